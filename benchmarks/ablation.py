@@ -16,7 +16,7 @@ from trouble import wind_cuts
 
 from tuyere.detection.method import Method
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 
 # Each design's method, and the parameters that differ from the defaults.
 FORECASTS = {

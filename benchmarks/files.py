@@ -79,8 +79,8 @@ def backfill(path: Path) -> tuple[float, float, int]:
 
     from sqlalchemy import func, select
 
+    from tuyere.bootstrap.data_folder import open_folder
     from tuyere.cli import sources
-    from tuyere.cli.folder import open_folder
     from tuyere.storage.schema import rollups
 
     gc.set_threshold(100_000)  # as the command does

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.scoring.lags import SHIFTS, lag_table
 from tuyere.scoring.mic import mic
 

@@ -16,8 +16,8 @@ import pandas as pd
 from sqlalchemy import select
 from threadpoolctl import threadpool_limits
 
-from tuyere.cli.folder import Stores, open_folder
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap.data_folder import Stores, open_folder
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
@@ -26,7 +26,7 @@ from tuyere.storage import furnaces, schema
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import jobs, promotion, tables, versions
 from tuyere.tables import read_history
-from tuyere.trainer import outcome, planner
+from tuyere.trainer import outcome, scheduler
 from tuyere.trainer.work import perform
 
 # By name, `refit_days`; None approves nothing after the first models.
@@ -45,7 +45,7 @@ def walk(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFram
         for day, rows in history.groupby(history.index.ceil("D")):
             pipeline.feed([*observations(rows, Plant(), entry.id), *ticks(entry.id, day.to_pydatetime())])
             pipeline.tidy()
-            planner.visit(stores.database, entry, datetime.now(UTC))
+            scheduler.visit(stores.database, entry, datetime.now(UTC))
             train(stores, approve=refit_days is not None)
         with stores.database.connect() as connection:
             wanted = schema.forecasts, schema.hours, schema.verdicts, schema.alarms, tables.versions, tables.activations

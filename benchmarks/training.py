@@ -17,21 +17,21 @@ import numpy as np
 import structlog
 from threadpoolctl import threadpool_limits
 
-from tuyere.cli.folder import Stores, open_folder
-from tuyere.cli.pipeline import Pipeline
-from tuyere.cli.trainer import job_command
+from tuyere.bootstrap.data_folder import Stores, open_folder
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY, SECOND
-from tuyere.lifecycle import ordering
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Message, ticks
-from tuyere.modelfile import ModelKind
+from tuyere.models.lifecycle import ordering
+from tuyere.models.modelfile import ModelKind
 from tuyere.plant.config import Plant
 from tuyere.simulation import Simulator
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, versions
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.orders import Order
-from tuyere.trainer.foreman import Foreman
+from tuyere.storage.models.orders import TrainingRequest
+from tuyere.trainer.app import job_command
+from tuyere.trainer.job_runner import JobRunner
 
 ENTRY = furnaces.FurnaceEntry("a", "a", "UTC", furnaces.Source.SIMULATED, settings=Simulator.constants.model_dump())
 START, SPACING, STEP, REST_S = datetime(2024, 1, 1, tzinfo=UTC), 10 * SECOND, 30 * SECOND, 0.25
@@ -45,8 +45,8 @@ def messages(start: datetime, end: datetime) -> list[Message]:
 
 def train(stores: Stores, folder: Path, kind: ModelKind) -> Job:
     with stores.database.begin() as connection:
-        job = ordering.train(connection, ENTRY.id, Order(kind=kind), datetime.now(UTC), "benchmark")
-    with Foreman(stores.database, job_command(folder)) as foreman:
+        job = ordering.train(connection, ENTRY.id, TrainingRequest(kind=kind), datetime.now(UTC), "benchmark")
+    with JobRunner(stores.database, job_command(folder)) as foreman:
         while job.is_open:
             foreman.turn()
             with stores.database.connect() as connection:

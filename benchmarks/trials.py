@@ -17,7 +17,7 @@ from tuyere.errors import InputError
 from tuyere.evaluation import Event, Fate, evaluate
 from tuyere.messages.recording import recording
 from tuyere.messages.results import Result, Verdict
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import Monitor
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Furnace, Plant

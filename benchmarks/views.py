@@ -27,8 +27,8 @@ import numpy as np
 import year
 
 from tuyere import settings
-from tuyere.cli.folder import Stores, open_folder
-from tuyere.cli.servers import open_database, open_series
+from tuyere.bootstrap.data_folder import Stores, open_folder
+from tuyere.bootstrap.servers import open_database, open_series
 from tuyere.durations import DAY, HOUR, SECOND
 from tuyere.plant.roles import Scope
 from tuyere.storage import furnaces

@@ -10,21 +10,21 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, Engine, Table, delete, insert, literal, select, update
 
-from tuyere.cli.folder import Stores
-from tuyere.cli.pipeline import Pipeline
+from tuyere.alarms.handling import AlarmEvent
+from tuyere.bootstrap.data_folder import Stores
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, step_start
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Topic, ticks
-from tuyere.plant.alarming import Happening
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.fitting import fit_status
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 from tuyere.storage import furnaces, schema
-from tuyere.storage.alarming.tables import handling, journal
+from tuyere.storage.alarms.tables import handling, journal
 from tuyere.storage.database import upsert
 from tuyere.storage.history.digests import undigested_days
 from tuyere.storage.history.verdict_rollups import verdict_rollups
@@ -114,7 +114,7 @@ def _repeat(database: Engine, week: Span) -> None:
         connection.execute(update(schema.feeds).values(first_reading_at=week.start - COPIES * WEEK))
         connection.execute(update(handling).values(suppressed=False))
         own = handling.c.furnace, handling.c.raised_at, handling.c.condition, handling.c.raised_at.label("at")
-        seen = select(*own, literal(Happening.ACKNOWLEDGED.value), literal(""), literal(True))
+        seen = select(*own, literal(AlarmEvent.ACKNOWLEDGED.value), literal(""), literal(True))
         connection.execute(
             insert(journal).from_select(
                 ["furnace", "raised_at", "condition", "at", "happening", "text", "posted"], seen

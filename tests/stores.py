@@ -8,9 +8,9 @@ import pytest
 from servers import fresh_names
 from servers.reused import ReusedDatabase
 from tuyere import settings
-from tuyere.cli import servers
-from tuyere.cli.folder import open_folder
-from tuyere.cli.patience import patiently
+from tuyere.bootstrap import servers
+from tuyere.bootstrap.data_folder import open_folder
+from tuyere.runtime.retries import retry_on_outage
 from tuyere.storage.adapters.influx_server import InfluxServer
 from tuyere.storage.adapters.mysql import set_up_database
 from tuyere.streams.kafka.setup import set_up_topics
@@ -68,7 +68,7 @@ def log(mode, request, use):
     if mode == "embedded":
         return request.getfixturevalue("folder_stores").log
     use(request.getfixturevalue("kafka").env)
-    patiently(lambda: set_up_topics(settings.Kafka.load()))  # a busy broker is slow to know a new topic
+    retry_on_outage(lambda: set_up_topics(settings.Kafka.load()))  # a busy broker is slow to know a new topic
     return servers.open_log()
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 
 
 def with_manifest(model, **changes):

@@ -20,7 +20,7 @@ from servers import Influx, Kafka, MySQL
 from servers.deployment import Deployment
 from support import enrol, eventually
 from tuyere import settings
-from tuyere.cli.servers import open_database
+from tuyere.bootstrap.servers import open_database
 from tuyere.storage.adapters.influx_server import InfluxServer
 
 CONSUMERS = {"ingest": ["reception", "archiver"], "monitor": ["monitor"], "status": ["status"]}

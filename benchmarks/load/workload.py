@@ -9,7 +9,7 @@ import pandas as pd
 from confluent_kafka import Producer
 from pydantic_core import to_json
 
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history

@@ -15,7 +15,7 @@ from fastapi.testclient import TestClient
 from tuyere.api.app import create_app
 from tuyere.messages.results import Alarm, Clue, Diagnosis, Feed, Forecast, Heard, HourStatus, SensorNotice, Verdict
 from tuyere.messages.schemas import Readings, ticks
-from tuyere.modelfile import Manifest, ModelFile
+from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.conditions import UNRECOGNISED, Condition
 from tuyere.plant.roles import Role, Scope
 from tuyere.plant.states import ForecastMethod, Grade, SensorFault, State
@@ -23,7 +23,7 @@ from tuyere.storage import furnaces, results, set_aside
 from tuyere.storage.access import accounts, sessions, tokens
 from tuyere.storage.history import archive
 from tuyere.storage.models import promotion
-from tuyere.streams.ticker import Ticker
+from tuyere.streams.ticker import WatermarkGenerator
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
 FAR_OFF = datetime(2199, 1, 1, tzinfo=UTC)
@@ -110,7 +110,7 @@ class Site:
                 arriving.append((self.at(arrival), readings))
         straggler = Readings(furnace="bf1", time=self.at(-7200), values=dict.fromkeys(TAGS, 1))
         arriving += [(self.at(self.clock), each) for each in (*ticks("bf1", self.at(-3600)), straggler)]
-        return Ticker(timedelta(seconds=5)).see(arriving, 0)[0]
+        return WatermarkGenerator(timedelta(seconds=5)).see(arriving, 0)[0]
 
     def set_aside(self, consumer):
         entry = set_aside.SetAside(consumer, "bf1", self.at(self.clock), "KeyError: 'x'")

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import MINUTE, SECOND, START, rows_of
-from tuyere.api.alarming.alarm_load import AlarmLoad
+from tuyere.api.alarms.alarm_load import AlarmLoad
 from tuyere.storage import schema
-from tuyere.storage.alarming.alarms import Occurrence, find
+from tuyere.storage.alarms.alarms import Occurrence, find
 from tuyere.storage.spans import Span
 
 
@@ -108,13 +108,13 @@ def test_one_that_ended_before_its_shelf_can_be_acknowledged(site, desk):
 
 def test_a_renaming_during_an_acknowledgement_is_reported(site, desk, monkeypatch):
     def find_and_rename(*key):
-        monkeypatch.setattr("tuyere.storage.alarming.alarms.find", find)
+        monkeypatch.setattr("tuyere.storage.alarms.alarms.find", find)
         found = find(*key)
         site.store(site.diagnosed(10))
         return found
 
     desk.at(10, site.diagnosed(10, condition="unrecognised"))
-    monkeypatch.setattr("tuyere.storage.alarming.alarms.find", find_and_rename)
+    monkeypatch.setattr("tuyere.storage.alarms.alarms.find", find_and_rename)
     desk.on(10, "POST", "/acknowledge", {"condition": "unrecognised"}, 409)
     assert desk.at(20) == [("hanging", "unacknowledged")]
 

@@ -12,7 +12,7 @@ from tuyere.messages.results import Caution, CautionReason, Clue
 from tuyere.migrations.steps import drop_columns
 from tuyere.plant.states import CautionCause
 from tuyere.storage.interruption import interruption
-from tuyere.storage.upkeep import Upkeep
+from tuyere.storage.maintenance import Maintenance
 
 RESTLESS = CautionReason(CautionCause.RESTLESS, 1.4, [Clue("pressure_drop", 9.1, 3.2, "kPa")])
 
@@ -81,7 +81,7 @@ def test_history_and_reports_tell_caution_from_calm_and_from_not_known(site, get
     site.register()
     site.activate("monitor")
     site.store(*map(site.verdict, range(-1790, -1199, 10)))
-    Upkeep(site.database, site.series, 0).roll_up(site.at(0))
+    Maintenance(site.database, site.series, 0).roll_up(site.at(0))
     with site.database.begin() as connection, Operations.context(MigrationContext.configure(connection)):
         drop_columns("verdicts", "caution", "caution_level", "caution_cause")
         drop_columns("verdict_rollups", "caution_level", "caution_steps", "caution_known")
@@ -102,7 +102,7 @@ def test_history_and_reports_tell_caution_from_calm_and_from_not_known(site, get
         spent = {state: seconds for state, seconds in report["seconds_in_state"].items() if seconds}
         assert spent == {"normal": 1500, "caution": 290, "alarm": 10}
         assert (report["caution_unknown_s"], report["cautions"]) == (600, 1)
-        Upkeep(site.database, site.series, 0).roll_up(site.at(0))
+        Maintenance(site.database, site.series, 0).roll_up(site.at(0))
 
 
 def test_a_sensor_notice_says_when_the_sensor_failed(site, get):

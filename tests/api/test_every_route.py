@@ -11,7 +11,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from tuyere.api.inbox import Inbox
+from tuyere.api.messages import Inbox
 from tuyere.api.security.access import AtLeast, producer
 from tuyere.storage.models import registry
 

@@ -7,7 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from support import START, enrol, read_to_end, rows_of
-from tuyere.api import inbox
+from tuyere.api import messages
 from tuyere.api.app import create_app
 from tuyere.errors import OutageError
 from tuyere.messages.codec import decode
@@ -25,7 +25,7 @@ def client_of(stores, log):
     enrol(stores.database, "bf1")
     with stores.database.begin() as connection:
         _, token = tokens.add(connection, START, "test", "feed", Scope.INGEST)
-    app = create_app(stores.database, stores.series, messages=log and inbox.Inbox(log))
+    app = create_app(stores.database, stores.series, inbox=log and messages.Inbox(log))
     client = TestClient(app, base_url="http://localhost", headers={"Authorization": f"Bearer {token}"})
     return lambda **request: client.post("/api/v1/messages", **request)
 
@@ -78,8 +78,8 @@ def test_bad_messages_are_named_and_kept_and_the_others_are_taken(post, folder_s
         ({"content": b"{}\n{}"}, 400, "application/x-ndjson"),
         ({"content": b"[" * 100_000}, 400, "not JSON"),
         ({"content": b"\x1f\x8b", "headers": {"Content-Encoding": "gzip"}}, 400, "compressed"),
-        ({"json": [0] * (inbox.MAX_MESSAGES + 1)}, 413, "over 10,000 messages"),
-        ({"content": b" " * (inbox.MAX_BODY_BYTES + 1)}, 413, "over 8,000,000 bytes"),
+        ({"json": [0] * (messages.MAX_MESSAGES + 1)}, 413, "over 10,000 messages"),
+        ({"content": b" " * (messages.MAX_BODY_BYTES + 1)}, 413, "over 8,000,000 bytes"),
         ({"content": iter([b" " * 1_000_000] * 9)}, 413, "over 8,000,000 bytes"),
     ],
     ids=range(9),

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from tuyere.api.metrics import Freshness
 from tuyere.messages.results import Loss, Reject
-from tuyere.storage.upkeep import Upkeep
+from tuyere.storage.maintenance import Maintenance
 
 
 def test_rejects_and_losses_are_listed_newest_first(site, client):
@@ -35,7 +35,7 @@ def test_a_trend_of_expired_readings_comes_by_the_minute(site, get):
     site.run()
     asked = site.span(-600, 0, tag="blast_volume")
     before = get("/trend", asked)
-    upkeep, later = Upkeep(site.database, site.series, raw_days=1), site.at(0) + timedelta(days=3)
+    upkeep, later = Maintenance(site.database, site.series, raw_days=1), site.at(0) + timedelta(days=3)
     while upkeep.roll_up(later) or upkeep.expire(later):
         pass
     after = get("/trend", asked)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tuyere.api.past import report
+from tuyere.api.history import report
 from tuyere.messages.results import Heard, HourStatus
 from tuyere.messages.schemas import Record
 from tuyere.plant.states import State

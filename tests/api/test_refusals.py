@@ -4,7 +4,7 @@ import sys
 import pytest
 from sqlalchemy import event
 
-from tuyere.api.past import bounds
+from tuyere.api.history import bounds
 from tuyere.errors import OutageError
 
 SPANNED = [

@@ -9,7 +9,7 @@ from tuyere.messages.results import Clue, Diagnosis
 from tuyere.plant.conditions import Condition
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
-from tuyere.storage.alarming import precedents
+from tuyere.storage.alarms import precedents
 
 HANG = {"pressure_drop": 100, "top_pressure": 30, "blast_volume": 20, "top_h2": 1}
 HEARTH = {"hot_metal_si": 10, "hot_metal_temperature": 9}

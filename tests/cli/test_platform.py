@@ -26,7 +26,7 @@ from support import (
     rows_of,
     served,
 )
-from tuyere.cli.folder import open_folder
+from tuyere.bootstrap.data_folder import open_folder
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 from tuyere.storage import schema

@@ -12,8 +12,8 @@ from urllib.error import HTTPError
 import pytest
 
 from support import DAY, HOUR, SECOND, START, eventually, fetch, rows_of, send, served
-from tuyere.cli.folder import open_folder
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap.data_folder import open_folder
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.storage import schema
 
 

@@ -8,7 +8,7 @@ from released.reading import KEEPSAKES, later_rows
 from support import DAY, HOUR, MINUTE, START, watched
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history

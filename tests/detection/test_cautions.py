@@ -12,7 +12,7 @@ from tuyere.detection.findings import CautionSignal
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.parameters.caution import CautionParameters
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import CautionCause
 from tuyere.simulation import Episode, Simulator

@@ -12,7 +12,7 @@ from detection.made_up_casts import CHILL, USUAL, furnace, model
 from support import DAY, HOUR, MINUTE, SECOND, START, watched
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
-from tuyere.detection.watch import Watch
+from tuyere.detection.watch import AlarmEngine
 from tuyere.hearth.band import SILICON, TEMPERATURE, Targets
 from tuyere.messages.recording import recording
 from tuyere.messages.results import Alarm, Caution, Verdict
@@ -219,7 +219,7 @@ def test_a_new_model_that_was_trained_on_the_chill_takes_over_the_alarm_and_the_
 
 def test_a_hearth_alarm_in_an_older_versions_state_stands_until_the_casts_recover():
     old = {"raised_at": START, "peak": 0.2, "diagnosis": {"condition": "cold_hearth", "evidence": []}, "steps_other": 0}
-    watch = Watch.model_validate({"furnace": "a", "model_id": model().manifest.id, "episode": old})
+    watch = AlarmEngine.model_validate({"furnace": "a", "model_id": model().manifest.id, "episode": old})
     opened = open_monitor(model())
     windows = list(windows_of(recording(furnace((START, DAY, -30), days=2), Plant(), "a"), opened.intake.cut))
     [alarm] = [result for result in watch.advance(opened, windows) if isinstance(result, Alarm)]

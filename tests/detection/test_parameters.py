@@ -11,7 +11,7 @@ from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import Parameters
 from tuyere.errors import InputError
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history

@@ -12,13 +12,13 @@ from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import recording
 from tuyere.messages.results import Alarm
 from tuyere.monitor.service import Monitor, MonitorState
+from tuyere.notifier.dispatch import dispatch
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
-from tuyere.storage.alarming import alarm_journal, alarms, outbox, shelving
+from tuyere.storage.alarms import alarm_journal, alarms, outbox, shelving
 from tuyere.storage.results import store
-from tuyere.webhooks.dispatch import dispatch
 
 FAULT = START + 3 * HOUR
 HANG = Episode("hanging", FAULT, duration=40 * MINUTE)

@@ -9,13 +9,13 @@ from random import Random
 
 from support import HANG, MINUTE, SECOND
 from tuyere.api.live.freshness import Judge
-from tuyere.ingest.reception import Progress, Reception
+from tuyere.ingest.reception import Progress, RecordWriter
 from tuyere.messages.recording import filled_rows
 from tuyere.messages.results import Alarm, SensorNotice, Timing, Verdict
 from tuyere.messages.schemas import Readings
 from tuyere.monitor.service import Monitor, MonitorState
 from tuyere.simulation import Episode, Simulator
-from tuyere.streams.ticker import Ticker
+from tuyere.streams.ticker import WatermarkGenerator
 
 BLAST = ("blast_volume", "blast_pressure", "cold_blast_pressure", "top_pressure", "pressure_drop", "permeability")
 MINOR = ("top_co", "top_co2", "top_h2", "soft_water_flow", "soft_water_return_flow", "heat_load")
@@ -109,7 +109,7 @@ class Seen:
 
 def live(model, arriving, until=None, turn=SECOND * 5):
     """What the control room sees, as the readings arrive."""
-    ticker, monitor, seen = Ticker(LATENESS), Monitor({"a": model}), Seen()
+    ticker, monitor, seen = WatermarkGenerator(LATENESS), Monitor({"a": model}), Seen()
     state, progress, feed = MonitorState(), Progress(), None
     times = sorted(arriving, reverse=True)
     now, end, ticked = times[-1], until or times[0] + timedelta(minutes=1), []
@@ -123,7 +123,7 @@ def live(model, arriving, until=None, turn=SECOND * 5):
         ticked = list(ticker.due(now.timestamp()))
         if messages := [message for _, message in batch if isinstance(message, Readings)] + ticked:
             seen.log += messages
-            progress, (*_, feed) = Reception().step(progress, messages)
+            progress, (*_, feed) = RecordWriter().step(progress, messages)
             state, results = monitor.step(state, messages)
             seen.take(results, now)
         last = seen.verdicts[-1] if seen.verdicts else None

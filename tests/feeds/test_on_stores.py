@@ -9,12 +9,12 @@ from fastapi.testclient import TestClient
 from feeds.rig import BLAST, LATENESS, MINOR, Producer, schedule, trouble
 from support import HANG, HOUR, MINUTE, SECOND, enrol, eventually
 from tuyere.api.app import create_app
-from tuyere.cli import consumers
+from tuyere.bootstrap import consumers
 from tuyere.durations import step_start
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import tokens
 from tuyere.streams.log import entry_of
-from tuyere.streams.ticker import Ticker
+from tuyere.streams.ticker import WatermarkGenerator
 
 TURN = 30 * SECOND
 
@@ -79,7 +79,7 @@ def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, mo
     log.now = rows.index[0].to_pydatetime()
     monkeypatch.setattr(consumers, "time", SimpleNamespace(monotonic=lambda: log.now.timestamp()))
     for until in hang + MINUTE, hang + 21 * MINUTE:  # ingest is restarted as the hang begins
-        desk = consumers.Desk(log, stores.database, Ticker(LATENESS))
+        desk = consumers.IngestConsumer(log, stores.database, WatermarkGenerator(LATENESS))
         with closing(desk.runner.reader):
             while log.now < until:
                 log.now += TURN

@@ -4,7 +4,7 @@ import pytest
 
 from models.rig import Campaign
 from support import DAY, HOUR, START
-from tuyere.cli.folder import open_folder
+from tuyere.bootstrap.data_folder import open_folder
 from tuyere.simulation import Episode
 
 HANGS = START + 9 * DAY + 6 * HOUR, START + 11 * DAY + 6 * HOUR

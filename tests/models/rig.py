@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 
 from support import DAY, MINUTE, START
 from tuyere.api.app import create_app
-from tuyere.cli import consumers
+from tuyere.bootstrap import consumers
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
 from tuyere.plant.config import Plant
@@ -16,10 +16,10 @@ from tuyere.simulation import Simulator
 from tuyere.storage import furnaces
 from tuyere.storage.access import accounts, sessions
 from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.models import jobs
-from tuyere.storage.upkeep import Upkeep
 from tuyere.streams.log import publish
-from tuyere.trainer import outcome, planner
+from tuyere.trainer import outcome, scheduler
 from tuyere.trainer.work import perform
 
 TAGS = ["blast_pressure", "blast_volume", "top_co", "top_co2", "top_pressure", "top_temperature_1"]
@@ -51,7 +51,7 @@ class Campaign(ExitStack):
             furnaces.register(connection, self.entry)
         self.runners = [
             consumers.archiver(self.log, self.database, self.series),
-            consumers.Desk(self.log, self.database).runner,
+            consumers.IngestConsumer(self.log, self.database).runner,
             consumers.monitor(self.log, self.database),
             consumers.status(self.log, self.database),
         ]
@@ -83,13 +83,13 @@ class Campaign(ExitStack):
             runner.catch_up()
 
     def tidy(self):
-        upkeep = Upkeep(self.database, self.series, raw_days=0)
+        upkeep = Maintenance(self.database, self.series, raw_days=0)
         while upkeep.roll_up(datetime.now(UTC) + DAY):
             pass
 
     def plan(self):
         """The jobs that the trainer now orders by itself, as their kinds and reasons."""
-        planner.visit(self.database, self.entry, datetime.now(UTC))
+        scheduler.visit(self.database, self.entry, datetime.now(UTC))
         return [(job["kind"], job["reason"]) for job in self.get("/jobs")["items"][::-1] if job["state"] == "queued"]
 
     def work(self):

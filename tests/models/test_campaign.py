@@ -5,10 +5,10 @@ from itertools import groupby, pairwise
 
 from models.rig import Campaign
 from support import DAY, HOUR, START, eventually, rows_of
-from tuyere.cli.trainer import job_command
 from tuyere.simulation import Episode
 from tuyere.storage import schema
-from tuyere.trainer.foreman import Foreman
+from tuyere.trainer.app import job_command
+from tuyere.trainer.job_runner import JobRunner
 
 LIVE = START + 31 * DAY
 CHANGE = LIVE + DAY
@@ -18,7 +18,7 @@ HANGS = CHANGE + 3 * DAY + 5 * HOUR, CHANGE + 8 * DAY + 5 * HOUR
 def test_a_campaign(mode, stores, tmp_path):
     with (
         Campaign(stores, [Episode("hanging", time) for time in HANGS]) as furnace,
-        Foreman(stores.database, job_command(tmp_path / "data" if mode == "embedded" else None)) as foreman,
+        JobRunner(stores.database, job_command(tmp_path / "data" if mode == "embedded" else None)) as foreman,
     ):
 
         def work():

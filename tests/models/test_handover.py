@@ -13,7 +13,7 @@ from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Alarm, Forecast, HourStatus, SensorNotice, Takeover, Verdict
 from tuyere.messages.schemas import Record, ticks
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import Monitor
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.fitting import fit_status

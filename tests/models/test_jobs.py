@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 import pytest
 
 from support import COMMAND, MINUTE, enrol, eventually, rows_of
-from tuyere.cli.trainer import job_command
 from tuyere.errors import ConflictError, OutageError
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, tables
-from tuyere.storage.models.orders import Order
+from tuyere.storage.models.orders import TrainingRequest
 from tuyere.storage.models.tables import Task
-from tuyere.trainer import foreman, outcome
-from tuyere.trainer.foreman import Foreman
+from tuyere.trainer import job_runner, outcome
+from tuyere.trainer.app import job_command
+from tuyere.trainer.job_runner import JobRunner
 from tuyere.trainer.outcome import Outcome, Word
 
 HALFWAY = Word(stage="training", progress=0.5).model_dump_json()
@@ -22,7 +22,7 @@ HALFWAY = Word(stage="training", progress=0.5).model_dump_json()
 
 @pytest.fixture(autouse=True)
 def quick_turns(monkeypatch):
-    monkeypatch.setattr(foreman, "TURN_S", 0.05)
+    monkeypatch.setattr(job_runner, "TURN_S", 0.05)
 
 
 def shell(script):
@@ -33,7 +33,7 @@ def ask(database, seed=0, by="engineer"):
     enrol(database, "a")
     with database.begin() as connection:
         furnaces.lock(connection, "a")
-        order = Order(kind="monitor", seed=seed)
+        order = TrainingRequest(kind="monitor", seed=seed)
         return jobs.ask(connection, "a", "monitor", Task.TRAIN, datetime.now(UTC), by, order=order)
 
 
@@ -48,7 +48,7 @@ def until(boss, database, job, condition):
 
 def test_progress_shows_and_cancelling_stops_the_process(database, tmp_path):
     job = ask(database)
-    with Foreman(database, shell(f"echo $$ > {tmp_path}/pid; echo '{HALFWAY}'; exec cat")) as boss:
+    with JobRunner(database, shell(f"echo $$ > {tmp_path}/pid; echo '{HALFWAY}'; exec cat")) as boss:
         assert until(boss, database, job, lambda job: job.progress == 0.5).stage == "training"
         with database.begin() as connection:
             jobs.cancel(connection, job, datetime.now(UTC), "engineer")
@@ -64,14 +64,14 @@ def test_progress_shows_and_cancelling_stops_the_process(database, tmp_path):
 )
 def test_a_job_whose_process_dies_fails_and_the_next_is_done(database, script, said):
     first, second = ask(database), ask(database, seed=1)
-    with Foreman(database, shell(script)) as boss:
+    with JobRunner(database, shell(script)) as boss:
         until(boss, database, second, lambda job: not job.is_open)
     assert (now_of(database, first).state, said in now_of(database, first).problem) == ("failed", True)
 
 
 def test_a_stopped_trainer_hands_its_job_back_and_an_outage_loses_no_outcome(database, pca_file, tmp_path, monkeypatch):
     job = ask(database)
-    with Foreman(database, shell(f"echo '{HALFWAY}'; exec cat")) as boss:
+    with JobRunner(database, shell(f"echo '{HALFWAY}'; exec cat")) as boss:
         until(boss, database, job, lambda job: job.progress)
     assert (now_of(database, job).state, now_of(database, job).progress) == ("queued", 0)
 
@@ -79,7 +79,7 @@ def test_a_stopped_trainer_hands_its_job_back_and_an_outage_loses_no_outcome(dat
         raise OutageError
 
     (tmp_path / "word").write_text(Word(outcome=Outcome(file=pca_file.to_bytes())).model_dump_json())
-    with Foreman(database, shell(f"cat {tmp_path}/word")) as boss:
+    with JobRunner(database, shell(f"cat {tmp_path}/word")) as boss:
         with monkeypatch.context() as patched:
             patched.setattr(outcome, "store", away)
             with pytest.raises(OutageError):

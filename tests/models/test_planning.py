@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from models.rig import Campaign
 from support import DAY, HOUR, MINUTE, START
-from tuyere.lifecycle.drift import drifts
 from tuyere.messages.results import Alarm, Diagnosis, Forecast
+from tuyere.models.lifecycle.drift import drifts
 from tuyere.plant.conditions import Condition
 from tuyere.plant.states import ForecastMethod
 from tuyere.simulation import Episode

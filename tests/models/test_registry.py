@@ -11,7 +11,7 @@ import pytest
 
 from support import HOUR, enrol, rows_of
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
 from tuyere.storage.models import promotion, tables
 

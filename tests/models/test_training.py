@@ -9,8 +9,8 @@ from models.conftest import HANGS
 from models.rig import TAGS, Campaign
 from support import DAY, HOUR, MINUTE, SECOND, START, changed
 from tuyere.messages.schemas import Record
-from tuyere.modelfile import ModelFile
-from tuyere.storage.upkeep import Upkeep
+from tuyere.models.modelfile import ModelFile
+from tuyere.storage.maintenance import Maintenance
 from tuyere.streams.log import publish
 from tuyere.trainer import training
 
@@ -139,7 +139,7 @@ def test_fast_data_is_averaged_a_slip_survives_that_and_expired_data_gives_a_slo
         assert (tried["raised_at"], tried["condition"]) == (alarm["raised_at"], "slip")
 
         furnace.tidy()
-        assert Upkeep(furnace.database, furnace.series, raw_days=1).expire(datetime.now(UTC) + 2 * DAY)
+        assert Maintenance(furnace.database, furnace.series, raw_days=1).expire(datetime.now(UTC) + 2 * DAY)
         slower = furnace.train()
         assert (slower["step_s"], "only whole minutes" in slower["quality"]["notes"][0]) == (60, True)
         furnace.post("/jobs", {"kind": "monitor", "step_s": 30})

@@ -10,11 +10,11 @@ from typer.testing import CliRunner
 from tuyere.cli.draft import draft
 from tuyere.errors import InputError
 from tuyere.plant.config import load_plant
-from tuyere.plant.draft import Guess, Line, as_toml, draft_map
-from tuyere.plant.headings import Meaning
 from tuyere.plant.tags import TAGS
-from tuyere.plant.vocabulary import CODES, PHRASES, TERMS
 from tuyere.tables import read_history
+from tuyere.tagmapping.draft import Guess, Line, as_toml, draft_map
+from tuyere.tagmapping.name_matching import Meaning
+from tuyere.tagmapping.synonyms import CODES, PHRASES, TERMS
 
 SECTION = "furnaces.bf1.columns"
 

@@ -4,8 +4,8 @@ import pytest
 
 from tuyere.errors import InputError
 from tuyere.plant.tags import TAGS, Tag, known_tag
+from tuyere.plant.typical_ranges import doubt, fitting_units
 from tuyere.plant.units import conversion
-from tuyere.plant.usual import doubt, fitting_units
 
 PRESSURE = TAGS["blast_pressure"]
 

@@ -9,15 +9,15 @@ from fastapi.testclient import TestClient
 
 from support import DAY, START
 from tuyere.api.app import create_app
-from tuyere.cli.folder import open_folder
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap.data_folder import open_folder
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.messages.recording import recording
 from tuyere.notebook import FaultMonitor, StatusIndex
 from tuyere.plant.config import Plant
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import tokens
 
-KEEPSAKES = Path(__file__).parent
+FIXTURES = Path(__file__).parent
 NOW = START + 20 * DAY
 _SPAN = {"start": (START + 8 * DAY).isoformat(), "end": (START + 12 * DAY).isoformat()}
 _RESULTS = "verdicts", "hours", "forecasts", "alarms", "takeovers", "trend?tag=top_co", "trend?tag=hot_metal_si"

@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from models.rig import ANALYSED, Campaign
-from released.reading import KEEPSAKES, answers, go_on, scores
+from released.reading import FIXTURES, answers, go_on, scores
 from support import DAY, HOUR, START
-from tuyere.cli.folder import open_folder
+from tuyere.bootstrap.data_folder import open_folder
 from tuyere.simulation import Episode
 from tuyere.simulation.history import history
 
@@ -55,7 +55,7 @@ def main():
             copy = shutil.copytree(kept, Path(trial, "copy"))
             expected = {"scores": scores(copy), "answers": answers(copy), "later": go_on(copy)}
         (kept / "expected.json").write_text(json.dumps(expected))
-        shutil.make_archive(str(KEEPSAKES / version("tuyere")), "xztar", kept, owner="root", group="root")
+        shutil.make_archive(str(FIXTURES / version("tuyere")), "xztar", kept, owner="root", group="root")
 
 
 if __name__ == "__main__":

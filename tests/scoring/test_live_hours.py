@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import HOUR, MINUTE, START, enrol, rows_of
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Forecast, HourStatus
 from tuyere.messages.schemas import Record, ticks

@@ -7,10 +7,10 @@ from threading import Event
 from sqlalchemy import Engine, text
 
 from support import DAY, SECOND, START, rows_of
-from tuyere.cli.enrolment import add_furnaces
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap.pipeline import Pipeline
+from tuyere.bootstrap.registration import add_furnaces
 from tuyere.ingest.sources.opening import open_source
-from tuyere.ingest.sources.outlet import Outlet
+from tuyere.ingest.sources.outlet import Publisher
 from tuyere.ingest.sources.poller import Poller
 from tuyere.messages.codec import decode
 from tuyere.plant.config import Plant
@@ -54,7 +54,7 @@ def _cell(value):
     return value.replace(tzinfo=None).isoformat(" ") if isinstance(value, datetime) else value
 
 
-class Rig(Outlet):
+class Rig(Publisher):
     """A poller, whose messages the services deal with at once. `sent` has all that reached the log."""
 
     def __init__(self, stores, config):

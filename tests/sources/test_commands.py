@@ -11,8 +11,8 @@ from sqlalchemy import create_engine
 from sources.opcua_server import Plc, node
 from sources.rig import HISTORY, PlantDatabase
 from support import DAY, HANG, HOUR, MINUTE, ROOT, SECOND, START, enrol, rows_of
-from tuyere.cli.folder import open_folder
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap.data_folder import open_folder
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources import source
 from tuyere.plant.config import load_plant
 from tuyere.storage import schema

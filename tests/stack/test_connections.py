@@ -10,7 +10,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource
 
 from support import SECOND, START, enrol, eventually, read_to_end, rows_of
-from tuyere.cli import consumers, servers
+from tuyere.bootstrap import consumers, servers
 from tuyere.errors import OutageError
 from tuyere.messages.schemas import Readings, Topic
 from tuyere.storage import rejects, schema

@@ -12,7 +12,7 @@ import pytest
 
 from servers.deployment import Deployment
 from support import DAY, HOUR, ROOT, SECOND, START, assert_stored_as_printed, eventually, fetch, rows_of
-from tuyere.cli import consumers, servers
+from tuyere.bootstrap import consumers, servers
 from tuyere.messages.codec import decode, encode
 from tuyere.messages.recording import recording
 from tuyere.messages.results import Reject
@@ -35,7 +35,7 @@ def work(*makers):
 
 
 def reception(log, database):
-    return consumers.Desk(log, database).runner
+    return consumers.IngestConsumer(log, database).runner
 
 
 @pytest.mark.parametrize("topic", Topic)

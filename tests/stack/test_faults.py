@@ -14,15 +14,15 @@ from confluent_kafka import Producer
 
 from servers.deployment import Deployment
 from support import DAY, HOUR, MINUTE, SECOND, START, WATCHED, enrol, eventually, fetch, rows_of
-from tuyere.cli import servers
-from tuyere.cli.patience import patiently
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap import servers
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.messages.codec import encode
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings, Record, Topic, ticks
 from tuyere.plant.config import Furnace, Plant
+from tuyere.runtime.retries import retry_on_outage
 from tuyere.simulation import Simulator
 from tuyere.storage import schema
 from tuyere.streams.log import Entry, entry_of, publish
@@ -129,8 +129,8 @@ def test_nothing_is_lost_and_nothing_is_told_twice(
                 for service in running.values():
                     service.wait_ready()
                 for entries in spoiled(part, sent, chance):
-                    patiently(lambda entries=entries: log.append(entries))
-                patiently(lambda closing=closing: publish(log, closing))
+                    retry_on_outage(lambda entries=entries: log.append(entries))
+                retry_on_outage(lambda closing=closing: publish(log, closing))
                 time.sleep(chance.uniform(0, 0.4))
                 if fault == "add":
                     running["second"] = deployment.start("monitor")

@@ -13,10 +13,10 @@ from tuyere.storage import rejects, schema
 from tuyere.storage.history import archive, buckets
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.validity import Rules
+from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.paging import Paging
 from tuyere.storage.results import store
 from tuyere.storage.spans import Span
-from tuyere.storage.upkeep import Upkeep
 
 NOW = START + 100 * DAY
 TAGS = "x", "X", "炉顶 "
@@ -32,7 +32,7 @@ class Site:
             archive.write(connection, self.series, readings, now)
 
     def tidy(self, now=NOW + HOUR, raw_days=30, series=None):
-        upkeep = Upkeep(self.database, series or self.series, raw_days)
+        upkeep = Maintenance(self.database, series or self.series, raw_days)
         while upkeep.roll_up(now) or upkeep.expire(now):
             pass
 
@@ -148,7 +148,7 @@ def test_raw_readings_go_when_their_time_is_up_and_the_rollups_stay(site, days):
 
 def test_nothing_expires_before_it_is_rolled_up(site):
     site.write({START + SECOND: {"x": 1}})
-    assert not Upkeep(site.database, site.series, 30).expire(NOW + 1000 * DAY)
+    assert not Maintenance(site.database, site.series, 30).expire(NOW + 1000 * DAY)
     assert site.raw(Span(START, NOW))
 
 

@@ -12,9 +12,9 @@ from sqlalchemy.exc import IntegrityError
 
 from support import HOUR, START, enrol, rows_of
 from tuyere import settings, storage
-from tuyere.cli.folder import open_folder, write_to_folder
-from tuyere.cli.pipeline import Pipeline
-from tuyere.cli.servers import open_database
+from tuyere.bootstrap.data_folder import open_folder, write_to_folder
+from tuyere.bootstrap.pipeline import Pipeline
+from tuyere.bootstrap.servers import open_database
 from tuyere.errors import InputError
 from tuyere.messages.results import Alarm, Diagnosis, SensorNotice, Verdict
 from tuyere.messages.schemas import Record
@@ -23,7 +23,7 @@ from tuyere.plant.states import State
 from tuyere.storage import furnaces, schema
 from tuyere.storage.adapters.mysql import set_up_database
 from tuyere.storage.adapters.sqlite import open_sqlite
-from tuyere.storage.alarming import alarms
+from tuyere.storage.alarms import alarms
 from tuyere.storage.database import migrate
 from tuyere.storage.models import promotion, registry, tables, versions
 from tuyere.storage.paging import Paging

@@ -8,9 +8,9 @@ import pytest
 
 from support import DAY, MINUTE, SECOND, START, enrol, rows_of
 from tuyere import settings
-from tuyere.cli import consumers
-from tuyere.cli.folder import open_folder
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap import consumers
+from tuyere.bootstrap.data_folder import open_folder
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.errors import InputError
 from tuyere.messages.schemas import EARLIEST, LATEST, Readings
 from tuyere.storage import marks, schema

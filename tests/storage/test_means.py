@@ -17,9 +17,9 @@ from tuyere.storage.history import archive, buckets
 from tuyere.storage.history.digests import Origin
 from tuyere.storage.history.summary_settings import summary_settings
 from tuyere.storage.history.trends import Trends
+from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
 from tuyere.storage.spans import ALL_TIME, Span
-from tuyere.storage.upkeep import Upkeep
 from tuyere.streams.windows import Cut
 from tuyere.trainer.history import History
 
@@ -59,7 +59,7 @@ class Furnace:
 
     def tidy(self, after=HOUR):
         self.now += after
-        upkeep = Upkeep(self.database, self.series, 30)
+        upkeep = Maintenance(self.database, self.series, 30)
         while upkeep.roll_up(self.now) or upkeep.expire(self.now):
             pass
 

@@ -18,16 +18,16 @@ from support import DAY, HOUR, MINUTE, SECOND, START, enrol, rows_of
 from tuyere.durations import step_end
 from tuyere.messages.results import Heard, Verdict
 from tuyere.messages.schemas import Readings, Record
-from tuyere.modelfile import Manifest, ModelFile
+from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.states import State
-from tuyere.storage import upkeep
+from tuyere.storage import maintenance
 from tuyere.storage.history import archive, buckets, digests, verdict_history, verdict_rollups
 from tuyere.storage.history.digests import Origin, undigested_days
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.history.verdict_rollups import PRECEDENCE
+from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
 from tuyere.storage.spans import ALL_TIME, Span
-from tuyere.storage.upkeep import Upkeep
 
 LATER = START + 100 * DAY
 STEPS = [7 * SECOND, MINUTE, 10 * MINUTE, HOUR, 3 * HOUR, DAY, 2 * DAY]
@@ -43,7 +43,7 @@ def monitor(step_s):
 
 
 def tidy(database, series, turns=10**6):
-    work = Upkeep(database, series, 0)
+    work = Maintenance(database, series, 0)
     while turns and work.roll_up(LATER):
         turns -= 1
 
@@ -136,7 +136,7 @@ def check_verdicts(connection, rows, steps_s, span, step):
 
 
 def test_verdicts_read_the_same_however_far_they_are_rolled_up(database, monkeypatch):
-    monkeypatch.setattr(upkeep, "_VERDICTS_AT_ONCE", 90)
+    monkeypatch.setattr(maintenance, "_VERDICTS_AT_ONCE", 90)
     chance, models = random.Random(0), [monitor(step_s) for step_s in (70, 10, 420)]
     enrol(database, "a", *models)
     rows = list(judged_days(chance, [model.manifest for model in models]))

@@ -9,19 +9,19 @@ import pytest
 from sqlalchemy import event
 
 from support import DAY, HOUR, MINUTE, SECOND, START, enrol, eventually, rows_of, watched
-from tuyere.cli import consumers
+from tuyere.bootstrap import consumers
 from tuyere.detection.model import open_monitor
 from tuyere.errors import OutageError
 from tuyere.messages.codec import encode
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings, Record, Topic, ticks
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import Monitor
 from tuyere.plant import tag_limit
 from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, schema, wanted_tags
 from tuyere.storage.models import promotion
-from tuyere.storage.models.roster import Roster
+from tuyere.storage.models.active import ActiveModelCache
 from tuyere.streams.log import Entry, publish
 from tuyere.streams.runner import Runner
 
@@ -36,7 +36,7 @@ def run(runner):
 
 
 def ingest(stores):
-    run(consumers.Desk(stores.log, stores.database).runner)
+    run(consumers.IngestConsumer(stores.log, stores.database).runner)
     run(consumers.archiver(stores.log, stores.database, stores.series))
 
 
@@ -127,7 +127,7 @@ def test_a_runner_that_is_overtaken_writes_nothing(stores, parts, pca_file, chec
                 overtakings.append(run(consumers.monitor(stores.log, stores.database)))
             return monitor.step(state, messages)
 
-    slow = Runner(Slow(), Apart(), Roster(stores.database))
+    slow = Runner(Slow(), Apart(), ActiveModelCache(stores.database))
     with closing(slow.reader):
         for number, part in enumerate(parts):  # noqa: B007
             publish(stores.log, part)
@@ -196,7 +196,7 @@ def test_a_stray_is_not_sent_on_again_by_the_next_copy(stores):
     enrol(stores.database, "a")
     wrong, right = (Readings(furnace="a", time=START, values={"x": x}) for x in (1, 2))
     stores.log.append([Entry(Topic.RECORDS, "a", encode(wrong))])
-    first = consumers.Desk(stores.log, stores.database).runner
+    first = consumers.IngestConsumer(stores.log, stores.database).runner
     with closing(first.reader):  # and it leaves without saving, as in a rebalance
         eventually(lambda: first.turn(0.1) or any(first.positions.values()))
     publish(stores.log, [right])

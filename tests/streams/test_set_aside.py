@@ -8,11 +8,11 @@ import pytest
 from sqlalchemy import select, update
 
 from support import HOUR, MINUTE, SECOND, START, enrol, eventually, rows_of, watched
-from tuyere.cli import consumers
+from tuyere.bootstrap import consumers
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Verdict
 from tuyere.messages.schemas import Readings, ticks
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import Monitor, MonitorState
 from tuyere.plant.config import Plant
 from tuyere.storage import schema, set_aside

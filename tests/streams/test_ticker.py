@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from support import DAY, HOUR, SECOND, START
 from tuyere.messages.codec import encode
 from tuyere.messages.schemas import Readings, Topic, ticks
-from tuyere.streams.admission import Admission
+from tuyere.streams.admission import MessageValidator
 from tuyere.streams.log import Batch, Delivery
-from tuyere.streams.ticker import Ticker
+from tuyere.streams.ticker import WatermarkGenerator
 
 
 def run(arrivals, seconds, ticker=None):
     """Given what arrives in each second, the clock after each, and how many values came too late."""
-    ticker, clocks, saved = ticker or Ticker(5 * SECOND), [None], []
+    ticker, clocks, saved = ticker or WatermarkGenerator(5 * SECOND), [None], []
     for now in seconds if isinstance(seconds, range) else range(seconds):
         readings = [Readings(furnace="a", time=START + at * SECOND, values={"x": 1}) for at in arrivals.get(now, [])]
         saved += ticker.see([(START + now * SECOND, reading) for reading in readings], now)
@@ -39,7 +39,7 @@ def test_a_slow_feed_does_not_wait_for_its_next_reading():
 
 
 def test_a_producer_with_a_fast_clock_does_not_make_the_others_late():
-    ticker = Ticker(5 * SECOND)
+    ticker = WatermarkGenerator(5 * SECOND)
     for now in range(100):
         stamps = {"fast": now + 300, "true": now - 2}
         readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
@@ -62,7 +62,7 @@ def test_after_an_outage_the_second_producer_has_time_to_catch_up_too():
 
 def test_the_clock_waits_a_day_for_a_live_feed_and_for_ever_for_history():
     def clock(arrivals, after):
-        ticker = Ticker(5 * SECOND)
+        ticker = WatermarkGenerator(5 * SECOND)
         run(arrivals, 60, ticker)
         return [(tick.time - START) // SECOND for tick in ticker.due(after // SECOND)][:1]
 
@@ -72,8 +72,8 @@ def test_the_clock_waits_a_day_for_a_live_feed_and_for_ever_for_history():
 
 def test_a_new_copy_sends_the_ticks_that_were_owed_and_knows_what_is_late():
     last = START + 4 * SECOND
-    [saved] = Ticker(5 * SECOND).see([(last, Readings(furnace="a", time=last, values={"x": 1}))], 0)
-    ticker = Ticker(5 * SECOND)
+    [saved] = WatermarkGenerator(5 * SECOND).see([(last, Readings(furnace="a", time=last, values={"x": 1}))], 0)
+    ticker = WatermarkGenerator(5 * SECOND)
     ticker.resume(saved, START, 4)
     assert run({5: [0]}, range(4, 10), ticker) == ([None] * 5 + [4], 1)
 
@@ -99,7 +99,7 @@ def test_on_a_shared_log_a_producer_may_tick_history_but_not_the_present():
     sent = [ticks("a", now, final=True)[0], *counted]
     sent += [ticks("a", now + ahead, live=True)[0] for ahead in (55 * SECOND, DAY)]
     batch = Batch(0, [Delivery(Topic.READINGS, encode(tick), 0, now) for tick in sent], "", 0, {})
-    admitted = Admission({"a"}, Shared()).sort(batch)
+    admitted = MessageValidator({"a"}, Shared()).sort(batch)
     assert ([tick for _, tick in admitted.messages], len(admitted.rejects)) == (counted, 1)
 
 
@@ -114,18 +114,18 @@ def test_on_a_shared_log_a_producer_may_tick_history_but_not_the_present():
     )
 )
 def test_whatever_arrives_the_clock_never_goes_back_and_what_is_learned_can_be_resumed(arrivals):
-    ticker, arrival, now_s, sent = Ticker(5 * SECOND), START, 0, []
+    ticker, arrival, now_s, sent = WatermarkGenerator(5 * SECOND), START, 0, []
     for pause_s, age_s, tags in arrivals:
         arrival, now_s = arrival + pause_s * SECOND, now_s + abs(pause_s)
         sent += ticker.due(now_s)
         reading = Readings(furnace="a", time=arrival - age_s * SECOND, values=dict.fromkeys(tags, 1))
         for saved in ticker.see([(arrival, reading)], now_s):
-            Ticker(5 * SECOND).resume(saved, None, 0)
+            WatermarkGenerator(5 * SECOND).resume(saved, None, 0)
     assert [tick.time for tick in sent] == sorted(tick.time for tick in sent)
 
 
 def test_a_rod_that_is_read_seldom_does_not_hold_the_clock_between_its_readings():
-    ticker, behind = Ticker(5 * SECOND), []
+    ticker, behind = WatermarkGenerator(5 * SECOND), []
     for now in range(0, 6000, 5):
         tags = ["blast_volume", *["stockline"] * (now % 600 == 0)]
         time = START + now * SECOND
@@ -135,7 +135,7 @@ def test_a_rod_that_is_read_seldom_does_not_hold_the_clock_between_its_readings(
 
 
 def test_junk_tags_cost_bounded_memory_and_the_blast_is_still_followed():
-    ticker, arrival = Ticker(5 * SECOND), START + 45 * SECOND
+    ticker, arrival = WatermarkGenerator(5 * SECOND), START + 45 * SECOND
     junk = [{f"junk {row} {n}": 1 for n in range(1000)} for row in range(9)]
     readings = [Readings(furnace="a", time=START, values=values) for values in (*junk, {"blast_volume": 1})]
     [saved] = ticker.see([(arrival, each) for each in readings], 0)

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tuyere.storage.alarming import shelving
+from tuyere.storage.alarms import shelving
 
 MARKUP = '<img src=x onerror="console.error(1)">'
 

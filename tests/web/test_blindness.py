@@ -7,7 +7,7 @@ from sqlalchemy import insert
 
 from tuyere.messages.results import Loss, Reject
 from tuyere.storage import heartbeats, schema, sources
-from tuyere.storage.alarming import outbox
+from tuyere.storage.alarms import outbox
 from tuyere.storage.heartbeats import Heartbeat
 
 OVERVIEW = "**/api/v1/overview"

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tuyere.api.security import passwords
-from tuyere.cli.pipeline import Pipeline
+from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
 from tuyere.plant.config import Plant

@@ -12,14 +12,14 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
 
-from tuyere.api import inbox, intake
-from tuyere.api.alarming import routes as alarm_routes
-from tuyere.api.answer import Answer
+from tuyere.api import data_health, messages
+from tuyere.api.alarms import routes as alarm_routes
+from tuyere.api.history import routes as past_routes
 from tuyere.api.live import overview
 from tuyere.api.models import routes as model_routes
 from tuyere.api.parameters import Sources
-from tuyere.api.past import routes as past_routes
 from tuyere.api.problems import Problem, RefusedError, answer_problems
+from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import admin_routes, cookie, session_routes
 from tuyere.api.security.gate import API, CSRF_HEADER, Gate
 from tuyere.api.security.headers import DOCS, Headed, headers_for
@@ -40,7 +40,7 @@ _SCHEMES = {
 }
 
 
-class Alive(Answer):
+class Alive(ResponseModel):
     status: Literal["ok"]
 
 
@@ -52,10 +52,10 @@ def create_app(
     database: Engine,
     series: SeriesStore,
     now: Callable[[], datetime] = _wall_clock,
-    messages: inbox.Inbox | None = None,
+    inbox: messages.Inbox | None = None,
     write_failure: Callable[[], str | None] = lambda: None,
 ) -> FastAPI:
-    """An app that judges age by `now`, takes messages into `messages`, and is unhealthy during a `write_failure`."""
+    """An app that judges age by `now`, takes messages into `inbox`, and is unhealthy during a `write_failure`."""
     app = FastAPIOffline(
         title="Tuyere",
         summary="Blast furnace monitoring. Times are ISO 8601 with a zone, and null means unknown.",
@@ -68,7 +68,7 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.sources = Sources(database, series, now)
-    app.state.inbox = messages
+    app.state.inbox = inbox
     app.state.hashing = session_routes.hashing_lane()
     answer_problems(app, headers_for)
     app.include_router(session_routes.router, prefix=API)
@@ -77,8 +77,8 @@ def create_app(
     app.include_router(alarm_routes.router, prefix=API)
     app.include_router(model_routes.router, prefix=API)
     app.include_router(past_routes.router, prefix=API)
-    app.include_router(intake.router, prefix=API)
-    app.include_router(inbox.router, prefix=API)
+    app.include_router(data_health.router, prefix=API)
+    app.include_router(messages.router, prefix=API)
     app.mount("/web", StaticFiles(directory=WEB))
 
     @app.get("/healthz", tags=["health"], openapi_extra={"security": []})

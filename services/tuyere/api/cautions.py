@@ -4,12 +4,12 @@ from datetime import datetime
 
 from pydantic import Field, computed_field
 
-from tuyere.api.alarming.alarms import Clue
-from tuyere.api.answer import Answer
+from tuyere.api.alarms.alarms import Clue
+from tuyere.api.schemas import ResponseModel
 from tuyere.plant.states import CautionCause
 
 
-class CautionReason(Answer):
+class CautionReason(ResponseModel):
     """A cause, as it was at its highest level so far."""
 
     cause: CautionCause
@@ -17,7 +17,7 @@ class CautionReason(Answer):
     evidence: list[Clue] = Field(description="For restless, `actual` and `usual` are the size of the signal's swings")
 
 
-class Caution(Answer):
+class Caution(ResponseModel):
     """The furnace is restless or heading for trouble, short of an alarm. It needs no acknowledgement."""
 
     furnace: str

@@ -6,14 +6,14 @@ from typing import Literal, Self
 
 from pydantic import Field, computed_field
 
-from tuyere.api.answer import Answer
+from tuyere.api.schemas import ResponseModel
 from tuyere.messages.results import INDEX, HourStatus
 from tuyere.plant.states import ForecastMethod, Grade, State
 
 Target = Literal["index", "hot_metal_si", "hot_metal_temperature"]
 
 
-class Change(Answer):
+class Change(ResponseModel):
     """In index points. The factors sum to `index`, and so do the parameters."""
 
     index: float
@@ -21,7 +21,7 @@ class Change(Answer):
     parameters: dict[str, float]
 
 
-class Hour(Answer):
+class Hour(ResponseModel):
     """The hour ending at `time`, as it now stands."""
 
     time: datetime
@@ -47,7 +47,7 @@ class Hour(Answer):
         return cls(**own, change=change if factors else None)
 
 
-class Forecast(Answer):
+class Forecast(ResponseModel):
     """`target` at `due_at`, as issued. Only `outcome` is ever added."""
 
     target: str

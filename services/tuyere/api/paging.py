@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 from fastapi import Depends, Query
 from pydantic import Field
 
-from tuyere.api.answer import Answer
+from tuyere.api.schemas import ResponseModel
 from tuyere.storage.paging import Paging
 
 MAX_LISTED = 1000
@@ -13,7 +13,7 @@ MAX_LISTED = 1000
 ItemT = TypeVar("ItemT")
 
 
-class Page(Answer, Generic[ItemT]):
+class Page(ResponseModel, Generic[ItemT]):
     items: list[ItemT] = Field(description="Newest first")
     next: str | None = Field(description="The `cursor` of the next page; null on the last")
 

@@ -12,7 +12,7 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from tuyere.api.answer import Answer
+from tuyere.api.schemas import ResponseModel
 from tuyere.errors import AbsentError, ConflictError, InputError, OutageError, RequestError
 from tuyere.storage.access.throttle import ThrottledError
 
@@ -27,7 +27,7 @@ _STATUSES: dict[type, int] = {AbsentError: 404, ConflictError: 409}
 STORE_FAILURES = (OutageError, InputError, exc.OperationalError, exc.TimeoutError)
 
 
-class Problem(Answer):
+class Problem(ResponseModel):
     detail: str = Field(description="One line: the cause, then the cure")
 
 

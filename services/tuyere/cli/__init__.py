@@ -1,1 +1,1 @@
-"""The `tuyere` command: the one place where adapters are wired to services."""
+"""The `tuyere` command: its arguments and its output."""

@@ -13,20 +13,20 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Engine
 
 from tuyere import tables
+from tuyere.bootstrap.backends import open_place
+from tuyere.bootstrap.data_folder import TakenError, write_to_folder
+from tuyere.bootstrap.pipeline import Pipeline
+from tuyere.bootstrap.registration import add_furnaces, require_furnace, require_zone, tags_in_service
 from tuyere.cli import options
-from tuyere.cli.enrolment import add_furnaces, require_furnace, require_zone, tags_in_service
-from tuyere.cli.folder import TakenError, write_to_folder
 from tuyere.cli.output import progress_bar, tell
-from tuyere.cli.patience import LONGEST_WAIT_S, patiently
-from tuyere.cli.pipeline import Pipeline
-from tuyere.cli.place import open_place
 from tuyere.errors import InputError, listing
 from tuyere.ingest.sources.files import history_hauls
 from tuyere.ingest.sources.opening import open_source
-from tuyere.ingest.sources.outlet import Outlet
+from tuyere.ingest.sources.outlet import Publisher
 from tuyere.ingest.sources.source import Haul, SourceError
 from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
+from tuyere.runtime.retries import LONGEST_WAIT_S, retry_on_outage
 from tuyere.storage import furnaces, sources
 
 History = Callable[[datetime, datetime], Iterator[tuple[datetime, Haul]]]
@@ -167,12 +167,12 @@ class Backfill:
             with self.database.begin() as connection:
                 sources.move_cursor(connection, owner, {"reached": reached})
 
-        patiently(mark)
+        retry_on_outage(mark)
 
     def _show(self, time: datetime) -> str:
         return f"{time.astimezone(ZoneInfo(self.period.time_zone)):%Y-%m-%d %H:%M}"
 
 
-def _send_in_step(outlet: Outlet, messages: Sequence[Observation]) -> None:
-    if not patiently(partial(outlet.send_in_step, messages, LONGEST_WAIT_S / 2)):
+def _send_in_step(outlet: Publisher, messages: Sequence[Observation]) -> None:
+    if not retry_on_outage(partial(outlet.send_in_step, messages, LONGEST_WAIT_S / 2)):
         raise InputError("the archive is not taking readings; check `ingest` and InfluxDB, and run the command again")

@@ -19,7 +19,7 @@ def backup(
     data_dir: options.DataDir = DATA_DIR,
 ) -> None:
     """Copy a data folder as it is at one moment. It is safe while `run` is writing."""
-    from tuyere.cli.folder import DATABASE, LOG, SERIES, require_folder
+    from tuyere.bootstrap.data_folder import DATABASE, LOG, SERIES, require_folder
     from tuyere.storage.adapters.sqlite_backup import copy_together
 
     # The folder is not opened, because that would migrate it, and this may be the backup before an upgrade.

@@ -9,26 +9,26 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from tuyere.cli.folder import write_to_folder
+from tuyere.api.server import reserve, serving
+from tuyere.bootstrap.data_folder import write_to_folder
+from tuyere.bootstrap.pipeline import Pipeline
+from tuyere.bootstrap.servers import open_database, open_log
+from tuyere.cli.banner import welcome_to_demo
 from tuyere.cli.output import progress_bar, tell
-from tuyere.cli.patience import patiently
-from tuyere.cli.pipeline import Pipeline
-from tuyere.cli.servers import open_database, open_log
-from tuyere.cli.serving import reserve, serving
-from tuyere.cli.trainer import training_beside
-from tuyere.cli.welcome import welcome_to_demo
 from tuyere.durations import DAY, HOUR, SECOND
 from tuyere.errors import InputError
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Message, ticks
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Plant
+from tuyere.runtime.retries import retry_on_outage
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import promotion
 from tuyere.streams.log import publish
+from tuyere.trainer.app import training_beside
 
 FURNACE = FurnaceEntry("demo", "Demo furnace", "UTC", Source.SIMULATED, settings=Simulator.constants.model_dump())
 SEED = 1
@@ -54,10 +54,10 @@ def run_demo(port: int, folder: Path) -> None:
 
 def feed_servers() -> None:
     """The same furnace as a producer for the plant deployment."""
-    log, database = patiently(open_log), patiently(open_database)
+    log, database = retry_on_outage(open_log), retry_on_outage(open_database)
 
     def send(messages: Sequence[Message]) -> None:
-        patiently(lambda: publish(log, messages), inf)
+        retry_on_outage(lambda: publish(log, messages), inf)
 
     with suppress(KeyboardInterrupt):
         for _ in _live(send, _start(database, send, "this plant has a real furnace called demo")):

@@ -29,9 +29,9 @@ def draft(
     from pydantic import TypeAdapter, ValidationError
 
     from tuyere import tables
-    from tuyere.plant.draft import as_toml, draft_map
     from tuyere.plant.ids import DEFAULT_FURNACE, furnace_id
     from tuyere.plant.sources import SourceName
+    from tuyere.tagmapping.draft import as_toml, draft_map
 
     furnace = furnace_id(DEFAULT_FURNACE if furnace is None else furnace)
     section = f"furnaces.{furnace}.columns"

@@ -8,11 +8,11 @@ from sqlalchemy import Connection
 
 from tuyere.durations import HOUR, SECOND
 from tuyere.errors import listing
-from tuyere.lifecycle.health import Health, health
-from tuyere.lifecycle.planning import is_automatic
-from tuyere.lifecycle.policy import POLICIES
-from tuyere.lifecycle.stock import Stock
 from tuyere.messages.track_record import TrackRecord
+from tuyere.models.lifecycle.health import Health, health
+from tuyere.models.lifecycle.planning import is_automatic
+from tuyere.models.lifecycle.policy import POLICIES
+from tuyere.models.lifecycle.stock import Stock
 from tuyere.reports.wording import counted, duration, number, percent, words
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry

@@ -43,11 +43,11 @@ def train(
     """Train a candidate, compare it with the active model, and print its id."""
     from pydantic import ValidationError
 
-    from tuyere.cli.workshop import BY, Workshop
-    from tuyere.lifecycle import ordering
-    from tuyere.storage.models.orders import Order
+    from tuyere.cli.model_admin import BY, ModelAdmin
+    from tuyere.models.lifecycle import ordering
+    from tuyere.storage.models.orders import TrainingRequest
 
-    with Workshop.at(data_dir, furnace) as shop:
+    with ModelAdmin.at(data_dir, furnace) as shop:
         now = datetime.now(UTC)
 
         def moment(text: str | None) -> datetime | None:
@@ -59,7 +59,7 @@ def train(
         period = {"start": moment(since), "end": moment(until), "excluded": excluded}
         how = {"method": method, "step_s": step and step.total_seconds(), "seed": seed}
         try:
-            order = Order.model_validate({"kind": kind, "tags": tag, **period, **how})
+            order = TrainingRequest.model_validate({"kind": kind, "tags": tag, **period, **how})
         except ValidationError as error:
             raise InputError(first_problem(error)) from None
         with shop.changing() as connection:
@@ -72,10 +72,10 @@ def compare(
     model: ModelId, detach: Detach = False, furnace: Furnace = None, data_dir: options.MaybeDataDir = None
 ) -> None:
     """Back-test a model beside the active one, on the data and the verdicts that there are now."""
-    from tuyere.cli.workshop import BY, Workshop
-    from tuyere.lifecycle import ordering
+    from tuyere.cli.model_admin import BY, ModelAdmin
+    from tuyere.models.lifecycle import ordering
 
-    with Workshop.at(data_dir, furnace) as shop:
+    with ModelAdmin.at(data_dir, furnace) as shop:
         with shop.changing() as connection:
             job = ordering.compare(connection, shop.entry.id, model, datetime.now(UTC), BY)
         shop.see_through(job, detach=detach)
@@ -86,12 +86,12 @@ def import_model(
     model: options.ModelPath, detach: Detach = False, furnace: Furnace = None, data_dir: options.MaybeDataDir = None
 ) -> None:
     """Make a model file a candidate, compare it with the active model, and print its id."""
-    from tuyere.cli.workshop import BY, Workshop
-    from tuyere.lifecycle import ordering
-    from tuyere.modelfile import ModelFile
+    from tuyere.cli.model_admin import BY, ModelAdmin
+    from tuyere.models.lifecycle import ordering
+    from tuyere.models.modelfile import ModelFile
 
     file = ModelFile.read(model)
-    with Workshop.at(data_dir, furnace) as shop:
+    with ModelAdmin.at(data_dir, furnace) as shop:
         with shop.changing() as connection:
             job = ordering.take_in(connection, shop.entry.id, file, datetime.now(UTC), BY)
         shop.see_through(job, detach=detach)
@@ -102,10 +102,10 @@ def export(
     model: ModelId, out: options.ModelOut, furnace: Furnace = None, data_dir: options.MaybeDataDir = None
 ) -> None:
     """Write a model as the file that `fit` writes."""
-    from tuyere.cli.workshop import Workshop
+    from tuyere.cli.model_admin import ModelAdmin
     from tuyere.storage.models import registry, versions
 
-    with Workshop.at(data_dir, furnace) as shop, shop.database.connect() as connection, replacing(out) as draft:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection, replacing(out) as draft:
         draft.write_bytes(
             registry.load(connection, versions.find(connection, shop.entry.id, model).model_id).to_bytes()
         )
@@ -122,10 +122,10 @@ def activate(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Put a model in service. The one before it goes on judging until it can."""
-    from tuyere.cli.enrolment import require_furnace
-    from tuyere.cli.place import open_place
-    from tuyere.cli.workshop import BY, is_id
-    from tuyere.modelfile import ModelFile
+    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.registration import require_furnace
+    from tuyere.cli.model_admin import BY, is_id
+    from tuyere.models.modelfile import ModelFile
     from tuyere.storage import furnaces
     from tuyere.storage.models import promotion, versions
     from tuyere.trainer.backtest import vet
@@ -151,10 +151,10 @@ def activate(
 @app.command()
 def rollback(kind: Kind, note: Note = "", furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
     """Undo the last activation that has not been undone."""
-    from tuyere.cli.workshop import BY, Workshop
+    from tuyere.cli.model_admin import BY, ModelAdmin
     from tuyere.storage.models import promotion
 
-    with Workshop.at(data_dir, furnace) as shop, shop.changing() as connection:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.changing() as connection:
         version = promotion.roll_back(connection, shop.entry.id, kind, datetime.now(UTC), BY, note)
     tell(f"{version.model_id} is the {kind} model of {version.furnace} again")
 
@@ -162,10 +162,10 @@ def rollback(kind: Kind, note: Note = "", furnace: Furnace = None, data_dir: opt
 @app.command()
 def dismiss(model: ModelId, note: Note = "", furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
     """Decide against a candidate. It is kept."""
-    from tuyere.cli.workshop import BY, Workshop
+    from tuyere.cli.model_admin import BY, ModelAdmin
     from tuyere.storage.models import promotion, versions
 
-    with Workshop.at(data_dir, furnace) as shop, shop.changing() as connection:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.changing() as connection:
         promotion.dismiss(connection, versions.find(connection, shop.entry.id, model), datetime.now(UTC), BY, note)
     tell(f"{model} is dismissed")
 
@@ -173,14 +173,14 @@ def dismiss(model: ModelId, note: Note = "", furnace: Furnace = None, data_dir: 
 @app.command("list")
 def list_models(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
     """Print a furnace's models as CSV, newest first."""
-    from tuyere.cli.workshop import EVERY, Workshop
+    from tuyere.cli.model_admin import EVERY, ModelAdmin
     from tuyere.storage.models import registry, versions
 
     own, learned = (
         ("model_id", "kind", "number", "standing", "reason", "created_at", "created_by"),
         ("method", "trained_from", "trained_to"),
     )
-    with Workshop.at(data_dir, furnace) as shop, shop.database.connect() as connection:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
         table = CsvWriter(sys.stdout, shop.entry.time_zone, own + learned)
         for version in versions.listed(connection, shop.entry.id, None, EVERY)[0]:
             manifest = registry.manifest_of(connection, version.model_id)
@@ -190,31 +190,31 @@ def list_models(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) 
 @app.command()
 def show(model: ModelId, furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
     """Print where a model came from, its data-quality report, its latest comparison and its activations."""
+    from tuyere.cli.model_admin import ModelAdmin
     from tuyere.cli.model_text import version_lines
-    from tuyere.cli.workshop import Workshop
 
-    with Workshop.at(data_dir, furnace) as shop, shop.database.connect() as connection:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
         print(*version_lines(connection, shop.entry, model), sep="\n")
 
 
 @app.command()
 def health(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
     """Print how the active models are doing, or how much data the first ones still need."""
+    from tuyere.cli.model_admin import ModelAdmin
     from tuyere.cli.model_text import health_lines
-    from tuyere.cli.workshop import Workshop
 
-    with Workshop.at(data_dir, furnace) as shop, shop.database.connect() as connection:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
         print(*health_lines(connection, shop.entry), sep="\n")
 
 
 @app.command("jobs")
 def list_jobs(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
     """Print a furnace's jobs as CSV, newest first."""
-    from tuyere.cli.workshop import EVERY, Workshop
+    from tuyere.cli.model_admin import EVERY, ModelAdmin
     from tuyere.storage.models import jobs
 
     names = "id", "task", "kind", "reason", "asked_at", "asked_by", "state", "progress", "model_id", "problem"
-    with Workshop.at(data_dir, furnace) as shop, shop.database.connect() as connection:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
         table = CsvWriter(sys.stdout, shop.entry.time_zone, names)
         for job in jobs.listed(connection, shop.entry.id, EVERY)[0]:
             table.write(*(getattr(job, name) for name in names))
@@ -227,7 +227,7 @@ def cancel(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Stop a job. Nothing of it is kept."""
-    from tuyere.cli.workshop import Workshop
+    from tuyere.cli.model_admin import ModelAdmin
 
-    with Workshop.at(data_dir, furnace) as shop:
+    with ModelAdmin.at(data_dir, furnace) as shop:
         shop.cancel(number)

@@ -16,7 +16,7 @@ from tuyere.detection.hearth_alarm import target_notes
 from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import WARMER, Targets
 from tuyere.messages.results import Alarm, Caution, Result, SensorNotice
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import Monitor
 from tuyere.plant.read_options import ReadOptions
 from tuyere.reports.monitor_table import spacing_notes

@@ -24,41 +24,41 @@ def init(
 ) -> None:
     """Set up the plant's Kafka, InfluxDB and MySQL, and add its furnaces. Safe to run again."""
     from tuyere import settings
-    from tuyere.cli.enrolment import add_furnaces
-    from tuyere.cli.patience import patiently
-    from tuyere.cli.servers import open_database
+    from tuyere.bootstrap.registration import add_furnaces
+    from tuyere.bootstrap.servers import open_database
     from tuyere.plant.ids import furnace_id
+    from tuyere.runtime.retries import retry_on_outage
     from tuyere.storage.adapters.influx_server import InfluxServer
     from tuyere.storage.adapters.mysql import set_up_database
     from tuyere.streams.kafka.setup import set_up_topics
 
     plant, named = options.configured_plant(config), [furnace_id(name) for name in furnace or []]
     kafka, mysql, influx = settings.Kafka.load(), settings.MySql.load(), settings.Influx.load()
-    patiently(partial(set_up_database, mysql))
-    patiently(InfluxServer(influx).set_up)
-    patiently(partial(set_up_topics, kafka))
-    known = patiently(lambda: add_furnaces(open_database(), plant, named))
+    retry_on_outage(partial(set_up_database, mysql))
+    retry_on_outage(InfluxServer(influx).set_up)
+    retry_on_outage(partial(set_up_topics, kafka))
+    known = retry_on_outage(lambda: add_furnaces(open_database(), plant, named))
     tell(f"ready: publish to {kafka.prefix}.readings and {kafka.prefix}.records for {listing(known)}")
 
 
 def ingest(config: options.Config = None) -> None:
     """Run the plant's ingest service: sources, archive, rejects, ticks, rollups and webhooks."""
     from tuyere import settings
-    from tuyere.cli import loops
-    from tuyere.cli.couriers import webhook_loops
-    from tuyere.cli.hosting import host
-    from tuyere.cli.servers import open_database
+    from tuyere.bootstrap.servers import open_database
+    from tuyere.ingest import app
+    from tuyere.notifier.app import webhook_loops
     from tuyere.plant.config import Plant
+    from tuyere.runtime.supervisor import run_workers
 
     process, plant = settings.Process.load(), options.configured_plant(config)
-    intake = loops.Intake(process, plant)
-    host(
+    intake = app.Intake(process, plant)
+    run_workers(
         "ingest",
         process,
         reception=intake.reception,
         sources=intake.sources,
-        archiver=loops.archiver,
-        upkeep=partial(loops.upkeep, process),
+        archiver=app.archiver,
+        upkeep=partial(app.upkeep, process),
         **webhook_loops(plant or Plant(), open_database),
     )
 
@@ -75,32 +75,32 @@ def run_status() -> None:
 
 def _run_consumer(name: Literal["monitor", "status"]) -> None:
     from tuyere import settings
-    from tuyere.cli import loops
-    from tuyere.cli.hosting import host
+    from tuyere.ingest import app
+    from tuyere.runtime.supervisor import run_workers
 
-    host(name, settings.Process.load(), **{name: loops.monitor if name == "monitor" else loops.status})
+    run_workers(name, settings.Process.load(), **{name: app.monitor if name == "monitor" else app.status})
 
 
 def trainer() -> None:
     """Run the plant's trainer service: first models, candidates, and the jobs that are asked for."""
     from tuyere import settings
-    from tuyere.cli.hosting import host
-    from tuyere.cli.servers import open_database
-    from tuyere.cli.trainer import trainer_loop
+    from tuyere.bootstrap.servers import open_database
+    from tuyere.runtime.supervisor import run_workers
+    from tuyere.trainer.app import trainer_loop
 
-    host("trainer", settings.Process.load(), trainer=partial(trainer_loop, open_database))
+    run_workers("trainer", settings.Process.load(), trainer=partial(trainer_loop, open_database))
 
 
 def api() -> None:
     """Run the plant's REST API and page."""
     from tuyere import settings
-    from tuyere.cli.hosting import host
-    from tuyere.cli.servers import PlantLog, open_database, open_series
-    from tuyere.cli.serving import api_loop
-    from tuyere.cli.welcome import welcome_to_plant
+    from tuyere.api.server import api_loop
+    from tuyere.bootstrap.servers import PlantLog, open_database, open_series
+    from tuyere.cli.banner import welcome_to_plant
+    from tuyere.runtime.supervisor import run_workers
 
     process, database = settings.Process.load(), partial(open_database, _API_PATIENCE_S)
-    host("api", process, api=partial(api_loop, process, database, open_series, PlantLog(), welcome_to_plant))
+    run_workers("api", process, api=partial(api_loop, process, database, open_series, PlantLog(), welcome_to_plant))
 
 
 @options.reads_files
@@ -114,9 +114,9 @@ def publish(
 ) -> None:
     """Send history to the plant's Kafka."""
     from tuyere import settings
-    from tuyere.cli.enrolment import require_furnace, require_zone, tags_in_service
-    from tuyere.cli.patience import patiently
-    from tuyere.cli.servers import open_database, open_log
+    from tuyere.bootstrap.registration import require_furnace, require_zone, tags_in_service
+    from tuyere.bootstrap.servers import open_database, open_log
+    from tuyere.runtime.retries import retry_on_outage
     from tuyere.storage import furnaces
     from tuyere.streams.log import publish as send
 
@@ -132,7 +132,7 @@ def publish(
         require_zone(entry, history.plant)
     with progress_bar("Publishing") as progress:
         for batch in history.recording(progress):
-            patiently(partial(send, log, batch))
+            retry_on_outage(partial(send, log, batch))
     tell(f"published {history.spool.rows:,} rows as furnace {entry.id}")
     if feed and feed.clock and (behind := history.rows_until(feed.clock)):
         tell(f"{behind:,} of them are not after {feed.clock:%Y-%m-%d %H:%M:%S} UTC, so are archived but not scored")

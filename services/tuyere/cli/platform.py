@@ -34,7 +34,7 @@ def demo(
 
 def run(config: options.Config = None, port: options.Port = PORT, data_dir: options.DataDir = DATA_DIR) -> None:
     """Run the whole platform live on the config's sources, with no servers."""
-    from tuyere.cli.run import run_live
+    from tuyere.bootstrap.embedded import run_live
 
     run_live(options.configured_plant(config), port, data_dir)
 
@@ -53,7 +53,7 @@ def replay(
 ) -> None:
     """Send history through the services, for `serve` to show."""
     from tuyere.cli.replay import run_replay, tags_in_folder
-    from tuyere.modelfile import ModelFile
+    from tuyere.models.modelfile import ModelFile
 
     models = [ModelFile.read(monitor_model, "monitor")] if monitor_model else []
     models += [ModelFile.read(status_model, "status")] if status_model else []
@@ -63,12 +63,12 @@ def replay(
 
 def serve(port: options.Port = PORT, data_dir: options.DataDir = DATA_DIR) -> None:
     """Show a data folder in the browser and through the API."""
-    from tuyere.cli.folder import open_folder, require_folder
-    from tuyere.cli.serving import reserve, serving
-    from tuyere.cli.trainer import training_beside
-    from tuyere.cli.welcome import welcome
+    from tuyere.api.server import reserve, serving
+    from tuyere.bootstrap.data_folder import open_folder, require_folder
+    from tuyere.cli.banner import welcome
     from tuyere.errors import OutageError
-    from tuyere.storage.upkeep import Upkeep
+    from tuyere.storage.maintenance import Maintenance
+    from tuyere.trainer.app import training_beside
 
     with (
         reserve(port) as listener,
@@ -77,7 +77,7 @@ def serve(port: options.Port = PORT, data_dir: options.DataDir = DATA_DIR) -> No
         training_beside(stores.database, data_dir),
     ):
         # Long spans are quick only once rolled up, which a folder from an older version or a broken replay is not.
-        upkeep = Upkeep(stores.database, stores.series, raw_days=0)
+        upkeep = Maintenance(stores.database, stores.series, raw_days=0)
         while True:
             with suppress(OutageError):
                 while upkeep.roll_up(datetime.now(UTC)):

@@ -31,7 +31,7 @@ def list_rejects(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Print the newest as CSV, with their reasons."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage import rejects
     from tuyere.storage.paging import Paging
 
@@ -47,7 +47,7 @@ def show(
     number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)], data_dir: options.MaybeDataDir = None
 ) -> None:
     """Print one, exactly as it came."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
 
     with open_place(data_dir) as place, place.database.connect() as connection:
         sys.stdout.buffer.write(_find(connection, number).payload)
@@ -61,7 +61,7 @@ def resubmit(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Publish them again and take them off the list. Any that would be rejected again stay on it."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
 
     if every == bool(numbers) or (fixed and len(numbers or ()) != 1):
         raise InputError("give the ids from `tuyere rejects list`, or --all; with --fixed, give exactly one id")

@@ -10,13 +10,13 @@ from pathlib import Path
 import pandas as pd
 from sqlalchemy import Connection, Engine
 
-from tuyere.cli.enrolment import tags_in_service
-from tuyere.cli.folder import DATABASE, open_folder, write_to_folder
+from tuyere.bootstrap.data_folder import DATABASE, open_folder, write_to_folder
+from tuyere.bootstrap.pipeline import Pipeline
+from tuyere.bootstrap.registration import tags_in_service
 from tuyere.cli.options import History
 from tuyere.cli.output import progress_bar, tell
-from tuyere.cli.pipeline import Pipeline
 from tuyere.errors import InputError
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces, set_aside
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import promotion, registry

@@ -16,7 +16,7 @@ app = typer.Typer(help="List the furnaces that are set aside after an error, and
 @app.command("list")
 def list_set_aside(data_dir: options.MaybeDataDir = None) -> None:
     """Print them as CSV, with their errors and how many messages are kept."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage import set_aside
 
     with open_place(data_dir) as place, place.database.connect() as connection:
@@ -34,7 +34,7 @@ def reset(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Have a service discard what it remembers of a furnace, and go on with the kept messages."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.plant.ids import furnace_id
     from tuyere.storage import set_aside
     from tuyere.storage.access import audit

@@ -77,7 +77,7 @@ def score(
 ) -> None:
     """Write each hour's index, grade and forecasts as first issued."""
     from tuyere.cli.status_run import issued_from
-    from tuyere.modelfile import ModelFile
+    from tuyere.models.modelfile import ModelFile
     from tuyere.reports.status_table import BREAKDOWN_COLUMNS, breakdown_rows
     from tuyere.scoring.model import StatusModel
 

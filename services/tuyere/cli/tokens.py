@@ -22,7 +22,7 @@ def add(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Make a token and print its secret, which cannot be shown again."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import audit, tokens
 
     with open_place(data_dir) as place, place.database.begin() as connection:
@@ -35,7 +35,7 @@ def add(
 @app.command("list")
 def list_tokens(data_dir: options.MaybeDataDir = None) -> None:
     """Print them as CSV, newest first, without their secrets."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import tokens
     from tuyere.storage.paging import Paging
 
@@ -51,7 +51,7 @@ def revoke(
     number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)], data_dir: options.MaybeDataDir = None
 ) -> None:
     """Stop a token from working, at once."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import audit, tokens
 
     with open_place(data_dir) as place, place.database.begin() as connection:

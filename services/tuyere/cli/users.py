@@ -28,7 +28,7 @@ def add(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Make an account."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import accounts, audit
 
     with open_place(data_dir) as place:
@@ -41,7 +41,7 @@ def add(
 @app.command("list")
 def list_users(data_dir: options.MaybeDataDir = None) -> None:
     """Print them as CSV, newest first."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import accounts
     from tuyere.storage.paging import Paging
 
@@ -56,7 +56,7 @@ def list_users(data_dir: options.MaybeDataDir = None) -> None:
 @app.command()
 def password(name: Name, data_dir: options.MaybeDataDir = None) -> None:
     """Set an account's password, and end its sessions."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import accounts
 
     with open_place(data_dir) as place, place.database.connect() as connection:
@@ -91,7 +91,7 @@ def link(
     data_dir: options.MaybeDataDir = None,
 ) -> None:
     """Print a link that signs an account in, once and within a day."""
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import accounts, audit
 
     with open_place(data_dir) as place, place.database.begin() as connection:
@@ -100,7 +100,7 @@ def link(
 
 
 def _change(folder: Path | None, name: str, outcome: str, **changes: Any) -> None:
-    from tuyere.cli.place import open_place
+    from tuyere.bootstrap.backends import open_place
     from tuyere.storage.access import accounts, audit
 
     with open_place(folder) as place, place.database.begin() as connection:

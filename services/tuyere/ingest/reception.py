@@ -22,7 +22,7 @@ class Progress(BaseModel):
     vocabulary: Vocabulary = Field(default_factory=Vocabulary)
 
 
-class Reception:
+class RecordWriter:
     name = "reception"
     state_type = Progress
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from tuyere.detection.backlog import Backlog
 from tuyere.detection.findings import MonitorModel
-from tuyere.detection.handover import Understudy
+from tuyere.detection.handover import ShadowModel
 from tuyere.detection.memory import Memory
-from tuyere.detection.watch import Watch
+from tuyere.detection.watch import AlarmEngine
 from tuyere.hearth.band import NO_TARGETS, Targets
 from tuyere.messages.results import Result, Takeover, Verdict
 from tuyere.messages.schemas import LATEST, Message
@@ -24,8 +24,8 @@ class MonitorState(BaseModel):
     """`retired` has what the last models had come to take as normal, so that a rollback does not cry wolf."""
 
     timeline: Timeline = Field(default_factory=Timeline)
-    watch: Watch | None = None
-    understudy: Understudy | None = None
+    watch: AlarmEngine | None = None
+    understudy: ShadowModel | None = None
     retired: dict[str, Memory] = {}
     backlog: Backlog = Field(default_factory=Backlog)
 
@@ -59,17 +59,17 @@ class Monitor:
         state.understudy = None
         if not (windows := state.timeline.advance(messages, model.intake.cut, state.backlog.take)):
             return state, []
-        state.watch = state.watch or Watch(furnace=furnace, model_id=model.manifest.id)
+        state.watch = state.watch or AlarmEngine(furnace=furnace, model_id=model.manifest.id)
         return state, self._judge(state.watch, state.backlog, model, windows)
 
     def _change_over(
-        self, state: MonitorState, watch: Watch, new: MonitorModel, messages: Sequence[Message]
+        self, state: MonitorState, watch: AlarmEngine, new: MonitorModel, messages: Sequence[Message]
     ) -> list[Result]:
         """Step by step, so that the moment of the change does not depend on how the messages are batched."""
         old, new_id = self._stored(watch.model_id), new.manifest.id
         if not state.understudy or state.understudy.watch.model_id != new_id:
             successor = watch.successor(new, state.retired.get(new_id, Memory()))
-            state.understudy = Understudy(timeline=state.timeline.model_copy(deep=True), watch=successor)
+            state.understudy = ShadowModel(timeline=state.timeline.model_copy(deep=True), watch=successor)
         understudy = state.understudy
         ahead = understudy.timeline.advance(messages, new.intake.cut)
         results: list[Result] = []
@@ -97,7 +97,7 @@ class Monitor:
         return [*results, *self._judge(watch, state.backlog, old, unjudged)]
 
     def _take_over(
-        self, state: MonitorState, understudy: Understudy, watch: Watch, old: MonitorModel, time: datetime
+        self, state: MonitorState, understudy: ShadowModel, watch: AlarmEngine, old: MonitorModel, time: datetime
     ) -> list[Result]:
         new_id = understudy.watch.model_id
         notices = understudy.watch.take_over(watch, time)
@@ -108,7 +108,7 @@ class Monitor:
         state.understudy = None
         return [*notices, Takeover(watch.furnace, time, self.name, new_id, watch.model_id)]
 
-    def _judge(self, watch: Watch, backlog: Backlog, model: MonitorModel, windows: list[Window]) -> list[Result]:
+    def _judge(self, watch: AlarmEngine, backlog: Backlog, model: MonitorModel, windows: list[Window]) -> list[Result]:
         """Late readings are reviewed after the first step that ends after they came, however the steps are batched."""
         results: list[Result] = []
         targets = self._targets(watch.furnace)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from tuyere import tables
-from tuyere.modelfile import Fitted, ModelFile, ModelKind
+from tuyere.models.modelfile import Fitted, ModelFile, ModelKind
 from tuyere.notebook.messages import reworded, rewording
 from tuyere.notebook.reading import FilePath, Reader
 

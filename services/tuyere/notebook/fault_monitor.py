@@ -15,7 +15,7 @@ from tuyere.errors import InputError
 from tuyere.hearth.band import Targets
 from tuyere.messages.recording import recording
 from tuyere.messages.results import Alarm, Caution, Result, Verdict
-from tuyere.modelfile import Fitted, ModelFile
+from tuyere.models.modelfile import Fitted, ModelFile
 from tuyere.monitor.service import Monitor
 from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn

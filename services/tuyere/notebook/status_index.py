@@ -6,7 +6,7 @@ import pandas as pd
 
 from tuyere.evaluation import Allowances
 from tuyere.messages.recording import recording
-from tuyere.modelfile import Fitted, ModelFile
+from tuyere.models.modelfile import Fitted, ModelFile
 from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn
 from tuyere.notebook.reading import Codes, FilePath, Headings, Reader, one_of

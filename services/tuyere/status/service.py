@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message
 from tuyere.scoring.hourly import Carried
-from tuyere.scoring.ledger import Ledger, Stored
+from tuyere.scoring.ledger import IndexHistory, Stored
 from tuyere.scoring.model import StatusModel
 from tuyere.streams.timeline import Timeline
 
@@ -15,7 +15,7 @@ from tuyere.streams.timeline import Timeline
 class StatusState(BaseModel):
     timeline: Timeline = Field(default_factory=Timeline)
     carried: Carried = Field(default_factory=Carried)
-    ledger: Ledger | None = None
+    ledger: IndexHistory | None = None
 
 
 class Status:
@@ -36,7 +36,7 @@ class Status:
             return state, []
         seen = len(state.timeline.records)
         windows = state.timeline.advance(messages, model.settings.alignment.cut)
-        state.ledger = state.ledger or Ledger(furnace=furnace, model_id=model.manifest.id)
+        state.ledger = state.ledger or IndexHistory(furnace=furnace, model_id=model.manifest.id)
         # An analysis revises its hour as soon as it is known, without waiting for the open hour to close.
         fresh = state.timeline.records[0 if windows else seen :]
         return state, list(state.ledger.advance(model, self._stored, state.carried, windows, fresh))

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from tuyere.detection.findings import MonitorModel
 from tuyere.detection.model import open_monitor
-from tuyere.detection.watch import Watch
+from tuyere.detection.watch import AlarmEngine
 from tuyere.durations import DAY, SECOND
 from tuyere.errors import InputError
 from tuyere.hearth.band import NO_TARGETS, Targets
 from tuyere.messages.recording import filled_rows
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import EARLIEST
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.scoring.hourly import Carried
-from tuyere.scoring.ledger import Ledger
+from tuyere.scoring.ledger import IndexHistory
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
 from tuyere.streams.windows import Cut, Window
@@ -35,11 +35,11 @@ def results_of(
     model: Model, furnace: str, batches: Iterable[list[Window]], targets: Targets = NO_TARGETS
 ) -> Iterator[Result]:
     if isinstance(model, StatusModel):
-        ledger, carried = Ledger(furnace=furnace, model_id=model.manifest.id), Carried()
+        ledger, carried = IndexHistory(furnace=furnace, model_id=model.manifest.id), Carried()
         for windows in batches:
             yield from ledger.advance(model, lambda _: model, carried, windows, [])
     else:
-        watch = Watch(furnace=furnace, model_id=model.manifest.id)
+        watch = AlarmEngine(furnace=furnace, model_id=model.manifest.id)
         for windows in batches:
             yield from watch.advance(model, windows, targets)
 

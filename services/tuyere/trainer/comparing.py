@@ -6,10 +6,10 @@ from datetime import datetime
 from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.errors import InputError
 from tuyere.hearth.band import Targets
-from tuyere.lifecycle.policy import POLICIES
-from tuyere.lifecycle.stock import Stock
 from tuyere.messages.results import Result
-from tuyere.modelfile import ModelFile
+from tuyere.models.lifecycle.policy import POLICIES
+from tuyere.models.lifecycle.stock import Stock
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage.models import labels, registry
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.spans import Span

@@ -12,10 +12,10 @@ from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_expo
 
 from tuyere.durations import DAY, HOUR, SECOND, step_start
 from tuyere.errors import OutageError
-from tuyere.lifecycle.stock import Stock
 from tuyere.messages.charges import distinct_charges
 from tuyere.messages.recording import filled_rows
 from tuyere.messages.schemas import EARLIEST, Readings, Record, Topic, ticks
+from tuyere.models.lifecycle.stock import Stock
 from tuyere.plant.config import Plant, TagSettings
 from tuyere.plant.tags import LAB_AGE_LIMIT, Kind, numbered
 from tuyere.storage import furnaces

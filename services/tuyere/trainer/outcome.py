@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
 
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.assessments import Comparison, Quality

@@ -6,7 +6,7 @@ from sqlalchemy import Engine
 
 from tuyere.durations import HOUR, SECOND
 from tuyere.errors import InputError, OutageError
-from tuyere.lifecycle.policy import POLICIES
+from tuyere.models.lifecycle.policy import POLICIES
 from tuyere.storage import furnaces
 from tuyere.storage.models import registry
 from tuyere.storage.models.jobs import Job

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from tuyere.detection.findings import MonitorModel
 from tuyere.detection.gaps import LEAD_IN, Gaps
 from tuyere.detection.side_effects import SUDDEN
-from tuyere.detection.watch import Watch
+from tuyere.detection.watch import AlarmEngine
 from tuyere.durations import SECOND
 from tuyere.hearth.band import Targets
 from tuyere.messages.results import Alarm, Verdict, Watched
@@ -50,7 +50,7 @@ class Review(BaseModel):
     """The monitor, run a second time on a stretch of late readings."""
 
     timeline: Timeline
-    watch: Watch
+    watch: AlarmEngine
     reached: datetime
     used_at: datetime
 
@@ -82,7 +82,7 @@ class Backlog(BaseModel):
         if self.review and now - self.review.used_at > LONGEST_BREAK:
             self.review = None
 
-    def review_late(self, model: MonitorModel, live: Watch, now: datetime, targets: Targets) -> list[Alarm]:
+    def review_late(self, model: MonitorModel, live: AlarmEngine, now: datetime, targets: Targets) -> list[Alarm]:
         """Score what came before the live step that ends `now`, and give the alarms that nobody has been told of."""
         readings = self.gaps.filling(each for clock, each in self.late if clock < now)
         self.late = [(clock, each) for clock, each in self.late if clock >= now]

@@ -12,6 +12,7 @@ from tuyere.durations import SECOND
 from tuyere.messages.results import Diagnosis
 from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition, Named, gravity
 from tuyere.plant.states import State
+from tuyere.streams.state import Obsolete
 
 
 class Episode(BaseModel):
@@ -32,6 +33,7 @@ class Episode(BaseModel):
     steps_quiet: int = 0
     steps_held_down: int = 0
     is_dormant: bool = False
+    steps_other: Obsolete = None
 
     @property
     def condition(self) -> Named:

@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tuyere.detection.intake import Intake, Steps
+from tuyere.detection.intake import InputSpec, Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue, Diagnosis
-from tuyere.modelfile import Array, Manifest
+from tuyere.models.modelfile import Array, Manifest
 from tuyere.plant.states import CautionCause, SensorFault, State
 
 # A code in `Findings.faults` is a position here.
@@ -28,7 +28,7 @@ class CautionSignal(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class DetectionBatch:
     """A row a step. `statistic` is D², or NaN where the step could not be judged; `states` says why, if not NORMAL.
 
     `contributions`, `actual`, `expected` and `drift` have a column for each of `signals`, and `faults` one for each of
@@ -89,7 +89,7 @@ class MonitorModel(Protocol):
     def manifest(self) -> Manifest: ...
 
     @property
-    def intake(self) -> Intake: ...
+    def intake(self) -> InputSpec: ...
 
     @property
     def parameters(self) -> Parameters:
@@ -113,7 +113,7 @@ class MonitorModel(Protocol):
     def require(self, columns: Collection[str]) -> list[str]:
         """Notes on what cannot be watched with only these columns. Raises InputError if they will not do."""
 
-    def judge(self, memory: Memory, steps: Steps) -> Findings:
+    def judge(self, memory: Memory, steps: Steps) -> DetectionBatch:
         """Judge the steps that follow those `memory` has seen, and add them to it."""
 
 

@@ -10,7 +10,7 @@ from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.published.fitting import fit_published
 from tuyere.detection.training import Training
-from tuyere.modelfile import Fitted
+from tuyere.models.modelfile import Fitted
 from tuyere.plant.config import Furnace, Plant
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from tuyere.detection.findings import MonitorModel
-from tuyere.detection.watch import Watch
+from tuyere.detection.watch import AlarmEngine
 from tuyere.messages.results import Verdict
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import JUDGED, State
@@ -13,11 +13,11 @@ from tuyere.streams.timeline import Timeline
 from tuyere.streams.windows import Window
 
 
-class Understudy(BaseModel):
+class ShadowModel(BaseModel):
     """An activated model whose results nobody is shown yet."""
 
     timeline: Timeline
-    watch: Watch
+    watch: AlarmEngine
     first_saw_at: datetime | None = None
     steps_seeing: int = 0
     bad_tags: list[str] = []

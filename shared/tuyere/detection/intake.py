@@ -15,7 +15,7 @@ from tuyere.detection.memory import Memory
 from tuyere.errors import InputError
 from tuyere.messages.recording import recording
 from tuyere.messages.schemas import MAX_MAGNITUDE
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.blast import WITNESSES, BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
@@ -48,7 +48,7 @@ class Steps(NamedTuple):
         return Steps(means, lows, highs, deadbands, self.logged_off_blast)
 
 
-class Intake(BaseModel):
+class InputSpec(BaseModel):
     """`hold_steps` gives, for each tag, how many steps its value stands in for missing ones.
 
     A value outside its tag's `ranges` enters no mean.

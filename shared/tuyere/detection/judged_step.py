@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tuyere.detection.findings import Findings, MonitorModel, strongest
+from tuyere.detection.findings import DetectionBatch, MonitorModel, strongest
 from tuyere.detection.side_effects import explained_by
 from tuyere.messages.results import Diagnosis, tidy
 from tuyere.plant.conditions import UNRECOGNISED, Named
@@ -21,7 +21,7 @@ class JudgedStep:
     time: datetime
     statistic: float | None
     shares: Mapping[str, float]
-    found: Findings
+    found: DetectionBatch
     row: int
     model: MonitorModel
 

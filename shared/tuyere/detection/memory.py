@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel, PlainSerializer, PlainValidator
 from scipy.linalg.lapack import dtbtrs
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 _Carried = Annotated[
     Array,

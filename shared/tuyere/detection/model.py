@@ -4,7 +4,7 @@ from tuyere.detection.adaptive.model import AdaptiveModel
 from tuyere.detection.findings import MonitorModel
 from tuyere.detection.method import Method
 from tuyere.detection.published.model import PublishedModel
-from tuyere.modelfile import ModelFile
+from tuyere.models.modelfile import ModelFile
 
 
 def open_monitor(file: ModelFile) -> MonitorModel:

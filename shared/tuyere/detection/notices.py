@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from tuyere.detection.findings import FAULTS, Findings, MonitorModel
-from tuyere.detection.intake import Intake
+from tuyere.detection.findings import FAULTS, DetectionBatch, MonitorModel
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.messages.results import SensorNotice
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.states import SensorFault
 from tuyere.streams.windows import Window
 
@@ -27,7 +27,7 @@ class SensorNotices:
     memory: Memory
     standing: dict[str, SensorNotice]
 
-    def follow(self, model: MonitorModel, windows: Sequence[Window], found: Findings) -> Iterator[SensorNotice]:
+    def follow(self, model: MonitorModel, windows: Sequence[Window], found: DetectionBatch) -> Iterator[SensorNotice]:
         """Raise a notice for each tag that has been aside for a while, and end it when the tag is back in use."""
         aside = found.faults > 0
         judged = ~np.isnan(found.statistic)[:, None]
@@ -54,7 +54,7 @@ class SensorNotices:
     def end_all(self, time: datetime) -> list[SensorNotice]:
         return [self._ended(notice, time) for notice in self.standing.values()]
 
-    def _last_good(self, intake: Intake, windows: Sequence[Window], unsound_steps: Array) -> Array:
+    def _last_good(self, intake: InputSpec, windows: Sequence[Window], unsound_steps: Array) -> Array:
         """For each step and tag, a timestamp. Until this model has seen a good reading, the model before it knows."""
         memory = self.memory
         kept = [memory.carried.pop(LAST_GOOD + tag, np.array(np.nan)) for tag in intake.tags]

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 
 @dataclass(frozen=True)

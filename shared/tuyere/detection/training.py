@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from tuyere.detection.method import Method
 from tuyere.detection.parameters import Parameters
 from tuyere.errors import InputError, listing
-from tuyere.modelfile import Manifest
+from tuyere.models.modelfile import Manifest
 from tuyere.plant.blast import NEVER_BLOWING
 from tuyere.plant.config import Furnace, Plant
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from tuyere.detection.cautions import Cautions
 from tuyere.detection.episodes import Ended, Episode, Episodes
-from tuyere.detection.findings import Findings, MonitorModel
+from tuyere.detection.findings import DetectionBatch, MonitorModel
 from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthWatch
 from tuyere.detection.judged_step import JudgedStep
 from tuyere.detection.memory import Memory
@@ -20,13 +20,13 @@ from tuyere.durations import HOUR
 from tuyere.hearth.band import NO_TARGETS, Targets
 from tuyere.messages.results import Alarm, Residuals, SensorNotice, Verdict, Watched, tidy
 from tuyere.messages.sparse import KnownByName
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import State
 from tuyere.streams.windows import Window
 
 
-class Watch(BaseModel):
+class AlarmEngine(BaseModel):
     """What one model remembers of one furnace."""
 
     furnace: str
@@ -40,10 +40,10 @@ class Watch(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _keep_old_alarm(cls, saved: Any) -> Any:
-        """An older version saved one episode, of any condition."""
-        if not (isinstance(saved, dict) and saved.get("episode")):
+        """Version 0.1.0 saved one episode, of any condition."""
+        if not (isinstance(saved, dict) and (fields := saved.pop("episode", None))):
             return saved
-        episode = Episode.model_validate(saved["episode"])
+        episode = Episode.model_validate(fields, extra="forbid")
         episodes = Episodes(standing=[episode]) if episode.raised_at else Episodes(rising=episode)
         hearth = HearthWatch()
         if episode.raised_at and episode.diagnosis and episode.condition in HEARTH_CONDITIONS:
@@ -102,12 +102,12 @@ class Watch(BaseModel):
         yield from self._residuals(model, windows, found)
         yield from map(self._alarm, episodes.standing)
 
-    def successor(self, model: MonitorModel, remembered: Memory) -> "Watch":
+    def successor(self, model: MonitorModel, remembered: Memory) -> "AlarmEngine":
         """Another model's watch, which starts with what it `remembered`."""
         carried = remembered.model_copy(deep=True).carried | self.memory.only(model.inherited).carried
-        return Watch(furnace=self.furnace, model_id=model.manifest.id, memory=Memory(carried=carried))
+        return AlarmEngine(furnace=self.furnace, model_id=model.manifest.id, memory=Memory(carried=carried))
 
-    def take_over(self, old: "Watch", time: datetime) -> list[SensorNotice]:
+    def take_over(self, old: "AlarmEngine", time: datetime) -> list[SensorNotice]:
         """Standing alarms go on, until this model finds them over. Which tags to set aside is for it alone to say."""
         self.episodes.take_over(old.episodes, old.model_id)
         self.hearth = old.hearth
@@ -127,7 +127,7 @@ class Watch(BaseModel):
         by = episode.raised_by or self.model_id
         return Alarm(self.furnace, episode.raised_at, by, episode.peak, accumulated, diagnosis=episode.diagnosis)
 
-    def _residuals(self, model: MonitorModel, windows: Sequence[Window], found: Findings) -> Iterator[Residuals]:
+    def _residuals(self, model: MonitorModel, windows: Sequence[Window], found: DetectionBatch) -> Iterator[Residuals]:
         """Of each hour's first step, if that was judged at full wind."""
         hour_s, step_s = HOUR.total_seconds(), model.intake.step_s
         for row, window in enumerate(windows):

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from tuyere.plant.blast import BLAST, SHUT_OFF, SURGE_KPA
 from tuyere.plant.formulas import ATMOSPHERE_KPA
 from tuyere.plant.tags import Kind, known_tag
+from tuyere.plant.typical_ranges import likely_units
 from tuyere.plant.units import Conversion, conversion
-from tuyere.plant.usual import likely_units
 
 # Converted back, a value must be within this share of the one before.
 TOLERANCE = 0.1

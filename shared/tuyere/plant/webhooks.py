@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl
 
+from tuyere.alarms.handling import AlarmEvent, Priority
 from tuyere.errors import InputError
-from tuyere.plant.alarming import Happening, Priority
 from tuyere.plant.ids import FurnaceId
 from tuyere.plant.section import Section
 from tuyere.plant.sources import Place
@@ -20,13 +20,13 @@ class CautionEvent(StrEnum):
 
 
 def _known_event(name: object) -> object:
-    known = [*Happening, *CautionEvent]
+    known = [*AlarmEvent, *CautionEvent]
     if name not in known:
         raise InputError(f"{name!r} is no event; use {', '.join(known)}")
     return name
 
 
-Event = Annotated[Happening | CautionEvent, BeforeValidator(_known_event)]
+Event = Annotated[AlarmEvent | CautionEvent, BeforeValidator(_known_event)]
 
 
 def _without_login(url: HttpUrl) -> HttpUrl:
@@ -37,7 +37,7 @@ def _without_login(url: HttpUrl) -> HttpUrl:
 
 class Webhook(Section):
     url: Annotated[HttpUrl, AfterValidator(_without_login)]
-    events: list[Event] = Field(default_factory=lambda: [*Happening], min_length=1)
+    events: list[Event] = Field(default_factory=lambda: [*AlarmEvent], min_length=1)
     priority: Priority = Field(Priority.LOW, description="The lowest of the alarms that it is told of")
     furnaces: list[FurnaceId] = Field(default_factory=list, description="By default, all")
     ca_file: Place | None = None

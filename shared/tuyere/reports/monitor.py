@@ -10,7 +10,7 @@ import pandas as pd
 
 from tuyere.evaluation import Evaluation
 from tuyere.messages.results import SensorNotice
-from tuyere.modelfile import Manifest
+from tuyere.models.modelfile import Manifest
 from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.config import Plant
 from tuyere.reports import page, wording

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 TREES = 32
 

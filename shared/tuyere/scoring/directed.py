@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import brentq, lsq_linear
 
 from tuyere.hearth.band import SILICON, TEMPERATURE
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import Better, Tag
 from tuyere.scoring.factors import FactorAnalysis

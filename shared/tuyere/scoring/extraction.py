@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from tuyere.errors import InputError, listing
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.scoring.choices import Extraction
 
 # Left free, a fit can give a column more than all of its variance: a Heywood case.

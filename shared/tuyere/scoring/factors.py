@@ -9,7 +9,7 @@ from scipy.stats import chi2, ortho_group
 from statsmodels.multivariate.factor_rotation import rotate_factors
 
 from tuyere.errors import InputError, listing
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.scoring.choices import Extraction, Rotation
 from tuyere.scoring.extraction import extract
 

@@ -13,7 +13,7 @@ from tuyere.errors import InputError, listing
 from tuyere.messages.recording import recording
 from tuyere.messages.results import INDEX
 from tuyere.messages.schemas import MAX_MAGNITUDE
-from tuyere.modelfile import Manifest, ModelFile
+from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.blast import BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
-from tuyere.modelfile import Array, part
+from tuyere.models.modelfile import Array, part
 from tuyere.plant.states import ForecastMethod
 from tuyere.scoring.boosting import BoostedTrees
 

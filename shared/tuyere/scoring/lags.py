@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.scoring.mic import mic
 
 FEWEST_HOURS = 200

@@ -31,7 +31,7 @@ class Entry(BaseModel):
     model_id: str | None = None
 
 
-class Ledger(BaseModel):
+class IndexHistory(BaseModel):
     """What is remembered of one furnace: the last days' hours, and the forecasts that are not yet due.
 
     Each model's index has its own scale. So after a change, an hour is still revised, and a forecast still scored, by

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 BLOCK = 1 << 17  # cells worked on at once: enough to be worth a call, few enough to stay in the processor's cache
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, model_validator
 
 from tuyere.errors import listing
 from tuyere.hearth.band import SILICON, TEMPERATURE
-from tuyere.modelfile import Manifest, ModelFile, part
+from tuyere.models.modelfile import Manifest, ModelFile, part
 from tuyere.scoring.choices import Method
 from tuyere.scoring.forecaster import Forecaster, Question
 from tuyere.scoring.hourly import Alignment, obtainable

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.states import ForecastMethod
 from tuyere.scoring.forecaster import Errors, Forecaster, Question, Regression, trailing_mean
 

@@ -11,8 +11,8 @@ from tuyere.messages import results as kinds
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
 from tuyere.storage import arrivals, schema
-from tuyere.storage.alarming import caution_journal
-from tuyere.storage.alarming.announcing import announce
+from tuyere.storage.alarms import caution_journal
+from tuyere.storage.alarms.announcing import announce
 from tuyere.storage.database import upsert
 from tuyere.storage.history import digests
 

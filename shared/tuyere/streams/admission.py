@@ -24,7 +24,7 @@ class Admitted:
 
 
 @dataclass(frozen=True)
-class Admission:
+class MessageValidator:
     furnaces: Container[str]
     log: MessageLog
 

@@ -14,11 +14,12 @@ from tuyere.messages.results import Loss, Result
 from tuyere.messages.schemas import Topic, ticks
 from tuyere.storage import checkpoints, set_aside
 from tuyere.storage.interruption import interruption
-from tuyere.storage.models.roster import Roster
+from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.set_aside import Request, SetAside
 from tuyere.streams.log import BATCH_MESSAGES
 from tuyere.streams.output import Losses, Output
-from tuyere.streams.service import Service, StateT
+from tuyere.streams.service import Service
+from tuyere.streams.state import StateT, load_state
 
 # An error may pass by itself, such as a lack of memory.
 RETRY_S = 60
@@ -27,7 +28,7 @@ RETRY_S = 60
 class Recovery(Generic[StateT]):
     """Each attempt begins with the saved state, and commits the new one together with the messages that it used."""
 
-    def __init__(self, service: Service[StateT], roster: Roster[Any], output: Output) -> None:
+    def __init__(self, service: Service[StateT], roster: ActiveModelCache[Any], output: Output) -> None:
         self._service = service
         self._name = service.name
         self._roster = roster
@@ -80,7 +81,7 @@ class Recovery(Generic[StateT]):
             ending = interruption(connection, self._name, furnace) if reset else None
 
         self._roster.open_model(furnace)
-        state = self._service.state_type.model_validate_json(checkpoints.unpack(saved))
+        state = load_state(self._service.state_type, checkpoints.unpack(saved))
         results: list[Result] = list(ending.endings) if ending else []
         # After these ticks, whatever is dated before them is late, so no result is given twice.
         opening = ticks(furnace, ending.scored_to) if ending and ending.scored_to else []

@@ -15,15 +15,16 @@ from tuyere.messages.results import Loss, Result
 from tuyere.messages.schemas import Message
 from tuyere.storage import checkpoints, heartbeats, set_aside
 from tuyere.storage.heartbeats import Heartbeat
-from tuyere.storage.models.roster import Roster
+from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams import metrics
-from tuyere.streams.admission import Admission, Admitted
+from tuyere.streams.admission import Admitted, MessageValidator
 from tuyere.streams.log import Batch, MessageLog
 from tuyere.streams.output import Losses, Output
 from tuyere.streams.recovery import Recovery
-from tuyere.streams.service import Service, StateT
+from tuyere.streams.service import Service
+from tuyere.streams.state import StateT, load_state
 
 # State is large, so it is saved when there is something to show, and otherwise only to shorten a restart.
 SAVE_ANYWAY_S = 60
@@ -87,7 +88,7 @@ class Runner(Generic[StateT]):
         self,
         service: Service[StateT],
         log: MessageLog,
-        roster: Roster[Any],
+        roster: ActiveModelCache[Any],
         *,
         series: SeriesStore | None = None,
         receive: Callable[[Admitted], Iterable[Result]] = lambda _: (),
@@ -99,7 +100,7 @@ class Runner(Generic[StateT]):
         self._roster = roster
         self._receive = receive
         self._database = roster.database
-        self._admission = Admission(roster, log)
+        self._admission = MessageValidator(roster, log)
         self._output = Output(self.name, self._database, series)
         self._recovery = Recovery(service, roster, self._output)
         self._work: dict[int, _Work[StateT]] = {}
@@ -208,7 +209,7 @@ class Runner(Generic[StateT]):
                 self._roster.open_model(furnace)
                 if furnace in new:
                     work.saved_states[furnace] = checkpoints.unpack(saved.get(furnace))
-                    work.states[furnace] = self._service.state_type.model_validate_json(work.saved_states[furnace])
+                    work.states[furnace] = load_state(self._service.state_type, work.saved_states[furnace])
                 work.states[furnace], results = self._service.step(work.states[furnace], messages)
                 work.results.setdefault(furnace, []).extend(results)
             except OutageError:

@@ -1,14 +1,11 @@
 """What a service is: a pure step over one furnace's messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol, TypeVar
-
-from pydantic import BaseModel
+from typing import Protocol
 
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message
-
-StateT = TypeVar("StateT", bound=BaseModel)
+from tuyere.streams.state import StateT
 
 
 class Service(Protocol[StateT]):

@@ -12,6 +12,7 @@ from tuyere.messages.schemas import EARLIEST, HISTORY, LONGEST_OUTAGE, Message, 
 from tuyere.streams import metrics
 from tuyere.streams.feed_summary import first_tags, timing_of
 from tuyere.streams.feeds import Feeds, Treatment
+from tuyere.streams.state import load_state
 
 # Without new readings, the clock moves in strides of the first. After the longest outage, in those of the second.
 _IDLE_TICK_S = 5
@@ -73,7 +74,7 @@ class _Clock:
             self.unscored[hour] = replace(count, repeated=count.repeated + len(tags))
 
 
-class Ticker:
+class WatermarkGenerator:
     """Ticks up to the time that a furnace's feeds have reached, once that has stood for the allowed lateness.
 
     A tick goes to the end of the log, behind all that it vouches for, so it is safe however late it is sent.
@@ -112,7 +113,7 @@ class Ticker:
     def resume(self, arrivals: Arrivals, ticked: datetime | None, now_s: float) -> None:
         """Go on from where another left a furnace."""
         clock = self._clocks[arrivals.furnace]
-        feeds = Feeds.model_validate_json(zlib.decompress(arrivals.learned))
+        feeds = load_state(Feeds, zlib.decompress(arrivals.learned))
         if feeds.heard_at > clock.feeds.heard_at:
             clock.feeds = feeds
             clock.unscored = dict(arrivals.timing.unscored)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from tuyere.messages.schemas import EARLIEST, Observation, Readings, Record
 from tuyere.streams.averaging import Averager, Averages, Run
+from tuyere.streams.state import Obsolete
 
 # A silence yields this many empty windows and then no more, so a gap of months costs nothing.
 MAX_SILENT_WINDOWS = 10_000
@@ -77,6 +78,7 @@ class WindowAssembler(BaseModel):
     sampled: dict[str, datetime] = {}
     blast_event: Record | None = None
     silent_windows: int = 0
+    usual_tags: Obsolete = None
 
     def add(self, time: datetime, simultaneous: Iterable[Observation], cut: Cut) -> None:
         """Take in all that became known at one time, which lies in the open step."""

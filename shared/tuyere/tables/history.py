@@ -10,8 +10,8 @@ from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
 from tuyere.plant.section import Column
 from tuyere.plant.tags import known_tag, spelling_key
+from tuyere.plant.typical_ranges import usual_level
 from tuyere.plant.units import Conversion, conversion, conversion_between
-from tuyere.plant.usual import usual_level
 from tuyere.plant.zones import zone_named
 from tuyere.tables.file_names import Unnamed, series_names, undated
 from tuyere.tables.formats import Origin

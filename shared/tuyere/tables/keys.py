@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tuyere.plant.headings import meanings
 from tuyere.plant.tags import TAGS, Kind, known_tag, spelling_key
 from tuyere.tables import roles
 from tuyere.tables.grid import Floats, Ints, Mask
@@ -14,6 +13,7 @@ from tuyere.tables.quality import MOST_CODES
 from tuyere.tables.rhythm import Rhythm, rhythm_of, starts_anew
 from tuyere.tables.sample import Sample
 from tuyere.tables.times import DAY, MINUTE
+from tuyere.tagmapping.name_matching import meanings
 
 # A key multiplies the number of different rows by this much. With two series at the same times it would be 2.
 _FIRST_KEY_GAIN = 1.4

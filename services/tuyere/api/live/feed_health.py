@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field
 
-from tuyere.api.answer import Answer
+from tuyere.api.schemas import ResponseModel
 from tuyere.durations import DAY, HOUR
 from tuyere.messages import results
 from tuyere.messages.schemas import LONGEST_DELAY
@@ -20,7 +20,7 @@ class FeedState(StrEnum):
     STOPPED = "stopped"
 
 
-class FeedHealth(Answer):
+class FeedHealth(ResponseModel):
     """Tags whose readings arrive alike."""
 
     tags: list[str] = Field(description="The first few")
@@ -41,7 +41,7 @@ class FeedHealth(Answer):
         return cls(state=state, **{name: getattr(feed, name) for name in cls.model_fields if name != "state"})
 
 
-class Unscored(Answer):
+class Unscored(ResponseModel):
     """Values of the last day that came after their time had been judged. All are archived."""
 
     late: int = Field(description="New ones. Those of tags that were missed are still searched for trouble")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tuyere.api.live.feed_health import is_silent
 from tuyere.messages.results import Feed, HourStatus, Timing, Verdict
-from tuyere.modelfile import Manifest
+from tuyere.models.modelfile import Manifest
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.states import State
 from tuyere.storage.heartbeats import is_alive

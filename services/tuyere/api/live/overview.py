@@ -9,15 +9,15 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 from sqlalchemy import Connection
 
-from tuyere.api.alarming.alarms import Alarm, Shelf
-from tuyere.api.answer import Answer
+from tuyere.api.alarms.alarms import Alarm, Shelf
 from tuyere.api.live import present
 from tuyere.api.live.source_health import SourceHealth
 from tuyere.api.live.summary import Survey
 from tuyere.api.parameters import Entry, Given
 from tuyere.api.problems import Problem
+from tuyere.api.schemas import ResponseModel
 from tuyere.storage import sources
-from tuyere.storage.alarming import alarms
+from tuyere.storage.alarms import alarms
 from tuyere.storage.furnaces import Source, registered
 from tuyere.storage.heartbeats import Heartbeat, is_alive
 
@@ -26,7 +26,7 @@ MAX_ALARMS = 200
 router = APIRouter(tags=["now"])
 
 
-class Service(Answer):
+class Service(ResponseModel):
     """`reception` and `archiver` are parts of `ingest`."""
 
     name: str
@@ -35,7 +35,7 @@ class Service(Answer):
     lag: int = Field(description="Messages it had yet to read")
 
 
-class Overview(Answer):
+class Overview(ResponseModel):
     now: datetime = Field(description="The API's clock, by which all this was judged; up to 2 s ago")
     furnaces: list[present.Furnace]
     alarms: list[Alarm] = Field(

@@ -4,18 +4,18 @@ from datetime import datetime
 
 from pydantic import Field
 
-from tuyere.api.alarming.alarms import Alarm, SensorNotice
-from tuyere.api.answer import Answer
+from tuyere.api.alarms.alarms import Alarm, SensorNotice
 from tuyere.api.cautions import Caution
 from tuyere.api.hourly import Forecast, Hour
 from tuyere.api.live.feed_health import FeedHealth, Unscored
 from tuyere.api.live.freshness import Staleness
+from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import Named
 from tuyere.plant.states import CautionCause, ForecastMethod, State
 from tuyere.storage.furnaces import Source
 
 
-class Model(Answer):
+class Model(ResponseModel):
     id: str
     method: str
     tags: list[str]
@@ -25,13 +25,13 @@ class Model(Answer):
     validation: dict[str, float]
 
 
-class Factor(Answer):
+class Factor(ResponseModel):
     name: str
     weight: float
     leading: list[str] = Field(description="The tags that load on it most")
 
 
-class Question(Answer):
+class Question(ResponseModel):
     """Something that the status model forecasts."""
 
     target: str
@@ -39,7 +39,7 @@ class Question(Answer):
     method: ForecastMethod
 
 
-class Verdict(Answer):
+class Verdict(ResponseModel):
     """The fault monitor's word on the step ending at `time`."""
 
     time: datetime
@@ -59,7 +59,7 @@ class Verdict(Answer):
     caution_cause: CautionCause | None = Field(description="The leading one")
 
 
-class Monitor(Answer):
+class Monitor(ResponseModel):
     """Only `state`, `alarm`, `caution` and `caution_level` speak of the present. The rest may be of any age."""
 
     state: State
@@ -78,7 +78,7 @@ class Monitor(Answer):
     candidate: str | None = Field(description="The id of a model that awaits an engineer's decision")
 
 
-class Status(Answer):
+class Status(ResponseModel):
     """Only `state` and `forecasts` speak of the present. The last hour may be of any age."""
 
     state: State
@@ -92,7 +92,7 @@ class Status(Answer):
     targets: list[Question]
 
 
-class Extent(Answer):
+class Extent(ResponseModel):
     """How far the furnace's data reaches."""
 
     start: datetime | None
@@ -105,12 +105,12 @@ class Extent(Answer):
     unscored: Unscored
 
 
-class Analysis(Answer):
+class Analysis(ResponseModel):
     value: float
     sampled_at: datetime
 
 
-class SetAside(Answer):
+class SetAside(ResponseModel):
     """A service met an error with this furnace, and keeps its messages until it can go on."""
 
     consumer: str
@@ -120,7 +120,7 @@ class SetAside(Answer):
     messages: int = Field(description="How many are kept")
 
 
-class Furnace(Answer):
+class Furnace(ResponseModel):
     id: str
     name: str
     source: Source

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field
 
-from tuyere.api.answer import Answer
+from tuyere.api.schemas import ResponseModel
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.storage.sources import SourceEntry
 
@@ -17,7 +17,7 @@ class SourceState(StrEnum):
     SILENT = "silent"
 
 
-class SourceHealth(Answer):
+class SourceHealth(ResponseModel):
     name: str
     furnace: str
     kind: str

@@ -4,15 +4,15 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from tuyere.api.alarming.alarms import Alarm, most_pressing_first
+from tuyere.api.alarms.alarms import Alarm, most_pressing_first
 from tuyere.api.hourly import Hour
 from tuyere.api.live import present
 from tuyere.api.live.feed_health import Unscored, feeds_of
 from tuyere.api.live.freshness import Judge
 from tuyere.messages.results import HourStatus, Verdict
-from tuyere.modelfile import Manifest
+from tuyere.models.modelfile import Manifest
 from tuyere.storage import cautions, heartbeats, set_aside
-from tuyere.storage.alarming import alarms, shelving
+from tuyere.storage.alarms import alarms, shelving
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import summary_settings
 from tuyere.storage.history.casts import last_cast

@@ -6,13 +6,13 @@ from typing import Self
 from pydantic import Field
 from sqlalchemy import Connection
 
-from tuyere.api.answer import Answer
 from tuyere.api.live.present import Factor, Model, Question
-from tuyere.lifecycle.health import Health
-from tuyere.modelfile import ModelKind
+from tuyere.api.schemas import ResponseModel
+from tuyere.models.lifecycle.health import Health
+from tuyere.models.modelfile import ModelKind
 from tuyere.storage.models import labels, registry, versions
 from tuyere.storage.models.assessments import Comparison, Quality
-from tuyere.storage.models.orders import Order, Period, Reason
+from tuyere.storage.models.orders import Period, Reason, TrainingRequest
 from tuyere.storage.models.tables import JobState, Stage, Task
 from tuyere.storage.models.versions import Standing
 
@@ -36,7 +36,7 @@ class Version(Model):
 
 
 class VersionInFull(Version):
-    order: Order | None = Field(description="Null for one that was imported")
+    order: TrainingRequest | None = Field(description="Null for one that was imported")
     quality: Quality | None
     learned_faults: list[Period] = Field(
         description="Confirmed faults that it was trained over. They bar a candidate that has an `order`"
@@ -59,7 +59,7 @@ class VersionInFull(Version):
         )
 
 
-class InService(Answer):
+class InService(ResponseModel):
     """One kind of model, as a furnace is served by it."""
 
     active: Version | None
@@ -72,7 +72,7 @@ class InService(Answer):
     health: Health | None
 
 
-class Models(Answer):
+class Models(ResponseModel):
     trainer_running: bool = Field(description="Without a trainer, jobs wait")
     automatic: bool = Field(
         description="Whether first models and candidates come by themselves. For a replay they do not"
@@ -84,12 +84,12 @@ class Models(Answer):
     status: InService
 
 
-class Job(Answer):
+class Job(ResponseModel):
     id: int
     kind: ModelKind
     task: Task
     reason: Reason
-    order: Order | None
+    order: TrainingRequest | None
     model_id: str | None = Field(description="The model that it works on, or has made")
     asked_at: datetime
     asked_by: str
@@ -100,7 +100,7 @@ class Job(Answer):
     problem: str | None = Field(description="Why it failed; or if it is done, why it is not compared or not in service")
 
 
-class Activation(Answer):
+class Activation(ResponseModel):
     kind: ModelKind
     model_id: str
     number: int
@@ -110,7 +110,7 @@ class Activation(Answer):
     is_rollback: bool
 
 
-class Takeover(Answer):
+class Takeover(ResponseModel):
     """Results of this kind after `time` are of another model."""
 
     time: datetime

@@ -10,19 +10,19 @@ from pydantic import Field, StringConstraints
 from sqlalchemy import Connection
 
 from tuyere.api import bodies
-from tuyere.api.answer import Strict
 from tuyere.api.models import answers
 from tuyere.api.models.survey import survey, takeovers_in
 from tuyere.api.paging import Page, Paged
 from tuyere.api.parameters import Entry, Ever, Given, Sources
 from tuyere.api.problems import Problem, RefusedError
+from tuyere.api.schemas import Strict
 from tuyere.api.security.access import Engineer
 from tuyere.errors import InputError
-from tuyere.lifecycle import ordering
-from tuyere.modelfile import ModelFile, ModelKind
+from tuyere.models.lifecycle import ordering
+from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, registry, versions
-from tuyere.storage.models.orders import Order
+from tuyere.storage.models.orders import TrainingRequest
 
 MAX_UPLOAD_BYTES = 24 * 2**20
 _FILE = "application/octet-stream"
@@ -160,7 +160,7 @@ def list_takeovers(given: Given, entry: Entry, span: Ever) -> list[answers.Takeo
 
 
 @router.post("/jobs", status_code=202)
-def train_model(given: Given, caller: Engineer, entry: Entry, order: Order) -> answers.Job:
+def train_model(given: Given, caller: Engineer, entry: Entry, order: TrainingRequest) -> answers.Job:
     """Train a candidate on stored history, and compare it with the active model."""
     with _changing(given, entry.id) as connection:
         return answers.Job.model_validate(ordering.train(connection, entry.id, order, given.now(), caller.name))

@@ -6,11 +6,11 @@ from sqlalchemy import Connection, select
 
 from tuyere.api.models import answers
 from tuyere.durations import HOUR
-from tuyere.lifecycle.health import health
-from tuyere.lifecycle.planning import is_automatic
-from tuyere.lifecycle.policy import POLICIES
-from tuyere.lifecycle.stock import Stock
-from tuyere.modelfile import ModelKind
+from tuyere.models.lifecycle.health import health
+from tuyere.models.lifecycle.planning import is_automatic
+from tuyere.models.lifecycle.policy import POLICIES
+from tuyere.models.lifecycle.stock import Stock
+from tuyere.models.modelfile import ModelKind
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.latest import latest

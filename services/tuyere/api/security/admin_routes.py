@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
-from tuyere.api.answer import Answer, Strict
 from tuyere.api.paging import Page, Paged
 from tuyere.api.parameters import Given
 from tuyere.api.problems import Problem
+from tuyere.api.schemas import ResponseModel, Strict
 from tuyere.api.security import passwords
 from tuyere.api.security.access import Admin, Engineer
 from tuyere.api.security.session_routes import Hashing, Typed
@@ -31,7 +31,7 @@ class UserChange(Strict):
     password: Typed | None = None
 
 
-class User(Answer):
+class User(ResponseModel):
     name: str
     role: Role
     disabled: bool
@@ -44,7 +44,7 @@ class NewToken(Strict):
     scope: Scope
 
 
-class Token(Answer):
+class Token(ResponseModel):
     id: int
     name: str
     scope: Scope
@@ -57,7 +57,7 @@ class IssuedToken(Token):
     secret: str = Field(description="It is shown only this once")
 
 
-class AuditEntry(Answer):
+class AuditEntry(ResponseModel):
     id: int
     at: datetime
     who: str

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field, model_validator
 
-from tuyere.api.answer import Answer, Strict
 from tuyere.api.lane import Lane
 from tuyere.api.parameters import Given
 from tuyere.api.problems import Problem
+from tuyere.api.schemas import ResponseModel, Strict
 from tuyere.api.security import cookie
 from tuyere.api.security.access import Caller, Kind, Viewer
 from tuyere.api.security.signing_in import Attempt
@@ -43,7 +43,7 @@ class PasswordChange(Strict):
     new: Typed
 
 
-class Session(Answer):
+class Session(ResponseModel):
     name: str
     role: Role
     csrf: str = Field(description="Send it as X-CSRF-Token with every method but GET")

@@ -18,8 +18,8 @@ from tuyere.plant.config import Plant
 from tuyere.plant.section import Column
 from tuyere.plant.sources import Folder, Historian, OpcUa, Sql
 from tuyere.plant.tags import Kind, Tag
+from tuyere.plant.typical_ranges import doubt
 from tuyere.plant.units import conversion
-from tuyere.plant.usual import doubt
 
 _CLOSE_ENOUGH_S = 3
 

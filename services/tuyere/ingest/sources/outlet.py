@@ -15,7 +15,7 @@ _LOOK_EVERY_S = 0.05
 
 
 @dataclass
-class Outlet:
+class Publisher:
     log: Appender
     database: Engine
 

@@ -14,7 +14,7 @@ from prometheus_client import Counter
 from sqlalchemy import exc
 
 from tuyere.errors import InputError, OutageError
-from tuyere.ingest.sources.outlet import Outlet
+from tuyere.ingest.sources.outlet import Publisher
 from tuyere.ingest.sources.source import HAUL_VALUES, Haul, Source, SourceError
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Observation, Topic
@@ -38,7 +38,7 @@ VALUES = Counter("tuyere_source_values_total", "Values that a source has sent", 
 class Poller:
     """Its cursor moves only after the log has the data, so whatever fails, nothing is skipped."""
 
-    def __init__(self, plant: Plant, name: str, source: Source, outlet: Outlet, stop: Event) -> None:
+    def __init__(self, plant: Plant, name: str, source: Source, outlet: Publisher, stop: Event) -> None:
         self.name, self.furnace = name, plant.furnace_of(name)
         self._every_s, self._source, self._outlet, self._stop = plant.sources[name].every_s, source, outlet, stop
         self._owner = f"{self.furnace} {name} {plant.sources[name].kind}"

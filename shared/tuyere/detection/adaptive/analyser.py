@@ -13,11 +13,11 @@ from tuyere.detection.adaptive.sensors import Checked
 from tuyere.detection.adaptive.signals import Signal, each
 from tuyere.detection.adaptive.wind import Wind
 from tuyere.detection.findings import FAULTS
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import HOUR, MINUTE
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.formulas import AIR_OXYGEN
 from tuyere.plant.states import SensorFault
 
@@ -27,7 +27,7 @@ _WITNESSES = "top_temperature", "top_temperature_spread"
 
 def without_analyser_drift(
     memory: Memory,
-    intake: Intake,
+    intake: InputSpec,
     parameters: Parameters,
     signals: list[Signal],
     readings: Readings,

@@ -15,10 +15,10 @@ from tuyere.detection.adaptive.readings import (
     log_ratio,
     pressure_behind,
 )
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST, OFF_BLAST_SHARE
 from tuyere.plant.formulas import ATMOSPHERE_KPA
 
@@ -27,7 +27,7 @@ _ABSOLUTE = np.array([0, ATMOSPHERE_KPA, ATMOSPHERE_KPA, ATMOSPHERE_KPA])
 _JUMP_STEPS = 2
 
 
-def blast_doubts(memory: Memory, intake: Intake, parameters: Parameters, r: Readings) -> Iterator[tuple[str, Array]]:
+def blast_doubts(memory: Memory, intake: InputSpec, parameters: Parameters, r: Readings) -> Iterator[tuple[str, Array]]:
     """Tags, each with the steps in which it cannot be believed."""
     values = r.stack(BLAST) + _ABSOLUTE
     usual = np.array([r.usual(tag) for tag in BLAST]) + _ABSOLUTE
@@ -64,7 +64,7 @@ def without_outdated(memory: Memory, values: Array, fresh: Array, jumps: Array) 
     return np.where(outdated, np.nan, values)
 
 
-def _jumped_alone(memory: Memory, intake: Intake, parameters: Parameters, values: Array, usual: Array) -> Array:
+def _jumped_alone(memory: Memory, intake: InputSpec, parameters: Parameters, values: Array, usual: Array) -> Array:
     limits = parameters.sensors
     before = memory.lagged("blast", values, _JUMP_STEPS)
     # In a stoppage the least flicker of the flow meter is a large share of what it reads.
@@ -86,7 +86,7 @@ def _absurd(memory: Memory, parameters: Parameters, amiss: Array, unusual: Array
 
 def _until_mended(
     memory: Memory,
-    intake: Intake,
+    intake: InputSpec,
     parameters: Parameters,
     tag: str,
     failed: Array,

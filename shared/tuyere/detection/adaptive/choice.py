@@ -7,17 +7,17 @@ from tuyere.detection.adaptive.measures import measure
 from tuyere.detection.adaptive.readings import Readings
 from tuyere.detection.adaptive.signals import Signal
 from tuyere.detection.adaptive.signs import Sign, furnace_signs, plain_sign
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.training import TrainingParameters
 from tuyere.detection.training import Training
 from tuyere.errors import InputError, listing
 from tuyere.hearth.band import WARMER
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.tags import Kind, Tag, known_tag
 
 
-def choose_signals(training: Training, intake: Intake, readings: Readings, running: Array) -> list[Signal]:
+def choose_signals(training: Training, intake: InputSpec, readings: Readings, running: Array) -> list[Signal]:
     """A furnace's signs, settings and own tags, or else every tag but the casts. Raises InputError if none is left."""
     plant = training.plant
     parameters = training.parameters
@@ -60,7 +60,7 @@ def _plain_signal(tag: Tag) -> Signal:
     return Signal(name=tag.name, unit=tag.unit, watched=not tag.setting, sampled=tag.kind is Kind.LAB)
 
 
-def _furnace_signal(tag: Tag, sign: Sign, intake: Intake, *, is_sign: bool) -> Signal:
+def _furnace_signal(tag: Tag, sign: Sign, intake: InputSpec, *, is_sign: bool) -> Signal:
     return Signal(
         name=tag.name,
         unit=tag.unit,

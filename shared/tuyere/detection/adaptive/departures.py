@@ -9,11 +9,11 @@ from tuyere.detection.adaptive.normals import Normals, normals_of
 from tuyere.detection.adaptive.signals import Signal, each
 from tuyere.detection.adaptive.signs import HARMLESS
 from tuyere.detection.adaptive.wind import Wind, stretch_at
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import DAY, HOUR
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Departures:
 
 def departures_of(
     memory: Memory,
-    intake: Intake,
+    intake: InputSpec,
     parameters: Parameters,
     signals: list[Signal],
     actual: Array,
@@ -68,7 +68,9 @@ def departures_of(
     return Departures(actual, departure, swing * stretch, each(signals, "leeway").T, each(signals, "ratio"), drift)
 
 
-def _wind_stretch(memory: Memory, intake: Intake, parameters: Parameters, signals: list[Signal], wind: Wind) -> Array:
+def _wind_stretch(
+    memory: Memory, intake: InputSpec, parameters: Parameters, signals: list[Signal], wind: Wind
+) -> Array:
     """Limits are wider at an unusual wind. A signal takes an hour to get over that for each day that it remembers."""
     shortest = intake.steps_in(parameters.wind.quick_cut)
     spans = np.maximum(each(signals, "memory_steps") // (DAY // HOUR), shortest).tolist()
@@ -87,7 +89,7 @@ def _from_normal(memory: Memory, signals: list[Signal], levels: Array, normals: 
     return np.asarray(levels - np.where(has_normal, nearest, levels))
 
 
-def _cold_start_stretch(intake: Intake, parameters: Parameters, signals: list[Signal], normals: Normals) -> Array:
+def _cold_start_stretch(intake: InputSpec, parameters: Parameters, signals: list[Signal], normals: Normals) -> Array:
     follows = each(signals, "anchored") & (each(signals, "memory_steps") > 0)
     familiarity = 1 + normals.seen / intake.steps_in(parameters.normals.cold_start)
     return np.asarray(1 + parameters.normals.cold_start_stretch * follows / familiarity)

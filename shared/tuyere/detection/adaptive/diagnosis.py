@@ -14,7 +14,7 @@ from tuyere.detection.adaptive.signs import PRESSURE_TAGS
 from tuyere.detection.findings import strongest
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue, Diagnosis
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import UNRECOGNISED, Condition
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from tuyere.detection.adaptive.signals import Signal, each, pressure_columns
 from tuyere.detection.adaptive.wind import without_dips
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 
 class Dips(NamedTuple):
@@ -32,7 +32,7 @@ class Dips(NamedTuple):
         return mended
 
 
-def dips_of(memory: Memory, intake: Intake, parameters: Parameters, signals: list[Signal], leans: Array) -> Dips:
+def dips_of(memory: Memory, intake: InputSpec, parameters: Parameters, signals: list[Signal], leans: Array) -> Dips:
     columns = pressure_columns(signals)
     if not columns:
         return Dips([], leans[:, :0], np.zeros(len(leans), dtype=bool))

@@ -7,17 +7,17 @@ import numpy as np
 from tuyere.detection.adaptive.measures import has_coal
 from tuyere.detection.adaptive.signals import Signal, each
 from tuyere.detection.findings import CautionSignal, strongest
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.states import CautionCause
 
 
 def drifting(
     memory: Memory,
-    intake: Intake,
+    intake: InputSpec,
     parameters: Parameters,
     signals: list[Signal],
     shares: Array,
@@ -40,7 +40,7 @@ def drifting(
     return CautionSignal(CautionCause.DRIFTING, np.where(np.isnan(shares).all(axis=1), np.nan, level), evidence)
 
 
-def _worse_ways(intake: Intake, signals: list[Signal]) -> Array:
+def _worse_ways(intake: InputSpec, signals: list[Signal]) -> Array:
     """1 for a sign that is worse when higher, -1 for one that is worse when lower, and 0 for any other signal."""
     counted = each(signals, "is_sign") & each(signals, "watched") & each(signals, "anchored")
     # Where the coal is not logged, every change in its rate would be a drift of the hydrogen.

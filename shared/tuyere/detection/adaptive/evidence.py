@@ -9,7 +9,7 @@ import numpy as np
 
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.prediction import PredictionParameters
-from tuyere.modelfile import Array, part
+from tuyere.models.modelfile import Array, part
 
 MOST_CALIBRATION_STEPS = 3000
 

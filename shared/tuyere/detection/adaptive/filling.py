@@ -5,16 +5,16 @@ Every row then has every tag, but the values move in stairs. A frozen sensor sto
 
 import numpy as np
 
-from tuyere.detection.intake import Intake, Steps
+from tuyere.detection.intake import InputSpec, Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST
 from tuyere.streams.averaging import ASSUMED_DEADBAND, WIDEST_DEADBAND
 from tuyere.streams.rhythm import FEWEST_WITNESSES
 
 
-def filled_deadbands(memory: Memory, intake: Intake, parameters: Parameters, steps: Steps) -> Array:
+def filled_deadbands(memory: Memory, intake: InputSpec, parameters: Parameters, steps: Steps) -> Array:
     """As `Steps.deadbands`, for tags that were filled forward. The blast tags show it, since they are never still."""
     limits = parameters.sensors
     values = steps.means

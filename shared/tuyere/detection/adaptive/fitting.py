@@ -22,7 +22,7 @@ from tuyere.detection.parameters.training import TrainingParameters
 from tuyere.detection.svdd import Svdd
 from tuyere.detection.training import Training, require_steps
 from tuyere.durations import HOUR
-from tuyere.modelfile import Array, Fitted, ModelFile
+from tuyere.models.modelfile import Array, Fitted, ModelFile
 
 MOST_POINTS = 2000
 

@@ -13,10 +13,10 @@ import numpy as np
 from tuyere.detection.adaptive.gru import has_gru, run_gru
 from tuyere.detection.adaptive.signals import Signal
 from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 # The signs that are forecast, each by the names that it can have. A hang and a channel show in these first.
 TARGETS = PRESSURE_SIGNS, ("top_temperature",)
@@ -34,7 +34,7 @@ class Forecaster:
 
     weights: Mapping[str, Array]
     signals: list[Signal]
-    intake: Intake
+    intake: InputSpec
     parameters: Parameters
 
     @cached_property

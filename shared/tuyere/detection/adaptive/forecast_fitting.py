@@ -14,7 +14,7 @@ from tuyere.detection.adaptive.unrest import Unrest
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import Method
 from tuyere.detection.training import FEWEST_STEPS, Training
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 
 class FittedForecast(NamedTuple):

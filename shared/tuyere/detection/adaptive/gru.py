@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tuyere.detection.memory import Memory
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 
 def has_gru(weights: Mapping[str, Array]) -> bool:

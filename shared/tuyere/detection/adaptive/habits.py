@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from tuyere.detection.adaptive.readings import Readings
-from tuyere.detection.intake import MISSED_SAMPLES_BRIDGED, Intake
+from tuyere.detection.intake import MISSED_SAMPLES_BRIDGED, InputSpec
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import MAX_MAGNITUDE
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST
 from tuyere.plant.tags import Kind, Tag, known_tag, numbered
 
@@ -38,7 +38,7 @@ class Habits(BaseModel):
     setting: bool
 
     @classmethod
-    def learn(cls, tag: Tag, values: Array, intake: Intake, parameters: Parameters) -> Self:
+    def learn(cls, tag: Tag, values: Array, intake: InputSpec, parameters: Parameters) -> Self:
         """From a tag's fresh values on blast, most of which must be good."""
         low = max(tag.low, -MAX_MAGNITUDE)
         high = min(tag.high, MAX_MAGNITUDE)
@@ -65,7 +65,7 @@ class Habits(BaseModel):
         )
 
 
-def _frozen_steps(tag: str, moves: Array, intake: Intake, parameters: Parameters) -> int:
+def _frozen_steps(tag: str, moves: Array, intake: InputSpec, parameters: Parameters) -> int:
     limits = parameters.sensors
     repeats = np.diff(np.flatnonzero(np.r_[True, moves > 0, True]))
     longest = np.quantile(repeats, parameters.training.ordinary_quantile)
@@ -79,7 +79,7 @@ def _frozen_steps(tag: str, moves: Array, intake: Intake, parameters: Parameters
 class Sensors(BaseModel):
     """The tags that a model takes in, and their habits. The arrays have an entry a tag."""
 
-    intake: Intake
+    intake: InputSpec
     habits: list[Habits]
 
     @model_validator(mode="after")

@@ -18,11 +18,11 @@ from tuyere.detection.adaptive.readings import (
     mean_known,
     pressure_behind,
 )
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import HOUR, MINUTE
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.formulas import WATER_MJ_M3_K
 
 # The flow is divided by, so it is kept above this share of its usual level.
@@ -40,7 +40,7 @@ class Measure(NamedTuple):
     trained: Array | float = np.nan
 
 
-def measure(memory: Memory, intake: Intake, parameters: Parameters, readings: Readings) -> dict[str, Measure]:
+def measure(memory: Memory, intake: InputSpec, parameters: Parameters, readings: Readings) -> dict[str, Measure]:
     """Every furnace sign. One that the plant's tags cannot give is NaN."""
     return _Measuring(memory, intake, parameters, readings).signs()
 
@@ -74,14 +74,14 @@ def has_coal(tags: Container[str]) -> bool:
     return "coal_injection" in tags and "blast_volume" in tags
 
 
-def can_follow_rods(intake: Intake, parameters: Parameters) -> bool:
+def can_follow_rods(intake: InputSpec, parameters: Parameters) -> bool:
     return intake.step <= parameters.signs.rod_step
 
 
 @dataclass(frozen=True)
 class _Measuring:
     memory: Memory
-    intake: Intake
+    intake: InputSpec
     parameters: Parameters
     readings: Readings
 

@@ -18,14 +18,14 @@ from tuyere.detection.adaptive.predictor import LAGS, Predictor, predictable
 from tuyere.detection.adaptive.signals import Signal, each, pressure_columns
 from tuyere.detection.adaptive.signs import PRESSURE_TAGS
 from tuyere.detection.adaptive.unrest import TIMES_USUAL, USUAL_ERRORS, Rises, Unrest
-from tuyere.detection.findings import AlarmRules, Findings, first_state
-from tuyere.detection.intake import Intake, Steps
+from tuyere.detection.findings import AlarmRules, DetectionBatch, first_state
+from tuyere.detection.intake import InputSpec, Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import Method
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.svdd import Svdd
 from tuyere.errors import listing
-from tuyere.modelfile import Array, Manifest, ModelFile, part
+from tuyere.models.modelfile import Array, Manifest, ModelFile, part
 from tuyere.plant.states import State
 
 
@@ -76,7 +76,7 @@ class AdaptiveModel:
         )
 
     @property
-    def intake(self) -> Intake:
+    def intake(self) -> InputSpec:
         return self.settings.sensors.intake
 
     @property
@@ -113,7 +113,7 @@ class AdaptiveModel:
         absent = [tag for tag in self.intake.tags if tag not in columns]
         return [f"the files have no {listing(absent)}; the monitor goes on with the other tags"] if absent else []
 
-    def judge(self, memory: Memory, steps: Steps) -> Findings:
+    def judge(self, memory: Memory, steps: Steps) -> DetectionBatch:
         settings = self.settings
         signals = settings.signals
         watched = self._watched
@@ -132,7 +132,7 @@ class AdaptiveModel:
         diagnoser = Diagnoser(self.parameters, signals, seen, evidence, np.array(settings.envelope), at_limit)
         shares = np.where(shown, leans / np.where(leans < 0, *self._at_limit), np.nan)
         cautions = [restless, drifting(memory, self.intake, self.parameters, signals, shares, diagnoser.clue)]
-        return Findings(
+        return DetectionBatch(
             states=states,
             statistic=np.where(ready, self._statistic(evidence), np.nan),
             signals=[signal.name for signal in signals if signal.watched],

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tuyere.detection.adaptive.regression import root_mean_square
 from tuyere.detection.seeded import seeded
 from tuyere.detection.training import Training
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 MOST_HELD_OUT_STEPS = 20_000
 

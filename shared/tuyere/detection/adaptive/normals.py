@@ -8,11 +8,11 @@ import numpy as np
 from tuyere.detection.adaptive.resistance import Rise
 from tuyere.detection.adaptive.signals import Signal, each, pressure_columns
 from tuyere.detection.adaptive.wind import Wind, stretch_at
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import DAY
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 # In memory.
 NORMALS = "normals"
@@ -50,7 +50,7 @@ class _Following(NamedTuple):
 
 def normals_of(
     memory: Memory,
-    intake: Intake,
+    intake: InputSpec,
     parameters: Parameters,
     signals: list[Signal],
     levels: Array,
@@ -102,7 +102,7 @@ def _rods_move(parameters: Parameters, signals: list[Signal], recent: Array) -> 
     return np.asarray(lively[:, each(signals, "name") == "rod_travel"].any(axis=1))
 
 
-def _following(intake: Intake, parameters: Parameters, signals: list[Signal], settling: int) -> _Following:
+def _following(intake: InputSpec, parameters: Parameters, signals: list[Signal], settling: int) -> _Following:
     spans = each(signals, "memory_steps")
     anchored = each(signals, "anchored")
     reach = np.where(anchored, each(signals, "swing"), np.inf)

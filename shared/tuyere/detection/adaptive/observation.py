@@ -18,11 +18,11 @@ from tuyere.detection.adaptive.signals import Signal, each, levels_of, margins_o
 from tuyere.detection.adaptive.units import CHANGED_UNIT
 from tuyere.detection.adaptive.wind import WIND_CUT, WIND_LEVEL, Wind, low_wind_caution, wind_of
 from tuyere.detection.findings import CautionSignal
-from tuyere.detection.intake import STOPPED, Intake, Steps
+from tuyere.detection.intake import STOPPED, InputSpec, Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.notices import LAST_GOOD
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 # The parts of memory that took days to form, and those that a model takes from the one before it.
 LASTING = NORMALS, *WIND_LEVEL
@@ -86,7 +86,7 @@ def observe(
 
 
 def _by_wind(
-    memory: Memory, intake: Intake, parameters: Parameters, signals: list[Signal], wind: Wind, since_training: Array
+    memory: Memory, intake: InputSpec, parameters: Parameters, signals: list[Signal], wind: Wind, since_training: Array
 ) -> Array:
     """Full wind is as the blast has lately been when not cut. Until that has been seen, it is as in training."""
     is_full = ~(wind.is_cut | wind.held_down) & (wind.now > 1 - parameters.wind.routine_share)

@@ -6,11 +6,11 @@ import numpy as np
 
 from tuyere.detection.adaptive.blast_check import blast_doubts
 from tuyere.detection.adaptive.readings import Readings, mean_known
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.detection.parameters.sensors import SensorParameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 GAS_ANALYSIS = ("top_co", "top_co2", "top_h2")
 # In memory, each with a tag after it: what is remembered of a sensor that jumped, and that no later reading shows.
@@ -19,7 +19,7 @@ LATCHES = "alone ", "lawless ", "was ", "error "
 Doubts = Iterator[tuple[str, Array]]
 
 
-def implausible(memory: Memory, intake: Intake, parameters: Parameters, readings: Readings) -> Doubts:
+def implausible(memory: Memory, intake: InputSpec, parameters: Parameters, readings: Readings) -> Doubts:
     """Tags, each with the steps in which it cannot be believed."""
     yield from _analyser(memory, parameters.sensors, readings)
     yield from _uptakes(memory, intake, parameters.sensors, readings)
@@ -41,7 +41,7 @@ def _analyser(memory: Memory, limits: SensorParameters, r: Readings) -> Doubts:
         yield from ((tag, off) for tag in GAS_ANALYSIS)
 
 
-def _uptakes(memory: Memory, intake: Intake, limits: SensorParameters, r: Readings) -> Doubts:
+def _uptakes(memory: Memory, intake: InputSpec, limits: SensorParameters, r: Readings) -> Doubts:
     """The uptakes share one gas, so even a channel under one of them warms the others. It takes two to outvote one."""
     uptakes = r.members("top_temperature")
     if len(uptakes) > 2:
@@ -61,7 +61,7 @@ def _uptakes(memory: Memory, intake: Intake, limits: SensorParameters, r: Readin
             yield tag, memory.latched(f"alone {tag}", wrong & (apart > in_line), apart < in_line)
 
 
-def _rods(memory: Memory, intake: Intake, parameters: Parameters, r: Readings) -> Doubts:
+def _rods(memory: Memory, intake: InputSpec, parameters: Parameters, r: Readings) -> Doubts:
     """A rod that hangs parked or has run out, while the others find the stock where it should be."""
     limits = parameters.sensors
     rods = r.members("stockline")

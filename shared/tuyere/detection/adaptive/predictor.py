@@ -8,7 +8,7 @@ import numpy as np
 from tuyere.detection.adaptive.gru import has_gru, run_gru
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.prediction import PredictionParameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 LAGS = 2  # the fewest that show a change
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.formulas import ATMOSPHERE_KPA
 from tuyere.plant.tags import numbered
 

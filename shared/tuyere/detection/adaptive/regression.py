@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 
 def ridge(features: Array, targets: Array, usable: Array, parts: int) -> tuple[Array, Array]:

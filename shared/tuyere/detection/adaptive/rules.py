@@ -7,11 +7,11 @@ import numpy as np
 from tuyere.detection.adaptive.measures import can_follow_rods
 from tuyere.detection.adaptive.readings import Readings, mean_known
 from tuyere.detection.adaptive.wind import Wind
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.blast import SURGE_KPA
 from tuyere.plant.tags import known_tag
 
@@ -31,7 +31,7 @@ class Trip(NamedTuple):
 
 
 def slip(
-    memory: Memory, intake: Intake, parameters: Parameters, highs: Readings, fall_m: float, off_blast: Array
+    memory: Memory, intake: InputSpec, parameters: Parameters, highs: Readings, fall_m: float, off_blast: Array
 ) -> Trip:
     """A rod drops at once to below where it has lately been, and the gas or a second rod bears it out.
 
@@ -61,7 +61,7 @@ def slip(
 
 
 def emergency_stop(
-    memory: Memory, intake: Intake, parameters: Parameters, readings: Readings, wind: Wind, unlogged_off_blast: Array
+    memory: Memory, intake: InputSpec, parameters: Parameters, readings: Readings, wind: Wind, unlogged_off_blast: Array
 ) -> Trip:
     """The blast goes off from near full wind, and the log has not announced it."""
     blowing = memory.within("blowing", wind.now > 0, 1)

@@ -15,13 +15,13 @@ from tuyere.detection.adaptive.signs import PRESSURE_SIGNS, PRESSURE_TAGS
 from tuyere.detection.adaptive.survey import survey
 from tuyere.detection.adaptive.wind import wind_of
 from tuyere.detection.findings import FAULTS
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.detection.training import Training, require_steps
 from tuyere.durations import DAY, HOUR
 from tuyere.errors import listing
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 _UNBOUNDED = 1e9
 
@@ -97,7 +97,7 @@ def select(history: pd.DataFrame, training: Training) -> Selection:
     )
 
 
-def _upsets(leans: Array, running: Array, intake: Intake, parameters: Parameters) -> Array:
+def _upsets(leans: Array, running: Array, intake: InputSpec, parameters: Parameters) -> Array:
     """The steps far beyond an ordinary day's range, with the time around them."""
     limits = parameters.training
     low, high = _ordinary_range(leans[running], intake, parameters)
@@ -110,7 +110,7 @@ def _upsets(leans: Array, running: Array, intake: Intake, parameters: Parameters
     return np.asarray(running & (np.convolve(wild, np.ones(2 * reach + 1), "same") > 0))
 
 
-def _ordinary_range(leans: Array, intake: Intake, parameters: Parameters) -> tuple[Array, Array]:
+def _ordinary_range(leans: Array, intake: InputSpec, parameters: Parameters) -> tuple[Array, Array]:
     """The range of each signal on an ordinary day, which upsets on a minority of days do not widen."""
     limits = parameters.training
     days = np.array_split(np.nan_to_num(leans), max(limits.parts, len(leans) // intake.steps_in(DAY)))

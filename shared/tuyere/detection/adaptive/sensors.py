@@ -14,7 +14,7 @@ from tuyere.detection.findings import FAULTS
 from tuyere.detection.intake import Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.blast import DEAD_LINK_ZEROS
 from tuyere.plant.states import SensorFault
 

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 from tuyere.detection.adaptive.measures import Measure, as_read, measure, unreported
 from tuyere.detection.adaptive.readings import Readings, log_ratio
 from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 
 class Signal(BaseModel):
@@ -60,7 +60,7 @@ def pressure_columns(signals: list[Signal]) -> list[int]:
 
 
 def levels_of(
-    memory: Memory, intake: Intake, parameters: Parameters, signals: list[Signal], readings: Readings
+    memory: Memory, intake: InputSpec, parameters: Parameters, signals: list[Signal], readings: Readings
 ) -> Levels:
     signs = measure(memory, intake, parameters, readings) if any(signal.is_sign for signal in signals) else {}
     actual, reference, trained = np.empty((len(Measure._fields), len(readings), len(signals)))

@@ -9,7 +9,7 @@ import pandas as pd
 from tuyere.detection.adaptive.habits import Habits, Sensors
 from tuyere.detection.adaptive.plausibility import GAS_ANALYSIS
 from tuyere.detection.adaptive.signs import CALCULATED, NOT_SIGNS
-from tuyere.detection.intake import Intake, Steps, own_step
+from tuyere.detection.intake import InputSpec, Steps, own_step
 from tuyere.detection.memory import Memory
 from tuyere.detection.training import CONSTANT, Training, require_steps, unusable
 from tuyere.errors import InputError, listing
@@ -35,7 +35,7 @@ def survey(history: pd.DataFrame, training: Training) -> Survey:
     names = [tag.name for tag in tags]
     if not any(tag.kind is Kind.READING for tag in tags):
         raise InputError(f"{listing(history.columns)} cannot show a fault; add pressures, temperatures or top gas")
-    intake = Intake.learn(history[names], plant, training.furnace, step)
+    intake = InputSpec.learn(history[names], plant, training.furnace, step)
     times, steps = intake.recall(history, plant)
 
     in_range = (steps.means >= [tag.low for tag in tags]) & (steps.means <= [tag.high for tag in tags])

@@ -4,16 +4,16 @@ from itertools import compress
 
 import numpy as np
 
-from tuyere.detection.intake import Intake, Steps
+from tuyere.detection.intake import InputSpec, Steps
 from tuyere.detection.memory import Memory
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.unit_changes import NEAR, TOLERANCE, Change, Seen, follow_changes, is_witness
 
 # In memory, with a tag after it.
 CHANGED_UNIT = "unit of "
 
 
-def in_another_unit(memory: Memory, intake: Intake, steps: Steps, usual: Array, noise: Array) -> Array:
+def in_another_unit(memory: Memory, intake: InputSpec, steps: Steps, usual: Array, noise: Array) -> Array:
     """`noise` is the most that each tag usually moves in a step."""
     values = steps.means
     # A unit is often changed during a gap in the data.

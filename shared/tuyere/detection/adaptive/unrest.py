@@ -14,7 +14,7 @@ from tuyere.detection.findings import CautionSignal
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.caution import CautionParameters
 from tuyere.messages.results import Clue
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.states import CautionCause
 
 # In memory. Each model's errors have their own size, so the next takes over only how many times the usual they were.

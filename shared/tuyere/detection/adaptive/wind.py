@@ -7,12 +7,12 @@ import numpy as np
 
 from tuyere.detection.adaptive.readings import Readings, first_known
 from tuyere.detection.findings import CautionSignal
-from tuyere.detection.intake import Intake
+from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.wind import WindParameters
 from tuyere.durations import DAY
 from tuyere.messages.results import Clue
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 from tuyere.plant.states import CautionCause
 from tuyere.plant.tags import TAGS
 
@@ -39,7 +39,9 @@ class Wind(NamedTuple):
     restrained: Array
 
 
-def wind_of(memory: Memory, intake: Intake, parameters: WindParameters, readings: Readings, off_blast: Array) -> Wind:
+def wind_of(
+    memory: Memory, intake: InputSpec, parameters: WindParameters, readings: Readings, off_blast: Array
+) -> Wind:
     blowing = np.where(off_blast, np.nan, first_known(*map(readings.share, _WITNESSES)))
     share = np.where(off_blast, 0, blowing)
     day, seen = memory.average("wind", blowing, intake.steps_in(DAY))
@@ -67,7 +69,7 @@ def wind_of(memory: Memory, intake: Intake, parameters: WindParameters, readings
     )
 
 
-def without_dips(memory: Memory, intake: Intake, parameters: WindParameters, name: str, values: Array) -> Array:
+def without_dips(memory: Memory, intake: InputSpec, parameters: WindParameters, name: str, values: Array) -> Array:
     """The recent median, over so long that a stove change is less than half of it."""
     return memory.recent(f"{name} without dips", values, 2 * intake.steps_in(parameters.stove_change) + 1, "median")
 
@@ -84,7 +86,7 @@ def low_wind_caution(wind: Wind, parameters: WindParameters, readings: Readings)
 
 
 def _level_before_cut(
-    memory: Memory, intake: Intake, parameters: WindParameters, readings: Readings, kept: Array, day: Array
+    memory: Memory, intake: InputSpec, parameters: WindParameters, readings: Readings, kept: Array, day: Array
 ) -> Array:
     """NaN unless the wind is cut. A cut ends when the wind is nearly back, or when it has stood for days."""
     witness = next((tag for tag in _WITNESSES if tag in readings), None)

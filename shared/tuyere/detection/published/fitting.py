@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tuyere.detection.intake import Intake, own_step
+from tuyere.detection.intake import InputSpec, own_step
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import Method
 from tuyere.detection.published.hampel import hampel
@@ -12,7 +12,7 @@ from tuyere.detection.published.predictors import WINDOW, Predictor, Projection
 from tuyere.detection.svdd import Svdd
 from tuyere.detection.training import Training, require_steps, unusable
 from tuyere.errors import InputError
-from tuyere.modelfile import Fitted, ModelFile
+from tuyere.models.modelfile import Fitted, ModelFile
 from tuyere.plant.tags import Kind
 
 SIGMA = 10.0
@@ -71,12 +71,12 @@ def fit_published(history: pd.DataFrame, training: Training) -> Fitted:
     return Fitted(ModelFile.seal(manifest, {**predictor.weights, **sphere.arrays}), notes)
 
 
-def _select(history: pd.DataFrame, training: Training) -> tuple[Intake, pd.DataFrame, list[str]]:
+def _select(history: pd.DataFrame, training: Training) -> tuple[InputSpec, pd.DataFrame, list[str]]:
     """The tags to watch, the steps on blast that have them all, and notes on what was left out."""
     plant = training.plant
     step = max(own_step(history, plant, training.step), training.step or pd.Timedelta(0))
     history = history[[tag for tag in history.columns if plant.tag(tag).kind is Kind.READING]]
-    intake = Intake.learn(history, plant, training.furnace, step)
+    intake = InputSpec.learn(history, plant, training.furnace, step)
     times, steps = intake.recall(history, plant)
     values, _ = intake.hold(Memory(), steps.means, steps.deadbands)
     off_blast = intake.off_blast(Memory(), values, steps)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 HALF_WIDTH = 10
 SIGMAS = 3.0

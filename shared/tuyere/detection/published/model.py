@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere.detection.findings import FAULTS, AlarmRules, Findings, first_state
-from tuyere.detection.intake import STOPPED, Intake, Steps
+from tuyere.detection.findings import FAULTS, AlarmRules, DetectionBatch, first_state
+from tuyere.detection.intake import STOPPED, InputSpec, Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import Method
 from tuyere.detection.notices import LAST_GOOD
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.published.predictors import Predictor, Projection, Recurrent
 from tuyere.detection.svdd import Svdd
-from tuyere.modelfile import Array, Manifest, ModelFile
+from tuyere.models.modelfile import Array, Manifest, ModelFile
 from tuyere.plant.states import SensorFault, State
 
 STEPS_TO_RAISE = 3
@@ -40,7 +40,7 @@ class Scale(BaseModel):
 class Settings(BaseModel):
     """This method's part of the manifest. `limit` is R²."""
 
-    intake: Intake
+    intake: InputSpec
     readings: Scale
     residuals: Scale
     window: int
@@ -62,7 +62,7 @@ class PublishedModel:
         return cls(file.manifest, settings, predictor, Svdd.of(file.arrays))
 
     @property
-    def intake(self) -> Intake:
+    def intake(self) -> InputSpec:
         return self.settings.intake
 
     @property
@@ -82,7 +82,7 @@ class PublishedModel:
         self.manifest.require(columns)
         return []
 
-    def judge(self, memory: Memory, steps: Steps) -> Findings:
+    def judge(self, memory: Memory, steps: Steps) -> DetectionBatch:
         """A step needs every tag, in it and in the window before it. Contributions are the paper's eq. 18."""
         settings = self.settings
         values, _ = self.intake.hold(memory, steps.means, steps.deadbands)
@@ -96,7 +96,7 @@ class PublishedModel:
         predicted[judged] = self.predictor.expect(rows, np.flatnonzero(judged) + settings.window)
         residuals = np.abs(scaled - predicted)
         never = np.zeros(len(values), dtype=bool)
-        return Findings(
+        return DetectionBatch(
             states=first_state(
                 (stale, State.STALE),
                 (off_blast, State.OFF_BLAST),

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from tuyere.detection.method import Method
 from tuyere.detection.published.predictors import WINDOW, Recurrent
 from tuyere.detection.seeded import seeded
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 HIDDEN = (32, 200)
 DROPOUT = 0.2

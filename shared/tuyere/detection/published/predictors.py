@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tuyere.detection.method import Method
-from tuyere.modelfile import Array
+from tuyere.models.modelfile import Array
 
 WINDOW = 99
 COMPONENTS = 3

@@ -7,10 +7,10 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from tuyere.durations import SECOND
 from tuyere.errors import AbsentError, ConflictError
-from tuyere.modelfile import ModelKind
+from tuyere.models.modelfile import ModelKind
 from tuyere.storage import furnaces
 from tuyere.storage.access import audit
-from tuyere.storage.models.orders import Order, Reason
+from tuyere.storage.models.orders import Reason, TrainingRequest
 from tuyere.storage.models.tables import JobState, Stage, Task, jobs, models, versions
 from tuyere.storage.paging import Paging, page
 
@@ -32,7 +32,7 @@ class Job(NamedTuple):
     kind: ModelKind
     task: Task
     reason: Reason
-    order: Order | None
+    order: TrainingRequest | None
     model_id: str | None
     asked_at: datetime
     asked_by: str
@@ -59,7 +59,7 @@ def ask(
     by: str,
     *,
     reason: Reason = Reason.ASKED,
-    order: Order | None = None,
+    order: TrainingRequest | None = None,
     model_id: str | None = None,
 ) -> Job:
     """Queue a job, unless the very same is waiting. The furnace must be locked."""

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, or_
 from tuyere.durations import HOUR
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
-from tuyere.storage.alarming.alarms import HANDLED
-from tuyere.storage.alarming.tables import handling
+from tuyere.storage.alarms.alarms import HANDLED
+from tuyere.storage.alarms.tables import handling
 from tuyere.storage.models import registry
 from tuyere.storage.models.orders import Period
 from tuyere.storage.models.versions import Version

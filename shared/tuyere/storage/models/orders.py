@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tuyere.messages.schemas import EARLIEST, LATEST, Time
-from tuyere.modelfile import ModelKind
+from tuyere.models.modelfile import ModelKind
 from tuyere.plant.ids import MAX_TAGS, TagName
 from tuyere.storage.spans import Span
 
@@ -47,7 +47,7 @@ class Period(BaseModel):
         return Span(self.start, self.end)
 
 
-class Order(BaseModel):
+class TrainingRequest(BaseModel):
     """Whatever is left out is chosen when the order is placed."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)

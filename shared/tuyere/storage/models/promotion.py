@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, insert, select, update
 
 from tuyere.errors import ConflictError, RequestError
-from tuyere.modelfile import ModelFile, ModelKind
+from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.storage.access import audit
 from tuyere.storage.models import labels, tables, versions
 from tuyere.storage.models.tables import activations

@@ -7,7 +7,7 @@ from typing import get_args
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, select
 
-from tuyere.modelfile import Manifest, ModelFile, ModelKind
+from tuyere.models.modelfile import Manifest, ModelFile, ModelKind
 from tuyere.storage.database import upsert
 from tuyere.storage.models.tables import activations, models
 

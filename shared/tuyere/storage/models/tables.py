@@ -5,7 +5,7 @@ from enum import StrEnum
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, String, Table, Text
 
 from tuyere.storage.models.assessments import Comparison, Quality
-from tuyere.storage.models.orders import Order, Reason
+from tuyere.storage.models.orders import Reason, TrainingRequest
 from tuyere.storage.schema import LONG_BYTES, SERIAL, Document, Instant, Json, key_column, metadata, words_of
 
 
@@ -49,7 +49,7 @@ versions = Table(
     Column("created_at", Instant, nullable=False),
     Column("created_by", String(128), nullable=False),
     Column("reason", words_of(Reason), nullable=False),
-    Column("order", Document(Order)),
+    Column("order", Document(TrainingRequest)),
     Column("quality", Document(Quality)),
     Column("dismissed_at", Instant),
     Column("dismissed_by", String(128)),
@@ -89,7 +89,7 @@ jobs = Table(
     Column("kind", String(16), nullable=False),
     Column("task", words_of(Task), nullable=False),
     Column("reason", words_of(Reason), nullable=False),
-    Column("order", Document(Order)),
+    Column("order", Document(TrainingRequest)),
     Column("model_id", String(64)),
     Column("asked_at", Instant, nullable=False),
     Column("asked_by", String(128), nullable=False),

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, case, func, insert, select
 
 from tuyere.errors import AbsentError
-from tuyere.modelfile import ModelFile, ModelKind
+from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.storage.models import registry
 from tuyere.storage.models.assessments import Comparison, Quality
-from tuyere.storage.models.orders import Order, Reason
+from tuyere.storage.models.orders import Reason, TrainingRequest
 from tuyere.storage.models.tables import activations, comparisons, versions
 from tuyere.storage.paging import Paging, page
 
@@ -31,7 +31,7 @@ class Version(NamedTuple):
     created_at: datetime
     created_by: str
     reason: Reason
-    order: Order | None
+    order: TrainingRequest | None
     quality: Quality | None
     dismissed_at: datetime | None
     dismissed_by: str | None
@@ -60,7 +60,7 @@ def add(
     now: datetime,
     by: str,
     reason: Reason = Reason.IMPORTED,
-    order: Order | None = None,
+    order: TrainingRequest | None = None,
     quality: Quality | None = None,
 ) -> Version:
     """Make a model a candidate, unless the furnace has it already. The furnace must be locked."""

@@ -1,0 +1,217 @@
+"""The routes to alarms and their handling. Their docstrings are the OpenAPI descriptions."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Depends, Path, Query
+from pydantic import Field, StringConstraints, model_validator
+from sqlalchemy import Connection
+
+from tuyere.alarms.handling import LONGEST_SHELF, AlarmEvent
+from tuyere.api.alarms.alarm_load import AlarmLoad
+from tuyere.api.alarms.alarms import (
+    MOST_COMMENTS,
+    Alarm,
+    AlarmInFull,
+    JournalEntry,
+    SensorNotice,
+    Shelf,
+    SimilarAlarm,
+)
+from tuyere.api.paging import Page, Paged
+from tuyere.api.parameters import Entry, Ever, Given, Sources, furnace_named
+from tuyere.api.problems import Problem, RefusedError
+from tuyere.api.schemas import Strict
+from tuyere.api.security.access import Caller, Operator
+from tuyere.errors import AbsentError
+from tuyere.messages.schemas import EARLIEST, LATEST
+from tuyere.plant.conditions import Named
+from tuyere.storage.access import audit
+from tuyere.storage.alarms import alarm_journal, alarms, precedents, shelving
+from tuyere.storage.spans import Span
+
+MAX_TEXT, MAX_JOURNAL, MAX_COUNTED = 2000, 1000, 100_000
+DEFAULT_LOAD_SPAN = timedelta(days=7)
+
+router = APIRouter(tags=["alarms"], responses={status: {"model": Problem} for status in (404, 409, 422)})
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
+
+
+class Acknowledgement(Strict):
+    condition: Named | None = Field(
+        None, description="The one on the screen. If it has changed since, the answer is 409"
+    )
+
+
+class Comment(Strict):
+    text: Text
+
+
+class Verdict(Strict):
+    real: bool
+    condition: Named | None = Field(None, description="What it really was. By default, what it was called")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.condition and not self.real:
+            raise ValueError("a false alarm has no condition; leave it out")
+        return self
+
+
+class Shelving(Strict):
+    reason: Text
+    minutes: int = Field(ge=1, le=LONGEST_SHELF // timedelta(minutes=1))
+
+
+def _alarm(
+    given: Given, entry: Entry, alarm: Annotated[int, Path(ge=0, lt=int(LATEST.timestamp()), description="Its id")]
+) -> alarms.Handled:
+    with given.database.connect() as connection:
+        if found := alarms.find(connection, entry.id, datetime.fromtimestamp(alarm, UTC)):
+            return found
+    raise AbsentError(f"{entry.id} has no alarm {alarm}; take its id from the list of alarms")
+
+
+def _chosen(given: Given, furnace: Annotated[str | None, Query(description="By default, all")] = None) -> str | None:
+    return furnace and furnace_named(given, furnace).id
+
+
+Found = Annotated[alarms.Handled, Depends(_alarm)]
+Chosen = Annotated[str | None, Depends(_chosen)]
+_ALARM = "/furnaces/{furnace}/alarms/{alarm}"
+_SHELF = "/furnaces/{furnace}/shelves/{condition}"
+
+
+@router.get("/alarms")
+def list_alarms(given: Given, furnace: Chosen, span: Ever, paging: Paged) -> Page[Alarm]:
+    """The alarms that stood at any time in the span, which by default is all time."""
+    with given.database.connect() as connection:
+        rows, following = alarms.listed(connection, furnace, span, paging)
+        shelves = shelving.in_force(connection, given.now())
+    return Page(items=[Alarm.of(row, shelves) for row in rows], next=following)
+
+
+@router.get("/furnaces/{furnace}/alarms")
+def get_alarms(given: Given, entry: Entry, span: Ever, paging: Paged) -> Page[Alarm]:
+    """Those of one furnace."""
+    return list_alarms(given, entry.id, span, paging)
+
+
+@router.get("/alarm-load")
+def get_alarm_load(given: Given, furnace: Chosen, span: Ever) -> AlarmLoad:
+    """How many alarms there were, and how they were met. The span is by default the week up to its end or now."""
+    end = given.now() if span.end == LATEST else span.end
+    span = Span(max(EARLIEST, end - DEFAULT_LOAD_SPAN) if span.start == EARLIEST else span.start, end)
+    if span.start >= span.end:
+        raise RefusedError("start is not before now; give an earlier one, or an end")
+    with given.database.connect() as connection:
+        found = alarms.occurrences(connection, furnace, span, MAX_COUNTED + 1)
+    if len(found) > MAX_COUNTED:
+        raise RefusedError(f"this span holds over {MAX_COUNTED:,} alarms; choose a shorter one")
+    return AlarmLoad.of(found, span, given.now())
+
+
+@router.get(_ALARM)
+def get_alarm(given: Given, found: Found) -> AlarmInFull:
+    """One alarm, with all that has happened to it."""
+    with given.database.connect() as connection:
+        current = alarms.find(connection, found.furnace, found.raised_at) or found
+        alarm = Alarm.of(current, shelving.in_force(connection, given.now()))
+        journal = alarm_journal.of_alarm(connection, found.furnace, found.raised_at)
+    return AlarmInFull(**dict(alarm), journal=list(map(JournalEntry.model_validate, journal)))
+
+
+@router.get(f"{_ALARM}/similar")
+def get_similar_alarms(given: Given, found: Found, limit: Annotated[int, Query(ge=1, le=20)] = 5) -> list[SimilarAlarm]:
+    """Earlier alarms like this one, of any of the plant's furnaces, the most similar first. There may be none."""
+    with given.database.connect() as connection:
+        shelves = shelving.in_force(connection, given.now())
+        return [
+            SimilarAlarm(
+                alarm=Alarm.of(row, shelves),
+                similarity=similarity,
+                shared=shared,
+                comments=alarm_journal.last_comments(connection, row.furnace, row.raised_at, MOST_COMMENTS),
+            )
+            for row, similarity, shared in precedents.most_similar(connection, found, limit)
+        ]
+
+
+@router.post(f"{_ALARM}/acknowledge")
+def acknowledge(given: Given, caller: Operator, found: Found, seen: Acknowledgement | None = None) -> AlarmInFull:
+    """Say that it has been seen. For one that does not await that, nothing changes."""
+    condition = (seen and seen.condition) or found.condition
+    with given.changing() as connection:
+        if alarms.acknowledge(connection, found.furnace, found.raised_at, condition, caller.name, given.now()):
+            _audit(connection, given, caller, "alarm_acknowledged", found)
+    if (alarm := get_alarm(given, found)).condition != condition:
+        raise RefusedError(f"it has since become {alarm.condition}; look again, and acknowledge that", 409)
+    return alarm
+
+
+@router.post(f"{_ALARM}/comments", status_code=201)
+def add_comment(given: Given, caller: Operator, found: Found, comment: Comment) -> AlarmInFull:
+    """Add to its journal. A comment cannot be changed or removed."""
+    _require_room(given, found)
+    said = AlarmEvent.COMMENTED, found.condition, caller.name, comment.text
+    with given.changing() as connection:
+        entry = alarm_journal.Entry(found.furnace, found.raised_at, given.now(), *said)
+        alarm_journal.note(connection, entry, quietly=found.suppressed)
+        _audit(connection, given, caller, "alarm_commented", found, comment.text)
+    return get_alarm(given, found)
+
+
+@router.put(f"{_ALARM}/verdict")
+def give_verdict(given: Given, caller: Operator, found: Found, verdict: Verdict) -> AlarmInFull:
+    """Say whether it was real, and what it was. A later verdict replaces an earlier one."""
+    _require_room(given, found)
+    was = (verdict.condition or found.condition) if verdict.real else None
+    with given.changing() as connection:
+        alarms.judge(connection, found, was, caller.name, given.now())
+        _audit(connection, given, caller, "alarm_judged", found, was or "false")
+    return get_alarm(given, found)
+
+
+@router.put(_SHELF)
+def shelve(given: Given, caller: Operator, entry: Entry, condition: Named, asked: Shelving) -> Shelf:
+    """Put a furnace's alarms of one condition aside, both the one that stands and any that come before it ends."""
+    now = given.now()
+    until = now + timedelta(minutes=asked.minutes)
+    with given.changing() as connection:
+        shelf = shelving.shelve(connection, entry.id, condition, caller.name, asked.reason, now, until)
+        detail = f"{asked.minutes} min: {asked.reason}"
+        audit.record(connection, now, caller.name, "alarms_shelved", f"{entry.id} {condition}", detail)
+    return Shelf.model_validate(shelf)
+
+
+@router.delete(_SHELF, status_code=204)
+def unshelve(given: Given, caller: Operator, entry: Entry, condition: Named) -> None:
+    """End a shelf now, if there is one."""
+    with given.database.connect() as connection:
+        shelf = shelving.in_force(connection, given.now()).get((entry.id, condition))
+    if shelf:
+        with given.changing() as connection:
+            shelving.lift(connection, shelf, given.now(), caller.name)
+            audit.record(connection, given.now(), caller.name, "alarms_unshelved", f"{entry.id} {condition}")
+
+
+@router.get("/furnaces/{furnace}/sensor-notices")
+def get_sensor_notices(given: Given, entry: Entry, span: Ever, paging: Paged) -> Page[SensorNotice]:
+    """The sensor notices that stood at any time in the span, which by default is all time."""
+    with given.database.connect() as connection:
+        notices, following = alarms.notices(connection, entry.id, span, paging)
+    return Page(items=list(map(SensorNotice.model_validate, notices)), next=following)
+
+
+def _require_room(given: Sources, alarm: alarms.Handled) -> None:
+    with given.database.connect() as connection:
+        if alarm_journal.length(connection, alarm.furnace, alarm.raised_at) >= MAX_JOURNAL:
+            raise RefusedError(f"its journal is full, with {MAX_JOURNAL:,} entries; use the shift's own log", 409)
+
+
+def _audit(
+    connection: Connection, given: Sources, caller: Caller, action: str, alarm: alarms.Handled, detail: str = ""
+) -> None:
+    subject = f"{alarm.furnace} {int(alarm.raised_at.timestamp())}"
+    audit.record(connection, given.now(), caller.name, action, subject, detail)

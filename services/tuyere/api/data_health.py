@@ -1,0 +1,76 @@
+"""The routes that say how data is getting in and out. Their docstrings are the OpenAPI descriptions."""
+
+from datetime import datetime
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from tuyere.api.live.source_health import SourceHealth
+from tuyere.api.paging import Page, Paged
+from tuyere.api.parameters import Given
+from tuyere.api.problems import Problem
+from tuyere.api.schemas import ResponseModel
+from tuyere.storage import rejects, sources
+from tuyere.storage.alarms import outbox
+
+router = APIRouter(tags=["intake"], responses={422: {"model": Problem, "description": "A bad parameter"}})
+
+
+class Reject(ResponseModel):
+    id: int
+    rejected_at: datetime
+    topic: str
+    origin: str = Field(description="Its partition and offset, its source, or REST")
+    size: int = Field(description="In bytes")
+    reason: str
+
+
+class Loss(ResponseModel):
+    noticed_at: datetime
+    consumer: str
+    topic: str
+    partition: int
+    messages: int | None = Field(description="Null if unknown")
+    furnaces: list[str] = Field(description="Those of the partition")
+    reason: str
+
+
+class Delivery(ResponseModel):
+    webhook: str
+    event: str
+    made_at: datetime
+    fate: outbox.Fate
+    attempts: int
+    due_at: datetime = Field(description="Of the next attempt or, unless it is waiting, the last")
+    problem: str | None = Field(description="Why the last attempt failed")
+
+
+@router.get("/sources")
+def list_sources(given: Given) -> list[SourceHealth]:
+    """The plant's systems that are polled, and how each is doing."""
+    with given.database.connect() as connection:
+        return [SourceHealth.of(entry, given.now()) for entry in sources.registered(connection)]
+
+
+@router.get("/rejects")
+def list_rejects(given: Given, paging: Paged) -> Page[Reject]:
+    """The messages that could not be used, in whole or in part, and what sources have skipped."""
+    with given.database.connect() as connection:
+        found, following = rejects.listed(connection, paging)
+    return Page(items=list(map(Reject.model_validate, found)), next=following)
+
+
+@router.get("/losses")
+def list_losses(given: Given, paging: Paged) -> Page[Loss]:
+    """The times that messages, readings or saved state were lost."""
+    with given.database.connect() as connection:
+        found, following = rejects.lost(connection, paging)
+    return Page(items=list(map(Loss.model_validate, found)), next=following)
+
+
+@router.get("/webhook-deliveries")
+def list_deliveries(given: Given, paging: Paged) -> Page[Delivery]:
+    """What the webhooks have been told in the last 30 days, or have yet to be."""
+    with given.database.connect() as connection:
+        found, following = outbox.listed(connection, paging)
+    return Page(items=list(map(Delivery.model_validate, found)), next=following)

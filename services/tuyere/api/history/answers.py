@@ -1,0 +1,162 @@
+"""What the API answers of a span of time. Times are UTC, and null means unknown."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from tuyere.api.hourly import Forecast, Hour
+from tuyere.api.schemas import ResponseModel
+from tuyere.messages.track_record import TrackRecord
+from tuyere.plant.states import Grade, State
+from tuyere.plant.tags import Kind
+
+_COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
+
+
+class Tag(ResponseModel):
+    name: str
+    label: str
+    unit: str | None
+    kind: Kind
+    stored: bool = Field(description="It has a trend. False if only a model knows it")
+    derived: bool = Field(description="The plant does not send it, so its trend is worked out from other readings")
+
+
+class _Spanned(ResponseModel):
+    start: datetime = Field(description="Excluded")
+    end: datetime = Field(description="Included")
+
+
+class _Stepped(_Spanned):
+    step_s: float = Field(description="Each point covers the step ending at its time; empty steps have none")
+
+
+class VerdictPoint(ResponseModel):
+    time: datetime
+    state: State = Field(description="alarm if any verdict was; normal only if all were")
+    statistic: float | None = Field(description="The highest D²")
+    limit: float | None = Field(description="The lowest R²")
+    exceeded: bool
+    alarm: bool
+    steps: int = Field(description="Verdicts in this point")
+    judged: int = Field(description="Those that have a statistic")
+    caution_level: float | None = Field(description="The highest. 0 is calm, and a caution begins at 1")
+    caution_share: float | None = Field(
+        description="Of the verdicts that have a caution or a level, the share under a caution. Null is not calm"
+    )
+
+
+class Verdicts(_Stepped):
+    points: list[VerdictPoint]
+
+
+class Contributions(_Stepped):
+    """For each point, its verdict with the highest D². Each signal has one value for each time."""
+
+    times: list[datetime]
+    statistics: list[float] = Field(description="That verdict's D²")
+    judged_at: list[datetime] = Field(description="That verdict's own time")
+    contributions: dict[str, list[float | None]] = Field(
+        description="Evidence in normal deviations, never negative; for the published methods, z-scored residuals"
+    )
+    actual: dict[str, list[float | None]] = Field(description="In the signal's own unit")
+    expected: dict[str, list[float | None]] = Field(description="What the model predicted")
+
+
+class Accumulated(_Spanned):
+    steps: int = Field(description="Verdicts that had contributions")
+    contributions: dict[str, float] = Field(description="By signal, summed over every step; largest first")
+
+
+class Hours(_Spanned):
+    hours: list[Hour]
+
+
+class Forecasts(_Spanned):
+    forecasts: list[Forecast] = Field(description="Those issued in the span, oldest first")
+    track_record: TrackRecord | None = Field(description="Null until one of them has an outcome")
+
+
+class TrendPoint(ResponseModel):
+    time: datetime
+    mean: float = Field(description="Of valid values. Readings are weighted by the time until the next")
+    low: float = Field(description="The lowest value. Of a derived tag, the lowest that a minute's means give")
+    high: float
+    covered_s: float | None = Field(description="The time that its readings stand for. Null for lab and charge samples")
+
+
+class InvalidPoint(ResponseModel):
+    time: datetime
+    readings: int
+    low: float
+    high: float
+
+
+class Trend(_Stepped):
+    tag: Tag
+    max_gap_s: float | None = Field(
+        description="Points further apart, less the first one's covered_s, have a gap between them. Null for samples"
+    )
+    coverage: float | None = Field(description=_COVERAGE)
+    points: list[TrendPoint]
+    invalid: list[InvalidPoint] = Field(description="The values that were left out as impossible, by step")
+
+
+class IndexPoint(ResponseModel):
+    time: datetime
+    state: State | None = Field(None, description="graded if any hour was. Null if there are only forecasts")
+    value: float | None = Field(None, description="The mean of its hours as they now stand")
+    low: float | None = None
+    high: float | None = None
+    first_value: float | None = Field(None, description="The mean of its hours as first issued")
+    forecast: float | None = Field(None, description="The mean of the forecasts due in it, as issued")
+    forecast_low: float | None = Field(None, description="The lowest that their bands reach")
+    forecast_high: float | None = None
+
+
+class Index(_Stepped):
+    points: list[IndexPoint]
+    track_record: TrackRecord | None = Field(description="Of the forecasts due in the span; null until one is scored")
+    grades: dict[Grade, int] = Field(description="Hours by the index's grade, whatever the target")
+    mean: float | None = Field(description="Of the target, over the hours that have a value")
+    coverage: float = Field(description="The share of the span, up to now, that those hours cover")
+
+
+class TagFigures(ResponseModel):
+    """Of its valid values, and null if it has none in the span. Readings are weighted by the time until the next."""
+
+    tag: str
+    mean: float | None = None
+    low: float | None = None
+    high: float | None = None
+    total: float | None = Field(None, description="For a charge")
+    coverage: float | None = Field(None, description=_COVERAGE)
+    samples: int | None = Field(None, description="How many valid analyses or charges there were")
+    invalid: int = Field(0, description="How many values were left out as impossible")
+    invalid_low: float | None = None
+    invalid_high: float | None = None
+
+
+class Cast(ResponseModel):
+    time: datetime = Field(description="When it was sampled")
+    values: dict[str, float]
+
+
+class LogLine(ResponseModel):
+    time: datetime
+    event: Literal["off_blast", "on_blast"] | None
+    text: str
+
+
+class Report(_Spanned):
+    seconds_in_state: dict[State | Literal["caution"], float] = Field(
+        description="They sum to the span up to now. Time under a caution and no alarm is caution, and not normal. "
+        "Time without a verdict is stale, or no_model if none is active"
+    )
+    caution_unknown_s: float = Field(description="The part of the normal time in which no caution level was measured")
+    cautions: int = Field(description="How many stood at any time in the span")
+    tags: list[TagFigures] = Field(description="Every tag that has a trend")
+    casts: list[Cast] = Field(description="The last samples, oldest first")
+    log: list[LogLine] = Field(description="The last lines of the production log, oldest first")
+    more: bool = Field(description="Earlier casts or lines were left out")

@@ -1,0 +1,57 @@
+"""How alarms are ranked and handled, after ISA-18.2."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from tuyere.plant.conditions import Named, gravity
+
+# A shelf must not outlast the shift that knows why it is there.
+LONGEST_SHELF = timedelta(hours=12)
+# Operators must hear of trouble that passed during an outage. What ended longer ago than this is history.
+OLDEST_ALARM = timedelta(hours=24)
+# Longer than an alarm takes to show on a feed that is merely delayed.
+FOUND_LATE = timedelta(minutes=3)
+
+
+def is_found_late(raised_at: datetime, found_at: datetime | None) -> bool:
+    return found_at is not None and found_at - raised_at > FOUND_LATE
+
+
+class Priority(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+    @classmethod
+    def of(cls, condition: Named) -> "Priority":
+        """
+        >>> [Priority.of(condition).value for condition in ("hanging", "water_leak", "cold_hearth", "unrecognised")]
+        ['high', 'medium', 'medium', 'low']
+        """
+        return (cls.LOW, cls.MEDIUM, cls.MEDIUM, cls.HIGH)[gravity(condition)]
+
+    @property
+    def rank(self) -> int:
+        return list(Priority).index(self)
+
+
+class AlarmState(StrEnum):
+    UNACKNOWLEDGED = "unacknowledged"
+    ACKNOWLEDGED = "acknowledged"
+    RETURNED = "returned"  # over, but not yet acknowledged
+    SHELVED = "shelved"
+    SUPPRESSED = "suppressed"  # by design: it was found in history, when nobody could act on it
+    CLOSED = "closed"
+
+
+class AlarmEvent(StrEnum):
+    """What an alarm's journal can say. The first three are the monitor's."""
+
+    RAISED = "raised"
+    RENAMED = "renamed"
+    ENDED = "ended"
+    ACKNOWLEDGED = "acknowledged"
+    SHELVED = "shelved"
+    UNSHELVED = "unshelved"
+    COMMENTED = "commented"
+    JUDGED = "judged"

@@ -1,0 +1,1 @@
+"""What all kinds of model share: the protocol, model files and the life cycle."""

@@ -1,0 +1,1 @@
+"""What every process needs: supervised workers, retries, logs and health checks."""

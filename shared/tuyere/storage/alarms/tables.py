@@ -1,0 +1,56 @@
+"""The tables of what people do about alarms. What the monitor found is in `schema.alarms`, which they never change."""
+
+from sqlalchemy import Boolean, Column, Index, String, Table, Text
+
+from tuyere.alarms.handling import AlarmEvent
+from tuyere.storage.schema import SERIAL, Instant, key_column, metadata, words_of
+
+# `condition` is the one last announced. An alarm is `settled` once it needs nobody's attention any more.
+# `found_at` is when operators were first told of it.
+handling = Table(
+    "alarm_handling",
+    metadata,
+    key_column("furnace"),
+    Column("raised_at", Instant, primary_key=True),
+    Column("condition", String(32), nullable=False),
+    Column("ended", Boolean, nullable=False),
+    Column("suppressed", Boolean, nullable=False),
+    Column("settled", Boolean, nullable=False, index=True),
+    Column("found_at", Instant),
+    Column("acknowledged_at", Instant),
+    Column("acknowledged_by", String(128)),
+    Column("is_real", Boolean),
+    Column("real_condition", String(32)),
+    Column("judged_by", String(128)),
+    Index("ix_alarm_handling_raised_at", "raised_at", "furnace"),
+)
+
+# An entry is `posted` once it has been put in the outbox of every webhook that wants it.
+journal = Table(
+    "alarm_journal",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("furnace", String(32), nullable=False),
+    Column("raised_at", Instant, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("happening", words_of(AlarmEvent), nullable=False),
+    Column("condition", String(32), nullable=False),
+    Column("by", String(128)),
+    Column("text", Text, nullable=False),
+    Column("posted", Boolean, nullable=False, index=True),
+    Index("ix_alarm_journal_alarm", "furnace", "raised_at"),
+)
+
+# A shelf is `lifted` once its end, early or not, has been entered in the journal.
+shelves = Table(
+    "shelves",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("furnace", String(32), nullable=False),
+    Column("condition", String(32), nullable=False),
+    Column("since", Instant, nullable=False),
+    Column("until", Instant, nullable=False),
+    Column("by", String(128), nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("lifted", Boolean, nullable=False, index=True),
+)

@@ -1,0 +1,1 @@
+"""Guessing a plant's tag names and units, for setting up."""

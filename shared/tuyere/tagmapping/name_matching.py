@@ -1,0 +1,110 @@
+"""What a column's heading says it is. A name is sure only if every word of it is accounted for."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from tuyere.plant.tags import TAGS, known_tag, spelling_key
+from tuyere.plant.units import is_unit
+from tuyere.tagmapping.synonyms import CODES, PHRASES, PLACES, TERMS
+
+NUMBERED = ("top_temperature", "stockline")
+
+_MEANINGS = {term: tuple(meaning.split()) for meaning, terms in TERMS.items() for term in terms.split()}
+_MEANINGS |= {place: (f"#{place}",) for place in PLACES.split()}
+_FURNACE = re.compile(
+    r"(?<![a-z])(?:bf|ho|hochofen|(?:blast )?furnace)[ #]*(\d{1,2})(?!\d)|(\d{1,2}) ?[#号]? ?(?:高炉|bf)"
+)
+_INSTRUMENT = re.compile(r"\b[ptfla]d?(t|i|e|ic|it) ?\d{3,}[a-z]?\b")  # such as PT-1201
+_WORD = re.compile(r"(?:co|o|h)2(?!\d)|\d+|(?:(?!(?:co|o|h)2(?!\d))[^\W\d])+|[+*/<>=]")
+_CODES_IN_COMPANY = 3
+_QUANTITIES = {"pressure", "temperature"}  # the pressure of oxygen is nothing like its flow
+
+
+@dataclass(frozen=True)
+class Meaning:
+    tags: tuple[str, ...]  # those it may stand for
+    sure: bool  # it is one of them
+    unit: str = ""
+    place: str = ""  # which uptake or stock rod
+    furnace: int | None = None
+    code: str | None = None  # the tag it is among the status paper's codes
+
+
+def meanings(headings: Collection[str]) -> dict[str, Meaning]:
+    """
+    >>> found = meanings(["BF1_HB_PRESS.PV", "炉顶压力(MPa)"])
+    >>> [(meaning.tags, meaning.unit) for meaning in found.values()]
+    [(('blast_pressure',), ''), (('top_pressure',), 'MPa')]
+    """
+    found = {heading: _meaning(*_name_and_unit(heading, headings)) for heading in headings}
+    in_company = len({meaning.code for meaning in found.values()} - {None}) >= _CODES_IN_COMPANY
+    return {
+        heading: replace(meaning, tags=(meaning.code,), sure=in_company)
+        if meaning.code and (in_company or not meaning.sure)
+        else meaning
+        for heading, meaning in found.items()
+    }
+
+
+def _name_and_unit(heading: str, others: Collection[str]) -> tuple[str, str]:
+    # After uptakes A and B, C is no unit.
+    if re.sub(r"[cC](?=\W*$)", lambda letter: chr(ord(letter[0]) - 1), heading) in set(others) - {heading}:
+        return heading, ""
+    plain = unicodedata.normalize("NFKC", heading).strip()
+    for edge in re.finditer(r"(?<=.)([\s_/,(\[]|(?=[%°]))", plain):
+        bracketed = edge[0] in ("(", "[") and plain[-1] in ")]"
+        unit = plain[edge.end() : -1 if bracketed else None].strip().replace("_", "/")
+        # A short word, such as T or IN, is more likely a part of the name.
+        telling = bracketed or len(unit) > 2 or unit.lower() in ("%", "°c", "°f", "c", "m", "mm")
+        if telling and not unit.startswith(("(", "[")) and is_unit(unit):
+            return plain[: edge.start()], unit
+    return plain, ""
+
+
+def _meaning(name: str, unit: str) -> Meaning:
+    if (key := spelling_key(name)) in TAGS and known_tag(key):
+        return Meaning((key,), True, unit)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.-]", " ", name).casefold()
+    plain = "".join(char for char in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(char))
+    named = _FURNACE.search(plain)
+    furnace = int(named[1] or named[2]) if named else None
+    words = _WORD.findall(_INSTRUMENT.sub(" ", _FURNACE.sub(" ", plain).replace("blast furnace", " ")))
+    parts = [part for word in words for part in _parts(word)]
+    place = "".join(part[1:] for part in parts if part[0] == "#")
+    said = {part for part in parts if part[0] != "#"}
+    fits = {tag: _fit(said, phrases) for tag, phrases in PHRASES.items()}
+    exact = tuple(tag for tag, fit in fits.items() if fit == 0 and (not place or tag in NUMBERED))
+    least = min((fit for fit in fits.values() if fit is not None), default=0)
+    near = tuple(tag for tag, fit in fits.items() if fit == least)
+    code = CODES.get(" ".join(word for word in words if _parts(word)))
+    return Meaning(exact or near, bool(exact), unit, place, furnace, code)
+
+
+def _parts(word: str) -> tuple[str, ...]:
+    """A word's meanings. A place starts with `#`, and what is not understood with `?`."""
+    if re.fullmatch("[0-9]{1,2}", word):
+        return (f"#{int(word)}",)
+    if word in _MEANINGS:
+        return _MEANINGS[word]
+    # From the end, the meanings of what is left; the longest term wins.
+    rest: dict[int, tuple[str, ...]] = {len(word): ()}
+    for start in reversed(range(len(word))):
+        for stop in sorted(rest):
+            term = word[start:stop]
+            if term in _MEANINGS and (len(term) > 1 or not term.isascii()):
+                rest[start] = _MEANINGS[term] + rest[stop]
+        if start not in rest and start + 1 in rest and not word[start].isascii():
+            rest[start] = ("?", *rest[start + 1])  # Chinese has no spaces to end an unknown word
+    return rest.get(0, ("?",))
+
+
+def _fit(said: set[str], phrases: list[str]) -> int | None:
+    """How many of the meanings the best phrase leaves over; None if no phrase comes near."""
+    left_over = (
+        said - {word.rstrip("?") for word in words}
+        for words in map(str.split, phrases)
+        if all(word in said or word.endswith("?") for word in words)
+    )
+    return min((len(left) for left in left_over if not left & _QUANTITIES), default=None)
