@@ -27,7 +27,7 @@ from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import jobs, promotion, tables, versions
 from tuyere.tables import read_history
 from tuyere.trainer import outcome, scheduler
-from tuyere.trainer.work import perform
+from tuyere.trainer.work import run_job
 
 # By name, `refit_days`; None approves nothing after the first models.
 POLICIES = {"never": None, "default": Furnace().refit_days, "45 days": 45}
@@ -54,13 +54,13 @@ def walk(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFram
 
 def train(stores: Stores, *, approve: bool) -> None:
     with stores.database.begin() as connection:
-        job = jobs.upcoming(connection, datetime.now(UTC))
-        job = job and jobs.take(connection, job, datetime.now(UTC))
+        job = jobs.next_job(connection, datetime.now(UTC))
+        job = job and jobs.claim(connection, job, datetime.now(UTC))
     if job:
-        ended = perform(stores.database, stores.series, job, lambda *_: None)
+        ended = run_job(stores.database, stores.series, job, lambda *_: None)
         with stores.database.begin() as connection:
             outcome.store(connection, job, ended, now := datetime.now(UTC))
-            for model in versions.waiting(connection).values() if approve else ():
+            for model in versions.pending_candidates(connection).values() if approve else ():
                 promotion.activate(connection, versions.find(connection, job.furnace, model), now, "benchmark")
         train(stores, approve=approve)
 

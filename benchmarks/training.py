@@ -22,14 +22,14 @@ from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY, SECOND
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Message, ticks
-from tuyere.models.lifecycle import ordering
+from tuyere.models.lifecycle import submission
 from tuyere.models.modelfile import ModelKind
+from tuyere.models.requests import TrainingRequest
 from tuyere.plant.config import Plant
 from tuyere.simulation import Simulator
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, versions
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.orders import TrainingRequest
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
 
@@ -45,7 +45,9 @@ def messages(start: datetime, end: datetime) -> list[Message]:
 
 def train(stores: Stores, folder: Path, kind: ModelKind) -> Job:
     with stores.database.begin() as connection:
-        job = ordering.train(connection, ENTRY.id, TrainingRequest(kind=kind), datetime.now(UTC), "benchmark")
+        job = submission.submit_training(
+            connection, ENTRY.id, TrainingRequest(kind=kind), datetime.now(UTC), "benchmark"
+        )
     with JobRunner(stores.database, job_command(folder)) as foreman:
         while job.is_open:
             foreman.turn()

@@ -20,7 +20,7 @@ from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.models import jobs
 from tuyere.streams.log import publish
 from tuyere.trainer import outcome, scheduler
-from tuyere.trainer.work import perform
+from tuyere.trainer.work import run_job
 
 TAGS = ["blast_pressure", "blast_volume", "top_co", "top_co2", "top_pressure", "top_temperature_1"]
 ANALYSED = {"hot_metal_si", "hot_metal_s"}
@@ -30,10 +30,10 @@ def run_jobs(database, series):
     """Do all that are queued, in this process."""
     while True:
         with database.begin() as connection:
-            if not (job := jobs.upcoming(connection, now := datetime.now(UTC))):
+            if not (job := jobs.next_job(connection, now := datetime.now(UTC))):
                 return
-            job = jobs.take(connection, job, now)
-        ended = perform(database, series, job, lambda *_: None)
+            job = jobs.claim(connection, job, now)
+        ended = run_job(database, series, job, lambda *_: None)
         with database.begin() as connection:
             outcome.store(connection, job, ended, datetime.now(UTC))
 

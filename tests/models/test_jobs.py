@@ -8,16 +8,16 @@ import pytest
 
 from support import COMMAND, MINUTE, enrol, eventually, rows_of
 from tuyere.errors import ConflictError, OutageError
+from tuyere.models.requests import TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, tables
-from tuyere.storage.models.orders import TrainingRequest
 from tuyere.storage.models.tables import Task
 from tuyere.trainer import job_runner, outcome
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
-from tuyere.trainer.outcome import Outcome, Word
+from tuyere.trainer.outcome import JobOutcome, JobUpdate
 
-HALFWAY = Word(stage="training", progress=0.5).model_dump_json()
+HALFWAY = JobUpdate(stage="training", progress=0.5).model_dump_json()
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def ask(database, seed=0, by="engineer"):
     with database.begin() as connection:
         furnaces.lock(connection, "a")
         order = TrainingRequest(kind="monitor", seed=seed)
-        return jobs.ask(connection, "a", "monitor", Task.TRAIN, datetime.now(UTC), by, order=order)
+        return jobs.enqueue(connection, "a", "monitor", Task.TRAIN, datetime.now(UTC), by, order=order)
 
 
 def now_of(database, job):
@@ -78,7 +78,7 @@ def test_a_stopped_trainer_hands_its_job_back_and_an_outage_loses_no_outcome(dat
     def away(*_):
         raise OutageError
 
-    (tmp_path / "word").write_text(Word(outcome=Outcome(file=pca_file.to_bytes())).model_dump_json())
+    (tmp_path / "word").write_text(JobUpdate(outcome=JobOutcome(file=pca_file.to_bytes())).model_dump_json())
     with JobRunner(database, shell(f"cat {tmp_path}/word")) as boss:
         with monkeypatch.context() as patched:
             patched.setattr(outcome, "store", away)
@@ -92,11 +92,11 @@ def test_a_silent_trainers_job_is_begun_again_but_not_for_ever_and_its_late_outc
     job, now, held = ask(database), datetime.now(UTC), []
     for _ in range(4):
         with database.begin() as connection:
-            due = jobs.upcoming(connection, now)
-            held.append(jobs.take(connection, due, now))
-            assert (jobs.take(connection, due, now), jobs.upcoming(connection, now + jobs.LEASE)) == (None, None)
+            due = jobs.next_job(connection, now)
+            held.append(jobs.claim(connection, due, now))
+            assert (jobs.claim(connection, due, now), jobs.next_job(connection, now + jobs.LEASE)) == (None, None)
             if len(held) > 1:
-                outcome.store(connection, held[0], Outcome(file=pca_file.to_bytes()), now)
+                outcome.store(connection, held[0], JobOutcome(file=pca_file.to_bytes()), now)
         now += MINUTE
     assert [each and each.attempt for each in held] == [1, 2, 3, None]
     assert ("died 3 times" in now_of(database, job).problem, rows_of(database, tables.versions)) == (True, [])
@@ -109,7 +109,7 @@ def test_the_queue_is_bounded_takes_a_repeat_once_and_puts_people_first(database
     with pytest.raises(ConflictError, match="10 jobs waiting"):
         ask(database, seed=99)
     with database.connect() as connection:
-        assert jobs.upcoming(connection, datetime.now(UTC)) == asked[5]
+        assert jobs.next_job(connection, datetime.now(UTC)) == asked[5]
 
 
 def test_a_real_job_gives_way_to_everything_and_ends_with_its_trainer(furnace, folder, monkeypatch):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from models.rig import Campaign
 from support import DAY, HOUR, MINUTE, START
 from tuyere.messages.results import Alarm, Diagnosis, Forecast
-from tuyere.models.lifecycle.drift import drifts
+from tuyere.models.lifecycle.drift import find_drifts
 from tuyere.plant.conditions import Condition
 from tuyere.plant.states import ForecastMethod
 from tuyere.simulation import Episode
@@ -164,7 +164,7 @@ def test_drift_is_an_unbroken_run_of_days_to_one_side_up_to_the_present(levels, 
         for day, level in enumerate(levels)
         for hour in range(1, 25)
     ]
-    [drift] = drifts(samples, lasting)
+    [drift] = find_drifts(samples, lasting)
     assert drift.levels == levels
     assert (drift.since is not None) == (
         len(levels) >= lasting and (min(levels[-lasting:]) > 2 or max(levels[-lasting:]) < -2)

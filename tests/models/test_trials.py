@@ -4,8 +4,8 @@ from support import HOUR, MINUTE, START
 from tuyere.messages.results import Caution, Verdict
 from tuyere.plant.conditions import Condition
 from tuyere.plant.states import State
-from tuyere.storage.models.assessments import MonitorTrial
-from tuyere.storage.models.labels import Label
+from tuyere.storage.models.assessments import MonitorBacktest
+from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.spans import Span, covered_s
 from tuyere.trainer.trials import compare_monitors
 
@@ -20,7 +20,7 @@ def run(*cautions, level=0.5):
 
 
 def test_a_comparison_counts_cautions_after_the_run_in_and_their_lead_over_the_control_rooms_alarm():
-    fault = Label(START + 7 * HOUR, START + 8 * HOUR, "m", is_real=True, condition=Condition.HANGING)
+    fault = AlarmLabel(START + 7 * HOUR, START + 8 * HOUR, "m", is_real=True, condition=Condition.HANGING)
     runs = [run((-100, -50), (60, 90), (380, 500)), run(level=None)]
     found = compare_monitors(runs, Span(START, START + 10 * HOUR), [fault])
     assert (found.candidate.cautions, found.candidate.caution_share) == (2, 30 / 359)
@@ -28,7 +28,7 @@ def test_a_comparison_counts_cautions_after_the_run_in_and_their_lead_over_the_c
     assert (found.active.cautions, found.active.caution_share) == (None, None)
 
     stored_earlier = found.candidate.model_dump(exclude={"cautions", "caution_share", "warnings_s"})
-    assert MonitorTrial.model_validate(stored_earlier).cautions is None
+    assert MonitorBacktest.model_validate(stored_earlier).cautions is None
 
 
 def test_alarms_that_overlap_count_their_time_once():

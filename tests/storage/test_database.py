@@ -176,13 +176,14 @@ def test_models_and_notices_from_before_versions_were_kept_are_carried_over(data
     migrate(database)
     with database.connect() as connection:
         found = {
-            each.model_id: (each.number, each.standing) for each in versions.listed(connection, "a", None, Paging(9))[0]
+            each.model_id: (each.number, each.standing)
+            for each in versions.list_versions(connection, "a", None, Paging(9))[0]
         }
         assert found == {
             pca_file.manifest.id: (1, "active"),
             status_file.manifest.id: (1, "active"),
             model: (2, "retired"),
         }
-        assert promotion.fallback(connection, "a", "monitor") == model
+        assert promotion.rollback_target(connection, "a", "monitor") == model
         assert furnaces.registered(connection)["a"].furnace.refit_days == 182
     assert [row["model_id"] for row in rows_of(database, schema.sensor_notices)] == [model]

@@ -21,7 +21,7 @@ from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
 from tuyere.storage.spans import ALL_TIME, Span
 from tuyere.streams.windows import Cut
-from tuyere.trainer.history import History
+from tuyere.trainer.history import StoredHistory
 
 SHIFT = Span(START, START + 8 * HOUR)
 WHOLE_DAY = Span(START, START + DAY)
@@ -312,7 +312,7 @@ def test_training_gets_valid_means_and_each_charge_once(furnace):
     furnace.write(rows)
     charge = Record(type="charge", furnace="a", time=START + 30 * SECOND, values={"coke_charged": 22})
     copies = [charge, charge.model_copy(update={"id": "0 coke_charged"})]
-    history = History(furnace.database, furnace.series, FurnaceEntry("a", "a", "UTC", Source.PLANT))
+    history = StoredHistory(furnace.database, furnace.series, FurnaceEntry("a", "a", "UTC", Source.PLANT))
     table = history.table(Cut(MINUTE, tags={*GOOD, "coke_charged"}), copies, SHIFT, lambda share: None)
     assert table["coke_charged"].sum() == 22
     temperatures = table["blast_temperature"].dropna()[:3]

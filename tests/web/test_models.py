@@ -82,14 +82,14 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
     assert (len(order["tags"]), "top_co2" in order["tags"]) == (len(furnace.get("/models")["tags"]) - 1, False)
 
     with furnace.database.begin() as connection:
-        job = jobs.take(connection, jobs.upcoming(connection, now := datetime.now(UTC)), now)
-        jobs.report(connection, job, now, Stage.TRAINING, 0.4)
+        job = jobs.claim(connection, jobs.next_job(connection, now := datetime.now(UTC)), now)
+        jobs.renew_lease(connection, job, now, Stage.TRAINING, 0.4)
     furnace.post("/jobs", {"kind": "status"})
     expect(monitor.locator(".job")).to_contain_text("Learning · 40%")
     press(status, "Cancel job")
     expect(page.get_by_role("region", name="Jobs")).to_contain_text("Cancelled")
     with furnace.database.begin() as connection:
-        jobs.hand_back(connection, job)
+        jobs.release(connection, job)
     furnace.work()
     poll()
     expect(page.locator("#top .review")).to_have_text("Models to review: 1")

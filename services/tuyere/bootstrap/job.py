@@ -16,11 +16,11 @@ from tuyere.bootstrap.servers import open_database, open_series
 from tuyere.runtime.logs import log_as_json
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.storage.models import jobs
-from tuyere.trainer.outcome import Word
+from tuyere.trainer.outcome import JobUpdate
 
 
 def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
-    def say(word: Word) -> None:
+    def say(word: JobUpdate) -> None:
         print(word.model_dump_json(), file=pipe, flush=True)
 
     threading.Thread(target=_end_with_trainer, daemon=True).start()
@@ -30,11 +30,15 @@ def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
             (stores.database, stores.series) if stores else (retry_on_outage(open_database), open_series())
         )
         _give_way()  # only now, since opening a folder takes locks that the live services need
-        from tuyere.trainer.work import perform
+        from tuyere.trainer.work import run_job
 
         with database.connect() as connection:
             job = jobs.find(connection, furnace, int(number))
-        say(Word(outcome=perform(database, series, job, lambda stage, share: say(Word(stage=stage, progress=share)))))
+        say(
+            JobUpdate(
+                outcome=run_job(database, series, job, lambda stage, share: say(JobUpdate(stage=stage, progress=share)))
+            )
+        )
 
 
 def _end_with_trainer() -> None:

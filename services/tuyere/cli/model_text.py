@@ -9,15 +9,15 @@ from sqlalchemy import Connection
 from tuyere.durations import HOUR, SECOND
 from tuyere.errors import listing
 from tuyere.messages.track_record import TrackRecord
-from tuyere.models.lifecycle.health import Health, health
-from tuyere.models.lifecycle.planning import is_automatic
+from tuyere.models.lifecycle.availability import DataAvailability
+from tuyere.models.lifecycle.health import ModelHealth, assess_health
 from tuyere.models.lifecycle.policy import POLICIES
-from tuyere.models.lifecycle.stock import Stock
+from tuyere.models.lifecycle.retraining import is_automatic
 from tuyere.reports.wording import counted, duration, number, percent, words
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, labels, promotion, registry, versions
-from tuyere.storage.models.assessments import Comparison, MonitorTrial, Quality
+from tuyere.storage.models.assessments import Comparison, DataQuality, MonitorBacktest
 from tuyere.storage.paging import Paging
 
 _WELL_COVERED, _ACTIVATIONS_READ, _DRIFTS_SHOWN = 0.9, 10_000, 5
@@ -39,15 +39,15 @@ def version_lines(connection: Connection, entry: FurnaceEntry, model_id: str) ->
         beside = f" beside {report.active_id}, then active" if report.active_id else ""
         yield f"back-test from {_at(report.start, entry)} to {_at(report.end, entry)}{beside}:"
         yield from (f"  {line}" for line in _comparison_lines(report))
-    for each in reversed(promotion.history(connection, entry.id, Paging(_ACTIVATIONS_READ))[0]):
+    for each in reversed(promotion.list_activations(connection, entry.id, Paging(_ACTIVATIONS_READ))[0]):
         if each.model_id == model_id:
             how, note = "rolled back to" if each.is_rollback else "activated", f": {each.note!r}" if each.note else ""
             yield f"{how} {_at(each.activated_at, entry)} by {each.by}{note}"
 
 
 def health_lines(connection: Connection, entry: FurnaceEntry) -> Iterator[str]:
-    stock, active = Stock(connection, entry.id), registry.active(connection, entry.id)
-    waiting = versions.waiting(connection, entry.id)
+    stock, active = DataAvailability(connection, entry.id), registry.active(connection, entry.id)
+    waiting = versions.pending_candidates(connection, entry.id)
     for kind, policy in POLICIES.items():
         if not (model := active.get(kind)):
             yield f"{kind}: no model; {stock.hours():,} h of data are stored, and {policy.enough // HOUR} are needed"
@@ -59,13 +59,13 @@ def health_lines(connection: Connection, entry: FurnaceEntry) -> Iterator[str]:
                 yield "  none comes by itself until `tuyere run` or `tuyere trainer` is running"
         else:
             yield f"{kind}: model {versions.find(connection, entry.id, model.id).number}, {model.id}"
-            found = _health_lines(health(connection, entry, model, end), entry) if (end := stock.end) else ()
+            found = _health_lines(assess_health(connection, entry, model, end), entry) if (end := stock.end) else ()
             yield from (f"  {line}" for line in found)
         if candidate := waiting.get((entry.id, kind)):
             yield f"  candidate {candidate} awaits a decision"
 
 
-def _health_lines(found: Health, entry: FurnaceEntry) -> Iterator[str]:
+def _health_lines(found: ModelHealth, entry: FurnaceEntry) -> Iterator[str]:
     days = (found.end - found.start).days
     refit = f"due a refit on {_at(found.refit_at, entry)}" if found.refit_at else "with no refit scheduled"
     yield f"{found.age_days:.0f} days old, {refit}; judged {found.judged_h:,.0f} h of the last {days} days"
@@ -82,7 +82,7 @@ def _health_lines(found: Health, entry: FurnaceEntry) -> Iterator[str]:
         )
 
 
-def _quality_lines(quality: Quality) -> Iterator[str]:
+def _quality_lines(quality: DataQuality) -> Iterator[str]:
     faults, unjudged = counted(len(quality.faults), "confirmed fault"), counted(quality.unjudged_alarms, "alarm")
     yield f"{quality.hours_with_data:,} of {quality.hours:,} hours had data; left out {faults}"
     if quality.unjudged_alarms:
@@ -114,7 +114,7 @@ def _comparison_lines(report: Comparison) -> Iterator[str]:
             yield f"the index moves {shift.mean:+.1f} points{spread}; {percent(shift.regraded)} of hours change grade"
 
 
-def _caution_lines(trial: MonitorTrial) -> Iterator[str]:
+def _caution_lines(trial: MonitorBacktest) -> Iterator[str]:
     if trial.cautions is not None:
         yield f"{counted(trial.cautions, 'caution')}, for {percent(trial.caution_share)} of normal time"
     if trial.warnings_s:

@@ -44,8 +44,8 @@ def train(
     from pydantic import ValidationError
 
     from tuyere.cli.model_admin import BY, ModelAdmin
-    from tuyere.models.lifecycle import ordering
-    from tuyere.storage.models.orders import TrainingRequest
+    from tuyere.models.lifecycle import submission
+    from tuyere.models.requests import TrainingRequest
 
     with ModelAdmin.at(data_dir, furnace) as shop:
         now = datetime.now(UTC)
@@ -63,7 +63,7 @@ def train(
         except ValidationError as error:
             raise InputError(first_problem(error)) from None
         with shop.changing() as connection:
-            job = ordering.train(connection, shop.entry.id, order, now, BY)
+            job = submission.submit_training(connection, shop.entry.id, order, now, BY)
         shop.see_through(job, detach=detach)
 
 
@@ -73,11 +73,11 @@ def compare(
 ) -> None:
     """Back-test a model beside the active one, on the data and the verdicts that there are now."""
     from tuyere.cli.model_admin import BY, ModelAdmin
-    from tuyere.models.lifecycle import ordering
+    from tuyere.models.lifecycle import submission
 
     with ModelAdmin.at(data_dir, furnace) as shop:
         with shop.changing() as connection:
-            job = ordering.compare(connection, shop.entry.id, model, datetime.now(UTC), BY)
+            job = submission.submit_comparison(connection, shop.entry.id, model, datetime.now(UTC), BY)
         shop.see_through(job, detach=detach)
 
 
@@ -87,13 +87,13 @@ def import_model(
 ) -> None:
     """Make a model file a candidate, compare it with the active model, and print its id."""
     from tuyere.cli.model_admin import BY, ModelAdmin
-    from tuyere.models.lifecycle import ordering
+    from tuyere.models.lifecycle import submission
     from tuyere.models.modelfile import ModelFile
 
     file = ModelFile.read(model)
     with ModelAdmin.at(data_dir, furnace) as shop:
         with shop.changing() as connection:
-            job = ordering.take_in(connection, shop.entry.id, file, datetime.now(UTC), BY)
+            job = submission.submit_import(connection, shop.entry.id, file, datetime.now(UTC), BY)
         shop.see_through(job, detach=detach)
 
 
@@ -128,10 +128,10 @@ def activate(
     from tuyere.models.modelfile import ModelFile
     from tuyere.storage import furnaces
     from tuyere.storage.models import promotion, versions
-    from tuyere.trainer.backtest import vet
+    from tuyere.trainer.backtest import smoke_test
 
     if file := None if is_id(model) else ModelFile.read(Path(model)):
-        vet(file)
+        smoke_test(file)
     with open_place(data_dir) as place:
         with place.database.connect() as connection:
             named: Sequence[str | None] = furnace or [None]
@@ -182,7 +182,7 @@ def list_models(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) 
     )
     with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
         table = CsvWriter(sys.stdout, shop.entry.time_zone, own + learned)
-        for version in versions.listed(connection, shop.entry.id, None, EVERY)[0]:
+        for version in versions.list_versions(connection, shop.entry.id, None, EVERY)[0]:
             manifest = registry.manifest_of(connection, version.model_id)
             table.write(*(getattr(version, name) for name in own), *(getattr(manifest, name) for name in learned))
 
@@ -216,7 +216,7 @@ def list_jobs(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) ->
     names = "id", "task", "kind", "reason", "asked_at", "asked_by", "state", "progress", "model_id", "problem"
     with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
         table = CsvWriter(sys.stdout, shop.entry.time_zone, names)
-        for job in jobs.listed(connection, shop.entry.id, EVERY)[0]:
+        for job in jobs.list_jobs(connection, shop.entry.id, EVERY)[0]:
             table.write(*(getattr(job, name) for name in names))
 
 

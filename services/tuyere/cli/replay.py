@@ -20,7 +20,7 @@ from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces, set_aside
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import promotion, registry
-from tuyere.trainer.backtest import open_model, vet
+from tuyere.trainer.backtest import open_model, smoke_test
 
 
 def tags_in_folder(folder: Path) -> list[str]:
@@ -37,7 +37,7 @@ def run_replay(history: History, models: Sequence[ModelFile], folder: Path) -> N
     """
     history.spool.require_past(datetime.now(UTC))
     for model in models:
-        vet(model).require(history.present)
+        smoke_test(model).require(history.present)
     with write_to_folder(folder) as stores:
         pipeline = Pipeline(stores)
         pipeline.catch_up()

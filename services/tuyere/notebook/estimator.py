@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from tuyere import tables
-from tuyere.models.modelfile import Fitted, ModelFile, ModelKind
+from tuyere.models.modelfile import FittedModel, ModelFile, ModelKind
 from tuyere.notebook.messages import reworded, rewording
 from tuyere.notebook.reading import FilePath, Reader
 
@@ -44,7 +44,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Its own kind's parameters, as far as the file shows them."""
         raise NotImplementedError
 
-    def _fit(self, frame: pd.DataFrame, learn: Callable[[pd.DataFrame, Reader, int], Fitted]) -> Self:
+    def _fit(self, frame: pd.DataFrame, learn: Callable[[pd.DataFrame, Reader, int], FittedModel]) -> Self:
         seed = whole_number(self.seed, "seed", 0, 2**32 - 1)
         # One thread, as the commands have, so that both give the same model.
         with rewording(), threadpool_limits(1):

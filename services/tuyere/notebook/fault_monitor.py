@@ -15,7 +15,7 @@ from tuyere.errors import InputError
 from tuyere.hearth.band import Targets
 from tuyere.messages.recording import recording
 from tuyere.messages.results import Alarm, Caution, Result, Verdict
-from tuyere.models.modelfile import Fitted, ModelFile
+from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.monitor.service import Monitor
 from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn
@@ -81,7 +81,7 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
         method, epochs = one_of(Method, self.method, "method"), whole_number(self.epochs, "epochs", 1, 1000)
         step = None if self.step is None else _step_length(self.step)
 
-        def learn(history: pd.DataFrame, reader: Reader, seed: int) -> Fitted:
+        def learn(history: pd.DataFrame, reader: Reader, seed: int) -> FittedModel:
             return fit_monitor(
                 history, reader.plant, reader.furnace, method=method, step=step, epochs=epochs, seed=seed
             )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tuyere.evaluation import Allowances
 from tuyere.messages.recording import recording
-from tuyere.models.modelfile import Fitted, ModelFile
+from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn
 from tuyere.notebook.reading import Codes, FilePath, Headings, Reader, one_of
@@ -55,12 +55,12 @@ class StatusIndex(Estimator):
         method = one_of(Method, self.method, "method")
         horizon = whole_number(self.horizon, "horizon", 1, LONGEST_HORIZON_H)
 
-        def learn(history: pd.DataFrame, reader: Reader, seed: int) -> Fitted:
+        def learn(history: pd.DataFrame, reader: Reader, seed: int) -> FittedModel:
             stoppages = Allowances().stoppages(reader.events(self.events) if self.events else [])
             study = fit_status(
                 history, reader.plant, reader.furnace, method=method, horizon_h=horizon, stoppages=stoppages, seed=seed
             )
-            return Fitted(study.file, study.notes)
+            return FittedModel(study.file, study.notes)
 
         return self._fit(X, learn)
 

@@ -44,7 +44,7 @@ def results_of(
             yield from watch.advance(model, windows, targets)
 
 
-def vet(file: ModelFile) -> Model:
+def smoke_test(file: ModelFile) -> Model:
     """Open a model from outside and try it on simulated readings. Raises InputError unless that works.
 
     Its hash shows only that it is as it was saved, and one that failed in a service would stop it for every furnace.

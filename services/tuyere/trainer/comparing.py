@@ -7,14 +7,14 @@ from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.errors import InputError
 from tuyere.hearth.band import Targets
 from tuyere.messages.results import Result
+from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.policy import POLICIES
-from tuyere.models.lifecycle.stock import Stock
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage.models import labels, registry
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.spans import Span
 from tuyere.trainer.backtest import Model, cut_of, open_model, results_of
-from tuyere.trainer.history import History, Progress
+from tuyere.trainer.history import Progress, StoredHistory
 from tuyere.trainer.training import STATUS_STEP
 from tuyere.trainer.trials import compare_monitors, compare_statuses
 
@@ -23,11 +23,11 @@ RUN_IN = 3 * DAY
 FEWEST_STEPS = 24
 
 
-def compare(history: History, file: ModelFile, progress: Progress, after: datetime | None = None) -> Comparison:
+def compare(history: StoredHistory, file: ModelFile, progress: Progress, after: datetime | None = None) -> Comparison:
     """`after` is the end of the period that it was asked to train on. Raises InputError if there is no later data."""
     furnace, kind = history.entry.id, file.manifest.kind
     with history.database.connect() as connection:
-        active, end = registry.active(connection, furnace).get(kind), Stock(connection, furnace).end
+        active, end = registry.active(connection, furnace).get(kind), DataAvailability(connection, furnace).end
         rivals = [registry.load(connection, active.id)] if active and active.id != file.manifest.id else []
     models = [open_model(each) for each in (file, *rivals)]
     if not end:
@@ -54,5 +54,5 @@ def compare(history: History, file: ModelFile, progress: Progress, after: dateti
     if kind == "status":
         return report.model_copy(update={"status": compare_statuses(runs, span)})
     with history.database.connect() as connection:
-        alarms = labels.around(connection, furnace, span)
+        alarms = labels.alarms_around(connection, furnace, span)
     return report.model_copy(update={"monitor": compare_monitors(runs, span, alarms)})

@@ -15,7 +15,7 @@ from tuyere.errors import OutageError
 from tuyere.messages.charges import distinct_charges
 from tuyere.messages.recording import filled_rows
 from tuyere.messages.schemas import EARLIEST, Readings, Record, Topic, ticks
-from tuyere.models.lifecycle.stock import Stock
+from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.plant.config import Plant, TagSettings
 from tuyere.plant.tags import LAB_AGE_LIMIT, Kind, numbered
 from tuyere.storage import furnaces
@@ -40,7 +40,7 @@ Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
-class History:
+class StoredHistory:
     database: Engine
     series: SeriesStore
     entry: FurnaceEntry
@@ -59,11 +59,11 @@ class History:
 
     def raw_from(self, span: Span) -> datetime:
         with self.database.connect() as connection:
-            return Stock(connection, self.entry.id).raw_from(span)
+            return DataAvailability(connection, self.entry.id).raw_from(span)
 
     def hour_ends(self, span: Span) -> Sequence[datetime]:
         with self.database.connect() as connection:
-            return Stock(connection, self.entry.id).hour_ends(span)
+            return DataAvailability(connection, self.entry.id).hour_ends(span)
 
     @_patient
     def records(self, span: Span) -> list[Record]:

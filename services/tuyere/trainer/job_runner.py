@@ -15,7 +15,7 @@ from sqlalchemy import Engine
 from tuyere.storage.models import jobs
 from tuyere.storage.models.jobs import Job
 from tuyere.trainer import outcome
-from tuyere.trainer.outcome import Outcome, Word
+from tuyere.trainer.outcome import JobOutcome, JobUpdate
 
 TURN_S = 1
 
@@ -27,7 +27,7 @@ class JobRunner:
 
     def __init__(self, database: Engine, command: Sequence[str], only: int | None = None) -> None:
         self._database, self._command, self._only = database, command, only
-        self._worker: _Worker | None = None
+        self._worker: _JobProcess | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -37,7 +37,7 @@ class JobRunner:
         if worker := self._worker:
             worker.stop()
             with self._database.begin() as connection:
-                jobs.hand_back(connection, worker.job)
+                jobs.release(connection, worker.job)
 
     @property
     def is_busy(self) -> bool:
@@ -53,7 +53,7 @@ class JobRunner:
         with self._database.begin() as connection:
             if ended:
                 outcome.store(connection, worker.job, ended, now)
-            elif jobs.report(connection, worker.job, now, worker.word.stage, worker.word.progress):
+            elif jobs.renew_lease(connection, worker.job, now, worker.word.stage, worker.word.progress):
                 return
         worker.stop()
         self._worker = None
@@ -63,35 +63,35 @@ class JobRunner:
                 "a job has ended", job=worker.job.id, furnace=worker.job.furnace, problem=problem
             )
 
-    def _take(self) -> "_Worker | None":
+    def _take(self) -> "_JobProcess | None":
         now = datetime.now(UTC)
         with self._database.connect() as connection:
-            job = jobs.upcoming(connection, now, self._only)
+            job = jobs.next_job(connection, now, self._only)
         if job:
             with self._database.begin() as connection:
-                job = jobs.take(connection, job, now)
-        return _Worker(job, self._command) if job else None
+                job = jobs.claim(connection, job, now)
+        return _JobProcess(job, self._command) if job else None
 
 
-class _Worker:
+class _JobProcess:
     def __init__(self, job: Job, command: Sequence[str]) -> None:
-        self.job, self.word = job, Word()
+        self.job, self.word = job, JobUpdate()
         # In a group of its own, so that Ctrl+C reaches only the trainer, which then hands the job back.
         self._process = Popen([*command, job.furnace, str(job.id)], stdin=PIPE, stdout=PIPE, process_group=0)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
-    def wait(self, seconds: float) -> Outcome | None:
+    def wait(self, seconds: float) -> JobOutcome | None:
         """How it ended, if it has."""
         self._listener.join(seconds)
         if self._listener.is_alive() or self.word.outcome:
             return self.word.outcome
         status = self._process.wait()
         if status < 0:
-            return Outcome(
+            return JobOutcome(
                 problem=f"it was killed by signal {-status}; if for lack of memory, choose fewer tags or days"
             )
-        return Outcome(problem="it met a fault in Tuyere; report it, with the trainer's log")
+        return JobOutcome(problem="it met a fault in Tuyere; report it, with the trainer's log")
 
     def stop(self) -> None:
         with self._process:
@@ -101,4 +101,4 @@ class _Worker:
     def _listen(self) -> None:
         for line in self._process.stdout or ():
             with suppress(ValidationError):  # a line that its death cut short
-                self.word = Word.model_validate_json(line)
+                self.word = JobUpdate.model_validate_json(line)

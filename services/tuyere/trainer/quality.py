@@ -6,16 +6,21 @@ import pandas as pd
 
 from tuyere.durations import HOUR
 from tuyere.messages.results import tidy
+from tuyere.models.requests import Period
 from tuyere.plant.config import Plant
-from tuyere.storage.models.assessments import Quality, TagQuality
-from tuyere.storage.models.labels import Label
-from tuyere.storage.models.orders import Period
+from tuyere.storage.models.assessments import DataQuality, TagQuality
+from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.spans import Span, covered_s
 
 
 def assess(
-    table: pd.DataFrame, plant: Plant, period: Span, alarms: Sequence[Label], left_out: Sequence[Span], notes: list[str]
-) -> Quality:
+    table: pd.DataFrame,
+    plant: Plant,
+    period: Span,
+    alarms: Sequence[AlarmLabel],
+    left_out: Sequence[Span],
+    notes: list[str],
+) -> DataQuality:
     """`table` is what remains of the period without the spans that were `left_out`."""
     hours = pd.DatetimeIndex(table.index).ceil("h")
     faults = [span for label in alarms if label.is_real and (span := label.around.within(period)).seconds > 0]
@@ -24,7 +29,7 @@ def assess(
         for label in alarms
         if label.is_real is None and (span := label.span.within(period)).seconds > 0 and not span.lies_in(left_out)
     ]
-    return Quality(
+    return DataQuality(
         hours=-((period.start - period.end) // HOUR),
         hours_with_data=hours.nunique(),
         faults=[Period(start=span.start, end=span.end) for span in faults],

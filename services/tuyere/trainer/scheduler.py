@@ -8,9 +8,9 @@ from prometheus_client import Gauge
 from sqlalchemy import Engine
 
 from tuyere.errors import OutageError
-from tuyere.models.lifecycle import ordering
-from tuyere.models.lifecycle.planning import plan
+from tuyere.models.lifecycle import submission
 from tuyere.models.lifecycle.policy import POLICIES
+from tuyere.models.lifecycle.retraining import plan_training
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, versions
@@ -34,7 +34,7 @@ class RetrainScheduler:
         if not self._unvisited:
             with self._database.connect() as connection:
                 self._unvisited = list(furnaces.registered(connection).values())
-                WAITING.set(len(versions.waiting(connection)))
+                WAITING.set(len(versions.pending_candidates(connection)))
             self._rest_s = ROUND_S / max(len(self._unvisited), 1)
         try:
             if self._unvisited:
@@ -48,9 +48,9 @@ class RetrainScheduler:
 
 def visit(database: Engine, entry: FurnaceEntry, now: datetime) -> None:
     with database.connect() as connection:
-        due = [kind for kind in POLICIES if plan(connection, entry, kind, now)]
+        due = [kind for kind in POLICIES if plan_training(connection, entry, kind, now)]
     for kind in due:
         with database.begin() as connection:
             furnaces.lock(connection, entry.id)
-            if planned := plan(connection, entry, kind, now):  # unless another trainer has been here meanwhile
-                ordering.train(connection, entry.id, planned.order, now, jobs.TRAINER, planned.reason)
+            if planned := plan_training(connection, entry, kind, now):  # unless another trainer has been here meanwhile
+                submission.submit_training(connection, entry.id, planned.order, now, jobs.TRAINER, planned.reason)

@@ -12,23 +12,25 @@ from tuyere.durations import HOUR, MINUTE, SECOND
 from tuyere.errors import InputError
 from tuyere.messages.schemas import Topic
 from tuyere.models.modelfile import ModelFile
+from tuyere.models.requests import TrainingRequest
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import Kind
 from tuyere.scoring import choices
 from tuyere.scoring.fitting import fit_status, is_used
 from tuyere.storage.models import labels
-from tuyere.storage.models.assessments import Quality
-from tuyere.storage.models.orders import TrainingRequest
+from tuyere.storage.models.assessments import DataQuality
 from tuyere.storage.spans import Span
 from tuyere.streams.windows import Cut
-from tuyere.trainer.history import History, Progress
+from tuyere.trainer.history import Progress, StoredHistory
 from tuyere.trainer.quality import assess
 
 MONITOR_STEP, STATUS_STEP = 30 * SECOND, 5 * MINUTE
 MAX_VALUES = 60_000_000
 
 
-def train(history: History, order: TrainingRequest, reading: Progress, training: Progress) -> tuple[ModelFile, Quality]:
+def train(
+    history: StoredHistory, order: TrainingRequest, reading: Progress, training: Progress
+) -> tuple[ModelFile, DataQuality]:
     """Raises InputError if the history will not do."""
     period, furnace = order.period, history.entry.furnace
     recorded = history.records(period)
@@ -40,7 +42,7 @@ def train(history: History, order: TrainingRequest, reading: Progress, training:
         )
     table = history.table(Cut(step, tags=set(tags)), recorded, period, reading)
     with history.database.connect() as connection:
-        alarms = labels.around(connection, history.entry.id, period)
+        alarms = labels.alarms_around(connection, history.entry.id, period)
     left_out = [each.span for each in order.excluded] + [each.around for each in alarms if each.is_real]
     stoppages = list(history.stoppages(period))
     table = _without(table, [*left_out, *stoppages], step)
@@ -60,7 +62,7 @@ def train(history: History, order: TrainingRequest, reading: Progress, training:
     return file, assess(table, plant, period, alarms, left_out, [*notes, *found])
 
 
-def _tags(history: History, order: TrainingRequest, plant: Plant) -> list[str]:
+def _tags(history: StoredHistory, order: TrainingRequest, plant: Plant) -> list[str]:
     """Those asked for that this kind of model has any use for."""
     asked = order.tags or sorted({tag for topic in Topic for tag in history.heard[topic]})
     if order.kind == "monitor":
@@ -68,7 +70,7 @@ def _tags(history: History, order: TrainingRequest, plant: Plant) -> list[str]:
     return [tag for tag in asked if is_used(tag, plant)] or asked
 
 
-def _step(history: History, order: TrainingRequest, period: Span) -> tuple[timedelta, list[str]]:
+def _step(history: StoredHistory, order: TrainingRequest, period: Span) -> tuple[timedelta, list[str]]:
     """What readings are averaged over as they are read, and a note if that is longer than it might be."""
     if order.kind == "status":
         return STATUS_STEP, []

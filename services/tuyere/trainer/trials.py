@@ -15,27 +15,28 @@ from tuyere.plant.conditions import UNRECOGNISED, Condition
 from tuyere.plant.states import Grade
 from tuyere.storage.models.assessments import (
     AlarmRole,
-    Fault,
+    BacktestAlarm,
+    ConfirmedFault,
+    IndexShift,
+    MonitorBacktest,
     MonitorComparison,
-    MonitorTrial,
-    Shift,
+    StatusBacktest,
     StatusComparison,
-    StatusTrial,
-    TriedAlarm,
 )
-from tuyere.storage.models.labels import RECOVERY, Label
+from tuyere.storage.models.labels import RECOVERY, AlarmLabel
 from tuyere.storage.spans import Span
 
 MAX_LISTED = 200
 
 
-def compare_monitors(runs: Sequence[Iterable[Result]], span: Span, labels: Sequence[Label]) -> MonitorComparison:
+def compare_monitors(runs: Sequence[Iterable[Result]], span: Span, labels: Sequence[AlarmLabel]) -> MonitorComparison:
     faults = [label for label in labels if label.is_real and label.span.within(span).seconds > 0]
     faults.sort(key=lambda fault: (fault.around.start, fault.span.end))  # as their outcomes will be
     candidate, *active = (_monitor_trial(results, span, faults, labels) for results in runs)
     return MonitorComparison(
         faults=[
-            Fault(start=each.raised_at, end=each.ended_at, condition=each.condition or UNRECOGNISED) for each in faults
+            ConfirmedFault(start=each.raised_at, end=each.ended_at, condition=each.condition or UNRECOGNISED)
+            for each in faults
         ],
         candidate=candidate,
         active=active[0] if active else None,
@@ -56,8 +57,8 @@ def compare_statuses(runs: Sequence[Iterable[Result]], span: Span) -> StatusComp
 
 
 def _monitor_trial(
-    results: Iterable[Result], span: Span, faults: Sequence[Label], labels: Sequence[Label]
-) -> MonitorTrial:
+    results: Iterable[Result], span: Span, faults: Sequence[AlarmLabel], labels: Sequence[AlarmLabel]
+) -> MonitorBacktest:
     def is_within(result: Result) -> bool:
         return not isinstance(result, Verdict) or result.time > span.start
 
@@ -74,7 +75,7 @@ def _monitor_trial(
     roles = Counter(alarm.role for alarm in alarms)
     cautions = [each for each in found.trace.cautions if (each.ended_at or span.end) > span.start]
     warnings = [found.trace.warning_before(fault.raised_at) for fault in faults]
-    return MonitorTrial(
+    return MonitorBacktest(
         judged_h=round(int(found.trace.is_judged().sum()) * found.trace.step / HOUR, 1),
         caught=found.count(Fate.CAUGHT),
         already_in_alarm=found.count(Fate.ALREADY_IN_ALARM),
@@ -95,14 +96,14 @@ def _monitor_trial(
     )
 
 
-def _tried(outcome: AlarmOutcome, span: Span, labels: Sequence[Label]) -> TriedAlarm:
+def _tried(outcome: AlarmOutcome, span: Span, labels: Sequence[AlarmLabel]) -> BacktestAlarm:
     alarm = outcome.alarm
     stood = Span(alarm.raised_at, alarm.ended_at or span.end)
     verdicts = {label.is_real for label in labels if label.around.within(stood).seconds >= 0}
     is_fault = outcome.role is not Role.FALSE or any(
         label.is_real and label.around.holds(stood.start) for label in labels
     )
-    return TriedAlarm(
+    return BacktestAlarm(
         raised_at=alarm.raised_at,
         ended_at=alarm.ended_at,
         condition=alarm.diagnosis.condition if alarm.diagnosis else None,
@@ -122,9 +123,9 @@ def _issued(results: Iterable[Result], span: Span) -> tuple[pd.Series, dict[str,
     return pd.Series(index, dtype=float), forecasts
 
 
-def _status_trial(index: pd.Series, forecasts: dict[str, list[Forecast]]) -> StatusTrial:
+def _status_trial(index: pd.Series, forecasts: dict[str, list[Forecast]]) -> StatusBacktest:
     graded = index.dropna()
-    return StatusTrial(
+    return StatusBacktest(
         graded_h=len(graded),
         mean=_known(graded.mean()),
         deviation=_known(graded.std()),
@@ -134,9 +135,9 @@ def _status_trial(index: pd.Series, forecasts: dict[str, list[Forecast]]) -> Sta
     )
 
 
-def _shift(candidate: pd.Series, active: pd.Series) -> Shift:
+def _shift(candidate: pd.Series, active: pd.Series) -> IndexShift:
     varies = candidate.std() > 0 and active.std() > 0
-    return Shift(
+    return IndexShift(
         mean=tidy((candidate - active).mean()),
         spread=tidy(candidate.std() / active.std()) if varies else None,
         correlation=tidy(candidate.corr(active)) if varies else None,

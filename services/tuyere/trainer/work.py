@@ -7,34 +7,34 @@ from sqlalchemy import Engine
 from tuyere.durations import HOUR, SECOND
 from tuyere.errors import InputError, OutageError
 from tuyere.models.lifecycle.policy import POLICIES
+from tuyere.models.requests import Reason
 from tuyere.storage import furnaces
 from tuyere.storage.models import registry
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.orders import Reason
 from tuyere.storage.models.tables import Stage, Task
 from tuyere.storage.series import SeriesStore
-from tuyere.trainer.backtest import vet
+from tuyere.trainer.backtest import smoke_test
 from tuyere.trainer.comparing import compare
-from tuyere.trainer.history import History, Progress
-from tuyere.trainer.outcome import Outcome
+from tuyere.trainer.history import Progress, StoredHistory
+from tuyere.trainer.outcome import JobOutcome
 from tuyere.trainer.training import train
 
 Tell = Callable[[Stage, float], None]
 
 
-def perform(database: Engine, series: SeriesStore, job: Job, tell: Tell) -> Outcome:
+def run_job(database: Engine, series: SeriesStore, job: Job, tell: Tell) -> JobOutcome:
     """It only reads. Raises nothing but for a bug."""
     try:
         with database.connect() as connection:
-            history = History(database, series, furnaces.registered(connection, job.furnace)[job.furnace])
+            history = StoredHistory(database, series, furnaces.registered(connection, job.furnace)[job.furnace])
         return _perform(history, job, tell)
     except InputError as error:
-        return Outcome(problem=str(error))
+        return JobOutcome(problem=str(error))
     except OutageError as error:
-        return Outcome(problem=f"a store did not answer ({error}); ask again once it is back")
+        return JobOutcome(problem=f"a store did not answer ({error}); ask again once it is back")
 
 
-def _perform(history: History, job: Job, tell: Tell) -> Outcome:
+def _perform(history: StoredHistory, job: Job, tell: Tell) -> JobOutcome:
     def part(stage: Stage, start: float, end: float) -> Progress:
         return lambda share: tell(stage, start + share * (end - start))
 
@@ -43,8 +43,8 @@ def _perform(history: History, job: Job, tell: Tell) -> Outcome:
     else:
         with history.database.connect() as connection:
             file, quality = registry.load(connection, job.model_id or ""), None
-        vet(file)
-    made = Outcome(file=file.to_bytes(), quality=quality)
+        smoke_test(file)
+    made = JobOutcome(file=file.to_bytes(), quality=quality)
     if job.reason is Reason.FIRST:
         if (learned := file.manifest.learned_s * SECOND) < POLICIES[job.kind].least:
             made.problem = f"it stays a candidate: only {learned // HOUR} h of the period were normal running with data"

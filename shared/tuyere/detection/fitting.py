@@ -10,7 +10,7 @@ from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.published.fitting import fit_published
 from tuyere.detection.training import Training
-from tuyere.models.modelfile import Fitted
+from tuyere.models.modelfile import FittedModel
 from tuyere.plant.config import Furnace, Plant
 
 
@@ -25,7 +25,7 @@ def fit_monitor(
     seed: int = 0,
     progress: Callable[[float], None] = lambda _: None,
     parameters: Parameters = DEFAULT_PARAMETERS,
-) -> Fitted:
+) -> FittedModel:
     """Learn what normal is from a table of tags. Raises InputError if it will not do.
 
     `step` is chosen from the data unless given. `progress` is told the share of the work done. The published methods

@@ -138,14 +138,14 @@ class ModelFile:
         return model
 
 
-class Fitted(NamedTuple):
+class FittedModel(NamedTuple):
     """A new model, and a line for each thing that the fit left out."""
 
     file: ModelFile
     notes: list[str]
 
 
-def part(arrays: Mapping[str, Array], name: str) -> dict[str, Array]:
+def arrays_under(arrays: Mapping[str, Array], name: str) -> dict[str, Array]:
     """The arrays whose names begin with `name` and a dot, without that."""
     return {key.removeprefix(f"{name}."): array for key, array in arrays.items() if key.startswith(f"{name}.")}
 

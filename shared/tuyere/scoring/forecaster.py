@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
-from tuyere.models.modelfile import Array, part
+from tuyere.models.modelfile import Array, arrays_under
 from tuyere.plant.states import ForecastMethod
 from tuyere.scoring.boosting import BoostedTrees
 
@@ -151,8 +151,12 @@ class Forecaster:
 
     @classmethod
     def of(cls, question: Question, arrays: Mapping[str, Array]) -> Self:
-        trees = BoostedTrees(**part(arrays, "trees"))
-        return cls(question, Regression(**part(arrays, "regression"), trees=trees), Errors(**part(arrays, "errors")))
+        trees = BoostedTrees(**arrays_under(arrays, "trees"))
+        return cls(
+            question,
+            Regression(**arrays_under(arrays, "regression"), trees=trees),
+            Errors(**arrays_under(arrays, "errors")),
+        )
 
     @property
     def arrays(self) -> dict[str, Array]:

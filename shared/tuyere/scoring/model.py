@@ -8,7 +8,7 @@ from pydantic import BaseModel, model_validator
 
 from tuyere.errors import listing
 from tuyere.hearth.band import SILICON, TEMPERATURE
-from tuyere.models.modelfile import Manifest, ModelFile, part
+from tuyere.models.modelfile import Manifest, ModelFile, arrays_under
 from tuyere.scoring.choices import Method
 from tuyere.scoring.forecaster import Forecaster, Question
 from tuyere.scoring.hourly import Alignment, obtainable
@@ -42,7 +42,9 @@ class StatusModel:
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
         settings = file.settings(Settings, list(Method))
-        forecasters = [Forecaster.of(question, part(file.arrays, question.target)) for question in settings.forecasts]
+        forecasters = [
+            Forecaster.of(question, arrays_under(file.arrays, question.target)) for question in settings.forecasts
+        ]
         return cls(file.manifest, settings, forecasters)
 
     def require(self, columns: Collection[str]) -> list[str]:

@@ -27,7 +27,7 @@ class Survey:
         self._connection, self._now = connection, now
         self.beats, self.shelves = heartbeats.latest(connection), shelving.in_force(connection, now)
         self._latest, self._active = latest(connection, only), registry.active_by_furnace(connection, only)
-        self._waiting = versions.waiting(connection, only)
+        self._waiting = versions.pending_candidates(connection, only)
         self._set_aside = set_aside.current(connection)
 
     def furnace(self, entry: FurnaceEntry) -> present.Furnace:

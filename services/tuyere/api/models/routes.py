@@ -10,19 +10,19 @@ from pydantic import Field, StringConstraints
 from sqlalchemy import Connection
 
 from tuyere.api import bodies
-from tuyere.api.models import answers
-from tuyere.api.models.survey import survey, takeovers_in
+from tuyere.api.models import schemas
+from tuyere.api.models.overview import models_overview, takeovers_in
 from tuyere.api.paging import Page, Paged
 from tuyere.api.parameters import Entry, Ever, Given, Sources
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import Strict
 from tuyere.api.security.access import Engineer
 from tuyere.errors import InputError
-from tuyere.models.lifecycle import ordering
+from tuyere.models.lifecycle import submission
 from tuyere.models.modelfile import ModelFile, ModelKind
+from tuyere.models.requests import TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, registry, versions
-from tuyere.storage.models.orders import TrainingRequest
 
 MAX_UPLOAD_BYTES = 24 * 2**20
 _FILE = "application/octet-stream"
@@ -39,7 +39,7 @@ class Decision(Strict):
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=promotion.MAX_NOTE)] = ""
 
 
-class Change(Decision):
+class ActivationRequest(Decision):
     replacing: str | None = Field(
         None,
         max_length=64,
@@ -47,23 +47,25 @@ class Change(Decision):
     )
 
 
-class Rollback(Change):
+class RollbackRequest(ActivationRequest):
     kind: ModelKind
 
 
 @router.get("/models")
-def get_models(given: Given, entry: Entry) -> answers.Models:
+def get_models(given: Given, entry: Entry) -> schemas.ModelsOverview:
     """The active models and their health, any candidates, and how much data there is to train on."""
     with given.database.connect() as connection:
-        return survey(connection, entry, given.now())
+        return models_overview(connection, entry, given.now())
 
 
 @router.get("/versions")
-def list_versions(given: Given, entry: Entry, paging: Paged, kind: ModelKind | None = None) -> Page[answers.Version]:
+def list_versions(
+    given: Given, entry: Entry, paging: Paged, kind: ModelKind | None = None
+) -> Page[schemas.VersionResponse]:
     """Every model that the furnace has had."""
     with given.database.connect() as connection:
-        found, following = versions.listed(connection, entry.id, kind, paging)
-        return Page(items=[answers.Version.of(connection, version) for version in found], next=following)
+        found, following = versions.list_versions(connection, entry.id, kind, paging)
+        return Page(items=[schemas.VersionResponse.of(connection, version) for version in found], next=following)
 
 
 @router.post(
@@ -72,26 +74,28 @@ def list_versions(given: Given, entry: Entry, paging: Paged, kind: ModelKind | N
     responses={status: {"model": Problem} for status in (400, 413)},
     openapi_extra={"requestBody": {"required": True, "content": {_FILE: {}}}},
 )
-async def import_model(given: Given, caller: Engineer, entry: Entry, request: Request) -> answers.Job:
+async def import_model(given: Given, caller: Engineer, entry: Entry, request: Request) -> schemas.JobResponse:
     """Send a model file as the body. A job tries it out, makes it a candidate and compares it."""
     content = await bodies.read(request, MAX_UPLOAD_BYTES, "check the file, or use `tuyere models import`")
 
-    def take_in() -> answers.Job:
+    def take_in() -> schemas.JobResponse:
         try:
             model = ModelFile.from_bytes(content, "the file", MAX_UPLOAD_BYTES)
         except InputError as error:
             raise RefusedError(str(error)) from None
         with _changing(given, entry.id) as connection:
-            return answers.Job.model_validate(ordering.take_in(connection, entry.id, model, given.now(), caller.name))
+            return schemas.JobResponse.model_validate(
+                submission.submit_import(connection, entry.id, model, given.now(), caller.name)
+            )
 
     return await to_thread.run_sync(take_in)
 
 
 @router.get("/versions/{model}")
-def get_version(given: Given, entry: Entry, model: ModelId) -> answers.VersionInFull:
+def get_version(given: Given, entry: Entry, model: ModelId) -> schemas.VersionDetails:
     """One model, with its data-quality report and its latest comparison."""
     with given.database.connect() as connection:
-        return answers.VersionInFull.in_full(connection, versions.find(connection, entry.id, model))
+        return schemas.VersionDetails.in_full(connection, versions.find(connection, entry.id, model))
 
 
 @router.get("/versions/{model}/file", response_class=Response, responses={200: {"content": {_FILE: {}}}})
@@ -105,18 +109,20 @@ def export_model(given: Given, _: Engineer, entry: Entry, model: ModelId) -> Res
 
 
 @router.post("/versions/{model}/compare", status_code=202)
-def compare_model(given: Given, caller: Engineer, entry: Entry, model: ModelId) -> answers.Job:
+def compare_model(given: Given, caller: Engineer, entry: Entry, model: ModelId) -> schemas.JobResponse:
     """Back-test it beside the active model, on the data and the verdicts that there are now."""
     with _changing(given, entry.id) as connection:
-        return answers.Job.model_validate(ordering.compare(connection, entry.id, model, given.now(), caller.name))
+        return schemas.JobResponse.model_validate(
+            submission.submit_comparison(connection, entry.id, model, given.now(), caller.name)
+        )
 
 
 @router.post("/versions/{model}/activate")
 def activate_model(
-    given: Given, caller: Engineer, entry: Entry, model: ModelId, change: Change | None = None
-) -> answers.VersionInFull:
+    given: Given, caller: Engineer, entry: Entry, model: ModelId, change: ActivationRequest | None = None
+) -> schemas.VersionDetails:
     """Put it in service. The model before it goes on judging until this one can."""
-    change = change or Change()
+    change = change or ActivationRequest()
     with _changing(given, entry.id) as connection:
         version = versions.find(connection, entry.id, model)
         _require_seen(connection, entry.id, version.kind, change)
@@ -127,7 +133,7 @@ def activate_model(
 @router.post("/versions/{model}/dismiss")
 def dismiss_model(
     given: Given, caller: Engineer, entry: Entry, model: ModelId, decision: Decision | None = None
-) -> answers.VersionInFull:
+) -> schemas.VersionDetails:
     """Decide against a candidate. It is kept."""
     with _changing(given, entry.id) as connection:
         version = versions.find(connection, entry.id, model)
@@ -136,7 +142,7 @@ def dismiss_model(
 
 
 @router.post("/rollback")
-def roll_back(given: Given, caller: Engineer, entry: Entry, asked: Rollback) -> answers.VersionInFull:
+def roll_back(given: Given, caller: Engineer, entry: Entry, asked: RollbackRequest) -> schemas.VersionDetails:
     """Undo the last activation of a kind that has not been undone. It answers with the model that is then active."""
     with _changing(given, entry.id) as connection:
         _require_seen(connection, entry.id, asked.kind, asked)
@@ -145,44 +151,46 @@ def roll_back(given: Given, caller: Engineer, entry: Entry, asked: Rollback) -> 
 
 
 @router.get("/activations")
-def list_activations(given: Given, entry: Entry, paging: Paged) -> Page[answers.Activation]:
+def list_activations(given: Given, entry: Entry, paging: Paged) -> Page[schemas.ActivationResponse]:
     """Who activated which model, and when."""
     with given.database.connect() as connection:
-        found, following = promotion.history(connection, entry.id, paging)
-    return Page(items=list(map(answers.Activation.model_validate, found)), next=following)
+        found, following = promotion.list_activations(connection, entry.id, paging)
+    return Page(items=list(map(schemas.ActivationResponse.model_validate, found)), next=following)
 
 
 @router.get("/takeovers")
-def list_takeovers(given: Given, entry: Entry, span: Ever) -> list[answers.Takeover]:
+def list_takeovers(given: Given, entry: Entry, span: Ever) -> list[schemas.TakeoverResponse]:
     """Where in the results one model took over from another, oldest first. The span is by default all time."""
     with given.database.connect() as connection:
         return takeovers_in(connection, entry.id, span)
 
 
 @router.post("/jobs", status_code=202)
-def train_model(given: Given, caller: Engineer, entry: Entry, order: TrainingRequest) -> answers.Job:
+def train_model(given: Given, caller: Engineer, entry: Entry, order: TrainingRequest) -> schemas.JobResponse:
     """Train a candidate on stored history, and compare it with the active model."""
     with _changing(given, entry.id) as connection:
-        return answers.Job.model_validate(ordering.train(connection, entry.id, order, given.now(), caller.name))
+        return schemas.JobResponse.model_validate(
+            submission.submit_training(connection, entry.id, order, given.now(), caller.name)
+        )
 
 
 @router.get("/jobs")
-def list_jobs(given: Given, entry: Entry, paging: Paged) -> Page[answers.Job]:
+def list_jobs(given: Given, entry: Entry, paging: Paged) -> Page[schemas.JobResponse]:
     """The trainings, imports and comparisons that have been asked for."""
     with given.database.connect() as connection:
-        found, following = jobs.listed(connection, entry.id, paging)
-    return Page(items=list(map(answers.Job.model_validate, found)), next=following)
+        found, following = jobs.list_jobs(connection, entry.id, paging)
+    return Page(items=list(map(schemas.JobResponse.model_validate, found)), next=following)
 
 
 @router.get("/jobs/{job}")
-def get_job(given: Given, entry: Entry, job: JobId) -> answers.Job:
+def get_job(given: Given, entry: Entry, job: JobId) -> schemas.JobResponse:
     """How far a job has come."""
     with given.database.connect() as connection:
-        return answers.Job.model_validate(jobs.find(connection, entry.id, job))
+        return schemas.JobResponse.model_validate(jobs.find(connection, entry.id, job))
 
 
 @router.post("/jobs/{job}/cancel")
-def cancel_job(given: Given, caller: Engineer, entry: Entry, job: JobId) -> answers.Job:
+def cancel_job(given: Given, caller: Engineer, entry: Entry, job: JobId) -> schemas.JobResponse:
     """Stop a job. Nothing of it is kept."""
     with _changing(given, entry.id) as connection:
         jobs.cancel(connection, jobs.find(connection, entry.id, job), given.now(), caller.name)
@@ -196,7 +204,7 @@ def _changing(given: Sources, furnace: str) -> Iterator[Connection]:
         yield connection
 
 
-def _require_seen(connection: Connection, furnace: str, kind: ModelKind, change: Change) -> None:
+def _require_seen(connection: Connection, furnace: str, kind: ModelKind, change: ActivationRequest) -> None:
     active = registry.active(connection, furnace).get(kind)
     if change.replacing is not None and change.replacing != (active.id if active else ""):
         raise RefusedError(f"the active {kind} model has changed meanwhile; look again, and then decide", 409)

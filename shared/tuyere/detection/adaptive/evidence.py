@@ -9,7 +9,7 @@ import numpy as np
 
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.prediction import PredictionParameters
-from tuyere.models.modelfile import Array, part
+from tuyere.models.modelfile import Array, arrays_under
 
 MOST_CALIBRATION_STEPS = 3000
 
@@ -91,7 +91,7 @@ class Whitened:
 
     @classmethod
     def of(cls, arrays: Mapping[str, Array], parameters: PredictionParameters) -> Self:
-        kept = part(arrays, "held_out")
+        kept = arrays_under(arrays, "held_out")
         return cls(kept["residuals"], kept["lags"], kept["linear"], arrays["spans"], parameters)
 
     @property

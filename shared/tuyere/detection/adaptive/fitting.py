@@ -22,7 +22,7 @@ from tuyere.detection.parameters.training import TrainingParameters
 from tuyere.detection.svdd import Svdd
 from tuyere.detection.training import Training, require_steps
 from tuyere.durations import HOUR
-from tuyere.models.modelfile import Array, Fitted, ModelFile
+from tuyere.models.modelfile import Array, FittedModel, ModelFile
 
 MOST_POINTS = 2000
 
@@ -42,7 +42,7 @@ class _Prediction(NamedTuple):
     gru_gain: float
 
 
-def fit_adaptive(history: pd.DataFrame, training: Training) -> Fitted:
+def fit_adaptive(history: pd.DataFrame, training: Training) -> FittedModel:
     parameters = training.parameters
     chosen = select(history, training)
     training.progress(0.3)
@@ -87,7 +87,7 @@ def fit_adaptive(history: pd.DataFrame, training: Training) -> Fitted:
     manifest = training.manifest(intake.tags, intake.step, chosen.times[usable], figures, settings)
     verdict = f"NOT fit to use: {'; '.join(doubts)}" if doubts else f"fit to use: {_over(over_limit)}"
     arrays = prediction.weights | weighing.arrays | final.sphere.arrays
-    return Fitted(ModelFile.seal(manifest, arrays), [*chosen.notes, verdict])
+    return FittedModel(ModelFile.seal(manifest, arrays), [*chosen.notes, verdict])
 
 
 def _fit_linear(chosen: Selection, targets: Array, usable: Array, parameters: Parameters) -> _Prediction:

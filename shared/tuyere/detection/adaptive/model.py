@@ -25,7 +25,7 @@ from tuyere.detection.method import Method
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.svdd import Svdd
 from tuyere.errors import listing
-from tuyere.models.modelfile import Array, Manifest, ModelFile, part
+from tuyere.models.modelfile import Array, Manifest, ModelFile, arrays_under
 from tuyere.plant.states import State
 
 
@@ -64,7 +64,7 @@ class AdaptiveModel:
         settings = file.settings(Settings, list(Method))
         prediction = settings.parameters.prediction
         forecaster = Forecaster(
-            part(arrays, "forecast"), settings.signals, settings.sensors.intake, settings.parameters
+            arrays_under(arrays, "forecast"), settings.signals, settings.sensors.intake, settings.parameters
         )
         return cls(
             file.manifest,

@@ -12,7 +12,7 @@ from tuyere.detection.published.predictors import WINDOW, Predictor, Projection
 from tuyere.detection.svdd import Svdd
 from tuyere.detection.training import Training, require_steps, unusable
 from tuyere.errors import InputError
-from tuyere.models.modelfile import Fitted, ModelFile
+from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.plant.tags import Kind
 
 SIGMA = 10.0
@@ -25,7 +25,7 @@ MOST_MISSING = 0.2
 _TRAINING_SHARE_OF_WORK = 0.9
 
 
-def fit_published(history: pd.DataFrame, training: Training) -> Fitted:
+def fit_published(history: pd.DataFrame, training: Training) -> FittedModel:
     intake, steps, notes = _select(history, training)
     times, method = pd.DatetimeIndex(steps.index), training.method
     if method is Method.PCA and len(intake.tags) < 2:
@@ -68,7 +68,7 @@ def fit_published(history: pd.DataFrame, training: Training) -> Fitted:
     settings = Settings(intake=intake, readings=readings, residuals=Scale.of(residuals), window=window, limit=limit)
     figures = {"training_rmse": float(np.sqrt(np.mean(residuals**2)))}
     manifest = training.manifest(intake.tags, intake.step, times, figures, settings)
-    return Fitted(ModelFile.seal(manifest, {**predictor.weights, **sphere.arrays}), notes)
+    return FittedModel(ModelFile.seal(manifest, {**predictor.weights, **sphere.arrays}), notes)
 
 
 def _select(history: pd.DataFrame, training: Training) -> tuple[InputSpec, pd.DataFrame, list[str]]:

@@ -24,7 +24,7 @@ class Drift(BaseModel):
     since: datetime | None = Field(description="Set if it has been beyond the limit for long enough to be lasting")
 
 
-def drifts(samples: Iterable[tuple[datetime, Mapping[str, float]]], lasting_days: int) -> list[Drift]:
+def find_drifts(samples: Iterable[tuple[datetime, Mapping[str, float]]], lasting_days: int) -> list[Drift]:
     """From hourly samples in order of time. The furthest out comes first."""
     by_signal: dict[str, dict[datetime, list[float]]] = defaultdict(lambda: defaultdict(list))
     for time, values in samples:

@@ -9,17 +9,17 @@ from sqlalchemy import Connection, select
 from tuyere.durations import DAY, HOUR
 from tuyere.messages.results import INDEX
 from tuyere.messages.track_record import TrackRecord
-from tuyere.models.lifecycle.drift import Drift, drifts
+from tuyere.models.lifecycle.availability import DataAvailability
+from tuyere.models.lifecycle.drift import Drift, find_drifts
 from tuyere.models.lifecycle.policy import POLICIES
-from tuyere.models.lifecycle.stock import Stock
 from tuyere.models.modelfile import Manifest
+from tuyere.models.requests import Reason
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.scoring.model import misses_chills
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import index_history
 from tuyere.storage.models import labels, versions
-from tuyere.storage.models.labels import Label
-from tuyere.storage.models.orders import Reason
+from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.schema import hours, residuals
 from tuyere.storage.spans import ALL_TIME, Span, covered_s, within
 
@@ -34,7 +34,7 @@ class Concern(BaseModel):
     signals: list[str] = []
 
 
-class AlarmRecord(BaseModel):
+class AlarmStatistics(BaseModel):
     real: int
     false: int
     unjudged: int
@@ -42,30 +42,30 @@ class AlarmRecord(BaseModel):
     alarm_share: float | None = Field(description="Of judged time, in alarms that nobody has confirmed")
 
 
-class Health(BaseModel):
+class ModelHealth(BaseModel):
     start: datetime
     end: datetime
     judged_h: float = Field(description="By this model, outside confirmed faults")
     age_days: float = Field(description="From the end of its training period to the end of the data")
     refit_at: datetime | None
     drift: list[Drift] = Field(description="The furthest out first")
-    alarms: AlarmRecord | None = Field(description="Of a monitor")
+    alarms: AlarmStatistics | None = Field(description="Of a monitor")
     forecasts: dict[str, TrackRecord] = Field(description="Of a status model, by target")
     concerns: list[Concern] = Field(description="Each is grounds for a candidate")
 
 
-def health(connection: Connection, entry: FurnaceEntry, model: Manifest, end: datetime) -> Health:
+def assess_health(connection: Connection, entry: FurnaceEntry, model: Manifest, end: datetime) -> ModelHealth:
     policy, version = POLICIES[model.kind], versions.find(connection, entry.id, model.id)
     span = Span(end - policy.longest_trial, end)
     lately = Span(end - policy.lasting_days * DAY, end)
-    raised = labels.around(connection, entry.id, span)
+    raised = labels.alarms_around(connection, entry.id, span)
     faults = [label.around for label in raised if label.is_real]
     samples = [
         (time, values)
         for time, values in _samples(connection, entry.id, model, span)
         if not any(fault.holds(time) for fault in faults)
     ]
-    drift, sample = drifts(samples, policy.lasting_days), max(HOUR, timedelta(seconds=model.step_s))
+    drift, sample = find_drifts(samples, policy.lasting_days), max(HOUR, timedelta(seconds=model.step_s))
     concerns, alarms, forecasts = [], None, {}
     if drifted := {each.signal: each.since for each in drift if each.since}:
         concerns.append(Concern(reason=Reason.DRIFT, since=max(drifted.values()), signals=list(drifted)))
@@ -81,12 +81,12 @@ def health(connection: Connection, entry: FurnaceEntry, model: Manifest, end: da
         if misses_chills(model):
             concerns.append(Concern(reason=Reason.MISSES_CHILLS))
     if version.reason is Reason.FIRST and model.trained_to - model.trained_from < policy.ample:
-        stored = Stock(connection, entry.id).hours(Span(model.trained_from, end)) * HOUR
+        stored = DataAvailability(connection, entry.id).hours(Span(model.trained_from, end)) * HOUR
         concerns += [Concern(reason=Reason.MORE_DATA)] if stored >= policy.ample + policy.held_back else []
     refit_at = model.trained_to + days * DAY if (days := entry.furnace.refit_days) else None
     if refit_at and refit_at <= end:
         concerns.append(Concern(reason=Reason.AGE))
-    return Health(
+    return ModelHealth(
         start=span.start,
         end=end,
         judged_h=len(samples) * sample / HOUR,
@@ -115,7 +115,7 @@ def _samples(
     )
 
 
-def _own_alarms(alarms: list[Label], model: Manifest, judged_at: list[datetime]) -> Iterator[Label]:
+def _own_alarms(alarms: list[AlarmLabel], model: Manifest, judged_at: list[datetime]) -> Iterator[AlarmLabel]:
     """Those that it raised, and from when it took them over, those that it kept standing."""
     for alarm in alarms:
         if alarm.model_id == model.id:
@@ -124,11 +124,11 @@ def _own_alarms(alarms: list[Label], model: Manifest, judged_at: list[datetime])
             yield alarm._replace(raised_at=taken_at)
 
 
-def _alarm_record(own: list[Label], span: Span, judged: timedelta) -> AlarmRecord:
+def _alarm_record(own: list[AlarmLabel], span: Span, judged: timedelta) -> AlarmStatistics:
     stood = [(label.is_real, part) for label in own if (part := label.span.within(span)).seconds > 0]
     real, false, unjudged = (sum(verdict is word for verdict, _ in stood) for word in (True, False, None))
     in_alarm_s = covered_s(part for verdict, part in stood if not verdict)
-    return AlarmRecord(
+    return AlarmStatistics(
         real=real,
         false=false,
         unjudged=unjudged,
@@ -137,7 +137,7 @@ def _alarm_record(own: list[Label], span: Span, judged: timedelta) -> AlarmRecor
     )
 
 
-def _alarm_concerns(own: list[Label], lately: Span, judged: timedelta) -> Iterator[Concern]:
+def _alarm_concerns(own: list[AlarmLabel], lately: Span, judged: timedelta) -> Iterator[Concern]:
     """Only once the model has judged most of the span, since one bad day is no grounds for a new model.
 
     Nor are the hearth's alarms, which go by the casts whatever the model.

@@ -6,9 +6,9 @@ from enum import StrEnum
 from pydantic import BaseModel, Field
 
 from tuyere.messages.track_record import TrackRecord
+from tuyere.models.requests import Period
 from tuyere.plant.conditions import Named
 from tuyere.plant.states import Grade
-from tuyere.storage.models.orders import Period
 
 
 class TagQuality(BaseModel):
@@ -21,7 +21,7 @@ class TagQuality(BaseModel):
     high: float | None = Field(description="The 99th percentile")
 
 
-class Quality(BaseModel):
+class DataQuality(BaseModel):
     """The data that a model was trained on."""
 
     hours: int = Field(description="In the period")
@@ -39,14 +39,14 @@ class AlarmRole(StrEnum):
     UNJUDGED = "unjudged"  # nobody has said what was going on
 
 
-class TriedAlarm(BaseModel):
+class BacktestAlarm(BaseModel):
     raised_at: datetime
     ended_at: datetime | None
     condition: Named | None
     role: AlarmRole
 
 
-class Fault(BaseModel):
+class ConfirmedFault(BaseModel):
     """An alarm that an operator has confirmed."""
 
     start: datetime
@@ -54,7 +54,7 @@ class Fault(BaseModel):
     condition: Named
 
 
-class MonitorTrial(BaseModel):
+class MonitorBacktest(BaseModel):
     judged_h: float
     caught: int = Field(description="Faults for which it raised an alarm")
     already_in_alarm: int = Field(description="Faults during which an earlier alarm stood")
@@ -63,7 +63,7 @@ class MonitorTrial(BaseModel):
     false_alarms: int
     unjudged_alarms: int
     alarm_share: float | None = Field(description="Of the judged time outside faults")
-    alarms: list[TriedAlarm] = Field(description="The first 200")
+    alarms: list[BacktestAlarm] = Field(description="The first 200")
     cautions: int | None = Field(None, description="Null if no caution level was measured")
     caution_share: float | None = Field(None, description="Of the judged time outside faults, with no alarm")
     warnings_s: list[float | None] | None = Field(
@@ -71,7 +71,7 @@ class MonitorTrial(BaseModel):
     )
 
 
-class StatusTrial(BaseModel):
+class StatusBacktest(BaseModel):
     graded_h: int
     mean: float | None
     deviation: float | None
@@ -80,7 +80,7 @@ class StatusTrial(BaseModel):
     index: list[float | None] = Field(description="At each of the comparison's `hours`")
 
 
-class Shift(BaseModel):
+class IndexShift(BaseModel):
     """How the candidate's index differs from the active model's, in the hours that both graded."""
 
     mean: float = Field(description="In points")
@@ -90,16 +90,16 @@ class Shift(BaseModel):
 
 
 class MonitorComparison(BaseModel):
-    faults: list[Fault]
-    candidate: MonitorTrial
-    active: MonitorTrial | None
+    faults: list[ConfirmedFault]
+    candidate: MonitorBacktest
+    active: MonitorBacktest | None
 
 
 class StatusComparison(BaseModel):
     hours: list[datetime]
-    candidate: StatusTrial
-    active: StatusTrial | None
-    shift: Shift | None
+    candidate: StatusBacktest
+    active: StatusBacktest | None
+    shift: IndexShift | None
 
 
 class Comparison(BaseModel):

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from tuyere.durations import SECOND
 from tuyere.errors import AbsentError, ConflictError
 from tuyere.models.modelfile import ModelKind
+from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.access import audit
-from tuyere.storage.models.orders import Reason, TrainingRequest
 from tuyere.storage.models.tables import JobState, Stage, Task, jobs, models, versions
 from tuyere.storage.paging import Paging, page
 
@@ -50,7 +50,7 @@ class Job(NamedTuple):
         return self.state in (JobState.QUEUED, JobState.RUNNING)
 
 
-def ask(
+def enqueue(
     connection: Connection,
     furnace: str,
     kind: ModelKind,
@@ -82,7 +82,7 @@ def find(connection: Connection, furnace: str, number: int) -> Job:
     raise AbsentError(f"{furnace} has no job {number}; take a number from the list of its jobs")
 
 
-def listed(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Job], str | None]:
+def list_jobs(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Job], str | None]:
     rows, following = page(connection, select(jobs).filter_by(furnace=furnace), [_column.id], paging)
     return list(map(Job._make, rows)), following
 
@@ -103,7 +103,7 @@ def cancel(connection: Connection, job: Job, now: datetime, by: str) -> None:
         raise ConflictError(f"job {job.id} is already over; there is nothing to cancel")
 
 
-def upcoming(connection: Connection, now: datetime, only: int | None = None) -> Job | None:
+def next_job(connection: Connection, now: datetime, only: int | None = None) -> Job | None:
     """The next job to take. What a person waits for goes first."""
     abandoned = (_column.state == JobState.RUNNING) & (_column.heard_at < now - LEASE)
     query = select(jobs).where((_column.state == JobState.QUEUED) | abandoned, *([_column.id == only] if only else []))
@@ -111,26 +111,28 @@ def upcoming(connection: Connection, now: datetime, only: int | None = None) -> 
     return Job._make(row) if row else None
 
 
-def take(connection: Connection, job: Job, now: datetime) -> Job | None:
+def claim(connection: Connection, job: Job, now: datetime) -> Job | None:
     """None if another trainer was quicker, or the job has now been lost once too often."""
     deaths = job.deaths + (job.state is JobState.RUNNING)
     if deaths >= MOST_DEATHS:
-        end(connection, job, now, JobState.FAILED, f"the trainer died {deaths} times during it; see its log and memory")
+        finish(
+            connection, job, now, JobState.FAILED, f"the trainer died {deaths} times during it; see its log and memory"
+        )
         return None
     taken = _AFRESH | {"state": JobState.RUNNING, "attempt": job.attempt + 1, "deaths": deaths, "heard_at": now}
     return find(connection, job.furnace, job.id) if _change(connection, job, **taken) else None
 
 
-def report(connection: Connection, job: Job, now: datetime, stage: Stage, progress: float) -> bool:
+def renew_lease(connection: Connection, job: Job, now: datetime, stage: Stage, progress: float) -> bool:
     """Says whether the job is still this holder's to do."""
     return _change(connection, job, heard_at=now, stage=stage, progress=progress)
 
 
-def hand_back(connection: Connection, job: Job) -> None:
+def release(connection: Connection, job: Job) -> None:
     _change(connection, job, **_AFRESH)
 
 
-def end(
+def finish(
     connection: Connection, job: Job, now: datetime, state: JobState, problem: str | None, model_id: str | None = None
 ) -> bool:
     """Says whether the job was still this holder's to end."""

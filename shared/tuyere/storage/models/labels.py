@@ -7,11 +7,11 @@ from sqlalchemy import Connection, or_
 
 from tuyere.durations import HOUR
 from tuyere.messages.schemas import EARLIEST, LATEST
+from tuyere.models.requests import Period
 from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
 from tuyere.storage.alarms.alarms import HANDLED
 from tuyere.storage.alarms.tables import handling
 from tuyere.storage.models import registry
-from tuyere.storage.models.orders import Period
 from tuyere.storage.models.versions import Version
 from tuyere.storage.schema import alarms
 from tuyere.storage.spans import Span
@@ -21,7 +21,7 @@ LEAD, SLOW_LEAD, RECOVERY = HOUR, 8 * HOUR, 2 * HOUR
 SLOW = Condition.COLD_HEARTH, Condition.HOT_HEARTH, Condition.WATER_LEAK
 
 
-class Label(NamedTuple):
+class AlarmLabel(NamedTuple):
     """An alarm of the control room. `is_real` is None until somebody has judged it.
 
     `condition` is what they found it to be, and `named` what the monitor called it.
@@ -45,14 +45,14 @@ class Label(NamedTuple):
         )
 
 
-def around(connection: Connection, furnace: str, span: Span) -> list[Label]:
+def alarms_around(connection: Connection, furnace: str, span: Span) -> list[AlarmLabel]:
     """The alarms that touch the span, counting their lead and recovery, oldest first."""
     column = alarms.c
     verdict = handling.c.is_real, handling.c.real_condition, handling.c.condition
     query = HANDLED.with_only_columns(column.raised_at, column.ended_at, column.model_id, *verdict)
     not_over = or_(column.ended_at.is_(None), column.ended_at > span.start - RECOVERY)
     query = query.where(column.furnace == furnace, column.raised_at < span.end + SLOW_LEAD, not_over)
-    return list(map(Label._make, connection.execute(query.order_by(column.raised_at))))
+    return list(map(AlarmLabel._make, connection.execute(query.order_by(column.raised_at))))
 
 
 def learned_faults(connection: Connection, version: Version) -> list[Period]:
@@ -63,7 +63,9 @@ def learned_faults(connection: Connection, version: Version) -> list[Period]:
     trained = Span(manifest.trained_from, manifest.trained_to)
     periods = (*version.order.excluded, *version.quality.faults) if version.order and version.quality else ()
     left_out = [each.span for each in periods]
-    faults = [label.span.within(trained) for label in around(connection, version.furnace, trained) if label.is_real]
+    faults = [
+        label.span.within(trained) for label in alarms_around(connection, version.furnace, trained) if label.is_real
+    ]
     return [
         Period(start=fault.start, end=fault.end)
         for fault in faults

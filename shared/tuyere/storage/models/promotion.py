@@ -53,13 +53,13 @@ def activate(connection: Connection, version: Version, now: datetime, by: str, n
 
 def roll_back(connection: Connection, furnace: str, kind: ModelKind, now: datetime, by: str, note: str = "") -> Version:
     """Undo the last activation that has not been undone. Gives the version that is then active."""
-    if not (earlier := fallback(connection, furnace, kind)):
+    if not (earlier := rollback_target(connection, furnace, kind)):
         raise ConflictError(f"{furnace} had no {kind} model before this one; activate another instead")
     _enter(connection, versions.find(connection, furnace, earlier), now, by, note, is_rollback=True)
     return versions.find(connection, furnace, earlier)
 
 
-def fallback(connection: Connection, furnace: str, kind: ModelKind) -> str | None:
+def rollback_target(connection: Connection, furnace: str, kind: ModelKind) -> str | None:
     """The model that a rollback would return to."""
     query = select(activations.c.model_id, activations.c.is_rollback).filter_by(furnace=furnace, kind=kind)
     line: list[str] = []
@@ -84,7 +84,7 @@ def dismiss(connection: Connection, version: Version, now: datetime, by: str, no
         _audit(connection, version, now, by, "model_dismissed", note)
 
 
-def history(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Activation], str | None]:
+def list_activations(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Activation], str | None]:
     own = (tables.versions.c.furnace == activations.c.furnace) & (tables.versions.c.model_id == activations.c.model_id)
     query = select(activations, tables.versions.c.number).join(tables.versions, own)
     rows, following = page(connection, query.where(activations.c.furnace == furnace), [activations.c.id], paging)

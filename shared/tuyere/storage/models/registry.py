@@ -12,7 +12,7 @@ from tuyere.storage.database import upsert
 from tuyere.storage.models.tables import activations, models
 
 
-def keep(connection: Connection, model: ModelFile) -> None:
+def save(connection: Connection, model: ModelFile) -> None:
     """Store a model if it is new. It is never changed."""
     manifest = model.manifest
     if not has(connection, manifest.id):

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, String, Table, Text
 
-from tuyere.storage.models.assessments import Comparison, Quality
-from tuyere.storage.models.orders import Reason, TrainingRequest
+from tuyere.models.requests import Reason, TrainingRequest
+from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.schema import LONG_BYTES, SERIAL, Document, Instant, Json, key_column, metadata, words_of
 
 
@@ -50,7 +50,7 @@ versions = Table(
     Column("created_by", String(128), nullable=False),
     Column("reason", words_of(Reason), nullable=False),
     Column("order", Document(TrainingRequest)),
-    Column("quality", Document(Quality)),
+    Column("quality", Document(DataQuality)),
     Column("dismissed_at", Instant),
     Column("dismissed_by", String(128)),
 )

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, case, func, insert, select
 
 from tuyere.errors import AbsentError
 from tuyere.models.modelfile import ModelFile, ModelKind
+from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models import registry
-from tuyere.storage.models.assessments import Comparison, Quality
-from tuyere.storage.models.orders import Reason, TrainingRequest
+from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.tables import activations, comparisons, versions
 from tuyere.storage.paging import Paging, page
 
@@ -32,7 +32,7 @@ class Version(NamedTuple):
     created_by: str
     reason: Reason
     order: TrainingRequest | None
-    quality: Quality | None
+    quality: DataQuality | None
     dismissed_at: datetime | None
     dismissed_by: str | None
     standing: Standing
@@ -61,12 +61,12 @@ def add(
     by: str,
     reason: Reason = Reason.IMPORTED,
     order: TrainingRequest | None = None,
-    quality: Quality | None = None,
+    quality: DataQuality | None = None,
 ) -> Version:
     """Make a model a candidate, unless the furnace has it already. The furnace must be locked."""
     key, kind = {"furnace": furnace, "model_id": model.manifest.id}, model.manifest.kind
     if not connection.scalar(select(_column.number).filter_by(**key)):
-        registry.keep(connection, model)
+        registry.save(connection, model)
         last = connection.scalar(select(func.max(_column.number)).filter_by(furnace=furnace, kind=kind)) or 0
         origin = {"created_at": now, "created_by": by, "reason": reason, "order": order, "quality": quality}
         connection.execute(insert(versions).values(**key, **origin, kind=kind, number=last + 1))
@@ -79,7 +79,7 @@ def find(connection: Connection, furnace: str, model_id: str) -> Version:
     raise AbsentError(f"{furnace} has no model {model_id[:64]!r}; take an id from the list of its models")
 
 
-def listed(
+def list_versions(
     connection: Connection, furnace: str, kind: ModelKind | None, paging: Paging
 ) -> tuple[list[Version], str | None]:
     query = _VERSIONS.where(_column.furnace == furnace, *([_column.kind == kind] if kind else []))
@@ -87,7 +87,7 @@ def listed(
     return list(map(_version, rows)), following
 
 
-def waiting(connection: Connection, only: str | None = None) -> dict[tuple[str, str], str]:
+def pending_candidates(connection: Connection, only: str | None = None) -> dict[tuple[str, str], str]:
     """By furnace and kind, the id of the newest candidate that came after the last activation."""
     decided = select(_activated.id).where(*_OF_ITS_KIND, _activated.activated_at >= _column.created_at).exists()
     query = select(_column.furnace, _column.kind, _column.model_id).where(_column.dismissed_at.is_(None), ~decided)

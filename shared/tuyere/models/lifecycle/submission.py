@@ -6,34 +6,34 @@ from sqlalchemy import Connection
 
 from tuyere.durations import DAY
 from tuyere.errors import ConflictError, RequestError, suggestion
+from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.policy import POLICIES
-from tuyere.models.lifecycle.stock import Stock
 from tuyere.models.modelfile import ModelFile
+from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models import jobs, registry, versions
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.orders import Reason, TrainingRequest
 from tuyere.storage.models.tables import Task
 
 LONGEST_PERIOD = 5 * 366 * DAY
 
 
-def train(
+def submit_training(
     connection: Connection, furnace: str, order: TrainingRequest, now: datetime, by: str, reason: Reason = Reason.ASKED
 ) -> Job:
     order = _completed(connection, furnace, order)
-    return jobs.ask(connection, furnace, order.kind, Task.TRAIN, now, by, reason=reason, order=order)
+    return jobs.enqueue(connection, furnace, order.kind, Task.TRAIN, now, by, reason=reason, order=order)
 
 
-def compare(connection: Connection, furnace: str, model_id: str, now: datetime, by: str) -> Job:
+def submit_comparison(connection: Connection, furnace: str, model_id: str, now: datetime, by: str) -> Job:
     kind = versions.find(connection, furnace, model_id).kind
-    return jobs.ask(connection, furnace, kind, Task.COMPARE, now, by, model_id=model_id)
+    return jobs.enqueue(connection, furnace, kind, Task.COMPARE, now, by, model_id=model_id)
 
 
-def take_in(connection: Connection, furnace: str, model: ModelFile, now: datetime, by: str) -> Job:
+def submit_import(connection: Connection, furnace: str, model: ModelFile, now: datetime, by: str) -> Job:
     """It becomes a candidate only once a trainer has seen it work."""
-    registry.keep(connection, model)
+    registry.save(connection, model)
     kind, model_id = model.manifest.kind, model.manifest.id
-    return jobs.ask(connection, furnace, kind, Task.IMPORT, now, by, reason=Reason.IMPORTED, model_id=model_id)
+    return jobs.enqueue(connection, furnace, kind, Task.IMPORT, now, by, reason=Reason.IMPORTED, model_id=model_id)
 
 
 def _completed(connection: Connection, furnace: str, order: TrainingRequest) -> TrainingRequest:
@@ -45,7 +45,7 @@ def _completed(connection: Connection, furnace: str, order: TrainingRequest) -> 
         raise RequestError("a status model works by the hour; leave out the step")
     if order.start and order.end and order.end <= order.start:
         raise RequestError("the period's end is not after its start; give a later end")
-    stock = Stock(connection, furnace)
+    stock = DataAvailability(connection, furnace)
     period = stock.period(policy, active, order.start, order.end)
     if not period or period.seconds <= 0:
         which = " in that period" if order.start or order.end else ""

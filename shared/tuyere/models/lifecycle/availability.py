@@ -20,7 +20,7 @@ _time = archive_hours.c.time
 
 
 @dataclass(frozen=True)
-class Stock:
+class DataAvailability:
     connection: Connection
     furnace: str
 

@@ -8,16 +8,16 @@ from sqlalchemy import Connection
 
 from tuyere.api.live.present import Factor, Model, Question
 from tuyere.api.schemas import ResponseModel
-from tuyere.models.lifecycle.health import Health
+from tuyere.models.lifecycle.health import ModelHealth
 from tuyere.models.modelfile import ModelKind
+from tuyere.models.requests import Period, Reason, TrainingRequest
 from tuyere.storage.models import labels, registry, versions
-from tuyere.storage.models.assessments import Comparison, Quality
-from tuyere.storage.models.orders import Period, Reason, TrainingRequest
+from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.tables import JobState, Stage, Task
 from tuyere.storage.models.versions import Standing
 
 
-class Version(Model):
+class VersionResponse(Model):
     """A model as one furnace has it. Only its standing ever changes."""
 
     kind: ModelKind
@@ -35,9 +35,9 @@ class Version(Model):
         return cls.model_validate(dict(manifest) | version._asdict() | {"id": version.model_id} | more)
 
 
-class VersionInFull(Version):
+class VersionDetails(VersionResponse):
     order: TrainingRequest | None = Field(description="Null for one that was imported")
-    quality: Quality | None
+    quality: DataQuality | None
     learned_faults: list[Period] = Field(
         description="Confirmed faults that it was trained over. They bar a candidate that has an `order`"
     )
@@ -59,20 +59,20 @@ class VersionInFull(Version):
         )
 
 
-class InService(ResponseModel):
+class KindOverview(ResponseModel):
     """One kind of model, as a furnace is served by it."""
 
-    active: Version | None
+    active: VersionResponse | None
     judging: str | None = Field(description="The id of the model of the last result. It differs until a takeover")
-    candidate: Version | None = Field(description="The newest that awaits a decision")
-    fallback: Version | None = Field(description="What a rollback would return to")
+    candidate: VersionResponse | None = Field(description="The newest that awaits a decision")
+    fallback: VersionResponse | None = Field(description="What a rollback would return to")
     needed_h: int = Field(description="How many hours of data a first model needs")
     period: Period | None = Field(description="What it would be trained on by default")
     methods: list[str] = Field(description="The default first")
-    health: Health | None
+    health: ModelHealth | None
 
 
-class Models(ResponseModel):
+class ModelsOverview(ResponseModel):
     trainer_running: bool = Field(description="Without a trainer, jobs wait")
     automatic: bool = Field(
         description="Whether first models and candidates come by themselves. For a replay they do not"
@@ -80,11 +80,11 @@ class Models(ResponseModel):
     stored_h: int = Field(description="Hours with readings")
     loading: bool = Field(description="History is still coming in, so nothing is trained unasked")
     tags: list[str] = Field(description="Those that can be trained on")
-    monitor: InService
-    status: InService
+    monitor: KindOverview
+    status: KindOverview
 
 
-class Job(ResponseModel):
+class JobResponse(ResponseModel):
     id: int
     kind: ModelKind
     task: Task
@@ -100,7 +100,7 @@ class Job(ResponseModel):
     problem: str | None = Field(description="Why it failed; or if it is done, why it is not compared or not in service")
 
 
-class Activation(ResponseModel):
+class ActivationResponse(ResponseModel):
     kind: ModelKind
     model_id: str
     number: int
@@ -110,7 +110,7 @@ class Activation(ResponseModel):
     is_rollback: bool
 
 
-class Takeover(ResponseModel):
+class TakeoverResponse(ResponseModel):
     """Results of this kind after `time` are of another model."""
 
     time: datetime

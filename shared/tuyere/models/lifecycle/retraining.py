@@ -7,14 +7,14 @@ from sqlalchemy import Connection
 
 from tuyere.durations import DAY, HOUR
 from tuyere.messages.schemas import EARLIEST
-from tuyere.models.lifecycle.health import health
+from tuyere.models.lifecycle.availability import DataAvailability
+from tuyere.models.lifecycle.health import assess_health
 from tuyere.models.lifecycle.policy import MOST_HELD_BACK, POLICIES
-from tuyere.models.lifecycle.stock import Stock
 from tuyere.models.modelfile import ModelKind
+from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import jobs, labels, promotion, registry, versions
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.orders import Reason, TrainingRequest
 from tuyere.storage.models.tables import JobState
 from tuyere.storage.spans import Span
 
@@ -22,7 +22,7 @@ from tuyere.storage.spans import Span
 PAUSE = 30 * DAY
 
 
-class Plan(NamedTuple):
+class TrainingPlan(NamedTuple):
     order: TrainingRequest
     reason: Reason
 
@@ -31,8 +31,8 @@ def is_automatic(entry: FurnaceEntry) -> bool:
     return entry.source is not Source.REPLAY
 
 
-def plan(connection: Connection, entry: FurnaceEntry, kind: ModelKind, now: datetime) -> Plan | None:
-    policy, stock = POLICIES[kind], Stock(connection, entry.id)
+def plan_training(connection: Connection, entry: FurnaceEntry, kind: ModelKind, now: datetime) -> TrainingPlan | None:
+    policy, stock = POLICIES[kind], DataAvailability(connection, entry.id)
     end = stock.end
     if not (end and is_automatic(entry)) or stock.hours() < policy.enough // HOUR or stock.is_loading(now):
         return None
@@ -43,8 +43,8 @@ def plan(connection: Connection, entry: FurnaceEntry, kind: ModelKind, now: date
     if tried and not _may_try_again(connection, tried, end, is_first=not active):
         return None
     if not active:
-        return Plan(TrainingRequest(kind=kind), Reason.FIRST)
-    if not (concerns := health(connection, entry, active, end).concerns):
+        return TrainingPlan(TrainingRequest(kind=kind), Reason.FIRST)
+    if not (concerns := assess_health(connection, entry, active, end).concerns):
         return None
     concern, before = concerns[0], versions.find(connection, entry.id, active.id).order
     if concern.reason is Reason.AGE and stock.hours(Span(active.trained_to, end)) < policy.enough // HOUR:
@@ -52,7 +52,7 @@ def plan(connection: Connection, entry: FurnaceEntry, kind: ModelKind, now: date
     start = concern.since and min(concern.since, end - policy.ample / (1 - MOST_HELD_BACK))
     # The engineer's choices hold for its successors. Tags that were never chosen stay open, so new ones are taken up.
     order = (before or TrainingRequest(kind=kind)).model_copy(update={"start": start, "end": None})
-    return Plan(order, concern.reason)
+    return TrainingPlan(order, concern.reason)
 
 
 def _may_try_again(connection: Connection, tried: list[Job], end: datetime, *, is_first: bool) -> bool:
