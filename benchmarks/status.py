@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Forecast
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, Method
@@ -23,7 +23,7 @@ def forecasts(history: pd.DataFrame, split: pd.Timestamp, method: Method, horizo
     """Every forecast that the service makes, with its outcome, by a model that knows nothing after `split`."""
     study = fit_status(history[:split], Plant(), Furnace(), method=method, horizon_h=horizon_h)
     model = StatusModel.from_file(study.file)
-    results = run_offline(Status({"a": model}), recording(history, Plant(), "a"))
+    results = run_offline(Status({"a": model}), to_message_batches(history, Plant(), "a"))
     made = pd.DataFrame([result for result in results if isinstance(result, Forecast)])
     return made.drop_duplicates(["issued_at", "target"], keep="last").set_index("issued_at").sort_index()
 

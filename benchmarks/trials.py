@@ -15,7 +15,7 @@ from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.errors import InputError
 from tuyere.evaluation import Event, Fate, evaluate
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Result, Verdict
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import Monitor
@@ -52,7 +52,7 @@ def fit(rows: pd.DataFrame, method: Method, parameters: Parameters = DEFAULT_PAR
 
 
 def results(model: ModelFile, rows: pd.DataFrame) -> Iterator[Result]:
-    return run_offline(Monitor({"a": open_monitor(model)}), recording(rows, Plant(), "a"))
+    return run_offline(Monitor({"a": open_monitor(model)}), to_message_batches(rows, Plant(), "a"))
 
 
 def on_screen(model: ModelFile, rows: pd.DataFrame, times: pd.Index | None = None) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from sqlalchemy import select
 
 from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import NO_TARGETS
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
 from tuyere.monitor.service import Monitor
 from tuyere.plant.config import Plant
@@ -54,7 +54,7 @@ def read_to_end(reader, positions=(), at_least=0):
     def read():
         batches = reader.read({number: positions.get(number, "") for number in reader.partitions or ()}, 0.1)
         for batch in batches:
-            found[batch.partition] += batch.deliveries
+            found[batch.partition] += batch.entries
             positions[batch.partition] = batch.position
         return batches and not any(batch.lag for batch in batches) and sum(map(len, found.values())) >= at_least
 
@@ -127,7 +127,7 @@ class Watched:
 
 
 def watched(file, rows, plant=None, first=(), targets=NO_TARGETS):
-    batches = [*([first] if first else []), *recording(rows, plant or Plant(), "a")]
+    batches = [*([first] if first else []), *to_message_batches(rows, plant or Plant(), "a")]
     results = list(run_offline(Monitor({"a": open_monitor(file)}, targets=lambda _: targets), batches))
     verdicts = [[getattr(r, field.name) for field in fields(r)] for r in results if isinstance(r, Verdict)]
     return Watched(

@@ -13,7 +13,17 @@ import uvicorn
 from fastapi.testclient import TestClient
 
 from tuyere.api.app import create_app
-from tuyere.messages.results import Alarm, Clue, Diagnosis, Feed, Forecast, Heard, HourStatus, SensorNotice, Verdict
+from tuyere.messages.results import (
+    Alarm,
+    Clue,
+    Diagnosis,
+    FeedStatus,
+    Forecast,
+    HourStatus,
+    SeenTags,
+    SensorNotice,
+    Verdict,
+)
 from tuyere.messages.schemas import Readings, ticks
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.conditions import UNRECOGNISED, Condition
@@ -23,7 +33,7 @@ from tuyere.storage import furnaces, results, set_aside
 from tuyere.storage.access import accounts, sessions, tokens
 from tuyere.storage.history import archive
 from tuyere.storage.models import promotion
-from tuyere.streams.ticker import WatermarkGenerator
+from tuyere.streams.watermarks import WatermarkGenerator
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
 FAR_OFF = datetime(2199, 1, 1, tzinfo=UTC)
@@ -98,8 +108,8 @@ class Site:
             promotion.install(connection, furnace, ModelFile.seal(manifest, {"a": np.zeros(1)}), NOON)
 
     def feed(self, last=0, first=-3600, interval_s=1, tags=TAGS):
-        self.store(Heard("bf1", "readings", tags))
-        return Feed("bf1", self.at(last), self.at(first), self.at(last), interval_s)
+        self.store(SeenTags("bf1", "readings", tags))
+        return FeedStatus("bf1", self.at(last), self.at(first), self.at(last), interval_s)
 
     def timing(self, rhythm_s, delay_s=0):
         """What reception learns of a feed that has delivered so up to now, and of one straggler."""
@@ -110,7 +120,7 @@ class Site:
                 arriving.append((self.at(arrival), readings))
         straggler = Readings(furnace="bf1", time=self.at(-7200), values=dict.fromkeys(TAGS, 1))
         arriving += [(self.at(self.clock), each) for each in (*ticks("bf1", self.at(-3600)), straggler)]
-        return WatermarkGenerator(timedelta(seconds=5)).see(arriving, 0)[0]
+        return WatermarkGenerator(timedelta(seconds=5)).observe(arriving, 0)[0]
 
     def set_aside(self, consumer):
         entry = set_aside.SetAside(consumer, "bf1", self.at(self.clock), "KeyError: 'x'")

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tuyere.messages.results import Heard
+from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Record
 
 AWKWARD = ["a/b", "..", 'say "x"', "it's 5% & more", " 炉顶 温度 ", "$.a[0]", "<b>x</b>"]
@@ -90,7 +90,7 @@ def test_a_trend_keeps_its_extremes_whatever_the_tag_is_called(site, get, tag):
 def test_lab_trends_come_from_the_records(site, get, tag):
     site.register()
     samples = {10: {tag: 0.25}, 20: {tag: 0.75}, 70: {"other": 1}}
-    site.store(Heard("bf1", "records", [tag]))
+    site.store(SeenTags("bf1", "records", [tag]))
     site.store(*(Record(type="lab", furnace="bf1", time=site.at(t), values=v) for t, v in samples.items()))
     answer = get("/trend", site.span(0, 180, tag=tag, points=4))
     assert answer["max_gap_s"] is None

@@ -3,7 +3,7 @@
 import pytest
 
 from tuyere.api.history import report
-from tuyere.messages.results import Heard, HourStatus
+from tuyere.messages.results import HourStatus, SeenTags
 from tuyere.messages.schemas import Record
 from tuyere.plant.states import State
 
@@ -70,7 +70,7 @@ def test_time_without_a_verdict_is_not_normal_and_the_future_is_not_counted(site
 
 def test_a_report_sums_charges_and_gathers_each_samples_valid_values(site, get, monkeypatch):
     site.register()
-    site.store(site.feed(tags=["blast_volume", "idle"]), Heard("bf1", "records", ["flux", "hot_metal_si", "slag"]))
+    site.store(site.feed(tags=["blast_volume", "idle"]), SeenTags("bf1", "records", ["flux", "hot_metal_si", "slag"]))
     site.measure("blast_volume", {-50: 4000, -40: 5000})
     analyses = [(-90, "hot_metal_si", 0.5), (-90, "slag", 1.25), (-60, "hot_metal_si", 0), (-30, "hot_metal_si", 0.25)]
     site.store(*(record(site, "lab", t, tag, values={tag: value}) for t, tag, value in analyses))

@@ -16,7 +16,7 @@ from tuyere.detection.memory import Memory
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Verdict
 from tuyere.monitor.service import Monitor, MonitorState
 from tuyere.plant.config import Furnace, Plant
@@ -194,10 +194,10 @@ def test_verdicts_depend_on_neither_the_future_nor_batches_nor_restarts(adaptive
         (rig_file, changed(rig(2), "a", FAULT, FAULT + HOUR, lambda x: x * np.nan)),
     ):
         service = Monitor({"a": open_monitor(file)})
-        whole = [r for r in run_offline(service, recording(rows, Plant(), "a")) if isinstance(r, Verdict)]
+        whole = [r for r in run_offline(service, to_message_batches(rows, Plant(), "a")) if isinstance(r, Verdict)]
         state, verdicts, after = MonitorState(), [], START - MINUTE
         for until in (START + cut * MINUTE for cut in sorted(cuts)):
-            [batch] = recording(rows[(rows.index > after) & (rows.index <= until)], Plant(), "a")
+            [batch] = to_message_batches(rows[(rows.index > after) & (rows.index <= until)], Plant(), "a")
             state, results = service.step(MonitorState.model_validate_json(state.model_dump_json()), batch)
             verdicts, after = verdicts + [r for r in results if isinstance(r, Verdict)], until
         assert verdicts == whole[: len(verdicts)]

@@ -14,15 +14,15 @@ from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
 from tuyere.detection.watch import AlarmEngine
 from tuyere.hearth.band import SILICON, TEMPERATURE, Targets
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, Verdict
 from tuyere.messages.schemas import Record
 from tuyere.monitor.service import Monitor, MonitorState
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode
+from tuyere.streams.assembler import assemble_windows
 from tuyere.streams.service import run_offline
-from tuyere.streams.timeline import windows_of
 
 
 def blank(rows, tags, start, end=START + 100 * DAY):
@@ -173,7 +173,7 @@ def test_a_band_that_the_furnace_seldom_keeps_is_pointed_out(tuyere, band, is_to
 def test_near_its_limit_it_is_a_caution(degrees, cause):
     rows = furnace(tags=(TEMPERATURE,))
     rows.loc[CHILL : CHILL + DAY, TEMPERATURE] = rows[TEMPERATURE] * 0 + 1500 + degrees
-    results = list(run_offline(Monitor({"a": open_monitor(model())}), recording(rows, Plant(), "a")))
+    results = list(run_offline(Monitor({"a": open_monitor(model())}), to_message_batches(rows, Plant(), "a")))
     reasons = [reason for result in results if isinstance(result, Caution) for reason in result.reasons]
     assert [reason.evidence[0].actual for reason in reasons if reason.cause == cause] == [1500 + degrees]
     assert not any(isinstance(result, Alarm) for result in results)
@@ -194,7 +194,7 @@ def in_pieces(rows, cuts, models=None):
     results = []
     for start, end in pairwise(bounds):
         active = stored[files[max(time for time in files if time <= start)].manifest.id]
-        for batch in recording(rows[start + SECOND : end], Plant(), "a"):
+        for batch in to_message_batches(rows[start + SECOND : end], Plant(), "a"):
             saved = MonitorState.model_validate_json(state.model_dump_json())
             state, more = Monitor({"a": active}, stored.__getitem__).step(saved, batch)
             results += more
@@ -221,6 +221,8 @@ def test_a_hearth_alarm_in_an_older_versions_state_stands_until_the_casts_recove
     old = {"raised_at": START, "peak": 0.2, "diagnosis": {"condition": "cold_hearth", "evidence": []}, "steps_other": 0}
     watch = AlarmEngine.model_validate({"furnace": "a", "model_id": model().manifest.id, "episode": old})
     opened = open_monitor(model())
-    windows = list(windows_of(recording(furnace((START, DAY, -30), days=2), Plant(), "a"), opened.intake.cut))
+    windows = list(
+        assemble_windows(to_message_batches(furnace((START, DAY, -30), days=2), Plant(), "a"), opened.intake.cut)
+    )
     [alarm] = [result for result in watch.advance(opened, windows) if isinstance(result, Alarm)]
     assert (alarm.raised_at, alarm.ended_by, alarm.ended_at > START + DAY) == (START, State.NORMAL, True)

@@ -10,7 +10,7 @@ from support import DAY, HOUR, MINUTE, START, watched
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Verdict
 from tuyere.monitor.service import Monitor
 from tuyere.plant.config import Furnace, Plant
@@ -119,7 +119,7 @@ def test_a_cut_and_a_hang_are_judged_alike_however_the_rows_are_batched(seed):
     parts = [rows.iloc[start:stop] for start, stop in pairwise(edges)]
 
     def told(*parts):
-        batches = [batch for part in parts for batch in recording(part, Plant(), "a")]
+        batches = [batch for part in parts for batch in to_message_batches(part, Plant(), "a")]
         results = run_offline(Monitor({"a": open_monitor(model())}), batches)
         verdicts = [result for result in results if isinstance(result, Verdict)]
         return [(each.time, each.state, each.condition, each.caution, each.caution_level) for each in verdicts]

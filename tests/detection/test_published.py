@@ -23,7 +23,9 @@ def service(file):
 
 
 def watch(file, rows, first=()):
-    results = list(run_offline(service(file), [*([first] if first else []), *recordings.recording(rows, Plant(), "a")]))
+    results = list(
+        run_offline(service(file), [*([first] if first else []), *recordings.to_message_batches(rows, Plant(), "a")])
+    )
     alarms = {result.raised_at: result for result in results if isinstance(result, Alarm)}
     return [result for result in results if isinstance(result, Verdict)], list(alarms.values())
 

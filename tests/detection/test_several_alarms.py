@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support import DAY, HOUR, MINUTE, SECOND, START, changed, enrol, rows_of, watched
 from tuyere.detection.model import open_monitor
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm
 from tuyere.monitor.service import Monitor, MonitorState
 from tuyere.notifier.dispatch import dispatch
@@ -39,7 +39,7 @@ def steps(file, rows, cuts):
     service = Monitor({"a": open_monitor(file)})
     state = MonitorState()
     for start, end in zip([START, *cuts], cuts, strict=False):
-        [batch] = recording(rows[start + SECOND : end], Plant(), "a")
+        [batch] = to_message_batches(rows[start + SECOND : end], Plant(), "a")
         state, results = service.step(MonitorState.model_validate_json(state.model_dump_json()), batch)
         yield end, results
 

@@ -9,13 +9,13 @@ from random import Random
 
 from support import HANG, MINUTE, SECOND
 from tuyere.api.live.freshness import Judge
-from tuyere.ingest.reception import Progress, RecordWriter
+from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
 from tuyere.messages.recording import filled_rows
-from tuyere.messages.results import Alarm, SensorNotice, Timing, Verdict
+from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict
 from tuyere.messages.schemas import Readings
 from tuyere.monitor.service import Monitor, MonitorState
 from tuyere.simulation import Episode, Simulator
-from tuyere.streams.ticker import WatermarkGenerator
+from tuyere.streams.watermarks import WatermarkGenerator
 
 BLAST = ("blast_volume", "blast_pressure", "cold_blast_pressure", "top_pressure", "pressure_drop", "permeability")
 MINOR = ("top_co", "top_co2", "top_h2", "soft_water_flow", "soft_water_return_flow", "heat_load")
@@ -84,7 +84,7 @@ class Seen:
     verdicts: list = field(default_factory=list)
     notices: list = field(default_factory=list)
     states: dict = field(default_factory=dict)
-    timing: Timing = field(default_factory=Timing)
+    timing: ArrivalTiming = field(default_factory=ArrivalTiming)
 
     def first(self, condition):
         """When operators first heard of it."""
@@ -110,7 +110,7 @@ class Seen:
 def live(model, arriving, until=None, turn=SECOND * 5):
     """What the control room sees, as the readings arrive."""
     ticker, monitor, seen = WatermarkGenerator(LATENESS), Monitor({"a": model}), Seen()
-    state, progress, feed = MonitorState(), Progress(), None
+    state, progress, feed = MonitorState(), RecordWriterState(), None
     times = sorted(arriving, reverse=True)
     now, end, ticked = times[-1], until or times[0] + timedelta(minutes=1), []
     while now <= end:
@@ -118,7 +118,7 @@ def live(model, arriving, until=None, turn=SECOND * 5):
         while times and times[-1] <= now:
             arrival = times.pop()
             batch += [(arrival, readings) for readings in arriving[arrival]]
-        for arrivals in ticker.see(batch, now.timestamp()):
+        for arrivals in ticker.observe(batch, now.timestamp()):
             seen.timing = arrivals.timing
         ticked = list(ticker.due(now.timestamp()))
         if messages := [message for _, message in batch if isinstance(message, Readings)] + ticked:

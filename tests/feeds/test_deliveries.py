@@ -9,7 +9,7 @@ from changes_only import changes_only
 from feeds.rig import BLAST, MINOR, Producer, live, schedule, trouble
 from support import HANG, MINUTE, SECOND, START
 from tuyere.simulation import Episode, Simulator
-from tuyere.streams.feeds import Feeds
+from tuyere.streams.feeds import FeedTracker
 
 PUNCTUAL_ALARM = HANG + 125 * SECOND
 OUTAGE = (HANG - 3 * MINUTE, HANG + 17 * MINUTE)
@@ -133,7 +133,7 @@ def lag_after(feeds):
 
 @pytest.mark.parametrize("late_s", [0, 420])
 def test_a_feed_of_batches_is_waited_for_again_as_soon_as_it_is_back(late_s):
-    feeds, time = Feeds(), 0
+    feeds, time = FeedTracker(), 0
     for arrival in 600, 1200, 1800, 3000, 3600, 4800, 5400:
         while time < arrival:
             time += 10
@@ -142,7 +142,7 @@ def test_a_feed_of_batches_is_waited_for_again_as_soon_as_it_is_back(late_s):
 
 
 def test_outages_do_not_teach_that_a_steady_tag_is_late():
-    feeds = Feeds()
+    feeds = FeedTracker()
     changes_at = {0, 310, 350, 1010, 1500, 2210}
     for time in range(0, 3000, 10):
         arrival = next((end for start, end in [(1000, 1300), (2200, 2800)] if start < time < end), time)
@@ -151,9 +151,9 @@ def test_outages_do_not_teach_that_a_steady_tag_is_late():
 
 
 def test_repeats_are_not_taken_for_late_readings_after_a_restart():
-    feeds = Feeds()
+    feeds = FeedTracker()
     for arrival in range(600, 1500, 60):
-        feeds = Feeds.model_validate_json(feeds.model_dump_json())
+        feeds = FeedTracker.model_validate_json(feeds.model_dump_json())
         for time in range(max(550, arrival - 600), arrival + 1, 10):
             if time != 1000:
                 feeds.observe({"blast_volume"}, 1e9 + time, 1e9 + arrival)

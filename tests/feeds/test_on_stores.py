@@ -13,8 +13,8 @@ from tuyere.bootstrap import consumers
 from tuyere.durations import step_start
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import tokens
-from tuyere.streams.log import entry_of
-from tuyere.streams.ticker import WatermarkGenerator
+from tuyere.streams.log import to_entry
+from tuyere.streams.watermarks import WatermarkGenerator
 
 TURN = 30 * SECOND
 
@@ -86,10 +86,10 @@ def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, mo
                 due = []
                 while arriving and arriving[-1][0] <= log.now:
                     arrival, messages = arriving.pop()
-                    due += map(entry_of, messages)
-                    log.arrivals |= {entry_of(message).payload: arrival for message in messages}
+                    due += map(to_entry, messages)
+                    log.arrivals |= {to_entry(message).payload: arrival for message in messages}
                 log.append(due)
-                eventually(lambda: (desk.runner.turn(0.01), not log.unread)[1])  # noqa: B023
+                eventually(lambda: (desk.runner.run_once(0.01), not log.unread)[1])  # noqa: B023
                 desk.tick()
             desk.runner.catch_up()
     monitor = consumers.monitor(log, stores.database)

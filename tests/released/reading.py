@@ -11,7 +11,7 @@ from support import DAY, START
 from tuyere.api.app import create_app
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.notebook import FaultMonitor, StatusIndex
 from tuyere.plant.config import Plant
 from tuyere.plant.roles import Scope
@@ -57,6 +57,6 @@ def go_on(kept):
     """The results once the services have gone on from their saved state."""
     with open_folder(kept / "data") as stores:
         pipeline = Pipeline(stores)
-        for batch in recording(later_rows(kept), Plant(), "bf1"):
+        for batch in to_message_batches(later_rows(kept), Plant(), "bf1"):
             pipeline.feed(batch)
     return answers(kept, _RESULTS)

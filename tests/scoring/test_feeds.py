@@ -7,7 +7,7 @@ import pytest
 from changes_only import changes_only
 from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.charges import FROM_SOURCE
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.schemas import Record
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
@@ -16,7 +16,7 @@ from tuyere.scoring.hourly import Carried
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
-from tuyere.streams.timeline import windows_of
+from tuyere.streams.assembler import assemble_windows
 from tuyere.streams.windows import Window
 
 
@@ -34,7 +34,10 @@ def day():
 def hours(rows):
     alignment = settings().alignment
     carried = Carried()
-    return [alignment.align(carried, window) for window in windows_of(recording(rows, Plant(), "a"), alignment.cut)]
+    return [
+        alignment.align(carried, window)
+        for window in assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.cut)
+    ]
 
 
 def test_changes_give_the_hours_that_dense_readings_give():

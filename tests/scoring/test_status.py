@@ -33,7 +33,7 @@ ALIGNMENT = Alignment(
 
 
 def results(file, rows, kind):
-    every = run_offline(Status({"a": StatusModel.from_file(file)}), recordings.recording(rows, Plant(), "a"))
+    every = run_offline(Status({"a": StatusModel.from_file(file)}), recordings.to_message_batches(rows, Plant(), "a"))
     return [result for result in every if isinstance(result, kind)]
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from support import HOUR, START
 from tuyere.hearth.band import SILICON, TEMPERATURE
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import HourStatus
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import Constants, derive
@@ -152,7 +152,7 @@ def model():
 
 
 def hours_of(model, rows):
-    results = run_offline(Status({"a": model}), recording(rows, Plant(), "a"))
+    results = run_offline(Status({"a": model}), to_message_batches(rows, Plant(), "a"))
     return pd.DataFrame([each for each in results if isinstance(each, HourStatus)]).drop_duplicates("time")
 
 
@@ -191,7 +191,7 @@ def test_one_warm_sample_before_the_casts_are_lost_does_not_end_a_chill(model):
 def test_a_lost_bad_reading_is_remembered_across_a_restart(model):
     rows = steady(30, hot_metal_temperature=1420)
     rows.loc[START + 5 * HOUR :, TEMPERATURE] = np.nan
-    early, late = recording([rows[:20], rows[20:]], Plant(), "a")
+    early, late = to_message_batches([rows[:20], rows[20:]], Plant(), "a")
     state, _ = Status({"a": model}).step(StatusState(), early)
     _, results = Status({"a": model}).step(StatusState.model_validate_json(state.model_dump_json()), late)
     assert {each.state for each in results if isinstance(each, HourStatus) and each.time > rows.index[19]} == {

@@ -9,9 +9,9 @@ from sqlalchemy import Engine, text
 from support import DAY, SECOND, START, rows_of
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.registration import add_furnaces
-from tuyere.ingest.sources.opening import open_source
-from tuyere.ingest.sources.outlet import Publisher
+from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
+from tuyere.ingest.sources.publisher import Publisher
 from tuyere.messages.codec import decode
 from tuyere.plant.config import Plant
 from tuyere.storage import schema, sources
@@ -66,7 +66,7 @@ class Rig(Publisher):
 
     def restart(self):
         if self.poller:
-            self.poller.let_go()
+            self.poller.release()
         self.source, self.stop = open_source(self.plant, "plant"), Event()
         self.poller = Poller(self.plant, "plant", self.source, self, self.stop)
 
@@ -74,7 +74,7 @@ class Rig(Publisher):
         self.stores.log.append(entries)
         self.sent.extend(decode(entry.payload).message for entry in entries)
 
-    def send_in_step(self, messages, patience_s):
+    def send_and_wait(self, messages, patience_s):
         self.send(messages)
 
     def poll(self, now, fails=False):

@@ -354,7 +354,7 @@ def test_a_survey(plc, read):
     plc.add("label", "BF1")
     plc.add("volume", 5600)
     plc.set("pressure", 385.0, "BadSensorFailure")
-    survey = read(PRESSURE | {node("top"): "top_pressure", node("absent"): "top_co"}).source.survey(now())
+    survey = read(PRESSURE | {node("top"): "top_pressure", node("absent"): "top_co"}).source.probe(now())
     assert {sample.name: sample.value for sample in survey.samples} == {node("pressure"): None, node("top"): 2}
     assert survey.units == {node("top"): "bar"}
     assert sorted(survey.unmapped) == [node("coke"), node("volume")]

@@ -95,7 +95,7 @@ def test_first_contact_gives_the_line_for_the_config(plc, keys):
     assert "not trusted yet" in said
     line = tomllib.loads(said.rpartition(" set ")[2])
     der = {"certificate": keys["certificate"].with_suffix(".der"), "policy": "Basic256Sha256"}
-    assert Reader(plc.url, TAGS, **keys | line | der).source.survey(now()).samples[0].value == 385
+    assert Reader(plc.url, TAGS, **keys | line | der).source.probe(now()).samples[0].value == 385
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sources.rig import HISTORY, at
-from tuyere.ingest.sources.repeats import Stamp, add_stamp, is_new_charge
+from tuyere.ingest.sources.restamps import StampedValue, add_stamp, is_new_charge
 
 
 def counted(stamps):
@@ -14,7 +14,7 @@ def counted(stamps):
     for time, value in stamps:
         if value and is_new_charge(earlier, time, value):
             weights.append(value)
-        add_stamp(earlier, Stamp(time, value))
+        add_stamp(earlier, StampedValue(time, value))
     return weights
 
 

@@ -12,7 +12,7 @@ from sqlalchemy.dialects import mssql, oracle
 from sources.rig import at
 from support import DAY, HOUR, MINUTE, SECOND, START, rows_of
 from tuyere.errors import OutageError
-from tuyere.ingest.sources.source import Sample
+from tuyere.ingest.sources.source import SourceSample
 from tuyere.ingest.sources.sql import table
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.charges import distinct_charges
@@ -366,7 +366,9 @@ def test_equal_charges_are_two_hoppers_on_one_server_and_one_on_two(is_same_serv
     plant = Plant.model_validate(
         {"sources": {"a": usual | {"url": "sqlite:///a.db"}, "b": usual | {"url": second_url}}}
     )
-    records = [record for name in "ab" for record in TagMap(plant, name).records([Sample(at(0), "coke", 22, "0")])]
+    records = [
+        record for name in "ab" for record in TagMap(plant, name).records([SourceSample(at(0), "coke", 22, "0")])
+    ]
     assert sum(charge.weight for charge in distinct_charges(records)) == total
 
 
@@ -398,6 +400,6 @@ def test_a_bug_or_a_bad_url_fails_only_its_source(rig, monkeypatch):
     source = rig(kind="historian", url="oracle://me@127.0.0.1/a?service_name=a", tags=WIND)
     source.poll(at(0), fails=True)
     assert "its url is not understood" in source.problem
-    monkeypatch.setattr(table.Table, "between", None)
+    monkeypatch.setattr(table.SqlTable, "between", None)
     source.poll(at(0), fails=True)
     assert "a fault in Tuyere (TypeError)" in source.problem

@@ -15,7 +15,7 @@ from tuyere.errors import OutageError
 from tuyere.messages.schemas import Readings, Topic
 from tuyere.storage import rejects, schema
 from tuyere.storage.paging import Paging
-from tuyere.streams.log import Entry, publish
+from tuyere.streams.log import LogEntry, publish
 
 
 def readings(*seconds):
@@ -169,7 +169,7 @@ def test_topics_that_were_made_anew_are_read_from_their_start(tuyere, topics, ad
 
 def test_readers_of_one_name_share_the_partitions_and_take_over_from_each_other(topics):
     log = servers.open_log()
-    log.append([Entry(Topic.RECORDS, key, b"x") for key in "abcdefgh"])
+    log.append([LogEntry(Topic.RECORDS, key, b"x") for key in "abcdefgh"])
     with closing(log.reader("shared")) as first:
         with closing(log.reader("shared")) as second:
             eventually(lambda: first.read({}, 0.1) + second.read({}, 0.1) or (first.partitions and second.partitions))

@@ -14,13 +14,13 @@ from servers.deployment import Deployment
 from support import DAY, HOUR, ROOT, SECOND, START, assert_stored_as_printed, eventually, fetch, rows_of
 from tuyere.bootstrap import consumers, servers
 from tuyere.messages.codec import decode, encode
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings, Topic
 from tuyere.plant.config import Plant
 from tuyere.storage import schema
 from tuyere.storage.results import store
-from tuyere.streams.log import Entry
+from tuyere.streams.log import LogEntry
 
 
 def published_schema(topic):
@@ -90,7 +90,7 @@ def test_a_file_through_kafka_gives_what_score_prints_also_by_way_of_java(
         tuyere("models", "activate", files / f"{model}.model", "--furnace", "BF1")
 
     # Java sends the first part, with no ticks, and no service runs until all of it is there.
-    first = [*recording(eventful_day[: START + 9 * HOUR], Plant(), "bf1")]
+    first = [*to_message_batches(eventful_day[: START + 9 * HOUR], Plant(), "bf1")]
     for topic in Topic.RECORDS, Topic.READINGS:
         sent = [message for batch in first for message in batch if message.topic is topic and message.type != "tick"]
         kafka.java_producer(f"{plant_env['TUYERE_KAFKA_PREFIX']}.{topic}", [f"bf1\t{encode(m).decode()}" for m in sent])
@@ -110,7 +110,7 @@ def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(t
     use(plant_env)
     tuyere("init")
     early, mended = (encode(Readings(furnace=key, time=START, values={"x": 1})) for key in ("bf2", "bf1"))
-    servers.open_log().append([Entry(Topic.READINGS, "bf1", payload) for payload in (early, b"=\xff")])
+    servers.open_log().append([LogEntry(Topic.READINGS, "bf1", payload) for payload in (early, b"=\xff")])
     work(reception)
 
     def listed():

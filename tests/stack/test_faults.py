@@ -25,7 +25,7 @@ from tuyere.plant.config import Furnace, Plant
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.simulation import Simulator
 from tuyere.storage import schema
-from tuyere.streams.log import Entry, entry_of, publish
+from tuyere.streams.log import LogEntry, publish, to_entry
 
 SEED = 11
 HANG_S = 40  # long enough for the clients to give the broker up
@@ -51,9 +51,9 @@ def spoiled(part, sent_before, chance):
     """A part out of order, with repeats of its own and of earlier messages, and with rubbish."""
     messages = [*part, *chance.sample(part, 20), *chance.sample(sent_before, min(20, len(sent_before)))]
     from_next_year = Readings(furnace="a", time=datetime.now(UTC) + 365 * DAY, values={"blast_volume": 1})
-    rubbish = [Entry(chance.choice([*Topic]), chance.choice(REPLAYED), chance.choice(MALFORMED))]
-    records = [entry_of(message) for message in messages if isinstance(message, Record)]
-    readings = [entry_of(message) for message in [*messages, from_next_year] if isinstance(message, Readings)]
+    rubbish = [LogEntry(chance.choice([*Topic]), chance.choice(REPLAYED), chance.choice(MALFORMED))]
+    records = [to_entry(message) for message in messages if isinstance(message, Record)]
+    readings = [to_entry(message) for message in [*messages, from_next_year] if isinstance(message, Readings)]
     return [chance.sample(entries, len(entries)) for entries in (records, readings + rubbish)]
 
 

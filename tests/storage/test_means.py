@@ -9,7 +9,7 @@ from sqlalchemy import delete, insert, update
 
 from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.charges import FROM_SOURCE
-from tuyere.messages.results import Heard
+from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Readings, Record
 from tuyere.storage import furnaces, schema
 from tuyere.storage.furnaces import FurnaceEntry, Source
@@ -20,7 +20,7 @@ from tuyere.storage.history.trends import Trends
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
 from tuyere.storage.spans import ALL_TIME, Span
-from tuyere.streams.windows import Cut
+from tuyere.streams.windows import WindowSpec
 from tuyere.trainer.history import StoredHistory
 
 SHIFT = Span(START, START + 8 * HOUR)
@@ -54,7 +54,7 @@ class Furnace:
         self.sent.update(*rows.values())
         self.now += MINUTE
         with self.database.begin() as connection:
-            store(connection, [Heard("a", "readings", sorted(self.sent))])
+            store(connection, [SeenTags("a", "readings", sorted(self.sent))])
             archive.write(connection, self.series, readings, self.now)
 
     def tidy(self, after=HOUR):
@@ -296,7 +296,7 @@ def test_a_charge_counts_once_and_an_impossible_one_not_at_all(furnace):
     loaded = [charge(second + 1, weight, "0 coke_charged") for second, weight in weights.items()]
     reset = charge(320, 0, "1 coke_charged", FROM_SOURCE + "s")
     with furnace.database.begin() as connection:
-        store(connection, [Heard("a", "records", ["coke_charged"]), *polled, *loaded, reset], furnace.now)
+        store(connection, [SeenTags("a", "records", ["coke_charged"]), *polled, *loaded, reset], furnace.now)
     for _ in furnace.stages():
         found = furnace.figures("coke_charged", Span(START, START + 2 * DAY), origin=Origin.CHARGE)
         assert (found.mean, found.readings, found.invalid) == (89 / 4, 4, 1)
@@ -313,7 +313,7 @@ def test_training_gets_valid_means_and_each_charge_once(furnace):
     charge = Record(type="charge", furnace="a", time=START + 30 * SECOND, values={"coke_charged": 22})
     copies = [charge, charge.model_copy(update={"id": "0 coke_charged"})]
     history = StoredHistory(furnace.database, furnace.series, FurnaceEntry("a", "a", "UTC", Source.PLANT))
-    table = history.table(Cut(MINUTE, tags={*GOOD, "coke_charged"}), copies, SHIFT, lambda share: None)
+    table = history.table(WindowSpec(MINUTE, tags={*GOOD, "coke_charged"}), copies, SHIFT, lambda share: None)
     assert table["coke_charged"].sum() == 22
     temperatures = table["blast_temperature"].dropna()[:3]
     assert temperatures.to_dict() == {START + MINUTE: 1200, START + 2 * MINUTE: -9999, START + 4 * MINUTE: 1200}

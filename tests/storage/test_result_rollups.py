@@ -16,7 +16,7 @@ from sqlalchemy import delete
 
 from support import DAY, HOUR, MINUTE, SECOND, START, enrol, rows_of
 from tuyere.durations import step_end
-from tuyere.messages.results import Heard, Verdict
+from tuyere.messages.results import SeenTags, Verdict
 from tuyere.messages.schemas import Readings, Record
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.states import State
@@ -176,7 +176,7 @@ class Plant:
             self.values[Origin.LAB, "hot_metal_si"][time] = silicon or None
             self.values[Origin.CHARGE, "coke_charged"][time] = coke
         self.writes += 1
-        heard = Heard("a", "readings", SENT), Heard("a", "records", ["coke_charged", "hot_metal_si"])
+        heard = SeenTags("a", "readings", SENT), SeenTags("a", "records", ["coke_charged", "hot_metal_si"])
         with self.database.begin() as connection:
             store(connection, [*heard, *records], START + self.writes * SECOND)
             archive.write(connection, self.series, readings, START + self.writes * SECOND)

@@ -14,10 +14,10 @@ from support import DAY, HOUR, MINUTE, START
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
-from tuyere.ingest.reception import RecordWriter
+from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.codec import decode, encode
 from tuyere.messages.recording import observations
-from tuyere.messages.results import Alarm, Feed, Forecast, HourStatus, Verdict
+from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import Monitor
@@ -166,4 +166,4 @@ def test_reception(seed, day, folder_stores):
     results = checked(lambda *_: RecordWriter(), [], sent, seed, folder_stores.database)
     assert of(Record, results) == [seen for batch in sent for seen in of(Record, batch)]
     newest = max(seen.time for batch in sent for seen in batch if seen.type == "readings")
-    assert of(Feed, results)[-1].last_reading_at == newest
+    assert of(FeedStatus, results)[-1].last_reading_at == newest

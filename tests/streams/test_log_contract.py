@@ -5,9 +5,13 @@ from datetime import UTC, datetime
 
 from support import MINUTE, read_to_end
 from tuyere.messages.schemas import Topic
-from tuyere.streams.log import BATCH_MESSAGES, Entry
+from tuyere.streams.log import BATCH_MESSAGES, LogEntry
 
-ENTRIES = [Entry(Topic.READINGS, "a", b"one"), Entry(Topic.RECORDS, "a", b"\x00\xff"), Entry(Topic.READINGS, "a", b"")]
+ENTRIES = [
+    LogEntry(Topic.READINGS, "a", b"one"),
+    LogEntry(Topic.RECORDS, "a", b"\x00\xff"),
+    LogEntry(Topic.READINGS, "a", b""),
+]
 
 
 def payloads(deliveries, topic):
@@ -30,7 +34,7 @@ def test_a_position_gives_what_follows_it_to_any_reader_as_often_as_asked(log):
     log.append(ENTRIES)
     with closing(log.reader("first")) as reader:
         _, middle = read_to_end(reader)
-        log.append([Entry(Topic.RECORDS, "a", b"later")])
+        log.append([LogEntry(Topic.RECORDS, "a", b"later")])
         for _ in range(2):
             found, end = read_to_end(reader, middle, at_least=1)
             assert [delivery.payload for delivery in found[partition]] == [b"later"]
@@ -42,9 +46,9 @@ def test_a_position_gives_what_follows_it_to_any_reader_as_often_as_asked(log):
 
 
 def test_no_reading_overtakes_the_records_ahead_of_it(log):
-    records = [Entry(Topic.RECORDS, "a", b"%d" % number) for number in range(3 * BATCH_MESSAGES)]
+    records = [LogEntry(Topic.RECORDS, "a", b"%d" % number) for number in range(3 * BATCH_MESSAGES)]
     log.append(records)
-    log.append([Entry(Topic.READINGS, "a", b"reading")])
+    log.append([LogEntry(Topic.READINGS, "a", b"reading")])
     with closing(log.reader("first")) as reader:
         found, _ = read_to_end(reader)
     assert [one.payload for one in found[log.partition_of("a")]] == [*(one.payload for one in records), b"reading"]
@@ -52,6 +56,6 @@ def test_no_reading_overtakes_the_records_ahead_of_it(log):
 
 def test_the_largest_message_passes(log):
     largest = bytes(range(250)) * 4000
-    log.append([Entry(Topic.READINGS, "a", largest)])
+    log.append([LogEntry(Topic.READINGS, "a", largest)])
     with closing(log.reader("first")) as reader:
         assert payloads(read_to_end(reader)[0][log.partition_of("a")], Topic.READINGS) == [largest]

@@ -22,7 +22,7 @@ from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, schema, wanted_tags
 from tuyere.storage.models import promotion
 from tuyere.storage.models.active import ActiveModelCache
-from tuyere.streams.log import Entry, publish
+from tuyere.streams.log import LogEntry, publish
 from tuyere.streams.runner import Runner
 
 
@@ -164,7 +164,7 @@ def test_an_unusable_message_is_kept_once_with_its_reason_and_costs_no_other(sto
         sent(time=(datetime.now(UTC) + 365 * DAY).isoformat()): "check the producer's clock",
         sent(time=(START + SECOND).isoformat(), values={"x": 2, "y": "Bad Data"}): "left out 'y'",
     }
-    stores.log.append([Entry(Topic.READINGS, "a", payload) for payload in [*bad, sent()]])
+    stores.log.append([LogEntry(Topic.READINGS, "a", payload) for payload in [*bad, sent()]])
     for _ in range(2):
         ingest(stores)
         run(consumers.monitor(stores.log, stores.database))
@@ -176,7 +176,7 @@ def test_an_unusable_message_is_kept_once_with_its_reason_and_costs_no_other(sto
 
 
 def test_an_oversized_message_that_compression_brought_in_is_not_kept_whole(stores):
-    stores.log.append([Entry(Topic.READINGS, "a", bytes(1_900_000))])
+    stores.log.append([LogEntry(Topic.READINGS, "a", bytes(1_900_000))])
     ingest(stores)
     [reject] = rows_of(stores.database, schema.rejects)
     assert (len(reject["payload"]), reject["reason"][:15]) == (1_000_001, "1,900,000 bytes")
@@ -186,7 +186,7 @@ def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_sent_on(stores):
     enrol(stores.database, "a")
     for second, (topic, key) in enumerate([(Topic.RECORDS, "a"), *((Topic.READINGS, key) for key in "ABCDEFG")]):
         payload = Readings(furnace="a", time=START + second * SECOND, values={"x": second}).model_dump_json()
-        stores.log.append([Entry(topic, key, payload.encode())])
+        stores.log.append([LogEntry(topic, key, payload.encode())])
     ingest(stores)
     assert archived(stores) == list(range(8))
     assert rows_of(stores.database, schema.rejects) == []
@@ -195,10 +195,10 @@ def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_sent_on(stores):
 def test_a_stray_is_not_sent_on_again_by_the_next_copy(stores):
     enrol(stores.database, "a")
     wrong, right = (Readings(furnace="a", time=START, values={"x": x}) for x in (1, 2))
-    stores.log.append([Entry(Topic.RECORDS, "a", encode(wrong))])
+    stores.log.append([LogEntry(Topic.RECORDS, "a", encode(wrong))])
     first = consumers.IngestConsumer(stores.log, stores.database).runner
     with closing(first.reader):  # and it leaves without saving, as in a rebalance
-        eventually(lambda: first.turn(0.1) or any(first.positions.values()))
+        eventually(lambda: first.run_once(0.1) or any(first.positions.values()))
     publish(stores.log, [right])
     ingest(stores)
     assert archived(stores) == [2]

@@ -61,7 +61,7 @@ def plant(stores, send, pca_file, other_file):
 def work(stores, runner=None):
     """As a live service does, which is started for the purpose unless it is given."""
     if runner:
-        return eventually(lambda: runner.turn(0.1) and runner.save())
+        return eventually(lambda: runner.run_once(0.1) and runner.save())
     runner = consumers.monitor(stores.log, stores.database)
     with closing(runner.reader):
         return work(stores, runner)
@@ -158,7 +158,7 @@ def test_a_passing_error_ends_by_itself_while_messages_keep_coming(plant, send, 
     seen = []
     for minute in range(1, 111):
         send(BREAKS_AT + minute * MINUTE)
-        runner.turn(0)
+        runner.run_once(0)
         seen.append(bool(aside(plant)))
     assert seen[28]
     assert not any(seen[-20:])

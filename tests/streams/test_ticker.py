@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from support import DAY, HOUR, SECOND, START
 from tuyere.messages.codec import encode
 from tuyere.messages.schemas import Readings, Topic, ticks
-from tuyere.streams.admission import MessageValidator
-from tuyere.streams.log import Batch, Delivery
-from tuyere.streams.ticker import WatermarkGenerator
+from tuyere.streams.log import Batch, ReceivedEntry
+from tuyere.streams.validator import MessageValidator
+from tuyere.streams.watermarks import WatermarkGenerator
 
 
 def run(arrivals, seconds, ticker=None):
@@ -18,9 +18,9 @@ def run(arrivals, seconds, ticker=None):
     ticker, clocks, saved = ticker or WatermarkGenerator(5 * SECOND), [None], []
     for now in seconds if isinstance(seconds, range) else range(seconds):
         readings = [Readings(furnace="a", time=START + at * SECOND, values={"x": 1}) for at in arrivals.get(now, [])]
-        saved += ticker.see([(START + now * SECOND, reading) for reading in readings], now)
+        saved += ticker.observe([(START + now * SECOND, reading) for reading in readings], now)
         sent = list(ticker.due(now))
-        ticker.see([(START + now * SECOND, tick) for tick in sent], now)
+        ticker.observe([(START + now * SECOND, tick) for tick in sent], now)
         assert [tick.topic for tick in sent] in ([], list(Topic))
         clocks.append((sent[0].time - START) // SECOND if sent else clocks[-1])
     counts = [count for last in saved[-1:] for count in last.timing.unscored.values()]
@@ -43,9 +43,9 @@ def test_a_producer_with_a_fast_clock_does_not_make_the_others_late():
     for now in range(100):
         stamps = {"fast": now + 300, "true": now - 2}
         readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
-        [saved] = ticker.see([(START + now * SECOND, reading) for reading in readings], now)
+        [saved] = ticker.observe([(START + now * SECOND, reading) for reading in readings], now)
         sent = list(ticker.due(now))
-        ticker.see([(START + now * SECOND, tick) for tick in sent], now)
+        ticker.observe([(START + now * SECOND, tick) for tick in sent], now)
     assert (sent[0].time, sent[0].shifts, saved.timing.unscored) == (START + 92 * SECOND, {"fast": -300}, {})
 
 
@@ -72,7 +72,7 @@ def test_the_clock_waits_a_day_for_a_live_feed_and_for_ever_for_history():
 
 def test_a_new_copy_sends_the_ticks_that_were_owed_and_knows_what_is_late():
     last = START + 4 * SECOND
-    [saved] = WatermarkGenerator(5 * SECOND).see([(last, Readings(furnace="a", time=last, values={"x": 1}))], 0)
+    [saved] = WatermarkGenerator(5 * SECOND).observe([(last, Readings(furnace="a", time=last, values={"x": 1}))], 0)
     ticker = WatermarkGenerator(5 * SECOND)
     ticker.resume(saved, START, 4)
     assert run({5: [0]}, range(4, 10), ticker) == ([None] * 5 + [4], 1)
@@ -98,7 +98,7 @@ def test_on_a_shared_log_a_producer_may_tick_history_but_not_the_present():
     counted = [ticks("a", now - 2 * HOUR, final=True)[0], ticks("a", now - 5 * SECOND, live=True)[0]]
     sent = [ticks("a", now, final=True)[0], *counted]
     sent += [ticks("a", now + ahead, live=True)[0] for ahead in (55 * SECOND, DAY)]
-    batch = Batch(0, [Delivery(Topic.READINGS, encode(tick), 0, now) for tick in sent], "", 0, {})
+    batch = Batch(0, [ReceivedEntry(Topic.READINGS, encode(tick), 0, now) for tick in sent], "", 0, {})
     admitted = MessageValidator({"a"}, Shared()).sort(batch)
     assert ([tick for _, tick in admitted.messages], len(admitted.rejects)) == (counted, 1)
 
@@ -119,7 +119,7 @@ def test_whatever_arrives_the_clock_never_goes_back_and_what_is_learned_can_be_r
         arrival, now_s = arrival + pause_s * SECOND, now_s + abs(pause_s)
         sent += ticker.due(now_s)
         reading = Readings(furnace="a", time=arrival - age_s * SECOND, values=dict.fromkeys(tags, 1))
-        for saved in ticker.see([(arrival, reading)], now_s):
+        for saved in ticker.observe([(arrival, reading)], now_s):
             WatermarkGenerator(5 * SECOND).resume(saved, None, 0)
     assert [tick.time for tick in sent] == sorted(tick.time for tick in sent)
 
@@ -129,7 +129,7 @@ def test_a_rod_that_is_read_seldom_does_not_hold_the_clock_between_its_readings(
     for now in range(0, 6000, 5):
         tags = ["blast_volume", *["stockline"] * (now % 600 == 0)]
         time = START + now * SECOND
-        ticker.see([(time, Readings(furnace="a", time=time, values={tag: 1})) for tag in tags], now)
+        ticker.observe([(time, Readings(furnace="a", time=time, values={tag: 1})) for tag in tags], now)
         behind += [(time - tick.time) // SECOND for tick in ticker.due(now)]
     assert set(behind) == {5}
 
@@ -138,6 +138,6 @@ def test_junk_tags_cost_bounded_memory_and_the_blast_is_still_followed():
     ticker, arrival = WatermarkGenerator(5 * SECOND), START + 45 * SECOND
     junk = [{f"junk {row} {n}": 1 for n in range(1000)} for row in range(9)]
     readings = [Readings(furnace="a", time=START, values=values) for values in (*junk, {"blast_volume": 1})]
-    [saved] = ticker.see([(arrival, each) for each in readings], 0)
+    [saved] = ticker.observe([(arrival, each) for each in readings], 0)
     [feed] = saved.timing.feeds
     assert (feed.tags[0], feed.tag_count, feed.delay_s) == ("blast_volume", 5001, 45)

@@ -9,10 +9,10 @@ from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
 from tuyere.plant.blast import BlastGauge
-from tuyere.streams.timeline import RECORDS_REMEMBERED, Timeline, windows_of
-from tuyere.streams.windows import MAX_SILENT_WINDOWS, Cut
+from tuyere.streams.assembler import RECORDS_REMEMBERED, WindowAssembler, assemble_windows
+from tuyere.streams.windows import MAX_SILENT_WINDOWS, WindowSpec
 
-TEN = Cut(10 * SECOND)
+TEN = WindowSpec(10 * SECOND)
 
 
 def at(second):
@@ -28,7 +28,7 @@ def record(kind, second, known=None, **more):
 
 
 def cut(*messages, by=TEN):
-    return {(window.end - START) // SECOND: window for window in windows_of([list(messages)], by)}
+    return {(window.end - START) // SECOND: window for window in assemble_windows([list(messages)], by)}
 
 
 def means(*messages, by=TEN):
@@ -63,13 +63,13 @@ def test_silence_gives_empty_windows_but_not_without_end():
 def test_repeats_late_readings_dead_links_and_impossible_values_are_left_out():
     before = reading(1, x=100), reading(1, x=1), reading(2, x=0, y=0, z=0), reading(3, x=-270)
     after = reading(4, x=100), reading(6, x=3)
-    ranged = Cut(10 * SECOND, ranges={"x": (0, 500)})
+    ranged = WindowSpec(10 * SECOND, ranges={"x": (0, 500)})
     assert means(*before, *ticks("a", at(5)), *after, *ticks("a", at(10)), by=ranged) == {10: {"x": 2.2}}
 
 
 def test_readings_that_wait_through_a_change_of_model_lose_the_tags_it_lacks():
-    old, new = (Cut(10 * SECOND, tags=set(tags), ranges=dict.fromkeys(tags, (0, 9))) for tags in ("xy", "x"))
-    timeline = Timeline()
+    old, new = (WindowSpec(10 * SECOND, tags=set(tags), ranges=dict.fromkeys(tags, (0, 9))) for tags in ("xy", "x"))
+    timeline = WindowAssembler()
     timeline.advance([reading(1, x=1, y=2)], old)
     assert [window.means for window in timeline.advance(ticks("a", at(10)), new)] == [{"x": 1}]
 
@@ -104,7 +104,7 @@ def test_a_charge_counts_once_whether_it_is_late_repeated_or_corrected():
     first_hour = charge(10, 1), *ticks("a", at(100)), charge(10, 1), charge(20, 2), charge(30, 99), charge(30, 4)
     just_missed = *ticks("a", at(3610)), charge(3590, 8), charge(20, 2), charge(10, 99)
     long_missed = *ticks("a", at(5000)), charge(3500, 99), *ticks("a", at(7200))
-    windows = cut(*first_hour, *just_missed, *long_missed, by=Cut(HOUR))
+    windows = cut(*first_hour, *just_missed, *long_missed, by=WindowSpec(HOUR))
     assert [[r.values["ore"] for r in window.records] for window in windows.values()] == [[1, 2, 4], [8]]
 
 
@@ -128,14 +128,14 @@ def wide(second, value, tags="abcdefghij"):
 def test_a_backlog_without_ticks_gives_the_same_windows_and_does_not_pile_up():
     records = [record("charge", second) for second in range(5, 3000, 100)]
     readings = [wide(second ^ 7, second) for second in range(3000)]
-    timeline = Timeline()
+    timeline = WindowAssembler()
     windows = timeline.advance(records, TEN)
     for first in range(0, 3000, 50):
         windows += timeline.advance(readings[first : first + 50], TEN)
         assert len(timeline.waiting) + len(timeline.arrived) < 350
     windows += timeline.advance(ticks("a", at(3000)), TEN)
     in_order = sorted(readings, key=lambda each: each.time)
-    assert windows == list(windows_of([[*records, *in_order, *ticks("a", at(3000))]], TEN))
+    assert windows == list(assemble_windows([[*records, *in_order, *ticks("a", at(3000))]], TEN))
 
 
 @settings(max_examples=10)
@@ -145,7 +145,7 @@ def test_a_straggler_among_unticked_readings_counts_alike_in_any_batches(count, 
     messages.insert(place, wide(0.5, 111))
     messages += ticks("a", at(count))
     batches = [messages[start:stop] for start, stop in pairwise([0, *sorted(cuts), None])]
-    assert list(windows_of(batches, TEN)) == list(windows_of([messages], TEN))
+    assert list(assemble_windows(batches, TEN)) == list(assemble_windows([messages], TEN))
 
 
 def test_a_tick_shifts_the_readings_since_the_last():
@@ -158,7 +158,7 @@ def test_a_tick_shifts_the_readings_since_the_last():
 
 
 def test_producers_that_catch_up_one_after_the_other_are_both_in_time():
-    timeline = Timeline()
+    timeline = WindowAssembler()
     timeline.advance([wide(0, 1, "xy"), *ticks("a", at(0))], TEN)
     windows = []
     for tag in "xy":
@@ -168,7 +168,7 @@ def test_producers_that_catch_up_one_after_the_other_are_both_in_time():
 
 
 def test_a_flood_from_a_fast_clock_does_not_make_the_present_late():
-    timeline = Timeline()
+    timeline = WindowAssembler()
     timeline.advance([reading(59 + n / 1000, y=1) for n in range(1000)], TEN)
     assert [w.means for w in timeline.advance([reading(1, x=1), *ticks("a", at(10))], TEN)] == [{"x": 1}]
 
@@ -183,7 +183,7 @@ def test_the_newest_log_line_says_whether_the_blast_is_off():
 
 
 def test_hours_follow_a_half_hour_zone():
-    india = Cut(HOUR, utc_offset=330 * MINUTE)
+    india = WindowSpec(HOUR, utc_offset=330 * MINUTE)
     assert means(reading(1, x=1), *ticks("a", at(3600)), by=india) == {1800: {"x": 1}}
 
 
@@ -201,12 +201,12 @@ records_topic = st.lists(
 @given(readings_topic, records_topic, st.randoms())
 def test_windows_do_not_depend_on_interleaving_batching_or_restarts(readings, records, random):
     end = ticks("a", at(70))
-    expected = list(windows_of([[*readings, *records, *end]], TEN))
+    expected = list(assemble_windows([[*readings, *records, *end]], TEN))
 
-    queues, timeline, windows = [[*readings, end[0]], [*records, end[1]]], Timeline(), []
+    queues, timeline, windows = [[*readings, end[0]], [*records, end[1]]], WindowAssembler(), []
     while queues := [queue for queue in queues if queue]:
         windows += timeline.advance([random.choice(queues).pop(0)], TEN)
-        timeline = Timeline.model_validate_json(timeline.model_dump_json())
+        timeline = WindowAssembler.model_validate_json(timeline.model_dump_json())
     assert windows == expected
 
 
@@ -231,5 +231,5 @@ def test_a_backfill_is_never_scored():
 def test_a_day_of_charges_does_not_make_it_forget_an_analysis():
     charges = [record("charge", second, values={"coke_charged": 20}) for second in range(60, 86_400, 60)]
     first, corrected = (record("lab", 0, values={"hot_metal_si": si}) for si in (0.4, 0.5))
-    windows = cut(first, *charges, *ticks("a", at(86_400)), corrected, *ticks("a", at(90_000)), by=Cut(HOUR))
+    windows = cut(first, *charges, *ticks("a", at(86_400)), corrected, *ticks("a", at(90_000)), by=WindowSpec(HOUR))
     assert [found.values for found in windows[90_000].records] == [{"hot_metal_si": 0.5}]

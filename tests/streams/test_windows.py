@@ -7,15 +7,15 @@ import pytest
 
 from support import HOUR, SECOND, START
 from tuyere.messages.schemas import Readings
-from tuyere.streams.windows import Cut, WindowAssembler
+from tuyere.streams.windows import WindowAggregator, WindowSpec
 
 RANGES = dict.fromkeys("abcd", (0, 10_000))
 
 
 def windows(rows, step, assembler=None, *, restarting=False):
     """Of rows by second, in which None is a withdrawn value. They are given by the second at which they end."""
-    cut = Cut(step * SECOND, ranges=RANGES)
-    assembler = assembler or WindowAssembler()
+    cut = WindowSpec(step * SECOND, ranges=RANGES)
+    assembler = assembler or WindowAggregator()
     found = []
     for second, row in sorted(rows.items()):
         time = START + second * SECOND
@@ -23,7 +23,7 @@ def windows(rows, step, assembler=None, *, restarting=False):
         found += assembler.close(time - SECOND / 1000, cut.step)
         assembler.add(time, [Readings(furnace="a", time=time, values=values, withdrawn=row.keys() - values)], cut)
         if restarting:
-            assembler = WindowAssembler.model_validate_json(assembler.model_dump_json())
+            assembler = WindowAggregator.model_validate_json(assembler.model_dump_json())
     found += assembler.close(cut.end_of(time), cut.step)
     return {(window.end - START) // SECOND: window for window in found}
 
@@ -108,7 +108,7 @@ def test_a_restart_at_any_row_changes_nothing():
 
 
 def test_a_step_that_was_saved_without_times_is_finished_by_row():
-    saved = WindowAssembler(open_end=START + HOUR, sums={"a": 30, "b": 5}, repeats={"a": (2, 10, 20)})
+    saved = WindowAggregator(open_end=START + HOUR, sums={"a": 30, "b": 5}, repeats={"a": (2, 10, 20)})
     found = windows({3590: {"a": 60}, 3600: {"b": 7}, 3610: {"a": 1}}, 3600, saved)
     assert (found[3600].means, found[7200].means) == ({"a": 30, "b": 6}, {"a": 1})
 
@@ -119,8 +119,8 @@ def test_a_step_that_was_saved_without_times_is_finished_by_row():
     ids=["two producers", "corrected row", "null alone"],
 )
 def test_a_null_withdraws_only_its_own_producers_value(first, second, means):
-    cut = Cut(10 * SECOND, ranges=RANGES)
-    assembler = WindowAssembler()
+    cut = WindowSpec(10 * SECOND, ranges=RANGES)
+    assembler = WindowAggregator()
     rows = [
         Readings(furnace="a", time=START, values=first),
         Readings(furnace="a", time=START, values=second, withdrawn=["a"]),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tuyere.messages.results import Heard
+from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Record
 
 MARKUP = '<img src=x onerror="console.error(1)">'
@@ -47,7 +47,7 @@ def drag(page, chart, begin, end):
 
 def analyse(site, seconds, **values):
     record = Record(type="lab", furnace="bf1", time=site.at(seconds), values=values)
-    site.store(record, Heard("bf1", "records", ["hot_metal_si", "hot_metal_s", "hot_metal_temperature"]))
+    site.store(record, SeenTags("bf1", "records", ["hot_metal_si", "hot_metal_s", "hot_metal_temperature"]))
 
 
 def count_tones(page):

@@ -20,13 +20,13 @@ from tuyere.api.security import access
 from tuyere.errors import InputError
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
 from tuyere.messages.results import Reject
-from tuyere.messages.schemas import HISTORY, Observation, Readings, Record, Tick, Topic
+from tuyere.messages.schemas import HISTORY_AGE, Observation, Readings, Record, Tick, Topic
 from tuyere.plant.tag_limit import no_room
 from tuyere.storage import furnaces, wanted_tags
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.results import store
-from tuyere.streams.admission import require_usable
-from tuyere.streams.log import Appender, Entry
+from tuyere.streams.log import Appender, LogEntry
+from tuyere.streams.validator import require_usable
 
 MAX_BODY_BYTES, MAX_MESSAGES = 8_000_000, 10_000
 AT_WORK, MAX_WAITING = 2, 30
@@ -109,7 +109,11 @@ def _take(given: Sources, inbox: Inbox, body: bytes, is_lines: bool) -> Receipt:
     now = given.now()
     with given.database.connect() as connection:
         known = furnaces.registered(connection)
-    entries: dict[type, list[Entry]] = {Record: [], Readings: [], Tick: []}  # the order that keeps all of them on time
+    entries: dict[type, list[LogEntry]] = {
+        Record: [],
+        Readings: [],
+        Tick: [],
+    }  # the order that keeps all of them on time
     observed: dict[int, Observation] = {}
     flaws: dict[int, str] = {}
     rejects = []
@@ -121,7 +125,7 @@ def _take(given: Sources, inbox: Inbox, body: bytes, is_lines: bool) -> Receipt:
                 observed[index] = message
             elif message.live:
                 raise InputError("only Tuyere's own ticks are live")
-            entries[type(message)].append(Entry(message.topic, message.furnace, payload))
+            entries[type(message)].append(LogEntry(message.topic, message.furnace, payload))
         except InputError as error:
             flaw = str(error)
             rejects.append(Reject(_topic_of(payload), flaw, payload[: MAX_MESSAGE_BYTES + 1], "REST", now))
@@ -153,7 +157,7 @@ def _end_replays(
     """A replayed furnace that gets present readings is a live one, whose alarms must call the operators."""
     replayed = {furnace for furnace, entry in known.items() if entry.source is Source.REPLAY}
     readings = (seen for seen in observed if seen.furnace in replayed and isinstance(seen, Readings))
-    for furnace in {seen.furnace for seen in readings if not seen.backfill and now - seen.time < HISTORY}:
+    for furnace in {seen.furnace for seen in readings if not seen.backfill and now - seen.time < HISTORY_AGE}:
         with given.changing() as connection:
             furnaces.lock(connection, furnace)
             furnaces.register(connection, replace(furnaces.registered(connection)[furnace], source=Source.PLANT))

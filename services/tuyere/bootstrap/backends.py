@@ -8,7 +8,7 @@ from tuyere import settings
 from tuyere.bootstrap.data_folder import open_folder, require_folder
 from tuyere.bootstrap.servers import PlantLog, open_database
 from tuyere.errors import InputError
-from tuyere.ingest.sources.outlet import Publisher
+from tuyere.ingest.sources.publisher import Publisher
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from sqlalchemy import Engine
 from tuyere import settings
 from tuyere.hearth.band import NO_TARGETS, Targets
 from tuyere.ingest.archiver import Archiver
-from tuyere.ingest.reception import RecordWriter
+from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Tick
 from tuyere.storage import arrivals, furnaces
@@ -22,10 +22,10 @@ from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.wanted_tags import wanted
 from tuyere.streams import metrics
-from tuyere.streams.admission import Admitted
 from tuyere.streams.log import MessageLog, publish
 from tuyere.streams.runner import Runner
-from tuyere.streams.ticker import WatermarkGenerator
+from tuyere.streams.validator import ValidatedBatch
+from tuyere.streams.watermarks import WatermarkGenerator
 
 
 def archiver(log: MessageLog, database: Engine, series: SeriesStore) -> Runner[Any]:
@@ -82,14 +82,14 @@ class IngestConsumer:
         """Whether the furnace was its own when the partitions were last shared out."""
         return self._log.partition_of(furnace) in self._share
 
-    def _receive(self, admitted: Admitted) -> Iterable[Result]:
-        if admitted.strays:
-            self._log.append(admitted.strays)
-            metrics.REROUTED.inc(len(admitted.strays))
+    def _receive(self, admitted: ValidatedBatch) -> Iterable[Result]:
+        if admitted.misrouted:
+            self._log.append(admitted.misrouted)
+            metrics.REROUTED.inc(len(admitted.misrouted))
         if not self._ticker:
             return admitted.rejects
         self._follow_share(self._ticker)
-        return [*admitted.rejects, *self._ticker.see(admitted.messages, time.monotonic())]
+        return [*admitted.rejects, *self._ticker.observe(admitted.messages, time.monotonic())]
 
     def _follow_share(self, ticker: WatermarkGenerator) -> None:
         """Whoever had these furnaces has learned their feeds, and may have stopped with ticks still owed."""

@@ -14,7 +14,7 @@ from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.registration import add_furnaces
 from tuyere.cli.banner import welcome
 from tuyere.ingest import app
-from tuyere.ingest.sources.outlet import Publisher
+from tuyere.ingest.sources.publisher import Publisher
 from tuyere.ingest.sources.workers import polling
 from tuyere.notifier.app import webhook_loops
 from tuyere.plant.config import Plant
@@ -50,7 +50,7 @@ def _services(stores: Stores, process: settings.Process) -> Iterator[Turn]:
     pipeline = Pipeline(stores, ticker_for(process))
 
     def turn() -> bool:
-        if pipeline.turn():
+        if pipeline.run_once():
             time.sleep(app.TURN_S)
         return True
 

@@ -9,8 +9,8 @@ from tuyere.bootstrap.data_folder import Stores
 from tuyere.messages.schemas import Message
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.storage.maintenance import SETTLING, Maintenance
-from tuyere.streams.log import entry_of
-from tuyere.streams.ticker import WatermarkGenerator
+from tuyere.streams.log import to_entry
+from tuyere.streams.watermarks import WatermarkGenerator
 
 
 class Pipeline:
@@ -29,7 +29,7 @@ class Pipeline:
 
     def feed(self, messages: Sequence[Message]) -> None:
         """Publish messages, all or none, and return once every service has dealt with them."""
-        retry_on_outage(lambda: self._log.append(list(map(entry_of, messages))))
+        retry_on_outage(lambda: self._log.append(list(map(to_entry, messages))))
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -38,9 +38,9 @@ class Pipeline:
             retry_on_outage(runner.catch_up)
         retry_on_outage(self._prune)
 
-    def turn(self) -> bool:
+    def run_once(self) -> bool:
         """A turn of each service. Says whether all have caught up, and may raise OutageError."""
-        caught_up = [runner.turn(0) for runner in self._runners]
+        caught_up = [runner.run_once(0) for runner in self._runners]
         self._desk.tick()
         self._prune()
         return all(caught_up)

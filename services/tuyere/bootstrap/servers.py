@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
     from tuyere.storage.series import SeriesStore
-    from tuyere.streams.log import Entry, MessageLog
+    from tuyere.streams.log import LogEntry, MessageLog
 
 
 def open_log() -> "MessageLog":
@@ -26,7 +26,7 @@ class PlantLog:
     def __init__(self) -> None:
         self._log: MessageLog | None = None
 
-    def append(self, entries: "Sequence[Entry]") -> None:
+    def append(self, entries: "Sequence[LogEntry]") -> None:
         log = self._log = self._log or open_log()
         try:
             log.append(entries)

@@ -20,16 +20,16 @@ from tuyere.bootstrap.registration import add_furnaces, require_furnace, require
 from tuyere.cli import options
 from tuyere.cli.output import progress_bar, tell
 from tuyere.errors import InputError, listing
-from tuyere.ingest.sources.files import history_hauls
-from tuyere.ingest.sources.opening import open_source
-from tuyere.ingest.sources.outlet import Publisher
-from tuyere.ingest.sources.source import Haul, SourceError
+from tuyere.ingest.sources.factory import open_source
+from tuyere.ingest.sources.files import history_batches
+from tuyere.ingest.sources.publisher import Publisher
+from tuyere.ingest.sources.source import SourceBatch, SourceError
 from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
 from tuyere.runtime.retries import LONGEST_WAIT_S, retry_on_outage
 from tuyere.storage import furnaces, sources
 
-History = Callable[[datetime, datetime], Iterator[tuple[datetime, Haul]]]
+History = Callable[[datetime, datetime], Iterator[tuple[datetime, SourceBatch]]]
 Send = Callable[[Sequence[Observation]], None]
 
 _NOTES_TOLD = 50
@@ -120,7 +120,7 @@ class Backfill:
                 spool.require_past(datetime.now(UTC))
             self._require(furnace)
             stamps = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-            hauls = partial(history_hauls, spool, self.plant, furnace)
+            hauls = partial(history_batches, spool, self.plant, furnace)
             self._load("files", furnace, (stamps, settings, options), hauls, spool.start, spool.end)
 
     def _require(self, furnace: str) -> None:
@@ -174,5 +174,5 @@ class Backfill:
 
 
 def _send_in_step(outlet: Publisher, messages: Sequence[Observation]) -> None:
-    if not retry_on_outage(partial(outlet.send_in_step, messages, LONGEST_WAIT_S / 2)):
+    if not retry_on_outage(partial(outlet.send_and_wait, messages, LONGEST_WAIT_S / 2)):
         raise InputError("the archive is not taking readings; check `ingest` and InfluxDB, and run the command again")

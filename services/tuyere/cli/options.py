@@ -141,7 +141,7 @@ class History:
 
     def recording(self, progress: Callable[[float], None], after: datetime | None = None) -> Iterator[list["Message"]]:
         """The history, or what follows a time, as batches of messages. `progress` is told the share of rows given."""
-        from tuyere.messages.recording import recording
+        from tuyere.messages.recording import to_message_batches
 
         def pieces() -> Iterator["pd.DataFrame"]:
             done = 0
@@ -149,7 +149,7 @@ class History:
                 yield piece if after is None else piece[piece.index > after]
                 progress((done := done + len(piece)) / self.spool.rows)
 
-        return recording(pieces(), self.plant, self.furnace_id)
+        return to_message_batches(pieces(), self.plant, self.furnace_id)
 
 
 def configured_plant(config: Path | None) -> "Plant | None":

@@ -74,8 +74,8 @@ def _resubmit(database: "Engine", log: "Appender", numbers: list[int] | None, fi
     from tuyere.storage import furnaces, rejects
     from tuyere.storage.access import audit
     from tuyere.storage.paging import Paging
-    from tuyere.streams.admission import require_usable
-    from tuyere.streams.log import Entry
+    from tuyere.streams.log import LogEntry
+    from tuyere.streams.validator import require_usable
 
     with database.connect() as connection:
         known = furnaces.registered(connection)
@@ -103,7 +103,7 @@ def _resubmit(database: "Engine", log: "Appender", numbers: list[int] | None, fi
                 require_usable(message, known, arrived_at)
                 if flaw:
                     raise InputError(flaw)
-                entries[number] = Entry(message.topic, message.furnace, payload)
+                entries[number] = LogEntry(message.topic, message.furnace, payload)
             except InputError as error:
                 refused.append(f"{number}: {error}")
         log.append(list(entries.values()))

@@ -60,7 +60,7 @@ class Consuming:
             gc.collect()  # clients that have been given up keep their threads and sockets until they go
             self._connected, self._moved_at = self._connect(), time.monotonic()
         runner, after_each_turn = self._connected
-        runner.turn(self._wait_s)
+        runner.run_once(self._wait_s)
         after_each_turn()
         if runner.is_moving:
             self._moved_at = time.monotonic()
@@ -90,7 +90,7 @@ class Intake:
 
     def sources(self) -> AbstractContextManager[Turn]:
         from tuyere.bootstrap.registration import add_furnaces
-        from tuyere.ingest.sources.outlet import Publisher
+        from tuyere.ingest.sources.publisher import Publisher
         from tuyere.ingest.sources.workers import polling
 
         database = open_database()

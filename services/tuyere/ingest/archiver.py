@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from tuyere.ingest.producers import Producers
-from tuyere.ingest.vocabulary import Vocabulary, Wanted, none_wanted
+from tuyere.ingest.producers import ProducerTracker
+from tuyere.ingest.tag_registry import TagRegistry, Wanted, none_wanted
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message, Readings
 
 
-class ArchiverState(Vocabulary):
-    producers: Producers = Field(default_factory=Producers)
+class ArchiverState(TagRegistry):
+    producers: ProducerTracker = Field(default_factory=ProducerTracker)
 
 
 class Archiver:
@@ -31,7 +31,7 @@ class Archiver:
         ]
 
 
-def _known_only(row: Readings, state: Vocabulary) -> Readings:
+def _known_only(row: Readings, state: TagRegistry) -> Readings:
     """A tag that never had a value has none to withdraw, and must not get past the limit on tags that way."""
     if state.tags.issuperset(row.withdrawn):
         return row

@@ -10,7 +10,7 @@ from pydantic import BaseModel, field_serializer
 from tuyere.messages.schemas import Readings
 
 
-class Producers(BaseModel):
+class ProducerTracker(BaseModel):
     """It is learned anew each day, because a plant's producers change."""
 
     day: date = date.min

@@ -14,7 +14,7 @@ from tuyere.detection.watch import AlarmEngine
 from tuyere.hearth.band import NO_TARGETS, Targets
 from tuyere.messages.results import Result, Takeover, Verdict
 from tuyere.messages.schemas import LATEST, Message
-from tuyere.streams.timeline import Timeline
+from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window
 
 RETIRED_KEPT = 3
@@ -23,7 +23,7 @@ RETIRED_KEPT = 3
 class MonitorState(BaseModel):
     """`retired` has what the last models had come to take as normal, so that a rollback does not cry wolf."""
 
-    timeline: Timeline = Field(default_factory=Timeline)
+    timeline: WindowAssembler = Field(default_factory=WindowAssembler)
     watch: AlarmEngine | None = None
     understudy: ShadowModel | None = None
     retired: dict[str, Memory] = {}

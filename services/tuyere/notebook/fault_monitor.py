@@ -13,7 +13,7 @@ from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.hearth.band import Targets
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, Result, Verdict
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.monitor.service import Monitor
@@ -124,7 +124,7 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
             warn(*model.require(present(history)), *spacing_notes(model, history))
         targets = Targets.of(reader.plant, reader.furnace)
         monitor = Monitor({reader.furnace_id: model}, targets=lambda _: targets)
-        return run_offline(monitor, recording(history, reader.plant, reader.furnace_id))
+        return run_offline(monitor, to_message_batches(history, reader.plant, reader.furnace_id))
 
 
 def _step_length(given: str | timedelta) -> timedelta:

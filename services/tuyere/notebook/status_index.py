@@ -5,7 +5,7 @@ from typing import Any, Self
 import pandas as pd
 
 from tuyere.evaluation import Allowances
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn
@@ -71,7 +71,7 @@ class StatusIndex(Estimator):
             reader = self._reader()
             history = reader.frame(X, model.manifest.tags)
             warn(*model.require(present(history)))
-        batches = recording(history, reader.plant, reader.furnace_id)
+        batches = to_message_batches(history, reader.plant, reader.furnace_id)
         issued = Issued.of(model, run_offline(Status({reader.furnace_id: model}), batches))
         return self._table(map(issued.row, issued.hours), dict.fromkeys(issued.columns, "float") | _NOT_FLOATS)
 

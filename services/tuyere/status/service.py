@@ -9,11 +9,11 @@ from tuyere.messages.schemas import Message
 from tuyere.scoring.hourly import Carried
 from tuyere.scoring.ledger import IndexHistory, Stored
 from tuyere.scoring.model import StatusModel
-from tuyere.streams.timeline import Timeline
+from tuyere.streams.assembler import WindowAssembler
 
 
 class StatusState(BaseModel):
-    timeline: Timeline = Field(default_factory=Timeline)
+    timeline: WindowAssembler = Field(default_factory=WindowAssembler)
     carried: Carried = Field(default_factory=Carried)
     ledger: IndexHistory | None = None
 

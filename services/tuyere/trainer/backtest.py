@@ -16,7 +16,7 @@ from tuyere.scoring.hourly import Carried
 from tuyere.scoring.ledger import IndexHistory
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
-from tuyere.streams.windows import Cut, Window
+from tuyere.streams.windows import Window, WindowSpec
 
 _TRIAL_STEPS = 200
 
@@ -27,7 +27,7 @@ def open_model(file: ModelFile) -> Model:
     return open_monitor(file) if file.manifest.kind == "monitor" else StatusModel.from_file(file)
 
 
-def cut_of(model: Model) -> Cut:
+def cut_of(model: Model) -> WindowSpec:
     return model.settings.alignment.cut if isinstance(model, StatusModel) else model.intake.cut
 
 

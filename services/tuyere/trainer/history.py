@@ -26,8 +26,8 @@ from tuyere.storage.history.validity import Rules
 from tuyere.storage.schema import records
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, within
-from tuyere.streams.timeline import Timeline
-from tuyere.streams.windows import Cut, Window
+from tuyere.streams.assembler import WindowAssembler
+from tuyere.streams.windows import Window, WindowSpec
 from tuyere.trainer.averages import means_of, with_extremes
 
 # No one question may occupy a store for long, since the live services use it too.
@@ -103,7 +103,7 @@ class StoredHistory:
         }
         return plant.model_copy(update={"tags": plant.tags | own})
 
-    def table(self, cut: Cut, recorded: Sequence[Record], span: Span, progress: Progress) -> pd.DataFrame:
+    def table(self, cut: WindowSpec, recorded: Sequence[Record], span: Span, progress: Progress) -> pd.DataFrame:
         """As if read from files: each step's means, and each record at the time it became known."""
         tags = cut.tags or frozenset()
         parts = [means_of(found, self._rules.plant) for _, found in self._pieces(tags, span, cut.step, progress)]
@@ -116,9 +116,9 @@ class StoredHistory:
         table = pd.concat(parts).sort_index(kind="stable").sort_index(axis=1)
         return table[table.index <= span.end]
 
-    def windows(self, cut: Cut, span: Span, step: timedelta, progress: Progress) -> Iterator[list[Window]]:
+    def windows(self, cut: WindowSpec, span: Span, step: timedelta, progress: Progress) -> Iterator[list[Window]]:
         """In batches, as a live service would have cut them from readings averaged over `step`."""
-        furnace, timeline, after = self.entry.id, Timeline(), span.start
+        furnace, timeline, after = self.entry.id, WindowAssembler(), span.start
         tags = cut.tags or frozenset()
         rods = ["stockline", *numbered("stockline", tags)]
         for piece, found in self._pieces(tags, span, step, progress):

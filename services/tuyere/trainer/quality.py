@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from tuyere.durations import HOUR
-from tuyere.messages.results import tidy
+from tuyere.messages.results import round_significant
 from tuyere.models.requests import Period
 from tuyere.plant.config import Plant
 from tuyere.storage.models.assessments import DataQuality, TagQuality
@@ -45,7 +45,7 @@ def _tags(table: pd.DataFrame, plant: Plant) -> Iterator[TagQuality]:
     for name in table.columns:
         tag, values = plant.tag(name), table[name].dropna()
         valid = values[values.between(tag.low, tag.high)]
-        low, median, high = map(tidy, valid.quantile([0.01, 0.5, 0.99])) if len(valid) else [None] * 3
+        low, median, high = map(round_significant, valid.quantile([0.01, 0.5, 0.99])) if len(valid) else [None] * 3
         yield TagQuality(
             tag=name,
             values=len(values),

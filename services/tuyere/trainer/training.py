@@ -20,7 +20,7 @@ from tuyere.scoring.fitting import fit_status, is_used
 from tuyere.storage.models import labels
 from tuyere.storage.models.assessments import DataQuality
 from tuyere.storage.spans import Span
-from tuyere.streams.windows import Cut
+from tuyere.streams.windows import WindowSpec
 from tuyere.trainer.history import Progress, StoredHistory
 from tuyere.trainer.quality import assess
 
@@ -40,7 +40,7 @@ def train(
         raise InputError(
             f"the period has {values:,.0f} values, over the limit of {MAX_VALUES:,}; choose fewer tags or days"
         )
-    table = history.table(Cut(step, tags=set(tags)), recorded, period, reading)
+    table = history.table(WindowSpec(step, tags=set(tags)), recorded, period, reading)
     with history.database.connect() as connection:
         alarms = labels.alarms_around(connection, history.entry.id, period)
     left_out = [each.span for each in order.excluded] + [each.around for each in alarms if each.is_real]

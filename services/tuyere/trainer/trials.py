@@ -9,7 +9,7 @@ import pandas as pd
 
 from tuyere.durations import HOUR
 from tuyere.evaluation import AlarmOutcome, Allowances, Event, Fate, Role, evaluate
-from tuyere.messages.results import Forecast, HourStatus, Result, Verdict, tidy
+from tuyere.messages.results import Forecast, HourStatus, Result, Verdict, round_significant
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.conditions import UNRECOGNISED, Condition
 from tuyere.plant.states import Grade
@@ -138,12 +138,12 @@ def _status_trial(index: pd.Series, forecasts: dict[str, list[Forecast]]) -> Sta
 def _shift(candidate: pd.Series, active: pd.Series) -> IndexShift:
     varies = candidate.std() > 0 and active.std() > 0
     return IndexShift(
-        mean=tidy((candidate - active).mean()),
-        spread=tidy(candidate.std() / active.std()) if varies else None,
-        correlation=tidy(candidate.corr(active)) if varies else None,
-        regraded=tidy((candidate.map(Grade.of) != active.map(Grade.of)).mean()),
+        mean=round_significant((candidate - active).mean()),
+        spread=round_significant(candidate.std() / active.std()) if varies else None,
+        correlation=round_significant(candidate.corr(active)) if varies else None,
+        regraded=round_significant((candidate.map(Grade.of) != active.map(Grade.of)).mean()),
     )
 
 
 def _known(value: float) -> float | None:
-    return None if isnan(value) else tidy(value)
+    return None if isnan(value) else round_significant(value)

@@ -13,12 +13,12 @@ from tuyere.detection.side_effects import SUDDEN
 from tuyere.detection.watch import AlarmEngine
 from tuyere.durations import SECOND
 from tuyere.hearth.band import Targets
-from tuyere.messages.results import Alarm, Verdict, Watched
+from tuyere.messages.results import Alarm, MonitorResult, Verdict
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings, ticks
 from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
 from tuyere.plant.states import State
-from tuyere.streams.reading_queue import MAX_WAITING_VALUES, size_of
-from tuyere.streams.timeline import Timeline
+from tuyere.streams.assembler import WindowAssembler
+from tuyere.streams.buffering import MAX_WAITING_VALUES, buffered_size
 from tuyere.streams.windows import Window
 
 # Late readings that follow the last within this time continue them. After as long with none, the review is over.
@@ -49,7 +49,7 @@ class Told(BaseModel):
 class Review(BaseModel):
     """The monitor, run a second time on a stretch of late readings."""
 
-    timeline: Timeline
+    timeline: WindowAssembler
     watch: AlarmEngine
     reached: datetime
     used_at: datetime
@@ -68,9 +68,9 @@ class Backlog(BaseModel):
     def take(self, readings: Readings, clock: datetime) -> None:
         if readings.values and clock - readings.time <= LONGEST_OUTAGE and self.late_values < MAX_WAITING_VALUES:
             self.late.append((clock, readings))
-            self.late_values += size_of(readings)
+            self.late_values += buffered_size(readings)
 
-    def note(self, model: MonitorModel, windows: Sequence[Window], results: Sequence[Watched]) -> None:
+    def note(self, model: MonitorModel, windows: Sequence[Window], results: Sequence[MonitorResult]) -> None:
         """Remember what the live monitor could not see in some steps, and what it told."""
         verdicts = [result for result in results if isinstance(result, Verdict)]
         self.gaps.note(model.intake.tags, list(zip(windows, verdicts, strict=True)))
@@ -86,14 +86,14 @@ class Backlog(BaseModel):
         """Score what came before the live step that ends `now`, and give the alarms that nobody has been told of."""
         readings = self.gaps.filling(each for clock, each in self.late if clock < now)
         self.late = [(clock, each) for clock, each in self.late if clock >= now]
-        self.late_values = sum(size_of(each) for _, each in self.late)
+        self.late_values = sum(buffered_size(each) for _, each in self.late)
         if not readings:
             return []
         first, last = readings[0].time, readings[-1].time
         review = self.review
         if not (review and review.watch.model_id == live.model_id and _continues(review, first)):
             watch = live.successor(model, live.memory.only(model.lasting))
-            review = self.review = Review(timeline=Timeline(), watch=watch, reached=first - LEAD_IN, used_at=now)
+            review = self.review = Review(timeline=WindowAssembler(), watch=watch, reached=first - LEAD_IN, used_at=now)
         merged = list(self.gaps.merged(readings, review.reached))
         review.reached = last
         review.used_at = now

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from tuyere.messages.results import Verdict, tidy
+from tuyere.messages.results import Verdict, round_significant
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings
 from tuyere.plant.states import State
 from tuyere.plant.tags import Kind, known_tag
@@ -120,7 +120,9 @@ class Gaps(BaseModel):
         for window, verdict in steps:
             if window.end > since and window.means and columns:
                 good = window.means.keys() - verdict.bad_tags
-                self.rows[window.end] = [tidy(window.means[tag]) if tag in good else None for tag in columns]
+                self.rows[window.end] = [
+                    round_significant(window.means[tag]) if tag in good else None for tag in columns
+                ]
 
 
 def _is_reading(name: str) -> bool:

@@ -9,14 +9,14 @@ from tuyere.detection.watch import AlarmEngine
 from tuyere.messages.results import Verdict
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import JUDGED, State
-from tuyere.streams.timeline import Timeline
+from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window
 
 
 class ShadowModel(BaseModel):
     """An activated model whose results nobody is shown yet."""
 
-    timeline: Timeline
+    timeline: WindowAssembler
     watch: AlarmEngine
     first_saw_at: datetime | None = None
     steps_seeing: int = 0

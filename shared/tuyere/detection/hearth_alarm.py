@@ -19,9 +19,9 @@ from tuyere.messages.results import Clue, Diagnosis
 from tuyere.plant.conditions import HEARTH_CONDITIONS, Condition
 from tuyere.plant.states import JUDGED, CautionCause, State
 from tuyere.plant.tags import TAGS
-from tuyere.streams.windows import Cut, Window
+from tuyere.streams.windows import Window, WindowSpec
 
-_READINGS_AS_SAMPLES = Cut(HOUR / MOST_AN_HOUR)
+_READINGS_AS_SAMPLES = WindowSpec(HOUR / MOST_AN_HOUR)
 
 
 class HearthAlarm(NamedTuple):

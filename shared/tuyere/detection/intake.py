@@ -13,16 +13,16 @@ from pydantic import BaseModel
 
 from tuyere.detection.memory import Memory
 from tuyere.errors import InputError
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import WITNESSES, BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.tags import LAB_AGE_LIMIT, Kind, known_tag
-from tuyere.streams.rhythm import PAUSE, TagRhythm, sent_on_change
-from tuyere.streams.timeline import windows_of
-from tuyere.streams.windows import Cut, Window
+from tuyere.streams.assembler import assemble_windows
+from tuyere.streams.rhythm import PAUSE_RATIO, TagRhythm, find_on_change_tags
+from tuyere.streams.windows import Window, WindowSpec
 
 MISSED_SAMPLES_BRIDGED = 2
 STOPPED = "stopped"  # in memory
@@ -82,8 +82,8 @@ class InputSpec(BaseModel):
         return timedelta(seconds=self.step_s)
 
     @property
-    def cut(self) -> Cut:
-        return Cut(self.step, tags=frozenset(self.tags), ranges=self.ranges)
+    def cut(self) -> WindowSpec:
+        return WindowSpec(self.step, tags=frozenset(self.tags), ranges=self.ranges)
 
     def steps_in(self, duration: timedelta, fewest: int = 1) -> int:
         return max(fewest, round(duration / self.step))
@@ -125,7 +125,7 @@ class InputSpec(BaseModel):
 
     def recall(self, history: pd.DataFrame, plant: Plant) -> tuple[pd.DatetimeIndex, Steps]:
         """A whole history's step ends and steps, cut as the live monitor will cut them."""
-        windows = windows_of(recording(history[self.tags], plant, DEFAULT_FURNACE), self.cut)
+        windows = assemble_windows(to_message_batches(history[self.tags], plant, DEFAULT_FURNACE), self.cut)
         ends, parts = [], []
         while batch := list(islice(windows, 10_000)):
             ends += [window.end for window in batch]
@@ -174,10 +174,10 @@ def intervals(history: pd.DataFrame, plant: Plant) -> dict[str, timedelta]:
         rows = np.unique(row_numbers[values.notna().to_numpy()])
         if len(rows) > 1:
             own = gaps[str(tag)] = np.diff(times[rows])
-            pauses = np.count_nonzero((np.diff(rows)[1:] > 1) & (own[1:] >= PAUSE * own[:-1]))
+            pauses = np.count_nonzero((np.diff(rows)[1:] > 1) & (own[1:] >= PAUSE_RATIO * own[:-1]))
             rhythms[str(tag)] = TagRhythm(gaps=len(own), pauses=int(pauses), streak=len(own))
     usual = {tag: float(np.median(own)) for tag, own in gaps.items()}
-    if held := sent_on_change(rhythms):
+    if held := find_on_change_tags(rhythms):
         scan = float(np.quantile(np.concatenate(list(gaps.values())), _SHORTEST_GAPS))
         usual |= {tag: scan for tag in held if not rhythms[tag].is_regular}
     return {tag: timedelta(seconds=gap) for tag, gap in usual.items()}

@@ -9,7 +9,7 @@ import numpy as np
 
 from tuyere.detection.findings import DetectionBatch, MonitorModel, strongest
 from tuyere.detection.side_effects import explained_by
-from tuyere.messages.results import Diagnosis, tidy
+from tuyere.messages.results import Diagnosis, round_significant
 from tuyere.plant.conditions import UNRECOGNISED, Named
 from tuyere.plant.states import State
 
@@ -52,7 +52,7 @@ class JudgedStep:
         return {each.condition: each for each in fitting}
 
     def exceeds(self, statistic: float | None) -> bool:
-        return statistic is not None and statistic > tidy(self.model.rules.limit)
+        return statistic is not None and statistic > round_significant(self.model.rules.limit)
 
     def trips(self, condition: Named) -> bool:
         """Whether a fast rule has found this condition."""
@@ -62,7 +62,7 @@ class JudgedStep:
         """D² from these signals alone."""
         if self.statistic is None or not self.found.statistic_of:
             return self.statistic
-        return tidy(self.found.statistic_of(self.row, signals))
+        return round_significant(self.found.statistic_of(self.row, signals))
 
     def unexplained(self, conditions: Iterable[Named]) -> set[str]:
         return set(self.shares).difference(*(explained_by(condition, self.shares) for condition in conditions))

@@ -18,8 +18,8 @@ from tuyere.detection.memory import Memory
 from tuyere.detection.notices import SensorNotices
 from tuyere.durations import HOUR
 from tuyere.hearth.band import NO_TARGETS, Targets
-from tuyere.messages.results import Alarm, Residuals, SensorNotice, Verdict, Watched, tidy
-from tuyere.messages.sparse import KnownByName
+from tuyere.messages.results import Alarm, MonitorResult, Residuals, SensorNotice, Verdict, round_significant
+from tuyere.messages.sparse import LazyRowDict
 from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import State
@@ -52,7 +52,7 @@ class AlarmEngine(BaseModel):
 
     def advance(
         self, model: MonitorModel, windows: Sequence[Window], targets: Targets = NO_TARGETS
-    ) -> Iterator[Watched]:
+    ) -> Iterator[MonitorResult]:
         """A verdict for each window, and each alarm and notice that changed, as it now stands."""
         steps = model.intake.collect(windows)
         found, rules, tags = model.judge(self.memory, steps), model.rules, model.intake.tags
@@ -63,15 +63,15 @@ class AlarmEngine(BaseModel):
         cautions = self.cautions.follow(self.furnace, self.model_id, times, causes, model.parameters.caution)
         yield from cautions.changed
 
-        limit, statistics, signals = tidy(rules.limit), found.statistic.tolist(), found.signals
+        limit, statistics, signals = round_significant(rules.limit), found.statistic.tolist(), found.signals
         actual, expected = _significant(found.actual), _significant(found.expected)
         contributions, tripped = found.contributions.round(3), found.tripped.tolist()
         leaders = np.nan_to_num(contributions, nan=-np.inf).argmax(axis=1).tolist()
         fresh, any_fault = _any_in_row(~np.isnan(steps.means)), _any_in_row(found.faults)
         episodes = self.episodes
         for row, (window, state) in enumerate(zip(windows, found.states, strict=True)):
-            statistic = None if isnan(statistics[row]) else tidy(statistics[row])
-            shares = KnownByName(signals, contributions, row)
+            statistic = None if isnan(statistics[row]) else round_significant(statistics[row])
+            shares = LazyRowDict(signals, contributions, row)
             exceeded = None if statistic is None else statistic > limit
             # Held values are no new evidence, for or against.
             if (exceeded or tripped[row] or episodes.is_disturbed) and (statistic is None or fresh[row]):
@@ -93,8 +93,8 @@ class AlarmEngine(BaseModel):
                 top_variable=None if statistic is None else signals[leaders[row]],
                 bad_tags=[tags[column] for column in np.flatnonzero(found.faults[row])] if any_fault[row] else [],
                 contributions=shares,
-                actual=KnownByName(signals, actual, row),
-                expected=KnownByName(signals, expected, row),
+                actual=LazyRowDict(signals, actual, row),
+                expected=LazyRowDict(signals, expected, row),
                 caution=cautions.standing[row],
                 caution_level=cautions.levels[row],
                 caution_cause=cautions.causes[row],
@@ -123,7 +123,7 @@ class AlarmEngine(BaseModel):
 
     def _alarm(self, episode: Episode) -> Alarm:
         assert episode.raised_at
-        accumulated = {signal: tidy(total) for signal, total in episode.contributions.items()}
+        accumulated = {signal: round_significant(total) for signal, total in episode.contributions.items()}
         by = episode.raised_by or self.model_id
         return Alarm(self.furnace, episode.raised_at, by, episode.peak, accumulated, diagnosis=episode.diagnosis)
 

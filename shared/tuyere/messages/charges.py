@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 FROM_SOURCE = "from source "
 FROM_HISTORY = "from the history of "
 # An export may cut times to the minute, and a server's clock is corrected in whole minutes.
-SAME_TIME = timedelta(seconds=90)
+SAME_CHARGE_WINDOW = timedelta(seconds=90)
 _DECIMALS_EXPORTED = (1, 2, 3)
 _SINGLE_PRECISION = 1e-6
 
@@ -47,14 +47,14 @@ class _Counted:
 def distinct_charges(records: Iterable[ChargeRecord]) -> list[Charge]:
     """Each real charge in the records, oldest first. Their order does not matter.
 
-    Of a charge's copies the earliest is given. So to count a span, pass the records from `SAME_TIME` before it too.
+    Of a charge's copies the earliest is given. So to count a span, pass the records from `SAME_CHARGE_WINDOW` before it too.
     """
     counted: list[Charge] = []
     recent: dict[str, list[_Counted]] = defaultdict(list)
     for record in sorted(records, key=lambda record: (record.time, record.id)):
         for tag, weight in record.values.items():
             route = _route(record, tag)
-            recent[tag] = [one for one in recent[tag] if record.time - one.charge.time <= SAME_TIME]
+            recent[tag] = [one for one in recent[tag] if record.time - one.charge.time <= SAME_CHARGE_WINDOW]
             copies = [one for one in recent[tag] if route not in one.routes and _is_same(one.charge.weight, weight)]
             if copies:
                 nearest = max(copies, key=lambda one: one.charge.time)

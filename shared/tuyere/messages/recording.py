@@ -10,7 +10,7 @@ from zlib import crc32
 import pandas as pd
 
 from tuyere.messages.schemas import MAX_ID_LENGTH, Message, Readings, Record, ticks
-from tuyere.messages.sparse import known_by_name
+from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import Kind, Tag
 
@@ -19,16 +19,18 @@ BATCH_ROWS = 5000
 _RECORD_TYPES: dict[Kind, Literal["lab", "charge"]] = {Kind.LAB: "lab", Kind.CHARGE: "charge"}
 
 
-def recording(history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str) -> Iterator[list[Message]]:
+def to_message_batches(
+    history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str
+) -> Iterator[list[Message]]:
     """A table of tags sorted by time, whole or in pieces, in batches that end with ticks. The last ticks are final."""
     pieces = [history] if isinstance(history, pd.DataFrame) else history
-    for rows, following in pairwise(chain(chain.from_iterable(map(batches, pieces)), [None])):
+    for rows, following in pairwise(chain(chain.from_iterable(map(split_rows, pieces)), [None])):
         if rows is not None:
             last = rows.index[-1].to_pydatetime()
             yield [*observations(rows, plant, furnace), *ticks(furnace, last, final=following is None)]
 
 
-def batches(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
+def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
     start = 0
     while start < len(rows):
         # A tick vouches for its whole instant, so rows of one time stay together.
@@ -44,13 +46,13 @@ def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Rea
     seen: Counter[tuple[datetime, str]] = Counter()
     for time, values in filled_rows(rows.drop(columns=readings)):
         for name, value in values.items():
-            yield record_of(furnace, time, str(seen[time, name]), tags[name], value, time)
+            yield make_record(furnace, time, str(seen[time, name]), tags[name], value, time)
             seen[time, name] += 1
     for time, values in filled_rows(rows[readings]):
         yield Readings(furnace=furnace, time=time, values=values)
 
 
-def record_of(
+def make_record(
     furnace: str, time: datetime, row: str, tag: Tag, value: float | None, available_at: datetime | None = None
 ) -> Record:
     """A record to a value, so that files and tables which hold different tags of one time do not replace each other."""
@@ -73,6 +75,6 @@ def filled_rows(rows: pd.DataFrame) -> Iterator[tuple[datetime, dict[str, float]
     rows = rows.dropna(how="all")
     return zip(
         pd.DatetimeIndex(rows.index).to_pydatetime(),
-        known_by_name(list(rows.columns), rows.to_numpy(float)),
+        rows_to_dicts(list(rows.columns), rows.to_numpy(float)),
         strict=True,
     )

@@ -227,7 +227,7 @@ class Forecast:
 
 
 @dataclass(frozen=True, slots=True)
-class Feed:
+class FeedStatus:
     """How far a furnace's data has come: its last tick, its readings' span and usual spacing."""
 
     furnace: str
@@ -253,7 +253,7 @@ class FeedSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Unscored:
+class UnscoredCounts:
     """Values that came after their time had been judged. `repeated` were sent before; `late` were not."""
 
     late: int = 0
@@ -263,7 +263,7 @@ class Unscored:
 
 
 @dataclass(frozen=True, slots=True)
-class Timing:
+class ArrivalTiming:
     """How a furnace's readings arrive.
 
     The newest time stamp is `ahead_s` too high, because of a fast clock. Results usually run up to `lag_s` behind.
@@ -275,7 +275,7 @@ class Timing:
     lag_s: float = 0
     longest_age_s: float = 0
     wait_s: float = 0
-    unscored: dict[datetime, Unscored] = field(default_factory=dict)  # by the hour in which they came
+    unscored: dict[datetime, UnscoredCounts] = field(default_factory=dict)  # by the hour in which they came
 
 
 @dataclass(frozen=True, slots=True)
@@ -283,12 +283,12 @@ class Arrivals:
     """`learned` is what `timing` sums up, as JSON, so that another process can go on from it."""
 
     furnace: str
-    timing: Timing
+    timing: ArrivalTiming
     learned: bytes
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
+class SeenTags:
     """Every tag that a furnace has sent on a topic."""
 
     furnace: str
@@ -322,14 +322,26 @@ class Loss:
     furnaces: list[str]
 
 
-Watched = Verdict | Alarm | Caution | SensorNotice | Residuals
-Result = Watched | HourStatus | Forecast | Takeover | Feed | Arrivals | Heard | Reject | Loss | Readings | Record
+MonitorResult = Verdict | Alarm | Caution | SensorNotice | Residuals
+Result = (
+    MonitorResult
+    | HourStatus
+    | Forecast
+    | Takeover
+    | FeedStatus
+    | Arrivals
+    | SeenTags
+    | Reject
+    | Loss
+    | Readings
+    | Record
+)
 
 
-def tidy(value: float) -> float:
+def round_significant(value: float) -> float:
     """Round to 7 significant digits, so that results do not show how the steps were batched.
 
-    >>> tidy(0.1 + 0.2)
+    >>> round_significant(0.1 + 0.2)
     0.3
     """
     return float(f"{value:.7g}")

@@ -16,15 +16,15 @@ LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 MAX_MAGNITUDE = 1e30
 MAX_ID_LENGTH, MAX_TEXT_LENGTH = 64, 2000
 # How far ahead of its arrival a message may be dated, and how far behind it must be to count as history.
-CLOCK_SKEW = timedelta(minutes=6)
-HISTORY = timedelta(hours=1)
+MAX_CLOCK_SKEW = timedelta(minutes=6)
+HISTORY_AGE = timedelta(hours=1)
 # Readings that usually come later than this are not current, and a furnace's other readings do not wait for them.
 # It leaves room for batches 10 minutes apart that are also 2 minutes late, from a clock that is 5 minutes slow.
 LONGEST_DELAY = timedelta(minutes=18)
 # A link that comes back within this time and sends what it kept has all of it scored.
 LONGEST_OUTAGE = timedelta(hours=24)
 # A source in which nothing has changed for this long is taken to have stopped.
-SILENCE = timedelta(minutes=10)
+MAX_SILENCE = timedelta(minutes=10)
 
 
 def _utc(time: datetime) -> datetime:
@@ -121,7 +121,9 @@ class Tick(_Message):
     topic: Topic
     final: bool = False
     live: bool = False
-    shifts: dict[TagName, Annotated[float, Field(ge=-HISTORY.seconds, le=HISTORY.seconds)]] = Field({}, exclude_if=not_)
+    shifts: dict[TagName, Annotated[float, Field(ge=-HISTORY_AGE.seconds, le=HISTORY_AGE.seconds)]] = Field(
+        {}, exclude_if=not_
+    )
 
 
 Observation = Readings | Record

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def known_by_name(names: Sequence[str], rows: NDArray[Any]) -> list[dict[str, float]]:
+def rows_to_dicts(names: Sequence[str], rows: NDArray[Any]) -> list[dict[str, float]]:
     """Each row's values that are not NaN.
 
-    >>> known_by_name("ab", np.array([[1, np.nan], [2, 3]]))
+    >>> rows_to_dicts("ab", np.array([[1, np.nan], [2, 3]]))
     [{'a': 1.0}, {'a': 2.0, 'b': 3.0}]
     """
     known = ~np.isnan(rows)
@@ -26,7 +26,7 @@ def known_by_name(names: Sequence[str], rows: NDArray[Any]) -> list[dict[str, fl
     return mappings
 
 
-class KnownByName(Mapping[str, float]):
+class LazyRowDict(Mapping[str, float]):
     """The same for one row, worked out only if it is looked at. Scoring a file looks at few."""
 
     __slots__ = ("_known", "_names", "_row", "_rows")

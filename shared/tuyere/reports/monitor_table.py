@@ -7,7 +7,7 @@ import pandas as pd
 
 from tuyere.detection.findings import MonitorModel
 from tuyere.detection.intake import MISSED_SAMPLES_BRIDGED, interval
-from tuyere.messages.results import Verdict, tidy
+from tuyere.messages.results import Verdict, round_significant
 from tuyere.reports.wording import duration
 
 COLUMNS = (
@@ -37,5 +37,5 @@ def contribution_rows(verdict: Verdict, zone: ZoneInfo, unit: Callable[[str], st
     time = verdict.time.astimezone(zone).isoformat()
     for tag, share in verdict.contributions.items():
         actual, expected = verdict.actual.get(tag), verdict.expected.get(tag)
-        difference = None if actual is None or expected is None else tidy(actual - expected)
+        difference = None if actual is None or expected is None else round_significant(actual - expected)
         yield time, tag, share, actual, expected, difference, unit(tag)

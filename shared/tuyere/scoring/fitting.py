@@ -10,7 +10,7 @@ import pandas as pd
 
 from tuyere.durations import HOUR
 from tuyere.errors import InputError, listing
-from tuyere.messages.recording import recording
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import INDEX
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Manifest, ModelFile
@@ -29,7 +29,7 @@ from tuyere.scoring.index import StatusIndex
 from tuyere.scoring.model import Settings
 from tuyere.scoring.validation import FEWEST_HOURS, Trial, train
 from tuyere.scoring.weighting import published_index
-from tuyere.streams.timeline import windows_of
+from tuyere.streams.assembler import assemble_windows
 
 # The paper's Table 1 is these two and every tag that has a better direction, less two parts of another.
 UNDIRECTED_PARAMETERS = ("coke_consumption", "scrap_addition")
@@ -198,7 +198,7 @@ def _blowing_hours(
     worked = []
     left_out = Counter[str]()
     hours_held = Counter[str]()
-    for window in windows_of(recording(history, plant, DEFAULT_FURNACE), alignment.cut):
+    for window in assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.cut):
         logged = any(start < window.end < end + HOUR for start, end in stoppages)
         hour = alignment.align(carried, replace(window, logged_off_blast=logged))
         if hour.obstacle:

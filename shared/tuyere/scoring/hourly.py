@@ -10,7 +10,7 @@ from statistics import fmean, median
 from pydantic import BaseModel, ConfigDict, Field
 
 from tuyere.durations import DAY, HOUR
-from tuyere.messages.charges import SAME_TIME, distinct_charges
+from tuyere.messages.charges import SAME_CHARGE_WINDOW, distinct_charges
 from tuyere.messages.schemas import Record
 from tuyere.plant.blast import BLAST, OFF_BLAST_SHARE, BlastGauge
 from tuyere.plant.formulas import Constants, derive, utilisation_coefficient
@@ -18,7 +18,7 @@ from tuyere.plant.states import State
 from tuyere.plant.tags import LAB_AGE_LIMIT, TAGS, Better
 from tuyere.plant.unit_changes import NEAR, Change, Seen, follow_changes, impossible, is_witness
 from tuyere.scoring.laboratory import Analysis, Laboratory
-from tuyere.streams.windows import Cut, Window
+from tuyere.streams.windows import Window, WindowSpec
 
 _HOURS_THAT_MAKE_A_DAY = 20
 _HOURS_OF_PRECEDENT = 5
@@ -92,8 +92,8 @@ class Alignment(BaseModel):
     utc_offset_s: int  # so that hours are the plant's own where its zone is not whole hours from UTC
 
     @property
-    def cut(self) -> Cut:
-        return Cut(HOUR, timedelta(seconds=self.utc_offset_s), frozenset(self.ranges), self.ranges)
+    def cut(self) -> WindowSpec:
+        return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), frozenset(self.ranges), self.ranges)
 
     def align(self, carried: Carried, window: Window) -> Hour:
         """The hour of a window, updating `carried`. Windows must come in order, cut by `cut`."""
@@ -174,7 +174,7 @@ class Alignment(BaseModel):
         """The tonnes of each tag, less copies that came by another route, in this hour or at the end of the last."""
         counted = Counter(distinct_charges(carried.last_charges))
         every = [*carried.last_charges, *charges]
-        carried.last_charges = [record for record in every if end - record.time <= SAME_TIME]
+        carried.last_charges = [record for record in every if end - record.time <= SAME_CHARGE_WINDOW]
         tonnes: dict[str, float] = {}
         for _, tag, weight in (Counter(distinct_charges(every)) - counted).elements():
             if self._valid({tag: weight}):

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from tuyere.durations import HOUR
-from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover, tidy
+from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover, round_significant
 from tuyere.messages.schemas import Record
 from tuyere.plant.states import POOR_BELOW, Grade, State
 from tuyere.scoring.forecaster import HOURS_REMEMBERED
@@ -83,7 +83,7 @@ class IndexHistory(BaseModel):
             status,
             completeness=round(index.completeness(values), 3),
             missing=[tag for tag in index.parameters if tag not in values],
-            values={tag: tidy(values[tag]) for tag in index.parameters if tag in values},
+            values={tag: round_significant(values[tag]) for tag in index.parameters if tag in values},
             ages_s={
                 tag: (hour.end - a.sampled_at).total_seconds()
                 for tag, a in hour.analyses.items()
@@ -95,8 +95,8 @@ class IndexHistory(BaseModel):
         return replace(
             status,
             state=State.GRADED,
-            index=tidy(score.index),
-            grade=Grade.of(tidy(score.index)),
+            index=round_significant(score.index),
+            grade=Grade.of(round_significant(score.index)),
             factors={name: round(points, 4) for name, points in score.factors.items()},
             parameters={tag: round(points, 4) for tag, points in score.parameters.items()},
         )
@@ -138,7 +138,7 @@ class IndexHistory(BaseModel):
             for forecast in self.awaited:
                 if forecast.due_at == time:
                     outcome = self._known(model_of(forecast.model_id), self.entries[row]).get(forecast.target)
-                    yield from [] if outcome is None else [replace(forecast, outcome=tidy(outcome))]
+                    yield from [] if outcome is None else [replace(forecast, outcome=round_significant(outcome))]
             self.awaited = [forecast for forecast in self.awaited if forecast.due_at > time]
             for forecaster, outlook, chance in zip(model.forecasters, outlooks, chances, strict=True):
                 question, value, reach = forecaster.question, outlook.value[row], outlook.reach[row]
@@ -153,11 +153,11 @@ class IndexHistory(BaseModel):
                             due_at=time + question.horizon_h * HOUR,
                             model_id=self.model_id,
                             method=question.method,
-                            value=tidy(value),
-                            low=tidy(value - reach),
-                            high=tidy(value + reach),
-                            latest=None if latest is None else tidy(latest),
-                            trailing_mean=None if isnan(mean) else tidy(mean),
+                            value=round_significant(value),
+                            low=round_significant(value - reach),
+                            high=round_significant(value + reach),
+                            latest=None if latest is None else round_significant(latest),
+                            trailing_mean=None if isnan(mean) else round_significant(mean),
                             chance_poor=round(float(chance[row]), 3) if question.target == INDEX else None,
                         )
                     )

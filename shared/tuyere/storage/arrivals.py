@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from sqlalchemy import Column, Connection, Table, select
 
-from tuyere.messages.results import Arrivals, Timing
+from tuyere.messages.results import Arrivals, ArrivalTiming
 from tuyere.storage.schema import LONG_BYTES, Document, key_column, metadata
 
 arrivals = Table(
     "arrivals",
     metadata,
     key_column("furnace"),
-    Column("timing", Document(Timing), nullable=False),
+    Column("timing", Document(ArrivalTiming), nullable=False),
     Column("learned", LONG_BYTES, nullable=False),
 )
 
@@ -21,6 +21,6 @@ def find(connection: Connection, furnace: str) -> Arrivals | None:
     return Arrivals(*row) if row else None
 
 
-def timings(connection: Connection, furnaces: Collection[str]) -> dict[str, Timing]:
+def timings(connection: Connection, furnaces: Collection[str]) -> dict[str, ArrivalTiming]:
     query = select(arrivals.c.furnace, arrivals.c.timing).where(arrivals.c.furnace.in_(furnaces))
     return dict(connection.execute(query).all())

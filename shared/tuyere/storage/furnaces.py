@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, select
 
-from tuyere.messages.results import Feed
+from tuyere.messages.results import FeedStatus
 from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant
 from tuyere.storage.database import upsert
 from tuyere.storage.schema import feeds, furnaces, heard
@@ -86,9 +86,9 @@ def lock(connection: Connection, furnace: str) -> None:
     connection.execute(select(furnaces.c.id).filter_by(id=furnace).with_for_update())
 
 
-def feed(connection: Connection, furnace: str) -> Feed | None:
+def feed(connection: Connection, furnace: str) -> FeedStatus | None:
     row = connection.execute(select(feeds).where(feeds.c.furnace == furnace)).first()
-    return Feed(**row._asdict()) if row else None
+    return FeedStatus(**row._asdict()) if row else None
 
 
 def tags_heard(connection: Connection, furnace: str) -> dict[str, list[str]]:

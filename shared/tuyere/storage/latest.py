@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, bindparam, func, select
 
 from tuyere.durations import HOUR
-from tuyere.messages.results import Feed, Forecast, HourStatus, Timing, Verdict
+from tuyere.messages.results import ArrivalTiming, FeedStatus, Forecast, HourStatus, Verdict
 from tuyere.plant.states import State
 from tuyere.storage import arrivals
 from tuyere.storage.schema import alarms, cautions, feeds, forecasts, furnaces, hours, sensor_notices, verdicts
@@ -36,8 +36,8 @@ class Latest:
     has_open_alarm: bool = False
     has_open_caution: bool = False
     has_open_notices: bool = False
-    feed: Feed | None = None
-    timing: Timing = field(default_factory=Timing)
+    feed: FeedStatus | None = None
+    timing: ArrivalTiming = field(default_factory=ArrivalTiming)
     verdict: Verdict | None = None
     hour: HourStatus | None = None
     hour_before: HourStatus | None = None
@@ -59,7 +59,7 @@ def latest(connection: Connection, only: str | None = None) -> dict[str, Latest]
         found[furnace] = Latest(min(filter(None, firsts), default=None), bool(alarm), caution, notices)
         last_verdicts[furnace], last_hours[furnace] = verdict, hour
     for feed in connection.execute(select(feeds).where(feeds.c.furnace.in_(found))):
-        found[feed.furnace].feed = Feed(**feed._asdict())
+        found[feed.furnace].feed = FeedStatus(**feed._asdict())
     for furnace, timing in arrivals.timings(connection, list(found)).items():
         found[furnace].timing = timing
     for row in _at(connection, verdicts.c.time, last_verdicts):

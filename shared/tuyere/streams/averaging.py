@@ -8,7 +8,14 @@ from dataclasses import dataclass, field
 
 from tuyere.durations import HOUR
 from tuyere.plant.blast import BLAST, WITNESSES, is_shut_off
-from tuyere.streams.rhythm import LONGEST_HOLD_S, SAMPLES_COVERED, FeedRhythm, GroupRhythm, TagRhythm, sent_on_change
+from tuyere.streams.rhythm import (
+    LONGEST_HOLD_S,
+    SAMPLES_COVERED,
+    FeedRhythm,
+    GroupRhythm,
+    TagRhythm,
+    find_on_change_tags,
+)
 
 # Rows are evenly spaced if their gaps differ by less than this share.
 JITTER = 0.2
@@ -25,7 +32,7 @@ Repeats = Mapping[str, tuple[int, float, float]]
 
 
 @dataclass(slots=True)
-class Run:
+class RowRun:
     """Evenly spaced rows of the same tags. Their plain mean is weighted by time, so they need only be summed.
 
     `values` are the valid ones of the last row. `unusable` are its others, with None for those withdrawn.
@@ -54,7 +61,7 @@ class Run:
 
 
 @dataclass(slots=True)
-class Track:
+class TagAccumulator:
     """One tag's last reading and its part in the open step. The time from `since` on is not yet in `total`."""
 
     time: float
@@ -97,7 +104,7 @@ class Track:
 
 
 @dataclass(slots=True)
-class Averages:
+class WindowAverages:
     """A step's figures, as `Window` describes them."""
 
     means: dict[str, float]
@@ -110,14 +117,14 @@ class Averages:
 class Averager:
     """Takes runs of rows in order of time. `heard` is the time of the last row."""
 
-    tracks: dict[str, Track] = field(default_factory=dict)
+    tracks: dict[str, TagAccumulator] = field(default_factory=dict)
     feed: FeedRhythm = field(default_factory=FeedRhythm)
     blast: list[GroupRhythm] = field(default_factory=lambda: [GroupRhythm() for _ in BLAST_GROUPS])
     heard: float | None = None
     has_runs: bool = False  # that ended since the last step did
     is_holding: bool = False
 
-    def add(self, run: Run, sums: Mapping[str, float], repeats: Repeats) -> None:
+    def add(self, run: RowRun, sums: Mapping[str, float], repeats: Repeats) -> None:
         """`sums` and `repeats` are of the run's rows that lie in the open step."""
         heard = self.heard
         if heard is not None and run.first > heard:
@@ -137,7 +144,7 @@ class Averager:
             if track:
                 track.move_to(run.first, run.values.get(tag), skipped=track.time != heard)
             else:
-                track = self.tracks[tag] = Track(run.first, run.first)
+                track = self.tracks[tag] = TagAccumulator(run.first, run.first)
             if run.gap:
                 track.rhythm.add(run.gap, run.rows - 1)
             track.time = track.since = run.last
@@ -161,9 +168,9 @@ class Averager:
                 track.value = late[tag]
                 track.is_valid = True
 
-    def close(self, end: float, step: float) -> Averages:
+    def close(self, end: float, step: float) -> WindowAverages:
         """End the open step."""
-        found = Averages({}, {}, {}, {})
+        found = WindowAverages({}, {}, {}, {})
         holds = dict(self._holds(step))
         silent_from = (self.heard or 0) + self.feed.longest_quiet
         is_live = end <= silent_from or end - step < (self.heard or 0)
@@ -220,7 +227,7 @@ class Averager:
     def _holds(self, step: float) -> Iterator[tuple[str, float]]:
         """The tags whose values hold, each with the longest that it may."""
         is_blast_lost = self._is_blast_lost()
-        for tag in sent_on_change({tag: track.rhythm for tag, track in self.tracks.items()}):
+        for tag in find_on_change_tags({tag: track.rhythm for tag, track in self.tracks.items()}):
             track = self.tracks[tag]
             rhythm = track.rhythm
             if rhythm.is_regular:

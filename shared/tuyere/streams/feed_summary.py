@@ -4,28 +4,28 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from math import log
 
-from tuyere.messages.results import FeedSummary, Timing, Unscored
+from tuyere.messages.results import ArrivalTiming, FeedSummary, UnscoredCounts
 from tuyere.plant.freshness import ALLOWANCE_S, longest_silence_s
 from tuyere.streams.feed_timing import LONGEST_DELAY_S
-from tuyere.streams.feeds import Feeds, Treatment, role_of, with_rhythm
+from tuyere.streams.feeds import FeedPolicy, FeedTracker, tag_importance, with_rhythm
 
 TAGS_NAMED = 5
 FEEDS_LISTED = 20
 
 
 def timing_of(
-    feeds: Feeds, treatments: list[Treatment], lateness_s: float, unscored: dict[datetime, Unscored]
-) -> Timing:
+    feeds: FeedTracker, treatments: list[FeedPolicy], lateness_s: float, unscored: dict[datetime, UnscoredCounts]
+) -> ArrivalTiming:
     current = [each for each in treatments if each.is_awaited and each.feed.delay_s <= LONGEST_DELAY_S]
     rhythmic = with_rhythm([each.feed for each in current])
     longest_age_s = min((feed.delay_s + longest_silence_s(feed.rhythm_s) for feed in rhythmic), default=0)
     lag_s = max((each.lag_s - each.deferred_s for each in current), default=0)
 
     # A producer that sends each tag by itself has as many feeds as tags.
-    alike: dict[object, list[Treatment]] = defaultdict(list)
+    alike: dict[object, list[FeedPolicy]] = defaultdict(list)
     for treatment in sorted(treatments, key=lambda each: -each.role):
         alike[_likeness(treatment, feeds.heard_at)].append(treatment)
-    return Timing(
+    return ArrivalTiming(
         feeds=[_summary(group) for group in list(alike.values())[:FEEDS_LISTED]],
         ahead_s=max((feed.newest for feed in feeds.feeds), default=0) - min(feeds.lead, feeds.heard_at),
         lag_s=round(lag_s, 1),
@@ -36,10 +36,10 @@ def timing_of(
 
 
 def first_tags(tags: set[str]) -> list[str]:
-    return sorted(tags, key=lambda tag: (-role_of(tag), tag))[:TAGS_NAMED]
+    return sorted(tags, key=lambda tag: (-tag_importance(tag), tag))[:TAGS_NAMED]
 
 
-def _likeness(treatment: Treatment, now: float) -> object:
+def _likeness(treatment: FeedPolicy, now: float) -> object:
     feed = treatment.feed
     has_stopped = now - feed.heard_at > longest_silence_s(feed.rhythm_s)
     rhythm = (_magnitude(feed.rhythm_s), has_stopped) if feed.is_regular else None
@@ -50,7 +50,7 @@ def _magnitude(seconds: float) -> int:
     return round(log(max(seconds, 5), 2))
 
 
-def _summary(group: list[Treatment]) -> FeedSummary:
+def _summary(group: list[FeedPolicy]) -> FeedSummary:
     feeds = [each.feed for each in group]
     tags = set().union(*(feed.tags for feed in feeds))
     return FeedSummary(

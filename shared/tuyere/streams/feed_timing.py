@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field, field_serializer
 
-from tuyere.messages.schemas import CLOCK_SKEW, LONGEST_DELAY
+from tuyere.messages.schemas import LONGEST_DELAY, MAX_CLOCK_SKEW
 from tuyere.plant.freshness import longest_silence_s
 
 LONGEST_DELAY_S = LONGEST_DELAY.total_seconds()
 DELIVERIES_KEPT = 12
-STAMPS_KEPT_S = (LONGEST_DELAY + CLOCK_SKEW).total_seconds()
+STAMPS_KEPT_S = (LONGEST_DELAY + MAX_CLOCK_SKEW).total_seconds()
 # Readings that arrive within this time of the first are one delivery.
 DELIVERY_S = 5
 # So are readings that come at over twice the speed of their time stamps, in parts up to this far apart.

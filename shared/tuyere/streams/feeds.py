@@ -27,7 +27,7 @@ FORGOTTEN_S = 7 * 86_400
 MAX_TAGS_FOLLOWED = 5000
 
 
-class Role(IntEnum):
+class Importance(IntEnum):
     """What a tag is to the rules for a hang or a slip."""
 
     MINOR = 0
@@ -40,24 +40,24 @@ _SUPPORTING = ("pressure_drop", "cold_blast_pressure", "permeability", "oxygen_f
 
 
 @lru_cache(MAX_TAGS_FOLLOWED)
-def role_of(tag: str) -> Role:
+def tag_importance(tag: str) -> Importance:
     """
-    >>> [role_of(tag).name for tag in ("blast_pressure", "stockline_2", "top_co", "stockline_motor")]
+    >>> [tag_importance(tag).name for tag in ("blast_pressure", "stockline_2", "top_co", "stockline_motor")]
     ['ESSENTIAL', 'SUPPORTING', 'MINOR', 'MINOR']
     """
     if tag in _ESSENTIAL:
-        return Role.ESSENTIAL
-    return Role.SUPPORTING if known_tag(tag) and any(part in tag for part in _SUPPORTING) else Role.MINOR
+        return Importance.ESSENTIAL
+    return Importance.SUPPORTING if known_tag(tag) and any(part in tag for part in _SUPPORTING) else Importance.MINOR
 
 
-class Treatment(NamedTuple):
+class FeedPolicy(NamedTuple):
     """What is done with a feed. If it is too slow to wait for, its readings count `deferred_s` after their time.
 
     A feed that `may_be_steady` has come evenly so far, but is probably sent only on change.
     """
 
     feed: FeedTiming
-    role: Role
+    role: Importance
     lag_s: float
     is_awaited: bool
     deferred_s: float = 0
@@ -67,14 +67,14 @@ class Treatment(NamedTuple):
     def holds_clock(self) -> bool:
         """Whether its next reading is waited for, even if that comes later than usual."""
         is_due = self.feed.is_regular and not self.may_be_steady
-        return is_due and self.is_awaited and self.role is not Role.MINOR and not self.deferred_s
+        return is_due and self.is_awaited and self.role is not Importance.MINOR and not self.deferred_s
 
     @property
     def shift_s(self) -> float:
         return self.deferred_s - self.feed.ahead_s
 
 
-class Feeds(BaseModel):
+class FeedTracker(BaseModel):
     """Messages do not name their producer, so a feed is a set of tags that have lately arrived together."""
 
     feeds: list[FeedTiming] = []
@@ -118,7 +118,7 @@ class Feeds(BaseModel):
         for feed in [feed for feed in self.feeds if self.heard_at - feed.heard_at > FORGOTTEN_S]:
             self._remove(feed)
 
-    def treatments(self) -> list[Treatment]:
+    def treatments(self) -> list[FeedPolicy]:
         """What to do with each feed."""
         alive = [feed for feed in self.feeds if self._is_alive(feed)]
         pace_s = _pace_s([feed for feed in alive if feed.lag_s <= LONGEST_DELAY_S])
@@ -131,16 +131,16 @@ class Feeds(BaseModel):
             return treatments
         return [each._replace(may_be_steady=len(each.feed.tags) == 1) for each in treatments]
 
-    def watermark(self, treatments: Sequence[Treatment], now: float) -> float:
+    def watermark(self, treatments: Sequence[FeedPolicy], now: float) -> float:
         """The time up to which every feed that is waited for has sent all it will."""
         if now < self.held_until or self._awaits_first_blast(now):
             return 0
         return min([now, self._horizon(treatments), *(self._complete_to(each, now) for each in treatments)])
 
-    def _horizon(self, treatments: Sequence[Treatment]) -> float:
+    def _horizon(self, treatments: Sequence[FeedPolicy]) -> float:
         """How far the clock may run while nothing arrives. A tag that is sent on change may change at any time."""
         awaited = [each for each in treatments if each.is_awaited]
-        leading = [each for each in awaited if each.role is Role.ESSENTIAL] or awaited
+        leading = [each for each in awaited if each.role is Importance.ESSENTIAL] or awaited
         return max(self.lead, min((each.feed.horizon for each in leading), default=0))
 
     def _awaits_first_blast(self, now: float) -> bool:
@@ -149,7 +149,7 @@ class Feeds(BaseModel):
             return False
         return self._by_tag.keys().isdisjoint(_ESSENTIAL) and any(map(known_tag, self._by_tag))
 
-    def _complete_to(self, treatment: Treatment, now: float) -> float:
+    def _complete_to(self, treatment: FeedPolicy, now: float) -> float:
         feed = treatment.feed
         if self._is_catching_up(feed, now):
             return feed.reached + treatment.deferred_s
@@ -240,8 +240,8 @@ def with_rhythm(feeds: list[FeedTiming]) -> list[FeedTiming]:
     return [feed for feed in feeds if len(feed.deliveries) > 1] or feeds
 
 
-def _role(feed: FeedTiming) -> Role:
-    return max(map(role_of, feed.tags))
+def _role(feed: FeedTiming) -> Importance:
+    return max(map(tag_importance, feed.tags))
 
 
 def _pace_s(feeds: list[FeedTiming]) -> float:
@@ -249,18 +249,18 @@ def _pace_s(feeds: list[FeedTiming]) -> float:
 
     A delay far beyond that of the blast's other tags is more likely a slow clock, and is not waited for.
     """
-    if essential := [feed for feed in feeds if _role(feed) is Role.ESSENTIAL]:
+    if essential := [feed for feed in feeds if _role(feed) is Importance.ESSENTIAL]:
         quickest_s = min(feed.delay_s for feed in essential)
         feeds = [feed for feed in essential if feed.delay_s <= quickest_s + PATIENCE_S]
     return max((feed.lag_s for feed in feeds), default=0)
 
 
-def _treatment(feed: FeedTiming, pace_s: float, lead: float, *, is_alive: bool) -> Treatment:
+def _treatment(feed: FeedTiming, pace_s: float, lead: float, *, is_alive: bool) -> FeedPolicy:
     role = _role(feed)
     lag_s = feed.lag_s
     if lag_s > LONGEST_DELAY_S:
         is_in_reach = feed.reached >= lead - LONGEST_DELAY_S
-        return Treatment(feed, role, LONGEST_DELAY_S, is_alive and is_in_reach and role is Role.ESSENTIAL)
-    if lag_s <= pace_s + (MINOR_LAG_S if role is Role.MINOR else PATIENCE_S):
-        return Treatment(feed, role, lag_s, is_alive)
-    return Treatment(feed, role, lag_s, is_alive, MINOR_LAG_S * ceil((lag_s - pace_s) / MINOR_LAG_S))
+        return FeedPolicy(feed, role, LONGEST_DELAY_S, is_alive and is_in_reach and role is Importance.ESSENTIAL)
+    if lag_s <= pace_s + (MINOR_LAG_S if role is Importance.MINOR else PATIENCE_S):
+        return FeedPolicy(feed, role, lag_s, is_alive)
+    return FeedPolicy(feed, role, lag_s, is_alive, MINOR_LAG_S * ceil((lag_s - pace_s) / MINOR_LAG_S))

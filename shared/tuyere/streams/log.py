@@ -11,13 +11,13 @@ from tuyere.messages.schemas import Message, Tick, Topic
 BATCH_MESSAGES = 2000
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     topic: Topic
     furnace: str
     payload: bytes
 
 
-class Delivery(NamedTuple):
+class ReceivedEntry(NamedTuple):
     topic: Topic
     payload: bytes
     offset: int
@@ -32,13 +32,13 @@ class Batch(NamedTuple):
     """
 
     partition: int
-    deliveries: list[Delivery]
+    entries: list[ReceivedEntry]
     position: str
     lag: int
     lost: Mapping[Topic, int | None]
 
 
-class Reader(Protocol):
+class LogReader(Protocol):
     """One of the readers that share a name, and so share the partitions out among them."""
 
     @property
@@ -59,7 +59,7 @@ class Reader(Protocol):
 
 
 class Appender(Protocol):
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[LogEntry]) -> None:
         """Add entries, in order within each topic and furnace. Blocks until they would survive a crash.
 
         After an OutageError the first of them may be added all the same, so a retry can repeat but never reorder.
@@ -78,14 +78,14 @@ class MessageLog(Appender, Protocol):
 
     def partition_of(self, furnace: str) -> int: ...
 
-    def reader(self, name: str) -> Reader: ...
+    def reader(self, name: str) -> LogReader: ...
 
 
-def entry_of(message: Message) -> Entry:
-    return Entry(message.topic, message.furnace, encode(message))
+def to_entry(message: Message) -> LogEntry:
+    return LogEntry(message.topic, message.furnace, encode(message))
 
 
 def publish(log: Appender, messages: Sequence[Message]) -> None:
     """Append in runs, so that no reading overtakes a record and no tick overtakes what it vouches for."""
     for _, run in groupby(messages, lambda message: None if isinstance(message, Tick) else message.topic):
-        log.append(list(map(entry_of, run)))
+        log.append(list(map(to_entry, run)))

@@ -17,7 +17,7 @@ from tuyere.storage.interruption import interruption
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.set_aside import Request, SetAside
 from tuyere.streams.log import BATCH_MESSAGES
-from tuyere.streams.output import Losses, Output
+from tuyere.streams.result_writer import Losses, ResultWriter
 from tuyere.streams.service import Service
 from tuyere.streams.state import StateT, load_state
 
@@ -28,7 +28,7 @@ RETRY_S = 60
 class Recovery(Generic[StateT]):
     """Each attempt begins with the saved state, and commits the new one together with the messages that it used."""
 
-    def __init__(self, service: Service[StateT], roster: ActiveModelCache[Any], output: Output) -> None:
+    def __init__(self, service: Service[StateT], roster: ActiveModelCache[Any], output: ResultWriter) -> None:
         self._service = service
         self._name = service.name
         self._roster = roster

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from tuyere.durations import DAY, HOUR, MINUTE
 
 # A gap this many times the one before, in which other tags were sent, is a pause.
-PAUSE = 1.8
+PAUSE_RATIO = 1.8
 # A tag is sent on change if this share of its gaps are pauses, and at fixed intervals if next to none are.
 FEWEST_PAUSES = 3
 ON_CHANGE_SHARE = 0.15
 REGULAR_SHARE = 0.02
 FEWEST_REGULAR_GAPS = 10
 # With this many tags sent on change, so is any other that has not shown itself to be regular.
-FEWEST_WITNESSES = 2
+MIN_ON_CHANGE_TAGS = 2
 SPARSE_SHARE = 0.25
 GAPS_REMEMBERED = 1000
 # After this many gaps without a pause, the earlier ones are forgotten.
@@ -50,7 +50,7 @@ class TagRhythm:
 
     def add(self, gap: float, count: int = 1, *, skipped: bool = False) -> None:
         """Take in `count` equal gaps. The tag was `skipped` if others were sent in between."""
-        if skipped and 0 < PAUSE * self.gap <= gap:
+        if skipped and 0 < PAUSE_RATIO * self.gap <= gap:
             self.pauses += 1
             self.streak = 0
         else:
@@ -82,14 +82,14 @@ class TagRhythm:
         return min(GAPS_HELD * (self.span + FIRST_GAP_S) / (self.gaps + 1), LONGEST_HOLD_S)
 
 
-def sent_on_change(rhythms: Mapping[str, TagRhythm]) -> list[str]:
+def find_on_change_tags(rhythms: Mapping[str, TagRhythm]) -> list[str]:
     """The tags whose silence may mean that they are steady. A tag that seldom changes is judged by its company."""
     witnesses = [tag for tag, rhythm in rhythms.items() if rhythm.is_on_change]
     # Soon after a start, the sign is that some tags have paused and many have hardly been sent.
     paused = sum(rhythm.pauses > 0 for rhythm in rhythms.values())
     sparse = sum(own.gaps < FEWEST_REGULAR_GAPS or own.pauses > ON_CHANGE_SHARE * own.gaps for own in rhythms.values())
-    is_likely = paused >= FEWEST_WITNESSES and sparse >= max(FEWEST_PAUSES, SPARSE_SHARE * len(rhythms))
-    return list(rhythms) if is_likely or len(witnesses) >= FEWEST_WITNESSES else witnesses
+    is_likely = paused >= MIN_ON_CHANGE_TAGS and sparse >= max(FEWEST_PAUSES, SPARSE_SHARE * len(rhythms))
+    return list(rhythms) if is_likely or len(witnesses) >= MIN_ON_CHANGE_TAGS else witnesses
 
 
 @dataclass(slots=True)

@@ -19,12 +19,12 @@ from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams import metrics
-from tuyere.streams.admission import Admitted, MessageValidator
 from tuyere.streams.log import Batch, MessageLog
-from tuyere.streams.output import Losses, Output
 from tuyere.streams.recovery import Recovery
+from tuyere.streams.result_writer import Losses, ResultWriter
 from tuyere.streams.service import Service
 from tuyere.streams.state import StateT, load_state
+from tuyere.streams.validator import MessageValidator, ValidatedBatch
 
 # State is large, so it is saved when there is something to show, and otherwise only to shorten a restart.
 SAVE_ANYWAY_S = 60
@@ -91,7 +91,7 @@ class Runner(Generic[StateT]):
         roster: ActiveModelCache[Any],
         *,
         series: SeriesStore | None = None,
-        receive: Callable[[Admitted], Iterable[Result]] = lambda _: (),
+        receive: Callable[[ValidatedBatch], Iterable[Result]] = lambda _: (),
     ) -> None:
         self.name = service.name
         self.reader = log.reader(service.name)
@@ -101,7 +101,7 @@ class Runner(Generic[StateT]):
         self._receive = receive
         self._database = roster.database
         self._admission = MessageValidator(roster, log)
-        self._output = Output(self.name, self._database, series)
+        self._output = ResultWriter(self.name, self._database, series)
         self._recovery = Recovery(service, roster, self._output)
         self._work: dict[int, _Work[StateT]] = {}
         self._failed: dict[str, SetAside] = {}  # not yet in the database
@@ -113,7 +113,7 @@ class Runner(Generic[StateT]):
         """The checkpoint of each of its partitions."""
         return {number: work.checkpoint for number, work in self._work.items()}
 
-    def turn(self, wait_s: float) -> bool:
+    def run_once(self, wait_s: float) -> bool:
         """Read once, step, and save what is due. Says whether it has caught up.
 
         Raises OutageError if a store is away. Any other error is a bug that no one furnace has caused.
@@ -136,7 +136,7 @@ class Runner(Generic[StateT]):
         for batch in batches:
             self._measure(batch)
         caught_up = bool(batches) and not any(batch.lag for batch in batches)
-        self.is_moving = caught_up or any(batch.deliveries for batch in batches) or self.reader.partitions == set()
+        self.is_moving = caught_up or any(batch.entries for batch in batches) or self.reader.partitions == set()
         self._beat(batches)
         return caught_up and not is_recovering
 
@@ -153,7 +153,7 @@ class Runner(Generic[StateT]):
 
     def catch_up(self) -> None:
         """Work through all that the log holds, and save it. If that sets a furnace aside, it then raises the error."""
-        while not (self.turn(0.1) and self.save()):
+        while not (self.run_once(0.1) and self.save()):
             pass
         if error := self._last_error:
             self._last_error = None
@@ -184,7 +184,7 @@ class Runner(Generic[StateT]):
                 work.losses.append((Loss(self.name, topic, batch.partition, count, furnaces), _LOG_LOST))
         admitted = self._admission.sort(batch)
         work.received += self._receive(admitted)
-        if admitted.strays:  # if they were sent on again much later, they could undo a correction
+        if admitted.misrouted:  # if they were sent on again much later, they could undo a correction
             work.hurry()
 
         by_furnace: dict[str, list[Message]] = defaultdict(list)
@@ -325,7 +325,7 @@ class Runner(Generic[StateT]):
 
     def _measure(self, batch: Batch) -> None:
         metrics.LAG.labels(self.name, batch.partition).set(batch.lag)
-        if batch.deliveries:
-            oldest = min(delivery.arrived_at for delivery in batch.deliveries)
-            metrics.MESSAGES.labels(self.name).inc(len(batch.deliveries))
+        if batch.entries:
+            oldest = min(delivery.arrived_at for delivery in batch.entries)
+            metrics.MESSAGES.labels(self.name).inc(len(batch.entries))
             metrics.LATENCY.labels(self.name).observe((datetime.now(UTC) - oldest).total_seconds())

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Engine, inspect
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.schemas import Topic
-from tuyere.streams.log import BATCH_MESSAGES, Batch, Delivery, Entry
+from tuyere.streams.log import BATCH_MESSAGES, Batch, LogEntry, ReceivedEntry
 
 
 class SqliteLog:
@@ -28,7 +28,7 @@ class SqliteLog:
                 " topic TEXT NOT NULL, payload BLOB NOT NULL, arrived_at INTEGER NOT NULL)"
             )
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[LogEntry]) -> None:
         now = to_microseconds(datetime.now(UTC))
         if rows := [(entry.topic, entry.payload, now) for entry in entries]:
             with self._engine.begin() as connection:
@@ -47,7 +47,9 @@ class SqliteLog:
                 "SELECT topic, payload, position, arrived_at FROM entries WHERE position > ? ORDER BY position LIMIT ?",
                 (after, BATCH_MESSAGES),
             )
-            found = [Delivery(Topic(topic), payload, at, from_microseconds(time)) for topic, payload, at, time in rows]
+            found = [
+                ReceivedEntry(Topic(topic), payload, at, from_microseconds(time)) for topic, payload, at, time in rows
+            ]
             last = _last_position(connection)
         # Positions are handed out without gaps, so any that are missing went before this reader came to them.
         position = found[-1].offset if len(found) == BATCH_MESSAGES else last

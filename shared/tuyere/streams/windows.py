@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel, Field
 
 from tuyere.messages.schemas import EARLIEST, Observation, Readings, Record
-from tuyere.streams.averaging import Averager, Averages, Run
+from tuyere.streams.averaging import Averager, RowRun, WindowAverages
 from tuyere.streams.state import Obsolete
 
 # A silence yields this many empty windows and then no more, so a gap of months costs nothing.
@@ -16,7 +16,7 @@ MAX_RECORDS_IN_WINDOW = 5000
 
 
 @dataclass(frozen=True)
-class Cut:
+class WindowSpec:
     """How to cut windows: their length, the clock they follow and, if given, the only tags and values to read."""
 
     step: timedelta
@@ -59,7 +59,7 @@ class Window:
     held: Mapping[str, float] = field(default_factory=dict)
 
 
-class WindowAssembler(BaseModel):
+class WindowAggregator(BaseModel):
     """Sums up one furnace's observations, which it is given in order of time.
 
     `sums` and `repeats` are of the rows of `run` that lie in the open step. Most feeds are one long run. Whenever a run
@@ -67,7 +67,7 @@ class WindowAssembler(BaseModel):
     """
 
     open_end: datetime | None = None
-    run: Run | None = None
+    run: RowRun | None = None
     averager: Averager = Field(default_factory=Averager)
     invalid: dict[str, float] = {}
     sums: dict[str, float] = {}
@@ -80,7 +80,7 @@ class WindowAssembler(BaseModel):
     silent_windows: int = 0
     usual_tags: Obsolete = None
 
-    def add(self, time: datetime, simultaneous: Iterable[Observation], cut: Cut) -> None:
+    def add(self, time: datetime, simultaneous: Iterable[Observation], cut: WindowSpec) -> None:
         """Take in all that became known at one time, which lies in the open step."""
         if not self.open_end:
             self.open_end = cut.end_of(time)
@@ -124,10 +124,10 @@ class WindowAssembler(BaseModel):
         if self.averager.is_holding:
             self._end_run()
             self._bridge(end.timestamp() - step.total_seconds(), time)
-            self.run = Run(time, time, values, unusable)
+            self.run = RowRun(time, time, values, unusable)
         elif not (is_old_state or (run and run.extend(time, values, unusable))):
             self._end_run()
-            self.run = Run(time, time, values, unusable)
+            self.run = RowRun(time, time, values, unusable)
         if values:
             self.minutes.add(_minute(time))
         if not sums:
@@ -155,7 +155,7 @@ class WindowAssembler(BaseModel):
     def _bridge(self, start: float, until: float) -> None:
         self.minutes.update(map(_minute, self.averager.bridged(start, until)))
 
-    def _file(self, record: Record, cut: Cut) -> None:
+    def _file(self, record: Record, cut: WindowSpec) -> None:
         for tag in record.values if record.type == "lab" else ():
             if cut.tags is None or tag in cut.tags:
                 self.sampled[tag] = max(record.time, self.sampled.get(tag, record.time))
@@ -183,10 +183,10 @@ class WindowAssembler(BaseModel):
             for gathered in self.sums, self.stand_ins, self.invalid, self.repeats, self.minutes, self.records:
                 gathered.clear()
 
-    def _averages(self, end: datetime, step: timedelta) -> Averages:
+    def _averages(self, end: datetime, step: timedelta) -> WindowAverages:
         averager = self.averager
         if not (averager.is_holding or averager.has_runs):
-            found = Averages(self.stand_ins | self.sums, {}, {}, {})
+            found = WindowAverages(self.stand_ins | self.sums, {}, {}, {})
             for tag, (count, low, high) in self.repeats.items():
                 found.means[tag] /= count
                 found.extremes[tag] = low, high

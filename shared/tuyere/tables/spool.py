@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tuyere.errors import InputError, listing
-from tuyere.messages.schemas import CLOCK_SKEW, MAX_MAGNITUDE
+from tuyere.messages.schemas import MAX_CLOCK_SKEW, MAX_MAGNITUDE
 from tuyere.plant.read_options import ReadOptions
 from tuyere.plant.units import Conversion
 from tuyere.tables.formats import Origin, name_of, size_of
@@ -85,7 +85,7 @@ class Spool:
 
     def require_past(self, now: datetime) -> None:
         """Raises InputError if it runs into the future, as no live store may."""
-        if self.end and self.end > now + CLOCK_SKEW:
+        if self.end and self.end > now + MAX_CLOCK_SKEW:
             raise InputError(
                 f"{self._named}: it runs to {self.end:%Y-%m-%d %H:%M} UTC, in the future; "
                 "check that date and --time-zone"

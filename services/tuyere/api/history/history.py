@@ -10,7 +10,7 @@ from tuyere.api.history import answers, bounds
 from tuyere.api.history.coverage import coverage
 from tuyere.api.problems import RefusedError
 from tuyere.durations import HOUR, SECOND, step_start
-from tuyere.messages.results import tidy
+from tuyere.messages.results import round_significant
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
 from tuyere.storage import schema
@@ -46,7 +46,7 @@ def accumulated(connection: Connection, furnace: str, span: Span) -> answers.Acc
     return answers.Accumulated(
         **span._asdict(),
         steps=total.contributing if total else 0,
-        contributions={signal: tidy(value) for signal, value in ranked},
+        contributions={signal: round_significant(value) for signal, value in ranked},
     )
 
 

@@ -50,9 +50,9 @@ class Unscored(ResponseModel):
     last_late_tags: list[str] = Field(description="The first few")
 
     @classmethod
-    def of(cls, timing: results.Timing, now: datetime) -> Self:
+    def of(cls, timing: results.ArrivalTiming, now: datetime) -> Self:
         counts = [count for hour, count in sorted(timing.unscored.items()) if now - hour < DAY + HOUR]
-        last = next((count for count in reversed(counts) if count.late), results.Unscored())
+        last = next((count for count in reversed(counts) if count.late), results.UnscoredCounts())
         return cls(
             late=sum(count.late for count in counts),
             repeated=sum(count.repeated for count in counts),
@@ -65,6 +65,6 @@ def is_silent(feed: results.FeedSummary, now: datetime) -> bool:
     return (now - feed.heard_at).total_seconds() > longest_silence_s(feed.rhythm_s)
 
 
-def feeds_of(timing: results.Timing, now: datetime) -> list[FeedHealth]:
+def feeds_of(timing: results.ArrivalTiming, now: datetime) -> list[FeedHealth]:
     others_arrive = not all(is_silent(feed, now) for feed in timing.feeds)
     return [FeedHealth.of(feed, now, others_arrive=others_arrive) for feed in timing.feeds]

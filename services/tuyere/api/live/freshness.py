@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tuyere.api.live.feed_health import is_silent
-from tuyere.messages.results import Feed, HourStatus, Timing, Verdict
+from tuyere.messages.results import ArrivalTiming, FeedStatus, HourStatus, Verdict
 from tuyere.models.modelfile import Manifest
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.states import State
@@ -43,8 +43,8 @@ class Judgement(NamedTuple):
 class Judge:
     """Of one furnace's results at one moment. `heard` is each service's last sign of life, if it has given one."""
 
-    feed: Feed | None
-    timing: Timing
+    feed: FeedStatus | None
+    timing: ArrivalTiming
     heard: Mapping[str, datetime]
     now: datetime
     set_aside_by: Container[str] = ()

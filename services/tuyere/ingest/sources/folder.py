@@ -14,9 +14,9 @@ import structlog
 
 from tuyere import tables
 from tuyere.errors import InputError, OutageError
-from tuyere.ingest.sources.files import for_config, history_hauls, in_order, survey_of
-from tuyere.ingest.sources.source import Cursor, Haul, SourceError, Survey, bundles
-from tuyere.ingest.sources.spacing import Spacing
+from tuyere.ingest.sources.files import for_config, history_batches, in_order, survey_of
+from tuyere.ingest.sources.source import Cursor, SourceBatch, SourceError, SourceProbe, split_messages
+from tuyere.ingest.sources.validity import ValidityTracker
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import Folder
@@ -27,7 +27,7 @@ _UNFINISHED_LINE, _COMPANY = 6, 3
 _TEXT = (".csv", ".tsv", ".txt")
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     size: int
     modified_ns: int
 
@@ -41,7 +41,7 @@ class Stamp(NamedTuple):
 class _Seen:
     """`since` is by our clock, because a file server's may be wrong and a copy keeps its original's time."""
 
-    stamp: Stamp
+    stamp: FileStamp
     since: datetime
     is_refused: bool = False
 
@@ -55,43 +55,43 @@ class FolderSource:
         self._furnace = furnace.model_copy(update={"columns": furnace.columns | settings.tags})
         self._settle = timedelta(seconds=settings.settle_s)
         self._seen: dict[Path, _Seen] = {}
-        self._spacing = Spacing()
+        self._spacing = ValidityTracker()
 
-    def poll(self, cursor: Cursor, now: datetime) -> Iterator[Haul]:
+    def poll(self, cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
         found = self._files()
         before, self._seen = self._seen, {}
         for path, stamp in found.items():
-            if Stamp(*cursor.get(self._key(path), (-1, -1, ""))[:2]) != stamp:
+            if FileStamp(*cursor.get(self._key(path), (-1, -1, ""))[:2]) != stamp:
                 self._seen[path] = before[path] if path in before and before[path].stamp == stamp else _Seen(stamp, now)
         ready = self._settled(now)
         for first in range(0, len(ready), FILES_AT_ONCE):
             yield from self._import(ready[first : first + FILES_AT_ONCE], cursor, now)
         names = set(map(self._key, found))
         if found and (gone := [key for key in cursor if key.startswith("name ") and key not in names]):
-            yield Haul(moves=dict.fromkeys(gone))
+            yield SourceBatch(moves=dict.fromkeys(gone))
 
-    def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, Haul]]:
+    def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, SourceBatch]]:
         paths = []
         for path in self._files():
             try:
                 self._open([path]).close()
                 paths.append(path)
             except InputError as error:
-                yield start, Haul(notes=[f"not imported: {for_config(error)}"])
+                yield start, SourceBatch(notes=[f"not imported: {for_config(error)}"])
         if paths:
             with self._open(paths) as spool:
-                yield from history_hauls(spool, self._plant, self._furnace_id, start, end)
+                yield from history_batches(spool, self._plant, self._furnace_id, start, end)
 
-    def survey(self, now: datetime) -> Survey:
+    def probe(self, now: datetime) -> SourceProbe:
         """Of the newest files."""
         return survey_of(list(self._files())[-10:], self._open, now)
 
     def close(self) -> None:
-        self._seen, self._spacing = {}, Spacing()
+        self._seen, self._spacing = {}, ValidityTracker()
 
-    def _files(self) -> dict[Path, Stamp]:
+    def _files(self) -> dict[Path, FileStamp]:
         """Oldest first. Office's lock files and the hidden drafts of copying tools are not among them."""
-        found: dict[Path, Stamp] = {}
+        found: dict[Path, FileStamp] = {}
         folder, pattern = self._settings.path, self._settings.pattern.casefold()
         try:
             paths = [path for path in folder.iterdir() if fnmatchcase(path.name.casefold(), pattern)]
@@ -100,7 +100,7 @@ class FolderSource:
         for path in paths:
             if path.suffix.lower() in tables.SUFFIXES and not path.name.startswith((".", "~")):
                 try:
-                    found |= {path: Stamp.of(path)} if path.is_file() else {}
+                    found |= {path: FileStamp.of(path)} if path.is_file() else {}
                 except OSError:  # it has just been moved away
                     continue
         return dict(sorted(found.items(), key=lambda item: (item[1].modified_ns, item[0])))
@@ -116,7 +116,7 @@ class FolderSource:
         is_due = len(ready) == len(still) or any(still[path] >= _COMPANY * self._settle for path in ready)
         return ready if is_due else []
 
-    def _import(self, paths: Sequence[Path], cursor: Cursor, now: datetime) -> Iterator[Haul]:
+    def _import(self, paths: Sequence[Path], cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
         moves: dict[str, object] = {}
         with ExitStack() as opened:
             spools: list[tables.Spool] = []
@@ -127,7 +127,7 @@ class FolderSource:
                     with path.open("rb") as file:
                         digest = file_digest(file, "sha256")
                     spool = opened.enter_context(self._open([path]))
-                    if Stamp.of(path) != seen.stamp:
+                    if FileStamp.of(path) != seen.stamp:
                         continue
                     digest.update(repr(spool.tags).encode())  # a file with no header takes its tag from its name
                     content = f"content {digest.hexdigest()[:40]}"
@@ -148,11 +148,13 @@ class FolderSource:
                     seen.is_refused = True
                     notes.append(f"not imported: {path} met a fault in Tuyere; see the log, and save it another way")
                     structlog.get_logger().exception("a file could not be read", path=str(path))
-            yield Haul(notes=notes)
+            yield SourceBatch(notes=notes)
             streams = [in_order(spool, self._plant, self._furnace_id) for spool in spools]
-            for messages in bundles(heapq.merge(*streams, key=lambda message: message.time)):
-                yield Haul([self._spacing.dated(seen) if isinstance(seen, Readings) else seen for seen in messages])
-        yield Haul(moves=moves)
+            for messages in split_messages(heapq.merge(*streams, key=lambda message: message.time)):
+                yield SourceBatch(
+                    [self._spacing.dated(seen) if isinstance(seen, Readings) else seen for seen in messages]
+                )
+        yield SourceBatch(moves=moves)
 
     def _open(self, paths: Sequence[Path]) -> tables.Spool:
         settings = self._settings

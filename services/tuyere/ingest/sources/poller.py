@@ -14,8 +14,8 @@ from prometheus_client import Counter
 from sqlalchemy import exc
 
 from tuyere.errors import InputError, OutageError
-from tuyere.ingest.sources.outlet import Publisher
-from tuyere.ingest.sources.source import HAUL_VALUES, Haul, Source, SourceError
+from tuyere.ingest.sources.publisher import Publisher
+from tuyere.ingest.sources.source import BATCH_VALUES, Source, SourceBatch, SourceError
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Observation, Topic
 from tuyere.plant.config import Plant
@@ -62,10 +62,10 @@ class Poller:
                     self.poll(datetime.now(UTC))
                     pause_s = max(self.pause_s / 10, self.pause_s - (time.monotonic() - began))
                 else:
-                    self.let_go()
+                    self.release()
                     pause_s = _OUTAGE_PAUSE_S / 4
         finally:
-            self.let_go()
+            self.release()
 
     @property
     def pause_s(self) -> float:
@@ -96,13 +96,13 @@ class Poller:
             self._problem, self._failures, self._answered_at = None, 0, datetime.now(UTC)
         self._save()
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """Another process may move the cursor from now on."""
         if self._cursor is not None:
             self._cursor, self._unsaved = None, {}
             self._source.close()
 
-    def _take(self, haul: Haul, cursor: dict[str, Any]) -> None:
+    def _take(self, haul: SourceBatch, cursor: dict[str, Any]) -> None:
         for note in [note for note in map(_line, haul.notes) if note not in self._told][:_NOTES_A_HAUL]:
             self._told[note] = True
             self._notes.append(note)
@@ -120,9 +120,9 @@ class Poller:
     def _send(self, messages: Sequence[Observation]) -> None:
         """It sits out an outage of the log, rather than have a large file read again."""
         values = sum(len(message.values) for message in messages)
-        if len(messages) > _MANY_MESSAGES or values > HAUL_VALUES / 4:
+        if len(messages) > _MANY_MESSAGES or values > BATCH_VALUES / 4:
             with suppress(*_AWAY):
-                self._outlet.send_in_step(messages, _ARCHIVE_PATIENCE_S)
+                self._outlet.send_and_wait(messages, _ARCHIVE_PATIENCE_S)
                 messages = []
         while messages:
             try:

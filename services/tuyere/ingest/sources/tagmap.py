@@ -7,9 +7,9 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple, Self
 
-from tuyere.ingest.sources.source import Sample
+from tuyere.ingest.sources.source import SourceSample
 from tuyere.messages.charges import FROM_SOURCE
-from tuyere.messages.recording import record_of
+from tuyere.messages.recording import make_record
 from tuyere.messages.schemas import MAX_MAGNITUDE, Readings, Record
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import Folder
@@ -60,7 +60,7 @@ class TagMap(dict[str, Mapped]):
     def is_charge(self, name: str) -> bool:
         return self[name].tag.kind is Kind.CHARGE
 
-    def value(self, sample: Sample) -> float | None:
+    def value(self, sample: SourceSample) -> float | None:
         """In the tag's unit, if there is a usable one."""
         if sample.value is None:
             return None
@@ -77,7 +77,7 @@ class TagMap(dict[str, Mapped]):
         withdrawn = sorted(values.keys() - good.keys() - self._also_polled) if len(good) < len(values) else []
         return Readings(furnace=self.furnace, time=time, values=good, withdrawn=withdrawn)
 
-    def readings(self, samples: Iterable[Sample]) -> list[Readings]:
+    def readings(self, samples: Iterable[SourceSample]) -> list[Readings]:
         """The readings among the samples, an instant to a message, oldest first. A good value beats a bad one."""
         rows: dict[datetime, dict[str, float | None]] = defaultdict(dict)
         for sample in samples:
@@ -88,11 +88,11 @@ class TagMap(dict[str, Mapped]):
                 row[tag] = row.get(tag) if value is None else value
         return [self.row(time, rows[time]) for time in sorted(rows)]
 
-    def records(self, samples: Iterable[Sample], route: str = FROM_SOURCE) -> Iterator[Record]:
+    def records(self, samples: Iterable[SourceSample], route: str = FROM_SOURCE) -> Iterator[Record]:
         """The analyses and charges among the samples. One with no good value gives a record with none."""
         for sample in samples:
             if not self.is_reading(sample.name):
                 tag = self[sample.name].tag
                 row = self._shared.get(tag.name, "") + sample.row
-                record = record_of(self.furnace, sample.time, row, tag, self.value(sample))
+                record = make_record(self.furnace, sample.time, row, tag, self.value(sample))
                 yield record.model_copy(update={"text": route + self._route}) if tag.kind is Kind.CHARGE else record

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from tuyere.ingest.sources.opening import open_source
-from tuyere.ingest.sources.outlet import Publisher
+from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
+from tuyere.ingest.sources.publisher import Publisher
 from tuyere.plant.config import Plant
 from tuyere.runtime.supervisor import Turn
 

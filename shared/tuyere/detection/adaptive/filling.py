@@ -11,7 +11,7 @@ from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST
 from tuyere.streams.averaging import ASSUMED_DEADBAND, WIDEST_DEADBAND
-from tuyere.streams.rhythm import FEWEST_WITNESSES
+from tuyere.streams.rhythm import MIN_ON_CHANGE_TAGS
 
 
 def filled_deadbands(memory: Memory, intake: InputSpec, parameters: Parameters, steps: Steps) -> Array:
@@ -31,7 +31,7 @@ def filled_deadbands(memory: Memory, intake: InputSpec, parameters: Parameters, 
     is_lively = memory.latched("lively", (move > 0) & ~flat & seldom_flat, stair & ~seldom_flat)
     is_stepping = memory.latched("stepping", stair & (flat_share > limits.mostly_flat), seldom_flat)
     has_stepped = memory.within("blast stair", stair[:, blast].any(axis=1), span)
-    is_filled = (is_stepping[:, blast].sum(axis=1) >= FEWEST_WITNESSES) & has_stepped
+    is_filled = (is_stepping[:, blast].sum(axis=1) >= MIN_ON_CHANGE_TAGS) & has_stepped
 
     widest = WIDEST_DEADBAND * np.abs(last)
     deadbands = memory.held("stair", np.where(stair, np.minimum(move, widest), np.nan))

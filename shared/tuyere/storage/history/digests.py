@@ -12,7 +12,7 @@ from enum import StrEnum
 from sqlalchemy import BigInteger, Column, Connection, Double, Index, Integer, Table, case, delete, func, insert, select
 
 from tuyere.durations import DAY, HOUR, SECOND, step_end
-from tuyere.messages.charges import SAME_TIME
+from tuyere.messages.charges import SAME_CHARGE_WINDOW
 from tuyere.messages.schemas import Observation, Topic
 from tuyere.storage.database import upsert
 from tuyere.storage.history import buckets
@@ -82,7 +82,7 @@ def mark(connection: Connection, observed: Iterable[Observation], now: datetime)
 def days_affected(furnace: str, topic: Topic, times: Iterable[datetime]) -> set[Day]:
     """A reading bears on the weights of its neighbours, and a charge on whether a later one is a copy."""
     ends = {step_end(time, HOUR) for time in times}
-    shifts = (-LOOK_AHEAD, timedelta(0), LOOK_BACK) if topic is Topic.READINGS else (timedelta(0), SAME_TIME)
+    shifts = (-LOOK_AHEAD, timedelta(0), LOOK_BACK) if topic is Topic.READINGS else (timedelta(0), SAME_CHARGE_WINDOW)
     return {(furnace, topic, step_end(end + shift, DAY)) for end in ends for shift in shifts}
 
 

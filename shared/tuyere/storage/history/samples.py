@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from sqlalchemy import Connection, Text, select, type_coerce
 
 from tuyere.durations import to_microseconds
-from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, SAME_TIME, distinct_charges
+from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, SAME_CHARGE_WINDOW, distinct_charges
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import Kind
 from tuyere.storage.history import buckets
@@ -51,7 +51,7 @@ def read(
     query = select(_column.time, _column.id, _column.text, _column["values"]).filter_by(type=kind.value)
     if len(tags) == 1:  # true of every record that has the tag, and of few others
         query = query.where(type_coerce(_column["values"], Text).contains(to_json(*tags).decode(), autoescape=True))
-    rows = connection.execute(query.where(within(records, furnace, Span(span.start - SAME_TIME, span.end))))
+    rows = connection.execute(query.where(within(records, furnace, Span(span.start - SAME_CHARGE_WINDOW, span.end))))
     samples: Iterable[tuple[datetime, str, float]]
     if kind is Kind.CHARGE:
         samples = distinct_charges(row for row in map(_Row._make, rows) if not _is_reset(row))

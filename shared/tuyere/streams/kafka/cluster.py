@@ -24,7 +24,7 @@ _NOT_ALLOWED = {
 Stream = tuple[int, Topic]
 
 
-class Layout(NamedTuple):
+class TopicLayout(NamedTuple):
     """A topic that is deleted and made again keeps its name, but not its id."""
 
     partitions: int
@@ -60,7 +60,7 @@ class Cluster:
             config |= {"sasl.mechanism": kafka.mechanism, "sasl.username": kafka.user, "sasl.password": kafka.secret}
         return {name: value for name, value in (config | more).items() if value is not None}
 
-    def layout(self) -> Layout:
+    def layout(self) -> TopicLayout:
         with self.explained():
             asked = self.admin.describe_topics(TopicCollection([*self.topics.values()]), request_timeout=TIMEOUT_S)
             found = {topic: asked[name].result() for topic, name in self.topics.items()}
@@ -68,7 +68,7 @@ class Cluster:
         counts = {len(described.partitions) for described in found.values()}
         if len(counts) > 1:
             raise InputError(f"{' and '.join(self.topics.values())} differ in their partitions; run `tuyere init`")
-        return Layout(counts.pop(), {topic: str(described.topic_id) for topic, described in found.items()})
+        return TopicLayout(counts.pop(), {topic: str(described.topic_id) for topic, described in found.items()})
 
     def offsets(self, streams: Iterable[Stream], which: OffsetSpec) -> dict[Stream, int]:
         places = {(number, topic): TopicPartition(self.topics[topic], number) for number, topic in streams}

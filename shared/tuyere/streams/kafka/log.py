@@ -9,7 +9,7 @@ from tuyere import settings
 from tuyere.messages.codec import MAX_MESSAGE_BYTES
 from tuyere.streams.kafka.cluster import TIMEOUT_S, Cluster
 from tuyere.streams.kafka.reader import KafkaReader
-from tuyere.streams.log import Entry
+from tuyere.streams.log import LogEntry
 
 
 class KafkaLog:
@@ -33,7 +33,7 @@ class KafkaLog:
             }
         )
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[LogEntry]) -> None:
         with self._turn:
             self._flush()  # what an outage left, so that retries do not pile up behind it
             with self._cluster.explained():

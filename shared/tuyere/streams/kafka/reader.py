@@ -13,7 +13,7 @@ from confluent_kafka.admin import OffsetSpec
 from tuyere.errors import InputError, OutageError
 from tuyere.messages.schemas import Topic
 from tuyere.streams.kafka.cluster import Cluster, Stream
-from tuyere.streams.log import BATCH_MESSAGES, Batch, Delivery
+from tuyere.streams.log import BATCH_MESSAGES, Batch, ReceivedEntry
 
 _LOOK_AT_ENDS_S = 2
 _CONSUMER = {
@@ -116,8 +116,8 @@ class KafkaReader:
         self._positions = positions
         return lost
 
-    def _fetch(self, wait_s: float) -> dict[int, list[Delivery]]:
-        found: dict[int, list[Delivery]] = defaultdict(list)
+    def _fetch(self, wait_s: float) -> dict[int, list[ReceivedEntry]]:
+        found: dict[int, list[ReceivedEntry]] = defaultdict(list)
         if not self._held_back:
             self._held_back = self._member.consume(BATCH_MESSAGES, wait_s)
             if self._held_back or time.monotonic() - self._ends_seen_at > _LOOK_AT_ENDS_S:
@@ -132,7 +132,7 @@ class KafkaReader:
         self._take(Topic.READINGS, readings, found)
         return found
 
-    def _take(self, topic: Topic, messages: Iterable[Message], found: dict[int, list[Delivery]]) -> None:
+    def _take(self, topic: Topic, messages: Iterable[Message], found: dict[int, list[ReceivedEntry]]) -> None:
         for message in messages:
             error, number, offset = message.error(), message.partition() or 0, message.offset() or 0
             if error and error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._MAX_POLL_EXCEEDED):
@@ -143,7 +143,7 @@ class KafkaReader:
                 self._next[number, topic] = offset if error else offset + 1
                 if not error:
                     arrived_at = datetime.fromtimestamp(message.timestamp()[1] / 1000, UTC)
-                    found[number].append(Delivery(topic, message.value() or b"", offset, arrived_at))
+                    found[number].append(ReceivedEntry(topic, message.value() or b"", offset, arrived_at))
 
     def _is_behind(self, number: int) -> bool:
         return self._next[number, Topic.RECORDS] < self._ends[number, Topic.RECORDS]

@@ -8,10 +8,18 @@ from operator import attrgetter
 from asyncua import ua
 from asyncua.ua.attribute_ids import AttributeIds
 
-from tuyere.ingest.sources.hold import Hold
-from tuyere.ingest.sources.opcua.session import Session
-from tuyere.ingest.sources.opcua.values import Change, content, is_credible, is_good, new_records, number, record_time
-from tuyere.ingest.sources.source import HAUL_VALUES, Cursor, Haul, Sample
+from tuyere.ingest.sources.opcua.session import OpcUaSession
+from tuyere.ingest.sources.opcua.values import (
+    RecordChange,
+    content,
+    is_credible,
+    is_good,
+    new_records,
+    number,
+    record_time,
+)
+from tuyere.ingest.sources.sample_and_hold import SampleAndHold
+from tuyere.ingest.sources.source import BATCH_VALUES, Cursor, SourceBatch, SourceSample
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.schemas import EARLIEST
 from tuyere.plant.tags import Kind
@@ -21,10 +29,10 @@ _LONGEST_WINDOW = timedelta(hours=1)
 _MEASURABLE_SKEW = timedelta(seconds=2)
 
 
-class History:
+class OpcUaHistory:
     """`nodes` are the mapped ones that keep any, and `missing` has a note on each that the server lacks."""
 
-    def __init__(self, session: Session, tags: TagMap) -> None:
+    def __init__(self, session: OpcUaSession, tags: TagMap) -> None:
         self._session, self._tags = session, tags
         self._step = timedelta(seconds=session.settings.step_s)
         self._patience = timedelta(seconds=session.settings.timeout_s)
@@ -42,22 +50,22 @@ class History:
         self._with_arrivals = set(filter(tags.is_charge, tags))
         self._arrivals: dict[tuple[str, datetime], datetime] = {}
 
-    def hauls(self, start: datetime, end: datetime, cursor: Cursor) -> Iterator[tuple[datetime, Haul]]:
+    def hauls(self, start: datetime, end: datetime, cursor: Cursor) -> Iterator[tuple[datetime, SourceBatch]]:
         """From after `start` up to `end`, by our clock, without the records that `cursor` has seen."""
-        window = min(self._step * max(1, HAUL_VALUES // len(self.nodes)), _LONGEST_WINDOW)
-        hold, known = Hold(self._tags, self._step, start), dict(cursor)
+        window = min(self._step * max(1, BATCH_VALUES // len(self.nodes)), _LONGEST_WINDOW)
+        hold, known = SampleAndHold(self._tags, self._step, start), dict(cursor)
         stored = [pair for name in self.nodes for pair in self._read(name, start, EARLIEST)]
         last = EARLIEST
         while (after := hold.time) < end:
             until = min(after + window, end)
-            ended: list[Sample] = []
+            ended: list[SourceSample] = []
             for name in self.nodes:
                 # A little more is read, to tell whether the server went on storing.
                 found = [pair for pair in self._read(name, after, until + self._patience) if pair[0].time > after]
                 stored += found
                 if name not in self._recording:
                     # Its silence proves nothing, as it is no longer being stored.
-                    ended.append(Sample(found[-1][0].time + self._step if found else after, name, None))
+                    ended.append(SourceSample(found[-1][0].time + self._step if found else after, name, None))
             stored.sort(key=lambda pair: pair[0].time)
             times = [last, *(sample.time for sample, _ in stored)]
             stored = [pair for pair in stored if pair[0].time <= until]
@@ -65,12 +73,12 @@ class History:
             rows = hold.advance(sorted(samples, key=attrgetter("time")), until)
             readings = [row for row in rows if self._was_storing(times, row.time)]
             changes = [
-                Change(name, value, stamp, self._time_of(name, stamp), standing=time <= start)
+                RecordChange(name, value, stamp, self._time_of(name, stamp), standing=time <= start)
                 for (time, name, value, _), stamp in stored
                 if not self._tags.is_reading(name)
             ]
             records, moves = new_records(changes, known, self._tags)
-            yield until, Haul([*records, *readings], moves, list(self.refused.values()))
+            yield until, SourceBatch([*records, *readings], moves, list(self.refused.values()))
             known |= moves
             last, stored = times[len(stored)], []
 
@@ -85,7 +93,7 @@ class History:
         before = times[index - 1]
         return time - before < self._step or (index < len(times) and times[index] - before <= self._patience)
 
-    def _read(self, name: str, start: datetime, end: datetime) -> list[tuple[Sample, datetime]]:
+    def _read(self, name: str, start: datetime, end: datetime) -> list[tuple[SourceSample, datetime]]:
         """Samples by our clock, each with its source timestamp. Backwards in time, only the first."""
         # Bounding values would spare the backward read, but not every server gives them.
         backwards = end < start
@@ -111,7 +119,7 @@ class History:
                 status = result.StatusCode.name
                 self.refused[name] = f"the history of {name} cannot be read ({status}); check the user's rights"
                 # What was in force must not be held through a stretch that is unknown.
-                return [] if backwards else [(Sample(start + timedelta.resolution, name, None), start)]
+                return [] if backwards else [(SourceSample(start + timedelta.resolution, name, None), start)]
             values += getattr(result.HistoryData, "DataValues", None) or []
             if not result.ContinuationPoint:
                 break
@@ -121,4 +129,4 @@ class History:
             if value.SourceTimestamp and value.ServerTimestamp:
                 self._arrivals[name, value.SourceTimestamp] = value.ServerTimestamp
         stamped = ((value, value.SourceTimestamp) for value in values)
-        return [(Sample(stamp - self._skew, name, number(value)), stamp) for value, stamp in stamped if stamp]
+        return [(SourceSample(stamp - self._skew, name, number(value)), stamp) for value, stamp in stamped if stamp]

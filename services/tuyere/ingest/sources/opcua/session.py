@@ -32,7 +32,7 @@ def standard_node(name: str) -> ua.NodeId:
     return ua.NodeId(getattr(ObjectIds, name))
 
 
-class Session:
+class OpcUaSession:
     """Connected from the start, and never again once that is lost. Every failure is a SourceError.
 
     `skew` is how far the server's clock is ahead of ours.

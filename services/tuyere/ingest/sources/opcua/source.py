@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from tuyere.ingest.sources.hold import Hold
-from tuyere.ingest.sources.opcua.history import History
-from tuyere.ingest.sources.opcua.session import Session, nothing_usable
+from tuyere.ingest.sources.opcua.history import OpcUaHistory
+from tuyere.ingest.sources.opcua.probe import probe_server
+from tuyere.ingest.sources.opcua.session import OpcUaSession, nothing_usable
 from tuyere.ingest.sources.opcua.subscription import Subscription
-from tuyere.ingest.sources.opcua.survey import survey
 from tuyere.ingest.sources.opcua.values import new_records
-from tuyere.ingest.sources.source import HAUL_VALUES, Cursor, Haul, SourceError, Survey
+from tuyere.ingest.sources.sample_and_hold import SampleAndHold
+from tuyere.ingest.sources.source import BATCH_VALUES, Cursor, SourceBatch, SourceError, SourceProbe
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.schemas import Readings
 from tuyere.plant.sources import OpcUa
@@ -29,15 +29,15 @@ class OpcUaSource:
         self._settings, self._tags, self._password = settings, tags, password
         self._subscription: Subscription | None = None
         # What is in force where the log has got to. None until the gap before the subscription has been seen to.
-        self._hold: Hold | None = None
+        self._hold: SampleAndHold | None = None
 
-    def poll(self, cursor: Cursor, now: datetime) -> Iterator[Haul]:
+    def poll(self, cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
         reached = datetime.fromisoformat(cursor["time"]) if "time" in cursor else None
         subscription = self._subscription = self._subscription or self._subscribe(reached)
         if self._hold is None:
             if reached and self._settings.fill_s:
                 yield from self._fill(subscription, reached, cursor)
-            self._hold = Hold(self._tags, timedelta(seconds=self._settings.step_s), subscription.start)
+            self._hold = SampleAndHold(self._tags, timedelta(seconds=self._settings.step_s), subscription.start)
         yield from self._drain(subscription, cursor)
         subscription.review()
         if subscription.failure:
@@ -45,9 +45,9 @@ class OpcUaSource:
             self.close()
             raise subscription.failure
 
-    def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, Haul]]:
-        with closing(Session(self._settings, self._password)) as session:
-            history = History(session, self._tags)
+    def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, SourceBatch]]:
+        with closing(OpcUaSession(self._settings, self._password)) as session:
+            history = OpcUaHistory(session, self._tags)
             if len(history.missing) == len(self._tags):
                 raise nothing_usable(self._settings.url, history.missing.values())
             if not history.nodes:
@@ -63,12 +63,12 @@ class OpcUaSource:
             for reached, haul in history.hauls(start, min(end, datetime.now(UTC)), {}):
                 if len(history.refused) == len(history.nodes):
                     raise nothing_usable(self._settings.url, history.refused.values())
-                yield reached, Haul(haul.messages, notes=[*notes, *haul.notes])
+                yield reached, SourceBatch(haul.messages, notes=[*notes, *haul.notes])
                 notes = []
 
-    def survey(self, now: datetime) -> Survey:
-        with closing(Session(self._settings, self._password)) as session:
-            return survey(session, self._tags, now)
+    def probe(self, now: datetime) -> SourceProbe:
+        with closing(OpcUaSession(self._settings, self._password)) as session:
+            return probe_server(session, self._tags, now)
 
     def close(self) -> None:
         if self._subscription:
@@ -76,32 +76,32 @@ class OpcUaSource:
         self._subscription = self._hold = None
 
     def _subscribe(self, since: datetime | None) -> Subscription:
-        session = Session(self._settings, self._password)
+        session = OpcUaSession(self._settings, self._password)
         try:
             return Subscription(session, self._tags, since)
         except BaseException:
             session.close()
             raise
 
-    def _fill(self, subscription: Subscription, reached: datetime, cursor: Cursor) -> Iterator[Haul]:
+    def _fill(self, subscription: Subscription, reached: datetime, cursor: Cursor) -> Iterator[SourceBatch]:
         """A failure costs only the gap: a server whose history is broken must still give live readings."""
         deadline, end = time.monotonic() + FILL_BUDGET_S, subscription.start
         start = max(reached, end - timedelta(seconds=self._settings.fill_s))
         try:
-            history = History(subscription.session, self._tags)
+            history = OpcUaHistory(subscription.session, self._tags)
             if not history.nodes:
                 return
             if start > reached:
-                yield Haul(notes=[_UNFILLED])
+                yield SourceBatch(notes=[_UNFILLED])
             for until, haul in history.hauls(start, end, cursor):
                 yield replace(haul, moves={**haul.moves, "time": until.isoformat()})
                 if until < end and time.monotonic() > deadline:
-                    yield Haul(notes=[_UNFILLED])
+                    yield SourceBatch(notes=[_UNFILLED])
                     return
         except SourceError as error:
-            yield Haul(notes=[_UNFILLED, str(error)])
+            yield SourceBatch(notes=[_UNFILLED, str(error)])
 
-    def _drain(self, subscription: Subscription, cursor: Cursor) -> Iterator[Haul]:
+    def _drain(self, subscription: Subscription, cursor: Cursor) -> Iterator[SourceBatch]:
         """The beats so far. Nothing is forgotten, and the hold does not move, until the log has their haul."""
         beats = subscription.beats()
         while beats:
@@ -109,7 +109,7 @@ class OpcUaSource:
             hold = replace(self._hold, values=dict(self._hold.values))
             readings: list[Readings] = []
             count = size = 0
-            while count < len(beats) and size < HAUL_VALUES:
+            while count < len(beats) and size < BATCH_VALUES:
                 rows = list(hold.advance(beats[count].readings, beats[count].time))
                 readings += rows
                 size += len(beats[count].changes) + sum(len(row.values) for row in rows)
@@ -117,6 +117,6 @@ class OpcUaSource:
             taken, beats = beats[:count], beats[count:]
             records, moves = new_records((change for beat in taken for change in beat.changes), cursor, self._tags)
             notes = dict.fromkeys([*subscription.missing, *(note for beat in taken for note in beat.notes)])
-            yield Haul([*records, *readings], {**moves, "time": hold.time.isoformat()}, list(notes))
+            yield SourceBatch([*records, *readings], {**moves, "time": hold.time.isoformat()}, list(notes))
             self._hold, subscription.missing = hold, []
             subscription.forget(count)

@@ -11,9 +11,17 @@ from asyncua import ua
 from asyncua.ua.attribute_ids import AttributeIds
 from asyncua.ua.status_codes import StatusCodes
 
-from tuyere.ingest.sources.opcua.session import Session, nothing_usable, standard_node
-from tuyere.ingest.sources.opcua.values import Change, complaints, content, is_credible, is_good, number, record_time
-from tuyere.ingest.sources.source import Sample, SourceError
+from tuyere.ingest.sources.opcua.session import OpcUaSession, nothing_usable, standard_node
+from tuyere.ingest.sources.opcua.values import (
+    RecordChange,
+    complaints,
+    content,
+    is_credible,
+    is_good,
+    number,
+    record_time,
+)
+from tuyere.ingest.sources.source import SourceError, SourceSample
 from tuyere.ingest.sources.tagmap import TagMap
 
 BUFFER_VALUES = 1_000_000
@@ -26,12 +34,12 @@ _RECORD_QUEUE = 20
 _EVERY_STAMP = ua.DataChangeFilter(ua.DataChangeTrigger.StatusValueTimestamp)
 
 
-class Beat(NamedTuple):
+class Publication(NamedTuple):
     """A publication or keep-alive. It proves that nothing else has changed up to its arrival, which is `time`."""
 
     time: datetime
-    readings: list[Sample]
-    changes: list[Change]
+    readings: list[SourceSample]
+    changes: list[RecordChange]
     notes: list[str]
 
     @property
@@ -45,12 +53,12 @@ class Subscription:
     `since` is when the nodes were last watched, if ever.
     """
 
-    def __init__(self, session: Session, tags: TagMap, since: datetime | None) -> None:
+    def __init__(self, session: OpcUaSession, tags: TagMap, since: datetime | None) -> None:
         self.session, self._tags, self._url = session, tags, session.settings.url
         self.failure: SourceError | None = None
         self.start = self._heard = datetime.now(UTC)
         self._since = min(since or self.start, self.start)
-        self._beats: deque[Beat] = deque()
+        self._beats: deque[Publication] = deque()
         self._lock, self._size, self._sequence = Lock(), 0, 1
         self._patience = timedelta(seconds=session.settings.timeout_s)
         # A node's handle is its place here, and the server's state has the one after the last.
@@ -73,7 +81,7 @@ class Subscription:
         self.missing = self._add_missing()
         self._reviewed = time.monotonic()
 
-    def beats(self) -> list[Beat]:
+    def beats(self) -> list[Publication]:
         with self._lock:
             return list(self._beats)
 
@@ -151,7 +159,7 @@ class Subscription:
             self._fail(SourceError(f"{self._url} fell silent; check the server and the network, or raise timeout_s"))
 
     def _receive(self, result: ua.PublishResult) -> None:
-        beat = Beat(datetime.now(UTC), [], [], [])
+        beat = Publication(datetime.now(UTC), [], [], [])
         self._check_silence(beat.time)
         try:
             self._unpack(result.NotificationMessage, beat)
@@ -170,7 +178,7 @@ class Subscription:
                 beat.notes.append(full)
                 self._fail(SourceError(full))
 
-    def _unpack(self, message: ua.NotificationMessage, beat: Beat) -> None:
+    def _unpack(self, message: ua.NotificationMessage, beat: Publication) -> None:
         for notification in message.NotificationData or ():
             if isinstance(notification, ua.StatusChangeNotification):
                 status = notification.Status.name
@@ -187,16 +195,16 @@ class Subscription:
         if message.NotificationData:
             self._sequence = message.SequenceNumber + 1
 
-    def _take(self, name: str, value: ua.DataValue, beat: Beat) -> None:
+    def _take(self, name: str, value: ua.DataValue, beat: Publication) -> None:
         beat.notes.extend(complaints(name, value))
         if value.StatusCode and value.StatusCode.value == StatusCodes.BadNodeIdUnknown:
             with self._lock:
                 self._vanished.add(name)
         found = number(value)
         if self._tags.is_reading(name):
-            beat.readings.append(Sample(beat.time, name, found))
+            beat.readings.append(SourceSample(beat.time, name, found))
         elif found is None:
-            beat.changes.append(Change(name, None, value.SourceTimestamp, beat.time, False, beat.time))
+            beat.changes.append(RecordChange(name, None, value.SourceTimestamp, beat.time, False, beat.time))
         else:
             standing, stamp = name not in self._valued, value.SourceTimestamp
             self._valued.add(name)
@@ -207,4 +215,4 @@ class Subscription:
                     beat.notes.append(
                         f"{name} is stamped by a wrong clock, so its arrival counts; set the device's clock"
                     )
-            beat.changes.append(Change(name, found, stamp, when, standing, beat.time))
+            beat.changes.append(RecordChange(name, found, stamp, when, standing, beat.time))

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 from asyncua import ua
 
 from tuyere.durations import MINUTE
-from tuyere.ingest.sources.repeats import Stamp, add_stamp, is_new_charge
-from tuyere.ingest.sources.source import Cursor, Sample
+from tuyere.ingest.sources.restamps import StampedValue, add_stamp, is_new_charge
+from tuyere.ingest.sources.source import Cursor, SourceSample
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE
-from tuyere.messages.schemas import SILENCE, Record
+from tuyere.messages.schemas import MAX_SILENCE, Record
 from tuyere.plant.tags import Kind
 
 # An older stamp on a change that has just happened comes from a wrong clock. An analysis may bear its sample's time.
-_CREDIBLE_AGE = {Kind.CHARGE: SILENCE, Kind.LAB: timedelta(days=1)}
+_CREDIBLE_AGE = {Kind.CHARGE: MAX_SILENCE, Kind.LAB: timedelta(days=1)}
 _CREDIBLE_LEAD = timedelta(seconds=45)
 
 
-class Change(NamedTuple):
+class RecordChange(NamedTuple):
     """A value of an analysis or charge, which is None if it is not good.
 
     `stamp` is its source timestamp as given, and `time` the record's. A `standing` value was found in place, not seen
@@ -69,7 +69,7 @@ def record_time(stamp: datetime, skew: timedelta) -> datetime:
     return stamp - round(skew / MINUTE) * MINUTE
 
 
-def new_records(changes: Iterable[Change], cursor: Cursor, tags: TagMap) -> tuple[list[Record], dict[str, Any]]:
+def new_records(changes: Iterable[RecordChange], cursor: Cursor, tags: TagMap) -> tuple[list[Record], dict[str, Any]]:
     """A record for each new analysis or charge, and the moves that remember each node's last values and stamps.
 
     Servers stamp the same value anew when they restart, and some at every scan. So an analysis counts only when it
@@ -85,19 +85,19 @@ def new_records(changes: Iterable[Change], cursor: Cursor, tags: TagMap) -> tupl
         is_unchanged = change.value == value and (stamp == last_stamp or not is_charge)
         if is_unchanged or (not change.seen and stamp <= last_stamp):
             continue
-        earlier = [Stamp(*one) for one in kept or [(last_stamp, value)]]
+        earlier = [StampedValue(*one) for one in kept or [(last_stamp, value)]]
         # Under a stamp that has been used, it would replace an earlier record.
         is_used = stamp == last_stamp or (is_charge and any(one.time == change.time.timestamp() for one in earlier))
         time = change.seen if change.seen and is_used else change.time
         if change.standing or change.value is None:
-            add_stamp(earlier, Stamp(time.timestamp(), None))
+            add_stamp(earlier, StampedValue(time.timestamp(), None))
         if change.value is None:
             moves[key] = [value, last_stamp, *map(list, earlier)]
             continue
         is_new = not is_charge or is_new_charge(earlier, time.timestamp(), change.value)
-        add_stamp(earlier, Stamp(time.timestamp(), change.value))
+        add_stamp(earlier, StampedValue(time.timestamp(), change.value))
         moves[key] = [change.value, stamp, *map(list, earlier)]
         if is_new and (value is not None or not change.standing):
             route = FROM_SOURCE if change.seen else FROM_HISTORY
-            records += tags.records([Sample(time, change.name, change.value)], route)
+            records += tags.records([SourceSample(time, change.name, change.value)], route)
     return records, moves

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from tuyere.durations import HOUR, MINUTE
-from tuyere.ingest.sources.source import Sample
+from tuyere.ingest.sources.source import SourceSample
 from tuyere.messages.schemas import EARLIEST
 
 # Rows are looked for this far behind a table's newest: a batch of 10 minutes, 2 minutes late, and a margin.
@@ -32,7 +32,7 @@ class _Delays:
         return max((delay for time, delay in self._seen if now - time <= _DELAY_MEMORY), default=_NONE)
 
 
-class Delivery:
+class DeliveryTracker:
     """`newest` is the latest stamp so far. `allowed` is how long a row may take to show without being late."""
 
     def __init__(self, names: Iterable[str], allowed: timedelta, poll_interval: timedelta) -> None:
@@ -44,10 +44,10 @@ class Delivery:
         self._behind_clock = _Delays()
         self._behind_others: dict[str, _Delays] = defaultdict(_Delays)
 
-    def is_new(self, sample: Sample) -> bool:
+    def is_new(self, sample: SourceSample) -> bool:
         return sample.time > self._newest_of.get(sample.name, sample.time)
 
-    def see(self, samples: Iterable[Sample], now: datetime) -> None:
+    def observe(self, samples: Iterable[SourceSample], now: datetime) -> None:
         """Samples are oldest first. A new one was not there at the last poll, which says how late it is at least."""
         new = list(filter(self.is_new, samples))
         if not new:

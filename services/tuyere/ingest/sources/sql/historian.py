@@ -1,4 +1,4 @@
-"""A Wonderware or AVEVA Historian's `History` view, as a long table of changes."""
+"""A Wonderware or AVEVA Historian's `HistorianTable` view, as a long table of changes."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, column, select, table
 
-from tuyere.ingest.sources.source import SourceError, Survey
-from tuyere.ingest.sources.sql.clock import Clock
-from tuyere.ingest.sources.sql.link import Link
-from tuyere.ingest.sources.sql.rows import Cells, Found
-from tuyere.ingest.sources.sql.table import Table
+from tuyere.ingest.sources.source import SourceError, SourceProbe
+from tuyere.ingest.sources.sql.connection import SqlConnection
+from tuyere.ingest.sources.sql.rows import Cells, QueryResult
+from tuyere.ingest.sources.sql.table import SqlTable
+from tuyere.ingest.sources.sql.timestamps import TimestampCodec
 from tuyere.ingest.sources.tagmap import TagMap
-from tuyere.messages.schemas import SILENCE
+from tuyere.messages.schemas import MAX_SILENCE
 from tuyere.plant.quality_codes import HISTORIAN_GOOD, OPC_GOOD
 from tuyere.plant.sources import Historian, Sql
 
@@ -22,21 +22,21 @@ _INITIAL_VALUE = 133
 _LOOK_BACK, _SURVEYED = timedelta(days=30), timedelta(seconds=30)
 
 
-class History(Table):
+class HistorianTable(SqlTable):
     """The view answers nothing without tag names and a start, so its shape is taken as known."""
 
-    def __init__(self, settings: Historian, tags: TagMap, link: Link) -> None:
+    def __init__(self, settings: Historian, tags: TagMap, link: SqlConnection) -> None:
         shape = {"kind": "sql", "table": "History", "where": _MODE.format("Delta"), "tag": "TagName", "value": "Value"}
         super().__init__(Sql(**settings.model_dump() | shape, time="DateTime"), tags, "UTC", link)
 
-    def between(self, start: datetime, end: datetime, *, changed: bool = False) -> Found | None:
+    def between(self, start: datetime, end: datetime, *, changed: bool = False) -> QueryResult | None:
         """Delta retrieval leaves out a value that equals the last, so charges are asked for in full too."""
         found = super().between(start, end)
         charges = self.only(filter(self.tags.is_charge, self.tags))
         if found is None or not charges.tags:
             return found
         charges.settings = self.settings.model_copy(update={"where": _MODE.format("Full")})
-        if (stored := Table.between(charges, start, end)) is None:
+        if (stored := SqlTable.between(charges, start, end)) is None:
             return None
         known = {(sample.time, sample.name) for sample in found.samples}
         found.samples += [sample for sample in stored.samples if (sample.time, sample.name) not in known]
@@ -49,10 +49,10 @@ class History(Table):
         quality, opc = cells["quality"], cells["opc"]
         return (quality is None or quality in HISTORIAN_GOOD) and (opc is None or opc in OPC_GOOD)
 
-    def survey(self, now: datetime) -> Survey:
-        found = self.between(now - _SURVEYED, now) or Found()
+    def probe(self, now: datetime) -> SourceProbe:
+        found = self.between(now - _SURVEYED, now) or QueryResult()
         if len({sample.time for sample in found.samples}) < 2:  # only what it makes up for the start
-            found = self.between(now - SILENCE - _SURVEYED, now) or found
+            found = self.between(now - MAX_SILENCE - _SURVEYED, now) or found
         tags, units = table("AnalogTag", column("TagName"), column("EUKey")), table("EngineeringUnit", column("EUKey"))
         listed: Select[Any, Any] = select(tags.c.TagName, column("Unit")).outerjoin(
             units, tags.c.EUKey == units.c.EUKey
@@ -65,7 +65,7 @@ class History(Table):
         stated = {name: unit for tag, unit in rows if unit and unit != "None" and (name := self.tags.named(tag))}
         return self._surveyed(found, now, [tag for tag, _ in rows if not self.tags.named(tag)], stated)
 
-    def _interpret(self, rows: Sequence[Any]) -> Found:
+    def _interpret(self, rows: Sequence[Any]) -> QueryResult:
         found = super()._interpret(rows)
         if any(map(self.tags.is_charge, self.tags)):
             initial = super()._interpret([row for row in rows if row.quality == _INITIAL_VALUE])
@@ -75,8 +75,8 @@ class History(Table):
     def _recent(self, time: datetime) -> list[ColumnElement[bool]]:
         return [self._column("time") >= (time - _LOOK_BACK).replace(microsecond=0, tzinfo=None)]
 
-    def _clock(self, role: str) -> Clock:
-        return Clock(UTC, read=lambda cell: datetime.fromisoformat(cell) if isinstance(cell, str) else cell)
+    def _clock(self, role: str) -> TimestampCodec:
+        return TimestampCodec(UTC, read=lambda cell: datetime.fromisoformat(cell) if isinstance(cell, str) else cell)
 
     def _named(self) -> dict[str, str]:
         return _COLUMNS

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from tuyere.ingest.sources.source import Sample
-from tuyere.ingest.sources.sql.clock import Clock
+from tuyere.ingest.sources.source import SourceSample
+from tuyere.ingest.sources.sql.timestamps import TimestampCodec
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.recording import record_id
 from tuyere.messages.schemas import EARLIEST, LATEST, MAX_TEXT_LENGTH, Record
@@ -22,13 +22,13 @@ _EVENTS: dict[str, Literal["off_blast", "on_blast"]] = {"off_blast": "off_blast"
 
 
 @dataclass
-class Found:
+class QueryResult:
     """`samples` are oldest first. `changed` says when each row was last changed, by its id, if the table does.
 
     `restarts` has the time and name of each value that the table marks as the first after a restart.
     """
 
-    samples: list[Sample] = field(default_factory=list)
+    samples: list[SourceSample] = field(default_factory=list)
     lines: list[Record] = field(default_factory=list)
     changed: dict[tuple[datetime, str], datetime] = field(default_factory=dict)
     notes: set[str] = field(default_factory=set)
@@ -48,11 +48,11 @@ def interpret(
     rows: list[dict[str, Any]],
     tags: TagMap,
     wide: Sequence[str],
-    clocks: Mapping[str, Clock],
+    clocks: Mapping[str, TimestampCodec],
     is_good: Callable[[Cells], bool],
-) -> Found:
+) -> QueryResult:
     """`wide` names the value columns. Notes do not name a row, so that reading it again gives the same ones."""
-    found = Found()
+    found = QueryResult()
     if rows and "id" in rows[0]:
         rows.sort(key=lambda cells: (type(cells["id"]).__name__, cells["id"]))  # SQLite's columns mix types
     lines: Counter[datetime] = Counter()
@@ -63,7 +63,7 @@ def interpret(
         else:
             values = [(name, cells[f"v{n}"]) for n, name in enumerate(wide)]
         for name, cell in values:
-            found.samples.append(Sample(time, name, _number(cell, name, found.notes) if good else None, row))
+            found.samples.append(SourceSample(time, name, _number(cell, name, found.notes) if good else None, row))
         if "changed" in cells:
             found.changed[time, row] = _changed(cells["changed"], clocks["changed"], time)
         if good and (cells.get("event") or cells.get("text")):
@@ -73,7 +73,9 @@ def interpret(
     return found
 
 
-def _timed(rows: Sequence[Cells], clock: Clock, tags: TagMap, notes: set[str]) -> Iterator[tuple[datetime, Cells]]:
+def _timed(
+    rows: Sequence[Cells], clock: TimestampCodec, tags: TagMap, notes: set[str]
+) -> Iterator[tuple[datetime, Cells]]:
     times, kept = [], []
     for cells in rows:
         if time := _local(cells["time"], clock):
@@ -93,7 +95,7 @@ def _timed(rows: Sequence[Cells], clock: Clock, tags: TagMap, notes: set[str]) -
             )
 
 
-def _local(cell: object, clock: Clock) -> datetime | None:
+def _local(cell: object, clock: TimestampCodec) -> datetime | None:
     try:
         time = clock.read(cell)
         return time if EARLIEST.year < time.year < LATEST.year - 1 else None
@@ -101,7 +103,7 @@ def _local(cell: object, clock: Clock) -> datetime | None:
         return None
 
 
-def _changed(cell: object, clock: Clock, time: datetime) -> datetime:
+def _changed(cell: object, clock: TimestampCodec, time: datetime) -> datetime:
     local = _local(cell, clock)
     return max(time, local.replace(tzinfo=clock.zone).astimezone(time.tzinfo)) if local else time
 
@@ -126,7 +128,7 @@ def _line(furnace: str, time: datetime, row: str, cells: Cells, notes: set[str])
     )
 
 
-def _numbered(samples: list[Sample], tags: TagMap) -> list[Sample]:
+def _numbered(samples: list[SourceSample], tags: TagMap) -> list[SourceSample]:
     """In order of time. Analyses and charges are counted as in a file, with the empty ones last.
 
     So a table and its exports agree. Only rows that are polled by their change go by their id: they come one by one.

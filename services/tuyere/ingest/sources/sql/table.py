@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, Select, case, column, false, literal_colum
 from sqlalchemy.sql.elements import TextClause
 
 from tuyere.errors import listing, suggestion
-from tuyere.ingest.sources.source import HAUL_VALUES, SourceError, Survey
-from tuyere.ingest.sources.sql.clock import Clock
-from tuyere.ingest.sources.sql.link import Link
-from tuyere.ingest.sources.sql.rows import Cells, Found, interpret
+from tuyere.ingest.sources.source import BATCH_VALUES, SourceError, SourceProbe
+from tuyere.ingest.sources.sql.connection import SqlConnection
+from tuyere.ingest.sources.sql.rows import Cells, QueryResult, interpret
+from tuyere.ingest.sources.sql.timestamps import TimestampCodec
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.plant.sources import Sql
 
@@ -24,40 +24,40 @@ _ROLES = ("time", "changed", "tag", "value", "id", "quality", "event", "text")
 _ORACLE_LIST, _CELLS_JUDGED = 1000, 100
 
 
-class Table:
+class SqlTable:
     """Any method may raise SourceError. Columns may be named in any letter case, and tags as the database allows."""
 
-    def __init__(self, settings: Sql, tags: TagMap, zone: str, link: Link) -> None:
+    def __init__(self, settings: Sql, tags: TagMap, zone: str, link: SqlConnection) -> None:
         self.settings, self.tags, self.link = settings, tags, link
         self._zone = ZoneInfo(zone)
         self._headings: dict[str, str] = {}
-        self._clocks: dict[str, Clock] = {}
+        self._clocks: dict[str, TimestampCodec] = {}
 
-    def between(self, start: datetime, end: datetime, *, changed: bool = False) -> Found | None:
+    def between(self, start: datetime, end: datetime, *, changed: bool = False) -> QueryResult | None:
         """The rows dated, or else last changed, from `start` to `end` inclusive. None if they are too many for once."""
         role = "changed" if changed else "time"
         if not (clock := self._clock(role)):
-            return Found()
+            return QueryResult()
         low, high = clock.bounds(start, end)
         is_whole = clock.is_repeated(clock.local(start)) or clock.is_repeated(clock.local(end))
-        most = self._rows_for(MAX_VALUES_AT_ONCE if is_whole else HAUL_VALUES)
+        most = self._rows_for(MAX_VALUES_AT_ONCE if is_whole else BATCH_VALUES)
         rows = self.link.rows(self.query(role, low, high).limit(most + 1))
         if len(rows) > most:
             return None
         found = self._interpret(rows)
         return found if changed else found.within(start, end)
 
-    def last_before(self, time: datetime, names: Collection[str]) -> Found:
+    def last_before(self, time: datetime, names: Collection[str]) -> QueryResult:
         """The newest earlier row of each name."""
         if not names or not (clock := self._clock("time")):
-            return Found()
+            return QueryResult()
         earlier = [self._column("time") < clock.write(clock.local(time).replace(microsecond=0)), *self._recent(time)]
         groups = [[name] for name in names] if self.settings.tag else [[]]
         return self._interpret([row for group in groups for row in self._newest(group, 1, *earlier)])
 
-    def survey(self, now: datetime) -> Survey:
+    def probe(self, now: datetime) -> SourceProbe:
         if not self._clock("time"):
-            return Survey([], skew_s=self.link.skew_s(), notes=["it has no rows"])
+            return SourceProbe([], skew_s=self.link.skew_s(), notes=["it has no rows"])
         most = self._rows_for(SURVEYED_VALUES)
         found = self._interpret(self._newest(list(self.tags), most)[::-1])
         if self.settings.tag:
@@ -85,11 +85,13 @@ class Table:
     def is_good(self, cells: Cells) -> bool:
         return not self.settings.good or _plain(cells["quality"]) in map(_plain, self.settings.good)
 
-    def _surveyed(self, found: Found, now: datetime, others: Sequence[str], units: Mapping[str, str]) -> Survey:
+    def _surveyed(
+        self, found: QueryResult, now: datetime, others: Sequence[str], units: Mapping[str, str]
+    ) -> SourceProbe:
         silent = self.tags.keys() - {sample.name for sample in found.samples}
         older = self.last_before(now, silent if self.settings.tag else ())
         samples = sorted([*older.samples, *found.samples], key=lambda sample: sample.time)
-        return Survey(samples, others, units, self.link.skew_s(), sorted(found.notes | older.notes))
+        return SourceProbe(samples, others, units, self.link.skew_s(), sorted(found.notes | older.notes))
 
     def _newest(self, names: list[str], most: int, *conditions: ColumnElement[bool]) -> list[Any]:
         time = self._column("time")
@@ -118,7 +120,7 @@ class Table:
         query = query.select_from(origin)
         return query.where(_verbatim(f"({settings.where}\n)")) if settings.where else query
 
-    def _interpret(self, rows: Sequence[Any]) -> Found:
+    def _interpret(self, rows: Sequence[Any]) -> QueryResult:
         clocks = {role: clock for role in self._named() if role in ("time", "changed") and (clock := self._clock(role))}
         fields = [*self._named(), *(f"v{n}" for n in range(len(self._values())))]
         found = interpret(
@@ -128,13 +130,13 @@ class Table:
             found.notes.add(f"it has no column {listing(absent)}; correct the tag map")
         return found
 
-    def _clock(self, role: str) -> Clock | None:
+    def _clock(self, role: str) -> TimestampCodec | None:
         """None while there are no rows to show it."""
         if role not in self._clocks:
             cell = self._column(role)
             some = self._from(select(cell)).where(cell.is_not(None)).limit(_CELLS_JUDGED)
             if rows := self.link.rows(some.order_by(cell.desc())) + self.link.rows(some):
-                self._clocks[role] = Clock.like([row[0] for row in rows], self._zone)
+                self._clocks[role] = TimestampCodec.like([row[0] for row in rows], self._zone)
         return self._clocks.get(role)
 
     def _rows_for(self, values: int) -> int:

@@ -23,7 +23,7 @@ class Publisher:
         """Records go first, so that none is behind the clock that the readings move. May raise OutageError."""
         publish(self.log, sorted(messages, key=lambda message: not isinstance(message, Record)))
 
-    def send_in_step(self, messages: Sequence[Observation], patience_s: float) -> bool:
+    def send_and_wait(self, messages: Sequence[Observation], patience_s: float) -> bool:
         """Send, and wait for the archive to take the readings, so that live data never queues behind much history.
 
         Says whether it took them in that time.

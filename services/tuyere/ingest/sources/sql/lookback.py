@@ -12,7 +12,7 @@ from tuyere.messages.schemas import Readings, Record
 MOST_TIMES, FEWEST_TIMES, MOST_VALUES, LONGEST = 600, 60, 30_000, timedelta(days=3)
 
 
-class Overlap:
+class LookbackWindow:
     """It ends at the newest row and not at the present, so a table that is filled in late loses nothing.
 
     The cursor has its start and a checksum of each record. Readings are remembered only until a restart, because

@@ -5,23 +5,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import chain
 
-from tuyere.ingest.sources.hold import Hold
-from tuyere.ingest.sources.source import Sample
-from tuyere.ingest.sources.sql.pulse import Pulse
+from tuyere.ingest.sources.sample_and_hold import SampleAndHold
+from tuyere.ingest.sources.source import SourceSample
+from tuyere.ingest.sources.sql.silence import SilenceDetector
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.schemas import EARLIEST, Readings
 
 
-class Changes:
+class ChangeBuffer:
     """Values are held only as long after the last change of any tag as `pulse` allows."""
 
-    def __init__(self, tags: TagMap, step: timedelta, pulse: Pulse, start: datetime, earlier: Iterable[Sample]) -> None:
+    def __init__(
+        self, tags: TagMap, step: timedelta, pulse: SilenceDetector, start: datetime, earlier: Iterable[SourceSample]
+    ) -> None:
         self._tags, self._step, self.pulse = tags, step, pulse
         self._before = {sample.name: sample for sample in earlier}
-        self._recent: list[Sample] = []
+        self._recent: list[SourceSample] = []
         self._last_forgotten = max((s.time for s in self._before.values() if s.time < start), default=EARLIEST)
 
-    def readings(self, start: datetime, end: datetime, samples: Sequence[Sample]) -> Iterator[Readings]:
+    def readings(self, start: datetime, end: datetime, samples: Sequence[SourceSample]) -> Iterator[Readings]:
         """After `start` and up to `end`. The samples replace whatever was known of that time or later.
 
         One at `start` is no sign of life: the historian makes one up for each tag.
@@ -30,13 +32,13 @@ class Changes:
         earlier, changes = self._recent[: bisect_right(self._recent, start, key=_time)], samples[first:]
         self._recent = [*earlier, *changes]
         self.pulse.feel(changes)
-        hold = Hold(self._tags, self._step, start)
+        hold = SampleAndHold(self._tags, self._step, start)
         yield from hold.advance(chain(self._before.values(), earlier, samples[:first]), start)
         if not earlier:
             self._before |= {sample.name: sample for sample in samples[:first]}
 
         silence = self.pulse.longest_silence
-        last, run = earlier[-1].time if earlier else self._last_forgotten, list[Sample]()
+        last, run = earlier[-1].time if earlier else self._last_forgotten, list[SourceSample]()
         for change in changes[: bisect_right(changes, end, key=_time)]:
             if change.time - last > silence:
                 yield from hold.advance(run, last + silence)
@@ -45,7 +47,7 @@ class Changes:
             last = change.time
         yield from hold.advance(run, min(end, last + silence))
 
-    def after(self, time: datetime) -> list[Sample]:
+    def after(self, time: datetime) -> list[SourceSample]:
         return self._recent[bisect_right(self._recent, time, key=_time) :]
 
     def forget(self, until: datetime) -> None:
@@ -55,5 +57,5 @@ class Changes:
             self._last_forgotten, self._recent = self._recent[count - 1].time, self._recent[count:]
 
 
-def _time(sample: Sample) -> datetime:
+def _time(sample: SourceSample) -> datetime:
     return sample.time

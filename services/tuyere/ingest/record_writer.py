@@ -7,29 +7,29 @@ from statistics import median
 
 from pydantic import BaseModel, Field
 
-from tuyere.ingest.vocabulary import Vocabulary, Wanted, none_wanted
-from tuyere.messages.results import Feed, Result
+from tuyere.ingest.tag_registry import TagRegistry, Wanted, none_wanted
+from tuyere.messages.results import FeedStatus, Result
 from tuyere.messages.schemas import Message, Readings, Record, Tick
 from tuyere.plant.blast import dropped_link
 
 _TIMES_KEPT = 16
 
 
-class Progress(BaseModel):
+class RecordWriterState(BaseModel):
     clock: datetime | None = None
     first_reading_at: datetime | None = None
     latest_reading_times: list[datetime] = []
-    vocabulary: Vocabulary = Field(default_factory=Vocabulary)
+    vocabulary: TagRegistry = Field(default_factory=TagRegistry)
 
 
 class RecordWriter:
     name = "reception"
-    state_type = Progress
+    state_type = RecordWriterState
 
     def __init__(self, wanted: Wanted = none_wanted) -> None:
         self._wanted = wanted
 
-    def step(self, state: Progress, messages: Sequence[Message]) -> tuple[Progress, list[Result]]:
+    def step(self, state: RecordWriterState, messages: Sequence[Message]) -> tuple[RecordWriterState, list[Result]]:
         ticked = [message.time for message in messages if isinstance(message, Tick)]
         # A dead link's zeros are archived as they came, but must not make the furnace look fresh.
         live = [
@@ -41,7 +41,7 @@ class RecordWriter:
         state.first_reading_at = min(filter(None, [state.first_reading_at, *live]), default=None)
         state.latest_reading_times = latest = sorted({*state.latest_reading_times, *live})[-_TIMES_KEPT:]
         gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(latest)]
-        feed = Feed(
+        feed = FeedStatus(
             furnace=messages[0].furnace,
             clock=state.clock,
             first_reading_at=state.first_reading_at,

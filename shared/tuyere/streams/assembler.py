@@ -8,8 +8,8 @@ from operator import attrgetter
 from zlib import crc32
 
 from tuyere.messages.schemas import EARLIEST, LATEST, Message, Observation, Readings, Record, Tick, Topic
-from tuyere.streams.reading_queue import WAITING_VALUES, overflow_time, shifted, size_of, wanted
-from tuyere.streams.windows import Cut, Window, WindowAssembler
+from tuyere.streams.buffering import WAITING_VALUES, buffered_size, overflow_time, shifted, wanted
+from tuyere.streams.windows import Window, WindowAggregator, WindowSpec
 
 RECORDS_REMEMBERED = {"lab": 500, "charge": 200, "log": 50}
 # A charge that is reported within this time of its step's end counts in the next step, and so is not lost.
@@ -24,7 +24,7 @@ _KNOWN_AT = attrgetter("known_at")
 OnLate = Callable[[Readings, datetime], None]
 
 
-class Timeline(WindowAssembler):
+class WindowAssembler(WindowAggregator):
     """One furnace's messages on their way into windows.
 
     Messages wait until ticks on both topics have passed them, and are then taken in order of time. So the
@@ -43,7 +43,7 @@ class Timeline(WindowAssembler):
     told_by_type: dict[str, dict[str, tuple[datetime, int]]] = {}  # recent records' times and checksums
     forgotten_by_type: dict[str, datetime] = {}
 
-    def advance(self, messages: Iterable[Message], cut: Cut, on_late: OnLate | None = None) -> list[Window]:
+    def advance(self, messages: Iterable[Message], cut: WindowSpec, on_late: OnLate | None = None) -> list[Window]:
         """Take in messages and give the windows they close."""
         for message in messages:
             if isinstance(message, Tick):
@@ -69,7 +69,7 @@ class Timeline(WindowAssembler):
             self.add(time, self._apply_late_values(simultaneous, cut), cut)
         return [*windows, *self.close(clock, cut.step)]
 
-    def _apply_late_values(self, observations: Iterable[Observation], cut: Cut) -> Iterator[Observation]:
+    def _apply_late_values(self, observations: Iterable[Observation], cut: WindowSpec) -> Iterator[Observation]:
         """Gives the other observations."""
         for seen in observations:
             if seen.backfill:
@@ -77,7 +77,7 @@ class Timeline(WindowAssembler):
             else:
                 yield seen
 
-    def _admit_tick(self, tick: Tick, cut: Cut, on_late: OnLate | None) -> None:
+    def _admit_tick(self, tick: Tick, cut: WindowSpec, on_late: OnLate | None) -> None:
         if tick.topic is Topic.READINGS:
             self.shifts = tick.shifts if tick.live else self.shifts
             self._place_arrived(on_late)
@@ -89,7 +89,7 @@ class Timeline(WindowAssembler):
     def _admit_readings(self, readings: Readings, on_late: OnLate | None) -> None:
         """The size is checked by a count of values, and not once a batch, so that batching makes no difference."""
         self.arrived.append(readings)
-        self.unchecked_values += size_of(readings)
+        self.unchecked_values += buffered_size(readings)
         if self.unchecked_values < WAITING_VALUES:
             return
         self.unchecked_values = 0
@@ -140,7 +140,7 @@ class Timeline(WindowAssembler):
                 found = dict.fromkeys(each.values, each.time) | found
         self.reached |= found
 
-    def _admit_record(self, record: Record, promised: datetime | None, cut: Cut) -> None:
+    def _admit_record(self, record: Record, promised: datetime | None, cut: WindowSpec) -> None:
         is_late = promised is not None and record.known_at <= promised
         told = self.told_by_type.setdefault(record.type, {})
         forgotten = self.forgotten_by_type.get(record.type, EARLIEST)
@@ -164,8 +164,8 @@ class Timeline(WindowAssembler):
         self.waiting.append(record)
 
 
-def windows_of(batches: Iterable[list[Message]], cut: Cut) -> Iterator[Window]:
+def assemble_windows(batches: Iterable[list[Message]], cut: WindowSpec) -> Iterator[Window]:
     """Every window of a recording, cut exactly as a live service cuts them."""
-    timeline = Timeline()
+    timeline = WindowAssembler()
     for batch in batches:
         yield from timeline.advance(batch, cut)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from tuyere.durations import HOUR, MINUTE
 from tuyere.errors import InputError
-from tuyere.ingest.sources.source import Sample, Survey
-from tuyere.ingest.sources.sql.pulse import LIVELY_TAGS
-from tuyere.messages.schemas import CLOCK_SKEW, SILENCE
+from tuyere.ingest.sources.source import SourceProbe, SourceSample
+from tuyere.ingest.sources.sql.silence import LIVELY_TAGS
+from tuyere.messages.schemas import MAX_CLOCK_SKEW, MAX_SILENCE
 from tuyere.plant.config import Plant
 from tuyere.plant.section import Column
 from tuyere.plant.sources import Folder, Historian, OpcUa, Sql
@@ -24,26 +24,26 @@ from tuyere.plant.units import conversion
 _CLOSE_ENOUGH_S = 3
 
 
-class Finding(NamedTuple):
+class TagCheck(NamedTuple):
     """A mapped name's last sample, and its value in the tag's unit."""
 
     name: str
     tag: Tag
-    last: Sample | None
+    last: SourceSample | None
     kept: float | None
 
 
 @dataclass
-class Examined:
-    findings: list[Finding] = field(default_factory=list)
+class CheckReport:
+    tags: list[TagCheck] = field(default_factory=list)
     unmapped: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
-def examine(plant: Plant, name: str, survey: Survey, now: datetime) -> Examined:
-    settings, examined = plant.sources[name], Examined(unmapped=list(survey.unmapped))
-    samples: dict[str, list[Sample]] = defaultdict(list)
+def check_source(plant: Plant, name: str, survey: SourceProbe, now: datetime) -> CheckReport:
+    settings, examined = plant.sources[name], CheckReport(unmapped=list(survey.unmapped))
+    samples: dict[str, list[SourceSample]] = defaultdict(list)
     for sample in survey.samples:
         samples[sample.name].append(sample)
     columns = settings.tags
@@ -55,7 +55,7 @@ def examine(plant: Plant, name: str, survey: Survey, now: datetime) -> Examined:
         tag, last = plant.tag(column.tag), samples[own][-1] if samples[own] else None
         scale, offset = conversion(column.unit or tag.unit, tag.unit)
         kept = None if not last or last.value is None else last.value * scale + offset
-        examined.findings.append(Finding(own, tag, last, kept))
+        examined.tags.append(TagCheck(own, tag, last, kept))
         examined.problems += [f"{own}: {why}" for why in _doubts(tag, column.unit, samples[own], survey.units.get(own))]
     examined.remarks += survey.notes
     examined.problems += survey.refusals
@@ -70,9 +70,9 @@ def examine(plant: Plant, name: str, survey: Survey, now: datetime) -> Examined:
     return examined
 
 
-def spoken(time: timedelta) -> str:
+def format_age(time: timedelta) -> str:
     """
-    >>> spoken(timedelta(seconds=4)), spoken(timedelta(hours=-8))
+    >>> format_age(timedelta(seconds=4)), spoken(timedelta(hours=-8))
     ('4 s', '-8.0 h')
     """
     seconds = time.total_seconds()
@@ -83,7 +83,7 @@ def spoken(time: timedelta) -> str:
     return f"{seconds / 3600:.1f} h" if abs(time) < 48 * HOUR else f"{time.days} d"
 
 
-def _doubts(tag: Tag, unit: str | None, samples: Sequence[Sample], stated: str | None) -> Iterator[str]:
+def _doubts(tag: Tag, unit: str | None, samples: Sequence[SourceSample], stated: str | None) -> Iterator[str]:
     if not (values := [sample.value for sample in samples if sample.value is not None]):
         yield "no value is good" if samples else "the source has no value of this name; check its spelling"
     elif line := doubt(tag, unit, values):
@@ -93,13 +93,13 @@ def _doubts(tag: Tag, unit: str | None, samples: Sequence[Sample], stated: str |
             yield f"the source says it is in {stated}, and the config {unit or tag.unit}"
 
 
-def _timing(plant: Plant, name: str, samples: Sequence[Sample], now: datetime) -> Iterator[str]:
+def _timing(plant: Plant, name: str, samples: Sequence[SourceSample], now: datetime) -> Iterator[str]:
     settings = plant.sources[name]
     good = [sample for sample in samples if sample.value is not None]
-    if good and good[-1].time > now + CLOCK_SKEW:
-        yield f"Its newest row is dated {spoken(good[-1].time - now)} in the future; check time_zone and that row"
+    if good and good[-1].time > now + MAX_CLOCK_SKEW:
+        yield f"Its newest row is dated {format_age(good[-1].time - now)} in the future; check time_zone and that row"
     is_held = isinstance(settings, Historian | Sql) and settings.step_s and not settings.silence_s
-    if is_held and len(settings.tags) >= LIVELY_TAGS and samples and now - samples[-1].time > SILENCE:
+    if is_held and len(settings.tags) >= LIVELY_TAGS and samples and now - samples[-1].time > MAX_SILENCE:
         yield "No tag has changed for 10 minutes, so none is held; check what writes them, or set silence_s"
         return
     readings = (sample for sample in good if plant.tag(settings.tags[sample.name].tag).kind is Kind.READING)
@@ -109,6 +109,6 @@ def _timing(plant: Plant, name: str, samples: Sequence[Sample], now: datetime) -
     spacing, age = timedelta(seconds=median((b - a).total_seconds() for a, b in pairwise(times))), now - times[-1]
     if age > max(3 * spacing, MINUTE):
         yield (
-            f"Its rows come every {spoken(spacing)}, but the newest is {spoken(age)} old; "
+            f"Its rows come every {format_age(spacing)}, but the newest is {format_age(age)} old; "
             "check time_zone, and that the table is being written"
         )

@@ -52,7 +52,7 @@ DIALECTS = {
 }
 
 
-class Link:
+class SqlConnection:
     def __init__(self, url: str, password: str, timeout_s: int) -> None:
         self._url, self._password, self._timeout_s = url, password, timeout_s
         self._engine: Engine | None = None

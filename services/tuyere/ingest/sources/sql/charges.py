@@ -5,30 +5,32 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from tuyere.ingest.sources.repeats import MEMORY_S, Stamp, add_stamp, is_new_charge
-from tuyere.ingest.sources.source import Sample
-from tuyere.ingest.sources.sql.rows import Found
-from tuyere.ingest.sources.sql.table import Table
+from tuyere.ingest.sources.restamps import MEMORY_S, StampedValue, add_stamp, is_new_charge
+from tuyere.ingest.sources.source import SourceSample
+from tuyere.ingest.sources.sql.rows import QueryResult
+from tuyere.ingest.sources.sql.table import SqlTable
 
 
-def without_restamps(table: Table, samples: Sequence[Sample], found: Found, start: datetime) -> list[Sample]:
+def without_restamps(
+    table: SqlTable, samples: Sequence[SourceSample], found: QueryResult, start: datetime
+) -> list[SourceSample]:
     """The samples, all after `start`, with no value in those that only stamp a charge again."""
     if not (names := {sample.name for sample in samples if table.tags.is_charge(sample.name)}):
         return list(samples)
     since = start - timedelta(seconds=MEMORY_S)
-    before = table.only(names).between(since, start) or Found()
+    before = table.only(names).between(since, start) or QueryResult()
     known = {sample.name for sample in before.samples if sample.time <= since}
     older = table.only(names).last_before(since, names - known)
     restarts = before.restarts | found.restarts
 
-    stamps: dict[str, list[Stamp]] = defaultdict(list)
+    stamps: dict[str, list[StampedValue]] = defaultdict(list)
     kept = []
     for time, group in groupby([*older.samples, *before.samples, *samples], lambda sample: sample.time):
         # Rows of one time are two hoppers, so each is judged by the earlier times only.
         rows = list(group)
         for sample in rows:
             if (time, sample.name) in restarts:
-                add_stamp(stamps[sample.name], Stamp(time.timestamp(), None))
+                add_stamp(stamps[sample.name], StampedValue(time.timestamp(), None))
         for sample in rows if time > start else ():
             is_restamp = (
                 sample.name in names
@@ -37,5 +39,5 @@ def without_restamps(table: Table, samples: Sequence[Sample], found: Found, star
             )
             kept.append(sample._replace(value=None) if is_restamp else sample)
         for sample in rows:
-            add_stamp(stamps[sample.name], Stamp(time.timestamp(), sample.value))
+            add_stamp(stamps[sample.name], StampedValue(time.timestamp(), sample.value))
     return kept

@@ -18,7 +18,7 @@ _TEXT = re.compile(r"[12]\d{3}-\d\d-\d\d(?P<between>[ T])\d\d:\d\d(:\d\d(\.\d+)?
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimestampCodec:
     """`write` makes a cell of a time on the clock of `zone`, and `read` does the reverse."""
 
     zone: tzinfo

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence, Set
 from pydantic import BaseModel, field_serializer
 
 from tuyere.messages.codec import encode
-from tuyere.messages.results import Heard, Reject, Result
+from tuyere.messages.results import Reject, Result, SeenTags
 from tuyere.messages.schemas import Observation
 from tuyere.plant import tag_limit
 from tuyere.plant.tags import known_tag
@@ -18,7 +18,7 @@ def none_wanted(furnace: str, topic: str) -> Set[str]:
     return frozenset()
 
 
-class Vocabulary(BaseModel):
+class TagRegistry(BaseModel):
     tags: set[str] = set()
 
     def keep(self, observed: Sequence[Observation], wanted: Wanted = none_wanted) -> list[Result]:
@@ -38,7 +38,7 @@ class Vocabulary(BaseModel):
                     seen = seen.model_copy(update={"values": {t: v for t, v in seen.values.items() if t in self.tags}})
             results.append(seen)
         if len(self.tags) > known:
-            results.append(Heard(observed[0].furnace, observed[0].topic, sorted(self.tags)))
+            results.append(SeenTags(observed[0].furnace, observed[0].topic, sorted(self.tags)))
         return results
 
     @field_serializer("tags")

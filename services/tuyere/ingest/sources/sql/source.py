@@ -5,16 +5,24 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND
-from tuyere.ingest.sources.source import HAUL_VALUES, Cursor, Haul, Sample, SourceError, Survey, bundles
-from tuyere.ingest.sources.spacing import Spacing
-from tuyere.ingest.sources.sql.changes import Changes
-from tuyere.ingest.sources.sql.charging import without_restamps
-from tuyere.ingest.sources.sql.delivery import Delivery
-from tuyere.ingest.sources.sql.overlap import Overlap, new_records
-from tuyere.ingest.sources.sql.pulse import Pulse
-from tuyere.ingest.sources.sql.rows import Found
-from tuyere.ingest.sources.sql.table import Table
-from tuyere.messages.schemas import CLOCK_SKEW, EARLIEST, LATEST, Readings, Record
+from tuyere.ingest.sources.source import (
+    BATCH_VALUES,
+    Cursor,
+    SourceBatch,
+    SourceError,
+    SourceProbe,
+    SourceSample,
+    split_messages,
+)
+from tuyere.ingest.sources.sql.change_buffer import ChangeBuffer
+from tuyere.ingest.sources.sql.charges import without_restamps
+from tuyere.ingest.sources.sql.delivery import DeliveryTracker
+from tuyere.ingest.sources.sql.lookback import LookbackWindow, new_records
+from tuyere.ingest.sources.sql.rows import QueryResult
+from tuyere.ingest.sources.sql.silence import SilenceDetector
+from tuyere.ingest.sources.sql.table import SqlTable
+from tuyere.ingest.sources.validity import ValidityTracker
+from tuyere.messages.schemas import EARLIEST, LATEST, MAX_CLOCK_SKEW, Readings, Record
 
 # A new source starts this far back. Anything older is for a backfill.
 FIRST_READINGS, FIRST_RECORDS = timedelta(minutes=10), timedelta(days=3)
@@ -32,7 +40,7 @@ _FURTHEST_ZONE, _FUTURE_TIMES = timedelta(hours=15), 3
 class TableSource:
     """The Source of a historian, a table or a query."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: SqlTable) -> None:
         self._table, self._tags, self._settings = table, table.tags, table.settings
         self._step = timedelta(seconds=self._settings.step_s or 0)
         self._readings_named = list(filter(self._tags.is_reading, self._tags))
@@ -42,28 +50,28 @@ class TableSource:
         self._span = _FIRST_SPAN
         self.close()
 
-    def poll(self, cursor: Cursor, now: datetime) -> Iterator[Haul]:
+    def poll(self, cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
         try:
             yield from self._poll(cursor, now)
         except SourceError:
             self._table.close()
             raise
 
-    def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, Haul]]:
+    def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, SourceBatch]]:
         self.close()
         for low, high, found in self._spans(start, end, changed=False):
             known = [
                 record for record in self._records(found, low, dated=True) if record.values or record.type == "log"
             ]
-            yield low, Haul([record for record in known if record.time > low], notes=sorted(found.notes))
-            for readings in bundles(row for row in self._readings(low, low, high, found, {}) if row.time > low):
-                yield readings[-1].time, Haul(readings)
-            yield high, Haul()
+            yield low, SourceBatch([record for record in known if record.time > low], notes=sorted(found.notes))
+            for readings in split_messages(row for row in self._readings(low, low, high, found, {}) if row.time > low):
+                yield readings[-1].time, SourceBatch(readings)
+            yield high, SourceBatch()
             if self._changes:
                 self._changes.forget(high)
 
-    def survey(self, now: datetime) -> Survey:
-        return self._table.survey(now)
+    def probe(self, now: datetime) -> SourceProbe:
+        return self._table.probe(now)
 
     def close(self) -> None:
         length_s = self._settings.overlap_s
@@ -71,23 +79,23 @@ class TableSource:
             "readings" if self._readings_named else "records",
             None if length_s is None else length_s * SECOND,
         )
-        self._overlap = Overlap(key, len(self._tags), length, has_records=self._has_records)
-        self._changes: Changes | None = None
+        self._overlap = LookbackWindow(key, len(self._tags), length, has_records=self._has_records)
+        self._changes: ChangeBuffer | None = None
         allowed = self._settings.delay_s * SECOND if self._step else timedelta(0)
-        self._delivery = Delivery(self._readings_named, allowed, self._settings.every_s * SECOND)
+        self._delivery = DeliveryTracker(self._readings_named, allowed, self._settings.every_s * SECOND)
         self._whole_until = LATEST  # later rows were sent without some late tag
         self._late_search_at = EARLIEST
-        self._spacing, self._reread_at = Spacing(), EARLIEST
+        self._spacing, self._reread_at = ValidityTracker(), EARLIEST
         self._table.close()
 
-    def _poll(self, cursor: Cursor, now: datetime) -> Iterator[Haul]:
+    def _poll(self, cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
         overlap = self._overlap
         if overlap.key not in cursor:
             reach = FIRST_READINGS if self._readings_named else FIRST_RECORDS
-            yield Haul(moves={overlap.key: (now - reach).replace(microsecond=0).timestamp()})
+            yield SourceBatch(moves={overlap.key: (now - reach).replace(microsecond=0).timestamp()})
         start = overlap.start(cursor)
         # Its clock may be ahead of ours.
-        end = now + CLOCK_SKEW
+        end = now + MAX_CLOCK_SKEW
         is_whole = now >= self._reread_at or not overlap.newest
         if overlap.newest and not is_whole:
             near = overlap.newest - NEAR
@@ -102,25 +110,29 @@ class TableSource:
             may_move = is_whole or high < now
             if self._changes:
                 self._changes.forget(overlap.start(cursor))
-            yield Haul(*new_records(self._records(found, low), cursor, high, any_age=changed), sorted(found.notes))
+            yield SourceBatch(
+                *new_records(self._records(found, low), cursor, high, any_age=changed), sorted(found.notes)
+            )
             until = self._delivered(low, high, found, cursor, now)
             late = {} if changed else self._delivery.late_names(until, now)
             done = self._done_until(min([until, *late.values()]), high, now)
             rows = self._readings(reached, low, until, found, cursor)
-            for readings in bundles(self._without_late(rows, late)):
+            for readings in split_messages(self._without_late(rows, late)):
                 news = overlap.new_readings(readings)
-                yield Haul(news if self._step else [self._spacing.dated(row) if row.values else row for row in news])
+                yield SourceBatch(
+                    news if self._step else [self._spacing.dated(row) if row.values else row for row in news]
+                )
                 overlap.sent(news)
                 if self._step:  # few changes can make many hauls
                     overlap.extend(row.time for row in readings)
-                    yield Haul(moves=overlap.move_on(cursor, min(done, readings[-1].time)) if may_move else {})
+                    yield SourceBatch(moves=overlap.move_on(cursor, min(done, readings[-1].time)) if may_move else {})
             overlap.extend(min(time, until) for time in found.times if time > low or not self._step)
-            yield Haul(moves=overlap.move_on(cursor, done) if may_move else {})
+            yield SourceBatch(moves=overlap.move_on(cursor, done) if may_move else {})
             reached = max(reached, until)
             self._whole_until = min(late.values(), default=LATEST)
         self._delivery.end_poll(now)
         if self._changes and self._changes.pulse.learned_s != cursor.get(_SILENCE):
-            yield Haul(moves={_SILENCE: self._changes.pulse.learned_s})
+            yield SourceBatch(moves={_SILENCE: self._changes.pulse.learned_s})
         if is_whole:
             self._reread_at = now + timedelta(seconds=overlap.values / REREAD_VALUES_A_SECOND)
 
@@ -137,17 +149,17 @@ class TableSource:
                 times += [low] if new is None else [sample.time - SECOND for sample in islice(new, 1)]
         return times
 
-    def _delivered_samples(self, found: Found, start: datetime) -> list[Sample]:
+    def _delivered_samples(self, found: QueryResult, start: datetime) -> list[SourceSample]:
         """Without the rows that a historian makes up for `start`, or a wide table's cells that may yet be filled."""
         counts_empty = bool(self._step or self._settings.tag)
         return [s for s in found.samples if s.time > start and (counts_empty or s.value is not None)]
 
-    def _delivered(self, low: datetime, high: datetime, found: Found, cursor: Cursor, now: datetime) -> datetime:
+    def _delivered(self, low: datetime, high: datetime, found: QueryResult, cursor: Cursor, now: datetime) -> datetime:
         """How far readings can be sent. Silence means a steady value only where a change would have shown."""
         if not self._readings_named or self._settings.changed:
             return high
         samples = self._delivered_samples(found, low)
-        self._delivery.see(samples, now)
+        self._delivery.observe(samples, now)
         if not self._step:
             return min(high, max([low, *(sample.time for sample in found.samples[-1:])]))
         pulse = self._held(low, found, cursor).pulse
@@ -175,12 +187,14 @@ class TableSource:
 
     def _refuse_future(self, now: datetime) -> None:
         """Read by a clock that is hours fast, old values would pass for live ones. One row may be a slip of the pen."""
-        ahead = self._table.between(now + CLOCK_SKEW, now + _FURTHEST_ZONE)
+        ahead = self._table.between(now + MAX_CLOCK_SKEW, now + _FURTHEST_ZONE)
         times = {sample.time for sample in ahead.samples if sample.value is not None} if ahead else None
         if times is None or len(times) >= _FUTURE_TIMES:
             raise SourceError("it has rows dated in the future; check its time_zone, and the clock that dates them")
 
-    def _spans(self, start: datetime, end: datetime, *, changed: bool) -> Iterator[tuple[datetime, datetime, Found]]:
+    def _spans(
+        self, start: datetime, end: datetime, *, changed: bool
+    ) -> Iterator[tuple[datetime, datetime, QueryResult]]:
         """No query asks for more than a haul's worth, and a long stretch with few rows takes few queries."""
         while start < end:
             stop = min(start + self._span, end)
@@ -190,12 +204,12 @@ class TableSource:
                 self._span = max(1, (stop - start) // (4 * SECOND)) * SECOND
                 continue
             yield start, stop, found
-            if stop < end and len(found.samples) < HAUL_VALUES / 4:
+            if stop < end and len(found.samples) < BATCH_VALUES / 4:
                 self._span = min(2 * self._span, _LONGEST_SPAN)
             start = stop
 
     def _readings(
-        self, reached: datetime, start: datetime, end: datetime, found: Found, cursor: Cursor
+        self, reached: datetime, start: datetime, end: datetime, found: QueryResult, cursor: Cursor
     ) -> Iterator[Readings]:
         """Of what was found from `start` on. Held values go on from `reached`, which may be earlier, up to `end`."""
         if not (self._step and self._readings_named):
@@ -206,19 +220,19 @@ class TableSource:
             yield from changes.readings(reached, min(start, end), changes.after(reached))
         yield from changes.readings(start, end, found.samples)
 
-    def _held(self, start: datetime, found: Found, cursor: Cursor) -> Changes:
+    def _held(self, start: datetime, found: QueryResult, cursor: Cursor) -> ChangeBuffer:
         if not self._changes:
             known = {sample.name for sample in found.samples if sample.time <= start}
             earlier = self._table.last_before(start, [name for name in self._readings_named if name not in known])
-            pulse = Pulse(len(self._readings_named), self._settings.silence_s, cursor.get(_SILENCE))
+            pulse = SilenceDetector(len(self._readings_named), self._settings.silence_s, cursor.get(_SILENCE))
             if earlier.samples and not pulse.learned_s:
                 # A source that is behind has nothing recent to show how often it changes.
                 last = earlier.samples[-1].time
-                pulse.feel((self._table.between(last - _PULSE_SAMPLE, last) or Found()).samples)
-            self._changes = Changes(self._tags, self._step, pulse, start, earlier.samples)
+                pulse.feel((self._table.between(last - _PULSE_SAMPLE, last) or QueryResult()).samples)
+            self._changes = ChangeBuffer(self._tags, self._step, pulse, start, earlier.samples)
         return self._changes
 
-    def _records(self, found: Found, start: datetime, *, dated: bool = False) -> Iterator[Record]:
+    def _records(self, found: QueryResult, start: datetime, *, dated: bool = False) -> Iterator[Record]:
         """The row that a historian makes up for the start of a query is no new analysis or charge."""
         samples = [s for s in found.samples if not self._tags.is_reading(s.name) and (s.time > start or not self._step)]
         if self._step:

@@ -8,7 +8,7 @@ _SLOW, _SLOWEST = timedelta(minutes=1), timedelta(days=1)
 _INTERVALS_VALID = 2
 
 
-class Spacing:
+class ValidityTracker:
     """An hourly figure is written minutes after its time, by when a quicker source has moved the furnace's clock on.
 
     It is still the newest there is, and must count.

@@ -6,33 +6,33 @@ from typing import cast
 
 from asyncua import ua
 
-from tuyere.ingest.sources.opcua.session import Session, nothing_usable, standard_node
+from tuyere.ingest.sources.opcua.session import OpcUaSession, nothing_usable, standard_node
 from tuyere.ingest.sources.opcua.values import complaints, content, is_good, number
-from tuyere.ingest.sources.source import Sample, Survey
+from tuyere.ingest.sources.source import SourceProbe, SourceSample
 from tuyere.ingest.sources.tagmap import TagMap
-from tuyere.messages.schemas import CLOCK_SKEW
+from tuyere.messages.schemas import MAX_CLOCK_SKEW
 
 MOST_PARENTS, MOST_UNMAPPED = 50, 1000
 
 
-def survey(session: Session, tags: TagMap, now: datetime) -> Survey:
+def probe_server(session: OpcUaSession, tags: TagMap, now: datetime) -> SourceProbe:
     nodes, missing = session.find(tags)
     if not nodes:
         raise nothing_usable(session.settings.url, missing.values())
     samples, notes = [], list(missing.values())
     for name, value in zip(nodes, session.read(nodes.values()), strict=True):
-        samples.append(Sample(now, name, number(value)))
+        samples.append(SourceSample(now, name, number(value)))
         notes += complaints(name, value)
         if value.StatusCode and not is_good(value.StatusCode):
             notes.append(f"{name} has the status {value.StatusCode.name}, which is no value; check it on the server")
-        elif value.SourceTimestamp and value.SourceTimestamp - session.skew > now + CLOCK_SKEW:
+        elif value.SourceTimestamp and value.SourceTimestamp - session.skew > now + MAX_CLOCK_SKEW:
             notes.append(f"{name} is stamped ahead of the server's own clock; set the device's clock")
-    return Survey(
+    return SourceProbe(
         samples, _beside(session, nodes.values()), _units(session, nodes), session.skew.total_seconds(), notes
     )
 
 
-def _units(session: Session, nodes: dict[str, ua.NodeId]) -> dict[str, str]:
+def _units(session: OpcUaSession, nodes: dict[str, ua.NodeId]) -> dict[str, str]:
     step = ua.RelativePathElement(
         standard_node("HasProperty"), IsInverse=cast(ua.Boolean, False), TargetName=ua.QualifiedName("EngineeringUnits")
     )
@@ -47,7 +47,7 @@ def _units(session: Session, nodes: dict[str, ua.NodeId]) -> dict[str, str]:
     }
 
 
-def _beside(session: Session, nodes: Iterable[ua.NodeId]) -> list[str]:
+def _beside(session: OpcUaSession, nodes: Iterable[ua.NodeId]) -> list[str]:
     mapped = dict.fromkeys(nodes)
     others: dict[ua.NodeId, None] = {}
     for parent in _related(session, mapped, ua.BrowseDirection.Inverse, ua.NodeClass.Unspecified)[:MOST_PARENTS]:
@@ -60,7 +60,7 @@ def _beside(session: Session, nodes: Iterable[ua.NodeId]) -> list[str]:
 
 
 def _related(
-    session: Session, nodes: Iterable[ua.NodeId], direction: ua.BrowseDirection, kind: ua.NodeClass
+    session: OpcUaSession, nodes: Iterable[ua.NodeId], direction: ua.BrowseDirection, kind: ua.NodeClass
 ) -> list[ua.NodeId]:
     hierarchical = standard_node("HierarchicalReferences")
     results = session.batched(

@@ -23,7 +23,7 @@ MARK_EVERY_S = 10
 Losses = list[tuple[Loss, str]]
 
 
-class Output:
+class ResultWriter:
     def __init__(self, consumer: str, database: Engine, series: SeriesStore | None) -> None:
         self._consumer = consumer
         self._database = database

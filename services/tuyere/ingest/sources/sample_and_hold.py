@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from tuyere.durations import step_start
-from tuyere.ingest.sources.source import Sample
+from tuyere.ingest.sources.source import SourceSample
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.schemas import Readings
 
 
 @dataclass
-class Hold:
+class SampleAndHold:
     """The values in force at `time`, by tag. A tag is None, and is sent as withdrawn, while it has no good value."""
 
     tags: TagMap
@@ -19,7 +19,7 @@ class Hold:
     time: datetime
     values: dict[str, float | None] = field(default_factory=dict)
 
-    def advance(self, changes: Iterable[Sample], until: datetime) -> Iterator[Readings]:
+    def advance(self, changes: Iterable[SourceSample], until: datetime) -> Iterator[Readings]:
         """What is in force at each whole step after `time` and up to `until`.
 
         `changes` are in order of time, and none is after `until`. One that is not after `time` counts from then.

@@ -21,20 +21,20 @@ _SLOWEST_USUAL_S = 1200
 _RHYTHM_ERROR = 0.25
 
 
-class Stamp(NamedTuple):
+class StampedValue(NamedTuple):
     """A tag's value at a time in seconds. None marks a break: a bad value, or a restart."""
 
     time: float
     value: float | None
 
 
-def add_stamp(stamps: list[Stamp], stamp: Stamp) -> None:
+def add_stamp(stamps: list[StampedValue], stamp: StampedValue) -> None:
     """Remember a stamp and forget the oldest. Of a run of breaks or zeros only the first is needed."""
     if stamp.value or not stamps or stamps[-1].value != stamp.value:
         stamps[:] = [*stamps, stamp][-_STAMPS_KEPT:]
 
 
-def is_new_charge(earlier: Sequence[Stamp], time: float, value: float) -> bool:
+def is_new_charge(earlier: Sequence[StampedValue], time: float, value: float) -> bool:
     """`earlier` has the tag's stamps before this one, oldest first."""
     if _is_restored(earlier, time, value):
         return False
@@ -61,7 +61,7 @@ def is_new_charge(earlier: Sequence[Stamp], time: float, value: float) -> bool:
     return abs(gap - median(changes)) <= _RHYTHM_ERROR * median(changes)
 
 
-def _is_restored(earlier: Sequence[Stamp], time: float, value: float) -> bool:
+def _is_restored(earlier: Sequence[StampedValue], time: float, value: float) -> bool:
     """Whether this is the weight from before a break coming back, at once or after a moment at zero."""
     zeros: list[float] = []
     has_break = False

@@ -20,12 +20,12 @@ def open_source(plant: Plant, name: str) -> Source:
 
         return OpcUaSource(settings, tags, password)
 
-    from tuyere.ingest.sources.sql.historian import History
-    from tuyere.ingest.sources.sql.link import Link
+    from tuyere.ingest.sources.sql.connection import SqlConnection
+    from tuyere.ingest.sources.sql.historian import HistorianTable
     from tuyere.ingest.sources.sql.mixed import table_source
-    from tuyere.ingest.sources.sql.table import Table
+    from tuyere.ingest.sources.sql.table import SqlTable
 
-    link = Link(settings.url, password, settings.timeout_s)
+    link = SqlConnection(settings.url, password, settings.timeout_s)
     if isinstance(settings, Historian):
-        return table_source(History(settings, tags, link))
-    return table_source(Table(settings, tags, settings.time_zone or plant.time_zone, link))
+        return table_source(HistorianTable(settings, tags, link))
+    return table_source(SqlTable(settings, tags, settings.time_zone or plant.time_zone, link))

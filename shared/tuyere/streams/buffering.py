@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from tuyere.messages.schemas import LONGEST_DELAY, Readings
 from tuyere.plant.blast import dropped_link
-from tuyere.streams.windows import Cut
+from tuyere.streams.windows import WindowSpec
 
 # A backlog that nothing ticks must not pile up. Beyond this size it is scored as far as every tag has come, less a
 # margin for readings that are out of order.
@@ -18,12 +18,12 @@ MAX_WAITING_VALUES = 500_000
 _VALUES_A_MESSAGE = 10
 
 
-def size_of(readings: Readings) -> int:
+def buffered_size(readings: Readings) -> int:
     """In values, counting the message itself as a few."""
     return len(readings.values) + _VALUES_A_MESSAGE
 
 
-def wanted(readings: Readings, cut: Cut) -> Readings:
+def wanted(readings: Readings, cut: WindowSpec) -> Readings:
     """Without a dead link's zeros, and without tags that are not read."""
     values = readings.values
     if dropped_link(values):
@@ -49,7 +49,7 @@ def shifted(readings: Readings, shifts: Mapping[str, float]) -> Iterator[Reading
 
 def overflow_time(waiting: Sequence[Readings], reached: Mapping[str, datetime], clock: datetime) -> datetime:
     """The time up to which readings must stop waiting for their tick. `reached` is each tag's latest time."""
-    size = sum(map(size_of, waiting))
+    size = sum(map(buffered_size, waiting))
     if size <= WAITING_VALUES or len(waiting) <= DISORDER_READINGS:
         return clock
     times = sorted(readings.time for readings in waiting)

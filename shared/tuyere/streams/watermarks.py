@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from tuyere.durations import DAY, HOUR, step_start
-from tuyere.messages.results import Arrivals, Unscored
-from tuyere.messages.schemas import EARLIEST, HISTORY, LONGEST_OUTAGE, Message, Readings, Tick, Topic
+from tuyere.messages.results import Arrivals, UnscoredCounts
+from tuyere.messages.schemas import EARLIEST, HISTORY_AGE, LONGEST_OUTAGE, Message, Readings, Tick, Topic
 from tuyere.streams import metrics
 from tuyere.streams.feed_summary import first_tags, timing_of
-from tuyere.streams.feeds import Feeds, Treatment
+from tuyere.streams.feeds import FeedPolicy, FeedTracker
 from tuyere.streams.state import load_state
 
 # Without new readings, the clock moves in strides of the first. After the longest outage, in those of the second.
@@ -26,10 +26,10 @@ _LONGEST_PLAN_S = 5
 class _Clock:
     """One furnace's. `pending` has watermarks, each with the time at which it may be sent."""
 
-    feeds: Feeds = field(default_factory=Feeds)
-    treatments: list[Treatment] = field(default_factory=list)
+    feeds: FeedTracker = field(default_factory=FeedTracker)
+    treatments: list[FeedPolicy] = field(default_factory=list)
     shifts: dict[str, float] = field(default_factory=dict)
-    unscored: dict[datetime, Unscored] = field(default_factory=dict)
+    unscored: dict[datetime, UnscoredCounts] = field(default_factory=dict)
     seen_at_s: float = 0
     planned_at_s: float = 0
     is_planned: bool = True
@@ -66,10 +66,10 @@ class _Clock:
         hour = step_start(arrived_at, HOUR)
         if hour not in self.unscored:
             self.unscored = {old: count for old, count in self.unscored.items() if hour - old < DAY}
-        count = self.unscored.get(hour, Unscored())
+        count = self.unscored.get(hour, UnscoredCounts())
         if is_new:
             metrics.LATE.inc()
-            self.unscored[hour] = Unscored(count.late + len(tags), count.repeated, arrived_at, first_tags(tags))
+            self.unscored[hour] = UnscoredCounts(count.late + len(tags), count.repeated, arrived_at, first_tags(tags))
         else:
             self.unscored[hour] = replace(count, repeated=count.repeated + len(tags))
 
@@ -85,7 +85,7 @@ class WatermarkGenerator:
         self._lateness_s = lateness.total_seconds()
         self._clocks: dict[str, _Clock] = defaultdict(_Clock)
 
-    def see(self, messages: Iterable[tuple[datetime, Message]], now_s: float) -> list[Arrivals]:
+    def observe(self, messages: Iterable[tuple[datetime, Message]], now_s: float) -> list[Arrivals]:
         """Take in messages from the log, each with its arrival. Gives what there is to save."""
         observed: dict[str, list[tuple[Readings, datetime, datetime, bool]]] = {}
         for arrived_at, message in messages:
@@ -113,7 +113,7 @@ class WatermarkGenerator:
     def resume(self, arrivals: Arrivals, ticked: datetime | None, now_s: float) -> None:
         """Go on from where another left a furnace."""
         clock = self._clocks[arrivals.furnace]
-        feeds = load_state(Feeds, zlib.decompress(arrivals.learned))
+        feeds = load_state(FeedTracker, zlib.decompress(arrivals.learned))
         if feeds.heard_at > clock.feeds.heard_at:
             clock.feeds = feeds
             clock.unscored = dict(arrivals.timing.unscored)
@@ -153,7 +153,7 @@ class WatermarkGenerator:
 
         # Counted from the last reading, so that a feed which always runs behind keeps its delay.
         given_up_to = feeds.lead + now - feeds.heard_at - LONGEST_OUTAGE.total_seconds()
-        was_live = feeds.heard_at - feeds.lead < HISTORY.total_seconds()
+        was_live = feeds.heard_at - feeds.lead < HISTORY_AGE.total_seconds()
         return given_up_to if was_live and given_up_to >= max(watermark, clock.ticked) + _SILENT_TICK_S else due
 
     def _arrivals(self, furnace: str) -> Arrivals:
