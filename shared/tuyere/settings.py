@@ -17,7 +17,7 @@ _Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 _Words = Annotated[list[str], NoDecode, BeforeValidator(lambda text: str(text).replace(",", " ").split())]
 
 
-class _Settings(BaseSettings):
+class _EnvSettings(BaseSettings):
     model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, validate_default=False)
 
     @classmethod
@@ -32,7 +32,7 @@ class _Settings(BaseSettings):
             raise InputError(f"{prefix}{name.upper()} {why}; see docs/operations.md") from None
 
 
-class Process(_Settings):
+class Process(_EnvSettings):
     model_config = SettingsConfigDict(env_prefix="TUYERE_")
 
     host: str = "127.0.0.1"
@@ -49,7 +49,7 @@ def _secret(given: SecretStr | None, file: Path | None) -> str:
     return file.read_text(encoding="utf-8").rstrip("\r\n") if file else given.get_secret_value() if given else ""
 
 
-class _Password(_Settings):
+class _Password(_EnvSettings):
     password: SecretStr | None = None
     password_file: FilePath | None = None
 
@@ -58,13 +58,13 @@ class _Password(_Settings):
         return _secret(self.password, self.password_file)
 
 
-class Source(_Password):
+class SourceCredentials(_Password):
     """Loaded under the source's name."""
 
     model_config = SettingsConfigDict(env_prefix="TUYERE_SOURCE_")
 
 
-class Webhook(_Settings):
+class WebhookSecret(_EnvSettings):
     """Loaded under the webhook's name."""
 
     model_config = SettingsConfigDict(env_prefix="TUYERE_WEBHOOK_")

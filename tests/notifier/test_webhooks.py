@@ -77,7 +77,7 @@ class Post:
         enrol(database, "bf1")
 
     def courier(self):
-        return Courier("pager", self.hooks["pager"], settings.Webhook(secret=SECRET).key, self.database)
+        return Courier("pager", self.hooks["pager"], settings.WebhookSecret(secret=SECRET).key, self.database)
 
     def store(self, *results):
         with self.database.begin() as connection:

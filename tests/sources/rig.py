@@ -8,13 +8,13 @@ from sqlalchemy import Engine, text
 
 from support import DAY, SECOND, START, rows_of
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.bootstrap.registration import add_furnaces
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.messages.codec import decode
 from tuyere.plant.config import Plant
 from tuyere.storage import schema, sources
+from tuyere.storage.registration import add_furnaces
 
 HISTORY = """History (
     DateTime DATETIME(3), TagName VARCHAR(256), Value DOUBLE, Quality INTEGER, OPCQuality INTEGER,

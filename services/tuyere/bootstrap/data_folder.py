@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Engine
 
-from tuyere.cli.output import tell
+from tuyere.cli.output import print_note
 from tuyere.errors import InputError
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import Topic
@@ -25,7 +25,7 @@ LOG = "log.db"
 SERIES = "series.db"
 
 
-class TakenError(InputError):
+class FolderInUseError(InputError):
     """Another process is writing to the folder."""
 
 
@@ -70,7 +70,9 @@ def write_to_folder(folder: Path) -> Iterator[Stores]:
         try:
             lock.acquire()
         except Timeout:
-            raise TakenError(f"another tuyere is writing to {folder}; stop it or choose another --data-dir") from None
+            raise FolderInUseError(
+                f"another tuyere is writing to {folder}; stop it or choose another --data-dir"
+            ) from None
         try:
             yield stores
         finally:
@@ -115,4 +117,4 @@ def _match_stores(folder: Path, stores: Stores) -> None:
             reasons.append(f"{LOG} {cause}, so any messages that were still waiting in it are lost")
             rejects.record_loss(connection, Loss("all", Topic.READINGS, 0, None, known), reasons[-1])
     stores.log.join(folder_id, read_to)
-    tell(*(f"warning: {folder}: {reason}" for reason in reasons))
+    print_note(*(f"warning: {folder}: {reason}" for reason in reasons))

@@ -11,7 +11,6 @@ from tuyere.api.server import api_loop
 from tuyere.bootstrap.consumers import ticker_for
 from tuyere.bootstrap.data_folder import Stores, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.bootstrap.registration import add_furnaces
 from tuyere.cli.banner import welcome
 from tuyere.ingest import app
 from tuyere.ingest.sources.publisher import Publisher
@@ -19,6 +18,7 @@ from tuyere.ingest.sources.workers import polling
 from tuyere.notifier.app import webhook_loops
 from tuyere.plant.config import Plant
 from tuyere.runtime.supervisor import Turn, run_workers
+from tuyere.storage.registration import add_furnaces
 from tuyere.trainer.app import trainer_loop
 
 

@@ -20,7 +20,7 @@ def open_log() -> "MessageLog":
     return KafkaLog(settings.Kafka.load())
 
 
-class PlantLog:
+class ReconnectingLog:
     """The log's writing side, opened at first use and anew after an outage, from which a client may not recover."""
 
     def __init__(self) -> None:

@@ -13,12 +13,11 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Engine
 
 from tuyere import tables
-from tuyere.bootstrap.backends import open_place
-from tuyere.bootstrap.data_folder import TakenError, write_to_folder
+from tuyere.bootstrap.backends import open_backend
+from tuyere.bootstrap.data_folder import FolderInUseError, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.bootstrap.registration import add_furnaces, require_furnace, require_zone, tags_in_service
 from tuyere.cli import options
-from tuyere.cli.output import progress_bar, tell
+from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError, listing
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.files import history_batches
@@ -26,8 +25,9 @@ from tuyere.ingest.sources.publisher import Publisher
 from tuyere.ingest.sources.source import SourceBatch, SourceError
 from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
-from tuyere.runtime.retries import LONGEST_WAIT_S, retry_on_outage
+from tuyere.runtime.retries import OUTAGE_TIMEOUT_S, retry_on_outage
 from tuyere.storage import furnaces, sources
+from tuyere.storage.registration import add_furnaces, require_furnace, require_zone, tags_in_service
 
 History = Callable[[datetime, datetime], Iterator[tuple[datetime, SourceBatch]]]
 Send = Callable[[Sequence[Observation]], None]
@@ -52,8 +52,8 @@ class Period:
 
     def span(self, now: datetime) -> tuple[datetime, datetime]:
         """After the first time and up to the second, which takes in the instant of --since itself."""
-        start = options.moment(self.since, self.time_zone, now).timestamp() - _BACK_S if self.since else 0
-        end = min(now, options.moment(self.until, self.time_zone, now)) if self.until else now
+        start = options.parse_time(self.since, self.time_zone, now).timestamp() - _BACK_S if self.since else 0
+        end = min(now, options.parse_time(self.until, self.time_zone, now)) if self.until else now
         return datetime.fromtimestamp(max(0, int(start)), UTC), end
 
 
@@ -72,10 +72,10 @@ class Backfill:
         with ExitStack() as opened:
             try:
                 stores = opened.enter_context(write_to_folder(folder)) if folder else None
-            except TakenError:
+            except FolderInUseError:
                 stores = None
             if not stores:
-                outlet = opened.enter_context(open_place(folder))
+                outlet = opened.enter_context(open_backend(folder))
                 yield cls(plant, period, outlet.database, partial(_send_in_step, outlet), enrols=False)
             else:
                 pipeline = Pipeline(stores)
@@ -91,7 +91,7 @@ class Backfill:
                 try:
                     self._load(name, furnace, self.plant.sources[name], source.history)
                 except (SourceError, InputError) as error:
-                    tell(f"{name}: {error}")
+                    print_note(f"{name}: {error}")
                     failed.append(name)
         if failed:
             raise InputError(f"{listing(failed)} could not be loaded whole; the same command goes on where it stopped")
@@ -144,7 +144,7 @@ class Backfill:
         with self.database.connect() as connection:
             if reached := sources.cursor(connection, owner).get("reached"):
                 start = datetime.fromtimestamp(int(reached) - _BACK_S, UTC)
-                tell(f"{name}: going on from {self._show(start)}")
+                print_note(f"{name}: going on from {self._show(start)}")
         low, high = max(start, first or start), min(end, last or end)
         values, told = 0, set[str]()
         with progress_bar(f"Loading {name}", always=True) as progress:
@@ -152,7 +152,7 @@ class Backfill:
                 for note in haul.notes:
                     if note not in told and len(told) < _NOTES_TOLD:
                         told.add(note)
-                        tell(f"{name}: {note}")
+                        print_note(f"{name}: {note}")
                 if haul.messages:
                     self.send([message.model_copy(update={"backfill": True}) for message in haul.messages])
                     values += sum(len(message.values) for message in haul.messages)
@@ -160,7 +160,9 @@ class Backfill:
                 progress(max(0, (time - low) / (high - low)) if high > low else 1)
             progress(1)
         self._mark(owner, None)
-        tell(f"{name}: loaded {values:,} values of furnace {furnace}, from {self._show(low)} to {self._show(high)}")
+        print_note(
+            f"{name}: loaded {values:,} values of furnace {furnace}, from {self._show(low)} to {self._show(high)}"
+        )
 
     def _mark(self, owner: str, reached: float | None) -> None:
         def mark() -> None:
@@ -174,5 +176,5 @@ class Backfill:
 
 
 def _send_in_step(outlet: Publisher, messages: Sequence[Observation]) -> None:
-    if not retry_on_outage(partial(outlet.send_and_wait, messages, LONGEST_WAIT_S / 2)):
+    if not retry_on_outage(partial(outlet.send_and_wait, messages, OUTAGE_TIMEOUT_S / 2)):
         raise InputError("the archive is not taking readings; check `ingest` and InfluxDB, and run the command again")

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import tell
-from tuyere.cli.platform import DATA_DIR
+from tuyere.cli.embedded import DATA_DIR
+from tuyere.cli.output import print_note
 from tuyere.errors import InputError
 
 
@@ -39,4 +39,4 @@ def backup(
         draft.rename(target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    tell(f"backed up {data_dir}; to use the copy: tuyere run --data-dir {shlex.quote(str(target))}")
+    print_note(f"backed up {data_dir}; to use the copy: tuyere run --data-dir {shlex.quote(str(target))}")

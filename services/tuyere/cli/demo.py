@@ -14,7 +14,7 @@ from tuyere.bootstrap.data_folder import write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.servers import open_database, open_log
 from tuyere.cli.banner import welcome_to_demo
-from tuyere.cli.output import progress_bar, tell
+from tuyere.cli.output import print_note, progress_bar
 from tuyere.durations import DAY, HOUR, SECOND
 from tuyere.errors import InputError
 from tuyere.messages.recording import observations
@@ -77,7 +77,7 @@ def _start(database: Engine, send: Send, if_taken: str) -> datetime:
         with progress_bar("Replaying the last 12 hours", always=True) as progress:
             _backfill(send, _now() - FIRST_HISTORY)
             clock = _run_to_now(send, Simulator(SEED), _now() - FIRST_HISTORY, FIRST_HISTORY, progress)
-    tell("The furnace is simulated. It is about to hang, and the alarm will follow in a minute or two.")
+    print_note("The furnace is simulated. It is about to hang, and the alarm will follow in a minute or two.")
     return clock
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import tell
+from tuyere.cli.output import print_note
 from tuyere.errors import InputError, first_problem
 
 if TYPE_CHECKING:
@@ -41,10 +41,10 @@ def draft(
         except ValidationError as error:
             raise InputError(f"--source: {first_problem(error)}") from error
     table = tables.read_table(file, time_zone=time_zone or "UTC", options=reading)
-    tell(*table.notes)
+    print_note(*table.notes)
     samples = {heading: table.values[heading].dropna().array for heading in table.values.columns}
     lines = draft_map(samples, table.units, furnace)
     head = f'\n[sources.{source}]\nfurnace = "{furnace}"\n# kind = "historian"\n# url = ""\n\n' if source else ""
     sys.stdout.buffer.write(f"{head}{as_toml(lines, section)}\n".encode())  # TOML is UTF-8, whatever the console is
     mapped = sum(not line.objection for line in lines)
-    tell(f"mapped {mapped} of {len(lines)} columns; check each line, and settle those that are commented out")
+    print_note(f"mapped {mapped} of {len(lines)} columns; check each line, and settle those that are commented out")

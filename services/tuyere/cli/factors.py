@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from tuyere.cli import options
-from tuyere.cli.output import tell
+from tuyere.cli.output import print_note
 from tuyere.errors import listing
 from tuyere.scoring.choices import Extraction, Rotation
 
@@ -68,13 +68,13 @@ def factors(
         analysis, dropped = screen(table, rotation, least, extraction=extraction, factors=count)
     compared = communalities_by_extraction(table, factors=count) if compare else None
 
-    tell(*read.notes, *(f"left out {name}: its communality is {share:.3f}" for name, share in dropped.items()))
+    print_note(*read.notes, *(f"left out {name}: its communality is {share:.3f}" for name, share in dropped.items()))
     if incomplete := table.drop(columns=list(dropped)).isna().any(axis=1).sum():
-        tell(f"left out {incomplete:,} rows that lack a value")
+        print_note(f"left out {incomplete:,} rows that lack a value")
     if analysis.eigenvalues[-1] < SINGULAR:
-        tell("some columns follow from others, so KMO and Bartlett's test say little")
+        print_note("some columns follow from others, so KMO and Bartlett's test say little")
     if analysis.heywood:
-        tell(
+        print_note(
             f"Heywood case: communality held at {MOST_COMMUNALITY} for {listing(analysis.heywood)}; "
             "there may be too many factors, or columns that nearly follow from others"
         )
@@ -90,8 +90,8 @@ def _cleaned(table: "pd.DataFrame") -> "pd.DataFrame":
 
     cleaned = clean(table)
     for name, (repeats, filled, outliers) in cleaned.removed[cleaned.removed.any(axis=1)].iterrows():
-        tell(f"{name}: blanked {repeats:,} repeats and {outliers:,} outliers, and filled {filled:,} values")
-    tell(*cleaned.notes())
+        print_note(f"{name}: blanked {repeats:,} repeats and {outliers:,} outliers, and filled {filled:,} values")
+    print_note(*cleaned.notes())
     return cleaned.table
 
 

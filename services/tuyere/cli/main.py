@@ -11,11 +11,11 @@ import typer
 
 from tuyere.cli import (
     backup,
+    deployment,
+    embedded,
     factors,
     models,
     monitor,
-    plant,
-    platform,
     rejects,
     set_aside,
     simulate,
@@ -28,10 +28,10 @@ from tuyere.cli import (
 from tuyere.errors import InputError, OutageError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(platform.demo)
-app.command()(platform.run)
-app.command()(platform.replay)
-app.command()(platform.serve)
+app.command()(embedded.demo)
+app.command()(embedded.run)
+app.command()(embedded.replay)
+app.command()(embedded.serve)
 app.command()(backup.backup)
 app.add_typer(monitor.app, name="monitor")
 app.add_typer(status.app, name="status")
@@ -42,16 +42,16 @@ app.command()(simulate.simulate)
 app.add_typer(sources.app, name="sources")
 app.command()(sources.backfill)
 
-app.command()(plant.init)
-app.command()(plant.ingest)
-monitor.app.command("run")(plant.run_monitor)
-status.app.command("run")(plant.run_status)
-app.command()(plant.api)
-app.command()(plant.trainer)
-app.command()(plant.publish)
+app.command()(deployment.init)
+app.command()(deployment.ingest)
+monitor.app.command("run")(deployment.run_monitor)
+status.app.command("run")(deployment.run_status)
+app.command()(deployment.api)
+app.command()(deployment.trainer)
+app.command()(deployment.publish)
 app.add_typer(rejects.app, name="rejects")
 app.add_typer(set_aside.app, name="set-aside")
-app.command()(plant.schema)
+app.command()(deployment.schema)
 app.add_typer(users.app, name="users")
 app.add_typer(tokens.app, name="tokens")
 

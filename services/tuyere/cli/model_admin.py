@@ -12,10 +12,9 @@ from typing import Self
 
 from sqlalchemy import Connection, Engine
 
-from tuyere.bootstrap.backends import open_place
-from tuyere.bootstrap.registration import require_furnace
+from tuyere.bootstrap.backends import open_backend
 from tuyere.cli.model_text import version_lines
-from tuyere.cli.output import progress_bar, tell
+from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.storage import furnaces, heartbeats
@@ -25,6 +24,7 @@ from tuyere.storage.models import jobs
 from tuyere.storage.models.jobs import Job
 from tuyere.storage.models.tables import JobState
 from tuyere.storage.paging import Paging
+from tuyere.storage.registration import require_furnace
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import TURN_S, JobRunner
 
@@ -44,7 +44,7 @@ class ModelAdmin:
     @classmethod
     @contextmanager
     def at(cls, folder: Path | None, furnace: str | None) -> Iterator[Self]:
-        with open_place(folder) as place:
+        with open_backend(folder) as place:
             with place.database.connect() as connection:
                 entry = require_furnace(connection, furnace)
             yield cls(place.database, entry, folder)
@@ -58,12 +58,12 @@ class ModelAdmin:
     def cancel(self, number: int) -> None:
         with self.changing() as connection:
             jobs.cancel(connection, jobs.find(connection, self.entry.id, number), datetime.now(UTC), BY)
-        tell(f"job {number} is cancelled")
+        print_note(f"job {number} is cancelled")
 
     def see_through(self, job: Job, *, detach: bool) -> None:
         """Wait for it, and do it here if no trainer is running. Ctrl+C cancels it."""
         if detach:
-            tell(f"job {job.id} is queued" + ("" if self._has_trainer() else "; it waits until a trainer runs"))
+            print_note(f"job {job.id} is queued" + ("" if self._has_trainer() else "; it waits until a trainer runs"))
             return
         try:
             with (
@@ -79,7 +79,7 @@ class ModelAdmin:
         if job.state is not JobState.DONE or not job.model_id:
             raise InputError(job.problem or f"job {job.id} was cancelled")
         with self.database.connect() as connection:
-            tell(*version_lines(connection, self.entry, job.model_id), *filter(None, [job.problem]))
+            print_note(*version_lines(connection, self.entry, job.model_id), *filter(None, [job.problem]))
         print(job.model_id)
 
     def _turn(self, foreman: JobRunner, job: Job) -> Job:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, replacing, tell
+from tuyere.cli.output import CsvWriter, atomic_write, print_note
 from tuyere.errors import InputError, first_problem, listing
 
 app = typer.Typer(help="Train models on stored history, compare them, and put them in service.")
@@ -33,12 +33,12 @@ def train(
     ] = None,
     method: Annotated[str | None, typer.Option(metavar="NAME", help="As for `fit`. Default: the active one's.")] = None,
     step: Annotated[
-        timedelta | None, typer.Option(parser=options.step_length, metavar="DURATION", help="Of a monitor.")
+        timedelta | None, typer.Option(parser=options.parse_step, metavar="DURATION", help="Of a monitor.")
     ] = None,
     seed: options.Seed = 0,
     detach: Detach = False,
     furnace: Furnace = None,
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Train a candidate, compare it with the active model, and print its id."""
     from pydantic import ValidationError
@@ -51,7 +51,7 @@ def train(
         now = datetime.now(UTC)
 
         def moment(text: str | None) -> datetime | None:
-            return None if text is None else options.moment(text, shop.entry.time_zone, now)
+            return None if text is None else options.parse_time(text, shop.entry.time_zone, now)
 
         if unparted := [span for span in exclude or () if span.count("/") != 1]:
             raise InputError(f"--exclude {unparted[0]} is not a span; write 2024-03-01T08:00/2024-03-01T20:00")
@@ -69,7 +69,7 @@ def train(
 
 @app.command()
 def compare(
-    model: ModelId, detach: Detach = False, furnace: Furnace = None, data_dir: options.MaybeDataDir = None
+    model: ModelId, detach: Detach = False, furnace: Furnace = None, data_dir: options.OptionalDataDir = None
 ) -> None:
     """Back-test a model beside the active one, on the data and the verdicts that there are now."""
     from tuyere.cli.model_admin import BY, ModelAdmin
@@ -83,7 +83,7 @@ def compare(
 
 @app.command("import")
 def import_model(
-    model: options.ModelPath, detach: Detach = False, furnace: Furnace = None, data_dir: options.MaybeDataDir = None
+    model: options.ModelPath, detach: Detach = False, furnace: Furnace = None, data_dir: options.OptionalDataDir = None
 ) -> None:
     """Make a model file a candidate, compare it with the active model, and print its id."""
     from tuyere.cli.model_admin import BY, ModelAdmin
@@ -99,17 +99,17 @@ def import_model(
 
 @app.command()
 def export(
-    model: ModelId, out: options.ModelOut, furnace: Furnace = None, data_dir: options.MaybeDataDir = None
+    model: ModelId, out: options.ModelOut, furnace: Furnace = None, data_dir: options.OptionalDataDir = None
 ) -> None:
     """Write a model as the file that `fit` writes."""
     from tuyere.cli.model_admin import ModelAdmin
     from tuyere.storage.models import registry, versions
 
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection, replacing(out) as draft:
+    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection, atomic_write(out) as draft:
         draft.write_bytes(
             registry.load(connection, versions.find(connection, shop.entry.id, model).model_id).to_bytes()
         )
-    tell(f"wrote {out}")
+    print_note(f"wrote {out}")
 
 
 @app.command()
@@ -119,20 +119,20 @@ def activate(
         list[str] | None, typer.Option(metavar="ID", help="Needed if there are several. Repeatable.")
     ] = None,
     note: Note = "",
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Put a model in service. The one before it goes on judging until it can."""
-    from tuyere.bootstrap.backends import open_place
-    from tuyere.bootstrap.registration import require_furnace
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.cli.model_admin import BY, is_id
     from tuyere.models.modelfile import ModelFile
     from tuyere.storage import furnaces
     from tuyere.storage.models import promotion, versions
+    from tuyere.storage.registration import require_furnace
     from tuyere.trainer.backtest import smoke_test
 
     if file := None if is_id(model) else ModelFile.read(Path(model)):
         smoke_test(file)
-    with open_place(data_dir) as place:
+    with open_backend(data_dir) as place:
         with place.database.connect() as connection:
             named: Sequence[str | None] = furnace or [None]
             chosen = sorted({require_furnace(connection, name).id for name in named})
@@ -145,33 +145,33 @@ def activate(
                     versions.add(connection, key, file, now, BY) if file else versions.find(connection, key, model)
                 )
                 promotion.activate(connection, version, now, BY, note)
-    tell(f"{version.model_id} is the {version.kind} model of {listing(chosen)}")
+    print_note(f"{version.model_id} is the {version.kind} model of {listing(chosen)}")
 
 
 @app.command()
-def rollback(kind: Kind, note: Note = "", furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
+def rollback(kind: Kind, note: Note = "", furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Undo the last activation that has not been undone."""
     from tuyere.cli.model_admin import BY, ModelAdmin
     from tuyere.storage.models import promotion
 
     with ModelAdmin.at(data_dir, furnace) as shop, shop.changing() as connection:
         version = promotion.roll_back(connection, shop.entry.id, kind, datetime.now(UTC), BY, note)
-    tell(f"{version.model_id} is the {kind} model of {version.furnace} again")
+    print_note(f"{version.model_id} is the {kind} model of {version.furnace} again")
 
 
 @app.command()
-def dismiss(model: ModelId, note: Note = "", furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
+def dismiss(model: ModelId, note: Note = "", furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Decide against a candidate. It is kept."""
     from tuyere.cli.model_admin import BY, ModelAdmin
     from tuyere.storage.models import promotion, versions
 
     with ModelAdmin.at(data_dir, furnace) as shop, shop.changing() as connection:
         promotion.dismiss(connection, versions.find(connection, shop.entry.id, model), datetime.now(UTC), BY, note)
-    tell(f"{model} is dismissed")
+    print_note(f"{model} is dismissed")
 
 
 @app.command("list")
-def list_models(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
+def list_models(furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Print a furnace's models as CSV, newest first."""
     from tuyere.cli.model_admin import EVERY, ModelAdmin
     from tuyere.storage.models import registry, versions
@@ -188,7 +188,7 @@ def list_models(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) 
 
 
 @app.command()
-def show(model: ModelId, furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
+def show(model: ModelId, furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Print where a model came from, its data-quality report, its latest comparison and its activations."""
     from tuyere.cli.model_admin import ModelAdmin
     from tuyere.cli.model_text import version_lines
@@ -198,7 +198,7 @@ def show(model: ModelId, furnace: Furnace = None, data_dir: options.MaybeDataDir
 
 
 @app.command()
-def health(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
+def health(furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Print how the active models are doing, or how much data the first ones still need."""
     from tuyere.cli.model_admin import ModelAdmin
     from tuyere.cli.model_text import health_lines
@@ -208,7 +208,7 @@ def health(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> No
 
 
 @app.command("jobs")
-def list_jobs(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) -> None:
+def list_jobs(furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Print a furnace's jobs as CSV, newest first."""
     from tuyere.cli.model_admin import EVERY, ModelAdmin
     from tuyere.storage.models import jobs
@@ -224,7 +224,7 @@ def list_jobs(furnace: Furnace = None, data_dir: options.MaybeDataDir = None) ->
 def cancel(
     number: Annotated[int, typer.Argument(metavar="JOB", min=1, max=2**63 - 1)],
     furnace: Furnace = None,
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Stop a job. Nothing of it is kept."""
     from tuyere.cli.model_admin import ModelAdmin

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import csv_file, progress_bar, replacing, tally, tell
+from tuyere.cli.output import atomic_write, csv_file, format_counts, print_note, progress_bar
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
 from tuyere.errors import listing
 from tuyere.plant.states import State
@@ -35,7 +35,7 @@ def fit(
     step: Annotated[
         timedelta | None,
         typer.Option(
-            parser=options.step_length, metavar="DURATION", help="Such as 1min. Default: chosen from the data."
+            parser=options.parse_step, metavar="DURATION", help="Such as 1min. Default: chosen from the data."
         ),
     ] = None,
     epochs: Annotated[int, typer.Option(min=1, max=1000, help="Passes in training the network.")] = DEFAULT_EPOCHS,
@@ -50,7 +50,7 @@ def fit(
     from tuyere.detection.fitting import fit_monitor
 
     history = options.load_history(files, config, furnace, time_zone, reading)
-    with replacing(out, [*files, config]) as draft, progress_bar("Training") as progress:
+    with atomic_write(out, [*files, config]) as draft, progress_bar("Training") as progress:
         model, notes = fit_monitor(
             history.values,
             history.plant,
@@ -64,7 +64,7 @@ def fit(
         draft.write_bytes(model.to_bytes())
     manifest = model.manifest
     steps = f"{manifest.validation['training_steps']:,.0f} steps of {manifest.step_s:g} s"
-    tell(*notes, f"wrote {out}: method {method}, {len(manifest.tags)} tags, {steps}")
+    print_note(*notes, f"wrote {out}: method {method}, {len(manifest.tags)} tags, {steps}")
 
 
 @app.command()
@@ -113,14 +113,14 @@ def score(
                 cautions[result.raised_at] = result
             elif isinstance(result, SensorNotice):
                 notices[result.raised_at, result.tag] = result
-    tell(*alarm_lines(sorted(alarms.values(), key=lambda alarm: alarm.raised_at), zone))
-    tell(*caution_lines([*cautions.values()], zone))
-    tell(*notice_lines([*notices.values()], zone))
-    tell(f"wrote {out}: {tally(states, 'steps')}")
+    print_note(*alarm_lines(sorted(alarms.values(), key=lambda alarm: alarm.raised_at), zone))
+    print_note(*caution_lines([*cautions.values()], zone))
+    print_note(*notice_lines([*notices.values()], zone))
+    print_note(f"wrote {out}: {format_counts(states, 'steps')}")
 
 
 def _allowance(meaning: str) -> Any:
-    return typer.Option(parser=options.duration, metavar="DURATION", help=meaning)
+    return typer.Option(parser=options.parse_duration, metavar="DURATION", help=meaning)
 
 
 @app.command()
@@ -153,10 +153,10 @@ def evaluate(
     run = MonitorRun.load(model, files, config, furnace, time_zone, reading)
     plant = run.history.plant
     log = options.load_events(events, plant, reading)
-    tell(*run.caveats())
+    print_note(*run.caveats())
 
     close_ups = CloseUps(log if out else [], allowances, run.model.intake.step)
-    with replacing(out, [model, *files, events, config]) if out else nullcontext() as draft:
+    with atomic_write(out, [model, *files, events, config]) if out else nullcontext() as draft:
         with progress_bar("Scoring") as progress:
             found = evaluation.evaluate(close_ups.passing(run.results(progress)), log, allowances)
         if draft:
@@ -178,4 +178,4 @@ def evaluate(
     else:
         print(monitor_summary.as_text(found))
     if out:
-        tell(f"wrote {out}")
+        print_note(f"wrote {out}")

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 
 from tuyere.cli import options
-from tuyere.cli.output import tell
+from tuyere.cli.output import print_note
 from tuyere.detection.findings import MonitorModel
 from tuyere.detection.hearth_alarm import target_notes
 from tuyere.detection.model import open_monitor
@@ -29,7 +29,7 @@ MOST_LINES = 50
 @dataclass(frozen=True)
 class MonitorRun:
     model: MonitorModel
-    history: options.History
+    history: options.FileHistory
 
     @classmethod
     def load(
@@ -44,8 +44,8 @@ class MonitorRun:
         """Raises InputError if the model cannot judge these files."""
         fitted = open_monitor(ModelFile.read(model, "monitor"))
         history = options.load_history(files, config, furnace, time_zone, reading, expected=fitted.manifest.tags)
-        tell(*fitted.require(history.present), *spacing_notes(fitted, next(history.spool.pieces())))
-        tell(*target_notes(fitted, Targets.of(history.plant, history.furnace)))
+        print_note(*fitted.require(history.present), *spacing_notes(fitted, next(history.spool.pieces())))
+        print_note(*target_notes(fitted, Targets.of(history.plant, history.furnace)))
         return cls(fitted, history)
 
     def results(self, progress: Callable[[float], None]) -> Iterator[Result]:

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from tuyere.cli.output import progress_bar, tell
+from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError, first_problem, listing
 from tuyere.plant.date_order import DateOrder
 
@@ -37,7 +37,7 @@ TimeZone = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 DataDir = Annotated[Path, typer.Option(metavar="FOLDER", help="Where data and results are kept.")]
-MaybeDataDir = Annotated[
+OptionalDataDir = Annotated[
     Path | None, typer.Option("--data-dir", metavar="FOLDER", help="A data folder, instead of the plant's servers.")
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")]
@@ -86,10 +86,10 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
-def duration(text: str) -> timedelta:
+def parse_duration(text: str) -> timedelta:
     """A whole number of seconds, minutes, hours or days.
 
-    >>> duration("20min")
+    >>> parse_duration("20min")
     datetime.timedelta(seconds=1200)
     """
     if not (match := re.fullmatch(r"(\d{1,5}) ?(s|m|min|h|d)", text.strip().lower())):
@@ -97,11 +97,11 @@ def duration(text: str) -> timedelta:
     return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
 
 
-def moment(text: str, time_zone: str, now: datetime) -> datetime:
+def parse_time(text: str, time_zone: str, now: datetime) -> datetime:
     """A time in ISO 8601, or a duration ago."""
     try:
         if re.fullmatch(r"\d+ ?[a-z]+", text, re.IGNORECASE):
-            return now - duration(text)
+            return now - parse_duration(text)
         time = datetime.fromisoformat(text)
         time = time if time.tzinfo else time.replace(tzinfo=ZoneInfo(time_zone))
         return max(datetime.fromtimestamp(0, UTC), time).astimezone(UTC)
@@ -109,14 +109,14 @@ def moment(text: str, time_zone: str, now: datetime) -> datetime:
         raise InputError(f"{text!r} is not a time; write 2024-03-01, 2024-03-01T08:00, or 30d for ago") from None
 
 
-def step_length(text: str) -> timedelta:
-    if not timedelta(0) < (step := duration(text)) <= timedelta(days=1):
+def parse_step(text: str) -> timedelta:
+    if not timedelta(0) < (step := parse_duration(text)) <= timedelta(days=1):
         raise typer.BadParameter("a step must be from 1s to 1d")
     return step
 
 
 @dataclass(frozen=True)
-class History:
+class FileHistory:
     """A furnace's files as one table of tags on disk, with what the config says of it."""
 
     spool: "Spool"
@@ -168,7 +168,7 @@ def load_history(
     time_zone: str | None,
     reading: "ReadOptions",
     expected: Collection[str] = (),
-) -> History:
+) -> FileHistory:
     """Read the files, and tell the user what was skipped. `expected` gives the spelling of a model's tags."""
     from tuyere import tables
     from tuyere.plant.config import load_plant
@@ -180,10 +180,10 @@ def load_history(
     furnace_id, settings = plant.furnace(furnace)
     with progress_bar("Reading") as progress:
         spool = tables.open_history(files, plant, settings, options=reading, expected=expected, progress=progress)
-    tell(*spool.notes)
+    print_note(*spool.notes)
     if not spool.rows:
         raise InputError(f"too little data: no good value in {listing(map(str, files))}; check the export")
-    return History(spool, plant, furnace_id, settings)
+    return FileHistory(spool, plant, furnace_id, settings)
 
 
 def load_events(path: Path, plant: "Plant", reading: "ReadOptions") -> "Sequence[Event]":
@@ -191,5 +191,5 @@ def load_events(path: Path, plant: "Plant", reading: "ReadOptions") -> "Sequence
     from tuyere import tables
 
     log = tables.read_events(path, time_zone=plant.time_zone, date_order=reading.date_order, encoding=reading.encoding)
-    tell(*log.notes)
+    print_note(*log.notes)
     return log.events

@@ -16,7 +16,7 @@ from tuyere.plant.states import State
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def tell(*lines: str) -> None:
+def print_note(*lines: str) -> None:
     for line in lines:
         print(line, file=sys.stderr)
 
@@ -34,7 +34,7 @@ def progress_bar(title: str, *, always: bool = False) -> Iterator[Callable[[floa
 
 
 @contextmanager
-def replacing(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
+def atomic_write(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
     """A draft that becomes `path` if the block succeeds. A path that cannot be written fails before the work."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
@@ -74,11 +74,11 @@ class CsvWriter:
 
 @contextmanager
 def csv_file(path: Path, inputs: Iterable[Path | None], time_zone: str, header: Iterable[str]) -> Iterator[CsvWriter]:
-    with replacing(path, inputs) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+    with atomic_write(path, inputs) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         yield CsvWriter(stream, time_zone, header)
 
 
-def tally(counts: Mapping[str, int] | Mapping[State, int], things: str) -> str:
+def format_counts(counts: Mapping[str, int] | Mapping[State, int], things: str) -> str:
     """Such as "120 steps: 99 warming up, 21 normal"."""
     parts = ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in counts.items())
     return f"{sum(counts.values()):,} {things}: {parts}"

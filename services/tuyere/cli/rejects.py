@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, tell
+from tuyere.cli.output import CsvWriter, print_note
 from tuyere.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -28,14 +28,14 @@ _REASONS_TOLD = 5
 @app.command("list")
 def list_rejects(
     limit: Annotated[int, typer.Option(min=1, max=_MOST, help="The most to list.")] = 100,
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Print the newest as CSV, with their reasons."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage import rejects
     from tuyere.storage.paging import Paging
 
-    with open_place(data_dir) as place, place.database.connect() as connection:
+    with open_backend(data_dir) as place, place.database.connect() as connection:
         listed, _ = rejects.listed(connection, Paging(limit))
     table = CsvWriter(sys.stdout, "UTC", rejects.Listed._fields)
     for reject in listed:
@@ -44,12 +44,13 @@ def list_rejects(
 
 @app.command()
 def show(
-    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)], data_dir: options.MaybeDataDir = None
+    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)],
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Print one, exactly as it came."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
 
-    with open_place(data_dir) as place, place.database.connect() as connection:
+    with open_backend(data_dir) as place, place.database.connect() as connection:
         sys.stdout.buffer.write(_find(connection, number).payload)
 
 
@@ -58,14 +59,14 @@ def resubmit(
     numbers: Annotated[list[int] | None, typer.Argument(metavar="[ID]...", min=1, max=_LARGEST_ID)] = None,
     every: Annotated[bool, typer.Option("--all", help="Try every one.")] = False,
     fixed: Annotated[Path | None, typer.Option(metavar="FILE", help="Send this in place of the one named.")] = None,
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Publish them again and take them off the list. Any that would be rejected again stay on it."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
 
     if every == bool(numbers) or (fixed and len(numbers or ()) != 1):
         raise InputError("give the ids from `tuyere rejects list`, or --all; with --fixed, give exactly one id")
-    with open_place(data_dir) as place:
+    with open_backend(data_dir) as place:
         _resubmit(place.database, place.log, numbers, fixed)
 
 
@@ -113,7 +114,7 @@ def _resubmit(database: "Engine", log: "Appender", numbers: list[int] | None, fi
                 subject, detail = listing(map(str, entries)), f"replaced by {fixed.name!r}" if fixed else ""
                 audit.record(connection, datetime.now(UTC), audit.COMMAND_LINE, "rejects_resubmitted", subject, detail)
         sent += len(entries)
-    tell(*refused[:_REASONS_TOLD], f"resubmitted {sent:,}")
+    print_note(*refused[:_REASONS_TOLD], f"resubmitted {sent:,}")
     if refused:
         raise InputError(f"{len(refused):,} still cannot be used; mend one and send it with --fixed")
 

@@ -12,14 +12,14 @@ from sqlalchemy import Connection, Engine
 
 from tuyere.bootstrap.data_folder import DATABASE, open_folder, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.bootstrap.registration import tags_in_service
-from tuyere.cli.options import History
-from tuyere.cli.output import progress_bar, tell
+from tuyere.cli.options import FileHistory
+from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces, set_aside
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import promotion, registry
+from tuyere.storage.registration import tags_in_service
 from tuyere.trainer.backtest import open_model, smoke_test
 
 
@@ -30,7 +30,7 @@ def tags_in_folder(folder: Path) -> list[str]:
         return tags_in_service(connection)
 
 
-def run_replay(history: History, models: Sequence[ModelFile], folder: Path) -> None:
+def run_replay(history: FileHistory, models: Sequence[ModelFile], folder: Path) -> None:
     """Activate the models and replay the history, or go on with it if this same replay was cut short.
 
     Results are never rewritten, so whatever would spoil them is refused before anything is stored.
@@ -50,14 +50,14 @@ def run_replay(history: History, models: Sequence[ModelFile], folder: Path) -> N
                 pipeline.feed(batch)
             pipeline.tidy()
     earlier = history.rows_until(clock) if clock else 0
-    tell(
+    print_note(
         f"replayed {history.spool.rows - earlier:,} rows as furnace {history.furnace_id}"
         + (f" ({earlier:,} were there already)" if earlier else "")
         + f"; see them with: tuyere serve --data-dir {shlex.quote(str(folder))}"
     )
 
 
-def _enrol(connection: Connection, history: History, models: Sequence[ModelFile], folder: Path) -> datetime | None:
+def _enrol(connection: Connection, history: FileHistory, models: Sequence[ModelFile], folder: Path) -> datetime | None:
     """Register the furnace and its models, and give the time up to which it has history already."""
     furnace, plant = history.furnace_id, history.plant
     before, feed = furnaces.find(connection, furnace), furnaces.feed(connection, furnace)
@@ -75,9 +75,9 @@ def _enrol(connection: Connection, history: History, models: Sequence[ModelFile]
     for model in models:
         promotion.install(connection, furnace, model, datetime.now(UTC))
     active = [registry.load(connection, manifest.id) for manifest in registry.active(connection, furnace).values()]
-    tell(*(note for file in active for note in open_model(file).require(history.present)))
+    print_note(*(note for file in active for note in open_model(file).require(history.present)))
     if not active:
-        tell("no --monitor-model or --status-model was given, so there will be trends only")
+        print_note("no --monitor-model or --status-model was given, so there will be trends only")
     return clock
 
 
@@ -93,7 +93,7 @@ def _require_in_service(database: Engine, furnace: str, folder: Path) -> None:
         )
 
 
-def _fingerprint(history: History, models: Sequence[ModelFile]) -> str:
+def _fingerprint(history: FileHistory, models: Sequence[ModelFile]) -> str:
     digest = hashlib.sha256(repr([*history.spool.tags, *(model.manifest.id for model in models)]).encode())
     for piece in history.spool.pieces():
         digest.update(pd.util.hash_pandas_object(piece).to_numpy().tobytes())

@@ -7,19 +7,19 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, tell
+from tuyere.cli.output import CsvWriter, print_note
 from tuyere.errors import InputError
 
 app = typer.Typer(help="List the furnaces that are set aside after an error, and start one again.")
 
 
 @app.command("list")
-def list_set_aside(data_dir: options.MaybeDataDir = None) -> None:
+def list_set_aside(data_dir: options.OptionalDataDir = None) -> None:
     """Print them as CSV, with their errors and how many messages are kept."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage import set_aside
 
-    with open_place(data_dir) as place, place.database.connect() as connection:
+    with open_backend(data_dir) as place, place.database.connect() as connection:
         entries = set_aside.current(connection).values()
     table = CsvWriter(sys.stdout, "UTC", ["furnace", "service", "since", "messages", "reason"])
     for entry in entries:
@@ -31,23 +31,23 @@ def reset(
     furnace: Annotated[str, typer.Argument(metavar="FURNACE")],
     service: Annotated[str, typer.Argument(metavar="SERVICE", help="As `list` names it.")],
     drop_messages: Annotated[bool, typer.Option("--drop-messages", help="Discard the kept messages too.")] = False,
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Have a service discard what it remembers of a furnace, and go on with the kept messages."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.plant.ids import furnace_id
     from tuyere.storage import set_aside
     from tuyere.storage.access import audit
 
     furnace = furnace_id(furnace)
     request = set_aside.Request.DROP if drop_messages else set_aside.Request.RESET
-    with open_place(data_dir) as place, place.database.begin() as connection:
+    with open_backend(data_dir) as place, place.database.begin() as connection:
         if not set_aside.find(connection, service, furnace):
             raise InputError(f"{service} has not set {furnace} aside; see `tuyere set-aside list`")
         set_aside.change(connection, service, furnace, request=request)
         detail = f"{service}, dropping its messages" if drop_messages else service
         audit.record(connection, datetime.now(UTC), audit.COMMAND_LINE, "furnace_reset", furnace, detail)
-    tell(
+    print_note(
         f"{service} will start {furnace} again now, or when it next runs",
         "If `tuyere set-aside list` still shows it then, the error has come again and nothing was discarded.",
     )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import csv_file, progress_bar, replacing, tell
+from tuyere.cli.output import atomic_write, csv_file, print_note, progress_bar
 from tuyere.errors import InputError
 
 _ROWS_AT_ONCE = 20_000
@@ -17,7 +17,7 @@ _EVENT_COLUMNS = ("start", "end", "condition")
 def simulate(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write readings.csv and records.csv.")],
     days: Annotated[float, typer.Option(min=0.01, max=3660)] = 7,
-    step: Annotated[timedelta, typer.Option(parser=options.step_length, metavar="DURATION")] = "1min",  # type: ignore[assignment]
+    step: Annotated[timedelta, typer.Option(parser=options.parse_step, metavar="DURATION")] = "1min",  # type: ignore[assignment]
     start: Annotated[datetime | None, typer.Option(metavar="TIME", help="In UTC. Default: 2024-01-01.")] = None,
     episode: Annotated[
         list[str] | None,
@@ -40,7 +40,7 @@ def simulate(
     episodes = []
     for request in episode or []:
         kind, _, offset = request.partition("@")
-        if not offset or (begins := first + options.duration(offset)) >= last:
+        if not offset or (begins := first + options.parse_duration(offset)) >= last:
             raise InputError(f"--episode {request} needs a start within the {days:g} days, as in {kind}@1h")
         episodes.append(Episode(kind.lower(), begins))  # type: ignore[arg-type]  # Episode checks the kind
 
@@ -49,15 +49,15 @@ def simulate(
             for each in sorted(episodes, key=lambda each: each.start):
                 log.write(each.start, each.start + timedelta(seconds=each.timing()[1]), each.kind)
     simulator = Simulator(seed, episodes)
-    with replacing(out / "readings.csv") as draft, progress_bar("Simulating") as progress:
+    with atomic_write(out / "readings.csv") as draft, progress_bar("Simulating") as progress:
         clock = first
         while clock < last:
             end = min(clock + _ROWS_AT_ONCE * step, last)
             simulator.readings(clock, end, step).to_csv(draft, mode="a", header=clock == first)
             clock = end
             progress((clock - first) / (last - first))
-    with replacing(out / "records.csv") as draft:
+    with atomic_write(out / "records.csv") as draft:
         record_table(simulator, first, last).to_csv(draft)
-    tell(f"wrote {days:g} simulated days to {out / 'readings.csv'} and {out / 'records.csv'}")
+    print_note(f"wrote {days:g} simulated days to {out / 'readings.csv'} and {out / 'records.csv'}")
     if events:
-        tell(f"wrote their events to {events}")
+        print_note(f"wrote their events to {events}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import draft, options
-from tuyere.cli.output import tell
+from tuyere.cli.output import print_note
 from tuyere.errors import InputError, listing, suggestion
 
 if TYPE_CHECKING:
@@ -26,13 +26,13 @@ def check(
     config: options.Config = None,
 ) -> None:
     """Connect, and show samples, unmapped tags, suspicious units and clock skew. Nothing is stored."""
-    from tuyere.cli.checking import check_source
+    from tuyere.cli.source_check import check_source
 
     plant = _plant(config)
     ailing = [name for name in _chosen(plant, names) if not check_source(plant, name)]
     if ailing:
         raise InputError(f"see the lines marked ! for {listing(ailing)}")
-    tell("nothing to correct")
+    print_note("nothing to correct")
 
 
 app.command()(draft.draft)
@@ -44,7 +44,7 @@ def backfill(
     source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="By default, all. Repeatable.")] = None,
     since: When = None,
     until: When = None,
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
     config: options.Config = None,
     furnace: options.FurnaceChoice = None,
     time_zone: options.TimeZone = None,

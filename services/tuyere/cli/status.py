@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import csv_file, replacing, tally, tell
+from tuyere.cli.output import atomic_write, csv_file, format_counts, print_note
 from tuyere.plant.states import State
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, LONGEST_HORIZON_H, Method
 
@@ -48,12 +48,12 @@ def fit(
     history = options.load_history(files, config, furnace, time_zone, reading)
     inputs = [*files, config, events]
     with ExitStack() as outputs:
-        model_draft = outputs.enter_context(replacing(out, inputs))
-        report_draft = report and outputs.enter_context(replacing(report, [*inputs, out]))
+        model_draft = outputs.enter_context(atomic_write(out, inputs))
+        report_draft = report and outputs.enter_context(atomic_write(report, [*inputs, out]))
         study = fit_with_log(history, events, reading, report_draft, method=method, horizon_h=horizon, seed=seed)
         model_draft.write_bytes(study.file.to_bytes())
     figures, index = study.file.manifest.validation, study.index
-    tell(
+    print_note(
         f"wrote {out}: {figures['training_hours']:,.0f} hours, {len(index.parameters)} parameters, "
         f"factors {', '.join(factor.name for factor in index.factors)} "
         f"explaining {figures['variance_explained']:.0%}, KMO {figures['kmo']:.2f}"
@@ -83,7 +83,7 @@ def score(
 
     fitted = StatusModel.from_file(ModelFile.read(model, "status"))
     history = options.load_history(files, config, furnace, time_zone, reading, expected=fitted.manifest.tags)
-    tell(*fitted.require(history.present))
+    print_note(*fitted.require(history.present))
     issued = issued_from(fitted, history)
 
     inputs, zone = [model, *files, config], history.plant.time_zone
@@ -96,4 +96,4 @@ def score(
             for row in breakdown_rows(issued.hours, fitted.manifest.units):
                 table.write(*row)
     states: Counter[State] = Counter(hour.state for hour in issued.hours)
-    tell(*issued.track_record(), f"wrote {out}: {tally(states, 'hours')}")
+    print_note(*issued.track_record(), f"wrote {out}: {format_counts(states, 'hours')}")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tuyere.cli import options
-from tuyere.cli.output import progress_bar, tell
+from tuyere.cli.output import print_note, progress_bar
 from tuyere.messages.results import INDEX
 from tuyere.plant.read_options import ReadOptions
 from tuyere.reports.status_table import Issued
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def fit_with_log(
-    history: options.History,
+    history: options.FileHistory,
     events: Path | None,
     reading: ReadOptions,
     report: Path | None,
@@ -43,7 +43,7 @@ def fit_with_log(
             seed=seed,
             progress=progress,
         )
-    tell(*study.notes)
+    print_note(*study.notes)
     if report:
         from tuyere.reports.status import status_report
         from tuyere.scoring.lags import lag_table
@@ -51,10 +51,10 @@ def fit_with_log(
         with progress_bar("Comparing lags") as progress:
             lags = lag_table(study.real_time_inputs, study.hours[INDEX], seed=seed, progress=progress)
         report.write_text(status_report(study, lags, log, history.plant), encoding="utf-8")
-        tell(f"the lag table suggests --horizon {lags.recommended}" if lags.recommended else "no lag stands out")
+        print_note(f"the lag table suggests --horizon {lags.recommended}" if lags.recommended else "no lag stands out")
     return study
 
 
-def issued_from(model: StatusModel, history: options.History) -> Issued:
+def issued_from(model: StatusModel, history: options.FileHistory) -> Issued:
     with progress_bar("Scoring") as progress:
         return Issued.of(model, run_offline(Status({history.furnace_id: model}), history.recording(progress)))

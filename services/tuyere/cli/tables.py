@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, tell
+from tuyere.cli.output import CsvWriter, print_note
 
 if TYPE_CHECKING:
     from tuyere.tables import ReadOptions
@@ -37,7 +37,7 @@ def read(
     else:
         zone = zone_named(time_zone or "UTC")
         spool = tables.open_table(file, time_zone=zone, options=reading)
-        tell(*spool.notes)
+        print_note(*spool.notes)
     printed = CsvWriter(sys.stdout, zone, ["time", "tag", "value"])
     with spool:
         for piece in spool.pieces():

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, tell
+from tuyere.cli.output import CsvWriter, print_note
 from tuyere.plant.roles import Scope
 
 app = typer.Typer(help="Make and revoke API tokens.")
@@ -19,27 +19,27 @@ _MOST, _LARGEST_ID = 10**6, 2**31 - 1
 def add(
     name: Annotated[str, typer.Argument(metavar="NAME", help="What it is for.")],
     scope: Annotated[Scope, typer.Option(help="Only send messages, or only read what a viewer can.")],
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Make a token and print its secret, which cannot be shown again."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import audit, tokens
 
-    with open_place(data_dir) as place, place.database.begin() as connection:
+    with open_backend(data_dir) as place, place.database.begin() as connection:
         token, secret = tokens.add(connection, datetime.now(UTC), audit.COMMAND_LINE, name, scope)
     display = ", or open /#/sign-in?token=SECRET on a wall display" if scope is Scope.READ else ""
-    tell(f"added {token.label}; send it as Authorization: Bearer SECRET{display}")
+    print_note(f"added {token.label}; send it as Authorization: Bearer SECRET{display}")
     print(secret)
 
 
 @app.command("list")
-def list_tokens(data_dir: options.MaybeDataDir = None) -> None:
+def list_tokens(data_dir: options.OptionalDataDir = None) -> None:
     """Print them as CSV, newest first, without their secrets."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import tokens
     from tuyere.storage.paging import Paging
 
-    with open_place(data_dir) as place, place.database.connect() as connection:
+    with open_backend(data_dir) as place, place.database.connect() as connection:
         listed, _ = tokens.listed(connection, Paging(_MOST))
     table = CsvWriter(sys.stdout, "UTC", tokens.Token._fields)
     for token in listed:
@@ -48,12 +48,13 @@ def list_tokens(data_dir: options.MaybeDataDir = None) -> None:
 
 @app.command()
 def revoke(
-    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)], data_dir: options.MaybeDataDir = None
+    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)],
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Stop a token from working, at once."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import audit, tokens
 
-    with open_place(data_dir) as place, place.database.begin() as connection:
+    with open_backend(data_dir) as place, place.database.begin() as connection:
         tokens.revoke(connection, datetime.now(UTC), audit.COMMAND_LINE, number)
-    tell(f"token {number} is revoked")
+    print_note(f"token {number} is revoked")

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, tell
-from tuyere.cli.platform import PORT
+from tuyere.cli.embedded import PORT
+from tuyere.cli.output import CsvWriter, print_note
 from tuyere.errors import InputError
 from tuyere.plant.roles import Role
 
@@ -25,27 +25,27 @@ def add(
     name: Name,
     role: Annotated[Role, typer.Option(help="What it may do.")] = Role.VIEWER,
     no_password: Annotated[bool, typer.Option("--no-password", help="Its owner sets one, from a link.")] = False,
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Make an account."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts, audit
 
-    with open_place(data_dir) as place:
+    with open_backend(data_dir) as place:
         hashed = None if no_password else _new_password(name)
         with place.database.begin() as connection:
             user = accounts.add(connection, datetime.now(UTC), audit.COMMAND_LINE, name, role, hashed)
-    tell(f"added {user.name} as {user.role}")
+    print_note(f"added {user.name} as {user.role}")
 
 
 @app.command("list")
-def list_users(data_dir: options.MaybeDataDir = None) -> None:
+def list_users(data_dir: options.OptionalDataDir = None) -> None:
     """Print them as CSV, newest first."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts
     from tuyere.storage.paging import Paging
 
-    with open_place(data_dir) as place, place.database.connect() as connection:
+    with open_backend(data_dir) as place, place.database.connect() as connection:
         listed, _ = accounts.listed(connection, Paging(_MOST))
     columns = "name", "role", "disabled", "has_password", "created_at"
     table = CsvWriter(sys.stdout, "UTC", columns)
@@ -54,30 +54,30 @@ def list_users(data_dir: options.MaybeDataDir = None) -> None:
 
 
 @app.command()
-def password(name: Name, data_dir: options.MaybeDataDir = None) -> None:
+def password(name: Name, data_dir: options.OptionalDataDir = None) -> None:
     """Set an account's password, and end its sessions."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts
 
-    with open_place(data_dir) as place, place.database.connect() as connection:
+    with open_backend(data_dir) as place, place.database.connect() as connection:
         accounts.require(connection, name)  # before anything is typed
     _change(data_dir, name, "has a new password", password_hash=_new_password(name))
 
 
 @app.command()
-def role(name: Name, role: Role, data_dir: options.MaybeDataDir = None) -> None:
+def role(name: Name, role: Role, data_dir: options.OptionalDataDir = None) -> None:
     """Change what an account may do, at once."""
     _change(data_dir, name, f"has the role {role}", role=role)
 
 
 @app.command()
-def disable(name: Name, data_dir: options.MaybeDataDir = None) -> None:
+def disable(name: Name, data_dir: options.OptionalDataDir = None) -> None:
     """Stop an account from signing in, and end its sessions."""
     _change(data_dir, name, "is disabled", disabled=True)
 
 
 @app.command()
-def enable(name: Name, data_dir: options.MaybeDataDir = None) -> None:
+def enable(name: Name, data_dir: options.OptionalDataDir = None) -> None:
     """Let a disabled account sign in again."""
     _change(data_dir, name, "is enabled", disabled=False)
 
@@ -88,24 +88,24 @@ def link(
     address: Annotated[
         str, typer.Option(metavar="URL", help="Where browsers find Tuyere.")
     ] = f"http://127.0.0.1:{PORT}",
-    data_dir: options.MaybeDataDir = None,
+    data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Print a link that signs an account in, once and within a day."""
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts, audit
 
-    with open_place(data_dir) as place, place.database.begin() as connection:
+    with open_backend(data_dir) as place, place.database.begin() as connection:
         path = accounts.link(connection, datetime.now(UTC), audit.COMMAND_LINE, name)
     print(address.rstrip("/") + path)
 
 
 def _change(folder: Path | None, name: str, outcome: str, **changes: Any) -> None:
-    from tuyere.bootstrap.backends import open_place
+    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts, audit
 
-    with open_place(folder) as place, place.database.begin() as connection:
+    with open_backend(folder) as place, place.database.begin() as connection:
         user = accounts.change(connection, datetime.now(UTC), audit.COMMAND_LINE, name, **changes)
-    tell(f"{user.name} {outcome}")
+    print_note(f"{user.name} {outcome}")
 
 
 def _new_password(name: str) -> str:

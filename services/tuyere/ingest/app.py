@@ -13,7 +13,7 @@ from sqlalchemy import Engine
 
 from tuyere import settings
 from tuyere.bootstrap import consumers
-from tuyere.bootstrap.servers import PlantLog, open_database, open_log, open_series
+from tuyere.bootstrap.servers import ReconnectingLog, open_database, open_log, open_series
 from tuyere.plant.config import Plant
 from tuyere.runtime.supervisor import Turn
 from tuyere.storage.maintenance import Maintenance
@@ -89,14 +89,14 @@ class Intake:
         return Consuming(connect)
 
     def sources(self) -> AbstractContextManager[Turn]:
-        from tuyere.bootstrap.registration import add_furnaces
         from tuyere.ingest.sources.publisher import Publisher
         from tuyere.ingest.sources.workers import polling
+        from tuyere.storage.registration import add_furnaces
 
         database = open_database()
         if self._plant:
             add_furnaces(database, self._plant, [])
-        outlet = Publisher(PlantLog(), database)
+        outlet = Publisher(ReconnectingLog(), database)
         return polling(self._plant or Plant(), outlet, lambda furnace: bool(self._desk and self._desk.has(furnace)))
 
 

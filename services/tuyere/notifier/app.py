@@ -20,7 +20,7 @@ _REST_S, _TIDY_EVERY_S = 0.5, 60
 
 def webhook_loops(plant: Plant, open_database: Callable[[], Engine]) -> dict[str, Opening]:
     """One for each, so that a slow receiver holds up no other. Raises InputError if one has no secret."""
-    keys = {name: settings.Webhook.load(name).key for name in plant.webhooks}
+    keys = {name: settings.WebhookSecret.load(name).key for name in plant.webhooks}
 
     @contextmanager
     def dispatching() -> Iterator[Turn]:

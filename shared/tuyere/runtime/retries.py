@@ -5,20 +5,20 @@ from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_exponential
 
-from tuyere.cli.output import tell
+from tuyere.cli.output import print_note
 from tuyere.errors import OutageError
 
-LONGEST_WAIT_S = 300
+OUTAGE_TIMEOUT_S = 300
 
 T = TypeVar("T")
 
 
-def retry_on_outage(work: Callable[[], T], longest_s: float = LONGEST_WAIT_S) -> T:
+def retry_on_outage(work: Callable[[], T], longest_s: float = OUTAGE_TIMEOUT_S) -> T:
     """Try again through an outage, saying so once, and raise its OutageError if it lasts too long."""
 
     def report(attempt: RetryCallState) -> None:
         if attempt.attempt_number == 1 and attempt.outcome:
-            tell(f"waiting for {attempt.outcome.exception()}")
+            print_note(f"waiting for {attempt.outcome.exception()}")
 
     retrying = Retrying(
         retry=retry_if_exception_type(OutageError),

@@ -9,7 +9,7 @@ from tuyere.plant.sources import Folder, Historian, OpcUa
 
 def open_source(plant: Plant, name: str) -> Source:
     """It does not connect until it is used. Raises InputError if its variables cannot be used."""
-    settings, password = plant.sources[name], environment.Source.load(name).secret
+    settings, password = plant.sources[name], environment.SourceCredentials.load(name).secret
     if isinstance(settings, Folder):
         from tuyere.ingest.sources.folder import FolderSource
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import progress_bar, tell
+from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import listing
 
 if TYPE_CHECKING:
@@ -24,12 +24,12 @@ def init(
 ) -> None:
     """Set up the plant's Kafka, InfluxDB and MySQL, and add its furnaces. Safe to run again."""
     from tuyere import settings
-    from tuyere.bootstrap.registration import add_furnaces
     from tuyere.bootstrap.servers import open_database
     from tuyere.plant.ids import furnace_id
     from tuyere.runtime.retries import retry_on_outage
     from tuyere.storage.adapters.influx_server import InfluxServer
     from tuyere.storage.adapters.mysql import set_up_database
+    from tuyere.storage.registration import add_furnaces
     from tuyere.streams.kafka.setup import set_up_topics
 
     plant, named = options.configured_plant(config), [furnace_id(name) for name in furnace or []]
@@ -38,7 +38,7 @@ def init(
     retry_on_outage(InfluxServer(influx).set_up)
     retry_on_outage(partial(set_up_topics, kafka))
     known = retry_on_outage(lambda: add_furnaces(open_database(), plant, named))
-    tell(f"ready: publish to {kafka.prefix}.readings and {kafka.prefix}.records for {listing(known)}")
+    print_note(f"ready: publish to {kafka.prefix}.readings and {kafka.prefix}.records for {listing(known)}")
 
 
 def ingest(config: options.Config = None) -> None:
@@ -95,12 +95,14 @@ def api() -> None:
     """Run the plant's REST API and page."""
     from tuyere import settings
     from tuyere.api.server import api_loop
-    from tuyere.bootstrap.servers import PlantLog, open_database, open_series
+    from tuyere.bootstrap.servers import ReconnectingLog, open_database, open_series
     from tuyere.cli.banner import welcome_to_plant
     from tuyere.runtime.supervisor import run_workers
 
     process, database = settings.Process.load(), partial(open_database, _API_PATIENCE_S)
-    run_workers("api", process, api=partial(api_loop, process, database, open_series, PlantLog(), welcome_to_plant))
+    run_workers(
+        "api", process, api=partial(api_loop, process, database, open_series, ReconnectingLog(), welcome_to_plant)
+    )
 
 
 @options.reads_files
@@ -114,10 +116,10 @@ def publish(
 ) -> None:
     """Send history to the plant's Kafka."""
     from tuyere import settings
-    from tuyere.bootstrap.registration import require_furnace, require_zone, tags_in_service
     from tuyere.bootstrap.servers import open_database, open_log
     from tuyere.runtime.retries import retry_on_outage
     from tuyere.storage import furnaces
+    from tuyere.storage.registration import require_furnace, require_zone, tags_in_service
     from tuyere.streams.log import publish as send
 
     config, database, log = config or settings.Process.load().config, open_database(), open_log()
@@ -133,9 +135,11 @@ def publish(
     with progress_bar("Publishing") as progress:
         for batch in history.recording(progress):
             retry_on_outage(partial(send, log, batch))
-    tell(f"published {history.spool.rows:,} rows as furnace {entry.id}")
+    print_note(f"published {history.spool.rows:,} rows as furnace {entry.id}")
     if feed and feed.clock and (behind := history.rows_until(feed.clock)):
-        tell(f"{behind:,} of them are not after {feed.clock:%Y-%m-%d %H:%M:%S} UTC, so are archived but not scored")
+        print_note(
+            f"{behind:,} of them are not after {feed.clock:%Y-%m-%d %H:%M:%S} UTC, so are archived but not scored"
+        )
 
 
 def schema(topic: Annotated[Literal["readings", "records"], typer.Argument(metavar="readings|records")]) -> None:
