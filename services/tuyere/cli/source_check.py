@@ -9,8 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tuyere.errors import InputError, listing
-from tuyere.ingest.sources.check import TagCheck, format_age
-from tuyere.ingest.sources.check import check_source as examine
+from tuyere.ingest.sources.check import TagCheck, check_probe, format_age
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.source import SourceError
 from tuyere.plant.config import Plant
@@ -28,7 +27,7 @@ def check_source(plant: Plant, name: str) -> bool:
         _say(f"  ! {error}\n")
         return False
     now = datetime.now(UTC)
-    examined = examine(plant, name, survey, now)
+    examined = check_probe(plant, name, survey, now)
     if examined.tags:
         _show(examined.tags, ZoneInfo(plant.time_zone), now)
     if examined.unmapped:

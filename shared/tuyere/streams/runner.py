@@ -182,7 +182,7 @@ class Runner(Generic[StateT]):
         for topic, count in batch.lost.items():
             if (furnaces := self._furnaces_in(batch.partition)) or count:
                 work.losses.append((Loss(self.name, topic, batch.partition, count, furnaces), _LOG_LOST))
-        admitted = self._admission.sort(batch)
+        admitted = self._admission.classify(batch)
         work.received += self._receive(admitted)
         if admitted.misrouted:  # if they were sent on again much later, they could undo a correction
             work.hurry()

@@ -28,7 +28,7 @@ class MessageValidator:
     furnaces: Container[str]
     log: MessageLog
 
-    def sort(self, batch: Batch) -> ValidatedBatch:
+    def classify(self, batch: Batch) -> ValidatedBatch:
         admitted = ValidatedBatch()
         for topic, payload, offset, arrived_at in batch.entries:
             try:

@@ -41,7 +41,7 @@ class CheckReport:
     problems: list[str] = field(default_factory=list)
 
 
-def check_source(plant: Plant, name: str, survey: SourceProbe, now: datetime) -> CheckReport:
+def check_probe(plant: Plant, name: str, survey: SourceProbe, now: datetime) -> CheckReport:
     settings, examined = plant.sources[name], CheckReport(unmapped=list(survey.unmapped))
     samples: dict[str, list[SourceSample]] = defaultdict(list)
     for sample in survey.samples:

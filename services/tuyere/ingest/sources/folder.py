@@ -68,7 +68,7 @@ class FolderSource:
             yield from self._import(ready[first : first + FILES_AT_ONCE], cursor, now)
         names = set(map(self._key, found))
         if found and (gone := [key for key in cursor if key.startswith("name ") and key not in names]):
-            yield SourceBatch(moves=dict.fromkeys(gone))
+            yield SourceBatch(cursor_updates=dict.fromkeys(gone))
 
     def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, SourceBatch]]:
         paths = []
@@ -154,7 +154,7 @@ class FolderSource:
                 yield SourceBatch(
                     [self._spacing.dated(seen) if isinstance(seen, Readings) else seen for seen in messages]
                 )
-        yield SourceBatch(moves=moves)
+        yield SourceBatch(cursor_updates=moves)
 
     def _open(self, paths: Sequence[Path]) -> tables.Spool:
         settings = self._settings

@@ -92,7 +92,7 @@ class TableSource:
         overlap = self._overlap
         if overlap.key not in cursor:
             reach = FIRST_READINGS if self._readings_named else FIRST_RECORDS
-            yield SourceBatch(moves={overlap.key: (now - reach).replace(microsecond=0).timestamp()})
+            yield SourceBatch(cursor_updates={overlap.key: (now - reach).replace(microsecond=0).timestamp()})
         start = overlap.start(cursor)
         # Its clock may be ahead of ours.
         end = now + MAX_CLOCK_SKEW
@@ -125,14 +125,16 @@ class TableSource:
                 overlap.sent(news)
                 if self._step:  # few changes can make many hauls
                     overlap.extend(row.time for row in readings)
-                    yield SourceBatch(moves=overlap.move_on(cursor, min(done, readings[-1].time)) if may_move else {})
+                    yield SourceBatch(
+                        cursor_updates=overlap.move_on(cursor, min(done, readings[-1].time)) if may_move else {}
+                    )
             overlap.extend(min(time, until) for time in found.times if time > low or not self._step)
-            yield SourceBatch(moves=overlap.move_on(cursor, done) if may_move else {})
+            yield SourceBatch(cursor_updates=overlap.move_on(cursor, done) if may_move else {})
             reached = max(reached, until)
             self._whole_until = min(late.values(), default=LATEST)
         self._delivery.end_poll(now)
         if self._changes and self._changes.pulse.learned_s != cursor.get(_SILENCE):
-            yield SourceBatch(moves={_SILENCE: self._changes.pulse.learned_s})
+            yield SourceBatch(cursor_updates={_SILENCE: self._changes.pulse.learned_s})
         if is_whole:
             self._reread_at = now + timedelta(seconds=overlap.values / REREAD_VALUES_A_SECOND)
 
