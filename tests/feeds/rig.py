@@ -120,7 +120,7 @@ def live(model, arriving, until=None, turn=SECOND * 5):
             batch += [(arrival, readings) for readings in arriving[arrival]]
         for arrivals in ticker.observe(batch, now.timestamp()):
             seen.timing = arrivals.timing
-        ticked = list(ticker.due(now.timestamp()))
+        ticked = list(ticker.due_ticks(now.timestamp()))
         if messages := [message for _, message in batch if isinstance(message, Readings)] + ticked:
             seen.log += messages
             progress, (*_, feed) = RecordWriter().step(progress, messages)

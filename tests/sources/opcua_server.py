@@ -178,7 +178,7 @@ class Reader:
         for haul in self.source.poll(self.cursor, now()):
             self.messages += haul.messages
             self.notes += haul.notes
-            self.cursor.update(haul.moves)
+            self.cursor.update(haul.cursor_updates)
 
     def until(self, answer):
         return eventually(lambda: self.poll() or answer(), 60)

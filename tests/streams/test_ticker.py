@@ -19,7 +19,7 @@ def run(arrivals, seconds, ticker=None):
     for now in seconds if isinstance(seconds, range) else range(seconds):
         readings = [Readings(furnace="a", time=START + at * SECOND, values={"x": 1}) for at in arrivals.get(now, [])]
         saved += ticker.observe([(START + now * SECOND, reading) for reading in readings], now)
-        sent = list(ticker.due(now))
+        sent = list(ticker.due_ticks(now))
         ticker.observe([(START + now * SECOND, tick) for tick in sent], now)
         assert [tick.topic for tick in sent] in ([], list(Topic))
         clocks.append((sent[0].time - START) // SECOND if sent else clocks[-1])
@@ -44,7 +44,7 @@ def test_a_producer_with_a_fast_clock_does_not_make_the_others_late():
         stamps = {"fast": now + 300, "true": now - 2}
         readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
         [saved] = ticker.observe([(START + now * SECOND, reading) for reading in readings], now)
-        sent = list(ticker.due(now))
+        sent = list(ticker.due_ticks(now))
         ticker.observe([(START + now * SECOND, tick) for tick in sent], now)
     assert (sent[0].time, sent[0].shifts, saved.timing.unscored) == (START + 92 * SECOND, {"fast": -300}, {})
 
@@ -64,7 +64,7 @@ def test_the_clock_waits_a_day_for_a_live_feed_and_for_ever_for_history():
     def clock(arrivals, after):
         ticker = WatermarkGenerator(5 * SECOND)
         run(arrivals, 60, ticker)
-        return [(tick.time - START) // SECOND for tick in ticker.due(after // SECOND)][:1]
+        return [(tick.time - START) // SECOND for tick in ticker.due_ticks(after // SECOND)][:1]
 
     assert (clock({0: [-120]}, 23 * HOUR), clock({0: [-120]}, 25 * HOUR)) == ([], [3600 - 120])
     assert clock({0: [-DAY // SECOND]}, 25 * HOUR) == []
@@ -117,7 +117,7 @@ def test_whatever_arrives_the_clock_never_goes_back_and_what_is_learned_can_be_r
     ticker, arrival, now_s, sent = WatermarkGenerator(5 * SECOND), START, 0, []
     for pause_s, age_s, tags in arrivals:
         arrival, now_s = arrival + pause_s * SECOND, now_s + abs(pause_s)
-        sent += ticker.due(now_s)
+        sent += ticker.due_ticks(now_s)
         reading = Readings(furnace="a", time=arrival - age_s * SECOND, values=dict.fromkeys(tags, 1))
         for saved in ticker.observe([(arrival, reading)], now_s):
             WatermarkGenerator(5 * SECOND).resume(saved, None, 0)
@@ -130,7 +130,7 @@ def test_a_rod_that_is_read_seldom_does_not_hold_the_clock_between_its_readings(
         tags = ["blast_volume", *["stockline"] * (now % 600 == 0)]
         time = START + now * SECOND
         ticker.observe([(time, Readings(furnace="a", time=time, values={tag: 1})) for tag in tags], now)
-        behind += [(time - tick.time) // SECOND for tick in ticker.due(now)]
+        behind += [(time - tick.time) // SECOND for tick in ticker.due_ticks(now)]
     assert set(behind) == {5}
 
 

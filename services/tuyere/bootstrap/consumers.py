@@ -74,7 +74,7 @@ class IngestConsumer:
         """Move on the clocks of its own furnaces, as far as is due."""
         if self._ticker:
             self._follow_share(self._ticker)
-            self._owed += self._ticker.due(time.monotonic())
+            self._owed += self._ticker.due_ticks(time.monotonic())
             publish(self._log, self._owed)
             self._owed = []
 
@@ -96,7 +96,7 @@ class IngestConsumer:
         share = self.runner.reader.partitions
         if share is None or share == self._share:
             return
-        ticker.keep(lambda furnace: self._log.partition_of(furnace) in share)
+        ticker.retain(lambda furnace: self._log.partition_of(furnace) in share)
         with self._roster.database.connect() as connection:
             for furnace in self._roster:
                 is_new = self._log.partition_of(furnace) in share - self._share

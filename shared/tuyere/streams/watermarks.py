@@ -122,11 +122,11 @@ class WatermarkGenerator:
             clock.hear(now_s)
             clock.plan(now_s)
 
-    def keep(self, is_own: Callable[[str], bool]) -> None:
+    def retain(self, is_own: Callable[[str], bool]) -> None:
         for furnace in [furnace for furnace in self._clocks if not is_own(furnace)]:
             del self._clocks[furnace]
 
-    def due(self, now_s: float) -> Iterator[Tick]:
+    def due_ticks(self, now_s: float) -> Iterator[Tick]:
         for furnace, clock in self._clocks.items():
             watermark = self._watermark_due(clock, now_s)
             if watermark is not None and (watermark or clock.ticked):

@@ -110,11 +110,11 @@ class Poller:
         if haul.messages:
             self._send(haul.messages)
             self._newest = max(filter(None, [self._newest, *(message.time for message in haul.messages)]))
-        cursor |= haul.moves
-        for key in [key for key, value in haul.moves.items() if value is None]:
+        cursor |= haul.cursor_updates
+        for key in [key for key, value in haul.cursor_updates.items() if value is None]:
             del cursor[key]
-        self._unsaved |= haul.moves
-        if haul.moves or len(haul.messages) > _MANY_MESSAGES:
+        self._unsaved |= haul.cursor_updates
+        if haul.cursor_updates or len(haul.messages) > _MANY_MESSAGES:
             self._save()
 
     def _send(self, messages: Sequence[Observation]) -> None:

@@ -40,7 +40,7 @@ class SourceBatch:
     """
 
     messages: Sequence[Observation] = ()
-    moves: Mapping[str, Any] = field(default_factory=dict)
+    cursor_updates: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
 
 

@@ -94,7 +94,7 @@ class OpcUaSource:
             if start > reached:
                 yield SourceBatch(notes=[_UNFILLED])
             for until, haul in history.hauls(start, end, cursor):
-                yield replace(haul, cursor_updates={**haul.moves, "time": until.isoformat()})
+                yield replace(haul, cursor_updates={**haul.cursor_updates, "time": until.isoformat()})
                 if until < end and time.monotonic() > deadline:
                     yield SourceBatch(notes=[_UNFILLED])
                     return
