@@ -10,7 +10,7 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from support import DAY, HANG, MINUTE, START, WATCHED
+from support import DAY, HANG, MINUTE, START, WATCHED_TAGS
 from tuyere.api.security import passwords
 from tuyere.cli.main import main
 from tuyere.detection.fitting import fit_monitor
@@ -34,7 +34,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def normal_days():
     """Ten normal days of the watched tags, by the minute."""
-    return Simulator(3).readings(START - 10 * DAY, START, MINUTE)[WATCHED]
+    return Simulator(3).readings(START - 10 * DAY, START, MINUTE)[WATCHED_TAGS]
 
 
 @pytest.fixture(scope="session")
@@ -88,7 +88,7 @@ def cheap_hashes(monkeypatch):
 
 
 @dataclass
-class Outcome:
+class CommandResult:
     status: int
     out: str
     err: str
@@ -103,7 +103,7 @@ def tuyere(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["tuyere", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
             main()
-        outcome = Outcome(stopped.value.code or 0, *capsys.readouterr())
+        outcome = CommandResult(stopped.value.code or 0, *capsys.readouterr())
         assert (outcome.status == 0) == succeed, outcome.err
         return outcome
 

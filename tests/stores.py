@@ -52,43 +52,43 @@ def folder_stores(tmp_path, migrated_folder):
 
 
 @pytest.fixture
-def use(monkeypatch):
+def set_env(monkeypatch):
     """Put variables in the environment, over names that no other test has."""
 
-    def use(variables):
+    def set_env(variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, str(value))
 
-    use(fresh_names() | {"TUYERE_KAFKA_PARTITIONS": 3})
-    return use
+    set_env(fresh_names() | {"TUYERE_KAFKA_PARTITIONS": 3})
+    return set_env
 
 
 @pytest.fixture
-def log(mode, request, use):
+def log(mode, request, set_env):
     if mode == "embedded":
         return request.getfixturevalue("folder_stores").log
-    use(request.getfixturevalue("kafka").env)
+    set_env(request.getfixturevalue("kafka").env)
     retry_on_outage(lambda: set_up_topics(settings.Kafka.load()))  # a busy broker is slow to know a new topic
     return servers.open_log()
 
 
 @pytest.fixture
-def series(mode, request, use):
+def series(mode, request, set_env):
     if mode == "embedded":
         return request.getfixturevalue("folder_stores").series
-    use(request.getfixturevalue("influx").env)
+    set_env(request.getfixturevalue("influx").env)
     InfluxServer(settings.Influx.load()).set_up()
     return servers.open_series()
 
 
 @pytest.fixture
-def database(mode, request, use):
+def database(mode, request, set_env):
     if mode == "embedded":
         yield request.getfixturevalue("folder_stores").database
         return
     reused = request.getfixturevalue("migrated_mysql")
     reused.reset()
-    use(request.getfixturevalue("mysql").env | {"TUYERE_MYSQL_DATABASE": reused.name})
+    set_env(request.getfixturevalue("mysql").env | {"TUYERE_MYSQL_DATABASE": reused.name})
     engine = servers.open_database()
     yield engine
     engine.dispose()

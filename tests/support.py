@@ -32,7 +32,7 @@ COMMAND = Path(sys.executable).with_name("tuyere")
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=seconds) for seconds in (1, 60, 3600, 86_400))
 START = datetime(2024, 3, 1, tzinfo=UTC)
 HANG = START + 4 * HOUR
-WATCHED = ["blast_pressure", "blast_volume", "permeability", "pressure_drop", "top_co", "top_pressure"]
+WATCHED_TAGS = ["blast_pressure", "blast_volume", "permeability", "pressure_drop", "top_co", "top_pressure"]
 
 
 def rows_of(database, table):
@@ -40,7 +40,7 @@ def rows_of(database, table):
         return [row._asdict() for row in connection.execute(select(table).order_by(*table.primary_key))]
 
 
-def enrol(database, furnace, *models):
+def register_furnace(database, furnace, *models):
     with database.begin() as connection:
         furnaces.register(connection, furnaces.FurnaceEntry(furnace, furnace, "UTC", furnaces.Source.PLANT))
         for model in models:
@@ -76,7 +76,7 @@ def eventually(answer, seconds=120):
 CREDENTIALS = {}
 
 
-def send(address, body=None, headers=None):
+def http_request(address, body=None, headers=None):
     """GET, or POST a body as JSON."""
     request = Request(
         address, body and json.dumps(body).encode(), {"Content-Type": "application/json", **(headers or {})}
@@ -85,13 +85,13 @@ def send(address, body=None, headers=None):
 
 
 def fetch(address):
-    with send(address, headers=CREDENTIALS.get(address.partition("/api/")[0])) as response:
+    with http_request(address, headers=CREDENTIALS.get(address.partition("/api/")[0])) as response:
         content = response.read()
         return json.loads(content) if response.headers.get_content_type() == "application/json" else content.decode()
 
 
 @contextmanager
-def served(*arguments, command=COMMAND, cwd=None):
+def running_server(*arguments, command=COMMAND, cwd=None):
     """Start a serving command on a free port. Gives the process and the address it prints, and kills it after.
 
     `fetch` is signed in to it, by the link that it prints.
@@ -102,7 +102,7 @@ def served(*arguments, command=COMMAND, cwd=None):
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
             [link] = re.findall(rf"{address}/#/sign-in\?link=(\S+)", process.stdout.readline())
-            with send(f"{address}/api/v1/sign-in", {"link": link}) as response:
+            with http_request(f"{address}/api/v1/sign-in", {"link": link}) as response:
                 CREDENTIALS[address] = {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
             yield process, address
         finally:
@@ -110,7 +110,7 @@ def served(*arguments, command=COMMAND, cwd=None):
 
 
 @dataclass
-class Watched:
+class MonitorResults:
     """What the monitor made of a table: its verdicts by time, and the rest as it last stood."""
 
     verdicts: pd.DataFrame
@@ -122,15 +122,15 @@ class Watched:
     def conditions(self):
         return [alarm.diagnosis.condition for alarm in self.alarms]
 
-    def aside(self, tag):
+    def is_set_aside(self, tag):
         return self.verdicts.bad_tags.map(lambda tags: tag in tags)
 
 
-def watched(file, rows, plant=None, first=(), targets=NO_TARGETS):
+def run_monitor(file, rows, plant=None, first=(), targets=NO_TARGETS):
     batches = [*([first] if first else []), *to_message_batches(rows, plant or Plant(), "a")]
     results = list(run_offline(Monitor({"a": open_monitor(file)}, targets=lambda _: targets), batches))
     verdicts = [[getattr(r, field.name) for field in fields(r)] for r in results if isinstance(r, Verdict)]
-    return Watched(
+    return MonitorResults(
         pd.DataFrame(verdicts, columns=[field.name for field in fields(Verdict)]).set_index("time"),
         [alarm for _, alarm in sorted({r.raised_at: r for r in results if isinstance(r, Alarm)}.items())],
         list({(r.tag, r.raised_at): r for r in results if isinstance(r, SensorNotice)}.values()),
@@ -138,7 +138,7 @@ def watched(file, rows, plant=None, first=(), targets=NO_TARGETS):
     )
 
 
-def changed(rows, tag, start, end, change):
+def alter_tag(rows, tag, start, end, change):
     """A copy of a table with one tag's values altered over `(start, end]`."""
     rows, during = rows.copy(), (rows.index > start) & (rows.index <= end) & rows[tag].notna()
     rows.loc[during, tag] = change(rows.loc[during, tag].to_numpy())

@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 
 import pytest
 
-from support import ROOT, fetch, served
+from support import ROOT, fetch, running_server
 
 pytestmark = pytest.mark.install
 
@@ -46,7 +46,7 @@ def test_installed_package_fits_scores_and_serves(origin, bin_folder, tmp_path):
     assert ",NORMAL," in (tmp_path / "status.csv").read_text()
 
     run("tuyere", "replay", *history, "--status-model", "status.model")
-    with served("serve", command=bin_folder / "tuyere", cwd=tmp_path) as (_, address):
+    with running_server("serve", command=bin_folder / "tuyere", cwd=tmp_path) as (_, address):
         assert fetch(f"{address}/healthz")
         assert "<title>" in fetch(address)
         assert "replay" in str(fetch(f"{address}/api/v1/furnaces"))

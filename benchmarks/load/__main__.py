@@ -18,7 +18,7 @@ from workload import SECOND, STEP, TAGS
 
 from servers import Influx, Kafka, MySQL
 from servers.deployment import Deployment
-from support import enrol, eventually
+from support import eventually, register_furnace
 from tuyere import settings
 from tuyere.bootstrap.servers import open_database
 from tuyere.storage.adapters.influx_server import InfluxServer
@@ -43,7 +43,7 @@ class Bench:
         deployment.run("init", "init", "--furnace", self.furnaces[0])
         database = open_database()
         for furnace in self.furnaces:
-            enrol(database, furnace, *self.models)
+            register_furnace(database, furnace, *self.models)
         return deployment
 
     def drain(self, deployment: Deployment, names: list[str], messages: int) -> tuple[dict[str, object], float]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from fastapi.testclient import TestClient
 
-from support import START, enrol, read_to_end, rows_of
+from support import START, read_to_end, register_furnace, rows_of
 from tuyere.api import messages
 from tuyere.api.app import create_app
 from tuyere.errors import OutageError
@@ -22,7 +22,7 @@ def reading(**more):
 
 
 def client_of(stores, log):
-    enrol(stores.database, "bf1")
+    register_furnace(stores.database, "bf1")
     with stores.database.begin() as connection:
         _, token = tokens.add(connection, START, "test", "feed", Scope.INGEST)
     app = create_app(stores.database, stores.series, inbox=log and messages.Inbox(log))

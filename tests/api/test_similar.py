@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from support import HOUR, MINUTE, START, watched
+from support import HOUR, MINUTE, START, run_monitor
 from tuyere.messages.results import Clue, Diagnosis
 from tuyere.plant.conditions import Condition
 from tuyere.simulation import Episode, Simulator
@@ -129,7 +129,7 @@ def test_a_simulated_episode_finds_its_own_kind_and_no_other(site, past, adaptiv
         Episode(kind, start, 4 * HOUR if "hearth" in kind or "leak" in kind else None, severity=severity)
         for (severity, kind), start in zip([(s, k) for s in (1.2, 1.8) for k in kinds], starts, strict=True)
     ]
-    alarms = watched(adaptive_file, history(Simulator(3, episodes), START, starts[-1] + 10 * HOUR, MINUTE)).alarms
+    alarms = run_monitor(adaptive_file, history(Simulator(3, episodes), START, starts[-1] + 10 * HOUR, MINUTE)).alarms
     # Without their names, so that it is the patterns and directions that are put to the test.
     site.store(*(replace(a, furnace="bf1", diagnosis=replace(a.diagnosis, condition="unrecognised")) for a in alarms))
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 from fastapi.testclient import TestClient
 
-from support import START, enrol, rows_of, send, served
+from support import START, http_request, register_furnace, rows_of, running_server
 from tuyere.api.app import create_app
 from tuyere.cli import banner, users
 from tuyere.messages.results import Reject
@@ -64,7 +64,7 @@ def test_the_life_of_a_token(run, admits):
 
 
 def test_activating_and_resubmitting_are_audited(run, folder_stores, pca_file, tmp_path):
-    enrol(folder_stores.database, "bf1")
+    register_furnace(folder_stores.database, "bf1")
     (tmp_path / "pca.model").write_bytes(pca_file.to_bytes())
     payload = b'{"type": "readings", "furnace": "bf1", "time": "2024-01-01T00:00:00Z", "values": {"top_co": 22}}'
     with folder_stores.database.begin() as connection:
@@ -121,7 +121,7 @@ def test_only_a_trusted_proxy_is_believed(run, folder_stores, monkeypatch, proxi
     monkeypatch.setenv("TUYERE_TRUSTED_PROXIES", proxies)
     token = run("tokens add wall --scope read").out.strip()
     forwarded = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "198.51.100.7"}
-    with served("serve", "--data-dir", "data") as (_, address):
-        cookie = send(f"{address}/api/v1/sign-in", {"token": token}, forwarded).headers["Set-Cookie"]
+    with running_server("serve", "--data-dir", "data") as (_, address):
+        cookie = http_request(f"{address}/api/v1/sign-in", {"token": token}, forwarded).headers["Set-Cookie"]
     assert ("Secure" in cookie) == is_trusted
     assert ("198.51.100.7" in rows_of(folder_stores.database, audit)[-1]["detail"]) == is_trusted

@@ -19,12 +19,12 @@ from support import (
     MINUTE,
     SECOND,
     START,
+    alter_tag,
     assert_stored_as_printed,
-    changed,
     eventually,
     fetch,
     rows_of,
-    served,
+    running_server,
 )
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.simulation import Simulator
@@ -94,7 +94,7 @@ def test_replays_add_up_and_never_overwrite(tuyere, files, eventful_day):
 
 def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files, eventful_day):
     past = history(Simulator(3), START - 4 * DAY, START, MINUTE)
-    pd.concat([changed(past, "top_co", START - DAY, START, lambda co: co * 0), eventful_day]).to_csv("long.csv")
+    pd.concat([alter_tag(past, "top_co", START - DAY, START, lambda co: co * 0), eventful_day]).to_csv("long.csv")
     replay = ["replay", "long.csv", *models(files, "adaptive")]
     tuyere(*replay, "--data-dir", "undisturbed")
 
@@ -131,13 +131,13 @@ def test_serve_rolls_up_the_verdicts_of_an_older_version(tuyere, files):
         assert made
         with stores.database.begin() as connection:
             connection.execute(verdict_rollups.delete())
-        with served("serve"):
+        with running_server("serve"):
             eventually(lambda: rows_of(stores.database, verdict_rollups) == made)
 
 
 def test_serve_shows_a_replay_as_history_and_stops_on_ctrl_c(tuyere, files):
     tuyere("replay", files / "day.csv", *models(files, "pca"), "--furnace", "North")
-    with served("serve") as (process, address):
+    with running_server("serve") as (process, address):
         furnace = fetch(f"{address}/api/v1/furnaces/north")
         assert (furnace["source"], furnace["monitor"]["state"], furnace["status"]["state"]) == (
             "replay",
@@ -152,11 +152,11 @@ def test_the_demo_goes_live_survives_a_kill_and_shows_its_hang(tmp_path):
     def monitor(address):
         return fetch(f"{address}/api/v1/furnaces/demo")["monitor"]
 
-    with served("demo", cwd=tmp_path) as (_, address):
+    with running_server("demo", cwd=tmp_path) as (_, address):
         assert fetch(f"{address}/healthz")
         furnace = fetch(f"{address}/api/v1/furnaces/demo")
         assert (furnace["source"], furnace["status"]["state"]) == ("simulated", "graded")
-    with served("demo", cwd=tmp_path) as (_, address):
+    with running_server("demo", cwd=tmp_path) as (_, address):
         eventually(lambda: "hanging" in str(monitor(address)["open_alarm"]), 300)
 
     folder = tmp_path / "tuyere-demo"

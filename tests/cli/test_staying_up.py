@@ -11,7 +11,7 @@ from urllib.error import HTTPError
 
 import pytest
 
-from support import DAY, HOUR, SECOND, START, eventually, fetch, rows_of, send, served
+from support import DAY, HOUR, SECOND, START, eventually, fetch, http_request, rows_of, running_server
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.storage import schema
@@ -19,7 +19,7 @@ from tuyere.storage import schema
 
 def status_of(address, body=None, headers=None):
     try:
-        with send(address, body, headers) as response:
+        with http_request(address, body, headers) as response:
             return response.status
     except HTTPError as error:
         return error.code
@@ -66,7 +66,7 @@ def test_a_replayed_folder_goes_live_is_backed_up_and_sits_out_a_full_disk(
             now = datetime.now(UTC)
             return [one.high for one in stores.series.read("bf1", "count", now - DAY, now, SECOND / 1000)["count"]]
 
-    with served("run") as (process, address), ThreadPoolExecutor() as pool:
+    with running_server("run") as (process, address), ThreadPoolExecutor() as pool:
         replayed = hours()
         stop = Event()
         posting = pool.submit(keep_posting)

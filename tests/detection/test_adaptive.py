@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from support import DAY, HANG, HOUR, MINUTE, SECOND, START, changed, watched
+from support import DAY, HANG, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.adaptive.gru import run_gru
 from tuyere.detection.adaptive.network import Network
 from tuyere.detection.fitting import fit_monitor
@@ -73,7 +73,7 @@ def test_the_gru_learns_what_a_linear_predictor_cannot_and_is_otherwise_idle(rig
     ids=["a shift well inside its range", "more noise"],
 )
 def test_a_variable_that_leaves_the_others_is_caught_blamed_and_kept_in_alarm(rig_file, change):
-    seen = watched(rig_file, changed(rig(2), "d", FAULT, FAULT + 400 * MINUTE, change))
+    seen = run_monitor(rig_file, alter_tag(rig(2), "d", FAULT, FAULT + 400 * MINUTE, change))
     during = seen.verdicts[FAULT + 20 * MINUTE : FAULT + 400 * MINUTE]
     assert during.exceeded.mean() > 0.9
     assert (during.top_variable == "d").mean() > 0.9
@@ -91,20 +91,22 @@ def test_a_variable_that_leaves_the_others_is_caught_blamed_and_kept_in_alarm(ri
 )
 @pytest.mark.parametrize("tag", "af")
 def test_losing_a_variable_does_not_make_the_others_look_wrong(rig_file, tag, change):
-    seen = watched(rig_file, changed(rig(2), tag, FAULT, FAULT + DAY, change))
+    seen = run_monitor(rig_file, alter_tag(rig(2), tag, FAULT, FAULT + DAY, change))
     assert [notice.tag for notice in seen.notices] == [tag]
     assert not seen.verdicts.alarm[FAULT + 90 * MINUTE :].any()
 
 
 def test_a_value_that_sticks_while_others_bear_it_out_is_the_process(rig_file):
-    rows = changed(changed(rig(2), "a", FAULT, FAULT + DAY, lambda x: x * 0), "b", FAULT, FAULT + DAY, lambda x: x + 20)
-    seen = watched(rig_file, rows)
+    rows = alter_tag(
+        alter_tag(rig(2), "a", FAULT, FAULT + DAY, lambda x: x * 0), "b", FAULT, FAULT + DAY, lambda x: x + 20
+    )
+    seen = run_monitor(rig_file, rows)
     assert (seen.notices, seen.verdicts.top_variable.iloc[-1], seen.verdicts.alarm.iloc[-1]) == ([], "a", True)
 
 
 def test_a_variable_that_drifted_in_training_may_go_on_drifting():
     rows = rig(1, 2000).assign(wear=lambda rows: np.arange(2000) / 100 + np.random.default_rng(0).normal(0, 0.1, 2000))
-    assert watched(fit(rows[:800]).file, rows).alarms == []
+    assert run_monitor(fit(rows[:800]).file, rows).alarms == []
 
 
 def test_history_is_taken_as_it_comes_and_the_fit_says_what_it_left_out():
@@ -115,7 +117,7 @@ def test_history_is_taken_as_it_comes_and_the_fit_says_what_it_left_out():
     ]
     rows = Simulator(3, episodes).readings(START - 6 * DAY, START, MINUTE)
     rows[START - 3 * DAY : START - 3 * DAY + 2 * HOUR] = 0
-    rows = changed(rows, "top_temperature_1", START - 2 * DAY, START - DAY - 6 * HOUR, lambda heat: heat * 0 + 1372)
+    rows = alter_tag(rows, "top_temperature_1", START - 2 * DAY, START - DAY - 6 * HOUR, lambda heat: heat * 0 + 1372)
     file, notes = fit(rows.assign(spare=np.nan))
     said = "\n".join(notes)
     for left_out in (
@@ -129,7 +131,7 @@ def test_history_is_taken_as_it_comes_and_the_fit_says_what_it_left_out():
     assert notes[-1].startswith("fit to use")
     for condition in "hanging", "channeling":
         later = Simulator(3, [Episode(condition, HANG)]).readings(START, HANG + HOUR, MINUTE)
-        assert watched(file, later).conditions == [condition]
+        assert run_monitor(file, later).conditions == [condition]
 
 
 def test_a_tag_that_is_sampled_seldom_is_not_taken_for_frozen():
@@ -146,7 +148,7 @@ def test_a_dead_analyser_is_left_out_whole():
 
 
 def test_a_model_is_not_fit_to_use_after_a_few_hours_or_when_its_limit_does_not_hold():
-    unsteady = changed(rig(1, 2000), "d", START + 1500 * MINUTE, START + 2 * DAY, lambda x: x + 0.5)
+    unsteady = alter_tag(rig(1, 2000), "d", START + 1500 * MINUTE, START + 2 * DAY, lambda x: x + 0.5)
     for rows, reason in (
         (Simulator(3).readings(START, START + 8 * HOUR, MINUTE), "a day or more"),
         (unsteady, "steadier"),
@@ -177,7 +179,7 @@ def test_the_config_can_widen_a_swing_and_mark_a_setting():
         Simulator(3, [Episode("water_leak", START, duration=3 * HOUR)]).readings(START, START + 9 * HOUR, MINUTE)
     )
     tags = {"steam": {"unit": "t/h", "setting": True}, "soft_water_loss": {"swing": 60}, "top_h2": {"swing": 2}}
-    seen = [watched(fit(past, Plant.model_validate({"tags": given})).file, rows).conditions for given in ({}, tags)]
+    seen = [run_monitor(fit(past, Plant.model_validate({"tags": given})).file, rows).conditions for given in ({}, tags)]
     assert seen == [["water_leak", "unrecognised"], []]
 
 
@@ -188,10 +190,10 @@ def test_the_same_seed_gives_the_same_file():
 @settings(max_examples=5)
 @given(cuts=st.sets(st.integers(1, 600), min_size=3, max_size=8))
 def test_verdicts_depend_on_neither_the_future_nor_batches_nor_restarts(adaptive_file, rig_file, eventful_day, cuts):
-    broken = changed(eventful_day[: START + 13 * HOUR], "top_co", START + HOUR, START + 2 * HOUR, lambda co: co * 0)
+    broken = alter_tag(eventful_day[: START + 13 * HOUR], "top_co", START + HOUR, START + 2 * HOUR, lambda co: co * 0)
     for file, rows in (
         (adaptive_file, broken),
-        (rig_file, changed(rig(2), "a", FAULT, FAULT + HOUR, lambda x: x * np.nan)),
+        (rig_file, alter_tag(rig(2), "a", FAULT, FAULT + HOUR, lambda x: x * np.nan)),
     ):
         service = Monitor({"a": open_monitor(file)})
         whole = [r for r in run_offline(service, to_message_batches(rows, Plant(), "a")) if isinstance(r, Verdict)]
@@ -212,6 +214,6 @@ def test_any_values_give_finite_verdicts(adaptive_file, rig_file, seed, wild):
     for file, rows in (adaptive_file, history(Simulator(3), START, START + 2 * HOUR, MINUTE)), (rig_file, rig(2, 120)):
         spoiled = np.repeat(random.random((len(rows), rows.shape[1])) < 0.15, 5, axis=0)[: len(rows)]
         for verdict in (
-            watched(file, rows.mask(spoiled & rows.notna(), wild)).verdicts.dropna(subset="statistic").itertuples()
+            run_monitor(file, rows.mask(spoiled & rows.notna(), wild)).verdicts.dropna(subset="statistic").itertuples()
         ):
             assert np.isfinite([verdict.statistic, *verdict.contributions.values(), *verdict.expected.values()]).all()

@@ -5,7 +5,7 @@ import tarfile
 import pytest
 
 from released.reading import KEEPSAKES, later_rows
-from support import DAY, HOUR, MINUTE, START, watched
+from support import DAY, HOUR, MINUTE, START, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.models.modelfile import ModelFile
@@ -19,8 +19,8 @@ CASTS = {"hot_metal_temperature": 0.945, "hot_metal_si": 0.4, "hot_metal_s": 1.8
 
 def assert_only_the_hearths_alarm_sees_a_chill(file, rows):
     chilled = rows.assign(**{tag: rows[tag] * share for tag, share in CASTS.items() if tag in rows})
-    usual = watched(file, rows).verdicts
-    seen = watched(file, chilled)
+    usual = run_monitor(file, rows).verdicts
+    seen = run_monitor(file, chilled)
     assert seen.verdicts.statistic.notna().any()
     assert seen.verdicts.statistic.equals(usual.statistic)
     assert not any(shares.keys() & set(CASTS) for shares in seen.verdicts.contributions)

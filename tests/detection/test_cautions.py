@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import DAY, HOUR, MINUTE, START, changed, watched
+from support import DAY, HOUR, MINUTE, START, alter_tag, run_monitor
 from tuyere.detection.cautions import Cautions
 from tuyere.detection.findings import CautionSignal
 from tuyere.detection.fitting import fit_monitor
@@ -34,13 +34,13 @@ def swinging(rows, start, end, factor=2.5, tags="blast_pressure|top_temperature"
 
 
 def test_a_calm_furnace_has_a_low_level_and_no_caution(adaptive_file, calm):
-    verdicts = watched(adaptive_file, calm).verdicts
+    verdicts = run_monitor(adaptive_file, calm).verdicts
     assert verdicts.caution.mean() < 0.02
     assert verdicts.caution_level.median() < 0.3
 
 
 def test_a_restless_furnace_is_told_of_once_with_the_size_of_its_swings_until_it_is_calm(adaptive_file, calm):
-    seen = watched(adaptive_file, swinging(calm[: START + DAY], TROUBLE, TROUBLE + 8 * HOUR))
+    seen = run_monitor(adaptive_file, swinging(calm[: START + DAY], TROUBLE, TROUBLE + 8 * HOUR))
     [caution] = seen.cautions
     assert TROUBLE < caution.raised_at < TROUBLE + 2 * HOUR
     assert TROUBLE + 8 * HOUR < caution.ended_at < TROUBLE + 11 * HOUR
@@ -53,7 +53,7 @@ def test_a_restless_furnace_is_told_of_once_with_the_size_of_its_swings_until_it
 def test_the_level_is_higher_for_wider_swings(adaptive_file, calm):
     rows = calm[: TROUBLE + 5 * HOUR]
     levels = [
-        watched(adaptive_file, swinging(rows, TROUBLE, None, factor)).verdicts.caution_level[-120:].mean()
+        run_monitor(adaptive_file, swinging(rows, TROUBLE, None, factor)).verdicts.caution_level[-120:].mean()
         for factor in (1, 1.4, 1.8, 2.2)
     ]
     assert (np.diff(levels) > 0.15).all()
@@ -68,13 +68,13 @@ def linear_file():
 
 def test_the_top_alone_is_not_restless_however_far_it_swings(linear_file, calm):
     rows = swinging(calm[: TROUBLE + 8 * HOUR], TROUBLE, None, factor=5, tags="top_temperature")
-    assert not (watched(linear_file, rows).verdicts.caution_cause == CautionCause.RESTLESS).any()
+    assert not (run_monitor(linear_file, rows).verdicts.caution_cause == CautionCause.RESTLESS).any()
 
 
 @pytest.mark.parametrize("lost", [[], ["top_pressure", "pressure_drop", "permeability"]])
 def test_a_calm_top_does_not_hide_a_restless_resistance(linear_file, calm, lost):
     rows = swinging(calm[: TROUBLE + 8 * HOUR], TROUBLE, None, factor=2.5, tags="blast_pressure").drop(columns=lost)
-    seen = watched(linear_file, rows)
+    seen = run_monitor(linear_file, rows)
     assert seen.verdicts.caution[TROUBLE + 4 * HOUR :].all()
     [reason] = [reason for reason in seen.cautions[-1].reasons if reason.cause is CautionCause.RESTLESS]
     assert reason.evidence[0].tag == "pressure_drop"
@@ -88,16 +88,16 @@ def test_a_furnace_that_is_out_of_sight_or_stopped_has_no_level_and_soon_no_caut
         rows = rows.drop(rows[end:].index[1:-1])
     else:
         rows.loc[end + MINUTE :, rows.filter(regex="pressure|blast_volume|permeability").columns] *= 0.01
-    verdicts = watched(adaptive_file, rows).verdicts
+    verdicts = run_monitor(adaptive_file, rows).verdicts
     assert verdicts.caution[end]
     later = verdicts[end + 30 * MINUTE : end + 110 * MINUTE]
     assert (set(later.state), later.caution.any(), later.caution_level.count()) == ({state}, False, 0)
 
 
 def test_more_hydrogen_is_a_drift_only_where_the_coal_is_logged(adaptive_file, linear_file, calm):
-    rows = changed(calm[: TROUBLE + 4 * HOUR], "top_h2", TROUBLE, START + DAY, lambda hydrogen: hydrogen + 0.7)
-    assert watched(adaptive_file, rows).verdicts.caution[TROUBLE + HOUR :].mean() > 0.9
-    assert watched(linear_file, rows).cautions == []
+    rows = alter_tag(calm[: TROUBLE + 4 * HOUR], "top_h2", TROUBLE, START + DAY, lambda hydrogen: hydrogen + 0.7)
+    assert run_monitor(adaptive_file, rows).verdicts.caution[TROUBLE + HOUR :].mean() > 0.9
+    assert run_monitor(linear_file, rows).cautions == []
 
 
 def test_a_wind_far_under_that_in_training_is_one_caution_until_it_is_the_operating_point(adaptive_file):
@@ -105,13 +105,13 @@ def test_a_wind_far_under_that_in_training_is_one_caution_until_it_is_the_operat
         START, START + DAY, MINUTE
     )
     rows["blast_volume"] *= 1 + 0.015 * np.sin(np.arange(len(rows)) / 20)
-    [caution] = [each for each in watched(adaptive_file, rows).cautions if each.reasons[0].cause == "low_wind"]
+    [caution] = [each for each in run_monitor(adaptive_file, rows).cautions if each.reasons[0].cause == "low_wind"]
     assert caution.ended_at
 
 
 def test_a_furnace_whose_swings_stay_wider_needs_no_refit(adaptive_file):
     rows = swinging(Simulator(3).readings(START, START + 4 * DAY, MINUTE), TROUBLE, None, factor=2)
-    caution = watched(adaptive_file, rows).verdicts.caution
+    caution = run_monitor(adaptive_file, rows).verdicts.caution
     assert caution[TROUBLE + 3 * HOUR : TROUBLE + 12 * HOUR].all()
     assert caution[START + 3 * DAY :].mean() < 0.05
 
@@ -119,19 +119,19 @@ def test_a_furnace_whose_swings_stay_wider_needs_no_refit(adaptive_file):
 def test_another_operating_point_is_not_restless(adaptive_file, calm):
     moved = calm.assign(blast_volume=1.06 * calm.blast_volume, top_pressure=calm.top_pressure + 12)
     moved["blast_pressure"] += 25
-    assert watched(adaptive_file, moved).verdicts.caution.mean() < 0.02
+    assert run_monitor(adaptive_file, moved).verdicts.caution.mean() < 0.02
 
 
 def test_a_planned_stop_is_not_restless(adaptive_file):
     rows = Simulator(3, [Episode("wind_down", TROUBLE, duration=5 * HOUR)]).readings(START, START + DAY, MINUTE)
-    assert not (watched(adaptive_file, rows).verdicts.caution_cause == CautionCause.RESTLESS).any()
+    assert not (run_monitor(adaptive_file, rows).verdicts.caution_cause == CautionCause.RESTLESS).any()
 
 
 def test_a_slow_climb_of_the_pressure_drop_is_told_of_before_its_alarm(adaptive_file, calm):
     rows = calm[: TROUBLE + 2 * HOUR]
     for tag in "blast_pressure", "cold_blast_pressure":
-        rows = changed(rows, tag, TROUBLE, rows.index[-1], lambda pressure: pressure + 0.5 * np.arange(len(pressure)))
-    seen = watched(adaptive_file, rows)
+        rows = alter_tag(rows, tag, TROUBLE, rows.index[-1], lambda pressure: pressure + 0.5 * np.arange(len(pressure)))
+    seen = run_monitor(adaptive_file, rows)
     [caution] = seen.cautions
     [reason] = [reason for reason in caution.reasons if reason.cause is CautionCause.DRIFTING]
     assert reason.evidence[0].tag == "pressure_drop"
@@ -143,7 +143,7 @@ def test_a_model_without_a_forecast_learns_the_usual_swings_in_a_day(adaptive_fi
         name: array for name, array in adaptive_file.arrays.items() if not name.startswith(("forecast", "unrest"))
     }
     file = ModelFile.seal(adaptive_file.manifest, arrays)
-    causes = watched(file, swinging(calm, START + 36 * HOUR, None)).verdicts.caution_cause
+    causes = run_monitor(file, swinging(calm, START + 36 * HOUR, None)).verdicts.caution_cause
     assert not (causes[: START + 36 * HOUR] == CautionCause.RESTLESS).any()
     assert (causes[START + 39 * HOUR :] == CautionCause.RESTLESS).mean() > 0.9
 

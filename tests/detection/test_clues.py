@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from support import DAY, HOUR, MINUTE, SECOND, START, changed, watched
+from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
@@ -64,7 +64,7 @@ def let_down(rows):
 def test_every_actual_value_is_the_files_own(kind):
     rows = let_down(furnace()) if kind == "let_down" else furnace(Episode(kind, FAULT))
     measured = in_file(rows)
-    seen = watched(model(), rows)
+    seen = run_monitor(model(), rows)
     shown = [(time, *each) for time, actual in seen.verdicts.actual.items() for each in actual.items()]
     assert len(shown) > 5 * len(rows) / 2
     times, signals, values = zip(*shown, strict=True)
@@ -74,7 +74,7 @@ def test_every_actual_value_is_the_files_own(kind):
 
 def test_a_cut_of_top_pressure_is_no_sensor_fault_and_no_channel_and_its_clues_are_those_at_its_peak():
     rows = let_down(furnace())
-    seen = watched(model(), rows)
+    seen = run_monitor(model(), rows)
     assert not seen.verdicts.bad_tags.explode().isin(["top_pressure", "blast_volume", *BEHIND]).any()
     assert not seen.verdicts.condition.eq("channeling").any()
     [alarm] = seen.alarms
@@ -88,8 +88,8 @@ def test_a_hang_that_ends_just_at_its_peak_is_shown_by_a_reading_from_the_hang()
     rows = furnace()
     end = FAULT + 5 * MINUTE
     for tag in BEHIND:
-        rows = changed(rows, tag, FAULT, end, lambda pressure: pressure + np.linspace(20, 90, len(pressure)))
-    [clue] = watched(model(), rows).alarms[0].diagnosis.evidence
+        rows = alter_tag(rows, tag, FAULT, end, lambda pressure: pressure + np.linspace(20, 90, len(pressure)))
+    [clue] = run_monitor(model(), rows).alarms[0].diagnosis.evidence
     assert clue.actual > clue.usual + 60
     assert np.isclose(in_file(rows).pressure_drop[FAULT:end], clue.actual, rtol=1e-3).any()
 
@@ -97,7 +97,7 @@ def test_a_hang_that_ends_just_at_its_peak_is_shown_by_a_reading_from_the_hang()
 def test_a_usual_pressure_drop_for_a_cut_wind_comes_with_the_one_at_full_wind():
     rows = furnace(Episode("wind_down", FAULT - HOUR, severity=0.3), Episode("hanging", FAULT + 30 * MINUTE))
     drop = in_file(rows).pressure_drop
-    clue = watched(model(), rows).alarms[0].diagnosis.evidence[0]
+    clue = run_monitor(model(), rows).alarms[0].diagnosis.evidence[0]
     assert clue.tag == "pressure_drop"
     assert clue.usual < 0.85 * clue.usual_at_full_wind
     assert clue.usual_at_full_wind == pytest.approx(drop[: FAULT - HOUR].median(), rel=0.04)
@@ -107,7 +107,7 @@ def test_so_does_the_hydrogen_of_coal_that_was_left_on():
     rows = furnace(Episode("water_leak", FAULT, onset=10 * MINUTE, severity=2))
     rows[["blast_volume", "oxygen_flow", "top_pressure", *BEHIND]] *= 1 - 0.18 * ramp(rows, START + HOUR, HOUR)[:, None]
     rows["top_h2"] += 0.35 * ramp(rows, START + HOUR, HOUR)
-    [alarm] = watched(model(), rows).alarms
+    [alarm] = run_monitor(model(), rows).alarms
     clues = {clue.tag: clue for clue in alarm.diagnosis.evidence}
     assert clues["top_h2"].usual > clues["top_h2"].usual_at_full_wind + 0.2
     assert clues["top_h2"].usual_at_full_wind == pytest.approx(rows.top_h2[: START + HOUR].median(), abs=0.15)
@@ -115,7 +115,7 @@ def test_so_does_the_hydrogen_of_coal_that_was_left_on():
 
 
 def test_at_full_wind_there_is_one_usual_value():
-    [alarm] = watched(model(), furnace(Episode("channeling", FAULT))).alarms
+    [alarm] = run_monitor(model(), furnace(Episode("channeling", FAULT))).alarms
     assert {clue.usual_at_full_wind for clue in alarm.diagnosis.evidence} == {None}
 
 
@@ -145,11 +145,11 @@ def test_tags_that_fall_alike_are_no_evidence_although_only_one_has_jumped(tags,
     shares = sorted(jump_of(tag) / before[tag] for tag in tags)
     rows = rows.copy()
     rows.loc[FAULT, tags] = before * (1 - np.mean(shares))
-    assert watched(file, rows).verdicts.contributions[FAULT].get(sign, 0) < 2
+    assert run_monitor(file, rows).verdicts.contributions[FAULT].get(sign, 0) < 2
 
 
 def test_co2_that_falls_alone_for_an_hour_is_set_aside_at_once_in_hourly_data():
     file, rows = hourly()
-    seen = watched(file, changed(rows, "top_co2", FAULT - HOUR, FAULT + HOUR, lambda share: share - 3.6))
+    seen = run_monitor(file, alter_tag(rows, "top_co2", FAULT - HOUR, FAULT + HOUR, lambda share: share - 3.6))
     assert seen.alarms == []
-    assert seen.aside("top_co2")[FAULT + HOUR]
+    assert seen.is_set_aside("top_co2")[FAULT + HOUR]

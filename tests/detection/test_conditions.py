@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from support import DAY, HOUR, MINUTE, SECOND, START, changed, watched
+from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.adaptive.sensors import check
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.intake import Steps, own_step
@@ -58,7 +58,7 @@ def model(seed, tags=None, step=MINUTE, days=7):
 )
 def test_each_condition_gives_one_alarm_by_its_name(seed, condition, within):
     slow = {"onset": 6 * HOUR, "duration": 12 * HOUR} if within > HOUR else {}
-    seen = watched(model(seed), furnace(seed, Episode(condition, FAULT, **slow), until=FAULT + 26 * HOUR))
+    seen = run_monitor(model(seed), furnace(seed, Episode(condition, FAULT, **slow), until=FAULT + 26 * HOUR))
     assert seen.conditions == [condition]
     [alarm] = seen.alarms
     assert FAULT < alarm.raised_at <= FAULT + within
@@ -70,14 +70,14 @@ def test_each_condition_gives_one_alarm_by_its_name(seed, condition, within):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_hang_that_starts_in_a_stove_change_is_caught_before_the_wind_is_cut(seed):
     began = Simulator(seed).stove_changes(FAULT, FAULT + 3 * HOUR)[1][0] + MINUTE
-    seen = watched(model(seed), furnace(seed, Episode("hanging", began)))
+    seen = run_monitor(model(seed), furnace(seed, Episode("hanging", began)))
     assert seen.conditions == ["hanging"]
     assert began < seen.alarms[0].raised_at <= began + 12 * MINUTE
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_thirty_normal_days_are_quiet(seed):
-    seen = watched(model(seed), furnace(seed, until=START + 30 * DAY))
+    seen = run_monitor(model(seed), furnace(seed, until=START + 30 * DAY))
     assert len(seen.alarms) <= 10
     # The simulated hearth does wander by 40 °C now and then.
     of_hearth = seen.verdicts.condition.isin(["cold_hearth", "hot_hearth"])
@@ -90,27 +90,27 @@ def test_thirty_normal_days_are_quiet(seed):
 def test_a_cold_start_at_any_time_gives_a_verdict_at_once_and_no_alarm():
     rows = furnace(0, start=START + 40 * DAY, until=START + 42 * DAY)
     for start in START + 40 * DAY + np.arange(24) * 107 * MINUTE:
-        seen = watched(model(0), rows[start : start + 45 * MINUTE])
+        seen = run_monitor(model(0), rows[start : start + 45 * MINUTE])
         assert (seen.alarms, set(seen.verdicts.state[3:])) == ([], {State.NORMAL})
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_planned_wind_down_and_the_restart_raise_nothing(seed):
-    seen = watched(model(seed), furnace(seed, Episode("wind_down", FAULT), until=FAULT + 20 * HOUR))
+    seen = run_monitor(model(seed), furnace(seed, Episode("wind_down", FAULT), until=FAULT + 20 * HOUR))
     assert (seen.alarms, seen.notices) == ([], [])
     assert seen.verdicts.state[FAULT + 3 * HOUR] == State.OFF_BLAST
 
 
 def test_a_wind_down_that_began_in_a_gap_is_no_sudden_cut():
     rows = furnace(0, Episode("wind_down", FAULT))
-    assert watched(model(0), rows.drop(rows[FAULT - 3 * MINUTE : FAULT + 40 * MINUTE].index)).alarms == []
+    assert run_monitor(model(0), rows.drop(rows[FAULT - 3 * MINUTE : FAULT + 40 * MINUTE].index)).alarms == []
 
 
 def test_slow_data_tells_an_hours_wind_down_from_a_quick_cut_and_a_hang():
     step = 10 * MINUTE
 
     def conditions(episode):
-        return watched(model(1, step=step), furnace(1, episode, step=step, until=FAULT + 12 * HOUR)).conditions
+        return run_monitor(model(1, step=step), furnace(1, episode, step=step, until=FAULT + 12 * HOUR)).conditions
 
     assert conditions(Episode("wind_down", FAULT)) == []
     assert conditions(Episode("wind_down", FAULT, onset=20 * MINUTE)) == ["unrecognised"]
@@ -118,7 +118,7 @@ def test_slow_data_tells_an_hours_wind_down_from_a_quick_cut_and_a_hang():
 
 
 def test_a_hang_during_a_wind_down_still_alarms():
-    seen = watched(
+    seen = run_monitor(
         model(0), furnace(0, Episode("wind_down", FAULT, severity=0.3), Episode("hanging", FAULT + 40 * MINUTE))
     )
     assert seen.conditions == ["hanging"]
@@ -126,12 +126,12 @@ def test_a_hang_during_a_wind_down_still_alarms():
 
 def stopped(rows, start, end):
     for tag in BLAST:
-        rows = changed(rows, tag, start, end, lambda values: values * 0.02)
+        rows = alter_tag(rows, tag, start, end, lambda values: values * 0.02)
     return rows
 
 
 def test_an_emergency_stop_raises_an_alarm_that_outlasts_the_blast():
-    seen = watched(model(0), stopped(furnace(0), FAULT, FAULT + 3 * HOUR))
+    seen = run_monitor(model(0), stopped(furnace(0), FAULT, FAULT + 3 * HOUR))
     stop = seen.verdicts[FAULT + MINUTE : FAULT + HOUR]
     assert (set(stop.state), set(stop.alarm)) == ({State.OFF_BLAST}, {True})
     assert seen.alarms[0].ended_by is State.OFF_BLAST
@@ -140,19 +140,19 @@ def test_an_emergency_stop_raises_an_alarm_that_outlasts_the_blast():
 
 def test_a_stop_that_the_log_announces_is_no_emergency():
     log = [Record(type="log", furnace="a", time=FAULT, event="off_blast")]
-    assert watched(model(0), stopped(furnace(0), FAULT, FAULT + DAY), first=log).alarms == []
+    assert run_monitor(model(0), stopped(furnace(0), FAULT, FAULT + DAY), first=log).alarms == []
 
 
 def test_a_hangs_alarm_stands_while_the_wind_is_off():
     rows = stopped(furnace(0, Episode("hanging", FAULT)), FAULT + 20 * MINUTE, FAULT + 90 * MINUTE)
-    seen = watched(model(0), rows)
+    seen = run_monitor(model(0), rows)
     assert seen.conditions == ["hanging"]
     assert seen.verdicts.alarm[FAULT + 15 * MINUTE : FAULT + 90 * MINUTE].all()
 
 
 def test_a_leak_is_never_settled_into_and_does_not_hide_a_hang():
     leak, hang = Episode("water_leak", FAULT, duration=DAY), Episode("hanging", FAULT + 10 * HOUR)
-    seen = watched(model(0), furnace(0, leak, hang, until=FAULT + 20 * HOUR))
+    seen = run_monitor(model(0), furnace(0, leak, hang, until=FAULT + 20 * HOUR))
     alarms = {alarm.diagnosis.condition: alarm for alarm in seen.alarms}
     assert len(alarms) == len(seen.alarms)
     assert (alarms["water_leak"].ended_at, alarms["hanging"].ended_by) == (None, State.NORMAL)
@@ -164,13 +164,13 @@ def test_a_leak_is_never_settled_into_and_does_not_hide_a_hang():
     ("tag", "change"), [("blast_temperature", -190), ("oxygen_flow", -9000), ("coal_injection", -25)]
 )
 def test_what_operators_set_is_no_fault(tag, change):
-    rows = changed(furnace(0, until=FAULT + DAY), tag, FAULT, FAULT + DAY, lambda values: values + change)
-    assert watched(model(0), rows).alarms == []
+    rows = alter_tag(furnace(0, until=FAULT + DAY), tag, FAULT, FAULT + DAY, lambda values: values + change)
+    assert run_monitor(model(0), rows).alarms == []
 
 
 def test_contributions_are_signed_and_in_the_signals_own_units():
     rows = furnace(0, Episode("hanging", FAULT))
-    verdicts = watched(model(0), rows).verdicts
+    verdicts = run_monitor(model(0), rows).verdicts
     hung, measured = verdicts.loc[FAULT + 15 * MINUTE], rows.dropna(subset="pressure_drop").loc[FAULT + 15 * MINUTE]
     assert hung.top_variable == "pressure_drop"
     assert hung.actual["pressure_drop"] == pytest.approx(measured.pressure_drop, abs=0.2)
@@ -185,7 +185,7 @@ def test_contributions_are_signed_and_in_the_signals_own_units():
 )
 def test_the_papers_tags_catch_a_hang_with_or_without_redundant_ones(extra):
     tags = PAPERS_FIRST_CASE + extra
-    seen = watched(model(1, tags), furnace(1, Episode("hanging", FAULT), tags=tags))
+    seen = run_monitor(model(1, tags), furnace(1, Episode("hanging", FAULT), tags=tags))
     assert seen.conditions == ["hanging"]
     assert FAULT < seen.alarms[0].raised_at <= FAULT + 10 * MINUTE
 
@@ -197,15 +197,15 @@ def test_copies_under_other_names_change_neither_the_alarm_nor_its_name(conditio
 
     past = furnace(0, start=START - 7 * DAY, until=START)
     rows = furnace(0, Episode(condition, FAULT))
-    seen = watched(fit_monitor(doubled(past), Plant(), Furnace(), epochs=4).file, doubled(rows))
+    seen = run_monitor(fit_monitor(doubled(past), Plant(), Furnace(), epochs=4).file, doubled(rows))
     assert seen.conditions == [condition]
-    assert abs(seen.alarms[0].raised_at - watched(model(0), rows).alarms[0].raised_at) <= 3 * MINUTE
+    assert abs(seen.alarms[0].raised_at - run_monitor(model(0), rows).alarms[0].raised_at) <= 3 * MINUTE
 
 
 @pytest.mark.parametrize("condition", ["slip", "low_stockline", "water_leak", "cold_hearth"])
 def test_no_condition_is_named_on_tags_that_the_plant_lacks(condition):
     tags = (*PAPERS_FIRST_CASE, "top_pressure", "top_temperature_1", "top_temperature_2")
-    seen = watched(
+    seen = run_monitor(
         model(1, tags), furnace(1, Episode(condition, FAULT, severity=2), until=FAULT + 12 * HOUR, tags=tags)
     )
     assert not {"slip", "low_stockline", "water_leak", "cold_hearth", "hot_hearth"} & set(seen.conditions)
@@ -213,7 +213,9 @@ def test_no_condition_is_named_on_tags_that_the_plant_lacks(condition):
 
 def test_a_slip_is_caught_within_the_step_in_which_it_happens():
     file = model(0, step=2 * SECOND, days=1)
-    seen = watched(file, furnace(0, Episode("slip", START + HOUR + 7 * SECOND), until=START + 2 * HOUR, step=SECOND))
+    seen = run_monitor(
+        file, furnace(0, Episode("slip", START + HOUR + 7 * SECOND), until=START + 2 * HOUR, step=SECOND)
+    )
     assert file.manifest.step_s == 30
     assert (seen.conditions, seen.alarms[0].raised_at) == (["slip"], START + HOUR + 30 * SECOND)
 
@@ -226,84 +228,84 @@ def test_a_rod_that_is_raised_for_each_dump_and_lowered_again_is_no_slip():
         )
 
     file = fit_monitor(raised(furnace(0, start=START - 2 * DAY, until=START)), Plant(), Furnace(), epochs=1).file
-    assert watched(file, raised(furnace(0, Episode("slip", FAULT + 2 * MINUTE)))).conditions == ["slip"]
+    assert run_monitor(file, raised(furnace(0, Episode("slip", FAULT + 2 * MINUTE)))).conditions == ["slip"]
 
 
 @pytest.mark.parametrize("condition", ["hanging", "channeling"])
 def test_a_fault_that_lasts_for_hours_is_not_settled_into(condition):
-    seen = watched(model(1), furnace(1, Episode(condition, FAULT, duration=6 * HOUR), until=FAULT + 12 * HOUR))
+    seen = run_monitor(model(1), furnace(1, Episode(condition, FAULT, duration=6 * HOUR), until=FAULT + 12 * HOUR))
     assert [name for name in seen.conditions if name != "cold_hearth"] == [condition]  # a long channel does cool it
     assert seen.verdicts.alarm[FAULT + 15 * MINUTE : FAULT + 6 * HOUR].all()
 
 
 def test_a_feed_slower_than_the_model_still_raises_a_hang():
     rows = furnace(0, Episode("hanging", START + HOUR), until=START + 2 * HOUR, step=2 * MINUTE)
-    assert watched(model(0, step=10 * SECOND, days=2), rows).conditions == ["hanging"]
+    assert run_monitor(model(0, step=10 * SECOND, days=2), rows).conditions == ["hanging"]
 
 
 def test_losing_sight_of_a_leak_is_not_a_recovery_and_a_gap_does_not_split_it():
     rows = furnace(0, Episode("water_leak", FAULT), until=FAULT + 8 * HOUR)
     rows = rows[(rows.index <= FAULT + 3 * HOUR) | (rows.index > FAULT + 210 * MINUTE)]
     rows.loc[FAULT + 4 * HOUR :, ["soft_water_return_flow", "top_h2"]] = np.nan
-    [alarm] = watched(model(0), rows).alarms
+    [alarm] = run_monitor(model(0), rows).alarms
     assert (alarm.ended_by, alarm.ended_at > FAULT + 5 * HOUR) == (State.INCOMPLETE, True)
 
 
 @pytest.mark.parametrize("tags", [PAPERS_FIRST_CASE, ("blast_volume", "pressure_drop", "top_co", "top_co2")])
 def test_a_wind_down_is_no_hang_without_top_pressure(tags):
     assert (
-        watched(model(1, tags), furnace(1, Episode("wind_down", FAULT), until=FAULT + 12 * HOUR, tags=tags)).alarms
+        run_monitor(model(1, tags), furnace(1, Episode("wind_down", FAULT), until=FAULT + 12 * HOUR, tags=tags)).alarms
         == []
     )
 
 
 def test_a_dead_flow_meter_is_no_hang_without_top_pressure():
-    rows = changed(furnace(1, tags=PAPERS_FIRST_CASE), "blast_volume", FAULT, FAULT + DAY, lambda wind: wind * 0)
-    seen = watched(model(1, PAPERS_FIRST_CASE), rows)
+    rows = alter_tag(furnace(1, tags=PAPERS_FIRST_CASE), "blast_volume", FAULT, FAULT + DAY, lambda wind: wind * 0)
+    seen = run_monitor(model(1, PAPERS_FIRST_CASE), rows)
     assert (seen.alarms, [notice.tag for notice in seen.notices]) == ([], ["blast_volume"])
 
 
 @pytest.mark.parametrize("minutes", [1.5, 2, 3, 5])
 def test_purges_raise_no_notice_on_slow_data(minutes):
     slow = furnace(1, until=START + 5 * DAY, step=minutes * MINUTE)
-    assert watched(model(1, step=minutes * MINUTE), slow).notices == []
+    assert run_monitor(model(1, step=minutes * MINUTE), slow).notices == []
 
 
 def blanked(rows, tags, start, end):
     for tag in tags:
-        rows = changed(rows, tag, start, end, lambda values: values * np.nan)
+        rows = alter_tag(rows, tag, start, end, lambda values: values * np.nan)
     return rows
 
 
 def only_the_blower(rows, start, end):
     """The flow and the furnace's own pressures are blank, and the cold blast is at a third."""
     rows = blanked(rows, ["blast_volume", "blast_pressure", "top_pressure"], start, end)
-    return changed(rows, "cold_blast_pressure", start, end, lambda values: np.full_like(values, 135))
+    return alter_tag(rows, "cold_blast_pressure", start, end, lambda values: np.full_like(values, 135))
 
 
 def test_a_blower_that_idles_does_not_end_a_stoppage_or_blame_the_blank_tags():
     idle, end = FAULT + 2 * HOUR, FAULT + 4 * HOUR
     rows = only_the_blower(furnace(0, Episode("wind_down", FAULT), until=FAULT + 10 * HOUR), idle, end)
-    seen = watched(model(0), rows[(rows.index <= idle + HOUR) | (rows.index > idle + 70 * MINUTE)])
+    seen = run_monitor(model(0), rows[(rows.index <= idle + HOUR) | (rows.index > idle + 70 * MINUTE)])
     assert set(seen.verdicts.state[idle:end]) == {State.OFF_BLAST, State.STALE}
     assert (seen.alarms, seen.notices, seen.verdicts.state.iloc[-1]) == ([], [], State.NORMAL)
 
 
 def test_a_lone_low_witness_is_neither_normal_nor_a_stoppage():
-    seen = watched(model(0), only_the_blower(furnace(0), FAULT, FAULT + DAY))
+    seen = run_monitor(model(0), only_the_blower(furnace(0), FAULT, FAULT + DAY))
     assert set(seen.verdicts.state[FAULT + 5 * MINUTE :]) <= {State.INCOMPLETE, State.ALARM}
 
 
 def test_a_hang_stays_in_alarm_when_the_wind_is_cut_and_one_witness_is_left():
     cut = FAULT + 15 * MINUTE
-    seen = watched(model(0), only_the_blower(furnace(0, Episode("hanging", FAULT)), cut, FAULT + DAY))
+    seen = run_monitor(model(0), only_the_blower(furnace(0, Episode("hanging", FAULT)), cut, FAULT + DAY))
     assert (seen.conditions, set(seen.verdicts.state[cut : cut + HOUR])) == (["hanging"], {State.ALARM})
 
 
 def test_a_pressure_that_goes_blank_in_a_wind_down_is_not_held_until_it_looks_like_a_hang():
     rows = furnace(1, Episode("wind_down", FAULT), step=10 * MINUTE)
     rows = blanked(rows, ["blast_pressure"], FAULT + 30 * MINUTE, FAULT + DAY)
-    assert watched(model(1, step=10 * MINUTE), rows).alarms == []
+    assert run_monitor(model(1, step=10 * MINUTE), rows).alarms == []
 
 
 @pytest.mark.parametrize(("pressure_fall", "believed"), [(0.9, True), (0.1, False), (-0.9, False)])
@@ -329,11 +331,11 @@ def test_a_plants_own_column_is_not_judged_in_a_restart_but_a_hang_is():
     file = fit_monitor(with_steam(start=START - 4 * DAY, until=START), Plant(), Furnace(), epochs=1).file
     stop, until = Episode("wind_down", FAULT), FAULT + 12 * HOUR
     rows = with_steam(stop, until=until)
-    assert watched(file, rows).alarms == []
+    assert run_monitor(file, rows).alarms == []
 
     restart = rows[FAULT + 3 * HOUR :].query("blast_volume > 0.65 * blast_volume.max()").index[0]
-    assert watched(file, with_steam(stop, Episode("hanging", restart), until=until)).conditions == ["hanging"]
-    assert watched(file, changed(rows, "steam", until - HOUR, until, lambda steam: steam + 2)).alarms
+    assert run_monitor(file, with_steam(stop, Episode("hanging", restart), until=until)).conditions == ["hanging"]
+    assert run_monitor(file, alter_tag(rows, "steam", until - HOUR, until, lambda steam: steam + 2)).alarms
 
 
 def test_sparse_columns_do_not_slow_the_step_however_many_they_are():
@@ -344,8 +346,8 @@ def test_sparse_columns_do_not_slow_the_step_however_many_they_are():
 
 def test_every_sign_is_told_in_its_own_unit_and_a_soaring_heat_load_alarms():
     rows = furnace(0)
-    seen = watched(
-        model(0), changed(rows, "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, 60))
+    seen = run_monitor(
+        model(0), alter_tag(rows, "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, 60))
     )
     actual = seen.verdicts.actual[FAULT]
     assert "heat_load" in actual

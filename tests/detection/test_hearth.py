@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from detection.made_up_casts import CHILL, USUAL, furnace, model
-from support import DAY, HOUR, MINUTE, SECOND, START, watched
+from support import DAY, HOUR, MINUTE, SECOND, START, run_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
 from tuyere.detection.watch import AlarmEngine
@@ -34,7 +34,7 @@ def blank(rows, tags, start, end=START + 100 * DAY):
 @pytest.mark.parametrize(("degrees", "condition"), [(-60, "cold_hearth"), (60, "hot_hearth")])
 @pytest.mark.parametrize("every", [20 * MINUTE, 2 * HOUR, 4 * HOUR])
 def test_it_stands_from_the_second_cast_or_so_until_they_recover(degrees, condition, every):
-    seen = watched(model(), furnace((CHILL, 2 * DAY, degrees), every=every))
+    seen = run_monitor(model(), furnace((CHILL, 2 * DAY, degrees), every=every))
     [alarm] = seen.alarms
     delay = max(2 * every, 3 * HOUR)
     assert (alarm.diagnosis.condition, alarm.ended_by) == (condition, State.NORMAL)
@@ -49,17 +49,17 @@ def test_it_stands_from_the_second_cast_or_so_until_they_recover(degrees, condit
 
 def test_a_step_of_seconds_changes_nothing():
     step = 10 * SECOND
-    seen = watched(model(step=step), furnace((START + 3 * HOUR, DAY, -60), days=0.3, step=step))
+    seen = run_monitor(model(step=step), furnace((START + 3 * HOUR, DAY, -60), days=0.3, step=step))
     assert (seen.conditions, seen.verdicts.state.iloc[-1]) == (["cold_hearth"], State.ALARM)
 
 
 @pytest.mark.parametrize("tag", [TEMPERATURE, SILICON])
 def test_temperature_or_silicon_alone_will_do(tag):
-    assert watched(model((tag,)), furnace((CHILL, DAY, -70), tags=(tag,))).conditions == ["cold_hearth"]
+    assert run_monitor(model((tag,)), furnace((CHILL, DAY, -70), tags=(tag,))).conditions == ["cold_hearth"]
 
 
 def test_a_model_that_never_saw_a_cast_learns_their_level_in_service():
-    assert watched(model(()), furnace((START + 6 * DAY, DAY, -60), days=7)).conditions == ["cold_hearth"]
+    assert run_monitor(model(()), furnace((START + 6 * DAY, DAY, -60), days=7)).conditions == ["cold_hearth"]
 
 
 def test_the_witnesses_tip_the_scale_but_do_not_overrule_the_thermometer():
@@ -67,7 +67,7 @@ def test_the_witnesses_tip_the_scale_but_do_not_overrule_the_thermometer():
         rows = furnace()
         for tag, value in zip(USUAL, (metal, silicon, sulphur), strict=True):
             rows.loc[(rows.index > CHILL) & rows[tag].notna(), tag] = value
-        return watched(model(), rows).conditions
+        return run_monitor(model(), rows).conditions
 
     assert conditions(1463.5, 0.2, 0.06) == conditions(1460, 1.2, 0.01) == ["cold_hearth"]
     assert conditions(1463.5, 0.45, 0.025) == conditions(1500, 0.1, 0.08) == []
@@ -76,22 +76,22 @@ def test_the_witnesses_tip_the_scale_but_do_not_overrule_the_thermometer():
 @pytest.mark.parametrize("every", [20 * MINUTE, 3 * HOUR])
 def test_one_cold_sample_is_outvoted_even_if_every_row_repeats_it(every):
     rows = furnace((CHILL, every, -120), every=every)
-    assert watched(model(), rows).alarms == []
+    assert run_monitor(model(), rows).alarms == []
     rows[list(USUAL)] = rows[list(USUAL)].ffill()
-    assert watched(model(), rows).alarms == []
+    assert run_monitor(model(), rows).alarms == []
 
 
 def test_equal_readings_of_a_coarse_thermometer_each_count():
     rows = furnace(days=2, tags=(TEMPERATURE,))
     rows.loc[CHILL : CHILL + 3 * HOUR, TEMPERATURE] = rows[TEMPERATURE] * 0 + 1450
-    assert watched(model(), rows).conditions == ["cold_hearth"]
+    assert run_monitor(model(), rows).conditions == ["cold_hearth"]
 
 
 @pytest.mark.parametrize("failed", [0, 1200, 9999])
 def test_a_failed_probe_has_not_measured(failed):
     rows = furnace()
     rows.loc[(rows.index > CHILL) & rows[SILICON].notna(), list(USUAL)] = failed
-    assert watched(model(), rows).alarms == []
+    assert run_monitor(model(), rows).alarms == []
 
 
 def analysis(time, known_at, **values):
@@ -104,26 +104,26 @@ def test_late_results_count_when_they_come_and_corrections_replace_them(correcti
     first = [analysis(time, CHILL + 3 * HOUR, hot_metal_temperature=1420 + time.minute) for time in times]
     second = [analysis(time, CHILL + 6 * HOUR, **correction) for time in times]
     rows = blank(furnace(days=2, every=2 * HOUR), USUAL, CHILL)
-    [alarm] = watched(model(), rows, first=[*first, *second]).alarms
+    [alarm] = run_monitor(model(), rows, first=[*first, *second]).alarms
     assert (alarm.raised_at, alarm.ended_at) == (CHILL + 3 * HOUR, CHILL + 6 * HOUR)
 
 
 def test_it_never_follows_a_chill_however_long():
-    seen = watched(model(), furnace((CHILL, 60 * DAY, -45), days=45, every=2 * HOUR))
+    seen = run_monitor(model(), furnace((CHILL, 60 * DAY, -45), days=45, every=2 * HOUR))
     [alarm] = seen.alarms
     assert (alarm.ended_at, alarm.diagnosis.evidence[0].usual) == (None, pytest.approx(1500, abs=2))
 
 
 def test_the_long_run_level_follows_a_small_move_and_judges_from_there():
     moves = (START, 30 * DAY, 18), (START + 20 * DAY, DAY, -45)
-    [alarm] = watched(model(), furnace(*moves, days=22, every=2 * HOUR)).alarms
+    [alarm] = run_monitor(model(), furnace(*moves, days=22, every=2 * HOUR)).alarms
     assert (alarm.diagnosis.condition, alarm.diagnosis.evidence[0].usual) == ("cold_hearth", pytest.approx(1518, abs=3))
 
 
 @pytest.mark.parametrize("way", [-1, +1])
 def test_it_also_follows_a_move_that_stays_inside_the_band(way):
     moves = (START, 30 * DAY, way * 27), (START + 20 * DAY, DAY, way * 20), (START + 22 * DAY, DAY, way * -45)
-    [alarm] = watched(model(), furnace(*moves, days=24, every=2 * HOUR)).alarms
+    [alarm] = run_monitor(model(), furnace(*moves, days=24, every=2 * HOUR)).alarms
     assert alarm.raised_at > START + 22 * DAY
     assert alarm.diagnosis.evidence[0].usual == pytest.approx(1500 + way * 27, abs=3)
 
@@ -131,7 +131,7 @@ def test_it_also_follows_a_move_that_stays_inside_the_band(way):
 @pytest.mark.parametrize("lost", [tuple(USUAL), (TEMPERATURE,)])
 def test_an_alarm_whose_casts_are_lost_stands_for_days_and_never_ends_as_normal(lost):
     rows = blank(furnace((CHILL, 12 * HOUR, -60), days=6), lost, CHILL + 12 * HOUR)
-    [alarm] = watched(model(), rows).alarms
+    [alarm] = run_monitor(model(), rows).alarms
     assert (alarm.ended_by, alarm.ended_at > CHILL + 3 * DAY) == (State.INCOMPLETE, True)
 
 
@@ -139,7 +139,7 @@ def test_it_outlasts_a_long_stoppage_and_waits_for_the_casts_after_it():
     stop = Episode("wind_down", CHILL + 12 * HOUR, duration=4 * DAY)
     restart = stop.start + 4 * DAY + 3 * HOUR
     rows = blank(furnace((CHILL, 5 * DAY, -60), days=7, episodes=[stop]), USUAL, stop.start, restart)
-    [alarm] = [alarm for alarm in watched(model(), rows).alarms if alarm.diagnosis.condition == "cold_hearth"]
+    [alarm] = [alarm for alarm in run_monitor(model(), rows).alarms if alarm.diagnosis.condition == "cold_hearth"]
     assert alarm.raised_at < stop.start < CHILL + 5 * DAY < alarm.ended_at
 
 
@@ -156,7 +156,7 @@ def test_it_outlasts_a_long_stoppage_and_waits_for_the_casts_after_it():
 )
 def test_a_target_in_the_config_needs_no_refit(config, target):
     plant = Plant.model_validate(config)
-    [alarm] = watched(model(), furnace(days=1), targets=Targets.of(plant, plant.furnace("a")[1])).alarms
+    [alarm] = run_monitor(model(), furnace(days=1), targets=Targets.of(plant, plant.furnace("a")[1])).alarms
     assert (alarm.diagnosis.condition, alarm.diagnosis.evidence[0].usual) == ("cold_hearth", target)
 
 
@@ -180,7 +180,7 @@ def test_near_its_limit_it_is_a_caution(degrees, cause):
 
 
 def test_the_published_methods_stay_as_published():
-    seen = watched(model((), method=Method.PCA), furnace((START + 6 * DAY, DAY, -60), days=7))
+    seen = run_monitor(model((), method=Method.PCA), furnace((START + 6 * DAY, DAY, -60), days=7))
     assert all(alarm.diagnosis is None for alarm in seen.alarms)
     assert seen.verdicts.caution_level.isna().all()
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support import HOUR, MINUTE, START, changed, watched
+from support import HOUR, MINUTE, START, alter_tag, run_monitor
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 
@@ -20,7 +20,7 @@ def blank(values):
 
 
 def notice_of(file, rows, tag):
-    [notice] = [notice for notice in watched(file, rows).notices if notice.tag == tag]
+    [notice] = [notice for notice in run_monitor(file, rows).notices if notice.tag == tag]
     return notice
 
 
@@ -35,7 +35,7 @@ def notice_of(file, rows, tag):
     ],
 )
 def test_since_is_the_last_good_reading(adaptive_file, tag, change, fault):
-    notice = notice_of(adaptive_file, changed(furnace(), tag, DIES, END, change), tag)
+    notice = notice_of(adaptive_file, alter_tag(furnace(), tag, DIES, END, change), tag)
     assert (notice.fault, notice.since) == (fault, DIES)
     assert notice.raised_at >= DIES + 10 * MINUTE
 
@@ -44,20 +44,20 @@ def test_since_is_the_last_good_reading(adaptive_file, tag, change, fault):
 def test_a_frozen_tag_died_when_it_last_moved(adaptive_file, tag):
     rows = furnace()
     last = rows[tag][:DIES].dropna().iloc[-1]
-    notice = notice_of(adaptive_file, changed(rows, tag, DIES, END, lambda values: 0 * values + last), tag)
+    notice = notice_of(adaptive_file, alter_tag(rows, tag, DIES, END, lambda values: 0 * values + last), tag)
     assert (notice.fault, notice.since) == ("frozen", DIES)
 
 
 def test_a_silence_of_the_whole_feed_does_not_move_it(adaptive_file):
-    rows = changed(furnace(), "heat_load", DIES, END, blank)
+    rows = alter_tag(furnace(), "heat_load", DIES, END, blank)
     rows = rows[(rows.index <= DIES + 3 * MINUTE) | (rows.index > DIES + 2 * HOUR)]
     assert notice_of(adaptive_file, rows, "heat_load").since == DIES
 
 
 def test_a_published_method_gives_it_too(pca_file):
-    assert notice_of(pca_file, changed(furnace(), "top_co", DIES, END, blank), "top_co").since == DIES
+    assert notice_of(pca_file, alter_tag(furnace(), "top_co", DIES, END, blank), "top_co").since == DIES
 
 
 def test_a_sensor_that_was_never_seen_to_work_has_been_faulty_since_the_start(adaptive_file):
-    rows = changed(furnace(), "top_temperature_2", START - HOUR, END, lambda heat: 0 * heat - 270)
+    rows = alter_tag(furnace(), "top_temperature_2", START - HOUR, END, lambda heat: 0 * heat - 270)
     assert notice_of(adaptive_file, rows, "top_temperature_2").since == START

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from support import DAY, HOUR, MINUTE, START, watched
+from support import DAY, HOUR, MINUTE, START, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
@@ -44,7 +44,7 @@ def with_wind(rows, share, length, until=START + 99 * DAY):
 
 
 def low_wind_cautions(rows):
-    cautions = watched(model(), rows).cautions
+    cautions = run_monitor(model(), rows).cautions
     return [each for each in cautions if CautionCause.LOW_WIND in [reason.cause for reason in each.reasons]]
 
 
@@ -53,7 +53,7 @@ def test_a_steady_hang_stays_in_alarm_without_rods_until_it_is_over(hours):
     end = MOVE + hours * HOUR
     rows = without_rods(Episode("hanging", MOVE, duration=end - MOVE), until=end + 6 * HOUR)
     cut = rows.blast_volume.lt(0.7 * rows.blast_volume.iloc[0]).idxmax()
-    seen = watched(model(), rows)
+    seen = run_monitor(model(), rows)
     assert cut > MOVE + (end - MOVE) / 2
     assert seen.conditions == ["hanging"]
     assert seen.verdicts.alarm[MOVE + 15 * MINUTE : cut].all()
@@ -65,7 +65,7 @@ def test_a_hang_that_eases_but_stays_is_one_alarm_until_it_is_over():
     end = MOVE + 12 * HOUR
     rows = without_rods(until=end + 4 * HOUR)
     rows[BEHIND] += 50 * ramp(rows, MOVE, 10 * MINUTE) - 22 * ramp(rows, MOVE + HOUR, HOUR) - 28 * ramp(rows, end, STEP)
-    [alarm] = watched(model(), rows).alarms
+    [alarm] = run_monitor(model(), rows).alarms
     assert alarm.diagnosis.condition == "hanging"
     assert end < alarm.ended_at < end + 2 * HOUR
 
@@ -73,7 +73,7 @@ def test_a_hang_that_eases_but_stays_is_one_alarm_until_it_is_over():
 def test_a_resistance_that_the_furnace_bears_for_days_at_full_wind_needs_no_refit():
     rows = without_rods(until=MOVE + 4 * DAY)
     rows[BEHIND] += 50 * ramp(rows, MOVE, 10 * MINUTE)
-    [alarm] = watched(model(), rows).alarms
+    [alarm] = run_monitor(model(), rows).alarms
     assert (alarm.diagnosis.condition, alarm.ended_by) == ("hanging", State.NORMAL)
     assert MOVE + 3 * DAY < alarm.ended_at < MOVE + 3 * DAY + 6 * HOUR
 
@@ -81,7 +81,7 @@ def test_a_resistance_that_the_furnace_bears_for_days_at_full_wind_needs_no_refi
 def test_a_resistance_that_rises_over_days_is_followed():
     rows = without_rods(until=MOVE + 4 * DAY)
     rows[BEHIND] += 50 * ramp(rows, MOVE, 3 * DAY)
-    assert watched(model(), rows).alarms == []
+    assert run_monitor(model(), rows).alarms == []
 
 
 @pytest.mark.parametrize(("share", "length"), [(0.87, 5 * MINUTE), (0.87, 3 * HOUR), (0.7, 2 * HOUR)])
@@ -101,7 +101,7 @@ def test_a_cut_wind_is_a_caution_until_it_is_back(share, length):
 def test_a_lower_wind_that_is_kept_for_days_is_the_new_normal_and_a_hang_is_seen_from_there(share):
     hang = MOVE + 4 * DAY
     rows = with_wind(without_rods(Episode("hanging", hang), until=hang + 20 * MINUTE), share, 2 * HOUR)
-    seen = watched(model(), rows)
+    seen = run_monitor(model(), rows)
     assert seen.verdicts.caution[MOVE + 3 * HOUR : MOVE + 3 * DAY].all()
     assert not seen.verdicts.caution[MOVE + 3 * DAY + 6 * HOUR : hang].any()
     assert [(alarm.diagnosis.condition, alarm.raised_at > hang) for alarm in seen.alarms] == [("hanging", True)]

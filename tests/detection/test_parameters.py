@@ -5,7 +5,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
-from support import DAY, HOUR, MINUTE, START, changed, watched
+from support import DAY, HOUR, MINUTE, START, alter_tag, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
@@ -34,7 +34,7 @@ def resealed(file, settings):
 def troubled():
     """A hang, and a dead sensor."""
     rows = history(Simulator(3, [Episode("hanging", FAULT)]), START, START + 4 * HOUR, MINUTE)
-    return changed(rows, "heat_load", START + HOUR, FAULT, lambda load: np.nan * load)
+    return alter_tag(rows, "heat_load", START + HOUR, FAULT, lambda load: np.nan * load)
 
 
 def test_a_fit_uses_and_stores_the_parameters_that_it_is_given():
@@ -51,7 +51,7 @@ def test_a_fit_uses_and_stores_the_parameters_that_it_is_given():
     ("section", "name", "value", "outcome"),
     [
         ("sensors", "notice_delay", "PT30M", lambda seen: seen.notices[0].raised_at),
-        ("sensors", "recovery", "PT1S", lambda seen: seen.aside("top_co").sum()),
+        ("sensors", "recovery", "PT1S", lambda seen: seen.is_set_aside("top_co").sum()),
         ("signs", "leak_memory", "PT1M", lambda seen: seen.verdicts.statistic.sum()),
         ("wind", "stretch", 20, lambda seen: seen.verdicts.statistic.sum()),
         ("normals", "cold_start_stretch", 5, lambda seen: seen.verdicts.statistic.sum()),
@@ -61,7 +61,7 @@ def test_a_fit_uses_and_stores_the_parameters_that_it_is_given():
 )
 def test_a_model_scores_by_its_stored_values(adaptive_file, troubled, section, name, value, outcome):
     altered = storing(adaptive_file, section, name, value)
-    assert outcome(watched(altered, troubled)) != outcome(watched(adaptive_file, troubled))
+    assert outcome(run_monitor(altered, troubled)) != outcome(run_monitor(adaptive_file, troubled))
 
 
 def test_a_file_from_before_they_were_stored_gets_the_defaults(adaptive_file):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support import HOUR, MINUTE, START, changed, watched
+from support import HOUR, MINUTE, START, alter_tag, run_monitor
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 
@@ -26,7 +26,7 @@ def stove_changes():
 
 @pytest.mark.parametrize(("tag", "points"), [("top_co2", 4), ("top_co2", 7), ("top_co", -5)])
 def test_a_gas_that_drifts_alone_is_a_sensor_fault_through_every_stove_change(adaptive_file, tag, points):
-    seen = watched(adaptive_file, sagging(furnace(), tag, points))
+    seen = run_monitor(adaptive_file, sagging(furnace(), tag, points))
     assert len(stove_changes()) > 1
     assert seen.alarms == []
     assert {notice.tag for notice in seen.notices} == {tag}
@@ -38,20 +38,20 @@ def test_a_stove_changes_dip_does_not_bear_out_a_fall_in_gas_utilisation(adaptiv
     rows = sagging(sagging(furnace(), "top_co2", 3, HOUR), "top_co", -3, HOUR)
     for start, end in stove_changes():
         for tag in "blast_pressure", "cold_blast_pressure":
-            rows = changed(rows, tag, start, end, lambda pressure: pressure - 18)
-    seen = watched(adaptive_file, rows)
+            rows = alter_tag(rows, tag, start, end, lambda pressure: pressure - 18)
+    seen = run_monitor(adaptive_file, rows)
     assert seen.conditions == ["unrecognised"]
     assert not seen.verdicts.condition.eq("channeling").any()
 
 
 def test_a_channel_in_a_stove_change_is_named_although_the_analyser_has_drifted(adaptive_file):
     start = stove_changes()[-1][0]
-    seen = watched(adaptive_file, sagging(furnace(Episode("channeling", start)), "top_co2", 4))
+    seen = run_monitor(adaptive_file, sagging(furnace(Episode("channeling", start)), "top_co2", 4))
     assert seen.conditions == ["channeling"]
     assert start < seen.alarms[0].raised_at <= start + 8 * MINUTE
 
 
 def test_less_oxygen_thins_the_gas_and_is_no_drift(adaptive_file):
-    rows = changed(furnace(), "oxygen_flow", SAG, END, lambda oxygen: oxygen / 10)
+    rows = alter_tag(furnace(), "oxygen_flow", SAG, END, lambda oxygen: oxygen / 10)
     rows = sagging(sagging(rows, "top_co2", 3.2, 10 * MINUTE), "top_co", 0.4, 10 * MINUTE)
-    assert watched(adaptive_file, rows).notices == []
+    assert run_monitor(adaptive_file, rows).notices == []

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support import HOUR, MINUTE, START, changed, watched
+from support import HOUR, MINUTE, START, alter_tag, run_monitor
 from tuyere.plant.states import SensorFault, State
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
@@ -51,32 +51,32 @@ def furnace(*episodes):
     ],
 )
 def test_a_failed_sensor_gets_a_notice_and_no_alarm_and_comes_back(adaptive_file, tag, change, fault):
-    seen = watched(adaptive_file, changed(furnace(), tag, BREAKS, MENDED, change))
+    seen = run_monitor(adaptive_file, alter_tag(furnace(), tag, BREAKS, MENDED, change))
     assert seen.alarms == []
     assert set(seen.verdicts.state[3:]) == {State.NORMAL}
     [notice] = [notice for notice in seen.notices if notice.tag == tag]
     assert notice.fault == fault
     assert MENDED < notice.ended_at < MENDED + HOUR
-    assert seen.aside(tag)[notice.raised_at : MENDED].all()
+    assert seen.is_set_aside(tag)[notice.raised_at : MENDED].all()
     assert {notice.tag for notice in seen.notices} <= {tag, "top_co", "top_co2", "top_h2"}
 
 
 @pytest.mark.parametrize("tag", ["blast_pressure", "blast_volume", "top_pressure", "top_co", "stockline_1"])
 def test_a_hang_is_still_caught_without_a_tag(adaptive_file, tag):
-    rows = changed(furnace(Episode("hanging", BREAKS + HOUR)), tag, BREAKS, MENDED, stuck_at(np.nan))
-    seen = watched(adaptive_file, rows)
+    rows = alter_tag(furnace(Episode("hanging", BREAKS + HOUR)), tag, BREAKS, MENDED, stuck_at(np.nan))
+    seen = run_monitor(adaptive_file, rows)
     assert seen.conditions == ["hanging"]
     assert seen.alarms[0].raised_at <= BREAKS + HOUR + 15 * MINUTE
 
 
 def test_one_wild_value_and_an_analysers_purge_are_nothing(adaptive_file):
-    seen = watched(adaptive_file, changed(furnace(), "heat_load", BREAKS, BREAKS + MINUTE, lambda load: 9 * load))
+    seen = run_monitor(adaptive_file, alter_tag(furnace(), "heat_load", BREAKS, BREAKS + MINUTE, lambda load: 9 * load))
     assert (seen.alarms, seen.notices, seen.verdicts.exceeded[BREAKS : BREAKS + 3 * MINUTE].any()) == ([], [], False)
-    assert 0 < seen.aside("top_co").mean() < 0.05
+    assert 0 < seen.is_set_aside("top_co").mean() < 0.05
 
 
 def test_extreme_readings_that_others_bear_out_stay_in_use(adaptive_file):
-    seen = watched(
+    seen = run_monitor(
         adaptive_file, furnace(Episode("channeling", BREAKS, severity=2.5), Episode("hanging", MENDED, severity=2))
     )
     assert (seen.conditions, seen.notices) == (["channeling", "hanging"], [])
@@ -85,7 +85,7 @@ def test_extreme_readings_that_others_bear_out_stay_in_use(adaptive_file):
 def test_a_link_that_repeats_its_last_row_is_stale(adaptive_file):
     rows = Simulator(3).readings(START, START + 9 * HOUR, MINUTE)
     rows[BREAKS:MENDED] = rows.loc[BREAKS].to_numpy()
-    seen = watched(adaptive_file, rows)
+    seen = run_monitor(adaptive_file, rows)
     assert set(seen.verdicts.state[BREAKS + 6 * MINUTE : MENDED]) == {State.STALE}
     assert (seen.alarms, seen.verdicts.state[MENDED + 5 * MINUTE]) == ([], State.NORMAL)
 
@@ -93,7 +93,7 @@ def test_a_link_that_repeats_its_last_row_is_stale(adaptive_file):
 def test_with_most_signals_gone_the_furnace_is_not_called_normal(adaptive_file):
     rows = furnace()
     rows.loc[BREAKS:MENDED, rows.columns.difference(["blast_volume", "top_pressure"])] = np.nan
-    assert set(watched(adaptive_file, rows).verdicts.state[BREAKS + 5 * MINUTE : MENDED]) == {State.INCOMPLETE}
+    assert set(run_monitor(adaptive_file, rows).verdicts.state[BREAKS + 5 * MINUTE : MENDED]) == {State.INCOMPLETE}
 
 
 @pytest.mark.parametrize("lost_at", [START, BREAKS])
@@ -108,21 +108,21 @@ def test_with_most_signals_gone_the_furnace_is_not_called_normal(adaptive_file):
 def test_the_few_signs_in_sight_still_alarm(adaptive_file, condition, kept, lost_at):
     rows = furnace(Episode(condition, BREAKS + HOUR))
     rows.loc[lost_at:, rows.columns.difference(rows.filter(regex=kept).columns)] = np.nan
-    seen = watched(adaptive_file, rows)
+    seen = run_monitor(adaptive_file, rows)
     assert seen.conditions == [condition]
     assert set(seen.verdicts.state[BREAKS + 5 * MINUTE :]) == {State.INCOMPLETE, State.ALARM}
 
 
 def test_a_silent_lab_is_noticed_but_an_unmeasured_temperature_is_not(adaptive_file):
-    rows = changed(furnace(), "hot_metal_temperature", BREAKS, MENDED, stuck_at(0)).drop(columns="hot_metal_si")
-    seen = watched(adaptive_file, rows)
+    rows = alter_tag(furnace(), "hot_metal_temperature", BREAKS, MENDED, stuck_at(0)).drop(columns="hot_metal_si")
+    seen = run_monitor(adaptive_file, rows)
     assert (seen.alarms, [(n.tag, n.fault) for n in seen.notices]) == ([], [("hot_metal_si", SensorFault.MISSING)])
 
 
 def test_without_its_pressures_a_furnace_is_still_watched_but_never_called_normal(adaptive_file):
     rows = furnace(Episode("hanging", BREAKS + 2 * HOUR))
     rows.loc[BREAKS:, ["blast_pressure", "cold_blast_pressure"]] = np.nan
-    seen = watched(adaptive_file, rows)
+    seen = run_monitor(adaptive_file, rows)
     assert set(seen.verdicts.state[BREAKS + 5 * MINUTE :]) == {State.INCOMPLETE, State.ALARM}
     assert "channeling" not in seen.conditions
 
@@ -130,13 +130,13 @@ def test_without_its_pressures_a_furnace_is_still_watched_but_never_called_norma
 def test_two_blast_tags_that_die_together_are_both_set_aside(adaptive_file):
     rows = furnace()
     for tag in "blast_volume", "top_pressure":
-        rows = changed(rows, tag, BREAKS, MENDED, stuck_at(0))
-    seen = watched(adaptive_file, rows)
+        rows = alter_tag(rows, tag, BREAKS, MENDED, stuck_at(0))
+    seen = run_monitor(adaptive_file, rows)
     assert (seen.alarms, {notice.tag for notice in seen.notices}) == ([], {"blast_volume", "top_pressure"})
 
 
 def test_a_meter_that_is_wrong_from_the_start_is_no_hang(adaptive_file):
-    seen = watched(adaptive_file, changed(furnace(), "blast_volume", START, MENDED, lambda wind: 0.55 * wind))
+    seen = run_monitor(adaptive_file, alter_tag(furnace(), "blast_volume", START, MENDED, lambda wind: 0.55 * wind))
     assert (seen.alarms, [notice.tag for notice in seen.notices]) == ([], ["blast_volume"])
 
 
@@ -144,7 +144,9 @@ def test_one_bad_analysis_is_no_cold_hearth(adaptive_file):
     rows = furnace()
     sampled = rows.hot_metal_temperature[BREAKS + HOUR :].dropna().index[0]
     assert (
-        watched(adaptive_file, changed(rows, "hot_metal_temperature", sampled - MINUTE, sampled, stuck_at(1300))).alarms
+        run_monitor(
+            adaptive_file, alter_tag(rows, "hot_metal_temperature", sampled - MINUTE, sampled, stuck_at(1300))
+        ).alarms
         == []
     )
 
@@ -173,7 +175,7 @@ def rescaled(rows, pattern, scale, offset=0, start=BREAKS):
 )
 def test_a_change_of_unit_is_a_sensor_fault_until_it_is_put_back(adaptive_file, pattern, scale, offset, start, state):
     rows, tags = rescaled(furnace(), pattern, scale, offset, start)
-    seen = watched(adaptive_file, rows)
+    seen = run_monitor(adaptive_file, rows)
     assert seen.alarms == []
     assert set(seen.verdicts.state[start + 10 * MINUTE : MENDED]) == {state}
     assert {notice.tag for notice in seen.notices} == tags & set(adaptive_file.manifest.tags)
@@ -185,14 +187,14 @@ def test_a_change_of_unit_is_a_sensor_fault_until_it_is_put_back(adaptive_file, 
 def test_a_unit_that_was_changed_in_a_stoppage_is_noticed_in_the_restart(adaptive_file, scale):
     rows = Simulator(3, [Episode("wind_down", START + HOUR)]).readings(START, START + 14 * HOUR, MINUTE).astype(float)
     rows.loc[START + 4 * HOUR :, rows.filter(like="pressure").columns] *= scale
-    seen = watched(adaptive_file, rows)
+    seen = run_monitor(adaptive_file, rows)
     assert (seen.alarms, seen.verdicts.state.iloc[-1]) == ([], State.INCOMPLETE)
     assert {"blast_pressure", "top_pressure"} <= {notice.tag for notice in seen.notices}
 
 
 @pytest.mark.parametrize("share", [0.001, 0.01, 0.1])
 def test_a_stop_that_leaves_a_round_share_of_the_blast_is_no_change_of_unit(adaptive_file, share):
-    seen = watched(adaptive_file, rescaled(furnace(), "pressure|blast_volume", share)[0])
+    seen = run_monitor(adaptive_file, rescaled(furnace(), "pressure|blast_volume", share)[0])
     assert set(seen.verdicts.state[BREAKS + MINUTE : MENDED]) == {State.OFF_BLAST}
     assert (seen.conditions, seen.notices) == (["unrecognised"], [])
 
@@ -202,12 +204,12 @@ def test_a_top_pressure_that_is_let_down_with_the_blast_pressure_stays_in_use(ad
     fall = np.interp((rows.index - BREAKS) / MINUTE, [0, 10], [0, 1])
     rows["top_pressure"] *= 1 - 0.85 * fall
     rows[["blast_pressure", "cold_blast_pressure"]] *= 1 - 0.25 * fall[:, None]
-    assert not watched(adaptive_file, rows).aside("top_pressure").any()
+    assert not run_monitor(adaptive_file, rows).is_set_aside("top_pressure").any()
 
 
 def test_a_pressure_drop_that_was_not_measured_is_not_shown(adaptive_file):
-    rows = changed(furnace(Episode("hanging", BREAKS + HOUR)), "top_pressure", BREAKS, MENDED, stuck_at(np.nan))
-    seen = watched(adaptive_file, rows)
+    rows = alter_tag(furnace(Episode("hanging", BREAKS + HOUR)), "top_pressure", BREAKS, MENDED, stuck_at(np.nan))
+    seen = run_monitor(adaptive_file, rows)
     assert not any("pressure_drop" in actual for actual in seen.verdicts.actual[BREAKS + 5 * MINUTE : MENDED])
     clue = seen.alarms[0].diagnosis.evidence[0]
     assert (clue.tag, clue.actual > clue.usual) == ("blast_pressure", True)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import DAY, HOUR, MINUTE, SECOND, START, changed, enrol, rows_of, watched
+from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, register_furnace, rows_of, run_monitor
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm
@@ -58,7 +58,7 @@ def steps(file, rows, cuts):
 )
 def test_under_a_shelved_alarm_another_condition_is_stored_and_calls(database, adaptive_file, episodes, told):
     hooks = Plant.model_validate({"webhooks": {"pager": {"url": "https://pager.invalid/"}}}).webhooks
-    enrol(database, "a")
+    register_furnace(database, "a")
     with database.begin() as connection:
         shelving.shelve(connection, "a", episodes[0].kind, "operator", "Known", START, START + 12 * HOUR)
     for now, results in steps(adaptive_file, furnace(*episodes), [FAULT + n * 10 * MINUTE for n in range(9)]):
@@ -82,11 +82,11 @@ def test_under_a_shelved_alarm_another_condition_is_stored_and_calls(database, a
 
 @pytest.mark.parametrize("condition", ["hanging", "slip", "channeling", "low_stockline"])
 def test_the_side_effects_of_a_severe_condition_are_no_alarms(adaptive_file, condition):
-    assert watched(adaptive_file, furnace(Episode(condition, FAULT, severity=2))).conditions == [condition]
+    assert run_monitor(adaptive_file, furnace(Episode(condition, FAULT, severity=2))).conditions == [condition]
 
 
 def test_each_alarm_ends_by_its_own_signs_and_the_gravest_names_the_verdict(adaptive_file):
-    seen = watched(adaptive_file, furnace(LEAK, HANG))
+    seen = run_monitor(adaptive_file, furnace(LEAK, HANG))
     leak, hang = seen.alarms
     assert (leak.ended_at, hang.ended_by) == (None, State.NORMAL)
     assert "pressure_drop" not in {clue.tag for clue in leak.diagnosis.evidence}
@@ -99,8 +99,8 @@ def test_each_alarm_ends_by_its_own_signs_and_the_gravest_names_the_verdict(adap
 
 
 def test_trouble_without_a_name_is_told_under_a_leak(adaptive_file):
-    rows = changed(furnace(LEAK), "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, len(load)))
-    seen = watched(adaptive_file, rows)
+    rows = alter_tag(furnace(LEAK), "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, len(load)))
+    seen = run_monitor(adaptive_file, rows)
     assert seen.conditions == ["water_leak", "unrecognised"]
     assert [clue.tag for clue in seen.alarms[1].diagnosis.evidence] == ["heat_load"]
 
@@ -109,40 +109,40 @@ def test_an_emergency_stop_is_told_under_a_leak_but_not_under_a_hang(adaptive_fi
     def conditions(episode):
         rows = furnace(episode, hours=1)
         rows.loc[FAULT + 15 * MINUTE :, BLAST] *= 0.02
-        return watched(adaptive_file, rows).conditions
+        return run_monitor(adaptive_file, rows).conditions
 
     assert (conditions(LEAK), conditions(HANG)) == (["water_leak", "unrecognised"], ["hanging"])
 
 
 def test_an_alarm_that_gets_its_name_is_renamed(adaptive_file):
     rows = furnace(Episode("hanging", FAULT + 10 * MINUTE))
-    rows = changed(
+    rows = alter_tag(
         rows,
         "heat_load",
         FAULT - 20 * MINUTE,
         FAULT + HOUR,
         lambda load: load * 1.04 ** np.arange(len(load)).clip(0, 25),
     )
-    seen = watched(adaptive_file, rows)
+    seen = run_monitor(adaptive_file, rows)
     assert (seen.conditions, seen.verdicts.condition.dropna().iloc[0]) == (["hanging"], "unrecognised")
 
 
 def test_a_condition_that_comes_and_goes_does_not_chatter(adaptive_file):
     bursts = [Episode("channeling", FAULT + n * 25 * MINUTE, duration=5 * MINUTE) for n in range(5)]
-    assert watched(adaptive_file, furnace(LEAK, *bursts)).conditions == ["water_leak", "channeling"]
+    assert run_monitor(adaptive_file, furnace(LEAK, *bursts)).conditions == ["water_leak", "channeling"]
 
 
 def test_a_slip_long_after_the_last_is_news_although_that_alarm_still_stands(adaptive_file):
     hang = Episode("hanging", FAULT, duration=HOUR)
     slips = [Episode("slip", FAULT + minutes * MINUTE) for minutes in (45, 60, 80)]
-    seen = watched(adaptive_file, furnace(hang, *slips))
+    seen = run_monitor(adaptive_file, furnace(hang, *slips))
     assert seen.conditions == ["hanging", "slip", "slip"]
 
 
 @pytest.mark.parametrize("minutes", [-5, 40])
 def test_a_low_stock_does_not_keep_a_slip_standing(adaptive_file, minutes):
     low = Episode("low_stockline", FAULT, onset=20 * MINUTE, duration=4 * HOUR)
-    seen = watched(adaptive_file, furnace(low, Episode("slip", FAULT + minutes * MINUTE)))
+    seen = run_monitor(adaptive_file, furnace(low, Episode("slip", FAULT + minutes * MINUTE)))
     assert sorted(seen.conditions) == ["low_stockline", "slip"]
     assert set(seen.verdicts.condition[FAULT + 100 * MINUTE :]) == {"low_stockline"}
 
@@ -150,16 +150,16 @@ def test_a_low_stock_does_not_keep_a_slip_standing(adaptive_file, minutes):
 def test_two_that_rise_in_one_step_have_different_times(adaptive_file):
     def raised(minutes):
         slip = Episode("slip", FAULT + minutes * MINUTE + 7 * SECOND)
-        return [alarm.raised_at for alarm in watched(adaptive_file, furnace(LEAK, HANG, slip, hours=1)).alarms[1:]]
+        return [alarm.raised_at for alarm in run_monitor(adaptive_file, furnace(LEAK, HANG, slip, hours=1)).alarms[1:]]
 
-    [hang] = watched(adaptive_file, furnace(LEAK, HANG, hours=1)).alarms[1:]
+    [hang] = run_monitor(adaptive_file, furnace(LEAK, HANG, hours=1)).alarms[1:]
     assert raised((hang.raised_at - FAULT) // MINUTE - 1) == [hang.raised_at - SECOND, hang.raised_at]
 
 
 @pytest.mark.parametrize(("hours", "ends_after"), [(6, 6), (120, 72)])
 def test_an_alarm_stands_while_the_wind_is_held_down_but_not_for_ever(adaptive_file, hours, ends_after):
     cut = Episode("wind_down", FAULT + 30 * MINUTE, onset=10 * MINUTE, duration=hours * HOUR, severity=0.45)
-    first, *_ = watched(adaptive_file, furnace(HANG, cut, hours=min(hours + 4, 90))).alarms
+    first, *_ = run_monitor(adaptive_file, furnace(HANG, cut, hours=min(hours + 4, 90))).alarms
     assert (first.diagnosis.condition, first.ended_by) == ("hanging", State.NORMAL)
     assert first.ended_at > FAULT + ends_after * HOUR
 
@@ -168,7 +168,7 @@ def test_an_alarm_stands_while_the_wind_is_held_down_but_not_for_ever(adaptive_f
 def test_an_alarm_that_stands_only_for_the_low_wind_hides_no_new_trouble(adaptive_file, second, ended_by):
     cut = Episode("wind_down", FAULT + 30 * MINUTE, onset=10 * MINUTE, duration=6 * HOUR, severity=0.3)
     again = Episode(second, FAULT + 4 * HOUR, severity=2)
-    old, new = watched(adaptive_file, furnace(HANG, cut, again, hours=4.5)).alarms
+    old, new = run_monitor(adaptive_file, furnace(HANG, cut, again, hours=4.5)).alarms
     assert (old.diagnosis.condition, old.ended_by, new.diagnosis.condition) == ("hanging", ended_by, second)
     assert again.start < new.raised_at <= again.start + 10 * MINUTE
 
@@ -180,5 +180,5 @@ def test_batches_and_restarts_change_nothing(adaptive_file, minutes):
     cuts = [FAULT + minute * MINUTE for minute in [*sorted(minutes), 120]]
     results = [result for _, some in steps(adaptive_file, rows, cuts) for result in some]
     found = {result.raised_at: result for result in results if isinstance(result, Alarm)}
-    assert [found[time] for time in sorted(found)] == watched(adaptive_file, rows).alarms
+    assert [found[time] for time in sorted(found)] == run_monitor(adaptive_file, rows).alarms
     assert len(found) == 4

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from fastapi.testclient import TestClient
 
 from feeds.rig import BLAST, LATENESS, MINOR, Producer, schedule, trouble
-from support import HANG, HOUR, MINUTE, SECOND, enrol, eventually
+from support import HANG, HOUR, MINUTE, SECOND, eventually, register_furnace
 from tuyere.api.app import create_app
 from tuyere.bootstrap import consumers
 from tuyere.durations import step_start
@@ -71,7 +71,7 @@ def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, mo
     }
     arriving = []
     for furnace, producers in plants.items():
-        enrol(stores.database, furnace, quick_file)
+        register_furnace(stores.database, furnace, quick_file)
         arriving += schedule(rows, *producers, furnace=furnace).items()
     arriving.sort(key=lambda pair: pair[0], reverse=True)
 

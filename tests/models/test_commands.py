@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from models.rig import run_jobs
-from support import enrol
+from support import register_furnace
 
 
 @pytest.fixture
@@ -74,5 +74,5 @@ def test_each_mistake_is_one_line_and_changes_nothing(models, furnace, files, tm
         [line] = models(*words, succeed=False).err.splitlines()
         assert said in line
     assert models("list").out == before
-    enrol(furnace.database, "bf2")
+    register_furnace(furnace.database, "bf2")
     assert "choose with --furnace: bf1, bf2" in models("list", succeed=False).err

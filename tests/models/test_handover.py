@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import DAY, HANG, HOUR, MINUTE, START, WATCHED, changed
+from support import DAY, HANG, HOUR, MINUTE, START, WATCHED_TAGS, alter_tag
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
@@ -63,7 +63,7 @@ def alarms_in(results):
 
 @pytest.fixture(scope="module")
 def morning(eventful_day):
-    return eventful_day[WATCHED].dropna(how="all")[: START + 8 * HOUR]
+    return eventful_day[WATCHED_TAGS].dropna(how="all")[: START + 8 * HOUR]
 
 
 @pytest.mark.parametrize(("first", "second"), [("old", "new"), ("old", "slow"), ("slow", "old"), ("old", "paper")])
@@ -107,7 +107,7 @@ def test_a_hang_is_one_alarm_however_it_falls_across_the_change(monitors, mornin
 
 
 def test_a_new_model_takes_over_how_restless_the_furnace_is_and_not_the_size_of_the_old_ones_errors(monitors):
-    rows = Simulator(3).readings(START, START + 7 * HOUR, MINUTE)[WATCHED]
+    rows = Simulator(3).readings(START, START + 7 * HOUR, MINUTE)[WATCHED_TAGS]
     swings = (rows.blast_pressure - rows.blast_pressure.rolling("2h").mean())[START + HOUR :]
     restless = rows.assign(blast_pressure=rows.blast_pressure.add(2 * swings, fill_value=0))
     # This model's errors are larger than the other's on any furnace.
@@ -139,8 +139,8 @@ def test_an_activation_that_is_undone_before_the_takeover_leaves_no_trace(monito
 
 
 def test_a_rollback_remembers_the_operating_point_that_the_old_model_had_accepted(monitors):
-    rows = Simulator(3).readings(START, START + 16 * HOUR, MINUTE)[WATCHED]
-    rows = changed(rows, "blast_pressure", START + HOUR, START + DAY, lambda values: values + 50)
+    rows = Simulator(3).readings(START, START + 16 * HOUR, MINUTE)[WATCHED_TAGS]
+    rows = alter_tag(rows, "blast_pressure", START + HOUR, START + DAY, lambda values: values + 50)
     old, new = monitors["old"], linear(rows[START + 2 * HOUR :])
     assert alarms_in(serve(Monitor, rows[START + 12 * HOUR :], {START + 12 * HOUR: old}))  # as it would, met cold
     results = serve(Monitor, rows, {START: old, START + 10 * HOUR: new, START + 12 * HOUR: old})
@@ -160,7 +160,7 @@ def test_a_rollback_remembers_the_operating_point_that_the_old_model_had_accepte
     ],
 )
 def test_a_sensor_that_was_set_aside_stays_so_and_raises_no_alarm(monitors, morning, tag, fault):
-    rows = changed(morning[: START + 3.9 * HOUR], tag, START + HOUR, START + DAY, fault)
+    rows = alter_tag(morning[: START + 3.9 * HOUR], tag, START + HOUR, START + DAY, fault)
     results = serve(Monitor, rows, {START: monitors["old"], START + 2 * HOUR: monitors["new"]})
     assert alarms_in(results) == []
     assert all(tag in each.bad_tags for each in of(Verdict, results) if each.time > START + 2 * HOUR)
@@ -177,8 +177,8 @@ def test_a_frozen_feed_is_not_normal_to_a_newcomer(monitors, morning):
 
 
 def test_a_newcomer_is_given_time_to_accept_the_operating_point_but_a_lasting_objection_is_heard(monitors):
-    rows = Simulator(3).readings(START, START + 10 * HOUR, MINUTE)[WATCHED]
-    rows, at = changed(rows, "blast_pressure", START, START + DAY, lambda values: values + 50), START + 5 * HOUR
+    rows = Simulator(3).readings(START, START + 10 * HOUR, MINUTE)[WATCHED_TAGS]
+    rows, at = alter_tag(rows, "blast_pressure", START, START + DAY, lambda values: values + 50), START + 5 * HOUR
     for name, alarms in ("new", 0), ("paper", 1):
         results = serve(Monitor, rows, {START: monitors["old"], at: monitors[name]})
         [takeover] = of(Takeover, results)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from support import COMMAND, MINUTE, enrol, eventually, rows_of
+from support import COMMAND, MINUTE, eventually, register_furnace, rows_of
 from tuyere.errors import ConflictError, OutageError
 from tuyere.models.requests import TrainingRequest
 from tuyere.storage import furnaces
@@ -30,7 +30,7 @@ def shell(script):
 
 
 def ask(database, seed=0, by="engineer"):
-    enrol(database, "a")
+    register_furnace(database, "a")
     with database.begin() as connection:
         furnaces.lock(connection, "a")
         order = TrainingRequest(kind="monitor", seed=seed)

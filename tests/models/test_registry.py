@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from support import HOUR, enrol, rows_of
+from support import HOUR, register_furnace, rows_of
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
@@ -124,7 +124,7 @@ def test_a_dismissed_candidate_is_kept_and_no_longer_waits(furnace):
 
 
 def test_changes_at_the_same_moment_take_turns(database, pca_file):
-    enrol(database, "a")
+    register_furnace(database, "a")
 
     def install(seed):
         model = ModelFile.seal(pca_file.manifest.model_copy(update={"seed": seed}), pca_file.arrays)

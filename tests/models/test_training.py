@@ -7,7 +7,7 @@ import pytest
 
 from models.conftest import HANGS
 from models.rig import TAGS, Campaign
-from support import DAY, HOUR, MINUTE, SECOND, START, changed
+from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage.maintenance import Maintenance
@@ -42,7 +42,7 @@ def test_a_fit_gets_the_chosen_period_and_tags_as_they_were_sent(furnace, tables
 
 def test_the_report_shows_a_gap_and_impossible_values(furnace):
     start = furnace.clock
-    furnace.change = lambda rows: changed(rows, "top_co", start, start + DAY, lambda values: values * 100)
+    furnace.change = lambda rows: alter_tag(rows, "top_co", start, start + DAY, lambda values: values * 100)
     furnace.run(4 * DAY)
     quality = furnace.train(start=start.isoformat(), end=furnace.clock.isoformat())["quality"]
     [tag] = [tag for tag in quality["tags"] if tag["tag"] == "top_co"]

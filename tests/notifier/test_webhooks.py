@@ -13,7 +13,7 @@ import pytest
 import trustme
 from standardwebhooks import Webhook
 
-from support import DAY, HOUR, MINUTE, SECOND, enrol, eventually, served
+from support import DAY, HOUR, MINUTE, SECOND, eventually, register_furnace, running_server
 from tuyere import settings
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, Diagnosis, Verdict
@@ -74,7 +74,7 @@ class Post:
         )
         restless = CautionReason(CautionCause.RESTLESS, 1.4, [Clue("pressure_drop", 9.1, 3.2, "kPa")])
         self.caution = Caution("bf1", self.now, "m", 1.4, [restless])
-        enrol(database, "bf1")
+        register_furnace(database, "bf1")
 
     def courier(self):
         return Courier("pager", self.hooks["pager"], settings.WebhookSecret(secret=SECRET).key, self.database)
@@ -249,7 +249,7 @@ def test_the_running_platform_needs_a_secret_and_then_delivers(tuyere, receiver,
     assert "hunter2" not in refusal
 
     monkeypatch.setenv("TUYERE_WEBHOOK_PAGER_SECRET", SECRET)
-    with served(*command), open_folder(tmp_path / "data") as stores:
+    with running_server(*command), open_folder(tmp_path / "data") as stores:
         post = Post(stores.database, url=receiver.url)
         post.store(post.alarm)
         assert eventually(lambda: receiver.events) == ["alarm.raised"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import HOUR, MINUTE, START, enrol, rows_of
+from support import HOUR, MINUTE, START, register_furnace, rows_of
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Forecast, HourStatus
@@ -32,7 +32,7 @@ def cast(known=START + MINUTE):
 @pytest.fixture
 def live(folder_stores, status_file):
     stores = folder_stores
-    enrol(stores.database, "a", status_file)
+    register_furnace(stores.database, "a", status_file)
     pipeline = Pipeline(stores)
 
     def run(start, end, *records):

@@ -10,7 +10,7 @@ from sqlalchemy import create_engine
 
 from sources.opcua_server import Plc, node
 from sources.rig import HISTORY, PlantDatabase
-from support import DAY, HANG, HOUR, MINUTE, ROOT, SECOND, START, enrol, rows_of
+from support import DAY, HANG, HOUR, MINUTE, ROOT, SECOND, START, register_furnace, rows_of
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources import source
@@ -132,7 +132,7 @@ def test_the_examples_load(path):
 
 def test_a_backfill_of_a_hang_is_archived_and_raises_no_alarm(tuyere, files, adaptive_file, eventful_day):
     with open_folder(Path("data")) as stores:
-        enrol(stores.database, "bf1", adaptive_file)
+        register_furnace(stores.database, "bf1", adaptive_file)
         assert "loaded" in tuyere("backfill", files / "day.csv", "--until", HANG + HOUR, "--data-dir", "data").err
         [bucket] = stores.series.read("bf1", "blast_pressure", START, START + DAY, DAY)["blast_pressure"]
         loaded = eventful_day[: HANG + HOUR]

@@ -13,7 +13,7 @@ from sqlalchemy import create_engine
 from servers.deployment import Deployment
 from sources.opcua_server import Plc, node
 from sources.rig import HISTORY, PlantDatabase
-from support import COMMAND, DAY, HOUR, SECOND, START, eventually, fetch, send, served
+from support import COMMAND, DAY, HOUR, SECOND, START, eventually, fetch, http_request, running_server
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.plant.config import Furnace, Plant
@@ -93,7 +93,7 @@ def check_everything_arrives(api, folder, tuyere, token):
         "time": (datetime.now(UTC) - HOUR).isoformat(),
         "values": {"top_co": 22},
     }
-    assert send(f"{api}/api/v1/messages", message, {"Authorization": f"Bearer {token}"}).status == 202
+    assert http_request(f"{api}/api/v1/messages", message, {"Authorization": f"Bearer {token}"}).status == 202
 
     def judged():
         """With the tags of both live sources in one step."""
@@ -114,11 +114,14 @@ def check_everything_arrives(api, folder, tuyere, token):
     assert means("blast_volume", f"&start={since.isoformat()}Z&end={until.isoformat()}Z") == {4000}
 
 
-def test_embedded(tmp_path, use):
+def test_embedded(tmp_path, set_env):
     url = f"sqlite:///{tmp_path}/plant.db"
-    use({"TUYERE_CONFIG": tmp_path / "plant.toml", "TUYERE_LATENESS_S": 2})
+    set_env({"TUYERE_CONFIG": tmp_path / "plant.toml", "TUYERE_LATENESS_S": 2})
     place = "--data-dir", tmp_path / "data"
-    with running_plant(tmp_path, PlantDatabase(create_engine(url), url)), served("run", *place) as (process, api):
+    with (
+        running_plant(tmp_path, PlantDatabase(create_engine(url), url)),
+        running_server("run", *place) as (process, api),
+    ):
 
         def tuyere(*words):
             return subprocess.check_output([COMMAND, *words, *place], text=True).strip()

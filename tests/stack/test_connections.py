@@ -9,7 +9,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource
 
-from support import SECOND, START, enrol, eventually, read_to_end, rows_of
+from support import SECOND, START, eventually, read_to_end, register_furnace, rows_of
 from tuyere.bootstrap import consumers, servers
 from tuyere.errors import OutageError
 from tuyere.messages.schemas import Readings, Topic
@@ -45,20 +45,20 @@ def admin(kafka):
 
 
 @pytest.fixture
-def topics(tuyere, use, plant_env):
+def topics(tuyere, set_env, plant_env):
     """Those of a plant that has been set up."""
-    use(plant_env)
+    set_env(plant_env)
     tuyere("init")
     return [f"{plant_env['TUYERE_KAFKA_PREFIX']}.{topic}" for topic in Topic]
 
 
-def test_init_again_keeps_the_data_and_applies_what_has_changed(tuyere, use, topics, admin, tmp_path):
+def test_init_again_keeps_the_data_and_applies_what_has_changed(tuyere, set_env, topics, admin, tmp_path):
     publish(servers.open_log(), readings(1))
     assert archive() == [1]
     (tmp_path / "plant.toml").write_text('time_zone = "Asia/Shanghai"\n[furnaces.North]\nname = "北"\n')
-    use({"TUYERE_KAFKA_RETENTION_DAYS": 2, "TUYERE_KAFKA_PARTITIONS": 5})
+    set_env({"TUYERE_KAFKA_RETENTION_DAYS": 2, "TUYERE_KAFKA_PARTITIONS": 5})
     assert "for bf1, north, south" in tuyere("init", "--config", "plant.toml", "--furnace", "south").err
-    use({"TUYERE_KAFKA_RETENTION_DAYS": "", "TUYERE_KAFKA_PARTITIONS": ""})
+    set_env({"TUYERE_KAFKA_RETENTION_DAYS": "", "TUYERE_KAFKA_PARTITIONS": ""})
     tuyere("init")
 
     furnaces = rows_of(servers.open_database(), schema.furnaces)
@@ -75,8 +75,8 @@ def test_init_again_keeps_the_data_and_applies_what_has_changed(tuyere, use, top
     assert (archive(), losses()) == ([1, 2], [])
 
 
-def test_everything_works_through_tls(tuyere, use, kafka, mysql, influx):
-    use(kafka.tls_env | mysql.tls_env | influx.tls_env)
+def test_everything_works_through_tls(tuyere, set_env, kafka, mysql, influx):
+    set_env(kafka.tls_env | mysql.tls_env | influx.tls_env)
     tuyere("init")
     publish(servers.open_log(), readings(1))
     assert archive() == [1]
@@ -85,14 +85,16 @@ def test_everything_works_through_tls(tuyere, use, kafka, mysql, influx):
 
 
 @pytest.mark.parametrize("server", ["kafka", "mysql", "influx"])
-def test_a_wrong_password_or_a_stranger_s_certificate_is_one_line(tuyere, use, plant_env, request, server, monkeypatch):
+def test_a_wrong_password_or_a_stranger_s_certificate_is_one_line(
+    tuyere, set_env, plant_env, request, server, monkeypatch
+):
     prefix = f"TUYERE_{server.upper()}"
-    use(plant_env | {f"{prefix}_PASSWORD": "hunter2密"})
+    set_env(plant_env | {f"{prefix}_PASSWORD": "hunter2密"})
     said = tuyere("init", succeed=False).err
     assert (said.count("\n"), "hunter2" in said) == (1, False)
     assert f"check the {prefix}_* settings" in said
 
-    use(request.getfixturevalue(server).tls_env)
+    set_env(request.getfixturevalue(server).tls_env)
     monkeypatch.delenv(f"{prefix}_CA_FILE")
     assert "certificate verify failed" in tuyere("init", succeed=False).err
 
@@ -109,23 +111,23 @@ def test_a_wrong_password_or_a_stranger_s_certificate_is_one_line(tuyere, use, p
         ({"TUYERE_KAFKA_CA_FILE": __file__}, "TUYERE_KAFKA_CA_FILE cannot be used: TLS is off"),
     ],
 )
-def test_a_bad_setting_is_named_before_anything_is_touched(tuyere, use, variables, said):
-    use({"TUYERE_KAFKA_SERVERS": "127.0.0.1:1", "TUYERE_MYSQL_HOST": "127.0.0.1", "TUYERE_MYSQL_PORT": 1})
-    use({"TUYERE_INFLUX_URL": "http://127.0.0.1:1"} | variables)
+def test_a_bad_setting_is_named_before_anything_is_touched(tuyere, set_env, variables, said):
+    set_env({"TUYERE_KAFKA_SERVERS": "127.0.0.1:1", "TUYERE_MYSQL_HOST": "127.0.0.1", "TUYERE_MYSQL_PORT": 1})
+    set_env({"TUYERE_INFLUX_URL": "http://127.0.0.1:1"} | variables)
     assert said in tuyere("init", succeed=False).err
 
 
-def test_a_wrong_influx_address_is_not_waited_for(tuyere, use, plant_env):
-    use(plant_env | {"TUYERE_INFLUX_URL": f"{plant_env['TUYERE_INFLUX_URL']}/api/v2"})
+def test_a_wrong_influx_address_is_not_waited_for(tuyere, set_env, plant_env):
+    set_env(plant_env | {"TUYERE_INFLUX_URL": f"{plant_env['TUYERE_INFLUX_URL']}/api/v2"})
     assert "check TUYERE_INFLUX_URL" in tuyere("init", succeed=False).err
 
 
-def test_a_token_is_sent_in_place_of_a_password(use, tmp_path):
+def test_a_token_is_sent_in_place_of_a_password(set_env, tmp_path):
     """The packaged InfluxDB is older than tokens, so this only listens to what would be sent to a newer one."""
     (tmp_path / "token").write_text("s3cret==\n")
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as beside:
-        use({"TUYERE_INFLUX_URL": f"http://127.0.0.1:{listener.getsockname()[1]}/influx/"})
-        use({"TUYERE_INFLUX_USER": "tuyere", "TUYERE_INFLUX_TOKEN_FILE": tmp_path / "token"})
+        set_env({"TUYERE_INFLUX_URL": f"http://127.0.0.1:{listener.getsockname()[1]}/influx/"})
+        set_env({"TUYERE_INFLUX_USER": "tuyere", "TUYERE_INFLUX_TOKEN_FILE": tmp_path / "token"})
         writing = beside.submit(servers.open_series().write, readings(1))
         with listener.accept()[0] as connection:
             request = connection.recv(10_000)
@@ -140,7 +142,7 @@ def test_a_connection_that_mysql_has_timed_out_is_replaced(topics):
         connection.exec_driver_sql("SET wait_timeout = 1")
         idle = connection.exec_driver_sql("SELECT connection_id()").scalar()
     time.sleep(2.5)
-    enrol(database, "other")
+    register_furnace(database, "other")
     with database.connect() as connection:
         assert connection.exec_driver_sql("SELECT connection_id()").scalar() != idle
 

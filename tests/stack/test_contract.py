@@ -82,9 +82,9 @@ def test_the_example_producer_reaches_the_api(kafka, plant_env, programs):
 
 
 def test_a_file_through_kafka_gives_what_score_prints_also_by_way_of_java(
-    tuyere, use, plant_env, kafka, files, eventful_day
+    tuyere, set_env, plant_env, kafka, files, eventful_day
 ):
-    use(plant_env)
+    set_env(plant_env)
     tuyere("init")
     for model in "adaptive", "status":
         tuyere("models", "activate", files / f"{model}.model", "--furnace", "BF1")
@@ -106,8 +106,8 @@ def test_a_file_through_kafka_gives_what_score_prints_also_by_way_of_java(
     assert_stored_as_printed(servers.open_database(), "verdicts.csv", "hours.csv")
 
 
-def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(tuyere, use, plant_env, tmp_path):
-    use(plant_env)
+def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(tuyere, set_env, plant_env, tmp_path):
+    set_env(plant_env)
     tuyere("init")
     early, mended = (encode(Readings(furnace=key, time=START, values={"x": 1})) for key in ("bf2", "bf1"))
     servers.open_log().append([LogEntry(Topic.READINGS, "bf1", payload) for payload in (early, b"=\xff")])
@@ -129,8 +129,8 @@ def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(t
     assert [row["furnace"] for row in rows_of(servers.open_database(), schema.feeds)] == ["bf1", "bf2"]
 
 
-def test_a_message_from_a_wrong_clock_is_not_resubmitted_when_its_time_has_come(tuyere, use, plant_env):
-    use(plant_env)
+def test_a_message_from_a_wrong_clock_is_not_resubmitted_when_its_time_has_come(tuyere, set_env, plant_env):
+    set_env(plant_env)
     tuyere("init")
     payload = encode(Readings(furnace="bf1", time=START + 8 * HOUR, values={"x": 1}))
     with servers.open_database().begin() as connection:
@@ -138,8 +138,8 @@ def test_a_message_from_a_wrong_clock_is_not_resubmitted_when_its_time_has_come(
     assert "check the producer's clock" in tuyere("rejects", "resubmit", "--all", succeed=False).err
 
 
-def test_history_and_models_for_the_wrong_furnace_or_zone_are_refused(tuyere, use, plant_env, files, tmp_path):
-    use(plant_env)
+def test_history_and_models_for_the_wrong_furnace_or_zone_are_refused(tuyere, set_env, plant_env, files, tmp_path):
+    set_env(plant_env)
     assert "run `tuyere init`" in tuyere("publish", files / "day.csv", succeed=False).err
     (tmp_path / "plant.toml").write_text('time_zone = "Asia/Shanghai"')
     tuyere("init", "--config", "plant.toml")

@@ -13,7 +13,7 @@ import pytest
 from confluent_kafka import Producer
 
 from servers.deployment import Deployment
-from support import DAY, HOUR, MINUTE, SECOND, START, WATCHED, enrol, eventually, fetch, rows_of
+from support import DAY, HOUR, MINUTE, SECOND, START, WATCHED_TAGS, eventually, fetch, register_furnace, rows_of
 from tuyere.bootstrap import servers
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
@@ -62,7 +62,7 @@ def live_producer(kafka, topic):
     """An integrator who sends a reading a second, and no ticks. Gives the list of what has been sent."""
     producer = Producer(kafka.client("plant") | {"enable.idempotence": True, "log_level": 0})
     sent, stop, clock = [], threading.Event(), datetime.now(UTC).replace(microsecond=0)
-    rows = Simulator(4).readings(clock, clock + HOUR, SECOND)[WATCHED]
+    rows = Simulator(4).readings(clock, clock + HOUR, SECOND)[WATCHED_TAGS]
 
     def send():
         for message in observations(rows, Plant(), "live"):
@@ -90,7 +90,7 @@ def outcome(database, series):
 
 @pytest.fixture
 def by_the_second():
-    rows = Simulator(4).readings(START, START + HOUR, SECOND)[WATCHED]
+    rows = Simulator(4).readings(START, START + HOUR, SECOND)[WATCHED_TAGS]
     return fit_monitor(rows, Plant(), Furnace(), method=Method.PCA, step=SECOND).file
 
 
@@ -100,7 +100,7 @@ def test_nothing_is_lost_and_nothing_is_told_twice(
     influx,
     plant_env,
     programs,
-    use,
+    set_env,
     folder_stores,
     eventful_day,
     adaptive_file,
@@ -112,16 +112,16 @@ def test_nothing_is_lost_and_nothing_is_told_twice(
     chance.shuffle(faults)
     copies = iter(["add", "remove"] * 2)
     faults = [next(copies) if fault in ("add", "remove") else fault for fault in faults]
-    use(plant_env)
+    set_env(plant_env)
     quiet = Pipeline(folder_stores)
 
     with Deployment(plant_env | {"TUYERE_KAFKA_PARTITIONS": "4"}) as deployment:
         deployment.run("init")
         log, database, series = servers.open_log(), servers.open_database(), servers.open_series()
         for each in database, folder_stores.database:
-            enrol(each, "live", by_the_second)
+            register_furnace(each, "live", by_the_second)
             for furnace in REPLAYED:
-                enrol(each, furnace, adaptive_file, status_file)
+                register_furnace(each, furnace, adaptive_file, status_file)
         running = {name: deployment.start(name) for name in SERVICES}
         sent = []
         with live_producer(kafka, f"{plant_env['TUYERE_KAFKA_PREFIX']}.readings") as live:

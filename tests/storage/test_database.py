@@ -10,7 +10,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, inspect
 from sqlalchemy.exc import IntegrityError
 
-from support import HOUR, START, enrol, rows_of
+from support import HOUR, START, register_furnace, rows_of
 from tuyere import settings, storage
 from tuyere.bootstrap.data_folder import open_folder, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
@@ -40,7 +40,7 @@ def test_the_migrations_build_the_schema_that_the_code_uses(database):
 
 
 def test_a_change_that_reads_first_is_not_refused_because_a_service_wrote_meanwhile(database):
-    service = Thread(target=enrol, args=(database, "other"))
+    service = Thread(target=register_furnace, args=(database, "other"))
     with database.begin() as connection:
         assert furnaces.registered(connection) == {}
         service.start()
@@ -66,8 +66,8 @@ def test_a_migration_cut_short_leaves_nothing_behind(tmp_path):
     assert "verdicts" in inspect(database).get_table_names()
 
 
-def test_a_migration_that_mysql_has_half_done_is_finished(mysql, use):
-    use(mysql.env)
+def test_a_migration_that_mysql_has_half_done_is_finished(mysql, set_env):
+    set_env(mysql.env)
     set_up_database(settings.MySql.load())
     database = open_database()
     with database.begin() as connection:
@@ -94,7 +94,7 @@ def test_numbers_times_and_names_come_back_exactly(database):
 
 def test_a_locked_data_folder_pauses_the_work_until_it_is_free(folder_stores, monkeypatch):
     database = folder_stores.database
-    enrol(database, "a")
+    register_furnace(database, "a")
     event.listen(database, "checkout", lambda connection, *_: connection.execute("PRAGMA busy_timeout = 0"))
     other = sqlite3.connect(database.url.database, isolation_level=None)
     other.execute("BEGIN IMMEDIATE")
@@ -158,7 +158,7 @@ def test_alarms_from_before_alarm_handling_stay_listed_and_ask_for_no_attention(
 
 
 def test_models_and_notices_from_before_versions_were_kept_are_carried_over(database, pca_file, status_file, gru_file):
-    enrol(database, "a", pca_file, status_file, gru_file, pca_file)
+    register_furnace(database, "a", pca_file, status_file, gru_file, pca_file)
     model = gru_file.manifest.id
     with database.begin() as connection:
         store(

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from support import DAY, MINUTE, SECOND, START, enrol, rows_of
+from support import DAY, MINUTE, SECOND, START, register_furnace, rows_of
 from tuyere import settings
 from tuyere.bootstrap import consumers
 from tuyere.bootstrap.data_folder import open_folder
@@ -50,7 +50,7 @@ def folder(tmp_path, migrated_folder):
     """It has four readings, and its copy `earlier` has the first two."""
     folder = shutil.copytree(migrated_folder, tmp_path / "data")
     with open_folder(folder) as stores:
-        enrol(stores.database, "a")
+        register_furnace(stores.database, "a")
     feed(folder, 1, 2)
     shutil.copytree(folder, tmp_path / "earlier")
     feed(folder, 3, 4)
@@ -154,7 +154,7 @@ def test_the_archiver_records_an_emptied_store_once(stores, mode, emptied):
         with closing(runner.reader):
             runner.catch_up()
 
-    enrol(stores.database, "a")
+    register_furnace(stores.database, "a")
     archive(1)
     if emptied == "series" and mode == "embedded":
         stores.series.delete(EARLIEST, LATEST)

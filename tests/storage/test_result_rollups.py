@@ -14,7 +14,7 @@ from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import delete
 
-from support import DAY, HOUR, MINUTE, SECOND, START, enrol, rows_of
+from support import DAY, HOUR, MINUTE, SECOND, START, register_furnace, rows_of
 from tuyere.durations import step_end
 from tuyere.messages.results import SeenTags, Verdict
 from tuyere.messages.schemas import Readings, Record
@@ -138,7 +138,7 @@ def check_verdicts(connection, rows, steps_s, span, step):
 def test_verdicts_read_the_same_however_far_they_are_rolled_up(database, monkeypatch):
     monkeypatch.setattr(maintenance, "_VERDICTS_AT_ONCE", 90)
     chance, models = random.Random(0), [monitor(step_s) for step_s in (70, 10, 420)]
-    enrol(database, "a", *models)
+    register_furnace(database, "a", *models)
     rows = list(judged_days(chance, [model.manifest for model in models]))
     steps_s = {model.manifest.id: model.manifest.step_s for model in models}
     third = len(rows) // 3

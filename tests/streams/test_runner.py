@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import event
 
-from support import DAY, HOUR, MINUTE, SECOND, START, enrol, eventually, rows_of, watched
+from support import DAY, HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
 from tuyere.bootstrap import consumers
 from tuyere.detection.model import open_monitor
 from tuyere.errors import OutageError
@@ -60,8 +60,8 @@ def parts(hours):
 
 @pytest.fixture
 def check_undisturbed(stores, hours, pca_file):
-    enrol(stores.database, "a", pca_file)
-    expected = watched(pca_file, hours)
+    register_furnace(stores.database, "a", pca_file)
+    expected = run_monitor(pca_file, hours)
 
     def check():
         verdicts, alarms = (rows_of(stores.database, table) for table in (schema.verdicts, schema.alarms))
@@ -141,7 +141,7 @@ def test_a_furnace_and_a_model_are_taken_up_without_a_restart(stores, parts, pca
     runner = consumers.monitor(stores.log, stores.database)
     with closing(runner.reader):
         runner.catch_up()
-        enrol(stores.database, "a", pca_file)
+        register_furnace(stores.database, "a", pca_file)
         publish(stores.log, parts[0])
         runner.catch_up()
         with stores.database.begin() as connection:
@@ -157,7 +157,7 @@ def test_an_unusable_message_is_kept_once_with_its_reason_and_costs_no_other(sto
         message = {"type": "readings", "furnace": "a", "time": START.isoformat(), "values": {"x": 1}} | changes
         return json.dumps(message).encode()
 
-    enrol(stores.database, "a")
+    register_furnace(stores.database, "a")
     bad = {
         b'{"type": "readings"': "Invalid JSON",
         sent(furnace="typo"): "there is no furnace typo",
@@ -183,7 +183,7 @@ def test_an_oversized_message_that_compression_brought_in_is_not_kept_whole(stor
 
 
 def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_sent_on(stores):
-    enrol(stores.database, "a")
+    register_furnace(stores.database, "a")
     for second, (topic, key) in enumerate([(Topic.RECORDS, "a"), *((Topic.READINGS, key) for key in "ABCDEFG")]):
         payload = Readings(furnace="a", time=START + second * SECOND, values={"x": second}).model_dump_json()
         stores.log.append([LogEntry(topic, key, payload.encode())])
@@ -193,7 +193,7 @@ def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_sent_on(stores):
 
 
 def test_a_stray_is_not_sent_on_again_by_the_next_copy(stores):
-    enrol(stores.database, "a")
+    register_furnace(stores.database, "a")
     wrong, right = (Readings(furnace="a", time=START, values={"x": x}) for x in (1, 2))
     stores.log.append([LogEntry(Topic.RECORDS, "a", encode(wrong))])
     first = consumers.IngestConsumer(stores.log, stores.database).runner
@@ -206,7 +206,7 @@ def test_a_stray_is_not_sent_on_again_by_the_next_copy(stores):
 
 def test_made_up_tags_stop_at_the_limit_and_the_known_ones_go_on(stores, monkeypatch):
     monkeypatch.setattr(tag_limit, "MAX_TAGS_KEPT", 3)
-    enrol(stores.database, "a")
+    register_furnace(stores.database, "a")
     publish(stores.log, [Readings(furnace="a", time=START + n * SECOND, values={"x": n, f"t{n}": 1}) for n in range(4)])
     ingest(stores)
     with stores.database.connect() as connection:
@@ -245,7 +245,7 @@ def test_the_archive_takes_late_data_and_corrections_but_a_dead_link_is_not_fres
     def analysis(silicon):
         return Record(type="lab", furnace="a", time=START, values={"hot_metal_si": silicon})
 
-    enrol(stores.database, "a")
+    register_furnace(stores.database, "a")
     publish(stores.log, [reading(10, 1), reading(20, 2), reading(30, 0), analysis(4.5), *ticks("a", START + HOUR)])
     ingest(stores)
     publish(stores.log, [reading(0, 7), analysis(0.45)])
@@ -267,7 +267,7 @@ def test_the_archive_takes_late_data_and_corrections_but_a_dead_link_is_not_fres
 
 
 def test_an_analysis_that_does_not_say_when_it_was_known_was_known_when_it_came(stores):
-    enrol(stores.database, "a")
+    register_furnace(stores.database, "a")
     sent_at = datetime.now(UTC) - SECOND
     publish(stores.log, [Record(type="lab", furnace="a", time=time) for time in (START, sent_at - HOUR)])
     ingest(stores)

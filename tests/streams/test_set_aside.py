@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import select, update
 
-from support import HOUR, MINUTE, SECOND, START, enrol, eventually, rows_of, watched
+from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
 from tuyere.bootstrap import consumers
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Verdict
@@ -51,8 +51,8 @@ def other_file(pca_file):
 @pytest.fixture
 def plant(stores, send, pca_file, other_file):
     """Two furnaces that have been scored up to BREAKS_AT."""
-    enrol(stores.database, "a", pca_file)
-    enrol(stores.database, "b", other_file)
+    register_furnace(stores.database, "a", pca_file)
+    register_furnace(stores.database, "b", other_file)
     send(BREAKS_AT)
     work(stores)
     return stores
@@ -77,7 +77,7 @@ def own(stores, table, furnace="a"):
 
 
 def assert_undisturbed(stores, furnace, model, hours):
-    expected = watched(model, hours)
+    expected = run_monitor(model, hours)
     found = [(row["time"], row["state"], row["statistic"] or -1) for row in own(stores, schema.verdicts, furnace)]
     assert found == list(expected.verdicts[["state", "statistic"]].fillna(-1).itertuples(name=None))
     found = [(row["raised_at"], row["ended_at"]) for row in own(stores, schema.alarms, furnace)]
