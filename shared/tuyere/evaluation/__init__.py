@@ -13,8 +13,8 @@ __all__ = [
     "Evaluation",
     "Event",
     "EventOutcome",
-    "Fate",
-    "Role",
+    "EventFate",
+    "MatchRole",
     "Trace",
     "evaluate",
 ]
