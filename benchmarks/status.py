@@ -10,20 +10,20 @@ import pandas as pd
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Forecast
 from tuyere.plant.config import Furnace, Plant
-from tuyere.scoring.choices import DEFAULT_HORIZON_H, Method
+from tuyere.scoring.choices import DEFAULT_HORIZON_H, StatusMethod
 from tuyere.scoring.fitting import fit_status
 from tuyere.scoring.model import StatusModel
 from tuyere.scoring.validation import Accuracy
-from tuyere.status.service import Status
+from tuyere.status.service import StatusStep
 from tuyere.streams.service import run_offline
 from tuyere.tables import read_history
 
 
-def forecasts(history: pd.DataFrame, split: pd.Timestamp, method: Method, horizon_h: int) -> pd.DataFrame:
+def forecasts(history: pd.DataFrame, split: pd.Timestamp, method: StatusMethod, horizon_h: int) -> pd.DataFrame:
     """Every forecast that the service makes, with its outcome, by a model that knows nothing after `split`."""
     study = fit_status(history[:split], Plant(), Furnace(), method=method, horizon_h=horizon_h)
     model = StatusModel.from_file(study.file)
-    results = run_offline(Status({"a": model}), to_message_batches(history, Plant(), "a"))
+    results = run_offline(StatusStep({"a": model}), to_message_batches(history, Plant(), "a"))
     made = pd.DataFrame([result for result in results if isinstance(result, Forecast)])
     return made.drop_duplicates(["issued_at", "target"], keep="last").set_index("issued_at").sort_index()
 
@@ -55,7 +55,7 @@ def main() -> None:
 
     print('| Forecast | Method | RMSE | "No change" | Trailing mean | ÷ "no change" | ÷ trailing mean | R² | In band |')
     print("|---" * 9 + "|")
-    for method in Method:
+    for method in StatusMethod:
         for target, made in forecasts(history, split, method, options.horizon).groupby("target", sort=False):
             print(f"| `{target}` | `{made.method.iloc[0]}` |", " | ".join(row(made, split)), "|", flush=True)
 

@@ -14,11 +14,11 @@ from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.errors import InputError
-from tuyere.evaluation import Event, Fate, evaluate
+from tuyere.evaluation import Event, EventFate, evaluate
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Result, Verdict
 from tuyere.models.modelfile import ModelFile
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Episode, Simulator
@@ -52,7 +52,7 @@ def fit(rows: pd.DataFrame, method: Method, parameters: Parameters = DEFAULT_PAR
 
 
 def results(model: ModelFile, rows: pd.DataFrame) -> Iterator[Result]:
-    return run_offline(Monitor({"a": open_monitor(model)}), to_message_batches(rows, Plant(), "a"))
+    return run_offline(MonitorStep({"a": open_monitor(model)}), to_message_batches(rows, Plant(), "a"))
 
 
 def on_screen(model: ModelFile, rows: pd.DataFrame, times: pd.Index | None = None) -> pd.DataFrame:
@@ -177,7 +177,7 @@ def simulated(_: Path, method: Method) -> Figures:
         events = [Event(time, time + (12 * HOUR if kind in lasting else HOUR), kind) for kind, time in plan]
         rows = history(Simulator(seed, episodes), start + 30 * DAY, start + 54 * DAY, MINUTE)
         outcomes += evaluate(results(models[-1], rows), events).events
-    caught = [outcome for outcome in outcomes if outcome.fate is Fate.CAUGHT]
+    caught = [outcome for outcome in outcomes if outcome.fate is EventFate.CAUGHT]
     delays = {kind: [o.delay / MINUTE for o in caught if o.event.condition is kind] for kind in Condition}
     return {
         "alarms a day in normal running": f"{np.mean([run.false_alarms_per_day for run in quiet]):.2f}",

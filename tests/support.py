@@ -20,7 +20,7 @@ from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import NO_TARGETS
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, schema
 from tuyere.storage.models import promotion
@@ -128,7 +128,7 @@ class MonitorResults:
 
 def run_monitor(file, rows, plant=None, first=(), targets=NO_TARGETS):
     batches = [*([first] if first else []), *to_message_batches(rows, plant or Plant(), "a")]
-    results = list(run_offline(Monitor({"a": open_monitor(file)}, targets=lambda _: targets), batches))
+    results = list(run_offline(MonitorStep({"a": open_monitor(file)}, targets=lambda _: targets), batches))
     verdicts = [[getattr(r, field.name) for field in fields(r)] for r in results if isinstance(r, Verdict)]
     return MonitorResults(
         pd.DataFrame(verdicts, columns=[field.name for field in fields(Verdict)]).set_index("time"),

@@ -18,7 +18,7 @@ from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Verdict
-from tuyere.monitor.service import Monitor, MonitorState
+from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode, Simulator
@@ -195,7 +195,7 @@ def test_verdicts_depend_on_neither_the_future_nor_batches_nor_restarts(adaptive
         (adaptive_file, broken),
         (rig_file, alter_tag(rig(2), "a", FAULT, FAULT + HOUR, lambda x: x * np.nan)),
     ):
-        service = Monitor({"a": open_monitor(file)})
+        service = MonitorStep({"a": open_monitor(file)})
         whole = [r for r in run_offline(service, to_message_batches(rows, Plant(), "a")) if isinstance(r, Verdict)]
         state, verdicts, after = MonitorState(), [], START - MINUTE
         for until in (START + cut * MINUTE for cut in sorted(cuts)):

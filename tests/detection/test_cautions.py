@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import DAY, HOUR, MINUTE, START, alter_tag, run_monitor
-from tuyere.detection.cautions import Cautions
+from tuyere.detection.cautions import CautionTracker
 from tuyere.detection.findings import CautionSignal
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
@@ -174,13 +174,13 @@ def follow(cautions, levels, first=0):
 
 
 def test_a_level_that_hovers_at_the_limit_gives_one_caution():
-    steps = follow(Cautions(), [(0.9, 0), (1.1, 0)] * 30 + [(0.8, 0)] * 30 + [(0.2, 0)] * 30)
+    steps = follow(CautionTracker(), [(0.9, 0), (1.1, 0)] * 30 + [(0.8, 0)] * 30 + [(0.2, 0)] * 30)
     [caution] = steps.changed
     assert (caution.raised_at, caution.ended_at, caution.peak) == (START + MINUTE, START + 109 * MINUTE, 1.1)
 
 
 def test_the_leading_cause_is_one_that_still_holds():
-    steps = follow(Cautions(), [(3, 1.2)] + [(0, 1.2)] * 30)
+    steps = follow(CautionTracker(), [(3, 1.2)] + [(0, 1.2)] * 30)
     assert (steps.causes[0], steps.causes[-1]) == (CautionCause.RESTLESS, CautionCause.DRIFTING)
     assert steps.changed[-1].peak == 3
 
@@ -192,10 +192,10 @@ LEVEL = st.sampled_from([np.nan, 0, 0.8, 1, 2.5])
 def test_cautions_do_not_depend_on_batches_or_restarts(runs, data):
     levels = [(restless, drifting) for restless, drifting, steps in runs for _ in range(steps)]
     cut = data.draw(st.integers(1, len(levels) - 1))
-    whole = follow(Cautions(), levels)
-    cautions = Cautions()
+    whole = follow(CautionTracker(), levels)
+    cautions = CautionTracker()
     first = follow(cautions, levels[:cut])
-    second = follow(Cautions.model_validate_json(cautions.model_dump_json()), levels[cut:], cut)
+    second = follow(CautionTracker.model_validate_json(cautions.model_dump_json()), levels[cut:], cut)
     assert first.standing + second.standing == whole.standing
     assert first.causes + second.causes == whole.causes
     assert list({caution.raised_at: caution for caution in first.changed + second.changed}.values()) == whole.changed

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from detection.made_up_casts import CHILL, USUAL, furnace, model
 from support import DAY, HOUR, MINUTE, SECOND, START, run_monitor
+from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
-from tuyere.detection.watch import AlarmEngine
-from tuyere.hearth.band import SILICON, TEMPERATURE, Targets
+from tuyere.hearth.band import SILICON, TEMPERATURE, HearthTargets
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, Verdict
 from tuyere.messages.schemas import Record
-from tuyere.monitor.service import Monitor, MonitorState
+from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode
@@ -156,7 +156,7 @@ def test_it_outlasts_a_long_stoppage_and_waits_for_the_casts_after_it():
 )
 def test_a_target_in_the_config_needs_no_refit(config, target):
     plant = Plant.model_validate(config)
-    [alarm] = run_monitor(model(), furnace(days=1), targets=Targets.of(plant, plant.furnace("a")[1])).alarms
+    [alarm] = run_monitor(model(), furnace(days=1), targets=HearthTargets.of(plant, plant.furnace("a")[1])).alarms
     assert (alarm.diagnosis.condition, alarm.diagnosis.evidence[0].usual) == ("cold_hearth", target)
 
 
@@ -173,7 +173,7 @@ def test_a_band_that_the_furnace_seldom_keeps_is_pointed_out(tuyere, band, is_to
 def test_near_its_limit_it_is_a_caution(degrees, cause):
     rows = furnace(tags=(TEMPERATURE,))
     rows.loc[CHILL : CHILL + DAY, TEMPERATURE] = rows[TEMPERATURE] * 0 + 1500 + degrees
-    results = list(run_offline(Monitor({"a": open_monitor(model())}), to_message_batches(rows, Plant(), "a")))
+    results = list(run_offline(MonitorStep({"a": open_monitor(model())}), to_message_batches(rows, Plant(), "a")))
     reasons = [reason for result in results if isinstance(result, Caution) for reason in result.reasons]
     assert [reason.evidence[0].actual for reason in reasons if reason.cause == cause] == [1500 + degrees]
     assert not any(isinstance(result, Alarm) for result in results)
@@ -196,7 +196,7 @@ def in_pieces(rows, cuts, models=None):
         active = stored[files[max(time for time in files if time <= start)].manifest.id]
         for batch in to_message_batches(rows[start + SECOND : end], Plant(), "a"):
             saved = MonitorState.model_validate_json(state.model_dump_json())
-            state, more = Monitor({"a": active}, stored.__getitem__).step(saved, batch)
+            state, more = MonitorStep({"a": active}, stored.__getitem__).step(saved, batch)
             results += more
     alarms = {result.raised_at: result for result in results if isinstance(result, Alarm)}
     return list(alarms.values()), [result for result in results if isinstance(result, Verdict)]

@@ -12,7 +12,7 @@ from tuyere.detection.method import Method
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Verdict
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import CautionCause, State
 from tuyere.simulation import Episode, Simulator
@@ -120,7 +120,7 @@ def test_a_cut_and_a_hang_are_judged_alike_however_the_rows_are_batched(seed):
 
     def told(*parts):
         batches = [batch for part in parts for batch in to_message_batches(part, Plant(), "a")]
-        results = run_offline(Monitor({"a": open_monitor(model())}), batches)
+        results = run_offline(MonitorStep({"a": open_monitor(model())}), batches)
         verdicts = [result for result in results if isinstance(result, Verdict)]
         return [(each.time, each.state, each.condition, each.caution, each.caution_level) for each in verdicts]
 

@@ -12,14 +12,14 @@ from tuyere.errors import InputError
 from tuyere.messages import recording as recordings
 from tuyere.messages.results import Alarm, Verdict
 from tuyere.messages.schemas import Record
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
 from tuyere.streams.service import run_offline
 
 
 def service(file):
-    return Monitor({"a": open_monitor(file)})
+    return MonitorStep({"a": open_monitor(file)})
 
 
 def watch(file, rows, first=()):

@@ -11,7 +11,7 @@ from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, register_furnac
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm
-from tuyere.monitor.service import Monitor, MonitorState
+from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.notifier.dispatch import dispatch
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
@@ -36,7 +36,7 @@ def furnace(*episodes, hours=3):
 
 def steps(file, rows, cuts):
     """Each cut and the results up to it, with a restart in between."""
-    service = Monitor({"a": open_monitor(file)})
+    service = MonitorStep({"a": open_monitor(file)})
     state = MonitorState()
     for start, end in zip([START, *cuts], cuts, strict=False):
         [batch] = to_message_batches(rows[start + SECOND : end], Plant(), "a")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import MINUTE, START
-from tuyere.evaluation import Allowances, Event, Fate, Role, evaluate
+from tuyere.evaluation import Allowances, Event, EventFate, MatchRole, evaluate
 from tuyere.messages.results import Alarm, Caution, Diagnosis, SensorNotice, Verdict
 from tuyere.plant.states import SensorFault, State
 
@@ -53,30 +53,30 @@ def roles(evaluation):
 @pytest.mark.parametrize(
     ("raised", "fate", "role"),
     [
-        (584, Fate.MISSED, Role.FALSE),
-        (585, Fate.CAUGHT, Role.CATCH),
-        (630, Fate.CAUGHT, Role.CATCH),
-        (631, Fate.MISSED, Role.LATE),
-        (750, Fate.MISSED, Role.LATE),
-        (751, Fate.MISSED, Role.FALSE),
+        (584, EventFate.MISSED, MatchRole.FALSE),
+        (585, EventFate.CAUGHT, MatchRole.CATCH),
+        (630, EventFate.CAUGHT, MatchRole.CATCH),
+        (631, EventFate.MISSED, MatchRole.LATE),
+        (750, EventFate.MISSED, MatchRole.LATE),
+        (751, EventFate.MISSED, MatchRole.FALSE),
     ],
 )
 def test_only_a_raise_from_the_lead_to_the_end_catches(raised, fate, role):
     found = evaluate(run((raised, raised + 1)), [event(600, 630)])
     assert (fates(found), roles(found)) == ([fate], [role])
-    assert found.median_delay == ((raised - 600) * MINUTE if fate is Fate.CAUGHT else None)
+    assert found.median_delay == ((raised - 600) * MINUTE if fate is EventFate.CAUGHT else None)
 
 
 def test_an_alarm_that_never_ends_catches_one_event_and_fills_normal_time():
     found = evaluate(run((100, None)), [event(100, 110), event(600, 630), event(900)])
-    assert fates(found) == [Fate.CAUGHT, Fate.ALREADY_IN_ALARM, Fate.ALREADY_IN_ALARM]
+    assert fates(found) == [EventFate.CAUGHT, EventFate.ALREADY_IN_ALARM, EventFate.ALREADY_IN_ALARM]
     assert found.false_alarms_per_day == 0
     assert found.share_in_alarm > 0.9
 
 
 def test_further_alarms_are_repeats():
     found = evaluate(run((605, 610), (620, 625), (700, 705), (1000, 1005)), [event(600, 630)])
-    assert roles(found) == [Role.CATCH, Role.REPEAT, Role.REPEAT, Role.FALSE]
+    assert roles(found) == [MatchRole.CATCH, MatchRole.REPEAT, MatchRole.REPEAT, MatchRole.FALSE]
 
 
 def test_an_alarm_goes_to_the_event_that_it_names():
@@ -87,7 +87,7 @@ def test_an_alarm_goes_to_the_event_that_it_names():
 
 def test_a_second_alarm_for_one_fault_is_no_warning_of_the_next():
     found = evaluate(run((505, 520), (530, 535)), [event(500, 540), event(540, 541)])
-    assert (fates(found), found.namings) == ([Fate.CAUGHT, Fate.MISSED], [])
+    assert (fates(found), found.name_checks) == ([EventFate.CAUGHT, EventFate.MISSED], [])
 
 
 def test_a_short_event_is_caught_by_the_step_that_holds_it():
@@ -99,7 +99,7 @@ def test_events_without_data_are_not_covered_but_blindness_is_a_miss():
     minutes = [*range(1, 300), *range(900, 1441)]
     states = dict.fromkeys(range(200, 300), State.STALE) | dict.fromkeys(range(1000, 1100), State.INCOMPLETE)
     found = evaluate(run(minutes=minutes, states=states), [event(m, m + 10) for m in (-500, 250, 600, 1050, 2000)])
-    assert fates(found) == [Fate.NOT_COVERED] * 3 + [Fate.MISSED, Fate.NOT_COVERED]
+    assert fates(found) == [EventFate.NOT_COVERED] * 3 + [EventFate.MISSED, EventFate.NOT_COVERED]
     assert (found.faults, found.events[3].judged_share) == (1, 0)
     assert found.time_not_judged == {State.STALE: 700 * MINUTE, State.INCOMPLETE: 100 * MINUTE}
 
@@ -107,7 +107,7 @@ def test_events_without_data_are_not_covered_but_blindness_is_a_miss():
 def test_false_alarms_are_per_day_judged_and_a_planned_stop_excuses_none():
     states = dict.fromkeys(range(721, 1441), State.OFF_BLAST)
     found = evaluate(run((700, 710), states=states), [event(690, 1440, "wind_down")])
-    assert (fates(found), found.faults) == ([Fate.PLANNED], 0)
+    assert (fates(found), found.faults) == ([EventFate.PLANNED], 0)
     assert (found.false_alarms_per_day, found.share_not_judged) == (2, 0.5)
 
 
@@ -131,19 +131,19 @@ def test_credit_is_never_shared_and_false_alarms_lie_in_normal_time(edges, spans
     results, allowances = list(run(*alarms, minutes=range(1, 301))), Allowances(5 * MINUTE, 20 * MINUTE)
     found = evaluate(results, events, allowances)
 
-    caught = [each for each in found.events if each.fate is Fate.CAUGHT]
-    assert len(caught) == len({each.alarm.raised_at for each in caught}) == found.count(Role.CATCH)
+    caught = [each for each in found.events if each.fate is EventFate.CAUGHT]
+    assert len(caught) == len({each.alarm.raised_at for each in caught}) == found.count(MatchRole.CATCH)
     assert all(each.event.start - 5 * MINUTE <= each.alarm.raised_at <= each.event.end for each in caught)
     normal = {m for m in range(1, 301) if not any(s - 5 <= m <= s + length + 20 for s, length in spans)}
     assert found.normal_time == len(normal) * MINUTE
-    assert [role is Role.FALSE for role in roles(found)] == [raised in normal for raised, _ in alarms]
+    assert [role is MatchRole.FALSE for role in roles(found)] == [raised in normal for raised, _ in alarms]
     assert evaluate(results, events[::-1], allowances).events == found.events
 
 
 def test_cautions_are_counted_apart_from_alarms_and_catch_nothing():
     found = evaluate(with_cautions(run((110, 120)), (100, 160), (590, 640)), [event(600, 630)])
     assert [caution.ended_at for caution in found.trace.cautions] == [at(160), at(640)]
-    assert (fates(found), roles(found)) == ([Fate.MISSED], [Role.FALSE])
+    assert (fates(found), roles(found)) == ([EventFate.MISSED], [MatchRole.FALSE])
     assert (found.normal_time_in_caution, found.normal_time_in_alarm) == (50 * MINUTE, 10 * MINUTE)
     assert found.share_in_caution == 50 * MINUTE / found.normal_time
     assert evaluate(with_cautions(run()), []).share_in_caution == 0
@@ -170,20 +170,20 @@ def test_a_warning_reaches_back_to_the_last_break(cautions, alarms, minutes, war
 
 def test_a_hearth_alarm_earns_nothing_from_a_hang_nor_the_reverse():
     hang, chill = event(600, 630, "hanging"), event(600, 900, "cold_hearth")
-    assert fates(evaluate(run((605, 900, "cold_hearth")), [hang])) == [Fate.MISSED]
-    assert fates(evaluate(run((100, 900, "cold_hearth")), [hang])) == [Fate.MISSED]
-    assert fates(evaluate(run((605, 620, "hanging")), [chill])) == [Fate.MISSED]
+    assert fates(evaluate(run((605, 900, "cold_hearth")), [hang])) == [EventFate.MISSED]
+    assert fates(evaluate(run((100, 900, "cold_hearth")), [hang])) == [EventFate.MISSED]
+    assert fates(evaluate(run((605, 620, "hanging")), [chill])) == [EventFate.MISSED]
     found = evaluate(run((601, 900, "cold_hearth"), (605, 620, "hanging")), [hang])
-    assert (found.delays, roles(found)) == ([5 * MINUTE], [Role.REPEAT, Role.CATCH])
+    assert (found.delays, roles(found)) == ([5 * MINUTE], [MatchRole.REPEAT, MatchRole.CATCH])
 
 
 def test_a_leak_is_not_caught_by_the_slip_that_ends_a_hang_nor_a_hang_excused_by_a_leak():
     hang, leak = event(600, 630, "hanging"), event(610, 900, "water_leak")
     found = evaluate(run((605, 640, "hanging"), (629, 640, "slip"), (700, 900, "water_leak")), [hang, leak])
-    assert (found.delays, found.namings) == ([5 * MINUTE, 90 * MINUTE], [True, True])
-    assert fates(evaluate(run((100, 900, "water_leak")), [hang])) == [Fate.MISSED]
+    assert (found.delays, found.name_checks) == ([5 * MINUTE, 90 * MINUTE], [True, True])
+    assert fates(evaluate(run((100, 900, "water_leak")), [hang])) == [EventFate.MISSED]
 
 
 def test_of_the_alarms_that_stood_an_event_takes_the_one_that_names_it():
     [outcome] = evaluate(run((100, 900, "low_stockline"), (200, 900, "hanging")), [event(600, 630, "hanging")]).events
-    assert (outcome.fate, outcome.alarm.raised_at) == (Fate.ALREADY_IN_ALARM, at(200))
+    assert (outcome.fate, outcome.alarm.raised_at) == (EventFate.ALREADY_IN_ALARM, at(200))

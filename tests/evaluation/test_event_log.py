@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tuyere.errors import InputError
-from tuyere.evaluation.naming import kind_named
+from tuyere.evaluation.event_kinds import parse_event_kind
 from tuyere.tables import DateOrder, read_events
 
 BEGAN, ENDED = datetime(2024, 3, 12, 23, 30, tzinfo=UTC), datetime(2024, 3, 13, 0, 15, tzinfo=UTC)
@@ -82,4 +82,4 @@ def test_refusals(read, text, cause):
     ],
 )
 def test_spellings(words, kind):
-    assert kind_named(words) == kind
+    assert parse_event_kind(words) == kind

@@ -13,7 +13,7 @@ from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
 from tuyere.messages.recording import filled_rows
 from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict
 from tuyere.messages.schemas import Readings
-from tuyere.monitor.service import Monitor, MonitorState
+from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.simulation import Episode, Simulator
 from tuyere.streams.watermarks import WatermarkGenerator
 
@@ -109,7 +109,7 @@ class Seen:
 
 def live(model, arriving, until=None, turn=SECOND * 5):
     """What the control room sees, as the readings arrive."""
-    ticker, monitor, seen = WatermarkGenerator(LATENESS), Monitor({"a": model}), Seen()
+    ticker, monitor, seen = WatermarkGenerator(LATENESS), MonitorStep({"a": model}), Seen()
     state, progress, feed = MonitorState(), RecordWriterState(), None
     times = sorted(arriving, reverse=True)
     now, end, ticked = times[-1], until or times[0] + timedelta(minutes=1), []

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from feeds.rig import BLAST, MINOR, Producer, Seen, live, schedule, trouble
 from support import HANG, HOUR, MINUTE, SECOND
 from tuyere.messages.schemas import Readings
-from tuyere.monitor.service import Monitor, MonitorState
+from tuyere.monitor.service import MonitorState, MonitorStep
 
 BEFORE = HANG - 3 * MINUTE
 OUTAGE = (BEFORE, HANG + 17 * MINUTE)
@@ -164,7 +164,7 @@ def test_results_do_not_depend_on_batching_restarts_or_the_order_between_ticks(m
         else:
             log += [*random.sample(run, len(run)), message]
             run = []
-    state, seen, monitor = MonitorState(), Seen(), Monitor({"a": model})
+    state, seen, monitor = MonitorState(), Seen(), MonitorStep({"a": model})
     cuts = sorted(random.sample(range(1, len(log)), random.randint(0, 12)))
     for start, stop in zip([0, *cuts], [*cuts, len(log)], strict=True):
         state, results = monitor.step(MonitorState.model_validate_json(state.model_dump_json()), log[start:stop])

@@ -14,12 +14,12 @@ from tuyere.messages.recording import observations
 from tuyere.messages.results import Alarm, Forecast, HourStatus, SensorNotice, Takeover, Verdict
 from tuyere.messages.schemas import Record, ticks
 from tuyere.models.modelfile import ModelFile
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.fitting import fit_status
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
-from tuyere.status.service import Status
+from tuyere.status.service import StatusStep
 
 SEEN = {"normal", "alarm"}
 
@@ -69,7 +69,7 @@ def morning(eventful_day):
 @pytest.mark.parametrize(("first", "second"), [("old", "new"), ("old", "slow"), ("slow", "old"), ("old", "paper")])
 def test_every_moment_is_judged_through_a_change(monitors, morning, first, second):
     old, new, at = monitors[first], monitors[second], START + 61 * MINUTE
-    results = serve(Monitor, morning[: START + 3 * HOUR], {START: old, at: new})
+    results = serve(MonitorStep, morning[: START + 3 * HOUR], {START: old, at: new})
     [takeover], verdicts = of(Takeover, results), [each for each in of(Verdict, results) if each.time > at]
     steps = {model.manifest.id: model.intake.step for model in (old, new)}
     assert {verdict.state for verdict in verdicts} <= SEEN
@@ -86,7 +86,7 @@ def test_every_moment_is_judged_through_a_change(monitors, morning, first, secon
 @given(st.sets(st.integers(1, 299), max_size=12))
 def test_the_change_does_not_depend_on_batches_or_restarts(monitors, morning, minutes):
     rows, activations = morning[: START + 5 * HOUR], {START: monitors["old"], HANG + 3 * MINUTE: monitors["slow"]}
-    whole, cut = (serve(Monitor, rows, activations, [START + n * MINUTE for n in own]) for own in ((), minutes))
+    whole, cut = (serve(MonitorStep, rows, activations, [START + n * MINUTE for n in own]) for own in ((), minutes))
     assert (of(Verdict, cut), of(Takeover, cut), alarms_in(cut)) == (
         of(Verdict, whole),
         of(Takeover, whole),
@@ -97,8 +97,8 @@ def test_the_change_does_not_depend_on_batches_or_restarts(monitors, morning, mi
 @pytest.mark.parametrize("minutes", [-2, 0, 2, 5, 15])
 def test_a_hang_is_one_alarm_however_it_falls_across_the_change(monitors, morning, minutes):
     old, new = monitors["old"], monitors["new"]
-    [alone] = alarms_in(serve(Monitor, morning, {START: old}))
-    results = serve(Monitor, morning, {START: old, HANG + minutes * MINUTE: new})
+    [alone] = alarms_in(serve(MonitorStep, morning, {START: old}))
+    results = serve(MonitorStep, morning, {START: old, HANG + minutes * MINUTE: new})
     [alarm], [takeover] = alarms_in(results), of(Takeover, results)
     assert abs(alarm.raised_at - alone.raised_at) <= MINUTE
     assert (alarm.diagnosis.condition, alarm.ended_by) == ("hanging", "normal")
@@ -116,34 +116,34 @@ def test_a_new_model_takes_over_how_restless_the_furnace_is_and_not_the_size_of_
     poor = open_monitor(ModelFile.seal(file.manifest, {**file.arrays, **larger}))
     at = START + 5 * HOUR
     for table, old, is_restless in (rows, poor, False), (restless, monitors["slow"], True):
-        results = serve(Monitor, table, {START: old, at: monitors["new"]})
+        results = serve(MonitorStep, table, {START: old, at: monitors["new"]})
         assert of(Takeover, results)
         assert {each.caution for each in of(Verdict, results) if each.time > at} == {is_restless}
 
 
 def test_a_model_that_cannot_see_never_takes_over_from_one_that_can(monitors, morning):
     rows = morning.drop(columns="top_co").drop(morning[START + 2 * HOUR : START + 130 * MINUTE].index)
-    results = serve(Monitor, rows, {START: monitors["old"], START + HOUR: monitors["paper"]})
+    results = serve(MonitorStep, rows, {START: monitors["old"], START + HOUR: monitors["paper"]})
     assert ({each.model_id for each in of(Verdict, results)}, len(alarms_in(results))) == (
         {monitors["old"].manifest.id},
         1,
     )
-    results = serve(Monitor, rows, {START: monitors["paper"], START + HOUR: monitors["old"]})
+    results = serve(MonitorStep, rows, {START: monitors["paper"], START + HOUR: monitors["old"]})
     assert of(Takeover, results)[0].time == START + HOUR + 3 * MINUTE
 
 
 def test_an_activation_that_is_undone_before_the_takeover_leaves_no_trace(monitors, morning):
     old = monitors["old"]
-    undone = serve(Monitor, morning, {START: old, START + HOUR: monitors["new"], START + 61 * MINUTE: old})
-    assert (of(Verdict, undone), of(Takeover, undone)) == (of(Verdict, serve(Monitor, morning, {START: old})), [])
+    undone = serve(MonitorStep, morning, {START: old, START + HOUR: monitors["new"], START + 61 * MINUTE: old})
+    assert (of(Verdict, undone), of(Takeover, undone)) == (of(Verdict, serve(MonitorStep, morning, {START: old})), [])
 
 
 def test_a_rollback_remembers_the_operating_point_that_the_old_model_had_accepted(monitors):
     rows = Simulator(3).readings(START, START + 16 * HOUR, MINUTE)[WATCHED_TAGS]
     rows = alter_tag(rows, "blast_pressure", START + HOUR, START + DAY, lambda values: values + 50)
     old, new = monitors["old"], linear(rows[START + 2 * HOUR :])
-    assert alarms_in(serve(Monitor, rows[START + 12 * HOUR :], {START + 12 * HOUR: old}))  # as it would, met cold
-    results = serve(Monitor, rows, {START: old, START + 10 * HOUR: new, START + 12 * HOUR: old})
+    assert alarms_in(serve(MonitorStep, rows[START + 12 * HOUR :], {START + 12 * HOUR: old}))  # as it would, met cold
+    results = serve(MonitorStep, rows, {START: old, START + 10 * HOUR: new, START + 12 * HOUR: old})
     assert of(Takeover, results)[-1].time <= START + 12 * HOUR + 5 * MINUTE
     assert (
         len(of(Takeover, results)),
@@ -161,7 +161,7 @@ def test_a_rollback_remembers_the_operating_point_that_the_old_model_had_accepte
 )
 def test_a_sensor_that_was_set_aside_stays_so_and_raises_no_alarm(monitors, morning, tag, fault):
     rows = alter_tag(morning[: START + 3.9 * HOUR], tag, START + HOUR, START + DAY, fault)
-    results = serve(Monitor, rows, {START: monitors["old"], START + 2 * HOUR: monitors["new"]})
+    results = serve(MonitorStep, rows, {START: monitors["old"], START + 2 * HOUR: monitors["new"]})
     assert alarms_in(results) == []
     assert all(tag in each.bad_tags for each in of(Verdict, results) if each.time > START + 2 * HOUR)
     first, second = {each.raised_at: each for each in of(SensorNotice, results) if each.tag == tag}.values()
@@ -172,7 +172,7 @@ def test_a_sensor_that_was_set_aside_stays_so_and_raises_no_alarm(monitors, morn
 def test_a_frozen_feed_is_not_normal_to_a_newcomer(monitors, morning):
     rows = morning[: START + 3 * HOUR].copy()
     rows[START + HOUR :] = rows.loc[START + HOUR].to_numpy()
-    results = serve(Monitor, rows, {START: monitors["old"], START + 2 * HOUR: monitors["new"]})
+    results = serve(MonitorStep, rows, {START: monitors["old"], START + 2 * HOUR: monitors["new"]})
     assert {each.state for each in of(Verdict, results) if each.time > START + 2 * HOUR} == {"stale"}
 
 
@@ -180,7 +180,7 @@ def test_a_newcomer_is_given_time_to_accept_the_operating_point_but_a_lasting_ob
     rows = Simulator(3).readings(START, START + 10 * HOUR, MINUTE)[WATCHED_TAGS]
     rows, at = alter_tag(rows, "blast_pressure", START, START + DAY, lambda values: values + 50), START + 5 * HOUR
     for name, alarms in ("new", 0), ("paper", 1):
-        results = serve(Monitor, rows, {START: monitors["old"], at: monitors[name]})
+        results = serve(MonitorStep, rows, {START: monitors["old"], at: monitors[name]})
         [takeover] = of(Takeover, results)
         assert takeover.time > at + HOUR
         assert len([alarm for alarm in alarms_in(results) if alarm.raised_at > at]) == alarms
@@ -194,7 +194,7 @@ def test_a_status_model_takes_over_as_if_it_had_always_run_and_leaves_the_old_on
     start, at, rows = START - 4 * DAY, START - 12 * HOUR, normal_month[START - 4 * DAY :]
     late = Record(type="lab", furnace="a", time=at - HOUR, available_at=at + 2 * HOUR, values={"hot_metal_s": 0.09})
     results, only_old, only_new = (
-        serve(Status, rows, activations, extra=[late])
+        serve(StatusStep, rows, activations, extra=[late])
         for activations in ({start: old, at: new}, {start: old}, {start: new})
     )
 

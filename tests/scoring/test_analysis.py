@@ -8,7 +8,7 @@ from sklearn.ensemble import AdaBoostRegressor
 
 from support import START
 from tuyere.scoring.boosting import BoostedTrees
-from tuyere.scoring.cleaning import clean, fill_by_lagrange
+from tuyere.scoring.cleaning import clean_table, fill_by_lagrange
 
 
 def hourly(values):
@@ -22,7 +22,7 @@ def test_each_rule_drops_or_mends_a_column():
     hours["skewed"] = np.exp(2 * (noise - 50))
     hours.iloc[10:14, 0], hours.iloc[20, 0], hours.iloc[30, 0] = 50.5, np.nan, 56
     hours.iloc[:30, 1], hours.iloc[:30, 2], hours.iloc[:200, 3], hours.iloc[:30, 4] = 50, np.nan, 50, 0
-    result = clean(hours, carried=["lab"])
+    result = clean_table(hours, carried=["lab"])
     cleaned = result.table
     assert result.removed.loc["good"].tolist()[:2] == [3, 4]
     assert result.removed.outliers.tolist() == cleaned.isna().sum().tolist()
@@ -39,7 +39,7 @@ def test_each_rule_drops_or_mends_a_column():
 def test_long_gaps_can_be_left_open():
     hours = hourly({"x": np.exp(np.arange(30.0) / 3)})
     hours.iloc[[5, 6, *range(10, 20)]] = np.nan
-    assert clean(hours, most_lost=0.5, longest_fill=3).table.x.isna().sum() == 10
+    assert clean_table(hours, most_lost=0.5, longest_fill=3).table.x.isna().sum() == 10
 
 
 def test_lagrange_recovers_a_cubic_by_time_and_never_swings_wide():

@@ -11,7 +11,7 @@ from sklearn.decomposition import FactorAnalysis
 
 from tuyere.errors import InputError
 from tuyere.scoring.choices import Extraction, Rotation
-from tuyere.scoring.factors import analyse, communalities_by_extraction, screen
+from tuyere.scoring.factors import analyse_factors, communalities_by_extraction, screen_columns
 
 FITTED = [Extraction.ULS, Extraction.GLS, Extraction.ML]
 
@@ -35,7 +35,7 @@ def three_factors():
 
 
 def test_the_hidden_factors_are_found_largest_first(three_factors):
-    analysis = analyse(three_factors, Rotation.QUARTIMAX)
+    analysis = analyse_factors(three_factors, Rotation.QUARTIMAX)
     assert analysis.loadings.idxmax(axis=1).str[-1].tolist() == list("111122233")
     assert analysis.eigenvalues.sum() == pytest.approx(9)
     assert analysis.variances.sum() == pytest.approx(analysis.eigenvalues[:3].sum())
@@ -45,16 +45,18 @@ def test_the_hidden_factors_are_found_largest_first(three_factors):
 
 @pytest.mark.filterwarnings("ignore:The inverse of the variance-covariance")
 def test_kmo_bartlett_and_varimax_agree_with_factor_analyzer(three_factors):
-    analysis = analyse(three_factors, Rotation.VARIMAX)
+    analysis = analyse_factors(three_factors, Rotation.VARIMAX)
     assert analysis.kmo == pytest.approx(calculate_kmo(three_factors)[1])
     assert analysis.bartlett_chi_square == pytest.approx(calculate_bartlett_sphericity(three_factors)[0])
-    theirs = Rotator("varimax", tol=1e-9).fit_transform(analyse(three_factors, Rotation.NONE).loadings.to_numpy())
+    theirs = Rotator("varimax", tol=1e-9).fit_transform(
+        analyse_factors(three_factors, Rotation.NONE).loadings.to_numpy()
+    )
     np.testing.assert_allclose(np.sort(np.abs(analysis.loadings)), np.sort(np.abs(theirs)), atol=1e-3)
 
 
 @pytest.mark.parametrize(("rotation", "gamma"), [("quartimax", 0), ("varimax", 1), ("equamax", 1.5)])
 def test_no_small_turn_improves_a_rotation(three_factors, rotation, gamma):
-    loadings = analyse(three_factors, Rotation(rotation)).loadings.to_numpy()
+    loadings = analyse_factors(three_factors, Rotation(rotation)).loadings.to_numpy()
     loadings = loadings / np.linalg.norm(loadings, axis=1, keepdims=True)
 
     def criterion(turned):
@@ -68,7 +70,7 @@ def test_no_small_turn_improves_a_rotation(three_factors, rotation, gamma):
 
 
 def test_a_repeated_column_is_no_obstacle(three_factors):
-    analysis = analyse(three_factors.assign(twin=three_factors.a), Rotation.QUARTIMAX)
+    analysis = analyse_factors(three_factors.assign(twin=three_factors.a), Rotation.QUARTIMAX)
     assert np.isfinite([*analysis.score_coefficients.to_numpy().ravel(), analysis.kmo, analysis.bartlett_p]).all()
 
 
@@ -79,21 +81,21 @@ def test_a_table_that_cannot_be_analysed_says_why(three_factors):
         (three_factors[:9], "9 complete rows of 9"),
     ):
         with pytest.raises(InputError, match=reason):
-            analyse(table, Rotation.VARIMAX)
+            analyse_factors(table, Rotation.VARIMAX)
 
 
 @pytest.mark.parametrize("rotation", [Rotation.QUARTIMAX, Rotation.VARIMAX, Rotation.EQUAMAX])
 def test_a_rotation_leaves_a_start_that_has_no_slope(rotation):
     """Two like clusters: unrotated, every column lies midway between the factors."""
     pattern = np.repeat([[0.8, 0.2], [0.2, 0.8]], 3, axis=0)
-    analysis = analyse(sample_of(pattern @ pattern.T), rotation, extraction=Extraction.ULS)
+    analysis = analyse_factors(sample_of(pattern @ pattern.T), rotation, extraction=Extraction.ULS)
     np.testing.assert_allclose(np.sort(analysis.loadings), np.sort(pattern), atol=1e-4)
 
 
 @pytest.mark.parametrize("extraction", FITTED)
 def test_a_fit_recovers_a_population_model(extraction):
     pattern = np.random.default_rng(1).uniform(-0.55, 0.55, size=(10, 3))
-    analysis = analyse(sample_of(pattern @ pattern.T), Rotation.VARIMAX, extraction=extraction, factors=3)
+    analysis = analyse_factors(sample_of(pattern @ pattern.T), Rotation.VARIMAX, extraction=extraction, factors=3)
     np.testing.assert_allclose(analysis.loadings @ analysis.loadings.T, pattern @ pattern.T, atol=1e-5)
     np.testing.assert_allclose(analysis.communalities, (pattern**2).sum(axis=1), atol=1e-5)
     assert analysis.heywood == []
@@ -101,7 +103,7 @@ def test_a_fit_recovers_a_population_model(extraction):
 
 @pytest.mark.parametrize("extraction", FITTED)
 def test_a_fit_minimises_its_own_criterion_and_no_other(three_factors, extraction):
-    analysis = analyse(three_factors.iloc[:, :7], Rotation.VARIMAX, extraction=extraction)
+    analysis = analyse_factors(three_factors.iloc[:, :7], Rotation.VARIMAX, extraction=extraction)
     seen = three_factors.iloc[:, :7].corr().to_numpy()
 
     def criteria(unknowns):
@@ -117,7 +119,7 @@ def test_a_fit_minimises_its_own_criterion_and_no_other(three_factors, extractio
 def test_maximum_likelihood_agrees_with_scikit_learn(three_factors):
     table = three_factors.iloc[:, :7]
     theirs = FactorAnalysis(2, tol=1e-8, svd_method="lapack").fit(table / table.std(ddof=0))
-    ours = analyse(table, Rotation.NONE, extraction=Extraction.ML)
+    ours = analyse_factors(table, Rotation.NONE, extraction=Extraction.ML)
     np.testing.assert_allclose(1 - ours.communalities, theirs.noise_variance_, atol=1e-3)
 
 
@@ -128,7 +130,7 @@ def test_image_factors_are_the_components_of_what_the_other_columns_predict(thre
     errors = (values - images).std(axis=0, ddof=1)
     variances, directions = np.linalg.eigh(np.cov(images / errors, rowvar=False))
     expected = errors[:, None] * directions[:, -3:] * np.sqrt(variances[-3:])
-    loadings = analyse(three_factors, Rotation.VARIMAX, extraction=Extraction.IMAGE).loadings
+    loadings = analyse_factors(three_factors, Rotation.VARIMAX, extraction=Extraction.IMAGE).loadings
     np.testing.assert_allclose(loadings @ loadings.T, expected @ expected.T, atol=1e-9)
 
 
@@ -153,14 +155,14 @@ def test_an_extraction_that_cannot_work_says_why(three_factors):
         (three_factors, "image", 9, "finds . factors"),
     ):
         with pytest.raises(InputError, match=reason):
-            analyse(table, Rotation.VARIMAX, extraction=Extraction(extraction), factors=factors)
+            analyse_factors(table, Rotation.VARIMAX, extraction=Extraction(extraction), factors=factors)
 
 
 def test_extractions_are_compared_where_they_work(three_factors):
     compared = communalities_by_extraction(three_factors)
     assert list(compared) == ["principal", "uls", "gls", "ml", "image"]
     for extraction in Extraction:
-        alone = analyse(three_factors, Rotation.VARIMAX, extraction=extraction)
+        alone = analyse_factors(three_factors, Rotation.VARIMAX, extraction=extraction)
         np.testing.assert_allclose(compared[extraction], alone.communalities)
     singular = communalities_by_extraction(three_factors.assign(twin=three_factors.a))
     assert list(singular.dropna(axis=1)) == ["principal", "uls"]
@@ -169,10 +171,10 @@ def test_extractions_are_compared_where_they_work(three_factors):
 def test_screening_drops_the_weakest_once_and_leaves_three():
     pattern = np.array([0.2, 0.9, 0.8, 0.4, 0.85, 0.75])
     table, options = sample_of(np.outer(pattern, pattern)), {"extraction": Extraction.ML, "factors": 1}
-    analysis, dropped = screen(table, Rotation.VARIMAX, **options)
+    analysis, dropped = screen_columns(table, Rotation.VARIMAX, **options)
     assert dropped == pytest.approx({"x0": 0.04, "x3": 0.16}, abs=1e-5)
     assert list(analysis.loadings.index) == ["x1", "x2", "x4", "x5"]
-    assert list(screen(table, Rotation.VARIMAX, 1, **options)[0].loadings.index) == ["x1", "x2", "x4"]
+    assert list(screen_columns(table, Rotation.VARIMAX, 1, **options)[0].loadings.index) == ["x1", "x2", "x4"]
 
 
 def test_the_command_reports_every_table(tuyere, three_factors):

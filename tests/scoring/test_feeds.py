@@ -12,7 +12,7 @@ from tuyere.messages.schemas import Record
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
 from tuyere.scoring.fitting import fit_status
-from tuyere.scoring.hourly import Carried
+from tuyere.scoring.hourly import AlignmentState
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
@@ -33,7 +33,7 @@ def day():
 
 def hours(rows):
     alignment = settings().alignment
-    carried = Carried()
+    carried = AlignmentState()
     return [
         alignment.align(carried, window)
         for window in assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.cut)
@@ -87,7 +87,7 @@ def test_a_charge_that_comes_by_two_routes_counts_once_even_across_the_hour():
         return sent, sent.model_copy(update={"time": time + 20 * SECOND, "id": "7", "text": f"{FROM_SOURCE}plc"})
 
     charges = [*both_routes(START - 30 * MINUTE), *both_routes(START - 10 * SECOND), *both_routes(START + 9 * MINUTE)]
-    carried = Carried()
+    carried = AlignmentState()
     for end, records, tonnes in (START, charges[:3], 44), (START + HOUR, charges[3:], 22):
         hour = settings().alignment.align(carried, Window(end, {"blast_volume": 5500}, {}, 60, records, False))
         assert hour.measured["coke_charged"] == tonnes

@@ -12,7 +12,7 @@ from tuyere.messages.schemas import Record, ticks
 from tuyere.plant.config import Plant
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
-from tuyere.status.service import Status, StatusState
+from tuyere.status.service import StatusState, StatusStep
 from tuyere.storage import schema
 
 
@@ -79,7 +79,7 @@ def test_an_analysis_that_is_withdrawn_leaves_the_hour_as_first_issued(live):
 @given(cuts=st.sets(st.integers(1, 599), max_size=12))
 def test_what_is_stored_does_not_depend_on_batches_or_restarts(status_file, cuts):
     service, lab = (
-        Status({"a": StatusModel.from_file(status_file)}),
+        StatusStep({"a": StatusModel.from_file(status_file)}),
         Simulator(3).records("a", START, START + 10 * HOUR),
     )
 

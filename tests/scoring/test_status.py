@@ -13,14 +13,14 @@ from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import Constants
 from tuyere.plant.states import Grade, State
 from tuyere.plant.tags import TAGS
-from tuyere.scoring.choices import Method
+from tuyere.scoring.choices import StatusMethod
 from tuyere.scoring.fitting import fit_status
-from tuyere.scoring.hourly import Alignment, Carried
+from tuyere.scoring.hourly import Alignment, AlignmentState
 from tuyere.scoring.model import StatusModel
-from tuyere.scoring.validation import Trial
+from tuyere.scoring.validation import ValidationResult
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
-from tuyere.status.service import Status
+from tuyere.status.service import StatusStep
 from tuyere.streams.service import run_offline
 from tuyere.streams.windows import Window
 
@@ -33,7 +33,9 @@ ALIGNMENT = Alignment(
 
 
 def results(file, rows, kind):
-    every = run_offline(Status({"a": StatusModel.from_file(file)}), recordings.to_message_batches(rows, Plant(), "a"))
+    every = run_offline(
+        StatusStep({"a": StatusModel.from_file(file)}), recordings.to_message_batches(rows, Plant(), "a")
+    )
     return [result for result in every if isinstance(result, kind)]
 
 
@@ -59,7 +61,7 @@ def rmse(errors):
 
 
 def aligned(records_by_hour, **means):
-    carried = Carried()
+    carried = AlignmentState()
     return [
         ALIGNMENT.align(
             carried, Window(START + n * HOUR, {"blast_volume": 5000 + n, **means}, {}, 60, records, False)
@@ -109,7 +111,7 @@ def test_a_dead_analyser_gives_no_gas_utilisation():
     assert "gas_utilisation" not in aligned([[]], top_co=0.4, top_co2=0.3)[0]
 
 
-@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("method", StatusMethod)
 @pytest.mark.parametrize("seed", range(3))
 def test_every_refit_points_the_same_way_on_the_papers_scale(seed, method):
     rows = driven_furnace(seed)
@@ -119,13 +121,13 @@ def test_every_refit_points_the_same_way_on_the_papers_scale(seed, method):
     assert hours["index"].corr(rows.hot_metal_s) < -0.3
     assert abs(hours["index"].mean()) < 5
     # It is 100 × the root of the summed squares of the factors' weights, or less if a steady furnace meets the bounds.
-    assert (55 if method is Method.PAPER else 50) < hours["index"].std() < 80
+    assert (55 if method is StatusMethod.PAPER else 50) < hours["index"].std() < 80
     assert (hours.grade == hours["index"].map(Grade.of)).all()
     assert [factor.name for factor in study.index.factors][1] == "metal_quality"
 
 
 def test_the_papers_index_is_the_variance_weighted_sum_of_the_factor_scores():
-    study = fit(driven_furnace(0), method=Method.PAPER)
+    study = fit(driven_furnace(0), method=StatusMethod.PAPER)
     rows, variances = study.factored, study.analysis.variances
     scores = (rows - rows.mean()) / rows.std() @ study.analysis.score_coefficients
     points = pd.DataFrame([study.index.score(dict(row)).factors for _, row in rows.iterrows()])
@@ -149,7 +151,7 @@ def test_no_parameter_can_raise_the_index_by_getting_worse(status_file, data):
 def test_a_parameter_that_the_factors_would_reward_for_getting_worse_still_counts_against():
     rows = driven_furnace(0)
     rows["gas_utilisation"] = 47 - (rows.blast_volume - 5000) / 100 + np.random.default_rng(0).normal(0, 0.3, len(rows))
-    published, directed = (fit(rows, method=method) for method in (Method.PAPER, Method.DIRECTED))
+    published, directed = (fit(rows, method=method) for method in (StatusMethod.PAPER, StatusMethod.DIRECTED))
     assert published.index.slopes["gas_utilisation"][0] < 0 < directed.index.slopes["gas_utilisation"][0]
     assert directed.hours["index"].corr(published.hours["index"]) > 0.9
 
@@ -227,7 +229,9 @@ def test_an_hour_says_how_complete_and_how_fresh_its_inputs_are(status_file, eve
     assert 0.8 < without.completeness < 1
 
 
-@pytest.mark.parametrize(("method", "horizon"), [(Method.DIRECTED, 3), (Method.PAPER, 3), (Method.DIRECTED, 5)])
+@pytest.mark.parametrize(
+    ("method", "horizon"), [(StatusMethod.DIRECTED, 3), (StatusMethod.PAPER, 3), (StatusMethod.DIRECTED, 5)]
+)
 def test_the_forecast_is_scored_when_its_hour_comes_and_its_band_holds_nine_in_ten(method, horizon):
     file, later = fit(driven_furnace(0), method=method, horizon_h=horizon).file, driven_furnace(1)
     made, index = forecasts(file, later), table(file, later)["index"]
@@ -261,8 +265,8 @@ def test_where_the_trailing_mean_does_best_that_is_the_forecast_and_it_says_so()
     # What the trees learn from the first hours turns out to be the wrong way round.
     rows["hot_metal_si"] = 0.5 + (rows.blast_volume - 5000) / 2000 * np.where(np.arange(400) < 160, 1, -1)
     study = fit(rows)
-    made, trial = forecasts(study.file, rows, "hot_metal_si"), study.trials["hot_metal_si"]
-    span = trial.forecaster.question.trailing_span_h
+    made, trial = forecasts(study.file, rows, "hot_metal_si"), study.validations["hot_metal_si"]
+    span = trial.forecaster.spec.trailing_span_h
     assert f"the {span} h trailing mean, so the forecast is the {span} h trailing mean" in study.notes[-2]
     assert (set(made.method), (made.value == made.trailing_mean).all()) == ({"trailing_mean"}, True)
     np.testing.assert_allclose((trial.held_out.low + trial.held_out.high) / 2, trial.held_out.trailing_mean)
@@ -271,7 +275,7 @@ def test_where_the_trailing_mean_does_best_that_is_the_forecast_and_it_says_so()
 @pytest.mark.parametrize(("hours", "beats"), [(100, False), (900, True)])
 def test_a_small_gain_counts_only_over_many_hours(hours, beats):
     held_out = pd.DataFrame({"actual": 0.0, "forecast": 0.95, "trailing_mean": 1.0}, range(hours))
-    assert Trial(None, held_out, 0.9, None).beats("trailing_mean") == beats
+    assert ValidationResult(None, held_out, 0.9, None).beats("trailing_mean") == beats
 
 
 def test_each_forecast_has_the_mean_of_the_values_as_first_issued(status_file, eventful_day):
@@ -291,7 +295,7 @@ def test_silicon_and_temperature_are_forecast_better_than_by_no_change(status_fi
 def test_the_paper_screens_out_a_parameter_that_no_factor_explains():
     rows = driven_furnace(0)
     rows["hot_metal_temperature"] += 0.03 * (rows.blast_volume - 5000)
-    study = fit(rows, method=Method.PAPER)
+    study = fit(rows, method=StatusMethod.PAPER)
     assert "hot_metal_temperature" not in study.file.manifest.tags
     assert any("hot_metal_temperature out of the index: its communality" in note for note in study.notes)
 
@@ -373,7 +377,7 @@ def test_columns_that_the_index_does_not_use_make_no_difference():
 
 def test_an_idling_blower_continues_a_stoppage_and_otherwise_leaves_the_hour_incomplete():
     gauge = BlastGauge(usual={"blast_volume": 5000, "cold_blast_pressure": 400})
-    alignment, carried = ALIGNMENT.model_copy(update={"gauge": gauge}), Carried()
+    alignment, carried = ALIGNMENT.model_copy(update={"gauge": gauge}), AlignmentState()
     hours = [
         ({"cold_blast_pressure": 130}, State.INCOMPLETE),
         ({"cold_blast_pressure": 131, "blast_volume": 2000}, None),  # a hard cut

@@ -19,9 +19,9 @@ from tuyere.reports import status_plots
 from tuyere.reports.status import status_report, weights
 from tuyere.scoring.factors import communalities_by_extraction
 from tuyere.scoring.fitting import fit_status
-from tuyere.scoring.index import Factor, Parameter, StatusIndex, Term
+from tuyere.scoring.index import Factor, IndexFormula, Parameter, Term
 from tuyere.scoring.lags import LagTable, lag_table
-from tuyere.scoring.weighting import oriented
+from tuyere.scoring.weighting import orient_factors
 
 MARKUP = "<script>alert(1)</script> & $x$"
 PLANT = Plant(tags={"hot_metal_si": {"label": MARKUP}})
@@ -82,14 +82,14 @@ def test_the_index_is_drawn_with_its_grades_and_the_events_of_its_period(report)
 
 def test_the_accuracy_is_the_trials(study, report):
     for heading, target in ("Status index,", "index"), ("Hot metal temperature,", "hot_metal_temperature"):
-        trial, (_, *table) = study.trials[target], rows(section(report, heading))
+        trial, (_, *table) = study.validations[target], rows(section(report, heading))
         expected = [*map(trial.accuracy, ("forecast", "no_change", "trailing_mean")), trial.random_split]
         assert np.array([numbers(row[2:]) for row in table]) == pytest.approx(np.array(expected), rel=1e-3, abs=1e-3)
         assert [row[1] for row in table] == [*["By time"] * 3, "The paper’s random 9:1 (optimistic)"]
 
 
 def test_the_factor_analysis_is_the_studys(study, report):
-    analysis, loadings = study.analysis, oriented(study.analysis, PLANT)[0]
+    analysis, loadings = study.analysis, orient_factors(study.analysis, PLANT)[0]
     correlations = [numbers(row[1:]) for row in rows(section(report, "Correlations"))[1:]]
     assert np.array(correlations) == pytest.approx(analysis.correlation.to_numpy(), abs=0.0051)
     assert f"{analysis.kmo:.3f}" in section(report, "Factors")
@@ -118,14 +118,14 @@ def test_the_lag_table_has_its_floors_and_both_horizons(report):
 
 def test_each_verdict_is_plain(study):
     def tried(target, method, ratio):
-        trial = study.trials[target]
-        question = trial.forecaster.question.model_copy(update={"method": method})
+        trial = study.validations[target]
+        question = trial.forecaster.spec.model_copy(update={"method": method})
         held_out = trial.held_out.assign(no_change=lambda t: t.actual + 1, forecast=lambda t: t.actual + ratio)
         held_out["trailing_mean"] = held_out.actual + 0.9
         return replace(trial, forecaster=replace(trial.forecaster, question=question), held_out=held_out)
 
     cases = (ForecastMethod.BOOSTED, 0.8), (ForecastMethod.NO_CHANGE, 0.99), (ForecastMethod.PAPER, 1.5)
-    trials = {target: tried(target, *case) for target, case in zip(study.trials, cases, strict=True)}
+    trials = {target: tried(target, *case) for target, case in zip(study.validations, cases, strict=True)}
     report = status_report(replace(study, trials=trials), LAGS, [], PLANT)
     summary = text(section(report, "Do the forecasts help?"))
     assert "Beats “no change” and the trailing mean. The model’s error is 20% smaller than that of “no" in summary
@@ -134,7 +134,7 @@ def test_each_verdict_is_plain(study):
     assert report.count("No change (in use)") == 1
 
     cases = (ForecastMethod.BOOSTED, 0.9), (ForecastMethod.TRAILING_MEAN, 0.95), (ForecastMethod.BOOSTED, 0.5)
-    trials = {target: tried(target, *case) for target, case in zip(study.trials, cases, strict=True)}
+    trials = {target: tried(target, *case) for target, case in zip(study.validations, cases, strict=True)}
     report = status_report(replace(study, trials=trials), LAGS, [], PLANT)
     summary = text(section(report, "Do the forecasts help?"))
     assert "Beats “no change”, but not clearly the trailing mean." in summary
@@ -145,7 +145,7 @@ def test_each_verdict_is_plain(study):
 def test_a_weight_that_rewards_getting_worse_is_marked(report):
     slopes = {"permeability": (3, 3), "pressure_drop": (2, 2), "hot_metal_si": (1, 1), "scrap_addition": (-4, -4)}
     terms = {tag: Term(below=below, above=above) for tag, (below, above) in slopes.items()}
-    index = StatusIndex(
+    index = IndexFormula(
         parameters=dict.fromkeys(slopes, Parameter(centre=0, deviation=1, lowest=-4, highest=4)),
         factors=[Factor(name="all", weight=1, leading=[], terms=terms)],
         least_complete=0.5,

@@ -18,12 +18,12 @@ from tuyere.plant.states import POOR_BELOW, WARNING_BELOW, State
 from tuyere.plant.tags import TAGS, Better
 from tuyere.scoring.choices import Rotation
 from tuyere.scoring.directed import directed_index
-from tuyere.scoring.factors import analyse
+from tuyere.scoring.factors import analyse_factors
 from tuyere.scoring.fitting import PARTS_OF_PRESSURE_DROP, UNDIRECTED_PARAMETERS, fit_status
 from tuyere.scoring.index import WIND
 from tuyere.scoring.model import StatusModel
-from tuyere.scoring.scales import SCALES, least_scale
-from tuyere.status.service import Status, StatusState
+from tuyere.scoring.scales import MIN_SCALES, min_scale
+from tuyere.status.service import StatusState, StatusStep
 from tuyere.streams.service import run_offline
 
 USUAL = {
@@ -52,7 +52,7 @@ def readings(seed, hours=400):
 
 
 def index_of(rows, plant=None):
-    return directed_index(rows, rows, analyse(rows, Rotation.QUARTIMAX), plant or Plant(), {})
+    return directed_index(rows, rows, analyse_factors(rows, Rotation.QUARTIMAX), plant or Plant(), {})
 
 
 @cache
@@ -67,7 +67,7 @@ def points(index, **changed):
 
 def test_every_known_parameter_has_a_scale():
     directed = {name for name, tag in TAGS.items() if tag.better is not Better.NEITHER}
-    assert set(SCALES) == directed.union(UNDIRECTED_PARAMETERS).difference(PARTS_OF_PRESSURE_DROP)
+    assert set(MIN_SCALES) == directed.union(UNDIRECTED_PARAMETERS).difference(PARTS_OF_PRESSURE_DROP)
 
 
 @given(furnaces)
@@ -81,7 +81,7 @@ def test_no_parameter_dominates_and_none_is_worth_nothing(seed):
     index = fitted(seed)
     for tag, (below, _) in index.slopes.items():
         parameter = index.parameters[tag]
-        assert 1.9 < abs(below) * least_scale(TAGS[tag], parameter.centre) / parameter.deviation < 21.1
+        assert 1.9 < abs(below) * min_scale(TAGS[tag], parameter.centre) / parameter.deviation < 21.1
 
 
 @pytest.mark.parametrize(("settings", "deviation"), [({}, 0.8), ({"swing": 20}, 10)])
@@ -152,7 +152,7 @@ def model():
 
 
 def hours_of(model, rows):
-    results = run_offline(Status({"a": model}), to_message_batches(rows, Plant(), "a"))
+    results = run_offline(StatusStep({"a": model}), to_message_batches(rows, Plant(), "a"))
     return pd.DataFrame([each for each in results if isinstance(each, HourStatus)]).drop_duplicates("time")
 
 
@@ -192,8 +192,8 @@ def test_a_lost_bad_reading_is_remembered_across_a_restart(model):
     rows = steady(30, hot_metal_temperature=1420)
     rows.loc[START + 5 * HOUR :, TEMPERATURE] = np.nan
     early, late = to_message_batches([rows[:20], rows[20:]], Plant(), "a")
-    state, _ = Status({"a": model}).step(StatusState(), early)
-    _, results = Status({"a": model}).step(StatusState.model_validate_json(state.model_dump_json()), late)
+    state, _ = StatusStep({"a": model}).step(StatusState(), early)
+    _, results = StatusStep({"a": model}).step(StatusState.model_validate_json(state.model_dump_json()), late)
     assert {each.state for each in results if isinstance(each, HourStatus) and each.time > rows.index[19]} == {
         State.INCOMPLETE
     }

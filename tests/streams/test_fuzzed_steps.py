@@ -20,10 +20,10 @@ from tuyere.messages.recording import observations
 from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.model import StatusModel
-from tuyere.status.service import Status
+from tuyere.status.service import StatusStep
 from tuyere.storage.results import store
 from tuyere.streams import windows
 
@@ -138,7 +138,7 @@ def of(kind, results):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_monitor(seed, day, monitors, folder_stores):
     sent = list(batches(seed, day, HOUR))
-    results = checked(Monitor, monitors, sent, seed, folder_stores.database)
+    results = checked(MonitorStep, monitors, sent, seed, folder_stores.database)
     times = [verdict.time for verdict in of(Verdict, results)]
     assert all(earlier < later for earlier, later in pairwise(times))
     assert times[-1] > max(seen.time for batch in sent for seen in batch if seen.type == "readings") - HOUR
@@ -150,7 +150,7 @@ def test_the_monitor(seed, day, monitors, folder_stores):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_status(seed, day, indexes, folder_stores):
-    results = checked(Status, indexes, list(batches(seed, day, 5 * HOUR)), seed, folder_stores.database)
+    results = checked(StatusStep, indexes, list(batches(seed, day, 5 * HOUR)), seed, folder_stores.database)
     first_issues = {}
     for hour in of(HourStatus, results):
         first = first_issues.setdefault(hour.time, hour)

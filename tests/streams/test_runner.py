@@ -16,7 +16,7 @@ from tuyere.messages.codec import encode
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings, Record, Topic, ticks
 from tuyere.models.modelfile import ModelFile
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant import tag_limit
 from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, schema, wanted_tags
@@ -109,7 +109,7 @@ def test_dying_at_any_statement_loses_and_repeats_nothing(stores, parts, check_u
 
 @pytest.mark.parametrize("overtaken_in", [0, 1])
 def test_a_runner_that_is_overtaken_writes_nothing(stores, parts, pca_file, check_undisturbed, overtaken_in):
-    monitor, overtakings = Monitor({"a": open_monitor(pca_file)}), []
+    monitor, overtakings = MonitorStep({"a": open_monitor(pca_file)}), []
 
     class Apart:
         """The log as a copy sees it that its group has given up for dead."""

@@ -13,7 +13,7 @@ from tuyere.messages.recording import observations
 from tuyere.messages.results import Verdict
 from tuyere.messages.schemas import Readings, ticks
 from tuyere.models.modelfile import ModelFile
-from tuyere.monitor.service import Monitor, MonitorState
+from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Plant
 from tuyere.storage import schema, set_aside
 from tuyere.storage.models import promotion, tables
@@ -86,13 +86,13 @@ def assert_undisturbed(stores, furnace, model, hours):
 
 def break_step(patch, spoil=lambda results: 1 / 0, when=lambda state: True):
     """The step for furnace a does its work on the state, and only then goes wrong."""
-    step = Monitor.step
+    step = MonitorStep.step
 
     def broken(self, state, messages):
         state, results = step(self, state, messages)
         return state, spoil(results) if messages[0].furnace == "a" and when(state) else results
 
-    patch.setattr(Monitor, "step", broken)
+    patch.setattr(MonitorStep, "step", broken)
 
 
 def break_results(patch):
@@ -220,9 +220,11 @@ def test_a_damaged_state_is_discarded_on_request_and_nothing_is_scored_twice(pla
 
 @pytest.mark.embedded
 def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, send, tuyere, monkeypatch):
-    step = Monitor.step
+    step = MonitorStep.step
     poison = Readings(furnace="a", time=BREAKS_AT + SECOND, values={"poison": 1})
-    monkeypatch.setattr(Monitor, "step", lambda self, state, sent: 1 / 0 if poison in sent else step(self, state, sent))
+    monkeypatch.setattr(
+        MonitorStep, "step", lambda self, state, sent: 1 / 0 if poison in sent else step(self, state, sent)
+    )
     runner = consumers.monitor(plant.log, plant.database)
     publish(plant.log, [poison])
     work(plant, runner)

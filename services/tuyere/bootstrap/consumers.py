@@ -11,7 +11,7 @@ import structlog
 from sqlalchemy import Engine
 
 from tuyere import settings
-from tuyere.hearth.band import NO_TARGETS, Targets
+from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.ingest.archiver import Archiver
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.results import Result
@@ -34,25 +34,25 @@ def archiver(log: MessageLog, database: Engine, series: SeriesStore) -> Runner[A
 
 def monitor(log: MessageLog, database: Engine) -> Runner[Any]:
     from tuyere.detection.model import open_monitor
-    from tuyere.monitor.service import Monitor
+    from tuyere.monitor.service import MonitorStep
 
     roster = ActiveModelCache(database, ("monitor", open_monitor))
-    return Runner(Monitor(roster.models, roster.stored, partial(_hearth_targets, database)), log, roster)
+    return Runner(MonitorStep(roster.models, roster.stored, partial(_hearth_targets, database)), log, roster)
 
 
-def _hearth_targets(database: Engine, furnace: str) -> Targets:
+def _hearth_targets(database: Engine, furnace: str) -> HearthTargets:
     """They are read anew each time, so that a change of the config needs no restart."""
     with database.connect() as connection:
         entry = furnaces.find(connection, furnace)
-    return Targets.of(summary_settings.of_entry(entry)[0], entry.furnace) if entry else NO_TARGETS
+    return HearthTargets.of(summary_settings.of_entry(entry)[0], entry.furnace) if entry else NO_TARGETS
 
 
 def status(log: MessageLog, database: Engine) -> Runner[Any]:
     from tuyere.scoring.model import StatusModel
-    from tuyere.status.service import Status
+    from tuyere.status.service import StatusStep
 
     roster = ActiveModelCache(database, ("status", StatusModel.from_file))
-    return Runner(Status(roster.models, roster.stored), log, roster)
+    return Runner(StatusStep(roster.models, roster.stored), log, roster)
 
 
 def ticker_for(process: settings.Process) -> WatermarkGenerator:

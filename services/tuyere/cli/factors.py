@@ -56,26 +56,26 @@ def factors(
     reading: "ReadOptions",
 ) -> None:
     """Find the common factors of a table's numeric columns."""
-    from tuyere.scoring.extraction import MOST_COMMUNALITY, SINGULAR
-    from tuyere.scoring.factors import analyse, communalities_by_extraction, screen
+    from tuyere.scoring.extraction import MAX_COMMUNALITY, SINGULAR_EIGENVALUE
+    from tuyere.scoring.factors import analyse_factors, communalities_by_extraction, screen_columns
     from tuyere.tables import read_numbers
 
     read = read_numbers(file, reading)
     table = _cleaned(read.values) if clean else read.values
     if least is None:
-        analysis, dropped = analyse(table, rotation, extraction=extraction, factors=count), dict[str, float]()
+        analysis, dropped = analyse_factors(table, rotation, extraction=extraction, factors=count), dict[str, float]()
     else:
-        analysis, dropped = screen(table, rotation, least, extraction=extraction, factors=count)
+        analysis, dropped = screen_columns(table, rotation, least, extraction=extraction, factors=count)
     compared = communalities_by_extraction(table, factors=count) if compare else None
 
     print_note(*read.notes, *(f"left out {name}: its communality is {share:.3f}" for name, share in dropped.items()))
     if incomplete := table.drop(columns=list(dropped)).isna().any(axis=1).sum():
         print_note(f"left out {incomplete:,} rows that lack a value")
-    if analysis.eigenvalues[-1] < SINGULAR:
+    if analysis.eigenvalues[-1] < SINGULAR_EIGENVALUE:
         print_note("some columns follow from others, so KMO and Bartlett's test say little")
     if analysis.heywood:
         print_note(
-            f"Heywood case: communality held at {MOST_COMMUNALITY} for {listing(analysis.heywood)}; "
+            f"Heywood case: communality held at {MAX_COMMUNALITY} for {listing(analysis.heywood)}; "
             "there may be too many factors, or columns that nearly follow from others"
         )
     if as_json:
@@ -86,9 +86,9 @@ def factors(
 
 
 def _cleaned(table: "pd.DataFrame") -> "pd.DataFrame":
-    from tuyere.scoring.cleaning import clean
+    from tuyere.scoring.cleaning import clean_table
 
-    cleaned = clean(table)
+    cleaned = clean_table(table)
     for name, (repeats, filled, outliers) in cleaned.removed[cleaned.removed.any(axis=1)].iterrows():
         print_note(f"{name}: blanked {repeats:,} repeats and {outliers:,} outliers, and filled {filled:,} values")
     print_note(*cleaned.notes())

@@ -12,12 +12,12 @@ import pandas as pd
 from tuyere.cli import options
 from tuyere.cli.output import print_note
 from tuyere.detection.findings import MonitorModel
-from tuyere.detection.hearth_alarm import target_notes
+from tuyere.detection.hearth_alarm import check_hearth_targets
 from tuyere.detection.model import open_monitor
-from tuyere.hearth.band import WARMER, Targets
+from tuyere.hearth.band import HEARTH_TAGS, HearthTargets
 from tuyere.messages.results import Alarm, Caution, Result, SensorNotice
 from tuyere.models.modelfile import ModelFile
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.plant.read_options import ReadOptions
 from tuyere.reports.monitor_table import spacing_notes
 from tuyere.reports.wording import began, duration, grounds, leading_tags, reading, words
@@ -45,16 +45,16 @@ class MonitorRun:
         fitted = open_monitor(ModelFile.read(model, "monitor"))
         history = options.load_history(files, config, furnace, time_zone, reading, expected=fitted.manifest.tags)
         print_note(*fitted.require(history.present), *spacing_notes(fitted, next(history.spool.pieces())))
-        print_note(*target_notes(fitted, Targets.of(history.plant, history.furnace)))
+        print_note(*check_hearth_targets(fitted, HearthTargets.of(history.plant, history.furnace)))
         return cls(fitted, history)
 
     def results(self, progress: Callable[[float], None]) -> Iterator[Result]:
-        targets = Targets.of(self.history.plant, self.history.furnace)
-        monitor = Monitor({self.history.furnace_id: self.model}, targets=lambda _: targets)
+        targets = HearthTargets.of(self.history.plant, self.history.furnace)
+        monitor = MonitorStep({self.history.furnace_id: self.model}, targets=lambda _: targets)
         return run_offline(monitor, self.history.recording(progress))
 
     def casts(self) -> pd.DataFrame:
-        return pd.concat([piece.filter(list(WARMER)).dropna(how="all") for piece in self.history.spool.pieces()])
+        return pd.concat([piece.filter(list(HEARTH_TAGS)).dropna(how="all") for piece in self.history.spool.pieces()])
 
     def caveats(self) -> list[str]:
         """What would make a back-test flatter the model."""

@@ -10,7 +10,7 @@ import typer
 from tuyere.cli import options
 from tuyere.cli.output import atomic_write, csv_file, format_counts, print_note
 from tuyere.plant.states import State
-from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, LONGEST_HORIZON_H, Method
+from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
 
 if TYPE_CHECKING:
     from tuyere.tables import ReadOptions
@@ -24,10 +24,10 @@ def fit(
     files: options.Files,
     out: options.ModelOut,
     method: Annotated[
-        Method, typer.Option(case_sensitive=False, help="The default, or the recipe as published.")
+        StatusMethod, typer.Option(case_sensitive=False, help="The default, or the recipe as published.")
     ] = DEFAULT_METHOD,
     horizon: Annotated[
-        int, typer.Option(min=1, max=LONGEST_HORIZON_H, metavar="HOURS", help="How far ahead to forecast.")
+        int, typer.Option(min=1, max=MAX_HORIZON_H, metavar="HOURS", help="How far ahead to forecast.")
     ] = DEFAULT_HORIZON_H,
     events: Annotated[
         Path | None, typer.Option(metavar="CSV", help="The production log. Its stoppages are not learned from.")

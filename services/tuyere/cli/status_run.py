@@ -8,13 +8,13 @@ from tuyere.cli.output import print_note, progress_bar
 from tuyere.messages.results import INDEX
 from tuyere.plant.read_options import ReadOptions
 from tuyere.reports.status_table import Issued
-from tuyere.scoring.choices import Method
+from tuyere.scoring.choices import StatusMethod
 from tuyere.scoring.model import StatusModel
-from tuyere.status.service import Status
+from tuyere.status.service import StatusStep
 from tuyere.streams.service import run_offline
 
 if TYPE_CHECKING:
-    from tuyere.scoring.fitting import Study
+    from tuyere.scoring.fitting import FitResult
 
 
 def fit_with_log(
@@ -23,10 +23,10 @@ def fit_with_log(
     reading: ReadOptions,
     report: Path | None,
     *,
-    method: Method,
+    method: StatusMethod,
     horizon_h: int,
     seed: int,
-) -> "Study":
+) -> "FitResult":
     """Fit without the log's stoppages, and write the report if one is wanted."""
     from tuyere.evaluation import Allowances
     from tuyere.scoring.fitting import fit_status
@@ -57,4 +57,4 @@ def fit_with_log(
 
 def issued_from(model: StatusModel, history: options.FileHistory) -> Issued:
     with progress_bar("Scoring") as progress:
-        return Issued.of(model, run_offline(Status({history.furnace_id: model}), history.recording(progress)))
+        return Issued.of(model, run_offline(StatusStep({history.furnace_id: model}), history.recording(progress)))

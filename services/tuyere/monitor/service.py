@@ -6,12 +6,12 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.backlog import Backlog
 from tuyere.detection.findings import MonitorModel
-from tuyere.detection.handover import ShadowModel
 from tuyere.detection.memory import Memory
-from tuyere.detection.watch import AlarmEngine
-from tuyere.hearth.band import NO_TARGETS, Targets
+from tuyere.detection.shadow_model import ShadowModel
+from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.messages.results import Result, Takeover, Verdict
 from tuyere.messages.schemas import LATEST, Message
 from tuyere.streams.assembler import WindowAssembler
@@ -30,7 +30,7 @@ class MonitorState(BaseModel):
     backlog: Backlog = Field(default_factory=Backlog)
 
 
-class Monitor:
+class MonitorStep:
     """Gives a verdict for every step of each furnace that has a model, and raises and ends its alarms.
 
     If `models` can change, `stored` must give any earlier one by its id. `targets` gives what the config says of a
@@ -44,7 +44,7 @@ class Monitor:
         self,
         models: Mapping[str, MonitorModel],
         stored: Callable[[str], MonitorModel] | None = None,
-        targets: Callable[[str], Targets] = lambda _: NO_TARGETS,
+        targets: Callable[[str], HearthTargets] = lambda _: NO_TARGETS,
     ) -> None:
         self._models = models
         self._stored = stored or dict[str, MonitorModel]().__getitem__
@@ -68,7 +68,7 @@ class Monitor:
         """Step by step, so that the moment of the change does not depend on how the messages are batched."""
         old, new_id = self._stored(watch.model_id), new.manifest.id
         if not state.understudy or state.understudy.watch.model_id != new_id:
-            successor = watch.successor(new, state.retired.get(new_id, Memory()))
+            successor = watch.create_successor(new, state.retired.get(new_id, Memory()))
             state.understudy = ShadowModel(timeline=state.timeline.model_copy(deep=True), watch=successor)
         understudy = state.understudy
         ahead = understudy.timeline.advance(messages, new.intake.cut)
@@ -85,7 +85,7 @@ class Monitor:
             shown = self._judge(watch, state.backlog, old, unjudged)
             results += shown
             unjudged = []
-            understudy.rehearse(new, ahead[rehearsed:due])
+            understudy.run(new, ahead[rehearsed:due])
             rehearsed = due
             # A final tick closes a longer step further ahead. The new model must not judge that time again.
             is_behind = (understudy.timeline.open_end or LATEST) <= window.end
@@ -93,7 +93,7 @@ class Monitor:
             if not is_behind and understudy.is_ready(new, verdict, window):
                 results += self._take_over(state, understudy, watch, old, window.end)
                 return [*results, *self._judge(understudy.watch, state.backlog, new, ahead[due:])]
-        understudy.rehearse(new, ahead[rehearsed:])
+        understudy.run(new, ahead[rehearsed:])
         return [*results, *self._judge(watch, state.backlog, old, unjudged)]
 
     def _take_over(

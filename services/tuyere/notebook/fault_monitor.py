@@ -12,11 +12,11 @@ from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
-from tuyere.hearth.band import Targets
+from tuyere.hearth.band import HearthTargets
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, Result, Verdict
 from tuyere.models.modelfile import FittedModel, ModelFile
-from tuyere.monitor.service import Monitor
+from tuyere.monitor.service import MonitorStep
 from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn
 from tuyere.notebook.reading import Codes, FilePath, Headings, Reader, one_of
@@ -122,8 +122,8 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
             reader = self._reader()
             history = reader.frame(frame, model.manifest.tags)
             warn(*model.require(present(history)), *spacing_notes(model, history))
-        targets = Targets.of(reader.plant, reader.furnace)
-        monitor = Monitor({reader.furnace_id: model}, targets=lambda _: targets)
+        targets = HearthTargets.of(reader.plant, reader.furnace)
+        monitor = MonitorStep({reader.furnace_id: model}, targets=lambda _: targets)
         return run_offline(monitor, to_message_batches(history, reader.plant, reader.furnace_id))
 
 

@@ -11,10 +11,10 @@ from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn
 from tuyere.notebook.reading import Codes, FilePath, Headings, Reader, one_of
 from tuyere.reports.status_table import Issued
-from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, LONGEST_HORIZON_H, Method
+from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
 from tuyere.scoring.fitting import fit_status
 from tuyere.scoring.model import StatusModel
-from tuyere.status.service import Status
+from tuyere.status.service import StatusStep
 from tuyere.streams.service import run_offline
 
 _NOT_FLOATS = {"time": "time", "grade": "str", "state": "str", "oldest_min": "Int64", "missing": "str"}
@@ -52,8 +52,8 @@ class StatusIndex(Estimator):
         self.good_quality = good_quality
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
-        method = one_of(Method, self.method, "method")
-        horizon = whole_number(self.horizon, "horizon", 1, LONGEST_HORIZON_H)
+        method = one_of(StatusMethod, self.method, "method")
+        horizon = whole_number(self.horizon, "horizon", 1, MAX_HORIZON_H)
 
         def learn(history: pd.DataFrame, reader: Reader, seed: int) -> FittedModel:
             stoppages = Allowances().stoppages(reader.events(self.events) if self.events else [])
@@ -72,7 +72,7 @@ class StatusIndex(Estimator):
             history = reader.frame(X, model.manifest.tags)
             warn(*model.require(present(history)))
         batches = to_message_batches(history, reader.plant, reader.furnace_id)
-        issued = Issued.of(model, run_offline(Status({reader.furnace_id: model}), batches))
+        issued = Issued.of(model, run_offline(StatusStep({reader.furnace_id: model}), batches))
         return self._table(map(issued.row, issued.hours), dict.fromkeys(issued.columns, "float") | _NOT_FLOATS)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:

@@ -6,19 +6,19 @@ from pydantic import BaseModel, Field
 
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message
-from tuyere.scoring.hourly import Carried
-from tuyere.scoring.ledger import IndexHistory, Stored
+from tuyere.scoring.hourly import AlignmentState
+from tuyere.scoring.index_history import IndexHistory, LoadStatusModel
 from tuyere.scoring.model import StatusModel
 from tuyere.streams.assembler import WindowAssembler
 
 
 class StatusState(BaseModel):
     timeline: WindowAssembler = Field(default_factory=WindowAssembler)
-    carried: Carried = Field(default_factory=Carried)
+    carried: AlignmentState = Field(default_factory=AlignmentState)
     ledger: IndexHistory | None = None
 
 
-class Status:
+class StatusStep:
     """Issues and revises every hour, and issues and scores its forecasts, for each furnace that has a model.
 
     If `models` can change, `stored` must give any earlier one by its id.
@@ -27,7 +27,7 @@ class Status:
     name = "status"
     state_type = StatusState
 
-    def __init__(self, models: Mapping[str, StatusModel], stored: Stored | None = None) -> None:
+    def __init__(self, models: Mapping[str, StatusModel], stored: LoadStatusModel | None = None) -> None:
         self._models, self._stored = models, stored or dict[str, StatusModel]().__getitem__
 
     def step(self, state: StatusState, messages: Sequence[Message]) -> tuple[StatusState, list[Result]]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 
+from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.findings import MonitorModel
 from tuyere.detection.model import open_monitor
-from tuyere.detection.watch import AlarmEngine
 from tuyere.durations import DAY, SECOND
 from tuyere.errors import InputError
-from tuyere.hearth.band import NO_TARGETS, Targets
+from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.messages.recording import filled_rows
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import EARLIEST
 from tuyere.models.modelfile import ModelFile
-from tuyere.scoring.hourly import Carried
-from tuyere.scoring.ledger import IndexHistory
+from tuyere.scoring.hourly import AlignmentState
+from tuyere.scoring.index_history import IndexHistory
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
 from tuyere.streams.windows import Window, WindowSpec
@@ -32,10 +32,10 @@ def cut_of(model: Model) -> WindowSpec:
 
 
 def results_of(
-    model: Model, furnace: str, batches: Iterable[list[Window]], targets: Targets = NO_TARGETS
+    model: Model, furnace: str, batches: Iterable[list[Window]], targets: HearthTargets = NO_TARGETS
 ) -> Iterator[Result]:
     if isinstance(model, StatusModel):
-        ledger, carried = IndexHistory(furnace=furnace, model_id=model.manifest.id), Carried()
+        ledger, carried = IndexHistory(furnace=furnace, model_id=model.manifest.id), AlignmentState()
         for windows in batches:
             yield from ledger.advance(model, lambda _: model, carried, windows, [])
     else:

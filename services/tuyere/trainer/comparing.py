@@ -5,7 +5,7 @@ from datetime import datetime
 
 from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.errors import InputError
-from tuyere.hearth.band import Targets
+from tuyere.hearth.band import HearthTargets
 from tuyere.messages.results import Result
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.policy import POLICIES
@@ -47,7 +47,7 @@ def compare(history: StoredHistory, file: ModelFile, progress: Progress, after: 
         cut = cut_of(model)
         step = STATUS_STEP if kind == "status" else cut.step
         windows = history.windows(cut, run, step, lambda share: progress((number + share) / len(models)))
-        return results_of(model, furnace, windows, Targets.of(history.entry.plant, history.entry.furnace))
+        return results_of(model, furnace, windows, HearthTargets.of(history.entry.plant, history.entry.furnace))
 
     runs = [results(number, model) for number, model in enumerate(models)]
     report = Comparison(start=span.start, end=end, active_id=rivals[0].manifest.id if rivals else None)

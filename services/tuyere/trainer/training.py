@@ -16,7 +16,7 @@ from tuyere.models.requests import TrainingRequest
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import Kind
 from tuyere.scoring import choices
-from tuyere.scoring.fitting import fit_status, is_used
+from tuyere.scoring.fitting import fit_status, is_status_input
 from tuyere.storage.models import labels
 from tuyere.storage.models.assessments import DataQuality
 from tuyere.storage.spans import Span
@@ -56,7 +56,7 @@ def train(
         asked, method = step if order.step_s else None, Method(order.method or DEFAULT_METHOD)
         file, found = fit_monitor(table, plant, furnace, method=method, step=asked, seed=order.seed, progress=training)
     else:
-        how = choices.Method(order.method or choices.DEFAULT_METHOD)
+        how = choices.StatusMethod(order.method or choices.DEFAULT_METHOD)
         study = fit_status(table, plant, furnace, method=how, stoppages=stoppages, seed=order.seed, progress=training)
         file, found = study.file, study.notes
     return file, assess(table, plant, period, alarms, left_out, [*notes, *found])
@@ -67,7 +67,7 @@ def _tags(history: StoredHistory, order: TrainingRequest, plant: Plant) -> list[
     asked = order.tags or sorted({tag for topic in Topic for tag in history.heard[topic]})
     if order.kind == "monitor":
         return [tag for tag in asked if plant.tag(tag).kind is not Kind.CHARGE]
-    return [tag for tag in asked if is_used(tag, plant)] or asked
+    return [tag for tag in asked if is_status_input(tag, plant)] or asked
 
 
 def _step(history: StoredHistory, order: TrainingRequest, period: Span) -> tuple[timedelta, list[str]]:

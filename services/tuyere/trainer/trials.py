@@ -8,7 +8,7 @@ from math import isnan
 import pandas as pd
 
 from tuyere.durations import HOUR
-from tuyere.evaluation import AlarmOutcome, Allowances, Event, Fate, Role, evaluate
+from tuyere.evaluation import AlarmOutcome, Allowances, Event, EventFate, MatchRole, evaluate
 from tuyere.messages.results import Forecast, HourStatus, Result, Verdict, round_significant
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.conditions import UNRECOGNISED, Condition
@@ -77,12 +77,12 @@ def _monitor_trial(
     warnings = [found.trace.warning_before(fault.raised_at) for fault in faults]
     return MonitorBacktest(
         judged_h=round(int(found.trace.is_judged().sum()) * found.trace.step / HOUR, 1),
-        caught=found.count(Fate.CAUGHT),
-        already_in_alarm=found.count(Fate.ALREADY_IN_ALARM),
-        missed=found.count(Fate.MISSED) + found.count(Fate.NOT_COVERED),
+        caught=found.count(EventFate.CAUGHT),
+        already_in_alarm=found.count(EventFate.ALREADY_IN_ALARM),
+        missed=found.count(EventFate.MISSED) + found.count(EventFate.NOT_COVERED),
         delays_s=[
             (each.alarm.raised_at - fault.raised_at).total_seconds()
-            if each.alarm and each.fate is Fate.CAUGHT
+            if each.alarm and each.fate is EventFate.CAUGHT
             else None
             for each, fault in zip(found.events, faults, strict=True)
         ],
@@ -100,7 +100,7 @@ def _tried(outcome: AlarmOutcome, span: Span, labels: Sequence[AlarmLabel]) -> B
     alarm = outcome.alarm
     stood = Span(alarm.raised_at, alarm.ended_at or span.end)
     verdicts = {label.is_real for label in labels if label.around.within(stood).seconds >= 0}
-    is_fault = outcome.role is not Role.FALSE or any(
+    is_fault = outcome.role is not MatchRole.FALSE or any(
         label.is_real and label.around.holds(stood.start) for label in labels
     )
     return BacktestAlarm(

@@ -7,12 +7,12 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.findings import MonitorModel
-from tuyere.detection.gaps import LEAD_IN, Gaps
+from tuyere.detection.gaps import LEAD_IN, GapTracker
 from tuyere.detection.side_effects import SUDDEN
-from tuyere.detection.watch import AlarmEngine
 from tuyere.durations import SECOND
-from tuyere.hearth.band import Targets
+from tuyere.hearth.band import HearthTargets
 from tuyere.messages.results import Alarm, MonitorResult, Verdict
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings, ticks
 from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
@@ -27,7 +27,7 @@ LONGEST_BREAK = timedelta(minutes=30)
 SAME_TROUBLE = timedelta(minutes=3)
 
 
-class Told(BaseModel):
+class AlarmSpan(BaseModel):
     """A time for which operators have had an alarm."""
 
     start: datetime
@@ -39,14 +39,14 @@ class Told(BaseModel):
         condition = alarm.diagnosis.condition if alarm.diagnosis else UNRECOGNISED
         return cls(start=alarm.raised_at, end=alarm.ended_at or now, condition=condition)
 
-    def covers(self, other: "Told") -> bool:
+    def covers(self, other: "AlarmSpan") -> bool:
         overlaps = self.start <= other.end and other.start <= self.end
         is_same = overlaps or abs(self.start - other.start) <= SAME_TROUBLE
         is_vaguer = other.condition == UNRECOGNISED and self.condition in SUDDEN
         return is_same and (self.condition == other.condition or is_vaguer)
 
 
-class Review(BaseModel):
+class BacklogReview(BaseModel):
     """The monitor, run a second time on a stretch of late readings."""
 
     timeline: WindowAssembler
@@ -58,12 +58,12 @@ class Review(BaseModel):
 class Backlog(BaseModel):
     """It only adds alarms. The verdicts that were shown for that time stay as they were."""
 
-    gaps: Gaps = Field(default_factory=Gaps)
+    gaps: GapTracker = Field(default_factory=GapTracker)
     late: list[tuple[datetime, Readings]] = []  # each after the time that the clock had reached when it came
     late_values: int = 0
-    review: Review | None = None
-    told_live: list[Told] = []
-    told_late: dict[datetime, Told] = {}  # by when each was raised
+    review: BacklogReview | None = None
+    told_live: list[AlarmSpan] = []
+    told_late: dict[datetime, AlarmSpan] = {}  # by when each was raised
 
     def take(self, readings: Readings, clock: datetime) -> None:
         if readings.values and clock - readings.time <= LONGEST_OUTAGE and self.late_values < MAX_WAITING_VALUES:
@@ -76,13 +76,13 @@ class Backlog(BaseModel):
         self.gaps.note(model.intake.tags, list(zip(windows, verdicts, strict=True)))
         now = windows[-1].end
         by_start = {told.start: told for told in self.told_live}
-        by_start |= {result.raised_at: Told.of(result, now) for result in results if isinstance(result, Alarm)}
+        by_start |= {result.raised_at: AlarmSpan.of(result, now) for result in results if isinstance(result, Alarm)}
         self.told_live = [told for _, told in sorted(by_start.items()) if now - told.end <= LONGEST_OUTAGE]
         self.told_late = {time: told for time, told in self.told_late.items() if now - told.end <= LONGEST_OUTAGE}
         if self.review and now - self.review.used_at > LONGEST_BREAK:
             self.review = None
 
-    def review_late(self, model: MonitorModel, live: AlarmEngine, now: datetime, targets: Targets) -> list[Alarm]:
+    def review_late(self, model: MonitorModel, live: AlarmEngine, now: datetime, targets: HearthTargets) -> list[Alarm]:
         """Score what came before the live step that ends `now`, and give the alarms that nobody has been told of."""
         readings = self.gaps.filling(each for clock, each in self.late if clock < now)
         self.late = [(clock, each) for clock, each in self.late if clock >= now]
@@ -92,8 +92,10 @@ class Backlog(BaseModel):
         first, last = readings[0].time, readings[-1].time
         review = self.review
         if not (review and review.watch.model_id == live.model_id and _continues(review, first)):
-            watch = live.successor(model, live.memory.only(model.lasting))
-            review = self.review = Review(timeline=WindowAssembler(), watch=watch, reached=first - LEAD_IN, used_at=now)
+            watch = live.create_successor(model, live.memory.only(model.lasting))
+            review = self.review = BacklogReview(
+                timeline=WindowAssembler(), watch=watch, reached=first - LEAD_IN, used_at=now
+            )
         merged = list(self.gaps.merged(readings, review.reached))
         review.reached = last
         review.used_at = now
@@ -114,7 +116,7 @@ class Backlog(BaseModel):
 
     def _is_news(self, alarm: Alarm) -> bool:
         """Whether no alarm for the same trouble has been told. One that it has itself added is kept up to date."""
-        own = Told.of(alarm, alarm.raised_at)
+        own = AlarmSpan.of(alarm, alarm.raised_at)
         others = *self.told_live, *self.told_late.values()
         if alarm.raised_at not in self.told_late and any(told.covers(own) for told in others):
             return False
@@ -122,5 +124,5 @@ class Backlog(BaseModel):
         return True
 
 
-def _continues(review: Review, time: datetime) -> bool:
+def _continues(review: BacklogReview, time: datetime) -> bool:
     return review.reached < time <= review.reached + LONGEST_BREAK

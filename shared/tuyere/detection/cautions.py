@@ -24,7 +24,7 @@ class CautionSteps(NamedTuple):
     changed: list[Caution]
 
 
-class Cautions(BaseModel):
+class CautionTracker(BaseModel):
     """One furnace's standing caution. `held_at` has the causes that hold, and when each was last seen to."""
 
     standing: Caution | None = None

@@ -15,7 +15,7 @@ from tuyere.plant.states import State
 from tuyere.streams.state import Obsolete
 
 
-class Episode(BaseModel):
+class AlarmEpisode(BaseModel):
     """A run of steps over the limit. It becomes an alarm at `raised_at`, if it lasts that long.
 
     `raised_by` is set if that was an earlier model. `steps_held_down` counts the quiet steps at low wind since it was
@@ -83,27 +83,27 @@ class Episode(BaseModel):
         return max(self.contributions, key=self.contributions.__getitem__) in known
 
 
-Ended = list[tuple[Episode, State]]
+Ended = list[tuple[AlarmEpisode, State]]
 
 
-class Episodes(BaseModel):
+class EpisodeTracker(BaseModel):
     """A furnace's `standing` alarms, oldest first.
 
     While none of them is active, `rising` is the run of steps that may become one. `steps_shown` says for how long
     each condition without an alarm has shown.
     """
 
-    standing: list[Episode] = []
-    rising: Episode | None = None
+    standing: list[AlarmEpisode] = []
+    rising: AlarmEpisode | None = None
     steps_shown: dict[Named, int] = {}
 
     @property
-    def of_statistic(self) -> list[Episode]:
+    def of_statistic(self) -> list[AlarmEpisode]:
         """The standing alarms that come from D², which are all but the hearth's."""
         return [episode for episode in self.standing if episode.condition not in HEARTH_CONDITIONS]
 
     @property
-    def active(self) -> list[Episode]:
+    def active(self) -> list[AlarmEpisode]:
         """Those of them that account for what D² shows now."""
         return [episode for episode in self.of_statistic if not episode.is_dormant]
 
@@ -113,7 +113,7 @@ class Episodes(BaseModel):
         return bool(self.rising or (self.standing and self.of_statistic))
 
     @property
-    def gravest(self) -> Episode | None:
+    def gravest(self) -> AlarmEpisode | None:
         """Of two that are equally grave, the newer."""
         return max(reversed(self.standing), key=lambda episode: gravity(episode.condition), default=None)
 
@@ -140,13 +140,13 @@ class Episodes(BaseModel):
             ended.append(self._end(own, State.ALARM if hearth.alarm else hearth.ended_by))
             own = None
         if hearth.alarm:
-            own = own or self._raise(Episode(), time)
+            own = own or self._raise(AlarmEpisode(), time)
             own.diagnosis = hearth.alarm.diagnosis
             own.contributions = hearth.alarm.contributions
             own.peak = max(own.peak, statistic or 0)
         return ended
 
-    def take_over(self, old: "Episodes", old_model_id: str) -> None:
+    def take_over(self, old: "EpisodeTracker", old_model_id: str) -> None:
         """The old model's alarms go on. Nobody was told of this one's, so they must be raised again."""
         unseen = self.active
         self.steps_shown |= {episode.condition: episode.steps_over for episode in unseen}
@@ -181,7 +181,7 @@ class Episodes(BaseModel):
     def _rise(self, step: JudgedStep) -> None:
         """The first alarm needs only D² to stay over the limit, and takes the name that it has by then."""
         if step.is_over:
-            rising = self.rising = self.rising or Episode()
+            rising = self.rising = self.rising or AlarmEpisode()
             rising.exceed(step, step.shares)
             rising.diagnosis = next(iter(step.diagnoses.values()), None)
             if step.tripped or rising.steps_over >= step.model.rules.raise_steps:
@@ -219,7 +219,7 @@ class Episodes(BaseModel):
         counts = {name: count if name in shown else count - 1 for name, count in self.steps_shown.items()}
         self.steps_shown = {name: count for name, count in counts.items() if count > 0}
 
-    def _to_rename(self, name: Named, step: JudgedStep) -> Episode | None:
+    def _to_rename(self, name: Named, step: JudgedStep) -> AlarmEpisode | None:
         """The alarm without a name, if there is one and this condition accounts for it."""
         episodes = {episode.condition: episode for episode in self.active}
         unnamed = episodes.get(UNRECOGNISED)
@@ -242,13 +242,13 @@ class Episodes(BaseModel):
         if unnamed and unnamed.age <= step.model.rules.separate_steps:
             unnamed.diagnosis = diagnosis
             return []
-        episode = Episode()
+        episode = AlarmEpisode()
         episode.exceed(step, _signals_of(diagnosis.condition, [each.condition for each in self.active], step))
         episode.diagnosis = diagnosis
         self._raise(episode, step.time)
         return [self._end(unnamed, State.ALARM)] if unnamed else []
 
-    def _raise(self, episode: Episode, time: datetime) -> Episode:
+    def _raise(self, episode: AlarmEpisode, time: datetime) -> AlarmEpisode:
         """An alarm is known by its time, so a second one in the same step is put a second earlier."""
         while any(other.raised_at == time for other in self.standing):
             time -= SECOND
@@ -256,7 +256,7 @@ class Episodes(BaseModel):
         self.standing.append(episode)
         return episode
 
-    def _end(self, episode: Episode, state: State) -> tuple[Episode, State]:
+    def _end(self, episode: AlarmEpisode, state: State) -> tuple[AlarmEpisode, State]:
         self.standing = [other for other in self.standing if other is not episode]
         return episode, state
 

@@ -35,7 +35,7 @@ class Gap(BaseModel):
         return self.start < readings.time <= self.end and not readings.values.keys().isdisjoint(self.tags)
 
 
-class Gaps(BaseModel):
+class GapTracker(BaseModel):
     """`rows` has steps' means in the order of `columns`. Only furnace tags are kept, since only they name a fault."""
 
     gaps: list[Gap] = []

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 
 from tuyere.detection.findings import CautionSignal, MonitorModel
 from tuyere.durations import DAY, HOUR
-from tuyere.hearth.band import SILICON, TEMPERATURE, WARMER, Band, Heat, Targets
-from tuyere.hearth.casts import MOST_AN_HOUR, Casts, Sample
+from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, Band, HearthTargets, Heat
+from tuyere.hearth.casts import MAX_SAMPLES_PER_HOUR, CastHistory, CastSample
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.results import Clue, Diagnosis
 from tuyere.plant.conditions import HEARTH_CONDITIONS, Condition
@@ -21,7 +21,7 @@ from tuyere.plant.states import JUDGED, CautionCause, State
 from tuyere.plant.tags import TAGS
 from tuyere.streams.windows import Window, WindowSpec
 
-_READINGS_AS_SAMPLES = WindowSpec(HOUR / MOST_AN_HOUR)
+_READINGS_AS_SAMPLES = WindowSpec(HOUR / MAX_SAMPLES_PER_HOUR)
 
 
 class HearthAlarm(NamedTuple):
@@ -45,7 +45,7 @@ class HearthRules:
     """What the hearth is judged by: the model in service, and the config."""
 
     model: MonitorModel
-    targets: Targets
+    targets: HearthTargets
 
     @property
     def parameters(self) -> HearthParameters:
@@ -62,14 +62,14 @@ class HearthRules:
         return value > 0 and low <= value <= high
 
 
-class HearthWatch(BaseModel):
+class HearthTracker(BaseModel):
     """It belongs to the furnace, and passes from model to model. The hearth is judged whenever a cast becomes known.
 
     `heat` and `evidence` are from the last time, `judged_at`. `unseen` is the running time since the standing alarm's
     casts were last seen.
     """
 
-    casts: Casts = Field(default_factory=Casts)
+    casts: CastHistory = Field(default_factory=CastHistory)
     alarm: HearthAlarm | None = None
     heat: float = 0
     evidence: list[Clue] = []
@@ -99,14 +99,14 @@ class HearthWatch(BaseModel):
 
     def _take(self, window: Window, rules: HearthRules) -> bool:
         """Says whether the window had anything of the casts."""
-        if not window.records and window.means.keys().isdisjoint(WARMER):
+        if not window.records and window.means.keys().isdisjoint(HEARTH_TAGS):
             return False
         known = list(_analyses(window))
         for time, id, values in known:
             self.casts.withdraw(time, id)
-            for tag in WARMER:
+            for tag in HEARTH_TAGS:
                 if tag in values and rules.is_valid(tag, values[tag]):
-                    self.casts.add(tag, Sample(time, id, values[tag]))
+                    self.casts.add(tag, CastSample(time, id, values[tag]))
         return bool(known)
 
     def _judge(self, now: datetime, rules: HearthRules) -> None:
@@ -139,7 +139,7 @@ class HearthWatch(BaseModel):
         return True
 
 
-def target_notes(model: MonitorModel, targets: Targets) -> list[str]:
+def check_hearth_targets(model: MonitorModel, targets: HearthTargets) -> list[str]:
     """A note if the casts of training were so far from a target in the config that an alarm would seldom end."""
     usual = model.usual_casts or {}
     parameters = model.parameters.hearth
@@ -156,10 +156,10 @@ def target_notes(model: MonitorModel, targets: Targets) -> list[str]:
 def _analyses(window: Window) -> Iterator[tuple[datetime, str, Mapping[str, float]]]:
     """Each one's time, id and values. One without values withdraws an earlier one. Old news is left out."""
     for record in window.records:
-        is_of_casts = not record.values or not record.values.keys().isdisjoint(WARMER)
+        is_of_casts = not record.values or not record.values.keys().isdisjoint(HEARTH_TAGS)
         if record.type == "lab" and is_of_casts and window.end - record.time <= DAY:
             yield record.time, record.id, record.values
-    for tag in WARMER:
+    for tag in HEARTH_TAGS:
         if tag in window.means:
             yield _READINGS_AS_SAMPLES.end_of(window.end), tag, {tag: window.means[tag]}
 

@@ -15,7 +15,7 @@ _NOT_SHAFT = {*HEARTH_CONDITIONS, Condition.WATER_LEAK}
 _SHAFT = {Condition.HANGING, Condition.SLIP, Condition.CHANNELING, Condition.LOW_STOCKLINE}
 
 
-class Fate(StrEnum):
+class EventFate(StrEnum):
     CAUGHT = "caught"
     ALREADY_IN_ALARM = "already_in_alarm"  # an alarm stood during it, but was not raised for it
     MISSED = "missed"
@@ -23,7 +23,7 @@ class Fate(StrEnum):
     PLANNED = "planned"
 
 
-class Role(StrEnum):
+class MatchRole(StrEnum):
     CATCH = "catch"
     REPEAT = "repeat"
     LATE = "late"  # the first alarm of a missed event, raised in its recovery time
@@ -38,7 +38,7 @@ class EventOutcome:
     """
 
     event: Event
-    fate: Fate
+    fate: EventFate
     alarm: Alarm | None
     judged_share: float
     warning: timedelta | None = None
@@ -46,12 +46,12 @@ class EventOutcome:
     @property
     def delay(self) -> timedelta | None:
         """From the start to the raise, negative for a warning."""
-        return self.alarm.raised_at - self.event.start if self.alarm and self.fate is Fate.CAUGHT else None
+        return self.alarm.raised_at - self.event.start if self.alarm and self.fate is EventFate.CAUGHT else None
 
     @property
     def rightly_named(self) -> bool | None:
         """None unless the event was caught, the log names its condition, and the method gives names."""
-        if self.fate is Fate.CAUGHT and self.event.condition and self.alarm and self.alarm.diagnosis:
+        if self.fate is EventFate.CAUGHT and self.event.condition and self.alarm and self.alarm.diagnosis:
             return _names(self.alarm, self.event)
         return None
 
@@ -61,7 +61,7 @@ class AlarmOutcome:
     """`event` is the fault that the alarm belongs to or, for a false alarm, any planned stop that it fell in."""
 
     alarm: Alarm
-    role: Role
+    role: MatchRole
     event: Event | None
 
 
@@ -94,7 +94,7 @@ class _Ledger:
         soon, lately = raised + self._allowances.lead, step_began - self._allowances.recovery
         near = [n for n, event in enumerate(events) if event.start <= soon and self._ends[n] > lately]
         if not (faults := [n for n in near if events[n].is_fault]):
-            return AlarmOutcome(alarm, Role.FALSE, events[near[-1]] if near else None)
+            return AlarmOutcome(alarm, MatchRole.FALSE, events[near[-1]] if near else None)
 
         def likelihood(n: int) -> tuple[bool, bool, bool, timedelta]:
             is_related = not _is_unrelated(alarm, events[n])
@@ -105,14 +105,14 @@ class _Ledger:
             # In the middle of one fault, an alarm is a warning of the next only if it says so.
             current = [n for n in current if events[n].start <= raised or _names(alarm, events[n])]
         if uncaught := [n for n in current if self._may_catch(alarm, n)]:
-            role, number = Role.CATCH, max(uncaught, key=likelihood)
+            role, number = MatchRole.CATCH, max(uncaught, key=likelihood)
             self._catches[number] = alarm
         else:
             number = max(current or faults, key=likelihood)
             if _is_unrelated(alarm, events[number]):
-                return AlarmOutcome(alarm, Role.REPEAT, events[number])
-            missed = self.outcome(number).fate is Fate.MISSED
-            role = Role.LATE if missed and number not in self._announced else Role.REPEAT
+                return AlarmOutcome(alarm, MatchRole.REPEAT, events[number])
+            missed = self.outcome(number).fate is EventFate.MISSED
+            role = MatchRole.LATE if missed and number not in self._announced else MatchRole.REPEAT
         self._announced.add(number)
         return AlarmOutcome(alarm, role, events[number])
 
@@ -122,12 +122,12 @@ class _Ledger:
         # Steps before or after the data have no rows, and were not judged either.
         share = int(judged.sum()) / max(len(judged), (end - event.start) // step if step else 0, 1)
         if not event.is_fault:
-            return EventOutcome(event, Fate.PLANNED, None, share)
+            return EventOutcome(event, EventFate.PLANNED, None, share)
         if not self._covered[number]:
-            return EventOutcome(event, Fate.NOT_COVERED, None, share)
+            return EventOutcome(event, EventFate.NOT_COVERED, None, share)
         warning = self._trace.warning_before(event.start)
         if number in self._catches:
-            return EventOutcome(event, Fate.CAUGHT, self._catches[number], share, warning)
+            return EventOutcome(event, EventFate.CAUGHT, self._catches[number], share, warning)
         standing = [
             alarm
             for alarm in self._trace.alarms
@@ -135,7 +135,7 @@ class _Ledger:
             if not _is_unrelated(alarm, event)
         ]
         alarm = max(standing, key=lambda alarm: _names(alarm, event), default=None)
-        return EventOutcome(event, Fate.ALREADY_IN_ALARM if alarm else Fate.MISSED, alarm, share, warning)
+        return EventOutcome(event, EventFate.ALREADY_IN_ALARM if alarm else EventFate.MISSED, alarm, share, warning)
 
     def _may_catch(self, alarm: Alarm, number: int) -> bool:
         return self._covered[number] and number not in self._catches and not _is_unrelated(alarm, self._events[number])

@@ -11,7 +11,7 @@ TEMPERATURE = "hot_metal_temperature"
 SILICON = "hot_metal_si"
 SULPHUR = "hot_metal_s"
 # Which way each tag moves as the hearth warms, the most telling first.
-WARMER = {TEMPERATURE: +1, SILICON: +1, SULPHUR: -1}
+HEARTH_TAGS = {TEMPERATURE: +1, SILICON: +1, SULPHUR: -1}
 
 
 class Band(NamedTuple):
@@ -35,7 +35,7 @@ class Band(NamedTuple):
         return (value - self.target) / abs(edge - self.target)
 
 
-class Targets(NamedTuple):
+class HearthTargets(NamedTuple):
     """What `plant.toml` says, by tag: the furnace's own bands, and the targets of the whole plant."""
 
     bands: Mapping[str, tuple[float, float]] = {}
@@ -43,7 +43,7 @@ class Targets(NamedTuple):
 
     @classmethod
     def of(cls, plant: Plant, furnace: Furnace) -> Self:
-        levels = {tag: target for tag in WARMER if (target := plant.tag(tag).target) is not None}
+        levels = {tag: target for tag in HEARTH_TAGS if (target := plant.tag(tag).target) is not None}
         return cls(furnace.hearth_bands, levels)
 
     def band(self, tag: str, long_run: float | None, parameters: HearthParameters) -> Band | None:
@@ -55,7 +55,7 @@ class Targets(NamedTuple):
         return None if target is None else Band.around(tag, target, parameters)
 
 
-NO_TARGETS = Targets()
+NO_TARGETS = HearthTargets()
 
 
 class Heat(NamedTuple):
@@ -74,7 +74,9 @@ def heat_of(levels: Mapping[str, float], bands: Mapping[str, Band], parameters: 
     Silicon also moves with the burden and sulphur with the slag. So they may tip the scale, but not speak against it.
     """
     by_tag = {
-        tag: way * bands[tag].position(levels[tag]) for tag, way in WARMER.items() if tag in levels and tag in bands
+        tag: way * bands[tag].position(levels[tag])
+        for tag, way in HEARTH_TAGS.items()
+        if tag in levels and tag in bands
     }
     lead = next((tag for tag in (TEMPERATURE, SILICON) if tag in by_tag), None)
     if lead is None:

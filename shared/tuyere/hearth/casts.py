@@ -11,32 +11,32 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from tuyere.durations import DAY, HOUR
-from tuyere.hearth.band import WARMER, Band, Heat, Targets, heat_of
+from tuyere.hearth.band import HEARTH_TAGS, Band, HearthTargets, Heat, heat_of
 from tuyere.hearth.parameters import HearthParameters
 
 # An instrument that reads all the time must not fill the saved state.
-MOST_AN_HOUR = 12
-_COPY_WITHIN = 2 * HOUR / MOST_AN_HOUR
+MAX_SAMPLES_PER_HOUR = 12
+_COPY_WITHIN = 2 * HOUR / MAX_SAMPLES_PER_HOUR
 
 _TIME = attrgetter("time")
 
 
-class Sample(NamedTuple):
+class CastSample(NamedTuple):
     time: datetime
     id: str
     value: float
 
 
-class Casts(BaseModel):
+class CastHistory(BaseModel):
     """By tag: the `samples` of today and yesterday in order of time, and the medians of the `days` before them."""
 
-    samples: dict[str, list[Sample]] = {}
+    samples: dict[str, list[CastSample]] = {}
     days: dict[str, list[float]] = {}
 
     def start_from(self, usual: Mapping[str, float], days: int, parameters: HearthParameters) -> None:
         """For the tags with no past of their own, take the levels of some days of training, which may be long ago."""
         weight = max(min(days, int(parameters.training_share * parameters.long_run_days)), parameters.fewest_samples)
-        for tag in WARMER:
+        for tag in HEARTH_TAGS:
             if tag in usual and len(self.days.get(tag, ())) < parameters.fewest_samples:
                 self.days[tag] = [usual[tag]] * weight
 
@@ -45,10 +45,10 @@ class Casts(BaseModel):
         for samples in self.samples.values():
             samples[:] = [sample for sample in samples if sample.time != time or sample.id != id]
 
-    def add(self, tag: str, sample: Sample) -> None:
+    def add(self, tag: str, sample: CastSample) -> None:
         _add(self.samples.setdefault(tag, []), sample)
 
-    def heat(self, now: datetime, targets: Targets, parameters: HearthParameters) -> Heat | None:
+    def heat(self, now: datetime, targets: HearthTargets, parameters: HearthParameters) -> Heat | None:
         """None while too few casts are known, or nothing to compare them with."""
         return heat_of(self.levels(now, parameters), self.bands(targets, parameters), parameters)
 
@@ -61,11 +61,11 @@ class Casts(BaseModel):
                 levels[tag] = _level(votes, parameters)
         return levels
 
-    def bands(self, targets: Targets, parameters: HearthParameters) -> dict[str, Band]:
+    def bands(self, targets: HearthTargets, parameters: HearthParameters) -> dict[str, Band]:
         long_run = {tag: median(days) for tag, days in self.days.items() if len(days) >= parameters.fewest_samples}
-        return {tag: band for tag in WARMER if (band := targets.band(tag, long_run.get(tag), parameters))}
+        return {tag: band for tag in HEARTH_TAGS if (band := targets.band(tag, long_run.get(tag), parameters))}
 
-    def close_days(self, now: datetime, targets: Targets, parameters: HearthParameters) -> None:
+    def close_days(self, now: datetime, targets: HearthTargets, parameters: HearthParameters) -> None:
         """Sum up the days before yesterday. A cold or hot one is left out, so the long run does not follow a fault."""
         while (day := self._first_day()) and day < (now - DAY).date():
             medians = self._take_day(day)
@@ -87,24 +87,24 @@ class Casts(BaseModel):
         return medians
 
 
-def level_of(samples: Iterable[Sample], parameters: HearthParameters) -> float:
-    """The level of one tag's samples, of which there is at least one, counted as `Casts` counts them."""
-    kept: list[Sample] = []
+def level_of(samples: Iterable[CastSample], parameters: HearthParameters) -> float:
+    """The level of one tag's samples, of which there is at least one, counted as `CastHistory` counts them."""
+    kept: list[CastSample] = []
     for sample in samples:
         _add(kept, sample)
     return _level(_votes(kept, parameters), parameters)
 
 
-def _add(samples: list[Sample], sample: Sample) -> None:
+def _add(samples: list[CastSample], sample: CastSample) -> None:
     first = bisect_right(samples, sample.time - HOUR, key=_TIME)
     last_hour = samples[first : bisect_right(samples, sample.time, key=_TIME)]
     # Copies must leave room for the next true sample.
     is_copy = any(each.value == sample.value and sample.time - each.time < _COPY_WITHIN for each in last_hour[-1:])
-    if not is_copy and len(last_hour) < MOST_AN_HOUR:
+    if not is_copy and len(last_hour) < MAX_SAMPLES_PER_HOUR:
         insort(samples, sample)
 
 
-def _votes(samples: list[Sample], parameters: HearthParameters) -> list[Sample]:
+def _votes(samples: list[CastSample], parameters: HearthParameters) -> list[CastSample]:
     """Many exports repeat the last analysis in every row, which must not give it more votes in a level.
 
     A coarse instrument also repeats itself, but less often, and each of its readings counts.
@@ -119,7 +119,7 @@ def _votes(samples: list[Sample], parameters: HearthParameters) -> list[Sample]:
     return votes
 
 
-def _level(votes: list[Sample], parameters: HearthParameters) -> float:
+def _level(votes: list[CastSample], parameters: HearthParameters) -> float:
     """The median over the hours up to the newest sample. Where casts are far apart, it reaches further back."""
     since = votes[-1].time - parameters.level_window
     count = max(sum(sample.time > since for sample in votes), parameters.fewest_samples)

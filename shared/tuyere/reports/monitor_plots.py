@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from tuyere.evaluation import Evaluation, Role, Trace
-from tuyere.hearth.band import WARMER
+from tuyere.evaluation import Evaluation, MatchRole, Trace
+from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.messages.results import Alarm
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.config import Plant
@@ -77,7 +77,7 @@ class Plots:
         if self.casts is None or named not in HEARTH_CONDITIONS:
             return {}
         near = self.casts[(self.casts.index >= close_up.start) & (self.casts.index <= close_up.end)]
-        tags = [self.plant.tag(name) for name in WARMER if name in near]
+        tags = [self.plant.tag(name) for name in HEARTH_TAGS if name in near]
         valid = {tag.name: near[tag.name][near[tag.name].between(tag.low, tag.high)] for tag in tags}
         return {name: samples for name, samples in valid.items() if len(samples)}
 
@@ -182,7 +182,7 @@ class Plots:
             false: [
                 (each.alarm.raised_at, each.alarm.ended_at or last)
                 for each in self.evaluation.alarms
-                if (each.role is Role.FALSE) == false
+                if (each.role is MatchRole.FALSE) == false
             ]
             for false in (False, True)
         }

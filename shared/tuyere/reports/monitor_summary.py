@@ -4,7 +4,7 @@ from dataclasses import asdict
 from datetime import datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from tuyere.evaluation import AlarmOutcome, Evaluation, EventOutcome, Fate, Role
+from tuyere.evaluation import AlarmOutcome, Evaluation, EventFate, EventOutcome, MatchRole
 from tuyere.messages.results import Caution, SensorNotice
 from tuyere.plant.states import State
 from tuyere.reports.wording import NOTHING, counted, duration, percent, words
@@ -18,9 +18,9 @@ class Headline(NamedTuple):
 
 def headlines(evaluation: Evaluation) -> list[Headline]:
     """Each figure with what it rests on."""
-    count, delays, namings = evaluation.count, evaluation.delays, evaluation.namings
+    count, delays, namings = evaluation.count, evaluation.delays, evaluation.name_checks
     rate, notices = evaluation.false_alarms_per_day, evaluation.trace.notices
-    fates = [f"{count(fate):,} {words(fate)}" for fate in Fate if fate is not Fate.CAUGHT and count(fate)]
+    fates = [f"{count(fate):,} {words(fate)}" for fate in EventFate if fate is not EventFate.CAUGHT and count(fate)]
     blind = [
         f"{duration(time)} {'without data' if state is State.STALE else words(state)}"
         for state, time in sorted(evaluation.time_not_judged.items(), key=lambda item: -item[1])
@@ -28,7 +28,7 @@ def headlines(evaluation: Evaluation) -> list[Headline]:
     return [
         Headline(
             "Events caught",
-            f"{count(Fate.CAUGHT):,} of {evaluation.faults:,}" if evaluation.faults else NOTHING,
+            f"{count(EventFate.CAUGHT):,} of {evaluation.faults:,}" if evaluation.faults else NOTHING,
             ", ".join(fates) or ("none missed" if evaluation.events else "the log has none"),
         ),
         Headline(
@@ -43,13 +43,13 @@ def headlines(evaluation: Evaluation) -> list[Headline]:
         ),
         Headline(
             "Repeat alarms",
-            f"{count(Role.REPEAT):,}",
-            f"and {count(Role.LATE):,} too late to catch" if count(Role.LATE) else "",
+            f"{count(MatchRole.REPEAT):,}",
+            f"and {count(MatchRole.LATE):,} too late to catch" if count(MatchRole.LATE) else "",
         ),
         Headline(
             "False alarms a day",
             NOTHING if rate is None else f"{rate:.2f}" if rate >= 0.1 else f"{rate:.2g}",
-            f"{count(Role.FALSE):,} in {duration(evaluation.normal_time)} of normal time",
+            f"{count(MatchRole.FALSE):,} in {duration(evaluation.normal_time)} of normal time",
         ),
         Headline(
             "Normal time in alarm",
@@ -143,11 +143,11 @@ def as_document(evaluation: Evaluation, zone: tzinfo) -> dict[str, object]:
 
     return {
         "faults": evaluation.faults,
-        **{fate.value: count(fate) for fate in Fate},
+        **{fate.value: count(fate) for fate in EventFate},
         "median_delay_s": _seconds(evaluation.median_delay),
-        "named": len(evaluation.namings),
-        "rightly_named": sum(evaluation.namings),
-        **{f"{role}_alarms": count(role) for role in Role if role is not Role.CATCH},
+        "named": len(evaluation.name_checks),
+        "rightly_named": sum(evaluation.name_checks),
+        **{f"{role}_alarms": count(role) for role in MatchRole if role is not MatchRole.CATCH},
         "false_alarms_per_day": evaluation.false_alarms_per_day,
         "normal_days": evaluation.normal_time / timedelta(days=1),
         "share_in_alarm": evaluation.share_in_alarm,

@@ -14,10 +14,10 @@ from tuyere.plant.states import Grade
 from tuyere.plant.tags import Better, Tag
 from tuyere.reports import page, status_plots
 from tuyere.scoring.factors import communalities_by_extraction
-from tuyere.scoring.fitting import Study
-from tuyere.scoring.index import Parameter, StatusIndex
-from tuyere.scoring.lags import FEWEST_HOURS, LagTable
-from tuyere.scoring.weighting import LEADING_LOADING, oriented
+from tuyere.scoring.fitting import FitResult
+from tuyere.scoring.index import IndexFormula, Parameter
+from tuyere.scoring.lags import MIN_LAG_HOURS, LagTable
+from tuyere.scoring.weighting import LEADING_LOADING, orient_factors
 
 MOST_EVENTS = 100
 # Which way the index should go as a parameter rises, below its centre and above it.
@@ -33,7 +33,7 @@ class Weight(NamedTuple):
     rewards_worse: bool
 
 
-def status_report(study: Study, lags: LagTable, events: Sequence[Event], plant: Plant) -> str:
+def status_report(study: FitResult, lags: LagTable, events: Sequence[Event], plant: Plant) -> str:
     """The page, as HTML."""
     zone, index, manifest = ZoneInfo(plant.time_zone), study.hours[INDEX], study.file.manifest
     within = [
@@ -41,7 +41,7 @@ def status_report(study: Study, lags: LagTable, events: Sequence[Event], plant: 
         for event in sorted(events, key=lambda event: event.start)
         if event.start <= manifest.trained_to and Allowances().end_of(event) >= manifest.trained_from
     ]
-    loadings = _by_factor(oriented(study.analysis, plant)[0])
+    loadings = _by_factor(orient_factors(study.analysis, plant)[0])
 
     def when(time: datetime) -> str:
         return time.astimezone(zone).strftime("%Y-%m-%d %H:%M")
@@ -57,24 +57,24 @@ def status_report(study: Study, lags: LagTable, events: Sequence[Event], plant: 
         study=study,
         manifest=manifest,
         zone=plant.time_zone,
-        horizon_h=study.trials[INDEX].forecaster.question.horizon_h,
+        horizon_h=study.validations[INDEX].forecaster.spec.horizon_h,
         grades=index.dropna().map(Grade.of).value_counts(normalize=True).reindex(list(Grade), fill_value=0),
         events=within,
         events_outside=len(events) - len(within),
         course=status_plots.course(index, within, zone),
         weights=weights(study.index, plant),
-        forecasts={target: status_plots.forecast(trial.held_out, zone) for target, trial in study.trials.items()},
+        forecasts={target: status_plots.forecast(trial.held_out, zone) for target, trial in study.validations.items()},
         lags=lags,
         scree=status_plots.scree(study.analysis.eigenvalues, len(loadings.columns)),
         loadings=loadings,
         extractions=communalities_by_extraction(study.factored),
-        fewest_lag_hours=FEWEST_HOURS,
+        fewest_lag_hours=MIN_LAG_HOURS,
         leading_loading=LEADING_LOADING,
         most_events=MOST_EVENTS,
     )
 
 
-def weights(index: StatusIndex, plant: Plant) -> list[Weight]:
+def weights(index: IndexFormula, plant: Plant) -> list[Weight]:
     """The heaviest first."""
     rows = []
     for name, (below, above) in index.slopes.items():

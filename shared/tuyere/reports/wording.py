@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from math import isnan
 
-from tuyere.hearth.band import WARMER
+from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, SensorNotice
 from tuyere.plant.states import CautionCause
 
@@ -76,7 +76,7 @@ def reading(clue: Clue) -> str:
     >>> reading(Clue("hot_metal_temperature", 1456.0, 1518.0, "°C"))
     '1,456 °C, target 1,518'
     """
-    reference = "target" if clue.tag in WARMER else "usually"
+    reference = "target" if clue.tag in HEARTH_TAGS else "usually"
     text = f"{f'{number(clue.actual)} {clue.unit}'.strip()}, {reference} {number(clue.usual)}"
     if clue.usual_at_full_wind is None:
         return text

@@ -3,14 +3,14 @@
 from enum import StrEnum
 
 
-class Method(StrEnum):
+class StatusMethod(StrEnum):
     DIRECTED = "directed"  # no parameter can raise the index by getting worse
     PAPER = "paper"
 
 
-DEFAULT_METHOD = Method.DIRECTED
+DEFAULT_METHOD = StatusMethod.DIRECTED
 DEFAULT_HORIZON_H = 3
-LONGEST_HORIZON_H = 24
+MAX_HORIZON_H = 24
 
 
 class Extraction(StrEnum):

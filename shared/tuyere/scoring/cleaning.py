@@ -17,7 +17,7 @@ _NEIGHBOURS = 4
 
 
 @dataclass(frozen=True)
-class Cleaned:
+class CleanedTable:
     """`removed` counts, for each column kept, the values blanked as `repeats`, `filled` in, and blanked as `outliers`.
 
     `dropped` says why each other column went.
@@ -33,14 +33,14 @@ class Cleaned:
         return [*(f"left out {name}: {why}" for name, why in self.dropped.items()), totals]
 
 
-def clean(
+def clean_table(
     table: pd.DataFrame,
     carried: Collection[str] = (),
     *,
     held: Collection[str] = (),
     most_lost: float = MOST_LOST,
     longest_fill: float = math.inf,
-) -> Cleaned:
+) -> CleanedTable:
     """Apply the rules to hourly rows. A column goes if over `most_lost` of it is repeats, or then missing.
 
     `carried` columns hold analyses carried forward, whose repeats and extremes are real. So are the repeats of `held`
@@ -67,7 +67,7 @@ def clean(
             kept[name] = filled.mask(outlying)
             removed[name] = repeated.sum(), filled.count() - values.count(), outlying.sum()
     counts = pd.DataFrame(removed, index=["repeats", "filled", "outliers"], dtype=int).T
-    return Cleaned(pd.DataFrame(kept, table.index), dropped, counts)
+    return CleanedTable(pd.DataFrame(kept, table.index), dropped, counts)
 
 
 def repeats(values: pd.Series) -> pd.Series:

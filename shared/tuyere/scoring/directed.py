@@ -12,9 +12,9 @@ from tuyere.models.modelfile import Array
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import Better, Tag
 from tuyere.scoring.factors import FactorAnalysis
-from tuyere.scoring.index import WIND, Chill, Parameter, StatusIndex, Term
-from tuyere.scoring.scales import SCALES, least_scale
-from tuyere.scoring.weighting import LEAST_COMPLETE, factor_of, oriented, published_index
+from tuyere.scoring.index import WIND, Chill, IndexFormula, Parameter, Term
+from tuyere.scoring.scales import MIN_SCALES, min_scale
+from tuyere.scoring.weighting import LEAST_COMPLETE, factor_of, orient_factors, published_index
 
 # Every parameter with a better direction counts for at least this share of the average weight.
 FLOOR = 0.3
@@ -73,7 +73,7 @@ class Side(NamedTuple):
 
 def directed_index(
     rows: pd.DataFrame, levels: pd.DataFrame, analysis: FactorAnalysis, plant: Plant, bands: Bands
-) -> StatusIndex:
+) -> IndexFormula:
     """The index nearest the paper's in which every parameter counts, and none can gain by getting worse.
 
     It has the same spread if the weights' bounds allow, so the same grades apply. Each parameter belongs to the factor
@@ -88,14 +88,14 @@ def directed_index(
         if name in parameters and plant.tag(name).better in (Better.TARGET, Better.HIGHER)
     }
     terms = _terms(rows, parameters, _chill_points(levels, chills), published, plant)
-    loadings, _ = oriented(analysis, plant)
+    loadings, _ = orient_factors(analysis, plant)
     home = loadings.abs().idxmax(axis=1).astype(str)
     factors = [
         factor_of(loadings[factor.name], factor.weight, own)
         for factor in published.factors
         if (own := {tag: term for tag, term in terms.items() if home[tag] == factor.name})
     ]
-    return StatusIndex(
+    return IndexFormula(
         parameters=parameters,
         factors=factors,
         least_complete=LEAST_COMPLETE,
@@ -114,7 +114,7 @@ def _target(tag: Tag, values: pd.Series, bands: Bands) -> float:
 
 def _parameter(tag: Tag, values: pd.Series, bands: Bands) -> Parameter:
     mean = values.mean()
-    deviation = max(values.std(), least_scale(tag, mean))
+    deviation = max(values.std(), min_scale(tag, mean))
     centre = _target(tag, values, bands) if tag.better is Better.TARGET else mean
     # A real cut in wind is many deviations, and must go on counting.
     lowest = 0 if tag.name in _DRIVING else min(mean, centre) - REACH * deviation
@@ -124,7 +124,7 @@ def _parameter(tag: Tag, values: pd.Series, bands: Bands) -> Parameter:
 def _chill(tag: Tag, values: pd.Series, bands: Bands) -> Chill:
     rule = CHILLS[tag.name]
     target = _target(tag, values, bands)
-    unit = max(target, least_scale(tag, target)) if rule.is_relative else 1
+    unit = max(target, min_scale(tag, target)) if rule.is_relative else 1
     start = target - rule.margin * unit
     to_severe = rule.severe * unit
     if tag.name in bands:
@@ -137,7 +137,7 @@ def _chill(tag: Tag, values: pd.Series, bands: Bands) -> Chill:
 
 
 def _terms(
-    rows: pd.DataFrame, parameters: dict[str, Parameter], chill_points: Array, paper: StatusIndex, plant: Plant
+    rows: pd.DataFrame, parameters: dict[str, Parameter], chill_points: Array, paper: IndexFormula, plant: Plant
 ) -> dict[str, Term]:
     weights = pd.Series({tag: below for tag, (below, _) in paper.slopes.items()})
     aim = ((rows - rows.mean()) / rows.std()).fillna(0) @ weights
@@ -176,9 +176,9 @@ def _is_minor(side: Side, merits: pd.Series, plant: Plant) -> bool:
 def _bounds(side: Side, values: pd.Series, floor: float, *, minor: bool) -> tuple[float, float]:
     """The fewest and the most points that a side may have for one deviation."""
     tag = side.tag
-    scale = least_scale(tag, values.mean())
+    scale = min_scale(tag, values.mean())
     # How many least scales make a deviation. Of a plant's own tag, too little is known to count on that.
-    scales = max(values.std() / scale, 1) if tag.name in SCALES else 1
+    scales = max(values.std() / scale, 1) if tag.name in MIN_SCALES else 1
     fewest, most = USUAL_WORTH
     if tag.better is Better.NEITHER:
         return -most, most

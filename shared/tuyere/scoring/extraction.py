@@ -11,13 +11,13 @@ from tuyere.models.modelfile import Array
 from tuyere.scoring.choices import Extraction
 
 # Left free, a fit can give a column more than all of its variance: a Heywood case.
-MOST_COMMUNALITY = 0.999
+MAX_COMMUNALITY = 0.999
 # An eigenvalue this small is the rounding of a file's figures, which an inverse would magnify into a result.
-SINGULAR = 1e-6
+SINGULAR_EIGENVALUE = 1e-6
 
 
 class Extracted(NamedTuple):
-    """`heywood` marks the columns whose communality is held at `MOST_COMMUNALITY`.
+    """`heywood` marks the columns whose communality is held at `MAX_COMMUNALITY`.
 
     A fitted model's communality is what its unique variance leaves. That is the sum of the squared loadings, except
     under GLS and in a Heywood case under ULS.
@@ -41,7 +41,7 @@ def extract(correlation: pd.DataFrame, extraction: Extraction, factors: int) -> 
     else:
         _require_freedom(len(matrix), factors, extraction)
         extracted = _fit(matrix, factors, extraction)
-    found = int(((extracted.loadings**2).sum(axis=0) > SINGULAR**2).sum())
+    found = int(((extracted.loadings**2).sum(axis=0) > SINGULAR_EIGENVALUE**2).sum())
     if found < factors:
         cure = f"ask for at most {found}" if found else "use principal extraction"
         raise InputError(f"{extraction} extraction finds {found} factors in these columns, not {factors}; {cure}")
@@ -91,7 +91,7 @@ def _fit(correlation: Array, factors: int, extraction: Extraction) -> Extracted:
             value = np.trace(excess @ excess) / 2
         return value, np.diag(excess @ weight) * unique
 
-    least = 1 - MOST_COMMUNALITY
+    least = 1 - MAX_COMMUNALITY
     start = np.clip((1 - factors / width / 2) / np.diag(inverse), least, 1)
     search = minimize(
         misfit,
@@ -108,8 +108,8 @@ def _fit(correlation: Array, factors: int, extraction: Extraction) -> Extracted:
 
 def _require_inverse(correlation: pd.DataFrame, extraction: Extraction) -> None:
     eigenvalues, directions = np.linalg.eigh(correlation)
-    if eigenvalues[0] < SINGULAR:
-        parts = np.linalg.norm(directions[:, eigenvalues < SINGULAR], axis=1)
+    if eigenvalues[0] < SINGULAR_EIGENVALUE:
+        parts = np.linalg.norm(directions[:, eigenvalues < SINGULAR_EIGENVALUE], axis=1)
         raise InputError(
             f"{listing(correlation.columns[parts > 0.01])} follow from one another, which {extraction} extraction "
             "cannot work with; remove one of them, or use principal or uls"

@@ -43,7 +43,7 @@ class FactorAnalysis:
         return (self.loadings**2).sum(axis=0)
 
 
-def analyse(
+def analyse_factors(
     table: pd.DataFrame,
     rotation: Rotation,
     *,
@@ -85,7 +85,7 @@ def analyse(
 
 def communalities_by_extraction(table: pd.DataFrame, *, factors: int | None = None) -> pd.DataFrame:
     """A column for each extraction, of NaN where it cannot work. Raises InputError if none can."""
-    principal = analyse(table, Rotation.NONE, factors=factors)
+    principal = analyse_factors(table, Rotation.NONE, factors=factors)
     compared = pd.DataFrame(np.nan, table.columns, [extraction.value for extraction in Extraction])
     for extraction in Extraction:
         with suppress(InputError):
@@ -93,7 +93,7 @@ def communalities_by_extraction(table: pd.DataFrame, *, factors: int | None = No
     return compared
 
 
-def screen(
+def screen_columns(
     table: pd.DataFrame,
     rotation: Rotation,
     least: float = 0.5,
@@ -105,10 +105,10 @@ def screen(
 
     Columns are dropped once, weakest first, and three always stay: some that are left may be under `least`.
     """
-    communalities = analyse(table, Rotation.NONE, extraction=extraction, factors=factors).communalities
+    communalities = analyse_factors(table, Rotation.NONE, extraction=extraction, factors=factors).communalities
     droppable = communalities.sort_values(kind="stable").iloc[:-_FEWEST_SCREENED]
     dropped = {str(name): share for name, share in droppable.items() if share < least}
-    return analyse(table.drop(columns=list(dropped)), rotation, extraction=extraction, factors=factors), dropped
+    return analyse_factors(table.drop(columns=list(dropped)), rotation, extraction=extraction, factors=factors), dropped
 
 
 def _complete_rows(table: pd.DataFrame) -> pd.DataFrame:

@@ -19,15 +19,15 @@ from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.states import ForecastMethod
 from tuyere.plant.tags import TAGS, Better, Kind, known_tag, numbered
-from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Method, Rotation
-from tuyere.scoring.cleaning import Cleaned, clean
+from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Rotation, StatusMethod
+from tuyere.scoring.cleaning import CleanedTable, clean_table
 from tuyere.scoring.directed import directed_index
-from tuyere.scoring.factors import FactorAnalysis, analyse, screen
-from tuyere.scoring.forecaster import Question
-from tuyere.scoring.hourly import Alignment, Carried, Hour, obtainable
-from tuyere.scoring.index import StatusIndex
-from tuyere.scoring.model import Settings
-from tuyere.scoring.validation import FEWEST_HOURS, Trial, train
+from tuyere.scoring.factors import FactorAnalysis, analyse_factors, screen_columns
+from tuyere.scoring.forecaster import ForecastSpec
+from tuyere.scoring.hourly import AlignedHour, Alignment, AlignmentState, derivable_tags
+from tuyere.scoring.index import IndexFormula
+from tuyere.scoring.model import StatusSettings
+from tuyere.scoring.validation import MIN_TRAINING_HOURS, ValidationResult, train_forecaster
 from tuyere.scoring.weighting import published_index
 from tuyere.streams.assembler import assemble_windows
 
@@ -49,7 +49,7 @@ MOST_LOST, LONGEST_FILL_H = 0.5, 3
 
 
 @dataclass(frozen=True)
-class Study:
+class FitResult:
     """A new model, a line for each thing the fit left out or found, and the working behind it.
 
     `hours` has every hour from the first on blast to the last, with its values and `index` as they would have been
@@ -60,11 +60,11 @@ class Study:
     file: ModelFile
     notes: list[str]
     hours: pd.DataFrame
-    cleaned: Cleaned
+    cleaned: CleanedTable
     factored: pd.DataFrame
     analysis: FactorAnalysis
-    index: StatusIndex
-    trials: dict[str, Trial]
+    index: IndexFormula
+    validations: dict[str, ValidationResult]
 
     @property
     def real_time_inputs(self) -> pd.DataFrame:
@@ -77,25 +77,25 @@ def fit_status(
     plant: Plant,
     furnace: Furnace,
     *,
-    method: Method = DEFAULT_METHOD,
+    method: StatusMethod = DEFAULT_METHOD,
     horizon_h: int = DEFAULT_HORIZON_H,
     stoppages: Sequence[tuple[datetime, datetime]] = (),
     seed: int = 0,
     progress: Callable[[float], None] = lambda _: None,
-) -> Study:
+) -> FitResult:
     """Learn the index and its forecasters from a table of tags, less any `stoppages` that the log gives.
 
     Raises InputError if it will not do.
     """
-    columns, published = [tag for tag in history.columns if is_used(tag, plant)], method is Method.PAPER
+    columns, published = [tag for tag in history.columns if is_status_input(tag, plant)], method is StatusMethod.PAPER
     if columns and not any(plant.tag(tag).kind is Kind.READING for tag in columns):
         raise InputError("the files hold only analyses or charges; add the furnace's process readings")
-    tags = sorted(obtainable(columns, furnace.constants))
+    tags = sorted(derivable_tags(columns, furnace.constants))
     candidates = [tag for tag in tags if _is_parameter(tag, plant)]
     _require_parameters(candidates, f"the columns are {listing(history.columns)}")
     history = history[columns].dropna(how="all")
     alignment = Alignment(
-        ranges={name: _range(name, plant) for name in sorted({*TAGS, *tags}) if is_used(name, plant)},
+        ranges={name: _range(name, plant) for name in sorted({*TAGS, *tags}) if is_status_input(name, plant)},
         constants=furnace.constants,
         gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
         usual=history.mask(history == 0).median().dropna().to_dict(),
@@ -107,23 +107,23 @@ def fit_status(
 
     carried, inputs = [tag for tag in tags if plant.tag(tag).kind is Kind.LAB], set(tags) & set(REAL_TIME_INPUTS)
     if published:
-        cleaned = clean(blowing[sorted({*candidates, *inputs})], carried, held=held)
+        cleaned = clean_table(blowing[sorted({*candidates, *inputs})], carried, held=held)
     else:
-        cleaned = clean(blowing[candidates], carried, held=held, most_lost=MOST_LOST, longest_fill=LONGEST_FILL_H)
+        cleaned = clean_table(blowing[candidates], carried, held=held, most_lost=MOST_LOST, longest_fill=LONGEST_FILL_H)
     parameters = [tag for tag in candidates if tag not in cleaned.dropped]
     _require_parameters(parameters, listing((f"{tag}: {why}" for tag, why in cleaned.dropped.items()), 4))
     notes += cleaned.notes()
 
     rows = cleaned.table[parameters]
     if published:
-        analysis, weak = screen(rows, Rotation.QUARTIMAX)
+        analysis, weak = screen_columns(rows, Rotation.QUARTIMAX)
         notes += [f"left {tag} out of the index: its communality is {share:.2f}" for tag, share in weak.items()]
         factored = rows[analysis.loadings.index].dropna()
         index = published_index(factored, analysis, plant)
         inputs = inputs - cleaned.dropped.keys() or set(parameters)
     else:
         factored = rows.fillna(rows.mean())
-        analysis = analyse(factored, Rotation.QUARTIMAX)
+        analysis = analyse_factors(factored, Rotation.QUARTIMAX)
         levels = pd.DataFrame([hour.levels for hour in worked], blowing.index, tags)
         index = directed_index(rows, levels, analysis, plant, furnace.hearth_bands)
         if not index.chills:
@@ -137,19 +137,19 @@ def fit_status(
     targets = [INDEX, *(tag for tag in THERMAL_STATE if tag in tags and not published)]
     for done, target in enumerate(targets, 1):
         how = ForecastMethod.PAPER if published else ForecastMethod.BOOSTED
-        question = Question(target=target, inputs=sorted(inputs - {target}), horizon_h=horizon_h, method=how)
-        if trial := train(question, hours, seed):
+        question = ForecastSpec(target=target, inputs=sorted(inputs - {target}), horizon_h=horizon_h, method=how)
+        if trial := train_forecaster(question, hours, seed):
             trials[target] = trial
             notes.append(_verdict(trial))
         elif target == INDEX:
             raise InputError(
-                f"too little data: under {FEWEST_HOURS} hours have an index both then and {horizon_h} h later; "
+                f"too little data: under {MIN_TRAINING_HOURS} hours have an index both then and {horizon_h} h later; "
                 "give a longer history"
             )
         progress(0.3 + 0.7 * done / len(targets))
 
     used = sorted({*index.parameters, *inputs, *trials} - {INDEX})
-    questions = [trial.forecaster.question for trial in trials.values()]
+    questions = [trial.forecaster.spec for trial in trials.values()]
     manifest = Manifest(
         kind="status",
         method=method,
@@ -160,10 +160,10 @@ def fit_status(
         trained_to=blowing.index[-1].to_pydatetime(),
         validation=_figures(len(blowing), analysis, trials),
         seed=seed,
-        settings=Settings(alignment=alignment, index=index, forecasts=questions).model_dump(mode="json"),
+        settings=StatusSettings(alignment=alignment, index=index, forecasts=questions).model_dump(mode="json"),
     )
     arrays = {f"{target}.{name}": a for target, trial in trials.items() for name, a in trial.forecaster.arrays.items()}
-    return Study(ModelFile.seal(manifest, arrays), notes, hours, cleaned, factored, analysis, index, trials)
+    return FitResult(ModelFile.seal(manifest, arrays), notes, hours, cleaned, factored, analysis, index, trials)
 
 
 def _is_parameter(name: str, plant: Plant) -> bool:
@@ -171,7 +171,7 @@ def _is_parameter(name: str, plant: Plant) -> bool:
     return name in UNDIRECTED_PARAMETERS or (directed and name not in PARTS_OF_PRESSURE_DROP)
 
 
-def is_used(name: str, plant: Plant) -> bool:
+def is_status_input(name: str, plant: Plant) -> bool:
     """Any other column is not read at all, or it would count towards whether an hour is whole or frozen."""
     unused = known_tag(name) is None or name in UNUSED or numbered("stockline", [name])
     return _is_parameter(name, plant) or not unused
@@ -192,9 +192,9 @@ def _require_parameters(parameters: list[str], context: str) -> None:
 
 def _blowing_hours(
     history: pd.DataFrame, plant: Plant, alignment: Alignment, stoppages: Sequence[tuple[datetime, datetime]]
-) -> tuple[list[Hour], set[str], list[str]]:
+) -> tuple[list[AlignedHour], set[str], list[str]]:
     """The hours that can be graded, the tags mostly sent on change, and a note of the other hours."""
-    carried = Carried()
+    carried = AlignmentState()
     worked = []
     left_out = Counter[str]()
     hours_held = Counter[str]()
@@ -206,19 +206,19 @@ def _blowing_hours(
         else:
             worked.append(hour)
             hours_held.update(window.held.keys())
-    if len(worked) < FEWEST_HOURS:
+    if len(worked) < MIN_TRAINING_HOURS:
         raise InputError(
-            f"too little data: {len(worked)} hours on blast with readings; give at least {FEWEST_HOURS}, better months"
+            f"too little data: {len(worked)} hours on blast with readings; give at least {MIN_TRAINING_HOURS}, better months"
         )
     notes = [f"left out hours: {', '.join(f'{count:,} {why}' for why, count in left_out.items())}"] if left_out else []
     if len(worked) < AMPLE_HOURS:
         notes.append(f"{len(worked) / 24:.0f} days show little of a furnace's range; refit once there are 60 or more")
     held = [tag for tag, hours in hours_held.items() if hours > len(worked) / 2]
-    return worked, obtainable(held, alignment.constants), notes
+    return worked, derivable_tags(held, alignment.constants), notes
 
 
-def _verdict(trial: Trial) -> str:
-    question = trial.forecaster.question
+def _verdict(trial: ValidationResult) -> str:
+    question = trial.forecaster.spec
     baselines = question.baselines
     ratios = " and ".join(f"{trial.ratio(column):.2f} times that of {name}" for column, name in baselines.items())
     verdict = f"{question.target} {question.horizon_h} h ahead, on later hours: the model's error is {ratios}"
@@ -229,7 +229,7 @@ def _verdict(trial: Trial) -> str:
     return f"{verdict}; the 90% band held {trial.band_coverage:.0%}"
 
 
-def _figures(hours: int, analysis: FactorAnalysis, trials: dict[str, Trial]) -> dict[str, float]:
+def _figures(hours: int, analysis: FactorAnalysis, trials: dict[str, ValidationResult]) -> dict[str, float]:
     figures = {
         "training_hours": hours,
         "kmo": analysis.kmo,
@@ -240,6 +240,6 @@ def _figures(hours: int, analysis: FactorAnalysis, trials: dict[str, Trial]) -> 
         figures[f"{target}.rmse"] = trial.accuracy("forecast").rmse
         figures[f"{target}.no_change_rmse"] = trial.accuracy("no_change").rmse
         figures[f"{target}.trailing_mean_rmse"] = trial.accuracy("trailing_mean").rmse
-        figures[f"{target}.trailing_span_h"] = trial.forecaster.question.trailing_span_h
+        figures[f"{target}.trailing_span_h"] = trial.forecaster.spec.trailing_span_h
         figures[f"{target}.band_coverage"] = trial.band_coverage
     return figures

@@ -33,7 +33,7 @@ def trailing_mean(values: Array, hours: int) -> Array:
     return mean
 
 
-class Question(BaseModel):
+class ForecastSpec(BaseModel):
     """What to forecast, from what, how far ahead and by which method, and the span of its trailing mean."""
 
     target: str
@@ -107,7 +107,7 @@ def _standardised(features: Array, centre: Array, scale: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Errors:
+class ErrorDistribution:
     """The quantiles, at LEVELS, of held-out errors in units of `width`, which grows when the furnace is restless."""
 
     quantiles: Array
@@ -134,7 +134,7 @@ class Errors:
         return np.asarray(np.interp(gaps / self.width(unrest), self.quantiles, LEVELS))
 
 
-class Outlook(NamedTuple):
+class ForecastSeries(NamedTuple):
     """A row an hour, NaN where there is no forecast."""
 
     value: Array
@@ -144,18 +144,18 @@ class Outlook(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Forecaster:
-    question: Question
+class HourlyForecaster:
+    spec: ForecastSpec
     regression: Regression
-    errors: Errors
+    errors: ErrorDistribution
 
     @classmethod
-    def of(cls, question: Question, arrays: Mapping[str, Array]) -> Self:
+    def of(cls, question: ForecastSpec, arrays: Mapping[str, Array]) -> Self:
         trees = BoostedTrees(**arrays_under(arrays, "trees"))
         return cls(
             question,
             Regression(**arrays_under(arrays, "regression"), trees=trees),
-            Errors(**arrays_under(arrays, "errors")),
+            ErrorDistribution(**arrays_under(arrays, "errors")),
         )
 
     @property
@@ -164,13 +164,13 @@ class Forecaster:
         parts = {"trees": regression.pop("trees"), "regression": regression, "errors": asdict(self.errors)}
         return {f"{name}.{key}": array for name, arrays in parts.items() for key, array in arrays.items()}
 
-    def outlook(self, hours: pd.DataFrame) -> Outlook:
+    def outlook(self, hours: pd.DataFrame) -> ForecastSeries:
         """The forecast from each of some consecutive hours, using only it and those before."""
-        value = self.question.start(hours)
-        unrest = self.question.unrest(hours)
-        mean = self.question.trailing_mean(hours)
-        if self.question.method is ForecastMethod.TRAILING_MEAN:
+        value = self.spec.start(hours)
+        unrest = self.spec.unrest(hours)
+        mean = self.spec.trailing_mean(hours)
+        if self.spec.method is ForecastMethod.TRAILING_MEAN:
             value = np.where(np.isnan(value), np.nan, mean)
-        elif self.question.method is not ForecastMethod.NO_CHANGE:
-            value = value + self.regression.predict(self.question.features(hours))
-        return Outlook(value, self.errors.reach(unrest), unrest, mean)
+        elif self.spec.method is not ForecastMethod.NO_CHANGE:
+            value = value + self.regression.predict(self.spec.features(hours))
+        return ForecastSeries(value, self.errors.reach(unrest), unrest, mean)

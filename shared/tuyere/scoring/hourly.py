@@ -17,7 +17,7 @@ from tuyere.plant.formulas import Constants, derive, utilisation_coefficient
 from tuyere.plant.states import State
 from tuyere.plant.tags import LAB_AGE_LIMIT, TAGS, Better
 from tuyere.plant.unit_changes import NEAR, Change, Seen, follow_changes, impossible, is_witness
-from tuyere.scoring.laboratory import Analysis, Laboratory
+from tuyere.scoring.laboratory import LabSamples, LabValue
 from tuyere.streams.windows import Window, WindowSpec
 
 _HOURS_THAT_MAKE_A_DAY = 20
@@ -37,7 +37,7 @@ _GAS = frozenset({"top_co", "top_co2", "gas_utilisation"})
 
 
 @dataclass(frozen=True)
-class Hour:
+class AlignedHour:
     """The hour ending at `end`: what was measured and derived, the analyses in force, and any state that rules out
     an index. `blowing_since` is the end of the last hour off blast. `lost` has the last level of each tag that
     this hour lacks, and a working hour of the last days had.
@@ -45,7 +45,7 @@ class Hour:
 
     end: datetime
     measured: dict[str, float]
-    analyses: dict[str, Analysis]
+    analyses: dict[str, LabValue]
     blowing_since: datetime | None
     obstacle: State | None
     lost: dict[str, float] = field(default_factory=dict)
@@ -64,10 +64,10 @@ class Hour:
         return {} if self.obstacle else self.values
 
 
-class Carried(BaseModel):
+class AlignmentState(BaseModel):
     """What outlives an hour: the analyses, the last day's iron and stoppage, and how data usually comes."""
 
-    laboratory: Laboratory = Field(default_factory=Laboratory)
+    laboratory: LabSamples = Field(default_factory=LabSamples)
     iron: list[tuple[datetime, float]] = []
     minutes: list[int] = []
     unchanged: dict[str, tuple[float, int]] = {}
@@ -95,7 +95,7 @@ class Alignment(BaseModel):
     def cut(self) -> WindowSpec:
         return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), frozenset(self.ranges), self.ranges)
 
-    def align(self, carried: Carried, window: Window) -> Hour:
+    def align(self, carried: AlignmentState, window: Window) -> AlignedHour:
         """The hour of a window, updating `carried`. Windows must come in order, cut by `cut`."""
         # An hour in which the blast went off or came on is no more a working hour than one spent off.
         rescaled = self._in_another_unit(carried, window)
@@ -124,10 +124,10 @@ class Alignment(BaseModel):
         if obstacle is State.OFF_BLAST:
             carried.last_off_blast = window.end
         analyses = carried.laboratory.at(window.end, carried.last_off_blast)
-        hour = Hour(window.end, self._valid(derived) | values, analyses, carried.last_off_blast, obstacle)
+        hour = AlignedHour(window.end, self._valid(derived) | values, analyses, carried.last_off_blast, obstacle)
         return replace(hour, lost=_lost(carried, hour))
 
-    def receive(self, carried: Carried, records: Iterable[Record]) -> None:
+    def receive(self, carried: AlignmentState, records: Iterable[Record]) -> None:
         """Take in any analyses among the records. Taking one in twice changes nothing."""
         for record in records:
             if record.type == "lab":
@@ -137,7 +137,7 @@ class Alignment(BaseModel):
                 values = {tag: value for tag, value in self._valid(record.values).items() if tag not in rescaled}
                 carried.laboratory.receive(record.model_copy(update={"values": values}))
 
-    def _in_another_unit(self, carried: Carried, window: Window) -> Collection[str]:
+    def _in_another_unit(self, carried: AlignmentState, window: Window) -> Collection[str]:
         values = {**window.invalid, **window.means}
         before = carried.last_means
         blank = [tag for tag in BLAST if tag not in values and tag in before]
@@ -162,15 +162,15 @@ class Alignment(BaseModel):
         gas = _GAS & {*window.means, *window.invalid}
         if gas.issubset(rescaled):
             sent |= gas
-        lost = obtainable(sent, self.constants) - obtainable(sent.difference(rescaled), self.constants)
+        lost = derivable_tags(sent, self.constants) - derivable_tags(sent.difference(rescaled), self.constants)
         return any(map(_is_parameter, lost))
 
-    def _lacks_analysis(self, carried: Carried, end: datetime) -> bool:
+    def _lacks_analysis(self, carried: AlignmentState, end: datetime) -> bool:
         """Whether a parameter is still analysed, but only in another unit. One mistyped value does not count."""
         recent = {tag for tag, time in carried.analysed_in_another_unit.items() if end - time <= LAB_AGE_LIMIT}
         return bool(recent) and any(map(_is_parameter, recent.difference(carried.laboratory.at(end, None))))
 
-    def _new_charges(self, carried: Carried, charges: list[Record], end: datetime) -> dict[str, float]:
+    def _new_charges(self, carried: AlignmentState, charges: list[Record], end: datetime) -> dict[str, float]:
         """The tonnes of each tag, less copies that came by another route, in this hour or at the end of the last."""
         counted = Counter(distinct_charges(carried.last_charges))
         every = [*carried.last_charges, *charges]
@@ -182,7 +182,7 @@ class Alignment(BaseModel):
         return tonnes
 
     def _believable(
-        self, carried: Carried, readings: dict[str, float], lowest: dict[str, float], held: Collection[str]
+        self, carried: AlignmentState, readings: dict[str, float], lowest: dict[str, float], held: Collection[str]
     ) -> dict[str, float]:
         """A blowing hour's readings without those of dead or frozen instruments. None, if the whole feed is frozen."""
         carried.unchanged = {
@@ -198,7 +198,7 @@ class Alignment(BaseModel):
         dead |= {tag for tag in _NEVER_STILL if repeats.get(tag, 0) >= _FROZEN_TAG_H}
         return {tag: value for tag, value in readings.items() if tag not in dead}
 
-    def _is_whole(self, carried: Carried, window: Window, *, charged: bool) -> bool:
+    def _is_whole(self, carried: AlignmentState, window: Window, *, charged: bool) -> bool:
         """Whether the hour's data covers it about as fully as that of the hours before."""
         coverage = window.minutes / median(carried.minutes) if carried.minutes else None
         if window.minutes:
@@ -210,7 +210,7 @@ class Alignment(BaseModel):
             return charged and coverage is not None and coverage >= _COVERAGE_FOR_SUMS
         return coverage is None or coverage >= _COVERAGE_FOR_MEANS
 
-    def _daily_output(self, carried: Carried, end: datetime, iron: float | None) -> dict[str, float]:
+    def _daily_output(self, carried: AlignmentState, end: datetime, iron: float | None) -> dict[str, float]:
         carried.iron = [(time, tonnes) for time, tonnes in carried.iron if end - time < DAY]
         carried.iron += [] if iron is None else [(end, iron)]
         if not self.constants.volume_m3 or len(carried.iron) < _HOURS_THAT_MAKE_A_DAY:
@@ -226,7 +226,7 @@ class Alignment(BaseModel):
         }
 
 
-def _lost(carried: Carried, hour: Hour) -> dict[str, float]:
+def _lost(carried: AlignmentState, hour: AlignedHour) -> dict[str, float]:
     """Remember an hour's levels, and give the last ones of the tags that it lacks."""
     values = {} if hour.obstacle else hour.levels
     gone = {
@@ -242,7 +242,7 @@ def _is_parameter(tag: str) -> bool:
     return tag in TAGS and TAGS[tag].better is not Better.NEITHER
 
 
-def obtainable(columns: Collection[str], constants: Constants) -> set[str]:
+def derivable_tags(columns: Collection[str], constants: Constants) -> set[str]:
     """The hourly values that these columns give, directly or by formula."""
     tags = set(derive({name: float(n) for n, name in enumerate(columns, 1)}, constants))
     return tags | ({"utilisation_coefficient"} if constants.volume_m3 and "theoretical_iron" in tags else set())

@@ -82,7 +82,7 @@ class Score:
     parameters: dict[str, float]
 
 
-class StatusIndex(BaseModel):
+class IndexFormula(BaseModel):
     """With under `least_complete` of its weight, an index would mostly be the average hour, so there is none.
 
     The `flattered` parameters look better for no other reason than a cut in wind, so their gains fade with it.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from tuyere.hearth.band import SILICON, TEMPERATURE
-from tuyere.hearth.casts import Sample, level_of
+from tuyere.hearth.casts import CastSample, level_of
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.schemas import Record
 from tuyere.plant.tags import LAB_AGE_LIMIT
@@ -23,7 +23,7 @@ _TIME = attrgetter("time")
 _IDENTITY = attrgetter("time", "id")
 
 
-class Analysis(NamedTuple):
+class LabValue(NamedTuple):
     """A tag's latest value. Temperature and silicon also have the `level` of their last hours' casts."""
 
     value: float
@@ -31,7 +31,7 @@ class Analysis(NamedTuple):
     level: float | None = None
 
 
-class Laboratory(BaseModel):
+class LabSamples(BaseModel):
     """`samples` is in order of sampling, and holds only valid values."""
 
     samples: list[Record] = []
@@ -49,17 +49,17 @@ class Laboratory(BaseModel):
         """When the lab last reported, corrected or withdrew a sample that could describe the hour ending at `end`."""
         return max([end, *(sample.known_at for sample in self._between(end - BEARS_FOR, end))])
 
-    def at(self, end: datetime, blowing_since: datetime | None) -> dict[str, Analysis]:
+    def at(self, end: datetime, blowing_since: datetime | None) -> dict[str, LabValue]:
         """Each tag's latest analysis sampled by `end`."""
         samples = self._in_force(end, blowing_since)
-        latest = {tag: Analysis(value, sample.time) for sample in samples for tag, value in sample.values.items()}
+        latest = {tag: LabValue(value, sample.time) for sample in samples for tag, value in sample.values.items()}
         for tag in latest.keys() & {TEMPERATURE, SILICON}:
             latest[tag] = latest[tag]._replace(level=self._level(tag, latest[tag].sampled_at, blowing_since))
         return latest
 
     def _level(self, tag: str, newest: datetime, blowing_since: datetime | None) -> float:
         samples = self._in_force(newest, blowing_since)
-        return level_of((Sample(s.time, s.id, s.values[tag]) for s in samples if tag in s.values), _HEARTH)
+        return level_of((CastSample(s.time, s.id, s.values[tag]) for s in samples if tag in s.values), _HEARTH)
 
     def _in_force(self, end: datetime, blowing_since: datetime | None) -> list[Record]:
         """Metal from before a stoppage says nothing of the restart."""

@@ -11,7 +11,7 @@ import pandas as pd
 from tuyere.models.modelfile import Array
 from tuyere.scoring.mic import mic
 
-FEWEST_HOURS = 200
+MIN_LAG_HOURS = 200
 MOST_HOURS = 10_000  # the time taken grows faster than the hours do
 SHIFTS = 6
 MARGIN = 4.0  # in standard deviations; wide, because one lucky input among many would be enough to recommend a lag
@@ -47,7 +47,7 @@ def lag_table(
     """Compare each input with the index `lags` hours later. Both are by the hour, and may have gaps and NaN.
 
     All lags of an input are judged on the same hours of the index: the latest `MOST_HOURS` for which the input is
-    known at every lag. Fewer than `FEWEST_HOURS` give NaN. `progress` is told the share of inputs done.
+    known at every lag. Fewer than `MIN_LAG_HOURS` give NaN. `progress` is told the share of inputs done.
     """
     hours, random = sorted(set(lags)), np.random.default_rng(seed)
     if not hours:
@@ -59,7 +59,7 @@ def lag_table(
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
         for row, (_, readings) in enumerate(inputs.items()):
             earlier, later = _aligned(readings, index, hours)
-            if len(later) >= FEWEST_HOURS:
+            if len(later) >= MIN_LAG_HOURS:
                 trials = [*earlier, *_shifted(earlier[0], random), random.permutation(earlier[0])]
                 scores = np.array(list(pool.map(mic, trials, [later] * len(trials))))
                 values.iloc[row], chance = scores[: len(hours)], scores[len(hours) : -1]

@@ -9,18 +9,18 @@ from pydantic import BaseModel, model_validator
 from tuyere.errors import listing
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Manifest, ModelFile, arrays_under
-from tuyere.scoring.choices import Method
-from tuyere.scoring.forecaster import Forecaster, Question
-from tuyere.scoring.hourly import Alignment, obtainable
-from tuyere.scoring.index import StatusIndex
+from tuyere.scoring.choices import StatusMethod
+from tuyere.scoring.forecaster import ForecastSpec, HourlyForecaster
+from tuyere.scoring.hourly import Alignment, derivable_tags
+from tuyere.scoring.index import IndexFormula
 
 
-class Settings(BaseModel):
+class StatusSettings(BaseModel):
     """The status model's part of the manifest."""
 
     alignment: Alignment
-    index: StatusIndex
-    forecasts: list[Question]
+    index: IndexFormula
+    forecasts: list[ForecastSpec]
 
     @model_validator(mode="after")
     def _fill_usual(self) -> Self:
@@ -36,34 +36,34 @@ class Settings(BaseModel):
 @dataclass(frozen=True)
 class StatusModel:
     manifest: Manifest
-    settings: Settings
-    forecasters: list[Forecaster]
+    settings: StatusSettings
+    forecasters: list[HourlyForecaster]
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
-        settings = file.settings(Settings, list(Method))
+        settings = file.settings(StatusSettings, list(StatusMethod))
         forecasters = [
-            Forecaster.of(question, arrays_under(file.arrays, question.target)) for question in settings.forecasts
+            HourlyForecaster.of(question, arrays_under(file.arrays, question.target)) for question in settings.forecasts
         ]
         return cls(file.manifest, settings, forecasters)
 
     def require(self, columns: Collection[str]) -> list[str]:
         """Notes on what these columns lack. Raises InputError if they will not do."""
-        available, index = obtainable(columns, self.settings.alignment.constants), self.settings.index
-        if self.manifest.method == Method.PAPER or index.completeness(available) < index.least_complete:
+        available, index = derivable_tags(columns, self.settings.alignment.constants), self.settings.index
+        if self.manifest.method == StatusMethod.PAPER or index.completeness(available) < index.least_complete:
             self.manifest.require(available)
         absent = [tag for tag in self.manifest.tags if tag not in available]
         outcome = "the index and forecasts go on without"
         if not index.can_reassure(available):
             outcome = "an hour that would be NORMAL or GOOD is left incomplete; add the files, or fit without them"
         notes = [f"the files have no {listing(absent)}; {outcome}"] if absent else []
-        if misses_chills(self.manifest):
+        if can_miss_cold_hearth(self.manifest):
             notes.append("the status model is from an older version, and can miss a cold hearth; fit it again")
         return notes
 
 
-def misses_chills(manifest: Manifest) -> bool:
+def can_miss_cold_hearth(manifest: Manifest) -> bool:
     """Whether a status model has the casts, but was fitted before the default index charged for a chill."""
     index = manifest.settings["index"]
     has_casts = TEMPERATURE in index["parameters"] or SILICON in index["parameters"]
-    return manifest.method != Method.PAPER and has_casts and "chills" not in index
+    return manifest.method != StatusMethod.PAPER and has_casts and "chills" not in index

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tuyere.plant.tags import Tag
 
 
-class Scale(NamedTuple):
+class MinScale(NamedTuple):
     """The larger of an `amount` in the tag's unit, and a `share` of its level for what grows with the furnace."""
 
     amount: float = 0
@@ -16,39 +16,39 @@ class Scale(NamedTuple):
 
 
 # Each is about one deliberate step by an operator, or worth 5 to 10 kg/t of fuel, or 3% of output.
-SCALES = {
-    "blast_volume": Scale(share=0.03),
-    "blast_kinetic_energy": Scale(share=0.09),  # it goes with the cube of the wind
-    "oxygen_enrichment": Scale(amount=0.5, share=0.1),
-    "pressure_drop": Scale(share=0.05),
-    "permeability": Scale(share=0.05),
-    "gas_utilisation": Scale(amount=1),
-    "heat_load": Scale(share=0.15),
-    "coal_injection": Scale(amount=0.5, share=0.06),
-    "coal_rate": Scale(amount=10),
-    "coke_consumption": Scale(share=0.03),
-    "coke_rate": Scale(amount=8),
-    "theoretical_iron": Scale(share=0.03),
-    "utilisation_coefficient": Scale(share=0.03),
-    "blast_per_ton": Scale(share=0.05),
-    "scrap_addition": Scale(amount=1, share=0.2),
-    "hot_metal_temperature": Scale(amount=10),
-    "hot_metal_si": Scale(amount=0.1),
-    "hot_metal_s": Scale(amount=0.005),
-    "hot_metal_ti": Scale(amount=0.02),
-    "hot_metal_v": Scale(amount=0.005, share=0.05),
+MIN_SCALES = {
+    "blast_volume": MinScale(share=0.03),
+    "blast_kinetic_energy": MinScale(share=0.09),  # it goes with the cube of the wind
+    "oxygen_enrichment": MinScale(amount=0.5, share=0.1),
+    "pressure_drop": MinScale(share=0.05),
+    "permeability": MinScale(share=0.05),
+    "gas_utilisation": MinScale(amount=1),
+    "heat_load": MinScale(share=0.15),
+    "coal_injection": MinScale(amount=0.5, share=0.06),
+    "coal_rate": MinScale(amount=10),
+    "coke_consumption": MinScale(share=0.03),
+    "coke_rate": MinScale(amount=8),
+    "theoretical_iron": MinScale(share=0.03),
+    "utilisation_coefficient": MinScale(share=0.03),
+    "blast_per_ton": MinScale(share=0.05),
+    "scrap_addition": MinScale(amount=1, share=0.2),
+    "hot_metal_temperature": MinScale(amount=10),
+    "hot_metal_si": MinScale(amount=0.1),
+    "hot_metal_s": MinScale(amount=0.005),
+    "hot_metal_ti": MinScale(amount=0.02),
+    "hot_metal_v": MinScale(amount=0.005, share=0.05),
 }
 # Of any other tag only the size is known, and few plant instruments are better than this.
-OTHER = Scale(share=0.01)
+OTHER = MinScale(share=0.01)
 
 
-def least_scale(tag: Tag, level: float) -> float:
+def min_scale(tag: Tag, level: float) -> float:
     """In the tag's unit, at its usual `level`. For a tag with no scale here, a plant's `swing` is taken as two.
 
-    >>> least_scale(Tag("blast_volume", ""), 5000), least_scale(Tag("stave", "", swing=30), 80)
+    >>> min_scale(Tag("blast_volume", ""), 5000), least_scale(Tag("stave", "", swing=30), 80)
     (150.0, 15.0)
     """
-    if tag.swing and tag.name not in SCALES:
+    if tag.swing and tag.name not in MIN_SCALES:
         return tag.swing / 2
-    scale = SCALES.get(tag.name, OTHER)
+    scale = MIN_SCALES.get(tag.name, OTHER)
     return max(scale.amount, scale.share * abs(level))

@@ -9,9 +9,9 @@ import pandas as pd
 
 from tuyere.models.modelfile import Array
 from tuyere.plant.states import ForecastMethod
-from tuyere.scoring.forecaster import Errors, Forecaster, Question, Regression, trailing_mean
+from tuyere.scoring.forecaster import ErrorDistribution, ForecastSpec, HourlyForecaster, Regression, trailing_mean
 
-FEWEST_HOURS = 100
+MIN_TRAINING_HOURS = 100
 # The share of the hours at which each trial starts. It learns from all before, and runs to the next.
 TRIALS = (0.4, 0.6, 0.8)
 # Better than another forecast by less than this, or than 1/√(hours tried), is luck.
@@ -36,13 +36,13 @@ class Accuracy(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class ValidationResult:
     """`held_out` has a row for each hour that a forecast was for: `actual`, the trees' `forecast`, the `low` and
     `high` of the band in service, and the baselines `no_change` and `trailing_mean`. The latter is over
     whichever span did best on these hours. `band_coverage` is of the last trial, by a band from the earlier ones.
     """
 
-    forecaster: Forecaster
+    forecaster: HourlyForecaster
     held_out: pd.DataFrame
     band_coverage: float
     random_split: Accuracy
@@ -63,13 +63,13 @@ def _clear_ratio(hours_tried: int) -> float:
     return 1 - max(LEAST_GAIN, 1 / sqrt(hours_tried))
 
 
-def train(question: Question, hours: pd.DataFrame, seed: int) -> Trial | None:
+def train_forecaster(question: ForecastSpec, hours: pd.DataFrame, seed: int) -> ValidationResult | None:
     """Fit on consecutive hours, or give None if too few have an outcome. The default may fall back on a baseline."""
     horizon, now = question.horizon_h, hours[question.target].to_numpy(float)
     features, start, unrest = question.features(hours), question.start(hours), question.unrest(hours)
     actual = hours[question.target].shift(-horizon).to_numpy(float)
     rows = np.flatnonzero(~np.isnan(actual + start + now))
-    if len(rows) < FEWEST_HOURS:
+    if len(rows) < MIN_TRAINING_HOURS:
         return None
 
     def fitted(learned: Array) -> Regression:
@@ -95,12 +95,15 @@ def train(question: Question, hours: pd.DataFrame, seed: int) -> Trial | None:
     answered = question.model_copy(update={"method": method, "trailing_span_h": span})
 
     misses, last = actual[tried] - in_service, len(tried) - len(trials[-1])
-    errors, earlier = Errors.learn(misses, unrest[tried]), Errors.learn(misses[:last], unrest[tried[:last]])
+    errors, earlier = (
+        ErrorDistribution.learn(misses, unrest[tried]),
+        ErrorDistribution.learn(misses[:last], unrest[tried[:last]]),
+    )
     reach = errors.reach(unrest[tried])
     columns = {"actual": actual[tried], "forecast": forecasts, "low": in_service - reach, "high": in_service + reach}
     test, learn = np.split(np.random.default_rng(seed).permutation(rows), [round(RANDOM_TEST_SHARE * len(rows))])
-    return Trial(
-        forecaster=Forecaster(answered, fitted(rows), errors),
+    return ValidationResult(
+        forecaster=HourlyForecaster(answered, fitted(rows), errors),
         held_out=pd.DataFrame(
             columns | {"no_change": now[tried], "trailing_mean": means[span]}, hours.index[tried + horizon]
         ),

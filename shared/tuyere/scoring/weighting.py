@@ -6,7 +6,7 @@ import pandas as pd
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.plant.config import Plant
 from tuyere.scoring.factors import FactorAnalysis
-from tuyere.scoring.index import Factor, Parameter, StatusIndex, Term
+from tuyere.scoring.index import Factor, IndexFormula, Parameter, Term
 
 LEADING_LOADING = 0.5
 LEAST_COMPLETE = 0.5
@@ -30,7 +30,7 @@ _THEMES = {
 _THEME_OF = {tag: theme for theme, tags in _THEMES.items() for tag in tags}
 
 
-def oriented(analysis: FactorAnalysis, plant: Plant) -> tuple[pd.DataFrame, pd.DataFrame]:
+def orient_factors(analysis: FactorAnalysis, plant: Plant) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The loadings and score coefficients, each factor named after its parameters and turned to rise with health.
 
     A factor's sign is arbitrary, so left alone a refit could turn the index over.
@@ -50,9 +50,9 @@ def oriented(analysis: FactorAnalysis, plant: Plant) -> tuple[pd.DataFrame, pd.D
     return (loadings * signs).set_axis(names, axis=1), (analysis.score_coefficients * signs).set_axis(names, axis=1)
 
 
-def published_index(rows: pd.DataFrame, analysis: FactorAnalysis, plant: Plant) -> StatusIndex:
+def published_index(rows: pd.DataFrame, analysis: FactorAnalysis, plant: Plant) -> IndexFormula:
     """The paper's eq. 17, times 100: the factor scores, weighted by the variance each explains."""
-    loadings, coefficients = oriented(analysis, plant)
+    loadings, coefficients = orient_factors(analysis, plant)
     shares = (loadings**2).sum() / (loadings**2).sum().sum()
     factors = [
         factor_of(loadings[name], shares[name], {str(tag): Term(below=w, above=w) for tag, w in weights.items()})
@@ -62,7 +62,7 @@ def published_index(rows: pd.DataFrame, analysis: FactorAnalysis, plant: Plant) 
         tag: Parameter(centre=rows[tag].mean(), deviation=rows[tag].std(), lowest=-MAX_MAGNITUDE, highest=MAX_MAGNITUDE)
         for tag in rows.columns
     }
-    return StatusIndex(parameters=parameters, factors=factors, least_complete=LEAST_COMPLETE)
+    return IndexFormula(parameters=parameters, factors=factors, least_complete=LEAST_COMPLETE)
 
 
 def factor_of(loadings: pd.Series, weight: float, terms: dict[str, Term]) -> Factor:

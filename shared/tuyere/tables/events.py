@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from tuyere.errors import InputError, listing
+from tuyere.evaluation.event_kinds import parse_event_kind
 from tuyere.evaluation.events import Event
-from tuyere.evaluation.naming import kind_named
 from tuyere.plant.date_order import DateOrder
 from tuyere.plant.tags import spelling_key
 from tuyere.plant.zones import zone_named
@@ -125,7 +125,7 @@ def _read(grid: Grid, zone: ZoneInfo, order: DateOrder | None, notes: list[str],
         if end and end < start and all(map(CLOCK.fullmatch, ending)):  # past midnight
             end = (end.astimezone(zone) + timedelta(days=1)).astimezone(UTC)
         try:
-            events.append(Event(start, end, next(filter(None, map(kind_named, words)), None), ": ".join(words)))
+            events.append(Event(start, end, next(filter(None, map(parse_event_kind, words)), None), ": ".join(words)))
         except InputError as error:
             raise InputError(f"line {lines[row]}: {error}") from error
     if timeless:

@@ -12,7 +12,7 @@ from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.training import TrainingParameters
 from tuyere.detection.training import Training
 from tuyere.errors import InputError, listing
-from tuyere.hearth.band import WARMER
+from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.models.modelfile import Array
 from tuyere.plant.tags import Kind, Tag, known_tag
 
@@ -31,7 +31,7 @@ def choose_signals(training: Training, intake: InputSpec, readings: Readings, ru
         signals = [_furnace_signal(tag, signs[tag.name], intake, is_sign=True) for tag in known]
         signals += [_furnace_signal(tag, plain_sign(parameters), intake, is_sign=False) for tag in others]
     else:
-        signals = [_plain_signal(tag) for tag in tags if tag.name not in WARMER]
+        signals = [_plain_signal(tag) for tag in tags if tag.name not in HEARTH_TAGS]
     if not any(signal.watched and not signal.sampled for signal in signals):
         raise InputError(f"{listing(intake.tags)} are all set by operators; add columns that respond to them")
     return signals

@@ -20,13 +20,13 @@ from tuyere.detection.adaptive.wind import WIND_CUT, WIND_LEVEL, Wind, low_wind_
 from tuyere.detection.findings import CautionSignal
 from tuyere.detection.intake import STOPPED, InputSpec, Steps
 from tuyere.detection.memory import Memory
-from tuyere.detection.notices import LAST_GOOD
 from tuyere.detection.parameters import Parameters
+from tuyere.detection.sensor_notices import LAST_GOOD_PREFIX
 from tuyere.models.modelfile import Array
 
 # The parts of memory that took days to form, and those that a model takes from the one before it.
 LASTING = NORMALS, *WIND_LEVEL
-INHERITED = STOPPED, CHANGED_UNIT, LAST_GOOD, WIND_CUT, WATCHED_RISE, *LATCHES
+INHERITED = STOPPED, CHANGED_UNIT, LAST_GOOD_PREFIX, WIND_CUT, WATCHED_RISE, *LATCHES
 
 
 @dataclass(frozen=True)

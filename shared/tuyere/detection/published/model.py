@@ -11,9 +11,9 @@ from tuyere.detection.findings import FAULTS, AlarmRules, DetectionBatch, first_
 from tuyere.detection.intake import STOPPED, InputSpec, Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import Method
-from tuyere.detection.notices import LAST_GOOD
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.published.predictors import Predictor, Projection, Recurrent
+from tuyere.detection.sensor_notices import LAST_GOOD_PREFIX
 from tuyere.detection.svdd import Svdd
 from tuyere.models.modelfile import Array, Manifest, ModelFile
 from tuyere.plant.states import SensorFault, State
@@ -53,7 +53,7 @@ class PublishedModel:
     settings: Settings
     predictor: Predictor
     sphere: Svdd
-    lasting, inherited = (), (STOPPED, LAST_GOOD)
+    lasting, inherited = (), (STOPPED, LAST_GOOD_PREFIX)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:

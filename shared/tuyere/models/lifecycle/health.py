@@ -15,7 +15,7 @@ from tuyere.models.lifecycle.policy import POLICIES
 from tuyere.models.modelfile import Manifest
 from tuyere.models.requests import Reason
 from tuyere.plant.conditions import HEARTH_CONDITIONS
-from tuyere.scoring.model import misses_chills
+from tuyere.scoring.model import can_miss_cold_hearth
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import index_history
 from tuyere.storage.models import labels, versions
@@ -78,7 +78,7 @@ def assess_health(connection: Connection, entry: FurnaceEntry, model: Manifest, 
     else:
         forecasts = dict(_track_records(connection, entry.id, model, span))
         concerns += _forecast_concerns(forecasts.get(INDEX))
-        if misses_chills(model):
+        if can_miss_cold_hearth(model):
             concerns.append(Concern(reason=Reason.MISSES_CHILLS))
     if version.reason is Reason.FIRST and model.trained_to - model.trained_from < policy.ample:
         stored = DataAvailability(connection, entry.id).hours(Span(model.trained_from, end)) * HOUR

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tuyere.detection.method import Method as MonitorMethod
 from tuyere.durations import DAY
 from tuyere.models.modelfile import ModelKind
-from tuyere.scoring.choices import Method as StatusMethod
+from tuyere.scoring.choices import StatusMethod
 
 
 class Policy(NamedTuple):

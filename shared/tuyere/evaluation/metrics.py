@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from tuyere.durations import DAY
 from tuyere.evaluation.events import Allowances, Event
-from tuyere.evaluation.matching import AlarmOutcome, EventOutcome, Fate, Role, match
+from tuyere.evaluation.matching import AlarmOutcome, EventFate, EventOutcome, MatchRole, match
 from tuyere.evaluation.trace import Trace
 from tuyere.messages.results import Result
 from tuyere.plant.states import JUDGED, State
@@ -29,16 +29,16 @@ class Evaluation:
     normal_time_in_alarm: timedelta
     normal_time_in_caution: timedelta
 
-    def count(self, outcome: Fate | Role) -> int:
+    def count(self, outcome: EventFate | MatchRole) -> int:
         """How many events had this fate, or alarms this role."""
-        if isinstance(outcome, Fate):
+        if isinstance(outcome, EventFate):
             return sum(each.fate is outcome for each in self.events)
         return sum(each.role is outcome for each in self.alarms)
 
     @property
     def faults(self) -> int:
         """The events that there were to catch."""
-        return len(self.events) - self.count(Fate.PLANNED) - self.count(Fate.NOT_COVERED)
+        return len(self.events) - self.count(EventFate.PLANNED) - self.count(EventFate.NOT_COVERED)
 
     @property
     def delays(self) -> list[timedelta]:
@@ -59,13 +59,13 @@ class Evaluation:
         return _median(self.warnings)
 
     @property
-    def namings(self) -> list[bool]:
+    def name_checks(self) -> list[bool]:
         """For each catch whose name can be checked, whether it was right."""
         return [each.rightly_named for each in self.events if each.rightly_named is not None]
 
     @property
     def false_alarms_per_day(self) -> float | None:
-        return self.count(Role.FALSE) * DAY / self.normal_time if self.normal_time else None
+        return self.count(MatchRole.FALSE) * DAY / self.normal_time if self.normal_time else None
 
     @property
     def share_in_alarm(self) -> float | None:

@@ -13,20 +13,20 @@ from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover, round
 from tuyere.messages.schemas import Record
 from tuyere.plant.states import POOR_BELOW, Grade, State
 from tuyere.scoring.forecaster import HOURS_REMEMBERED
-from tuyere.scoring.hourly import Carried, Hour
+from tuyere.scoring.hourly import AlignedHour, AlignmentState
 from tuyere.scoring.laboratory import BEARS_FOR, REVISABLE
 from tuyere.scoring.model import StatusModel
 from tuyere.streams.windows import Window
 
 _KEPT = max(REVISABLE, HOURS_REMEMBERED * HOUR)
 
-Stored = Callable[[str], StatusModel]
+LoadStatusModel = Callable[[str], StatusModel]
 
 
-class Entry(BaseModel):
+class IssuedHour(BaseModel):
     """An hour as it was known when it closed, and the index it was then given: by an earlier model, if `model_id`."""
 
-    hour: Hour
+    hour: AlignedHour
     index: float | None
     model_id: str | None = None
 
@@ -40,11 +40,16 @@ class IndexHistory(BaseModel):
 
     furnace: str
     model_id: str
-    entries: list[Entry] = []
+    entries: list[IssuedHour] = []
     awaited: list[Forecast] = []
 
     def advance(
-        self, model: StatusModel, stored: Stored, carried: Carried, windows: Sequence[Window], since: Sequence[Record]
+        self,
+        model: StatusModel,
+        stored: LoadStatusModel,
+        carried: AlignmentState,
+        windows: Sequence[Window],
+        since: Sequence[Record],
     ) -> Iterator[HourStatus | Forecast | Takeover]:
         """What follows from some closed hours, and from the records that have come in `since` the last closed."""
         alignment, earlier = model.settings.alignment, len(self.entries)
@@ -58,7 +63,7 @@ class IndexHistory(BaseModel):
             hour = alignment.align(carried, window)
             yield from self._revise(model_of, carried, window.records, window.end)
             status = self._assess(model, hour)
-            self.entries.append(Entry(hour=hour, index=status.index))
+            self.entries.append(IssuedHour(hour=hour, index=status.index))
             yield replace(status, first_index=status.index)
         if windows:
             yield from self._forecast(model_of, earlier)
@@ -74,7 +79,7 @@ class IndexHistory(BaseModel):
             yield Takeover(self.furnace, self.entries[-1].hour.end, "status", model.manifest.id, self.model_id)
         self.model_id = model.manifest.id
 
-    def _assess(self, model: StatusModel, hour: Hour) -> HourStatus:
+    def _assess(self, model: StatusModel, hour: AlignedHour) -> HourStatus:
         status = HourStatus(self.furnace, hour.end, model.manifest.id, hour.obstacle or State.INCOMPLETE)
         if hour.obstacle:
             return status
@@ -102,7 +107,7 @@ class IndexHistory(BaseModel):
         )
 
     def _revise(
-        self, model_of: Stored, carried: Carried, records: Iterable[Record], now: datetime
+        self, model_of: LoadStatusModel, carried: AlignmentState, records: Iterable[Record], now: datetime
     ) -> Iterator[HourStatus]:
         """The closed hours that these records' samples belong to, as they now stand. Forecasts are left alone."""
         samples = {record.time for record in records if record.type == "lab"}
@@ -117,12 +122,12 @@ class IndexHistory(BaseModel):
                 revised_at = None if status.index == entry.index else carried.laboratory.last_word(first.end)
                 yield replace(status, first_index=entry.index, revised_at=revised_at)
 
-    def _known(self, model: StatusModel, entry: Entry) -> dict[str, float | None]:
+    def _known(self, model: StatusModel, entry: IssuedHour) -> dict[str, float | None]:
         """An hour's values, with the index that this model gave it or would have."""
         is_own = model.manifest.id == (entry.model_id or self.model_id)
         return entry.hour.blowing_values | {INDEX: entry.index if is_own else self._assess(model, entry.hour).index}
 
-    def _forecast(self, model_of: Stored, earlier: int) -> Iterator[Forecast]:
+    def _forecast(self, model_of: LoadStatusModel, earlier: int) -> Iterator[Forecast]:
         """Score what has come due and issue new forecasts, for each entry after the `earlier` ones."""
         model = model_of(self.model_id)
         rows = {entry.hour.end: self._known(model, entry) for entry in self.entries}
@@ -141,7 +146,7 @@ class IndexHistory(BaseModel):
                     yield from [] if outcome is None else [replace(forecast, outcome=round_significant(outcome))]
             self.awaited = [forecast for forecast in self.awaited if forecast.due_at > time]
             for forecaster, outlook, chance in zip(model.forecasters, outlooks, chances, strict=True):
-                question, value, reach = forecaster.question, outlook.value[row], outlook.reach[row]
+                question, value, reach = forecaster.spec, outlook.value[row], outlook.reach[row]
                 if not isnan(value):
                     latest = known.get(question.target)
                     mean = outlook.trailing_mean[row]

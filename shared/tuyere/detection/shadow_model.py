@@ -4,8 +4,8 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.findings import MonitorModel
-from tuyere.detection.watch import AlarmEngine
 from tuyere.messages.results import Verdict
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import JUDGED, State
@@ -22,7 +22,7 @@ class ShadowModel(BaseModel):
     steps_seeing: int = 0
     bad_tags: list[str] = []
 
-    def rehearse(self, model: MonitorModel, windows: list[Window]) -> None:
+    def run(self, model: MonitorModel, windows: list[Window]) -> None:
         for result in self.watch.advance(model, windows) if windows else ():
             if isinstance(result, Verdict):
                 self.steps_seeing = self.steps_seeing + 1 if result.state in JUDGED else 0

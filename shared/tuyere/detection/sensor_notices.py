@@ -15,11 +15,11 @@ from tuyere.plant.states import SensorFault
 from tuyere.streams.windows import Window
 
 # In memory, with a tag after it: when a tag that is now in doubt was last good. The next model takes it over.
-LAST_GOOD = "last good reading of "
+LAST_GOOD_PREFIX = "last good reading of "
 
 
 @dataclass(frozen=True)
-class SensorNotices:
+class NoticeTracker:
     """It changes `memory` and `standing`, which are its caller's saved state."""
 
     furnace: str
@@ -57,7 +57,7 @@ class SensorNotices:
     def _last_good(self, intake: InputSpec, windows: Sequence[Window], unsound_steps: Array) -> Array:
         """For each step and tag, a timestamp. Until this model has seen a good reading, the model before it knows."""
         memory = self.memory
-        kept = [memory.carried.pop(LAST_GOOD + tag, np.array(np.nan)) for tag in intake.tags]
+        kept = [memory.carried.pop(LAST_GOOD_PREFIX + tag, np.array(np.nan)) for tag in intake.tags]
         inherited = memory.carried.setdefault("last good at the start", np.array(kept))
         ends = np.array([[window.end.timestamp()] for window in windows])
         # A long silence has no steps, so the time is noted where a count begins and not worked out later.
@@ -65,7 +65,7 @@ class SensorNotices:
         noted = memory.held("last good", np.where(begins, ends - unsound_steps * intake.step_s, np.nan))
         since = np.where(np.isnan(unsound_steps), inherited, noted)
         for column in np.flatnonzero(since[-1] < ends[-1]):
-            memory.carried[LAST_GOOD + intake.tags[column]] = np.array(since[-1, column])
+            memory.carried[LAST_GOOD_PREFIX + intake.tags[column]] = np.array(since[-1, column])
         return since
 
     def _ended(self, notice: SensorNotice, time: datetime) -> SensorNotice:

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from tuyere.detection.cautions import Cautions
-from tuyere.detection.episodes import Ended, Episode, Episodes
+from tuyere.detection.cautions import CautionTracker
+from tuyere.detection.episodes import AlarmEpisode, Ended, EpisodeTracker
 from tuyere.detection.findings import DetectionBatch, MonitorModel
-from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthWatch
+from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthTracker
 from tuyere.detection.judged_step import JudgedStep
 from tuyere.detection.memory import Memory
-from tuyere.detection.notices import SensorNotices
+from tuyere.detection.sensor_notices import NoticeTracker
 from tuyere.durations import HOUR
-from tuyere.hearth.band import NO_TARGETS, Targets
+from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.messages.results import Alarm, MonitorResult, Residuals, SensorNotice, Verdict, round_significant
 from tuyere.messages.sparse import LazyRowDict
 from tuyere.models.modelfile import Array
@@ -32,10 +32,10 @@ class AlarmEngine(BaseModel):
     furnace: str
     model_id: str
     memory: Memory = Field(default_factory=Memory)
-    episodes: Episodes = Field(default_factory=Episodes)
-    hearth: HearthWatch = Field(default_factory=HearthWatch)
+    episodes: EpisodeTracker = Field(default_factory=EpisodeTracker)
+    hearth: HearthTracker = Field(default_factory=HearthTracker)
     notices: dict[str, SensorNotice] = {}
-    cautions: Cautions = Field(default_factory=Cautions)
+    cautions: CautionTracker = Field(default_factory=CautionTracker)
 
     @model_validator(mode="before")
     @classmethod
@@ -43,15 +43,15 @@ class AlarmEngine(BaseModel):
         """Version 0.1.0 saved one episode, of any condition."""
         if not (isinstance(saved, dict) and (fields := saved.pop("episode", None))):
             return saved
-        episode = Episode.model_validate(fields, extra="forbid")
-        episodes = Episodes(standing=[episode]) if episode.raised_at else Episodes(rising=episode)
-        hearth = HearthWatch()
+        episode = AlarmEpisode.model_validate(fields, extra="forbid")
+        episodes = EpisodeTracker(standing=[episode]) if episode.raised_at else EpisodeTracker(rising=episode)
+        hearth = HearthTracker()
         if episode.raised_at and episode.diagnosis and episode.condition in HEARTH_CONDITIONS:
             hearth.alarm = HearthAlarm(episode.diagnosis, episode.contributions)
         return saved | {"episodes": episodes, "hearth": hearth}
 
     def advance(
-        self, model: MonitorModel, windows: Sequence[Window], targets: Targets = NO_TARGETS
+        self, model: MonitorModel, windows: Sequence[Window], targets: HearthTargets = NO_TARGETS
     ) -> Iterator[MonitorResult]:
         """A verdict for each window, and each alarm and notice that changed, as it now stands."""
         steps = model.intake.collect(windows)
@@ -102,7 +102,7 @@ class AlarmEngine(BaseModel):
         yield from self._residuals(model, windows, found)
         yield from map(self._alarm, episodes.standing)
 
-    def successor(self, model: MonitorModel, remembered: Memory) -> "AlarmEngine":
+    def create_successor(self, model: MonitorModel, remembered: Memory) -> "AlarmEngine":
         """Another model's watch, which starts with what it `remembered`."""
         carried = remembered.model_copy(deep=True).carried | self.memory.only(model.inherited).carried
         return AlarmEngine(furnace=self.furnace, model_id=model.manifest.id, memory=Memory(carried=carried))
@@ -115,13 +115,13 @@ class AlarmEngine(BaseModel):
         return [*old._notices.end_all(time), *self.notices.values()]
 
     @property
-    def _notices(self) -> SensorNotices:
-        return SensorNotices(self.furnace, self.model_id, self.memory, self.notices)
+    def _notices(self) -> NoticeTracker:
+        return NoticeTracker(self.furnace, self.model_id, self.memory, self.notices)
 
     def _ended(self, ended: Ended, time: datetime) -> list[Alarm]:
         return [replace(self._alarm(episode), ended_at=time, ended_by=state) for episode, state in ended]
 
-    def _alarm(self, episode: Episode) -> Alarm:
+    def _alarm(self, episode: AlarmEpisode) -> Alarm:
         assert episode.raised_at
         accumulated = {signal: round_significant(total) for signal, total in episode.contributions.items()}
         by = episode.raised_by or self.model_id

@@ -20,12 +20,12 @@ _PLANNED = (
 _DENIED = r"\b(no|not|non|without)\b"
 
 
-def kind_named(text: str) -> ConditionOrStop | None:
+def parse_event_kind(text: str) -> ConditionOrStop | None:
     """What a log's words name, if that is beyond doubt.
 
-    >>> [str(kind_named(text)) for text in ("Channelling", "COLD-HEARTH", "Planned stop", "Unplanned stop")]
+    >>> [str(parse_event_kind(text)) for text in ("Channelling", "COLD-HEARTH", "Planned stop", "Unplanned stop")]
     ['channeling', 'cold_hearth', 'wind_down', 'None']
-    >>> kind_named("hanging, then a slip"), kind_named("rod stuck, no hanging")
+    >>> parse_event_kind("hanging, then a slip"), kind_named("rod stuck, no hanging")
     (None, None)
     """
     words = re.sub(r"[\W_]+", " ", text.casefold()).strip()
