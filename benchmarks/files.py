@@ -81,7 +81,7 @@ def backfill(path: Path) -> tuple[float, float, int]:
 
     from tuyere.bootstrap.data_folder import open_folder
     from tuyere.cli import sources
-    from tuyere.storage.schema import rollups
+    from tuyere.storage.schema.history import rollups
 
     gc.set_threshold(100_000)  # as the command does
     began, folder = time.process_time(), path.with_name("data")

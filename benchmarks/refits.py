@@ -22,9 +22,12 @@ from tuyere.durations import DAY
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
 from tuyere.plant.config import Furnace, Plant
-from tuyere.storage import furnaces, schema
+from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry, Source
-from tuyere.storage.models import jobs, promotion, tables, versions
+from tuyere.storage.models import jobs, promotion, versions
+from tuyere.storage.schema import models as model_tables
+from tuyere.storage.schema.models import activations
+from tuyere.storage.schema.results import alarms, forecasts, hours, verdicts
 from tuyere.tables import read_history
 from tuyere.trainer import outcome, scheduler
 from tuyere.trainer.work import run_job
@@ -48,7 +51,7 @@ def walk(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFram
             scheduler.visit(stores.database, entry, datetime.now(UTC))
             train(stores, approve=refit_days is not None)
         with stores.database.connect() as connection:
-            wanted = schema.forecasts, schema.hours, schema.verdicts, schema.alarms, tables.versions, tables.activations
+            wanted = forecasts, hours, verdicts, alarms, model_tables.versions, activations
             return {table.name: pd.read_sql(select(table), connection) for table in wanted}
 
 

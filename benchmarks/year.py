@@ -23,13 +23,15 @@ from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.fitting import fit_status
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
-from tuyere.storage import furnaces, schema
-from tuyere.storage.alarms.tables import handling, journal
+from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
-from tuyere.storage.history.digests import undigested_days
-from tuyere.storage.history.verdict_rollups import verdict_rollups
 from tuyere.storage.models import promotion, registry
-from tuyere.storage.schema import Instant, microseconds
+from tuyere.storage.schema import history as history_tables
+from tuyere.storage.schema.alarms import handling, journal
+from tuyere.storage.schema.columns import Instant, microseconds
+from tuyere.storage.schema.furnaces import feeds
+from tuyere.storage.schema.history import archive_hours, rollups, undigested_days, verdict_rollups
+from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices, verdicts
 from tuyere.storage.spans import Span
 
 FURNACE = "bf1"
@@ -39,8 +41,8 @@ DENSE = 13 * HOUR
 # Left for the furnace to work out, so that their trends are derived.
 UNSENT = ["gas_utilisation", "pressure_drop", "permeability", "top_temperature", "oxygen_enrichment"]
 
-_RESULTS = [schema.verdicts, schema.hours, schema.forecasts, schema.records]
-_ALARMS = [schema.alarms, handling, schema.sensor_notices]
+_RESULTS = [verdicts, hours, forecasts, history_tables.records]
+_ALARMS = [alarms, handling, sensor_notices]
 
 
 def fill(stores: Stores) -> dict[str, float]:
@@ -71,12 +73,12 @@ def add_furnaces(database: Engine, count: int) -> None:
             furnaces.register(connection, replace(known[FURNACE], id=name))
             for model in models:
                 promotion.install(connection, name, model, last)
-            upsert(connection, schema.feeds, [{"furnace": name, "interval_s": 1}])
+            upsert(connection, feeds, [{"furnace": name, "interval_s": 1}])
             for table in [*_RESULTS, *_ALARMS]:
-                back = HOUR if table is schema.verdicts else WEEK
+                back = HOUR if table is verdicts else WEEK
                 _copy(connection, table, Span(last - back, last), 0, furnace=name)
         # No service runs, and a furnace that is stale would be cheaper to describe.
-        connection.execute(update(schema.feeds).values(last_reading_at=datetime.now(UTC) + 10 * MINUTE))
+        connection.execute(update(feeds).values(last_reading_at=datetime.now(UTC) + 10 * MINUTE))
 
 
 def _commission(database: Engine, until: datetime) -> None:
@@ -107,11 +109,11 @@ def _run(stores: Stores, span: Span) -> None:
 def _repeat(database: Engine, week: Span) -> None:
     for weeks in range(COPIES, 0, -1):
         with database.begin() as connection:
-            for table in [*_RESULTS, *_ALARMS, schema.rollups]:
+            for table in [*_RESULTS, *_ALARMS, rollups]:
                 _copy(connection, table, week, weeks)
-            _copy(connection, schema.archive_hours, week, weeks, written_at=None, pending=False, expired=True)
+            _copy(connection, archive_hours, week, weeks, written_at=None, pending=False, expired=True)
     with database.begin() as connection:
-        connection.execute(update(schema.feeds).values(first_reading_at=week.start - COPIES * WEEK))
+        connection.execute(update(feeds).values(first_reading_at=week.start - COPIES * WEEK))
         connection.execute(update(handling).values(suppressed=False))
         own = handling.c.furnace, handling.c.raised_at, handling.c.condition, handling.c.raised_at.label("at")
         seen = select(*own, literal(AlarmEvent.ACKNOWLEDGED.value), literal(""), literal(True))

@@ -22,8 +22,10 @@ from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
-from tuyere.storage import furnaces, schema
+from tuyere.storage import furnaces
 from tuyere.storage.models import promotion
+from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.results import forecasts
 from tuyere.streams.service import run_offline
 
 ROOT = Path(__file__).parent.parent
@@ -159,15 +161,15 @@ def assert_stored_as_printed(database, verdicts_csv, hours_csv):
             else str(+cell if isinstance(cell, bool) else cell)
         )
 
-    hours = {hour["time"]: hour for hour in rows_of(database, schema.hours)}
+    hours = {hour["time"]: hour for hour in rows_of(database, result_tables.hours)}
     for hour in hours.values():
         hour |= {f"factor_{name}": points for name, points in hour["factors"].items()}
-    for made in rows_of(database, schema.forecasts):
+    for made in rows_of(database, forecasts):
         name = "forecast" if made["target"] == "index" else f"{made['target']}_forecast"
         hours[made["issued_at"]] |= {name: made["value"], f"{name}_low": made["low"], f"{name}_high": made["high"]}
         hours[made["issued_at"]][name.removesuffix("forecast") + "trailing_mean"] = made["trailing_mean"]
         hours[made["issued_at"]] |= {"chance_poor": made["chance_poor"]} if name == "forecast" else {}
 
-    for name, rows in (verdicts_csv, rows_of(database, schema.verdicts)), (hours_csv, hours.values()):
+    for name, rows in (verdicts_csv, rows_of(database, result_tables.verdicts)), (hours_csv, hours.values()):
         printed = pd.read_csv(name, dtype=str, keep_default_na=False).drop(columns="oldest_min", errors="ignore")
         assert [[as_printed(row.get(column)) for column in printed] for row in rows] == printed.to_numpy().tolist()

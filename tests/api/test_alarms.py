@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from support import MINUTE, SECOND, START, rows_of
 from tuyere.api.alarms.alarm_load import AlarmLoad
-from tuyere.storage import schema
 from tuyere.storage.alarms.alarms import Occurrence, find
+from tuyere.storage.schema import results as result_tables
 from tuyere.storage.spans import Span
 
 
@@ -133,7 +133,7 @@ def test_a_shelf_can_be_lifted_and_cannot_outlast_a_shift(site, desk):
 
 def test_comments_and_verdicts_leave_what_the_monitor_said(site, desk):
     desk.at(10, site.diagnosed(10))
-    found, text = rows_of(site.database, schema.alarms), "<b>减风</b> 🔥 '; --\n=1+1"
+    found, text = rows_of(site.database, result_tables.alarms), "<b>减风</b> 🔥 '; --\n=1+1"
     assert desk.on(10, "POST", "/comments", {"text": text})["journal"][-1]["text"] == text
     desk.on(10, "PUT", "/verdict", {"real": False, "condition": "slip"}, 422)
     verdicts = {"real": True}, {"real": False}, {"real": True, "condition": "channeling"}
@@ -145,7 +145,7 @@ def test_comments_and_verdicts_leave_what_the_monitor_said(site, desk):
     ]
     desk.at(20, site.diagnosed(10))
     assert desk.on(10)["verdict"]["condition"] == "channeling"
-    assert rows_of(site.database, schema.alarms) == found
+    assert rows_of(site.database, result_tables.alarms) == found
 
 
 def test_history_asks_for_no_attention_unless_its_alarm_still_stands(site, desk):

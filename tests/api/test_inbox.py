@@ -13,8 +13,8 @@ from tuyere.errors import OutageError
 from tuyere.messages.codec import decode
 from tuyere.plant import tag_limit
 from tuyere.plant.roles import Scope
-from tuyere.storage import schema
 from tuyere.storage.access import tokens
+from tuyere.storage.schema.consumers import rejects
 
 
 def reading(**more):
@@ -65,7 +65,7 @@ def test_bad_messages_are_named_and_kept_and_the_others_are_taken(post, folder_s
     assert (answer.status_code, answer.json()["accepted"]) == (422, 2)
     assert answer.json()["detail"].startswith("took 2 of 7; message 1: there is no furnace bf9")
     assert [refusal["index"] for refusal in answer.json()["refused"]] == [1, 2, 3, 4, 5, 6]
-    assert [json.loads(row["payload"]) for row in rows_of(folder_stores.database, schema.rejects)] == bad
+    assert [json.loads(row["payload"]) for row in rows_of(folder_stores.database, rejects)] == bad
     assert [message.values for message in logged(folder_stores.log)] == [{"top_co": 22.5}, {"b": 1}]
 
 
@@ -88,7 +88,7 @@ def test_a_request_that_cannot_be_used_is_refused_whole(post, folder_stores, req
     answer = post(**request_)
     assert answer.status_code == status
     assert why in answer.json()["detail"]
-    assert logged(folder_stores.log) == rows_of(folder_stores.database, schema.rejects) == []
+    assert logged(folder_stores.log) == rows_of(folder_stores.database, rejects) == []
 
 
 def test_a_server_with_no_log_says_where_messages_go(folder_stores):
@@ -109,7 +109,7 @@ def test_a_reject_is_filed_under_the_topic_that_it_was_meant_for(post, folder_st
     lines = [json.dumps(reading(type=kind, furnace="bf9")) for kind in ("lab", "charge", "log", "readings", ["lab"])]
     lines += [json.dumps(reading(type="tick", topic="records")), '{"type": "lab", "furnace": "bf', "rubbish"]
     post(content="\n".join(lines), headers={"Content-Type": "application/x-ndjson"})
-    topics = [row["topic"] for row in rows_of(folder_stores.database, schema.rejects)]
+    topics = [row["topic"] for row in rows_of(folder_stores.database, rejects)]
     assert topics == ["records"] * 3 + ["readings"] * 2 + ["records"] * 2 + ["readings"]
 
 

@@ -14,7 +14,7 @@ from tuyere.cli import banner, users
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Topic
 from tuyere.storage import results
-from tuyere.storage.access.tables import audit
+from tuyere.storage.schema.access import audit
 
 pytestmark = pytest.mark.usefixtures("cheap_hashes")
 

@@ -29,10 +29,12 @@ from support import (
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
-from tuyere.storage import schema
-from tuyere.storage.history.digests import digests
-from tuyere.storage.history.verdict_rollups import verdict_rollups
-from tuyere.storage.models import tables
+from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.consumers import rejects
+from tuyere.storage.schema.furnaces import feeds, heard
+from tuyere.storage.schema.history import digests, records, rollups, verdict_rollups
+from tuyere.storage.schema.models import activations
+from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices
 
 
 def models(files, monitor):
@@ -47,18 +49,18 @@ def stored(folder, table):
 def contents(folder):
     """Everything that a user could be shown."""
     tables = [
-        schema.verdicts,
-        schema.alarms,
-        schema.sensor_notices,
-        schema.hours,
-        schema.forecasts,
-        schema.records,
-        schema.feeds,
-        schema.heard,
-        schema.rollups,
+        result_tables.verdicts,
+        alarms,
+        sensor_notices,
+        hours,
+        forecasts,
+        records,
+        feeds,
+        heard,
+        rollups,
         verdict_rollups,
         digests,
-        schema.rejects,
+        rejects,
     ]
     with closing(sqlite3.connect(Path(folder) / "series.db")) as series:
         points = series.execute(
@@ -160,7 +162,7 @@ def test_the_demo_goes_live_survives_a_kill_and_shows_its_hang(tmp_path):
         eventually(lambda: "hanging" in str(monitor(address)["open_alarm"]), 300)
 
     folder = tmp_path / "tuyere-demo"
-    verdicts = stored(folder, schema.verdicts)
+    verdicts = stored(folder, result_tables.verdicts)
     assert {later["time"] - earlier["time"] for earlier, later in pairwise(verdicts)} == {10 * SECOND}
-    assert len(stored(folder, tables.activations)) == 2
-    assert stored(folder, schema.alarms)[-1]["diagnosis"].condition == "hanging"
+    assert len(stored(folder, activations)) == 2
+    assert stored(folder, alarms)[-1]["diagnosis"].condition == "hanging"

@@ -14,7 +14,7 @@ import pytest
 from support import DAY, HOUR, SECOND, START, eventually, fetch, http_request, rows_of, running_server
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.storage import schema
+from tuyere.storage.schema.consumers import losses
 
 
 def status_of(address, body=None, headers=None):
@@ -62,7 +62,7 @@ def test_a_replayed_folder_goes_live_is_backed_up_and_sits_out_a_full_disk(
     def counts_in(folder):
         with open_folder(tmp_path / folder) as stores:
             Pipeline(stores).catch_up()
-            assert rows_of(stores.database, schema.losses) == []
+            assert rows_of(stores.database, losses) == []
             now = datetime.now(UTC)
             return [one.high for one in stores.series.read("bf1", "count", now - DAY, now, SECOND / 1000)["count"]]
 

@@ -17,8 +17,9 @@ from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
-from tuyere.storage.alarms import alarm_journal, alarms, outbox, shelving
+from tuyere.storage.alarms import alarm_journal, alarms, shelving
 from tuyere.storage.results import store
+from tuyere.storage.schema import alarms as alarm_tables
 
 FAULT = START + 3 * HOUR
 HANG = Episode("hanging", FAULT, duration=40 * MINUTE)
@@ -66,7 +67,7 @@ def test_under_a_shelved_alarm_another_condition_is_stored_and_calls(database, a
             store(connection, results, now)
         dispatch(database, hooks, now)
 
-    letters = [json.loads(letter["body"]) for letter in rows_of(database, outbox.outbox)]
+    letters = [json.loads(letter["body"]) for letter in rows_of(database, alarm_tables.outbox)]
     calls = sorted(
         (body["data"]["alarm"], body["data"]["condition"]) for body in letters if body["type"] == "alarm.raised"
     )

@@ -6,7 +6,8 @@ from itertools import groupby, pairwise
 from models.rig import Campaign
 from support import DAY, HOUR, START, eventually, rows_of
 from tuyere.simulation import Episode
-from tuyere.storage import schema
+from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.results import hours, verdicts
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
 
@@ -86,8 +87,8 @@ def test_a_campaign(mode, stores, tmp_path):
         assert made == [(1, "(trainer)", False), (2, "engineer", False), (1, "engineer", True)]
         takeovers = furnace.get("/takeovers")
         for table, kind, step, old, new, state in (
-            (schema.verdicts, "monitor", furnace.step, first, candidate, "normal"),
-            (schema.hours, "status", HOUR, index, refitted, "graded"),
+            (verdicts, "monitor", furnace.step, first, candidate, "normal"),
+            (hours, "status", HOUR, index, refitted, "graded"),
         ):
             rows = rows_of(stores.database, table)
             assert (rows[0]["time"], rows[-1]["time"]) == (LIVE + step, furnace.clock)
@@ -98,6 +99,6 @@ def test_a_campaign(mode, stores, tmp_path):
             assert list(spells)[:2] == [
                 datetime.fromisoformat(each["time"]) for each in takeovers if each["kind"] == kind
             ]
-        forecasts = [row for row in rows_of(stores.database, schema.forecasts) if row["target"] == "index"]
+        forecasts = [row for row in rows_of(stores.database, result_tables.forecasts) if row["target"] == "index"]
         assert [row["issued_at"] for row in forecasts[-60:]] == [furnace.clock - n * HOUR for n in range(60)][::-1]
         assert all(row["outcome"] is not None for row in forecasts[-48:-3])

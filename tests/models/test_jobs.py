@@ -10,8 +10,9 @@ from support import COMMAND, MINUTE, eventually, register_furnace, rows_of
 from tuyere.errors import ConflictError, OutageError
 from tuyere.models.requests import TrainingRequest
 from tuyere.storage import furnaces
-from tuyere.storage.models import jobs, tables
-from tuyere.storage.models.tables import Task
+from tuyere.storage.models import jobs
+from tuyere.storage.schema import models as model_tables
+from tuyere.storage.schema.models import Task, versions
 from tuyere.trainer import job_runner, outcome
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
@@ -99,7 +100,7 @@ def test_a_silent_trainers_job_is_begun_again_but_not_for_ever_and_its_late_outc
                 outcome.store(connection, held[0], JobOutcome(file=pca_file.to_bytes()), now)
         now += MINUTE
     assert [each and each.attempt for each in held] == [1, 2, 3, None]
-    assert ("died 3 times" in now_of(database, job).problem, rows_of(database, tables.versions)) == (True, [])
+    assert ("died 3 times" in now_of(database, job).problem, rows_of(database, versions)) == (True, [])
 
 
 @pytest.mark.embedded
@@ -136,7 +137,7 @@ def test_a_job_outlives_a_killed_platform(furnace, folder):
         assert furnace.get("/models")["trainer_running"]
         platform.kill()
     with furnace.database.begin() as connection:
-        connection.execute(tables.jobs.update().values(heard_at=datetime.now(UTC) - jobs.LEASE))
+        connection.execute(model_tables.jobs.update().values(heard_at=datetime.now(UTC) - jobs.LEASE))
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as platform:
         try:
             eventually(lambda: state() not in ("queued", "running"))

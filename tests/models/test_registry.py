@@ -13,7 +13,8 @@ from support import HOUR, register_furnace, rows_of
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
-from tuyere.storage.models import promotion, tables
+from tuyere.storage.models import promotion
+from tuyere.storage.schema.models import models, versions
 
 
 def active(furnace):
@@ -81,7 +82,7 @@ def test_a_truncated_altered_or_oversized_model_is_refused_and_the_active_one_st
         assert (job["state"], said in job["problem"]) == ("failed", True), job["problem"]
 
     furnace.run(HOUR)
-    assert [row["id"] for row in rows_of(furnace.database, tables.models)] == [first]
+    assert [row["id"] for row in rows_of(furnace.database, models)] == [first]
     assert furnace.get()["monitor"]["last_verdict"]["model_id"] == first
 
 
@@ -134,7 +135,7 @@ def test_changes_at_the_same_moment_take_turns(database, pca_file):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(install, range(8)))
-    assert sorted(row["number"] for row in rows_of(database, tables.versions)) == list(range(1, 9))
+    assert sorted(row["number"] for row in rows_of(database, versions)) == list(range(1, 9))
 
 
 @pytest.mark.parametrize("path", ["/versions/nothing", "/versions/nothing/file", "/jobs/99"])

@@ -13,7 +13,7 @@ from tuyere.plant.config import Plant
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
 from tuyere.status.service import StatusState, StatusStep
-from tuyere.storage import schema
+from tuyere.storage.schema import results as result_tables
 
 
 def readings(start, end):
@@ -37,7 +37,7 @@ def live(folder_stores, status_file):
 
     def run(start, end, *records):
         pipeline.feed([*readings(START + start, START + end), *records, *ticks("a", START + end)])
-        return rows_of(stores.database, schema.hours), rows_of(stores.database, schema.forecasts)
+        return rows_of(stores.database, result_tables.hours), rows_of(stores.database, result_tables.forecasts)
 
     return run
 

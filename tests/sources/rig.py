@@ -13,8 +13,10 @@ from tuyere.ingest.sources.poller import Poller
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.messages.codec import decode
 from tuyere.plant.config import Plant
-from tuyere.storage import schema, sources
+from tuyere.storage import sources
 from tuyere.storage.registration import add_furnaces
+from tuyere.storage.schema.consumers import rejects
+from tuyere.storage.schema.history import records
 
 HISTORY = """History (
     DateTime DATETIME(3), TagName VARCHAR(256), Value DOUBLE, Quality INTEGER, OPCQuality INTEGER,
@@ -98,9 +100,9 @@ class Rig(Publisher):
     def records(self, tag, origin=START):
         """As stored: the second from an origin, and the value."""
         self.pipeline.catch_up()
-        rows = [row for row in rows_of(self.database, schema.records) if tag in row["values"]]
+        rows = [row for row in rows_of(self.database, records) if tag in row["values"]]
         return sorted((round((row["time"] - origin).total_seconds()), row["values"][tag]) for row in rows)
 
     @property
     def notes(self):
-        return [row["reason"] for row in rows_of(self.database, schema.rejects)]
+        return [row["reason"] for row in rows_of(self.database, rejects)]

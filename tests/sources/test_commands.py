@@ -15,7 +15,9 @@ from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources import source
 from tuyere.plant.config import load_plant
-from tuyere.storage import schema
+from tuyere.storage.schema.furnaces import cursors
+from tuyere.storage.schema.history import records, rollups
+from tuyere.storage.schema.results import alarms, verdicts
 
 HISTORIAN = 'kind = "historian"\ntags = { a = "top_co" }\n'
 SQL = 'kind = "sql"\nurl = "sqlite:///plant.db"\ntable = "t"\ntime = "at"\n'
@@ -142,16 +144,16 @@ def test_a_backfill_of_a_hang_is_archived_and_raises_no_alarm(tuyere, files, ada
         )
         silicon = [
             row["values"]["hot_metal_si"]
-            for row in rows_of(stores.database, schema.records)
+            for row in rows_of(stores.database, records)
             if "hot_metal_si" in row["values"]
         ]
         assert silicon == pytest.approx(list(loaded.hot_metal_si.dropna()))
-        assert rows_of(stores.database, schema.rollups)
+        assert rows_of(stores.database, rollups)
 
         eventful_day[HANG + 2 * HOUR : HANG + 3 * HOUR].to_csv("later.csv")
         tuyere("replay", "later.csv", "--data-dir", "data")
-        assert rows_of(stores.database, schema.verdicts)[0]["time"] == HANG + 2 * HOUR
-        assert rows_of(stores.database, schema.alarms) == []
+        assert rows_of(stores.database, verdicts)[0]["time"] == HANG + 2 * HOUR
+        assert rows_of(stores.database, alarms) == []
 
 
 def test_an_interrupted_backfill_goes_on_where_it_stopped(tuyere, plant, monkeypatch):
@@ -180,8 +182,8 @@ def test_an_interrupted_backfill_goes_on_where_it_stopped(tuyere, plant, monkeyp
         found = stores.series.read("bf1", None, START - DAY, START + DAY, SECOND)
         assert [bucket.mean for bucket in found["blast_pressure"]] == [300 + min(59, n // 6) for n in range(361)]
         assert [bucket.mean for bucket in found["top_pressure"]] == [220] * 361
-        assert len(rows_of(stores.database, schema.records)) == 59
-        assert rows_of(stores.database, schema.cursors) == []
+        assert len(rows_of(stores.database, records)) == 59
+        assert rows_of(stores.database, cursors) == []
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ from tuyere.messages.charges import distinct_charges
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
-from tuyere.storage import schema
+from tuyere.storage.schema import history as history_tables
+from tuyere.storage.schema.furnaces import cursors
 
 LAB = "lab (no INTEGER, sampled DATETIME(3), Si DOUBLE, S VARCHAR(20), edited DATETIME(3))"
 LAB_TAGS = {"SI": "hot_metal_si", "s": "hot_metal_s"}
@@ -131,7 +132,7 @@ def test_the_cursor_stays_small(plant_database, lab):
     plant_database.insert("lab", *[(n, START + n * HOUR, 0.4, None, None) for n in range(1000)])
     source.poll(START + 1000 * HOUR)
     assert len(source.records("hot_metal_si")) == 1000
-    assert len(rows_of(source.database, schema.cursors)) == 1 + 73
+    assert len(rows_of(source.database, cursors)) == 1 + 73
 
 
 @pytest.mark.parametrize("key", [{}, {"id": "no"}], ids=["bare", "id"])
@@ -392,7 +393,7 @@ def test_a_backfill_leaves_when_an_analysis_became_known(plant_database, lab):
     source.pipeline.catch_up()
     for _, haul in source.source.history(sampled - HOUR, sampled + HOUR):
         source.pipeline.feed([record.model_copy(update={"backfill": True}) for record in haul.messages])
-    [record] = rows_of(source.database, schema.records)
+    [record] = rows_of(source.database, history_tables.records)
     assert record["available_at"] >= sampled + HOUR
 
 

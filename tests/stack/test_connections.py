@@ -13,8 +13,9 @@ from support import SECOND, START, eventually, read_to_end, register_furnace, ro
 from tuyere.bootstrap import consumers, servers
 from tuyere.errors import OutageError
 from tuyere.messages.schemas import Readings, Topic
-from tuyere.storage import rejects, schema
+from tuyere.storage import rejects
 from tuyere.storage.paging import Paging
+from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.streams.log import LogEntry, publish
 
 
@@ -61,7 +62,7 @@ def test_init_again_keeps_the_data_and_applies_what_has_changed(tuyere, set_env,
     set_env({"TUYERE_KAFKA_RETENTION_DAYS": "", "TUYERE_KAFKA_PARTITIONS": ""})
     tuyere("init")
 
-    furnaces = rows_of(servers.open_database(), schema.furnaces)
+    furnaces = rows_of(servers.open_database(), furnace_tables.furnaces)
     assert [(row["name"], row["time_zone"]) for row in furnaces] == [
         ("bf1", "UTC"),
         ("北", "Asia/Shanghai"),

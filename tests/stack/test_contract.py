@@ -18,8 +18,8 @@ from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings, Topic
 from tuyere.plant.config import Plant
-from tuyere.storage import schema
 from tuyere.storage.results import store
+from tuyere.storage.schema.furnaces import feeds
 from tuyere.streams.log import LogEntry
 
 
@@ -126,7 +126,7 @@ def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(t
     assert "there is no reject 2" in tuyere("rejects", "resubmit", 2, succeed=False).err
     work(reception)
     assert listed() == {}
-    assert [row["furnace"] for row in rows_of(servers.open_database(), schema.feeds)] == ["bf1", "bf2"]
+    assert [row["furnace"] for row in rows_of(servers.open_database(), feeds)] == ["bf1", "bf2"]
 
 
 def test_a_message_from_a_wrong_clock_is_not_resubmitted_when_its_time_has_come(tuyere, set_env, plant_env):

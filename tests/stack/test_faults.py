@@ -24,7 +24,7 @@ from tuyere.messages.schemas import Readings, Record, Topic, ticks
 from tuyere.plant.config import Furnace, Plant
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.simulation import Simulator
-from tuyere.storage import schema
+from tuyere.storage.schema.columns import metadata
 from tuyere.streams.log import LogEntry, publish, to_entry
 
 SEED = 11
@@ -82,7 +82,7 @@ def live_producer(kafka, topic):
 
 
 def outcome(database, series):
-    tables = {name: rows_of(database, schema.metadata.tables[name]) for name in COMPARED}
+    tables = {name: rows_of(database, metadata.tables[name]) for name in COMPARED}
     past = {key: series.read(key, None, START - DAY, START + 2 * DAY, MINUTE) for key in REPLAYED}
     now = datetime.now(UTC).replace(microsecond=0)
     return tables | past | {"live": series.read("live", None, now - HOUR, now, SECOND)}

@@ -6,8 +6,8 @@ from contextlib import suppress
 from support import SECOND, START, rows_of
 from tuyere.plant.roles import Role, Scope
 from tuyere.storage.access import accounts, audit, sessions, throttle, tokens
-from tuyere.storage.access import tables as access_tables
 from tuyere.storage.paging import Paging
+from tuyere.storage.schema.access import attempts
 
 
 def test_two_at_once_cannot_pass_a_limit_spend_a_link_twice_or_leave_no_admin(database):
@@ -54,4 +54,4 @@ def test_what_accumulates_is_bounded_or_expires(database, monkeypatch):
 
     for n in range(5):
         throttle.charge(database, START + n * throttle.WINDOW, f"192.0.2.{n}", f"name\0{n}")
-    assert len(rows_of(database, access_tables.attempts)) == 2
+    assert len(rows_of(database, attempts)) == 2

@@ -9,13 +9,15 @@ from support import DAY, HOUR, MINUTE, SECOND, START, rows_of
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
-from tuyere.storage import rejects, schema
+from tuyere.storage import rejects
 from tuyere.storage.history import archive, buckets
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.validity import Rules
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.paging import Paging
 from tuyere.storage.results import store
+from tuyere.storage.schema import consumers as consumer_tables
+from tuyere.storage.schema.history import rollups
 from tuyere.storage.spans import Span
 
 NOW = START + 100 * DAY
@@ -124,7 +126,7 @@ def test_an_hour_that_is_written_to_while_it_is_rolled_up_is_done_again(site):
             return found
 
     site.tidy(series=Raced())
-    assert [row["readings"] for row in rows_of(site.database, schema.rollups)] == [2]
+    assert [row["readings"] for row in rows_of(site.database, rollups)] == [2]
 
 
 def test_raw_readings_go_when_their_time_is_up_and_the_rollups_stay(site, days):
@@ -167,4 +169,4 @@ def test_the_oldest_rejects_make_room(database, monkeypatch):
         for _ in range(2):
             rejects.trim(connection)
         assert [reject.reason for reject in rejects.listed(connection, Paging(9))[0]] == ["9", "8", "7"]
-        assert connection.scalar(select(func.sum(schema.rejects.c.size))) == 30_000
+        assert connection.scalar(select(func.sum(consumer_tables.rejects.c.size))) == 30_000

@@ -20,14 +20,19 @@ from tuyere.messages.results import Alarm, Diagnosis, SensorNotice, Verdict
 from tuyere.messages.schemas import Record
 from tuyere.plant.conditions import Condition
 from tuyere.plant.states import State
-from tuyere.storage import furnaces, schema
+from tuyere.storage import furnaces
 from tuyere.storage.adapters.mysql import set_up_database
 from tuyere.storage.adapters.sqlite import open_sqlite
 from tuyere.storage.alarms import alarms
 from tuyere.storage.database import migrate
-from tuyere.storage.models import promotion, registry, tables, versions
+from tuyere.storage.models import promotion, registry, versions
 from tuyere.storage.paging import Paging
 from tuyere.storage.results import store
+from tuyere.storage.schema import furnaces as furnace_tables
+from tuyere.storage.schema import history as history_tables
+from tuyere.storage.schema.columns import metadata
+from tuyere.storage.schema.models import activations, models
+from tuyere.storage.schema.results import sensor_notices, verdicts
 from tuyere.storage.spans import Span
 
 for module in pkgutil.walk_packages(storage.__path__, "tuyere.storage."):  # each adds its own tables
@@ -36,7 +41,7 @@ for module in pkgutil.walk_packages(storage.__path__, "tuyere.storage."):  # eac
 
 def test_the_migrations_build_the_schema_that_the_code_uses(database):
     with database.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
 def test_a_change_that_reads_first_is_not_refused_because_a_service_wrote_meanwhile(database):
@@ -47,7 +52,7 @@ def test_a_change_that_reads_first_is_not_refused_because_a_service_wrote_meanwh
         service.join(0.3)
         furnaces.register(connection, furnaces.FurnaceEntry("own", "own", "UTC", furnaces.Source.PLANT))
     service.join()
-    assert [row["id"] for row in rows_of(database, schema.furnaces)] == ["other", "own"]
+    assert [row["id"] for row in rows_of(database, furnace_tables.furnaces)] == ["other", "own"]
 
 
 def test_a_migration_cut_short_leaves_nothing_behind(tmp_path):
@@ -77,7 +82,7 @@ def test_a_migration_that_mysql_has_half_done_is_finished(mysql, set_env):
         open_database()
     set_up_database(settings.MySql.load())
     with open_database().connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
 def test_numbers_times_and_names_come_back_exactly(database):
@@ -86,10 +91,10 @@ def test_numbers_times_and_names_come_back_exactly(database):
     records = [Record(type="lab", furnace="a", time=time, id=key, values=values) for key in ("E", "e", "e ", "é")]
     with database.begin() as connection:
         store(connection, [*records, Verdict("a", time, "m", State.NORMAL, alarm=False, statistic=0.1 + 0.2)])
-    assert [(row["id"], row["time"], [*row["values"].items()]) for row in rows_of(database, schema.records)] == [
-        (record.id, time, [*values.items()]) for record in records
-    ]
-    assert rows_of(database, schema.verdicts)[0]["statistic"] == 0.1 + 0.2
+    assert [
+        (row["id"], row["time"], [*row["values"].items()]) for row in rows_of(database, history_tables.records)
+    ] == [(record.id, time, [*values.items()]) for record in records]
+    assert rows_of(database, verdicts)[0]["statistic"] == 0.1 + 0.2
 
 
 def test_a_locked_data_folder_pauses_the_work_until_it_is_free(folder_stores, monkeypatch):
@@ -101,7 +106,7 @@ def test_a_locked_data_folder_pauses_the_work_until_it_is_free(folder_stores, mo
     pauses = []
     monkeypatch.setattr("time.sleep", lambda seconds: pauses.append(seconds) or (len(pauses) == 3 and other.close()))
     Pipeline(folder_stores).feed([Record(type="lab", furnace="a", time=START)])
-    assert (len(pauses), len(rows_of(database, schema.records))) == (3, 1)
+    assert (len(pauses), len(rows_of(database, history_tables.records))) == (3, 1)
 
 
 def test_a_database_from_a_newer_release_is_refused(database):
@@ -141,7 +146,7 @@ def test_each_furnace_has_its_latest_model_of_each_kind(database, gru_file, pca_
         "a": pca_file.to_bytes(),
         "b": gru_file.to_bytes(),
     }
-    assert [len(rows_of(database, table)) for table in (tables.models, tables.activations)] == [3, 4]
+    assert [len(rows_of(database, table)) for table in (models, activations)] == [3, 4]
 
 
 def test_alarms_from_before_alarm_handling_stay_listed_and_ask_for_no_attention(database):
@@ -186,4 +191,4 @@ def test_models_and_notices_from_before_versions_were_kept_are_carried_over(data
         }
         assert promotion.rollback_target(connection, "a", "monitor") == model
         assert furnaces.registered(connection)["a"].furnace.refit_days == 182
-    assert [row["model_id"] for row in rows_of(database, schema.sensor_notices)] == [model]
+    assert [row["model_id"] for row in rows_of(database, sensor_notices)] == [model]

@@ -13,8 +13,10 @@ from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.errors import InputError
 from tuyere.messages.schemas import EARLIEST, LATEST, Readings
-from tuyere.storage import marks, schema
 from tuyere.storage.adapters.influx_server import InfluxServer
+from tuyere.storage.schema import consumers as consumer_tables
+from tuyere.storage.schema.consumers import checkpoints, step_states
+from tuyere.storage.schema.history import archive_hours, store_marks
 from tuyere.streams.log import publish
 
 
@@ -30,7 +32,7 @@ def feed(folder, *minutes):
     """Gives the readings that the folder then has, and its losses."""
     with open_folder(folder) as stores:
         Pipeline(stores).feed(readings(*minutes))
-        return archived(stores.series), rows_of(stores.database, schema.losses)
+        return archived(stores.series), rows_of(stores.database, consumer_tables.losses)
 
 
 def unmark(folder):
@@ -121,7 +123,7 @@ def test_rollups_stand_in_for_lost_raw_readings(folder):
         Pipeline(stores).tidy()
     remove(folder, "series.db")
     with open_folder(folder) as stores:
-        assert [hour["expired"] for hour in rows_of(stores.database, schema.archive_hours)] == [True]
+        assert [hour["expired"] for hour in rows_of(stores.database, archive_hours)] == [True]
 
 
 @pytest.mark.parametrize("command", ["run", "serve", "backup copy"])
@@ -164,9 +166,9 @@ def test_the_archiver_records_an_emptied_store_once(stores, mode, emptied):
         server.set_up()
     else:
         with stores.database.begin() as connection:
-            for table in marks.store_marks, schema.checkpoints, schema.step_states, schema.archive_hours:
+            for table in store_marks, checkpoints, step_states, archive_hours:
                 connection.execute(table.delete())
     archive(2)
-    [loss] = rows_of(stores.database, schema.losses)
+    [loss] = rows_of(stores.database, consumer_tables.losses)
     assert ("missing or emptied" if emptied == "series" else "another SQL database") in loss["reason"]
     assert archived(stores.series)[-1] == 2

@@ -11,14 +11,14 @@ from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.charges import FROM_SOURCE
 from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Readings, Record
-from tuyere.storage import furnaces, schema
+from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.history import archive, buckets
 from tuyere.storage.history.digests import Origin
-from tuyere.storage.history.summary_settings import summary_settings
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
+from tuyere.storage.schema.history import archive_hours, rollups, summary_settings
 from tuyere.storage.spans import ALL_TIME, Span
 from tuyere.streams.windows import WindowSpec
 from tuyere.trainer.history import StoredHistory
@@ -276,10 +276,10 @@ def test_plain_rollups_of_an_earlier_version_are_screened_and_weighted(furnace):
         packed = b"".join(struct.pack("<BdddI", 59 - number, *one) for number, one in enumerate(minutes))
         rows.append({"furnace": "a", "tag": tag, "time": START + HOUR, "readings": 1926, "minutes": packed})
     with furnace.database.begin() as connection:
-        for table in schema.rollups, summary_settings:
+        for table in rollups, summary_settings:
             connection.execute(delete(table))
-        connection.execute(insert(schema.rollups), rows)
-        connection.execute(update(schema.archive_hours).values(heard=2**60 - 1))
+        connection.execute(insert(rollups), rows)
+        connection.execute(update(archive_hours).values(heard=2**60 - 1))
     for _ in furnace.stages():
         found = furnace.figures("blast_volume", WHOLE_DAY)
         assert (found.mean, found.weight, found.invalid_low) == pytest.approx((5250, 58 * 60, -9999), rel=1e-3)

@@ -21,12 +21,14 @@ from tuyere.messages.schemas import Readings, Record
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.states import State
 from tuyere.storage import maintenance
-from tuyere.storage.history import archive, buckets, digests, verdict_history, verdict_rollups
-from tuyere.storage.history.digests import Origin, undigested_days
+from tuyere.storage.history import archive, buckets, verdict_history, verdict_rollups
+from tuyere.storage.history.digests import Origin
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.history.verdict_rollups import PRECEDENCE
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
+from tuyere.storage.schema import history as history_tables
+from tuyere.storage.schema.history import undigested_days
 from tuyere.storage.spans import ALL_TIME, Span
 
 LATER = START + 100 * DAY
@@ -251,4 +253,4 @@ def test_the_migration_has_what_was_stored_before_it_digested(plant):
         import_module("tuyere.migrations.versions.0005_result_rollups").upgrade()
     assert {(day["topic"], day["time"]) for day in rows_of(plant.database, undigested_days)} == marked
     tidy(plant.database, plant.series)
-    assert {row["origin"] for row in rows_of(plant.database, digests.digests)} == set(Origin)
+    assert {row["origin"] for row in rows_of(plant.database, history_tables.digests)} == set(Origin)

@@ -19,9 +19,13 @@ from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant import tag_limit
 from tuyere.plant.config import Plant
-from tuyere.storage import furnaces, schema, wanted_tags
+from tuyere.storage import furnaces, wanted_tags
 from tuyere.storage.models import promotion
 from tuyere.storage.models.active import ActiveModelCache
+from tuyere.storage.schema import consumers as consumer_tables
+from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.furnaces import feeds
+from tuyere.storage.schema.history import records
 from tuyere.streams.log import LogEntry, publish
 from tuyere.streams.runner import Runner
 
@@ -64,7 +68,7 @@ def check_undisturbed(stores, hours, pca_file):
     expected = run_monitor(pca_file, hours)
 
     def check():
-        verdicts, alarms = (rows_of(stores.database, table) for table in (schema.verdicts, schema.alarms))
+        verdicts, alarms = (rows_of(stores.database, table) for table in (result_tables.verdicts, result_tables.alarms))
         assert len(verdicts) == 181
         assert [(row["time"], row["state"], row["statistic"] or -1, row["contributions"]) for row in verdicts] == list(
             expected.verdicts[["state", "statistic", "contributions"]].fillna(-1).itertuples(name=None)
@@ -148,7 +152,7 @@ def test_a_furnace_and_a_model_are_taken_up_without_a_restart(stores, parts, pca
             promotion.install(connection, "a", second, START)
         publish(stores.log, parts[1])
         runner.catch_up()
-    models = [verdict["model_id"] for verdict in rows_of(stores.database, schema.verdicts)]
+    models = [verdict["model_id"] for verdict in rows_of(stores.database, result_tables.verdicts)]
     assert models == [pca_file.manifest.id] * (51 + 3) + [second.manifest.id] * (70 - 3)
 
 
@@ -168,17 +172,17 @@ def test_an_unusable_message_is_kept_once_with_its_reason_and_costs_no_other(sto
     for _ in range(2):
         ingest(stores)
         run(consumers.monitor(stores.log, stores.database))
-    rejects = rows_of(stores.database, schema.rejects)
+    rejects = rows_of(stores.database, consumer_tables.rejects)
     assert [reject["payload"] for reject in rejects] == list(bad)
     assert all(bad[reject["payload"]] in reject["reason"] for reject in rejects)
     assert archived(stores) == [1, 2]
-    assert rows_of(stores.database, schema.feeds)[0]["last_reading_at"] == START + SECOND
+    assert rows_of(stores.database, feeds)[0]["last_reading_at"] == START + SECOND
 
 
 def test_an_oversized_message_that_compression_brought_in_is_not_kept_whole(stores):
     stores.log.append([LogEntry(Topic.READINGS, "a", bytes(1_900_000))])
     ingest(stores)
-    [reject] = rows_of(stores.database, schema.rejects)
+    [reject] = rows_of(stores.database, consumer_tables.rejects)
     assert (len(reject["payload"]), reject["reason"][:15]) == (1_000_001, "1,900,000 bytes")
 
 
@@ -189,7 +193,7 @@ def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_sent_on(stores):
         stores.log.append([LogEntry(topic, key, payload.encode())])
     ingest(stores)
     assert archived(stores) == list(range(8))
-    assert rows_of(stores.database, schema.rejects) == []
+    assert rows_of(stores.database, consumer_tables.rejects) == []
 
 
 def test_a_stray_is_not_sent_on_again_by_the_next_copy(stores):
@@ -212,7 +216,7 @@ def test_made_up_tags_stop_at_the_limit_and_the_known_ones_go_on(stores, monkeyp
     with stores.database.connect() as connection:
         assert furnaces.tags_heard(connection, "a")["readings"] == ["t0", "t1", "x"]
     assert (archived(stores), archived(stores, tag="t2")) == ([0, 1, 2, 3], [])
-    assert [reject["reason"] for reject in rows_of(stores.database, schema.rejects)] == [
+    assert [reject["reason"] for reject in rows_of(stores.database, consumer_tables.rejects)] == [
         f"a has its 3 tags, so {tag} cannot be kept; name any that matter under [tags] in the config"
         for tag in ("t2", "t3")
     ]
@@ -235,7 +239,7 @@ def test_made_up_tags_leave_room_for_those_that_matter(stores, pca_file, monkeyp
     )
     ingest(stores)
     assert [archived(stores, tag=tag) for tag in (*matter, "junk3", "junk4")] == [[1]] * 5 + [[]] * 2
-    assert set(rows_of(stores.database, schema.records)[1]["values"]) == set(matter[:4])
+    assert set(rows_of(stores.database, records)[1]["values"]) == set(matter[:4])
 
 
 def test_the_archive_takes_late_data_and_corrections_but_a_dead_link_is_not_fresh(stores):
@@ -252,10 +256,10 @@ def test_the_archive_takes_late_data_and_corrections_but_a_dead_link_is_not_fres
     ingest(stores)
 
     assert archived(stores) == [7, 1, 2, 0]
-    assert [row["values"] for row in rows_of(stores.database, schema.records)] == [{"hot_metal_si": 0.45}]
+    assert [row["values"] for row in rows_of(stores.database, records)] == [{"hot_metal_si": 0.45}]
     with stores.database.connect() as connection:
         assert furnaces.tags_heard(connection, "a") == {"records": ["hot_metal_si"], "readings": ["x", "y", "z"]}
-    assert rows_of(stores.database, schema.feeds) == [
+    assert rows_of(stores.database, feeds) == [
         {
             "furnace": "a",
             "clock": START + HOUR,
@@ -271,6 +275,6 @@ def test_an_analysis_that_does_not_say_when_it_was_known_was_known_when_it_came(
     sent_at = datetime.now(UTC) - SECOND
     publish(stores.log, [Record(type="lab", furnace="a", time=time) for time in (START, sent_at - HOUR)])
     ingest(stores)
-    history, news = rows_of(stores.database, schema.records)
+    history, news = rows_of(stores.database, records)
     assert history["available_at"] is None
     assert sent_at < news["available_at"] <= datetime.now(UTC)

@@ -15,8 +15,11 @@ from tuyere.messages.schemas import Readings, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Plant
-from tuyere.storage import schema, set_aside
-from tuyere.storage.models import promotion, tables
+from tuyere.storage import set_aside
+from tuyere.storage.models import promotion
+from tuyere.storage.schema.consumers import kept_messages, losses, step_states
+from tuyere.storage.schema.models import models
+from tuyere.storage.schema.results import alarms, verdicts
 from tuyere.streams import recovery
 from tuyere.streams.log import publish
 
@@ -78,9 +81,9 @@ def own(stores, table, furnace="a"):
 
 def assert_undisturbed(stores, furnace, model, hours):
     expected = run_monitor(model, hours)
-    found = [(row["time"], row["state"], row["statistic"] or -1) for row in own(stores, schema.verdicts, furnace)]
+    found = [(row["time"], row["state"], row["statistic"] or -1) for row in own(stores, verdicts, furnace)]
     assert found == list(expected.verdicts[["state", "statistic"]].fillna(-1).itertuples(name=None))
-    found = [(row["raised_at"], row["ended_at"]) for row in own(stores, schema.alarms, furnace)]
+    found = [(row["raised_at"], row["ended_at"]) for row in own(stores, alarms, furnace)]
     assert found == [(alarm.raised_at, alarm.ended_at) for alarm in expected.alarms] != []
 
 
@@ -139,13 +142,13 @@ def test_the_others_go_on_and_after_a_fix_no_result_is_lost_or_repeated(
     assert entry.reason.startswith(reason)
     assert entry.since > began
     assert entry.messages == len(list(observations(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 4
-    assert own(plant, schema.verdicts)[-1]["time"] == BREAKS_AT
+    assert own(plant, verdicts)[-1]["time"] == BREAKS_AT
     assert_undisturbed(plant, "b", other_file, hours)
 
     work(plant)
     assert_undisturbed(plant, "a", pca_file, hours)
     assert aside(plant) == {}
-    assert rows_of(plant.database, set_aside.kept_messages) == rows_of(plant.database, schema.losses) == []
+    assert rows_of(plant.database, kept_messages) == rows_of(plant.database, losses) == []
 
 
 @pytest.mark.embedded
@@ -182,17 +185,17 @@ def test_two_runners_do_not_both_use_the_kept_messages(plant, send, hours, pca_f
 def assert_started_again(stores):
     """Every step has its one verdict, the alarm that stood has been ended, and the loss is on record."""
     assert aside(stores) == {}
-    assert [row["time"] for row in own(stores, schema.verdicts)] == [START + n * MINUTE for n in range(180, 361)]
-    first = own(stores, schema.alarms)[0]
+    assert [row["time"] for row in own(stores, verdicts)] == [START + n * MINUTE for n in range(180, 361)]
+    first = own(stores, alarms)[0]
     assert (first["ended_at"], first["ended_by"]) == (BREAKS_AT, "stale")
-    [loss] = rows_of(stores.database, schema.losses)
+    [loss] = rows_of(stores.database, losses)
     assert (loss["furnaces"], loss["reason"][:29]) == (["a"], "the saved state was discarded")
 
 
 @pytest.mark.embedded
 def test_a_change_of_model_ends_it_even_if_the_old_one_cannot_hand_over(plant, send, pca_file, other_file):
     with plant.database.begin() as connection:
-        connection.execute(update(tables.models).filter_by(id=pca_file.manifest.id).values(file=b"damaged"))
+        connection.execute(update(models).filter_by(id=pca_file.manifest.id).values(file=b"damaged"))
     runner = consumers.monitor(plant.log, plant.database)
     send(START + 6 * HOUR)
     work(plant, runner)
@@ -206,7 +209,7 @@ def test_a_change_of_model_ends_it_even_if_the_old_one_cannot_hand_over(plant, s
 @pytest.mark.embedded
 def test_a_damaged_state_is_discarded_on_request_and_nothing_is_scored_twice(plant, send, hours, tuyere):
     with plant.database.begin() as connection:
-        connection.execute(update(schema.step_states).filter_by(furnace="a").values(state=b"damaged"))
+        connection.execute(update(step_states).filter_by(furnace="a").values(state=b"damaged"))
     runner = consumers.monitor(plant.log, plant.database)
     publish(plant.log, list(observations(hours[:BREAKS_AT], Plant(), "a")))  # a producer sends these again
     send(START + 6 * HOUR)
@@ -228,17 +231,17 @@ def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, sen
     runner = consumers.monitor(plant.log, plant.database)
     publish(plant.log, [poison])
     work(plant, runner)
-    states = own(plant, schema.step_states)
+    states = own(plant, step_states)
     tuyere("set-aside", "reset", "a", "monitor", "--data-dir", "data")
     work(plant, runner)
-    assert (aside(plant)["monitor", "a"].messages, own(plant, schema.step_states)) == (1, states)
+    assert (aside(plant)["monitor", "a"].messages, own(plant, step_states)) == (1, states)
 
     tuyere("set-aside", "reset", "a", "monitor", "--drop-messages", "--data-dir", "data")
     work(plant, runner)
     send(START + 6 * HOUR)
     work(plant, runner)
-    assert [loss["messages"] for loss in rows_of(plant.database, schema.losses)] == [None, 1]
-    assert own(plant, schema.verdicts)[-1]["time"] == START + 6 * HOUR
+    assert [loss["messages"] for loss in rows_of(plant.database, losses)] == [None, 1]
+    assert own(plant, verdicts)[-1]["time"] == START + 6 * HOUR
 
 
 @pytest.mark.embedded
@@ -252,12 +255,12 @@ def test_the_oldest_kept_messages_make_room_and_are_counted_as_lost(plant, send,
             work(plant, runner)
     entry = aside(plant)["monitor", "a"]
     with plant.database.connect() as connection:
-        assert 0 < sum(map(len, connection.scalars(select(set_aside.kept_messages.c.payload)))) <= 20_000
-    lost = sum(loss["messages"] for loss in rows_of(plant.database, schema.losses))
+        assert 0 < sum(map(len, connection.scalars(select(kept_messages.c.payload)))) <= 20_000
+    lost = sum(loss["messages"] for loss in rows_of(plant.database, losses))
     assert lost
     assert lost + entry.messages == len(list(observations(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 22
     work(plant)
-    assert own(plant, schema.verdicts)[-1]["statistic"]
+    assert own(plant, verdicts)[-1]["statistic"]
 
 
 def test_a_replay_fails_loudly_and_goes_on_after_a_fix(tuyere, files, monkeypatch):

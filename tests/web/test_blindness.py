@@ -6,9 +6,11 @@ from playwright.sync_api import expect
 from sqlalchemy import insert
 
 from tuyere.messages.results import Loss, Reject
-from tuyere.storage import heartbeats, schema, sources
-from tuyere.storage.alarms import outbox
+from tuyere.storage import heartbeats, sources
 from tuyere.storage.heartbeats import Heartbeat
+from tuyere.storage.schema import alarms as alarm_tables
+from tuyere.storage.schema import furnaces as furnace_tables
+from tuyere.storage.schema.alarms import Fate
 
 OVERVIEW = "**/api/v1/overview"
 
@@ -56,7 +58,7 @@ def test_data_services_and_sources_that_stop(site, page, poll):
     expect_normal(page)
 
     with site.database.begin() as connection:
-        connection.execute(insert(schema.sources).values(name="lab", furnace="bf1", kind="sql", every_s=1))
+        connection.execute(insert(furnace_tables.sources).values(name="lab", furnace="bf1", kind="sql", every_s=1))
         sources.report(connection, "lab", answered_at=site.at(400), problem="it refuses the connection")
     fresh(540)
     expect_blind(page, "PARTLY BLIND", "Source lab is not being read; last read 2 min ago")
@@ -67,7 +69,7 @@ def test_data_services_and_sources_that_stop(site, page, poll):
     letter = {"webhook": "pager", "message_id": "1", "event": "raised", "body": "{}", "attempts": 3, "problem": "503"}
     with site.database.begin() as connection:
         times = {"made_at": site.at(0), "due_at": site.at(60)}
-        connection.execute(insert(outbox.outbox).values(**letter, **times, fate=outbox.Fate.ABANDONED))
+        connection.execute(insert(alarm_tables.outbox).values(**letter, **times, fate=Fate.ABANDONED))
     page.locator("#strip .blindness").click()
     expect(page.locator(".page")).to_contain_text(re.compile(r"it is not JSON.*readings / 2.*pager.*\? Abandoned"))
     expect(page.get_by_role("region", name="Sources")).to_contain_text(re.compile("Failing.*refuses the connection"))

@@ -14,7 +14,7 @@ from tuyere.messages.results import Takeover
 from tuyere.simulation import Episode
 from tuyere.storage.models import jobs, registry
 from tuyere.storage.models.labels import LEAD, RECOVERY
-from tuyere.storage.models.tables import Stage
+from tuyere.storage.schema.models import Stage
 from web.charting import MARKUP, drag, open_page
 
 HANGS = [START + days * DAY + 5 * HOUR for days in (5, 6, 9)]

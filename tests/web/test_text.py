@@ -10,7 +10,7 @@ from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.roles import Role
 from tuyere.plant.states import SensorFault, State
 from tuyere.plant.tags import INDICATORS, TAGS
-from tuyere.storage.alarms.outbox import Fate
+from tuyere.storage.schema.alarms import Fate
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 MODULES = [path for path in WEB.rglob("*.js") if "vendor" not in path.parts]

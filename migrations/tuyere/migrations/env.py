@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from tuyere.storage.schema import metadata
+from tuyere.storage.schema.columns import metadata
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
 context.run_migrations()

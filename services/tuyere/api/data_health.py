@@ -12,6 +12,7 @@ from tuyere.api.problems import Problem
 from tuyere.api.schemas import ResponseModel
 from tuyere.storage import rejects, sources
 from tuyere.storage.alarms import outbox
+from tuyere.storage.schema.alarms import Fate
 
 router = APIRouter(tags=["intake"], responses={422: {"model": Problem, "description": "A bad parameter"}})
 
@@ -39,7 +40,7 @@ class Delivery(ResponseModel):
     webhook: str
     event: str
     made_at: datetime
-    fate: outbox.Fate
+    fate: Fate
     attempts: int
     due_at: datetime = Field(description="Of the next attempt or, unless it is waiting, the last")
     problem: str | None = Field(description="Why the last attempt failed")

@@ -22,9 +22,9 @@ from tuyere.storage.access.audit import COMMAND_LINE
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.tables import JobState
 from tuyere.storage.paging import Paging
 from tuyere.storage.registration import require_furnace
+from tuyere.storage.schema.models import JobState
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import TURN_S, JobRunner
 

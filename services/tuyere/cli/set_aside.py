@@ -38,9 +38,10 @@ def reset(
     from tuyere.plant.ids import furnace_id
     from tuyere.storage import set_aside
     from tuyere.storage.access import audit
+    from tuyere.storage.schema.consumers import Request
 
     furnace = furnace_id(furnace)
-    request = set_aside.Request.DROP if drop_messages else set_aside.Request.RESET
+    request = Request.DROP if drop_messages else Request.RESET
     with open_backend(data_dir) as place, place.database.begin() as connection:
         if not set_aside.find(connection, service, furnace):
             raise InputError(f"{service} has not set {furnace} aside; see `tuyere set-aside list`")

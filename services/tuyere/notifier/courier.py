@@ -13,7 +13,8 @@ from sqlalchemy import Engine
 
 from tuyere.plant.webhooks import Webhook
 from tuyere.storage.alarms import outbox
-from tuyere.storage.alarms.outbox import Fate, Letter
+from tuyere.storage.alarms.outbox import Letter
+from tuyere.storage.schema.alarms import Fate
 
 TIMEOUT_S = 10
 FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=5), timedelta(minutes=5)

@@ -23,7 +23,7 @@ from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.validity import Rules
-from tuyere.storage.schema import records
+from tuyere.storage.schema.history import records
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, within
 from tuyere.streams.assembler import WindowAssembler

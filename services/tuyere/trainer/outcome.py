@@ -11,7 +11,7 @@ from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.tables import JobState, Stage
+from tuyere.storage.schema.models import JobState, Stage
 
 
 class JobOutcome(BaseModel):

@@ -11,7 +11,7 @@ from tuyere.models.requests import Reason
 from tuyere.storage import furnaces
 from tuyere.storage.models import registry
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.tables import Stage, Task
+from tuyere.storage.schema.models import Stage, Task
 from tuyere.storage.series import SeriesStore
 from tuyere.trainer.backtest import smoke_test
 from tuyere.trainer.comparing import compare

@@ -2,18 +2,10 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Column, Connection, Table, select
+from sqlalchemy import Connection, select
 
 from tuyere.messages.results import Arrivals, ArrivalTiming
-from tuyere.storage.schema import LONG_BYTES, Document, key_column, metadata
-
-arrivals = Table(
-    "arrivals",
-    metadata,
-    key_column("furnace"),
-    Column("timing", Document(ArrivalTiming), nullable=False),
-    Column("learned", LONG_BYTES, nullable=False),
-)
+from tuyere.storage.schema.furnaces import arrivals
 
 
 def find(connection: Connection, furnace: str) -> Arrivals | None:

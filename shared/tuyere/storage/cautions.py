@@ -6,7 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from tuyere.messages.results import Caution
 from tuyere.storage.paging import Paging, page
-from tuyere.storage.schema import cautions
+from tuyere.storage.schema.results import cautions
 from tuyere.storage.spans import Span, stood
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from sqlalchemy import Connection, insert, select, update
 
 from tuyere.storage.database import upsert
-from tuyere.storage.schema import checkpoints, step_states
+from tuyere.storage.schema.consumers import checkpoints, step_states
 
 
 def positions(connection: Connection, consumer: str) -> Mapping[int, str]:

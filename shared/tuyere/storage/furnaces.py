@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from tuyere.messages.results import FeedStatus
 from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant
 from tuyere.storage.database import upsert
-from tuyere.storage.schema import feeds, furnaces, heard
+from tuyere.storage.schema.furnaces import feeds, furnaces, heard
 
 
 class Source(StrEnum):

@@ -4,23 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, Connection, Integer, Table, func, select
+from sqlalchemy import Connection, func, select
 
 from tuyere.storage.database import upsert
-from tuyere.storage.schema import Instant, Json, key_column, metadata
+from tuyere.storage.schema.consumers import heartbeats
 
 # A screen's answer may be 1 s old, and it asks every 2 s. This leaves it time to show a dead service within 15 s.
 BEAT_S, ALLOWANCE_S = 2, 11
-
-heartbeats = Table(
-    "heartbeats",
-    metadata,
-    key_column("consumer"),
-    Column("partition", Integer, primary_key=True, autoincrement=False),
-    Column("at", Instant, nullable=False),
-    Column("lag", BigInteger, nullable=False),
-    Column("furnaces", Json, nullable=False),
-)
 
 
 class Heartbeat(NamedTuple):

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, Table, func, select
 
 from tuyere.messages.results import Alarm, Caution, Result, SensorNotice
 from tuyere.plant.states import State
-from tuyere.storage import schema
+from tuyere.storage.schema.results import alarms, cautions, hours, sensor_notices, verdicts
 
-_SCORED = {"monitor": schema.verdicts, "status": schema.hours}
+_SCORED = {"monitor": verdicts, "status": hours}
 
 ResultT = TypeVar("ResultT", Alarm, Caution, SensorNotice)
 
@@ -28,11 +28,11 @@ def interruption(connection: Connection, consumer: str, furnace: str) -> Interru
     scored_to = connection.scalar(select(func.max(_SCORED[consumer].c.time)).filter_by(furnace=furnace))
     endings: list[Result] = []
     if consumer == "monitor":
-        for alarm in _standing(connection, schema.alarms, Alarm, furnace):
+        for alarm in _standing(connection, alarms, Alarm, furnace):
             endings.append(replace(alarm, ended_at=scored_to, ended_by=State.STALE))
-        for caution in _standing(connection, schema.cautions, Caution, furnace):
+        for caution in _standing(connection, cautions, Caution, furnace):
             endings.append(replace(caution, ended_at=scored_to))
-        for notice in _standing(connection, schema.sensor_notices, SensorNotice, furnace):
+        for notice in _standing(connection, sensor_notices, SensorNotice, furnace):
             endings.append(replace(notice, ended_at=scored_to))
     return Interruption(scored_to, endings)
 

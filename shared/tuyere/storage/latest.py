@@ -12,7 +12,8 @@ from tuyere.durations import HOUR
 from tuyere.messages.results import ArrivalTiming, FeedStatus, Forecast, HourStatus, Verdict
 from tuyere.plant.states import State
 from tuyere.storage import arrivals
-from tuyere.storage.schema import alarms, cautions, feeds, forecasts, furnaces, hours, sensor_notices, verdicts
+from tuyere.storage.schema.furnaces import feeds, furnaces
+from tuyere.storage.schema.results import alarms, cautions, forecasts, hours, sensor_notices, verdicts
 
 _FURNACE: Any = bindparam("furnace")
 # This is asked of each furnace in turn. Joined to them, it has MySQL read every verdict there is.

@@ -16,7 +16,8 @@ from tuyere.storage.history.minutes import Minutes
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.rollups import read_rollups, store_rollups
 from tuyere.storage.history.validity import Rules
-from tuyere.storage.schema import archive_hours, step_of
+from tuyere.storage.schema.columns import step_of
+from tuyere.storage.schema.history import archive_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 

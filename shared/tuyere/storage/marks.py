@@ -8,17 +8,15 @@ import secrets
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, Connection, Table, select, update
+from sqlalchemy import Connection, select, update
 
 from tuyere.durations import HOUR, SECOND, from_microseconds, to_microseconds
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import EARLIEST, LATEST, Readings, Topic
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.database import upsert
-from tuyere.storage.schema import archive_hours, key_column, metadata
+from tuyere.storage.schema.history import archive_hours, store_marks
 from tuyere.storage.series import SeriesStore
-
-store_marks = Table("store_marks", metadata, key_column("name"), Column("value", BigInteger, nullable=False))
 
 # No furnace can have this id, and no reading this time, so the mark is never shown and never expires.
 _FURNACE = "_mark"

@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Column, Connection, Row, Select, String, tupl
 
 from tuyere.durations import to_microseconds
 from tuyere.errors import RequestError
-from tuyere.storage.schema import Instant
+from tuyere.storage.schema.columns import Instant
 
 _KEYS: TypeAdapter[list[int | str]] = TypeAdapter(list[int | str])
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, insert, select
 
 from tuyere.messages.results import Loss, Reject
 from tuyere.storage.paging import Paging, page
-from tuyere.storage.schema import losses, rejects
+from tuyere.storage.schema.consumers import losses, rejects
 
 # A producer gone wrong must not fill the disk. Each reject counts as its payload and a row.
 MAX_KEPT_BYTES = 256 * 2**20

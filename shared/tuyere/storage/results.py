@@ -10,30 +10,35 @@ from sqlalchemy import Connection, Table, insert
 from tuyere.messages import results as kinds
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
-from tuyere.storage import arrivals, schema
 from tuyere.storage.alarms import caution_journal
 from tuyere.storage.alarms.announcing import announce
 from tuyere.storage.database import upsert
 from tuyere.storage.history import digests
+from tuyere.storage.schema import furnaces as furnace_tables
+from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.consumers import losses, rejects
+from tuyere.storage.schema.furnaces import feeds, heard
+from tuyere.storage.schema.history import records
+from tuyere.storage.schema.results import forecasts, hours, residuals, sensor_notices, takeovers, verdicts
 
 # What an operator was told stays as told: a second result under the same key is an error.
 _WRITTEN_ONCE: dict[type, Table] = {
-    kinds.Verdict: schema.verdicts,
-    kinds.Reject: schema.rejects,
-    kinds.Loss: schema.losses,
-    kinds.Residuals: schema.residuals,
-    kinds.Takeover: schema.takeovers,
+    kinds.Verdict: verdicts,
+    kinds.Reject: rejects,
+    kinds.Loss: losses,
+    kinds.Residuals: residuals,
+    kinds.Takeover: takeovers,
 }
 _REPLACED: dict[type, Table] = {
-    kinds.Alarm: schema.alarms,
-    kinds.Arrivals: arrivals.arrivals,
-    kinds.Caution: schema.cautions,
-    kinds.FeedStatus: schema.feeds,
-    kinds.Forecast: schema.forecasts,
-    kinds.SeenTags: schema.heard,
-    kinds.HourStatus: schema.hours,
-    kinds.SensorNotice: schema.sensor_notices,
-    Record: schema.records,
+    kinds.Alarm: result_tables.alarms,
+    kinds.Arrivals: furnace_tables.arrivals,
+    kinds.Caution: result_tables.cautions,
+    kinds.FeedStatus: feeds,
+    kinds.Forecast: forecasts,
+    kinds.SeenTags: heard,
+    kinds.HourStatus: hours,
+    kinds.SensorNotice: sensor_notices,
+    Record: records,
 }
 # The database fills in the other columns.
 _GIVEN = {

@@ -3,20 +3,12 @@
 import zlib
 from collections.abc import Sequence
 from datetime import datetime
-from enum import StrEnum
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import (
-    BigInteger,
-    Column,
     Connection,
-    Index,
-    Integer,
     Row,
-    String,
-    Table,
-    Text,
     delete,
     insert,
     select,
@@ -25,7 +17,7 @@ from sqlalchemy import (
 
 from tuyere.messages.schemas import Message, Topic
 from tuyere.storage.database import upsert
-from tuyere.storage.schema import LONG_BYTES, SERIAL, Instant, key_column, metadata, words_of
+from tuyere.storage.schema.consumers import Request, kept_messages, set_aside
 
 # For each service and furnace, after compression. This is some days of a furnace that sends every second.
 MAX_KEPT_BYTES = 256 * 2**20
@@ -35,41 +27,6 @@ _ROW_BYTES = 100
 _MESSAGES_IN_ROW = 500
 
 _MESSAGES: TypeAdapter[list[Message]] = TypeAdapter(list[Message])
-
-
-class Request(StrEnum):
-    """What a person has asked the service to do about a furnace."""
-
-    RESET = "reset"  # discard the saved state
-    DROP = "drop"  # discard the kept messages too
-
-
-set_aside = Table(
-    "set_aside",
-    metadata,
-    key_column("consumer"),
-    key_column("furnace"),
-    Column("since", Instant, nullable=False),
-    Column("reason", Text, nullable=False),
-    Column("model_id", String(64)),
-    Column("messages", BigInteger, nullable=False),
-    Column("size", BigInteger, nullable=False),
-    Column("request", words_of(Request)),
-)
-
-# A row holds several messages. `readings` and `records` count them by topic.
-kept_messages = Table(
-    "kept_messages",
-    metadata,
-    Column("id", SERIAL, primary_key=True),
-    Column("consumer", String(32), nullable=False),
-    Column("furnace", String(32), nullable=False),
-    Column("readings", Integer, nullable=False),
-    Column("records", Integer, nullable=False),
-    Column("size", Integer, nullable=False),
-    Column("payload", LONG_BYTES, nullable=False),
-    Index("ix_kept_messages_furnace", "consumer", "furnace", "id"),
-)
 
 
 class SetAside(NamedTuple):

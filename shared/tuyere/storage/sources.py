@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from tuyere.plant.config import Plant
 from tuyere.storage.database import upsert
-from tuyere.storage.schema import cursors, sources
+from tuyere.storage.schema.furnaces import cursors, sources
 
 
 class SourceEntry(NamedTuple):

@@ -2,19 +2,14 @@
 
 from collections.abc import Set
 
-from sqlalchemy import Column, Connection, Engine, Table, select
+from sqlalchemy import Connection, Engine, select
 
 from tuyere.plant import tag_limit
 from tuyere.plant.tags import known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.models import registry
-from tuyere.storage.schema import Json, key_column, metadata
-
-# The API answers before the archiver has seen a message, so it notes here the tags that it has accepted.
-promised_tags = Table(
-    "promised_tags", metadata, key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False)
-)
+from tuyere.storage.schema.furnaces import promised_tags
 
 
 def wanted(database: Engine, furnace: str, topic: str) -> set[str]:

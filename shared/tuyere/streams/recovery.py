@@ -15,7 +15,8 @@ from tuyere.messages.schemas import Topic, ticks
 from tuyere.storage import checkpoints, set_aside
 from tuyere.storage.interruption import interruption
 from tuyere.storage.models.active import ActiveModelCache
-from tuyere.storage.set_aside import Request, SetAside
+from tuyere.storage.schema.consumers import Request
+from tuyere.storage.set_aside import SetAside
 from tuyere.streams.log import BATCH_MESSAGES
 from tuyere.streams.result_writer import Losses, ResultWriter
 from tuyere.streams.service import Service

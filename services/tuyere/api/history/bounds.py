@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Table, select
 
 from tuyere.api.problems import RefusedError
 from tuyere.durations import DAY, SECOND
-from tuyere.storage import schema
 from tuyere.storage.history import verdict_rollups
+from tuyere.storage.schema.results import verdicts
 from tuyere.storage.spans import ALL_TIME, Span, Tile, within
 
 # These four count only what has to be read raw.
@@ -55,5 +55,5 @@ def require_few_readings(span: Span, tags: int, interval_s: float | None) -> Non
 def _verdict_tiles(connection: Connection, furnace: str, span: Span, step: timedelta, most: int) -> list[Tile]:
     laid = verdict_rollups.plan(connection, furnace, span, step)
     if not laid[-1].size:  # any other that has no size is shorter than a rollup
-        require_at_most(connection, schema.verdicts, furnace, laid[-1].span, most)
+        require_at_most(connection, verdicts, furnace, laid[-1].span, most)
     return laid

@@ -13,9 +13,9 @@ from tuyere.durations import HOUR, SECOND, step_start
 from tuyere.messages.results import round_significant
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
-from tuyere.storage import schema
 from tuyere.storage.history import index_history, verdict_history
 from tuyere.storage.models import registry
+from tuyere.storage.schema import results as result_tables
 from tuyere.storage.spans import Span
 
 
@@ -74,7 +74,7 @@ def index(connection: Connection, furnace: str, target: str, span: Span, points:
 
 
 def hours(connection: Connection, furnace: str, span: Span) -> answers.Hours:
-    bounds.require_at_most(connection, schema.hours, furnace, span, bounds.MAX_HOURS)
+    bounds.require_at_most(connection, result_tables.hours, furnace, span, bounds.MAX_HOURS)
     # The first hour's change needs the one before the span.
     stored = index_history.hours_in(connection, furnace, Span(span.start - HOUR, span.end))
     by_time = {hour.time: hour for hour in stored}

@@ -13,12 +13,13 @@ from tuyere.errors import AbsentError, suggestion
 from tuyere.messages.schemas import Topic
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tags import Kind, known_tag
-from tuyere.storage import furnaces, schema
+from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import archive, buckets, derived, digests, samples
 from tuyere.storage.history.digests import Origin
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.models import registry
+from tuyere.storage.schema.history import records
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
@@ -78,7 +79,7 @@ class Catalogue:
             if origin is Origin.READING:
                 bounds.require_few_readings(span, tags, self.interval_s)
             else:
-                bounds.require_at_most(self._connection, schema.records, self._entry.id, span, bounds.MAX_RECORDS)
+                bounds.require_at_most(self._connection, records, self._entry.id, span, bounds.MAX_RECORDS)
 
         return Trends(self._connection, series, self._entry.id, self._sent, allow)
 

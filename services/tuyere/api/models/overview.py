@@ -15,8 +15,9 @@ from tuyere.models.requests import Period
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.latest import latest
-from tuyere.storage.models import jobs, promotion, registry, tables, versions
-from tuyere.storage.schema import takeovers
+from tuyere.storage.models import jobs, promotion, registry, versions
+from tuyere.storage.schema import models as model_tables
+from tuyere.storage.schema.results import takeovers
 from tuyere.storage.spans import Span, within
 
 MAX_TAKEOVERS = 1000
@@ -62,8 +63,10 @@ def models_overview(connection: Connection, entry: FurnaceEntry, now: datetime) 
 
 def takeovers_in(connection: Connection, furnace: str, span: Span) -> list[schemas.TakeoverResponse]:
     """The latest, if there are too many."""
-    own = (tables.versions.c.furnace == takeovers.c.furnace) & (tables.versions.c.model_id == takeovers.c.model_id)
-    query = select(takeovers, tables.versions.c.number).join(tables.versions, own)
+    own = (model_tables.versions.c.furnace == takeovers.c.furnace) & (
+        model_tables.versions.c.model_id == takeovers.c.model_id
+    )
+    query = select(takeovers, model_tables.versions.c.number).join(model_tables.versions, own)
     query = query.where(within(takeovers, furnace, span)).order_by(takeovers.c.time.desc(), takeovers.c.kind)
     return list(
         map(schemas.TakeoverResponse.model_validate, reversed(connection.execute(query.limit(MAX_TAKEOVERS)).all()))

@@ -13,8 +13,8 @@ from tuyere.models.modelfile import ModelKind
 from tuyere.models.requests import Period, Reason, TrainingRequest
 from tuyere.storage.models import labels, registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
-from tuyere.storage.models.tables import JobState, Stage, Task
 from tuyere.storage.models.versions import Standing
+from tuyere.storage.schema.models import JobState, Stage, Task
 
 
 class VersionResponse(Model):

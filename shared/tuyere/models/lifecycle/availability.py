@@ -12,8 +12,7 @@ from tuyere.messages.schemas import EARLIEST
 from tuyere.models.lifecycle.policy import MOST_HELD_BACK, Policy
 from tuyere.models.modelfile import Manifest
 from tuyere.storage import furnaces
-from tuyere.storage.history.digests import undigested_days
-from tuyere.storage.schema import archive_hours
+from tuyere.storage.schema.history import archive_hours, undigested_days
 from tuyere.storage.spans import Span, within
 
 _time = archive_hours.c.time

@@ -20,7 +20,7 @@ from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import index_history
 from tuyere.storage.models import labels, versions
 from tuyere.storage.models.labels import AlarmLabel
-from tuyere.storage.schema import hours, residuals
+from tuyere.storage.schema.results import hours, residuals
 from tuyere.storage.spans import ALL_TIME, Span, covered_s, within
 
 MOST_FALSE_A_DAY, MOST_UNCONFIRMED_A_DAY, MOST_TIME_IN_ALARM = 1, 3, 0.25

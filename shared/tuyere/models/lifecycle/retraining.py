@@ -15,7 +15,7 @@ from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.furnaces import FurnaceEntry, Source
 from tuyere.storage.models import jobs, labels, promotion, registry, versions
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.tables import JobState
+from tuyere.storage.schema.models import JobState
 from tuyere.storage.spans import Span
 
 # Of new data, before a candidate that was left waiting, dismissed or cancelled is followed by another.

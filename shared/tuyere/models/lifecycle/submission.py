@@ -12,7 +12,7 @@ from tuyere.models.modelfile import ModelFile
 from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models import jobs, registry, versions
 from tuyere.storage.models.jobs import Job
-from tuyere.storage.models.tables import Task
+from tuyere.storage.schema.models import Task
 
 LONGEST_PERIOD = 5 * 366 * DAY
 

@@ -10,8 +10,8 @@ from sqlalchemy import Connection, exc, insert, select, update
 from tuyere.errors import AbsentError, ConflictError, RequestError
 from tuyere.plant.roles import Role
 from tuyere.storage.access import audit, sessions
-from tuyere.storage.access.tables import users
 from tuyere.storage.paging import Paging, page
+from tuyere.storage.schema.access import users
 
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
-from tuyere.storage.access.tables import audit
 from tuyere.storage.paging import Paging, page
+from tuyere.storage.schema.access import audit
 
 # No account can have these names.
 COMMAND_LINE, STRANGER = "(command line)", "(stranger)"

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from tuyere.plant.roles import Role
-from tuyere.storage.access.tables import digest, links, new_secret, sessions, tokens, users
+from tuyere.storage.access.tables import digest, new_secret
+from tuyere.storage.schema.access import links, sessions, tokens, users
 
 # Only disuse ends a session, since any fixed lifetime would run out in the middle of someone's shift.
 LONGEST_IDLE = timedelta(hours=24)

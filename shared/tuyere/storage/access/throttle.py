@@ -9,8 +9,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, Engine, delete, select, update
 
 from tuyere.storage.access.accounts import folded
-from tuyere.storage.access.tables import attempts, digest, familiar
+from tuyere.storage.access.tables import digest
 from tuyere.storage.database import upsert
+from tuyere.storage.schema.access import attempts, familiar
 
 WINDOW = timedelta(minutes=1)
 PER_NAME, PER_ADDRESS = 5, 20

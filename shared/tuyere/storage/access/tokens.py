@@ -8,8 +8,9 @@ from sqlalchemy import Connection, delete, insert, select, update
 from tuyere.errors import AbsentError, RequestError
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import audit
-from tuyere.storage.access.tables import digest, new_secret, sessions, tokens
+from tuyere.storage.access.tables import digest, new_secret
 from tuyere.storage.paging import Paging, page
+from tuyere.storage.schema.access import sessions, tokens
 
 LARGEST_ID = 2**31 - 1
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from tuyere.alarms.handling import AlarmEvent
 from tuyere.plant.conditions import Named
-from tuyere.storage.alarms.tables import journal
+from tuyere.storage.schema.alarms import journal
 
 
 class Entry(NamedTuple):

@@ -10,9 +10,9 @@ from tuyere.alarms.handling import AlarmEvent
 from tuyere.messages.results import SensorNotice
 from tuyere.plant.conditions import Named
 from tuyere.storage.alarms import alarm_journal, shelving
-from tuyere.storage.alarms.tables import handling, journal
 from tuyere.storage.paging import Paging, page
-from tuyere.storage.schema import alarms, sensor_notices
+from tuyere.storage.schema.alarms import handling, journal
+from tuyere.storage.schema.results import alarms, sensor_notices
 from tuyere.storage.spans import Span, stood
 
 # The columns of `alarms` and of `handling`.

@@ -10,7 +10,7 @@ from tuyere.messages.results import Alarm
 from tuyere.plant.conditions import UNRECOGNISED
 from tuyere.storage import furnaces
 from tuyere.storage.alarms import alarm_journal, shelving
-from tuyere.storage.alarms.tables import handling
+from tuyere.storage.schema.alarms import handling
 
 
 def announce(connection: Connection, alarms: Iterable[Alarm], judged_to: Mapping[str, datetime], now: datetime) -> None:

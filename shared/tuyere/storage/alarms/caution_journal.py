@@ -4,25 +4,14 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Boolean, Column, Connection, Table, select, update
+from sqlalchemy import Connection, select, update
 
 from tuyere.alarms.handling import OLDEST_ALARM
 from tuyere.messages.results import Caution
 from tuyere.plant.webhooks import CautionEvent
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
-from tuyere.storage.schema import Instant, key_column, metadata, words_of
-
-# An entry is `posted` once it has been put in the outbox of every webhook that wants it.
-journal = Table(
-    "caution_journal",
-    metadata,
-    key_column("furnace"),
-    Column("raised_at", Instant, primary_key=True),
-    Column("event", words_of(CautionEvent), primary_key=True),
-    Column("at", Instant, nullable=False),
-    Column("posted", Boolean, nullable=False, index=True),
-)
+from tuyere.storage.schema.alarms import caution_journal
 
 
 class Entry(NamedTuple):
@@ -42,18 +31,23 @@ def note(connection: Connection, cautions: Iterable[Caution], judged_to: Mapping
         entries.append(Entry(caution.furnace, caution.raised_at, CautionEvent.RAISED, caution.raised_at))
         if caution.ended_at:
             entries.append(Entry(caution.furnace, caution.raised_at, CautionEvent.ENDED, caution.ended_at))
-    upsert(connection, journal, [{**entry._asdict(), "posted": False} for entry in entries], keep=["posted"])
+    upsert(connection, caution_journal, [{**entry._asdict(), "posted": False} for entry in entries], keep=["posted"])
 
 
 def unposted(connection: Connection, most: int) -> list[Entry]:
     """Oldest first."""
-    query = select(*(journal.c[name] for name in Entry._fields)).filter_by(posted=False)
-    return [Entry(*row) for row in connection.execute(query.order_by(journal.c.at, journal.c.raised_at).limit(most))]
+    query = select(*(caution_journal.c[name] for name in Entry._fields)).filter_by(posted=False)
+    return [
+        Entry(*row)
+        for row in connection.execute(query.order_by(caution_journal.c.at, caution_journal.c.raised_at).limit(most))
+    ]
 
 
 def claim(connection: Connection, entry: Entry) -> bool:
     """Mark an entry as posted, unless another has. Says whether it did."""
-    own = update(journal).filter_by(furnace=entry.furnace, raised_at=entry.raised_at, event=entry.event, posted=False)
+    own = update(caution_journal).filter_by(
+        furnace=entry.furnace, raised_at=entry.raised_at, event=entry.event, posted=False
+    )
     return connection.execute(own.values(posted=True)).rowcount == 1
 
 

@@ -2,17 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from enum import StrEnum
 from typing import NamedTuple
 
 from sqlalchemy import (
-    Column,
     Connection,
-    Index,
-    Integer,
-    String,
-    Table,
-    Text,
     delete,
     insert,
     select,
@@ -20,30 +13,7 @@ from sqlalchemy import (
 )
 
 from tuyere.storage.paging import Paging, page
-from tuyere.storage.schema import SERIAL, Instant, metadata, words_of
-
-
-class Fate(StrEnum):
-    WAITING = "waiting"
-    DELIVERED = "delivered"
-    ABANDONED = "abandoned"
-
-
-outbox = Table(
-    "outbox",
-    metadata,
-    Column("id", SERIAL, primary_key=True),
-    Column("webhook", String(32), nullable=False),
-    Column("message_id", String(64), nullable=False),
-    Column("event", String(32), nullable=False),
-    Column("body", Text, nullable=False),
-    Column("made_at", Instant, nullable=False, index=True),
-    Column("fate", words_of(Fate), nullable=False),
-    Column("attempts", Integer, nullable=False),
-    Column("due_at", Instant, nullable=False),
-    Column("problem", Text),
-    Index("ix_outbox_fate", "fate", "webhook", "id"),
-)
+from tuyere.storage.schema.alarms import Fate, outbox
 
 
 class Letter(NamedTuple):

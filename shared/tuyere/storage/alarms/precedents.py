@@ -11,8 +11,8 @@ from tuyere.alarms.similarity import LEADING, LEAST_ALIKE, Likeness, Traits, pat
 from tuyere.messages.results import Diagnosis
 from tuyere.storage import furnaces
 from tuyere.storage.alarms.alarms import HANDLED, Handled
-from tuyere.storage.alarms.tables import handling
-from tuyere.storage.schema import alarms, verdicts
+from tuyere.storage.schema.alarms import handling
+from tuyere.storage.schema.results import alarms, verdicts
 
 # Of the furnace itself, and as many again of the others, so that a noisy neighbour cannot crowd out its own past.
 MOST_SEARCHED = 5000

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 from tuyere.alarms.handling import AlarmEvent
 from tuyere.plant.conditions import Named
 from tuyere.storage.alarms import alarm_journal
-from tuyere.storage.alarms.tables import handling, shelves
+from tuyere.storage.schema.alarms import handling, shelves
 
 
 class Shelf(NamedTuple):

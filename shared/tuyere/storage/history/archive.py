@@ -16,7 +16,7 @@ from tuyere.plant.tags import known_tag
 from tuyere.storage.database import upsert
 from tuyere.storage.history import digests
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO, MINUTE_US
-from tuyere.storage.schema import archive_hours
+from tuyere.storage.schema.history import archive_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 

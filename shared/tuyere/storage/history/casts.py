@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from tuyere.plant.config import Plant
 from tuyere.storage.history.samples import measured
-from tuyere.storage.schema import records
+from tuyere.storage.schema.history import records
 from tuyere.storage.spans import Span, within
 
 # A cast's temperature and its analysis come apart, so each tag's latest is looked for among this many records.

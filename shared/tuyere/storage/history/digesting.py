@@ -9,8 +9,9 @@ from tuyere.durations import DAY, HOUR
 from tuyere.messages.schemas import Topic
 from tuyere.storage import furnaces
 from tuyere.storage.history import derived, digests, summary_settings
-from tuyere.storage.history.digests import Origin, undigested_days
+from tuyere.storage.history.digests import Origin
 from tuyere.storage.history.trends import Trends
+from tuyere.storage.schema.history import undigested_days
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import BigInteger, Column, Connection, Double, Index, Integer, Table, case, delete, func, insert, select
+from sqlalchemy import Connection, case, delete, func, insert, select
 
 from tuyere.durations import DAY, HOUR, SECOND, step_end
 from tuyere.messages.charges import SAME_CHARGE_WINDOW
@@ -18,43 +18,14 @@ from tuyere.storage.database import upsert
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
-from tuyere.storage.schema import Instant, key_column, metadata, microseconds, step_of
+from tuyere.storage.schema.columns import microseconds, step_of
+from tuyere.storage.schema.history import digests, undigested_days
 from tuyere.storage.spans import Span, Tile, tiles, within
 
 SIZES = DAY, HOUR
 
 Day = tuple[str, Topic, datetime]  # a furnace, a topic and the end of a day
 
-# The fields of `Figures`. Where `weight` is 0, so are `mean`, `low` and `high`.
-digests = Table(
-    "digests",
-    metadata,
-    key_column("furnace"),
-    key_column("origin", 16),
-    Column("size_s", Integer, primary_key=True, autoincrement=False),
-    key_column("tag", 128),
-    Column("time", Instant, primary_key=True),
-    Column("mean", Double, nullable=False),
-    Column("low", Double, nullable=False),
-    Column("high", Double, nullable=False),
-    Column("readings", BigInteger, nullable=False),
-    Column("weight", Double, nullable=False),
-    Column("invalid", BigInteger, nullable=False),
-    Column("invalid_low", Double),
-    Column("invalid_high", Double),
-    sqlite_with_rowid=False,
-)
-
-# A row for each topic, so that reception never waits for an archiver that is waiting for the series store.
-undigested_days = Table(
-    "undigested_days",
-    metadata,
-    key_column("furnace"),
-    key_column("topic"),
-    Column("time", Instant, primary_key=True),
-    Column("written_at", Instant, nullable=False),
-    Index("ix_undigested_days_time", "time"),
-)
 
 _column = digests.c
 

@@ -11,7 +11,8 @@ from tuyere.durations import DAY, HOUR, step_end
 from tuyere.messages.results import INDEX, Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
-from tuyere.storage.schema import forecasts, hours, step_of
+from tuyere.storage.schema.columns import step_of
+from tuyere.storage.schema.results import forecasts, hours
 from tuyere.storage.spans import ALL_TIME, Span, within
 
 # Merged hours take the last of these that any of them has: a step with a value is graded.

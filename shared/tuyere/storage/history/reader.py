@@ -17,7 +17,7 @@ from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.minutes import MINUTE_US, Checked, Minutes
 from tuyere.storage.history.rollups import read_rollups
 from tuyere.storage.history.validity import Marks, Rules
-from tuyere.storage.schema import archive_hours
+from tuyere.storage.schema.history import archive_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, tiles
 

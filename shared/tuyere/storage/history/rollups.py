@@ -14,7 +14,8 @@ from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
 from tuyere.storage.history.buckets import concatenated, run_starts
 from tuyere.storage.history.minutes import MINUTE_US, Minutes
-from tuyere.storage.schema import microseconds, rollups
+from tuyere.storage.schema.columns import microseconds
+from tuyere.storage.schema.history import rollups
 from tuyere.storage.spans import Span, within
 
 _HOUR_US = HOUR // HOUR.resolution

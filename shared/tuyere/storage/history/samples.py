@@ -16,7 +16,7 @@ from tuyere.plant.tags import Kind
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.validity import Rules
-from tuyere.storage.schema import records
+from tuyere.storage.schema.history import records
 from tuyere.storage.spans import Span, within
 
 _CHARGES_READ = 200

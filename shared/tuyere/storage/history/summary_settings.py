@@ -6,7 +6,7 @@ Digests are ignored until that is under way. Rollups go on serving, since their 
 from datetime import datetime
 from hashlib import blake2b
 
-from sqlalchemy import Column, Connection, String, Table, func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from tuyere.durations import DAY, HOUR, from_microseconds
 from tuyere.messages.schemas import Topic
@@ -17,20 +17,12 @@ from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import digests
-from tuyere.storage.schema import Instant, archive_hours, key_column, metadata, records, step_of
+from tuyere.storage.schema.columns import step_of
+from tuyere.storage.schema.history import archive_hours, records, summary_settings
 
 _HOURS_AT_ONCE = 24
 _BUILT_IN = repr([(tag.name, tag.low, tag.high) for tag in TAGS.values()])
 
-# The hours up to `redo_until` were rolled up with other ranges, and still have their raw readings.
-summary_settings = Table(
-    "summary_settings",
-    metadata,
-    key_column("furnace"),
-    Column("ranges", String(32), nullable=False),
-    Column("constants", String(32), nullable=False),
-    Column("redo_until", Instant),
-)
 
 _column = summary_settings.c
 _hours = archive_hours.c

@@ -11,7 +11,9 @@ from tuyere.messages.results import Verdict
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_rollups
 from tuyere.storage.history.verdict_rollups import PRECEDENCE, Rollup, summed
-from tuyere.storage.schema import step_of, verdicts
+from tuyere.storage.schema import history as history_tables
+from tuyere.storage.schema.columns import step_of
+from tuyere.storage.schema.results import verdicts
 from tuyere.storage.spans import Span, Tile, within
 
 _column = verdicts.c
@@ -110,7 +112,7 @@ def _overhang(connection: Connection, furnace: str, time: datetime) -> dict[str,
 def _rows(furnace: str, laid: Sequence[Tile], *names: str) -> Subquery:
     def of(tile: Tile) -> Select[Any]:
         if tile.size:
-            table = verdict_rollups.verdict_rollups
+            table = history_tables.verdict_rollups
             query = select(*(table.c[name] for name in names)).filter_by(size_s=tile.size // SECOND)
             return query.where(within(table, furnace, tile.span))
         shaped = (_AS_ROLLUP[name].label(name) if name in _AS_ROLLUP else _column[name] for name in names)

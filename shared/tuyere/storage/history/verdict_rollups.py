@@ -11,13 +11,14 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Boolean, Column, Connection, Double, Integer, Row, Table, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, step_start
 from tuyere.plant.states import State
 from tuyere.storage.database import upsert
 from tuyere.storage.models import registry
-from tuyere.storage.schema import Instant, Json, key_column, metadata, verdicts
+from tuyere.storage.schema.history import verdict_rollups
+from tuyere.storage.schema.results import verdicts
 from tuyere.storage.spans import Span, Tile, tiles, within
 
 SIZES = DAY, HOUR, 5 * MINUTE
@@ -28,28 +29,6 @@ CALM = "calm"
 CAUTION = "caution"
 # Contributions have three decimals and times six, so rounding a sum undoes whatever the order of adding did to it.
 _DECIMALS = 6
-
-verdict_rollups = Table(
-    "verdict_rollups",
-    metadata,
-    key_column("furnace"),
-    Column("size_s", Integer, primary_key=True, autoincrement=False),
-    Column("time", Instant, primary_key=True),
-    Column("precedence", Integer, nullable=False),
-    Column("statistic", Double),
-    Column("peak_at", Instant),
-    Column("limit", Double),
-    Column("exceeded", Boolean, nullable=False),
-    Column("alarm", Boolean, nullable=False),
-    Column("steps", Integer, nullable=False),
-    Column("judged", Integer, nullable=False),
-    Column("contributing", Integer, nullable=False),
-    Column("seconds", Json, nullable=False),
-    Column("contributions", Json, nullable=False),
-    Column("caution_level", Double),
-    Column("caution_steps", Integer, nullable=False, default=0),
-    Column("caution_known", Integer, nullable=False, default=0),
-)
 
 
 class Rollup(NamedTuple):

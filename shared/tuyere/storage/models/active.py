@@ -7,8 +7,8 @@ from sqlalchemy import Engine, func, select
 
 from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.storage.models import registry
-from tuyere.storage.models.tables import activations
-from tuyere.storage.schema import furnaces
+from tuyere.storage.schema.furnaces import furnaces
+from tuyere.storage.schema.models import activations
 
 ModelT = TypeVar("ModelT")
 

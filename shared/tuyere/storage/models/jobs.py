@@ -11,8 +11,8 @@ from tuyere.models.modelfile import ModelKind
 from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.access import audit
-from tuyere.storage.models.tables import JobState, Stage, Task, jobs, models, versions
 from tuyere.storage.paging import Paging, page
+from tuyere.storage.schema.models import JobState, Stage, Task, jobs, models, versions
 
 TRAINER = "(trainer)"  # no account can have this name
 MAX_OPEN = 10

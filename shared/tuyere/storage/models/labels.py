@@ -10,10 +10,10 @@ from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.models.requests import Period
 from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
 from tuyere.storage.alarms.alarms import HANDLED
-from tuyere.storage.alarms.tables import handling
 from tuyere.storage.models import registry
 from tuyere.storage.models.versions import Version
-from tuyere.storage.schema import alarms
+from tuyere.storage.schema.alarms import handling
+from tuyere.storage.schema.results import alarms
 from tuyere.storage.spans import Span
 
 # A fault has begun before its alarm, and the furnace is not itself again as soon as that ends.

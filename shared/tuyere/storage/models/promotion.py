@@ -8,10 +8,11 @@ from sqlalchemy import Connection, insert, select, update
 from tuyere.errors import ConflictError, RequestError
 from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.storage.access import audit
-from tuyere.storage.models import labels, tables, versions
-from tuyere.storage.models.tables import activations
+from tuyere.storage.models import labels, versions
 from tuyere.storage.models.versions import Standing, Version
 from tuyere.storage.paging import Paging, page
+from tuyere.storage.schema import models as model_tables
+from tuyere.storage.schema.models import activations
 
 MAX_NOTE = 500
 
@@ -79,14 +80,16 @@ def dismiss(connection: Connection, version: Version, now: datetime, by: str, no
     if version.standing in (Standing.ACTIVE, Standing.RETIRED):
         raise ConflictError(f"model {version.model_id} is {version.standing}; only a candidate can be dismissed")
     if version.standing is Standing.CANDIDATE:
-        own = update(tables.versions).filter_by(furnace=version.furnace, model_id=version.model_id)
+        own = update(model_tables.versions).filter_by(furnace=version.furnace, model_id=version.model_id)
         connection.execute(own.values(dismissed_at=now, dismissed_by=by))
         _audit(connection, version, now, by, "model_dismissed", note)
 
 
 def list_activations(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Activation], str | None]:
-    own = (tables.versions.c.furnace == activations.c.furnace) & (tables.versions.c.model_id == activations.c.model_id)
-    query = select(activations, tables.versions.c.number).join(tables.versions, own)
+    own = (model_tables.versions.c.furnace == activations.c.furnace) & (
+        model_tables.versions.c.model_id == activations.c.model_id
+    )
+    query = select(activations, model_tables.versions.c.number).join(model_tables.versions, own)
     rows, following = page(connection, query.where(activations.c.furnace == furnace), [activations.c.id], paging)
     return list(map(Activation._make, rows)), following
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from tuyere.models.modelfile import Manifest, ModelFile, ModelKind
 from tuyere.storage.database import upsert
-from tuyere.storage.models.tables import activations, models
+from tuyere.storage.schema.models import activations, models
 
 
 def save(connection: Connection, model: ModelFile) -> None:

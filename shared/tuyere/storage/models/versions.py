@@ -12,8 +12,8 @@ from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models import registry
 from tuyere.storage.models.assessments import Comparison, DataQuality
-from tuyere.storage.models.tables import activations, comparisons, versions
 from tuyere.storage.paging import Paging, page
+from tuyere.storage.schema.models import activations, comparisons, versions
 
 
 class Standing(StrEnum):

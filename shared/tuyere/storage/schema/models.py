@@ -1,4 +1,4 @@
-"""The tables of the registry, and of the jobs that fill it."""
+"""Tables of the model registry, and of the jobs that fill it."""
 
 from enum import StrEnum
 
@@ -6,7 +6,7 @@ from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Stri
 
 from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models.assessments import Comparison, DataQuality
-from tuyere.storage.schema import LONG_BYTES, SERIAL, Document, Instant, Json, key_column, metadata, words_of
+from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Document, Instant, Json, key_column, metadata, words_of
 
 
 class Task(StrEnum):

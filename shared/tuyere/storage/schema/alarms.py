@@ -1,9 +1,12 @@
-"""The tables of what people do about alarms. What the monitor found is in `schema.alarms`, which they never change."""
+"""Tables of what people do about alarms, and of the webhooks' outbox. The alarms themselves are in `results`."""
 
-from sqlalchemy import Boolean, Column, Index, String, Table, Text
+from enum import StrEnum
+
+from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
 
 from tuyere.alarms.handling import AlarmEvent
-from tuyere.storage.schema import SERIAL, Instant, key_column, metadata, words_of
+from tuyere.plant.webhooks import CautionEvent
+from tuyere.storage.schema.columns import SERIAL, Instant, key_column, metadata, words_of
 
 # `condition` is the one last announced. An alarm is `settled` once it needs nobody's attention any more.
 # `found_at` is when operators were first told of it.
@@ -53,4 +56,38 @@ shelves = Table(
     Column("by", String(128), nullable=False),
     Column("reason", Text, nullable=False),
     Column("lifted", Boolean, nullable=False, index=True),
+)
+
+# An entry is `posted` once it has been put in the outbox of every webhook that wants it.
+caution_journal = Table(
+    "caution_journal",
+    metadata,
+    key_column("furnace"),
+    Column("raised_at", Instant, primary_key=True),
+    Column("event", words_of(CautionEvent), primary_key=True),
+    Column("at", Instant, nullable=False),
+    Column("posted", Boolean, nullable=False, index=True),
+)
+
+
+class Fate(StrEnum):
+    WAITING = "waiting"
+    DELIVERED = "delivered"
+    ABANDONED = "abandoned"
+
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("webhook", String(32), nullable=False),
+    Column("message_id", String(64), nullable=False),
+    Column("event", String(32), nullable=False),
+    Column("body", Text, nullable=False),
+    Column("made_at", Instant, nullable=False, index=True),
+    Column("fate", words_of(Fate), nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", Instant, nullable=False),
+    Column("problem", Text),
+    Index("ix_outbox_fate", "fate", "webhook", "id"),
 )

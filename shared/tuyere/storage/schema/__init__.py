@@ -1,0 +1,8 @@
+"""Every SQL table, in a module for each subject. A change to any table needs a migration.
+
+Importing this package registers all the tables in `columns.metadata`.
+"""
+
+from tuyere.storage.schema import access, alarms, consumers, furnaces, history, models, results
+
+__all__ = ["access", "alarms", "consumers", "furnaces", "history", "models", "results"]

@@ -1,0 +1,68 @@
+"""Tables of accounts, credentials and the audit trail. Secrets are stored only as hashes."""
+
+from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
+
+from tuyere.plant.roles import Role, Scope
+from tuyere.storage.schema.columns import SERIAL, Instant, key_column, metadata, words_of
+
+users = Table(
+    "users",
+    metadata,
+    key_column("name", 64),
+    Column("role", words_of(Role), nullable=False),
+    Column("password_hash", String(255)),
+    Column("disabled", Boolean, nullable=False),
+    Column("created_at", Instant, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", String(64), nullable=False),
+    Column("scope", words_of(Scope), nullable=False),
+    Column("digest", String(64), nullable=False, index=True),
+    Column("created_at", Instant, nullable=False),
+    Column("created_by", String(128), nullable=False),
+    Column("revoked_at", Instant),
+)
+
+# Each is either a user's or, on a wall display, a token's.
+sessions = Table(
+    "sessions",
+    metadata,
+    key_column("digest", 64),
+    Column("user", String(64), index=True),
+    Column("token", Integer, index=True),
+    Column("seen_at", Instant, nullable=False),
+)
+
+links = Table(
+    "sign_in_links",
+    metadata,
+    key_column("digest", 64),
+    Column("user", String(64), nullable=False),
+    Column("expires_at", Instant, nullable=False),
+)
+
+attempts = Table(
+    "sign_in_attempts",
+    metadata,
+    key_column("key", 160),
+    Column("count", Integer, nullable=False),
+    Column("until", Instant, nullable=False),
+)
+
+familiar = Table("familiar_addresses", metadata, key_column("user", 64), key_column("address", 64))
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("at", Instant, nullable=False),
+    Column("who", String(128), nullable=False),
+    Column("action", String(32), nullable=False),
+    Column("subject", String(255), nullable=False),
+    Column("detail", Text, nullable=False),
+    Index("ix_audit_action", "action", "id"),
+)

@@ -1,0 +1,122 @@
+"""Tables of what the scoring services find. A replay of the same data gives the same rows."""
+
+from sqlalchemy import Boolean, Column, Double, Index, String, Table
+
+from tuyere.messages.results import CautionReason, Diagnosis
+from tuyere.plant.states import CautionCause, ForecastMethod, Grade, SensorFault, State
+from tuyere.storage.schema.columns import Document, Instant, Json, key_column, metadata, words_of
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    key_column("furnace"),
+    Column("time", Instant, primary_key=True),
+    Column("model_id", String(64), nullable=False),
+    Column("state", words_of(State), nullable=False),
+    Column("alarm", Boolean, nullable=False),
+    Column("statistic", Double),
+    Column("limit", Double),
+    Column("exceeded", Boolean),
+    Column("condition", String(32)),
+    Column("top_variable", String(128)),
+    Column("bad_tags", Json, nullable=False),
+    Column("contributions", Json, nullable=False),
+    Column("actual", Json, nullable=False),
+    Column("expected", Json, nullable=False),
+    Column("caution", Boolean),
+    Column("caution_level", Double),
+    Column("caution_cause", words_of(CautionCause)),
+)
+
+alarms = Table(
+    "alarms",
+    metadata,
+    key_column("furnace"),
+    Column("raised_at", Instant, primary_key=True),
+    Column("model_id", String(64), nullable=False),
+    Column("peak", Double, nullable=False),
+    Column("contributions", Json, nullable=False),
+    Column("diagnosis", Document(Diagnosis)),
+    Column("ended_at", Instant),
+    Column("ended_by", words_of(State)),
+)
+
+cautions = Table(
+    "cautions",
+    metadata,
+    key_column("furnace"),
+    Column("raised_at", Instant, primary_key=True),
+    Column("model_id", String(64), nullable=False),
+    Column("peak", Double, nullable=False),
+    Column("reasons", Document(list[CautionReason]), nullable=False),
+    Column("ended_at", Instant),
+    Index("ix_cautions_standing", "furnace", "ended_at"),
+)
+
+sensor_notices = Table(
+    "sensor_notices",
+    metadata,
+    key_column("furnace"),
+    Column("raised_at", Instant, primary_key=True),
+    key_column("tag", 128),
+    Column("fault", words_of(SensorFault), nullable=False),
+    Column("ended_at", Instant),
+    Column("model_id", String(64), nullable=False),
+    Column("since", Instant),
+)
+
+residuals = Table(
+    "residuals",
+    metadata,
+    key_column("furnace"),
+    Column("time", Instant, primary_key=True),
+    Column("model_id", String(64), nullable=False),
+    Column("signals", Json, nullable=False),
+)
+
+takeovers = Table(
+    "takeovers",
+    metadata,
+    key_column("furnace"),
+    Column("time", Instant, primary_key=True),
+    key_column("kind", 16),
+    Column("model_id", String(64), nullable=False),
+    Column("previous_id", String(64), nullable=False),
+)
+
+hours = Table(
+    "hours",
+    metadata,
+    key_column("furnace"),
+    Column("time", Instant, primary_key=True),
+    Column("model_id", String(64), nullable=False),
+    Column("state", words_of(State), nullable=False),
+    Column("index", Double),
+    Column("grade", words_of(Grade)),
+    Column("first_index", Double),
+    Column("revised_at", Instant),
+    Column("completeness", Double),
+    Column("factors", Json, nullable=False),
+    Column("parameters", Json, nullable=False),
+    Column("values", Json, nullable=False),
+    Column("ages_s", Json, nullable=False),
+    Column("missing", Json, nullable=False),
+)
+
+forecasts = Table(
+    "forecasts",
+    metadata,
+    key_column("furnace"),
+    Column("issued_at", Instant, primary_key=True),
+    key_column("target", 128),
+    Column("due_at", Instant, nullable=False),
+    Column("model_id", String(64), nullable=False),
+    Column("method", words_of(ForecastMethod), nullable=False),
+    Column("value", Double, nullable=False),
+    Column("low", Double, nullable=False),
+    Column("high", Double, nullable=False),
+    Column("latest", Double),
+    Column("chance_poor", Double),
+    Column("outcome", Double),
+    Column("trailing_mean", Double),
+)
