@@ -23,7 +23,7 @@ from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
 from tuyere.plant.config import Furnace, Plant
 from tuyere.storage import furnaces
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import jobs, promotion, versions
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.models import activations
@@ -34,7 +34,7 @@ from tuyere.trainer.work import run_job
 
 # By name, `refit_days`; None approves nothing after the first models.
 POLICIES = {"never": None, "default": Furnace().refit_days, "45 days": 45}
-ENTRY = FurnaceEntry("a", "a", "UTC", Source.PLANT)
+ENTRY = FurnaceEntry("a", "a", "UTC", DataOrigin.PLANT)
 RESAMPLES = 2000
 
 

@@ -33,7 +33,7 @@ from tuyere.storage.models.jobs import Job
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
 
-ENTRY = furnaces.FurnaceEntry("a", "a", "UTC", furnaces.Source.SIMULATED, settings=Simulator.constants.model_dump())
+ENTRY = furnaces.FurnaceEntry("a", "a", "UTC", furnaces.DataOrigin.SIMULATED, settings=Simulator.constants.model_dump())
 START, SPACING, STEP, REST_S = datetime(2024, 1, 1, tzinfo=UTC), 10 * SECOND, 30 * SECOND, 0.25
 
 

@@ -30,7 +30,7 @@ from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.columns import Instant, microseconds
 from tuyere.storage.schema.furnaces import feeds
-from tuyere.storage.schema.history import archive_hours, rollups, undigested_days, verdict_rollups
+from tuyere.storage.schema.history import archive_hours, rollups, stale_days, verdict_rollups
 from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices, verdicts
 from tuyere.storage.spans import Span
 
@@ -88,7 +88,7 @@ def _commission(database: Engine, until: datetime) -> None:
     past = simulator.readings(until - 3 * DAY, until, STEP).drop(columns=UNSENT, errors="ignore")
     monitor = fit_monitor(past, Plant(), furnace, step=STEP, method=Method.LINEAR)
     with database.begin() as connection:
-        furnaces.register(connection, furnaces.FurnaceEntry(FURNACE, FURNACE, "UTC", furnaces.Source.SIMULATED))
+        furnaces.register(connection, furnaces.FurnaceEntry(FURNACE, FURNACE, "UTC", furnaces.DataOrigin.SIMULATED))
         for model in monitor.file, status.file:
             promotion.install(connection, FURNACE, model, until)
 
@@ -127,7 +127,7 @@ def _repeat(database: Engine, week: Span) -> None:
         marks = [
             {"furnace": FURNACE, "topic": t.value, "time": day, "written_at": week.start} for t in Topic for day in days
         ]
-        upsert(connection, undigested_days, marks)
+        upsert(connection, stale_days, marks)
 
 
 def _copy(connection: Connection, table: Table, span: Span, weeks_back: int, **changed: object) -> None:

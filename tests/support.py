@@ -44,7 +44,7 @@ def rows_of(database, table):
 
 def register_furnace(database, furnace, *models):
     with database.begin() as connection:
-        furnaces.register(connection, furnaces.FurnaceEntry(furnace, furnace, "UTC", furnaces.Source.PLANT))
+        furnaces.register(connection, furnaces.FurnaceEntry(furnace, furnace, "UTC", furnaces.DataOrigin.PLANT))
         for model in models:
             promotion.install(connection, furnace, model, START)
 

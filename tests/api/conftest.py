@@ -81,7 +81,7 @@ class Site:
             results.store(connection, rows, self.at(self.clock))
 
     def register(self, id="bf1", name="No. 1", zone="Asia/Shanghai", source="simulated", tags=None, **more):
-        entry = furnaces.FurnaceEntry(id, name, zone, furnaces.Source(source), tags or {}, **more)
+        entry = furnaces.FurnaceEntry(id, name, zone, furnaces.DataOrigin(source), tags or {}, **more)
         with self.database.begin() as connection:
             furnaces.register(connection, entry)
 
@@ -125,7 +125,7 @@ class Site:
     def set_aside(self, consumer):
         entry = set_aside.SetAside(consumer, "bf1", self.at(self.clock), "KeyError: 'x'")
         with self.database.begin() as connection:
-            set_aside.keep(connection, entry, ticks("bf1", NOON)[:1])
+            set_aside.keep_messages(connection, entry, ticks("bf1", NOON)[:1])
 
     def verdict(self, seconds, statistic=1.0, state=None, alarm=False, **more):
         if state:

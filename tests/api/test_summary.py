@@ -164,7 +164,7 @@ def test_a_dead_service_shows_in_seconds_though_its_last_result_is_still_young(s
     site.run()
     for site.clock, alive in (0, ["monitor", "status"]), (12, ["monitor"]):
         with site.database.begin() as connection:
-            heartbeats.beat(
+            heartbeats.record(
                 connection, [heartbeats.Heartbeat(name, 0, site.at(site.clock), 3, ["bf1"]) for name in alive]
             )
     furnace = get()

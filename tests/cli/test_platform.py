@@ -31,8 +31,8 @@ from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import rejects
-from tuyere.storage.schema.furnaces import feeds, heard
-from tuyere.storage.schema.history import digests, records, rollups, verdict_rollups
+from tuyere.storage.schema.furnaces import feeds, seen_tags
+from tuyere.storage.schema.history import aggregates, records, rollups, verdict_rollups
 from tuyere.storage.schema.models import activations
 from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices
 
@@ -56,10 +56,10 @@ def contents(folder):
         forecasts,
         records,
         feeds,
-        heard,
+        seen_tags,
         rollups,
         verdict_rollups,
-        digests,
+        aggregates,
         rejects,
     ]
     with closing(sqlite3.connect(Path(folder) / "series.db")) as series:

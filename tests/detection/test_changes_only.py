@@ -11,7 +11,7 @@ from support import DAY, HOUR, MINUTE, SECOND, START, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import Method
 from tuyere.plant.config import Furnace, Plant
-from tuyere.plant.states import JUDGED, SensorFault, State
+from tuyere.plant.states import SCORED_STATES, SensorFault, State
 from tuyere.simulation import Episode, Simulator
 
 HANG = START + 20 * HOUR
@@ -39,7 +39,7 @@ def day():
 @pytest.mark.parametrize(("trained", "met"), [(0, 0.005), (0, 0.01), (0.01, 0.01), (0.02, 0.02), (0.005, 0)])
 def test_the_furnace_is_judged_and_only_the_hang_alarms(trained, met):
     seen = run_monitor(model(trained), changes_only(day(), met))
-    assert seen.verdicts.state[START + 15 * MINUTE :].isin(JUDGED).all()
+    assert seen.verdicts.state[START + 15 * MINUTE :].isin(SCORED_STATES).all()
     assert (seen.conditions, seen.notices) == (["hanging"], [])
     assert seen.alarms[0].raised_at <= HANG + 10 * MINUTE
 
@@ -47,7 +47,7 @@ def test_the_furnace_is_judged_and_only_the_hang_alarms(trained, met):
 @pytest.mark.parametrize("deadband", [0.005, 0.01])
 def test_changes_that_were_filled_forward_are_neither_frozen_nor_a_leak(deadband):
     seen = run_monitor(model(0), changes_only(day(), deadband).ffill())
-    assert seen.verdicts.state[START + HOUR :].isin(JUDGED).all()
+    assert seen.verdicts.state[START + HOUR :].isin(SCORED_STATES).all()
     assert seen.conditions == ["hanging"]
     assert not any(seen.verdicts.bad_tags[START + HOUR :].map(set(BLAST).intersection))
 
@@ -56,7 +56,7 @@ def test_changes_that_come_one_at_a_time_are_judged():
     changes = changes_only(day()[HANG - 2 * HOUR : HANG + HOUR], 0.01)
     apart = [changes[[tag]].dropna().shift(freq=-number * SECOND) for number, tag in enumerate(changes)]
     seen = run_monitor(model(0), pd.concat(apart).sort_index())
-    assert seen.verdicts.state[HANG - 100 * MINUTE :].isin(JUDGED).all()
+    assert seen.verdicts.state[HANG - 100 * MINUTE :].isin(SCORED_STATES).all()
     assert seen.conditions == ["hanging"]
 
 

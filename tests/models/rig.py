@@ -15,7 +15,7 @@ from tuyere.plant.roles import Role
 from tuyere.simulation import Simulator
 from tuyere.storage import furnaces
 from tuyere.storage.access import accounts, sessions
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.models import jobs
 from tuyere.streams.log import publish
@@ -46,7 +46,7 @@ class Campaign(ExitStack):
         self.log, self.series, self.database = stores.log, stores.series, stores.database
         self.simulator, self.step, self.tags, self.clock = Simulator(3, episodes), step, tags, start
         self.change = lambda rows: rows
-        self.entry = FurnaceEntry("bf1", "No. 1", "UTC", Source.PLANT, **dict(entry))
+        self.entry = FurnaceEntry("bf1", "No. 1", "UTC", DataOrigin.PLANT, **dict(entry))
         with self.database.begin() as connection:
             furnaces.register(connection, self.entry)
         self.runners = [

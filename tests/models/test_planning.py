@@ -16,7 +16,7 @@ from tuyere.plant.conditions import Condition
 from tuyere.plant.states import ForecastMethod
 from tuyere.simulation import Episode
 from tuyere.storage import furnaces
-from tuyere.storage.furnaces import Source
+from tuyere.storage.furnaces import DataOrigin
 from tuyere.storage.models import promotion
 from tuyere.storage.results import store
 
@@ -73,9 +73,9 @@ def test_an_old_model_gets_one_successor_like_itself_and_stays_active(furnace):
     go_on(furnace, 8 * DAY - HOUR)
     assert furnace.plan() == []
     go_on(furnace, HOUR)
-    configure(furnace, source=Source.REPLAY)
+    configure(furnace, source=DataOrigin.REPLAY)
     assert (concerns(furnace), furnace.plan()) == (["age"], [])
-    configure(furnace, source=Source.PLANT)
+    configure(furnace, source=DataOrigin.PLANT)
     assert furnace.plan() == [("monitor", "age")]
     furnace.work()
     service = furnace.get("/models")["monitor"]

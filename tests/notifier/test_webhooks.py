@@ -213,7 +213,7 @@ def test_a_caution_is_sent_only_to_those_that_ask(folder_stores, receiver, optio
 def test_a_caution_in_history_is_sent_only_if_it_still_stands(folder_stores, receiver):
     post = Post(folder_stores.database, url=receiver.url, events=CAUTIONS)
     with post.database.begin() as connection:
-        furnaces.register(connection, furnaces.FurnaceEntry("old", "old", "UTC", furnaces.Source.REPLAY))
+        furnaces.register(connection, furnaces.FurnaceEntry("old", "old", "UTC", furnaces.DataOrigin.REPLAY))
     over = replace(post.caution, raised_at=post.now - 4 * DAY, ended_at=post.now - 3 * DAY)
     lasting = replace(post.caution, raised_at=post.now - 2 * DAY)
     post.store(over, lasting, replace(post.caution, furnace="old"))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuyere.errors import InputError
-from tuyere.plant.blast import BlastGauge, dropped_link
+from tuyere.plant.blast import BlastGauge, is_dead_link
 from tuyere.plant.formulas import Constants, derive
 from tuyere.plant.tags import TAGS
 from tuyere.plant.units import conversion
@@ -92,6 +92,6 @@ def test_the_usual_level_ignores_stoppages_and_the_flow_meter_comes_first():
 
 
 def test_only_a_whole_row_of_zeros_is_a_dropped_link():
-    assert dropped_link(dict.fromkeys(BLOWING, 0.0))
-    assert not dropped_link(dict.fromkeys(BLOWING, 0.0) | {"blast_temperature": 600})
-    assert not dropped_link({"oxygen_flow": 0, "oxygen_enrichment": 0, "coal_injection": 0})
+    assert is_dead_link(dict.fromkeys(BLOWING, 0.0))
+    assert not is_dead_link(dict.fromkeys(BLOWING, 0.0) | {"blast_temperature": 600})
+    assert not is_dead_link({"oxygen_flow": 0, "oxygen_enrichment": 0, "coal_injection": 0})

@@ -4,7 +4,7 @@ import pytest
 
 from tuyere.errors import InputError
 from tuyere.plant.tags import TAGS, Tag, known_tag
-from tuyere.plant.typical_ranges import doubt, fitting_units
+from tuyere.plant.typical_ranges import describe_unusual_values, fitting_units
 from tuyere.plant.units import conversion
 
 PRESSURE = TAGS["blast_pressure"]
@@ -25,7 +25,7 @@ PRESSURE = TAGS["blast_pressure"]
     ],
 )
 def test_a_wrong_unit_is_doubted_and_the_right_one_named(name, unit, value, cure):
-    assert doubt(known_tag(name), unit, [value] * 5).endswith(cure)
+    assert describe_unusual_values(known_tag(name), unit, [value] * 5).endswith(cure)
 
 
 @pytest.mark.parametrize(
@@ -33,20 +33,24 @@ def test_a_wrong_unit_is_doubted_and_the_right_one_named(name, unit, value, cure
     [("blast_volume", 800, 9000), ("blast_pressure", 130, 480), ("top_pressure", 15, 290), ("coal_injection", 4, 100)],
 )
 def test_small_and_large_furnaces_are_both_usual(name, small, large):
-    assert doubt(TAGS[name], None, [small]) is doubt(TAGS[name], None, [large]) is None
+    assert (
+        describe_unusual_values(TAGS[name], None, [small]) is describe_unusual_values(TAGS[name], None, [large]) is None
+    )
 
 
 def test_zeros_stoppages_and_broken_values_do_not_mislead():
     spoilt = [0.0] * 500 + [math.nan, math.inf, -9999, 1e308]
-    assert doubt(PRESSURE, None, [380] * 40 + [2.5] * 60 + spoilt) is None
-    assert doubt(PRESSURE, None, [3.8] * 40 + [0.02] * 60 + [380] * 3 + spoilt).endswith("is it in bar?")
-    assert doubt(PRESSURE, None, [0, math.nan]) is doubt(PRESSURE, None, []) is None
+    assert describe_unusual_values(PRESSURE, None, [380] * 40 + [2.5] * 60 + spoilt) is None
+    assert describe_unusual_values(PRESSURE, None, [3.8] * 40 + [0.02] * 60 + [380] * 3 + spoilt).endswith(
+        "is it in bar?"
+    )
+    assert describe_unusual_values(PRESSURE, None, [0, math.nan]) is describe_unusual_values(PRESSURE, None, []) is None
 
 
 def test_a_plants_own_tag_has_only_its_valid_range():
     steam = Tag("steam", "Steam pressure", "kPa", 200, 900)
-    assert doubt(steam, "bar", [6]) is doubt(Tag("x", "x"), None, [1e9]) is None
-    assert doubt(steam, None, [6]) == "about 6 kPa is not a usual steam pressure; is it in bar?"
+    assert describe_unusual_values(steam, "bar", [6]) is describe_unusual_values(Tag("x", "x"), None, [1e9]) is None
+    assert describe_unusual_values(steam, None, [6]) == "about 6 kPa is not a usual steam pressure; is it in bar?"
 
 
 @pytest.mark.parametrize("tag", TAGS.values(), ids=TAGS)

@@ -36,7 +36,7 @@ def losses():
     with servers.open_database().connect() as connection:
         return [
             (loss.consumer, loss.topic, loss.messages, loss.furnaces)
-            for loss in rejects.lost(connection, Paging(100))[0]
+            for loss in rejects.list_losses(connection, Paging(100))[0]
         ]
 
 

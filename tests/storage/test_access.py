@@ -14,15 +14,15 @@ def test_two_at_once_cannot_pass_a_limit_spend_a_link_twice_or_leave_no_admin(da
     with database.begin() as connection:
         for name in "ab":
             accounts.add(connection, START, "test", name, Role.ADMIN, None)
-        link = accounts.link(connection, START, "test", "a").partition("=")[2]
+        link = accounts.create_link(connection, START, "test", "a").partition("=")[2]
 
     def attempt(number):
         with suppress(throttle.ThrottledError):
-            return bool(throttle.charge(database, START, f"192.0.2.{number % 2}", "a"))
+            return bool(throttle.count_attempt(database, START, f"192.0.2.{number % 2}", "a"))
 
     def spend(_):
         with database.begin() as connection:
-            return sessions.spend_link(connection, link)
+            return sessions.use_link(connection, link)
 
     def demote(name):
         with suppress(accounts.ConflictError), database.begin() as connection:
@@ -48,10 +48,10 @@ def test_what_accumulates_is_bounded_or_expires(database, monkeypatch):
         for n in range(3):
             begun.append(sessions.begin(connection, START + n * SECOND, token=token.id))
             audit.record_failure(connection, START, str(n), "192.0.2.1")
-            throttle.remember(connection, "a", "192.0.2.1")
+            throttle.remember_address(connection, "a", "192.0.2.1")
         assert [bool(sessions.find(connection, START, secret)) for secret in begun] == [True, False, True, True]
-        assert [entry.subject for entry in audit.listed(connection, Paging(9))[0]] == ["2", "1", "a", token.label]
+        assert [entry.subject for entry in audit.list_entries(connection, Paging(9))[0]] == ["2", "1", "a", token.label]
 
     for n in range(5):
-        throttle.charge(database, START + n * throttle.WINDOW, f"192.0.2.{n}", f"name\0{n}")
+        throttle.count_attempt(database, START + n * throttle.WINDOW, f"192.0.2.{n}", f"name\0{n}")
     assert len(rows_of(database, attempts)) == 2

@@ -12,7 +12,7 @@ from tuyere.plant.config import Plant
 from tuyere.storage import rejects
 from tuyere.storage.history import archive, buckets
 from tuyere.storage.history.reader import ArchiveReader
-from tuyere.storage.history.validity import Rules
+from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.paging import Paging
 from tuyere.storage.results import store
@@ -40,8 +40,10 @@ class Site:
 
     def read(self, span, step, tag="x", allow=lambda span: None):
         with self.database.connect() as connection:
-            found = ArchiveReader(connection, self.series, "a", Rules(Plant(), TAGS), allow).read([tag], span, step)
-        return buckets.listed(found[tag]) if found else []
+            found = ArchiveReader(connection, self.series, "a", ValidityRules(Plant(), TAGS), allow).read(
+                [tag], span, step
+            )
+        return buckets.to_figures(found[tag]) if found else []
 
     def raw(self, span, step=SECOND, tag="x", furnace="a"):
         return self.series.read(furnace, tag, *span, step).get(tag, [])
@@ -168,5 +170,5 @@ def test_the_oldest_rejects_make_room(database, monkeypatch):
         store(connection, [Reject("readings", str(number), bytes(10_000)) for number in range(10)])
         for _ in range(2):
             rejects.trim(connection)
-        assert [reject.reason for reject in rejects.listed(connection, Paging(9))[0]] == ["9", "8", "7"]
+        assert [reject.reason for reject in rejects.list_rejects(connection, Paging(9))[0]] == ["9", "8", "7"]
         assert connection.scalar(select(func.sum(consumer_tables.rejects.c.size))) == 30_000

@@ -50,7 +50,7 @@ def test_a_change_that_reads_first_is_not_refused_because_a_service_wrote_meanwh
         assert furnaces.registered(connection) == {}
         service.start()
         service.join(0.3)
-        furnaces.register(connection, furnaces.FurnaceEntry("own", "own", "UTC", furnaces.Source.PLANT))
+        furnaces.register(connection, furnaces.FurnaceEntry("own", "own", "UTC", furnaces.DataOrigin.PLANT))
     service.join()
     assert [row["id"] for row in rows_of(database, furnace_tables.furnaces)] == ["other", "own"]
 

@@ -16,7 +16,7 @@ from tuyere.messages.schemas import EARLIEST, LATEST, Readings
 from tuyere.storage.adapters.influx_server import InfluxServer
 from tuyere.storage.schema import consumers as consumer_tables
 from tuyere.storage.schema.consumers import checkpoints, step_states
-from tuyere.storage.schema.history import archive_hours, store_marks
+from tuyere.storage.schema.history import archive_hours, store_stamps
 from tuyere.streams.log import publish
 
 
@@ -166,7 +166,7 @@ def test_the_archiver_records_an_emptied_store_once(stores, mode, emptied):
         server.set_up()
     else:
         with stores.database.begin() as connection:
-            for table in store_marks, checkpoints, step_states, archive_hours:
+            for table in store_stamps, checkpoints, step_states, archive_hours:
                 connection.execute(table.delete())
     archive(2)
     [loss] = rows_of(stores.database, consumer_tables.losses)

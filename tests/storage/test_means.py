@@ -12,9 +12,9 @@ from tuyere.messages.charges import FROM_SOURCE
 from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Readings, Record
 from tuyere.storage import furnaces
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.history import archive, buckets
-from tuyere.storage.history.digests import Origin
+from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
@@ -38,7 +38,7 @@ class Furnace:
 
     def configure(self, **changes):
         with self.database.begin() as connection:
-            furnaces.register(connection, replace(FurnaceEntry("a", "a", "UTC", Source.PLANT), **changes))
+            furnaces.register(connection, replace(FurnaceEntry("a", "a", "UTC", DataOrigin.PLANT), **changes))
 
     def write(self, rows):
         """By the second. A value of None is withdrawn."""
@@ -76,7 +76,7 @@ class Furnace:
         origin = origin or (Origin.READING if tag in self.sent else Origin.DERIVED)
         with self.database.connect() as connection:
             found = Trends(connection, self.series, "a", self.sent).read(origin, [tag], span, step)
-        return buckets.listed(buckets.merged(found[tag], ALL_TIME))[0] if found else None
+        return buckets.to_figures(buckets.merged(found[tag], ALL_TIME))[0] if found else None
 
 
 @pytest.fixture
@@ -312,7 +312,7 @@ def test_training_gets_valid_means_and_each_charge_once(furnace):
     furnace.write(rows)
     charge = Record(type="charge", furnace="a", time=START + 30 * SECOND, values={"coke_charged": 22})
     copies = [charge, charge.model_copy(update={"id": "0 coke_charged"})]
-    history = StoredHistory(furnace.database, furnace.series, FurnaceEntry("a", "a", "UTC", Source.PLANT))
+    history = StoredHistory(furnace.database, furnace.series, FurnaceEntry("a", "a", "UTC", DataOrigin.PLANT))
     table = history.table(WindowSpec(MINUTE, tags={*GOOD, "coke_charged"}), copies, SHIFT, lambda share: None)
     assert table["coke_charged"].sum() == 22
     temperatures = table["blast_temperature"].dropna()[:3]

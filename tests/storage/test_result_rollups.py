@@ -22,13 +22,13 @@ from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.states import State
 from tuyere.storage import maintenance
 from tuyere.storage.history import archive, buckets, verdict_history, verdict_rollups
-from tuyere.storage.history.digests import Origin
+from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.history.verdict_rollups import PRECEDENCE
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
 from tuyere.storage.schema import history as history_tables
-from tuyere.storage.schema.history import undigested_days
+from tuyere.storage.schema.history import stale_days
 from tuyere.storage.spans import ALL_TIME, Span
 
 LATER = START + 100 * DAY
@@ -106,7 +106,7 @@ def spent_as(row):
 def check_verdicts(connection, rows, steps_s, span, step):
     laid, groups = verdict_rollups.plan(connection, "a", span, step), by_step(rows, span, step)
     judged = {time: [row for row in own if row.statistic is not None] for time, own in groups.items()}
-    assert verdict_history.merged(connection, "a", laid, step) == [
+    assert verdict_history.read_buckets(connection, "a", laid, step) == [
         (
             time,
             max((row.state for row in own), key=PRECEDENCE.index),
@@ -211,7 +211,7 @@ class Plant:
 
 
 def figures(found):
-    return [one for own in found.values() for one in buckets.listed(own)]
+    return [one for own in found.values() for one in buckets.to_figures(own)]
 
 
 @pytest.fixture
@@ -224,7 +224,7 @@ def plant(database, series):
 def test_trends_read_the_same_before_and_after_digesting_and_corrections(plant):
     plant.check(8)
     tidy(plant.database, plant.series)
-    assert rows_of(plant.database, undigested_days) == []
+    assert rows_of(plant.database, stale_days) == []
     plant.check(16)
     plant.write(sorted(plant.some_times(400))[150:200])
     plant.check(16)
@@ -249,8 +249,8 @@ def test_a_day_written_to_while_it_is_digested_is_done_again(plant, monkeypatch)
 def test_the_migration_has_what_was_stored_before_it_digested(plant):
     marked = {(origin.topic, step_end(time, DAY)) for (origin, _), own in plant.values.items() for time in own}
     with plant.database.begin() as connection, Operations.context(MigrationContext.configure(connection)):
-        connection.execute(delete(undigested_days))
+        connection.execute(delete(stale_days))
         import_module("tuyere.migrations.versions.0005_result_rollups").upgrade()
-    assert {(day["topic"], day["time"]) for day in rows_of(plant.database, undigested_days)} == marked
+    assert {(day["topic"], day["time"]) for day in rows_of(plant.database, stale_days)} == marked
     tidy(plant.database, plant.series)
-    assert {row["origin"] for row in rows_of(plant.database, history_tables.digests)} == set(Origin)
+    assert {row["origin"] for row in rows_of(plant.database, history_tables.aggregates)} == set(Origin)

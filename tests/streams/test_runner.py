@@ -214,7 +214,7 @@ def test_made_up_tags_stop_at_the_limit_and_the_known_ones_go_on(stores, monkeyp
     publish(stores.log, [Readings(furnace="a", time=START + n * SECOND, values={"x": n, f"t{n}": 1}) for n in range(4)])
     ingest(stores)
     with stores.database.connect() as connection:
-        assert furnaces.tags_heard(connection, "a")["readings"] == ["t0", "t1", "x"]
+        assert furnaces.tags_by_topic(connection, "a")["readings"] == ["t0", "t1", "x"]
     assert (archived(stores), archived(stores, tag="t2")) == ([0, 1, 2, 3], [])
     assert [reject["reason"] for reject in rows_of(stores.database, consumer_tables.rejects)] == [
         f"a has its 3 tags, so {tag} cannot be kept; name any that matter under [tags] in the config"
@@ -226,11 +226,11 @@ def test_made_up_tags_stop_at_the_limit_and_the_known_ones_go_on(stores, monkeyp
 def test_made_up_tags_leave_room_for_those_that_matter(stores, pca_file, monkeypatch):
     monkeypatch.setattr(tag_limit, "MAX_TAGS_KEPT", 2)
     model = ModelFile.seal(pca_file.manifest.model_copy(update={"tags": ["modelled"]}), pca_file.arrays)
-    entry = furnaces.FurnaceEntry("a", "a", "UTC", furnaces.Source.PLANT, tags={"configured": {"unit": "t"}})
+    entry = furnaces.FurnaceEntry("a", "a", "UTC", furnaces.DataOrigin.PLANT, tags={"configured": {"unit": "t"}})
     with stores.database.begin() as connection:
         furnaces.register(connection, entry)
         promotion.install(connection, "a", model, START)
-        wanted_tags.promise(connection, "a", Topic.READINGS, ["acknowledged"])
+        wanted_tags.reserve(connection, "a", Topic.READINGS, ["acknowledged"])
     matter = ["blast_volume", "top_temperature_3", "configured", "modelled", "acknowledged"]
     sent = [dict.fromkeys(tags, 1) for tags in (["junk1", "junk2"], [*matter, "junk3"], ["junk4", "junk5"])]
     publish(stores.log, [Readings(furnace="a", time=START + n * SECOND, values=own) for n, own in enumerate(sent)])
@@ -258,7 +258,7 @@ def test_the_archive_takes_late_data_and_corrections_but_a_dead_link_is_not_fres
     assert archived(stores) == [7, 1, 2, 0]
     assert [row["values"] for row in rows_of(stores.database, records)] == [{"hot_metal_si": 0.45}]
     with stores.database.connect() as connection:
-        assert furnaces.tags_heard(connection, "a") == {"records": ["hot_metal_si"], "readings": ["x", "y", "z"]}
+        assert furnaces.tags_by_topic(connection, "a") == {"records": ["hot_metal_si"], "readings": ["x", "y", "z"]}
     assert rows_of(stores.database, feeds) == [
         {
             "furnace": "a",

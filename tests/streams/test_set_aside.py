@@ -72,7 +72,7 @@ def work(stores, runner=None):
 
 def aside(stores):
     with stores.database.connect() as connection:
-        return set_aside.current(connection)
+        return set_aside.all_entries(connection)
 
 
 def own(stores, table, furnace="a"):

@@ -33,7 +33,7 @@ def test_data_services_and_sources_that_stop(site, page, poll):
         site.store(*rows)
         beats = [Heartbeat(name, 0, site.at(seconds - 30 * (name in silent)), 0, ["bf1"]) for name in services]
         with site.database.begin() as connection:
-            heartbeats.beat(connection, beats)
+            heartbeats.record(connection, beats)
         site.clock = seconds
         poll()
 

@@ -57,7 +57,7 @@ def list_sources(given: Given) -> list[SourceHealth]:
 def list_rejects(given: Given, paging: Paged) -> Page[Reject]:
     """The messages that could not be used, in whole or in part, and what sources have skipped."""
     with given.database.connect() as connection:
-        found, following = rejects.listed(connection, paging)
+        found, following = rejects.list_rejects(connection, paging)
     return Page(items=list(map(Reject.model_validate, found)), next=following)
 
 
@@ -65,7 +65,7 @@ def list_rejects(given: Given, paging: Paged) -> Page[Reject]:
 def list_losses(given: Given, paging: Paged) -> Page[Loss]:
     """The times that messages, readings or saved state were lost."""
     with given.database.connect() as connection:
-        found, following = rejects.lost(connection, paging)
+        found, following = rejects.list_losses(connection, paging)
     return Page(items=list(map(Loss.model_validate, found)), next=following)
 
 

@@ -21,9 +21,9 @@ from tuyere.errors import InputError
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, Observation, Readings, Record, Tick, Topic
-from tuyere.plant.tag_limit import no_room
+from tuyere.plant.tag_limit import too_many_tags_message
 from tuyere.storage import furnaces, wanted_tags
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.results import store
 from tuyere.streams.log import Appender, LogEntry
 from tuyere.streams.validator import require_usable
@@ -51,7 +51,7 @@ class Inbox:
         for (furnace, topic), tags in unknown.items():
             with database.begin() as connection:
                 furnaces.lock(connection, furnace)
-                stored = wanted_tags.promise(connection, furnace, topic, list(tags))
+                stored = wanted_tags.reserve(connection, furnace, topic, list(tags))
             self._stored_tags[furnace, topic] = stored
         return {key: tags.keys() - self._stored_tags[key] for key, tags in unknown.items()}
 
@@ -135,7 +135,7 @@ def _take(given: Sources, inbox: Inbox, body: bytes, is_lines: bool) -> Receipt:
     without_room = inbox.tags_without_room(given.database, list(observed.values()))
     for index, seen in observed.items() if without_room else ():
         if excess := seen.values.keys() & without_room.get((seen.furnace, seen.topic), ()):
-            flaws.setdefault(index, no_room(seen.furnace, excess))
+            flaws.setdefault(index, too_many_tags_message(seen.furnace, excess))
     _end_replays(given, known, observed.values(), now)
     for run in filter(None, entries.values()):
         inbox.log.append(run)
@@ -155,12 +155,12 @@ def _end_replays(
     given: Sources, known: Mapping[str, FurnaceEntry], observed: Iterable[Observation], now: datetime
 ) -> None:
     """A replayed furnace that gets present readings is a live one, whose alarms must call the operators."""
-    replayed = {furnace for furnace, entry in known.items() if entry.source is Source.REPLAY}
+    replayed = {furnace for furnace, entry in known.items() if entry.source is DataOrigin.REPLAY}
     readings = (seen for seen in observed if seen.furnace in replayed and isinstance(seen, Readings))
     for furnace in {seen.furnace for seen in readings if not seen.backfill and now - seen.time < HISTORY_AGE}:
         with given.changing() as connection:
             furnaces.lock(connection, furnace)
-            furnaces.register(connection, replace(furnaces.registered(connection)[furnace], source=Source.PLANT))
+            furnaces.register(connection, replace(furnaces.registered(connection)[furnace], source=DataOrigin.PLANT))
 
 
 def _topic_of(payload: bytes) -> Topic:

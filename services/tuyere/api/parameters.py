@@ -14,7 +14,7 @@ from tuyere.api.problems import RefusedError
 from tuyere.errors import AbsentError, suggestion
 from tuyere.messages.schemas import EARLIEST, LATEST, Time
 from tuyere.storage.furnaces import FurnaceEntry, find, registered
-from tuyere.storage.latest import latest
+from tuyere.storage.latest import latest_results
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
@@ -77,7 +77,7 @@ def _span(
 ) -> Span:
     if not end:
         with given.database.connect() as connection:
-            end = latest(connection, entry.id)[entry.id].data_end or given.now()
+            end = latest_results(connection, entry.id)[entry.id].data_end or given.now()
     return _ordered(start or max(EARLIEST, end - DEFAULT_SPAN), end)
 
 

@@ -47,7 +47,7 @@ def reserve(port: int, host: str = HOST) -> Iterator[socket.socket]:
 @contextmanager
 def serving(listener: socket.socket, stores: Stores, welcome: Welcome) -> Iterator[Callable[[float], None]]:
     """Serve a data folder until the block ends or the user presses Ctrl+C."""
-    app = create_app(stores.database, stores.series, write_failure=write_failures.current)
+    app = create_app(stores.database, stores.series, write_failure=write_failures.current_problem)
     with suppress(KeyboardInterrupt), _running(listener, app) as wait:
         welcome(stores.database, f"http://{HOST}:{listener.getsockname()[1]}")
         yield wait
@@ -62,7 +62,7 @@ def api_loop(
     welcome: Welcome,
 ) -> Iterator[Turn]:
     """A live platform's API. Each turn asks it a question, so its health is that of the real thing."""
-    app = create_app(database(), series(), inbox=Inbox(log), write_failure=write_failures.current)
+    app = create_app(database(), series(), inbox=Inbox(log), write_failure=write_failures.current_problem)
     with reserve(process.port, process.host) as listener, _running(listener, app) as wait:
         host, port = listener.getsockname()
         welcome(app.state.sources.database, f"http://{host}:{port}")
@@ -73,7 +73,7 @@ def api_loop(
             with closing(HTTPConnection(HOST if host == "0.0.0.0" else host, port)) as connection:
                 connection.request("GET", "/healthz")
                 if connection.getresponse().status != HTTPStatus.OK:
-                    raise OutageError(write_failures.current() or "the database is not answering")
+                    raise OutageError(write_failures.current_problem() or "the database is not answering")
             return True
 
         yield turn

@@ -20,7 +20,7 @@ from tuyere.storage import arrivals, furnaces
 from tuyere.storage.history import summary_settings
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.wanted_tags import wanted
+from tuyere.storage.wanted_tags import load
 from tuyere.streams import metrics
 from tuyere.streams.log import MessageLog, publish
 from tuyere.streams.runner import Runner
@@ -29,7 +29,7 @@ from tuyere.streams.watermarks import WatermarkGenerator
 
 
 def archiver(log: MessageLog, database: Engine, series: SeriesStore) -> Runner[Any]:
-    return Runner(Archiver(partial(wanted, database)), log, ActiveModelCache(database), series=series)
+    return Runner(Archiver(partial(load, database)), log, ActiveModelCache(database), series=series)
 
 
 def monitor(log: MessageLog, database: Engine) -> Runner[Any]:
@@ -44,7 +44,7 @@ def _hearth_targets(database: Engine, furnace: str) -> HearthTargets:
     """They are read anew each time, so that a change of the config needs no restart."""
     with database.connect() as connection:
         entry = furnaces.find(connection, furnace)
-    return HearthTargets.of(summary_settings.of_entry(entry)[0], entry.furnace) if entry else NO_TARGETS
+    return HearthTargets.of(summary_settings.from_entry(entry)[0], entry.furnace) if entry else NO_TARGETS
 
 
 def status(log: MessageLog, database: Engine) -> Runner[Any]:
@@ -68,7 +68,7 @@ class IngestConsumer:
         self._ticker = ticker
         self._owed: list[Tick] = []
         self._share: Set[int] = frozenset()
-        self.runner = Runner(RecordWriter(partial(wanted, database)), log, self._roster, receive=self._receive)
+        self.runner = Runner(RecordWriter(partial(load, database)), log, self._roster, receive=self._receive)
 
     def tick(self) -> None:
         """Move on the clocks of its own furnaces, as far as is due."""

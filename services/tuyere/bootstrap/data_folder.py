@@ -13,7 +13,7 @@ from tuyere.cli.output import print_note
 from tuyere.errors import InputError
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import Topic
-from tuyere.storage import checkpoints, furnaces, marks, rejects
+from tuyere.storage import checkpoints, furnaces, rejects, stamps
 from tuyere.storage.adapters.sqlite import open_sqlite
 from tuyere.storage.adapters.sqlite_series import SqliteSeries
 from tuyere.storage.database import is_set_up, migrate
@@ -91,11 +91,11 @@ def _refuse_remains(folder: Path) -> None:
 def _match_stores(folder: Path, stores: Stores) -> None:
     """Mark the three files as belonging together. A file that is new or has gone back in time is a loss."""
     with stores.database.connect() as connection:
-        own = marks.of_database(connection)
+        own = stamps.read_from_database(connection)
         read_to = max((int(position or 0) for position in checkpoints.all_positions(connection)), default=0)
         known = list(furnaces.registered(connection))
     # Another process may be at work. These only move forward, and do so before the database, so they are read after it.
-    series = marks.of_series(stores.series)
+    series = stamps.read_from_series(stores.series)
     is_log_behind = stores.log.last_position() < read_to
     owners = {LOG: stores.log.owner(), SERIES: series.id}
     folder_id = own.id or owners[LOG] or owners[SERIES]
@@ -109,9 +109,9 @@ def _match_stores(folder: Path, stores: Stores) -> None:
         return
 
     with stores.database.begin() as connection:
-        folder_id = marks.adopt(connection, folder_id).id
+        folder_id = stamps.ensure_database_id(connection, folder_id).id
     with stores.database.begin() as connection:
-        reasons = [reason for _, reason in marks.check_series(connection, stores.series, datetime.now(UTC))]
+        reasons = [reason for _, reason in stamps.check_series(connection, stores.series, datetime.now(UTC))]
         if known and (stores.log.is_new or is_log_behind):
             cause = "was missing" if stores.log.is_new else f"is older than {DATABASE}"
             reasons.append(f"{LOG} {cause}, so any messages that were still waiting in it are lost")

@@ -8,7 +8,7 @@ from tuyere.bootstrap import consumers
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.messages.schemas import Message
 from tuyere.runtime.retries import retry_on_outage
-from tuyere.storage.maintenance import SETTLING, Maintenance
+from tuyere.storage.maintenance import SETTLE_TIME, Maintenance
 from tuyere.streams.log import to_entry
 from tuyere.streams.watermarks import WatermarkGenerator
 
@@ -54,6 +54,6 @@ class Pipeline:
 
     def tidy(self) -> None:
         """Roll up and expire all that is due."""
-        now = datetime.now(UTC) + SETTLING  # there are no stragglers to wait for
+        now = datetime.now(UTC) + SETTLE_TIME  # there are no stragglers to wait for
         while retry_on_outage(lambda: self._upkeep.roll_up(now) or self._upkeep.expire(now)):
             pass

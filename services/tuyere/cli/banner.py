@@ -47,7 +47,7 @@ def _link(database: Engine, address: str, name: str) -> list[str]:
         )
         if user.disabled:
             return []
-        return [f"Sign in, once, at {address}{accounts.link(connection, now, audit.COMMAND_LINE, name)}"]
+        return [f"Sign in, once, at {address}{accounts.create_link(connection, now, audit.COMMAND_LINE, name)}"]
 
 
 def _ready(address: str, *more: str) -> None:

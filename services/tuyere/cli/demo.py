@@ -25,12 +25,12 @@ from tuyere.runtime.retries import retry_on_outage
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 from tuyere.storage import furnaces
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import promotion
 from tuyere.streams.log import publish
 from tuyere.trainer.app import training_beside
 
-FURNACE = FurnaceEntry("demo", "Demo furnace", "UTC", Source.SIMULATED, settings=Simulator.constants.model_dump())
+FURNACE = FurnaceEntry("demo", "Demo furnace", "UTC", DataOrigin.SIMULATED, settings=Simulator.constants.model_dump())
 SEED = 1
 MONITOR_STEP = 10 * SECOND
 FIRST_HISTORY, BACKFILLED = 12 * HOUR, 30 * HOUR
@@ -67,7 +67,7 @@ def feed_servers() -> None:
 def _start(database: Engine, send: Send, if_taken: str) -> datetime:
     with database.connect() as connection:
         entry, feed = furnaces.find(connection, FURNACE.id), furnaces.feed(connection, FURNACE.id)
-    if entry and entry.source is not Source.SIMULATED:
+    if entry and entry.source is not DataOrigin.SIMULATED:
         raise InputError(if_taken)
     if not entry:
         _commission(database, _now() - FIRST_HISTORY)

@@ -172,11 +172,11 @@ def load_history(
     """Read the files, and tell the user what was skipped. `expected` gives the spelling of a model's tags."""
     from tuyere import tables
     from tuyere.plant.config import load_plant
-    from tuyere.plant.zones import zone_named
+    from tuyere.plant.zones import find_zone
 
     plant = load_plant(config)
     if time_zone:
-        plant = plant.model_copy(update={"time_zone": zone_named(time_zone)})
+        plant = plant.model_copy(update={"time_zone": find_zone(time_zone)})
     furnace_id, settings = plant.furnace(furnace)
     with progress_bar("Reading") as progress:
         spool = tables.open_history(files, plant, settings, options=reading, expected=expected, progress=progress)

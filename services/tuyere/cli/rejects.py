@@ -36,8 +36,8 @@ def list_rejects(
     from tuyere.storage.paging import Paging
 
     with open_backend(data_dir) as place, place.database.connect() as connection:
-        listed, _ = rejects.listed(connection, Paging(limit))
-    table = CsvWriter(sys.stdout, "UTC", rejects.Listed._fields)
+        listed, _ = rejects.list_rejects(connection, Paging(limit))
+    table = CsvWriter(sys.stdout, "UTC", rejects.RejectSummary._fields)
     for reject in listed:
         table.write(*reject)
 
@@ -81,7 +81,7 @@ def _resubmit(database: "Engine", log: "Appender", numbers: list[int] | None, fi
     with database.connect() as connection:
         known = furnaces.registered(connection)
         if not numbers:
-            listed, _ = rejects.listed(connection, Paging(_MOST))
+            listed, _ = rejects.list_rejects(connection, Paging(_MOST))
             numbers = [reject.id for reject in listed if not reject.is_note]
     # Oldest first, so that a correction still follows what it corrects.
     queue = iter(sorted(set(numbers)))

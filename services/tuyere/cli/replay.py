@@ -17,7 +17,7 @@ from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces, set_aside
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import promotion, registry
 from tuyere.storage.registration import tags_in_service
 from tuyere.trainer.backtest import open_model, smoke_test
@@ -71,7 +71,9 @@ def _enrol(connection: Connection, history: FileHistory, models: Sequence[ModelF
                 "replay later files, or use another --furnace or --data-dir"
             )
 
-    furnaces.register(connection, replace(FurnaceEntry.of(plant, furnace, Source.REPLAY, before), recording=recording))
+    furnaces.register(
+        connection, replace(FurnaceEntry.of(plant, furnace, DataOrigin.REPLAY, before), recording=recording)
+    )
     for model in models:
         promotion.install(connection, furnace, model, datetime.now(UTC))
     active = [registry.load(connection, manifest.id) for manifest in registry.active(connection, furnace).values()]
@@ -84,7 +86,7 @@ def _enrol(connection: Connection, history: FileHistory, models: Sequence[ModelF
 def _require_in_service(database: Engine, furnace: str, folder: Path) -> None:
     """Otherwise the history would only be kept, and the replay would end well with no results."""
     with database.connect() as connection:
-        entries = [entry for entry in set_aside.current(connection).values() if entry.furnace == furnace]
+        entries = [entry for entry in set_aside.all_entries(connection).values() if entry.furnace == furnace]
     if entries:
         service = entries[0].consumer
         raise InputError(

@@ -20,7 +20,7 @@ def list_set_aside(data_dir: options.OptionalDataDir = None) -> None:
     from tuyere.storage import set_aside
 
     with open_backend(data_dir) as place, place.database.connect() as connection:
-        entries = set_aside.current(connection).values()
+        entries = set_aside.all_entries(connection).values()
     table = CsvWriter(sys.stdout, "UTC", ["furnace", "service", "since", "messages", "reason"])
     for entry in entries:
         table.write(entry.furnace, entry.consumer, entry.since, entry.messages, entry.reason)
@@ -38,14 +38,14 @@ def reset(
     from tuyere.plant.ids import furnace_id
     from tuyere.storage import set_aside
     from tuyere.storage.access import audit
-    from tuyere.storage.schema.consumers import Request
+    from tuyere.storage.schema.consumers import RecoveryRequest
 
     furnace = furnace_id(furnace)
-    request = Request.DROP if drop_messages else Request.RESET
+    request = RecoveryRequest.DROP if drop_messages else RecoveryRequest.RESET
     with open_backend(data_dir) as place, place.database.begin() as connection:
         if not set_aside.find(connection, service, furnace):
             raise InputError(f"{service} has not set {furnace} aside; see `tuyere set-aside list`")
-        set_aside.change(connection, service, furnace, request=request)
+        set_aside.update_entry(connection, service, furnace, request=request)
         detail = f"{service}, dropping its messages" if drop_messages else service
         audit.record(connection, datetime.now(UTC), audit.COMMAND_LINE, "furnace_reset", furnace, detail)
     print_note(

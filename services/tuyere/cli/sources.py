@@ -54,7 +54,7 @@ def backfill(
     """Load history from sources or files into the archive. It raises no alarms, and resumes if run again."""
     from tuyere.cli.backfill import Backfill, Period
     from tuyere.plant.read_options import DEFAULT_OPTIONS
-    from tuyere.plant.zones import zone_named
+    from tuyere.plant.zones import find_zone
 
     if files and source:
         raise InputError("give either files or --source, not both")
@@ -64,7 +64,7 @@ def backfill(
     names = [] if files else _chosen(plant, source)
     if names and not since:
         raise InputError("say how far back to go, such as --since 30d or --since 2024-03-01")
-    period = Period(since, until, zone_named(time_zone or plant.time_zone))
+    period = Period(since, until, find_zone(time_zone or plant.time_zone))
     with Backfill.into(data_dir, plant, period) as load:
         if files:
             load.files(files, furnace, time_zone, reading)

@@ -29,13 +29,13 @@ def read(
     import pandas as pd
 
     from tuyere import tables
-    from tuyere.plant.zones import zone_named
+    from tuyere.plant.zones import find_zone
 
     if config:
         history = options.load_history([file], config, furnace, time_zone, reading)
         spool, zone = history.spool, history.plant.time_zone
     else:
-        zone = zone_named(time_zone or "UTC")
+        zone = find_zone(time_zone or "UTC")
         spool = tables.open_table(file, time_zone=zone, options=reading)
         print_note(*spool.notes)
     printed = CsvWriter(sys.stdout, zone, ["time", "tag", "value"])

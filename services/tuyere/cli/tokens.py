@@ -40,7 +40,7 @@ def list_tokens(data_dir: options.OptionalDataDir = None) -> None:
     from tuyere.storage.paging import Paging
 
     with open_backend(data_dir) as place, place.database.connect() as connection:
-        listed, _ = tokens.listed(connection, Paging(_MOST))
+        listed, _ = tokens.list_tokens(connection, Paging(_MOST))
     table = CsvWriter(sys.stdout, "UTC", tokens.Token._fields)
     for token in listed:
         table.write(*token)

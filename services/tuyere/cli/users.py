@@ -46,7 +46,7 @@ def list_users(data_dir: options.OptionalDataDir = None) -> None:
     from tuyere.storage.paging import Paging
 
     with open_backend(data_dir) as place, place.database.connect() as connection:
-        listed, _ = accounts.listed(connection, Paging(_MOST))
+        listed, _ = accounts.list_users(connection, Paging(_MOST))
     columns = "name", "role", "disabled", "has_password", "created_at"
     table = CsvWriter(sys.stdout, "UTC", columns)
     for user in listed:
@@ -95,7 +95,7 @@ def link(
     from tuyere.storage.access import accounts, audit
 
     with open_backend(data_dir) as place, place.database.begin() as connection:
-        path = accounts.link(connection, datetime.now(UTC), audit.COMMAND_LINE, name)
+        path = accounts.create_link(connection, datetime.now(UTC), audit.COMMAND_LINE, name)
     print(address.rstrip("/") + path)
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from tuyere.ingest.tag_registry import TagRegistry, Wanted, none_wanted
 from tuyere.messages.results import FeedStatus, Result
 from tuyere.messages.schemas import Message, Readings, Record, Tick
-from tuyere.plant.blast import dropped_link
+from tuyere.plant.blast import is_dead_link
 
 _TIMES_KEPT = 16
 
@@ -35,7 +35,7 @@ class RecordWriter:
         live = [
             seen.time
             for seen in messages
-            if isinstance(seen, Readings) and seen.values and not dropped_link(seen.values)
+            if isinstance(seen, Readings) and seen.values and not is_dead_link(seen.values)
         ]
         state.clock = max(filter(None, [state.clock, *ticked]), default=None)
         state.first_reading_at = min(filter(None, [state.first_reading_at, *live]), default=None)

@@ -34,7 +34,9 @@ class TagRegistry(BaseModel):
                     named = wanted(seen.furnace, seen.topic) if named is None else named
                     self.tags.update(tag for tag in beyond if tag in named or known_tag(tag))
                 if excess := beyond - self.tags:
-                    results.append(Reject(seen.topic, tag_limit.no_room(seen.furnace, excess), encode(seen)))
+                    results.append(
+                        Reject(seen.topic, tag_limit.too_many_tags_message(seen.furnace, excess), encode(seen))
+                    )
                     seen = seen.model_copy(update={"values": {t: v for t, v in seen.values.items() if t in self.tags}})
             results.append(seen)
         if len(self.tags) > known:

@@ -20,7 +20,7 @@ from tuyere.monitor.service import MonitorStep
 from tuyere.notebook.estimator import Estimator, present, whole_number
 from tuyere.notebook.messages import rewording, warn
 from tuyere.notebook.reading import Codes, FilePath, Headings, Reader, one_of
-from tuyere.plant.states import JUDGED, State
+from tuyere.plant.states import SCORED_STATES, State
 from tuyere.reports.monitor_table import COLUMNS, spacing_notes, verdict_row
 from tuyere.reports.wording import grounds, leading_tags, reading
 from tuyere.streams.service import run_offline
@@ -110,7 +110,7 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
     def decision_function(self, X: pd.DataFrame) -> pd.Series:
         """For each row of `X`, the limit less the statistic: negative beyond it, and NaN if the monitor cannot tell."""
         steps = self._by_row(self.score_table(X), X)
-        return (steps["limit"] - steps["statistic"]).where(steps["state"].isin(JUDGED))
+        return (steps["limit"] - steps["statistic"]).where(steps["state"].isin(SCORED_STATES))
 
     @staticmethod
     def _options(file: ModelFile) -> dict[str, Any]:

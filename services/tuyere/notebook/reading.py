@@ -17,7 +17,7 @@ from tuyere.notebook.converted import converted_once, remember
 from tuyere.notebook.messages import rewording, warn
 from tuyere.plant.config import Furnace, Plant, load_plant
 from tuyere.plant.tags import spelling_key
-from tuyere.plant.zones import zone_named
+from tuyere.plant.zones import find_zone
 
 FilePath = str | PathLike[str]
 Headings = str | Sequence[str] | None
@@ -46,7 +46,7 @@ class Reader:
     def of(cls, config: FilePath | None, furnace: str | None, time_zone: str | None, **options: Any) -> Self:
         plant = load_plant(Path(config) if config else None)
         if time_zone:
-            plant = plant.model_copy(update={"time_zone": zone_named(str(time_zone))})
+            plant = plant.model_copy(update={"time_zone": find_zone(str(time_zone))})
         if options["date_order"]:
             options["date_order"] = one_of(tables.DateOrder, options["date_order"], "date_order")
         try:

@@ -47,7 +47,7 @@ def of_alarm(connection: Connection, entry: alarm_journal.Entry, alarm: alarms.H
 
 def of_caution(connection: Connection, entry: caution_journal.Entry, caution: Caution) -> Payload:
     furnace = furnaces.registered(connection, entry.furnace)[entry.furnace]
-    plant, _ = summary_settings.of_entry(furnace)
+    plant, _ = summary_settings.from_entry(furnace)
     facts = {
         **_identity(furnace),
         "caution": int(caution.raised_at.timestamp()),
@@ -62,4 +62,4 @@ def of_caution(connection: Connection, entry: caution_journal.Entry, caution: Ca
 
 
 def _identity(entry: furnaces.FurnaceEntry) -> dict[str, object]:
-    return {"furnace": entry.id, "furnace_name": entry.name, "simulated": entry.source is furnaces.Source.SIMULATED}
+    return {"furnace": entry.id, "furnace_name": entry.name, "simulated": entry.source is furnaces.DataOrigin.SIMULATED}

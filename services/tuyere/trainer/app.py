@@ -30,9 +30,9 @@ def trainer_loop(open_database: Callable[[], Engine], folder: Path | None = None
 
     def turn() -> bool:
         nonlocal beat_at
-        if time.monotonic() - beat_at >= heartbeats.BEAT_S:
+        if time.monotonic() - beat_at >= heartbeats.INTERVAL_S:
             with database.begin() as connection:
-                heartbeats.beat(connection, [Heartbeat(jobs.TRAINER, 0, datetime.now(UTC), 0, [])])
+                heartbeats.record(connection, [Heartbeat(jobs.TRAINER, 0, datetime.now(UTC), 0, [])])
             beat_at = time.monotonic()
         planner.turn(datetime.now(UTC))
         foreman.turn()

@@ -38,7 +38,7 @@ def compare(history: StoredHistory, file: ModelFile, progress: Progress, after: 
     run = Span(start - RUN_IN, end)
     if any(cut_of(model).step % MINUTE for model in models):
         run = Span(history.raw_from(run), end)
-    span = Span(start, end).within(run)
+    span = Span(start, end).intersect(run)
     least = FEWEST_STEPS * max(cut_of(model).step for model in models)
     if span.end - span.start < least or len(history.hour_ends(span)) * max(HOUR, history.interval) < least:
         raise InputError("there is too little data after the models' training periods; compare again later")

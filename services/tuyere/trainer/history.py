@@ -22,10 +22,10 @@ from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.reader import ArchiveReader
-from tuyere.storage.history.validity import Rules
+from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.schema.history import records
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span, within
+from tuyere.storage.spans import Span, in_span
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window, WindowSpec
 from tuyere.trainer.averages import means_of, with_extremes
@@ -48,7 +48,7 @@ class StoredHistory:
     @cached_property
     def heard(self) -> dict[str, list[str]]:
         with self.database.connect() as connection:
-            return {topic: [] for topic in Topic} | furnaces.tags_heard(connection, self.entry.id)
+            return {topic: [] for topic in Topic} | furnaces.tags_by_topic(connection, self.entry.id)
 
     @cached_property
     def interval(self) -> timedelta:
@@ -67,7 +67,7 @@ class StoredHistory:
 
     @_patient
     def records(self, span: Span) -> list[Record]:
-        query = select(records).where(within(records, self.entry.id, span)).order_by(records.c.time, records.c.id)
+        query = select(records).where(in_span(records, self.entry.id, span)).order_by(records.c.time, records.c.id)
         with self.database.connect() as connection:
             return [Record(**row._asdict()) for row in connection.execute(query)]
 
@@ -83,7 +83,7 @@ class StoredHistory:
             before = connection.execute(
                 events.where(column.time <= span.start).order_by(column.time.desc()).limit(1)
             ).all()
-            during = connection.execute(events.where(within(records, self.entry.id, span)).order_by(column.time)).all()
+            during = connection.execute(events.where(in_span(records, self.entry.id, span)).order_by(column.time)).all()
         began = None
         for time, event in (*before, *during, (span.end, "on_blast")):
             if event == "off_blast":
@@ -151,8 +151,8 @@ class StoredHistory:
             return ArchiveReader(connection, self.series, self.entry.id, self._rules).read(tags, span, step)
 
     @cached_property
-    def _rules(self) -> Rules:
-        return Rules(self.entry.plant, self.heard[Topic.READINGS])
+    def _rules(self) -> ValidityRules:
+        return ValidityRules(self.entry.plant, self.heard[Topic.READINGS])
 
 
 def _counted_once(recorded: Sequence[Record]) -> Iterator[tuple[datetime, datetime, dict[str, float]]]:

@@ -23,11 +23,13 @@ def assess(
 ) -> DataQuality:
     """`table` is what remains of the period without the spans that were `left_out`."""
     hours = pd.DatetimeIndex(table.index).ceil("h")
-    faults = [span for label in alarms if label.is_real and (span := label.around.within(period)).seconds > 0]
+    faults = [span for label in alarms if label.is_real and (span := label.around.intersect(period)).seconds > 0]
     unjudged = [
         span
         for label in alarms
-        if label.is_real is None and (span := label.span.within(period)).seconds > 0 and not span.lies_in(left_out)
+        if label.is_real is None
+        and (span := label.span.intersect(period)).seconds > 0
+        and not span.is_inside_any(left_out)
     ]
     return DataQuality(
         hours=-((period.start - period.end) // HOUR),

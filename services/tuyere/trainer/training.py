@@ -49,7 +49,7 @@ def train(
     if table.empty:
         raise InputError("the chosen tags have no values outside the spans that are left out; choose another period")
 
-    if any(span.within(period).seconds > 0 for span in (*left_out, *stoppages)):
+    if any(span.intersect(period).seconds > 0 for span in (*left_out, *stoppages)):
         notes.append("to the fit, the spans that were left out are time without data")
 
     if order.kind == "monitor":

@@ -30,7 +30,7 @@ MAX_LISTED = 200
 
 
 def compare_monitors(runs: Sequence[Iterable[Result]], span: Span, labels: Sequence[AlarmLabel]) -> MonitorComparison:
-    faults = [label for label in labels if label.is_real and label.span.within(span).seconds > 0]
+    faults = [label for label in labels if label.is_real and label.span.intersect(span).seconds > 0]
     faults.sort(key=lambda fault: (fault.around.start, fault.span.end))  # as their outcomes will be
     candidate, *active = (_monitor_trial(results, span, faults, labels) for results in runs)
     return MonitorComparison(
@@ -65,7 +65,7 @@ def _monitor_trial(
     events = [
         Event(
             each.around.start,
-            each.span.within(span).end,
+            each.span.intersect(span).end,
             each.condition if isinstance(each.condition, Condition) else None,
         )
         for each in faults
@@ -99,9 +99,9 @@ def _monitor_trial(
 def _tried(outcome: AlarmOutcome, span: Span, labels: Sequence[AlarmLabel]) -> BacktestAlarm:
     alarm = outcome.alarm
     stood = Span(alarm.raised_at, alarm.ended_at or span.end)
-    verdicts = {label.is_real for label in labels if label.around.within(stood).seconds >= 0}
+    verdicts = {label.is_real for label in labels if label.around.intersect(stood).seconds >= 0}
     is_fault = outcome.role is not MatchRole.FALSE or any(
-        label.is_real and label.around.holds(stood.start) for label in labels
+        label.is_real and label.around.contains(stood.start) for label in labels
     )
     return BacktestAlarm(
         raised_at=alarm.raised_at,

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from tuyere.plant.conditions import Named, gravity
+from tuyere.plant.conditions import ConditionName, urgency
 
 # A shelf must not outlast the shift that knows why it is there.
 LONGEST_SHELF = timedelta(hours=12)
@@ -23,12 +23,12 @@ class Priority(StrEnum):
     HIGH = "high"
 
     @classmethod
-    def of(cls, condition: Named) -> "Priority":
+    def of(cls, condition: ConditionName) -> "Priority":
         """
         >>> [Priority.of(condition).value for condition in ("hanging", "water_leak", "cold_hearth", "unrecognised")]
         ['high', 'medium', 'medium', 'low']
         """
-        return (cls.LOW, cls.MEDIUM, cls.MEDIUM, cls.HIGH)[gravity(condition)]
+        return (cls.LOW, cls.MEDIUM, cls.MEDIUM, cls.HIGH)[urgency(condition)]
 
     @property
     def rank(self) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import hypot
 from typing import NamedTuple
 
-from tuyere.plant.conditions import UNRECOGNISED, Named
+from tuyere.plant.conditions import UNRECOGNISED, ConditionName
 
 # Only the loudest signals count, or the noise of a plant's hundreds would make every two alarms alike.
 MOST_SIGNALS = 8
@@ -33,8 +33,8 @@ class Traits(NamedTuple):
     """
 
     contributions: Mapping[str, float]
-    called: Named
-    corrected: Named | None
+    called: ConditionName
+    corrected: ConditionName | None
     rose: Mapping[str, bool]
 
     @property

@@ -15,7 +15,7 @@ from tuyere.durations import SECOND
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.results import Alarm, MonitorResult, Verdict
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings, ticks
-from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
+from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 from tuyere.plant.states import State
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.buffering import MAX_WAITING_VALUES, buffered_size
@@ -32,7 +32,7 @@ class AlarmSpan(BaseModel):
 
     start: datetime
     end: datetime
-    condition: Named
+    condition: ConditionName
 
     @classmethod
     def of(cls, alarm: Alarm, now: datetime) -> Self:

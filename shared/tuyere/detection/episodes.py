@@ -10,7 +10,7 @@ from tuyere.detection.judged_step import JudgedStep
 from tuyere.detection.side_effects import OWN_SIGNS, SUDDEN, explained_by, is_side_effect
 from tuyere.durations import SECOND
 from tuyere.messages.results import Diagnosis
-from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition, Named, gravity
+from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition, ConditionName, urgency
 from tuyere.plant.states import State
 from tuyere.streams.state import Obsolete
 
@@ -36,7 +36,7 @@ class AlarmEpisode(BaseModel):
     steps_other: Obsolete = None
 
     @property
-    def condition(self) -> Named:
+    def condition(self) -> ConditionName:
         return self.diagnosis.condition if self.diagnosis else UNRECOGNISED
 
     def exceed(self, step: JudgedStep, signals: Collection[str]) -> None:
@@ -95,7 +95,7 @@ class EpisodeTracker(BaseModel):
 
     standing: list[AlarmEpisode] = []
     rising: AlarmEpisode | None = None
-    steps_shown: dict[Named, int] = {}
+    steps_shown: dict[ConditionName, int] = {}
 
     @property
     def of_statistic(self) -> list[AlarmEpisode]:
@@ -115,7 +115,7 @@ class EpisodeTracker(BaseModel):
     @property
     def gravest(self) -> AlarmEpisode | None:
         """Of two that are equally grave, the newer."""
-        return max(reversed(self.standing), key=lambda episode: gravity(episode.condition), default=None)
+        return max(reversed(self.standing), key=lambda episode: urgency(episode.condition), default=None)
 
     def follow(self, step: JudgedStep) -> Ended:
         """Move on by one step, and give the alarms that end in it."""
@@ -193,13 +193,13 @@ class EpisodeTracker(BaseModel):
             if step.statistic is not None or self.rising.steps_since_over >= step.model.rules.clear_steps:
                 self.rising = None
 
-    def _news(self, step: JudgedStep) -> dict[Named, Diagnosis]:
+    def _news(self, step: JudgedStep) -> dict[ConditionName, Diagnosis]:
         """What shows in this step and has no alarm. Another condition may be what keeps D² up, so it needs more."""
         if not step.diagnoses:
             return {}
         told = [episode.condition for episode in self.active]
         named = {name: each for name, each in step.diagnoses.items() if name != UNRECOGNISED and name not in told}
-        news: dict[Named, Diagnosis] = {
+        news: dict[ConditionName, Diagnosis] = {
             name: diagnosis
             for name, diagnosis in named.items()
             if step.trips(name) or self._to_rename(name, step) or step.exceeds(step.statistic_of(OWN_SIGNS[name]))
@@ -212,14 +212,14 @@ class EpisodeTracker(BaseModel):
                 news[UNRECOGNISED] = step.unrecognised(rest)
         return news
 
-    def _count(self, shown: Collection[Named]) -> None:
+    def _count(self, shown: Collection[ConditionName]) -> None:
         """A step without a condition takes one off its count, so that one which flickers is still told in the end."""
         for name in shown:
             self.steps_shown[name] = self.steps_shown.get(name, 0) + 1
         counts = {name: count if name in shown else count - 1 for name, count in self.steps_shown.items()}
         self.steps_shown = {name: count for name, count in counts.items() if count > 0}
 
-    def _to_rename(self, name: Named, step: JudgedStep) -> AlarmEpisode | None:
+    def _to_rename(self, name: ConditionName, step: JudgedStep) -> AlarmEpisode | None:
         """The alarm without a name, if there is one and this condition accounts for it."""
         episodes = {episode.condition: episode for episode in self.active}
         unnamed = episodes.get(UNRECOGNISED)
@@ -228,7 +228,7 @@ class EpisodeTracker(BaseModel):
         leader = max(unnamed.contributions, key=unnamed.contributions.__getitem__, default=None)
         return unnamed if leader is None or explained_by(name, [leader]) else None
 
-    def _steps_to_raise(self, name: Named, step: JudgedStep) -> int:
+    def _steps_to_raise(self, name: ConditionName, step: JudgedStep) -> int:
         model = step.model
         if not any(is_side_effect(name, of=episode.condition) for episode in self.active):
             return model.rules.raise_steps
@@ -261,7 +261,7 @@ class EpisodeTracker(BaseModel):
         return episode, state
 
 
-def _signals_of(condition: Named, others: list[Named], step: JudgedStep) -> Collection[str]:
+def _signals_of(condition: ConditionName, others: list[ConditionName], step: JudgedStep) -> Collection[str]:
     """The signals that keep an alarm standing, beside those of other conditions."""
     if condition == UNRECOGNISED:
         return step.unexplained(others)

@@ -17,7 +17,7 @@ from tuyere.hearth.casts import MAX_SAMPLES_PER_HOUR, CastHistory, CastSample
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.results import Clue, Diagnosis
 from tuyere.plant.conditions import HEARTH_CONDITIONS, Condition
-from tuyere.plant.states import JUDGED, CautionCause, State
+from tuyere.plant.states import SCORED_STATES, CautionCause, State
 from tuyere.plant.tags import TAGS
 from tuyere.streams.windows import Window, WindowSpec
 
@@ -130,7 +130,7 @@ class HearthTracker(BaseModel):
 
     def _lose_sight(self, state: State, rules: HearthRules) -> bool:
         """End the alarm if the furnace has run for days with no word of its casts. Says whether it did."""
-        if state in JUDGED:
+        if state in SCORED_STATES:
             self.unseen += rules.model.intake.step
         if self.unseen <= rules.parameters.lost_after:
             return False

@@ -16,7 +16,7 @@ from tuyere.errors import InputError
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array
-from tuyere.plant.blast import WITNESSES, BlastGauge
+from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.tags import LAB_AGE_LIMIT, Kind, known_tag
@@ -146,7 +146,7 @@ class InputSpec(BaseModel):
         """A stoppage goes on until a witness shows more than an idling blower."""
         witnesses = self._by_tag(values)
         off, idling = steps.logged_off_blast | self.gauge.off_blast(witnesses), self.gauge.may_be_idling(witnesses)
-        heard = ~np.isnan(values[:, np.isin(self.tags, WITNESSES)]).all(axis=1)
+        heard = ~np.isnan(values[:, np.isin(self.tags, GAUGE_TAGS)]).all(axis=1)
         return np.asarray(off | (idling & memory.latched(STOPPED, off, heard & ~idling)))
 
     def in_doubt(self, values: Array) -> Array:

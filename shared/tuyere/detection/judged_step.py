@@ -10,7 +10,7 @@ import numpy as np
 from tuyere.detection.findings import DetectionBatch, MonitorModel, strongest
 from tuyere.detection.side_effects import explained_by
 from tuyere.messages.results import Diagnosis, round_significant
-from tuyere.plant.conditions import UNRECOGNISED, Named
+from tuyere.plant.conditions import UNRECOGNISED, ConditionName
 from tuyere.plant.states import State
 
 
@@ -46,7 +46,7 @@ class JudgedStep:
         return self.tripped or self.exceeds(self.statistic)
 
     @cached_property
-    def diagnoses(self) -> dict[Named, Diagnosis]:
+    def diagnoses(self) -> dict[ConditionName, Diagnosis]:
         """Gravest first."""
         fitting = self.found.diagnoses(self.row) if self.is_over else []
         return {each.condition: each for each in fitting}
@@ -54,7 +54,7 @@ class JudgedStep:
     def exceeds(self, statistic: float | None) -> bool:
         return statistic is not None and statistic > round_significant(self.model.rules.limit)
 
-    def trips(self, condition: Named) -> bool:
+    def trips(self, condition: ConditionName) -> bool:
         """Whether a fast rule has found this condition."""
         return self.tripped and condition == next(iter(self.diagnoses), None)
 
@@ -64,7 +64,7 @@ class JudgedStep:
             return self.statistic
         return round_significant(self.found.statistic_of(self.row, signals))
 
-    def unexplained(self, conditions: Iterable[Named]) -> set[str]:
+    def unexplained(self, conditions: Iterable[ConditionName]) -> set[str]:
         return set(self.shares).difference(*(explained_by(condition, self.shares) for condition in conditions))
 
     def unrecognised(self, signals: Collection[str]) -> Diagnosis:

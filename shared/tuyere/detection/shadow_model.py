@@ -8,7 +8,7 @@ from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.findings import MonitorModel
 from tuyere.messages.results import Verdict
 from tuyere.plant.conditions import HEARTH_CONDITIONS
-from tuyere.plant.states import JUDGED, State
+from tuyere.plant.states import SCORED_STATES, State
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window
 
@@ -25,7 +25,7 @@ class ShadowModel(BaseModel):
     def run(self, model: MonitorModel, windows: list[Window]) -> None:
         for result in self.watch.advance(model, windows) if windows else ():
             if isinstance(result, Verdict):
-                self.steps_seeing = self.steps_seeing + 1 if result.state in JUDGED else 0
+                self.steps_seeing = self.steps_seeing + 1 if result.state in SCORED_STATES else 0
                 self.first_saw_at = self.first_saw_at or (result.time if self.steps_seeing else None)
                 self.bad_tags = result.bad_tags
 
@@ -40,7 +40,7 @@ class ShadowModel(BaseModel):
         # A hearth's alarm says nothing of what either model's D² finds.
         has_alarm = shown.alarm and shown.condition not in HEARTH_CONDITIONS
         is_rising = bool(shown.exceeded) and not has_alarm
-        is_calm = shown.state in JUDGED and not shown.exceeded and not has_alarm
+        is_calm = shown.state in SCORED_STATES and not shown.exceeded and not has_alarm
         is_alone_in_alarm = self.watch.episodes.is_disturbed and is_calm
         trusts_more = any(tag in model.intake.tags and tag not in self.bad_tags for tag in shown.bad_tags)
         trusts_more |= bool(window.means) and shown.state in (State.STALE, State.OFF_BLAST)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
+from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 
 _PRESSURES = {"pressure_drop", "blast_pressure"}
 _TOP_GAS = {"top_temperature", "top_temperature_spread", "gas_utilisation"}
 
 # The signals in which each condition shows itself.
-OWN_SIGNS: dict[Named, set[str]] = {
+OWN_SIGNS: dict[ConditionName, set[str]] = {
     Condition.HANGING: _PRESSURES,
     Condition.SLIP: {"stockline"},
     Condition.CHANNELING: _TOP_GAS | _PRESSURES,
@@ -16,16 +16,16 @@ OWN_SIGNS: dict[Named, set[str]] = {
     Condition.WATER_LEAK: {"soft_water_loss", "top_h2"},
 }
 # These upset everything but the cooling water, both by themselves and through the wind cut that follows.
-SUDDEN: set[Named] = {Condition.HANGING, Condition.SLIP, Condition.CHANNELING}
+SUDDEN: set[ConditionName] = {Condition.HANGING, Condition.SLIP, Condition.CHANNELING}
 
 # What a condition can look like for a while. The top is hot and the pressure drop falls when a hung burden comes down.
-_LOOKS_LIKE: dict[Named, set[Named]] = {
+_LOOKS_LIKE: dict[ConditionName, set[ConditionName]] = {
     Condition.HANGING: {Condition.CHANNELING, Condition.LOW_STOCKLINE},
     Condition.SLIP: {Condition.CHANNELING, Condition.LOW_STOCKLINE},
 }
 
 
-def explained_by(condition: Named, signals: Iterable[str]) -> set[str]:
+def explained_by(condition: ConditionName, signals: Iterable[str]) -> set[str]:
     """Those of the signals that this condition may have moved."""
     if condition == UNRECOGNISED:
         return set()
@@ -35,6 +35,6 @@ def explained_by(condition: Named, signals: Iterable[str]) -> set[str]:
     return moved.intersection(signals)
 
 
-def is_side_effect(condition: Named, *, of: Named) -> bool:
+def is_side_effect(condition: ConditionName, *, of: ConditionName) -> bool:
     """Whether it must last longer than usual to be news, while the other's alarm stands."""
     return condition in _LOOKS_LIKE.get(of, ())

@@ -9,7 +9,7 @@ from tuyere.evaluation.events import Allowances, Event
 from tuyere.evaluation.matching import AlarmOutcome, EventFate, EventOutcome, MatchRole, match
 from tuyere.evaluation.trace import Trace
 from tuyere.messages.results import Result
-from tuyere.plant.states import JUDGED, State
+from tuyere.plant.states import SCORED_STATES, State
 
 _USUAL = Allowances()
 
@@ -84,7 +84,7 @@ class Evaluation:
         trace = self.trace
         times = {state: int(trace.is_in(state).sum()) * trace.step for state in State}
         times[State.STALE] += trace.length - len(trace.times_s) * trace.step
-        return {state: time for state, time in times.items() if time and state not in JUDGED}
+        return {state: time for state, time in times.items() if time and state not in SCORED_STATES}
 
     @property
     def share_not_judged(self) -> float | None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.messages.results import Alarm, Caution, Result, SensorNotice, Verdict
-from tuyere.plant.states import JUDGED, State
+from tuyere.plant.states import SCORED_STATES, State
 
 _CODES = {state: code for code, state in enumerate(State)}
 
@@ -112,4 +112,4 @@ class Trace:
         return np.isin(self.state_codes[rows], [_CODES[state] for state in states])
 
     def is_judged(self, rows: slice = slice(None)) -> NDArray[np.bool_]:
-        return self.is_in(*JUDGED, rows=rows)
+        return self.is_in(*SCORED_STATES, rows=rows)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from tuyere.messages.schemas import Readings, Record
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import CautionCause, ForecastMethod, Grade, SensorFault, State
 
 INDEX = "index"
@@ -32,7 +32,7 @@ class Verdict:
     statistic: float | None = None
     limit: float | None = None
     exceeded: bool | None = None
-    condition: Named | None = None
+    condition: ConditionName | None = None
     top_variable: str | None = None
     bad_tags: list[str] = field(default_factory=list)
     contributions: Mapping[str, float] = field(default_factory=dict)
@@ -81,7 +81,7 @@ class Clue:
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    condition: Named
+    condition: ConditionName
     evidence: list[Clue]
 
 

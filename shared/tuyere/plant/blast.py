@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict
 
 from tuyere.errors import InputError
 
-BLAST = ("blast_volume", "blast_pressure", "top_pressure", "cold_blast_pressure")
+BLAST_TAGS = ("blast_volume", "blast_pressure", "top_pressure", "cold_blast_pressure")
 # Best witness first: many plants blank the flow meter during a stoppage.
-WITNESSES = ("blast_volume", "blast_pressure", "cold_blast_pressure")
+GAUGE_TAGS = ("blast_volume", "blast_pressure", "cold_blast_pressure")
 OFF_BLAST_SHARE = 0.2
 # A slip raises the top pressure by at least this much.
 SURGE_KPA = 5
@@ -25,7 +25,7 @@ _BLOWING_PRESSURE_SHARE = 0.6
 _IDLING_SHARE = 0.5
 # Fewer zeros than this can be a true reading, and what operators shut off proves nothing.
 DEAD_LINK_ZEROS = 3
-SHUT_OFF = frozenset({"oxygen_flow", "oxygen_enrichment", "coal_injection", "coal_rate", "scrap_addition"})
+SHUT_OFF_TAGS = frozenset({"oxygen_flow", "oxygen_enrichment", "coal_injection", "coal_rate", "scrap_addition"})
 
 
 class BlastGauge(BaseModel):
@@ -41,12 +41,12 @@ class BlastGauge(BaseModel):
 
         Raises InputError if it is nothing else, since every level would then be learned from a stopped furnace.
         """
-        witnesses = history[[tag for tag in WITNESSES if tag in history]].dropna(how="all")
+        witnesses = history[[tag for tag in GAUGE_TAGS if tag in history]].dropna(how="all")
         blowing = witnesses[(witnesses > [_NO_BLAST[tag] for tag in witnesses.columns]).any(axis=1)]
         if blowing.empty and not witnesses.empty:
             raise InputError(NEVER_BLOWING)
         usual = {}
-        for tag in WITNESSES:
+        for tag in GAUGE_TAGS:
             if tag in blowing and (top := blowing[tag].quantile(0.95)) > 0:
                 usual[tag] = float(blowing[tag][blowing[tag] > OFF_BLAST_SHARE * top].median())
         if usual_blast_volume:
@@ -82,7 +82,7 @@ class BlastGauge(BaseModel):
         return np.isnan(flow) & np.isnan(hot) & (cold < _IDLING_SHARE)
 
     def _shares(self, values: Mapping[str, ArrayLike]) -> list[NDArray[np.float64]]:
-        return [np.divide(values.get(tag, np.nan), self.usual.get(tag, np.nan)) for tag in WITNESSES]
+        return [np.divide(values.get(tag, np.nan), self.usual.get(tag, np.nan)) for tag in GAUGE_TAGS]
 
     def _best_two(self, values: Mapping[str, ArrayLike]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         best = next_best = np.array(np.nan)
@@ -96,6 +96,6 @@ def is_shut_off(tag: str, value: float) -> bool:
     return value <= _NO_BLAST[tag] if tag in _NO_BLAST else value == 0
 
 
-def dropped_link(row: Mapping[str, float]) -> bool:
+def is_dead_link(row: Mapping[str, float]) -> bool:
     """Whether a row is what a failed link leaves: every tag at zero."""
-    return not any(row.values()) and len(row.keys() - SHUT_OFF) >= DEAD_LINK_ZEROS
+    return not any(row.values()) and len(row.keys() - SHUT_OFF_TAGS) >= DEAD_LINK_ZEROS

@@ -15,18 +15,18 @@ class Condition(StrEnum):
 
 
 UNRECOGNISED: Final = "unrecognised"
-Named = Condition | Literal["unrecognised"]
+ConditionName = Condition | Literal["unrecognised"]
 PLANNED_STOP: Final = "wind_down"
 ConditionOrStop = Condition | Literal["wind_down"]
 # These are judged by the casts. With each is the way in which the heat is off.
-HEARTH_CONDITIONS: dict[Named, int] = {Condition.COLD_HEARTH: -1, Condition.HOT_HEARTH: +1}
+HEARTH_CONDITIONS: dict[ConditionName, int] = {Condition.COLD_HEARTH: -1, Condition.HOT_HEARTH: +1}
 
 _ON_PURPOSE = (
     "If the furnace is now run at this level on purpose, ask the engineer to set its target band in plant.toml "
     "(hot_metal_temperature_band, or hot_metal_si_band)."
 )
 # General ironmaking practice. It has not been reviewed by a plant, whose own procedures come first.
-WHAT_TO_CHECK: dict[Named, str] = {
+WHAT_TO_CHECK: dict[ConditionName, str] = {
     Condition.HANGING: "Check that the stock rods are moving, and whether the hearth is full or running hot. "
     "Expect a slip when the burden comes down.",
     Condition.SLIP: "Check the stock level, the bleeders and the tuyeres. Expect the hearth to cool in the next hours.",
@@ -42,7 +42,7 @@ WHAT_TO_CHECK: dict[Named, str] = {
 }
 
 
-def gravity(condition: Named) -> int:
+def urgency(condition: ConditionName) -> int:
     """How soon a condition needs someone to act: 3 within minutes, down to 0 for one without a name."""
     if condition in (Condition.HANGING, Condition.SLIP, Condition.CHANNELING):
         return 3

@@ -20,7 +20,7 @@ from tuyere.errors import InputError, first_problem, listing, suggestion
 from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import DEFAULT_FURNACE, FurnaceId, TagName, furnace_id
 from tuyere.plant.section import Columns, Section
-from tuyere.plant.sources import Folder, SourceName, SourceSettings
+from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
 from tuyere.plant.tags import TAGS, Better, Kind, Tag, known_tag, spelling_key
 from tuyere.plant.units import conversion
 from tuyere.plant.webhooks import Webhook
@@ -150,7 +150,7 @@ class Plant(Section):
                 )
             self._check_map(f"sources.{name}.tags", source.tags)
             names: dict[str, str] = {}
-            for own, column in {} if isinstance(source, Folder) else source.tags.items():
+            for own, column in {} if isinstance(source, FolderSettings) else source.tags.items():
                 if names.setdefault(column.tag, own) != own:
                     raise InputError(f"sources.{name}.tags: {names[column.tag]!r} and {own!r} are both {column.tag}")
         return self

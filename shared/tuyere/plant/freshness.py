@@ -2,7 +2,7 @@
 
 MISSED_DELIVERIES = 3
 # A screen's answer may be 1 s old, and it asks every 2 s. This leaves it time to say so within 15 s.
-ALLOWANCE_S = 12
+MIN_SILENCE_S = 12
 
 
 def longest_silence_s(interval_s: float | None) -> float:
@@ -11,4 +11,4 @@ def longest_silence_s(interval_s: float | None) -> float:
     >>> [longest_silence_s(interval_s) for interval_s in (None, 1, 60)]
     [12, 12, 180]
     """
-    return max(ALLOWANCE_S, MISSED_DELIVERIES * (interval_s or 0))
+    return max(MIN_SILENCE_S, MISSED_DELIVERIES * (interval_s or 0))

@@ -20,7 +20,7 @@ class Section(BaseModel):
         return section
 
 
-class Column(Section):
+class ColumnMapping(Section):
     """The tag that a plant's name stands for, and its unit if that is not the tag's own."""
 
     tag: TagName
@@ -31,4 +31,4 @@ def _bare_tag(column: Any) -> Any:
     return {"tag": column} if isinstance(column, str) else column
 
 
-Columns = dict[str, Annotated[Column, BeforeValidator(_bare_tag)]]
+Columns = dict[str, Annotated[ColumnMapping, BeforeValidator(_bare_tag)]]

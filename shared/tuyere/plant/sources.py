@@ -37,7 +37,7 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 SourceName = Annotated[str, AfterValidator(_source_name)]
 Url = Annotated[str, AfterValidator(_url)]
-Place = Annotated[Path, AfterValidator(_beside_config)]
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 
 
 class _Source(Section):
@@ -55,7 +55,7 @@ class _Database(_Source):
     step_s: int | None = Field(None, ge=1, le=3600, description="Rows are changes; send what is in force this often")
 
 
-class Historian(_Database):
+class HistorianSettings(_Database):
     """A Wonderware or AVEVA Historian's `History` view."""
 
     kind: Literal["historian"]
@@ -63,7 +63,7 @@ class Historian(_Database):
     step_s: int = Field(1, ge=1, le=3600)
 
 
-class Sql(_Database):
+class SqlSettings(_Database):
     """A table or query. `time` to `text` name its columns; with `tag` and `value` it is long, and otherwise wide."""
 
     kind: Literal["sql"]
@@ -99,7 +99,7 @@ class Sql(_Database):
         return self
 
 
-class OpcUa(_Source):
+class OpcUaSettings(_Source):
     """A subscription. The names in `tags` are node ids."""
 
     kind: Literal["opcua"]
@@ -110,8 +110,8 @@ class OpcUa(_Source):
     fill_s: float = Field(3600, ge=0, le=_DAY_S, description="How much of a gap is filled from the server's history")
     security: Literal["sign-and-encrypt", "sign", "none"] = "sign-and-encrypt"
     policy: Literal["Aes256_Sha256_RsaPss", "Aes128_Sha256_RsaOaep", "Basic256Sha256"] | None = None
-    certificate: Place | None = None
-    private_key: Place | None = None
+    certificate: ConfigPath | None = None
+    private_key: ConfigPath | None = None
     server_sha256: str | None = Field(None, description="The fingerprint of the only server certificate to trust")
     user: str | None = None
 
@@ -128,11 +128,11 @@ class OpcUa(_Source):
         return self
 
 
-class Folder(_Source, ReadOptions):
+class FolderSettings(_Source, ReadOptions):
     """Files that people or programs drop. Its `tags` add to the furnace's `columns`."""
 
     kind: Literal["folder"]
-    path: Place
+    path: ConfigPath
     pattern: str = "*"
     settle_s: float = Field(10, ge=0, le=_DAY_S, description="How long a file must stay the same before it is read")
     time_zone: ZoneName | None = None
@@ -140,7 +140,12 @@ class Folder(_Source, ReadOptions):
     tags: Columns = Field({}, max_length=MAX_TAGS)
 
 
-_KINDS: dict[str, type[_Source]] = {"historian": Historian, "sql": Sql, "opcua": OpcUa, "folder": Folder}
+_KINDS: dict[str, type[_Source]] = {
+    "historian": HistorianSettings,
+    "sql": SqlSettings,
+    "opcua": OpcUaSettings,
+    "folder": FolderSettings,
+}
 
 
 def _of_its_kind(section: Any, info: ValidationInfo) -> _Source:
@@ -151,4 +156,6 @@ def _of_its_kind(section: Any, info: ValidationInfo) -> _Source:
     return _KINDS[section["kind"]].model_validate(section, context=info.context)
 
 
-SourceSettings = Annotated[Historian | Sql | OpcUa | Folder, PlainValidator(_of_its_kind)]
+SourceSettings = Annotated[
+    HistorianSettings | SqlSettings | OpcUaSettings | FolderSettings, PlainValidator(_of_its_kind)
+]

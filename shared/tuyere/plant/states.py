@@ -16,7 +16,7 @@ class State(StrEnum):
     NO_MODEL = "no_model"
 
 
-JUDGED = State.NORMAL, State.ALARM
+SCORED_STATES = State.NORMAL, State.ALARM
 
 
 class CautionCause(StrEnum):

@@ -8,7 +8,7 @@ from tuyere.errors import listing
 MAX_TAGS_KEPT = 5000
 
 
-def no_room(furnace: str, tags: Iterable[str]) -> str:
+def too_many_tags_message(furnace: str, tags: Iterable[str]) -> str:
     return (
         f"{furnace} has its {MAX_TAGS_KEPT:,} tags, so {listing(sorted(tags), 3)} cannot be kept; "
         "name any that matter under [tags] in the config"

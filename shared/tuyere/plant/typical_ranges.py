@@ -79,19 +79,19 @@ _LIKELY = {
 _SELDOM = {"°C": ("K",)}
 
 
-def doubt(tag: Tag, unit: str | None, values: Sequence[float]) -> str | None:
+def describe_unusual_values(tag: Tag, unit: str | None, values: Sequence[float]) -> str | None:
     """One line on why values logged in `unit` (None for the tag's own) are not this tag's; None if they may be.
 
     Zeros and blanks say nothing. A plant's own tag is judged by its valid range. Raises InputError if the unit
     cannot be converted.
 
-    >>> doubt(known_tag("blast_pressure"), None, [3.1, 0, 3.0, 3.2])
+    >>> describe_unusual_values(known_tag("blast_pressure"), None, [3.1, 0, 3.0, 3.2])
     'about 3.1 kPa is not a usual blast pressure; is it in bar?'
     """
     unit = unit or tag.unit
-    if (logged := typical(values)) is None or usual_level(tag, unit, values) is not None:
+    if (logged := nonzero_median(values)) is None or usual_level(tag, unit, values) is not None:
         return None
-    amount = f"{figure(logged)} {unit}".strip()
+    amount = f"{format_rounded(logged)} {unit}".strip()
     fitting = fitting_units(tag, values)
     cure = f"is it in {' or '.join(fitting)}?" if fitting else "check the mapping, the unit and the instrument"
     return f"about {amount} is not a usual {tag.label[:1].lower()}{tag.label[1:]}; {cure}"
@@ -122,15 +122,15 @@ def usual_level(tag: Tag, unit: str, values: Sequence[float]) -> float | None:
     return float(np.median(usual)) * scale + offset
 
 
-def typical(values: Sequence[float]) -> float | None:
+def nonzero_median(values: Sequence[float]) -> float | None:
     """The median of the values other than zeros and blanks, if there are any."""
     telling = _telling(values)
     return float(np.median(telling)) if len(telling) else None
 
 
-def figure(value: float) -> str:
+def format_rounded(value: float) -> str:
     """
-    >>> figure(312_345.6), figure(0.031234)
+    >>> format_rounded(312_345.6), figure(0.031234)
     ('312,000', '0.0312')
     """
     return f"{float(f'{value:.3g}'):,.12g}"

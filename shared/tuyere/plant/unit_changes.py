@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import isnan, nan
 from typing import NamedTuple
 
-from tuyere.plant.blast import BLAST, SHUT_OFF, SURGE_KPA
+from tuyere.plant.blast import BLAST_TAGS, SHUT_OFF_TAGS, SURGE_KPA
 from tuyere.plant.formulas import ATMOSPHERE_KPA
 from tuyere.plant.tags import Kind, known_tag
 from tuyere.plant.typical_ranges import likely_units
@@ -29,7 +29,7 @@ IMPOSSIBLE_FACTOR = 30
 # A unit that differs by this factor cannot be confused with the right one.
 CLEAR_FACTOR = 5
 # A value is near another if it is within this factor of it.
-NEAR = 1.6
+NEAR_FACTOR = 1.6
 # A blast tag is steady if it moves by less than this share.
 STEADY = 0.1
 # Shares of the usual wind.
@@ -39,10 +39,10 @@ FULL_WIND = 0.8
 RESTLESS = ("top_temperature", "stockline")
 _POWERS_OF_TEN = tuple(Conversion(10.0**power) for power in (-3, -2, -1, 1, 2, 3))
 _ABSOLUTE = Conversion(1, -ATMOSPHERE_KPA)
-_PRESSURES = BLAST[1:]
+_PRESSURES = BLAST_TAGS[1:]
 
 
-class Seen(NamedTuple):
+class TagStep(NamedTuple):
     """A tag in one step: its mean and extremes, its last value, its level in training, and its usual largest move.
 
     What is not known is NaN. It `went_blank` if it had a value until a step or two ago.
@@ -57,7 +57,7 @@ class Seen(NamedTuple):
     went_blank: bool = False
 
 
-class Change(NamedTuple):
+class UnitChange(NamedTuple):
     """How to convert a tag back, its `level` before the change, and for how many `steps` it has seemed right again.
 
     For a clearly different unit, `steps` is 1 once a second step has borne it out.
@@ -69,7 +69,7 @@ class Change(NamedTuple):
     steps: float = 0
 
 
-def follow_changes(changes: dict[str, Change], step: Mapping[str, Seen], length: timedelta) -> None:
+def update_unit_changes(changes: dict[str, UnitChange], step: Mapping[str, TagStep], length: timedelta) -> None:
     """Bring `changes` up to date with one step, which must have them, any odd tag, and every witness."""
     patience = max(PATIENCE // length, FEWEST_PATIENT_STEPS)
     mended = set()
@@ -91,34 +91,38 @@ def follow_changes(changes: dict[str, Change], step: Mapping[str, Seen], length:
         # The pressures follow the wind, so a change that was made in a stoppage shows early in the restart.
         share = min(wind, 1) if tag in _PRESSURES else 1
         is_telling = wind >= (LOW_WIND if tag in _PRESSURES else FULL_WIND)
-        if is_telling and tag not in changes and (change := impossible(tag, seen.value / share, seen.usual)):
+        if (
+            is_telling
+            and tag not in changes
+            and (change := explain_impossible_value(tag, seen.value / share, seen.usual))
+        ):
             changes[tag] = change
 
 
-def is_witness(tag: str) -> bool:
+def is_reference_tag(tag: str) -> bool:
     """Whether the tag helps to tell a change of unit in another from trouble in the furnace."""
-    return tag in BLAST or _is_restless(tag)
+    return tag in BLAST_TAGS or _is_restless(tag)
 
 
-def impossible(tag: str, value: float, usual: float) -> Change | None:
+def explain_impossible_value(tag: str, value: float, usual: float) -> UnitChange | None:
     """The unit that explains a value which a furnace in blast cannot give.
 
-    >>> impossible("blast_pressure", 3.4, 350).scale, impossible("blast_pressure", 34, 350)
+    >>> explain_impossible_value("blast_pressure", 3.4, 350).scale, impossible("blast_pressure", 34, 350)
     (100, None)
     """
     known = known_tag(tag)
-    if known and not known.setting and tag not in SHUT_OFF and not _is_near(value, usual):
+    if known and not known.setting and tag not in SHUT_OFF_TAGS and not _is_near(value, usual):
         for unit in _units(tag):
             is_far = _factor(unit) >= IMPOSSIBLE_FACTOR or (unit.offset and tag.startswith("soft_water"))
-            leeway = CLEAR_FACTOR if known.kind is Kind.LAB else NEAR
+            leeway = CLEAR_FACTOR if known.kind is Kind.LAB else NEAR_FACTOR
             if is_far and _is_near(value * unit.scale + unit.offset, usual, leeway):
-                return Change(*unit, usual)
+                return UnitChange(*unit, usual)
     return None
 
 
-def _jump(tag: str, seen: Seen, *, is_quick: bool, share: float = TOLERANCE) -> Change | None:
+def _jump(tag: str, seen: TagStep, *, is_quick: bool, share: float = TOLERANCE) -> UnitChange | None:
     level = _level(seen)
-    if not _is_near(level, seen.usual, NEAR if _is_restless(tag) else CLEAR_FACTOR):
+    if not _is_near(level, seen.usual, NEAR_FACTOR if _is_restless(tag) else CLEAR_FACTOR):
         return None
     known = known_tag(tag)
     is_start = isnan(seen.before)
@@ -131,11 +135,11 @@ def _jump(tag: str, seen: Seen, *, is_quick: bool, share: float = TOLERANCE) -> 
         for value in seen.value, seen.low, seen.high:
             fits = abs(value * unit.scale + unit.offset - level) <= tolerance
             if fits and abs(value - level) > max(seen.noise, 2 * TOLERANCE * abs(level)):
-                return Change(*unit, level)
+                return UnitChange(*unit, level)
     return None
 
 
-def _all_uptakes(step: Mapping[str, Seen]) -> dict[str, Change]:
+def _all_uptakes(step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
     """A charge can cool the top just as the unit changes. If every uptake jumps at once, a rougher fit will do."""
     live = {tag: seen for tag, seen in step.items() if tag.startswith("top_temperature") and not isnan(seen.value)}
     found = {}
@@ -150,15 +154,15 @@ def _is_telling(tag: str, unit: Conversion, *, is_quick: bool, is_start: bool) -
     """Whether a jump by this unit is more than the furnace or its operators could do in the time."""
     factor = _factor(unit)
     if is_start:
-        return tag in BLAST and (factor >= CLEAR_FACTOR or unit == _ABSOLUTE)
-    if tag in SHUT_OFF:
+        return tag in BLAST_TAGS and (factor >= CLEAR_FACTOR or unit == _ABSOLUTE)
+    if tag in SHUT_OFF_TAGS:
         return (is_quick and factor >= IMPOSSIBLE_FACTOR) or unit.scale <= 1 / CLEAR_FACTOR
     return is_quick or factor >= CLEAR_FACTOR or not _is_restless(tag)
 
 
-def _beyond_the_furnace(jumps: dict[str, Change], step: Mapping[str, Seen]) -> dict[str, Change]:
+def _beyond_the_furnace(jumps: dict[str, UnitChange], step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
     """The jumps and their companions, less those that trouble in the furnace explains as well."""
-    if not jumps or any(_is_unsteady(seen) for tag, seen in step.items() if tag in BLAST and tag not in jumps):
+    if not jumps or any(_is_unsteady(seen) for tag, seen in step.items() if tag in BLAST_TAGS and tag not in jumps):
         return {}
     found = _companions(jumps, step) | jumps
     if "top_pressure" not in found:
@@ -177,24 +181,24 @@ def _beyond_the_furnace(jumps: dict[str, Change], step: Mapping[str, Seen]) -> d
     return found
 
 
-def _all_pressures(step: Mapping[str, Seen]) -> dict[str, Change]:
+def _all_pressures(step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
     """At full wind, pressures that are all off their usual levels by one clear factor need no jump."""
     live = {tag: step[tag] for tag in _PRESSURES if tag in step and not isnan(step[tag].value)}
     if "top_pressure" in live and len(live) > 1:
         for unit in (unit for unit in _units("top_pressure") if _factor(unit) >= CLEAR_FACTOR):
             if all(_is_near(seen.value * unit.scale, seen.usual, 1 + 2 * TOLERANCE) for seen in live.values()):
-                return {tag: Change(*unit, seen.usual) for tag, seen in live.items()}
+                return {tag: UnitChange(*unit, seen.usual) for tag, seen in live.items()}
     return {}
 
 
-def _is_unsteady(seen: Seen) -> bool:
+def _is_unsteady(seen: TagStep) -> bool:
     """In a stoppage, a cut or a slip, some blast tag goes blank or moves by an amount that no unit explains."""
     if isnan(seen.value):
         return seen.went_blank
     return abs(seen.value - _level(seen)) > STEADY * abs(seen.usual)
 
 
-def _companions(jumps: Mapping[str, Change], step: Mapping[str, Seen]) -> dict[str, Change]:
+def _companions(jumps: Mapping[str, UnitChange], step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
     """Uptakes and rods are restless. Once a tag of their unit has changed it, a rough fit will do for them."""
     found = {}
     for leader, change in jumps.items():
@@ -207,12 +211,14 @@ def _companions(jumps: Mapping[str, Change], step: Mapping[str, Seen]) -> dict[s
     return found
 
 
-def _still_changed(change: Change, seen: Seen, patience: int) -> Change | None:
+def _still_changed(change: UnitChange, seen: TagStep, patience: int) -> UnitChange | None:
     if isnan(seen.value):
         return change
     converted = seen.value * change.scale + change.offset
     if _factor(Conversion(*change[:2])) >= CLEAR_FACTOR:
-        is_back = _is_near(seen.low, change.level, 2 * NEAR) and _is_near(seen.high, change.level, 2 * NEAR)
+        is_back = _is_near(seen.low, change.level, 2 * NEAR_FACTOR) and _is_near(
+            seen.high, change.level, 2 * NEAR_FACTOR
+        )
         # A falling value may pass through the right level by chance, but it does not stay there.
         was_chance = change.steps == 0 and not _is_near(converted, change.level)
         return None if is_back or was_chance else change._replace(steps=1)
@@ -224,7 +230,7 @@ def _still_changed(change: Change, seen: Seen, patience: int) -> Change | None:
     return None if jumped_back or change.steps >= patience else change._replace(steps=change.steps + 1)
 
 
-def _wind(step: Mapping[str, Seen], changes: Mapping[str, Change]) -> float:
+def _wind(step: Mapping[str, TagStep], changes: Mapping[str, UnitChange]) -> float:
     """The best witness as a share of its usual level, whatever unit it is in."""
     for tag in "blast_volume", "blast_pressure":
         if (seen := step.get(tag)) and not isnan(share := seen.value / (seen.usual or nan)):
@@ -242,11 +248,11 @@ def _units(tag: str) -> tuple[Conversion, ...]:
     # A stoppage can leave any small share of the wind, and casts can differ tenfold.
     scales = () if known.kind is Kind.LAB or tag == "blast_volume" else _POWERS_OF_TEN
     # Operators change the oxygen by as much as lies between Nm³/h and scfm.
-    units = [unit for unit in units if unit.offset or _factor(unit) >= 2 * NEAR]
+    units = [unit for unit in units if unit.offset or _factor(unit) >= 2 * NEAR_FACTOR]
     return (*units, *scales, *([_ABSOLUTE] if tag in _PRESSURES else []))
 
 
-def _level(seen: Seen) -> float:
+def _level(seen: TagStep) -> float:
     return seen.usual if isnan(seen.before) else seen.before
 
 
@@ -262,5 +268,5 @@ def _factor(unit: Conversion) -> float:
     return max(unit.scale, 1 / unit.scale)
 
 
-def _is_near(value: float, level: float, factor: float = NEAR) -> bool:
+def _is_near(value: float, level: float, factor: float = NEAR_FACTOR) -> bool:
     return level != 0 and 1 / factor <= value / level <= factor

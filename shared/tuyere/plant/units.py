@@ -133,7 +133,7 @@ def conversion_between(logged: str, wanted: str) -> Conversion | None:
     return None
 
 
-def converts(unit: str, tag: str) -> bool:
+def can_convert(unit: str, tag: str) -> bool:
     with suppress(InputError):
         conversion(unit, TAGS[tag].unit)
         return True
@@ -143,7 +143,7 @@ def converts(unit: str, tag: str) -> bool:
 @lru_cache(1000)
 def is_unit(text: str) -> bool:
     """Whether any furnace tag can be logged in it."""
-    return any(converts(text, tag) for tag in {tag.unit: name for name, tag in TAGS.items()}.values())
+    return any(can_convert(text, tag) for tag in {tag.unit: name for name, tag in TAGS.items()}.values())
 
 
 @lru_cache(1000)

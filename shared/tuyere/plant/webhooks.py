@@ -9,7 +9,7 @@ from tuyere.alarms.handling import AlarmEvent, Priority
 from tuyere.errors import InputError
 from tuyere.plant.ids import FurnaceId
 from tuyere.plant.section import Section
-from tuyere.plant.sources import Place
+from tuyere.plant.sources import ConfigPath
 
 
 class CautionEvent(StrEnum):
@@ -40,7 +40,7 @@ class Webhook(Section):
     events: list[Event] = Field(default_factory=lambda: [*AlarmEvent], min_length=1)
     priority: Priority = Field(Priority.LOW, description="The lowest of the alarms that it is told of")
     furnaces: list[FurnaceId] = Field(default_factory=list, description="By default, all")
-    ca_file: Place | None = None
+    ca_file: ConfigPath | None = None
 
     def wants(self, furnace: str, event: Event, priority: Priority | None = None) -> bool:
         """A caution has no priority."""

@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 from tuyere.errors import InputError, suggestion
 
 
-def zone_named(name: str) -> str:
+def find_zone(name: str) -> str:
     """The IANA zone of this name, in any letter case. Raises InputError if there is none."""
     zones = {zone.casefold(): zone for zone in sorted(available_timezones())}
     if name.casefold() not in zones and re.search(r"[+-]\d", name):
@@ -19,4 +19,4 @@ def zone_named(name: str) -> str:
     return zones[name.casefold()]
 
 
-ZoneName = Annotated[str, AfterValidator(zone_named)]
+ZoneName = Annotated[str, AfterValidator(find_zone)]

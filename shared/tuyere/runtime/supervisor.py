@@ -136,7 +136,7 @@ class _Quiet(WSGIRequestHandler):
 def _trouble(loops: Sequence[Worker], *, readiness: bool) -> str | None:
     """A server that is away makes a service unready but not unhealthy, because a restart would not help."""
     ailing = [loop.name for loop in loops if (not loop.is_ready if readiness else loop.still_s > UNHEALTHY_S)]
-    return write_failures.current() or (f"waiting for {', '.join(ailing)}" if ailing else None)
+    return write_failures.current_problem() or (f"waiting for {', '.join(ailing)}" if ailing else None)
 
 
 @contextmanager

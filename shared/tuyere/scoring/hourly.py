@@ -12,11 +12,18 @@ from pydantic import BaseModel, ConfigDict, Field
 from tuyere.durations import DAY, HOUR
 from tuyere.messages.charges import SAME_CHARGE_WINDOW, distinct_charges
 from tuyere.messages.schemas import Record
-from tuyere.plant.blast import BLAST, OFF_BLAST_SHARE, BlastGauge
+from tuyere.plant.blast import BLAST_TAGS, OFF_BLAST_SHARE, BlastGauge
 from tuyere.plant.formulas import Constants, derive, utilisation_coefficient
 from tuyere.plant.states import State
 from tuyere.plant.tags import LAB_AGE_LIMIT, TAGS, Better
-from tuyere.plant.unit_changes import NEAR, Change, Seen, follow_changes, impossible, is_witness
+from tuyere.plant.unit_changes import (
+    NEAR_FACTOR,
+    TagStep,
+    UnitChange,
+    explain_impossible_value,
+    is_reference_tag,
+    update_unit_changes,
+)
 from tuyere.scoring.laboratory import LabSamples, LabValue
 from tuyere.streams.windows import Window, WindowSpec
 
@@ -73,7 +80,7 @@ class AlignmentState(BaseModel):
     unchanged: dict[str, tuple[float, int]] = {}
     last_charged: datetime | None = None
     last_means: dict[str, float] = {}
-    unit_changes: dict[str, Change] = {}
+    unit_changes: dict[str, UnitChange] = {}
     analysed_in_another_unit: dict[str, datetime] = {}
     last_charges: list[Record] = []
     last_off_blast: datetime | None = None
@@ -131,7 +138,11 @@ class Alignment(BaseModel):
         """Take in any analyses among the records. Taking one in twice changes nothing."""
         for record in records:
             if record.type == "lab":
-                rescaled = [tag for tag, v in record.values.items() if impossible(tag, v, self.usual.get(tag, nan))]
+                rescaled = [
+                    tag
+                    for tag, v in record.values.items()
+                    if explain_impossible_value(tag, v, self.usual.get(tag, nan))
+                ]
                 times = carried.analysed_in_another_unit
                 times |= {tag: max(record.time, times.get(tag, record.time)) for tag in rescaled}
                 values = {tag: value for tag, value in self._valid(record.values).items() if tag not in rescaled}
@@ -140,16 +151,20 @@ class Alignment(BaseModel):
     def _in_another_unit(self, carried: AlignmentState, window: Window) -> Collection[str]:
         values = {**window.invalid, **window.means}
         before = carried.last_means
-        blank = [tag for tag in BLAST if tag not in values and tag in before]
-        step = {tag: Seen(nan, nan, nan, nan, nan, went_blank=True) for tag in blank}
+        blank = [tag for tag in BLAST_TAGS if tag not in values and tag in before]
+        step = {tag: TagStep(nan, nan, nan, nan, nan, went_blank=True) for tag in blank}
         for tag, value in values.items():
             low, high = window.extremes.get(tag, (value, value))
             usual = self.usual.get(tag, nan)
-            if is_witness(tag) or tag in carried.unit_changes or not usual / NEAR <= low <= high <= usual * NEAR:
-                step[tag] = Seen(value, low, high, before.get(tag, nan), usual)
-        follow_changes(carried.unit_changes, step, HOUR)
+            if (
+                is_reference_tag(tag)
+                or tag in carried.unit_changes
+                or not usual / NEAR_FACTOR <= low <= high <= usual * NEAR_FACTOR
+            ):
+                step[tag] = TagStep(value, low, high, before.get(tag, nan), usual)
+        update_unit_changes(carried.unit_changes, step, HOUR)
         # The mean of an hour in which the unit changed is no level to compare the next with.
-        mixed = [tag for tag, seen in step.items() if seen.high > NEAR**2 * seen.low and tag in before]
+        mixed = [tag for tag, seen in step.items() if seen.high > NEAR_FACTOR**2 * seen.low and tag in before]
         carried.last_means = values | {tag: before[tag] for tag in mixed}
         return carried.unit_changes.keys()
 
@@ -158,7 +173,7 @@ class Alignment(BaseModel):
         if not rescaled:
             return False
         # Other invalid values are more often a dead analyser, which the index does without.
-        sent = {*window.means, *window.invalid.keys() & BLAST}
+        sent = {*window.means, *window.invalid.keys() & BLAST_TAGS}
         gas = _GAS & {*window.means, *window.invalid}
         if gas.issubset(rescaled):
             sent |= gas

@@ -5,9 +5,9 @@ from datetime import datetime
 from sqlalchemy import Connection, func, select
 
 from tuyere.messages.results import Caution
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.results import cautions
-from tuyere.storage.spans import Span, stood
+from tuyere.storage.spans import Span, active_during
 
 
 def get(connection: Connection, furnace: str, raised_at: datetime) -> Caution:
@@ -15,19 +15,19 @@ def get(connection: Connection, furnace: str, raised_at: datetime) -> Caution:
     return Caution(**connection.execute(query).one()._asdict())
 
 
-def standing(connection: Connection, furnace: str) -> Caution | None:
+def find_active(connection: Connection, furnace: str) -> Caution | None:
     query = select(cautions).filter_by(furnace=furnace, ended_at=None)
     row = connection.execute(query.order_by(cautions.c.raised_at.desc()).limit(1)).first()
     return Caution(**row._asdict()) if row else None
 
 
-def listed(connection: Connection, furnace: str, span: Span, paging: Paging) -> tuple[list[Caution], str | None]:
+def list_cautions(connection: Connection, furnace: str, span: Span, paging: Paging) -> tuple[list[Caution], str | None]:
     """Those that stood at any time in the span."""
-    query = select(cautions).where(stood(cautions, furnace, span))
-    rows, following = page(connection, query, [cautions.c.raised_at], paging)
+    query = select(cautions).where(active_during(cautions, furnace, span))
+    rows, following = fetch_page(connection, query, [cautions.c.raised_at], paging)
     return [Caution(**row._asdict()) for row in rows], following
 
 
 def count(connection: Connection, furnace: str, span: Span) -> int:
     """How many stood at any time in the span."""
-    return connection.execute(select(func.count()).where(stood(cautions, furnace, span))).scalar_one()
+    return connection.execute(select(func.count()).where(active_during(cautions, furnace, span))).scalar_one()

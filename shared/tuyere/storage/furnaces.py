@@ -9,10 +9,10 @@ from sqlalchemy import Connection, select
 from tuyere.messages.results import FeedStatus
 from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant
 from tuyere.storage.database import upsert
-from tuyere.storage.schema.furnaces import feeds, furnaces, heard
+from tuyere.storage.schema.furnaces import feeds, furnaces, seen_tags
 
 
-class Source(StrEnum):
+class DataOrigin(StrEnum):
     """Where a furnace's data comes from. Screens say so, lest any other be taken for a live plant."""
 
     PLANT = "plant"
@@ -31,14 +31,14 @@ class FurnaceEntry:
     id: str
     name: str
     time_zone: str
-    source: Source
+    source: DataOrigin
     tags: dict[str, dict[str, Any]] = field(default_factory=dict)
     recording: str | None = None
     shifts: str = " ".join(USUAL_SHIFTS)
     settings: dict[str, Any] | None = None
 
     @classmethod
-    def of(cls, plant: Plant, furnace: str, source: Source, before: Self | None) -> Self:
+    def of(cls, plant: Plant, furnace: str, source: DataOrigin, before: Self | None) -> Self:
         """What the config says, over what was known before."""
         own = plant.furnaces.get(furnace) or (before.furnace if before else Furnace())
         name = own.name or (before.name if before else furnace)
@@ -74,7 +74,7 @@ def registered(connection: Connection, only: str | None = None) -> dict[str, Fur
     """Every furnace, or only one, by id, in order."""
     query = select(*(furnaces.c[own.name] for own in fields(FurnaceEntry))).order_by(furnaces.c.id)
     rows = connection.execute(query if only is None else query.filter_by(id=only))
-    return {row.id: FurnaceEntry(**{**row._asdict(), "source": Source(row.source)}) for row in rows}
+    return {row.id: FurnaceEntry(**{**row._asdict(), "source": DataOrigin(row.source)}) for row in rows}
 
 
 def find(connection: Connection, furnace: str) -> FurnaceEntry | None:
@@ -91,7 +91,7 @@ def feed(connection: Connection, furnace: str) -> FeedStatus | None:
     return FeedStatus(**row._asdict()) if row else None
 
 
-def tags_heard(connection: Connection, furnace: str) -> dict[str, list[str]]:
+def tags_by_topic(connection: Connection, furnace: str) -> dict[str, list[str]]:
     """By topic."""
-    query = select(heard.c.topic, heard.c.tags).where(heard.c.furnace == furnace)
+    query = select(seen_tags.c.topic, seen_tags.c.tags).where(seen_tags.c.furnace == furnace)
     return dict(connection.execute(query).all())

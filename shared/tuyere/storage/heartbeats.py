@@ -10,7 +10,7 @@ from tuyere.storage.database import upsert
 from tuyere.storage.schema.consumers import heartbeats
 
 # A screen's answer may be 1 s old, and it asks every 2 s. This leaves it time to show a dead service within 15 s.
-BEAT_S, ALLOWANCE_S = 2, 11
+INTERVAL_S, ALLOWANCE_S = 2, 11
 
 
 class Heartbeat(NamedTuple):
@@ -23,7 +23,7 @@ class Heartbeat(NamedTuple):
     furnaces: list[str]
 
 
-def beat(connection: Connection, beats: Sequence[Heartbeat]) -> None:
+def record(connection: Connection, beats: Sequence[Heartbeat]) -> None:
     upsert(connection, heartbeats, [heartbeat._asdict() for heartbeat in beats])
 
 

@@ -30,7 +30,7 @@ _ENDS = select(
 
 
 @dataclass
-class Latest:
+class LatestResults:
     """`forecasts` are those issued from `hour`. `results_from` is the time of the first verdict or hour."""
 
     results_from: datetime | None = None
@@ -51,13 +51,13 @@ class Latest:
         return max(filter(None, [self.feed.last_reading_at if self.feed else None, *ends]), default=None)
 
 
-def latest(connection: Connection, only: str | None = None) -> dict[str, Latest]:
+def latest_results(connection: Connection, only: str | None = None) -> dict[str, LatestResults]:
     """By furnace: of every one, or `only` of one."""
-    found: dict[str, Latest] = defaultdict(Latest)
+    found: dict[str, LatestResults] = defaultdict(LatestResults)
     last_verdicts, last_hours = {}, {}
     for furnace in [only] if only else connection.scalars(select(furnaces.c.id)).all():
         alarm, caution, notices, verdict, hour, *firsts = connection.execute(_ENDS, {"furnace": furnace}).one()
-        found[furnace] = Latest(min(filter(None, firsts), default=None), bool(alarm), caution, notices)
+        found[furnace] = LatestResults(min(filter(None, firsts), default=None), bool(alarm), caution, notices)
         last_verdicts[furnace], last_hours[furnace] = verdict, hour
     for feed in connection.execute(select(feeds).where(feeds.c.furnace.in_(found))):
         found[feed.furnace].feed = FeedStatus(**feed._asdict())

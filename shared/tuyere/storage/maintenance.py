@@ -10,19 +10,19 @@ from tuyere.messages.schemas import Topic
 from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.history import minutes, summary_settings, verdict_rollups
+from tuyere.storage.history.aggregation import digest
 from tuyere.storage.history.buckets import concatenated
-from tuyere.storage.history.digesting import digest
 from tuyere.storage.history.minutes import Minutes
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.rollups import read_rollups, store_rollups
-from tuyere.storage.history.validity import Rules
-from tuyere.storage.schema.columns import step_of
+from tuyere.storage.history.validity import ValidityRules
+from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.history import archive_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
 # An hour is left until it has been over, and not written to, for this long. A later reading has it rolled up again.
-SETTLING = 2 * MINUTE
+SETTLE_TIME = 2 * MINUTE
 _VALUES_AT_ONCE = 200_000
 _MOST_HOURS = 256
 _CHOICE = 20
@@ -50,7 +50,9 @@ class Maintenance:
     def pending(self, now: datetime) -> int:
         """How many hours await their rollup."""
         with self._database.connect() as connection:
-            return connection.scalar(select(func.count()).where(_column.pending, _column.time <= now - SETTLING)) or 0
+            return (
+                connection.scalar(select(func.count()).where(_column.pending, _column.time <= now - SETTLE_TIME)) or 0
+            )
 
     def roll_up(self, now: datetime) -> bool:
         """Do a little of what is due. Says whether there was any. Digests come last, being made of the hours."""
@@ -58,7 +60,7 @@ class Maintenance:
             self._roll_up_hours(now)
             or self._roll_up_open_hours(now)
             or self._roll_up_verdicts(now)
-            or digest(self._database, self._series, now - SETTLING)
+            or digest(self._database, self._series, now - SETTLE_TIME)
             or self._follow_settings(now)
         )
 
@@ -71,16 +73,16 @@ class Maintenance:
                 changed = [
                     furnace
                     for furnace, entry in furnaces.registered(connection).items()
-                    if not summary_settings.are_current(connection, furnace, *summary_settings.of_entry(entry))
+                    if not summary_settings.are_current(connection, furnace, *summary_settings.from_entry(entry))
                 ]
             redo = summary_settings.to_redo(connection)
         if not (changed or redo):
             return False
         with self._database.begin() as connection:
             for furnace in changed:
-                summary_settings.adopt(connection, furnace, now - SETTLING)
+                summary_settings.adopt(connection, furnace, now - SETTLE_TIME)
             if redo and not changed:
-                summary_settings.redo_some(connection, *redo, now - SETTLING)
+                summary_settings.redo_some(connection, *redo, now - SETTLE_TIME)
         return True
 
     def _roll_up_verdicts(self, now: datetime) -> bool:
@@ -101,7 +103,7 @@ class Maintenance:
 
     def _roll_up_hours(self, now: datetime) -> bool:
         """Do some of one furnace's pending hours. Says whether there were any."""
-        settled = now - SETTLING
+        settled = now - SETTLE_TIME
         due = select(archive_hours).where(_column.pending, _column.time <= settled, _column.written_at <= settled)
         # Coarse history goes many hours at a time. After a failure it starts again from one.
         hours, self._hours_at_once = self._hours_at_once, 1
@@ -141,7 +143,7 @@ class Maintenance:
 
     def _roll_up_open_hours(self, now: datetime) -> bool:
         """Add its latest minutes to the rollup of one hour that is still being written to."""
-        settled = step_start(now - SETTLING, MINUTE)
+        settled = step_start(now - SETTLE_TIME, MINUTE)
         hours = select(archive_hours).where(_column.pending, ~_column.expired, _column.time > settled)
         with self._database.connect() as connection:
             if not self._open and _is_due(self._open_seen_at, now):
@@ -168,8 +170,8 @@ class Maintenance:
         return True
 
     def _minutes(self, connection: Connection, furnace: str, plant: Plant, span: Span) -> dict[str, Minutes]:
-        sent = furnaces.tags_heard(connection, furnace).get(Topic.READINGS, [])
-        raw = ArchiveReader(connection, self._series, furnace, Rules(plant, sent)).raw(None, span)
+        sent = furnaces.tags_by_topic(connection, furnace).get(Topic.READINGS, [])
+        raw = ArchiveReader(connection, self._series, furnace, ValidityRules(plant, sent)).raw(None, span)
         return {tag: minutes.summarise(readings) for tag, readings in raw.items()}
 
     def expire(self, now: datetime) -> bool:
@@ -178,7 +180,7 @@ class Maintenance:
             return False
         before = now - self._raw_days * DAY
         days = select(func.min(_column.time)).where(_column.written_at.is_not(None))
-        days = days.group_by(step_of(_column.time, DAY))
+        days = days.group_by(step_key(_column.time, DAY))
         days = days.having(func.max(_column.written_at) < before, ~func.max(_column.pending))
         with self._database.connect() as connection:
             if not (first := connection.scalar(days.limit(1))):

@@ -20,7 +20,7 @@ class Paging(NamedTuple):
     cursor: str | None = None
 
 
-def page(
+def fetch_page(
     connection: Connection, query: Select[*tuple[Any, ...]], keys: Sequence[Column[Any]], paging: Paging
 ) -> tuple[Sequence[Row[*tuple[Any, ...]]], str | None]:
     """Some rows, and the cursor of those that follow. `keys` are among the query's columns, and tell all rows apart."""

@@ -9,7 +9,7 @@ from tuyere.errors import InputError, listing, suggestion
 from tuyere.plant.config import Plant
 from tuyere.plant.ids import DEFAULT_FURNACE, furnace_id
 from tuyere.storage import furnaces, sources
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import registry
 
 
@@ -20,14 +20,14 @@ def add_furnaces(database: Engine, plant: Plant | None, named: Sequence[str]) ->
     """
     with database.begin() as connection:
         known = furnaces.registered(connection)
-        own = [key for key, entry in known.items() if entry.source is Source.PLANT]
+        own = [key for key, entry in known.items() if entry.source is DataOrigin.PLANT]
         configured = (plant.furnaces or map(plant.furnace_of, plant.sources)) if plant else ()
         wanted = [*configured, *named] or own or [DEFAULT_FURNACE]
         for key in wanted:
             if plant or key not in known:
-                entry = FurnaceEntry.of(plant or Plant(), key, Source.PLANT, known.get(key))
-                is_simulated = key in known and known[key].source is Source.SIMULATED
-                furnaces.register(connection, replace(entry, source=Source.SIMULATED) if is_simulated else entry)
+                entry = FurnaceEntry.of(plant or Plant(), key, DataOrigin.PLANT, known.get(key))
+                is_simulated = key in known and known[key].source is DataOrigin.SIMULATED
+                furnaces.register(connection, replace(entry, source=DataOrigin.SIMULATED) if is_simulated else entry)
         if plant:
             sources.register(connection, plant)
         return list(furnaces.registered(connection))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select
 
 from tuyere.messages.results import Loss, Reject
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.consumers import losses, rejects
 
 # A producer gone wrong must not fill the disk. Each reject counts as its payload and a row.
@@ -16,7 +16,7 @@ MAX_KEPT_BYTES = 256 * 2**20
 _ROW_BYTES = 1000
 
 
-class Listed(NamedTuple):
+class RejectSummary(NamedTuple):
     id: int
     rejected_at: datetime
     topic: str
@@ -30,7 +30,7 @@ class Listed(NamedTuple):
         return self.origin.startswith("source ")
 
 
-class Lost(NamedTuple):
+class LossRecord(NamedTuple):
     noticed_at: datetime
     consumer: str
     topic: str
@@ -40,9 +40,11 @@ class Lost(NamedTuple):
     reason: str
 
 
-def listed(connection: Connection, paging: Paging) -> tuple[list[Listed], str | None]:
-    rows, following = page(connection, select(*(rejects.c[name] for name in Listed._fields)), [rejects.c.id], paging)
-    return [Listed(*row) for row in rows], following
+def list_rejects(connection: Connection, paging: Paging) -> tuple[list[RejectSummary], str | None]:
+    rows, following = fetch_page(
+        connection, select(*(rejects.c[name] for name in RejectSummary._fields)), [rejects.c.id], paging
+    )
+    return [RejectSummary(*row) for row in rows], following
 
 
 def find(connection: Connection, number: int) -> Reject | None:
@@ -67,7 +69,7 @@ def record_loss(connection: Connection, loss: Loss, reason: str) -> None:
     connection.execute(insert(losses).values(**asdict(loss), reason=reason))
 
 
-def lost(connection: Connection, paging: Paging) -> tuple[list[Lost], str | None]:
-    query = select(losses.c.id, *(losses.c[name] for name in Lost._fields))
-    rows, following = page(connection, query, [losses.c.id], paging)
-    return [Lost(*row[1:]) for row in rows], following
+def list_losses(connection: Connection, paging: Paging) -> tuple[list[LossRecord], str | None]:
+    query = select(losses.c.id, *(losses.c[name] for name in LossRecord._fields))
+    rows, following = fetch_page(connection, query, [losses.c.id], paging)
+    return [LossRecord(*row[1:]) for row in rows], following

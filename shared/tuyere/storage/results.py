@@ -13,11 +13,11 @@ from tuyere.messages.schemas import Record
 from tuyere.storage.alarms import caution_journal
 from tuyere.storage.alarms.announcing import announce
 from tuyere.storage.database import upsert
-from tuyere.storage.history import digests
+from tuyere.storage.history import aggregates
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import losses, rejects
-from tuyere.storage.schema.furnaces import feeds, heard
+from tuyere.storage.schema.furnaces import feeds, seen_tags
 from tuyere.storage.schema.history import records
 from tuyere.storage.schema.results import forecasts, hours, residuals, sensor_notices, takeovers, verdicts
 
@@ -35,7 +35,7 @@ _REPLACED: dict[type, Table] = {
     kinds.Caution: result_tables.cautions,
     kinds.FeedStatus: feeds,
     kinds.Forecast: forecasts,
-    kinds.SeenTags: heard,
+    kinds.SeenTags: seen_tags,
     kinds.HourStatus: hours,
     kinds.SensorNotice: sensor_notices,
     Record: records,
@@ -60,7 +60,7 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
             # A backfill can only guess when a record became known.
             upsert(connection, _REPLACED[kind], batch, keep=["available_at"] if is_backfill else [])
     now = now or datetime.now(UTC)
-    digests.mark(connection, [one for one in results if isinstance(one, Record) and one.type != "log"], now)
+    aggregates.mark(connection, [one for one in results if isinstance(one, Record) and one.type != "log"], now)
     alarms = [result for result in results if isinstance(result, kinds.Alarm)]
     cautions = [result for result in results if isinstance(result, kinds.Caution)]
     if alarms or cautions:

@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from tuyere.messages.schemas import Message, Topic
 from tuyere.storage.database import upsert
-from tuyere.storage.schema.consumers import Request, kept_messages, set_aside
+from tuyere.storage.schema.consumers import RecoveryRequest, kept_messages, set_aside
 
 # For each service and furnace, after compression. This is some days of a furnace that sends every second.
 MAX_KEPT_BYTES = 256 * 2**20
@@ -42,10 +42,10 @@ class SetAside(NamedTuple):
     model_id: str | None = None
     messages: int = 0
     size: int = 0
-    request: Request | None = None
+    request: RecoveryRequest | None = None
 
 
-class Kept(NamedTuple):
+class KeptBatch(NamedTuple):
     """The oldest of a furnace's kept messages, up to the row `last_id`."""
 
     last_id: int
@@ -55,7 +55,7 @@ class Kept(NamedTuple):
         return [message for payload in self.payloads for message in _MESSAGES.validate_json(zlib.decompress(payload))]
 
 
-def current(connection: Connection) -> dict[tuple[str, str], SetAside]:
+def all_entries(connection: Connection) -> dict[tuple[str, str], SetAside]:
     """By consumer and furnace."""
     rows = connection.execute(select(set_aside).order_by(*set_aside.primary_key))
     return {(row.consumer, row.furnace): SetAside(*row) for row in rows}
@@ -66,7 +66,7 @@ def find(connection: Connection, consumer: str, furnace: str) -> SetAside | None
     return SetAside(*row) if row else None
 
 
-def keep(connection: Connection, entry: SetAside, messages: Sequence[Message]) -> dict[Topic, int]:
+def keep_messages(connection: Connection, entry: SetAside, messages: Sequence[Message]) -> dict[Topic, int]:
     """Set a furnace aside, if it is not yet, and add to its messages. Counts the old ones that had to make room."""
     consumer = entry.consumer
     furnace = entry.furnace
@@ -83,10 +83,10 @@ def keep(connection: Connection, entry: SetAside, messages: Sequence[Message]) -
         size -= row.size
         if size <= (1 - _SHARE_DROPPED) * MAX_KEPT_BYTES:
             break
-    return forget(connection, consumer, furnace, row.id)
+    return delete_messages(connection, consumer, furnace, row.id)
 
 
-def oldest(connection: Connection, consumer: str, furnace: str, most: int) -> Kept | None:
+def oldest_messages(connection: Connection, consumer: str, furnace: str, most: int) -> KeptBatch | None:
     """About `most` messages, or None if none are kept."""
     if not (rows := _sizes(connection, consumer, furnace, most)):
         return None
@@ -96,10 +96,12 @@ def oldest(connection: Connection, consumer: str, furnace: str, most: int) -> Ke
             break
     query = select(kept_messages.c.payload).filter_by(consumer=consumer, furnace=furnace)
     payloads = connection.scalars(query.where(kept_messages.c.id <= row.id).order_by(kept_messages.c.id))
-    return Kept(row.id, list(payloads))
+    return KeptBatch(row.id, list(payloads))
 
 
-def forget(connection: Connection, consumer: str, furnace: str, last_id: int | None = None) -> dict[Topic, int]:
+def delete_messages(
+    connection: Connection, consumer: str, furnace: str, last_id: int | None = None
+) -> dict[Topic, int]:
     """Delete the kept messages up to a row, or all. Counts them by topic."""
     column = kept_messages.c
     chosen = [column.consumer == consumer, column.furnace == furnace]
@@ -112,7 +114,7 @@ def forget(connection: Connection, consumer: str, furnace: str, last_id: int | N
     return {topic: count for topic, count in counts.items() if count}
 
 
-def change(connection: Connection, consumer: str, furnace: str, **columns: Any) -> None:
+def update_entry(connection: Connection, consumer: str, furnace: str, **columns: Any) -> None:
     connection.execute(update(set_aside).filter_by(consumer=consumer, furnace=furnace).values(**columns))
 
 
@@ -140,4 +142,4 @@ def _sizes(
 
 
 def _count(connection: Connection, consumer: str, furnace: str, messages: int, size: int) -> None:
-    change(connection, consumer, furnace, messages=set_aside.c.messages + messages, size=set_aside.c.size + size)
+    update_entry(connection, consumer, furnace, messages=set_aside.c.messages + messages, size=set_aside.c.size + size)

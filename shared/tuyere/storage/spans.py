@@ -20,16 +20,16 @@ class Span(NamedTuple):
     def seconds(self) -> float:
         return (self.end - self.start).total_seconds()
 
-    def within(self, other: "Span") -> "Span":
+    def intersect(self, other: "Span") -> "Span":
         """What the two share. If that is nothing, its `seconds` are not over 0."""
         return Span(max(self.start, other.start), min(self.end, other.end))
 
-    def holds(self, time: datetime) -> bool:
+    def contains(self, time: datetime) -> bool:
         return self.start < time <= self.end
 
-    def lies_in(self, others: Iterable["Span"]) -> bool:
+    def is_inside_any(self, others: Iterable["Span"]) -> bool:
         """Whether any one of them has all of it."""
-        return any(self.within(other) == self for other in others)
+        return any(self.intersect(other) == self for other in others)
 
 
 def covered_s(spans: Iterable[Span]) -> float:
@@ -43,35 +43,35 @@ def covered_s(spans: Iterable[Span]) -> float:
     return total
 
 
-class Tile(NamedTuple):
+class SpanPart(NamedTuple):
     """Whole steps of one size, or with None, what no size fits."""
 
     span: Span
     size: timedelta | None
 
 
-def tiles(span: Span, sizes: Sequence[timedelta]) -> Iterator[Tile]:
+def split_span(span: Span, sizes: Sequence[timedelta]) -> Iterator[SpanPart]:
     """A span in order of time, laid with the longest steps that fit. `sizes` has the longest first."""
     if span.end <= span.start:
         return
     if not sizes:
-        yield Tile(span, None)
+        yield SpanPart(span, None)
         return
     size, *shorter = sizes
     start, end = step_end(span.start, size), step_start(span.end, size)
     if start < end:
-        yield from tiles(Span(span.start, start), shorter)
-        yield Tile(Span(start, end), size)
-        yield from tiles(Span(end, span.end), shorter)
+        yield from split_span(Span(span.start, start), shorter)
+        yield SpanPart(Span(start, end), size)
+        yield from split_span(Span(end, span.end), shorter)
     else:
-        yield from tiles(span, shorter)
+        yield from split_span(span, shorter)
 
 
-def within(table: Table, furnace: str, span: Span) -> ColumnElement[bool]:
+def in_span(table: Table, furnace: str, span: Span) -> ColumnElement[bool]:
     return and_(table.c.furnace == furnace, table.c.time > span.start, table.c.time <= span.end)
 
 
-def stood(table: Table, furnace: str | None, span: Span) -> ColumnElement[bool]:
+def active_during(table: Table, furnace: str | None, span: Span) -> ColumnElement[bool]:
     """The rows that were raised, and had not ended, at some time in the span: of one furnace, or of all."""
     not_over = or_(table.c.ended_at.is_(None), table.c.ended_at > span.start)
     return and_(table.c.raised_at <= span.end, not_over, *([table.c.furnace == furnace] if furnace else []))

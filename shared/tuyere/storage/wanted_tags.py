@@ -9,22 +9,22 @@ from tuyere.plant.tags import known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.models import registry
-from tuyere.storage.schema.furnaces import promised_tags
+from tuyere.storage.schema.furnaces import reserved_tags
 
 
-def wanted(database: Engine, furnace: str, topic: str) -> set[str]:
+def load(database: Engine, furnace: str, topic: str) -> set[str]:
     """Those that the config or an active model names, and those that the API has accepted."""
     with database.connect() as connection:
         return _named(connection, furnace) | _promised(connection, furnace, topic)
 
 
-def promise(connection: Connection, furnace: str, topic: str, tags: list[str]) -> Set[str]:
+def reserve(connection: Connection, furnace: str, topic: str, tags: list[str]) -> Set[str]:
     """Make sure that these tags will be stored, in order, as far as the limit allows. Gives all that will be.
 
     The furnace must be locked.
     """
     promised = _promised(connection, furnace, topic)
-    stored = promised | set(furnaces.tags_heard(connection, furnace).get(topic, ()))
+    stored = promised | set(furnaces.tags_by_topic(connection, furnace).get(topic, ()))
     named = _named(connection, furnace)
     before = len(promised)
     for tag in tags:
@@ -32,7 +32,7 @@ def promise(connection: Connection, furnace: str, topic: str, tags: list[str]) -
             stored.add(tag)
             promised.add(tag)
     if len(promised) > before:
-        upsert(connection, promised_tags, [{"furnace": furnace, "topic": topic, "tags": sorted(promised)}])
+        upsert(connection, reserved_tags, [{"furnace": furnace, "topic": topic, "tags": sorted(promised)}])
     return stored
 
 
@@ -43,4 +43,4 @@ def _named(connection: Connection, furnace: str) -> set[str]:
 
 
 def _promised(connection: Connection, furnace: str, topic: str) -> set[str]:
-    return set(connection.scalar(select(promised_tags.c.tags).filter_by(furnace=furnace, topic=topic)) or ())
+    return set(connection.scalar(select(reserved_tags.c.tags).filter_by(furnace=furnace, topic=topic)) or ())

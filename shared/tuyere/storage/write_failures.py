@@ -24,12 +24,12 @@ class _Failure(NamedTuple):
 _last: _Failure | None = None
 
 
-def note(cause: str, folder: Path | None = None) -> None:
+def record(cause: str, folder: Path | None = None) -> None:
     global _last
     _last = _Failure(cause, folder, time.monotonic())
 
 
-def current() -> str | None:
+def current_problem() -> str | None:
     """The cause and the cure, while writes are failing."""
     if (last := _last) and (time.monotonic() - last.at_s < REMEMBERED_S or _is_full(last.folder)):
         return f"data cannot be written ({last.cause}); free some disk space, or stop the program that holds the file"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from tuyere.durations import HOUR
-from tuyere.plant.blast import BLAST, WITNESSES, is_shut_off
+from tuyere.plant.blast import BLAST_TAGS, GAUGE_TAGS, is_shut_off
 from tuyere.streams.rhythm import (
     LONGEST_HOLD_S,
     SAMPLES_COVERED,
@@ -26,7 +26,7 @@ CHANGES_AVERAGED = 5
 # A rod stands still for as long as the burden hangs.
 SHORTEST_ROD_HOLD_S = (2 * HOUR).total_seconds()
 # These tags come from one system. Together they change more often, and so show sooner that it has died.
-BLAST_GROUPS = (BLAST, (*BLAST, "pressure_drop", "permeability"))
+BLAST_GROUPS = (BLAST_TAGS, (*BLAST_TAGS, "pressure_drop", "permeability"))
 
 Repeats = Mapping[str, tuple[int, float, float]]
 
@@ -217,8 +217,8 @@ class Averager:
 
     def _is_blast_lost(self) -> bool:
         """Whether other tags have gone on for too long without any blast tag."""
-        values = {tag: track.value for tag in BLAST if (track := self.tracks.get(tag)) and track.value is not None}
-        is_stopped = any(is_shut_off(tag, values[tag]) for tag in WITNESSES if tag in values)
+        values = {tag: track.value for tag in BLAST_TAGS if (track := self.tracks.get(tag)) and track.value is not None}
+        is_stopped = any(is_shut_off(tag, values[tag]) for tag in GAUGE_TAGS if tag in values)
         # The wind and the top pressure are controlled, so without a blast pressure a long silence is ordinary.
         if is_stopped or values.keys() <= {"blast_volume", "top_pressure"}:
             return False
@@ -239,4 +239,4 @@ class Averager:
             elif tag.startswith("stockline"):
                 yield tag, max(rhythm.longest_hold, SHORTEST_ROD_HOLD_S)
             else:
-                yield tag, 0 if is_blast_lost and tag in BLAST else rhythm.longest_hold
+                yield tag, 0 if is_blast_lost and tag in BLAST_TAGS else rhythm.longest_hold

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from tuyere.messages.schemas import LONGEST_DELAY, Readings
-from tuyere.plant.blast import dropped_link
+from tuyere.plant.blast import is_dead_link
 from tuyere.streams.windows import WindowSpec
 
 # A backlog that nothing ticks must not pile up. Beyond this size it is scored as far as every tag has come, less a
@@ -26,7 +26,7 @@ def buffered_size(readings: Readings) -> int:
 def wanted(readings: Readings, cut: WindowSpec) -> Readings:
     """Without a dead link's zeros, and without tags that are not read."""
     values = readings.values
-    if dropped_link(values):
+    if is_dead_link(values):
         return readings.model_copy(update={"values": {}})
     if cut.tags is None or values.keys() <= cut.tags:
         return readings

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from math import log
 
 from tuyere.messages.results import ArrivalTiming, FeedSummary, UnscoredCounts
-from tuyere.plant.freshness import ALLOWANCE_S, longest_silence_s
+from tuyere.plant.freshness import MIN_SILENCE_S, longest_silence_s
 from tuyere.streams.feed_timing import LONGEST_DELAY_S
 from tuyere.streams.feeds import FeedPolicy, FeedTracker, tag_importance, with_rhythm
 
@@ -30,7 +30,7 @@ def timing_of(
         ahead_s=max((feed.newest for feed in feeds.feeds), default=0) - min(feeds.lead, feeds.heard_at),
         lag_s=round(lag_s, 1),
         longest_age_s=longest_age_s,
-        wait_s=max(lag_s, longest_age_s - ALLOWANCE_S) + lateness_s,
+        wait_s=max(lag_s, longest_age_s - MIN_SILENCE_S) + lateness_s,
         unscored=dict(unscored),
     )
 

@@ -13,9 +13,9 @@ from tuyere.errors import OutageError, one_line
 from tuyere.messages.results import Loss, Result
 from tuyere.messages.schemas import Topic, ticks
 from tuyere.storage import checkpoints, set_aside
-from tuyere.storage.interruption import interruption
 from tuyere.storage.models.active import ActiveModelCache
-from tuyere.storage.schema.consumers import Request
+from tuyere.storage.restart import find_restart_point
+from tuyere.storage.schema.consumers import RecoveryRequest
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams.log import BATCH_MESSAGES
 from tuyere.streams.result_writer import Losses, ResultWriter
@@ -75,11 +75,11 @@ class Recovery(Generic[StateT]):
 
     def _advance(self, entry: SetAside, partition: int, checkpoint: str, *, reset: bool) -> None:
         furnace = entry.furnace
-        drop = entry.request is Request.DROP
+        drop = entry.request is RecoveryRequest.DROP
         with self._roster.database.connect() as connection:
             saved = None if reset else checkpoints.states(connection, self._name, [furnace]).get(furnace)
-            kept = None if drop else set_aside.oldest(connection, self._name, furnace, BATCH_MESSAGES)
-            ending = interruption(connection, self._name, furnace) if reset else None
+            kept = None if drop else set_aside.oldest_messages(connection, self._name, furnace, BATCH_MESSAGES)
+            ending = find_restart_point(connection, self._name, furnace) if reset else None
 
         self._roster.open_model(furnace)
         state = load_state(self._service.state_type, checkpoints.unpack(saved))
@@ -100,14 +100,14 @@ class Recovery(Generic[StateT]):
             if not is_own or set_aside.find(connection, self._name, furnace) != entry:
                 return  # another runner has been at work, or a person has made a request
             if drop:
-                for topic, count in set_aside.forget(connection, self._name, furnace).items():
+                for topic, count in set_aside.delete_messages(connection, self._name, furnace).items():
                     loss = Loss(self._name, topic, partition, count, [furnace])
                     losses.append((loss, "the kept messages were dropped on request"))
             elif kept:
-                set_aside.forget(connection, self._name, furnace, kept.last_id)
+                set_aside.delete_messages(connection, self._name, furnace, kept.last_id)
             if reset:
                 model_id = self._roster.active_id(furnace)
-                set_aside.change(connection, self._name, furnace, request=None, model_id=model_id)
+                set_aside.update_entry(connection, self._name, furnace, request=None, model_id=model_id)
             self._output.write(connection, {furnace: state.model_dump_json()}, results, losses)
             is_back = set_aside.release(connection, self._name, furnace)
             connection.commit()
@@ -122,7 +122,7 @@ class Recovery(Generic[StateT]):
         if entry.request:
             changes["request"] = None
         with self._roster.database.begin() as connection:
-            set_aside.change(connection, self._name, entry.furnace, **changes)
+            set_aside.update_entry(connection, self._name, entry.furnace, **changes)
         # The same traceback every minute would bury the rest of the log.
         details = {"exception": _trace(error)} if reason != entry.reason else {}
         self._log.error("a furnace stays set aside", furnace=entry.furnace, reason=reason, **details)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Engine
 
 from tuyere.messages.results import Loss, Reject, Result
 from tuyere.messages.schemas import Readings
-from tuyere.storage import checkpoints, marks, rejects
+from tuyere.storage import checkpoints, rejects, stamps
 from tuyere.storage.history import archive
 from tuyere.storage.results import store
 from tuyere.storage.series import SeriesStore
@@ -59,7 +59,7 @@ class ResultWriter:
         """Check that the series store still has what was written to it, and note that more has been."""
         if self._series and self._needs_mark and (at_once or time.monotonic() - self._marked_at >= MARK_EVERY_S):
             with self._database.begin() as connection:
-                losses = marks.check_series(connection, self._series, datetime.now(UTC))
+                losses = stamps.check_series(connection, self._series, datetime.now(UTC))
             self._needs_mark = False
             self._marked_at = time.monotonic()
             self.report([], losses)

@@ -175,7 +175,9 @@ class Runner(Generic[StateT]):
                 self._work[number] = _Work(found[number], found[number], own)
 
     def _own_set_aside(self, connection: Connection) -> dict[str, SetAside]:
-        return {entry.furnace: entry for entry in set_aside.current(connection).values() if entry.consumer == self.name}
+        return {
+            entry.furnace: entry for entry in set_aside.all_entries(connection).values() if entry.consumer == self.name
+        }
 
     def _take(self, batch: Batch, work: _Work[StateT]) -> bool:
         """False if a step failed. It may have half changed its state, so the work since the checkpoint is void."""
@@ -264,7 +266,7 @@ class Runner(Generic[StateT]):
     def _keep(self, connection: Connection, number: int, work: _Work[StateT]) -> Losses:
         losses: Losses = []
         for furnace, messages in work.kept.items():
-            dropped = set_aside.keep(connection, work.aside[furnace], messages)
+            dropped = set_aside.keep_messages(connection, work.aside[furnace], messages)
             losses += [
                 (Loss(self.name, topic, number, count, [furnace]), _OVERFLOW) for topic, count in dropped.items()
             ]
@@ -317,11 +319,11 @@ class Runner(Generic[StateT]):
         return [furnace for furnace in self._roster if self._admission.log.partition_of(furnace) == partition]
 
     def _beat(self, batches: list[Batch]) -> None:
-        if batches and self.is_moving and time.monotonic() - self._beat_at >= heartbeats.BEAT_S:
+        if batches and self.is_moving and time.monotonic() - self._beat_at >= heartbeats.INTERVAL_S:
             now, self._beat_at = datetime.now(UTC), time.monotonic()
             beats = [Heartbeat(self.name, b.partition, now, b.lag, self._furnaces_in(b.partition)) for b in batches]
             with self._database.begin() as connection:
-                heartbeats.beat(connection, sorted(beats))
+                heartbeats.record(connection, sorted(beats))
 
     def _measure(self, batch: Batch) -> None:
         metrics.LAG.labels(self.name, batch.partition).set(batch.lag)

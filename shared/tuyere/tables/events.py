@@ -14,7 +14,7 @@ from tuyere.evaluation.event_kinds import parse_event_kind
 from tuyere.evaluation.events import Event
 from tuyere.plant.date_order import DateOrder
 from tuyere.plant.tags import spelling_key
-from tuyere.plant.zones import zone_named
+from tuyere.plant.zones import find_zone
 from tuyere.tables.dates import CLOCK, TIME
 from tuyere.tables.formats import open_grids
 from tuyere.tables.grid import Block, Grid, NoTableError, blaming, body, count, quote
@@ -49,7 +49,7 @@ def read_events(
     path: Path, *, time_zone: str = "UTC", date_order: DateOrder | None = None, encoding: str | None = None
 ) -> EventLog:
     """A log's events. A header alone is a log of none. Raises InputError if the file is unusable or ambiguous."""
-    zone, notes = ZoneInfo(zone_named(time_zone)), list[str]()
+    zone, notes = ZoneInfo(find_zone(time_zone)), list[str]()
     with blaming(path):
         grids = open_grids(path, encoding)
     events, skipped = list[Event](), []

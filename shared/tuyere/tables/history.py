@@ -8,11 +8,11 @@ from tuyere.errors import InputError
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
-from tuyere.plant.section import Column
+from tuyere.plant.section import ColumnMapping
 from tuyere.plant.tags import known_tag, spelling_key
 from tuyere.plant.typical_ranges import usual_level
 from tuyere.plant.units import Conversion, conversion, conversion_between
-from tuyere.plant.zones import zone_named
+from tuyere.plant.zones import find_zone
 from tuyere.tables.file_names import Unnamed, series_names, undated
 from tuyere.tables.formats import Origin
 from tuyere.tables.layout import split_unit
@@ -47,7 +47,7 @@ def open_history(
     """
     if not origins:
         raise InputError("no file was given; name at least one")
-    zone = ZoneInfo(zone_named(time_zone) if time_zone else plant.time_zone)
+    zone = ZoneInfo(find_zone(time_zone) if time_zone else plant.time_zone)
     naming = _Naming(plant, furnace, expected, {}, watched=watched)
     with ExitStack() as opened:
         spool = opened.enter_context(Spool(origins, zone, options, naming, progress))
@@ -149,7 +149,7 @@ class _Naming:
         levels = (usual_level(each, each.unit, sheet.first_values(each.name)) for each in others)
         return not self._watched and any(each is not None for each in levels)
 
-    def _column(self, heading: str) -> Column | None:
+    def _column(self, heading: str) -> ColumnMapping | None:
         return self._mapped.get(spelling_key(heading)) or self._mapped.get(spelling_key(split_unit(heading)[0]))
 
     def _tag(self, heading: str) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
-from tuyere.plant.zones import zone_named
+from tuyere.plant.zones import find_zone
 from tuyere.tables.grid import blaming
 from tuyere.tables.long import wide_rows
 from tuyere.tables.sheet import Sheet, read_sheets
@@ -19,7 +19,7 @@ def open_table(path: Path, *, time_zone: str = "UTC", options: ReadOptions = DEF
 
     `time_zone` applies to times that give no offset. Raises InputError if the file is unusable or ambiguous.
     """
-    return Spool([path], ZoneInfo(zone_named(time_zone)), options, None, lambda share: None)
+    return Spool([path], ZoneInfo(find_zone(time_zone)), options, None, lambda share: None)
 
 
 def read_table(path: Path, *, time_zone: str = "UTC", options: ReadOptions = DEFAULT_OPTIONS) -> Table:

@@ -10,8 +10,14 @@ from typing import NamedTuple
 
 from tuyere.errors import listing
 from tuyere.plant.tags import TAGS, spelling_key
-from tuyere.plant.typical_ranges import doubt, figure, fitting_units, typical, usual_level
-from tuyere.plant.units import conversion, converts
+from tuyere.plant.typical_ranges import (
+    describe_unusual_values,
+    fitting_units,
+    format_rounded,
+    nonzero_median,
+    usual_level,
+)
+from tuyere.plant.units import can_convert, conversion
 from tuyere.tagmapping.name_matching import NUMBERED, Meaning, meanings
 
 _IMPERIAL = {"scfm", "kscfm", "gpm", "psi", "°F", "ft", "in", "ft/s", "lb", "lb/NT"}
@@ -61,8 +67,8 @@ def as_toml(lines: Sequence[Line], section: str) -> str:
 
 def _line(heading: str, meaning: Meaning, unit_below: str, values: Sequence[float]) -> Line:
     unit = unit_below or meaning.unit
-    line = Line(heading, meaning, unit, typical(values))
-    tags = [tag for tag in meaning.tags if not unit or converts(unit, tag)]
+    line = Line(heading, meaning, unit, nonzero_median(values))
+    tags = [tag for tag in meaning.tags if not unit or can_convert(unit, tag)]
     line.guesses = [
         Guess(tag, fitting, level)
         for tag in tags
@@ -74,7 +80,7 @@ def _line(heading: str, meaning: Meaning, unit_below: str, values: Sequence[floa
     elif not line.guesses:
         tag = TAGS[(tags or meaning.tags)[0]]
         line.guesses = [Guess(tag.name, unit if unit and tags else tag.unit, None)]
-        why = doubt(tag, unit, values) if tags else f"its unit is not one of {tag.name}"
+        why = describe_unusual_values(tag, unit, values) if tags else f"its unit is not one of {tag.name}"
         line.objection = why or "no value to check"
     elif not meaning.sure:
         line.objection = "the name is only partly understood"
@@ -88,7 +94,7 @@ def _line(heading: str, meaning: Meaning, unit_below: str, values: Sequence[floa
 
 
 def _same(unit: str, other: str, tag: str) -> bool:
-    return converts(unit, tag) and conversion(unit, TAGS[tag].unit) == conversion(other, TAGS[tag].unit)
+    return can_convert(unit, tag) and conversion(unit, TAGS[tag].unit) == conversion(other, TAGS[tag].unit)
 
 
 def _standing(lines: list[Line]) -> list[Line]:
@@ -124,7 +130,7 @@ def _weigh_top_pressure(lines: list[Line]) -> None:
                 guess
                 for guess in line.guesses
                 if guess.tag != "top_pressure"
-                or not doubt(TAGS["pressure_drop"], None, [blast[0] - (guess.level or 0)])
+                or not describe_unusual_values(TAGS["pressure_drop"], None, [blast[0] - (guess.level or 0)])
             ] or line.guesses
 
 
@@ -164,7 +170,9 @@ def _written(line: Line) -> str:
     entry = f'{key} = {{ tag = "{guess.tag}", unit = {_quoted(guess.unit)} }}' if guess else f'{key} = "?"'
     if guess and not line.objection:
         return f"{entry}  # {_level(guess)}{'' if line.stated_unit else '; unit judged by size'}"
-    logged = "only zeros" if line.typical is None else f"about {figure(line.typical)} {line.stated_unit}".strip()
+    logged = (
+        "only zeros" if line.typical is None else f"about {format_rounded(line.typical)} {line.stated_unit}".strip()
+    )
     remark = line.objection if line.objection.startswith("about") else f"{logged}: {line.objection}"
     if len(line.guesses) > 1:
         remark += f": {listing(f'{guess.tag} in {guess.unit} ({_level(guess)})' for guess in line.guesses)}"
@@ -173,7 +181,7 @@ def _written(line: Line) -> str:
 
 def _level(guess: Guess) -> str:
     tag = TAGS.get(guess.tag) or TAGS[guess.tag.rpartition("_")[0]]
-    return f"about {figure(guess.level or 0)} {tag.unit}"
+    return f"about {format_rounded(guess.level or 0)} {tag.unit}"
 
 
 def _quoted(text: str) -> str:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from tuyere.alarms.handling import Priority
 from tuyere.api.schemas import ResponseModel
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms.alarms import Occurrence
 from tuyere.storage.spans import Span
 
@@ -36,7 +36,7 @@ class AlarmLoad(ResponseModel):
     real: int
     false: int
     by_priority: dict[Priority, int]
-    by_condition: dict[Named, int] = Field(description="Commonest first")
+    by_condition: dict[ConditionName, int] = Field(description="Commonest first")
 
     @classmethod
     def of(cls, alarms: Sequence[Occurrence], span: Span, now: datetime) -> Self:

@@ -8,7 +8,7 @@ from pydantic import Field, computed_field
 
 from tuyere.alarms.handling import AlarmEvent, AlarmState, Priority, is_found_late
 from tuyere.api.schemas import ResponseModel
-from tuyere.plant.conditions import WHAT_TO_CHECK, Named
+from tuyere.plant.conditions import WHAT_TO_CHECK, ConditionName
 from tuyere.plant.states import SensorFault, State
 from tuyere.storage.alarms import shelving
 from tuyere.storage.alarms.alarms import Handled
@@ -30,7 +30,7 @@ class Clue(ResponseModel):
 
 
 class Diagnosis(ResponseModel):
-    condition: Named
+    condition: ConditionName
     evidence: list[Clue]
 
     @computed_field(description="General practice; the plant's own procedures come first")
@@ -42,7 +42,7 @@ class Shelf(ResponseModel):
     """Until it ends, this furnace's alarms of this condition need no acknowledgement and call no webhook."""
 
     furnace: str
-    condition: Named
+    condition: ConditionName
     since: datetime
     until: datetime
     by: str
@@ -53,7 +53,7 @@ class Judgement(ResponseModel):
     """An operator's word on what it was."""
 
     real: bool
-    condition: Named | None = Field(description="Null for a false alarm")
+    condition: ConditionName | None = Field(description="Null for a false alarm")
     by: str
 
 
@@ -62,7 +62,7 @@ class Alarm(ResponseModel):
     id: int = Field(description="Within its furnace: when it was raised, in Unix seconds")
     state: AlarmState = Field(description="`returned` is over but unacknowledged; `suppressed` was found in history")
     priority: Priority
-    condition: Named
+    condition: ConditionName
     raised_at: datetime
     found_at: datetime | None = Field(description="When operators were first told; null for one found in history")
     found_late: bool = Field(description="It was found in a backlog, minutes or more after it was raised")
@@ -80,7 +80,7 @@ class Alarm(ResponseModel):
     diagnosis: Diagnosis | None = Field(description="Null for the published methods")
 
     @classmethod
-    def of(cls, row: Handled, shelves: Mapping[tuple[str, Named], shelving.Shelf]) -> Self:
+    def of(cls, row: Handled, shelves: Mapping[tuple[str, ConditionName], shelving.Shelf]) -> Self:
         shelf = None if row.ended or row.suppressed else shelves.get((row.furnace, row.condition))
         verdict = row.judged_by and {"real": row.is_real, "condition": row.real_condition, "by": row.judged_by}
         derived = {"id": int(row.raised_at.timestamp()), "priority": Priority.of(row.condition), "verdict": verdict}
@@ -110,7 +110,7 @@ def _state(row: Handled, is_shelved: bool) -> AlarmState:
 class JournalEntry(ResponseModel):
     at: datetime
     happening: AlarmEvent
-    condition: Named = Field(description="The alarm's at that moment")
+    condition: ConditionName = Field(description="The alarm's at that moment")
     by: str | None = Field(description="Null for Tuyere's own doing")
     text: str = Field(description="A comment, a shelf's reason, or a verdict: its condition, or `false`")
 

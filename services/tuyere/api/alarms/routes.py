@@ -25,7 +25,7 @@ from tuyere.api.schemas import Strict
 from tuyere.api.security.access import Caller, Operator
 from tuyere.errors import AbsentError
 from tuyere.messages.schemas import EARLIEST, LATEST
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.storage.access import audit
 from tuyere.storage.alarms import alarm_journal, alarms, precedents, shelving
 from tuyere.storage.spans import Span
@@ -39,7 +39,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 
 class Acknowledgement(Strict):
-    condition: Named | None = Field(
+    condition: ConditionName | None = Field(
         None, description="The one on the screen. If it has changed since, the answer is 409"
     )
 
@@ -50,7 +50,7 @@ class Comment(Strict):
 
 class Verdict(Strict):
     real: bool
-    condition: Named | None = Field(None, description="What it really was. By default, what it was called")
+    condition: ConditionName | None = Field(None, description="What it really was. By default, what it was called")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -174,7 +174,7 @@ def give_verdict(given: Given, caller: Operator, found: Found, verdict: Verdict)
 
 
 @router.put(_SHELF)
-def shelve(given: Given, caller: Operator, entry: Entry, condition: Named, asked: Shelving) -> Shelf:
+def shelve(given: Given, caller: Operator, entry: Entry, condition: ConditionName, asked: Shelving) -> Shelf:
     """Put a furnace's alarms of one condition aside, both the one that stands and any that come before it ends."""
     now = given.now()
     until = now + timedelta(minutes=asked.minutes)
@@ -186,7 +186,7 @@ def shelve(given: Given, caller: Operator, entry: Entry, condition: Named, asked
 
 
 @router.delete(_SHELF, status_code=204)
-def unshelve(given: Given, caller: Operator, entry: Entry, condition: Named) -> None:
+def unshelve(given: Given, caller: Operator, entry: Entry, condition: ConditionName) -> None:
     """End a shelf now, if there is one."""
     with given.database.connect() as connection:
         shelf = shelving.in_force(connection, given.now()).get((entry.id, condition))

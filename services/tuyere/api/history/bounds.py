@@ -9,7 +9,7 @@ from tuyere.api.problems import RefusedError
 from tuyere.durations import DAY, SECOND
 from tuyere.storage.history import verdict_rollups
 from tuyere.storage.schema.results import verdicts
-from tuyere.storage.spans import ALL_TIME, Span, Tile, within
+from tuyere.storage.spans import ALL_TIME, Span, SpanPart, in_span
 
 # These four count only what has to be read raw.
 MAX_VERDICTS = 4_000_000  # merged in SQL
@@ -31,17 +31,17 @@ def step_for(span: Span, points: int, finest: timedelta) -> timedelta:
     return next((s * SECOND for s in _ROUND_STEPS_S if s * SECOND >= needed), math.ceil(needed / DAY) * DAY)
 
 
-def verdicts_merged(connection: Connection, furnace: str, span: Span, step: timedelta) -> list[Tile]:
+def verdicts_merged(connection: Connection, furnace: str, span: Span, step: timedelta) -> list[SpanPart]:
     return _verdict_tiles(connection, furnace, span, step, MAX_VERDICTS)
 
 
-def verdicts_summed(connection: Connection, furnace: str, span: Span) -> list[Tile]:
+def verdicts_summed(connection: Connection, furnace: str, span: Span) -> list[SpanPart]:
     return _verdict_tiles(connection, furnace, span, ALL_TIME, MAX_SUMMED)
 
 
 def require_at_most(connection: Connection, table: Table, furnace: str, span: Span, most: int) -> None:
     """It reads only the index, and no further than that."""
-    if connection.scalar(select(table.c.time).where(within(table, furnace, span)).offset(most).limit(1)):
+    if connection.scalar(select(table.c.time).where(in_span(table, furnace, span)).offset(most).limit(1)):
         raise RefusedError(f"this span holds over {most:,} {table.name} to be read one by one; choose a shorter one")
 
 
@@ -52,7 +52,7 @@ def require_few_readings(span: Span, tags: int, interval_s: float | None) -> Non
         raise RefusedError(f"over {days:,.1f} days of this span are not rolled up yet; choose a shorter one")
 
 
-def _verdict_tiles(connection: Connection, furnace: str, span: Span, step: timedelta, most: int) -> list[Tile]:
+def _verdict_tiles(connection: Connection, furnace: str, span: Span, step: timedelta, most: int) -> list[SpanPart]:
     laid = verdict_rollups.plan(connection, furnace, span, step)
     if not laid[-1].size:  # any other that has no size is shorter than a rollup
         require_at_most(connection, verdicts, furnace, laid[-1].span, most)

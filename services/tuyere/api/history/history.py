@@ -21,7 +21,9 @@ from tuyere.storage.spans import Span
 
 def verdicts(connection: Connection, furnace: str, span: Span, points: int) -> answers.Verdicts:
     step = _verdict_step(connection, furnace, span, points)
-    merged = verdict_history.merged(connection, furnace, bounds.verdicts_merged(connection, furnace, span, step), step)
+    merged = verdict_history.read_buckets(
+        connection, furnace, bounds.verdicts_merged(connection, furnace, span, step), step
+    )
     return answers.Verdicts.model_validate({**span._asdict(), "step_s": step.total_seconds(), "points": merged})
 
 
@@ -52,8 +54,8 @@ def accumulated(connection: Connection, furnace: str, span: Span) -> answers.Acc
 
 def index(connection: Connection, furnace: str, target: str, span: Span, points: int, now: datetime) -> answers.Index:
     step = bounds.step_for(span, points, HOUR)
-    happened = index_history.happened(connection, furnace, target, span, step)
-    foreseen = index_history.foreseen(connection, furnace, target, span, step)
+    happened = index_history.actual_steps(connection, furnace, target, span, step)
+    foreseen = index_history.forecast_steps(connection, furnace, target, span, step)
     figures = {time: {"time": time} for time in sorted(happened.keys() | foreseen.keys())}
     for found in happened, foreseen:
         for time, one in found.items():

@@ -12,7 +12,7 @@ from tuyere.plant.tags import Kind
 from tuyere.storage import cautions
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import buckets, casts, samples, summary_settings, verdict_history
-from tuyere.storage.history.digests import Origin
+from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.verdict_rollups import CALM, CAUTION, PRECEDENCE
 from tuyere.storage.models import registry
 from tuyere.storage.series import SeriesStore
@@ -24,9 +24,9 @@ MAX_LINES = 200
 def report(
     connection: Connection, series: SeriesStore, entry: FurnaceEntry, span: Span, now: datetime
 ) -> answers.Report:
-    plant, _ = summary_settings.of_entry(entry)
-    sampled = casts.listed(connection, entry.id, span, MAX_LINES + 1, plant)
-    log = samples.log(connection, entry.id, span, MAX_LINES + 1)
+    plant, _ = summary_settings.from_entry(entry)
+    sampled = casts.list_casts(connection, entry.id, span, MAX_LINES + 1, plant)
+    log = samples.read_log(connection, entry.id, span, MAX_LINES + 1)
     past = Span(span.start, min(span.end, now))
     return answers.Report.model_validate(
         {
@@ -60,7 +60,7 @@ def _figures(catalogue: Catalogue, series: SeriesStore, span: Span, now: datetim
     for origin in Origin:
         wanted = [name for name in catalogue.stored if name not in figures and origin in catalogue.origins(name)]
         for name, found in trends.read(origin, wanted, span, ALL_TIME).items():
-            [own] = buckets.listed(found)
+            [own] = buckets.to_figures(found)
             fields: dict[str, object] = {"tag": name, "invalid": own.invalid}
             if own.invalid:
                 fields |= {"invalid_low": own.invalid_low, "invalid_high": own.invalid_high}

@@ -34,7 +34,7 @@ def get_verdicts(given: Given, entry: Entry, span: Asked, points: Points = 1000)
 def get_cautions(given: Given, entry: Entry, span: Ever, paging: Paged) -> Page[Caution]:
     """The cautions that stood at any time in the span, which by default is all time."""
     with given.database.connect() as connection:
-        found, following = cautions.listed(connection, entry.id, span, paging)
+        found, following = cautions.list_cautions(connection, entry.id, span, paging)
     return Page(items=list(map(Caution.model_validate, found)), next=following)
 
 

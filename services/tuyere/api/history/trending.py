@@ -15,8 +15,8 @@ from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tags import Kind, known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import archive, buckets, derived, digests, samples
-from tuyere.storage.history.digests import Origin
+from tuyere.storage.history import aggregates, archive, buckets, derived, samples
+from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.models import registry
 from tuyere.storage.schema.history import records
@@ -29,7 +29,7 @@ class Catalogue:
 
     def __init__(self, connection: Connection, entry: FurnaceEntry) -> None:
         self._connection, self._entry = connection, entry
-        heard = furnaces.tags_heard(connection, entry.id)
+        heard = furnaces.tags_by_topic(connection, entry.id)
         self._sent, self._recorded = set(heard.get(Topic.READINGS, [])), set(heard.get(Topic.RECORDS, []))
         self._derived = derived.derivable(self._sent).keys() - self._recorded
         self.stored = [*sorted(self._sent | self._recorded), *sorted(self._derived)]
@@ -95,7 +95,7 @@ class Catalogue:
     @cached_property
     def _charged(self) -> set[str]:
         own = self._connection, self._entry.id
-        return digests.tags(*own, Origin.CHARGE) | samples.lately_charged(*own)
+        return aggregates.tags(*own, Origin.CHARGE) | samples.recent_charge_tags(*own)
 
 
 def trend(
@@ -126,7 +126,7 @@ def trend(
             ],
             "invalid": [
                 {"time": one.time, "readings": one.invalid, "low": one.invalid_low, "high": one.invalid_high}
-                for one in buckets.listed(found.compress(found["invalid"] > 0))
+                for one in buckets.to_figures(found.compress(found["invalid"] > 0))
             ],
         }
     )

@@ -18,7 +18,7 @@ from tuyere.api.problems import Problem
 from tuyere.api.schemas import ResponseModel
 from tuyere.storage import sources
 from tuyere.storage.alarms import alarms
-from tuyere.storage.furnaces import Source, registered
+from tuyere.storage.furnaces import DataOrigin, registered
 from tuyere.storage.heartbeats import Heartbeat, is_alive
 
 MAX_ALARMS = 200
@@ -77,7 +77,7 @@ def get_furnace(given: Given, entry: Entry) -> present.Furnace:
 
 def _overview(connection: Connection, now: datetime) -> Overview:
     survey, entries = Survey(connection, now), registered(connection)
-    live = {entry.id for entry in entries.values() if entry.source is not Source.REPLAY}
+    live = {entry.id for entry in entries.values() if entry.source is not DataOrigin.REPLAY}
     return Overview(
         now=now,
         furnaces=list(map(survey.furnace, entries.values())),

@@ -10,9 +10,9 @@ from tuyere.api.hourly import Forecast, Hour
 from tuyere.api.live.feed_health import FeedHealth, Unscored
 from tuyere.api.live.freshness import Staleness
 from tuyere.api.schemas import ResponseModel
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import CautionCause, ForecastMethod, State
-from tuyere.storage.furnaces import Source
+from tuyere.storage.furnaces import DataOrigin
 
 
 class Model(ResponseModel):
@@ -49,7 +49,7 @@ class Verdict(ResponseModel):
     statistic: float | None = Field(description="D²")
     limit: float | None = Field(description="R²")
     exceeded: bool | None
-    condition: Named | None = Field(description="That of the gravest standing alarm")
+    condition: ConditionName | None = Field(description="That of the gravest standing alarm")
     top_variable: str | None
     bad_tags: list[str] = Field(description="Tags set aside as sensor faults, in any state")
     actual: dict[str, float] = Field(description="By signal, in its own unit")
@@ -123,7 +123,7 @@ class SetAside(ResponseModel):
 class Furnace(ResponseModel):
     id: str
     name: str
-    source: Source
+    source: DataOrigin
     time_zone: str
     shifts: list[str] = Field(description="When each begins in that zone, such as 06:00")
     now: datetime = Field(description="The API's clock, by which the states were judged")

@@ -16,7 +16,7 @@ from tuyere.storage.alarms import alarms, shelving
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import summary_settings
 from tuyere.storage.history.casts import last_cast
-from tuyere.storage.latest import latest
+from tuyere.storage.latest import latest_results
 from tuyere.storage.models import registry, versions
 
 
@@ -26,9 +26,9 @@ class Survey:
     def __init__(self, connection: Connection, now: datetime, only: str | None = None) -> None:
         self._connection, self._now = connection, now
         self.beats, self.shelves = heartbeats.latest(connection), shelving.in_force(connection, now)
-        self._latest, self._active = latest(connection, only), registry.active_by_furnace(connection, only)
+        self._latest, self._active = latest_results(connection, only), registry.active_by_furnace(connection, only)
         self._waiting = versions.pending_candidates(connection, only)
-        self._set_aside = set_aside.current(connection)
+        self._set_aside = set_aside.all_entries(connection)
 
     def furnace(self, entry: FurnaceEntry) -> present.Furnace:
         connection, now, last = self._connection, self._now, self._latest[entry.id]
@@ -46,7 +46,7 @@ class Survey:
         standing = alarms.open_alarms(connection, entry.id) if last.has_open_alarm else []
         is_announced = any(not row.suppressed for row in standing)
         open_alarms = most_pressing_first(Alarm.of(row, self.shelves) for row in standing)
-        cast = last_cast(connection, entry.id, summary_settings.of_entry(entry)[0])
+        cast = last_cast(connection, entry.id, summary_settings.from_entry(entry)[0])
 
         return present.Furnace.model_validate(
             {
@@ -77,7 +77,7 @@ class Survey:
                     "last_verdict": verdict,
                     "open_alarm": next(iter(open_alarms), None),
                     "open_alarms": open_alarms,
-                    "open_caution": cautions.standing(connection, entry.id) if last.has_open_caution else None,
+                    "open_caution": cautions.find_active(connection, entry.id) if last.has_open_caution else None,
                     "open_notices": alarms.open_notices(connection, entry.id) if last.has_open_notices else [],
                     "signals": _watched(monitor) if monitor else [],
                     "model": monitor,

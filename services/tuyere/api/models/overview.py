@@ -14,17 +14,17 @@ from tuyere.models.modelfile import ModelKind
 from tuyere.models.requests import Period
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.latest import latest
+from tuyere.storage.latest import latest_results
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.results import takeovers
-from tuyere.storage.spans import Span, within
+from tuyere.storage.spans import Span, in_span
 
 MAX_TAKEOVERS = 1000
 
 
 def models_overview(connection: Connection, entry: FurnaceEntry, now: datetime) -> schemas.ModelsOverview:
-    stock, last = DataAvailability(connection, entry.id), latest(connection, entry.id)[entry.id]
+    stock, last = DataAvailability(connection, entry.id), latest_results(connection, entry.id)[entry.id]
     active, waiting, end = (
         registry.active(connection, entry.id),
         versions.pending_candidates(connection, entry.id),
@@ -67,7 +67,7 @@ def takeovers_in(connection: Connection, furnace: str, span: Span) -> list[schem
         model_tables.versions.c.model_id == takeovers.c.model_id
     )
     query = select(takeovers, model_tables.versions.c.number).join(model_tables.versions, own)
-    query = query.where(within(takeovers, furnace, span)).order_by(takeovers.c.time.desc(), takeovers.c.kind)
+    query = query.where(in_span(takeovers, furnace, span)).order_by(takeovers.c.time.desc(), takeovers.c.kind)
     return list(
         map(schemas.TakeoverResponse.model_validate, reversed(connection.execute(query.limit(MAX_TAKEOVERS)).all()))
     )

@@ -8,8 +8,8 @@ from fastapi import Depends, Request
 
 from tuyere.api.problems import RefusedError
 from tuyere.plant.roles import Role
-from tuyere.storage.access.sessions import Session
-from tuyere.storage.access.tables import digest
+from tuyere.storage.access.credentials import hash_secret
+from tuyere.storage.access.sessions import BrowserSession
 
 
 class Kind(StrEnum):
@@ -29,13 +29,13 @@ class Caller:
     session: str = field(default="", repr=False)
 
     @classmethod
-    def of(cls, session: Session, secret: str) -> "Caller":
+    def of(cls, session: BrowserSession, secret: str) -> "Caller":
         kind = Kind.USER if session.role else Kind.DISPLAY
         return cls(session.name, session.role or Role.VIEWER, kind, session.has_password, secret)
 
     @property
     def csrf(self) -> str:
-        return self.session and digest(f"csrf {self.session}")
+        return self.session and hash_secret(f"csrf {self.session}")
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class AuditEntry(ResponseModel):
 def list_users(given: Given, _: Admin, paging: Paged) -> Page[User]:
     """Every account, disabled ones too."""
     with given.database.connect() as connection:
-        found, following = accounts.listed(connection, paging)
+        found, following = accounts.list_users(connection, paging)
     return Page(items=list(map(User.model_validate, found)), next=following)
 
 
@@ -110,7 +110,7 @@ async def change_user(given: Given, caller: Admin, name: str, asked: UserChange,
 def list_tokens(given: Given, _: Admin, paging: Paged) -> Page[Token]:
     """Every token, revoked ones too."""
     with given.database.connect() as connection:
-        found, following = tokens.listed(connection, paging)
+        found, following = tokens.list_tokens(connection, paging)
     return Page(items=list(map(Token.model_validate, found)), next=following)
 
 
@@ -139,5 +139,5 @@ def get_audit(
 ) -> Page[AuditEntry]:
     """Who changed what, and who signed in or failed to."""
     with given.database.connect() as connection:
-        found, following = audit.listed(connection, paging, who, action)
+        found, following = audit.list_entries(connection, paging, who, action)
     return Page(items=list(map(AuditEntry.model_validate, found)), next=following)

@@ -6,7 +6,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
 from tuyere.errors import RequestError
-from tuyere.storage.access.accounts import folded
+from tuyere.storage.access.accounts import normalise_name
 
 SHORTEST, LONGEST = 12, 256
 _FEWEST_DIFFERENT = 4
@@ -18,7 +18,7 @@ def hashed(password: str, name: str) -> str:
     password = _normal(password)
     if not SHORTEST <= len(password) <= LONGEST:
         raise RequestError(f"the password is not {SHORTEST} to {LONGEST} characters long; a few words make a good one")
-    if folded(password) == folded(name) or len(set(password)) < _FEWEST_DIFFERENT:
+    if normalise_name(password) == normalise_name(name) or len(set(password)) < _FEWEST_DIFFERENT:
         raise RequestError("the password is the name, or only repeats itself; a few words make a good one")
     return HASHER.hash(password)
 

@@ -26,7 +26,7 @@ class Attempt:
     def by_password(self, name: str, password: str) -> Caller:
         user, limits = self._verify(name, password, RefusedError(_WRONG_PASSWORD, 401))
         with self.given.database.begin() as connection:
-            throttle.refund(connection, limits)
+            throttle.uncount_attempt(connection, limits)
             return self._begin(connection, user, "password")
 
     def by_link(self, secret: str) -> Caller:
@@ -34,9 +34,9 @@ class Attempt:
             user = accounts.find(connection, sessions.link_owner(connection, self.given.now(), secret) or "")
         if user and not user.disabled:
             with self.given.database.begin() as connection:
-                if sessions.spend_link(connection, secret):
+                if sessions.use_link(connection, secret):
                     return self._begin(connection, user, "link")
-        throttle.charge(self.given.database, self.given.now(), self.address)
+        throttle.count_attempt(self.given.database, self.given.now(), self.address)
         raise self._failed(
             "(a link)", RefusedError("the link is used or too old; make another with `tuyere users link`", 401)
         )
@@ -45,7 +45,7 @@ class Attempt:
         with self.given.database.connect() as connection:
             token = tokens.find(connection, secret)
         if not token or token.scope is not Scope.READ:
-            throttle.charge(self.given.database, self.given.now(), self.address)
+            throttle.count_attempt(self.given.database, self.given.now(), self.address)
             raise self._failed(
                 "(a token)", RefusedError("the token is not a read token in force; ask an admin for one", 401)
             )
@@ -59,13 +59,13 @@ class Attempt:
             wrong = RefusedError("the current password is wrong; try again, or ask an admin to set one", 403)
             _, limits = self._verify(caller.name, current, wrong)
             with self.given.database.begin() as connection:
-                throttle.refund(connection, limits)
+                throttle.uncount_attempt(connection, limits)
         hashed, name = passwords.hashed(new, caller.name), caller.name
         with self.given.database.begin() as connection:
             accounts.change(connection, self.given.now(), name, name, password_hash=hashed, sparing=caller.session)
 
     def _verify(self, name: str, password: str, refusal: RefusedError) -> tuple[User, throttle.Limits]:
-        limits = throttle.charge(self.given.database, self.given.now(), self.address, name)
+        limits = throttle.count_attempt(self.given.database, self.given.now(), self.address, name)
         with self.given.database.connect() as connection:
             user = accounts.find(connection, name)
         if not passwords.matches(password, user.password_hash if user else None) or not user or user.disabled:
@@ -76,7 +76,7 @@ class Attempt:
         self._note(connection, user.name, means)
         if accounts.find(connection, user.name, locking=True) != user:  # it was changed while the hash was made
             raise RefusedError(_WRONG_PASSWORD, 401)
-        throttle.remember(connection, user.name, self.address)
+        throttle.remember_address(connection, user.name, self.address)
         session = sessions.begin(connection, self.given.now(), user=user.name)
         return Caller(user.name, user.role, Kind.USER, user.has_password, session)
 

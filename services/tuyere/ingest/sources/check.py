@@ -15,10 +15,10 @@ from tuyere.ingest.sources.source import SourceProbe, SourceSample
 from tuyere.ingest.sources.sql.silence import LIVELY_TAGS
 from tuyere.messages.schemas import MAX_CLOCK_SKEW, MAX_SILENCE
 from tuyere.plant.config import Plant
-from tuyere.plant.section import Column
-from tuyere.plant.sources import Folder, Historian, OpcUa, Sql
+from tuyere.plant.section import ColumnMapping
+from tuyere.plant.sources import FolderSettings, HistorianSettings, OpcUaSettings, SqlSettings
 from tuyere.plant.tags import Kind, Tag
-from tuyere.plant.typical_ranges import doubt
+from tuyere.plant.typical_ranges import describe_unusual_values
 from tuyere.plant.units import conversion
 
 _CLOSE_ENOUGH_S = 3
@@ -47,8 +47,8 @@ def check_probe(plant: Plant, name: str, survey: SourceProbe, now: datetime) -> 
     for sample in survey.samples:
         samples[sample.name].append(sample)
     columns = settings.tags
-    if isinstance(settings, Folder):  # its samples are already under their tags, and in their units
-        columns = {tag: Column(tag=tag) for tag in samples if plant.tag(tag).unit or tag in plant.tags}
+    if isinstance(settings, FolderSettings):  # its samples are already under their tags, and in their units
+        columns = {tag: ColumnMapping(tag=tag) for tag in samples if plant.tag(tag).unit or tag in plant.tags}
         examined.unmapped = [tag for tag in samples if tag not in columns]
 
     for own, column in columns.items():
@@ -60,12 +60,12 @@ def check_probe(plant: Plant, name: str, survey: SourceProbe, now: datetime) -> 
     examined.remarks += survey.notes
     examined.problems += survey.refusals
     if survey.skew_s is not None:
-        is_off = abs(survey.skew_s) > _CLOSE_ENOUGH_S and not isinstance(settings, OpcUa)
+        is_off = abs(survey.skew_s) > _CLOSE_ENOUGH_S and not isinstance(settings, OpcUaSettings)
         skew = (
             f"Its clock is {abs(survey.skew_s):,.1f} s {'ahead of' if survey.skew_s > 0 else 'behind'} this machine's"
         )
         (examined.problems if is_off else examined.remarks).append(f"{skew}; set both by NTP" if is_off else f"{skew}.")
-    if not isinstance(settings, Folder | OpcUa):
+    if not isinstance(settings, FolderSettings | OpcUaSettings):
         examined.problems += _timing(plant, name, survey.samples, now)
     return examined
 
@@ -86,7 +86,7 @@ def format_age(time: timedelta) -> str:
 def _doubts(tag: Tag, unit: str | None, samples: Sequence[SourceSample], stated: str | None) -> Iterator[str]:
     if not (values := [sample.value for sample in samples if sample.value is not None]):
         yield "no value is good" if samples else "the source has no value of this name; check its spelling"
-    elif line := doubt(tag, unit, values):
+    elif line := describe_unusual_values(tag, unit, values):
         yield line
     with suppress(InputError):  # a label that is not understood proves nothing
         if stated and conversion(stated, tag.unit) != conversion(unit or tag.unit, tag.unit):
@@ -98,7 +98,7 @@ def _timing(plant: Plant, name: str, samples: Sequence[SourceSample], now: datet
     good = [sample for sample in samples if sample.value is not None]
     if good and good[-1].time > now + MAX_CLOCK_SKEW:
         yield f"Its newest row is dated {format_age(good[-1].time - now)} in the future; check time_zone and that row"
-    is_held = isinstance(settings, Historian | Sql) and settings.step_s and not settings.silence_s
+    is_held = isinstance(settings, HistorianSettings | SqlSettings) and settings.step_s and not settings.silence_s
     if is_held and len(settings.tags) >= LIVELY_TAGS and samples and now - samples[-1].time > MAX_SILENCE:
         yield "No tag has changed for 10 minutes, so none is held; check what writes them, or set silence_s"
         return

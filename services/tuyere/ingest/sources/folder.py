@@ -19,7 +19,7 @@ from tuyere.ingest.sources.source import Cursor, SourceBatch, SourceError, Sourc
 from tuyere.ingest.sources.validity import ValidityTracker
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
-from tuyere.plant.sources import Folder
+from tuyere.plant.sources import FolderSettings
 
 FILES_AT_ONCE = 50
 # In settling times: how long a text file may pause in the middle of a line, and how long files wait for their company.
@@ -49,7 +49,7 @@ class _Seen:
 class FolderSource:
     """A Source whose cursor has each imported file's stamp under its name, and a mark under its content."""
 
-    def __init__(self, plant: Plant, settings: Folder) -> None:
+    def __init__(self, plant: Plant, settings: FolderSettings) -> None:
         self._plant, self._settings = plant, settings
         self._furnace_id, furnace = plant.furnace(settings.furnace)
         self._furnace = furnace.model_copy(update={"columns": furnace.columns | settings.tags})

@@ -12,7 +12,7 @@ from tuyere.messages.charges import FROM_SOURCE
 from tuyere.messages.recording import make_record
 from tuyere.messages.schemas import MAX_MAGNITUDE, Readings, Record
 from tuyere.plant.config import Plant
-from tuyere.plant.sources import Folder
+from tuyere.plant.sources import FolderSettings
 from tuyere.plant.tags import Kind, Tag
 from tuyere.plant.units import Conversion, conversion
 
@@ -34,7 +34,7 @@ class TagMap(dict[str, Mapped]):
         polled = {
             name: settings
             for name, settings in plant.sources.items()
-            if plant.furnace_of(name) == self.furnace and not isinstance(settings, Folder)
+            if plant.furnace_of(name) == self.furnace and not isinstance(settings, FolderSettings)
         }
         # Two hoppers' tables may each have a charge of coke at one time, and neither is a correction of the other.
         earlier = takewhile(lambda name: name != source, polled)

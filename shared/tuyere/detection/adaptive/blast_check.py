@@ -19,7 +19,7 @@ from tuyere.detection.intake import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
-from tuyere.plant.blast import BLAST, OFF_BLAST_SHARE
+from tuyere.plant.blast import BLAST_TAGS, OFF_BLAST_SHARE
 from tuyere.plant.formulas import ATMOSPHERE_KPA
 
 _ABSOLUTE = np.array([0, ATMOSPHERE_KPA, ATMOSPHERE_KPA, ATMOSPHERE_KPA])
@@ -29,8 +29,8 @@ _JUMP_STEPS = 2
 
 def blast_doubts(memory: Memory, intake: InputSpec, parameters: Parameters, r: Readings) -> Iterator[tuple[str, Array]]:
     """Tags, each with the steps in which it cannot be believed."""
-    values = r.stack(BLAST) + _ABSOLUTE
-    usual = np.array([r.usual(tag) for tag in BLAST]) + _ABSOLUTE
+    values = r.stack(BLAST_TAGS) + _ABSOLUTE
+    usual = np.array([r.usual(tag) for tag in BLAST_TAGS]) + _ABSOLUTE
     amiss = log_ratio(values, _by_law(r, parameters.wind.top_share) + _ABSOLUTE)
     unusual = np.abs(log_ratio(values, usual))
     yield from _dead(parameters, r)
@@ -39,7 +39,7 @@ def blast_doubts(memory: Memory, intake: InputSpec, parameters: Parameters, r: R
     jumped = _jumped_alone(memory, intake, parameters, values, usual)
     amiss_before = memory.lagged("amiss", amiss, _JUMP_STEPS)
     failed = (jumped & (np.abs(amiss) > np.abs(amiss_before))) | _absurd(memory, parameters, amiss, unusual)
-    for column, tag in enumerate(BLAST[:3]):
+    for column, tag in enumerate(BLAST_TAGS[:3]):
         own = (table[:, column] for table in (failed, jumped, amiss, amiss_before))
         yield tag, _until_mended(memory, intake, parameters, tag, *own)
 
@@ -71,7 +71,7 @@ def _jumped_alone(memory: Memory, intake: InputSpec, parameters: Parameters, val
     moved = np.nan_to_num(np.abs(log_ratio(values, before))) * (np.fmax(values, before) > limits.blast_zero * usual)
     # Everything moves further in a slow step, and operators can let the top pressure down before anything follows.
     room = 1 if intake.step <= parameters.signs.fast_step else limits.wide_factor
-    jumps = limits.blast_jump * np.where(np.equal(BLAST, "top_pressure"), limits.wide_factor, room)
+    jumps = limits.blast_jump * np.where(np.equal(BLAST_TAGS, "top_pressure"), limits.wide_factor, room)
     return np.asarray((moved > jumps) & (_most_of_others(moved) < room * limits.blast_still))
 
 
@@ -127,7 +127,7 @@ def _by_law(r: Readings, top_share: float) -> Array:
 
 def _dead(parameters: Parameters, r: Readings) -> Iterator[tuple[str, Array]]:
     """Tags near zero, while at least as many say that the furnace is blowing hard."""
-    tags = [tag for tag in BLAST if r.usual(tag) > parameters.sensors.least_pressure]
+    tags = [tag for tag in BLAST_TAGS if r.usual(tag) > parameters.sensors.least_pressure]
     near_zero = {tag: r.share(tag) < OFF_BLAST_SHARE for tag in tags}
     outvoted = sum((r.share(tag) > parameters.wind.low_share).astype(int) - near_zero[tag] for tag in tags) >= 0
     # Operators let the top pressure down this far to bring down a hang, and then the blast pressure falls too.
@@ -146,7 +146,7 @@ def _across_the_stoves(parameters: Parameters, r: Readings, amiss: Array) -> Ite
     too_little = loss < min(0, usual_loss) - parameters.sensors.blast_zero
     too_much = loss > usual_loss + parameters.sensors.stove_loss
     disagree = (too_little | too_much) & (np.fmax(r.share(hot), r.share(cold)) > parameters.wind.low_share)
-    hot_amiss = amiss[:, BLAST.index(hot)]
-    cold_amiss = amiss[:, BLAST.index(cold)]
+    hot_amiss = amiss[:, BLAST_TAGS.index(hot)]
+    cold_amiss = amiss[:, BLAST_TAGS.index(cold)]
     yield hot, disagree & (hot_amiss > cold_amiss)
     yield cold, disagree & (hot_amiss <= cold_amiss)

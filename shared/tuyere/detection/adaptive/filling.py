@@ -9,7 +9,7 @@ from tuyere.detection.intake import InputSpec, Steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
-from tuyere.plant.blast import BLAST
+from tuyere.plant.blast import BLAST_TAGS
 from tuyere.streams.averaging import ASSUMED_DEADBAND, WIDEST_DEADBAND
 from tuyere.streams.rhythm import MIN_ON_CHANGE_TAGS
 
@@ -26,7 +26,7 @@ def filled_deadbands(memory: Memory, intake: InputSpec, parameters: Parameters, 
     stair = was_flat & (move > limits.least_stair * np.abs(last)) & (move < 2 * WIDEST_DEADBAND * np.abs(last))
     flat_share, _ = memory.average("flat share", np.where(np.isnan(move), np.nan, flat), span)
 
-    blast = np.isin(intake.tags, BLAST)
+    blast = np.isin(intake.tags, BLAST_TAGS)
     seldom_flat = flat_share < limits.seldom_flat
     is_lively = memory.latched("lively", (move > 0) & ~flat & seldom_flat, stair & ~seldom_flat)
     is_stepping = memory.latched("stepping", stair & (flat_share > limits.mostly_flat), seldom_flat)

@@ -11,12 +11,12 @@ from tuyere.detection.intake import MISSED_SAMPLES_BRIDGED, InputSpec
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array
-from tuyere.plant.blast import BLAST
+from tuyere.plant.blast import BLAST_TAGS
 from tuyere.plant.tags import Kind, Tag, known_tag, numbered
 
 NEVER = 10**9
 _RELATED = (
-    BLAST,
+    BLAST_TAGS,
     ("top_co", "top_co2"),
     ("soft_water_flow", "soft_water_return_flow"),
     ("soft_water_inlet_temperature", "soft_water_outlet_temperature"),
@@ -97,7 +97,7 @@ class Sensors(BaseModel):
 
     @cached_property
     def is_blast(self) -> Array:
-        return np.isin(self.intake.tags, BLAST)
+        return np.isin(self.intake.tags, BLAST_TAGS)
 
     @cached_property
     def related(self) -> list[Array]:

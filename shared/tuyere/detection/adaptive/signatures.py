@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
 from tuyere.detection.parameters.diagnosis import DiagnosisParameters
-from tuyere.plant.conditions import Condition, gravity
+from tuyere.plant.conditions import Condition, urgency
 
 
 class Signature(NamedTuple):
@@ -52,7 +52,7 @@ def diagnose(
         leading = [shown[sign] for sign in clues if sign in signature.leading and (coal_known or sign != "top_h2")]
         is_shown = max(leading, default=0) >= parameters.clear_swings and len(clues) >= signature.fewest
         if is_shown and not _is_contradicted(signature, leans, parameters):
-            fits[condition] = (gravity(condition), sum(leading)), clues
+            fits[condition] = (urgency(condition), sum(leading)), clues
 
     if Condition.LOW_STOCKLINE in fits and not leans.get("top_temperature_spread", 0) >= parameters.clear_swings:
         # A low stock also heats the top and wastes gas, but evenly.

@@ -12,8 +12,8 @@ from tuyere.messages.schemas import EARLIEST
 from tuyere.models.lifecycle.policy import MOST_HELD_BACK, Policy
 from tuyere.models.modelfile import Manifest
 from tuyere.storage import furnaces
-from tuyere.storage.schema.history import archive_hours, undigested_days
-from tuyere.storage.spans import Span, within
+from tuyere.storage.schema.history import archive_hours, stale_days
+from tuyere.storage.spans import Span, in_span
 
 _time = archive_hours.c.time
 
@@ -30,25 +30,25 @@ class DataAvailability:
 
     @property
     def tags(self) -> list[str]:
-        return sorted({tag for tags in furnaces.tags_heard(self.connection, self.furnace).values() for tag in tags})
+        return sorted({tag for tags in furnaces.tags_by_topic(self.connection, self.furnace).values() for tag in tags})
 
     def hours(self, span: Span | None = None) -> int:
-        own = within(archive_hours, self.furnace, _touching(span)) if span else archive_hours.c.furnace == self.furnace
+        own = in_span(archive_hours, self.furnace, _touching(span)) if span else archive_hours.c.furnace == self.furnace
         return self.connection.scalar(select(func.count()).where(own)) or 0
 
     def hour_ends(self, span: Span, most: int | None = None) -> Sequence[datetime]:
         """Of the last hours in the span that have readings, oldest first."""
-        query = select(_time).where(within(archive_hours, self.furnace, _touching(span)))
+        query = select(_time).where(in_span(archive_hours, self.furnace, _touching(span)))
         return self.connection.scalars(query.order_by(_time.desc()).limit(most)).all()[::-1]
 
     def raw_from(self, span: Span) -> datetime:
         """The time from which every reading in the span is still kept, and not only each minute's summary."""
-        query = select(func.max(_time)).where(within(archive_hours, self.furnace, _touching(span)))
+        query = select(func.max(_time)).where(in_span(archive_hours, self.furnace, _touching(span)))
         return self.connection.scalar(query.where(archive_hours.c.expired)) or span.start
 
     def is_loading(self, now: datetime) -> bool:
         """Whether history has come in that upkeep has yet to reach, as it has throughout a backfill."""
-        query = select(undigested_days.c.time).filter_by(furnace=self.furnace).where(undigested_days.c.time < now - DAY)
+        query = select(stale_days.c.time).filter_by(furnace=self.furnace).where(stale_days.c.time < now - DAY)
         return self.connection.scalar(query.limit(1)) is not None
 
     def period(

@@ -21,7 +21,7 @@ from tuyere.storage.history import index_history
 from tuyere.storage.models import labels, versions
 from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.schema.results import hours, residuals
-from tuyere.storage.spans import ALL_TIME, Span, covered_s, within
+from tuyere.storage.spans import ALL_TIME, Span, covered_s, in_span
 
 MOST_FALSE_A_DAY, MOST_UNCONFIRMED_A_DAY, MOST_TIME_IN_ALARM = 1, 3, 0.25
 # Hourly errors are far from independent, so it takes weeks of them, and a margin, to call a forecast worse.
@@ -63,7 +63,7 @@ def assess_health(connection: Connection, entry: FurnaceEntry, model: Manifest, 
     samples = [
         (time, values)
         for time, values in _samples(connection, entry.id, model, span)
-        if not any(fault.holds(time) for fault in faults)
+        if not any(fault.contains(time) for fault in faults)
     ]
     drift, sample = find_drifts(samples, policy.lasting_days), max(HOUR, timedelta(seconds=model.step_s))
     concerns, alarms, forecasts = [], None, {}
@@ -103,7 +103,7 @@ def _samples(
     connection: Connection, furnace: str, model: Manifest, span: Span
 ) -> Iterable[tuple[datetime, Mapping[str, float]]]:
     table, column = (residuals, "signals") if model.kind == "monitor" else (hours, "values")
-    query = select(table.c.time, table.c[column]).where(within(table, furnace, span), table.c.model_id == model.id)
+    query = select(table.c.time, table.c[column]).where(in_span(table, furnace, span), table.c.model_id == model.id)
     rows = connection.execute(query.order_by(table.c.time))
     if model.kind == "monitor":
         return rows
@@ -120,12 +120,12 @@ def _own_alarms(alarms: list[AlarmLabel], model: Manifest, judged_at: list[datet
     for alarm in alarms:
         if alarm.model_id == model.id:
             yield alarm
-        elif taken_at := next(filter(alarm.span.holds, judged_at), None):
+        elif taken_at := next(filter(alarm.span.contains, judged_at), None):
             yield alarm._replace(raised_at=taken_at)
 
 
 def _alarm_record(own: list[AlarmLabel], span: Span, judged: timedelta) -> AlarmStatistics:
-    stood = [(label.is_real, part) for label in own if (part := label.span.within(span)).seconds > 0]
+    stood = [(label.is_real, part) for label in own if (part := label.span.intersect(span)).seconds > 0]
     real, false, unjudged = (sum(verdict is word for verdict, _ in stood) for word in (True, False, None))
     in_alarm_s = covered_s(part for verdict, part in stood if not verdict)
     return AlarmStatistics(
@@ -156,7 +156,7 @@ def _track_records(
     connection: Connection, furnace: str, model: Manifest, span: Span
 ) -> Iterator[tuple[str, TrackRecord]]:
     for question in model.settings["forecasts"]:
-        due = index_history.foreseen(connection, furnace, question["target"], span, ALL_TIME, model.id)
+        due = index_history.forecast_steps(connection, furnace, question["target"], span, ALL_TIME, model.id)
         if record := index_history.track_record(due.values()):
             yield question["target"], record
 

@@ -12,7 +12,7 @@ from tuyere.models.lifecycle.health import assess_health
 from tuyere.models.lifecycle.policy import MOST_HELD_BACK, POLICIES
 from tuyere.models.modelfile import ModelKind
 from tuyere.models.requests import Reason, TrainingRequest
-from tuyere.storage.furnaces import FurnaceEntry, Source
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import jobs, labels, promotion, registry, versions
 from tuyere.storage.models.jobs import Job
 from tuyere.storage.schema.models import JobState
@@ -28,7 +28,7 @@ class TrainingPlan(NamedTuple):
 
 
 def is_automatic(entry: FurnaceEntry) -> bool:
-    return entry.source is not Source.REPLAY
+    return entry.source is not DataOrigin.REPLAY
 
 
 def plan_training(connection: Connection, entry: FurnaceEntry, kind: ModelKind, now: datetime) -> TrainingPlan | None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, exc, insert, select, update
 from tuyere.errors import AbsentError, ConflictError, RequestError
 from tuyere.plant.roles import Role
 from tuyere.storage.access import audit, sessions
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.access import users
 
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
@@ -28,19 +28,19 @@ class User(NamedTuple):
         return self.password_hash is not None
 
 
-def folded(name: str) -> str:
+def normalise_name(name: str) -> str:
     """One spelling for all the ways a name can be typed.
 
-    >>> folded(" Shift-A ")
+    >>> normalise_name(" Shift-A ")
     'shift-a'
     """
     return unicodedata.normalize("NFKC", name).strip().lower()
 
 
 def find(connection: Connection, name: str, *, locking: bool = False) -> User | None:
-    if not _NAME.fullmatch(folded(name)):
+    if not _NAME.fullmatch(normalise_name(name)):
         return None
-    query = select(users).where(users.c.name == folded(name))
+    query = select(users).where(users.c.name == normalise_name(name))
     row = connection.execute(query.with_for_update() if locking else query).first()
     return User(*row) if row else None
 
@@ -51,8 +51,8 @@ def require(connection: Connection, name: str) -> User:
     raise AbsentError(f"there is no account {name[:64]!r}; see the list of users")
 
 
-def listed(connection: Connection, paging: Paging) -> tuple[list[User], str | None]:
-    rows, following = page(connection, select(users), [users.c.created_at, users.c.name], paging)
+def list_users(connection: Connection, paging: Paging) -> tuple[list[User], str | None]:
+    rows, following = fetch_page(connection, select(users), [users.c.created_at, users.c.name], paging)
     return [User(*row) for row in rows], following
 
 
@@ -67,7 +67,7 @@ def lock(connection: Connection) -> None:
 
 def add(connection: Connection, at: datetime, by: str, name: str, role: Role, password_hash: str | None) -> User:
     """Without a password, only a link signs it in."""
-    user = User(folded(name), role, password_hash, False, at)
+    user = User(normalise_name(name), role, password_hash, False, at)
     if not _NAME.fullmatch(user.name):
         raise RequestError("name: it cannot be used; give up to 64 letters, digits and . _ - @, with no spaces")
     try:
@@ -78,7 +78,7 @@ def add(connection: Connection, at: datetime, by: str, name: str, role: Role, pa
     return user
 
 
-def link(connection: Connection, at: datetime, by: str, name: str) -> str:
+def create_link(connection: Connection, at: datetime, by: str, name: str) -> str:
     """The path of a one-time link that signs it in."""
     lock(connection)
     if (user := require(connection, name)).disabled:

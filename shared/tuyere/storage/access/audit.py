@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.access import audit
 
 # No account can have these names.
-COMMAND_LINE, STRANGER = "(command line)", "(stranger)"
+COMMAND_LINE, ANONYMOUS = "(command line)", "(stranger)"
 FAILURES_KEPT = 10_000
 _FAILED = "sign_in_failed"
 
 
-class Entry(NamedTuple):
+class AuditEntry(NamedTuple):
     id: int
     at: datetime
     who: str
@@ -30,16 +30,16 @@ def record(connection: Connection, at: datetime, who: str, action: str, subject:
 
 def record_failure(connection: Connection, at: datetime, subject: str, address: str) -> None:
     """Anyone can cause these, so only the newest are kept. They never push out another kind of entry."""
-    record(connection, at, STRANGER, _FAILED, subject, f"from {address}")
+    record(connection, at, ANONYMOUS, _FAILED, subject, f"from {address}")
     failed = audit.c.action == _FAILED
     newest_first = select(audit.c.id).where(failed).order_by(audit.c.id.desc())
     if surplus := connection.scalar(newest_first.offset(FAILURES_KEPT).limit(1)):
         connection.execute(delete(audit).where(failed, audit.c.id <= surplus))
 
 
-def listed(
+def list_entries(
     connection: Connection, paging: Paging, who: str | None = None, action: str | None = None
-) -> tuple[list[Entry], str | None]:
+) -> tuple[list[AuditEntry], str | None]:
     wanted = {name: value for name, value in {"who": who, "action": action}.items() if value}
-    rows, following = page(connection, select(audit).filter_by(**wanted), [audit.c.id], paging)
-    return [Entry(*row) for row in rows], following
+    rows, following = fetch_page(connection, select(audit).filter_by(**wanted), [audit.c.id], paging)
+    return [AuditEntry(*row) for row in rows], following

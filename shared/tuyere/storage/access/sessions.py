@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from tuyere.plant.roles import Role
-from tuyere.storage.access.tables import digest, new_secret
+from tuyere.storage.access.credentials import hash_secret, new_secret
 from tuyere.storage.schema.access import links, sessions, tokens, users
 
 # Only disuse ends a session, since any fixed lifetime would run out in the middle of someone's shift.
@@ -16,7 +16,7 @@ MOST_EACH = 200
 LINK_LIFE = timedelta(hours=24)
 
 
-class Session(NamedTuple):
+class BrowserSession(NamedTuple):
     """`role` is the account's at this moment, and None for a display."""
 
     name: str
@@ -36,32 +36,32 @@ _FIND = (
 def begin(connection: Connection, now: datetime, *, user: str | None = None, token: int | None = None) -> str:
     """Gives its secret. If its owner has too many, the least recently used ends."""
     secret = new_secret()
-    connection.execute(insert(sessions).values(digest=digest(secret), user=user, token=token, seen_at=now))
-    others = select(sessions.c.digest).filter_by(user=user, token=token).where(sessions.c.digest != digest(secret))
+    connection.execute(insert(sessions).values(digest=hash_secret(secret), user=user, token=token, seen_at=now))
+    others = select(sessions.c.digest).filter_by(user=user, token=token).where(sessions.c.digest != hash_secret(secret))
     if surplus := connection.scalars(others.order_by(sessions.c.seen_at.desc()).offset(MOST_EACH - 1)).all():
         connection.execute(delete(sessions).where(sessions.c.digest.in_(surplus)))
     return secret
 
 
-def find(connection: Connection, now: datetime, secret: str) -> Session | None:
-    row = connection.execute(_FIND, {"digest": digest(secret)}).first()
+def find(connection: Connection, now: datetime, secret: str) -> BrowserSession | None:
+    row = connection.execute(_FIND, {"digest": hash_secret(secret)}).first()
     if row and row.display:
-        return Session(row.display, None, False, now - row.seen_at > RENEWED_EVERY)
+        return BrowserSession(row.display, None, False, now - row.seen_at > RENEWED_EVERY)
     if row and row.name and now - row.seen_at <= LONGEST_IDLE:
-        return Session(row.name, row.role, row.password_hash is not None, now - row.seen_at > RENEWED_EVERY)
+        return BrowserSession(row.name, row.role, row.password_hash is not None, now - row.seen_at > RENEWED_EVERY)
     return None
 
 
 def renew(connection: Connection, now: datetime, secret: str) -> None:
-    connection.execute(update(sessions).where(sessions.c.digest == digest(secret)).values(seen_at=now))
+    connection.execute(update(sessions).where(sessions.c.digest == hash_secret(secret)).values(seen_at=now))
 
 
 def end(connection: Connection, secret: str) -> None:
-    connection.execute(delete(sessions).where(sessions.c.digest == digest(secret)))
+    connection.execute(delete(sessions).where(sessions.c.digest == hash_secret(secret)))
 
 
 def end_all(connection: Connection, user: str, sparing: str) -> None:
-    connection.execute(delete(sessions).where(sessions.c.user == user, sessions.c.digest != digest(sparing)))
+    connection.execute(delete(sessions).where(sessions.c.user == user, sessions.c.digest != hash_secret(sparing)))
     connection.execute(delete(links).where(links.c.user == user))
 
 
@@ -69,17 +69,17 @@ def add_link(connection: Connection, now: datetime, user: str) -> str:
     """Gives its path, to follow the server's address. After the #, the secret reaches no proxy's log."""
     secret = new_secret()
     connection.execute(delete(links).where(links.c.expires_at <= now))
-    connection.execute(insert(links).values(digest=digest(secret), user=user, expires_at=now + LINK_LIFE))
+    connection.execute(insert(links).values(digest=hash_secret(secret), user=user, expires_at=now + LINK_LIFE))
     return f"/#/sign-in?link={secret}"
 
 
 def link_owner(connection: Connection, now: datetime, secret: str) -> str | None:
     owner: str | None = connection.scalar(
-        select(links.c.user).where(links.c.digest == digest(secret), links.c.expires_at > now)
+        select(links.c.user).where(links.c.digest == hash_secret(secret), links.c.expires_at > now)
     )
     return owner
 
 
-def spend_link(connection: Connection, secret: str) -> bool:
+def use_link(connection: Connection, secret: str) -> bool:
     """True for only one of those who try."""
-    return bool(connection.execute(delete(links).where(links.c.digest == digest(secret))).rowcount)
+    return bool(connection.execute(delete(links).where(links.c.digest == hash_secret(secret))).rowcount)

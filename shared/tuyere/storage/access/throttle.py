@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Engine, delete, select, update
 
-from tuyere.storage.access.accounts import folded
-from tuyere.storage.access.tables import digest
+from tuyere.storage.access.accounts import normalise_name
+from tuyere.storage.access.credentials import hash_secret
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.access import attempts, familiar
 
@@ -24,7 +24,7 @@ class ThrottledError(Exception):
         self.wait = wait
 
 
-def charge(database: Engine, now: datetime, address: str, name: str | None = None) -> Limits:
+def count_attempt(database: Engine, now: datetime, address: str, name: str | None = None) -> Limits:
     """Count an attempt, or raise ThrottledError. A refused one is not counted, and costs no write."""
     with database.connect() as connection:
         limits = _limits(connection, address, name)
@@ -45,12 +45,12 @@ def charge(database: Engine, now: datetime, address: str, name: str | None = Non
     return limits
 
 
-def refund(connection: Connection, limits: Limits) -> None:
+def uncount_attempt(connection: Connection, limits: Limits) -> None:
     ours = attempts.c.key.in_(limits)
     connection.execute(update(attempts).where(ours, attempts.c.count > 0).values(count=attempts.c.count - 1))
 
 
-def remember(connection: Connection, user: str, address: str) -> None:
+def remember_address(connection: Connection, user: str, address: str) -> None:
     """That an account has signed in from an address."""
     upsert(connection, familiar, [{"user": user, "address": address}])
 
@@ -60,8 +60,8 @@ def _limits(connection: Connection, address: str, name: str | None) -> Limits:
     if name is None:
         return by_address
     # It may be a password typed in the wrong box, so too little of its digest is kept to tell which.
-    by_name = f"name {digest(folded(name))[:6]}"
-    if connection.execute(select(familiar).filter_by(user=folded(name), address=address)).first():
+    by_name = f"name {hash_secret(normalise_name(name))[:6]}"
+    if connection.execute(select(familiar).filter_by(user=normalise_name(name), address=address)).first():
         return {f"{by_name} at {address}": PER_NAME}
     return by_address | {by_name: PER_NAME}
 

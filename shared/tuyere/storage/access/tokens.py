@@ -8,8 +8,8 @@ from sqlalchemy import Connection, delete, insert, select, update
 from tuyere.errors import AbsentError, RequestError
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import audit
-from tuyere.storage.access.tables import digest, new_secret
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.access.credentials import hash_secret, new_secret
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.access import sessions, tokens
 
 LARGEST_ID = 2**31 - 1
@@ -38,21 +38,21 @@ def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) 
         raise RequestError("name: it cannot be used; say what the token is for, in up to 64 characters on one line")
     secret = f"tuyere_{new_secret()}"  # the prefix lets a scanner find one that has leaked
     connection.execute(
-        insert(tokens).values(name=name, scope=scope, digest=digest(secret), created_at=at, created_by=by)
+        insert(tokens).values(name=name, scope=scope, digest=hash_secret(secret), created_at=at, created_by=by)
     )
-    token = Token(*connection.execute(_ALL.where(tokens.c.digest == digest(secret))).one())
+    token = Token(*connection.execute(_ALL.where(tokens.c.digest == hash_secret(secret))).one())
     audit.record(connection, at, by, "token_added", token.label, scope)
     return token, secret
 
 
 def find(connection: Connection, secret: str) -> Token | None:
     """Unless it is revoked."""
-    row = connection.execute(_ALL.where(tokens.c.digest == digest(secret), tokens.c.revoked_at.is_(None))).first()
+    row = connection.execute(_ALL.where(tokens.c.digest == hash_secret(secret), tokens.c.revoked_at.is_(None))).first()
     return Token(*row) if row else None
 
 
-def listed(connection: Connection, paging: Paging) -> tuple[list[Token], str | None]:
-    rows, following = page(connection, _ALL, [tokens.c.id], paging)
+def list_tokens(connection: Connection, paging: Paging) -> tuple[list[Token], str | None]:
+    rows, following = fetch_page(connection, _ALL, [tokens.c.id], paging)
     return [Token(*row) for row in rows], following
 
 

@@ -51,7 +51,7 @@ def open_mysql(server: settings.MySql, *, with_database: bool = True, timeout_s:
         if code == ER.BAD_DB_ERROR:
             raise InputError(f"{where}: {said}; run `tuyere init`") from error
         if code in _NO_ROOM:
-            write_failures.note(f"MySQL: {said}")
+            write_failures.record(f"MySQL: {said}")
         if code in _PASSING or context.is_disconnect:
             raise OutageError(f"{where}: {said}") from error
 

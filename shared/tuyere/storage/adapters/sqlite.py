@@ -59,7 +59,7 @@ def open_sqlite(path: Path) -> Engine:
         error = context.original_exception
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in _PASSING:
-            write_failures.note(f"{path.name}: {error}", path.parent)
+            write_failures.record(f"{path.name}: {error}", path.parent)
             raise OutageError(f"{path}: {error}") from error
         if code in _DAMAGED:
             raise InputError(f"{path} is damaged ({error}); restore the data folder from a backup") from error

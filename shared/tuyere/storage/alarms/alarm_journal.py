@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, insert, select, update
 
 from tuyere.alarms.handling import AlarmEvent
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.storage.schema.alarms import journal
 
 
@@ -17,7 +17,7 @@ class Entry(NamedTuple):
     raised_at: datetime
     at: datetime
     happening: AlarmEvent
-    condition: Named
+    condition: ConditionName
     by: str | None = None
     text: str = ""
 

@@ -8,12 +8,12 @@ from sqlalchemy import Connection, Row, and_, func, select, update
 
 from tuyere.alarms.handling import AlarmEvent
 from tuyere.messages.results import SensorNotice
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms import alarm_journal, shelving
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.results import alarms, sensor_notices
-from tuyere.storage.spans import Span, stood
+from tuyere.storage.spans import Span, active_during
 
 # The columns of `alarms` and of `handling`.
 Handled = Row[*tuple[Any, ...]]
@@ -28,7 +28,7 @@ class Occurrence(NamedTuple):
     raised_at: datetime
     ended_at: datetime | None
     furnace: str
-    condition: Named
+    condition: ConditionName
     is_real: bool | None
     acknowledged_at: datetime | None
 
@@ -53,7 +53,9 @@ def listed(
     connection: Connection, furnace: str | None, span: Span, paging: Paging
 ) -> tuple[Sequence[Handled], str | None]:
     """Those that stood at any time in the span."""
-    return page(connection, HANDLED.where(stood(alarms, furnace, span)), [alarms.c.raised_at, alarms.c.furnace], paging)
+    return fetch_page(
+        connection, HANDLED.where(active_during(alarms, furnace, span)), [alarms.c.raised_at, alarms.c.furnace], paging
+    )
 
 
 def occurrences(connection: Connection, furnace: str | None, span: Span, most: int) -> list[Occurrence]:
@@ -61,12 +63,18 @@ def occurrences(connection: Connection, furnace: str | None, span: Span, most: i
     own = journal.c.furnace == alarms.c.furnace, journal.c.raised_at == alarms.c.raised_at
     first = select(func.min(journal.c.at)).where(*own, journal.c.happening == AlarmEvent.ACKNOWLEDGED).scalar_subquery()
     columns = alarms.c.raised_at, alarms.c.ended_at, alarms.c.furnace, handling.c.condition, handling.c.is_real, first
-    query = select(*columns).join(handling, _SAME).where(handling.c.suppressed.is_(False), stood(alarms, furnace, span))
+    query = (
+        select(*columns)
+        .join(handling, _SAME)
+        .where(handling.c.suppressed.is_(False), active_during(alarms, furnace, span))
+    )
     rows = connection.execute(query.where(handling.c.raised_at > span.start).order_by(alarms.c.raised_at).limit(most))
     return [Occurrence(*row) for row in rows]
 
 
-def acknowledge(connection: Connection, furnace: str, raised_at: datetime, seen: Named, by: str, now: datetime) -> bool:
+def acknowledge(
+    connection: Connection, furnace: str, raised_at: datetime, seen: ConditionName, by: str, now: datetime
+) -> bool:
     """Says whether it did: it must be awaiting that, and still be the condition that was `seen`."""
     # The lock makes it wait for a shelving that is under way, and then see it.
     own = select(handling.c.ended).filter_by(furnace=furnace, raised_at=raised_at).with_for_update()
@@ -81,7 +89,7 @@ def acknowledge(connection: Connection, furnace: str, raised_at: datetime, seen:
     return is_done
 
 
-def judge(connection: Connection, alarm: Handled, was: Named | None, by: str, now: datetime) -> None:
+def judge(connection: Connection, alarm: Handled, was: ConditionName | None, by: str, now: datetime) -> None:
     """Record what it really was: a condition, or for a false alarm, none."""
     own = update(handling).filter_by(furnace=alarm.furnace, raised_at=alarm.raised_at)
     connection.execute(own.values(is_real=was is not None, real_condition=was, judged_by=by))
@@ -93,8 +101,8 @@ def judge(connection: Connection, alarm: Handled, was: Named | None, by: str, no
 
 def notices(connection: Connection, furnace: str, span: Span, paging: Paging) -> tuple[list[SensorNotice], str | None]:
     """The sensor notices that stood at any time in the span."""
-    query = select(sensor_notices).where(stood(sensor_notices, furnace, span))
-    rows, following = page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)
+    query = select(sensor_notices).where(active_during(sensor_notices, furnace, span))
+    rows, following = fetch_page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)
     return [SensorNotice(**row._asdict()) for row in rows], following
 
 

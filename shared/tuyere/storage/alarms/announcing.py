@@ -18,7 +18,7 @@ def announce(connection: Connection, alarms: Iterable[Alarm], judged_to: Mapping
     for alarm in {(alarm.furnace, alarm.raised_at): alarm for alarm in alarms}.values():
         last_seen = alarm.ended_at or judged_to.get(alarm.furnace, alarm.raised_at)
         entry = furnaces.find(connection, alarm.furnace)
-        is_replayed = entry is not None and entry.source is furnaces.Source.REPLAY
+        is_replayed = entry is not None and entry.source is furnaces.DataOrigin.REPLAY
         _announce(connection, alarm, now, is_history=is_replayed or now - last_seen > OLDEST_ALARM)
 
 

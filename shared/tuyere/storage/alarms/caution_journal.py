@@ -53,4 +53,4 @@ def claim(connection: Connection, entry: Entry) -> bool:
 
 def _is_replayed(connection: Connection, furnace: str) -> bool:
     entry = furnaces.find(connection, furnace)
-    return entry is not None and entry.source is furnaces.Source.REPLAY
+    return entry is not None and entry.source is furnaces.DataOrigin.REPLAY

@@ -12,7 +12,7 @@ from sqlalchemy import (
     update,
 )
 
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.alarms import Fate, outbox
 
 
@@ -59,5 +59,5 @@ def tidy(connection: Connection, abandon_before: datetime, forget_before: dateti
 
 
 def listed(connection: Connection, paging: Paging) -> tuple[Sequence[Letter], str | None]:
-    rows, following = page(connection, select(outbox), [outbox.c.id], paging)
+    rows, following = fetch_page(connection, select(outbox), [outbox.c.id], paging)
     return [Letter(*row) for row in rows], following

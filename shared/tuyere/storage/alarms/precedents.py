@@ -55,7 +55,9 @@ def most_similar(connection: Connection, alarm: Handled, most: int) -> list[Prec
 
 def _earlier(connection: Connection, alarm: Handled) -> Iterator[tuple[str, datetime, Traits]]:
     """Each one's furnace, time and traits, with directions only if it has no contributions."""
-    simulated = {id: entry.source is furnaces.Source.SIMULATED for id, entry in furnaces.registered(connection).items()}
+    simulated = {
+        id: entry.source is furnaces.DataOrigin.SIMULATED for id, entry in furnaces.registered(connection).items()
+    }
     others = [id for id in simulated if id != alarm.furnace and simulated[id] == simulated[alarm.furnace]]
     evidence = case((func.length(alarms.c.contributions) == len("{}"), alarms.c.diagnosis))
     columns = handling.c.furnace, handling.c.raised_at, handling.c.condition, handling.c.real_condition

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, insert, select, update
 
 from tuyere.alarms.handling import AlarmEvent
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms import alarm_journal
 from tuyere.storage.schema.alarms import handling, shelves
 
@@ -14,7 +14,7 @@ from tuyere.storage.schema.alarms import handling, shelves
 class Shelf(NamedTuple):
     id: int
     furnace: str
-    condition: Named
+    condition: ConditionName
     since: datetime
     until: datetime
     by: str
@@ -24,14 +24,14 @@ class Shelf(NamedTuple):
 _SHELVES = select(*(shelves.c[name] for name in Shelf._fields)).filter_by(lifted=False).order_by(shelves.c.id)
 
 
-def in_force(connection: Connection, now: datetime) -> dict[tuple[str, Named], Shelf]:
+def in_force(connection: Connection, now: datetime) -> dict[tuple[str, ConditionName], Shelf]:
     """By furnace and condition. One ends by the clock, whether or not anything is running to lift it."""
     rows = connection.execute(_SHELVES.where(shelves.c.until > now))
     return {(row.furnace, row.condition): Shelf(*row) for row in rows}
 
 
 def shelve(
-    connection: Connection, furnace: str, condition: Named, by: str, reason: str, now: datetime, until: datetime
+    connection: Connection, furnace: str, condition: ConditionName, by: str, reason: str, now: datetime, until: datetime
 ) -> Shelf:
     """It takes the place of any earlier one. An alarm that still stands when it ends must be acknowledged anew."""
     own = {"furnace": furnace, "condition": condition}
@@ -55,7 +55,7 @@ def expired(connection: Connection, now: datetime) -> list[Shelf]:
 def _note_on_standing(
     connection: Connection,
     furnace: str,
-    condition: Named,
+    condition: ConditionName,
     what: AlarmEvent,
     at: datetime,
     by: str | None,

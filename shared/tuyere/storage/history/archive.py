@@ -11,10 +11,10 @@ from sqlalchemy import Connection, select
 
 from tuyere.durations import HOUR, MINUTE, SECOND, from_microseconds, step_end, to_microseconds
 from tuyere.messages.schemas import Readings
-from tuyere.plant.blast import dropped_link
+from tuyere.plant.blast import is_dead_link
 from tuyere.plant.tags import known_tag
 from tuyere.storage.database import upsert
-from tuyere.storage.history import digests
+from tuyere.storage.history import aggregates
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO, MINUTE_US
 from tuyere.storage.schema.history import archive_hours
 from tuyere.storage.series import SeriesStore
@@ -31,7 +31,7 @@ def write(connection: Connection, series: SeriesStore, readings: Sequence[Readin
         heard[furnace][(minute + minutes_left) * MINUTE_US] |= 1 << minutes_left
     for furnace in sorted(heard):
         _mark_hours(connection, furnace, {from_microseconds(end): bits for end, bits in heard[furnace].items()}, now)
-    digests.mark(connection, readings, now)
+    aggregates.mark(connection, readings, now)
     series.write([_marked_as_dead(row) if _is_dead_link(row) else row for row in readings])
 
 
@@ -71,7 +71,7 @@ def _mark_hours(connection: Connection, furnace: str, heard: dict[datetime, int]
 
 def _is_dead_link(row: Readings) -> bool:
     """A plant's own tags, such as the states of its tapholes, may truly all be zero."""
-    return dropped_link(row.values) and any(map(known_tag, row.values))
+    return is_dead_link(row.values) and any(map(known_tag, row.values))
 
 
 def _marked_as_dead(row: Readings) -> Readings:

@@ -36,7 +36,7 @@ Buckets = NDArray[np.void]
 ByTag = dict[str, Buckets]
 
 
-def listed(buckets: Buckets) -> list[Figures]:
+def to_figures(buckets: Buckets) -> list[Figures]:
     return [Figures(from_microseconds(time), *figures) for time, *figures in buckets.tolist()]
 
 

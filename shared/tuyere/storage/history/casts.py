@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from tuyere.plant.config import Plant
 from tuyere.storage.history.samples import measured
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span, within
+from tuyere.storage.spans import Span, in_span
 
 # A cast's temperature and its analysis come apart, so each tag's latest is looked for among this many records.
 _RECORDS_READ = 60
@@ -41,9 +41,9 @@ def last_cast(connection: Connection, furnace: str, plant: Plant = _BUILT_IN) ->
     }
 
 
-def listed(connection: Connection, furnace: str, span: Span, most: int, plant: Plant) -> list[Cast]:
+def list_casts(connection: Connection, furnace: str, span: Span, most: int, plant: Plant) -> list[Cast]:
     """The span's last samples that have a valid value, newest first."""
-    times = select(records.c.time).filter_by(type="lab").where(within(records, furnace, span)).distinct()
+    times = select(records.c.time).filter_by(type="lab").where(in_span(records, furnace, span)).distinct()
     query = (
         select(records.c.time, records.c["values"]).filter_by(type="lab").order_by(records.c.time.desc(), records.c.id)
     )
@@ -54,7 +54,7 @@ def listed(connection: Connection, furnace: str, span: Span, most: int, plant: P
         if not page:
             break
         before = page[-1] - timedelta.resolution
-        rows = connection.execute(query.where(within(records, furnace, Span(before, end))))
+        rows = connection.execute(query.where(in_span(records, furnace, Span(before, end))))
         found += _gathered((time, measured(values, plant)) for time, values in rows)
         end = before
     return found[:most]

@@ -13,7 +13,7 @@ from tuyere.plant.tags import numbered
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.minutes import SECOND_US
-from tuyere.storage.history.validity import Rules
+from tuyere.storage.history.validity import ValidityRules
 
 # An input that has no value in a step is taken from an earlier one that still stands, up to this old.
 LONGEST_CARRY = HOUR
@@ -36,7 +36,7 @@ def derivable(sent: Collection[str]) -> dict[str, list[str]]:
     return {name: used for name in [*_INPUTS, _TOP_TEMPERATURE] if name not in sent and (used := _used(name, sent))}
 
 
-def derive(name: str, readings: ByTag, constants: Constants, rules: Rules, step: timedelta) -> Buckets:
+def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRules, step: timedelta) -> Buckets:
     """A value from the means of each step that has valid inputs. None where it is undefined or impossible."""
     inputs = [(tag, readings[tag].compress(readings[tag]["weight"] > 0)) for tag in _used(name, readings)]
     if not inputs or not len(times := np.unique(np.concatenate([own["time"] for _, own in inputs]))):

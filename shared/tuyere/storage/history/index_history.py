@@ -11,9 +11,9 @@ from tuyere.durations import DAY, HOUR, step_end
 from tuyere.messages.results import INDEX, Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
-from tuyere.storage.schema.columns import step_of
+from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.results import forecasts, hours
-from tuyere.storage.spans import ALL_TIME, Span, within
+from tuyere.storage.spans import ALL_TIME, Span, in_span
 
 # Merged hours take the last of these that any of them has: a step with a value is graded.
 _PRECEDENCE = (State.STALE, State.INCOMPLETE, State.OFF_BLAST, State.GRADED)
@@ -23,7 +23,7 @@ _LONGEST_HORIZON = 2 * DAY
 _hour, _forecast = hours.c, forecasts.c
 
 
-class Happened(NamedTuple):
+class ActualStep(NamedTuple):
     """A step's hours, of which `valued` have a value. `grades` counts them in the order of `Grade`."""
 
     state: State
@@ -35,7 +35,7 @@ class Happened(NamedTuple):
     valued: int
 
 
-class Foreseen(NamedTuple):
+class ForecastStep(NamedTuple):
     """The forecasts due in a step. The later fields sum over the `scored`, which have an outcome and a "no change"."""
 
     forecast: float
@@ -50,7 +50,7 @@ class Foreseen(NamedTuple):
 
 
 def hours_in(connection: Connection, furnace: str, span: Span) -> list[HourStatus]:
-    query = select(hours).where(within(hours, furnace, span)).order_by(hours.c.time)
+    query = select(hours).where(in_span(hours, furnace, span)).order_by(hours.c.time)
     return [HourStatus(**row._asdict()) for row in connection.execute(query)]
 
 
@@ -62,9 +62,9 @@ def forecasts_in(connection: Connection, furnace: str, target: str, span: Span, 
     return [Forecast(**row._asdict()) for row in connection.execute(query.limit(most))]
 
 
-def happened(
+def actual_steps(
     connection: Connection, furnace: str, target: str, span: Span, step: timedelta
-) -> dict[datetime, Happened]:
+) -> dict[datetime, ActualStep]:
     column = _hourly(furnace, target, span).c
     query = select(
         func.min(column.time),
@@ -75,14 +75,14 @@ def happened(
         func.count(column.value),
     )
     return {
-        step_end(first, step): Happened(_PRECEDENCE[rank], figures[: len(Grade)], *figures[len(Grade) :])
-        for first, rank, *figures in connection.execute(query.group_by(step_of(column.time, step)))
+        step_end(first, step): ActualStep(_PRECEDENCE[rank], figures[: len(Grade)], *figures[len(Grade) :])
+        for first, rank, *figures in connection.execute(query.group_by(step_key(column.time, step)))
     }
 
 
-def foreseen(
+def forecast_steps(
     connection: Connection, furnace: str, target: str, span: Span, step: timedelta, model_id: str | None = None
-) -> dict[datetime, Foreseen]:
+) -> dict[datetime, ForecastStep]:
     moved = _forecast.outcome - _forecast.latest
     missed = case((moved.is_not(None), _forecast.outcome - _forecast.value))
     from_mean = case((moved.is_not(None), _forecast.outcome - _forecast.trailing_mean))
@@ -103,11 +103,11 @@ def foreseen(
         _forecast.due_at <= span.end,
         *([_forecast.model_id == model_id] if model_id else []),
     )
-    rows = connection.execute(query.group_by(step_of(_forecast.due_at, step)))
-    return {step_end(first, step): Foreseen(*figures) for first, *figures in rows}
+    rows = connection.execute(query.group_by(step_key(_forecast.due_at, step)))
+    return {step_end(first, step): ForecastStep(*figures) for first, *figures in rows}
 
 
-def track_record(steps: Collection[Foreseen]) -> TrackRecord | None:
+def track_record(steps: Collection[ForecastStep]) -> TrackRecord | None:
     if not (count := sum(one.scored for one in steps)):
         return None
     all_have_means = sum(one.with_trailing_mean for one in steps) == count
@@ -123,7 +123,7 @@ def track_record(steps: Collection[Foreseen]) -> TrackRecord | None:
 
 def _hourly(furnace: str, target: str, span: Span) -> Subquery:
     """An hour keeps only the index's parameters. Any other tag's value is in the forecast issued from that hour."""
-    query = select(_hour.time, _hour.state, _hour.grade).where(within(hours, furnace, span))
+    query = select(_hour.time, _hour.state, _hour.grade).where(in_span(hours, furnace, span))
     if target == INDEX:
         return query.add_columns(_hour["index"].label("value"), _hour.first_index.label("first_value")).subquery()
     issued = (_forecast.furnace == _hour.furnace) & (_forecast.issued_at == _hour.time) & (_forecast.target == target)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tuyere.durations import MINUTE, SECOND
 from tuyere.storage.history.buckets import concatenated, run_starts
-from tuyere.storage.history.validity import Extremes, Marks, Rules, dead_link_times, touches_zero
+from tuyere.storage.history.validity import Extremes, Marks, ValidityRules, dead_link_times, touches_zero
 from tuyere.storage.series import Points
 
 MINUTE_US = MINUTE // MINUTE.resolution
@@ -51,7 +51,7 @@ class Checked(NamedTuple):
     is_out_of_range: Marks  # and not a dead link's zero
 
 
-def check(found: Mapping[str, Points], witnesses: Mapping[str, Points], rules: Rules) -> dict[str, Checked]:
+def check(found: Mapping[str, Points], witnesses: Mapping[str, Points], rules: ValidityRules) -> dict[str, Checked]:
     """`witnesses` are needed only if some reading is zero."""
     dead_times = dead_link_times([Extremes(times, values, values) for times, values in witnesses.values()])
     impossible = rules.impossible({tag: Extremes(times, values, values) for tag, (times, values) in found.items()})
@@ -104,7 +104,7 @@ def may_hide_dead_link(minutes: Minutes) -> Marks:
     return (minutes["unchecked"] > 0) & touches_zero(_extremes(minutes))
 
 
-def screen(found: Mapping[str, Minutes], witnesses: Mapping[str, Minutes], rules: Rules) -> None:
+def screen(found: Mapping[str, Minutes], witnesses: Mapping[str, Minutes], rules: ValidityRules) -> None:
     """Make invalid, in place, each minute that an impossible reading went into.
 
     `witnesses` are needed only if some minute `may_hide_dead_link`.

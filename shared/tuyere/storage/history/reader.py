@@ -16,10 +16,10 @@ from tuyere.storage.history import buckets, minutes, weights
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.minutes import MINUTE_US, Checked, Minutes
 from tuyere.storage.history.rollups import read_rollups
-from tuyere.storage.history.validity import Marks, Rules
+from tuyere.storage.history.validity import Marks, ValidityRules
 from tuyere.storage.schema.history import archive_hours
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span, tiles
+from tuyere.storage.spans import Span, split_span
 
 # A long span is read in pieces of about this many minutes of one tag, so that memory stays flat.
 _MINUTES_AT_ONCE = 500_000
@@ -35,7 +35,7 @@ class ArchiveReader:
     connection: Connection
     series: SeriesStore
     furnace: str
-    rules: Rules
+    rules: ValidityRules
     allow: Callable[[Span], None] = lambda _: None
 
     def read(self, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
@@ -52,11 +52,11 @@ class ArchiveReader:
         )
         hours = _Hours(self.connection.execute(query.order_by(column.time)).all())
         for run, is_pending, is_expired in hours.runs:
-            if (is_pending or step % MINUTE) and not is_expired and run.within(span).seconds > 0:
-                self.allow(run.within(span))
+            if (is_pending or step % MINUTE) and not is_expired and run.intersect(span).seconds > 0:
+                self.allow(run.intersect(span))
         if not (tags and hours.runs):
             return
-        start, end = span.within(Span(hours.runs[0][0].start, hours.runs[-1][0].end))
+        start, end = span.intersect(Span(hours.runs[0][0].start, hours.runs[-1][0].end))
         length = max(1, _MINUTES_AT_ONCE // (60 * len(tags))) * HOUR
         while start < end:
             stop = min(end, step_end(start + length, min(step, MINUTE)))
@@ -164,10 +164,10 @@ class _Piece:
         reader = self.reader
         parts = defaultdict(list)
         for run, is_pending, is_expired in self.hours.runs:
-            if (own := run.within(span)).seconds <= 0:
+            if (own := run.intersect(span)).seconds <= 0:
                 continue
             found = read_rollups(reader.connection, reader.furnace, tags, own) if is_expired or not is_pending else {}
-            cut = [] if is_expired else [part for one in self._cut if (part := one.within(own)).seconds > 0]
+            cut = [] if is_expired else [part for one in self._cut if (part := one.intersect(own)).seconds > 0]
             for part in [own] if is_pending else cut:
                 for tag, readings in reader.raw(tags, part).items():
                     fresh = minutes.summarise(readings)
@@ -182,7 +182,7 @@ class _Piece:
     @cached_property
     def _cut(self) -> list[Span]:
         """The minutes that a step or an end of the span cuts through."""
-        parts = (part for part, size in tiles(self.span, [] if self.step % MINUTE else [MINUTE]) if not size)
+        parts = (part for part, size in split_span(self.span, [] if self.step % MINUTE else [MINUTE]) if not size)
         return [Span(step_start(part.start, MINUTE), step_end(part.end, MINUTE)) for part in parts]
 
 

@@ -16,7 +16,7 @@ from tuyere.storage.history.buckets import concatenated, run_starts
 from tuyere.storage.history.minutes import MINUTE_US, Minutes
 from tuyere.storage.schema.columns import microseconds
 from tuyere.storage.schema.history import rollups
-from tuyere.storage.spans import Span, within
+from tuyere.storage.spans import Span, in_span
 
 _HOUR_US = HOUR // HOUR.resolution
 _FIGURES = [("mean", "<f8"), ("low", "<f8"), ("high", "<f8"), ("readings", "<u4")]
@@ -52,7 +52,7 @@ def store_rollups(connection: Connection, furnace: str, found: Mapping[str, Minu
 def read_rollups(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, Minutes]:
     """The minutes that end in the span. Nothing empty is given."""
     query = select(_column.tag, microseconds(_column.time), _column.minutes, _column.flaws).where(_column.tag.in_(tags))
-    query = query.where(within(rollups, furnace, Span(span.start, step_end(span.end, HOUR))))
+    query = query.where(in_span(rollups, furnace, Span(span.start, step_end(span.end, HOUR))))
     found = {}
     for tag, own in groupby(connection.execute(query.order_by(_column.tag, _column.time)), lambda row: row[0]):
         runs = []

@@ -15,16 +15,16 @@ from tuyere.plant.config import Plant
 from tuyere.plant.tags import Kind
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
-from tuyere.storage.history.validity import Rules
+from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span, within
+from tuyere.storage.spans import Span, in_span
 
 _CHARGES_READ = 200
 
 _column = records.c
 
 
-class Line(NamedTuple):
+class ProductionLogLine(NamedTuple):
     time: datetime
     event: str | None
     text: str
@@ -45,13 +45,19 @@ def measured(values: Mapping[str, float], plant: Plant) -> dict[str, float]:
 
 
 def read(
-    connection: Connection, furnace: str, kind: Kind, tags: Collection[str], span: Span, step: timedelta, rules: Rules
+    connection: Connection,
+    furnace: str,
+    kind: Kind,
+    tags: Collection[str],
+    span: Span,
+    step: timedelta,
+    rules: ValidityRules,
 ) -> ByTag:
     """Some tags of the records of one kind. Each analysis or charge weighs the same."""
     query = select(_column.time, _column.id, _column.text, _column["values"]).filter_by(type=kind.value)
     if len(tags) == 1:  # true of every record that has the tag, and of few others
         query = query.where(type_coerce(_column["values"], Text).contains(to_json(*tags).decode(), autoescape=True))
-    rows = connection.execute(query.where(within(records, furnace, Span(span.start - SAME_CHARGE_WINDOW, span.end))))
+    rows = connection.execute(query.where(in_span(records, furnace, Span(span.start - SAME_CHARGE_WINDOW, span.end))))
     samples: Iterable[tuple[datetime, str, float]]
     if kind is Kind.CHARGE:
         samples = distinct_charges(row for row in map(_Row._make, rows) if not _is_reset(row))
@@ -74,16 +80,17 @@ def _is_reset(row: _Row) -> bool:
     return row.text.startswith((FROM_SOURCE, FROM_HISTORY)) and not any(row.values.values())
 
 
-def lately_charged(connection: Connection, furnace: str) -> set[str]:
+def recent_charge_tags(connection: Connection, furnace: str) -> set[str]:
     query = select(_column["values"]).filter_by(furnace=furnace, type="charge").order_by(_column.time.desc())
     return {tag for values in connection.scalars(query.limit(_CHARGES_READ)) for tag in values}
 
 
-def log(connection: Connection, furnace: str, span: Span, most: int) -> list[Line]:
+def read_log(connection: Connection, furnace: str, span: Span, most: int) -> list[ProductionLogLine]:
     """The span's last lines, newest first."""
     query = (
-        select(_column.time, _column.event, _column.text).filter_by(type="log").where(within(records, furnace, span))
+        select(_column.time, _column.event, _column.text).filter_by(type="log").where(in_span(records, furnace, span))
     )
     return [
-        Line(*row) for row in connection.execute(query.order_by(_column.time.desc(), _column.id.desc()).limit(most))
+        ProductionLogLine(*row)
+        for row in connection.execute(query.order_by(_column.time.desc(), _column.id.desc()).limit(most))
     ]

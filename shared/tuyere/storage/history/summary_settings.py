@@ -16,8 +16,8 @@ from tuyere.plant.tags import TAGS
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import digests
-from tuyere.storage.schema.columns import step_of
+from tuyere.storage.history import aggregates
+from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.history import archive_hours, records, summary_settings
 
 _HOURS_AT_ONCE = 24
@@ -30,10 +30,10 @@ _hours = archive_hours.c
 
 def in_force(connection: Connection, furnace: str) -> tuple[Plant, Constants]:
     entry = furnaces.find(connection, furnace)
-    return of_entry(entry) if entry else (Plant(), Constants())
+    return from_entry(entry) if entry else (Plant(), Constants())
 
 
-def of_entry(entry: FurnaceEntry) -> tuple[Plant, Constants]:
+def from_entry(entry: FurnaceEntry) -> tuple[Plant, Constants]:
     """Without the time zone, which takes long to check and is not needed."""
     return Plant.model_validate({"tags": entry.tags}), entry.furnace.constants
 
@@ -51,8 +51,10 @@ def adopt(connection: Connection, furnace: str, settled: datetime) -> None:
         row["redo_until"] = connection.scalar(rolled_up.where(~_hours.pending | _hours.rolled_until.is_not(None)))
     upsert(connection, summary_settings, [row])
     for topic, table in (Topic.READINGS, archive_hours), (Topic.RECORDS, records):
-        starts = connection.scalars(select(step_of(table.c.time, DAY)).where(table.c.furnace == furnace).distinct())
-        digests.mark_days(connection, {(furnace, topic, from_microseconds(start) + DAY) for start in starts}, settled)
+        starts = connection.scalars(select(step_key(table.c.time, DAY)).where(table.c.furnace == furnace).distinct())
+        aggregates.mark_days(
+            connection, {(furnace, topic, from_microseconds(start) + DAY) for start in starts}, settled
+        )
 
 
 def to_redo(connection: Connection) -> tuple[str, datetime] | None:
@@ -70,7 +72,7 @@ def redo_some(connection: Connection, furnace: str, until: datetime, settled: da
         .where(*raw, _hours.time > start, _hours.time <= until)
         .values(pending=True, rolled_until=None)
     )
-    digests.mark_days(connection, digests.days_affected(furnace, Topic.READINGS, [start, until]), settled)
+    aggregates.mark_days(connection, aggregates.days_affected(furnace, Topic.READINGS, [start, until]), settled)
     rest = connection.scalar(select(func.max(_hours.time)).where(*raw, _hours.time <= start))
     connection.execute(update(summary_settings).filter_by(furnace=furnace, redo_until=until).values(redo_until=rest))
 

@@ -8,13 +8,13 @@ from sqlalchemy import Connection
 
 from tuyere.durations import MINUTE, step_start, to_microseconds
 from tuyere.plant.tags import Kind
-from tuyere.storage.history import buckets, derived, digests, samples, summary_settings
+from tuyere.storage.history import aggregates, buckets, derived, samples, summary_settings
+from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.buckets import ByTag
-from tuyere.storage.history.digests import Origin
 from tuyere.storage.history.reader import ArchiveReader
-from tuyere.storage.history.validity import Rules
+from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span, Tile
+from tuyere.storage.spans import Span, SpanPart
 
 
 class Trends:
@@ -37,7 +37,7 @@ class Trends:
         self._allow = allow
         self._derivable = derived.derivable(sent)
         plant, self._constants = summary_settings.in_force(connection, furnace)
-        self._rules = Rules(plant, sent)
+        self._rules = ValidityRules(plant, sent)
 
     @cached_property
     def has_current_digests(self) -> bool:
@@ -45,12 +45,12 @@ class Trends:
 
     def read(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
         """Oldest first, in steps counted from 1970. Nothing empty is given."""
-        laid = digests.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
+        laid = aggregates.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
         if any(tile.size for tile in laid) and not self.has_current_digests:
-            laid = [Tile(span, None)]
+            laid = [SpanPart(span, None)]
         return buckets.joined(
             (
-                digests.read(self._connection, self._furnace, origin, tags, tile, step)
+                aggregates.read(self._connection, self._furnace, origin, tags, tile, step)
                 if tile.size
                 else self.in_detail(origin, tags, tile.span, step)
                 for tile in laid

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.durations import MINUTE
-from tuyere.plant.blast import DEAD_LINK_ZEROS, SHUT_OFF
+from tuyere.plant.blast import DEAD_LINK_ZEROS, SHUT_OFF_TAGS
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import known_tag
 
@@ -28,7 +28,7 @@ class Extremes(NamedTuple):
     high: NDArray[np.float64]
 
 
-class Rules:
+class ValidityRules:
     """Those of a furnace that has `sent` these tags as readings."""
 
     def __init__(self, plant: Plant, sent: Collection[str]) -> None:
@@ -63,7 +63,7 @@ class Rules:
         def rank(tag: str) -> tuple[bool, bool, str]:
             return self.range(tag)[0] <= 0, known_tag(tag) is None, tag
 
-        return sorted(set(self._sent) - SHUT_OFF, key=rank)[:_WITNESSES]
+        return sorted(set(self._sent) - SHUT_OFF_TAGS, key=rank)[:_WITNESSES]
 
 
 def touches_zero(own: Extremes) -> Marks:

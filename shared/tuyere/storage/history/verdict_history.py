@@ -10,11 +10,11 @@ from tuyere.durations import SECOND, step_end
 from tuyere.messages.results import Verdict
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_rollups
-from tuyere.storage.history.verdict_rollups import PRECEDENCE, Rollup, summed
+from tuyere.storage.history.verdict_rollups import PRECEDENCE, VerdictRollup, summed
 from tuyere.storage.schema import history as history_tables
-from tuyere.storage.schema.columns import step_of
+from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.results import verdicts
-from tuyere.storage.spans import Span, Tile, within
+from tuyere.storage.spans import Span, SpanPart, in_span
 
 _column = verdicts.c
 # A verdict in the shape of a rollup.
@@ -46,7 +46,9 @@ class VerdictBucket(NamedTuple):
     caution_share: float | None
 
 
-def merged(connection: Connection, furnace: str, laid: Sequence[Tile], step: timedelta) -> list[VerdictBucket]:
+def read_buckets(
+    connection: Connection, furnace: str, laid: Sequence[SpanPart], step: timedelta
+) -> list[VerdictBucket]:
     """Verdicts merged into steps, oldest first, with the highest statistic of each. No empty steps."""
     extremes = "time", "precedence", "statistic", "limit", "exceeded", "alarm", "caution_level"
     counts = "steps", "judged", "caution_steps", "caution_known"
@@ -61,7 +63,7 @@ def merged(connection: Connection, furnace: str, laid: Sequence[Tile], step: tim
         func.max(column.caution_level),
         *(cast(func.sum(column[name]), BigInteger) for name in counts),
     )
-    rows = connection.execute(query.group_by(step_of(column.time, step)).order_by("first"))
+    rows = connection.execute(query.group_by(step_key(column.time, step)).order_by("first"))
     buckets = []
     for first, rank, peak, limit, over, alarm, level, steps, judged, in_caution, known in rows:
         worst = PRECEDENCE[rank], peak, limit, bool(over), alarm
@@ -70,11 +72,11 @@ def merged(connection: Connection, furnace: str, laid: Sequence[Tile], step: tim
     return buckets
 
 
-def peaks(connection: Connection, furnace: str, laid: Sequence[Tile], step: timedelta) -> dict[datetime, Verdict]:
+def peaks(connection: Connection, furnace: str, laid: Sequence[SpanPart], step: timedelta) -> dict[datetime, Verdict]:
     """By the end of each step, oldest first, its earliest verdict with the highest statistic."""
     column = _rows(furnace, laid, "peak_at", "statistic").c
     place = func.row_number().over(
-        partition_by=step_of(column.peak_at, step), order_by=[column.statistic.desc(), column.peak_at]
+        partition_by=step_key(column.peak_at, step), order_by=[column.statistic.desc(), column.peak_at]
     )
     ranked = select(column.peak_at, place.label("place")).where(column.statistic.is_not(None)).subquery()
     times = connection.scalars(select(ranked.c.peak_at).where(ranked.c.place == 1)).all()
@@ -82,13 +84,13 @@ def peaks(connection: Connection, furnace: str, laid: Sequence[Tile], step: time
     return {step_end(row.time, step): Verdict(**row._asdict()) for row in connection.execute(query)}
 
 
-def total(connection: Connection, furnace: str, laid: Sequence[Tile]) -> Rollup | None:
+def total(connection: Connection, furnace: str, laid: Sequence[SpanPart]) -> VerdictRollup | None:
     """SQL cannot sum contributions: the dialects' JSON paths do not reach every tag name."""
     parts = [part for tile in laid for part in verdict_rollups.read(connection, furnace, tile)]
-    return Rollup.of(laid[-1].span.end, parts) if parts else None
+    return VerdictRollup.of(laid[-1].span.end, parts) if parts else None
 
 
-def seconds_in_state(connection: Connection, furnace: str, laid: Sequence[Tile]) -> dict[str, float]:
+def seconds_in_state(connection: Connection, furnace: str, laid: Sequence[SpanPart]) -> dict[str, float]:
     """How much of the span the verdicts speak for, by state, with CALM and CAUTION apart from other normal time.
 
     One whose step lies across an end counts for its part.
@@ -105,17 +107,17 @@ def _overhang(connection: Connection, furnace: str, time: datetime) -> dict[str,
     following = connection.scalar(select(func.min(_column.time)).where(_column.furnace == furnace, _column.time > time))
     if not following:
         return {}
-    (own,) = verdict_rollups.read(connection, furnace, Tile(Span(time, following), None))
+    (own,) = verdict_rollups.read(connection, furnace, SpanPart(Span(time, following), None))
     return {state: max(0, seconds - Span(time, following).seconds) for state, seconds in own.seconds.items()}
 
 
-def _rows(furnace: str, laid: Sequence[Tile], *names: str) -> Subquery:
-    def of(tile: Tile) -> Select[Any]:
+def _rows(furnace: str, laid: Sequence[SpanPart], *names: str) -> Subquery:
+    def of(tile: SpanPart) -> Select[Any]:
         if tile.size:
             table = history_tables.verdict_rollups
             query = select(*(table.c[name] for name in names)).filter_by(size_s=tile.size // SECOND)
-            return query.where(within(table, furnace, tile.span))
+            return query.where(in_span(table, furnace, tile.span))
         shaped = (_AS_ROLLUP[name].label(name) if name in _AS_ROLLUP else _column[name] for name in names)
-        return select(*shaped).where(within(verdicts, furnace, tile.span))
+        return select(*shaped).where(in_span(verdicts, furnace, tile.span))
 
     return union_all(*map(of, laid)).subquery()

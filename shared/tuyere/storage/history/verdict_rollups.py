@@ -19,7 +19,7 @@ from tuyere.storage.database import upsert
 from tuyere.storage.models import registry
 from tuyere.storage.schema.history import verdict_rollups
 from tuyere.storage.schema.results import verdicts
-from tuyere.storage.spans import Span, Tile, tiles, within
+from tuyere.storage.spans import Span, SpanPart, in_span, split_span
 
 SIZES = DAY, HOUR, 5 * MINUTE
 # Steps that are merged take the last of these that any of them has, so normal hides nothing.
@@ -31,7 +31,7 @@ CAUTION = "caution"
 _DECIMALS = 6
 
 
-class Rollup(NamedTuple):
+class VerdictRollup(NamedTuple):
     """Some verdicts, the last at or before `time`. `seconds` is by state, and counts all of each verdict's own step.
 
     `caution_known` of them have a caution or a level, and in `caution_steps` of those a caution stood.
@@ -89,23 +89,23 @@ def summed(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
     return {name: round(total, _DECIMALS) for name, total in totals.items()}
 
 
-def plan(connection: Connection, furnace: str, span: Span, step: timedelta) -> list[Tile]:
+def plan(connection: Connection, furnace: str, span: Span, step: timedelta) -> list[SpanPart]:
     """Which rollups give the span in these steps, and what they leave to the verdicts themselves."""
     sizes = [size for size in SIZES if not step % size]
     reach = _reach(connection, furnace) if sizes else None
     reach = min(max(span.start, reach or span.start), span.end)
-    laid = list(tiles(Span(span.start, reach), sizes))
+    laid = list(split_span(Span(span.start, reach), sizes))
     rest = laid.pop().span.start if laid and not laid[-1].size else reach
-    return [*laid, *tiles(Span(rest, span.end), [])]
+    return [*laid, *split_span(Span(rest, span.end), [])]
 
 
-def read(connection: Connection, furnace: str, tile: Tile) -> Iterator[Rollup]:
+def read(connection: Connection, furnace: str, tile: SpanPart) -> Iterator[VerdictRollup]:
     """Oldest first. Where the tile has no size, each verdict is a rollup of its own."""
     if not tile.size:
         return _of_verdicts(connection, furnace, tile.span)
-    query = select(*(verdict_rollups.c[name] for name in Rollup._fields)).order_by("time")
-    query = query.filter_by(size_s=tile.size // SECOND).where(within(verdict_rollups, furnace, tile.span))
-    return map(Rollup._make, connection.execute(query))
+    query = select(*(verdict_rollups.c[name] for name in VerdictRollup._fields)).order_by("time")
+    query = query.filter_by(size_s=tile.size // SECOND).where(in_span(verdict_rollups, furnace, tile.span))
+    return map(VerdictRollup._make, connection.execute(query))
 
 
 def due(connection: Connection, furnace: str, most: int) -> Span | None:
@@ -122,18 +122,18 @@ def due(connection: Connection, furnace: str, most: int) -> Span | None:
     return Span(start, min(final, step_end(enough, SIZES[-1]))) if first <= final else None
 
 
-def make(connection: Connection, furnace: str, span: Span) -> dict[timedelta, list[Rollup]]:
+def make(connection: Connection, furnace: str, span: Span) -> dict[timedelta, list[VerdictRollup]]:
     """By size, the rollups that a span which is `due` completes."""
     fresh = _merged(_of_verdicts(connection, furnace, span), SIZES[-1])
     made, reach = {SIZES[-1]: fresh}, fresh[-1].time
     for shorter, size in zip(SIZES[:0:-1], SIZES[-2::-1], strict=True):
         whole = Span(step_start(span.start, size), step_start(reach, size))
-        stored = read(connection, furnace, Tile(Span(whole.start, min(span.start, whole.end)), shorter))
+        stored = read(connection, furnace, SpanPart(Span(whole.start, min(span.start, whole.end)), shorter))
         made[size] = _merged([*stored, *(one for one in made[shorter] if one.time <= whole.end)], size)
     return made
 
 
-def store(connection: Connection, furnace: str, made: Mapping[timedelta, list[Rollup]]) -> None:
+def store(connection: Connection, furnace: str, made: Mapping[timedelta, list[VerdictRollup]]) -> None:
     rows = [{"furnace": furnace, "size_s": size // SECOND, **one._asdict()} for size in made for one in made[size]]
     upsert(connection, verdict_rollups, rows)
 
@@ -144,15 +144,15 @@ def _reach(connection: Connection, furnace: str) -> datetime | None:
     return reach
 
 
-def _merged(parts: Iterable[Rollup], size: timedelta) -> list[Rollup]:
-    return [Rollup.of(end, own) for end, own in groupby(parts, lambda part: step_end(part.time, size))]
+def _merged(parts: Iterable[VerdictRollup], size: timedelta) -> list[VerdictRollup]:
+    return [VerdictRollup.of(end, own) for end, own in groupby(parts, lambda part: step_end(part.time, size))]
 
 
-def _of_verdicts(connection: Connection, furnace: str, span: Span) -> Iterator[Rollup]:
+def _of_verdicts(connection: Connection, furnace: str, span: Span) -> Iterator[VerdictRollup]:
     column = verdicts.c
     names = ["time", "model_id", "state", "statistic", "limit", "exceeded", "alarm", "contributions"]
     names += ["caution", "caution_level"]
-    query = select(*(column[name] for name in names)).where(within(verdicts, furnace, span)).order_by(column.time)
+    query = select(*(column[name] for name in names)).where(in_span(verdicts, furnace, span)).order_by(column.time)
     before = connection.scalar(
         select(func.max(column.time)).where(column.furnace == furnace, column.time <= span.start)
     )
@@ -167,7 +167,7 @@ def _of_verdicts(connection: Connection, furnace: str, span: Span) -> Iterator[R
         yield _of_verdict(verdict, own_s)
 
 
-def _of_verdict(verdict: Row[*tuple[Any, ...]], own_s: float) -> Rollup:
+def _of_verdict(verdict: Row[*tuple[Any, ...]], own_s: float) -> VerdictRollup:
     time, _, state, statistic, limit, exceeded, alarm, shares, caution, level = verdict
     is_judged = statistic is not None
     is_known = bool(caution) or level is not None
@@ -175,4 +175,6 @@ def _of_verdict(verdict: Row[*tuple[Any, ...]], own_s: float) -> Rollup:
     if state is State.NORMAL and is_known:
         spent = CAUTION if caution else CALM
     worst = PRECEDENCE.index(state), statistic, time if is_judged else None, limit, bool(exceeded), alarm
-    return Rollup(time, *worst, 1, is_judged, bool(shares), {spent: own_s}, shares, level, bool(caution), is_known)
+    return VerdictRollup(
+        time, *worst, 1, is_judged, bool(shares), {spent: own_s}, shares, level, bool(caution), is_known
+    )

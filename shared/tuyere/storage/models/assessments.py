@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from tuyere.messages.track_record import TrackRecord
 from tuyere.models.requests import Period
-from tuyere.plant.conditions import Named
+from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import Grade
 
 
@@ -42,7 +42,7 @@ class AlarmRole(StrEnum):
 class BacktestAlarm(BaseModel):
     raised_at: datetime
     ended_at: datetime | None
-    condition: Named | None
+    condition: ConditionName | None
     role: AlarmRole
 
 
@@ -51,7 +51,7 @@ class ConfirmedFault(BaseModel):
 
     start: datetime
     end: datetime | None
-    condition: Named
+    condition: ConditionName
 
 
 class MonitorBacktest(BaseModel):

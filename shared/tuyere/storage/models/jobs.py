@@ -11,7 +11,7 @@ from tuyere.models.modelfile import ModelKind
 from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.access import audit
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.models import JobState, Stage, Task, jobs, models, versions
 
 TRAINER = "(trainer)"  # no account can have this name
@@ -83,7 +83,7 @@ def find(connection: Connection, furnace: str, number: int) -> Job:
 
 
 def list_jobs(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Job], str | None]:
-    rows, following = page(connection, select(jobs).filter_by(furnace=furnace), [_column.id], paging)
+    rows, following = fetch_page(connection, select(jobs).filter_by(furnace=furnace), [_column.id], paging)
     return list(map(Job._make, rows)), following
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, or_
 from tuyere.durations import HOUR
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.models.requests import Period
-from tuyere.plant.conditions import UNRECOGNISED, Condition, Named
+from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 from tuyere.storage.alarms.alarms import HANDLED
 from tuyere.storage.models import registry
 from tuyere.storage.models.versions import Version
@@ -31,8 +31,8 @@ class AlarmLabel(NamedTuple):
     ended_at: datetime | None
     model_id: str
     is_real: bool | None
-    condition: Named | None
-    named: Named = UNRECOGNISED
+    condition: ConditionName | None
+    named: ConditionName = UNRECOGNISED
 
     @property
     def span(self) -> Span:
@@ -64,10 +64,10 @@ def learned_faults(connection: Connection, version: Version) -> list[Period]:
     periods = (*version.order.excluded, *version.quality.faults) if version.order and version.quality else ()
     left_out = [each.span for each in periods]
     faults = [
-        label.span.within(trained) for label in alarms_around(connection, version.furnace, trained) if label.is_real
+        label.span.intersect(trained) for label in alarms_around(connection, version.furnace, trained) if label.is_real
     ]
     return [
         Period(start=fault.start, end=fault.end)
         for fault in faults
-        if fault.seconds > 0 and not fault.lies_in(left_out)
+        if fault.seconds > 0 and not fault.is_inside_any(left_out)
     ]

@@ -10,7 +10,7 @@ from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.storage.access import audit
 from tuyere.storage.models import labels, versions
 from tuyere.storage.models.versions import Standing, Version
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.models import activations
 
@@ -90,7 +90,7 @@ def list_activations(connection: Connection, furnace: str, paging: Paging) -> tu
         model_tables.versions.c.model_id == activations.c.model_id
     )
     query = select(activations, model_tables.versions.c.number).join(model_tables.versions, own)
-    rows, following = page(connection, query.where(activations.c.furnace == furnace), [activations.c.id], paging)
+    rows, following = fetch_page(connection, query.where(activations.c.furnace == furnace), [activations.c.id], paging)
     return list(map(Activation._make, rows)), following
 
 

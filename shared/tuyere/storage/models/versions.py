@@ -12,7 +12,7 @@ from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models import registry
 from tuyere.storage.models.assessments import Comparison, DataQuality
-from tuyere.storage.paging import Paging, page
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.models import activations, comparisons, versions
 
 
@@ -83,7 +83,7 @@ def list_versions(
     connection: Connection, furnace: str, kind: ModelKind | None, paging: Paging
 ) -> tuple[list[Version], str | None]:
     query = _VERSIONS.where(_column.furnace == furnace, *([_column.kind == kind] if kind else []))
-    rows, following = page(connection, query, [_column.created_at, _column.number, _column.kind], paging)
+    rows, following = fetch_page(connection, query, [_column.created_at, _column.number, _column.kind], paging)
     return list(map(_version, rows)), following
 
 

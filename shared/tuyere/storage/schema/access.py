@@ -3,13 +3,13 @@
 from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
 
 from tuyere.plant.roles import Role, Scope
-from tuyere.storage.schema.columns import SERIAL, Instant, key_column, metadata, words_of
+from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, metadata
 
 users = Table(
     "users",
     metadata,
     key_column("name", 64),
-    Column("role", words_of(Role), nullable=False),
+    Column("role", enum_type(Role), nullable=False),
     Column("password_hash", String(255)),
     Column("disabled", Boolean, nullable=False),
     Column("created_at", Instant, nullable=False),
@@ -20,7 +20,7 @@ tokens = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("name", String(64), nullable=False),
-    Column("scope", words_of(Scope), nullable=False),
+    Column("scope", enum_type(Scope), nullable=False),
     Column("digest", String(64), nullable=False, index=True),
     Column("created_at", Instant, nullable=False),
     Column("created_by", String(128), nullable=False),

@@ -6,7 +6,7 @@ from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
 
 from tuyere.alarms.handling import AlarmEvent
 from tuyere.plant.webhooks import CautionEvent
-from tuyere.storage.schema.columns import SERIAL, Instant, key_column, metadata, words_of
+from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, metadata
 
 # `condition` is the one last announced. An alarm is `settled` once it needs nobody's attention any more.
 # `found_at` is when operators were first told of it.
@@ -36,7 +36,7 @@ journal = Table(
     Column("furnace", String(32), nullable=False),
     Column("raised_at", Instant, nullable=False),
     Column("at", Instant, nullable=False),
-    Column("happening", words_of(AlarmEvent), nullable=False),
+    Column("happening", enum_type(AlarmEvent), nullable=False),
     Column("condition", String(32), nullable=False),
     Column("by", String(128)),
     Column("text", Text, nullable=False),
@@ -64,7 +64,7 @@ caution_journal = Table(
     metadata,
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
-    Column("event", words_of(CautionEvent), primary_key=True),
+    Column("event", enum_type(CautionEvent), primary_key=True),
     Column("at", Instant, nullable=False),
     Column("posted", Boolean, nullable=False, index=True),
 )
@@ -85,7 +85,7 @@ outbox = Table(
     Column("event", String(32), nullable=False),
     Column("body", Text, nullable=False),
     Column("made_at", Instant, nullable=False, index=True),
-    Column("fate", words_of(Fate), nullable=False),
+    Column("fate", enum_type(Fate), nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("due_at", Instant, nullable=False),
     Column("problem", Text),

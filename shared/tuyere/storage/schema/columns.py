@@ -36,7 +36,7 @@ def microseconds(column: ColumnElement[datetime]) -> ColumnElement[int]:
     return type_coerce(column, BigInteger)
 
 
-def step_of(column: ColumnElement[datetime], step: timedelta) -> ColumnElement[int]:
+def step_key(column: ColumnElement[datetime], step: timedelta) -> ColumnElement[int]:
     """A number that the times of one step share."""
     # A remainder, because MySQL rounds a quotient to four decimals before it can be floored.
     before = microseconds(column) - 1
@@ -86,7 +86,7 @@ class Document(TypeDecorator[Any]):
         return self._adapter.validate_python(value)
 
 
-def words_of(words: type[StrEnum]) -> Enum:
+def enum_type(words: type[StrEnum]) -> Enum:
     return Enum(words, native_enum=False, length=16, values_callable=lambda members: [m.value for m in members])
 
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from sqlalchemy import BigInteger, Column, Index, Integer, String, Table, Text
 
-from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Instant, Json, key_column, metadata, now_column, words_of
+from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Instant, Json, enum_type, key_column, metadata, now_column
 
 checkpoints = Table(
     "checkpoints",
@@ -56,7 +56,7 @@ heartbeats = Table(
 )
 
 
-class Request(StrEnum):
+class RecoveryRequest(StrEnum):
     """What a person has asked the service to do about a furnace."""
 
     RESET = "reset"  # discard the saved state
@@ -73,7 +73,7 @@ set_aside = Table(
     Column("model_id", String(64)),
     Column("messages", BigInteger, nullable=False),
     Column("size", BigInteger, nullable=False),
-    Column("request", words_of(Request)),
+    Column("request", enum_type(RecoveryRequest)),
 )
 
 # A row holds several messages. `readings` and `records` count them by topic.

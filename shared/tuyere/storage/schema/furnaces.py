@@ -44,10 +44,10 @@ feeds = Table(
     Column("interval_s", Double),
 )
 
-heard = Table("heard", metadata, key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False))
+seen_tags = Table("heard", metadata, key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False))
 
 # The API answers before the archiver has seen a message, so it notes here the tags that it has accepted.
-promised_tags = Table(
+reserved_tags = Table(
     "promised_tags", metadata, key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False)
 )
 

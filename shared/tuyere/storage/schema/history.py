@@ -48,7 +48,7 @@ records = Table(
 )
 
 # The fields of `Figures`. Where `weight` is 0, so are `mean`, `low` and `high`.
-digests = Table(
+aggregates = Table(
     "digests",
     metadata,
     key_column("furnace"),
@@ -68,7 +68,7 @@ digests = Table(
 )
 
 # A row for each topic, so that reception never waits for an archiver that is waiting for the series store.
-undigested_days = Table(
+stale_days = Table(
     "undigested_days",
     metadata,
     key_column("furnace"),
@@ -110,4 +110,4 @@ verdict_rollups = Table(
     Column("caution_known", Integer, nullable=False, default=0),
 )
 
-store_marks = Table("store_marks", metadata, key_column("name"), Column("value", BigInteger, nullable=False))
+store_stamps = Table("store_marks", metadata, key_column("name"), Column("value", BigInteger, nullable=False))

@@ -6,7 +6,7 @@ from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Stri
 
 from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models.assessments import Comparison, DataQuality
-from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Document, Instant, Json, key_column, metadata, words_of
+from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Document, Instant, Json, enum_type, key_column, metadata
 
 
 class Task(StrEnum):
@@ -48,7 +48,7 @@ versions = Table(
     Column("number", Integer, nullable=False),
     Column("created_at", Instant, nullable=False),
     Column("created_by", String(128), nullable=False),
-    Column("reason", words_of(Reason), nullable=False),
+    Column("reason", enum_type(Reason), nullable=False),
     Column("order", Document(TrainingRequest)),
     Column("quality", Document(DataQuality)),
     Column("dismissed_at", Instant),
@@ -87,15 +87,15 @@ jobs = Table(
     Column("id", SERIAL, primary_key=True),
     Column("furnace", String(32), nullable=False),
     Column("kind", String(16), nullable=False),
-    Column("task", words_of(Task), nullable=False),
-    Column("reason", words_of(Reason), nullable=False),
+    Column("task", enum_type(Task), nullable=False),
+    Column("reason", enum_type(Reason), nullable=False),
     Column("order", Document(TrainingRequest)),
     Column("model_id", String(64)),
     Column("asked_at", Instant, nullable=False),
     Column("asked_by", String(128), nullable=False),
     Column("data_end", Instant),
-    Column("state", words_of(JobState), nullable=False, index=True),
-    Column("stage", words_of(Stage), nullable=False),
+    Column("state", enum_type(JobState), nullable=False, index=True),
+    Column("stage", enum_type(Stage), nullable=False),
     Column("progress", Double, nullable=False),
     Column("attempt", Integer, nullable=False),
     Column("deaths", Integer, nullable=False),

@@ -4,7 +4,7 @@ from sqlalchemy import Boolean, Column, Double, Index, String, Table
 
 from tuyere.messages.results import CautionReason, Diagnosis
 from tuyere.plant.states import CautionCause, ForecastMethod, Grade, SensorFault, State
-from tuyere.storage.schema.columns import Document, Instant, Json, key_column, metadata, words_of
+from tuyere.storage.schema.columns import Document, Instant, Json, enum_type, key_column, metadata
 
 verdicts = Table(
     "verdicts",
@@ -12,7 +12,7 @@ verdicts = Table(
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     Column("model_id", String(64), nullable=False),
-    Column("state", words_of(State), nullable=False),
+    Column("state", enum_type(State), nullable=False),
     Column("alarm", Boolean, nullable=False),
     Column("statistic", Double),
     Column("limit", Double),
@@ -25,7 +25,7 @@ verdicts = Table(
     Column("expected", Json, nullable=False),
     Column("caution", Boolean),
     Column("caution_level", Double),
-    Column("caution_cause", words_of(CautionCause)),
+    Column("caution_cause", enum_type(CautionCause)),
 )
 
 alarms = Table(
@@ -38,7 +38,7 @@ alarms = Table(
     Column("contributions", Json, nullable=False),
     Column("diagnosis", Document(Diagnosis)),
     Column("ended_at", Instant),
-    Column("ended_by", words_of(State)),
+    Column("ended_by", enum_type(State)),
 )
 
 cautions = Table(
@@ -59,7 +59,7 @@ sensor_notices = Table(
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
     key_column("tag", 128),
-    Column("fault", words_of(SensorFault), nullable=False),
+    Column("fault", enum_type(SensorFault), nullable=False),
     Column("ended_at", Instant),
     Column("model_id", String(64), nullable=False),
     Column("since", Instant),
@@ -90,9 +90,9 @@ hours = Table(
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     Column("model_id", String(64), nullable=False),
-    Column("state", words_of(State), nullable=False),
+    Column("state", enum_type(State), nullable=False),
     Column("index", Double),
-    Column("grade", words_of(Grade)),
+    Column("grade", enum_type(Grade)),
     Column("first_index", Double),
     Column("revised_at", Instant),
     Column("completeness", Double),
@@ -111,7 +111,7 @@ forecasts = Table(
     key_column("target", 128),
     Column("due_at", Instant, nullable=False),
     Column("model_id", String(64), nullable=False),
-    Column("method", words_of(ForecastMethod), nullable=False),
+    Column("method", enum_type(ForecastMethod), nullable=False),
     Column("value", Double, nullable=False),
     Column("low", Double, nullable=False),
     Column("high", Double, nullable=False),

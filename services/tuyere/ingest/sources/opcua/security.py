@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 
 from tuyere.errors import listing
 from tuyere.ingest.sources.source import SourceError
-from tuyere.plant.sources import OpcUa
+from tuyere.plant.sources import OpcUaSettings
 
 # It logs whole requests, with the password, and a traceback a second in an outage. What matters is raised as well.
 logging.getLogger("asyncua").setLevel(logging.CRITICAL + 1)
@@ -60,7 +60,7 @@ def explained(error: Exception, url: str) -> SourceError:
 
 
 class SecureClient(Client):
-    def __init__(self, settings: OpcUa, password: str) -> None:
+    def __init__(self, settings: OpcUaSettings, password: str) -> None:
         super().__init__(settings.url, timeout=settings.timeout_s, watchdog_intervall=settings.timeout_s)
         self.name = self.description = "Tuyere"
         self.application_uri = self.product_uri = "urn:tuyere"
@@ -99,7 +99,7 @@ def _policy(endpoint: ua.EndpointDescription) -> str:
     return (endpoint.SecurityPolicyUri or "").rpartition("#")[2]
 
 
-def _chosen(endpoints: list[ua.EndpointDescription], settings: OpcUa) -> ua.EndpointDescription:
+def _chosen(endpoints: list[ua.EndpointDescription], settings: OpcUaSettings) -> ua.EndpointDescription:
     offered = {
         (security, _policy(endpoint)): endpoint
         for endpoint in endpoints
@@ -116,7 +116,7 @@ def _chosen(endpoints: list[ua.EndpointDescription], settings: OpcUa) -> ua.Endp
     )
 
 
-def _pinned(endpoint: ua.EndpointDescription, settings: OpcUa) -> x509.Certificate:
+def _pinned(endpoint: ua.EndpointDescription, settings: OpcUaSettings) -> x509.Certificate:
     """The server's certificate, if it is the expected one. The handshake then proves that the server has its key."""
     certificate: x509.Certificate | None = uacrypto.x509_from_der(endpoint.ServerCertificate)  # type: ignore[no-untyped-call]
     if certificate is None:

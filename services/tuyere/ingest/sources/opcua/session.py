@@ -17,7 +17,7 @@ from asyncua.ua.uaerrors import UaError
 from tuyere.ingest.sources.opcua.security import SecureClient, explained
 from tuyere.ingest.sources.opcua.values import content, is_good
 from tuyere.ingest.sources.source import SourceError
-from tuyere.plant.sources import OpcUa
+from tuyere.plant.sources import OpcUaSettings
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -38,7 +38,7 @@ class OpcUaSession:
     `skew` is how far the server's clock is ahead of ours.
     """
 
-    def __init__(self, settings: OpcUa, password: str) -> None:
+    def __init__(self, settings: OpcUaSettings, password: str) -> None:
         self.settings = settings
         self.skew = timedelta()
         self._namespaces: list[str] = []

@@ -15,7 +15,7 @@ from tuyere.ingest.sources.sample_and_hold import SampleAndHold
 from tuyere.ingest.sources.source import BATCH_VALUES, Cursor, SourceBatch, SourceError, SourceProbe
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.schemas import Readings
-from tuyere.plant.sources import OpcUa
+from tuyere.plant.sources import OpcUaSettings
 
 # Live readings wait while a gap is filled, since what is sent after them is not scored.
 FILL_BUDGET_S = 20
@@ -25,7 +25,7 @@ _UNFILLED = "part of a gap was not filled from the server's history; `tuyere bac
 class OpcUaSource:
     """The cursor's `time` is how far the log has the data, by our clock. Its other keys are `new_records`'."""
 
-    def __init__(self, settings: OpcUa, tags: TagMap, password: str) -> None:
+    def __init__(self, settings: OpcUaSettings, tags: TagMap, password: str) -> None:
         self._settings, self._tags, self._password = settings, tags, password
         self._subscription: Subscription | None = None
         # What is in force where the log has got to. None until the gap before the subscription has been seen to.

@@ -14,7 +14,7 @@ from tuyere.ingest.sources.sql.timestamps import TimestampCodec
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.schemas import MAX_SILENCE
 from tuyere.plant.quality_codes import HISTORIAN_GOOD, OPC_GOOD
-from tuyere.plant.sources import Historian, Sql
+from tuyere.plant.sources import HistorianSettings, SqlSettings
 
 _COLUMNS = {"time": "DateTime", "tag": "TagName", "value": "Value", "quality": "Quality", "opc": "OPCQuality"}
 _MODE = "wwRetrievalMode = '{}' AND wwTimeZone = 'UTC' AND wwVersion = 'Latest'"
@@ -25,9 +25,9 @@ _LOOK_BACK, _SURVEYED = timedelta(days=30), timedelta(seconds=30)
 class HistorianTable(SqlTable):
     """The view answers nothing without tag names and a start, so its shape is taken as known."""
 
-    def __init__(self, settings: Historian, tags: TagMap, link: SqlConnection) -> None:
+    def __init__(self, settings: HistorianSettings, tags: TagMap, link: SqlConnection) -> None:
         shape = {"kind": "sql", "table": "History", "where": _MODE.format("Delta"), "tag": "TagName", "value": "Value"}
-        super().__init__(Sql(**settings.model_dump() | shape, time="DateTime"), tags, "UTC", link)
+        super().__init__(SqlSettings(**settings.model_dump() | shape, time="DateTime"), tags, "UTC", link)
 
     def between(self, start: datetime, end: datetime, *, changed: bool = False) -> QueryResult | None:
         """Delta retrieval leaves out a value that equals the last, so charges are asked for in full too."""

@@ -15,7 +15,7 @@ from tuyere.ingest.sources.sql.connection import SqlConnection
 from tuyere.ingest.sources.sql.rows import Cells, QueryResult, interpret
 from tuyere.ingest.sources.sql.timestamps import TimestampCodec
 from tuyere.ingest.sources.tagmap import TagMap
-from tuyere.plant.sources import Sql
+from tuyere.plant.sources import SqlSettings
 
 # A repeated hour cannot be read in parts.
 MAX_VALUES_AT_ONCE = 5_000_000
@@ -27,7 +27,7 @@ _ORACLE_LIST, _CELLS_JUDGED = 1000, 100
 class SqlTable:
     """Any method may raise SourceError. Columns may be named in any letter case, and tags as the database allows."""
 
-    def __init__(self, settings: Sql, tags: TagMap, zone: str, link: SqlConnection) -> None:
+    def __init__(self, settings: SqlSettings, tags: TagMap, zone: str, link: SqlConnection) -> None:
         self.settings, self.tags, self.link = settings, tags, link
         self._zone = ZoneInfo(zone)
         self._headings: dict[str, str] = {}

@@ -15,7 +15,7 @@ from tuyere.messages.results import Loss
 from tuyere.messages.schemas import EARLIEST, LATEST, Readings, Topic
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.database import upsert
-from tuyere.storage.schema.history import archive_hours, store_marks
+from tuyere.storage.schema.history import archive_hours, store_stamps
 from tuyere.storage.series import SeriesStore
 
 # No furnace can have this id, and no reading this time, so the mark is never shown and never expires.
@@ -25,35 +25,35 @@ _ID_LIMIT = 2**31 - 1  # it must fit SQLite's `user_version`
 _HOURS_PROBED = 24
 
 
-class Mark(NamedTuple):
+class StoreStamp(NamedTuple):
     """`written_us` is when readings were last written, in microseconds since 1970. 0 means that there is no value."""
 
     id: int = 0
     written_us: int = 0
 
 
-def of_database(connection: Connection, *, lock: bool = False) -> Mark:
-    query = select(store_marks.c.name, store_marks.c.value)
-    return Mark(**dict(connection.execute(query.with_for_update() if lock else query).all()))
+def read_from_database(connection: Connection, *, lock: bool = False) -> StoreStamp:
+    query = select(store_stamps.c.name, store_stamps.c.value)
+    return StoreStamp(**dict(connection.execute(query.with_for_update() if lock else query).all()))
 
 
-def of_series(series: SeriesStore) -> Mark:
+def read_from_series(series: SeriesStore) -> StoreStamp:
     found = series.read(_FURNACE, None, _TIME - SECOND, _TIME, SECOND)
-    return Mark(**{name: int(bucket.high) for name, [bucket] in found.items()})
+    return StoreStamp(**{name: int(bucket.high) for name, [bucket] in found.items()})
 
 
-def adopt(connection: Connection, known_id: int = 0) -> Mark:
+def ensure_database_id(connection: Connection, known_id: int = 0) -> StoreStamp:
     """Give the database an id if it has none, and lock its mark."""
-    first = Mark(known_id or 1 + secrets.randbelow(_ID_LIMIT))
+    first = StoreStamp(known_id or 1 + secrets.randbelow(_ID_LIMIT))
     rows = [{"name": name, "value": value} for name, value in first._asdict().items()]
-    upsert(connection, store_marks, rows, keep=["value"])
-    return of_database(connection, lock=True)
+    upsert(connection, store_stamps, rows, keep=["value"])
+    return read_from_database(connection, lock=True)
 
 
 def check_series(connection: Connection, series: SeriesStore, now: datetime) -> list[tuple[Loss, str]]:
     """Record what the stores have lost since they were last marked, and mark them anew. Gives the losses."""
-    own = adopt(connection)
-    found = of_series(series)
+    own = ensure_database_id(connection)
+    found = read_from_series(series)
     reasons = []
     if found.id not in (0, own.id):
         reasons.append(
@@ -69,10 +69,10 @@ def check_series(connection: Connection, series: SeriesStore, now: datetime) -> 
         rejects.record_loss(connection, loss, reason)
 
     # The mark must rise even if the clock has been set back.
-    mark = Mark(own.id, max(to_microseconds(now), own.written_us + 1))
+    mark = StoreStamp(own.id, max(to_microseconds(now), own.written_us + 1))
     values = {name: float(value) for name, value in mark._asdict().items()}
     series.write([Readings.model_construct(furnace=_FURNACE, time=_TIME, values=values)])
-    connection.execute(update(store_marks).filter_by(name="written_us").values(value=mark.written_us))
+    connection.execute(update(store_stamps).filter_by(name="written_us").values(value=mark.written_us))
     return [(loss, reason) for reason in reasons]
 
 

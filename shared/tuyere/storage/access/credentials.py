@@ -8,6 +8,6 @@ def new_secret() -> str:
     return token_urlsafe(32)
 
 
-def digest(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     """A quick hash is enough for 256 random bits."""
     return sha256(secret.encode()).hexdigest()

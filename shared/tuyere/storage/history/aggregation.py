@@ -8,22 +8,22 @@ from sqlalchemy import Engine, delete, select
 from tuyere.durations import DAY, HOUR
 from tuyere.messages.schemas import Topic
 from tuyere.storage import furnaces
-from tuyere.storage.history import derived, digests, summary_settings
-from tuyere.storage.history.digests import Origin
+from tuyere.storage.history import aggregates, derived, summary_settings
+from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.trends import Trends
-from tuyere.storage.schema.history import undigested_days
+from tuyere.storage.schema.history import stale_days
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
 _DAYS_AT_ONCE = 10
 _CHOICE = 20
 
-_column = undigested_days.c
+_column = stale_days.c
 
 
 def digest(database: Engine, series: SeriesStore, settled: datetime) -> bool:
     """Do a few days of one furnace that were over and last written to by `settled`. Says whether there were any."""
-    due = select(undigested_days).where(_column.time <= settled, _column.written_at <= settled).order_by(_column.time)
+    due = select(stale_days).where(_column.time <= settled, _column.written_at <= settled).order_by(_column.time)
     with database.connect() as connection:
         if not (oldest := connection.execute(due.limit(_CHOICE)).all()):
             return False
@@ -32,7 +32,7 @@ def digest(database: Engine, series: SeriesStore, settled: datetime) -> bool:
         days = [day for number, day in enumerate(days) if day.time == days[0].time + number * DAY]
         span = Span(days[0].time - DAY, days[-1].time)
 
-        heard = furnaces.tags_heard(connection, furnace)
+        heard = furnaces.tags_by_topic(connection, furnace)
         trends = Trends(connection, series, furnace, heard.get(Topic.READINGS, []))
         if not trends.has_current_digests:
             connection.rollback()
@@ -46,8 +46,8 @@ def digest(database: Engine, series: SeriesStore, settled: datetime) -> bool:
 
     with database.connect() as connection:
         # If a day was written to meanwhile its mark has changed, and what was read is dropped.
-        if all(connection.execute(delete(undigested_days).filter_by(**day._asdict())).rowcount for day in days):
+        if all(connection.execute(delete(stale_days).filter_by(**day._asdict())).rowcount for day in days):
             for origin, own in hours.items():
-                digests.replace(connection, furnace, origin, span, own)
+                aggregates.replace(connection, furnace, origin, span, own)
             connection.commit()
     return True

@@ -18,16 +18,16 @@ from tuyere.storage.database import upsert
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
-from tuyere.storage.schema.columns import microseconds, step_of
-from tuyere.storage.schema.history import digests, undigested_days
-from tuyere.storage.spans import Span, Tile, tiles, within
+from tuyere.storage.schema.columns import microseconds, step_key
+from tuyere.storage.schema.history import aggregates, stale_days
+from tuyere.storage.spans import Span, SpanPart, in_span, split_span
 
 SIZES = DAY, HOUR
 
 Day = tuple[str, Topic, datetime]  # a furnace, a topic and the end of a day
 
 
-_column = digests.c
+_column = aggregates.c
 
 
 class Origin(StrEnum):
@@ -59,25 +59,25 @@ def days_affected(furnace: str, topic: Topic, times: Iterable[datetime]) -> set[
 
 def mark_days(connection: Connection, days: Iterable[Day], now: datetime) -> None:
     marks = [{"furnace": day[0], "topic": day[1].value, "time": day[2], "written_at": now} for day in sorted(days)]
-    upsert(connection, undigested_days, marks)
+    upsert(connection, stale_days, marks)
 
 
-def plan(connection: Connection, furnace: str, topic: Topic, span: Span, step: timedelta) -> list[Tile]:
+def plan(connection: Connection, furnace: str, topic: Topic, span: Span, step: timedelta) -> list[SpanPart]:
     """Which digests give the span in these steps, and what they leave to be read in detail."""
     if not (sizes := [size for size in SIZES if not step % size]):
-        return [Tile(span, None)]
-    query = select(undigested_days.c.time).filter_by(topic=topic.value).order_by("time")
-    laid: list[Tile] = []
+        return [SpanPart(span, None)]
+    query = select(stale_days.c.time).filter_by(topic=topic.value).order_by("time")
+    laid: list[SpanPart] = []
     done = span.start
-    for day in connection.scalars(query.where(within(undigested_days, furnace, Span(done, step_end(span.end, DAY))))):
+    for day in connection.scalars(query.where(in_span(stale_days, furnace, Span(done, step_end(span.end, DAY))))):
         marked = Span(max(done, day - DAY), min(day, span.end))
-        laid += [*tiles(Span(done, marked.start), sizes), Tile(marked, None)]
+        laid += [*split_span(Span(done, marked.start), sizes), SpanPart(marked, None)]
         done = marked.end
-    return list(_run_together([*laid, *tiles(Span(done, span.end), sizes)]))
+    return list(_run_together([*laid, *split_span(Span(done, span.end), sizes)]))
 
 
 def read(
-    connection: Connection, furnace: str, origin: Origin, tags: Collection[str], tile: Tile, step: timedelta
+    connection: Connection, furnace: str, origin: Origin, tags: Collection[str], tile: SpanPart, step: timedelta
 ) -> ByTag:
     assert tile.size
     has_valid = _column.weight > 0
@@ -94,10 +94,10 @@ def read(
         func.min(_column.invalid_low),
         func.max(_column.invalid_high),
     ).filter_by(origin=origin.value, size_s=tile.size // SECOND)
-    query = query.where(_column.tag.in_(tags), within(digests, furnace, tile.span))
+    query = query.where(_column.tag.in_(tags), in_span(aggregates, furnace, tile.span))
     is_one_step = step_end(tile.span.end, step) - step <= tile.span.start  # which the key's order gives without a sort
     return buckets.of_rows(
-        connection.execute(query.group_by(_column.tag, *([] if is_one_step else [step_of(_column.time, step)])))
+        connection.execute(query.group_by(_column.tag, *([] if is_one_step else [step_key(_column.time, step)])))
     )
 
 
@@ -111,17 +111,17 @@ def replace(
 ) -> None:
     """Put each tag's hours in place of all that some whole days had."""
     # With every column of the key named, only these days are read.
-    own = delete(digests).filter_by(origin=origin.value).where(within(digests, furnace, days))
+    own = delete(aggregates).filter_by(origin=origin.value).where(in_span(aggregates, furnace, days))
     known = sorted(tags(connection, furnace, origin))
     connection.execute(own.where(_column.size_s.in_([size // SECOND for size in SIZES]), _column.tag.in_(known)))
     rows = [
         {"furnace": furnace, "origin": origin.value, "size_s": size // SECOND, "tag": tag, **_cells(bucket)}
         for size in SIZES
         for tag, found in hours.items()
-        for bucket in buckets.listed(buckets.merged(found, size))
+        for bucket in buckets.to_figures(buckets.merged(found, size))
     ]
     if rows:
-        connection.execute(insert(digests), rows)
+        connection.execute(insert(aggregates), rows)
 
 
 def _cells(bucket: buckets.Figures) -> dict[str, object]:
@@ -134,9 +134,9 @@ def _cells(bucket: buckets.Figures) -> dict[str, object]:
     return cells
 
 
-def _run_together(laid: list[Tile]) -> Iterator[Tile]:
+def _run_together(laid: list[SpanPart]) -> Iterator[SpanPart]:
     start = laid[0].span.start
     for tile, following in zip(laid, [*laid[1:], None], strict=True):
         if not following or following.size != tile.size:
-            yield Tile(Span(start, tile.span.end), tile.size)
+            yield SpanPart(Span(start, tile.span.end), tile.size)
             start = tile.span.end

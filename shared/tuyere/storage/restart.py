@@ -15,16 +15,16 @@ _SCORED = {"monitor": verdicts, "status": hours}
 ResultT = TypeVar("ResultT", Alarm, Caution, SensorNotice)
 
 
-class Interruption(NamedTuple):
+class RestartPoint(NamedTuple):
     """Nothing up to `scored_to` may be scored again. `endings` end what only the lost state could have ended."""
 
     scored_to: datetime | None
     endings: list[Result]
 
 
-def interruption(connection: Connection, consumer: str, furnace: str) -> Interruption:
+def find_restart_point(connection: Connection, consumer: str, furnace: str) -> RestartPoint:
     if consumer not in _SCORED:
-        return Interruption(None, [])
+        return RestartPoint(None, [])
     scored_to = connection.scalar(select(func.max(_SCORED[consumer].c.time)).filter_by(furnace=furnace))
     endings: list[Result] = []
     if consumer == "monitor":
@@ -34,7 +34,7 @@ def interruption(connection: Connection, consumer: str, furnace: str) -> Interru
             endings.append(replace(caution, ended_at=scored_to))
         for notice in _standing(connection, sensor_notices, SensorNotice, furnace):
             endings.append(replace(notice, ended_at=scored_to))
-    return Interruption(scored_to, endings)
+    return RestartPoint(scored_to, endings)
 
 
 def _standing(connection: Connection, table: Table, kind: type[ResultT], furnace: str) -> list[ResultT]:
