@@ -14,19 +14,19 @@ from threadpoolctl import threadpool_limits
 from trials import HOUR, MINUTE, Figures
 from trouble import wind_cuts
 
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import ModelFile
 
 # Each design's method, and the parameters that differ from the defaults.
 FORECASTS = {
-    "default": (Method.ADAPTIVE, {}),
-    "no GRU": (Method.LINEAR, {}),
-    "30 s ahead": (Method.ADAPTIVE, {"forecast": {"horizon": 30}}),
-    "20 min ahead": (Method.ADAPTIVE, {"forecast": {"horizon": 1200}}),
-    "usual from training alone": (Method.ADAPTIVE, {"caution": {"training_spans": 2000, "usual_spans": 4000}}),
-    "no alarm from the forecast": (Method.ADAPTIVE, {"forecast": {"rise_margin": 100}}),
-    "plain norm": (Method.ADAPTIVE, {"prediction": {"kernel_width": 1000}}),
+    "default": (MonitorMethod.ADAPTIVE, {}),
+    "no GRU": (MonitorMethod.LINEAR, {}),
+    "30 s ahead": (MonitorMethod.ADAPTIVE, {"forecast": {"horizon": 30}}),
+    "20 min ahead": (MonitorMethod.ADAPTIVE, {"forecast": {"horizon": 1200}}),
+    "usual from training alone": (MonitorMethod.ADAPTIVE, {"caution": {"training_spans": 2000, "usual_spans": 4000}}),
+    "no alarm from the forecast": (MonitorMethod.ADAPTIVE, {"forecast": {"rise_margin": 100}}),
+    "plain norm": (MonitorMethod.ADAPTIVE, {"prediction": {"kernel_width": 1000}}),
 }
 # With a very wide kernel, SVDD is a plain distance from a centre.
 KERNELS = {"σ = 5": 5, "σ = 10": 10, "σ = 20, the default": 20, "plain norm": 1000}
@@ -75,7 +75,7 @@ def separation(model: ModelFile, normal: list[pd.DataFrame], faulty: list[pd.Dat
     return float(np.mean([(calm < level).mean() + (calm == level).mean() / 2 for level in before]))
 
 
-def forecast_trial(data: Path, method: Method, changes: dict[str, dict[str, float]]) -> Figures:
+def forecast_trial(data: Path, method: MonitorMethod, changes: dict[str, dict[str, float]]) -> Figures:
     training, normal, faulty = trials.periods(data)
     parameters = Parameters.model_validate(changes)
     model = trials.fit(training, method, parameters)
@@ -104,7 +104,7 @@ def kernel_trial(data: Path, width: float) -> Figures:
     return {
         f"{name}: {measure}": figure
         for name, trial in runs.items()
-        for measure, figure in trial(data, Method.LINEAR, parameters).items()
+        for measure, figure in trial(data, MonitorMethod.LINEAR, parameters).items()
         if measure == "F1" or "over the limit" in measure
     }
 

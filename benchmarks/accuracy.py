@@ -8,7 +8,7 @@ from pathlib import Path
 import trials
 from threadpoolctl import threadpool_limits
 
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 
 TRIALS = {
     "furnace-10s": trials.furnace,
@@ -23,10 +23,10 @@ TRIALS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds a folder for each trial")
-    parser.add_argument("--method", action="append", type=Method, choices=Method, help="default: all")
+    parser.add_argument("--method", action="append", type=MonitorMethod, choices=MonitorMethod, help="default: all")
     parser.add_argument("--trial", action="append", choices=TRIALS, help="default: all")
     options = parser.parse_args()
-    methods, chosen = options.method or list(Method), options.trial or list(TRIALS)
+    methods, chosen = options.method or list(MonitorMethod), options.trial or list(TRIALS)
     if absent := [name for name in chosen if name != "simulated" and not (options.data / name).is_dir()]:
         parser.error(f"{options.data} has no {', '.join(absent)}; add it, or choose the others with --trial")
 

@@ -40,11 +40,11 @@ def window_per_sample(tags: int, samples: int = 1000) -> float:
     """Samples a second when torch runs the paper's network over its whole window for each. Its best thread count."""
     import torch
 
-    from tuyere.detection.method import Method
-    from tuyere.detection.published.network import Network
+    from tuyere.detection.method import MonitorMethod
+    from tuyere.detection.published.network import PaperNetwork
     from tuyere.detection.published.predictors import WINDOW
 
-    network, rows, rates = Network(Method.PAPER, tags).eval(), torch.randn(WINDOW + samples, 1, tags), []
+    network, rows, rates = PaperNetwork(MonitorMethod.PAPER, tags).eval(), torch.randn(WINDOW + samples, 1, tags), []
     for threads in {1, os.cpu_count() or 1}:
         torch.set_num_threads(threads)
         with torch.inference_mode():

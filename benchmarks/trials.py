@@ -10,7 +10,7 @@ import pandas as pd
 from trouble import chill, cold_spells, wind_cuts
 
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.errors import InputError
@@ -47,7 +47,7 @@ def read(*paths: Path) -> pd.DataFrame:
     return read_history(paths, Plant(), Furnace()).values
 
 
-def fit(rows: pd.DataFrame, method: Method, parameters: Parameters = DEFAULT_PARAMETERS) -> ModelFile:
+def fit(rows: pd.DataFrame, method: MonitorMethod, parameters: Parameters = DEFAULT_PARAMETERS) -> ModelFile:
     return fit_monitor(rows, Plant(), Furnace(), method=method, parameters=parameters).file
 
 
@@ -106,13 +106,13 @@ def periods(data: Path) -> tuple[pd.DataFrame, list[pd.DataFrame], list[pd.DataF
     return read(folder / "train.csv"), list(map(read, normal)), list(map(read, faulty))
 
 
-def furnace(data: Path, method: Method) -> Figures:
+def furnace(data: Path, method: MonitorMethod) -> Figures:
     training, normal, faulty = periods(data)
     model = fit(training, method)
     return warning(model, normal, faulty) | gain(model)
 
 
-def hearth(folder: str, data: Path, method: Method, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
+def hearth(folder: str, data: Path, method: MonitorMethod, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
     """A hundred days' training. An alarm is false if the casts are never 20 °C under, from 3 h before to 6 h after."""
     rows = read(*sorted((data / folder).glob("*.csv")))
     split = rows.index[0].normalize() + 100 * DAY
@@ -129,7 +129,7 @@ def hearth(folder: str, data: Path, method: Method, parameters: Parameters = DEF
     }
 
 
-def tennessee_eastman(data: Path, method: Method, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
+def tennessee_eastman(data: Path, method: MonitorMethod, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
     model = fit(read(data / "tep/train.csv"), method, parameters)
     runs = {number: on_screen(model, read(data / f"tep/fault-{number:02}.csv")) for number in range(1, 22)}
     normal = pd.concat([on_screen(model, read(data / "tep/normal.csv")), *(r[:TEP_NORMAL_ROWS] for r in runs.values())])
@@ -143,7 +143,7 @@ def tennessee_eastman(data: Path, method: Method, parameters: Parameters = DEFAU
     }
 
 
-def skab(data: Path, method: Method, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
+def skab(data: Path, method: MonitorMethod, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
     models, pairs = [], []
     for path in sorted((data / "skab").glob("*.csv")):
         rig = read(path)
@@ -163,7 +163,7 @@ def skab(data: Path, method: Method, parameters: Parameters = DEFAULT_PARAMETERS
     }
 
 
-def simulated(_: Path, method: Method) -> Figures:
+def simulated(_: Path, method: MonitorMethod) -> Figures:
     """Ten days' training, then 30 normal days, then each condition once, three days apart. The slow ones take 6 h."""
     start, slow = datetime(2024, 3, 1, tzinfo=UTC), {"onset": 6 * HOUR, "duration": 12 * HOUR}
     lasting = (Condition.WATER_LEAK, Condition.COLD_HEARTH, Condition.HOT_HEARTH)

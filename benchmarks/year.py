@@ -14,7 +14,7 @@ from tuyere.alarms.handling import AlarmEvent
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, step_start
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Topic, ticks
@@ -86,7 +86,7 @@ def _commission(database: Engine, until: datetime) -> None:
     furnace = Furnace(**simulator.constants.model_dump())
     status = fit_status(history(simulator, until - 30 * DAY, until, 20 * MINUTE), Plant(), furnace)
     past = simulator.readings(until - 3 * DAY, until, STEP).drop(columns=UNSENT, errors="ignore")
-    monitor = fit_monitor(past, Plant(), furnace, step=STEP, method=Method.LINEAR)
+    monitor = fit_monitor(past, Plant(), furnace, step=STEP, method=MonitorMethod.LINEAR)
     with database.begin() as connection:
         furnaces.register(connection, furnaces.FurnaceEntry(FURNACE, FURNACE, "UTC", furnaces.DataOrigin.SIMULATED))
         for model in monitor.file, status.file:

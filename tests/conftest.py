@@ -14,7 +14,7 @@ from support import DAY, HANG, MINUTE, START, WATCHED_TAGS
 from tuyere.api.security import passwords
 from tuyere.cli.main import main
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.fitting import fit_status
 from tuyere.simulation import Episode, Simulator
@@ -52,12 +52,12 @@ def eventful_day():
 
 @pytest.fixture(scope="session")
 def gru_file(normal_days):
-    return fit_monitor(normal_days[-1500:], Plant(), Furnace(), method=Method.PAPER, epochs=2).file
+    return fit_monitor(normal_days[-1500:], Plant(), Furnace(), method=MonitorMethod.PAPER, epochs=2).file
 
 
 @pytest.fixture(scope="session")
 def pca_file(normal_days):
-    return fit_monitor(normal_days, Plant(), Furnace(), method=Method.PCA).file
+    return fit_monitor(normal_days, Plant(), Furnace(), method=MonitorMethod.PCA).file
 
 
 @pytest.fixture(scope="session")

@@ -16,5 +16,5 @@ Duration = Annotated[timedelta, Field(ge=SECOND, le=366 * DAY)]
 WindowLength = Annotated[timedelta, Field(ge=SECOND, le=DAY)]
 
 
-class Section(BaseModel):
+class ParameterSection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

@@ -19,7 +19,7 @@ from servers.local import DEPLOY, environment
 from servers.plant import publish, trend
 from support import HOUR, SECOND, START, eventually, fetch
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
 
@@ -61,7 +61,7 @@ def sent(deployment, furnace, kafka, status_file):
     """Activate models on the running plant, and publish each second until they judge it. Gives what was sent."""
     simulator = Simulator(3)
     past = simulator.readings(START - 3 * HOUR, START, SECOND)[TAGS]
-    monitor_file = fit_monitor(past, Plant(), Furnace(), method=Method.PCA, step=SECOND).file
+    monitor_file = fit_monitor(past, Plant(), Furnace(), method=MonitorMethod.PCA, step=SECOND).file
     for file in monitor_file, status_file:
         (deployment.folder / "bf1.model").write_bytes(file.to_bytes())
         deployment.run("tuyere", "models", "activate", "bf1.model", "--furnace", "bf1")

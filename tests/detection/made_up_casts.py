@@ -7,7 +7,7 @@ import pandas as pd
 
 from support import DAY, HOUR, MINUTE, START
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.hearth.band import SILICON, SULPHUR, TEMPERATURE
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
@@ -30,7 +30,7 @@ def furnace(*moves, days=4, every=HOUR / 2, step=HOUR, tags=tuple(USUAL), start=
 
 
 @cache
-def model(tags=tuple(USUAL), step=HOUR, method=Method.LINEAR, degrees=0):
+def model(tags=tuple(USUAL), step=HOUR, method=MonitorMethod.LINEAR, degrees=0):
     days = 20 if step == HOUR else 1
     start = START - days * DAY
     past = furnace((start, days * DAY, degrees), days=days, step=step, tags=tags, start=start)

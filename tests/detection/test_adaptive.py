@@ -10,10 +10,10 @@ from scipy.signal import lfilter
 
 from support import DAY, HANG, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.adaptive.gru import run_gru
-from tuyere.detection.adaptive.network import Network
+from tuyere.detection.adaptive.training.network import ResidualGru
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.memory import Memory
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages.recording import to_message_batches
@@ -47,7 +47,7 @@ def rig_file():
 
 def test_the_carried_state_gives_what_torch_gives_over_the_whole_run():
     torch.manual_seed(0)
-    network = Network(inputs=6, units=8, outputs=3)
+    network = ResidualGru(inputs=6, units=8, outputs=3)
     torch.nn.init.normal_(network.dense.weight)
     weights = {name: weight.numpy() for name, weight in network.state_dict().items()} | {"gru.scale": np.ones(6)}
     inputs = np.random.default_rng(0).normal(size=(500, 6))
@@ -61,7 +61,7 @@ def test_the_gru_learns_what_a_linear_predictor_cannot_and_is_otherwise_idle(rig
     rows["c"] = 50 + (rows.a.shift(fill_value=50) - 50).abs() + 0.1 * (rows.c - 50)
     gains = [
         fit(rows, method=method, epochs=20).file.manifest.validation["gru_gain"]
-        for method in (Method.ADAPTIVE, Method.LINEAR)
+        for method in (MonitorMethod.ADAPTIVE, MonitorMethod.LINEAR)
     ]
     assert (gains[0] > 0.04, gains[1]) == (True, 0)
     assert abs(rig_file.manifest.validation["gru_gain"]) < 0.01
@@ -137,7 +137,7 @@ def test_history_is_taken_as_it_comes_and_the_fit_says_what_it_left_out():
 def test_a_tag_that_is_sampled_seldom_is_not_taken_for_frozen():
     rows = Simulator(3).readings(START - DAY, START, 30 * SECOND)
     rows.loc[rows.index != rows.index.floor("15min"), "heat_load"] = np.nan
-    assert not any("heat_load" in note for note in fit(rows, method=Method.LINEAR).notes)
+    assert not any("heat_load" in note for note in fit(rows, method=MonitorMethod.LINEAR).notes)
 
 
 def test_a_dead_analyser_is_left_out_whole():
@@ -162,7 +162,7 @@ def test_a_model_is_not_fit_to_use_after_a_few_hours_or_when_its_limit_does_not_
 @pytest.mark.parametrize(("every", "hours", "step_s"), [(1, 0.2, 1), (1, 6, 10), (10, 24, 30), (600, 96, 600)])
 def test_the_step_is_as_long_as_leaves_enough_to_learn_from_up_to_half_a_minute(every, hours, step_s):
     rows = Simulator(3).readings(START, START + hours * HOUR, every * SECOND)[["blast_volume", "blast_pressure"]]
-    assert fit(rows, method=Method.LINEAR).file.manifest.step_s == step_s
+    assert fit(rows, method=MonitorMethod.LINEAR).file.manifest.step_s == step_s
 
 
 def test_settings_alone_cannot_be_monitored():

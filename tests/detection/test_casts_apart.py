@@ -7,7 +7,7 @@ import pytest
 from released.reading import KEEPSAKES, later_rows
 from support import DAY, HOUR, MINUTE, START, run_monitor
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
@@ -32,7 +32,7 @@ def test_with_or_without_a_furnaces_signs(tags):
     rows = history(Simulator(3), START - 3 * DAY, START + 12 * HOUR, 5 * MINUTE)
     rows = rows.rename(columns={"top_co": "steam"})
     rows = rows[tags or rows.columns].dropna(how="all")
-    file = fit_monitor(rows[:START], Plant(), Furnace(), method=Method.LINEAR).file
+    file = fit_monitor(rows[:START], Plant(), Furnace(), method=MonitorMethod.LINEAR).file
     assert_only_the_hearths_alarm_sees_a_chill(file, rows[START:])
 
 

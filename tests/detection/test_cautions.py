@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from support import DAY, HOUR, MINUTE, START, alter_tag, run_monitor
 from tuyere.detection.cautions import CautionTracker
-from tuyere.detection.findings import CautionSignal
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.interface import CautionSignal
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters.caution import CautionParameters
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
@@ -63,7 +63,7 @@ def test_the_level_is_higher_for_wider_swings(adaptive_file, calm):
 def linear_file():
     """Without coal. It has no GRU, so each sign is forecast from its own past alone."""
     rows = Simulator(3).readings(START - 4 * DAY, START, MINUTE).drop(columns="coal_injection")
-    return fit_monitor(rows, Plant(), Furnace(), method=Method.LINEAR).file
+    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
 
 
 def test_the_top_alone_is_not_restless_however_far_it_swings(linear_file, calm):
@@ -158,10 +158,10 @@ def test_the_gru_learns_a_routine_that_the_linear_forecast_cannot():
         rows[tag] += 10 * coal.diff(3).abs().shift(6).fillna(0)
     gains = {
         method: fit_monitor(rows, Plant(), Furnace(), method=method).file.manifest.validation["gru_gain"]
-        for method in (Method.ADAPTIVE, Method.LINEAR)
+        for method in (MonitorMethod.ADAPTIVE, MonitorMethod.LINEAR)
     }
-    assert gains[Method.ADAPTIVE] > 0.15
-    assert gains[Method.LINEAR] == 0
+    assert gains[MonitorMethod.ADAPTIVE] > 0.15
+    assert gains[MonitorMethod.LINEAR] == 0
 
 
 def follow(cautions, levels, first=0):

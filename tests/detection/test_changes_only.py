@@ -9,7 +9,7 @@ import pytest
 from changes_only import changes_only
 from support import DAY, HOUR, MINUTE, SECOND, START, run_monitor
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import SCORED_STATES, SensorFault, State
 from tuyere.simulation import Episode, Simulator
@@ -19,7 +19,7 @@ BLAST = ["blast_volume", "blast_pressure", "cold_blast_pressure", "top_pressure"
 
 
 def fit(rows):
-    return fit_monitor(rows, Plant(), Furnace(), method=Method.LINEAR)
+    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR)
 
 
 def past():

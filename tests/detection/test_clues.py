@@ -7,7 +7,7 @@ import pytest
 
 from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Episode, Simulator
@@ -20,7 +20,7 @@ BEHIND = ["blast_pressure", "cold_blast_pressure"]
 @cache
 def model():
     rows = Simulator(0).readings(START - DAY, START, STEP)
-    return fit_monitor(rows, Plant(), Furnace(), method=Method.LINEAR).file
+    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
 
 
 def furnace(*episodes, seed=0):
@@ -124,7 +124,7 @@ def hourly():
     rows = Simulator(0).readings(START - 20 * DAY, FAULT + 3 * HOUR, HOUR)
     gases = ["top_co", "top_co2", "top_h2"]
     rows[gases] = rows[gases].rolling(3, min_periods=1).median()  # without the purges
-    return fit_monitor(rows[:START], Plant(), Furnace(), method=Method.LINEAR).file, rows[START:]
+    return fit_monitor(rows[:START], Plant(), Furnace(), method=MonitorMethod.LINEAR).file, rows[START:]
 
 
 def jump_of(tag):

@@ -8,7 +8,7 @@ import pytest
 from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.adaptive.sensors import check
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.intake import Steps, own_step
+from tuyere.detection.inputs import StepBatch, native_step
 from tuyere.detection.memory import Memory
 from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import Parameters
@@ -316,7 +316,7 @@ def test_a_drop_in_wind_is_believed_at_once_if_the_pressure_shares_it(pressure_f
     means = np.array([usual, usual, usual])
     means[2, wind] -= 1.1 * sensors.habits[wind].jump
     means[2, hot] -= pressure_fall * sensors.habits[hot].jump
-    steps = Steps(means, means, means, np.nan * means, np.zeros(3, dtype=bool))
+    steps = StepBatch(means, means, means, np.nan * means, np.zeros(3, dtype=bool))
     checked = check(Memory(), sensors, Parameters(), steps)
     assert checked.values[2, wind] == means[2 if believed else 1, wind]
 
@@ -341,7 +341,7 @@ def test_a_plants_own_column_is_not_judged_in_a_restart_but_a_hang_is():
 def test_sparse_columns_do_not_slow_the_step_however_many_they_are():
     rows = furnace(0, tags=("blast_volume", "blast_pressure"))
     rows = rows.assign(**dict.fromkeys(["P", "Mn", "As"], rows.blast_volume[::120]))
-    assert own_step(rows, Plant(), None) == MINUTE
+    assert native_step(rows, Plant(), None) == MINUTE
 
 
 def test_every_sign_is_told_in_its_own_unit_and_a_soaring_heat_load_alarms():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from detection.made_up_casts import CHILL, USUAL, furnace, model
 from support import DAY, HOUR, MINUTE, SECOND, START, run_monitor
 from tuyere.detection.alarm_engine import AlarmEngine
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import SILICON, TEMPERATURE, HearthTargets
 from tuyere.messages.recording import to_message_batches
@@ -180,7 +180,7 @@ def test_near_its_limit_it_is_a_caution(degrees, cause):
 
 
 def test_the_published_methods_stay_as_published():
-    seen = run_monitor(model((), method=Method.PCA), furnace((START + 6 * DAY, DAY, -60), days=7))
+    seen = run_monitor(model((), method=MonitorMethod.PCA), furnace((START + 6 * DAY, DAY, -60), days=7))
     assert all(alarm.diagnosis is None for alarm in seen.alarms)
     assert seen.verdicts.caution_level.isna().all()
 
@@ -222,7 +222,9 @@ def test_a_hearth_alarm_in_an_older_versions_state_stands_until_the_casts_recove
     watch = AlarmEngine.model_validate({"furnace": "a", "model_id": model().manifest.id, "episode": old})
     opened = open_monitor(model())
     windows = list(
-        assemble_windows(to_message_batches(furnace((START, DAY, -30), days=2), Plant(), "a"), opened.intake.cut)
+        assemble_windows(
+            to_message_batches(furnace((START, DAY, -30), days=2), Plant(), "a"), opened.inputs.window_spec
+        )
     )
     [alarm] = [result for result in watch.advance(opened, windows) if isinstance(result, Alarm)]
     assert (alarm.raised_at, alarm.ended_by, alarm.ended_at > START + DAY) == (START, State.NORMAL, True)

@@ -10,12 +10,12 @@ from tuyere.detection.memory import Memory
 NAN = np.nan
 CALCULATIONS = {
     "lagged": lambda memory, x: memory.lagged("", x, 2),
-    "held": lambda memory, x: memory.held("", x),
-    "run": lambda memory, x: memory.run("", x > 0),
+    "held": lambda memory, x: memory.ffill("", x),
+    "run": lambda memory, x: memory.run_length("", x > 0),
     "within": lambda memory, x: memory.within("", x > 5, 1),
     "latched": lambda memory, x: memory.latched("", x > 5, x < 0),
-    "average": lambda memory, x: memory.average("", x, 2)[0],
-    "median": lambda memory, x: memory.recent("", x, 3, "median"),
+    "average": lambda memory, x: memory.ewma_of_known("", x, 2)[0],
+    "median": lambda memory, x: memory.rolling("", x, 3, "median"),
 }
 
 
@@ -50,5 +50,5 @@ def test_a_long_batch_and_single_steps_both_agree_with_pandas(statistic):
     chance = np.random.default_rng(0)
     rows = np.where(chance.random((1500, 3)) < 0.5, NAN, chance.normal(size=(1500, 3)))
     expected, memory = pd.DataFrame(rows).rolling(4, min_periods=1).aggregate(statistic), Memory()
-    np.testing.assert_array_equal(Memory().recent("", rows, 4, statistic), expected)
-    np.testing.assert_array_equal([memory.recent("", row[None], 4, statistic)[0] for row in rows], expected)
+    np.testing.assert_array_equal(Memory().rolling("", rows, 4, statistic), expected)
+    np.testing.assert_array_equal([memory.rolling("", row[None], 4, statistic)[0] for row in rows], expected)

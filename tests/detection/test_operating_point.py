@@ -8,7 +8,7 @@ import pytest
 
 from support import DAY, HOUR, MINUTE, START, run_monitor
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Verdict
@@ -30,7 +30,9 @@ def without_rods(*episodes, start=START, until):
 
 @cache
 def model():
-    return fit_monitor(without_rods(start=START - 4 * DAY, until=START), Plant(), Furnace(), method=Method.LINEAR).file
+    return fit_monitor(
+        without_rods(start=START - 4 * DAY, until=START), Plant(), Furnace(), method=MonitorMethod.LINEAR
+    ).file
 
 
 def ramp(rows, start, length):

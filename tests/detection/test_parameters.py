@@ -7,7 +7,7 @@ import pytest
 
 from support import DAY, HOUR, MINUTE, START, alter_tag, run_monitor
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import Parameters
 from tuyere.errors import InputError
@@ -40,7 +40,7 @@ def troubled():
 def test_a_fit_uses_and_stores_the_parameters_that_it_is_given():
     given = Parameters.model_validate({"signs": {"top_temperature_swing": 40}, "training": {"shortest_history": "P3D"}})
     rows = history(Simulator(3), START, START + 2 * DAY, MINUTE)
-    fitted = fit_monitor(rows, Plant(), Furnace(), method=Method.LINEAR, parameters=given).file
+    fitted = fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR, parameters=given).file
     model = open_monitor(ModelFile.from_bytes(fitted.to_bytes(), "the model"))
     assert model.parameters == given
     assert {signal.name: signal.swing for signal in model.settings.signals}["top_temperature"] == 40

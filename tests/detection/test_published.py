@@ -6,7 +6,7 @@ import pytest
 
 from support import HANG, HOUR, MINUTE, START
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages import recording as recordings
@@ -35,7 +35,7 @@ def runs(verdicts):
 
 
 def fit_pca(rows, **options):
-    return fit_monitor(rows, Plant(), Furnace(), method=Method.PCA, **options)
+    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.PCA, **options)
 
 
 @pytest.fixture
@@ -161,7 +161,7 @@ def test_the_step_is_the_datas_own_unless_given_and_slow_tags_are_held(normal_da
 
 def test_the_same_seed_gives_the_same_file(normal_days):
     fits = [
-        fit_monitor(normal_days[:300], Plant(), Furnace(), method=Method.PAPER, epochs=1, seed=seed).file
+        fit_monitor(normal_days[:300], Plant(), Furnace(), method=MonitorMethod.PAPER, epochs=1, seed=seed).file
         for seed in (5, 5, 6)
     ]
     assert fits[0].to_bytes() == fits[1].to_bytes()
@@ -170,4 +170,4 @@ def test_the_same_seed_gives_the_same_file(normal_days):
 
 def test_short_stretches_do_not_add_up_to_enough(normal_days):
     with pytest.raises(InputError, match="longest stretch on blast has 32 steps of 60 s; give at least 219"):
-        fit_monitor(normal_days[normal_days.index.minute < 30][100:], Plant(), Furnace(), method=Method.PAPER)
+        fit_monitor(normal_days[normal_days.index.minute < 30][100:], Plant(), Furnace(), method=MonitorMethod.PAPER)

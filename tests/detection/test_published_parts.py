@@ -6,9 +6,9 @@ import torch
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.published.hampel import hampel
-from tuyere.detection.published.network import Network, train
+from tuyere.detection.published.network import PaperNetwork, train
 from tuyere.detection.published.predictors import WINDOW, Projection, Recurrent
 from tuyere.detection.svdd import Svdd
 
@@ -48,16 +48,16 @@ def test_svdd_solves_the_papers_dual_problem(random):
     np.testing.assert_allclose(Svdd.fit(points, sigma, penalty).distance_squared(probes), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("method", [Method.PAPER, Method.LSTM])
+@pytest.mark.parametrize("method", [MonitorMethod.PAPER, MonitorMethod.LSTM])
 def test_numpy_predicts_what_torch_does(method, random):
     torch.manual_seed(0)
-    network, rows, targets = Network(method, 4).eval(), 3 * random.normal(size=(240, 4)), np.arange(WINDOW, 240)
+    network, rows, targets = PaperNetwork(method, 4).eval(), 3 * random.normal(size=(240, 4)), np.arange(WINDOW, 240)
     windows = torch.tensor(np.stack([rows[target - WINDOW : target] for target in targets], axis=1)).float()
     recurrent = Recurrent(method, {name: weight.numpy() for name, weight in network.state_dict().items()})
     np.testing.assert_allclose(recurrent.expect(rows, targets), network(windows).detach(), atol=1e-5)
 
 
-@pytest.mark.parametrize("method", [Method.PAPER, Method.LSTM])
+@pytest.mark.parametrize("method", [MonitorMethod.PAPER, MonitorMethod.LSTM])
 def test_the_network_learns_dynamics_that_no_change_misses(method):
     phase = np.arange(500) * 0.9
     rows = np.column_stack([np.sin(phase), np.cos(phase)])

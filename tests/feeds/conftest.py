@@ -2,7 +2,7 @@ import pytest
 
 from support import DAY, SECOND, START
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
@@ -13,7 +13,7 @@ from tuyere.simulation.history import history
 def quick_file():
     """A monitor of every tag, in steps of 30 s."""
     rows = history(Simulator(3), START - 2 * DAY, START, 30 * SECOND)
-    return fit_monitor(rows, Plant(), Furnace(), method=Method.LINEAR).file
+    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from support import DAY, HANG, HOUR, MINUTE, START, WATCHED_TAGS, alter_tag
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Alarm, Forecast, HourStatus, SensorNotice, Takeover, Verdict
@@ -25,7 +25,7 @@ SEEN = {"normal", "alarm"}
 
 
 def linear(rows, **options):
-    return open_monitor(fit_monitor(rows, Plant(), Furnace(), method=Method.LINEAR, **options).file)
+    return open_monitor(fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR, **options).file)
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_every_moment_is_judged_through_a_change(monitors, morning, first, secon
     old, new, at = monitors[first], monitors[second], START + 61 * MINUTE
     results = serve(MonitorStep, morning[: START + 3 * HOUR], {START: old, at: new})
     [takeover], verdicts = of(Takeover, results), [each for each in of(Verdict, results) if each.time > at]
-    steps = {model.manifest.id: model.intake.step for model in (old, new)}
+    steps = {model.manifest.id: model.inputs.step for model in (old, new)}
     assert {verdict.state for verdict in verdicts} <= SEEN
     assert all(
         earlier.time < later.time <= earlier.time + steps[later.model_id] for earlier, later in pairwise(verdicts)
@@ -111,7 +111,7 @@ def test_a_new_model_takes_over_how_restless_the_furnace_is_and_not_the_size_of_
     swings = (rows.blast_pressure - rows.blast_pressure.rolling("2h").mean())[START + HOUR :]
     restless = rows.assign(blast_pressure=rows.blast_pressure.add(2 * swings, fill_value=0))
     # This model's errors are larger than the other's on any furnace.
-    file = fit_monitor(rows, Plant(), Furnace(), method=Method.LINEAR).file
+    file = fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
     larger = {name: 20 * file.arrays[name] for name in ("forecast.linear", "unrest.trained", "unrest.tolerances")}
     poor = open_monitor(ModelFile.seal(file.manifest, {**file.arrays, **larger}))
     at = START + 5 * HOUR

@@ -15,7 +15,7 @@ from sources.opcua_server import Plc, node
 from sources.rig import HISTORY, PlantDatabase
 from support import COMMAND, DAY, HOUR, SECOND, START, eventually, fetch, http_request, running_server
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
 
@@ -55,7 +55,7 @@ def running_plant(folder, database):
     tags, stop = ["blast_pressure", "blast_volume", "top_pressure"], Event()
     past = Simulator(3).readings(START - HOUR, START, SECOND)[tags]
     (folder / "bf1.model").write_bytes(
-        fit_monitor(past, Plant(), Furnace(), method=Method.PCA, step=SECOND).file.to_bytes()
+        fit_monitor(past, Plant(), Furnace(), method=MonitorMethod.PCA, step=SECOND).file.to_bytes()
     )
     (folder / "drop").mkdir()
     database.create(HISTORY)

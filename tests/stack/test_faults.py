@@ -17,7 +17,7 @@ from support import DAY, HOUR, MINUTE, SECOND, START, WATCHED_TAGS, eventually, 
 from tuyere.bootstrap import servers
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.messages.codec import encode
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings, Record, Topic, ticks
@@ -91,7 +91,7 @@ def outcome(database, series):
 @pytest.fixture
 def by_the_second():
     rows = Simulator(4).readings(START, START + HOUR, SECOND)[WATCHED_TAGS]
-    return fit_monitor(rows, Plant(), Furnace(), method=Method.PCA, step=SECOND).file
+    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.PCA, step=SECOND).file
 
 
 def test_nothing_is_lost_and_nothing_is_told_twice(

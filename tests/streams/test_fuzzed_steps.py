@@ -12,7 +12,7 @@ import pytest
 
 from support import DAY, HOUR, MINUTE, START
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.codec import decode, encode
@@ -54,7 +54,7 @@ def day(eventful_day):
 
 @pytest.fixture(scope="module")
 def monitors(adaptive_file, pca_file, normal_days):
-    slow = fit_monitor(normal_days[-3000:], Plant(), Furnace(), method=Method.LINEAR, step=3 * MINUTE).file
+    slow = fit_monitor(normal_days[-3000:], Plant(), Furnace(), method=MonitorMethod.LINEAR, step=3 * MINUTE).file
     return [open_monitor(file) for file in (adaptive_file, pca_file, slow)]
 
 

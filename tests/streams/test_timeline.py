@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import DAY, HOUR, MINUTE, SECOND, START
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
 from tuyere.plant.blast import BlastGauge
@@ -86,14 +86,14 @@ def test_late_analyses_give_the_newest_sample_in_whatever_order_they_come(order)
     intake = InputSpec(step_s=10, tags=["si"], hold_steps=[1], gauge=BlastGauge())
     for between in [], ticks("a", at(15)):
         [window] = cut(*ticks("a", at(10)), late[0], *between, late[1], *ticks("a", at(20))).values()
-        assert intake.collect([window]).means.tolist() == [[2]]
+        assert intake.batch_of_windows([window]).means.tolist() == [[2]]
 
 
 def test_a_correction_to_an_earlier_cast_does_not_replace_the_latest_in_the_monitor():
     first = record("lab", 1, values={"si": 0.4, "s": 0.02}), record("lab", 5, values={"si": 0.6}), *ticks("a", at(10))
     windows = cut(*first, record("lab", 1, values={"si": 0.3, "s": 0.03}), *ticks("a", at(20)))
     intake = InputSpec(step_s=10, tags=["si", "s"], hold_steps=[9, 9], gauge=BlastGauge())
-    held, _ = intake.hold(Memory(), intake.collect(list(windows.values())).means)
+    held, _ = intake.fill_gaps(Memory(), intake.batch_of_windows(list(windows.values())).means)
     assert held.tolist() == [[0.6, 0.02], [0.6, 0.03]]
 
 

@@ -13,7 +13,7 @@ import typer
 
 from tuyere.cli import options
 from tuyere.cli.output import atomic_write, csv_file, format_counts, print_note, progress_bar
-from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
+from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.errors import listing
 from tuyere.plant.states import State
 
@@ -29,7 +29,7 @@ def fit(
     files: options.Files,
     out: options.ModelOut,
     method: Annotated[
-        Method,
+        MonitorMethod,
         typer.Option(case_sensitive=False, help="The default, the same without its GRU, or a recipe as published."),
     ] = DEFAULT_METHOD,
     step: Annotated[
@@ -155,7 +155,7 @@ def evaluate(
     log = options.load_events(events, plant, reading)
     print_note(*run.caveats())
 
-    close_ups = CloseUps(log if out else [], allowances, run.model.intake.step)
+    close_ups = CloseUps(log if out else [], allowances, run.model.inputs.step)
     with atomic_write(out, [model, *files, events, config]) if out else nullcontext() as draft:
         with progress_bar("Scoring") as progress:
             found = evaluation.evaluate(close_ups.passing(run.results(progress)), log, allowances)

@@ -11,8 +11,8 @@ import pandas as pd
 
 from tuyere.cli import options
 from tuyere.cli.output import print_note
-from tuyere.detection.findings import MonitorModel
 from tuyere.detection.hearth_alarm import check_hearth_targets
+from tuyere.detection.interface import MonitorModel
 from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import HEARTH_TAGS, HearthTargets
 from tuyere.messages.results import Alarm, Caution, Result, SensorNotice
@@ -59,7 +59,7 @@ class MonitorRun:
     def caveats(self) -> list[str]:
         """What would make a back-test flatter the model."""
         manifest, until = self.model.manifest, self.history.rows_until
-        if until(manifest.trained_to - self.model.intake.step) > until(manifest.trained_from):
+        if until(manifest.trained_to - self.model.inputs.step) > until(manifest.trained_from):
             return ["the files overlap the model's training period, so expect more false alarms in service"]
         return []
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.backlog import Backlog
-from tuyere.detection.findings import MonitorModel
+from tuyere.detection.interface import MonitorModel
 from tuyere.detection.memory import Memory
 from tuyere.detection.shadow_model import ShadowModel
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
@@ -57,7 +57,7 @@ class MonitorStep:
         if state.watch and state.watch.model_id != model.manifest.id:
             return state, self._change_over(state, state.watch, model, messages)
         state.understudy = None
-        if not (windows := state.timeline.advance(messages, model.intake.cut, state.backlog.take)):
+        if not (windows := state.timeline.advance(messages, model.inputs.window_spec, state.backlog.take)):
             return state, []
         state.watch = state.watch or AlarmEngine(furnace=furnace, model_id=model.manifest.id)
         return state, self._judge(state.watch, state.backlog, model, windows)
@@ -71,11 +71,11 @@ class MonitorStep:
             successor = watch.create_successor(new, state.retired.get(new_id, Memory()))
             state.understudy = ShadowModel(timeline=state.timeline.model_copy(deep=True), watch=successor)
         understudy = state.understudy
-        ahead = understudy.timeline.advance(messages, new.intake.cut)
+        ahead = understudy.timeline.advance(messages, new.inputs.window_spec)
         results: list[Result] = []
         unjudged: list[Window] = []
         rehearsed = due = 0
-        for window in state.timeline.advance(messages, old.intake.cut, state.backlog.take):
+        for window in state.timeline.advance(messages, old.inputs.window_spec, state.backlog.take):
             unjudged.append(window)
             before = due
             due = bisect_right(ahead, window.end, key=lambda each: each.end)
@@ -102,7 +102,7 @@ class MonitorStep:
         new_id = understudy.watch.model_id
         notices = understudy.watch.take_over(watch, time)
         others = [(key, kept) for key, kept in state.retired.items() if key != new_id]
-        state.retired = dict([*others, (watch.model_id, watch.memory.only(old.lasting))][-RETIRED_KEPT:])
+        state.retired = dict([*others, (watch.model_id, watch.memory.subset(old.long_term_keys))][-RETIRED_KEPT:])
         state.timeline = understudy.timeline
         state.watch = understudy.watch
         state.understudy = None

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import OutlierMixin
 
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
+from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.hearth.band import HearthTargets
@@ -78,7 +78,7 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
         self.good_quality = good_quality
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
-        method, epochs = one_of(Method, self.method, "method"), whole_number(self.epochs, "epochs", 1, 1000)
+        method, epochs = one_of(MonitorMethod, self.method, "method"), whole_number(self.epochs, "epochs", 1, 1000)
         step = None if self.step is None else _step_length(self.step)
 
         def learn(history: pd.DataFrame, reader: Reader, seed: int) -> FittedModel:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tuyere.detection.alarm_engine import AlarmEngine
-from tuyere.detection.findings import MonitorModel
+from tuyere.detection.interface import MonitorModel
 from tuyere.detection.model import open_monitor
 from tuyere.durations import DAY, SECOND
 from tuyere.errors import InputError
@@ -28,7 +28,7 @@ def open_model(file: ModelFile) -> Model:
 
 
 def cut_of(model: Model) -> WindowSpec:
-    return model.settings.alignment.cut if isinstance(model, StatusModel) else model.intake.cut
+    return model.settings.alignment.cut if isinstance(model, StatusModel) else model.inputs.window_spec
 
 
 def results_of(

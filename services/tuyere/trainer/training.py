@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tuyere.detection.fitting import fit_monitor
-from tuyere.detection.method import DEFAULT_METHOD, Method
+from tuyere.detection.method import DEFAULT_METHOD, MonitorMethod
 from tuyere.durations import HOUR, MINUTE, SECOND
 from tuyere.errors import InputError
 from tuyere.messages.schemas import Topic
@@ -53,7 +53,7 @@ def train(
         notes.append("to the fit, the spans that were left out are time without data")
 
     if order.kind == "monitor":
-        asked, method = step if order.step_s else None, Method(order.method or DEFAULT_METHOD)
+        asked, method = step if order.step_s else None, MonitorMethod(order.method or DEFAULT_METHOD)
         file, found = fit_monitor(table, plant, furnace, method=method, step=asked, seed=order.seed, progress=training)
     else:
         how = choices.StatusMethod(order.method or choices.DEFAULT_METHOD)

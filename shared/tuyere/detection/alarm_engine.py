@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field, model_validator
 
 from tuyere.detection.cautions import CautionTracker
 from tuyere.detection.episodes import AlarmEpisode, Ended, EpisodeTracker
-from tuyere.detection.findings import DetectionBatch, MonitorModel
 from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthTracker
+from tuyere.detection.interface import DetectionBatch, MonitorModel
 from tuyere.detection.judged_step import JudgedStep
 from tuyere.detection.memory import Memory
 from tuyere.detection.sensor_notices import NoticeTracker
@@ -54,8 +54,8 @@ class AlarmEngine(BaseModel):
         self, model: MonitorModel, windows: Sequence[Window], targets: HearthTargets = NO_TARGETS
     ) -> Iterator[MonitorResult]:
         """A verdict for each window, and each alarm and notice that changed, as it now stands."""
-        steps = model.intake.collect(windows)
-        found, rules, tags = model.judge(self.memory, steps), model.rules, model.intake.tags
+        steps = model.inputs.batch_of_windows(windows)
+        found, rules, tags = model.score(self.memory, steps), model.rules, model.inputs.tags
         yield from self._notices.follow(model, windows, found)
         times = [window.end for window in windows]
         hearth, hearth_cautions = self.hearth.follow(HearthRules(model, targets), windows, found.states)
@@ -104,7 +104,7 @@ class AlarmEngine(BaseModel):
 
     def create_successor(self, model: MonitorModel, remembered: Memory) -> "AlarmEngine":
         """Another model's watch, which starts with what it `remembered`."""
-        carried = remembered.model_copy(deep=True).carried | self.memory.only(model.inherited).carried
+        carried = remembered.model_copy(deep=True).carried | self.memory.subset(model.inherited_keys).carried
         return AlarmEngine(furnace=self.furnace, model_id=model.manifest.id, memory=Memory(carried=carried))
 
     def take_over(self, old: "AlarmEngine", time: datetime) -> list[SensorNotice]:
@@ -129,9 +129,9 @@ class AlarmEngine(BaseModel):
 
     def _residuals(self, model: MonitorModel, windows: Sequence[Window], found: DetectionBatch) -> Iterator[Residuals]:
         """Of each hour's first step, if that was judged at full wind."""
-        hour_s, step_s = HOUR.total_seconds(), model.intake.step_s
+        hour_s, step_s = HOUR.total_seconds(), model.inputs.step_s
         for row, window in enumerate(windows):
-            if window.end.timestamp() % hour_s < step_s and not (isnan(found.statistic[row]) or found.restrained[row]):
+            if window.end.timestamp() % hour_s < step_s and not (isnan(found.statistic[row]) or found.low_wind[row]):
                 drifts = zip(found.signals, found.drift[row].round(2).tolist(), strict=True)
                 known = {signal: drift for signal, drift in drifts if not isnan(drift)}
                 yield Residuals(self.furnace, window.end, self.model_id, known)

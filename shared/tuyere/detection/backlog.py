@@ -8,8 +8,8 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from tuyere.detection.alarm_engine import AlarmEngine
-from tuyere.detection.findings import MonitorModel
 from tuyere.detection.gaps import LEAD_IN, GapTracker
+from tuyere.detection.interface import MonitorModel
 from tuyere.detection.side_effects import SUDDEN
 from tuyere.durations import SECOND
 from tuyere.hearth.band import HearthTargets
@@ -73,7 +73,7 @@ class Backlog(BaseModel):
     def note(self, model: MonitorModel, windows: Sequence[Window], results: Sequence[MonitorResult]) -> None:
         """Remember what the live monitor could not see in some steps, and what it told."""
         verdicts = [result for result in results if isinstance(result, Verdict)]
-        self.gaps.note(model.intake.tags, list(zip(windows, verdicts, strict=True)))
+        self.gaps.note(model.inputs.tags, list(zip(windows, verdicts, strict=True)))
         now = windows[-1].end
         by_start = {told.start: told for told in self.told_live}
         by_start |= {result.raised_at: AlarmSpan.of(result, now) for result in results if isinstance(result, Alarm)}
@@ -92,14 +92,14 @@ class Backlog(BaseModel):
         first, last = readings[0].time, readings[-1].time
         review = self.review
         if not (review and review.watch.model_id == live.model_id and _continues(review, first)):
-            watch = live.create_successor(model, live.memory.only(model.lasting))
+            watch = live.create_successor(model, live.memory.subset(model.long_term_keys))
             review = self.review = BacklogReview(
                 timeline=WindowAssembler(), watch=watch, reached=first - LEAD_IN, used_at=now
             )
         merged = list(self.gaps.merged(readings, review.reached))
         review.reached = last
         review.used_at = now
-        windows = review.timeline.advance([*merged, *ticks(live.furnace, last)], model.intake.cut)
+        windows = review.timeline.advance([*merged, *ticks(live.furnace, last)], model.inputs.window_spec)
         results = review.watch.advance(model, windows, targets) if windows else ()
         alarms = [self._ended(result, windows[-1].end) for result in results if isinstance(result, Alarm)]
         return [alarm for alarm in alarms if self._is_news(alarm)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere.detection.findings import CautionSignal
+from tuyere.detection.interface import CautionSignal
 from tuyere.detection.parameters.caution import CautionParameters
 from tuyere.messages.results import Caution, CautionReason
 from tuyere.plant.states import CautionCause

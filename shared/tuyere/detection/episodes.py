@@ -56,21 +56,21 @@ class AlarmEpisode(BaseModel):
         rules = step.model.rules
         self.age += 1
         # Operators who hold the wind down have not found the trouble to be over.
-        if step.restrained and statistic is not None:
+        if step.low_wind and statistic is not None:
             self.steps_held_down += statistic <= rules.release
             # A leak or a low stock may only be out of sight, because the limits are wider at low wind.
             may_have_gone = self.condition in SUDDEN or self.condition == UNRECOGNISED
             self.is_dormant = may_have_gone and self.steps_held_down > rules.separate_steps
             self.steps_quiet = 0
             return None
-        if step.choked and self.condition == Condition.HANGING:
+        if step.high_resistance and self.condition == Condition.HANGING:
             self.steps_since_over = self.steps_quiet = 0
             return None
         self.steps_since_over += 1
         # Losing sight of a named condition is no sign that it has gone.
         is_lost = bool(self.contributions) and not self._in_sight(step.shares)
         is_in_doubt = self.condition != UNRECOGNISED and (is_lost or statistic is None)
-        is_quiet = (statistic or 0) <= rules.release and not step.restrained and not is_in_doubt
+        is_quiet = (statistic or 0) <= rules.release and not step.low_wind and not is_in_doubt
         self.steps_quiet = self.steps_quiet + 1 if is_quiet else 0
         # What has stood for days and is only just inside its limit will be out again soon.
         patience = max(rules.clear_steps, int(step.model.parameters.alarms.clear_share * self.age))
@@ -234,7 +234,7 @@ class EpisodeTracker(BaseModel):
             return model.rules.raise_steps
         if name == Condition.LOW_STOCKLINE:  # the stock takes a while to be filled again
             return model.rules.separate_steps
-        return model.intake.steps_in(model.parameters.alarms.side_effect_delay, fewest=model.rules.raise_steps)
+        return model.inputs.steps_in(model.parameters.alarms.side_effect_delay, fewest=model.rules.raise_steps)
 
     def _tell(self, diagnosis: Diagnosis, step: JudgedStep) -> Ended:
         """A young alarm without a name gets this one. An old one was dealt with long ago, so it makes way."""

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pandas as pd
 
-from tuyere.detection.adaptive.fitting import fit_adaptive
-from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, Method
+from tuyere.detection.adaptive.fit import fit_adaptive
+from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.published.fitting import fit_published
-from tuyere.detection.training import Training
+from tuyere.detection.training import FitOptions
 from tuyere.models.modelfile import FittedModel
 from tuyere.plant.config import Furnace, Plant
 
@@ -19,7 +19,7 @@ def fit_monitor(
     plant: Plant,
     furnace: Furnace,
     *,
-    method: Method = DEFAULT_METHOD,
+    method: MonitorMethod = DEFAULT_METHOD,
     step: timedelta | None = None,
     epochs: int = DEFAULT_EPOCHS,
     seed: int = 0,
@@ -32,6 +32,6 @@ def fit_monitor(
     have numbers of their own, and ignore `parameters`.
     """
     fit = fit_published if method.is_published else fit_adaptive
-    fitted = fit(history, Training(plant, furnace, method, step, epochs, seed, progress, parameters))
+    fitted = fit(history, FitOptions(plant, furnace, method, step, epochs, seed, progress, parameters))
     progress(1.0)
     return fitted

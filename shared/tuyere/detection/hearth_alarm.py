@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tuyere.detection.findings import CautionSignal, MonitorModel
+from tuyere.detection.interface import CautionSignal, MonitorModel
 from tuyere.durations import DAY, HOUR
 from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, Band, HearthTargets, Heat
 from tuyere.hearth.casts import MAX_SAMPLES_PER_HOUR, CastHistory, CastSample
@@ -58,7 +58,7 @@ class HearthRules:
 
     def is_valid(self, tag: str, value: float) -> bool:
         """A lab writes 0 for "not measured"."""
-        low, high = self.model.intake.ranges.get(tag, (TAGS[tag].low, TAGS[tag].high))
+        low, high = self.model.inputs.ranges.get(tag, (TAGS[tag].low, TAGS[tag].high))
         return value > 0 and low <= value <= high
 
 
@@ -131,7 +131,7 @@ class HearthTracker(BaseModel):
     def _lose_sight(self, state: State, rules: HearthRules) -> bool:
         """End the alarm if the furnace has run for days with no word of its casts. Says whether it did."""
         if state in SCORED_STATES:
-            self.unseen += rules.model.intake.step
+            self.unseen += rules.model.inputs.step
         if self.unseen <= rules.parameters.lost_after:
             return False
         self.alarm = None

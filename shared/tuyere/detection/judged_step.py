@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tuyere.detection.findings import DetectionBatch, MonitorModel, strongest
+from tuyere.detection.interface import DetectionBatch, MonitorModel, strongest_clues
 from tuyere.detection.side_effects import explained_by
 from tuyere.messages.results import Diagnosis, round_significant
 from tuyere.plant.conditions import UNRECOGNISED, ConditionName
@@ -34,12 +34,12 @@ class JudgedStep:
         return self.found.states[self.row]
 
     @property
-    def restrained(self) -> bool:
-        return bool(self.found.restrained[self.row])
+    def low_wind(self) -> bool:
+        return bool(self.found.low_wind[self.row])
 
     @property
-    def choked(self) -> bool:
-        return self.found.choked is not None and bool(self.found.choked[self.row])
+    def high_resistance(self) -> bool:
+        return self.found.high_resistance is not None and bool(self.found.high_resistance[self.row])
 
     @cached_property
     def is_over(self) -> bool:
@@ -71,6 +71,6 @@ class JudgedStep:
         """With the furthest out of these signals as its evidence."""
         names = sorted(signals)
         shares = np.array([self.shares[name] for name in names])
-        places = strongest(shares, self.model.parameters.diagnosis.clue_share)
+        places = strongest_clues(shares, self.model.parameters.diagnosis.clue_share)
         clue = self.found.clue
         return Diagnosis(UNRECOGNISED, [clue(self.row, names[place]) for place in places] if clue else [])

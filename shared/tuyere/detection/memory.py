@@ -30,11 +30,11 @@ class Memory(BaseModel):
 
     carried: dict[str, _Carried] = {}
 
-    def only(self, beginnings: tuple[str, ...]) -> "Memory":
+    def subset(self, beginnings: tuple[str, ...]) -> "Memory":
         """A copy of what is kept under names that begin so."""
         return Memory(carried={name: kept.copy() for name, kept in self.carried.items() if name.startswith(beginnings)})
 
-    def extended(self, name: str, rows: Array, steps: int) -> Array:
+    def with_history(self, name: str, rows: Array, steps: int) -> Array:
         """The rows, preceded by the `steps` before them."""
         earlier = self.carried.get(name, np.full((steps, *rows.shape[1:]), np.nan))
         joined = np.concatenate([earlier.reshape(steps, *rows.shape[1:]), rows])
@@ -42,18 +42,18 @@ class Memory(BaseModel):
         return joined
 
     def lagged(self, name: str, rows: Array, steps: int = 1) -> Array:
-        return self.extended(name, rows, steps)[: len(rows)]
+        return self.with_history(name, rows, steps)[: len(rows)]
 
-    def held(self, name: str, rows: Array) -> Array:
+    def ffill(self, name: str, rows: Array) -> Array:
         """The latest value that is not NaN."""
         joined = self._resume(name, rows, np.nan)
         latest = np.maximum.accumulate(np.where(np.isnan(joined), 0, _row_numbers(joined)))
         return self._pause(name, np.take_along_axis(joined, latest, axis=0))
 
-    def run(self, name: str, holds: Array, start: float = 0) -> Array:
+    def run_length(self, name: str, holds: Array, start: float = 0) -> Array:
         """For how many steps in a row something has held.
 
-        >>> Memory().run("wet", np.array([True, True, False, True])).tolist()
+        >>> Memory().run_length("wet", np.array([True, True, False, True])).tolist()
         [1.0, 2.0, 0.0, 1.0]
         """
         joined = self._resume(name, holds, start)
@@ -69,15 +69,15 @@ class Memory(BaseModel):
 
     def steps_since(self, name: str, happened: Array) -> Array:
         """How many steps ago something last happened, or NaN if it never has."""
-        steps = self.run(name, ~happened, start=_NEVER)
+        steps = self.run_length(name, ~happened, start=_NEVER)
         return np.where(steps < _NEVER, steps, np.nan)
 
     def latched(self, name: str, on: Array, off: Array) -> Array:
         """True from each `on` until the next `off`."""
-        state: Array = self.held(name, np.where(on, 1, np.where(off, 0, np.nan))) == 1
+        state: Array = self.ffill(name, np.where(on, 1, np.where(off, 0, np.nan))) == 1
         return state
 
-    def smoothed(self, name: str, rows: Array, span: float, start: Array | float = 0) -> Array:
+    def ewma(self, name: str, rows: Array, span: float, start: Array | float = 0) -> Array:
         """An exponential average over about `span` steps. The rows must have no NaN."""
         # Each average less a share of the one before is known, which is a triangular system with two diagonals.
         # LAPACK solves that with none of the set-up that would be most of the work for a live batch of one step.
@@ -87,19 +87,19 @@ class Memory(BaseModel):
         average, _ = dtbtrs(diagonals, joined.reshape(len(joined), -1), uplo="L", diag="U")
         return self._pause(name, average.reshape(joined.shape))
 
-    def average(
+    def ewma_of_known(
         self, name: str, values: Array, span: float, start: Array | float = 0, start_filled: Array | float = 0
     ) -> tuple[Array, Array]:
         """The exponential average of the known values, and how much of the span they fill."""
-        total = self.smoothed(f"{name} total", np.nan_to_num(values), span, start * start_filled)
-        filled = self.smoothed(f"{name} filled", ~np.isnan(values), span, start_filled)
+        total = self.ewma(f"{name} total", np.nan_to_num(values), span, start * start_filled)
+        filled = self.ewma(f"{name} filled", ~np.isnan(values), span, start_filled)
         return total / np.where(filled > 1e-100, filled, np.nan), filled
 
-    def recent(self, name: str, values: Array, steps: int, statistic: Literal["median", "min", "max"]) -> Array:
+    def rolling(self, name: str, values: Array, steps: int, statistic: Literal["median", "min", "max"]) -> Array:
         """A statistic of the known values among the last `steps`."""
         if steps == 1:
             return values
-        joined = self.extended(name, values, steps - 1)
+        joined = self.with_history(name, values, steps - 1)
         if len(values) * steps > _WORTH_ROLLING:
             rolling = pd.DataFrame(joined).rolling(steps, min_periods=1)
             return rolling.aggregate(statistic).to_numpy()[steps - 1 :].reshape(values.shape)

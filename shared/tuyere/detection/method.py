@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Method(StrEnum):
+class MonitorMethod(StrEnum):
     ADAPTIVE = "adaptive"
     LINEAR = "linear"  # the default without its GRU, to show what the GRU adds
     PAPER = "paper"  # GRU-SVDD as published
@@ -12,8 +12,8 @@ class Method(StrEnum):
 
     @property
     def is_published(self) -> bool:
-        return self in (Method.PAPER, Method.LSTM, Method.PCA)
+        return self in (MonitorMethod.PAPER, MonitorMethod.LSTM, MonitorMethod.PCA)
 
 
-DEFAULT_METHOD = Method.ADAPTIVE
+DEFAULT_METHOD = MonitorMethod.ADAPTIVE
 DEFAULT_EPOCHS = 20

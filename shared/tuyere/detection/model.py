@@ -1,12 +1,12 @@
 """Opening a fault monitor of any method."""
 
 from tuyere.detection.adaptive.model import AdaptiveModel
-from tuyere.detection.findings import MonitorModel
-from tuyere.detection.method import Method
+from tuyere.detection.interface import MonitorModel
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.published.model import PublishedModel
 from tuyere.models.modelfile import ModelFile
 
 
 def open_monitor(file: ModelFile) -> MonitorModel:
-    published = [method for method in Method if method.is_published]
+    published = [method for method in MonitorMethod if method.is_published]
     return (PublishedModel if file.manifest.method in published else AdaptiveModel).from_file(file)

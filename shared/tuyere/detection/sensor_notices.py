@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from tuyere.detection.findings import FAULTS, DetectionBatch, MonitorModel
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
+from tuyere.detection.interface import FAULT_CODES, DetectionBatch, MonitorModel
 from tuyere.detection.memory import Memory
 from tuyere.messages.results import SensorNotice
 from tuyere.models.modelfile import Array
@@ -31,19 +31,19 @@ class NoticeTracker:
         """Raise a notice for each tag that has been aside for a while, and end it when the tag is back in use."""
         aside = found.faults > 0
         judged = ~np.isnan(found.statistic)[:, None]
-        steps_aside = self.memory.run("aside", aside)
+        steps_aside = self.memory.run_length("aside", aside)
         lasting = steps_aside >= _steps_to_notice(model)
         # A stoppage or a silence hides a broken sensor, but does not mend it.
         stands = self.memory.latched("noticed", lasting, judged & ~aside)
         changed = stands != (self.memory.lagged("stood", stands) == 1)
-        last_good = self._last_good(model.intake, windows, found.unsound_steps)
+        last_good = self._last_good(model.inputs, windows, found.steps_since_good)
         for row, column in np.argwhere(changed):
-            tag = model.intake.tags[column]
+            tag = model.inputs.tags[column]
             time = windows[row].end
             if stands[row, column]:
-                fault = SensorFault(FAULTS[found.faults[row, column]])
+                fault = SensorFault(FAULT_CODES[found.faults[row, column]])
                 if np.isnan(last_good[row, column]):  # it was never seen to work
-                    since = time - int(steps_aside[row, column]) * model.intake.step
+                    since = time - int(steps_aside[row, column]) * model.inputs.step
                 else:
                     since = datetime.fromtimestamp(last_good[row, column], UTC)
                 self.standing[tag] = SensorNotice(self.furnace, tag, time, fault, model_id=self.model_id, since=since)
@@ -62,7 +62,7 @@ class NoticeTracker:
         ends = np.array([[window.end.timestamp()] for window in windows])
         # A long silence has no steps, so the time is noted where a count begins and not worked out later.
         begins = unsound_steps != memory.lagged("unsound before", unsound_steps) + 1
-        noted = memory.held("last good", np.where(begins, ends - unsound_steps * intake.step_s, np.nan))
+        noted = memory.ffill("last good", np.where(begins, ends - unsound_steps * intake.step_s, np.nan))
         since = np.where(np.isnan(unsound_steps), inherited, noted)
         for column in np.flatnonzero(since[-1] < ends[-1]):
             memory.carried[LAST_GOOD_PREFIX + intake.tags[column]] = np.array(since[-1, column])
@@ -75,5 +75,5 @@ class NoticeTracker:
 def _steps_to_notice(model: MonitorModel) -> int:
     """In slow data a purge also spoils the whole of the steps in which it begins and ends, and the one after."""
     limits = model.parameters.sensors
-    steps = model.intake.steps_in(limits.notice_delay)
-    return steps + limits.notice_steps - 1 if model.intake.step > model.parameters.signs.fast_step else steps
+    steps = model.inputs.steps_in(limits.notice_delay)
+    return steps + limits.notice_steps - 1 if model.inputs.step > model.parameters.signs.fast_step else steps

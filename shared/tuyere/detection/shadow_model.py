@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from tuyere.detection.alarm_engine import AlarmEngine
-from tuyere.detection.findings import MonitorModel
+from tuyere.detection.interface import MonitorModel
 from tuyere.messages.results import Verdict
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import SCORED_STATES, State
@@ -42,7 +42,7 @@ class ShadowModel(BaseModel):
         is_rising = bool(shown.exceeded) and not has_alarm
         is_calm = shown.state in SCORED_STATES and not shown.exceeded and not has_alarm
         is_alone_in_alarm = self.watch.episodes.is_disturbed and is_calm
-        trusts_more = any(tag in model.intake.tags and tag not in self.bad_tags for tag in shown.bad_tags)
+        trusts_more = any(tag in model.inputs.tags and tag not in self.bad_tags for tag in shown.bad_tags)
         trusts_more |= bool(window.means) and shown.state in (State.STALE, State.OFF_BLAST)
         has_waited = shown.time - self.first_saw_at >= model.parameters.alarms.handover_patience
         return not (is_rising or is_alone_in_alarm or trusts_more) or has_waited

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import Parameters
 from tuyere.errors import InputError, listing
 from tuyere.models.modelfile import Manifest
@@ -20,12 +20,12 @@ CONSTANT = "it is constant"
 
 
 @dataclass(frozen=True)
-class Training:
+class FitOptions:
     """What a fit was asked for."""
 
     plant: Plant
     furnace: Furnace
-    method: Method
+    method: MonitorMethod
     step: timedelta | None
     epochs: int
     seed: int

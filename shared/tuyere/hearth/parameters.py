@@ -5,10 +5,10 @@ from typing import Self
 from pydantic import model_validator
 
 from tuyere.durations import DAY, HOUR
-from tuyere.parameter_types import Count, Duration, Factor, Positive, Section, Share, WindowLength
+from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share, WindowLength
 
 
-class HearthParameters(Section):
+class HearthParameters(ParameterSection):
     """Heat is 0 on target, -1 at the cold end of the target band, and +1 at its hot end."""
 
     level_window: WindowLength = 4 * HOUR

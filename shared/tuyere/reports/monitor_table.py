@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from tuyere.detection.findings import MonitorModel
-from tuyere.detection.intake import MISSED_SAMPLES_BRIDGED, interval
+from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, median_interval
+from tuyere.detection.interface import MonitorModel
 from tuyere.messages.results import Verdict, round_significant
 from tuyere.reports.wording import duration
 
@@ -26,8 +26,8 @@ def verdict_row(verdict: Verdict) -> tuple[object, ...]:
 
 def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
     """Why the table will be mostly stale, if these first rows show that it will."""
-    spacing = interval(rows.notna().any(axis=1).astype(float))
-    if spacing and spacing > (MISSED_SAMPLES_BRIDGED + 1) * model.intake.step:
+    spacing = median_interval(rows.notna().any(axis=1).astype(float))
+    if spacing and spacing > (MISSED_SAMPLES_BRIDGED + 1) * model.inputs.step:
         return [f"the files have a row every {duration(spacing)}, so most steps are stale; refit on such data"]
     return []
 

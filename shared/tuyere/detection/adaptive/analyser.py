@@ -12,8 +12,8 @@ from tuyere.detection.adaptive.readings import Readings
 from tuyere.detection.adaptive.sensors import Checked
 from tuyere.detection.adaptive.signals import Signal, each
 from tuyere.detection.adaptive.wind import Wind
-from tuyere.detection.findings import FAULTS
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
+from tuyere.detection.interface import FAULT_CODES
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import HOUR, MINUTE
@@ -52,22 +52,24 @@ def without_analyser_drift(
     borne_out |= wind.is_cut | (np.fmin(wind.now, wind.before) < 1 - parameters.wind.routine_share)
     # A purge can move one gas for a step. But in slow data one step raises an alarm, so there is no time to wait.
     wait = int(intake.step < parameters.alarms.raise_within)
-    begins = memory.run("gas alone", (departed >= 1) & (in_sum >= traded) & ~borne_out) > wait
+    begins = memory.run_length("gas alone", (departed >= 1) & (in_sum >= traded) & ~borne_out) > wait
     is_back = shift < parameters.sensors.release_share
     # The gas moves with each charge, so one good reading ends nothing.
-    sound_steps = memory.run("analyser sound", is_back | (in_sum < parameters.sensors.release_share * traded))
+    sound_steps = memory.run_length("analyser sound", is_back | (in_sum < parameters.sensors.release_share * traded))
     drifting = memory.latched(
         "analyser drifts", begins, sound_steps >= intake.steps_in(parameters.signs.charging_cycle)
     )
 
     onset = drifting & (memory.lagged("analyser drifted", drifting) != 1)
-    culprit = memory.held("gas that drifts", np.where(onset, np.abs(np.nan_to_num(moves)).argmax(axis=1), np.nan))
+    culprit = memory.ffill("gas that drifts", np.where(onset, np.abs(np.nan_to_num(moves)).argmax(axis=1), np.nan))
     blamed = np.zeros(checked.faults.shape, dtype=bool)
     for number, tag in enumerate(_OXIDES):
         blamed[:, intake.tags.index(tag)] = drifting & (culprit == number) & ~np.isnan(readings[tag])
     checked = checked._replace(
-        faults=np.where(blamed, FAULTS.index(SensorFault.IMPLAUSIBLE), checked.faults),
-        unsound_steps=np.where(blamed, memory.steps_since("analyser true", is_back)[:, None], checked.unsound_steps),
+        faults=np.where(blamed, FAULT_CODES.index(SensorFault.IMPLAUSIBLE), checked.faults),
+        steps_since_good=np.where(
+            blamed, memory.steps_since("analyser true", is_back)[:, None], checked.steps_since_good
+        ),
     )
     departure = departures.departure.copy()
     departure[drifting, column] = np.nan
@@ -76,8 +78,8 @@ def without_analyser_drift(
 
 def _moves(memory: Memory, sign: Signal, oxides: Array) -> tuple[Array, Array]:
     """How far each gas is from its own past, and how many swings of gas utilisation that makes."""
-    now = np.where(np.isnan(oxides), np.nan, memory.recent("oxides now", oxides, sign.steadied_steps, "median"))
-    past, _ = memory.average("oxides lately", now, sign.memory_steps)
+    now = np.where(np.isnan(oxides), np.nan, memory.rolling("oxides now", oxides, sign.steadied_steps, "median"))
+    past, _ = memory.ewma_of_known("oxides lately", now, sign.memory_steps)
     shift = 100 * np.abs(now[:, 1] / now.sum(axis=1) - past[:, 1] / past.sum(axis=1))
     return now - past, shift / sign.swing
 
@@ -86,5 +88,5 @@ def _by_oxygen(memory: Memory, sign: Signal, readings: Readings) -> Array:
     """The most that a change in enrichment can have moved the sum, in points. One O₂ makes two CO."""
     oxygen = readings["oxygen_flow"] * (MINUTE / HOUR)
     enrichment = 100 * (1 - AIR_OXYGEN) * oxygen / np.maximum(readings["blast_volume"] + oxygen, 1)
-    past, _ = memory.average("enrichment lately", enrichment, sign.memory_steps)
+    past, _ = memory.ewma_of_known("enrichment lately", enrichment, sign.memory_steps)
     return np.asarray(2 * np.nan_to_num(np.abs(enrichment - past)))

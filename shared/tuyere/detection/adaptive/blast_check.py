@@ -15,7 +15,7 @@ from tuyere.detection.adaptive.readings import (
     log_ratio,
     pressure_behind,
 )
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
@@ -59,7 +59,7 @@ def without_outdated(memory: Memory, values: Array, fresh: Array, jumps: Array) 
     """
     outdated = np.zeros_like(fresh)
     for column in range(len(jumps)):
-        when_read = memory.held(f"blast when {column} was read", np.where(fresh[:, [column]], values, np.nan))
+        when_read = memory.ffill(f"blast when {column} was read", np.where(fresh[:, [column]], values, np.nan))
         outdated[:, column] = (np.abs(values - when_read) > jumps).any(axis=1)
     return np.where(outdated, np.nan, values)
 
@@ -78,7 +78,7 @@ def _jumped_alone(memory: Memory, intake: InputSpec, parameters: Parameters, val
 def _absurd(memory: Memory, parameters: Parameters, amiss: Array, unusual: Array) -> Array:
     """A reading that no furnace could give. With no past to have jumped from, less is needed to refuse it."""
     limits = parameters.sensors
-    starting = memory.run("blast read", ~np.isnan(amiss)) <= _JUMP_STEPS
+    starting = memory.run_length("blast read", ~np.isnan(amiss)) <= _JUMP_STEPS
     others_usual = _most_of_others(np.nan_to_num(unusual)) < parameters.wind.routine_share
     lawless = np.abs(amiss) > limits.blast_error * np.where(starting, 1, limits.wide_factor)
     return np.asarray(lawless & others_usual & (unusual > limits.blast_unusual))
@@ -97,11 +97,11 @@ def _until_mended(
     """A tag that has failed is wrong until it jumps back, or keeps the law for longer than a stove change can mask."""
     limits = parameters.sensors
     began = failed & (memory.lagged(f"failing {tag}", memory.within(f"failed {tag}", failed, limits.memory_steps)) != 1)
-    was = np.nan_to_num(memory.held(f"was {tag}", np.where(began, np.nan_to_num(amiss_before), np.nan)))
-    error = np.nan_to_num(memory.held(f"error {tag}", np.where(failed, np.abs(amiss), np.nan)))
+    was = np.nan_to_num(memory.ffill(f"was {tag}", np.where(began, np.nan_to_num(amiss_before), np.nan)))
+    error = np.nan_to_num(memory.ffill(f"error {tag}", np.where(failed, np.abs(amiss), np.nan)))
     tolerance = np.clip(limits.release_share * error, parameters.wind.routine_share, limits.blast_unusual)
     lawful = np.minimum(np.abs(amiss), np.abs(amiss - was)) < tolerance
-    lasted = memory.run(f"lawful {tag}", lawful) >= intake.steps_in(parameters.wind.stove_change)
+    lasted = memory.run_length(f"lawful {tag}", lawful) >= intake.steps_in(parameters.wind.stove_change)
     return memory.latched(f"lawless {tag}", failed, (jumped & lawful) | lasted)
 
 

@@ -7,17 +7,17 @@ from tuyere.detection.adaptive.measures import measure
 from tuyere.detection.adaptive.readings import Readings
 from tuyere.detection.adaptive.signals import Signal
 from tuyere.detection.adaptive.signs import Sign, furnace_signs, plain_sign
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.training import TrainingParameters
-from tuyere.detection.training import Training
+from tuyere.detection.training import FitOptions
 from tuyere.errors import InputError, listing
 from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.models.modelfile import Array
 from tuyere.plant.tags import Kind, Tag, known_tag
 
 
-def choose_signals(training: Training, intake: InputSpec, readings: Readings, running: Array) -> list[Signal]:
+def choose_signals(training: FitOptions, intake: InputSpec, readings: Readings, running: Array) -> list[Signal]:
     """A furnace's signs, settings and own tags, or else every tag but the casts. Raises InputError if none is left."""
     plant = training.plant
     parameters = training.parameters
@@ -38,7 +38,7 @@ def choose_signals(training: Training, intake: InputSpec, readings: Readings, ru
 
 
 def learn_level(
-    signal: Signal, level: Array, sensors: Sensors, training: Training, *, is_furnace: bool, may_drift: bool
+    signal: Signal, level: Array, sensors: Sensors, training: FitOptions, *, is_furnace: bool, may_drift: bool
 ) -> None:
     """Set a signal's usual level and its swing, and for a plain variable, whether its normal follows it."""
     if not len(level):
@@ -77,7 +77,7 @@ def _furnace_signal(tag: Tag, sign: Sign, intake: InputSpec, *, is_sign: bool) -
     )
 
 
-def _swing_of_sign(name: str, sensors: Sensors, training: Training) -> float:
+def _swing_of_sign(name: str, sensors: Sensors, training: FitOptions) -> float:
     intake = sensors.intake
     sign = furnace_signs(training.parameters)[name]
     swing = sign.swing * (sensors.habits[intake.tags.index(sign.of)].usual if sign.of else 1)
@@ -91,5 +91,5 @@ def _learn_spread(signal: Signal, level: Array, limits: TrainingParameters, *, m
     if may_drift and between**2 > limits.drifting_share * spread**2:
         signal.memory_steps = max(int(limits.drift_memory_share * len(level)), 2)
         signal.anchored = False
-        spread = np.std(level - Memory().average("", level, signal.memory_steps)[0])
+        spread = np.std(level - Memory().ewma_of_known("", level, signal.memory_steps)[0])
     signal.swing = max(float(spread), 1e-9)

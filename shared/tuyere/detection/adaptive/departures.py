@@ -9,7 +9,7 @@ from tuyere.detection.adaptive.normals import Normals, normals_of
 from tuyere.detection.adaptive.signals import Signal, each
 from tuyere.detection.adaptive.signs import HARMLESS
 from tuyere.detection.adaptive.wind import Wind, stretch_at
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import DAY, HOUR
@@ -74,7 +74,7 @@ def _wind_stretch(
     """Limits are wider at an unusual wind. A signal takes an hour to get over that for each day that it remembers."""
     shortest = intake.steps_in(parameters.wind.quick_cut)
     spans = np.maximum(each(signals, "memory_steps") // (DAY // HOUR), shortest).tolist()
-    winds = {span: memory.average(f"wind over {span}", wind.before, span)[0] for span in set(spans)}
+    winds = {span: memory.ewma_of_known(f"wind over {span}", wind.before, span)[0] for span in set(spans)}
     lasting = stretch_at(np.column_stack([winds[span] for span in spans]), parameters.wind)
     return np.asarray(np.maximum(lasting, stretch_at(wind.before, parameters.wind)[:, None]))
 
@@ -84,7 +84,7 @@ def _from_normal(memory: Memory, signals: list[Signal], levels: Array, normals: 
     spans = each(signals, "memory_steps")
     nearest = np.clip(levels, np.fmin(normals.level, normals.former), np.fmax(normals.level, normals.former))
     # After a gap longer than a short memory, what it holds is out of date until it has filled again.
-    outdated = memory.within("outdated", memory.run("unknown", np.isnan(levels)) > spans, spans)
+    outdated = memory.within("outdated", memory.run_length("unknown", np.isnan(levels)) > spans, spans)
     has_normal = each(signals, "anchored") | ((normals.seen > 0) & ~outdated)
     return np.asarray(levels - np.where(has_normal, nearest, levels))
 

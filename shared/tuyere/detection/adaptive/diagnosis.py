@@ -11,7 +11,7 @@ from tuyere.detection.adaptive.observation import Observation
 from tuyere.detection.adaptive.signals import Signal, each
 from tuyere.detection.adaptive.signatures import diagnose
 from tuyere.detection.adaptive.signs import PRESSURE_TAGS
-from tuyere.detection.findings import strongest
+from tuyere.detection.interface import strongest_clues
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue, Diagnosis
 from tuyere.models.modelfile import Array
@@ -69,7 +69,7 @@ class Diagnoser:
 
     def _unrecognised(self, row: int) -> Diagnosis:
         """The signals that are furthest out."""
-        columns = strongest(np.nan_to_num(self.evidence[row]), self.parameters.diagnosis.clue_share)
+        columns = strongest_clues(np.nan_to_num(self.evidence[row]), self.parameters.diagnosis.clue_share)
         return Diagnosis(UNRECOGNISED, [self.clue(row, column) for column in columns])
 
     @cached_property

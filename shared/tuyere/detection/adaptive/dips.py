@@ -6,7 +6,7 @@ import numpy as np
 
 from tuyere.detection.adaptive.signals import Signal, each, pressure_columns
 from tuyere.detection.adaptive.wind import without_dips
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
@@ -39,5 +39,5 @@ def dips_of(memory: Memory, intake: InputSpec, parameters: Parameters, signals: 
     settings = each(signals, "is_sign") & ~each(signals, "anchored")
     cutting = np.asarray((leans[:, settings] <= -parameters.diagnosis.clear_swings).any(axis=1))
     level = without_dips(memory, intake, parameters.wind, "resistance", leans[:, columns])
-    highest = memory.recent("resistance", leans[:, columns], intake.steps_in(parameters.wind.quick_cut) + 1, "max")
+    highest = memory.rolling("resistance", leans[:, columns], intake.steps_in(parameters.wind.quick_cut) + 1, "max")
     return Dips(columns, np.where(cutting[:, None], highest, level), cutting)

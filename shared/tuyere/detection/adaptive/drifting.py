@@ -6,8 +6,8 @@ import numpy as np
 
 from tuyere.detection.adaptive.measures import has_coal
 from tuyere.detection.adaptive.signals import Signal, each
-from tuyere.detection.findings import CautionSignal, strongest
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
+from tuyere.detection.interface import CautionSignal, strongest_clues
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue
@@ -29,13 +29,13 @@ def drifting(
     """
     caution = parameters.caution
     span = intake.steps_in(caution.drift_span, fewest=parameters.alarms.raise_steps)
-    worse = np.maximum(memory.smoothed("drifting", np.nan_to_num(shares), span) * _worse_ways(intake, signals), 0)
+    worse = np.maximum(memory.ewma("drifting", np.nan_to_num(shares), span) * _worse_ways(intake, signals), 0)
     worse[np.isnan(shares)] = 0
     together = np.linalg.norm(np.sort(worse, axis=1)[:, -2:], axis=1)
     level = np.maximum((together / caution.drift_share - caution.drift_calm) / (1 - caution.drift_calm), 0)
 
     def evidence(row: int) -> list[Clue]:
-        return [clue(row, column) for column in strongest(worse[row], parameters.diagnosis.clue_share, most=2)]
+        return [clue(row, column) for column in strongest_clues(worse[row], parameters.diagnosis.clue_share, most=2)]
 
     return CautionSignal(CautionCause.DRIFTING, np.where(np.isnan(shares).all(axis=1), np.nan, level), evidence)
 

@@ -115,10 +115,10 @@ class Whitened:
         short, middle, long = self.spans
         return np.array(
             [
-                memory.smoothed("short", white, short),
-                memory.smoothed("middle", capped, middle),
-                memory.smoothed("long", capped, long),
-                np.sqrt(memory.smoothed("size", capped**2, middle, start=1)) - 1,
+                memory.ewma("short", white, short),
+                memory.ewma("middle", capped, middle),
+                memory.ewma("long", capped, long),
+                np.sqrt(memory.ewma("size", capped**2, middle, start=1)) - 1,
             ]
         )
 

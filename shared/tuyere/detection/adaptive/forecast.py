@@ -13,7 +13,7 @@ import numpy as np
 from tuyere.detection.adaptive.gru import has_gru, run_gru
 from tuyere.detection.adaptive.signals import Signal
 from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
@@ -69,7 +69,9 @@ class Forecaster:
         levels = levels[:, self.inputs]
         factor = self.parameters.forecast.span_factor
         spans = 1 + self.horizon / 2 * factor ** np.arange(BLOCKS - 1)
-        averages = [memory.average(f"forecast average {number}", levels, span)[0] for number, span in enumerate(spans)]
+        averages = [
+            memory.ewma_of_known(f"forecast average {number}", levels, span)[0] for number, span in enumerate(spans)
+        ]
         pasts = memory.lagged("forecast last", levels), *averages
         return np.asarray(np.nan_to_num(np.hstack([levels - past for past in pasts])))
 

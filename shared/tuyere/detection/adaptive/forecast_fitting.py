@@ -12,8 +12,8 @@ from tuyere.detection.adaptive.regression import ridge, root_mean_square
 from tuyere.detection.adaptive.selection import Selection
 from tuyere.detection.adaptive.unrest import Unrest
 from tuyere.detection.memory import Memory
-from tuyere.detection.method import Method
-from tuyere.detection.training import FEWEST_STEPS, Training
+from tuyere.detection.method import MonitorMethod
+from tuyere.detection.training import FEWEST_STEPS, FitOptions
 from tuyere.models.modelfile import Array
 
 
@@ -24,7 +24,7 @@ class FittedForecast(NamedTuple):
     gru_gain: float
 
 
-def fit_forecast(chosen: Selection, window: int, training: Training) -> FittedForecast:
+def fit_forecast(chosen: Selection, window: int, training: FitOptions) -> FittedForecast:
     """A history with too few steps to learn from gives no arrays."""
     parameters = training.parameters
     forecaster = Forecaster({}, chosen.signals, chosen.sensors.intake, parameters)
@@ -39,8 +39,8 @@ def fit_forecast(chosen: Selection, window: int, training: Training) -> FittedFo
     linear, errors = _fit_linear(forecaster, features, changes, parameters.training.parts)
     weights = {"linear": linear}
     gain = np.zeros(len(TARGETS))
-    if training.method is Method.ADAPTIVE:
-        from tuyere.detection.adaptive.network import train
+    if training.method is MonitorMethod.ADAPTIVE:
+        from tuyere.detection.adaptive.training.network import train
 
         split = int(usable[round(len(usable) * (1 - parameters.training.held_out_share))])
         end = usable[-1] + 1

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from tuyere.detection.adaptive.readings import Readings
-from tuyere.detection.intake import MISSED_SAMPLES_BRIDGED, InputSpec
+from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, InputSpec
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array

@@ -18,7 +18,7 @@ from tuyere.detection.adaptive.readings import (
     mean_known,
     pressure_behind,
 )
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import HOUR, MINUTE
@@ -101,7 +101,7 @@ class _Measuring:
     def _or_recent(self, name: str, values: Array, usual: float) -> Array:
         """The values, or while they are unknown, their average before that."""
         span = self.intake.steps_in(self.parameters.signs.stand_in_memory)
-        recent, _ = self.memory.average(f"lately {name}", values, span)
+        recent, _ = self.memory.ewma_of_known(f"lately {name}", values, span)
         return first_known(values, recent, usual)
 
     def _flow(self, wind: Array) -> Array:
@@ -150,18 +150,18 @@ class _Measuring:
         hydrogen = from_coal * r["coal_injection"] / np.maximum(wind, 1)
         usual = from_coal * r.usual("coal_injection") / r.usual("blast_volume")
         span = self.intake.steps_in(self.parameters.signs.leak_memory)
-        lately = self.memory.smoothed("hydrogen from coal", first_known(hydrogen, usual), span, start=usual)
+        lately = self.memory.ewma("hydrogen from coal", first_known(hydrogen, usual), span, start=usual)
         return Measure(measured, np.maximum(hydrogen, lately), usual)
 
     def _rod_travel(self, rods: Array) -> Array:
         """The range that the liveliest rod has covered lately. Slow data cannot show it."""
         steps = self.intake.steps_in(self.parameters.signs.charging_cycle)
         ranges = [
-            self.memory.recent(f"deepest {number}", rod, steps, "max")
-            - self.memory.recent(f"highest {number}", rod, steps, "min")
+            self.memory.rolling(f"deepest {number}", rod, steps, "max")
+            - self.memory.rolling(f"highest {number}", rod, steps, "min")
             for number, rod in enumerate(rods.T)
         ]
-        seen = self.memory.run("rods seen", ~np.isnan(mean_known(rods))) >= steps
+        seen = self.memory.run_length("rods seen", ~np.isnan(mean_known(rods))) >= steps
         return np.where(seen & can_follow_rods(self.intake, self.parameters), np.fmax.reduce(ranges), np.nan)
 
 

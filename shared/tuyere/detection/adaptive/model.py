@@ -18,10 +18,10 @@ from tuyere.detection.adaptive.predictor import LAGS, Predictor, predictable
 from tuyere.detection.adaptive.signals import Signal, each, pressure_columns
 from tuyere.detection.adaptive.signs import PRESSURE_TAGS
 from tuyere.detection.adaptive.unrest import TIMES_USUAL, USUAL_ERRORS, Rises, Unrest
-from tuyere.detection.findings import AlarmRules, DetectionBatch, first_state
-from tuyere.detection.intake import InputSpec, Steps
+from tuyere.detection.inputs import InputSpec, StepBatch
+from tuyere.detection.interface import AlarmRules, DetectionBatch, first_state
 from tuyere.detection.memory import Memory
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.svdd import Svdd
 from tuyere.errors import listing
@@ -55,13 +55,13 @@ class AdaptiveModel:
     weighing: Weighing
     sphere: Svdd
     unrest: Unrest
-    lasting = *LASTING, USUAL_ERRORS
-    inherited = *INHERITED, TIMES_USUAL
+    long_term_keys = *LASTING, USUAL_ERRORS
+    inherited_keys = *INHERITED, TIMES_USUAL
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
         arrays = file.arrays
-        settings = file.settings(Settings, list(Method))
+        settings = file.settings(Settings, list(MonitorMethod))
         prediction = settings.parameters.prediction
         forecaster = Forecaster(
             arrays_under(arrays, "forecast"), settings.signals, settings.sensors.intake, settings.parameters
@@ -76,7 +76,7 @@ class AdaptiveModel:
         )
 
     @property
-    def intake(self) -> InputSpec:
+    def inputs(self) -> InputSpec:
         return self.settings.sensors.intake
 
     @property
@@ -85,12 +85,12 @@ class AdaptiveModel:
 
     @cached_property
     def usual_casts(self) -> dict[str, float]:
-        habits = zip(self.intake.tags, self.settings.sensors.habits, strict=True)
+        habits = zip(self.inputs.tags, self.settings.sensors.habits, strict=True)
         return {tag: habit.usual for tag, habit in habits if habit.sampled}
 
     @cached_property
     def rules(self) -> AlarmRules:
-        steps_in = self.intake.steps_in
+        steps_in = self.inputs.steps_in
         alarms = self.parameters.alarms
         clear_steps = min(alarms.clear_steps, steps_in(alarms.clear_within, fewest=2))
         return AlarmRules(
@@ -103,17 +103,17 @@ class AdaptiveModel:
         )
 
     def require(self, columns: Collection[str]) -> list[str]:
-        habits = zip(self.intake.tags, self.settings.sensors.habits, strict=True)
+        habits = zip(self.inputs.tags, self.settings.sensors.habits, strict=True)
         known_share = np.mean([tag in columns for tag, habit in habits if not habit.sampled])
         shows_hang = self.settings.is_furnace and any(
-            tag in columns for tag in PRESSURE_TAGS if tag in self.intake.tags
+            tag in columns for tag in PRESSURE_TAGS if tag in self.inputs.tags
         )
         if known_share < self.parameters.alarms.least_known and not shows_hang:
             self.manifest.require(columns)
-        absent = [tag for tag in self.intake.tags if tag not in columns]
+        absent = [tag for tag in self.inputs.tags if tag not in columns]
         return [f"the files have no {listing(absent)}; the monitor goes on with the other tags"] if absent else []
 
-    def judge(self, memory: Memory, steps: Steps) -> DetectionBatch:
+    def score(self, memory: Memory, steps: StepBatch) -> DetectionBatch:
         settings = self.settings
         signals = settings.signals
         watched = self._watched
@@ -131,7 +131,7 @@ class AdaptiveModel:
         at_limit = self._at_limit_with(leans, rises)
         diagnoser = Diagnoser(self.parameters, signals, seen, evidence, np.array(settings.envelope), at_limit)
         shares = np.where(shown, leans / np.where(leans < 0, *self._at_limit), np.nan)
-        cautions = [restless, drifting(memory, self.intake, self.parameters, signals, shares, diagnoser.clue)]
+        cautions = [restless, drifting(memory, self.inputs, self.parameters, signals, shares, diagnoser.clue)]
         return DetectionBatch(
             states=states,
             statistic=np.where(ready, self._statistic(evidence), np.nan),
@@ -141,13 +141,13 @@ class AdaptiveModel:
             expected=np.where(shown, seen.departures.value_at(leans - residuals), np.nan)[:, watched],
             drift=seen.departures.drift[:, watched],
             faults=seen.checked.faults,
-            unsound_steps=seen.checked.unsound_steps,
+            steps_since_good=seen.checked.steps_since_good,
             tripped=seen.slip.fired | seen.stop.fired,
-            restrained=seen.wind.restrained,
+            low_wind=seen.wind.low_wind,
             diagnoses=diagnoser.diagnoses,
             statistic_of=lambda row, names: self._statistic_of(evidence[row], names),
             clue=lambda row, name: diagnoser.clue(row, [signal.name for signal in signals].index(name)),
-            choked=np.any(leans[:, self._pressures] > self.parameters.normals.away_swings, axis=1),
+            high_resistance=np.any(leans[:, self._pressures] > self.parameters.normals.away_swings, axis=1),
             cautions=[*cautions, *seen.cautions] if settings.is_furnace else [],
         )
 
@@ -184,13 +184,13 @@ class AdaptiveModel:
         # Analyses come hours apart, so their absence is not held against a step.
         known_share = (~np.isnan(evidence[:, self._watched & ~each(signals, "sampled")])).mean(axis=1)
         enough = known_share >= self.parameters.alarms.least_known
-        running = memory.run("running", ~(checked.stale | checked.off_blast))
+        running = memory.run_length("running", ~(checked.stale | checked.off_blast))
         # Each of a furnace's signs means something by itself, so any that is in sight can raise an alarm.
         ready = (known_share > 0 if self.settings.is_furnace else enough) & (running > 0)
         # A hang shows in the pressures alone. Without them the rest is still watched, but nothing is called normal.
         blind = np.isnan(evidence[:, self._pressures]).all(axis=1) & bool(self._pressures)
-        blind |= self.intake.in_doubt(checked.values) | ~enough | ~ready
-        starting = running <= LAGS + self.intake.steps_in(self.parameters.alarms.warm_up)
+        blind |= self.inputs.in_doubt(checked.values) | ~enough | ~ready
+        starting = running <= LAGS + self.inputs.steps_in(self.parameters.alarms.warm_up)
         return ready, first_state(
             (checked.stale, State.STALE),
             (checked.off_blast, State.OFF_BLAST),
@@ -200,7 +200,7 @@ class AdaptiveModel:
 
     def _unlearned(self, memory: Memory, seen: Observation) -> Array:
         """Only signs are net of the wind. How a plant's own columns come back from a stoppage was never learned."""
-        settling = self.intake.steps_in(self.parameters.normals.settling)
+        settling = self.inputs.steps_in(self.parameters.normals.settling)
         restarting = memory.within("stoppage", seen.checked.off_blast, settling) & seen.wind.held_down
         return np.asarray(restarting[:, None] & ~each(self.settings.signals, "is_sign") & self.settings.is_furnace)
 
@@ -215,7 +215,7 @@ class AdaptiveModel:
     @cached_property
     def _ramp_allowance(self) -> Array:
         """In slow data a planned wind-down comes in drops, which the prediction cannot follow as it does a ramp."""
-        step = self.intake.step
+        step = self.inputs.step
         is_slow = step > self.parameters.signs.fast_step
         cuts = [signal.is_sign and not signal.anchored for signal in self.settings.signals]
         return np.where(cuts, 1 + min(step / self.parameters.wind.quick_cut, 1) * is_slow, 1)

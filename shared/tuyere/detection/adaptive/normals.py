@@ -8,7 +8,7 @@ import numpy as np
 from tuyere.detection.adaptive.resistance import Rise
 from tuyere.detection.adaptive.signals import Signal, each, pressure_columns
 from tuyere.detection.adaptive.wind import Wind, stretch_at
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import DAY
@@ -85,7 +85,7 @@ def normals_of(
 
 
 def _average(memory: Memory, levels: Array, steps: float) -> Array:
-    return memory.average(f"level over {steps}", levels, steps)[0]
+    return memory.ewma_of_known(f"level over {steps}", levels, steps)[0]
 
 
 def _is_resting(parameters: Parameters, signals: list[Signal], recent: Array, longer: Array) -> Array:
@@ -132,7 +132,7 @@ def _follow(
 
     `held_back` gives the signals that must learn nothing from a step.
     """
-    taken = memory.run("steps followed", np.ones(len(levels))) % how.stride == 1 % how.stride
+    taken = memory.run_length("steps followed", np.ones(len(levels))) % how.stride == 1 % how.stride
     state = memory.carried.get(NORMALS, np.outer([1, 0, np.nan, 0, 0], np.nan_to_num(how.usual))).copy()
     normal, seen, former, away, since = state
     states = [state.copy()]

@@ -17,8 +17,8 @@ from tuyere.detection.adaptive.sensors import Checked, check
 from tuyere.detection.adaptive.signals import Signal, each, levels_of, margins_of, measured_of, middle_of
 from tuyere.detection.adaptive.units import CHANGED_UNIT
 from tuyere.detection.adaptive.wind import WIND_CUT, WIND_LEVEL, Wind, low_wind_caution, wind_of
-from tuyere.detection.findings import CautionSignal
-from tuyere.detection.intake import STOPPED, InputSpec, Steps
+from tuyere.detection.inputs import STOPPED, InputSpec, StepBatch
+from tuyere.detection.interface import CautionSignal
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.detection.sensor_notices import LAST_GOOD_PREFIX
@@ -51,7 +51,7 @@ class Observation:
 
 
 def observe(
-    memory: Memory, sensors: Sensors, parameters: Parameters, signals: list[Signal], slip_m: float, steps: Steps
+    memory: Memory, sensors: Sensors, parameters: Parameters, signals: list[Signal], slip_m: float, steps: StepBatch
 ) -> Observation:
     intake = sensors.intake
     checked = check(memory, sensors, parameters, steps)
@@ -91,7 +91,7 @@ def _by_wind(
     """Full wind is as the blast has lately been when not cut. Until that has been seen, it is as in training."""
     is_full = ~(wind.is_cut | wind.held_down) & (wind.now > 1 - parameters.wind.routine_share)
     span = intake.steps_in(parameters.signs.memory)
-    at_full, _ = memory.average("at full wind", np.where(is_full[:, None], since_training, np.nan), span)
+    at_full, _ = memory.ewma_of_known("at full wind", np.where(is_full[:, None], since_training, np.nan), span)
     moved = since_training - np.nan_to_num(at_full)
     # At full wind it is the coal that moves the hydrogen.
     return np.where(is_full[:, None] & (each(signals, "name") == "top_h2"), np.nan, moved)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tuyere.detection.adaptive.blast_check import blast_doubts
 from tuyere.detection.adaptive.readings import Readings, mean_known
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.detection.parameters.sensors import SensorParameters
@@ -49,7 +49,7 @@ def _uptakes(memory: Memory, intake: InputSpec, limits: SensorParameters, r: Rea
         levels = values - [r.usual(tag) for tag in uptakes]
         # A jump must still be remembered when its notice is due.
         span = intake.steps_in(limits.uptake_memory, fewest=round(limits.wide_factor * limits.notice_steps))
-        moves = levels - memory.smoothed("uptakes", np.nan_to_num(levels), span)
+        moves = levels - memory.ewma("uptakes", np.nan_to_num(levels), span)
         for column, tag in enumerate(uptakes):
             own = moves[:, column]
             others = _mean_of_others(moves, column)
@@ -67,7 +67,7 @@ def _rods(memory: Memory, intake: InputSpec, parameters: Parameters, r: Readings
     rods = r.members("stockline")
     if len(rods) > 1:
         steps = intake.steps_in(parameters.signs.charging_cycle)
-        moves = np.column_stack([memory.recent(f"rod {tag}", r[tag], steps, "median") - r.usual(tag) for tag in rods])
+        moves = np.column_stack([memory.rolling(f"rod {tag}", r[tag], steps, "median") - r.usual(tag) for tag in rods])
         for column, tag in enumerate(rods):
             own = np.abs(moves[:, column])
             yield tag, (own > limits.rod_m) & (np.abs(_mean_of_others(moves, column)) < limits.mismatch_share * own)

@@ -15,13 +15,13 @@ LAGS = 2  # the fewest that show a change
 
 def lags_of(memory: Memory, inputs: Array) -> Array:
     """For each step, the inputs of the last LAGS steps side by side, the latest first."""
-    rows = np.nan_to_num(memory.extended("lags", inputs, LAGS))
+    rows = np.nan_to_num(memory.with_history("lags", inputs, LAGS))
     return np.hstack([rows[LAGS - lag : len(rows) - lag] for lag in range(1, LAGS + 1)])
 
 
 def predictable(memory: Memory, inputs: Array) -> Array:
     """Where a signal is known, and was in the steps that it is predicted from."""
-    known: Array = memory.run("predictable", ~np.isnan(inputs)) > LAGS
+    known: Array = memory.run_length("predictable", ~np.isnan(inputs)) > LAGS
     return known
 
 

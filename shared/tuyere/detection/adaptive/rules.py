@@ -7,7 +7,7 @@ import numpy as np
 from tuyere.detection.adaptive.measures import can_follow_rods
 from tuyere.detection.adaptive.readings import Readings, mean_known
 from tuyere.detection.adaptive.wind import Wind
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue
@@ -45,8 +45,8 @@ def slip(
     values = {tag: with_earlier(tag, highs[tag]) for tag in highs.members("stockline")}
     fell = np.zeros(len(highs))
     for tag, (depth, before) in values.items():
-        deepest = memory.recent(f"slip deepest {tag}", before, intake.steps_in(cycle), "max")
-        known = memory.run(f"slip known {tag}", ~np.isnan(before)) >= intake.steps_in(cycle / 2)
+        deepest = memory.rolling(f"slip deepest {tag}", before, intake.steps_in(cycle), "max")
+        known = memory.run_length(f"slip known {tag}", ~np.isnan(before)) >= intake.steps_in(cycle / 2)
         fell += known & (depth - before >= fall_m) & (depth - deepest >= parameters.diagnosis.slip_share * fall_m)
 
     values["top_pressure"] = with_earlier("pressure", highs["top_pressure"])
@@ -68,7 +68,7 @@ def emergency_stop(
     sudden = (wind.before >= parameters.diagnosis.emergency_share) & (intake.step <= parameters.wind.quick_cut)
     tags = ["blast_volume", "blast_pressure"]
     now = readings.stack(tags)
-    lately, _ = memory.average("blast lately", now, intake.steps_in(parameters.wind.quick_cut))
+    lately, _ = memory.ewma_of_known("blast lately", now, intake.steps_in(parameters.wind.quick_cut))
     before = memory.lagged("blast before", lately)
     values = {tag: (now[:, column], before[:, column]) for column, tag in enumerate(tags)}
     return Trip(unlogged_off_blast & blowing & sudden, values)

@@ -14,11 +14,11 @@ from tuyere.detection.adaptive.signals import Signal, each, levels_of, margins_o
 from tuyere.detection.adaptive.signs import PRESSURE_SIGNS, PRESSURE_TAGS
 from tuyere.detection.adaptive.survey import survey
 from tuyere.detection.adaptive.wind import wind_of
-from tuyere.detection.findings import FAULTS
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
+from tuyere.detection.interface import FAULT_CODES
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
-from tuyere.detection.training import Training, require_steps
+from tuyere.detection.training import FitOptions, require_steps
 from tuyere.durations import DAY, HOUR
 from tuyere.errors import listing
 from tuyere.models.modelfile import Array
@@ -45,7 +45,7 @@ class Selection:
     is_blind: bool
 
 
-def select(history: pd.DataFrame, training: Training) -> Selection:
+def select(history: pd.DataFrame, training: FitOptions) -> Selection:
     """Raises InputError if the history leaves too little to learn from."""
     parameters = training.parameters
     sensors, times, steps, notes = survey(history, training)
@@ -105,7 +105,7 @@ def _upsets(leans: Array, running: Array, intake: InputSpec, parameters: Paramet
     margin = intake.steps_in(limits.upset_margin)
     # An outlier too short to raise an alarm is part of the noise that the limit must allow for.
     glitch = parameters.alarms.raise_steps
-    wild = Memory().run("wild", wild) >= min(glitch, margin)
+    wild = Memory().run_length("wild", wild) >= min(glitch, margin)
     reach = min(margin, int(limits.upset_margin_share * len(leans)) + glitch)
     return np.asarray(running & (np.convolve(wild, np.ones(2 * reach + 1), "same") > 0))
 
@@ -124,7 +124,7 @@ def _set_aside(tags: list[str], faults: Array) -> list[str]:
     notes = []
     for tag, codes in zip(tags, faults.T, strict=True):
         if (percent := 100 * np.count_nonzero(codes) / len(codes)) >= 1:
-            fault = str(FAULTS[np.bincount(codes)[1:].argmax() + 1]).replace("_", " ")
+            fault = str(FAULT_CODES[np.bincount(codes)[1:].argmax() + 1]).replace("_", " ")
             notes.append(f"set {tag} aside in {percent:.0f}% of steps, mostly as {fault}")
     return notes
 

@@ -10,8 +10,8 @@ from tuyere.detection.adaptive.filling import filled_deadbands
 from tuyere.detection.adaptive.habits import NEVER, Sensors
 from tuyere.detection.adaptive.plausibility import implausible
 from tuyere.detection.adaptive.units import in_another_unit
-from tuyere.detection.findings import FAULTS
-from tuyere.detection.intake import Steps
+from tuyere.detection.inputs import StepBatch
+from tuyere.detection.interface import FAULT_CODES
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
@@ -28,13 +28,13 @@ class Checked(NamedTuple):
     values: Array
     read: Array
     faults: Array
-    unsound_steps: Array
+    steps_since_good: Array
     stale: Array
     off_blast: Array
     deadbands: Array
 
 
-def check(memory: Memory, sensors: Sensors, parameters: Parameters, steps: Steps) -> Checked:
+def check(memory: Memory, sensors: Sensors, parameters: Parameters, steps: StepBatch) -> Checked:
     """Nothing is blamed on a sensor while the furnace is off blast or the whole feed is silent."""
     return _Checking(memory, sensors, parameters).check(steps)
 
@@ -45,13 +45,13 @@ class _Checking:
     sensors: Sensors
     parameters: Parameters
 
-    def check(self, steps: Steps) -> Checked:
+    def check(self, steps: StepBatch) -> Checked:
         memory = self.memory
         intake = self.sensors.intake
         habit = self.sensors.habit
         # A lab writes 0 for "not measured". That is no sample, and no broken sensor.
         means = np.where(habit["sampled"] & self._out_of_range(steps.means), np.nan, steps.means)
-        values, missing = intake.hold(memory, means, steps.deadbands)
+        values, missing = intake.fill_gaps(memory, means, steps.deadbands)
         out_of_range = self._out_of_range(values)
         on_change = ~np.isnan(steps.deadbands)
         deadbands = np.where(on_change, steps.deadbands, filled_deadbands(memory, intake, self.parameters, steps))
@@ -73,7 +73,7 @@ class _Checking:
         off_blast = intake.off_blast(memory, np.where(out_of_range | contradicted, np.nan, calm), steps)
         stale = np.isnan(values[:, ~habit["sampled"]]).all(axis=1) | (feed_frozen & ~off_blast)
         faults = self._faults(tests, missing, running=~(stale | off_blast))
-        moved = means != memory.lagged("read before", memory.held("read", means))
+        moved = means != memory.lagged("read before", memory.ffill("read", means))
         # A reading is fresh unless it is held over a gap, or while a jump waits to be confirmed.
         fresh = (calm == means) & ~(self._unheard(moved, stale) & on_change)
         usable = self._without_outdated(np.where((faults > 0) | stale[:, None], np.nan, calm), fresh)
@@ -87,7 +87,7 @@ class _Checking:
 
     def _despike(self, values: Array, deadbands: Array) -> tuple[Array, Array]:
         """Believe a jump that no other tag shares only once a second step confirms it. One that is not is a spike."""
-        earlier = self.memory.extended("despike", values, 2)
+        earlier = self.memory.with_history("despike", values, 2)
         before_last = earlier[:-2]
         last = earlier[1:-1]
         jumped = np.abs(values - last) > np.fmax(self.sensors.habit["jump"], 2 * deadbands)
@@ -102,7 +102,7 @@ class _Checking:
 
     def _spiking(self, spike: Array) -> Array:
         limits = self.parameters.sensors
-        spikes = limits.memory_steps * self.memory.smoothed("spikes", spike, limits.memory_steps)
+        spikes = limits.memory_steps * self.memory.ewma("spikes", spike, limits.memory_steps)
         return self.memory.latched("spiking", spikes > limits.spikes - 1, spikes < 1)
 
     def _contradicted(self, values: Array) -> Array:
@@ -132,7 +132,7 @@ class _Checking:
     def _frozen(self, values: Array, on_change: Array) -> tuple[Array, Array]:
         """Which tags have stood still for too long, and whether all have, as when a link repeats its last row."""
         same = np.isclose(values, self.memory.lagged("last", values), rtol=1e-12, atol=0)
-        still = self.memory.run("still", same & ~on_change)
+        still = self.memory.run_length("still", same & ~on_change)
         limits = self.sensors.habit["frozen_steps"]
         lively = limits < NEVER
         together = np.where(np.isnan(values), np.inf, still)[:, lively].min(axis=1, initial=np.inf)
@@ -145,11 +145,11 @@ class _Checking:
     def _faults(self, tests: dict[SensorFault, Array], missing: Array, running: Array) -> Array:
         """The first test that each tag fails, which stands until it has recovered."""
         limits = self.parameters.sensors
-        faults = np.select(list(tests.values()), [FAULTS.index(fault) for fault in tests]) * running[:, None]
+        faults = np.select(list(tests.values()), [FAULT_CODES.index(fault) for fault in tests]) * running[:, None]
         recovery = min(self.sensors.intake.steps_in(limits.recovery), limits.memory_steps)
         recovering = self.memory.within("faulty", faults > 0, recovery)
-        faults = np.where(recovering, self.memory.held("fault", np.where(faults, faults, np.nan)), 0)
-        faults = np.where(missing, FAULTS.index(SensorFault.MISSING), faults)
+        faults = np.where(recovering, self.memory.ffill("fault", np.where(faults, faults, np.nan)), 0)
+        faults = np.where(missing, FAULT_CODES.index(SensorFault.MISSING), faults)
         return np.asarray(faults * running[:, None], dtype=int)
 
     def _unheard(self, moved: Array, stale: Array) -> Array:
@@ -159,16 +159,16 @@ class _Checking:
     def _unsound_steps(self, faults: Array, good: Array, means: Array, spike: Array, on_change: Array) -> Array:
         """Readings look good for a while in a freeze and between spikes, so those are counted from where they began."""
         memory = self.memory
-        before = memory.lagged("sample before", memory.held("sample", means))
+        before = memory.lagged("sample before", memory.ffill("sample", means))
         changed = good & (np.abs(means - before) > 1e-12 * np.abs(before))
         steps = self.parameters.sensors.memory_steps
-        is_calm = good & (memory.run("without spikes", ~spike) > steps)
+        is_calm = good & (memory.run_length("without spikes", ~spike) > steps)
         since_calm = memory.steps_since("calm", is_calm)
         # A tag that is sent on change was last read when it changed.
         since_good = memory.steps_since("good", np.where(on_change, changed, good))
         # A tag that has no fault yet may be at the start of a freeze.
-        is_frozen = np.isin(faults, [0, FAULTS.index(SensorFault.FROZEN)])
-        is_spiking = faults == FAULTS.index(SensorFault.SPIKING)
+        is_frozen = np.isin(faults, [0, FAULT_CODES.index(SensorFault.FROZEN)])
+        is_spiking = faults == FAULT_CODES.index(SensorFault.SPIKING)
         return np.select([is_frozen, is_spiking], [memory.steps_since("changed", changed), since_calm], since_good)
 
     def _without_outdated(self, values: Array, fresh: Array) -> Array:

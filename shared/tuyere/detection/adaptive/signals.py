@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from tuyere.detection.adaptive.measures import Measure, as_read, measure, unreported
 from tuyere.detection.adaptive.readings import Readings, log_ratio
 from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.models.modelfile import Array
@@ -83,8 +83,8 @@ def _steadied(memory: Memory, parameters: Parameters, levels: Array, steps: int)
     """The median over some steps. One of too few known steps would let a glitch through, and is NaN."""
     known = ~np.isnan(levels)
     span = parameters.signs.known_windows * steps
-    enough = span * memory.smoothed(f"known over {steps}", known, span) > steps / 2
-    return np.where(enough & known, memory.recent(f"steadied over {steps}", levels, steps, "median"), np.nan)
+    enough = span * memory.ewma(f"known over {steps}", known, span) > steps / 2
+    return np.where(enough & known, memory.rolling(f"steadied over {steps}", levels, steps, "median"), np.nan)
 
 
 def measured_of(signals: list[Signal], readings: Readings, levels: Levels) -> Array:
@@ -102,7 +102,7 @@ def middle_of(memory: Memory, signals: list[Signal], measured: Array) -> Array:
     lengths = each(signals, "steadied_steps")
     for steps in set(lengths.tolist()):
         columns = lengths == steps
-        middle[:, columns] = memory.recent(f"measured over {steps}", measured[:, columns], steps, "median")
+        middle[:, columns] = memory.rolling(f"measured over {steps}", measured[:, columns], steps, "median")
     return middle
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 from tuyere.detection.adaptive.habits import Habits, Sensors
 from tuyere.detection.adaptive.plausibility import GAS_ANALYSIS
 from tuyere.detection.adaptive.signs import CALCULATED, NOT_SIGNS
-from tuyere.detection.intake import InputSpec, Steps, own_step
+from tuyere.detection.inputs import InputSpec, StepBatch, native_step
 from tuyere.detection.memory import Memory
-from tuyere.detection.training import CONSTANT, Training, require_steps, unusable
+from tuyere.detection.training import CONSTANT, FitOptions, require_steps, unusable
 from tuyere.errors import InputError, listing
 from tuyere.plant.tags import Kind
 
@@ -24,11 +24,11 @@ _NEEDED_IF_CONSTANT = ("top_pressure", "blast_volume", "soft_water_flow")
 class Survey(NamedTuple):
     sensors: Sensors
     times: pd.DatetimeIndex
-    steps: Steps
+    steps: StepBatch
     notes: list[str]
 
 
-def survey(history: pd.DataFrame, training: Training) -> Survey:
+def survey(history: pd.DataFrame, training: FitOptions) -> Survey:
     """Raises InputError if there is nothing to monitor."""
     plant, step = training.plant, _step(history, training)
     tags = [tag for tag in map(plant.tag, history.columns) if tag.kind is not Kind.CHARGE and tag.name not in NOT_SIGNS]
@@ -36,11 +36,11 @@ def survey(history: pd.DataFrame, training: Training) -> Survey:
     if not any(tag.kind is Kind.READING for tag in tags):
         raise InputError(f"{listing(history.columns)} cannot show a fault; add pressures, temperatures or top gas")
     intake = InputSpec.learn(history[names], plant, training.furnace, step)
-    times, steps = intake.recall(history, plant)
+    times, steps = intake.batch_of_history(history, plant)
 
     in_range = (steps.means >= [tag.low for tag in tags]) & (steps.means <= [tag.high for tag in tags])
     valid = np.where(in_range, steps.means, np.nan)
-    values, _ = intake.hold(Memory(), valid, steps.deadbands)
+    values, _ = intake.fill_gaps(Memory(), valid, steps.deadbands)
     silent = np.isnan(values[:, [tag.kind is Kind.READING for tag in tags]]).all(axis=1)
     blowing = ~(intake.off_blast(Memory(), values, steps) | silent)
     require_steps(int(blowing.sum()), step)
@@ -63,8 +63,8 @@ def survey(history: pd.DataFrame, training: Training) -> Survey:
     return Survey(Sensors(intake=intake, habits=habits), times, steps.only(columns), notes)
 
 
-def _step(history: pd.DataFrame, training: Training) -> timedelta:
-    own = own_step(history, training.plant, training.step)
+def _step(history: pd.DataFrame, training: FitOptions) -> timedelta:
+    own = native_step(history, training.plant, training.step)
     seconds = own.total_seconds()
     enough = training.parameters.training.enough_steps
     longer = [s for s in STEPS_S if s % seconds == 0 and history.index.nunique() * seconds / s >= enough]

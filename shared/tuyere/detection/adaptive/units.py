@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from tuyere.detection.intake import InputSpec, Steps
+from tuyere.detection.inputs import InputSpec, StepBatch
 from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
 from tuyere.plant.unit_changes import NEAR_FACTOR, TOLERANCE, TagStep, UnitChange, is_reference_tag, update_unit_changes
@@ -13,11 +13,11 @@ from tuyere.plant.unit_changes import NEAR_FACTOR, TOLERANCE, TagStep, UnitChang
 CHANGED_UNIT = "unit of "
 
 
-def in_another_unit(memory: Memory, intake: InputSpec, steps: Steps, usual: Array, noise: Array) -> Array:
+def in_another_unit(memory: Memory, intake: InputSpec, steps: StepBatch, usual: Array, noise: Array) -> Array:
     """`noise` is the most that each tag usually moves in a step."""
     values = steps.means
     # A unit is often changed during a gap in the data.
-    before = memory.lagged("before a change of unit", memory.held("last read", values))
+    before = memory.lagged("before a change of unit", memory.ffill("last read", values))
     lows = np.fmin(steps.lows, values)
     highs = np.fmax(steps.highs, values)
     moved = np.fmax(highs - before, before - lows) > np.maximum(noise, 2 * TOLERANCE * np.abs(before))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tuyere.detection.adaptive.forecast import TARGETS, Forecaster
 from tuyere.detection.adaptive.observation import Observation
-from tuyere.detection.findings import CautionSignal
+from tuyere.detection.interface import CautionSignal
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.caution import CautionParameters
 from tuyere.messages.results import Clue
@@ -105,7 +105,7 @@ class Unrest:
     def _usual(self, memory: Memory, recent: Errors) -> Array:
         """The median size over the last days. Time in which the resistance was not seen does not count."""
         parameters = self.forecaster.parameters.caution
-        is_due = memory.run("unrest steps", np.ones(len(recent.size))) % _span(self.forecaster) == 0
+        is_due = memory.run_length("unrest steps", np.ones(len(recent.size))) % _span(self.forecaster) == 0
         taken = is_due & (recent.weight[:, 0] == 1)
         kept = [memory.carried.get(USUAL_ERRORS, self.trained)]
         for sample in np.where(recent.weight == 1, recent.size, np.nan)[taken]:
@@ -148,7 +148,7 @@ def _span(forecaster: Forecaster) -> int:
 
 def _recent_errors(memory: Memory, forecaster: Forecaster, errors: Array, start: Errors = _NO_ERRORS) -> Errors:
     # An average of square roots grows as the errors do, but a few large ones do not decide it.
-    root, filled = memory.average(
+    root, filled = memory.ewma_of_known(
         "recent errors", np.sqrt(np.abs(errors)), _span(forecaster), np.sqrt(start.size), start.weight
     )
     return Errors(np.maximum(root**2, forecaster.parameters.caution.least_error), np.minimum(2 * filled, 1))

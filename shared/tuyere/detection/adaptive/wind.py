@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tuyere.detection.adaptive.readings import Readings, first_known
-from tuyere.detection.findings import CautionSignal
-from tuyere.detection.intake import InputSpec
+from tuyere.detection.inputs import InputSpec
+from tuyere.detection.interface import CautionSignal
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.wind import WindParameters
 from tuyere.durations import DAY
@@ -36,7 +36,7 @@ class Wind(NamedTuple):
     full: Array
     shortfall: Array
     is_cut: Array
-    restrained: Array
+    low_wind: Array
 
 
 def wind_of(
@@ -44,10 +44,10 @@ def wind_of(
 ) -> Wind:
     blowing = np.where(off_blast, np.nan, first_known(*map(readings.share, _WITNESSES)))
     share = np.where(off_blast, 0, blowing)
-    day, seen = memory.average("wind", blowing, intake.steps_in(DAY))
+    day, seen = memory.ewma_of_known("wind", blowing, intake.steps_in(DAY))
     expected = 1 + seen * np.nan_to_num(day - 1)
     now = share / expected
-    lately, _ = memory.average("wind lately", now, intake.steps_in(parameters.quick_cut))
+    lately, _ = memory.ewma_of_known("wind lately", now, intake.steps_in(parameters.quick_cut))
     before = memory.lagged("wind before", lately)
 
     # The median outvotes a stove change, and the average shows sooner that the wind is back.
@@ -65,13 +65,13 @@ def wind_of(
         full=full,
         shortfall=np.maximum(1 - kept / full, 0),
         is_cut=~np.isnan(before_cut) | far_under,
-        restrained=share < parameters.low_share * np.fmax(expected, before_cut),
+        low_wind=share < parameters.low_share * np.fmax(expected, before_cut),
     )
 
 
 def without_dips(memory: Memory, intake: InputSpec, parameters: WindParameters, name: str, values: Array) -> Array:
     """The recent median, over so long that a stove change is less than half of it."""
-    return memory.recent(f"{name} without dips", values, 2 * intake.steps_in(parameters.stove_change) + 1, "median")
+    return memory.rolling(f"{name} without dips", values, 2 * intake.steps_in(parameters.stove_change) + 1, "median")
 
 
 def low_wind_caution(wind: Wind, parameters: WindParameters, readings: Readings) -> CautionSignal:

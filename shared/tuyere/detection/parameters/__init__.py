@@ -15,10 +15,10 @@ from tuyere.detection.parameters.signs import SignParameters
 from tuyere.detection.parameters.training import TrainingParameters
 from tuyere.detection.parameters.wind import WindParameters
 from tuyere.hearth.parameters import HearthParameters
-from tuyere.parameter_types import Section
+from tuyere.parameter_types import ParameterSection
 
 
-class Parameters(Section):
+class Parameters(ParameterSection):
     sensors: SensorParameters = SensorParameters()
     signs: SignParameters = SignParameters()
     wind: WindParameters = WindParameters()

@@ -1,10 +1,10 @@
 """When a step is judged, and when an alarm rises and ends."""
 
 from tuyere.durations import HOUR, MINUTE
-from tuyere.parameter_types import Count, Duration, Section, Share
+from tuyere.parameter_types import Count, Duration, ParameterSection, Share
 
 
-class AlarmParameters(Section):
+class AlarmParameters(ParameterSection):
     least_known: Share = 0.5
     """With a smaller share of its signals, the monitor would be calling normal what it cannot see."""
     warm_up: Duration = 5 * MINUTE

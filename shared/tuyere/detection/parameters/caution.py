@@ -1,10 +1,10 @@
 """When a furnace is restless or drifting, and when a caution ends."""
 
 from tuyere.durations import MINUTE
-from tuyere.parameter_types import Count, Duration, Factor, Positive, Section, Share
+from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share
 
 
-class CautionParameters(Section):
+class CautionParameters(ParameterSection):
     unrest_span: Duration = 90 * MINUTE
     """The forecast's errors are averaged over this time, which holds a stove change and many charges."""
     fewest_steps: Count = 12

@@ -1,9 +1,9 @@
 """When a condition is named, and when a fast rule fires."""
 
-from tuyere.parameter_types import Positive, Section, Share
+from tuyere.parameter_types import ParameterSection, Positive, Share
 
 
-class DiagnosisParameters(Section):
+class DiagnosisParameters(ParameterSection):
     limit_swings: Positive = 2
     """A quiet sign alone is at the limit at about this many swings."""
     clear_swings: Positive = 1.5

@@ -1,10 +1,10 @@
 """How a furnace's next minutes are forecast, and when a rise that was not forecast is a fault."""
 
 from tuyere.durations import MINUTE
-from tuyere.parameter_types import Factor, Positive, Section, Share, WindowLength
+from tuyere.parameter_types import Factor, ParameterSection, Positive, Share, WindowLength
 
 
-class ForecastParameters(Section):
+class ForecastParameters(ParameterSection):
     horizon: WindowLength = 5 * MINUTE
     """How far ahead. One step ahead, "no change" is hard to beat and a fault is foreseen from its own start."""
     span_factor: Factor = 4

@@ -1,10 +1,10 @@
 """How each signal's normal follows the furnace."""
 
 from tuyere.durations import DAY, HOUR
-from tuyere.parameter_types import Duration, Factor, Positive, Section, Share
+from tuyere.parameter_types import Duration, Factor, ParameterSection, Positive, Share
 
 
-class NormalParameters(Section):
+class NormalParameters(ParameterSection):
     cold_start: Duration = HOUR
     """Until a sign has been seen for about this long, its normal rests on training that may be months old."""
     cold_start_stretch: Positive = 0.5

@@ -1,9 +1,9 @@
 """How steps are predicted, and where the limit is put."""
 
-from tuyere.parameter_types import Count, Factor, Positive, Section, Share
+from tuyere.parameter_types import Count, Factor, ParameterSection, Positive, Share
 
 
-class PredictionParameters(Section):
+class PredictionParameters(ParameterSection):
     gru_units: Count = 32
     """The size of the GRU's state."""
     gru_reach: Positive = 5

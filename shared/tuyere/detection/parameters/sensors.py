@@ -1,10 +1,10 @@
 """When a sensor is set aside."""
 
 from tuyere.durations import HOUR, MINUTE
-from tuyere.parameter_types import Count, Duration, Factor, Positive, Section, Share
+from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share
 
 
-class SensorParameters(Section):
+class SensorParameters(ParameterSection):
     recovery: Duration = 3 * MINUTE
     """A tag is used again after this long without a fault."""
     notice_delay: Duration = 10 * MINUTE

@@ -1,10 +1,10 @@
 """How a furnace's signs are worked out, and how far each moves in normal running."""
 
 from tuyere.durations import HOUR, MINUTE
-from tuyere.parameter_types import Count, Duration, Factor, Positive, Section, Share, WindowLength
+from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share, WindowLength
 
 
-class SignParameters(Section):
+class SignParameters(ParameterSection):
     """A swing is the least that a sign moves in normal running. About two are over the limit."""
 
     pressure_drop_swing: Share = 0.09

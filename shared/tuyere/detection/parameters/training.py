@@ -1,10 +1,10 @@
 """What is learned from a history, and when the result is fit to use."""
 
 from tuyere.durations import DAY, MINUTE
-from tuyere.parameter_types import Count, Duration, Factor, Section, Share
+from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Share
 
 
-class TrainingParameters(Section):
+class TrainingParameters(ParameterSection):
     enough_steps: Count = 2000
     """Fast data is averaged up to the longest step that leaves this many."""
     most_missing: Share = 0.5

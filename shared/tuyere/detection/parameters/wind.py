@@ -1,10 +1,10 @@
 """What is routine for the blast, and what is a cut."""
 
 from tuyere.durations import DAY, MINUTE
-from tuyere.parameter_types import Duration, Positive, Section, Share
+from tuyere.parameter_types import Duration, ParameterSection, Positive, Share
 
 
-class WindParameters(Section):
+class WindParameters(ParameterSection):
     routine_share: Share = 0.08
     """Wind within this share of its usual level is routine, and that is its swing. Wind that stays lower was cut."""
     release_share: Share = 0.5

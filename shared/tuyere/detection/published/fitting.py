@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from tuyere.detection.intake import InputSpec, own_step
+from tuyere.detection.inputs import InputSpec, native_step
 from tuyere.detection.memory import Memory
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.published.hampel import hampel
 from tuyere.detection.published.model import Scale, Settings
 from tuyere.detection.published.predictors import WINDOW, Predictor, Projection
 from tuyere.detection.svdd import Svdd
-from tuyere.detection.training import Training, require_steps, unusable
+from tuyere.detection.training import FitOptions, require_steps, unusable
 from tuyere.errors import InputError
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.plant.tags import Kind
@@ -25,13 +25,13 @@ MOST_MISSING = 0.2
 _TRAINING_SHARE_OF_WORK = 0.9
 
 
-def fit_published(history: pd.DataFrame, training: Training) -> FittedModel:
+def fit_published(history: pd.DataFrame, training: FitOptions) -> FittedModel:
     intake, steps, notes = _select(history, training)
     times, method = pd.DatetimeIndex(steps.index), training.method
-    if method is Method.PCA and len(intake.tags) < 2:
+    if method is MonitorMethod.PCA and len(intake.tags) < 2:
         raise InputError(f"--method pca needs two varying columns and has only {intake.tags[0]}; add more")
 
-    window = 0 if method is Method.PCA else WINDOW
+    window = 0 if method is MonitorMethod.PCA else WINDOW
     unbroken = np.split(np.arange(len(times)), np.flatnonzero(times.to_series().diff() > intake.step))
     targets = np.concatenate([stretch[window:] for stretch in unbroken])
     if len(targets) < FEWEST_RESIDUALS:
@@ -46,7 +46,7 @@ def fit_published(history: pd.DataFrame, training: Training) -> FittedModel:
     readings = Scale.of(filtered)
     rows = readings.z_scores(filtered)
     predictor: Predictor
-    if method is Method.PCA:
+    if method is MonitorMethod.PCA:
         predictor = Projection.fit(rows)
     else:
         from tuyere.detection.published.network import train
@@ -71,14 +71,14 @@ def fit_published(history: pd.DataFrame, training: Training) -> FittedModel:
     return FittedModel(ModelFile.seal(manifest, {**predictor.weights, **sphere.arrays}), notes)
 
 
-def _select(history: pd.DataFrame, training: Training) -> tuple[InputSpec, pd.DataFrame, list[str]]:
+def _select(history: pd.DataFrame, training: FitOptions) -> tuple[InputSpec, pd.DataFrame, list[str]]:
     """The tags to watch, the steps on blast that have them all, and notes on what was left out."""
     plant = training.plant
-    step = max(own_step(history, plant, training.step), training.step or pd.Timedelta(0))
+    step = max(native_step(history, plant, training.step), training.step or pd.Timedelta(0))
     history = history[[tag for tag in history.columns if plant.tag(tag).kind is Kind.READING]]
     intake = InputSpec.learn(history, plant, training.furnace, step)
-    times, steps = intake.recall(history, plant)
-    values, _ = intake.hold(Memory(), steps.means, steps.deadbands)
+    times, steps = intake.batch_of_history(history, plant)
+    values, _ = intake.fill_gaps(Memory(), steps.means, steps.deadbands)
     off_blast = intake.off_blast(Memory(), values, steps)
     blowing = pd.DataFrame(values, times, intake.tags)[~off_blast].dropna(how="all")
     require_steps(len(blowing), step)

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere.detection.findings import FAULTS, AlarmRules, DetectionBatch, first_state
-from tuyere.detection.intake import STOPPED, InputSpec, Steps
+from tuyere.detection.inputs import STOPPED, InputSpec, StepBatch
+from tuyere.detection.interface import FAULT_CODES, AlarmRules, DetectionBatch, first_state
 from tuyere.detection.memory import Memory
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.published.predictors import Predictor, Projection, Recurrent
 from tuyere.detection.sensor_notices import LAST_GOOD_PREFIX
@@ -53,16 +53,18 @@ class PublishedModel:
     settings: Settings
     predictor: Predictor
     sphere: Svdd
-    lasting, inherited = (), (STOPPED, LAST_GOOD_PREFIX)
+    long_term_keys, inherited_keys = (), (STOPPED, LAST_GOOD_PREFIX)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
-        method, settings = Method(file.manifest.method), file.settings(Settings, list(Method))
-        predictor = Projection(file.arrays) if method is Method.PCA else Recurrent(method, file.arrays, settings.window)
+        method, settings = MonitorMethod(file.manifest.method), file.settings(Settings, list(MonitorMethod))
+        predictor = (
+            Projection(file.arrays) if method is MonitorMethod.PCA else Recurrent(method, file.arrays, settings.window)
+        )
         return cls(file.manifest, settings, predictor, Svdd.of(file.arrays))
 
     @property
-    def intake(self) -> InputSpec:
+    def inputs(self) -> InputSpec:
         return self.settings.intake
 
     @property
@@ -82,17 +84,17 @@ class PublishedModel:
         self.manifest.require(columns)
         return []
 
-    def judge(self, memory: Memory, steps: Steps) -> DetectionBatch:
+    def score(self, memory: Memory, steps: StepBatch) -> DetectionBatch:
         """A step needs every tag, in it and in the window before it. Contributions are the paper's eq. 18."""
         settings = self.settings
-        values, _ = self.intake.hold(memory, steps.means, steps.deadbands)
-        missing, off_blast = np.isnan(values), self.intake.off_blast(memory, values, steps)
+        values, _ = self.inputs.fill_gaps(memory, steps.means, steps.deadbands)
+        missing, off_blast = np.isnan(values), self.inputs.off_blast(memory, values, steps)
         stale, incomplete = missing.all(axis=1), missing.any(axis=1)
-        judged = memory.run("unbroken", ~(incomplete | off_blast)) > settings.window
+        judged = memory.run_length("unbroken", ~(incomplete | off_blast)) > settings.window
 
         scaled = settings.readings.z_scores(values)
         predicted = np.full_like(scaled, np.nan)
-        rows = memory.extended("window", scaled, settings.window)
+        rows = memory.with_history("window", scaled, settings.window)
         predicted[judged] = self.predictor.expect(rows, np.flatnonzero(judged) + settings.window)
         residuals = np.abs(scaled - predicted)
         never = np.zeros(len(values), dtype=bool)
@@ -100,18 +102,18 @@ class PublishedModel:
             states=first_state(
                 (stale, State.STALE),
                 (off_blast, State.OFF_BLAST),
-                (incomplete | self.intake.in_doubt(values), State.INCOMPLETE),
+                (incomplete | self.inputs.in_doubt(values), State.INCOMPLETE),
                 (~judged, State.WARMING_UP),
             ),
             statistic=self.sphere.distance_squared(residuals),
-            signals=self.intake.tags,
+            signals=self.inputs.tags,
             contributions=settings.residuals.z_scores(residuals),
             actual=np.where(judged[:, None], values, np.nan),
             expected=predicted * settings.readings.deviation + settings.readings.mean,
             drift=scaled,
-            faults=(missing & ~(stale | off_blast)[:, None]) * FAULTS.index(SensorFault.MISSING),
-            unsound_steps=memory.steps_since("good", ~np.isnan(steps.means)),
+            faults=(missing & ~(stale | off_blast)[:, None]) * FAULT_CODES.index(SensorFault.MISSING),
+            steps_since_good=memory.steps_since("good", ~np.isnan(steps.means)),
             tripped=never,
-            restrained=never,
+            low_wind=never,
             diagnoses=lambda _: [],
         )

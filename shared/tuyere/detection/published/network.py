@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.published.predictors import WINDOW, Recurrent
 from tuyere.detection.seeded import seeded
 from tuyere.models.modelfile import Array
@@ -18,10 +18,10 @@ BATCH = 32
 WINDOWS_AN_EPOCH = 2000
 
 
-class Network(nn.Module):
-    def __init__(self, method: Method, tags: int) -> None:
+class PaperNetwork(nn.Module):
+    def __init__(self, method: MonitorMethod, tags: int) -> None:
         super().__init__()
-        layer = nn.LSTM if method is Method.LSTM else nn.GRU
+        layer = nn.LSTM if method is MonitorMethod.LSTM else nn.GRU
         self.first = layer(tags, HIDDEN[0])
         self.second = layer(*HIDDEN)
         self.dropout = nn.Dropout(DROPOUT)
@@ -36,7 +36,7 @@ class Network(nn.Module):
 
 
 def train(
-    method: Method, rows: Array, targets: Array, *, epochs: int, seed: int, progress: Callable[[float], None]
+    method: MonitorMethod, rows: Array, targets: Array, *, epochs: int, seed: int, progress: Callable[[float], None]
 ) -> Recurrent:
     """Learn to predict the target rows, each from the window before it, by Adam on the squared error."""
     series, before = torch.from_numpy(rows).float(), np.arange(-WINDOW, 0)[:, None]
@@ -47,7 +47,7 @@ def train(
         for start in range(0, len(drawn), BATCH)
     ]
     with seeded(seed):
-        network = Network(method, rows.shape[1])
+        network = PaperNetwork(method, rows.shape[1])
         optimiser = torch.optim.Adam(network.parameters())
         for done, batch in enumerate(batches, 1):
             optimiser.zero_grad()

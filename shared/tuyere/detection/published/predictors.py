@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.models.modelfile import Array
 
 WINDOW = 99
@@ -22,7 +22,7 @@ class Recurrent:
     `weights` has torch's names and layout.
     """
 
-    method: Method
+    method: MonitorMethod
     weights: Mapping[str, Array]
     window: int = WINDOW
 
@@ -49,7 +49,7 @@ class Recurrent:
         hidden = cell = np.zeros(states.shape[1:])
         for time, inputs in enumerate(sequence):
             fresh, recalled = inputs @ w_in + b_in, hidden @ w_hidden + b_hidden
-            if self.method is Method.LSTM:
+            if self.method is MonitorMethod.LSTM:
                 admit, keep, candidate, show = np.split(fresh + recalled, 4, axis=1)
                 cell = _sigmoid(keep) * cell + _sigmoid(admit) * np.tanh(candidate)
                 hidden = _sigmoid(show) * np.tanh(cell)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from tuyere.detection.method import Method as MonitorMethod
+from tuyere.detection.method import MonitorMethod
 from tuyere.durations import DAY
 from tuyere.models.modelfile import ModelKind
 from tuyere.scoring.choices import StatusMethod

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from tuyere.detection.adaptive.regression import root_mean_square
 from tuyere.detection.seeded import seeded
-from tuyere.detection.training import Training
+from tuyere.detection.training import FitOptions
 from tuyere.models.modelfile import Array
 
 MOST_HELD_OUT_STEPS = 20_000
@@ -18,7 +18,7 @@ MOST_HELD_OUT_STEPS = 20_000
 Augmentation = Callable[[np.random.Generator, int], tuple[Array, Array]]
 
 
-class Network(nn.Module):
+class ResidualGru(nn.Module):
     def __init__(self, inputs: int, units: int, outputs: int) -> None:
         super().__init__()
         self.gru = nn.GRU(inputs, units)
@@ -34,7 +34,7 @@ class Network(nn.Module):
 
 
 def train(
-    inputs: Array, remainders: Array, split: int, window: int, training: Training, augment: Augmentation | None = None
+    inputs: Array, remainders: Array, split: int, window: int, training: FitOptions, augment: Augmentation | None = None
 ) -> dict[str, Array]:
     """Learn `remainders` (NaN where unknown) from the steps before `split`, and keep the best on those after.
 
@@ -46,7 +46,9 @@ def train(
     warm_up = window // parameters.window_memories
     scale = root_mean_square(remainders)
 
-    def loss(network: Network, steps: Array, input_gain: Array | float = 1, target_gain: Array | float = 1) -> Tensor:
+    def loss(
+        network: ResidualGru, steps: Array, input_gain: Array | float = 1, target_gain: Array | float = 1
+    ) -> Tensor:
         given = np.clip(inputs[steps] * input_gain / input_scale, -parameters.gru_reach, parameters.gru_reach)
         predicted = network(torch.from_numpy(given).float())[warm_up:]
         wanted = torch.from_numpy(remainders[steps] * target_gain / scale).float()[warm_up:]
@@ -58,7 +60,7 @@ def train(
     batches = min(parameters.most_batches, -(-steps_drawn // (window * parameters.batch_windows)))
     draw = np.random.default_rng(training.seed)
     with seeded(training.seed):
-        network = Network(inputs.shape[1], parameters.gru_units, remainders.shape[1])
+        network = ResidualGru(inputs.shape[1], parameters.gru_units, remainders.shape[1])
         optimiser = torch.optim.AdamW(network.parameters(), lr=parameters.learning_rate)
         best = deepcopy(network)
         least = loss(network, held_out).item()

@@ -30,7 +30,7 @@ STOPPED = "stopped"  # in memory
 _SHORTEST_GAPS = 0.02
 
 
-class Steps(NamedTuple):
+class StepBatch(NamedTuple):
     """A row a step and a column a tag, with NaN where nothing was read.
 
     `lows` and `highs` are each step's extremes. `deadbands` is NaN unless a tag is sent only on change. Then it is how
@@ -43,9 +43,9 @@ class Steps(NamedTuple):
     deadbands: Array
     logged_off_blast: Array
 
-    def only(self, columns: list[int]) -> "Steps":
+    def only(self, columns: list[int]) -> "StepBatch":
         means, lows, highs, deadbands = (table[:, columns] for table in self[:-1])
-        return Steps(means, lows, highs, deadbands, self.logged_off_blast)
+        return StepBatch(means, lows, highs, deadbands, self.logged_off_blast)
 
 
 class InputSpec(BaseModel):
@@ -64,7 +64,7 @@ class InputSpec(BaseModel):
     def learn(cls, history: pd.DataFrame, plant: Plant, furnace: Furnace, step: timedelta) -> Self:
         """An intake of every column of the history."""
         tags = [plant.tag(str(name)) for name in history.columns]
-        spacing = intervals(history, plant)
+        spacing = sample_intervals(history, plant)
         holds = [
             LAB_AGE_LIMIT if tag.kind is Kind.LAB else MISSED_SAMPLES_BRIDGED * spacing.get(tag.name, step)
             for tag in tags
@@ -82,7 +82,7 @@ class InputSpec(BaseModel):
         return timedelta(seconds=self.step_s)
 
     @property
-    def cut(self) -> WindowSpec:
+    def window_spec(self) -> WindowSpec:
         return WindowSpec(self.step, tags=frozenset(self.tags), ranges=self.ranges)
 
     def steps_in(self, duration: timedelta, fewest: int = 1) -> int:
@@ -93,7 +93,7 @@ class InputSpec(BaseModel):
         ranges = {tag: limits for tag, limits in self.ranges.items() if tag in kept}
         return self.model_copy(update={"tags": list(kept), "hold_steps": list(kept.values()), "ranges": ranges})
 
-    def collect(self, windows: Sequence[Window]) -> Steps:
+    def batch_of_windows(self, windows: Sequence[Window]) -> StepBatch:
         """An analysis counts as a reading in the step in which it became known. Only the newest sample does, so a
         correction to an earlier cast does not turn the hearth back. A tag with no valid value keeps its invalid one, so
         that the sensor can be blamed.
@@ -121,28 +121,28 @@ class InputSpec(BaseModel):
                 for tag in record.values.keys() & column.keys():
                     if record.time >= window.sampled.get(tag, record.time):
                         means[row, column[tag]] = record.values[tag]
-        return Steps(means, lows, highs, deadbands, np.array([window.logged_off_blast for window in windows]))
+        return StepBatch(means, lows, highs, deadbands, np.array([window.logged_off_blast for window in windows]))
 
-    def recall(self, history: pd.DataFrame, plant: Plant) -> tuple[pd.DatetimeIndex, Steps]:
+    def batch_of_history(self, history: pd.DataFrame, plant: Plant) -> tuple[pd.DatetimeIndex, StepBatch]:
         """A whole history's step ends and steps, cut as the live monitor will cut them."""
-        windows = assemble_windows(to_message_batches(history[self.tags], plant, DEFAULT_FURNACE), self.cut)
+        windows = assemble_windows(to_message_batches(history[self.tags], plant, DEFAULT_FURNACE), self.window_spec)
         ends, parts = [], []
         while batch := list(islice(windows, 10_000)):
             ends += [window.end for window in batch]
-            parts.append(self.collect(batch))
+            parts.append(self.batch_of_windows(batch))
         if not parts:
             raise InputError("the files have no good reading; check the export")
-        return pd.DatetimeIndex(ends), Steps(*map(np.concatenate, zip(*parts, strict=True)))
+        return pd.DatetimeIndex(ends), StepBatch(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def hold(self, memory: Memory, means: Array, deadbands: Array | float = nan) -> tuple[Array, Array]:
+    def fill_gaps(self, memory: Memory, means: Array, deadbands: Array | float = nan) -> tuple[Array, Array]:
         """The values in force at each step, and which tags have been silent for too long to have one."""
         silent = np.isnan(means)
         # A tag that is sent on change has been held already, for as long as it may be.
-        was_held = memory.held("sent on change", np.where(silent, nan, ~np.isnan(deadbands))) == 1
-        overdue = memory.run("silent", silent) > np.where(was_held, 0, self.hold_steps)
-        return np.where(overdue, nan, memory.held("in force", means)), overdue
+        was_held = memory.ffill("sent on change", np.where(silent, nan, ~np.isnan(deadbands))) == 1
+        overdue = memory.run_length("silent", silent) > np.where(was_held, 0, self.hold_steps)
+        return np.where(overdue, nan, memory.ffill("in force", means)), overdue
 
-    def off_blast(self, memory: Memory, values: Array, steps: Steps) -> Array:
+    def off_blast(self, memory: Memory, values: Array, steps: StepBatch) -> Array:
         """A stoppage goes on until a witness shows more than an idling blower."""
         witnesses = self._by_tag(values)
         off, idling = steps.logged_off_blast | self.gauge.off_blast(witnesses), self.gauge.may_be_idling(witnesses)
@@ -157,13 +157,13 @@ class InputSpec(BaseModel):
         return dict(zip(self.tags, values.T, strict=True))
 
 
-def interval(values: pd.Series) -> timedelta | None:
+def median_interval(values: pd.Series) -> timedelta | None:
     """The usual time between a tag's samples."""
     gaps = values.dropna().index.unique().to_series().diff().dropna()
     return pd.Timedelta(gaps.median()).to_pytimedelta() if len(gaps) else None
 
 
-def intervals(history: pd.DataFrame, plant: Plant) -> dict[str, timedelta]:
+def sample_intervals(history: pd.DataFrame, plant: Plant) -> dict[str, timedelta]:
     """How often each reading is sampled. For one that is stored only when it changes, that is not its usual gap."""
     readings = history[[tag for tag in history.columns if plant.tag(tag).kind is Kind.READING]]
     seconds = (pd.DatetimeIndex(readings.index) - readings.index.min()).total_seconds().to_numpy()
@@ -183,9 +183,9 @@ def intervals(history: pd.DataFrame, plant: Plant) -> dict[str, timedelta]:
     return {tag: timedelta(seconds=gap) for tag, gap in usual.items()}
 
 
-def own_step(history: pd.DataFrame, plant: Plant, asked: timedelta | None) -> timedelta:
+def native_step(history: pd.DataFrame, plant: Plant, asked: timedelta | None) -> timedelta:
     """The spacing of the history's readings. Raises InputError if there is none, or `asked` is shorter."""
-    seconds = {tag: gap.total_seconds() for tag, gap in intervals(history, plant).items()}
+    seconds = {tag: gap.total_seconds() for tag, gap in sample_intervals(history, plant).items()}
     if not seconds:
         raise InputError("too little data: no process reading has two values; give a longer stretch of history")
     # Columns of unknown meaning may be analyses, so however many there are, they never slow a furnace's step.

@@ -15,12 +15,12 @@ from tuyere.detection.adaptive.regression import ridge, root_mean_square
 from tuyere.detection.adaptive.selection import Selection, select
 from tuyere.detection.adaptive.signals import each
 from tuyere.detection.memory import Memory
-from tuyere.detection.method import Method
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import Parameters
 from tuyere.detection.parameters.prediction import PredictionParameters
 from tuyere.detection.parameters.training import TrainingParameters
 from tuyere.detection.svdd import Svdd
-from tuyere.detection.training import Training, require_steps
+from tuyere.detection.training import FitOptions, require_steps
 from tuyere.durations import HOUR
 from tuyere.models.modelfile import Array, FittedModel, ModelFile
 
@@ -42,7 +42,7 @@ class _Prediction(NamedTuple):
     gru_gain: float
 
 
-def fit_adaptive(history: pd.DataFrame, training: Training) -> FittedModel:
+def fit_adaptive(history: pd.DataFrame, training: FitOptions) -> FittedModel:
     parameters = training.parameters
     chosen = select(history, training)
     training.progress(0.3)
@@ -59,7 +59,7 @@ def fit_adaptive(history: pd.DataFrame, training: Training) -> FittedModel:
     if chosen.is_furnace:
         forecast = fit_forecast(chosen, window, learning)
         prediction = prediction._replace(weights=prediction.weights | forecast.arrays, gru_gain=forecast.gru_gain)
-    elif training.method is Method.ADAPTIVE:
+    elif training.method is MonitorMethod.ADAPTIVE:
         prediction = _with_gru(prediction, each(chosen.signals, "watched"), usable[-1] + 1, split, window, learning)
 
     # A limit cannot fail on the steps that set it. So the check is of one set without the latest steps, on those.
@@ -97,9 +97,9 @@ def _fit_linear(chosen: Selection, targets: Array, usable: Array, parameters: Pa
 
 
 def _with_gru(
-    linear: _Prediction, watched: Array, end: int, split: int, window: int, training: Training
+    linear: _Prediction, watched: Array, end: int, split: int, window: int, training: FitOptions
 ) -> _Prediction:
-    from tuyere.detection.adaptive.network import train
+    from tuyere.detection.adaptive.training.network import train
 
     inputs = gru_inputs(linear.lags)
     gru = train(inputs[:end], np.where(watched, linear.residuals, np.nan)[:end], split, window, training)
@@ -109,7 +109,7 @@ def _with_gru(
 
 
 def _calibrate(
-    chosen: Selection, prediction: _Prediction, rows: Array, training: Training
+    chosen: Selection, prediction: _Prediction, rows: Array, training: FitOptions
 ) -> tuple[Weighing, Array, _Boundary]:
     """The weighing and the boundary that some steps give, and with them, the point of every step."""
     parameters = training.parameters.prediction

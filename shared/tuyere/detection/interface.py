@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tuyere.detection.intake import InputSpec, Steps
+from tuyere.detection.inputs import InputSpec, StepBatch
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue, Diagnosis
@@ -15,7 +15,7 @@ from tuyere.models.modelfile import Array, Manifest
 from tuyere.plant.states import CautionCause, SensorFault, State
 
 # A code in `Findings.faults` is a position here.
-FAULTS = (None, *SensorFault)
+FAULT_CODES = (None, *SensorFault)
 MOST_CLUES = 3
 
 
@@ -50,20 +50,20 @@ class DetectionBatch:
     expected: Array
     drift: Array
     faults: Array
-    unsound_steps: Array
+    steps_since_good: Array
     tripped: Array
-    restrained: Array
+    low_wind: Array
     diagnoses: Callable[[int], list[Diagnosis]]
     statistic_of: Callable[[int, Collection[str]], float] | None = None
     clue: Callable[[int, str], Clue] | None = None
-    choked: Array | None = None
+    high_resistance: Array | None = None
     cautions: list[CautionSignal] = field(default_factory=list)
 
 
-def strongest(evidence: Array, least_share: float, most: int = MOST_CLUES) -> list[int]:
+def strongest_clues(evidence: Array, least_share: float, most: int = MOST_CLUES) -> list[int]:
     """The positions of the clues worth showing, strongest first. Each has over `least_share` of the strongest's.
 
-    >>> strongest(np.array([4.0, 0.5, 9.0]), least_share=0.25)
+    >>> strongest_clues(np.array([4.0, 0.5, 9.0]), least_share=0.25)
     [2, 0]
     """
     least = least_share * evidence.max(initial=0)
@@ -89,7 +89,7 @@ class MonitorModel(Protocol):
     def manifest(self) -> Manifest: ...
 
     @property
-    def intake(self) -> InputSpec: ...
+    def inputs(self) -> InputSpec: ...
 
     @property
     def parameters(self) -> Parameters:
@@ -103,17 +103,17 @@ class MonitorModel(Protocol):
     def rules(self) -> AlarmRules: ...
 
     @property
-    def lasting(self) -> tuple[str, ...]:
+    def long_term_keys(self) -> tuple[str, ...]:
         """The parts of its memory that took days to form."""
 
     @property
-    def inherited(self) -> tuple[str, ...]:
+    def inherited_keys(self) -> tuple[str, ...]:
         """Those that it takes from the model before it: what happened to the furnace or a sensor, and still holds."""
 
     def require(self, columns: Collection[str]) -> list[str]:
         """Notes on what cannot be watched with only these columns. Raises InputError if they will not do."""
 
-    def judge(self, memory: Memory, steps: Steps) -> DetectionBatch:
+    def score(self, memory: Memory, steps: StepBatch) -> DetectionBatch:
         """Judge the steps that follow those `memory` has seen, and add them to it."""
 
 
