@@ -30,7 +30,7 @@ from tuyere.storage.schema.models import activations
 from tuyere.storage.schema.results import alarms, forecasts, hours, verdicts
 from tuyere.tables import read_history
 from tuyere.trainer import outcome, scheduler
-from tuyere.trainer.work import run_job
+from tuyere.trainer.job import run_job
 
 # By name, `refit_days`; None approves nothing after the first models.
 POLICIES = {"never": None, "default": Furnace().refit_days, "45 days": 45}

@@ -24,12 +24,12 @@ from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Message, ticks
 from tuyere.models.lifecycle import submission
 from tuyere.models.modelfile import ModelKind
-from tuyere.models.requests import TrainingRequest
 from tuyere.plant.config import Plant
 from tuyere.simulation import Simulator
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, versions
 from tuyere.storage.models.jobs import Job
+from tuyere.storage.models.requests import TrainingRequest
 from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
 

@@ -20,7 +20,7 @@ from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.models import jobs
 from tuyere.streams.log import publish
 from tuyere.trainer import outcome, scheduler
-from tuyere.trainer.work import run_job
+from tuyere.trainer.job import run_job
 
 TAGS = ["blast_pressure", "blast_volume", "top_co", "top_co2", "top_pressure", "top_temperature_1"]
 ANALYSED = {"hot_metal_si", "hot_metal_s"}

@@ -8,9 +8,9 @@ import pytest
 
 from support import COMMAND, MINUTE, eventually, register_furnace, rows_of
 from tuyere.errors import ConflictError, OutageError
-from tuyere.models.requests import TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs
+from tuyere.storage.models.requests import TrainingRequest
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.models import Task, versions
 from tuyere.trainer import job_runner, outcome

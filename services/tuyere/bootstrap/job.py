@@ -30,7 +30,7 @@ def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
             (stores.database, stores.series) if stores else (retry_on_outage(open_database), open_series())
         )
         _give_way()  # only now, since opening a folder takes locks that the live services need
-        from tuyere.trainer.work import run_job
+        from tuyere.trainer.job import run_job
 
         with database.connect() as connection:
             job = jobs.find(connection, furnace, int(number))

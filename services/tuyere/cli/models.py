@@ -45,7 +45,7 @@ def train(
 
     from tuyere.cli.model_admin import BY, ModelAdmin
     from tuyere.models.lifecycle import submission
-    from tuyere.models.requests import TrainingRequest
+    from tuyere.storage.models.requests import TrainingRequest
 
     with ModelAdmin.at(data_dir, furnace) as shop:
         now = datetime.now(UTC)

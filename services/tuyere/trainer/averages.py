@@ -12,7 +12,7 @@ from tuyere.storage.history.buckets import ByTag
 from tuyere.streams.windows import Window
 
 
-def means_of(found: ByTag, plant: Plant) -> pd.DataFrame:
+def step_means(found: ByTag, plant: Plant) -> pd.DataFrame:
     """Of valid readings, in the steps that had any. Holding a value between them is left to the fit or the step.
 
     A step with only values out of range gets one of those, so that a broken sensor can be told from a missing one.

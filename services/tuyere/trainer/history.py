@@ -28,7 +28,7 @@ from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, in_span
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window, WindowSpec
-from tuyere.trainer.averages import means_of, with_extremes
+from tuyere.trainer.averages import step_means, with_extremes
 
 # No one question may occupy a store for long, since the live services use it too.
 _RAW_AT_ONCE, _STEPS_AT_ONCE, _LONGEST_PIECE = 1_000_000, 300_000, 10 * DAY
@@ -106,7 +106,7 @@ class StoredHistory:
     def table(self, cut: WindowSpec, recorded: Sequence[Record], span: Span, progress: Progress) -> pd.DataFrame:
         """As if read from files: each step's means, and each record at the time it became known."""
         tags = cut.tags or frozenset()
-        parts = [means_of(found, self._rules.plant) for _, found in self._pieces(tags, span, cut.step, progress)]
+        parts = [step_means(found, self._rules.plant) for _, found in self._pieces(tags, span, cut.step, progress)]
         rows = [
             (time if known_at - time > LAB_AGE_LIMIT else known_at, own)
             for time, known_at, values in _counted_once(recorded)
@@ -122,7 +122,7 @@ class StoredHistory:
         tags = cut.tags or frozenset()
         rods = ["stockline", *numbered("stockline", tags)]
         for piece, found in self._pieces(tags, span, step, progress):
-            rows = filled_rows(means_of(found, self._rules.plant))
+            rows = filled_rows(step_means(found, self._rules.plant))
             readings = [Readings(furnace=furnace, time=time, values=values) for time, values in rows]
             recorded, after = self.records(Span(after, piece.end)), piece.end
             if windows := timeline.advance([*recorded, *readings, *ticks(furnace, piece.end)], cut):

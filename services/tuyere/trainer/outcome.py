@@ -6,11 +6,11 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
 
 from tuyere.models.modelfile import ModelFile
-from tuyere.models.requests import Reason
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.jobs import Job
+from tuyere.storage.models.requests import Reason
 from tuyere.storage.schema.models import JobState, Stage
 
 

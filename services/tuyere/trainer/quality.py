@@ -6,10 +6,10 @@ import pandas as pd
 
 from tuyere.durations import HOUR
 from tuyere.messages.results import round_significant
-from tuyere.models.requests import Period
 from tuyere.plant.config import Plant
 from tuyere.storage.models.assessments import DataQuality, TagQuality
 from tuyere.storage.models.labels import AlarmLabel
+from tuyere.storage.models.requests import Period
 from tuyere.storage.spans import Span, covered_s
 
 

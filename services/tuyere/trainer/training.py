@@ -12,13 +12,13 @@ from tuyere.durations import HOUR, MINUTE, SECOND
 from tuyere.errors import InputError
 from tuyere.messages.schemas import Topic
 from tuyere.models.modelfile import ModelFile
-from tuyere.models.requests import TrainingRequest
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import Kind
 from tuyere.scoring import choices
 from tuyere.scoring.fitting import fit_status, is_status_input
 from tuyere.storage.models import labels
 from tuyere.storage.models.assessments import DataQuality
+from tuyere.storage.models.requests import TrainingRequest
 from tuyere.storage.spans import Span
 from tuyere.streams.windows import WindowSpec
 from tuyere.trainer.history import Progress, StoredHistory

@@ -11,11 +11,11 @@ from tuyere.models.lifecycle.health import assess_health
 from tuyere.models.lifecycle.policy import POLICIES
 from tuyere.models.lifecycle.retraining import is_automatic
 from tuyere.models.modelfile import ModelKind
-from tuyere.models.requests import Period
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.latest import latest_results
 from tuyere.storage.models import jobs, promotion, registry, versions
+from tuyere.storage.models.requests import Period
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.results import takeovers
 from tuyere.storage.spans import Span, in_span

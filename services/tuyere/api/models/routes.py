@@ -20,9 +20,9 @@ from tuyere.api.security.access import Engineer
 from tuyere.errors import InputError
 from tuyere.models.lifecycle import submission
 from tuyere.models.modelfile import ModelFile, ModelKind
-from tuyere.models.requests import TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, registry, versions
+from tuyere.storage.models.requests import TrainingRequest
 
 MAX_UPLOAD_BYTES = 24 * 2**20
 _FILE = "application/octet-stream"

@@ -10,9 +10,9 @@ from tuyere.api.live.present import Factor, Model, Question
 from tuyere.api.schemas import ResponseModel
 from tuyere.models.lifecycle.health import ModelHealth
 from tuyere.models.modelfile import ModelKind
-from tuyere.models.requests import Period, Reason, TrainingRequest
 from tuyere.storage.models import labels, registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
+from tuyere.storage.models.requests import Period, Reason, TrainingRequest
 from tuyere.storage.models.versions import Standing
 from tuyere.storage.schema.models import JobState, Stage, Task
 

@@ -13,13 +13,13 @@ from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.drift import Drift, find_drifts
 from tuyere.models.lifecycle.policy import POLICIES
 from tuyere.models.modelfile import Manifest
-from tuyere.models.requests import Reason
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.scoring.model import can_miss_cold_hearth
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import index_history
 from tuyere.storage.models import labels, versions
 from tuyere.storage.models.labels import AlarmLabel
+from tuyere.storage.models.requests import Reason
 from tuyere.storage.schema.results import hours, residuals
 from tuyere.storage.spans import ALL_TIME, Span, covered_s, in_span
 

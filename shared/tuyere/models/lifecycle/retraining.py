@@ -11,10 +11,10 @@ from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.health import assess_health
 from tuyere.models.lifecycle.policy import MOST_HELD_BACK, POLICIES
 from tuyere.models.modelfile import ModelKind
-from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import jobs, labels, promotion, registry, versions
 from tuyere.storage.models.jobs import Job
+from tuyere.storage.models.requests import Reason, TrainingRequest
 from tuyere.storage.schema.models import JobState
 from tuyere.storage.spans import Span
 

@@ -9,9 +9,9 @@ from tuyere.errors import ConflictError, RequestError, suggestion
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.policy import POLICIES
 from tuyere.models.modelfile import ModelFile
-from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models import jobs, registry, versions
 from tuyere.storage.models.jobs import Job
+from tuyere.storage.models.requests import Reason, TrainingRequest
 from tuyere.storage.schema.models import Task
 
 LONGEST_PERIOD = 5 * 366 * DAY

@@ -6,9 +6,9 @@ from enum import StrEnum
 from pydantic import BaseModel, Field
 
 from tuyere.messages.track_record import TrackRecord
-from tuyere.models.requests import Period
 from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import Grade
+from tuyere.storage.models.requests import Period
 
 
 class TagQuality(BaseModel):

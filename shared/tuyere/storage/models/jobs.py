@@ -8,9 +8,9 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from tuyere.durations import SECOND
 from tuyere.errors import AbsentError, ConflictError
 from tuyere.models.modelfile import ModelKind
-from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage import furnaces
 from tuyere.storage.access import audit
+from tuyere.storage.models.requests import Reason, TrainingRequest
 from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.models import JobState, Stage, Task, jobs, models, versions
 

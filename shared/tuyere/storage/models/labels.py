@@ -7,10 +7,10 @@ from sqlalchemy import Connection, or_
 
 from tuyere.durations import HOUR
 from tuyere.messages.schemas import EARLIEST, LATEST
-from tuyere.models.requests import Period
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 from tuyere.storage.alarms.alarms import HANDLED
 from tuyere.storage.models import registry
+from tuyere.storage.models.requests import Period
 from tuyere.storage.models.versions import Version
 from tuyere.storage.schema.alarms import handling
 from tuyere.storage.schema.results import alarms

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, case, func, insert, select
 
 from tuyere.errors import AbsentError
 from tuyere.models.modelfile import ModelFile, ModelKind
-from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models import registry
 from tuyere.storage.models.assessments import Comparison, DataQuality
+from tuyere.storage.models.requests import Reason, TrainingRequest
 from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.models import activations, comparisons, versions
 

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, String, Table, Text
 
-from tuyere.models.requests import Reason, TrainingRequest
 from tuyere.storage.models.assessments import Comparison, DataQuality
+from tuyere.storage.models.requests import Reason, TrainingRequest
 from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Document, Instant, Json, enum_type, key_column, metadata
 
 

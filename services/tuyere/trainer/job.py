@@ -7,14 +7,14 @@ from sqlalchemy import Engine
 from tuyere.durations import HOUR, SECOND
 from tuyere.errors import InputError, OutageError
 from tuyere.models.lifecycle.policy import POLICIES
-from tuyere.models.requests import Reason
 from tuyere.storage import furnaces
 from tuyere.storage.models import registry
 from tuyere.storage.models.jobs import Job
+from tuyere.storage.models.requests import Reason
 from tuyere.storage.schema.models import Stage, Task
 from tuyere.storage.series import SeriesStore
 from tuyere.trainer.backtest import smoke_test
-from tuyere.trainer.comparing import compare
+from tuyere.trainer.comparison import compare
 from tuyere.trainer.history import Progress, StoredHistory
 from tuyere.trainer.outcome import JobOutcome
 from tuyere.trainer.training import train
