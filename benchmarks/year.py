@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, Engine, Table, delete, insert, literal, select, update
 
-from tuyere.alarms.handling import AlarmEvent
+from tuyere.alarms.lifecycle import AlarmEvent
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor

@@ -7,7 +7,7 @@ import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
-from tuyere.api.metrics import Freshness
+from tuyere.api.metrics import FreshnessCollector
 from tuyere.messages.results import Caution, CautionReason, Clue
 from tuyere.migrations.steps import drop_columns
 from tuyere.plant.states import CautionCause
@@ -26,7 +26,7 @@ def restless(site, seconds, statistic=1.0):
 
 
 def gauges(site):
-    families = Freshness(site.app.state.sources).collect()
+    families = FreshnessCollector(site.app.state.sources).collect()
     return {each.name: each.value for family in families for each in family.samples if "caution" in each.name}
 
 

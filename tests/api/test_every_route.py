@@ -11,8 +11,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from tuyere.api.messages import Inbox
-from tuyere.api.security.access import AtLeast, producer
+from tuyere.api.messages import MessageReceiver
+from tuyere.api.security.access import RequireRole, require_producer
 from tuyere.storage.models import registry
 
 pytestmark = [pytest.mark.embedded, pytest.mark.usefixtures("cheap_hashes")]
@@ -105,7 +105,7 @@ def real(site, folder_stores):
     """Fills the site, and gives values of parameters that name something in it."""
     site.run()
     site.store(site.diagnosed(-600), site.alarm(-1800, -1500), site.notice("top_co", -900))
-    site.app.state.inbox = Inbox(folder_stores.log)
+    site.app.state.inbox = MessageReceiver(folder_stores.log)
     site.sign_in_link("viewer")
     alarm = int(site.at(-600).timestamp())
     with site.database.connect() as connection:
@@ -131,8 +131,8 @@ def caller(site, client_as):
 def test_each_route_is_in_the_table_and_each_that_changes_anything_names_who_may(site):
     def is_guarded(dependant):
         return (
-            isinstance(dependant.call, AtLeast)
-            or dependant.call is producer
+            isinstance(dependant.call, RequireRole)
+            or dependant.call is require_producer
             or any(map(is_guarded, dependant.dependencies))
         )
 

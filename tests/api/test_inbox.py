@@ -25,7 +25,7 @@ def client_of(stores, log):
     register_furnace(stores.database, "bf1")
     with stores.database.begin() as connection:
         _, token = tokens.add(connection, START, "test", "feed", Scope.INGEST)
-    app = create_app(stores.database, stores.series, inbox=log and messages.Inbox(log))
+    app = create_app(stores.database, stores.series, inbox=log and messages.MessageReceiver(log))
     client = TestClient(app, base_url="http://localhost", headers={"Authorization": f"Bearer {token}"})
     return lambda **request: client.post("/api/v1/messages", **request)
 

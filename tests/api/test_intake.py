@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tuyere.api.metrics import Freshness
+from tuyere.api.metrics import FreshnessCollector
 from tuyere.messages.results import Loss, Reject
 from tuyere.storage.maintenance import Maintenance
 
@@ -21,7 +21,7 @@ def test_rejects_and_losses_are_listed_newest_first(site, client):
 
 def test_the_metrics_judge_by_the_clock_of_the_api(site):
     def scrape():
-        families = Freshness(site.app.state.sources).collect()
+        families = FreshnessCollector(site.app.state.sources).collect()
         return [sample.value for family in families for sample in family.samples]
 
     site.run()

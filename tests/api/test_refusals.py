@@ -4,7 +4,7 @@ import sys
 import pytest
 from sqlalchemy import event
 
-from tuyere.api.history import bounds
+from tuyere.api.history import limits
 from tuyere.errors import OutageError
 
 SPANNED = [
@@ -82,9 +82,9 @@ def test_other_mistakes_are_named(site, client, path, status, why):
 )
 def test_a_span_that_holds_too_much_is_refused(site, client, monkeypatch, bound, held, route):
     site.run()
-    monkeypatch.setattr(bounds, bound, held)
+    monkeypatch.setattr(limits, bound, held)
     assert client.get(f"/api/v1/furnaces/bf1/{route}").status_code == 200
-    monkeypatch.setattr(bounds, bound, held - 1)
+    monkeypatch.setattr(limits, bound, held - 1)
     assert "choose a shorter" in refusal(client.get(f"/api/v1/furnaces/bf1/{route}"), 422)
 
 

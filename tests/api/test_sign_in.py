@@ -9,7 +9,7 @@ from sqlalchemy import event
 
 from support import eventually
 from tuyere.api import bodies
-from tuyere.api.lane import Lane
+from tuyere.api.executor import BoundedExecutor
 from tuyere.api.security import passwords
 from tuyere.errors import OutageError
 from tuyere.storage.access import throttle
@@ -211,7 +211,7 @@ def test_one_address_cannot_try_many_names_but_a_good_link_always_works(site, cl
 
 
 def test_a_crowd_at_sign_in_is_bounded_and_holds_up_no_screen(site, client, client_as, monkeypatch):
-    site.app.state.hashing = lane = Lane(1, 2, "try again")
+    site.app.state.hashing = lane = BoundedExecutor(1, 2, "try again")
     release, hashing, stranger = threading.Event(), [], client_as(None)
     monkeypatch.setattr(passwords, "matches", lambda *_: hashing.append(1) or not release.wait(60))
     with ThreadPoolExecutor(3) as pool:

@@ -12,7 +12,7 @@ from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm
 from tuyere.monitor.service import MonitorState, MonitorStep
-from tuyere.notifier.dispatch import dispatch
+from tuyere.notifier.journal_to_outbox import dispatch
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode, Simulator
@@ -73,12 +73,12 @@ def test_under_a_shelved_alarm_another_condition_is_stored_and_calls(database, a
     )
     assert [condition for _, condition in calls] == told
     with database.connect() as connection:
-        shelved, *others = connection.execute(alarms.HANDLED.order_by("raised_at")).all()
+        shelved, *others = connection.execute(alarms.SELECT_ALARMS.order_by("raised_at")).all()
         assert (shelved.condition, [alarm.condition for alarm in others]) == (episodes[0].kind, told)
         for alarm, episode in zip(others, episodes[1:], strict=True):
             assert episode.start < alarm.raised_at <= episode.start + 20 * MINUTE
             assert not alarm.settled
-            assert alarm_journal.of_alarm(connection, "a", alarm.raised_at)[0].happening == "raised"
+            assert alarm_journal.list_entries(connection, "a", alarm.raised_at)[0].happening == "raised"
 
 
 @pytest.mark.parametrize("condition", ["hanging", "slip", "channeling", "low_stockline"])

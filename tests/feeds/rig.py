@@ -8,7 +8,7 @@ from math import ceil
 from random import Random
 
 from support import HANG, MINUTE, SECOND
-from tuyere.api.live.freshness import Judge
+from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
 from tuyere.messages.recording import filled_rows
 from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict
@@ -127,6 +127,6 @@ def live(model, arriving, until=None, turn=SECOND * 5):
             state, results = monitor.step(state, messages)
             seen.take(results, now)
         last = seen.verdicts[-1] if seen.verdicts else None
-        seen.states[now] = Judge(feed, seen.timing, {}, now).monitor_state(model.manifest, last)
+        seen.states[now] = FreshnessCheck(feed, seen.timing, {}, now).monitor_state(model.manifest, last)
         now += turn
     return seen

@@ -17,8 +17,8 @@ from support import DAY, HOUR, MINUTE, SECOND, eventually, register_furnace, run
 from tuyere import settings
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, Diagnosis, Verdict
-from tuyere.notifier.courier import Courier
-from tuyere.notifier.dispatch import dispatch, tidy
+from tuyere.notifier.journal_to_outbox import clean_outbox, dispatch
+from tuyere.notifier.outbox_to_webhook import WebhookSender
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Plant
 from tuyere.plant.states import CautionCause
@@ -77,7 +77,7 @@ class Post:
         register_furnace(database, "bf1")
 
     def courier(self):
-        return Courier("pager", self.hooks["pager"], settings.WebhookSecret(secret=SECRET).key, self.database)
+        return WebhookSender("pager", self.hooks["pager"], settings.WebhookSecret(secret=SECRET).key, self.database)
 
     def store(self, *results):
         with self.database.begin() as connection:
@@ -86,11 +86,11 @@ class Post:
     def work(self, later=0 * SECOND):
         self.now += later
         dispatch(self.database, self.hooks, self.now)
-        tidy(self.database, self.now)
+        clean_outbox(self.database, self.now)
         while self.courier().deliver(self.now):
             pass
         with self.database.connect() as connection:
-            return outbox.listed(connection, Paging(100))[0]
+            return outbox.list_messages(connection, Paging(100))[0]
 
 
 def test_each_happening_is_sent_once_and_signed(database, receiver):
@@ -150,7 +150,7 @@ def test_a_letter_that_a_dead_process_held_is_sent_by_another(database, receiver
     post = Post(database, url=receiver.url)
     post.store(post.alarm)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
-        patch.setattr(Courier, "_post", lambda *_: sys.exit())
+        patch.setattr(WebhookSender, "_post", lambda *_: sys.exit())
         post.work()
     assert [post.work(later)[0].fate for later in (SECOND, MINUTE)] == ["waiting", "delivered"]
     assert receiver.events == ["alarm.raised"]

@@ -157,9 +157,9 @@ def test_alarms_from_before_alarm_handling_stay_listed_and_ask_for_no_attention(
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0002'")
     migrate(database)
     with database.connect() as connection:
-        found, _ = alarms.listed(connection, None, Span(START - HOUR, START + 3 * HOUR), Paging(9))
+        found, _ = alarms.list_alarms(connection, None, Span(START - HOUR, START + 3 * HOUR), Paging(9))
         assert [(alarm.condition, alarm.ended) for alarm in found] == [("unrecognised", False), ("slip", True)]
-        assert alarms.unsettled(connection, 9) == []
+        assert alarms.needing_attention(connection, 9) == []
 
 
 def test_models_and_notices_from_before_versions_were_kept_are_carried_over(database, pca_file, status_file, gru_file):

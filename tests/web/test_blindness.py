@@ -10,7 +10,7 @@ from tuyere.storage import heartbeats, sources
 from tuyere.storage.heartbeats import Heartbeat
 from tuyere.storage.schema import alarms as alarm_tables
 from tuyere.storage.schema import furnaces as furnace_tables
-from tuyere.storage.schema.alarms import Fate
+from tuyere.storage.schema.alarms import DeliveryStatus
 
 OVERVIEW = "**/api/v1/overview"
 
@@ -69,7 +69,7 @@ def test_data_services_and_sources_that_stop(site, page, poll):
     letter = {"webhook": "pager", "message_id": "1", "event": "raised", "body": "{}", "attempts": 3, "problem": "503"}
     with site.database.begin() as connection:
         times = {"made_at": site.at(0), "due_at": site.at(60)}
-        connection.execute(insert(alarm_tables.outbox).values(**letter, **times, fate=Fate.ABANDONED))
+        connection.execute(insert(alarm_tables.outbox).values(**letter, **times, fate=DeliveryStatus.ABANDONED))
     page.locator("#strip .blindness").click()
     expect(page.locator(".page")).to_contain_text(re.compile(r"it is not JSON.*readings / 2.*pager.*\? Abandoned"))
     expect(page.get_by_role("region", name="Sources")).to_contain_text(re.compile("Failing.*refuses the connection"))

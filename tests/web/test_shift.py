@@ -47,7 +47,9 @@ def furnace(site, stores, adaptive_file, status_file):
     with site.database.begin() as connection:
         for model in adaptive_file, status_file:
             promotion.install(connection, "bf1", model, site.at(0))
-        accounts.add(connection, site.at(0), "test", "operator", Role.OPERATOR, passwords.hashed(PASSWORD, "operator"))
+        accounts.add(
+            connection, site.at(0), "test", "operator", Role.OPERATOR, passwords.hash_password(PASSWORD, "operator")
+        )
     return Furnace(site, stores)
 
 

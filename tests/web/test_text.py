@@ -4,13 +4,13 @@ import json
 import re
 from itertools import product
 
-from tuyere.alarms.handling import AlarmEvent, AlarmState, Priority
+from tuyere.alarms.lifecycle import AlarmEvent, AlarmState, Priority
 from tuyere.api.app import WEB
 from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.roles import Role
 from tuyere.plant.states import SensorFault, State
 from tuyere.plant.tags import INDICATORS, TAGS
-from tuyere.storage.schema.alarms import Fate
+from tuyere.storage.schema.alarms import DeliveryStatus
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 MODULES = [path for path in WEB.rglob("*.js") if "vendor" not in path.parts]
@@ -34,7 +34,7 @@ def test_every_text_has_its_chinese_with_the_same_blanks():
 
 
 def test_what_the_api_says_has_its_chinese():
-    words = [*WHAT_TO_CHECK, *State, *SensorFault, *Priority, *AlarmEvent, *Role, *Fate]
+    words = [*WHAT_TO_CHECK, *State, *SensorFault, *Priority, *AlarmEvent, *Role, *DeliveryStatus]
     words += set(AlarmState) - {AlarmState.RETURNED}  # which the screen puts in its own words
     said = {word.replace("_", " ").capitalize() for word in words}
     said |= {tag.label for tag in (TAGS | INDICATORS).values()} | set(WHAT_TO_CHECK.values())

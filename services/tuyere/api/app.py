@@ -15,14 +15,14 @@ from sqlalchemy import Engine
 from tuyere.api import data_health, messages
 from tuyere.api.alarms import routes as alarm_routes
 from tuyere.api.history import routes as past_routes
-from tuyere.api.live import overview
+from tuyere.api.live import routes
 from tuyere.api.models import routes as model_routes
-from tuyere.api.parameters import Sources
-from tuyere.api.problems import Problem, RefusedError, answer_problems
+from tuyere.api.parameters import AppContext
+from tuyere.api.problems import Problem, RefusedError, add_error_handlers
 from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import admin_routes, cookie, session_routes
-from tuyere.api.security.gate import API, CSRF_HEADER, Gate
-from tuyere.api.security.headers import DOCS, Headed, headers_for
+from tuyere.api.security.authentication import API_PREFIX, CSRF_HEADER, AuthMiddleware
+from tuyere.api.security.headers import DOCS_PATH, HeadersMiddleware, headers_for
 from tuyere.storage.furnaces import registered
 from tuyere.storage.series import SeriesStore
 
@@ -35,7 +35,7 @@ _SCHEMES = {
         "type": "apiKey",
         "in": "header",
         "name": CSRF_HEADER,
-        "description": f"The cookie from signing in. With any method but GET, also the `csrf` of {API}/session",
+        "description": f"The cookie from signing in. With any method but GET, also the `csrf` of {API_PREFIX}/session",
     },
 }
 
@@ -52,7 +52,7 @@ def create_app(
     database: Engine,
     series: SeriesStore,
     now: Callable[[], datetime] = _wall_clock,
-    inbox: messages.Inbox | None = None,
+    inbox: messages.MessageReceiver | None = None,
     write_failure: Callable[[], str | None] = lambda: None,
 ) -> FastAPI:
     """An app that judges age by `now`, takes messages into `inbox`, and is unhealthy during a `write_failure`."""
@@ -60,25 +60,25 @@ def create_app(
         title="Tuyere",
         summary="Blast furnace monitoring. Times are ISO 8601 with a zone, and null means unknown.",
         version=version("tuyere"),
-        openapi_url=f"{API}/openapi.json",
+        openapi_url=f"{API_PREFIX}/openapi.json",
         docs_url=None,  # the stock page starts from an inline script, which the policy forbids
         redoc_url=None,
         static_url="/swagger",
         responses={status: {"model": Problem, "description": why} for status, why in _FAILURES.items()},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.sources = Sources(database, series, now)
+    app.state.sources = AppContext(database, series, now)
     app.state.inbox = inbox
     app.state.hashing = session_routes.hashing_lane()
-    answer_problems(app, headers_for)
-    app.include_router(session_routes.router, prefix=API)
-    app.include_router(admin_routes.router, prefix=API)
-    app.include_router(overview.router, prefix=API)
-    app.include_router(alarm_routes.router, prefix=API)
-    app.include_router(model_routes.router, prefix=API)
-    app.include_router(past_routes.router, prefix=API)
-    app.include_router(data_health.router, prefix=API)
-    app.include_router(messages.router, prefix=API)
+    add_error_handlers(app, headers_for)
+    app.include_router(session_routes.router, prefix=API_PREFIX)
+    app.include_router(admin_routes.router, prefix=API_PREFIX)
+    app.include_router(routes.router, prefix=API_PREFIX)
+    app.include_router(alarm_routes.router, prefix=API_PREFIX)
+    app.include_router(model_routes.router, prefix=API_PREFIX)
+    app.include_router(past_routes.router, prefix=API_PREFIX)
+    app.include_router(data_health.router, prefix=API_PREFIX)
+    app.include_router(messages.router, prefix=API_PREFIX)
     app.mount("/web", StaticFiles(directory=WEB))
 
     @app.get("/healthz", tags=["health"], openapi_extra={"security": []})
@@ -99,12 +99,12 @@ def create_app(
         """The page cannot see its own cookie, and without one it has no session to ask about."""
         return bool(cookie.read(request))
 
-    @app.get(DOCS, include_in_schema=False)
+    @app.get(DOCS_PATH, include_in_schema=False)
     def docs() -> FileResponse:
         return FileResponse(WEB / "docs.html")
 
-    app.add_middleware(Gate, given=app.state.sources)
-    app.add_middleware(Headed)
+    app.add_middleware(AuthMiddleware, given=app.state.sources)
+    app.add_middleware(HeadersMiddleware)
     _describe_credentials(app)
     return app
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import Field, computed_field
 
-from tuyere.api.alarms.alarms import Clue
+from tuyere.api.alarms.schemas import Clue
 from tuyere.api.schemas import ResponseModel
 from tuyere.plant.states import CautionCause
 
@@ -17,7 +17,7 @@ class CautionReason(ResponseModel):
     evidence: list[Clue] = Field(description="For restless, `actual` and `usual` are the size of the signal's swings")
 
 
-class Caution(ResponseModel):
+class CautionResponse(ResponseModel):
     """The furnace is restless or heading for trouble, short of an alarm. It needs no acknowledgement."""
 
     furnace: str

@@ -6,18 +6,18 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from tuyere.api.live.source_health import SourceHealth
-from tuyere.api.paging import Page, Paged
-from tuyere.api.parameters import Given
+from tuyere.api.paging import Page, PagingQuery
+from tuyere.api.parameters import Context
 from tuyere.api.problems import Problem
 from tuyere.api.schemas import ResponseModel
 from tuyere.storage import rejects, sources
 from tuyere.storage.alarms import outbox
-from tuyere.storage.schema.alarms import Fate
+from tuyere.storage.schema.alarms import DeliveryStatus
 
 router = APIRouter(tags=["intake"], responses={422: {"model": Problem, "description": "A bad parameter"}})
 
 
-class Reject(ResponseModel):
+class RejectResponse(ResponseModel):
     id: int
     rejected_at: datetime
     topic: str
@@ -26,7 +26,7 @@ class Reject(ResponseModel):
     reason: str
 
 
-class Loss(ResponseModel):
+class LossResponse(ResponseModel):
     noticed_at: datetime
     consumer: str
     topic: str
@@ -36,42 +36,42 @@ class Loss(ResponseModel):
     reason: str
 
 
-class Delivery(ResponseModel):
+class WebhookDelivery(ResponseModel):
     webhook: str
     event: str
     made_at: datetime
-    fate: Fate
+    fate: DeliveryStatus
     attempts: int
     due_at: datetime = Field(description="Of the next attempt or, unless it is waiting, the last")
     problem: str | None = Field(description="Why the last attempt failed")
 
 
 @router.get("/sources")
-def list_sources(given: Given) -> list[SourceHealth]:
+def list_sources(given: Context) -> list[SourceHealth]:
     """The plant's systems that are polled, and how each is doing."""
     with given.database.connect() as connection:
         return [SourceHealth.of(entry, given.now()) for entry in sources.registered(connection)]
 
 
 @router.get("/rejects")
-def list_rejects(given: Given, paging: Paged) -> Page[Reject]:
+def list_rejects(given: Context, paging: PagingQuery) -> Page[RejectResponse]:
     """The messages that could not be used, in whole or in part, and what sources have skipped."""
     with given.database.connect() as connection:
         found, following = rejects.list_rejects(connection, paging)
-    return Page(items=list(map(Reject.model_validate, found)), next=following)
+    return Page(items=list(map(RejectResponse.model_validate, found)), next=following)
 
 
 @router.get("/losses")
-def list_losses(given: Given, paging: Paged) -> Page[Loss]:
+def list_losses(given: Context, paging: PagingQuery) -> Page[LossResponse]:
     """The times that messages, readings or saved state were lost."""
     with given.database.connect() as connection:
         found, following = rejects.list_losses(connection, paging)
-    return Page(items=list(map(Loss.model_validate, found)), next=following)
+    return Page(items=list(map(LossResponse.model_validate, found)), next=following)
 
 
 @router.get("/webhook-deliveries")
-def list_deliveries(given: Given, paging: Paged) -> Page[Delivery]:
+def list_deliveries(given: Context, paging: PagingQuery) -> Page[WebhookDelivery]:
     """What the webhooks have been told in the last 30 days, or have yet to be."""
     with given.database.connect() as connection:
-        found, following = outbox.listed(connection, paging)
-    return Page(items=list(map(Delivery.model_validate, found)), next=following)
+        found, following = outbox.list_messages(connection, paging)
+    return Page(items=list(map(WebhookDelivery.model_validate, found)), next=following)

@@ -13,7 +13,7 @@ from tuyere.plant.states import ForecastMethod, Grade, State
 Target = Literal["index", "hot_metal_si", "hot_metal_temperature"]
 
 
-class Change(ResponseModel):
+class HourlyChange(ResponseModel):
     """In index points. The factors sum to `index`, and so do the parameters."""
 
     index: float
@@ -21,7 +21,7 @@ class Change(ResponseModel):
     parameters: dict[str, float]
 
 
-class Hour(ResponseModel):
+class HourResponse(ResponseModel):
     """The hour ending at `time`, as it now stands."""
 
     time: datetime
@@ -37,17 +37,17 @@ class Hour(ResponseModel):
     values: dict[str, float] = Field(description="The parameters in their own units")
     ages_s: dict[str, float] = Field(description="How old each analysis was at `time`")
     missing: list[str] = Field(description="Parameters that had no value")
-    change: Change | None = Field(description="Since the hour before; null unless one model graded both")
+    change: HourlyChange | None = Field(description="Since the hour before; null unless one model graded both")
 
     @classmethod
     def of(cls, hour: HourStatus, before: HourStatus | None) -> Self:
         factors, parameters = hour.change_since(before) if before else ({}, {})
-        change = Change(index=round(sum(factors.values()), 4), factors=factors, parameters=parameters)
+        change = HourlyChange(index=round(sum(factors.values()), 4), factors=factors, parameters=parameters)
         own = {field.name: getattr(hour, field.name) for field in fields(hour)}  # asdict's deep copy is slow
         return cls(**own, change=change if factors else None)
 
 
-class Forecast(ResponseModel):
+class ForecastResponse(ResponseModel):
     """`target` at `due_at`, as issued. Only `outcome` is ever added."""
 
     target: str

@@ -12,8 +12,8 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Engine
 
 from tuyere.api import bodies
-from tuyere.api.lane import Lane
-from tuyere.api.parameters import Given, Sources
+from tuyere.api.executor import BoundedExecutor
+from tuyere.api.parameters import AppContext, Context
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import access
@@ -36,9 +36,12 @@ _RECORD_TYPES = get_args(Record.model_fields["type"].annotation)
 router = APIRouter(tags=["intake"])
 
 
-class Inbox:
+class MessageReceiver:
     def __init__(self, log: Appender) -> None:
-        self.log, self.lane = log, Lane(AT_WORK, MAX_WAITING, "try again shortly, with more messages in each")
+        self.log, self.lane = (
+            log,
+            BoundedExecutor(AT_WORK, MAX_WAITING, "try again shortly, with more messages in each"),
+        )
         # By furnace and topic. A tag that is stored stays so, which saves asking the database about the usual ones.
         self._stored_tags: dict[tuple[str, Topic], Set[str]] = {}
 
@@ -70,16 +73,16 @@ class Receipt(ResponseModel):
 @router.post(
     "/messages",
     status_code=202,
-    dependencies=[Depends(access.producer)],
+    dependencies=[Depends(access.require_producer)],
     responses={
         **{status: {"model": Problem} for status in (400, 409, 413, 429)},
         422: {"model": Receipt, "description": "Some could not be used; the others were taken"},
     },
     openapi_extra={"requestBody": {"required": True, "content": {"application/json": {}, _LINES[0]: {}}}},
 )
-async def post_messages(given: Given, request: Request, response: Response) -> Receipt:
+async def post_messages(given: Context, request: Request, response: Response) -> Receipt:
     """Publish a message, a JSON array of them, or one a line. It answers once they are durable. Retrying is safe."""
-    inbox: Inbox | None = request.app.state.inbox
+    inbox: MessageReceiver | None = request.app.state.inbox
     if inbox is None:
         raise RefusedError("this server takes no messages; send them to `tuyere run` or `tuyere api`", 409)
     with inbox.lane.place():
@@ -104,7 +107,7 @@ def _payloads(body: bytes, is_lines: bool) -> list[bytes]:
     return found if is_lines else list(map(to_json, found))
 
 
-def _take(given: Sources, inbox: Inbox, body: bytes, is_lines: bool) -> Receipt:
+def _take(given: AppContext, inbox: MessageReceiver, body: bytes, is_lines: bool) -> Receipt:
     payloads = _payloads(body, is_lines)
     now = given.now()
     with given.database.connect() as connection:
@@ -152,7 +155,7 @@ def _take(given: Sources, inbox: Inbox, body: bytes, is_lines: bool) -> Receipt:
 
 
 def _end_replays(
-    given: Sources, known: Mapping[str, FurnaceEntry], observed: Iterable[Observation], now: datetime
+    given: AppContext, known: Mapping[str, FurnaceEntry], observed: Iterable[Observation], now: datetime
 ) -> None:
     """A replayed furnace that gets present readings is a live one, whose alarms must call the operators."""
     replayed = {furnace for furnace, entry in known.items() if entry.source is DataOrigin.REPLAY}

@@ -6,9 +6,9 @@ from prometheus_client import Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from tuyere.api.live.snapshot import PlantSnapshot
 from tuyere.api.live.source_health import SourceHealth, SourceState
-from tuyere.api.live.summary import Survey
-from tuyere.api.parameters import Sources
+from tuyere.api.parameters import AppContext
 from tuyere.api.problems import STORE_FAILURES
 from tuyere.plant.states import State
 from tuyere.storage import sources
@@ -19,10 +19,10 @@ CONSUMERS = "reception", "archiver", "monitor", "status"
 REQUESTS = Histogram("tuyere_request_seconds", "Time taken to answer a request under /api")
 
 
-class Freshness(Collector):
+class FreshnessCollector(Collector):
     """Each furnace and source as a screen would show it at the scrape. Nothing, if the database is away."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: AppContext) -> None:
         self._sources = sources
 
     def collect(self) -> Iterator[Metric]:
@@ -34,7 +34,9 @@ class Freshness(Collector):
         level = GaugeMetricFamily("tuyere_caution_level", "0 is calm, and a caution begins at 1", labels=["furnace"])
         try:
             with self._sources.database.connect() as connection:
-                found = list(map(Survey(connection, self._sources.now()).furnace, registered(connection).values()))
+                found = list(
+                    map(PlantSnapshot(connection, self._sources.now()).furnace, registered(connection).values())
+                )
                 polled = sources.registered(connection)
         except STORE_FAILURES:
             found, polled = [], []

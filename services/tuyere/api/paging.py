@@ -25,4 +25,4 @@ async def _paging(
     return Paging(limit, cursor)
 
 
-Paged = Annotated[Paging, Depends(_paging)]
+PagingQuery = Annotated[Paging, Depends(_paging)]

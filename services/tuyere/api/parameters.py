@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 from sqlalchemy import Connection, Engine
 
-from tuyere.api.live.glance import Glance
+from tuyere.api.live.cache import ResponseCache
 from tuyere.api.problems import RefusedError
 from tuyere.errors import AbsentError, suggestion
 from tuyere.messages.schemas import EARLIEST, LATEST, Time
@@ -23,7 +23,7 @@ MAX_POINTS = 2000
 
 
 @dataclass(frozen=True)
-class Sources:
+class AppContext:
     """What the API reads.
 
     Each function takes its own connection and gives it back. One held between FastAPI's worker threads
@@ -33,7 +33,7 @@ class Sources:
     database: Engine
     series: SeriesStore
     now: Callable[[], datetime]
-    glance: Glance = field(default_factory=Glance)
+    glance: ResponseCache = field(default_factory=ResponseCache)
 
     @contextmanager
     def changing(self) -> Iterator[Connection]:
@@ -43,15 +43,15 @@ class Sources:
         self.glance.forget()
 
 
-async def _sources(request: Request) -> Sources:
-    sources: Sources = request.app.state.sources
+async def _sources(request: Request) -> AppContext:
+    sources: AppContext = request.app.state.sources
     return sources
 
 
-Given = Annotated[Sources, Depends(_sources)]
+Context = Annotated[AppContext, Depends(_sources)]
 
 
-def furnace_named(given: Given, furnace: Annotated[str, Path(description="Its id, in any case")]) -> FurnaceEntry:
+def find_furnace(given: Context, furnace: Annotated[str, Path(description="Its id, in any case")]) -> FurnaceEntry:
     with given.database.connect() as connection:
         if entry := find(connection, furnace.lower()):
             return entry
@@ -60,7 +60,7 @@ def furnace_named(given: Given, furnace: Annotated[str, Path(description="Its id
     raise AbsentError(f"no furnace {furnace[:40]!r}; {cure}")
 
 
-Entry = Annotated[FurnaceEntry, Depends(furnace_named)]
+PathFurnace = Annotated[FurnaceEntry, Depends(find_furnace)]
 
 
 def _ordered(start: datetime, end: datetime) -> Span:
@@ -70,8 +70,8 @@ def _ordered(start: datetime, end: datetime) -> Span:
 
 
 def _span(
-    given: Given,
-    entry: Entry,
+    given: Context,
+    entry: PathFurnace,
     start: Annotated[Time | None, Query(description="Excluded. By default a day before the end")] = None,
     end: Annotated[Time | None, Query(description="Included. By default the end of the data")] = None,
 ) -> Span:
@@ -85,6 +85,6 @@ def _span_or_all_time(start: Time | None = None, end: Time | None = None) -> Spa
     return _ordered(start or EARLIEST, end or LATEST)
 
 
-Asked = Annotated[Span, Depends(_span)]
-Ever = Annotated[Span, Depends(_span_or_all_time)]
-Points = Annotated[int, Query(ge=2, le=MAX_POINTS, description="The most points to answer with")]
+SpanOrLastDay = Annotated[Span, Depends(_span)]
+SpanOrAllTime = Annotated[Span, Depends(_span_or_all_time)]
+MaxPoints = Annotated[int, Query(ge=2, le=MAX_POINTS, description="The most points to answer with")]

@@ -39,7 +39,7 @@ class RefusedError(Exception):
         self.status, self.retry_after_s = status, retry_after_s
 
 
-EXPECTED = (
+EXPECTED_ERRORS = (
     RefusedError,
     RequestValidationError,
     HTTPException,
@@ -50,21 +50,21 @@ EXPECTED = (
 )
 
 
-def answer_problems(app: FastAPI, headers_for: Callable[[str], Mapping[str, str]]) -> None:
+def add_error_handlers(app: FastAPI, headers_for: Callable[[str], Mapping[str, str]]) -> None:
     async def expected(_: Request, error: Exception) -> JSONResponse:
-        return answer_to(error)
+        return error_response(error)
 
     async def unexpected(request: Request, _: Exception) -> JSONResponse:
         """This runs outside all middleware, and the server logs the error after it."""
         detail = "Tuyere has a fault; report it, with the server's log"
         return _problem(detail, 500, headers_for(request.scope["path"]))
 
-    for failure in EXPECTED:
+    for failure in EXPECTED_ERRORS:
         app.add_exception_handler(failure, expected)
     app.add_exception_handler(Exception, unexpected)
 
 
-def answer_to(error: Exception) -> JSONResponse:
+def error_response(error: Exception) -> JSONResponse:
     """To one of those that are EXPECTED."""
     match error:
         case RefusedError(status=401):
@@ -73,7 +73,9 @@ def answer_to(error: Exception) -> JSONResponse:
             return _problem(str(error), error.status, {"Retry-After": str(wait_s)} if wait_s else None)
         case ThrottledError():
             wait_s = math.ceil(error.wait.total_seconds())
-            return answer_to(RefusedError(f"there have been too many attempts; try again in {wait_s} s", 429, wait_s))
+            return error_response(
+                RefusedError(f"there have been too many attempts; try again in {wait_s} s", 429, wait_s)
+            )
         case RequestValidationError():
             return _problem(_first_flaw(error), 422)
         case HTTPException(status_code=status):

@@ -7,5 +7,5 @@ class ResponseModel(BaseModel):
     model_config = ConfigDict(from_attributes=True, frozen=True)
 
 
-class Strict(BaseModel):
+class RequestModel(BaseModel):
     model_config = ConfigDict(extra="forbid")

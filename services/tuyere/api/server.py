@@ -14,8 +14,8 @@ from sqlalchemy import Engine
 
 from tuyere import settings
 from tuyere.api.app import create_app
-from tuyere.api.messages import Inbox
-from tuyere.api.metrics import Freshness
+from tuyere.api.messages import MessageReceiver
+from tuyere.api.metrics import FreshnessCollector
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.errors import InputError, OutageError
 from tuyere.runtime.supervisor import Turn
@@ -62,11 +62,11 @@ def api_loop(
     welcome: Welcome,
 ) -> Iterator[Turn]:
     """A live platform's API. Each turn asks it a question, so its health is that of the real thing."""
-    app = create_app(database(), series(), inbox=Inbox(log), write_failure=write_failures.current_problem)
+    app = create_app(database(), series(), inbox=MessageReceiver(log), write_failure=write_failures.current_problem)
     with reserve(process.port, process.host) as listener, _running(listener, app) as wait:
         host, port = listener.getsockname()
         welcome(app.state.sources.database, f"http://{host}:{port}")
-        REGISTRY.register(Freshness(app.state.sources))
+        REGISTRY.register(FreshnessCollector(app.state.sources))
 
         def turn() -> bool:
             wait(1)

@@ -114,8 +114,10 @@ def _new_password(name: str) -> str:
 
     try:
         if not sys.stdin.isatty():
-            return passwords.hashed(sys.stdin.buffer.readline(_LONGEST_LINE).decode("utf-8-sig").rstrip("\r\n"), name)
-        hashed = passwords.hashed(getpass("Password: "), name)
+            return passwords.hash_password(
+                sys.stdin.buffer.readline(_LONGEST_LINE).decode("utf-8-sig").rstrip("\r\n"), name
+            )
+        hashed = passwords.hash_password(getpass("Password: "), name)
         if not passwords.matches(getpass("Again: "), hashed):
             raise InputError("the two passwords differ; try again")
         return hashed

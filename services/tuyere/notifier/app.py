@@ -10,8 +10,8 @@ from math import inf
 from sqlalchemy import Engine
 
 from tuyere import settings
-from tuyere.notifier.courier import Courier
-from tuyere.notifier.dispatch import dispatch, tidy
+from tuyere.notifier.journal_to_outbox import clean_outbox, dispatch
+from tuyere.notifier.outbox_to_webhook import WebhookSender
 from tuyere.plant.config import Plant
 from tuyere.runtime.supervisor import Opening, Turn
 
@@ -30,7 +30,7 @@ def webhook_loops(plant: Plant, open_database: Callable[[], Engine]) -> dict[str
             nonlocal tidied_at
             dispatch(database, plant.webhooks, datetime.now(UTC))
             if time.monotonic() - tidied_at > _TIDY_EVERY_S:
-                tidy(database, datetime.now(UTC))
+                clean_outbox(database, datetime.now(UTC))
                 tidied_at = time.monotonic()
             time.sleep(_REST_S)
             return True
@@ -39,7 +39,7 @@ def webhook_loops(plant: Plant, open_database: Callable[[], Engine]) -> dict[str
 
     @contextmanager
     def delivering(name: str) -> Iterator[Turn]:
-        courier = Courier(name, plant.webhooks[name], keys[name], open_database())
+        courier = WebhookSender(name, plant.webhooks[name], keys[name], open_database())
 
         def turn() -> bool:
             if not courier.deliver(datetime.now(UTC)):

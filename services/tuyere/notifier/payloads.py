@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 from sqlalchemy import Connection
 
-from tuyere.alarms.handling import Priority, is_found_late
+from tuyere.alarms.lifecycle import Priority, is_found_late
 from tuyere.messages.results import Caution
 from tuyere.plant.webhooks import CautionEvent
 from tuyere.reports.wording import grounds
@@ -26,7 +26,7 @@ class Payload(NamedTuple):
         return to_json(self._asdict()).decode()
 
 
-def of_alarm(connection: Connection, entry: alarm_journal.Entry, alarm: alarms.Handled | None) -> Payload:
+def of_alarm(connection: Connection, entry: alarm_journal.Entry, alarm: alarms.AlarmRow | None) -> Payload:
     furnace = furnaces.registered(connection, entry.furnace)[entry.furnace]
     number = int(entry.raised_at.timestamp())
     facts = {

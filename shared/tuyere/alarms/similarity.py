@@ -26,7 +26,7 @@ def pattern_of(contributions: Mapping[str, float]) -> dict[str, float]:
     return {signal: size / length for signal, size in sizes.items()}
 
 
-class Traits(NamedTuple):
+class AlarmTraits(NamedTuple):
     """`called` is the monitor's name for an alarm, and `corrected` an operator's.
 
     `rose` says of each signal whose direction is known whether it was above its usual value.
@@ -43,13 +43,13 @@ class Traits(NamedTuple):
         return pattern_of(self.contributions or dict.fromkeys(self.rose, 1))
 
 
-class Likeness:
+class AlarmMatcher:
     """Compares other alarms with one."""
 
-    def __init__(self, own: Traits) -> None:
+    def __init__(self, own: AlarmTraits) -> None:
         self._own, self._pattern = own, own.pattern
 
-    def to(self, other: Traits) -> float:
+    def to(self, other: AlarmTraits) -> float:
         """From 0 to 1. To learn a direction can only lower it."""
         ours, theirs = self._own.corrected or self._own.called, other.corrected or other.called
         if UNRECOGNISED in (ours, theirs):
@@ -59,18 +59,18 @@ class Likeness:
         # That the same picture, under the same name, once proved to be something else is worth knowing.
         return OVERRULED * self._cosine(other) if self._own.called == other.called else 0
 
-    def shared(self, other: Traits) -> list[str]:
+    def shared(self, other: AlarmTraits) -> list[str]:
         """The signals that lead in both, and not in opposite ways, strongest first."""
         theirs = other.pattern
         weaker = {signal: min(size, theirs.get(signal, 0)) for signal, size in self._pattern.items()}
         leading = [signal for signal, size in weaker.items() if size >= LEADING and self._way(signal, other) > 0]
         return sorted(leading, key=weaker.__getitem__, reverse=True)
 
-    def _cosine(self, other: Traits) -> float:
+    def _cosine(self, other: AlarmTraits) -> float:
         ours, theirs = self._pattern, other.pattern
         total = sum(size * theirs[each] * self._way(each, other) for each, size in ours.items() if each in theirs)
         return min(max(total, 0), 1)
 
-    def _way(self, signal: str, other: Traits) -> int:
+    def _way(self, signal: str, other: AlarmTraits) -> int:
         ours, theirs = self._own.rose, other.rose
         return -1 if signal in theirs and signal in ours and ours[signal] != theirs[signal] else 1

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl
 
-from tuyere.alarms.handling import AlarmEvent, Priority
+from tuyere.alarms.lifecycle import AlarmEvent, Priority
 from tuyere.errors import InputError
 from tuyere.plant.ids import FurnaceId
 from tuyere.plant.section import Section

@@ -11,7 +11,7 @@ from tuyere.messages import results as kinds
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
 from tuyere.storage.alarms import caution_journal
-from tuyere.storage.alarms.announcing import announce
+from tuyere.storage.alarms.results_to_journal import announce
 from tuyere.storage.database import upsert
 from tuyere.storage.history import aggregates
 from tuyere.storage.schema import furnaces as furnace_tables

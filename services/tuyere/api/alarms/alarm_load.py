@@ -9,10 +9,10 @@ from typing import Self
 
 from pydantic import Field
 
-from tuyere.alarms.handling import Priority
+from tuyere.alarms.lifecycle import Priority
 from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import ConditionName
-from tuyere.storage.alarms.alarms import Occurrence
+from tuyere.storage.alarms.alarms import AlarmRecord
 from tuyere.storage.spans import Span
 
 FLOOD, FLOOD_TIME = 10, timedelta(minutes=10)
@@ -39,7 +39,7 @@ class AlarmLoad(ResponseModel):
     by_condition: dict[ConditionName, int] = Field(description="Commonest first")
 
     @classmethod
-    def of(cls, alarms: Sequence[Occurrence], span: Span, now: datetime) -> Self:
+    def of(cls, alarms: Sequence[AlarmRecord], span: Span, now: datetime) -> Self:
         crowds = _crowds([alarm.raised_at for alarm in alarms], FLOOD_TIME)
         alike = defaultdict(list)
         for alarm in alarms:

@@ -7,27 +7,27 @@ from fastapi import APIRouter, Depends, Path, Query
 from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection
 
-from tuyere.alarms.handling import LONGEST_SHELF, AlarmEvent
+from tuyere.alarms.lifecycle import LONGEST_SHELF, AlarmEvent
 from tuyere.api.alarms.alarm_load import AlarmLoad
-from tuyere.api.alarms.alarms import (
+from tuyere.api.alarms.schemas import (
     MOST_COMMENTS,
-    Alarm,
-    AlarmInFull,
-    JournalEntry,
-    SensorNotice,
-    Shelf,
-    SimilarAlarm,
+    AlarmDetails,
+    AlarmResponse,
+    JournalEntryResponse,
+    SensorNoticeResponse,
+    ShelfResponse,
+    SimilarAlarmResponse,
 )
-from tuyere.api.paging import Page, Paged
-from tuyere.api.parameters import Entry, Ever, Given, Sources, furnace_named
+from tuyere.api.paging import Page, PagingQuery
+from tuyere.api.parameters import AppContext, Context, PathFurnace, SpanOrAllTime, find_furnace
 from tuyere.api.problems import Problem, RefusedError
-from tuyere.api.schemas import Strict
+from tuyere.api.schemas import RequestModel
 from tuyere.api.security.access import Caller, Operator
 from tuyere.errors import AbsentError
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.access import audit
-from tuyere.storage.alarms import alarm_journal, alarms, precedents, shelving
+from tuyere.storage.alarms import alarm_journal, alarms, shelving, similar
 from tuyere.storage.spans import Span
 
 MAX_TEXT, MAX_JOURNAL, MAX_COUNTED = 2000, 1000, 100_000
@@ -38,17 +38,17 @@ router = APIRouter(tags=["alarms"], responses={status: {"model": Problem} for st
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
 
 
-class Acknowledgement(Strict):
+class AcknowledgeRequest(RequestModel):
     condition: ConditionName | None = Field(
         None, description="The one on the screen. If it has changed since, the answer is 409"
     )
 
 
-class Comment(Strict):
+class CommentRequest(RequestModel):
     text: Text
 
 
-class Verdict(Strict):
+class VerdictRequest(RequestModel):
     real: bool
     condition: ConditionName | None = Field(None, description="What it really was. By default, what it was called")
 
@@ -59,47 +59,49 @@ class Verdict(Strict):
         return self
 
 
-class Shelving(Strict):
+class ShelveRequest(RequestModel):
     reason: Text
     minutes: int = Field(ge=1, le=LONGEST_SHELF // timedelta(minutes=1))
 
 
 def _alarm(
-    given: Given, entry: Entry, alarm: Annotated[int, Path(ge=0, lt=int(LATEST.timestamp()), description="Its id")]
-) -> alarms.Handled:
+    given: Context,
+    entry: PathFurnace,
+    alarm: Annotated[int, Path(ge=0, lt=int(LATEST.timestamp()), description="Its id")],
+) -> alarms.AlarmRow:
     with given.database.connect() as connection:
         if found := alarms.find(connection, entry.id, datetime.fromtimestamp(alarm, UTC)):
             return found
     raise AbsentError(f"{entry.id} has no alarm {alarm}; take its id from the list of alarms")
 
 
-def _chosen(given: Given, furnace: Annotated[str | None, Query(description="By default, all")] = None) -> str | None:
-    return furnace and furnace_named(given, furnace).id
+def _chosen(given: Context, furnace: Annotated[str | None, Query(description="By default, all")] = None) -> str | None:
+    return furnace and find_furnace(given, furnace).id
 
 
-Found = Annotated[alarms.Handled, Depends(_alarm)]
+Found = Annotated[alarms.AlarmRow, Depends(_alarm)]
 Chosen = Annotated[str | None, Depends(_chosen)]
 _ALARM = "/furnaces/{furnace}/alarms/{alarm}"
 _SHELF = "/furnaces/{furnace}/shelves/{condition}"
 
 
 @router.get("/alarms")
-def list_alarms(given: Given, furnace: Chosen, span: Ever, paging: Paged) -> Page[Alarm]:
+def list_alarms(given: Context, furnace: Chosen, span: SpanOrAllTime, paging: PagingQuery) -> Page[AlarmResponse]:
     """The alarms that stood at any time in the span, which by default is all time."""
     with given.database.connect() as connection:
-        rows, following = alarms.listed(connection, furnace, span, paging)
+        rows, following = alarms.list_alarms(connection, furnace, span, paging)
         shelves = shelving.in_force(connection, given.now())
-    return Page(items=[Alarm.of(row, shelves) for row in rows], next=following)
+    return Page(items=[AlarmResponse.of(row, shelves) for row in rows], next=following)
 
 
 @router.get("/furnaces/{furnace}/alarms")
-def get_alarms(given: Given, entry: Entry, span: Ever, paging: Paged) -> Page[Alarm]:
+def get_alarms(given: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery) -> Page[AlarmResponse]:
     """Those of one furnace."""
     return list_alarms(given, entry.id, span, paging)
 
 
 @router.get("/alarm-load")
-def get_alarm_load(given: Given, furnace: Chosen, span: Ever) -> AlarmLoad:
+def get_alarm_load(given: Context, furnace: Chosen, span: SpanOrAllTime) -> AlarmLoad:
     """How many alarms there were, and how they were met. The span is by default the week up to its end or now."""
     end = given.now() if span.end == LATEST else span.end
     span = Span(max(EARLIEST, end - DEFAULT_LOAD_SPAN) if span.start == EARLIEST else span.start, end)
@@ -113,33 +115,35 @@ def get_alarm_load(given: Given, furnace: Chosen, span: Ever) -> AlarmLoad:
 
 
 @router.get(_ALARM)
-def get_alarm(given: Given, found: Found) -> AlarmInFull:
+def get_alarm(given: Context, found: Found) -> AlarmDetails:
     """One alarm, with all that has happened to it."""
     with given.database.connect() as connection:
         current = alarms.find(connection, found.furnace, found.raised_at) or found
-        alarm = Alarm.of(current, shelving.in_force(connection, given.now()))
-        journal = alarm_journal.of_alarm(connection, found.furnace, found.raised_at)
-    return AlarmInFull(**dict(alarm), journal=list(map(JournalEntry.model_validate, journal)))
+        alarm = AlarmResponse.of(current, shelving.in_force(connection, given.now()))
+        journal = alarm_journal.list_entries(connection, found.furnace, found.raised_at)
+    return AlarmDetails(**dict(alarm), journal=list(map(JournalEntryResponse.model_validate, journal)))
 
 
 @router.get(f"{_ALARM}/similar")
-def get_similar_alarms(given: Given, found: Found, limit: Annotated[int, Query(ge=1, le=20)] = 5) -> list[SimilarAlarm]:
+def get_similar_alarms(
+    given: Context, found: Found, limit: Annotated[int, Query(ge=1, le=20)] = 5
+) -> list[SimilarAlarmResponse]:
     """Earlier alarms like this one, of any of the plant's furnaces, the most similar first. There may be none."""
     with given.database.connect() as connection:
         shelves = shelving.in_force(connection, given.now())
         return [
-            SimilarAlarm(
-                alarm=Alarm.of(row, shelves),
+            SimilarAlarmResponse(
+                alarm=AlarmResponse.of(row, shelves),
                 similarity=similarity,
                 shared=shared,
                 comments=alarm_journal.last_comments(connection, row.furnace, row.raised_at, MOST_COMMENTS),
             )
-            for row, similarity, shared in precedents.most_similar(connection, found, limit)
+            for row, similarity, shared in similar.most_similar(connection, found, limit)
         ]
 
 
 @router.post(f"{_ALARM}/acknowledge")
-def acknowledge(given: Given, caller: Operator, found: Found, seen: Acknowledgement | None = None) -> AlarmInFull:
+def acknowledge(given: Context, caller: Operator, found: Found, seen: AcknowledgeRequest | None = None) -> AlarmDetails:
     """Say that it has been seen. For one that does not await that, nothing changes."""
     condition = (seen and seen.condition) or found.condition
     with given.changing() as connection:
@@ -151,7 +155,7 @@ def acknowledge(given: Given, caller: Operator, found: Found, seen: Acknowledgem
 
 
 @router.post(f"{_ALARM}/comments", status_code=201)
-def add_comment(given: Given, caller: Operator, found: Found, comment: Comment) -> AlarmInFull:
+def add_comment(given: Context, caller: Operator, found: Found, comment: CommentRequest) -> AlarmDetails:
     """Add to its journal. A comment cannot be changed or removed."""
     _require_room(given, found)
     said = AlarmEvent.COMMENTED, found.condition, caller.name, comment.text
@@ -163,7 +167,7 @@ def add_comment(given: Given, caller: Operator, found: Found, comment: Comment) 
 
 
 @router.put(f"{_ALARM}/verdict")
-def give_verdict(given: Given, caller: Operator, found: Found, verdict: Verdict) -> AlarmInFull:
+def give_verdict(given: Context, caller: Operator, found: Found, verdict: VerdictRequest) -> AlarmDetails:
     """Say whether it was real, and what it was. A later verdict replaces an earlier one."""
     _require_room(given, found)
     was = (verdict.condition or found.condition) if verdict.real else None
@@ -174,7 +178,9 @@ def give_verdict(given: Given, caller: Operator, found: Found, verdict: Verdict)
 
 
 @router.put(_SHELF)
-def shelve(given: Given, caller: Operator, entry: Entry, condition: ConditionName, asked: Shelving) -> Shelf:
+def shelve(
+    given: Context, caller: Operator, entry: PathFurnace, condition: ConditionName, asked: ShelveRequest
+) -> ShelfResponse:
     """Put a furnace's alarms of one condition aside, both the one that stands and any that come before it ends."""
     now = given.now()
     until = now + timedelta(minutes=asked.minutes)
@@ -182,11 +188,11 @@ def shelve(given: Given, caller: Operator, entry: Entry, condition: ConditionNam
         shelf = shelving.shelve(connection, entry.id, condition, caller.name, asked.reason, now, until)
         detail = f"{asked.minutes} min: {asked.reason}"
         audit.record(connection, now, caller.name, "alarms_shelved", f"{entry.id} {condition}", detail)
-    return Shelf.model_validate(shelf)
+    return ShelfResponse.model_validate(shelf)
 
 
 @router.delete(_SHELF, status_code=204)
-def unshelve(given: Given, caller: Operator, entry: Entry, condition: ConditionName) -> None:
+def unshelve(given: Context, caller: Operator, entry: PathFurnace, condition: ConditionName) -> None:
     """End a shelf now, if there is one."""
     with given.database.connect() as connection:
         shelf = shelving.in_force(connection, given.now()).get((entry.id, condition))
@@ -197,21 +203,23 @@ def unshelve(given: Given, caller: Operator, entry: Entry, condition: ConditionN
 
 
 @router.get("/furnaces/{furnace}/sensor-notices")
-def get_sensor_notices(given: Given, entry: Entry, span: Ever, paging: Paged) -> Page[SensorNotice]:
+def get_sensor_notices(
+    given: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery
+) -> Page[SensorNoticeResponse]:
     """The sensor notices that stood at any time in the span, which by default is all time."""
     with given.database.connect() as connection:
-        notices, following = alarms.notices(connection, entry.id, span, paging)
-    return Page(items=list(map(SensorNotice.model_validate, notices)), next=following)
+        notices, following = alarms.list_notices(connection, entry.id, span, paging)
+    return Page(items=list(map(SensorNoticeResponse.model_validate, notices)), next=following)
 
 
-def _require_room(given: Sources, alarm: alarms.Handled) -> None:
+def _require_room(given: AppContext, alarm: alarms.AlarmRow) -> None:
     with given.database.connect() as connection:
         if alarm_journal.length(connection, alarm.furnace, alarm.raised_at) >= MAX_JOURNAL:
             raise RefusedError(f"its journal is full, with {MAX_JOURNAL:,} entries; use the shift's own log", 409)
 
 
 def _audit(
-    connection: Connection, given: Sources, caller: Caller, action: str, alarm: alarms.Handled, detail: str = ""
+    connection: Connection, given: AppContext, caller: Caller, action: str, alarm: alarms.AlarmRow, detail: str = ""
 ) -> None:
     subject = f"{alarm.furnace} {int(alarm.raised_at.timestamp())}"
     audit.record(connection, given.now(), caller.name, action, subject, detail)

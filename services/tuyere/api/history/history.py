@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from tuyere.api import hourly
-from tuyere.api.history import answers, bounds
+from tuyere.api.history import limits, schemas
 from tuyere.api.history.coverage import coverage
 from tuyere.api.problems import RefusedError
 from tuyere.durations import HOUR, SECOND, step_start
@@ -19,18 +19,18 @@ from tuyere.storage.schema import results as result_tables
 from tuyere.storage.spans import Span
 
 
-def verdicts(connection: Connection, furnace: str, span: Span, points: int) -> answers.Verdicts:
+def verdicts(connection: Connection, furnace: str, span: Span, points: int) -> schemas.VerdictSeries:
     step = _verdict_step(connection, furnace, span, points)
     merged = verdict_history.read_buckets(
-        connection, furnace, bounds.verdicts_merged(connection, furnace, span, step), step
+        connection, furnace, limits.verdicts_merged(connection, furnace, span, step), step
     )
-    return answers.Verdicts.model_validate({**span._asdict(), "step_s": step.total_seconds(), "points": merged})
+    return schemas.VerdictSeries.model_validate({**span._asdict(), "step_s": step.total_seconds(), "points": merged})
 
 
-def contributions(connection: Connection, furnace: str, span: Span, points: int) -> answers.Contributions:
+def contributions(connection: Connection, furnace: str, span: Span, points: int) -> schemas.ContributionSeries:
     step = _verdict_step(connection, furnace, span, points)
-    peaks = verdict_history.peaks(connection, furnace, bounds.verdicts_merged(connection, furnace, span, step), step)
-    return answers.Contributions(
+    peaks = verdict_history.peaks(connection, furnace, limits.verdicts_merged(connection, furnace, span, step), step)
+    return schemas.ContributionSeries(
         **span._asdict(),
         step_s=step.total_seconds(),
         times=list(peaks),
@@ -42,18 +42,20 @@ def contributions(connection: Connection, furnace: str, span: Span, points: int)
     )
 
 
-def accumulated(connection: Connection, furnace: str, span: Span) -> answers.Accumulated:
-    total = verdict_history.total(connection, furnace, bounds.verdicts_summed(connection, furnace, span))
+def accumulated(connection: Connection, furnace: str, span: Span) -> schemas.AccumulatedContributions:
+    total = verdict_history.total(connection, furnace, limits.verdicts_summed(connection, furnace, span))
     ranked = sorted(total.contributions.items(), key=lambda item: -item[1]) if total else []
-    return answers.Accumulated(
+    return schemas.AccumulatedContributions(
         **span._asdict(),
         steps=total.contributing if total else 0,
         contributions={signal: round_significant(value) for signal, value in ranked},
     )
 
 
-def index(connection: Connection, furnace: str, target: str, span: Span, points: int, now: datetime) -> answers.Index:
-    step = bounds.step_for(span, points, HOUR)
+def index(
+    connection: Connection, furnace: str, target: str, span: Span, points: int, now: datetime
+) -> schemas.IndexSeries:
+    step = limits.step_for(span, points, HOUR)
     happened = index_history.actual_steps(connection, furnace, target, span, step)
     foreseen = index_history.forecast_steps(connection, furnace, target, span, step)
     figures = {time: {"time": time} for time in sorted(happened.keys() | foreseen.keys())}
@@ -62,7 +64,7 @@ def index(connection: Connection, furnace: str, target: str, span: Span, points:
             figures[time] |= one._asdict()
     steps = happened.values()
     valued = sum(one.valued for one in steps)
-    return answers.Index.model_validate(
+    return schemas.IndexSeries.model_validate(
         {
             **span._asdict(),
             "step_s": step.total_seconds(),
@@ -75,22 +77,24 @@ def index(connection: Connection, furnace: str, target: str, span: Span, points:
     )
 
 
-def hours(connection: Connection, furnace: str, span: Span) -> answers.Hours:
-    bounds.require_at_most(connection, result_tables.hours, furnace, span, bounds.MAX_HOURS)
+def hours(connection: Connection, furnace: str, span: Span) -> schemas.HoursResponse:
+    limits.require_at_most(connection, result_tables.hours, furnace, span, limits.MAX_HOURS)
     # The first hour's change needs the one before the span.
     stored = index_history.hours_in(connection, furnace, Span(span.start - HOUR, span.end))
     by_time = {hour.time: hour for hour in stored}
-    return answers.Hours(
+    return schemas.HoursResponse(
         **span._asdict(),
-        hours=[hourly.Hour.of(hour, by_time.get(hour.time - HOUR)) for hour in stored if hour.time > span.start],
+        hours=[
+            hourly.HourResponse.of(hour, by_time.get(hour.time - HOUR)) for hour in stored if hour.time > span.start
+        ],
     )
 
 
-def forecasts(connection: Connection, furnace: str, target: str, span: Span) -> answers.Forecasts:
-    issued = index_history.forecasts_in(connection, furnace, target, span, bounds.MAX_FORECASTS + 1)
-    if len(issued) > bounds.MAX_FORECASTS:
-        raise RefusedError(f"this span holds over {bounds.MAX_FORECASTS:,} forecasts; choose a shorter one")
-    return answers.Forecasts.model_validate(
+def forecasts(connection: Connection, furnace: str, target: str, span: Span) -> schemas.ForecastsResponse:
+    issued = index_history.forecasts_in(connection, furnace, target, span, limits.MAX_FORECASTS + 1)
+    if len(issued) > limits.MAX_FORECASTS:
+        raise RefusedError(f"this span holds over {limits.MAX_FORECASTS:,} forecasts; choose a shorter one")
+    return schemas.ForecastsResponse.model_validate(
         {**span._asdict(), "forecasts": issued, "track_record": TrackRecord.of(issued)}
     )
 
@@ -102,4 +106,4 @@ def _by_signal(rows: list[Mapping[str, float]]) -> dict[str, list[float | None]]
 
 def _verdict_step(connection: Connection, furnace: str, span: Span, points: int) -> timedelta:
     monitor = registry.active(connection, furnace).get("monitor")
-    return bounds.step_for(span, points, (monitor.step_s if monitor else 1) * SECOND)
+    return limits.step_for(span, points, (monitor.step_s if monitor else 1) * SECOND)

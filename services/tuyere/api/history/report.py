@@ -4,9 +4,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from tuyere.api.history import answers, bounds
+from tuyere.api.history import limits, schemas
 from tuyere.api.history.coverage import coverage
-from tuyere.api.history.trending import Catalogue
+from tuyere.api.history.tags import TagCatalogue
 from tuyere.plant.states import State
 from tuyere.plant.tags import Kind
 from tuyere.storage import cautions
@@ -23,17 +23,17 @@ MAX_LINES = 200
 
 def report(
     connection: Connection, series: SeriesStore, entry: FurnaceEntry, span: Span, now: datetime
-) -> answers.Report:
+) -> schemas.PeriodReport:
     plant, _ = summary_settings.from_entry(entry)
     sampled = casts.list_casts(connection, entry.id, span, MAX_LINES + 1, plant)
     log = samples.read_log(connection, entry.id, span, MAX_LINES + 1)
     past = Span(span.start, min(span.end, now))
-    return answers.Report.model_validate(
+    return schemas.PeriodReport.model_validate(
         {
             **span._asdict(),
             **_time_spent(connection, entry.id, past),
             "cautions": cautions.count(connection, entry.id, past) if past.seconds > 0 else 0,
-            "tags": _figures(Catalogue(connection, entry), series, span, now),
+            "tags": _figures(TagCatalogue(connection, entry), series, span, now),
             "casts": sampled[:MAX_LINES][::-1],
             "log": log[:MAX_LINES][::-1],
             "more": max(len(sampled), len(log)) > MAX_LINES,
@@ -45,7 +45,7 @@ def _time_spent(connection: Connection, furnace: str, past: Span) -> dict[str, o
     seconds = dict.fromkeys([*PRECEDENCE, State.NO_MODEL, CAUTION, CALM], 0.0)
     if past.seconds > 0:
         seconds |= verdict_history.seconds_in_state(
-            connection, furnace, bounds.verdicts_summed(connection, furnace, past)
+            connection, furnace, limits.verdicts_summed(connection, furnace, past)
         )
         unjudged = State.STALE if "monitor" in registry.active(connection, furnace) else State.NO_MODEL
         seconds[unjudged] += max(0, round(past.seconds - sum(seconds.values()), 6))
@@ -54,9 +54,9 @@ def _time_spent(connection: Connection, furnace: str, past: Span) -> dict[str, o
     return {"seconds_in_state": seconds, "caution_unknown_s": unknown_s}
 
 
-def _figures(catalogue: Catalogue, series: SeriesStore, span: Span, now: datetime) -> list[answers.TagFigures]:
+def _figures(catalogue: TagCatalogue, series: SeriesStore, span: Span, now: datetime) -> list[schemas.TagFigures]:
     trends = catalogue.trends(series)
-    figures: dict[str, answers.TagFigures] = {}
+    figures: dict[str, schemas.TagFigures] = {}
     for origin in Origin:
         wanted = [name for name in catalogue.stored if name not in figures and origin in catalogue.origins(name)]
         for name, found in trends.read(origin, wanted, span, ALL_TIME).items():
@@ -72,9 +72,9 @@ def _figures(catalogue: Catalogue, series: SeriesStore, span: Span, now: datetim
                 fields["coverage"] = coverage(own.weight, span, now)
             else:
                 fields["samples"] = own.readings
-            figures[name] = answers.TagFigures.model_validate(fields)
+            figures[name] = schemas.TagFigures.model_validate(fields)
     return [figures.get(name) or _no_figures(name, catalogue.kind(name)) for name in catalogue.stored]
 
 
-def _no_figures(name: str, kind: Kind) -> answers.TagFigures:
-    return answers.TagFigures(tag=name, coverage=0) if kind is Kind.READING else answers.TagFigures(tag=name, samples=0)
+def _no_figures(name: str, kind: Kind) -> schemas.TagFigures:
+    return schemas.TagFigures(tag=name, coverage=0) if kind is Kind.READING else schemas.TagFigures(tag=name, samples=0)

@@ -41,7 +41,7 @@ class FeedHealth(ResponseModel):
         return cls(state=state, **{name: getattr(feed, name) for name in cls.model_fields if name != "state"})
 
 
-class Unscored(ResponseModel):
+class UnscoredResponse(ResponseModel):
     """Values of the last day that came after their time had been judged. All are archived."""
 
     late: int = Field(description="New ones. Those of tags that were missed are still searched for trouble")

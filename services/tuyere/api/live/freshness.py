@@ -29,7 +29,7 @@ class Staleness(StrEnum):
     FUTURE_RESULT = "future_result"  # a clock or a time zone is wrong
 
 
-class Judgement(NamedTuple):
+class CurrentState(NamedTuple):
     state: State
     stale_because: Staleness | None = None
 
@@ -40,7 +40,7 @@ class Judgement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judge:
+class FreshnessCheck:
     """Of one furnace's results at one moment. `heard` is each service's last sign of life, if it has given one."""
 
     feed: FeedStatus | None
@@ -55,14 +55,14 @@ class Judge:
         stamp = self.feed.last_reading_at if self.feed else None
         return stamp and stamp - timedelta(seconds=self.timing.ahead_s)
 
-    def monitor_state(self, model: Manifest | None, last: Verdict | None) -> Judgement:
+    def monitor_state(self, model: Manifest | None, last: Verdict | None) -> CurrentState:
         if model is None:
-            return Judgement(State.NO_MODEL)
+            return CurrentState(State.NO_MODEL)
         judgement = self._judge("monitor", last, *self._verdict_ages_s(model))
         silent = [feed for feed in self.timing.feeds if is_silent(feed, self.now)]
         is_awaiting = any(feed.holds_clock for feed in silent) and len(silent) < len(self.timing.feeds)
         if is_awaiting and judgement.stale_because in (None, Staleness.OLD_RESULT):
-            return Judgement(State.STALE, Staleness.AWAITING_FEED)
+            return CurrentState(State.STALE, Staleness.AWAITING_FEED)
         return judgement
 
     def alarm_stands(self, model: Manifest | None, last: Verdict | None, *, is_announced: bool) -> bool:
@@ -72,9 +72,9 @@ class Judge:
         oldest_s, ahead_s = self._verdict_ages_s(model)
         return is_announced or -ahead_s <= (self.now - last.time).total_seconds() <= oldest_s
 
-    def status_state(self, model: Manifest | None, last: HourStatus | None) -> Judgement:
+    def status_state(self, model: Manifest | None, last: HourStatus | None) -> CurrentState:
         if model is None:
-            return Judgement(State.NO_MODEL)
+            return CurrentState(State.NO_MODEL)
         # A slow feed's hour may close only with its next reading.
         closing_s = max(self.timing.wait_s, self._interval_s)
         return self._judge("status", last, HOUR_S + HOUR_ALLOWANCE_S + closing_s, HOUR_S + HOUR_ALLOWANCE_S)
@@ -87,21 +87,21 @@ class Judge:
         """How far behind the clock a fresh verdict may be, and how far ahead."""
         return MISSED_STEPS * model.step_s + RESULT_ALLOWANCE_S + self.timing.wait_s, model.step_s + RESULT_ALLOWANCE_S
 
-    def _judge(self, service: str, last: Verdict | HourStatus | None, oldest_s: float, ahead_s: float) -> Judgement:
+    def _judge(self, service: str, last: Verdict | HourStatus | None, oldest_s: float, ahead_s: float) -> CurrentState:
         if service in self.set_aside_by or "reception" in self.set_aside_by:
-            return Judgement(State.STALE, Staleness.SET_ASIDE)
+            return CurrentState(State.STALE, Staleness.SET_ASIDE)
         if self.last_reading_at is None:
-            return Judgement(State.STALE, Staleness.NO_READINGS)
+            return CurrentState(State.STALE, Staleness.NO_READINGS)
         longest_age_s = max(longest_silence_s(self._interval_s), self.timing.longest_age_s)
         if (self.now - self.last_reading_at).total_seconds() > longest_age_s:
-            return Judgement(State.STALE, Staleness.OLD_READINGS)
+            return CurrentState(State.STALE, Staleness.OLD_READINGS)
         if not is_alive(self.heard.get(service, self.now), self.now):
-            return Judgement(State.STALE, Staleness.SERVICE_DOWN)
+            return CurrentState(State.STALE, Staleness.SERVICE_DOWN)
         if last is None:
-            return Judgement(State.WARMING_UP)
+            return CurrentState(State.WARMING_UP)
         age_s = (self.now - last.time).total_seconds()
         if age_s > oldest_s:
-            return Judgement(State.STALE, Staleness.OLD_RESULT)
+            return CurrentState(State.STALE, Staleness.OLD_RESULT)
         if -age_s > ahead_s:
-            return Judgement(State.STALE, Staleness.FUTURE_RESULT)
-        return Judgement(last.state)
+            return CurrentState(State.STALE, Staleness.FUTURE_RESULT)
+        return CurrentState(last.state)

@@ -12,10 +12,10 @@ from sqlalchemy import Connection
 from tuyere.api import bodies
 from tuyere.api.models import schemas
 from tuyere.api.models.overview import models_overview, takeovers_in
-from tuyere.api.paging import Page, Paged
-from tuyere.api.parameters import Entry, Ever, Given, Sources
+from tuyere.api.paging import Page, PagingQuery
+from tuyere.api.parameters import AppContext, Context, PathFurnace, SpanOrAllTime
 from tuyere.api.problems import Problem, RefusedError
-from tuyere.api.schemas import Strict
+from tuyere.api.schemas import RequestModel
 from tuyere.api.security.access import Engineer
 from tuyere.errors import InputError
 from tuyere.models.lifecycle import submission
@@ -35,7 +35,7 @@ ModelId = Annotated[str, Path(max_length=64, description="Its id")]
 JobId = Annotated[int, Path(ge=1, lt=2**63, description="Its id")]
 
 
-class Decision(Strict):
+class Decision(RequestModel):
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=promotion.MAX_NOTE)] = ""
 
 
@@ -52,7 +52,7 @@ class RollbackRequest(ActivationRequest):
 
 
 @router.get("/models")
-def get_models(given: Given, entry: Entry) -> schemas.ModelsOverview:
+def get_models(given: Context, entry: PathFurnace) -> schemas.ModelsOverview:
     """The active models and their health, any candidates, and how much data there is to train on."""
     with given.database.connect() as connection:
         return models_overview(connection, entry, given.now())
@@ -60,7 +60,7 @@ def get_models(given: Given, entry: Entry) -> schemas.ModelsOverview:
 
 @router.get("/versions")
 def list_versions(
-    given: Given, entry: Entry, paging: Paged, kind: ModelKind | None = None
+    given: Context, entry: PathFurnace, paging: PagingQuery, kind: ModelKind | None = None
 ) -> Page[schemas.VersionResponse]:
     """Every model that the furnace has had."""
     with given.database.connect() as connection:
@@ -74,7 +74,7 @@ def list_versions(
     responses={status: {"model": Problem} for status in (400, 413)},
     openapi_extra={"requestBody": {"required": True, "content": {_FILE: {}}}},
 )
-async def import_model(given: Given, caller: Engineer, entry: Entry, request: Request) -> schemas.JobResponse:
+async def import_model(given: Context, caller: Engineer, entry: PathFurnace, request: Request) -> schemas.JobResponse:
     """Send a model file as the body. A job tries it out, makes it a candidate and compares it."""
     content = await bodies.read(request, MAX_UPLOAD_BYTES, "check the file, or use `tuyere models import`")
 
@@ -92,14 +92,14 @@ async def import_model(given: Given, caller: Engineer, entry: Entry, request: Re
 
 
 @router.get("/versions/{model}")
-def get_version(given: Given, entry: Entry, model: ModelId) -> schemas.VersionDetails:
+def get_version(given: Context, entry: PathFurnace, model: ModelId) -> schemas.VersionDetails:
     """One model, with its data-quality report and its latest comparison."""
     with given.database.connect() as connection:
         return schemas.VersionDetails.in_full(connection, versions.find(connection, entry.id, model))
 
 
 @router.get("/versions/{model}/file", response_class=Response, responses={200: {"content": {_FILE: {}}}})
-def export_model(given: Given, _: Engineer, entry: Entry, model: ModelId) -> Response:
+def export_model(given: Context, _: Engineer, entry: PathFurnace, model: ModelId) -> Response:
     """The same file as `fit` writes."""
     with given.database.connect() as connection:
         version = versions.find(connection, entry.id, model)
@@ -109,7 +109,7 @@ def export_model(given: Given, _: Engineer, entry: Entry, model: ModelId) -> Res
 
 
 @router.post("/versions/{model}/compare", status_code=202)
-def compare_model(given: Given, caller: Engineer, entry: Entry, model: ModelId) -> schemas.JobResponse:
+def compare_model(given: Context, caller: Engineer, entry: PathFurnace, model: ModelId) -> schemas.JobResponse:
     """Back-test it beside the active model, on the data and the verdicts that there are now."""
     with _changing(given, entry.id) as connection:
         return schemas.JobResponse.model_validate(
@@ -119,7 +119,7 @@ def compare_model(given: Given, caller: Engineer, entry: Entry, model: ModelId) 
 
 @router.post("/versions/{model}/activate")
 def activate_model(
-    given: Given, caller: Engineer, entry: Entry, model: ModelId, change: ActivationRequest | None = None
+    given: Context, caller: Engineer, entry: PathFurnace, model: ModelId, change: ActivationRequest | None = None
 ) -> schemas.VersionDetails:
     """Put it in service. The model before it goes on judging until this one can."""
     change = change or ActivationRequest()
@@ -132,7 +132,7 @@ def activate_model(
 
 @router.post("/versions/{model}/dismiss")
 def dismiss_model(
-    given: Given, caller: Engineer, entry: Entry, model: ModelId, decision: Decision | None = None
+    given: Context, caller: Engineer, entry: PathFurnace, model: ModelId, decision: Decision | None = None
 ) -> schemas.VersionDetails:
     """Decide against a candidate. It is kept."""
     with _changing(given, entry.id) as connection:
@@ -142,7 +142,7 @@ def dismiss_model(
 
 
 @router.post("/rollback")
-def roll_back(given: Given, caller: Engineer, entry: Entry, asked: RollbackRequest) -> schemas.VersionDetails:
+def roll_back(given: Context, caller: Engineer, entry: PathFurnace, asked: RollbackRequest) -> schemas.VersionDetails:
     """Undo the last activation of a kind that has not been undone. It answers with the model that is then active."""
     with _changing(given, entry.id) as connection:
         _require_seen(connection, entry.id, asked.kind, asked)
@@ -151,7 +151,7 @@ def roll_back(given: Given, caller: Engineer, entry: Entry, asked: RollbackReque
 
 
 @router.get("/activations")
-def list_activations(given: Given, entry: Entry, paging: Paged) -> Page[schemas.ActivationResponse]:
+def list_activations(given: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.ActivationResponse]:
     """Who activated which model, and when."""
     with given.database.connect() as connection:
         found, following = promotion.list_activations(connection, entry.id, paging)
@@ -159,14 +159,14 @@ def list_activations(given: Given, entry: Entry, paging: Paged) -> Page[schemas.
 
 
 @router.get("/takeovers")
-def list_takeovers(given: Given, entry: Entry, span: Ever) -> list[schemas.TakeoverResponse]:
+def list_takeovers(given: Context, entry: PathFurnace, span: SpanOrAllTime) -> list[schemas.TakeoverResponse]:
     """Where in the results one model took over from another, oldest first. The span is by default all time."""
     with given.database.connect() as connection:
         return takeovers_in(connection, entry.id, span)
 
 
 @router.post("/jobs", status_code=202)
-def train_model(given: Given, caller: Engineer, entry: Entry, order: TrainingRequest) -> schemas.JobResponse:
+def train_model(given: Context, caller: Engineer, entry: PathFurnace, order: TrainingRequest) -> schemas.JobResponse:
     """Train a candidate on stored history, and compare it with the active model."""
     with _changing(given, entry.id) as connection:
         return schemas.JobResponse.model_validate(
@@ -175,7 +175,7 @@ def train_model(given: Given, caller: Engineer, entry: Entry, order: TrainingReq
 
 
 @router.get("/jobs")
-def list_jobs(given: Given, entry: Entry, paging: Paged) -> Page[schemas.JobResponse]:
+def list_jobs(given: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.JobResponse]:
     """The trainings, imports and comparisons that have been asked for."""
     with given.database.connect() as connection:
         found, following = jobs.list_jobs(connection, entry.id, paging)
@@ -183,14 +183,14 @@ def list_jobs(given: Given, entry: Entry, paging: Paged) -> Page[schemas.JobResp
 
 
 @router.get("/jobs/{job}")
-def get_job(given: Given, entry: Entry, job: JobId) -> schemas.JobResponse:
+def get_job(given: Context, entry: PathFurnace, job: JobId) -> schemas.JobResponse:
     """How far a job has come."""
     with given.database.connect() as connection:
         return schemas.JobResponse.model_validate(jobs.find(connection, entry.id, job))
 
 
 @router.post("/jobs/{job}/cancel")
-def cancel_job(given: Given, caller: Engineer, entry: Entry, job: JobId) -> schemas.JobResponse:
+def cancel_job(given: Context, caller: Engineer, entry: PathFurnace, job: JobId) -> schemas.JobResponse:
     """Stop a job. Nothing of it is kept."""
     with _changing(given, entry.id) as connection:
         jobs.cancel(connection, jobs.find(connection, entry.id, job), given.now(), caller.name)
@@ -198,7 +198,7 @@ def cancel_job(given: Given, caller: Engineer, entry: Entry, job: JobId) -> sche
 
 
 @contextmanager
-def _changing(given: Sources, furnace: str) -> Iterator[Connection]:
+def _changing(given: AppContext, furnace: str) -> Iterator[Connection]:
     with given.changing() as connection:
         furnaces.lock(connection, furnace)
         yield connection

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field
 from sqlalchemy import Connection
 
-from tuyere.api.live.present import Factor, Model, Question
+from tuyere.api.live.schemas import FactorResponse, ForecastTargetResponse, ModelSummary
 from tuyere.api.schemas import ResponseModel
 from tuyere.models.lifecycle.health import ModelHealth
 from tuyere.models.modelfile import ModelKind
@@ -17,7 +17,7 @@ from tuyere.storage.models.versions import Standing
 from tuyere.storage.schema.models import JobState, Stage, Task
 
 
-class VersionResponse(Model):
+class VersionResponse(ModelSummary):
     """A model as one furnace has it. Only its standing ever changes."""
 
     kind: ModelKind
@@ -42,8 +42,8 @@ class VersionDetails(VersionResponse):
         description="Confirmed faults that it was trained over. They bar a candidate that has an `order`"
     )
     comparison: Comparison | None = Field(description="Its latest back-test")
-    factors: list[Factor] = Field(description="Of a status model")
-    targets: list[Question] = Field(description="Of a status model")
+    factors: list[FactorResponse] = Field(description="Of a status model")
+    targets: list[ForecastTargetResponse] = Field(description="Of a status model")
 
     @classmethod
     def in_full(cls, connection: Connection, version: versions.Version) -> Self:

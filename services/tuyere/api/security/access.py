@@ -12,7 +12,7 @@ from tuyere.storage.access.credentials import hash_secret
 from tuyere.storage.access.sessions import BrowserSession
 
 
-class Kind(StrEnum):
+class CallerKind(StrEnum):
     USER = "user"
     DISPLAY = "display"  # a read token, or a session begun with one
     PRODUCER = "producer"  # an ingest token
@@ -24,13 +24,13 @@ class Caller:
 
     name: str
     role: Role
-    kind: Kind
+    kind: CallerKind
     has_password: bool = False
     session: str = field(default="", repr=False)
 
     @classmethod
     def of(cls, session: BrowserSession, secret: str) -> "Caller":
-        kind = Kind.USER if session.role else Kind.DISPLAY
+        kind = CallerKind.USER if session.role else CallerKind.DISPLAY
         return cls(session.name, session.role or Role.VIEWER, kind, session.has_password, secret)
 
     @property
@@ -39,7 +39,7 @@ class Caller:
 
 
 @dataclass(frozen=True)
-class AtLeast:
+class RequireRole:
     role: Role
 
     async def __call__(self, request: Request) -> Caller:
@@ -49,12 +49,12 @@ class AtLeast:
         return caller
 
 
-async def producer(request: Request) -> None:
-    if request.state.caller.kind is not Kind.PRODUCER:
+async def require_producer(request: Request) -> None:
+    if request.state.caller.kind is not CallerKind.PRODUCER:
         raise RefusedError("only an ingest token may send messages; make one with `tuyere tokens add`", 403)
 
 
-Viewer = Annotated[Caller, Depends(AtLeast(Role.VIEWER))]
-Operator = Annotated[Caller, Depends(AtLeast(Role.OPERATOR))]
-Engineer = Annotated[Caller, Depends(AtLeast(Role.ENGINEER))]
-Admin = Annotated[Caller, Depends(AtLeast(Role.ADMIN))]
+Viewer = Annotated[Caller, Depends(RequireRole(Role.VIEWER))]
+Operator = Annotated[Caller, Depends(RequireRole(Role.OPERATOR))]
+Engineer = Annotated[Caller, Depends(RequireRole(Role.ENGINEER))]
+Admin = Annotated[Caller, Depends(RequireRole(Role.ADMIN))]

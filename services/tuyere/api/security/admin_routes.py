@@ -6,32 +6,32 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
-from tuyere.api.paging import Page, Paged
-from tuyere.api.parameters import Given
+from tuyere.api.paging import Page, PagingQuery
+from tuyere.api.parameters import Context
 from tuyere.api.problems import Problem
-from tuyere.api.schemas import ResponseModel, Strict
+from tuyere.api.schemas import RequestModel, ResponseModel
 from tuyere.api.security import passwords
 from tuyere.api.security.access import Admin, Engineer
-from tuyere.api.security.session_routes import Hashing, Typed
+from tuyere.api.security.session_routes import HashingExecutor, ShortText
 from tuyere.plant.roles import Role, Scope
 from tuyere.storage.access import accounts, audit, tokens
 
 router = APIRouter(tags=["administration"], responses={status: {"model": Problem} for status in (404, 409, 422, 429)})
 
 
-class NewUser(Strict):
-    name: Typed = Field(description="Up to 64 letters, digits and . _ - @. Case does not matter")
+class NewUser(RequestModel):
+    name: ShortText = Field(description="Up to 64 letters, digits and . _ - @. Case does not matter")
     role: Role
-    password: Typed = Field(description=f"{passwords.SHORTEST} to {passwords.LONGEST} characters")
+    password: ShortText = Field(description=f"{passwords.MIN_LENGTH} to {passwords.MAX_LENGTH} characters")
 
 
-class UserChange(Strict):
+class UserChange(RequestModel):
     role: Role | None = None
     disabled: bool | None = None
-    password: Typed | None = None
+    password: ShortText | None = None
 
 
-class User(ResponseModel):
+class UserResponse(ResponseModel):
     name: str
     role: Role
     disabled: bool
@@ -39,12 +39,12 @@ class User(ResponseModel):
     created_at: datetime
 
 
-class NewToken(Strict):
-    name: Typed = Field(description="What it is for, in up to 64 characters")
+class NewToken(RequestModel):
+    name: ShortText = Field(description="What it is for, in up to 64 characters")
     scope: Scope
 
 
-class Token(ResponseModel):
+class TokenResponse(ResponseModel):
     id: int
     name: str
     scope: Scope
@@ -53,11 +53,11 @@ class Token(ResponseModel):
     revoked_at: datetime | None
 
 
-class IssuedToken(Token):
+class IssuedToken(TokenResponse):
     secret: str = Field(description="It is shown only this once")
 
 
-class AuditEntry(ResponseModel):
+class AuditEntryResponse(ResponseModel):
     id: int
     at: datetime
     who: str
@@ -67,31 +67,33 @@ class AuditEntry(ResponseModel):
 
 
 @router.get("/users")
-def list_users(given: Given, _: Admin, paging: Paged) -> Page[User]:
+def list_users(given: Context, _: Admin, paging: PagingQuery) -> Page[UserResponse]:
     """Every account, disabled ones too."""
     with given.database.connect() as connection:
         found, following = accounts.list_users(connection, paging)
-    return Page(items=list(map(User.model_validate, found)), next=following)
+    return Page(items=list(map(UserResponse.model_validate, found)), next=following)
 
 
 @router.post("/users", status_code=201)
-async def add_user(given: Given, caller: Admin, asked: NewUser, lane: Hashing) -> User:
+async def add_user(given: Context, caller: Admin, asked: NewUser, lane: HashingExecutor) -> UserResponse:
     """Make an account."""
 
     def add() -> accounts.User:
-        hashed = passwords.hashed(asked.password, asked.name)
+        hashed = passwords.hash_password(asked.password, asked.name)
         with given.database.begin() as connection:
             return accounts.add(connection, given.now(), caller.name, asked.name, asked.role, hashed)
 
-    return User.model_validate(await lane.run(add))
+    return UserResponse.model_validate(await lane.run(add))
 
 
 @router.patch("/users/{name}")
-async def change_user(given: Given, caller: Admin, name: str, asked: UserChange, lane: Hashing) -> User:
+async def change_user(
+    given: Context, caller: Admin, name: str, asked: UserChange, lane: HashingExecutor
+) -> UserResponse:
     """It takes effect at once. A new password, or disabling, ends the account's sessions."""
 
     def change() -> accounts.User:
-        hashed = None if asked.password is None else passwords.hashed(asked.password, name)
+        hashed = None if asked.password is None else passwords.hash_password(asked.password, name)
         with given.database.begin() as connection:
             return accounts.change(
                 connection,
@@ -103,19 +105,19 @@ async def change_user(given: Given, caller: Admin, name: str, asked: UserChange,
                 password_hash=hashed,
             )
 
-    return User.model_validate(await lane.run(change))
+    return UserResponse.model_validate(await lane.run(change))
 
 
 @router.get("/tokens")
-def list_tokens(given: Given, _: Admin, paging: Paged) -> Page[Token]:
+def list_tokens(given: Context, _: Admin, paging: PagingQuery) -> Page[TokenResponse]:
     """Every token, revoked ones too."""
     with given.database.connect() as connection:
         found, following = tokens.list_tokens(connection, paging)
-    return Page(items=list(map(Token.model_validate, found)), next=following)
+    return Page(items=list(map(TokenResponse.model_validate, found)), next=following)
 
 
 @router.post("/tokens", status_code=201)
-def add_token(given: Given, caller: Admin, asked: NewToken) -> IssuedToken:
+def add_token(given: Context, caller: Admin, asked: NewToken) -> IssuedToken:
     """An `ingest` token can only send messages. A `read` token can only read what a viewer can."""
     with given.database.begin() as connection:
         token, secret = tokens.add(connection, given.now(), caller.name, asked.name, asked.scope)
@@ -123,7 +125,7 @@ def add_token(given: Given, caller: Admin, asked: NewToken) -> IssuedToken:
 
 
 @router.delete("/tokens/{id}", status_code=204)
-def revoke_token(given: Given, caller: Admin, id: Annotated[int, Path(ge=1, le=tokens.LARGEST_ID)]) -> None:
+def revoke_token(given: Context, caller: Admin, id: Annotated[int, Path(ge=1, le=tokens.LARGEST_ID)]) -> None:
     """It stops working at once, on wall displays too."""
     with given.database.begin() as connection:
         tokens.revoke(connection, given.now(), caller.name, id)
@@ -131,13 +133,13 @@ def revoke_token(given: Given, caller: Admin, id: Annotated[int, Path(ge=1, le=t
 
 @router.get("/audit")
 def get_audit(
-    given: Given,
+    given: Context,
     _: Engineer,
-    paging: Paged,
+    paging: PagingQuery,
     who: Annotated[str | None, Query(max_length=128)] = None,
     action: Annotated[str | None, Query(max_length=32)] = None,
-) -> Page[AuditEntry]:
+) -> Page[AuditEntryResponse]:
     """Who changed what, and who signed in or failed to."""
     with given.database.connect() as connection:
         found, following = audit.list_entries(connection, paging, who, action)
-    return Page(items=list(map(AuditEntry.model_validate, found)), next=following)
+    return Page(items=list(map(AuditEntryResponse.model_validate, found)), next=following)

@@ -6,9 +6,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tuyere.api.metrics import REQUESTS
-from tuyere.api.security.gate import API
+from tuyere.api.security.authentication import API_PREFIX
 
-DOCS = f"{API}/docs"
+DOCS_PATH = f"{API_PREFIX}/docs"
 
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
 _DOCS_POLICY = f"{_POLICY}; img-src 'self' data:"  # Swagger UI's style sheet holds its icons
@@ -16,18 +16,18 @@ _DOCS_POLICY = f"{_POLICY}; img-src 'self' data:"  # Swagger UI's style sheet ho
 
 def headers_for(path: str) -> dict[str, str]:
     return {
-        "Content-Security-Policy": _DOCS_POLICY if path == DOCS else _POLICY,
+        "Content-Security-Policy": _DOCS_POLICY if path == DOCS_PATH else _POLICY,
         "Cross-Origin-Resource-Policy": "same-origin",
         "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
         "Referrer-Policy": "no-referrer",
         "X-Content-Type-Options": "nosniff",
         "X-Frame-Options": "DENY",
         # A cached answer would pass for a fresh one, and cached scripts would outlive an upgrade.
-        "Cache-Control": "no-store" if path.startswith(API) else "no-cache",
+        "Cache-Control": "no-store" if path.startswith(API_PREFIX) else "no-cache",
     }
 
 
-class Headed:
+class HeadersMiddleware:
     """Adds them, and times the API's answers."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -41,5 +41,5 @@ class Headed:
                 MutableHeaders(scope=message).update(headers_for(path))
             await send(message)
 
-        with REQUESTS.time() if path.startswith(API) else nullcontext():
+        with REQUESTS.time() if path.startswith(API_PREFIX) else nullcontext():
             await self._app(scope, receive, headed)

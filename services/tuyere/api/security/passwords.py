@@ -8,16 +8,18 @@ from argon2.exceptions import InvalidHashError, VerificationError
 from tuyere.errors import RequestError
 from tuyere.storage.access.accounts import normalise_name
 
-SHORTEST, LONGEST = 12, 256
+MIN_LENGTH, MAX_LENGTH = 12, 256
 _FEWEST_DIFFERENT = 4
 HASHER = PasswordHasher()
 
 
-def hashed(password: str, name: str) -> str:
+def hash_password(password: str, name: str) -> str:
     """Raises RequestError if it is unfit for the account of that name."""
     password = _normal(password)
-    if not SHORTEST <= len(password) <= LONGEST:
-        raise RequestError(f"the password is not {SHORTEST} to {LONGEST} characters long; a few words make a good one")
+    if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
+        raise RequestError(
+            f"the password is not {MIN_LENGTH} to {MAX_LENGTH} characters long; a few words make a good one"
+        )
     if normalise_name(password) == normalise_name(name) or len(set(password)) < _FEWEST_DIFFERENT:
         raise RequestError("the password is the name, or only repeats itself; a few words make a good one")
     return HASHER.hash(password)

@@ -6,13 +6,13 @@ from typing import Annotated, Literal, Self
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field, model_validator
 
-from tuyere.api.lane import Lane
-from tuyere.api.parameters import Given
+from tuyere.api.executor import BoundedExecutor
+from tuyere.api.parameters import Context
 from tuyere.api.problems import Problem
-from tuyere.api.schemas import ResponseModel, Strict
+from tuyere.api.schemas import RequestModel, ResponseModel
 from tuyere.api.security import cookie
-from tuyere.api.security.access import Caller, Kind, Viewer
-from tuyere.api.security.signing_in import Attempt
+from tuyere.api.security.access import Caller, CallerKind, Viewer
+from tuyere.api.security.sign_in import SignInAttempt
 from tuyere.plant.roles import Role
 from tuyere.storage.access import audit, sessions
 
@@ -20,16 +20,16 @@ AT_WORK, MAX_WAITING = 2, 60
 
 router = APIRouter(tags=["session"], responses={status: {"model": Problem} for status in (422, 429)})
 
-Typed = Annotated[str, Field(max_length=1000)]
+ShortText = Annotated[str, Field(max_length=1000)]
 
 
-class Credentials(Strict):
+class Credentials(RequestModel):
     """A name and password, or a link, or a token."""
 
-    name: Typed | None = None
-    password: Typed | None = None
-    link: Typed | None = Field(None, description="The secret of a one-time link")
-    token: Typed | None = Field(None, description="A read token. The session lasts until that is revoked")
+    name: ShortText | None = None
+    password: ShortText | None = None
+    link: ShortText | None = Field(None, description="The secret of a one-time link")
+    token: ShortText | None = Field(None, description="A read token. The session lasts until that is revoked")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -38,41 +38,41 @@ class Credentials(Strict):
         return self
 
 
-class PasswordChange(Strict):
-    current: Typed | None = Field(None, description="Not needed while the account has none")
-    new: Typed
+class PasswordChange(RequestModel):
+    current: ShortText | None = Field(None, description="Not needed while the account has none")
+    new: ShortText
 
 
-class Session(ResponseModel):
+class SessionResponse(ResponseModel):
     name: str
     role: Role
     csrf: str = Field(description="Send it as X-CSRF-Token with every method but GET")
-    kind: Literal[Kind.USER, Kind.DISPLAY]
+    kind: Literal[CallerKind.USER, CallerKind.DISPLAY]
     has_password: bool
 
 
-def hashing_lane() -> Lane:
-    return Lane(AT_WORK, MAX_WAITING, "try again shortly")
+def hashing_lane() -> BoundedExecutor:
+    return BoundedExecutor(AT_WORK, MAX_WAITING, "try again shortly")
 
 
-async def _hashing(request: Request) -> AsyncIterator[Lane]:
-    lane: Lane = request.app.state.hashing
+async def _hashing(request: Request) -> AsyncIterator[BoundedExecutor]:
+    lane: BoundedExecutor = request.app.state.hashing
     with lane.place():
         yield lane
 
 
-async def _attempt(given: Given, request: Request) -> Attempt:
-    return Attempt(given, request.client.host[:64] if request.client else "nowhere", cookie.read(request))
+async def _attempt(given: Context, request: Request) -> SignInAttempt:
+    return SignInAttempt(given, request.client.host[:64] if request.client else "nowhere", cookie.read(request))
 
 
-Hashing = Annotated[Lane, Depends(_hashing)]
-Attempted = Annotated[Attempt, Depends(_attempt)]
+HashingExecutor = Annotated[BoundedExecutor, Depends(_hashing)]
+Attempted = Annotated[SignInAttempt, Depends(_attempt)]
 
 
 @router.post("/sign-in", openapi_extra={"security": []})
 async def sign_in(
-    shown: Credentials, attempt: Attempted, lane: Hashing, request: Request, response: Response
-) -> Session:
+    shown: Credentials, attempt: Attempted, lane: HashingExecutor, request: Request, response: Response
+) -> SessionResponse:
     """Begin a session, whose secret goes into a cookie."""
 
     def check() -> Caller:
@@ -86,24 +86,24 @@ async def sign_in(
 
 
 @router.get("/session")
-async def get_session(caller: Viewer, request: Request, response: Response) -> Session:
+async def get_session(caller: Viewer, request: Request, response: Response) -> SessionResponse:
     """Who you are. This also renews the cookie."""
     if caller.session:
         cookie.write(request, response, caller.session)
-    return Session.model_validate(caller)
+    return SessionResponse.model_validate(caller)
 
 
 @router.post("/sign-out", status_code=204)
-def sign_out(given: Given, caller: Viewer, request: Request, response: Response) -> None:
+def sign_out(given: Context, caller: Viewer, request: Request, response: Response) -> None:
     """Sign this browser out."""
     with given.database.begin() as connection:
         sessions.end(connection, caller.session)
-        who = caller.name if caller.kind is Kind.USER else f"display ({caller.name})"
+        who = caller.name if caller.kind is CallerKind.USER else f"display ({caller.name})"
         audit.record(connection, given.now(), who, "signed_out", who)
     cookie.write(request, response, "")
 
 
 @router.put("/session/password", status_code=204)
-async def change_password(caller: Viewer, asked: PasswordChange, attempt: Attempted, lane: Hashing) -> None:
+async def change_password(caller: Viewer, asked: PasswordChange, attempt: Attempted, lane: HashingExecutor) -> None:
     """Set your own password. This ends your other sessions."""
     await lane.run(lambda: attempt.change_password(caller, asked.current or "", asked.new))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from tuyere.alarms.handling import AlarmEvent
+from tuyere.alarms.lifecycle import AlarmEvent
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.schema.alarms import journal
 
@@ -30,7 +30,7 @@ def note(connection: Connection, entry: Entry, *, quietly: bool = False) -> None
     connection.execute(insert(journal).values(**entry._asdict(), posted=quietly))
 
 
-def of_alarm(connection: Connection, furnace: str, raised_at: datetime) -> list[Entry]:
+def list_entries(connection: Connection, furnace: str, raised_at: datetime) -> list[Entry]:
     query = select(*_COLUMNS).filter_by(furnace=furnace, raised_at=raised_at).order_by(journal.c.id)
     return [Entry(*row) for row in connection.execute(query)]
 

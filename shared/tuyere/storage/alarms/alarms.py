@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, and_, func, select, update
 
-from tuyere.alarms.handling import AlarmEvent
+from tuyere.alarms.lifecycle import AlarmEvent
 from tuyere.messages.results import SensorNotice
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms import alarm_journal, shelving
@@ -16,13 +16,13 @@ from tuyere.storage.schema.results import alarms, sensor_notices
 from tuyere.storage.spans import Span, active_during
 
 # The columns of `alarms` and of `handling`.
-Handled = Row[*tuple[Any, ...]]
+AlarmRow = Row[*tuple[Any, ...]]
 
 _SAME = and_(handling.c.furnace == alarms.c.furnace, handling.c.raised_at == alarms.c.raised_at)
-HANDLED = select(alarms, *(column for column in handling.c if not column.primary_key)).join(handling, _SAME)
+SELECT_ALARMS = select(alarms, *(column for column in handling.c if not column.primary_key)).join(handling, _SAME)
 
 
-class Occurrence(NamedTuple):
+class AlarmRecord(NamedTuple):
     """Of an alarm that operators were told of, when it was first acknowledged."""
 
     raised_at: datetime
@@ -33,32 +33,35 @@ class Occurrence(NamedTuple):
     acknowledged_at: datetime | None
 
 
-def find(connection: Connection, furnace: str, raised_at: datetime) -> Handled | None:
-    return connection.execute(HANDLED.where(alarms.c.furnace == furnace, alarms.c.raised_at == raised_at)).first()
+def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow | None:
+    return connection.execute(SELECT_ALARMS.where(alarms.c.furnace == furnace, alarms.c.raised_at == raised_at)).first()
 
 
-def open_alarms(connection: Connection, furnace: str) -> Sequence[Handled]:
+def open_alarms(connection: Connection, furnace: str) -> Sequence[AlarmRow]:
     """Those that stand, newest first."""
-    query = HANDLED.where(alarms.c.furnace == furnace, alarms.c.ended_at.is_(None))
+    query = SELECT_ALARMS.where(alarms.c.furnace == furnace, alarms.c.ended_at.is_(None))
     return connection.execute(query.order_by(alarms.c.raised_at.desc())).all()
 
 
-def unsettled(connection: Connection, most: int) -> Sequence[Handled]:
+def needing_attention(connection: Connection, most: int) -> Sequence[AlarmRow]:
     """Those that stand or await acknowledgement, the standing first and then the newest."""
-    query = HANDLED.where(handling.c.settled.is_(False)).order_by(handling.c.ended, alarms.c.raised_at.desc())
+    query = SELECT_ALARMS.where(handling.c.settled.is_(False)).order_by(handling.c.ended, alarms.c.raised_at.desc())
     return connection.execute(query.limit(most)).all()
 
 
-def listed(
+def list_alarms(
     connection: Connection, furnace: str | None, span: Span, paging: Paging
-) -> tuple[Sequence[Handled], str | None]:
+) -> tuple[Sequence[AlarmRow], str | None]:
     """Those that stood at any time in the span."""
     return fetch_page(
-        connection, HANDLED.where(active_during(alarms, furnace, span)), [alarms.c.raised_at, alarms.c.furnace], paging
+        connection,
+        SELECT_ALARMS.where(active_during(alarms, furnace, span)),
+        [alarms.c.raised_at, alarms.c.furnace],
+        paging,
     )
 
 
-def occurrences(connection: Connection, furnace: str | None, span: Span, most: int) -> list[Occurrence]:
+def occurrences(connection: Connection, furnace: str | None, span: Span, most: int) -> list[AlarmRecord]:
     """Those that were raised in the span and not suppressed, oldest first."""
     own = journal.c.furnace == alarms.c.furnace, journal.c.raised_at == alarms.c.raised_at
     first = select(func.min(journal.c.at)).where(*own, journal.c.happening == AlarmEvent.ACKNOWLEDGED).scalar_subquery()
@@ -69,7 +72,7 @@ def occurrences(connection: Connection, furnace: str | None, span: Span, most: i
         .where(handling.c.suppressed.is_(False), active_during(alarms, furnace, span))
     )
     rows = connection.execute(query.where(handling.c.raised_at > span.start).order_by(alarms.c.raised_at).limit(most))
-    return [Occurrence(*row) for row in rows]
+    return [AlarmRecord(*row) for row in rows]
 
 
 def acknowledge(
@@ -89,7 +92,7 @@ def acknowledge(
     return is_done
 
 
-def judge(connection: Connection, alarm: Handled, was: ConditionName | None, by: str, now: datetime) -> None:
+def judge(connection: Connection, alarm: AlarmRow, was: ConditionName | None, by: str, now: datetime) -> None:
     """Record what it really was: a condition, or for a false alarm, none."""
     own = update(handling).filter_by(furnace=alarm.furnace, raised_at=alarm.raised_at)
     connection.execute(own.values(is_real=was is not None, real_condition=was, judged_by=by))
@@ -99,7 +102,9 @@ def judge(connection: Connection, alarm: Handled, was: ConditionName | None, by:
     alarm_journal.note(connection, entry, quietly=alarm.suppressed)
 
 
-def notices(connection: Connection, furnace: str, span: Span, paging: Paging) -> tuple[list[SensorNotice], str | None]:
+def list_notices(
+    connection: Connection, furnace: str, span: Span, paging: Paging
+) -> tuple[list[SensorNotice], str | None]:
     """The sensor notices that stood at any time in the span."""
     query = select(sensor_notices).where(active_during(sensor_notices, furnace, span))
     rows, following = fetch_page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from tuyere.alarms.handling import OLDEST_ALARM
+from tuyere.alarms.lifecycle import OLDEST_ALARM
 from tuyere.messages.results import Caution
 from tuyere.plant.webhooks import CautionEvent
 from tuyere.storage import furnaces

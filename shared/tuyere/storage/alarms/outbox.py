@@ -13,10 +13,10 @@ from sqlalchemy import (
 )
 
 from tuyere.storage.paging import Paging, fetch_page
-from tuyere.storage.schema.alarms import Fate, outbox
+from tuyere.storage.schema.alarms import DeliveryStatus, outbox
 
 
-class Letter(NamedTuple):
+class OutboxMessage(NamedTuple):
     """`due_at` is when it is next to be tried or, once its fate is settled, when that was."""
 
     id: int
@@ -25,7 +25,7 @@ class Letter(NamedTuple):
     event: str
     body: str
     made_at: datetime
-    fate: Fate
+    fate: DeliveryStatus
     attempts: int
     due_at: datetime
     problem: str | None
@@ -33,31 +33,35 @@ class Letter(NamedTuple):
 
 def add(connection: Connection, webhook: str, message_id: str, event: str, body: str, now: datetime) -> None:
     letter = {"webhook": webhook, "message_id": message_id, "event": event, "body": body}
-    connection.execute(insert(outbox).values(**letter, made_at=now, fate=Fate.WAITING, attempts=0, due_at=now))
+    connection.execute(
+        insert(outbox).values(**letter, made_at=now, fate=DeliveryStatus.WAITING, attempts=0, due_at=now)
+    )
 
 
-def next_due(connection: Connection, webhook: str, now: datetime) -> Letter | None:
+def next_due(connection: Connection, webhook: str, now: datetime) -> OutboxMessage | None:
     """News goes before what has failed already."""
-    query = select(outbox).filter_by(fate=Fate.WAITING, webhook=webhook).where(outbox.c.due_at <= now)
-    return next((Letter(*row) for row in connection.execute(query.order_by("attempts", "id").limit(1))), None)
+    query = select(outbox).filter_by(fate=DeliveryStatus.WAITING, webhook=webhook).where(outbox.c.due_at <= now)
+    return next((OutboxMessage(*row) for row in connection.execute(query.order_by("attempts", "id").limit(1))), None)
 
 
-def claim(connection: Connection, letter: Letter, until: datetime) -> bool:
+def claim(connection: Connection, letter: OutboxMessage, until: datetime) -> bool:
     """Count an attempt, and keep others from making one for a while. False if another got there first."""
-    own = update(outbox).filter_by(id=letter.id, attempts=letter.attempts, fate=Fate.WAITING)
+    own = update(outbox).filter_by(id=letter.id, attempts=letter.attempts, fate=DeliveryStatus.WAITING)
     return connection.execute(own.values(attempts=letter.attempts + 1, due_at=until)).rowcount == 1
 
 
-def conclude(connection: Connection, letter: Letter, fate: Fate, due_at: datetime, problem: str | None) -> None:
+def conclude(
+    connection: Connection, letter: OutboxMessage, fate: DeliveryStatus, due_at: datetime, problem: str | None
+) -> None:
     connection.execute(update(outbox).filter_by(id=letter.id).values(fate=fate, due_at=due_at, problem=problem))
 
 
 def tidy(connection: Connection, abandon_before: datetime, forget_before: datetime) -> None:
-    overdue = update(outbox).filter_by(fate=Fate.WAITING).where(outbox.c.made_at < abandon_before)
-    connection.execute(overdue.values(fate=Fate.ABANDONED))
+    overdue = update(outbox).filter_by(fate=DeliveryStatus.WAITING).where(outbox.c.made_at < abandon_before)
+    connection.execute(overdue.values(fate=DeliveryStatus.ABANDONED))
     connection.execute(delete(outbox).where(outbox.c.made_at < forget_before))
 
 
-def listed(connection: Connection, paging: Paging) -> tuple[Sequence[Letter], str | None]:
+def list_messages(connection: Connection, paging: Paging) -> tuple[Sequence[OutboxMessage], str | None]:
     rows, following = fetch_page(connection, select(outbox), [outbox.c.id], paging)
-    return [Letter(*row) for row in rows], following
+    return [OutboxMessage(*row) for row in rows], following

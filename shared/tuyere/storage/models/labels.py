@@ -8,7 +8,7 @@ from sqlalchemy import Connection, or_
 from tuyere.durations import HOUR
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
-from tuyere.storage.alarms.alarms import HANDLED
+from tuyere.storage.alarms.alarms import SELECT_ALARMS
 from tuyere.storage.models import registry
 from tuyere.storage.models.requests import Period
 from tuyere.storage.models.versions import Version
@@ -49,7 +49,7 @@ def alarms_around(connection: Connection, furnace: str, span: Span) -> list[Alar
     """The alarms that touch the span, counting their lead and recovery, oldest first."""
     column = alarms.c
     verdict = handling.c.is_real, handling.c.real_condition, handling.c.condition
-    query = HANDLED.with_only_columns(column.raised_at, column.ended_at, column.model_id, *verdict)
+    query = SELECT_ALARMS.with_only_columns(column.raised_at, column.ended_at, column.model_id, *verdict)
     not_over = or_(column.ended_at.is_(None), column.ended_at > span.start - RECOVERY)
     query = query.where(column.furnace == furnace, column.raised_at < span.end + SLOW_LEAD, not_over)
     return list(map(AlarmLabel._make, connection.execute(query.order_by(column.raised_at))))

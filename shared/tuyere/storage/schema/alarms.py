@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
 
-from tuyere.alarms.handling import AlarmEvent
+from tuyere.alarms.lifecycle import AlarmEvent
 from tuyere.plant.webhooks import CautionEvent
 from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, metadata
 
@@ -70,7 +70,7 @@ caution_journal = Table(
 )
 
 
-class Fate(StrEnum):
+class DeliveryStatus(StrEnum):
     WAITING = "waiting"
     DELIVERED = "delivered"
     ABANDONED = "abandoned"
@@ -85,7 +85,7 @@ outbox = Table(
     Column("event", String(32), nullable=False),
     Column("body", Text, nullable=False),
     Column("made_at", Instant, nullable=False, index=True),
-    Column("fate", enum_type(Fate), nullable=False),
+    Column("fate", enum_type(DeliveryStatus), nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("due_at", Instant, nullable=False),
     Column("problem", Text),

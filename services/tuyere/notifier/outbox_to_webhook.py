@@ -13,8 +13,8 @@ from sqlalchemy import Engine
 
 from tuyere.plant.webhooks import Webhook
 from tuyere.storage.alarms import outbox
-from tuyere.storage.alarms.outbox import Letter
-from tuyere.storage.schema.alarms import Fate
+from tuyere.storage.alarms.outbox import OutboxMessage
+from tuyere.storage.schema.alarms import DeliveryStatus
 
 TIMEOUT_S = 10
 FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=5), timedelta(minutes=5)
@@ -27,7 +27,7 @@ logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 FAILURES = Counter("tuyere_webhook_failures_total", "Attempts that a webhook did not accept", ["webhook"])
 
 
-class Courier:
+class WebhookSender:
     """Each letter arrives at least once. One that keeps failing holds up no other, so their order can change."""
 
     def __init__(self, name: str, webhook: Webhook, key: bytes, database: Engine) -> None:
@@ -44,9 +44,9 @@ class Courier:
         with self._database.begin() as connection:
             if not outbox.claim(connection, letter, now + _CLAIM):
                 return True
-        fate, due_at = Fate.DELIVERED, now
+        fate, due_at = DeliveryStatus.DELIVERED, now
         if problem := self._post(letter, now):
-            fate, due_at = Fate.WAITING, now + min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(letter.attempts, 10))
+            fate, due_at = DeliveryStatus.WAITING, now + min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(letter.attempts, 10))
             FAILURES.labels(self._name).inc()
             if problem != letter.problem:
                 structlog.get_logger().warning("a webhook was not delivered", webhook=self._name, cause=problem)
@@ -54,7 +54,7 @@ class Courier:
             outbox.conclude(connection, letter, fate, due_at, problem)
         return True
 
-    def _post(self, letter: Letter, now: datetime) -> str | None:
+    def _post(self, letter: OutboxMessage, now: datetime) -> str | None:
         """Gives what went wrong, but never the address, which may itself be a secret."""
         body, stamp = letter.body.encode(), int(now.timestamp())
         signature = hmac.digest(self._key, f"{letter.message_id}.{stamp}.".encode() + body, "sha256")

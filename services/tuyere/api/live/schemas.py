@@ -4,10 +4,10 @@ from datetime import datetime
 
 from pydantic import Field
 
-from tuyere.api.alarms.alarms import Alarm, SensorNotice
-from tuyere.api.cautions import Caution
-from tuyere.api.hourly import Forecast, Hour
-from tuyere.api.live.feed_health import FeedHealth, Unscored
+from tuyere.api.alarms.schemas import AlarmResponse, SensorNoticeResponse
+from tuyere.api.cautions import CautionResponse
+from tuyere.api.hourly import ForecastResponse, HourResponse
+from tuyere.api.live.feed_health import FeedHealth, UnscoredResponse
 from tuyere.api.live.freshness import Staleness
 from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import ConditionName
@@ -15,7 +15,7 @@ from tuyere.plant.states import CautionCause, ForecastMethod, State
 from tuyere.storage.furnaces import DataOrigin
 
 
-class Model(ResponseModel):
+class ModelSummary(ResponseModel):
     id: str
     method: str
     tags: list[str]
@@ -25,13 +25,13 @@ class Model(ResponseModel):
     validation: dict[str, float]
 
 
-class Factor(ResponseModel):
+class FactorResponse(ResponseModel):
     name: str
     weight: float
     leading: list[str] = Field(description="The tags that load on it most")
 
 
-class Question(ResponseModel):
+class ForecastTargetResponse(ResponseModel):
     """Something that the status model forecasts."""
 
     target: str
@@ -39,7 +39,7 @@ class Question(ResponseModel):
     method: ForecastMethod
 
 
-class Verdict(ResponseModel):
+class VerdictResponse(ResponseModel):
     """The fault monitor's word on the step ending at `time`."""
 
     time: datetime
@@ -59,7 +59,7 @@ class Verdict(ResponseModel):
     caution_cause: CautionCause | None = Field(description="The leading one")
 
 
-class Monitor(ResponseModel):
+class MonitorResponse(ResponseModel):
     """Only `state`, `alarm`, `caution` and `caution_level` speak of the present. The rest may be of any age."""
 
     state: State
@@ -68,31 +68,31 @@ class Monitor(ResponseModel):
     alarm: bool = Field(description="An alarm stands. It can in any state but normal")
     caution: bool = Field(description="A caution stands, and the state is not stale. It leaves the state as it is")
     caution_level: float | None = Field(description="0 is calm, and a caution begins at 1. Null while stale")
-    last_verdict: Verdict | None
-    open_alarm: Alarm | None = Field(description="The first of `open_alarms`")
-    open_alarms: list[Alarm] = Field(description="Every standing alarm, the most pressing first")
-    open_caution: Caution | None
-    open_notices: list[SensorNotice] = Field(description="Newest first")
+    last_verdict: VerdictResponse | None
+    open_alarm: AlarmResponse | None = Field(description="The first of `open_alarms`")
+    open_alarms: list[AlarmResponse] = Field(description="Every standing alarm, the most pressing first")
+    open_caution: CautionResponse | None
+    open_notices: list[SensorNoticeResponse] = Field(description="Newest first")
     signals: list[str] = Field(description="What the model watches")
-    model: Model | None = Field(description="The one that is judging")
+    model: ModelSummary | None = Field(description="The one that is judging")
     candidate: str | None = Field(description="The id of a model that awaits an engineer's decision")
 
 
-class Status(ResponseModel):
+class StatusResponse(ResponseModel):
     """Only `state` and `forecasts` speak of the present. The last hour may be of any age."""
 
     state: State
     stale_because: Staleness | None
     heard_at: datetime | None = Field(description="The service's last sign of life")
-    last_hour: Hour | None
-    forecasts: list[Forecast] = Field(description="Those issued from the last hour; none while that is stale")
-    model: Model | None = Field(description="The one that is judging")
+    last_hour: HourResponse | None
+    forecasts: list[ForecastResponse] = Field(description="Those issued from the last hour; none while that is stale")
+    model: ModelSummary | None = Field(description="The one that is judging")
     candidate: str | None = Field(description="The id of a model that awaits an engineer's decision")
-    factors: list[Factor]
-    targets: list[Question]
+    factors: list[FactorResponse]
+    targets: list[ForecastTargetResponse]
 
 
-class Extent(ResponseModel):
+class DataExtent(ResponseModel):
     """How far the furnace's data reaches."""
 
     start: datetime | None
@@ -102,15 +102,15 @@ class Extent(ResponseModel):
     interval_s: float | None = Field(description="The usual spacing of readings")
     lag_s: float = Field(description="How far results may run behind, because feeds are late or come in batches")
     feeds: list[FeedHealth] = Field(description="The blast's first")
-    unscored: Unscored
+    unscored: UnscoredResponse
 
 
-class Analysis(ResponseModel):
+class AnalysisResponse(ResponseModel):
     value: float
     sampled_at: datetime
 
 
-class SetAside(ResponseModel):
+class SetAsideResponse(ResponseModel):
     """A service met an error with this furnace, and keeps its messages until it can go on."""
 
     consumer: str
@@ -120,15 +120,17 @@ class SetAside(ResponseModel):
     messages: int = Field(description="How many are kept")
 
 
-class Furnace(ResponseModel):
+class FurnaceResponse(ResponseModel):
     id: str
     name: str
     source: DataOrigin
     time_zone: str
     shifts: list[str] = Field(description="When each begins in that zone, such as 06:00")
     now: datetime = Field(description="The API's clock, by which the states were judged")
-    data: Extent
-    last_cast: dict[str, Analysis] = Field(description="By tag, the latest of the hot metal. It may be of any age")
-    set_aside: list[SetAside]
-    monitor: Monitor
-    status: Status
+    data: DataExtent
+    last_cast: dict[str, AnalysisResponse] = Field(
+        description="By tag, the latest of the hot metal. It may be of any age"
+    )
+    set_aside: list[SetAsideResponse]
+    monitor: MonitorResponse
+    status: StatusResponse

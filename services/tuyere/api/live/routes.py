@@ -9,11 +9,11 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 from sqlalchemy import Connection
 
-from tuyere.api.alarms.alarms import Alarm, Shelf
-from tuyere.api.live import present
+from tuyere.api.alarms.schemas import AlarmResponse, ShelfResponse
+from tuyere.api.live import schemas
+from tuyere.api.live.snapshot import PlantSnapshot
 from tuyere.api.live.source_health import SourceHealth
-from tuyere.api.live.summary import Survey
-from tuyere.api.parameters import Entry, Given
+from tuyere.api.parameters import Context, PathFurnace
 from tuyere.api.problems import Problem
 from tuyere.api.schemas import ResponseModel
 from tuyere.storage import sources
@@ -26,7 +26,7 @@ MAX_ALARMS = 200
 router = APIRouter(tags=["now"])
 
 
-class Service(ResponseModel):
+class ServiceHealth(ResponseModel):
     """`reception` and `archiver` are parts of `ingest`."""
 
     name: str
@@ -37,17 +37,17 @@ class Service(ResponseModel):
 
 class Overview(ResponseModel):
     now: datetime = Field(description="The API's clock, by which all this was judged; up to 2 s ago")
-    furnaces: list[present.Furnace]
-    alarms: list[Alarm] = Field(
+    furnaces: list[schemas.FurnaceResponse]
+    alarms: list[AlarmResponse] = Field(
         description=f"Up to {MAX_ALARMS} that stand or await acknowledgement, the standing first"
     )
-    shelves: list[Shelf]
-    services: list[Service]
+    shelves: list[ShelfResponse]
+    services: list[ServiceHealth]
     sources: list[SourceHealth]
 
 
 @router.get("/overview", response_model=Overview)
-def get_overview(given: Given, request: Request) -> Response:
+def get_overview(given: Context, request: Request) -> Response:
     """All that a screen shows of the present, in one answer that is cheap to ask for often."""
 
     def make() -> bytes:
@@ -62,36 +62,38 @@ def get_overview(given: Given, request: Request) -> Response:
 
 
 @router.get("/furnaces")
-def list_furnaces(given: Given) -> list[present.Furnace]:
+def list_furnaces(given: Context) -> list[schemas.FurnaceResponse]:
     """Every furnace as it stands now."""
     with given.database.connect() as connection:
-        return list(map(Survey(connection, given.now()).furnace, registered(connection).values()))
+        return list(map(PlantSnapshot(connection, given.now()).furnace, registered(connection).values()))
 
 
 @router.get("/furnaces/{furnace}", responses={404: {"model": Problem}, 422: {"model": Problem}})
-def get_furnace(given: Given, entry: Entry) -> present.Furnace:
+def get_furnace(given: Context, entry: PathFurnace) -> schemas.FurnaceResponse:
     """One furnace as it stands now."""
     with given.database.connect() as connection:
-        return Survey(connection, given.now(), entry.id).furnace(entry)
+        return PlantSnapshot(connection, given.now(), entry.id).furnace(entry)
 
 
 def _overview(connection: Connection, now: datetime) -> Overview:
-    survey, entries = Survey(connection, now), registered(connection)
+    survey, entries = PlantSnapshot(connection, now), registered(connection)
     live = {entry.id for entry in entries.values() if entry.source is not DataOrigin.REPLAY}
     return Overview(
         now=now,
         furnaces=list(map(survey.furnace, entries.values())),
-        alarms=[Alarm.of(row, survey.shelves) for row in alarms.unsettled(connection, MAX_ALARMS)],
-        shelves=list(map(Shelf.model_validate, survey.shelves.values())),
+        alarms=[AlarmResponse.of(row, survey.shelves) for row in alarms.needing_attention(connection, MAX_ALARMS)],
+        shelves=list(map(ShelfResponse.model_validate, survey.shelves.values())),
         services=list(_services([beat for (_, furnace), beat in survey.beats.items() if furnace in live], now)),
         sources=[SourceHealth.of(entry, now) for entry in sources.registered(connection)],
     )
 
 
-def _services(beats: list[Heartbeat], now: datetime) -> Iterator[Service]:
+def _services(beats: list[Heartbeat], now: datetime) -> Iterator[ServiceHealth]:
     by_consumer: dict[str, dict[int, Heartbeat]] = defaultdict(dict)
     for beat in beats:
         by_consumer[beat.consumer][beat.partition] = beat
     for name, own in sorted(by_consumer.items()):
         oldest = min(beat.at for beat in own.values())
-        yield Service(name=name, running=is_alive(oldest, now), heard_at=oldest, lag=sum(b.lag for b in own.values()))
+        yield ServiceHealth(
+            name=name, running=is_alive(oldest, now), heard_at=oldest, lag=sum(b.lag for b in own.values())
+        )

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from tuyere.alarms.handling import OLDEST_ALARM, AlarmEvent, Priority
+from tuyere.alarms.lifecycle import OLDEST_ALARM, AlarmEvent, Priority
 from tuyere.messages.results import Alarm
 from tuyere.plant.conditions import UNRECOGNISED
 from tuyere.storage import furnaces

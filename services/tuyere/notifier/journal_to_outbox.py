@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, Engine
 
-from tuyere.alarms.handling import AlarmEvent, Priority
+from tuyere.alarms.lifecycle import AlarmEvent, Priority
 from tuyere.notifier import payloads
 from tuyere.plant.webhooks import CautionEvent, Webhook
 from tuyere.storage import cautions
@@ -29,7 +29,7 @@ def dispatch(database: Engine, webhooks: Mapping[str, Webhook], now: datetime) -
     _dispatch_cautions(database, webhooks, now)
 
 
-def tidy(database: Engine, now: datetime) -> None:
+def clean_outbox(database: Engine, now: datetime) -> None:
     with database.begin() as connection:
         outbox.tidy(connection, abandon_before=now - LONGEST_DELAY, forget_before=now - KEPT)
 

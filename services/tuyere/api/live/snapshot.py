@@ -4,11 +4,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from tuyere.api.alarms.alarms import Alarm, most_pressing_first
-from tuyere.api.hourly import Hour
-from tuyere.api.live import present
-from tuyere.api.live.feed_health import Unscored, feeds_of
-from tuyere.api.live.freshness import Judge
+from tuyere.api.alarms.schemas import AlarmResponse, most_pressing_first
+from tuyere.api.hourly import HourResponse
+from tuyere.api.live import schemas
+from tuyere.api.live.feed_health import UnscoredResponse, feeds_of
+from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.messages.results import HourStatus, Verdict
 from tuyere.models.modelfile import Manifest
 from tuyere.storage import cautions, heartbeats, set_aside
@@ -20,7 +20,7 @@ from tuyere.storage.latest import latest_results
 from tuyere.storage.models import registry, versions
 
 
-class Survey:
+class PlantSnapshot:
     """One look at the database, at one moment: at every furnace, or `only` at one."""
 
     def __init__(self, connection: Connection, now: datetime, only: str | None = None) -> None:
@@ -30,7 +30,7 @@ class Survey:
         self._waiting = versions.pending_candidates(connection, only)
         self._set_aside = set_aside.all_entries(connection)
 
-    def furnace(self, entry: FurnaceEntry) -> present.Furnace:
+    def furnace(self, entry: FurnaceEntry) -> schemas.FurnaceResponse:
         connection, now, last = self._connection, self._now, self._latest[entry.id]
         feed, verdict, hour, active = last.feed, last.verdict, last.hour, self._active.get(entry.id, {})
         monitor, status = self._judging(active.get("monitor"), verdict), self._judging(active.get("status"), hour)
@@ -38,17 +38,17 @@ class Survey:
         starts = feed.first_reading_at if feed else None, last.results_from
         heard = {name: beat.at for name in ("monitor", "status") if (beat := self.beats.get((name, entry.id)))}
         aside = [each for each in self._set_aside.values() if each.furnace == entry.id]
-        judge = Judge(feed, last.timing, heard, now, [each.consumer for each in aside])
+        judge = FreshnessCheck(feed, last.timing, heard, now, [each.consumer for each in aside])
         last_reading = judge.last_reading_at
         monitor_state = judge.monitor_state(monitor, verdict)
         status_state = judge.status_state(status, hour)
         current = verdict if monitor_state.is_current else None
         standing = alarms.open_alarms(connection, entry.id) if last.has_open_alarm else []
         is_announced = any(not row.suppressed for row in standing)
-        open_alarms = most_pressing_first(Alarm.of(row, self.shelves) for row in standing)
+        open_alarms = most_pressing_first(AlarmResponse.of(row, self.shelves) for row in standing)
         cast = last_cast(connection, entry.id, summary_settings.from_entry(entry)[0])
 
-        return present.Furnace.model_validate(
+        return schemas.FurnaceResponse.model_validate(
             {
                 "id": entry.id,
                 "name": entry.name,
@@ -64,7 +64,7 @@ class Survey:
                     "interval_s": feed.interval_s if feed else None,
                     "lag_s": last.timing.lag_s,
                     "feeds": feeds_of(last.timing, now),
-                    "unscored": Unscored.of(last.timing, now),
+                    "unscored": UnscoredResponse.of(last.timing, now),
                 },
                 "last_cast": {tag: {"value": value, "sampled_at": time} for tag, (value, time) in cast.items()},
                 "set_aside": aside,
@@ -86,7 +86,7 @@ class Survey:
                 "status": {
                     **status_state._asdict(),
                     "heard_at": heard.get("status"),
-                    "last_hour": hour and Hour.of(hour, last.hour_before),
+                    "last_hour": hour and HourResponse.of(hour, last.hour_before),
                     "forecasts": last.forecasts if status_state.is_current else [],
                     "model": status,
                     "candidate": self._waiting.get((entry.id, "status")),

@@ -10,32 +10,32 @@ from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
 from tuyere.api import bodies
-from tuyere.api.parameters import Sources
-from tuyere.api.problems import EXPECTED, STORE_FAILURES, RefusedError, answer_to
+from tuyere.api.parameters import AppContext
+from tuyere.api.problems import EXPECTED_ERRORS, STORE_FAILURES, RefusedError, error_response
 from tuyere.api.security import cookie
-from tuyere.api.security.access import Caller, Kind
+from tuyere.api.security.access import Caller, CallerKind
 from tuyere.plant.roles import Role, Scope
 from tuyere.storage.access import sessions, tokens
 
-API = "/api/v1"
+API_PREFIX = "/api/v1"
 CSRF_HEADER = "X-CSRF-Token"
-SIGN_IN, _SIGN_OUT, _MESSAGES = (("POST", f"{API}/{name}") for name in ("sign-in", "sign-out", "messages"))
-_IMPORT = re.compile(f"POST {API}/furnaces/[^/]+/imports")
+SIGN_IN, _SIGN_OUT, _MESSAGES = (("POST", f"{API_PREFIX}/{name}") for name in ("sign-in", "sign-out", "messages"))
+_IMPORT = re.compile(f"POST {API_PREFIX}/furnaces/[^/]+/imports")
 _SAFE = ("GET", "HEAD", "OPTIONS")
 
 
-class Gate:
+class AuthMiddleware:
     """Leaves the `Caller` in the request's state. Whoever passes may do what a viewer may."""
 
-    def __init__(self, app: ASGIApp, given: Sources) -> None:
+    def __init__(self, app: ASGIApp, given: AppContext) -> None:
         self._app, self._given = app, given
 
     async def __call__(self, scope: Connection, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and f"{scope['path']}/".startswith(f"{API}/"):
+        if scope["type"] == "http" and f"{scope['path']}/".startswith(f"{API_PREFIX}/"):
             try:
                 receive = await self._admit(Request(scope, receive))
-            except EXPECTED as error:
-                return await answer_to(error)(scope, receive, send)
+            except EXPECTED_ERRORS as error:
+                return await error_response(error)(scope, receive, send)
         return await self._app(scope, receive, send)
 
     async def _admit(self, request: Request) -> Receive:
@@ -44,8 +44,8 @@ class Gate:
             _require_own_page(request)
         else:
             request.state.caller = caller = await self._identify(request)
-            if caller.kind is Kind.PRODUCER and route != _MESSAGES:
-                raise RefusedError(f"an ingest token can only POST to {API}/messages; use a read token", 403)
+            if caller.kind is CallerKind.PRODUCER and route != _MESSAGES:
+                raise RefusedError(f"an ingest token can only POST to {API_PREFIX}/messages; use a read token", 403)
             if request.method not in _SAFE:
                 _require_right_to_change(request, caller, route)
         # Messages and models come in far larger bodies, which their routes bound as they read them.
@@ -67,7 +67,9 @@ class Gate:
             token = tokens.find(connection, secret)
         if token is None:
             return None
-        return Caller(token.name, Role.VIEWER, Kind.PRODUCER if token.scope is Scope.INGEST else Kind.DISPLAY)
+        return Caller(
+            token.name, Role.VIEWER, CallerKind.PRODUCER if token.scope is Scope.INGEST else CallerKind.DISPLAY
+        )
 
     def _session_holder(self, secret: str) -> Caller | None:
         database, now = self._given.database, self._given.now()
@@ -90,7 +92,7 @@ def _require_own_page(request: Request) -> None:
 
 
 def _require_right_to_change(request: Request, caller: Caller, route: tuple[str, str]) -> None:
-    if caller.kind is Kind.DISPLAY and not (caller.session and route == _SIGN_OUT):
+    if caller.kind is CallerKind.DISPLAY and not (caller.session and route == _SIGN_OUT):
         raise RefusedError("a read token can only read; sign in with an account", 403)
     if caller.session and not compare_digest(request.headers.get(CSRF_HEADER, "").encode(), caller.csrf.encode()):
         raise RefusedError(f"{CSRF_HEADER} is missing or wrong; reload the page, or send the session's `csrf`", 403)

@@ -6,12 +6,12 @@ from typing import Self
 
 from pydantic import Field, computed_field
 
-from tuyere.alarms.handling import AlarmEvent, AlarmState, Priority, is_found_late
+from tuyere.alarms.lifecycle import AlarmEvent, AlarmState, Priority, is_found_late
 from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import WHAT_TO_CHECK, ConditionName
 from tuyere.plant.states import SensorFault, State
 from tuyere.storage.alarms import shelving
-from tuyere.storage.alarms.alarms import Handled
+from tuyere.storage.alarms.alarms import AlarmRow
 
 MOST_COMMENTS = 10
 
@@ -29,7 +29,7 @@ class Clue(ResponseModel):
     band: tuple[float, float] | None = Field(None, description="For the hearth, the two ends of its target band")
 
 
-class Diagnosis(ResponseModel):
+class DiagnosisResponse(ResponseModel):
     condition: ConditionName
     evidence: list[Clue]
 
@@ -38,7 +38,7 @@ class Diagnosis(ResponseModel):
         return WHAT_TO_CHECK[self.condition]
 
 
-class Shelf(ResponseModel):
+class ShelfResponse(ResponseModel):
     """Until it ends, this furnace's alarms of this condition need no acknowledgement and call no webhook."""
 
     furnace: str
@@ -49,7 +49,7 @@ class Shelf(ResponseModel):
     reason: str
 
 
-class Judgement(ResponseModel):
+class OperatorVerdict(ResponseModel):
     """An operator's word on what it was."""
 
     real: bool
@@ -57,7 +57,7 @@ class Judgement(ResponseModel):
     by: str
 
 
-class Alarm(ResponseModel):
+class AlarmResponse(ResponseModel):
     furnace: str
     id: int = Field(description="Within its furnace: when it was raised, in Unix seconds")
     state: AlarmState = Field(description="`returned` is over but unacknowledged; `suppressed` was found in history")
@@ -72,15 +72,15 @@ class Alarm(ResponseModel):
     )
     acknowledged_at: datetime | None
     acknowledged_by: str | None
-    shelf: Shelf | None = Field(description="While it is shelved")
-    verdict: Judgement | None
+    shelf: ShelfResponse | None = Field(description="While it is shelved")
+    verdict: OperatorVerdict | None
     model_id: str
     peak: float = Field(description="The highest D²")
     contributions: dict[str, float] = Field(description="By signal, summed over its steps above the limit")
-    diagnosis: Diagnosis | None = Field(description="Null for the published methods")
+    diagnosis: DiagnosisResponse | None = Field(description="Null for the published methods")
 
     @classmethod
-    def of(cls, row: Handled, shelves: Mapping[tuple[str, ConditionName], shelving.Shelf]) -> Self:
+    def of(cls, row: AlarmRow, shelves: Mapping[tuple[str, ConditionName], shelving.Shelf]) -> Self:
         shelf = None if row.ended or row.suppressed else shelves.get((row.furnace, row.condition))
         verdict = row.judged_by and {"real": row.is_real, "condition": row.real_condition, "by": row.judged_by}
         derived = {"id": int(row.raised_at.timestamp()), "priority": Priority.of(row.condition), "verdict": verdict}
@@ -88,16 +88,16 @@ class Alarm(ResponseModel):
         return cls.model_validate(row._asdict() | derived | {"state": _state(row, bool(shelf)), "shelf": shelf})
 
 
-def most_pressing_first(alarms: Iterable[Alarm]) -> list[Alarm]:
+def most_pressing_first(alarms: Iterable[AlarmResponse]) -> list[AlarmResponse]:
     """Those that are not shelved come first. Then they go by priority, the unacknowledged and the newest first."""
 
-    def urgency(alarm: Alarm) -> tuple[bool, int, bool, datetime]:
+    def urgency(alarm: AlarmResponse) -> tuple[bool, int, bool, datetime]:
         return alarm.shelf is None, alarm.priority.rank, alarm.state is AlarmState.UNACKNOWLEDGED, alarm.raised_at
 
     return sorted(alarms, key=urgency, reverse=True)
 
 
-def _state(row: Handled, is_shelved: bool) -> AlarmState:
+def _state(row: AlarmRow, is_shelved: bool) -> AlarmState:
     if row.suppressed:
         return AlarmState.SUPPRESSED
     if row.ended:
@@ -107,7 +107,7 @@ def _state(row: Handled, is_shelved: bool) -> AlarmState:
     return AlarmState.ACKNOWLEDGED if row.acknowledged_at else AlarmState.UNACKNOWLEDGED
 
 
-class JournalEntry(ResponseModel):
+class JournalEntryResponse(ResponseModel):
     at: datetime
     happening: AlarmEvent
     condition: ConditionName = Field(description="The alarm's at that moment")
@@ -115,18 +115,18 @@ class JournalEntry(ResponseModel):
     text: str = Field(description="A comment, a shelf's reason, or a verdict: its condition, or `false`")
 
 
-class AlarmInFull(Alarm):
-    journal: list[JournalEntry] = Field(description="Oldest first")
+class AlarmDetails(AlarmResponse):
+    journal: list[JournalEntryResponse] = Field(description="Oldest first")
 
 
-class SimilarAlarm(ResponseModel):
-    alarm: Alarm
+class SimilarAlarmResponse(ResponseModel):
+    alarm: AlarmResponse
     similarity: float = Field(ge=0, le=1)
     shared: list[str] = Field(description="The signals that lead in both, strongest first")
-    comments: list[JournalEntry] = Field(description=f"Its last {MOST_COMMENTS}, oldest first")
+    comments: list[JournalEntryResponse] = Field(description=f"Its last {MOST_COMMENTS}, oldest first")
 
 
-class SensorNotice(ResponseModel):
+class SensorNoticeResponse(ResponseModel):
     """A tag that has been set aside for a while. It is no process alarm."""
 
     tag: str

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from threading import Lock
 
-GOOD_FOR = timedelta(seconds=1)
+MAX_AGE = timedelta(seconds=1)
 
 
-class Glance:
+class ResponseCache:
     """A wall of screens costs the database no more than one does. While it is being renewed, others get the last."""
 
     def __init__(self) -> None:
@@ -15,11 +15,11 @@ class Glance:
         self._renewing, self._changes = Lock(), 0
 
     def get(self, now: Callable[[], datetime], make: Callable[[], bytes]) -> bytes:
-        kept = self._within(GOOD_FOR, now()) or (self._renewing.locked() and self._within(2 * GOOD_FOR, now()))
+        kept = self._within(MAX_AGE, now()) or (self._renewing.locked() and self._within(2 * MAX_AGE, now()))
         if kept:
             return kept
         with self._renewing:
-            if kept := self._within(GOOD_FOR, now()):
+            if kept := self._within(MAX_AGE, now()):
                 return kept
             changes, began, made = self._changes, now(), make()
             if changes == self._changes:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from tuyere.api.parameters import Sources
+from tuyere.api.parameters import AppContext
 from tuyere.api.problems import RefusedError
 from tuyere.api.security import passwords
-from tuyere.api.security.access import Caller, Kind
+from tuyere.api.security.access import Caller, CallerKind
 from tuyere.plant.roles import Role, Scope
 from tuyere.storage.access import accounts, audit, sessions, throttle, tokens
 from tuyere.storage.access.accounts import User
@@ -16,10 +16,10 @@ _WRONG_PASSWORD = "the name or the password is wrong; try again, or ask an admin
 
 
 @dataclass(frozen=True)
-class Attempt:
+class SignInAttempt:
     """From a client's address. `replacing` is the secret of the session that its browser has now, if any."""
 
-    given: Sources
+    given: AppContext
     address: str
     replacing: str
 
@@ -52,7 +52,7 @@ class Attempt:
         with self.given.database.begin() as connection:
             self._note(connection, token.label, "token")
             session = sessions.begin(connection, self.given.now(), token=token.id)
-        return Caller(token.name, Role.VIEWER, Kind.DISPLAY, session=session)
+        return Caller(token.name, Role.VIEWER, CallerKind.DISPLAY, session=session)
 
     def change_password(self, caller: Caller, current: str, new: str) -> None:
         if caller.has_password:
@@ -60,7 +60,7 @@ class Attempt:
             _, limits = self._verify(caller.name, current, wrong)
             with self.given.database.begin() as connection:
                 throttle.uncount_attempt(connection, limits)
-        hashed, name = passwords.hashed(new, caller.name), caller.name
+        hashed, name = passwords.hash_password(new, caller.name), caller.name
         with self.given.database.begin() as connection:
             accounts.change(connection, self.given.now(), name, name, password_hash=hashed, sparing=caller.session)
 
@@ -78,7 +78,7 @@ class Attempt:
             raise RefusedError(_WRONG_PASSWORD, 401)
         throttle.remember_address(connection, user.name, self.address)
         session = sessions.begin(connection, self.given.now(), user=user.name)
-        return Caller(user.name, user.role, Kind.USER, user.has_password, session)
+        return Caller(user.name, user.role, CallerKind.USER, user.has_password, session)
 
     def _note(self, connection: Connection, who: str, means: str) -> None:
         audit.record(connection, self.given.now(), who, "signed_in", who, f"by {means} from {self.address}")

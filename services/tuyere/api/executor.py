@@ -11,7 +11,7 @@ from tuyere.api.problems import RefusedError
 ResultT = TypeVar("ResultT")
 
 
-class Lane:
+class BoundedExecutor:
     def __init__(self, at_work: int, waiting: int, cure: str) -> None:
         self._workers, self._most, self._cure = CapacityLimiter(at_work), at_work + waiting, cure
         self.requests = 0

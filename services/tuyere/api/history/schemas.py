@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tuyere.api.hourly import Forecast, Hour
+from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.schemas import ResponseModel
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
@@ -14,7 +14,7 @@ from tuyere.plant.tags import Kind
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
 
 
-class Tag(ResponseModel):
+class TagResponse(ResponseModel):
     name: str
     label: str
     unit: str | None
@@ -47,11 +47,11 @@ class VerdictPoint(ResponseModel):
     )
 
 
-class Verdicts(_Stepped):
+class VerdictSeries(_Stepped):
     points: list[VerdictPoint]
 
 
-class Contributions(_Stepped):
+class ContributionSeries(_Stepped):
     """For each point, its verdict with the highest D². Each signal has one value for each time."""
 
     times: list[datetime]
@@ -64,17 +64,17 @@ class Contributions(_Stepped):
     expected: dict[str, list[float | None]] = Field(description="What the model predicted")
 
 
-class Accumulated(_Spanned):
+class AccumulatedContributions(_Spanned):
     steps: int = Field(description="Verdicts that had contributions")
     contributions: dict[str, float] = Field(description="By signal, summed over every step; largest first")
 
 
-class Hours(_Spanned):
-    hours: list[Hour]
+class HoursResponse(_Spanned):
+    hours: list[HourResponse]
 
 
-class Forecasts(_Spanned):
-    forecasts: list[Forecast] = Field(description="Those issued in the span, oldest first")
+class ForecastsResponse(_Spanned):
+    forecasts: list[ForecastResponse] = Field(description="Those issued in the span, oldest first")
     track_record: TrackRecord | None = Field(description="Null until one of them has an outcome")
 
 
@@ -93,8 +93,8 @@ class InvalidPoint(ResponseModel):
     high: float
 
 
-class Trend(_Stepped):
-    tag: Tag
+class TrendResponse(_Stepped):
+    tag: TagResponse
     max_gap_s: float | None = Field(
         description="Points further apart, less the first one's covered_s, have a gap between them. Null for samples"
     )
@@ -115,7 +115,7 @@ class IndexPoint(ResponseModel):
     forecast_high: float | None = None
 
 
-class Index(_Stepped):
+class IndexSeries(_Stepped):
     points: list[IndexPoint]
     track_record: TrackRecord | None = Field(description="Of the forecasts due in the span; null until one is scored")
     grades: dict[Grade, int] = Field(description="Hours by the index's grade, whatever the target")
@@ -138,7 +138,7 @@ class TagFigures(ResponseModel):
     invalid_high: float | None = None
 
 
-class Cast(ResponseModel):
+class CastResponse(ResponseModel):
     time: datetime = Field(description="When it was sampled")
     values: dict[str, float]
 
@@ -149,7 +149,7 @@ class LogLine(ResponseModel):
     text: str
 
 
-class Report(_Spanned):
+class PeriodReport(_Spanned):
     seconds_in_state: dict[State | Literal["caution"], float] = Field(
         description="They sum to the span up to now. Time under a caution and no alarm is caution, and not normal. "
         "Time without a verdict is stale, or no_model if none is active"
@@ -157,6 +157,6 @@ class Report(_Spanned):
     caution_unknown_s: float = Field(description="The part of the normal time in which no caution level was measured")
     cautions: int = Field(description="How many stood at any time in the span")
     tags: list[TagFigures] = Field(description="Every tag that has a trend")
-    casts: list[Cast] = Field(description="The last samples, oldest first")
+    casts: list[CastResponse] = Field(description="The last samples, oldest first")
     log: list[LogLine] = Field(description="The last lines of the production log, oldest first")
     more: bool = Field(description="Earlier casts or lines were left out")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from sqlalchemy import Connection
 
-from tuyere.api.history import answers, bounds
+from tuyere.api.history import limits, schemas
 from tuyere.api.history.coverage import coverage
 from tuyere.durations import from_microseconds
 from tuyere.errors import AbsentError, suggestion
@@ -24,7 +24,7 @@ from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
 
-class Catalogue:
+class TagCatalogue:
     """The tags of one furnace, and where each one's values are."""
 
     def __init__(self, connection: Connection, entry: FurnaceEntry) -> None:
@@ -35,7 +35,7 @@ class Catalogue:
         self.stored = [*sorted(self._sent | self._recorded), *sorted(self._derived)]
 
     @cached_property
-    def tags(self) -> dict[str, answers.Tag]:
+    def tags(self) -> dict[str, schemas.TagResponse]:
         """By name: those that have a trend, then the active models' other tags and signals."""
         return {name: self.describe(name) for name in dict.fromkeys([*self.stored, *self._modelled])}
 
@@ -47,9 +47,9 @@ class Catalogue:
     def __contains__(self, name: str) -> bool:
         return name in self.stored or name in self._modelled
 
-    def describe(self, name: str) -> answers.Tag:
+    def describe(self, name: str) -> schemas.TagResponse:
         known, own = known_tag(name), self._entry.tags.get(name, {})
-        return answers.Tag(
+        return schemas.TagResponse(
             name=name,
             label=own.get("label") or (known.label if known else name),
             unit=own.get("unit") or self._modelled.get(name) or (known.unit if known else None),
@@ -77,9 +77,9 @@ class Catalogue:
     def trends(self, series: SeriesStore) -> Trends:
         def allow(origin: Origin, span: Span, tags: int) -> None:
             if origin is Origin.READING:
-                bounds.require_few_readings(span, tags, self.interval_s)
+                limits.require_few_readings(span, tags, self.interval_s)
             else:
-                bounds.require_at_most(self._connection, records, self._entry.id, span, bounds.MAX_RECORDS)
+                limits.require_at_most(self._connection, records, self._entry.id, span, limits.MAX_RECORDS)
 
         return Trends(self._connection, series, self._entry.id, self._sent, allow)
 
@@ -100,12 +100,12 @@ class Catalogue:
 
 def trend(
     connection: Connection, series: SeriesStore, entry: FurnaceEntry, name: str, span: Span, points: int, now: datetime
-) -> answers.Trend:
-    catalogue = Catalogue(connection, entry)
+) -> schemas.TrendResponse:
+    catalogue = TagCatalogue(connection, entry)
     if name not in catalogue:
         cure = suggestion(name, catalogue.tags) if catalogue.tags else "it has no data yet"
         raise AbsentError(f"{entry.id} has no tag {name!r}; {cure}")
-    step = bounds.step_for(span, points, archive.finest_step(connection, entry.id, span))
+    step = limits.step_for(span, points, archive.finest_step(connection, entry.id, span))
     trends, tag = catalogue.trends(series), catalogue.describe(name)
     each = (trends.read(origin, [name], span, step) for origin in catalogue.origins(name))
     found = next((own[name] for own in each if own), np.empty(0, buckets.LAYOUT))
@@ -113,7 +113,7 @@ def trend(
     is_reading = tag.kind is Kind.READING
     columns = [valid[figure].tolist() for figure in ("time", "mean", "low", "high")]
     covered = valid["weight"].round(6).tolist() if is_reading else [None] * len(valid)
-    return answers.Trend.model_validate(
+    return schemas.TrendResponse.model_validate(
         {
             **span._asdict(),
             "step_s": step.total_seconds(),
@@ -132,5 +132,5 @@ def trend(
     )
 
 
-def _longest_gap_s(step: timedelta, catalogue: Catalogue) -> float:
+def _longest_gap_s(step: timedelta, catalogue: TagCatalogue) -> float:
     return step.total_seconds() + longest_silence_s(catalogue.interval_s)
