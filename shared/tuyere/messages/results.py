@@ -167,6 +167,18 @@ class Takeover:
 
 
 @dataclass(frozen=True, slots=True)
+class OutputValue:
+    """The value of one of a model kind's outputs, for the step that ends at `time`."""
+
+    furnace: str
+    kind: str
+    time: datetime
+    name: str
+    value: float
+    model_id: str
+
+
+@dataclass(frozen=True, slots=True)
 class HourStatus:
     """The hour ending at `time`, as it now stands.
 
@@ -328,6 +340,7 @@ Result = (
     | HourStatus
     | Forecast
     | Takeover
+    | OutputValue
     | FeedStatus
     | Arrivals
     | SeenTags

@@ -19,7 +19,15 @@ from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import losses, rejects
 from tuyere.storage.schema.furnaces import feeds, seen_tags
 from tuyere.storage.schema.history import records
-from tuyere.storage.schema.results import forecasts, hours, residuals, sensor_notices, takeovers, verdicts
+from tuyere.storage.schema.results import (
+    forecasts,
+    hours,
+    model_outputs,
+    residuals,
+    sensor_notices,
+    takeovers,
+    verdicts,
+)
 
 # What an operator was told stays as told: a second result under the same key is an error.
 _WRITTEN_ONCE: dict[type, Table] = {
@@ -28,6 +36,7 @@ _WRITTEN_ONCE: dict[type, Table] = {
     kinds.Loss: losses,
     kinds.Residuals: residuals,
     kinds.Takeover: takeovers,
+    kinds.OutputValue: model_outputs,
 }
 _REPLACED: dict[type, Table] = {
     kinds.Alarm: result_tables.alarms,

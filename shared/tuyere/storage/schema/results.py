@@ -84,6 +84,18 @@ takeovers = Table(
     Column("previous_id", String(64), nullable=False),
 )
 
+model_outputs = Table(
+    "model_outputs",
+    metadata,
+    key_column("furnace"),
+    key_column("kind", 16),
+    Column("time", Instant, primary_key=True),
+    key_column("name"),
+    Column("value", Double, nullable=False),
+    Column("model_id", String(64), nullable=False),
+    sqlite_with_rowid=False,
+)
+
 hours = Table(
     "hours",
     metadata,
