@@ -2,8 +2,7 @@
 
 import csv
 import os
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -14,23 +13,6 @@ from tuyere.errors import InputError
 from tuyere.plant.states import State
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def print_note(*lines: str) -> None:
-    for line in lines:
-        print(line, file=sys.stderr)
-
-
-@contextmanager
-def progress_bar(title: str, *, always: bool = False) -> Iterator[Callable[[float], None]]:
-    """A bar to be told the share done. Away from a terminal it shows only if `always`, and once, at the end."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=not always, disable=not (always or console.is_terminal)) as bar:
-        task = bar.add_task(title, total=1)
-        yield lambda share: bar.update(task, completed=share)
 
 
 @contextmanager

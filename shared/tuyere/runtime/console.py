@@ -1,0 +1,25 @@
+"""Notes and progress for the person who runs a command. They go to stderr, so that stdout holds only the result."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+def print_note(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str, *, always: bool = False) -> Iterator[Callable[[float], None]]:
+    """Show a bar, and yield a function that sets the share done, from 0 to 1.
+
+    If stderr is not a terminal, the bar is shown only with `always`, and then once, at the end.
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=not always, disable=not (always or console.is_terminal)) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
