@@ -18,8 +18,8 @@ from tuyere.api.messages import MessageReceiver
 from tuyere.api.metrics import FreshnessCollector
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.errors import InputError, OutageError
+from tuyere.runtime import write_failures
 from tuyere.runtime.supervisor import Turn
-from tuyere.storage import write_failures
 from tuyere.storage.series import SeriesStore
 from tuyere.streams.log import Appender
 

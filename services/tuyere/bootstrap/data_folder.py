@@ -9,10 +9,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Engine
 
-from tuyere.cli.output import print_note
 from tuyere.errors import InputError
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import Topic
+from tuyere.runtime.console import print_note
 from tuyere.storage import checkpoints, furnaces, rejects, stamps
 from tuyere.storage.adapters.sqlite import open_sqlite
 from tuyere.storage.adapters.sqlite_series import SqliteSeries

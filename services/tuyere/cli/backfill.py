@@ -17,7 +17,6 @@ from tuyere.bootstrap.backends import open_backend
 from tuyere.bootstrap.data_folder import FolderInUseError, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.cli import options
-from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError, listing
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.files import history_batches
@@ -25,6 +24,7 @@ from tuyere.ingest.sources.publisher import Publisher
 from tuyere.ingest.sources.source import SourceBatch, SourceError
 from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
+from tuyere.runtime.console import print_note, progress_bar
 from tuyere.runtime.retries import OUTAGE_TIMEOUT_S, retry_on_outage
 from tuyere.storage import furnaces, sources
 from tuyere.storage.registration import add_furnaces, require_furnace, require_zone, tags_in_service

@@ -10,8 +10,8 @@ import typer
 
 from tuyere.cli import options
 from tuyere.cli.embedded import DATA_DIR
-from tuyere.cli.output import print_note
 from tuyere.errors import InputError
+from tuyere.runtime.console import print_note
 
 
 def backup(

@@ -14,13 +14,13 @@ from tuyere.bootstrap.data_folder import write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.servers import open_database, open_log
 from tuyere.cli.banner import welcome_to_demo
-from tuyere.cli.output import print_note, progress_bar
 from tuyere.durations import DAY, HOUR, SECOND
 from tuyere.errors import InputError
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Message, ticks
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Plant
+from tuyere.runtime.console import print_note, progress_bar
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history

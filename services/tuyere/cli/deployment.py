@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import listing
+from tuyere.runtime.console import print_note, progress_bar
 
 if TYPE_CHECKING:
     from tuyere.tables import ReadOptions

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import print_note
 from tuyere.errors import InputError, first_problem
+from tuyere.runtime.console import print_note
 
 if TYPE_CHECKING:
     from tuyere.tables import ReadOptions

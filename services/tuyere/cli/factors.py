@@ -9,8 +9,8 @@ import typer
 from typer.core import TyperCommand
 
 from tuyere.cli import options
-from tuyere.cli.output import print_note
 from tuyere.errors import listing
+from tuyere.runtime.console import print_note
 from tuyere.scoring.choices import Extraction, Rotation
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from sqlalchemy import Connection, Engine
 
 from tuyere.bootstrap.backends import open_backend
 from tuyere.cli.model_text import version_lines
-from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError
+from tuyere.runtime.console import print_note, progress_bar
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.storage import furnaces, heartbeats
 from tuyere.storage.access.audit import COMMAND_LINE

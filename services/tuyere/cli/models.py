@@ -9,8 +9,9 @@ from typing import Annotated, Literal
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, atomic_write, print_note
+from tuyere.cli.output import CsvWriter, atomic_write
 from tuyere.errors import InputError, first_problem, listing
+from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="Train models on stored history, compare them, and put them in service.")
 

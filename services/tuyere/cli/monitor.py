@@ -12,10 +12,11 @@ from zoneinfo import ZoneInfo
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import atomic_write, csv_file, format_counts, print_note, progress_bar
+from tuyere.cli.output import atomic_write, csv_file, format_counts
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.errors import listing
 from tuyere.plant.states import State
+from tuyere.runtime.console import print_note, progress_bar
 
 if TYPE_CHECKING:
     from tuyere.tables import ReadOptions

@@ -10,7 +10,6 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 
 from tuyere.cli import options
-from tuyere.cli.output import print_note
 from tuyere.detection.hearth_alarm import check_hearth_targets
 from tuyere.detection.interface import MonitorModel
 from tuyere.detection.model import open_monitor
@@ -21,6 +20,7 @@ from tuyere.monitor.service import MonitorStep
 from tuyere.plant.read_options import ReadOptions
 from tuyere.reports.monitor_table import spacing_notes
 from tuyere.reports.wording import began, duration, grounds, leading_tags, reading, words
+from tuyere.runtime.console import print_note
 from tuyere.streams.service import run_offline
 
 MOST_LINES = 50

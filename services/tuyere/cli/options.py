@@ -13,9 +13,9 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError, first_problem, listing
 from tuyere.plant.date_order import DateOrder
+from tuyere.runtime.console import print_note, progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, print_note
+from tuyere.cli.output import CsvWriter
 from tuyere.errors import InputError, listing
+from tuyere.runtime.console import print_note
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine

@@ -13,9 +13,9 @@ from sqlalchemy import Connection, Engine
 from tuyere.bootstrap.data_folder import DATABASE, open_folder, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.cli.options import FileHistory
-from tuyere.cli.output import print_note, progress_bar
 from tuyere.errors import InputError
 from tuyere.models.modelfile import ModelFile
+from tuyere.runtime.console import print_note, progress_bar
 from tuyere.storage import furnaces, set_aside
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import promotion, registry

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, print_note
+from tuyere.cli.output import CsvWriter
 from tuyere.errors import InputError
+from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="List the furnaces that are set aside after an error, and start one again.")
 

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import atomic_write, csv_file, print_note, progress_bar
+from tuyere.cli.output import atomic_write, csv_file
 from tuyere.errors import InputError
+from tuyere.runtime.console import print_note, progress_bar
 
 _ROWS_AT_ONCE = 20_000
 _EVENT_COLUMNS = ("start", "end", "condition")

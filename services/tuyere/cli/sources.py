@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import draft, options
-from tuyere.cli.output import print_note
 from tuyere.errors import InputError, listing, suggestion
+from tuyere.runtime.console import print_note
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

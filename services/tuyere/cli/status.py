@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import atomic_write, csv_file, format_counts, print_note
+from tuyere.cli.output import atomic_write, csv_file, format_counts
 from tuyere.plant.states import State
+from tuyere.runtime.console import print_note
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tuyere.cli import options
-from tuyere.cli.output import print_note, progress_bar
 from tuyere.messages.results import INDEX
 from tuyere.plant.read_options import ReadOptions
 from tuyere.reports.status_table import Issued
+from tuyere.runtime.console import print_note, progress_bar
 from tuyere.scoring.choices import StatusMethod
 from tuyere.scoring.model import StatusModel
 from tuyere.status.service import StatusStep

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, print_note
+from tuyere.cli.output import CsvWriter
 from tuyere.plant.roles import Scope
+from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="Make and revoke API tokens.")
 

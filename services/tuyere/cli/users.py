@@ -10,9 +10,10 @@ import typer
 
 from tuyere.cli import options
 from tuyere.cli.embedded import PORT
-from tuyere.cli.output import CsvWriter, print_note
+from tuyere.cli.output import CsvWriter
 from tuyere.errors import InputError
 from tuyere.plant.roles import Role
+from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="Make and change accounts. A password is asked for, or read from stdin.")
 

@@ -16,8 +16,8 @@ from prometheus_client.exposition import ThreadingWSGIServer
 
 from tuyere import settings
 from tuyere.errors import InputError, OutageError
+from tuyere.runtime import write_failures
 from tuyere.runtime.logs import log_as_json
-from tuyere.storage import write_failures
 
 UNREADY_S = 30
 # Longer than any call to a server may take.

@@ -9,7 +9,7 @@ from sqlalchemy.engine import ExceptionContext
 
 from tuyere import settings
 from tuyere.errors import InputError, OutageError
-from tuyere.storage import write_failures
+from tuyere.runtime import write_failures
 from tuyere.storage.database import migrate
 
 _NOT_LET_IN = {ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.TABLEACCESS_DENIED_ERROR, ER.HOST_NOT_PRIVILEGED}
