@@ -1,7 +1,11 @@
 """The errors that are not bugs, and help with wording them."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,7 +20,7 @@ class RequestError(InputError):
     """What is stored cannot be changed as was asked. The API passes these on to its caller."""
 
 
-class AbsentError(RequestError):
+class NotFoundError(RequestError):
     """There is no such thing."""
 
 
@@ -26,6 +30,45 @@ class ConflictError(RequestError):
 
 class OutageError(Exception):
     """A store or the log cannot be used for now. Trying again is safe."""
+
+
+class Interface(Enum):
+    """Where a user gives options. It decides how a message spells them."""
+
+    COMMAND_LINE = auto()
+    PYTHON = auto()
+    CONFIG = auto()
+
+
+_interface = ContextVar("interface", default=Interface.COMMAND_LINE)
+
+
+@contextmanager
+def messages_for(interface: Interface) -> Iterator[None]:
+    """Make `option` spell names for this interface inside the block. Do not yield inside it."""
+    token = _interface.set(interface)
+    try:
+        yield
+    finally:
+        _interface.reset(token)
+
+
+def option(name: str, value: str = "") -> str:
+    """Spell an option, and perhaps its value, as the user would type it.
+
+    >>> for interface in Interface:
+    ...     with messages_for(interface):
+    ...         print(option("date_order", "day-first"))
+    --date-order day-first
+    date_order="day-first"
+    date_order = "day-first"
+    """
+    if _interface.get() is Interface.COMMAND_LINE:
+        needs_quotes = not re.fullmatch(r"[\w-]*", value)
+        argument = f'"{value}"' if needs_quotes else value
+        return f"--{name.replace('_', '-')} {argument}".strip()
+    equals = "=" if _interface.get() is Interface.PYTHON else " = "
+    return f'{name}{equals}"{value}"' if value else name
 
 
 def one_line(error: Exception, longest: int = 300) -> str:

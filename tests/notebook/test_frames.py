@@ -148,7 +148,7 @@ def test_the_readers_options_are_parameters(monitor, clean, tmp_path):
         (lambda f: f.assign(TOP_CO=1.0), "are both top_co"),
         (lambda f: pd.concat({"bf1": f}, axis=1), "several levels"),
         (lambda f: f.rename(columns={"top_co": "top_co [kg]"}), "top_co .*kg"),
-        (lambda f: f.set_axis(f.index.strftime("01/02/2024 %H:%M")), "row 0.*date_order='day-first'"),
+        (lambda f: f.set_axis(f.index.strftime("01/02/2024 %H:%M")), 'row 0.*date_order="day-first"'),
     ],
 )
 def test_what_cannot_be_used_is_refused_with_its_cause(monitor, clean, spoil, cause):

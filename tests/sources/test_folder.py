@@ -53,10 +53,10 @@ def test_a_file_that_changes_while_it_is_read_waits(folder, watched, monkeypatch
     path.write_text(HEAD + LINES[0])
 
     def grows(*arguments, **options):
-        spool = read(*arguments, **options)
+        table = read(*arguments, **options)
         path.write_text(HEAD + "".join(LINES))
         monkeypatch.undo()
-        return spool
+        return table
 
     monkeypatch.setattr(tables, "open_history", grows)
     assert len(source.wait(60)) == 12

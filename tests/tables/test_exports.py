@@ -206,7 +206,7 @@ def test_an_unknown_word_among_good_ones_is_dropped_and_named(saved):
 @pytest.mark.parametrize("content", ["time,value\n" + stacked(""), long("time,value", "{t},{v}")])
 def test_series_with_no_names_are_refused(saved, content):
     path = saved(content)
-    with pytest.raises(InputError, match='--tag-column "none"'):
+    with pytest.raises(InputError, match="--tag-column none"):
         read_table(path)
     assert len(read_table(path, options=ReadOptions(tag_column="none")).values) == 6
 

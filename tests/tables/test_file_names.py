@@ -18,8 +18,8 @@ def read(saved):
         for name, (first, *values) in files.items():
             rows = (f"2024-03-13 {hour:02}:00,{value}\n" for hour, value in enumerate(values, first))
             paths.append(saved(f"{header}\n{''.join(rows)}", f"{name}.csv"))
-        with open_history(paths, PLANT, PLANT.furnace()[1], **options) as spool:
-            return {tag: column.dropna().tolist() for tag, column in spool.table().values.items()}
+        with open_history(paths, PLANT, PLANT.furnace()[1], **options) as table:
+            return {tag: column.dropna().tolist() for tag, column in table.load().values.items()}
 
     return history
 

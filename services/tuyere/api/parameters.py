@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine
 
 from tuyere.api.live.cache import ResponseCache
 from tuyere.api.problems import RefusedError
-from tuyere.errors import AbsentError, suggestion
+from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.schemas import EARLIEST, LATEST, Time
 from tuyere.storage.furnaces import FurnaceEntry, find, registered
 from tuyere.storage.latest import latest_results
@@ -57,7 +57,7 @@ def find_furnace(given: Context, furnace: Annotated[str, Path(description="Its i
             return entry
         known = registered(connection)
     cure = suggestion(furnace[:40], known) if known else "there are none yet"
-    raise AbsentError(f"no furnace {furnace[:40]!r}; {cure}")
+    raise NotFoundError(f"no furnace {furnace[:40]!r}; {cure}")
 
 
 PathFurnace = Annotated[FurnaceEntry, Depends(find_furnace)]

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from tuyere.api.schemas import ResponseModel
-from tuyere.errors import AbsentError, ConflictError, InputError, OutageError, RequestError
+from tuyere.errors import ConflictError, InputError, NotFoundError, OutageError, RequestError
 from tuyere.storage.access.throttle import ThrottledError
 
 _TIME_CURE = "write a time with its zone, like 2024-05-01T08:00:00Z (in an address, + is %2B)"
@@ -22,7 +22,7 @@ _UNROUTED = {
     404: f"there is nothing at this address; {_SEE_DOCS}",
     405: f"this address takes another method; {_SEE_DOCS}",
 }
-_STATUSES: dict[type, int] = {AbsentError: 404, ConflictError: 409}
+_STATUSES: dict[type, int] = {NotFoundError: 404, ConflictError: 409}
 # The stores raise InputError for a damaged file, which is not the caller's fault.
 STORE_FAILURES = (OutageError, InputError, exc.OperationalError, exc.TimeoutError)
 

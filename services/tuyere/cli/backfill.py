@@ -115,13 +115,13 @@ class Backfill:
                     expected=expected,
                     progress=progress,
                 )
-                spool = opened.enter_context(reading)
+                table = opened.enter_context(reading)
             if not self.period.until:
-                spool.require_past(datetime.now(UTC))
+                table.require_past(datetime.now(UTC))
             self._require(furnace)
             stamps = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-            hauls = partial(history_batches, spool, self.plant, furnace)
-            self._load("files", furnace, (stamps, settings, options), hauls, spool.start, spool.end)
+            hauls = partial(history_batches, table, self.plant, furnace)
+            self._load("files", furnace, (stamps, settings, options), hauls, table.start, table.end)
 
     def _require(self, furnace: str) -> None:
         with self.database.connect() as connection:

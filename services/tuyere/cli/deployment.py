@@ -126,7 +126,7 @@ def publish(
     with database.connect() as connection:
         expected = tags_in_service(connection)
     history = options.load_history(files, config, furnace, time_zone, reading, expected)
-    history.spool.require_past(datetime.now(UTC))
+    history.table.require_past(datetime.now(UTC))
     with database.connect() as connection:
         entry = require_furnace(connection, history.furnace_id)
         feed = furnaces.feed(connection, entry.id)
@@ -135,7 +135,7 @@ def publish(
     with progress_bar("Publishing") as progress:
         for batch in history.recording(progress):
             retry_on_outage(partial(send, log, batch))
-    print_note(f"published {history.spool.rows:,} rows as furnace {entry.id}")
+    print_note(f"published {history.table.rows:,} rows as furnace {entry.id}")
     if feed and feed.clock and (behind := history.rows_until(feed.clock)):
         print_note(
             f"{behind:,} of them are not after {feed.clock:%Y-%m-%d %H:%M:%S} UTC, so are archived but not scored"

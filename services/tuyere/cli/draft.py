@@ -46,5 +46,5 @@ def draft(
     lines = draft_map(samples, table.units, furnace)
     head = f'\n[sources.{source}]\nfurnace = "{furnace}"\n# kind = "historian"\n# url = ""\n\n' if source else ""
     sys.stdout.buffer.write(f"{head}{as_toml(lines, section)}\n".encode())  # TOML is UTF-8, whatever the console is
-    mapped = sum(not line.objection for line in lines)
+    mapped = sum(not line.problem for line in lines)
     print_note(f"mapped {mapped} of {len(lines)} columns; check each line, and settle those that are commented out")

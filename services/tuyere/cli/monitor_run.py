@@ -44,7 +44,7 @@ class MonitorRun:
         """Raises InputError if the model cannot judge these files."""
         fitted = open_monitor(ModelFile.read(model, "monitor"))
         history = options.load_history(files, config, furnace, time_zone, reading, expected=fitted.manifest.tags)
-        print_note(*fitted.require(history.present), *spacing_notes(fitted, next(history.spool.pieces())))
+        print_note(*fitted.require(history.present), *spacing_notes(fitted, next(history.table.pieces())))
         print_note(*check_hearth_targets(fitted, HearthTargets.of(history.plant, history.furnace)))
         return cls(fitted, history)
 
@@ -54,7 +54,7 @@ class MonitorRun:
         return run_offline(monitor, self.history.recording(progress))
 
     def casts(self) -> pd.DataFrame:
-        return pd.concat([piece.filter(list(HEARTH_TAGS)).dropna(how="all") for piece in self.history.spool.pieces()])
+        return pd.concat([piece.filter(list(HEARTH_TAGS)).dropna(how="all") for piece in self.history.table.pieces()])
 
     def caveats(self) -> list[str]:
         """What would make a back-test flatter the model."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tuyere.evaluation import Event
     from tuyere.messages.schemas import Message
     from tuyere.plant.config import Furnace, Plant
-    from tuyere.tables import ReadOptions, Spool
+    from tuyere.tables import DiskTable, ReadOptions
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables of readings and analyses.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by `fit`.")]
@@ -119,7 +119,7 @@ def parse_step(text: str) -> timedelta:
 class FileHistory:
     """A furnace's files as one table of tags on disk, with what the config says of it."""
 
-    spool: "Spool"
+    table: "DiskTable"
     plant: "Plant"
     furnace_id: str
     furnace: "Furnace"
@@ -127,16 +127,16 @@ class FileHistory:
     @cached_property
     def values(self) -> "pd.DataFrame":
         """Every row at once, for what cannot work piece by piece."""
-        return self.spool.table().values
+        return self.table.load().values
 
     @property
     def present(self) -> list[str]:
         """The tags that have any value."""
-        return self.spool.present
+        return self.table.present
 
     def rows_until(self, time: datetime) -> int:
         """How many rows are not after a time."""
-        counts = (int((piece.index <= time).sum()) for piece in self.spool.pieces())
+        counts = (int((piece.index <= time).sum()) for piece in self.table.pieces())
         return sum(takewhile(bool, counts))
 
     def recording(self, progress: Callable[[float], None], after: datetime | None = None) -> Iterator[list["Message"]]:
@@ -145,9 +145,9 @@ class FileHistory:
 
         def pieces() -> Iterator["pd.DataFrame"]:
             done = 0
-            for piece in self.spool.pieces():
+            for piece in self.table.pieces():
                 yield piece if after is None else piece[piece.index > after]
-                progress((done := done + len(piece)) / self.spool.rows)
+                progress((done := done + len(piece)) / self.table.rows)
 
         return to_message_batches(pieces(), self.plant, self.furnace_id)
 
@@ -179,11 +179,11 @@ def load_history(
         plant = plant.model_copy(update={"time_zone": find_zone(time_zone)})
     furnace_id, settings = plant.furnace(furnace)
     with progress_bar("Reading") as progress:
-        spool = tables.open_history(files, plant, settings, options=reading, expected=expected, progress=progress)
-    print_note(*spool.notes)
-    if not spool.rows:
+        table = tables.open_history(files, plant, settings, options=reading, expected=expected, progress=progress)
+    print_note(*table.notes)
+    if not table.rows:
         raise InputError(f"too little data: no good value in {listing(map(str, files))}; check the export")
-    return FileHistory(spool, plant, furnace_id, settings)
+    return FileHistory(table, plant, furnace_id, settings)
 
 
 def load_events(path: Path, plant: "Plant", reading: "ReadOptions") -> "Sequence[Event]":

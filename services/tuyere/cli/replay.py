@@ -35,7 +35,7 @@ def run_replay(history: FileHistory, models: Sequence[ModelFile], folder: Path) 
 
     Results are never rewritten, so whatever would spoil them is refused before anything is stored.
     """
-    history.spool.require_past(datetime.now(UTC))
+    history.table.require_past(datetime.now(UTC))
     for model in models:
         smoke_test(model).require(history.present)
     with write_to_folder(folder) as stores:
@@ -51,7 +51,7 @@ def run_replay(history: FileHistory, models: Sequence[ModelFile], folder: Path) 
             pipeline.tidy()
     earlier = history.rows_until(clock) if clock else 0
     print_note(
-        f"replayed {history.spool.rows - earlier:,} rows as furnace {history.furnace_id}"
+        f"replayed {history.table.rows - earlier:,} rows as furnace {history.furnace_id}"
         + (f" ({earlier:,} were there already)" if earlier else "")
         + f"; see them with: tuyere serve --data-dir {shlex.quote(str(folder))}"
     )
@@ -96,7 +96,7 @@ def _require_in_service(database: Engine, furnace: str, folder: Path) -> None:
 
 
 def _fingerprint(history: FileHistory, models: Sequence[ModelFile]) -> str:
-    digest = hashlib.sha256(repr([*history.spool.tags, *(model.manifest.id for model in models)]).encode())
-    for piece in history.spool.pieces():
+    digest = hashlib.sha256(repr([*history.table.tags, *(model.manifest.id for model in models)]).encode())
+    for piece in history.table.pieces():
         digest.update(pd.util.hash_pandas_object(piece).to_numpy().tobytes())
     return digest.hexdigest()

@@ -34,15 +34,15 @@ def read(
 
     if config:
         history = options.load_history([file], config, furnace, time_zone, reading)
-        spool, zone = history.spool, history.plant.time_zone
+        table, zone = history.table, history.plant.time_zone
     else:
         zone = find_zone(time_zone or "UTC")
-        spool = tables.open_table(file, time_zone=zone, options=reading)
-        print_note(*spool.notes)
+        table = tables.open_table(file, time_zone=zone, options=reading)
+        print_note(*table.notes)
     printed = CsvWriter(sys.stdout, zone, ["time", "tag", "value"])
-    with spool:
-        for piece in spool.pieces():
+    with table:
+        for piece in table.pieces():
             times = [time.isoformat() for time in pd.DatetimeIndex(piece.index).tz_convert(zone).to_pydatetime()]
             rows, columns = np.nonzero(~np.isnan(values := piece.to_numpy()))
             for row, column, value in zip(rows.tolist(), columns.tolist(), values[rows, columns].tolist(), strict=True):
-                printed.write(times[row], spool.tags[column], value)
+                printed.write(times[row], table.tags[column], value)

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from tuyere import tables
+from tuyere.errors import Interface, messages_for
 from tuyere.models.modelfile import FittedModel, ModelFile, ModelKind
-from tuyere.notebook.messages import reworded, rewording
 from tuyere.notebook.reading import FilePath, Reader
 
 
@@ -47,13 +47,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, frame: pd.DataFrame, learn: Callable[[pd.DataFrame, Reader, int], FittedModel]) -> Self:
         seed = whole_number(self.seed, "seed", 0, 2**32 - 1)
         # One thread, as the commands have, so that both give the same model.
-        with rewording(), threadpool_limits(1):
+        with messages_for(Interface.PYTHON), threadpool_limits(1):
             reader = self._reader()
             return self._keep(*learn(reader.frame(frame), reader, seed))
 
     def _keep(self, file: ModelFile, notes: Iterable[str] = ()) -> Self:
         self.model_, self.tags_, self.validation_ = file, [*file.manifest.tags], {**file.manifest.validation}
-        self.notes_ = list(map(reworded, notes))
+        self.notes_ = list(notes)
         return self
 
     def _model(self) -> ModelFile:

@@ -11,14 +11,14 @@ from sklearn.base import OutlierMixin
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.detection.model import open_monitor
-from tuyere.errors import InputError
+from tuyere.errors import InputError, Interface, messages_for
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, Result, Verdict
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.monitor.service import MonitorStep
 from tuyere.notebook.estimator import Estimator, present, whole_number
-from tuyere.notebook.messages import rewording, warn
+from tuyere.notebook.messages import warn
 from tuyere.notebook.reading import Codes, FilePath, Headings, Reader, one_of
 from tuyere.plant.states import SCORED_STATES, State
 from tuyere.reports.monitor_table import COLUMNS, spacing_notes, verdict_row
@@ -118,7 +118,7 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
 
     def _results(self, frame: pd.DataFrame) -> Iterator[Result]:
         model = open_monitor(self._model())
-        with rewording():
+        with messages_for(Interface.PYTHON):
             reader = self._reader()
             history = reader.frame(frame, model.manifest.tags)
             warn(*model.require(present(history)), *spacing_notes(model, history))

@@ -11,10 +11,10 @@ import pandas as pd
 from pydantic import ValidationError
 
 from tuyere import tables
-from tuyere.errors import InputError, first_problem, suggestion
+from tuyere.errors import InputError, Interface, first_problem, messages_for, suggestion
 from tuyere.evaluation import Event
 from tuyere.notebook.converted import converted_once, remember
-from tuyere.notebook.messages import rewording, warn
+from tuyere.notebook.messages import warn
 from tuyere.plant.config import Furnace, Plant, load_plant
 from tuyere.plant.tags import spelling_key
 from tuyere.plant.zones import find_zone
@@ -103,7 +103,7 @@ def read(
     good_quality: Codes = None,
 ) -> pd.DataFrame:
     """One file or several as a table with a column for each tag, in Tuyere's units, by time in the plant's zone."""
-    with rewording():
+    with messages_for(Interface.PYTHON):
         reader = Reader.of(
             config,
             furnace,

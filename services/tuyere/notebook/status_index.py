@@ -4,11 +4,12 @@ from typing import Any, Self
 
 import pandas as pd
 
+from tuyere.errors import Interface, messages_for
 from tuyere.evaluation import Allowances
 from tuyere.messages.recording import to_message_batches
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.notebook.estimator import Estimator, present, whole_number
-from tuyere.notebook.messages import rewording, warn
+from tuyere.notebook.messages import warn
 from tuyere.notebook.reading import Codes, FilePath, Headings, Reader, one_of
 from tuyere.reports.status_table import Issued
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
@@ -67,7 +68,7 @@ class StatusIndex(Estimator):
     def score_table(self, X: pd.DataFrame) -> pd.DataFrame:
         """A row for each hour, as `tuyere status score` writes it, by time."""
         model = StatusModel.from_file(self._model())
-        with rewording():
+        with messages_for(Interface.PYTHON):
             reader = self._reader()
             history = reader.frame(X, model.manifest.tags)
             warn(*model.require(present(history)))

@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from tuyere.detection.memory import Memory
-from tuyere.errors import InputError
+from tuyere.errors import InputError, option
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array
@@ -131,7 +131,7 @@ class InputSpec(BaseModel):
             ends += [window.end for window in batch]
             parts.append(self.batch_of_windows(batch))
         if not parts:
-            raise InputError("the files have no good reading; check the export")
+            raise InputError("the data has no good reading; check the export")
         return pd.DatetimeIndex(ends), StepBatch(*map(np.concatenate, zip(*parts, strict=True)))
 
     def fill_gaps(self, memory: Memory, means: Array, deadbands: Array | float = nan) -> tuple[Array, Array]:
@@ -192,5 +192,7 @@ def native_step(history: pd.DataFrame, plant: Plant, asked: timedelta | None) ->
     every, known = list(seconds.values()), [gap for tag, gap in seconds.items() if known_tag(tag)]
     step = timedelta(seconds=max(1, round(min(median(every), median(known or every)))))
     if asked and asked < step:
-        raise InputError(f"the data has a value every {step.total_seconds():g} s; give a --step at least that long")
+        raise InputError(
+            f"the data has a value every {step.total_seconds():g} s; give a {option('step')} at least that long"
+        )
     return step

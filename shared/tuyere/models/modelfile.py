@@ -15,7 +15,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
-from tuyere.errors import InputError, first_problem, listing
+from tuyere.errors import InputError, first_problem, listing, option
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 256 * 2**20
@@ -64,8 +64,8 @@ class Manifest(BaseModel):
         """Raise InputError unless every tag that the model uses is available."""
         if absent := [tag for tag in self.tags if tag not in available]:
             raise InputError(
-                f"the {self.kind} model needs {listing(absent)}, but the files only give {listing(sorted(available))}; "
-                "add the missing columns, map them with --config, or refit without them"
+                f"the {self.kind} model needs {listing(absent)}, but the data only has {listing(sorted(available))}; "
+                f"add the missing columns, map them with {option('config')}, or refit without them"
             )
 
 

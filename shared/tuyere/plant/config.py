@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from tuyere.errors import InputError, first_problem, listing, suggestion
+from tuyere.errors import InputError, first_problem, listing, option, suggestion
 from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import DEFAULT_FURNACE, FurnaceId, TagName, furnace_id
 from tuyere.plant.section import Columns, Section
@@ -108,7 +108,9 @@ class Plant(Section):
     def furnace(self, chosen: str | None = None) -> tuple[str, Furnace]:
         """The id and settings of the chosen furnace, or of the only one."""
         if chosen is None and len(self.furnaces) > 1:
-            raise InputError(f"the config has several furnaces; choose with --furnace: {listing(self.furnaces)}")
+            raise InputError(
+                f"the config has several furnaces; choose with {option('furnace')}: {listing(self.furnaces)}"
+            )
         key = next(iter(self.furnaces), DEFAULT_FURNACE) if chosen is None else furnace_id(chosen)
         if self.furnaces and key not in self.furnaces:
             raise InputError(f"the config has no furnace {key!r}; {suggestion(key, self.furnaces)}")

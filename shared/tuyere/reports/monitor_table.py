@@ -28,7 +28,7 @@ def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
     """Why the table will be mostly stale, if these first rows show that it will."""
     spacing = median_interval(rows.notna().any(axis=1).astype(float))
     if spacing and spacing > (MISSED_SAMPLES_BRIDGED + 1) * model.inputs.step:
-        return [f"the files have a row every {duration(spacing)}, so most steps are stale; refit on such data"]
+        return [f"the data has a row every {duration(spacing)}, so most steps are stale; refit on such data"]
     return []
 
 

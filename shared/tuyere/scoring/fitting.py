@@ -9,7 +9,7 @@ from math import nan
 import pandas as pd
 
 from tuyere.durations import HOUR
-from tuyere.errors import InputError, listing
+from tuyere.errors import InputError, listing, option
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import INDEX
 from tuyere.messages.schemas import MAX_MAGNITUDE
@@ -89,7 +89,7 @@ def fit_status(
     """
     columns, published = [tag for tag in history.columns if is_status_input(tag, plant)], method is StatusMethod.PAPER
     if columns and not any(plant.tag(tag).kind is Kind.READING for tag in columns):
-        raise InputError("the files hold only analyses or charges; add the furnace's process readings")
+        raise InputError("the data holds only analyses or charges; add the furnace's process readings")
     tags = sorted(derivable_tags(columns, furnace.constants))
     candidates = [tag for tag in tags if _is_parameter(tag, plant)]
     _require_parameters(candidates, f"the columns are {listing(history.columns)}")
@@ -186,7 +186,7 @@ def _require_parameters(parameters: list[str], context: str) -> None:
     if len(parameters) < FEWEST_PARAMETERS:
         raise InputError(
             f"the index needs {FEWEST_PARAMETERS} parameters such as blast_volume, pressure_drop or hot_metal_si, "
-            f"and has {listing(parameters)} ({context}); add files, or map their columns with --config"
+            f"and has {listing(parameters)} ({context}); add files, or map their columns with {option('config')}"
         )
 
 

@@ -55,8 +55,8 @@ class StatusModel:
         absent = [tag for tag in self.manifest.tags if tag not in available]
         outcome = "the index and forecasts go on without"
         if not index.can_reassure(available):
-            outcome = "an hour that would be NORMAL or GOOD is left incomplete; add the files, or fit without them"
-        notes = [f"the files have no {listing(absent)}; {outcome}"] if absent else []
+            outcome = "an hour that would be NORMAL or GOOD is left incomplete; add the data, or fit without them"
+        notes = [f"the data has no {listing(absent)}; {outcome}"] if absent else []
         if can_miss_cold_hearth(self.manifest):
             notes.append("the status model is from an older version, and can miss a cold hearth; fit it again")
         return notes

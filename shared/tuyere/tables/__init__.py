@@ -6,21 +6,21 @@ from tuyere.tables.events import EventLog, read_events
 from tuyere.tables.formats import SUFFIXES
 from tuyere.tables.frames import row_times
 from tuyere.tables.history import conversions_under_own_names, open_history, read_history
-from tuyere.tables.spool import Spool, Table
+from tuyere.tables.spool import DiskTable, LoadedTable
 from tuyere.tables.table import open_table, read_numbers, read_table
-from tuyere.tables.values import number_in
+from tuyere.tables.values import parse_number
 
 __all__ = [
     "SUFFIXES",
     "DateOrder",
+    "DiskTable",
     "EventLog",
+    "LoadedTable",
     "ReadOptions",
-    "Spool",
-    "Table",
     "conversions_under_own_names",
-    "number_in",
     "open_history",
     "open_table",
+    "parse_number",
     "read_events",
     "read_history",
     "read_numbers",

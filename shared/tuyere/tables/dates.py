@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from tuyere.errors import InputError
+from tuyere.errors import InputError, option
 from tuyere.plant.date_order import DateOrder
 from tuyere.tables.grid import quote
 
@@ -51,19 +51,19 @@ def days(dates: dict[str, tuple[int, str]], order: DateOrder | None) -> dict[str
 
     if impossible := dates.keys() - best.keys():
         if order:
-            raise InputError(f"{first(impossible)} is not a {order} date; correct it or --date-order")
+            raise InputError(f"{first(impossible)} is not a {order} date; correct it or {option('date_order')}")
         raise InputError(f"{first(impossible)} is not a date, or not in the order of the others; correct it")
     if order or not dates:
         return best
     if len(read["ymd"]) == len(dates) and np.ptp([*read["ymd"].values()]) < np.ptp([*best.values()]) / 12:
         raise InputError(
-            f"{first(set(dates))} may start with the year; write years in four digits, or give --date-order"
+            f"{first(set(dates))} may start with the year; write years in four digits, or give {option('date_order')}"
         )
     if len(read["dmy"]) == len(read["mdy"]) and read["dmy"] != read["mdy"]:
         open_dates = {text for text in dates if read["dmy"][text] != read["mdy"][text]}
         raise InputError(
             f"{first(open_dates)} may have the day or the month first; "
-            "give --date-order day-first or --date-order month-first"
+            f"give {option('date_order', 'day-first')} or {option('date_order', 'month-first')}"
         )
     return best
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Self
@@ -105,7 +106,7 @@ class Tally:
             self.rows, self.line = self.rows + len(lines), self.line or int(lines[0])
 
     def note(self, verb: str, noun: str, rest: str) -> list[str]:
-        return [f"{verb} {count(self.rows, noun)} {rest} (line {self.line})"] if self.rows else []
+        return [f"{verb} {count(self.rows, noun)} {rest} ({line_name(self.line)})"] if self.rows else []
 
 
 def count(number: int, noun: str) -> str:
@@ -116,8 +117,15 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+in_frame = ContextVar("in_frame", default=False)
+
+
+def line_name(line: int) -> str:
+    return f"row {line - 2}" if in_frame.get() else f"line {line}"
+
+
 def quote(line: int, cell: str) -> str:
-    return f"line {line}: {cell[:40]!r}"
+    return f"{line_name(line)}: {cell[:40]!r}"
 
 
 def mask(truths: pa.BooleanArray) -> Mask:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from zoneinfo import ZoneInfo
 
-from tuyere.errors import InputError
+from tuyere.errors import InputError, option
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
@@ -19,7 +19,7 @@ from tuyere.tables.layout import split_unit
 from tuyere.tables.roles import is_value_heading, without_value_word
 from tuyere.tables.scan import Progress
 from tuyere.tables.sheet import Sheet
-from tuyere.tables.spool import Spool, Table
+from tuyere.tables.spool import DiskTable, LoadedTable
 
 # These are usual only on blast.
 _SHOW_BLAST = ("blast_volume", "blast_pressure", "cold_blast_pressure")
@@ -35,7 +35,7 @@ def open_history(
     expected: Collection[str] = (),
     progress: Progress = lambda share: None,
     watched: bool = False,
-) -> Spool:
+) -> DiskTable:
     """The rows of all the files or DataFrames by UTC time, with a column for each tag, in order of name.
 
     A heading is looked up, in any spelling, in `furnace.columns`, then among the known and the plant's tags,
@@ -50,13 +50,13 @@ def open_history(
     zone = ZoneInfo(find_zone(time_zone) if time_zone else plant.time_zone)
     naming = _Naming(plant, furnace, expected, {}, watched=watched)
     with ExitStack() as opened:
-        spool = opened.enter_context(Spool(origins, zone, options, naming, progress))
+        spool = opened.enter_context(DiskTable(origins, zone, options, naming, progress))
         unnamed = [table._replace(runs=spool.runs[table.where]) for table in naming.unnamed]
         if watched or not (names := series_names(unnamed, naming.is_tag)):
             opened.pop_all()
             return spool
     # The new names may be tags that have units to convert.
-    return Spool(origins, zone, options, _Naming(plant, furnace, expected, names, watched=False), progress)
+    return DiskTable(origins, zone, options, _Naming(plant, furnace, expected, names, watched=False), progress)
 
 
 def read_history(
@@ -67,10 +67,10 @@ def read_history(
     time_zone: str | None = None,
     options: ReadOptions = DEFAULT_OPTIONS,
     expected: Collection[str] = (),
-) -> Table:
+) -> LoadedTable:
     """All of `open_history` at once."""
     with open_history(origins, plant, furnace, time_zone=time_zone, options=options, expected=expected) as spool:
-        return spool.table()
+        return spool.load()
 
 
 def conversions_under_own_names(plant: Plant, furnace: Furnace) -> dict[str, Conversion]:
@@ -184,7 +184,7 @@ class _Naming:
             except InputError as error:
                 # The config is how a plant says what a label of its own means.
                 if not configured:
-                    garbled = "" if unit.isascii() else "; if the unit is garbled, give --encoding"
+                    garbled = "" if unit.isascii() else f"; if the unit is garbled, give {option('encoding')}"
                     raise InputError(f"column {heading!r}: {error}, or give its unit in the config{garbled}") from error
         if len(set(changes.values())) > 1:
             example = f" ({sheet.partly_in[heading]})" if heading in sheet.partly_in else ""

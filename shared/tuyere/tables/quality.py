@@ -8,13 +8,13 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
-from tuyere.errors import InputError, listing
+from tuyere.errors import InputError, listing, option
 from tuyere.plant.quality_codes import HISTORIAN_GOOD, HISTORIAN_OTHER, OPC_GOOD, PERCENT_GOOD, WINCC_GOOD
 from tuyere.tables import roles
 from tuyere.tables.grid import Block, Ints, Mask, distinct
 from tuyere.tables.layout import is_value
 from tuyere.tables.roles import Marks
-from tuyere.tables.values import number_in
+from tuyere.tables.values import parse_number
 
 ANY = "*"
 MOST_CODES = 16  # a column with more different cells than this does not hold codes
@@ -48,7 +48,7 @@ def plain_code(cell: str) -> str:
     code = unicodedata.normalize("NFKC", cell[:100]).strip("{} ").casefold()
     if re.fullmatch("0x[0-9a-f]+", code):
         return str(int(code, 16))
-    number = number_in(code)
+    number = parse_number(code)
     return code if number is None else f"{number:.15g}"
 
 
@@ -143,7 +143,7 @@ class Quality:
             if self._given[at] or not unknown:
                 continue
             # Beside letters, an empty cell is the mark of a good value. Beside numbers it says nothing.
-            if not good - {""} and (not good or any(number_in(code) is not None for code in unknown)):
+            if not good - {""} and (not good or any(parse_number(code) is not None for code in unknown)):
                 raise self._unknown(at, unknown)
             if words := sorted(code for code in unknown if not is_code(code)):
                 if self._may_be_of_plant(at, self._seen[at]):
@@ -151,7 +151,7 @@ class Quality:
                 heading = self._headings[at]
                 notes.append(
                     f"took {listing(words)} under {heading!r} as not good; "
-                    f'if one is, give --good-quality "{heading}=CODE"'
+                    f"if one is, give {option('good_quality', f'{heading}=CODE')}"
                 )
         for at, pairs in self._suspects.items():
             cells = {cell for _, cell in pairs}
@@ -164,9 +164,10 @@ class Quality:
         heading = self._headings[at]
         return InputError(
             f"column {heading!r} may say which values are good, in codes that are not known "
-            f'({listing(sorted(code[:20] for code in codes if code))}); give --good-quality "{heading}=CODE" '
-            f'for each good one, --good-quality "{heading}={ANY}" if it says nothing of quality, '
-            "or --tag-column for each column that names series"
+            f"({listing(sorted(code[:20] for code in codes if code))}); "
+            f"give {option('good_quality', f'{heading}=CODE')} "
+            f"for each good one, {option('good_quality', f'{heading}={ANY}')} if it says nothing of quality, "
+            f"or {option('tag_column')} for each column that names series"
         )
 
     def _good_codes(self, at: int, codes: set[str]) -> set[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere.errors import InputError, listing
+from tuyere.errors import InputError, listing, option
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import ReadOptions
 from tuyere.tables import long, pairs, roles
@@ -113,7 +113,9 @@ class Sheet:
             self.notes.append(f"skipped {count(len(unused), 'column')} of a long table: {listing(unused)}")
         keys = [self._scan.headings[at] for at in structure.keys]
         if not options.tag_column and (len(keys) > 1 or roles.tag_rank(keys[0]) is None):
-            self.notes.append(f"told the series apart by {listing(keys)}; if that is wrong, give --tag-column")
+            self.notes.append(
+                f"told the series apart by {listing(keys)}; if that is wrong, give {option('tag_column')}"
+            )
         _, self.text_columns = self._scan.columns.settle({0: "value"}, grid.usual_mark, self.notes)
         self.names = list(trusted)
         # Each of several stacked blocks has its own unit, which `tags` knows.

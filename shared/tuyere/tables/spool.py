@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from tuyere.errors import InputError, listing
+from tuyere.errors import InputError, listing, option
 from tuyere.messages.schemas import MAX_CLOCK_SKEW, MAX_MAGNITUDE
 from tuyere.plant.read_options import ReadOptions
 from tuyere.plant.units import Conversion
 from tuyere.tables.formats import Origin, name_of, size_of
-from tuyere.tables.grid import Floats, Ints, Mask, blaming, check_tags, count
+from tuyere.tables.grid import Floats, Ints, Mask, blaming, check_tags, count, in_frame
 from tuyere.tables.merging import Run, Source, merged
 from tuyere.tables.scan import Progress
 from tuyere.tables.scratch import Scratch
@@ -27,7 +27,7 @@ Naming = Callable[[Sheet], dict[str, Conversion]]
 
 
 @dataclass(frozen=True)
-class Table:
+class LoadedTable:
     """Wide float values, NaN where there is no good one, and a line on each thing that was skipped."""
 
     values: pd.DataFrame
@@ -35,7 +35,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)  # by heading, as a units row, a column or the cells state them
 
 
-class Spool:
+class DiskTable:
     """The rows of some files or DataFrames by UTC time. Like an open file, it is a context manager.
 
     It has `rows` rows from `start` to `end`, a column for each of `tags`, and values in those that are `present`.
@@ -72,6 +72,8 @@ class Spool:
         except BaseException:
             self.close()
             raise
+        finally:
+            in_frame.set(False)
         progress(1)
 
     def __enter__(self) -> Self:
@@ -88,7 +90,7 @@ class Spool:
         if self.end and self.end > now + MAX_CLOCK_SKEW:
             raise InputError(
                 f"{self._named}: it runs to {self.end:%Y-%m-%d %H:%M} UTC, in the future; "
-                "check that date and --time-zone"
+                f"check that date and {option('time_zone')}"
             )
 
     def pieces(self) -> Iterator[pd.DataFrame]:
@@ -97,14 +99,14 @@ class Spool:
         for times, values, _ in self._pieces():
             yield pd.DataFrame(values, _index(times), columns, copy=False)
 
-    def table(self) -> Table:
+    def load(self) -> LoadedTable:
         """All the rows at once. Raises InputError if they are too many for that."""
         check_memory(self.rows, len(self.tags))
         times, values, done = np.empty(self.rows, np.int64), np.empty((self.rows, len(self.tags)), order="F"), 0
         for some_times, some_values, _ in self._pieces():
             rows = slice(done, done := done + len(some_times))
             times[rows], values[rows] = some_times, some_values
-        return Table(pd.DataFrame(values, _index(times), self.tags, copy=False), self.notes, self.units)
+        return LoadedTable(pd.DataFrame(values, _index(times), self.tags, copy=False), self.notes, self.units)
 
     def _store(
         self, origins: Sequence[Origin], zone: tzinfo, options: ReadOptions, naming: Naming, progress: Progress
@@ -115,6 +117,7 @@ class Spool:
             with blaming(name_of(origin)):
                 ends.append(ends[-1] + size_of(origin) + 1)
         for number, origin in enumerate(origins):
+            in_frame.set(isinstance(origin, pd.DataFrame))
             share = part(progress, ends[number] / ends[-1], ends[number + 1] / ends[-1])
             for sheet, rest in read_sheets(origin, zone, options, self.notes, share):
                 with blaming(sheet.where):

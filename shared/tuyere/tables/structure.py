@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from tuyere.errors import option
 from tuyere.plant.quality_codes import OPC_GOOD
 from tuyere.plant.read_options import NO_TAG_COLUMN, ReadOptions
 from tuyere.tables import quality, roles
@@ -75,10 +76,10 @@ def find_structure(
         keys = [title]
     refusal = ""
     if not (is_told_wide or given_keys) and finder.mixes_series(keys):
-        keep = f'--tag-column "{headings[keys[0]] if keys else NO_TAG_COLUMN}"'
+        keep = option("tag_column", headings[keys[0]] if keys else NO_TAG_COLUMN)
         refusal = (
             "the times repeat as if for several series, but nothing names them; "
-            f"give --tag-column with a column that does, or {keep} if these are samples of the same series"
+            f"give {option('tag_column')} with a column that does, or {keep} if these are samples of the same series"
         )
     measures = finder.measures(keys) if keys else []
     if not measures:

@@ -11,24 +11,24 @@ from tuyere.plant.zones import find_zone
 from tuyere.tables.grid import blaming
 from tuyere.tables.long import wide_rows
 from tuyere.tables.sheet import Sheet, read_sheets
-from tuyere.tables.spool import Spool, Table, check_memory
+from tuyere.tables.spool import DiskTable, LoadedTable, check_memory
 
 
-def open_table(path: Path, *, time_zone: str = "UTC", options: ReadOptions = DEFAULT_OPTIONS) -> Spool:
+def open_table(path: Path, *, time_zone: str = "UTC", options: ReadOptions = DEFAULT_OPTIONS) -> DiskTable:
     """A file's numeric columns under its own names, by UTC time. Repeated times stay, in file order.
 
     `time_zone` applies to times that give no offset. Raises InputError if the file is unusable or ambiguous.
     """
-    return Spool([path], ZoneInfo(find_zone(time_zone)), options, None, lambda share: None)
+    return DiskTable([path], ZoneInfo(find_zone(time_zone)), options, None, lambda share: None)
 
 
-def read_table(path: Path, *, time_zone: str = "UTC", options: ReadOptions = DEFAULT_OPTIONS) -> Table:
+def read_table(path: Path, *, time_zone: str = "UTC", options: ReadOptions = DEFAULT_OPTIONS) -> LoadedTable:
     """All of `open_table` at once."""
     with open_table(path, time_zone=time_zone, options=options) as spool:
-        return spool.table()
+        return spool.load()
 
 
-def read_numbers(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
+def read_numbers(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> LoadedTable:
     """A file's numeric columns as they stand, by row number. It needs no time column, and one is left out.
 
     Of several sheets it takes the largest, and those with the same columns.
@@ -41,7 +41,7 @@ def read_numbers(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
             frames.append(frame)
         said = sheet.notes if alike else ["skipped, as its columns are not those of the largest sheet"]
         notes += [f"{sheet.where}: {note}" for note in said]
-    return Table(pd.concat(frames).dropna(how="all").reset_index(drop=True), notes)
+    return LoadedTable(pd.concat(frames).dropna(how="all").reset_index(drop=True), notes)
 
 
 def _by_place(sheet: Sheet) -> pd.DataFrame:

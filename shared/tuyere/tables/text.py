@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tuyere.errors import InputError
+from tuyere.errors import InputError, option
 from tuyere.plant.ids import MAX_TAGS
 from tuyere.tables.grid import HEAD_ROWS, Block, Grid, Row, in_blocks
 from tuyere.tables.layout import is_value
@@ -27,8 +27,10 @@ _LONGEST_LINE = 2**20
 _SEPARATORS = ";\t|,"
 # Windows-1250 is left out, because the commoner 1252 would often be taken for it.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp1251", "cp1252")
-_CURE = "give --encoding, or save it as CSV in UTF-8"
-_NOT_TEXT = f"this is not a workbook, a Parquet file or text in a known encoding; {_CURE}"
+
+
+def _encoding_error(cause: str) -> InputError:
+    return InputError(f"{cause}; give {option('encoding')}, or save it as CSV in UTF-8")
 
 
 def open_text(path: Path, encoding: str | None) -> Grid:
@@ -36,11 +38,11 @@ def open_text(path: Path, encoding: str | None) -> Grid:
     if not encoding:
         encoding = _detect(path)
         if not encoding.startswith(("ascii", "utf")):
-            notes.append(f"took the encoding to be {encoding}; if names look wrong, give --encoding")
+            notes.append(f"took the encoding to be {encoding}; if names look wrong, give {option('encoding')}")
     with _opened(path, encoding) as file:
         sample = file.read(_LONGEST_LINE)
         if "\0" in sample or (len(sample) == _LONGEST_LINE and "\n" not in sample):
-            raise InputError(_NOT_TEXT)
+            raise _encoding_error("this is not a workbook, a Parquet file or text in a known encoding")
         if re.match(r"\s*(<(!doctype|\?xml|html|head|meta|style|table|body|div)|mime-version:)", sample, re.I):
             raise InputError("this is a web page or XML, not a table; open it in Excel and save it as .xlsx or CSV")
         declared = re.match(r'"?sep=(.)', sample, re.I)
@@ -68,7 +70,7 @@ def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
         with path.open(encoding="utf-8-sig" if encoding in ("ascii", "utf-8") else encoding) as file:
             yield file
     except UnicodeError as error:
-        raise InputError(f"the file does not keep to the encoding {encoding}; {_CURE}") from error
+        raise _encoding_error(f"the file does not keep to the encoding {encoding}") from error
 
 
 def _values_found(lines: list[str], separator: str) -> int:

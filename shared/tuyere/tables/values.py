@@ -67,10 +67,10 @@ def readings(cell: str) -> dict[str, float]:
     return {mark: float(_plain(text, mark)) for mark, form in _FORMS.items() if form.fullmatch(text)}
 
 
-def number_in(cell: str) -> float | None:
+def parse_number(cell: str) -> float | None:
     """The number in a cell that stands alone. With no others to go by, a point is decimal and `1,234` is no number.
 
-    >>> number_in("0,45"), number_in("1.234"), number_in("1,234"), number_in("Bad")
+    >>> parse_number("0,45"), number_in("1.234"), number_in("1,234"), number_in("Bad")
     (0.45, 1.234, None, None)
     """
     meanings = readings(cell)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tuyere.errors import InputError
+from tuyere.errors import InputError, option
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.ids import MAX_TAGS
-from tuyere.tables.grid import Ints, Mask, Tally
+from tuyere.tables.grid import Ints, Mask, Tally, line_name
 from tuyere.tables.times import DAY, MINUTE, NEVER, SECOND
 
 _EARLIEST, _LATEST = (int(limit.timestamp()) * SECOND for limit in (EARLIEST, LATEST))
@@ -58,7 +58,7 @@ def _passes(rows: Local, zone: tzinfo) -> tuple[Ints, Ints]:
         offsets = rows.offsets.copy()
         offsets[local] = (clocks - utc).to_numpy().view(np.int64)[codes]
         skipped = local & (offsets == NEVER)
-        _refuse(rows, skipped, f"does not exist in {zone}, whose clocks go forward then; check --time-zone")
+        _refuse(rows, skipped, f"does not exist in {zone}, whose clocks go forward then; check {option('time_zone')}")
         passes.append(np.where(timed, rows.clocks - offsets, NEVER))
     return np.minimum(*passes), np.maximum(*passes)
 
@@ -71,7 +71,7 @@ def _refuse_outside(rows: Local, times: Ints, margin: int) -> None:
 def _refuse(rows: Local, wrong: Mask, why: str) -> None:
     if wrong.any():
         time = np.datetime_as_string(rows.clocks.view("M8[us]")[wrong.argmax()], "s").replace("T", " ")
-        raise InputError(f"line {rows.lines[wrong.argmax()]}: {time} {why}")
+        raise InputError(f"{line_name(rows.lines[wrong.argmax()])}: {time} {why}")
 
 
 class _Steps:

@@ -38,7 +38,7 @@ class Line:
     stated_unit: str
     typical: float | None
     guesses: list[Guess] = field(default_factory=list)
-    objection: str = ""
+    problem: str = ""
 
 
 def draft_map(samples: Mapping[str, Sequence[float]], units: Mapping[str, str], furnace: str) -> list[Line]:
@@ -62,7 +62,7 @@ def as_toml(lines: Sequence[Line], section: str) -> str:
     "HB_PRESS" = { tag = "blast_pressure", unit = "bar" }  # about 380 kPa; unit judged by size
     # "X7" = "?"  # about 12: not recognised
     """
-    return "\n".join([f"[{section}]", *map(_written, sorted(lines, key=lambda line: bool(line.objection)))])
+    return "\n".join([f"[{section}]", *map(_written, sorted(lines, key=lambda line: bool(line.problem)))])
 
 
 def _line(heading: str, meaning: Meaning, unit_below: str, values: Sequence[float]) -> Line:
@@ -76,20 +76,20 @@ def _line(heading: str, meaning: Meaning, unit_below: str, values: Sequence[floa
         if (level := usual_level(TAGS[tag], fitting, values)) is not None
     ]
     if not meaning.tags or not (meaning.sure or line.guesses):
-        line.objection = "not recognised"
+        line.problem = "not recognised"
     elif not line.guesses:
         tag = TAGS[(tags or meaning.tags)[0]]
         line.guesses = [Guess(tag.name, unit if unit and tags else tag.unit, None)]
         why = describe_unusual_values(tag, unit, values) if tags else f"its unit is not one of {tag.name}"
-        line.objection = why or "no value to check"
+        line.problem = why or "no value to check"
     elif not meaning.sure:
-        line.objection = "the name is only partly understood"
+        line.problem = "the name is only partly understood"
     elif meaning.unit and not _same(meaning.unit, unit, line.guesses[0].tag):
-        line.objection = "the heading gives another unit"
+        line.problem = "the heading gives another unit"
     elif not unit and line.guesses[0].unit == "fraction" and line.guesses[0].tag != "gas_utilisation":
-        line.objection = "a dead analyser reads the same"
+        line.problem = "a dead analyser reads the same"
     elif not unit and line.guesses[0].tag == "permeability":
-        line.objection = "plants scale it in ways that size cannot tell; left out, it is worked out"
+        line.problem = "plants scale it in ways that size cannot tell; left out, it is worked out"
     return line
 
 
@@ -98,7 +98,7 @@ def _same(unit: str, other: str, tag: str) -> bool:
 
 
 def _standing(lines: list[Line]) -> list[Line]:
-    return [line for line in lines if not line.objection]
+    return [line for line in lines if not line.problem]
 
 
 def _leave_other_furnaces(lines: list[Line], furnace: str) -> None:
@@ -106,7 +106,7 @@ def _leave_other_furnaces(lines: list[Line], furnace: str) -> None:
         ours = [int(number) for number in re.findall(r"\d+", furnace)]
         for line in _standing(lines):
             if line.meaning.furnace not in (None, *ours):
-                line.objection = f"it is of furnace {line.meaning.furnace}; see --furnace"
+                line.problem = f"it is of furnace {line.meaning.furnace}; see --furnace"
 
 
 def _rule_out_imperial(lines: list[Line]) -> None:
@@ -157,23 +157,23 @@ def _refuse_rivals(lines: list[Line]) -> None:
     )
     for line in _standing(lines):
         if len(line.guesses) > 1:
-            line.objection = "several fit"
+            line.problem = "several fit"
         elif claims[line.guesses[0].tag] > 1:
-            line.objection = "another column fits this tag too; choose one"
+            line.problem = "another column fits this tag too; choose one"
         elif caught[spelling_key(line.heading)] > 1:
-            line.objection = "another heading is spelt almost the same; rename one"
+            line.problem = "another heading is spelt almost the same; rename one"
 
 
 def _written(line: Line) -> str:
     key, guess = _quoted(line.heading), line.guesses[0] if line.guesses else None
     # The unit is always given, since that is what lets the reader pass over brackets that hold none.
     entry = f'{key} = {{ tag = "{guess.tag}", unit = {_quoted(guess.unit)} }}' if guess else f'{key} = "?"'
-    if guess and not line.objection:
+    if guess and not line.problem:
         return f"{entry}  # {_level(guess)}{'' if line.stated_unit else '; unit judged by size'}"
     logged = (
         "only zeros" if line.typical is None else f"about {format_rounded(line.typical)} {line.stated_unit}".strip()
     )
-    remark = line.objection if line.objection.startswith("about") else f"{logged}: {line.objection}"
+    remark = line.problem if line.problem.startswith("about") else f"{logged}: {line.problem}"
     if len(line.guesses) > 1:
         remark += f": {listing(f'{guess.tag} in {guess.unit} ({_level(guess)})' for guess in line.guesses)}"
     return f"# {entry}  # {_printable(remark)}"

@@ -23,7 +23,7 @@ from tuyere.api.parameters import AppContext, Context, PathFurnace, SpanOrAllTim
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import RequestModel
 from tuyere.api.security.access import Caller, Operator
-from tuyere.errors import AbsentError
+from tuyere.errors import NotFoundError
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.access import audit
@@ -72,7 +72,7 @@ def _alarm(
     with given.database.connect() as connection:
         if found := alarms.find(connection, entry.id, datetime.fromtimestamp(alarm, UTC)):
             return found
-    raise AbsentError(f"{entry.id} has no alarm {alarm}; take its id from the list of alarms")
+    raise NotFoundError(f"{entry.id} has no alarm {alarm}; take its id from the list of alarms")
 
 
 def _chosen(given: Context, furnace: Annotated[str | None, Query(description="By default, all")] = None) -> str | None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from tuyere.api.history import limits, schemas
 from tuyere.api.history.coverage import coverage
 from tuyere.durations import from_microseconds
-from tuyere.errors import AbsentError, suggestion
+from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.schemas import Topic
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tags import Kind, known_tag
@@ -104,7 +104,7 @@ def trend(
     catalogue = TagCatalogue(connection, entry)
     if name not in catalogue:
         cure = suggestion(name, catalogue.tags) if catalogue.tags else "it has no data yet"
-        raise AbsentError(f"{entry.id} has no tag {name!r}; {cure}")
+        raise NotFoundError(f"{entry.id} has no tag {name!r}; {cure}")
     step = limits.step_for(span, points, archive.finest_step(connection, entry.id, span))
     trends, tag = catalogue.trends(series), catalogue.describe(name)
     each = (trends.read(origin, [name], span, step) for origin in catalogue.origins(name))

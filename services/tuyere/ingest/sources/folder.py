@@ -13,8 +13,8 @@ from typing import NamedTuple, Self
 import structlog
 
 from tuyere import tables
-from tuyere.errors import InputError, OutageError
-from tuyere.ingest.sources.files import for_config, history_batches, in_order, survey_of
+from tuyere.errors import InputError, Interface, OutageError, messages_for
+from tuyere.ingest.sources.files import history_batches, in_order, survey_of
 from tuyere.ingest.sources.source import Cursor, SourceBatch, SourceError, SourceProbe, split_messages
 from tuyere.ingest.sources.validity import ValidityTracker
 from tuyere.messages.schemas import Readings
@@ -77,10 +77,10 @@ class FolderSource:
                 self._open([path]).close()
                 paths.append(path)
             except InputError as error:
-                yield start, SourceBatch(notes=[f"not imported: {for_config(error)}"])
+                yield start, SourceBatch(notes=[f"not imported: {error}"])
         if paths:
-            with self._open(paths) as spool:
-                yield from history_batches(spool, self._plant, self._furnace_id, start, end)
+            with self._open(paths) as table:
+                yield from history_batches(table, self._plant, self._furnace_id, start, end)
 
     def probe(self, now: datetime) -> SourceProbe:
         """Of the newest files."""
@@ -119,29 +119,30 @@ class FolderSource:
     def _import(self, paths: Sequence[Path], cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
         moves: dict[str, object] = {}
         with ExitStack() as opened:
-            spools: list[tables.Spool] = []
+            new_tables: list[tables.DiskTable] = []
             notes: list[str] = []
             for path in paths:
                 seen, key = self._seen[path], self._key(path)
                 try:
                     with path.open("rb") as file:
                         digest = file_digest(file, "sha256")
-                    spool = opened.enter_context(self._open([path]))
+                    table = opened.enter_context(self._open([path]))
                     if FileStamp.of(path) != seen.stamp:
                         continue
-                    digest.update(repr(spool.tags).encode())  # a file with no header takes its tag from its name
+                    digest.update(repr(table.tags).encode())  # a file with no header takes its tag from its name
                     content = f"content {digest.hexdigest()[:40]}"
                     # An edit that is undone brings back known content, and is news all the same.
                     if content not in moves and (cursor[key][2] != content if key in cursor else content not in cursor):
-                        spool.require_past(now)
-                        spools.append(spool)
-                        notes += map(for_config, spool.notes)
+                        with messages_for(Interface.CONFIG):
+                            table.require_past(now)
+                        new_tables.append(table)
+                        notes += table.notes
                     moves |= {key: [*seen.stamp, content], content: True}
                 except OSError as error:  # such as a file that Excel holds open, which the next poll tries again
                     notes.append(f"{path} cannot be read: {error.strerror}")
                 except InputError as error:
                     seen.is_refused = not _is_passing(error)
-                    notes.append(f"not imported: {for_config(error)}")
+                    notes.append(f"not imported: {error}")
                 except OutageError:
                     raise
                 except Exception:  # anyone can drop a file, and none may stop the alarms
@@ -149,18 +150,19 @@ class FolderSource:
                     notes.append(f"not imported: {path} met a fault in Tuyere; see the log, and save it another way")
                     structlog.get_logger().exception("a file could not be read", path=str(path))
             yield SourceBatch(notes=notes)
-            streams = [in_order(spool, self._plant, self._furnace_id) for spool in spools]
+            streams = [in_order(table, self._plant, self._furnace_id) for table in new_tables]
             for messages in split_messages(heapq.merge(*streams, key=lambda message: message.time)):
                 yield SourceBatch(
                     [self._spacing.dated(seen) if isinstance(seen, Readings) else seen for seen in messages]
                 )
         yield SourceBatch(cursor_updates=moves)
 
-    def _open(self, paths: Sequence[Path]) -> tables.Spool:
+    def _open(self, paths: Sequence[Path]) -> tables.DiskTable:
         settings = self._settings
-        return tables.open_history(
-            paths, self._plant, self._furnace, time_zone=settings.time_zone, options=settings, watched=True
-        )
+        with messages_for(Interface.CONFIG):
+            return tables.open_history(
+                paths, self._plant, self._furnace, time_zone=settings.time_zone, options=settings, watched=True
+            )
 
     @staticmethod
     def _key(path: Path) -> str:

@@ -111,7 +111,7 @@ class AdaptiveModel:
         if known_share < self.parameters.alarms.least_known and not shows_hang:
             self.manifest.require(columns)
         absent = [tag for tag in self.inputs.tags if tag not in columns]
-        return [f"the files have no {listing(absent)}; the monitor goes on with the other tags"] if absent else []
+        return [f"the data has no {listing(absent)}; the monitor goes on with the other tags"] if absent else []
 
     def score(self, memory: Memory, steps: StepBatch) -> DetectionBatch:
         settings = self.settings

@@ -11,7 +11,7 @@ from tuyere.detection.published.model import Scale, Settings
 from tuyere.detection.published.predictors import WINDOW, Predictor, Projection
 from tuyere.detection.svdd import Svdd
 from tuyere.detection.training import FitOptions, require_steps, unusable
-from tuyere.errors import InputError
+from tuyere.errors import InputError, option
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.plant.tags import Kind
 
@@ -29,7 +29,7 @@ def fit_published(history: pd.DataFrame, training: FitOptions) -> FittedModel:
     intake, steps, notes = _select(history, training)
     times, method = pd.DatetimeIndex(steps.index), training.method
     if method is MonitorMethod.PCA and len(intake.tags) < 2:
-        raise InputError(f"--method pca needs two varying columns and has only {intake.tags[0]}; add more")
+        raise InputError(f"{option('method', 'pca')} needs two varying columns and has only {intake.tags[0]}; add more")
 
     window = 0 if method is MonitorMethod.PCA else WINDOW
     unbroken = np.split(np.arange(len(times)), np.flatnonzero(times.to_series().diff() > intake.step))

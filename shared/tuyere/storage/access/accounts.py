@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, exc, insert, select, update
 
-from tuyere.errors import AbsentError, ConflictError, RequestError
+from tuyere.errors import ConflictError, NotFoundError, RequestError
 from tuyere.plant.roles import Role
 from tuyere.storage.access import audit, sessions
 from tuyere.storage.paging import Paging, fetch_page
@@ -48,7 +48,7 @@ def find(connection: Connection, name: str, *, locking: bool = False) -> User | 
 def require(connection: Connection, name: str) -> User:
     if user := find(connection, name):
         return user
-    raise AbsentError(f"there is no account {name[:64]!r}; see the list of users")
+    raise NotFoundError(f"there is no account {name[:64]!r}; see the list of users")
 
 
 def list_users(connection: Connection, paging: Paging) -> tuple[list[User], str | None]:

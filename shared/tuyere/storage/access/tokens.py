@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from tuyere.errors import AbsentError, RequestError
+from tuyere.errors import NotFoundError, RequestError
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import audit
 from tuyere.storage.access.credentials import hash_secret, new_secret
@@ -61,7 +61,7 @@ def revoke(connection: Connection, at: datetime, by: str, number: int) -> None:
     chosen = tokens.c.id == number
     revoked = connection.execute(update(tokens).where(chosen, tokens.c.revoked_at.is_(None)).values(revoked_at=at))
     if not (row := connection.execute(_ALL.where(chosen)).first()):
-        raise AbsentError(f"there is no token {number}; see the list of tokens")
+        raise NotFoundError(f"there is no token {number}; see the list of tokens")
     if revoked.rowcount:
         connection.execute(delete(sessions).where(sessions.c.token == number))
         audit.record(connection, at, by, "token_revoked", Token(*row).label)

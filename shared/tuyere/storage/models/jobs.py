@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from tuyere.durations import SECOND
-from tuyere.errors import AbsentError, ConflictError
+from tuyere.errors import ConflictError, NotFoundError
 from tuyere.models.modelfile import ModelKind
 from tuyere.storage import furnaces
 from tuyere.storage.access import audit
@@ -79,7 +79,7 @@ def enqueue(
 def find(connection: Connection, furnace: str, number: int) -> Job:
     if row := connection.execute(select(jobs).filter_by(furnace=furnace, id=number)).first():
         return Job._make(row)
-    raise AbsentError(f"{furnace} has no job {number}; take a number from the list of its jobs")
+    raise NotFoundError(f"{furnace} has no job {number}; take a number from the list of its jobs")
 
 
 def list_jobs(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Job], str | None]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, case, func, insert, select
 
-from tuyere.errors import AbsentError
+from tuyere.errors import NotFoundError
 from tuyere.models.modelfile import ModelFile, ModelKind
 from tuyere.storage.models import registry
 from tuyere.storage.models.assessments import Comparison, DataQuality
@@ -76,7 +76,7 @@ def add(
 def find(connection: Connection, furnace: str, model_id: str) -> Version:
     if row := connection.execute(_VERSIONS.where(_column.furnace == furnace, _column.model_id == model_id)).first():
         return _version(row)
-    raise AbsentError(f"{furnace} has no model {model_id[:64]!r}; take an id from the list of its models")
+    raise NotFoundError(f"{furnace} has no model {model_id[:64]!r}; take an id from the list of its models")
 
 
 def list_versions(

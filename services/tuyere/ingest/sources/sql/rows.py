@@ -13,7 +13,7 @@ from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.recording import record_id
 from tuyere.messages.schemas import EARLIEST, LATEST, MAX_TEXT_LENGTH, Record
 from tuyere.plant.tags import spelling_key
-from tuyere.tables import number_in
+from tuyere.tables import parse_number
 
 # By role, and a wide table's values as v0, v1 and so on.
 Cells = Mapping[str, Any]
@@ -113,7 +113,7 @@ def _number(cell: Any, name: str, notes: set[str]) -> float | None:
         cell = cell[0]
     if cell is None or cell == "":
         return None
-    if (number := float(cell) if hasattr(cell, "__float__") else number_in(str(cell))) is None:
+    if (number := float(cell) if hasattr(cell, "__float__") else parse_number(str(cell))) is None:
         notes.add(f"skipped values of {name} that are {str(cell)[:40]!r}, which is no number")
     return number if number is not None and math.isfinite(number) else None
 

@@ -135,7 +135,7 @@ def test_any_heading_stays_text(tmp_path_factory, text):
     for lines in ([sure], draft_map({f"HB press{text}": [380], f"?x{text}": [1]}, {f"?x{text}": text}, "bf1")):
         path.write_text(as_toml(lines, SECTION), encoding="utf-8")
         columns = load_plant(path).furnaces["bf1"].columns
-        assert list(columns) == [line.heading for line in lines if not line.objection]
+        assert list(columns) == [line.heading for line in lines if not line.problem]
 
 
 @settings(max_examples=25, deadline=None)
