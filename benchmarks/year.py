@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, Engine, Table, delete, insert, literal, select, update
 
-from tuyere.alarms.lifecycle import AlarmEvent
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
@@ -18,6 +17,7 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, step_start
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Topic, ticks
+from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.fitting import fit_status

@@ -139,12 +139,12 @@ class Site:
         ending = () if ended is None else (self.at(ended), State.NORMAL)
         return Alarm("bf1", self.at(raised), "m", 40.0, contributions or {"pressure_drop": 77.0}, *ending)
 
-    def diagnosed(self, raised, ended=None, condition="hanging", tag="pressure_drop", **more):
+    def diagnosed_alarm(self, raised, ended=None, condition="hanging", tag="pressure_drop", **more):
         named = condition if condition == UNRECOGNISED else Condition(condition)
         diagnosis = Diagnosis(named, [Clue(tag, 181.5, 150.2, "kPa"), Clue("rod_travel", 0.1, 1.25, "ft")])
         return replace(self.alarm(raised, ended), diagnosis=diagnosis, **more)
 
-    def measured(self, seconds, statistic, actual, **more):
+    def measured_verdict(self, seconds, statistic, actual, **more):
         sides = {"actual": {"pressure_drop": actual}, "expected": {"pressure_drop": 150.0}}
         shares = {"pressure_drop": statistic, "top_temperature_spread": 0.5}
         return self.verdict(seconds, statistic, contributions=shares, **sides, **more)
@@ -167,24 +167,24 @@ class Site:
         times, band = (self.at(seconds), self.at(seconds + 7200)), (value - reach, value + reach)
         return Forecast("bf1", target, *times, "s", ForecastMethod(method), value, *band, **more)
 
-    def measure(self, tag, values):
+    def store_readings(self, tag, values):
         rows = [Readings(furnace="bf1", time=self.at(t), values={tag: value}) for t, value in values.items()]
         with self.database.begin() as connection:
             archive.write(connection, self.series, rows, NOON)
 
-    def run(self):
+    def add_normal_furnace(self):
         """A furnace with both models that has been normal for an hour."""
         self.register()
         self.activate("monitor")
         self.activate("status", **{f"index.{name}": score for name, score in SCORES.items()})
         self.store(self.forecast(0, chance_poor=0.62))
         self.store(self.feed(), self.hour(-3600), self.hour(0), *map(self.verdict, range(-3590, 1, 10)))
-        self.measure("blast_volume", dict.fromkeys(range(-60, 1), 4321))
+        self.store_readings("blast_volume", dict.fromkeys(range(-60, 1), 4321))
 
-    def run_adaptive(self, **validation):
+    def add_adaptive_furnace(self, **validation):
         self.register()
         self.activate("monitor", "adaptive", **validation)
-        self.store(self.feed(), self.measured(0, 1, 149.0))
+        self.store(self.feed(), self.measured_verdict(0, 1, 149.0))
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def restless(site, seconds, statistic=1.0):
 
 
 def gauges(site):
-    families = FreshnessCollector(site.app.state.sources).collect()
+    families = FreshnessCollector(site.app.state.context).collect()
     return {each.name: each.value for family in families for each in family.samples if "caution" in each.name}
 
 

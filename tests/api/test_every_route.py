@@ -103,8 +103,8 @@ def routes_of(app):
 @pytest.fixture
 def real(site, folder_stores):
     """Fills the site, and gives values of parameters that name something in it."""
-    site.run()
-    site.store(site.diagnosed(-600), site.alarm(-1800, -1500), site.notice("top_co", -900))
+    site.add_normal_furnace()
+    site.store(site.diagnosed_alarm(-600), site.alarm(-1800, -1500), site.notice("top_co", -900))
     site.app.state.inbox = MessageReceiver(folder_stores.log)
     site.sign_in_link("viewer")
     alarm = int(site.at(-600).timestamp())

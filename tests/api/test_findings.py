@@ -9,8 +9,8 @@ from tuyere.plant.conditions import WHAT_TO_CHECK
 
 @pytest.mark.parametrize("condition", WHAT_TO_CHECK)
 def test_an_alarm_gives_its_condition_evidence_and_what_to_check(site, get, condition):
-    site.run_adaptive()
-    site.store(site.measured(10, 40, 181.5, condition=condition), site.diagnosed(10, condition=condition))
+    site.add_adaptive_furnace()
+    site.store(site.measured_verdict(10, 40, 181.5, condition=condition), site.diagnosed_alarm(10, condition=condition))
     monitor = get()["monitor"]
     diagnosis = monitor["open_alarm"]["diagnosis"]
     assert get("/alarms")["items"] == [monitor["open_alarm"]]
@@ -21,7 +21,7 @@ def test_an_alarm_gives_its_condition_evidence_and_what_to_check(site, get, cond
 
 
 def test_a_published_method_watches_its_tags_and_names_nothing(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.verdict(10, 40), site.alarm(10))
     monitor = get()["monitor"]
     assert monitor["signals"] == monitor["model"]["tags"]
@@ -30,7 +30,7 @@ def test_a_published_method_watches_its_tags_and_names_nothing(site, get):
 
 @pytest.mark.parametrize("state", ["off_blast", "stale", "incomplete", "warming_up"])
 def test_an_alarm_stands_in_any_state(site, get, state):
-    site.run()
+    site.add_normal_furnace()
     assert not get()["monitor"]["alarm"]
     site.store(site.verdict(10, state=state, alarm=True))
     monitor = get()["monitor"]
@@ -47,9 +47,14 @@ def test_an_alarm_needs_a_fresh_verdict_but_no_fresh_reading(site, get, verdict,
 
 
 def test_actual_and_expected_are_those_of_the_last_verdict_or_the_peak(site, get):
-    site.run_adaptive()
-    site.store(site.measured(20, 9, 170), site.measured(30, 9, 171), site.verdict(70), site.measured(130, 2, 155))
-    site.store(replace(site.measured(20, 99, 999), furnace="bf2"))
+    site.add_adaptive_furnace()
+    site.store(
+        site.measured_verdict(20, 9, 170),
+        site.measured_verdict(30, 9, 171),
+        site.verdict(70),
+        site.measured_verdict(130, 2, 155),
+    )
+    site.store(replace(site.measured_verdict(20, 99, 999), furnace="bf2"))
     last = get()["monitor"]["last_verdict"]
     assert (last["actual"], last["expected"]) == ({"pressure_drop": 155}, {"pressure_drop": 150})
     answer = get("/contributions", site.span(0, 180, points=4))
@@ -59,7 +64,7 @@ def test_actual_and_expected_are_those_of_the_last_verdict_or_the_peak(site, get
 
 
 def test_signals_are_described_though_they_are_not_stored(site, get):
-    site.run_adaptive()
+    site.add_adaptive_furnace()
     assert get()["monitor"]["signals"] == ["top_temperature_spread", "pressure_drop"]
     assert [(tag["name"], tag["label"], tag["unit"], tag["stored"]) for tag in get("/tags")][1:] == [
         ("pressure_drop", "Pressure drop", "kPa", True),

@@ -9,7 +9,7 @@ AWKWARD = ["a/b", "..", 'say "x"', "it's 5% & more", " 炉顶 温度 ", "$.a[0]"
 
 
 def test_a_short_span_gives_every_verdict_after_its_start_up_to_its_end(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(replace(site.verdict(-20, 99), furnace="bf2"))
     answer = get("/verdicts", site.span(-30, -10))
     assert answer["step_s"] == 10
@@ -20,7 +20,7 @@ def test_a_short_span_gives_every_verdict_after_its_start_up_to_its_end(site, ge
 
 
 def test_the_default_span_is_the_last_day_of_data(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.clock = 10**8
     answer = get("/verdicts")
     assert (answer["start"], answer["end"]) == (site.iso(-86400), site.iso(0))
@@ -43,7 +43,7 @@ def test_peaks_alarms_and_gaps_survive_merging(site, get):
 
 @pytest.mark.parametrize("points", [2, 3, 7, 61, 2000])
 def test_no_verdict_is_lost_and_no_answer_is_longer_than_asked(site, get, points):
-    site.run()
+    site.add_normal_furnace()
     answer = get("/verdicts", site.span(-3595, 5, points=points))["points"]
     assert len(answer) <= points
     assert sum(point["steps"] for point in answer) == 360
@@ -62,7 +62,7 @@ def test_the_heat_map_keeps_the_worst_sample_of_each_step(site, get):
 
 
 def test_accumulated_contributions_sum_every_step(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.verdict(10, state="stale"), site.verdict(20, contributions=dict.fromkeys(AWKWARD, 2)))
     answer = get("/contributions/accumulated", site.span(-1000, 20))
     assert answer["steps"] == 101
@@ -77,7 +77,7 @@ def test_accumulated_contributions_sum_every_step(site, get):
 def test_a_trend_keeps_its_extremes_whatever_the_tag_is_called(site, get, tag):
     site.register()
     site.store(site.feed(tags=[tag]))
-    site.measure(tag, {10: 1, 20: 8, 30: 3, 120: 5})
+    site.store_readings(tag, {10: 1, 20: 8, 30: 3, 120: 5})
     answer = get("/trend", site.span(0, 180, tag=tag, points=4))
     assert (answer["tag"]["name"], answer["max_gap_s"]) == (tag, 72)
     assert answer["points"] == [

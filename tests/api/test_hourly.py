@@ -6,7 +6,7 @@ import pytest
 
 
 def test_an_hour_gives_its_revision_and_its_change_since_one_outside_the_span(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.hour(0, 2.5, first_index=12.5, revised_at=site.at(600), ages_s={"hot_metal_si": 900}))
     (hour,) = get("/hours", site.span(-3600, 0))["hours"]
     assert hour == get()["status"]["last_hour"]
@@ -27,7 +27,7 @@ def test_there_is_no_change_across_a_gap_or_a_new_model(site, get):
 
 
 def test_forecasts_come_by_target_with_the_track_record_of_the_span(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(
         site.forecast(-14400, 0, latest=0, outcome=999),
         site.forecast(-10800, 10, latest=0, outcome=40),
@@ -46,7 +46,7 @@ def test_forecasts_come_by_target_with_the_track_record_of_the_span(site, get):
 
 
 def test_only_forecasts_from_a_fresh_last_hour_are_current(site, get):
-    site.run()
+    site.add_normal_furnace()
     assert len(get()["status"]["forecasts"]) == 1
     site.clock = 3600
     assert get()["status"]["forecasts"] == []

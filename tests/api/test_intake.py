@@ -21,10 +21,10 @@ def test_rejects_and_losses_are_listed_newest_first(site, client):
 
 def test_the_metrics_judge_by_the_clock_of_the_api(site):
     def scrape():
-        families = FreshnessCollector(site.app.state.sources).collect()
+        families = FreshnessCollector(site.app.state.context).collect()
         return [sample.value for family in families for sample in family.samples]
 
-    site.run()
+    site.add_normal_furnace()
     assert scrape() == [0, False, False, *[False] * 5]
     site.clock = 100
     site.set_aside("monitor")
@@ -32,7 +32,7 @@ def test_the_metrics_judge_by_the_clock_of_the_api(site):
 
 
 def test_a_trend_of_expired_readings_comes_by_the_minute(site, get):
-    site.run()
+    site.add_normal_furnace()
     asked = site.span(-600, 0, tag="blast_volume")
     before = get("/trend", asked)
     upkeep, later = Maintenance(site.database, site.series, raw_days=1), site.at(0) + timedelta(days=3)

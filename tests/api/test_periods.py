@@ -71,7 +71,7 @@ def test_time_without_a_verdict_is_not_normal_and_the_future_is_not_counted(site
 def test_a_report_sums_charges_and_gathers_each_samples_valid_values(site, get, monkeypatch):
     site.register()
     site.store(site.feed(tags=["blast_volume", "idle"]), SeenTags("bf1", "records", ["flux", "hot_metal_si", "slag"]))
-    site.measure("blast_volume", {-50: 4000, -40: 5000})
+    site.store_readings("blast_volume", {-50: 4000, -40: 5000})
     analyses = [(-90, "hot_metal_si", 0.5), (-90, "slag", 1.25), (-60, "hot_metal_si", 0), (-30, "hot_metal_si", 0.25)]
     site.store(*(record(site, "lab", t, tag, values={tag: value}) for t, tag, value in analyses))
     site.store(*(record(site, "charge", t, values={"flux": value}) for t, value in {-80: 3, -70: 0, -60: 6}.items()))
@@ -111,7 +111,7 @@ def test_a_derived_trend_keeps_its_minutes_extremes_and_leaves_out_what_is_undef
     site.register()
     site.store(site.feed(tags=list(inputs)))
     for name, values in inputs.items():
-        site.measure(name, dict(zip([60, 120, 180], values, strict=False)))
+        site.store_readings(name, dict(zip([60, 120, 180], values, strict=False)))
     assert {(one["stored"], one["derived"]) for one in get("/tags") if one["name"] == tag} == {(True, True)}
     answer = get("/trend", site.span(0, 180, tag=tag))
     assert columns(answer, "time", "mean") == list(
@@ -124,7 +124,7 @@ def test_a_derived_trend_keeps_its_minutes_extremes_and_leaves_out_what_is_undef
 def test_figures_say_what_they_cover_and_what_was_left_out(site, get):
     site.register()
     site.store(site.feed(tags=["blast_temperature"]))
-    site.measure("blast_temperature", {second: 1200 if second % 40 else -9999 for second in range(-790, 1, 10)})
+    site.store_readings("blast_temperature", {second: 1200 if second % 40 else -9999 for second in range(-790, 1, 10)})
     span = site.span(-800, 800, points=2)
     [figures] = get("/report", site.span(-800, 800))["tags"]
     assert (figures["mean"], figures["coverage"], figures["invalid"], figures["invalid_low"]) == (1200, 0.75, 20, -9999)
@@ -134,7 +134,7 @@ def test_figures_say_what_they_cover_and_what_was_left_out(site, get):
 
 
 def test_the_overview_is_packed_only_for_a_client_that_can_unpack_it(site, client):
-    site.run()
+    site.add_normal_furnace()
     packed, plain = (
         client.get("/api/v1/overview", headers={"Accept-Encoding": how}) for how in ("br, gzip", "gzip;q=0")
     )
@@ -146,6 +146,6 @@ def test_the_overview_is_packed_only_for_a_client_that_can_unpack_it(site, clien
 def test_derived_enrichment_takes_the_furnaces_oxygen_purity(site, get):
     site.register(settings={"oxygen_purity": 0.91})
     site.store(site.feed(tags=["blast_volume", "oxygen_flow"]))
-    site.measure("blast_volume", {60: 3900})
-    site.measure("oxygen_flow", {60: 6000})
+    site.store_readings("blast_volume", {60: 3900})
+    site.store_readings("oxygen_flow", {60: 6000})
     assert columns(get("/trend", site.span(0, 180, tag="oxygen_enrichment")), "mean") == [(pytest.approx(1.75),)]

@@ -39,7 +39,7 @@ def refusal(response, status):
 
 @pytest.mark.parametrize("route", SPANNED)
 def test_bad_spans_are_refused_and_extreme_ones_answered(site, client, get, route):
-    site.run()
+    site.add_normal_furnace()
     for query, why in BAD_SPANS:
         response = client.get(f"/api/v1/furnaces/bf1/{route}", params={"tag": "blast_volume", **query})
         assert why in refusal(response, 422)
@@ -65,7 +65,7 @@ def test_bad_spans_are_refused_and_extreme_ones_answered(site, client, get, rout
     ],
 )
 def test_other_mistakes_are_named(site, client, path, status, why):
-    site.run()
+    site.add_normal_furnace()
     assert why in refusal(client.get(f"/api/v1/furnaces/{path}"), status)
 
 
@@ -81,7 +81,7 @@ def test_other_mistakes_are_named(site, client, path, status, why):
     ],
 )
 def test_a_span_that_holds_too_much_is_refused(site, client, monkeypatch, bound, held, route):
-    site.run()
+    site.add_normal_furnace()
     monkeypatch.setattr(limits, bound, held)
     assert client.get(f"/api/v1/furnaces/bf1/{route}").status_code == 200
     monkeypatch.setattr(limits, bound, held - 1)

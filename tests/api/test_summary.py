@@ -10,7 +10,7 @@ def test_an_empty_database_is_healthy_and_has_no_furnaces(client):
 
 
 def test_a_running_furnace(site, client, get):
-    site.run()
+    site.add_normal_furnace()
     site.clock = 4
     furnace = get()
     assert client.get("/api/v1/furnaces").json() == [furnace] == [client.get("/api/v1/furnaces/BF1").json()]
@@ -82,7 +82,7 @@ def test_the_status_is_judged_by_the_clock_of_the_api(site, get, reading, hour, 
 
 @pytest.mark.parametrize("state", ["warming_up", "incomplete", "stale", "off_blast"])
 def test_a_fresh_verdict_gives_its_own_state(site, get, state):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.verdict(10, state=state, bad_tags=["top_co"]))
     monitor = get()["monitor"]
     assert (monitor["state"], monitor["last_verdict"]["bad_tags"]) == (state, ["top_co"])
@@ -90,7 +90,7 @@ def test_a_fresh_verdict_gives_its_own_state(site, get, state):
 
 
 def test_an_alarm_is_open_until_it_ends(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.verdict(10, 40), site.alarm(10))
     assert get()["monitor"]["open_alarm"]["raised_at"] == site.iso(10)
     site.store(site.alarm(10, ended=20))
@@ -98,7 +98,7 @@ def test_an_alarm_is_open_until_it_ends(site, get):
 
 
 def test_stale_verdicts_do_not_lengthen_the_data(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.verdict(600, state="stale"))
     assert get()["data"]["end"] == site.iso(0)
 
@@ -126,7 +126,7 @@ def test_the_plant_describes_tags_before_the_catalogue_does(site, get):
 
 
 def test_a_furnace_is_stale_after_three_of_its_deliveries(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.timing(rhythm_s=60))
     states = []
     for site.clock in 160, 181:
@@ -136,7 +136,7 @@ def test_a_furnace_is_stale_after_three_of_its_deliveries(site, get):
 
 
 def test_an_alarm_stands_while_the_data_is_away_but_not_in_history(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.clock = 10
     site.store(site.verdict(10, 40), site.alarm(10))
     site.clock = 3600
@@ -153,7 +153,7 @@ def test_an_alarm_stands_while_the_data_is_away_but_not_in_history(site, get):
 
 
 def test_a_furnace_that_is_set_aside_says_so(site, get):
-    site.run()
+    site.add_normal_furnace()
     site.set_aside("monitor")
     furnace = get()
     assert (furnace["monitor"]["stale_because"], furnace["status"]["state"]) == ("set_aside", "graded")
@@ -161,7 +161,7 @@ def test_a_furnace_that_is_set_aside_says_so(site, get):
 
 
 def test_a_dead_service_shows_in_seconds_though_its_last_result_is_still_young(site, client, get):
-    site.run()
+    site.add_normal_furnace()
     for site.clock, alive in (0, ["monitor", "status"]), (12, ["monitor"]):
         with site.database.begin() as connection:
             heartbeats.record(
@@ -178,7 +178,7 @@ def test_a_dead_service_shows_in_seconds_though_its_last_result_is_still_young(s
 
 
 def test_the_overview_is_shared_for_a_second_and_says_when_it_was_made(site, client):
-    site.run()
+    site.add_normal_furnace()
     answers = []
     for site.clock in 0, 0.9, 1, 13, 5:
         overview = client.get("/api/v1/overview").json()

@@ -14,7 +14,7 @@ def test_an_admin_makes_an_account_and_its_owner_arrives_where_they_asked(site, 
         page.get_by_role("button", name=button, exact=True).click()
 
     page = visitor
-    site.run_adaptive()
+    site.add_adaptive_furnace()
     site.token("ingest")
     page.goto(site.sign_in_link("admin"))
     page.get_by_role("link", name="Users").click()
@@ -46,7 +46,7 @@ def test_an_admin_makes_an_account_and_its_owner_arrives_where_they_asked(site, 
 
 
 def test_a_wall_display_from_its_address(site, page_as):
-    site.run()
+    site.add_normal_furnace()
     page = page_as("admin")
     page.goto("/#/users")
     page.get_by_role("button", name="Add token").click()

@@ -29,8 +29,8 @@ def open_alarm(page, site, raised):
 
 
 def test_an_alarm_is_told_in_the_furnace_s_terms_everywhere(site, page):
-    site.run_adaptive()
-    site.store(site.measured(5, 40, 236.0, condition="hanging"), hang(site, 0))
+    site.add_adaptive_furnace()
+    site.store(site.measured_verdict(5, 40, 236.0, condition="hanging"), hang(site, 0))
     places = {
         "/": ".card .why",
         "/alarms": ".attention",
@@ -47,9 +47,9 @@ def test_an_alarm_is_told_in_the_furnace_s_terms_everywhere(site, page):
 
 
 def test_a_usual_value_that_is_adjusted_for_the_wind_says_so(site, page, poll):
-    site.run_adaptive()
+    site.add_adaptive_furnace()
     clue = Clue("pressure_drop", 120, 91, "kPa", usual_at_full_wind=176)
-    site.store(site.measured(5, 40, 120.0, condition="hanging"), alarm(site, 0, "hanging", clue))
+    site.store(site.measured_verdict(5, 40, 120.0, condition="hanging"), alarm(site, 0, "hanging", clue))
     open_alarm(page, site, 0)
     expect(page.locator("#banner")).to_contain_text("120 kPa, 29 over (usual 91 kPa at this wind; 176 at full wind)")
     expect(page.get_by_role("region", name="Evidence").locator("td")).to_have_text(
@@ -62,10 +62,10 @@ def test_a_usual_value_that_is_adjusted_for_the_wind_says_so(site, page, poll):
 
 
 def test_a_hearth_alarm_shows_its_casts_and_a_slip_its_readings_without_d2(site, page):
-    site.run_adaptive()
+    site.add_adaptive_furnace()
     analyse(site, -40_000, hot_metal_temperature=1496)
     analyse(site, -9000, hot_metal_temperature=1439)
-    site.measure("blast_volume", {-700: 4300, -600: 3100})
+    site.store_readings("blast_volume", {-700: 4300, -600: 3100})
     slip = alarm(site, -600, "slip", Clue("blast_volume", 3100, 4300, "Nm³/min"), ended=-300)
     site.store(slip, chill(site, -7200), replace(site.verdict(5, 40), statistic=1.0, condition="cold_hearth"))
     open_alarm(page, site, -7200)
@@ -88,8 +88,8 @@ def test_several_alarms_are_each_seen_heard_and_handled(site, page, poll):
         page.get_by_role("button", name="Shelve", exact=True).click()
 
     tones, headlines = count_tones(page), page.locator(".banner h2")
-    site.run_adaptive()
-    site.store(site.measured(5, 40, 236.0, condition="hanging"), hang(site, -60))
+    site.add_adaptive_furnace()
+    site.store(site.measured_verdict(5, 40, 236.0, condition="hanging"), hang(site, -60))
     open_alarm(page, site, -60)
     shelve()
     expect(headlines).to_have_text(["ALARM: HANGING · SHELVED"])
@@ -118,11 +118,11 @@ def test_several_alarms_are_each_seen_heard_and_handled(site, page, poll):
 
 
 def test_time_not_judged_within_an_alarm_is_hatched_at_every_zoom(site, page):
-    site.run_adaptive()
-    judged = [site.measured(time, 40, 236.0) for time in range(-3590, -1800, 10)]
+    site.add_adaptive_furnace()
+    judged = [site.measured_verdict(time, 40, 236.0) for time in range(-3590, -1800, 10)]
     # With one verdict in three judged, every step of a long span has the state of an alarm.
     blind = [
-        site.verdict(time, state="stale", alarm=True) if time % 30 else site.measured(time, 40, 236.0)
+        site.verdict(time, state="stale", alarm=True) if time % 30 else site.measured_verdict(time, 40, 236.0)
         for time in range(-1800, -900, 10)
     ]
     lost = [site.verdict(time, state="stale", alarm=True) for time in range(-900, 0, 10)]
@@ -136,7 +136,7 @@ def test_time_not_judged_within_an_alarm_is_hatched_at_every_zoom(site, page):
 
 
 def test_a_sensor_notice_says_when_the_sensor_failed(site, page):
-    site.run_adaptive()
+    site.add_adaptive_furnace()
     site.store(replace(site.notice("blast_volume", 0), since=site.at(-900)))
     open_page(page, "/report")
     expect(page.locator("#advice")).to_contain_text("Blast volume (frozen since 19:45)")
@@ -146,7 +146,7 @@ def test_a_sensor_notice_says_when_the_sensor_failed(site, page):
 
 
 def test_a_hearth_alarm_s_chart_is_wide_enough_on_a_phone(site, page):
-    site.run_adaptive()
+    site.add_adaptive_furnace()
     analyse(site, -9000, hot_metal_temperature=1439)
     site.store(chill(site, -7200), replace(site.verdict(5, 40), condition="cold_hearth"))
     page.set_viewport_size({"width": 390, "height": 844})

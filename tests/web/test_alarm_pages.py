@@ -13,15 +13,15 @@ MARKUP = '<img src=x onerror="console.error(1)">'
 @pytest.fixture
 def hang(site):
     """The address of an alarm that stands."""
-    site.run_adaptive()
-    site.store(site.measured(5, 40, 181.0, condition="hanging"), site.diagnosed(0))
+    site.add_adaptive_furnace()
+    site.store(site.measured_verdict(5, 40, 181.0, condition="hanging"), site.diagnosed_alarm(0))
     return f"/#/furnace/bf1/alarms/{int(site.at(0).timestamp())}"
 
 
 def test_markup_is_shown_as_text(site, hang, page):
     site.register(name=MARKUP, tags={MARKUP: {"unit": "<marquee>t</marquee>"}})
-    site.measure(MARKUP, {0: 7})
-    site.store(site.feed(tags=[MARKUP]), site.diagnosed(0, tag=MARKUP), site.notice(MARKUP, 0))
+    site.store_readings(MARKUP, {0: 7})
+    site.store(site.feed(tags=[MARKUP]), site.diagnosed_alarm(0, tag=MARKUP), site.notice(MARKUP, 0))
     page.goto(hang)
     page.get_by_label("Comment").fill(MARKUP)
     page.get_by_role("button", name="Add comment").click()
@@ -56,7 +56,7 @@ def test_the_keyboard_alone_and_updates_that_disturb_nothing(site, hang, page, p
 
     tab_to(comment)
     page.keyboard.type("Half a")
-    site.store(site.feed(10), site.measured(10, 1, 150.0), site.diagnosed(0, 10))
+    site.store(site.feed(10), site.measured_verdict(10, 1, 150.0), site.diagnosed_alarm(0, 10))
     site.clock = 10
     poll()
     expect(page.locator(".alarm-summary")).to_contain_text("Over, unacknowledged")
@@ -66,7 +66,7 @@ def test_the_keyboard_alone_and_updates_that_disturb_nothing(site, hang, page, p
 
 def test_an_alarm_that_has_changed_is_not_acknowledged_unseen(site, hang, page):
     def worsen(route):
-        site.store(site.diagnosed(0, condition="slip"))
+        site.store(site.diagnosed_alarm(0, condition="slip"))
         site.clock = 5
         route.continue_()
 
@@ -79,7 +79,7 @@ def test_an_alarm_that_has_changed_is_not_acknowledged_unseen(site, hang, page):
 
 
 def test_history_shelves_and_export(site, hang, page):
-    site.store(*(site.diagnosed(600 - 7200 * n, 660 - 7200 * n, "slip") for n in range(1, 31)))
+    site.store(*(site.diagnosed_alarm(600 - 7200 * n, 660 - 7200 * n, "slip") for n in range(1, 31)))
     with site.database.begin() as connection:
         shelving.shelve(connection, "bf1", "hanging", "operator", "=1+1", site.at(0), site.at(1800))
     page.goto("/#/alarms")
@@ -132,7 +132,7 @@ def test_each_role_is_offered_only_what_it_may_do(hang, page_as, poll):
 
 
 def test_similar_alarms_show_what_was_said_and_lead_to_their_pages(site, hang, page):
-    site.store(site.diagnosed(-86_400, -85_800))
+    site.store(site.diagnosed_alarm(-86_400, -85_800))
     page.goto(f"/#/furnace/bf1/alarms/{int(site.at(-86_400).timestamp())}")
     similar = page.get_by_role("region", name="Has this happened before?")
     expect(similar).to_contain_text("No earlier alarm")

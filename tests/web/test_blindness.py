@@ -41,7 +41,7 @@ def test_data_services_and_sources_that_stop(site, page, poll):
         at(seconds, site.feed(seconds), site.verdict(seconds), **more)
 
     services = "monitor", "status", "archiver"
-    site.run()
+    site.add_normal_furnace()
     page.goto("/")
     expect_normal(page)
     at(300)
@@ -77,7 +77,7 @@ def test_data_services_and_sources_that_stop(site, page, poll):
 
 
 def test_a_sleep_a_request_that_hangs_a_garbled_answer_and_a_server_that_stops(site, server, page, poll):
-    site.run()
+    site.add_normal_furnace()
     page.clock.install()
     page.goto("/")
     expect_normal(page)
@@ -113,7 +113,7 @@ def test_a_sleep_a_request_that_hangs_a_garbled_answer_and_a_server_that_stops(s
 
 
 def test_a_session_that_ends_leaves_nothing_of_the_plant(site, page, poll):
-    site.run()
+    site.add_normal_furnace()
     page.goto("/#/furnace/bf1/report")
     expect(page.locator("#banner h2")).to_have_text("NORMAL")
     page.expected_errors.append("401")
@@ -146,7 +146,7 @@ def test_states_in_which_the_furnace_is_not_judged(site, page, poll):
     at(30, site.verdict(30, state="incomplete", bad_tags=["blast_volume"]), site.notice("blast_volume", 30))
     expect(banner).to_contain_text("INCOMPLETE DATANo usable value for Blast volume.")
     expect(page.locator("#advice")).to_contain_text("Blast volume (frozen since 20:00)")
-    at(40, site.verdict(40, state="off_blast", alarm=True, condition="hanging"), site.diagnosed(40))
+    at(40, site.verdict(40, state="off_blast", alarm=True, condition="hanging"), site.diagnosed_alarm(40))
     expect(headline).to_have_text("ALARM: HANGING · OFF BLAST")
     unjudged = (50, "incomplete", "INCOMPLETE DATA"), (60, "stale", "STALE DATA"), (70, "warming_up", "WARMING UP")
     for seconds, state, said in unjudged:
@@ -157,7 +157,7 @@ def test_states_in_which_the_furnace_is_not_judged(site, page, poll):
     expect(banner).to_contain_text(re.compile(r"ALARM: HANGING · STALE DATA.*is unknown"))
     expect(page.locator("#strip")).to_contain_text(re.compile("Hanging.*Unacknowledged.*End not seen"))
     site.register(source="replay")
-    site.store(site.diagnosed(40, ended=70), site.diagnosed(80), site.verdict(80, 40, condition="hanging"))
+    site.store(site.diagnosed_alarm(40, ended=70), site.diagnosed_alarm(80), site.verdict(80, 40, condition="hanging"))
     site.clock = 4000
     poll()
     expect(banner).to_contain_text(re.compile(r"HISTORY, NOT LIVE.*was: an alarm \(Hanging\)"))
@@ -165,14 +165,14 @@ def test_states_in_which_the_furnace_is_not_judged(site, page, poll):
 
 
 def test_feeds_on_their_own_rhythm_trouble_found_late_and_a_furnace_set_aside(site, page, poll):
-    site.run()
+    site.add_normal_furnace()
     site.clock = 45
     site.store(site.timing(rhythm_s=600, delay_s=45))
     site.clock = 300
     page.goto("/")
     expect(page.locator(".card .headline")).to_have_text("NORMAL · as of 5 min ago")
 
-    site.store(site.diagnosed(-900, ended=-600))
+    site.store(site.diagnosed_alarm(-900, ended=-600))
     site.clock = 301
     page.goto("/#/health")
     expect(page.locator("#strip")).to_contain_text(re.compile("Hanging.*Found late"))

@@ -25,7 +25,7 @@ def levelled(site, start, end, level):
 
 def run_restless(site):
     """A calm hour, and then ten minutes under a caution."""
-    site.run()
+    site.add_normal_furnace()
     site.store(site.feed(600), *levelled(site, 0, 600, 2.4), caution(site, 10, RESTLESS, LOW_WIND))
     site.clock = 600
 
@@ -37,7 +37,7 @@ def test_the_level_rises_to_a_silent_caution_that_goes_with_the_data(site, page,
         poll()
 
     tones = count_tones(page)
-    site.run()
+    site.add_normal_furnace()
     page.goto("/#/?sound=on")
     card, meter = page.locator(".card"), page.get_by_role("meter")
     expect(card.locator(".headline")).to_have_text("NORMAL")
@@ -62,7 +62,7 @@ def test_the_level_rises_to_a_silent_caution_that_goes_with_the_data(site, page,
     expect(card.locator(".headline")).to_have_text("STALE DATA")
     expect(page.locator("body")).not_to_contain_text(re.compile("CAUTION|Caution"))
 
-    at(610, site.verdict(610, 40, caution=True, caution_level=7.5), site.diagnosed(610))
+    at(610, site.verdict(610, 40, caution=True, caution_level=7.5), site.diagnosed_alarm(610))
     expect(card.locator(".headline")).to_have_text("ALARM: HANGING")
     expect(card.locator(".other")).to_have_text("!CAUTION: RESTLESS")
     expect(page.locator("#strip .waiting")).to_have_text("1 unacknowledged")
@@ -126,8 +126,8 @@ def test_a_drift_is_told_under_an_alarm_only_if_it_is_of_another_signal(site, pa
     def drift(tag):
         return caution(site, 10, CautionReason(CautionCause.DRIFTING, 2, [Clue(tag, 170, 150, "")]))
 
-    site.run()
-    site.store(site.verdict(10, 40, caution=True, caution_level=2), site.diagnosed(10), drift("top_h2"))
+    site.add_normal_furnace()
+    site.store(site.verdict(10, 40, caution=True, caution_level=2), site.diagnosed_alarm(10), drift("top_h2"))
     open_page(page)
     expect(page.locator(".banner h2")).to_have_text(["ALARM: HANGING", "CAUTION: DRIFTING"])
     site.store(drift("pressure_drop"))
@@ -137,7 +137,7 @@ def test_a_drift_is_told_under_an_alarm_only_if_it_is_of_another_signal(site, pa
 
 
 def test_the_chart_ends_at_the_gauge_s_level_and_leaves_out_time_not_judged(site, page):
-    site.run()
+    site.add_normal_furnace()
     unjudged = site.verdict(10, state="stale", caution_level=0.9)
     site.store(site.feed(600), unjudged, *levelled(site, 300, 590, 0.7), *levelled(site, 590, 600, 0.3))
     site.clock = 600

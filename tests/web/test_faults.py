@@ -10,12 +10,14 @@ EVIDENCE = "pressure drop 182 kPa, 32 over; rod travel in 10 min 0.10 ft, 1.15 u
 
 
 def test_a_hang_is_shown_in_d2_in_its_signals_and_in_their_sums(site, page):
-    site.run_adaptive(training_steps=8640, held_out_over_limit=0.0712, gru_gain=-0.02, upset_share=0.3, fit_to_use=0)
+    site.add_adaptive_furnace(
+        training_steps=8640, held_out_over_limit=0.0712, gru_gain=-0.02, upset_share=0.3, fit_to_use=0
+    )
     site.store(
         site.verdict(-3000, state="off_blast"),
-        site.measured(-720, 20, 160.0),
-        site.measured(-600, 90, 199.0),
-        site.diagnosed(-720, -590),
+        site.measured_verdict(-720, 20, 160.0),
+        site.measured_verdict(-600, 90, 199.0),
+        site.diagnosed_alarm(-720, -590),
     )
     open_page(page, "/faults?span=3600")
     statistic, expected = page.locator(".statistic .plot"), page.locator(".expected .readout")
@@ -75,11 +77,11 @@ def test_a_published_method_a_refusal_and_no_monitor(site, page, poll):
 
 
 def test_alarms_say_how_they_ended_and_lead_to_their_evidence(site, page):
-    site.run_adaptive()
+    site.add_adaptive_furnace()
     site.store(
-        site.diagnosed(-900, -600, "hot_hearth", tag="blast_volume", ended_by=State.ALARM),
-        site.diagnosed(-600, -60, ended_by=State.INCOMPLETE),
-        replace(site.measured(10, 2, 149.0, bad_tags=["pressure_drop"]), state=State.INCOMPLETE),
+        site.diagnosed_alarm(-900, -600, "hot_hearth", tag="blast_volume", ended_by=State.ALARM),
+        site.diagnosed_alarm(-600, -60, ended_by=State.INCOMPLETE),
+        replace(site.measured_verdict(10, 2, 149.0, bad_tags=["pressure_drop"]), state=State.INCOMPLETE),
     )
     open_page(page, "/faults")
     expect(page.locator("#banner")).to_contain_text("for Pressure drop. The rest is still watched")

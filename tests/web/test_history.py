@@ -12,10 +12,10 @@ def figure(page, name):
 
 
 def test_forecasts_stand_beside_what_happened_and_two_periods_are_compared(site, page):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.hour(-HOUR, 2.5, first_index=7.5, revised_at=site.at(-600)), site.hour(-DAY, -60))
     site.store(site.forecast(-2 * HOUR, 10, latest=0, trailing_mean=6, outcome=12.5))
-    site.measure("blast_volume", {-DAY: 4000})
+    site.store_readings("blast_volume", {-DAY: 4000})
     open_page(page, "/history")
     chart, readout = page.locator(".index .plot"), page.locator(".index .readout")
     expect(page.locator(".period")).to_have_text("Up to now 2024-05-01 08:00 to 20:00")
@@ -50,7 +50,7 @@ def test_forecasts_stand_beside_what_happened_and_two_periods_are_compared(site,
 
 
 def test_a_replay_opens_at_its_end_and_any_period_can_be_asked_for(site, page_as):
-    site.run()
+    site.add_normal_furnace()
     site.register(source="replay")
     site.activate("status", targets=["index", "hot_metal_si"])
     site.store(site.hour(-200 * DAY, -120, values={"hot_metal_si": 0.8}))

@@ -8,7 +8,7 @@ TARGETS = ["index", "hot_metal_si", "hot_metal_temperature"]
 
 
 def run_with_casts(site):
-    site.run()
+    site.add_normal_furnace()
     site.activate("status", targets=TARGETS, **{"index.rmse": 30, "index.no_change_rmse": 25})
     analyse(site, -1800, hot_metal_si=0.42, hot_metal_s=0.021)
     analyse(site, -600, hot_metal_temperature=1488)
@@ -66,7 +66,7 @@ def test_the_present_fits_a_wall_and_goes_when_the_data_or_the_server_does(site,
 
 
 def test_a_revised_hour_says_what_moved_it_and_what_it_lacks(site, page, poll):
-    site.run()
+    site.add_normal_furnace()
     gaps = {"completeness": 0.8, "missing": ["blast_volume"], "ages_s": {MARKUP: 9 * 3600, "slag": 60}}
     site.store(site.hour(0, 2.5, first_index=12.5, revised_at=site.at(600), **gaps))
     site.store(site.verdict(10, bad_tags=["blast_volume"]))
@@ -84,7 +84,7 @@ def test_a_revised_hour_says_what_moved_it_and_what_it_lacks(site, page, poll):
     poll()
     expect(page.locator(".forecast-now")).to_contain_text("<1%Assumes “no change”")
 
-    site.store(site.verdict(3610, 40), site.diagnosed(3610), site.feed(3610))
+    site.store(site.verdict(3610, 40), site.diagnosed_alarm(3610), site.feed(3610))
     site.clock = 3610
     poll()
     expect(page.locator(".forecast-now")).to_contain_text("<1%Made before this alarm")
@@ -96,7 +96,7 @@ def test_a_revised_hour_says_what_moved_it_and_what_it_lacks(site, page, poll):
 
 
 def test_a_forecast_stands_beside_both_plain_guesses(site, page):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.hour(3600), site.forecast(3600, 4, method="trailing_mean", latest=12.5, trailing_mean=4))
     open_page(page)
     expect(page.locator(".forecast-now .guesses div")).to_have_text(["“No change”12.5", "Recent mean4.0"])
@@ -112,7 +112,7 @@ def test_it_is_of_use_with_no_model_or_one(site, page, poll):
     expect(page.locator(".kpi")).to_contain_text("This furnace has no readings yet.")
 
     site.store(site.feed(tags=["blast_volume"]))
-    site.measure("blast_volume", {0: 4321})
+    site.store_readings("blast_volume", {0: 4321})
     site.clock = 1
     page.reload()
     expect(page.locator(".readings li")).to_have_text("Blast volume4,321 Nm³/min")

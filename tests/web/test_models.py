@@ -149,7 +149,7 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
 
 
 def test_a_change_of_status_model_is_marked_and_its_scale_is_told(site, page):
-    site.run()
+    site.add_normal_furnace()
     with site.database.connect() as connection:
         model = registry.active(connection, "bf1")["status"]
     site.store(Takeover("bf1", site.at(-7200), "status", model.id, "earlier"))

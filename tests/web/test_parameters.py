@@ -8,11 +8,11 @@ FORMULA = "=SUM(A1)"
 
 
 def test_tags_are_found_added_and_removed_and_their_names_stay_text(site, page):
-    site.run()
+    site.add_normal_furnace()
     site.register(tags={MARKUP: {"unit": "<b>t</b>"}})
     site.store(site.feed(tags=["blast_volume", MARKUP, FORMULA, *(f"stave_{n}" for n in range(300))]))
-    site.measure(MARKUP, {0: 7})
-    site.measure(FORMULA, {0: -2.5})
+    site.store_readings(MARKUP, {0: 7})
+    site.store_readings(FORMULA, {0: -2.5})
     open_page(page, "/parameters?tag=blast_volume&tag=gone")
     expect(page.locator(".tags")).to_contain_text("more: search to find them")
     expect(page.locator(".message").last).to_have_text("Not shown: this furnace has no such tag")
@@ -45,10 +45,10 @@ def test_tags_are_found_added_and_removed_and_their_names_stay_text(site, page):
 
 
 def test_an_impossible_reading_is_named_and_kept_out_of_the_figures_on_every_page(site, page):
-    site.run()
+    site.add_normal_furnace()
     site.store(site.feed(tags=["blast_temperature"]))
     rows = {second: 1200 + second % 70 / 10 for second in range(-8 * 3600 + 10, 1, 10)}
-    site.measure("blast_temperature", rows | dict.fromkeys(range(-7190, 1, 10), -9999) | {0: 1200})
+    site.store_readings("blast_temperature", rows | dict.fromkeys(range(-7190, 1, 10), -9999) | {0: 1200})
     open_page(page, "/parameters?tag=blast_temperature")
     expect(page.locator(".readout")).to_contain_text(re.compile("Covers 75%.*Invalid: 719 × −9,999"))
     assert exported(page)[-2][4:] == ["", "", "", "30", "", "3", "-9999", "-9999"]
@@ -59,10 +59,10 @@ def test_an_impossible_reading_is_named_and_kept_out_of_the_figures_on_every_pag
 
 
 def test_one_cursor_reads_every_chart_and_zooming_finds_a_spike(site, page):
-    site.run()
-    site.measure("pressure_drop", dict.fromkeys(range(-1859, -1740), 150) | {-1800: 390})
+    site.add_normal_furnace()
+    site.store_readings("pressure_drop", dict.fromkeys(range(-1859, -1740), 150) | {-1800: 390})
     analyse(site, -1800, hot_metal_si=0.42)
-    site.store(site.diagnosed(-1820, -1700))
+    site.store(site.diagnosed_alarm(-1820, -1700))
     open_page(page, "/parameters?tag=pressure_drop&tag=blast_volume&tag=hot_metal_si")
     chart, values = page.locator(".plot").first, page.locator(".readout .value")
     period = page.locator(".period")
@@ -92,14 +92,14 @@ def test_one_cursor_reads_every_chart_and_zooming_finds_a_spike(site, page):
 
     page.get_by_role("button", name="Latest").click()
     settled(page)
-    site.measure("blast_volume", {5: 4000})
+    site.store_readings("blast_volume", {5: 4000})
     site.store(site.feed(5))
     site.clock = 5
     expect(values.nth(1)).to_have_text("4,000 Nm³/min")
 
 
 def test_a_finger_zooms(site, page):
-    site.run()
+    site.add_normal_furnace()
     open_page(page, "/parameters?span=3600")
     box = page.locator(".u-over").first.bounding_box()
     touch = page.context.new_cdp_session(page)

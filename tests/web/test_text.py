@@ -4,8 +4,9 @@ import json
 import re
 from itertools import product
 
-from tuyere.alarms.lifecycle import AlarmEvent, AlarmState, Priority
+from tuyere.alarms.lifecycle import AlarmState
 from tuyere.api.app import WEB
+from tuyere.plant.alarm_terms import AlarmEvent, Priority
 from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.roles import Role
 from tuyere.plant.states import SensorFault, State

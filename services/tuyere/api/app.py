@@ -67,7 +67,7 @@ def create_app(
         responses={status: {"model": Problem, "description": why} for status, why in _FAILURES.items()},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.sources = AppContext(database, series, now)
+    app.state.context = AppContext(database, series, now)
     app.state.inbox = inbox
     app.state.hashing = session_routes.hashing_lane()
     add_error_handlers(app, headers_for)
@@ -103,7 +103,7 @@ def create_app(
     def docs() -> FileResponse:
         return FileResponse(WEB / "docs.html")
 
-    app.add_middleware(AuthMiddleware, given=app.state.sources)
+    app.add_middleware(AuthMiddleware, context=app.state.context)
     app.add_middleware(HeadersMiddleware)
     _describe_credentials(app)
     return app

@@ -47,31 +47,31 @@ class WebhookDelivery(ResponseModel):
 
 
 @router.get("/sources")
-def list_sources(given: Context) -> list[SourceHealth]:
+def list_sources(context: Context) -> list[SourceHealth]:
     """The plant's systems that are polled, and how each is doing."""
-    with given.database.connect() as connection:
-        return [SourceHealth.of(entry, given.now()) for entry in sources.registered(connection)]
+    with context.database.connect() as connection:
+        return [SourceHealth.of(entry, context.now()) for entry in sources.registered(connection)]
 
 
 @router.get("/rejects")
-def list_rejects(given: Context, paging: PagingQuery) -> Page[RejectResponse]:
+def list_rejects(context: Context, paging: PagingQuery) -> Page[RejectResponse]:
     """The messages that could not be used, in whole or in part, and what sources have skipped."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = rejects.list_rejects(connection, paging)
     return Page(items=list(map(RejectResponse.model_validate, found)), next=following)
 
 
 @router.get("/losses")
-def list_losses(given: Context, paging: PagingQuery) -> Page[LossResponse]:
+def list_losses(context: Context, paging: PagingQuery) -> Page[LossResponse]:
     """The times that messages, readings or saved state were lost."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = rejects.list_losses(connection, paging)
     return Page(items=list(map(LossResponse.model_validate, found)), next=following)
 
 
 @router.get("/webhook-deliveries")
-def list_deliveries(given: Context, paging: PagingQuery) -> Page[WebhookDelivery]:
+def list_deliveries(context: Context, paging: PagingQuery) -> Page[WebhookDelivery]:
     """What the webhooks have been told in the last 30 days, or have yet to be."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = outbox.list_messages(connection, paging)
     return Page(items=list(map(WebhookDelivery.model_validate, found)), next=following)

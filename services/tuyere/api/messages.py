@@ -80,7 +80,7 @@ class Receipt(ResponseModel):
     },
     openapi_extra={"requestBody": {"required": True, "content": {"application/json": {}, _LINES[0]: {}}}},
 )
-async def post_messages(given: Context, request: Request, response: Response) -> Receipt:
+async def post_messages(context: Context, request: Request, response: Response) -> Receipt:
     """Publish a message, a JSON array of them, or one a line. It answers once they are durable. Retrying is safe."""
     inbox: MessageReceiver | None = request.app.state.inbox
     if inbox is None:
@@ -88,7 +88,7 @@ async def post_messages(given: Context, request: Request, response: Response) ->
     with inbox.lane.place():
         body = await bodies.read(request, MAX_BODY_BYTES, "send fewer messages in each")
         is_lines = request.headers.get("content-type", "").lower().startswith(_LINES)
-        receipt = await inbox.lane.run(lambda: _take(given, inbox, body, is_lines))
+        receipt = await inbox.lane.run(lambda: _take(context, inbox, body, is_lines))
     response.status_code = 422 if receipt.refused else 202
     return receipt
 
@@ -107,10 +107,10 @@ def _payloads(body: bytes, is_lines: bool) -> list[bytes]:
     return found if is_lines else list(map(to_json, found))
 
 
-def _take(given: AppContext, inbox: MessageReceiver, body: bytes, is_lines: bool) -> Receipt:
+def _take(context: AppContext, inbox: MessageReceiver, body: bytes, is_lines: bool) -> Receipt:
     payloads = _payloads(body, is_lines)
-    now = given.now()
-    with given.database.connect() as connection:
+    now = context.now()
+    with context.database.connect() as connection:
         known = furnaces.registered(connection)
     entries: dict[type, list[LogEntry]] = {
         Record: [],
@@ -135,15 +135,15 @@ def _take(given: AppContext, inbox: MessageReceiver, body: bytes, is_lines: bool
         if flaw:
             flaws[index] = flaw
 
-    without_room = inbox.tags_without_room(given.database, list(observed.values()))
+    without_room = inbox.tags_without_room(context.database, list(observed.values()))
     for index, seen in observed.items() if without_room else ():
         if excess := seen.values.keys() & without_room.get((seen.furnace, seen.topic), ()):
             flaws.setdefault(index, too_many_tags_message(seen.furnace, excess))
-    _end_replays(given, known, observed.values(), now)
+    _end_replays(context, known, observed.values(), now)
     for run in filter(None, entries.values()):
         inbox.log.append(run)
     if rejects:
-        with given.database.begin() as connection:
+        with context.database.begin() as connection:
             store(connection, rejects)
 
     refused = [Refusal(index=index, reason=flaws[index]) for index in sorted(flaws)[:_LISTED]]
@@ -155,13 +155,13 @@ def _take(given: AppContext, inbox: MessageReceiver, body: bytes, is_lines: bool
 
 
 def _end_replays(
-    given: AppContext, known: Mapping[str, FurnaceEntry], observed: Iterable[Observation], now: datetime
+    context: AppContext, known: Mapping[str, FurnaceEntry], observed: Iterable[Observation], now: datetime
 ) -> None:
     """A replayed furnace that gets present readings is a live one, whose alarms must call the operators."""
     replayed = {furnace for furnace, entry in known.items() if entry.source is DataOrigin.REPLAY}
     readings = (seen for seen in observed if seen.furnace in replayed and isinstance(seen, Readings))
     for furnace in {seen.furnace for seen in readings if not seen.backfill and now - seen.time < HISTORY_AGE}:
-        with given.changing() as connection:
+        with context.begin_change() as connection:
             furnaces.lock(connection, furnace)
             furnaces.register(connection, replace(furnaces.registered(connection)[furnace], source=DataOrigin.PLANT))
 

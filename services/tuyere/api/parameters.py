@@ -36,7 +36,7 @@ class AppContext:
     glance: ResponseCache = field(default_factory=ResponseCache)
 
     @contextmanager
-    def changing(self) -> Iterator[Connection]:
+    def begin_change(self) -> Iterator[Connection]:
         """Whoever makes a change sees it in the very next overview."""
         with self.database.begin() as connection:
             yield connection
@@ -44,15 +44,15 @@ class AppContext:
 
 
 async def _sources(request: Request) -> AppContext:
-    sources: AppContext = request.app.state.sources
+    sources: AppContext = request.app.state.context
     return sources
 
 
 Context = Annotated[AppContext, Depends(_sources)]
 
 
-def find_furnace(given: Context, furnace: Annotated[str, Path(description="Its id, in any case")]) -> FurnaceEntry:
-    with given.database.connect() as connection:
+def find_furnace(context: Context, furnace: Annotated[str, Path(description="Its id, in any case")]) -> FurnaceEntry:
+    with context.database.connect() as connection:
         if entry := find(connection, furnace.lower()):
             return entry
         known = registered(connection)
@@ -70,14 +70,14 @@ def _ordered(start: datetime, end: datetime) -> Span:
 
 
 def _span(
-    given: Context,
+    context: Context,
     entry: PathFurnace,
     start: Annotated[Time | None, Query(description="Excluded. By default a day before the end")] = None,
     end: Annotated[Time | None, Query(description="Included. By default the end of the data")] = None,
 ) -> Span:
     if not end:
-        with given.database.connect() as connection:
-            end = latest_results(connection, entry.id)[entry.id].data_end or given.now()
+        with context.database.connect() as connection:
+            end = latest_results(connection, entry.id)[entry.id].data_end or context.now()
     return _ordered(start or max(EARLIEST, end - DEFAULT_SPAN), end)
 
 

@@ -65,8 +65,8 @@ def api_loop(
     app = create_app(database(), series(), inbox=MessageReceiver(log), write_failure=write_failures.current_problem)
     with reserve(process.port, process.host) as listener, _running(listener, app) as wait:
         host, port = listener.getsockname()
-        welcome(app.state.sources.database, f"http://{host}:{port}")
-        REGISTRY.register(FreshnessCollector(app.state.sources))
+        welcome(app.state.context.database, f"http://{host}:{port}")
+        REGISTRY.register(FreshnessCollector(app.state.context))
 
         def turn() -> bool:
             wait(1)

@@ -6,9 +6,10 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, Engine
 
-from tuyere.alarms.lifecycle import AlarmEvent, Priority
+from tuyere.alarms.lifecycle import priority_of
 from tuyere.notifier import payloads
-from tuyere.plant.webhooks import CautionEvent, Webhook
+from tuyere.plant.alarm_terms import AlarmEvent, CautionEvent
+from tuyere.plant.webhooks import Webhook
 from tuyere.storage import cautions
 from tuyere.storage.alarms import alarm_journal, alarms, caution_journal, outbox, shelving
 
@@ -38,7 +39,7 @@ def _dispatch_alarms(database: Engine, webhooks: Mapping[str, Webhook], now: dat
     with database.connect() as connection:
         entries = alarm_journal.unposted(connection, _AT_ONCE)
     for number, entry in entries.items():
-        priority = Priority.of(entry.condition)
+        priority = priority_of(entry.condition)
         wanting = [name for name, hook in webhooks.items() if hook.wants(entry.furnace, entry.happening, priority)]
         with database.begin() as connection:
             if alarm_journal.claim(connection, number) and wanting:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from pydantic_core import to_json
 from sqlalchemy import Connection
 
-from tuyere.alarms.lifecycle import Priority, is_found_late
+from tuyere.alarms.lifecycle import is_found_late, priority_of
 from tuyere.messages.results import Caution
-from tuyere.plant.webhooks import CautionEvent
+from tuyere.plant.alarm_terms import CautionEvent
 from tuyere.reports.wording import grounds
 from tuyere.storage import furnaces
 from tuyere.storage.alarms import alarm_journal, alarms, caution_journal
@@ -33,7 +33,7 @@ def of_alarm(connection: Connection, entry: alarm_journal.Entry, alarm: alarms.A
         **_identity(furnace),
         "alarm": number,
         "condition": entry.condition,
-        "priority": Priority.of(entry.condition),
+        "priority": priority_of(entry.condition),
         "raised_at": entry.raised_at,
         "found_late": is_found_late(entry.raised_at, alarm.found_at if alarm else None),
         "ended_at": alarm and alarm.ended_at,

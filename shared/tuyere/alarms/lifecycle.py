@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from tuyere.plant.alarm_terms import Priority
 from tuyere.plant.conditions import ConditionName, urgency
 
 # A shelf must not outlast the shift that knows why it is there.
@@ -17,22 +18,12 @@ def is_found_late(raised_at: datetime, found_at: datetime | None) -> bool:
     return found_at is not None and found_at - raised_at > FOUND_LATE
 
 
-class Priority(StrEnum):
-    LOW = "low"
-    MEDIUM = "medium"
-    HIGH = "high"
-
-    @classmethod
-    def of(cls, condition: ConditionName) -> "Priority":
-        """
-        >>> [Priority.of(condition).value for condition in ("hanging", "water_leak", "cold_hearth", "unrecognised")]
-        ['high', 'medium', 'medium', 'low']
-        """
-        return (cls.LOW, cls.MEDIUM, cls.MEDIUM, cls.HIGH)[urgency(condition)]
-
-    @property
-    def rank(self) -> int:
-        return list(Priority).index(self)
+def priority_of(condition: ConditionName) -> Priority:
+    """
+    >>> [priority_of(condition).value for condition in ("hanging", "water_leak", "cold_hearth", "unrecognised")]
+    ['high', 'medium', 'medium', 'low']
+    """
+    return (Priority.LOW, Priority.MEDIUM, Priority.MEDIUM, Priority.HIGH)[urgency(condition)]
 
 
 class AlarmState(StrEnum):
@@ -42,16 +33,3 @@ class AlarmState(StrEnum):
     SHELVED = "shelved"
     SUPPRESSED = "suppressed"  # by design: it was found in history, when nobody could act on it
     CLOSED = "closed"
-
-
-class AlarmEvent(StrEnum):
-    """What an alarm's journal can say. The first three are the monitor's."""
-
-    RAISED = "raised"
-    RENAMED = "renamed"
-    ENDED = "ended"
-    ACKNOWLEDGED = "acknowledged"
-    SHELVED = "shelved"
-    UNSHELVED = "unshelved"
-    COMMENTED = "commented"
-    JUDGED = "judged"

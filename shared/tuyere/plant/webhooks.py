@@ -1,22 +1,14 @@
 """The `[webhooks]` of `plant.toml`: who else is told of alarms and cautions."""
 
-from enum import StrEnum
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl
 
-from tuyere.alarms.lifecycle import AlarmEvent, Priority
 from tuyere.errors import InputError
+from tuyere.plant.alarm_terms import AlarmEvent, CautionEvent, Priority
 from tuyere.plant.ids import FurnaceId
 from tuyere.plant.section import Section
 from tuyere.plant.sources import ConfigPath
-
-
-class CautionEvent(StrEnum):
-    """A webhook is told of these only if it lists them."""
-
-    RAISED = "caution_raised"
-    ENDED = "caution_ended"
 
 
 def _known_event(name: object) -> object:

@@ -9,8 +9,9 @@ from typing import Self
 
 from pydantic import Field
 
-from tuyere.alarms.lifecycle import Priority
+from tuyere.alarms.lifecycle import priority_of
 from tuyere.api.schemas import ResponseModel
+from tuyere.plant.alarm_terms import Priority
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms.alarms import AlarmRecord
 from tuyere.storage.spans import Span
@@ -58,7 +59,7 @@ class AlarmLoad(ResponseModel):
             median_acknowledgement_s=median(waits) if waits else None,
             real=sum(alarm.is_real is True for alarm in alarms),
             false=sum(alarm.is_real is False for alarm in alarms),
-            by_priority=dict.fromkeys(reversed(Priority), 0) | Counter(map(Priority.of, conditions.elements())),
+            by_priority=dict.fromkeys(reversed(Priority), 0) | Counter(map(priority_of, conditions.elements())),
             by_condition=dict(conditions.most_common()),
         )
 

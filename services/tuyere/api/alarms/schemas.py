@@ -6,8 +6,9 @@ from typing import Self
 
 from pydantic import Field, computed_field
 
-from tuyere.alarms.lifecycle import AlarmEvent, AlarmState, Priority, is_found_late
+from tuyere.alarms.lifecycle import AlarmState, is_found_late, priority_of
 from tuyere.api.schemas import ResponseModel
+from tuyere.plant.alarm_terms import AlarmEvent, Priority
 from tuyere.plant.conditions import WHAT_TO_CHECK, ConditionName
 from tuyere.plant.states import SensorFault, State
 from tuyere.storage.alarms import shelving
@@ -83,7 +84,7 @@ class AlarmResponse(ResponseModel):
     def of(cls, row: AlarmRow, shelves: Mapping[tuple[str, ConditionName], shelving.Shelf]) -> Self:
         shelf = None if row.ended or row.suppressed else shelves.get((row.furnace, row.condition))
         verdict = row.judged_by and {"real": row.is_real, "condition": row.real_condition, "by": row.judged_by}
-        derived = {"id": int(row.raised_at.timestamp()), "priority": Priority.of(row.condition), "verdict": verdict}
+        derived = {"id": int(row.raised_at.timestamp()), "priority": priority_of(row.condition), "verdict": verdict}
         derived["found_late"] = is_found_late(row.raised_at, row.found_at)
         return cls.model_validate(row._asdict() | derived | {"state": _state(row, bool(shelf)), "shelf": shelf})
 

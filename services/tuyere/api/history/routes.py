@@ -25,86 +25,88 @@ router = APIRouter(
 
 @router.get("/{furnace}/verdicts")
 def get_verdicts(
-    given: Context, entry: PathFurnace, span: SpanOrLastDay, points: MaxPoints = 1000
+    context: Context, entry: PathFurnace, span: SpanOrLastDay, points: MaxPoints = 1000
 ) -> schemas.VerdictSeries:
     """D², its limit and the caution level, merged into steps so that peaks, alarms, cautions and gaps survive."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return history.verdicts(connection, entry.id, span, points)
 
 
 @router.get("/{furnace}/cautions")
-def get_cautions(given: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery) -> Page[CautionResponse]:
+def get_cautions(
+    context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery
+) -> Page[CautionResponse]:
     """The cautions that stood at any time in the span, which by default is all time."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = cautions.list_cautions(connection, entry.id, span, paging)
     return Page(items=list(map(CautionResponse.model_validate, found)), next=following)
 
 
 @router.get("/{furnace}/contributions")
 def get_contributions(
-    given: Context, entry: PathFurnace, span: SpanOrLastDay, points: MaxPoints = 400
+    context: Context, entry: PathFurnace, span: SpanOrLastDay, points: MaxPoints = 400
 ) -> schemas.ContributionSeries:
     """Each signal's contribution, and its actual and expected value, sample by sample."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return history.contributions(connection, entry.id, span, points)
 
 
 @router.get("/{furnace}/contributions/accumulated")
 def get_accumulated_contributions(
-    given: Context, entry: PathFurnace, span: SpanOrLastDay
+    context: Context, entry: PathFurnace, span: SpanOrLastDay
 ) -> schemas.AccumulatedContributions:
     """Each signal's contributions summed over every step of the span."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return history.accumulated(connection, entry.id, span)
 
 
 @router.get("/{furnace}/index")
 def get_index(
-    given: Context, entry: PathFurnace, span: SpanOrLastDay, target: Target = "index", points: MaxPoints = 1000
+    context: Context, entry: PathFurnace, span: SpanOrLastDay, target: Target = "index", points: MaxPoints = 1000
 ) -> schemas.IndexSeries:
     """What a target did, beside the forecasts that were due then, as issued. The span may reach into the future."""
-    with given.database.connect() as connection:
-        return history.index(connection, entry.id, target, span, points, given.now())
+    with context.database.connect() as connection:
+        return history.index(connection, entry.id, target, span, points, context.now())
 
 
 @router.get("/{furnace}/hours")
-def get_hours(given: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.HoursResponse:
+def get_hours(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.HoursResponse:
     """Each hour as it now stands, oldest first: its index and grade, what made them, and what changed."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return history.hours(connection, entry.id, span)
 
 
 @router.get("/{furnace}/forecasts")
 def get_forecasts(
-    given: Context, entry: PathFurnace, span: SpanOrLastDay, target: Target = "index"
+    context: Context, entry: PathFurnace, span: SpanOrLastDay, target: Target = "index"
 ) -> schemas.ForecastsResponse:
     """The forecasts of one target that were issued in the span, and how they have done."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return history.forecasts(connection, entry.id, target, span)
 
 
 @router.get("/{furnace}/tags")
-def list_tags(given: Context, entry: PathFurnace) -> list[schemas.TagResponse]:
+def list_tags(context: Context, entry: PathFurnace) -> list[schemas.TagResponse]:
     """The tags that have been sent, those derived from them, then the active models' other tags and signals."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return list(tags.TagCatalogue(connection, entry).tags.values())
 
 
 @router.get("/{furnace}/trend")
 def get_trend(
-    given: Context,
+    context: Context,
     entry: PathFurnace,
     tag: Annotated[str, Query(min_length=1, max_length=MAX_TAG_LENGTH, description="Its exact name")],
     span: SpanOrLastDay,
     points: MaxPoints = 1000,
 ) -> schemas.TrendResponse:
     """A tag's mean, lowest and highest valid value in each step, and the values that were left out as impossible."""
-    with given.database.connect() as connection:
-        return tags.trend(connection, given.series, entry, tag, span, points, given.now())
+    with context.database.connect() as connection:
+        return tags.trend(connection, context.series, entry, tag, span, points, context.now())
 
 
 @router.get("/{furnace}/report")
-def get_report(given: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.PeriodReport:
+def get_report(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.PeriodReport:
     """A shift or any other period: its time in each state, every tag's figures, its casts and its log."""
-    with given.database.connect() as connection:
-        return report.report(connection, given.series, entry, span, given.now())
+    with context.database.connect() as connection:
+        return report.report(connection, context.series, entry, span, context.now())

@@ -47,32 +47,32 @@ class Overview(ResponseModel):
 
 
 @router.get("/overview", response_model=Overview)
-def get_overview(given: Context, request: Request) -> Response:
+def get_overview(context: Context, request: Request) -> Response:
     """All that a screen shows of the present, in one answer that is cheap to ask for often."""
 
     def make() -> bytes:
-        with given.database.connect() as connection:
-            return gzip.compress(_overview(connection, given.now()).model_dump_json().encode(), 1)
+        with context.database.connect() as connection:
+            return gzip.compress(_overview(connection, context.now()).model_dump_json().encode(), 1)
 
     # It is 7 kB a furnace, and every screen asks again and again, so it is packed once for all of them.
-    packed = given.glance.get(given.now, make)
+    packed = context.glance.get(context.now, make)
     if "gzip" in request.headers.get("Accept-Encoding", "").replace(" ", "").split(","):
         return Response(packed, headers={"Content-Encoding": "gzip"}, media_type="application/json")
     return Response(gzip.decompress(packed), media_type="application/json")
 
 
 @router.get("/furnaces")
-def list_furnaces(given: Context) -> list[schemas.FurnaceResponse]:
+def list_furnaces(context: Context) -> list[schemas.FurnaceResponse]:
     """Every furnace as it stands now."""
-    with given.database.connect() as connection:
-        return list(map(PlantSnapshot(connection, given.now()).furnace, registered(connection).values()))
+    with context.database.connect() as connection:
+        return list(map(PlantSnapshot(connection, context.now()).furnace, registered(connection).values()))
 
 
 @router.get("/furnaces/{furnace}", responses={404: {"model": Problem}, 422: {"model": Problem}})
-def get_furnace(given: Context, entry: PathFurnace) -> schemas.FurnaceResponse:
+def get_furnace(context: Context, entry: PathFurnace) -> schemas.FurnaceResponse:
     """One furnace as it stands now."""
-    with given.database.connect() as connection:
-        return PlantSnapshot(connection, given.now(), entry.id).furnace(entry)
+    with context.database.connect() as connection:
+        return PlantSnapshot(connection, context.now(), entry.id).furnace(entry)
 
 
 def _overview(connection: Connection, now: datetime) -> Overview:

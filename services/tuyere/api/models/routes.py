@@ -52,18 +52,18 @@ class RollbackRequest(ActivationRequest):
 
 
 @router.get("/models")
-def get_models(given: Context, entry: PathFurnace) -> schemas.ModelsOverview:
+def get_models(context: Context, entry: PathFurnace) -> schemas.ModelsOverview:
     """The active models and their health, any candidates, and how much data there is to train on."""
-    with given.database.connect() as connection:
-        return models_overview(connection, entry, given.now())
+    with context.database.connect() as connection:
+        return models_overview(connection, entry, context.now())
 
 
 @router.get("/versions")
 def list_versions(
-    given: Context, entry: PathFurnace, paging: PagingQuery, kind: ModelKind | None = None
+    context: Context, entry: PathFurnace, paging: PagingQuery, kind: ModelKind | None = None
 ) -> Page[schemas.VersionResponse]:
     """Every model that the furnace has had."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = versions.list_versions(connection, entry.id, kind, paging)
         return Page(items=[schemas.VersionResponse.of(connection, version) for version in found], next=following)
 
@@ -74,7 +74,7 @@ def list_versions(
     responses={status: {"model": Problem} for status in (400, 413)},
     openapi_extra={"requestBody": {"required": True, "content": {_FILE: {}}}},
 )
-async def import_model(given: Context, caller: Engineer, entry: PathFurnace, request: Request) -> schemas.JobResponse:
+async def import_model(context: Context, caller: Engineer, entry: PathFurnace, request: Request) -> schemas.JobResponse:
     """Send a model file as the body. A job tries it out, makes it a candidate and compares it."""
     content = await bodies.read(request, MAX_UPLOAD_BYTES, "check the file, or use `tuyere models import`")
 
@@ -83,25 +83,25 @@ async def import_model(given: Context, caller: Engineer, entry: PathFurnace, req
             model = ModelFile.from_bytes(content, "the file", MAX_UPLOAD_BYTES)
         except InputError as error:
             raise RefusedError(str(error)) from None
-        with _changing(given, entry.id) as connection:
+        with _changing(context, entry.id) as connection:
             return schemas.JobResponse.model_validate(
-                submission.submit_import(connection, entry.id, model, given.now(), caller.name)
+                submission.submit_import(connection, entry.id, model, context.now(), caller.name)
             )
 
     return await to_thread.run_sync(take_in)
 
 
 @router.get("/versions/{model}")
-def get_version(given: Context, entry: PathFurnace, model: ModelId) -> schemas.VersionDetails:
+def get_version(context: Context, entry: PathFurnace, model: ModelId) -> schemas.VersionDetails:
     """One model, with its data-quality report and its latest comparison."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return schemas.VersionDetails.in_full(connection, versions.find(connection, entry.id, model))
 
 
 @router.get("/versions/{model}/file", response_class=Response, responses={200: {"content": {_FILE: {}}}})
-def export_model(given: Context, _: Engineer, entry: PathFurnace, model: ModelId) -> Response:
+def export_model(context: Context, _: Engineer, entry: PathFurnace, model: ModelId) -> Response:
     """The same file as `fit` writes."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         version = versions.find(connection, entry.id, model)
         content = registry.load(connection, model).to_bytes()
     name = f"{entry.id}-{version.kind}-{version.number}.model"
@@ -109,97 +109,97 @@ def export_model(given: Context, _: Engineer, entry: PathFurnace, model: ModelId
 
 
 @router.post("/versions/{model}/compare", status_code=202)
-def compare_model(given: Context, caller: Engineer, entry: PathFurnace, model: ModelId) -> schemas.JobResponse:
+def compare_model(context: Context, caller: Engineer, entry: PathFurnace, model: ModelId) -> schemas.JobResponse:
     """Back-test it beside the active model, on the data and the verdicts that there are now."""
-    with _changing(given, entry.id) as connection:
+    with _changing(context, entry.id) as connection:
         return schemas.JobResponse.model_validate(
-            submission.submit_comparison(connection, entry.id, model, given.now(), caller.name)
+            submission.submit_comparison(connection, entry.id, model, context.now(), caller.name)
         )
 
 
 @router.post("/versions/{model}/activate")
 def activate_model(
-    given: Context, caller: Engineer, entry: PathFurnace, model: ModelId, change: ActivationRequest | None = None
+    context: Context, caller: Engineer, entry: PathFurnace, model: ModelId, change: ActivationRequest | None = None
 ) -> schemas.VersionDetails:
     """Put it in service. The model before it goes on judging until this one can."""
     change = change or ActivationRequest()
-    with _changing(given, entry.id) as connection:
+    with _changing(context, entry.id) as connection:
         version = versions.find(connection, entry.id, model)
         _require_seen(connection, entry.id, version.kind, change)
-        promotion.activate(connection, version, given.now(), caller.name, change.note)
-    return get_version(given, entry, model)
+        promotion.activate(connection, version, context.now(), caller.name, change.note)
+    return get_version(context, entry, model)
 
 
 @router.post("/versions/{model}/dismiss")
 def dismiss_model(
-    given: Context, caller: Engineer, entry: PathFurnace, model: ModelId, decision: Decision | None = None
+    context: Context, caller: Engineer, entry: PathFurnace, model: ModelId, decision: Decision | None = None
 ) -> schemas.VersionDetails:
     """Decide against a candidate. It is kept."""
-    with _changing(given, entry.id) as connection:
+    with _changing(context, entry.id) as connection:
         version = versions.find(connection, entry.id, model)
-        promotion.dismiss(connection, version, given.now(), caller.name, (decision or Decision()).note)
-    return get_version(given, entry, model)
+        promotion.dismiss(connection, version, context.now(), caller.name, (decision or Decision()).note)
+    return get_version(context, entry, model)
 
 
 @router.post("/rollback")
-def roll_back(given: Context, caller: Engineer, entry: PathFurnace, asked: RollbackRequest) -> schemas.VersionDetails:
+def roll_back(context: Context, caller: Engineer, entry: PathFurnace, asked: RollbackRequest) -> schemas.VersionDetails:
     """Undo the last activation of a kind that has not been undone. It answers with the model that is then active."""
-    with _changing(given, entry.id) as connection:
+    with _changing(context, entry.id) as connection:
         _require_seen(connection, entry.id, asked.kind, asked)
-        version = promotion.roll_back(connection, entry.id, asked.kind, given.now(), caller.name, asked.note)
-    return get_version(given, entry, version.model_id)
+        version = promotion.roll_back(connection, entry.id, asked.kind, context.now(), caller.name, asked.note)
+    return get_version(context, entry, version.model_id)
 
 
 @router.get("/activations")
-def list_activations(given: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.ActivationResponse]:
+def list_activations(context: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.ActivationResponse]:
     """Who activated which model, and when."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = promotion.list_activations(connection, entry.id, paging)
     return Page(items=list(map(schemas.ActivationResponse.model_validate, found)), next=following)
 
 
 @router.get("/takeovers")
-def list_takeovers(given: Context, entry: PathFurnace, span: SpanOrAllTime) -> list[schemas.TakeoverResponse]:
+def list_takeovers(context: Context, entry: PathFurnace, span: SpanOrAllTime) -> list[schemas.TakeoverResponse]:
     """Where in the results one model took over from another, oldest first. The span is by default all time."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return takeovers_in(connection, entry.id, span)
 
 
 @router.post("/jobs", status_code=202)
-def train_model(given: Context, caller: Engineer, entry: PathFurnace, order: TrainingRequest) -> schemas.JobResponse:
+def train_model(context: Context, caller: Engineer, entry: PathFurnace, order: TrainingRequest) -> schemas.JobResponse:
     """Train a candidate on stored history, and compare it with the active model."""
-    with _changing(given, entry.id) as connection:
+    with _changing(context, entry.id) as connection:
         return schemas.JobResponse.model_validate(
-            submission.submit_training(connection, entry.id, order, given.now(), caller.name)
+            submission.submit_training(connection, entry.id, order, context.now(), caller.name)
         )
 
 
 @router.get("/jobs")
-def list_jobs(given: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.JobResponse]:
+def list_jobs(context: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.JobResponse]:
     """The trainings, imports and comparisons that have been asked for."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = jobs.list_jobs(connection, entry.id, paging)
     return Page(items=list(map(schemas.JobResponse.model_validate, found)), next=following)
 
 
 @router.get("/jobs/{job}")
-def get_job(given: Context, entry: PathFurnace, job: JobId) -> schemas.JobResponse:
+def get_job(context: Context, entry: PathFurnace, job: JobId) -> schemas.JobResponse:
     """How far a job has come."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         return schemas.JobResponse.model_validate(jobs.find(connection, entry.id, job))
 
 
 @router.post("/jobs/{job}/cancel")
-def cancel_job(given: Context, caller: Engineer, entry: PathFurnace, job: JobId) -> schemas.JobResponse:
+def cancel_job(context: Context, caller: Engineer, entry: PathFurnace, job: JobId) -> schemas.JobResponse:
     """Stop a job. Nothing of it is kept."""
-    with _changing(given, entry.id) as connection:
-        jobs.cancel(connection, jobs.find(connection, entry.id, job), given.now(), caller.name)
-    return get_job(given, entry, job)
+    with _changing(context, entry.id) as connection:
+        jobs.cancel(connection, jobs.find(connection, entry.id, job), context.now(), caller.name)
+    return get_job(context, entry, job)
 
 
 @contextmanager
-def _changing(given: AppContext, furnace: str) -> Iterator[Connection]:
-    with given.changing() as connection:
+def _changing(context: AppContext, furnace: str) -> Iterator[Connection]:
+    with context.begin_change() as connection:
         furnaces.lock(connection, furnace)
         yield connection
 

@@ -67,37 +67,37 @@ class AuditEntryResponse(ResponseModel):
 
 
 @router.get("/users")
-def list_users(given: Context, _: Admin, paging: PagingQuery) -> Page[UserResponse]:
+def list_users(context: Context, _: Admin, paging: PagingQuery) -> Page[UserResponse]:
     """Every account, disabled ones too."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = accounts.list_users(connection, paging)
     return Page(items=list(map(UserResponse.model_validate, found)), next=following)
 
 
 @router.post("/users", status_code=201)
-async def add_user(given: Context, caller: Admin, asked: NewUser, lane: HashingExecutor) -> UserResponse:
+async def add_user(context: Context, caller: Admin, asked: NewUser, lane: HashingExecutor) -> UserResponse:
     """Make an account."""
 
     def add() -> accounts.User:
         hashed = passwords.hash_password(asked.password, asked.name)
-        with given.database.begin() as connection:
-            return accounts.add(connection, given.now(), caller.name, asked.name, asked.role, hashed)
+        with context.database.begin() as connection:
+            return accounts.add(connection, context.now(), caller.name, asked.name, asked.role, hashed)
 
     return UserResponse.model_validate(await lane.run(add))
 
 
 @router.patch("/users/{name}")
 async def change_user(
-    given: Context, caller: Admin, name: str, asked: UserChange, lane: HashingExecutor
+    context: Context, caller: Admin, name: str, asked: UserChange, lane: HashingExecutor
 ) -> UserResponse:
     """It takes effect at once. A new password, or disabling, ends the account's sessions."""
 
     def change() -> accounts.User:
         hashed = None if asked.password is None else passwords.hash_password(asked.password, name)
-        with given.database.begin() as connection:
+        with context.database.begin() as connection:
             return accounts.change(
                 connection,
-                given.now(),
+                context.now(),
                 caller.name,
                 name,
                 role=asked.role,
@@ -109,37 +109,37 @@ async def change_user(
 
 
 @router.get("/tokens")
-def list_tokens(given: Context, _: Admin, paging: PagingQuery) -> Page[TokenResponse]:
+def list_tokens(context: Context, _: Admin, paging: PagingQuery) -> Page[TokenResponse]:
     """Every token, revoked ones too."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = tokens.list_tokens(connection, paging)
     return Page(items=list(map(TokenResponse.model_validate, found)), next=following)
 
 
 @router.post("/tokens", status_code=201)
-def add_token(given: Context, caller: Admin, asked: NewToken) -> IssuedToken:
+def add_token(context: Context, caller: Admin, asked: NewToken) -> IssuedToken:
     """An `ingest` token can only send messages. A `read` token can only read what a viewer can."""
-    with given.database.begin() as connection:
-        token, secret = tokens.add(connection, given.now(), caller.name, asked.name, asked.scope)
+    with context.database.begin() as connection:
+        token, secret = tokens.add(connection, context.now(), caller.name, asked.name, asked.scope)
     return IssuedToken(**token._asdict(), secret=secret)
 
 
 @router.delete("/tokens/{id}", status_code=204)
-def revoke_token(given: Context, caller: Admin, id: Annotated[int, Path(ge=1, le=tokens.LARGEST_ID)]) -> None:
+def revoke_token(context: Context, caller: Admin, id: Annotated[int, Path(ge=1, le=tokens.LARGEST_ID)]) -> None:
     """It stops working at once, on wall displays too."""
-    with given.database.begin() as connection:
-        tokens.revoke(connection, given.now(), caller.name, id)
+    with context.database.begin() as connection:
+        tokens.revoke(connection, context.now(), caller.name, id)
 
 
 @router.get("/audit")
 def get_audit(
-    given: Context,
+    context: Context,
     _: Engineer,
     paging: PagingQuery,
     who: Annotated[str | None, Query(max_length=128)] = None,
     action: Annotated[str | None, Query(max_length=32)] = None,
 ) -> Page[AuditEntryResponse]:
     """Who changed what, and who signed in or failed to."""
-    with given.database.connect() as connection:
+    with context.database.connect() as connection:
         found, following = audit.list_entries(connection, paging, who, action)
     return Page(items=list(map(AuditEntryResponse.model_validate, found)), next=following)

@@ -27,8 +27,8 @@ _SAFE = ("GET", "HEAD", "OPTIONS")
 class AuthMiddleware:
     """Leaves the `Caller` in the request's state. Whoever passes may do what a viewer may."""
 
-    def __init__(self, app: ASGIApp, given: AppContext) -> None:
-        self._app, self._given = app, given
+    def __init__(self, app: ASGIApp, context: AppContext) -> None:
+        self._app, self._context = app, context
 
     async def __call__(self, scope: Connection, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and f"{scope['path']}/".startswith(f"{API_PREFIX}/"):
@@ -63,7 +63,7 @@ class AuthMiddleware:
         raise RefusedError("you are not signed in; sign in, or send the header Authorization: Bearer TOKEN", 401)
 
     def _token_holder(self, secret: str) -> Caller | None:
-        with self._given.database.connect() as connection:
+        with self._context.database.connect() as connection:
             token = tokens.find(connection, secret)
         if token is None:
             return None
@@ -72,7 +72,7 @@ class AuthMiddleware:
         )
 
     def _session_holder(self, secret: str) -> Caller | None:
-        database, now = self._given.database, self._given.now()
+        database, now = self._context.database, self._context.now()
         with database.connect() as connection:
             session = sessions.find(connection, now, secret)
         if session is None:

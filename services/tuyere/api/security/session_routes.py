@@ -61,8 +61,8 @@ async def _hashing(request: Request) -> AsyncIterator[BoundedExecutor]:
         yield lane
 
 
-async def _attempt(given: Context, request: Request) -> SignInAttempt:
-    return SignInAttempt(given, request.client.host[:64] if request.client else "nowhere", cookie.read(request))
+async def _attempt(context: Context, request: Request) -> SignInAttempt:
+    return SignInAttempt(context, request.client.host[:64] if request.client else "nowhere", cookie.read(request))
 
 
 HashingExecutor = Annotated[BoundedExecutor, Depends(_hashing)]
@@ -94,12 +94,12 @@ async def get_session(caller: Viewer, request: Request, response: Response) -> S
 
 
 @router.post("/sign-out", status_code=204)
-def sign_out(given: Context, caller: Viewer, request: Request, response: Response) -> None:
+def sign_out(context: Context, caller: Viewer, request: Request, response: Response) -> None:
     """Sign this browser out."""
-    with given.database.begin() as connection:
+    with context.database.begin() as connection:
         sessions.end(connection, caller.session)
         who = caller.name if caller.kind is CallerKind.USER else f"display ({caller.name})"
-        audit.record(connection, given.now(), who, "signed_out", who)
+        audit.record(connection, context.now(), who, "signed_out", who)
     cookie.write(request, response, "")
 
 

@@ -19,54 +19,54 @@ _WRONG_PASSWORD = "the name or the password is wrong; try again, or ask an admin
 class SignInAttempt:
     """From a client's address. `replacing` is the secret of the session that its browser has now, if any."""
 
-    given: AppContext
+    context: AppContext
     address: str
     replacing: str
 
     def by_password(self, name: str, password: str) -> Caller:
         user, limits = self._verify(name, password, RefusedError(_WRONG_PASSWORD, 401))
-        with self.given.database.begin() as connection:
+        with self.context.database.begin() as connection:
             throttle.uncount_attempt(connection, limits)
             return self._begin(connection, user, "password")
 
     def by_link(self, secret: str) -> Caller:
-        with self.given.database.connect() as connection:
-            user = accounts.find(connection, sessions.link_owner(connection, self.given.now(), secret) or "")
+        with self.context.database.connect() as connection:
+            user = accounts.find(connection, sessions.link_owner(connection, self.context.now(), secret) or "")
         if user and not user.disabled:
-            with self.given.database.begin() as connection:
+            with self.context.database.begin() as connection:
                 if sessions.use_link(connection, secret):
                     return self._begin(connection, user, "link")
-        throttle.count_attempt(self.given.database, self.given.now(), self.address)
+        throttle.count_attempt(self.context.database, self.context.now(), self.address)
         raise self._failed(
             "(a link)", RefusedError("the link is used or too old; make another with `tuyere users link`", 401)
         )
 
     def by_token(self, secret: str) -> Caller:
-        with self.given.database.connect() as connection:
+        with self.context.database.connect() as connection:
             token = tokens.find(connection, secret)
         if not token or token.scope is not Scope.READ:
-            throttle.count_attempt(self.given.database, self.given.now(), self.address)
+            throttle.count_attempt(self.context.database, self.context.now(), self.address)
             raise self._failed(
                 "(a token)", RefusedError("the token is not a read token in force; ask an admin for one", 401)
             )
-        with self.given.database.begin() as connection:
+        with self.context.database.begin() as connection:
             self._note(connection, token.label, "token")
-            session = sessions.begin(connection, self.given.now(), token=token.id)
+            session = sessions.begin(connection, self.context.now(), token=token.id)
         return Caller(token.name, Role.VIEWER, CallerKind.DISPLAY, session=session)
 
     def change_password(self, caller: Caller, current: str, new: str) -> None:
         if caller.has_password:
             wrong = RefusedError("the current password is wrong; try again, or ask an admin to set one", 403)
             _, limits = self._verify(caller.name, current, wrong)
-            with self.given.database.begin() as connection:
+            with self.context.database.begin() as connection:
                 throttle.uncount_attempt(connection, limits)
         hashed, name = passwords.hash_password(new, caller.name), caller.name
-        with self.given.database.begin() as connection:
-            accounts.change(connection, self.given.now(), name, name, password_hash=hashed, sparing=caller.session)
+        with self.context.database.begin() as connection:
+            accounts.change(connection, self.context.now(), name, name, password_hash=hashed, sparing=caller.session)
 
     def _verify(self, name: str, password: str, refusal: RefusedError) -> tuple[User, throttle.Limits]:
-        limits = throttle.count_attempt(self.given.database, self.given.now(), self.address, name)
-        with self.given.database.connect() as connection:
+        limits = throttle.count_attempt(self.context.database, self.context.now(), self.address, name)
+        with self.context.database.connect() as connection:
             user = accounts.find(connection, name)
         if not passwords.matches(password, user.password_hash if user else None) or not user or user.disabled:
             raise self._failed(user.name if user else "(an unknown name)", refusal)  # which may be a password
@@ -77,15 +77,15 @@ class SignInAttempt:
         if accounts.find(connection, user.name, locking=True) != user:  # it was changed while the hash was made
             raise RefusedError(_WRONG_PASSWORD, 401)
         throttle.remember_address(connection, user.name, self.address)
-        session = sessions.begin(connection, self.given.now(), user=user.name)
+        session = sessions.begin(connection, self.context.now(), user=user.name)
         return Caller(user.name, user.role, CallerKind.USER, user.has_password, session)
 
     def _note(self, connection: Connection, who: str, means: str) -> None:
-        audit.record(connection, self.given.now(), who, "signed_in", who, f"by {means} from {self.address}")
+        audit.record(connection, self.context.now(), who, "signed_in", who, f"by {means} from {self.address}")
         if self.replacing:
             sessions.end(connection, self.replacing)
 
     def _failed(self, subject: str, refusal: RefusedError) -> RefusedError:
-        with self.given.database.begin() as connection:
-            audit.record_failure(connection, self.given.now(), subject, self.address)
+        with self.context.database.begin() as connection:
+            audit.record_failure(connection, self.context.now(), subject, self.address)
         return refusal

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, and_, func, select, update
 
-from tuyere.alarms.lifecycle import AlarmEvent
 from tuyere.messages.results import SensorNotice
+from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms import alarm_journal, shelving
 from tuyere.storage.paging import Paging, fetch_page

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, update
 
 from tuyere.alarms.lifecycle import OLDEST_ALARM
 from tuyere.messages.results import Caution
-from tuyere.plant.webhooks import CautionEvent
+from tuyere.plant.alarm_terms import CautionEvent
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.alarms import caution_journal

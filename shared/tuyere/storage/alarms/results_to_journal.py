@@ -5,8 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from tuyere.alarms.lifecycle import OLDEST_ALARM, AlarmEvent, Priority
+from tuyere.alarms.lifecycle import OLDEST_ALARM, priority_of
 from tuyere.messages.results import Alarm
+from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import UNRECOGNISED
 from tuyere.storage import furnaces
 from tuyere.storage.alarms import alarm_journal, shelving
@@ -51,7 +52,7 @@ def _announce(connection: Connection, alarm: Alarm, now: datetime, *, is_history
     elif known.condition != condition:
         connection.execute(change.values(condition=condition))
         # A graver one is not what was acknowledged, and a shelved one must call again when its shelf ends.
-        if shelf or Priority.of(condition).rank > Priority.of(known.condition).rank:
+        if shelf or priority_of(condition).rank > priority_of(known.condition).rank:
             connection.execute(change.values(acknowledged_at=None, acknowledged_by=None))
         note(AlarmEvent.RENAMED, now)
     if alarm.ended_at:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, insert, select, update
 
-from tuyere.alarms.lifecycle import AlarmEvent
+from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms import alarm_journal
 from tuyere.storage.schema.alarms import handling, shelves

@@ -4,8 +4,7 @@ from enum import StrEnum
 
 from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
 
-from tuyere.alarms.lifecycle import AlarmEvent
-from tuyere.plant.webhooks import CautionEvent
+from tuyere.plant.alarm_terms import AlarmEvent, CautionEvent
 from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, metadata
 
 # `condition` is the one last announced. An alarm is `settled` once it needs nobody's attention any more.
