@@ -36,7 +36,7 @@ def hours(rows):
     carried = AlignmentState()
     return [
         alignment.align(carried, window)
-        for window in assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.cut)
+        for window in assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.window_spec)
     ]
 
 

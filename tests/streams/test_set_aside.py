@@ -109,7 +109,7 @@ def break_restoring(patch):
 
 def break_saving(patch):
     dump = MonitorState.model_dump_json
-    patch.setattr(MonitorState, "model_dump_json", lambda state: 1 / 0 if state.watch.furnace == "a" else dump(state))
+    patch.setattr(MonitorState, "model_dump_json", lambda state: 1 / 0 if state.engine.furnace == "a" else dump(state))
 
 
 def break_model(patch):

@@ -1,10 +1,10 @@
-"""The fault monitor as a step."""
+"""The fault monitor's step: messages in, and verdicts, alarms, cautions and sensor notices out."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.backlog import Backlog
@@ -17,24 +17,28 @@ from tuyere.messages.schemas import LATEST, Message
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window
 
-RETIRED_KEPT = 3
+MAX_RETIRED_MODELS = 3
 
 
 class MonitorState(BaseModel):
-    """`retired` has what the last models had come to take as normal, so that a rollback does not cry wolf."""
+    """The monitor's saved state for one furnace.
+
+    `shadow` is a newly activated model that has not yet taken over. `retired` has the baselines that the last models
+    had learned, by model id, so that a rollback raises no false alarm.
+    """
 
     timeline: WindowAssembler = Field(default_factory=WindowAssembler)
-    watch: AlarmEngine | None = None
-    understudy: ShadowModel | None = None
+    engine: AlarmEngine | None = Field(default=None, validation_alias=AliasChoices("engine", "watch"))
+    shadow: ShadowModel | None = Field(default=None, validation_alias=AliasChoices("shadow", "understudy"))
     retired: dict[str, Memory] = {}
     backlog: Backlog = Field(default_factory=Backlog)
 
 
 class MonitorStep:
-    """Gives a verdict for every step of each furnace that has a model, and raises and ends its alarms.
+    """Gives a verdict for every window of each furnace that has a model, and raises and ends its alarms.
 
-    If `models` can change, `stored` must give any earlier one by its id. `targets` gives what the config says of a
-    furnace's hearth.
+    `models` has each furnace's active model. If that can change, `load_model` must give any earlier one by its id.
+    `targets` gives a furnace's hearth targets from the config.
     """
 
     name = "monitor"
@@ -43,85 +47,100 @@ class MonitorStep:
     def __init__(
         self,
         models: Mapping[str, MonitorModel],
-        stored: Callable[[str], MonitorModel] | None = None,
+        load_model: Callable[[str], MonitorModel] | None = None,
         targets: Callable[[str], HearthTargets] = lambda _: NO_TARGETS,
     ) -> None:
         self._models = models
-        self._stored = stored or dict[str, MonitorModel]().__getitem__
+        self._load_model = load_model or dict[str, MonitorModel]().__getitem__
         self._targets = targets
 
     def step(self, state: MonitorState, messages: Sequence[Message]) -> tuple[MonitorState, list[Result]]:
         furnace = messages[0].furnace
         if not (model := self._models.get(furnace)):
             return state, []
-        if state.watch and state.watch.model_id != model.manifest.id:
-            return state, self._change_over(state, state.watch, model, messages)
-        state.understudy = None
-        if not (windows := state.timeline.advance(messages, model.inputs.window_spec, state.backlog.take)):
+        if state.engine and state.engine.model_id != model.manifest.id:
+            return state, self._change_model(state, state.engine, model, messages)
+        state.shadow = None
+        if not (windows := state.timeline.advance(messages, model.inputs.window_spec, state.backlog.add_late)):
             return state, []
-        state.watch = state.watch or AlarmEngine(furnace=furnace, model_id=model.manifest.id)
-        return state, self._judge(state.watch, state.backlog, model, windows)
+        state.engine = state.engine or AlarmEngine(furnace=furnace, model_id=model.manifest.id)
+        return state, self._score(state.engine, state.backlog, model, windows)
 
-    def _change_over(
-        self, state: MonitorState, watch: AlarmEngine, new: MonitorModel, messages: Sequence[Message]
+    def _change_model(
+        self, state: MonitorState, engine: AlarmEngine, new: MonitorModel, messages: Sequence[Message]
     ) -> list[Result]:
-        """Step by step, so that the moment of the change does not depend on how the messages are batched."""
-        old, new_id = self._stored(watch.model_id), new.manifest.id
-        if not state.understudy or state.understudy.watch.model_id != new_id:
-            successor = watch.create_successor(new, state.retired.get(new_id, Memory()))
-            state.understudy = ShadowModel(timeline=state.timeline.model_copy(deep=True), watch=successor)
-        understudy = state.understudy
-        ahead = understudy.timeline.advance(messages, new.inputs.window_spec)
+        """Run the old model, and the new one as its shadow, until the new one is ready to take over.
+
+        This goes window by window, so that the moment of the change does not depend on how the messages are batched.
+        """
+        old = self._load_model(engine.model_id)
+        shadow = _ensure_shadow(state, engine, new)
+        shadow_windows = shadow.timeline.advance(messages, new.inputs.window_spec)
         results: list[Result] = []
-        unjudged: list[Window] = []
-        rehearsed = due = 0
-        for window in state.timeline.advance(messages, old.inputs.window_spec, state.backlog.take):
-            unjudged.append(window)
-            before = due
-            due = bisect_right(ahead, window.end, key=lambda each: each.end)
-            # A model that sees nothing cannot take over, so a silence is judged in one piece.
-            if not (understudy.steps_seeing or any(each.means for each in ahead[before:due])):
+        unscored: list[Window] = []
+        done = 0  # how many of the shadow's windows it has scored
+        due = 0  # how many of them end by the old model's window
+        for window in state.timeline.advance(messages, old.inputs.window_spec, state.backlog.add_late):
+            unscored.append(window)
+            due_before = due
+            due = bisect_right(shadow_windows, window.end, key=lambda each: each.end)
+            # A model that gets no data cannot take over, so a silence is scored in one piece.
+            if not (shadow.steps_judged or any(each.means for each in shadow_windows[due_before:due])):
                 continue
-            shown = self._judge(watch, state.backlog, old, unjudged)
+            shown = self._score(engine, state.backlog, old, unscored)
             results += shown
-            unjudged = []
-            understudy.run(new, ahead[rehearsed:due])
-            rehearsed = due
+            unscored = []
+            shadow.run(new, shadow_windows[done:due])
+            done = due
             # A final tick closes a longer step further ahead. The new model must not judge that time again.
-            is_behind = (understudy.timeline.open_end or LATEST) <= window.end
+            is_behind = (shadow.timeline.open_end or LATEST) <= window.end
             verdict = next(each for each in reversed(shown) if isinstance(each, Verdict))
-            if not is_behind and understudy.is_ready(new, verdict, window):
-                results += self._take_over(state, understudy, watch, old, window.end)
-                return [*results, *self._judge(understudy.watch, state.backlog, new, ahead[due:])]
-        understudy.run(new, ahead[rehearsed:])
-        return [*results, *self._judge(watch, state.backlog, old, unjudged)]
+            if not is_behind and shadow.is_ready(new, verdict, window):
+                results += self._take_over(state, shadow, engine, old, window.end)
+                return [*results, *self._score(shadow.engine, state.backlog, new, shadow_windows[due:])]
+        shadow.run(new, shadow_windows[done:])
+        return [*results, *self._score(engine, state.backlog, old, unscored)]
 
     def _take_over(
-        self, state: MonitorState, understudy: ShadowModel, watch: AlarmEngine, old: MonitorModel, time: datetime
+        self, state: MonitorState, shadow: ShadowModel, engine: AlarmEngine, old: MonitorModel, time: datetime
     ) -> list[Result]:
-        new_id = understudy.watch.model_id
-        notices = understudy.watch.take_over(watch, time)
-        others = [(key, kept) for key, kept in state.retired.items() if key != new_id]
-        state.retired = dict([*others, (watch.model_id, watch.memory.subset(old.long_term_keys))][-RETIRED_KEPT:])
-        state.timeline = understudy.timeline
-        state.watch = understudy.watch
-        state.understudy = None
-        return [*notices, Takeover(watch.furnace, time, self.name, new_id, watch.model_id)]
+        """Put the shadow model in service, and retire the old one."""
+        new_id = shadow.engine.model_id
+        notices = shadow.engine.take_over(engine, time)
+        retired = [(model_id, memory) for model_id, memory in state.retired.items() if model_id != new_id]
+        retired.append((engine.model_id, engine.memory.subset(old.long_term_keys)))
+        state.retired = dict(retired[-MAX_RETIRED_MODELS:])
+        state.timeline = shadow.timeline
+        state.engine = shadow.engine
+        state.shadow = None
+        return [*notices, Takeover(engine.furnace, time, self.name, new_id, engine.model_id)]
 
-    def _judge(self, watch: AlarmEngine, backlog: Backlog, model: MonitorModel, windows: list[Window]) -> list[Result]:
-        """Late readings are reviewed after the first step that ends after they came, however the steps are batched."""
+    def _score(self, engine: AlarmEngine, backlog: Backlog, model: MonitorModel, windows: list[Window]) -> list[Result]:
+        """Score some windows, and review any late readings.
+
+        Late readings are reviewed after the first window that ends after they came, however the windows are batched.
+        """
         results: list[Result] = []
-        targets = self._targets(watch.furnace)
+        targets = self._targets(engine.furnace)
         start = 0
         while start < len(windows):
             stop = len(windows)
             if backlog.late:
-                stop = bisect_right(windows, backlog.late[0][0], start, key=lambda window: window.end) + 1
+                first_arrival, _ = backlog.late[0]
+                stop = bisect_right(windows, first_arrival, start, key=lambda window: window.end) + 1
             part = windows[start:stop]
-            judged = list(watch.advance(model, part, targets))
-            backlog.note(model, part, judged)
-            results += judged
+            live_results = list(engine.advance(model, part, targets))
+            backlog.record_live(model, part, live_results)
+            results += live_results
             if backlog.late:
-                results += backlog.review_late(model, watch, part[-1].end, targets)
+                results += backlog.review_late(model, engine, part[-1].end, targets)
             start = stop
         return results
+
+
+def _ensure_shadow(state: MonitorState, engine: AlarmEngine, new: MonitorModel) -> ShadowModel:
+    """Return the shadow of the new model, which is started if there is none yet."""
+    if not state.shadow or state.shadow.engine.model_id != new.manifest.id:
+        successor = engine.create_successor(new, state.retired.get(new.manifest.id, Memory()))
+        state.shadow = ShadowModel(timeline=state.timeline.model_copy(deep=True), engine=successor)
+    return state.shadow

@@ -1,8 +1,8 @@
-"""The status index and its forecasts as a step."""
+"""The status index's step: messages in, and graded hours and forecasts out."""
 
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message
@@ -13,30 +13,35 @@ from tuyere.streams.assembler import WindowAssembler
 
 
 class StatusState(BaseModel):
+    """The status index's saved state for one furnace."""
+
     timeline: WindowAssembler = Field(default_factory=WindowAssembler)
-    carried: AlignmentState = Field(default_factory=AlignmentState)
-    ledger: IndexHistory | None = None
+    alignment: AlignmentState = Field(
+        default_factory=AlignmentState, validation_alias=AliasChoices("alignment", "carried")
+    )
+    history: IndexHistory | None = Field(default=None, validation_alias=AliasChoices("history", "ledger"))
 
 
 class StatusStep:
     """Issues and revises every hour, and issues and scores its forecasts, for each furnace that has a model.
 
-    If `models` can change, `stored` must give any earlier one by its id.
+    `models` has each furnace's active model. If that can change, `load_model` must give any earlier one by its id.
     """
 
     name = "status"
     state_type = StatusState
 
-    def __init__(self, models: Mapping[str, StatusModel], stored: LoadStatusModel | None = None) -> None:
-        self._models, self._stored = models, stored or dict[str, StatusModel]().__getitem__
+    def __init__(self, models: Mapping[str, StatusModel], load_model: LoadStatusModel | None = None) -> None:
+        self._models = models
+        self._load_model = load_model or dict[str, StatusModel]().__getitem__
 
     def step(self, state: StatusState, messages: Sequence[Message]) -> tuple[StatusState, list[Result]]:
         furnace = messages[0].furnace
         if not (model := self._models.get(furnace)):
             return state, []
-        seen = len(state.timeline.records)
-        windows = state.timeline.advance(messages, model.settings.alignment.cut)
-        state.ledger = state.ledger or IndexHistory(furnace=furnace, model_id=model.manifest.id)
+        known_count = len(state.timeline.records)
+        windows = state.timeline.advance(messages, model.settings.alignment.window_spec)
+        state.history = state.history or IndexHistory(furnace=furnace, model_id=model.manifest.id)
         # An analysis revises its hour as soon as it is known, without waiting for the open hour to close.
-        fresh = state.timeline.records[0 if windows else seen :]
-        return state, list(state.ledger.advance(model, self._stored, state.carried, windows, fresh))
+        new_records = state.timeline.records[0 if windows else known_count :]
+        return state, list(state.history.advance(model, self._load_model, state.alignment, windows, new_records))

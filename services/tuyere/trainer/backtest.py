@@ -28,7 +28,7 @@ def open_model(file: ModelFile) -> Model:
 
 
 def cut_of(model: Model) -> WindowSpec:
-    return model.settings.alignment.cut if isinstance(model, StatusModel) else model.inputs.window_spec
+    return model.settings.alignment.window_spec if isinstance(model, StatusModel) else model.inputs.window_spec
 
 
 def results_of(

@@ -198,7 +198,7 @@ def _blowing_hours(
     worked = []
     left_out = Counter[str]()
     hours_held = Counter[str]()
-    for window in assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.cut):
+    for window in assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.window_spec):
         logged = any(start < window.end < end + HOUR for start, end in stoppages)
         hour = alignment.align(carried, replace(window, logged_off_blast=logged))
         if hour.obstacle:

@@ -99,7 +99,7 @@ class Alignment(BaseModel):
     utc_offset_s: int  # so that hours are the plant's own where its zone is not whole hours from UTC
 
     @property
-    def cut(self) -> WindowSpec:
+    def window_spec(self) -> WindowSpec:
         return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), frozenset(self.ranges), self.ranges)
 
     def align(self, carried: AlignmentState, window: Window) -> AlignedHour:
