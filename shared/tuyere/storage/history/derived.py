@@ -1,6 +1,6 @@
-"""Trends of what a plant does not send, worked out from the readings that it does."""
+"""Trends of derived tags, computed from the readings that a plant sends. The formulas are in `plant.formulas`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -9,83 +9,80 @@ from numpy.typing import NDArray
 
 from tuyere.durations import HOUR, MINUTE
 from tuyere.plant.formulas import FORMULAS, Constants
-from tuyere.plant.tags import numbered
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.minutes import SECOND_US
 from tuyere.storage.history.validity import ValidityRules
 
-# An input that has no value in a step is taken from an earlier one that still stands, up to this old.
+# An input that has no value in a step is carried forward from an earlier step, for less than this long.
 LONGEST_CARRY = HOUR
-_TOP_TEMPERATURE = "top_temperature"
-_INPUTS = {
-    "gas_utilisation": ("top_co", "top_co2"),
-    "heat_load": ("soft_water_flow", "soft_water_inlet_temperature", "soft_water_outlet_temperature"),
-    "oxygen_enrichment": ("blast_volume", "oxygen_flow"),
-    "permeability": ("blast_volume", "pressure_drop"),
-    "pressure_drop": ("blast_pressure", "top_pressure"),
-}
 
 
 def derivable(sent: Collection[str]) -> dict[str, list[str]]:
-    """The tags that follow from those sent and are not among them, each with the readings it can use.
+    """Return the tags that are not sent but can be computed, each with the sent tags that it uses.
 
     >>> derivable(["blast_volume", "blast_pressure", "top_pressure"])["permeability"]
     ['blast_volume', 'blast_pressure', 'top_pressure']
     """
-    return {name: used for name in [*_INPUTS, _TOP_TEMPERATURE] if name not in sent and (used := _used(name, sent))}
+    inputs = {name: _sent_inputs(name, sent) for name in FORMULAS if name not in sent}
+    return {name: tags for name, tags in inputs.items() if tags}
 
 
 def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRules, step: timedelta) -> Buckets:
-    """A value from the means of each step that has valid inputs. None where it is undefined or impossible."""
-    inputs = [(tag, readings[tag].compress(readings[tag]["weight"] > 0)) for tag in _used(name, readings)]
-    if not inputs or not len(times := np.unique(np.concatenate([own["time"] for _, own in inputs]))):
+    """Compute a value from the means of each step that has valid inputs. Values out of range are left out."""
+    inputs = {tag: readings[tag].compress(readings[tag]["weight"] > 0) for tag in _sent_inputs(name, readings)}
+    if not any(map(len, inputs.values())):
         return np.empty(0, buckets.LAYOUT)
-    means = {}
-    weights = np.full((len(inputs), len(times)), np.nan)
+    times = np.unique(np.concatenate([steps["time"] for steps in inputs.values()]))
+    known = constants.model_dump(exclude_none=True)
+    input_weights = np.full((len(inputs), len(times)), np.nan)
     has_invalid = np.zeros(len(times), bool)
-    for row, (tag, own) in enumerate(inputs):
-        means[tag], weights[row] = _in_force(own, times)
-        has_invalid[times.searchsorted(own["time"])] |= own["invalid"] > 0
+    for row, (tag, steps) in enumerate(inputs.items()):
+        known[tag], input_weights[row] = _carry_forward(steps, times)
+        has_invalid[times.searchsorted(steps["time"])] |= steps["invalid"] > 0
     with np.errstate(all="ignore"):
-        values = np.broadcast_to(_values(name, means, constants.model_dump(exclude_none=True)), times.shape)
-    # An input that is read at odd seconds has some of a minute's weight in the minute before, and lacks nothing.
-    least: NDArray[np.float64] = np.fmin.reduce(weights)
-    whole_minute = np.minimum(np.fmax.reduce(weights), MINUTE.total_seconds())
-    shared: NDArray[np.float64] = np.where(has_invalid, least, np.maximum(least, whole_minute))
+        values = np.broadcast_to(_compute(name, known), times.shape)
+
+    # An input that is read at odd seconds has some of a minute's weight in the minute before. That is not a gap.
+    least: NDArray[np.float64] = np.fmin.reduce(input_weights)
+    whole_minute = np.minimum(np.fmax.reduce(input_weights), MINUTE.total_seconds())
+    weights: NDArray[np.float64] = np.where(has_invalid, least, np.maximum(least, whole_minute))
     if step < MINUTE:
-        shared[:-1] = np.minimum(shared[:-1], np.diff(times) / SECOND_US)
+        weights[:-1] = np.minimum(weights[:-1], np.diff(times) / SECOND_US)
     low, high = rules.range(name)
-    possible = (low <= values) & (values <= high)
-    return buckets.singles(times[possible], values[possible], shared[possible])
+    is_valid = (low <= values) & (values <= high)
+    return buckets.singles(times[is_valid], values[is_valid], weights[is_valid])
 
 
-def _in_force(own: Buckets, times: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The latest mean at each time, and the seconds for which it still stands. Both are NaN once it does not."""
-    if not len(own):
+def _carry_forward(steps: Buckets, times: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the latest mean at each time, and the seconds for which it still holds. Both are NaN after that."""
+    if not len(steps):
         return np.full(len(times), np.nan), np.full(len(times), np.nan)
-    index = own["time"].searchsorted(times, "right") - 1
-    age_s = (times - own["time"][index]) / SECOND_US
-    left_s = own["weight"][index] - age_s
-    stands = (index >= 0) & (left_s > 0) & (age_s < LONGEST_CARRY.total_seconds())
-    return np.where(stands, own["mean"][index], np.nan), np.where(stands, left_s, np.nan)
+    index = steps["time"].searchsorted(times, "right") - 1
+    age_s = (times - steps["time"][index]) / SECOND_US
+    left_s = steps["weight"][index] - age_s
+    holds = (index >= 0) & (left_s > 0) & (age_s < LONGEST_CARRY.total_seconds())
+    return np.where(holds, steps["mean"][index], np.nan), np.where(holds, left_s, np.nan)
 
 
-def _used(name: str, sent: Collection[str]) -> list[str]:
-    if name == _TOP_TEMPERATURE:
-        return numbered(name, sorted(sent))
-    each = [[tag] * (tag in sent) + _used(tag, sent) for tag in _INPUTS.get(name, ())]
-    return [tag for tags in each for tag in tags] if all(each) else []
+def _sent_inputs(name: str, sent: Collection[str]) -> list[str]:
+    """Return the sent tags that a formula uses, directly or through other formulas. Empty if an input is missing."""
+    if name not in FORMULAS or not FORMULAS[name].trended:
+        return []
+    inputs = []
+    for tag in FORMULAS[name].inputs(sent):
+        sources = ([tag] if tag in sent else []) + _sent_inputs(tag, sent)
+        if not sources:
+            return []
+        inputs += sources
+    return inputs
 
 
-def _values(name: str, means: dict[str, Any], constants: dict[str, float]) -> Any:
-    """The plant's own value wherever it has one. The formulas are plain arithmetic, so they take arrays."""
-    own = means.get(name, np.float64("nan"))
-    if name == _TOP_TEMPERATURE:
-        uptakes = np.array(list(means.values()))
-        return np.nansum(uptakes, axis=0) / np.isfinite(uptakes).sum(axis=0)
-    if name not in _INPUTS:
-        return own
-    return np.where(
-        np.isnan(own), FORMULAS[name](constants | {tag: _values(tag, means, constants) for tag in _INPUTS[name]}), own
-    )
+def _compute(name: str, known: Mapping[str, Any]) -> Any:
+    """Return the plant's own value of a tag wherever it has one, and elsewhere the value of its formula."""
+    values = known.get(name, np.float64("nan"))
+    if name not in FORMULAS:
+        return values
+    formula = FORMULAS[name]
+    arguments = {tag: _compute(tag, known) for tag in formula.parameters or formula.inputs(known)}
+    return np.where(np.isnan(values), formula.compute(arguments), values)
