@@ -3,7 +3,7 @@
 import numpy as np
 
 from tuyere.plant.config import Plant
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 
 
 def changes_only(rows, deadband):

@@ -3,7 +3,7 @@ import pytest
 from support import ROOT
 from tuyere.errors import InputError
 from tuyere.plant.config import load_plant
-from tuyere.plant.tags import Better
+from tuyere.plant.tag_types import Better
 
 
 def test_the_example_config():

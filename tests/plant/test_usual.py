@@ -3,7 +3,8 @@ import math
 import pytest
 
 from tuyere.errors import InputError
-from tuyere.plant.tags import TAGS, Tag, known_tag
+from tuyere.plant.tag_types import Tag
+from tuyere.plant.tags import TAGS, known_tag
 from tuyere.plant.typical_ranges import describe_unusual_values, fitting_units
 from tuyere.plant.units import conversion
 

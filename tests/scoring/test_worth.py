@@ -15,7 +15,8 @@ from tuyere.messages.results import HourStatus
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import Constants, derive
 from tuyere.plant.states import POOR_BELOW, WARNING_BELOW, State
-from tuyere.plant.tags import TAGS, Better
+from tuyere.plant.tag_types import Better
+from tuyere.plant.tags import TAGS
 from tuyere.scoring.choices import Rotation
 from tuyere.scoring.directed import directed_index
 from tuyere.scoring.factors import analyse_factors

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from tuyere.errors import InputError
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import Condition
-from tuyere.plant.tags import TAGS, Kind
+from tuyere.plant.tag_types import Kind
+from tuyere.plant.tags import TAGS
 from tuyere.simulation import Episode, Simulator
 
 START = datetime(2025, 3, 1, tzinfo=UTC)

@@ -17,7 +17,8 @@ from tuyere.messages.recording import filled_rows
 from tuyere.messages.schemas import EARLIEST, Readings, Record, Topic, ticks
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.plant.config import Plant, TagSettings
-from tuyere.plant.tags import LAB_AGE_LIMIT, Kind, numbered
+from tuyere.plant.tag_types import Kind, numbered
+from tuyere.plant.tags import LAB_AGE_LIMIT
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history.buckets import ByTag

@@ -13,7 +13,7 @@ from tuyere.errors import InputError
 from tuyere.messages.schemas import Topic
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Plant
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 from tuyere.scoring import choices
 from tuyere.scoring.fitting import fit_status, is_status_input
 from tuyere.storage.models import labels

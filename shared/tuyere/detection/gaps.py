@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from tuyere.messages.results import Verdict, round_significant
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings
 from tuyere.plant.states import State
-from tuyere.plant.tags import Kind, known_tag
+from tuyere.plant.tag_types import Kind
+from tuyere.plant.tags import known_tag
 from tuyere.streams.windows import Window
 
 MAX_GAPS = 100

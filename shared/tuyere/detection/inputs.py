@@ -19,7 +19,8 @@ from tuyere.models.modelfile import Array
 from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
-from tuyere.plant.tags import LAB_AGE_LIMIT, Kind, known_tag
+from tuyere.plant.tag_types import Kind
+from tuyere.plant.tags import LAB_AGE_LIMIT, known_tag
 from tuyere.streams.assembler import assemble_windows
 from tuyere.streams.rhythm import PAUSE_RATIO, TagRhythm, find_on_change_tags
 from tuyere.streams.windows import Window, WindowSpec

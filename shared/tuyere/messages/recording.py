@@ -12,7 +12,7 @@ import pandas as pd
 from tuyere.messages.schemas import MAX_ID_LENGTH, Message, Readings, Record, ticks
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.config import Plant
-from tuyere.plant.tags import Kind, Tag
+from tuyere.plant.tag_types import Kind, Tag
 
 BATCH_ROWS = 5000
 

@@ -21,7 +21,8 @@ from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import DEFAULT_FURNACE, FurnaceId, TagName, furnace_id
 from tuyere.plant.section import Columns, Section
 from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
-from tuyere.plant.tags import TAGS, Better, Kind, Tag, known_tag, spelling_key
+from tuyere.plant.tag_types import Better, Kind, Tag
+from tuyere.plant.tags import TAGS, known_tag, spelling_key
 from tuyere.plant.units import conversion
 from tuyere.plant.webhooks import Webhook
 from tuyere.plant.zones import ZoneName

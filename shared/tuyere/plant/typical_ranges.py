@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere.plant.tags import Tag, known_tag
+from tuyere.plant.tag_types import Tag
+from tuyere.plant.tags import known_tag
 from tuyere.plant.units import conversion
 
 # The rest of a sample may be a stoppage or a broken sensor.

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from tuyere.plant.blast import BLAST_TAGS, SHUT_OFF_TAGS, SURGE_KPA
 from tuyere.plant.formulas import ATMOSPHERE_KPA
-from tuyere.plant.tags import Kind, known_tag
+from tuyere.plant.tag_types import Kind
+from tuyere.plant.tags import known_tag
 from tuyere.plant.typical_ranges import likely_units
 from tuyere.plant.units import Conversion, conversion
 

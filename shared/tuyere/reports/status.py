@@ -11,7 +11,7 @@ from tuyere.evaluation import Allowances, Event
 from tuyere.messages.results import INDEX
 from tuyere.plant.config import Plant
 from tuyere.plant.states import Grade
-from tuyere.plant.tags import Better, Tag
+from tuyere.plant.tag_types import Better, Tag
 from tuyere.reports import page, status_plots
 from tuyere.scoring.factors import communalities_by_extraction
 from tuyere.scoring.fitting import FitResult

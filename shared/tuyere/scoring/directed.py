@@ -10,7 +10,7 @@ from scipy.optimize import brentq, lsq_linear
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Array
 from tuyere.plant.config import Plant
-from tuyere.plant.tags import Better, Tag
+from tuyere.plant.tag_types import Better, Tag
 from tuyere.scoring.factors import FactorAnalysis
 from tuyere.scoring.index import WIND, Chill, IndexFormula, Parameter, Term
 from tuyere.scoring.scales import MIN_SCALES, min_scale

@@ -18,7 +18,8 @@ from tuyere.plant.blast import BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.states import ForecastMethod
-from tuyere.plant.tags import TAGS, Better, Kind, known_tag, numbered
+from tuyere.plant.tag_types import Better, Kind, numbered
+from tuyere.plant.tags import TAGS, known_tag
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Rotation, StatusMethod
 from tuyere.scoring.cleaning import CleanedTable, clean_table
 from tuyere.scoring.directed import directed_index

@@ -15,7 +15,8 @@ from tuyere.messages.schemas import Record
 from tuyere.plant.blast import BLAST_TAGS, OFF_BLAST_SHARE, BlastGauge
 from tuyere.plant.formulas import Constants, derive, utilisation_coefficient
 from tuyere.plant.states import State
-from tuyere.plant.tags import LAB_AGE_LIMIT, TAGS, Better
+from tuyere.plant.tag_types import Better
+from tuyere.plant.tags import LAB_AGE_LIMIT, TAGS
 from tuyere.plant.unit_changes import (
     NEAR_FACTOR,
     TagStep,

@@ -5,7 +5,7 @@ A standard deviation says only how tightly a value was held, so alone it makes a
 
 from typing import NamedTuple
 
-from tuyere.plant.tags import Tag
+from tuyere.plant.tag_types import Tag
 
 
 class MinScale(NamedTuple):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tuyere.plant.tags import TAGS, Kind, known_tag, spelling_key
+from tuyere.plant.tag_types import Kind
+from tuyere.plant.tags import TAGS, known_tag, spelling_key
 from tuyere.tables import roles
 from tuyere.tables.grid import Floats, Ints, Mask
 from tuyere.tables.layout import split_unit

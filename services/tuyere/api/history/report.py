@@ -8,7 +8,7 @@ from tuyere.api.history import limits, schemas
 from tuyere.api.history.coverage import coverage
 from tuyere.api.history.tags import TagCatalogue
 from tuyere.plant.states import State
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 from tuyere.storage import cautions
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import buckets, casts, samples, summary_settings, verdict_history

@@ -9,7 +9,7 @@ from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.schemas import ResponseModel
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
 

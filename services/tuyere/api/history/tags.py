@@ -12,7 +12,8 @@ from tuyere.durations import from_microseconds
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.schemas import Topic
 from tuyere.plant.freshness import longest_silence_s
-from tuyere.plant.tags import Kind, known_tag
+from tuyere.plant.tag_types import Kind
+from tuyere.plant.tags import known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import aggregates, archive, buckets, derived, samples

@@ -17,7 +17,7 @@ from tuyere.messages.schemas import MAX_CLOCK_SKEW, MAX_SILENCE
 from tuyere.plant.config import Plant
 from tuyere.plant.section import ColumnMapping
 from tuyere.plant.sources import FolderSettings, HistorianSettings, OpcUaSettings, SqlSettings
-from tuyere.plant.tags import Kind, Tag
+from tuyere.plant.tag_types import Kind, Tag
 from tuyere.plant.typical_ranges import describe_unusual_values
 from tuyere.plant.units import conversion
 

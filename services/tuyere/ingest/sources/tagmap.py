@@ -13,7 +13,7 @@ from tuyere.messages.recording import make_record
 from tuyere.messages.schemas import MAX_MAGNITUDE, Readings, Record
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
-from tuyere.plant.tags import Kind, Tag
+from tuyere.plant.tag_types import Kind, Tag
 from tuyere.plant.units import Conversion, conversion
 
 

@@ -14,7 +14,8 @@ from tuyere.detection.training import FitOptions
 from tuyere.errors import InputError, listing
 from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.models.modelfile import Array
-from tuyere.plant.tags import Kind, Tag, known_tag
+from tuyere.plant.tag_types import Kind, Tag
+from tuyere.plant.tags import known_tag
 
 
 def choose_signals(training: FitOptions, intake: InputSpec, readings: Readings, running: Array) -> list[Signal]:

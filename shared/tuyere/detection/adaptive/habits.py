@@ -12,7 +12,8 @@ from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST_TAGS
-from tuyere.plant.tags import Kind, Tag, known_tag, numbered
+from tuyere.plant.tag_types import Kind, Tag, numbered
+from tuyere.plant.tags import known_tag
 
 NEVER = 10**9
 _RELATED = (

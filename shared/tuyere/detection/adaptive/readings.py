@@ -6,7 +6,7 @@ import numpy as np
 
 from tuyere.models.modelfile import Array
 from tuyere.plant.formulas import ATMOSPHERE_KPA
-from tuyere.plant.tags import numbered
+from tuyere.plant.tag_types import numbered
 
 # Ergun's law for a packed bed, between its laminar and turbulent ends.
 FLOW_EXPONENT = 1.7

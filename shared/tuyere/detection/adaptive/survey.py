@@ -13,7 +13,7 @@ from tuyere.detection.inputs import InputSpec, StepBatch, native_step
 from tuyere.detection.memory import Memory
 from tuyere.detection.training import CONSTANT, FitOptions, require_steps, unusable
 from tuyere.errors import InputError, listing
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 
 # The round steps, in seconds, that faster data can be averaged up to.
 STEPS_S = (30, 20, 15, 10, 5, 2)

@@ -13,7 +13,7 @@ from tuyere.detection.svdd import Svdd
 from tuyere.detection.training import FitOptions, require_steps, unusable
 from tuyere.errors import InputError, option
 from tuyere.models.modelfile import FittedModel, ModelFile
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 
 SIGMA = 10.0
 PENALTY = 0.01

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Text, select, type_coerce
 from tuyere.durations import to_microseconds
 from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, SAME_CHARGE_WINDOW, distinct_charges
 from tuyere.plant.config import Plant
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.validity import ValidityRules

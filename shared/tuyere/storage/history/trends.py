@@ -7,7 +7,7 @@ from functools import cached_property
 from sqlalchemy import Connection
 
 from tuyere.durations import MINUTE, step_start, to_microseconds
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 from tuyere.storage.history import aggregates, buckets, derived, samples, summary_settings
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.buckets import ByTag

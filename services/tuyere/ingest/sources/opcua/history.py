@@ -22,7 +22,7 @@ from tuyere.ingest.sources.sample_and_hold import SampleAndHold
 from tuyere.ingest.sources.source import BATCH_VALUES, Cursor, SourceBatch, SourceSample
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.schemas import EARLIEST
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 
 _LONGEST_WINDOW = timedelta(hours=1)
 # Some servers tell the time only to the second, so a smaller skew may be none.

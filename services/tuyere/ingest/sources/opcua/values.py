@@ -14,7 +14,7 @@ from tuyere.ingest.sources.source import Cursor, SourceSample
 from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE
 from tuyere.messages.schemas import MAX_SILENCE, Record
-from tuyere.plant.tags import Kind
+from tuyere.plant.tag_types import Kind
 
 # An older stamp on a change that has just happened comes from a wrong clock. An analysis may bear its sample's time.
 _CREDIBLE_AGE = {Kind.CHARGE: MAX_SILENCE, Kind.LAB: timedelta(days=1)}
