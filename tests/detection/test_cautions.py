@@ -1,4 +1,4 @@
-"""Cautions: a furnace that is restless or drifting is told of, short of an alarm. The furnace is simulated."""
+"""Cautions: a furnace that is restless or drifting, short of an alarm. The furnace is simulated."""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ def calm():
     return Simulator(3).readings(START, START + 2 * DAY, MINUTE)
 
 
-def swinging(rows, start, end, factor=2.5, tags="blast_pressure|top_temperature"):
+def with_wider_swings(rows, start, end, factor=2.5, tags="blast_pressure|top_temperature"):
     """The blast pressure and the top swing further, around the same levels."""
     rows = rows.copy()
     moving = rows.filter(regex=tags)
@@ -39,21 +39,21 @@ def test_a_calm_furnace_has_a_low_level_and_no_caution(adaptive_file, calm):
     assert verdicts.caution_level.median() < 0.3
 
 
-def test_a_restless_furnace_is_told_of_once_with_the_size_of_its_swings_until_it_is_calm(adaptive_file, calm):
-    seen = run_monitor(adaptive_file, swinging(calm[: START + DAY], TROUBLE, TROUBLE + 8 * HOUR))
-    [caution] = seen.cautions
+def test_a_restless_furnace_gives_one_caution_with_the_size_of_its_swings_until_it_is_calm(adaptive_file, calm):
+    run = run_monitor(adaptive_file, with_wider_swings(calm[: START + DAY], TROUBLE, TROUBLE + 8 * HOUR))
+    [caution] = run.cautions
     assert TROUBLE < caution.raised_at < TROUBLE + 2 * HOUR
     assert TROUBLE + 8 * HOUR < caution.ended_at < TROUBLE + 11 * HOUR
     [reason] = [reason for reason in caution.reasons if reason.cause is CautionCause.RESTLESS]
     assert [clue.tag for clue in reason.evidence] == ["pressure_drop", "top_temperature"]
     assert all(1.5 < clue.actual / clue.usual < 4 for clue in reason.evidence)
-    assert seen.verdicts.caution_cause[TROUBLE + 5 * HOUR] == CautionCause.RESTLESS
+    assert run.verdicts.caution_cause[TROUBLE + 5 * HOUR] == CautionCause.RESTLESS
 
 
 def test_the_level_is_higher_for_wider_swings(adaptive_file, calm):
     rows = calm[: TROUBLE + 5 * HOUR]
     levels = [
-        run_monitor(adaptive_file, swinging(rows, TROUBLE, None, factor)).verdicts.caution_level[-120:].mean()
+        run_monitor(adaptive_file, with_wider_swings(rows, TROUBLE, None, factor)).verdicts.caution_level[-120:].mean()
         for factor in (1, 1.4, 1.8, 2.2)
     ]
     assert (np.diff(levels) > 0.15).all()
@@ -67,23 +67,25 @@ def linear_file():
 
 
 def test_the_top_alone_is_not_restless_however_far_it_swings(linear_file, calm):
-    rows = swinging(calm[: TROUBLE + 8 * HOUR], TROUBLE, None, factor=5, tags="top_temperature")
+    rows = with_wider_swings(calm[: TROUBLE + 8 * HOUR], TROUBLE, None, factor=5, tags="top_temperature")
     assert not (run_monitor(linear_file, rows).verdicts.caution_cause == CautionCause.RESTLESS).any()
 
 
 @pytest.mark.parametrize("lost", [[], ["top_pressure", "pressure_drop", "permeability"]])
 def test_a_calm_top_does_not_hide_a_restless_resistance(linear_file, calm, lost):
-    rows = swinging(calm[: TROUBLE + 8 * HOUR], TROUBLE, None, factor=2.5, tags="blast_pressure").drop(columns=lost)
-    seen = run_monitor(linear_file, rows)
-    assert seen.verdicts.caution[TROUBLE + 4 * HOUR :].all()
-    [reason] = [reason for reason in seen.cautions[-1].reasons if reason.cause is CautionCause.RESTLESS]
+    rows = with_wider_swings(calm[: TROUBLE + 8 * HOUR], TROUBLE, None, factor=2.5, tags="blast_pressure").drop(
+        columns=lost
+    )
+    run = run_monitor(linear_file, rows)
+    assert run.verdicts.caution[TROUBLE + 4 * HOUR :].all()
+    [reason] = [reason for reason in run.cautions[-1].reasons if reason.cause is CautionCause.RESTLESS]
     assert reason.evidence[0].tag == "pressure_drop"
 
 
 @pytest.mark.parametrize("state", ["stale", "off_blast"])
-def test_a_furnace_that_is_out_of_sight_or_stopped_has_no_level_and_soon_no_caution(adaptive_file, calm, state):
+def test_a_furnace_that_is_stale_or_stopped_has_no_level_and_soon_no_caution(adaptive_file, calm, state):
     end = TROUBLE + 4 * HOUR
-    rows = swinging(calm[: end + 2 * HOUR], TROUBLE, end, factor=4)
+    rows = with_wider_swings(calm[: end + 2 * HOUR], TROUBLE, end, factor=4)
     if state == "stale":
         rows = rows.drop(rows[end:].index[1:-1])
     else:
@@ -110,7 +112,7 @@ def test_a_wind_far_under_that_in_training_is_one_caution_until_it_is_the_operat
 
 
 def test_a_furnace_whose_swings_stay_wider_needs_no_refit(adaptive_file):
-    rows = swinging(Simulator(3).readings(START, START + 4 * DAY, MINUTE), TROUBLE, None, factor=2)
+    rows = with_wider_swings(Simulator(3).readings(START, START + 4 * DAY, MINUTE), TROUBLE, None, factor=2)
     caution = run_monitor(adaptive_file, rows).verdicts.caution
     assert caution[TROUBLE + 3 * HOUR : TROUBLE + 12 * HOUR].all()
     assert caution[START + 3 * DAY :].mean() < 0.05
@@ -127,15 +129,15 @@ def test_a_planned_stop_is_not_restless(adaptive_file):
     assert not (run_monitor(adaptive_file, rows).verdicts.caution_cause == CautionCause.RESTLESS).any()
 
 
-def test_a_slow_climb_of_the_pressure_drop_is_told_of_before_its_alarm(adaptive_file, calm):
+def test_a_slow_climb_of_the_pressure_drop_gives_a_caution_before_its_alarm(adaptive_file, calm):
     rows = calm[: TROUBLE + 2 * HOUR]
     for tag in "blast_pressure", "cold_blast_pressure":
         rows = alter_tag(rows, tag, TROUBLE, rows.index[-1], lambda pressure: pressure + 0.5 * np.arange(len(pressure)))
-    seen = run_monitor(adaptive_file, rows)
-    [caution] = seen.cautions
+    run = run_monitor(adaptive_file, rows)
+    [caution] = run.cautions
     [reason] = [reason for reason in caution.reasons if reason.cause is CautionCause.DRIFTING]
     assert reason.evidence[0].tag == "pressure_drop"
-    assert TROUBLE < caution.raised_at <= seen.alarms[0].raised_at - 5 * MINUTE
+    assert TROUBLE < caution.raised_at <= run.alarms[0].raised_at - 5 * MINUTE
 
 
 def test_a_model_without_a_forecast_learns_the_usual_swings_in_a_day(adaptive_file, calm):
@@ -143,7 +145,7 @@ def test_a_model_without_a_forecast_learns_the_usual_swings_in_a_day(adaptive_fi
         name: array for name, array in adaptive_file.arrays.items() if not name.startswith(("forecast", "unrest"))
     }
     file = ModelFile.seal(adaptive_file.manifest, arrays)
-    causes = run_monitor(file, swinging(calm, START + 36 * HOUR, None)).verdicts.caution_cause
+    causes = run_monitor(file, with_wider_swings(calm, START + 36 * HOUR, None)).verdicts.caution_cause
     assert not (causes[: START + 36 * HOUR] == CautionCause.RESTLESS).any()
     assert (causes[START + 39 * HOUR :] == CautionCause.RESTLESS).mean() > 0.9
 
@@ -164,23 +166,23 @@ def test_the_gru_learns_a_routine_that_the_linear_forecast_cannot():
     assert gains[MonitorMethod.LINEAR] == 0
 
 
-def follow(cautions, levels, first=0):
+def track(cautions, levels, first=0):
     """`levels` has a row a minute, and a column each for RESTLESS and DRIFTING."""
     times = [START + (first + row) * MINUTE for row in range(len(levels))]
     columns = np.array(levels, dtype=float).T
     causes = CautionCause.RESTLESS, CautionCause.DRIFTING
     signals = [CautionSignal(cause, level, lambda row: []) for cause, level in zip(causes, columns, strict=True)]
-    return cautions.follow("a", "model", times, signals, CautionParameters())
+    return cautions.update("a", "model", times, signals, CautionParameters())
 
 
 def test_a_level_that_hovers_at_the_limit_gives_one_caution():
-    steps = follow(CautionTracker(), [(0.9, 0), (1.1, 0)] * 30 + [(0.8, 0)] * 30 + [(0.2, 0)] * 30)
+    steps = track(CautionTracker(), [(0.9, 0), (1.1, 0)] * 30 + [(0.8, 0)] * 30 + [(0.2, 0)] * 30)
     [caution] = steps.changed
     assert (caution.raised_at, caution.ended_at, caution.peak) == (START + MINUTE, START + 109 * MINUTE, 1.1)
 
 
 def test_the_leading_cause_is_one_that_still_holds():
-    steps = follow(CautionTracker(), [(3, 1.2)] + [(0, 1.2)] * 30)
+    steps = track(CautionTracker(), [(3, 1.2)] + [(0, 1.2)] * 30)
     assert (steps.causes[0], steps.causes[-1]) == (CautionCause.RESTLESS, CautionCause.DRIFTING)
     assert steps.changed[-1].peak == 3
 
@@ -192,10 +194,10 @@ LEVEL = st.sampled_from([np.nan, 0, 0.8, 1, 2.5])
 def test_cautions_do_not_depend_on_batches_or_restarts(runs, data):
     levels = [(restless, drifting) for restless, drifting, steps in runs for _ in range(steps)]
     cut = data.draw(st.integers(1, len(levels) - 1))
-    whole = follow(CautionTracker(), levels)
+    whole = track(CautionTracker(), levels)
     cautions = CautionTracker()
-    first = follow(cautions, levels[:cut])
-    second = follow(CautionTracker.model_validate_json(cautions.model_dump_json()), levels[cut:], cut)
+    first = track(cautions, levels[:cut])
+    second = track(CautionTracker.model_validate_json(cautions.model_dump_json()), levels[cut:], cut)
     assert first.standing + second.standing == whole.standing
     assert first.causes + second.causes == whole.causes
     assert list({caution.raised_at: caution for caution in first.changed + second.changed}.values()) == whole.changed

@@ -29,14 +29,14 @@ LEAK = Episode("water_leak", START + HOUR, onset=20 * MINUTE, duration=DAY)
 BLAST = ["blast_volume", "blast_pressure", "cold_blast_pressure", "top_pressure"]
 
 
-def furnace(*episodes, hours=3):
-    """Without casts, so that the hearth has no say."""
+def simulate(*episodes, hours=3):
+    """Return rows without casts, so that there is no hearth alarm."""
     rows = history(Simulator(3, episodes), START, FAULT + hours * HOUR, MINUTE)
     return rows.drop(columns=rows.filter(like="hot_metal").columns).dropna(how="all")
 
 
-def steps(file, rows, cuts):
-    """Each cut and the results up to it, with a restart in between."""
+def run_with_restarts(file, rows, cuts):
+    """Yield each cut and the results up to it, with a restart in between."""
     service = MonitorStep({"a": open_monitor(file)})
     state = MonitorState()
     for start, end in zip([START, *cuts], cuts, strict=False):
@@ -46,7 +46,7 @@ def steps(file, rows, cuts):
 
 
 @pytest.mark.parametrize(
-    ("episodes", "told"),
+    ("episodes", "notified"),
     [
         ([HANG, SLIP], ["slip"]),
         ([HANG, SLIP, CHANNEL], ["slip", "channeling"]),
@@ -57,24 +57,26 @@ def steps(file, rows, cuts):
         ([Episode("slip", FAULT), Episode("hanging", FAULT + 5 * MINUTE)], ["hanging"]),
     ],
 )
-def test_under_a_shelved_alarm_another_condition_is_stored_and_calls(database, adaptive_file, episodes, told):
+def test_under_a_shelved_alarm_another_condition_is_stored_and_notified(database, adaptive_file, episodes, notified):
     hooks = Plant.model_validate({"webhooks": {"pager": {"url": "https://pager.invalid/"}}}).webhooks
     register_furnace(database, "a")
     with database.begin() as connection:
         shelving.shelve(connection, "a", episodes[0].kind, "operator", "Known", START, START + 12 * HOUR)
-    for now, results in steps(adaptive_file, furnace(*episodes), [FAULT + n * 10 * MINUTE for n in range(9)]):
+    for now, results in run_with_restarts(
+        adaptive_file, simulate(*episodes), [FAULT + n * 10 * MINUTE for n in range(9)]
+    ):
         with database.begin() as connection:
             store(connection, results, now)
         dispatch(database, hooks, now)
 
-    letters = [json.loads(letter["body"]) for letter in rows_of(database, alarm_tables.outbox)]
+    messages = [json.loads(message["body"]) for message in rows_of(database, alarm_tables.outbox)]
     calls = sorted(
-        (body["data"]["alarm"], body["data"]["condition"]) for body in letters if body["type"] == "alarm.raised"
+        (body["data"]["alarm"], body["data"]["condition"]) for body in messages if body["type"] == "alarm.raised"
     )
-    assert [condition for _, condition in calls] == told
+    assert [condition for _, condition in calls] == notified
     with database.connect() as connection:
         shelved, *others = connection.execute(alarms.SELECT_ALARMS.order_by("raised_at")).all()
-        assert (shelved.condition, [alarm.condition for alarm in others]) == (episodes[0].kind, told)
+        assert (shelved.condition, [alarm.condition for alarm in others]) == (episodes[0].kind, notified)
         for alarm, episode in zip(others, episodes[1:], strict=True):
             assert episode.start < alarm.raised_at <= episode.start + 20 * MINUTE
             assert not alarm.settled
@@ -83,40 +85,42 @@ def test_under_a_shelved_alarm_another_condition_is_stored_and_calls(database, a
 
 @pytest.mark.parametrize("condition", ["hanging", "slip", "channeling", "low_stockline"])
 def test_the_side_effects_of_a_severe_condition_are_no_alarms(adaptive_file, condition):
-    assert run_monitor(adaptive_file, furnace(Episode(condition, FAULT, severity=2))).conditions == [condition]
+    assert run_monitor(adaptive_file, simulate(Episode(condition, FAULT, severity=2))).conditions == [condition]
 
 
-def test_each_alarm_ends_by_its_own_signs_and_the_gravest_names_the_verdict(adaptive_file):
-    seen = run_monitor(adaptive_file, furnace(LEAK, HANG))
-    leak, hang = seen.alarms
+def test_each_alarm_ends_by_its_own_signs_and_the_most_urgent_names_the_verdict(adaptive_file):
+    run = run_monitor(adaptive_file, simulate(LEAK, HANG))
+    leak, hang = run.alarms
     assert (leak.ended_at, hang.ended_by) == (None, State.NORMAL)
     assert "pressure_drop" not in {clue.tag for clue in leak.diagnosis.evidence}
     assert "soft_water_loss" not in hang.contributions
-    assert list(seen.verdicts.condition[[FAULT, FAULT + 20 * MINUTE, hang.ended_at]]) == [
+    assert list(run.verdicts.condition[[FAULT, FAULT + 20 * MINUTE, hang.ended_at]]) == [
         "water_leak",
         "hanging",
         "water_leak",
     ]
 
 
-def test_trouble_without_a_name_is_told_under_a_leak(adaptive_file):
-    rows = alter_tag(furnace(LEAK), "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, len(load)))
-    seen = run_monitor(adaptive_file, rows)
-    assert seen.conditions == ["water_leak", "unrecognised"]
-    assert [clue.tag for clue in seen.alarms[1].diagnosis.evidence] == ["heat_load"]
+def test_unrecognised_trouble_gets_an_alarm_under_a_leak(adaptive_file):
+    rows = alter_tag(
+        simulate(LEAK), "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, len(load))
+    )
+    run = run_monitor(adaptive_file, rows)
+    assert run.conditions == ["water_leak", "unrecognised"]
+    assert [clue.tag for clue in run.alarms[1].diagnosis.evidence] == ["heat_load"]
 
 
-def test_an_emergency_stop_is_told_under_a_leak_but_not_under_a_hang(adaptive_file):
+def test_an_emergency_stop_gets_an_alarm_under_a_leak_but_not_under_a_hang(adaptive_file):
     def conditions(episode):
-        rows = furnace(episode, hours=1)
+        rows = simulate(episode, hours=1)
         rows.loc[FAULT + 15 * MINUTE :, BLAST] *= 0.02
         return run_monitor(adaptive_file, rows).conditions
 
     assert (conditions(LEAK), conditions(HANG)) == (["water_leak", "unrecognised"], ["hanging"])
 
 
-def test_an_alarm_that_gets_its_name_is_renamed(adaptive_file):
-    rows = furnace(Episode("hanging", FAULT + 10 * MINUTE))
+def test_an_unrecognised_alarm_is_renamed_once_its_condition_shows(adaptive_file):
+    rows = simulate(Episode("hanging", FAULT + 10 * MINUTE))
     rows = alter_tag(
         rows,
         "heat_load",
@@ -124,43 +128,43 @@ def test_an_alarm_that_gets_its_name_is_renamed(adaptive_file):
         FAULT + HOUR,
         lambda load: load * 1.04 ** np.arange(len(load)).clip(0, 25),
     )
-    seen = run_monitor(adaptive_file, rows)
-    assert (seen.conditions, seen.verdicts.condition.dropna().iloc[0]) == (["hanging"], "unrecognised")
+    run = run_monitor(adaptive_file, rows)
+    assert (run.conditions, run.verdicts.condition.dropna().iloc[0]) == (["hanging"], "unrecognised")
 
 
 def test_a_condition_that_comes_and_goes_does_not_chatter(adaptive_file):
     bursts = [Episode("channeling", FAULT + n * 25 * MINUTE, duration=5 * MINUTE) for n in range(5)]
-    assert run_monitor(adaptive_file, furnace(LEAK, *bursts)).conditions == ["water_leak", "channeling"]
+    assert run_monitor(adaptive_file, simulate(LEAK, *bursts)).conditions == ["water_leak", "channeling"]
 
 
-def test_a_slip_long_after_the_last_is_news_although_that_alarm_still_stands(adaptive_file):
+def test_a_slip_long_after_the_last_gets_a_new_alarm_although_that_alarm_still_stands(adaptive_file):
     hang = Episode("hanging", FAULT, duration=HOUR)
     slips = [Episode("slip", FAULT + minutes * MINUTE) for minutes in (45, 60, 80)]
-    seen = run_monitor(adaptive_file, furnace(hang, *slips))
-    assert seen.conditions == ["hanging", "slip", "slip"]
+    run = run_monitor(adaptive_file, simulate(hang, *slips))
+    assert run.conditions == ["hanging", "slip", "slip"]
 
 
 @pytest.mark.parametrize("minutes", [-5, 40])
 def test_a_low_stock_does_not_keep_a_slip_standing(adaptive_file, minutes):
     low = Episode("low_stockline", FAULT, onset=20 * MINUTE, duration=4 * HOUR)
-    seen = run_monitor(adaptive_file, furnace(low, Episode("slip", FAULT + minutes * MINUTE)))
-    assert sorted(seen.conditions) == ["low_stockline", "slip"]
-    assert set(seen.verdicts.condition[FAULT + 100 * MINUTE :]) == {"low_stockline"}
+    run = run_monitor(adaptive_file, simulate(low, Episode("slip", FAULT + minutes * MINUTE)))
+    assert sorted(run.conditions) == ["low_stockline", "slip"]
+    assert set(run.verdicts.condition[FAULT + 100 * MINUTE :]) == {"low_stockline"}
 
 
 def test_two_that_rise_in_one_step_have_different_times(adaptive_file):
     def raised(minutes):
         slip = Episode("slip", FAULT + minutes * MINUTE + 7 * SECOND)
-        return [alarm.raised_at for alarm in run_monitor(adaptive_file, furnace(LEAK, HANG, slip, hours=1)).alarms[1:]]
+        return [alarm.raised_at for alarm in run_monitor(adaptive_file, simulate(LEAK, HANG, slip, hours=1)).alarms[1:]]
 
-    [hang] = run_monitor(adaptive_file, furnace(LEAK, HANG, hours=1)).alarms[1:]
+    [hang] = run_monitor(adaptive_file, simulate(LEAK, HANG, hours=1)).alarms[1:]
     assert raised((hang.raised_at - FAULT) // MINUTE - 1) == [hang.raised_at - SECOND, hang.raised_at]
 
 
 @pytest.mark.parametrize(("hours", "ends_after"), [(6, 6), (120, 72)])
 def test_an_alarm_stands_while_the_wind_is_held_down_but_not_for_ever(adaptive_file, hours, ends_after):
     cut = Episode("wind_down", FAULT + 30 * MINUTE, onset=10 * MINUTE, duration=hours * HOUR, severity=0.45)
-    first, *_ = run_monitor(adaptive_file, furnace(HANG, cut, hours=min(hours + 4, 90))).alarms
+    first, *_ = run_monitor(adaptive_file, simulate(HANG, cut, hours=min(hours + 4, 90))).alarms
     assert (first.diagnosis.condition, first.ended_by) == ("hanging", State.NORMAL)
     assert first.ended_at > FAULT + ends_after * HOUR
 
@@ -169,7 +173,7 @@ def test_an_alarm_stands_while_the_wind_is_held_down_but_not_for_ever(adaptive_f
 def test_an_alarm_that_stands_only_for_the_low_wind_hides_no_new_trouble(adaptive_file, second, ended_by):
     cut = Episode("wind_down", FAULT + 30 * MINUTE, onset=10 * MINUTE, duration=6 * HOUR, severity=0.3)
     again = Episode(second, FAULT + 4 * HOUR, severity=2)
-    old, new = run_monitor(adaptive_file, furnace(HANG, cut, again, hours=4.5)).alarms
+    old, new = run_monitor(adaptive_file, simulate(HANG, cut, again, hours=4.5)).alarms
     assert (old.diagnosis.condition, old.ended_by, new.diagnosis.condition) == ("hanging", ended_by, second)
     assert again.start < new.raised_at <= again.start + 10 * MINUTE
 
@@ -177,9 +181,9 @@ def test_an_alarm_that_stands_only_for_the_low_wind_hides_no_new_trouble(adaptiv
 @settings(max_examples=4)
 @given(minutes=st.sets(st.integers(1, 110), max_size=8))
 def test_batches_and_restarts_change_nothing(adaptive_file, minutes):
-    rows = furnace(LEAK, HANG, SLIP, CHANNEL, hours=2)
+    rows = simulate(LEAK, HANG, SLIP, CHANNEL, hours=2)
     cuts = [FAULT + minute * MINUTE for minute in [*sorted(minutes), 120]]
-    results = [result for _, some in steps(adaptive_file, rows, cuts) for result in some]
+    results = [result for _, some in run_with_restarts(adaptive_file, rows, cuts) for result in some]
     found = {result.raised_at: result for result in results if isinstance(result, Alarm)}
     assert [found[time] for time in sorted(found)] == run_monitor(adaptive_file, rows).alarms
     assert len(found) == 4

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detection import made_up_casts as hearth
+from detection import synthetic_casts as hearth
 from support import HANG, HOUR, MINUTE, START
 from tuyere.cli.monitor_run import MOST_LINES, alarm_lines, caution_lines, notice_lines
 from tuyere.evaluation import Allowances, Event, evaluate
@@ -56,8 +56,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tuyere, plain):
 
 @pytest.mark.parametrize("logged_as", ["cold_hearth", ""])
 def test_the_close_up_of_a_hearth_event_shows_the_casts(tuyere, logged_as):
-    Path("m").write_bytes(hearth.model().to_bytes())
-    rows = hearth.furnace((hearth.CHILL, 12 * HOUR, -60))
+    Path("m").write_bytes(hearth.fitted_model().to_bytes())
+    rows = hearth.rows_with_casts((hearth.CHILL, 12 * HOUR, -60))
     rows.loc[hearth.CHILL + 7 * MINUTE, "hot_metal_temperature"] = 9999
     rows.to_csv("run.csv", index_label="time")
     Path("log.csv").write_text(f"start,end,condition\n{hearth.CHILL},{hearth.CHILL + 12 * HOUR},{logged_as}")

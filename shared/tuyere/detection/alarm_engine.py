@@ -1,4 +1,4 @@
-"""From windows to what operators are told: verdicts, alarms and sensor notices."""
+"""The alarm engine: it scores windows with a model, and gives verdicts, alarms, cautions and sensor notices."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from tuyere.detection.cautions import CautionTracker
-from tuyere.detection.episodes import AlarmEpisode, Ended, EpisodeTracker
+from tuyere.detection.cautions import CautionSteps, CautionTracker
+from tuyere.detection.episodes import AlarmEpisode, EndedEpisodes, EpisodeTracker
 from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthTracker
 from tuyere.detection.interface import DetectionBatch, MonitorModel
 from tuyere.detection.judged_step import JudgedStep
@@ -27,7 +27,7 @@ from tuyere.streams.windows import Window
 
 
 class AlarmEngine(BaseModel):
-    """What one model remembers of one furnace."""
+    """The saved state of one model on one furnace, and the step that updates it."""
 
     furnace: str
     model_id: str
@@ -39,8 +39,8 @@ class AlarmEngine(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _keep_old_alarm(cls, saved: Any) -> Any:
-        """Version 0.1.0 saved one episode, of any condition."""
+    def _upgrade_single_episode(cls, saved: Any) -> Any:
+        """Convert the state of version 0.1.0, which saved one episode, of any condition."""
         if not (isinstance(saved, dict) and (fields := saved.pop("episode", None))):
             return saved
         episode = AlarmEpisode.model_validate(fields, extra="forbid")
@@ -53,95 +53,115 @@ class AlarmEngine(BaseModel):
     def advance(
         self, model: MonitorModel, windows: Sequence[Window], targets: HearthTargets = NO_TARGETS
     ) -> Iterator[MonitorResult]:
-        """A verdict for each window, and each alarm and notice that changed, as it now stands."""
+        """Yield a verdict for each window, and each alarm, caution and notice that stands or has ended."""
         steps = model.inputs.batch_of_windows(windows)
-        found, rules, tags = model.score(self.memory, steps), model.rules, model.inputs.tags
-        yield from self._notices.follow(model, windows, found)
+        batch = model.score(self.memory, steps)
+        yield from self._notice_tracker.update(model, windows, batch)
+
         times = [window.end for window in windows]
-        hearth, hearth_cautions = self.hearth.follow(HearthRules(model, targets), windows, found.states)
-        causes = [*found.cautions, *hearth_cautions]
-        cautions = self.cautions.follow(self.furnace, self.model_id, times, causes, model.parameters.caution)
+        hearth, hearth_cautions = self.hearth.update(HearthRules(model, targets), windows, batch.states)
+        causes = [*batch.cautions, *hearth_cautions]
+        cautions = self.cautions.update(self.furnace, self.model_id, times, causes, model.parameters.caution)
         yield from cautions.changed
 
-        limit, statistics, signals = round_significant(rules.limit), found.statistic.tolist(), found.signals
-        actual, expected = _significant(found.actual), _significant(found.expected)
-        contributions, tripped = found.contributions.round(3), found.tripped.tolist()
-        leaders = np.nan_to_num(contributions, nan=-np.inf).argmax(axis=1).tolist()
-        fresh, any_fault = _any_in_row(~np.isnan(steps.means)), _any_in_row(found.faults)
         episodes = self.episodes
-        for row, (window, state) in enumerate(zip(windows, found.states, strict=True)):
-            statistic = None if isnan(statistics[row]) else round_significant(statistics[row])
-            shares = LazyRowDict(signals, contributions, row)
-            exceeded = None if statistic is None else statistic > limit
+        tripped = batch.tripped.tolist()
+        has_new_values = _any_in_row(~np.isnan(steps.means))
+        for row, verdict in enumerate(self._verdicts(model, times, batch, cautions)):
             # Held values are no new evidence, for or against.
-            if (exceeded or tripped[row] or episodes.is_disturbed) and (statistic is None or fresh[row]):
-                step = JudgedStep(window.end, statistic, shares, found, row, model)
-                yield from self._ended(episodes.follow(step), window.end)
+            is_evidence = has_new_values[row] or verdict.statistic is None
+            if is_evidence and (verdict.exceeded or tripped[row] or episodes.is_disturbed):
+                step = JudgedStep(verdict.time, verdict.statistic, verdict.contributions, batch, row, model)
+                yield from self._ended_alarms(episodes.update(step), verdict.time)
             if episodes.standing or hearth[row].alarm:
-                yield from self._ended(episodes.follow_hearth(hearth[row], window.end, statistic), window.end)
-            alarm = episodes.gravest if episodes.standing else None
-            yield Verdict(
-                furnace=self.furnace,
-                time=window.end,
-                model_id=self.model_id,
-                state=State.ALARM if alarm and statistic is not None else state,
-                alarm=alarm is not None,
-                statistic=statistic,
-                limit=None if statistic is None else limit,
-                exceeded=exceeded,
-                condition=alarm.diagnosis.condition if alarm and alarm.diagnosis else None,
-                top_variable=None if statistic is None else signals[leaders[row]],
-                bad_tags=[tags[column] for column in np.flatnonzero(found.faults[row])] if any_fault[row] else [],
-                contributions=shares,
-                actual=LazyRowDict(signals, actual, row),
-                expected=LazyRowDict(signals, expected, row),
-                caution=cautions.standing[row],
-                caution_level=cautions.levels[row],
-                caution_cause=cautions.causes[row],
-            )
-        yield from self._residuals(model, windows, found)
+                ended = episodes.update_hearth(hearth[row], verdict.time, verdict.statistic)
+                yield from self._ended_alarms(ended, verdict.time)
+            yield _in_alarm(verdict, episodes.most_urgent) if episodes.standing else verdict
+        yield from self._residuals(model, times, batch)
         yield from map(self._alarm, episodes.standing)
 
     def create_successor(self, model: MonitorModel, remembered: Memory) -> "AlarmEngine":
-        """Another model's watch, which starts with what it `remembered`."""
+        """Return an engine for another model, which starts from `remembered` and from what it inherits of this one."""
         carried = remembered.model_copy(deep=True).carried | self.memory.subset(model.inherited_keys).carried
         return AlarmEngine(furnace=self.furnace, model_id=model.manifest.id, memory=Memory(carried=carried))
 
     def take_over(self, old: "AlarmEngine", time: datetime) -> list[SensorNotice]:
-        """Standing alarms go on, until this model finds them over. Which tags to set aside is for it alone to say."""
+        """Continue the old engine's alarms and caution. Return its sensor notices, ended, and this engine's own.
+
+        Each model decides for itself which tags to set aside, so notices are not continued.
+        """
         self.episodes.take_over(old.episodes, old.model_id)
         self.hearth = old.hearth
         self.cautions = old.cautions
-        return [*old._notices.end_all(time), *self.notices.values()]
+        return [*old._notice_tracker.end_all(time), *self.notices.values()]
 
     @property
-    def _notices(self) -> NoticeTracker:
+    def _notice_tracker(self) -> NoticeTracker:
         return NoticeTracker(self.furnace, self.model_id, self.memory, self.notices)
 
-    def _ended(self, ended: Ended, time: datetime) -> list[Alarm]:
+    def _verdicts(
+        self, model: MonitorModel, times: list[datetime], batch: DetectionBatch, cautions: CautionSteps
+    ) -> Iterator[Verdict]:
+        """Yield each step's verdict as it is if no alarm stands."""
+        limit = round_significant(model.rules.limit)
+        tags = model.inputs.tags
+        actual = _round_array(batch.actual)
+        expected = _round_array(batch.expected)
+        contributions = batch.contributions.round(3)
+        top_columns = np.nan_to_num(contributions, nan=-np.inf).argmax(axis=1).tolist()
+        has_fault = _any_in_row(batch.faults)
+        for row, value in enumerate(batch.statistic.tolist()):
+            statistic = None if isnan(value) else round_significant(value)
+            yield Verdict(
+                furnace=self.furnace,
+                time=times[row],
+                model_id=self.model_id,
+                state=batch.states[row],
+                alarm=False,
+                statistic=statistic,
+                limit=None if statistic is None else limit,
+                exceeded=None if statistic is None else statistic > limit,
+                top_variable=None if statistic is None else batch.signals[top_columns[row]],
+                bad_tags=[tags[column] for column in np.flatnonzero(batch.faults[row])] if has_fault[row] else [],
+                contributions=LazyRowDict(batch.signals, contributions, row),
+                actual=LazyRowDict(batch.signals, actual, row),
+                expected=LazyRowDict(batch.signals, expected, row),
+                caution=cautions.standing[row],
+                caution_level=cautions.levels[row],
+                caution_cause=cautions.causes[row],
+            )
+
+    def _ended_alarms(self, ended: EndedEpisodes, time: datetime) -> list[Alarm]:
         return [replace(self._alarm(episode), ended_at=time, ended_by=state) for episode, state in ended]
 
     def _alarm(self, episode: AlarmEpisode) -> Alarm:
         assert episode.raised_at
-        accumulated = {signal: round_significant(total) for signal, total in episode.contributions.items()}
-        by = episode.raised_by or self.model_id
-        return Alarm(self.furnace, episode.raised_at, by, episode.peak, accumulated, diagnosis=episode.diagnosis)
+        totals = {signal: round_significant(total) for signal, total in episode.contributions.items()}
+        model_id = episode.raised_by or self.model_id
+        return Alarm(self.furnace, episode.raised_at, model_id, episode.peak, totals, diagnosis=episode.diagnosis)
 
-    def _residuals(self, model: MonitorModel, windows: Sequence[Window], found: DetectionBatch) -> Iterator[Residuals]:
-        """Of each hour's first step, if that was judged at full wind."""
-        hour_s, step_s = HOUR.total_seconds(), model.inputs.step_s
-        for row, window in enumerate(windows):
-            if window.end.timestamp() % hour_s < step_s and not (isnan(found.statistic[row]) or found.low_wind[row]):
-                drifts = zip(found.signals, found.drift[row].round(2).tolist(), strict=True)
+    def _residuals(self, model: MonitorModel, times: list[datetime], batch: DetectionBatch) -> Iterator[Residuals]:
+        """Yield the signals' drift in each hour's first step, if that was judged at full wind."""
+        hour_s = HOUR.total_seconds()
+        step_s = model.inputs.step_s
+        for row, time in enumerate(times):
+            if time.timestamp() % hour_s < step_s and not (isnan(batch.statistic[row]) or batch.low_wind[row]):
+                drifts = zip(batch.signals, batch.drift[row].round(2).tolist(), strict=True)
                 known = {signal: drift for signal, drift in drifts if not isnan(drift)}
-                yield Residuals(self.furnace, window.end, self.model_id, known)
+                yield Residuals(self.furnace, time, self.model_id, known)
+
+
+def _in_alarm(verdict: Verdict, episode: AlarmEpisode) -> Verdict:
+    """Mark a verdict with a standing alarm. A step that was not judged keeps the state that says why."""
+    state = verdict.state if verdict.statistic is None else State.ALARM
+    condition = episode.diagnosis.condition if episode.diagnosis else None
+    return replace(verdict, state=state, alarm=True, condition=condition)
 
 
 def _any_in_row(marks: Array) -> list[bool]:
     return [count > 0 for count in np.count_nonzero(marks, axis=1).tolist()]
 
 
-def _significant(values: Array, digits: int = 6) -> Array:
-    scale = 10.0 ** np.clip(digits - 1 - np.floor(np.log10(np.abs(values) + 1e-300)), 0, 20)
-    rounded: Array = np.round(values * scale) / scale
-    return rounded
+def _round_array(values: Array, significant_digits: int = 6) -> Array:
+    scale = 10.0 ** np.clip(significant_digits - 1 - np.floor(np.log10(np.abs(values) + 1e-300)), 0, 20)
+    return np.asarray(np.round(values * scale) / scale)

@@ -1,4 +1,4 @@
-"""Turning the causes for caution into cautions: one restless spell, one caution."""
+"""Turning the causes for caution into cautions. One restless period gives one caution, whatever its causes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from tuyere.plant.states import CautionCause
 
 
 class CautionSteps(NamedTuple):
-    """For each step, the level, whether a caution stands and its leading cause; and each caution that changed."""
+    """The first three lists have an item for each step. `changed` has each caution that stands or has ended."""
 
     levels: list[float | None]
     standing: list[bool]
@@ -25,12 +25,12 @@ class CautionSteps(NamedTuple):
 
 
 class CautionTracker(BaseModel):
-    """One furnace's standing caution. `held_at` has the causes that hold, and when each was last seen to."""
+    """Raises and ends one furnace's caution. `held_at` has its current causes, and when each last showed."""
 
     standing: Caution | None = None
     held_at: dict[CautionCause, datetime] = {}
 
-    def follow(
+    def update(
         self,
         furnace: str,
         model_id: str,
@@ -43,9 +43,10 @@ class CautionTracker(BaseModel):
         steps = CautionSteps([None if isnan(level) else level for level in highest], [], [], [])
         for row, time in enumerate(times):
             if self.standing or highest[row] >= 1:
-                now = list(zip(signals, levels[:, row].tolist(), strict=True))
-                self._hold(time, now, parameters)
-                self.standing = self._updated(self.standing or Caution(furnace, time, model_id, 0, []), now, row)
+                current = list(zip(signals, levels[:, row].tolist(), strict=True))
+                self._update_causes(time, current, parameters)
+                caution = self.standing or Caution(furnace, time, model_id, 0, [])
+                self.standing = self._with_reasons(caution, current, row)
                 if not self.held_at:
                     steps.changed.append(replace(self.standing, ended_at=time))
                     self.standing = None
@@ -55,15 +56,18 @@ class CautionTracker(BaseModel):
             steps.changed.append(self.standing)
         return steps
 
-    def _hold(self, time: datetime, now: list[tuple[CautionSignal, float]], parameters: CautionParameters) -> None:
-        for signal, level in now:
+    def _update_causes(
+        self, time: datetime, current: list[tuple[CautionSignal, float]], parameters: CautionParameters
+    ) -> None:
+        for signal, level in current:
             if level >= (parameters.release if signal.cause in self.held_at else 1):
                 self.held_at[signal.cause] = time
         self.held_at = {cause: at for cause, at in self.held_at.items() if time - at < parameters.clear_after}
 
-    def _updated(self, caution: Caution, now: list[tuple[CautionSignal, float]], row: int) -> Caution:
+    def _with_reasons(self, caution: Caution, current: list[tuple[CautionSignal, float]], row: int) -> Caution:
+        """Keep each cause's highest level, with its evidence. The current causes come first."""
         reasons = {reason.cause: reason for reason in caution.reasons}
-        for signal, level in now:
+        for signal, level in current:
             known = reasons.get(signal.cause)
             if level >= 1 and not (known and known.level >= level):
                 reasons[signal.cause] = CautionReason(signal.cause, level, signal.evidence(row))

@@ -1,4 +1,4 @@
-"""One step's findings, as the alarms ask about them."""
+"""One step of a scored batch, with the questions that the alarm rules ask about it."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -16,30 +16,30 @@ from tuyere.plant.states import State
 
 @dataclass
 class JudgedStep:
-    """One row of the findings. `shares` has the contribution of each signal that was judged."""
+    """One row of a `DetectionBatch`. `contributions` has only the signals that were judged."""
 
     time: datetime
     statistic: float | None
-    shares: Mapping[str, float]
-    found: DetectionBatch
+    contributions: Mapping[str, float]
+    batch: DetectionBatch
     row: int
     model: MonitorModel
 
     @property
     def tripped(self) -> bool:
-        return bool(self.found.tripped[self.row])
+        return bool(self.batch.tripped[self.row])
 
     @property
     def state(self) -> State:
-        return self.found.states[self.row]
+        return self.batch.states[self.row]
 
     @property
     def low_wind(self) -> bool:
-        return bool(self.found.low_wind[self.row])
+        return bool(self.batch.low_wind[self.row])
 
     @property
     def high_resistance(self) -> bool:
-        return self.found.high_resistance is not None and bool(self.found.high_resistance[self.row])
+        return self.batch.high_resistance is not None and bool(self.batch.high_resistance[self.row])
 
     @cached_property
     def is_over(self) -> bool:
@@ -47,8 +47,8 @@ class JudgedStep:
 
     @cached_property
     def diagnoses(self) -> dict[ConditionName, Diagnosis]:
-        """Gravest first."""
-        fitting = self.found.diagnoses(self.row) if self.is_over else []
+        """The conditions that fit this step, most urgent first. It is empty unless the step is over the limit."""
+        fitting = self.batch.diagnoses(self.row) if self.is_over else []
         return {each.condition: each for each in fitting}
 
     def exceeds(self, statistic: float | None) -> bool:
@@ -60,17 +60,22 @@ class JudgedStep:
 
     def statistic_of(self, signals: Collection[str]) -> float | None:
         """D² from these signals alone."""
-        if self.statistic is None or not self.found.statistic_of:
+        if self.statistic is None or not self.batch.statistic_of:
             return self.statistic
-        return round_significant(self.found.statistic_of(self.row, signals))
+        return round_significant(self.batch.statistic_of(self.row, signals))
 
-    def unexplained(self, conditions: Iterable[ConditionName]) -> set[str]:
-        return set(self.shares).difference(*(explained_by(condition, self.shares) for condition in conditions))
+    def is_over_by(self, signals: Collection[str]) -> bool:
+        """Whether these signals alone put D² over the limit."""
+        return self.exceeds(self.statistic_of(signals))
 
-    def unrecognised(self, signals: Collection[str]) -> Diagnosis:
-        """With the furthest out of these signals as its evidence."""
+    def unexplained_signals(self, conditions: Iterable[ConditionName]) -> set[str]:
+        signals = set(self.contributions)
+        return signals.difference(*(explained_by(condition, signals) for condition in conditions))
+
+    def unrecognised_diagnosis(self, signals: Collection[str]) -> Diagnosis:
+        """Return an unrecognised diagnosis, whose evidence is the strongest of these signals."""
         names = sorted(signals)
-        shares = np.array([self.shares[name] for name in names])
+        shares = np.array([self.contributions[name] for name in names])
         places = strongest_clues(shares, self.model.parameters.diagnosis.clue_share)
-        clue = self.found.clue
+        clue = self.batch.clue
         return Diagnosis(UNRECOGNISED, [clue(self.row, names[place]) for place in places] if clue else [])

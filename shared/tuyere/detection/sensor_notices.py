@@ -1,4 +1,4 @@
-"""Sensor notices: telling the instrument technician of a tag that has been set aside for a while."""
+"""Sensor notices, which tell the instrument technician that a tag has been set aside for a while."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,34 +14,34 @@ from tuyere.models.modelfile import Array
 from tuyere.plant.states import SensorFault
 from tuyere.streams.windows import Window
 
-# In memory, with a tag after it: when a tag that is now in doubt was last good. The next model takes it over.
+# With a tag's name after it, this memory key holds when a suspect tag was last good. The next model inherits it.
 LAST_GOOD_PREFIX = "last good reading of "
 
 
 @dataclass(frozen=True)
 class NoticeTracker:
-    """It changes `memory` and `standing`, which are its caller's saved state."""
+    """Raises and ends sensor notices. It changes `memory` and `standing`, which are the alarm engine's saved state."""
 
     furnace: str
     model_id: str
     memory: Memory
     standing: dict[str, SensorNotice]
 
-    def follow(self, model: MonitorModel, windows: Sequence[Window], found: DetectionBatch) -> Iterator[SensorNotice]:
+    def update(self, model: MonitorModel, windows: Sequence[Window], batch: DetectionBatch) -> Iterator[SensorNotice]:
         """Raise a notice for each tag that has been aside for a while, and end it when the tag is back in use."""
-        aside = found.faults > 0
-        judged = ~np.isnan(found.statistic)[:, None]
+        aside = batch.faults > 0
+        judged = ~np.isnan(batch.statistic)[:, None]
         steps_aside = self.memory.run_length("aside", aside)
         lasting = steps_aside >= _steps_to_notice(model)
-        # A stoppage or a silence hides a broken sensor, but does not mend it.
+        # A stoppage or a silence hides a broken sensor, but does not repair it.
         stands = self.memory.latched("noticed", lasting, judged & ~aside)
         changed = stands != (self.memory.lagged("stood", stands) == 1)
-        last_good = self._last_good(model.inputs, windows, found.steps_since_good)
+        last_good = self._last_good_times(model.inputs, windows, batch.steps_since_good)
         for row, column in np.argwhere(changed):
             tag = model.inputs.tags[column]
             time = windows[row].end
             if stands[row, column]:
-                fault = SensorFault(FAULT_CODES[found.faults[row, column]])
+                fault = SensorFault(FAULT_CODES[batch.faults[row, column]])
                 if np.isnan(last_good[row, column]):  # it was never seen to work
                     since = time - int(steps_aside[row, column]) * model.inputs.step
                 else:
@@ -54,18 +54,18 @@ class NoticeTracker:
     def end_all(self, time: datetime) -> list[SensorNotice]:
         return [self._ended(notice, time) for notice in self.standing.values()]
 
-    def _last_good(self, intake: InputSpec, windows: Sequence[Window], unsound_steps: Array) -> Array:
-        """For each step and tag, a timestamp. Until this model has seen a good reading, the model before it knows."""
+    def _last_good_times(self, inputs: InputSpec, windows: Sequence[Window], steps_since_good: Array) -> Array:
+        """Return a timestamp for each step and tag. Until this model sees a good reading, it is the inherited one."""
         memory = self.memory
-        kept = [memory.carried.pop(LAST_GOOD_PREFIX + tag, np.array(np.nan)) for tag in intake.tags]
+        kept = [memory.carried.pop(LAST_GOOD_PREFIX + tag, np.array(np.nan)) for tag in inputs.tags]
         inherited = memory.carried.setdefault("last good at the start", np.array(kept))
         ends = np.array([[window.end.timestamp()] for window in windows])
         # A long silence has no steps, so the time is noted where a count begins and not worked out later.
-        begins = unsound_steps != memory.lagged("unsound before", unsound_steps) + 1
-        noted = memory.ffill("last good", np.where(begins, ends - unsound_steps * intake.step_s, np.nan))
-        since = np.where(np.isnan(unsound_steps), inherited, noted)
+        begins = steps_since_good != memory.lagged("unsound before", steps_since_good) + 1
+        noted = memory.ffill("last good", np.where(begins, ends - steps_since_good * inputs.step_s, np.nan))
+        since = np.where(np.isnan(steps_since_good), inherited, noted)
         for column in np.flatnonzero(since[-1] < ends[-1]):
-            memory.carried[LAST_GOOD_PREFIX + intake.tags[column]] = np.array(since[-1, column])
+            memory.carried[LAST_GOOD_PREFIX + inputs.tags[column]] = np.array(since[-1, column])
         return since
 
     def _ended(self, notice: SensorNotice, time: datetime) -> SensorNotice:
@@ -73,7 +73,7 @@ class NoticeTracker:
 
 
 def _steps_to_notice(model: MonitorModel) -> int:
-    """In slow data a purge also spoils the whole of the steps in which it begins and ends, and the one after."""
     limits = model.parameters.sensors
     steps = model.inputs.steps_in(limits.notice_delay)
+    # In slow data a purge also spoils the whole of the steps in which it begins and ends, and the one after.
     return steps + limits.notice_steps - 1 if model.inputs.step > model.parameters.signs.fast_step else steps

@@ -1,32 +1,23 @@
-"""What each condition does to the furnace, so that one event is not told as several."""
+"""Which signals each condition moves, so that one event does not raise several alarms."""
 
 from collections.abc import Iterable
 
+from tuyere.detection.adaptive.signatures import SIGNATURES
+from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 
-_PRESSURES = {"pressure_drop", "blast_pressure"}
-_TOP_GAS = {"top_temperature", "top_temperature_spread", "gas_utilisation"}
+# The signals in which each condition shows itself: the leading signs of its signature, and a few more.
+OWN_SIGNS: dict[ConditionName, set[str]] = {name: set(signature.leading) for name, signature in SIGNATURES.items()}
+OWN_SIGNS[Condition.CHANNELING].update(PRESSURE_SIGNS)
+OWN_SIGNS[Condition.SLIP] = OWN_SIGNS[Condition.LOW_STOCKLINE]
+_TOP_GAS = set(SIGNATURES[Condition.CHANNELING].leading)
 
-# The signals in which each condition shows itself.
-OWN_SIGNS: dict[ConditionName, set[str]] = {
-    Condition.HANGING: _PRESSURES,
-    Condition.SLIP: {"stockline"},
-    Condition.CHANNELING: _TOP_GAS | _PRESSURES,
-    Condition.LOW_STOCKLINE: {"stockline"},
-    Condition.WATER_LEAK: {"soft_water_loss", "top_h2"},
-}
 # These upset everything but the cooling water, both by themselves and through the wind cut that follows.
 SUDDEN: set[ConditionName] = {Condition.HANGING, Condition.SLIP, Condition.CHANNELING}
 
-# What a condition can look like for a while. The top is hot and the pressure drop falls when a hung burden comes down.
-_LOOKS_LIKE: dict[ConditionName, set[ConditionName]] = {
-    Condition.HANGING: {Condition.CHANNELING, Condition.LOW_STOCKLINE},
-    Condition.SLIP: {Condition.CHANNELING, Condition.LOW_STOCKLINE},
-}
-
 
 def explained_by(condition: ConditionName, signals: Iterable[str]) -> set[str]:
-    """Those of the signals that this condition may have moved."""
+    """Return those of the signals that this condition may have moved."""
     if condition == UNRECOGNISED:
         return set()
     if condition in SUDDEN:
@@ -36,5 +27,8 @@ def explained_by(condition: ConditionName, signals: Iterable[str]) -> set[str]:
 
 
 def is_side_effect(condition: ConditionName, *, of: ConditionName) -> bool:
-    """Whether it must last longer than usual to be news, while the other's alarm stands."""
-    return condition in _LOOKS_LIKE.get(of, ())
+    """Whether the other condition can look like this one for a while, so that this one must last longer to count.
+
+    When a hung burden comes down, the stock is low, the top is hot and the pressure drop falls.
+    """
+    return of in (Condition.HANGING, Condition.SLIP) and condition in (Condition.CHANNELING, Condition.LOW_STOCKLINE)

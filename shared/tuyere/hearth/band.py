@@ -10,7 +10,7 @@ from tuyere.plant.config import Furnace, Plant
 TEMPERATURE = "hot_metal_temperature"
 SILICON = "hot_metal_si"
 SULPHUR = "hot_metal_s"
-# Which way each tag moves as the hearth warms, the most telling first.
+# The tags that show the hearth's heat, the best first, each with the direction in which it moves as the hearth warms.
 HEARTH_TAGS = {TEMPERATURE: +1, SILICON: +1, SULPHUR: -1}
 
 
@@ -27,7 +27,8 @@ class Band(NamedTuple):
         return cls(low * target, target, high * target)
 
     def position(self, value: float) -> float:
-        """
+        """Return 0 on target, -1 at the band's low end and +1 at its high end.
+
         >>> [Band(1460, 1500, 1520).position(value) for value in (1440, 1500, 1510)]
         [-1.5, 0.0, 0.5]
         """
@@ -47,7 +48,7 @@ class HearthTargets(NamedTuple):
         return cls(furnace.hearth_bands, levels)
 
     def band(self, tag: str, long_run: float | None, parameters: HearthParameters) -> Band | None:
-        """The furnace's own; else one around the plant's target; else one around the long-run level, if known."""
+        """Return the furnace's own band; else one around the plant's target; else one around `long_run`, if known."""
         if tag in self.bands:
             low, high = self.bands[tag]
             return Band(low, (low + high) / 2, high)
@@ -59,7 +60,7 @@ NO_TARGETS = HearthTargets()
 
 
 class Heat(NamedTuple):
-    """`lead` is the tag that it rests on. `by_tag` is what each tag would say alone, with `levels` and `bands`."""
+    """The hearth's heat, as a position in the band of the `lead` tag. `by_tag` is the heat from each tag alone."""
 
     value: float
     lead: str
@@ -69,19 +70,20 @@ class Heat(NamedTuple):
 
 
 def heat_of(levels: Mapping[str, float], bands: Mapping[str, Band], parameters: HearthParameters) -> Heat | None:
-    """The metal's temperature leads, or without it the silicon. The other tags are witnesses.
+    """Return the heat by the metal's temperature, or else by its silicon. With neither, return None.
 
-    Silicon also moves with the burden and sulphur with the slag. So they may tip the scale, but not speak against it.
+    The other tags add a little if they agree. They never take away, because silicon also moves with the burden and
+    sulphur with the slag.
     """
     by_tag = {
-        tag: way * bands[tag].position(levels[tag])
-        for tag, way in HEARTH_TAGS.items()
+        tag: direction * bands[tag].position(levels[tag])
+        for tag, direction in HEARTH_TAGS.items()
         if tag in levels and tag in bands
     }
     lead = next((tag for tag in (TEMPERATURE, SILICON) if tag in by_tag), None)
     if lead is None:
         return None
-    witnesses = [max(-1, min(heat, 1)) for tag, heat in by_tag.items() if tag != lead]
-    support = fmean(witnesses) if witnesses else 0
+    others = [max(-1, min(heat, 1)) for tag, heat in by_tag.items() if tag != lead]
+    support = fmean(others) if others else 0
     agrees = support * by_tag[lead] > 0
     return Heat(by_tag[lead] + (parameters.witness_weight * support if agrees else 0), lead, by_tag, levels, bands)

@@ -28,13 +28,13 @@ class HearthParameters(ParameterSection):
     analysis_band: tuple[Share, Factor] = (0.55, 2.2)
     """For silicon and sulphur, its ends are these multiples of the target."""
     witness_weight: Share = 0.08
-    """The most that the witnesses add to the cold, or to the heat."""
+    """The most that the other tags add to the cold, or to the heat."""
     caution_at: Share = 0.9
     """A caution begins this far from the target. A day that is this far off does not count for the long run."""
     calm_within: Share = 0.6
     """An alarm ends this near to the target."""
     lost_after: Duration = 3 * DAY
-    """After running for this long with no word of its casts, an alarm ends as incomplete."""
+    """After running for this long with no analysis of its casts, an alarm ends as incomplete."""
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:

@@ -1,4 +1,4 @@
-"""A simulated furnace whose casts are made up, and a monitor of it."""
+"""A simulated furnace with synthetic casts, and a monitor fitted to it."""
 
 from functools import cache
 
@@ -18,7 +18,7 @@ BLAST = ["blast_volume", "blast_pressure", "top_pressure"]
 CHILL = START + DAY
 
 
-def furnace(*moves, days=4, every=HOUR / 2, step=HOUR, tags=tuple(USUAL), start=START, episodes=()):
+def rows_with_casts(*moves, days=4, every=HOUR / 2, step=HOUR, tags=tuple(USUAL), start=START, episodes=()):
     """Each of the `moves` is a start, a length, and the °C by which the hearth is off its level meanwhile."""
     end = start + days * DAY
     times = pd.date_range(start + 7 * MINUTE, end, freq=every)
@@ -30,8 +30,8 @@ def furnace(*moves, days=4, every=HOUR / 2, step=HOUR, tags=tuple(USUAL), start=
 
 
 @cache
-def model(tags=tuple(USUAL), step=HOUR, method=MonitorMethod.LINEAR, degrees=0):
+def fitted_model(tags=tuple(USUAL), step=HOUR, method=MonitorMethod.LINEAR, degrees=0):
     days = 20 if step == HOUR else 1
     start = START - days * DAY
-    past = furnace((start, days * DAY, degrees), days=days, step=step, tags=tags, start=start)
+    past = rows_with_casts((start, days * DAY, degrees), days=days, step=step, tags=tags, start=start)
     return fit_monitor(past, Plant(), Furnace(), method=method, step=step).file

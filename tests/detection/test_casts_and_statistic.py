@@ -13,21 +13,21 @@ from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 
-# What a chill does to each.
-CASTS = {"hot_metal_temperature": 0.945, "hot_metal_si": 0.4, "hot_metal_s": 1.8}
+# What a chill multiplies each analysis by.
+CHILL_FACTORS = {"hot_metal_temperature": 0.945, "hot_metal_si": 0.4, "hot_metal_s": 1.8}
 
 
 def assert_only_the_hearths_alarm_sees_a_chill(file, rows):
-    chilled = rows.assign(**{tag: rows[tag] * share for tag, share in CASTS.items() if tag in rows})
+    chilled = rows.assign(**{tag: rows[tag] * share for tag, share in CHILL_FACTORS.items() if tag in rows})
     usual = run_monitor(file, rows).verdicts
-    seen = run_monitor(file, chilled)
-    assert seen.verdicts.statistic.notna().any()
-    assert seen.verdicts.statistic.equals(usual.statistic)
-    assert not any(shares.keys() & set(CASTS) for shares in seen.verdicts.contributions)
-    assert "cold_hearth" in seen.conditions
+    run = run_monitor(file, chilled)
+    assert run.verdicts.statistic.notna().any()
+    assert run.verdicts.statistic.equals(usual.statistic)
+    assert not any(shares.keys() & set(CHILL_FACTORS) for shares in run.verdicts.contributions)
+    assert "cold_hearth" in run.conditions
 
 
-@pytest.mark.parametrize("tags", [None, ["steam", *CASTS]])
+@pytest.mark.parametrize("tags", [None, ["steam", *CHILL_FACTORS]])
 def test_with_or_without_a_furnaces_signs(tags):
     rows = history(Simulator(3), START - 3 * DAY, START + 12 * HOUR, 5 * MINUTE)
     rows = rows.rename(columns={"top_co": "steam"})
