@@ -11,15 +11,15 @@ def test_no_text_runs_as_a_formula_and_numbers_stay_numbers(page):
     page.goto("/")
     stamps = page.evaluate(
         """async () => {
-          const { plantTime } = await import("/web/csv.js");
-          const twice = ["00:30", "01:30"].map((time) => plantTime(`2024-10-27T${time}:00Z`, "Europe/Berlin"));
-          return [...twice, plantTime(0.9, "America/St_Johns"), plantTime(null, "UTC")];
+          const { csvTime } = await import("/web/csv.js");
+          const twice = ["00:30", "01:30"].map((time) => csvTime(`2024-10-27T${time}:00Z`, "Europe/Berlin"));
+          return [...twice, csvTime(0.9, "America/St_Johns"), csvTime(null, "UTC")];
         }"""
     )
     assert stamps == ["2024-10-27T02:30:00+02:00", "2024-10-27T02:30:00+01:00", "1969-12-31T20:30:00-03:30", None]
 
     rows = [["n", -1.5, 0, None, float("nan"), True], *([text, text] for text in FORMULAS + SPLIT), PLAIN]
-    write = "async (rows) => (await import('/web/csv.js')).download('a.csv', rows)"
+    write = "async (rows) => (await import('/web/csv.js')).downloadCsv('a.csv', rows)"
     name, text = saved(page, lambda: page.evaluate(write, rows))
     assert name == "a.csv"
     assert text.startswith('\ufeff"n",-1.5,0,,,1\r\n')

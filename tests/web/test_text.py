@@ -66,14 +66,14 @@ def test_plant_time_and_shifts_where_the_clocks_change(visitor):
     visitor.goto("/")
     parsed, shifts = visitor.evaluate(
         """async () => {
-          const [{ iso, parseTime }, { shiftAt }] = await Promise.all(
+          const [{ toIso, parseTime }, { shiftAt }] = await Promise.all(
             ["/web/format.js", "/web/report/shifts.js"].map((path) => import(path)));
           const furnace = { shifts: ["06:00", "14:00", "22:00"], time_zone: "Europe/Berlin" };
           const parse = (text) => parseTime(text, furnace.time_zone);
           const hours = ({ start, end }) => (end - start) / 3600;
           return [
             ["2024-07-01", "2024-10-27 02:30", "2024-03-31T02:30:00", "2024-02-30", "soon"]
-              .map(parse).map((time) => time && iso(time)),
+              .map(parse).map((time) => time && toIso(time)),
             ["2024-03-31 01:00", "2024-10-26 22:00", "2024-10-27 06:00"]
               .map((text) => hours(shiftAt(parse(text), furnace))),
           ];

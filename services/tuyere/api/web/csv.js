@@ -14,7 +14,7 @@ function cell(value) {
 }
 
 /** Save rows, the first of them the header. Numbers stay numbers, booleans are 1 or 0, and null is empty. */
-export function download(filename, rows) {
+export function downloadCsv(filename, rows) {
   const lines = rows.map((row) => `${row.map(cell).join(",")}\r\n`);
   const href = URL.createObjectURL(new Blob([BYTE_ORDER_MARK, ...lines], { type: "text/csv;charset=utf-8" }));
   Object.assign(document.createElement("a"), { href, download: filename }).click();
@@ -24,7 +24,7 @@ export function download(filename, rows) {
 const formats = new Map();
 
 /** A time (seconds since 1970, or the API's text) as `2024-05-01T20:00:00+08:00`. Null stays null. */
-export function plantTime(time, timeZone) {
+export function csvTime(time, timeZone) {
   if (time == null) return null;
   if (!formats.has(timeZone)) {
     // Swedish is the locale that writes dates in ISO order.

@@ -30,7 +30,7 @@ export function element(tag, properties = {}, ...children) {
 }
 
 /** Mark an element that you hold on to, such as a chart or a form: `fill` then places it as it is. */
-export function keep(node) {
+export function persistent(node) {
   kept.add(node);
   return node;
 }
@@ -40,7 +40,7 @@ export function keep(node) {
  * whatever has been typed all stay. The elements given serve only as a pattern, unless they are marked by `keep`.
  * Give each row of a list a `data-key`, so that the keyboard stays with its row when the order changes.
  */
-export function fill(parent, ...wanted) {
+export function render(parent, ...wanted) {
   const spare = new Set(parent.childNodes);
   const children = present(wanted).map((child) => {
     const pattern = standIns.get(child) ?? (child instanceof Node ? child : new Text(child));
@@ -84,17 +84,17 @@ function copy(from, to) {
   const names = handlers.get(from) ?? [];
   for (const name of [...(handlers.get(to) ?? []), ...names]) to[name] = from[name];
   handlers.set(to, names);
-  fill(to, ...from.childNodes);
+  render(to, ...from.childNodes);
 }
 
 /** Set text only when it changes, lest a screen reader repeat it at every poll. */
-export function say(target, text) {
+export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
 export const byId = (id) => document.getElementById(id);
-export const line = (text, className = "") => text && element("p", { className }, text);
-export const box = (className, ...children) => element("div", { className }, children);
+export const paragraph = (text, className = "") => text && element("p", { className }, text);
+export const div = (className, ...children) => element("div", { className }, children);
 export const link = (href, text, className = "") => element("a", { href, className }, text);
 
 // The key stops `fill` from turning the button that has the focus into one that does something else.

@@ -2,20 +2,18 @@
 
 import { t } from "./text.js";
 
-export { listing } from "./text.js";
-
 export const MINUTE = 60;
 export const HOUR = 3600;
 export const DAY = 86400;
 const YEAR = 365.25 * DAY;
 
-export const seconds = (text) => Date.parse(text) / 1000;
-export const iso = (time) => new Date(Math.round(time * 1000)).toISOString().replace(".000Z", "Z");
+export const toSeconds = (text) => Date.parse(text) / 1000;
+export const toIso = (time) => new Date(Math.round(time * 1000)).toISOString().replace(".000Z", "Z");
 
 const formats = new Map();
 
 /** `2012-10-14 08:30:00` in the plant's zone. */
-export function stamp(time, zone) {
+export function formatDateTime(time, zone) {
   // Swedish is the locale that writes dates in ISO order.
   if (!formats.has(zone)) {
     formats.set(zone, new Intl.DateTimeFormat("sv-SE", { timeZone: zone, dateStyle: "short", timeStyle: "medium" }));
@@ -23,7 +21,7 @@ export function stamp(time, zone) {
   return formats.get(zone).format(time * 1000);
 }
 
-const offset = (time, zone) => seconds(`${stamp(time, zone).replace(" ", "T")}Z`) - time;
+const offset = (time, zone) => toSeconds(`${formatDateTime(time, zone).replace(" ", "T")}Z`) - time;
 
 /**
  * The time that `2012-10-14`, `2012-10-14 08:30` or `2012-10-14T08:30:00` is in the plant's zone, else null.
@@ -32,25 +30,25 @@ const offset = (time, zone) => seconds(`${stamp(time, zone).replace(" ", "T")}Z`
 export function parseTime(text, zone) {
   const [, day, clock = "00:00", second = ":00"] =
     text.trim().match(/^((?:19[7-9]|2[01]\d)\d-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?)?$/) ?? [];
-  const wall = seconds(`${day}T${clock}${second}Z`);
-  if (Number.isNaN(wall) || !iso(wall).startsWith(day)) return null;
+  const wall = toSeconds(`${day}T${clock}${second}Z`);
+  if (Number.isNaN(wall) || !toIso(wall).startsWith(day)) return null;
   const candidates = [wall - DAY, wall + DAY].map((near) => wall - offset(near, zone));
   return candidates.find((time) => time + offset(time, zone) === wall) ?? candidates[0];
 }
 
 /** A time as the value of an `<input type="datetime-local">`. */
-export const inputTime = (time, zone) => stamp(time, zone).slice(0, -3).replace(" ", "T");
+export const formatInputTime = (time, zone) => formatDateTime(time, zone).slice(0, -3).replace(" ", "T");
 
 /** A time in the furnace's zone, with its date unless that is today. */
-export function moment(time, furnace) {
-  const text = stamp(time, furnace.time_zone);
-  const today = stamp(seconds(furnace.now), furnace.time_zone).slice(0, 11);
+export function formatTime(time, furnace) {
+  const text = formatDateTime(time, furnace.time_zone);
+  const today = formatDateTime(toSeconds(furnace.now), furnace.time_zone).slice(0, 11);
   return text.replace(today, "");
 }
 
-export const minute = (time, furnace) => moment(time, furnace).slice(0, -3);
+export const formatMinute = (time, furnace) => formatTime(time, furnace).slice(0, -3);
 
-export function duration(length) {
+export function formatDuration(length) {
   const whole = (size) => ({ count: Math.floor(Math.max(0, length) / size) });
   if (length >= 2 * YEAR) return t("{count} years", whole(YEAR));
   if (length >= 2 * DAY) return t("{count} days", whole(DAY));
@@ -58,12 +56,12 @@ export function duration(length) {
   return length >= 2 * MINUTE ? t("{count} min", whole(MINUTE)) : t("{count} s", whole(1));
 }
 
-export const age = (time, now) =>
+export const formatAge = (time, now) =>
   time > now + MINUTE
-    ? t("{length} ahead", { length: duration(time - now) })
-    : t("{length} ago", { length: duration(now - time) });
+    ? t("{length} ahead", { length: formatDuration(time - now) })
+    : t("{length} ago", { length: formatDuration(now - time) });
 
-export function number(value, digits = 4) {
+export function formatNumber(value, digits = 4) {
   const size = Math.abs(value);
   if (size >= 1e9 || (size > 0 && size < 1e-4)) return value.toExponential(1).replace("-", "−");
   const precision = size >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
@@ -71,7 +69,7 @@ export function number(value, digits = 4) {
 }
 
 /** A value, its reference and the signed difference, all to the same decimal place so that they add up. */
-export function compared(value, reference) {
+export function formatComparison(value, reference) {
   const size = Math.max(Math.abs(value), Math.abs(reference)) || 1;
   // Three digits of the larger, or as many as show the difference, up to five.
   const place = (of, digits) => digits - 1 - Math.floor(Math.log10(of));
@@ -87,11 +85,11 @@ export function compared(value, reference) {
 }
 
 /** An index, to one decimal so that it agrees with its grade near a limit. */
-export const points = (value) => value.toFixed(1).replace("-", "−");
+export const formatIndex = (value) => value.toFixed(1).replace("-", "−");
 
-export const percent = (share) => `${number(Math.round(1000 * share) / 10)}%`;
+export const formatPercent = (share) => `${formatNumber(Math.round(1000 * share) / 10)}%`;
 
-export const words = (state) => state.replaceAll("_", " ");
+export const withSpaces = (state) => state.replaceAll("_", " ");
 
 /** The `[tag, value]` pairs of some contributions, largest first. One below zero is quieter than usual. */
-export const ranked = (contributions) => Object.entries(contributions).sort((a, b) => b[1] - a[1]);
+export const largestFirst = (contributions) => Object.entries(contributions).sort((a, b) => b[1] - a[1]);

@@ -1,13 +1,13 @@
 // Forms and dialogs that change something. What was typed stays until the server has taken it.
 
-import { explain, isFailedRequest } from "./api.js";
-import { box, button, element, keep, line, say } from "./dom.js";
+import { errorMessage, isRequestError } from "./api.js";
+import { button, div, element, paragraph, persistent, setText } from "./dom.js";
 import { t } from "./text.js";
 
-/** `act(values)` gets the named fields. If it fails, the form says why, by `why(error)`. */
-export function form({ submit, act, why = explain, others }, ...fields) {
+/** `act(values)` gets the named fields. If it fails, the form says why, by `describeError(error)`. */
+export function createForm({ submitLabel, onSubmit, describeError = errorMessage, extraButtons }, ...fields) {
   const problem = element("p", { className: "problem", role: "alert" });
-  const buttons = box("row", element("button", { className: "primary" }, submit), others);
+  const buttons = div("row", element("button", { className: "primary" }, submitLabel), extraButtons);
   const made = element("form", { className: "stack", method: "post", onsubmit }, fields, problem, buttons);
 
   async function onsubmit(event) {
@@ -15,19 +15,19 @@ export function form({ submit, act, why = explain, others }, ...fields) {
     // Disabling the button would drop the keyboard's place.
     if (made.ariaBusy === "true") return;
     made.ariaBusy = "true";
-    say(problem, "");
+    setText(problem, "");
     try {
-      await act(Object.fromEntries(new FormData(made)));
+      await onSubmit(Object.fromEntries(new FormData(made)));
       made.reset();
     } catch (error) {
-      if (!isFailedRequest(error)) throw error;
-      say(problem, why(error));
+      if (!isRequestError(error)) throw error;
+      setText(problem, describeError(error));
     } finally {
       made.ariaBusy = "false";
     }
   }
 
-  return keep(made);
+  return persistent(made);
 }
 
 function open(title, ...children) {
@@ -44,24 +44,28 @@ function open(title, ...children) {
 const close = (event) => event.target.closest("dialog").close();
 
 /** A form in a dialog, which closes once `act` has succeeded. */
-export function ask({ title, submit, act, why }, ...fields) {
+export function openFormDialog({ title, submitLabel, onSubmit, describeError }, ...fields) {
   async function actAndClose(values) {
-    await act(values);
+    await onSubmit(values);
     made.closest("dialog").close();
   }
-  const made = form({ submit, act: actAndClose, why, others: button(t("Cancel"), close) }, fields);
+  const made = createForm(
+    { submitLabel, onSubmit: actAndClose, describeError, extraButtons: button(t("Cancel"), close) },
+    fields,
+  );
   open(title, made);
 }
 
-export const tell = (title, ...children) => open(title, box("stack", children, box("row", button(t("Close"), close))));
+export const showMessage = (title, ...children) =>
+  open(title, div("stack", children, div("row", button(t("Close"), close))));
 
 /** A change that needs no form. Its failure must not pass unseen. */
-export async function attempt(change) {
+export async function runAction(change) {
   try {
     await change();
   } catch (error) {
-    if (!isFailedRequest(error)) throw error;
-    tell(t("That did not go through"), line(explain(error)));
+    if (!isRequestError(error)) throw error;
+    showMessage(t("That did not go through"), paragraph(errorMessage(error)));
   }
 }
 

@@ -1,11 +1,11 @@
 // Long lists: their common columns, their pages and their export.
 
-import { download, plantTime } from "./csv.js";
-import { box, button, element, line } from "./dom.js";
-import { number, seconds, stamp } from "./format.js";
-import { attempt, tell } from "./forms.js";
+import { csvTime, downloadCsv } from "./csv.js";
+import { button, div, element, paragraph } from "./dom.js";
+import { formatDateTime, formatNumber, toSeconds } from "./format.js";
+import { runAction, showMessage } from "./forms.js";
 import { t } from "./text.js";
-import { plainRows } from "./widgets.js";
+import { csvRows } from "./widgets.js";
 
 /** The furnace that an item names, or else the plant's zone and the bare id. */
 export const furnaceOf = (item, { overview, zone }) =>
@@ -14,48 +14,51 @@ export const furnaceOf = (item, { overview, zone }) =>
 /** In a narrow table it breaks between the two, and not at a hyphen. */
 const dayAndTime = (text) => [element("span", { className: "whole" }, text.slice(0, 10)), text.slice(10)];
 
-export function timeColumn(head, name, scene) {
-  const zone = (item) => furnaceOf(item, scene).time_zone;
+export function timeColumn(header, name, context) {
+  const zone = (item) => furnaceOf(item, context).time_zone;
   return {
-    head,
-    cell: (item) => (item[name] ? dayAndTime(stamp(seconds(item[name]), zone(item))) : "–"),
-    plain: (item) => plantTime(item[name], zone(item)),
+    header,
+    cell: (item) => (item[name] ? dayAndTime(formatDateTime(toSeconds(item[name]), zone(item))) : "–"),
+    csv: (item) => csvTime(item[name], zone(item)),
   };
 }
 
-export const numberColumn = (head, value, shown = number) => ({
-  head,
+export const numberColumn = (header, value, shown = formatNumber) => ({
+  header,
   className: "number",
   cell: (item) => (value(item) == null ? "–" : shown(value(item))),
-  plain: value,
+  csv: value,
 });
 
 export const actionColumn = (cell) => ({
-  head: element("span", { className: "unseen" }, t("Actions")),
-  cell: (item) => box("tools actions", cell(item)),
-  plain: null,
+  header: element("span", { className: "unseen" }, t("Actions")),
+  cell: (item) => div("tools actions", cell(item)),
+  csv: null,
 });
 
 /** `gather` gives `{ items, more }`: the whole list, not only the page in view. */
 export function csvButton(name, columns, gather) {
   async function save() {
     const { items, more } = await gather();
-    download(`tuyere-${name}.csv`, plainRows(columns, items));
+    downloadCsv(`tuyere-${name}.csv`, csvRows(columns, items));
     if (more)
-      tell(t("The file is not complete"), line(t("The list is too long, so the file holds only its newest rows.")));
+      showMessage(
+        t("The file is not complete"),
+        paragraph(t("The list is too long, so the file holds only its newest rows.")),
+      );
   }
-  return button(t("Export CSV"), () => attempt(save), { className: "minor" });
+  return button(t("Export CSV"), () => runAction(save), { className: "minor" });
 }
 
 /** The page's cursor is the parameter `name`, so Back returns to the page before. */
-export function pager(name, next, { route }, go) {
+export function pager(name, next, { route }, setQuery) {
   const cursor = route.query.get(name);
   return (
     (cursor || next) &&
-    box(
+    div(
       "row pager",
-      button(t("Newest"), () => go({ [name]: null }), { disabled: !cursor }),
-      button(t("Older"), () => go({ [name]: next }), { disabled: !next }),
+      button(t("Newest"), () => setQuery({ [name]: null }), { disabled: !cursor }),
+      button(t("Older"), () => setQuery({ [name]: next }), { disabled: !next }),
     )
   );
 }

@@ -2,7 +2,7 @@
 //
 // A page is a module in pages/, at an address in router.js. Its default export is
 //
-//   mount(root, { scene, go, reload, hurry }) => { update, load, leave, refreshS }     each part optional
+//   mount(root, { getContext, go, reload, hurry }) => { update, load, leave, refreshS }     each part optional
 //
 //   mount                once the overview is known, and the furnace if the address names one. It is mounted anew
 //                        when the path, the language or the theme changes, but not for a change of query.
@@ -24,32 +24,33 @@
 // tokens.css (colours of both themes) and base.css (panels, tables, buttons, forms, dialogs).
 
 import { byId } from "./dom.js";
-import { showFrame } from "./frame/frame.js";
-import { hurry, present, watch } from "./live.js";
+import { renderFrame } from "./frame/frame.js";
+import { liveState, refreshNow, startPolling } from "./live-state.js";
+import { createPageHost } from "./page-host.js";
 import { pageFor } from "./pages.js";
-import { PREFERENCES, choose, darkSystem, language, theme } from "./preferences.js";
-import { go, readRoute } from "./router.js";
+import { PREFERENCES, language, setPreference, systemDarkMode, theme } from "./preferences.js";
+import { readRoute, setQuery } from "./router.js";
 import { session } from "./session.js";
-import { createStage } from "./stage.js";
 import { tagsOf } from "./tags.js";
 
 // The address changes a moment before `hashchange`. Until then the page in view must not be handed the next one's.
 let inView = readRoute();
 
-function scene() {
-  const [asked, { overview, lost, now }] = [readRoute(), present()];
+function getContext() {
+  const asked = readRoute();
+  const { overview, disconnected, now } = liveState();
   const route = asked.path === inView.path ? asked : inView;
   const furnace = overview?.furnaces.find(({ id }) => id === route.furnace);
   const zone = (furnace ?? overview?.furnaces[0])?.time_zone ?? "UTC";
-  return { route, overview, furnace, lost, now, zone, ...tagsOf(furnace?.id) };
+  return { route, overview, furnace, disconnected, now, zone, ...tagsOf(furnace?.id) };
 }
 
 /** What a page should not wait for its next turn to hear of. */
-function news({ route, overview, furnace, lost }) {
+function news({ route, overview, furnace, disconnected }) {
   const alarms = overview?.alarms.map(({ id, state, condition }) => [id, state, condition]);
   const { monitor, status } = furnace ?? {};
   const states = [monitor?.state, monitor?.caution, status?.state, status?.last_hour?.time];
-  return JSON.stringify([String(route.query), !lost, alarms, states]);
+  return JSON.stringify([String(route.query), !disconnected, alarms, states]);
 }
 
 /** What cannot be drawn is taken off the screen, since it would otherwise stay as it last was, perhaps NORMAL. */
@@ -65,14 +66,15 @@ function drawOrHide(part, draw) {
 }
 
 function show() {
-  let current, page;
+  let current;
+  let page;
   inView = readRoute();
   drawOrHide("frame", () => {
     document.documentElement.lang = language() === "zh" ? "zh-CN" : "en";
     document.documentElement.dataset.theme = theme();
-    current = scene();
+    current = getContext();
     page = pageFor(current);
-    showFrame(current, page, show);
+    renderFrame(current, page, show);
   });
   const key = [page.name, current.route.path, language(), theme(), session()?.name, session()?.role].join();
   drawOrHide("page", () => showPage(page.mount, key, news(current)));
@@ -82,7 +84,7 @@ let path = readRoute().path;
 
 function arrive() {
   const route = readRoute();
-  for (const name of PREFERENCES) choose(name, route.query.get(name));
+  for (const name of PREFERENCES) setPreference(name, route.query.get(name));
   show();
   if (route.path === path) return;
   path = route.path;
@@ -90,14 +92,14 @@ function arrive() {
   if (!byId("main").contains(document.activeElement)) byId("main").focus({ preventScroll: true });
 }
 
-const showPage = createStage(scene, { go, hurry });
+const showPage = createPageHost(getContext, { setQuery, refreshNow });
 
 addEventListener("hashchange", arrive);
-darkSystem.addEventListener("change", show);
+systemDarkMode.addEventListener("change", show);
 document.addEventListener("visibilitychange", () => {
   show();
-  hurry({ who: true });
+  refreshNow({ who: true });
 });
 setInterval(show, 1000);
-watch(show);
+startPolling(show);
 arrive();

@@ -1,6 +1,6 @@
 // Services and sources that have stopped, and what that means for a furnace.
 
-import { age, seconds } from "./format.js";
+import { formatAge, toSeconds } from "./format.js";
 import { t } from "./text.js";
 
 // As the API judges readings. One failed poll is told at once, but does not yet put the furnace in doubt.
@@ -15,18 +15,18 @@ export const serviceName = (name) =>
     reception: t("Reception"),
   })[name] ?? name;
 
-export const serviceDown = ({ name, heard_at }, now) =>
-  t("{service} is down; last heard {age}.", { service: serviceName(name), age: age(seconds(heard_at), now) });
+export const serviceDownText = ({ name, heard_at }, now) =>
+  t("{service} is down; last heard {age}.", { service: serviceName(name), age: formatAge(toSeconds(heard_at), now) });
 
-export const serviceFailed = ({ consumer, since }, now) =>
+export const serviceFailedText = ({ consumer, since }, now) =>
   t("{service} met an error with this furnace {age}, and has set it aside.", {
     service: serviceName(consumer),
-    age: age(seconds(since), now),
+    age: formatAge(toSeconds(since), now),
   });
 
-export const sourceDown = ({ name, answered_at }, now) =>
+export const sourceDownText = ({ name, answered_at }, now) =>
   answered_at
-    ? t("Source {name} is not being read; last read {age}.", { name, age: age(seconds(answered_at), now) })
+    ? t("Source {name} is not being read; last read {age}.", { name, age: formatAge(toSeconds(answered_at), now) })
     : t("Source {name} has never been read.", { name });
 
 /** The `services` and `sources` that this furnace has to do without. */
@@ -35,7 +35,7 @@ function outagesOf(furnace, overview) {
   // These two are judged for each furnace, since one process of several may have died.
   const own = ["monitor", "status"];
   const isOverdue = ({ answered_at, every_s }) =>
-    !answered_at || seconds(overview.now) - seconds(answered_at) > Math.max(ALLOWANCE_S, MISSED_POLLS * every_s);
+    !answered_at || toSeconds(overview.now) - toSeconds(answered_at) > Math.max(ALLOWANCE_S, MISSED_POLLS * every_s);
   return {
     services: [
       ...own

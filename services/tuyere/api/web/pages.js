@@ -1,6 +1,6 @@
 // Which page answers an address.
 
-import { fill, line, link } from "./dom.js";
+import { link, paragraph, render } from "./dom.js";
 import account from "./pages/account.js";
 import alarm from "./pages/alarm.js";
 import alarms from "./pages/alarms.js";
@@ -17,8 +17,8 @@ import signIn from "./pages/sign-in.js";
 import training from "./pages/training.js";
 import users from "./pages/users.js";
 import version from "./pages/version.js";
-import { may, session } from "./session.js";
-import { named, t } from "./text.js";
+import { hasRole, session } from "./session.js";
+import { displayName, t } from "./text.js";
 
 const pages = () => ({
   overview: { title: t("Furnaces"), mount: overview },
@@ -41,7 +41,7 @@ const pages = () => ({
 const notice = (name, title, text) => ({
   name,
   title,
-  mount: (root) => fill(root, line(text), link("#/", t("See all furnaces"))),
+  mount: (root) => render(root, paragraph(text), link("#/", t("See all furnaces"))),
 });
 
 /** Signing in takes the place of any page, so that the address asked for is still there afterwards. */
@@ -53,11 +53,11 @@ export function pageFor({ route, overview, furnace }) {
   if (route.furnace && !furnace) {
     return notice("no-furnace", t("No such furnace"), t("There is no furnace “{id}”.", { id: route.furnace }));
   }
-  if (page.role && !may(page.role)) {
+  if (page.role && !hasRole(page.role)) {
     return notice(
       "no-role",
       page.title,
-      t("This page needs the role {role}. Ask an admin.", { role: named(page.role) }),
+      t("This page needs the role {role}. Ask an admin.", { role: displayName(page.role) }),
     );
   }
   return { name: route.name, ...page };

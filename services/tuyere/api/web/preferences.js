@@ -3,7 +3,7 @@
 const CHOICES = { lang: ["en", "zh"], theme: ["system", "light", "dark"], sound: ["off", "on"] };
 
 const chosen = {};
-export const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+export const systemDarkMode = matchMedia("(prefers-color-scheme: dark)");
 
 // A locked-down browser may refuse storage, and then a choice lasts as long as the page.
 function stored(use) {
@@ -14,13 +14,13 @@ function stored(use) {
   }
 }
 
-export function choose(name, value) {
+export function setPreference(name, value) {
   if (!CHOICES[name].includes(value)) return;
   chosen[name] = value;
   stored((storage) => storage.setItem(`tuyere.${name}`, value));
 }
 
-export function preference(name) {
+export function getPreference(name) {
   if (!chosen[name]) {
     const remembered = stored((storage) => storage.getItem(`tuyere.${name}`));
     const usual = name === "lang" && navigator.language.startsWith("zh") ? "zh" : CHOICES[name][0];
@@ -31,9 +31,9 @@ export function preference(name) {
 
 export const PREFERENCES = Object.keys(CHOICES);
 
-export const language = () => preference("lang");
+export const language = () => getPreference("lang");
 
 export function theme() {
-  const wanted = preference("theme");
-  return wanted !== "system" ? wanted : darkSystem.matches ? "dark" : "light";
+  const wanted = getPreference("theme");
+  return wanted !== "system" ? wanted : systemDarkMode.matches ? "dark" : "light";
 }

@@ -33,7 +33,7 @@ export function readRoute() {
 }
 
 /** An array gives a parameter several times, and null leaves it out. */
-export function address(path, change = {}, from = "") {
+export function pageUrl(path, change = {}, from = "") {
   const query = new URLSearchParams(from);
   for (const [name, value] of Object.entries(change)) {
     query.delete(name);
@@ -42,17 +42,17 @@ export function address(path, change = {}, from = "") {
   return `#${path}${query.size ? "?" : ""}${String(query).replaceAll("%3A", ":")}`;
 }
 
-export const furnaceAddress = (id, page = "", query = {}) => address(`/furnace/${id}${page && "/"}${page}`, query);
-export const alarmAddress = ({ furnace, id }) => furnaceAddress(furnace, `alarms/${id}`);
+export const furnaceUrl = (id, page = "", query = {}) => pageUrl(`/furnace/${id}${page && "/"}${page}`, query);
+export const alarmUrl = ({ furnace, id }) => furnaceUrl(furnace, `alarms/${id}`);
 
-export function visit(hash, { replace = false } = {}) {
+export function navigate(hash, { replace = false } = {}) {
   if (hash === location.hash) return;
   history[replace ? "replaceState" : "pushState"](null, "", hash);
   dispatchEvent(new Event("hashchange"));
 }
 
 /** Change some of this page's parameters. With `replace`, Back skips the view that is left. */
-export function go(change, options) {
+export function setQuery(change, options) {
   const { path, query } = readRoute();
-  visit(address(path, change, query), options);
+  navigate(pageUrl(path, change, query), options);
 }

@@ -1,6 +1,6 @@
 // Who is signed in, and what they may do. The API enforces it; this only keeps useless controls off the screen.
 
-import { get, proveWith, send } from "./api.js";
+import { get, send, setCsrfToken } from "./api.js";
 
 export const ROLES = ["viewer", "operator", "engineer", "admin"];
 const PATIENCE_S = 5;
@@ -12,32 +12,33 @@ let expiredAt = null;
 export const session = () => current;
 
 /** If the server has ended the session, when the plant was last heard of, by this computer's clock; else null. */
-export const expiry = () => expiredAt;
+export const sessionExpiredAt = () => expiredAt;
 
-export const may = (role) => ROLES.indexOf(current?.role) >= ROLES.indexOf(role);
+export const hasRole = (role) => ROLES.indexOf(current?.role) >= ROLES.indexOf(role);
 
 function become(who) {
-  [current, expiredAt] = [who, null];
-  proveWith(who?.csrf);
+  current = who;
+  expiredAt = null;
+  setCsrfToken(who?.csrf);
 }
 
-export function expire(lastHeard) {
+export function expireSession(lastHeard) {
   become(null);
   expiredAt = lastHeard;
 }
 
 /** Ask who is signed in, which another tab or an admin may have changed. It fails with 401 if the session has ended. */
-export async function resume(signal) {
+export async function refreshSession(signal) {
   // Asking the API without a cookie would put an error in the console at every first visit.
   if (current === undefined && !(await hasCookie(signal))) return become(null);
-  become(await get("/session", {}, { signal, patience: PATIENCE_S }));
+  become(await get("/session", {}, { signal, timeoutS: PATIENCE_S }));
 }
 
 async function hasCookie(signal) {
-  const answer = await fetch("/has-cookie", {
+  const response = await fetch("/has-cookie", {
     signal: AbortSignal.any([signal, AbortSignal.timeout(1000 * PATIENCE_S)]),
   });
-  return (await answer.text()) !== "false";
+  return (await response.text()) !== "false";
 }
 
 export async function signIn(credentials) {

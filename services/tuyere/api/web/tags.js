@@ -1,7 +1,7 @@
 // Each furnace's tags, for their labels and units.
 
 import { get } from "./api.js";
-import { translated } from "./text.js";
+import { translateApiText } from "./text.js";
 
 const FRESH_MS = 30_000;
 const NONE = new Map();
@@ -19,7 +19,7 @@ export function tagsOf(id) {
   const tags = known.get(id)?.tags ?? NONE;
   return {
     tags,
-    label: (tag) => (tags.has(tag) ? translated(tags.get(tag).label) : tag),
+    label: (tag) => (tags.has(tag) ? translateApiText(tags.get(tag).label) : tag),
     unit: (tag) => tags.get(tag)?.unit ?? "",
   };
 }

@@ -16,29 +16,29 @@ export function t(english, values = {}) {
 }
 
 /** English that comes from the API, such as a tag's label. What is not Tuyere's own wording stays as it is. */
-export function translated(english) {
+export function translateApiText(english) {
   if (language() !== "zh") return english;
   const [, family, member] = english.match(/^(Top temperature|Stockline) (\d+)$/) ?? [];
   return family ? `${NAMES.get(family)} ${member}` : (NAMES.get(english) ?? english);
 }
 
 /** The name of one of the API's words: a condition, state, sensor fault, priority or factor. */
-export function named(word) {
+export function displayName(word) {
   const english = word.replaceAll("_", " ");
-  return translated(english.charAt(0).toUpperCase() + english.slice(1));
+  return translateApiText(english.charAt(0).toUpperCase() + english.slice(1));
 }
 
 /** So that "co2" finds CO₂. */
-export const searchable = (text) => text.normalize("NFKC").toLowerCase().replaceAll("_", " ");
+export const toSearchText = (text) => text.normalize("NFKC").toLowerCase().replaceAll("_", " ");
 
-export const sentences = (...parts) => parts.filter(Boolean).join(language() === "zh" ? "" : " ");
+export const joinSentences = (...parts) => parts.filter(Boolean).join(language() === "zh" ? "" : " ");
 
-export const clauses = (parts) => parts.join(language() === "zh" ? "；" : "; ");
+export const joinClauses = (parts) => parts.join(language() === "zh" ? "；" : "; ");
 
 /** A name without the capital that only began it. One such as "CO₂" or "TI-101" stays as it is. */
-export const midSentence = (name) => name.replace(/^[A-Z](?=[a-z]+( |$))/, (initial) => initial.toLowerCase());
+export const lowerFirst = (name) => name.replace(/^[A-Z](?=[a-z]+( |$))/, (initial) => initial.toLowerCase());
 
-export function listing(items, most = 3) {
+export function formatList(items, most = 3) {
   const shown = items.slice(0, most).join(language() === "zh" ? "、" : ", ");
   return items.length > most ? t("{shown} and {count} more", { shown, count: items.length - most }) : shown;
 }

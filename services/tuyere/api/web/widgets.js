@@ -1,6 +1,6 @@
 // The parts that pages are made of. Their looks are in base.css.
 
-import { box, element, line } from "./dom.js";
+import { div, element, paragraph } from "./dom.js";
 import { t } from "./text.js";
 
 /** A titled panel. `note` stands beside the title, and `tools` at the far end. */
@@ -8,7 +8,7 @@ export function panel({ title, note, tools, className = "" }, ...children) {
   return element(
     "section",
     { className: `panel ${className}`, ariaLabel: title, dataset: { key: title } },
-    element("header", {}, element("h2", {}, title), line(note, "note"), tools && box("tools", tools)),
+    element("header", {}, element("h2", {}, title), paragraph(note, "note"), tools && div("tools", tools)),
     children,
   );
 }
@@ -18,33 +18,33 @@ export function panel({ title, note, tools, className = "" }, ...children) {
  * `row(item)` gives a row's properties. Without items, `empty` is said instead.
  */
 export function table(columns, items, { empty, row = () => ({}) } = {}) {
-  if (!items.length) return line(empty, "empty");
+  if (!items.length) return paragraph(empty, "empty");
   const shown = columns.filter(({ cell }) => cell);
-  const heads = shown.map(({ head, className = "" }) => element("th", { scope: "col", className }, head));
+  const headers = shown.map(({ header, className = "" }) => element("th", { scope: "col", className }, header));
   const cells = (item) => shown.map(({ cell, className = "" }) => element("td", { className }, cell(item)));
   const body = element(
     "tbody",
     {},
     items.map((item) => element("tr", row(item), cells(item))),
   );
-  return box("scroller", element("table", {}, element("thead", {}, element("tr", {}, heads)), body));
+  return div("scroller", element("table", {}, element("thead", {}, element("tr", {}, headers)), body));
 }
 
 /** The same table as rows for `download`. */
-export function plainRows(columns, items) {
-  const written = columns.filter(({ plain }) => plain !== null);
+export function csvRows(columns, items) {
+  const written = columns.filter(({ csv }) => csv !== null);
   return [
-    written.map(({ head }) => head),
-    ...items.map((item) => written.map(({ cell, plain = cell }) => plain(item))),
+    written.map(({ header }) => header),
+    ...items.map((item) => written.map(({ cell, csv = cell }) => csv(item))),
   ];
 }
 
 /** Each is `[name, value]`. One without a value is left out. */
-export const facts = (...pairs) =>
+export const factList = (...pairs) =>
   element(
     "dl",
     { className: "facts" },
-    pairs.map(([name, value]) => value && box("", element("dt", {}, name), element("dd", {}, value))),
+    pairs.map(([name, value]) => value && div("", element("dt", {}, name), element("dd", {}, value))),
   );
 
 /** A word on a coloured ground. The tones are alarm, amber, blind, firm and quiet; any other is grey. */

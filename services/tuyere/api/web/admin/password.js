@@ -9,7 +9,8 @@ const SHORTEST = 12;
 /** It is typed twice, since a slip would lock its owner out. */
 export function newPasswordFields() {
   const hidden = { type: "password", autocomplete: "new-password", oninput: compare };
-  const [first, again] = [input("password", { ...hidden, minLength: SHORTEST }), input("", hidden)];
+  const first = input("password", { ...hidden, minLength: SHORTEST });
+  const again = input("", hidden);
   function compare() {
     again.setCustomValidity(again.value === first.value ? "" : t("The two passwords differ."));
   }

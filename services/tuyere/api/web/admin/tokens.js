@@ -1,25 +1,25 @@
 // The tokens that programs and wall displays use.
 
 import { send } from "../api.js";
-import { button, element, line } from "../dom.js";
-import { ask, input, tell } from "../forms.js";
+import { button, element, paragraph } from "../dom.js";
+import { input, openFormDialog, showMessage } from "../forms.js";
 import { actionColumn, csvButton, timeColumn } from "../lists.js";
-import { address } from "../router.js";
+import { pageUrl } from "../router.js";
 import { t } from "../text.js";
 import { field, panel, select, table } from "../widgets.js";
 
 function showSecret({ name, scope, secret }) {
   const copyable = (value) => element("input", { value, readOnly: true, onfocus: ({ target }) => target.select() });
-  tell(
+  showMessage(
     name,
-    line(t("Copy it now. It is shown only this once.")),
+    paragraph(t("Copy it now. It is shown only this once.")),
     field(t("Token"), copyable(secret)),
     scope === "read" &&
-      field(t("Address for a wall display"), copyable(`${location.origin}/${address("/sign-in", { token: secret })}`)),
+      field(t("Address for a wall display"), copyable(`${location.origin}/${pageUrl("/sign-in", { token: secret })}`)),
   );
 }
 
-export function tokensPanel(items, scene, done) {
+export function tokensPanel(items, context, done) {
   const scopes = { read: t("Read only"), ingest: t("Send data only") };
 
   async function issue(asked) {
@@ -28,23 +28,23 @@ export function tokensPanel(items, scene, done) {
   }
 
   const add = () =>
-    ask(
-      { title: t("Add token"), submit: t("Add"), act: issue },
+    openFormDialog(
+      { title: t("Add token"), submitLabel: t("Add"), onSubmit: issue },
       field(t("What it is for"), input("name", { maxLength: 64, autocomplete: "off" })),
       field(t("Scope"), select({ name: "scope" }, Object.entries(scopes))),
     );
   const revoke = ({ id, name }) =>
-    ask(
-      { title: name, submit: t("Revoke"), act: () => send("DELETE", `/tokens/${id}`).then(done) },
-      line(t("It stops working at once, on wall displays too. This cannot be undone.")),
+    openFormDialog(
+      { title: name, submitLabel: t("Revoke"), onSubmit: () => send("DELETE", `/tokens/${id}`).then(done) },
+      paragraph(t("It stops working at once, on wall displays too. This cannot be undone.")),
     );
 
   const columns = [
-    { head: t("Name"), cell: ({ name }) => name, className: "caveat prose" },
-    { head: t("Scope"), cell: ({ scope }) => scopes[scope] },
-    timeColumn(t("Created"), "created_at", scene),
-    { head: t("By"), cell: ({ created_by }) => created_by },
-    timeColumn(t("Revoked"), "revoked_at", scene),
+    { header: t("Name"), cell: ({ name }) => name, className: "caveat prose" },
+    { header: t("Scope"), cell: ({ scope }) => scopes[scope] },
+    timeColumn(t("Created"), "created_at", context),
+    { header: t("By"), cell: ({ created_by }) => created_by },
+    timeColumn(t("Revoked"), "revoked_at", context),
     actionColumn((token) => !token.revoked_at && button(t("Revoke…"), () => revoke(token))),
   ];
   return panel(

@@ -1,13 +1,13 @@
 // What an operator can do about an alarm. `done` hears of each change, and of each attempt to acknowledge.
 
 import { send } from "../api.js";
-import { button, line } from "../dom.js";
-import { ask, attempt, form, textArea } from "../forms.js";
+import { button, paragraph } from "../dom.js";
 import { HOUR, MINUTE } from "../format.js";
-import { may } from "../session.js";
+import { createForm, openFormDialog, runAction, textArea } from "../forms.js";
+import { hasRole } from "../session.js";
 import { t } from "../text.js";
 import { field, select } from "../widgets.js";
-import { CONDITIONS, awaitsAcknowledgement, calls, conditionName, verdictName } from "./words.js";
+import { CONDITIONS, awaitsAcknowledgement, conditionName, isActive, verdictName } from "./labels.js";
 
 const SHELF_MINUTES = [15, 30, 60, 120, 240, 480, 720];
 
@@ -16,26 +16,30 @@ const shelfPath = ({ furnace, condition }) => `/furnaces/${furnace}/shelves/${co
 
 export function acknowledgeButton(alarm, done) {
   // The condition on the screen goes with it, so that nobody acknowledges a graver one unseen.
-  const act = () => send("POST", `${alarmPath(alarm)}/acknowledge`, { condition: alarm.condition }).finally(done);
-  const offered = may("operator") && awaitsAcknowledgement(alarm);
+  const submitChange = () =>
+    send("POST", `${alarmPath(alarm)}/acknowledge`, { condition: alarm.condition }).finally(done);
+  const offered = hasRole("operator") && awaitsAcknowledgement(alarm);
   // By the second click of a double one, another alarm may have moved under the pointer.
-  return offered && button(t("Acknowledge"), ({ detail }) => detail < 2 && attempt(act), { className: "primary" });
+  return (
+    offered && button(t("Acknowledge"), ({ detail }) => detail < 2 && runAction(submitChange), { className: "primary" })
+  );
 }
 
 export function shelveButton(alarm, furnace, done) {
   const length = (count) =>
     count < 60 ? t("{count} min", { count }) : t("{count} h", { count: (count * MINUTE) / HOUR });
   const shelve = () =>
-    ask(
+    openFormDialog(
       {
         title: t("Shelve {condition} on {furnace}", {
           condition: conditionName(alarm.condition),
           furnace: furnace.name,
         }),
-        submit: t("Shelve"),
-        act: ({ reason, minutes }) => send("PUT", shelfPath(alarm), { reason, minutes: Number(minutes) }).then(done),
+        submitLabel: t("Shelve"),
+        onSubmit: ({ reason, minutes }) =>
+          send("PUT", shelfPath(alarm), { reason, minutes: Number(minutes) }).then(done),
       },
-      line(
+      paragraph(
         t("Until the shelf ends, alarms of this condition on this furnace stay in view but call for nobody."),
         "note",
       ),
@@ -49,28 +53,33 @@ export function shelveButton(alarm, furnace, done) {
         ),
       ),
     );
-  return may("operator") && calls(alarm) && button(t("Shelve…"), shelve);
+  return hasRole("operator") && isActive(alarm) && button(t("Shelve…"), shelve);
 }
 
 export const unshelveButton = (shelf, done) =>
-  may("operator") && shelf && button(t("Unshelve"), () => attempt(() => send("DELETE", shelfPath(shelf)).then(done)));
+  hasRole("operator") &&
+  shelf &&
+  button(t("Unshelve"), () => runAction(() => send("DELETE", shelfPath(shelf)).then(done)));
 
 export function verdictButton(alarm, done) {
   const options = [...CONDITIONS.map((condition) => [condition, verdictName(condition)]), ["", verdictName(null)]];
   const chosen = alarm.verdict ? (alarm.verdict.condition ?? "") : alarm.condition;
-  const act = ({ condition }) =>
+  const submitChange = ({ condition }) =>
     send("PUT", `${alarmPath(alarm)}/verdict`, condition ? { real: true, condition } : { real: false }).then(done);
   const judge = () =>
-    ask(
-      { title: t("Verdict"), submit: t("Save"), act },
+    openFormDialog(
+      { title: t("Verdict"), submitLabel: t("Save"), onSubmit: submitChange },
       field(t("What was it?"), select({ name: "condition" }, options, chosen)),
     );
-  return may("operator") && button(t("Verdict…"), judge);
+  return hasRole("operator") && button(t("Verdict…"), judge);
 }
 
 export const commentForm = (alarm, done) =>
-  may("operator") &&
-  form(
-    { submit: t("Add comment"), act: (comment) => send("POST", `${alarmPath(alarm)}/comments`, comment).then(done) },
+  hasRole("operator") &&
+  createForm(
+    {
+      submitLabel: t("Add comment"),
+      onSubmit: (comment) => send("POST", `${alarmPath(alarm)}/comments`, comment).then(done),
+    },
     field(t("Comment"), textArea("text")),
   );

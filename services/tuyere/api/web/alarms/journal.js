@@ -1,7 +1,7 @@
 // What has happened to an alarm.
 
-import { named, t } from "../text.js";
-import { conditionName, verdictName } from "./words.js";
+import { displayName, t } from "../text.js";
+import { conditionName, verdictName } from "./labels.js";
 
 /** What an entry says beyond its kind. Only a comment or a reason is the user's own text. */
 export function journalText({ happening, condition, text }) {
@@ -10,7 +10,7 @@ export function journalText({ happening, condition, text }) {
 }
 
 export const journalColumns = () => [
-  { head: t("Event"), cell: ({ happening }) => named(happening), className: "whole" },
-  { head: t("By"), cell: ({ by }) => by ?? "Tuyere" },
-  { head: t("Detail"), cell: journalText, className: "prose" },
+  { header: t("Event"), cell: ({ happening }) => displayName(happening), className: "whole" },
+  { header: t("By"), cell: ({ by }) => by ?? "Tuyere" },
+  { header: t("Detail"), cell: journalText, className: "prose" },
 ];

@@ -1,39 +1,40 @@
 // Has this happened before? The earlier alarms that are most like one, and what was said of them.
 
 import { get } from "../api.js";
-import { box, element, line, link } from "../dom.js";
-import { seconds, stamp } from "../format.js";
+import { div, element, link, paragraph } from "../dom.js";
+import { formatDateTime, toSeconds } from "../format.js";
 import { furnaceOf } from "../lists.js";
-import { alarmAddress } from "../router.js";
-import { listing, t } from "../text.js";
+import { alarmUrl } from "../router.js";
+import { formatList, t } from "../text.js";
 import { chip, panel } from "../widgets.js";
 import { alarmPath } from "./actions.js";
-import { alarmRow, lasted } from "./columns.js";
-import { conditionName, verdictName } from "./words.js";
+import { alarmDurationText, alarmRow } from "./columns.js";
+import { conditionName, verdictName } from "./labels.js";
 
 // The search is costly, and the past changes little.
 const FRESH_S = 60;
 
-function episode({ alarm, shared, comments }, scene) {
-  const { name, time_zone } = furnaceOf(alarm, scene);
-  const when = stamp(seconds(alarm.raised_at), time_zone).slice(0, -3);
+function episode({ alarm, shared, comments }, context) {
+  const { name, time_zone } = furnaceOf(alarm, context);
+  const when = formatDateTime(toSeconds(alarm.raised_at), time_zone).slice(0, -3);
   return element(
     "li",
     alarmRow(alarm),
-    box(
+    div(
       "row",
-      link(alarmAddress(alarm), `${when} · ${conditionName(alarm.condition)}`, "caveat"),
-      element("span", {}, `${name} · ${lasted(alarm, scene)}`),
+      link(alarmUrl(alarm), `${when} · ${conditionName(alarm.condition)}`, "caveat"),
+      element("span", {}, `${name} · ${alarmDurationText(alarm, context)}`),
       alarm.verdict ? chip(verdictName(alarm.verdict.condition)) : chip(t("No verdict"), "quiet"),
     ),
-    shared.length > 0 && line(t("Alike in: {signals}", { signals: listing(shared.map(scene.label), 5) }), "note"),
+    shared.length > 0 &&
+      paragraph(t("Alike in: {signals}", { signals: formatList(shared.map(context.label), 5) }), "note"),
     comments.map(({ by, text }) =>
       element("blockquote", { className: "prose" }, text, element("span", { className: "note" }, ` – ${by}`)),
     ),
   );
 }
 
-export function createSimilar() {
+export function createSimilarAlarms() {
   let found = null;
 
   async function load(alarm, { now }, signal) {
@@ -42,13 +43,13 @@ export function createSimilar() {
     found = { about, at: now, episodes: await get(`${alarmPath(alarm)}/similar`, {}, { signal }) };
   }
 
-  function show(scene) {
-    const episodes = found?.episodes.map((each) => episode(each, scene)) ?? [];
+  function show(context) {
+    const episodes = found?.episodes.map((each) => episode(each, context)) ?? [];
     return panel(
       { title: t("Has this happened before?"), note: episodes.length > 1 && t("The most alike first") },
       episodes.length > 0
         ? element("ol", { className: "episodes" }, episodes)
-        : line(found ? t("No earlier alarm is much like this one.") : t("Loading…"), "empty"),
+        : paragraph(found ? t("No earlier alarm is much like this one.") : t("Loading…"), "empty"),
     );
   }
 

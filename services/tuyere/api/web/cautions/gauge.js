@@ -1,8 +1,8 @@
 // The caution level as a small gauge, to watch it rise.
 
-import { box, element } from "../dom.js";
+import { div, element } from "../dom.js";
 import { t } from "../text.js";
-import { levelText } from "./words.js";
+import { levelText } from "./labels.js";
 
 const FULL_LEVEL = 5;
 
@@ -10,9 +10,9 @@ const FULL_LEVEL = 5;
 const place = (level) => `${100 * Math.min(1, Math.log1p(level) / Math.log1p(FULL_LEVEL))}%`;
 
 /** Nothing unless the level is current. The published methods have none. */
-export function cautionGauge({ furnace, lost }) {
+export function cautionGauge({ furnace, disconnected }) {
   const level = furnace.monitor.caution_level;
-  if (lost || level == null) return null;
+  if (disconnected || level == null) return null;
   const meter = element(
     "div",
     {
@@ -29,7 +29,7 @@ export function cautionGauge({ furnace, lost }) {
   return element(
     "div",
     { className: "level", title: t("0 is calm, and a caution begins at 1.") },
-    box("row", element("span", {}, t("Caution level")), element("strong", {}, levelText(level))),
+    div("row", element("span", {}, t("Caution level")), element("strong", {}, levelText(level))),
     meter,
   );
 }

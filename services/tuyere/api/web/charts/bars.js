@@ -3,7 +3,7 @@
 import { element } from "../dom.js";
 
 /** Items are `[name, value, text]`. With `signed`, zero is in the middle. The longest bar is at least `least`. */
-export function bars(items, { signed = false, least = 1 } = {}) {
+export function barList(items, { signed = false, least = 1 } = {}) {
   const longest = Math.max(least, ...items.map(([, value]) => (signed ? Math.abs(value) : value)));
   const bar = ([name, value, text]) => {
     const length = (signed ? 50 * Math.abs(value) : 100 * Math.max(value, 0)) / longest;

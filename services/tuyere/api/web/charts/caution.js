@@ -1,14 +1,14 @@
 // The caution level, with the times in which a caution stood.
 
-import { CAUTION_SIGN, causeNames, levelText, verdictState } from "../cautions/words.js";
-import { line } from "../dom.js";
-import { moment, seconds } from "../format.js";
-import { named, t } from "../text.js";
-import { stood, underlineAlarms } from "./alarms.js";
-import { entry } from "./key.js";
+import { CAUTION_SIGN, causeNames, levelText, verdictState } from "../cautions/labels.js";
+import { paragraph } from "../dom.js";
+import { formatTime, toSeconds } from "../format.js";
+import { displayName, t } from "../text.js";
+import { alarmSpan, underlineAlarms } from "./alarms.js";
+import { appendInterval, hatchUnjudged, unjudgedIntervals, unjudgedName } from "./intervals.js";
+import { readoutRow } from "./legend.js";
 import { createPlot } from "./plot.js";
-import { endWithin, nearest, trace, withGaps } from "./series.js";
-import { extend, hatchUnjudged, spellName, unjudgedSpells } from "./spells.js";
+import { clampToSpan, lineSeries, nearestRow, withGaps } from "./series.js";
 
 // A calm furnace must look calm, so the scale never closes in on its small changes.
 const LEAST_TOP = 1.6;
@@ -19,18 +19,19 @@ const levelOf = ({ judged, caution_level }) => (judged > 0 ? caution_level : nul
 export const hasLevels = ({ points = [] }) => points.some((point) => levelOf(point) != null);
 
 function cautionSpells({ points = [], step_s }) {
-  const spells = [];
+  const intervals = [];
   for (const { time } of points.filter(({ caution_share }) => caution_share > 0))
-    extend(spells, { from: seconds(time) - step_s, to: seconds(time) });
-  return spells;
+    appendInterval(intervals, { from: toSeconds(time) - step_s, to: toSeconds(time) });
+  return intervals;
 }
 
 /** It draws an answer of /verdicts, and names the view's `cautions`. */
 export function createCautionChart(parent, group) {
   let rows = [];
   let unjudged = [];
-  let spells = [];
-  let view, step;
+  let intervals = [];
+  let view;
+  let step;
 
   const levelled = () => rows.filter(([, level]) => level != null);
 
@@ -38,44 +39,44 @@ export function createCautionChart(parent, group) {
   function lastLevel() {
     const [time, level] = levelled().at(-1);
     const verdict = view.furnace.monitor.last_verdict;
-    return verdict && seconds(verdict.time) <= time ? (verdict.caution_level ?? level) : level;
+    return verdict && toSeconds(verdict.time) <= time ? (verdict.caution_level ?? level) : level;
   }
 
   function read(at) {
     const reach = Math.max(step, (view.span.end - view.span.start) / 400);
-    const [time, level, point] = (at === null ? levelled().at(-1) : nearest(rows, at, reach)) ?? [];
-    if (!point) return at !== null && [line(moment(at, view.furnace), "note"), line(spellName(null))];
-    const when = moment(time, view.furnace);
+    const [time, level, point] = (at === null ? levelled().at(-1) : nearestRow(rows, at, reach)) ?? [];
+    if (!point) return at !== null && [paragraph(formatTime(at, view.furnace), "note"), paragraph(unjudgedName(null))];
+    const when = formatTime(time, view.furnace);
     const state = verdictState(point);
     return [
-      line(at === null ? t("Last, at {time}", { time: when }) : when, "note"),
+      paragraph(at === null ? t("Last, at {time}", { time: when }) : when, "note"),
       level != null && [
-        entry(t("Level"), levelText(at === null ? lastLevel() : level), "line"),
-        entry(t("A caution begins"), "1", "line", "edge"),
+        readoutRow(t("Level"), levelText(at === null ? lastLevel() : level), "line"),
+        readoutRow(t("A caution begins"), "1", "line", "edge"),
       ],
-      state !== "normal" && line(named(state)),
+      state !== "normal" && paragraph(displayName(state)),
     ];
   }
 
-  function paintOver(brush) {
-    underlineAlarms(brush, view);
+  function paintOver(painter) {
+    underlineAlarms(painter, view);
     for (const caution of view.cautions ?? []) {
-      const { start, end } = stood(caution, view.furnace);
-      brush.label(`${CAUTION_SIGN} ${causeNames(caution.reasons)}`, "amber-ink", start, end);
+      const { start, end } = alarmSpan(caution, view.furnace);
+      painter.label(`${CAUTION_SIGN} ${causeNames(caution.reasons)}`, "amber-ink", start, end);
     }
-    for (const { from, to } of spells) brush.head(from, to, "amber-ink");
+    for (const { from, to } of intervals) painter.topStrip(from, to, "amber-ink");
   }
 
   const plot = createPlot(parent, group, {
     kind: "monitor",
     read,
-    series: [trace("ink")],
+    series: [lineSeries("ink")],
     y: { range: (_, __, high) => [0, Math.max(LEAST_TOP, 1.3 * (high ?? 0))] },
     yAxis: { grid: { show: false }, space: 18, incrs: [0.5, 1, 2, 5, 10, 20, 50, 100, 1e3, 1e6] },
-    under(brush) {
-      for (const { from, to } of spells) brush.block(from, to, "band");
-      hatchUnjudged(brush, unjudged);
-      brush.level(1, "edge");
+    under(painter) {
+      for (const { from, to } of intervals) painter.block(from, to, "band");
+      hatchUnjudged(painter, unjudged);
+      painter.level(1, "edge");
     },
     over: paintOver,
   });
@@ -87,15 +88,15 @@ export function createCautionChart(parent, group) {
     return t("Caution level: highest {high}, last {last}", figures);
   }
 
-  function draw(answer, drawnView) {
+  function draw(response, drawnView) {
     view = drawnView;
-    step = answer.step_s;
-    const points = (answer.points ?? []).map((point) => [seconds(point.time), levelOf(point), point]);
-    rows = endWithin(withGaps(points, step), view.span);
-    unjudged = unjudgedSpells(answer, view);
-    spells = cautionSpells(answer);
-    const empty = !hasLevels(answer) && t("No values in this period");
-    plot.draw(rows, view, { summary: summary(), empty, refused: answer.refused });
+    step = response.step_s;
+    const points = (response.points ?? []).map((point) => [toSeconds(point.time), levelOf(point), point]);
+    rows = clampToSpan(withGaps(points, step), view.span);
+    unjudged = unjudgedIntervals(response, view);
+    intervals = cautionSpells(response);
+    const empty = !hasLevels(response) && t("No values in this period");
+    plot.draw(rows, view, { summary: summary(), empty, refused: response.refused });
   }
 
   return { ...plot, draw };

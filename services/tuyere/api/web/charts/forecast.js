@@ -1,14 +1,25 @@
 // What an hourly figure did, beside each forecast as issued, at the time it was made for.
 
-import { line } from "../dom.js";
-import { HOUR, duration, minute, seconds } from "../format.js";
-import { named, t } from "../text.js";
+import { paragraph } from "../dom.js";
+import { HOUR, formatDuration, formatMinute, toSeconds } from "../format.js";
+import { displayName, t } from "../text.js";
 import { gradeName } from "../widgets.js";
-import { entry } from "./key.js";
+import { appendInterval, hatchUnjudged } from "./intervals.js";
+import { readoutRow } from "./legend.js";
 import { createPlot } from "./plot.js";
-import { band, edge, endWithin, fitted, isFilled, nearest, paintLoneBands, rings, trace, withGaps } from "./series.js";
-import { extend, hatchUnjudged } from "./spells.js";
-import { targetOf } from "./targets.js";
+import {
+  bandBetween,
+  bandEdge,
+  clampToSpan,
+  fittedScale,
+  hasValues,
+  lineSeries,
+  nearestRow,
+  paintLoneBands,
+  ringSeries,
+  withGaps,
+} from "./series.js";
+import { describeTarget } from "./targets.js";
 
 // Each limit, with the grade that begins beyond it and on which side.
 const LIMITS = [
@@ -35,34 +46,38 @@ export const isRevised = ({ value, first_value }, text) =>
  */
 export function createForecastChart(parent, group, target) {
   const graded = target === "index";
-  let [rows, ungraded] = [[], []];
-  let answer, view, figure;
+  let rows = [];
+  let ungraded = [];
+  let response;
+  let view;
+  let figure;
 
   const range = (low, high) => t("{low} to {high}", { low: figure.text(low), high: figure.text(high) });
   const latest = () => rows.findLast((row) => row.at(-1).own?.value != null);
 
   function read(at) {
-    const row = at === null ? latest() : nearest(rows, at, answer.step_s);
+    const row = at === null ? latest() : nearestRow(rows, at, response.step_s);
     const { own = {}, other } = row?.at(-1) ?? {};
     const told = ({ value, state }) =>
-      value != null ? figure.text(value) : state && state !== "graded" ? named(state) : "–";
-    const when = row && minute(row[0], view.furnace);
+      value != null ? figure.text(value) : state && state !== "graded" ? displayName(state) : "–";
+    const when = row && formatMinute(row[0], view.furnace);
     return [
-      row && line(at === null ? t("Last, at {time}", { time: when }) : when, "note"),
+      row && paragraph(at === null ? t("Last, at {time}", { time: when }) : when, "note"),
       own.state &&
-        entry(
-          isMerged(answer) ? t("Mean of {length}", { length: duration(answer.step_s) }) : t("Actual"),
+        readoutRow(
+          isMerged(response) ? t("Mean of {length}", { length: formatDuration(response.step_s) }) : t("Actual"),
           told(own),
           "line",
         ),
-      own.low < own.high && entry(t("Range"), range(own.low, own.high), "band", "muted"),
-      isRevised(own, figure.text) && entry(t("First issued"), figure.text(own.first_value), "ring"),
+      own.low < own.high && readoutRow(t("Range"), range(own.low, own.high), "band", "muted"),
+      isRevised(own, figure.text) && readoutRow(t("First issued"), figure.text(own.first_value), "ring"),
       own.forecast != null &&
         !own.joins && [
-          entry(t("Forecast"), figure.text(own.forecast), "dashed", "series-1"),
-          !isMerged(answer) && entry(t("90% band"), range(own.forecast_low, own.forecast_high), "band", "series-1"),
+          readoutRow(t("Forecast"), figure.text(own.forecast), "dashed", "series-1"),
+          !isMerged(response) &&
+            readoutRow(t("90% band"), range(own.forecast_low, own.forecast_high), "band", "series-1"),
         ],
-      other && entry(minute(seconds(other.time), view.furnace), told(other), "dotted", "series-2"),
+      other && readoutRow(formatMinute(toSeconds(other.time), view.furnace), told(other), "dotted", "series-2"),
     ];
   }
 
@@ -70,43 +85,44 @@ export function createForecastChart(parent, group, target) {
     kind: "status",
     read,
     series: [
-      edge(),
-      edge(),
-      edge(),
-      edge(),
-      trace("series-1", { dash: [6, 4] }),
-      trace("series-2", { dash: [1, 4], cap: "round", width: 2.5 }),
-      rings("ink"),
-      trace("ink", { width: 2 }),
+      bandEdge(),
+      bandEdge(),
+      bandEdge(),
+      bandEdge(),
+      lineSeries("series-1", { dash: [6, 4] }),
+      lineSeries("series-2", { dash: [1, 4], cap: "round", width: 2.5 }),
+      ringSeries("ink"),
+      lineSeries("ink", { width: 2 }),
     ],
-    bands: [band(1, 2, "series-1"), band(3, 4)],
-    ...(graded ? GRADED : { y: fitted }),
-    under(brush) {
-      hatchUnjudged(brush, ungraded);
-      paintLoneBands(brush, rows, 1, "series-1");
-      if (graded) for (const [limit] of LIMITS) brush.level(limit, "rule");
+    bands: [bandBetween(1, 2, "series-1"), bandBetween(3, 4)],
+    ...(graded ? GRADED : { y: fittedScale }),
+    under(painter) {
+      hatchUnjudged(painter, ungraded);
+      paintLoneBands(painter, rows, 1, "series-1");
+      if (graded) for (const [limit] of LIMITS) painter.level(limit, "rule");
     },
-    over(brush) {
+    over(painter) {
       const { start, end } = view.span;
       if (graded)
-        for (const [value, grade, lift] of LIMITS) brush.label(gradeName(grade), "muted", start, end, { value, lift });
-      for (const { from, to, state } of ungraded) brush.label(named(state), "muted", from, to);
-      if (!view.span.live || view.now >= end - answer.step_s / 2) return;
-      brush.block(view.now, view.now, "edge", { least: 1 });
-      brush.label(t("Now"), "muted", view.now, end);
+        for (const [value, grade, lift] of LIMITS)
+          painter.label(gradeName(grade), "muted", start, end, { value, lift });
+      for (const { from, to, state } of ungraded) painter.label(displayName(state), "muted", from, to);
+      if (!view.span.live || view.now >= end - response.step_s / 2) return;
+      painter.block(view.now, view.now, "edge", { least: 1 });
+      painter.label(t("Now"), "muted", view.now, end);
     },
   });
 
   function row([time, sides]) {
     const { own = {}, other } = sides;
-    const merged = isMerged(answer);
+    const merged = isMerged(response);
     const bands = merged ? [null, null, own.low, own.high] : [own.forecast_low, own.forecast_high, null, null];
     const first = !merged && isRevised(own, figure.text) ? own.first_value : null;
     return [time, ...bands, own.forecast, other?.value, first, own.value, sides];
   }
 
   function summary() {
-    const valued = (answer.points ?? []).filter(({ value }) => value != null);
+    const valued = (response.points ?? []).filter(({ value }) => value != null);
     if (!valued.length) return figure.name;
     const [low, high] = [Math.min(...valued.map(({ low }) => low)), Math.max(...valued.map(({ high }) => high))].map(
       (value) => figure.text(value),
@@ -120,32 +136,32 @@ export function createForecastChart(parent, group, target) {
   }
 
   function draw(...drawn) {
-    [answer, view] = drawn;
-    figure = targetOf(target, view);
-    const joined = (row, i, all) => isFilled(row) || !all[i - 1].at(-1).own?.joins;
-    rows = endWithin(withGaps(aligned(answer).map(row), answer.step_s).filter(joined), view.span);
-    ungraded = ungradedSpells(answer);
+    [response, view] = drawn;
+    figure = describeTarget(target, view);
+    const joined = (row, i, all) => hasValues(row) || !all[i - 1].at(-1).own?.joins;
+    rows = clampToSpan(withGaps(alignPeriods(response).map(row), response.step_s).filter(joined), view.span);
+    ungraded = ungradedSpells(response);
     const empty = !rows.some((row) => row.slice(1, -1).some((value) => value != null)) && t("No values in this period");
-    plot.draw(rows, view, { summary: summary(), empty, refused: answer.refused });
+    plot.draw(rows, view, { summary: summary(), empty, refused: response.refused });
   }
 
   return { ...plot, draw };
 }
 
 /** `[time, { own, other }]`, in order. The other period's steps are moved to the nearest of this one's. */
-export function aligned({ points = [], other, earlier, step_s }) {
-  const byTime = new Map(points.map((own) => [seconds(own.time), { own }]));
+export function alignPeriods({ points = [], other, earlier, step_s }) {
+  const byTime = new Map(points.map((own) => [toSeconds(own.time), { own }]));
   for (const point of other?.points ?? []) {
-    const time = seconds(point.time) + step_s * Math.round(earlier / step_s);
+    const time = toSeconds(point.time) + step_s * Math.round(earlier / step_s);
     byTime.set(time, { ...byTime.get(time), other: point });
   }
   return [...byTime].sort(([a], [b]) => a - b);
 }
 
 function ungradedSpells({ points = [], step_s }) {
-  const spells = [];
+  const intervals = [];
   for (const { time, state } of points.filter(({ state }) => state && state !== "graded")) {
-    extend(spells, { from: seconds(time) - step_s, to: seconds(time), state });
+    appendInterval(intervals, { from: toSeconds(time) - step_s, to: toSeconds(time), state });
   }
-  return spells;
+  return intervals;
 }

@@ -4,7 +4,7 @@ const LEAST_DRAG_PX = 8;
 const STRIDE = 20;
 
 /** Pointing or tapping moves the group's cursor, and dragging hands it a span. */
-export function followPointer(plot, group) {
+export function bindPointer(plot, group) {
   const { over } = plot;
   const place = ({ clientX }) => Math.min(Math.max(clientX - over.getBoundingClientRect().left, 0), over.clientWidth);
   const timeAt = (left) => plot.posToVal(left, "x");
@@ -35,17 +35,19 @@ export function followPointer(plot, group) {
 }
 
 /** `shown()` gives the chart's span and the times at which it has something to say. */
-export function followKeys(target, group, shown) {
+export function bindKeys(target, group, shown) {
   target.onblur = () => group.point(null);
   target.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const { start, end, times } = shown();
-    const [at, stride, half] = [group.time(), event.shiftKey ? STRIDE : 1, (end - start) / 2];
+    const at = group.time();
+    const stride = event.shiftKey ? STRIDE : 1;
+    const half = (end - start) / 2;
     const centre = at ?? start + half;
     const scale = (by) => () => group.zoom(centre - by * (centre - start), centre + by * (end - centre));
     const shift = (by) => () => group.zoom(start + by, end + by);
     const step = (ahead) => group.point(ahead[stride - 1] ?? ahead.at(-1) ?? at);
-    const act = {
+    const action = {
       ArrowLeft: () => step(times.filter((time) => time < (at ?? Infinity)).reverse()),
       ArrowRight: () => step(times.filter((time) => time > (at ?? -Infinity))),
       Home: () => group.point(times[0] ?? null),
@@ -59,8 +61,8 @@ export function followKeys(target, group, shown) {
         PageDown: shift(half),
       }),
     }[event.key];
-    if (!act) return;
+    if (!action) return;
     event.preventDefault();
-    act();
+    action();
   };
 }

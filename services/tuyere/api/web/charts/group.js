@@ -1,7 +1,7 @@
 // Charts that share a cursor and a zoom, and are released together.
 
 /** `zoom(start, end)` hears of a key, and of a drag unless `drag` does. Without it the charts can be read but not moved. */
-export function createGroup(zoom = null, drag = zoom) {
+export function createChartGroup(zoom = null, drag = zoom) {
   const plots = new Set();
   let time = null;
   return {

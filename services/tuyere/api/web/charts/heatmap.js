@@ -1,16 +1,16 @@
 // Each signal's contribution at each sample. The scale is fixed, so a quiet furnace stays faint.
 
 import { element } from "../dom.js";
-import { points, seconds } from "../format.js";
-import { isPublished } from "../models/words.js";
-import { listing, t } from "../text.js";
-import { entry } from "./key.js";
+import { formatIndex, toSeconds } from "../format.js";
+import { isPublished } from "../models/labels.js";
+import { formatList, t } from "../text.js";
+import { hatchUnjudged } from "./intervals.js";
+import { readoutRow } from "./legend.js";
 import { createPlot } from "./plot.js";
-import { endWithin, nearest } from "./series.js";
+import { clampToSpan, nearestRow } from "./series.js";
 import { leadingSignals, peakSample } from "./signals.js";
-import { hatchUnjudged } from "./spells.js";
 
-export const MOST_ROWS = 16;
+export const MAX_HEATMAP_ROWS = 16;
 
 // Each `weight` is flat over the ordinary scatter, then logarithmic.
 const RESIDUAL = {
@@ -32,8 +32,8 @@ function scaleOf({ contributions = {} }, { monitor }) {
   return signed || isPublished(monitor.model) ? RESIDUAL : EVIDENCE;
 }
 
-export function heatKey(answer, { furnace }) {
-  const scale = scaleOf(answer, furnace);
+export function heatmapLegend(response, { furnace }) {
+  const scale = scaleOf(response, furnace);
   const mark = (value) =>
     element(
       "span",
@@ -46,51 +46,54 @@ export function heatKey(answer, { furnace }) {
 
 /** It draws an answer of /contributions, and hatches the view's `spells`. */
 export function createHeatmap(parent, group) {
-  let [signals, rows] = [[], []];
-  let answer, view;
+  let signals = [];
+  let rows = [];
+  let response;
+  let view;
 
   const plot = createPlot(parent, group, {
     kind: "monitor",
     series: [{ paths: () => null, points: { show: false } }],
     y: { range: () => [0, signals.length || 1] },
     yAxis: { grid: { show: false }, splits: () => [], values: () => [] },
-    under: (brush) => hatchUnjudged(brush, view.spells ?? []),
-    over(brush) {
-      const scale = scaleOf(answer, view.furnace);
+    under: (painter) => hatchUnjudged(painter, view.intervals ?? []),
+    over(painter) {
+      const scale = scaleOf(response, view.furnace);
       signals.toReversed().forEach((signal, row) => {
-        answer.contributions[signal].forEach((value, i) => {
+        response.contributions[signal].forEach((value, i) => {
           if (value === null) return;
           const cell = { low: row + 0.05, high: row + 0.95, least: 0, opacity: opacity(value, scale) };
-          const [end, before] = [rows[i][0], rows[i - 1]?.[0] ?? 0];
-          brush.block(Math.max(end - answer.step_s, before), end, "ink", cell);
+          const end = rows[i][0];
+          const before = rows[i - 1]?.[0] ?? 0;
+          painter.block(Math.max(end - response.step_s, before), end, "ink", cell);
         });
       });
     },
     read(at) {
       const sample =
-        at === null ? peakSample(answer) : nearest(rows, at + answer.step_s / 2 - 1e-3, answer.step_s)?.[1];
+        at === null ? peakSample(response) : nearestRow(rows, at + response.step_s / 2 - 1e-3, response.step_s)?.[1];
       return signals.map((signal) => {
-        const value = answer.contributions[signal][sample];
-        return entry(view.label(signal), value == null ? "–" : points(value));
+        const value = response.contributions[signal][sample];
+        return readoutRow(view.label(signal), value == null ? "–" : formatIndex(value));
       });
     },
   });
   plot.root.classList.add("heatmap");
 
   function draw(...drawn) {
-    [answer, view] = drawn;
-    signals = leadingSignals(answer, MOST_ROWS);
-    rows = endWithin(
-      (answer.times ?? []).map((time, i) => [seconds(time), i]),
+    [response, view] = drawn;
+    signals = leadingSignals(response, MAX_HEATMAP_ROWS);
+    rows = clampToSpan(
+      (response.times ?? []).map((time, i) => [toSeconds(time), i]),
       view.span,
     );
     plot.root.style.setProperty("--rows", signals.length || 4);
     plot.draw(rows, view, {
       summary: t("Contributions by sample. The strongest: {signals}", {
-        signals: listing(leadingSignals(answer, 3).map(view.label)),
+        signals: formatList(leadingSignals(response, 3).map(view.label)),
       }),
       empty: !rows.length && t("Nothing was judged in this period"),
-      refused: answer.refused,
+      refused: response.refused,
     });
   }
 

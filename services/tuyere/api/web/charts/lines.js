@@ -1,14 +1,14 @@
 // A few named series on one scale, with limits across them.
 
-import { line } from "../dom.js";
+import { paragraph } from "../dom.js";
 import { t } from "../text.js";
-import { entry } from "./key.js";
+import { readoutRow } from "./legend.js";
 import { createPlot } from "./plot.js";
-import { endWithin, nearest, trace, withGaps } from "./series.js";
+import { clampToSpan, lineSeries, nearestRow, withGaps } from "./series.js";
 
 const DASHES = { line: [], dashed: [6, 4], dotted: [2, 3] };
 
-export const LOOKS = [
+export const LINE_STYLES = [
   ["line", "ink"],
   ["dashed", "series-1"],
   ["dotted", "series-2"],
@@ -22,42 +22,47 @@ export const LOOKS = [
  */
 export function createLinesChart(parent, group, { limits, when, text }) {
   const levels = limits.map(([value]) => value);
-  let [rows, series] = [[], []];
-  let view, step;
+  let rows = [];
+  let series = [];
+  let view;
+  let step;
 
   function range(_, least, most) {
     const values = least === null ? levels : [...levels, least, most];
-    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const low = Math.min(...values);
+    const high = Math.max(...values);
     return [low - 0.15 * (high - low), high + 0.15 * (high - low)];
   }
 
   function read(at) {
-    const [time, ...values] = (at === null ? rows.at(-1) : nearest(rows, at, step)) ?? [];
+    const [time, ...values] = (at === null ? rows.at(-1) : nearestRow(rows, at, step)) ?? [];
     return [
-      line(time ? when(time, view) : "–", "note"),
-      series.map(({ name }, i) => entry(name, values[i] == null ? "–" : text(values[i]), ...LOOKS[i])),
+      paragraph(time ? when(time, view) : "–", "note"),
+      series.map(({ name }, i) => readoutRow(name, values[i] == null ? "–" : text(values[i]), ...LINE_STYLES[i])),
     ];
   }
 
   const plot = createPlot(parent, group, {
     read,
-    series: LOOKS.map(([mark, name]) => trace(name, { dash: DASHES[mark] })),
+    series: LINE_STYLES.map(([mark, name]) => lineSeries(name, { dash: DASHES[mark] })),
     y: { range },
     yAxis: { grid: { show: false } },
-    under: (brush) => levels.forEach((value) => brush.level(value, "edge")),
-    over(brush) {
+    under: (painter) => levels.forEach((value) => painter.level(value, "edge")),
+    over(painter) {
       for (const [value, name] of limits)
-        brush.label(name, "muted", view.span.start, view.span.end, { value, lift: value > 0 ? 9 : -9 });
+        painter.label(name, "muted", view.span.start, view.span.end, { value, lift: value > 0 ? 9 : -9 });
     },
   });
 
-  function draw(answer, drawnView) {
-    [series, step, view] = [answer.series, answer.step, drawnView];
+  function draw(response, drawnView) {
+    series = response.series;
+    step = response.step;
+    view = drawnView;
     const lookups = series.map(({ times, values }) => new Map(times.map((time, i) => [time, values[i]])));
     const times = [...new Set(series.flatMap(({ times }) => times))].sort((a, b) => a - b);
     const filled = times.map((time) => [time, ...lookups.map((lookup) => lookup.get(time))]);
-    rows = endWithin(withGaps(filled, step), view.span);
-    plot.draw(rows, view, { summary: answer.summary, empty: !rows.length && t("No values in this period") });
+    rows = clampToSpan(withGaps(filled, step), view.span);
+    plot.draw(rows, view, { summary: response.summary, empty: !rows.length && t("No values in this period") });
   }
 
   return { ...plot, draw };

@@ -5,17 +5,18 @@
 // and `takeovers`.
 
 import uPlot from "../vendor/uplot/uPlot.esm.js";
-import { box, element, fill, keep, say } from "../dom.js";
-import { number } from "../format.js";
-import { sentences, t } from "../text.js";
-import { colour, font, paint } from "./brush.js";
-import { followKeys, followPointer } from "./gestures.js";
-import { fitted, isFilled } from "./series.js";
+import { div, element, persistent, render, setText } from "../dom.js";
+import { formatNumber } from "../format.js";
+import { joinSentences, t } from "../text.js";
+import { bindKeys, bindPointer } from "./gestures.js";
+import { chartFont, cssColour, paint } from "./painter.js";
+import { fittedScale, hasValues } from "./series.js";
 import { takeoverMarks, takeoverText, takeoversIn } from "./takeovers.js";
 import { timeTicks } from "./ticks.js";
 
 // The alarm lane of charts.css lines up with these.
-const [AXIS_PX, MARGIN_PX] = [60, 42];
+const AXIS_PX = 60;
+const MARGIN_PX = 42;
 const TICK_PX = 105;
 
 const printing = matchMedia("print");
@@ -25,21 +26,28 @@ const printing = matchMedia("print");
  * time or null. `under` and `over` paint before and after the series. Without `read` it takes no keys. A chart of a
  * `kind` of model's results marks that kind's takeovers.
  */
-export function createPlot(parent, group, { series, bands, y = fitted, yAxis, under, over, read, kind, axes = true }) {
-  const marks = box("");
-  const [readout, cursor, message] = [box("readout"), box("cursor"), element("p", { className: "message" })];
+export function createPlot(
+  parent,
+  group,
+  { series, bands, y = fittedScale, yAxis, under, over, read, kind, axes = true },
+) {
+  const marks = div("");
+  const readout = div("readout");
+  const cursor = div("cursor");
+  const message = element("p", { className: "message" });
   const area = element("div", { className: "plot", role: "img", tabIndex: read ? 0 : -1 }, message);
-  const root = parent.appendChild(keep(box("chart", readout, area)));
+  const root = parent.appendChild(persistent(div("chart", readout, area)));
   let shown = { start: 0, end: 1, times: [] };
-  let [ticks, zone] = [[], null];
+  let ticks = [];
+  let zone = null;
 
-  const hasValues = () => shown.times.length > 0;
-  const painting = (painter) => [(plot) => zone && painter && paint(plot, painter)];
+  const hasData = () => shown.times.length > 0;
+  const painting = (callback) => [(plot) => zone && callback && paint(plot, callback)];
   const axis = {
     show: axes,
-    font: font(),
-    stroke: () => colour("muted"),
-    grid: { stroke: () => colour("grid"), width: 1 },
+    font: chartFont(),
+    stroke: () => cssColour("muted"),
+    grid: { stroke: () => cssColour("grid"), width: 1 },
     ticks: { show: false },
     gap: 4,
   };
@@ -63,7 +71,7 @@ export function createPlot(parent, group, { series, bands, y = fitted, yAxis, un
           ...axis,
           size: AXIS_PX,
           space: 24,
-          values: (_, values) => values.map((value) => (hasValues() ? number(value, 6) : "")),
+          values: (_, values) => values.map((value) => (hasData() ? formatNumber(value, 6) : "")),
           ...yAxis,
         },
       ],
@@ -75,8 +83,8 @@ export function createPlot(parent, group, { series, bands, y = fitted, yAxis, un
     area,
   );
   plot.over.append(marks, cursor);
-  followPointer(plot, group);
-  followKeys(area, group, () => shown);
+  bindPointer(plot, group);
+  bindKeys(area, group, () => shown);
   // A screen reader follows the cursor in the chart that has the keyboard, and in no other.
   area.addEventListener("focus", () => (readout.ariaLive = "polite"));
   area.addEventListener("blur", () => (readout.ariaLive = null));
@@ -93,21 +101,22 @@ export function createPlot(parent, group, { series, bands, y = fitted, yAxis, un
     /** `summary` is the chart in words. `empty` is written across it, unless the API `refused`. */
     draw(rows, view, { summary, empty, refused }) {
       const { start, end } = view.span;
-      const times = rows.filter(isFilled).map(([time]) => time);
-      [shown, zone] = [{ start, end, times: times.filter((time) => time >= start && time <= end) }, view.zone];
+      const times = rows.filter(hasValues).map(([time]) => time);
+      shown = { start, end, times: times.filter((time) => time >= start && time <= end) };
+      zone = view.zone;
       plot.setData(plot.series.map((_, column) => rows.map((row) => row[column] ?? null)));
-      say(message, refused ? t("Not shown: {why}", { why: refused }) : empty || "");
+      setText(message, refused ? t("Not shown: {why}", { why: refused }) : empty || "");
       const takeovers = takeoversIn(view.takeovers, kind, view.span);
-      fill(marks, takeoverMarks(takeovers, view.span));
+      render(marks, takeoverMarks(takeovers, view.span));
       const changes = takeovers.map((takeover) => takeoverText(takeover, view.furnace));
-      area.ariaLabel = [message.textContent || summary, sentences(...changes)].filter(Boolean).join(". ");
+      area.ariaLabel = [message.textContent || summary, joinSentences(...changes)].filter(Boolean).join(". ");
       chart.showCursor();
     },
     showCursor() {
       const share = ((group.time() ?? NaN) - shown.start) / (shown.end - shown.start);
       cursor.hidden = !(share >= 0 && share <= 1);
       cursor.style.left = `${100 * share}%`;
-      if (zone && read) fill(readout, read(cursor.hidden ? null : group.time()));
+      if (zone && read) render(readout, read(cursor.hidden ? null : group.time()));
     },
     destroy() {
       group.plots.delete(chart);

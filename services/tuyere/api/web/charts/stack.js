@@ -1,10 +1,10 @@
 // A chart for each of some names, made and released as the names change.
 
-import { box, fill, keep } from "../dom.js";
+import { div, persistent, render } from "../dom.js";
 
 /** `create(parent, name)` makes one. `arrange(names)` returns their charts, in that order. */
-export function createStack(create) {
-  const root = keep(box("charts"));
+export function createChartStack(create) {
+  const root = persistent(div("charts"));
   const charts = new Map();
 
   function arrange(names) {
@@ -15,7 +15,7 @@ export function createStack(create) {
     }
     for (const name of names) if (!charts.has(name)) charts.set(name, create(root, name));
     const arranged = names.map((name) => charts.get(name));
-    fill(
+    render(
       root,
       arranged.map((chart) => chart.root),
     );

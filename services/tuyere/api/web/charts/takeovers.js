@@ -1,24 +1,25 @@
 // Where one model took over from another. A step in a chart there may be the model's doing, and not the furnace's.
 
 import { element } from "../dom.js";
-import { minute, seconds } from "../format.js";
+import { formatMinute, toSeconds } from "../format.js";
 import { t } from "../text.js";
 
 // Shares of a chart's width.
-const [WHOLE_NAME, SHORT_NAME] = [0.15, 0.05];
+const WHOLE_NAME = 0.15;
+const SHORT_NAME = 0.05;
 
 /** Those of a kind within the span, from an answer of /takeovers. */
-export const takeoversIn = (answer, kind, { start, end }) =>
-  (Array.isArray(answer) ? answer : []).filter(
-    (each) => each.kind === kind && seconds(each.time) >= start && seconds(each.time) <= end,
+export const takeoversIn = (response, kind, { start, end }) =>
+  (Array.isArray(response) ? response : []).filter(
+    (each) => each.kind === kind && toSeconds(each.time) >= start && toSeconds(each.time) <= end,
   );
 
 export const takeoverText = ({ number, time }, furnace) =>
-  t("Model version {number} took over at {time}.", { number, time: minute(seconds(time), furnace) });
+  t("Model version {number} took over at {time}.", { number, time: formatMinute(toSeconds(time), furnace) });
 
 /** A name stands on the side of its own results, and is shortened or left out where there is no room for it. */
 export function takeoverMarks(takeovers, { start, end }) {
-  const shares = takeovers.map(({ time }) => (seconds(time) - start) / (end - start));
+  const shares = takeovers.map(({ time }) => (toSeconds(time) - start) / (end - start));
   return takeovers.map(({ number }, i) => {
     const room = (shares[i + 1] ?? 1) - shares[i];
     const name = room < WHOLE_NAME ? `v${number}` : t("Model v{number}", { number });
@@ -29,12 +30,12 @@ export function takeoverMarks(takeovers, { start, end }) {
 }
 
 /** Whether more than one status model graded some spans. The answer must cover them and the time between them. */
-export function scalesDiffer(answer, spans) {
-  const all = takeoversIn(answer, "status", { start: -Infinity, end: Infinity });
-  const after = (start) => all.findLast(({ time }) => seconds(time) <= start)?.model_id ?? all[0]?.previous_id;
+export function indexScaleChanged(response, spans) {
+  const all = takeoversIn(response, "status", { start: -Infinity, end: Infinity });
+  const after = (start) => all.findLast(({ time }) => toSeconds(time) <= start)?.model_id ?? all[0]?.previous_id;
   const graders = spans.flatMap(({ start, end }) => [
     after(start),
-    ...all.filter(({ time }) => seconds(time) > start && seconds(time) < end).map(({ model_id }) => model_id),
+    ...all.filter(({ time }) => toSeconds(time) > start && toSeconds(time) < end).map(({ model_id }) => model_id),
   ]);
   return new Set(graders).size > 1;
 }

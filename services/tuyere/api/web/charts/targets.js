@@ -1,7 +1,7 @@
 // What the views agree on about the hourly results: their names, their digits, and how far forecasts reach.
 
-import { HOUR, points, seconds } from "../format.js";
-import { named, t } from "../text.js";
+import { HOUR, formatIndex, toSeconds } from "../format.js";
+import { displayName, t } from "../text.js";
 
 export const TARGETS = ["index", "hot_metal_si", "hot_metal_temperature"];
 
@@ -10,12 +10,16 @@ const DECIMALS = { hot_metal_temperature: 0, hot_metal_si: 2, hot_metal_s: 3, ho
 const UNITS = { hot_metal_si: "%", hot_metal_temperature: "°C" };
 
 /** `text(value, finer)` gives a value with its usual decimals, and `finer` more for a mean or an error. */
-export function targetOf(target, { tags, label, unit }) {
-  if (target === "index") return { name: t("Status index"), unit: t("points"), text: (value) => points(value) };
+export function describeTarget(target, { tags, label, unit }) {
+  if (target === "index") return { name: t("Status index"), unit: t("points"), text: (value) => formatIndex(value) };
   const decimals = DECIMALS[target];
   const text = (value, finer = 0) =>
     (decimals === undefined ? String(Number(value.toPrecision(4))) : value.toFixed(decimals + finer)).replace("-", "−");
-  return { name: tags.has(target) ? label(target) : named(target), unit: unit(target) || (UNITS[target] ?? ""), text };
+  return {
+    name: tags.has(target) ? label(target) : displayName(target),
+    unit: unit(target) || (UNITS[target] ?? ""),
+    text,
+  };
 }
 
 /** A factor is named after one or two themes, or a plant's own tags, and numbered if its name is taken. */
@@ -37,29 +41,29 @@ const themeName = (theme) =>
     hearth_heat: t("Hearth heat"),
     metal_quality: t("Metal quality"),
     scrap: t("Scrap"),
-  })[theme] ?? named(theme);
+  })[theme] ?? displayName(theme);
 
-export const statusState = ({ lost, furnace }) => (lost ? "stale" : furnace.status.state);
+export const statusState = ({ disconnected, furnace }) => (disconnected ? "stale" : furnace.status.state);
 
-export const currentForecast = ({ lost, furnace }, target) =>
-  lost ? undefined : furnace.status.forecasts.find((made) => made.target === target);
+export const currentForecast = ({ disconnected, furnace }, target) =>
+  disconnected ? undefined : furnace.status.forecasts.find((made) => made.target === target);
 
 /** In seconds; 0 if the target is not forecast. A forecast may be an earlier model's, so its own reach comes first. */
-export function horizon({ furnace: { status } }, target) {
+export function forecastHorizon({ furnace: { status } }, target) {
   const made = status.forecasts.find((each) => each.target === target);
-  if (made) return seconds(made.due_at) - seconds(made.issued_at);
+  if (made) return toSeconds(made.due_at) - toSeconds(made.issued_at);
   return HOUR * (status.targets.find((each) => each.target === target)?.horizon_h ?? 0);
 }
 
 /** What the two plain guesses would have said in a forecast's place. An old forecast lacks the recent mean. */
-export const plainGuesses = ({ latest, trailing_mean }) =>
+export const baselineForecasts = ({ latest, trailing_mean }) =>
   [
     [t("“No change”"), latest],
     [t("Recent mean"), trailing_mean],
   ].filter(([, value]) => value != null);
 
 /** The errors of those two guesses in a track record or a validation, each as `text(error)` gives it. */
-export function guessErrors({ no_change_rmse, trailing_mean_rmse }, text) {
+export function baselineErrorsText({ no_change_rmse, trailing_mean_rmse }, text) {
   const unchanged = text(no_change_rmse);
   if (trailing_mean_rmse == null) return t("{unchanged} for “no change”", { unchanged });
   return t("{unchanged} for “no change” and {mean} for the recent mean", { unchanged, mean: text(trailing_mean_rmse) });
@@ -68,5 +72,5 @@ export function guessErrors({ no_change_rmse, trailing_mean_rmse }, text) {
 const SCORES = ["rmse", "no_change_rmse", "trailing_mean_rmse", "trailing_span_h", "band_coverage"];
 
 /** How a model's forecasts of a target did in validation. */
-export const validated = (model, target) =>
+export const validationScores = (model, target) =>
   Object.fromEntries(SCORES.map((score) => [score, model?.validation[`${target}.${score}`]]));

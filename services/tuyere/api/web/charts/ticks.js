@@ -1,6 +1,6 @@
 // The marks of a time axis. They fall on round times of the plant's clock, on both sides of a clock change.
 
-import { DAY, HOUR, MINUTE, iso, parseTime, seconds, stamp } from "../format.js";
+import { DAY, HOUR, MINUTE, formatDateTime, parseTime, toIso, toSeconds } from "../format.js";
 
 const MONTH = 30 * DAY;
 const times = (unit, counts) => counts.map((count) => count * unit);
@@ -15,7 +15,7 @@ const STEPS = [
 const FIRST_MONDAY = 4 * DAY;
 
 /** What the plant's clock shows, as if that were UTC. */
-const wall = (time, zone) => seconds(`${stamp(time, zone).replace(" ", "T")}Z`);
+const wall = (time, zone) => toSeconds(`${formatDateTime(time, zone).replace(" ", "T")}Z`);
 
 /** About `most` marks or fewer, as `{ time, text }`. */
 export function timeTicks({ start, end }, zone, most) {
@@ -26,7 +26,7 @@ export function timeTicks({ start, end }, zone, most) {
   // A time that comes twice has two marks, and one that is skipped has none.
   const instants = (shown) =>
     step >= DAY
-      ? [parseTime(iso(shown).slice(0, 10), zone)].filter(within)
+      ? [parseTime(toIso(shown).slice(0, 10), zone)].filter(within)
       : [...offsets].map((offset) => shown - offset).filter((time) => within(time) && wall(time, zone) === shown);
   return walls
     .flatMap((shown) => instants(shown).map((time) => ({ time, text: text(shown, step) })))
@@ -46,6 +46,6 @@ function roundWalls(from, to, step) {
 }
 
 function text(shown, step) {
-  if (step >= MONTH) return iso(shown).slice(0, 7);
-  return shown % DAY === 0 ? iso(shown).slice(0, 10) : iso(shown).slice(11, step < MINUTE ? 19 : 16);
+  if (step >= MONTH) return toIso(shown).slice(0, 7);
+  return shown % DAY === 0 ? toIso(shown).slice(0, 10) : toIso(shown).slice(11, step < MINUTE ? 19 : 16);
 }

@@ -1,33 +1,33 @@
 // The furnace's state on each of its pages, all else that stands, and the advice that goes under them.
 
-import { stateMark } from "../alarms/words.js";
+import { stateMark } from "../alarms/labels.js";
 import { cautionGauge } from "../cautions/gauge.js";
-import { box, byId, element, fill, line, link } from "../dom.js";
-import { minute, seconds } from "../format.js";
-import { isUnfit, modelsAddress, modelsLink, unfitChip } from "../models/words.js";
-import { alarmAddress } from "../router.js";
+import { byId, div, element, link, paragraph, render } from "../dom.js";
+import { formatMinute, toSeconds } from "../format.js";
+import { isUnfit, modelsLink, modelsUrl, unfitChip } from "../models/labels.js";
+import { alarmUrl } from "../router.js";
 import { withSince } from "../sensors.js";
-import { listing, named, t } from "../text.js";
+import { displayName, formatList, t } from "../text.js";
 import { chip } from "../widgets.js";
 
-export function showBanner(scene, state) {
+export function renderBanner(context, state) {
   const banner = byId("banner");
   banner.hidden = !state;
-  fill(
+  render(
     byId("others"),
-    state?.others.map((other) => otherRow(other, scene)),
+    state?.others.map((other) => otherRow(other, context)),
   );
-  fill(byId("advice"), state && [unfit(scene), notices(scene)]);
-  if (!state) return fill(banner);
+  render(byId("advice"), state && [unfit(context), notices(context)]);
+  if (!state) return render(banner);
   banner.dataset.tone = state.tone;
   banner.ariaLabel = t("State of the furnace");
-  fill(
+  render(
     banner,
-    parts(state, scene),
-    ["normal", "caution"].includes(state.tone) && cautionGauge(scene),
-    scene.furnace.monitor.state === "no_model" &&
-      scene.route.name !== "models" &&
-      box("tools", modelsLink(scene.furnace)),
+    parts(state, context),
+    ["normal", "caution"].includes(state.tone) && cautionGauge(context),
+    context.furnace.monitor.state === "no_model" &&
+      context.route.name !== "models" &&
+      div("tools", modelsLink(context.furnace)),
   );
 }
 
@@ -36,16 +36,16 @@ function parts({ sign, headline, lines, alarm }, { route }) {
   return [
     element("span", { className: "sign", ariaHidden: "true" }, sign),
     element("h2", { ariaLive: "polite" }, headline),
-    box(
+    div(
       "lines",
-      lines.map((text) => line(text)),
+      lines.map((text) => paragraph(text)),
     ),
     alarm &&
-      box("tools", !alarm.shelf && stateMark(alarm), !isOpen && link(alarmAddress(alarm), t("Open alarm"), "button")),
+      div("tools", !alarm.shelf && stateMark(alarm), !isOpen && link(alarmUrl(alarm), t("Open alarm"), "button")),
   ];
 }
 
-const otherRow = (other, scene) =>
+const otherRow = (other, context) =>
   element(
     "section",
     {
@@ -53,7 +53,7 @@ const otherRow = (other, scene) =>
       ariaLabel: other.headline,
       dataset: { key: other.alarm?.id ?? "caution", tone: other.tone },
     },
-    parts(other, scene),
+    parts(other, context),
   );
 
 function unfit({ furnace }) {
@@ -61,7 +61,7 @@ function unfit({ furnace }) {
     "It failed its own checks. Do not rely on its alarms, or on their absence. Fit it again on a longer or calmer history.",
   );
   const { model } = furnace.monitor;
-  return isUnfit(model) && box("advice", unfitChip(model), line(advice), link(modelsAddress(furnace), t("Models")));
+  return isUnfit(model) && div("advice", unfitChip(model), paragraph(advice), link(modelsUrl(furnace), t("Models")));
 }
 
 /** These are for the instrument technician, so they never look like alarms. */
@@ -69,9 +69,9 @@ function notices({ furnace, label }) {
   const open = furnace.monitor.open_notices.map(withSince).map(({ tag, fault, since }) =>
     t("{tag} ({fault} since {time})", {
       tag: label(tag),
-      fault: named(fault).toLowerCase(),
-      time: minute(seconds(since), furnace),
+      fault: displayName(fault).toLowerCase(),
+      time: formatMinute(toSeconds(since), furnace),
     }),
   );
-  return open.length > 0 && box("advice", chip(`◇ ${t("SENSORS TO CHECK")}`), line(listing(open, 4)));
+  return open.length > 0 && div("advice", chip(`◇ ${t("SENSORS TO CHECK")}`), paragraph(formatList(open, 4)));
 }

@@ -1,21 +1,21 @@
 // All that stands around a page.
 
 import { byId } from "../dom.js";
+import { describeState } from "../furnace-state.js";
 import { session } from "../session.js";
-import { stateOf } from "../state.js";
-import { showBanner } from "./banner.js";
-import { showHeading } from "./heading.js";
-import { showStrip } from "./strip.js";
-import { showTop } from "./top.js";
+import { renderAlarmStrip } from "./alarm-strip.js";
+import { renderBanner } from "./banner.js";
+import { renderHeading } from "./heading.js";
+import { renderTopBar } from "./top-bar.js";
 
-export function showFrame(scene, page, redraw) {
-  const state = scene.furnace && stateOf(scene);
-  document.body.classList.toggle("lost", Boolean(scene.lost && session()));
+export function renderFrame(context, page, redraw) {
+  const state = context.furnace && describeState(context);
+  document.body.classList.toggle("lost", Boolean(context.disconnected && session()));
   byId("main").dataset.page = page.name;
-  showTop(scene, redraw);
-  showHeading(scene, page);
-  showBanner(scene, state);
-  const urgent = showStrip(scene);
-  const title = new Set([urgent, state?.headline, scene.furnace?.name, page.title, "Tuyere"]);
+  renderTopBar(context, redraw);
+  renderHeading(context, page);
+  renderBanner(context, state);
+  const urgent = renderAlarmStrip(context);
+  const title = new Set([urgent, state?.headline, context.furnace?.name, page.title, "Tuyere"]);
   document.title = [...title].filter(Boolean).join(" · ");
 }

@@ -1,10 +1,10 @@
 // The page's title or, on a furnace's pages, its name, its tabs and where its data comes from.
 
-import { byId, element, fill } from "../dom.js";
-import { furnaceAddress, visit } from "../router.js";
+import { byId, element, render } from "../dom.js";
+import { furnaceUrl, navigate } from "../router.js";
 import { t } from "../text.js";
 import { select } from "../widgets.js";
-import { place } from "./top.js";
+import { navLink } from "./top-bar.js";
 
 // Where a tab leads, and where a page leads on another furnace, if not to the path of its own name.
 const PLACES = { kpi: "", alarm: "", training: "models", version: "models" };
@@ -14,8 +14,8 @@ export function sourceBadge({ source }) {
   return text && element("span", { className: "badge" }, text);
 }
 
-export function showHeading({ route, furnace, overview }, page) {
-  if (!furnace) return fill(byId("heading"), page.title && element("h1", {}, page.title));
+export function renderHeading({ route, furnace, overview }, page) {
+  if (!furnace) return render(byId("heading"), page.title && element("h1", {}, page.title));
   const tabs = [
     ["kpi", t("KPI")],
     ["history", t("History")],
@@ -23,25 +23,25 @@ export function showHeading({ route, furnace, overview }, page) {
     ["faults", t("Faults")],
     ["report", t("Shift report")],
   ];
-  const address = (id, name) => furnaceAddress(id, PLACES[name] ?? name);
+  const address = (id, name) => furnaceUrl(id, PLACES[name] ?? name);
   const chooser = {
     ariaLabel: t("Go to furnace"),
     dataset: { key: furnace.id },
     onchange: ({ target }) => {
-      visit(address(target.value, route.name));
+      navigate(address(target.value, route.name));
       byId("heading").querySelector("select").focus();
     },
   };
-  fill(
+  render(
     byId("heading"),
     element("h1", { className: "name" }, furnace.name),
     sourceBadge(furnace),
     element(
       "nav",
       { ariaLabel: t("This furnace") },
-      tabs.map(([name, text]) => place(address(furnace.id, name), text, route.name === name)),
-      place(`#/alarms?furnace=${furnace.id}`, t("Furnace alarms"), route.name === "alarm"),
-      place(address(furnace.id, "models"), t("Models"), (PLACES[route.name] ?? route.name) === "models"),
+      tabs.map(([name, text]) => navLink(address(furnace.id, name), text, route.name === name)),
+      navLink(`#/alarms?furnace=${furnace.id}`, t("Furnace alarms"), route.name === "alarm"),
+      navLink(address(furnace.id, "models"), t("Models"), (PLACES[route.name] ?? route.name) === "models"),
     ),
     overview.furnaces.length > 1 &&
       select(

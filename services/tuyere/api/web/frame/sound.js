@@ -1,16 +1,16 @@
 // The audible signal, for those who turn it on.
 
-import { preference } from "../preferences.js";
+import { getPreference } from "../preferences.js";
 
 const EVERY_MS = 5000;
 
 let audio;
 let soundedAt = -Infinity;
-let wasOn = preference("sound") === "on";
+let wasOn = getPreference("sound") === "on";
 
 /** Sounds every few seconds while `wanted`, and once on being turned on, so that it can be tried. */
-export function sound(wanted) {
-  const isOn = preference("sound") === "on";
+export function updateSound(wanted) {
+  const isOn = getPreference("sound") === "on";
   const isDue = !wasOn || (wanted && performance.now() - soundedAt >= EVERY_MS);
   wasOn = isOn;
   if (!isOn || !isDue) return;

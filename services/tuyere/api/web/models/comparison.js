@@ -1,13 +1,13 @@
 // A version's latest back-test, beside the model that was then active.
 
-import { createGroup } from "../charts/group.js";
-import { button, line } from "../dom.js";
-import { HOUR, seconds } from "../format.js";
+import { createChartGroup } from "../charts/group.js";
+import { button, paragraph } from "../dom.js";
+import { HOUR, toSeconds } from "../format.js";
 import { t } from "../text.js";
 import { panel } from "../widgets.js";
+import { periodText, versionName, warning } from "./labels.js";
 import { createMonitorTrial, monitorDoubts } from "./monitor-trial.js";
 import { createStatusTrial, statusDoubts } from "./status-trial.js";
-import { periodText, versionName, warning } from "./words.js";
 
 // In what follows, a case is `{ version, rival, active }`. The rival is the version that it was compared with.
 
@@ -34,42 +34,42 @@ function sidesOf({ version, rival, active }) {
 }
 
 export function createComparison() {
-  const group = createGroup(zoom);
+  const group = createChartGroup(zoom);
   const makers = { monitor: createMonitorTrial, status: createStatusTrial };
   let trial, drawn;
   let zoomed = null;
 
-  const whole = ({ start, end } = drawn.shown.version.comparison) => ({ start: seconds(start), end: seconds(end) });
+  const whole = ({ start, end } = drawn.shown.version.comparison) => ({ start: toSeconds(start), end: toSeconds(end) });
 
   function zoom(from, to) {
     const [start, end] = [Math.max(from, whole().start), Math.min(to, whole().end)];
     if (end - start < HOUR / 4) return;
     zoomed = { start, end };
-    draw(drawn.shown, drawn.scene);
+    draw(drawn.shown, drawn.context);
   }
 
   function showAll() {
     zoomed = null;
-    draw(drawn.shown, drawn.scene);
+    draw(drawn.shown, drawn.context);
   }
 
-  function draw(shown, scene) {
+  function draw(shown, context) {
     const { kind, comparison } = shown.version;
     if (!comparison) return;
-    drawn = { shown, scene };
+    drawn = { shown, context };
     trial ??= makers[kind](group);
-    trial.draw(comparison[kind], sidesOf(shown), { ...scene, span: zoomed ?? whole() });
+    trial.draw(comparison[kind], sidesOf(shown), { ...context, span: zoomed ?? whole() });
   }
 
   /** `news` is of its jobs. */
-  function show(shown, scene, news) {
+  function show(shown, context, news) {
     const { kind, comparison, standing } = shown.version;
     const title = t("Comparison");
     if (!comparison) {
       const none = t("There is none yet. It needs data from after the training of both this model and the active one.");
-      return panel({ title, className: "comparison" }, news, line(none, "empty"));
+      return panel({ title, className: "comparison" }, news, paragraph(none, "empty"));
     }
-    const period = periodText(comparison.start, comparison.end, scene.zone);
+    const period = periodText(comparison.start, comparison.end, context.zone);
     return panel(
       {
         title,
@@ -79,8 +79,8 @@ export function createComparison() {
       },
       news,
       // Of a version that is in service, they are history and call for nothing.
-      comparisonDoubts(shown).map((doubt) => (standing === "active" ? line(doubt, "caveat") : warning(doubt))),
-      trial.show(comparison[kind], sidesOf(shown), scene),
+      comparisonDoubts(shown).map((doubt) => (standing === "active" ? paragraph(doubt, "caveat") : warning(doubt))),
+      trial.show(comparison[kind], sidesOf(shown), context),
     );
   }
 

@@ -1,19 +1,19 @@
 // Choosing what a model must not learn from, on a chart of the training period.
 
 import { getAll } from "../api.js";
-import { alarmLanes, stood } from "../charts/alarms.js";
-import { createGroup } from "../charts/group.js";
-import { key } from "../charts/key.js";
+import { alarmLanes, alarmSpan } from "../charts/alarms.js";
+import { createChartGroup } from "../charts/group.js";
+import { legend } from "../charts/legend.js";
 import { createTrendChart } from "../charts/trend.js";
-import { box, button, element, fill, keep, line } from "../dom.js";
-import { HOUR, MINUTE, seconds } from "../format.js";
-import { askTrend, chosenTags, trended } from "../pages/parameters/chosen.js";
-import { asker } from "../span-page.js";
-import { asQuery } from "../span.js";
+import { button, div, element, paragraph, persistent, render } from "../dom.js";
+import { HOUR, MINUTE, toSeconds } from "../format.js";
+import { fetchTrend, selectedTags, storedTags } from "../pages/parameters/selection.js";
 import { t } from "../text.js";
+import { historyFetcher } from "../timespan/page.js";
+import { toApiSpan } from "../timespan/url.js";
 import { select } from "../widgets.js";
+import { warning } from "./labels.js";
 import { createSpanList } from "./span-list.js";
-import { warning } from "./words.js";
 
 // As the trainer and the API have them.
 const [LEAD, SLOW_LEAD, RECOVERY, MOST_SPANS] = [HOUR, 8 * HOUR, 2 * HOUR, 200];
@@ -28,24 +28,24 @@ const covers = (outer, inner) => outer.start <= inner.start && outer.end >= inne
 const overlap = (a, b) => a.start < b.end && b.start <= a.end;
 
 /** `period()` gives the span to train on, or null. `earlier` are the API's spans to begin with. */
-export function createExclusions({ scene, reload }, period, earlier) {
-  const { furnace, zone, tags, label } = scene();
-  const [root, holder] = [keep(box("stack exclusions")), keep(box("charts"))];
+export function createExclusions({ getContext, reload }, period, earlier) {
+  const { furnace, zone, tags, label } = getContext();
+  const [root, holder] = [persistent(div("stack exclusions")), persistent(div("charts"))];
   const list = createSpanList(zone, show, () => adder.focus());
-  const adder = keep(button(t("Add a span"), addByHand));
-  const group = createGroup(zoom, (start, end) => (dragZooms ? zoom(start, end) : leaveOut([{ start, end }])));
-  const options = trended(tags).map(({ name }) => [name, label(name)]);
-  const menu = keep(
+  const adder = persistent(button(t("Add a span"), addByHand));
+  const group = createChartGroup(zoom, (start, end) => (dragZooms ? zoom(start, end) : leaveOut([{ start, end }])));
+  const options = storedTags(tags).map(({ name }) => [name, label(name)]);
+  const menu = persistent(
     select(
       { onchange: reload },
       options.sort(([, a], [, b]) => a.localeCompare(b)),
-      chosenTags(scene(), { usual: 1, most: 1 })[0],
+      selectedTags(getContext(), { usual: 1, most: 1 })[0],
     ),
   );
   let [zoomed, dragZooms, loaded, chart] = [null, false, null, null];
 
   const inView = () => (period() && zoomed && covers(period(), zoomed) ? zoomed : period());
-  const lasting = (alarm) => stood(alarm, scene().furnace);
+  const lasting = (alarm) => alarmSpan(alarm, getContext().furnace);
   const faults = () =>
     loaded.alarms.flatMap((alarm) => (alarm.verdict?.real ? [around(lasting(alarm), alarm.verdict.condition)] : []));
 
@@ -67,27 +67,27 @@ export function createExclusions({ scene, reload }, period, earlier) {
   }
 
   function addByHand() {
-    const { start } = inView() ?? { start: scene().now };
+    const { start } = inView() ?? { start: getContext().now };
     leaveOut([{ start, end: start + HOUR }])[0]?.focus();
   }
 
-  function under(brush) {
-    for (const { start, end } of faults()) brush.block(start, end, "alarm", { opacity: 0.25 });
+  function under(painter) {
+    for (const { start, end } of faults()) painter.block(start, end, "alarm", { opacity: 0.25 });
     for (const { start, end } of list.spans()) {
-      brush.block(start, end, "edge", { opacity: 0.15 });
-      brush.hatch(start, end);
+      painter.block(start, end, "edge", { opacity: 0.15 });
+      painter.hatch(start, end);
     }
   }
 
   async function load(signal) {
     const [span, whole, tag] = [inView(), period(), menu.value];
     if (!span || !tag) return show();
-    const view = { ...scene(), span };
+    const view = { ...getContext(), span };
     const asked = JSON.stringify([span, tag]);
-    const reach = asQuery({ start: whole.start - RECOVERY, end: whole.end + SLOW_LEAD });
+    const reach = toApiSpan({ start: whole.start - RECOVERY, end: whole.end + SLOW_LEAD });
     const [trend, { items, more }] = await Promise.all([
-      asked === loaded?.asked ? loaded.trend : askTrend(asker(furnace, signal), view, tag, POINTS),
-      getAll(`/furnaces/${furnace.id}/alarms`, reach, { signal, most: MOST_ALARMS }),
+      asked === loaded?.asked ? loaded.trend : fetchTrend(historyFetcher(furnace, signal), view, tag, POINTS),
+      getAll(`/furnaces/${furnace.id}/alarms`, reach, { signal, maxItems: MOST_ALARMS }),
     ]);
     signal.throwIfAborted();
     if (tag !== loaded?.tag) {
@@ -118,13 +118,13 @@ export function createExclusions({ scene, reload }, period, earlier) {
     for (const mark of lanes.flatMap((lane) => [...lane.children])) mark.target = "_blank";
     chart.draw(trend, view);
     return [
-      box("", lanes, holder),
-      key(
+      div("", lanes, holder),
+      legend(
         [t("Left out by you"), "hatched"],
         [t("Confirmed fault, always left out"), "band", "alarm"],
         [t("Alarm without a verdict (opens in a new tab)"), "alarm"],
       ),
-      more && line(t("The latest {count} alarms", { count: MOST_ALARMS }), "caveat"),
+      more && paragraph(t("The latest {count} alarms", { count: MOST_ALARMS }), "caveat"),
       unjudgedWarning(unjudged),
     ];
   }
@@ -137,21 +137,27 @@ export function createExclusions({ scene, reload }, period, earlier) {
       };
       return button(text, choose, { ariaPressed: String(dragZooms === zooms) });
     }
-    fill(
+    render(
       root,
-      box(
+      div(
         "row",
         element("label", { className: "row" }, t("Chart of"), menu),
         element("span", { className: "apart" }, t("Dragging")),
-        box("group", mode(t("Leaves out"), false), mode(t("Zooms in"), true)),
+        div("group", mode(t("Leaves out"), false), mode(t("Zooms in"), true)),
         button(t("Whole period"), () => look(null), { disabled: inView() !== zoomed || !zoomed }),
       ),
-      period() && loaded ? plotted() : line(period() ? t("Loading…") : t("Give a period to see it here."), "empty"),
+      period() && loaded
+        ? plotted()
+        : paragraph(period() ? t("Loading…") : t("Give a period to see it here."), "empty"),
       list.root,
-      box("row", adder, list.count() >= MOST_SPANS && line(t("{count} spans are the most.", { count: MOST_SPANS }))),
+      div(
+        "row",
+        adder,
+        list.count() >= MOST_SPANS && paragraph(t("{count} spans are the most.", { count: MOST_SPANS })),
+      ),
     );
   }
 
-  leaveOut(earlier.map(({ start, end }) => ({ start: seconds(start), end: seconds(end) })));
+  leaveOut(earlier.map(({ start, end }) => ({ start: toSeconds(start), end: toSeconds(end) })));
   return { root, load, spans: list.spans, leave: group.destroy };
 }

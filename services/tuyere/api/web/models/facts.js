@@ -1,34 +1,34 @@
 // A model's training, and how it did in validation, in words.
 
-import { factorName, guessErrors, targetOf, validated } from "../charts/targets.js";
-import { element, line } from "../dom.js";
-import { duration, number, percent, words } from "../format.js";
-import { listing, sentences, t } from "../text.js";
-import { isUnfit, methodName, timeText } from "./words.js";
+import { baselineErrorsText, describeTarget, factorName, validationScores } from "../charts/targets.js";
+import { element, paragraph } from "../dom.js";
+import { formatDuration, formatNumber, formatPercent, withSpaces } from "../format.js";
+import { formatList, joinSentences, t } from "../text.js";
+import { isUnfit, methodName, timeText } from "./labels.js";
 
 // The figures that have a sentence of their own. Any other is listed by its name.
 const PLAIN = {
-  training_steps: (steps) => t("It learned from {count} steps.", { count: number(steps) }),
-  upset_share: (share) => t("{share} of the time on blast was left out as upsets.", { share: percent(share) }),
+  training_steps: (steps) => t("It learned from {count} steps.", { count: formatNumber(steps) }),
+  upset_share: (share) => t("{share} of the time on blast was left out as upsets.", { share: formatPercent(share) }),
   held_out_over_limit: (share) =>
-    t("Of the history held back to test it, {share} was over the limit.", { share: percent(share) }),
+    t("Of the history held back to test it, {share} was over the limit.", { share: formatPercent(share) }),
   gru_gain(gain, { method }) {
-    const share = percent(Math.abs(gain));
+    const share = formatPercent(Math.abs(gain));
     if (method === "linear") return null;
     return gain < 0
       ? t("Its GRU makes prediction errors {share} larger.", { share })
       : t("Its GRU makes prediction errors {share} smaller.", { share });
   },
   fit_to_use: (fit) => fit && t("The fit judged it fit to use."),
-  training_hours: (hours) => t("It learned from {count} hours.", { count: number(hours) }),
+  training_hours: (hours) => t("It learned from {count} hours.", { count: formatNumber(hours) }),
   variance_explained: (share) =>
-    t("Its factors explain {share} of the parameters' variation.", { share: percent(share) }),
+    t("Its factors explain {share} of the parameters' variation.", { share: formatPercent(share) }),
   kmo(measure) {
     const how = measure >= 0.7 ? t("well") : measure >= 0.5 ? t("passably") : t("poorly");
     return t("The parameters suit factor analysis {how} (KMO {kmo}).", { how, kmo: measure.toFixed(2) });
   },
   bartlett_p(chance) {
-    const p = chance < 0.001 ? "< 0.001" : number(chance, 2);
+    const p = chance < 0.001 ? "< 0.001" : formatNumber(chance, 2);
     return chance < 0.05
       ? t("They are shown to be related (Bartlett's p {p}).", { p })
       : t("They are not shown to be related (Bartlett's p {p}).", { p });
@@ -41,36 +41,36 @@ export function fitFacts(kind, model, { zone }) {
   // A name with a dot is of one forecast.
   const figures = Object.keys(validation)
     .filter((name) => !(name in PLAIN) && !name.includes("."))
-    .map((name) => `${words(name)} ${number(validation[name], 3)}`);
+    .map((name) => `${withSpaces(name)} ${formatNumber(validation[name], 3)}`);
   const made = {
     method: methodName(kind, model.method),
     count: model.tags.length,
-    step: duration(model.step_s),
+    step: formatDuration(model.step_s),
     from: timeText(model.trained_from, zone),
     to: timeText(model.trained_to, zone),
   };
   return [
-    line(t("Method {method}, on {count} tags in steps of {step}. Trained on {from} to {to}.", made)),
-    line(sentences(...plain)),
-    figures.length > 0 && line(t("Validation: {figures}.", { figures: figures.join("; ") })),
-    isUnfit(model) && line(t("The fit judged it NOT fit to use."), "caveat"),
+    paragraph(t("Method {method}, on {count} tags in steps of {step}. Trained on {from} to {to}.", made)),
+    paragraph(joinSentences(...plain)),
+    figures.length > 0 && paragraph(t("Validation: {figures}.", { figures: figures.join("; ") })),
+    isUnfit(model) && paragraph(t("The fit judged it NOT fit to use."), "caveat"),
   ];
 }
 
-export function statusParts(model, { factors, targets }, scene) {
+export function statusParts(model, { factors, targets }, context) {
   const factor = ({ name, weight, leading }) =>
-    line(
+    paragraph(
       t("{name}, weight {weight}: {tags}", {
-        name: factorName(name, scene),
-        weight: number(weight, 2),
-        tags: listing(leading.map(scene.label), 4),
+        name: factorName(name, context),
+        weight: formatNumber(weight, 2),
+        tags: formatList(leading.map(context.label), 4),
       }),
     );
   return [
     factors.length > 0 && [element("h3", {}, t("Factors")), factors.map(factor)],
     targets.length > 0 && [
       element("h3", {}, t("Forecasts, tested on later hours")),
-      targets.map((each) => trial(each, model, scene)),
+      targets.map((each) => trial(each, model, context)),
     ],
   ];
 }
@@ -81,23 +81,23 @@ function worseThan({ rmse, no_change_rmse, trailing_mean_rmse }) {
 }
 
 /** How one forecast did on hours that it had not learned from. */
-function trial({ target, horizon_h, method }, model, scene) {
-  const scores = validated(model, target);
-  const { name, unit } = targetOf(target, scene);
+function trial({ target, horizon_h, method }, model, context) {
+  const scores = validationScores(model, target);
+  const { name, unit } = describeTarget(target, context);
   const worse = !["no_change", "trailing_mean"].includes(method) && worseThan(scores);
-  const text = sentences(
+  const text = joinSentences(
     t("{name}, {hours} h ahead:", { name, hours: horizon_h }),
     scores.rmse !== undefined &&
       t("typical error (RMSE) {error} {unit}, against {guesses}. The 90% band held {share} of outcomes.", {
-        error: number(scores.rmse, 3),
+        error: formatNumber(scores.rmse, 3),
         unit,
-        guesses: guessErrors(scores, (error) => number(error, 3)),
-        share: percent(scores.band_coverage),
+        guesses: baselineErrorsText(scores, (error) => formatNumber(error, 3)),
+        share: formatPercent(scores.band_coverage),
       }),
     scores.trailing_span_h && t("The recent mean is over {hours} h.", { hours: scores.trailing_span_h }),
     method === "no_change" && t("No model did better, so the forecast is “no change”."),
     method === "trailing_mean" && t("No model did better, so the forecast is the recent mean."),
     worse,
   );
-  return line(text, worse ? "caveat" : "");
+  return paragraph(text, worse ? "caveat" : "");
 }

@@ -1,11 +1,11 @@
 // Trainings, imports and comparisons: following them, and saying how they stand.
 
 import { get } from "../api.js";
-import { box, element, line } from "../dom.js";
-import { age, seconds } from "../format.js";
+import { div, element, paragraph } from "../dom.js";
+import { formatAge, toSeconds } from "../format.js";
 import { t } from "../text.js";
 import { cancelButton } from "./actions.js";
-import { authorName, warning } from "./words.js";
+import { authorName, warning } from "./labels.js";
 
 // More than can be open at once.
 const RECENT = 25;
@@ -35,17 +35,23 @@ export const trainerWarning = ({ trainer_running }) =>
 
 export function progressRow(job, { furnace, now }, done) {
   const name = t("{task}, job {id}", { task: taskName(job), id: job.id });
-  const heard = seconds(job.heard_at);
+  const heard = toSeconds(job.heard_at);
   const isRunning = job.state === "running";
   return element(
     "div",
     { className: "job row", role: "group", ariaLabel: name, dataset: { key: job.id } },
-    box("", element("strong", {}, name), line(t("Asked for by {name}", { name: authorName(job.asked_by) }), "note")),
-    box(
+    div(
+      "",
+      element("strong", {}, name),
+      paragraph(t("Asked for by {name}", { name: authorName(job.asked_by) }), "note"),
+    ),
+    div(
       "headway",
-      line(isRunning ? `${jobState(job)} · ${Math.floor(100 * job.progress)}%` : jobState(job)),
+      paragraph(isRunning ? `${jobState(job)} · ${Math.floor(100 * job.progress)}%` : jobState(job)),
       element("progress", { value: job.progress, ariaLabel: name }),
-      isRunning && now - heard > SILENT_S && line(t("Its trainer was last heard {age}.", { age: age(heard, now) })),
+      isRunning &&
+        now - heard > SILENT_S &&
+        paragraph(t("Its trainer was last heard {age}.", { age: formatAge(heard, now) })),
     ),
     cancelButton(furnace, job, done),
   );
@@ -62,17 +68,17 @@ export function problemText({ id, state, problem }) {
  * The parts of a page that follows jobs closely. `loadRest(scene, signal)` is for what is slower to get, and is called
  * when that may have changed. `done` is for actions.
  */
-export function followJobs({ reload, hurry }, loadRest) {
+export function followJobs({ reload, refreshNow }, loadRest) {
   let jobs = [];
   let loaded = null;
 
-  async function load(scene, signal) {
-    const { furnace, route, now } = scene;
+  async function load(context, signal) {
+    const { furnace, route, now } = context;
     const { items } = await get(`/furnaces/${furnace.id}/jobs`, { limit: RECENT }, { signal });
     const served = [furnace.monitor, furnace.status].map(({ model, candidate }) => [model?.id, candidate]);
     const news = JSON.stringify([items.map(({ id, state }) => [id, state]), served, String(route.query)]);
     if (loaded?.news !== news || Math.abs(now - loaded.at) >= FRESH_S) {
-      await loadRest(scene, signal);
+      await loadRest(context, signal);
       signal.throwIfAborted();
       loaded = { news, at: now };
     }
@@ -82,7 +88,7 @@ export function followJobs({ reload, hurry }, loadRest) {
   function done() {
     loaded = null;
     reload();
-    hurry();
+    refreshNow();
   }
 
   return { load, done, jobs: () => jobs, refreshS: () => (jobs.some(isOpen) ? BUSY_S : IDLE_S) };

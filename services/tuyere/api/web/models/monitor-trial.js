@@ -1,15 +1,15 @@
 // Two fault monitors' back-tests, side by side. A side is `{ name, trial }`, and the version in view comes first.
 
-import { conditionName } from "../alarms/words.js";
-import { key } from "../charts/key.js";
+import { conditionName } from "../alarms/labels.js";
+import { legend } from "../charts/legend.js";
 import { createTimeline } from "../charts/timeline.js";
-import { box, element, keep, line, link } from "../dom.js";
-import { duration, number, percent, seconds } from "../format.js";
-import { alarmAddress } from "../router.js";
+import { div, element, link, paragraph, persistent } from "../dom.js";
+import { formatDuration, formatNumber, formatPercent, toSeconds } from "../format.js";
+import { alarmUrl } from "../router.js";
 import { t } from "../text.js";
 import { table } from "../widgets.js";
+import { timeText } from "./labels.js";
 import { sideBySide } from "./side-by-side.js";
-import { timeText } from "./words.js";
 
 // Heights tell them apart as well as colours do.
 const roles = () => ({
@@ -30,55 +30,60 @@ export function monitorDoubts({ faults, candidate, active }) {
   ];
 }
 
-const knownShare = (share) => (share == null ? t("Unknown") : percent(share));
+const knownShare = (share) => (share == null ? t("Unknown") : formatPercent(share));
 
-const warningText = (length) => length > 0 && line(t("Warned {length} before", { length: duration(length) }), "note");
+const warningText = (length) =>
+  length > 0 && paragraph(t("Warned {length} before", { length: formatDuration(length) }), "note");
 
 function delayText(delay) {
   if (delay === null) return element("strong", {}, t("No new alarm"));
   if (delay === 0) return t("At the same time");
-  const length = duration(Math.abs(delay));
+  const length = formatDuration(Math.abs(delay));
   return delay < 0 ? t("{length} earlier", { length }) : t("{length} later", { length });
 }
 
 function faultTable(faults, sides, { furnace, zone }) {
   const fault = ([, { start, condition }]) =>
     link(
-      alarmAddress({ furnace: furnace.id, id: Math.floor(seconds(start)) }),
+      alarmUrl({ furnace: furnace.id, id: Math.floor(toSeconds(start)) }),
       `${timeText(start, zone)} · ${conditionName(condition)}`,
     );
   const delay = ({ name, trial }) => ({
-    head: name,
+    header: name,
     className: "number",
     cell: ([i]) => [delayText(trial.delays_s[i]), warningText(trial.warnings_s?.[i])],
   });
-  return box(
+  return div(
     "faults",
-    table([{ head: t("Confirmed fault"), cell: fault }, ...sides.map(delay)], [...faults.entries()]),
-    line(t("Each model's alarm is timed against the one that the control room had."), "note"),
+    table([{ header: t("Confirmed fault"), cell: fault }, ...sides.map(delay)], [...faults.entries()]),
+    paragraph(t("Each model's alarm is timed against the one that the control room had."), "note"),
     sides.some(({ trial }) => trial.warnings_s?.some(Boolean)) &&
-      line(t("A warning is a caution or an alarm that stood without a break until then."), "note"),
+      paragraph(t("A warning is a caution or an alarm that stood without a break until then."), "note"),
   );
 }
 
 export function createMonitorTrial(group) {
-  const holder = keep(box("charts"));
+  const holder = persistent(div("charts"));
   const chart = createTimeline(holder, group);
 
   function draw({ faults }, sides, view) {
-    const spell = (start, end, look) => ({ start: seconds(start), end: end ? seconds(end) : view.span.end, ...look });
+    const interval = (start, end, look) => ({
+      start: toSeconds(start),
+      end: end ? toSeconds(end) : view.span.end,
+      ...look,
+    });
     const confirmed = faults.map(({ start, end, condition }) =>
-      spell(start, end, { text: conditionName(condition), colour: "alarm", height: 0.8 }),
+      interval(start, end, { text: conditionName(condition), colour: "alarm", height: 0.8 }),
     );
     const lanes = sides.map(({ name, trial }) => ({
       name,
-      spells: trial.alarms.map(({ raised_at, ended_at, role }) => spell(raised_at, ended_at, roles()[role])),
+      intervals: trial.alarms.map(({ raised_at, ended_at, role }) => interval(raised_at, ended_at, roles()[role])),
     }));
     const summary = t("Each model's alarms on a time line, under the confirmed faults");
-    chart.draw({ lanes: [{ name: t("Confirmed faults"), spells: confirmed }, ...lanes], summary }, view);
+    chart.draw({ lanes: [{ name: t("Confirmed faults"), intervals: confirmed }, ...lanes], summary }, view);
   }
 
-  function show({ faults }, sides, scene) {
+  function show({ faults }, sides, context) {
     const ofFaults = (name) => (trial) =>
       faults.length ? t("{part} of {whole}", { part: trial[name], whole: faults.length }) : t("Unknown");
     const isJudged = faults.length > 0 || sides.some(({ trial }) => trial.false_alarms > 0);
@@ -92,21 +97,22 @@ export function createMonitorTrial(group) {
       [t("Time in alarm, outside faults"), ({ alarm_share }) => knownShare(alarm_share)],
       [t("Cautions"), ({ cautions }) => (cautions == null ? t("Unknown") : String(cautions))],
       [t("Time in caution, outside faults"), ({ caution_share }) => knownShare(caution_share)],
-      [t("Hours judged"), ({ judged_h }) => number(judged_h, 3)],
+      [t("Hours judged"), ({ judged_h }) => formatNumber(judged_h, 3)],
     ];
     const isCut = ({ trial }) => trial.false_alarms + trial.unjudged_alarms > trial.alarms.length;
     return [
-      box("halves", sideBySide(figures, sides), faults.length > 0 && faultTable(faults, sides, scene)),
-      box(
+      div("halves", sideBySide(figures, sides), faults.length > 0 && faultTable(faults, sides, context)),
+      div(
         "row chart-title",
         element("h3", {}, t("Alarms")),
-        key(
+        legend(
           [t("Confirmed fault"), "block", "alarm"],
           ...Object.entries(roles()).map(([role, { text, colour }]) => [text, `block ${role}`, colour]),
         ),
       ),
       holder,
-      sides.some(isCut) && line(t("There were too many alarms to draw, so the later ones are left out."), "caveat"),
+      sides.some(isCut) &&
+        paragraph(t("There were too many alarms to draw, so the later ones are left out."), "caveat"),
     ];
   }
 

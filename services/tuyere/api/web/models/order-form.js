@@ -1,22 +1,22 @@
 // The form that asks for a training. It is built once, so nothing that arrives later disturbs what is typed.
 
-import { Refusal, send } from "../api.js";
-import { box, button, element, line, link, say } from "../dom.js";
-import { DAY, HOUR, duration, inputTime, parseTime, seconds } from "../format.js";
-import { form } from "../forms.js";
-import { visit } from "../router.js";
-import { asQuery } from "../span.js";
-import { sentences, t } from "../text.js";
+import { RefusedError, send } from "../api.js";
+import { button, div, element, link, paragraph, setText } from "../dom.js";
+import { DAY, HOUR, formatDuration, formatInputTime, parseTime, toSeconds } from "../format.js";
+import { createForm } from "../forms.js";
+import { navigate } from "../router.js";
+import { joinSentences, t } from "../text.js";
+import { toApiSpan } from "../timespan/url.js";
 import { field, panel, select } from "../widgets.js";
 import { createExclusions } from "./exclusions.js";
+import { KINDS, kindName, methodName, modelsUrl } from "./labels.js";
 import { timeInput } from "./span-list.js";
 import { createTagChoice } from "./tag-choice.js";
-import { KINDS, kindName, methodName, modelsAddress } from "./words.js";
 
 /** `order` is what to begin with: a kind, and whatever else an earlier version was asked for. */
 export function createOrderForm(tools, models, order) {
-  const scene = tools.scene();
-  const { furnace, zone } = scene;
+  const context = tools.getContext();
+  const { furnace, zone } = context;
   const kinds = KINDS.map((each) => [each, kindName(each)]);
   const kind = select({ onchange: changeKind }, kinds, order.kind);
   const [from, to] = [timeInput({ oninput: changePeriod }), timeInput({ oninput: changePeriod })];
@@ -24,7 +24,7 @@ export function createOrderForm(tools, models, order) {
   const step = element("input", { type: "number", min: 1, max: DAY, value: order.step_s ?? "" });
   const stepField = field(t("Step (s)"), step, t("Empty: chosen from the data"));
   const advice = element("p", { className: "note", role: "status" });
-  const tags = createTagChoice(models.tags, order.tags, scene);
+  const tags = createTagChoice(models.tags, order.tags, context);
   const exclusions = createExclusions(tools, period, order.excluded ?? []);
   let isUsual = !order.start;
 
@@ -34,7 +34,7 @@ export function createOrderForm(tools, models, order) {
   }
 
   function setPeriod(span) {
-    if (span) [from.value, to.value] = [span.start, span.end].map((time) => inputTime(seconds(time), zone));
+    if (span) [from.value, to.value] = [span.start, span.end].map((time) => formatInputTime(toSeconds(time), zone));
     judgePeriod();
   }
 
@@ -50,7 +50,10 @@ export function createOrderForm(tools, models, order) {
 
   function judgePeriod() {
     to.setCustomValidity(period() ? "" : t("The end must be after the start."));
-    say(advice, period() ? periodAdvice(period(), models[kind.value], furnace) : t("The end must be after the start."));
+    setText(
+      advice,
+      period() ? periodAdvice(period(), models[kind.value], furnace) : t("The end must be after the start."),
+    );
     if (root.isConnected) tools.reload();
   }
 
@@ -66,30 +69,30 @@ export function createOrderForm(tools, models, order) {
     setPeriod(isUsual && models[kind.value].period);
   }
 
-  async function act() {
-    if (tags.value()?.length === 0) throw new Refusal(t("Tick at least one tag."), 422);
+  async function onSubmit() {
+    if (tags.value()?.length === 0) throw new RefusedError(t("Tick at least one tag."), 422);
     await send("POST", `/furnaces/${furnace.id}/jobs`, {
       kind: kind.value,
-      ...asQuery(period()),
+      ...toApiSpan(period()),
       tags: tags.value(),
-      excluded: exclusions.spans().map(asQuery),
+      excluded: exclusions.spans().map(toApiSpan),
       method: method.value,
       step_s: (!step.disabled && step.valueAsNumber) || null,
     });
-    visit(modelsAddress(furnace));
+    navigate(modelsUrl(furnace));
   }
 
-  const root = form(
-    { submit: t("Start training"), act, others: link(modelsAddress(furnace), t("Cancel"), "button") },
+  const root = createForm(
+    { submitLabel: t("Start training"), onSubmit, extraButtons: link(modelsUrl(furnace), t("Cancel"), "button") },
     panel(
       { title: t("Train a model"), note: t("It becomes a candidate. Nothing changes until it is activated.") },
-      box(
+      div(
         "row filters",
         field(t("Kind of model"), kind),
         field(t("From"), from),
         field(t("To"), to),
         button(t("Usual period"), usePeriodAsUsual),
-        line(t("Plant time ({zone})", { zone }), "note zone"),
+        paragraph(t("Plant time ({zone})", { zone }), "note zone"),
       ),
       advice,
     ),
@@ -102,7 +105,7 @@ export function createOrderForm(tools, models, order) {
       "details",
       { className: "panel", open: Boolean(order.step_s) },
       element("summary", {}, t("Method and step")),
-      box("row advanced", field(t("Method"), method), stepField),
+      div("row advanced", field(t("Method"), method), stepField),
     ),
   );
   // Enter ends a date or a search, and must not start a training that is half specified.
@@ -113,14 +116,14 @@ export function createOrderForm(tools, models, order) {
 }
 
 function periodAdvice({ start, end }, { active, needed_h }, { data }) {
-  const later = seconds(data.end) - Math.max(end, seconds(active?.trained_to) || 0);
+  const later = toSeconds(data.end) - Math.max(end, toSeconds(active?.trained_to) || 0);
   const comparison =
     later >= HOUR
-      ? t("That leaves {length} of later data to compare it with the active model.", { length: duration(later) })
+      ? t("That leaves {length} of later data to compare it with the active model.", { length: formatDuration(later) })
       : t("No later data is left, so it cannot be compared with the active model until more arrives.");
-  return sentences(
-    t("The period is {length} long.", { length: duration(end - start) }),
-    end - start < needed_h * HOUR && t("At least {length} is advised.", { length: duration(needed_h * HOUR) }),
+  return joinSentences(
+    t("The period is {length} long.", { length: formatDuration(end - start) }),
+    end - start < needed_h * HOUR && t("At least {length} is advised.", { length: formatDuration(needed_h * HOUR) }),
     active && comparison,
   );
 }

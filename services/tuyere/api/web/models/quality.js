@@ -1,19 +1,19 @@
 // What a version was trained on.
 
-import { element, line, link } from "../dom.js";
-import { HOUR, duration, number, percent } from "../format.js";
+import { element, link, paragraph } from "../dom.js";
+import { HOUR, formatDuration, formatNumber, formatPercent } from "../format.js";
 import { numberColumn } from "../lists.js";
-import { address } from "../router.js";
-import { listing, t } from "../text.js";
-import { facts, panel, table } from "../widgets.js";
-import { dayText, periodText, warning } from "./words.js";
+import { pageUrl } from "../router.js";
+import { formatList, t } from "../text.js";
+import { factList, panel, table } from "../widgets.js";
+import { dayText, periodText, warning } from "./labels.js";
 
 // Beyond these shares, a tag's figure is set in bold.
 const [LEAST_COVERAGE, MOST_IMPOSSIBLE] = [0.9, 0.01];
 
 export function learnedText({ learned_faults: faults, standing, order }, { zone }) {
   if (!faults.length) return null;
-  const periods = listing(faults.map(({ start, end }) => periodText(start, end, zone)));
+  const periods = formatList(faults.map(({ start, end }) => periodText(start, end, zone)));
   return !order || ["active", "retired"].includes(standing)
     ? t("It was trained over faults that have since been confirmed ({periods}), and may take them for normal.", {
         periods,
@@ -28,12 +28,12 @@ export const unjudgedText = ({ quality }) =>
   quality?.unjudged_alarms > 0 &&
   t(
     "Alarms in its period that had no verdict when it was trained: {count}, lasting {length}. If any was a real fault, it may have learned that as normal.",
-    { count: quality.unjudged_alarms, length: duration(quality.unjudged_alarm_h * HOUR) },
+    { count: quality.unjudged_alarms, length: formatDuration(quality.unjudged_alarm_h * HOUR) },
   );
 
 export function unjudgedWarning(version, { furnace, zone }) {
   const days = { from: dayText(version.trained_from, zone), to: dayText(version.trained_to, zone) };
-  const list = address("/alarms", { furnace: furnace.id, ...days });
+  const list = pageUrl("/alarms", { furnace: furnace.id, ...days });
   return warning(unjudgedText(version), link(list, t("See those alarms"), "button"));
 }
 
@@ -51,15 +51,16 @@ function spans(title, periods, zone) {
 }
 
 function tagTable({ tags }, used, { label, unit }) {
-  const share = (head, value, isPoor) => ({
-    head,
+  const share = (header, value, isPoor) => ({
+    header,
     className: "number",
-    cell: (tag) => (isPoor(value(tag)) ? element("strong", {}, `! ${percent(value(tag))}`) : percent(value(tag))),
+    cell: (tag) =>
+      isPoor(value(tag)) ? element("strong", {}, `! ${formatPercent(value(tag))}`) : formatPercent(value(tag)),
   });
   const [isSparse, isWild] = [(value) => value < LEAST_COVERAGE, (value) => value > MOST_IMPOSSIBLE];
   const columns = [
-    { head: t("Tag"), cell: ({ tag }) => [label(tag), " ", element("span", { className: "note" }, unit(tag))] },
-    { head: t("Used"), cell: ({ tag }) => (used.includes(tag) ? t("Yes") : t("No")) },
+    { header: t("Tag"), cell: ({ tag }) => [label(tag), " ", element("span", { className: "note" }, unit(tag))] },
+    { header: t("Used"), cell: ({ tag }) => (used.includes(tag) ? t("Yes") : t("No")) },
     share(t("Hours covered"), ({ coverage }) => coverage, isSparse),
     share(t("Out of range"), ({ out_of_range }) => out_of_range, isWild),
     numberColumn(t("1st percentile"), ({ low }) => low),
@@ -73,18 +74,18 @@ function tagTable({ tags }, used, { label, unit }) {
   );
 }
 
-export function qualityPanel({ quality, order, tags }, scene) {
+export function qualityPanel({ quality, order, tags }, context) {
   const framed = (...content) => panel({ title: t("Training data"), className: "quality" }, content);
-  if (!quality) return framed(line(t("It was trained elsewhere, so nothing is known here of its data."), "empty"));
+  if (!quality) return framed(paragraph(t("It was trained elsewhere, so nothing is known here of its data."), "empty"));
   return framed(
-    facts(
-      [t("Hours in the period"), number(quality.hours)],
-      [t("Hours of data used"), number(quality.hours_with_data)],
+    factList(
+      [t("Hours in the period"), formatNumber(quality.hours)],
+      [t("Hours of data used"), formatNumber(quality.hours_with_data)],
       [t("Confirmed faults left out"), String(quality.faults.length)],
       [t("Alarms without a verdict"), String(quality.unjudged_alarms)],
     ),
-    spans(t("Spans left out"), order?.excluded ?? [], scene.zone),
-    spans(t("Confirmed faults left out"), quality.faults, scene.zone),
+    spans(t("Spans left out"), order?.excluded ?? [], context.zone),
+    spans(t("Confirmed faults left out"), quality.faults, context.zone),
     quality.notes.length > 0 && [
       element("h3", {}, t("What the fit noted")),
       element(
@@ -93,6 +94,6 @@ export function qualityPanel({ quality, order, tags }, scene) {
         quality.notes.map((note) => element("li", {}, note)),
       ),
     ],
-    tagTable(quality, tags, scene),
+    tagTable(quality, tags, context),
   );
 }

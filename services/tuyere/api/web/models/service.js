@@ -1,8 +1,8 @@
 // One kind of model as a furnace is served by it: what is active, what waits, and what is being made.
 
-import { box, element, line, link } from "../dom.js";
-import { HOUR, duration } from "../format.js";
-import { sentences, t } from "../text.js";
+import { div, element, link, paragraph } from "../dom.js";
+import { HOUR, formatDuration } from "../format.js";
+import { joinSentences, t } from "../text.js";
 import { chip, panel } from "../widgets.js";
 import { rollbackButton, trainLink } from "./actions.js";
 import { isOpen, problemText, progressRow } from "./jobs.js";
@@ -15,15 +15,15 @@ import {
   standingChip,
   timeText,
   unfitChip,
-  versionAddress,
   versionName,
+  versionUrl,
   warning,
-} from "./words.js";
+} from "./labels.js";
 
-const hours = (count) => (count < 48 ? t("{count} h", { count }) : duration(count * HOUR));
+const hours = (count) => (count < 48 ? t("{count} h", { count }) : formatDuration(count * HOUR));
 
 export const madeText = ({ created_at, created_by, reason }, zone) =>
-  sentences(
+  joinSentences(
     reasonText(reason),
     t("Added at {time} by {name}.", { time: timeText(created_at, zone), name: authorName(created_by) }),
   );
@@ -40,12 +40,12 @@ function candidateBox(candidate, { furnace, zone }) {
   return element(
     "div",
     { className: "candidate row", dataset: { key: "candidate" } },
-    box(
+    div(
       "",
-      box("row", element("h3", {}, t("Version {number} waits for a decision", { number })), unfitChip(candidate)),
-      line(madeText(candidate, zone)),
+      div("row", element("h3", {}, t("Version {number} waits for a decision", { number })), unfitChip(candidate)),
+      paragraph(madeText(candidate, zone)),
     ),
-    link(versionAddress(furnace, candidate.id), t("Review version {number}", { number }), "button primary"),
+    link(versionUrl(furnace, candidate.id), t("Review version {number}", { number }), "button primary"),
   );
 }
 
@@ -56,17 +56,17 @@ function inService(service, { furnace, zone }) {
     count: active.tags.length,
     period: periodText(active.trained_from, active.trained_to, zone),
   };
-  return box(
+  return div(
     "serving",
-    box(
+    div(
       "row",
-      link(versionAddress(furnace, active.id), versionName(active), "version"),
+      link(versionUrl(furnace, active.id), versionName(active), "version"),
       isTakingOver(service) ? chip(t("Taking over"), "quiet") : standingChip(active),
       unfitChip(active),
     ),
-    line(t("Method {method}, on {count} tags. Trained on {period}.", made), "note"),
-    isTakingOver(service) && line(takingOverText()),
-    !service.judging && line(t("It has given no result yet.")),
+    paragraph(t("Method {method}, on {count} tags. Trained on {period}.", made), "note"),
+    isTakingOver(service) && paragraph(takingOverText()),
+    !service.judging && paragraph(t("It has given no result yet.")),
   );
 }
 
@@ -93,36 +93,36 @@ function absence(kind, models, jobs) {
   const isShort = stored_h < service.needed_h;
   const without =
     kind === "monitor" ? t("Without one, no alarm can be raised.") : t("Without one, there is no index or forecast.");
-  return box(
+  return div(
     "serving",
-    line(t("No model"), "version"),
-    line(without),
-    line(
+    paragraph(t("No model"), "version"),
+    paragraph(without),
+    paragraph(
       isShort
         ? t("Data stored: {stored} of the {needed} that a first model needs. Still needed: {lacking}.", amounts)
         : t("Data stored: {stored}. A first model needs {needed}.", amounts),
     ),
     isShort && element("progress", { value: stored_h / service.needed_h, ariaLabel: t("Data stored") }),
-    !service.candidate && !jobs.some(isOpen) && line(prospect(models, service, jobs[0])),
+    !service.candidate && !jobs.some(isOpen) && paragraph(prospect(models, service, jobs[0])),
   );
 }
 
 /** `jobs` are the latest of this kind, newest first. */
-export function servicePanel(kind, { models, jobs, health }, scene, done) {
+export function servicePanel(kind, { models, jobs, health }, context, done) {
   const service = models[kind];
   const tools = [
-    service.period && trainLink(scene.furnace, t("Train…"), { kind }),
-    rollbackButton(scene.furnace, service, done),
+    service.period && trainLink(context.furnace, t("Train…"), { kind }),
+    rollbackButton(context.furnace, service, done),
   ];
   const latest = jobs.find(({ state }) => state !== "cancelled");
   return panel(
     { title: kindName(kind), tools, className: "service" },
-    service.candidate && candidateBox(service.candidate, scene),
+    service.candidate && candidateBox(service.candidate, context),
     jobs
       .filter(isOpen)
       .toReversed()
-      .map((job) => progressRow(job, scene, done)),
+      .map((job) => progressRow(job, context, done)),
     latest?.state === "failed" && warning(problemText(latest)),
-    service.active ? [inService(service, scene), health.show(service.health, scene)] : absence(kind, models, jobs),
+    service.active ? [inService(service, context), health.show(service.health, context)] : absence(kind, models, jobs),
   );
 }

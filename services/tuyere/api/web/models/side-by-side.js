@@ -8,8 +8,8 @@ import { table } from "../widgets.js";
 export const sideBySide = (figures, sides) =>
   table(
     [
-      { head: element("span", { className: "unseen" }, t("Figure")), cell: ([name]) => name },
-      ...sides.map(({ name, trial }) => ({ head: name, className: "number", cell: ([, text]) => text(trial) })),
+      { header: element("span", { className: "unseen" }, t("Figure")), cell: ([name]) => name },
+      ...sides.map(({ name, trial }) => ({ header: name, className: "number", cell: ([, text]) => text(trial) })),
     ],
     figures.filter(Boolean),
   );

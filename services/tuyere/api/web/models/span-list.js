@@ -1,7 +1,7 @@
 // Spans of time as rows that can be typed in.
 
-import { button, element, keep } from "../dom.js";
-import { MINUTE, inputTime, parseTime } from "../format.js";
+import { button, element, persistent } from "../dom.js";
+import { MINUTE, formatInputTime, parseTime } from "../format.js";
 import { t } from "../text.js";
 
 export const timeInput = (properties) =>
@@ -15,7 +15,7 @@ export const timeInput = (properties) =>
 
 /** `changed()` hears of each change. The browser itself stops a form that has a span which ends before it starts. */
 export function createSpanList(zone, changed, afterRemoval) {
-  const root = keep(element("ol", { className: "spans" }));
+  const root = persistent(element("ol", { className: "spans" }));
 
   function read(row) {
     const [start, end] = [...row.querySelectorAll("input")].map(({ value }) => parseTime(value, zone));
@@ -24,7 +24,7 @@ export function createSpanList(zone, changed, afterRemoval) {
 
   /** It is widened to whole minutes. Returns its first field. */
   function add({ start, end }) {
-    const field = (ariaLabel, time) => timeInput({ ariaLabel, value: inputTime(time, zone), oninput: check });
+    const field = (ariaLabel, time) => timeInput({ ariaLabel, value: formatInputTime(time, zone), oninput: check });
     const [from, to] = [field(t("Left out from"), start), field(t("Left out to"), MINUTE * Math.ceil(end / MINUTE))];
     const row = element("li", { className: "row" }, from, "–", to, button(t("Remove"), remove, { className: "minor" }));
 

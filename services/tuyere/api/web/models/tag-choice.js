@@ -1,7 +1,7 @@
 // Which tags a model is to be trained on.
 
-import { box, button, element, keep, say } from "../dom.js";
-import { searchable, t } from "../text.js";
+import { button, div, element, persistent, setText } from "../dom.js";
+import { t, toSearchText } from "../text.js";
 
 /** All are ticked, unless some were `chosen` before. `value()` is null for all, so that later models take up new tags. */
 export function createTagChoice(names, chosen, { label, unit }) {
@@ -11,7 +11,7 @@ export function createTagChoice(names, chosen, { label, unit }) {
     .map((name) => {
       const tick = element("input", { type: "checkbox", checked: chosen?.includes(name) ?? true, onchange: count });
       const row = element("label", { title: name }, tick, element("span", { className: "name" }, label(name)));
-      return { name, tick, row, text: searchable([name, label(name), unit(name)].join(" ")) };
+      return { name, tick, row, text: toSearchText([name, label(name), unit(name)].join(" ")) };
     });
   const prompt = t("Search the tags");
   const search = element("input", { type: "search", placeholder: prompt, ariaLabel: prompt, oninput: narrow });
@@ -20,11 +20,11 @@ export function createTagChoice(names, chosen, { label, unit }) {
   const ticked = () => items.filter(({ tick }) => tick.checked).map(({ name }) => name);
 
   function count() {
-    say(tally, t("{count} of {all} chosen", { count: ticked().length, all: items.length }));
+    setText(tally, t("{count} of {all} chosen", { count: ticked().length, all: items.length }));
   }
 
   function narrow() {
-    const words = searchable(search.value).split(/\s+/);
+    const words = toSearchText(search.value).split(/\s+/);
     for (const { row, text } of items) row.hidden = !words.every((word) => text.includes(word));
     none.hidden = items.some(({ row }) => !row.hidden);
   }
@@ -36,16 +36,16 @@ export function createTagChoice(names, chosen, { label, unit }) {
 
   count();
   const list = items.map(({ row }) => row);
-  const root = box(
+  const root = div(
     "stack",
-    box(
+    div(
       "row",
       search,
       button(t("Tick those listed"), tickListed(true)),
       button(t("Untick them"), tickListed(false)),
       tally,
     ),
-    box("tag-choice", list, none),
+    div("tag-choice", list, none),
   );
-  return { root: keep(root), value: () => (ticked().length === items.length ? null : ticked()) };
+  return { root: persistent(root), value: () => (ticked().length === items.length ? null : ticked()) };
 }

@@ -2,31 +2,31 @@
 
 import { newPasswordFields } from "../admin/password.js";
 import { send } from "../api.js";
-import { box, button, fill, line } from "../dom.js";
-import { ask, attempt, input, tell } from "../forms.js";
-import { visit } from "../router.js";
+import { button, div, paragraph, render } from "../dom.js";
+import { input, openFormDialog, runAction, showMessage } from "../forms.js";
+import { navigate } from "../router.js";
 import { session, signOut } from "../session.js";
-import { named, t } from "../text.js";
+import { displayName, t } from "../text.js";
 import { field, panel } from "../widgets.js";
 
-export default function mount(root, { hurry }) {
+export default function mount(root, { refreshNow }) {
   const { name, role, kind } = session();
 
   async function leave() {
     await signOut();
-    visit("#/");
-    hurry();
+    navigate("#/");
+    refreshNow();
   }
 
   async function change({ current, password }) {
     await send("PUT", "/session/password", { current, new: password });
-    hurry({ who: true });
-    tell(t("Password changed"), line(t("Your other sessions have ended.")));
+    refreshNow({ who: true });
+    showMessage(t("Password changed"), paragraph(t("Your other sessions have ended.")));
   }
 
   const askForPassword = () =>
-    ask(
-      { title: t("Change password"), submit: t("Save"), act: change },
+    openFormDialog(
+      { title: t("Change password"), submitLabel: t("Save"), onSubmit: change },
       session().has_password &&
         field(t("Current password"), input("current", { type: "password", autocomplete: "current-password" })),
       newPasswordFields(),
@@ -38,16 +38,16 @@ export default function mount(root, { hurry }) {
     engineer: t("You can handle alarms and read the audit trail."),
     admin: t("You can handle alarms, read the audit trail, and manage users and tokens."),
   };
-  const buttons = box(
+  const buttons = div(
     "row",
-    button(t("Sign out"), () => attempt(leave), { className: "primary" }),
+    button(t("Sign out"), () => runAction(leave), { className: "primary" }),
     kind === "user" && button(t("Change password"), askForPassword),
   );
-  fill(
+  render(
     root,
     panel(
-      { title: name, note: kind === "user" ? named(role) : t("Wall display") },
-      box("stack", line(rights[role]), buttons),
+      { title: name, note: kind === "user" ? displayName(role) : t("Wall display") },
+      div("stack", paragraph(rights[role]), buttons),
     ),
   );
 }

@@ -8,57 +8,58 @@ import {
   unshelveButton,
   verdictButton,
 } from "../alarms/actions.js";
-import { createAround } from "../alarms/around.js";
+import { createAlarmCharts } from "../alarms/charts.js";
 import { alarmSentence } from "../alarms/clues.js";
-import { lasted } from "../alarms/columns.js";
-import { checkPanel, contributionsPanel, evidencePanel } from "../alarms/evidence.js";
+import { alarmDurationText } from "../alarms/columns.js";
+import { contributionsPanel, evidencePanel, whatToCheckPanel } from "../alarms/evidence.js";
 import { journalColumns } from "../alarms/journal.js";
-import { createSimilar } from "../alarms/similar.js";
-import { conditionName, isFoundByStatistic, priorityChip, stateMark, verdictName } from "../alarms/words.js";
+import { conditionName, isFoundByStatistic, priorityChip, stateMark, verdictName } from "../alarms/labels.js";
+import { createSimilarAlarms } from "../alarms/similar.js";
 import { get } from "../api.js";
-import { box, element, fill, line, link } from "../dom.js";
-import { minute, seconds, stamp } from "../format.js";
+import { div, element, link, paragraph, render } from "../dom.js";
+import { formatDateTime, formatMinute, toSeconds } from "../format.js";
 import { csvButton, timeColumn } from "../lists.js";
-import { address } from "../router.js";
+import { pageUrl } from "../router.js";
 import { t } from "../text.js";
-import { facts, panel, table } from "../widgets.js";
+import { factList, panel, table } from "../widgets.js";
 
-export default function mount(root, { scene, reload, hurry }) {
-  const { route } = scene();
+export default function mount(root, { getContext, reload, refreshNow }) {
+  const { route } = getContext();
   const named = { furnace: route.furnace, id: route.alarm };
-  const [around, similar] = [createAround(), createSimilar()];
+  const around = createAlarmCharts();
+  const similar = createSimilarAlarms();
   const comment = commentForm(named, done);
   let alarm;
 
   function done() {
     reload();
-    hurry();
+    refreshNow();
   }
 
-  function update(scene) {
+  function update(context) {
     if (!alarm) return;
-    const columns = [timeColumn(t("Time"), "at", scene), ...journalColumns()];
+    const columns = [timeColumn(t("Time"), "at", context), ...journalColumns()];
     const tools = csvButton("journal", columns, () => ({ items: alarm.journal }));
-    fill(
+    render(
       root,
-      summary(alarm, scene, done),
-      box(
+      summary(alarm, context, done),
+      div(
         "halves",
-        box(
+        div(
           "stack",
-          checkPanel(alarm),
-          evidencePanel(alarm, scene),
+          whatToCheckPanel(alarm),
+          evidencePanel(alarm, context),
           panel(
             { title: t("Journal"), tools },
             table(columns, alarm.journal, { empty: t("Nothing is recorded.") }),
             comment,
           ),
         ),
-        box(
+        div(
           "stack",
-          around.show(alarm, scene),
-          similar.show(scene),
-          isFoundByStatistic(alarm) && contributionsPanel(alarm, scene),
+          around.show(alarm, context),
+          similar.show(context),
+          isFoundByStatistic(alarm) && contributionsPanel(alarm, context),
         ),
       ),
     );
@@ -72,47 +73,47 @@ export default function mount(root, { scene, reload, hurry }) {
         alarm = await get(alarmPath(named), {}, { signal });
       } catch (error) {
         if (alarm || ![404, 422].includes(error.status)) throw error;
-        const all = link(address("/alarms", { furnace: named.furnace }), t("Furnace alarms"));
-        return fill(root, line(t("This furnace has no alarm “{id}”.", { id: named.id })), all);
+        const all = link(pageUrl("/alarms", { furnace: named.furnace }), t("Furnace alarms"));
+        return render(root, paragraph(t("This furnace has no alarm “{id}”.", { id: named.id })), all);
       }
       // The charts may be slow, and the buttons must not wait for them.
-      update(scene());
+      update(getContext());
       await Promise.all([around.load(alarm, current, signal), similar.load(alarm, current, signal)]);
     },
   };
 }
 
-function summary(alarm, scene, done) {
-  const { furnace, zone } = scene;
+function summary(alarm, context, done) {
+  const { furnace, zone } = context;
   const { shelf, verdict } = alarm;
-  const until = shelf && { time: minute(seconds(shelf.until), furnace), name: shelf.by, reason: shelf.reason };
+  const until = shelf && { time: formatMinute(toSeconds(shelf.until), furnace), name: shelf.by, reason: shelf.reason };
   return element(
     "section",
     { className: "panel alarm-summary", ariaLabel: t("Alarm") },
-    box("row", element("h2", {}, conditionName(alarm.condition)), priorityChip(alarm)),
-    facts(
+    div("row", element("h2", {}, conditionName(alarm.condition)), priorityChip(alarm)),
+    factList(
       [t("State"), stateMark(alarm)],
-      [t("Raised"), stamp(seconds(alarm.raised_at), zone)],
-      [t("Lasted"), lasted(alarm, scene)],
+      [t("Raised"), formatDateTime(toSeconds(alarm.raised_at), zone)],
+      [t("Lasted"), alarmDurationText(alarm, context)],
       [t("Verdict"), verdict && verdictName(verdict.condition)],
     ),
-    box(
+    div(
       "tools",
       acknowledgeButton(alarm, done),
       shelveButton(alarm, furnace, done),
       unshelveButton(shelf, done),
       verdictButton(alarm, done),
     ),
-    line(alarmSentence(alarm, scene.label), "finding"),
-    shelf && line(t("Shelved until {time} by {name}: {reason}", until), "prose"),
+    paragraph(alarmSentence(alarm, context.label), "finding"),
+    shelf && paragraph(t("Shelved until {time} by {name}: {reason}", until), "prose"),
     alarm.found_late &&
-      line(
+      paragraph(
         t("Found late, at {time}, in readings that arrived after their time.", {
-          time: stamp(seconds(alarm.found_at), zone),
+          time: formatDateTime(toSeconds(alarm.found_at), zone),
         }),
         "note",
       ),
     alarm.state === "suppressed" &&
-      line(t("It was found in history, when nobody could act on it, so it called for nobody."), "note"),
+      paragraph(t("It was found in history, when nobody could act on it, so it called for nobody."), "note"),
   );
 }

@@ -3,21 +3,21 @@
 import { alarmLanes } from "../charts/alarms.js";
 import { createCautionChart, hasLevels } from "../charts/caution.js";
 import { createExpectedChart } from "../charts/expected.js";
-import { MOST_ROWS, createHeatmap, heatKey } from "../charts/heatmap.js";
-import { key } from "../charts/key.js";
+import { MAX_HEATMAP_ROWS, createHeatmap, heatmapLegend } from "../charts/heatmap.js";
+import { unjudgedIntervals } from "../charts/intervals.js";
+import { legend } from "../charts/legend.js";
 import { leadingSignals, peakSample } from "../charts/signals.js";
-import { unjudgedSpells } from "../charts/spells.js";
-import { createStack } from "../charts/stack.js";
+import { createChartStack } from "../charts/stack.js";
 import { createStatisticChart } from "../charts/statistic.js";
-import { box, button, keep, line } from "../dom.js";
-import { DAY, HOUR, MINUTE, moment, seconds } from "../format.js";
-import { modelsLink } from "../models/words.js";
-import { spanPage } from "../span-page.js";
-import { named, t } from "../text.js";
+import { button, div, paragraph, persistent } from "../dom.js";
+import { DAY, HOUR, MINUTE, formatTime, toSeconds } from "../format.js";
+import { modelsLink } from "../models/labels.js";
+import { displayName, t } from "../text.js";
+import { createSpanPage } from "../timespan/page.js";
 import { panel } from "../widgets.js";
-import { accumulated, alarmList, cautionList } from "./faults/lists.js";
-import { monitorFacts } from "./faults/models.js";
-import { rows } from "./faults/rows.js";
+import { faultsCsvRows } from "./faults/csv.js";
+import { accumulatedPanel, alarmsPanel, cautionsPanel } from "./faults/lists.js";
+import { monitorModelPanel } from "./faults/models.js";
 
 const POINTS = 800;
 const SAMPLES = 400;
@@ -26,18 +26,19 @@ const MOST_ALARMS = 300;
 const monitored = ({ monitor }) => Boolean(monitor.model || monitor.last_verdict);
 
 export default function mount(root, tools) {
-  const usual = Math.max(2 * HOUR, Math.round(60 * (tools.scene().furnace.monitor.model?.step_s ?? 0)));
+  const usual = Math.max(2 * HOUR, Math.round(60 * (tools.getContext().furnace.monitor.model?.step_s ?? 0)));
   const presets = [15 * MINUTE, 2 * HOUR, 8 * HOUR, DAY, 7 * DAY, 30 * DAY];
 
-  return spanPage(root, tools, { usual, shortest: MINUTE, presets }, (group) => {
-    const [statisticBox, heatBox] = [keep(box("charts")), keep(box("charts"))];
+  return createSpanPage(root, tools, { usual, shortest: MINUTE, presets }, (group) => {
+    const statisticBox = persistent(div("charts"));
+    const heatBox = persistent(div("charts"));
     const statistic = createStatisticChart(statisticBox, group);
-    const cautionBox = keep(box("charts"));
+    const cautionBox = persistent(div("charts"));
     const caution = createCautionChart(cautionBox, group);
     const heatmap = createHeatmap(heatBox, group);
-    const stack = createStack((parent, signal) => createExpectedChart(parent, group, signal));
+    const stack = createChartStack((parent, signal) => createExpectedChart(parent, group, signal));
     const shown = ({ samples }, { route }) =>
-      leadingSignals(samples, route.query.get("signals") === "all" ? Infinity : MOST_ROWS);
+      leadingSignals(samples, route.query.get("signals") === "all" ? Infinity : MAX_HEATMAP_ROWS);
 
     async function load({ span }, ask) {
       const [verdicts, samples, sums, takeovers, cautions, { items: alarms = [], next }] = await Promise.all([
@@ -51,35 +52,35 @@ export default function mount(root, tools) {
       return { verdicts, samples, sums, takeovers, cautions, alarms, more: Boolean(next) };
     }
 
-    function draw(answer, plainView) {
-      const { verdicts, samples, alarms, takeovers } = answer;
-      const view = { ...plainView, alarms, takeovers, spells: unjudgedSpells(verdicts, plainView) };
+    function draw(response, plainView) {
+      const { verdicts, samples, alarms, takeovers } = response;
+      const view = { ...plainView, alarms, takeovers, intervals: unjudgedIntervals(verdicts, plainView) };
       statistic.draw(verdicts, view);
-      caution.draw(verdicts, { ...view, cautions: answer.cautions.items });
+      caution.draw(verdicts, { ...view, cautions: response.cautions.items });
       heatmap.draw(samples, view);
-      const measured = shown(answer, view).filter((signal) => signal in samples.actual);
+      const measured = shown(response, view).filter((signal) => signal in samples.actual);
       for (const chart of stack.arrange(measured)) chart.draw(samples, view);
     }
 
-    function layout(answer, view) {
+    function layout(response, view) {
       if (!monitored(view.furnace)) {
         const advice = t("Nothing has been judged here. The Models page says when the first model will come.");
-        return panel({ title: t("No fault monitor") }, line(advice, "empty"), modelsLink(view.furnace));
+        return panel({ title: t("No fault monitor") }, paragraph(advice, "empty"), modelsLink(view.furnace));
       }
-      if (!answer) return panel({ title: t("Distance from normal operation") }, line(t("Loading…"), "empty"));
-      const { samples, alarms } = answer;
+      if (!response) return panel({ title: t("Distance from normal operation") }, paragraph(t("Loading…"), "empty"));
+      const { samples, alarms } = response;
       const count = Object.keys(samples.contributions ?? {}).length;
       const peak = samples.judged_at?.[peakSample(samples)];
       const all = view.route.query.get("signals") === "all";
-      const isLevelled = hasLevels(answer.verdicts);
-      const charts = box(
+      const isLevelled = hasLevels(response.verdicts);
+      const charts = div(
         "stack",
         isLevelled &&
           panel(
             {
               title: t("Caution level"),
               note: t("0 is calm, and a caution begins at 1."),
-              tools: key([named("caution"), "caution"], [t("Not judged"), "hatched"]),
+              tools: legend([displayName("caution"), "caution"], [t("Not judged"), "hatched"]),
               className: "levels",
             },
             cautionBox,
@@ -88,7 +89,7 @@ export default function mount(root, tools) {
           {
             title: t("Distance from normal operation"),
             note: t("Highest D² against its limit, on a log scale. Drag to zoom."),
-            tools: key([t("Alarm"), "alarm"], [t("Not judged"), "hatched"]),
+            tools: legend([t("Alarm"), "alarm"], [t("Not judged"), "hatched"]),
             className: "statistic",
           },
           alarmLanes({ ...view, alarms }),
@@ -97,8 +98,9 @@ export default function mount(root, tools) {
         panel(
           {
             title: t("Contributions by sample"),
-            note: count > MOST_ROWS && t("The {most} largest of {count} signals", { most: MOST_ROWS, count }),
-            tools: heatKey(samples, view),
+            note:
+              count > MAX_HEATMAP_ROWS && t("The {most} largest of {count} signals", { most: MAX_HEATMAP_ROWS, count }),
+            tools: heatmapLegend(samples, view),
             className: "samples",
           },
           heatBox,
@@ -108,11 +110,11 @@ export default function mount(root, tools) {
             {
               title: t("Actual and expected"),
               note: t("Values are at the cursor, or else at the peak of D², {time}", {
-                time: moment(seconds(peak), view.furnace),
+                time: formatTime(toSeconds(peak), view.furnace),
               }),
               tools:
-                count > MOST_ROWS &&
-                button(t("All {count} signals", { count }), () => tools.go({ signals: all ? null : "all" }), {
+                count > MAX_HEATMAP_ROWS &&
+                button(t("All {count} signals", { count }), () => tools.setQuery({ signals: all ? null : "all" }), {
                   ariaPressed: String(all),
                 }),
               className: "expected",
@@ -120,19 +122,19 @@ export default function mount(root, tools) {
             stack.root,
           ),
       );
-      return box(
+      return div(
         "sided",
         charts,
-        box(
+        div(
           "stack side",
-          alarmList(answer, view),
-          isLevelled && cautionList(answer.cautions, view),
-          accumulated(answer.sums, view),
-          monitorFacts(view),
+          alarmsPanel(response, view),
+          isLevelled && cautionsPanel(response.cautions, view),
+          accumulatedPanel(response.sums, view),
+          monitorModelPanel(view),
         ),
       );
     }
 
-    return { load, draw, layout, rows };
+    return { load, draw, layout, rows: faultsCsvRows };
   });
 }

@@ -1,11 +1,11 @@
 // Every furnace at a glance, each always in the same place.
 
 import { get } from "../api.js";
-import { box, element, fill, line, link } from "../dom.js";
-import { iso, seconds } from "../format.js";
-import { modelsAddress } from "../models/words.js";
-import { card } from "../overview/card.js";
-import { LOOK_BACK } from "../overview/outlook.js";
+import { div, element, link, paragraph, render } from "../dom.js";
+import { toIso, toSeconds } from "../format.js";
+import { modelsUrl } from "../models/labels.js";
+import { furnaceCard } from "../overview/card.js";
+import { LOOK_BACK } from "../overview/sparkline.js";
 import { loadTags, tagsOf } from "../tags.js";
 import { t } from "../text.js";
 import { panel } from "../widgets.js";
@@ -19,24 +19,26 @@ export default function mount(root, { reload }) {
   let hours = new Map();
   let loadedFor;
 
-  function update(scene) {
-    const { furnaces } = scene.overview;
+  function update(context) {
+    const { furnaces } = context.overview;
     const latest = JSON.stringify(
       furnaces.map(({ id, status }) => [id, status.last_hour?.time, status.last_hour?.index]),
     );
     if (loadedFor && latest !== loadedFor) reload();
     loadedFor = latest;
-    if (!furnaces.length) return fill(root, welcome());
-    const cards = furnaces.map((furnace) => card({ ...scene, furnace, ...tagsOf(furnace.id) }, hours.get(furnace.id)));
-    fill(root, box(`cards ${sizeFor(furnaces.length)}`, cards), modelless(furnaces));
+    if (!furnaces.length) return render(root, welcome());
+    const cards = furnaces.map((furnace) =>
+      furnaceCard({ ...context, furnace, ...tagsOf(furnace.id) }, hours.get(furnace.id)),
+    );
+    render(root, div(`cards ${sizeFor(furnaces.length)}`, cards), modelless(furnaces));
   }
 
   async function load({ overview: { furnaces } }, signal) {
     async function recent({ id, status }) {
-      const end = seconds(status.last_hour.time);
+      const end = toSeconds(status.last_hour.time);
       return [
         id,
-        (await get(`/furnaces/${id}/hours`, { start: iso(end - LOOK_BACK - 1), end: iso(end) }, { signal })).hours,
+        (await get(`/furnaces/${id}/hours`, { start: toIso(end - LOOK_BACK - 1), end: toIso(end) }, { signal })).hours,
       ];
     }
     const drawn = furnaces.length > MOST_DRAWN ? [] : furnaces.filter(({ status }) => status.last_hour);
@@ -49,9 +51,9 @@ export default function mount(root, { reload }) {
 }
 
 const step = (text, ...commands) =>
-  box(
+  div(
     "stack step",
-    line(text),
+    paragraph(text),
     commands.map((command) => element("code", {}, command)),
   );
 const FITS = ["tuyere monitor fit FILE --out monitor.model", "tuyere status fit FILE --out status.model"];
@@ -74,8 +76,8 @@ const modelless = (furnaces) =>
   panel(
     { title: t("No models yet"), className: "welcome" },
     step(t("Nothing is judged until a furnace has models. Its Models page says when the first will come.")),
-    box(
+    div(
       "row step",
-      furnaces.map((furnace) => link(modelsAddress(furnace), t("Models of {name}", furnace), "button")),
+      furnaces.map((furnace) => link(modelsUrl(furnace), t("Models of {name}", furnace), "button")),
     ),
   );

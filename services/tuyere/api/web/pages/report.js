@@ -1,62 +1,68 @@
 // A shift's report, on a sheet that prints as A4. The parameter `at` is any time in the shift.
 
-import { scalesDiffer } from "../charts/takeovers.js";
-import { download, plantTime } from "../csv.js";
-import { box, button, element, fill, line } from "../dom.js";
-import { duration, inputTime, iso, parseTime, seconds, stamp } from "../format.js";
+import { indexScaleChanged } from "../charts/takeovers.js";
+import { csvTime, downloadCsv } from "../csv.js";
+import { button, div, element, paragraph, render } from "../dom.js";
+import { formatDateTime, formatDuration, formatInputTime, parseTime, toIso, toSeconds } from "../format.js";
 import { sourceBadge } from "../frame/heading.js";
-import { gather } from "../report/gather.js";
-import { sections } from "../report/sections.js";
+import { fetchReport } from "../report/fetch.js";
+import { reportSections } from "../report/sections.js";
 import { shiftAt } from "../report/shifts.js";
 import { session } from "../session.js";
 import { t } from "../text.js";
-import { plainRows, table } from "../widgets.js";
+import { csvRows, table } from "../widgets.js";
 
-const [EARLIEST, LATEST] = ["1971-01-01", "2199-01-01"].map(seconds);
+const [EARLIEST, LATEST] = ["1971-01-01", "2199-01-01"].map(toSeconds);
 
 /** By default the present shift, or for a replay its last. */
 function shiftInView({ route, furnace, now }) {
-  const asked = seconds(route.query.get("at"));
-  const usual = furnace.source === "replay" && furnace.data.end ? seconds(furnace.data.end) - 1 : now;
+  const asked = toSeconds(route.query.get("at"));
+  const usual = furnace.source === "replay" && furnace.data.end ? toSeconds(furnace.data.end) - 1 : now;
   return shiftAt(Math.floor(asked >= EARLIEST && asked < LATEST ? asked : usual), furnace);
 }
 
-export default function mount(root, { go, reload }) {
-  let report, asked;
+export default function mount(root, { setQuery, reload }) {
+  let report;
+  let asked;
 
-  function update(scene) {
-    const shift = shiftInView(scene);
-    if (report && shift.start !== asked && !scene.lost) {
+  function update(context) {
+    const shift = shiftInView(context);
+    if (report && shift.start !== asked && !context.disconnected) {
       asked = shift.start;
       reload();
     }
     const shown = report?.shift.start === shift.start && report;
-    fill(root, toolbar(shift, shown, scene, go), shown && sheet(shown, scene));
+    render(root, toolbar(shift, shown, context, setQuery), shown && sheet(shown, context));
   }
 
-  async function load(scene, signal) {
-    const shift = shiftInView(scene);
+  async function load(context, signal) {
+    const shift = shiftInView(context);
     asked = shift.start;
-    report = { ...(await gather(scene.furnace.id, shift, signal)), askedAt: scene.now };
+    report = { ...(await fetchReport(context.furnace.id, shift, signal)), askedAt: context.now };
   }
 
   return { update, load, refreshS: 60 };
 }
 
-function toolbar({ start, end }, report, scene, go) {
-  const { zone, now, route } = scene;
-  const clock = inputTime(start, zone).slice(11);
+function toolbar({ start, end }, report, context, setQuery) {
+  const { zone, now, route } = context;
+  const clock = formatInputTime(start, zone).slice(11);
   function toDay({ target }) {
     const time = parseTime(`${target.value} ${clock}`, zone);
-    if (time !== null) go({ at: iso(time) });
+    if (time !== null) setQuery({ at: toIso(time) });
   }
-  const day = { type: "date", ariaLabel: t("Day"), onchange: toDay, defaultValue: inputTime(start, zone).slice(0, 10) };
-  return box(
+  const day = {
+    type: "date",
+    ariaLabel: t("Day"),
+    onchange: toDay,
+    defaultValue: formatInputTime(start, zone).slice(0, 10),
+  };
+  return div(
     "row toolbar",
-    box(
+    div(
       "group",
-      button(`‹ ${t("Previous shift")}`, () => go({ at: iso(shiftAt(start - 1, scene.furnace).start) })),
-      button(`${t("Next shift")} ›`, () => go({ at: iso(end) }), { disabled: end > now }),
+      button(`‹ ${t("Previous shift")}`, () => setQuery({ at: toIso(shiftAt(start - 1, context.furnace).start) })),
+      button(`${t("Next shift")} ›`, () => setQuery({ at: toIso(end) }), { disabled: end > now }),
     ),
     // A date that was typed would otherwise stay when the buttons move on.
     element(
@@ -64,10 +70,10 @@ function toolbar({ start, end }, report, scene, go) {
       { onsubmit: () => false },
       element("input", { ...day, onblur: ({ target }) => target.form?.reset() }),
     ),
-    button(t("Latest"), () => go({ at: null }), { disabled: !route.query.has("at") }),
-    box(
+    button(t("Latest"), () => setQuery({ at: null }), { disabled: !route.query.has("at") }),
+    div(
       "tools",
-      button(t("Export CSV"), () => save(report, scene), { disabled: !report }),
+      button(t("Export CSV"), () => save(report, context), { disabled: !report }),
       button(t("Print"), () => print(), { className: "primary", disabled: !report }),
     ),
   );
@@ -76,17 +82,17 @@ function toolbar({ start, end }, report, scene, go) {
 const caveats = ({ shift, askedAt, more, takeovers, caution_unknown_s }) =>
   [
     askedAt >= shift.start && askedAt < shift.end && t("The shift is not over."),
-    scalesDiffer(takeovers, [shift]) &&
+    indexScaleChanged(takeovers, [shift]) &&
       t("The status model changed in this period. The index scale differs before and after."),
     caution_unknown_s > 0 &&
-      t("For {length} of the normal time, cautions were not judged.", { length: duration(caution_unknown_s) }),
+      t("For {length} of the normal time, cautions were not judged.", { length: formatDuration(caution_unknown_s) }),
     more && t("Some lists are too long, and have been cut short."),
   ].filter(Boolean);
 
-function sheet(report, scene) {
-  const { furnace, zone } = scene;
+function sheet(report, context) {
+  const { furnace, zone } = context;
   const [from, to, made] = [report.shift.start, report.shift.end, report.askedAt].map((time) =>
-    stamp(time, zone).slice(0, -3),
+    formatDateTime(time, zone).slice(0, -3),
   );
   const section = ({ title, columns, items, empty, narrow }) =>
     element(
@@ -101,36 +107,36 @@ function sheet(report, scene) {
     element(
       "header",
       {},
-      box("row", element("h2", {}, `${t("Shift report")} · ${furnace.name}`), sourceBadge(furnace)),
-      line(`${t("{from} to {to}", { from, to })} (${zone})`, "period"),
-      caveats(report).map((text) => line(text, "caveat")),
+      div("row", element("h2", {}, `${t("Shift report")} · ${furnace.name}`), sourceBadge(furnace)),
+      paragraph(`${t("{from} to {to}", { from, to })} (${zone})`, "period"),
+      caveats(report).map((text) => paragraph(text, "caveat")),
     ),
-    sections(report, scene).map(section),
+    reportSections(report, context).map(section),
     element(
       "footer",
       {},
-      box("signatures", line(t("Handed over by")), line(t("Taken over by"))),
-      line(t("As of {time}, for {name}. Tuyere only advises.", { time: made, name: session().name }), "note"),
+      div("signatures", paragraph(t("Handed over by")), paragraph(t("Taken over by"))),
+      paragraph(t("As of {time}, for {name}. Tuyere only advises.", { time: made, name: session().name }), "note"),
     ),
   );
 }
 
-function save(report, scene) {
-  const { furnace, zone } = scene;
+function save(report, context) {
+  const { furnace, zone } = context;
   const { start, end } = report.shift;
   const heading = [
     t("Shift report"),
     furnace.name,
-    plantTime(start, zone),
-    plantTime(end, zone),
+    csvTime(start, zone),
+    csvTime(end, zone),
     sourceBadge(furnace)?.textContent,
   ];
-  const tables = sections(report, scene).flatMap(({ title, columns, items }) => [
+  const tables = reportSections(report, context).flatMap(({ title, columns, items }) => [
     [],
     [title],
-    ...plainRows(columns, items),
+    ...csvRows(columns, items),
   ]);
-  download(`tuyere-${furnace.id}-shift-${inputTime(start, zone).replace(":", "")}.csv`, [
+  downloadCsv(`tuyere-${furnace.id}-shift-${formatInputTime(start, zone).replace(":", "")}.csv`, [
     [...heading, ...caveats(report)],
     ...tables,
   ]);

@@ -1,11 +1,11 @@
 // Asking for a model. The parameter `kind` chooses its kind, and `like` begins with a version's choices.
 
 import { get } from "../api.js";
-import { box, fill, line } from "../dom.js";
+import { div, paragraph, render } from "../dom.js";
 import { versionPath } from "../models/actions.js";
 import { trainerWarning } from "../models/jobs.js";
+import { KINDS, modelsLink } from "../models/labels.js";
 import { createOrderForm } from "../models/order-form.js";
-import { KINDS, modelsLink } from "../models/words.js";
 import { t } from "../text.js";
 
 async function firstOrder({ furnace, route: { query } }, signal) {
@@ -17,27 +17,27 @@ async function firstOrder({ furnace, route: { query } }, signal) {
 export default function mount(root, tools) {
   let models, form;
 
-  async function load(scene, signal) {
+  async function load(context, signal) {
     if (form) return form.load(signal);
     const [survey, order] = await Promise.all([
-      get(`/furnaces/${scene.furnace.id}/models`, {}, { signal }),
-      firstOrder(scene, signal),
+      get(`/furnaces/${context.furnace.id}/models`, {}, { signal }),
+      firstOrder(context, signal),
     ]);
     signal.throwIfAborted();
     models = survey;
     if (!models[order.kind].period) return;
     form = createOrderForm(tools, models, order);
-    update(scene);
+    update(context);
     tools.reload();
   }
 
   function update({ furnace }) {
-    if (!models) return fill(root, line(t("Loading…"), "empty"));
+    if (!models) return render(root, paragraph(t("Loading…"), "empty"));
     const nothing = [
-      line(t("This furnace has no stored readings to train on."), "empty"),
-      box("row", modelsLink(furnace)),
+      paragraph(t("This furnace has no stored readings to train on."), "empty"),
+      div("row", modelsLink(furnace)),
     ];
-    fill(root, trainerWarning(models), form?.root ?? nothing);
+    render(root, trainerWarning(models), form?.root ?? nothing);
   }
 
   return { load, update, leave: () => form?.leave(), refreshS: 10 };

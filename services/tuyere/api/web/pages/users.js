@@ -3,20 +3,21 @@
 import { accountsPanel } from "../admin/accounts.js";
 import { tokensPanel } from "../admin/tokens.js";
 import { getAll } from "../api.js";
-import { fill } from "../dom.js";
+import { render } from "../dom.js";
 
-export default function mount(root, { reload, hurry }) {
-  let users, tokens;
+export default function mount(root, { reload, refreshNow }) {
+  let users;
+  let tokens;
 
   function done() {
     reload();
-    hurry({ who: true });
+    refreshNow({ who: true });
   }
 
   return {
     refreshS: 30,
-    update: (scene) =>
-      users && fill(root, accountsPanel(users.items, scene, done), tokensPanel(tokens.items, scene, done)),
+    update: (context) =>
+      users && render(root, accountsPanel(users.items, context, done), tokensPanel(tokens.items, context, done)),
     async load(_, signal) {
       [users, tokens] = await Promise.all(["/users", "/tokens"].map((path) => getAll(path, {}, { signal })));
     },

@@ -1,30 +1,30 @@
 // One version of a model: where it came from, whether it can be trusted, and the decision on it.
 
 import { get } from "../api.js";
-import { box, element, fill, line, link } from "../dom.js";
+import { div, element, link, paragraph, render } from "../dom.js";
 import { activateButton, compareButton, dismissButton, exportLink, trainLink, versionPath } from "../models/actions.js";
 import { comparisonDoubts, createComparison } from "../models/comparison.js";
 import { fitFacts, statusParts } from "../models/facts.js";
 import { followJobs, isOpen, problemText, progressRow, trainerWarning } from "../models/jobs.js";
+import { authorName, fullName, isUnfit, modelsUrl, standingChip, timeText, warning } from "../models/labels.js";
 import { learnedText, qualityPanel, unjudgedText, unjudgedWarning } from "../models/quality.js";
 import { isTakingOver, madeText, takingOverText } from "../models/service.js";
-import { authorName, fullName, isUnfit, modelsAddress, standingChip, timeText, warning } from "../models/words.js";
-import { listing, sentences, t } from "../text.js";
+import { formatList, joinSentences, t } from "../text.js";
 import { chip, panel } from "../widgets.js";
 
 export default function mount(root, tools) {
   const comparison = createComparison();
   let shown;
 
-  const { load, done, jobs, refreshS } = followJobs(tools, async (scene, signal) => {
-    const { furnace, route } = scene;
+  const { load, done, jobs, refreshS } = followJobs(tools, async (context, signal) => {
+    const { furnace, route } = context;
     const ask = (id) => get(versionPath(furnace, id), {}, { signal });
     let version;
     try {
       version = await ask(route.model);
     } catch (error) {
       if (shown || ![404, 422].includes(error.status)) throw error;
-      return fill(root, line(t("This furnace has no model “{id}”.", { id: route.model })), backLink(furnace));
+      return render(root, paragraph(t("This furnace has no model “{id}”.", { id: route.model })), backLink(furnace));
     }
     const rivalId = version.comparison?.active_id;
     const [models, rival] = await Promise.all([
@@ -32,35 +32,35 @@ export default function mount(root, tools) {
       rivalId && ask(rivalId),
     ]);
     shown = { version, rival, models, active: models[version.kind].active };
-    comparison.draw(shown, scene);
+    comparison.draw(shown, context);
   });
 
-  function update(scene) {
+  function update(context) {
     if (!shown) return;
     const { version, models } = shown;
     const own = jobs().filter(({ model_id, state }) => model_id === version.id && state !== "cancelled");
     const open = own.filter(isOpen);
     const news = [
       open.length > 0 && trainerWarning(models),
-      open.map((job) => progressRow(job, scene, done)),
-      own.length > 0 && line(problemText(own[0]), "problem"),
+      open.map((job) => progressRow(job, context, done)),
+      own.length > 0 && paragraph(problemText(own[0]), "problem"),
     ];
     const unfit = t(
       "MODEL NOT FIT TO USE. It failed its own checks, so neither its alarms nor their absence can be relied on. Train again on a longer or calmer period.",
     );
-    const grave = [isUnfit(version) && unfit, learnedText(version, scene)].filter(Boolean);
-    fill(
+    const grave = [isUnfit(version) && unfit, learnedText(version, context)].filter(Boolean);
+    render(
       root,
-      box("row", backLink(scene.furnace)),
-      summary(shown, open.length > 0, scene, done),
+      div("row", backLink(context.furnace)),
+      summary(shown, open.length > 0, context, done),
       grave.length > 0 &&
-        box(
+        div(
           "stack grave",
           grave.map((text) => warning(text)),
         ),
-      unjudgedWarning(version, scene),
-      comparison.show(shown, scene, news),
-      box("halves", fitPanel(version, scene), qualityPanel(version, scene)),
+      unjudgedWarning(version, context),
+      comparison.show(shown, context, news),
+      div("halves", fitPanel(version, context), qualityPanel(version, context)),
     );
   }
 
@@ -74,7 +74,7 @@ export default function mount(root, tools) {
   };
 }
 
-const backLink = (furnace) => link(modelsAddress(furnace), `‹ ${t("All models")}`);
+const backLink = (furnace) => link(modelsUrl(furnace), `‹ ${t("All models")}`);
 
 function summary(shown, isBusy, { furnace, zone }, done) {
   const { version, active, models } = shown;
@@ -87,12 +87,12 @@ function summary(shown, isBusy, { furnace, zone }, done) {
   return element(
     "section",
     { className: "panel version-summary", ariaLabel: t("Model") },
-    box(
+    div(
       "row",
       element("h2", {}, fullName(version)),
       isComing ? chip(t("Taking over"), "quiet") : standingChip(version),
     ),
-    box(
+    div(
       "tools",
       activateButton(furnace, version, active, doubts, done),
       dismissButton(furnace, version, done),
@@ -100,16 +100,16 @@ function summary(shown, isBusy, { furnace, zone }, done) {
       version.order && trainLink(furnace, t("Train again…"), { like: version.id }),
       exportLink(furnace, version),
     ),
-    line(sentences(madeText(version, zone), dismissal, isComing && takingOverText())),
+    paragraph(joinSentences(madeText(version, zone), dismissal, isComing && takingOverText())),
   );
 }
 
-const fitPanel = (version, scene) =>
+const fitPanel = (version, context) =>
   panel(
     { title: t("Training and validation"), className: "fit" },
-    fitFacts(version.kind, version, scene),
-    statusParts(version, version, scene),
+    fitFacts(version.kind, version, context),
+    statusParts(version, version, context),
     element("h3", {}, t("Tags")),
-    line(listing(version.tags.map(scene.label), Infinity)),
+    paragraph(formatList(version.tags.map(context.label), Infinity)),
     element("p", { className: "note" }, `${t("Id")} `, element("code", {}, version.id)),
   );

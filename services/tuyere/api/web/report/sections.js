@@ -3,30 +3,30 @@
 import { alarmColumns } from "../alarms/columns.js";
 import { journalText } from "../alarms/journal.js";
 import { cautionColumns } from "../cautions/columns.js";
-import { basis, invalidValues } from "../coverage.js";
-import { plantTime } from "../csv.js";
-import { HOUR, MINUTE, number, points, seconds, stamp } from "../format.js";
+import { coverageText, invalidValuesText } from "../coverage.js";
+import { csvTime } from "../csv.js";
+import { HOUR, MINUTE, formatDateTime, formatIndex, formatNumber, toSeconds } from "../format.js";
 import { numberColumn } from "../lists.js";
 import { withSince } from "../sensors.js";
-import { named, t } from "../text.js";
+import { displayName, t } from "../text.js";
 import { gradeChip, gradeName } from "../widgets.js";
 
 const SAID = ["commented", "shelved", "unshelved", "judged"];
 
 /** Each is `{ title, columns, items, empty }`. The `narrow` ones stand side by side. */
-export function sections(report, scene) {
-  const { zone, label, unit } = scene;
+export function reportSections(report, context) {
+  const { zone, label, unit } = context;
   const { start, end } = report.shift;
   // The sheet's heading gives the dates, so only a time outside the shift needs its own.
-  const clock = (time) => stamp(time, zone).slice(time >= start && time <= end ? 11 : 0, -3);
-  const time = (head, name) => ({
-    head,
+  const clock = (time) => formatDateTime(time, zone).slice(time >= start && time <= end ? 11 : 0, -3);
+  const time = (header, name) => ({
+    header,
     className: "whole",
-    cell: (item) => (item[name] ? clock(seconds(item[name])) : "–"),
-    plain: (item) => plantTime(item[name], zone),
+    cell: (item) => (item[name] ? clock(toSeconds(item[name])) : "–"),
+    csv: (item) => csvTime(item[name], zone),
   });
-  const prose = (head, cell) => ({ head, cell, className: "prose" });
-  const alarm = alarmColumns(scene);
+  const prose = (header, cell) => ({ header, cell, className: "prose" });
+  const alarm = alarmColumns(context);
   const analysed = [...new Set(report.casts.flatMap(({ values }) => Object.keys(values)))];
   // In a running shift, the seconds since the last verdict count as stale although nothing is.
   const least = (state) => (state === "stale" && report.askedAt < end ? MINUTE : 0);
@@ -38,9 +38,9 @@ export function sections(report, scene) {
   const total = spent.reduce((sum, [, length]) => sum + length, 0);
   const summed = report.tags.some(({ total }) => total !== null);
   const leftOut = {
-    head: t("Invalid, left out"),
+    header: t("Invalid, left out"),
     cell: ({ invalid, invalid_low, invalid_high }) =>
-      invalid ? invalidValues(invalid, invalid_low, invalid_high) : "",
+      invalid ? invalidValuesText(invalid, invalid_low, invalid_high) : "",
     className: "number",
   };
   return [
@@ -48,7 +48,7 @@ export function sections(report, scene) {
       title: t("Time in each state"),
       narrow: true,
       columns: [
-        { head: t("State"), cell: ([state]) => named(state) },
+        { header: t("State"), cell: ([state]) => displayName(state) },
         numberColumn(t("Hours"), ([, length]) => length / HOUR, hoursAndMinutes),
         numberColumn(t("Share"), ([, length]) => length / total, percentage),
       ],
@@ -60,11 +60,11 @@ export function sections(report, scene) {
       narrow: true,
       columns: [
         time(t("Hour to"), "time"),
-        numberColumn(t("Status index"), ({ index }) => index, points),
+        numberColumn(t("Status index"), ({ index }) => index, formatIndex),
         {
-          head: t("Grade"),
-          cell: ({ grade, state }) => (grade ? gradeChip(grade) : named(state)),
-          plain: ({ grade, state }) => (grade ? gradeName(grade) : named(state)),
+          header: t("Grade"),
+          cell: ({ grade, state }) => (grade ? gradeChip(grade) : displayName(state)),
+          csv: ({ grade, state }) => (grade ? gradeName(grade) : displayName(state)),
         },
       ],
       items: report.hours,
@@ -89,9 +89,12 @@ export function sections(report, scene) {
       title: t("Comments, shelves and verdicts"),
       columns: [
         time(t("Time"), "at"),
-        { head: t("Alarm"), cell: ({ about }) => `${clock(seconds(about.raised_at))} ${alarm.condition.plain(about)}` },
-        { head: t("Event"), cell: ({ happening }) => named(happening), className: "whole" },
-        { head: t("By"), cell: ({ by }) => by },
+        {
+          header: t("Alarm"),
+          cell: ({ about }) => `${clock(toSeconds(about.raised_at))} ${alarm.condition.csv(about)}`,
+        },
+        { header: t("Event"), cell: ({ happening }) => displayName(happening), className: "whole" },
+        { header: t("By"), cell: ({ by }) => by },
         prose(t("Detail"), journalText),
       ],
       items: report.alarms.flatMap((about) =>
@@ -101,7 +104,7 @@ export function sections(report, scene) {
     },
     {
       title: t("Cautions"),
-      columns: [time(t("From"), "raised_at"), ...Object.values(cautionColumns(scene))],
+      columns: [time(t("From"), "raised_at"), ...Object.values(cautionColumns(context))],
       items: report.cautions,
       empty: t("Nothing is recorded."),
     },
@@ -116,7 +119,7 @@ export function sections(report, scene) {
       narrow: true,
       columns: [
         prose(t("Tag"), ({ tag }) => label(tag)),
-        { head: t("Fault"), cell: ({ fault }) => named(fault) },
+        { header: t("Fault"), cell: ({ fault }) => displayName(fault) },
         time(t("Since"), "since"),
         time(t("Until"), "ended_at"),
       ],
@@ -128,7 +131,7 @@ export function sections(report, scene) {
       narrow: true,
       columns: [
         time(t("Time"), "time"),
-        prose(t("Event"), ({ event, text }) => [event && named(event), text].filter(Boolean).join(" · ")),
+        prose(t("Event"), ({ event, text }) => [event && displayName(event), text].filter(Boolean).join(" · ")),
       ],
       items: report.log,
       empty: t("Nothing is recorded."),
@@ -137,12 +140,12 @@ export function sections(report, scene) {
       title: t("Parameters"),
       columns: [
         prose(t("Tag"), ({ tag }) => label(tag)),
-        { head: t("Unit"), cell: ({ tag }) => unit(tag) },
+        { header: t("Unit"), cell: ({ tag }) => unit(tag) },
         numberColumn(t("Mean"), ({ mean }) => mean),
         numberColumn(t("Lowest"), ({ low }) => low),
         numberColumn(t("Highest"), ({ high }) => high),
         ...(summed ? [numberColumn(t("Total"), ({ total }) => total)] : []),
-        { head: t("Covers"), cell: basis, className: "number" },
+        { header: t("Covers"), cell: coverageText, className: "number" },
         ...(report.tags.some(({ invalid }) => invalid) ? [leftOut] : []),
       ],
       items: report.tags
@@ -155,7 +158,7 @@ export function sections(report, scene) {
 
 /** Writes a column's values with as many decimals each, so that they line up. */
 function aligned(values) {
-  const decimals = Math.max(...values.map((value) => number(value ?? 0).split(".")[1]?.length ?? 0));
+  const decimals = Math.max(...values.map((value) => formatNumber(value ?? 0).split(".")[1]?.length ?? 0));
   return (value) => value.toFixed(decimals);
 }
 

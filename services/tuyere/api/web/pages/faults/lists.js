@@ -1,45 +1,46 @@
 // Beside the charts: the span's contributions summed, its alarms and its cautions.
 
 import { alarmEvidence } from "../../alarms/clues.js";
-import { PRIORITIES, ending, isSeenStanding } from "../../alarms/words.js";
+import { PRIORITY_STYLES, endingText, hasFreshAlarm } from "../../alarms/labels.js";
 import { cautionColumns } from "../../cautions/columns.js";
-import { alarmName, stood } from "../../charts/alarms.js";
-import { bars } from "../../charts/bars.js";
-import { line, link } from "../../dom.js";
-import { duration, minute, number, ranked, seconds } from "../../format.js";
-import { alarmAddress } from "../../router.js";
+import { alarmName, alarmSpan } from "../../charts/alarms.js";
+import { barList } from "../../charts/bars.js";
+import { link, paragraph } from "../../dom.js";
+import { formatDuration, formatMinute, formatNumber, largestFirst, toSeconds } from "../../format.js";
+import { alarmUrl } from "../../router.js";
 import { t } from "../../text.js";
 import { chip, panel, table } from "../../widgets.js";
 
 const MOST_BARS = 12;
 
-export function accumulated({ contributions = {}, steps, refused }, { label }) {
-  const leading = ranked(contributions).slice(0, MOST_BARS);
-  const items = leading.map(([signal, sum]) => [label(signal), sum, number(sum, 3)]);
-  const note = steps > 0 && t("Summed over {count} steps", { count: number(steps) });
+export function accumulatedPanel({ contributions = {}, steps, refused }, { label }) {
+  const leading = largestFirst(contributions).slice(0, MOST_BARS);
+  const items = leading.map(([signal, sum]) => [label(signal), sum, formatNumber(sum, 3)]);
+  const note = steps > 0 && t("Summed over {count} steps", { count: formatNumber(steps) });
   const nothing = refused ? t("Not shown: {why}", { why: refused }) : t("Nothing was judged in this period");
   return panel(
     { title: t("Accumulated contributions"), note, className: "accumulated" },
-    items.length ? bars(items) : line(nothing, "empty"),
+    items.length ? barList(items) : paragraph(nothing, "empty"),
   );
 }
 
-const raisedAt = ({ raised_at }, furnace) => minute(seconds(raised_at), furnace);
+const raisedAt = ({ raised_at }, furnace) => formatMinute(toSeconds(raised_at), furnace);
 
-export function alarmList({ alarms, more }, { furnace, lost, label }) {
+export function alarmsPanel({ alarms, more }, { furnace, disconnected, label }) {
   function lasted(alarm) {
-    const { start, end } = stood(alarm, furnace);
-    const { sign, tone } = PRIORITIES[alarm.priority];
-    if (alarm.ended_at) return [duration(end - start), alarm.ended_by !== "normal" && line(ending(alarm), "note")];
-    return isSeenStanding(furnace) && !lost ? chip(`${sign} ${t("Standing")}`, tone) : t("End not seen");
+    const { start, end } = alarmSpan(alarm, furnace);
+    const { sign, tone } = PRIORITY_STYLES[alarm.priority];
+    if (alarm.ended_at)
+      return [formatDuration(end - start), alarm.ended_by !== "normal" && paragraph(endingText(alarm), "note")];
+    return hasFreshAlarm(furnace) && !disconnected ? chip(`${sign} ${t("Standing")}`, tone) : t("End not seen");
   }
   const columns = [
     {
-      head: t("Alarm"),
-      cell: (alarm) => [link(alarmAddress(alarm), alarmName(alarm)), line(alarmEvidence(alarm, label), "note")],
+      header: t("Alarm"),
+      cell: (alarm) => [link(alarmUrl(alarm), alarmName(alarm)), paragraph(alarmEvidence(alarm, label), "note")],
     },
-    { head: t("Raised"), cell: (alarm) => raisedAt(alarm, furnace), className: "whole" },
-    { head: t("Lasted"), cell: lasted, className: "number" },
+    { header: t("Raised"), cell: (alarm) => raisedAt(alarm, furnace), className: "whole" },
+    { header: t("Lasted"), cell: lasted, className: "number" },
   ];
   return panel(
     {
@@ -51,9 +52,9 @@ export function alarmList({ alarms, more }, { furnace, lost, label }) {
   );
 }
 
-export function cautionList({ items = [], next }, view) {
+export function cautionsPanel({ items = [], next }, view) {
   const { why, lasted } = cautionColumns(view);
-  const from = { head: t("From"), cell: (caution) => raisedAt(caution, view.furnace), className: "whole" };
+  const from = { header: t("From"), cell: (caution) => raisedAt(caution, view.furnace), className: "whole" };
   return panel(
     {
       title: t("Cautions in this period"),

@@ -1,24 +1,24 @@
 // The columns that the tables of Data health share.
 
-import { plantTime } from "../../csv.js";
-import { age, seconds } from "../../format.js";
+import { csvTime } from "../../csv.js";
+import { formatAge, toSeconds } from "../../format.js";
 import { furnaceOf } from "../../lists.js";
 import { t } from "../../text.js";
 import { chip } from "../../widgets.js";
 
-export const ageColumn = (head, time, { now, zone }) => ({
-  head,
+export const ageColumn = (header, time, { now, zone }) => ({
+  header,
   className: "whole",
-  cell: (item) => (time(item) ? age(seconds(time(item)), now) : t("Never")),
-  plain: (item) => plantTime(time(item), zone),
+  cell: (item) => (time(item) ? formatAge(toSeconds(time(item)), now) : t("Never")),
+  csv: (item) => csvTime(time(item), zone),
 });
 
 /** `judge` gives an item's state in a word, and whether that is a failure. */
 export const stateColumn = (judge) => ({
-  head: t("State"),
+  header: t("State"),
   cell: (item) => (judge(item)[1] ? chip(`? ${judge(item)[0]}`, "blind") : judge(item)[0]),
-  plain: (item) => judge(item)[0],
+  csv: (item) => judge(item)[0],
 });
 
-export const furnaceColumn = (scene) => ({ head: t("Furnace"), cell: (item) => furnaceOf(item, scene).name });
-export const proseColumn = (head, name) => ({ head, cell: (item) => item[name], className: "prose" });
+export const furnaceColumn = (context) => ({ header: t("Furnace"), cell: (item) => furnaceOf(item, context).name });
+export const proseColumn = (header, name) => ({ header, cell: (item) => item[name], className: "prose" });

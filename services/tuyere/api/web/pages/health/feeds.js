@@ -2,13 +2,13 @@
 
 import { numberColumn, timeColumn } from "../../lists.js";
 import { tagsOf } from "../../tags.js";
-import { listing, t } from "../../text.js";
+import { formatList, t } from "../../text.js";
 import { ageColumn, furnaceColumn, stateColumn } from "./columns.js";
 
-const secondsColumn = (head, name) => numberColumn(head, (feed) => Math.round(feed[name]), String);
+const secondsColumn = (header, name) => numberColumn(header, (feed) => Math.round(feed[name]), String);
 
 function tagNames(furnace, tags, count = tags.length) {
-  const shown = listing(tags.map(tagsOf(furnace).label), tags.length);
+  const shown = formatList(tags.map(tagsOf(furnace).label), tags.length);
   return count > tags.length ? t("{shown} and {count} more", { shown, count: count - tags.length }) : shown;
 }
 
@@ -20,36 +20,40 @@ const stateOf = ({ state }) =>
     stopped: [t("Stopped"), true],
   })[state];
 
-export const feeds = (scene) => ({
+export const feedsTable = (context) => ({
   name: "feeds",
   title: t("Feeds"),
   note: t("Learned from when readings arrive. A slow clock shows as a delay."),
   columns: [
-    furnaceColumn(scene),
-    { head: t("Tags"), cell: ({ furnace, tags, tag_count }) => tagNames(furnace, tags, tag_count), className: "prose" },
+    furnaceColumn(context),
+    {
+      header: t("Tags"),
+      cell: ({ furnace, tags, tag_count }) => tagNames(furnace, tags, tag_count),
+      className: "prose",
+    },
     stateColumn(stateOf),
-    ageColumn(t("Last arrival"), ({ heard_at }) => heard_at, scene),
+    ageColumn(t("Last arrival"), ({ heard_at }) => heard_at, context),
     secondsColumn(t("Comes every, s"), "rhythm_s"),
     secondsColumn(t("Delay, s"), "delay_s"),
     secondsColumn(t("Clock fast by, s"), "clock_ahead_s"),
     secondsColumn(t("Scored later by, s"), "deferred_s"),
   ],
-  items: scene.overview.furnaces.flatMap(({ id, data }) => data.feeds.map((feed) => ({ ...feed, furnace: id }))),
+  items: context.overview.furnaces.flatMap(({ id, data }) => data.feeds.map((feed) => ({ ...feed, furnace: id }))),
   empty: t("No live reading has arrived."),
 });
 
-export const unscored = (scene) => ({
+export const unscoredTable = (context) => ({
   name: "unscored",
   title: t("Unscored readings"),
   note: t("Values of the last day that came after their time had been judged. All are archived."),
   columns: [
-    furnaceColumn(scene),
+    furnaceColumn(context),
     numberColumn(t("Too late"), ({ late }) => late),
     numberColumn(t("Sent again"), ({ repeated }) => repeated),
-    timeColumn(t("Last late one"), "last_late_at", scene),
-    { head: t("Tags"), cell: ({ furnace, last_late_tags }) => tagNames(furnace, last_late_tags), className: "prose" },
+    timeColumn(t("Last late one"), "last_late_at", context),
+    { header: t("Tags"), cell: ({ furnace, last_late_tags }) => tagNames(furnace, last_late_tags), className: "prose" },
   ],
-  items: scene.overview.furnaces
+  items: context.overview.furnaces
     .map(({ id, data }) => ({ ...data.unscored, furnace: id }))
     .filter(({ late, repeated }) => late + repeated > 0),
   empty: t("Every reading came in time."),

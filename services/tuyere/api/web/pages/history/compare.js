@@ -3,18 +3,18 @@
 
 import { element } from "../../dom.js";
 import { DAY } from "../../format.js";
-import { askTimes } from "../../span-dialog.js";
-import { readSeconds } from "../../span.js";
 import { t } from "../../text.js";
+import { openTimesDialog } from "../../timespan/dialog.js";
+import { parseSeconds } from "../../timespan/url.js";
 
 /** Null without a comparison. Negative for a later period. */
-export const earlierOf = ({ route }) => readSeconds(route.query.get("earlier"));
+export const comparisonOffset = ({ route }) => parseSeconds(route.query.get("earlier"));
 
-export const shifted = ({ start, end }, earlier) => ({ start: start - earlier, end: end - earlier });
+export const shiftBack = ({ start, end }, earlier) => ({ start: start - earlier, end: end - earlier });
 
-export function compareMenu(view, go) {
+export function compareMenu(view, setQuery) {
   const { span, zone } = view;
-  const earlier = earlierOf(view);
+  const earlier = comparisonOffset(view);
   const choices = new Map([
     [null, t("Nothing")],
     [span.length, t("The period before")],
@@ -24,14 +24,19 @@ export function compareMenu(view, go) {
   if (!choices.has(earlier)) choices.set(earlier, t("Another period"));
 
   function onchange({ target }) {
-    if (target.value !== "ask") return go({ earlier: target.value || null });
+    if (target.value !== "ask") return setQuery({ earlier: target.value || null });
     target.value = earlier ?? "";
-    askTimes(t("Compare with another period"), zone, [[t("From"), span.start - (earlier ?? span.length)]], (from) => {
-      // The field holds whole minutes.
-      const shift = 60 * Math.floor(span.start / 60) - from;
-      if (!shift) return t("That is the period shown. Choose another.");
-      go({ earlier: shift });
-    });
+    openTimesDialog(
+      t("Compare with another period"),
+      zone,
+      [[t("From"), span.start - (earlier ?? span.length)]],
+      (from) => {
+        // The field holds whole minutes.
+        const shift = 60 * Math.floor(span.start / 60) - from;
+        if (!shift) return t("That is the period shown. Choose another.");
+        setQuery({ earlier: shift });
+      },
+    );
   }
 
   // Each is keyed by whether it is chosen, since a menu that has been used no longer follows its options' defaults.

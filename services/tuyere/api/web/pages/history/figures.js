@@ -1,19 +1,19 @@
 // A period in figures, with those of the period it is compared with beside them.
 
-import { swatch } from "../../charts/key.js";
-import { guessErrors, targetOf } from "../../charts/targets.js";
-import { basis } from "../../coverage.js";
+import { swatch } from "../../charts/legend.js";
+import { baselineErrorsText, describeTarget } from "../../charts/targets.js";
+import { coverageText } from "../../coverage.js";
 import { element } from "../../dom.js";
-import { HOUR, number, percent, seconds } from "../../format.js";
-import { spanName } from "../../span-bar.js";
-import { sentences, t } from "../../text.js";
+import { HOUR, formatNumber, formatPercent, toSeconds } from "../../format.js";
+import { joinSentences, t } from "../../text.js";
+import { formatSpan } from "../../timespan/toolbar.js";
 import { gradeName, panel, table } from "../../widgets.js";
 
 const GRADES = ["GOOD", "NORMAL", "POOR", "WARNING"];
 const MOST_TAGS = 60;
 
 const withUnit = (name, unit) => (unit ? `${name}, ${unit}` : name);
-const figure = (name, of, text = (value) => number(value), restsOn = null) => ({ name, of, text, restsOn });
+const figure = (name, of, text = (value) => formatNumber(value), restsOn = null) => ({ name, of, text, restsOn });
 
 const cautionUnknown = () =>
   figure(
@@ -31,7 +31,7 @@ function alike(values) {
 }
 
 /** Each is `{ title, figures }`, and a figure's `of(period)` is its value. A mean's `restsOn(period)` is its basis. */
-export function sections({ targets, periods }, view) {
+export function figureSections({ targets, periods }, view) {
   // Without the last, a period in which the monitor was blind would read as one free of alarms.
   const spent = {
     [t("Hours in alarm")]: ["alarm"],
@@ -46,7 +46,7 @@ export function sections({ targets, periods }, view) {
   const watched = Boolean(view.furnace.monitor.model);
   const summary = [
     ...targets.map((target) => {
-      const { name, unit, text } = targetOf(target, view);
+      const { name, unit, text } = describeTarget(target, view);
       return figure(
         withUnit(name, target !== "index" && unit),
         (period) => period[target].mean,
@@ -96,10 +96,10 @@ export function figuresPanel({ title, note, figures, className, refused }, perio
   function told({ of, text, restsOn }, period) {
     if (of(period) == null) return "–";
     const own = restsOn?.(period);
-    const isPartial = own?.coverage != null && basis(own) !== "100%";
-    return [isPartial && element("span", { className: "note" }, `(${basis(own)}) `), text(of(period))];
+    const isPartial = own?.coverage != null && coverageText(own) !== "100%";
+    return [isPartial && element("span", { className: "note" }, `(${coverageText(own)}) `), text(of(period))];
   }
-  const heads = [
+  const headers = [
     [swatch("line"), t("Shown")],
     [swatch("dotted", "series-2"), t("Compared")],
   ];
@@ -112,13 +112,13 @@ export function figuresPanel({ title, note, figures, className, refused }, perio
     return (gap < 0 ? "−" : gap > 0 ? "+" : "") + text(Math.abs(gap));
   }
   const columns = [
-    { head: element("span", { className: "unseen" }, t("Name")), cell: ({ name }) => name, className: "prose" },
+    { header: element("span", { className: "unseen" }, t("Name")), cell: ({ name }) => name, className: "prose" },
     ...periods.map((period, i) => ({
-      head: heads[i],
+      header: headers[i],
       cell: (figure) => told(figure, period),
       className: "number",
     })),
-    ...(compared ? [{ head: t("Difference"), cell: difference, className: "number" }] : []),
+    ...(compared ? [{ header: t("Difference"), cell: difference, className: "number" }] : []),
   ];
   const cut =
     figures.length > MOST_TAGS &&
@@ -132,25 +132,25 @@ export function figuresPanel({ title, note, figures, className, refused }, perio
 
 /** How the forecasts that were due in each period did. */
 export function trackRecord(target, periods, view) {
-  const { text, unit } = targetOf(target, view);
+  const { text, unit } = describeTarget(target, view);
   return periods.map((period, i) => {
     const record = period[target].track_record;
     const verdict = record
       ? t("{count} due: typical error {error} {unit}, against {guesses}; {share} within the band.", {
-          count: record.count === 1 ? t("1 forecast") : t("{count} forecasts", { count: number(record.count) }),
+          count: record.count === 1 ? t("1 forecast") : t("{count} forecasts", { count: formatNumber(record.count) }),
           error: text(record.rmse, 1),
           unit,
-          guesses: guessErrors(record, (error) => text(error, 1)),
-          share: percent(record.band_coverage),
+          guesses: baselineErrorsText(record, (error) => text(error, 1)),
+          share: formatPercent(record.band_coverage),
         })
       : t("No forecast came due in this period.");
-    const learnt = record && period.span.start < seconds(view.furnace.status.model?.trained_to);
+    const learnt = record && period.span.start < toSeconds(view.furnace.status.model?.trained_to);
     const flattery = learnt && t("The model was trained on some of these hours, which flatters it.");
     const which = periods.length > 1 && [
       i ? swatch("dotted", "series-2") : swatch("line"),
-      element("b", {}, spanName(period.span, view.zone)),
+      element("b", {}, formatSpan(period.span, view.zone)),
       " ",
     ];
-    return element("p", { className: "record note" }, which, sentences(verdict, flattery));
+    return element("p", { className: "record note" }, which, joinSentences(verdict, flattery));
   });
 }

@@ -1,100 +1,118 @@
 // The index and its forecast as they stand. An old figure is only ever given in a sentence about the past.
 
-import { currentForecast, horizon, plainGuesses, statusState, validated } from "../../charts/targets.js";
-import { box, element, line } from "../../dom.js";
-import { HOUR, age, duration, minute, points, ranked, seconds } from "../../format.js";
-import { gradeBeside, predatesAlarm } from "../../state.js";
-import { listing, named, t } from "../../text.js";
+import {
+  baselineForecasts,
+  currentForecast,
+  forecastHorizon,
+  statusState,
+  validationScores,
+} from "../../charts/targets.js";
+import { div, element, paragraph } from "../../dom.js";
+import { HOUR, formatAge, formatDuration, formatIndex, formatMinute, largestFirst, toSeconds } from "../../format.js";
+import { currentGradeChip, predatesAlarmText } from "../../furnace-state.js";
+import { displayName, formatList, t } from "../../text.js";
 import { chip, gradeName, panel } from "../../widgets.js";
 
 // Hot metal is analysed at every cast, so this is more than one cast missed.
 export const OLD_ANALYSIS = 4 * HOUR;
 
 /** Why there is no figure. */
-export const absence = (state) =>
-  state === "stale" ? t("No current value") : state === "graded" ? t("Not issued") : named(state);
+export const noValueText = (state) =>
+  state === "stale" ? t("No current value") : state === "graded" ? t("Not issued") : displayName(state);
 
 /** A current forecast is due within a day, so it needs no date. */
-export const dueTime = ({ due_at }, { furnace }) => minute(seconds(due_at), furnace).slice(-5);
+export const dueTime = ({ due_at }, { furnace }) => formatMinute(toSeconds(due_at), furnace).slice(-5);
 
 const figure = (value, grade, { furnace }) =>
-  element("p", { className: "figure" }, element("strong", {}, points(value)), " ", gradeBeside(grade, furnace));
+  element(
+    "p",
+    { className: "figure" },
+    element("strong", {}, formatIndex(value)),
+    " ",
+    currentGradeChip(grade, furnace),
+  );
 
-export function indexTile(scene) {
-  const { furnace } = scene;
-  const [state, hour] = [statusState(scene), furnace.status.last_hour];
+export function indexTile(context) {
+  const { furnace } = context;
+  const state = statusState(context);
+  const hour = furnace.status.last_hour;
   const graded = state === "graded";
-  const note = graded && t("Hour to {time}", { time: minute(seconds(hour.time), furnace) });
+  const note = graded && t("Hour to {time}", { time: formatMinute(toSeconds(hour.time), furnace) });
   const content = graded
-    ? [figure(hour.index, hour.grade, scene), revision(hour, scene), lacking(hour, scene), oldest(hour, scene)]
+    ? [figure(hour.index, hour.grade, context), revision(hour, context), lacking(hour, context), oldest(hour, context)]
     : [
-        line(absence(state), "absent"),
-        state === "incomplete" && lacking(hour, scene),
-        state === "stale" && past(scene),
+        paragraph(noValueText(state), "absent"),
+        state === "incomplete" && lacking(hour, context),
+        state === "stale" && past(context),
       ];
   return panel({ title: t("Status index"), note, className: "tile index-now" }, content);
 }
 
-function past({ furnace, lost, now }) {
+function past({ furnace, disconnected, now }) {
   const { last_hour: hour, stale_because } = furnace.status;
-  const time = seconds(hour?.time);
+  const time = toSeconds(hour?.time);
   const was = hour?.grade && {
-    index: points(hour.index),
+    index: formatIndex(hour.index),
     grade: gradeName(hour.grade).toLowerCase(),
-    time: minute(time, furnace),
-    age: age(time, now),
+    time: formatMinute(time, furnace),
+    age: formatAge(time, now),
   };
-  const silent = !lost && furnace.source !== "replay" && ["old_result", "service_down"].includes(stale_because);
+  const silent = !disconnected && furnace.source !== "replay" && ["old_result", "service_down"].includes(stale_because);
   return [
     silent && element("p", {}, chip(t("? STALE: the status service is silent"), "blind")),
-    was && line(t("Was {index} ({grade}) at {time}, {age}", was)),
+    was && paragraph(t("Was {index} ({grade}) at {time}, {age}", was)),
   ];
 }
 
 const revision = ({ revised_at, first_index }, { furnace }) =>
   revised_at &&
-  line(
-    t("Revised from {index} at {time}", { index: points(first_index), time: minute(seconds(revised_at), furnace) }),
+  paragraph(
+    t("Revised from {index} at {time}", {
+      index: formatIndex(first_index),
+      time: formatMinute(toSeconds(revised_at), furnace),
+    }),
     "caveat",
   );
 
 function lacking({ missing, completeness }, { label }) {
   if (!missing.length) return null;
-  const tags = listing(missing.map(label), 2);
-  if (completeness === null) return line(t("Lacks {tags}", { tags }));
+  const tags = formatList(missing.map(label), 2);
+  if (completeness === null) return paragraph(t("Lacks {tags}", { tags }));
   // Rounded down, so that an hour with something missing is never called 100% complete.
-  return line(t("{share}% complete: lacks {tags}", { share: Math.floor(100 * completeness + 1e-9), tags }));
+  return paragraph(t("{share}% complete: lacks {tags}", { share: Math.floor(100 * completeness + 1e-9), tags }));
 }
 
 function oldest({ ages_s }, { label }) {
-  const [tag, age_s] = ranked(ages_s)[0] ?? [];
+  const [tag, age_s] = largestFirst(ages_s)[0] ?? [];
   return (
-    age_s > OLD_ANALYSIS && line(t("Oldest analysis: {name}, {length}", { name: label(tag), length: duration(age_s) }))
+    age_s > OLD_ANALYSIS &&
+    paragraph(t("Oldest analysis: {name}, {length}", { name: label(tag), length: formatDuration(age_s) }))
   );
 }
 
-export function forecastTile(scene) {
-  const [made, hours] = [currentForecast(scene, "index"), horizon(scene, "index") / HOUR];
+export function forecastTile(context) {
+  const made = currentForecast(context, "index");
+  const hours = forecastHorizon(context, "index") / HOUR;
   const title = hours ? t("Forecast, {hours} h ahead", { hours }) : t("Forecast");
   const tile = (note, ...content) => panel({ title, note, className: "tile forecast-now" }, content);
-  if (!made) return tile(null, line(absence(statusState(scene)), "absent"));
-  const fact = (name, value) => box("", element("dt", {}, name), element("dd", {}, value));
+  if (!made) return tile(null, paragraph(noValueText(statusState(context)), "absent"));
+  const fact = (name, value) => div("", element("dt", {}, name), element("dd", {}, value));
   return tile(
-    t("For {time}", { time: dueTime(made, scene) }),
-    figure(made.value, made.grade, scene),
+    t("For {time}", { time: dueTime(made, context) }),
+    figure(made.value, made.grade, context),
     element(
       "dl",
       {},
-      fact(t("90% band"), t("{low} to {high}", { low: points(made.low), high: points(made.high) })),
+      fact(t("90% band"), t("{low} to {high}", { low: formatIndex(made.low), high: formatIndex(made.high) })),
       made.chance_poor !== null && fact(t("Chance of POOR or worse"), chance(made.chance_poor)),
     ),
     element(
       "dl",
       { className: "guesses" },
-      plainGuesses(made).map(([name, value]) => fact(name, points(value))),
+      baselineForecasts(made).map(([name, value]) => fact(name, formatIndex(value))),
     ),
-    line(predatesAlarm(made, scene.furnace), "caveat"),
-    line(doubt(made, validated(scene.furnace.status.model, "index")), "caveat"),
+    paragraph(predatesAlarmText(made, context.furnace), "caveat"),
+    paragraph(doubt(made, validationScores(context.furnace.status.model, "index")), "caveat"),
   );
 }
 

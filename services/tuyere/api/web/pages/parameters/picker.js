@@ -1,21 +1,23 @@
 // The furnace's tags, to be searched and ticked.
 
-import { button, element, fill, keep, line } from "../../dom.js";
-import { searchable, t } from "../../text.js";
+import { button, element, paragraph, persistent, render } from "../../dom.js";
+import { t, toSearchText } from "../../text.js";
 import { panel } from "../../widgets.js";
-import { trended } from "./chosen.js";
+import { storedTags } from "./selection.js";
 
 // Enough to browse. Beyond it, searching is quicker than scrolling.
 const MOST_LISTED = 150;
 
 /** `choose(names)` hears of a change. Returns what gives the panel for a view and its chosen tags. */
-export function createPicker(choose, most) {
-  const list = keep(element("ul", { className: "tags" }));
+export function createTagPicker(choose, most) {
+  const list = persistent(element("ul", { className: "tags" }));
   const name = t("Search the tags");
-  const search = keep(
+  const search = persistent(
     element("input", { type: "search", placeholder: name, ariaLabel: name, oninput: show, onkeydown }),
   );
-  let view, chosen, found;
+  let view;
+  let chosen;
+  let found;
 
   function toggle(tag) {
     if (chosen.includes(tag)) choose(chosen.filter((other) => other !== tag));
@@ -48,17 +50,17 @@ export function createPicker(choose, most) {
   }
 
   function show() {
-    const words = searchable(search.value).split(/\s+/);
+    const words = toSearchText(search.value).split(/\s+/);
     const order = new Intl.Collator(document.documentElement.lang, { numeric: true });
-    found = trended(view.tags)
+    found = storedTags(view.tags)
       .filter(({ name, label, unit }) => {
-        const text = searchable([name, label, view.label(name), unit].join(" "));
+        const text = toSearchText([name, label, view.label(name), unit].join(" "));
         return words.every((word) => text.includes(word));
       })
       .sort((a, b) => order.compare(view.label(a.name), view.label(b.name)));
     const hidden = found.length - MOST_LISTED;
     const note = (text) => element("li", { className: "note" }, text);
-    fill(
+    render(
       list,
       found.slice(0, MOST_LISTED).map(item),
       hidden > 0 && note(t("{count} more: search to find them", { count: hidden })),
@@ -68,14 +70,15 @@ export function createPicker(choose, most) {
 
   return (shownView, names) => {
     const changed = shownView.tags !== view?.tags || String(names) !== String(chosen);
-    [view, chosen] = [shownView, names];
+    view = shownView;
+    chosen = names;
     if (changed) show();
     const tools = button(t("Clear"), () => choose([]));
     return panel(
       { title: t("Tags"), note: t("{count} shown", { count: chosen.length }), tools, className: "picker" },
       search,
       chosen.length >= most &&
-        line(t("{count} is the most at once. Remove one to add another.", { count: most }), "note"),
+        paragraph(t("{count} is the most at once. Remove one to add another.", { count: most }), "note"),
       list,
     );
   };

@@ -4,9 +4,9 @@
 //   start alone      from then up to the present
 //   span             that many seconds, up to the end if there is one and the present if not
 
-import { DAY, iso, parseTime, seconds } from "./format.js";
+import { DAY, parseTime, toIso, toSeconds } from "../format.js";
 
-const LATEST = seconds("2199-01-01T00:00:00Z");
+const LATEST = toSeconds("2199-01-01T00:00:00Z");
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -14,35 +14,35 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 function readTime(text, zone) {
   // An address turns the plus of an offset into a blank.
   const [, local, offset] = text.match(/^(.+T[\d:.]+)(Z|[ +-]\d\d:\d\d)$/) ?? [];
-  const time = offset ? seconds(local + offset.replace(" ", "+")) : parseTime(text, zone);
+  const time = offset ? toSeconds(local + offset.replace(" ", "+")) : parseTime(text, zone);
   return time > 0 && time <= LATEST ? Math.round(time) : null;
 }
 
-export const readSeconds = (text) => (/^-?[1-9]\d{0,9}$/.test(text) ? Number(text) : null);
+export const parseSeconds = (text) => (/^-?[1-9]\d{0,9}$/.test(text) ? Number(text) : null);
 
 /** What of the address can be used, and whether any of it is `flawed`. */
 function asked(query, zone) {
   const [start, end] = ["start", "end"].map((name) => readTime(query.get(name) ?? "", zone));
-  const length = Math.max(readSeconds(query.get("span")), 0) || null;
+  const length = Math.max(parseSeconds(query.get("span")), 0) || null;
   const ordered = !(start && end) || start < end;
   const used = { start: ordered ? start : null, end, span: length };
   return { ...used, flawed: Object.keys(used).some((name) => query.has(name) && !used[name]) };
 }
 
 /** The end of a span that follows the data: now, or the end of data that is old. */
-export function following({ data, now }, length) {
-  const present = Math.ceil(seconds(now));
-  const last = data.end ? Math.ceil(seconds(data.end)) : present;
+export function latestEnd({ data, now }, length) {
+  const present = Math.ceil(toSeconds(now));
+  const last = data.end ? Math.ceil(toSeconds(data.end)) : present;
   // Following the clock lets a fresh outage be seen growing at the right-hand edge.
   const live = Math.abs(present - last) < clamp(length / 2, 60, DAY);
   return { latest: live ? present : last, live };
 }
 
 /** It is `live` if it ends at the present, and `fixed` if the address says where it ends. */
-export function spanOf({ route, furnace, zone }, { usual, shortest }) {
+export function spanFromUrl({ route, furnace, zone }, { usual, shortest }) {
   const wanted = asked(route.query, zone);
-  const reach = wanted.start ? seconds(furnace.now) - wanted.start : (wanted.span ?? usual);
-  const { latest, live } = following(furnace, reach);
+  const reach = wanted.start ? toSeconds(furnace.now) - wanted.start : (wanted.span ?? usual);
+  const { latest, live } = latestEnd(furnace, reach);
   const end = clamp(wanted.end ?? latest, shortest, LATEST);
   const begins = wanted.start && wanted.start < end;
   const length = clamp(begins ? end - wanted.start : (wanted.span ?? usual), shortest, end);
@@ -51,15 +51,15 @@ export function spanOf({ route, furnace, zone }, { usual, shortest }) {
 }
 
 /** The change of address that shows a span. One that reaches the latest data follows it again. */
-export function moveTo(start, end, { latest }, shortest) {
+export function zoomQuery(start, end, { latest }, shortest) {
   const length = clamp(Math.round(end - start), shortest, latest - 1);
   const last = Math.max(Math.round((start + end + length) / 2), length + 1);
   return last >= latest
     ? { start: null, end: null, span: length }
-    : { start: iso(last - length), end: iso(last), span: null };
+    : { start: toIso(last - length), end: toIso(last), span: null };
 }
 
-export const asQuery = ({ start, end }) => ({
-  start: iso(clamp(start, 0, LATEST - 1)),
-  end: iso(clamp(end, 1, LATEST)),
+export const toApiSpan = ({ start, end }) => ({
+  start: toIso(clamp(start, 0, LATEST - 1)),
+  end: toIso(clamp(end, 1, LATEST)),
 });

@@ -1,10 +1,10 @@
 // The plant as last heard of, and whether that still speaks for the present.
 
-import { Outage, get } from "./api.js";
-import { seconds } from "./format.js";
+import { OutageError, get } from "./api.js";
+import { toSeconds } from "./format.js";
 import { withOutages } from "./outages.js";
 import { poll } from "./poll.js";
-import { expire, resume, session } from "./session.js";
+import { expireSession, refreshSession, session } from "./session.js";
 
 const EVERY_S = 2;
 const PATIENCE_S = 5;
@@ -24,43 +24,47 @@ const asking = poll(
     const began = Date.now();
     try {
       if (session() === undefined || (session() && Math.abs(began - resumedAt) > 1000 * RESUME_S)) {
-        await resume(signal);
+        await refreshSession(signal);
         resumedAt = began;
       }
       if (session()) {
-        overview = withOutages(await get("/overview", {}, { signal, patience: PATIENCE_S }));
+        overview = withOutages(await get("/overview", {}, { signal, timeoutS: PATIENCE_S }));
         askedAt = began;
       }
       failures = [];
     } catch (error) {
       if (signal.aborted) return;
-      if (error.status === 401) expire((askedAt ?? began) / 1000);
+      if (error.status === 401) expireSession((askedAt ?? began) / 1000);
       else failures = [error, ...failures.slice(0, 1)];
     }
-    if (session() === null) [overview, askedAt, failures] = [null, null, []];
+    if (session() === null) {
+      overview = null;
+      askedAt = null;
+      failures = [];
+    }
     changed();
   },
   () => EVERY_S,
 );
 
 /** Ask now, and with `{ who: true }` also who is signed in. */
-export function hurry(options) {
+export function refreshNow(options) {
   if (options?.who) resumedAt = 0;
-  asking.hurry();
+  asking.refreshNow();
 }
 
-export function watch(listener) {
+export function startPolling(listener) {
   changed = listener;
-  hurry();
+  refreshNow();
 }
 
 /** `now` is the server's time. One dropped request is let pass, since the answer before it is still fresh. */
-export function present() {
+export function liveState() {
   const silence = askedAt && Math.abs(Date.now() - askedAt) / 1000;
   const isLost = silence > TRUSTED_S || failures.length > (overview ? 1 : 0);
   return {
     overview,
-    lost: isLost ? { silence, outage: failures[0] instanceof Outage } : null,
-    now: overview && seconds(overview.now) + silence,
+    disconnected: isLost ? { silence, outage: failures[0] instanceof OutageError } : null,
+    now: overview && toSeconds(overview.now) + silence,
   };
 }

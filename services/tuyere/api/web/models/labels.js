@@ -1,17 +1,17 @@
 // What every screen calls a model, and where it is found.
 
-import { box, element, link } from "../dom.js";
-import { seconds, stamp } from "../format.js";
-import { furnaceAddress } from "../router.js";
+import { div, element, link } from "../dom.js";
+import { formatDateTime, toSeconds } from "../format.js";
+import { furnaceUrl } from "../router.js";
 import { t } from "../text.js";
 import { chip } from "../widgets.js";
 
 export const KINDS = ["monitor", "status"];
 
-export const modelsAddress = (furnace) => furnaceAddress(furnace.id, "models");
-export const versionAddress = (furnace, id) => furnaceAddress(furnace.id, `models/${id}`);
-export const trainingAddress = (furnace, query) => furnaceAddress(furnace.id, "models/train", query);
-export const modelsLink = (furnace) => link(modelsAddress(furnace), t("Open Models"), "button");
+export const modelsUrl = (furnace) => furnaceUrl(furnace.id, "models");
+export const versionUrl = (furnace, id) => furnaceUrl(furnace.id, `models/${id}`);
+export const trainingUrl = (furnace, query) => furnaceUrl(furnace.id, "models/train", query);
+export const modelsLink = (furnace) => link(modelsUrl(furnace), t("Open Models"), "button");
 
 export const candidatesOf = (furnace) => KINDS.filter((kind) => furnace[kind].candidate);
 
@@ -60,11 +60,11 @@ export const reasonText = (reason) =>
   })[reason] ?? reason;
 
 /** These take the API's times. */
-export const timeText = (time, zone) => stamp(seconds(time), zone).slice(0, -3);
-export const dayText = (time, zone) => stamp(seconds(time), zone).slice(0, 10);
+export const timeText = (time, zone) => formatDateTime(toSeconds(time), zone).slice(0, -3);
+export const dayText = (time, zone) => formatDateTime(toSeconds(time), zone).slice(0, 10);
 export const periodText = (start, end, zone) =>
   t("{from} to {to}", { from: timeText(start, zone), to: timeText(end, zone) });
 
 /** What must not be overlooked. */
 export const warning = (text, ...more) =>
-  text && box("warning", element("span", { ariaHidden: "true" }, "!"), element("p", {}, text), more);
+  text && div("warning", element("span", { ariaHidden: "true" }, "!"), element("p", {}, text), more);

@@ -1,10 +1,10 @@
 // How heavily alarms weigh on the operators, beside ISA-18.2's guides.
 
-import { box, element, line } from "../dom.js";
-import { duration, number } from "../format.js";
-import { listing, named, t } from "../text.js";
+import { div, element, paragraph } from "../dom.js";
+import { formatDuration, formatNumber } from "../format.js";
+import { displayName, formatList, t } from "../text.js";
 import { chip } from "../widgets.js";
-import { conditionName } from "./words.js";
+import { conditionName } from "./labels.js";
 
 /** Each is its name, its value, the guide in words, and the most that the guide allows. */
 const figures = (load) => [
@@ -18,12 +18,16 @@ const figures = (load) => [
 
 function figure(name, value, guide, isOver) {
   const over = isOver && chip(`! ${t("Over")}`, "amber");
-  return box("", element("dt", {}, name), element("dd", {}, element("strong", {}, value), over, line(guide, "note")));
+  return div(
+    "",
+    element("dt", {}, name),
+    element("dd", {}, element("strong", {}, value), over, paragraph(guide, "note")),
+  );
 }
 
-export function loadFigures(load) {
+export function alarmLoadFigures(load) {
   const counts = (counted, name) =>
-    listing(
+    formatList(
       Object.entries(counted).map(([key, count]) => `${name(key)} ${count}`),
       8,
     );
@@ -32,14 +36,14 @@ export function loadFigures(load) {
     element(
       "dl",
       { className: "load" },
-      figures(load).map(([name, value, guide, most]) => figure(name, number(value, 2), guide, value > most)),
-      figure(t("Time to acknowledge"), waited === null ? "–" : duration(waited), t("Median")),
+      figures(load).map(([name, value, guide, most]) => figure(name, formatNumber(value, 2), guide, value > most)),
+      figure(t("Time to acknowledge"), waited === null ? "–" : formatDuration(waited), t("Median")),
       figure(t("Real / false"), `${load.real} / ${load.false}`, t("By operators' verdicts")),
     ),
     load.alarms > 0 &&
-      line(
+      paragraph(
         t("By priority: {priorities}. By condition: {conditions}.", {
-          priorities: counts(load.by_priority, named),
+          priorities: counts(load.by_priority, displayName),
           conditions: counts(load.by_condition, conditionName),
         }),
         "note",
@@ -47,7 +51,7 @@ export function loadFigures(load) {
   ];
 }
 
-export const loadRows = (load) => [
+export const alarmLoadRows = (load) => [
   [t("Figure"), t("Value"), t("Note")],
   ...figures(load).map((row) => row.slice(0, 3)),
   [t("Time to acknowledge"), load.median_acknowledgement_s, `${t("Median")}, s`],

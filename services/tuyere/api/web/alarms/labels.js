@@ -1,8 +1,8 @@
 // What every screen calls an alarm, and how they are ranked.
 
 import { element } from "../dom.js";
-import { seconds } from "../format.js";
-import { named, t } from "../text.js";
+import { toSeconds } from "../format.js";
+import { displayName, t } from "../text.js";
 import { chip } from "../widgets.js";
 
 export const CONDITIONS = [
@@ -16,7 +16,7 @@ export const CONDITIONS = [
   "unrecognised",
 ];
 
-export const PRIORITIES = {
+export const PRIORITY_STYLES = {
   high: { rank: 0, sign: "▲", tone: "alarm" },
   medium: { rank: 1, sign: "◆", tone: "amber" },
   low: { rank: 2, sign: "●", tone: "amber" },
@@ -25,37 +25,37 @@ export const PRIORITIES = {
 const URGENCY = ["unacknowledged", "acknowledged", "returned", "shelved"];
 
 export const conditionName = (condition) =>
-  condition === "unrecognised" ? t("Unrecognised condition") : named(condition);
+  condition === "unrecognised" ? t("Unrecognised condition") : displayName(condition);
 
 /** These are found in the casts. */
-export const isOfHearth = ({ condition }) => condition === "cold_hearth" || condition === "hot_hearth";
+export const isHearthAlarm = ({ condition }) => condition === "cold_hearth" || condition === "hot_hearth";
 
 /** A slip and the hearth are found by rules of their own, so D² and its contributions say nothing of them. */
-export const isFoundByStatistic = (alarm) => !isOfHearth(alarm) && alarm.condition !== "slip";
+export const isFoundByStatistic = (alarm) => !isHearthAlarm(alarm) && alarm.condition !== "slip";
 
 export const awaitsAcknowledgement = ({ state }) => state === "unacknowledged" || state === "returned";
-export const calls = ({ state }) => state === "unacknowledged" || state === "acknowledged";
+export const isActive = ({ state }) => state === "unacknowledged" || state === "acknowledged";
 
 export const worstFirst = (alarms) =>
   alarms.toSorted(
     (a, b) =>
-      calls(b) - calls(a) ||
-      PRIORITIES[a.priority].rank - PRIORITIES[b.priority].rank ||
+      isActive(b) - isActive(a) ||
+      PRIORITY_STYLES[a.priority].rank - PRIORITY_STYLES[b.priority].rank ||
       URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state) ||
-      seconds(b.raised_at) - seconds(a.raised_at),
+      toSeconds(b.raised_at) - toSeconds(a.raised_at),
   );
 
-export const stateName = ({ state }) => (state === "returned" ? t("Over, unacknowledged") : named(state));
+export const stateName = ({ state }) => (state === "returned" ? t("Over, unacknowledged") : displayName(state));
 
 /** An alarm stands while the data is away, but then nobody knows whether the trouble does. */
-export const isSeenStanding = ({ monitor }) => Boolean(monitor?.alarm) && !monitor.stale_because;
+export const hasFreshAlarm = ({ monitor }) => Boolean(monitor?.alarm) && !monitor.stale_because;
 
-export const foundLate = ({ found_late }) => found_late && t("Found late");
+export const foundLateText = ({ found_late }) => found_late && t("Found late");
 
 /** Coloured only while the alarm stands. */
 export function priorityChip(alarm) {
-  const { sign, tone } = PRIORITIES[alarm.priority];
-  return chip(`${sign} ${named(alarm.priority)}`, calls(alarm) ? tone : "");
+  const { sign, tone } = PRIORITY_STYLES[alarm.priority];
+  return chip(`${sign} ${displayName(alarm.priority)}`, isActive(alarm) ? tone : "");
 }
 
 /** What awaits acknowledgement is told by weight and a mark that blinks, so not by colour. */
@@ -63,10 +63,10 @@ export const stateMark = (alarm) =>
   element("span", { className: awaitsAcknowledgement(alarm) ? "awaiting" : "" }, stateName(alarm));
 
 /** Only "cleared" says that the trouble was over. */
-export function ending({ ended_by }) {
+export function endingText({ ended_by }) {
   if (ended_by === "normal") return t("cleared");
   if (ended_by === "alarm") return t("replaced by another alarm");
-  return t("lost sight: {state}", { state: named(ended_by ?? "stale").toLowerCase() });
+  return t("lost sight: {state}", { state: displayName(ended_by ?? "stale").toLowerCase() });
 }
 
 export const verdictName = (condition) =>

@@ -1,14 +1,16 @@
 // The index over the last hours and its forecast, drawn to be read from across a room.
 
-import { box, element } from "../dom.js";
-import { HOUR, number, seconds, stamp } from "../format.js";
+import { div, element } from "../dom.js";
+import { HOUR, formatDateTime, formatNumber, toSeconds } from "../format.js";
 import { t } from "../text.js";
 import { gradeName } from "../widgets.js";
 
 export const LOOK_BACK = 12 * HOUR;
 const LOOK_AHEAD = 3 * HOUR;
 const TICK = 3 * HOUR;
-const [GOOD_ABOVE, POOR_BELOW, WARNING_BELOW] = [50, -50, -100];
+const GOOD_ABOVE = 50;
+const POOR_BELOW = -50;
+const WARNING_BELOW = -100;
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -17,15 +19,17 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
-export function outlook(hours, forecast, { furnace, now }) {
-  const graded = hours.filter(({ index }) => index !== null).map(({ time, index }) => [seconds(time), index]);
+export function indexSparkline(hours, forecast, { furnace, now }) {
+  const graded = hours.filter(({ index }) => index !== null).map(({ time, index }) => [toSeconds(time), index]);
   if (!graded.length) return null;
-  const last = seconds(hours.at(-1).time);
+  const last = toSeconds(hours.at(-1).time);
   // A live furnace's chart runs on towards the present, so that silence shows as a gap.
   const present = furnace.source === "replay" ? last : Math.min(now, last + LOOK_BACK);
-  const reach = forecast ? seconds(forecast.due_at) : Math.max(last + LOOK_AHEAD, present);
+  const reach = forecast ? toSeconds(forecast.due_at) : Math.max(last + LOOK_AHEAD, present);
   const values = [...graded.map(([, index]) => index), ...(forecast ? [forecast.low, forecast.high] : [])];
-  const [start, top, bottom] = [last - LOOK_BACK, Math.max(75, ...values) + 8, Math.min(-75, ...values) - 8];
+  const start = last - LOOK_BACK;
+  const top = Math.max(75, ...values) + 8;
+  const bottom = Math.min(-75, ...values) - 8;
   const x = (time) => ((100 * (time - start)) / (reach - start)).toFixed(2);
   const y = (index) => ((100 * (top - index)) / (top - bottom)).toFixed(2);
   const at = ([time, index]) => `${x(time)} ${y(index)}`;
@@ -43,13 +47,13 @@ export function outlook(hours, forecast, { furnace, now }) {
     element(
       "span",
       { className: "limit", style: { top: `${y(limit)}%` } },
-      `${gradeName(grade)} ${limit > 0 ? ">" : "<"} ${number(limit)}`,
+      `${gradeName(grade)} ${limit > 0 ? ">" : "<"} ${formatNumber(limit)}`,
     );
   const tickLabel = (time) =>
     element(
       "span",
       { className: "tick", style: { left: `${x(time)}%` } },
-      stamp(time, furnace.time_zone).slice(11, 16),
+      formatDateTime(time, furnace.time_zone).slice(11, 16),
     );
   return element(
     "figure",
@@ -63,6 +67,6 @@ export function outlook(hours, forecast, { furnace, now }) {
       path("run", run.join("")),
       forecast && path("latest", `M${from}h0`),
     ),
-    box("labels", limits.map(limitLabel), ticks.map(tickLabel)),
+    div("labels", limits.map(limitLabel), ticks.map(tickLabel)),
   );
 }

@@ -1,7 +1,7 @@
 // The page in view, through its life: mounted, updated, loaded and left.
 
-import { explain, isFailedRequest } from "./api.js";
-import { byId, element, say } from "./dom.js";
+import { errorMessage, isRequestError } from "./api.js";
+import { byId, element, setText } from "./dom.js";
 import { poll } from "./poll.js";
 import { loadTags } from "./tags.js";
 import { t } from "./text.js";
@@ -10,26 +10,26 @@ const REFRESH_S = 5;
 const REST = 4;
 
 /** Returns what shows a page. It is mounted anew when `key` changes, and loaded at once when `news` does. */
-export function createStage(scene, tools) {
+export function createPageHost(getContext, tools) {
   let shown = {};
 
   const loading = poll(
     async (signal) => {
       const { page, root } = shown;
-      const { furnace, lost } = scene();
-      if (lost) return;
+      const { furnace, disconnected } = getContext();
+      if (disconnected) return;
       try {
         if (furnace) await loadTags(furnace.id, signal);
         signal.throwIfAborted();
-        await page.load?.(scene(), signal);
+        await page.load?.(getContext(), signal);
         if (!signal.aborted) complain(root, null);
       } catch (error) {
         if (!signal.aborted) complain(root, error);
-        if (!isFailedRequest(error)) throw error;
+        if (!isRequestError(error)) throw error;
       } finally {
         if (!signal.aborted) {
           root.ariaBusy = "false";
-          page.update?.(scene());
+          page.update?.(getContext());
         }
       }
     },
@@ -37,7 +37,7 @@ export function createStage(scene, tools) {
     REST,
   );
 
-  const reload = () => loading.hurry();
+  const reload = () => loading.refreshNow();
 
   return function show(mount, key, news) {
     if (key !== shown.key) {
@@ -48,9 +48,9 @@ export function createStage(scene, tools) {
       byId("stage").replaceChildren(root);
       complain(root, null);
       shown = { key, root, page: {} };
-      shown.page = mount(root, { ...tools, scene, reload }) ?? {};
+      shown.page = mount(root, { ...tools, getContext, reload }) ?? {};
     }
-    shown.page.update?.(scene());
+    shown.page.update?.(getContext());
     if (news !== shown.news) {
       shown.news = news;
       reload();
@@ -61,5 +61,8 @@ export function createStage(scene, tools) {
 function complain(root, error) {
   root.classList.toggle("outdated", Boolean(error));
   byId("trouble").hidden = !error;
-  say(byId("trouble"), error ? t("This page could not be brought up to date: {why}", { why: explain(error) }) : "");
+  setText(
+    byId("trouble"),
+    error ? t("This page could not be brought up to date: {why}", { why: errorMessage(error) }) : "",
+  );
 }

@@ -1,25 +1,25 @@
 // The top bar: where to go, the plant's time, the reader's choices and who they are.
 
-import { box, button, byId, element, fill, link } from "../dom.js";
-import { stamp } from "../format.js";
-import { candidatesOf, modelsAddress } from "../models/words.js";
-import { choose, language, preference } from "../preferences.js";
-import { go } from "../router.js";
-import { may, session } from "../session.js";
-import { named, t } from "../text.js";
+import { button, byId, div, element, link, render } from "../dom.js";
+import { formatDateTime } from "../format.js";
+import { candidatesOf, modelsUrl } from "../models/labels.js";
+import { getPreference, language, setPreference } from "../preferences.js";
+import { setQuery } from "../router.js";
+import { hasRole, session } from "../session.js";
+import { displayName, t } from "../text.js";
 import { select } from "../widgets.js";
 
-export const place = (href, text, isCurrent) => element("a", { href, ariaCurrent: isCurrent ? "page" : null }, text);
+export const navLink = (href, text, isCurrent) => element("a", { href, ariaCurrent: isCurrent ? "page" : null }, text);
 
-export function showTop(scene, redraw) {
-  const { route } = scene;
+export function renderTopBar(context, redraw) {
+  const { route } = context;
   const who = session();
-  const to = (name, text) => place(`#/${name}`, text, route.name === name);
+  const to = (name, text) => navLink(`#/${name}`, text, route.name === name);
 
   function set(name, value) {
-    choose(name, value);
+    setPreference(name, value);
     // The address would otherwise undo the choice.
-    if (route.query.has(name)) go({ [name]: value }, { replace: true });
+    if (route.query.has(name)) setQuery({ [name]: value }, { replace: true });
     redraw();
   }
 
@@ -29,8 +29,8 @@ export function showTop(scene, redraw) {
     ["light", t("Light")],
     ["dark", t("Dark")],
   ];
-  const sounds = preference("sound") === "on";
-  fill(
+  const sounds = getPreference("sound") === "on";
+  render(
     byId("top"),
     button(t("Skip to content"), () => byId("main").focus(), { className: "skip" }),
     element("a", { href: "#/", className: "brand" }, "Tuyere"),
@@ -38,15 +38,15 @@ export function showTop(scene, redraw) {
       element(
         "nav",
         { ariaLabel: t("Pages") },
-        place("#/", t("Furnaces"), route.name === "overview" || route.furnace),
+        navLink("#/", t("Furnaces"), route.name === "overview" || route.furnace),
         to("alarms", t("Alarms")),
         to("health", t("Data health")),
-        may("engineer") && to("audit", t("Audit trail")),
-        may("admin") && to("users", t("Users")),
+        hasRole("engineer") && to("audit", t("Audit trail")),
+        hasRole("admin") && to("users", t("Users")),
       ),
-    candidates(scene),
-    clock(scene),
-    box(
+    candidates(context),
+    clock(context),
+    div(
       "tools",
       who &&
         button(sounds ? t("Sound on") : t("Sound off"), () => set("sound", sounds ? "off" : "on"), {
@@ -56,12 +56,12 @@ export function showTop(scene, redraw) {
       select(
         { ariaLabel: t("Theme"), onchange: ({ target }) => set("theme", target.value) },
         themes,
-        preference("theme"),
+        getPreference("theme"),
       ),
       who &&
         element(
           "a",
-          { href: "#/account", className: "button who", title: named(who.role) },
+          { href: "#/account", className: "button who", title: displayName(who.role) },
           element("span", { className: "name" }, who.name),
         ),
     ),
@@ -70,15 +70,15 @@ export function showTop(scene, redraw) {
 
 /** It is no alarm, so it keeps out of the strip and has no colour. It leads to this furnace's first, if it has any. */
 function candidates({ overview, furnace }) {
-  if (!may("engineer") || !overview) return null;
+  if (!hasRole("engineer") || !overview) return null;
   const waiting = overview.furnaces.flatMap((each) => candidatesOf(each).map(() => each));
   const text = t("Models to review: {count}", { count: waiting.length });
-  return waiting.length > 0 && link(modelsAddress(waiting.includes(furnace) ? furnace : waiting[0]), text, "review");
+  return waiting.length > 0 && link(modelsUrl(waiting.includes(furnace) ? furnace : waiting[0]), text, "review");
 }
 
-function clock({ overview, lost, now, zone }) {
+function clock({ overview, disconnected, now, zone }) {
   // A ticking clock would make a page that has lost its server look alive.
-  const [day, time] = overview && !lost ? stamp(now, zone).split(" ") : ["", "––:––:––"];
+  const [day, time] = overview && !disconnected ? formatDateTime(now, zone).split(" ") : ["", "––:––:––"];
   const shown = overview && [
     element("span", { className: "note" }, day),
     element("strong", {}, time),

@@ -2,18 +2,18 @@
 
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 
-export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-export const font = (scale = 1) => `${12 * scale}px ${getComputedStyle(document.body).fontFamily}`;
+export const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+export const chartFont = (scale = 1) => `${12 * scale}px ${getComputedStyle(document.body).fontFamily}`;
 
 /** Hand a painter a brush that stays within the chart. */
-export function paint(plot, painter) {
+export function paint(plot, callback) {
   const { ctx, bbox, scales } = plot;
   const px = uPlot.pxRatio;
   // A canvas drops a shape whose corner is very far away, as when a long alarm is seen by the second.
   const x = (time) => Math.round(plot.valToPos(Math.min(Math.max(time, scales.x.min), scales.x.max), "x", true));
   const y = (value) => Math.round(plot.valToPos(value, "y", true));
   const colours = new Map();
-  const ink = (name) => colours.get(name) ?? colours.set(name, colour(name)).get(name);
+  const ink = (name) => colours.get(name) ?? colours.set(name, cssColour(name)).get(name);
 
   function rectangle(from, to, fill, { low = scales.y.min, high = scales.y.max, opacity = 1, least = 2 } = {}) {
     if (to < scales.x.min || from > scales.x.max) return;
@@ -28,18 +28,18 @@ export function paint(plot, painter) {
   ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
   ctx.clip();
   ctx.setLineDash([]);
-  Object.assign(ctx, { font: font(px), textAlign: "left", textBaseline: "middle", lineJoin: "round" });
-  painter({
+  Object.assign(ctx, { font: chartFont(px), textAlign: "left", textBaseline: "middle", lineJoin: "round" });
+  callback({
     /** Fill between two times. However brief, it is wide enough to see. */
     block: (from, to, name, options) => rectangle(from, to, ink(name), options),
     /** Hatching is for time of which nothing is known. */
     hatch: (from, to) => rectangle(from, to, ctx.createPattern(stripes(ink("edge"), px), "repeat"), { opacity: 0.55 }),
     /** A strip along the bottom edge. */
-    foot(from, to, name) {
+    bottomStrip(from, to, name) {
       rectangle(from, to, ink(name), { high: plot.posToVal(bbox.top + bbox.height - 5 * px, "y", true) });
     },
     /** A strip along the top edge. */
-    head(from, to, name) {
+    topStrip(from, to, name) {
       rectangle(from, to, ink(name), { low: plot.posToVal(bbox.top + 3 * px, "y", true) });
     },
     level(value, name) {
@@ -48,7 +48,8 @@ export function paint(plot, painter) {
     },
     /** Write between two times if there is room: at the top, or `lift` pixels above a value. */
     label(text, name, from, to, { value, lift = 0 } = {}) {
-      const [left, top] = [x(from) + 5 * px, value === undefined ? bbox.top + 10 * px : y(value) - lift * px];
+      const left = x(from) + 5 * px;
+      const top = value === undefined ? bbox.top + 10 * px : y(value) - lift * px;
       if (ctx.measureText(text).width > x(to) - left) return;
       Object.assign(ctx, { fillStyle: ink(name), strokeStyle: ink("panel"), lineWidth: 3 * px });
       ctx.strokeText(text, left, top);

@@ -7,7 +7,7 @@ export const swatch = (mark, name = "ink") =>
   element("span", { className: `swatch ${mark}`, ariaHidden: "true", style: { color: `var(--${name})` } });
 
 /** Entries are `[text, mark, colour]`. */
-export const key = (...entries) =>
+export const legend = (...entries) =>
   element(
     "p",
     { className: "key note" },
@@ -15,7 +15,7 @@ export const key = (...entries) =>
   );
 
 /** A line of a readout: what it is on the left, and its value on the right. */
-export const entry = (name, value, ...look) =>
+export const readoutRow = (name, value, ...look) =>
   element(
     "p",
     { className: "entry" },

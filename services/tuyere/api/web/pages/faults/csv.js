@@ -1,13 +1,13 @@
 // The page for CSV.
 
-import { verdictState } from "../../cautions/words.js";
-import { plantTime } from "../../csv.js";
-import { ranked } from "../../format.js";
-import { named, t } from "../../text.js";
+import { verdictState } from "../../cautions/labels.js";
+import { csvTime } from "../../csv.js";
+import { largestFirst } from "../../format.js";
+import { displayName, t } from "../../text.js";
 
 /** One table holds the whole page, a row for each figure, so that a spreadsheet can filter or pivot it. */
-export function rows({ verdicts, samples, sums }, { zone, span, label, unit }) {
-  const heads = [
+export function faultsCsvRows({ verdicts, samples, sums }, { zone, span, label, unit }) {
+  const headers = [
     t("Time"),
     t("Chart"),
     t("Name"),
@@ -20,9 +20,9 @@ export function rows({ verdicts, samples, sums }, { zone, span, label, unit }) {
   ];
   const points = verdicts.points ?? [];
   const step = (point, ...figures) => [
-    plantTime(point.time, zone),
+    csvTime(point.time, zone),
     ...figures,
-    named(verdictState(point)),
+    displayName(verdictState(point)),
     null,
     null,
     null,
@@ -37,7 +37,7 @@ export function rows({ verdicts, samples, sums }, { zone, span, label, unit }) {
     values.map((value, i) => {
       const sides = [samples.actual[signal]?.[i], samples.expected[signal]?.[i]];
       return [
-        plantTime(samples.judged_at[i], zone),
+        csvTime(samples.judged_at[i], zone),
         t("Contributions by sample"),
         label(signal),
         value,
@@ -48,8 +48,8 @@ export function rows({ verdicts, samples, sums }, { zone, span, label, unit }) {
       ];
     }),
   );
-  const summed = ranked(sums.contributions ?? {}).map(([signal, sum]) => [
-    plantTime(span.end, zone),
+  const summed = largestFirst(sums.contributions ?? {}).map(([signal, sum]) => [
+    csvTime(span.end, zone),
     t("Accumulated contributions"),
     label(signal),
     sum,
@@ -59,5 +59,5 @@ export function rows({ verdicts, samples, sums }, { zone, span, label, unit }) {
     null,
     null,
   ]);
-  return [heads, ...judged, ...levels, ...sampled, ...summed];
+  return [headers, ...judged, ...levels, ...sampled, ...summed];
 }

@@ -1,9 +1,9 @@
 // Choosing the span. Whatever dragging on a chart does can be done here by keyboard or touch.
 
-import { box, button, element, line } from "./dom.js";
-import { DAY, HOUR, MINUTE, age, iso, seconds, stamp } from "./format.js";
-import { askTimes } from "./span-dialog.js";
-import { t } from "./text.js";
+import { button, div, element, paragraph } from "../dom.js";
+import { DAY, HOUR, MINUTE, formatAge, formatDateTime, toIso, toSeconds } from "../format.js";
+import { t } from "../text.js";
+import { openTimesDialog } from "./dialog.js";
 
 function lengthName(length) {
   if (length > DAY) return t("{count} d", { count: length / DAY });
@@ -11,19 +11,19 @@ function lengthName(length) {
 }
 
 /** `2024-05-01 08:00 to 20:00`, with no more than tells the two apart. */
-export function spanName({ start, end }, zone) {
-  const [from, to] = [start, end].map((time) => stamp(time, zone).slice(0, end - start < HOUR ? 19 : 16));
+export function formatSpan({ start, end }, zone) {
+  const [from, to] = [start, end].map((time) => formatDateTime(time, zone).slice(0, end - start < HOUR ? 19 : 16));
   return t("{from} to {to}", { from, to: to.replace(from.slice(0, 11), "") });
 }
 
-function standing({ span, lost, now }) {
-  if (lost) return t("Not updating");
-  if (span.fixed) return span.end > now ? t("Fixed period") : t("Past, {age}", { age: age(span.end, now) });
-  return span.live ? t("Up to now") : t("End of the data, {age}", { age: age(span.end, now) });
+function standing({ span, disconnected, now }) {
+  if (disconnected) return t("Not updating");
+  if (span.fixed) return span.end > now ? t("Fixed period") : t("Past, {age}", { age: formatAge(span.end, now) });
+  return span.live ? t("Up to now") : t("End of the data, {age}", { age: formatAge(span.end, now) });
 }
 
 /** `zoom(start, end)` and `go(change)` move it, and `tools` stand at its far end. */
-export function spanBar(view, { presets, shortest, zoom, go, tools }) {
+export function spanToolbar(view, { presets, shortest, zoom, setQuery, tools }) {
   const { span, furnace, zone, route } = view;
   const { start, end, length } = span;
   const group = (ariaLabel, ...buttons) => element("div", { className: "group", role: "group", ariaLabel }, buttons);
@@ -38,13 +38,13 @@ export function spanBar(view, { presets, shortest, zoom, go, tools }) {
   const move = (from, to) => () => zoom(start + from * length, end + to * length);
   const preset = (each) =>
     toggle(lengthName(each), each === length, () =>
-      span.fixed ? zoom(end - each, end) : go({ start: null, end: null, span: each }),
+      span.fixed ? zoom(end - each, end) : setQuery({ start: null, end: null, span: each }),
     );
   // A step covers the time after its start, so the very first reading needs a second more.
-  const first = furnace.data.start && iso(Math.floor(seconds(furnace.data.start)) - 1);
+  const first = furnace.data.start && toIso(Math.floor(toSeconds(furnace.data.start)) - 1);
 
   const choose = () =>
-    askTimes(
+    openTimesDialog(
       t("Choose a period"),
       zone,
       [
@@ -53,25 +53,25 @@ export function spanBar(view, { presets, shortest, zoom, go, tools }) {
       ],
       (from, to) => {
         if (from >= to) return t("The end must be after the start.");
-        go({ start: iso(from), end: iso(to), span: null });
+        setQuery({ start: toIso(from), end: toIso(to), span: null });
       },
     );
 
-  return box(
+  return div(
     "span-bar",
     group(
       t("Length of the period"),
       presets.map(preset),
       first &&
         toggle(t("All"), !span.fixed && route.query.get("start") === first, () =>
-          go({ start: first, end: null, span: null }),
+          setQuery({ start: first, end: null, span: null }),
         ),
     ),
     group(
       t("Move"),
       sign("‹", t("Earlier"), move(-0.5, -0.5)),
       sign("›", t("Later"), move(0.5, 0.5), !span.fixed),
-      toggle(t("Latest"), !span.fixed, () => go({ start: null, end: null, span: length })),
+      toggle(t("Latest"), !span.fixed, () => setQuery({ start: null, end: null, span: length })),
     ),
     group(
       t("Zoom"),
@@ -84,9 +84,9 @@ export function spanBar(view, { presets, shortest, zoom, go, tools }) {
       { className: "period" },
       element("b", {}, standing(view)),
       " ",
-      element("span", {}, spanName(span, zone)),
+      element("span", {}, formatSpan(span, zone)),
     ),
-    box("tools", tools),
-    span.flawed && line(t("Part of the period in this address could not be used."), "problem"),
+    div("tools", tools),
+    span.flawed && paragraph(t("Part of the period in this address could not be used."), "problem"),
   );
 }

@@ -1,22 +1,22 @@
 // Asking for times in the plant's zone.
 
-import { box, button, element, line, say } from "./dom.js";
-import { inputTime, parseTime } from "./format.js";
-import { t } from "./text.js";
-import { field } from "./widgets.js";
+import { button, div, element, paragraph, setText } from "../dom.js";
+import { formatInputTime, parseTime } from "../format.js";
+import { t } from "../text.js";
+import { field } from "../widgets.js";
 
 /** `fields` are `[label, time]` pairs. `accept(...times)` returns what is wrong with them, if anything. */
-export function askTimes(title, zone, fields, accept) {
+export function openTimesDialog(title, zone, fields, accept) {
   const limits = { min: "1970-01-02T00:00", max: "2198-12-31T00:00" };
   const inputs = fields.map(([, time]) =>
-    element("input", { type: "datetime-local", required: true, ...limits, value: inputTime(time, zone) }),
+    element("input", { type: "datetime-local", required: true, ...limits, value: formatInputTime(time, zone) }),
   );
   const problem = element("p", { className: "problem", role: "alert" });
 
   function onsubmit(event) {
     event.preventDefault();
     const wrong = accept(...inputs.map(({ value }) => parseTime(value, zone)));
-    if (wrong) say(problem, wrong);
+    if (wrong) setText(problem, wrong);
     else dialog.close();
   }
 
@@ -24,9 +24,9 @@ export function askTimes(title, zone, fields, accept) {
     "form",
     { className: "stack", onsubmit },
     fields.map(([label], i) => field(label, inputs[i])),
-    line(t("Plant time ({zone})", { zone }), "note"),
+    paragraph(t("Plant time ({zone})", { zone }), "note"),
     problem,
-    box(
+    div(
       "row",
       element("button", { className: "primary" }, t("Show")),
       button(t("Cancel"), () => dialog.close()),

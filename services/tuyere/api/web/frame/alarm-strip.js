@@ -1,40 +1,40 @@
 // The strip that is always in view: the plant's worst alarm, its cautions, and whatever keeps Tuyere from seeing.
 
 import {
-  PRIORITIES,
+  PRIORITY_STYLES,
   awaitsAcknowledgement,
-  calls,
   conditionName,
-  foundLate,
-  isSeenStanding,
+  foundLateText,
+  hasFreshAlarm,
+  isActive,
   stateName,
   worstFirst,
-} from "../alarms/words.js";
-import { CAUTION_SIGN } from "../cautions/words.js";
-import { byId, element, fill, say } from "../dom.js";
-import { age, duration, seconds } from "../format.js";
+} from "../alarms/labels.js";
+import { CAUTION_SIGN } from "../cautions/labels.js";
+import { byId, element, render, setText } from "../dom.js";
+import { formatAge, formatDuration, toSeconds } from "../format.js";
+import { describeWithoutAlarm } from "../furnace-state.js";
 import { furnaceOf } from "../lists.js";
-import { serviceDown, sourceDown } from "../outages.js";
-import { alarmAddress, furnaceAddress } from "../router.js";
-import { expiry, session } from "../session.js";
-import { withoutAlarm } from "../state.js";
-import { listing, named, sentences, t } from "../text.js";
-import { sound } from "./sound.js";
+import { serviceDownText, sourceDownText } from "../outages.js";
+import { alarmUrl, furnaceUrl } from "../router.js";
+import { session, sessionExpiredAt } from "../session.js";
+import { displayName, formatList, joinSentences, t } from "../text.js";
+import { updateSound } from "./sound.js";
 
 /** Returns what is urgent in a few words, for the tab's title. */
-export function showStrip(scene) {
-  const parts = describe(scene);
+export function renderAlarmStrip(context) {
+  const parts = describe(context);
   const pressing = parts.filter(({ urgent }) => urgent);
   const strip = byId("strip");
   strip.hidden = !parts.length;
   strip.ariaLabel = t("Plant alarms");
-  fill(strip, parts.map(draw));
+  render(strip, parts.map(draw));
   // Without the ages, which change every second.
-  say(
+  setText(
     byId("announcement"),
     pressing.map(({ headline, urgent }) => [...new Set([urgent, headline])].join(" ")).join(". "),
   );
-  sound(parts.some(({ rings }) => rings));
+  updateSound(parts.some(({ rings }) => rings));
   return pressing.map(({ urgent }) => urgent).join(" · ");
 }
 
@@ -58,10 +58,10 @@ const blackout = (headline, detail) => ({
   rings: true,
 });
 
-function describe(scene) {
-  const { overview, lost } = scene;
-  if (expiry()) {
-    const ended = { length: duration(Date.now() / 1000 - expiry()) };
+function describe(context) {
+  const { overview, disconnected } = context;
+  if (sessionExpiredAt()) {
+    const ended = { length: formatDuration(Date.now() / 1000 - sessionExpiredAt()) };
     return [
       blackout(
         t("SIGNED OUT"),
@@ -69,20 +69,21 @@ function describe(scene) {
       ),
     ];
   }
-  if (lost) {
-    const why = lost.outage ? t("The server cannot read its database.") : t("The server does not answer.");
-    const since = lost.silence && t("Last heard {length} ago.", { length: duration(lost.silence) });
-    return [blackout(t("NO CONNECTION"), sentences(why, since, t("Nothing on this screen is current.")))];
+  if (disconnected) {
+    const why = disconnected.outage ? t("The server cannot read its database.") : t("The server does not answer.");
+    const since =
+      disconnected.silence && t("Last heard {length} ago.", { length: formatDuration(disconnected.silence) });
+    return [blackout(t("NO CONNECTION"), joinSentences(why, since, t("Nothing on this screen is current.")))];
   }
   if (!session() || !overview) return [];
-  const blind = blindness(scene);
-  return [worst(scene, blind), waiting(overview), cautions(overview), blind].filter(Boolean);
+  const blind = blindness(context);
+  return [worst(context, blind), waiting(overview), cautions(overview), blind].filter(Boolean);
 }
 
-function worst(scene, blind) {
-  const [alarm, ...others] = worstFirst(scene.overview.alarms);
+function worst(context, blind) {
+  const [alarm, ...others] = worstFirst(context.overview.alarms);
   if (!alarm) {
-    const isWatching = !blind && scene.overview.furnaces.some(({ monitor }) => monitor.state === "normal");
+    const isWatching = !blind && context.overview.furnaces.some(({ monitor }) => monitor.state === "normal");
     return {
       key: "worst",
       tone: "normal",
@@ -90,19 +91,21 @@ function worst(scene, blind) {
       href: "#/alarms",
     };
   }
-  const { tone, sign } = PRIORITIES[alarm.priority];
-  const furnace = furnaceOf(alarm, scene);
+  const { tone, sign } = PRIORITY_STYLES[alarm.priority];
+  const furnace = furnaceOf(alarm, context);
   const headline = `${conditionName(alarm.condition)} · ${furnace.name}`;
-  const raised = t("raised {age}", { age: age(seconds(alarm.raised_at), scene.now) });
-  const unseen = !alarm.ended_at && !isSeenStanding(furnace) && t("End not seen");
+  const raised = t("raised {age}", { age: formatAge(toSeconds(alarm.raised_at), context.now) });
+  const unseen = !alarm.ended_at && !hasFreshAlarm(furnace) && t("End not seen");
   return {
     key: "worst",
-    tone: calls(alarm) ? tone : "normal",
+    tone: isActive(alarm) ? tone : "normal",
     sign,
     headline,
-    detail: [stateName(alarm), raised, foundLate(alarm), unseen, ...rest(others, alarm)].filter(Boolean).join(" · "),
-    href: alarmAddress(alarm),
-    urgent: calls(alarm) && `${sign} ${headline}`,
+    detail: [stateName(alarm), raised, foundLateText(alarm), unseen, ...rest(others, alarm)]
+      .filter(Boolean)
+      .join(" · "),
+    href: alarmUrl(alarm),
+    urgent: isActive(alarm) && `${sign} ${headline}`,
   };
 }
 
@@ -111,7 +114,10 @@ function rest(others, first) {
   const standing = others.filter(({ furnace, ended_at }) => furnace === first.furnace && !ended_at);
   const names = standing.map(({ condition }) => conditionName(condition));
   const count = others.length - standing.length;
-  return [names.length > 0 && t("also {names}", { names: listing(names) }), count > 0 && t("{count} more", { count })];
+  return [
+    names.length > 0 && t("also {names}", { names: formatList(names) }),
+    count > 0 && t("{count} more", { count }),
+  ];
 }
 
 /** It is never urgent, and stays out of the alarms' counts. */
@@ -124,8 +130,8 @@ function cautions({ furnaces }) {
     sign: CAUTION_SIGN,
     headline: more.length
       ? t("Caution on {count} furnaces", { count: more.length + 1 })
-      : `${named("caution")} · ${first.name}`,
-    href: more.length ? "#/" : furnaceAddress(first.id),
+      : `${displayName("caution")} · ${first.name}`,
+    href: more.length ? "#/" : furnaceUrl(first.id),
   };
 }
 
@@ -147,28 +153,28 @@ function waiting({ alarms, shelves }) {
   };
 }
 
-function blindness(scene) {
-  const { overview, now } = scene;
+function blindness(context) {
+  const { overview, now } = context;
   const blind = overview.furnaces
     .filter(({ monitor }) => monitor.state !== "alarm")
-    .map((furnace) => ({ furnace, ...withoutAlarm({ ...scene, furnace }) }))
+    .map((furnace) => ({ furnace, ...describeWithoutAlarm({ ...context, furnace }) }))
     .filter(({ tone }) => tone === "blind");
   const causes = [
-    ...overview.services.filter(({ running }) => !running).map((service) => serviceDown(service, now)),
-    ...overview.sources.filter(({ state }) => state !== "reading").map((source) => sourceDown(source, now)),
+    ...overview.services.filter(({ running }) => !running).map((service) => serviceDownText(service, now)),
+    ...overview.sources.filter(({ state }) => state !== "reading").map((source) => sourceDownText(source, now)),
   ];
   if (!blind.length && !causes.length) return null;
   const [first] = blind;
   const several = blind.length ? t("{count} furnaces not fully watched", { count: blind.length }) : t("DATA PROBLEM");
   const headline = blind.length === 1 ? `${first.headline} · ${first.furnace.name}` : several;
   const detail = causes[0] ?? staleFor(first.furnace, now);
-  const href = blind.length === 1 && !causes.length ? furnaceAddress(first.furnace.id) : "#/health";
+  const href = blind.length === 1 && !causes.length ? furnaceUrl(first.furnace.id) : "#/health";
   return { key: "blindness", tone: "blind", sign: "?", headline, detail, href, urgent: headline };
 }
 
 function staleFor({ monitor, data }, now) {
   if (monitor.state === "incomplete" || monitor.stale_because === "set_aside") return null;
   if (monitor.last_verdict && /_result$|^awaiting_feed$/.test(monitor.stale_because))
-    return t("Last result {age}", { age: age(seconds(monitor.last_verdict.time), now) });
-  return data.last_reading_at && t("Last reading {age}", { age: age(seconds(data.last_reading_at), now) });
+    return t("Last result {age}", { age: formatAge(toSeconds(monitor.last_verdict.time), now) });
+  return data.last_reading_at && t("Last reading {age}", { age: formatAge(toSeconds(data.last_reading_at), now) });
 }

@@ -1,19 +1,20 @@
 // What moved the index in the current hour: the largest changes, in index points.
 
-import { bars } from "../../charts/bars.js";
+import { barList } from "../../charts/bars.js";
 import { factorName, statusState } from "../../charts/targets.js";
-import { element, line } from "../../dom.js";
-import { HOUR, minute, points, seconds } from "../../format.js";
+import { element, paragraph } from "../../dom.js";
+import { HOUR, formatIndex, formatMinute, toSeconds } from "../../format.js";
 import { t } from "../../text.js";
 import { panel } from "../../widgets.js";
-import { absence } from "./tiles.js";
+import { noValueText } from "./tiles.js";
 
-const [MOST_FACTORS, MOST_PARAMETERS] = [4, 5];
+const MOST_FACTORS = 4;
+const MOST_PARAMETERS = 5;
 const LEAST_POINTS = 0.05; // any less would read as 0.0
 // A quiet hour's changes must not fill the bars.
 const LEAST_SCALE = 10;
 
-const signed = (value) => `${value < 0 ? "−" : "+"}${points(Math.abs(value))}`;
+const signed = (value) => `${value < 0 ? "−" : "+"}${formatIndex(Math.abs(value))}`;
 
 const largest = (changes, most, name) =>
   Object.entries(changes)
@@ -22,17 +23,18 @@ const largest = (changes, most, name) =>
     .slice(0, most)
     .map(([key, change]) => [name(key), change, signed(change)]);
 
-export function movedPanel(scene) {
-  const { furnace, label } = scene;
-  const [state, hour] = [statusState(scene), furnace.status.last_hour];
+export function indexChangesPanel(context) {
+  const { furnace, label } = context;
+  const state = statusState(context);
+  const hour = furnace.status.last_hour;
   const framed = (note, ...content) => panel({ title: t("What moved the index"), note, className: "moved" }, content);
-  if (state !== "graded") return framed(null, line(absence(state), "empty"));
-  if (!hour.change) return framed(null, line(t("The hour before has no index to compare with."), "empty"));
+  if (state !== "graded") return framed(null, paragraph(noValueText(state), "empty"));
+  if (!hour.change) return framed(null, paragraph(t("The hour before has no index to compare with."), "empty"));
 
   const { index, factors, parameters } = hour.change;
-  const time = minute(seconds(hour.time) - HOUR, furnace);
+  const time = formatMinute(toSeconds(hour.time) - HOUR, furnace);
   const lists = [
-    [t("By factor"), largest(factors, MOST_FACTORS, (name) => factorName(name, scene))],
+    [t("By factor"), largest(factors, MOST_FACTORS, (name) => factorName(name, context))],
     [t("By parameter"), largest(parameters, MOST_PARAMETERS, label)],
   ];
   const least = Math.max(LEAST_SCALE, ...lists.flatMap(([, items]) => items.map(([, change]) => Math.abs(change))));
@@ -42,7 +44,7 @@ export function movedPanel(scene) {
       : t("{change} points since {time}", { change: signed(index), time }),
     lists.map(
       ([title, items]) =>
-        items.length > 0 && [element("h3", { className: "note" }, title), bars(items, { signed: true, least })],
+        items.length > 0 && [element("h3", { className: "note" }, title), barList(items, { signed: true, least })],
     ),
   );
 }
