@@ -1,11 +1,12 @@
-"""Keeping every reading that arrives, late or not."""
+"""The step that passes every reading, late or not, to the series store."""
 
+from dataclasses import dataclass
 from collections.abc import Sequence
 
 from pydantic import Field
 
 from tuyere.ingest.producers import ProducerTracker
-from tuyere.ingest.tag_registry import TagRegistry, Wanted, none_wanted
+from tuyere.ingest.tag_registry import TagRegistry, WantedTags, no_wanted_tags
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message, Readings
 
@@ -14,24 +15,23 @@ class ArchiverState(TagRegistry):
     producers: ProducerTracker = Field(default_factory=ProducerTracker)
 
 
+@dataclass
 class Archiver:
     """It is a consumer of its own, so that nothing else waits for the series store."""
 
     name = "archiver"
     state_type = ArchiverState
-
-    def __init__(self, wanted: Wanted = none_wanted) -> None:
-        self._wanted = wanted
+    wanted: WantedTags = no_wanted_tags
 
     def step(self, state: ArchiverState, messages: Sequence[Message]) -> tuple[ArchiverState, list[Result]]:
-        results = state.keep([message for message in messages if isinstance(message, Readings)], self._wanted)
-        return state, [
-            state.producers.with_own_nulls(_known_only(result, state)) if isinstance(result, Readings) else result
-            for result in results
-        ]
+        results = state.apply_limit([message for message in messages if isinstance(message, Readings)], self.wanted)
+        for index, result in enumerate(results):
+            if isinstance(result, Readings):
+                results[index] = state.producers.drop_placeholders(_drop_unknown_nulls(result, state))
+        return state, results
 
 
-def _known_only(row: Readings, state: TagRegistry) -> Readings:
+def _drop_unknown_nulls(row: Readings, state: TagRegistry) -> Readings:
     """A tag that never had a value has none to withdraw, and must not get past the limit on tags that way."""
     if state.tags.issuperset(row.withdrawn):
         return row

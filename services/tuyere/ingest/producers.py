@@ -1,8 +1,9 @@
-"""Telling a null that withdraws a reading from one that only fills the place of another producer's tag.
+"""Distinguishes a null that withdraws a reading from a placeholder for another producer's tag.
 
 A message does not name its producer. But tags that never have a value in the same message have different producers.
 """
 
+from tuyere.streams.state import TagSet
 from datetime import date
 
 from pydantic import BaseModel, field_serializer
@@ -11,14 +12,14 @@ from tuyere.messages.schemas import Readings
 
 
 class ProducerTracker(BaseModel):
-    """It is learned anew each day, because a plant's producers change."""
+    """Which tags share a producer. It is learned anew each day, because a plant's producers change."""
 
     day: date = date.min
     number_of: dict[str, int] = {}  # by tag, the same for all the tags of one producer
-    filled_in: set[str] = set()  # the tags that some other producer sends as null
+    filled_in: TagSet = set()  # the tags that some other producer sends as null
 
-    def with_own_nulls(self, row: Readings) -> Readings:
-        """The row, withdrawing only what its own producer may have sent. Rows must be given in the log's order."""
+    def drop_placeholders(self, row: Readings) -> Readings:
+        """Remove other producers' tags from the row's `withdrawn`. Rows must come in the log's order."""
         if row.backfill:
             return row
         if row.time.date() > self.day:
@@ -46,6 +47,3 @@ class ProducerTracker(BaseModel):
             self.number_of |= dict.fromkeys([*joined, *row.values], own)
         return own
 
-    @field_serializer("filled_in")
-    def _in_order(self, tags: set[str]) -> list[str]:
-        return sorted(tags)

@@ -1,5 +1,6 @@
-"""Keeping every record that arrives, and noting how far each furnace's data has come."""
+"""The step that stores every record, and tracks how far each furnace's data has come."""
 
+from dataclasses import dataclass
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
@@ -7,7 +8,7 @@ from statistics import median
 
 from pydantic import BaseModel, Field
 
-from tuyere.ingest.tag_registry import TagRegistry, Wanted, none_wanted
+from tuyere.ingest.tag_registry import TagRegistry, WantedTags, no_wanted_tags
 from tuyere.messages.results import FeedStatus, Result
 from tuyere.messages.schemas import Message, Readings, Record, Tick
 from tuyere.plant.blast import is_dead_link
@@ -22,24 +23,25 @@ class RecordWriterState(BaseModel):
     vocabulary: TagRegistry = Field(default_factory=TagRegistry)
 
 
+@dataclass
 class RecordWriter:
     name = "reception"
     state_type = RecordWriterState
+    wanted: WantedTags = no_wanted_tags
 
-    def __init__(self, wanted: Wanted = none_wanted) -> None:
-        self._wanted = wanted
 
     def step(self, state: RecordWriterState, messages: Sequence[Message]) -> tuple[RecordWriterState, list[Result]]:
-        ticked = [message.time for message in messages if isinstance(message, Tick)]
+        tick_times = [message.time for message in messages if isinstance(message, Tick)]
         # A dead link's zeros are archived as they came, but must not make the furnace look fresh.
         live = [
-            seen.time
-            for seen in messages
-            if isinstance(seen, Readings) and seen.values and not is_dead_link(seen.values)
+            message.time
+            for message in messages
+            if isinstance(message, Readings) and message.values and not is_dead_link(message.values)
         ]
-        state.clock = max(filter(None, [state.clock, *ticked]), default=None)
+        state.clock = max(filter(None, [state.clock, *tick_times]), default=None)
         state.first_reading_at = min(filter(None, [state.first_reading_at, *live]), default=None)
-        state.latest_reading_times = latest = sorted({*state.latest_reading_times, *live})[-_TIMES_KEPT:]
+        latest = sorted({*state.latest_reading_times, *live})[-_TIMES_KEPT:]
+        state.latest_reading_times = latest
         gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(latest)]
         feed = FeedStatus(
             furnace=messages[0].furnace,
@@ -48,5 +50,5 @@ class RecordWriter:
             last_reading_at=max(latest, default=None),
             interval_s=median(gaps) if gaps else None,
         )
-        records = [seen for seen in messages if isinstance(seen, Record)]
-        return state, [*state.vocabulary.keep(records, self._wanted), feed]
+        records = [message for message in messages if isinstance(message, Record)]
+        return state, [*state.vocabulary.apply_limit(records, self.wanted), feed]

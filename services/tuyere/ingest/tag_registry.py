@@ -1,5 +1,6 @@
-"""The tags that a furnace has sent on one topic."""
+"""The tags that a furnace has sent on one topic, and the limit on their number."""
 
+from tuyere.streams.state import TagSet
 from collections.abc import Callable, Sequence, Set
 
 from pydantic import BaseModel, field_serializer
@@ -10,39 +11,37 @@ from tuyere.messages.schemas import Observation
 from tuyere.plant import tag_limit
 from tuyere.plant.tags import known_tag
 
-# Gives the tags of a furnace and topic that are kept beyond the limit, besides Tuyere's own.
-Wanted = Callable[[str, str], Set[str]]
+# Given a furnace and a topic, returns the tags that are kept even beyond the limit, besides Tuyere's own.
+WantedTags = Callable[[str, str], Set[str]]
 
 
-def none_wanted(furnace: str, topic: str) -> Set[str]:
+def no_wanted_tags(furnace: str, topic: str) -> Set[str]:
     return frozenset()
 
 
 class TagRegistry(BaseModel):
-    tags: set[str] = set()
+    tags: TagSet = set()
 
-    def keep(self, observed: Sequence[Observation], wanted: Wanted = none_wanted) -> list[Result]:
-        """What to store: the observations, less any tags beyond the limit, and the list of tags if it has grown."""
+    def apply_limit(self, messages: Sequence[Observation], wanted: WantedTags) -> list[Result]:
+        """Return what to store: the messages without any tags beyond the limit, and the tag list if it has grown."""
         results: list[Result] = []
-        known = len(self.tags)
-        named: Set[str] | None = None
-        for seen in observed:
-            if not self.tags.issuperset(seen.values):
+        count_before = len(self.tags)
+        wanted_tags: Set[str] | None = None
+        for message in messages:
+            if not self.tags.issuperset(message.values):
                 room = max(0, tag_limit.MAX_TAGS_KEPT - len(self.tags))
-                self.tags.update(sorted(seen.values.keys() - self.tags)[:room])
-                if beyond := seen.values.keys() - self.tags:
-                    named = wanted(seen.furnace, seen.topic) if named is None else named
-                    self.tags.update(tag for tag in beyond if tag in named or known_tag(tag))
+                self.tags.update(sorted(message.values.keys() - self.tags)[:room])
+                if beyond := message.values.keys() - self.tags:
+                    wanted_tags = wanted(message.furnace, message.topic) if wanted_tags is None else wanted_tags
+                    self.tags.update(tag for tag in beyond if tag in wanted_tags or known_tag(tag))
                 if excess := beyond - self.tags:
                     results.append(
-                        Reject(seen.topic, tag_limit.too_many_tags_message(seen.furnace, excess), encode(seen))
+                        Reject(message.topic, tag_limit.too_many_tags_message(message.furnace, excess), encode(message))
                     )
-                    seen = seen.model_copy(update={"values": {t: v for t, v in seen.values.items() if t in self.tags}})
-            results.append(seen)
-        if len(self.tags) > known:
-            results.append(SeenTags(observed[0].furnace, observed[0].topic, sorted(self.tags)))
+                    kept = {tag: value for tag, value in message.values.items() if tag in self.tags}
+                    message = message.model_copy(update={"values": kept})
+            results.append(message)
+        if len(self.tags) > count_before:
+            results.append(SeenTags(messages[0].furnace, messages[0].topic, sorted(self.tags)))
         return results
 
-    @field_serializer("tags")
-    def _in_order(self, tags: set[str]) -> list[str]:
-        return sorted(tags)

@@ -1,1 +1,1 @@
-"""What travels on the topics, and what the services make of it."""
+"""The messages on the topics, and the results that the services make of them."""

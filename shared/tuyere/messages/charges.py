@@ -1,4 +1,4 @@
-"""Counting a charge once, however many routes it came by.
+"""Counts a charge once, however many routes it came by.
 
 The routes are files, each server that Tuyere polls, an OPC UA server's history, and producers. One route never repeats
 itself, so two charges that it gives at one time are two hoppers. The same weight at the same time by two routes is
@@ -39,29 +39,29 @@ class Charge(NamedTuple):
 
 
 @dataclass
-class _Counted:
+class _CountedCharge:
     charge: Charge
     routes: set[str]
 
 
 def distinct_charges(records: Iterable[ChargeRecord]) -> list[Charge]:
-    """Each real charge in the records, oldest first. Their order does not matter.
+    """Return each real charge in the records, oldest first. The order of the records does not matter.
 
-    Of a charge's copies the earliest is given. So to count a span, pass the records from `SAME_CHARGE_WINDOW` before it too.
+    The earliest copy of a charge is returned. So to count a span, also pass the `SAME_CHARGE_WINDOW` before it.
     """
     counted: list[Charge] = []
-    recent: dict[str, list[_Counted]] = defaultdict(list)
+    recent: dict[str, list[_CountedCharge]] = defaultdict(list)
     for record in sorted(records, key=lambda record: (record.time, record.id)):
         for tag, weight in record.values.items():
             route = _route(record, tag)
             recent[tag] = [one for one in recent[tag] if record.time - one.charge.time <= SAME_CHARGE_WINDOW]
-            copies = [one for one in recent[tag] if route not in one.routes and _is_same(one.charge.weight, weight)]
+            copies = [one for one in recent[tag] if route not in one.routes and _is_same_weight(one.charge.weight, weight)]
             if copies:
                 nearest = max(copies, key=lambda one: one.charge.time)
                 nearest.routes.add(route)
             else:
                 counted.append(Charge(record.time, tag, weight))
-                recent[tag].append(_Counted(counted[-1], {route}))
+                recent[tag].append(_CountedCharge(counted[-1], {route}))
     return counted
 
 
@@ -76,10 +76,10 @@ def _route(record: ChargeRecord, tag: str) -> str:
     return "source" if key.isdigit() and len(key) > 1 else "file"
 
 
-def _is_same(one: float, other: float) -> bool:
-    """Whether two weights are equal, or one is the other rounded.
+def _is_same_weight(one: float, other: float) -> bool:
+    """Return whether two weights are equal, or one is the other rounded.
 
-    >>> _is_same(22.347, 22.3), _is_same(22.347, 22.31)
+    >>> _is_same_weight(22.347, 22.3), _is_same_weight(22.347, 22.31)
     (True, False)
     """
     if isclose(one, other, rel_tol=_SINGLE_PRECISION):

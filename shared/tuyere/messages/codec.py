@@ -1,4 +1,4 @@
-"""Messages to and from the bytes on a topic."""
+"""Encodes and decodes the messages on a topic."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,10 +18,10 @@ _MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 
 
 class Decoded(NamedTuple):
-    """`flaw` says which of its values were left out, and why."""
+    """A message. `problem` says which of its values were left out, and why."""
 
     message: Message
-    flaw: str | None = None
+    problem: str | None = None
 
 
 def encode(message: Message) -> bytes:
@@ -29,9 +29,9 @@ def encode(message: Message) -> bytes:
 
 
 def decode(payload: bytes) -> Decoded:
-    """The message in `payload`. Raises InputError with the reason if none of it can be used.
+    """Parse a message. Raises InputError with the reason if none of it can be used.
 
-    A bad value costs only itself. Null, NaN and infinity are ways to say that there is none, and are no flaw.
+    A bad value is left out, and the rest is used. Null, NaN and infinity mean "no value", and are not a problem.
     In readings, the tags that have no good value are listed in `withdrawn`.
     """
     if len(payload) > MAX_MESSAGE_BYTES:
@@ -41,35 +41,40 @@ def decode(payload: bytes) -> Decoded:
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             document = from_json(payload)
             empty = [tag for tag, value in document["values"].items() if value is None or value != value]
-            return Decoded(_MESSAGE.validate_python(_without(document, empty)))
+            return Decoded(_MESSAGE.validate_python(_withdraw(document, empty)))
     try:
         return Decoded(_MESSAGE.validate_json(payload))
     except ValidationError as error:
-        if error.error_count() > 2 * MAX_TAGS:
-            raise _refusal(error) from error
-        problems = error.errors(include_url=False, include_context=False)
-        if any(problem["loc"][1:] == ("version",) for problem in problems):
-            raise InputError(f"only message version {VERSION} is understood; upgrade Tuyere") from error
-        bad = {str(p["loc"][2]): p for p in problems if len(p["loc"]) > 2 and p["loc"][1] == "values"}
-        if not bad:
-            raise _refusal(error) from error
+        return _decode_good_values(payload, error)
+
+
+def _decode_good_values(payload: bytes, error: ValidationError) -> Decoded:
+    """Parse a message without the values that `error` names. Raises InputError if more than values is wrong."""
+    if error.error_count() > 2 * MAX_TAGS:
+        raise _input_error(error)
+    details = error.errors(include_url=False, include_context=False)
+    if any(detail["loc"][1:] == ("version",) for detail in details):
+        raise InputError(f"only message version {VERSION} is understood; upgrade Tuyere")
+    bad = {str(each["loc"][2]): each for each in details if len(each["loc"]) > 2 and each["loc"][1] == "values"}
+    if not bad:
+        raise _input_error(error)
 
     document = from_json(payload)
     if isinstance(document["values"], dict):
-        document = _without(document, [tag for tag in document["values"] if tag in bad])
+        document = _withdraw(document, [tag for tag in document["values"] if tag in bad])
     try:
         message = _MESSAGE.validate_json(to_json(document))
-    except ValidationError as error:
-        raise _refusal(error) from error
-    flaws = [
-        f"{tag[:40]!r} ({problem['msg']})"
-        for tag, problem in bad.items()
-        if problem["input"] is not None and problem["type"] != "finite_number"
+    except ValidationError as remaining:
+        raise _input_error(remaining) from remaining
+    problems = [
+        f"{tag[:40]!r} ({detail['msg']})"
+        for tag, detail in bad.items()
+        if detail["input"] is not None and detail["type"] != "finite_number"
     ]
-    return Decoded(message, f"left out {listing(flaws, 3)}; the rest was used" if flaws else None)
+    return Decoded(message, f"left out {listing(problems, 3)}; the rest was used" if problems else None)
 
 
-def _without(document: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:
+def _withdraw(document: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:
     """Move some tags from a parsed message's `values` to its `withdrawn`."""
     for tag in tags:
         del document["values"][tag]
@@ -78,5 +83,5 @@ def _without(document: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:
     return document
 
 
-def _refusal(error: ValidationError) -> InputError:
+def _input_error(error: ValidationError) -> InputError:
     return InputError(first_problem(error)[:_LONGEST_REASON])

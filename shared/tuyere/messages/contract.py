@@ -6,7 +6,7 @@ from tuyere.messages.schemas import VERSION, Readings, Record, Topic
 
 
 def json_schema(topic: Topic) -> dict[str, Any]:
-    """What a live producer sends on a topic."""
+    """Return the schema of what a live producer sends on a topic."""
     schema = (Readings if topic is Topic.READINGS else Record).model_json_schema()
     values = schema["properties"]["values"]
     values["additionalProperties"]["type"] = ["number", "null"]

@@ -1,4 +1,4 @@
-"""History as the messages that a live plant would have sent."""
+"""Converts a table of history into the messages that a live plant would have sent."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -22,32 +22,32 @@ _RECORD_TYPES: dict[Kind, Literal["lab", "charge"]] = {Kind.LAB: "lab", Kind.CHA
 def to_message_batches(
     history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str
 ) -> Iterator[list[Message]]:
-    """A table of tags sorted by time, whole or in pieces, in batches that end with ticks. The last ticks are final."""
+    """Convert a table sorted by time, whole or in pieces, into batches that end with ticks. The last are final."""
     pieces = [history] if isinstance(history, pd.DataFrame) else history
-    for rows, following in pairwise(chain(chain.from_iterable(map(split_rows, pieces)), [None])):
+    for rows, next_rows in pairwise(chain(chain.from_iterable(map(split_rows, pieces)), [None])):
         if rows is not None:
             last = rows.index[-1].to_pydatetime()
-            yield [*observations(rows, plant, furnace), *ticks(furnace, last, final=following is None)]
+            yield [*observations(rows, plant, furnace), *ticks(furnace, last, final=next_rows is None)]
 
 
 def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
     start = 0
     while start < len(rows):
-        # A tick vouches for its whole instant, so rows of one time stay together.
+        # A tick covers its whole instant, so rows of one time stay together.
         stop = int(rows.index.searchsorted(rows.index[min(start + (size or BATCH_ROWS), len(rows)) - 1], side="right"))
         yield rows.iloc[start:stop]
         start = stop
 
 
 def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Readings | Record]:
-    """The records in some rows, and then the readings. A record is known from the time of its row."""
+    """Yield the records in some rows, and then the readings. A record is known from the time of its row."""
     tags = {name: plant.tag(name) for name in rows.columns}
     readings = [name for name, tag in tags.items() if tag.kind is Kind.READING]
-    seen: Counter[tuple[datetime, str]] = Counter()
+    counts: Counter[tuple[datetime, str]] = Counter()
     for time, values in filled_rows(rows.drop(columns=readings)):
         for name, value in values.items():
-            yield make_record(furnace, time, str(seen[time, name]), tags[name], value, time)
-            seen[time, name] += 1
+            yield make_record(furnace, time, str(counts[time, name]), tags[name], value, time)
+            counts[time, name] += 1
     for time, values in filled_rows(rows[readings]):
         yield Readings(furnace=furnace, time=time, values=values)
 
@@ -55,7 +55,7 @@ def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Rea
 def make_record(
     furnace: str, time: datetime, row: str, tag: Tag, value: float | None, available_at: datetime | None = None
 ) -> Record:
-    """A record to a value, so that files and tables which hold different tags of one time do not replace each other."""
+    """Make a record of one value, so that files and tables with different tags of one time do not overwrite it."""
     return Record(
         type=_RECORD_TYPES[tag.kind],
         furnace=furnace,
@@ -71,10 +71,7 @@ def record_id(text: str) -> str:
 
 
 def filled_rows(rows: pd.DataFrame) -> Iterator[tuple[datetime, dict[str, float]]]:
-    """Each row that has any value, without its empty cells."""
+    """Yield each row that has any value, without its empty cells."""
     rows = rows.dropna(how="all")
-    return zip(
-        pd.DatetimeIndex(rows.index).to_pydatetime(),
-        rows_to_dicts(list(rows.columns), rows.to_numpy(float)),
-        strict=True,
-    )
+    times = pd.DatetimeIndex(rows.index).to_pydatetime()
+    return zip(times, rows_to_dicts(list(rows.columns), rows.to_numpy(float)), strict=True)

@@ -1,5 +1,6 @@
-"""What the services conclude."""
+"""The results that the services' steps return, and that the runner stores."""
 
+from functools import partial
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,13 +15,13 @@ INDEX = "index"
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The fault monitor's word on the step ending at `time`. It is never rewritten.
+    """The fault monitor's result for the step ending at `time`. It is never rewritten.
 
-    `statistic` is D² and `limit` is R²; without a statistic, `state` says why. `condition` is the standing
+    `statistic` is D² and `limit` is R²; without a statistic, `state` says why. `condition` is the active
     alarm's. `bad_tags` are set aside as sensor faults. For each signal that was judged, `contributions` says how
     much it added to the statistic, and `actual` and `expected` are in its own unit.
 
-    `caution_level` is 0 for a calm furnace, and a caution begins at 1. `caution` says whether one stands, and
+    `caution_level` is 0 for a calm furnace, and a caution begins at 1. `caution` says whether one is active, and
     `caution_cause` is its leading cause. `caution` is None in verdicts that were stored before there were cautions.
     """
 
@@ -69,11 +70,8 @@ class Clue:
         usual_at_full_wind: float | None = None,
         band: tuple[float, float] | None = None,
     ) -> Self:
-        """With every figure to four digits."""
-
-        def short(value: float) -> float:
-            return float(f"{value:.4g}")
-
+        """Make a clue with every figure rounded to four significant digits."""
+        short = partial(round_significant, digits=4)
         at_full_wind = None if usual_at_full_wind is None else short(usual_at_full_wind)
         ends = None if band is None else (short(band[0]), short(band[1]))
         return cls(tag, short(actual), short(usual), unit, at_full_wind, ends)
@@ -87,10 +85,10 @@ class Diagnosis:
 
 @dataclass(frozen=True, slots=True)
 class Alarm:
-    """One episode, as it stands. `contributions` is accumulated over its steps above the limit.
+    """The current state of one alarm. `contributions` is accumulated over its steps above the limit.
 
     The published methods give no `diagnosis`. `ended_by` is NORMAL if the furnace recovered or settled, and ALARM
-    if another condition's alarm took this one's place; otherwise it is the state in which the monitor lost sight of it.
+    if another condition's alarm took this one's place; otherwise it is the state that stopped the monitor from judging.
     """
 
     furnace: str
@@ -114,7 +112,7 @@ class CautionReason:
 
 @dataclass(frozen=True, slots=True)
 class Caution:
-    """A time in which the furnace is restless or heading for trouble, as it stands. It asks for attention only.
+    """A time in which the furnace is restless or heading for trouble. It only asks for attention.
 
     `reasons` has every cause that has reached its limit. Those that still hold come first.
     """
@@ -145,8 +143,9 @@ class SensorNotice:
 
 @dataclass(frozen=True, slots=True)
 class Residuals:
-    """Once an hour, how far each signal is from its level in training, in swings. A verdict sees only what is left of
-    this after the monitor has followed the furnace.
+    """How far each signal is from its level in training, in swings, once an hour.
+
+    A verdict sees only what is left of this after the monitor has adapted to the furnace.
     """
 
     furnace: str
@@ -157,7 +156,7 @@ class Residuals:
 
 @dataclass(frozen=True, slots=True)
 class Takeover:
-    """Results of this kind up to `time` are of the previous model, and those after it of this one."""
+    """A change of model. Results of this kind up to `time` are the previous model's, and later ones are this one's."""
 
     furnace: str
     time: datetime
@@ -180,7 +179,7 @@ class OutputValue:
 
 @dataclass(frozen=True, slots=True)
 class HourStatus:
-    """The hour ending at `time`, as it now stands.
+    """The current status of the hour ending at `time`.
 
     `factors` and `parameters` each break the index down into points. `values` are the parameters in their own units,
     `ages_s` says how old each analysis was, and `missing` names those without a value. `completeness` is the share of
@@ -204,7 +203,7 @@ class HourStatus:
     missing: list[str] = field(default_factory=list)
 
     def change_since(self, earlier: "HourStatus") -> tuple[dict[str, float], dict[str, float]]:
-        """The change in each factor's and each parameter's points. Nothing, unless one model graded both hours."""
+        """Return the change in each factor's and parameter's points. Empty unless one model graded both hours."""
         if self.index is None or earlier.index is None or self.model_id != earlier.model_id:
             return {}, {}
         factors, parameters = (
@@ -240,7 +239,7 @@ class Forecast:
 
 @dataclass(frozen=True, slots=True)
 class FeedStatus:
-    """How far a furnace's data has come: its last tick, its readings' span and usual spacing."""
+    """How far a furnace's data has come: its watermark (`clock`), and its readings' span and usual spacing."""
 
     furnace: str
     clock: datetime | None
@@ -266,7 +265,7 @@ class FeedSummary:
 
 @dataclass(frozen=True, slots=True)
 class UnscoredCounts:
-    """Values that came after their time had been judged. `repeated` were sent before; `late` were not."""
+    """Counts of values that arrived behind the watermark. `repeated` were sent before; `late` were not."""
 
     late: int = 0
     repeated: int = 0
@@ -292,7 +291,7 @@ class ArrivalTiming:
 
 @dataclass(frozen=True, slots=True)
 class Arrivals:
-    """`learned` is what `timing` sums up, as JSON, so that another process can go on from it."""
+    """A snapshot of the watermark generator. `learned` is compressed JSON from which another process can resume."""
 
     furnace: str
     timing: ArrivalTiming
@@ -351,10 +350,10 @@ Result = (
 )
 
 
-def round_significant(value: float) -> float:
-    """Round to 7 significant digits, so that results do not show how the steps were batched.
+def round_significant(value: float, digits: int = 7) -> float:
+    """Round to significant digits. Seven hide the differences that come from how the steps were batched.
 
     >>> round_significant(0.1 + 0.2)
     0.3
     """
-    return float(f"{value:.7g}")
+    return float(f"{value:.{digits}g}")

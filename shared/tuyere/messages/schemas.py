@@ -14,7 +14,8 @@ EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 # No plant measures anything this large, and sums and squares of it stay finite.
 MAX_MAGNITUDE = 1e30
-MAX_ID_LENGTH, MAX_TEXT_LENGTH = 64, 2000
+MAX_ID_LENGTH = 64
+MAX_TEXT_LENGTH = 2000
 # How far ahead of its arrival a message may be dated, and how far behind it must be to count as history.
 MAX_CLOCK_SKEW = timedelta(minutes=6)
 HISTORY_AGE = timedelta(hours=1)
@@ -108,7 +109,7 @@ class Record(_Observed):
 
 
 class Tick(_Message):
-    """A promise that `topic` now holds all of this furnace's messages known up to and including `time`.
+    """A watermark: `topic` now holds all of this furnace's messages known up to and including `time`.
 
     The last tick of a recording is `final`: it also closes the step that the recording ends in. Only Tuyere's own
     ticks are `live`; a producer's count only for history.
@@ -131,5 +132,5 @@ Message = Annotated[Readings | Record | Tick, Field(discriminator="type")]
 
 
 def ticks(furnace: str, time: datetime, *, final: bool = False, live: bool = False) -> list[Tick]:
-    """Move a furnace's clock on, on every topic."""
+    """Return the ticks that move a furnace's watermark to `time` on every topic."""
     return [Tick(furnace=furnace, time=time, topic=topic, final=final, live=live) for topic in Topic]

@@ -1,4 +1,4 @@
-"""Rows of an array as the name-to-value mappings that messages and results carry."""
+"""Converts rows of an array into the name-to-value mappings that messages and results carry."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 
 def rows_to_dicts(names: Sequence[str], rows: NDArray[Any]) -> list[dict[str, float]]:
-    """Each row's values that are not NaN.
+    """Return each row's values that are not NaN, by name.
 
     >>> rows_to_dicts("ab", np.array([[1, np.nan], [2, 3]]))
     [{'a': 1.0}, {'a': 2.0, 'b': 3.0}]
     """
     known = ~np.isnan(rows)
-    # Rows mostly lack the same columns as the one before, so each such run is cut down in one go.
+    # Rows mostly lack the same columns as the one before, so each such run is converted in one go.
     changes = (np.flatnonzero((known[1:] != known[:-1]).any(axis=1)) + 1).tolist()
     mappings: list[dict[str, float]] = []
     for start, stop in zip([0, *changes], [*changes, len(rows)], strict=True):
@@ -27,12 +27,14 @@ def rows_to_dicts(names: Sequence[str], rows: NDArray[Any]) -> list[dict[str, fl
 
 
 class LazyRowDict(Mapping[str, float]):
-    """The same for one row, worked out only if it is looked at. Scoring a file looks at few."""
+    """One row's values that are not NaN, computed only if they are read. Scoring a file reads few of them."""
 
     __slots__ = ("_known", "_names", "_row", "_rows")
 
     def __init__(self, names: Sequence[str], rows: NDArray[Any], row: int) -> None:
-        self._names, self._rows, self._row = names, rows, row
+        self._names = names
+        self._rows = rows
+        self._row = row
         self._known: dict[str, float] | None = None
 
     def __getitem__(self, name: str) -> float:

@@ -1,4 +1,4 @@
-"""How forecasts have done, once their hours have come."""
+"""The accuracy of past forecasts."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from tuyere.messages.results import Forecast
 
 @dataclass(frozen=True)
 class TrackRecord:
-    """Over the forecasts that have both an `outcome` and a `latest`. The coverage is the share within their band.
+    """Errors of the forecasts that have an `outcome` and a `latest`. The coverage is the share within their band.
 
     Errors can be compared only over the same hours, so the trailing mean's is None unless every forecast has one.
     """
@@ -24,7 +24,7 @@ class TrackRecord:
 
     @classmethod
     def of(cls, forecasts: Iterable[Forecast]) -> Self | None:
-        """Of one target. None if none of them can be scored."""
+        """Score forecasts of one target. Return None if none of them can be scored."""
         scored = [
             (each.outcome, each.value, each.latest, each.trailing_mean, each.low <= each.outcome <= each.high)
             for each in forecasts
@@ -32,12 +32,12 @@ class TrackRecord:
         ]
         if not scored:
             return None
-        outcomes, values, latest, means, held = zip(*scored, strict=True)
+        outcomes, values, latest, means, in_band = zip(*scored, strict=True)
         return cls(
             count=len(scored),
             rmse=_rmse(outcomes, values),
             no_change_rmse=_rmse(outcomes, latest),
-            band_coverage=fmean(held),
+            band_coverage=fmean(in_band),
             trailing_mean_rmse=None if None in means else _rmse(outcomes, means),
         )
 

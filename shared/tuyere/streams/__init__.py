@@ -1,1 +1,1 @@
-"""The message log, event-time windows, and the runner that feeds a service exactly once."""
+"""The message log, watermarks, event-time windows, and the runner that feeds a service exactly once."""

@@ -1,10 +1,10 @@
-"""Means weighted by time, in which a tag that is sent only on change keeps its value until the next.
-
-Times are Unix seconds.
-"""
+"""Time-weighted means, in which a tag that is sent only on change keeps its value until the next. Times are seconds."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
 
 from tuyere.durations import HOUR
 from tuyere.plant.blast import BLAST_TAGS, GAUGE_TAGS, is_shut_off
@@ -19,7 +19,7 @@ from tuyere.streams.rhythm import (
 
 # Rows are evenly spaced if their gaps differ by less than this share.
 JITTER = 0.2
-# A deadband as a share of the value: until a change shows it, and at the most.
+# A deadband as a share of the value: the one assumed until a change shows it, and the largest.
 ASSUMED_DEADBAND = 0.02
 WIDEST_DEADBAND = 0.05
 CHANGES_AVERAGED = 5
@@ -28,14 +28,15 @@ SHORTEST_ROD_HOLD_S = (2 * HOUR).total_seconds()
 # These tags come from one system. Together they change more often, and so show sooner that it has died.
 BLAST_GROUPS = (BLAST_TAGS, (*BLAST_TAGS, "pressure_drop", "permeability"))
 
+# By tag: the count, lowest and highest of its values, if it has more than one.
 Repeats = Mapping[str, tuple[int, float, float]]
 
 
 @dataclass(slots=True)
 class RowRun:
-    """Evenly spaced rows of the same tags. Their plain mean is weighted by time, so they need only be summed.
+    """Evenly spaced rows of the same tags. Their plain mean is already weighted by time, so they are only summed.
 
-    `values` are the valid ones of the last row. `unusable` are its others, with None for those withdrawn.
+    `values` has the valid values of the last row. `unusable` has its other values, with None for a withdrawn one.
     """
 
     first: float
@@ -46,7 +47,7 @@ class RowRun:
     rows: int = 1
 
     def extend(self, time: float, values: dict[str, float], unusable: dict[str, float | None]) -> bool:
-        """Add a row if it belongs, and say whether it does."""
+        """Add a row if it continues the run, and return whether it does."""
         gap = time - self.last
         if self.rows > 1 and abs(gap - self.gap) > JITTER * self.gap:
             return False
@@ -62,7 +63,7 @@ class RowRun:
 
 @dataclass(slots=True)
 class TagAccumulator:
-    """One tag's last reading and its part in the open step. The time from `since` on is not yet in `total`."""
+    """One tag's last reading, and its sums for the open window. The time from `since` on is not yet in `total`."""
 
     time: float
     since: float
@@ -76,8 +77,8 @@ class TagAccumulator:
     weight: float = 0
     extremes: tuple[float, float] | None = None
 
-    def weigh(self, seconds: float) -> None:
-        """Count the last value for so long."""
+    def add_weight(self, seconds: float) -> None:
+        """Count the last value for this many seconds."""
         if seconds > 0 and self.is_valid and self.value is not None:
             self.total += self.value * seconds
             self.weight += seconds
@@ -88,13 +89,13 @@ class TagAccumulator:
         self.extremes = low if low < lowest else lowest, high if high > highest else highest
 
     def move_to(self, time: float, value: float | None, *, skipped: bool) -> None:
-        """The last value ends at `time`. The tag was `skipped` if others were sent since that value."""
+        """End the last value at `time`. `skipped` means that other tags were sent since that value."""
         rhythm = self.rhythm
         gap = time - self.time
         if self.is_held or (self.count and skipped and not rhythm.is_regular):
-            self.weigh(time - self.since)
+            self.add_weight(time - self.since)
         elif self.count:
-            self.weigh(min(gap, SAMPLES_COVERED * rhythm.gap or gap))
+            self.add_weight(min(gap, SAMPLES_COVERED * rhythm.gap or gap))
         if skipped and self.is_valid and self.value and value is not None and value != self.value:
             change = min(abs(value - self.value), WIDEST_DEADBAND * abs(self.value))
             earlier = self.deadband or change
@@ -105,7 +106,7 @@ class TagAccumulator:
 
 @dataclass(slots=True)
 class WindowAverages:
-    """A step's figures, as `Window` describes them."""
+    """One window's figures, as `Window` describes them."""
 
     means: dict[str, float]
     extremes: dict[str, tuple[float, float]]
@@ -115,25 +116,19 @@ class WindowAverages:
 
 @dataclass(slots=True)
 class Averager:
-    """Takes runs of rows in order of time. `heard` is the time of the last row."""
+    """Averages runs of rows, which must be added in order of time."""
 
     tracks: dict[str, TagAccumulator] = field(default_factory=dict)
     feed: FeedRhythm = field(default_factory=FeedRhythm)
     blast: list[GroupRhythm] = field(default_factory=lambda: [GroupRhythm() for _ in BLAST_GROUPS])
-    heard: float | None = None
-    has_runs: bool = False  # that ended since the last step did
+    last_row_at: Annotated[float | None, Field(validation_alias="heard")] = None
+    has_runs: bool = False  # a run has ended in the open window
     is_holding: bool = False
 
     def add(self, run: RowRun, sums: Mapping[str, float], repeats: Repeats) -> None:
-        """`sums` and `repeats` are of the run's rows that lie in the open step."""
-        heard = self.heard
-        if heard is not None and run.first > heard:
-            if self.is_holding and run.first - heard > self.feed.longest_quiet:
-                self._skip(heard + self.feed.longest_quiet, run.first)
-            outage = run.first - heard - max(self.feed.longest_quiet, SAMPLES_COVERED * self.feed.scan)
-            for group in self.blast if outage > 0 else ():
-                group.excuse(run.first - heard)
-            self.feed.add(run.first - heard)
+        """Add a finished run. `sums` and `repeats` cover its rows that lie in the open window."""
+        if self.last_row_at is not None and run.first > self.last_row_at:
+            self._add_gap(self.last_row_at, run.first)
         if run.gap:
             self.feed.add(run.gap, run.rows - 1)
         for tags, group in zip(BLAST_GROUPS, self.blast, strict=True):
@@ -142,12 +137,13 @@ class Averager:
         for tag, value in (run.values | run.unusable).items():
             track = self.tracks.get(tag)
             if track:
-                track.move_to(run.first, run.values.get(tag), skipped=track.time != heard)
+                track.move_to(run.first, run.values.get(tag), skipped=track.time != self.last_row_at)
             else:
                 track = self.tracks[tag] = TagAccumulator(run.first, run.first)
             if run.gap:
                 track.rhythm.add(run.gap, run.rows - 1)
-            track.time = track.since = run.last
+            track.time = run.last
+            track.since = run.last
             track.value = value
             track.is_valid = tag in run.values
             if tag in repeats:
@@ -158,74 +154,80 @@ class Averager:
                 track.include(low, high)
             elif tag in sums:
                 track.count += 1
-        self.heard = run.last
+        self.last_row_at = run.last
         self.has_runs = True
 
     def correct(self, late: Mapping[str, float]) -> None:
-        """A change that came late is still the value to hold."""
+        """Hold late values of the tags that are sent on change."""
         for tag in late.keys() & self.tracks.keys():
             if (track := self.tracks[tag]).is_held and not track.count:
                 track.value = late[tag]
                 track.is_valid = True
 
     def close(self, end: float, step: float) -> WindowAverages:
-        """End the open step."""
-        found = WindowAverages({}, {}, {}, {})
-        holds = dict(self._holds(step))
-        silent_from = (self.heard or 0) + self.feed.longest_quiet
-        is_live = end <= silent_from or end - step < (self.heard or 0)
+        """Close the open window, and return its figures."""
+        averages = WindowAverages({}, {}, {}, {})
+        holds = dict(self._max_holds(step))
+        silent_from = (self.last_row_at or 0) + self.feed.longest_quiet
+        is_live = end <= silent_from or end - step < (self.last_row_at or 0)
         # The last of evenly spaced rows stands for one scan, as the others do.
         boundary = end + min(self.feed.scan, step)
         for tag, track in self.tracks.items():
             track.is_held = tag in holds and (end - track.time <= holds[tag] or track.count > 0)
             if not track.is_held:
-                track.weigh((track.rhythm.gap or step) if track.count else 0)
+                track.add_weight((track.rhythm.gap or step) if track.count else 0)
             elif is_live:
-                track.weigh((boundary if end <= silent_from else silent_from) - track.since)
+                track.add_weight((boundary if end <= silent_from else silent_from) - track.since)
                 if not track.is_valid and track.value is not None:
-                    found.invalid[tag] = track.value
+                    averages.invalid[tag] = track.value
             if track.extremes:
                 low, high = track.extremes
-                found.means[tag] = track.total / track.weight if low < high and track.weight else low
+                averages.means[tag] = track.total / track.weight if low < high and track.weight else low
                 if track.count > 1 or low < high:
-                    found.extremes[tag] = track.extremes
+                    averages.extremes[tag] = track.extremes
             if is_live and tag in holds and (track.extremes or track.is_held):
-                found.held[tag] = track.deadband or ASSUMED_DEADBAND * abs(track.value or 0)
+                averages.held[tag] = track.deadband or ASSUMED_DEADBAND * abs(track.value or 0)
             track.since = boundary
             track.count = 0
-            track.total = track.weight = 0
+            track.total = 0
+            track.weight = 0
             track.extremes = None
         self.has_runs = False
         self.is_holding = bool(holds)
-        return found
+        return averages
 
-    def bridged(self, start: float, until: float) -> Iterator[float]:
-        """Times after the last row, a scan or a minute apart, at which held values stand in for rows."""
-        if self.heard is not None:
+    def held_times(self, start: float, until: float) -> Iterator[float]:
+        """Yield the times after the last row, a scan or a minute apart, at which held values stand in for rows."""
+        if self.last_row_at is not None:
             stride = max(self.feed.scan, 60)
-            time = self.heard + stride * (max(start - self.heard, 0) // stride + 1)
-            while time <= min(until, self.heard + self.feed.longest_quiet):
+            time = self.last_row_at + stride * (max(start - self.last_row_at, 0) // stride + 1)
+            while time <= min(until, self.last_row_at + self.feed.longest_quiet):
                 yield time
                 time += stride
 
-    def _skip(self, start: float, end: float) -> None:
-        """Nothing is known of a time in which the whole feed was silent."""
-        for track in self.tracks.values():
+    def _add_gap(self, start: float, end: float) -> None:
+        """Account for the time between two runs. No value is held through an outage of the whole feed."""
+        gap = end - start
+        for track in self.tracks.values() if self.is_holding and gap > self.feed.longest_quiet else ():
             if track.is_held:
-                track.weigh(start - track.since)
+                track.add_weight(start + self.feed.longest_quiet - track.since)
                 track.since = max(track.since, end)
+        if gap > max(self.feed.longest_quiet, SAMPLES_COVERED * self.feed.scan):
+            for group in self.blast:
+                group.skip_outage(gap)
+        self.feed.add(gap)
 
     def _is_blast_lost(self) -> bool:
-        """Whether other tags have gone on for too long without any blast tag."""
+        """Return whether other tags have gone on for too long without any blast tag."""
         values = {tag: track.value for tag in BLAST_TAGS if (track := self.tracks.get(tag)) and track.value is not None}
         is_stopped = any(is_shut_off(tag, values[tag]) for tag in GAUGE_TAGS if tag in values)
         # The wind and the top pressure are controlled, so without a blast pressure a long silence is ordinary.
         if is_stopped or values.keys() <= {"blast_volume", "top_pressure"}:
             return False
-        return any(group.is_overdue(self.heard or 0, self.feed.scan) for group in self.blast)
+        return any(group.is_overdue(self.last_row_at or 0, self.feed.scan) for group in self.blast)
 
-    def _holds(self, step: float) -> Iterator[tuple[str, float]]:
-        """The tags whose values hold, each with the longest that it may."""
+    def _max_holds(self, step: float) -> Iterator[tuple[str, float]]:
+        """Yield each tag whose value may be held, with the longest time that it may."""
         is_blast_lost = self._is_blast_lost()
         for tag in find_on_change_tags({tag: track.rhythm for tag, track in self.tracks.items()}):
             track = self.tracks[tag]
@@ -237,6 +239,6 @@ class Averager:
             elif track.value is not None and is_shut_off(tag, track.value):
                 yield tag, LONGEST_HOLD_S
             elif tag.startswith("stockline"):
-                yield tag, max(rhythm.longest_hold, SHORTEST_ROD_HOLD_S)
+                yield tag, max(rhythm.max_hold_s, SHORTEST_ROD_HOLD_S)
             else:
-                yield tag, 0 if is_blast_lost and tag in BLAST_TAGS else rhythm.longest_hold
+                yield tag, 0 if is_blast_lost and tag in BLAST_TAGS else rhythm.max_hold_s

@@ -1,13 +1,14 @@
-"""Learning a feed's delay, rhythm and clock error from when its readings arrive. Times are Unix seconds."""
+"""Learns a feed's delay, rhythm and clock error from when its readings arrive. Times are Unix seconds."""
 
 from bisect import bisect_left
 from copy import copy
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field, field_serializer
+from pydantic import BaseModel, Field
 
 from tuyere.messages.schemas import LONGEST_DELAY, MAX_CLOCK_SKEW
 from tuyere.plant.freshness import longest_silence_s
+from tuyere.streams.state import TagSet
 
 LONGEST_DELAY_S = LONGEST_DELAY.total_seconds()
 DELIVERIES_KEPT = 12
@@ -30,7 +31,7 @@ STAMP_JITTER_S = 5
 
 @dataclass(slots=True)
 class Delivery:
-    """Readings that came together, after a pause. An age is a reading's arrival less its time stamp."""
+    """Readings that arrived together, after a pause. An age is a reading's arrival time minus its timestamp."""
 
     pause_s: float
     oldest_age_s: float
@@ -42,16 +43,16 @@ class Delivery:
 class FeedTiming(BaseModel):
     """The timing of some tags that arrive together.
 
-    Each figure leaves out the most extreme of the recent deliveries, so that one outage or stray stamp teaches nothing.
-    A slow clock cannot be told from a delay, and counts as one.
+    Each figure leaves out the most extreme recent delivery, so that one outage or wrong timestamp has no effect.
+    A slow clock looks the same as a delay, and counts as one.
     """
 
-    tags: set[str]
+    tags: TagSet
     deliveries: list[Delivery] = []
     delivery_began_at: float = 0
     upload_lead_s: float = 0  # how long the delivery may now pause
     heard_at: float = 0  # when its newest reading arrived
-    newest: float = 0  # by its own clock, like the next five
+    newest: float = 0  # the newest timestamp; by the feed's own clock, like the next five
     newest_before_delivery: float = 0
     recent_times: list[float] = Field(default_factory=list, exclude=True)  # in order; too many to save
     forgotten_to: float = Field(0, exclude=True)
@@ -60,10 +61,10 @@ class FeedTiming(BaseModel):
     spacings_s: tuple[float, float] = (0, 0)
     readings: int = 0  # evenly spaced ones in a row, until there have been enough
     gaps: float = 0
-    ahead_s: float = 0
+    ahead_s: float = 0  # how fast its clock is
 
     def model_post_init(self, _: object) -> None:
-        """After a restart, an earlier reading cannot be told from a repeat."""
+        """After a restart, treat earlier readings as repeats, because `recent_times` was not saved."""
         self.forgotten_to = self.newest
 
     @property
@@ -99,7 +100,7 @@ class FeedTiming(BaseModel):
 
     @property
     def horizon(self) -> float:
-        """No reading is expected before this time, so a step need not wait for a slow feed's next one."""
+        """No reading is expected before this time, so a window need not wait for a slow feed's next one."""
         is_slow_and_live = self.spacing_s >= SLOW_SPACING_S and self.heard_at - self.reached <= LONGEST_DELAY_S
         return self.next_at if is_slow_and_live and self.gaps < MOST_GAPS else self.reached
 
@@ -113,32 +114,35 @@ class FeedTiming(BaseModel):
         return _second_largest([each.out_of_order for each in self.deliveries]) > 0
 
     def observe(self, time: float, arrived_at: float, *, follows_outage: bool = False) -> bool:
-        """Take in a reading, and say whether it is new. Otherwise it repeats or corrects an earlier one."""
+        """Record a reading's arrival. Return False if it repeats or corrects an earlier one."""
         age_s = arrived_at - time
         is_recent = age_s <= LONGEST_DELAY_S
-        if is_recent and self.previous < time < self.newest and self._has_stood_still(arrived_at):
-            self._start_again(time)
+        if is_recent and self.previous < time < self.newest and self._is_overdue(arrived_at):
+            self._reset_clock(time)
         self.previous = time
         if self.recent_times and self.recent_times[0] < time - 2 * STAMPS_KEPT_S:
             del self.recent_times[: bisect_left(self.recent_times, time - STAMPS_KEPT_S)]
 
         if time > self.newest or not self.deliveries:
-            self._note_delivery(time, arrived_at, follows_outage=follows_outage)
+            self._update_deliveries(time, arrived_at, follows_outage=follows_outage)
             self.recent_times.append(time)
-            self._note_spacing(time)
+            self._update_spacing(time)
             self.newest = time
             self.heard_at = arrived_at
-            self._learn_clock()
+            self._update_clock_error()
             return True
         is_new = time < self.gapless_since or time > self.newest_before_delivery
-        if is_new and is_recent and (is_new := self._note_time(time)):
-            delivery = self.deliveries[-1]
-            delivery.oldest_age_s = max(delivery.oldest_age_s, age_s)
-            delivery.out_of_order = True
-        return is_new
+        if not (is_new and is_recent):
+            return is_new
+        if not self._remember_time(time):
+            return False
+        delivery = self.deliveries[-1]
+        delivery.oldest_age_s = max(delivery.oldest_age_s, age_s)
+        delivery.out_of_order = True
+        return True
 
     def _usual_deliveries(self) -> list[Delivery]:
-        """A tag that seldom changes would remember an outage for days."""
+        """Leave out deliveries after an outage, which a tag that seldom changes would keep for days."""
         if self.is_regular:
             return self.deliveries
         return [each for each in self.deliveries if not each.follows_outage] or self.deliveries
@@ -151,27 +155,27 @@ class FeedTiming(BaseModel):
             ages_s = [age_s for age_s in ages_s if age_s <= longest_s]
         return max(0, _second_largest(ages_s) + self.ahead_s)
 
-    def _note_time(self, time: float) -> bool:
-        """Remember a time stamp. False if it has come before."""
+    def _remember_time(self, time: float) -> bool:
+        """Remember a timestamp. Return False if it has come before."""
         times = self.recent_times
-        place = bisect_left(times, time)
-        if time <= self.forgotten_to or (place < len(times) and times[place] == time):
+        index = bisect_left(times, time)
+        if time <= self.forgotten_to or (index < len(times) and times[index] == time):
             return False
-        times.insert(place, time)
+        times.insert(index, time)
         return True
 
-    def _has_stood_still(self, now: float) -> bool:
+    def _is_overdue(self, now: float) -> bool:
         return self.is_regular and now - self.heard_at > longest_silence_s(self.rhythm_s) and not self.is_out_of_order
 
-    def _start_again(self, time: float) -> None:
-        """Its stamps run on from an earlier time, so its clock has been set back."""
+    def _reset_clock(self, time: float) -> None:
+        """Start learning again, because the feed's clock has been set back to `time`."""
         self.deliveries = []
         self.recent_times = []
         self.forgotten_to = 0
         self.newest = time - self.spacing_s
         self.gapless_since = time
 
-    def _note_delivery(self, time: float, arrived_at: float, *, follows_outage: bool) -> None:
+    def _update_deliveries(self, time: float, arrived_at: float, *, follows_outage: bool) -> None:
         age_s = arrived_at - time
         pause_s = max(0, arrived_at - self.heard_at) if self.deliveries else 0
         lead_s = self.upload_lead_s + min((time - self.newest) / 2, DELIVERY_S) - pause_s
@@ -188,7 +192,7 @@ class FeedTiming(BaseModel):
             self.newest_before_delivery = self.newest
             self.delivery_began_at = arrived_at
 
-    def _note_spacing(self, time: float) -> None:
+    def _update_spacing(self, time: float) -> None:
         spacing_s = time - self.newest if self.readings else 0
         is_gap = spacing_s > GAP_RATIO * self.spacings_s[1] > 0
         if is_gap or self.readings < 2:
@@ -199,7 +203,7 @@ class FeedTiming(BaseModel):
             is_uneven = max(self.spacings_s) > GAP_RATIO * self.spacing_s
             self.readings = 2 if is_uneven else self.readings + 1
 
-    def _learn_clock(self) -> None:
+    def _update_clock_error(self) -> None:
         if not self.ahead_s and self.deliveries[-1].newest_age_s > -CLOCK_TOLERANCE_S:
             return
         ahead_s = max(0, _second_largest([-each.newest_age_s for each in self.deliveries]))
@@ -208,16 +212,12 @@ class FeedTiming(BaseModel):
         if abs(ahead_s - self.ahead_s) > CLOCK_TOLERANCE_S:
             self.ahead_s = round(ahead_s)
 
-    def part(self) -> "FeedTiming":
-        """A copy, for some tags that no longer arrive with the others."""
+    def split_copy(self) -> "FeedTiming":
+        """Return a copy, for some tags that no longer arrive with the others."""
         lists = {"deliveries": list(map(copy, self.deliveries)), "recent_times": self.recent_times.copy()}
         return self.model_copy(update=lists)
 
-    @field_serializer("tags")
-    def _in_order(self, tags: set[str]) -> list[str]:
-        return sorted(tags)
-
 
 def _second_largest(values: list[float]) -> float:
-    """Or the largest, while there are too few to leave one out."""
+    """Return the second largest value, or the largest if there are fewer than three."""
     return sorted(values)[-2] if len(values) > 2 else max(values, default=0)

@@ -1,5 +1,6 @@
-"""A furnace's feeds, and which of them its clock waits for. Times are Unix seconds."""
+"""Groups a furnace's tags into feeds, and decides which feeds the watermark waits for. Times are Unix seconds."""
 
+from tuyere.durations import DAY
 from collections.abc import Sequence, Set
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -12,8 +13,8 @@ from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tags import known_tag
 from tuyere.streams.feed_timing import LONGEST_DELAY_S, MOST_GAPS, FeedTiming
 
-# How long a feed that matters may suddenly stay away and still be waited for.
-PATIENCE_S = 150
+# How long an important feed may be unexpectedly silent and still be waited for.
+GRACE_PERIOD_S = 150
 # After an outage, the time that every feed has to begin sending what it kept.
 CATCH_UP_S = 20
 # A minor feed is waited for if it is no more than this behind the blast's. Shifts are multiples of it.
@@ -23,12 +24,12 @@ LONGEST_STEADY_S = 3600
 # A furnace is taken to send only changes if this many of its feeds, and this share, are unevenly spaced.
 FEWEST_UNEVEN = 2
 UNEVEN_SHARE = 0.25
-FORGOTTEN_S = 7 * 86_400
+FORGET_AFTER_S = (7 * DAY).total_seconds()
 MAX_TAGS_FOLLOWED = 5000
 
 
 class Importance(IntEnum):
-    """What a tag is to the rules for a hang or a slip."""
+    """How much the rules for a hang or a slip need a tag."""
 
     MINOR = 0
     SUPPORTING = 1
@@ -47,17 +48,17 @@ def tag_importance(tag: str) -> Importance:
     """
     if tag in _ESSENTIAL:
         return Importance.ESSENTIAL
-    return Importance.SUPPORTING if known_tag(tag) and any(part in tag for part in _SUPPORTING) else Importance.MINOR
+    return Importance.SUPPORTING if known_tag(tag) and any(split_copy in tag for split_copy in _SUPPORTING) else Importance.MINOR
 
 
 class FeedPolicy(NamedTuple):
-    """What is done with a feed. If it is too slow to wait for, its readings count `deferred_s` after their time.
+    """How a feed is handled. If it is too slow to wait for, its readings count `deferred_s` after their time.
 
     A feed that `may_be_steady` has come evenly so far, but is probably sent only on change.
     """
 
     feed: FeedTiming
-    role: Importance
+    importance: Importance
     lag_s: float
     is_awaited: bool
     deferred_s: float = 0
@@ -65,9 +66,9 @@ class FeedPolicy(NamedTuple):
 
     @property
     def holds_clock(self) -> bool:
-        """Whether its next reading is waited for, even if that comes later than usual."""
+        """Whether the watermark waits for its next reading, even if that comes later than usual."""
         is_due = self.feed.is_regular and not self.may_be_steady
-        return is_due and self.is_awaited and self.role is not Importance.MINOR and not self.deferred_s
+        return is_due and self.is_awaited and self.importance is not Importance.MINOR and not self.deferred_s
 
     @property
     def shift_s(self) -> float:
@@ -75,30 +76,30 @@ class FeedPolicy(NamedTuple):
 
 
 class FeedTracker(BaseModel):
-    """Messages do not name their producer, so a feed is a set of tags that have lately arrived together."""
+    """A furnace's feeds. Messages name no producer, so a feed is a set of tags that have lately arrived together."""
 
     feeds: list[FeedTiming] = []
     first_heard_at: float = 0
     heard_at: float = 0
-    silent_since: float = 0  # the last arrival before they last all fell silent
-    resumed_at: float = 0  # the first after that
-    held_until: float = 0
+    silent_since: float = 0  # the last arrival before the latest silence of all feeds
+    resumed_at: float = 0  # the first arrival after it
+    held_until: float = 0  # the watermark does not move before this
 
     @property
-    def lead(self) -> float:
+    def newest_time(self) -> float:
         """The true time of the newest reading."""
         return max((feed.reached for feed in self.feeds), default=0)
 
-    def delivered(self, valued: Set[str], withdrawn: Sequence[str]) -> Set[str]:
-        """The tags that a message speaks for. A null beside only other feeds' tags just fills a place."""
+    def tags_sent(self, with_value: Set[str], withdrawn: Sequence[str]) -> Set[str]:
+        """Return the tags that a message reports on. A null among another feed's tags is only a placeholder."""
         if not withdrawn:
-            return valued
+            return with_value
         by_tag = self._by_tag
         known = [tag for tag in withdrawn if tag in by_tag]
-        return valued | {tag for tag in known if not (valued and by_tag[tag].tags.isdisjoint(valued))}
+        return with_value | {tag for tag in known if not (with_value and by_tag[tag].tags.isdisjoint(with_value))}
 
     def observe(self, tags: Set[str], time: float, arrived_at: float) -> bool:
-        """Take in a reading of some tags, and say whether it is new for any."""
+        """Record the arrival of a reading of some tags. Return whether it is new for any of them."""
         if not self.feeds or self._ends_silence(arrived_at):
             wait_s = CATCH_UP_S if self.feeds else min(arrived_at - time, CATCH_UP_S)
             self.first_heard_at = self.first_heard_at or arrived_at
@@ -106,76 +107,75 @@ class FeedTracker(BaseModel):
             self.resumed_at = arrived_at
             self.held_until = arrived_at + wait_s
         self.heard_at = arrived_at
-        feeds = self._feeds_of(tags)
-        follows_outage = self.silent_since > 0 and arrived_at - self.resumed_at < PATIENCE_S
+        feeds = self._split_feeds(tags)
+        follows_outage = self.silent_since > 0 and arrived_at - self.resumed_at < GRACE_PERIOD_S
         are_new = [feed.observe(time, arrived_at, follows_outage=follows_outage) for feed in feeds]
         if len(feeds) > 1:
-            self._join(feeds)
+            self._merge(feeds)
         return any(are_new)
 
     def forget_old(self) -> None:
         """Drop the feeds that the plant no longer has."""
-        for feed in [feed for feed in self.feeds if self.heard_at - feed.heard_at > FORGOTTEN_S]:
+        for feed in [feed for feed in self.feeds if self.heard_at - feed.heard_at > FORGET_AFTER_S]:
             self._remove(feed)
 
-    def treatments(self) -> list[FeedPolicy]:
-        """What to do with each feed."""
+    def policies(self) -> list[FeedPolicy]:
         alive = [feed for feed in self.feeds if self._is_alive(feed)]
-        pace_s = _pace_s([feed for feed in alive if feed.lag_s <= LONGEST_DELAY_S])
+        reference_lag_s = _reference_lag_s([feed for feed in alive if feed.lag_s <= LONGEST_DELAY_S])
         alive_ids = set(map(id, alive))
-        lead = self.lead
-        treatments = [_treatment(feed, pace_s, lead, is_alive=id(feed) in alive_ids) for feed in self.feeds]
+        newest_time = self.newest_time
+        policies = [_choose_policy(feed, reference_lag_s, newest_time, is_alive=id(feed) in alive_ids) for feed in self.feeds]
         # Among tags that are sent on change, one that keeps changing for a while looks regular.
         uneven = sum(feed.gaps >= MOST_GAPS for feed in alive)
         if uneven < max(FEWEST_UNEVEN, UNEVEN_SHARE * len(alive)):
-            return treatments
-        return [each._replace(may_be_steady=len(each.feed.tags) == 1) for each in treatments]
+            return policies
+        return [each._replace(may_be_steady=len(each.feed.tags) == 1) for each in policies]
 
-    def watermark(self, treatments: Sequence[FeedPolicy], now: float) -> float:
-        """The time up to which every feed that is waited for has sent all it will."""
+    def watermark(self, policies: Sequence[FeedPolicy], now: float) -> float:
+        """Return the time up to which every awaited feed has sent all that it will."""
         if now < self.held_until or self._awaits_first_blast(now):
             return 0
-        return min([now, self._horizon(treatments), *(self._complete_to(each, now) for each in treatments)])
+        return min([now, self._horizon(policies), *(self._feed_watermark(each, now) for each in policies)])
 
-    def _horizon(self, treatments: Sequence[FeedPolicy]) -> float:
-        """How far the clock may run while nothing arrives. A tag that is sent on change may change at any time."""
-        awaited = [each for each in treatments if each.is_awaited]
-        leading = [each for each in awaited if each.role is Importance.ESSENTIAL] or awaited
-        return max(self.lead, min((each.feed.horizon for each in leading), default=0))
+    def _horizon(self, policies: Sequence[FeedPolicy]) -> float:
+        """Return how far the watermark may move while nothing arrives. An on-change tag may change at any time."""
+        awaited = [each for each in policies if each.is_awaited]
+        leading = [each for each in awaited if each.importance is Importance.ESSENTIAL] or awaited
+        return max(self.newest_time, min((each.feed.horizon for each in leading), default=0))
 
     def _awaits_first_blast(self, now: float) -> bool:
         """At the very start, a furnace's blast may come later than its other tags."""
-        if now >= self.first_heard_at + PATIENCE_S:
+        if now >= self.first_heard_at + GRACE_PERIOD_S:
             return False
         return self._by_tag.keys().isdisjoint(_ESSENTIAL) and any(map(known_tag, self._by_tag))
 
-    def _complete_to(self, treatment: FeedPolicy, now: float) -> float:
-        feed = treatment.feed
+    def _feed_watermark(self, policy: FeedPolicy, now: float) -> float:
+        feed = policy.feed
         if self._is_catching_up(feed, now):
-            return feed.reached + treatment.deferred_s
-        if not treatment.is_awaited:
+            return feed.reached + policy.deferred_s
+        if not policy.is_awaited:
             return inf
-        by_age = now - treatment.lag_s
+        by_age = now - policy.lag_s
         if feed.is_out_of_order:
-            return by_age + treatment.deferred_s
-        if treatment.holds_clock:
+            return by_age + policy.deferred_s
+        if policy.holds_clock:
             by_age = min(by_age, feed.next_at)
-        return max(feed.reached, by_age) + treatment.deferred_s
+        return max(feed.reached, by_age) + policy.deferred_s
 
     def _is_catching_up(self, feed: FeedTiming, now: float) -> bool:
-        if now - self.resumed_at >= PATIENCE_S:
+        if now - self.resumed_at >= GRACE_PERIOD_S:
             return False
         is_sending = self.resumed_at <= feed.heard_at and now - feed.heard_at < CATCH_UP_S
         is_behind = feed.heard_at - feed.reached > min(feed.delay_s, LONGEST_DELAY_S) + CATCH_UP_S
         return is_sending and is_behind
 
     def _is_alive(self, feed: FeedTiming) -> bool:
-        """Only time in which others were arriving counts against it."""
-        patience_s = PATIENCE_S if feed.is_regular else LONGEST_STEADY_S
+        """A feed's silence counts only while other feeds were arriving."""
+        grace_period_s = GRACE_PERIOD_S if feed.is_regular else LONGEST_STEADY_S
         last_pause_s = min(feed.deliveries[-1].pause_s, LONGEST_DELAY_S)  # it may have begun to send batches
         expected_at = feed.heard_at + max(feed.rhythm_s, last_pause_s)
-        was_alive = expected_at + patience_s >= self.silent_since
-        return was_alive and self.heard_at <= max(expected_at, self.resumed_at) + patience_s
+        was_alive = expected_at + grace_period_s >= self.silent_since
+        return was_alive and self.heard_at <= max(expected_at, self.resumed_at) + grace_period_s
 
     def _ends_silence(self, arrived_at: float) -> bool:
         silence_s = arrived_at - self.heard_at
@@ -189,8 +189,8 @@ class FeedTracker(BaseModel):
     def _by_tag(self) -> dict[str, FeedTiming]:
         return {tag: feed for feed in self.feeds for tag in feed.tags}
 
-    def _feeds_of(self, tags: Set[str]) -> list[FeedTiming]:
-        """Feeds that hold exactly these tags. One that also has others is split."""
+    def _split_feeds(self, tags: Set[str]) -> list[FeedTiming]:
+        """Return feeds that hold exactly these tags. A feed that also has other tags is split."""
         by_tag = self._by_tag
         if (usual := by_tag.get(next(iter(tags), ""))) and usual.tags == tags:
             return [usual]
@@ -205,7 +205,7 @@ class FeedTracker(BaseModel):
             if not feed.tags <= tags:
                 present = feed.tags & tags
                 feed.tags -= present
-                feed = self._add(feed.part(), present)
+                feed = self._add(feed.split_copy(), present)
             feeds.append(feed)
             remaining -= feed.tags
         if len(by_tag) >= MAX_TAGS_FOLLOWED:
@@ -225,8 +225,8 @@ class FeedTracker(BaseModel):
             del self._by_tag[tag]
         self.feeds = [kept for kept in self.feeds if kept is not feed]
 
-    def _join(self, feeds: list[FeedTiming]) -> None:
-        """Regular feeds are one again once all their recent deliveries were the same."""
+    def _merge(self, feeds: list[FeedTiming]) -> None:
+        """Merge regular feeds once all their recent deliveries were the same."""
         first, *others = [feed for feed in feeds if feed.is_regular] or feeds[:1]
         for feed in others:
             if feed.deliveries == first.deliveries:
@@ -236,31 +236,32 @@ class FeedTracker(BaseModel):
 
 
 def with_rhythm(feeds: list[FeedTiming]) -> list[FeedTiming]:
-    """Those that have delivered more than once, if any have. A steady tag's one value shows no rhythm."""
+    """Return the feeds that have delivered more than once, or all if none has. One value shows no rhythm."""
     return [feed for feed in feeds if len(feed.deliveries) > 1] or feeds
 
 
-def _role(feed: FeedTiming) -> Importance:
+def _feed_importance(feed: FeedTiming) -> Importance:
     return max(map(tag_importance, feed.tags))
 
 
-def _pace_s(feeds: list[FeedTiming]) -> float:
-    """The lag of the blast's slowest feed. Without any, that of the slowest of all.
+def _reference_lag_s(feeds: list[FeedTiming]) -> float:
+    """Return the lag of the blast's slowest feed or, if there is none, of the slowest feed of all.
 
     A delay far beyond that of the blast's other tags is more likely a slow clock, and is not waited for.
     """
-    if essential := [feed for feed in feeds if _role(feed) is Importance.ESSENTIAL]:
+    if essential := [feed for feed in feeds if _feed_importance(feed) is Importance.ESSENTIAL]:
         quickest_s = min(feed.delay_s for feed in essential)
-        feeds = [feed for feed in essential if feed.delay_s <= quickest_s + PATIENCE_S]
+        feeds = [feed for feed in essential if feed.delay_s <= quickest_s + GRACE_PERIOD_S]
     return max((feed.lag_s for feed in feeds), default=0)
 
 
-def _treatment(feed: FeedTiming, pace_s: float, lead: float, *, is_alive: bool) -> FeedPolicy:
-    role = _role(feed)
+def _choose_policy(feed: FeedTiming, reference_lag_s: float, newest_time: float, *, is_alive: bool) -> FeedPolicy:
+    importance = _feed_importance(feed)
     lag_s = feed.lag_s
     if lag_s > LONGEST_DELAY_S:
-        is_in_reach = feed.reached >= lead - LONGEST_DELAY_S
-        return FeedPolicy(feed, role, LONGEST_DELAY_S, is_alive and is_in_reach and role is Importance.ESSENTIAL)
-    if lag_s <= pace_s + (MINOR_LAG_S if role is Importance.MINOR else PATIENCE_S):
-        return FeedPolicy(feed, role, lag_s, is_alive)
-    return FeedPolicy(feed, role, lag_s, is_alive, MINOR_LAG_S * ceil((lag_s - pace_s) / MINOR_LAG_S))
+        is_needed = importance is Importance.ESSENTIAL and feed.reached >= newest_time - LONGEST_DELAY_S
+        return FeedPolicy(feed, importance, LONGEST_DELAY_S, is_alive and is_needed)
+    if lag_s <= reference_lag_s + (MINOR_LAG_S if importance is Importance.MINOR else GRACE_PERIOD_S):
+        return FeedPolicy(feed, importance, lag_s, is_alive)
+    deferred_s = MINOR_LAG_S * ceil((lag_s - reference_lag_s) / MINOR_LAG_S)
+    return FeedPolicy(feed, importance, lag_s, is_alive, deferred_s)

@@ -1,4 +1,4 @@
-"""The message log port."""
+"""The interface of the message log, which Kafka and SQLite implement."""
 
 from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
@@ -25,10 +25,10 @@ class ReceivedEntry(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """What comes next in one partition, the position after it, and how many entries are known to lie beyond.
+    """The next entries of one partition, the position after them, and the number known to follow (`lag`).
 
-    A position is text that only its log understands, and the empty one lies before every entry.
-    `lost` counts, by topic, the entries before these that the log no longer has. None is an unknown number.
+    A position is text that only its log understands. The empty position lies before every entry.
+    `lost` counts, by topic, the unread entries that the log no longer has. None is an unknown number.
     """
 
     partition: int
@@ -39,20 +39,20 @@ class Batch(NamedTuple):
 
 
 class LogReader(Protocol):
-    """One of the readers that share a name, and so share the partitions out among them."""
+    """A member of a consumer group. Readers with the same name divide the partitions among them."""
 
     @property
     def partitions(self) -> Set[int] | None:
-        """Its present share, which any `read` may change. None while that is being settled."""
+        """The assigned partitions, which any `read` may change. None during a rebalance."""
 
     def read(self, positions: Mapping[int, str], wait_s: float) -> list[Batch]:
-        """What follows each position, for those of the partitions that are its own. Waits about `wait_s` for more.
+        """Read from the given position of each assigned partition. Blocks for about `wait_s` if nothing is there.
 
         Each topic's entries come in order, and no reading comes before a record that was appended ahead of it.
         """
 
     def acknowledge(self, positions: Mapping[int, str]) -> None:
-        """Tell the log's own dashboards how far the work has come. Nothing depends on it."""
+        """Report the progress to the log's own dashboards. Nothing depends on it."""
 
     def close(self) -> None:
         """Hand the partitions to the other readers."""
@@ -74,7 +74,7 @@ class MessageLog(Appender, Protocol):
 
     @property
     def has_one_producer(self) -> bool:
-        """Whether only the process that reads it writes to it, so that any tick in it can be believed."""
+        """Whether only the process that reads it writes to it, so that every tick in it can be trusted."""
 
     def partition_of(self, furnace: str) -> int: ...
 
@@ -86,6 +86,6 @@ def to_entry(message: Message) -> LogEntry:
 
 
 def publish(log: Appender, messages: Sequence[Message]) -> None:
-    """Append in runs, so that no reading overtakes a record and no tick overtakes what it vouches for."""
+    """Append in runs, so that no reading overtakes a record and no tick overtakes the messages that it covers."""
     for _, run in groupby(messages, lambda message: None if isinstance(message, Tick) else message.topic):
         log.append(list(map(to_entry, run)))

@@ -1,4 +1,4 @@
-"""Bringing back a furnace that was set aside, by working through the messages that were kept for it."""
+"""Brings back a furnace that was set aside, by replaying the messages that were kept for it."""
 
 import time
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from traceback import format_exception
 from typing import Any, Generic
 
 import structlog
+from sqlalchemy import Connection
 
 from tuyere.errors import OutageError, one_line
 from tuyere.messages.results import Loss, Result
@@ -22,112 +23,113 @@ from tuyere.streams.result_writer import Losses, ResultWriter
 from tuyere.streams.service import Service
 from tuyere.streams.state import StateT, load_state
 
-# An error may pass by itself, such as a lack of memory.
+# An error may go away by itself, such as a lack of memory.
 RETRY_S = 60
 
 
 class Recovery(Generic[StateT]):
-    """Each attempt begins with the saved state, and commits the new one together with the messages that it used."""
+    """Each attempt starts from the saved state. It commits the new state and deletes the messages that it used."""
 
-    def __init__(self, service: Service[StateT], roster: ActiveModelCache[Any], output: ResultWriter) -> None:
+    def __init__(self, service: Service[StateT], models: ActiveModelCache[Any], writer: ResultWriter) -> None:
         self._service = service
         self._name = service.name
-        self._roster = roster
-        self._output = output
-        self._due_at: dict[str, float] = {}
+        self._models = models
+        self._writer = writer
+        self._retry_at: dict[str, float] = {}
         self._log = structlog.get_logger().bind(consumer=service.name)
 
-    def failure(self, furnace: str, error: Exception) -> SetAside:
-        """Log an error, and describe the furnace that it sets aside."""
-        self._log.error("a furnace is set aside, and its messages are kept", furnace=furnace, exception=_trace(error))
-        self._due_at[furnace] = time.monotonic() + RETRY_S
-        return SetAside(self._name, furnace, datetime.now(UTC), one_line(error), self._roster.active_id(furnace))
+    def record_failure(self, furnace: str, error: Exception) -> SetAside:
+        """Log an error, and return the entry that sets its furnace aside."""
+        trace = _traceback(error)
+        self._log.error("a furnace is set aside, and its messages are kept", furnace=furnace, exception=trace)
+        self._retry_at[furnace] = time.monotonic() + RETRY_S
+        return SetAside(self._name, furnace, datetime.now(UTC), one_line(error), self._models.active_id(furnace))
 
-    def due(self, entries: Iterable[SetAside]) -> list[SetAside]:
-        """Those that are worth an attempt now, with the one that has waited longest first."""
-        now = time.monotonic()
-        by_wait = sorted(entries, key=lambda entry: self._due_at.get(entry.furnace, -inf))
-        return [
-            entry
-            for entry in by_wait
-            if entry.request or self._has_new_model(entry) or self._due_at.get(entry.furnace, -inf) <= now
-        ]
+    def next_due(self, entries: Iterable[SetAside]) -> SetAside | None:
+        """Of the entries that are worth an attempt now, return the one that has waited longest."""
+        for entry in sorted(entries, key=lambda entry: self._retry_at.get(entry.furnace, -inf)):
+            is_time = self._retry_at.get(entry.furnace, -inf) <= time.monotonic()
+            if is_time or entry.request or self._has_new_model(entry):
+                return entry
+        return None
 
     def attempt(self, entry: SetAside, partition: int, checkpoint: str) -> bool:
-        """Work through some of the kept messages. False if the error is still there."""
+        """Replay some of the kept messages. Return False if the error is still there."""
         # A handover runs the old model and its state beside the new one. If that fails, the new one starts alone.
-        resets = [True] if entry.request else [False, True] if self._has_new_model(entry) else [False]
-        for reset in resets:
+        resets = [False, True] if self._has_new_model(entry) else [False]
+        for reset in [True] if entry.request else resets:
             try:
-                self._advance(entry, partition, checkpoint, reset=reset)
+                self._replay(entry, partition, checkpoint, reset=reset)
             except OutageError:
                 raise
             except Exception as error:
                 last_error = error
             else:
-                self._due_at[entry.furnace] = time.monotonic()
+                self._retry_at[entry.furnace] = time.monotonic()
                 return True
-        self._note(entry, last_error)
+        self._record_failed_attempt(entry, last_error)
         return False
 
     def _has_new_model(self, entry: SetAside) -> bool:
-        return self._roster.active_id(entry.furnace) != entry.model_id
+        return self._models.active_id(entry.furnace) != entry.model_id
 
-    def _advance(self, entry: SetAside, partition: int, checkpoint: str, *, reset: bool) -> None:
+    def _replay(self, entry: SetAside, partition: int, checkpoint: str, *, reset: bool) -> None:
         furnace = entry.furnace
         drop = entry.request is RecoveryRequest.DROP
-        with self._roster.database.connect() as connection:
+        with self._models.database.connect() as connection:
             saved = None if reset else checkpoints.states(connection, self._name, [furnace]).get(furnace)
             kept = None if drop else set_aside.oldest_messages(connection, self._name, furnace, BATCH_MESSAGES)
-            ending = find_restart_point(connection, self._name, furnace) if reset else None
+            restart = find_restart_point(connection, self._name, furnace) if reset else None
 
-        self._roster.open_model(furnace)
+        self._models.open_model(furnace)
         state = load_state(self._service.state_type, checkpoints.unpack(saved))
-        results: list[Result] = list(ending.endings) if ending else []
+        results: list[Result] = list(restart.endings) if restart else []
         # After these ticks, whatever is dated before them is late, so no result is given twice.
-        opening = ticks(furnace, ending.scored_to) if ending and ending.scored_to else []
-        for messages in opening, kept.messages() if kept else []:
+        first_ticks = ticks(furnace, restart.scored_to) if restart and restart.scored_to else []
+        for messages in first_ticks, kept.messages() if kept else []:
             if messages:
                 state, more = self._service.step(state, messages)
                 results += more
 
-        losses: Losses = []
-        if reset:
-            reason = f"the saved state was discarded after this error, so what it held is not scored: {entry.reason}"
-            losses.append((Loss(self._name, Topic.READINGS, partition, None, [furnace]), reason))
-        with self._roster.database.connect() as connection:
-            is_own = checkpoints.advance(connection, self._name, partition, checkpoint, checkpoint)
-            if not is_own or set_aside.find(connection, self._name, furnace) != entry:
+        with self._models.database.connect() as connection:
+            is_locked = checkpoints.advance(connection, self._name, partition, checkpoint, checkpoint)
+            if not is_locked or set_aside.find(connection, self._name, furnace) != entry:
                 return  # another runner has been at work, or a person has made a request
-            if drop:
-                for topic, count in set_aside.delete_messages(connection, self._name, furnace).items():
-                    loss = Loss(self._name, topic, partition, count, [furnace])
-                    losses.append((loss, "the kept messages were dropped on request"))
-            elif kept:
+            losses = self._record_reset(connection, entry, partition) if reset else []
+            if kept:
                 set_aside.delete_messages(connection, self._name, furnace, kept.last_id)
-            if reset:
-                model_id = self._roster.active_id(furnace)
-                set_aside.update_entry(connection, self._name, furnace, request=None, model_id=model_id)
-            self._output.write(connection, {furnace: state.model_dump_json()}, results, losses)
+            self._writer.write(connection, {furnace: state.model_dump_json()}, results, losses)
             is_back = set_aside.release(connection, self._name, furnace)
             connection.commit()
-        self._output.report(results, losses)
+        self._writer.report(results, losses)
         if is_back:
             self._log.info("a furnace that was set aside is back", furnace=furnace)
 
-    def _note(self, entry: SetAside, error: Exception) -> None:
-        self._due_at[entry.furnace] = time.monotonic() + RETRY_S
+    def _record_reset(self, connection: Connection, entry: SetAside, partition: int) -> Losses:
+        """Clear the request, drop the kept messages if it asked for that, and return what is lost."""
+        furnace = entry.furnace
+        reason = f"the saved state was discarded after this error, so what it held is not scored: {entry.reason}"
+        losses = [(Loss(self._name, Topic.READINGS, partition, None, [furnace]), reason)]
+        if entry.request is RecoveryRequest.DROP:
+            for topic, count in set_aside.delete_messages(connection, self._name, furnace).items():
+                loss = Loss(self._name, topic, partition, count, [furnace])
+                losses.append((loss, "the kept messages were dropped on request"))
+        set_aside.update_entry(connection, self._name, furnace, request=None, model_id=self._models.active_id(furnace))
+        return losses
+
+    def _record_failed_attempt(self, entry: SetAside, error: Exception) -> None:
+        self._retry_at[entry.furnace] = time.monotonic() + RETRY_S
         reason = one_line(error)
-        changes: dict[str, Any] = {"reason": reason, "model_id": self._roster.active_id(entry.furnace)}
+        changes: dict[str, Any] = {"reason": reason, "model_id": self._models.active_id(entry.furnace)}
         if entry.request:
             changes["request"] = None
-        with self._roster.database.begin() as connection:
+        with self._models.database.begin() as connection:
             set_aside.update_entry(connection, self._name, entry.furnace, **changes)
         # The same traceback every minute would bury the rest of the log.
-        details = {"exception": _trace(error)} if reason != entry.reason else {}
+        details = {"exception": _traceback(error)} if reason != entry.reason else {}
         self._log.error("a furnace stays set aside", furnace=entry.furnace, reason=reason, **details)
 
 
-def _trace(error: Exception) -> str:
-    """As plain text, because outside a service the logger would also print every local variable."""
+def _traceback(error: Exception) -> str:
+    """Return plain text, because outside a service the logger would also print every local variable."""
     return "".join(format_exception(error))

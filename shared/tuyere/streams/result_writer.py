@@ -1,4 +1,4 @@
-"""Where a runner's states, results and losses go."""
+"""Writes a runner's states, results and losses to the stores."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,10 +16,10 @@ from tuyere.storage.results import store
 from tuyere.storage.series import SeriesStore
 from tuyere.streams import metrics
 
-# Marking the series store costs as much as writing readings, so it is not done with each write.
-MARK_EVERY_S = 10
+# Stamping the series store costs as much as writing readings, so it is not done with each write.
+STAMP_INTERVAL_S = 10
 
-# A loss and its reason.
+# Each loss with its reason.
 Losses = list[tuple[Loss, str]]
 
 
@@ -28,16 +28,16 @@ class ResultWriter:
         self._consumer = consumer
         self._database = database
         self._series = series
-        self._needs_mark = True
-        self._marked_at = -inf
+        self._needs_stamp = True
+        self._stamped_at = -inf
         metrics.LOST.labels(consumer)  # so that the first loss shows as a rise
 
     def write(
         self, connection: Connection, states: Mapping[str, str], results: Sequence[Result], losses: Losses
     ) -> None:
-        """Within the caller's transaction, which must hold the checkpoints.
+        """Write within the caller's transaction, which must have locked the checkpoints.
 
-        Readings are written before the commit: writing them twice is harmless, and losing them is not.
+        Readings go to the series store before the commit: writing them twice is harmless, and losing them is not.
         """
         checkpoints.save_states(connection, self._consumer, states)
         store(connection, [result for result in results if not isinstance(result, Readings)])
@@ -46,7 +46,7 @@ class ResultWriter:
         readings = [result for result in results if isinstance(result, Readings)]
         if self._series and readings:
             archive.write(connection, self._series, readings, datetime.now(UTC))
-            self._needs_mark = True
+            self._needs_stamp = True
 
     def report(self, results: Iterable[Result], losses: Losses) -> None:
         """Count and log what has been committed."""
@@ -55,11 +55,11 @@ class ResultWriter:
             metrics.LOST.labels(self._consumer).inc()
             structlog.get_logger().error(reason, **vars(loss))
 
-    def mark_series(self, *, at_once: bool = False) -> None:
+    def stamp_series(self, *, force: bool = False) -> None:
         """Check that the series store still has what was written to it, and note that more has been."""
-        if self._series and self._needs_mark and (at_once or time.monotonic() - self._marked_at >= MARK_EVERY_S):
+        if self._series and self._needs_stamp and (force or time.monotonic() - self._stamped_at >= STAMP_INTERVAL_S):
             with self._database.begin() as connection:
                 losses = stamps.check_series(connection, self._series, datetime.now(UTC))
-            self._needs_mark = False
-            self._marked_at = time.monotonic()
+            self._needs_stamp = False
+            self._stamped_at = time.monotonic()
             self.report([], losses)

@@ -1,11 +1,14 @@
-"""Telling tags that are sent at fixed intervals from those that are sent only when they change.
+"""Distinguishes tags that are sent at fixed intervals from those that are sent only when they change.
 
-A historian with a deadband is silent about a steady tag, and so is a dead instrument. The difference is in the gaps
-so far: even ones, or uneven ones during which other tags were sent. Times are in seconds.
+A historian with a deadband sends nothing for a steady tag, and neither does a dead instrument. The gaps so far show
+which it is: even ones, or uneven ones during which other tags were sent. Times are in seconds.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
 
 from tuyere.durations import DAY, HOUR, MINUTE
 
@@ -21,7 +24,7 @@ MIN_ON_CHANGE_TAGS = 2
 SPARSE_SHARE = 0.25
 GAPS_REMEMBERED = 1000
 # After this many gaps without a pause, the earlier ones are forgotten.
-CONVINCING_STREAK = 200
+REGULAR_STREAK = 200
 # A sample of a regular tag stands for itself and for two that are missed.
 SAMPLES_COVERED = 3
 # A steady value holds for this many of its tag's mean gaps. The mean starts from one long gap.
@@ -40,7 +43,7 @@ _SCAN_GROWTH = 1.01
 
 @dataclass(slots=True)
 class TagRhythm:
-    """`gap` is the latest, but it grows only threefold at a time. `span` is the sum of the `gaps` remembered."""
+    """The gaps between one tag's values. `gap` is the latest, but at most triples at a time. `span` is their sum."""
 
     gap: float = 0
     gaps: float = 0
@@ -49,7 +52,7 @@ class TagRhythm:
     streak: int = 0
 
     def add(self, gap: float, count: int = 1, *, skipped: bool = False) -> None:
-        """Take in `count` equal gaps. The tag was `skipped` if others were sent in between."""
+        """Add `count` equal gaps. `skipped` means that other tags were sent in between."""
         if skipped and 0 < PAUSE_RATIO * self.gap <= gap:
             self.pauses += 1
             self.streak = 0
@@ -58,11 +61,11 @@ class TagRhythm:
         self.gap = gap if count > 1 or not self.gap else min(gap, SAMPLES_COVERED * self.gap)
         self.gaps += count
         self.span += gap * count
-        if self.streak >= CONVINCING_STREAK:
+        if self.streak >= REGULAR_STREAK:
             self.pauses = 0
-        most = CONVINCING_STREAK if self.streak >= CONVINCING_STREAK else GAPS_REMEMBERED
-        if self.gaps > most:
-            kept = most / 2 / self.gaps
+        limit = REGULAR_STREAK if self.streak >= REGULAR_STREAK else GAPS_REMEMBERED
+        if self.gaps > limit:
+            kept = limit / 2 / self.gaps
             self.gaps *= kept
             self.span *= kept
             self.pauses *= kept
@@ -77,19 +80,21 @@ class TagRhythm:
         return steady and self.pauses <= REGULAR_SHARE * self.gaps
 
     @property
-    def longest_hold(self) -> float:
+    def max_hold_s(self) -> float:
         """How long the tag may be steady before it is more likely dead."""
         return min(GAPS_HELD * (self.span + FIRST_GAP_S) / (self.gaps + 1), LONGEST_HOLD_S)
 
 
 def find_on_change_tags(rhythms: Mapping[str, TagRhythm]) -> list[str]:
-    """The tags whose silence may mean that they are steady. A tag that seldom changes is judged by its company."""
-    witnesses = [tag for tag, rhythm in rhythms.items() if rhythm.is_on_change]
+    """Return the tags whose silence may mean a steady value. A tag that seldom changes is judged by the others."""
+    on_change = [tag for tag, rhythm in rhythms.items() if rhythm.is_on_change]
     # Soon after a start, the sign is that some tags have paused and many have hardly been sent.
     paused = sum(rhythm.pauses > 0 for rhythm in rhythms.values())
-    sparse = sum(own.gaps < FEWEST_REGULAR_GAPS or own.pauses > ON_CHANGE_SHARE * own.gaps for own in rhythms.values())
+    sparse = sum(
+        each.gaps < FEWEST_REGULAR_GAPS or each.pauses > ON_CHANGE_SHARE * each.gaps for each in rhythms.values()
+    )
     is_likely = paused >= MIN_ON_CHANGE_TAGS and sparse >= max(FEWEST_PAUSES, SPARSE_SHARE * len(rhythms))
-    return list(rhythms) if is_likely or len(witnesses) >= MIN_ON_CHANGE_TAGS else witnesses
+    return list(rhythms) if is_likely or len(on_change) >= MIN_ON_CHANGE_TAGS else on_change
 
 
 @dataclass(slots=True)
@@ -115,27 +120,27 @@ class FeedRhythm:
 
 @dataclass(slots=True)
 class GroupRhythm:
-    """The gaps between rows that have any of some tags. `heard` is the time of the last."""
+    """The gaps between rows that have any tag of a group."""
 
     rows: FeedRhythm = field(default_factory=FeedRhythm)
-    heard: float | None = None
+    last_row_at: Annotated[float | None, Field(validation_alias="heard")] = None
 
     def add(self, first: float, last: float, count: int) -> None:
-        """Take in evenly spaced rows."""
-        if self.heard is not None and first > self.heard:
-            self.rows.add(first - self.heard)
+        """Add evenly spaced rows."""
+        if self.last_row_at is not None and first > self.last_row_at:
+            self.rows.add(first - self.last_row_at)
         if last > first:
             self.rows.add((last - first) / (count - 1), count - 1)
-        self.heard = last
+        self.last_row_at = last
 
-    def excuse(self, seconds: float) -> None:
+    def skip_outage(self, seconds: float) -> None:
         """Do not count a time in which the whole feed was silent."""
-        if self.heard is not None:
-            self.heard += seconds
+        if self.last_row_at is not None:
+            self.last_row_at += seconds
 
     def is_overdue(self, now: float, scan: float) -> bool:
         rows = self.rows
         usual = min(SAMPLES_COVERED * rows.longest, QUIET_GAPS * rows.mean)
         # The first few gaps say little about the longest.
         allowed = max(usual + FIRST_GAP_S / (rows.gaps + 1), QUIET_SCANS * scan, SHORTEST_QUIET_S)
-        return self.heard is not None and now - self.heard > allowed
+        return self.last_row_at is not None and now - self.last_row_at > allowed

@@ -1,4 +1,4 @@
-"""What a service is: a pure step over one furnace's messages."""
+"""The interface of a service: a pure step over one furnace's messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
@@ -11,22 +11,22 @@ from tuyere.streams.state import StateT
 class Service(Protocol[StateT]):
     @property
     def name(self) -> str:
-        """What its checkpoint is stored under."""
+        """The consumer name, under which its checkpoints and states are stored."""
 
     @property
     def state_type(self) -> type[StateT]:
-        """All it remembers of one furnace. Built with no arguments, this is the state before any message."""
+        """The state of one furnace. Called with no arguments, it gives the state before any message."""
 
     def step(self, state: StateT, messages: Sequence[Message]) -> tuple[StateT, list[Result]]:
-        """The state after some messages, all of one furnace, and what follows from them.
+        """Process some messages of one furnace, and return the new state and the results.
 
-        It does no I/O and reads no clock. `state` is handed over: copying it would cost more than the step. How
-        messages are split over calls makes no difference to the last state, or to the last result under each key.
+        It does no I/O and reads no clock. It may change `state` in place, since a copy would cost more than the step.
+        How messages are split over calls must not change the last state, or the last result under each key.
         """
 
 
 def run_offline(service: Service[StateT], batches: Iterable[Sequence[Message]]) -> Iterator[Result]:
-    """What the service would have concluded from one furnace's recording."""
+    """Run a service over one furnace's recorded messages, with no log or database."""
     state = service.state_type()
     for batch in batches:
         state, results = service.step(state, batch)

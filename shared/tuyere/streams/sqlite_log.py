@@ -11,7 +11,7 @@ from tuyere.streams.log import BATCH_MESSAGES, Batch, LogEntry, ReceivedEntry
 
 
 class SqliteLog:
-    """A MessageLog of one partition, whose `append` is atomic. Readers have nothing to remember, so it is its own."""
+    """A MessageLog with one partition and an atomic `append`. A reader needs no state, so the log is its own."""
 
     has_one_producer = True
     partitions = frozenset([0])
@@ -47,17 +47,15 @@ class SqliteLog:
                 "SELECT topic, payload, position, arrived_at FROM entries WHERE position > ? ORDER BY position LIMIT ?",
                 (after, BATCH_MESSAGES),
             )
-            found = [
-                ReceivedEntry(Topic(topic), payload, at, from_microseconds(time)) for topic, payload, at, time in rows
-            ]
+            entries = [ReceivedEntry(Topic(topic), data, at, from_microseconds(time)) for topic, data, at, time in rows]
             last = _last_position(connection)
-        # Positions are handed out without gaps, so any that are missing went before this reader came to them.
-        position = found[-1].offset if len(found) == BATCH_MESSAGES else last
-        missing = position - after - len(found)
+        # Positions have no gaps, so any that are missing were pruned before this reader got to them.
+        position = entries[-1].offset if len(entries) == BATCH_MESSAGES else last
+        missing = position - after - len(entries)
         lost = {Topic.READINGS: missing} if missing > 0 else {}
-        if not (found or lost):
+        if not (entries or lost):
             return [Batch(0, [], positions[0], 0, {})]
-        return [Batch(0, found, str(position), last - position, lost)]
+        return [Batch(0, entries, str(position), last - position, lost)]
 
     def acknowledge(self, positions: Mapping[int, str]) -> None:
         pass
@@ -66,13 +64,13 @@ class SqliteLog:
         pass
 
     def prune(self, positions: Sequence[str]) -> None:
-        """Forget the entries that lie before all of these positions."""
-        through = min(int(position or 0) for position in positions)
+        """Delete the entries that lie before all of these positions."""
+        oldest = min(int(position or 0) for position in positions)
         with self._engine.begin() as connection:
-            connection.exec_driver_sql("DELETE FROM entries WHERE position <= ?", (through,))
+            connection.exec_driver_sql("DELETE FROM entries WHERE position <= ?", (oldest,))
 
     def owner(self) -> int:
-        """The id of the database that it belongs to, or 0."""
+        """Return the id of the database that this log belongs to, or 0."""
         with self._engine.connect() as connection:
             return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
@@ -81,7 +79,7 @@ class SqliteLog:
             return _last_position(connection)
 
     def join(self, owner: int, read_to: int) -> None:
-        """Belong to a database whose readers have come as far as `read_to`, and put new entries after that."""
+        """Attach the log to a database whose readers have reached `read_to`. New entries come after that."""
         with self._engine.begin() as connection:
             connection.exec_driver_sql(f"PRAGMA user_version = {owner:d}")
             if _last_position(connection) < read_to:
@@ -90,5 +88,5 @@ class SqliteLog:
 
 
 def _last_position(connection: Connection) -> int:
-    """Of the last entry that there ever was."""
+    """Return the position of the last entry that was ever appended, even if it has been pruned."""
     return connection.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = 'entries'").scalar() or 0

@@ -1,4 +1,4 @@
-"""Which deliveries the services take in. Every service decides alike, and only reception acts on the rest."""
+"""Validates log entries. Every service does it alike, but only ingest stores rejects and forwards misrouted ones."""
 
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -10,13 +10,13 @@ from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Message, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog
 
-# An analysis younger than this that does not say when it became known is taken to have been sent at once.
-_NEWS = timedelta(days=1)
+# An analysis that is younger than this and has no `available_at` became available when it arrived.
+_MAX_FRESH_AGE = timedelta(days=1)
 
 
 @dataclass
 class ValidatedBatch:
-    """The usable messages, each with its arrival. `strays` are usable too, but belong in another partition."""
+    """The usable messages, each with its arrival time. `misrouted` entries belong in another topic or partition."""
 
     messages: list[tuple[datetime, Message]] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
@@ -29,34 +29,35 @@ class MessageValidator:
     log: MessageLog
 
     def classify(self, batch: Batch) -> ValidatedBatch:
-        admitted = ValidatedBatch()
+        validated = ValidatedBatch()
         for topic, payload, offset, arrived_at in batch.entries:
             try:
-                message, flaw = decode(payload)
+                message, problem = decode(payload)
                 require_usable(message, self.furnaces, arrived_at)
             except InputError as error:
-                flaw = str(error)
+                problem = str(error)
             else:
                 if message.topic != topic or self.log.partition_of(message.furnace) != batch.partition:
-                    admitted.misrouted.append(LogEntry(message.topic, message.furnace, payload))
+                    validated.misrouted.append(LogEntry(message.topic, message.furnace, payload))
                     continue
-                if self._counts(message, arrived_at):
-                    admitted.messages.append((arrived_at, _dated(message, arrived_at)))
-            if flaw:
+                if self._is_trusted(message, arrived_at):
+                    validated.messages.append((arrived_at, _with_available_at(message, arrived_at)))
+            if problem:
                 # Compression can bring a payload of any size past the broker.
-                kept, origin = payload[: MAX_MESSAGE_BYTES + 1], f"partition {batch.partition}, offset {offset}"
-                admitted.rejects.append(Reject(topic, flaw, kept, origin, arrived_at))
-        return admitted
+                kept = payload[: MAX_MESSAGE_BYTES + 1]
+                origin = f"partition {batch.partition}, offset {offset}"
+                validated.rejects.append(Reject(topic, problem, kept, origin, arrived_at))
+        return validated
 
-    def _counts(self, message: Message, arrived_at: datetime) -> bool:
-        """One producer cannot speak for the others, so the present is reception's to tick."""
+    def _is_trusted(self, message: Message, arrived_at: datetime) -> bool:
+        """A producer knows nothing about the others, so its ticks count only for history."""
         if not isinstance(message, Tick):
             return True
         return self.log.has_one_producer or arrived_at - message.time >= (timedelta(0) if message.live else HISTORY_AGE)
 
 
 def require_usable(message: Message, furnaces: Container[str], arrived_at: datetime) -> None:
-    """Raises InputError if a well-formed message still cannot be used."""
+    """Raise InputError if a well-formed message has an unknown furnace or is dated in the future."""
     if message.furnace not in furnaces:
         raise InputError(
             f"there is no furnace {message.furnace}; add it to the config, then `tuyere init` or restart `tuyere run`"
@@ -69,10 +70,8 @@ def require_usable(message: Message, furnaces: Container[str], arrived_at: datet
         )
 
 
-def _dated(message: Message, arrived_at: datetime) -> Message:
-    undated = (
-        isinstance(message, Record) and message.type != "charge" and not (message.available_at or message.backfill)
-    )
-    if undated and message.time < arrived_at < message.time + _NEWS:
-        return message.model_copy(update={"available_at": arrived_at})
-    return message
+def _with_available_at(message: Message, arrived_at: datetime) -> Message:
+    if not isinstance(message, Record) or message.type == "charge" or message.available_at or message.backfill:
+        return message
+    is_fresh = message.time < arrived_at < message.time + _MAX_FRESH_AGE
+    return message.model_copy(update={"available_at": arrived_at}) if is_fresh else message

@@ -1,4 +1,4 @@
-"""Deciding when a furnace's clock may move on, so that producers need not send ticks."""
+"""Generates each furnace's watermark and sends it as ticks, so that producers need not."""
 
 import zlib
 from collections import defaultdict, deque
@@ -10,57 +10,57 @@ from tuyere.durations import DAY, HOUR, step_start
 from tuyere.messages.results import Arrivals, UnscoredCounts
 from tuyere.messages.schemas import EARLIEST, HISTORY_AGE, LONGEST_OUTAGE, Message, Readings, Tick, Topic
 from tuyere.streams import metrics
-from tuyere.streams.feed_summary import first_tags, timing_of
+from tuyere.streams.feed_summary import main_tags, summarize_timing
 from tuyere.streams.feeds import FeedPolicy, FeedTracker
 from tuyere.streams.state import load_state
 
-# Without new readings, the clock moves in strides of the first. After the longest outage, in those of the second.
+# Without new readings, the watermark moves in steps of the first. After the longest outage, in steps of the second.
 _IDLE_TICK_S = 5
 _SILENT_TICK_S = 60
-# Where each tag comes by itself, a furnace has hundreds of feeds. Those are then gone through less often.
-_FEEDS_PLANNED_A_SECOND = 40
-_LONGEST_PLAN_S = 5
+# Where each tag comes by itself, a furnace has hundreds of feeds. Their policies are then updated less often.
+_FEEDS_PER_SECOND = 40
+_MAX_UPDATE_INTERVAL_S = 5
 
 
 @dataclass
-class _Clock:
-    """One furnace's. `pending` has watermarks, each with the time at which it may be sent."""
+class _FurnaceClock:
+    """One furnace's watermark. `pending` has (time to send, watermark) pairs that wait out the allowed lateness."""
 
     feeds: FeedTracker = field(default_factory=FeedTracker)
-    treatments: list[FeedPolicy] = field(default_factory=list)
+    policies: list[FeedPolicy] = field(default_factory=list)
     shifts: dict[str, float] = field(default_factory=dict)
     unscored: dict[datetime, UnscoredCounts] = field(default_factory=dict)
     seen_at_s: float = 0
-    planned_at_s: float = 0
-    is_planned: bool = True
-    owes_tick: bool = False
+    updated_at_s: float = 0
+    is_up_to_date: bool = True
+    needs_tick: bool = False
     pending: deque[tuple[float, float]] = field(default_factory=deque)
-    ticked: float = 0
-    in_log: datetime = EARLIEST
+    watermark_sent: float = 0
+    watermark_read: datetime = EARLIEST
 
-    def hear(self, now_s: float) -> None:
+    def record_arrival(self, now_s: float) -> None:
         self.seen_at_s = now_s
-        self.is_planned = False
-        self.owes_tick = True
+        self.is_up_to_date = False
+        self.needs_tick = True
 
-    def needs_plan(self, now_s: float) -> bool:
+    def needs_update(self, now_s: float) -> bool:
         count = len(self.feeds.feeds)
-        is_due = now_s - self.planned_at_s >= min(count // _FEEDS_PLANNED_A_SECOND, _LONGEST_PLAN_S)
-        return not self.is_planned and (is_due or count != len(self.treatments))
+        is_due = now_s - self.updated_at_s >= min(count // _FEEDS_PER_SECOND, _MAX_UPDATE_INTERVAL_S)
+        return not self.is_up_to_date and (is_due or count != len(self.policies))
 
-    def plan(self, now_s: float) -> None:
+    def update_policies(self, now_s: float) -> None:
         self.feeds.forget_old()
-        self.treatments = self.feeds.treatments()
-        self.shifts = {tag: each.shift_s for each in self.treatments if each.shift_s for tag in each.feed.tags}
-        self.planned_at_s = now_s
-        self.is_planned = True
+        self.policies = self.feeds.policies()
+        self.shifts = {tag: each.shift_s for each in self.policies if each.shift_s for tag in each.feed.tags}
+        self.updated_at_s = now_s
+        self.is_up_to_date = True
 
     def log_time(self, now_s: float) -> float:
-        """The present by the log's clock, which need not agree with this machine's."""
+        """Return the present by the log's clock, which need not agree with this machine's."""
         return self.feeds.heard_at + now_s - self.seen_at_s
 
-    def count_unscored(self, reading: Readings, arrived_at: datetime, in_log: datetime, *, is_new: bool) -> None:
-        behind_s = (in_log - (reading.valid_until or reading.time)).total_seconds()
+    def count_unscored(self, reading: Readings, arrived_at: datetime, watermark_read: datetime, *, is_new: bool) -> None:
+        behind_s = (watermark_read - (reading.valid_until or reading.time)).total_seconds()
         if not (tags := {tag for tag in reading.values if self.shifts.get(tag, 0) <= behind_s}):
             return
         hour = step_start(arrived_at, HOUR)
@@ -69,94 +69,96 @@ class _Clock:
         count = self.unscored.get(hour, UnscoredCounts())
         if is_new:
             metrics.LATE.inc()
-            self.unscored[hour] = UnscoredCounts(count.late + len(tags), count.repeated, arrived_at, first_tags(tags))
+            self.unscored[hour] = UnscoredCounts(count.late + len(tags), count.repeated, arrived_at, main_tags(tags))
         else:
             self.unscored[hour] = replace(count, repeated=count.repeated + len(tags))
 
 
 class WatermarkGenerator:
-    """Ticks up to the time that a furnace's feeds have reached, once that has stood for the allowed lateness.
+    """Ticks up to the time that a furnace's feeds have reached, once the allowed lateness has passed.
 
-    A tick goes to the end of the log, behind all that it vouches for, so it is safe however late it is sent.
-    `now_s` is any steady clock.
+    A tick goes to the end of the log, behind all the messages that it covers, so it is safe however late it is sent.
+    `now_s` is the time on any monotonic clock.
     """
 
     def __init__(self, lateness: timedelta) -> None:
         self._lateness_s = lateness.total_seconds()
-        self._clocks: dict[str, _Clock] = defaultdict(_Clock)
+        self._clocks: dict[str, _FurnaceClock] = defaultdict(_FurnaceClock)
 
     def observe(self, messages: Iterable[tuple[datetime, Message]], now_s: float) -> list[Arrivals]:
-        """Take in messages from the log, each with its arrival. Gives what there is to save."""
+        """Learn from messages of the log, each with its arrival time. Return what should be saved."""
         observed: dict[str, list[tuple[Readings, datetime, datetime, bool]]] = {}
         for arrived_at, message in messages:
             clock = self._clocks[message.furnace]
-            own = observed.setdefault(message.furnace, [])
+            readings = observed.setdefault(message.furnace, [])
             if isinstance(message, Tick) and message.topic is Topic.READINGS:
-                clock.in_log = max(clock.in_log, message.time)
-                clock.ticked = max(clock.ticked, message.time.timestamp())
+                clock.watermark_read = max(clock.watermark_read, message.time)
+                clock.watermark_sent = max(clock.watermark_sent, message.time.timestamp())
             elif isinstance(message, Readings) and not message.backfill:
-                tags = clock.feeds.delivered(message.values.keys(), message.withdrawn)
+                tags = clock.feeds.tags_sent(message.values.keys(), message.withdrawn)
                 is_new = clock.feeds.observe(tags, message.time.timestamp(), arrived_at.timestamp())
-                clock.hear(now_s)
-                own.append((message, arrived_at, clock.in_log, is_new))
+                clock.record_arrival(now_s)
+                readings.append((message, arrived_at, clock.watermark_read, is_new))
 
-        planned = [furnace for furnace in observed if self._clocks[furnace].needs_plan(now_s)]
-        for furnace in planned:
-            self._clocks[furnace].plan(now_s)
-        for furnace, own in observed.items():
+        updated = [furnace for furnace in observed if self._clocks[furnace].needs_update(now_s)]
+        for furnace in updated:
+            self._clocks[furnace].update_policies(now_s)
+        for furnace, readings in observed.items():
             clock = self._clocks[furnace]
-            for reading, arrived_at, in_log, is_new in own:
-                if reading.time <= in_log or clock.shifts:
-                    clock.count_unscored(reading, arrived_at, in_log, is_new=is_new)
-        return list(map(self._arrivals, planned))
+            for reading, arrived_at, watermark_read, is_new in readings:
+                if reading.time <= watermark_read or clock.shifts:
+                    clock.count_unscored(reading, arrived_at, watermark_read, is_new=is_new)
+        return list(map(self._snapshot, updated))
 
-    def resume(self, arrivals: Arrivals, ticked: datetime | None, now_s: float) -> None:
-        """Go on from where another left a furnace."""
+    def resume(self, arrivals: Arrivals, watermark_sent: datetime | None, now_s: float) -> None:
+        """Continue from what another process saved for a furnace, and the last watermark that it sent."""
         clock = self._clocks[arrivals.furnace]
         feeds = load_state(FeedTracker, zlib.decompress(arrivals.learned))
         if feeds.heard_at > clock.feeds.heard_at:
             clock.feeds = feeds
             clock.unscored = dict(arrivals.timing.unscored)
-            clock.in_log = max(clock.in_log, ticked or EARLIEST)
-            clock.ticked = max(clock.ticked, clock.in_log.timestamp())
-            clock.hear(now_s)
-            clock.plan(now_s)
+            clock.watermark_read = max(clock.watermark_read, watermark_sent or EARLIEST)
+            clock.watermark_sent = max(clock.watermark_sent, clock.watermark_read.timestamp())
+            clock.record_arrival(now_s)
+            clock.update_policies(now_s)
 
     def retain(self, is_own: Callable[[str], bool]) -> None:
+        """Forget the furnaces that are no longer assigned to this process."""
         for furnace in [furnace for furnace in self._clocks if not is_own(furnace)]:
             del self._clocks[furnace]
 
     def due_ticks(self, now_s: float) -> Iterator[Tick]:
         for furnace, clock in self._clocks.items():
             watermark = self._watermark_due(clock, now_s)
-            if watermark is not None and (watermark or clock.ticked):
-                clock.ticked = max(clock.ticked, watermark)
-                time = datetime.fromtimestamp(clock.ticked, UTC)
+            if watermark is not None and (watermark or clock.watermark_sent):
+                clock.watermark_sent = max(clock.watermark_sent, watermark)
+                time = datetime.fromtimestamp(clock.watermark_sent, UTC)
                 yield Tick(furnace=furnace, time=time, topic=Topic.READINGS, live=True, shifts=clock.shifts)
                 yield Tick(furnace=furnace, time=time, topic=Topic.RECORDS, live=True)
 
-    def _watermark_due(self, clock: _Clock, now_s: float) -> float | None:
-        """A reading is followed by a tick even if the clock stands, since only a tick says how to shift it."""
-        if not clock.treatments:
+    def _watermark_due(self, clock: _FurnaceClock, now_s: float) -> float | None:
+        """A tick follows every reading even if the watermark has not moved, since it carries the reading's shift."""
+        if not clock.policies:
             return None
         feeds = clock.feeds
         now = clock.log_time(now_s)
-        watermark = feeds.watermark(clock.treatments, now)
-        planned = clock.pending[-1][1] if clock.pending else clock.ticked
-        if clock.owes_tick or watermark >= planned + _IDLE_TICK_S or watermark >= feeds.lead > planned:
+        watermark = feeds.watermark(clock.policies, now)
+        latest = clock.pending[-1][1] if clock.pending else clock.watermark_sent
+        if clock.needs_tick or watermark >= latest + _IDLE_TICK_S or watermark >= feeds.newest_time > latest:
             clock.pending.append((now_s + self._lateness_s, watermark))
-            clock.owes_tick = False
+            clock.needs_tick = False
 
         due = None
         while clock.pending and clock.pending[0][0] <= now_s:
             due = min(clock.pending.popleft()[1], watermark)  # a slower feed may have shown itself since
 
         # Counted from the last reading, so that a feed which always runs behind keeps its delay.
-        given_up_to = feeds.lead + now - feeds.heard_at - LONGEST_OUTAGE.total_seconds()
-        was_live = feeds.heard_at - feeds.lead < HISTORY_AGE.total_seconds()
-        return given_up_to if was_live and given_up_to >= max(watermark, clock.ticked) + _SILENT_TICK_S else due
+        given_up_to = feeds.newest_time + now - feeds.heard_at - LONGEST_OUTAGE.total_seconds()
+        was_live = feeds.heard_at - feeds.newest_time < HISTORY_AGE.total_seconds()
+        has_given_up = was_live and given_up_to >= max(watermark, clock.watermark_sent) + _SILENT_TICK_S
+        return given_up_to if has_given_up else due
 
-    def _arrivals(self, furnace: str) -> Arrivals:
+    def _snapshot(self, furnace: str) -> Arrivals:
         clock = self._clocks[furnace]
-        timing = timing_of(clock.feeds, clock.treatments, self._lateness_s, clock.unscored)
+        timing = summarize_timing(clock.feeds, clock.policies, self._lateness_s, clock.unscored)
         return Arrivals(furnace, timing, zlib.compress(clock.feeds.model_dump_json().encode(), level=1))

@@ -1,1 +1,1 @@
-"""The plant's message log."""
+"""The message log on Kafka."""

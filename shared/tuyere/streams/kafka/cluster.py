@@ -1,4 +1,4 @@
-"""Reaching a Kafka cluster, and asking it about Tuyere's two topics."""
+"""Connects to a Kafka cluster, and looks up Tuyere's two topics."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from tuyere.errors import InputError, OutageError
 from tuyere.messages.schemas import Topic
 
 TIMEOUT_S = 5
-_NOT_LET_IN = {KafkaError._AUTHENTICATION, KafkaError._SSL}
+_LOGIN_FAILED = {KafkaError._AUTHENTICATION, KafkaError._SSL}
 _NOT_ALLOWED = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -25,7 +25,7 @@ Stream = tuple[int, Topic]
 
 
 class TopicLayout(NamedTuple):
-    """A topic that is deleted and made again keeps its name, but not its id."""
+    """The partition count and the topics' ids. A topic that is deleted and made again gets a new id."""
 
     partitions: int
     ids: dict[Topic, str]
@@ -35,13 +35,13 @@ class Cluster:
     def __init__(self, kafka: settings.Kafka) -> None:
         self.settings = kafka
         self.topics = {topic: f"{kafka.prefix}.{topic}" for topic in Topic}
-        self._trouble: KafkaError | None = None
+        self._last_error: KafkaError | None = None
         self._has_answered = False
         if kafka.tls:
             kafka.tls_context()  # names a bad file, which librdkafka would not
-        self.admin = AdminClient(self.config(error_cb=self._note))
+        self.admin = AdminClient(self.config(error_cb=self._remember_error))
 
-    def config(self, **more: Any) -> dict[str, Any]:
+    def config(self, **overrides: Any) -> dict[str, Any]:
         kafka = self.settings
         config = {
             "bootstrap.servers": kafka.servers,
@@ -58,12 +58,12 @@ class Cluster:
         }
         if kafka.user:
             config |= {"sasl.mechanism": kafka.mechanism, "sasl.username": kafka.user, "sasl.password": kafka.secret}
-        return {name: value for name, value in (config | more).items() if value is not None}
+        return {name: value for name, value in (config | overrides).items() if value is not None}
 
     def layout(self) -> TopicLayout:
-        with self.explained():
-            asked = self.admin.describe_topics(TopicCollection([*self.topics.values()]), request_timeout=TIMEOUT_S)
-            found = {topic: asked[name].result() for topic, name in self.topics.items()}
+        with self.translate_errors():
+            requests = self.admin.describe_topics(TopicCollection([*self.topics.values()]), request_timeout=TIMEOUT_S)
+            found = {topic: requests[name].result() for topic, name in self.topics.items()}
         self._has_answered = True
         counts = {len(described.partitions) for described in found.values()}
         if len(counts) > 1:
@@ -71,33 +71,34 @@ class Cluster:
         return TopicLayout(counts.pop(), {topic: str(described.topic_id) for topic, described in found.items()})
 
     def offsets(self, streams: Iterable[Stream], which: OffsetSpec) -> dict[Stream, int]:
-        places = {(number, topic): TopicPartition(self.topics[topic], number) for number, topic in streams}
-        if not places:
+        partitions = {(number, topic): TopicPartition(self.topics[topic], number) for number, topic in streams}
+        if not partitions:
             return {}
-        with self.explained():
-            asked = self.admin.list_offsets(dict.fromkeys(places.values(), which), request_timeout=TIMEOUT_S)
-            return {stream: asked[place].result().offset for stream, place in places.items()}
+        with self.translate_errors():
+            requests = self.admin.list_offsets(dict.fromkeys(partitions.values(), which), request_timeout=TIMEOUT_S)
+            return {stream: requests[partition].result().offset for stream, partition in partitions.items()}
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def translate_errors(self) -> Iterator[None]:
         try:
             yield
         except KafkaException as failure:
-            raise self.explain(failure.args[0]) from failure
-        self._trouble = None
+            raise self.translate(failure.args[0]) from failure
+        self._last_error = None
 
-    def explain(self, error: KafkaError) -> InputError | OutageError:
-        """What looks like a wrong setting is one only if these settings have never worked."""
-        self.admin.poll(0)  # a request only times out; the reason comes apart from it
-        error, where = self._trouble or error, f"Kafka at {self.settings.servers}"
+    def translate(self, error: KafkaError) -> InputError | OutageError:
+        """Convert a Kafka error. It means a wrong setting only if these settings have never worked."""
+        self.admin.poll(0)  # a request only times out; the reason comes through the error callback
+        error = self._last_error or error
+        where = f"Kafka at {self.settings.servers}"
         if error.code() in _NOT_ALLOWED:
             return InputError(f"{where} does not allow this to user {self.settings.user!r}: {error.str()}")
-        if not self._has_answered and error.code() in _NOT_LET_IN:
-            return InputError(f"{where} cannot be entered: {error.str()}; check the TUYERE_KAFKA_* settings")
+        if not self._has_answered and error.code() in _LOGIN_FAILED:
+            return InputError(f"{where} refused the login: {error.str()}; check the TUYERE_KAFKA_* settings")
         if not self._has_answered and error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
             return InputError(f"{where} has no topic {self.topics[Topic.READINGS]}; run `tuyere init`")
         return OutageError(f"{where}: {error.str()}")
 
-    def _note(self, error: KafkaError) -> None:
+    def _remember_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
-            self._trouble = error
+            self._last_error = error

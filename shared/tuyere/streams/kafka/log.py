@@ -1,4 +1,4 @@
-"""The log's writing side."""
+"""The writing side of the Kafka log."""
 
 from collections.abc import Sequence
 from threading import Lock
@@ -20,10 +20,10 @@ class KafkaLog:
     def __init__(self, kafka: settings.Kafka) -> None:
         self._cluster = Cluster(kafka)
         self._partitions = self._cluster.layout().partitions
-        self._turn = Lock()
+        self._lock = Lock()
         self._failures: list[KafkaError] = []
         self._producer = Producer(
-            self._cluster.config(on_delivery=self._delivered)
+            self._cluster.config(on_delivery=self._on_delivery)
             | {
                 "enable.idempotence": True,
                 "message.timeout.ms": 0,  # one that expired could be overtaken by those behind it
@@ -34,15 +34,15 @@ class KafkaLog:
         )
 
     def append(self, entries: Sequence[LogEntry]) -> None:
-        with self._turn:
+        with self._lock:
             self._flush()  # what an outage left, so that retries do not pile up behind it
-            with self._cluster.explained():
+            with self._cluster.translate_errors():
                 for topic, furnace, payload in entries:
                     self._producer.produce(self._cluster.topics[topic], payload, furnace, self.partition_of(furnace))
             self._flush()
 
     def partition_of(self, furnace: str) -> int:
-        """Where Kafka's Java producer puts this key."""
+        """Return the partition that Kafka's Java producer would choose for this key."""
         return murmur2(furnace.encode(), self._partitions)
 
     def reader(self, name: str) -> KafkaReader:
@@ -52,12 +52,13 @@ class KafkaLog:
         waiting = len(self._producer)
         while left := self._producer.flush(TIMEOUT_S):
             if left >= waiting:
-                raise self._cluster.explain(KafkaError(KafkaError._TIMED_OUT, "it takes no messages"))
+                raise self._cluster.translate(KafkaError(KafkaError._TIMED_OUT, "it takes no messages"))
             waiting = left
         if self._failures:
-            first, self._failures = self._failures[0], []
-            raise self._cluster.explain(first)
+            first = self._failures[0]
+            self._failures = []
+            raise self._cluster.translate(first)
 
-    def _delivered(self, error: KafkaError | None, _: Message) -> None:
+    def _on_delivery(self, error: KafkaError | None, _: Message) -> None:
         if error:
             self._failures.append(error)

@@ -1,4 +1,4 @@
-"""The log's reading side."""
+"""The reading side of the Kafka log."""
 
 import json
 import time
@@ -15,11 +15,11 @@ from tuyere.messages.schemas import Topic
 from tuyere.streams.kafka.cluster import Cluster, Stream
 from tuyere.streams.log import BATCH_MESSAGES, Batch, ReceivedEntry
 
-_LOOK_AT_ENDS_S = 2
-_CONSUMER = {
+_END_OFFSETS_INTERVAL_S = 2
+_CONSUMER_CONFIG = {
     "enable.auto.commit": False,
     "auto.offset.reset": "error",
-    "enable.partition.eof": True,  # tells of offsets that hold no message, such as a transaction's marker
+    "enable.partition.eof": True,  # reports offsets that hold no message, such as a transaction's marker
     "isolation.level": "read_uncommitted",  # or one producer's open transaction would hold up every other
     "session.timeout.ms": 6000,  # a dead copy's furnaces are taken over before a screen calls them stale
     "heartbeat.interval.ms": 1000,
@@ -31,23 +31,24 @@ _CONSUMER = {
     "fetch.queue.backoff.ms": 20,
 }
 # A fetch for each message would cost the broker more than the messages do.
-_IN_BULK = {"fetch.min.bytes": 500_000, "fetch.wait.max.ms": 100}
+_BULK_FETCH = {"fetch.min.bytes": 500_000, "fetch.wait.max.ms": 100}
 
 
 class KafkaReader:
-    """The consumer group only shares out the partitions of the readings topic. Where to read is the caller's word.
+    """A LogReader. The consumer group only assigns partitions; the caller's checkpoints say where to read.
 
-    Records have a consumer of their own, so that they can be read to their end before any readings are handed out.
+    Records have their own consumer, so that they can be read to their end before any readings are returned.
     """
 
     def __init__(self, cluster: Cluster, name: str, partition_count: int) -> None:
         self.partitions: frozenset[int] | None = None
-        self._cluster, self._partition_count = cluster, partition_count
-        config = cluster.config() | _CONSUMER | {"group.id": f"{cluster.settings.prefix}.{name}"}
-        self._consumers = {Topic.READINGS: Consumer(config | _IN_BULK), Topic.RECORDS: Consumer(config)}
+        self._cluster = cluster
+        self._partition_count = partition_count
+        config = cluster.config() | _CONSUMER_CONFIG | {"group.id": f"{cluster.settings.prefix}.{name}"}
+        self._consumers = {Topic.READINGS: Consumer(config | _BULK_FETCH), Topic.RECORDS: Consumer(config)}
         self._member = self._consumers[Topic.READINGS]
-        self._member.subscribe([cluster.topics[Topic.READINGS]], on_assign=self._assigned, on_revoke=self._revoked)
-        # Where the consumers stand. None if they must seek.
+        self._member.subscribe([cluster.topics[Topic.READINGS]], on_assign=self._on_assign, on_revoke=self._on_revoke)
+        # The consumers' current positions. None if they must seek.
         self._positions: dict[int, str] | None = None
         self._ids: dict[Topic, str] = {}
         self._next: dict[Stream, int] = {}
@@ -58,19 +59,19 @@ class KafkaReader:
     def read(self, positions: Mapping[int, str], wait_s: float) -> list[Batch]:
         positions = {number: at for number, at in positions.items() if number in (self.partitions or ())}
         try:
-            with self._cluster.explained():
+            with self._cluster.translate_errors():
                 lost = {} if positions == self._positions else self._seek(positions)
-                found = self._fetch(wait_s)
+                entries = self._fetch(wait_s)
         except OutageError:
             self._positions = None
             raise
-        if self._positions is None:  # the shares have changed, or the log has
+        if self._positions is None:  # the assignment has changed, or the log has
             return []
         self._positions = {number: self._position(number) for number in positions}
         return [
             Batch(
                 number,
-                found[number],
+                entries[number],
                 position,
                 lag=sum(max(0, self._ends[number, topic] - self._next[number, topic]) for topic in Topic),
                 lost={topic: count for (where, topic), count in lost.items() if where == number},
@@ -92,14 +93,15 @@ class KafkaReader:
             consumer.close()
 
     def _seek(self, positions: dict[int, str]) -> dict[Stream, int | None]:
-        """Go to the positions, or as near as the log allows, and say what is missing there."""
+        """Seek to the positions, or as near as the log allows. Return the number of entries lost in each stream."""
         layout = self._cluster.layout()
         if layout.partitions != self._partition_count:
             raise InputError(f"the topics now have {layout.partitions} partitions; start this service again")
         streams = [(number, topic) for number in positions for topic in Topic]
-        self._ids, self._held_back = layout.ids, []
+        self._ids = layout.ids
+        self._held_back = []
         self._next = self._cluster.offsets(streams, OffsetSpec.earliest())
-        self._look_at_ends()
+        self._refresh_end_offsets()
         lost: dict[Stream, int | None] = {}
         for stream in streams:
             number, topic = stream
@@ -117,24 +119,28 @@ class KafkaReader:
         return lost
 
     def _fetch(self, wait_s: float) -> dict[int, list[ReceivedEntry]]:
-        found: dict[int, list[ReceivedEntry]] = defaultdict(list)
+        entries: dict[int, list[ReceivedEntry]] = defaultdict(list)
         if not self._held_back:
             self._held_back = self._member.consume(BATCH_MESSAGES, wait_s)
-            if self._held_back or time.monotonic() - self._ends_seen_at > _LOOK_AT_ENDS_S:
-                self._look_at_ends()
-        records, deadline = self._consumers[Topic.RECORDS], time.monotonic() + wait_s
-        self._take(Topic.RECORDS, records.consume(BATCH_MESSAGES, 0), found)
-        while self._positions and any(self._is_behind(number) for number in self._positions):
-            if time.monotonic() > deadline or sum(map(len, found.values())) >= BATCH_MESSAGES:
-                return found
-            self._take(Topic.RECORDS, records.consume(BATCH_MESSAGES, 0.01), found)
-        readings, self._held_back = self._held_back, []
-        self._take(Topic.READINGS, readings, found)
-        return found
+            if self._held_back or time.monotonic() - self._ends_seen_at > _END_OFFSETS_INTERVAL_S:
+                self._refresh_end_offsets()
+        records = self._consumers[Topic.RECORDS]
+        deadline = time.monotonic() + wait_s
+        self._collect(Topic.RECORDS, records.consume(BATCH_MESSAGES, 0), entries)
+        while self._positions and any(self._has_unread_records(number) for number in self._positions):
+            if time.monotonic() > deadline or sum(map(len, entries.values())) >= BATCH_MESSAGES:
+                return entries
+            self._collect(Topic.RECORDS, records.consume(BATCH_MESSAGES, 0.01), entries)
+        readings = self._held_back
+        self._held_back = []
+        self._collect(Topic.READINGS, readings, entries)
+        return entries
 
-    def _take(self, topic: Topic, messages: Iterable[Message], found: dict[int, list[ReceivedEntry]]) -> None:
+    def _collect(self, topic: Topic, messages: Iterable[Message], entries: dict[int, list[ReceivedEntry]]) -> None:
         for message in messages:
-            error, number, offset = message.error(), message.partition() or 0, message.offset() or 0
+            error = message.error()
+            number = message.partition() or 0
+            offset = message.offset() or 0
             if error and error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._MAX_POLL_EXCEEDED):
                 self._positions = None
             elif error and error.code() != KafkaError._PARTITION_EOF:
@@ -143,22 +149,25 @@ class KafkaReader:
                 self._next[number, topic] = offset if error else offset + 1
                 if not error:
                     arrived_at = datetime.fromtimestamp(message.timestamp()[1] / 1000, UTC)
-                    found[number].append(ReceivedEntry(topic, message.value() or b"", offset, arrived_at))
+                    entries[number].append(ReceivedEntry(topic, message.value() or b"", offset, arrived_at))
 
-    def _is_behind(self, number: int) -> bool:
+    def _has_unread_records(self, number: int) -> bool:
         return self._next[number, Topic.RECORDS] < self._ends[number, Topic.RECORDS]
 
-    def _look_at_ends(self) -> None:
-        self._ends, self._ends_seen_at = self._cluster.offsets(self._next, OffsetSpec.latest()), time.monotonic()
+    def _refresh_end_offsets(self) -> None:
+        self._ends = self._cluster.offsets(self._next, OffsetSpec.latest())
+        self._ends_seen_at = time.monotonic()
         if not self._ends:
-            self._cluster.layout()  # a reader without a share must notice an outage too
+            self._cluster.layout()  # a reader with no partitions must notice an outage too
 
     def _position(self, number: int) -> str:
         return json.dumps({topic: [self._ids[topic], self._next[number, topic]] for topic in Topic})
 
-    def _assigned(self, member: Consumer, share: list[TopicPartition]) -> None:
+    def _on_assign(self, member: Consumer, assignment: list[TopicPartition]) -> None:
         member.assign([])
-        self.partitions, self._positions = frozenset(place.partition for place in share), None
+        self.partitions = frozenset(each.partition for each in assignment)
+        self._positions = None
 
-    def _revoked(self, _: Consumer, __: list[TopicPartition]) -> None:
-        self.partitions = self._positions = None
+    def _on_revoke(self, _: Consumer, __: list[TopicPartition]) -> None:
+        self.partitions = None
+        self._positions = None

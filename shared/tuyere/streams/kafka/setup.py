@@ -1,4 +1,4 @@
-"""Making the topics, or bringing them to the settings."""
+"""Creates the topics, or updates them to match the settings."""
 
 from collections.abc import Mapping
 from concurrent.futures import Future
@@ -17,16 +17,17 @@ _SAFE_REPLICAS = 3
 
 
 def set_up_topics(kafka: settings.Kafka) -> None:
-    """Doing it again changes nothing. Retention and partitions change only if their settings are given."""
+    """Create or update the topics. Retention and partitions change only if their settings are given."""
     cluster = Cluster(kafka)
-    names, client = list(cluster.topics.values()), cluster.admin
-    with cluster.explained():
+    names = list(cluster.topics.values())
+    client = cluster.admin
+    with cluster.translate_errors():
         brokers = len(client.list_topics(timeout=TIMEOUT_S).brokers)
         replicas = kafka.replicas or min(brokers, _SAFE_REPLICAS)
         if replicas > brokers:
             raise InputError(f"TUYERE_KAFKA_REPLICAS is {replicas}, but Kafka has only {brokers} running")
-        wanted = [admin.NewTopic(name, kafka.partitions, replicas, config=_config(kafka, replicas)) for name in names]
-        _await(client.create_topics(wanted), KafkaError.TOPIC_ALREADY_EXISTS)
+        wanted = [admin.NewTopic(name, kafka.partitions, replicas, config=_topic_config(kafka, replicas)) for name in names]
+        _wait_for(client.create_topics(wanted), KafkaError.TOPIC_ALREADY_EXISTS)
 
         existing = [client.list_topics(name, timeout=TIMEOUT_S).topics[name] for name in names]
         for topic in existing:
@@ -35,17 +36,17 @@ def set_up_topics(kafka: settings.Kafka) -> None:
         count = max(len(topic.partitions) for topic in existing)
         count = max(count, kafka.partitions) if "partitions" in kafka.model_fields_set else count
         grown = [admin.NewPartitions(name, count) for name in names]
-        _await(client.create_partitions(grown), KafkaError.INVALID_PARTITIONS)
+        _wait_for(client.create_partitions(grown), KafkaError.INVALID_PARTITIONS)
 
-        config = _config(kafka, len(existing[0].partitions[0].replicas))
+        config = _topic_config(kafka, len(existing[0].partitions[0].replicas))
         if "retention_days" not in kafka.model_fields_set:
             del config["retention.ms"]
-        _await(client.incremental_alter_configs([_set(name, config) for name in names]))
+        _wait_for(client.incremental_alter_configs([_config_change(name, config) for name in names]))
         if kafka.producers:
-            _await(client.create_acls([_may_write(user, name) for user in kafka.producers for name in names]))
+            _wait_for(client.create_acls([_write_permission(user, name) for user in kafka.producers for name in names]))
 
 
-def _config(kafka: settings.Kafka, replicas: int) -> dict[str, str]:
+def _topic_config(kafka: settings.Kafka, replicas: int) -> dict[str, str]:
     config = {
         "cleanup.policy": "delete",
         "retention.ms": round(kafka.retention_days * _DAY_MS),
@@ -60,12 +61,12 @@ def _config(kafka: settings.Kafka, replicas: int) -> dict[str, str]:
     return {name: str(value) for name, value in config.items()}
 
 
-def _set(topic: str, config: Mapping[str, str]) -> admin.ConfigResource:
+def _config_change(topic: str, config: Mapping[str, str]) -> admin.ConfigResource:
     entries = [admin.ConfigEntry(*pair, incremental_operation=admin.AlterConfigOpType.SET) for pair in config.items()]
     return admin.ConfigResource(admin.ResourceType.TOPIC, topic, incremental_configs=entries)
 
 
-def _may_write(user: str, topic: str) -> admin.AclBinding:
+def _write_permission(user: str, topic: str) -> admin.AclBinding:
     return admin.AclBinding(
         admin.ResourceType.TOPIC,
         topic,
@@ -77,12 +78,12 @@ def _may_write(user: str, topic: str) -> admin.AclBinding:
     )
 
 
-def _await(requests: Mapping[Any, Future[Any]], already_so: int | None = None) -> None:
+def _wait_for(requests: Mapping[Any, Future[Any]], ignored_code: int | None = None) -> None:
     for request in requests.values():
         try:
             request.result()
         except KafkaException as failure:
             if failure.args[0].code() == KafkaError.SECURITY_DISABLED:
                 raise InputError("this Kafka has no authorizer; leave TUYERE_KAFKA_PRODUCERS unset") from failure
-            if failure.args[0].code() != already_so:
+            if failure.args[0].code() != ignored_code:
                 raise
