@@ -1,4 +1,4 @@
-"""Producers with every fault of timing, and reception and the monitor on a simulated clock."""
+"""Producers with every timing fault, and ingest and the monitor on a simulated clock."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ LATENESS = 5 * SECOND
 
 
 @cache
-def trouble(condition, minutes_after=20):
+def simulate_fault(condition, minutes_after=20):
     """Every reading at 10 s, from 25 minutes before some simulated trouble. A hang lasts five minutes."""
     episode = Episode(condition, HANG, *((5 * MINUTE, MINUTE) if condition == "hanging" else ()))
     return Simulator(3, [episode]).readings(HANG - 25 * MINUTE, HANG + minutes_after * MINUTE, 10 * SECOND)
@@ -31,7 +31,7 @@ def trouble(condition, minutes_after=20):
 
 @dataclass(frozen=True)
 class Producer:
-    """Of some tags, or of all that no other has. It is punctual until `since`.
+    """Sends some tags, or all that no other has. It is punctual until `since`.
 
     Through its `outage` it keeps its readings, and then sends them at once, or `backlog_after_s` later.
     """
@@ -47,7 +47,7 @@ class Producer:
     tag_by_tag: bool = False
 
     def send(self, time, random):
-        """The time stamp and the arrival of a reading."""
+        """Return the timestamp and the arrival time of a reading."""
         if self.since and time < self.since:
             return time, time
         sent = time.timestamp() + self.delay_s + random.uniform(0, self.jitter_s)
@@ -60,8 +60,9 @@ class Producer:
 
 
 def schedule(rows, *producers, furnace="a", seed=0):
-    """By arrival, the readings that arrive then."""
-    random, arriving = Random(seed), defaultdict(list)
+    """Return the readings by their arrival time."""
+    random = Random(seed)
+    arriving = defaultdict(list)
     named = {tag for producer in producers for tag in producer.tags}
     if all(producer.tags for producer in producers):
         producers = (*producers, Producer())
@@ -75,11 +76,11 @@ def schedule(rows, *producers, furnace="a", seed=0):
 
 
 @dataclass
-class Seen:
-    """`told` has each alarm as it first was and when that was; `alarms` has each as it last was."""
+class Observed:
+    """`announced` has each alarm as it was first shown, with the time. `alarms` has each in its last form."""
 
     log: list = field(default_factory=list)
-    told: list = field(default_factory=list)
+    announced: list = field(default_factory=list)
     alarms: dict = field(default_factory=dict)
     verdicts: list = field(default_factory=list)
     notices: list = field(default_factory=list)
@@ -87,14 +88,14 @@ class Seen:
     timing: ArrivalTiming = field(default_factory=ArrivalTiming)
 
     def first(self, condition):
-        """When operators first heard of it."""
-        return next((now for now, alarm in self.told if alarm.diagnosis.condition == condition), None)
+        """Return when operators first saw an alarm for the condition."""
+        return next((now for now, alarm in self.announced if alarm.diagnosis.condition == condition), None)
 
     @property
     def conditions(self):
         return [alarm.diagnosis.condition for _, alarm in sorted(self.alarms.items())]
 
-    def take(self, results, now):
+    def add_results(self, results, now):
         for result in results:
             if isinstance(result, Verdict):
                 self.verdicts.append(result)
@@ -103,30 +104,36 @@ class Seen:
             elif isinstance(result, Alarm):
                 before = self.alarms.get(result.raised_at)
                 if not before or before.diagnosis.condition != result.diagnosis.condition:
-                    self.told.append((now, result))
+                    self.announced.append((now, result))
                 self.alarms[result.raised_at] = result
 
 
-def live(model, arriving, until=None, turn=SECOND * 5):
-    """What the control room sees, as the readings arrive."""
-    ticker, monitor, seen = WatermarkGenerator(LATENESS), MonitorStep({"a": model}), Seen()
-    state, progress, feed = MonitorState(), RecordWriterState(), None
+def run_live(model, arriving, until=None, interval=SECOND * 5):
+    """Return what the control room sees as the readings arrive."""
+    generator = WatermarkGenerator(LATENESS)
+    monitor = MonitorStep({"a": model})
+    observed = Observed()
+    state = MonitorState()
+    progress = RecordWriterState()
+    feed = None
     times = sorted(arriving, reverse=True)
-    now, end, ticked = times[-1], until or times[0] + timedelta(minutes=1), []
+    now = times[-1]
+    end = until or times[0] + timedelta(minutes=1)
+    ticked = []
     while now <= end:
         batch = [(now, tick) for tick in ticked]
         while times and times[-1] <= now:
             arrival = times.pop()
             batch += [(arrival, readings) for readings in arriving[arrival]]
-        for arrivals in ticker.observe(batch, now.timestamp()):
-            seen.timing = arrivals.timing
-        ticked = list(ticker.due_ticks(now.timestamp()))
+        for arrivals in generator.observe(batch, now.timestamp()):
+            observed.timing = arrivals.timing
+        ticked = list(generator.due_ticks(now.timestamp()))
         if messages := [message for _, message in batch if isinstance(message, Readings)] + ticked:
-            seen.log += messages
+            observed.log += messages
             progress, (*_, feed) = RecordWriter().step(progress, messages)
             state, results = monitor.step(state, messages)
-            seen.take(results, now)
-        last = seen.verdicts[-1] if seen.verdicts else None
-        seen.states[now] = FreshnessCheck(feed, seen.timing, {}, now).monitor_state(model.manifest, last)
-        now += turn
-    return seen
+            observed.add_results(results, now)
+        last = observed.verdicts[-1] if observed.verdicts else None
+        observed.states[now] = FreshnessCheck(feed, observed.timing, {}, now).monitor_state(model.manifest, last)
+        now += interval
+    return observed

@@ -1,4 +1,4 @@
-"""Reception and the monitor on real stores, with the log's time stamps taken from a simulated clock."""
+"""Ingest and the monitor on real stores, with the log's time stamps taken from a simulated clock."""
 
 from contextlib import closing
 from datetime import UTC, datetime
@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from fastapi.testclient import TestClient
 
-from feeds.rig import BLAST, LATENESS, MINOR, Producer, schedule, trouble
+from feeds.rig import BLAST, LATENESS, MINOR, Producer, schedule, simulate_fault
 from support import HANG, HOUR, MINUTE, SECOND, eventually, register_furnace
 from tuyere.api.app import create_app
 from tuyere.bootstrap import consumers
@@ -16,17 +16,20 @@ from tuyere.storage.access import tokens
 from tuyere.streams.log import to_entry
 from tuyere.streams.watermarks import WatermarkGenerator
 
-TURN = 30 * SECOND
+INTERVAL = 30 * SECOND
 
 
-class Restamped:
+class SimulatedClockLog:
     """A log whose entries arrive as `arrivals` says, or else at `now`."""
 
     has_one_producer = False
 
     def __init__(self, log):
-        self.partition_of, self._log = log.partition_of, log
-        self.now, self.unread, self.arrivals = None, set(), {}
+        self.partition_of = log.partition_of
+        self._log = log
+        self.now = None
+        self.unread = set()
+        self.arrivals = {}
 
     def append(self, entries):
         for entry in entries:
@@ -39,24 +42,25 @@ class Restamped:
 
         def read(positions, wait_s):
             batches = reader.read(positions, wait_s)
-            self.unread -= {each.payload for batch in batches for each in batch.deliveries}
-            return [batch._replace(deliveries=list(map(self._restamp, batch.deliveries))) for batch in batches]
+            self.unread -= {each.payload for batch in batches for each in batch.entries}
+            return [batch._replace(entries=list(map(self._restamp, batch.entries))) for batch in batches]
 
         class Reader:
             partitions = property(lambda _: reader.partitions)
-            acknowledge, close = reader.acknowledge, reader.close
+            acknowledge = reader.acknowledge
+            close = reader.close
 
         wrapped = Reader()
         wrapped.read = read
         return wrapped
 
-    def _restamp(self, delivery):
-        return delivery._replace(arrived_at=self.arrivals[delivery.payload])
+    def _restamp(self, entry):
+        return entry._replace(arrived_at=self.arrivals[entry.payload])
 
 
 def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, monkeypatch):
     hang = step_start(datetime.now(UTC), HOUR) - HOUR
-    rows = trouble("hanging").set_axis(trouble("hanging").index + (hang - HANG))[hang - 15 * MINUTE :]
+    rows = simulate_fault("hanging").set_axis(simulate_fault("hanging").index + (hang - HANG))[hang - 15 * MINUTE :]
     outage = hang - 3 * MINUTE, hang + 17 * MINUTE
     plants = {
         "punctual": [Producer()],
@@ -75,23 +79,23 @@ def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, mo
         arriving += schedule(rows, *producers, furnace=furnace).items()
     arriving.sort(key=lambda pair: pair[0], reverse=True)
 
-    log = Restamped(stores.log)
+    log = SimulatedClockLog(stores.log)
     log.now = rows.index[0].to_pydatetime()
     monkeypatch.setattr(consumers, "time", SimpleNamespace(monotonic=lambda: log.now.timestamp()))
     for until in hang + MINUTE, hang + 21 * MINUTE:  # ingest is restarted as the hang begins
-        desk = consumers.IngestConsumer(log, stores.database, WatermarkGenerator(LATENESS))
-        with closing(desk.runner.reader):
+        ingest = consumers.IngestConsumer(log, stores.database, WatermarkGenerator(LATENESS))
+        with closing(ingest.runner.reader):
             while log.now < until:
-                log.now += TURN
+                log.now += INTERVAL
                 due = []
                 while arriving and arriving[-1][0] <= log.now:
                     arrival, messages = arriving.pop()
                     due += map(to_entry, messages)
                     log.arrivals |= {to_entry(message).payload: arrival for message in messages}
                 log.append(due)
-                eventually(lambda: (desk.runner.run_once(0.01), not log.unread)[1])  # noqa: B023
-                desk.tick()
-            desk.runner.catch_up()
+                eventually(lambda: (ingest.runner.run_once(0.01), not log.unread)[1])  # noqa: B023
+                ingest.tick()
+            ingest.runner.catch_up()
     monitor = consumers.monitor(log, stores.database)
     with closing(monitor.reader):
         monitor.catch_up()

@@ -31,14 +31,14 @@ def total(*records):
     st.dictionaries(st.sampled_from(list(ROUTES)), st.integers(0, 60), min_size=1),
     st.randoms(),
 )
-def test_any_routes_in_any_order_give_the_true_total(rounds, delays_s, chance):
+def test_any_routes_in_any_order_give_the_true_total(rounds, delays_s, rng):
     records = [
         charge(route, weight, 5 * number * MINUTE + delay_s * SECOND, hopper)
         for route, delay_s in delays_s.items()
         for number, weights in enumerate(rounds)
         for hopper, weight in enumerate(weights)
     ]
-    chance.shuffle(records)
+    rng.shuffle(records)
     assert total(*records) == sum(map(sum, rounds))
 
 

@@ -44,15 +44,15 @@ def test_an_unusable_message_gets_its_reason(change, reason):
 
 
 @pytest.mark.parametrize("payload", [b"", b"\xff\xfe", b"[]", b"null", b"[" * 100_000], ids=range(5))
-def test_rubbish_is_refused(payload):
+def test_garbage_is_refused(payload):
     with pytest.raises(InputError):
         decode(payload)
 
 
 @pytest.mark.parametrize("nothing", ["NaN", "null", "-Infinity", '"NaN"', "1e999"])
-def test_a_missing_value_costs_nothing_else_and_is_no_flaw(nothing):
-    message, flaw = decode(json.dumps(GOOD).replace('"a": 1', f'"a": 1, "b": {nothing}').encode())
-    assert (message.values, message.withdrawn, flaw) == ({"a": 1}, ["b"], None)
+def test_a_missing_value_costs_nothing_else_and_is_no_problem(nothing):
+    message, problem = decode(json.dumps(GOOD).replace('"a": 1', f'"a": 1, "b": {nothing}').encode())
+    assert (message.values, message.withdrawn, problem) == ({"a": 1}, ["b"], None)
 
 
 def test_nulls_join_the_tags_that_are_listed_as_withdrawn_and_a_record_only_loses_them():
@@ -63,9 +63,9 @@ def test_nulls_join_the_tags_that_are_listed_as_withdrawn_and_a_record_only_lose
 
 @pytest.mark.parametrize("bad", [{"b": "Bad Data"}, {"b": 3.4e38}, {"b": [1]}, {"b" * 200: 1}, {"": 1}], ids=range(5))
 def test_a_bad_value_is_named_and_costs_nothing_else(bad):
-    message, flaw = decode(json.dumps(GOOD | {"values": {"a": 1} | bad}).encode())
+    message, problem = decode(json.dumps(GOOD | {"values": {"a": 1} | bad}).encode())
     assert message.values == {"a": 1}
-    assert flaw.startswith(f"left out {next(iter(bad))[:40]!r}")
+    assert problem.startswith(f"left out {next(iter(bad))[:40]!r}")
 
 
 anything = st.recursive(

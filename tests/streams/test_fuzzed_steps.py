@@ -68,8 +68,8 @@ def indexes(status_file):
     return [StatusModel.from_file(in_zone(offset_s)) for offset_s in (0, 19_800, -12_600)]
 
 
-def moved(message, by, zone):
-    """As it comes off the log, from a producer that writes its own zone."""
+def shift_message(message, by, zone):
+    """Shift a message in time, and return it as it comes off the log from a producer in another zone."""
     times = {"time": message.time}
     if isinstance(message, Record) and message.available_at:
         times["available_at"] = message.available_at
@@ -77,51 +77,55 @@ def moved(message, by, zone):
     return decode(encode(message.model_copy(update=changed))).message
 
 
-def batches(seed, day, longest):
+def random_batches(seed, day, longest):
     """Stretches of the day, each moved to where the last one ended, or to after a gap."""
-    chance = Random(seed)
+    rng = Random(seed)
     clock = BEGINNINGS[seed % len(BEGINNINGS)]
-    source = START + chance.randrange(240) * MINUTE
+    source = START + rng.randrange(240) * MINUTE
     sent = []
     for _ in range(12):
-        length = chance.uniform(0.01, 1) * longest
+        length = rng.uniform(0.01, 1) * longest
         if source + length > START + DAY:
             source = START
-        zone = chance.choice(ZONES)
-        batch = [moved(seen, clock - source, zone) for seen in day if source < seen.known_at <= source + length]
-        repeats = chance.sample(sent, min(len(sent), 3))
+        zone = rng.choice(ZONES)
+        batch = [
+            shift_message(message, clock - source, zone)
+            for message in day
+            if source < message.known_at <= source + length
+        ]
+        repeats = rng.sample(sent, min(len(sent), 3))
         sent += batch
         source += length
         clock += length
-        yield [*batch, *repeats, *ticks("a", clock, live=chance.random() < 0.5, final=chance.random() < 0.1)]
-        clock += chance.choice(GAPS)
-        if chance.random() < 0.4:
+        yield [*batch, *repeats, *ticks("a", clock, live=rng.random() < 0.5, final=rng.random() < 0.1)]
+        clock += rng.choice(GAPS)
+        if rng.random() < 0.4:
             yield ticks("a", clock, live=True)
-        if chance.random() < 0.3:
-            clock += -(clock - EARLIEST) % MINUTE + chance.choice([-1, 0, 1]) * timedelta.resolution
+        if rng.random() < 0.3:
+            clock += -(clock - EARLIEST) % MINUTE + rng.choice([-1, 0, 1]) * timedelta.resolution
 
 
-def run(make, models, sent, seed, *, restarts):
+def run(make_service, models, sent, seed, *, restarts):
     """All results. The model changes at the same batches with and without restarts."""
-    chance = Random(seed)
+    rng = Random(seed)
     active = {}
-    service = make(active, {model.manifest.id: model for model in models}.__getitem__)
+    service = make_service(active, {model.manifest.id: model for model in models}.__getitem__)
     state = service.state_type()
     results = []
     for batch in sent:
-        if models and (not active or chance.random() < 0.25):
-            active["a"] = chance.choice(models)
+        if models and (not active or rng.random() < 0.25):
+            active["a"] = rng.choice(models)
         state, more = service.step(state, batch)
         results += more
-        if chance.random() < 0.6 and restarts:
+        if rng.random() < 0.6 and restarts:
             state = service.state_type.model_validate_json(state.model_dump_json())
     return results
 
 
-def checked(make, models, sent, seed, database):
-    """The results, which restarts do not change, which hold only finite numbers, and which can be stored."""
-    results = run(make, models, sent, seed, restarts=True)
-    assert results == run(make, models, sent, seed, restarts=False)
+def run_and_check(make_service, models, sent, seed, database):
+    """Return the results, after checking that restarts do not change them, and that they are finite and storable."""
+    results = run(make_service, models, sent, seed, restarts=True)
+    assert results == run(make_service, models, sent, seed, restarts=False)
     for result in results:
         cells = [] if isinstance(result, Record) else [getattr(result, field.name) for field in fields(result)]
         numbers = [number for cell in cells for number in (cell.values() if hasattr(cell, "values") else [cell])]
@@ -131,18 +135,18 @@ def checked(make, models, sent, seed, database):
     return results
 
 
-def of(kind, results):
+def of_type(kind, results):
     return [result for result in results if isinstance(result, kind)]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_monitor(seed, day, monitors, folder_stores):
-    sent = list(batches(seed, day, HOUR))
-    results = checked(MonitorStep, monitors, sent, seed, folder_stores.database)
-    times = [verdict.time for verdict in of(Verdict, results)]
+    sent = list(random_batches(seed, day, HOUR))
+    results = run_and_check(MonitorStep, monitors, sent, seed, folder_stores.database)
+    times = [verdict.time for verdict in of_type(Verdict, results)]
     assert all(earlier < later for earlier, later in pairwise(times))
-    assert times[-1] > max(seen.time for batch in sent for seen in batch if seen.type == "readings") - HOUR
-    alarms = list({alarm.raised_at: alarm for alarm in of(Alarm, results)}.values())
+    assert times[-1] > max(message.time for batch in sent for message in batch if message.type == "readings") - HOUR
+    alarms = list({alarm.raised_at: alarm for alarm in of_type(Alarm, results)}.values())
     assert all(
         first.ended_at and first.raised_at <= first.ended_at <= next.raised_at for first, next in pairwise(alarms)
     )
@@ -150,20 +154,22 @@ def test_the_monitor(seed, day, monitors, folder_stores):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_status(seed, day, indexes, folder_stores):
-    results = checked(StatusStep, indexes, list(batches(seed, day, 5 * HOUR)), seed, folder_stores.database)
+    results = run_and_check(
+        StatusStep, indexes, list(random_batches(seed, day, 5 * HOUR)), seed, folder_stores.database
+    )
     first_issues = {}
-    for hour in of(HourStatus, results):
+    for hour in of_type(HourStatus, results):
         first = first_issues.setdefault(hour.time, hour)
         assert (hour.first_index, hour.model_id) == (first.index, first.model_id)
     assert list(first_issues) == sorted(first_issues)
     assert any(hour.index for hour in first_issues.values())
-    assert all(made.low <= made.value <= made.high for made in of(Forecast, results))
+    assert all(made.low <= made.value <= made.high for made in of_type(Forecast, results))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_reception(seed, day, folder_stores):
-    sent = list(batches(seed, day, HOUR))
-    results = checked(lambda *_: RecordWriter(), [], sent, seed, folder_stores.database)
-    assert of(Record, results) == [seen for batch in sent for seen in of(Record, batch)]
-    newest = max(seen.time for batch in sent for seen in batch if seen.type == "readings")
-    assert of(FeedStatus, results)[-1].last_reading_at == newest
+def test_the_record_writer(seed, day, folder_stores):
+    sent = list(random_batches(seed, day, HOUR))
+    results = run_and_check(lambda *_: RecordWriter(), [], sent, seed, folder_stores.database)
+    assert of_type(Record, results) == [message for batch in sent for message in of_type(Record, batch)]
+    newest = max(message.time for batch in sent for message in batch if message.type == "readings")
+    assert of_type(FeedStatus, results)[-1].last_reading_at == newest

@@ -14,8 +14,8 @@ ENTRIES = [
 ]
 
 
-def payloads(deliveries, topic):
-    return [delivery.payload for delivery in deliveries if delivery.topic is topic]
+def payloads(entries, topic):
+    return [entry.payload for entry in entries if entry.topic is topic]
 
 
 def test_each_topic_comes_back_in_order_with_its_arrival(log):
@@ -25,7 +25,7 @@ def test_each_topic_comes_back_in_order_with_its_arrival(log):
         found, _ = read_to_end(reader)
     own = found.pop(log.partition_of("a"))
     assert [payloads(own, topic) for topic in Topic] == [[b"one", b""], [b"\x00\xff"]]
-    assert all(abs(datetime.now(UTC) - delivery.arrived_at) < 5 * MINUTE for delivery in own)
+    assert all(abs(datetime.now(UTC) - entry.arrived_at) < 5 * MINUTE for entry in own)
     assert not any(found.values())
 
 
@@ -37,7 +37,7 @@ def test_a_position_gives_what_follows_it_to_any_reader_as_often_as_asked(log):
         log.append([LogEntry(Topic.RECORDS, "a", b"later")])
         for _ in range(2):
             found, end = read_to_end(reader, middle, at_least=1)
-            assert [delivery.payload for delivery in found[partition]] == [b"later"]
+            assert [entry.payload for entry in found[partition]] == [b"later"]
         reader.acknowledge(end)
     with closing(log.reader("first")) as reader:
         assert read_to_end(reader, middle) == (found, end)

@@ -14,7 +14,7 @@ BOTH = {"wind": 5000, "co": 22}
 
 
 def archived(*rows):
-    """What the last time is left with. The state is saved and loaded between messages."""
+    """Return the archived values of the last time. The state is saved and loaded between messages."""
     state = ArchiverState.model_validate_json('{"tags": []}')
     stored = {}
     for time, values in rows:

@@ -63,7 +63,7 @@ def parts(hours):
 
 
 @pytest.fixture
-def check_undisturbed(stores, hours, pca_file):
+def assert_same_as_offline(stores, hours, pca_file):
     register_furnace(stores.database, "a", pca_file)
     expected = run_monitor(pca_file, hours)
 
@@ -81,14 +81,15 @@ def check_undisturbed(stores, hours, pca_file):
     return check
 
 
-def test_dying_at_any_statement_loses_and_repeats_nothing(stores, parts, check_undisturbed):
-    # Each life lasts one statement longer than the last, until a life gets its stretch through.
-    life, died_at = {"allowed": 0, "used": 0}, set()
+def test_dying_at_any_statement_loses_and_repeats_nothing(stores, parts, assert_same_as_offline):
+    # Each attempt lasts one statement longer than the last, until one gets its messages through.
+    statements = {"allowed": 0, "used": 0}
+    died_at = set()
 
     @event.listens_for(stores.database, "after_cursor_execute")
     def die(_connection, _cursor, statement, *_):
-        life["used"] += 1
-        if life["used"] == life["allowed"]:
+        statements["used"] += 1
+        if statements["used"] == statements["allowed"]:
             died_at.add(" ".join(statement.split()[:3]))
             raise KilledError
 
@@ -97,50 +98,53 @@ def test_dying_at_any_statement_loses_and_repeats_nothing(stores, parts, check_u
         for part in parts:
             publish(stores.log, part)
             for allowed in itertools.count(1):
-                life.update(allowed=allowed, used=0)
+                statements.update(allowed=allowed, used=0)
                 try:
                     runner.catch_up()
                     break
                 except KilledError:
                     pass
-    life["allowed"] = 0
+    statements["allowed"] = 0
     assert {
         "UPDATE checkpoints SET",
         *(f"INSERT INTO {name}" for name in ("step_states", "verdicts", "alarms")),
     } <= died_at
-    check_undisturbed()
+    assert_same_as_offline()
 
 
 @pytest.mark.parametrize("overtaken_in", [0, 1])
-def test_a_runner_that_is_overtaken_writes_nothing(stores, parts, pca_file, check_undisturbed, overtaken_in):
-    monitor, overtakings = MonitorStep({"a": open_monitor(pca_file)}), []
+def test_a_runner_that_is_overtaken_writes_nothing(stores, parts, pca_file, assert_same_as_offline, overtaken_in):
+    monitor = MonitorStep({"a": open_monitor(pca_file)})
+    overtakings = []
 
-    class Apart:
-        """The log as a copy sees it that its group has given up for dead."""
+    class EvictedLog:
+        """The log as seen by a process that its consumer group has evicted."""
 
-        has_one_producer, partition_of = False, staticmethod(stores.log.partition_of)
+        has_one_producer = False
+        partition_of = staticmethod(stores.log.partition_of)
 
         def reader(self, _):
             return stores.log.reader("apart")
 
-    class Slow:
-        name, state_type = monitor.name, monitor.state_type
+    class SlowMonitor:
+        name = monitor.name
+        state_type = monitor.state_type
 
         def step(self, state, messages):
             if number == overtaken_in and not overtakings:
                 overtakings.append(run(consumers.monitor(stores.log, stores.database)))
             return monitor.step(state, messages)
 
-    slow = Runner(Slow(), Apart(), ActiveModelCache(stores.database))
+    slow = Runner(SlowMonitor(), EvictedLog(), ActiveModelCache(stores.database))
     with closing(slow.reader):
         for number, part in enumerate(parts):  # noqa: B007
             publish(stores.log, part)
             slow.catch_up()
     assert overtakings
-    check_undisturbed()
+    assert_same_as_offline()
 
 
-def test_a_furnace_and_a_model_are_taken_up_without_a_restart(stores, parts, pca_file):
+def test_a_furnace_and_a_model_are_picked_up_without_a_restart(stores, parts, pca_file):
     second = ModelFile.seal(pca_file.manifest.model_copy(update={"seed": 1}), pca_file.arrays)
     runner = consumers.monitor(stores.log, stores.database)
     with closing(runner.reader):
@@ -186,7 +190,7 @@ def test_an_oversized_message_that_compression_brought_in_is_not_kept_whole(stor
     assert (len(reject["payload"]), reject["reason"][:15]) == (1_000_001, "1,900,000 bytes")
 
 
-def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_sent_on(stores):
+def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_forwarded(stores):
     register_furnace(stores.database, "a")
     for second, (topic, key) in enumerate([(Topic.RECORDS, "a"), *((Topic.READINGS, key) for key in "ABCDEFG")]):
         payload = Readings(furnace="a", time=START + second * SECOND, values={"x": second}).model_dump_json()
@@ -196,7 +200,7 @@ def test_a_message_on_the_wrong_topic_or_under_the_wrong_key_is_sent_on(stores):
     assert rows_of(stores.database, consumer_tables.rejects) == []
 
 
-def test_a_stray_is_not_sent_on_again_by_the_next_copy(stores):
+def test_a_misrouted_message_is_not_forwarded_again_by_the_next_copy(stores):
     register_furnace(stores.database, "a")
     wrong, right = (Readings(furnace="a", time=START, values={"x": x}) for x in (1, 2))
     stores.log.append([LogEntry(Topic.RECORDS, "a", encode(wrong))])

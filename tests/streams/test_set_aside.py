@@ -57,43 +57,43 @@ def plant(stores, send, pca_file, other_file):
     register_furnace(stores.database, "a", pca_file)
     register_furnace(stores.database, "b", other_file)
     send(BREAKS_AT)
-    work(stores)
+    catch_up(stores)
     return stores
 
 
-def work(stores, runner=None):
-    """As a live service does, which is started for the purpose unless it is given."""
+def catch_up(stores, runner=None):
+    """Run the monitor as a live service until it has caught up. Without `runner`, a new one is started."""
     if runner:
         return eventually(lambda: runner.run_once(0.1) and runner.save())
     runner = consumers.monitor(stores.log, stores.database)
     with closing(runner.reader):
-        return work(stores, runner)
+        return catch_up(stores, runner)
 
 
-def aside(stores):
+def set_aside_entries(stores):
     with stores.database.connect() as connection:
         return set_aside.all_entries(connection)
 
 
-def own(stores, table, furnace="a"):
+def furnace_rows(stores, table, furnace="a"):
     return [row for row in rows_of(stores.database, table) if row["furnace"] == furnace]
 
 
-def assert_undisturbed(stores, furnace, model, hours):
+def assert_same_as_offline(stores, furnace, model, hours):
     expected = run_monitor(model, hours)
-    found = [(row["time"], row["state"], row["statistic"] or -1) for row in own(stores, verdicts, furnace)]
+    found = [(row["time"], row["state"], row["statistic"] or -1) for row in furnace_rows(stores, verdicts, furnace)]
     assert found == list(expected.verdicts[["state", "statistic"]].fillna(-1).itertuples(name=None))
-    found = [(row["raised_at"], row["ended_at"]) for row in own(stores, alarms, furnace)]
+    found = [(row["raised_at"], row["ended_at"]) for row in furnace_rows(stores, alarms, furnace)]
     assert found == [(alarm.raised_at, alarm.ended_at) for alarm in expected.alarms] != []
 
 
-def break_step(patch, spoil=lambda results: 1 / 0, when=lambda state: True):
+def break_step(patch, corrupt=lambda results: 1 / 0, when=lambda state: True):
     """The step for furnace a does its work on the state, and only then goes wrong."""
     step = MonitorStep.step
 
     def broken(self, state, messages):
         state, results = step(self, state, messages)
-        return state, spoil(results) if messages[0].furnace == "a" and when(state) else results
+        return state, corrupt(results) if messages[0].furnace == "a" and when(state) else results
 
     patch.setattr(MonitorStep, "step", broken)
 
@@ -104,7 +104,11 @@ def break_results(patch):
 
 def break_restoring(patch):
     restore = MonitorState.model_validate_json
-    patch.setattr(MonitorState, "model_validate_json", lambda text: 1 / 0 if '"furnace":"a"' in text else restore(text))
+
+    def broken(text, **options):
+        return 1 / 0 if '"furnace":"a"' in text else restore(text, **options)
+
+    patch.setattr(MonitorState, "model_validate_json", broken)
 
 
 def break_saving(patch):
@@ -136,23 +140,23 @@ def test_the_others_go_on_and_after_a_fix_no_result_is_lost_or_repeated(
         fault(patch)
         for until in START + 5 * HOUR, START + 6 * HOUR:
             send(until)
-            work(plant)
-    [(key, entry)] = aside(plant).items()
+            catch_up(plant)
+    [(key, entry)] = set_aside_entries(plant).items()
     assert key == ("monitor", "a")
     assert entry.reason.startswith(reason)
     assert entry.since > began
     assert entry.messages == len(list(observations(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 4
-    assert own(plant, verdicts)[-1]["time"] == BREAKS_AT
-    assert_undisturbed(plant, "b", other_file, hours)
+    assert furnace_rows(plant, verdicts)[-1]["time"] == BREAKS_AT
+    assert_same_as_offline(plant, "b", other_file, hours)
 
-    work(plant)
-    assert_undisturbed(plant, "a", pca_file, hours)
-    assert aside(plant) == {}
+    catch_up(plant)
+    assert_same_as_offline(plant, "a", pca_file, hours)
+    assert set_aside_entries(plant) == {}
     assert rows_of(plant.database, kept_messages) == rows_of(plant.database, losses) == []
 
 
 @pytest.mark.embedded
-def test_a_passing_error_ends_by_itself_while_messages_keep_coming(plant, send, hours, pca_file, monkeypatch):
+def test_a_temporary_error_ends_by_itself_while_messages_keep_coming(plant, send, hours, pca_file, monkeypatch):
     monkeypatch.setattr(recovery, "RETRY_S", 0)
     monkeypatch.setattr(recovery, "BATCH_MESSAGES", 8)
     monkeypatch.setattr(set_aside, "_MESSAGES_IN_ROW", 4)
@@ -162,10 +166,10 @@ def test_a_passing_error_ends_by_itself_while_messages_keep_coming(plant, send, 
     for minute in range(1, 111):
         send(BREAKS_AT + minute * MINUTE)
         runner.run_once(0)
-        seen.append(bool(aside(plant)))
+        seen.append(bool(set_aside_entries(plant)))
     assert seen[28]
     assert not any(seen[-20:])
-    assert_undisturbed(plant, "a", pca_file, hours)
+    assert_same_as_offline(plant, "a", pca_file, hours)
 
 
 @pytest.mark.embedded
@@ -173,20 +177,20 @@ def test_two_runners_do_not_both_use_the_kept_messages(plant, send, hours, pca_f
     with monkeypatch.context() as patch:
         break_step(patch)
         send(START + 6 * HOUR)
-        work(plant)
-    overtakings = [lambda: work(plant)]
+        catch_up(plant)
+    overtakings = [lambda: catch_up(plant)]
     break_step(monkeypatch, lambda results: overtakings.pop()() and results, when=lambda _: overtakings)
-    work(plant)
+    catch_up(plant)
     assert not overtakings
-    assert aside(plant) == {}
-    assert_undisturbed(plant, "a", pca_file, hours)
+    assert set_aside_entries(plant) == {}
+    assert_same_as_offline(plant, "a", pca_file, hours)
 
 
 def assert_started_again(stores):
     """Every step has its one verdict, the alarm that stood has been ended, and the loss is on record."""
-    assert aside(stores) == {}
-    assert [row["time"] for row in own(stores, verdicts)] == [START + n * MINUTE for n in range(180, 361)]
-    first = own(stores, alarms)[0]
+    assert set_aside_entries(stores) == {}
+    assert [row["time"] for row in furnace_rows(stores, verdicts)] == [START + n * MINUTE for n in range(180, 361)]
+    first = furnace_rows(stores, alarms)[0]
     assert (first["ended_at"], first["ended_by"]) == (BREAKS_AT, "stale")
     [loss] = rows_of(stores.database, losses)
     assert (loss["furnaces"], loss["reason"][:29]) == (["a"], "the saved state was discarded")
@@ -198,11 +202,11 @@ def test_a_change_of_model_ends_it_even_if_the_old_one_cannot_hand_over(plant, s
         connection.execute(update(models).filter_by(id=pca_file.manifest.id).values(file=b"damaged"))
     runner = consumers.monitor(plant.log, plant.database)
     send(START + 6 * HOUR)
-    work(plant, runner)
-    assert f"the stored model {pca_file.manifest.id}" in aside(plant)["monitor", "a"].reason
+    catch_up(plant, runner)
+    assert f"the stored model {pca_file.manifest.id}" in set_aside_entries(plant)["monitor", "a"].reason
     with plant.database.begin() as connection:
         promotion.install(connection, "a", other_file, START)
-    work(plant, runner)
+    catch_up(plant, runner)
     assert_started_again(plant)
 
 
@@ -213,11 +217,11 @@ def test_a_damaged_state_is_discarded_on_request_and_nothing_is_scored_twice(pla
     runner = consumers.monitor(plant.log, plant.database)
     publish(plant.log, list(observations(hours[:BREAKS_AT], Plant(), "a")))  # a producer sends these again
     send(START + 6 * HOUR)
-    work(plant, runner)
+    catch_up(plant, runner)
     assert tuyere("set-aside", "list", "--data-dir", "data").out.splitlines()[-1].startswith("a,monitor,20")
     assert "has not set b aside" in tuyere("set-aside", "reset", "b", "monitor", "--data-dir=data", succeed=False).err
     tuyere("set-aside", "reset", "A", "monitor", "--data-dir", "data")
-    work(plant, runner)
+    catch_up(plant, runner)
     assert_started_again(plant)
 
 
@@ -230,18 +234,18 @@ def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, sen
     )
     runner = consumers.monitor(plant.log, plant.database)
     publish(plant.log, [poison])
-    work(plant, runner)
-    states = own(plant, step_states)
+    catch_up(plant, runner)
+    states = furnace_rows(plant, step_states)
     tuyere("set-aside", "reset", "a", "monitor", "--data-dir", "data")
-    work(plant, runner)
-    assert (aside(plant)["monitor", "a"].messages, own(plant, step_states)) == (1, states)
+    catch_up(plant, runner)
+    assert (set_aside_entries(plant)["monitor", "a"].messages, furnace_rows(plant, step_states)) == (1, states)
 
     tuyere("set-aside", "reset", "a", "monitor", "--drop-messages", "--data-dir", "data")
-    work(plant, runner)
+    catch_up(plant, runner)
     send(START + 6 * HOUR)
-    work(plant, runner)
+    catch_up(plant, runner)
     assert [loss["messages"] for loss in rows_of(plant.database, losses)] == [None, 1]
-    assert own(plant, verdicts)[-1]["time"] == START + 6 * HOUR
+    assert furnace_rows(plant, verdicts)[-1]["time"] == START + 6 * HOUR
 
 
 @pytest.mark.embedded
@@ -252,15 +256,15 @@ def test_the_oldest_kept_messages_make_room_and_are_counted_as_lost(plant, send,
         break_step(patch)
         for number in range(1, 12):
             send(BREAKS_AT + number * 10 * MINUTE)
-            work(plant, runner)
-    entry = aside(plant)["monitor", "a"]
+            catch_up(plant, runner)
+    entry = set_aside_entries(plant)["monitor", "a"]
     with plant.database.connect() as connection:
         assert 0 < sum(map(len, connection.scalars(select(kept_messages.c.payload)))) <= 20_000
     lost = sum(loss["messages"] for loss in rows_of(plant.database, losses))
     assert lost
     assert lost + entry.messages == len(list(observations(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 22
-    work(plant)
-    assert own(plant, verdicts)[-1]["statistic"]
+    catch_up(plant)
+    assert furnace_rows(plant, verdicts)[-1]["statistic"]
 
 
 def test_a_replay_fails_loudly_and_goes_on_after_a_fix(tuyere, files, monkeypatch):

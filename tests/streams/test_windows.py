@@ -12,29 +12,29 @@ from tuyere.streams.windows import WindowAggregator, WindowSpec
 RANGES = dict.fromkeys("abcd", (0, 10_000))
 
 
-def windows(rows, step, assembler=None, *, restarting=False):
-    """Of rows by second, in which None is a withdrawn value. They are given by the second at which they end."""
-    cut = WindowSpec(step * SECOND, ranges=RANGES)
-    assembler = assembler or WindowAggregator()
+def windows(rows, step, aggregator=None, *, restarting=False):
+    """Aggregate rows by second, in which None is a withdrawn value. Return the windows by their end second."""
+    spec = WindowSpec(step * SECOND, ranges=RANGES)
+    aggregator = aggregator or WindowAggregator()
     found = []
     for second, row in sorted(rows.items()):
         time = START + second * SECOND
         values = {tag: value for tag, value in row.items() if value is not None}
-        found += assembler.close(time - SECOND / 1000, cut.step)
-        assembler.add(time, [Readings(furnace="a", time=time, values=values, withdrawn=row.keys() - values)], cut)
+        found += aggregator.close(time - SECOND / 1000, spec.step)
+        aggregator.add(time, [Readings(furnace="a", time=time, values=values, withdrawn=row.keys() - values)], spec)
         if restarting:
-            assembler = WindowAggregator.model_validate_json(assembler.model_dump_json())
-    found += assembler.close(cut.end_of(time), cut.step)
+            aggregator = WindowAggregator.model_validate_json(aggregator.model_dump_json())
+    found += aggregator.close(spec.end_of(time), spec.step)
     return {(window.end - START) // SECOND: window for window in found}
 
 
 def changes(seed, seconds=7200):
     """Rows ten seconds apart: in full, and with only the values that changed."""
-    draw = random.Random(seed)
+    rng = random.Random(seed)
     full = {}
     sparse = {}
     for second in range(10, seconds + 1, 10):
-        moved = {tag: draw.uniform(90, 110) for tag in "abc" if second == 10 or draw.random() < 0.4}
+        moved = {tag: rng.uniform(90, 110) for tag in "abc" if second == 10 or rng.random() < 0.4}
         full[second] = full.get(second - 10, {}) | moved
         sparse |= {second: moved} if moved else {}
     return full, sparse
@@ -42,12 +42,12 @@ def changes(seed, seconds=7200):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_evenly_spaced_tags_give_their_plain_means_at_any_mix_of_rates(seed):
-    draw = random.Random(seed)
+    rng = random.Random(seed)
     rows = {}
     for tag in "abc":
-        every = draw.choice([1, 2, 5, 10])
-        for second in range(draw.randint(1, every), 301, every):
-            rows.setdefault(second, {})[tag] = draw.uniform(0, 100)
+        every = rng.choice([1, 2, 5, 10])
+        for second in range(rng.randint(1, every), 301, every):
+            rows.setdefault(second, {})[tag] = rng.uniform(0, 100)
     for end, window in windows(rows, 30).items():
         for tag in "abc":
             own = [row[tag] for second, row in rows.items() if end - 30 < second <= end and tag in row]
@@ -95,9 +95,9 @@ def test_a_steady_value_holds_until_it_is_withdrawn_or_impossible(last, invalid)
 
 def test_a_dense_tag_with_a_few_blanks_is_not_held_when_it_stops():
     rows, _ = changes(0)
-    draw = random.Random(0)
+    rng = random.Random(0)
     for second, row in rows.items():
-        rows[second] = {t: v for t, v in row.items() if draw.random() > 0.05 and (t != "a" or second <= 3600)}
+        rows[second] = {t: v for t, v in row.items() if rng.random() > 0.05 and (t != "a" or second <= 3600)}
     assert "a" not in windows(rows, 30)[3630].means
 
 
@@ -119,11 +119,11 @@ def test_a_step_that_was_saved_without_times_is_finished_by_row():
     ids=["two producers", "corrected row", "null alone"],
 )
 def test_a_null_withdraws_only_its_own_producers_value(first, second, means):
-    cut = WindowSpec(10 * SECOND, ranges=RANGES)
-    assembler = WindowAggregator()
+    spec = WindowSpec(10 * SECOND, ranges=RANGES)
+    aggregator = WindowAggregator()
     rows = [
         Readings(furnace="a", time=START, values=first),
         Readings(furnace="a", time=START, values=second, withdrawn=["a"]),
     ]
-    assembler.add(START, rows, cut)
-    assert [window.means for window in assembler.close(START, cut.step)] == [means]
+    aggregator.add(START, rows, spec)
+    assert [window.means for window in aggregator.close(START, spec.step)] == [means]

@@ -1,7 +1,7 @@
 """The step that passes every reading, late or not, to the series store."""
 
-from dataclasses import dataclass
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pydantic import Field
 

@@ -3,12 +3,12 @@
 A message does not name its producer. But tags that never have a value in the same message have different producers.
 """
 
-from tuyere.streams.state import TagSet
 from datetime import date
 
-from pydantic import BaseModel, field_serializer
+from pydantic import BaseModel
 
 from tuyere.messages.schemas import Readings
+from tuyere.streams.state import TagSet
 
 
 class ProducerTracker(BaseModel):
@@ -46,4 +46,3 @@ class ProducerTracker(BaseModel):
             joined = [tag for tag, number in self.number_of.items() if number in numbers]
             self.number_of |= dict.fromkeys([*joined, *row.values], own)
         return own
-

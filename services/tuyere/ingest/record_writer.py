@@ -1,7 +1,7 @@
 """The step that stores every record, and tracks how far each furnace's data has come."""
 
-from dataclasses import dataclass
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 from statistics import median
@@ -28,7 +28,6 @@ class RecordWriter:
     name = "reception"
     state_type = RecordWriterState
     wanted: WantedTags = no_wanted_tags
-
 
     def step(self, state: RecordWriterState, messages: Sequence[Message]) -> tuple[RecordWriterState, list[Result]]:
         tick_times = [message.time for message in messages if isinstance(message, Tick)]

@@ -1,15 +1,15 @@
 """The tags that a furnace has sent on one topic, and the limit on their number."""
 
-from tuyere.streams.state import TagSet
 from collections.abc import Callable, Sequence, Set
 
-from pydantic import BaseModel, field_serializer
+from pydantic import BaseModel
 
 from tuyere.messages.codec import encode
 from tuyere.messages.results import Reject, Result, SeenTags
 from tuyere.messages.schemas import Observation
 from tuyere.plant import tag_limit
 from tuyere.plant.tags import known_tag
+from tuyere.streams.state import TagSet
 
 # Given a furnace and a topic, returns the tags that are kept even beyond the limit, besides Tuyere's own.
 WantedTags = Callable[[str, str], Set[str]]
@@ -44,4 +44,3 @@ class TagRegistry(BaseModel):
         if len(self.tags) > count_before:
             results.append(SeenTags(messages[0].furnace, messages[0].topic, sorted(self.tags)))
         return results
-

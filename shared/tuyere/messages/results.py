@@ -1,9 +1,9 @@
 """The results that the services' steps return, and that the runner stores."""
 
-from functools import partial
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Self
 
 from tuyere.messages.schemas import Readings, Record

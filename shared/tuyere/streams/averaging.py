@@ -139,7 +139,8 @@ class Averager:
             if track:
                 track.move_to(run.first, run.values.get(tag), skipped=track.time != self.last_row_at)
             else:
-                track = self.tracks[tag] = TagAccumulator(run.first, run.first)
+                track = TagAccumulator(run.first, run.first)
+                self.tracks[tag] = track
             if run.gap:
                 track.rhythm.add(run.gap, run.rows - 1)
             track.time = run.last

@@ -1,6 +1,5 @@
 """Groups a furnace's tags into feeds, and decides which feeds the watermark waits for. Times are Unix seconds."""
 
-from tuyere.durations import DAY
 from collections.abc import Sequence, Set
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from tuyere.durations import DAY
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tags import known_tag
 from tuyere.streams.feed_timing import LONGEST_DELAY_S, MOST_GAPS, FeedTiming
@@ -48,7 +48,11 @@ def tag_importance(tag: str) -> Importance:
     """
     if tag in _ESSENTIAL:
         return Importance.ESSENTIAL
-    return Importance.SUPPORTING if known_tag(tag) and any(split_copy in tag for split_copy in _SUPPORTING) else Importance.MINOR
+    return (
+        Importance.SUPPORTING
+        if known_tag(tag) and any(split_copy in tag for split_copy in _SUPPORTING)
+        else Importance.MINOR
+    )
 
 
 class FeedPolicy(NamedTuple):
@@ -124,7 +128,9 @@ class FeedTracker(BaseModel):
         reference_lag_s = _reference_lag_s([feed for feed in alive if feed.lag_s <= LONGEST_DELAY_S])
         alive_ids = set(map(id, alive))
         newest_time = self.newest_time
-        policies = [_choose_policy(feed, reference_lag_s, newest_time, is_alive=id(feed) in alive_ids) for feed in self.feeds]
+        policies = [
+            _choose_policy(feed, reference_lag_s, newest_time, is_alive=id(feed) in alive_ids) for feed in self.feeds
+        ]
         # Among tags that are sent on change, one that keeps changing for a while looks regular.
         uneven = sum(feed.gaps >= MOST_GAPS for feed in alive)
         if uneven < max(FEWEST_UNEVEN, UNEVEN_SHARE * len(alive)):

@@ -59,7 +59,9 @@ class _FurnaceClock:
         """Return the present by the log's clock, which need not agree with this machine's."""
         return self.feeds.heard_at + now_s - self.seen_at_s
 
-    def count_unscored(self, reading: Readings, arrived_at: datetime, watermark_read: datetime, *, is_new: bool) -> None:
+    def count_unscored(
+        self, reading: Readings, arrived_at: datetime, watermark_read: datetime, *, is_new: bool
+    ) -> None:
         behind_s = (watermark_read - (reading.valid_until or reading.time)).total_seconds()
         if not (tags := {tag for tag in reading.values if self.shifts.get(tag, 0) <= behind_s}):
             return

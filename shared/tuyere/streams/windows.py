@@ -108,7 +108,7 @@ class WindowAggregator(BaseModel):
         if valid or unusable:
             self._add_row(time.timestamp(), valid, unusable, self.open_end, spec.step)
         for _, record in sorted(records.items()):
-            self._add_record(record, spec)
+            self._add_to_records(record, spec)
             if record.event and (self.blast_event is None or record.time >= self.blast_event.time):
                 self.blast_event = record
 
@@ -137,7 +137,8 @@ class WindowAggregator(BaseModel):
                 count, low, high = repeats[tag]
             elif tag in sums:
                 count = 1
-                low = high = sums[tag]
+                low = sums[tag]
+                high = low
             else:
                 sums[tag] = value
                 continue
@@ -154,7 +155,7 @@ class WindowAggregator(BaseModel):
     def _count_held_minutes(self, start: float, until: float) -> None:
         self.minutes.update(map(_minute, self.averager.held_times(start, until)))
 
-    def _add_record(self, record: Record, spec: WindowSpec) -> None:
+    def _add_to_records(self, record: Record, spec: WindowSpec) -> None:
         for tag in record.values if record.type == "lab" else ():
             if spec.reads(tag):
                 self.sampled[tag] = max(record.time, self.sampled.get(tag, record.time))

@@ -12,7 +12,7 @@ from tuyere.plant.blast import BlastGauge
 from tuyere.streams.assembler import RECORDS_REMEMBERED, WindowAssembler, assemble_windows
 from tuyere.streams.windows import MAX_SILENT_WINDOWS, WindowSpec
 
-TEN = WindowSpec(10 * SECOND)
+TEN_SECONDS = WindowSpec(10 * SECOND)
 
 
 def at(second):
@@ -27,12 +27,12 @@ def record(kind, second, known=None, **more):
     return Record(type=kind, furnace="a", time=at(second), available_at=known and at(known), **more)
 
 
-def cut(*messages, by=TEN):
+def windows_by_end(*messages, by=TEN_SECONDS):
     return {(window.end - START) // SECOND: window for window in assemble_windows([list(messages)], by)}
 
 
-def means(*messages, by=TEN):
-    return {second: window.means for second, window in cut(*messages, by=by).items()}
+def means(*messages, by=TEN_SECONDS):
+    return {second: window.means for second, window in windows_by_end(*messages, by=by).items()}
 
 
 def test_a_step_holds_its_end_and_not_its_start():
@@ -45,7 +45,7 @@ def test_only_ticks_on_both_topics_close_a_window():
     assert means(reading(1, x=1), reading(99, x=1), Tick(furnace="a", time=at(99), topic=Topic.READINGS)) == {}
 
 
-def test_a_reading_from_next_year_does_not_move_the_clock():
+def test_a_reading_from_next_year_does_not_move_the_watermark():
     early = reading(365 * 86_400, x=99)
     assert means(early, reading(1, x=1), *ticks("a", at(10)), reading(11, x=2), *ticks("a", at(20))) == {
         10: {"x": 1},
@@ -69,31 +69,32 @@ def test_repeats_late_readings_dead_links_and_impossible_values_are_left_out():
 
 def test_readings_that_wait_through_a_change_of_model_lose_the_tags_it_lacks():
     old, new = (WindowSpec(10 * SECOND, tags=set(tags), ranges=dict.fromkeys(tags, (0, 9))) for tags in ("xy", "x"))
-    timeline = WindowAssembler()
-    timeline.advance([reading(1, x=1, y=2)], old)
-    assert [window.means for window in timeline.advance(ticks("a", at(10)), new)] == [{"x": 1}]
+    assembler = WindowAssembler()
+    assembler.advance([reading(1, x=1, y=2)], old)
+    assert [window.means for window in assembler.advance(ticks("a", at(10)), new)] == [{"x": 1}]
 
 
 def test_an_analysis_counts_from_when_it_was_known():
-    announced, late = record("lab", 1, known=15), record("lab", 2)
-    windows = cut(reading(1, x=1), announced, *ticks("a", at(20)), late, *ticks("a", at(30)))
+    announced = record("lab", 1, known=15)
+    late = record("lab", 2)
+    windows = windows_by_end(reading(1, x=1), announced, *ticks("a", at(20)), late, *ticks("a", at(30)))
     assert {end: [r.time for r in w.records] for end, w in windows.items()} == {10: [], 20: [at(1)], 30: [at(2)]}
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_late_analyses_give_the_newest_sample_in_whatever_order_they_come(order):
     late = [record("lab", second, values={"si": second}) for second in (1, 2)][::order]
-    intake = InputSpec(step_s=10, tags=["si"], hold_steps=[1], gauge=BlastGauge())
+    inputs = InputSpec(step_s=10, tags=["si"], hold_steps=[1], gauge=BlastGauge())
     for between in [], ticks("a", at(15)):
-        [window] = cut(*ticks("a", at(10)), late[0], *between, late[1], *ticks("a", at(20))).values()
-        assert intake.batch_of_windows([window]).means.tolist() == [[2]]
+        [window] = windows_by_end(*ticks("a", at(10)), late[0], *between, late[1], *ticks("a", at(20))).values()
+        assert inputs.batch_of_windows([window]).means.tolist() == [[2]]
 
 
 def test_a_correction_to_an_earlier_cast_does_not_replace_the_latest_in_the_monitor():
     first = record("lab", 1, values={"si": 0.4, "s": 0.02}), record("lab", 5, values={"si": 0.6}), *ticks("a", at(10))
-    windows = cut(*first, record("lab", 1, values={"si": 0.3, "s": 0.03}), *ticks("a", at(20)))
-    intake = InputSpec(step_s=10, tags=["si", "s"], hold_steps=[9, 9], gauge=BlastGauge())
-    held, _ = intake.fill_gaps(Memory(), intake.batch_of_windows(list(windows.values())).means)
+    windows = windows_by_end(*first, record("lab", 1, values={"si": 0.3, "s": 0.03}), *ticks("a", at(20)))
+    inputs = InputSpec(step_s=10, tags=["si", "s"], hold_steps=[9, 9], gauge=BlastGauge())
+    held, _ = inputs.fill_gaps(Memory(), inputs.batch_of_windows(list(windows.values())).means)
     assert held.tolist() == [[0.6, 0.02], [0.6, 0.03]]
 
 
@@ -104,20 +105,20 @@ def test_a_charge_counts_once_whether_it_is_late_repeated_or_corrected():
     first_hour = charge(10, 1), *ticks("a", at(100)), charge(10, 1), charge(20, 2), charge(30, 99), charge(30, 4)
     just_missed = *ticks("a", at(3610)), charge(3590, 8), charge(20, 2), charge(10, 99)
     long_missed = *ticks("a", at(5000)), charge(3500, 99), *ticks("a", at(7200))
-    windows = cut(*first_hour, *just_missed, *long_missed, by=WindowSpec(HOUR))
+    windows = windows_by_end(*first_hour, *just_missed, *long_missed, by=WindowSpec(HOUR))
     assert [[r.values["ore"] for r in window.records] for window in windows.values()] == [[1, 2, 4], [8]]
 
 
-def test_records_that_are_sent_again_are_no_news_however_many_they_are():
+def test_records_that_are_sent_again_are_ignored_however_many_they_are():
     for count in 3, 3 * RECORDS_REMEMBERED["lab"]:
         analyses = [record("lab", second / 1000, values={"si": second}) for second in range(1, count + 1)]
-        windows = cut(*analyses, *ticks("a", at(10)), *analyses, *ticks("a", at(20)))
+        windows = windows_by_end(*analyses, *ticks("a", at(10)), *analyses, *ticks("a", at(20)))
         assert [len(window.records) for window in windows.values()] == [count, 0]
 
 
 def test_history_that_is_filled_in_later_does_not_touch_the_present():
     old = record("lab", -30 * 86_400), record("log", -30 * 86_400, event="off_blast")
-    [_, window] = cut(reading(1, x=1), *ticks("a", at(10)), *old, *ticks("a", at(20))).values()
+    [_, window] = windows_by_end(reading(1, x=1), *ticks("a", at(10)), *old, *ticks("a", at(20))).values()
     assert (window.records, window.logged_off_blast) == ([], False)
 
 
@@ -128,24 +129,24 @@ def wide(second, value, tags="abcdefghij"):
 def test_a_backlog_without_ticks_gives_the_same_windows_and_does_not_pile_up():
     records = [record("charge", second) for second in range(5, 3000, 100)]
     readings = [wide(second ^ 7, second) for second in range(3000)]
-    timeline = WindowAssembler()
-    windows = timeline.advance(records, TEN)
+    assembler = WindowAssembler()
+    windows = assembler.advance(records, TEN_SECONDS)
     for first in range(0, 3000, 50):
-        windows += timeline.advance(readings[first : first + 50], TEN)
-        assert len(timeline.waiting) + len(timeline.arrived) < 350
-    windows += timeline.advance(ticks("a", at(3000)), TEN)
+        windows += assembler.advance(readings[first : first + 50], TEN_SECONDS)
+        assert len(assembler.waiting) + len(assembler.arrived) < 350
+    windows += assembler.advance(ticks("a", at(3000)), TEN_SECONDS)
     in_order = sorted(readings, key=lambda each: each.time)
-    assert windows == list(assemble_windows([[*records, *in_order, *ticks("a", at(3000))]], TEN))
+    assert windows == list(assemble_windows([[*records, *in_order, *ticks("a", at(3000))]], TEN_SECONDS))
 
 
 @settings(max_examples=10)
 @given(st.integers(200, 600), st.integers(0, 600), st.lists(st.integers(1, 600), max_size=3))
-def test_a_straggler_among_unticked_readings_counts_alike_in_any_batches(count, place, cuts):
+def test_a_late_reading_among_unticked_readings_counts_alike_in_any_batches(count, place, cuts):
     messages = [wide(second, 1) for second in range(1, count)]
     messages.insert(place, wide(0.5, 111))
     messages += ticks("a", at(count))
     batches = [messages[start:stop] for start, stop in pairwise([0, *sorted(cuts), None])]
-    assert list(assemble_windows(batches, TEN)) == list(assemble_windows([messages], TEN))
+    assert list(assemble_windows(batches, TEN_SECONDS)) == list(assemble_windows([messages], TEN_SECONDS))
 
 
 def test_a_tick_shifts_the_readings_since_the_last():
@@ -158,19 +159,19 @@ def test_a_tick_shifts_the_readings_since_the_last():
 
 
 def test_producers_that_catch_up_one_after_the_other_are_both_in_time():
-    timeline = WindowAssembler()
-    timeline.advance([wide(0, 1, "xy"), *ticks("a", at(0))], TEN)
+    assembler = WindowAssembler()
+    assembler.advance([wide(0, 1, "xy"), *ticks("a", at(0))], TEN_SECONDS)
     windows = []
     for tag in "xy":
-        windows += timeline.advance([wide(second, 1, tag) for second in range(1, 7201)], TEN)
-    windows += timeline.advance(ticks("a", at(7200)), TEN)
+        windows += assembler.advance([wide(second, 1, tag) for second in range(1, 7201)], TEN_SECONDS)
+    windows += assembler.advance(ticks("a", at(7200)), TEN_SECONDS)
     assert [window.means for window in windows] == [wide(0, 1, "xy").values] * 720
 
 
 def test_a_flood_from_a_fast_clock_does_not_make_the_present_late():
-    timeline = WindowAssembler()
-    timeline.advance([reading(59 + n / 1000, y=1) for n in range(1000)], TEN)
-    assert [w.means for w in timeline.advance([reading(1, x=1), *ticks("a", at(10))], TEN)] == [{"x": 1}]
+    assembler = WindowAssembler()
+    assembler.advance([reading(59 + n / 1000, y=1) for n in range(1000)], TEN_SECONDS)
+    assert [w.means for w in assembler.advance([reading(1, x=1), *ticks("a", at(10))], TEN_SECONDS)] == [{"x": 1}]
 
 
 def test_the_newest_log_line_says_whether_the_blast_is_off():
@@ -179,7 +180,12 @@ def test_the_newest_log_line_says_whether_the_blast_is_off():
         record("log", 25, event="on_blast"),
         record("log", 6, known=35, event="off_blast"),
     ]
-    assert [window.logged_off_blast for window in cut(*log, *ticks("a", at(40))).values()] == [True, True, False, False]
+    assert [window.logged_off_blast for window in windows_by_end(*log, *ticks("a", at(40))).values()] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_hours_follow_a_half_hour_zone():
@@ -201,12 +207,14 @@ records_topic = st.lists(
 @given(readings_topic, records_topic, st.randoms())
 def test_windows_do_not_depend_on_interleaving_batching_or_restarts(readings, records, random):
     end = ticks("a", at(70))
-    expected = list(assemble_windows([[*readings, *records, *end]], TEN))
+    expected = list(assemble_windows([[*readings, *records, *end]], TEN_SECONDS))
 
-    queues, timeline, windows = [[*readings, end[0]], [*records, end[1]]], WindowAssembler(), []
+    queues = [[*readings, end[0]], [*records, end[1]]]
+    assembler = WindowAssembler()
+    windows = []
     while queues := [queue for queue in queues if queue]:
-        windows += timeline.advance([random.choice(queues).pop(0)], TEN)
-        timeline = WindowAssembler.model_validate_json(timeline.model_dump_json())
+        windows += assembler.advance([random.choice(queues).pop(0)], TEN_SECONDS)
+        assembler = WindowAssembler.model_validate_json(assembler.model_dump_json())
     assert windows == expected
 
 
@@ -222,7 +230,7 @@ def test_a_late_reading_that_is_still_valid_stands_in_where_its_tag_has_no_other
 
 def test_a_backfill_is_never_scored():
     loaded = reading(3, x=9), record("charge", 4, values={"coke_charged": 20})
-    [window] = cut(
+    [window] = windows_by_end(
         reading(5, x=1), *(m.model_copy(update={"backfill": True}) for m in loaded), *ticks("a", at(10))
     ).values()
     assert (window.means, window.records) == ({"x": 1}, [])
@@ -231,5 +239,7 @@ def test_a_backfill_is_never_scored():
 def test_a_day_of_charges_does_not_make_it_forget_an_analysis():
     charges = [record("charge", second, values={"coke_charged": 20}) for second in range(60, 86_400, 60)]
     first, corrected = (record("lab", 0, values={"hot_metal_si": si}) for si in (0.4, 0.5))
-    windows = cut(first, *charges, *ticks("a", at(86_400)), corrected, *ticks("a", at(90_000)), by=WindowSpec(HOUR))
+    windows = windows_by_end(
+        first, *charges, *ticks("a", at(86_400)), corrected, *ticks("a", at(90_000)), by=WindowSpec(HOUR)
+    )
     assert [found.values for found in windows[90_000].records] == [{"hot_metal_si": 0.5}]

@@ -1,4 +1,4 @@
-"""The ticker, with its clock in seconds from START."""
+"""The watermark generator. Times are in seconds from START."""
 
 from datetime import UTC, datetime
 
@@ -13,69 +13,71 @@ from tuyere.streams.validator import MessageValidator
 from tuyere.streams.watermarks import WatermarkGenerator
 
 
-def run(arrivals, seconds, ticker=None):
-    """Given what arrives in each second, the clock after each, and how many values came too late."""
-    ticker, clocks, saved = ticker or WatermarkGenerator(5 * SECOND), [None], []
+def run(arrivals, seconds, generator=None):
+    """Given what arrives in each second, return the watermark after each, and how many values came too late."""
+    generator = generator or WatermarkGenerator(5 * SECOND)
+    watermarks = [None]
+    saved = []
     for now in seconds if isinstance(seconds, range) else range(seconds):
         readings = [Readings(furnace="a", time=START + at * SECOND, values={"x": 1}) for at in arrivals.get(now, [])]
-        saved += ticker.observe([(START + now * SECOND, reading) for reading in readings], now)
-        sent = list(ticker.due_ticks(now))
-        ticker.observe([(START + now * SECOND, tick) for tick in sent], now)
+        saved += generator.observe([(START + now * SECOND, reading) for reading in readings], now)
+        sent = list(generator.due_ticks(now))
+        generator.observe([(START + now * SECOND, tick) for tick in sent], now)
         assert [tick.topic for tick in sent] in ([], list(Topic))
-        clocks.append((sent[0].time - START) // SECOND if sent else clocks[-1])
+        watermarks.append((sent[0].time - START) // SECOND if sent else watermarks[-1])
     counts = [count for last in saved[-1:] for count in last.timing.unscored.values()]
-    return clocks[1:], sum(count.late + count.repeated for count in counts)
+    return watermarks[1:], sum(count.late + count.repeated for count in counts)
 
 
-def test_the_clock_follows_the_readings_by_the_allowed_lateness():
-    clocks, late = run({now: [now] for now in range(20)} | {12: [12, 8, 5]}, 30)
-    assert (clocks[4], clocks[5], clocks[19], clocks[29]) == (None, 0, 14, 19)
+def test_the_watermark_follows_the_readings_by_the_allowed_lateness():
+    watermarks, late = run({now: [now] for now in range(20)} | {12: [12, 8, 5]}, 30)
+    assert (watermarks[4], watermarks[5], watermarks[19], watermarks[29]) == (None, 0, 14, 19)
     assert late == 1
 
 
 def test_a_slow_feed_does_not_wait_for_its_next_reading():
-    clocks, _ = run({now: [now - 120] for now in range(0, 20_000, 3600)}, 11_200)
-    assert (clocks[10_805], clocks[-1]) == (10_680, 11_070)
+    watermarks, _ = run({now: [now - 120] for now in range(0, 20_000, 3600)}, 11_200)
+    assert (watermarks[10_805], watermarks[-1]) == (10_680, 11_070)
 
 
 def test_a_producer_with_a_fast_clock_does_not_make_the_others_late():
-    ticker = WatermarkGenerator(5 * SECOND)
+    generator = WatermarkGenerator(5 * SECOND)
     for now in range(100):
         stamps = {"fast": now + 300, "true": now - 2}
         readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
-        [saved] = ticker.observe([(START + now * SECOND, reading) for reading in readings], now)
-        sent = list(ticker.due_ticks(now))
-        ticker.observe([(START + now * SECOND, tick) for tick in sent], now)
+        [saved] = generator.observe([(START + now * SECOND, reading) for reading in readings], now)
+        sent = list(generator.due_ticks(now))
+        generator.observe([(START + now * SECOND, tick) for tick in sent], now)
     assert (sent[0].time, sent[0].shifts, saved.timing.unscored) == (START + 92 * SECOND, {"fast": -300}, {})
 
 
-def test_old_rubbish_does_not_hold_the_clock_back():
+def test_an_old_timestamp_does_not_hold_the_watermark_back():
     assert run({now: [now, -(10**6) + now] for now in range(100)}, 100)[0][-1] == 94
 
 
 def test_after_an_outage_the_second_producer_has_time_to_catch_up_too():
     arrivals = {now: [now] for now in (*range(10), *range(301, 400))} | {300: list(range(10, 301))}
     arrivals[315] = [315, *range(10, 315)]
-    clocks, late = run(arrivals, 400)
-    assert (clocks[-1], late) == (394, 0)
+    watermarks, late = run(arrivals, 400)
+    assert (watermarks[-1], late) == (394, 0)
 
 
-def test_the_clock_waits_a_day_for_a_live_feed_and_for_ever_for_history():
-    def clock(arrivals, after):
-        ticker = WatermarkGenerator(5 * SECOND)
-        run(arrivals, 60, ticker)
-        return [(tick.time - START) // SECOND for tick in ticker.due_ticks(after // SECOND)][:1]
+def test_the_watermark_waits_a_day_for_a_live_feed_and_for_ever_for_history():
+    def watermark(arrivals, after):
+        generator = WatermarkGenerator(5 * SECOND)
+        run(arrivals, 60, generator)
+        return [(tick.time - START) // SECOND for tick in generator.due_ticks(after // SECOND)][:1]
 
-    assert (clock({0: [-120]}, 23 * HOUR), clock({0: [-120]}, 25 * HOUR)) == ([], [3600 - 120])
-    assert clock({0: [-DAY // SECOND]}, 25 * HOUR) == []
+    assert (watermark({0: [-120]}, 23 * HOUR), watermark({0: [-120]}, 25 * HOUR)) == ([], [3600 - 120])
+    assert watermark({0: [-DAY // SECOND]}, 25 * HOUR) == []
 
 
-def test_a_new_copy_sends_the_ticks_that_were_owed_and_knows_what_is_late():
+def test_a_new_copy_sends_the_ticks_that_were_still_due_and_knows_what_is_late():
     last = START + 4 * SECOND
     [saved] = WatermarkGenerator(5 * SECOND).observe([(last, Readings(furnace="a", time=last, values={"x": 1}))], 0)
-    ticker = WatermarkGenerator(5 * SECOND)
-    ticker.resume(saved, START, 4)
-    assert run({5: [0]}, range(4, 10), ticker) == ([None] * 5 + [4], 1)
+    generator = WatermarkGenerator(5 * SECOND)
+    generator.resume(saved, START, 4)
+    assert run({5: [0]}, range(4, 10), generator) == ([None] * 5 + [4], 1)
 
 
 @given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 4))))
@@ -83,12 +85,12 @@ def test_no_reading_within_the_allowance_is_ever_late(delays):
     arrivals = {}
     for second, delay in delays:
         arrivals.setdefault(second + delay, []).append(second)
-    clocks, late = run(arrivals, 90)
-    assert (clocks[-1], late) == (max((second for second, _ in delays), default=None), 0)
+    watermarks, late = run(arrivals, 90)
+    assert (watermarks[-1], late) == (max((second for second, _ in delays), default=None), 0)
 
 
 def test_on_a_shared_log_a_producer_may_tick_history_but_not_the_present():
-    class Shared:
+    class SharedLog:
         has_one_producer = False
 
         def partition_of(self, _):
@@ -99,8 +101,8 @@ def test_on_a_shared_log_a_producer_may_tick_history_but_not_the_present():
     sent = [ticks("a", now, final=True)[0], *counted]
     sent += [ticks("a", now + ahead, live=True)[0] for ahead in (55 * SECOND, DAY)]
     batch = Batch(0, [ReceivedEntry(Topic.READINGS, encode(tick), 0, now) for tick in sent], "", 0, {})
-    admitted = MessageValidator({"a"}, Shared()).sort(batch)
-    assert ([tick for _, tick in admitted.messages], len(admitted.rejects)) == (counted, 1)
+    validated = MessageValidator({"a"}, SharedLog()).classify(batch)
+    assert ([tick for _, tick in validated.messages], len(validated.rejects)) == (counted, 1)
 
 
 @given(
@@ -113,31 +115,37 @@ def test_on_a_shared_log_a_producer_may_tick_history_but_not_the_present():
         max_size=40,
     )
 )
-def test_whatever_arrives_the_clock_never_goes_back_and_what_is_learned_can_be_resumed(arrivals):
-    ticker, arrival, now_s, sent = WatermarkGenerator(5 * SECOND), START, 0, []
+def test_whatever_arrives_the_watermark_never_goes_back_and_what_is_learned_can_be_resumed(arrivals):
+    generator = WatermarkGenerator(5 * SECOND)
+    arrival = START
+    now_s = 0
+    sent = []
     for pause_s, age_s, tags in arrivals:
-        arrival, now_s = arrival + pause_s * SECOND, now_s + abs(pause_s)
-        sent += ticker.due_ticks(now_s)
+        arrival = arrival + pause_s * SECOND
+        now_s = now_s + abs(pause_s)
+        sent += generator.due_ticks(now_s)
         reading = Readings(furnace="a", time=arrival - age_s * SECOND, values=dict.fromkeys(tags, 1))
-        for saved in ticker.observe([(arrival, reading)], now_s):
+        for saved in generator.observe([(arrival, reading)], now_s):
             WatermarkGenerator(5 * SECOND).resume(saved, None, 0)
     assert [tick.time for tick in sent] == sorted(tick.time for tick in sent)
 
 
-def test_a_rod_that_is_read_seldom_does_not_hold_the_clock_between_its_readings():
-    ticker, behind = WatermarkGenerator(5 * SECOND), []
+def test_a_rod_that_is_read_seldom_does_not_hold_the_watermark_between_its_readings():
+    generator = WatermarkGenerator(5 * SECOND)
+    behind = []
     for now in range(0, 6000, 5):
         tags = ["blast_volume", *["stockline"] * (now % 600 == 0)]
         time = START + now * SECOND
-        ticker.observe([(time, Readings(furnace="a", time=time, values={tag: 1})) for tag in tags], now)
-        behind += [(time - tick.time) // SECOND for tick in ticker.due_ticks(now)]
+        generator.observe([(time, Readings(furnace="a", time=time, values={tag: 1})) for tag in tags], now)
+        behind += [(time - tick.time) // SECOND for tick in generator.due_ticks(now)]
     assert set(behind) == {5}
 
 
 def test_junk_tags_cost_bounded_memory_and_the_blast_is_still_followed():
-    ticker, arrival = WatermarkGenerator(5 * SECOND), START + 45 * SECOND
+    generator = WatermarkGenerator(5 * SECOND)
+    arrival = START + 45 * SECOND
     junk = [{f"junk {row} {n}": 1 for n in range(1000)} for row in range(9)]
     readings = [Readings(furnace="a", time=START, values=values) for values in (*junk, {"blast_volume": 1})]
-    [saved] = ticker.observe([(arrival, each) for each in readings], 0)
+    [saved] = generator.observe([(arrival, each) for each in readings], 0)
     [feed] = saved.timing.feeds
     assert (feed.tags[0], feed.tag_count, feed.delay_s) == ("blast_volume", 5001, 45)
