@@ -4,7 +4,7 @@ import tarfile
 
 import pytest
 
-from released.reading import KEEPSAKES, later_rows
+from released.reading import FIXTURES, later_rows
 from support import DAY, HOUR, MINUTE, START, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
@@ -37,7 +37,7 @@ def test_with_or_without_a_furnaces_signs(tags):
 
 
 def test_in_a_released_model_that_has_them_among_its_signs(tmp_path):
-    with tarfile.open(KEEPSAKES / "0.1.0.tar.xz") as archive:
+    with tarfile.open(FIXTURES / "0.1.0.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     file = ModelFile.read(tmp_path / "monitor.model")
     assert "hot_metal_si" in [signal["name"] for signal in file.manifest.settings["signals"]]

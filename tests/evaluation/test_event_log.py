@@ -6,7 +6,8 @@ from tuyere.errors import InputError
 from tuyere.evaluation.event_kinds import parse_event_kind
 from tuyere.tables import DateOrder, read_events
 
-BEGAN, ENDED = datetime(2024, 3, 12, 23, 30, tzinfo=UTC), datetime(2024, 3, 13, 0, 15, tzinfo=UTC)
+BEGAN = datetime(2024, 3, 12, 23, 30, tzinfo=UTC)
+ENDED = datetime(2024, 3, 13, 0, 15, tzinfo=UTC)
 
 
 @pytest.fixture

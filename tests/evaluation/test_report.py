@@ -30,7 +30,7 @@ def pictures(page):
 
 
 @pytest.fixture
-def plain(tuyere):
+def awkward_tags(tuyere):
     """A model `m` of three tags with awkward names, and `run.csv`, in which the first jumps at `HANG`."""
     names = ["炉顶 $x^$ <b>", "b & c", "c"]
     times = pd.date_range(START - 600 * MINUTE, periods=1200, freq="min", name="time")
@@ -42,7 +42,7 @@ def plain(tuyere):
     return names
 
 
-def test_the_report_stands_alone_and_keeps_text_as_text(tuyere, plain):
+def test_the_report_stands_alone_and_keeps_text_as_text(tuyere, awkward_tags):
     Path("<i>.csv").write_text(f"start,event\n{HANG},<script>alert(1)</script>\n2030-01-01 00:00,slip")
     printed = tuyere("monitor", "evaluate", "m", "run.csv", "--events", "<i>.csv", "--out", "r.html").out
     assert re.search(r"Events caught +1 of 1 +1 not covered", printed)
@@ -51,7 +51,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tuyere, plain):
     assert all(text in page for text in ("&lt;script&gt;", "&lt;i&gt;.csv", "炉顶 $x^$ &lt;b&gt;"))
     overview, close_up = pictures(page)
     assert "D²" in overview
-    assert plain[0] in close_up
+    assert awkward_tags[0] in close_up
 
 
 @pytest.mark.parametrize("logged_as", ["cold_hearth", ""])
@@ -67,16 +67,17 @@ def test_the_close_up_of_a_hearth_event_shows_the_casts(tuyere, logged_as):
     assert "D²" not in close_up
 
 
-def test_json_agrees_with_score_and_takes_other_allowances(tuyere, plain):
+def test_json_agrees_with_score_and_takes_other_allowances(tuyere, awkward_tags):
     Path("log.csv").write_text(f"start\n{HANG + HOUR}")
     command = "monitor", "evaluate", "m", "run.csv", "--events", "log.csv", "--json", "--time-zone", "Asia/Shanghai"
-    usual, lenient = json.loads(tuyere(*command).out), json.loads(tuyere(*command, "--lead", "1h").out)
+    usual = json.loads(tuyere(*command).out)
+    lenient = json.loads(tuyere(*command, "--lead", "1h").out)
     assert (usual["missed"], usual["false_alarms"], lenient["caught"], lenient["false_alarms"]) == (1, 1, 1, 0)
     scored = tuyere("monitor", "score", "m", "run.csv", "--out", "s.csv", "--time-zone", "Asia/Shanghai").err
     assert re.findall(r"alarm at (\S+)", scored) == [alarm["raised_at"] for alarm in usual["alarms"]]
 
 
-def test_an_empty_log_on_training_data_is_reported_with_a_caveat(tuyere, plain):
+def test_an_empty_log_on_training_data_is_reported_with_a_caveat(tuyere, awkward_tags):
     Path("log.csv").write_text("start,end,condition\n")
     command = "monitor", "evaluate", "m", "past.csv", "--events", "log.csv", "--out"
     assert "training period" in tuyere(*command, "r.html").err
@@ -95,7 +96,7 @@ def test_simulated_episodes_can_be_evaluated(tuyere, pca_file):
     assert stop["outcome"] == "planned"
 
 
-def test_lines_give_the_grounds_and_are_capped():
+def test_lines_give_the_evidence_and_are_capped():
     diagnosis = Diagnosis("cold_hearth", [Clue("hot_metal_si", 0.2, 0.45, "%")])
     lines = alarm_lines([Alarm("bf1", START, "m", 1, {}, START + HOUR, diagnosis=diagnosis)] * 99, START.tzinfo)
     assert lines[0] == "alarm at 2024-03-01T00:00:00+00:00 for 1 h: cold hearth; hot_metal_si 0.2 %, target 0.45"
@@ -125,13 +126,13 @@ def test_the_report_draws_the_level_and_gives_each_caution_and_warning(pca_file)
         Verdict("bf1", START + n * MINUTE, "m", State.NORMAL, False, 1, 5, caution=60 <= n < 180, caution_level=n / 99)
         for n in range(1, 600)
     ]
-    found = evaluate([*verdicts, CAUTION, NOTICE], [Event(START + 150 * MINUTE)])
-    page = monitor_report(found, [], pca_file.manifest, Plant(), furnace="bf1", sources={})
+    evaluation = evaluate([*verdicts, CAUTION, NOTICE], [Event(START + 150 * MINUTE)])
+    page = monitor_report(evaluation, [], pca_file.manifest, Plant(), furnace="bf1", sources={})
     assert "Caution level" in pictures(page)[0]
     assert '<td class="amount">1 h 30 min</td>' in page
     assert "Pressure drop swings by 9.1 kPa, usually 3.2" in page
     assert '2024-03-01 00:40</td><td class="tight">1 h 20 min' in page
-    document = json.loads(json.dumps(as_document(found, START.tzinfo)))
+    document = json.loads(json.dumps(as_document(evaluation, START.tzinfo)))
     assert (document["warned"], document["events"][0]["warning_s"]) == (1, 5400)
     assert [reason["cause"] for reason in document["cautions"][0]["reasons"]] == ["restless", "drifting"]
 
@@ -148,7 +149,8 @@ def test_close_ups_are_capped_and_not_spent_on_events_without_data():
 @given(seed=st.integers(0, 1000), missing=st.sampled_from([0, 0.002, 0.3]))
 def test_thinning_keeps_peaks_and_never_bridges_a_gap(seed, missing):
     random = np.random.default_rng(seed)
-    times, values = np.arange(2000.0), random.standard_cauchy(2000)
+    times = np.arange(2000.0)
+    values = random.standard_cauchy(2000)
     values[random.random(2000) < missing] = np.nan
     has_row = random.random(2000) >= missing
     shown_times, shown = thinned(times[has_row], values[has_row], 1, columns=20)

@@ -1,4 +1,4 @@
-"""Factor analysis against independent statements of it."""
+"""Factor analysis, checked against independent calculations."""
 
 import json
 
@@ -69,7 +69,7 @@ def test_no_small_turn_improves_a_rotation(three_factors, rotation, gamma):
             assert criterion(turned) < criterion(loadings)
 
 
-def test_a_repeated_column_is_no_obstacle(three_factors):
+def test_a_repeated_column_can_be_analysed(three_factors):
     analysis = analyse_factors(three_factors.assign(twin=three_factors.a), Rotation.QUARTIMAX)
     assert np.isfinite([*analysis.score_coefficients.to_numpy().ravel(), analysis.kmo, analysis.bartlett_p]).all()
 
@@ -170,7 +170,8 @@ def test_extractions_are_compared_where_they_work(three_factors):
 
 def test_screening_drops_the_weakest_once_and_leaves_three():
     pattern = np.array([0.2, 0.9, 0.8, 0.4, 0.85, 0.75])
-    table, options = sample_of(np.outer(pattern, pattern)), {"extraction": Extraction.ML, "factors": 1}
+    table = sample_of(np.outer(pattern, pattern))
+    options = {"extraction": Extraction.ML, "factors": 1}
     analysis, dropped = screen_columns(table, Rotation.VARIMAX, **options)
     assert dropped == pytest.approx({"x0": 0.04, "x3": 0.16}, abs=1e-5)
     assert list(analysis.loadings.index) == ["x1", "x2", "x4", "x5"]

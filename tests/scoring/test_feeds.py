@@ -21,63 +21,65 @@ from tuyere.streams.windows import Window
 
 
 @cache
-def settings(deadband=0):
+def fitted_settings(deadband=0):
     past = changes_only(history(Simulator(0), START - 14 * DAY, START, 10 * MINUTE), deadband)
     return StatusModel.from_file(fit_status(past, Plant(), Furnace()).file).settings
 
 
 @cache
-def day():
+def simulated_day():
     return history(Simulator(0), START, START + DAY, MINUTE).astype(float)
 
 
-def hours(rows):
-    alignment = settings().alignment
-    carried = AlignmentState()
+def aligned_hours(rows):
+    alignment = fitted_settings().alignment
+    state = AlignmentState()
     return [
-        alignment.align(carried, window)
+        alignment.align(state, window)
         for window in assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.window_spec)
     ]
 
 
 def test_changes_give_the_hours_that_dense_readings_give():
-    for dense, sparse in zip(hours(day()), hours(changes_only(day(), 0.01)), strict=True):
+    for dense, sparse in zip(
+        aligned_hours(simulated_day()), aligned_hours(changes_only(simulated_day(), 0.01)), strict=True
+    ):
         assert sparse.obstacle is dense.obstacle
         assert sparse.measured == pytest.approx(dense.measured, rel=0.02)
 
 
 def test_a_steady_parameter_is_kept_in_a_fit_on_changes():
-    assert {"blast_volume", "coke_rate"} <= settings(0.01).index.parameters.keys()
+    assert {"blast_volume", "coke_rate"} <= fitted_settings(0.01).index.parameters.keys()
 
 
 @pytest.mark.parametrize(("pattern", "scale"), [("pressure", 0.01), ("blast_volume", 60), ("top_co|gas_util", 0.01)])
 def test_hours_in_another_unit_get_no_index_until_it_is_put_back(pattern, scale):
-    rows = day().copy()
+    rows = simulated_day().copy()
     rows.loc[START + 260 * MINUTE : START + 18 * HOUR, rows.filter(regex=pattern).columns] *= scale
-    found = {hour.end: hour.obstacle for hour in hours(rows)}
+    found = {hour.end: hour.obstacle for hour in aligned_hours(rows)}
     assert {found[START + n * HOUR] for n in range(6, 19)} == {State.INCOMPLETE}
     assert {found[START + n * HOUR] for n in (3, 4, 20, 21)} == {None}
 
 
 def test_silicon_as_a_fraction_stops_the_index_once_the_last_good_analysis_is_too_old():
-    rows = day().copy()
+    rows = simulated_day().copy()
     rows.loc[START + 4 * HOUR :, "hot_metal_si"] /= 100
-    found = hours(rows)[2:]
+    found = aligned_hours(rows)[2:]
     assert all(hour.obstacle or hour.values["hot_metal_si"] > 0.1 for hour in found)
     assert {hour.obstacle for hour in found[12:20]} == {State.INCOMPLETE}
 
 
 def test_one_mistyped_analysis_and_a_dead_analyser_do_not_stop_the_index():
-    rows = day().copy()
+    rows = simulated_day().copy()
     rows.loc[rows.hot_metal_si.dropna().index[4], "hot_metal_si"] /= 100
     rows.loc[START + 4 * HOUR :, ["top_co", "top_co2", "gas_utilisation"]] = 0
-    assert {hour.obstacle for hour in hours(rows)[2:22]} == {None}
+    assert {hour.obstacle for hour in aligned_hours(rows)[2:22]} == {None}
 
 
 def test_a_heat_load_in_another_unit_is_worked_out_from_the_water_instead():
-    rows = day().copy()
+    rows = simulated_day().copy()
     rows.loc[START + 260 * MINUTE :, "heat_load"] /= 3.6
-    for right, found in zip(hours(day())[6:], hours(rows)[6:], strict=True):
+    for right, found in zip(aligned_hours(simulated_day())[6:], aligned_hours(rows)[6:], strict=True):
         assert found.measured == pytest.approx(right.measured, rel=0.05)
 
 
@@ -87,7 +89,7 @@ def test_a_charge_that_comes_by_two_routes_counts_once_even_across_the_hour():
         return sent, sent.model_copy(update={"time": time + 20 * SECOND, "id": "7", "text": f"{FROM_SOURCE}plc"})
 
     charges = [*both_routes(START - 30 * MINUTE), *both_routes(START - 10 * SECOND), *both_routes(START + 9 * MINUTE)]
-    carried = AlignmentState()
+    state = AlignmentState()
     for end, records, tonnes in (START, charges[:3], 44), (START + HOUR, charges[3:], 22):
-        hour = settings().alignment.align(carried, Window(end, {"blast_volume": 5500}, {}, 60, records, False))
+        hour = fitted_settings().alignment.align(state, Window(end, {"blast_volume": 5500}, {}, 60, records, False))
         assert hour.measured["coke_charged"] == tonnes

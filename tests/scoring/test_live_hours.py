@@ -62,7 +62,7 @@ def test_an_hour_closes_on_time_and_a_late_or_corrected_analysis_revises_it_but_
     assert scored == issued | {"outcome": hours[3]["first_index"]}
 
 
-def test_an_hour_that_was_incomplete_for_want_of_a_cast_is_graded_when_it_comes(live):
+def test_an_hour_that_was_incomplete_without_a_cast_is_graded_when_it_comes(live):
     first, _ = live(0 * HOUR, 2 * HOUR)
     late, _ = live(2 * HOUR, 130 * MINUTE, cast(known=START + 125 * MINUTE))
     assert [hour["state"] for hour in first + late] == ["incomplete"] * 2 + ["graded"] * 2
@@ -78,13 +78,13 @@ def test_an_analysis_that_is_withdrawn_leaves_the_hour_as_first_issued(live):
 @settings(max_examples=15)
 @given(cuts=st.sets(st.integers(1, 599), max_size=12))
 def test_what_is_stored_does_not_depend_on_batches_or_restarts(status_file, cuts):
-    service, lab = (
-        StatusStep({"a": StatusModel.from_file(status_file)}),
-        Simulator(3).records("a", START, START + 10 * HOUR),
-    )
+    service = StatusStep({"a": StatusModel.from_file(status_file)})
+    lab = Simulator(3).records("a", START, START + 10 * HOUR)
 
     def stored(minutes):
-        state, last, start = StatusState(), {}, START
+        state = StatusState()
+        last = {}
+        start = START
         for end in (START + minute * MINUTE for minute in [*minutes, 600]):
             batch = [*readings(start, end), *(r for r in lab if start < r.known_at <= end), *ticks("a", end)]
             state, results = service.step(StatusState.model_validate_json(state.model_dump_json()), batch)

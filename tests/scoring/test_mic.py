@@ -13,7 +13,8 @@ from tuyere.scoring.lags import lag_table
 from tuyere.scoring.mic import mic
 
 STEPS = np.arange(1, 1001)
-X, U = (0.6180339887498949 * STEPS) % 1, (43758.5453 * np.sin(12.9898 * STEPS)) % 1
+X = (0.6180339887498949 * STEPS) % 1
+U = (43758.5453 * np.sin(12.9898 * STEPS)) % 1
 
 pairs = st.lists(st.tuples(st.integers(-9, 9), st.integers(-30, 30)), min_size=2, max_size=60).map(np.transpose)
 
@@ -85,7 +86,7 @@ def test_wrong_arguments_are_refused(wrong):
 
 
 def drifting(names, hours=400, memory=0.9):
-    """Series that have nothing to do with each other, but each much with its own last hour."""
+    """Return independent series, each strongly correlated with its own last hour."""
     noise = np.random.default_rng(0).normal(size=(hours, len(names)))
     times = pd.date_range("2024-01-01", periods=hours, freq="h", tz="UTC")
     return pd.DataFrame(lfilter([1], [1, -memory], noise, axis=0), index=times, columns=list(names))
@@ -95,7 +96,8 @@ def test_the_lag_of_most_inputs_is_recommended_across_gaps():
     cause = drifting("a", 600, memory=0.5)["a"]
     inputs = pd.DataFrame({"a": cause, "coarse": -cause.round(), "sooner": cause.shift(2), "stuck": 1.0})
     inputs["brief"] = cause[:50]
-    index, shares = cause.shift(3), []
+    index = cause.shift(3)
+    shares = []
     table = lag_table(inputs.drop(inputs.index[::20]), index.drop(index.index[::7]), range(5), progress=shares.append)
     assert table.recommended == 3
     assert table.values[:3].idxmax(axis=1).to_dict() == {"a": 3, "coarse": 3, "sooner": 1}
@@ -119,14 +121,14 @@ def test_the_present_hour_is_never_recommended():
 
 
 def test_only_the_latest_hours_count_and_a_seed_repeats(monkeypatch):
-    monkeypatch.setattr(lags, "MOST_HOURS", 200)
+    monkeypatch.setattr(lags, "MAX_LAG_HOURS", 200)
     series = drifting("ai")
     whole, latest = (lag_table(series[["a"]], index, [1]) for index in (series["i"], series["i"][-200:]))
     assert whole.values.equals(latest.values)
     assert whole.noise_floor.equals(latest.noise_floor)
 
 
-def test_no_hours_give_an_empty_verdict():
+def test_no_hours_give_an_empty_table():
     series = drifting("ai")[:0]
     table = lag_table(series[["a"]], series["i"])
     assert table.values.shape == (1, 9)

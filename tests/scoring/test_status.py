@@ -1,3 +1,5 @@
+"""Fitting the status index, and the hours and forecasts that it gives."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,23 +34,23 @@ ALIGNMENT = Alignment(
 )
 
 
-def results(file, rows, kind):
+def run_status(file, rows, kind):
     every = run_offline(
         StatusStep({"a": StatusModel.from_file(file)}), recordings.to_message_batches(rows, Plant(), "a")
     )
     return [result for result in every if isinstance(result, kind)]
 
 
-def issued(file, rows):
-    return results(file, rows, HourStatus)
+def issued_hours(file, rows):
+    return run_status(file, rows, HourStatus)
 
 
-def table(file, rows):
-    return pd.DataFrame(issued(file, rows)).set_index("time")
+def hours_table(file, rows):
+    return pd.DataFrame(issued_hours(file, rows)).set_index("time")
 
 
 def forecasts(file, rows, target="index"):
-    every = pd.DataFrame(results(file, rows, Forecast)).drop_duplicates(["issued_at", "target"], keep="last")
+    every = pd.DataFrame(run_status(file, rows, Forecast)).drop_duplicates(["issued_at", "target"], keep="last")
     return every[every.target == target].set_index("issued_at")
 
 
@@ -60,11 +62,11 @@ def rmse(errors):
     return np.sqrt((errors**2).mean())
 
 
-def aligned(records_by_hour, **means):
-    carried = AlignmentState()
+def aligned_values(records_by_hour, **means):
+    state = AlignmentState()
     return [
         ALIGNMENT.align(
-            carried, Window(START + n * HOUR, {"blast_volume": 5000 + n, **means}, {}, 60, records, False)
+            state, Window(START + n * HOUR, {"blast_volume": 5000 + n, **means}, {}, 60, records, False)
         ).values
         for n, records in enumerate(records_by_hour)
     ]
@@ -97,40 +99,41 @@ def test_the_latest_valid_analysis_is_carried_for_eight_hours():
         record("lab", -40, hot_metal_si=0.9),
         record("lab", hot_metal_si=0),
     ]
-    assert [hour.get("hot_metal_si") for hour in aligned([samples, *[[]] * 9])] == [0.5] * 8 + [None] * 2
+    assert [hour.get("hot_metal_si") for hour in aligned_values([samples, *[[]] * 9])] == [0.5] * 8 + [None] * 2
 
 
 def test_charges_are_summed_and_a_days_iron_gives_the_utilisation_coefficient():
-    hours = aligned([[record("charge", iron_charged=189, coke_charged=70)] * 2] * 24)
+    hours = aligned_values([[record("charge", iron_charged=189, coke_charged=70)] * 2] * 24)
     assert (hours[0]["theoretical_iron"], hours[0]["coke_consumption"]) == (pytest.approx(398.8), 140)
     assert "utilisation_coefficient" not in hours[0]
     assert hours[-1]["utilisation_coefficient"] == pytest.approx(398.8 * 24 / 4000)
 
 
 def test_a_dead_analyser_gives_no_gas_utilisation():
-    assert "gas_utilisation" not in aligned([[]], top_co=0.4, top_co2=0.3)[0]
+    assert "gas_utilisation" not in aligned_values([[]], top_co=0.4, top_co2=0.3)[0]
 
 
 @pytest.mark.parametrize("method", StatusMethod)
 @pytest.mark.parametrize("seed", range(3))
 def test_every_refit_points_the_same_way_on_the_papers_scale(seed, method):
     rows = driven_furnace(seed)
-    study = fit(rows, method=method)
-    hours = table(study.file, rows)
+    fitted = fit(rows, method=method)
+    hours = hours_table(fitted.file, rows)
     assert hours["index"].corr(rows.blast_volume) > 0.6
     assert hours["index"].corr(rows.hot_metal_s) < -0.3
     assert abs(hours["index"].mean()) < 5
     # It is 100 × the root of the summed squares of the factors' weights, or less if a steady furnace meets the bounds.
     assert (55 if method is StatusMethod.PAPER else 50) < hours["index"].std() < 80
     assert (hours.grade == hours["index"].map(Grade.of)).all()
-    assert [factor.name for factor in study.index.factors][1] == "metal_quality"
+    assert [factor.name for factor in fitted.index.factors][1] == "metal_quality"
 
 
 def test_the_papers_index_is_the_variance_weighted_sum_of_the_factor_scores():
-    study = fit(driven_furnace(0), method=StatusMethod.PAPER)
-    rows, variances = study.factored, study.analysis.variances
-    scores = (rows - rows.mean()) / rows.std() @ study.analysis.score_coefficients
-    points = pd.DataFrame([study.index.score(dict(row)).factors for _, row in rows.iterrows()])
+    fitted = fit(driven_furnace(0), method=StatusMethod.PAPER)
+    rows = fitted.factored
+    variances = fitted.analysis.variances
+    scores = (rows - rows.mean()) / rows.std() @ fitted.analysis.score_coefficients
+    points = pd.DataFrame([fitted.index.score(dict(row)).factors for _, row in rows.iterrows()])
     np.testing.assert_allclose(points.abs(), (100 * scores * variances / variances.sum()).abs(), atol=1e-9)
 
 
@@ -138,12 +141,11 @@ def test_the_papers_index_is_the_variance_weighted_sum_of_the_factor_scores():
 def test_no_parameter_can_raise_the_index_by_getting_worse(status_file, data):
     index = StatusModel.from_file(status_file).settings.index
     tag = data.draw(st.sampled_from([tag for tag in index.parameters if TAGS[tag].better != "neither"]))
-    z, worse = data.draw(st.floats(-3, 3)), data.draw(st.floats(0.1, 9))
+    z = data.draw(st.floats(-3, 3))
+    worse = data.draw(st.floats(0.1, 9))
     worse *= -TAGS[tag].better.sign or np.copysign(1, z)
-    usual, deviation = (
-        {name: parameter.centre for name, parameter in index.parameters.items()},
-        index.parameters[tag].deviation,
-    )
+    usual = {name: parameter.centre for name, parameter in index.parameters.items()}
+    deviation = index.parameters[tag].deviation
     before, after = (index.score(usual | {tag: usual[tag] + at * deviation}).index for at in (z, z + worse))
     assert after < before - 0.01
 
@@ -169,8 +171,8 @@ def test_a_trace_element_does_not_lead_the_index_unless_the_plant_says_so():
 def test_cutting_the_wind_is_never_rewarded_for_the_pressure_drop_it_saves(share):
     rows = driven_furnace(0)[["blast_volume", "pressure_drop"]]
     file = fit(rows).file
-    slack = table(file, rows * [share, share**1.7])["index"]
-    assert (slack < table(file, rows)["index"]).all()
+    slack = hours_table(file, rows * [share, share**1.7])["index"]
+    assert (slack < hours_table(file, rows)["index"]).all()
     assert (slack < -100).all()
 
 
@@ -192,7 +194,7 @@ def test_a_dead_or_frozen_instrument_is_missing_and_earns_no_good_grade(tag, val
     rows = driven_furnace(0, hours=300).assign(blast_pressure=lambda rows: 230 + rows.pressure_drop)
     file = fit(rows).file
     rows.loc[START + 100 * HOUR :, [tag, "blast_pressure"]] = [value, 400] if tag == "blast_volume" else [value, np.nan]
-    hour = issued(file, rows)[110]
+    hour = issued_hours(file, rows)[110]
     assert set(hour.missing) == {tag, "permeability"}
     assert hour.grade not in (Grade.NORMAL, Grade.GOOD)
 
@@ -201,7 +203,7 @@ def test_a_feed_that_repeats_its_last_row_is_stale():
     rows = driven_furnace(0, hours=300)
     file = fit(rows).file
     rows.iloc[100:] = rows.iloc[100].to_numpy()
-    assert set(table(file, rows).state[102:]) == {State.STALE}
+    assert set(hours_table(file, rows).state[102:]) == {State.STALE}
 
 
 def test_directions_and_targets_are_settings():
@@ -213,7 +215,7 @@ def test_directions_and_targets_are_settings():
 
 
 def test_an_hour_and_its_change_break_down_by_factor_and_by_parameter(status_file, eventful_day):
-    before, hour = issued(status_file, eventful_day)[3:5]
+    before, hour = issued_hours(status_file, eventful_day)[3:5]
     for points, change in zip((hour.factors, hour.parameters), hour.change_since(before), strict=True):
         assert sum(points.values()) == pytest.approx(hour.index, abs=0.01)
         assert sum(change.values()) == pytest.approx(hour.index - before.index, abs=0.01)
@@ -222,7 +224,9 @@ def test_an_hour_and_its_change_break_down_by_factor_and_by_parameter(status_fil
 
 
 def test_an_hour_says_how_complete_and_how_fresh_its_inputs_are(status_file, eventful_day):
-    whole, without = (issued(status_file, rows)[5] for rows in (eventful_day, eventful_day.drop(columns="hot_metal_v")))
+    whole, without = (
+        issued_hours(status_file, rows)[5] for rows in (eventful_day, eventful_day.drop(columns="hot_metal_v"))
+    )
     sampled = eventful_day.hot_metal_si[: whole.time].dropna().index[-1]
     assert (whole.completeness, whole.ages_s["hot_metal_si"]) == (1, (whole.time - sampled).total_seconds())
     assert (without.state, without.missing) == (State.GRADED, ["hot_metal_v"])
@@ -233,19 +237,21 @@ def test_an_hour_says_how_complete_and_how_fresh_its_inputs_are(status_file, eve
     ("method", "horizon"), [(StatusMethod.DIRECTED, 3), (StatusMethod.PAPER, 3), (StatusMethod.DIRECTED, 5)]
 )
 def test_the_forecast_is_scored_when_its_hour_comes_and_its_band_holds_nine_in_ten(method, horizon):
-    file, later = fit(driven_furnace(0), method=method, horizon_h=horizon).file, driven_furnace(1)
-    made, index = forecasts(file, later), table(file, later)["index"]
-    assert (made.due_at - made.index == horizon * HOUR).all()
-    assert made.outcome.dropna().tolist() == index[horizon:].tolist()
-    made = made.dropna(subset="outcome")
-    assert 0.85 < made.outcome.between(made.low, made.high).mean() < 0.95
-    assert rmse(made.value - made.outcome) == pytest.approx(file.manifest.validation["index.rmse"], rel=0.15)
-    assert rmse(made.value - made.outcome) < (0.6 if horizon == 3 else 0.8) * rmse(made.latest - made.outcome)
+    file = fit(driven_furnace(0), method=method, horizon_h=horizon).file
+    later = driven_furnace(1)
+    issued = forecasts(file, later)
+    index = hours_table(file, later)["index"]
+    assert (issued.due_at - issued.index == horizon * HOUR).all()
+    assert issued.outcome.dropna().tolist() == index[horizon:].tolist()
+    issued = issued.dropna(subset="outcome")
+    assert 0.85 < issued.outcome.between(issued.low, issued.high).mean() < 0.95
+    assert rmse(issued.value - issued.outcome) == pytest.approx(file.manifest.validation["index.rmse"], rel=0.15)
+    assert rmse(issued.value - issued.outcome) < (0.6 if horizon == 3 else 0.8) * rmse(issued.latest - issued.outcome)
 
 
 def test_the_chance_of_poor_or_worse_is_calibrated():
-    made = forecasts(fit(driven_furnace(0)).file, driven_furnace(1, hours=3000)).dropna(subset="outcome")
-    for _, alike in made.groupby(pd.qcut(made.chance_poor, 4, duplicates="drop")):
+    issued = forecasts(fit(driven_furnace(0)).file, driven_furnace(1, hours=3000)).dropna(subset="outcome")
+    for _, alike in issued.groupby(pd.qcut(issued.chance_poor, 4, duplicates="drop")):
         assert (alike.outcome < -50).mean() == pytest.approx(alike.chance_poor.mean(), abs=0.08)
 
 
@@ -254,22 +260,25 @@ def test_where_nothing_beats_no_change_that_is_the_forecast_and_it_says_so():
     rows = pd.DataFrame(
         walk, pd.date_range(START, periods=1500, freq="h"), ["blast_volume", "coal_injection", "pressure_drop"]
     )
-    study = fit(rows)
-    made = forecasts(study.file, rows)
-    assert study.notes[-1].count('so the forecast is "no change"') == 1
-    assert (set(made.method), (made.value == made.latest).all()) == ({"no_change"}, True)
+    fitted = fit(rows)
+    issued = forecasts(fitted.file, rows)
+    assert fitted.notes[-1].count('so the forecast is "no change"') == 1
+    assert (set(issued.method), (issued.value == issued.latest).all()) == ({"no_change"}, True)
 
 
 def test_where_the_trailing_mean_does_best_that_is_the_forecast_and_it_says_so():
     rows = driven_furnace(0, hours=400)
     # What the trees learn from the first hours turns out to be the wrong way round.
     rows["hot_metal_si"] = 0.5 + (rows.blast_volume - 5000) / 2000 * np.where(np.arange(400) < 160, 1, -1)
-    study = fit(rows)
-    made, trial = forecasts(study.file, rows, "hot_metal_si"), study.validations["hot_metal_si"]
-    span = trial.forecaster.spec.trailing_span_h
-    assert f"the {span} h trailing mean, so the forecast is the {span} h trailing mean" in study.notes[-2]
-    assert (set(made.method), (made.value == made.trailing_mean).all()) == ({"trailing_mean"}, True)
-    np.testing.assert_allclose((trial.held_out.low + trial.held_out.high) / 2, trial.held_out.trailing_mean)
+    fitted = fit(rows)
+    issued = forecasts(fitted.file, rows, "hot_metal_si")
+    validation = fitted.validations["hot_metal_si"]
+    span = validation.forecaster.spec.trailing_span_h
+    assert f"the {span} h trailing mean, so the forecast is the {span} h trailing mean" in fitted.notes[-2]
+    assert (set(issued.method), (issued.value == issued.trailing_mean).all()) == ({"trailing_mean"}, True)
+    np.testing.assert_allclose(
+        (validation.held_out.low + validation.held_out.high) / 2, validation.held_out.trailing_mean
+    )
 
 
 @pytest.mark.parametrize(("hours", "beats"), [(100, False), (900, True)])
@@ -279,25 +288,26 @@ def test_a_small_gain_counts_only_over_many_hours(hours, beats):
 
 
 def test_each_forecast_has_the_mean_of_the_values_as_first_issued(status_file, eventful_day):
-    made, index = forecasts(status_file, eventful_day), table(status_file, eventful_day)["index"]
+    issued = forecasts(status_file, eventful_day)
+    index = hours_table(status_file, eventful_day)["index"]
     span = status_file.manifest.validation["index.trailing_span_h"] * HOUR
-    np.testing.assert_allclose(made.trailing_mean, index.rolling(span).mean()[made.index], atol=0.01)
+    np.testing.assert_allclose(issued.trailing_mean, index.rolling(span).mean()[issued.index], atol=0.01)
 
 
 def test_silicon_and_temperature_are_forecast_better_than_by_no_change(status_file):
     rows = history(Simulator(3), START, START + 20 * DAY, 20 * MINUTE)
     for target in "hot_metal_si", "hot_metal_temperature":
-        made = forecasts(status_file, rows, target).dropna(subset="outcome")
-        assert rmse(made.value - made.outcome) < rmse(made.latest - made.outcome)
-        assert 0.8 < made.outcome.between(made.low, made.high).mean() < 0.97
+        issued = forecasts(status_file, rows, target).dropna(subset="outcome")
+        assert rmse(issued.value - issued.outcome) < rmse(issued.latest - issued.outcome)
+        assert 0.8 < issued.outcome.between(issued.low, issued.high).mean() < 0.97
 
 
 def test_the_paper_screens_out_a_parameter_that_no_factor_explains():
     rows = driven_furnace(0)
     rows["hot_metal_temperature"] += 0.03 * (rows.blast_volume - 5000)
-    study = fit(rows, method=StatusMethod.PAPER)
-    assert "hot_metal_temperature" not in study.file.manifest.tags
-    assert any("hot_metal_temperature out of the index: its communality" in note for note in study.notes)
+    fitted = fit(rows, method=StatusMethod.PAPER)
+    assert "hot_metal_temperature" not in fitted.file.manifest.tags
+    assert any("hot_metal_temperature out of the index: its communality" in note for note in fitted.notes)
 
 
 def test_a_plants_own_tag_joins_the_index_when_it_has_a_direction():
@@ -309,13 +319,13 @@ def test_a_plants_own_tag_joins_the_index_when_it_has_a_direction():
 def test_stoppages_are_left_out_by_the_log_and_by_the_data():
     rows = driven_furnace(0, hours=300)
     rows.loc[START + 200 * HOUR : START + 209 * HOUR, "blast_volume"] = 0
-    study = fit(rows, stoppages=[(START + 50.5 * HOUR, START + 54.5 * HOUR)])
-    assert study.notes[0] == "left out hours: 5 off blast by the log, 10 off blast"
-    assert np.flatnonzero(study.hours["index"].isna()).tolist() == [*range(51, 56), *range(200, 210)]
+    fitted = fit(rows, stoppages=[(START + 50.5 * HOUR, START + 54.5 * HOUR)])
+    assert fitted.notes[0] == "left out hours: 5 off blast by the log, 10 off blast"
+    assert np.flatnonzero(fitted.hours["index"].isna()).tolist() == [*range(51, 56), *range(200, 210)]
 
 
 def test_hours_off_blast_or_without_data_have_no_index_and_no_forecast(status_file, eventful_day):
-    hours = table(status_file, eventful_day)
+    hours = hours_table(status_file, eventful_day)
     assert hours.index.tolist() == [START + n * HOUR for n in range(1, 28)]
     assert (hours.state[START + 14 * HOUR], hours.state[START + 23 * HOUR]) == (State.OFF_BLAST, State.STALE)
     unknown = hours[hours.state.isin([State.OFF_BLAST, State.STALE])]
@@ -326,20 +336,20 @@ def test_hours_off_blast_or_without_data_have_no_index_and_no_forecast(status_fi
 def test_a_restart_is_not_graded_on_metal_from_before_the_stoppage(status_file, eventful_day):
     rows = eventful_day.copy()
     rows.loc[START + 10 * HOUR :, rows.columns.str.startswith("hot_metal")] = np.nan
-    hours = table(status_file, rows)
+    hours = hours_table(status_file, rows)
     restart = hours[START + 14 * HOUR :].query("state != 'off_blast'").iloc[0]
     assert restart.name < START + 18 * HOUR
     assert ("hot_metal_si" in restart.missing, restart.ages_s) == (True, {})
 
 
 def test_an_hour_with_few_parameters_is_not_graded_and_names_them(status_file, eventful_day):
-    hour = issued(status_file, eventful_day[["blast_volume", "top_co"]])[2]
+    hour = issued_hours(status_file, eventful_day[["blast_volume", "top_co"]])[2]
     assert (hour.state, hour.index) == (State.INCOMPLETE, None)
     assert "permeability" in hour.missing
 
 
 def test_an_hour_that_the_data_covers_only_in_part_is_not_graded(status_file, eventful_day):
-    states = [issued(status_file, eventful_day[: START + minutes * MINUTE])[-1].state for minutes in (135, 165)]
+    states = [issued_hours(status_file, eventful_day[: START + minutes * MINUTE])[-1].state for minutes in (135, 165)]
     assert states == [State.INCOMPLETE, State.GRADED]
 
 
@@ -348,21 +358,25 @@ def test_production_from_charges_needs_the_whole_hour_and_some_charging(status_f
     rows.loc[START + 121 * MINUTE - HOUR / 61 : START + 3 * HOUR, ["iron_charged", "coke_charged", "scrap_charged"]] = (
         np.nan
     )
-    assert [hour.state for hour in issued(status_file, rows)[1:]] == [State.GRADED, State.INCOMPLETE, State.INCOMPLETE]
+    assert [hour.state for hour in issued_hours(status_file, rows)[1:]] == [
+        State.GRADED,
+        State.INCOMPLETE,
+        State.INCOMPLETE,
+    ]
 
 
 def test_the_hours_in_which_the_blast_goes_off_and_on_are_not_graded(status_file, eventful_day):
     off = eventful_day.index[eventful_day.blast_volume < 500]
-    states = table(status_file, eventful_day).state
+    states = hours_table(status_file, eventful_day).state
     assert set(states[off[0].ceil("h") : off[-1].ceil("h")]) == {State.OFF_BLAST}
 
 
 def test_results_depend_on_neither_the_future_nor_the_batching(status_file, eventful_day, monkeypatch):
-    whole = [results(status_file, eventful_day, kind) for kind in (HourStatus, Forecast)]
-    early = [results(status_file, eventful_day[: START + 7 * HOUR], kind) for kind in (HourStatus, Forecast)]
+    whole = [run_status(status_file, eventful_day, kind) for kind in (HourStatus, Forecast)]
+    early = [run_status(status_file, eventful_day[: START + 7 * HOUR], kind) for kind in (HourStatus, Forecast)]
     assert all(part and part == every[: len(part)] for part, every in zip(early, whole, strict=True))
     monkeypatch.setattr(recordings, "BATCH_ROWS", 37)
-    assert [results(status_file, eventful_day, kind) for kind in (HourStatus, Forecast)] == whole
+    assert [run_status(status_file, eventful_day, kind) for kind in (HourStatus, Forecast)] == whole
 
 
 def test_columns_that_the_index_does_not_use_make_no_difference():
@@ -370,14 +384,16 @@ def test_columns_that_the_index_does_not_use_make_no_difference():
     times = pd.date_range(START + 7 * MINUTE, rows.index[-1], freq="10min")
     extra = pd.DataFrame(dict.fromkeys(["phosphorus", "top_h2", "stockline_2"], 1.5), times[times.hour % 4 > 0])
     both = pd.concat([rows, extra]).sort_index()
-    plain, cluttered = table(fit(rows).file, rows), table(fit(both).file, both)
+    plain = hours_table(fit(rows).file, rows)
+    cluttered = hours_table(fit(both).file, both)
     assert set(cluttered.state) == {State.GRADED}
     pd.testing.assert_frame_equal(plain, cluttered)
 
 
 def test_an_idling_blower_continues_a_stoppage_and_otherwise_leaves_the_hour_incomplete():
     gauge = BlastGauge(usual={"blast_volume": 5000, "cold_blast_pressure": 400})
-    alignment, carried = ALIGNMENT.model_copy(update={"gauge": gauge}), AlignmentState()
+    alignment = ALIGNMENT.model_copy(update={"gauge": gauge})
+    state = AlignmentState()
     hours = [
         ({"cold_blast_pressure": 130}, State.INCOMPLETE),
         ({"cold_blast_pressure": 131, "blast_volume": 2000}, None),  # a hard cut
@@ -387,4 +403,4 @@ def test_an_idling_blower_continues_a_stoppage_and_otherwise_leaves_the_hour_inc
         ({"cold_blast_pressure": 390}, None),
     ]
     for n, (means, obstacle) in enumerate(hours):
-        assert alignment.align(carried, Window(START + n * HOUR, means, {}, 60, [], False)).obstacle is obstacle
+        assert alignment.align(state, Window(START + n * HOUR, means, {}, 60, [], False)).obstacle is obstacle

@@ -49,19 +49,19 @@ def numbers(cells):
     return [float(cell.replace("−", "-").replace(",", "")) for cell in cells]
 
 
-def drawn(html):
+def first_figure(html):
     return ElementTree.fromstring(base64.b64decode(re.search('base64,([^"]+)', html)[1]))
 
 
 @pytest.fixture(scope="module")
-def study(normal_month):
+def fitted(normal_month):
     return fit_status(normal_month[START - 15 * DAY :], PLANT, Furnace())
 
 
 @pytest.fixture(scope="module")
-def report(study):
+def report(fitted):
     events = [Event(START - 5 * DAY, START - 5 * DAY + 2 * HOUR, label=MARKUP), Event(START + DAY, label="Later")]
-    return status_report(study, LAGS, [*events, Event(START - DAY, condition=PLANNED_STOP)], PLANT)
+    return status_report(fitted, LAGS, [*events, Event(START - DAY, condition=PLANNED_STOP)], PLANT)
 
 
 def test_the_page_needs_nothing_else_and_users_text_stays_text(report):
@@ -73,39 +73,41 @@ def test_the_page_needs_nothing_else_and_users_text_stays_text(report):
 
 def test_the_index_is_drawn_with_its_grades_and_the_events_of_its_period(report):
     course = section(report, "The index over time")
-    assert {"Good", "Normal", "Poor", "Warning", "Events", "Stops"} <= set(drawn(course).itertext())
+    assert {"Good", "Normal", "Poor", "Warning", "Events", "Stops"} <= set(first_figure(course).itertext())
     assert "1 event outside the period" in course
     limits = status_plots.GRADE_LIMITS
     assert [Grade.of(limit + 0.01) for limit in limits] == list(Grade)[:-1]
     assert [Grade.of(limit - 0.01) for limit in limits] == list(Grade)[1:]
 
 
-def test_the_accuracy_is_the_trials(study, report):
+def test_the_accuracy_is_that_of_the_validation(fitted, report):
     for heading, target in ("Status index,", "index"), ("Hot metal temperature,", "hot_metal_temperature"):
-        trial, (_, *table) = study.validations[target], rows(section(report, heading))
-        expected = [*map(trial.accuracy, ("forecast", "no_change", "trailing_mean")), trial.random_split]
+        validation = fitted.validations[target]
+        (_, *table) = rows(section(report, heading))
+        expected = [*map(validation.accuracy, ("forecast", "no_change", "trailing_mean")), validation.random_split]
         assert np.array([numbers(row[2:]) for row in table]) == pytest.approx(np.array(expected), rel=1e-3, abs=1e-3)
         assert [row[1] for row in table] == [*["By time"] * 3, "The paper’s random 9:1 (optimistic)"]
 
 
-def test_the_factor_analysis_is_the_studys(study, report):
-    analysis, loadings = study.analysis, orient_factors(study.analysis, PLANT)[0]
+def test_the_factor_analysis_is_that_of_the_fit(fitted, report):
+    analysis = fitted.analysis
+    loadings = orient_factors(fitted.analysis, PLANT)[0]
     correlations = [numbers(row[1:]) for row in rows(section(report, "Correlations"))[1:]]
     assert np.array(correlations) == pytest.approx(analysis.correlation.to_numpy(), abs=0.0051)
     assert f"{analysis.kmo:.3f}" in section(report, "Factors")
     for heading, table in (
         ("Rotated loadings", loadings.assign(communality=analysis.communalities)),
-        ("Communalities by", communalities_by_extraction(study.factored).fillna(-1)),
+        ("Communalities by", communalities_by_extraction(fitted.factored).fillna(-1)),
     ):
         shown = {name: cells for name, *cells in rows(section(report, heading).replace("–", "-1"))}
         for tag, row in table.iterrows():
             assert numbers(shown[PLANT.tag(tag).label]) == pytest.approx(list(row), abs=0.0051)
 
 
-def test_cleaning_and_notes_are_listed(study, report):
+def test_cleaning_and_notes_are_listed(fitted, report):
     shown = {name: cells for name, *cells in rows(section(report, "Cleaning"))}
-    assert all(numbers(shown[PLANT.tag(tag).label]) == list(row) for tag, row in study.cleaned.removed.iterrows())
-    assert all(note[1:] in text(report) for note in study.notes if "h ahead" not in note)
+    assert all(numbers(shown[PLANT.tag(tag).label]) == list(row) for tag, row in fitted.cleaned.removed.iterrows())
+    assert all(note[1:] in text(report) for note in fitted.notes if "h ahead" not in note)
 
 
 def test_the_lag_table_has_its_floors_and_both_horizons(report):
@@ -116,17 +118,17 @@ def test_the_lag_table_has_its_floors_and_both_horizons(report):
     assert "recommended horizon is 2 h, where most inputs peak. The horizon in use is 3 h" in text(lags)
 
 
-def test_each_verdict_is_plain(study):
-    def tried(target, method, ratio):
-        trial = study.validations[target]
-        question = trial.forecaster.spec.model_copy(update={"method": method})
-        held_out = trial.held_out.assign(no_change=lambda t: t.actual + 1, forecast=lambda t: t.actual + ratio)
+def test_each_forecast_is_compared_with_the_baselines_in_plain_words(fitted):
+    def with_result(target, method, ratio):
+        validation = fitted.validations[target]
+        spec = validation.forecaster.spec.model_copy(update={"method": method})
+        held_out = validation.held_out.assign(no_change=lambda t: t.actual + 1, forecast=lambda t: t.actual + ratio)
         held_out["trailing_mean"] = held_out.actual + 0.9
-        return replace(trial, forecaster=replace(trial.forecaster, question=question), held_out=held_out)
+        return replace(validation, forecaster=replace(validation.forecaster, spec=spec), held_out=held_out)
 
     cases = (ForecastMethod.BOOSTED, 0.8), (ForecastMethod.NO_CHANGE, 0.99), (ForecastMethod.PAPER, 1.5)
-    trials = {target: tried(target, *case) for target, case in zip(study.validations, cases, strict=True)}
-    report = status_report(replace(study, trials=trials), LAGS, [], PLANT)
+    validations = {target: with_result(target, *case) for target, case in zip(fitted.validations, cases, strict=True)}
+    report = status_report(replace(fitted, validations=validations), LAGS, [], PLANT)
     summary = text(section(report, "Do the forecasts help?"))
     assert "Beats “no change” and the trailing mean. The model’s error is 20% smaller than that of “no" in summary
     assert "Falls back on “no change”. The model’s error is 1% smaller" in summary
@@ -134,8 +136,8 @@ def test_each_verdict_is_plain(study):
     assert report.count("No change (in use)") == 1
 
     cases = (ForecastMethod.BOOSTED, 0.9), (ForecastMethod.TRAILING_MEAN, 0.95), (ForecastMethod.BOOSTED, 0.5)
-    trials = {target: tried(target, *case) for target, case in zip(study.validations, cases, strict=True)}
-    report = status_report(replace(study, trials=trials), LAGS, [], PLANT)
+    validations = {target: with_result(target, *case) for target, case in zip(fitted.validations, cases, strict=True)}
+    report = status_report(replace(fitted, validations=validations), LAGS, [], PLANT)
     summary = text(section(report, "Do the forecasts help?"))
     assert "Beats “no change”, but not clearly the trailing mean." in summary
     assert "Falls back on the trailing mean." in summary
@@ -160,11 +162,11 @@ def test_a_weight_that_rewards_getting_worse_is_marked(report):
 
 
 def test_two_parameters_no_inputs_and_no_events(normal_month):
-    study = fit_status(normal_month[["permeability", "hot_metal_s"]][START - 10 * DAY :], Plant(), Furnace())
-    report = status_report(study, lag_table(study.real_time_inputs, study.hours["index"]), [], Plant())
+    fitted = fit_status(normal_month[["permeability", "hot_metal_s"]][START - 10 * DAY :], Plant(), Furnace())
+    report = status_report(fitted, lag_table(fitted.real_time_inputs, fitted.hours["index"]), [], Plant())
     assert "there is no lag table" in report
     assert len(rows(section(report, "What moves"))) == 3
-    assert "Events" not in drawn(section(report, "The index over time")).itertext()
+    assert "Events" not in first_figure(section(report, "The index over time")).itertext()
     assert not re.search(r"\bnan\b", text(report))
 
 

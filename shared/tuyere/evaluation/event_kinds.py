@@ -17,20 +17,20 @@ _PLANNED = (
     r"^((wind|blow|shut) ?(down|out|off)|off ?blast|stoppage|maintenance|休风)$|"
     r"\b(planned|scheduled) (wind ?down|stop|shut ?down|outage|maintenance)|(?<!非)计划休风"
 )
-_DENIED = r"\b(no|not|non|without)\b"
+_NEGATION = r"\b(no|not|non|without)\b"
 
 
 def parse_event_kind(text: str) -> ConditionOrStop | None:
-    """What a log's words name, if that is beyond doubt.
+    """Return the condition or the planned stop that a log's text names, or None if that is not certain.
 
     >>> [str(parse_event_kind(text)) for text in ("Channelling", "COLD-HEARTH", "Planned stop", "Unplanned stop")]
     ['channeling', 'cold_hearth', 'wind_down', 'None']
-    >>> parse_event_kind("hanging, then a slip"), kind_named("rod stuck, no hanging")
+    >>> parse_event_kind("hanging, then a slip"), parse_event_kind("rod stuck, no hanging")
     (None, None)
     """
     words = re.sub(r"[\W_]+", " ", text.casefold()).strip()
-    if re.search(_DENIED + r"(?! \d)", words):  # "no. 12" is a tuyere's number
+    if re.search(_NEGATION + r"(?! \d)", words):  # "no. 12" is a tuyere's number
         return None
-    if named := [condition for condition, form in _WORDS.items() if re.search(form, words)]:
+    if named := [condition for condition, pattern in _WORDS.items() if re.search(pattern, words)]:
         return named[0] if len(named) == 1 else None
     return PLANNED_STOP if re.search(_PLANNED, words) else None

@@ -1,4 +1,4 @@
-"""What a plant's log says happened, and how much slack its times are given."""
+"""The events in a plant's log, and the tolerances for their times."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -41,5 +41,5 @@ class Allowances:
         return event.end or event.start + self.length
 
     def stoppages(self, log: Iterable[Event]) -> list[tuple[datetime, datetime]]:
-        """When each planned stop began and ended."""
+        """Return the start and end of each planned stop."""
         return [(event.start, self.end_of(event)) for event in log if not event.is_fault]

@@ -1,8 +1,8 @@
-"""Which alarm caught which event. An alarm earns credit only by being raised, and for one event at most."""
+"""Matching alarms to events. An alarm can catch an event only when it is raised, and catches one at most."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from tuyere.evaluation.events import Allowances, Event
@@ -19,7 +19,7 @@ class EventFate(StrEnum):
     CAUGHT = "caught"
     ALREADY_IN_ALARM = "already_in_alarm"  # an alarm stood during it, but was not raised for it
     MISSED = "missed"
-    NOT_COVERED = "not_covered"  # the files hold no data from its time
+    NOT_COVERED = "not_covered"  # there is no data from its time
     PLANNED = "planned"
 
 
@@ -52,7 +52,7 @@ class EventOutcome:
     def rightly_named(self) -> bool | None:
         """None unless the event was caught, the log names its condition, and the method gives names."""
         if self.fate is EventFate.CAUGHT and self.event.condition and self.alarm and self.alarm.diagnosis:
-            return _names(self.alarm, self.event)
+            return _same_condition(self.alarm, self.event)
         return None
 
 
@@ -65,80 +65,84 @@ class AlarmOutcome:
     event: Event | None
 
 
-def match(
+def match_alarms(
     trace: Trace, events: Iterable[Event], allowances: Allowances
 ) -> tuple[list[EventOutcome], list[AlarmOutcome]]:
-    """The outcome of every event and of every alarm, each in order of time."""
+    """Return the outcome of every event and of every alarm, each in order of time."""
     ordered = sorted(events, key=lambda event: (event.start, allowances.end_of(event), event.condition or ""))
-    ledger = _Ledger(trace, ordered, allowances)
-    alarms = [ledger.enter(alarm) for alarm in trace.alarms]
-    return [ledger.outcome(number) for number in range(len(ordered))], alarms
+    entries = []
+    for event in ordered:
+        end = allowances.end_of(event)
+        rows = trace.rows(event.start, end)
+        entries.append(_EventEntry(event, end, rows, has_data=not trace.is_in(State.STALE, rows=rows).all()))
+    alarms = [_match_alarm(alarm, entries, trace, allowances) for alarm in trace.alarms]
+    return [_event_outcome(entry, trace) for entry in entries], alarms
 
 
-class _Ledger:
-    """Events go by their position, as a log may hold two that are equal."""
+@dataclass
+class _EventEntry:
+    """An event, its `rows` in the trace, and what the alarms so far have done for it."""
 
-    def __init__(self, trace: Trace, events: list[Event], allowances: Allowances) -> None:
-        self._trace, self._events, self._allowances = trace, events, allowances
-        self._ends = [allowances.end_of(event) for event in events]
-        self._rows = [trace.rows(event.start, end) for event, end in zip(events, self._ends, strict=True)]
-        self._covered = [not trace.is_in(State.STALE, rows=rows).all() for rows in self._rows]
-        self._catches: dict[int, Alarm] = {}
-        self._announced: set[int] = set()
+    event: Event
+    end: datetime
+    rows: slice
+    has_data: bool
+    caught_by: Alarm | None = None
+    has_alarm: bool = False
 
-    def enter(self, alarm: Alarm) -> AlarmOutcome:
-        """Give the next alarm its role."""
-        events, raised = self._events, alarm.raised_at
-        # An alarm is stamped with the end of its step, so the step in which an event ends still counts.
-        step_began = raised - self._trace.step
-        soon, lately = raised + self._allowances.lead, step_began - self._allowances.recovery
-        near = [n for n, event in enumerate(events) if event.start <= soon and self._ends[n] > lately]
-        if not (faults := [n for n in near if events[n].is_fault]):
-            return AlarmOutcome(alarm, MatchRole.FALSE, events[near[-1]] if near else None)
 
-        def likelihood(n: int) -> tuple[bool, bool, bool, timedelta]:
-            is_related = not _is_unrelated(alarm, events[n])
-            return _names(alarm, events[n]), is_related, events[n].start <= raised, -abs(raised - events[n].start)
+def _match_alarm(alarm: Alarm, entries: list[_EventEntry], trace: Trace, allowances: Allowances) -> AlarmOutcome:
+    """Give the next alarm its role, and record it in its event's entry."""
+    raised = alarm.raised_at
+    # An alarm is stamped with the end of its step, so the step in which an event ends still counts.
+    step_start = raised - trace.step
+    started = [entry for entry in entries if entry.event.start <= raised + allowances.lead]
+    near = [entry for entry in started if entry.end > step_start - allowances.recovery]
+    faults = [entry for entry in near if entry.event.is_fault]
+    if not faults:
+        return AlarmOutcome(alarm, MatchRole.FALSE, near[-1].event if near else None)
 
-        current = [n for n in faults if self._ends[n] > step_began]
-        if any(events[n].start <= raised for n in current):
-            # In the middle of one fault, an alarm is a warning of the next only if it says so.
-            current = [n for n in current if events[n].start <= raised or _names(alarm, events[n])]
-        if uncaught := [n for n in current if self._may_catch(alarm, n)]:
-            role, number = MatchRole.CATCH, max(uncaught, key=likelihood)
-            self._catches[number] = alarm
-        else:
-            number = max(current or faults, key=likelihood)
-            if _is_unrelated(alarm, events[number]):
-                return AlarmOutcome(alarm, MatchRole.REPEAT, events[number])
-            missed = self.outcome(number).fate is EventFate.MISSED
-            role = MatchRole.LATE if missed and number not in self._announced else MatchRole.REPEAT
-        self._announced.add(number)
-        return AlarmOutcome(alarm, role, events[number])
+    def likelihood(entry: _EventEntry) -> tuple[bool, bool, bool, timedelta]:
+        event = entry.event
+        is_related = not _is_unrelated(alarm, event)
+        return _same_condition(alarm, event), is_related, event.start <= raised, -abs(raised - event.start)
 
-    def outcome(self, number: int) -> EventOutcome:
-        event, end, step = self._events[number], self._ends[number], self._trace.step
-        judged = self._trace.is_judged(self._rows[number])
-        # Steps before or after the data have no rows, and were not judged either.
-        share = int(judged.sum()) / max(len(judged), (end - event.start) // step if step else 0, 1)
-        if not event.is_fault:
-            return EventOutcome(event, EventFate.PLANNED, None, share)
-        if not self._covered[number]:
-            return EventOutcome(event, EventFate.NOT_COVERED, None, share)
-        warning = self._trace.warning_before(event.start)
-        if number in self._catches:
-            return EventOutcome(event, EventFate.CAUGHT, self._catches[number], share, warning)
-        standing = [
-            alarm
-            for alarm in self._trace.alarms
-            if alarm.raised_at - step < end and (alarm.ended_at is None or alarm.ended_at > event.start)
-            if not _is_unrelated(alarm, event)
-        ]
-        alarm = max(standing, key=lambda alarm: _names(alarm, event), default=None)
-        return EventOutcome(event, EventFate.ALREADY_IN_ALARM if alarm else EventFate.MISSED, alarm, share, warning)
+    current = [entry for entry in faults if entry.end > step_start]
+    if any(entry.event.start <= raised for entry in current):
+        # In the middle of one fault, an alarm is a warning of the next only if it names it.
+        current = [entry for entry in current if entry.event.start <= raised or _same_condition(alarm, entry.event)]
+    uncaught = [each for each in current if each.has_data and not (each.caught_by or _is_unrelated(alarm, each.event))]
+    best = max(uncaught or current or faults, key=likelihood)
+    if _is_unrelated(alarm, best.event):
+        return AlarmOutcome(alarm, MatchRole.REPEAT, best.event)
+    role = MatchRole.REPEAT
+    if uncaught:
+        role = MatchRole.CATCH
+        best.caught_by = alarm
+    elif not best.has_alarm and _event_outcome(best, trace).fate is EventFate.MISSED:
+        role = MatchRole.LATE
+    best.has_alarm = True
+    return AlarmOutcome(alarm, role, best.event)
 
-    def _may_catch(self, alarm: Alarm, number: int) -> bool:
-        return self._covered[number] and number not in self._catches and not _is_unrelated(alarm, self._events[number])
+
+def _event_outcome(entry: _EventEntry, trace: Trace) -> EventOutcome:
+    event = entry.event
+    judged = trace.is_judged(entry.rows)
+    # Steps before or after the data have no rows, and were not judged either.
+    steps = (entry.end - event.start) // trace.step if trace.step else 0
+    share = int(judged.sum()) / max(len(judged), steps, 1)
+    if not event.is_fault:
+        return EventOutcome(event, EventFate.PLANNED, None, share)
+    if not entry.has_data:
+        return EventOutcome(event, EventFate.NOT_COVERED, None, share)
+    warning = trace.warning_before(event.start)
+    if entry.caught_by:
+        return EventOutcome(event, EventFate.CAUGHT, entry.caught_by, share, warning)
+    raised = [each for each in trace.alarms if each.raised_at - trace.step < entry.end]
+    overlapping = [each for each in raised if each.ended_at is None or each.ended_at > event.start]
+    standing = [each for each in overlapping if not _is_unrelated(each, event)]
+    alarm = max(standing, key=lambda each: _same_condition(each, event), default=None)
+    return EventOutcome(event, EventFate.ALREADY_IN_ALARM if alarm else EventFate.MISSED, alarm, share, warning)
 
 
 def _is_unrelated(alarm: Alarm, event: Event) -> bool:
@@ -147,5 +151,5 @@ def _is_unrelated(alarm: Alarm, event: Event) -> bool:
     return bool(both & _NOT_SHAFT and both & _SHAFT)
 
 
-def _names(alarm: Alarm, event: Event) -> bool:
+def _same_condition(alarm: Alarm, event: Event) -> bool:
     return alarm.diagnosis is not None and alarm.diagnosis.condition == event.condition

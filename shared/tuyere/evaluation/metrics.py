@@ -1,4 +1,4 @@
-"""The figures of a back-test. One that has nothing to be measured on is None, never zero."""
+"""The metrics of a back-test. A metric with no data to measure it on is None, never zero."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,19 +6,20 @@ from datetime import timedelta
 
 from tuyere.durations import DAY
 from tuyere.evaluation.events import Allowances, Event
-from tuyere.evaluation.matching import AlarmOutcome, EventFate, EventOutcome, MatchRole, match
+from tuyere.evaluation.matching import AlarmOutcome, EventFate, EventOutcome, MatchRole, match_alarms
 from tuyere.evaluation.trace import Trace
 from tuyere.messages.results import Result
 from tuyere.plant.states import SCORED_STATES, State
 
-_USUAL = Allowances()
+_DEFAULT_ALLOWANCES = Allowances()
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`normal_time` was judged and lies outside every fault, its lead and its recovery.
+    """The result of a back-test.
 
-    `normal_time_in_caution` had a caution and no alarm.
+    `normal_time` was judged and lies outside every fault, its lead and its recovery. `normal_time_in_caution` had a
+    caution and no alarm.
     """
 
     trace: Trace
@@ -37,12 +38,12 @@ class Evaluation:
 
     @property
     def faults(self) -> int:
-        """The events that there were to catch."""
+        """How many events could have been caught."""
         return len(self.events) - self.count(EventFate.PLANNED) - self.count(EventFate.NOT_COVERED)
 
     @property
     def delays(self) -> list[timedelta]:
-        """Those of the caught events, shortest first."""
+        """The delays of the caught events, shortest first."""
         return sorted(each.delay for each in self.events if each.delay is not None)
 
     @property
@@ -51,7 +52,7 @@ class Evaluation:
 
     @property
     def warnings(self) -> list[timedelta]:
-        """Of the faults that began under a caution or an alarm, how long that had stood; shortest first."""
+        """For each fault that began under a caution or an alarm, how long that had stood; shortest first."""
         return sorted(each.warning for each in self.events if each.warning)
 
     @property
@@ -69,18 +70,18 @@ class Evaluation:
 
     @property
     def share_in_alarm(self) -> float | None:
-        """Of normal time. It shows up a monitor that has few false alarms because they never end."""
+        """The share of normal time. It exposes a monitor that has few false alarms because they never end."""
         return self.normal_time_in_alarm / self.normal_time if self.normal_time else None
 
     @property
     def share_in_caution(self) -> float | None:
-        """Of normal time. It shows up a monitor that warns of every fault because it always warns."""
+        """The share of normal time. It exposes a monitor that warns of every fault because it always warns."""
         is_measured = self.normal_time and self.trace.has_caution_level
         return self.normal_time_in_caution / self.normal_time if is_measured else None
 
     @property
     def time_not_judged(self) -> dict[State, timedelta]:
-        """By the reason. A long silence has no verdicts, and is stale time too."""
+        """The time not judged, by its reason. A long silence has no verdicts, and is stale time too."""
         trace = self.trace
         times = {state: int(trace.is_in(state).sum()) * trace.step for state in State}
         times[State.STALE] += trace.length - len(trace.times_s) * trace.step
@@ -88,14 +89,16 @@ class Evaluation:
 
     @property
     def share_not_judged(self) -> float | None:
-        """Of all the time from the first step to the last, gaps between files included."""
+        """The share of all the time from the first step to the last, gaps between files included."""
         return sum(self.time_not_judged.values(), timedelta(0)) / self.trace.length if self.trace.length else None
 
 
-def evaluate(results: Iterable[Result], events: Iterable[Event], allowances: Allowances = _USUAL) -> Evaluation:
-    """Hold one furnace's results against its events. The results are read once, and no verdict is kept."""
+def evaluate(
+    results: Iterable[Result], events: Iterable[Event], allowances: Allowances = _DEFAULT_ALLOWANCES
+) -> Evaluation:
+    """Compare one furnace's results with its events. The results are read once, and no verdict is kept."""
     trace = Trace.of(results)
-    outcomes, alarms = match(trace, events, allowances)
+    outcomes, alarms = match_alarms(trace, events, allowances)
     normal = trace.is_judged()
     for event in (outcome.event for outcome in outcomes if outcome.event.is_fault):
         normal[trace.rows(event.start - allowances.lead, allowances.end_of(event) + allowances.recovery)] = False

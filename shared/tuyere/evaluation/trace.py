@@ -38,7 +38,7 @@ class Trace:
 
     @classmethod
     def of(cls, results: Iterable[Result]) -> Self:
-        """Go once through one furnace's results, in the order that the monitor gives them."""
+        """Build a trace in one pass over one furnace's results, in the order that the monitor gives them."""
         times, statistic, limit, caution_level = (array("d") for _ in range(4))
         states, in_alarm, in_caution = (array("b") for _ in range(3))
         alarms: dict[datetime, Alarm] = {}
@@ -83,11 +83,12 @@ class Trace:
 
     @property
     def length(self) -> timedelta:
-        return span[1] - span[0] if (span := self.span) else timedelta(0)
+        span = self.span
+        return span[1] - span[0] if span else timedelta(0)
 
     @property
     def has_caution_level(self) -> bool:
-        """The published methods measure none, which does not show that the furnace was calm."""
+        """False for the published methods, which measure none. That does not mean that the furnace was calm."""
         return not np.isnan(self.caution_level).all()
 
     def warning_before(self, time: datetime) -> timedelta | None:
@@ -104,7 +105,7 @@ class Trace:
         return time - datetime.fromtimestamp(self.times_s[first], UTC)
 
     def rows(self, start: datetime, end: datetime) -> slice:
-        """The steps that cover any instant from `start` to `end`."""
+        """Return the steps that cover any instant from `start` to `end`."""
         first = np.searchsorted(self.times_s, start.timestamp())
         return slice(int(first), int(np.searchsorted(self.times_s, (end + self.step).timestamp())))
 

@@ -1,6 +1,7 @@
 """Target bands, and how far the casts are from theirs."""
 
 from collections.abc import Mapping
+from math import isnan, nan
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -47,13 +48,17 @@ class HearthTargets(NamedTuple):
         levels = {tag: target for tag in HEARTH_TAGS if (target := plant.tag(tag).target) is not None}
         return cls(furnace.hearth_bands, levels)
 
+    def target(self, tag: str, long_run: float) -> float:
+        """Return the middle of the furnace's own band; else the plant's target; else the level in the `long_run`."""
+        return sum(self.bands[tag]) / 2 if tag in self.bands else self.levels.get(tag, long_run)
+
     def band(self, tag: str, long_run: float | None, parameters: HearthParameters) -> Band | None:
-        """Return the furnace's own band; else one around the plant's target; else one around `long_run`, if known."""
+        """Return the furnace's own band, or else one around the target, if that is known."""
+        target = self.target(tag, nan if long_run is None else long_run)
         if tag in self.bands:
             low, high = self.bands[tag]
-            return Band(low, (low + high) / 2, high)
-        target = self.levels.get(tag, long_run)
-        return None if target is None else Band.around(tag, target, parameters)
+            return Band(low, target, high)
+        return None if isnan(target) else Band.around(tag, target, parameters)
 
 
 NO_TARGETS = HearthTargets()

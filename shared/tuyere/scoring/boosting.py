@@ -7,7 +7,7 @@ import numpy as np
 
 from tuyere.models.modelfile import Array
 
-TREES = 32
+N_TREES = 32
 
 
 @dataclass(frozen=True)
@@ -24,24 +24,24 @@ class BoostedTrees:
 
     @classmethod
     def as_published(cls, inputs: Array, outcomes: Array, seed: int) -> Self:
-        """The paper's Table 9: 32 trees, learning rate 0.4, square loss."""
+        """Fit with the settings of the paper's Table 9."""
         from sklearn.ensemble import AdaBoostRegressor
 
-        boost = AdaBoostRegressor(n_estimators=TREES, learning_rate=0.4, loss="square", random_state=seed)
-        return cls._of(boost.fit(inputs, outcomes))
+        boost = AdaBoostRegressor(n_estimators=N_TREES, learning_rate=0.4, loss="square", random_state=seed)
+        return cls._from_sklearn(boost.fit(inputs, outcomes))
 
     @classmethod
     def for_noisy_data(cls, inputs: Array, outcomes: Array, seed: int) -> Self:
-        """Gentler boosting and larger leaves, since the published settings end up chasing a few upsets."""
+        """Fit with gentler boosting and larger leaves, since the published settings overfit a few upsets."""
         from sklearn.ensemble import AdaBoostRegressor
         from sklearn.tree import DecisionTreeRegressor
 
         tree = DecisionTreeRegressor(max_depth=4, min_samples_leaf=20, max_features=0.5)
-        boost = AdaBoostRegressor(tree, n_estimators=TREES, learning_rate=0.1, loss="exponential", random_state=seed)
-        return cls._of(boost.fit(inputs, outcomes))
+        boost = AdaBoostRegressor(tree, n_estimators=N_TREES, learning_rate=0.1, loss="exponential", random_state=seed)
+        return cls._from_sklearn(boost.fit(inputs, outcomes))
 
     @classmethod
-    def _of(cls, boost: Any) -> Self:
+    def _from_sklearn(cls, boost: Any) -> Self:
         trees = [estimator.tree_ for estimator in boost.estimators_]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
@@ -63,16 +63,15 @@ class BoostedTrees:
         )
 
     def predict(self, inputs: Array) -> Array:
-        """The weighted median of the trees' answers for each row, exactly as scikit-learn gives it."""
+        """Return the weighted median of the trees' outputs for each row, exactly as scikit-learn gives it."""
         inputs = inputs.astype(np.float32)  # the precision its thresholds were chosen in
         row = np.arange(len(inputs))[:, None]
         node = np.broadcast_to(self.roots, (len(inputs), len(self.roots)))
         while (self.left[node] > node).any():
             goes_left = inputs[row, self.feature[node]] <= self.threshold[node]
             node = np.where(goes_left, self.left[node], self.right[node])
-        answers = self.value[node]
-        order = answers.argsort(axis=1)
+        outputs = self.value[node]
+        order = outputs.argsort(axis=1)
         below = self.weights[order].cumsum(axis=1)
         middle = (below >= below[:, -1:] / 2).argmax(axis=1)[:, None]
-        median: Array = answers[row, order[row, middle]].ravel()
-        return median
+        return np.asarray(outputs[row, order[row, middle]].ravel())

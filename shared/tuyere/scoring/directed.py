@@ -1,4 +1,4 @@
-"""The default index: as near the paper's as it can be, with each parameter worth what makes sense in a furnace."""
+"""The default index: as near the paper's as it can be, with each parameter's weight kept within sensible bounds."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,37 +7,39 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq, lsq_linear
 
-from tuyere.hearth.band import SILICON, TEMPERATURE
+from tuyere.hearth.band import SILICON, TEMPERATURE, HearthTargets
 from tuyere.models.modelfile import Array
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Better, Tag
 from tuyere.scoring.factors import FactorAnalysis
 from tuyere.scoring.index import WIND, Chill, IndexFormula, Parameter, Term
 from tuyere.scoring.scales import MIN_SCALES, min_scale
-from tuyere.scoring.weighting import LEAST_COMPLETE, factor_of, orient_factors, published_index
+from tuyere.scoring.weighting import MIN_COMPLETENESS, make_factor, orient_factors, published_index
 
 # Every parameter with a better direction counts for at least this share of the average weight.
-FLOOR = 0.3
-# Further out than this, a value is more likely a bad instrument than news, and must not swamp the rest.
-REACH = 4.0
-SELDOM = 0.05
+MIN_WEIGHT_SHARE = 0.3
+# Further out than this, a value is more likely a bad instrument than a real change, and must not swamp the rest.
+MAX_DEVIATIONS = 4.0
+# A side of a target that has under this share of the hours is too rare to learn its weight from.
+RARE_SHARE = 0.05
 # A furnace that was steady in everything gets a narrower index than the paper's, so that noise is not graded.
-MOST_STRETCH = 2.0
+MAX_STRETCH = 2.0
 # An hour is NORMAL or GOOD only if this share of the weight was measured.
-LEAST_REASSURING = 0.75
+MIN_COMPLETENESS_FOR_NORMAL = 0.75
 
-# The fewest and the most points for one least scale. Within these, the furnace's own history decides.
-USUAL_WORTH = (2.0, 20.0)
-WIND_WORTH = (12, 21)
+# The fewest and the most points for a move of one `min_scale`. Within these, the furnace's own history decides.
+USUAL_POINTS = (2.0, 20.0)
+WIND_POINTS = (12, 21)
 # These follow from the wind. The first two count it again, and the other two improve when it falls.
-MOST_WORTH = {"blast_kinetic_energy": 6, "permeability": 12, "blast_per_ton": 6, "oxygen_enrichment": 10}
+MAX_POINTS = {"blast_kinetic_energy": 6, "permeability": 12, "blast_per_ton": 6, "oxygen_enrichment": 10}
 # Under the target and over it. A cold hearth is far worse than a hot one.
-HEARTH_WORTH = {TEMPERATURE: ((5, 8), (1.5, 3)), SILICON: ((3, 12), (1.5, 3))}
+HEARTH_POINTS = {TEMPERATURE: ((5, 8), (1.5, 3)), SILICON: ((3, 12), (1.5, 3))}
 
+# A real cut in these is many deviations, so their fall is not capped.
 _DRIVING = (WIND, "blast_kinetic_energy")
-_FLATTERED = ("pressure_drop", "permeability", "heat_load", "gas_utilisation")
-# They follow the ore and so make a factor of their own, but few furnaces are run for them. A config entry lifts this.
-_TRACE = ("hot_metal_ti", "hot_metal_v")
+_IMPROVED_BY_WIND_CUT = ("pressure_drop", "permeability", "heat_load", "gas_utilisation")
+# These follow the ore and so make a factor of their own, but few furnaces are run for them. A config entry lifts this.
+_TRACE_ELEMENTS = ("hot_metal_ti", "hot_metal_v")
 
 
 class ChillRule(NamedTuple):
@@ -56,7 +58,7 @@ class ChillRule(NamedTuple):
 
 # The casts' level scatters by about these margins in good running. A severe chill is about where the monitor alarms.
 # Silicon also moves with the burden, so it comes second, and counts only where there is no temperature.
-CHILLS = {
+CHILL_RULES = {
     TEMPERATURE: ChillRule(margin=20, severe=20, cost=1.3, depth=150),
     SILICON: ChillRule(margin=0.2, severe=0.3, cost=100, depth=0.8, is_relative=True),
 }
@@ -74,90 +76,86 @@ class Side(NamedTuple):
 def directed_index(
     rows: pd.DataFrame, levels: pd.DataFrame, analysis: FactorAnalysis, plant: Plant, bands: Bands
 ) -> IndexFormula:
-    """The index nearest the paper's in which every parameter counts, and none can gain by getting worse.
+    """Fit the index nearest the paper's in which every parameter counts, and none can gain by getting worse.
 
     It has the same spread if the weights' bounds allow, so the same grades apply. Each parameter belongs to the factor
     it loads on most. `levels` are the same hours as a chill judges them, and `bands` the furnace's target bands by tag.
     """
     published = published_index(rows, analysis, plant)
     tags = [plant.tag(name) for name in rows.columns]
-    parameters = {tag.name: _parameter(tag, rows[tag.name], bands) for tag in tags}
+    targets = HearthTargets(bands, {tag.name: tag.target for tag in tags if tag.target is not None})
+    parameters = {tag.name: _fit_parameter(tag, rows[tag.name], targets) for tag in tags}
     chills = {
-        name: _chill(plant.tag(name), levels[name], bands)
-        for name in CHILLS
+        name: _fit_chill(plant.tag(name), levels[name], targets)
+        for name in CHILL_RULES
         if name in parameters and plant.tag(name).better in (Better.TARGET, Better.HIGHER)
     }
-    terms = _terms(rows, parameters, _chill_points(levels, chills), published, plant)
+    terms = _fit_terms(rows, parameters, _chill_points(levels, chills), published, plant)
     loadings, _ = orient_factors(analysis, plant)
     home = loadings.abs().idxmax(axis=1).astype(str)
-    factors = [
-        factor_of(loadings[factor.name], factor.weight, own)
-        for factor in published.factors
-        if (own := {tag: term for tag, term in terms.items() if home[tag] == factor.name})
-    ]
+    factors = []
+    for factor in published.factors:
+        if own_terms := {tag: term for tag, term in terms.items() if home[tag] == factor.name}:
+            factors.append(make_factor(loadings[factor.name], factor.weight, own_terms))
     return IndexFormula(
         parameters=parameters,
         factors=factors,
-        least_complete=LEAST_COMPLETE,
-        flattered=[tag for tag in parameters if tag in _FLATTERED],
+        least_complete=MIN_COMPLETENESS,
+        flattered=[tag for tag in parameters if tag in _IMPROVED_BY_WIND_CUT],
         chills=chills,
-        least_reassuring=LEAST_REASSURING,
+        least_reassuring=MIN_COMPLETENESS_FOR_NORMAL,
     )
 
 
-def _target(tag: Tag, values: pd.Series, bands: Bands) -> float:
-    """A plant that names no target is taken to have been aiming at what it usually got."""
-    if tag.name in bands:
-        return sum(bands[tag.name]) / 2
-    return values.median() if tag.target is None else tag.target
-
-
-def _parameter(tag: Tag, values: pd.Series, bands: Bands) -> Parameter:
+def _fit_parameter(tag: Tag, values: pd.Series, targets: HearthTargets) -> Parameter:
     mean = values.mean()
     deviation = max(values.std(), min_scale(tag, mean))
-    centre = _target(tag, values, bands) if tag.better is Better.TARGET else mean
-    # A real cut in wind is many deviations, and must go on counting.
-    lowest = 0 if tag.name in _DRIVING else min(mean, centre) - REACH * deviation
-    return Parameter(centre=centre, deviation=deviation, lowest=lowest, highest=max(mean, centre) + REACH * deviation)
+    centre = targets.target(tag.name, values.median()) if tag.better is Better.TARGET else mean
+    lowest = 0 if tag.name in _DRIVING else min(mean, centre) - MAX_DEVIATIONS * deviation
+    return Parameter(
+        centre=centre, deviation=deviation, lowest=lowest, highest=max(mean, centre) + MAX_DEVIATIONS * deviation
+    )
 
 
-def _chill(tag: Tag, values: pd.Series, bands: Bands) -> Chill:
-    rule = CHILLS[tag.name]
-    target = _target(tag, values, bands)
+def _fit_chill(tag: Tag, values: pd.Series, targets: HearthTargets) -> Chill:
+    rule = CHILL_RULES[tag.name]
+    target = targets.target(tag.name, values.median())
     unit = max(target, min_scale(tag, target)) if rule.is_relative else 1
     start = target - rule.margin * unit
     to_severe = rule.severe * unit
-    if tag.name in bands:
+    if tag.name in targets.bands:
         # Metal under the furnace's own band is always in a chill, and metal within it is never in a severe one.
-        low = bands[tag.name][0]
+        low, _ = targets.bands[tag.name]
         start = max(low, min(start, low + to_severe))
     chill = Chill(start=start, severe=start - to_severe, lowest=start - rule.depth * unit, cost=rule.cost / unit)
     chill.usual = values.dropna().map(chill.loss).mean()
     return chill
 
 
-def _terms(
+def _fit_terms(
     rows: pd.DataFrame, parameters: dict[str, Parameter], chill_points: Array, paper: IndexFormula, plant: Plant
 ) -> dict[str, Term]:
-    weights = pd.Series({tag: below for tag, (below, _) in paper.slopes.items()})
-    aim = ((rows - rows.mean()) / rows.std()).fillna(0) @ weights
+    """Weigh each side of each parameter, so that the sum comes nearest to the paper's index."""
+    paper_weights = pd.Series({tag: below for tag, (below, _) in paper.slopes.items()})
+    paper_index = ((rows - rows.mean()) / rows.std()).fillna(0) @ paper_weights
     sides = [side for name in parameters for side in _sides(plant.tag(name))]
     z = {name: rows[name].dropna().map(parameter.z) for name, parameter in parameters.items()}
-    merits = pd.DataFrame({n: z[side.tag.name].map(side.shape.points) for n, side in enumerate(sides)}, rows.index)
-    floor = FLOOR * weights.abs().mean()
+    # A column a side: its points in each hour, if its weight were 1.
+    unit_points = pd.DataFrame(dict(enumerate(z[tag.name].map(shape.points) for tag, shape in sides)), rows.index)
+    floor = MIN_WEIGHT_SHARE * paper_weights.abs().mean()
     bounds = [
-        _bounds(side, rows[side.tag.name], floor, minor=_is_minor(side, merits[n], plant))
+        _weight_bounds(side, rows[side.tag.name], floor, minor=_is_minor(side, unit_points[n], plant))
         for n, side in enumerate(sides)
     ]
-    centred = (merits - merits.mean()).fillna(0).to_numpy()
-    sizes = _sizes(centred, chill_points, aim.to_numpy(), *np.transpose(bounds))
+    centred = (unit_points - unit_points.mean()).fillna(0).to_numpy()
+    weights = _fit_weights(centred, chill_points, paper_index.to_numpy(), *np.transpose(bounds))
 
     terms = {name: Term(below=0, above=0) for name in parameters}
-    for side, size, usual in zip(sides, sizes.tolist(), merits.mean(), strict=True):
+    for side, weight, usual in zip(sides, weights.tolist(), unit_points.mean(), strict=True):
         term = terms[side.tag.name]
-        term.below += size * side.shape.below
-        term.above += size * side.shape.above
-        term.offset -= size * usual
+        term.below += weight * side.shape.below
+        term.above += weight * side.shape.above
+        term.offset -= weight * usual
     return terms
 
 
@@ -167,27 +165,27 @@ def _sides(tag: Tag) -> list[Side]:
     return [Side(tag, Term(below=tag.better.sign or 1, above=tag.better.sign or 1))]
 
 
-def _is_minor(side: Side, merits: pd.Series, plant: Plant) -> bool:
-    """A trace element, or the side of a target that the furnace was too seldom on to show what it is worth."""
-    is_trace = side.tag.name in _TRACE and side.tag.name not in plant.tags
-    return is_trace or (merits.dropna() != 0).mean() < SELDOM
+def _is_minor(side: Side, unit_points: pd.Series, plant: Plant) -> bool:
+    """Whether this is a trace element, or a side of a target that the furnace was rarely on."""
+    is_trace = side.tag.name in _TRACE_ELEMENTS and side.tag.name not in plant.tags
+    return is_trace or (unit_points.dropna() != 0).mean() < RARE_SHARE
 
 
-def _bounds(side: Side, values: pd.Series, floor: float, *, minor: bool) -> tuple[float, float]:
-    """The fewest and the most points that a side may have for one deviation."""
+def _weight_bounds(side: Side, values: pd.Series, floor: float, *, minor: bool) -> tuple[float, float]:
+    """Return the fewest and the most points that a side may have for one deviation."""
     tag = side.tag
     scale = min_scale(tag, values.mean())
-    # How many least scales make a deviation. Of a plant's own tag, too little is known to count on that.
+    # How many minimum scales make a deviation. The scale of a plant's own tag is too uncertain to use here.
     scales = max(values.std() / scale, 1) if tag.name in MIN_SCALES else 1
-    fewest, most = USUAL_WORTH
+    fewest, most = USUAL_POINTS
     if tag.better is Better.NEITHER:
         return -most, most
     if tag.name == WIND:
-        return WIND_WORTH[0] * scales, WIND_WORTH[1] * scales
-    if tag.name in HEARTH_WORTH and tag.better is Better.TARGET:
-        fewest, most = HEARTH_WORTH[tag.name][0 if side.shape.below else 1]
+        return WIND_POINTS[0] * scales, WIND_POINTS[1] * scales
+    if tag.name in HEARTH_POINTS and tag.better is Better.TARGET:
+        fewest, most = HEARTH_POINTS[tag.name][0 if side.shape.below else 1]
         return fewest * scales, most * scales
-    most = min(most, MOST_WORTH.get(tag.name, most) * scales)
+    most = min(most, MAX_POINTS.get(tag.name, most) * scales)
     least = min(max(floor, fewest * scales), most / 2)
     return least, 2 * least if minor else most
 
@@ -199,18 +197,17 @@ def _chill_points(levels: pd.DataFrame, chills: dict[str, Chill]) -> Array:
     return points.fillna(0).to_numpy()
 
 
-def _sizes(merits: Array, fixed: Array, aim: Array, least: Array, most: Array) -> Array:
-    """The sizes within their bounds that bring `merits` plus the `fixed` points nearest `aim`, with its spread."""
+def _fit_weights(unit_points: Array, fixed: Array, aim: Array, least: Array, most: Array) -> Array:
+    """Return the weights within bounds that bring the weighted plus the `fixed` points nearest `aim`, at its spread."""
 
     def fitted(stretch: float) -> Array:
-        sizes: Array = lsq_linear(merits, stretch * aim - fixed, bounds=(least, most), method="bvls").x
-        return sizes
+        return np.asarray(lsq_linear(unit_points, stretch * aim - fixed, bounds=(least, most), method="bvls").x)
 
-    def excess(stretch: float) -> float:
-        return float(np.std(merits @ fitted(stretch) + fixed) - aim.std())
+    def excess_spread(stretch: float) -> float:
+        return float(np.std(unit_points @ fitted(stretch) + fixed) - aim.std())
 
-    if excess(0) >= 0:
+    if excess_spread(0) >= 0:
         return fitted(0)
-    if excess(MOST_STRETCH) <= 0:
-        return fitted(MOST_STRETCH)
-    return fitted(brentq(excess, 0, MOST_STRETCH, xtol=1e-3))
+    if excess_spread(MAX_STRETCH) <= 0:
+        return fitted(MAX_STRETCH)
+    return fitted(brentq(excess_spread, 0, MAX_STRETCH, xtol=1e-3))

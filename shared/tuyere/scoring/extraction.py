@@ -16,8 +16,8 @@ MAX_COMMUNALITY = 0.999
 SINGULAR_EIGENVALUE = 1e-6
 
 
-class Extracted(NamedTuple):
-    """`heywood` marks the columns whose communality is held at `MAX_COMMUNALITY`.
+class ExtractedFactors(NamedTuple):
+    """Unrotated factors. `heywood` marks the columns whose communality is held at `MAX_COMMUNALITY`.
 
     A fitted model's communality is what its unique variance leaves. That is the sum of the squared loadings, except
     under GLS and in a Heywood case under ULS.
@@ -28,19 +28,20 @@ class Extracted(NamedTuple):
     heywood: Array
 
 
-def extract(correlation: pd.DataFrame, extraction: Extraction, factors: int) -> Extracted:
-    """Exactly `factors` factors. Raises InputError if the method cannot draw that many from this matrix."""
+def extract(correlation: pd.DataFrame, extraction: Extraction, factors: int) -> ExtractedFactors:
+    """Extract exactly `factors` factors. Raises InputError if the method cannot draw that many from this matrix."""
     matrix = correlation.to_numpy()
     if not 1 <= factors <= len(matrix):
         raise InputError(f"{len(matrix)} columns cannot have {factors} factors; ask for 1 to {len(matrix)}")
     if extraction in (Extraction.GLS, Extraction.ML, Extraction.IMAGE):
         _require_inverse(correlation, extraction)
     if extraction in (Extraction.PRINCIPAL, Extraction.IMAGE):
-        loadings = _axes(matrix, factors) if extraction is Extraction.PRINCIPAL else _image(matrix, factors)
-        extracted = Extracted(loadings, (loadings**2).sum(axis=1), np.zeros(len(matrix), bool))
+        find_loadings = _principal_axes if extraction is Extraction.PRINCIPAL else _image_factors
+        loadings = find_loadings(matrix, factors)
+        extracted = ExtractedFactors(loadings, (loadings**2).sum(axis=1), np.zeros(len(matrix), bool))
     else:
-        _require_freedom(len(matrix), factors, extraction)
-        extracted = _fit(matrix, factors, extraction)
+        _require_degrees_of_freedom(len(matrix), factors, extraction)
+        extracted = _fit_unique_variances(matrix, factors, extraction)
     found = int(((extracted.loadings**2).sum(axis=0) > SINGULAR_EIGENVALUE**2).sum())
     if found < factors:
         cure = f"ask for at most {found}" if found else "use principal extraction"
@@ -48,34 +49,32 @@ def extract(correlation: pd.DataFrame, extraction: Extraction, factors: int) -> 
     return extracted
 
 
-def _leading(matrix: Array, count: int) -> tuple[Array, Array]:
+def _top_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     eigenvalues, directions = np.linalg.eigh(matrix)
     return eigenvalues[::-1][:count], directions[:, ::-1][:, :count]
 
 
-def _axes(matrix: Array, factors: int) -> Array:
-    """The loadings whose products come closest to a symmetric matrix."""
-    eigenvalues, directions = _leading(matrix, factors)
-    loadings: Array = directions * np.sqrt(np.maximum(eigenvalues, 0))
-    return loadings
+def _principal_axes(matrix: Array, factors: int) -> Array:
+    """Return the loadings whose products come closest to a symmetric matrix."""
+    eigenvalues, directions = _top_eigenpairs(matrix, factors)
+    return np.asarray(directions * np.sqrt(np.maximum(eigenvalues, 0)))
 
 
-def _image(correlation: Array, factors: int) -> Array:
-    """Kaiser's factors of the images: the part of each column that regression on the others predicts."""
+def _image_factors(correlation: Array, factors: int) -> Array:
+    """Return Kaiser's factors of the images, which are the parts of each column that the other columns predict."""
     unpredicted = np.diag(np.linalg.inv(correlation))[:, None] ** -0.5
-    eigenvalues, directions = _leading(correlation / unpredicted / unpredicted.T, factors)
-    loadings: Array = unpredicted * directions * np.maximum(eigenvalues - 1, 0) / np.sqrt(eigenvalues)
-    return loadings
+    eigenvalues, directions = _top_eigenpairs(correlation / unpredicted / unpredicted.T, factors)
+    return np.asarray(unpredicted * directions * np.maximum(eigenvalues - 1, 0) / np.sqrt(eigenvalues))
 
 
-def _fit(correlation: Array, factors: int, extraction: Extraction) -> Extracted:
+def _fit_unique_variances(correlation: Array, factors: int, extraction: Extraction) -> ExtractedFactors:
     """Jöreskog's method: the best loadings follow from the unique variances, so only those are searched for."""
     width = len(correlation)
-    identity, inverse = np.eye(width), np.linalg.pinv(correlation, hermitian=True)
+    inverse = np.linalg.pinv(correlation, hermitian=True)
 
     def best_loadings(unique: Array) -> Array:
         scale = np.ones((width, 1)) if extraction is Extraction.ULS else np.sqrt(unique)[:, None]
-        return scale * _axes((correlation - np.diag(unique)) / scale / scale.T, factors)
+        return scale * _principal_axes((correlation - np.diag(unique)) / scale / scale.T, factors)
 
     def misfit(log_unique: Array) -> tuple[float, Array]:
         unique = np.exp(log_unique)
@@ -86,7 +85,7 @@ def _fit(correlation: Array, factors: int, extraction: Extraction) -> Extracted:
             excess = weight @ (model - correlation)
             value = np.linalg.slogdet(model).logabsdet - np.trace(excess)
         else:
-            weight = inverse if extraction is Extraction.GLS else identity
+            weight = inverse if extraction is Extraction.GLS else np.eye(width)
             excess = weight @ (model - correlation)
             value = np.trace(excess @ excess) / 2
         return value, np.diag(excess @ weight) * unique
@@ -103,7 +102,7 @@ def _fit(correlation: Array, factors: int, extraction: Extraction) -> Extracted:
         options={"ftol": 0, "gtol": 1e-10, "maxcor": 50},
     )
     unique = np.exp(search.x)
-    return Extracted(best_loadings(unique), 1 - unique, np.isclose(unique, least, rtol=0.01))
+    return ExtractedFactors(best_loadings(unique), 1 - unique, np.isclose(unique, least, rtol=0.01))
 
 
 def _require_inverse(correlation: pd.DataFrame, extraction: Extraction) -> None:
@@ -116,8 +115,8 @@ def _require_inverse(correlation: pd.DataFrame, extraction: Extraction) -> None:
         )
 
 
-def _require_freedom(width: int, factors: int, extraction: Extraction) -> None:
-    """A model with more unknowns than there are correlations fits in endless ways."""
+def _require_degrees_of_freedom(width: int, factors: int, extraction: Extraction) -> None:
+    """Refuse a model with more unknowns than there are correlations, since it has no single solution."""
     most = max(count for count in range(width) if (width - count) ** 2 >= width + count)
     if factors > most:
         cure = f"ask for at most {most}" if most else "give at least 3 columns"

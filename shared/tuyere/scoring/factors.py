@@ -14,13 +14,13 @@ from tuyere.scoring.choices import Extraction, Rotation
 from tuyere.scoring.extraction import extract
 
 _TINY = 1e-12
-_FEWEST_SCREENED = 3
+_MIN_COLUMNS_KEPT = 3
 _ROTATION_STARTS = 10
 
 
 @dataclass(frozen=True)
 class FactorAnalysis:
-    """`loadings` and `score_coefficients` have a row a column analysed; the largest factor comes first.
+    """`loadings` and `score_coefficients` have a row for each column analysed; the largest factor comes first.
 
     `eigenvalues` are those of `correlation` (Pearson), whatever the extraction. `heywood` names the columns whose
     communality is held at its bound.
@@ -50,7 +50,7 @@ def analyse_factors(
     extraction: Extraction = Extraction.PRINCIPAL,
     factors: int | None = None,
 ) -> FactorAnalysis:
-    """Analyse a table's complete rows, with a factor for each eigenvalue over 1 unless told. Scores are by regression.
+    """Analyse a table's complete rows, with a factor for each eigenvalue over 1 by default. Scores are by regression.
 
     Raises InputError if the table is too small, has a constant column, or does not suit the extraction.
     """
@@ -84,7 +84,7 @@ def analyse_factors(
 
 
 def communalities_by_extraction(table: pd.DataFrame, *, factors: int | None = None) -> pd.DataFrame:
-    """A column for each extraction, of NaN where it cannot work. Raises InputError if none can."""
+    """Return a column for each extraction, of NaN where it cannot work. Raises InputError if none can."""
     principal = analyse_factors(table, Rotation.NONE, factors=factors)
     compared = pd.DataFrame(np.nan, table.columns, [extraction.value for extraction in Extraction])
     for extraction in Extraction:
@@ -101,12 +101,12 @@ def screen_columns(
     extraction: Extraction = Extraction.PRINCIPAL,
     factors: int | None = None,
 ) -> tuple[FactorAnalysis, dict[str, float]]:
-    """Analyse without the columns whose communality is under `least`, and give those with their communalities.
+    """Analyse without the columns whose communality is under `least`, and return those with their communalities.
 
     Columns are dropped once, weakest first, and three always stay: some that are left may be under `least`.
     """
     communalities = analyse_factors(table, Rotation.NONE, extraction=extraction, factors=factors).communalities
-    droppable = communalities.sort_values(kind="stable").iloc[:-_FEWEST_SCREENED]
+    droppable = communalities.sort_values(kind="stable").iloc[:-_MIN_COLUMNS_KEPT]
     dropped = {str(name): share for name, share in droppable.items() if share < least}
     return analyse_factors(table.drop(columns=list(dropped)), rotation, extraction=extraction, factors=factors), dropped
 
@@ -134,21 +134,20 @@ def _rotate(loadings: Array, rotation: Rotation) -> Array:
     # Kaiser normalisation: every column counts the same in the rotation, whatever its communality.
     lengths = np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), _TINY)
 
-    def climb(start: Array) -> Array:
+    def rotate_from(start: Array) -> Array:
         # Orthomax as its Crawford-Ferguson equivalent, since statsmodels' own stops short of equamax.
-        turned: Array = rotate_factors(loadings / lengths @ start, "CF", gamma / width, "orthogonal")[0]
-        return turned
+        return np.asarray(rotate_factors(loadings / lengths @ start, "CF", gamma / width, "orthogonal")[0])
 
-    def simplicity(turned: Array) -> float:
-        return float((turned**4).sum() - gamma / width * ((turned**2).sum(axis=0) ** 2).sum())
+    def simplicity(rotated: Array) -> float:
+        return float((rotated**4).sum() - gamma / width * ((rotated**2).sum(axis=0) ** 2).sum())
 
     # Unrotated loadings can sit where the criterion has no slope, and it can have several peaks.
     starts = ortho_group.rvs(factors, size=_ROTATION_STARTS, random_state=0)
-    rotated: Array = lengths * max(map(climb, starts), key=simplicity)
-    return rotated
+    return np.asarray(lengths * max(map(rotate_from, starts), key=simplicity))
 
 
 def _kmo(correlation: Array, inverse: Array) -> float:
+    """Return the Kaiser-Meyer-Olkin measure of sampling adequacy."""
     between = ~np.eye(len(correlation), dtype=bool)
     simple = (correlation[between] ** 2).sum()
     partial = (inverse**2 / np.outer(np.diag(inverse), np.diag(inverse)))[between].sum()

@@ -1,10 +1,11 @@
 """Fitting a status model: align, clean, find factors, weigh them, and learn to forecast."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from math import nan
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -32,7 +33,7 @@ from tuyere.scoring.validation import MIN_TRAINING_HOURS, ValidationResult, trai
 from tuyere.scoring.weighting import published_index
 from tuyere.streams.assembler import assemble_windows
 
-# The paper's Table 1 is these two and every tag that has a better direction, less two parts of another.
+# The paper's Table 1 is these two and every tag that has a better direction, except the pressure drop's parts.
 UNDIRECTED_PARAMETERS = ("coke_consumption", "scrap_addition")
 PARTS_OF_PRESSURE_DROP = ("lower_pressure_drop", "upper_pressure_drop")
 REAL_TIME_INPUTS = (
@@ -41,21 +42,24 @@ REAL_TIME_INPUTS = (
     *("soft_water_flow", "top_co", "top_co2", "top_pressure", "top_temperature"),
 )
 THERMAL_STATE = ("hot_metal_si", "hot_metal_temperature")
-# No parameter, input or formula rests on these.
+# No parameter, input or formula uses these.
 UNUSED = ("cold_blast_temperature", "soft_water_return_flow", "stockline", "top_h2")
-FEWEST_PARAMETERS = 2
+MIN_PARAMETERS = 2
+# With fewer hours than this, the fit advises a refit.
 AMPLE_HOURS = 1200
 # The paper's 5% would cost most plants their gas analysis, and interpolating over weeks would invent it.
-MOST_LOST, LONGEST_FILL_H = 0.5, 3
+MAX_MISSING_SHARE = 0.5
+MAX_FILL_H = 3
+_PROGRESS_AFTER_ALIGNING = 0.3
 
 
 @dataclass(frozen=True)
 class FitResult:
-    """A new model, a line for each thing the fit left out or found, and the working behind it.
+    """A new status model, notes on what the fit left out or found, and the working for its report.
 
     `hours` has every hour from the first on blast to the last, with its values and `index` as they would have been
-    shown, and NaN off blast. `factored` is the table that `analysis` is of. `trials` has the index and, by default,
-    the thermal state.
+    shown, and NaN off blast. `factored` is the table that `analysis` is of. `validations` has one for each forecast
+    target: the index and, by default, the thermal state.
     """
 
     file: ModelFile
@@ -69,8 +73,27 @@ class FitResult:
 
     @property
     def real_time_inputs(self) -> pd.DataFrame:
-        """Those of the paper's twelve that the plant has."""
+        """The columns of `hours` that are among the paper's twelve inputs."""
         return self.hours[[tag for tag in self.hours.columns if tag in REAL_TIME_INPUTS]]
+
+
+class _TrainingHours(NamedTuple):
+    """The hours that can be graded. `values` and `levels` have a row for each. `held` tags are sent on change."""
+
+    hours: list[AlignedHour]
+    values: pd.DataFrame
+    levels: pd.DataFrame
+    held: set[str]
+    notes: list[str]
+
+
+class _FittedIndex(NamedTuple):
+    formula: IndexFormula
+    cleaned: CleanedTable
+    factored: pd.DataFrame
+    analysis: FactorAnalysis
+    forecast_inputs: set[str]
+    notes: list[str]
 
 
 def fit_status(
@@ -84,87 +107,46 @@ def fit_status(
     seed: int = 0,
     progress: Callable[[float], None] = lambda _: None,
 ) -> FitResult:
-    """Learn the index and its forecasters from a table of tags, less any `stoppages` that the log gives.
+    """Fit the index and its forecasters to a table of tags, without any `stoppages` that the plant's log gives.
 
-    Raises InputError if it will not do.
+    Raises InputError if there are too few parameters or hours.
     """
-    columns, published = [tag for tag in history.columns if is_status_input(tag, plant)], method is StatusMethod.PAPER
-    if columns and not any(plant.tag(tag).kind is Kind.READING for tag in columns):
-        raise InputError("the data holds only analyses or charges; add the furnace's process readings")
-    tags = sorted(derivable_tags(columns, furnace.constants))
-    candidates = [tag for tag in tags if _is_parameter(tag, plant)]
-    _require_parameters(candidates, f"the columns are {listing(history.columns)}")
-    history = history[columns].dropna(how="all")
-    alignment = Alignment(
-        ranges={name: _range(name, plant) for name in sorted({*TAGS, *tags}) if is_status_input(name, plant)},
-        constants=furnace.constants,
-        gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
-        usual=history.mask(history == 0).median().dropna().to_dict(),
-        utc_offset_s=history.index[-1].tz_convert(plant.time_zone).utcoffset().total_seconds(),
-    )
-    worked, held, notes = _blowing_hours(history, plant, alignment, stoppages)
-    blowing = pd.DataFrame([hour.values for hour in worked], pd.DatetimeIndex([hour.end for hour in worked]), tags)
-    progress(0.3)
+    history, tags = _select_columns(history, plant, furnace)
+    alignment = _fit_alignment(history, tags, plant, furnace)
+    training = _align_hours(history, tags, plant, alignment, stoppages)
+    progress(_PROGRESS_AFTER_ALIGNING)
 
-    carried, inputs = [tag for tag in tags if plant.tag(tag).kind is Kind.LAB], set(tags) & set(REAL_TIME_INPUTS)
-    if published:
-        cleaned = clean_table(blowing[sorted({*candidates, *inputs})], carried, held=held)
-    else:
-        cleaned = clean_table(blowing[candidates], carried, held=held, most_lost=MOST_LOST, longest_fill=LONGEST_FILL_H)
-    parameters = [tag for tag in candidates if tag not in cleaned.dropped]
-    _require_parameters(parameters, listing((f"{tag}: {why}" for tag, why in cleaned.dropped.items()), 4))
-    notes += cleaned.notes()
+    is_paper = method is StatusMethod.PAPER
+    fitted = _fit_paper_index(training, plant) if is_paper else _fit_directed_index(training, plant, furnace)
+    scores = [fitted.formula.score(hour.values, hour.lost, hour.levels) for hour in training.hours]
+    hours = training.values.assign(**{INDEX: [score.index if score else nan for score in scores]}).asfreq("h")
+    validations = _fit_forecasters(hours, fitted.forecast_inputs, method, horizon_h, seed, progress)
 
-    rows = cleaned.table[parameters]
-    if published:
-        analysis, weak = screen_columns(rows, Rotation.QUARTIMAX)
-        notes += [f"left {tag} out of the index: its communality is {share:.2f}" for tag, share in weak.items()]
-        factored = rows[analysis.loadings.index].dropna()
-        index = published_index(factored, analysis, plant)
-        inputs = inputs - cleaned.dropped.keys() or set(parameters)
-    else:
-        factored = rows.fillna(rows.mean())
-        analysis = analyse_factors(factored, Rotation.QUARTIMAX)
-        levels = pd.DataFrame([hour.levels for hour in worked], blowing.index, tags)
-        index = directed_index(rows, levels, analysis, plant, furnace.hearth_bands)
-        if not index.chills:
-            notes.append("the index cannot see a cold hearth; add the casts' hot_metal_temperature or hot_metal_si")
-        inputs = {tag for tag in (*inputs, *parameters) if blowing[tag].isna().mean() <= MOST_LOST}
-
-    scores = [index.score(hour.values, hour.lost, hour.levels) for hour in worked]
-    blowing[INDEX] = [score.index if score else nan for score in scores]
-    hours = blowing.asfreq("h")
-    trials = {}
-    targets = [INDEX, *(tag for tag in THERMAL_STATE if tag in tags and not published)]
-    for done, target in enumerate(targets, 1):
-        how = ForecastMethod.PAPER if published else ForecastMethod.BOOSTED
-        question = ForecastSpec(target=target, inputs=sorted(inputs - {target}), horizon_h=horizon_h, method=how)
-        if trial := train_forecaster(question, hours, seed):
-            trials[target] = trial
-            notes.append(_verdict(trial))
-        elif target == INDEX:
-            raise InputError(
-                f"too little data: under {MIN_TRAINING_HOURS} hours have an index both then and {horizon_h} h later; "
-                "give a longer history"
-            )
-        progress(0.3 + 0.7 * done / len(targets))
-
-    used = sorted({*index.parameters, *inputs, *trials} - {INDEX})
-    questions = [trial.forecaster.spec for trial in trials.values()]
+    used = sorted({*fitted.formula.parameters, *fitted.forecast_inputs, *validations} - {INDEX})
+    forecasters = [validation.forecaster for validation in validations.values()]
+    settings = StatusSettings(alignment=alignment, index=fitted.formula, forecasts=[each.spec for each in forecasters])
     manifest = Manifest(
         kind="status",
         method=method,
         tags=used,
         units={tag: plant.tag(tag).unit for tag in used},
         step_s=HOUR.total_seconds(),
-        trained_from=blowing.index[0].to_pydatetime(),
-        trained_to=blowing.index[-1].to_pydatetime(),
-        validation=_figures(len(blowing), analysis, trials),
+        trained_from=hours.index[0].to_pydatetime(),
+        trained_to=hours.index[-1].to_pydatetime(),
+        validation=_validation_figures(len(training.hours), fitted.analysis, validations),
         seed=seed,
-        settings=StatusSettings(alignment=alignment, index=index, forecasts=questions).model_dump(mode="json"),
+        settings=settings.model_dump(mode="json"),
     )
-    arrays = {f"{target}.{name}": a for target, trial in trials.items() for name, a in trial.forecaster.arrays.items()}
-    return FitResult(ModelFile.seal(manifest, arrays), notes, hours, cleaned, factored, analysis, index, trials)
+    arrays = {f"{each.spec.target}.{name}": array for each in forecasters for name, array in each.arrays.items()}
+    notes = [*training.notes, *fitted.notes, *map(_describe_validation, validations.values())]
+    file = ModelFile.seal(manifest, arrays)
+    return FitResult(file, notes, hours, fitted.cleaned, fitted.factored, fitted.analysis, fitted.formula, validations)
+
+
+def is_status_input(name: str, plant: Plant) -> bool:
+    """Whether the index reads this column. Any other would only count towards whether an hour is whole or frozen."""
+    unused = known_tag(name) is None or name in UNUSED or numbered("stockline", [name])
+    return _is_parameter(name, plant) or not unused
 
 
 def _is_parameter(name: str, plant: Plant) -> bool:
@@ -172,75 +154,158 @@ def _is_parameter(name: str, plant: Plant) -> bool:
     return name in UNDIRECTED_PARAMETERS or (directed and name not in PARTS_OF_PRESSURE_DROP)
 
 
-def is_status_input(name: str, plant: Plant) -> bool:
-    """Any other column is not read at all, or it would count towards whether an hour is whole or frozen."""
-    unused = known_tag(name) is None or name in UNUSED or numbered("stockline", [name])
-    return _is_parameter(name, plant) or not unused
-
-
-def _range(name: str, plant: Plant) -> tuple[float, float]:
-    tag = plant.tag(name)
-    return max(tag.low, -MAX_MAGNITUDE), min(tag.high, MAX_MAGNITUDE)
-
-
 def _require_parameters(parameters: list[str], context: str) -> None:
-    if len(parameters) < FEWEST_PARAMETERS:
+    if len(parameters) < MIN_PARAMETERS:
         raise InputError(
-            f"the index needs {FEWEST_PARAMETERS} parameters such as blast_volume, pressure_drop or hot_metal_si, "
+            f"the index needs {MIN_PARAMETERS} parameters such as blast_volume, pressure_drop or hot_metal_si, "
             f"and has {listing(parameters)} ({context}); add files, or map their columns with {option('config')}"
         )
 
 
-def _blowing_hours(
-    history: pd.DataFrame, plant: Plant, alignment: Alignment, stoppages: Sequence[tuple[datetime, datetime]]
-) -> tuple[list[AlignedHour], set[str], list[str]]:
-    """The hours that can be graded, the tags mostly sent on change, and a note of the other hours."""
-    carried = AlignmentState()
-    worked = []
+def _select_columns(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> tuple[pd.DataFrame, list[str]]:
+    """Return the columns that the index reads, and the hourly tags that follow from them."""
+    columns = [tag for tag in history.columns if is_status_input(tag, plant)]
+    if columns and not any(plant.tag(tag).kind is Kind.READING for tag in columns):
+        raise InputError("the data holds only analyses or charges; add the furnace's process readings")
+    tags = sorted(derivable_tags(columns, furnace.constants))
+    parameters = [tag for tag in tags if _is_parameter(tag, plant)]
+    _require_parameters(parameters, f"the columns are {listing(history.columns)}")
+    return history[columns].dropna(how="all"), tags
+
+
+def _fit_alignment(history: pd.DataFrame, tags: list[str], plant: Plant, furnace: Furnace) -> Alignment:
+    inputs = {name: plant.tag(name) for name in sorted({*TAGS, *tags}) if is_status_input(name, plant)}
+    return Alignment(
+        ranges={name: (max(tag.low, -MAX_MAGNITUDE), min(tag.high, MAX_MAGNITUDE)) for name, tag in inputs.items()},
+        constants=furnace.constants,
+        gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
+        usual=history.mask(history == 0).median().dropna().to_dict(),
+        utc_offset_s=history.index[-1].tz_convert(plant.time_zone).utcoffset().total_seconds(),
+    )
+
+
+def _align_hours(
+    history: pd.DataFrame,
+    tags: list[str],
+    plant: Plant,
+    alignment: Alignment,
+    stoppages: Sequence[tuple[datetime, datetime]],
+) -> _TrainingHours:
+    state = AlignmentState()
+    hours = []
     left_out = Counter[str]()
     hours_held = Counter[str]()
     for window in assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.window_spec):
         logged = any(start < window.end < end + HOUR for start, end in stoppages)
-        hour = alignment.align(carried, replace(window, logged_off_blast=logged))
+        hour = alignment.align(state, replace(window, logged_off_blast=logged))
         if hour.obstacle:
             left_out["off blast by the log" if logged else hour.obstacle.replace("_", " ")] += 1
         else:
-            worked.append(hour)
+            hours.append(hour)
             hours_held.update(window.held.keys())
-    if len(worked) < MIN_TRAINING_HOURS:
+    if len(hours) < MIN_TRAINING_HOURS:
         raise InputError(
-            f"too little data: {len(worked)} hours on blast with readings; give at least {MIN_TRAINING_HOURS}, better months"
+            f"too little data: {len(hours)} hours on blast with readings; "
+            f"give at least {MIN_TRAINING_HOURS}, better months"
         )
     notes = [f"left out hours: {', '.join(f'{count:,} {why}' for why, count in left_out.items())}"] if left_out else []
-    if len(worked) < AMPLE_HOURS:
-        notes.append(f"{len(worked) / 24:.0f} days show little of a furnace's range; refit once there are 60 or more")
-    held = [tag for tag, hours in hours_held.items() if hours > len(worked) / 2]
-    return worked, derivable_tags(held, alignment.constants), notes
+    if len(hours) < AMPLE_HOURS:
+        notes.append(f"{len(hours) / 24:.0f} days show little of a furnace's range; refit once there are 60 or more")
+    held = [tag for tag, count in hours_held.items() if count > len(hours) / 2]
+    times = pd.DatetimeIndex([hour.end for hour in hours])
+    values = pd.DataFrame([hour.values for hour in hours], times, tags)
+    levels = pd.DataFrame([hour.levels for hour in hours], times, tags)
+    return _TrainingHours(hours, values, levels, derivable_tags(held, alignment.constants), notes)
 
 
-def _verdict(trial: ValidationResult) -> str:
-    question = trial.forecaster.spec
-    baselines = question.baselines
-    ratios = " and ".join(f"{trial.ratio(column):.2f} times that of {name}" for column, name in baselines.items())
-    verdict = f"{question.target} {question.horizon_h} h ahead, on later hours: the model's error is {ratios}"
-    if unbeaten := [name for column, name in baselines.items() if not trial.beats(column)]:
-        verdict += f"; it does not clearly beat {' or '.join(unbeaten)}"
-    if question.method in baselines:
-        verdict += f", so the forecast is {baselines[question.method]}"
-    return f"{verdict}; the 90% band held {trial.band_coverage:.0%}"
+def _clean(
+    training: _TrainingHours, plant: Plant, extra_tags: Collection[str] = (), **limits: float
+) -> tuple[CleanedTable, pd.DataFrame]:
+    """Clean the parameters and any extra tags. Also return the table of the parameters that are left."""
+    tags = [tag for tag in training.values.columns if _is_parameter(tag, plant) or tag in extra_tags]
+    analyses = [tag for tag in tags if plant.tag(tag).kind is Kind.LAB]
+    cleaned = clean_table(training.values[tags], analyses, held=training.held, **limits)
+    parameters = [tag for tag in cleaned.table.columns if _is_parameter(tag, plant)]
+    _require_parameters(parameters, listing((f"{tag}: {why}" for tag, why in cleaned.dropped.items()), 4))
+    return cleaned, cleaned.table[parameters]
 
 
-def _figures(hours: int, analysis: FactorAnalysis, trials: dict[str, ValidationResult]) -> dict[str, float]:
+def _fit_paper_index(training: _TrainingHours, plant: Plant) -> _FittedIndex:
+    cleaned, rows = _clean(training, plant, REAL_TIME_INPUTS)
+    analysis, weak = screen_columns(rows, Rotation.QUARTIMAX)
+    notes = cleaned.notes()
+    notes += [f"left {tag} out of the index: its communality is {share:.2f}" for tag, share in weak.items()]
+    factored = rows[analysis.loadings.index].dropna()
+    inputs = set(cleaned.table.columns).intersection(REAL_TIME_INPUTS) or set(rows.columns)
+    return _FittedIndex(published_index(factored, analysis, plant), cleaned, factored, analysis, inputs, notes)
+
+
+def _fit_directed_index(training: _TrainingHours, plant: Plant, furnace: Furnace) -> _FittedIndex:
+    cleaned, rows = _clean(training, plant, max_missing=MAX_MISSING_SHARE, max_fill=MAX_FILL_H)
+    factored = rows.fillna(rows.mean())
+    analysis = analyse_factors(factored, Rotation.QUARTIMAX)
+    index = directed_index(rows, training.levels, analysis, plant, furnace.hearth_bands)
+    notes = cleaned.notes()
+    if not index.chills:
+        notes.append("the index cannot see a cold hearth; add the casts' hot_metal_temperature or hot_metal_si")
+    candidates = [tag for tag in training.values.columns if tag in REAL_TIME_INPUTS or tag in rows]
+    inputs = {tag for tag in candidates if training.values[tag].isna().mean() <= MAX_MISSING_SHARE}
+    return _FittedIndex(index, cleaned, factored, analysis, inputs, notes)
+
+
+def _fit_forecasters(
+    hours: pd.DataFrame,
+    inputs: set[str],
+    method: StatusMethod,
+    horizon_h: int,
+    seed: int,
+    progress: Callable[[float], None],
+) -> dict[str, ValidationResult]:
+    """Fit a forecaster for the index and, by default, for each tag of the thermal state that has enough hours."""
+    is_paper = method is StatusMethod.PAPER
+    forecast_method = ForecastMethod.PAPER if is_paper else ForecastMethod.BOOSTED
+    targets = [INDEX, *(tag for tag in THERMAL_STATE if tag in hours and not is_paper)]
+    validations = {}
+    for done, target in enumerate(targets, 1):
+        spec = ForecastSpec(
+            target=target, inputs=sorted(inputs - {target}), horizon_h=horizon_h, method=forecast_method
+        )
+        if validation := train_forecaster(spec, hours, seed):
+            validations[target] = validation
+        elif target == INDEX:
+            raise InputError(
+                f"too little data: under {MIN_TRAINING_HOURS} hours have an index both then and {horizon_h} h later; "
+                "give a longer history"
+            )
+        progress(_PROGRESS_AFTER_ALIGNING + (1 - _PROGRESS_AFTER_ALIGNING) * done / len(targets))
+    return validations
+
+
+def _describe_validation(validation: ValidationResult) -> str:
+    spec = validation.forecaster.spec
+    baselines = spec.baselines
+    ratios = " and ".join(f"{validation.ratio(key):.2f} times that of {name}" for key, name in baselines.items())
+    note = f"{spec.target} {spec.horizon_h} h ahead, on later hours: the model's error is {ratios}"
+    if unbeaten := [name for key, name in baselines.items() if not validation.beats(key)]:
+        note += f"; it does not clearly beat {' or '.join(unbeaten)}"
+    if spec.method in baselines:
+        note += f", so the forecast is {baselines[spec.method]}"
+    return f"{note}; the 90% band held {validation.band_coverage:.0%}"
+
+
+def _validation_figures(
+    hours: int, analysis: FactorAnalysis, validations: dict[str, ValidationResult]
+) -> dict[str, float]:
     figures = {
         "training_hours": hours,
         "kmo": analysis.kmo,
         "bartlett_p": analysis.bartlett_p,
         "variance_explained": analysis.communalities.mean(),
     }
-    for target, trial in trials.items():
-        figures[f"{target}.rmse"] = trial.accuracy("forecast").rmse
-        figures[f"{target}.no_change_rmse"] = trial.accuracy("no_change").rmse
-        figures[f"{target}.trailing_mean_rmse"] = trial.accuracy("trailing_mean").rmse
-        figures[f"{target}.trailing_span_h"] = trial.forecaster.spec.trailing_span_h
-        figures[f"{target}.band_coverage"] = trial.band_coverage
+    for target, validation in validations.items():
+        figures[f"{target}.rmse"] = validation.accuracy("forecast").rmse
+        figures[f"{target}.no_change_rmse"] = validation.accuracy("no_change").rmse
+        figures[f"{target}.trailing_mean_rmse"] = validation.accuracy("trailing_mean").rmse
+        figures[f"{target}.trailing_span_h"] = validation.forecaster.spec.trailing_span_h
+        figures[f"{target}.band_coverage"] = validation.band_coverage
     return figures

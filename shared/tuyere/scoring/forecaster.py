@@ -10,27 +10,26 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
 from tuyere.models.modelfile import Array, arrays_under
-from tuyere.plant.states import ForecastMethod
+from tuyere.plant.states import POOR_BELOW, ForecastMethod
 from tuyere.scoring.boosting import BoostedTrees
 
 HOURS_REMEMBERED = 72
 OWN_SPANS_H = (2, 4, 8, 24, HOURS_REMEMBERED)
 INPUT_SPANS_H = (2, 6, 24)
 # Hourly errors are far from independent, so the ridge penalty is a fixed share of the hours, and a heavy one.
-RIDGE = 0.2
-REACH = 4
+RIDGE_PENALTY = 0.2
+MAX_DEVIATIONS = 4
 # The paper's trees need this share of their inputs. The rest stand at their usual values.
-LEAST_INPUTS = 2 / 3
-LEVELS = np.linspace(0.005, 0.995, 199)
+MIN_INPUT_SHARE = 2 / 3
+QUANTILE_LEVELS = np.linspace(0.005, 0.995, 199)
 
 
 def trailing_mean(values: Array, hours: int) -> Array:
-    """The mean of the known values among each hour and those just before it."""
+    """Return, for each row, the mean of the known values in the last `hours` rows."""
     padded = np.concatenate([np.full((hours - 1, *values.shape[1:]), np.nan), values])
     recent = sliding_window_view(padded, hours, axis=0)
     known = np.count_nonzero(~np.isnan(recent), axis=-1)
-    mean: Array = np.nansum(recent, axis=-1) / np.where(known, known, np.nan)
-    return mean
+    return np.asarray(np.nansum(recent, axis=-1) / np.where(known, known, np.nan))
 
 
 class ForecastSpec(BaseModel):
@@ -44,14 +43,14 @@ class ForecastSpec(BaseModel):
 
     @property
     def baselines(self) -> dict[str, str]:
-        """What each baseline is called, by its method."""
+        """The name of each baseline in messages, by its method."""
         return {
             ForecastMethod.NO_CHANGE: '"no change"',
             ForecastMethod.TRAILING_MEAN: f"the {self.trailing_span_h} h trailing mean",
         }
 
     def features(self, hours: pd.DataFrame) -> Array:
-        """A row an hour. Levels drift for months, so the default sees each input only against its own past."""
+        """Return a row an hour. Levels drift for months, so the default takes each input relative to its own past."""
         inputs = hours[self.inputs].to_numpy(float)
         if self.method is ForecastMethod.PAPER:
             return inputs
@@ -59,24 +58,24 @@ class ForecastSpec(BaseModel):
         own_moves = [own - trailing_mean(own, span) for span in OWN_SPANS_H]
         return np.hstack([own, *own_moves, *(inputs - trailing_mean(inputs, span) for span in INPUT_SPANS_H)])
 
-    def start(self, hours: pd.DataFrame) -> Array:
-        """What the trees' answer is added to, or NaN in an hour that allows no forecast."""
+    def base(self, hours: pd.DataFrame) -> Array:
+        """Return what the regression's output is added to, or NaN in an hour that allows no forecast."""
         if self.method is ForecastMethod.PAPER:
-            return np.where(hours[self.inputs].notna().mean(axis=1) >= LEAST_INPUTS, 0, np.nan)
+            return np.where(hours[self.inputs].notna().mean(axis=1) >= MIN_INPUT_SHARE, 0, np.nan)
         return hours[self.target].to_numpy(float)
 
     def trailing_mean(self, hours: pd.DataFrame) -> Array:
-        """The baseline that a forecast is shown beside, with "no change"."""
+        """Return the baseline that is shown beside a forecast, as "no change" also is."""
         return trailing_mean(hours[self.target].to_numpy(float), self.trailing_span_h)
 
     def unrest(self, hours: pd.DataFrame) -> Array:
-        """How much the target has lately moved from hour to hour."""
+        """Return how much the target has lately moved from hour to hour."""
         return trailing_mean(hours[self.target].diff().abs().to_numpy(float), HOURS_REMEMBERED // 3)
 
 
 @dataclass(frozen=True)
 class Regression:
-    """The paper's AdaBoost; or the mean of a ridge regression and of AdaBoost trees that also see its answer."""
+    """The paper's AdaBoost; or the mean of a ridge regression and of AdaBoost trees that also get its output."""
 
     centre: Array
     scale: Array
@@ -86,11 +85,12 @@ class Regression:
     @classmethod
     def fit(cls, features: Array, outcomes: Array, method: ForecastMethod, seed: int) -> Self:
         table = pd.DataFrame(features)
-        centre, scale = table.mean().fillna(0).to_numpy(), table.std().fillna(1).clip(lower=1e-12).to_numpy()
+        centre = table.mean().fillna(0).to_numpy()
+        scale = table.std().fillna(1).clip(lower=1e-12).to_numpy()
         z = _standardised(features, centre, scale)
         if method is ForecastMethod.PAPER:
             return cls(centre, scale, np.empty(0), BoostedTrees.as_published(z, outcomes, seed))
-        ridge = np.linalg.solve(z.T @ z + RIDGE * len(z) * np.eye(z.shape[1]), z.T @ outcomes)
+        ridge = np.linalg.solve(z.T @ z + RIDGE_PENALTY * len(z) * np.eye(z.shape[1]), z.T @ outcomes)
         return cls(centre, scale, ridge, BoostedTrees.for_noisy_data(np.column_stack([z, z @ ridge]), outcomes, seed))
 
     def predict(self, features: Array) -> Array:
@@ -98,17 +98,16 @@ class Regression:
         if not len(self.ridge):
             return self.trees.predict(z)
         linear = (z * self.ridge).sum(axis=1)
-        blend: Array = (linear + self.trees.predict(np.column_stack([z, linear]))) / 2
-        return blend
+        return np.asarray((linear + self.trees.predict(np.column_stack([z, linear]))) / 2)
 
 
 def _standardised(features: Array, centre: Array, scale: Array) -> Array:
-    return np.asarray(np.clip(np.nan_to_num((features - centre) / scale), -REACH, REACH))
+    return np.asarray(np.clip(np.nan_to_num((features - centre) / scale), -MAX_DEVIATIONS, MAX_DEVIATIONS))
 
 
 @dataclass(frozen=True)
 class ErrorDistribution:
-    """The quantiles, at LEVELS, of held-out errors in units of `width`, which grows when the furnace is restless."""
+    """The quantiles of held-out errors, in units of `width`, which grows when the furnace is restless."""
 
     quantiles: Array
     usual_unrest: Array
@@ -117,29 +116,27 @@ class ErrorDistribution:
     def learn(cls, errors: Array, unrest: Array) -> Self:
         usual = np.array([max(np.nan_to_num(unrest).mean(), 1e-12)])
         scaled = errors / cls(np.empty(0), usual).width(unrest)
-        # Which way the errors leaned is an accident of the period, so only their size is kept.
-        return cls(np.quantile(np.concatenate([scaled, -scaled]), LEVELS), usual)
+        # The sign of the errors is an accident of the period, so only their size is kept.
+        return cls(np.quantile(np.concatenate([scaled, -scaled]), QUANTILE_LEVELS), usual)
 
     def width(self, unrest: Array) -> Array:
-        width: Array = (1 + np.nan_to_num(unrest / self.usual_unrest, nan=1)) / 2
-        return width
+        return np.asarray((1 + np.nan_to_num(unrest / self.usual_unrest, nan=1)) / 2)
 
-    def reach(self, unrest: Array) -> Array:
-        """Half the 90% band."""
-        reach: Array = np.interp(0.95, LEVELS, self.quantiles) * self.width(unrest)
-        return reach
+    def half_band(self, unrest: Array) -> Array:
+        """Return half the width of the 90% band."""
+        return np.asarray(np.interp(0.95, QUANTILE_LEVELS, self.quantiles) * self.width(unrest))
 
     def chance_under(self, gaps: Array, unrest: Array) -> Array:
-        """The chance that the outcome less the forecast is under `gaps`."""
-        return np.asarray(np.interp(gaps / self.width(unrest), self.quantiles, LEVELS))
+        """Return the chance that the outcome minus the forecast is under `gaps`."""
+        return np.asarray(np.interp(gaps / self.width(unrest), self.quantiles, QUANTILE_LEVELS))
 
 
 class ForecastSeries(NamedTuple):
-    """A row an hour, NaN where there is no forecast."""
+    """Forecasts with a row an hour, NaN where there is none. `chance_poor` means something only for the index."""
 
     value: Array
-    reach: Array
-    unrest: Array
+    half_band: Array
+    chance_poor: Array
     trailing_mean: Array
 
 
@@ -150,10 +147,10 @@ class HourlyForecaster:
     errors: ErrorDistribution
 
     @classmethod
-    def of(cls, question: ForecastSpec, arrays: Mapping[str, Array]) -> Self:
+    def from_arrays(cls, spec: ForecastSpec, arrays: Mapping[str, Array]) -> Self:
         trees = BoostedTrees(**arrays_under(arrays, "trees"))
         return cls(
-            question,
+            spec,
             Regression(**arrays_under(arrays, "regression"), trees=trees),
             ErrorDistribution(**arrays_under(arrays, "errors")),
         )
@@ -164,13 +161,14 @@ class HourlyForecaster:
         parts = {"trees": regression.pop("trees"), "regression": regression, "errors": asdict(self.errors)}
         return {f"{name}.{key}": array for name, arrays in parts.items() for key, array in arrays.items()}
 
-    def outlook(self, hours: pd.DataFrame) -> ForecastSeries:
-        """The forecast from each of some consecutive hours, using only it and those before."""
-        value = self.spec.start(hours)
+    def predict(self, hours: pd.DataFrame) -> ForecastSeries:
+        """Forecast from each of some consecutive hours, using only that hour and those before it."""
+        value = self.spec.base(hours)
         unrest = self.spec.unrest(hours)
         mean = self.spec.trailing_mean(hours)
         if self.spec.method is ForecastMethod.TRAILING_MEAN:
             value = np.where(np.isnan(value), np.nan, mean)
         elif self.spec.method is not ForecastMethod.NO_CHANGE:
             value = value + self.regression.predict(self.spec.features(hours))
-        return ForecastSeries(value, self.errors.reach(unrest), unrest, mean)
+        chance_poor = self.errors.chance_under(POOR_BELOW - value, unrest)
+        return ForecastSeries(value, self.errors.half_band(unrest), chance_poor, mean)

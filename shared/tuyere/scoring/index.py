@@ -13,12 +13,14 @@ WIND = "blast_volume"
 
 Values = Mapping[str, float]
 
-# Flattered parameters keep all their gains down to the first share of the usual wind, and none below the second.
-FULL_CREDIT, NO_CREDIT = 0.97, 0.9
+# Parameters that a wind cut improves keep all their gains down to the first share of the usual wind, and none below
+# the second.
+FULL_CREDIT = 0.97
+NO_CREDIT = 0.9
 
 
 class Parameter(BaseModel):
-    """It is counted in `deviation`s from `centre`, and counts no further than `lowest` and `highest`."""
+    """How a tag is standardised: clipped to `lowest` and `highest`, and counted in `deviation`s from `centre`."""
 
     centre: float
     deviation: float
@@ -43,7 +45,7 @@ class Term(BaseModel):
 class Chill(BaseModel):
     """What a cold hearth costs beyond its term: `cost` points for each unit under `start`, down to `lowest`.
 
-    Driving a cold furnace hard is no merit. So between `start` and `severe` the index is drawn down to a ceiling.
+    Hard driving must not make up for a cold hearth. So between `start` and `severe` the index falls to a ceiling.
     `usual` is its mean loss in training, which is given back so that the average hour stays at zero.
     """
 
@@ -83,33 +85,28 @@ class Score:
 
 
 class IndexFormula(BaseModel):
-    """With under `least_complete` of its weight, an index would mostly be the average hour, so there is none.
-
-    The `flattered` parameters look better for no other reason than a cut in wind, so their gains fade with it.
-    `chills` are by tag, and only the first that has a value counts. An index with `least_reassuring` is careful
-    about missing values: see `score`.
-    """
+    """Computes the index from an hour's values. It is stored in the model's manifest."""
 
     parameters: dict[str, Parameter]
     factors: list[Factor]
-    least_complete: float
-    flattered: list[str] = []
-    chills: dict[str, Chill] = {}
-    least_reassuring: float | None = None
+    least_complete: float  # with less of its weight, an index would mostly be the average hour, so there is none
+    flattered: list[str] = []  # parameters that a wind cut alone improves, so their gains fade with the wind
+    chills: dict[str, Chill] = {}  # by tag; only the first that has a value counts
+    least_reassuring: float | None = None  # the share of the weight that NORMAL or GOOD needs: see `score`
 
     @cached_property
     def slopes(self) -> dict[str, tuple[float, float]]:
-        """Each parameter's points a deviation, below and above its centre, over all factors."""
+        """Each parameter's points per deviation, below and above its centre, over all factors."""
         terms = {tag: [factor.terms[tag] for factor in self.factors if tag in factor.terms] for tag in self.parameters}
         return {tag: (sum(term.below for term in own), sum(term.above for term in own)) for tag, own in terms.items()}
 
     def completeness(self, present: Collection[str]) -> float:
-        """The share of the index's weight that some parameters carry."""
+        """Return the share of the index's weight that these parameters carry."""
         weights = {tag: abs(below) + abs(above) for tag, (below, above) in self.slopes.items()}
         return sum(weight for tag, weight in weights.items() if tag in present) / sum(weights.values())
 
-    def can_reassure(self, present: Collection[str]) -> bool:
-        """Whether these parameters are enough to call an hour NORMAL or GOOD. Nothing stands in for wind or casts."""
+    def is_enough_for_normal(self, present: Collection[str]) -> bool:
+        """Whether these parameters are enough to call an hour NORMAL or GOOD. The wind and casts are needed."""
         if self.least_reassuring is None:
             return True
         sees_wind = WIND in present or WIND not in self.parameters
@@ -117,10 +114,10 @@ class IndexFormula(BaseModel):
         return sees_wind and sees_hearth and self.completeness(present) >= self.least_reassuring
 
     def score(self, values: Values, lost: Values | None = None, levels: Values | None = None) -> Score | None:
-        """None if too much is missing. A missing parameter gives no points, as it does on average.
+        """Score an hour, or return None if too much is missing. A missing parameter gives no points, as on average.
 
-        That must not make an hour NORMAL or GOOD. So it is also None if what is left cannot reassure, or if the
-        last values of the tags that were lately `lost` would lower the grade.
+        That must not make an hour NORMAL or GOOD. So it is also None if too little is left for those grades, or if
+        the last values of the tags that were lately `lost` would lower the grade.
 
         A chill goes by the casts' `levels` where they are given, so one sample neither makes it nor ends it.
         """
@@ -130,10 +127,12 @@ class IndexFormula(BaseModel):
         score = self._sum(values, levels)
         if self.least_reassuring is None or score.index < POOR_BELOW:
             return score
-        return score if self.can_reassure(values) and not self._is_lifted(score, values, levels, lost or {}) else None
+        if not self.is_enough_for_normal(values) or self._is_raised_by_loss(score, values, levels, lost or {}):
+            return None
+        return score
 
-    def _is_lifted(self, score: Score, values: Values, levels: Values, lost: Values) -> bool:
-        """Only lost bad readings are put back, since a good one that is gone cannot vouch for anything."""
+    def _is_raised_by_loss(self, score: Score, values: Values, levels: Values, lost: Values) -> bool:
+        """Whether the grade would be lower with the last bad values of the lost tags. Lost good values do not count."""
         gone = [tag for tag in lost if tag in self.parameters and tag not in values]
         bad = {tag: lost[tag] for tag in gone if self._sum({**values, tag: lost[tag]}, levels).index < score.index}
         return bool(bad) and Grade.of(self._sum({**values, **bad}, levels).index) is not Grade.of(score.index)
@@ -142,7 +141,7 @@ class IndexFormula(BaseModel):
         z = {tag: parameter.z(values[tag]) for tag, parameter in self.parameters.items() if tag in values}
         factors = dict.fromkeys((factor.name for factor in self.factors), 0.0)
         parameters = dict.fromkeys(z, 0.0)
-        credit = self._credit(values)
+        credit = self._wind_credit(values)
         for factor in self.factors:
             for tag in filter(z.__contains__, factor.terms):
                 points = factor.terms[tag].points(z[tag])
@@ -156,7 +155,7 @@ class IndexFormula(BaseModel):
         return Score(sum(factors.values()), factors, parameters)
 
     def _chill_points(self, values: Values, levels: Values, earned: Values) -> dict[str, float]:
-        """What a chill adds to the points that temperature and silicon have `earned` by their terms."""
+        """Return what a chill adds to the points that temperature and silicon have `earned` by their terms."""
         lead = next((tag for tag in self.chills if tag in values), None)
         if lead is None:
             return {}
@@ -172,7 +171,7 @@ class IndexFormula(BaseModel):
         points[lead] -= chill.severity(value) * max(index - chill.ceiling(value), 0)
         return points
 
-    def _credit(self, values: Values) -> float:
+    def _wind_credit(self, values: Values) -> float:
         if WIND not in values or WIND not in self.parameters:
             return 1
         share = values[WIND] / self.parameters[WIND].centre

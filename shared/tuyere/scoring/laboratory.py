@@ -1,4 +1,4 @@
-"""The analyses on hand, and which of them describe an hour."""
+"""Recent lab analyses, and which of them apply to an hour."""
 
 from bisect import bisect_left, bisect_right
 from datetime import datetime, timedelta
@@ -15,8 +15,8 @@ from tuyere.plant.tags import LAB_AGE_LIMIT
 
 # How far back a late or corrected analysis can still revise an hour.
 REVISABLE = timedelta(hours=72)
-# A sample counts in the level of later ones, and the last of those then stays in force.
-BEARS_FOR = 2 * LAB_AGE_LIMIT
+# How long a sample affects hours: it counts in the level of later samples, and the last of those then stays in force.
+SAMPLE_INFLUENCE = 2 * LAB_AGE_LIMIT
 
 _HEARTH = HearthParameters()
 _TIME = attrgetter("time")
@@ -36,21 +36,21 @@ class LabSamples(BaseModel):
 
     samples: list[Record] = []
 
-    def receive(self, sample: Record) -> None:
+    def add(self, sample: Record) -> None:
         """Add a sample, in place of any earlier version of it."""
         first = bisect_left(self.samples, _IDENTITY(sample), key=_IDENTITY)
         last = bisect_right(self.samples, _IDENTITY(sample), lo=first, key=_IDENTITY)
         self.samples[first:last] = [sample]
 
-    def forget(self, now: datetime) -> None:
-        del self.samples[: bisect_left(self.samples, now - REVISABLE - BEARS_FOR, key=_TIME)]
+    def drop_old(self, now: datetime) -> None:
+        del self.samples[: bisect_left(self.samples, now - REVISABLE - SAMPLE_INFLUENCE, key=_TIME)]
 
-    def last_word(self, end: datetime) -> datetime:
+    def last_reported_at(self, end: datetime) -> datetime:
         """When the lab last reported, corrected or withdrew a sample that could describe the hour ending at `end`."""
-        return max([end, *(sample.known_at for sample in self._between(end - BEARS_FOR, end))])
+        return max([end, *(sample.known_at for sample in self._between(end - SAMPLE_INFLUENCE, end))])
 
     def at(self, end: datetime, blowing_since: datetime | None) -> dict[str, LabValue]:
-        """Each tag's latest analysis sampled by `end`."""
+        """Return each tag's latest analysis sampled by `end`."""
         samples = self._in_force(end, blowing_since)
         latest = {tag: LabValue(value, sample.time) for sample in samples for tag, value in sample.values.items()}
         for tag in latest.keys() & {TEMPERATURE, SILICON}:
@@ -59,10 +59,12 @@ class LabSamples(BaseModel):
 
     def _level(self, tag: str, newest: datetime, blowing_since: datetime | None) -> float:
         samples = self._in_force(newest, blowing_since)
-        return level_of((CastSample(s.time, s.id, s.values[tag]) for s in samples if tag in s.values), _HEARTH)
+        return level_of(
+            (CastSample(each.time, each.id, each.values[tag]) for each in samples if tag in each.values), _HEARTH
+        )
 
     def _in_force(self, end: datetime, blowing_since: datetime | None) -> list[Record]:
-        """Metal from before a stoppage says nothing of the restart."""
+        """Return the samples that are recent enough. Metal from before a stoppage says nothing of the restart."""
         oldest = end - LAB_AGE_LIMIT
         return self._between(max(oldest, blowing_since or oldest), end)
 

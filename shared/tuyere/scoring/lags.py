@@ -1,4 +1,4 @@
-"""How strongly each input bears on the status index some hours later."""
+"""How strongly each input is related to the status index some hours later."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -12,11 +12,11 @@ from tuyere.models.modelfile import Array
 from tuyere.scoring.mic import mic
 
 MIN_LAG_HOURS = 200
-MOST_HOURS = 10_000  # the time taken grows faster than the hours do
+MAX_LAG_HOURS = 10_000  # the time taken grows faster than the hours do
 SHIFTS = 6
 MARGIN = 4.0  # in standard deviations; wide, because one lucky input among many would be enough to recommend a lag
-LEAST_SPREAD = 0.125  # of the mean, since so few shifts often agree by luck
-MOST_THREADS = 4
+MIN_SPREAD = 0.125  # of the mean, since so few shifts often agree by luck
+MAX_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -46,45 +46,47 @@ def lag_table(
 ) -> LagTable:
     """Compare each input with the index `lags` hours later. Both are by the hour, and may have gaps and NaN.
 
-    All lags of an input are judged on the same hours of the index: the latest `MOST_HOURS` for which the input is
-    known at every lag. Fewer than `MIN_LAG_HOURS` give NaN. `progress` is told the share of inputs done.
+    All lags of an input are judged on the same hours of the index: the latest `MAX_LAG_HOURS` for which the input is
+    known at every lag. Fewer than `MIN_LAG_HOURS` give NaN. `progress` gets the share of inputs done.
     """
-    hours, random = sorted(set(lags)), np.random.default_rng(seed)
+    hours = sorted(set(lags))
+    random = np.random.default_rng(seed)
     if not hours:
         raise ValueError("there must be at least one lag")
     index = index.dropna().sort_index()
     values = pd.DataFrame(np.nan, index=inputs.columns, columns=hours)
     floors = pd.Series(np.nan, index=inputs.columns)
     shuffled = []
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
         for row, (_, readings) in enumerate(inputs.items()):
             earlier, later = _aligned(readings, index, hours)
             if len(later) >= MIN_LAG_HOURS:
-                trials = [*earlier, *_shifted(earlier[0], random), random.permutation(earlier[0])]
-                scores = np.array(list(pool.map(mic, trials, [later] * len(trials))))
-                values.iloc[row], chance = scores[: len(hours)], scores[len(hours) : -1]
-                floors.iloc[row] = chance.mean() + MARGIN * max(chance.std(ddof=1), LEAST_SPREAD * chance.mean())
+                candidates = [*earlier, *_shifted(earlier[0], random), random.permutation(earlier[0])]
+                scores = np.array(list(pool.map(mic, candidates, [later] * len(candidates))))
+                values.iloc[row] = scores[: len(hours)]
+                chance = scores[len(hours) : -1]
+                floors.iloc[row] = chance.mean() + MARGIN * max(chance.std(ddof=1), MIN_SPREAD * chance.mean())
                 if np.ptp(earlier[0]):
                     shuffled.append(scores[-1])
             progress((row + 1) / len(values))
-    return LagTable(values, float(np.mean(shuffled)) if shuffled else np.nan, floors, _most_peaks(values, floors))
+    return LagTable(values, float(np.mean(shuffled)) if shuffled else np.nan, floors, _recommend_lag(values, floors))
 
 
 def _aligned(readings: pd.Series, index: pd.Series, lags: list[int]) -> tuple[Array, Array]:
-    """The readings that many hours before the index, a row a lag, and the index."""
+    """Return the lagged readings, with a row a lag, and the index in the same hours."""
     times = pd.DatetimeIndex(index.index)
     earlier = np.array([readings.reindex(times - pd.Timedelta(hours=lag)).to_numpy(float) for lag in lags])
-    kept = np.flatnonzero(~np.isnan(earlier).any(axis=0))[-MOST_HOURS:]
+    kept = np.flatnonzero(~np.isnan(earlier).any(axis=0))[-MAX_LAG_HOURS:]
     return earlier[:, kept], index.to_numpy(float)[kept]
 
 
 def _shifted(readings: Array, random: np.random.Generator) -> list[Array]:
-    """Copies turned by a tenth to nine tenths of their length, which keeps their drift but not their timing."""
+    """Return copies rotated by a tenth to nine tenths of their length, which keeps their drift but not their timing."""
     shares = 0.1 + 0.8 * (np.arange(SHIFTS) + random.random()) / SHIFTS  # spread out, as near shifts score alike
     return [np.roll(readings, int(share * len(readings))) for share in shares]
 
 
-def _most_peaks(values: pd.DataFrame, floors: pd.Series) -> int | None:
+def _recommend_lag(values: pd.DataFrame, floors: pd.Series) -> int | None:
     ahead = values[[lag for lag in values.columns if int(lag) >= 1]]
-    telling = ahead[ahead.max(axis=1) > floors]
-    return None if telling.empty else int(telling.idxmax(axis=1).mode().min())
+    significant = ahead[ahead.max(axis=1) > floors]
+    return None if significant.empty else int(significant.idxmax(axis=1).mode().min())

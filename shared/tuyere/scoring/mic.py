@@ -18,19 +18,21 @@ def mic(x: ArrayLike, y: ArrayLike, alpha: float = 0.7, clumps: int = 15) -> flo
     """How strongly paired values depend on each other, in any shape: from 0 for not at all to 1 for without noise.
 
     Grids have at most n ** `alpha` cells, and try `clumps` places for each column's edge. Pairs with a NaN are left
-    out. Equal values are never parted, so a constant gives 0, as do fewer than two pairs. Only order counts: a
+    out. Equal values are never split, so a constant gives 0, as do fewer than two pairs. Only order counts: a
     rising transform changes nothing, and a falling one only the side taken by values exactly on a grid line.
 
     >>> round(mic(range(100), [(i - 49.5) ** 2 for i in range(100)]), 4)
     1.0
     """
-    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    x = np.asarray(x, dtype=float)
+    y = np.asarray(y, dtype=float)
     if x.ndim != 1 or x.shape != y.shape:
         raise ValueError("x and y must be flat and equally long")
     if not 0 < alpha <= 1 or clumps < 1:
         raise ValueError("alpha must be above 0 and at most 1, and clumps at least 1")
     known = ~(np.isnan(x) | np.isnan(y))
-    x, y = x[known], y[known]
+    x = x[known]
+    y = y[known]
     if len(x) < 2:
         return 0.0
     cells = max(int(len(x) ** alpha), 4)
@@ -42,10 +44,12 @@ def _scores(x: Array, y: Array, cells: int, clumps: int) -> Iterator[float]:
     order = np.lexsort((y, x))
     _, x_ties = np.unique(x, return_counts=True)
     _, y_level, y_ties = np.unique(y[order], return_inverse=True, return_counts=True)
-    x_edges, y_edges = np.append(0, x_ties.cumsum()), np.append(0, y_ties.cumsum())
+    x_edges = np.append(0, x_ties.cumsum())
+    y_edges = np.append(0, y_ties.cumsum())
     for asked in range(2, cells // 2 + 1):
         row_sizes = np.diff(_equal_parts(y_edges, asked))
-        rows, columns = len(row_sizes), min(len(row_sizes), cells // asked)
+        rows = len(row_sizes)
+        columns = min(rows, cells // asked)
         if columns < 2:
             continue
         row = np.repeat(np.arange(rows), row_sizes)[y_edges[y_level]]
@@ -56,7 +60,7 @@ def _scores(x: Array, y: Array, cells: int, clumps: int) -> Iterator[float]:
 
 
 def _equal_parts(edges: Array, parts: int) -> Array:
-    """Of rising `edges` from 0 to n, those nearest to cutting n points into equal parts. All, if they are as few."""
+    """Pick the `edges`, which rise from 0 to n, that best cut n points into equal parts. If they are few, keep all."""
     if len(edges) <= parts + 1:
         return edges
     ideal = np.arange(parts + 1) * edges[-1] / parts
@@ -64,8 +68,9 @@ def _equal_parts(edges: Array, parts: int) -> Array:
 
 
 def _clump_edges(row: Array, edges: Array) -> Array:
-    """The `edges` between values of x, but for those inside a run of points in one row, where no best cut lies."""
-    lowest, highest = row[edges[:-1]], row[edges[1:] - 1]  # equal x are sorted by y
+    """Drop the `edges` of x that are inside a run of points in one row, since the best cut is never there."""
+    lowest = row[edges[:-1]]  # equal x are sorted by y
+    highest = row[edges[1:] - 1]
     differ = (lowest[:-1] != highest[1:]) | (highest[:-1] != lowest[1:])
     return edges[np.concatenate(([True], differ, [True]))]
 
@@ -75,9 +80,8 @@ def _column_costs(before: Array) -> Array:
 
     `before` counts the points before each edge, by row.
     """
-    before = before.astype(
-        np.float32
-    )  # most of the time goes here; this cuts it by a third and moves MIC by about 1e-6
+    # Most of the time goes here. Single precision cuts it by a third, and moves MIC by about 1e-6.
+    before = before.astype(np.float32)
     totals = before.sum(axis=1)
     sizes = totals - totals[:, None]
     costs = np.where(sizes > 0, sizes * np.log(np.maximum(sizes, 1)), np.inf)
@@ -91,7 +95,8 @@ def _column_costs(before: Array) -> Array:
 
 def _best_score(costs: Array, columns: int) -> float:
     """Costs add up over columns, so the cheapest k up to each edge follow from the cheapest k - 1."""
-    cheapest, best = costs[0], 0.0
+    cheapest = costs[0]
+    best = 0.0
     for count in range(2, columns + 1):
         cheapest = (cheapest[:, None] + costs).min(axis=0)
         best = max(best, (costs[0, -1] - cheapest[-1]) / np.log(count))

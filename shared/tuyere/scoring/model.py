@@ -1,4 +1,4 @@
-"""A fitted status index with its forecasters, and their place in a model file."""
+"""A fitted status index with its forecasters, opened from a model file."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -43,18 +43,19 @@ class StatusModel:
     def from_file(cls, file: ModelFile) -> Self:
         settings = file.settings(StatusSettings, list(StatusMethod))
         forecasters = [
-            HourlyForecaster.of(question, arrays_under(file.arrays, question.target)) for question in settings.forecasts
+            HourlyForecaster.from_arrays(spec, arrays_under(file.arrays, spec.target)) for spec in settings.forecasts
         ]
         return cls(file.manifest, settings, forecasters)
 
     def require(self, columns: Collection[str]) -> list[str]:
-        """Notes on what these columns lack. Raises InputError if they will not do."""
-        available, index = derivable_tags(columns, self.settings.alignment.constants), self.settings.index
+        """Return notes on what these columns lack. Raises InputError if they are too few for an index."""
+        available = derivable_tags(columns, self.settings.alignment.constants)
+        index = self.settings.index
         if self.manifest.method == StatusMethod.PAPER or index.completeness(available) < index.least_complete:
             self.manifest.require(available)
         absent = [tag for tag in self.manifest.tags if tag not in available]
         outcome = "the index and forecasts go on without"
-        if not index.can_reassure(available):
+        if not index.is_enough_for_normal(available):
             outcome = "an hour that would be NORMAL or GOOD is left incomplete; add the data, or fit without them"
         notes = [f"the data has no {listing(absent)}; {outcome}"] if absent else []
         if can_miss_cold_hearth(self.manifest):

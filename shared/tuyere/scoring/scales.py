@@ -1,4 +1,4 @@
-"""The least change in each parameter that matters to a furnace.
+"""The smallest change in each parameter that matters to a furnace.
 
 A standard deviation says only how tightly a value was held, so alone it makes a steady value count for far too much.
 """
@@ -39,16 +39,16 @@ MIN_SCALES = {
     "hot_metal_v": MinScale(amount=0.005, share=0.05),
 }
 # Of any other tag only the size is known, and few plant instruments are better than this.
-OTHER = MinScale(share=0.01)
+_DEFAULT_SCALE = MinScale(share=0.01)
 
 
 def min_scale(tag: Tag, level: float) -> float:
-    """In the tag's unit, at its usual `level`. For a tag with no scale here, a plant's `swing` is taken as two.
+    """Return the scale in the tag's unit, at its usual `level`. A tag that is not listed has half its `swing`, if set.
 
-    >>> min_scale(Tag("blast_volume", ""), 5000), least_scale(Tag("stave", "", swing=30), 80)
+    >>> min_scale(Tag("blast_volume", ""), 5000), min_scale(Tag("stave", "", swing=30), 80)
     (150.0, 15.0)
     """
     if tag.swing and tag.name not in MIN_SCALES:
         return tag.swing / 2
-    scale = MIN_SCALES.get(tag.name, OTHER)
+    scale = MIN_SCALES.get(tag.name, _DEFAULT_SCALE)
     return max(scale.amount, scale.share * abs(level))

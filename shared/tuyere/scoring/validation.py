@@ -1,4 +1,4 @@
-"""Trying a forecaster on hours that come after all it has learned from, and keeping it only if it earns its place."""
+"""Training a forecaster, testing it on later hours than it learned from, and comparing it with the baselines."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -12,10 +12,10 @@ from tuyere.plant.states import ForecastMethod
 from tuyere.scoring.forecaster import ErrorDistribution, ForecastSpec, HourlyForecaster, Regression, trailing_mean
 
 MIN_TRAINING_HOURS = 100
-# The share of the hours at which each trial starts. It learns from all before, and runs to the next.
-TRIALS = (0.4, 0.6, 0.8)
-# Better than another forecast by less than this, or than 1/√(hours tried), is luck.
-LEAST_GAIN = 0.02
+# The share of the hours at which each test fold starts. It is forecast from all before it, and runs to the next.
+FOLD_STARTS = (0.4, 0.6, 0.8)
+# A gain over another forecast that is under this, or under 1/√(hours tested), may be luck.
+MIN_GAIN = 0.02
 TRAILING_SPANS_H = (4, 8, 12, 24, 48)
 RANDOM_TEST_SHARE = 0.1
 
@@ -37,9 +37,11 @@ class Accuracy(NamedTuple):
 
 @dataclass(frozen=True)
 class ValidationResult:
-    """`held_out` has a row for each hour that a forecast was for: `actual`, the trees' `forecast`, the `low` and
-    `high` of the band in service, and the baselines `no_change` and `trailing_mean`. The latter is over
-    whichever span did best on these hours. `band_coverage` is of the last trial, by a band from the earlier ones.
+    """A trained forecaster, and how it did on held-out hours.
+
+    `held_out` has a row for each hour that was forecast: `actual`, the trees' `forecast`, the `low` and `high` of the
+    chosen method's band, and the baselines `no_change` and `trailing_mean`, the latter over the span that did best.
+    `band_coverage` is of the last fold, by a band from the earlier ones.
     """
 
     forecaster: HourlyForecaster
@@ -56,71 +58,90 @@ class ValidationResult:
 
     def beats(self, baseline: str) -> bool:
         """Whether the trees did better than a baseline by more than luck."""
-        return self.ratio(baseline) < _clear_ratio(len(self.held_out))
+        return self.ratio(baseline) < _ratio_to_beat(len(self.held_out))
 
 
-def _clear_ratio(hours_tried: int) -> float:
-    return 1 - max(LEAST_GAIN, 1 / sqrt(hours_tried))
+def _ratio_to_beat(hours_tested: int) -> float:
+    return 1 - max(MIN_GAIN, 1 / sqrt(hours_tested))
 
 
-def train_forecaster(question: ForecastSpec, hours: pd.DataFrame, seed: int) -> ValidationResult | None:
-    """Fit on consecutive hours, or give None if too few have an outcome. The default may fall back on a baseline."""
-    horizon, now = question.horizon_h, hours[question.target].to_numpy(float)
-    features, start, unrest = question.features(hours), question.start(hours), question.unrest(hours)
-    actual = hours[question.target].shift(-horizon).to_numpy(float)
-    rows = np.flatnonzero(~np.isnan(actual + start + now))
-    if len(rows) < MIN_TRAINING_HOURS:
+def train_forecaster(spec: ForecastSpec, hours: pd.DataFrame, seed: int) -> ValidationResult | None:
+    """Fit and validate on consecutive hours, or return None if too few have an outcome.
+
+    Except under the paper's method, the forecaster is one of the baselines if the trees do not beat them.
+    """
+    examples = _Examples(spec, hours, seed)
+    if len(examples.rows) < MIN_TRAINING_HOURS:
         return None
+    _, *folds = np.split(examples.rows, [round(share * len(examples.rows)) for share in FOLD_STARTS])
+    tested = np.concatenate(folds)
+    actual = examples.actual[tested]
+    by_trees = np.concatenate([examples.forecast(examples.known_before(fold), fold) for fold in folds])
+    means = {span: trailing_mean(examples.now, span)[tested] for span in TRAILING_SPANS_H}
+    span = min(means, key=lambda span: Accuracy.of(actual, means[span]).rmse)
+    baselines = {ForecastMethod.NO_CHANGE: examples.now[tested], ForecastMethod.TRAILING_MEAN: means[span]}
+    forecasts = {spec.method: by_trees} | baselines
+    method = spec.method if spec.method is ForecastMethod.PAPER else _choose_method(forecasts, actual)
 
-    def fitted(learned: Array) -> Regression:
-        return Regression.fit(features[learned], (actual - start)[learned], question.method, seed)
-
-    def forecast(learned: Array, tried: Array) -> Array:
-        answer: Array = start[tried] + fitted(learned).predict(features[tried])
-        return answer
-
-    _, *trials = np.split(rows, [round(share * len(rows)) for share in TRIALS])
-    tried = np.concatenate(trials)
-    # An hour can be learned from only once its outcome is in.
-    forecasts = np.concatenate([forecast(rows[rows <= trial[0] - horizon], trial) for trial in trials])
-    means = {span: trailing_mean(now, span)[tried] for span in TRAILING_SPANS_H}
-    span = min(means, key=lambda span: Accuracy.of(actual[tried], means[span]).rmse)
-    answers = {
-        question.method: forecasts,
-        ForecastMethod.NO_CHANGE: now[tried],
-        ForecastMethod.TRAILING_MEAN: means[span],
-    }
-    method = question.method if question.method is ForecastMethod.PAPER else _choose(answers, actual[tried])
-    in_service = answers[method]
-    answered = question.model_copy(update={"method": method, "trailing_span_h": span})
-
-    misses, last = actual[tried] - in_service, len(tried) - len(trials[-1])
-    errors, earlier = (
-        ErrorDistribution.learn(misses, unrest[tried]),
-        ErrorDistribution.learn(misses[:last], unrest[tried[:last]]),
-    )
-    reach = errors.reach(unrest[tried])
-    columns = {"actual": actual[tried], "forecast": forecasts, "low": in_service - reach, "high": in_service + reach}
-    test, learn = np.split(np.random.default_rng(seed).permutation(rows), [round(RANDOM_TEST_SHARE * len(rows))])
+    chosen = forecasts[method]
+    unrest = spec.unrest(hours)[tested]
+    errors = ErrorDistribution.learn(actual - chosen, unrest)
+    half_band = errors.half_band(unrest)
+    columns = {"actual": actual, "forecast": by_trees, "low": chosen - half_band, "high": chosen + half_band}
+    columns |= {baseline.value: values for baseline, values in baselines.items()}
+    chosen_spec = spec.model_copy(update={"method": method, "trailing_span_h": span})
     return ValidationResult(
-        forecaster=HourlyForecaster(answered, fitted(rows), errors),
-        held_out=pd.DataFrame(
-            columns | {"no_change": now[tried], "trailing_mean": means[span]}, hours.index[tried + horizon]
-        ),
-        band_coverage=float(np.mean(np.abs(misses[last:]) <= earlier.reach(unrest[tried[last:]]))),
-        random_split=Accuracy.of(actual[test], forecast(learn, test)),
+        forecaster=HourlyForecaster(chosen_spec, examples.fit(examples.rows), errors),
+        held_out=pd.DataFrame(columns, hours.index[tested + spec.horizon_h]),
+        band_coverage=_band_coverage(actual - chosen, unrest, len(folds[-1])),
+        random_split=examples.random_split_accuracy(),
     )
 
 
-def _choose(answers: dict[ForecastMethod, Array], actual: Array) -> ForecastMethod:
+class _Examples:
+    """A forecast's features and outcomes, with a row an hour. `rows` are the hours that can be learned from."""
+
+    def __init__(self, spec: ForecastSpec, hours: pd.DataFrame, seed: int) -> None:
+        self.spec = spec
+        self.seed = seed
+        self.features = spec.features(hours)
+        self.base = spec.base(hours)
+        self.now = hours[spec.target].to_numpy(float)
+        self.actual = hours[spec.target].shift(-spec.horizon_h).to_numpy(float)
+        self.rows = np.flatnonzero(~np.isnan(self.actual + self.base + self.now))
+
+    def known_before(self, fold: Array) -> Array:
+        """Return the rows whose outcome is known when the fold begins."""
+        return np.asarray(self.rows[self.rows <= fold[0] - self.spec.horizon_h])
+
+    def fit(self, rows: Array) -> Regression:
+        return Regression.fit(self.features[rows], (self.actual - self.base)[rows], self.spec.method, self.seed)
+
+    def forecast(self, train: Array, test: Array) -> Array:
+        return np.asarray(self.base[test] + self.fit(train).predict(self.features[test]))
+
+    def random_split_accuracy(self) -> Accuracy:
+        """Test on a random tenth, as the paper does. This is optimistic, since neighbouring hours are alike."""
+        shuffled = np.random.default_rng(self.seed).permutation(self.rows)
+        test, train = np.split(shuffled, [round(RANDOM_TEST_SHARE * len(shuffled))])
+        return Accuracy.of(self.actual[test], self.forecast(train, test))
+
+
+def _band_coverage(errors: Array, unrest: Array, count: int) -> float:
+    """Return the share of the last `count` errors that are within a band learned from the earlier ones."""
+    earlier = ErrorDistribution.learn(errors[:-count], unrest[:-count])
+    return float(np.mean(np.abs(errors[-count:]) <= earlier.half_band(unrest[-count:])))
+
+
+def _choose_method(forecasts: dict[ForecastMethod, Array], actual: Array) -> ForecastMethod:
     """The trees must clearly beat "no change", and the trailing mean must clearly beat whichever of them is left.
 
-    A tie with the trailing mean goes to the trees, since its span was chosen on these hours, and they were tried
+    A tie with the trailing mean goes to the trees, since its span was chosen on these hours, and they were tested
     with only part of what they go on to learn.
     """
-    errors = {method: Accuracy.of(actual, answer).rmse for method, answer in answers.items()}
+    errors = {method: Accuracy.of(actual, forecast).rmse for method, forecast in forecasts.items()}
     chosen = ForecastMethod.NO_CHANGE
     for method in ForecastMethod.BOOSTED, ForecastMethod.TRAILING_MEAN:
-        if errors[method] < _clear_ratio(len(actual)) * errors[chosen]:
+        if errors[method] < _ratio_to_beat(len(actual)) * errors[chosen]:
             chosen = method
     return chosen

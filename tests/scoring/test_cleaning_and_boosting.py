@@ -1,4 +1,4 @@
-"""Cleaning and boosting against independent statements of them."""
+"""Cleaning and boosting checked against independent calculations."""
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,17 @@ def hourly(values):
     return table.set_axis(pd.date_range(START, periods=len(table), freq="h"))
 
 
-def test_each_rule_drops_or_mends_a_column():
+def test_each_rule_drops_or_repairs_a_column():
     noise = 50 + np.random.default_rng(0).normal(size=400)
     hours = hourly(dict.fromkeys(["good", "stuck", "gappy", "lab", "oxygen"], noise) | {"flat": 1.0})
     hours["skewed"] = np.exp(2 * (noise - 50))
-    hours.iloc[10:14, 0], hours.iloc[20, 0], hours.iloc[30, 0] = 50.5, np.nan, 56
-    hours.iloc[:30, 1], hours.iloc[:30, 2], hours.iloc[:200, 3], hours.iloc[:30, 4] = 50, np.nan, 50, 0
+    hours.iloc[10:14, 0] = 50.5
+    hours.iloc[20, 0] = np.nan
+    hours.iloc[30, 0] = 56
+    hours.iloc[:30, 1] = 50
+    hours.iloc[:30, 2] = np.nan
+    hours.iloc[:200, 3] = 50
+    hours.iloc[:30, 4] = 0
     result = clean_table(hours, carried=["lab"])
     cleaned = result.table
     assert result.removed.loc["good"].tolist()[:2] == [3, 4]
@@ -39,7 +44,7 @@ def test_each_rule_drops_or_mends_a_column():
 def test_long_gaps_can_be_left_open():
     hours = hourly({"x": np.exp(np.arange(30.0) / 3)})
     hours.iloc[[5, 6, *range(10, 20)]] = np.nan
-    assert clean_table(hours, most_lost=0.5, longest_fill=3).table.x.isna().sum() == 10
+    assert clean_table(hours, max_missing=0.5, max_fill=3).table.x.isna().sum() == 10
 
 
 def test_lagrange_recovers_a_cubic_by_time_and_never_swings_wide():

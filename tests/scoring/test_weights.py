@@ -40,11 +40,11 @@ USUAL = {
     TEMPERATURE: 1500,
 }
 SPREADS = np.array([0.02, 0.04, 0.1, 0.07, 0.04, 0.03, 0.2, 0.2, 0.2, 0.01])
-furnaces = st.integers(0, 11)
+SEEDS = st.integers(0, 11)
 
 
 def readings(seed, hours=400):
-    """Made-up hours. Each seed has its own correlations, and holds each value up to ten times more tightly."""
+    """Synthetic hours. Each seed has its own correlations, and holds each value up to ten times more tightly."""
     random = np.random.default_rng(seed)
     moves = random.normal(size=(hours, 3)) @ random.normal(size=(3, len(USUAL))) + random.normal(size=(hours, 10))
     spreads = SPREADS * 10 ** random.uniform(-1, 0.2, len(USUAL))
@@ -57,7 +57,7 @@ def index_of(rows, plant=None):
 
 
 @cache
-def fitted(seed, without=""):
+def fitted_index(seed, without=""):
     rows = pd.DataFrame([derive(hour, Constants()) for hour in readings(seed).to_dict("records")])
     return index_of(rows.drop(columns=["oxygen_flow", *without.split()]))
 
@@ -71,63 +71,63 @@ def test_every_known_parameter_has_a_scale():
     assert set(MIN_SCALES) == directed.union(UNDIRECTED_PARAMETERS).difference(PARTS_OF_PRESSURE_DROP)
 
 
-@given(furnaces)
+@given(SEEDS)
 def test_a_little_wind_is_worth_a_few_points_with_all_that_follows_from_it(seed):
-    index = fitted(seed)
+    index = fitted_index(seed)
     assert 1 < points(index) - points(index, blast_volume=4950) < 11
 
 
-@given(furnaces)
+@given(SEEDS)
 def test_no_parameter_dominates_and_none_is_worth_nothing(seed):
-    index = fitted(seed)
+    index = fitted_index(seed)
     for tag, (below, _) in index.slopes.items():
         parameter = index.parameters[tag]
         assert 1.9 < abs(below) * min_scale(TAGS[tag], parameter.centre) / parameter.deviation < 21.1
 
 
 @pytest.mark.parametrize(("settings", "deviation"), [({}, 0.8), ({"swing": 20}, 10)])
-def test_a_plants_own_tag_that_hardly_moves_has_a_least_scale_too(settings, deviation):
+def test_a_plants_own_tag_that_hardly_moves_has_a_minimum_scale_too(settings, deviation):
     rows = readings(0).drop(columns="oxygen_flow").assign(stave=lambda rows: 80 + (rows[WIND] - 5000) / 1e4)
     index = index_of(rows, Plant.model_validate({"tags": {"stave": {"unit": "°C", "better": "lower", **settings}}}))
     assert index.parameters["stave"].deviation == pytest.approx(deviation, rel=0.01)
     assert -20 <= index.slopes["stave"][0] <= -2
 
 
-@given(furnaces, st.sampled_from(["", SILICON]), st.floats(0.1, 1.5))
+@given(SEEDS, st.sampled_from(["", SILICON]), st.floats(0.1, 1.5))
 def test_a_chill_is_poor_however_well_the_rest_runs_and_far_worse_than_heat(seed, without, silicon):
-    index = fitted(seed, without)
+    index = fitted_index(seed, without)
     driven = {WIND: 5400, "theoretical_iron": 360, "gas_utilisation": 51, "hot_metal_s": 0.015, SILICON: silicon}
     assert points(index, **driven, hot_metal_temperature=1458) < POOR_BELOW
     cold, hot = (points(index) - points(index, hot_metal_temperature=heat) for heat in (1440, 1560))
     assert cold > 3 * hot > 0
 
 
-@given(furnaces, st.floats(1350, 1455), st.floats(0.3, 2), st.floats(0, 0.25))
+@given(SEEDS, st.floats(1350, 1455), st.floats(0.3, 2), st.floats(0, 0.25))
 def test_a_fall_in_silicon_wins_nothing_back_from_a_chill(seed, heat, silicon, fall):
     before, after = (
-        points(fitted(seed), hot_metal_temperature=heat, hot_metal_si=s) for s in (silicon, silicon - fall)
+        points(fitted_index(seed), hot_metal_temperature=heat, hot_metal_si=s) for s in (silicon, silicon - fall)
     )
     assert after <= before + 1e-9
 
 
-@given(furnaces, st.floats(1350, 1490), st.floats(0.1, 2))
+@given(SEEDS, st.floats(1350, 1490), st.floats(0.1, 2))
 def test_colder_metal_is_always_worse_and_the_points_still_add_up(seed, heat, silicon):
     hour = derive(USUAL | {WIND: 5200, SILICON: silicon}, Constants())
-    colder, warmer = (fitted(seed).score(hour | {TEMPERATURE: t}) for t in (heat, heat + 5))
+    colder, warmer = (fitted_index(seed).score(hour | {TEMPERATURE: t}) for t in (heat, heat + 5))
     assert colder.index < warmer.index
     assert sum(colder.parameters.values()) == pytest.approx(colder.index)
     assert sum(colder.factors.values()) == pytest.approx(colder.index)
 
 
-@given(furnaces)
+@given(SEEDS)
 def test_silicon_stands_in_where_there_is_no_temperature(seed):
     hour = derive(USUAL | {SILICON: 0.15}, Constants())
     del hour[TEMPERATURE]
-    assert all(fitted(seed, without).score(hour).index < POOR_BELOW for without in ("", TEMPERATURE))
-    assert points(fitted(seed), hot_metal_si=0.15) > POOR_BELOW
+    assert all(fitted_index(seed, without).score(hour).index < POOR_BELOW for without in ("", TEMPERATURE))
+    assert points(fitted_index(seed), hot_metal_si=0.15) > POOR_BELOW
 
 
-@given(furnaces, st.floats(0.25, 0.9))
+@given(SEEDS, st.floats(0.25, 0.9))
 def test_without_a_temperature_half_the_usual_silicon_is_poor_at_any_level(seed, level):
     rows = readings(seed).drop(columns=["oxygen_flow", TEMPERATURE])
     rows[SILICON] *= level / rows[SILICON].median()
@@ -215,7 +215,7 @@ def test_without_the_wind_an_hour_can_be_poor_but_not_normal(model):
 
 
 def test_an_hour_needs_three_quarters_of_the_weight_to_be_normal():
-    index = fitted(0)
+    index = fitted_index(0)
     hour = derive(USUAL, Constants())
     for tag in sorted(index.parameters.keys() - {WIND, TEMPERATURE}):
         del hour[tag]
