@@ -18,6 +18,7 @@ import structlog
 from threadpoolctl import threadpool_limits
 
 from tuyere.bootstrap.data_folder import Stores, open_folder
+from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY, SECOND
 from tuyere.messages.recording import observations
@@ -30,7 +31,6 @@ from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, versions
 from tuyere.storage.models.jobs import Job
 from tuyere.storage.models.requests import TrainingRequest
-from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
 
 ENTRY = furnaces.FurnaceEntry("a", "a", "UTC", furnaces.DataOrigin.SIMULATED, settings=Simulator.constants.model_dump())

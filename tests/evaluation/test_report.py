@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from detection import synthetic_casts as hearth
 from support import HANG, HOUR, MINUTE, START
-from tuyere.cli.monitor_run import MOST_LINES, alarm_lines, caution_lines, notice_lines
+from tuyere.cli.monitor_text import MOST_LINES, alarm_lines, caution_lines, notice_lines
 from tuyere.evaluation import Allowances, Event, evaluate
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, Diagnosis, SensorNotice, Verdict
 from tuyere.plant.config import Plant

@@ -9,8 +9,8 @@ from fastapi.testclient import TestClient
 from feeds.rig import BLAST, LATENESS, MINOR, Producer, schedule, simulate_fault
 from support import HANG, HOUR, MINUTE, SECOND, eventually, register_furnace
 from tuyere.api.app import create_app
-from tuyere.bootstrap import consumers
 from tuyere.durations import step_start
+from tuyere.ingest import consumers
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import tokens
 from tuyere.streams.log import to_entry

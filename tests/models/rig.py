@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 
 from support import DAY, MINUTE, START
 from tuyere.api.app import create_app
-from tuyere.bootstrap import consumers
+from tuyere.ingest import consumers
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
 from tuyere.plant.config import Plant

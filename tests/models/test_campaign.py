@@ -5,10 +5,10 @@ from itertools import groupby, pairwise
 
 from models.rig import Campaign
 from support import DAY, HOUR, START, eventually, rows_of
+from tuyere.bootstrap.job import job_command
 from tuyere.simulation import Episode
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.results import hours, verdicts
-from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
 
 LIVE = START + 31 * DAY

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from support import COMMAND, MINUTE, eventually, register_furnace, rows_of
+from tuyere.bootstrap.job import job_command
 from tuyere.errors import ConflictError, OutageError
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs
@@ -14,7 +15,6 @@ from tuyere.storage.models.requests import TrainingRequest
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.models import Task, versions
 from tuyere.trainer import job_runner, outcome
-from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import JobRunner
 from tuyere.trainer.outcome import JobOutcome, JobUpdate
 

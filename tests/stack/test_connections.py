@@ -10,8 +10,9 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource
 
 from support import SECOND, START, eventually, read_to_end, register_furnace, rows_of
-from tuyere.bootstrap import consumers, servers
+from tuyere.bootstrap import servers
 from tuyere.errors import OutageError
+from tuyere.ingest import consumers
 from tuyere.messages.schemas import Readings, Topic
 from tuyere.storage import rejects
 from tuyere.storage.paging import Paging

@@ -12,7 +12,8 @@ import pytest
 
 from servers.deployment import Deployment
 from support import DAY, HOUR, ROOT, SECOND, START, assert_stored_as_printed, eventually, fetch, rows_of
-from tuyere.bootstrap import consumers, servers
+from tuyere.bootstrap import servers
+from tuyere.ingest import consumers
 from tuyere.messages.codec import decode, encode
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Reject

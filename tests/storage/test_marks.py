@@ -8,10 +8,10 @@ import pytest
 
 from support import DAY, MINUTE, SECOND, START, register_furnace, rows_of
 from tuyere import settings
-from tuyere.bootstrap import consumers
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.errors import InputError
+from tuyere.ingest import consumers
 from tuyere.messages.schemas import EARLIEST, LATEST, Readings
 from tuyere.storage.adapters.influx_server import InfluxServer
 from tuyere.storage.schema import consumers as consumer_tables

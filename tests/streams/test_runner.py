@@ -9,9 +9,9 @@ import pytest
 from sqlalchemy import event
 
 from support import DAY, HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
-from tuyere.bootstrap import consumers
 from tuyere.detection.model import open_monitor
 from tuyere.errors import OutageError
+from tuyere.ingest import consumers
 from tuyere.messages.codec import encode
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings, Record, Topic, ticks

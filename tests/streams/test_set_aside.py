@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select, update
 
 from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
-from tuyere.bootstrap import consumers
+from tuyere.ingest import consumers
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Verdict
 from tuyere.messages.schemas import Readings, ticks

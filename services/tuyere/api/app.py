@@ -12,6 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
 
+from tuyere import settings
 from tuyere.api import data_health, messages
 from tuyere.api.alarms import routes as alarm_routes
 from tuyere.api.history import routes as past_routes
@@ -23,8 +24,12 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import admin_routes, cookie, session_routes
 from tuyere.api.security.authentication import API_PREFIX, CSRF_HEADER, AuthMiddleware
 from tuyere.api.security.headers import DOCS_PATH, HeadersMiddleware, headers_for
+from tuyere.api.server import ApiWorker, OnReady
+from tuyere.runtime import write_failures
+from tuyere.runtime.supervisor import Workers
 from tuyere.storage.furnaces import registered
 from tuyere.storage.series import SeriesStore
+from tuyere.streams.connections import ReconnectingLog, StoreOpeners
 
 WEB = Path(__file__).with_name("web")
 
@@ -46,6 +51,19 @@ class Alive(ResponseModel):
 
 def _wall_clock() -> datetime:
     return datetime.now(UTC)
+
+
+def workers(stores: StoreOpeners, process: settings.Process, on_ready: OnReady) -> Workers:
+    """The API service's one worker. It also takes in messages from producers."""
+
+    def start() -> ApiWorker:
+        inbox = messages.MessageReceiver(ReconnectingLog(stores.open_log))
+        app = create_app(
+            stores.open_database(), stores.open_series(), inbox=inbox, write_failure=write_failures.current_problem
+        )
+        return ApiWorker(app, process, on_ready)
+
+    return {"api": start}
 
 
 def create_app(

@@ -1,25 +1,26 @@
-"""Where a command finds the platform: in a data folder, or else on the plant's servers."""
+"""The stores of a one-off command: those in a data folder, or else the plant's servers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tuyere import settings
+from tuyere.bootstrap import servers
 from tuyere.bootstrap.data_folder import open_folder, require_folder
-from tuyere.bootstrap.servers import ReconnectingLog, open_database
 from tuyere.errors import InputError
 from tuyere.ingest.sources.publisher import Publisher
+from tuyere.streams.connections import ReconnectingLog
 
 
 @contextmanager
 def open_backend(folder: Path | None) -> Iterator[Publisher]:
-    """Its database, and the way into its log."""
+    """Open the database, and the log for appending. Without a folder, use the servers."""
     if folder is None:
         try:
             settings.MySql.load()
         except InputError as error:
             raise InputError(f"{error}, or give a --data-dir") from None
-        yield Publisher(ReconnectingLog(), open_database())
+        yield Publisher(ReconnectingLog(servers.open_log), servers.open_database())
     else:
         with open_folder(require_folder(folder)) as stores:
             yield Publisher(stores.log, stores.database)

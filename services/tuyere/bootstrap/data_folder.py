@@ -1,5 +1,7 @@
-"""The data folder of the embedded platform."""
+"""The adapters of embedded mode: three SQLite files in a data folder."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -15,9 +17,11 @@ from tuyere.messages.schemas import Topic
 from tuyere.runtime.console import print_note
 from tuyere.storage import checkpoints, furnaces, rejects, stamps
 from tuyere.storage.adapters.sqlite import open_sqlite
+from tuyere.storage.adapters.sqlite_backup import copy_together
 from tuyere.storage.adapters.sqlite_series import SqliteSeries
 from tuyere.storage.database import is_set_up, migrate
 from tuyere.storage.series import SeriesStore
+from tuyere.streams.connections import StoreOpeners
 from tuyere.streams.sqlite_log import SqliteLog
 
 DATABASE = "tuyere.db"
@@ -35,10 +39,14 @@ class Stores:
     series: SeriesStore
     database: Engine
 
+    @property
+    def openers(self) -> StoreOpeners:
+        return StoreOpeners(lambda: self.log, lambda: self.series, lambda: self.database)
+
 
 def require_folder(folder: Path) -> Path:
     if not (folder / DATABASE).exists():
-        _refuse_remains(folder)
+        _refuse_lost_database(folder)
         raise InputError(
             f"{folder} holds no Tuyere data; fill it with `tuyere run`, `backfill` or `replay`, or check --data-dir"
         )
@@ -47,7 +55,7 @@ def require_folder(folder: Path) -> Path:
 
 @contextmanager
 def open_folder(folder: Path) -> Iterator[Stores]:
-    """The stores in a folder, created or migrated as needed. Any loss that they have had is recorded first."""
+    """Open the stores, and create or migrate them if needed. Any loss of data is recorded first."""
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as opened:
         log, series, database = (open_sqlite(folder / name) for name in (LOG, SERIES, DATABASE))
@@ -55,16 +63,16 @@ def open_folder(folder: Path) -> Iterator[Stores]:
             opened.callback(engine.dispose)
         with FileLock(folder / "open.lock"):
             if not ((folder / DATABASE).exists() and is_set_up(database)):
-                _refuse_remains(folder)
+                _refuse_lost_database(folder)
             migrate(database)
             stores = Stores(SqliteLog(log), SqliteSeries(series), database)
-            _match_stores(folder, stores)
+            _reconcile_stores(folder, stores)
         yield stores
 
 
 @contextmanager
 def write_to_folder(folder: Path) -> Iterator[Stores]:
-    """The stores, for the one process that may feed them. Any number of others may read."""
+    """Open the stores as the one process that runs their consumers. Raises FolderInUseError if another does."""
     with open_folder(folder) as stores:
         lock = FileLock(folder / "write.lock", timeout=0)
         try:
@@ -79,8 +87,30 @@ def write_to_folder(folder: Path) -> Iterator[Stores]:
             lock.release()
 
 
-def _refuse_remains(folder: Path) -> None:
-    """The database is made first, so either of the others shows that there has been one."""
+def back_up(folder: Path, target: Path) -> None:
+    """Copy the three files as they are at one moment into a new folder, which appears only when it is complete."""
+    # The folder is not opened, because that would migrate it, and this may be the backup before an upgrade.
+    require_folder(folder)
+    for name in LOG, SERIES:
+        if not (folder / name).exists():
+            raise InputError(
+                f"{folder} has no {name}; put it back, or start `tuyere run` once to record the loss and go on"
+            )
+    if target.exists():
+        raise InputError(f"{target} exists; name a new folder")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = Path(tempfile.mkdtemp(prefix=f"{target.name}.partial.", dir=target.parent))
+    try:
+        # Checkpoints move, and the series store changes, only under the database's write lock. The log is pruned only
+        # up to the checkpoints. So while that lock is held, the three agree.
+        copy_together(folder / DATABASE, [folder / LOG, folder / SERIES], draft)
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _refuse_lost_database(folder: Path) -> None:
+    """The database is created first, so either of the other files shows that there has been one."""
     if remains := [name for name in (LOG, SERIES) if (folder / name).exists()]:
         raise InputError(
             f"{folder} has {' and '.join(remains)}, but its {DATABASE}, with the results, models and accounts, is "
@@ -88,24 +118,25 @@ def _refuse_remains(folder: Path) -> None:
         )
 
 
-def _match_stores(folder: Path, stores: Stores) -> None:
-    """Mark the three files as belonging together. A file that is new or has gone back in time is a loss."""
+def _reconcile_stores(folder: Path, stores: Stores) -> None:
+    """Give the three files one id. Record a loss if the log or the series store is new, or older than the database."""
     with stores.database.connect() as connection:
-        own = stamps.read_from_database(connection)
+        database = stamps.read_from_database(connection)
         read_to = max((int(position or 0) for position in checkpoints.all_positions(connection)), default=0)
         known = list(furnaces.registered(connection))
-    # Another process may be at work. These only move forward, and do so before the database, so they are read after it.
+    # Another process may be writing. It advances the other two files before the database, so they are read after it.
     series = stamps.read_from_series(stores.series)
     is_log_behind = stores.log.last_position() < read_to
     owners = {LOG: stores.log.owner(), SERIES: series.id}
-    folder_id = own.id or owners[LOG] or owners[SERIES]
+    folder_id = database.id or owners[LOG] or owners[SERIES]
     for name, owner in owners.items():
         if owner not in (0, folder_id):
             raise InputError(
                 f"{folder / name} belongs to another data folder than {DATABASE}; "
                 "put the right one back, or move it away to go on without it"
             )
-    if all(owners.values()) and own.id and not is_log_behind and series.written_us >= own.written_us:
+    is_series_behind = series.written_us < database.written_us
+    if database.id and all(owners.values()) and not (is_log_behind or is_series_behind):
         return
 
     with stores.database.begin() as connection:

@@ -1,58 +1,74 @@
-"""The platform live on a data folder, in one process."""
+"""Embedded mode: the services in one process, on a data folder."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from tuyere import settings
-from tuyere.api.server import api_loop
-from tuyere.bootstrap.consumers import ticker_for
-from tuyere.bootstrap.data_folder import Stores, write_to_folder
+from tuyere.api import app as api
+from tuyere.api.server import OnReady, reserve_port, run_server
+from tuyere.bootstrap.data_folder import Stores, open_folder, require_folder, write_to_folder
+from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.cli.banner import welcome
-from tuyere.ingest import app
-from tuyere.ingest.sources.publisher import Publisher
-from tuyere.ingest.sources.workers import polling
-from tuyere.notifier.app import webhook_loops
+from tuyere.durations import SECOND
+from tuyere.errors import OutageError
+from tuyere.ingest import app as ingest
+from tuyere.notifier import app as notifier
 from tuyere.plant.config import Plant
-from tuyere.runtime.supervisor import Turn, run_workers
+from tuyere.runtime import write_failures
+from tuyere.runtime.supervisor import in_background, run_workers
+from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.registration import add_furnaces
-from tuyere.trainer.app import trainer_loop
+from tuyere.streams.watermarks import WatermarkGenerator
+from tuyere.trainer import app as trainer
 
 
-def run_live(plant: Plant | None, port: int, folder: Path) -> None:
+def run_live(plant: Plant | None, port: int, folder: Path, on_ready: OnReady) -> None:
+    """Run every service on the config's sources, until the process is stopped."""
     process = settings.Process.load()
-    # Two of these on one machine would otherwise quarrel over a port that neither was asked to open.
+    # The metrics port opens only on request. Otherwise a second copy on this machine would fail to start.
     metrics_port = process.metrics_port if "metrics_port" in process.model_fields_set else None
     process = process.model_copy(update={"port": port, "metrics_port": metrics_port})
     with write_to_folder(folder) as stores:
         stores.log.has_one_producer = False
         add_furnaces(stores.database, plant, [])
-        plant = plant or Plant()
-        run_workers(
-            "run",
-            process,
-            services=partial(_services, stores, process),
-            upkeep=partial(app.upkeep, process, lambda: stores.database, lambda: stores.series),
-            **webhook_loops(plant, lambda: stores.database),
-            sources=partial(polling, plant, Publisher(stores.log, stores.database), lambda _: True),
-            trainer=partial(trainer_loop, lambda: stores.database, folder),
-            api=partial(
-                api_loop, process, lambda: stores.database, lambda: stores.series, stores.log, partial(welcome, folder)
-            ),
-        )
+        workers = {
+            "services": lambda: Pipeline(stores, WatermarkGenerator(process.lateness_s * SECOND)),
+            **ingest.workers_without_consumers(stores.openers, process, plant, is_assigned=lambda _: True),
+            **notifier.workers(stores.openers, plant or Plant()),
+            **trainer.workers(stores.openers, job_command(folder)),
+            **api.workers(stores.openers, process, on_ready),
+        }
+        run_workers("run", process, workers)
+
+
+def serve_folder(port: int, folder: Path, on_ready: OnReady) -> None:
+    """Serve the results in a folder until Ctrl+C. It takes in no new data."""
+    with (
+        reserve_port(port) as listener,
+        open_folder(require_folder(folder)) as stores,
+        api_and_trainer(listener, stores, folder, on_ready) as wait,
+    ):
+        # Long spans are quick to read only once rolled up. An older version or a broken replay may not have done that.
+        maintenance = Maintenance(stores.database, stores.series, raw_days=0)
+        while True:
+            with suppress(OutageError):
+                while maintenance.roll_up(datetime.now(UTC)):
+                    wait(0.1)
+            wait(1)
 
 
 @contextmanager
-def _services(stores: Stores, process: settings.Process) -> Iterator[Turn]:
-    pipeline = Pipeline(stores, ticker_for(process))
-
-    def turn() -> bool:
-        if pipeline.run_once():
-            time.sleep(app.TURN_S)
-        return True
-
-    yield turn
-    pipeline.save()
+def api_and_trainer(
+    listener: socket.socket, stores: Stores, folder: Path, on_ready: OnReady
+) -> Iterator[Callable[[float], None]]:
+    """Run both in the background until the block ends or the user presses Ctrl+C. Yields what `run_server` yields."""
+    app = api.create_app(stores.database, stores.series, write_failure=write_failures.current_problem)
+    with (
+        suppress(KeyboardInterrupt),
+        run_server(listener, app, on_ready) as wait,
+        in_background(trainer.workers(stores.openers, job_command(folder))),
+    ):
+        yield wait

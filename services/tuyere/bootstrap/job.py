@@ -1,4 +1,4 @@
-"""The process of one job: `python -m tuyere.bootstrap.job FOLDER FURNACE NUMBER`. FOLDER is empty on servers."""
+"""The process of one training job. `job_command` starts it, and it writes a JobUpdate on each line of stdout."""
 
 import gc
 import os
@@ -11,43 +11,44 @@ from typing import TextIO
 import structlog
 
 from tuyere import settings
+from tuyere.bootstrap import servers
 from tuyere.bootstrap.data_folder import open_folder
-from tuyere.bootstrap.servers import open_database, open_series
 from tuyere.runtime.logs import log_as_json
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.storage.models import jobs
 from tuyere.trainer.outcome import JobUpdate
 
 
-def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
-    def say(word: JobUpdate) -> None:
-        print(word.model_dump_json(), file=pipe, flush=True)
+def job_command(folder: Path | None) -> list[str]:
+    """The command for a job on a data folder, or else on the servers. The furnace and the job's number follow it."""
+    return [sys.executable, "-P", "-m", "tuyere.bootstrap.job", str(folder.resolve()) if folder else ""]
 
-    threading.Thread(target=_end_with_trainer, daemon=True).start()
+
+def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
+    def send(update: JobUpdate) -> None:
+        print(update.model_dump_json(), file=pipe, flush=True)
+
+    threading.Thread(target=_exit_with_trainer, daemon=True).start()
     with ExitStack() as opened:
-        stores = opened.enter_context(open_folder(Path(folder))) if folder else None
-        database, series = (
-            (stores.database, stores.series) if stores else (retry_on_outage(open_database), open_series())
-        )
-        _give_way()  # only now, since opening a folder takes locks that the live services need
+        stores = opened.enter_context(open_folder(Path(folder))).openers if folder else servers.OPENERS
+        database = retry_on_outage(stores.open_database)
+        series = stores.open_series()
+        _lower_priority()  # only now, because opening a folder takes locks that the live services need
         from tuyere.trainer.job import run_job
 
         with database.connect() as connection:
             job = jobs.find(connection, furnace, int(number))
-        say(
-            JobUpdate(
-                outcome=run_job(database, series, job, lambda stage, share: say(JobUpdate(stage=stage, progress=share)))
-            )
-        )
+        outcome = run_job(database, series, job, lambda stage, share: send(JobUpdate(stage=stage, progress=share)))
+        send(JobUpdate(outcome=outcome))
 
 
-def _end_with_trainer() -> None:
-    os.read(0, 1)
+def _exit_with_trainer() -> None:
+    os.read(0, 1)  # returns when the trainer's end of stdin closes
     os._exit(1)
 
 
-def _give_way() -> None:
-    """To everything else, for processor time and for memory."""
+def _lower_priority() -> None:
+    """Leave the processor to other processes, and be the first to be killed if memory runs out."""
     os.nice(settings.Process.load().trainer_nice)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -57,7 +58,8 @@ if __name__ == "__main__":
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     gc.set_threshold(100_000)
     log_as_json("trainer")
-    pipe, sys.stdout = sys.stdout, sys.stderr  # whatever a library prints must not be taken for a word
+    pipe = sys.stdout
+    sys.stdout = sys.stderr  # what a library prints must not be read as an update
     try:
         main(pipe, *sys.argv[1:])
     except Exception:

@@ -1,52 +1,61 @@
-"""The plant's adapters, opened from the environment. Each raises OutageError or InputError if it cannot be."""
+"""The adapters of the plant deployment: Kafka, InfluxDB and MySQL, with settings from the environment.
 
-from typing import TYPE_CHECKING
+Opening one may raise OutageError or InputError. Their client libraries are slow to load, so each is imported late.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+from sqlalchemy import Engine
 
 from tuyere import settings
-from tuyere.errors import OutageError
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from sqlalchemy import Engine
-
-    from tuyere.storage.series import SeriesStore
-    from tuyere.streams.log import LogEntry, MessageLog
+from tuyere.plant.config import Plant
+from tuyere.runtime.retries import retry_on_outage
+from tuyere.storage.database import require_current
+from tuyere.storage.registration import add_furnaces
+from tuyere.storage.series import SeriesStore
+from tuyere.streams.connections import StoreOpeners
+from tuyere.streams.log import MessageLog
 
 
-def open_log() -> "MessageLog":
+def open_log() -> MessageLog:
     from tuyere.streams.kafka.log import KafkaLog
 
     return KafkaLog(settings.Kafka.load())
 
 
-class ReconnectingLog:
-    """The log's writing side, opened at first use and anew after an outage, from which a client may not recover."""
+def open_series() -> SeriesStore:
+    """The store does not connect until it is used."""
+    from tuyere.storage.adapters.influx_series import InfluxSeries
+    from tuyere.storage.adapters.influx_server import InfluxServer
 
-    def __init__(self) -> None:
-        self._log: MessageLog | None = None
-
-    def append(self, entries: "Sequence[LogEntry]") -> None:
-        log = self._log = self._log or open_log()
-        try:
-            log.append(entries)
-        except OutageError:
-            self._log = None
-            raise
+    return InfluxSeries(InfluxServer(settings.Influx.load()))
 
 
-def open_database(timeout_s: int = 60) -> "Engine":
+def open_database(timeout_s: int = 60) -> Engine:
     from tuyere.storage.adapters.mysql import open_mysql
-    from tuyere.storage.database import require_current
 
     database = open_mysql(settings.MySql.load(), timeout_s=timeout_s)
     require_current(database)
     return database
 
 
-def open_series() -> "SeriesStore":
-    """It does not connect until it is used."""
-    from tuyere.storage.adapters.influx_series import InfluxSeries
-    from tuyere.storage.adapters.influx_server import InfluxServer
+OPENERS = StoreOpeners(open_log, open_series, open_database)
 
-    return InfluxSeries(InfluxServer(settings.Influx.load()))
+
+def set_up(plant: Plant | None, more_furnaces: Sequence[str]) -> list[str]:
+    """Create or update the databases and topics, and add the furnaces. Returns the ids of all furnaces.
+
+    It checks every setting before it changes anything, and waits for servers that are down.
+    """
+    from tuyere.storage.adapters.influx_server import InfluxServer
+    from tuyere.storage.adapters.mysql import set_up_database
+    from tuyere.streams.kafka.setup import set_up_topics
+
+    kafka = settings.Kafka.load()
+    mysql = settings.MySql.load()
+    influx = settings.Influx.load()
+    retry_on_outage(partial(set_up_database, mysql))
+    retry_on_outage(InfluxServer(influx).set_up)
+    retry_on_outage(partial(set_up_topics, kafka))
+    return retry_on_outage(lambda: add_furnaces(open_database(), plant, more_furnaces))

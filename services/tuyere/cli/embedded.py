@@ -1,7 +1,6 @@
-"""`tuyere demo`, `run`, `replay` and `serve`: the services, embedded in one process."""
+"""The commands of embedded mode: `tuyere demo`, `run`, `replay`, `serve` and `backup`."""
 
-from contextlib import suppress
-from datetime import UTC, datetime
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli import options
+from tuyere.runtime.console import print_note
 
 if TYPE_CHECKING:
     from tuyere.tables import ReadOptions
@@ -24,19 +24,21 @@ def demo(
     servers: Annotated[bool, typer.Option("--servers", help="Only feed the furnace to the plant deployment.")] = False,
 ) -> None:
     """Run the whole platform on a simulated furnace."""
-    from tuyere.cli.demo import feed_servers, run_demo
+    from tuyere.bootstrap.demo import feed_servers, run_demo
+    from tuyere.cli.banner import print_demo_banner
 
     if servers:
         feed_servers()
     else:
-        run_demo(port, data_dir)
+        run_demo(port, data_dir, print_demo_banner)
 
 
 def run(config: options.Config = None, port: options.Port = PORT, data_dir: options.DataDir = DATA_DIR) -> None:
     """Run the whole platform live on the config's sources, with no servers."""
     from tuyere.bootstrap.embedded import run_live
+    from tuyere.cli.banner import print_banner
 
-    run_live(options.configured_plant(config), port, data_dir)
+    run_live(options.configured_plant(config), port, data_dir, partial(print_banner, data_dir))
 
 
 @options.reads_files
@@ -52,7 +54,7 @@ def replay(
     reading: "ReadOptions",
 ) -> None:
     """Send history through the services, for `serve` to show."""
-    from tuyere.cli.replay import run_replay, tags_in_folder
+    from tuyere.bootstrap.history import run_replay, tags_in_folder
     from tuyere.models.modelfile import ModelFile
 
     models = [ModelFile.read(monitor_model, "monitor")] if monitor_model else []
@@ -63,23 +65,18 @@ def replay(
 
 def serve(port: options.Port = PORT, data_dir: options.DataDir = DATA_DIR) -> None:
     """Show a data folder in the browser and through the API."""
-    from tuyere.api.server import reserve, serving
-    from tuyere.bootstrap.data_folder import open_folder, require_folder
-    from tuyere.cli.banner import welcome
-    from tuyere.errors import OutageError
-    from tuyere.storage.maintenance import Maintenance
-    from tuyere.trainer.app import training_beside
+    from tuyere.bootstrap.embedded import serve_folder
+    from tuyere.cli.banner import print_banner
 
-    with (
-        reserve(port) as listener,
-        open_folder(require_folder(data_dir)) as stores,
-        serving(listener, stores, partial(welcome, data_dir)) as wait,
-        training_beside(stores.database, data_dir),
-    ):
-        # Long spans are quick only once rolled up, which a folder from an older version or a broken replay is not.
-        upkeep = Maintenance(stores.database, stores.series, raw_days=0)
-        while True:
-            with suppress(OutageError):
-                while upkeep.roll_up(datetime.now(UTC)):
-                    wait(0.1)
-            wait(1)
+    serve_folder(port, data_dir, partial(print_banner, data_dir))
+
+
+def backup(
+    target: Annotated[Path, typer.Argument(metavar="NEW_FOLDER", help="It appears only when the backup is whole.")],
+    data_dir: options.DataDir = DATA_DIR,
+) -> None:
+    """Copy a data folder as it is at one moment. It is safe while `run` is writing."""
+    from tuyere.bootstrap.data_folder import back_up
+
+    back_up(data_dir, target)
+    print_note(f"backed up {data_dir}; to use the copy: tuyere run --data-dir {shlex.quote(str(target))}")

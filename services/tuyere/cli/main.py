@@ -10,7 +10,6 @@ from typing import Annotated, NoReturn
 import typer
 
 from tuyere.cli import (
-    backup,
     deployment,
     embedded,
     factors,
@@ -32,7 +31,7 @@ app.command()(embedded.demo)
 app.command()(embedded.run)
 app.command()(embedded.replay)
 app.command()(embedded.serve)
-app.command()(backup.backup)
+app.command()(embedded.backup)
 app.add_typer(monitor.app, name="monitor")
 app.add_typer(status.app, name="status")
 app.add_typer(models.app, name="models")
@@ -46,6 +45,7 @@ app.command()(deployment.init)
 app.command()(deployment.ingest)
 monitor.app.command("run")(deployment.run_monitor)
 status.app.command("run")(deployment.run_status)
+app.command()(deployment.service)
 app.command()(deployment.api)
 app.command()(deployment.trainer)
 app.command()(deployment.publish)

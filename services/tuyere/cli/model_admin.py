@@ -13,6 +13,7 @@ from typing import Self
 from sqlalchemy import Connection, Engine
 
 from tuyere.bootstrap.backends import open_backend
+from tuyere.bootstrap.job import job_command
 from tuyere.cli.model_text import version_lines
 from tuyere.errors import InputError
 from tuyere.runtime.console import print_note, progress_bar
@@ -25,7 +26,6 @@ from tuyere.storage.models.jobs import Job
 from tuyere.storage.paging import Paging
 from tuyere.storage.registration import require_furnace
 from tuyere.storage.schema.models import JobState
-from tuyere.trainer.app import job_command
 from tuyere.trainer.job_runner import TURN_S, JobRunner
 
 BY, EVERY = COMMAND_LINE, Paging(10**6)

@@ -19,6 +19,7 @@ from tuyere.plant.states import State
 from tuyere.runtime.console import print_note, progress_bar
 
 if TYPE_CHECKING:
+    from tuyere.monitor.offline import MonitorRun
     from tuyere.tables import ReadOptions
 
 app = typer.Typer(help="Detect faults from process readings.")
@@ -53,7 +54,7 @@ def fit(
     history = options.load_history(files, config, furnace, time_zone, reading)
     with atomic_write(out, [*files, config]) as draft, progress_bar("Training") as progress:
         model, notes = fit_monitor(
-            history.values,
+            history.table.table().values,
             history.plant,
             history.furnace,
             method=method,
@@ -85,11 +86,11 @@ def score(
     reading: "ReadOptions",
 ) -> None:
     """Write what the control room would have seen at each step."""
-    from tuyere.cli.monitor_run import MonitorRun, alarm_lines, caution_lines, notice_lines
+    from tuyere.cli.monitor_text import alarm_lines, caution_lines, notice_lines
     from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
     from tuyere.reports.monitor_table import COLUMNS, CONTRIBUTION_COLUMNS, contribution_rows, verdict_row
 
-    run = MonitorRun.load(model, files, config, furnace, time_zone, reading)
+    run = _load_run(model, files, config, furnace, time_zone, reading)
     inputs, plant = [model, *files, config], run.history.plant
     zone, unit = ZoneInfo(plant.time_zone), cache(lambda tag: plant.tag(tag).unit)
     states: Counter[str] = Counter()
@@ -145,13 +146,12 @@ def evaluate(
 ) -> None:
     """Back-test against a log of events: catches, warnings, delay and false alarms."""
     from tuyere import evaluation
-    from tuyere.cli.monitor_run import MonitorRun
     from tuyere.reports import monitor_summary
     from tuyere.reports.close_ups import CloseUps
 
     given = {"lead": lead, "recovery": recovery, "length": length}
     allowances = evaluation.Allowances(**{name: time for name, time in given.items() if time is not None})
-    run = MonitorRun.load(model, files, config, furnace, time_zone, reading)
+    run = _load_run(model, files, config, furnace, time_zone, reading)
     plant = run.history.plant
     log = options.load_events(events, plant, reading)
     print_note(*run.caveats())
@@ -180,3 +180,17 @@ def evaluate(
         print(monitor_summary.as_text(found))
     if out:
         print_note(f"wrote {out}")
+
+
+def _load_run(
+    model: Path, files: list[Path], config: Path | None, furnace: str | None, zone: str | None, reading: "ReadOptions"
+) -> "MonitorRun":
+    """Read the model and the files. Raises InputError if the model cannot score them."""
+    from tuyere.detection.model import open_monitor
+    from tuyere.models.modelfile import ModelFile
+    from tuyere.monitor.offline import MonitorRun
+
+    fitted = open_monitor(ModelFile.read(model, "monitor"))
+    run = MonitorRun(fitted, options.load_history(files, config, furnace, zone, reading, fitted.manifest.tags))
+    print_note(*run.check())
+    return run

@@ -3,10 +3,9 @@
 import inspect
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import cached_property, wraps
-from itertools import takewhile
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from zoneinfo import ZoneInfo
@@ -18,12 +17,12 @@ from tuyere.plant.date_order import DateOrder
 from tuyere.runtime.console import print_note, progress_bar
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from sqlalchemy import Connection
 
     from tuyere.evaluation import Event
-    from tuyere.messages.schemas import Message
-    from tuyere.plant.config import Furnace, Plant
-    from tuyere.tables import DiskTable, ReadOptions
+    from tuyere.plant.config import Plant
+    from tuyere.tables import ReadOptions
+    from tuyere.tables.file_history import FileHistory
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables of readings and analyses.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by `fit`.")]
@@ -41,6 +40,8 @@ OptionalDataDir = Annotated[
     Path | None, typer.Option("--data-dir", metavar="FOLDER", help="A data folder, instead of the plant's servers.")
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")]
+
+MAX_ROWS = 10**6  # of a listing
 
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 # One for each field of ReadOptions.
@@ -115,43 +116,6 @@ def parse_step(text: str) -> timedelta:
     return step
 
 
-@dataclass(frozen=True)
-class FileHistory:
-    """A furnace's files as one table of tags on disk, with what the config says of it."""
-
-    table: "DiskTable"
-    plant: "Plant"
-    furnace_id: str
-    furnace: "Furnace"
-
-    @cached_property
-    def values(self) -> "pd.DataFrame":
-        """Every row at once, for what cannot work piece by piece."""
-        return self.table.load().values
-
-    @property
-    def present(self) -> list[str]:
-        """The tags that have any value."""
-        return self.table.present
-
-    def rows_until(self, time: datetime) -> int:
-        """How many rows are not after a time."""
-        counts = (int((piece.index <= time).sum()) for piece in self.table.pieces())
-        return sum(takewhile(bool, counts))
-
-    def recording(self, progress: Callable[[float], None], after: datetime | None = None) -> Iterator[list["Message"]]:
-        """The history, or what follows a time, as batches of messages. `progress` is told the share of rows given."""
-        from tuyere.messages.recording import to_message_batches
-
-        def pieces() -> Iterator["pd.DataFrame"]:
-            done = 0
-            for piece in self.table.pieces():
-                yield piece if after is None else piece[piece.index > after]
-                progress((done := done + len(piece)) / self.table.rows)
-
-        return to_message_batches(pieces(), self.plant, self.furnace_id)
-
-
 def configured_plant(config: Path | None) -> "Plant | None":
     """That of --config, or else of TUYERE_CONFIG. None if neither names a file."""
     from tuyere import settings
@@ -168,11 +132,12 @@ def load_history(
     time_zone: str | None,
     reading: "ReadOptions",
     expected: Collection[str] = (),
-) -> FileHistory:
+) -> "FileHistory":
     """Read the files, and tell the user what was skipped. `expected` gives the spelling of a model's tags."""
     from tuyere import tables
     from tuyere.plant.config import load_plant
     from tuyere.plant.zones import find_zone
+    from tuyere.tables.file_history import FileHistory
 
     plant = load_plant(config)
     if time_zone:
@@ -193,3 +158,21 @@ def load_events(path: Path, plant: "Plant", reading: "ReadOptions") -> "Sequence
     log = tables.read_events(path, time_zone=plant.time_zone, date_order=reading.date_order, encoding=reading.encoding)
     print_note(*log.notes)
     return log.events
+
+
+@contextmanager
+def connect(data_dir: Path | None) -> Iterator["Connection"]:
+    """Connect to the database of --data-dir, or else to the plant's, for reading."""
+    from tuyere.bootstrap.backends import open_backend
+
+    with open_backend(data_dir) as backend, backend.database.connect() as connection:
+        yield connection
+
+
+@contextmanager
+def transaction(data_dir: Path | None) -> Iterator["Connection"]:
+    """Like `connect`, in a transaction that commits if the block succeeds."""
+    from tuyere.bootstrap.backends import open_backend
+
+    with open_backend(data_dir) as backend, backend.database.begin() as connection:
+        yield connection

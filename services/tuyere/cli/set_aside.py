@@ -17,10 +17,9 @@ app = typer.Typer(help="List the furnaces that are set aside after an error, and
 @app.command("list")
 def list_set_aside(data_dir: options.OptionalDataDir = None) -> None:
     """Print them as CSV, with their errors and how many messages are kept."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage import set_aside
 
-    with open_backend(data_dir) as place, place.database.connect() as connection:
+    with options.connect(data_dir) as connection:
         entries = set_aside.all_entries(connection).values()
     table = CsvWriter(sys.stdout, "UTC", ["furnace", "service", "since", "messages", "reason"])
     for entry in entries:
@@ -35,7 +34,6 @@ def reset(
     data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Have a service discard what it remembers of a furnace, and go on with the kept messages."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.plant.ids import furnace_id
     from tuyere.storage import set_aside
     from tuyere.storage.access import audit
@@ -43,7 +41,7 @@ def reset(
 
     furnace = furnace_id(furnace)
     request = RecoveryRequest.DROP if drop_messages else RecoveryRequest.RESET
-    with open_backend(data_dir) as place, place.database.begin() as connection:
+    with options.transaction(data_dir) as connection:
         if not set_aside.find(connection, service, furnace):
             raise InputError(f"{service} has not set {furnace} aside; see `tuyere set-aside list`")
         set_aside.update_entry(connection, service, furnace, request=request)

@@ -1,5 +1,6 @@
 """`tuyere sources` and `tuyere backfill`: connecting the plant's systems."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from tuyere.runtime.console import print_note
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from tuyere.ingest.backfill import BackfillPeriod
     from tuyere.plant.config import Plant
     from tuyere.tables import ReadOptions
 
@@ -52,7 +54,7 @@ def backfill(
     reading: "ReadOptions",
 ) -> None:
     """Load history from sources or files into the archive. It raises no alarms, and resumes if run again."""
-    from tuyere.cli.backfill import Backfill, Period
+    from tuyere.bootstrap.history import open_backfill
     from tuyere.plant.read_options import DEFAULT_OPTIONS
     from tuyere.plant.zones import find_zone
 
@@ -64,12 +66,25 @@ def backfill(
     names = [] if files else _chosen(plant, source)
     if names and not since:
         raise InputError("say how far back to go, such as --since 30d or --since 2024-03-01")
-    period = Period(since, until, find_zone(time_zone or plant.time_zone))
-    with Backfill.into(data_dir, plant, period) as load:
+    period = _parse_period(since, until, find_zone(time_zone or plant.time_zone))
+    with open_backfill(data_dir, plant, period) as loader:
         if files:
-            load.files(files, furnace, time_zone, reading)
+            loader.load_files(files, furnace, time_zone, reading)
         else:
-            load.sources(names)
+            loader.load_sources(names)
+
+
+def _parse_period(since: str | None, until: str | None, zone: str) -> "BackfillPeriod":
+    from tuyere.ingest.backfill import BackfillPeriod
+
+    now = datetime.now(UTC)
+    since_time = options.parse_time(since, zone, now) if since else None
+    until_time = options.parse_time(until, zone, now) if until else None
+    period = BackfillPeriod(f"{since} to {until}", since_time, until_time, zone)
+    start, end = period.span()
+    if start >= end:
+        raise InputError(f"--since {since} is not before {until or 'now'}; give an earlier one")
+    return period
 
 
 def _plant(config: Path | None) -> "Plant":

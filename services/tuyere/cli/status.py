@@ -1,6 +1,7 @@
 """`tuyere status`: fit the status index and its forecasters, and run them over files."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,10 +11,13 @@ import typer
 from tuyere.cli import options
 from tuyere.cli.output import atomic_write, csv_file, format_counts
 from tuyere.plant.states import State
-from tuyere.runtime.console import print_note
+from tuyere.runtime.console import print_note, progress_bar
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
 
 if TYPE_CHECKING:
+    from tuyere.evaluation import Event
+    from tuyere.plant.config import Plant
+    from tuyere.scoring.fitting import FitResult
     from tuyere.tables import ReadOptions
 
 app = typer.Typer(help="Grade each hour, and forecast the grade.")
@@ -44,21 +48,47 @@ def fit(
     reading: "ReadOptions",
 ) -> None:
     """Learn the index and its forecasters from months of history."""
-    from tuyere.cli.status_run import fit_with_log
+    from tuyere.evaluation import Allowances
+    from tuyere.scoring.fitting import fit_status
 
     history = options.load_history(files, config, furnace, time_zone, reading)
     inputs = [*files, config, events]
     with ExitStack() as outputs:
         model_draft = outputs.enter_context(atomic_write(out, inputs))
         report_draft = report and outputs.enter_context(atomic_write(report, [*inputs, out]))
-        study = fit_with_log(history, events, reading, report_draft, method=method, horizon_h=horizon, seed=seed)
-        model_draft.write_bytes(study.file.to_bytes())
-    figures, index = study.file.manifest.validation, study.index
+        log = options.load_events(events, history.plant, reading) if events else []
+        with progress_bar("Fitting") as progress:
+            fitted = fit_status(
+                history.table.table().values,
+                history.plant,
+                history.furnace,
+                method=method,
+                horizon_h=horizon,
+                stoppages=Allowances().stoppages(log),
+                seed=seed,
+                progress=progress,
+            )
+        print_note(*fitted.notes)
+        if report_draft:
+            _write_report(report_draft, fitted, log, history.plant, seed)
+        model_draft.write_bytes(fitted.file.to_bytes())
+    figures = fitted.file.manifest.validation
     print_note(
-        f"wrote {out}: {figures['training_hours']:,.0f} hours, {len(index.parameters)} parameters, "
-        f"factors {', '.join(factor.name for factor in index.factors)} "
+        f"wrote {out}: {figures['training_hours']:,.0f} hours, {len(fitted.index.parameters)} parameters, "
+        f"factors {', '.join(factor.name for factor in fitted.index.factors)} "
         f"explaining {figures['variance_explained']:.0%}, KMO {figures['kmo']:.2f}"
     )
+
+
+def _write_report(path: Path, fitted: "FitResult", log: "Sequence[Event]", plant: "Plant", seed: int) -> None:
+    from tuyere.messages.results import INDEX
+    from tuyere.reports.status import status_report
+    from tuyere.scoring.lags import lag_table
+
+    with progress_bar("Comparing lags") as progress:
+        lags = lag_table(fitted.real_time_inputs, fitted.hours[INDEX], seed=seed, progress=progress)
+    path.write_text(status_report(fitted, lags, log, plant), encoding="utf-8")
+    print_note(f"the lag table suggests --horizon {lags.recommended}" if lags.recommended else "no lag stands out")
 
 
 @app.command()
@@ -77,17 +107,20 @@ def score(
     reading: "ReadOptions",
 ) -> None:
     """Write each hour's index, grade and forecasts as first issued."""
-    from tuyere.cli.status_run import issued_from
     from tuyere.models.modelfile import ModelFile
-    from tuyere.reports.status_table import BREAKDOWN_COLUMNS, breakdown_rows
+    from tuyere.reports.status_table import BREAKDOWN_COLUMNS, Issued, breakdown_rows
     from tuyere.scoring.model import StatusModel
+    from tuyere.status.service import StatusStep
+    from tuyere.streams.service import run_offline
 
     fitted = StatusModel.from_file(ModelFile.read(model, "status"))
     history = options.load_history(files, config, furnace, time_zone, reading, expected=fitted.manifest.tags)
-    print_note(*fitted.require(history.present))
-    issued = issued_from(fitted, history)
+    print_note(*fitted.require(history.table.present))
+    with progress_bar("Scoring") as progress:
+        issued = Issued.of(fitted, run_offline(StatusStep({history.furnace_id: fitted}), history.batches(progress)))
 
-    inputs, zone = [model, *files, config], history.plant.time_zone
+    inputs = [model, *files, config]
+    zone = history.plant.time_zone
     with ExitStack() as outputs:
         table = outputs.enter_context(csv_file(out, inputs, zone, issued.columns))
         for hour in issued.hours:

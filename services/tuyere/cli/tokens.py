@@ -23,10 +23,9 @@ def add(
     data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Make a token and print its secret, which cannot be shown again."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import audit, tokens
 
-    with open_backend(data_dir) as place, place.database.begin() as connection:
+    with options.transaction(data_dir) as connection:
         token, secret = tokens.add(connection, datetime.now(UTC), audit.COMMAND_LINE, name, scope)
     display = ", or open /#/sign-in?token=SECRET on a wall display" if scope is Scope.READ else ""
     print_note(f"added {token.label}; send it as Authorization: Bearer SECRET{display}")
@@ -36,11 +35,10 @@ def add(
 @app.command("list")
 def list_tokens(data_dir: options.OptionalDataDir = None) -> None:
     """Print them as CSV, newest first, without their secrets."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import tokens
     from tuyere.storage.paging import Paging
 
-    with open_backend(data_dir) as place, place.database.connect() as connection:
+    with options.connect(data_dir) as connection:
         listed, _ = tokens.list_tokens(connection, Paging(_MOST))
     table = CsvWriter(sys.stdout, "UTC", tokens.Token._fields)
     for token in listed:
@@ -53,9 +51,8 @@ def revoke(
     data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Stop a token from working, at once."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import audit, tokens
 
-    with open_backend(data_dir) as place, place.database.begin() as connection:
+    with options.transaction(data_dir) as connection:
         tokens.revoke(connection, datetime.now(UTC), audit.COMMAND_LINE, number)
     print_note(f"token {number} is revoked")

@@ -42,11 +42,10 @@ def add(
 @app.command("list")
 def list_users(data_dir: options.OptionalDataDir = None) -> None:
     """Print them as CSV, newest first."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts
     from tuyere.storage.paging import Paging
 
-    with open_backend(data_dir) as place, place.database.connect() as connection:
+    with options.connect(data_dir) as connection:
         listed, _ = accounts.list_users(connection, Paging(_MOST))
     columns = "name", "role", "disabled", "has_password", "created_at"
     table = CsvWriter(sys.stdout, "UTC", columns)
@@ -57,10 +56,9 @@ def list_users(data_dir: options.OptionalDataDir = None) -> None:
 @app.command()
 def password(name: Name, data_dir: options.OptionalDataDir = None) -> None:
     """Set an account's password, and end its sessions."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts
 
-    with open_backend(data_dir) as place, place.database.connect() as connection:
+    with options.connect(data_dir) as connection:
         accounts.require(connection, name)  # before anything is typed
     _change(data_dir, name, "has a new password", password_hash=_new_password(name))
 
@@ -92,19 +90,17 @@ def link(
     data_dir: options.OptionalDataDir = None,
 ) -> None:
     """Print a link that signs an account in, once and within a day."""
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts, audit
 
-    with open_backend(data_dir) as place, place.database.begin() as connection:
+    with options.transaction(data_dir) as connection:
         path = accounts.create_link(connection, datetime.now(UTC), audit.COMMAND_LINE, name)
     print(address.rstrip("/") + path)
 
 
 def _change(folder: Path | None, name: str, outcome: str, **changes: Any) -> None:
-    from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts, audit
 
-    with open_backend(folder) as place, place.database.begin() as connection:
+    with options.transaction(folder) as connection:
         user = accounts.change(connection, datetime.now(UTC), audit.COMMAND_LINE, name, **changes)
     print_note(f"{user.name} {outcome}")
 

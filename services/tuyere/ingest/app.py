@@ -1,141 +1,106 @@
-"""The loops of the plant's services, as `hosting` runs them."""
+"""The ingest service's workers: reception, the archiver, the sources' pollers, and maintenance."""
 
-import gc
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
-from datetime import UTC, datetime, timedelta
-from threading import Thread
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from math import inf
+from typing import Any
 
 from prometheus_client import Gauge
-from sqlalchemy import Engine
 
 from tuyere import settings
-from tuyere.bootstrap import consumers
-from tuyere.bootstrap.servers import ReconnectingLog, open_database, open_log, open_series
+from tuyere.durations import SECOND
+from tuyere.ingest.consumers import IngestConsumer, archiver
+from tuyere.ingest.sources.publisher import Publisher
+from tuyere.ingest.sources.workers import SourcesWorker
 from tuyere.plant.config import Plant
-from tuyere.runtime.supervisor import Turn
+from tuyere.runtime.supervisor import Worker, Workers
 from tuyere.storage.maintenance import Maintenance
-from tuyere.storage.series import SeriesStore
+from tuyere.storage.registration import add_furnaces
+from tuyere.streams.connections import ReconnectingConsumer, ReconnectingLog, StoreOpeners
 from tuyere.streams.runner import Runner
+from tuyere.streams.watermarks import WatermarkGenerator
 
-# How long messages are gathered. Each turn costs a transaction, and each message waits half of this.
-TURN_S = 0.25
-# Longer than it takes a group to notice a dead member and share out its partitions.
-STANDSTILL_S = 20
-_REST_S, _TIDY_EVERY_S = 2, 60
+_IDLE_S = 2
+_CLEAN_EVERY_S = 60
 
-
-class Consumer(NamedTuple):
-    runner: Runner[Any]
-    after_each_turn: Callable[[], None] = lambda: None
+PENDING_ROLLUPS = Gauge("tuyere_rollups_pending", "Furnace hours that await their rollup")
 
 
-class Consuming:
-    """A runner's turns, on clients that are made anew whenever the work stands still.
+def workers(stores: StoreOpeners, process: settings.Process, plant: Plant | None) -> Workers:
+    """All four workers. Of several copies of the service, the one with a furnace's partition polls its sources."""
+    reception = ReceptionWorker(stores, process)
 
-    After a broker has hung, librdkafka can be left for good without one, and reports nothing.
-    """
+    def build_archiver() -> Runner[Any]:
+        return archiver(stores.open_log(), stores.open_database(), stores.open_series())
 
-    def __init__(self, connect: Callable[[], Consumer], wait_s: float = TURN_S) -> None:
-        self._connect, self._wait_s = connect, wait_s
-        self._connected: Consumer | None = None
-        self._moved_at = 0.0
-
-    def __enter__(self) -> Turn:
-        return self._turn
-
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if self._connected:
-            with closing(self._connected.runner.reader):
-                if not failure:
-                    self._connected.runner.save()
-
-    def _turn(self) -> bool:
-        if self._connected and time.monotonic() - self._moved_at > STANDSTILL_S:
-            Thread(target=self._connected.runner.reader.close, daemon=True).start()  # which may never return
-            self._connected = None
-        if not self._connected:
-            gc.collect()  # clients that have been given up keep their threads and sockets until they go
-            self._connected, self._moved_at = self._connect(), time.monotonic()
-        runner, after_each_turn = self._connected
-        runner.run_once(self._wait_s)
-        after_each_turn()
-        if runner.is_moving:
-            self._moved_at = time.monotonic()
-        return runner.reader.partitions is not None
+    return {
+        "reception": lambda: reception,
+        "archiver": partial(ReconnectingConsumer, build_archiver),
+        **workers_without_consumers(stores, process, plant, reception.is_assigned),
+    }
 
 
-class Intake:
-    """Reception and the pollers. Of several copies, the one that has a furnace's partition polls its sources."""
+def workers_without_consumers(
+    stores: StoreOpeners, process: settings.Process, plant: Plant | None, is_assigned: Callable[[str], bool]
+) -> Workers:
+    """The two workers that do not read the log. In embedded mode, one pipeline runs all the consumers."""
 
-    def __init__(self, process: settings.Process, plant: Plant | None) -> None:
-        self._process, self._plant = process, plant
-        self._desk: consumers.IngestConsumer | None = None
+    def start_sources() -> Worker:
+        database = stores.open_database()
+        if plant:
+            add_furnaces(database, plant, [])
+        return SourcesWorker(plant or Plant(), Publisher(ReconnectingLog(stores.open_log), database), is_assigned)
 
-    def reception(self) -> Consuming:
-        def connect() -> Consumer:
-            desk = consumers.IngestConsumer(open_log(), open_database(), consumers.ticker_for(self._process))
-
-            def after_each_turn() -> None:
-                desk.tick()
-                # Through an outage of Kafka the last share holds, so that a subscription goes on gathering.
-                if desk.runner.reader.partitions is not None:
-                    self._desk = desk
-
-            return Consumer(desk.runner, after_each_turn)
-
-        return Consuming(connect)
-
-    def sources(self) -> AbstractContextManager[Turn]:
-        from tuyere.ingest.sources.publisher import Publisher
-        from tuyere.ingest.sources.workers import polling
-        from tuyere.storage.registration import add_furnaces
-
-        database = open_database()
-        if self._plant:
-            add_furnaces(database, self._plant, [])
-        outlet = Publisher(ReconnectingLog(), database)
-        return polling(self._plant or Plant(), outlet, lambda furnace: bool(self._desk and self._desk.has(furnace)))
+    return {"sources": start_sources, "upkeep": partial(MaintenanceWorker, stores, process.raw_days)}
 
 
-def archiver() -> Consuming:
-    return Consuming(lambda: Consumer(consumers.archiver(open_log(), open_database(), open_series())))
+class ReceptionWorker(ReconnectingConsumer):
+    """Runs an IngestConsumer, and sends its ticks after each batch."""
+
+    def __init__(self, stores: StoreOpeners, process: settings.Process) -> None:
+        super().__init__(self._connect)
+        self._stores = stores
+        self._lateness = process.lateness_s * SECOND
+        self._last_assigned: IngestConsumer | None = None
+
+    def _connect(self) -> Runner[Any]:
+        watermarks = WatermarkGenerator(self._lateness)
+        self._consumer = IngestConsumer(self._stores.open_log(), self._stores.open_database(), watermarks)
+        return self._consumer.runner
+
+    def after_batch(self) -> None:
+        self._consumer.send_ticks()
+        if self._consumer.runner.reader.partitions is not None:
+            self._last_assigned = self._consumer
+
+    def is_assigned(self, furnace: str) -> bool:
+        """The last assignment holds during an outage of Kafka, so that a subscription goes on collecting data."""
+        return bool(self._last_assigned and self._last_assigned.is_assigned(furnace))
 
 
-def monitor() -> Consuming:
-    return Consuming(lambda: Consumer(consumers.monitor(open_log(), open_database())))
+class MaintenanceWorker(Worker):
+    """Rolls up new data, and deletes expired readings and old rejects."""
 
+    is_essential = False
 
-def status() -> Consuming:
-    # Its results come by the hour, so it can gather for longer.
-    return Consuming(lambda: Consumer(consumers.status(open_log(), open_database())), 4 * TURN_S)
+    def __init__(self, stores: StoreOpeners, raw_days: int) -> None:
+        self._series = stores.open_series()
+        self._maintenance = Maintenance(stores.open_database(), self._series, raw_days)
+        self._cleaned_at = -inf
 
-
-@contextmanager
-def upkeep(
-    process: settings.Process,
-    open_database: Callable[[], Engine] = open_database,
-    open_series: Callable[[], SeriesStore] = open_series,
-) -> Iterator[Turn]:
-    series = open_series()
-    work, tidied_at = Maintenance(open_database(), series, process.raw_days), -float("inf")
-    pending = Gauge("tuyere_rollups_pending", "Furnace hours that await their rollup")
-
-    def turn() -> bool:
-        nonlocal tidied_at
-        now, began = datetime.now(UTC), time.monotonic()
-        if began - tidied_at > _TIDY_EVERY_S:
-            work.trim_rejects()
-            work.expire(now)
-            tidied_at = began
-        pending.set(work.pending(now))
-        if work.roll_up(now):
-            time.sleep(min(time.monotonic() - began, _REST_S))  # live data comes first
+    def run_once(self) -> bool:
+        now = datetime.now(UTC)
+        began = time.monotonic()
+        if began - self._cleaned_at > _CLEAN_EVERY_S:
+            self._maintenance.trim_rejects()
+            self._maintenance.expire(now)
+            self._cleaned_at = began
+        PENDING_ROLLUPS.set(self._maintenance.pending(now))
+        if self._maintenance.roll_up(now):
+            time.sleep(min(time.monotonic() - began, _IDLE_S))  # leaves the stores free for live data
         else:
-            series.read("", None, now - timedelta(seconds=1), now, timedelta(seconds=1))  # so that an outage shows
-            time.sleep(_REST_S)
+            self._series.read("", None, now - SECOND, now, SECOND)  # so that an outage shows
+            time.sleep(_IDLE_S)
         return True
-
-    yield turn

@@ -1,8 +1,7 @@
-"""The loops that tell a config's webhooks of alarms."""
+"""The notifier's workers, which send alarms to the config's webhooks."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from math import inf
@@ -13,39 +12,51 @@ from tuyere import settings
 from tuyere.notifier.journal_to_outbox import clean_outbox, dispatch
 from tuyere.notifier.outbox_to_webhook import WebhookSender
 from tuyere.plant.config import Plant
-from tuyere.runtime.supervisor import Opening, Turn
+from tuyere.runtime.supervisor import Worker, Workers
+from tuyere.streams.connections import StoreOpeners
 
-_REST_S, _TIDY_EVERY_S = 0.5, 60
+_IDLE_S = 0.5
+_CLEAN_EVERY_S = 60
 
 
-def webhook_loops(plant: Plant, open_database: Callable[[], Engine]) -> dict[str, Opening]:
-    """One for each, so that a slow receiver holds up no other. Raises InputError if one has no secret."""
+def workers(stores: StoreOpeners, plant: Plant) -> Workers:
+    """One worker fills the outbox. Each webhook has another, so that a slow receiver delays no other.
+
+    Raises InputError if a webhook has no secret.
+    """
     keys = {name: settings.WebhookSecret.load(name).key for name in plant.webhooks}
 
-    @contextmanager
-    def dispatching() -> Iterator[Turn]:
-        database, tidied_at = open_database(), -inf
+    def start_sender(name: str) -> Worker:
+        return SenderWorker(WebhookSender(name, plant.webhooks[name], keys[name], stores.open_database()))
 
-        def turn() -> bool:
-            nonlocal tidied_at
-            dispatch(database, plant.webhooks, datetime.now(UTC))
-            if time.monotonic() - tidied_at > _TIDY_EVERY_S:
-                clean_outbox(database, datetime.now(UTC))
-                tidied_at = time.monotonic()
-            time.sleep(_REST_S)
-            return True
+    senders = {f"webhook_{name}": partial(start_sender, name) for name in plant.webhooks}
+    return {"dispatch": lambda: DispatchWorker(stores.open_database(), plant), **senders}
 
-        yield turn
 
-    @contextmanager
-    def delivering(name: str) -> Iterator[Turn]:
-        courier = WebhookSender(name, plant.webhooks[name], keys[name], open_database())
+@dataclass
+class DispatchWorker(Worker):
+    """Turns new entries of the alarm journal into messages in the outbox."""
 
-        def turn() -> bool:
-            if not courier.deliver(datetime.now(UTC)):
-                time.sleep(_REST_S)
-            return True
+    database: Engine
+    plant: Plant
+    cleaned_at: float = -inf
 
-        yield turn
+    def run_once(self) -> bool:
+        dispatch(self.database, self.plant.webhooks, datetime.now(UTC))
+        if time.monotonic() - self.cleaned_at > _CLEAN_EVERY_S:
+            clean_outbox(self.database, datetime.now(UTC))
+            self.cleaned_at = time.monotonic()
+        time.sleep(_IDLE_S)
+        return True
 
-    return {"dispatch": dispatching} | {f"webhook_{name}": partial(delivering, name) for name in plant.webhooks}
+
+@dataclass
+class SenderWorker(Worker):
+    """Posts the outbox's messages to one webhook."""
+
+    sender: WebhookSender
+
+    def run_once(self) -> bool:
+        if not self.sender.deliver(datetime.now(UTC)):
+            time.sleep(_IDLE_S)
+        return True

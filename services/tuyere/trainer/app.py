@@ -1,55 +1,47 @@
-"""The trainer, on whichever stores it is given."""
+"""The trainer service's worker."""
 
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import partial
-from pathlib import Path
+from math import inf
 
 from sqlalchemy import Engine
 
-from tuyere.runtime.supervisor import SHUTDOWN_TIMEOUT_S, Worker
+from tuyere.runtime.supervisor import Worker, Workers
 from tuyere.storage import heartbeats
 from tuyere.storage.heartbeats import Heartbeat
 from tuyere.storage.models import jobs
+from tuyere.streams.connections import StoreOpeners
 from tuyere.trainer.job_runner import JobRunner
 from tuyere.trainer.scheduler import RetrainScheduler
 
 
-def job_command(folder: Path | None) -> list[str]:
-    return [sys.executable, "-P", "-m", "tuyere.bootstrap.job", str(folder.resolve()) if folder else ""]
+def workers(stores: StoreOpeners, job_command: Sequence[str]) -> Workers:
+    """`job_command` starts the process of one job, on the same stores."""
+    return {"trainer": lambda: TrainerWorker(stores.open_database(), job_command)}
 
 
-@contextmanager
-def trainer_loop(open_database: Callable[[], Engine], folder: Path | None = None) -> Iterator[Callable[[], bool]]:
-    database, beat_at = open_database(), -float("inf")
-    planner = RetrainScheduler(database)
+class TrainerWorker(Worker):
+    """Queues the training that is due, and runs the queued jobs one at a time."""
 
-    def turn() -> bool:
-        nonlocal beat_at
-        if time.monotonic() - beat_at >= heartbeats.INTERVAL_S:
-            with database.begin() as connection:
+    is_essential = False
+
+    def __init__(self, database: Engine, job_command: Sequence[str]) -> None:
+        self._database = database
+        self._scheduler = RetrainScheduler(database)
+        self._resources = ExitStack()
+        self._job_runner = self._resources.enter_context(JobRunner(database, job_command))
+        self._heartbeat_at = -inf
+
+    def run_once(self) -> bool:
+        if time.monotonic() - self._heartbeat_at >= heartbeats.INTERVAL_S:
+            with self._database.begin() as connection:
                 heartbeats.record(connection, [Heartbeat(jobs.TRAINER, 0, datetime.now(UTC), 0, [])])
-            beat_at = time.monotonic()
-        planner.turn(datetime.now(UTC))
-        foreman.turn()
+            self._heartbeat_at = time.monotonic()
+        self._scheduler.turn(datetime.now(UTC))
+        self._job_runner.turn()
         return True
 
-    with JobRunner(database, job_command(folder)) as foreman:
-        yield turn
-
-
-@contextmanager
-def training_beside(database: Engine, folder: Path) -> Iterator[None]:
-    """For a command that hosts no loops of its own."""
-    stop = threading.Event()
-    loop = Worker("trainer", partial(trainer_loop, lambda: database, folder), stop)
-    loop.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        loop.join(SHUTDOWN_TIMEOUT_S)
+    def close(self) -> None:
+        self._resources.close()

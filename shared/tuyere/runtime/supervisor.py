@@ -1,69 +1,93 @@
-"""Running a service's loops until told to stop, and answering for their health."""
+"""Runs a service's workers, each on its own thread, until the process is told to stop."""
 
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from typing import Any, NoReturn
-from wsgiref.simple_server import WSGIRequestHandler, make_server
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import NoReturn
 
 import structlog
-from prometheus_client import Gauge, make_wsgi_app
-from prometheus_client.exposition import ThreadingWSGIServer
+from prometheus_client import Gauge
 
 from tuyere import settings
 from tuyere.errors import InputError, OutageError
 from tuyere.runtime import write_failures
+from tuyere.runtime.health import health_server
 from tuyere.runtime.logs import log_as_json
+from tuyere.runtime.retries import backoff_delay
 
+# A worker whose `run_once` has not returned for this long is unready, then unhealthy, and then ends the process.
 UNREADY_S = 30
-# Longer than any call to a server may take.
-UNHEALTHY_S = 120
-# Docker restarts a container that exits, but not one that is unhealthy.
-STUCK_S = 300
+UNHEALTHY_S = 120  # longer than any call to a server may take
+STUCK_S = 300  # Docker restarts a container that exits, but not one that is unhealthy
+
 SHUTDOWN_TIMEOUT_S = 10
-_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 2
-# Scoring does not need these loops, so a bug in one must not end the process that also scores.
-BACKGROUND_LOOPS = ("upkeep", "trainer")
 BUG_PAUSE_S = 60
 
-OUTAGE = Gauge("tuyere_outage", "Whether a loop is waiting for a server, or for its share of the work", ["loop"])
-
-# It does a little work, and says whether the loop is in service.
-Turn = Callable[[], bool]
-# Entering it connects.
-Opening = Callable[[], AbstractContextManager[Turn]]
+OUTAGE = Gauge("tuyere_outage", "Whether a worker is waiting for a server, or for its partitions", ["loop"])
 
 
-class Worker(threading.Thread):
-    """Turns until `stop` is set. An outage pauses it, and any other error sets `stop` for all.
+class Worker(ABC):
+    """One task of a service. The supervisor calls `run_once` again and again, with no pause between."""
 
-    A bug in one of the BACKGROUND_LOOPS only pauses that loop.
-    """
+    # False if scoring does not need this worker. A bug in it then only pauses it, and does not end the process.
+    is_essential = True
 
-    def __init__(self, name: str, opening: Opening, stop: threading.Event) -> None:
+    @abstractmethod
+    def run_once(self) -> bool:
+        """Do a little work, or wait briefly if there is none. Return whether the worker is ready.
+
+        After an OutageError it is called again, following a pause.
+        """
+
+    def save(self) -> None:  # noqa: B027
+        """Save unfinished work. It is called at shutdown, unless this worker has failed."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the worker holds. It is always called last."""
+
+
+# By name, a function that starts each worker. It may connect to stores, and is called again after an OutageError.
+Workers = Mapping[str, Callable[[], Worker]]
+
+
+class WorkerThread(threading.Thread):
+    """Runs one worker until `stop` is set. An outage pauses it, and any other error sets `stop` for all workers."""
+
+    def __init__(self, name: str, start_worker: Callable[[], Worker], stop: threading.Event) -> None:
         super().__init__(name=name, daemon=True)
-        self._in_service = self.has_failed = False
-        self._opening, self._ending = opening, stop
-        self._turned_at = time.monotonic()
+        self.has_failed = False
+        self._start_worker = start_worker
+        self._stop_event = stop
+        self._worker: Worker | None = None
+        self._last_run_was_ready = False
+        self._last_run_at = time.monotonic()
         self._log = structlog.get_logger().bind(loop=name)
         OUTAGE.labels(name).set_function(lambda: not self.is_ready)
 
     @property
-    def still_s(self) -> float:
-        return time.monotonic() - self._turned_at
+    def blocked_s(self) -> float:
+        """Seconds since `run_once` last returned or raised."""
+        return time.monotonic() - self._last_run_at
 
     @property
     def is_ready(self) -> bool:
-        return self._in_service and self.still_s < UNREADY_S
+        return self._last_run_was_ready and self.blocked_s < UNREADY_S
 
     def run(self) -> None:
         try:
-            with ExitStack() as opened:
-                self._turn_on(lambda: opened.enter_context(self._opening()))
+            try:
+                self._run_until_stopped()
+                if self._worker:
+                    self._worker.save()
+            finally:
+                if self._worker:
+                    self._worker.close()
         except OutageError as error:
             self._log.warning("stopped during an outage; the next start goes on from the checkpoint", cause=str(error))
         except InputError as error:
@@ -73,96 +97,96 @@ class Worker(threading.Thread):
             self._log.exception("stopped by a fault in Tuyere")
             self.has_failed = True
         finally:
-            self._in_service = False
-            self._ending.set()
+            self._last_run_was_ready = False
+            self._stop_event.set()
 
-    def _turn_on(self, connect: Callable[[], Turn]) -> None:
-        turn, pause_s = None, 0.0
-        while not self._ending.wait(pause_s):
+    def _run_until_stopped(self) -> None:
+        failures = 0
+        pause_s = 0.0
+        while not self._stop_event.wait(pause_s):
             try:
-                turn = turn or connect()
-                self._in_service = turn()
+                self._worker = self._worker or self._start_worker()
+                self._last_run_was_ready = self._worker.run_once()
             except OutageError as error:
-                if not pause_s:
+                if not failures:
                     self._log.warning("paused by an outage", cause=str(error))
-                self._in_service, pause_s = False, min(2 * pause_s or _FIRST_PAUSE_S, _LONGEST_PAUSE_S)
+                failures += 1
+                pause_s = backoff_delay(failures, first=0.1, longest=2.0)
             except Exception as error:
-                if not turn or self.name not in BACKGROUND_LOOPS or isinstance(error, InputError):
+                if not self._worker or self._worker.is_essential or isinstance(error, InputError):
                     raise
                 self._log.exception("paused by a fault in Tuyere")
-                self._in_service = False
+                failures += 1
                 pause_s = BUG_PAUSE_S
             else:
-                if pause_s:
+                if failures:
                     self._log.info("the outage is over")
+                failures = 0
                 pause_s = 0
-            self._turned_at = time.monotonic()
+            if failures:
+                self._last_run_was_ready = False
+            self._last_run_at = time.monotonic()
 
 
-def run_workers(service: str, process: settings.Process, **openings: Opening) -> NoReturn:
-    """Exits with 0 after SIGTERM or Ctrl+C, and with 1 if a loop fails or sticks."""
+def run_workers(service: str, process: settings.Process, workers: Workers) -> NoReturn:
+    """Run the workers as this whole process, with JSON logs and health checks.
+
+    Exits with 0 after SIGTERM or Ctrl+C, and with 1 if a worker fails or is stuck.
+    """
     log_as_json(service)
-    log, stop = structlog.get_logger(), threading.Event()
-    loops = [Worker(name, opening, stop) for name, opening in openings.items()]
-    signalled: list[int] = []
+    log = structlog.get_logger()
+    signals: list[int] = []
     for number in signal.SIGTERM, signal.SIGINT:
-        signal.signal(number, lambda received, _: signalled.append(received))
+        signal.signal(number, lambda received, _: signals.append(received))
+    stop = threading.Event()
+    threads = [WorkerThread(name, start, stop) for name, start in workers.items()]
     stuck: list[str] = []
-    with nullcontext() if process.metrics_port is None else _answering(process, process.metrics_port, loops) as port:
-        for loop in loops:
-            loop.start()
+    with ExitStack() as stack:
+        port = process.metrics_port
+        if port is not None:
+            port = stack.enter_context(health_server(process.host, port, partial(_find_problem, threads)))
+        stack.enter_context(_running(threads, stop))
         log.info("started", metrics_port=port)
-        while not (signalled or stuck or stop.wait(0.1)):
-            stuck = [loop.name for loop in loops if loop.still_s > STUCK_S]
-        stop.set()
-        deadline = time.monotonic() + SHUTDOWN_TIMEOUT_S
-        for loop in loops:
-            loop.join(max(0, deadline - time.monotonic()))
+        while not (signals or stuck or stop.wait(0.1)):
+            stuck = [thread.name for thread in threads if thread.blocked_s > STUCK_S]
     if stuck:
-        log.error("a loop is stuck", loops=stuck)
+        log.error("a worker is stuck", loops=stuck)
     log.info("stopped")
     sys.stderr.flush()
-    # A client that cannot reach its server would hold up an orderly exit. Nothing depends on one.
-    os._exit(bool(stuck) or any(loop.has_failed for loop in loops))
-
-
-class _Quiet(WSGIRequestHandler):
-    timeout = 30
-
-    def log_message(self, *_: Any) -> None:
-        pass
-
-
-def _trouble(loops: Sequence[Worker], *, readiness: bool) -> str | None:
-    """A server that is away makes a service unready but not unhealthy, because a restart would not help."""
-    ailing = [loop.name for loop in loops if (not loop.is_ready if readiness else loop.still_s > UNHEALTHY_S)]
-    return write_failures.current_problem() or (f"waiting for {', '.join(ailing)}" if ailing else None)
+    # A client that cannot reach its server would block a normal exit, and nothing depends on one.
+    os._exit(bool(stuck) or any(thread.has_failed for thread in threads))
 
 
 @contextmanager
-def _answering(process: settings.Process, port: int, loops: Sequence[Worker]) -> Iterator[int]:
-    metrics = make_wsgi_app()
+def in_background(workers: Workers) -> Iterator[None]:
+    """Run the workers during a block, for a command whose main thread has other work."""
+    stop = threading.Event()
+    with _running([WorkerThread(name, start, stop) for name, start in workers.items()], stop):
+        yield
 
-    def app(request: dict[str, Any], start: Callable[..., Any]) -> Iterable[bytes]:
-        path = request["PATH_INFO"]
-        if path == "/metrics":
-            answer: Iterable[bytes] = metrics(request, start)
-            return answer
-        if path not in ("/healthz", "/readyz"):
-            status, said = "404 Not Found", "try /healthz, /readyz or /metrics"
-        elif trouble := _trouble(loops, readiness=path == "/readyz"):
-            status, said = "503 Service Unavailable", trouble
-        else:
-            status, said = "200 OK", "ok"
-        start(status, [("Content-Type", "text/plain")])
-        return [f"{said}\n".encode()]
 
+def join_threads(threads: Iterable[threading.Thread], timeout_s: float) -> None:
+    """Wait for the threads to end, but no longer than `timeout_s` for all of them together."""
+    deadline = time.monotonic() + timeout_s
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+
+
+@contextmanager
+def _running(threads: Sequence[WorkerThread], stop: threading.Event) -> Iterator[None]:
+    for thread in threads:
+        thread.start()
     try:
-        server = make_server(process.host, port, app, ThreadingWSGIServer, _Quiet)
-    except OSError as error:
-        where = f"{process.host}:{port}"
-        raise InputError(f"cannot listen on {where} ({error.strerror}); check TUYERE_METRICS_PORT and _HOST") from error
-    with server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server.server_port
-        server.shutdown()
+        yield
+    finally:
+        stop.set()
+        join_threads(threads, SHUTDOWN_TIMEOUT_S)
+
+
+def _find_problem(threads: Sequence[WorkerThread], check_readiness: bool) -> str | None:
+    """A server that is down makes a service unready but not unhealthy, because a restart would not help."""
+    if check_readiness:
+        waiting = [thread.name for thread in threads if not thread.is_ready]
+    else:
+        waiting = [thread.name for thread in threads if thread.blocked_s > UNHEALTHY_S]
+    return write_failures.current_problem() or (f"waiting for {', '.join(waiting)}" if waiting else None)

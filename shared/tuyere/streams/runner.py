@@ -27,6 +27,9 @@ from tuyere.streams.service import Service
 from tuyere.streams.state import StateT, load_state
 from tuyere.streams.validator import MessageValidator, ValidatedBatch
 
+# How long a live runner collects messages. Each batch costs a transaction, and each message waits half of this.
+POLL_WAIT_S = 0.25
+
 _LOG_LOST = "the log no longer had messages that were not read"
 _OVERFLOW = "the furnace has been set aside for so long that its oldest kept messages had to make room"
 
@@ -49,8 +52,10 @@ class Runner(Generic[StateT]):
         *,
         series: SeriesStore | None = None,
         receive: Callable[[ValidatedBatch], Iterable[Result]] = lambda _: (),
+        poll_wait_s: float = POLL_WAIT_S,
     ) -> None:
         self.name = service.name
+        self.poll_wait_s = poll_wait_s
         self.reader = log.reader(service.name)
         self.is_moving = False  # the last run read something, or had nothing to read
         self._service = service

@@ -1,0 +1,55 @@
+"""The plant deployment: each service as a process of its own, on the servers.
+
+Each function imports only its own service, so that a process loads and reports the metrics of no other.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from tuyere import settings
+from tuyere.bootstrap import kinds, servers
+from tuyere.bootstrap.job import job_command
+from tuyere.errors import InputError, suggestion
+from tuyere.plant.config import Plant
+from tuyere.runtime.supervisor import run_workers
+from tuyere.streams.connections import ReconnectingConsumer
+from tuyere.streams.runner import Runner
+
+if TYPE_CHECKING:
+    from tuyere.api.server import OnReady
+
+_API_DATABASE_TIMEOUT_S = 15
+
+
+def run_ingest(plant: Plant | None) -> None:
+    """The notifier runs in this process too, because it needs the config."""
+    from tuyere.ingest import app as ingest
+    from tuyere.notifier import app as notifier
+
+    process = settings.Process.load()
+    workers = {**ingest.workers(servers.OPENERS, process, plant), **notifier.workers(servers.OPENERS, plant or Plant())}
+    run_workers("ingest", process, workers)
+
+
+def run_scoring(kind: str) -> None:
+    if kind not in kinds.kind_names():
+        raise InputError(f"there is no model kind {kind!r}; {suggestion(kind, kinds.kind_names())}")
+
+    def build_runner() -> Runner[Any]:
+        return kinds.build_runner(kind, servers.open_log(), servers.open_database())
+
+    run_workers(kind, settings.Process.load(), {kind: partial(ReconnectingConsumer, build_runner)})
+
+
+def run_trainer() -> None:
+    from tuyere.trainer import app as trainer
+
+    run_workers("trainer", settings.Process.load(), trainer.workers(servers.OPENERS, job_command(None)))
+
+
+def run_api(on_ready: "OnReady") -> None:
+    from tuyere.api import app as api
+
+    process = settings.Process.load()
+    stores = servers.OPENERS._replace(open_database=partial(servers.open_database, _API_DATABASE_TIMEOUT_S))
+    run_workers("api", process, api.workers(stores, process, on_ready))

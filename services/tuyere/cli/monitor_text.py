@@ -1,0 +1,48 @@
+"""The lines that `tuyere monitor score` prints for alarms, cautions and sensor notices."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from tuyere.messages.results import Alarm, Caution, SensorNotice
+from tuyere.reports.wording import began, duration, grounds, leading_tags, reading, words
+
+MOST_LINES = 50
+
+
+def alarm_lines(alarms: Sequence[Alarm], zone: ZoneInfo) -> list[str]:
+    lines = [
+        f"alarm {_period(alarm.raised_at, alarm.ended_at, zone)}: {_diagnosis(alarm)}" for alarm in alarms[:MOST_LINES]
+    ]
+    return lines + _rest(len(alarms), "alarms")
+
+
+def caution_lines(cautions: Sequence[Caution], zone: ZoneInfo) -> list[str]:
+    lines = [
+        f"caution {_period(each.raised_at, each.ended_at, zone)}, up to level {each.peak:.1f}: {grounds(each)}"
+        for each in cautions[:MOST_LINES]
+    ]
+    return lines + _rest(len(cautions), "cautions")
+
+
+def notice_lines(notices: Sequence[SensorNotice], zone: ZoneInfo) -> list[str]:
+    lines = [
+        f"sensor notice {_period(began(each), each.ended_at, zone)}: {each.tag} is {words(each.fault)}"
+        for each in notices[:MOST_LINES]
+    ]
+    return lines + _rest(len(notices), "sensor notices")
+
+
+def _period(start: datetime, end: datetime | None, zone: ZoneInfo) -> str:
+    lasting = f"for {duration(end - start)}" if end else "until the end"
+    return f"at {start.astimezone(zone).isoformat()} {lasting}"
+
+
+def _diagnosis(alarm: Alarm) -> str:
+    name = [words(alarm.diagnosis.condition)] if alarm.diagnosis else []
+    clues = [f"{clue.tag} {reading(clue)}" for clue in alarm.diagnosis.evidence] if alarm.diagnosis else []
+    return "; ".join(name + (clues or [f"led by {', '.join(leading_tags(alarm))}"]))
+
+
+def _rest(count: int, things: str) -> list[str]:
+    return [f"those are the first {MOST_LINES} of {count:,} {things}"] if count > MOST_LINES else []

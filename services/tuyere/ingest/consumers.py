@@ -1,0 +1,82 @@
+"""Ingest's two consumers of the log: the archiver and reception."""
+
+import time
+import zlib
+from collections.abc import Iterable, Set
+from functools import partial
+from typing import Any
+
+import structlog
+from sqlalchemy import Engine
+
+from tuyere.ingest.archiver import Archiver
+from tuyere.ingest.record_writer import RecordWriter
+from tuyere.messages.results import Result
+from tuyere.messages.schemas import Tick
+from tuyere.storage import arrivals, furnaces, wanted_tags
+from tuyere.storage.models.active import ActiveModelCache
+from tuyere.storage.series import SeriesStore
+from tuyere.streams import metrics
+from tuyere.streams.log import MessageLog, publish
+from tuyere.streams.runner import Runner
+from tuyere.streams.validator import ValidatedBatch
+from tuyere.streams.watermarks import WatermarkGenerator
+
+
+def archiver(log: MessageLog, database: Engine, series: SeriesStore) -> Runner[Any]:
+    """Build the runner that copies readings into the series store."""
+    return Runner(Archiver(partial(wanted_tags.load, database)), log, ActiveModelCache(database), series=series)
+
+
+class IngestConsumer:
+    """The consumer named "reception". It stores records and rejects, and moves messages to their right partition.
+
+    If it is given `watermarks`, it also writes the ticks.
+    """
+
+    def __init__(self, log: MessageLog, database: Engine, watermarks: WatermarkGenerator | None = None) -> None:
+        self._log = log
+        self._furnaces = ActiveModelCache[None](database)
+        self._watermarks = watermarks
+        self._unsent_ticks: list[Tick] = []
+        self._assignment: Set[int] = frozenset()
+        step = RecordWriter(partial(wanted_tags.load, database))
+        self.runner = Runner(step, log, self._furnaces, receive=self._receive)
+
+    def send_ticks(self) -> None:
+        """Publish the ticks that are due for its furnaces. After an OutageError, the next call sends them."""
+        if self._watermarks:
+            self._follow_assignment(self._watermarks)
+            self._unsent_ticks += self._watermarks.due_ticks(time.monotonic())
+            publish(self._log, self._unsent_ticks)
+            self._unsent_ticks = []
+
+    def is_assigned(self, furnace: str) -> bool:
+        """Whether this consumer got the furnace's partition at the last rebalance."""
+        return self._log.partition_of(furnace) in self._assignment
+
+    def _receive(self, batch: ValidatedBatch) -> Iterable[Result]:
+        if batch.misrouted:
+            self._log.append(batch.misrouted)
+            metrics.REROUTED.inc(len(batch.misrouted))
+        if not self._watermarks:
+            return batch.rejects
+        self._follow_assignment(self._watermarks)
+        return [*batch.rejects, *self._watermarks.observe(batch.messages, time.monotonic())]
+
+    def _follow_assignment(self, watermarks: WatermarkGenerator) -> None:
+        """Load what the last owner of each new furnace learned of its feeds. It may have stopped with ticks unsent."""
+        assignment = self.runner.reader.partitions
+        if assignment is None or assignment == self._assignment:
+            return
+        watermarks.retain(lambda furnace: self._log.partition_of(furnace) in assignment)
+        with self._furnaces.database.connect() as connection:
+            for furnace in self._furnaces:
+                is_new = self._log.partition_of(furnace) in assignment - self._assignment
+                if is_new and (learned := arrivals.find(connection, furnace)):
+                    feed = furnaces.feed(connection, furnace)
+                    try:
+                        watermarks.resume(learned, feed.clock if feed else None, time.monotonic())
+                    except (ValueError, zlib.error):  # one furnace's damaged row must not stop the others
+                        structlog.get_logger().exception("its feeds will be learned again", furnace=furnace)
+        self._assignment = assignment
