@@ -47,7 +47,7 @@ def walk(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFram
         pipeline = Pipeline(stores)
         for day, rows in history.groupby(history.index.ceil("D")):
             pipeline.feed([*observations(rows, Plant(), entry.id), *ticks(entry.id, day.to_pydatetime())])
-            pipeline.tidy()
+            pipeline.run_maintenance()
             scheduler.visit(stores.database, entry, datetime.now(UTC))
             train(stores, approve=refit_days is not None)
         with stores.database.connect() as connection:

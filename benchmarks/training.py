@@ -69,7 +69,7 @@ def main() -> None:
         pipeline = Pipeline(stores)
         for day in range((clock - START).days):
             pipeline.feed(messages(START + day * DAY, START + (day + 1) * DAY))
-        pipeline.tidy()
+        pipeline.run_maintenance()
         for kind in "monitor", "status":
             began, job = time.perf_counter(), train(stores, folder, kind)
             peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024

@@ -52,9 +52,9 @@ def fill(stores: Stores) -> dict[str, float]:
     _commission(stores.database, week.start)
     stages = {
         "The services score a week": lambda: _run(stores, Span(week.start, now)),
-        "Upkeep rolls that up": lambda: Pipeline(stores).tidy(),
+        "Upkeep rolls that up": lambda: Pipeline(stores).run_maintenance(),
         "It is copied": lambda: _repeat(stores.database, week),
-        "Upkeep rolls up the year": lambda: Pipeline(stores).tidy(),
+        "Upkeep rolls up the year": lambda: Pipeline(stores).run_maintenance(),
     }
     seconds = {}
     for name, stage in stages.items():

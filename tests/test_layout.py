@@ -24,6 +24,8 @@ def test_help_needs_no_heavy_library():
 
 
 def test_scoring_and_serving_need_no_training_library():
-    loaded = loaded_by("import tuyere.cli.demo, tuyere.cli.replay, tuyere.monitor.service, tuyere.status.service")
+    loaded = loaded_by(
+        "import tuyere.bootstrap.demo, tuyere.bootstrap.history, tuyere.monitor.service, tuyere.status.service"
+    )
     assert "tuyere.detection.alarm_engine" in loaded
     assert not loaded & {"torch", "sklearn", "statsmodels"}

@@ -103,7 +103,7 @@ def test_at_a_terminal_a_password_is_typed_twice(tuyere, admits, monkeypatch):
 
 def test_a_server_prints_a_link_only_until_an_account_has_a_password(run, admits, folder_stores, capsys, tmp_path):
     def said():
-        banner.welcome(tmp_path / "data", folder_stores.database, "http://127.0.0.1:1")
+        banner.print_banner(tmp_path / "data", folder_stores.database, "http://127.0.0.1:1")
         return capsys.readouterr().out
 
     first = said()

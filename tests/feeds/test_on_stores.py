@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 from feeds.rig import BLAST, LATENESS, MINOR, Producer, schedule, simulate_fault
 from support import HANG, HOUR, MINUTE, SECOND, eventually, register_furnace
 from tuyere.api.app import create_app
+from tuyere.bootstrap import kinds
 from tuyere.durations import step_start
 from tuyere.ingest import consumers
 from tuyere.plant.roles import Scope
@@ -94,9 +95,9 @@ def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, mo
                     log.arrivals |= {to_entry(message).payload: arrival for message in messages}
                 log.append(due)
                 eventually(lambda: (ingest.runner.run_once(0.01), not log.unread)[1])  # noqa: B023
-                ingest.tick()
+                ingest.send_ticks()
             ingest.runner.catch_up()
-    monitor = consumers.monitor(log, stores.database)
+    monitor = kinds.build_runner("monitor", log, stores.database)
     with closing(monitor.reader):
         monitor.catch_up()
 

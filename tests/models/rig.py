@@ -7,6 +7,7 @@ from fastapi.testclient import TestClient
 
 from support import DAY, MINUTE, START
 from tuyere.api.app import create_app
+from tuyere.bootstrap import kinds
 from tuyere.ingest import consumers
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
@@ -52,8 +53,8 @@ class Campaign(ExitStack):
         self.runners = [
             consumers.archiver(self.log, self.database, self.series),
             consumers.IngestConsumer(self.log, self.database).runner,
-            consumers.monitor(self.log, self.database),
-            consumers.status(self.log, self.database),
+            kinds.build_runner("monitor", self.log, self.database),
+            kinds.build_runner("status", self.log, self.database),
         ]
         for runner in self.runners:
             self.enter_context(closing(runner.reader))

@@ -6,13 +6,14 @@ import re
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import jsonschema
 import pytest
 
 from servers.deployment import Deployment
 from support import DAY, HOUR, ROOT, SECOND, START, assert_stored_as_printed, eventually, fetch, rows_of
-from tuyere.bootstrap import servers
+from tuyere.bootstrap import kinds, servers
 from tuyere.ingest import consumers
 from tuyere.messages.codec import decode, encode
 from tuyere.messages.recording import to_message_batches
@@ -33,6 +34,10 @@ def work(*makers):
         runner = make(servers.open_log(), servers.open_database())
         with closing(runner.reader):
             runner.catch_up()
+
+
+monitor = partial(kinds.build_runner, "monitor")
+status = partial(kinds.build_runner, "status")
 
 
 def reception(log, database):
@@ -95,12 +100,12 @@ def test_a_file_through_kafka_gives_what_score_prints_also_by_way_of_java(
     for topic in Topic.RECORDS, Topic.READINGS:
         sent = [message for batch in first for message in batch if message.topic is topic and message.type != "tick"]
         kafka.java_producer(f"{plant_env['TUYERE_KAFKA_PREFIX']}.{topic}", [f"bf1\t{encode(m).decode()}" for m in sent])
-    work(consumers.monitor)
+    work(monitor)
     eventful_day[START + 9 * HOUR + SECOND :].to_csv("rest.csv")
     tuyere("publish", "rest.csv")
-    work(consumers.monitor, consumers.status, reception)
+    work(monitor, status, reception)
     assert "archived but not scored" in tuyere("publish", files / "day.csv").err
-    work(consumers.monitor, consumers.status)
+    work(monitor, status)
 
     tuyere("monitor", "score", files / "adaptive.model", files / "day.csv", "--out", "verdicts.csv")
     tuyere("status", "score", files / "status.model", files / "day.csv", "--out", "hours.csv")

@@ -150,7 +150,7 @@ def test_nothing_is_lost_and_nothing_is_told_twice(
                 quiet.feed([*part, *closing])
                 sent += part
         quiet.feed([*live, *ticks("live", live[-1].time)])
-        quiet.tidy()
+        quiet.run_maintenance()
 
         expected = outcome(folder_stores.database, folder_stores.series)
         deadline = time.monotonic() + 120

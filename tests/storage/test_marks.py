@@ -120,7 +120,7 @@ def test_a_folder_without_marks_is_adopted(folder):
 
 def test_rollups_stand_in_for_lost_raw_readings(folder):
     with open_folder(folder) as stores:
-        Pipeline(stores).tidy()
+        Pipeline(stores).run_maintenance()
     remove(folder, "series.db")
     with open_folder(folder) as stores:
         assert [hour["expired"] for hour in rows_of(stores.database, archive_hours)] == [True]

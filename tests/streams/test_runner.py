@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import event
 
 from support import DAY, HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
+from tuyere.bootstrap import kinds
 from tuyere.detection.model import open_monitor
 from tuyere.errors import OutageError
 from tuyere.ingest import consumers
@@ -93,7 +94,7 @@ def test_dying_at_any_statement_loses_and_repeats_nothing(stores, parts, assert_
             died_at.add(" ".join(statement.split()[:3]))
             raise KilledError
 
-    runner = consumers.monitor(stores.log, stores.database)
+    runner = kinds.build_runner("monitor", stores.log, stores.database)
     with closing(runner.reader):
         for part in parts:
             publish(stores.log, part)
@@ -132,7 +133,7 @@ def test_a_runner_that_is_overtaken_writes_nothing(stores, parts, pca_file, asse
 
         def step(self, state, messages):
             if number == overtaken_in and not overtakings:
-                overtakings.append(run(consumers.monitor(stores.log, stores.database)))
+                overtakings.append(run(kinds.build_runner("monitor", stores.log, stores.database)))
             return monitor.step(state, messages)
 
     slow = Runner(SlowMonitor(), EvictedLog(), ActiveModelCache(stores.database))
@@ -146,7 +147,7 @@ def test_a_runner_that_is_overtaken_writes_nothing(stores, parts, pca_file, asse
 
 def test_a_furnace_and_a_model_are_picked_up_without_a_restart(stores, parts, pca_file):
     second = ModelFile.seal(pca_file.manifest.model_copy(update={"seed": 1}), pca_file.arrays)
-    runner = consumers.monitor(stores.log, stores.database)
+    runner = kinds.build_runner("monitor", stores.log, stores.database)
     with closing(runner.reader):
         runner.catch_up()
         register_furnace(stores.database, "a", pca_file)
@@ -175,7 +176,7 @@ def test_an_unusable_message_is_kept_once_with_its_reason_and_costs_no_other(sto
     stores.log.append([LogEntry(Topic.READINGS, "a", payload) for payload in [*bad, sent()]])
     for _ in range(2):
         ingest(stores)
-        run(consumers.monitor(stores.log, stores.database))
+        run(kinds.build_runner("monitor", stores.log, stores.database))
     rejects = rows_of(stores.database, consumer_tables.rejects)
     assert [reject["payload"] for reject in rejects] == list(bad)
     assert all(bad[reject["payload"]] in reject["reason"] for reject in rejects)

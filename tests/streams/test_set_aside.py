@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select, update
 
 from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
-from tuyere.ingest import consumers
+from tuyere.bootstrap import kinds
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Verdict
 from tuyere.messages.schemas import Readings, ticks
@@ -65,7 +65,7 @@ def catch_up(stores, runner=None):
     """Run the monitor as a live service until it has caught up. Without `runner`, a new one is started."""
     if runner:
         return eventually(lambda: runner.run_once(0.1) and runner.save())
-    runner = consumers.monitor(stores.log, stores.database)
+    runner = kinds.build_runner("monitor", stores.log, stores.database)
     with closing(runner.reader):
         return catch_up(stores, runner)
 
@@ -161,7 +161,7 @@ def test_a_temporary_error_ends_by_itself_while_messages_keep_coming(plant, send
     monkeypatch.setattr(recovery, "BATCH_MESSAGES", 8)
     monkeypatch.setattr(set_aside, "_MESSAGES_IN_ROW", 4)
     break_step(monkeypatch, when=lambda _: minute < 30)
-    runner = consumers.monitor(plant.log, plant.database)
+    runner = kinds.build_runner("monitor", plant.log, plant.database)
     seen = []
     for minute in range(1, 111):
         send(BREAKS_AT + minute * MINUTE)
@@ -200,7 +200,7 @@ def assert_started_again(stores):
 def test_a_change_of_model_ends_it_even_if_the_old_one_cannot_hand_over(plant, send, pca_file, other_file):
     with plant.database.begin() as connection:
         connection.execute(update(models).filter_by(id=pca_file.manifest.id).values(file=b"damaged"))
-    runner = consumers.monitor(plant.log, plant.database)
+    runner = kinds.build_runner("monitor", plant.log, plant.database)
     send(START + 6 * HOUR)
     catch_up(plant, runner)
     assert f"the stored model {pca_file.manifest.id}" in set_aside_entries(plant)["monitor", "a"].reason
@@ -214,7 +214,7 @@ def test_a_change_of_model_ends_it_even_if_the_old_one_cannot_hand_over(plant, s
 def test_a_damaged_state_is_discarded_on_request_and_nothing_is_scored_twice(plant, send, hours, tuyere):
     with plant.database.begin() as connection:
         connection.execute(update(step_states).filter_by(furnace="a").values(state=b"damaged"))
-    runner = consumers.monitor(plant.log, plant.database)
+    runner = kinds.build_runner("monitor", plant.log, plant.database)
     publish(plant.log, list(observations(hours[:BREAKS_AT], Plant(), "a")))  # a producer sends these again
     send(START + 6 * HOUR)
     catch_up(plant, runner)
@@ -232,7 +232,7 @@ def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, sen
     monkeypatch.setattr(
         MonitorStep, "step", lambda self, state, sent: 1 / 0 if poison in sent else step(self, state, sent)
     )
-    runner = consumers.monitor(plant.log, plant.database)
+    runner = kinds.build_runner("monitor", plant.log, plant.database)
     publish(plant.log, [poison])
     catch_up(plant, runner)
     states = furnace_rows(plant, step_states)
@@ -251,7 +251,7 @@ def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, sen
 @pytest.mark.embedded
 def test_the_oldest_kept_messages_make_room_and_are_counted_as_lost(plant, send, hours, monkeypatch):
     monkeypatch.setattr(set_aside, "MAX_KEPT_BYTES", 20_000)
-    runner = consumers.monitor(plant.log, plant.database)
+    runner = kinds.build_runner("monitor", plant.log, plant.database)
     with monkeypatch.context() as patch:
         break_step(patch)
         for number in range(1, 12):

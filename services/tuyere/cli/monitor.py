@@ -54,7 +54,7 @@ def fit(
     history = options.load_history(files, config, furnace, time_zone, reading)
     with atomic_write(out, [*files, config]) as draft, progress_bar("Training") as progress:
         model, notes = fit_monitor(
-            history.table.table().values,
+            history.table.load().values,
             history.plant,
             history.furnace,
             method=method,

@@ -59,7 +59,7 @@ def fit(
         log = options.load_events(events, history.plant, reading) if events else []
         with progress_bar("Fitting") as progress:
             fitted = fit_status(
-                history.table.table().values,
+                history.table.load().values,
                 history.plant,
                 history.furnace,
                 method=method,
