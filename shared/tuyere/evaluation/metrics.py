@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from statistics import median
 
 from tuyere.durations import DAY
 from tuyere.evaluation.events import Allowances, Event
@@ -48,7 +49,7 @@ class Evaluation:
 
     @property
     def median_delay(self) -> timedelta | None:
-        return _median(self.delays)
+        return median(self.delays) if self.delays else None  # type: ignore[type-var]
 
     @property
     def warnings(self) -> list[timedelta]:
@@ -57,7 +58,7 @@ class Evaluation:
 
     @property
     def median_warning(self) -> timedelta | None:
-        return _median(self.warnings)
+        return median(self.warnings) if self.warnings else None  # type: ignore[type-var]
 
     @property
     def name_checks(self) -> list[bool]:
@@ -111,7 +112,3 @@ def evaluate(
         normal_time_in_alarm=int((normal & trace.in_alarm).sum()) * trace.step,
         normal_time_in_caution=int((normal & trace.in_caution & ~trace.in_alarm).sum()) * trace.step,
     )
-
-
-def _median(ordered: list[timedelta]) -> timedelta | None:
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2 if ordered else None

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from tuyere.evaluation import Evaluation, MatchRole, Trace
+from tuyere.evaluation import Evaluation, MatchRole
+from tuyere.evaluation.trace import Trace
 from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.messages.results import Alarm
 from tuyere.plant.conditions import HEARTH_CONDITIONS

@@ -24,7 +24,7 @@ class StatusSettings(BaseModel):
 
     @model_validator(mode="after")
     def _fill_usual(self) -> Self:
-        """Older model files have usual levels only for the index's parameters and the blast."""
+        """Model files of version 0.1.0 have usual levels only for the index's parameters and the blast."""
         if not self.alignment.usual:
             usual = {tag: own.centre for tag, own in self.index.parameters.items()} | self.alignment.gauge.usual
             if "blast_pressure" in usual and "pressure_drop" in usual:
