@@ -21,7 +21,8 @@ def plant_database(request, tmp_path):
 @pytest.fixture
 def plant_mysql(mysql, monkeypatch):
     """Its reader may only SELECT, and has a password that a URL could not hold as it is."""
-    name, password = f"tuyere_{secrets.token_hex(4)}", f"p@ss/wö{secrets.token_hex(4)}%"
+    name = f"tuyere_{secrets.token_hex(4)}"
+    password = f"p@ss/wö{secrets.token_hex(4)}%"
     mysql.sql(f"CREATE DATABASE {name}")
     mysql.sql(f"CREATE USER {name} IDENTIFIED BY '{password}'")
     mysql.sql(f"GRANT SELECT ON {name}.* TO {name}")

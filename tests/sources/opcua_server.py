@@ -1,4 +1,4 @@
-"""A real OPC UA server on 127.0.0.1, a relay that can freeze, and a poller's part in reading them."""
+"""A real OPC UA server on 127.0.0.1, a relay that can freeze, and a small stand-in for the poller."""
 
 import asyncio
 import socket
@@ -18,11 +18,12 @@ from tuyere.plant.config import Plant
 from tuyere.plant.tags import known_tag
 
 NAMESPACE = "urn:works:bf1"
-USER, PASSWORD = "tuyere", "s3cret-of-the-plc"
+USER = "tuyere"
+PASSWORD = "s3cret-of-the-plc"
 
 
 def node(name):
-    """The node id of a variable, as a config has it."""
+    """Return the node id of a variable, as a config has it."""
     return f"nsu={NAMESPACE};s={name}"
 
 
@@ -59,18 +60,21 @@ class Plc(_Threaded):
     """
 
     def __init__(self, identity=None, **values):
-        self.identity, self.values, self.skew = identity, values, timedelta()
+        self.identity = identity
+        self.values = values
+        self.skew = timedelta()
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
 
     def start(self, namespaces=()):
-        """Anew, with the last values and no history. Any `namespaces` take the indexes before ours."""
+        """Start again, with the last values and no history. Any `namespaces` take the indexes before ours."""
         self.loop.post(self._start(namespaces))
         for name, value in self.values.items():
             self.add(name, value)
 
     async def _start(self, namespaces):
-        self.server = server = Server(user_manager=_Login() if self.identity else None)
+        server = Server(user_manager=_Login() if self.identity else None)
+        self.server = server
         await server.init()
         server.set_endpoint(self.url)
         server.disable_clock()
@@ -123,7 +127,7 @@ class Plc(_Threaded):
         self.loop.post(self.variable(name).delete())
 
     def keep_history(self, name, past=()):
-        """From now on, after a past of `(stamp, value)` or `(stamp, value, status)`."""
+        """Keep history from now on, after a past of `(stamp, value)` or `(stamp, value, status)`."""
         self.loop.post(self.server.historize_node_data_change(self.variable(name)))
         stored = self.server.iserver.history_manager.storage._datachanges[self.variable(name).nodeid]
         eventually(lambda: stored)
@@ -139,7 +143,9 @@ class Relay(_Threaded):
     """Passes bytes to and from a server, keeping them in `seen`. While `frozen` it swallows them."""
 
     def __init__(self, plc):
-        self.plc, self.frozen, self.seen = plc, False, bytearray()
+        self.plc = plc
+        self.frozen = False
+        self.seen = bytearray()
 
     def start(self):
         self.listener = self.loop.post(asyncio.start_server(self._join, "127.0.0.1", 0))
@@ -164,7 +170,7 @@ class Relay(_Threaded):
             writer.close()
 
 
-class Reader:
+class PolledSource:
     """A source, with the log and the cursor that a poller would keep for it."""
 
     def __init__(self, url, tags, password="", **keys):
@@ -172,19 +178,21 @@ class Reader:
         settings = {"kind": "opcua", "url": url, "tags": tags, **keys}
         plant = Plant.model_validate({"tags": generic, "sources": {"plc": settings}})
         self.source = OpcUaSource(plant.sources["plc"], TagMap(plant, "plc"), password)
-        self.cursor, self.messages, self.notes = {}, [], []
+        self.cursor = {}
+        self.messages = []
+        self.notes = []
 
     def poll(self):
-        for haul in self.source.poll(self.cursor, now()):
-            self.messages += haul.messages
-            self.notes += haul.notes
-            self.cursor.update(haul.cursor_updates)
+        for batch in self.source.poll(self.cursor, now()):
+            self.messages += batch.messages
+            self.notes += batch.notes
+            self.cursor.update(batch.cursor_updates)
 
     def until(self, answer):
         return eventually(lambda: self.poll() or answer(), 60)
 
     def catch_up(self):
-        """Until the log has all that has happened so far."""
+        """Poll until the log has all that has happened so far."""
         for _ in range(2):  # The first message to arrive may have left the server before.
             moment = now()
             self.until(lambda moment=moment: "time" in self.cursor and self.reached > moment)

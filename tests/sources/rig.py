@@ -1,4 +1,4 @@
-"""What the tests of sources share."""
+"""A plant database and a poller, for the tests of sources."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,7 +47,7 @@ class PlantDatabase:
             connection.execute(statement, [{f"c{n}": _cell(cell) for n, cell in enumerate(row)} for row in rows])
 
     def log(self, *changes):
-        """Into the historian: a time, a tag, a value, and perhaps the two qualities."""
+        """Write changes into the historian: a time, a tag, a value, and perhaps the two qualities."""
         rows = [(*change, 0, 192)[:5] for change in changes]
         self.insert("History (DateTime, TagName, Value, Quality, OPCQuality)", *rows)
 
@@ -61,26 +61,30 @@ class Rig(Publisher):
 
     def __init__(self, stores, config):
         super().__init__(self, stores.database)
-        self.stores, self.pipeline, self.plant = stores, Pipeline(stores), Plant.model_validate(config)
-        self.sent, self.poller = [], None
+        self.stores = stores
+        self.pipeline = Pipeline(stores)
+        self.plant = Plant.model_validate(config)
+        self.sent = []
+        self.poller = None
         add_furnaces(stores.database, self.plant, [])
         self.restart()
 
     def restart(self):
         if self.poller:
             self.poller.release()
-        self.source, self.stop = open_source(self.plant, "plant"), Event()
+        self.source = open_source(self.plant, "plant")
+        self.stop = Event()
         self.poller = Poller(self.plant, "plant", self.source, self, self.stop)
 
     def append(self, entries):
         self.stores.log.append(entries)
         self.sent.extend(decode(entry.payload).message for entry in entries)
 
-    def send_and_wait(self, messages, patience_s):
+    def send_and_wait(self, messages, timeout_s):
         self.send(messages)
 
     def poll(self, now, fails=False):
-        """Gives what was sent."""
+        """Poll once, and return what was sent."""
         before = len(self.sent)
         self.poller.poll(now)
         assert bool(self.problem) == fails, self.problem
@@ -92,13 +96,13 @@ class Rig(Publisher):
             return next(entry.problem for entry in sources.registered(connection) if entry.name == "plant")
 
     def readings(self, tag, origin=START):
-        """As archived, by the second from an origin."""
+        """Return the archived values, by the second from an origin."""
         self.pipeline.catch_up()
         found = self.stores.series.read("bf1", tag, origin - 400 * DAY, origin + 400 * DAY, SECOND).get(tag, [])
         return {round((bucket.time - origin).total_seconds()): bucket.mean for bucket in found}
 
     def records(self, tag, origin=START):
-        """As stored: the second from an origin, and the value."""
+        """Return the stored records: the second from an origin, and the value."""
         self.pipeline.catch_up()
         rows = [row for row in rows_of(self.database, records) if tag in row["values"]]
         return sorted((round((row["time"] - origin).total_seconds()), row["values"][tag]) for row in rows)

@@ -67,13 +67,13 @@ def test_the_check_shows_samples_unmapped_tags_wrong_units_and_skew(tuyere, plan
         plant_mysql.sql("SET GLOBAL init_connect = ''")
 
 
-@pytest.mark.parametrize(("zone", "said"), [("UTC", "8.0 h in the future"), ("Pacific/Kiritimati", "is 6.0 h old")])
-def test_the_check_notices_a_wrong_time_zone(tuyere, plant, zone, said):
+@pytest.mark.parametrize(("zone", "expected"), [("UTC", "8.0 h in the future"), ("Pacific/Kiritimati", "is 6.0 h old")])
+def test_the_check_notices_a_wrong_time_zone(tuyere, plant, zone, expected):
     plant.create("t (at DATETIME, co DOUBLE, co2 DOUBLE)")
     plant.insert("t", *[(datetime.now(UTC) + 8 * HOUR - n * MINUTE, 22, 20) for n in range(20)])
     config = configure(f'{SQL}time_zone = "{zone}"\ntags = {{ co = "top_co" }}')
     checked = tuyere("sources", "check", *config, succeed=False).out
-    assert said in checked
+    assert expected in checked
     assert "Not mapped (1): co2" in checked
     tuyere("sources", "check", *configure(f'{SQL}time_zone = "Asia/Shanghai"\ntags = {{ co = "top_co" }}'))
 
@@ -89,14 +89,14 @@ def test_the_check_goes_on_past_a_source_that_fails(tuyere):
         )
         checked = tuyere("sources", "check", *config, succeed=False)
     assert checked.err == "error: see the lines marked ! for plant, drop\n"
-    for said in (
+    for expected in (
         "there is no file plant.db",
         "Not mapped (1): Skin",
         'date_order = "day-first"',
         "385 kPa",
         node("spare"),
     ):
-        assert said in checked.out
+        assert expected in checked.out
     assert re.search("! top_pressure: .* bar", checked.out)
     assert not Path("plant.db").exists()
 
@@ -163,8 +163,9 @@ def test_an_interrupted_backfill_goes_on_where_it_stopped(tuyere, plant, monkeyp
     tags = json.dumps({"TOP": "top_pressure", "HBP": "blast_pressure", "SI": "hot_metal_si"}).replace(":", " =")
     config = configure(f'kind = "historian"\nurl = "{plant.url}"\nstep_s = 10\ntags = {tags}')
     command = "backfill", "--since", "2024-03-01", "--until", "2024-03-01T01:00", "--data-dir", "data", *config
-    monkeypatch.setattr(source, "HAUL_VALUES", 300)
-    feed, fed = Pipeline.feed, []
+    monkeypatch.setattr(source, "BATCH_VALUES", 300)
+    feed = Pipeline.feed
+    fed = []
 
     def feed_until_interrupted(pipeline, messages):
         if len(fed) == 8:

@@ -44,22 +44,22 @@ def assert_prompt(sent, shows_at, seconds):
 
 
 @pytest.mark.embedded
-@pytest.mark.parametrize("habit", SHOWS_AT)
-def test_every_row_of_a_table_is_sent_once_and_soon_after_it_shows(plant_database, rig, habit):
+@pytest.mark.parametrize("pattern", SHOWS_AT)
+def test_every_row_of_a_table_is_sent_once_and_soon_after_it_shows(plant_database, rig, pattern):
     plant_database.create("process (t DATETIME(3), tag VARCHAR(20), v DOUBLE)")
     source = rig(kind="sql", url=plant_database.url, table="process", time="t", tag="tag", value="v", tags=NAMES)
-    sent = run(source, lambda *rows: plant_database.insert("process", *rows), SHOWS_AT[habit])
-    assert_prompt(sent, SHOWS_AT[habit], range(0, 900, 10))
+    sent = run(source, lambda *rows: plant_database.insert("process", *rows), SHOWS_AT[pattern])
+    assert_prompt(sent, SHOWS_AT[pattern], range(0, 900, 10))
     assert len({row[1:3] for row in sent}) == len(sent)
 
 
 @pytest.mark.embedded
-@pytest.mark.parametrize("habit", SHOWS_AT)
-def test_a_historian_is_held_only_as_far_as_it_has_delivered(plant_database, rig, habit):
+@pytest.mark.parametrize("pattern", SHOWS_AT)
+def test_a_historian_is_held_only_as_far_as_it_has_delivered(plant_database, rig, pattern):
     plant_database.create(HISTORY)
     source = rig(kind="historian", url=plant_database.url, tags=NAMES, every_s=POLL_S)
-    sent = run(source, plant_database.log, SHOWS_AT[habit])
-    assert_prompt(sent, SHOWS_AT[habit], range(900))
+    sent = run(source, plant_database.log, SHOWS_AT[pattern])
+    assert_prompt(sent, SHOWS_AT[pattern], range(900))
     # A tag is known to be later than the others only once it has come late.
-    known_from = {"one tag late": POLL_S, "one tag in batches": 600}.get(habit, 0)
+    known_from = {"one tag late": POLL_S, "one tag in batches": 600}.get(pattern, 0)
     assert [row for row in sent if row[0] >= known_from and row[3] != value_at(row[1])] == []

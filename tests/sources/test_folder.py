@@ -12,7 +12,8 @@ from tuyere import tables
 
 HEAD = "time,blast_pressure,coke_charged\n"
 LINES = [f"2024-03-01 00:00:0{n},{380 + n},{20 + n}\n" for n in range(6)]
-PRESSURES, CHARGES = {n: 380 + n for n in range(6)}, [(n, 20 + n) for n in range(6)]
+PRESSURES = {n: 380 + n for n in range(6)}
+CHARGES = [(n, 20 + n) for n in range(6)]
 
 
 @pytest.fixture
@@ -24,7 +25,8 @@ def folder(tmp_path):
 @pytest.fixture
 def watched(rig, folder):
     def make(**more):
-        source, clock = rig(kind="folder", path=folder, **more), iter(range(100, 100_000, 5))
+        source = rig(kind="folder", path=folder, **more)
+        clock = iter(range(100, 100_000, 5))
         source.wait = lambda seconds: [m for _ in range(seconds // 5) for m in source.poll(at(next(clock)))]
         return source
 
@@ -49,7 +51,9 @@ def test_a_file_that_is_still_being_written_is_imported_once_and_whole(folder, w
 
 
 def test_a_file_that_changes_while_it_is_read_waits(folder, watched, monkeypatch):
-    path, source, read = folder / "shift.csv", watched(), tables.open_history
+    path = folder / "shift.csv"
+    source = watched()
+    read = tables.open_history
     path.write_text(HEAD + LINES[0])
 
     def grows(*arguments, **options):
@@ -63,7 +67,8 @@ def test_a_file_that_changes_while_it_is_read_waits(folder, watched, monkeypatch
 
 
 def test_a_file_that_is_dropped_twice_is_imported_once_even_across_a_restart(folder, watched):
-    source, path = watched(), folder / "shift.csv"
+    source = watched()
+    path = folder / "shift.csv"
     path.write_text(HEAD + "".join(LINES))
     shutil.copy(path, folder / "shift (1).csv")
     assert len(source.wait(20)) == 12
@@ -80,7 +85,8 @@ def test_a_file_that_is_dropped_twice_is_imported_once_even_across_a_restart(fol
 
 
 def test_an_edit_replaces_values_and_so_does_undoing_it(folder, watched):
-    source, path = watched(), folder / "shift.csv"
+    source = watched()
+    path = folder / "shift.csv"
     for charge in 20, 2000, 20:
         path.write_text(f"{HEAD}2024-03-01 00:00:00,380,{charge}\n")
         source.wait(20)
@@ -127,8 +133,9 @@ def test_a_bad_file_is_refused_whole_and_once_and_holds_up_no_other(folder, watc
     assert why in note
 
 
-def test_a_refused_file_is_imported_once_it_is_mended(folder, watched):
-    source, path = watched(), folder / "shift.csv"
+def test_a_refused_file_is_imported_once_it_is_corrected(folder, watched):
+    source = watched()
+    path = folder / "shift.csv"
     path.write_text("time,blast_pressure\n01/02/2024 00:00,380\n")
     assert source.wait(20) == []
     assert "date_order" in source.notes[0]
@@ -171,6 +178,6 @@ def test_a_share_that_goes_away_is_a_failure_and_nothing_is_imported_again(folde
 def test_a_backfill_of_the_folder_goes_past_a_file_that_is_no_table(folder, watched):
     (folder / "readme.txt").write_text("Drop the shift reports here.\n")
     (folder / "shift.csv").write_text(HEAD + "".join(LINES))
-    hauls = [haul for _, haul in watched().source.history(START - DAY, START + DAY)]
-    assert sum(len(haul.messages) for haul in hauls) == 12
-    assert "readme.txt" in hauls[0].notes[0]
+    batches = [batch for _, batch in watched().source.history(START - DAY, START + DAY)]
+    assert sum(len(batch.messages) for batch in batches) == 12
+    assert "readme.txt" in batches[0].notes[0]

@@ -8,7 +8,7 @@ from sources.rig import HISTORY, at
 from support import DAY, START
 
 TAGS = {"BF1.HBP": "blast_pressure", "BF1.TOP": {"tag": "top_pressure", "unit": "bar"}}
-LIVELY = TAGS | {"BF1.WIND": "blast_volume"}
+THREE_TAGS = TAGS | {"BF1.WIND": "blast_volume"}
 
 
 @pytest.fixture
@@ -22,8 +22,8 @@ def polled(rig, historian):
     return lambda tags=TAGS, **more: rig(kind="historian", url=historian.url, tags=tags, delay_s=0, **more)
 
 
-def moving(seconds):
-    return [(at(n), name, 100 + n % 7) for n in seconds for name in LIVELY]
+def changes_at(seconds):
+    return [(at(n), name, 100 + n % 7) for n in seconds for name in THREE_TAGS]
 
 
 def test_a_good_value_and_then_a_bad_null_is_a_gap(historian, polled):
@@ -65,25 +65,25 @@ def test_zero_is_good_for_one_quality_and_bad_for_the_other(historian, polled, q
 
 
 def test_a_historian_whose_every_tag_falls_silent_is_not_held_and_loses_nothing(historian, polled):
-    historian.log(*moving(range(-60, 1)))
-    source = polled(LIVELY)
+    historian.log(*changes_at(range(-60, 1)))
+    source = polled(THREE_TAGS)
     for second in 0, 10, 60, 3600:
         source.poll(at(second))
     source.restart()
     source.poll(at(7000))
     assert max(source.readings("blast_volume")) == 0
 
-    historian.log(*moving(range(1, 3000)), *moving(range(7000, 7201)))  # what its collector had kept
+    historian.log(*changes_at(range(1, 3000)), *changes_at(range(7000, 7201)))  # what its collector had kept
     source.poll(at(7200))
     kept = [*range(-60, 3000), *range(7000, 7201)]
     assert source.readings("blast_volume") == {n: 100 + n % 7 for n in kept} | dict.fromkeys(range(3000, 3015), 103)
 
 
 def test_a_historian_that_stores_by_the_minute_is_held_for_five_even_across_a_restart(historian, polled):
-    source = polled(LIVELY, overlap_s=60)
+    source = polled(THREE_TAGS, overlap_s=60)
     source.poll(at(0))
     for minute in range(30):
-        historian.log(*moving([60 * minute]))
+        historian.log(*changes_at([60 * minute]))
         source.poll(at(60 * minute + 30))
     for second in 2000, 3000, 9000:
         source.poll(at(second))
@@ -93,9 +93,9 @@ def test_a_historian_that_stores_by_the_minute_is_held_for_five_even_across_a_re
 
 @pytest.mark.parametrize(("settings", "held"), [({}, 0), ({"silence_s": 2 * 86_400}, 600)])
 def test_a_collector_that_died_before_the_first_poll_gives_nothing(historian, polled, settings, held):
-    made_up = [(at(-600), name, 100, 133, 192) for name in LIVELY]
-    historian.log(*moving([-86_400]), *(made_up if not settings else []))
-    assert len(polled(LIVELY, **settings).poll(at(0))) == held
+    made_up = [(at(-600), name, 100, 133, 192) for name in THREE_TAGS]
+    historian.log(*changes_at([-86_400]), *(made_up if not settings else []))
+    assert len(polled(THREE_TAGS, **settings).poll(at(0))) == held
 
 
 def test_a_change_that_shows_late_corrects_what_was_held(historian, polled):
@@ -137,19 +137,20 @@ def test_an_analysis_in_the_historian_counts_once_and_is_not_held(historian, pol
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_readings_do_not_depend_on_when_it_is_polled_or_restarted(historian, polled, seed):
-    chance, source = random.Random(seed), polled(LIVELY, overlap_s=40)
+    rng = random.Random(seed)
+    source = polled(THREE_TAGS, overlap_s=40)
     changes = [
-        (at(tenth / 10), chance.choice(list(LIVELY)), chance.choice([None, *range(1, 9)]))
-        for tenth in sorted(chance.sample(range(3000), 250))
+        (at(tenth / 10), rng.choice(list(THREE_TAGS)), rng.choice([None, *range(1, 9)]))
+        for tenth in sorted(rng.sample(range(3000), 250))
     ]
-    shown = sorted((change[0] + chance.uniform(0, 20) * (at(1) - START), change) for change in changes)
+    shown = sorted((change[0] + rng.uniform(0, 20) * (at(1) - START), change) for change in changes)
     now = START
     while now < at(330):
-        now += chance.uniform(0.2, 15) * (at(1) - START)
+        now += rng.uniform(0.2, 15) * (at(1) - START)
         if due := [change for time, change in shown if time <= now]:
             historian.log(*due)
             shown = shown[len(due) :]
-        if chance.random() < 0.2:
+        if rng.random() < 0.2:
             source.restart()
         source.poll(now)
 

@@ -52,7 +52,8 @@ tags = {{ s = "hot_metal_s" }}
 @contextmanager
 def running_plant(folder, database):
     """Its systems, of which one takes connections and never answers, and a monitor for its tags."""
-    tags, stop = ["blast_pressure", "blast_volume", "top_pressure"], Event()
+    tags = ["blast_pressure", "blast_volume", "top_pressure"]
+    stop = Event()
     past = Simulator(3).readings(START - HOUR, START, SECOND)[tags]
     (folder / "bf1.model").write_bytes(
         fit_monitor(past, Plant(), Furnace(), method=MonitorMethod.PCA, step=SECOND).file.to_bytes()
@@ -61,7 +62,7 @@ def running_plant(folder, database):
     database.create(HISTORY)
     database.log((datetime.now(UTC) - 2 * DAY, "TOP", 220), (datetime.now(UTC) - DAY, "WIND", 4000))
 
-    def blow():
+    def write_wind():
         for n in count():
             database.log((datetime.now(UTC), "WIND", 5000 + n % 9))
             if stop.wait(0.5):
@@ -70,12 +71,12 @@ def running_plant(folder, database):
     with Plc(pressure=3.85) as plc, socket.create_server(("127.0.0.1", 0)) as hung:
         places = {"plc": plc.url, "node": node("pressure"), "database": database.url, "hung": hung.getsockname()[1]}
         (folder / "plant.toml").write_text(CONFIG.format(**places))
-        (blower := Thread(target=blow)).start()
+        (writer := Thread(target=write_wind)).start()
         try:
             yield
         finally:
             stop.set()
-            blower.join()
+            writer.join()
 
 
 def check_everything_arrives(api, folder, tuyere, token):
@@ -95,12 +96,12 @@ def check_everything_arrives(api, folder, tuyere, token):
     }
     assert http_request(f"{api}/api/v1/messages", message, {"Authorization": f"Bearer {token}"}).status == 202
 
-    def judged():
+    def scored_values():
         """With the tags of both live sources in one step."""
         verdict = fetch(furnace)["monitor"]["last_verdict"]
         return verdict and verdict["statistic"] is not None and verdict["actual"]
 
-    actual = eventually(judged)
+    actual = eventually(scored_values)
     assert (actual["blast_pressure"], actual["top_pressure"]) == (385, 220)
     assert 5000 <= actual["blast_volume"] < 5009
     assert (eventually(lambda: means("hot_metal_si")), eventually(lambda: means("top_co"))) == ({0.42}, {22})
@@ -136,7 +137,8 @@ def test_in_the_plant_one_of_two_copies_polls_and_the_other_takes_over(plant_env
     variables |= {"TUYERE_SOURCE_PLANT_PASSWORD": plant_mysql.password, "TUYERE_KAFKA_PARTITIONS": "2"}
     with Deployment(plant_env | variables) as deployment, running_plant(deployment.folder, plant_mysql):
         deployment.run("init")
-        *copies, monitor, api = services = [deployment.start(name) for name in ("ingest", "ingest", "monitor", "api")]
+        services = [deployment.start(name) for name in ("ingest", "ingest", "monitor", "api")]
+        *copies, monitor, api = services
         for service in services:
             service.wait_ready()
         token = deployment.token("ingest")

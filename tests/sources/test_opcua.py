@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 from asyncua import ua
 
-from sources.opcua_server import Plc, Reader, Relay, node, now
+from sources.opcua_server import Plc, PolledSource, Relay, node, now
 from support import DAY, HOUR, MINUTE, SECOND, eventually
 from tuyere.ingest.sources.opcua import history as opcua_history
 from tuyere.ingest.sources.opcua import source as opcua
@@ -15,7 +15,8 @@ from tuyere.ingest.sources.opcua import subscription as opcua_subscription
 from tuyere.ingest.sources.source import SourceError
 from tuyere.messages.schemas import Record
 
-PRESSURE, COKE = {node("pressure"): "blast_pressure"}, {node("coke"): "coke_charged"}
+PRESSURE = {node("pressure"): "blast_pressure"}
+COKE = {node("coke"): "coke_charged"}
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def read(plc):
     with ExitStack() as stack:
 
         def reader(tags, url=plc.url, **keys):
-            made = Reader(url, tags, security="none", **keys)
+            made = PolledSource(url, tags, security="none", **keys)
             stack.callback(made.source.close)
             return made
 
@@ -88,7 +89,7 @@ def test_a_steady_value_is_held_and_one_that_is_not_good_is_a_gap(plc, read):
 
 
 def test_an_unknown_node_costs_only_itself_until_it_appears(plc, read, monkeypatch):
-    monkeypatch.setattr(opcua_subscription, "REVIEW_S", 0.1)
+    monkeypatch.setattr(opcua_subscription, "NODE_CHECK_INTERVAL_S", 0.1)
     wrong = {"Blast.Volume": "a", "nsu=urn:other;i=1": "b", "ns=70000;i=1": "c", "i=85": "d"}
     reader = read(PRESSURE | wrong | {node("late"): "top_pressure"})
     reader.until(lambda: reader.latest == {"blast_pressure": 385})
@@ -109,7 +110,8 @@ def test_no_known_node_is_an_error_that_leaves_nothing_running(read):
 
 
 def test_many_nodes_are_asked_for_within_the_servers_limit(plc, read, monkeypatch):
-    names, sizes = [f"t{number}" for number in range(25)], []
+    names = [f"t{number}" for number in range(25)]
+    sizes = []
     for name in names:
         plc.add(name, 1.0)
     service = plc.server.iserver.subscription_service
@@ -133,7 +135,8 @@ def test_a_black_hole_is_a_gap_and_an_error(plc, read):
         relay.frozen = True
         frozen = now()
         assert relay.url in reader.failure()
-        thawed, relay.frozen = now(), False
+        thawed = now()
+        relay.frozen = False
         reader.until(lambda: reader.rows[-1].time > thawed)
         reader.source.close()
     # What was already past the relay may arrive just after.
@@ -186,7 +189,8 @@ def test_records_come_once_for_each_change_of_value(plc, read):
     plc.add("si", 0.4)
     reader = read(COKE | {node("si"): "hot_metal_si"})
     reader.catch_up()
-    sampled, charged = now() - HOUR, now()
+    sampled = now() - HOUR
+    charged = now()
     plc.set("si", 0.5, stamp=sampled)
     reader.until(lambda: reader.records)
     plc.set("coke", 22.0, stamp=charged)
@@ -221,7 +225,8 @@ def test_equal_charges_in_a_row_each_count(plc, read):
 
 @pytest.mark.parametrize("skew", [3 * HOUR, -7 * MINUTE])
 def test_a_wrong_clock_dates_nothing(plc, read, skew):
-    plc.skew, start = skew, now()
+    plc.skew = skew
+    start = now()
     plc.set("pressure", 390.0)
     reader = read(PRESSURE | COKE)
     reader.catch_up()
@@ -236,19 +241,20 @@ def test_a_wrong_clock_dates_nothing(plc, read, skew):
     assert "wrong clock" in reader.notes[0]
 
 
-def test_a_dropped_haul_comes_again(plc, read):
+def test_a_dropped_batch_comes_again(plc, read):
     reader = read(PRESSURE | COKE)
     reader.catch_up()
     plc.set("coke", 22.0)
     plc.set("pressure", 390.0)
 
     def dropped():
-        haul = next(reader.source.poll(reader.cursor, now()), None)
-        return haul and any(message.values == {"blast_pressure": 390} for message in haul.messages) and haul
+        batch = next(reader.source.poll(reader.cursor, now()), None)
+        return batch and any(message.values == {"blast_pressure": 390} for message in batch.messages) and batch
 
-    haul, before = eventually(dropped), len(reader.messages)
+    batch = eventually(dropped)
+    before = len(reader.messages)
     reader.poll()
-    assert reader.messages[before:][: len(haul.messages)] == list(haul.messages)
+    assert reader.messages[before:][: len(batch.messages)] == list(batch.messages)
     assert len(reader.records) == 1
     assert unbroken(reader.rows)
 
@@ -272,7 +278,8 @@ def test_a_gap_is_filled_from_history_before_live_readings(plc, read):
     reader = read(PRESSURE | COKE)
     reader.catch_up()
     reader.source.close()
-    reader.messages, reader.cursor["time"] = [], (start + 10 * SECOND).isoformat()
+    reader.messages = []
+    reader.cursor["time"] = (start + 10 * SECOND).isoformat()
     for weight in 21.0, 22.0, 23.0:
         plc.set("coke", weight)
     eventually(lambda: len(plc.server.iserver.history_manager.storage._datachanges[plc.variable("coke").nodeid]) == 4)
@@ -302,9 +309,10 @@ def test_a_gap_that_is_not_filled_is_noted_and_live_data_goes_on(plc, read, monk
 
 @pytest.mark.parametrize("skew", [0 * HOUR, 2 * HOUR])
 def test_history_is_held_only_where_the_server_was_storing(plc, read, monkeypatch, skew):
-    monkeypatch.setattr(opcua_history, "HAUL_VALUES", 9)
+    monkeypatch.setattr(opcua_history, "BATCH_VALUES", 9)
     monkeypatch.setattr(plc.server.iserver.history_manager.storage, "max_history_data_response_size", 2)
-    plc.skew, start = skew, now().replace(microsecond=0) - DAY
+    plc.skew = skew
+    start = now().replace(microsecond=0) - DAY
 
     def at(second):
         return start + (second - 0.5) * SECOND + skew
@@ -317,8 +325,8 @@ def test_history_is_held_only_where_the_server_was_storing(plc, read, monkeypatc
     plc.keep_history("coke", [(at(-60), 20.0), (at(2), 22.0), (at(5), 22.0), (at(6), 23.0)])
     source = read(PRESSURE | COKE | {node("top"): "top_pressure", node("unkept"): "unkept"}).source
 
-    reached, hauls = zip(*source.history(start, start + 40 * SECOND), strict=True)
-    messages = [message for haul in hauls for message in haul.messages]
+    reached, batches = zip(*source.history(start, start + 40 * SECOND), strict=True)
+    messages = [message for batch in batches for message in batch.messages]
     rows = {(row.time - start).seconds: row.values for row in messages if not isinstance(row, Record)}
     assert {second: values.get("blast_pressure") for second, values in rows.items()} == (
         {1: 385, 2: 385, 3: None, 4: 386, 5: 386, 6: 386, 7: 387, 30: 390}
@@ -328,7 +336,7 @@ def test_history_is_held_only_where_the_server_was_storing(plc, read, monkeypatc
     assert charges == [(at(2), 22), (at(6), 23)]
     assert list(reached) == sorted(set(reached))
     assert reached[-1] == start + 40 * SECOND
-    assert [note for haul in hauls for note in haul.notes] == [
+    assert [note for batch in batches for note in batch.notes] == [
         f"{node('unkept')} keeps no history; turn that on in the server"
     ]
 
@@ -339,8 +347,8 @@ def test_a_node_that_is_no_longer_stored_is_not_held(plc, read):
     plc.keep_history("top", [(start - DAY, 200.0)])
     plc.loop.post(plc.variable("top").write_attribute(ua.AttributeIds.Historizing, ua.DataValue(False)))
     plc.keep_history("pressure", [(start + SECOND, 385.0)])
-    [(_, haul)] = read(PRESSURE | {node("top"): "top_pressure"}).source.history(start, start + MINUTE)
-    assert [row.values for row in haul.messages] == [{"blast_pressure": 385}]
+    [(_, batch)] = read(PRESSURE | {node("top"): "top_pressure"}).source.history(start, start + MINUTE)
+    assert [row.values for row in batch.messages] == [{"blast_pressure": 385}]
 
 
 def test_no_history_is_an_error(read):
@@ -348,15 +356,15 @@ def test_no_history_is_an_error(read):
         next(read(PRESSURE).source.history(now() - HOUR, now()))
 
 
-def test_a_survey(plc, read):
+def test_a_probe(plc, read):
     plc.skew = 10 * MINUTE
     plc.add("top", 2.0, unit="bar")
     plc.add("label", "BF1")
     plc.add("volume", 5600)
     plc.set("pressure", 385.0, "BadSensorFailure")
-    survey = read(PRESSURE | {node("top"): "top_pressure", node("absent"): "top_co"}).source.probe(now())
-    assert {sample.name: sample.value for sample in survey.samples} == {node("pressure"): None, node("top"): 2}
-    assert survey.units == {node("top"): "bar"}
-    assert sorted(survey.unmapped) == [node("coke"), node("volume")]
-    assert round(survey.skew_s / 60) == 10
-    assert ["BadNodeIdUnknown" in survey.notes[0], "BadSensorFailure" in survey.notes[1]] == [True, True]
+    probe = read(PRESSURE | {node("top"): "top_pressure", node("absent"): "top_co"}).source.probe(now())
+    assert {sample.name: sample.value for sample in probe.samples} == {node("pressure"): None, node("top"): 2}
+    assert probe.units == {node("top"): "bar"}
+    assert sorted(probe.unmapped) == [node("coke"), node("volume")]
+    assert round(probe.skew_s / 60) == 10
+    assert ["BadNodeIdUnknown" in probe.notes[0], "BadSensorFailure" in probe.notes[1]] == [True, True]

@@ -13,7 +13,7 @@ from asyncua.crypto import uacrypto
 from asyncua.crypto.validator import CertificateValidator, CertificateValidatorOptions
 from pydantic import ValidationError
 
-from sources.opcua_server import PASSWORD, USER, Plc, Reader, Relay, node, now
+from sources.opcua_server import PASSWORD, USER, Plc, PolledSource, Relay, node, now
 from support import ROOT
 from tuyere.ingest.sources.source import SourceError
 from tuyere.plant.config import Plant
@@ -67,7 +67,7 @@ def keys(folders):
 
 def refusal(url, keys):
     with pytest.raises(SourceError) as raised:
-        Reader(url, TAGS, **keys).poll()
+        PolledSource(url, TAGS, **keys).poll()
     assert "\n" not in str(raised.value)
     assert PASSWORD not in repr(raised.value)
     return str(raised.value)
@@ -80,7 +80,7 @@ def refusal(url, keys):
 def test_it_reads_and_the_password_shows_nowhere(plc, keys, caplog, choice, policy):
     caplog.set_level(logging.DEBUG)
     with Relay(plc) as relay:
-        reader = Reader(relay.url, TAGS, **keys, **choice)
+        reader = PolledSource(relay.url, TAGS, **keys, **choice)
         reader.until(lambda: reader.latest == {"blast_pressure": 385})
         reader.source.close()
     assert policy in relay.seen.rpartition(b"OPNF")[2][:100]  # the header of the last channel to open
@@ -91,11 +91,11 @@ def test_it_reads_and_the_password_shows_nowhere(plc, keys, caplog, choice, poli
 
 
 def test_first_contact_gives_the_line_for_the_config(plc, keys):
-    said = refusal(plc.url, keys | {"server_sha256": None})
-    assert "not trusted yet" in said
-    line = tomllib.loads(said.rpartition(" set ")[2])
+    message = refusal(plc.url, keys | {"server_sha256": None})
+    assert "not trusted yet" in message
+    line = tomllib.loads(message.rpartition(" set ")[2])
     der = {"certificate": keys["certificate"].with_suffix(".der"), "policy": "Basic256Sha256"}
-    assert Reader(plc.url, TAGS, **keys | line | der).source.probe(now()).samples[0].value == 385
+    assert PolledSource(plc.url, TAGS, **keys | line | der).source.probe(now()).samples[0].value == 385
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_it_does_not_fall_back_to_no_security(plc, keys, monkeypatch):
 )
 def test_unsafe_settings_are_refused(settings, words):
     with pytest.raises(ValidationError, match=words):
-        Reader(**{"url": "opc.tcp://127.0.0.1:4840", "tags": TAGS} | settings)
+        PolledSource(**{"url": "opc.tcp://127.0.0.1:4840", "tags": TAGS} | settings)
 
 
 def test_the_manuals_example_is_valid():

@@ -54,7 +54,7 @@ def test_a_fetch_that_fails_after_five_of_ten_rows_stores_each_once(plant_databa
     plant_database.insert("lab", *[(n, at(n), n / 10, None, None) for n in range(10)])
     failures = [ConnectionResetError("the link dropped")]
 
-    @event.listens_for(source.source._table.link._engine, "after_cursor_execute")
+    @event.listens_for(source.source._table.connection._engine, "after_cursor_execute")
     def cut_short(connection, cursor, statement, parameters, context, many):
         if failures and len(rows := cursor.fetchmany(5)) == 5:
             assert rows[4][1] == 0.4
@@ -192,7 +192,7 @@ def test_only_good_numbers_are_taken_and_text_is_reported(plant_database, proces
 
 
 def test_a_long_outage_is_caught_up_in_small_queries(plant_database, process, monkeypatch):
-    monkeypatch.setattr(table, "HAUL_VALUES", 200)
+    monkeypatch.setattr(table, "BATCH_VALUES", 200)
     source = process()
     source.poll(at(0))
     seconds = [*range(900), *range(5_000_000, 5_000_900)]
@@ -330,13 +330,14 @@ def test_junk_among_the_times_and_ids_costs_only_its_own_rows(plant_database, la
     assert [record.values for record in source.poll(at(990)) if record.values] == [
         {"hot_metal_si": si} for si in (0.3, 0.4)
     ]
-    hauls = source.source.history(at(7), at(3600))  # whose first query ends within the minute of the last row
-    assert sum(len(haul.messages) for _, haul in hauls) == 2
+    batches = source.source.history(at(7), at(3600))  # whose first query ends within the minute of the last row
+    assert sum(len(batch.messages) for _, batch in batches) == 2
 
 
 def test_a_row_written_late_in_the_autumn_hour_is_not_the_clock_change(plant_database, process):
     plant_database.insert("process", *winds(f"2024-10-27 02:{minute:02}:00" for minute in (5, 7, 6, 8, 9, 10)))
-    night, source = datetime(2024, 10, 27, tzinfo=UTC), process(id="no", time_zone="Europe/Berlin")
+    night = datetime(2024, 10, 27, tzinfo=UTC)
+    source = process(id="no", time_zone="Europe/Berlin")
     source.poll(night + 11 * MINUTE)
     assert list(source.readings("blast_volume", night)) == [60 * minute for minute in range(5, 11)]
 
@@ -391,8 +392,8 @@ def test_a_backfill_leaves_when_an_analysis_became_known(plant_database, lab):
     source = lab()
     source.poll(sampled + HOUR)
     source.pipeline.catch_up()
-    for _, haul in source.source.history(sampled - HOUR, sampled + HOUR):
-        source.pipeline.feed([record.model_copy(update={"backfill": True}) for record in haul.messages])
+    for _, batch in source.source.history(sampled - HOUR, sampled + HOUR):
+        source.pipeline.feed([record.model_copy(update={"backfill": True}) for record in batch.messages])
     [record] = rows_of(source.database, history_tables.records)
     assert record["available_at"] >= sampled + HOUR
 

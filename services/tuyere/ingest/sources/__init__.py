@@ -1,1 +1,1 @@
-"""Reading the plant's own systems. `docs/reference/sources.md` is the manual."""
+"""Reads the plant's own systems. Start with `source.py`; `docs/reference/sources.md` is the manual."""

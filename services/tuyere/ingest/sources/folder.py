@@ -1,8 +1,8 @@
-"""A folder that people and programs drop tables into."""
+"""A source that watches a folder for tables that people and programs drop into it."""
 
 import heapq
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
@@ -14,17 +14,28 @@ import structlog
 
 from tuyere import tables
 from tuyere.errors import InputError, Interface, OutageError, messages_for
-from tuyere.ingest.sources.files import history_batches, in_order, survey_of
-from tuyere.ingest.sources.source import Cursor, SourceBatch, SourceError, SourceProbe, split_messages
+from tuyere.ingest.sources.files import history_batches, messages_in_order
+from tuyere.ingest.sources.source import (
+    BY_TIME,
+    Cursor,
+    Source,
+    SourceBatch,
+    SourceError,
+    SourceProbe,
+    SourceSample,
+    split_messages,
+)
 from tuyere.ingest.sources.validity import ValidityTracker
-from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
 
 FILES_AT_ONCE = 50
-# In settling times: how long a text file may pause in the middle of a line, and how long files wait for their company.
-_UNFINISHED_LINE, _COMPANY = 6, 3
-_TEXT = (".csv", ".tsv", ".txt")
+_FILES_PROBED = 10
+_ROWS_PROBED = 200
+# In multiples of `settle_s`: how long a text file may pause within a line, and how long a file waits for the others.
+_UNFINISHED_LINE_WAIT = 6
+_GROUP_WAIT = 3
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 class FileStamp(NamedTuple):
@@ -38,41 +49,44 @@ class FileStamp(NamedTuple):
 
 
 @dataclass
-class _Seen:
+class _PendingFile:
     """`since` is by our clock, because a file server's may be wrong and a copy keeps its original's time."""
 
     stamp: FileStamp
     since: datetime
-    is_refused: bool = False
+    refused: bool = False
 
 
-class FolderSource:
-    """A Source whose cursor has each imported file's stamp under its name, and a mark under its content."""
+class FolderSource(Source):
+    """The cursor has each imported file's stamp and content hash under its name, and a key for each content hash."""
 
     def __init__(self, plant: Plant, settings: FolderSettings) -> None:
-        self._plant, self._settings = plant, settings
+        self._plant = plant
+        self._settings = settings
         self._furnace_id, furnace = plant.furnace(settings.furnace)
         self._furnace = furnace.model_copy(update={"columns": furnace.columns | settings.tags})
         self._settle = timedelta(seconds=settings.settle_s)
-        self._seen: dict[Path, _Seen] = {}
-        self._spacing = ValidityTracker()
+        self._pending: dict[Path, _PendingFile] = {}
+        self._validity = ValidityTracker()
 
     def poll(self, cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
-        found = self._files()
-        before, self._seen = self._seen, {}
-        for path, stamp in found.items():
-            if FileStamp(*cursor.get(self._key(path), (-1, -1, ""))[:2]) != stamp:
-                self._seen[path] = before[path] if path in before and before[path].stamp == stamp else _Seen(stamp, now)
-        ready = self._settled(now)
+        files = self._list_files()
+        previous = self._pending
+        self._pending = {}
+        for path, stamp in files.items():
+            if tuple(cursor.get(_name_key(path), ())[:2]) != stamp:
+                is_unchanged = path in previous and previous[path].stamp == stamp
+                self._pending[path] = previous[path] if is_unchanged else _PendingFile(stamp, now)
+        ready = self._settled_files(now)
         for first in range(0, len(ready), FILES_AT_ONCE):
             yield from self._import(ready[first : first + FILES_AT_ONCE], cursor, now)
-        names = set(map(self._key, found))
-        if found and (gone := [key for key in cursor if key.startswith("name ") and key not in names]):
+        names = set(map(_name_key, files))
+        if files and (gone := [key for key in cursor if key.startswith("name ") and key not in names]):
             yield SourceBatch(cursor_updates=dict.fromkeys(gone))
 
     def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, SourceBatch]]:
         paths = []
-        for path in self._files():
+        for path in self._list_files():
             try:
                 self._open([path]).close()
                 paths.append(path)
@@ -83,79 +97,96 @@ class FolderSource:
                 yield from history_batches(table, self._plant, self._furnace_id, start, end)
 
     def probe(self, now: datetime) -> SourceProbe:
-        """Of the newest files."""
-        return survey_of(list(self._files())[-10:], self._open, now)
+        """Read the newest files. The reader converts names and units, so the samples are under their tags."""
+        paths = list(self._list_files())[-_FILES_PROBED:]
+        samples = []
+        refusals = []
+        notes = [] if paths else ["it has no files yet"]
+        for path in paths:
+            try:
+                with messages_for(Interface.CONFIG), self._open([path]) as table:
+                    table.require_past(now)
+                    notes += table.notes
+                    samples += _last_samples(table)
+            except InputError as error:
+                refusals.append(str(error))
+        return SourceProbe(sorted(samples, key=BY_TIME), notes=notes, refusals=refusals)
 
     def close(self) -> None:
-        self._seen, self._spacing = {}, ValidityTracker()
+        self._pending = {}
+        self._validity = ValidityTracker()
 
-    def _files(self) -> dict[Path, FileStamp]:
-        """Oldest first. Office's lock files and the hidden drafts of copying tools are not among them."""
+    def _list_files(self) -> dict[Path, FileStamp]:
+        """List the tables, oldest first, without Office's lock files and the hidden drafts of copying tools."""
         found: dict[Path, FileStamp] = {}
-        folder, pattern = self._settings.path, self._settings.pattern.casefold()
+        folder = self._settings.path
+        pattern = self._settings.pattern.casefold()
         try:
             paths = [path for path in folder.iterdir() if fnmatchcase(path.name.casefold(), pattern)]
         except OSError as error:
             raise SourceError(f"{folder} cannot be listed: {error.strerror}; check the path and permissions") from None
         for path in paths:
             if path.suffix.lower() in tables.SUFFIXES and not path.name.startswith((".", "~")):
-                try:
-                    found |= {path: FileStamp.of(path)} if path.is_file() else {}
-                except OSError:  # it has just been moved away
-                    continue
+                with suppress(OSError):  # it has just been moved away
+                    if path.is_file():
+                        found[path] = FileStamp.of(path)
         return dict(sorted(found.items(), key=lambda item: (item[1].modified_ns, item[0])))
 
-    def _settled(self, now: datetime) -> list[Path]:
-        """Files that come together are imported together, lest one move the furnace's clock past the others."""
-        still = {path: now - seen.since for path, seen in self._seen.items() if seen.stamp.size and not seen.is_refused}
+    def _settled_files(self, now: datetime) -> list[Path]:
+        """Files that come together are imported together, so that one does not move the watermark past the others."""
+        ages = {path: now - file.since for path, file in self._pending.items() if file.stamp.size and not file.refused}
         ready = [
             path
-            for path, time in still.items()
-            if time >= self._settle and (time >= _UNFINISHED_LINE * self._settle or _ends_a_line(path))
+            for path, age in ages.items()
+            if age >= self._settle and (age >= _UNFINISHED_LINE_WAIT * self._settle or _ends_a_line(path))
         ]
-        is_due = len(ready) == len(still) or any(still[path] >= _COMPANY * self._settle for path in ready)
+        is_due = len(ready) == len(ages) or any(ages[path] >= _GROUP_WAIT * self._settle for path in ready)
         return ready if is_due else []
 
     def _import(self, paths: Sequence[Path], cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
-        moves: dict[str, object] = {}
+        updates: dict[str, object] = {}
+        notes: list[str] = []
+        streams = []
         with ExitStack() as opened:
-            new_tables: list[tables.DiskTable] = []
-            notes: list[str] = []
             for path in paths:
-                seen, key = self._seen[path], self._key(path)
-                try:
+                with self._note_errors(path, notes):
                     with path.open("rb") as file:
                         digest = file_digest(file, "sha256")
                     table = opened.enter_context(self._open([path]))
-                    if FileStamp.of(path) != seen.stamp:
+                    if (stamp := FileStamp.of(path)) != self._pending[path].stamp:
                         continue
                     digest.update(repr(table.tags).encode())  # a file with no header takes its tag from its name
                     content = f"content {digest.hexdigest()[:40]}"
-                    # An edit that is undone brings back known content, and is news all the same.
-                    if content not in moves and (cursor[key][2] != content if key in cursor else content not in cursor):
+                    key = _name_key(path)
+                    # An edit that is undone brings back known content, which must be imported again.
+                    is_new = cursor[key][2] != content if key in cursor else content not in cursor
+                    if is_new and content not in updates:
                         with messages_for(Interface.CONFIG):
                             table.require_past(now)
-                        new_tables.append(table)
+                        streams.append(messages_in_order(table, self._plant, self._furnace_id))
                         notes += table.notes
-                    moves |= {key: [*seen.stamp, content], content: True}
-                except OSError as error:  # such as a file that Excel holds open, which the next poll tries again
-                    notes.append(f"{path} cannot be read: {error.strerror}")
-                except InputError as error:
-                    seen.is_refused = not _is_passing(error)
-                    notes.append(f"not imported: {error}")
-                except OutageError:
-                    raise
-                except Exception:  # anyone can drop a file, and none may stop the alarms
-                    seen.is_refused = True
-                    notes.append(f"not imported: {path} met a fault in Tuyere; see the log, and save it another way")
-                    structlog.get_logger().exception("a file could not be read", path=str(path))
+                    updates |= {key: [*stamp, content], content: True}
             yield SourceBatch(notes=notes)
-            streams = [in_order(table, self._plant, self._furnace_id) for table in new_tables]
-            for messages in split_messages(heapq.merge(*streams, key=lambda message: message.time)):
-                yield SourceBatch(
-                    [self._spacing.dated(seen) if isinstance(seen, Readings) else seen for seen in messages]
-                )
-        yield SourceBatch(cursor_updates=moves)
+            for messages in split_messages(heapq.merge(*streams, key=BY_TIME)):
+                yield SourceBatch(list(map(self._validity.add_valid_until, messages)))
+        yield SourceBatch(cursor_updates=updates)
+
+    @contextmanager
+    def _note_errors(self, path: Path, notes: list[str]) -> Iterator[None]:
+        """Turn an error in one file into a note, and refuse the file unless the error may go away."""
+        try:
+            yield
+        except OSError as error:  # such as a file that Excel holds open, which the next poll tries again
+            notes.append(f"{path} cannot be read: {error.strerror}")
+        except InputError as error:
+            self._pending[path].refused = not _is_temporary(error)
+            notes.append(f"not imported: {error}")
+        except OutageError:
+            raise
+        except Exception:  # anyone can drop a file, and none may stop the alarms
+            self._pending[path].refused = True
+            notes.append(f"not imported: {path} met a fault in Tuyere; see the log, and save it another way")
+            structlog.get_logger().exception("a file could not be read", path=str(path))
 
     def _open(self, paths: Sequence[Path]) -> tables.DiskTable:
         settings = self._settings
@@ -164,22 +195,31 @@ class FolderSource:
                 paths, self._plant, self._furnace, time_zone=settings.time_zone, options=settings, watched=True
             )
 
-    @staticmethod
-    def _key(path: Path) -> str:
-        return f"name {sha256(bytes(Path(path.name))).hexdigest()[:40]}"
+
+def _name_key(path: Path) -> str:
+    return f"name {sha256(bytes(Path(path.name))).hexdigest()[:40]}"
 
 
-def _is_passing(error: BaseException) -> bool:
-    return isinstance(error, OSError) or bool(error.__cause__ and _is_passing(error.__cause__))
+def _last_samples(table: tables.DiskTable) -> list[SourceSample]:
+    last = {}
+    for piece in table.pieces():
+        for tag in piece:
+            if len(values := piece[tag].dropna()[-_ROWS_PROBED:]):
+                last[str(tag)] = list(zip(values.index, values, strict=True))
+    return [SourceSample(time, tag, value) for tag, pairs in last.items() for time, value in pairs]
+
+
+def _is_temporary(error: BaseException) -> bool:
+    return isinstance(error, OSError) or bool(error.__cause__ and _is_temporary(error.__cause__))
 
 
 def _ends_a_line(path: Path) -> bool:
     """A writer that has paused within a line would have 385 read as 38. Half a workbook cannot be read at all."""
-    if path.suffix.lower() not in _TEXT:
+    if path.suffix.lower() not in _TEXT_SUFFIXES:
         return True
     try:
         with path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - 2))
             return file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
     except OSError:
-        return True  # so that the import says why
+        return True  # so that the import reports the error

@@ -1,4 +1,4 @@
-"""Where sources' messages go."""
+"""Sends the sources' messages to the log."""
 
 import time
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from tuyere.messages.schemas import Observation, Readings, Record
 from tuyere.storage.history import archive
 from tuyere.streams.log import Appender, publish
 
-_LOOK_EVERY_S = 0.05
+_POLL_INTERVAL_S = 0.05
 
 
 @dataclass
@@ -20,21 +20,22 @@ class Publisher:
     database: Engine
 
     def send(self, messages: Sequence[Observation]) -> None:
-        """Records go first, so that none is behind the clock that the readings move. May raise OutageError."""
+        """Send records first, so that none is behind the watermark that the readings move. May raise OutageError."""
         publish(self.log, sorted(messages, key=lambda message: not isinstance(message, Record)))
 
-    def send_and_wait(self, messages: Sequence[Observation], patience_s: float) -> bool:
+    def send_and_wait(self, messages: Sequence[Observation], timeout_s: float) -> bool:
         """Send, and wait for the archive to take the readings, so that live data never queues behind much history.
 
-        Says whether it took them in that time.
+        Return whether it took them within the timeout.
         """
         last = next((message for message in reversed(messages) if isinstance(message, Readings)), None)
-        before, deadline = last and self._written_at(last), time.monotonic() + patience_s
+        before = last and self._written_at(last)
+        deadline = time.monotonic() + timeout_s
         self.send(messages)
         while last and self._written_at(last) == before:
             if time.monotonic() > deadline:
                 return False
-            time.sleep(_LOOK_EVERY_S)
+            time.sleep(_POLL_INTERVAL_S)
         return True
 
     def _written_at(self, reading: Readings) -> datetime | None:

@@ -1,4 +1,4 @@
-"""Telling a charge of the same weight as the last from a value that was only stamped again.
+"""Distinguishes a new charge of the same weight as the last from a value that was only stamped again.
 
 Servers and historians stamp a steady value again when they restart, at every scan, or on a timer. A real charge takes
 time to weigh and dump, and does not come by the clock unless the other charges do.
@@ -10,7 +10,7 @@ from math import remainder
 from statistics import median
 from typing import NamedTuple
 
-# Only the stamps within this time are judged by. After a longer pause the same weight is taken to be the same charge.
+# Only the stamps within this time are considered. After a longer pause, the same weight counts as the same charge.
 MEMORY_S = 2 * 3600
 _STAMPS_KEPT = 16
 _QUICKEST_CHARGE_S = 45
@@ -35,7 +35,7 @@ def add_stamp(stamps: list[StampedValue], stamp: StampedValue) -> None:
 
 
 def is_new_charge(earlier: Sequence[StampedValue], time: float, value: float) -> bool:
-    """`earlier` has the tag's stamps before this one, oldest first."""
+    """Return whether a value is a new charge. `earlier` has the tag's stamps before this one, oldest first."""
     if _is_restored(earlier, time, value):
         return False
     good = [stamp for stamp in earlier if stamp.value is not None]
@@ -51,7 +51,7 @@ def is_new_charge(earlier: Sequence[StampedValue], time: float, value: float) ->
         return False
     times = sorted(stamp.time for stamp in earlier if 0 < time - stamp.time <= MEMORY_S)
     period = next((timer for timer in _TIMERS_S if _is_periodic(times, time, timer)), None)
-    if period and time - times[0] >= 2 * period and not _are_all_due(times, time, period):
+    if period and time - times[0] >= 2 * period and not _all_on_period(times, time, period):
         return False
     if not (period or any(_follows_silence(times, time, timer) for timer in _TIMERS_S)):
         return True
@@ -62,7 +62,7 @@ def is_new_charge(earlier: Sequence[StampedValue], time: float, value: float) ->
 
 
 def _is_restored(earlier: Sequence[StampedValue], time: float, value: float) -> bool:
-    """Whether this is the weight from before a break coming back, at once or after a moment at zero."""
+    """Return whether this is the weight from before a break coming back, at once or after a moment at zero."""
     zeros: list[float] = []
     has_break = False
     for stamp in reversed(earlier):
@@ -80,13 +80,13 @@ def _is_scan(gap: float) -> bool:
 
 
 def _follows_silence(times: Sequence[float], time: float, timer: float) -> bool:
-    """Whether a timer that starts at every stamp explains this one. It would have cut any longer gap short."""
+    """Return whether a timer that restarts at every stamp explains this one. No gap can then be longer than it."""
     longest = max(after - before for before, after in pairwise([*times, time]))
     return timer - _TIMER_ERROR_S <= time - times[-1] and longest <= timer + _TIMER_ERROR_S
 
 
 def _is_periodic(times: Sequence[float], time: float, timer: float) -> bool:
-    """Whether a timer that runs by itself explains this stamp. It would have made one in every earlier period."""
+    """Return whether a free-running timer explains this stamp. It would have made one in every earlier period."""
     periods = int((time - times[0] + _TIMER_ERROR_S) // timer)
     if not periods:
         return time % timer <= _TIMER_ERROR_S
@@ -94,6 +94,6 @@ def _is_periodic(times: Sequence[float], time: float, timer: float) -> bool:
     return all(any(abs(stamp - one) <= _TIMER_ERROR_S for stamp in times) for one in due)
 
 
-def _are_all_due(times: Sequence[float], time: float, timer: float) -> bool:
-    """Whether no stamp lies between the periods, so that the charges themselves may keep this rhythm."""
+def _all_on_period(times: Sequence[float], time: float, timer: float) -> bool:
+    """Return whether no stamp lies between the periods, so that the charges themselves may keep this rhythm."""
     return all(abs(remainder(time - stamp, timer)) <= _TIMER_ERROR_S for stamp in times)

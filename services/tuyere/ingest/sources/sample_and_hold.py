@@ -1,4 +1,4 @@
-"""Turning changes into regular readings, for sources that are silent while a value is steady."""
+"""Turns changes into regular readings, for sources that send nothing while a value is steady."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from tuyere.messages.schemas import Readings
 
 @dataclass
 class SampleAndHold:
-    """The values in force at `time`, by tag. A tag is None, and is sent as withdrawn, while it has no good value."""
+    """Each tag's current value at `time`. A tag is None, and is sent as withdrawn, while it has no good value."""
 
     tags: TagMap
     step: timedelta
@@ -20,7 +20,7 @@ class SampleAndHold:
     values: dict[str, float | None] = field(default_factory=dict)
 
     def advance(self, changes: Iterable[SourceSample], until: datetime) -> Iterator[Readings]:
-        """What is in force at each whole step after `time` and up to `until`.
+        """Yield the current values at each whole step after `time` and up to `until`.
 
         `changes` are in order of time, and none is after `until`. One that is not after `time` counts from then.
         """

@@ -1,17 +1,20 @@
-"""What a source is."""
+"""The interface of a source, and the values that it returns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tuyere.messages.schemas import Observation
 
-# A haul holds about this many values at most, so that memory stays flat and live data is never far behind one.
+# A batch holds about this many values at most, so that memory stays flat and live data never waits long behind one.
 BATCH_VALUES = 100_000
 
-# What a source remembers, as JSON values under keys of up to 64 characters. It is empty at the very first poll.
+# A source's saved position: JSON values under keys of up to 64 characters. It is empty at the very first poll.
 Cursor = Mapping[str, Any]
+
+BY_TIME = attrgetter("time")  # the sort key of samples and messages
 
 MessageT = TypeVar("MessageT", bound=Observation)
 
@@ -21,9 +24,9 @@ class SourceError(Exception):
 
 
 class SourceSample(NamedTuple):
-    """One value, under the plant's name for it and in the plant's unit. None says that there is no good one.
+    """One value, under the plant's name for it and in the plant's unit. None means that it has no good value.
 
-    `row` tells apart analyses or charges of one time.
+    `row` distinguishes analyses or charges of one time.
     """
 
     time: datetime
@@ -34,64 +37,61 @@ class SourceSample(NamedTuple):
 
 @dataclass(frozen=True)
 class SourceBatch:
-    """Messages, the cursor's keys that change once the log has them, and a line on each thing that was skipped.
-
-    A key that changes to None is removed.
-    """
+    """What a source has read."""
 
     messages: Sequence[Observation] = ()
-    cursor_updates: Mapping[str, Any] = field(default_factory=dict)
-    notes: Sequence[str] = ()
+    cursor_updates: Mapping[str, Any] = field(default_factory=dict)  # saved once the log has the messages; None deletes
+    notes: Sequence[str] = ()  # a line on each thing that was skipped
 
 
 @dataclass(frozen=True)
 class SourceProbe:
-    """A look at a source, all under the plant's names.
+    """What `tuyere sources check` shows of a source, all under the plant's names."""
 
-    `samples` are some recent ones of the mapped names, oldest first. `unmapped` are other names that it offers, and
-    `units` those that it states. `skew_s` is how far its clock is ahead of ours. `notes` say what would be
-    skipped, and `refusals` what would not be read at all.
-    """
-
-    samples: Sequence[SourceSample]
-    unmapped: Sequence[str] = ()
-    units: Mapping[str, str] = field(default_factory=dict)
-    skew_s: float | None = None
-    notes: Sequence[str] = ()
-    refusals: Sequence[str] = ()
+    samples: Sequence[SourceSample]  # some recent ones of the mapped names, oldest first
+    unmapped: Sequence[str] = ()  # other names that it offers
+    units: Mapping[str, str] = field(default_factory=dict)  # as the source states them
+    skew_s: float | None = None  # how far its clock is ahead of ours
+    notes: Sequence[str] = ()  # what would be skipped
+    refusals: Sequence[str] = ()  # what would not be read at all
 
 
 class Source(Protocol):
-    """One of the plant's systems, which is only ever read. It connects when it needs to, and again after a failure.
+    """One of the plant's systems, which Tuyere only reads. A subclass needs only `poll`.
 
-    Any method may raise SourceError, and none blocks for longer than the source's timeout at a stretch.
+    It connects when first used, and again after a failure. Any method may raise SourceError. Every wait for the
+    system must have a timeout. A `Poller` calls it from one thread, and does the retries and the saving.
     """
 
     def poll(self, cursor: Cursor, now: datetime) -> Iterator[SourceBatch]:
-        """What is new or has changed, oldest first.
+        """Yield what is new or has changed since `cursor`, oldest first.
 
-        It is resumed only once the log has the haul and `cursor` shows its moves. If it is dropped instead, the next
-        poll gives that haul's data again.
+        The generator is resumed only once the log has the batch and `cursor` has its updates. If it is not resumed,
+        the next poll must yield that data again. Sending a message twice is harmless.
         """
 
     def history(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, SourceBatch]]:
-        """All it has from after `start` up to `end`, oldest first, each haul with the time that it reaches."""
+        """For `tuyere backfill`: yield all of `(start, end]`, oldest first, each batch with the time it reaches."""
+        raise SourceError("it keeps no history; load the past from files")
 
-    def probe(self, now: datetime) -> SourceProbe: ...
+    def probe(self, now: datetime) -> SourceProbe:
+        """For `tuyere sources check`: return some recent samples."""
+        raise SourceError("this kind of source cannot be checked; start `tuyere run` and see the health page")
 
     def close(self) -> None:
-        """Disconnect and forget all that is not in the cursor. It may be used again."""
+        """Disconnect, and forget all that is not in the cursor. The source may be used again."""
 
 
 def split_messages(messages: Iterable[MessageT]) -> Iterator[list[MessageT]]:
-    """A haul's worth at a time, with those of one instant together. A message costs about as much as ten values."""
-    bundle: list[MessageT] = []
+    """Split messages into batch-sized lists, never within an instant. A message counts as ten more values."""
+    part: list[MessageT] = []
     size = 0
     for message in messages:
-        if size >= BATCH_VALUES and message.time != bundle[-1].time:
-            yield bundle
-            bundle, size = [], 0
-        bundle.append(message)
+        if size >= BATCH_VALUES and message.time != part[-1].time:
+            yield part
+            part = []
+            size = 0
+        part.append(message)
         size += len(message.values) + 10
-    if bundle:
-        yield bundle
+    if part:
+        yield part

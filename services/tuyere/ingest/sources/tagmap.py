@@ -1,4 +1,4 @@
-"""Samples under a plant's names and units, as Tuyere's messages."""
+"""Converts samples, under a plant's names and units, into Tuyere's messages."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,19 +17,19 @@ from tuyere.plant.tag_types import Kind, Tag
 from tuyere.plant.units import Conversion, conversion
 
 
-class Mapped(NamedTuple):
+class MappedTag(NamedTuple):
     tag: Tag
     conversion: Conversion
 
 
-class TagMap(dict[str, Mapped]):
-    """By the plant's name, the tag and the way to its unit."""
+class TagMap(dict[str, MappedTag]):
+    """A source's tag map: for each of the plant's names, the tag and the unit conversion."""
 
     def __init__(self, plant: Plant, source: str) -> None:
         self.furnace = plant.furnace_of(source)
         for name, column in plant.sources[source].tags.items():
             tag = plant.tag(column.tag)
-            self[name] = Mapped(tag, conversion(column.unit or tag.unit, tag.unit))
+            self[name] = MappedTag(tag, conversion(column.unit or tag.unit, tag.unit))
         self._names = {name.casefold(): name for name in self}
         polled = {
             name: settings
@@ -38,13 +38,13 @@ class TagMap(dict[str, Mapped]):
         }
         # Two hoppers' tables may each have a charge of coke at one time, and neither is a correction of the other.
         earlier = takewhile(lambda name: name != source, polled)
-        self._shared = {column.tag: f"{source} " for name in earlier for column in polled[name].tags.values()}
+        self._id_prefixes = {column.tag: f"{source} " for name in earlier for column in polled[name].tags.values()}
         self._also_polled = {column.tag for name in polled.keys() - {source} for column in polled[name].tags.values()}
         # The sources of one server are one route for charges, which is named after the first of them.
         self._route = next((name for name in polled if source in polled and polled[name].url == polled[source].url), "")
 
-    def named(self, cell: object) -> str | None:
-        """The name in the map that a table's cell holds, in any letter case and however it is padded."""
+    def find_name(self, cell: object) -> str | None:
+        """Return the mapped name that a table's cell holds, in any letter case and with any padding."""
         name = self._names.get(str(cell).strip().casefold())
         return name if name in self else None
 
@@ -61,7 +61,7 @@ class TagMap(dict[str, Mapped]):
         return self[name].tag.kind is Kind.CHARGE
 
     def value(self, sample: SourceSample) -> float | None:
-        """In the tag's unit, if there is a usable one."""
+        """Return the value in the tag's unit, or None if it is not usable."""
         if sample.value is None:
             return None
         scale, offset = self[sample.name].conversion
@@ -69,16 +69,16 @@ class TagMap(dict[str, Mapped]):
         return value if abs(value) <= MAX_MAGNITUDE else None
 
     def row(self, time: datetime, values: Mapping[str, float | None]) -> Readings:
-        """Of values that are already under their tags. Those that are None are withdrawn.
+        """Make a message of values by tag. Those that are None are withdrawn.
 
-        A tag that another source maps is not, because that source may have sent a good value for the same time.
+        A tag that another source also maps is not withdrawn, because that source may have a good value for the time.
         """
         good = {tag: value for tag, value in values.items() if value is not None}
         withdrawn = sorted(values.keys() - good.keys() - self._also_polled) if len(good) < len(values) else []
         return Readings(furnace=self.furnace, time=time, values=good, withdrawn=withdrawn)
 
     def readings(self, samples: Iterable[SourceSample]) -> list[Readings]:
-        """The readings among the samples, an instant to a message, oldest first. A good value beats a bad one."""
+        """Return the readings among the samples, one message for each time, oldest first. A good value wins."""
         rows: dict[datetime, dict[str, float | None]] = defaultdict(dict)
         for sample in samples:
             if self.is_reading(sample.name):
@@ -89,10 +89,10 @@ class TagMap(dict[str, Mapped]):
         return [self.row(time, rows[time]) for time in sorted(rows)]
 
     def records(self, samples: Iterable[SourceSample], route: str = FROM_SOURCE) -> Iterator[Record]:
-        """The analyses and charges among the samples. One with no good value gives a record with none."""
+        """Yield the analyses and charges among the samples. One with no good value gives an empty record."""
         for sample in samples:
             if not self.is_reading(sample.name):
                 tag = self[sample.name].tag
-                row = self._shared.get(tag.name, "") + sample.row
+                row = self._id_prefixes.get(tag.name, "") + sample.row
                 record = make_record(self.furnace, sample.time, row, tag, self.value(sample))
                 yield record.model_copy(update={"text": route + self._route}) if tag.kind is Kind.CHARGE else record

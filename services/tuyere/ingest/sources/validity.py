@@ -1,28 +1,27 @@
-"""How long a slow source's readings stay valid."""
+"""Sets how long a slow source's readings stay valid."""
 
 from datetime import datetime, timedelta
 
+from tuyere.durations import DAY, MINUTE
+from tuyere.ingest.sources.source import MessageT
 from tuyere.messages.schemas import Readings
 
-_SLOW, _SLOWEST = timedelta(minutes=1), timedelta(days=1)
-_INTERVALS_VALID = 2
+_GAPS_VALID = 2
 
 
 class ValidityTracker:
-    """An hourly figure is written minutes after its time, by when a quicker source has moved the furnace's clock on.
-
-    It is still the newest there is, and must count.
-    """
+    """An hourly figure is written minutes late, behind the watermark. It is still the newest, and must count."""
 
     def __init__(self) -> None:
         self._last: dict[str, tuple[datetime, timedelta]] = {}
 
-    def dated(self, row: Readings) -> Readings:
-        tag = next(iter(row.values))
-        last, gap = self._last.get(tag, (row.time, timedelta(0)))
-        if row.time < last:
+    def add_valid_until(self, row: MessageT) -> MessageT:
+        if not isinstance(row, Readings) or not row.values:
             return row
-        self._last[tag] = row.time, (gap := row.time - last or gap)
-        if _SLOW <= gap <= _SLOWEST:
-            return row.model_copy(update={"valid_until": row.time + _INTERVALS_VALID * gap})
-        return row
+        tag = next(iter(row.values))
+        last_time, last_gap = self._last.get(tag, (row.time, timedelta(0)))
+        if row.time < last_time:
+            return row
+        gap = row.time - last_time or last_gap
+        self._last[tag] = row.time, gap
+        return row.model_copy(update={"valid_until": row.time + _GAPS_VALID * gap}) if MINUTE <= gap <= DAY else row

@@ -1,1 +1,1 @@
-"""An OPC UA subscription. `docs/reference/sources.md` is the manual."""
+"""The OPC UA source."""

@@ -1,4 +1,4 @@
-"""Opening an OPC UA session with exactly the security that was configured, and saying why that failed."""
+"""Opens an OPC UA session with exactly the configured security, and explains any failure."""
 
 import hashlib
 import logging
@@ -37,7 +37,7 @@ _UNTRUSTED = "does not trust Tuyere's certificate; have its administrator add th
 _LOGIN = "refused the login; check user, the password in TUYERE_SOURCE_<NAME>_PASSWORD and that user's rights"
 _REFUSALS = {
     "BadCertificateUntrusted": _UNTRUSTED,
-    # Servers give this for any fault in a certificate, so as to tell a stranger nothing.
+    # Servers give this for any fault in a certificate, so as to reveal nothing to an attacker.
     "BadSecurityChecksFailed": f"{_UNTRUSTED}, and check the server's clock",
     "BadCertificateTimeInvalid": "finds Tuyere's certificate out of date; set the server's clock, or make a new one",
     "BadCertificateUriInvalid": "refuses the URI in Tuyere's certificate; make one with the URI that it expects",
@@ -49,7 +49,7 @@ _REFUSALS = {
 }
 
 
-def explained(error: Exception, url: str) -> SourceError:
+def to_source_error(error: Exception, url: str) -> SourceError:
     if isinstance(error, UaStatusCodeError):
         status = ua.StatusCode(error.code).name
         return SourceError(f"{url} {_REFUSALS.get(status, 'refused a request; see its log')} ({status})")
@@ -62,8 +62,10 @@ def explained(error: Exception, url: str) -> SourceError:
 class SecureClient(Client):
     def __init__(self, settings: OpcUaSettings, password: str) -> None:
         super().__init__(settings.url, timeout=settings.timeout_s, watchdog_intervall=settings.timeout_s)
-        self.name = self.description = "Tuyere"
-        self.application_uri = self.product_uri = "urn:tuyere"
+        self.name = "Tuyere"
+        self.description = "Tuyere"
+        self.application_uri = "urn:tuyere"
+        self.product_uri = "urn:tuyere"
         self.session_timeout = _SESSION_MS
         self._settings = settings
         if settings.user:
@@ -74,15 +76,17 @@ class SecureClient(Client):
         settings = self._settings
         if settings.user and not self._password:
             raise SourceError(f"user {settings.user!r} has no password; put it in TUYERE_SOURCE_<NAME>_PASSWORD")
-        endpoint = _chosen(await self.connect_and_get_server_endpoints(), settings)
+        endpoint = _choose_endpoint(await self.connect_and_get_server_endpoints(), settings)
         if settings.security != "none":
             assert settings.certificate
             assert settings.private_key
-            certificate, key = _identity(settings.certificate, settings.private_key)
+            certificate, key = _load_key_pair(settings.certificate, settings.private_key)
             # Servers insist that the two agree.
-            self.application_uri = _uri(certificate, settings.certificate)
-            policy = _POLICIES[_policy(endpoint)]
-            self.security_policy = policy(_pinned(endpoint, settings), certificate, key, endpoint.SecurityMode)
+            self.application_uri = _application_uri(certificate, settings.certificate)
+            policy = _POLICIES[_policy_name(endpoint)]
+            self.security_policy = policy(
+                _trusted_certificate(endpoint, settings), certificate, key, endpoint.SecurityMode
+            )
             self.uaclient.set_security(self.security_policy)
         await self.connect()
 
@@ -95,18 +99,19 @@ class SecureClient(Client):
         return await super().activate_session(*args, **kwargs)
 
 
-def _policy(endpoint: ua.EndpointDescription) -> str:
+def _policy_name(endpoint: ua.EndpointDescription) -> str:
     return (endpoint.SecurityPolicyUri or "").rpartition("#")[2]
 
 
-def _chosen(endpoints: list[ua.EndpointDescription], settings: OpcUaSettings) -> ua.EndpointDescription:
+def _choose_endpoint(endpoints: list[ua.EndpointDescription], settings: OpcUaSettings) -> ua.EndpointDescription:
     offered = {
-        (security, _policy(endpoint)): endpoint
+        (security, _policy_name(endpoint)): endpoint
         for endpoint in endpoints
         for security, mode in _MODES.items()
         if endpoint.SecurityMode == mode
     }
-    wanted = ["None"] if settings.security == "none" else [settings.policy] if settings.policy else list(_POLICIES)
+    secure_policies = [settings.policy] if settings.policy else list(_POLICIES)
+    wanted = ["None"] if settings.security == "none" else secure_policies
     for policy in wanted:
         if endpoint := offered.get((settings.security, policy)):
             return endpoint
@@ -116,8 +121,8 @@ def _chosen(endpoints: list[ua.EndpointDescription], settings: OpcUaSettings) ->
     )
 
 
-def _pinned(endpoint: ua.EndpointDescription, settings: OpcUaSettings) -> x509.Certificate:
-    """The server's certificate, if it is the expected one. The handshake then proves that the server has its key."""
+def _trusted_certificate(endpoint: ua.EndpointDescription, settings: OpcUaSettings) -> x509.Certificate:
+    """Return the server's certificate if it is the expected one. The handshake proves that the server has its key."""
     certificate: x509.Certificate | None = uacrypto.x509_from_der(endpoint.ServerCertificate)  # type: ignore[no-untyped-call]
     if certificate is None:
         raise SourceError(f"{settings.url} shows no certificate; have its administrator give it one")
@@ -132,9 +137,10 @@ def _pinned(endpoint: ua.EndpointDescription, settings: OpcUaSettings) -> x509.C
     return certificate
 
 
-def _identity(certificate_file: Path, key_file: Path) -> tuple[x509.Certificate, RSAPrivateKey]:
+def _load_key_pair(certificate_file: Path, key_file: Path) -> tuple[x509.Certificate, RSAPrivateKey]:
     try:
-        public, private = certificate_file.read_bytes(), key_file.read_bytes()
+        public = certificate_file.read_bytes()
+        private = key_file.read_bytes()
         certificate = (x509.load_pem_x509_certificate if b"-----" in public else x509.load_der_x509_certificate)(public)
         load = serialization.load_pem_private_key if b"-----" in private else serialization.load_der_private_key
         key = load(private, None)
@@ -150,7 +156,7 @@ def _identity(certificate_file: Path, key_file: Path) -> tuple[x509.Certificate,
     return certificate, key
 
 
-def _uri(certificate: x509.Certificate, file: Path) -> str:
+def _application_uri(certificate: x509.Certificate, file: Path) -> str:
     for extension in certificate.extensions:
         if isinstance(extension.value, x509.SubjectAlternativeName):
             for uri in extension.value.get_values_for_type(x509.UniformResourceIdentifier):

@@ -14,8 +14,8 @@ from asyncua.ua.attribute_ids import AttributeIds
 from asyncua.ua.object_ids import ObjectIds
 from asyncua.ua.uaerrors import UaError
 
-from tuyere.ingest.sources.opcua.security import SecureClient, explained
-from tuyere.ingest.sources.opcua.values import content, is_good
+from tuyere.ingest.sources.opcua.security import SecureClient, to_source_error
+from tuyere.ingest.sources.opcua.values import good_value, is_good
 from tuyere.ingest.sources.source import SourceError
 from tuyere.plant.sources import OpcUaSettings
 
@@ -23,9 +23,9 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 # Not every server states its limits, and this many are answered well within a timeout.
-_BATCH = 100
+_BATCH_SIZE = 100
 _LIMITS = "MaxMonitoredItemsPerCall", "MaxNodesPerRead", "MaxNodesPerBrowse", "MaxNodesPerTranslateBrowsePathsToNodeIds"
-_FAREWELL_S = 1
+_DISCONNECT_TIMEOUT_S = 1
 
 
 def standard_node(name: str) -> ua.NodeId:
@@ -33,7 +33,7 @@ def standard_node(name: str) -> ua.NodeId:
 
 
 class OpcUaSession:
-    """Connected from the start, and never again once that is lost. Every failure is a SourceError.
+    """Connects when it is made, and never reconnects. Every failure is a SourceError.
 
     `skew` is how far the server's clock is ahead of ours.
     """
@@ -42,7 +42,7 @@ class OpcUaSession:
         self.settings = settings
         self.skew = timedelta()
         self._namespaces: list[str] = []
-        self._batch = 1
+        self._batch_size = 1
         self._client = SecureClient(settings, password)
         self.services = self._client.uaclient
         self._loop = ThreadLoop(timeout=None)
@@ -51,7 +51,7 @@ class OpcUaSession:
         try:
             self.call(self._client.open())
             limits = self.read([standard_node(f"Server_ServerCapabilities_OperationLimits_{name}") for name in _LIMITS])
-            self._batch = min(_BATCH, *(content(limit) or _BATCH for limit in limits))
+            self._batch_size = min(_BATCH_SIZE, *(good_value(limit) or _BATCH_SIZE for limit in limits))
             self.refresh()
         except BaseException:
             self.close()
@@ -62,13 +62,13 @@ class OpcUaSession:
             return self._loop.post(request)
         # What is not OPC UA at all, such as a web server on that port, fails to parse with a ValueError.
         except (OSError, ValueError, UaError) as error:
-            raise explained(error, self.settings.url) from None
+            raise to_source_error(error, self.settings.url) from None
 
     def batched(
         self, request: Callable[[list[_Item]], Coroutine[Any, Any, list[_Result]]], items: Sequence[_Item]
     ) -> list[_Result]:
-        """A result for each item, in as many calls as the server's limits ask for."""
-        batches = (list(items[first : first + self._batch]) for first in range(0, len(items), self._batch))
+        """Return a result for each item, using as many calls as the server's limits require."""
+        batches = (list(items[first : first + self._batch_size]) for first in range(0, len(items), self._batch_size))
         return [result for batch in batches for result in self.call(request(batch))]
 
     def read(self, nodes: Iterable[ua.NodeId], attribute: int = AttributeIds.Value) -> list[ua.DataValue]:
@@ -78,33 +78,34 @@ class OpcUaSession:
         )
 
     def refresh(self) -> None:
-        """Learn the server's namespaces and its clock, both of which can change."""
+        """Read the server's namespaces and its clock, both of which can change."""
         namespaces, clock = self.read(map(standard_node, ["Server_NamespaceArray", "Server_ServerStatus_CurrentTime"]))
-        self._namespaces = content(namespaces) or []
-        if isinstance(time := content(clock), datetime):
+        self._namespaces = good_value(namespaces) or []
+        if isinstance(time := good_value(clock), datetime):
             self.skew = time - datetime.now(UTC)
 
     def find(self, names: Iterable[str]) -> tuple[dict[str, ua.NodeId], dict[str, str]]:
-        """By name, the variables that the server has, and a note on each of the others."""
-        nodes, notes = {}, {}
+        """Return, by name, the variables that the server has, and a note on each of the others."""
+        nodes = {}
+        notes = {}
         for name in names:
             try:
-                nodes[name] = self._node(name)
+                nodes[name] = self._parse_node_id(name)
             except SourceError as error:
                 notes[name] = str(error)
         # Only a variable has this attribute, and unlike its value it needs no trip to the device.
         for name, rank in zip(list(nodes), self.read(nodes.values(), AttributeIds.ValueRank), strict=True):
             if rank.StatusCode and not is_good(rank.StatusCode):
                 del nodes[name]
-                notes[name] = f"{name} is no variable on the server ({rank.StatusCode.name}); check the node id"
+                notes[name] = f"{name} is not a variable on the server ({rank.StatusCode.name}); check the node id"
         return nodes, notes
 
     def name(self, node: ua.NodeId) -> str:
-        """The node id in the form that survives a change of namespace indexes."""
+        """Return the node id in the form that survives a change of namespace indexes."""
         uri = self._namespaces[node.NamespaceIndex].replace("%", "%25").replace(";", "%3B")
         return f"nsu={uri};{ua.NodeId(node.Identifier, ua.Int16(0)).to_string()}"
 
-    def _node(self, name: str) -> ua.NodeId:
+    def _parse_node_id(self, name: str) -> ua.NodeId:
         text = name
         if by_uri := re.fullmatch("nsu=([^;]*);(.*)", name):
             if (uri := unquote(by_uri[1])) not in self._namespaces:
@@ -119,11 +120,11 @@ class OpcUaSession:
 
     def close(self) -> None:
         with suppress(TimeoutError):
-            self._loop.post(asyncio.wait_for(self._client.disconnect(), _FAREWELL_S))
+            self._loop.post(asyncio.wait_for(self._client.disconnect(), _DISCONNECT_TIMEOUT_S))
         assert self._loop.loop
         self._loop.loop.call_soon_threadsafe(self._client.disconnect_socket)
         self._loop.stop()
 
 
-def nothing_usable(url: str, notes: Iterable[str]) -> SourceError:
+def no_usable_nodes(url: str, notes: Iterable[str]) -> SourceError:
     return SourceError(f"{url} gives none of the mapped nodes: {next(iter(notes))}")

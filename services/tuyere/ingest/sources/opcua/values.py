@@ -1,4 +1,4 @@
-"""What an OPC UA value means: whether it is a number, and whether it is a new analysis or charge."""
+"""Interprets OPC UA values: whether one is a number, and whether it is a new analysis or charge."""
 
 import hashlib
 import math
@@ -22,82 +22,79 @@ _CREDIBLE_LEAD = timedelta(seconds=45)
 
 
 class RecordChange(NamedTuple):
-    """A value of an analysis or charge, which is None if it is not good.
-
-    `stamp` is its source timestamp as given, and `time` the record's. A `standing` value was found in place, not seen
-    to change. `seen` is when it arrived, unless it comes from history.
-    """
+    """A new value of an analysis or charge."""
 
     name: str
-    value: float | None
-    stamp: datetime | None
-    time: datetime
-    standing: bool
-    seen: datetime | None = None
+    value: float | None  # None if it is not good
+    stamp: datetime | None  # the source timestamp, as given
+    time: datetime  # the record's time
+    is_initial: bool  # it was found in place, and not seen to change
+    arrived_at: datetime | None = None  # None if it comes from history
 
 
 def is_good(status: ua.StatusCode | None) -> bool:
     return status is None or status.is_good()
 
 
-def content(value: ua.DataValue) -> Any:
+def good_value(value: ua.DataValue) -> Any:
     return value.Value.Value if value.Value and is_good(value.StatusCode) else None
 
 
-def number(value: ua.DataValue) -> float | None:
-    found = content(value)
+def to_number(value: ua.DataValue) -> float | None:
+    found = good_value(value)
     return float(found) if isinstance(found, int | float) and math.isfinite(found) else None
 
 
-def complaints(name: str, value: ua.DataValue) -> list[str]:
-    """A note if the server calls a value good and it is no number."""
-    if (found := content(value)) is None or number(value) is not None:
+def value_notes(name: str, value: ua.DataValue) -> list[str]:
+    """Return a note if the server calls a value good but it is not a number."""
+    found = good_value(value)
+    if found is None or to_number(value) is not None:
         return []
     if isinstance(found, float):
         return [f"{name} gives NaN or infinity, which is no value; check the instrument"]
-    what = "an array" if isinstance(found, list) else "text" if isinstance(found, str) else f"a {type(found).__name__}"
+    what = {"list": "an array", "str": "text"}.get(type(found).__name__, f"a {type(found).__name__}")
     return [f"{name} gives {what}, which is no value; map a node with one number"]
 
 
 def is_credible(stamp: datetime, kind: Kind, earliest: datetime, latest: datetime) -> bool:
-    """Whether a value that came about between two times can bear this stamp."""
+    """Return whether a value that changed between two times can have this timestamp."""
     return earliest - _CREDIBLE_AGE[kind] <= stamp <= latest + _CREDIBLE_LEAD
 
 
 def record_time(stamp: datetime, skew: timedelta) -> datetime:
-    """A record is known by its time, so that must not vary with each measurement of the skew."""
+    """Correct a timestamp by whole minutes. A record's time is its key, so it must not vary with the measured skew."""
     return stamp - round(skew / MINUTE) * MINUTE
 
 
 def new_records(changes: Iterable[RecordChange], cursor: Cursor, tags: TagMap) -> tuple[list[Record], dict[str, Any]]:
-    """A record for each new analysis or charge, and the moves that remember each node's last values and stamps.
+    """Return a record for each new analysis or charge, and cursor updates with each node's last values and stamps.
 
     Servers stamp the same value anew when they restart, and some at every scan. So an analysis counts only when it
     changes, and an equal charge when `is_new_charge` says so.
     """
     records: list[Record] = []
-    moves: dict[str, Any] = {}
+    updates: dict[str, Any] = {}
     for change in changes:
         key = f"last {hashlib.sha256(change.name.encode()).hexdigest()[:32]}"
-        value, last_stamp, *kept = moves.get(key) or cursor.get(key) or (None, 0)
+        value, last_stamp, *kept = updates.get(key) or cursor.get(key) or (None, 0)
         stamp = change.stamp.timestamp() if change.stamp else 0
         is_charge = tags.is_charge(change.name)
         is_unchanged = change.value == value and (stamp == last_stamp or not is_charge)
-        if is_unchanged or (not change.seen and stamp <= last_stamp):
+        if is_unchanged or (not change.arrived_at and stamp <= last_stamp):
             continue
         earlier = [StampedValue(*one) for one in kept or [(last_stamp, value)]]
         # Under a stamp that has been used, it would replace an earlier record.
         is_used = stamp == last_stamp or (is_charge and any(one.time == change.time.timestamp() for one in earlier))
-        time = change.seen if change.seen and is_used else change.time
-        if change.standing or change.value is None:
+        time = change.arrived_at if change.arrived_at and is_used else change.time
+        if change.is_initial or change.value is None:
             add_stamp(earlier, StampedValue(time.timestamp(), None))
         if change.value is None:
-            moves[key] = [value, last_stamp, *map(list, earlier)]
+            updates[key] = [value, last_stamp, *map(list, earlier)]
             continue
         is_new = not is_charge or is_new_charge(earlier, time.timestamp(), change.value)
         add_stamp(earlier, StampedValue(time.timestamp(), change.value))
-        moves[key] = [change.value, stamp, *map(list, earlier)]
-        if is_new and (value is not None or not change.standing):
-            route = FROM_SOURCE if change.seen else FROM_HISTORY
+        updates[key] = [change.value, stamp, *map(list, earlier)]
+        if is_new and (value is not None or not change.is_initial):
+            route = FROM_SOURCE if change.arrived_at else FROM_HISTORY
             records += tags.records([SourceSample(time, change.name, change.value)], route)
-    return records, moves
+    return records, updates

@@ -1,1 +1,1 @@
-"""The historian, and any other table or query."""
+"""The source for a historian, and for any other table or query."""

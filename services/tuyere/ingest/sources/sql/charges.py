@@ -1,4 +1,4 @@
-"""The charges among the rows of a table of changes."""
+"""Finds the real charges among the rows of a table of changes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,26 +6,26 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from tuyere.ingest.sources.restamps import MEMORY_S, StampedValue, add_stamp, is_new_charge
-from tuyere.ingest.sources.source import SourceSample
+from tuyere.ingest.sources.source import BY_TIME, SourceSample
 from tuyere.ingest.sources.sql.rows import QueryResult
 from tuyere.ingest.sources.sql.table import SqlTable
 
 
-def without_restamps(
-    table: SqlTable, samples: Sequence[SourceSample], found: QueryResult, start: datetime
+def blank_restamps(
+    table: SqlTable, samples: Sequence[SourceSample], result: QueryResult, start: datetime
 ) -> list[SourceSample]:
-    """The samples, all after `start`, with no value in those that only stamp a charge again."""
+    """Return the samples, all after `start`, with no value in those that only stamp a charge again."""
     if not (names := {sample.name for sample in samples if table.tags.is_charge(sample.name)}):
         return list(samples)
     since = start - timedelta(seconds=MEMORY_S)
     before = table.only(names).between(since, start) or QueryResult()
     known = {sample.name for sample in before.samples if sample.time <= since}
     older = table.only(names).last_before(since, names - known)
-    restarts = before.restarts | found.restarts
+    restarts = before.restarts | result.restarts
 
     stamps: dict[str, list[StampedValue]] = defaultdict(list)
     kept = []
-    for time, group in groupby([*older.samples, *before.samples, *samples], lambda sample: sample.time):
+    for time, group in groupby([*older.samples, *before.samples, *samples], BY_TIME):
         # Rows of one time are two hoppers, so each is judged by the earlier times only.
         rows = list(group)
         for sample in rows:

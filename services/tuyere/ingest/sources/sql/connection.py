@@ -1,4 +1,4 @@
-"""A connection to one of the plant's databases, through which nothing is written."""
+"""A read-only connection to one of the plant's databases."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,16 +14,11 @@ from tuyere.ingest.sources.source import SourceError
 
 
 class Dialect(NamedTuple):
-    """`utc_now` is an expression, and `opening` a statement for each new connection.
-
-    `limits` gives the driver's options for a timeout, and `extra` installs the driver.
-    """
-
     driver: str
-    utc_now: str | None = None
-    opening: str | None = None
-    limits: Callable[[int], dict[str, Any]] = lambda _: {}
-    extra: str | None = None
+    utc_now: str | None = None  # an SQL expression
+    setup: str | None = None  # a statement to run on each new connection
+    timeout_options: Callable[[int], dict[str, Any]] = lambda _: {}
+    extra: str | None = None  # the pip extra that installs the driver
 
 
 _MYSQL = Dialect(
@@ -54,12 +49,14 @@ DIALECTS = {
 
 class SqlConnection:
     def __init__(self, url: str, password: str, timeout_s: int) -> None:
-        self._url, self._password, self._timeout_s = url, password, timeout_s
+        self._url = url
+        self._password = password
+        self._timeout_s = timeout_s
         self._engine: Engine | None = None
         self._dialect = Dialect("")
 
     def rows(self, query: Executable) -> list[Any]:
-        """All of them, or else SourceError."""
+        """Return all rows of a query, or raise SourceError. It never returns only some."""
         with self._connection() as connection:
             return list(connection.execute(query).all())
 
@@ -68,7 +65,7 @@ class SqlConnection:
             return list(result.keys())
 
     def skew_s(self) -> float | None:
-        """How far the server's clock is ahead of ours."""
+        """Return how far the server's clock is ahead of ours."""
         with self._connection() as connection:
             if not self._dialect.utc_now:
                 return None
@@ -87,21 +84,22 @@ class SqlConnection:
                 yield connection
         except Exception as error:  # drivers raise much that is not their standard's, such as for a bad encoding
             self.close()
-            raise SourceError(f"the database says: {self._said(getattr(error, 'orig', None) or error)}") from None
+            raise SourceError(f"the database says: {self._error_text(getattr(error, 'orig', None) or error)}") from None
 
-    def _said(self, error: BaseException) -> str:
-        """A driver's words, without their wrapping and without the password, however it was quoted."""
+    def _error_text(self, error: BaseException) -> str:
+        """Return a driver's message, unwrapped, and without the password however that was quoted."""
         parts = error.args[0] if len(error.args) == 1 and isinstance(error.args[0], tuple) else error.args
-        said = " ".join(part.decode(errors="replace") if isinstance(part, bytes) else str(part) for part in parts)
+        text = " ".join(part.decode(errors="replace") if isinstance(part, bytes) else str(part) for part in parts)
         secret = self._password
         for form in (secret, quote(secret, safe=""), repr(secret)[1:-1], repr(secret.encode())[2:-1]) if secret else ():
-            said = said.replace(form, "***")
-        return " ".join(said.split()) or type(error).__name__
+            text = text.replace(form, "***")
+        return " ".join(text.split()) or type(error).__name__
 
     def _open(self) -> Engine:
         try:
             url = make_url(self._url)
-            self._dialect = dialect = DIALECTS.get(url.get_backend_name(), self._dialect)
+            dialect = DIALECTS.get(url.get_backend_name(), self._dialect)
+            self._dialect = dialect
             if dialect.driver and "+" not in url.drivername:
                 url = url.set(drivername=f"{url.drivername}+{dialect.driver}")
             engine = self._engine_for(url)
@@ -112,9 +110,9 @@ class SqlConnection:
             raise SourceError(f"its url is not understood; write it as {forms}") from None
 
         @event.listens_for(engine, "connect")
-        def restrict(connection: Any, _: object) -> None:
-            if dialect.opening:
-                connection.cursor().execute(dialect.opening)
+        def configure(connection: Any, _: object) -> None:
+            if dialect.setup:
+                connection.cursor().execute(dialect.setup)
             if engine.dialect.driver == "oracledb":
                 connection.call_timeout = 1000 * self._timeout_s
 
@@ -123,7 +121,9 @@ class SqlConnection:
     def _engine_for(self, url: URL) -> Engine:
         if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
             raise SourceError(f"there is no file {url.database}; check the url")  # connecting would create it
-        options = self._dialect.limits(self._timeout_s) if url.get_driver_name() == self._dialect.driver else {}
+        options = (
+            self._dialect.timeout_options(self._timeout_s) if url.get_driver_name() == self._dialect.driver else {}
+        )
         if url.get_driver_name() == "pymysql":
             options["password"] = self._password.encode()  # the driver would take text as Latin-1
         elif self._password:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, column, select, table
 
-from tuyere.ingest.sources.source import SourceError, SourceProbe
+from tuyere.ingest.sources.source import BY_TIME, SourceError, SourceProbe
 from tuyere.ingest.sources.sql.connection import SqlConnection
 from tuyere.ingest.sources.sql.rows import Cells, QueryResult
 from tuyere.ingest.sources.sql.table import SqlTable
@@ -19,66 +19,69 @@ from tuyere.plant.sources import HistorianSettings, SqlSettings
 _COLUMNS = {"time": "DateTime", "tag": "TagName", "value": "Value", "quality": "Quality", "opc": "OPCQuality"}
 _MODE = "wwRetrievalMode = '{}' AND wwTimeZone = 'UTC' AND wwVersion = 'Latest'"
 _INITIAL_VALUE = 133
-_LOOK_BACK, _SURVEYED = timedelta(days=30), timedelta(seconds=30)
+_LOOK_BACK = timedelta(days=30)
+_PROBED = timedelta(seconds=30)
 
 
 class HistorianTable(SqlTable):
-    """The view answers nothing without tag names and a start, so its shape is taken as known."""
+    """The view returns nothing without tag names and a start time, so its columns are assumed and not detected."""
 
-    def __init__(self, settings: HistorianSettings, tags: TagMap, link: SqlConnection) -> None:
+    def __init__(self, settings: HistorianSettings, tags: TagMap, connection: SqlConnection) -> None:
         shape = {"kind": "sql", "table": "History", "where": _MODE.format("Delta"), "tag": "TagName", "value": "Value"}
-        super().__init__(SqlSettings(**settings.model_dump() | shape, time="DateTime"), tags, "UTC", link)
+        super().__init__(SqlSettings(**settings.model_dump() | shape, time="DateTime"), tags, "UTC", connection)
 
     def between(self, start: datetime, end: datetime, *, changed: bool = False) -> QueryResult | None:
         """Delta retrieval leaves out a value that equals the last, so charges are asked for in full too."""
-        found = super().between(start, end)
+        result = super().between(start, end)
         charges = self.only(filter(self.tags.is_charge, self.tags))
-        if found is None or not charges.tags:
-            return found
+        if result is None or not charges.tags:
+            return result
         charges.settings = self.settings.model_copy(update={"where": _MODE.format("Full")})
         if (stored := SqlTable.between(charges, start, end)) is None:
             return None
-        known = {(sample.time, sample.name) for sample in found.samples}
-        found.samples += [sample for sample in stored.samples if (sample.time, sample.name) not in known]
-        found.samples.sort(key=lambda sample: sample.time)
-        found.restarts |= stored.restarts
-        return found
+        known = {(sample.time, sample.name) for sample in result.samples}
+        result.samples += [sample for sample in stored.samples if (sample.time, sample.name) not in known]
+        result.samples.sort(key=BY_TIME)
+        result.restarts |= stored.restarts
+        return result
 
     def is_good(self, cells: Cells) -> bool:
         """Zero is good for `Quality` and bad for `OPCQuality`."""
-        quality, opc = cells["quality"], cells["opc"]
+        quality = cells["quality"]
+        opc = cells["opc"]
         return (quality is None or quality in HISTORIAN_GOOD) and (opc is None or opc in OPC_GOOD)
 
     def probe(self, now: datetime) -> SourceProbe:
-        found = self.between(now - _SURVEYED, now) or QueryResult()
-        if len({sample.time for sample in found.samples}) < 2:  # only what it makes up for the start
-            found = self.between(now - MAX_SILENCE - _SURVEYED, now) or found
-        tags, units = table("AnalogTag", column("TagName"), column("EUKey")), table("EngineeringUnit", column("EUKey"))
+        result = self.between(now - _PROBED, now) or QueryResult()
+        if len({sample.time for sample in result.samples}) < 2:  # only what it makes up for the start
+            result = self.between(now - MAX_SILENCE - _PROBED, now) or result
+        tags = table("AnalogTag", column("TagName"), column("EUKey"))
+        units = table("EngineeringUnit", column("EUKey"))
         listed: Select[Any, Any] = select(tags.c.TagName, column("Unit")).outerjoin(
             units, tags.c.EUKey == units.c.EUKey
         )
         try:
-            rows = self.link.rows(listed.where(tags.c.TagName.not_like("Sys%")).order_by(tags.c.TagName))
+            rows = self.connection.rows(listed.where(tags.c.TagName.not_like("Sys%")).order_by(tags.c.TagName))
         except SourceError as error:
             rows = []
-            found.notes.add(f"its other tags and their units cannot be listed, which polling does not need: {error}")
-        stated = {name: unit for tag, unit in rows if unit and unit != "None" and (name := self.tags.named(tag))}
-        return self._surveyed(found, now, [tag for tag, _ in rows if not self.tags.named(tag)], stated)
+            result.notes.add(f"its other tags and their units cannot be listed, which polling does not need: {error}")
+        stated = {name: unit for tag, unit in rows if unit and unit != "None" and (name := self.tags.find_name(tag))}
+        return self._make_probe(result, now, [tag for tag, _ in rows if not self.tags.find_name(tag)], stated)
 
-    def _interpret(self, rows: Sequence[Any]) -> QueryResult:
-        found = super()._interpret(rows)
+    def _parse(self, rows: Sequence[Any]) -> QueryResult:
+        result = super()._parse(rows)
         if any(map(self.tags.is_charge, self.tags)):
-            initial = super()._interpret([row for row in rows if row.quality == _INITIAL_VALUE])
-            found.restarts = {(sample.time, sample.name) for sample in initial.samples}
-        return found
+            initial = super()._parse([row for row in rows if row.quality == _INITIAL_VALUE])
+            result.restarts = {(sample.time, sample.name) for sample in initial.samples}
+        return result
 
-    def _recent(self, time: datetime) -> list[ColumnElement[bool]]:
+    def _lookback_conditions(self, time: datetime) -> list[ColumnElement[bool]]:
         return [self._column("time") >= (time - _LOOK_BACK).replace(microsecond=0, tzinfo=None)]
 
-    def _clock(self, role: str) -> TimestampCodec:
+    def _codec(self, role: str) -> TimestampCodec:
         return TimestampCodec(UTC, read=lambda cell: datetime.fromisoformat(cell) if isinstance(cell, str) else cell)
 
-    def _named(self) -> dict[str, str]:
+    def _columns_by_role(self) -> dict[str, str]:
         return _COLUMNS
 
     def _heading(self, name: str) -> str:

@@ -1,4 +1,4 @@
-"""The stretch of a table that is read again, and what the log already has of it."""
+"""The lookback window: the span of a table that is read again (`overlap_s`), and what the log already has of it."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
@@ -8,8 +8,11 @@ from typing import Any
 from tuyere.ingest.sources.source import Cursor
 from tuyere.messages.schemas import Readings, Record
 
-# Unless it is set, the overlap is the table's last so many times, fewer if it has many tags, and within this time.
-MOST_TIMES, FEWEST_TIMES, MOST_VALUES, LONGEST = 600, 60, 30_000, timedelta(days=3)
+# Unless its length is configured, it covers the table's last so many times, or fewer if there are many tags.
+MAX_TIMES = 600
+MIN_TIMES = 60
+MAX_VALUES = 30_000
+MAX_LENGTH = timedelta(days=3)
 
 
 class LookbackWindow:
@@ -20,7 +23,10 @@ class LookbackWindow:
     """
 
     def __init__(self, key: str, tags: int, length: timedelta | None, *, has_records: bool) -> None:
-        self.key, self._tags, self._length, self._has_records = key, max(1, tags), length, has_records
+        self.key = key
+        self._tags = max(1, tags)
+        self._length = length
+        self._has_records = has_records
         self._seconds: set[datetime] = set()
         self._sent: dict[datetime, Readings] = {}
 
@@ -30,33 +36,34 @@ class LookbackWindow:
 
     @property
     def values(self) -> int:
-        """About how many it holds."""
+        """The approximate number of values in the window."""
         return len(self._seconds) * self._tags
 
     def start(self, cursor: Cursor) -> datetime:
         return datetime.fromtimestamp(cursor[self.key], UTC)
 
     def new_readings(self, readings: Iterable[Readings]) -> list[Readings]:
-        """Only the tags that the log lacks, so that a late one does not make the others look late."""
+        """Return only the values that the log lacks, so that a late tag does not make the others look late."""
         rows = (_difference(row, self._sent[row.time]) if row.time in self._sent else row for row in readings)
         return [row for row in rows if row.values or row.withdrawn]
 
-    def sent(self, readings: Iterable[Readings]) -> None:
+    def mark_sent(self, readings: Iterable[Readings]) -> None:
         for row in readings:
             self._sent[row.time] = _union(self._sent[row.time], row) if row.time in self._sent else row
 
     def extend(self, times: Iterable[datetime]) -> None:
         self._seconds.update(time.replace(microsecond=0) for time in set(times))
 
-    def move_on(self, cursor: Cursor, read_until: datetime) -> dict[str, Any]:
-        """The cursor's moves, once all from its start up to a time has been read and sent."""
+    def advance(self, cursor: Cursor, read_until: datetime) -> dict[str, Any]:
+        """Move the start forward, once all up to `read_until` has been read and sent. Return the cursor updates."""
         if not (seconds := sorted(self._seconds)):
             return {}
-        start = seconds[-1] - (LONGEST if self._length is None else self._length)
-        times = min(MOST_TIMES, max(FEWEST_TIMES, MOST_VALUES // self._tags))
+        start = seconds[-1] - (MAX_LENGTH if self._length is None else self._length)
+        times = min(MAX_TIMES, max(MIN_TIMES, MAX_VALUES // self._tags))
         if self._length is None and len(seconds) > times:
             start = max(start, seconds[-times])
-        if (start := min(start, read_until.replace(microsecond=0))) <= self.start(cursor):
+        start = min(start, read_until.replace(microsecond=0))
+        if start <= self.start(cursor):
             return {}
         self._seconds = {time for time in seconds if time >= start}
         self._sent = {time: row for time, row in self._sent.items() if time >= start}
@@ -67,17 +74,19 @@ class LookbackWindow:
 def new_records(
     records: Iterable[Record], cursor: Cursor, read_until: datetime, *, any_age: bool
 ) -> tuple[Sequence[Record], dict[str, Any]]:
-    """Those that the log lacks, and the cursor's moves.
+    """Return the records that the log lacks, and the cursor updates.
 
     An empty one withdraws a value, so it is sent only if there was one or, with rows of `any_age`, may have been.
     """
-    news, moves = [], {}
-    for key, record in {_digest(record.type, record.time.timestamp(), record.id): record for record in records}.items():
-        said = _digest(record.values, record.event, record.text)
-        if cursor[key][1] != said if key in cursor else (record.values or record.type == "log" or any_age):
-            news.append(record)
-            moves[key] = [(read_until if any_age else record.time).timestamp(), said]
-    return news, moves
+    new = []
+    updates = {}
+    by_key = {_digest(record.type, record.time.timestamp(), record.id): record for record in records}
+    for key, record in by_key.items():
+        checksum = _digest(record.values, record.event, record.text)
+        if cursor[key][1] != checksum if key in cursor else (record.values or record.type == "log" or any_age):
+            new.append(record)
+            updates[key] = [(read_until if any_age else record.time).timestamp(), checksum]
+    return new, updates
 
 
 def _difference(row: Readings, sent: Readings) -> Readings:

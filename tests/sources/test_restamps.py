@@ -43,8 +43,8 @@ def test_a_round_gap_is_no_timer_if_longer_gaps_had_no_stamp(gap):
 
 
 def test_a_timer_that_twice_falls_near_a_charge_hides_no_later_charge():
-    chance = random.Random(0)
-    charges = [chance.randrange(100, 400) + 600 * number for number in range(2, 9)]
+    rng = random.Random(0)
+    charges = [rng.randrange(100, 400) + 600 * number for number in range(2, 9)]
     stamps = [(time, 22) for time in sorted([7, 590, 600, 1190, *range(1200, 5400, 600), *charges])]
     assert len(counted(stamps)) == 3 + len(charges)
 
