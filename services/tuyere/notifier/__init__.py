@@ -1,1 +1,1 @@
-"""Telling other systems of alarms and cautions. `docs/integrator.md` is the manual."""
+"""Sends alarms and cautions to other systems by webhook. `docs/integrator.md` is the manual."""

@@ -1,4 +1,4 @@
-"""Delivering one webhook's outbox, signed as Standard Webhooks has it."""
+"""From the outbox to a webhook, by an HTTP request that is signed as Standard Webhooks specifies."""
 
 import hmac
 import logging
@@ -14,59 +14,64 @@ from sqlalchemy import Engine
 from tuyere.plant.webhooks import Webhook
 from tuyere.storage.alarms import outbox
 from tuyere.storage.alarms.outbox import OutboxMessage
-from tuyere.storage.schema.alarms import DeliveryStatus
+from tuyere.runtime.retries import backoff_delay
 
 TIMEOUT_S = 10
-FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=5), timedelta(minutes=5)
+FIRST_RETRY_DELAY = timedelta(seconds=5)
+MAX_RETRY_DELAY = timedelta(minutes=5)
 # If a process dies during an attempt, another makes the next one this much later.
-_CLAIM = timedelta(seconds=3 * TIMEOUT_S)
+_CLAIM_TIME = timedelta(seconds=3 * TIMEOUT_S)
 
-# Its warning of an ill-formed answer quotes the address, which may itself be a secret.
+# Its warning about a malformed response quotes the URL, which may be a secret.
 logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 
 FAILURES = Counter("tuyere_webhook_failures_total", "Attempts that a webhook did not accept", ["webhook"])
 
 
 class WebhookSender:
-    """Each letter arrives at least once. One that keeps failing holds up no other, so their order can change."""
+    """Sends each message at least once. One that keeps failing delays no other, so their order can change."""
 
     def __init__(self, name: str, webhook: Webhook, key: bytes, database: Engine) -> None:
-        self._name, self._url, self._key, self._database = name, str(webhook.url), key, database
-        authority = str(webhook.ca_file) if webhook.ca_file else None
-        self._pool = urllib3.PoolManager(retries=False, timeout=TIMEOUT_S, ca_certs=authority)
+        self._name = name
+        self._url = str(webhook.url)
+        self._key = key
+        self._database = database
+        ca_file = str(webhook.ca_file) if webhook.ca_file else None
+        self._pool = urllib3.PoolManager(retries=False, timeout=TIMEOUT_S, ca_certs=ca_file)
         FAILURES.labels(name)
 
     def deliver(self, now: datetime) -> bool:
-        """Try one letter that is due. Says whether there was one."""
+        """Try to send one message that is due, and return whether there was one. Blocks during the request."""
         with self._database.connect() as connection:
-            if not (letter := outbox.next_due(connection, self._name, now)):
+            if not (message := outbox.next_due(connection, self._name, now)):
                 return False
         with self._database.begin() as connection:
-            if not outbox.claim(connection, letter, now + _CLAIM):
+            if not outbox.claim(connection, message, now + _CLAIM_TIME):
                 return True
-        fate, due_at = DeliveryStatus.DELIVERED, now
-        if problem := self._post(letter, now):
-            fate, due_at = DeliveryStatus.WAITING, now + min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(letter.attempts, 10))
+        due_at = now
+        if problem := self._post(message, now):
+            due_at += backoff_delay(message.attempts + 1, FIRST_RETRY_DELAY, MAX_RETRY_DELAY)
             FAILURES.labels(self._name).inc()
-            if problem != letter.problem:
+            if problem != message.problem:
                 structlog.get_logger().warning("a webhook was not delivered", webhook=self._name, cause=problem)
         with self._database.begin() as connection:
-            outbox.conclude(connection, letter, fate, due_at, problem)
+            outbox.record_attempt(connection, message, problem, due_at)
         return True
 
-    def _post(self, letter: OutboxMessage, now: datetime) -> str | None:
-        """Gives what went wrong, but never the address, which may itself be a secret."""
-        body, stamp = letter.body.encode(), int(now.timestamp())
-        signature = hmac.digest(self._key, f"{letter.message_id}.{stamp}.".encode() + body, "sha256")
+    def _post(self, message: OutboxMessage, now: datetime) -> str | None:
+        """Return what went wrong, or None. The text never has the URL, which may be a secret."""
+        body = message.body.encode()
+        timestamp = int(now.timestamp())
+        signature = hmac.digest(self._key, f"{message.message_id}.{timestamp}.".encode() + body, "sha256")
         headers = {
             "Content-Type": "application/json",
             "User-Agent": "Tuyere",
-            "webhook-id": letter.message_id,
-            "webhook-timestamp": str(stamp),
+            "webhook-id": message.message_id,
+            "webhook-timestamp": str(timestamp),
             "webhook-signature": f"v1,{b64encode(signature).decode()}",
         }
         try:
-            sent = self._pool.request("POST", self._url, body=body, headers=headers, preload_content=False)
+            response = self._pool.request("POST", self._url, body=body, headers=headers, preload_content=False)
         except urllib3.exceptions.NewConnectionError:
             return "it cannot be reached; check its url, and that it is running"
         except urllib3.exceptions.TimeoutError:
@@ -75,5 +80,5 @@ class WebhookSender:
             return f"TLS failed ({error}); check its certificate and ca_file"
         except urllib3.exceptions.HTTPError:
             return "it hung up without an answer"
-        with closing(sent):
-            return None if 200 <= sent.status < 300 else f"it answered {sent.status}"
+        with closing(response):
+            return None if 200 <= response.status < 300 else f"it answered {response.status}"

@@ -1,37 +1,28 @@
-"""The bodies that webhooks are sent. `docs/integrator.md` shows each."""
+"""The type and JSON body of each webhook message. `docs/integrator.md` shows them."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import NamedTuple
 
 from pydantic_core import to_json
 from sqlalchemy import Connection
 
-from tuyere.alarms.lifecycle import is_found_late, priority_of
+from tuyere.alarms.lifecycle import JournalEntry, is_found_late, priority_of
 from tuyere.messages.results import Caution
 from tuyere.plant.alarm_terms import CautionEvent
 from tuyere.reports.wording import grounds
 from tuyere.storage import furnaces
-from tuyere.storage.alarms import alarm_journal, alarms, caution_journal
+from tuyere.storage.alarms.alarms import AlarmRow
+from tuyere.storage.alarms.caution_journal import CautionEntry
 from tuyere.storage.history import summary_settings
 
 _CAUTION_TYPES = {CautionEvent.RAISED: "caution.raised", CautionEvent.ENDED: "caution.ended"}
 
 
-class Payload(NamedTuple):
-    type: str
-    timestamp: datetime
-    data: dict[str, object]
-
-    def as_json(self) -> str:
-        return to_json(self._asdict()).decode()
-
-
-def of_alarm(connection: Connection, entry: alarm_journal.Entry, alarm: alarms.AlarmRow | None) -> Payload:
+def alarm_payload(connection: Connection, entry: JournalEntry, alarm: AlarmRow | None) -> tuple[str, str]:
     furnace = furnaces.registered(connection, entry.furnace)[entry.furnace]
-    number = int(entry.raised_at.timestamp())
-    facts = {
-        **_identity(furnace),
-        "alarm": number,
+    alarm_id = int(entry.raised_at.timestamp())
+    data = {
+        "alarm": alarm_id,
         "condition": entry.condition,
         "priority": priority_of(entry.condition),
         "raised_at": entry.raised_at,
@@ -40,16 +31,15 @@ def of_alarm(connection: Connection, entry: alarm_journal.Entry, alarm: alarms.A
         "evidence": alarm.diagnosis.evidence if alarm and alarm.diagnosis else [],
         "by": entry.by,
         "text": entry.text,
-        "page": f"/#/furnace/{entry.furnace}/alarms/{number}",
+        "page": f"/#/furnace/{entry.furnace}/alarms/{alarm_id}",
     }
-    return Payload(f"alarm.{entry.happening}", entry.at, facts)
+    return _encode(f"alarm.{entry.happening}", entry.at, furnace, data)
 
 
-def of_caution(connection: Connection, entry: caution_journal.Entry, caution: Caution) -> Payload:
+def caution_payload(connection: Connection, entry: CautionEntry, caution: Caution) -> tuple[str, str]:
     furnace = furnaces.registered(connection, entry.furnace)[entry.furnace]
     plant, _ = summary_settings.from_entry(furnace)
-    facts = {
-        **_identity(furnace),
+    data = {
         "caution": int(caution.raised_at.timestamp()),
         "raised_at": caution.raised_at,
         "ended_at": caution.ended_at,
@@ -58,8 +48,10 @@ def of_caution(connection: Connection, entry: caution_journal.Entry, caution: Ca
         "text": grounds(caution, lambda tag: plant.tag(tag).label),
         "page": f"/#/furnace/{entry.furnace}/faults",
     }
-    return Payload(_CAUTION_TYPES[entry.event], entry.at, facts)
+    return _encode(_CAUTION_TYPES[entry.event], entry.at, furnace, data)
 
 
-def _identity(entry: furnaces.FurnaceEntry) -> dict[str, object]:
-    return {"furnace": entry.id, "furnace_name": entry.name, "simulated": entry.source is furnaces.DataOrigin.SIMULATED}
+def _encode(type: str, at: datetime, furnace: furnaces.FurnaceEntry, data: Mapping[str, object]) -> tuple[str, str]:
+    is_simulated = furnace.source is furnaces.DataOrigin.SIMULATED
+    data = {"furnace": furnace.id, "furnace_name": furnace.name, "simulated": is_simulated, **data}
+    return type, to_json({"type": type, "timestamp": at, "data": data}).decode()

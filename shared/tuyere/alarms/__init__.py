@@ -1,1 +1,1 @@
-"""The rules of an alarm's life: priorities, handling, shelves and similar alarms."""
+"""The rules of alarms, as pure functions. `storage.alarms` reads and writes what they decide."""

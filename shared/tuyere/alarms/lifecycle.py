@@ -1,21 +1,97 @@
-"""How alarms are ranked and handled, after ISA-18.2."""
+"""The life cycle of an alarm, after ISA-18.2. Each `on_...` rule takes its `Handling` and returns a `Transition`."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
-from tuyere.plant.alarm_terms import Priority
-from tuyere.plant.conditions import ConditionName, urgency
+from tuyere.durations import DAY
+from tuyere.messages.results import Alarm, Caution
+from tuyere.plant.alarm_terms import AlarmEvent, Priority
+from tuyere.plant.conditions import UNRECOGNISED, ConditionName, urgency
 
-# A shelf must not outlast the shift that knows why it is there.
-LONGEST_SHELF = timedelta(hours=12)
-# Operators must hear of trouble that passed during an outage. What ended longer ago than this is history.
-OLDEST_ALARM = timedelta(hours=24)
-# Longer than an alarm takes to show on a feed that is merely delayed.
-FOUND_LATE = timedelta(minutes=3)
+# A shelf must not last longer than the shift that knows its reason.
+MAX_SHELF_TIME = timedelta(hours=12)
+# Operators must learn of trouble that ended during an outage. Trouble that ended longer ago than this is history.
+MAX_ALARM_AGE = DAY
+# This is longer than an alarm takes to appear on a feed that is only delayed.
+FOUND_LATE_AFTER = timedelta(minutes=3)
 
 
-def is_found_late(raised_at: datetime, found_at: datetime | None) -> bool:
-    return found_at is not None and found_at - raised_at > FOUND_LATE
+class AlarmState(StrEnum):
+    UNACKNOWLEDGED = "unacknowledged"
+    ACKNOWLEDGED = "acknowledged"
+    RETURNED = "returned"  # ended, but not yet acknowledged
+    SHELVED = "shelved"
+    SUPPRESSED = "suppressed"  # by design: it was found in history, when nobody could act on it
+    CLOSED = "closed"
+
+
+class Shelf(NamedTuple):
+    """Until it ends, this furnace's alarms of this condition need no acknowledgement and call no webhook."""
+
+    id: int
+    furnace: str
+    condition: ConditionName
+    since: datetime
+    until: datetime
+    by: str
+    reason: str
+
+
+Shelves = Mapping[tuple[str, ConditionName], Shelf]  # by furnace and condition
+
+
+class JournalEntry(NamedTuple):
+    """An event of an alarm, with the alarm's `condition` at that time. `by` is None if Tuyere itself caused it."""
+
+    furnace: str
+    raised_at: datetime
+    at: datetime
+    happening: AlarmEvent
+    condition: ConditionName
+    by: str | None
+    text: str
+
+
+class Handling(NamedTuple):
+    """What the operators know of one alarm, and what they have done about it."""
+
+    furnace: str
+    raised_at: datetime
+    condition: ConditionName
+    ended: bool = False
+    suppressed: bool = False
+    settled: bool = False  # it needs no more attention
+    found_at: datetime | None = None  # when it was first shown to operators
+    acknowledged_at: datetime | None = None
+    acknowledged_by: str | None = None
+    is_real: bool | None = None
+    real_condition: ConditionName | None = None
+    judged_by: str | None = None
+
+    def find_shelf(self, shelves: Shelves) -> Shelf | None:
+        return None if self.ended or self.suppressed else shelves.get((self.furnace, self.condition))
+
+    def state(self, shelves: Shelves) -> AlarmState:
+        if self.suppressed:
+            return AlarmState.SUPPRESSED
+        if self.ended:
+            return AlarmState.CLOSED if self.settled else AlarmState.RETURNED
+        if self.find_shelf(shelves):
+            return AlarmState.SHELVED
+        return AlarmState.ACKNOWLEDGED if self.acknowledged_at else AlarmState.UNACKNOWLEDGED
+
+    def make_entry(self, event: AlarmEvent, at: datetime, by: str | None = None, text: str = "") -> JournalEntry:
+        return JournalEntry(self.furnace, self.raised_at, at, event, self.condition, by, text)
+
+
+class Transition(NamedTuple):
+    """An alarm's new handling and new journal entries. The entries go to webhooks only if `notify`."""
+
+    handling: Handling
+    entries: list[JournalEntry]
+    notify: bool = True
 
 
 def priority_of(condition: ConditionName) -> Priority:
@@ -26,10 +102,72 @@ def priority_of(condition: ConditionName) -> Priority:
     return (Priority.LOW, Priority.MEDIUM, Priority.MEDIUM, Priority.HIGH)[urgency(condition)]
 
 
-class AlarmState(StrEnum):
-    UNACKNOWLEDGED = "unacknowledged"
-    ACKNOWLEDGED = "acknowledged"
-    RETURNED = "returned"  # over, but not yet acknowledged
-    SHELVED = "shelved"
-    SUPPRESSED = "suppressed"  # by design: it was found in history, when nobody could act on it
-    CLOSED = "closed"
+def is_found_late(raised_at: datetime, found_at: datetime | None) -> bool:
+    return found_at is not None and found_at - raised_at > FOUND_LATE_AFTER
+
+
+def is_history(result: Alarm | Caution, scored_until: datetime | None, now: datetime, *, is_replay: bool) -> bool:
+    """Return whether it is too old to act on. `scored_until` is the time of its furnace's last verdict."""
+    last_seen = result.ended_at or scored_until or result.raised_at
+    return is_replay or now - last_seen > MAX_ALARM_AGE
+
+
+def has_changed(handling: Handling, alarm: Alarm, *, in_history: bool) -> bool:
+    """Return whether the monitor's result changes the handling. The monitor repeats an alarm while it is active."""
+    has_reached_present = handling.suppressed and not in_history
+    return has_reached_present or handling.condition != _condition_of(alarm) or handling.ended != bool(alarm.ended_at)
+
+
+def on_result(old: Handling | None, alarm: Alarm, shelves: Shelves, now: datetime, *, in_history: bool) -> Transition:
+    """The monitor has raised, renamed or ended an alarm. Call this only for a new alarm, or one that `has_changed`."""
+    condition = _condition_of(alarm)
+    shelf = shelves.get((alarm.furnace, condition))
+    new = old._replace(condition=condition) if old else Handling(alarm.furnace, alarm.raised_at, condition)
+    entries = []
+    if old is None or old.suppressed:
+        new = new._replace(ended=bool(alarm.ended_at), suppressed=in_history, settled=in_history)
+        if in_history:
+            return Transition(new, [])
+        # This includes an alarm that began in a backlog and is still active.
+        new = new._replace(found_at=now)
+        entries.append(new.make_entry(AlarmEvent.RAISED, alarm.raised_at))
+        if shelf:
+            entries.append(new.make_entry(AlarmEvent.SHELVED, alarm.raised_at, shelf.by, shelf.reason))
+    elif old.condition != condition:
+        # A higher priority was not acknowledged, and a shelved alarm must call again when its shelf ends.
+        if shelf or priority_of(condition).rank > priority_of(old.condition).rank:
+            new = new._replace(acknowledged_at=None, acknowledged_by=None)
+        entries.append(new.make_entry(AlarmEvent.RENAMED, now))
+    if alarm.ended_at:
+        new = new._replace(ended=True, settled=bool(shelf or new.acknowledged_at))
+        entries.append(new.make_entry(AlarmEvent.ENDED, alarm.ended_at))
+    return Transition(new, entries, notify=not shelf)
+
+
+def on_acknowledge(old: Handling, seen: ConditionName, shelves: Shelves, by: str, now: datetime) -> Transition | None:
+    """Return None if the alarm needs no acknowledgement, or no longer has the condition that the operator has `seen`."""
+    if old.settled or old.acknowledged_at or old.find_shelf(shelves) or old.condition != seen:
+        return None
+    new = old._replace(acknowledged_at=now, acknowledged_by=by, settled=old.ended)
+    return Transition(new, [new.make_entry(AlarmEvent.ACKNOWLEDGED, now, by)])
+
+
+def on_shelve(old: Handling, shelf: Shelf) -> Transition:
+    """An alarm that is still active when its shelf ends must be acknowledged again."""
+    new = old._replace(acknowledged_at=None, acknowledged_by=None)
+    return Transition(new, [new.make_entry(AlarmEvent.SHELVED, shelf.since, shelf.by, shelf.reason)])
+
+
+def on_comment(old: Handling, text: str, by: str, now: datetime) -> Transition:
+    return Transition(old, [old.make_entry(AlarmEvent.COMMENTED, now, by, text)], notify=not old.suppressed)
+
+
+def on_verdict(old: Handling, real_condition: ConditionName | None, by: str, now: datetime) -> Transition:
+    """An operator says what the alarm really was. `real_condition` is None for a false alarm."""
+    new = old._replace(is_real=real_condition is not None, real_condition=real_condition, judged_by=by)
+    entry = new.make_entry(AlarmEvent.JUDGED, now, by, real_condition or "false")
+    return Transition(new, [entry], notify=not new.suppressed)
+
+
+def _condition_of(alarm: Alarm) -> ConditionName:
+    return alarm.diagnosis.condition if alarm.diagnosis else UNRECOGNISED

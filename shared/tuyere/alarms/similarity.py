@@ -1,76 +1,100 @@
-"""How alike two alarms are: by the signals that led them, the way those moved, and their conditions."""
+"""How similar two alarms are: by their leading signals, the directions of those, and their conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from heapq import nlargest
 from math import hypot
 from typing import NamedTuple
 
+from tuyere.messages.results import Diagnosis
 from tuyere.plant.conditions import UNRECOGNISED, ConditionName
 
-# Only the loudest signals count, or the noise of a plant's hundreds would make every two alarms alike.
-MOST_SIGNALS = 8
-LEADING = 0.15
-LEAST_ALIKE = 0.7
-# The same condition goes this share of the way to 1. An operator's word that they differ leaves that share.
-SAME_CONDITION, OVERRULED = 0.35, 0.8
+# Only the strongest signals count. Otherwise the noise of hundreds of signals would make all alarms similar.
+MAX_SIGNALS = 8
+MIN_LEADING_SIZE = 0.15
+MIN_SIMILARITY = 0.7
+# Having the same condition closes this share of the gap to 1.
+SAME_CONDITION_BONUS = 0.35
+# If an operator has said that the conditions differ, this share of the similarity is left.
+CORRECTED_FACTOR = 0.8
+
+Signals = Mapping[str, float]
 
 
-def pattern_of(contributions: Mapping[str, float]) -> dict[str, float]:
-    """The loudest signals as a vector of length 1, so that neither an alarm's length nor its model's scale shows.
+def pattern_of(contributions: Signals) -> dict[str, float]:
+    """Return the strongest signals as a unit vector, which hides the alarm's duration and its model's scale.
 
     >>> pattern_of({"pressure_drop": 400, "top_pressure": 300, "top_co": -20})
     {'pressure_drop': 0.8, 'top_pressure': 0.6}
     """
-    loudest = sorted(contributions, key=contributions.__getitem__, reverse=True)[:MOST_SIGNALS]
-    sizes = {signal: size for signal in loudest if (size := contributions[signal]) > 0}
+    strongest = sorted(contributions, key=contributions.__getitem__, reverse=True)[:MAX_SIGNALS]
+    sizes = {signal: contributions[signal] for signal in strongest if contributions[signal] > 0}
     length = hypot(*sizes.values())
     return {signal: size / length for signal, size in sizes.items()}
 
 
+def evidence_directions(diagnosis: Diagnosis) -> dict[str, bool]:
+    return {clue.tag: clue.actual > clue.usual for clue in diagnosis.evidence if clue.actual != clue.usual}
+
+
+def verdict_directions(contributions: Signals, actual: Signals, expected: Signals) -> dict[str, bool]:
+    leading = [signal for signal, size in pattern_of(contributions).items() if size >= MIN_LEADING_SIZE]
+    return {signal: actual[signal] > expected[signal] for signal in leading if signal in actual}
+
+
 class AlarmTraits(NamedTuple):
-    """`called` is the monitor's name for an alarm, and `corrected` an operator's.
-
-    `rose` says of each signal whose direction is known whether it was above its usual value.
-    """
-
-    contributions: Mapping[str, float]
-    called: ConditionName
-    corrected: ConditionName | None
-    rose: Mapping[str, bool]
+    furnace: str
+    raised_at: datetime
+    condition: ConditionName  # as the monitor named it
+    real_condition: ConditionName | None  # as an operator named it
+    contributions: Signals
+    directions: Mapping[str, bool]  # for each signal where it is known: was it above its usual value?
 
     @property
     def pattern(self) -> dict[str, float]:
-        # An emergency stop is raised by a rule when nothing can be judged, so it has only its evidence.
-        return pattern_of(self.contributions or dict.fromkeys(self.rose, 1))
+        # A rule raises an emergency stop when nothing can be scored, so it has evidence but no contributions.
+        return pattern_of(self.contributions or dict.fromkeys(self.directions, 1))
 
 
 class AlarmMatcher:
-    """Compares other alarms with one."""
+    """Compares other alarms with one alarm."""
 
-    def __init__(self, own: AlarmTraits) -> None:
-        self._own, self._pattern = own, own.pattern
+    def __init__(self, alarm: AlarmTraits) -> None:
+        self._alarm = alarm
+        self._pattern = alarm.pattern
 
-    def to(self, other: AlarmTraits) -> float:
-        """From 0 to 1. To learn a direction can only lower it."""
-        ours, theirs = self._own.corrected or self._own.called, other.corrected or other.called
-        if UNRECOGNISED in (ours, theirs):
-            return self._cosine(other)
-        if ours == theirs:
-            return SAME_CONDITION + (1 - SAME_CONDITION) * self._cosine(other)
-        # That the same picture, under the same name, once proved to be something else is worth knowing.
-        return OVERRULED * self._cosine(other) if self._own.called == other.called else 0
+    def best_matches(self, others: Iterable[AlarmTraits], limit: int) -> list[tuple[float, AlarmTraits]]:
+        """Return the most similar first, each with its similarity. In a tie, the same furnace and then the newer win."""
 
-    def shared(self, other: AlarmTraits) -> list[str]:
-        """The signals that lead in both, and not in opposite ways, strongest first."""
+        def rank(match: tuple[float, AlarmTraits]) -> tuple[float, bool, datetime, str]:
+            similarity, other = match
+            return similarity, other.furnace == self._alarm.furnace, other.raised_at, other.furnace
+
+        matches = ((round(self._similarity(other), 2), other) for other in others)
+        return [(similarity, other) for similarity, other in nlargest(limit, matches, rank) if similarity >= MIN_SIMILARITY]
+
+    def shared_signals(self, other: AlarmTraits) -> list[str]:
+        """Return the signals that lead in both alarms, and not in opposite directions, strongest first."""
         theirs = other.pattern
-        weaker = {signal: min(size, theirs.get(signal, 0)) for signal, size in self._pattern.items()}
-        leading = [signal for signal, size in weaker.items() if size >= LEADING and self._way(signal, other) > 0]
-        return sorted(leading, key=weaker.__getitem__, reverse=True)
+        sizes = {name: min(size, theirs.get(name, 0)) * self._sign(name, other) for name, size in self._pattern.items()}
+        leading = [name for name, size in sizes.items() if size >= MIN_LEADING_SIZE]
+        return sorted(leading, key=sizes.__getitem__, reverse=True)
+
+    def _similarity(self, other: AlarmTraits) -> float:
+        """Return a value from 0 to 1. Knowing more directions can only lower it."""
+        conditions = {alarm.real_condition or alarm.condition for alarm in (self._alarm, other)}
+        if UNRECOGNISED in conditions:
+            return self._cosine(other)
+        if len(conditions) == 1:
+            return SAME_CONDITION_BONUS + (1 - SAME_CONDITION_BONUS) * self._cosine(other)
+        # It is worth knowing that the same pattern, with the same name, once proved to be something else.
+        return CORRECTED_FACTOR * self._cosine(other) if self._alarm.condition == other.condition else 0
 
     def _cosine(self, other: AlarmTraits) -> float:
-        ours, theirs = self._pattern, other.pattern
-        total = sum(size * theirs[each] * self._way(each, other) for each, size in ours.items() if each in theirs)
+        theirs = other.pattern
+        total = sum(size * theirs[name] * self._sign(name, other) for name, size in self._pattern.items() if name in theirs)
         return min(max(total, 0), 1)
 
-    def _way(self, signal: str, other: AlarmTraits) -> int:
-        ours, theirs = self._own.rose, other.rose
-        return -1 if signal in theirs and signal in ours and ours[signal] != theirs[signal] else 1
+    def _sign(self, signal: str, other: AlarmTraits) -> int:
+        """Return -1 if the signal is known to have moved in opposite directions, and otherwise 1."""
+        return -1 if {self._alarm.directions.get(signal), other.directions.get(signal)} == {True, False} else 1

@@ -1,4 +1,4 @@
-"""The `[webhooks]` of `plant.toml`: who else is told of alarms and cautions."""
+"""The `[webhooks]` of `plant.toml`: the other systems that receive alarms and cautions."""
 
 from typing import Annotated
 
@@ -11,31 +11,25 @@ from tuyere.plant.section import Section
 from tuyere.plant.sources import ConfigPath
 
 
-def _known_event(name: object) -> object:
+def _require_known_event(name: object) -> object:
     known = [*AlarmEvent, *CautionEvent]
     if name not in known:
         raise InputError(f"{name!r} is no event; use {', '.join(known)}")
     return name
 
 
-Event = Annotated[AlarmEvent | CautionEvent, BeforeValidator(_known_event)]
+Event = Annotated[AlarmEvent | CautionEvent, BeforeValidator(_require_known_event)]
 
 
-def _without_login(url: HttpUrl) -> HttpUrl:
+def _require_no_login(url: HttpUrl) -> HttpUrl:
     if url.username or url.password:
         raise InputError("it holds a login; have the receiver check the signature instead")
     return url
 
 
 class Webhook(Section):
-    url: Annotated[HttpUrl, AfterValidator(_without_login)]
+    url: Annotated[HttpUrl, AfterValidator(_require_no_login)]
     events: list[Event] = Field(default_factory=lambda: [*AlarmEvent], min_length=1)
-    priority: Priority = Field(Priority.LOW, description="The lowest of the alarms that it is told of")
+    priority: Priority = Field(Priority.LOW, description="The lowest priority of the alarms that it receives")
     furnaces: list[FurnaceId] = Field(default_factory=list, description="By default, all")
     ca_file: ConfigPath | None = None
-
-    def wants(self, furnace: str, event: Event, priority: Priority | None = None) -> bool:
-        """A caution has no priority."""
-        is_own = not self.furnaces or furnace in self.furnaces
-        is_urgent_enough = priority is None or priority.rank >= self.priority.rank
-        return is_own and event in self.events and is_urgent_enough

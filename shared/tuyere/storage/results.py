@@ -10,8 +10,7 @@ from sqlalchemy import Connection, Table, insert
 from tuyere.messages import results as kinds
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
-from tuyere.storage.alarms import caution_journal
-from tuyere.storage.alarms.results_to_journal import announce
+from tuyere.storage.alarms.results_to_journal import update_journals
 from tuyere.storage.database import upsert
 from tuyere.storage.history import aggregates
 from tuyere.storage.schema import furnaces as furnace_tables
@@ -70,9 +69,4 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
             upsert(connection, _REPLACED[kind], batch, keep=["available_at"] if is_backfill else [])
     now = now or datetime.now(UTC)
     aggregates.mark(connection, [one for one in results if isinstance(one, Record) and one.type != "log"], now)
-    alarms = [result for result in results if isinstance(result, kinds.Alarm)]
-    cautions = [result for result in results if isinstance(result, kinds.Caution)]
-    if alarms or cautions:
-        judged_to = {result.furnace: result.time for result in results if isinstance(result, kinds.Verdict)}
-        announce(connection, alarms, judged_to, now)
-        caution_journal.note(connection, cautions, judged_to, now)
+    update_journals(connection, results, now)

@@ -1,1 +1,1 @@
-"""Alarms as operators meet them, and what is done about them."""
+"""Queries of alarms, their journals and shelves, and the outbox. The rules are in `tuyere.alarms`."""

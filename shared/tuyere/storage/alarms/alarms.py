@@ -1,15 +1,17 @@
-"""Alarms with how they have been handled, and the operators' part in that."""
+"""Queries of alarms with their handling, and of sensor notices."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, Row, and_, func, select, update
+from sqlalchemy import Connection, Row, and_, func, select
 
+from tuyere.alarms.lifecycle import Handling, Transition
+from tuyere.alarms.load import AlarmRecord
 from tuyere.messages.results import SensorNotice
 from tuyere.plant.alarm_terms import AlarmEvent
-from tuyere.plant.conditions import ConditionName
-from tuyere.storage.alarms import alarm_journal, shelving
+from tuyere.storage.alarms import alarm_journal
+from tuyere.storage.database import upsert
 from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.results import alarms, sensor_notices
@@ -18,19 +20,8 @@ from tuyere.storage.spans import Span, active_during
 # The columns of `alarms` and of `handling`.
 AlarmRow = Row[*tuple[Any, ...]]
 
-_SAME = and_(handling.c.furnace == alarms.c.furnace, handling.c.raised_at == alarms.c.raised_at)
-SELECT_ALARMS = select(alarms, *(column for column in handling.c if not column.primary_key)).join(handling, _SAME)
-
-
-class AlarmRecord(NamedTuple):
-    """Of an alarm that operators were told of, when it was first acknowledged."""
-
-    raised_at: datetime
-    ended_at: datetime | None
-    furnace: str
-    condition: ConditionName
-    is_real: bool | None
-    acknowledged_at: datetime | None
+_SAME_ALARM = and_(handling.c.furnace == alarms.c.furnace, handling.c.raised_at == alarms.c.raised_at)
+SELECT_ALARMS = select(alarms, *(column for column in handling.c if not column.primary_key)).join(handling, _SAME_ALARM)
 
 
 def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow | None:
@@ -38,81 +29,67 @@ def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow 
 
 
 def open_alarms(connection: Connection, furnace: str) -> Sequence[AlarmRow]:
-    """Those that stand, newest first."""
+    """Return the active alarms, newest first."""
     query = SELECT_ALARMS.where(alarms.c.furnace == furnace, alarms.c.ended_at.is_(None))
     return connection.execute(query.order_by(alarms.c.raised_at.desc())).all()
 
 
-def needing_attention(connection: Connection, most: int) -> Sequence[AlarmRow]:
-    """Those that stand or await acknowledgement, the standing first and then the newest."""
+def needing_attention(connection: Connection, limit: int) -> Sequence[AlarmRow]:
+    """Return the active alarms, then the ended ones that need acknowledgement. Each group has the newest first."""
     query = SELECT_ALARMS.where(handling.c.settled.is_(False)).order_by(handling.c.ended, alarms.c.raised_at.desc())
-    return connection.execute(query.limit(most)).all()
+    return connection.execute(query.limit(limit)).all()
 
 
 def list_alarms(
     connection: Connection, furnace: str | None, span: Span, paging: Paging
 ) -> tuple[Sequence[AlarmRow], str | None]:
-    """Those that stood at any time in the span."""
-    return fetch_page(
-        connection,
-        SELECT_ALARMS.where(active_during(alarms, furnace, span)),
-        [alarms.c.raised_at, alarms.c.furnace],
-        paging,
+    query = SELECT_ALARMS.where(active_during(alarms, furnace, span))
+    return fetch_page(connection, query, [alarms.c.raised_at, alarms.c.furnace], paging)
+
+
+def list_records(connection: Connection, furnace: str | None, span: Span, limit: int) -> list[AlarmRecord]:
+    """Return the alarms that were raised in the span and not suppressed, oldest first."""
+    acknowledged_at = select(func.min(journal.c.at)).filter_by(
+        furnace=alarms.c.furnace, raised_at=alarms.c.raised_at, happening=AlarmEvent.ACKNOWLEDGED
     )
-
-
-def occurrences(connection: Connection, furnace: str | None, span: Span, most: int) -> list[AlarmRecord]:
-    """Those that were raised in the span and not suppressed, oldest first."""
-    own = journal.c.furnace == alarms.c.furnace, journal.c.raised_at == alarms.c.raised_at
-    first = select(func.min(journal.c.at)).where(*own, journal.c.happening == AlarmEvent.ACKNOWLEDGED).scalar_subquery()
-    columns = alarms.c.raised_at, alarms.c.ended_at, alarms.c.furnace, handling.c.condition, handling.c.is_real, first
-    query = (
-        select(*columns)
-        .join(handling, _SAME)
-        .where(handling.c.suppressed.is_(False), active_during(alarms, furnace, span))
+    columns = alarms.c.raised_at, alarms.c.ended_at, alarms.c.furnace, handling.c.condition, handling.c.is_real
+    query = SELECT_ALARMS.with_only_columns(*columns, acknowledged_at.scalar_subquery()).where(
+        handling.c.suppressed.is_(False), active_during(alarms, furnace, span), handling.c.raised_at > span.start
     )
-    rows = connection.execute(query.where(handling.c.raised_at > span.start).order_by(alarms.c.raised_at).limit(most))
-    return [AlarmRecord(*row) for row in rows]
+    return [AlarmRecord(*row) for row in connection.execute(query.order_by(alarms.c.raised_at).limit(limit))]
 
 
-def acknowledge(
-    connection: Connection, furnace: str, raised_at: datetime, seen: ConditionName, by: str, now: datetime
-) -> bool:
-    """Says whether it did: it must be awaiting that, and still be the condition that was `seen`."""
-    # The lock makes it wait for a shelving that is under way, and then see it.
-    own = select(handling.c.ended).filter_by(furnace=furnace, raised_at=raised_at).with_for_update()
-    if not connection.scalar(own) and (furnace, seen) in shelving.in_force(connection, now):
-        return False
-    awaiting = update(handling).filter_by(furnace=furnace, raised_at=raised_at, condition=seen, settled=False)
-    done = awaiting.filter_by(acknowledged_at=None).values(
-        acknowledged_at=now, acknowledged_by=by, settled=handling.c.ended
-    )
-    if is_done := connection.execute(done).rowcount == 1:
-        alarm_journal.note(connection, alarm_journal.Entry(furnace, raised_at, now, AlarmEvent.ACKNOWLEDGED, seen, by))
-    return is_done
+def handling_of(row: AlarmRow) -> Handling:
+    return Handling._make(getattr(row, name) for name in Handling._fields)
 
 
-def judge(connection: Connection, alarm: AlarmRow, was: ConditionName | None, by: str, now: datetime) -> None:
-    """Record what it really was: a condition, or for a false alarm, none."""
-    own = update(handling).filter_by(furnace=alarm.furnace, raised_at=alarm.raised_at)
-    connection.execute(own.values(is_real=was is not None, real_condition=was, judged_by=by))
-    entry = alarm_journal.Entry(
-        alarm.furnace, alarm.raised_at, now, AlarmEvent.JUDGED, alarm.condition, by, was or "false"
-    )
-    alarm_journal.note(connection, entry, quietly=alarm.suppressed)
+def find_handling(connection: Connection, furnace: str, raised_at: datetime) -> Handling | None:
+    row = connection.execute(select(handling).filter_by(furnace=furnace, raised_at=raised_at)).first()
+    return handling_of(row) if row else None
+
+
+def lock_handling(connection: Connection, furnace: str, raised_at: datetime) -> Handling:
+    """Read an alarm's handling in order to `save` it. Blocks until any other change to it has been committed."""
+    query = select(handling).filter_by(furnace=furnace, raised_at=raised_at)
+    return handling_of(connection.execute(query.with_for_update()).one())
+
+
+def save(connection: Connection, transition: Transition) -> None:
+    upsert(connection, handling, [transition.handling._asdict()])
+    for entry in transition.entries:
+        alarm_journal.add(connection, entry, notify=transition.notify)
 
 
 def list_notices(
     connection: Connection, furnace: str, span: Span, paging: Paging
 ) -> tuple[list[SensorNotice], str | None]:
-    """The sensor notices that stood at any time in the span."""
     query = select(sensor_notices).where(active_during(sensor_notices, furnace, span))
-    rows, following = fetch_page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)
-    return [SensorNotice(**row._asdict()) for row in rows], following
+    rows, cursor = fetch_page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)
+    return [SensorNotice(**row._asdict()) for row in rows], cursor
 
 
 def open_notices(connection: Connection, furnace: str) -> list[SensorNotice]:
-    """Newest first."""
+    """Return the active sensor notices, newest first."""
     query = select(sensor_notices).filter_by(furnace=furnace, ended_at=None)
     rows = connection.execute(query.order_by(sensor_notices.c.raised_at.desc(), sensor_notices.c.tag))
     return [SensorNotice(**row._asdict()) for row in rows]

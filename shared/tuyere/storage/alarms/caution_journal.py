@@ -1,56 +1,41 @@
-"""When each caution began and ended, for the webhooks. Cautions found in history are not entered."""
+"""The journal of when each caution began and ended, for the webhooks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from tuyere.alarms.lifecycle import OLDEST_ALARM
 from tuyere.messages.results import Caution
 from tuyere.plant.alarm_terms import CautionEvent
-from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
-from tuyere.storage.schema.alarms import caution_journal
+from tuyere.storage.schema.alarms import caution_journal as journal
 
 
-class Entry(NamedTuple):
+class CautionEntry(NamedTuple):
     furnace: str
     raised_at: datetime
     event: CautionEvent
     at: datetime
 
 
-def note(connection: Connection, cautions: Iterable[Caution], judged_to: Mapping[str, datetime], now: datetime) -> None:
-    """Enter what is new. `judged_to` is how far each furnace has been judged."""
+def add(connection: Connection, cautions: Iterable[Caution]) -> None:
+    """Add each caution's start, and its end if it has one. An entry that was posted before is not posted again."""
     entries = []
     for caution in cautions:
-        last_seen = caution.ended_at or judged_to.get(caution.furnace, caution.raised_at)
-        if now - last_seen > OLDEST_ALARM or _is_replayed(connection, caution.furnace):
-            continue
-        entries.append(Entry(caution.furnace, caution.raised_at, CautionEvent.RAISED, caution.raised_at))
+        entries.append(CautionEntry(caution.furnace, caution.raised_at, CautionEvent.RAISED, caution.raised_at))
         if caution.ended_at:
-            entries.append(Entry(caution.furnace, caution.raised_at, CautionEvent.ENDED, caution.ended_at))
-    upsert(connection, caution_journal, [{**entry._asdict(), "posted": False} for entry in entries], keep=["posted"])
+            entries.append(CautionEntry(caution.furnace, caution.raised_at, CautionEvent.ENDED, caution.ended_at))
+    upsert(connection, journal, [{**entry._asdict(), "posted": False} for entry in entries], keep=["posted"])
 
 
-def unposted(connection: Connection, most: int) -> list[Entry]:
-    """Oldest first."""
-    query = select(*(caution_journal.c[name] for name in Entry._fields)).filter_by(posted=False)
-    return [
-        Entry(*row)
-        for row in connection.execute(query.order_by(caution_journal.c.at, caution_journal.c.raised_at).limit(most))
-    ]
+def list_unposted(connection: Connection, limit: int) -> list[CautionEntry]:
+    """Return the entries that have not yet gone to the outbox, oldest first."""
+    query = select(*(journal.c[name] for name in CautionEntry._fields)).filter_by(posted=False).limit(limit)
+    return [CautionEntry(*row) for row in connection.execute(query.order_by(journal.c.at, journal.c.raised_at))]
 
 
-def claim(connection: Connection, entry: Entry) -> bool:
-    """Mark an entry as posted, unless another has. Says whether it did."""
-    own = update(caution_journal).filter_by(
-        furnace=entry.furnace, raised_at=entry.raised_at, event=entry.event, posted=False
-    )
-    return connection.execute(own.values(posted=True)).rowcount == 1
-
-
-def _is_replayed(connection: Connection, furnace: str) -> bool:
-    entry = furnaces.find(connection, furnace)
-    return entry is not None and entry.source is furnaces.DataOrigin.REPLAY
+def claim(connection: Connection, entry: CautionEntry) -> bool:
+    """Mark an entry as posted. Return False if another process already has."""
+    query = update(journal).filter_by(furnace=entry.furnace, raised_at=entry.raised_at, event=entry.event, posted=False)
+    return connection.execute(query.values(posted=True)).rowcount == 1

@@ -1,68 +1,44 @@
-"""Shelves: one furnace's alarms of one condition, put aside for a reason and a while."""
+"""Queries of shelves."""
 
 from datetime import datetime
-from typing import NamedTuple
 
 from sqlalchemy import Connection, insert, select, update
 
+from tuyere.alarms.lifecycle import Shelf, Shelves, on_shelve
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import ConditionName
-from tuyere.storage.alarms import alarm_journal
+from tuyere.storage.alarms import alarm_journal, alarms
 from tuyere.storage.schema.alarms import handling, shelves
 
-
-class Shelf(NamedTuple):
-    id: int
-    furnace: str
-    condition: ConditionName
-    since: datetime
-    until: datetime
-    by: str
-    reason: str
+_UNLIFTED = select(*(shelves.c[name] for name in Shelf._fields)).filter_by(lifted=False).order_by(shelves.c.id)
+_ACTIVE_ALARMS = select(handling).filter_by(ended=False, suppressed=False)
 
 
-_SHELVES = select(*(shelves.c[name] for name in Shelf._fields)).filter_by(lifted=False).order_by(shelves.c.id)
-
-
-def in_force(connection: Connection, now: datetime) -> dict[tuple[str, ConditionName], Shelf]:
-    """By furnace and condition. One ends by the clock, whether or not anything is running to lift it."""
-    rows = connection.execute(_SHELVES.where(shelves.c.until > now))
+def in_force(connection: Connection, now: datetime) -> Shelves:
+    """A shelf ends by the clock, even if no process is running to lift it."""
+    rows = connection.execute(_UNLIFTED.where(shelves.c.until > now))
     return {(row.furnace, row.condition): Shelf(*row) for row in rows}
+
+
+def list_expired(connection: Connection, now: datetime) -> list[Shelf]:
+    return [Shelf(*row) for row in connection.execute(_UNLIFTED.where(shelves.c.until <= now))]
 
 
 def shelve(
     connection: Connection, furnace: str, condition: ConditionName, by: str, reason: str, now: datetime, until: datetime
 ) -> Shelf:
-    """It takes the place of any earlier one. An alarm that still stands when it ends must be acknowledged anew."""
-    own = {"furnace": furnace, "condition": condition}
-    connection.execute(update(shelves).filter_by(**own, lifted=False).values(lifted=True))
-    connection.execute(insert(shelves).values(**own, since=now, until=until, by=by, reason=reason, lifted=False))
-    standing = update(handling).filter_by(**own, ended=False, suppressed=False)
-    connection.execute(standing.values(acknowledged_at=None, acknowledged_by=None))
-    _note_on_standing(connection, furnace, condition, AlarmEvent.SHELVED, now, by, reason)
-    return in_force(connection, now)[furnace, condition]
+    """Add a shelf, in place of any earlier one, and apply it to the active alarms."""
+    key = {"furnace": furnace, "condition": condition}
+    connection.execute(update(shelves).filter_by(**key, lifted=False).values(lifted=True))
+    connection.execute(insert(shelves).values(**key, since=now, until=until, by=by, reason=reason, lifted=False))
+    shelf = in_force(connection, now)[furnace, condition]
+    for row in connection.execute(_ACTIVE_ALARMS.filter_by(**key).with_for_update()).all():
+        alarms.save(connection, on_shelve(alarms.handling_of(row), shelf))
+    return shelf
 
 
 def lift(connection: Connection, shelf: Shelf, at: datetime, by: str | None) -> None:
+    """End a shelf and add that to the active alarms' journals, unless another process already has."""
     if connection.execute(update(shelves).filter_by(id=shelf.id, lifted=False).values(lifted=True, until=at)).rowcount:
-        _note_on_standing(connection, shelf.furnace, shelf.condition, AlarmEvent.UNSHELVED, at, by)
-
-
-def expired(connection: Connection, now: datetime) -> list[Shelf]:
-    return [Shelf(*row) for row in connection.execute(_SHELVES.where(shelves.c.until <= now))]
-
-
-def _note_on_standing(
-    connection: Connection,
-    furnace: str,
-    condition: ConditionName,
-    what: AlarmEvent,
-    at: datetime,
-    by: str | None,
-    text: str = "",
-) -> None:
-    standing = select(handling.c.raised_at).filter_by(
-        furnace=furnace, condition=condition, ended=False, suppressed=False
-    )
-    for raised_at in connection.scalars(standing).all():
-        alarm_journal.note(connection, alarm_journal.Entry(furnace, raised_at, at, what, condition, by, text))
+        for row in connection.execute(_ACTIVE_ALARMS.filter_by(furnace=shelf.furnace, condition=shelf.condition)).all():
+            alarm_journal.add(connection, alarms.handling_of(row).make_entry(AlarmEvent.UNSHELVED, at, by))

@@ -1,92 +1,65 @@
-"""Has this happened before? The earlier alarms that are most like one."""
+"""The search for earlier alarms that are similar to one alarm. `alarms.similarity` compares them."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from heapq import nlargest
 from typing import NamedTuple
 
 from sqlalchemy import Connection, case, func, select, tuple_
 
-from tuyere.alarms.similarity import LEADING, LEAST_ALIKE, AlarmMatcher, AlarmTraits, pattern_of
-from tuyere.messages.results import Diagnosis
-from tuyere.storage import furnaces
+from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, evidence_directions, verdict_directions
 from tuyere.storage.alarms.alarms import SELECT_ALARMS, AlarmRow
+from tuyere.storage.furnaces import DataOrigin, registered
 from tuyere.storage.schema.alarms import handling
 from tuyere.storage.schema.results import alarms, verdicts
 
-# Of the furnace itself, and as many again of the others, so that a noisy neighbour cannot crowd out its own past.
-MOST_SEARCHED = 5000
-# Directions are slow to read, so they are read only for those that are most alike without them.
-SHORTLIST = 100
+# This many of the same furnace, and as many of the others, so that a noisy neighbour cannot crowd out its own past.
+MAX_SEARCHED = 5000
+# Directions are slow to read, so they are read only for the alarms that are most similar without them.
+SHORTLIST_SIZE = 100
 
 
 class SimilarAlarm(NamedTuple):
     alarm: AlarmRow
     similarity: float
-    shared: list[str]
+    shared_signals: list[str]
 
 
-class _Rank(NamedTuple):
-    """Of two that are equally alike, the furnace's own comes first, and then the later."""
-
-    similarity: float
-    is_own: bool
-    raised_at: datetime
-    furnace: str
-
-
-def most_similar(connection: Connection, alarm: AlarmRow, most: int) -> list[SimilarAlarm]:
-    """The most similar first. Simulated furnaces and real ones are never compared."""
-    likeness = AlarmMatcher(_traits(connection, alarm))
-
-    def rank(furnace: str, raised_at: datetime, traits: AlarmTraits) -> _Rank:
-        return _Rank(round(likeness.to(traits), 2), furnace == alarm.furnace, raised_at, furnace)
-
-    shortlist = nlargest(SHORTLIST, (rank(*each) for each in _earlier(connection, alarm)))
-    keys = [(each.furnace, each.raised_at) for each in shortlist if each.similarity >= LEAST_ALIKE]
-    rows = connection.execute(SELECT_ALARMS.where(tuple_(alarms.c.furnace, alarms.c.raised_at).in_(keys))).all()
-    found = {}
-    for row in rows:
-        traits = _traits(connection, row)
-        if (place := rank(row.furnace, row.raised_at, traits)).similarity >= LEAST_ALIKE:
-            found[place] = SimilarAlarm(row, place.similarity, likeness.shared(traits))
-    return [found[place] for place in nlargest(most, found)]
+def find_similar(connection: Connection, alarm: AlarmRow, limit: int) -> list[SimilarAlarm]:
+    """Return the most similar first. Simulated furnaces and real ones are never compared."""
+    matcher = AlarmMatcher(_read_traits(connection, alarm))
+    shortlist = matcher.best_matches(_earlier_alarms(connection, alarm), SHORTLIST_SIZE)
+    keys = [(other.furnace, other.raised_at) for _, other in shortlist]
+    query = SELECT_ALARMS.where(tuple_(alarms.c.furnace, alarms.c.raised_at).in_(keys))
+    rows = {(row.furnace, row.raised_at): row for row in connection.execute(query)}
+    return [
+        SimilarAlarm(rows[other.furnace, other.raised_at], similarity, matcher.shared_signals(other))
+        for similarity, other in matcher.best_matches([_read_traits(connection, row) for row in rows.values()], limit)
+    ]
 
 
-def _earlier(connection: Connection, alarm: AlarmRow) -> Iterator[tuple[str, datetime, AlarmTraits]]:
-    """Each one's furnace, time and traits, with directions only if it has no contributions."""
-    simulated = {
-        id: entry.source is furnaces.DataOrigin.SIMULATED for id, entry in furnaces.registered(connection).items()
-    }
-    others = [id for id in simulated if id != alarm.furnace and simulated[id] == simulated[alarm.furnace]]
-    evidence = case((func.length(alarms.c.contributions) == len("{}"), alarms.c.diagnosis))
+def _earlier_alarms(connection: Connection, alarm: AlarmRow) -> Iterator[AlarmTraits]:
+    """Yield their traits. Directions are included only for an alarm that has no contributions."""
+    is_simulated = {entry.id: entry.source is DataOrigin.SIMULATED for entry in registered(connection).values()}
+    others = [id for id in is_simulated if id != alarm.furnace and is_simulated[id] == is_simulated[alarm.furnace]]
+    diagnosis = case((func.length(alarms.c.contributions) == len("{}"), alarms.c.diagnosis)).label("diagnosis")
     columns = handling.c.furnace, handling.c.raised_at, handling.c.condition, handling.c.real_condition
-    query = SELECT_ALARMS.with_only_columns(*columns, alarms.c.contributions, evidence)
-    latest = query.where(handling.c.raised_at < alarm.raised_at).order_by(handling.c.raised_at.desc())
-    for ids in filter(None, ([alarm.furnace], others)):
-        chosen = latest.where(handling.c.furnace.in_(ids)).limit(MOST_SEARCHED).execution_options(yield_per=500)
-        for furnace, raised_at, called, corrected, contributions, diagnosis in connection.execute(chosen):
-            yield (
-                furnace,
-                raised_at,
-                AlarmTraits(contributions, called, corrected, _shown(diagnosis) if diagnosis else {}),
-            )
+    query = SELECT_ALARMS.with_only_columns(*columns, alarms.c.contributions, diagnosis)
+    query = query.where(handling.c.raised_at < alarm.raised_at).order_by(handling.c.raised_at.desc())
+    for furnaces in filter(None, ([alarm.furnace], others)):
+        latest = query.where(handling.c.furnace.in_(furnaces)).limit(MAX_SEARCHED)
+        for row in connection.execute(latest.execution_options(yield_per=500)):
+            yield _to_traits(row)
 
 
-def _traits(connection: Connection, alarm: AlarmRow) -> AlarmTraits:
-    rose = _shown(alarm.diagnosis) if alarm.diagnosis else _when_raised(connection, alarm)
-    return AlarmTraits(alarm.contributions, alarm.condition, alarm.real_condition, rose)
+def _to_traits(row: AlarmRow) -> AlarmTraits:
+    directions = evidence_directions(row.diagnosis) if row.diagnosis else {}
+    return AlarmTraits(row.furnace, row.raised_at, row.condition, row.real_condition, row.contributions, directions)
 
 
-def _shown(diagnosis: Diagnosis) -> dict[str, bool]:
-    return {clue.tag: clue.actual > clue.usual for clue in diagnosis.evidence if clue.actual != clue.usual}
-
-
-def _when_raised(connection: Connection, alarm: AlarmRow) -> dict[str, bool]:
-    """The published methods give no evidence, but the step that raised the alarm shows which way its leaders were."""
-    query = select(verdicts.c.contributions, verdicts.c.actual, verdicts.c.expected)
-    step = connection.execute(query.filter_by(furnace=alarm.furnace, time=alarm.raised_at)).first()
-    if not (step and step.actual):
-        return {}
-    leaders = [signal for signal, size in pattern_of(step.contributions).items() if size >= LEADING]
-    return {signal: step.actual[signal] > step.expected[signal] for signal in leaders if signal in step.actual}
+def _read_traits(connection: Connection, row: AlarmRow) -> AlarmTraits:
+    """The published methods give no evidence, so their directions come from the verdict that raised the alarm."""
+    if not row.diagnosis:
+        query = select(verdicts.c.contributions, verdicts.c.actual, verdicts.c.expected)
+        verdict = connection.execute(query.filter_by(furnace=row.furnace, time=row.raised_at)).first()
+        if verdict and verdict.actual:
+            return _to_traits(row)._replace(directions=verdict_directions(*verdict))
+    return _to_traits(row)
