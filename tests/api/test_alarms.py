@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import MINUTE, SECOND, START, rows_of
-from tuyere.api.alarms.alarm_load import AlarmLoad
-from tuyere.storage.alarms.alarms import AlarmRecord, find
+from tuyere.alarms.load import AlarmRecord, measure_load
+from tuyere.storage.alarms.alarms import find
 from tuyere.storage.schema import results as result_tables
-from tuyere.storage.spans import Span
 
 
 class Desk:
@@ -211,7 +210,7 @@ def test_the_load_figures(site, desk):
 @given(st.lists(st.integers(1, 3000), max_size=40))
 def test_the_busiest_ten_minutes_are_found_wherever_they_begin(seconds):
     alarms = [AlarmRecord(START + n * SECOND, START, "bf1", "slip", None, None) for n in sorted(seconds)]
-    load = AlarmLoad.of(alarms, Span(START, START + 60 * MINUTE), START)
+    load = measure_load(alarms, START, START + 60 * MINUTE, START)
     assert load.most_in_10_min == max((sum(a <= b < a + 600 for b in seconds) for a in seconds), default=0)
     assert bool(load.floods) == (load.most_in_10_min > 10)
 

@@ -80,7 +80,7 @@ def test_its_own_furnace_wins_a_tie_and_simulated_ones_are_kept_apart(site, past
 
 @pytest.mark.embedded
 def test_the_search_is_bounded_and_a_neighbour_cannot_crowd_out_its_own_past(site, past, monkeypatch):
-    monkeypatch.setattr(similar, "MOST_SEARCHED", 2)
+    monkeypatch.setattr(similar, "MAX_SEARCHED", 2)
     site.register("bf2")
     for raised, furnace in enumerate(["bf1"] * 3 + ["bf2"] * 3 + ["bf1"], -6):
         past.add(raised, furnace=furnace)

@@ -1,1 +1,1 @@
-"""The REST API and the page it serves."""
+"""The REST API and the page that it serves."""

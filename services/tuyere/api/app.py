@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -15,10 +15,11 @@ from sqlalchemy import Engine
 from tuyere import settings
 from tuyere.api import data_health, messages
 from tuyere.api.alarms import routes as alarm_routes
-from tuyere.api.history import routes as past_routes
-from tuyere.api.live import routes
+from tuyere.api.executor import BoundedExecutor
+from tuyere.api.history import routes as history_routes
+from tuyere.api.live import routes as live_routes
 from tuyere.api.models import routes as model_routes
-from tuyere.api.parameters import AppContext
+from tuyere.api.parameters import AppContext, Context
 from tuyere.api.problems import Problem, RefusedError, add_error_handlers
 from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import admin_routes, cookie, session_routes
@@ -33,8 +34,18 @@ from tuyere.streams.connections import ReconnectingLog, StoreOpeners
 
 WEB = Path(__file__).with_name("web")
 
+_ROUTE_MODULES = (
+    session_routes,
+    admin_routes,
+    live_routes,
+    alarm_routes,
+    model_routes,
+    history_routes,
+    data_health,
+    messages,
+)
 _FAILURES = {401: "No credentials, or wrong ones", 403: "Not allowed", 503: "A store is not answering"}
-_SCHEMES = {
+_SECURITY_SCHEMES = {
     "token": {"type": "http", "scheme": "bearer", "description": "An API token"},
     "session": {
         "type": "apiKey",
@@ -45,12 +56,37 @@ _SCHEMES = {
 }
 
 
-class Alive(ResponseModel):
+root_router = APIRouter()
+
+
+class HealthResponse(ResponseModel):
     status: Literal["ok"]
 
 
-def _wall_clock() -> datetime:
-    return datetime.now(UTC)
+@root_router.get("/healthz", tags=["health"], openapi_extra={"security": []})
+def get_health(context: Context) -> HealthResponse:
+    """Check that the database answers and that data can be written. This does not check that the data is fresh."""
+    if failure := context.write_failure():
+        raise RefusedError(failure, 503)
+    with context.database.connect() as connection:
+        registered(connection, "")
+    return HealthResponse(status="ok")
+
+
+@root_router.get("/", include_in_schema=False)
+def get_page() -> FileResponse:
+    return FileResponse(WEB / "index.html")
+
+
+@root_router.get("/has-cookie", include_in_schema=False)
+async def has_cookie(request: Request) -> bool:
+    """The page cannot read its own cookie, and without one it need not ask for its session."""
+    return bool(cookie.read(request))
+
+
+@root_router.get(DOCS_PATH, include_in_schema=False)
+def get_docs() -> FileResponse:
+    return FileResponse(WEB / "docs.html")
 
 
 def workers(stores: StoreOpeners, process: settings.Process, on_ready: OnReady) -> Workers:
@@ -69,58 +105,30 @@ def workers(stores: StoreOpeners, process: settings.Process, on_ready: OnReady) 
 def create_app(
     database: Engine,
     series: SeriesStore,
-    now: Callable[[], datetime] = _wall_clock,
+    now: Callable[[], datetime] = lambda: datetime.now(UTC),
     inbox: messages.MessageReceiver | None = None,
     write_failure: Callable[[], str | None] = lambda: None,
 ) -> FastAPI:
-    """An app that judges age by `now`, takes messages into `inbox`, and is unhealthy during a `write_failure`."""
+    """Build the app. Without an `inbox` it accepts no messages. It is unhealthy while there is a `write_failure`."""
     app = FastAPIOffline(
         title="Tuyere",
         summary="Blast furnace monitoring. Times are ISO 8601 with a zone, and null means unknown.",
         version=version("tuyere"),
         openapi_url=f"{API_PREFIX}/openapi.json",
-        docs_url=None,  # the stock page starts from an inline script, which the policy forbids
+        docs_url=None,  # the stock page starts from an inline script, which our content security policy forbids
         redoc_url=None,
         static_url="/swagger",
         responses={status: {"model": Problem, "description": why} for status, why in _FAILURES.items()},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.context = AppContext(database, series, now)
+    app.state.context = AppContext(database, series, now, write_failure)
     app.state.inbox = inbox
-    app.state.hashing = session_routes.hashing_lane()
-    add_error_handlers(app, headers_for)
-    app.include_router(session_routes.router, prefix=API_PREFIX)
-    app.include_router(admin_routes.router, prefix=API_PREFIX)
-    app.include_router(routes.router, prefix=API_PREFIX)
-    app.include_router(alarm_routes.router, prefix=API_PREFIX)
-    app.include_router(model_routes.router, prefix=API_PREFIX)
-    app.include_router(past_routes.router, prefix=API_PREFIX)
-    app.include_router(data_health.router, prefix=API_PREFIX)
-    app.include_router(messages.router, prefix=API_PREFIX)
+    app.state.hashing = BoundedExecutor(threads=2, max_waiting=60, cure="try again shortly")
+    for module in _ROUTE_MODULES:
+        app.include_router(module.router, prefix=API_PREFIX)
+    app.include_router(root_router)
     app.mount("/web", StaticFiles(directory=WEB))
-
-    @app.get("/healthz", tags=["health"], openapi_extra={"security": []})
-    def get_health() -> Alive:
-        """Whether the database answers and data can be written. It says nothing of how fresh the data is."""
-        if failure := write_failure():
-            raise RefusedError(failure, 503)
-        with database.connect() as connection:
-            registered(connection, "")
-        return Alive(status="ok")
-
-    @app.get("/", include_in_schema=False)
-    def page() -> FileResponse:
-        return FileResponse(WEB / "index.html")
-
-    @app.get("/has-cookie", include_in_schema=False)
-    async def has_cookie(request: Request) -> bool:
-        """The page cannot see its own cookie, and without one it has no session to ask about."""
-        return bool(cookie.read(request))
-
-    @app.get(DOCS_PATH, include_in_schema=False)
-    def docs() -> FileResponse:
-        return FileResponse(WEB / "docs.html")
-
+    add_error_handlers(app, headers_for)
     app.add_middleware(AuthMiddleware, context=app.state.context)
     app.add_middleware(HeadersMiddleware)
     _describe_credentials(app)
@@ -128,12 +136,12 @@ def create_app(
 
 
 def _describe_credentials(app: FastAPI) -> None:
-    """The gate checks them ahead of the routes, so FastAPI cannot know of them."""
-    plain = app.openapi
+    """Add the credentials to the OpenAPI document. FastAPI does not know of them, because a middleware checks them."""
+    generate = app.openapi
 
-    def described() -> dict[str, Any]:
-        schema = plain()
-        schema["components"]["securitySchemes"] = _SCHEMES
-        return schema | {"security": [{name: []} for name in _SCHEMES]}
+    def with_credentials() -> dict[str, Any]:
+        schema = generate()
+        schema["components"]["securitySchemes"] = _SECURITY_SCHEMES
+        return schema | {"security": [{name: []} for name in _SECURITY_SCHEMES]}
 
-    app.openapi = described  # type: ignore[method-assign]
+    app.openapi = with_credentials  # type: ignore[method-assign]

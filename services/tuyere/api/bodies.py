@@ -1,4 +1,4 @@
-"""Reading a request's body within bounds."""
+"""Reading a request's body, with a limit on its size."""
 
 from fastapi import Request
 from pydantic_core import from_json
@@ -9,17 +9,17 @@ from tuyere.api.problems import RefusedError
 MAX_BYTES = 64_000
 
 
-async def read(request: Request, most: int, cure: str) -> bytes:
-    """One that says it is too large is refused unread."""
-    too_large = RefusedError(f"the request is over {most:,} bytes; {cure}", 413)
-    if int(request.headers.get("content-length", 0)) > most:
+async def read(request: Request, max_bytes: int, cure: str) -> bytes:
+    """Raises RefusedError if the body is too large. One that declares so is not read at all."""
+    too_large = RefusedError(f"the request is over {max_bytes:,} bytes; {cure}", 413)
+    if int(request.headers.get("content-length", 0)) > max_bytes:
         raise too_large
     if request.headers.get("content-encoding", "identity") != "identity":
         raise RefusedError("compressed requests are not read; send it uncompressed", 400)
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > most:
+        if len(body) > max_bytes:
             raise too_large
     return bytes(body).removeprefix("\ufeff".encode())
 
@@ -28,10 +28,10 @@ def is_json(request: Request) -> bool:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower() == "application/json"
 
 
-async def checked(request: Request) -> Receive:
-    """Read a small body, and give a way to receive it again.
+async def check_json(request: Request) -> Receive:
+    """Read and check a small JSON body, and return a `receive` that delivers it again.
 
-    Python's own parser, which FastAPI uses, lets in NaN and halves of characters, which no store can keep.
+    Python's own parser, which FastAPI uses, accepts NaN and lone surrogates, which no store can keep.
     """
     body = await read(request, MAX_BYTES, "send less")
     try:

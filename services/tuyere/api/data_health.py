@@ -1,16 +1,16 @@
-"""The routes that say how data is getting in and out. Their docstrings are the OpenAPI descriptions."""
+"""The routes for problems with data coming in and going out. Their docstrings are the OpenAPI descriptions."""
 
 from datetime import datetime
 
 from fastapi import APIRouter
 from pydantic import Field
 
-from tuyere.api.live.source_health import SourceHealth
+from tuyere.api.live.health import SourceHealth, source_health
 from tuyere.api.paging import Page, PagingQuery
 from tuyere.api.parameters import Context
 from tuyere.api.problems import Problem
 from tuyere.api.schemas import ResponseModel
-from tuyere.storage import rejects, sources
+from tuyere.storage import rejects
 from tuyere.storage.alarms import outbox
 from tuyere.storage.schema.alarms import DeliveryStatus
 
@@ -32,7 +32,7 @@ class LossResponse(ResponseModel):
     topic: str
     partition: int
     messages: int | None = Field(description="Null if unknown")
-    furnaces: list[str] = Field(description="Those of the partition")
+    furnaces: list[str] = Field(description="The furnaces of that partition")
     reason: str
 
 
@@ -42,36 +42,33 @@ class WebhookDelivery(ResponseModel):
     made_at: datetime
     fate: DeliveryStatus
     attempts: int
-    due_at: datetime = Field(description="Of the next attempt or, unless it is waiting, the last")
+    due_at: datetime = Field(description="The time of the next attempt if it is waiting, and otherwise of the last")
     problem: str | None = Field(description="Why the last attempt failed")
 
 
 @router.get("/sources")
 def list_sources(context: Context) -> list[SourceHealth]:
-    """The plant's systems that are polled, and how each is doing."""
+    """List the plant's systems that are polled, with the health of each."""
     with context.database.connect() as connection:
-        return [SourceHealth.of(entry, context.now()) for entry in sources.registered(connection)]
+        return list(source_health(connection, context.now()))
 
 
 @router.get("/rejects")
 def list_rejects(context: Context, paging: PagingQuery) -> Page[RejectResponse]:
-    """The messages that could not be used, in whole or in part, and what sources have skipped."""
+    """List the messages that could not be used, in whole or in part, and what sources have skipped."""
     with context.database.connect() as connection:
-        found, following = rejects.list_rejects(connection, paging)
-    return Page(items=list(map(RejectResponse.model_validate, found)), next=following)
+        return Page[RejectResponse].of(*rejects.list_rejects(connection, paging))
 
 
 @router.get("/losses")
 def list_losses(context: Context, paging: PagingQuery) -> Page[LossResponse]:
-    """The times that messages, readings or saved state were lost."""
+    """List the times that messages, readings or saved state were lost."""
     with context.database.connect() as connection:
-        found, following = rejects.list_losses(connection, paging)
-    return Page(items=list(map(LossResponse.model_validate, found)), next=following)
+        return Page[LossResponse].of(*rejects.list_losses(connection, paging))
 
 
 @router.get("/webhook-deliveries")
 def list_deliveries(context: Context, paging: PagingQuery) -> Page[WebhookDelivery]:
-    """What the webhooks have been told in the last 30 days, or have yet to be."""
+    """List the webhook messages of the last 30 days, whether delivered or not."""
     with context.database.connect() as connection:
-        found, following = outbox.list_messages(connection, paging)
-    return Page(items=list(map(WebhookDelivery.model_validate, found)), next=following)
+        return Page[WebhookDelivery].of(*outbox.list_messages(connection, paging))

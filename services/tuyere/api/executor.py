@@ -1,4 +1,4 @@
-"""Threads of their own for slow requests, so that these can take neither the screens' threads nor all memory."""
+"""Separate threads for slow requests, so that these can use up neither the screens' threads nor the memory."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,14 +12,16 @@ ResultT = TypeVar("ResultT")
 
 
 class BoundedExecutor:
-    def __init__(self, at_work: int, waiting: int, cure: str) -> None:
-        self._workers, self._most, self._cure = CapacityLimiter(at_work), at_work + waiting, cure
+    def __init__(self, threads: int, max_waiting: int, cure: str) -> None:
+        self._limiter = CapacityLimiter(threads)
+        self._max_requests = threads + max_waiting
+        self._cure = cure
         self.requests = 0
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        """Hold one of its places, or refuse the request."""
-        if self.requests >= self._most:
+    def reserve(self) -> Iterator[None]:
+        """Hold a place for one request. Raises RefusedError, with status 429, if all are taken."""
+        if self.requests >= self._max_requests:
             raise RefusedError(f"too many requests are waiting; {self._cure}", 429, retry_after_s=1)
         self.requests += 1
         try:
@@ -28,4 +30,4 @@ class BoundedExecutor:
             self.requests -= 1
 
     async def run(self, work: Callable[[], ResultT]) -> ResultT:
-        return await to_thread.run_sync(work, limiter=self._workers)
+        return await to_thread.run_sync(work, limiter=self._limiter)

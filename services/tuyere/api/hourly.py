@@ -1,4 +1,4 @@
-"""What the API answers of the status index: its hours, and the forecasts issued from them."""
+"""The responses for the status index: its hours, and the forecasts issued from them."""
 
 from dataclasses import fields
 from datetime import datetime
@@ -22,7 +22,7 @@ class HourlyChange(ResponseModel):
 
 
 class HourResponse(ResponseModel):
-    """The hour ending at `time`, as it now stands."""
+    """The hour ending at `time`, as last revised."""
 
     time: datetime
     model_id: str
@@ -43,8 +43,8 @@ class HourResponse(ResponseModel):
     def of(cls, hour: HourStatus, before: HourStatus | None) -> Self:
         factors, parameters = hour.change_since(before) if before else ({}, {})
         change = HourlyChange(index=round(sum(factors.values()), 4), factors=factors, parameters=parameters)
-        own = {field.name: getattr(hour, field.name) for field in fields(hour)}  # asdict's deep copy is slow
-        return cls(**own, change=change if factors else None)
+        values = {field.name: getattr(hour, field.name) for field in fields(hour)}  # asdict makes a slow deep copy
+        return cls(**values, change=change if factors else None)
 
 
 class ForecastResponse(ResponseModel):

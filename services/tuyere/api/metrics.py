@@ -1,18 +1,17 @@
-"""What the API tells Prometheus."""
+"""The API's Prometheus metrics."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from prometheus_client import Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from tuyere.api.live.health import SourceState, source_health
 from tuyere.api.live.snapshot import PlantSnapshot
-from tuyere.api.live.source_health import SourceHealth, SourceState
 from tuyere.api.parameters import AppContext
 from tuyere.api.problems import STORE_FAILURES
 from tuyere.plant.states import State
-from tuyere.storage import sources
-from tuyere.storage.furnaces import registered
 
 CONSUMERS = "reception", "archiver", "monitor", "status"
 
@@ -20,29 +19,24 @@ REQUESTS = Histogram("tuyere_request_seconds", "Time taken to answer a request u
 
 
 class FreshnessCollector(Collector):
-    """Each furnace and source as a screen would show it at the scrape. Nothing, if the database is away."""
+    """Reports each furnace and source as a screen would show it. Reports nothing while the database is down."""
 
-    def __init__(self, sources: AppContext) -> None:
-        self._sources = sources
+    def __init__(self, context: AppContext) -> None:
+        self._context = context
 
     def collect(self) -> Iterator[Metric]:
         age = GaugeMetricFamily("tuyere_data_age_seconds", "Age of the last reading", labels=["furnace"])
         stale = GaugeMetricFamily("tuyere_stale", "Whether it shows as stale", labels=["furnace", "part"])
         up = GaugeMetricFamily("tuyere_source_up", "Whether it is being read", labels=["source"])
         aside = GaugeMetricFamily("tuyere_set_aside", "Whether it is set aside", labels=["furnace", "consumer"])
-        caution = GaugeMetricFamily("tuyere_caution", "Whether a caution stands", labels=["furnace"])
+        caution = GaugeMetricFamily("tuyere_caution", "Whether a caution is active", labels=["furnace"])
         level = GaugeMetricFamily("tuyere_caution_level", "0 is calm, and a caution begins at 1", labels=["furnace"])
-        try:
-            with self._sources.database.connect() as connection:
-                found = list(
-                    map(PlantSnapshot(connection, self._sources.now()).furnace, registered(connection).values())
-                )
-                polled = sources.registered(connection)
-        except STORE_FAILURES:
-            found, polled = [], []
-        for source in polled:
-            up.add_metric([source.name], SourceHealth.of(source, self._sources.now()).state is SourceState.READING)
-        for furnace in found:
+        furnaces = []
+        with suppress(*STORE_FAILURES), self._context.database.connect() as connection:
+            for source in source_health(connection, self._context.now()):
+                up.add_metric([source.name], source.state is SourceState.READING)
+            furnaces = PlantSnapshot(connection, self._context.now()).describe_all()
+        for furnace in furnaces:
             if furnace.data.age_s is not None:
                 age.add_metric([furnace.id], furnace.data.age_s)
             caution.add_metric([furnace.id], furnace.monitor.caution)

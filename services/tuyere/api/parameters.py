@@ -1,16 +1,17 @@
-"""What a request names: a furnace and a span of time."""
+"""The parameters that routes share: the app's context, a furnace and a span of time."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, cast
 
 from fastapi import Depends, Path, Query, Request
 from sqlalchemy import Connection, Engine
 
 from tuyere.api.live.cache import ResponseCache
 from tuyere.api.problems import RefusedError
+from tuyere.durations import DAY
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.schemas import EARLIEST, LATEST, Time
 from tuyere.storage.furnaces import FurnaceEntry, find, registered
@@ -18,37 +19,36 @@ from tuyere.storage.latest import latest_results
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
-DEFAULT_SPAN = timedelta(days=1)
 MAX_POINTS = 2000
 
 
 @dataclass(frozen=True)
 class AppContext:
-    """What the API reads.
+    """The API's stores and clock.
 
-    Each function takes its own connection and gives it back. One held between FastAPI's worker threads
+    Each function takes its own connection and gives it back. One that was held between FastAPI's worker threads
     could wait for a thread while every thread waits for a connection.
     """
 
     database: Engine
     series: SeriesStore
     now: Callable[[], datetime]
-    glance: ResponseCache = field(default_factory=ResponseCache)
+    write_failure: Callable[[], str | None]
+    overview_cache: ResponseCache = field(default_factory=ResponseCache)
 
     @contextmanager
     def begin_change(self) -> Iterator[Connection]:
-        """Whoever makes a change sees it in the very next overview."""
+        """Begin a transaction whose changes show in the very next overview."""
         with self.database.begin() as connection:
             yield connection
-        self.glance.forget()
+        self.overview_cache.invalidate()
 
 
-async def _sources(request: Request) -> AppContext:
-    sources: AppContext = request.app.state.context
-    return sources
+async def _get_context(request: Request) -> AppContext:
+    return cast(AppContext, request.app.state.context)
 
 
-Context = Annotated[AppContext, Depends(_sources)]
+Context = Annotated[AppContext, Depends(_get_context)]
 
 
 def find_furnace(context: Context, furnace: Annotated[str, Path(description="Its id, in any case")]) -> FurnaceEntry:
@@ -63,13 +63,13 @@ def find_furnace(context: Context, furnace: Annotated[str, Path(description="Its
 PathFurnace = Annotated[FurnaceEntry, Depends(find_furnace)]
 
 
-def _ordered(start: datetime, end: datetime) -> Span:
+def _make_span(start: datetime, end: datetime) -> Span:
     if end <= start:
         raise RefusedError(f"end ({end.isoformat()}) is not after start ({start.isoformat()}); give a later end")
     return Span(start, end)
 
 
-def _span(
+def _span_or_last_day(
     context: Context,
     entry: PathFurnace,
     start: Annotated[Time | None, Query(description="Excluded. By default a day before the end")] = None,
@@ -78,13 +78,13 @@ def _span(
     if not end:
         with context.database.connect() as connection:
             end = latest_results(connection, entry.id)[entry.id].data_end or context.now()
-    return _ordered(start or max(EARLIEST, end - DEFAULT_SPAN), end)
+    return _make_span(start or max(EARLIEST, end - DAY), end)
 
 
 def _span_or_all_time(start: Time | None = None, end: Time | None = None) -> Span:
-    return _ordered(start or EARLIEST, end or LATEST)
+    return _make_span(start or EARLIEST, end or LATEST)
 
 
-SpanOrLastDay = Annotated[Span, Depends(_span)]
+SpanOrLastDay = Annotated[Span, Depends(_span_or_last_day)]
 SpanOrAllTime = Annotated[Span, Depends(_span_or_all_time)]
-MaxPoints = Annotated[int, Query(ge=2, le=MAX_POINTS, description="The most points to answer with")]
+MaxPoints = Annotated[int, Query(ge=2, le=MAX_POINTS, description="The most points to return")]

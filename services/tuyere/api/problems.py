@@ -1,4 +1,4 @@
-"""Every failure as one JSON object: `{"detail": "the cause; the cure"}`."""
+"""Every failure is reported as one JSON object: `{"detail": "the cause; the cure"}`."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ from tuyere.storage.access.throttle import ThrottledError
 
 _TIME_CURE = "write a time with its zone, like 2024-05-01T08:00:00Z (in an address, + is %2B)"
 _SEE_DOCS = "see /api/v1/docs"
-_UNROUTED = {
+_ROUTING_ERRORS = {
     404: f"there is nothing at this address; {_SEE_DOCS}",
     405: f"this address takes another method; {_SEE_DOCS}",
 }
@@ -32,11 +32,12 @@ class Problem(ResponseModel):
 
 
 class RefusedError(Exception):
-    """The request cannot be answered as it stands. The message is one line: the cause, then the cure."""
+    """The request cannot be carried out. The message is one line: the cause, then the cure."""
 
     def __init__(self, message: str, status: int = 422, retry_after_s: int | None = None) -> None:
         super().__init__(message)
-        self.status, self.retry_after_s = status, retry_after_s
+        self.status = status
+        self.retry_after_s = retry_after_s
 
 
 EXPECTED_ERRORS = (
@@ -51,21 +52,21 @@ EXPECTED_ERRORS = (
 
 
 def add_error_handlers(app: FastAPI, headers_for: Callable[[str], Mapping[str, str]]) -> None:
-    async def expected(_: Request, error: Exception) -> JSONResponse:
+    async def handle_expected(_: Request, error: Exception) -> JSONResponse:
         return error_response(error)
 
-    async def unexpected(request: Request, _: Exception) -> JSONResponse:
+    async def handle_unexpected(request: Request, _: Exception) -> JSONResponse:
         """This runs outside all middleware, and the server logs the error after it."""
         detail = "Tuyere has a fault; report it, with the server's log"
         return _problem(detail, 500, headers_for(request.scope["path"]))
 
     for failure in EXPECTED_ERRORS:
-        app.add_exception_handler(failure, expected)
-    app.add_exception_handler(Exception, unexpected)
+        app.add_exception_handler(failure, handle_expected)
+    app.add_exception_handler(Exception, handle_unexpected)
 
 
 def error_response(error: Exception) -> JSONResponse:
-    """To one of those that are EXPECTED."""
+    """Return the response to one of the EXPECTED_ERRORS."""
     match error:
         case RefusedError(status=401):
             return _problem(str(error), 401, {"WWW-Authenticate": "Bearer"})
@@ -77,9 +78,9 @@ def error_response(error: Exception) -> JSONResponse:
                 RefusedError(f"there have been too many attempts; try again in {wait_s} s", 429, wait_s)
             )
         case RequestValidationError():
-            return _problem(_first_flaw(error), 422)
+            return _problem(_describe_first_error(error), 422)
         case HTTPException(status_code=status):
-            return _problem(_UNROUTED.get(status, f"{error.detail}; {_SEE_DOCS}"), status, error.headers)
+            return _problem(_ROUTING_ERRORS.get(status, f"{error.detail}; {_SEE_DOCS}"), status, error.headers)
         case RequestError():
             return _problem(str(error), _STATUSES.get(type(error), 422))
         case ClientDisconnect():
@@ -88,12 +89,13 @@ def error_response(error: Exception) -> JSONResponse:
     return _problem("a store is not answering; see the server's log, and try again", 503)
 
 
-def _first_flaw(error: RequestValidationError) -> str:
-    flaw = error.errors()[0]
-    about_time = flaw["type"].startswith(("datetime", "timezone"))
-    why = _TIME_CURE if about_time else flaw["msg"].removeprefix("Value error, ")
-    cure = "" if about_time or ";" in why else f"; {_SEE_DOCS}"
-    return f"{str(flaw['loc'][-1])[:64]}: {why}{cure}"
+def _describe_first_error(error: RequestValidationError) -> str:
+    first = error.errors()[0]
+    field = str(first["loc"][-1])[:64]
+    if first["type"].startswith(("datetime", "timezone")):
+        return f"{field}: {_TIME_CURE}"
+    reason = first["msg"].removeprefix("Value error, ")
+    return f"{field}: {reason}" if ";" in reason else f"{field}: {reason}; {_SEE_DOCS}"
 
 
 def _problem(detail: str, status: int, headers: Mapping[str, str] | None = None) -> JSONResponse:

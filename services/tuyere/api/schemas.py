@@ -1,4 +1,4 @@
-"""The bases of what the API answers, and of the bodies that it takes."""
+"""The base classes of the API's responses and request bodies."""
 
 from pydantic import BaseModel, ConfigDict
 

@@ -12,9 +12,9 @@ from prometheus_client import Counter
 from sqlalchemy import Engine
 
 from tuyere.plant.webhooks import Webhook
+from tuyere.runtime.retries import backoff_delay
 from tuyere.storage.alarms import outbox
 from tuyere.storage.alarms.outbox import OutboxMessage
-from tuyere.runtime.retries import backoff_delay
 
 TIMEOUT_S = 10
 FIRST_RETRY_DELAY = timedelta(seconds=5)

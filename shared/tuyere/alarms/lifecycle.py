@@ -145,7 +145,7 @@ def on_result(old: Handling | None, alarm: Alarm, shelves: Shelves, now: datetim
 
 
 def on_acknowledge(old: Handling, seen: ConditionName, shelves: Shelves, by: str, now: datetime) -> Transition | None:
-    """Return None if the alarm needs no acknowledgement, or no longer has the condition that the operator has `seen`."""
+    """Return None if the alarm needs no acknowledgement, or if its condition is no longer the one that was `seen`."""
     if old.settled or old.acknowledged_at or old.find_shelf(shelves) or old.condition != seen:
         return None
     new = old._replace(acknowledged_at=now, acknowledged_by=by, settled=old.ended)

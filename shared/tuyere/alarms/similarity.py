@@ -64,14 +64,16 @@ class AlarmMatcher:
         self._pattern = alarm.pattern
 
     def best_matches(self, others: Iterable[AlarmTraits], limit: int) -> list[tuple[float, AlarmTraits]]:
-        """Return the most similar first, each with its similarity. In a tie, the same furnace and then the newer win."""
+        """Return the most similar first, with their similarity. In a tie, the same furnace wins, then the newer."""
 
         def rank(match: tuple[float, AlarmTraits]) -> tuple[float, bool, datetime, str]:
             similarity, other = match
             return similarity, other.furnace == self._alarm.furnace, other.raised_at, other.furnace
 
         matches = ((round(self._similarity(other), 2), other) for other in others)
-        return [(similarity, other) for similarity, other in nlargest(limit, matches, rank) if similarity >= MIN_SIMILARITY]
+        return [
+            (similarity, other) for similarity, other in nlargest(limit, matches, rank) if similarity >= MIN_SIMILARITY
+        ]
 
     def shared_signals(self, other: AlarmTraits) -> list[str]:
         """Return the signals that lead in both alarms, and not in opposite directions, strongest first."""
@@ -92,7 +94,9 @@ class AlarmMatcher:
 
     def _cosine(self, other: AlarmTraits) -> float:
         theirs = other.pattern
-        total = sum(size * theirs[name] * self._sign(name, other) for name, size in self._pattern.items() if name in theirs)
+        total = sum(
+            size * theirs[name] * self._sign(name, other) for name, size in self._pattern.items() if name in theirs
+        )
         return min(max(total, 0), 1)
 
     def _sign(self, signal: str, other: AlarmTraits) -> int:

@@ -11,7 +11,9 @@ from tuyere.plant.webhooks import Event, Webhook
 MAX_DELIVERY_DELAY = DAY
 
 
-def find_recipients(webhooks: Mapping[str, Webhook], furnace: str, event: Event, priority: Priority | None) -> list[str]:
+def find_recipients(
+    webhooks: Mapping[str, Webhook], furnace: str, event: Event, priority: Priority | None
+) -> list[str]:
     """Return the names of the webhooks that have asked for this event. A caution has no `priority`."""
     return [
         name

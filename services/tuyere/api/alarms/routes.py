@@ -1,48 +1,42 @@
-"""The routes to alarms and their handling. Their docstrings are the OpenAPI descriptions."""
+"""The routes for alarms, shelves and sensor notices. Their docstrings are the OpenAPI descriptions."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Path, Query
 from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection
 
-from tuyere.alarms.lifecycle import LONGEST_SHELF
-from tuyere.api.alarms.alarm_load import AlarmLoad
-from tuyere.api.alarms.schemas import (
-    MOST_COMMENTS,
-    AlarmDetails,
-    AlarmResponse,
-    JournalEntryResponse,
-    SensorNoticeResponse,
-    ShelfResponse,
-    SimilarAlarmResponse,
-)
+from tuyere.alarms import lifecycle
+from tuyere.alarms.load import AlarmLoad, measure_load
+from tuyere.api.alarms import schemas
+from tuyere.api.alarms.schemas import AlarmDetails, AlarmResponse
 from tuyere.api.paging import Page, PagingQuery
-from tuyere.api.parameters import AppContext, Context, PathFurnace, SpanOrAllTime, find_furnace
+from tuyere.api.parameters import Context, PathFurnace, SpanOrAllTime, find_furnace
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import RequestModel
-from tuyere.api.security.access import Caller, Operator
+from tuyere.api.security.access import Operator
+from tuyere.durations import DAY, MINUTE
 from tuyere.errors import NotFoundError
 from tuyere.messages.schemas import EARLIEST, LATEST
-from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import ConditionName
 from tuyere.storage.access import audit
-from tuyere.storage.alarms import alarm_journal, alarms, shelving, similar
+from tuyere.storage.alarms import alarm_journal, alarms, shelving
+from tuyere.storage.alarms.similar import find_similar
 from tuyere.storage.spans import Span
 
-MAX_TEXT, MAX_JOURNAL, MAX_COUNTED = 2000, 1000, 100_000
-DEFAULT_LOAD_SPAN = timedelta(days=7)
+MAX_TEXT_LENGTH = 2000
+MAX_JOURNAL_ENTRIES = 1000
+MAX_ALARMS_COUNTED = 100_000
+DEFAULT_LOAD_SPAN = 7 * DAY
 
 router = APIRouter(tags=["alarms"], responses={status: {"model": Problem} for status in (404, 409, 422)})
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT_LENGTH)]
 
 
 class AcknowledgeRequest(RequestModel):
-    condition: ConditionName | None = Field(
-        None, description="The one on the screen. If it has changed since, the answer is 409"
-    )
+    condition: ConditionName | None = Field(None, description="As on the screen. If it has changed, the status is 409")
 
 
 class CommentRequest(RequestModel):
@@ -51,7 +45,7 @@ class CommentRequest(RequestModel):
 
 class VerdictRequest(RequestModel):
     real: bool
-    condition: ConditionName | None = Field(None, description="What it really was. By default, what it was called")
+    condition: ConditionName | None = Field(None, description="What it really was. By default, the monitor's name")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -62,138 +56,139 @@ class VerdictRequest(RequestModel):
 
 class ShelveRequest(RequestModel):
     reason: Text
-    minutes: int = Field(ge=1, le=LONGEST_SHELF // timedelta(minutes=1))
+    minutes: int = Field(ge=1, le=lifecycle.MAX_SHELF_TIME // MINUTE)
 
 
-def _alarm(
+def _find_alarm(
     context: Context,
     entry: PathFurnace,
     alarm: Annotated[int, Path(ge=0, lt=int(LATEST.timestamp()), description="Its id")],
 ) -> alarms.AlarmRow:
     with context.database.connect() as connection:
-        if found := alarms.find(connection, entry.id, datetime.fromtimestamp(alarm, UTC)):
-            return found
+        if row := alarms.find(connection, entry.id, datetime.fromtimestamp(alarm, UTC)):
+            return row
     raise NotFoundError(f"{entry.id} has no alarm {alarm}; take its id from the list of alarms")
 
 
-def _chosen(
+def _filter(
     context: Context, furnace: Annotated[str | None, Query(description="By default, all")] = None
 ) -> str | None:
     return furnace and find_furnace(context, furnace).id
 
 
-Found = Annotated[alarms.AlarmRow, Depends(_alarm)]
-Chosen = Annotated[str | None, Depends(_chosen)]
+PathAlarm = Annotated[alarms.AlarmRow, Depends(_find_alarm)]
+FurnaceFilter = Annotated[str | None, Depends(_filter)]
 _ALARM = "/furnaces/{furnace}/alarms/{alarm}"
 _SHELF = "/furnaces/{furnace}/shelves/{condition}"
 
 
 @router.get("/alarms")
-def list_alarms(context: Context, furnace: Chosen, span: SpanOrAllTime, paging: PagingQuery) -> Page[AlarmResponse]:
-    """The alarms that stood at any time in the span, which by default is all time."""
+def list_alarms(
+    context: Context, furnace: FurnaceFilter, span: SpanOrAllTime, paging: PagingQuery
+) -> Page[AlarmResponse]:
+    """List the alarms that were active at any time in the span, which by default is all time."""
     with context.database.connect() as connection:
-        rows, following = alarms.list_alarms(connection, furnace, span, paging)
+        rows, cursor = alarms.list_alarms(connection, furnace, span, paging)
         shelves = shelving.in_force(connection, context.now())
-    return Page(items=[AlarmResponse.of(row, shelves) for row in rows], next=following)
+    return Page(items=[AlarmResponse.of(row, shelves) for row in rows], next=cursor)
 
 
 @router.get("/furnaces/{furnace}/alarms")
 def get_alarms(context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery) -> Page[AlarmResponse]:
-    """Those of one furnace."""
+    """List one furnace's alarms that were active at any time in the span, which by default is all time."""
     return list_alarms(context, entry.id, span, paging)
 
 
 @router.get("/alarm-load")
-def get_alarm_load(context: Context, furnace: Chosen, span: SpanOrAllTime) -> AlarmLoad:
-    """How many alarms there were, and how they were met. The span is by default the week up to its end or now."""
+def get_alarm_load(context: Context, furnace: FurnaceFilter, span: SpanOrAllTime) -> AlarmLoad:
+    """Count the alarms and how they were handled. By default the span ends now and is a week long."""
     end = context.now() if span.end == LATEST else span.end
-    span = Span(max(EARLIEST, end - DEFAULT_LOAD_SPAN) if span.start == EARLIEST else span.start, end)
-    if span.start >= span.end:
+    start = max(EARLIEST, end - DEFAULT_LOAD_SPAN) if span.start == EARLIEST else span.start
+    if start >= end:
         raise RefusedError("start is not before now; give an earlier one, or an end")
     with context.database.connect() as connection:
-        found = alarms.occurrences(connection, furnace, span, MAX_COUNTED + 1)
-    if len(found) > MAX_COUNTED:
-        raise RefusedError(f"this span holds over {MAX_COUNTED:,} alarms; choose a shorter one")
-    return AlarmLoad.of(found, span, context.now())
+        records = alarms.list_records(connection, furnace, Span(start, end), MAX_ALARMS_COUNTED + 1)
+    if len(records) > MAX_ALARMS_COUNTED:
+        raise RefusedError(f"this span holds over {MAX_ALARMS_COUNTED:,} alarms; choose a shorter one")
+    return measure_load(records, start, end, context.now())
 
 
 @router.get(_ALARM)
-def get_alarm(context: Context, found: Found) -> AlarmDetails:
-    """One alarm, with all that has happened to it."""
+def get_alarm(context: Context, row: PathAlarm) -> AlarmDetails:
+    """Get one alarm, with its journal."""
     with context.database.connect() as connection:
-        current = alarms.find(connection, found.furnace, found.raised_at) or found
-        alarm = AlarmResponse.of(current, shelving.in_force(connection, context.now()))
-        journal = alarm_journal.list_entries(connection, found.furnace, found.raised_at)
-    return AlarmDetails(**dict(alarm), journal=list(map(JournalEntryResponse.model_validate, journal)))
+        row = alarms.find(connection, row.furnace, row.raised_at) or row  # the routes below call this after a change
+        journal = alarm_journal.list_entries(connection, row.furnace, row.raised_at)
+        return AlarmDetails.of(row, shelving.in_force(connection, context.now()), journal=journal)
 
 
 @router.get(f"{_ALARM}/similar")
 def get_similar_alarms(
-    context: Context, found: Found, limit: Annotated[int, Query(ge=1, le=20)] = 5
-) -> list[SimilarAlarmResponse]:
-    """Earlier alarms like this one, of any of the plant's furnaces, the most similar first. There may be none."""
+    context: Context, row: PathAlarm, limit: Annotated[int, Query(ge=1, le=20)] = 5
+) -> list[schemas.SimilarAlarmResponse]:
+    """List similar earlier alarms of any of the plant's furnaces, the most similar first. There may be none."""
     with context.database.connect() as connection:
         shelves = shelving.in_force(connection, context.now())
         return [
-            SimilarAlarmResponse(
-                alarm=AlarmResponse.of(row, shelves),
+            schemas.SimilarAlarmResponse(
+                alarm=AlarmResponse.of(other, shelves),
                 similarity=similarity,
-                shared=shared,
-                comments=alarm_journal.last_comments(connection, row.furnace, row.raised_at, MOST_COMMENTS),
+                shared=shared_signals,
+                comments=alarm_journal.last_comments(connection, other.furnace, other.raised_at, schemas.MAX_COMMENTS),
             )
-            for row, similarity, shared in similar.most_similar(connection, found, limit)
+            for other, similarity, shared_signals in find_similar(connection, row, limit)
         ]
 
 
 @router.post(f"{_ALARM}/acknowledge")
 def acknowledge(
-    context: Context, caller: Operator, found: Found, seen: AcknowledgeRequest | None = None
+    context: Context, caller: Operator, row: PathAlarm, body: AcknowledgeRequest | None = None
 ) -> AlarmDetails:
-    """Say that it has been seen. For one that does not await that, nothing changes."""
-    condition = (seen and seen.condition) or found.condition
+    """Acknowledge an alarm. If it needs no acknowledgement, nothing changes."""
+    seen = (body and body.condition) or row.condition
     with context.begin_change() as connection:
-        if alarms.acknowledge(connection, found.furnace, found.raised_at, condition, caller.name, context.now()):
-            _audit(connection, context, caller, "alarm_acknowledged", found)
-    if (alarm := get_alarm(context, found)).condition != condition:
+        # Lock first, so as to wait for a shelving that is under way, and then see its shelf.
+        handling = alarms.lock_handling(connection, row.furnace, row.raised_at)
+        shelves = shelving.in_force(connection, context.now())
+        if transition := lifecycle.on_acknowledge(handling, seen, shelves, caller.name, context.now()):
+            _save_and_audit(connection, transition, caller.name)
+    alarm = get_alarm(context, row)
+    if alarm.condition != seen:
         raise RefusedError(f"it has since become {alarm.condition}; look again, and acknowledge that", 409)
     return alarm
 
 
 @router.post(f"{_ALARM}/comments", status_code=201)
-def add_comment(context: Context, caller: Operator, found: Found, comment: CommentRequest) -> AlarmDetails:
-    """Add to its journal. A comment cannot be changed or removed."""
-    _require_room(context, found)
-    said = AlarmEvent.COMMENTED, found.condition, caller.name, comment.text
+def add_comment(context: Context, caller: Operator, row: PathAlarm, body: CommentRequest) -> AlarmDetails:
+    """Add a comment to an alarm's journal. It cannot be changed or removed."""
     with context.begin_change() as connection:
-        entry = alarm_journal.Entry(found.furnace, found.raised_at, context.now(), *said)
-        alarm_journal.note(connection, entry, quietly=found.suppressed)
-        _audit(connection, context, caller, "alarm_commented", found, comment.text)
-    return get_alarm(context, found)
+        handling = _lock_for_new_entry(connection, row)
+        _save_and_audit(connection, lifecycle.on_comment(handling, body.text, caller.name, context.now()), caller.name)
+    return get_alarm(context, row)
 
 
 @router.put(f"{_ALARM}/verdict")
-def give_verdict(context: Context, caller: Operator, found: Found, verdict: VerdictRequest) -> AlarmDetails:
-    """Say whether it was real, and what it was. A later verdict replaces an earlier one."""
-    _require_room(context, found)
-    was = (verdict.condition or found.condition) if verdict.real else None
+def give_verdict(context: Context, caller: Operator, row: PathAlarm, body: VerdictRequest) -> AlarmDetails:
+    """Say whether an alarm was real, and what it was. A later verdict replaces an earlier one."""
+    condition = (body.condition or row.condition) if body.real else None
     with context.begin_change() as connection:
-        alarms.judge(connection, found, was, caller.name, context.now())
-        _audit(connection, context, caller, "alarm_judged", found, was or "false")
-    return get_alarm(context, found)
+        handling = _lock_for_new_entry(connection, row)
+        _save_and_audit(connection, lifecycle.on_verdict(handling, condition, caller.name, context.now()), caller.name)
+    return get_alarm(context, row)
 
 
 @router.put(_SHELF)
 def shelve(
-    context: Context, caller: Operator, entry: PathFurnace, condition: ConditionName, asked: ShelveRequest
-) -> ShelfResponse:
-    """Put a furnace's alarms of one condition aside, both the one that stands and any that come before it ends."""
+    context: Context, caller: Operator, entry: PathFurnace, condition: ConditionName, body: ShelveRequest
+) -> schemas.ShelfResponse:
+    """Shelve a furnace's alarms of one condition: the active one, and any that are raised before the shelf ends."""
     now = context.now()
-    until = now + timedelta(minutes=asked.minutes)
+    until = now + body.minutes * MINUTE
     with context.begin_change() as connection:
-        shelf = shelving.shelve(connection, entry.id, condition, caller.name, asked.reason, now, until)
-        detail = f"{asked.minutes} min: {asked.reason}"
+        shelf = shelving.shelve(connection, entry.id, condition, caller.name, body.reason, now, until)
+        detail = f"{body.minutes} min: {body.reason}"
         audit.record(connection, now, caller.name, "alarms_shelved", f"{entry.id} {condition}", detail)
-    return ShelfResponse.model_validate(shelf)
+    return schemas.ShelfResponse.model_validate(shelf)
 
 
 @router.delete(_SHELF, status_code=204)
@@ -210,21 +205,22 @@ def unshelve(context: Context, caller: Operator, entry: PathFurnace, condition: 
 @router.get("/furnaces/{furnace}/sensor-notices")
 def get_sensor_notices(
     context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery
-) -> Page[SensorNoticeResponse]:
-    """The sensor notices that stood at any time in the span, which by default is all time."""
+) -> Page[schemas.SensorNoticeResponse]:
+    """List the sensor notices that were active at any time in the span, which by default is all time."""
     with context.database.connect() as connection:
-        notices, following = alarms.list_notices(connection, entry.id, span, paging)
-    return Page(items=list(map(SensorNoticeResponse.model_validate, notices)), next=following)
+        return Page[schemas.SensorNoticeResponse].of(*alarms.list_notices(connection, entry.id, span, paging))
 
 
-def _require_room(context: AppContext, alarm: alarms.AlarmRow) -> None:
-    with context.database.connect() as connection:
-        if alarm_journal.length(connection, alarm.furnace, alarm.raised_at) >= MAX_JOURNAL:
-            raise RefusedError(f"its journal is full, with {MAX_JOURNAL:,} entries; use the shift's own log", 409)
+def _lock_for_new_entry(connection: Connection, row: alarms.AlarmRow) -> lifecycle.Handling:
+    handling = alarms.lock_handling(connection, row.furnace, row.raised_at)
+    if alarm_journal.count_entries(connection, row.furnace, row.raised_at) >= MAX_JOURNAL_ENTRIES:
+        raise RefusedError(f"its journal is full, with {MAX_JOURNAL_ENTRIES:,} entries; use the shift's own log", 409)
+    return handling
 
 
-def _audit(
-    connection: Connection, context: AppContext, caller: Caller, action: str, alarm: alarms.AlarmRow, detail: str = ""
-) -> None:
-    subject = f"{alarm.furnace} {int(alarm.raised_at.timestamp())}"
-    audit.record(connection, context.now(), caller.name, action, subject, detail)
+def _save_and_audit(connection: Connection, transition: lifecycle.Transition, who: str) -> None:
+    alarms.save(connection, transition)
+    for entry in transition.entries:
+        subject = f"{entry.furnace} {int(entry.raised_at.timestamp())}"
+        action = f"alarm_{entry.happening}"  # alarm_acknowledged, alarm_commented or alarm_judged
+        audit.record(connection, entry.at, who, action, subject, entry.text)

@@ -1,33 +1,19 @@
-"""What the API answers of alarms and sensor notices."""
+"""The responses for alarms, cautions and sensor notices."""
 
-from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Self
 
 from pydantic import Field, computed_field
 
-from tuyere.alarms.lifecycle import AlarmState, is_found_late, priority_of
+from tuyere.alarms.lifecycle import AlarmState, Shelves, is_found_late, priority_of
 from tuyere.api.schemas import ResponseModel
+from tuyere.messages.results import CautionReason, Clue
 from tuyere.plant.alarm_terms import AlarmEvent, Priority
 from tuyere.plant.conditions import WHAT_TO_CHECK, ConditionName
 from tuyere.plant.states import SensorFault, State
-from tuyere.storage.alarms import shelving
-from tuyere.storage.alarms.alarms import AlarmRow
+from tuyere.storage.alarms.alarms import AlarmRow, handling_of
 
-MOST_COMMENTS = 10
-
-
-class Clue(ResponseModel):
-    """A signal's value beside its usual one, both in `unit`."""
-
-    tag: str
-    actual: float
-    usual: float = Field(description="For the hearth, its target")
-    unit: str
-    usual_at_full_wind: float | None = Field(
-        None, description="If `usual` is adjusted for the wind, what it would be without that"
-    )
-    band: tuple[float, float] | None = Field(None, description="For the hearth, the two ends of its target band")
+MAX_COMMENTS = 10
 
 
 class DiagnosisResponse(ResponseModel):
@@ -51,29 +37,29 @@ class ShelfResponse(ResponseModel):
 
 
 class OperatorVerdict(ResponseModel):
-    """An operator's word on what it was."""
-
     real: bool
-    condition: ConditionName | None = Field(description="Null for a false alarm")
+    condition: ConditionName | None = Field(description="What it really was. Null for a false alarm")
     by: str
 
 
 class AlarmResponse(ResponseModel):
     furnace: str
-    id: int = Field(description="Within its furnace: when it was raised, in Unix seconds")
-    state: AlarmState = Field(description="`returned` is over but unacknowledged; `suppressed` was found in history")
+    id: int = Field(description="When it was raised, in Unix seconds. Unique within its furnace")
+    state: AlarmState = Field(
+        description="`returned` has ended but is unacknowledged; `suppressed` was found in history"
+    )
     priority: Priority
     condition: ConditionName
     raised_at: datetime
-    found_at: datetime | None = Field(description="When operators were first told; null for one found in history")
+    found_at: datetime | None = Field(description="When operators were first shown it. Null if found in history")
     found_late: bool = Field(description="It was found in a backlog, minutes or more after it was raised")
     ended_at: datetime | None
     ended_by: State | None = Field(
-        description="normal; alarm if another took its place; or the state in which the monitor lost sight of it"
+        description="normal; alarm if another alarm replaced it; or the state in which the monitor could not follow it"
     )
     acknowledged_at: datetime | None
     acknowledged_by: str | None
-    shelf: ShelfResponse | None = Field(description="While it is shelved")
+    shelf: ShelfResponse | None = Field(description="Null unless it is shelved")
     verdict: OperatorVerdict | None
     model_id: str
     peak: float = Field(description="The highest D²")
@@ -81,38 +67,28 @@ class AlarmResponse(ResponseModel):
     diagnosis: DiagnosisResponse | None = Field(description="Null for the published methods")
 
     @classmethod
-    def of(cls, row: AlarmRow, shelves: Mapping[tuple[str, ConditionName], shelving.Shelf]) -> Self:
-        shelf = None if row.ended or row.suppressed else shelves.get((row.furnace, row.condition))
-        verdict = row.judged_by and {"real": row.is_real, "condition": row.real_condition, "by": row.judged_by}
-        derived = {"id": int(row.raised_at.timestamp()), "priority": priority_of(row.condition), "verdict": verdict}
-        derived["found_late"] = is_found_late(row.raised_at, row.found_at)
-        return cls.model_validate(row._asdict() | derived | {"state": _state(row, bool(shelf)), "shelf": shelf})
+    def of(cls, row: AlarmRow, shelves: Shelves, **more: object) -> Self:
+        handling = handling_of(row)
+        return cls(
+            **row._asdict() | more,
+            id=int(row.raised_at.timestamp()),
+            state=handling.state(shelves),
+            priority=priority_of(row.condition),
+            found_late=is_found_late(row.raised_at, row.found_at),
+            shelf=handling.find_shelf(shelves),
+            verdict=row.judged_by and OperatorVerdict(real=row.is_real, condition=row.real_condition, by=row.judged_by),
+        )
 
-
-def most_pressing_first(alarms: Iterable[AlarmResponse]) -> list[AlarmResponse]:
-    """Those that are not shelved come first. Then they go by priority, the unacknowledged and the newest first."""
-
-    def urgency(alarm: AlarmResponse) -> tuple[bool, int, bool, datetime]:
-        return alarm.shelf is None, alarm.priority.rank, alarm.state is AlarmState.UNACKNOWLEDGED, alarm.raised_at
-
-    return sorted(alarms, key=urgency, reverse=True)
-
-
-def _state(row: AlarmRow, is_shelved: bool) -> AlarmState:
-    if row.suppressed:
-        return AlarmState.SUPPRESSED
-    if row.ended:
-        return AlarmState.CLOSED if row.settled else AlarmState.RETURNED
-    if is_shelved:
-        return AlarmState.SHELVED
-    return AlarmState.ACKNOWLEDGED if row.acknowledged_at else AlarmState.UNACKNOWLEDGED
+    def urgency(self) -> tuple[bool, int, bool, datetime]:
+        """Return a sort key: not shelved, then by priority, then unacknowledged, then newest."""
+        return self.shelf is None, self.priority.rank, self.state is AlarmState.UNACKNOWLEDGED, self.raised_at
 
 
 class JournalEntryResponse(ResponseModel):
     at: datetime
     happening: AlarmEvent
-    condition: ConditionName = Field(description="The alarm's at that moment")
-    by: str | None = Field(description="Null for Tuyere's own doing")
+    condition: ConditionName = Field(description="The alarm's condition at that time")
+    by: str | None = Field(description="Null if Tuyere itself caused it")
     text: str = Field(description="A comment, a shelf's reason, or a verdict: its condition, or `false`")
 
 
@@ -123,12 +99,27 @@ class AlarmDetails(AlarmResponse):
 class SimilarAlarmResponse(ResponseModel):
     alarm: AlarmResponse
     similarity: float = Field(ge=0, le=1)
-    shared: list[str] = Field(description="The signals that lead in both, strongest first")
-    comments: list[JournalEntryResponse] = Field(description=f"Its last {MOST_COMMENTS}, oldest first")
+    shared: list[str] = Field(description="The signals that lead in both alarms, strongest first")
+    comments: list[JournalEntryResponse] = Field(description=f"Its last {MAX_COMMENTS}, oldest first")
+
+
+class CautionResponse(ResponseModel):
+    """The furnace is restless or heading for trouble, short of an alarm. It needs no acknowledgement."""
+
+    furnace: str
+    raised_at: datetime
+    ended_at: datetime | None
+    model_id: str
+    peak: float = Field(description="Its highest level. A caution begins at 1")
+    reasons: list[CautionReason] = Field(description="Every cause that has reached 1; those that still hold come first")
+
+    @computed_field(description="When it was raised, in Unix seconds")
+    def id(self) -> int:
+        return int(self.raised_at.timestamp())
 
 
 class SensorNoticeResponse(ResponseModel):
-    """A tag that has been set aside for a while. It is no process alarm."""
+    """A tag that is set aside for a while as a sensor fault. It is not a process alarm."""
 
     tag: str
     fault: SensorFault

@@ -1,1 +1,1 @@
-"""The furnaces over a span of time."""
+"""The furnaces' results and readings over a span of time."""

@@ -1,20 +1,33 @@
-"""The routes to a furnace's history. Their docstrings are the OpenAPI descriptions."""
+"""The routes for a furnace's history. Their docstrings are the OpenAPI descriptions."""
 
+from collections.abc import Mapping
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from sqlalchemy import Connection
 
-from tuyere.api.cautions import CautionResponse
-from tuyere.api.history import history, report, schemas, tags
-from tuyere.api.hourly import Target
+from tuyere.api.alarms.schemas import CautionResponse
+from tuyere.api.history import limits, schemas
+from tuyere.api.history.report import build_report
+from tuyere.api.history.tags import TagCatalogue, read_trend
+from tuyere.api.hourly import HourResponse, Target
 from tuyere.api.paging import Page, PagingQuery
 from tuyere.api.parameters import Context, MaxPoints, PathFurnace, SpanOrAllTime, SpanOrLastDay
-from tuyere.api.problems import Problem
+from tuyere.api.problems import Problem, RefusedError
+from tuyere.durations import HOUR, SECOND, step_start
+from tuyere.messages.results import round_significant
+from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.ids import MAX_TAG_LENGTH
+from tuyere.plant.states import Grade
 from tuyere.storage import cautions
+from tuyere.storage.history import index_history, verdict_history
+from tuyere.storage.models import registry
+from tuyere.storage.schema import results as result_tables
+from tuyere.storage.spans import ALL_TIME, Span
 
 router = APIRouter(
-    prefix="/furnaces",
+    prefix="/furnaces/{furnace}",
     tags=["furnaces"],
     responses={
         404: {"model": Problem, "description": "No such furnace or tag"},
@@ -23,76 +36,119 @@ router = APIRouter(
 )
 
 
-@router.get("/{furnace}/verdicts")
+@router.get("/verdicts")
 def get_verdicts(
     context: Context, entry: PathFurnace, span: SpanOrLastDay, points: MaxPoints = 1000
 ) -> schemas.VerdictSeries:
-    """D², its limit and the caution level, merged into steps so that peaks, alarms, cautions and gaps survive."""
+    """Get D², its limit and the caution level, merged into steps that keep peaks, alarms, cautions and gaps."""
     with context.database.connect() as connection:
-        return history.verdicts(connection, entry.id, span, points)
+        step = _verdict_step(connection, entry.id, span, points)
+        parts = limits.plan_verdicts(connection, entry.id, span, step, limits.MAX_VERDICTS)
+        merged = verdict_history.read_buckets(connection, entry.id, parts, step)
+    return schemas.VerdictSeries(**span._asdict(), step_s=step.total_seconds(), points=merged)
 
 
-@router.get("/{furnace}/cautions")
+@router.get("/cautions")
 def get_cautions(
     context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery
 ) -> Page[CautionResponse]:
-    """The cautions that stood at any time in the span, which by default is all time."""
+    """List the cautions that were active at any time in the span, which by default is all time."""
     with context.database.connect() as connection:
-        found, following = cautions.list_cautions(connection, entry.id, span, paging)
-    return Page(items=list(map(CautionResponse.model_validate, found)), next=following)
+        return Page[CautionResponse].of(*cautions.list_cautions(connection, entry.id, span, paging))
 
 
-@router.get("/{furnace}/contributions")
+@router.get("/contributions")
 def get_contributions(
     context: Context, entry: PathFurnace, span: SpanOrLastDay, points: MaxPoints = 400
 ) -> schemas.ContributionSeries:
-    """Each signal's contribution, and its actual and expected value, sample by sample."""
+    """Get each signal's contribution, and its actual and expected value, step by step."""
     with context.database.connect() as connection:
-        return history.contributions(connection, entry.id, span, points)
+        step = _verdict_step(connection, entry.id, span, points)
+        parts = limits.plan_verdicts(connection, entry.id, span, step, limits.MAX_VERDICTS)
+        peaks = verdict_history.peaks(connection, entry.id, parts, step)
+    return schemas.ContributionSeries(
+        **span._asdict(),
+        step_s=step.total_seconds(),
+        times=list(peaks),
+        statistics=[peak.statistic or 0 for peak in peaks.values()],
+        judged_at=[peak.time for peak in peaks.values()],
+        contributions=_by_signal([peak.contributions for peak in peaks.values()]),
+        actual=_by_signal([peak.actual for peak in peaks.values()]),
+        expected=_by_signal([peak.expected for peak in peaks.values()]),
+    )
 
 
-@router.get("/{furnace}/contributions/accumulated")
+@router.get("/contributions/accumulated")
 def get_accumulated_contributions(
     context: Context, entry: PathFurnace, span: SpanOrLastDay
-) -> schemas.AccumulatedContributions:
-    """Each signal's contributions summed over every step of the span."""
+) -> schemas.ContributionSums:
+    """Get each signal's contributions, summed over every step of the span."""
     with context.database.connect() as connection:
-        return history.accumulated(connection, entry.id, span)
+        parts = limits.plan_verdicts(connection, entry.id, span, ALL_TIME, limits.MAX_SUMMED)
+        total = verdict_history.total(connection, entry.id, parts)
+    ranked = sorted(total.contributions.items(), key=lambda item: -item[1]) if total else []
+    sums = {signal: round_significant(value) for signal, value in ranked}
+    return schemas.ContributionSums(**span._asdict(), steps=total.contributing if total else 0, contributions=sums)
 
 
-@router.get("/{furnace}/index")
+@router.get("/index")
 def get_index(
     context: Context, entry: PathFurnace, span: SpanOrLastDay, target: Target = "index", points: MaxPoints = 1000
 ) -> schemas.IndexSeries:
-    """What a target did, beside the forecasts that were due then, as issued. The span may reach into the future."""
+    """Get a target's values, with the forecasts that were due then, as issued. The span may reach into the future."""
+    step = limits.choose_step(span, points, HOUR)
     with context.database.connect() as connection:
-        return history.index(connection, entry.id, target, span, points, context.now())
+        actual = index_history.actual_steps(connection, entry.id, target, span, step)
+        forecast = index_history.forecast_steps(connection, entry.id, target, span, step)
+    by_time = {time: {"time": time} for time in sorted(actual.keys() | forecast.keys())}
+    for steps in actual, forecast:
+        for time, figures in steps.items():
+            by_time[time] |= figures._asdict()
+    hours = sum(each.valued for each in actual.values())
+    return schemas.IndexSeries(
+        **span._asdict(),
+        step_s=step.total_seconds(),
+        points=list(by_time.values()),
+        track_record=index_history.track_record(forecast.values()),
+        grades={grade: sum(each.grades[index] for each in actual.values()) for index, grade in enumerate(Grade)},
+        mean=sum((each.value or 0) * each.valued for each in actual.values()) / hours if hours else None,
+        coverage=schemas.coverage(hours * HOUR.total_seconds(), span, step_start(context.now(), HOUR)),
+    )
 
 
-@router.get("/{furnace}/hours")
+@router.get("/hours")
 def get_hours(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.HoursResponse:
-    """Each hour as it now stands, oldest first: its index and grade, what made them, and what changed."""
+    """List the hours as last revised, oldest first: the index and grade, their parts, and what changed."""
     with context.database.connect() as connection:
-        return history.hours(connection, entry.id, span)
+        limits.require_at_most(connection, result_tables.hours, entry.id, span, limits.MAX_HOURS)
+        # The first hour's change needs the hour before the span.
+        stored = index_history.hours_in(connection, entry.id, Span(span.start - HOUR, span.end))
+    by_time = {hour.time: hour for hour in stored}
+    hours = [HourResponse.of(hour, by_time.get(hour.time - HOUR)) for hour in stored if hour.time > span.start]
+    return schemas.HoursResponse(**span._asdict(), hours=hours)
 
 
-@router.get("/{furnace}/forecasts")
+@router.get("/forecasts")
 def get_forecasts(
     context: Context, entry: PathFurnace, span: SpanOrLastDay, target: Target = "index"
 ) -> schemas.ForecastsResponse:
-    """The forecasts of one target that were issued in the span, and how they have done."""
+    """List the forecasts of one target that were issued in the span, with their track record."""
     with context.database.connect() as connection:
-        return history.forecasts(connection, entry.id, target, span)
+        issued = index_history.forecasts_in(connection, entry.id, target, span, limits.MAX_FORECASTS + 1)
+    if len(issued) > limits.MAX_FORECASTS:
+        raise RefusedError(f"this span holds over {limits.MAX_FORECASTS:,} forecasts; choose a shorter one")
+    return schemas.ForecastsResponse(**span._asdict(), forecasts=issued, track_record=TrackRecord.of(issued))
 
 
-@router.get("/{furnace}/tags")
+@router.get("/tags")
 def list_tags(context: Context, entry: PathFurnace) -> list[schemas.TagResponse]:
-    """The tags that have been sent, those derived from them, then the active models' other tags and signals."""
+    """List the tags that were sent, those derived from them, and then the active models' other tags and signals."""
     with context.database.connect() as connection:
-        return list(tags.TagCatalogue(connection, entry).tags.values())
+        catalogue = TagCatalogue(connection, entry)
+        return [catalogue.describe(name) for name in catalogue.names()]
 
 
-@router.get("/{furnace}/trend")
+@router.get("/trend")
 def get_trend(
     context: Context,
     entry: PathFurnace,
@@ -100,13 +156,23 @@ def get_trend(
     span: SpanOrLastDay,
     points: MaxPoints = 1000,
 ) -> schemas.TrendResponse:
-    """A tag's mean, lowest and highest valid value in each step, and the values that were left out as impossible."""
+    """Get a tag's mean, lowest and highest valid value in each step, and the values left out as impossible."""
     with context.database.connect() as connection:
-        return tags.trend(connection, context.series, entry, tag, span, points, context.now())
+        return read_trend(connection, context, entry, tag, span, points)
 
 
-@router.get("/{furnace}/report")
+@router.get("/report")
 def get_report(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.PeriodReport:
-    """A shift or any other period: its time in each state, every tag's figures, its casts and its log."""
+    """Sum up a shift or any other period: the time in each state, every tag's figures, the casts and the log."""
     with context.database.connect() as connection:
-        return report.report(connection, context.series, entry, span, context.now())
+        return build_report(connection, context.series, entry, span, context.now())
+
+
+def _by_signal(rows: list[Mapping[str, float]]) -> dict[str, list[float | None]]:
+    signals = dict.fromkeys(signal for row in rows for signal in row)
+    return {signal: [row.get(signal) for row in rows] for signal in signals}
+
+
+def _verdict_step(connection: Connection, furnace: str, span: Span, points: int) -> timedelta:
+    monitor = registry.active(connection, furnace).get("monitor")
+    return limits.choose_step(span, points, (monitor.step_s if monitor else 1) * SECOND)

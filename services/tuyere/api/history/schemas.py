@@ -1,4 +1,4 @@
-"""What the API answers of a span of time. Times are UTC, and null means unknown."""
+"""The responses for a span of time. Times are UTC, and null means unknown."""
 
 from datetime import datetime
 from typing import Literal
@@ -10,6 +10,7 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
 from tuyere.plant.tag_types import Kind
+from tuyere.storage.spans import Span
 
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
 
@@ -20,15 +21,21 @@ class TagResponse(ResponseModel):
     unit: str | None
     kind: Kind
     stored: bool = Field(description="It has a trend. False if only a model knows it")
-    derived: bool = Field(description="The plant does not send it, so its trend is worked out from other readings")
+    derived: bool = Field(description="The plant does not send it, so its trend is calculated from other readings")
 
 
-class _Spanned(ResponseModel):
+def coverage(covered_s: float, span: Span, now: datetime) -> float:
+    """Return the share of a span that is covered. The future does not count, so a running shift can reach 1."""
+    past_s = Span(span.start, min(span.end, now)).seconds
+    return round(min(1, covered_s / (past_s if past_s > 0 else span.seconds)), 4) if covered_s else 0
+
+
+class _SpanResponse(ResponseModel):
     start: datetime = Field(description="Excluded")
     end: datetime = Field(description="Included")
 
 
-class _Stepped(_Spanned):
+class _SeriesResponse(_SpanResponse):
     step_s: float = Field(description="Each point covers the step ending at its time; empty steps have none")
 
 
@@ -40,19 +47,19 @@ class VerdictPoint(ResponseModel):
     exceeded: bool
     alarm: bool
     steps: int = Field(description="Verdicts in this point")
-    judged: int = Field(description="Those that have a statistic")
+    judged: int = Field(description="The verdicts that have a statistic")
     caution_level: float | None = Field(description="The highest. 0 is calm, and a caution begins at 1")
     caution_share: float | None = Field(
         description="Of the verdicts that have a caution or a level, the share under a caution. Null is not calm"
     )
 
 
-class VerdictSeries(_Stepped):
+class VerdictSeries(_SeriesResponse):
     points: list[VerdictPoint]
 
 
-class ContributionSeries(_Stepped):
-    """For each point, its verdict with the highest D². Each signal has one value for each time."""
+class ContributionSeries(_SeriesResponse):
+    """The verdict with the highest D² in each step. Each signal has one value for each time."""
 
     times: list[datetime]
     statistics: list[float] = Field(description="That verdict's D²")
@@ -64,26 +71,26 @@ class ContributionSeries(_Stepped):
     expected: dict[str, list[float | None]] = Field(description="What the model predicted")
 
 
-class AccumulatedContributions(_Spanned):
+class ContributionSums(_SpanResponse):
     steps: int = Field(description="Verdicts that had contributions")
     contributions: dict[str, float] = Field(description="By signal, summed over every step; largest first")
 
 
-class HoursResponse(_Spanned):
+class HoursResponse(_SpanResponse):
     hours: list[HourResponse]
 
 
-class ForecastsResponse(_Spanned):
-    forecasts: list[ForecastResponse] = Field(description="Those issued in the span, oldest first")
+class ForecastsResponse(_SpanResponse):
+    forecasts: list[ForecastResponse] = Field(description="Issued in the span, oldest first")
     track_record: TrackRecord | None = Field(description="Null until one of them has an outcome")
 
 
 class TrendPoint(ResponseModel):
     time: datetime
-    mean: float = Field(description="Of valid values. Readings are weighted by the time until the next")
-    low: float = Field(description="The lowest value. Of a derived tag, the lowest that a minute's means give")
+    mean: float = Field(description="The mean of the valid values. Readings are weighted by the time until the next")
+    low: float = Field(description="The lowest value. For a derived tag, the lowest from one-minute means")
     high: float
-    covered_s: float | None = Field(description="The time that its readings stand for. Null for lab and charge samples")
+    covered_s: float | None = Field(description="The time that its readings cover. Null for lab and charge samples")
 
 
 class InvalidPoint(ResponseModel):
@@ -93,10 +100,10 @@ class InvalidPoint(ResponseModel):
     high: float
 
 
-class TrendResponse(_Stepped):
+class TrendResponse(_SeriesResponse):
     tag: TagResponse
     max_gap_s: float | None = Field(
-        description="Points further apart, less the first one's covered_s, have a gap between them. Null for samples"
+        description="A longer time between two points, less the first's covered_s, is a gap. Null for samples"
     )
     coverage: float | None = Field(description=_COVERAGE)
     points: list[TrendPoint]
@@ -106,7 +113,7 @@ class TrendResponse(_Stepped):
 class IndexPoint(ResponseModel):
     time: datetime
     state: State | None = Field(None, description="graded if any hour was. Null if there are only forecasts")
-    value: float | None = Field(None, description="The mean of its hours as they now stand")
+    value: float | None = Field(None, description="The mean of its hours as last revised")
     low: float | None = None
     high: float | None = None
     first_value: float | None = Field(None, description="The mean of its hours as first issued")
@@ -115,16 +122,16 @@ class IndexPoint(ResponseModel):
     forecast_high: float | None = None
 
 
-class IndexSeries(_Stepped):
+class IndexSeries(_SeriesResponse):
     points: list[IndexPoint]
-    track_record: TrackRecord | None = Field(description="Of the forecasts due in the span; null until one is scored")
+    track_record: TrackRecord | None = Field(description="For the forecasts due in the span; null until one is scored")
     grades: dict[Grade, int] = Field(description="Hours by the index's grade, whatever the target")
-    mean: float | None = Field(description="Of the target, over the hours that have a value")
+    mean: float | None = Field(description="The target's mean over the hours that have a value")
     coverage: float = Field(description="The share of the span, up to now, that those hours cover")
 
 
 class TagFigures(ResponseModel):
-    """Of its valid values, and null if it has none in the span. Readings are weighted by the time until the next."""
+    """Figures of a tag's valid values, or null if it has none. Readings are weighted by the time until the next."""
 
     tag: str
     mean: float | None = None
@@ -149,13 +156,13 @@ class LogLine(ResponseModel):
     text: str
 
 
-class PeriodReport(_Spanned):
+class PeriodReport(_SpanResponse):
     seconds_in_state: dict[State | Literal["caution"], float] = Field(
         description="They sum to the span up to now. Time under a caution and no alarm is caution, and not normal. "
         "Time without a verdict is stale, or no_model if none is active"
     )
     caution_unknown_s: float = Field(description="The part of the normal time in which no caution level was measured")
-    cautions: int = Field(description="How many stood at any time in the span")
+    cautions: int = Field(description="How many were active at any time in the span")
     tags: list[TagFigures] = Field(description="Every tag that has a trend")
     casts: list[CastResponse] = Field(description="The last samples, oldest first")
     log: list[LogLine] = Field(description="The last lines of the production log, oldest first")

@@ -1,1 +1,1 @@
-"""The furnaces as they stand now."""
+"""The current state of the furnaces."""

@@ -1,4 +1,4 @@
-"""One answer shared among all who ask for it at about the same time."""
+"""One response, shared by all requests that come at about the same time."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -8,28 +8,31 @@ MAX_AGE = timedelta(seconds=1)
 
 
 class ResponseCache:
-    """A wall of screens costs the database no more than one does. While it is being renewed, others get the last."""
+    """With this, a wall of screens loads the database no more than one screen does."""
 
     def __init__(self) -> None:
-        self._kept: tuple[datetime, bytes] | None = None
-        self._renewing, self._changes = Lock(), 0
+        self._cached: tuple[datetime, bytes] | None = None
+        self._refreshing = Lock()
+        self._generation = 0
 
-    def get(self, now: Callable[[], datetime], make: Callable[[], bytes]) -> bytes:
-        kept = self._within(MAX_AGE, now()) or (self._renewing.locked() and self._within(2 * MAX_AGE, now()))
-        if kept:
-            return kept
-        with self._renewing:
-            if kept := self._within(MAX_AGE, now()):
-                return kept
-            changes, began, made = self._changes, now(), make()
-            if changes == self._changes:
-                self._kept = began, made
-            return made
+    def get(self, now: Callable[[], datetime], build: Callable[[], bytes]) -> bytes:
+        """Return the cached response, or build a new one. While one thread builds, the others get the previous one."""
+        if body := self._fresh_body(2 * MAX_AGE if self._refreshing.locked() else MAX_AGE, now()):
+            return body
+        with self._refreshing:
+            if body := self._fresh_body(MAX_AGE, now()):
+                return body
+            generation = self._generation
+            started_at = now()
+            body = build()
+            if generation == self._generation:  # otherwise it may lack a change that was made meanwhile
+                self._cached = started_at, body
+            return body
 
-    def forget(self) -> None:
-        self._changes += 1
-        self._kept = None
+    def invalidate(self) -> None:
+        self._generation += 1
+        self._cached = None
 
-    def _within(self, age: timedelta, now: datetime) -> bytes | None:
-        kept = self._kept
-        return kept[1] if kept and timedelta(0) <= now - kept[0] < age else None
+    def _fresh_body(self, max_age: timedelta, now: datetime) -> bytes | None:
+        cached = self._cached
+        return cached[1] if cached and timedelta(0) <= now - cached[0] < max_age else None

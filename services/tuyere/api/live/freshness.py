@@ -1,4 +1,4 @@
-"""Whether a result still speaks for the present. The API's own clock decides, so a dead service shows."""
+"""Whether a furnace's last result is still current. The API's own clock decides, so a dead service shows."""
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from tuyere.api.live.feed_health import is_silent
+from tuyere.api.live.health import is_silent
+from tuyere.durations import HOUR
 from tuyere.messages.results import ArrivalTiming, FeedStatus, HourStatus, Verdict
 from tuyere.models.modelfile import Manifest
 from tuyere.plant.freshness import longest_silence_s
@@ -15,7 +16,6 @@ from tuyere.storage.heartbeats import is_alive
 
 MISSED_STEPS = 3
 RESULT_ALLOWANCE_S = 15
-HOUR_S = 3600
 HOUR_ALLOWANCE_S = 300
 
 
@@ -35,59 +35,60 @@ class CurrentState(NamedTuple):
 
     @property
     def is_current(self) -> bool:
-        """Whether the last result, if there is one, speaks for the present."""
+        """Whether the last result, if there is one, describes the present."""
         return self.state not in (State.STALE, State.NO_MODEL)
 
 
 @dataclass(frozen=True)
 class FreshnessCheck:
-    """Of one furnace's results at one moment. `heard` is each service's last sign of life, if it has given one."""
+    """Checks one furnace's results at one moment. `heartbeats` has the time of each service's last one, if any."""
 
     feed: FeedStatus | None
     timing: ArrivalTiming
-    heard: Mapping[str, datetime]
+    heartbeats: Mapping[str, datetime]
     now: datetime
     set_aside_by: Container[str] = ()
 
     @property
     def last_reading_at(self) -> datetime | None:
-        """Corrected for a fast clock."""
+        """The time of the last reading, corrected for a fast clock."""
         stamp = self.feed.last_reading_at if self.feed else None
         return stamp and stamp - timedelta(seconds=self.timing.ahead_s)
 
     def monitor_state(self, model: Manifest | None, last: Verdict | None) -> CurrentState:
         if model is None:
             return CurrentState(State.NO_MODEL)
-        judgement = self._judge("monitor", last, *self._verdict_ages_s(model))
+        current = self._check("monitor", last, *self._verdict_ages_s(model))
         silent = [feed for feed in self.timing.feeds if is_silent(feed, self.now)]
         is_awaiting = any(feed.holds_clock for feed in silent) and len(silent) < len(self.timing.feeds)
-        if is_awaiting and judgement.stale_because in (None, Staleness.OLD_RESULT):
+        if is_awaiting and current.stale_because in (None, Staleness.OLD_RESULT):
             return CurrentState(State.STALE, Staleness.AWAITING_FEED)
-        return judgement
+        return current
 
-    def alarm_stands(self, model: Manifest | None, last: Verdict | None, *, is_announced: bool) -> bool:
-        """Losing the blast, the readings or the monitor does not end the trouble that operators were told of."""
+    def is_alarm_active(self, model: Manifest | None, last: Verdict | None, *, was_shown: bool) -> bool:
+        """An alarm that operators were shown stays active when the blast, the readings or the monitor are lost."""
         if model is None or last is None or not last.alarm:
             return False
-        oldest_s, ahead_s = self._verdict_ages_s(model)
-        return is_announced or -ahead_s <= (self.now - last.time).total_seconds() <= oldest_s
+        behind_s, ahead_s = self._verdict_ages_s(model)
+        return was_shown or -ahead_s <= (self.now - last.time).total_seconds() <= behind_s
 
     def status_state(self, model: Manifest | None, last: HourStatus | None) -> CurrentState:
         if model is None:
             return CurrentState(State.NO_MODEL)
         # A slow feed's hour may close only with its next reading.
         closing_s = max(self.timing.wait_s, self._interval_s)
-        return self._judge("status", last, HOUR_S + HOUR_ALLOWANCE_S + closing_s, HOUR_S + HOUR_ALLOWANCE_S)
+        ahead_s = HOUR.total_seconds() + HOUR_ALLOWANCE_S
+        return self._check("status", last, ahead_s + closing_s, ahead_s)
 
     @property
     def _interval_s(self) -> float:
         return (self.feed.interval_s or 0) if self.feed else 0
 
     def _verdict_ages_s(self, model: Manifest) -> tuple[float, float]:
-        """How far behind the clock a fresh verdict may be, and how far ahead."""
+        """Return how far behind the clock a fresh verdict may be, and how far ahead."""
         return MISSED_STEPS * model.step_s + RESULT_ALLOWANCE_S + self.timing.wait_s, model.step_s + RESULT_ALLOWANCE_S
 
-    def _judge(self, service: str, last: Verdict | HourStatus | None, oldest_s: float, ahead_s: float) -> CurrentState:
+    def _check(self, service: str, last: Verdict | HourStatus | None, behind_s: float, ahead_s: float) -> CurrentState:
         if service in self.set_aside_by or "reception" in self.set_aside_by:
             return CurrentState(State.STALE, Staleness.SET_ASIDE)
         if self.last_reading_at is None:
@@ -95,12 +96,12 @@ class FreshnessCheck:
         longest_age_s = max(longest_silence_s(self._interval_s), self.timing.longest_age_s)
         if (self.now - self.last_reading_at).total_seconds() > longest_age_s:
             return CurrentState(State.STALE, Staleness.OLD_READINGS)
-        if not is_alive(self.heard.get(service, self.now), self.now):
+        if not is_alive(self.heartbeats.get(service, self.now), self.now):
             return CurrentState(State.STALE, Staleness.SERVICE_DOWN)
         if last is None:
             return CurrentState(State.WARMING_UP)
         age_s = (self.now - last.time).total_seconds()
-        if age_s > oldest_s:
+        if age_s > behind_s:
             return CurrentState(State.STALE, Staleness.OLD_RESULT)
         if -age_s > ahead_s:
             return CurrentState(State.STALE, Staleness.FUTURE_RESULT)

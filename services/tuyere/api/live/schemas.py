@@ -1,18 +1,19 @@
-"""What the API answers of a furnace as it stands now."""
+"""The responses for the current state of the furnaces."""
 
 from datetime import datetime
 
 from pydantic import Field
 
-from tuyere.api.alarms.schemas import AlarmResponse, SensorNoticeResponse
-from tuyere.api.cautions import CautionResponse
+from tuyere.api.alarms.schemas import AlarmResponse, CautionResponse, SensorNoticeResponse, ShelfResponse
 from tuyere.api.hourly import ForecastResponse, HourResponse
-from tuyere.api.live.feed_health import FeedHealth, UnscoredResponse
 from tuyere.api.live.freshness import Staleness
+from tuyere.api.live.health import FeedHealth, ServiceHealth, SourceHealth, UnscoredResponse
 from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import CautionCause, ForecastMethod, State
 from tuyere.storage.furnaces import DataOrigin
+
+MAX_OVERVIEW_ALARMS = 200
 
 
 class ModelSummary(ResponseModel):
@@ -28,19 +29,17 @@ class ModelSummary(ResponseModel):
 class FactorResponse(ResponseModel):
     name: str
     weight: float
-    leading: list[str] = Field(description="The tags that load on it most")
+    leading: list[str] = Field(description="The tags with the highest loadings")
 
 
 class ForecastTargetResponse(ResponseModel):
-    """Something that the status model forecasts."""
-
     target: str
     horizon_h: int
     method: ForecastMethod
 
 
 class VerdictResponse(ResponseModel):
-    """The fault monitor's word on the step ending at `time`."""
+    """The fault monitor's result for the step ending at `time`."""
 
     time: datetime
     model_id: str
@@ -49,7 +48,7 @@ class VerdictResponse(ResponseModel):
     statistic: float | None = Field(description="D²")
     limit: float | None = Field(description="R²")
     exceeded: bool | None
-    condition: ConditionName | None = Field(description="That of the gravest standing alarm")
+    condition: ConditionName | None = Field(description="The condition of the most urgent active alarm")
     top_variable: str | None
     bad_tags: list[str] = Field(description="Tags set aside as sensor faults, in any state")
     actual: dict[str, float] = Field(description="By signal, in its own unit")
@@ -60,48 +59,48 @@ class VerdictResponse(ResponseModel):
 
 
 class MonitorResponse(ResponseModel):
-    """Only `state`, `alarm`, `caution` and `caution_level` speak of the present. The rest may be of any age."""
+    """Only `state`, `alarm`, `caution` and `caution_level` describe the present. The rest may be of any age."""
 
     state: State
     stale_because: Staleness | None
-    heard_at: datetime | None = Field(description="The service's last sign of life")
-    alarm: bool = Field(description="An alarm stands. It can in any state but normal")
-    caution: bool = Field(description="A caution stands, and the state is not stale. It leaves the state as it is")
+    heard_at: datetime | None = Field(description="The service's last heartbeat")
+    alarm: bool = Field(description="An alarm is active. This is possible in any state but normal")
+    caution: bool = Field(description="A caution is active, and the state is not stale. It does not change the state")
     caution_level: float | None = Field(description="0 is calm, and a caution begins at 1. Null while stale")
     last_verdict: VerdictResponse | None
     open_alarm: AlarmResponse | None = Field(description="The first of `open_alarms`")
-    open_alarms: list[AlarmResponse] = Field(description="Every standing alarm, the most pressing first")
+    open_alarms: list[AlarmResponse] = Field(description="Every active alarm, the most urgent first")
     open_caution: CautionResponse | None
     open_notices: list[SensorNoticeResponse] = Field(description="Newest first")
     signals: list[str] = Field(description="What the model watches")
-    model: ModelSummary | None = Field(description="The one that is judging")
-    candidate: str | None = Field(description="The id of a model that awaits an engineer's decision")
+    model: ModelSummary | None = Field(description="The model that is scoring now")
+    candidate: str | None = Field(description="The id of a model that waits for an engineer's decision")
 
 
 class StatusResponse(ResponseModel):
-    """Only `state` and `forecasts` speak of the present. The last hour may be of any age."""
+    """Only `state` and `forecasts` describe the present. The last hour may be of any age."""
 
     state: State
     stale_because: Staleness | None
-    heard_at: datetime | None = Field(description="The service's last sign of life")
+    heard_at: datetime | None = Field(description="The service's last heartbeat")
     last_hour: HourResponse | None
-    forecasts: list[ForecastResponse] = Field(description="Those issued from the last hour; none while that is stale")
-    model: ModelSummary | None = Field(description="The one that is judging")
-    candidate: str | None = Field(description="The id of a model that awaits an engineer's decision")
+    forecasts: list[ForecastResponse] = Field(description="Issued from the last hour; none while that is stale")
+    model: ModelSummary | None = Field(description="The model that is scoring now")
+    candidate: str | None = Field(description="The id of a model that waits for an engineer's decision")
     factors: list[FactorResponse]
     targets: list[ForecastTargetResponse]
 
 
 class DataExtent(ResponseModel):
-    """How far the furnace's data reaches."""
+    """The span of the furnace's data, and how it arrives."""
 
     start: datetime | None
     end: datetime | None
     last_reading_at: datetime | None
-    age_s: float | None = Field(description="Of the last reading")
+    age_s: float | None = Field(description="The age of the last reading")
     interval_s: float | None = Field(description="The usual spacing of readings")
     lag_s: float = Field(description="How far results may run behind, because feeds are late or come in batches")
-    feeds: list[FeedHealth] = Field(description="The blast's first")
+    feeds: list[FeedHealth] = Field(description="The feed of the blast comes first")
     unscored: UnscoredResponse
 
 
@@ -111,7 +110,7 @@ class AnalysisResponse(ResponseModel):
 
 
 class SetAsideResponse(ResponseModel):
-    """A service met an error with this furnace, and keeps its messages until it can go on."""
+    """A service had an error with this furnace, and keeps its messages until it can continue."""
 
     consumer: str
     furnace: str
@@ -125,12 +124,21 @@ class FurnaceResponse(ResponseModel):
     name: str
     source: DataOrigin
     time_zone: str
-    shifts: list[str] = Field(description="When each begins in that zone, such as 06:00")
-    now: datetime = Field(description="The API's clock, by which the states were judged")
+    shifts: list[str] = Field(description="When each shift begins in that zone, such as 06:00")
+    now: datetime = Field(description="The API's clock, against which the states were checked")
     data: DataExtent
     last_cast: dict[str, AnalysisResponse] = Field(
-        description="By tag, the latest of the hot metal. It may be of any age"
+        description="By tag, the latest analysis of the hot metal. It may be of any age"
     )
     set_aside: list[SetAsideResponse]
     monitor: MonitorResponse
     status: StatusResponse
+
+
+class Overview(ResponseModel):
+    now: datetime = Field(description="The API's clock when this was built, up to 2 s ago")
+    furnaces: list[FurnaceResponse]
+    alarms: list[AlarmResponse] = Field(description=f"The active, then the unacknowledged; up to {MAX_OVERVIEW_ALARMS}")
+    shelves: list[ShelfResponse]
+    services: list[ServiceHealth]
+    sources: list[SourceHealth]

@@ -1,108 +1,131 @@
-"""A furnace as it stands now."""
+"""Builds the current state of the furnaces from their last results."""
 
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from tuyere.api.alarms.schemas import AlarmResponse, most_pressing_first
+from tuyere.api.alarms.schemas import AlarmResponse
 from tuyere.api.hourly import HourResponse
-from tuyere.api.live import schemas
-from tuyere.api.live.feed_health import UnscoredResponse, feeds_of
+from tuyere.api.live import health, schemas
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.messages.results import HourStatus, Verdict
-from tuyere.models.modelfile import Manifest
+from tuyere.models.modelfile import Manifest, ModelKind
 from tuyere.storage import cautions, heartbeats, set_aside
 from tuyere.storage.alarms import alarms, shelving
-from tuyere.storage.furnaces import FurnaceEntry
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry, registered
 from tuyere.storage.history import summary_settings
 from tuyere.storage.history.casts import last_cast
-from tuyere.storage.latest import latest_results
+from tuyere.storage.latest import LatestResults, latest_results
 from tuyere.storage.models import registry, versions
 
 
 class PlantSnapshot:
-    """One look at the database, at one moment: at every furnace, or `only` at one."""
+    """Reads the database at one moment, for every furnace or `only` for one."""
 
     def __init__(self, connection: Connection, now: datetime, only: str | None = None) -> None:
-        self._connection, self._now = connection, now
-        self.beats, self.shelves = heartbeats.latest(connection), shelving.in_force(connection, now)
-        self._latest, self._active = latest_results(connection, only), registry.active_by_furnace(connection, only)
-        self._waiting = versions.pending_candidates(connection, only)
+        self._connection = connection
+        self._now = now
+        self._heartbeats = heartbeats.latest(connection)
+        self._shelves = shelving.in_force(connection, now)
+        self._latest = latest_results(connection, only)
+        self._active_models = registry.active_by_furnace(connection, only)
+        self._candidates = versions.pending_candidates(connection, only)
         self._set_aside = set_aside.all_entries(connection)
 
-    def furnace(self, entry: FurnaceEntry) -> schemas.FurnaceResponse:
-        connection, now, last = self._connection, self._now, self._latest[entry.id]
-        feed, verdict, hour, active = last.feed, last.verdict, last.hour, self._active.get(entry.id, {})
-        monitor, status = self._judging(active.get("monitor"), verdict), self._judging(active.get("status"), hour)
-
-        starts = feed.first_reading_at if feed else None, last.results_from
-        heard = {name: beat.at for name in ("monitor", "status") if (beat := self.beats.get((name, entry.id)))}
-        aside = [each for each in self._set_aside.values() if each.furnace == entry.id]
-        judge = FreshnessCheck(feed, last.timing, heard, now, [each.consumer for each in aside])
-        last_reading = judge.last_reading_at
-        monitor_state = judge.monitor_state(monitor, verdict)
-        status_state = judge.status_state(status, hour)
-        current = verdict if monitor_state.is_current else None
-        standing = alarms.open_alarms(connection, entry.id) if last.has_open_alarm else []
-        is_announced = any(not row.suppressed for row in standing)
-        open_alarms = most_pressing_first(AlarmResponse.of(row, self.shelves) for row in standing)
-        cast = last_cast(connection, entry.id, summary_settings.from_entry(entry)[0])
-
-        return schemas.FurnaceResponse.model_validate(
-            {
-                "id": entry.id,
-                "name": entry.name,
-                "source": entry.source,
-                "time_zone": entry.time_zone,
-                "shifts": entry.shifts.split(),
-                "now": now,
-                "data": {
-                    "start": min(filter(None, starts), default=None),
-                    "end": last.data_end,
-                    "last_reading_at": last_reading,
-                    "age_s": (now - last_reading).total_seconds() if last_reading else None,
-                    "interval_s": feed.interval_s if feed else None,
-                    "lag_s": last.timing.lag_s,
-                    "feeds": feeds_of(last.timing, now),
-                    "unscored": UnscoredResponse.of(last.timing, now),
-                },
-                "last_cast": {tag: {"value": value, "sampled_at": time} for tag, (value, time) in cast.items()},
-                "set_aside": aside,
-                "monitor": {
-                    **monitor_state._asdict(),
-                    "heard_at": heard.get("monitor"),
-                    "alarm": judge.alarm_stands(monitor, verdict, is_announced=is_announced),
-                    "caution": bool(current and current.caution),
-                    "caution_level": current.caution_level if current else None,
-                    "last_verdict": verdict,
-                    "open_alarm": next(iter(open_alarms), None),
-                    "open_alarms": open_alarms,
-                    "open_caution": cautions.find_active(connection, entry.id) if last.has_open_caution else None,
-                    "open_notices": alarms.open_notices(connection, entry.id) if last.has_open_notices else [],
-                    "signals": _watched(monitor) if monitor else [],
-                    "model": monitor,
-                    "candidate": self._waiting.get((entry.id, "monitor")),
-                },
-                "status": {
-                    **status_state._asdict(),
-                    "heard_at": heard.get("status"),
-                    "last_hour": hour and HourResponse.of(hour, last.hour_before),
-                    "forecasts": last.forecasts if status_state.is_current else [],
-                    "model": status,
-                    "candidate": self._waiting.get((entry.id, "status")),
-                    "factors": status.settings.get("index", {}).get("factors", []) if status else [],
-                    "targets": status.settings.get("forecasts", []) if status else [],
-                },
-            }
+    def overview(self) -> schemas.Overview:
+        furnaces = self.describe_all()
+        live = {furnace.id for furnace in furnaces if furnace.source is not DataOrigin.REPLAY}
+        live_heartbeats = [beat for (_, furnace), beat in self._heartbeats.items() if furnace in live]
+        rows = alarms.needing_attention(self._connection, schemas.MAX_OVERVIEW_ALARMS)
+        return schemas.Overview(
+            now=self._now,
+            furnaces=furnaces,
+            alarms=[AlarmResponse.of(row, self._shelves) for row in rows],
+            shelves=list(self._shelves.values()),
+            services=list(health.service_health(live_heartbeats, self._now)),
+            sources=list(health.source_health(self._connection, self._now)),
         )
 
-    def _judging(self, active: Manifest | None, last: Verdict | HourStatus | None) -> Manifest | None:
-        """Until an activated model has taken over, the one before it."""
+    def describe_all(self) -> list[schemas.FurnaceResponse]:
+        return [self.describe(entry) for entry in registered(self._connection).values()]
+
+    def describe(self, entry: FurnaceEntry) -> schemas.FurnaceResponse:
+        last = self._latest[entry.id]
+        beats = {service: beat.at for (service, furnace), beat in self._heartbeats.items() if furnace == entry.id}
+        aside = [each for each in self._set_aside.values() if each.furnace == entry.id]
+        check = FreshnessCheck(last.feed, last.timing, beats, self._now, [each.consumer for each in aside])
+        cast = last_cast(self._connection, entry.id, summary_settings.from_entry(entry)[0])
+        return schemas.FurnaceResponse(
+            id=entry.id,
+            name=entry.name,
+            source=entry.source,
+            time_zone=entry.time_zone,
+            shifts=entry.shifts.split(),
+            now=self._now,
+            data=self._data_extent(last, check.last_reading_at),
+            last_cast={tag: {"value": value, "sampled_at": time} for tag, (value, time) in cast.items()},
+            set_aside=aside,
+            monitor=self._monitor(entry.id, last, check),
+            status=self._status(entry.id, last, check),
+        )
+
+    def _data_extent(self, last: LatestResults, last_reading_at: datetime | None) -> schemas.DataExtent:
+        starts = last.feed.first_reading_at if last.feed else None, last.results_from
+        return schemas.DataExtent(
+            start=min(filter(None, starts), default=None),
+            end=last.data_end,
+            last_reading_at=last_reading_at,
+            age_s=(self._now - last_reading_at).total_seconds() if last_reading_at else None,
+            interval_s=last.feed.interval_s if last.feed else None,
+            lag_s=last.timing.lag_s,
+            feeds=list(health.feed_health(last.timing, self._now)),
+            unscored=health.UnscoredResponse.of(last.timing, self._now),
+        )
+
+    def _monitor(self, furnace: str, last: LatestResults, check: FreshnessCheck) -> schemas.MonitorResponse:
+        model = self._scoring_model(furnace, "monitor", last.verdict)
+        state = check.monitor_state(model, last.verdict)
+        current = last.verdict if state.is_current else None
+        rows = alarms.open_alarms(self._connection, furnace) if last.has_open_alarm else []
+        active = sorted((AlarmResponse.of(row, self._shelves) for row in rows), key=AlarmResponse.urgency, reverse=True)
+        return schemas.MonitorResponse(
+            **state._asdict(),
+            heard_at=check.heartbeats.get("monitor"),
+            alarm=check.is_alarm_active(model, last.verdict, was_shown=any(not row.suppressed for row in rows)),
+            caution=bool(current and current.caution),
+            caution_level=current.caution_level if current else None,
+            last_verdict=last.verdict,
+            open_alarm=active[0] if active else None,
+            open_alarms=active,
+            open_caution=cautions.find_active(self._connection, furnace) if last.has_open_caution else None,
+            open_notices=alarms.open_notices(self._connection, furnace) if last.has_open_notices else [],
+            signals=_watched_signals(model) if model else [],
+            model=model,
+            candidate=self._candidates.get((furnace, "monitor")),
+        )
+
+    def _status(self, furnace: str, last: LatestResults, check: FreshnessCheck) -> schemas.StatusResponse:
+        model = self._scoring_model(furnace, "status", last.hour)
+        state = check.status_state(model, last.hour)
+        return schemas.StatusResponse(
+            **state._asdict(),
+            heard_at=check.heartbeats.get("status"),
+            last_hour=last.hour and HourResponse.of(last.hour, last.hour_before),
+            forecasts=last.forecasts if state.is_current else [],
+            model=model,
+            candidate=self._candidates.get((furnace, "status")),
+            factors=model.settings.get("index", {}).get("factors", []) if model else [],
+            targets=model.settings.get("forecasts", []) if model else [],
+        )
+
+    def _scoring_model(self, furnace: str, kind: ModelKind, last: Verdict | HourStatus | None) -> Manifest | None:
+        """Return the active model or, until that has taken over, the one before it."""
+        active = self._active_models.get(furnace, {}).get(kind)
         if active and last and last.model_id != active.id and registry.has(self._connection, last.model_id):
             return registry.manifest_of(self._connection, last.model_id)
         return active
 
 
-def _watched(monitor: Manifest) -> list[str]:
+def _watched_signals(monitor: Manifest) -> list[str]:
     """The published methods list no signals, because they watch their tags."""
     return [signal["name"] for signal in monitor.settings.get("signals", []) if signal["watched"]] or monitor.tags

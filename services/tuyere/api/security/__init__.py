@@ -1,1 +1,1 @@
-"""Who is asking, and what they may do."""
+"""Authentication, roles, sessions and security headers."""

@@ -1,4 +1,4 @@
-"""Who is asking, and the dependencies by which a route says who may: `def route(caller: Operator)`."""
+"""The caller of a request, and the dependencies by which a route requires a role: `def route(caller: Operator)`."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,7 +9,6 @@ from fastapi import Depends, Request
 from tuyere.api.problems import RefusedError
 from tuyere.plant.roles import Role
 from tuyere.storage.access.credentials import hash_secret
-from tuyere.storage.access.sessions import BrowserSession
 
 
 class CallerKind(StrEnum):
@@ -20,18 +19,13 @@ class CallerKind(StrEnum):
 
 @dataclass(frozen=True)
 class Caller:
-    """`session` is its cookie's secret, and is empty for a token."""
+    """Who sent a request. `session` is the secret in its cookie, and is empty for a token."""
 
     name: str
     role: Role
     kind: CallerKind
     has_password: bool = False
     session: str = field(default="", repr=False)
-
-    @classmethod
-    def of(cls, session: BrowserSession, secret: str) -> "Caller":
-        kind = CallerKind.USER if session.role else CallerKind.DISPLAY
-        return cls(session.name, session.role or Role.VIEWER, kind, session.has_password, secret)
 
     @property
     def csrf(self) -> str:

@@ -1,4 +1,4 @@
-"""The routes to accounts, tokens and the audit trail. Their docstrings are the OpenAPI descriptions."""
+"""The routes for accounts, tokens and the audit trail. Their docstrings are the OpenAPI descriptions."""
 
 from datetime import datetime
 from typing import Annotated
@@ -35,7 +35,7 @@ class UserResponse(ResponseModel):
     name: str
     role: Role
     disabled: bool
-    has_password: bool = Field(description="Without one, only a link signs it in")
+    has_password: bool = Field(description="Without a password, it can sign in only by a link")
     created_at: datetime
 
 
@@ -68,65 +68,63 @@ class AuditEntryResponse(ResponseModel):
 
 @router.get("/users")
 def list_users(context: Context, _: Admin, paging: PagingQuery) -> Page[UserResponse]:
-    """Every account, disabled ones too."""
+    """List every account, including disabled ones."""
     with context.database.connect() as connection:
-        found, following = accounts.list_users(connection, paging)
-    return Page(items=list(map(UserResponse.model_validate, found)), next=following)
+        return Page[UserResponse].of(*accounts.list_users(connection, paging))
 
 
 @router.post("/users", status_code=201)
-async def add_user(context: Context, caller: Admin, asked: NewUser, lane: HashingExecutor) -> UserResponse:
-    """Make an account."""
+async def add_user(context: Context, caller: Admin, body: NewUser, executor: HashingExecutor) -> UserResponse:
+    """Create an account."""
 
     def add() -> accounts.User:
-        hashed = passwords.hash_password(asked.password, asked.name)
+        hashed = passwords.hash_password(body.password, body.name)
         with context.database.begin() as connection:
-            return accounts.add(connection, context.now(), caller.name, asked.name, asked.role, hashed)
+            return accounts.add(connection, context.now(), caller.name, body.name, body.role, hashed)
 
-    return UserResponse.model_validate(await lane.run(add))
+    return UserResponse.model_validate(await executor.run(add))
 
 
 @router.patch("/users/{name}")
 async def change_user(
-    context: Context, caller: Admin, name: str, asked: UserChange, lane: HashingExecutor
+    context: Context, caller: Admin, name: str, body: UserChange, executor: HashingExecutor
 ) -> UserResponse:
-    """It takes effect at once. A new password, or disabling, ends the account's sessions."""
+    """Change an account, with effect at once. A new password, or disabling, ends the account's sessions."""
 
     def change() -> accounts.User:
-        hashed = None if asked.password is None else passwords.hash_password(asked.password, name)
+        hashed = None if body.password is None else passwords.hash_password(body.password, name)
         with context.database.begin() as connection:
             return accounts.change(
                 connection,
                 context.now(),
                 caller.name,
                 name,
-                role=asked.role,
-                disabled=asked.disabled,
+                role=body.role,
+                disabled=body.disabled,
                 password_hash=hashed,
             )
 
-    return UserResponse.model_validate(await lane.run(change))
+    return UserResponse.model_validate(await executor.run(change))
 
 
 @router.get("/tokens")
 def list_tokens(context: Context, _: Admin, paging: PagingQuery) -> Page[TokenResponse]:
-    """Every token, revoked ones too."""
+    """List every token, including revoked ones."""
     with context.database.connect() as connection:
-        found, following = tokens.list_tokens(connection, paging)
-    return Page(items=list(map(TokenResponse.model_validate, found)), next=following)
+        return Page[TokenResponse].of(*tokens.list_tokens(connection, paging))
 
 
 @router.post("/tokens", status_code=201)
-def add_token(context: Context, caller: Admin, asked: NewToken) -> IssuedToken:
-    """An `ingest` token can only send messages. A `read` token can only read what a viewer can."""
+def add_token(context: Context, caller: Admin, body: NewToken) -> IssuedToken:
+    """Create a token. An `ingest` token can only send messages. A `read` token can only read what a viewer can."""
     with context.database.begin() as connection:
-        token, secret = tokens.add(connection, context.now(), caller.name, asked.name, asked.scope)
+        token, secret = tokens.add(connection, context.now(), caller.name, body.name, body.scope)
     return IssuedToken(**token._asdict(), secret=secret)
 
 
 @router.delete("/tokens/{id}", status_code=204)
 def revoke_token(context: Context, caller: Admin, id: Annotated[int, Path(ge=1, le=tokens.LARGEST_ID)]) -> None:
-    """It stops working at once, on wall displays too."""
+    """Revoke a token. It stops working at once, also on wall displays."""
     with context.database.begin() as connection:
         tokens.revoke(connection, context.now(), caller.name, id)
 
@@ -139,7 +137,6 @@ def get_audit(
     who: Annotated[str | None, Query(max_length=128)] = None,
     action: Annotated[str | None, Query(max_length=32)] = None,
 ) -> Page[AuditEntryResponse]:
-    """Who changed what, and who signed in or failed to."""
+    """List who changed what, and who signed in or failed to."""
     with context.database.connect() as connection:
-        found, following = audit.list_entries(connection, paging, who, action)
-    return Page(items=list(map(AuditEntryResponse.model_validate, found)), next=following)
+        return Page[AuditEntryResponse].of(*audit.list_entries(connection, paging, who, action))

@@ -4,7 +4,7 @@ import re
 
 from fastapi import Request, Response
 
-_LONGEST_S = 400 * 86400  # the most that browsers allow; it is the server that ends a session
+_MAX_AGE_S = 400 * 86400  # the most that browsers allow; the server decides when a session ends
 
 
 def read(request: Request) -> str:
@@ -12,11 +12,11 @@ def read(request: Request) -> str:
 
 
 def write(request: Request, response: Response, secret: str) -> None:
-    """An empty secret deletes it."""
+    """Set the cookie. An empty secret deletes it."""
     response.set_cookie(
         _name(request),
         secret,
-        max_age=_LONGEST_S if secret else 0,
+        max_age=_MAX_AGE_S if secret else 0,
         secure=request.scope["scheme"] == "https",
         httponly=True,
         samesite="strict",

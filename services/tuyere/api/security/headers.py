@@ -1,6 +1,7 @@
-"""What every answer tells the browser."""
+"""The security and cache headers of every response."""
 
 from contextlib import nullcontext
+from dataclasses import dataclass
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -22,24 +23,24 @@ def headers_for(path: str) -> dict[str, str]:
         "Referrer-Policy": "no-referrer",
         "X-Content-Type-Options": "nosniff",
         "X-Frame-Options": "DENY",
-        # A cached answer would pass for a fresh one, and cached scripts would outlive an upgrade.
+        # A cached response would look like a fresh one, and cached scripts would outlive an upgrade.
         "Cache-Control": "no-store" if path.startswith(API_PREFIX) else "no-cache",
     }
 
 
+@dataclass(frozen=True)
 class HeadersMiddleware:
-    """Adds them, and times the API's answers."""
+    """Adds the headers to each response, and times the API's responses."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
 
-        async def headed(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(headers_for(path))
             await send(message)
 
         with REQUESTS.time() if path.startswith(API_PREFIX) else nullcontext():
-            await self._app(scope, receive, headed)
+            await self.app(scope, receive, send_with_headers)

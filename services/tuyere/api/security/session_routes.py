@@ -1,4 +1,4 @@
-"""The routes to one's own session. Their docstrings are the OpenAPI descriptions."""
+"""The routes for the caller's own session. Their docstrings are the OpenAPI descriptions."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal, Self
@@ -15,8 +15,6 @@ from tuyere.api.security.access import Caller, CallerKind, Viewer
 from tuyere.api.security.sign_in import SignInAttempt
 from tuyere.plant.roles import Role
 from tuyere.storage.access import audit, sessions
-
-AT_WORK, MAX_WAITING = 2, 60
 
 router = APIRouter(tags=["session"], responses={status: {"model": Problem} for status in (422, 429)})
 
@@ -39,7 +37,7 @@ class Credentials(RequestModel):
 
 
 class PasswordChange(RequestModel):
-    current: ShortText | None = Field(None, description="Not needed while the account has none")
+    current: ShortText | None = Field(None, description="Not needed if the account has no password yet")
     new: ShortText
 
 
@@ -51,43 +49,39 @@ class SessionResponse(ResponseModel):
     has_password: bool
 
 
-def hashing_lane() -> BoundedExecutor:
-    return BoundedExecutor(AT_WORK, MAX_WAITING, "try again shortly")
-
-
-async def _hashing(request: Request) -> AsyncIterator[BoundedExecutor]:
-    lane: BoundedExecutor = request.app.state.hashing
-    with lane.place():
-        yield lane
+async def _reserve_hashing(request: Request) -> AsyncIterator[BoundedExecutor]:
+    executor: BoundedExecutor = request.app.state.hashing
+    with executor.reserve():
+        yield executor
 
 
 async def _attempt(context: Context, request: Request) -> SignInAttempt:
     return SignInAttempt(context, request.client.host[:64] if request.client else "nowhere", cookie.read(request))
 
 
-HashingExecutor = Annotated[BoundedExecutor, Depends(_hashing)]
-Attempted = Annotated[SignInAttempt, Depends(_attempt)]
+HashingExecutor = Annotated[BoundedExecutor, Depends(_reserve_hashing)]
+CurrentAttempt = Annotated[SignInAttempt, Depends(_attempt)]
 
 
 @router.post("/sign-in", openapi_extra={"security": []})
 async def sign_in(
-    shown: Credentials, attempt: Attempted, lane: HashingExecutor, request: Request, response: Response
+    body: Credentials, attempt: CurrentAttempt, executor: HashingExecutor, request: Request, response: Response
 ) -> SessionResponse:
-    """Begin a session, whose secret goes into a cookie."""
+    """Begin a session. Its secret is set as a cookie."""
 
     def check() -> Caller:
-        if shown.link is not None:
-            return attempt.by_link(shown.link)
-        if shown.token is not None:
-            return attempt.by_token(shown.token)
-        return attempt.by_password(shown.name or "", shown.password or "")
+        if body.link is not None:
+            return attempt.by_link(body.link)
+        if body.token is not None:
+            return attempt.by_token(body.token)
+        return attempt.by_password(body.name or "", body.password or "")
 
-    return await get_session(await lane.run(check), request, response)
+    return await get_session(await executor.run(check), request, response)
 
 
 @router.get("/session")
 async def get_session(caller: Viewer, request: Request, response: Response) -> SessionResponse:
-    """Who you are. This also renews the cookie."""
+    """Get your name and role. This also renews the cookie."""
     if caller.session:
         cookie.write(request, response, caller.session)
     return SessionResponse.model_validate(caller)
@@ -104,6 +98,8 @@ def sign_out(context: Context, caller: Viewer, request: Request, response: Respo
 
 
 @router.put("/session/password", status_code=204)
-async def change_password(caller: Viewer, asked: PasswordChange, attempt: Attempted, lane: HashingExecutor) -> None:
+async def change_password(
+    caller: Viewer, body: PasswordChange, attempt: CurrentAttempt, executor: HashingExecutor
+) -> None:
     """Set your own password. This ends your other sessions."""
-    await lane.run(lambda: attempt.change_password(caller, asked.current or "", asked.new))
+    await executor.run(lambda: attempt.change_password(caller, body.current or "", body.new))

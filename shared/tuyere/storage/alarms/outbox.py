@@ -26,7 +26,9 @@ class OutboxMessage(NamedTuple):
 def add(connection: Connection, webhooks: list[str], event: str, body: str, now: datetime) -> None:
     message = insert(outbox).values(event=event, body=body, made_at=now, due_at=now, attempts=0)
     for webhook in webhooks:
-        connection.execute(message.values(webhook=webhook, message_id=f"msg_{uuid4().hex}", fate=DeliveryStatus.WAITING))
+        connection.execute(
+            message.values(webhook=webhook, message_id=f"msg_{uuid4().hex}", fate=DeliveryStatus.WAITING)
+        )
 
 
 def next_due(connection: Connection, webhook: str, now: datetime) -> OutboxMessage | None:
