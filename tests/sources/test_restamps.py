@@ -1,6 +1,7 @@
 """Equal charges in a row each count, and a value that is only stamped again does not."""
 
 import random
+from itertools import accumulate
 
 import pytest
 
@@ -47,6 +48,18 @@ def test_a_timer_that_twice_falls_near_a_charge_hides_no_later_charge():
     charges = [rng.randrange(100, 400) + 600 * number for number in range(2, 9)]
     stamps = [(time, 22) for time in sorted([7, 590, 600, 1190, *range(1200, 5400, 600), *charges])]
     assert len(counted(stamps)) == 3 + len(charges)
+
+
+def uneven_times(count):
+    rng = random.Random(0)
+    return list(accumulate(rng.uniform(280, 520) for _ in range(count)))
+
+
+@pytest.mark.parametrize("timer", [120, 180, 300, 600])
+def test_equal_charges_count_even_just_after_a_timers_stamp(timer):
+    charges = uneven_times(500)
+    stamps = sorted([*charges, *range(timer, int(charges[-1]), timer)])
+    assert len(counted((time, 22) for time in stamps)) == pytest.approx(len(charges), rel=0.025)
 
 
 @pytest.mark.parametrize("kind", ["historian", "sql"])

@@ -42,23 +42,41 @@ def is_new_charge(earlier: Sequence[StampedValue], time: float, value: float) ->
     if not good or good[-1].value != value:
         return True
     gap = time - good[-1].time
-    if not value or gap > MEMORY_S or _is_scan(gap):
+    if not value or gap > MEMORY_S or (_is_scan(gap) and not _ends_with_timer_stamp(earlier)):
         return False
-
-    pairs = [(before, after) for before, after in pairwise(earlier) if time - before.time <= MEMORY_S and after.value]
-    repeats = [(before, after) for before, after in pairs if before.value == after.value]
+    repeats = [(before, after) for before, after in _recent_pairs(earlier, time) if before.value == after.value]
     if sum(_is_scan(after.time - before.time) for before, after in repeats) > max(1, len(repeats) / 2):
         return False
+    return not _is_timer_stamp(earlier, time, gap)
+
+
+def _ends_with_timer_stamp(stamps: Sequence[StampedValue]) -> bool:
+    """A timer knows nothing of the charges, so a real one may follow its stamp at once."""
+    if len(stamps) < 2 or stamps[-1].value != stamps[-2].value:
+        return False
+    gap = stamps[-1].time - stamps[-2].time
+    return gap <= MEMORY_S and not _is_scan(gap) and _is_timer_stamp(stamps[:-1], stamps[-1].time, gap)
+
+
+def _is_timer_stamp(earlier: Sequence[StampedValue], time: float, gap: float) -> bool:
+    """Return whether a timer explains a repeated value better than the rhythm of the charges does."""
     times = sorted(stamp.time for stamp in earlier if 0 < time - stamp.time <= MEMORY_S)
+    if not times:
+        return False
     period = next((timer for timer in _TIMERS_S if _is_periodic(times, time, timer)), None)
     if period and time - times[0] >= 2 * period and not _all_on_period(times, time, period):
-        return False
-    if not (period or any(_follows_silence(times, time, timer) for timer in _TIMERS_S)):
         return True
+    if not (period or any(_follows_silence(times, time, timer) for timer in _TIMERS_S)):
+        return False
+    pairs = _recent_pairs(earlier, time)
     changes = [after.time - before.time for before, after in pairs if before.value not in (None, after.value)]
     if not changes:
-        return gap <= _SLOWEST_USUAL_S
-    return abs(gap - median(changes)) <= _RHYTHM_ERROR * median(changes)
+        return gap > _SLOWEST_USUAL_S
+    return abs(gap - median(changes)) > _RHYTHM_ERROR * median(changes)
+
+
+def _recent_pairs(stamps: Sequence[StampedValue], time: float) -> list[tuple[StampedValue, StampedValue]]:
+    return [(before, after) for before, after in pairwise(stamps) if time - before.time <= MEMORY_S and after.value]
 
 
 def _is_restored(earlier: Sequence[StampedValue], time: float, value: float) -> bool:
