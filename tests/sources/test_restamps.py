@@ -1,7 +1,7 @@
 """Equal charges in a row each count, and a value that is only stamped again does not."""
 
 import random
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import pytest
 
@@ -60,6 +60,18 @@ def test_equal_charges_count_even_just_after_a_timers_stamp(timer):
     charges = uneven_times(500)
     stamps = sorted([*charges, *range(timer, int(charges[-1]), timer)])
     assert len(counted((time, 22) for time in stamps)) == pytest.approx(len(charges), rel=0.025)
+
+
+@pytest.mark.parametrize("timer", [120, 180, 300])
+def test_a_timer_that_restarts_at_every_stamp_adds_no_charges(timer):
+    charges = uneven_times(500)
+    restamps = [start + wait for start, end in pairwise(charges) for wait in range(timer, int(end - start), timer)]
+    assert len(counted((time, 22) for time in sorted(charges + restamps))) == pytest.approx(len(charges), rel=0.025)
+
+
+def test_one_early_charge_does_not_make_a_timer_of_an_exact_schedule():
+    times = [*range(7, 3000, 300), *range(2900, 6000, 300)]
+    assert len(counted((time, 22) for time in times)) == len(times)
 
 
 @pytest.mark.parametrize("kind", ["historian", "sql"])

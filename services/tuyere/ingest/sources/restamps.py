@@ -17,6 +17,7 @@ _QUICKEST_CHARGE_S = 45
 _SCAN_S = 60
 _TIMERS_S = (120, 180, 300, 600, 900, 1200, 1800, 3600, 7200)
 _TIMER_ERROR_S = 1
+_TIMER_EVIDENCE = 2  # gaps
 _SLOWEST_USUAL_S = 1200
 _RHYTHM_ERROR = 0.25
 
@@ -69,10 +70,19 @@ def _is_timer_stamp(earlier: Sequence[StampedValue], time: float, gap: float) ->
     if not (period or any(_follows_silence(times, time, timer) for timer in _TIMERS_S)):
         return False
     pairs = _recent_pairs(earlier, time)
+    if _has_restarting_timer(pairs, gap):
+        return True
     changes = [after.time - before.time for before, after in pairs if before.value not in (None, after.value)]
     if not changes:
         return gap > _SLOWEST_USUAL_S
     return abs(gap - median(changes)) > _RHYTHM_ERROR * median(changes)
+
+
+def _has_restarting_timer(pairs: Sequence[tuple[StampedValue, StampedValue]], gap: float) -> bool:
+    """Return whether exactly this gap has come often, among shorter ones, and never with a new weight."""
+    shorter = sum(after.time - before.time < gap - _TIMER_ERROR_S for before, after in pairs)
+    equal = [(before, after) for before, after in pairs if abs(after.time - before.time - gap) <= _TIMER_ERROR_S]
+    return min(shorter, len(equal)) >= _TIMER_EVIDENCE and all(before.value == after.value for before, after in equal)
 
 
 def _recent_pairs(stamps: Sequence[StampedValue], time: float) -> list[tuple[StampedValue, StampedValue]]:
