@@ -14,7 +14,7 @@ from tuyere.errors import InputError, first_problem
 _Port = Annotated[int, Field(ge=0, le=65535)]
 # These go into statements and topic names as they are.
 _Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
-_Words = Annotated[list[str], NoDecode, BeforeValidator(lambda text: str(text).replace(",", " ").split())]
+_List = Annotated[list[str], NoDecode, BeforeValidator(lambda text: str(text).replace(",", " ").split())]
 
 
 class _EnvSettings(BaseSettings):
@@ -22,14 +22,14 @@ class _EnvSettings(BaseSettings):
 
     @classmethod
     def load(cls, name: str = "") -> Self:
-        """`name` continues the prefix. Raises InputError, naming the variable but never its value."""
-        prefix = f"{cls.model_config['env_prefix']}{name and f'{name}_'}".upper()
+        """Read the variables, with `name` added to their prefix. An InputError names a variable, never its value."""
+        prefix = cls.model_config["env_prefix"] + (f"{name.upper()}_" if name else "")
         try:
             return cls(_env_prefix=prefix)
         except ValidationError as error:
-            name, _, why = first_problem(error).partition(": ")
+            field, _, why = first_problem(error).partition(": ")
             why = "is not set" if why == "Field required" else f"cannot be used: {why}"
-            raise InputError(f"{prefix}{name.upper()} {why}; see docs/operations.md") from None
+            raise InputError(f"{prefix}{field.upper()} {why}; see docs/operations.md") from None
 
 
 class Process(_EnvSettings):
@@ -38,15 +38,17 @@ class Process(_EnvSettings):
     host: str = "127.0.0.1"
     port: _Port = 8420
     metrics_port: _Port | None = 9420
-    trusted_proxies: _Words = ["127.0.0.1"]
+    trusted_proxies: _List = ["127.0.0.1"]
     lateness_s: float = Field(5, ge=0, le=60)
     raw_days: int = Field(30, ge=0, le=36_500)
     trainer_nice: int = Field(19, ge=0, le=19)
     config: Path | None = None
 
 
-def _secret(given: SecretStr | None, file: Path | None) -> str:
-    return file.read_text(encoding="utf-8").rstrip("\r\n") if file else given.get_secret_value() if given else ""
+def _read_secret(given: SecretStr | None, file: Path | None) -> str:
+    if file:
+        return file.read_text(encoding="utf-8").rstrip("\r\n")
+    return given.get_secret_value() if given else ""
 
 
 class _Password(_EnvSettings):
@@ -55,17 +57,17 @@ class _Password(_EnvSettings):
 
     @property
     def secret(self) -> str:
-        return _secret(self.password, self.password_file)
+        return _read_secret(self.password, self.password_file)
 
 
 class SourceCredentials(_Password):
-    """Loaded under the source's name."""
+    """A source's password. Pass the source's name to `load`."""
 
     model_config = SettingsConfigDict(env_prefix="TUYERE_SOURCE_")
 
 
 class WebhookSecret(_EnvSettings):
-    """Loaded under the webhook's name."""
+    """A webhook's signing key. Pass the webhook's name to `load`."""
 
     model_config = SettingsConfigDict(env_prefix="TUYERE_WEBHOOK_")
 
@@ -74,7 +76,7 @@ class WebhookSecret(_EnvSettings):
 
     @property
     def key(self) -> bytes:
-        return b64decode(_secret(self.secret, self.secret_file).removeprefix("whsec_"), validate=True)
+        return b64decode(_read_secret(self.secret, self.secret_file).removeprefix("whsec_"), validate=True)
 
     @model_validator(mode="after")
     def _require_key(self) -> Self:
@@ -95,25 +97,25 @@ class _Server(_Password):
         raise NotImplementedError
 
     def tls_context(self) -> ssl.SSLContext:
-        """One that checks the server's certificate and name."""
+        """Build a context that checks the server's certificate and name."""
         try:
             context = ssl.create_default_context(cafile=self.ca_file)
             if self.cert_file:
                 context.load_cert_chain(self.cert_file, self.key_file)
         except ssl.SSLError as error:
             prefix = self.model_config["env_prefix"]
-            raise InputError(f"{prefix}CA_FILE, CERT_FILE or KEY_FILE is not the PEM it should be: {error}") from error
+            raise InputError(f"{prefix}CA_FILE, CERT_FILE or KEY_FILE is not a valid PEM file: {error}") from error
         return context
 
     @model_validator(mode="after")
-    def _refuse_idle_certificates(self) -> Self:
+    def _refuse_certificates_without_tls(self) -> Self:
         for name in "ca_file", "cert_file":
             if getattr(self, name) and not self.encrypted:
                 raise ValueError(f"{name}: TLS is off, so the connection would not be encrypted")
         return self
 
 
-class _SwitchedTls(_Server):
+class _ServerWithTlsFlag(_Server):
     tls: bool = False
 
     @property
@@ -121,7 +123,7 @@ class _SwitchedTls(_Server):
         return self.tls
 
 
-class Kafka(_SwitchedTls):
+class Kafka(_ServerWithTlsFlag):
     model_config = SettingsConfigDict(env_prefix="TUYERE_KAFKA_")
 
     servers: str
@@ -130,7 +132,7 @@ class Kafka(_SwitchedTls):
     partitions: int = Field(12, ge=1, le=1000)
     replicas: int | None = Field(None, ge=1)
     retention_days: float = Field(7, gt=0, le=36_500)
-    producers: _Words = []
+    producers: _List = []
 
     @model_validator(mode="after")
     def _require_password(self) -> Self:
@@ -139,7 +141,7 @@ class Kafka(_SwitchedTls):
         return self
 
 
-class MySql(_SwitchedTls):
+class MySql(_ServerWithTlsFlag):
     model_config = SettingsConfigDict(env_prefix="TUYERE_MYSQL_")
 
     host: str
@@ -161,4 +163,4 @@ class Influx(_Server):
 
     @property
     def token_secret(self) -> str:
-        return _secret(self.token, self.token_file)
+        return _read_secret(self.token, self.token_file)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from detection import synthetic_casts as hearth
 from support import HANG, HOUR, MINUTE, START
-from tuyere.cli.monitor_text import MOST_LINES, alarm_lines, caution_lines, notice_lines
+from tuyere.cli.monitor_text import MAX_LINES, alarm_lines, caution_lines, notice_lines
 from tuyere.evaluation import Allowances, Event, evaluate
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, Diagnosis, SensorNotice, Verdict
 from tuyere.plant.config import Plant
@@ -100,7 +100,7 @@ def test_lines_give_the_evidence_and_are_capped():
     diagnosis = Diagnosis("cold_hearth", [Clue("hot_metal_si", 0.2, 0.45, "%")])
     lines = alarm_lines([Alarm("bf1", START, "m", 1, {}, START + HOUR, diagnosis=diagnosis)] * 99, START.tzinfo)
     assert lines[0] == "alarm at 2024-03-01T00:00:00+00:00 for 1 h: cold hearth; hot_metal_si 0.2 %, target 0.45"
-    assert (len(lines), lines[-1].endswith("99 alarms")) == (MOST_LINES + 1, True)
+    assert (len(lines), lines[-1].endswith("99 alarms")) == (MAX_LINES + 1, True)
     (line,) = notice_lines([SensorNotice("bf1", "top_co", START, SensorFault.FROZEN)], START.tzinfo)
     assert line.endswith("until the end: top_co is frozen")
 

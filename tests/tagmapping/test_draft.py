@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from tuyere.cli.draft import draft
+from tuyere.cli.sources import draft
 from tuyere.errors import InputError
 from tuyere.plant.config import load_plant
 from tuyere.plant.tags import TAGS

@@ -1,15 +1,13 @@
 """The plant deployment's commands: setting it up, running its services, and sending it history."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from tuyere.cli import options
+from tuyere.cli.reader import FileReader, reads_files
 from tuyere.errors import listing
 from tuyere.runtime.console import print_note
-
-if TYPE_CHECKING:
-    from tuyere.tables import ReadOptions
 
 
 def init(
@@ -67,28 +65,21 @@ def api() -> None:
     run_api(warn_if_no_account)
 
 
-@options.reads_files
-def publish(
-    files: options.Files,
-    config: options.Config = None,
-    furnace: options.FurnaceChoice = None,
-    time_zone: options.TimeZone = None,
-    *,
-    reading: "ReadOptions",
-) -> None:
+@reads_files()
+def publish(reader: FileReader, files: options.Files) -> None:
     """Send history to the plant's Kafka."""
     from tuyere import settings
     from tuyere.bootstrap.history import publish_history
     from tuyere.bootstrap.servers import open_database, open_log
     from tuyere.storage.registration import tags_in_service
 
-    config = config or settings.Process.load().config
+    reader.config = reader.config or settings.Process.load().config
     database = open_database()
     log = open_log()
     with database.connect() as connection:
         expected = tags_in_service(connection)
-    history = options.load_history(files, config, furnace, time_zone, reading, expected)
-    publish_history(history, log, database, check_zone=not time_zone)
+    history = reader.load_history(files, expected)
+    publish_history(history, log, database, check_zone=not reader.time_zone)
 
 
 def schema(topic: Annotated[Literal["readings", "records"], typer.Argument(metavar="readings|records")]) -> None:

@@ -3,15 +3,13 @@
 import shlex
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from tuyere.cli import options
+from tuyere.cli.reader import FileReader, reads_files
 from tuyere.runtime.console import print_note
-
-if TYPE_CHECKING:
-    from tuyere.tables import ReadOptions
 
 PORT = 8420
 DATA_DIR = Path("tuyere-data")
@@ -41,17 +39,13 @@ def run(config: options.Config = None, port: options.Port = PORT, data_dir: opti
     run_live(options.configured_plant(config), port, data_dir, partial(print_banner, data_dir))
 
 
-@options.reads_files
+@reads_files()
 def replay(
+    reader: FileReader,
     files: options.Files,
     monitor_model: Annotated[Path | None, typer.Option(metavar="MODEL", help="From `monitor fit`.")] = None,
     status_model: Annotated[Path | None, typer.Option(metavar="MODEL", help="From `status fit`.")] = None,
     data_dir: options.DataDir = DATA_DIR,
-    config: options.Config = None,
-    furnace: options.FurnaceChoice = None,
-    time_zone: options.TimeZone = None,
-    *,
-    reading: "ReadOptions",
 ) -> None:
     """Send history through the services, for `serve` to show."""
     from tuyere.bootstrap.history import run_replay, tags_in_folder
@@ -60,7 +54,7 @@ def replay(
     models = [ModelFile.read(monitor_model, "monitor")] if monitor_model else []
     models += [ModelFile.read(status_model, "status")] if status_model else []
     expected = [*tags_in_folder(data_dir), *(tag for model in models for tag in model.manifest.tags)]
-    run_replay(options.load_history(files, config, furnace, time_zone, reading, expected), models, data_dir)
+    run_replay(reader.load_history(files, expected), models, data_dir)
 
 
 def serve(port: options.Port = PORT, data_dir: options.DataDir = DATA_DIR) -> None:

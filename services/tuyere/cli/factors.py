@@ -1,14 +1,14 @@
-"""`tuyere factors`: factor analysis of a table as it stands."""
+"""`tuyere factors`: factor analysis of any table."""
 
 import json
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from tuyere.cli import options
+from tuyere.cli.reader import FileReader, reads_files
 from tuyere.errors import listing
 from tuyere.runtime.console import print_note
 from tuyere.scoring.choices import Extraction, Rotation
@@ -17,11 +17,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from tuyere.scoring.factors import FactorAnalysis
-    from tuyere.tables import ReadOptions
 
 
-class Command(TyperCommand):
-    """Lets `--screen` stand alone, since typer has no option whose value may be left out."""
+class FactorsCommand(TyperCommand):
+    """Allows `--screen` with no value, because typer has no option whose value may be left out."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         completed = [
@@ -35,15 +34,16 @@ def _is_number(word: str) -> bool:
     return word.lstrip("-").replace(".", "", 1).isdecimal()
 
 
-@options.reads_files
+@reads_files(without=["config", "furnace", "time_zone"])
 def factors(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table.")],
+    reader: FileReader,
+    file: options.File,
     rotation: Annotated[Rotation, typer.Option(case_sensitive=False)] = Rotation.QUARTIMAX,
     extraction: Annotated[Extraction, typer.Option(case_sensitive=False)] = Extraction.PRINCIPAL,
     count: Annotated[
         int | None, typer.Option("--factors", min=1, metavar="N", help="How many; else one per eigenvalue over 1.")
     ] = None,
-    least: Annotated[
+    min_communality: Annotated[
         float | None,
         typer.Option(
             "--screen", min=0, max=1, metavar="[LEAST]", help="Drop columns with a communality under this, or 0.5."
@@ -52,20 +52,19 @@ def factors(
     clean: Annotated[bool, typer.Option("--clean", help="Apply the rules for repeats, gaps and outliers.")] = False,
     compare: Annotated[bool, typer.Option("--compare", help="Add the communalities of every extraction.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    *,
-    reading: "ReadOptions",
 ) -> None:
     """Find the common factors of a table's numeric columns."""
     from tuyere.scoring.extraction import MAX_COMMUNALITY, SINGULAR_EIGENVALUE
     from tuyere.scoring.factors import analyse_factors, communalities_by_extraction, screen_columns
     from tuyere.tables import read_numbers
 
-    read = read_numbers(file, reading)
-    table = _cleaned(read.values) if clean else read.values
-    if least is None:
-        analysis, dropped = analyse_factors(table, rotation, extraction=extraction, factors=count), dict[str, float]()
+    read = read_numbers(file, reader.options)
+    table = _clean_and_report(read.values) if clean else read.values
+    if min_communality is None:
+        analysis = analyse_factors(table, rotation, extraction=extraction, factors=count)
+        dropped: dict[str, float] = {}
     else:
-        analysis, dropped = screen_columns(table, rotation, least, extraction=extraction, factors=count)
+        analysis, dropped = screen_columns(table, rotation, min_communality, extraction=extraction, factors=count)
     compared = communalities_by_extraction(table, factors=count) if compare else None
 
     print_note(*read.notes, *(f"left out {name}: its communality is {share:.3f}" for name, share in dropped.items()))
@@ -85,7 +84,7 @@ def factors(
         _print_text(analysis, compared, f"{extraction}, {rotation}")
 
 
-def _cleaned(table: "pd.DataFrame") -> "pd.DataFrame":
+def _clean_and_report(table: "pd.DataFrame") -> "pd.DataFrame":
     from tuyere.scoring.cleaning import clean_table
 
     cleaned = clean_table(table)

@@ -1,4 +1,4 @@
-"""The command tree. Commands import what they need when they run, so that help comes at once."""
+"""The command tree. Commands import what they need when they run, so that help is quick."""
 
 import gc
 import io
@@ -36,7 +36,7 @@ app.add_typer(monitor.app, name="monitor")
 app.add_typer(status.app, name="status")
 app.add_typer(models.app, name="models")
 app.command()(tables.read)
-app.command(cls=factors.Command)(factors.factors)
+app.command(cls=factors.FactorsCommand)(factors.factors)
 app.command()(simulate.simulate)
 app.add_typer(sources.app, name="sources")
 app.command()(sources.backfill)
@@ -72,11 +72,11 @@ def about(
 
 
 def main() -> None:
-    """Run a command. Anything but a bug ends in one line on stderr."""
+    """Run a command. Any error but a bug is printed as one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tables are UTF-8 whatever the terminal's locale
     # Every matrix here is small, so threads only wait for each other. And a long file makes millions of short-lived
-    # objects, none in a cycle, which the collector need not keep walking through.
+    # objects, none in a cycle, so the garbage collector may run less often.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl+C does

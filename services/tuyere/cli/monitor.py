@@ -13,21 +13,24 @@ import typer
 
 from tuyere.cli import options
 from tuyere.cli.output import atomic_write, csv_file, format_counts
+from tuyere.cli.reader import FileReader, reads_files
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.errors import listing
 from tuyere.plant.states import State
 from tuyere.runtime.console import print_note, progress_bar
 
 if TYPE_CHECKING:
+    from tuyere.evaluation import Evaluation
     from tuyere.monitor.offline import MonitorRun
-    from tuyere.tables import ReadOptions
+    from tuyere.reports.close_ups import CloseUps
 
 app = typer.Typer(help="Detect faults from process readings.")
 
 
 @app.command()
-@options.reads_files
+@reads_files()
 def fit(
+    reader: FileReader,
     files: options.Files,
     out: options.ModelOut,
     method: Annotated[
@@ -42,17 +45,12 @@ def fit(
     ] = None,
     epochs: Annotated[int, typer.Option(min=1, max=1000, help="Passes in training the network.")] = DEFAULT_EPOCHS,
     seed: options.Seed = 0,
-    config: options.Config = None,
-    furnace: options.FurnaceChoice = None,
-    time_zone: options.TimeZone = None,
-    *,
-    reading: "ReadOptions",
 ) -> None:
     """Learn normal running from history."""
     from tuyere.detection.fitting import fit_monitor
 
-    history = options.load_history(files, config, furnace, time_zone, reading)
-    with atomic_write(out, [*files, config]) as draft, progress_bar("Training") as progress:
+    history = reader.load_history(files)
+    with atomic_write(out, [*files, reader.config]) as draft, progress_bar("Training") as progress:
         model, notes = fit_monitor(
             history.table.load().values,
             history.plant,
@@ -70,8 +68,9 @@ def fit(
 
 
 @app.command()
-@options.reads_files
+@reads_files()
 def score(
+    reader: FileReader,
     model: options.ModelPath,
     files: options.Files,
     out: options.CsvOut,
@@ -79,20 +78,16 @@ def score(
         Path | None,
         typer.Option(metavar="CSV", help="Also write each signal's actual and expected value at each step."),
     ] = None,
-    config: options.Config = None,
-    furnace: options.FurnaceChoice = None,
-    time_zone: options.TimeZone = None,
-    *,
-    reading: "ReadOptions",
 ) -> None:
     """Write what the control room would have seen at each step."""
     from tuyere.cli.monitor_text import alarm_lines, caution_lines, notice_lines
     from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
     from tuyere.reports.monitor_table import COLUMNS, CONTRIBUTION_COLUMNS, contribution_rows, verdict_row
 
-    run = _load_run(model, files, config, furnace, time_zone, reading)
-    inputs, plant = [model, *files, config], run.history.plant
-    zone, unit = ZoneInfo(plant.time_zone), cache(lambda tag: plant.tag(tag).unit)
+    run = _load_run(reader, model, files)
+    inputs = [model, *files, reader.config]
+    zone = ZoneInfo(run.history.plant.time_zone)
+    unit_of = cache(lambda tag: run.history.plant.tag(tag).unit)
     states: Counter[str] = Counter()
     alarms: dict[datetime, Alarm] = {}
     cautions: dict[datetime, Caution] = {}
@@ -107,7 +102,7 @@ def score(
                 states["caution" if result.caution and result.state is State.NORMAL else result.state] += 1
                 table.write(*verdict_row(result))
                 if shares:
-                    for row in contribution_rows(result, zone, unit):
+                    for row in contribution_rows(result, zone, unit_of):
                         shares.write(*row)
             elif isinstance(result, Alarm):
                 alarms[result.raised_at] = result
@@ -121,28 +116,26 @@ def score(
     print_note(f"wrote {out}: {format_counts(states, 'steps')}")
 
 
-def _allowance(meaning: str) -> Any:
+def _duration_option(meaning: str) -> Any:
     return typer.Option(parser=options.parse_duration, metavar="DURATION", help=meaning)
 
 
 @app.command()
-@options.reads_files
+@reads_files()
 def evaluate(
+    reader: FileReader,
     model: options.ModelPath,
     files: options.Files,
     events: Annotated[Path, typer.Option(metavar="CSV", help="The event log: start, and perhaps end and condition.")],
     out: Annotated[Path | None, typer.Option(metavar="HTML", help="Also write a report with plots.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every event, alarm and caution.")] = False,
-    lead: Annotated[timedelta | None, _allowance("How early an alarm may catch an event. Default: 15min.")] = None,
-    recovery: Annotated[
-        timedelta | None, _allowance("How long after an event an alarm is not false. Default: 2h.")
+    lead: Annotated[
+        timedelta | None, _duration_option("How early an alarm may catch an event. Default: 15min.")
     ] = None,
-    length: Annotated[timedelta | None, _allowance("How long an event with no end lasts. Default: 1h.")] = None,
-    config: options.Config = None,
-    furnace: options.FurnaceChoice = None,
-    time_zone: options.TimeZone = None,
-    *,
-    reading: "ReadOptions",
+    recovery: Annotated[
+        timedelta | None, _duration_option("How long after an event an alarm is not false. Default: 2h.")
+    ] = None,
+    length: Annotated[timedelta | None, _duration_option("How long an event with no end lasts. Default: 1h.")] = None,
 ) -> None:
     """Back-test against a log of events: catches, warnings, delay and false alarms."""
     from tuyere import evaluation
@@ -151,46 +144,48 @@ def evaluate(
 
     given = {"lead": lead, "recovery": recovery, "length": length}
     allowances = evaluation.Allowances(**{name: time for name, time in given.items() if time is not None})
-    run = _load_run(model, files, config, furnace, time_zone, reading)
+    run = _load_run(reader, model, files)
     plant = run.history.plant
-    log = options.load_events(events, plant, reading)
+    log = reader.load_events(events, plant)
     print_note(*run.caveats())
 
     close_ups = CloseUps(log if out else [], allowances, run.model.inputs.step)
-    with atomic_write(out, [model, *files, events, config]) if out else nullcontext() as draft:
+    with atomic_write(out, [model, *files, events, reader.config]) if out else nullcontext() as draft:
         with progress_bar("Scoring") as progress:
-            found = evaluation.evaluate(close_ups.passing(run.results(progress)), log, allowances)
+            result = evaluation.evaluate(close_ups.passing(run.results(progress)), log, allowances)
         if draft:
-            from tuyere.reports.monitor import monitor_report  # matplotlib is slow to load
-
-            page = monitor_report(
-                found,
-                close_ups.taken,
-                run.model.manifest,
-                plant,
-                furnace=run.history.furnace.name or run.history.furnace_id,
-                sources={"Data": listing((f.name for f in files), 30), "Event log": events.name, "Model": model.name},
-                notes=run.caveats(),
-                casts=run.casts(),
-            )
-            draft.write_text(page, encoding="utf-8", errors="replace")
+            sources = {"Data": listing((f.name for f in files), 30), "Event log": events.name, "Model": model.name}
+            draft.write_text(_report_page(run, result, close_ups, sources), encoding="utf-8", errors="replace")
     if as_json:
-        print(json.dumps(monitor_summary.as_document(found, ZoneInfo(plant.time_zone)), indent=2, ensure_ascii=False))
+        print(json.dumps(monitor_summary.as_document(result, ZoneInfo(plant.time_zone)), indent=2, ensure_ascii=False))
     else:
-        print(monitor_summary.as_text(found))
+        print(monitor_summary.as_text(result))
     if out:
         print_note(f"wrote {out}")
 
 
-def _load_run(
-    model: Path, files: list[Path], config: Path | None, furnace: str | None, zone: str | None, reading: "ReadOptions"
-) -> "MonitorRun":
+def _report_page(run: "MonitorRun", result: "Evaluation", close_ups: "CloseUps", sources: dict[str, str]) -> str:
+    from tuyere.reports.monitor import monitor_report  # matplotlib is slow to load
+
+    return monitor_report(
+        result,
+        close_ups.taken,
+        run.model.manifest,
+        run.history.plant,
+        furnace=run.history.furnace.name or run.history.furnace_id,
+        sources=sources,
+        notes=run.caveats(),
+        casts=run.casts(),
+    )
+
+
+def _load_run(reader: FileReader, model: Path, files: list[Path]) -> "MonitorRun":
     """Read the model and the files. Raises InputError if the model cannot score them."""
     from tuyere.detection.model import open_monitor
     from tuyere.models.modelfile import ModelFile
     from tuyere.monitor.offline import MonitorRun
 
     fitted = open_monitor(ModelFile.read(model, "monitor"))
-    run = MonitorRun(fitted, options.load_history(files, config, furnace, zone, reading, fitted.manifest.tags))
+    run = MonitorRun(fitted, reader.load_history(files, fitted.manifest.tags))
     print_note(*run.check())
     return run

@@ -7,30 +7,28 @@ from zoneinfo import ZoneInfo
 from tuyere.messages.results import Alarm, Caution, SensorNotice
 from tuyere.reports.wording import began, duration, grounds, leading_tags, reading, words
 
-MOST_LINES = 50
+MAX_LINES = 50
 
 
 def alarm_lines(alarms: Sequence[Alarm], zone: ZoneInfo) -> list[str]:
-    lines = [
-        f"alarm {_period(alarm.raised_at, alarm.ended_at, zone)}: {_diagnosis(alarm)}" for alarm in alarms[:MOST_LINES]
-    ]
-    return lines + _rest(len(alarms), "alarms")
+    lines = [f"alarm {_period(each.raised_at, each.ended_at, zone)}: {_diagnosis(each)}" for each in alarms]
+    return _truncate(lines, "alarms")
 
 
 def caution_lines(cautions: Sequence[Caution], zone: ZoneInfo) -> list[str]:
     lines = [
         f"caution {_period(each.raised_at, each.ended_at, zone)}, up to level {each.peak:.1f}: {grounds(each)}"
-        for each in cautions[:MOST_LINES]
+        for each in cautions
     ]
-    return lines + _rest(len(cautions), "cautions")
+    return _truncate(lines, "cautions")
 
 
 def notice_lines(notices: Sequence[SensorNotice], zone: ZoneInfo) -> list[str]:
     lines = [
         f"sensor notice {_period(began(each), each.ended_at, zone)}: {each.tag} is {words(each.fault)}"
-        for each in notices[:MOST_LINES]
+        for each in notices
     ]
-    return lines + _rest(len(notices), "sensor notices")
+    return _truncate(lines, "sensor notices")
 
 
 def _period(start: datetime, end: datetime | None, zone: ZoneInfo) -> str:
@@ -44,5 +42,7 @@ def _diagnosis(alarm: Alarm) -> str:
     return "; ".join(name + (clues or [f"led by {', '.join(leading_tags(alarm))}"]))
 
 
-def _rest(count: int, things: str) -> list[str]:
-    return [f"those are the first {MOST_LINES} of {count:,} {things}"] if count > MOST_LINES else []
+def _truncate(lines: list[str], things: str) -> list[str]:
+    if len(lines) <= MAX_LINES:
+        return lines
+    return [*lines[:MAX_LINES], f"those are the first {MAX_LINES} of {len(lines):,} {things}"]

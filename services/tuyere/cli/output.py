@@ -1,7 +1,8 @@
-"""What commands write: notes and progress on stderr, and files that appear whole or not at all."""
+"""What commands write: CSV, and files that appear complete or not at all."""
 
 import csv
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,12 +13,16 @@ from zoneinfo import ZoneInfo
 from tuyere.errors import InputError
 from tuyere.plant.states import State
 
+# A spreadsheet would run a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @contextmanager
 def atomic_write(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
-    """A draft that becomes `path` if the block succeeds. A path that cannot be written fails before the work."""
+    """Yield a temporary path, which is renamed to `path` if the block succeeds.
+
+    Raises before the block if `path` cannot be written, or is one of the `inputs`.
+    """
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
     if path.exists() and not path.is_file():  # such as /dev/stdout
@@ -37,10 +42,11 @@ def atomic_write(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Pat
 
 
 class CsvWriter:
-    """Writes times in a zone as ISO 8601, truths as 0 or 1, unknowns as empty cells, and text as text."""
+    """Writes times in a zone as ISO 8601, booleans as 0 or 1, None as an empty cell, and text never as a formula."""
 
     def __init__(self, stream: TextIO, time_zone: str, header: Iterable[str]) -> None:
-        self._writer, self._zone = csv.writer(stream, lineterminator="\n"), ZoneInfo(time_zone)
+        self._writer = csv.writer(stream, lineterminator="\n")
+        self._zone = ZoneInfo(time_zone)
         self.write(*header)
 
     def write(self, *cells: object) -> None:
@@ -60,7 +66,13 @@ def csv_file(path: Path, inputs: Iterable[Path | None], time_zone: str, header: 
         yield CsvWriter(stream, time_zone, header)
 
 
+def print_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    table = CsvWriter(sys.stdout, "UTC", header)
+    for row in rows:
+        table.write(*row)
+
+
 def format_counts(counts: Mapping[str, int] | Mapping[State, int], things: str) -> str:
-    """Such as "120 steps: 99 warming up, 21 normal"."""
+    """Return a line such as "120 steps: 99 warming up, 21 normal"."""
     parts = ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in counts.items())
     return f"{sum(counts.values()):,} {things}: {parts}"

@@ -1,4 +1,4 @@
-"""`tuyere rejects`: what could not be used."""
+"""`tuyere rejects`: the messages that could not be used."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter
+from tuyere.cli.output import print_csv
 from tuyere.errors import InputError
 from tuyere.runtime.console import print_note
 
@@ -28,15 +28,12 @@ def list_rejects(
 
     with options.connect(data_dir) as connection:
         listed, _ = rejects.list_rejects(connection, Paging(limit))
-    table = CsvWriter(sys.stdout, "UTC", rejects.RejectSummary._fields)
-    for reject in listed:
-        table.write(*reject)
+    print_csv(rejects.RejectSummary._fields, listed)
 
 
 @app.command()
 def show(
-    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_MAX_ID)],
-    data_dir: options.OptionalDataDir = None,
+    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_MAX_ID)], data_dir: options.OptionalDataDir = None
 ) -> None:
     """Print one, exactly as it came."""
     from tuyere.ingest.resubmission import require_reject

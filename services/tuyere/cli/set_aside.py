@@ -1,13 +1,12 @@
 """`tuyere set-aside`: the furnaces that a service has stopped working on after an error."""
 
-import sys
 from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter
+from tuyere.cli.output import print_csv
 from tuyere.errors import InputError
 from tuyere.runtime.console import print_note
 
@@ -21,9 +20,8 @@ def list_set_aside(data_dir: options.OptionalDataDir = None) -> None:
 
     with options.connect(data_dir) as connection:
         entries = set_aside.all_entries(connection).values()
-    table = CsvWriter(sys.stdout, "UTC", ["furnace", "service", "since", "messages", "reason"])
-    for entry in entries:
-        table.write(entry.furnace, entry.consumer, entry.since, entry.messages, entry.reason)
+    rows = [(entry.furnace, entry.consumer, entry.since, entry.messages, entry.reason) for entry in entries]
+    print_csv(["furnace", "service", "since", "messages", "reason"], rows)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from tuyere.cli.output import atomic_write, csv_file
 from tuyere.errors import InputError
 from tuyere.runtime.console import print_note, progress_bar
 
-_ROWS_AT_ONCE = 20_000
+_BATCH_ROWS = 20_000
 _EVENT_COLUMNS = ("start", "end", "condition")
 
 
@@ -41,7 +41,8 @@ def simulate(
     episodes = []
     for request in episode or []:
         kind, _, offset = request.partition("@")
-        if not offset or (begins := first + options.parse_duration(offset)) >= last:
+        begins = first + options.parse_duration(offset) if offset else last
+        if begins >= last:
             raise InputError(f"--episode {request} needs a start within the {days:g} days, as in {kind}@1h")
         episodes.append(Episode(kind.lower(), begins))  # type: ignore[arg-type]  # Episode checks the kind
 
@@ -53,7 +54,7 @@ def simulate(
     with atomic_write(out / "readings.csv") as draft, progress_bar("Simulating") as progress:
         clock = first
         while clock < last:
-            end = min(clock + _ROWS_AT_ONCE * step, last)
+            end = min(clock + _BATCH_ROWS * step, last)
             simulator.readings(clock, end, step).to_csv(draft, mode="a", header=clock == first)
             clock = end
             progress((clock - first) / (last - first))

@@ -10,6 +10,7 @@ import typer
 
 from tuyere.cli import options
 from tuyere.cli.output import atomic_write, csv_file, format_counts
+from tuyere.cli.reader import FileReader, reads_files
 from tuyere.plant.states import State
 from tuyere.runtime.console import print_note, progress_bar
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
@@ -18,14 +19,14 @@ if TYPE_CHECKING:
     from tuyere.evaluation import Event
     from tuyere.plant.config import Plant
     from tuyere.scoring.fitting import FitResult
-    from tuyere.tables import ReadOptions
 
 app = typer.Typer(help="Grade each hour, and forecast the grade.")
 
 
 @app.command()
-@options.reads_files
+@reads_files()
 def fit(
+    reader: FileReader,
     files: options.Files,
     out: options.ModelOut,
     method: Annotated[
@@ -41,22 +42,17 @@ def fit(
         Path | None, typer.Option(metavar="HTML", help="Also write a report, with the lag table.")
     ] = None,
     seed: options.Seed = 0,
-    config: options.Config = None,
-    furnace: options.FurnaceChoice = None,
-    time_zone: options.TimeZone = None,
-    *,
-    reading: "ReadOptions",
 ) -> None:
     """Learn the index and its forecasters from months of history."""
     from tuyere.evaluation import Allowances
     from tuyere.scoring.fitting import fit_status
 
-    history = options.load_history(files, config, furnace, time_zone, reading)
-    inputs = [*files, config, events]
+    history = reader.load_history(files)
+    inputs = [*files, reader.config, events]
     with ExitStack() as outputs:
         model_draft = outputs.enter_context(atomic_write(out, inputs))
         report_draft = report and outputs.enter_context(atomic_write(report, [*inputs, out]))
-        log = options.load_events(events, history.plant, reading) if events else []
+        log = reader.load_events(events, history.plant) if events else []
         with progress_bar("Fitting") as progress:
             fitted = fit_status(
                 history.table.load().values,
@@ -92,19 +88,15 @@ def _write_report(path: Path, fitted: "FitResult", log: "Sequence[Event]", plant
 
 
 @app.command()
-@options.reads_files
+@reads_files()
 def score(
+    reader: FileReader,
     model: options.ModelPath,
     files: options.Files,
     out: options.CsvOut,
     breakdown: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Also write each factor's and parameter's points and change.")
     ] = None,
-    config: options.Config = None,
-    furnace: options.FurnaceChoice = None,
-    time_zone: options.TimeZone = None,
-    *,
-    reading: "ReadOptions",
 ) -> None:
     """Write each hour's index, grade and forecasts as first issued."""
     from tuyere.models.modelfile import ModelFile
@@ -114,12 +106,12 @@ def score(
     from tuyere.streams.service import run_offline
 
     fitted = StatusModel.from_file(ModelFile.read(model, "status"))
-    history = options.load_history(files, config, furnace, time_zone, reading, expected=fitted.manifest.tags)
+    history = reader.load_history(files, expected=fitted.manifest.tags)
     print_note(*fitted.require(history.table.present))
     with progress_bar("Scoring") as progress:
         issued = Issued.of(fitted, run_offline(StatusStep({history.furnace_id: fitted}), history.batches(progress)))
 
-    inputs = [model, *files, config]
+    inputs = [model, *files, reader.config]
     zone = history.plant.time_zone
     with ExitStack() as outputs:
         table = outputs.enter_context(csv_file(out, inputs, zone, issued.columns))

@@ -1,19 +1,16 @@
 """`tuyere tokens`: the credentials of producers, scripts and wall displays."""
 
-import sys
 from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter
+from tuyere.cli.output import print_csv
 from tuyere.plant.roles import Scope
 from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="Make and revoke API tokens.")
-
-_MOST, _LARGEST_ID = 10**6, 2**31 - 1
 
 
 @app.command()
@@ -39,16 +36,13 @@ def list_tokens(data_dir: options.OptionalDataDir = None) -> None:
     from tuyere.storage.paging import Paging
 
     with options.connect(data_dir) as connection:
-        listed, _ = tokens.list_tokens(connection, Paging(_MOST))
-    table = CsvWriter(sys.stdout, "UTC", tokens.Token._fields)
-    for token in listed:
-        table.write(*token)
+        listed, _ = tokens.list_tokens(connection, Paging(options.MAX_ROWS))
+    print_csv(tokens.Token._fields, listed)
 
 
 @app.command()
 def revoke(
-    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)],
-    data_dir: options.OptionalDataDir = None,
+    number: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1)], data_dir: options.OptionalDataDir = None
 ) -> None:
     """Stop a token from working, at once."""
     from tuyere.storage.access import audit, tokens

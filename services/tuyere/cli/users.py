@@ -3,6 +3,7 @@
 import sys
 from datetime import UTC, datetime
 from getpass import getpass
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ import typer
 
 from tuyere.cli import options
 from tuyere.cli.embedded import PORT
-from tuyere.cli.output import CsvWriter
+from tuyere.cli.output import print_csv
 from tuyere.errors import InputError
 from tuyere.plant.roles import Role
 from tuyere.runtime.console import print_note
@@ -18,7 +19,7 @@ from tuyere.runtime.console import print_note
 app = typer.Typer(help="Make and change accounts. A password is asked for, or read from stdin.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
-_MOST, _LONGEST_LINE = 10**6, 4096
+_MAX_PASSWORD_BYTES = 4096
 
 
 @app.command()
@@ -32,9 +33,9 @@ def add(
     from tuyere.bootstrap.backends import open_backend
     from tuyere.storage.access import accounts, audit
 
-    with open_backend(data_dir) as place:
-        hashed = None if no_password else _new_password(name)
-        with place.database.begin() as connection:
+    with open_backend(data_dir) as backend:
+        hashed = None if no_password else _ask_for_password(name)
+        with backend.database.begin() as connection:
             user = accounts.add(connection, datetime.now(UTC), audit.COMMAND_LINE, name, role, hashed)
     print_note(f"added {user.name} as {user.role}")
 
@@ -46,11 +47,9 @@ def list_users(data_dir: options.OptionalDataDir = None) -> None:
     from tuyere.storage.paging import Paging
 
     with options.connect(data_dir) as connection:
-        listed, _ = accounts.list_users(connection, Paging(_MOST))
+        listed, _ = accounts.list_users(connection, Paging(options.MAX_ROWS))
     columns = "name", "role", "disabled", "has_password", "created_at"
-    table = CsvWriter(sys.stdout, "UTC", columns)
-    for user in listed:
-        table.write(*(getattr(user, column) for column in columns))
+    print_csv(columns, map(attrgetter(*columns), listed))
 
 
 @app.command()
@@ -60,7 +59,7 @@ def password(name: Name, data_dir: options.OptionalDataDir = None) -> None:
 
     with options.connect(data_dir) as connection:
         accounts.require(connection, name)  # before anything is typed
-    _change(data_dir, name, "has a new password", password_hash=_new_password(name))
+    _change(data_dir, name, "has a new password", password_hash=_ask_for_password(name))
 
 
 @app.command()
@@ -105,15 +104,14 @@ def _change(folder: Path | None, name: str, outcome: str, **changes: Any) -> Non
     print_note(f"{user.name} {outcome}")
 
 
-def _new_password(name: str) -> str:
-    """Its hash. It is never an argument, which the shell's history and other users would see."""
+def _ask_for_password(name: str) -> str:
+    """Return a new password's hash. It is never an argument, which the shell's history and other users would see."""
     from tuyere.api.security import passwords
 
     try:
         if not sys.stdin.isatty():
-            return passwords.hash_password(
-                sys.stdin.buffer.readline(_LONGEST_LINE).decode("utf-8-sig").rstrip("\r\n"), name
-            )
+            line = sys.stdin.buffer.readline(_MAX_PASSWORD_BYTES)
+            return passwords.hash_password(line.decode("utf-8-sig").rstrip("\r\n"), name)
         hashed = passwords.hash_password(getpass("Password: "), name)
         if not passwords.matches(getpass("Again: "), hashed):
             raise InputError("the two passwords differ; try again")

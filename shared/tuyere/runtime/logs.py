@@ -1,20 +1,21 @@
-"""A service's log: a JSON object a line on stderr, from Tuyere and its libraries alike."""
+"""A service's log: one JSON object on each line of stderr, from Tuyere and from its libraries."""
 
 import logging
 
 import structlog
 from structlog.processors import JSONRenderer, TimeStamper, add_log_level, format_exc_info
 from structlog.stdlib import ProcessorFormatter
+from structlog.typing import EventDict, Processor
 
 
 def log_as_json(service: str) -> None:
-    def named(_: object, __: str, line: structlog.typing.EventDict) -> structlog.typing.EventDict:
+    def add_service(_: object, __: str, line: EventDict) -> EventDict:
         return {"service": service, **line}
 
-    stamps: list[structlog.typing.Processor] = [named, add_log_level, TimeStamper("iso", key="time"), format_exc_info]
+    fields: list[Processor] = [add_service, add_log_level, TimeStamper("iso", key="time"), format_exc_info]
     handler = logging.StreamHandler()
     handler.setFormatter(
-        ProcessorFormatter(processors=[*stamps, ProcessorFormatter.remove_processors_meta, JSONRenderer()])
+        ProcessorFormatter(processors=[*fields, ProcessorFormatter.remove_processors_meta, JSONRenderer()])
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)

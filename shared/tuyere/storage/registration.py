@@ -1,4 +1,4 @@
-"""Adding furnaces, and the checks on what is given to them."""
+"""Adding furnaces, and checking that data is sent to the right one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,15 +14,15 @@ from tuyere.storage.models import registry
 
 
 def add_furnaces(database: Engine, plant: Plant | None, named: Sequence[str]) -> list[str]:
-    """Register the config's, with their sources, and those named, or else a first one. Gives all there then are.
+    """Register the config's furnaces and sources, and the named furnaces. Return the ids of all furnaces.
 
-    Without a config, a furnace that is there already stays as it is.
+    If the plant would have no furnace, add the default one. Without a config, an existing furnace is not changed.
     """
     with database.begin() as connection:
         known = furnaces.registered(connection)
-        own = [key for key, entry in known.items() if entry.source is DataOrigin.PLANT]
+        existing = [key for key, entry in known.items() if entry.source is DataOrigin.PLANT]
         configured = (plant.furnaces or map(plant.furnace_of, plant.sources)) if plant else ()
-        wanted = [*configured, *named] or own or [DEFAULT_FURNACE]
+        wanted = [*configured, *named] or existing or [DEFAULT_FURNACE]
         for key in wanted:
             if plant or key not in known:
                 entry = FurnaceEntry.of(plant or Plant(), key, DataOrigin.PLANT, known.get(key))
@@ -34,7 +34,7 @@ def add_furnaces(database: Engine, plant: Plant | None, named: Sequence[str]) ->
 
 
 def require_furnace(connection: Connection, name: str | None) -> FurnaceEntry:
-    """The one of that name, or the only one."""
+    """Return the furnace of that name, or without a name the only one. Raises InputError otherwise."""
     known = furnaces.registered(connection)
     if name is None and len(known) > 1:
         raise InputError(f"there are several furnaces; choose with --furnace: {listing(known)}")
@@ -45,12 +45,12 @@ def require_furnace(connection: Connection, name: str | None) -> FurnaceEntry:
 
 
 def require_zone(entry: FurnaceEntry, plant: Plant) -> None:
-    """Files that are read by another clock than the furnace's would be stored hours off."""
+    """Files that are read in another time zone than the furnace's would be stored at the wrong hours."""
     if entry.time_zone != plant.time_zone:
         raise InputError(f"furnace {entry.id} keeps {entry.time_zone} time; give its --config, or a --time-zone")
 
 
 def tags_in_service(connection: Connection) -> list[str]:
-    """The tags of the active models, as they spell them."""
+    """Return the tags of all active models, spelled as in their manifests."""
     active = (registry.active(connection, furnace).values() for furnace in furnaces.registered(connection))
     return [tag for manifests in active for manifest in manifests for tag in manifest.tags]
