@@ -81,14 +81,15 @@ def backfill(path: Path) -> tuple[float, float, int]:
 
     from tuyere.bootstrap.data_folder import open_folder
     from tuyere.cli import sources
-    from tuyere.storage.schema.history import rollups
+    from tuyere.storage.schema.history import aggregates
 
     gc.set_threshold(100_000)  # as the command does
     began, folder = time.process_time(), path.with_name("data")
     sources.backfill([path], data_dir=folder, time_zone=ZONE, date_order="day-first")
     seconds, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     with open_folder(folder) as stores, stores.database.connect() as connection:
-        return seconds, peak, connection.scalar(select(func.sum(rollups.c.readings)))
+        values = select(func.sum(aggregates.c.readings + aggregates.c.invalid)).filter_by(origin="reading", size_s=3600)
+        return seconds, peak, connection.scalar(values)
 
 
 def baseline(path: Path, shape: str) -> float:

@@ -30,7 +30,7 @@ from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.columns import Instant, microseconds
 from tuyere.storage.schema.furnaces import feeds
-from tuyere.storage.schema.history import archive_hours, rollups, stale_days, verdict_rollups
+from tuyere.storage.schema.history import archive_hours, rollups, stale_hours, verdict_rollups
 from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices, verdicts
 from tuyere.storage.spans import Span
 
@@ -111,7 +111,7 @@ def _repeat(database: Engine, week: Span) -> None:
         with database.begin() as connection:
             for table in [*_RESULTS, *_ALARMS, rollups]:
                 _copy(connection, table, week, weeks)
-            _copy(connection, archive_hours, week, weeks, written_at=None, pending=False, expired=True)
+            _copy(connection, archive_hours, week, weeks, written_at=None, expired=True)
     with database.begin() as connection:
         connection.execute(update(feeds).values(first_reading_at=week.start - COPIES * WEEK))
         connection.execute(update(handling).values(suppressed=False))
@@ -127,7 +127,7 @@ def _repeat(database: Engine, week: Span) -> None:
         marks = [
             {"furnace": FURNACE, "topic": t.value, "time": day, "written_at": week.start} for t in Topic for day in days
         ]
-        upsert(connection, stale_days, marks)
+        upsert(connection, stale_hours, marks)
 
 
 def _copy(connection: Connection, table: Table, span: Span, weeks_back: int, **changed: object) -> None:

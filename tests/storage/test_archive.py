@@ -5,19 +5,19 @@ import random
 import pytest
 from sqlalchemy import func, select
 
-from support import DAY, HOUR, MINUTE, SECOND, START, rows_of
+from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
 from tuyere.storage import rejects
 from tuyere.storage.history import archive, buckets
 from tuyere.storage.history.reader import ArchiveReader
+from tuyere.storage.history.rollups import read_rollups
 from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.paging import Paging
 from tuyere.storage.results import store
 from tuyere.storage.schema import consumers as consumer_tables
-from tuyere.storage.schema.history import rollups
 from tuyere.storage.spans import Span
 
 NOW = START + 100 * DAY
@@ -33,9 +33,9 @@ class Site:
         with self.database.begin() as connection:
             archive.write(connection, self.series, readings, now)
 
-    def tidy(self, now=NOW + HOUR, raw_days=30, series=None):
-        upkeep = Maintenance(self.database, series or self.series, raw_days)
-        while upkeep.roll_up(now) or upkeep.expire(now):
+    def run_maintenance(self, now=NOW + HOUR, raw_days=30, series=None):
+        maintenance = Maintenance(self.database, series or self.series, raw_days)
+        while maintenance.roll_up(now) or maintenance.expire(now):
             pass
 
     def read(self, span, step, tag="x", allow=lambda span: None):
@@ -57,10 +57,10 @@ def site(database, series):
 @pytest.fixture
 def days():
     """Two days and a bit of uneven readings, with gaps of hours."""
-    chance, time, rows = random.Random(0), START, {}
+    rng, time, rows = random.Random(0), START, {}
     while time < START + 50 * HOUR:
-        time += chance.choices([7 * SECOND, MINUTE, 3 * HOUR], [400, 400, 1])[0]
-        rows[time] = {tag: chance.gauss(100, 30) for tag in TAGS if chance.random() < 0.8}
+        time += rng.choices([7 * SECOND, MINUTE, 3 * HOUR], [400, 400, 1])[0]
+        rows[time] = {tag: rng.gauss(100, 30) for tag in TAGS if rng.random() < 0.8}
     return rows
 
 
@@ -74,15 +74,15 @@ def assert_same(found, expected):
 
 def test_any_span_reads_the_same_before_during_and_after_rolling_up(site, days):
     site.write(days, START)
-    chance = random.Random(1)
+    rng = random.Random(1)
     expected = {}
     for step in 10 * SECOND, MINUTE, 5 * MINUTE, HOUR, 3 * HOUR, DAY:
-        start = START + chance.randrange(-3600, 80_000) * SECOND
-        asked = Span(start, start + chance.randrange(20_000, 150_000) * SECOND), step, chance.choice(TAGS)
+        start = START + rng.randrange(-3600, 80_000) * SECOND
+        asked = Span(start, start + rng.randrange(20_000, 150_000) * SECOND), step, rng.choice(TAGS)
         expected[asked] = site.read(*asked)
         assert sum(one.readings for one in expected[asked]) == sum(one.readings for one in site.raw(*asked))
     for now in START + 20 * HOUR, NOW:
-        site.tidy(now, raw_days=0)
+        site.run_maintenance(now, raw_days=0)
         for asked, before in expected.items():
             assert_same(site.read(*asked), before)
     read_raw = []
@@ -93,11 +93,11 @@ def test_any_span_reads_the_same_before_during_and_after_rolling_up(site, days):
 def test_a_correction_shows_at_once_and_reaches_the_rollup(site):
     span = Span(START, START + HOUR)
     site.write({START + SECOND: {"x": 1}, START + 2 * SECOND: {"x": 100}})
-    site.tidy()
+    site.run_maintenance()
     site.write({START + 2 * SECOND: {"x": 3}}, NOW + SECOND)
     for _ in range(2):
         assert [one[:5] for one in site.read(span, HOUR)] == [(START + HOUR, 2, 1, 3, 2)]
-        site.tidy()
+        site.run_maintenance()
 
 
 def test_the_hour_under_way_is_rolled_up_as_it_goes_and_again_from_a_late_reading(site):
@@ -109,11 +109,11 @@ def test_the_hour_under_way_is_rolled_up_as_it_goes_and_again_from_a_late_readin
     for first in 1, 21:
         now = START + (first + 19) * MINUTE
         site.write({START + minute * MINUTE: {"x": minute} for minute in range(first, first + 20)}, now)
-        site.tidy(now)
+        site.run_maintenance(now)
     check(40, 2)
     site.write({START + 10 * MINUTE: {"x": 99}}, now + SECOND)
     check(99, 31)
-    site.tidy(now + SECOND)
+    site.run_maintenance(now + SECOND)
     check(99, 2)
 
 
@@ -127,8 +127,9 @@ def test_an_hour_that_is_written_to_while_it_is_rolled_up_is_done_again(site):
                 site.write({START + 2 * SECOND: {"x": 3}}, NOW + SECOND)
             return found
 
-    site.tidy(series=Raced())
-    assert [row["readings"] for row in rows_of(site.database, rollups)] == [2]
+    site.run_maintenance(series=Raced())
+    with site.database.connect() as connection:
+        assert read_rollups(connection, "a", ["x"], Span(START, NOW))["x"]["readings"].tolist() == [2]
 
 
 def test_raw_readings_go_when_their_time_is_up_and_the_rollups_stay(site, days):
@@ -136,13 +137,13 @@ def test_raw_readings_go_when_their_time_is_up_and_the_rollups_stay(site, days):
     site.write({START + 30 * HOUR: {"x": 1}}, NOW + 10 * DAY, furnace="b")
     whole = Span(START, START + 3 * DAY)
     before = {SECOND: site.raw(whole)} | {step: site.read(whole, step) for step in (MINUTE, DAY)}
-    site.tidy(NOW + 29 * DAY)
-    site.tidy(NOW + 1000 * DAY, raw_days=0)
+    site.run_maintenance(NOW + 29 * DAY)
+    site.run_maintenance(NOW + 1000 * DAY, raw_days=0)
     assert site.raw(whole) == before[SECOND]
 
-    site.tidy(NOW + 31 * DAY)
+    site.run_maintenance(NOW + 31 * DAY)
     assert site.raw(whole) == [one for one in before[SECOND] if START + DAY < one.time <= START + 2 * DAY]
-    site.tidy(NOW + 41 * DAY)
+    site.run_maintenance(NOW + 41 * DAY)
     assert site.raw(whole) == site.raw(whole, furnace="b") == []
     for step in MINUTE, DAY:
         assert_same(site.read(whole, step), before[step])
@@ -158,9 +159,9 @@ def test_nothing_expires_before_it_is_rolled_up(site):
 
 def test_a_straggler_adds_to_an_expired_hour_and_does_not_replace_it(site):
     site.write({START + SECOND: {"x": 1}, START + 2 * SECOND: {"x": 3}})
-    site.tidy(NOW + 31 * DAY)
+    site.run_maintenance(NOW + 31 * DAY)
     site.write({START + 2 * SECOND: {"x": 3}, START + 10 * MINUTE: {"x": 8}}, NOW + 32 * DAY)
-    site.tidy(NOW + 33 * DAY)
+    site.run_maintenance(NOW + 33 * DAY)
     assert [(one.low, one.high, one.readings) for one in site.read(Span(START, NOW), HOUR)] == [(1, 8, 3)]
 
 

@@ -1,7 +1,5 @@
-import pkgutil
 import sqlite3
 from datetime import timedelta
-from importlib import import_module
 from threading import Thread
 
 import pytest
@@ -11,7 +9,7 @@ from sqlalchemy import event, inspect
 from sqlalchemy.exc import IntegrityError
 
 from support import HOUR, START, register_furnace, rows_of
-from tuyere import settings, storage
+from tuyere import settings
 from tuyere.bootstrap.data_folder import open_folder, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.servers import open_database
@@ -34,9 +32,6 @@ from tuyere.storage.schema.columns import metadata
 from tuyere.storage.schema.models import activations, models
 from tuyere.storage.schema.results import sensor_notices, verdicts
 from tuyere.storage.spans import Span
-
-for module in pkgutil.walk_packages(storage.__path__, "tuyere.storage."):  # each adds its own tables
-    import_module(module.name)
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(database):
@@ -76,10 +71,24 @@ def test_a_migration_that_mysql_has_half_done_is_finished(mysql, set_env):
     set_up_database(settings.MySql.load())
     database = open_database()
     with database.begin() as connection:
-        for undo in "DELETE FROM alembic_version", "DROP TABLE verdicts", "DROP INDEX ix_rejects_size ON rejects":
-            connection.exec_driver_sql(undo)
+        metadata.drop_all(connection)
+        connection.exec_driver_sql("DELETE FROM alembic_version")
+    done = set()
+
+    @event.listens_for(database, "after_cursor_execute")
+    def crash_after_each_new_change(_connection, _cursor, statement, *_):
+        if statement.split()[0] in ("CREATE", "DROP", "ALTER") and statement not in done and len(done) < 20:
+            done.add(statement)
+            raise RuntimeError("crashed")
+
+    for _ in range(20):
+        with pytest.raises(RuntimeError, match="crashed"):
+            migrate(database)
     with pytest.raises(InputError, match="run `tuyere init`"):
         open_database()
+    set_up_database(settings.MySql.load())
+    with database.begin() as connection:  # every later revision can be run again too
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
     set_up_database(settings.MySql.load())
     with open_database().connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []

@@ -1,4 +1,4 @@
-"""Means are of valid readings, weighted by time, and the same from raw readings, rollups and digests."""
+"""Means are of valid readings, weighted by time, and the same from raw readings, rollups and aggregates."""
 
 import random
 import struct
@@ -11,9 +11,11 @@ from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.charges import FROM_SOURCE
 from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Readings, Record
+from tuyere.plant.formulas import FORMULAS
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.history import archive, buckets
+from tuyere.storage.history import summary_settings as settings
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.maintenance import Maintenance
@@ -57,18 +59,18 @@ class Furnace:
             store(connection, [SeenTags("a", "readings", sorted(self.sent))])
             archive.write(connection, self.series, readings, self.now)
 
-    def tidy(self, after=HOUR):
+    def run_maintenance(self, after=HOUR):
         self.now += after
-        upkeep = Maintenance(self.database, self.series, 30)
-        while upkeep.roll_up(self.now) or upkeep.expire(self.now):
+        maintenance = Maintenance(self.database, self.series, 30)
+        while maintenance.roll_up(self.now) or maintenance.expire(self.now):
             pass
 
     def stages(self):
-        """Raw, then rolled up and digested, then with the raw readings gone."""
+        """Raw, then rolled up and aggregated, then with the raw readings gone."""
         yield "raw"
-        self.tidy()
+        self.run_maintenance()
         yield "rolled up"
-        self.tidy(31 * DAY)
+        self.run_maintenance(31 * DAY)
         yield "expired"
 
     def figures(self, tag, span=SHIFT, step=ALL_TIME, origin=None):
@@ -135,7 +137,7 @@ def test_a_dead_links_zeros_are_left_out_and_a_stoppages_are_not(furnace, togeth
 
 
 @pytest.mark.embedded
-def test_one_dead_link_of_two_is_told_by_its_message(furnace):
+def test_one_dead_link_of_two_is_recognised_by_its_message(furnace):
     furnace.write(steady())
     furnace.write({60: {"top_pressure": 0, "blast_pressure": 0, "blast_volume": 0}})
     assert furnace.figures("blast_volume").low == 5000
@@ -159,10 +161,10 @@ def test_a_change_holds_until_the_next_but_not_while_the_furnace_is_silent(furna
 
 @pytest.mark.embedded
 def test_what_is_derived_from_changes_covers_as_much_as_they_do(furnace):
-    chance = random.Random(0)
+    rng = random.Random(0)
     rows = steady(9)
     for second in sorted(rows)[1:]:
-        rows[second] = {tag: value for tag, value in GOOD.items() if "co" not in tag or chance.random() < 0.3}
+        rows[second] = {tag: value for tag, value in GOOD.items() if "co" not in tag or rng.random() < 0.3}
     furnace.write(rows)
     found = furnace.figures("gas_utilisation")
     assert (found.mean, found.weight) == pytest.approx((40, 8 * 3600), rel=0.02)
@@ -189,20 +191,20 @@ def test_hourly_rows_cover_their_hours(furnace):
 
 @pytest.mark.embedded
 def test_any_zoom_gives_the_same_figures_at_every_stage(furnace):
-    chance = random.Random(0)
+    rng = random.Random(0)
     second = 0
     rows = {}
     while second < 50 * 3600:
-        second += chance.choices([7, 60, 1500, 4 * 3600], [500, 500, 3, 1])[0]
+        second += rng.choices([7, 60, 1500, 4 * 3600], [500, 500, 3, 1])[0]
         shares = {"blast_volume": 1, "top_co": 0.9, "top_co2": 0.9, "coal_injection": 0.01}
         rows[second] = {
-            tag: chance.choices([chance.uniform(15, 25), -9999, None], [30, 1, 1])[0]
+            tag: rng.choices([rng.uniform(15, 25), -9999, None], [30, 1, 1])[0]
             for tag, share in shares.items()
-            if chance.random() < share
+            if rng.random() < share
         }
     furnace.write(rows)
-    starts = [START + chance.randrange(1400) * MINUTE for _ in range(3)]
-    spans = [Span(START, START + 2 * DAY), *(Span(start, start + chance.randrange(1600) * MINUTE) for start in starts)]
+    starts = [START + rng.randrange(1400) * MINUTE for _ in range(3)]
+    spans = [Span(START, START + 2 * DAY), *(Span(start, start + rng.randrange(1600) * MINUTE) for start in starts)]
     expected = {(tag, span): furnace.figures(tag, span) for tag in [*furnace.sent, "gas_utilisation"] for span in spans}
     for stage in furnace.stages():
         for (tag, span), figures in expected.items():
@@ -235,32 +237,44 @@ def test_a_withdrawn_reading_can_be_given_again(furnace):
         assert (found and found.mean) == value
 
 
-def test_a_new_constant_holds_at_every_zoom_at_once_and_after_upkeep(furnace):
+def test_a_new_constant_holds_at_every_zoom_at_once_and_after_maintenance(furnace):
     furnace.write({second: values | {"blast_volume": 3900} for second, values in steady(24).items()})
-    furnace.tidy()
+    furnace.run_maintenance()
     furnace.configure(settings={"oxygen_purity": 0.91})
     for _ in furnace.stages():
         means = [furnace.figures("oxygen_enrichment", WHOLE_DAY, step).mean for step in (MINUTE, HOUR, DAY)]
         assert means == pytest.approx([1.75] * 3)
 
 
+@pytest.mark.embedded
+def test_a_changed_formula_holds_at_every_zoom_at_once_and_after_maintenance(furnace, monkeypatch):
+    furnace.write(steady(24))
+    furnace.run_maintenance()
+    changed = replace(FORMULAS["gas_utilisation"], function=lambda co, co2: 100 * co2 / co)
+    monkeypatch.setitem(FORMULAS, "gas_utilisation", changed)
+    monkeypatch.setattr(settings, "_FORMULAS", settings._describe_formulas())
+    for _ in furnace.stages():
+        means = [furnace.figures("gas_utilisation", WHOLE_DAY, step).mean for step in (MINUTE, HOUR, DAY)]
+        assert means == pytest.approx([100 * 16 / 24] * 3)
+
+
 @pytest.mark.parametrize("age", [HOUR, 31 * DAY])
 @pytest.mark.embedded
 def test_a_new_range_holds_at_every_zoom(furnace, age):
     furnace.write({second: {"blast_temperature": 1400 if second > 3600 else 1200} for second in steady(2)})
-    furnace.tidy(age)
+    furnace.run_maintenance(age)
     for limits, mean in ({"high": 1450}, 1300), ({"high": 1450, "low": 1300}, 1400), ({}, 1200):
         furnace.configure(tags={"blast_temperature": limits})
         for _ in range(2):
             assert {furnace.figures("blast_temperature", WHOLE_DAY, step).mean for step in (MINUTE, DAY)} == {mean}
-            furnace.tidy()
+            furnace.run_maintenance()
 
 
 def test_a_new_range_is_applied_to_each_reading_that_is_still_kept(furnace):
     furnace.write({second: {"blast_temperature": 1200 + 5 * (second % 20)} for second in steady(30, 10)})
-    furnace.tidy()
+    furnace.run_maintenance()
     furnace.configure(tags={"blast_temperature": {"high": 1210}})
-    furnace.tidy()
+    furnace.run_maintenance()
     found = furnace.figures("blast_temperature", WHOLE_DAY, DAY)
     assert (found.mean, found.weight) == (1200, 12 * 3600)
 
@@ -268,13 +282,13 @@ def test_a_new_range_is_applied_to_each_reading_that_is_still_kept(furnace):
 @pytest.mark.embedded
 def test_plain_rollups_of_an_earlier_version_are_screened_and_weighted(furnace):
     furnace.write({3600: GOOD})
-    furnace.tidy(31 * DAY)
+    furnace.run_maintenance(31 * DAY)
     rows = []
     for tag, good in GOOD.items():
         minutes = [(good, good, good, 6)] * 29 + [(good * 1.1, good * 1.1, good * 1.1, 60)] * 29
         minutes += [(good / 2, 0, good, 6), ((good - 9999) / 2, -9999, good, 6)]
         packed = b"".join(struct.pack("<BdddI", 59 - number, *one) for number, one in enumerate(minutes))
-        rows.append({"furnace": "a", "tag": tag, "time": START + HOUR, "readings": 1926, "minutes": packed})
+        rows.append({"furnace": "a", "tag": tag, "time": START + HOUR, "minutes": packed})
     with furnace.database.begin() as connection:
         for table in rollups, summary_settings:
             connection.execute(delete(table))

@@ -28,15 +28,19 @@ def add_indexes(table: str, **indexes: list[str]) -> None:
             op.create_index(f"ix_{table}_{index}", table, columns)
 
 
+def column_names(table: str) -> list[str]:
+    return [column["name"] for column in sa.inspect(op.get_bind()).get_columns(table)]
+
+
 def add_columns(table: str, *columns: sa.Column[Any]) -> None:
-    existing = [column["name"] for column in sa.inspect(op.get_bind()).get_columns(table)]
+    existing = column_names(table)
     for column in columns:
         if column.name not in existing:
             op.add_column(table, column)
 
 
 def drop_columns(table: str, *names: str) -> None:
-    existing = [column["name"] for column in sa.inspect(op.get_bind()).get_columns(table)]
+    existing = column_names(table)
     for name in names:
         if name in existing:
             op.drop_column(table, name)

@@ -1,6 +1,7 @@
-"""Rolling up readings, records and verdicts, and letting go of what has had its time."""
+"""Background work on the stores: making rollups and aggregates, and deleting old raw readings."""
 
 import random
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, Engine, func, select, update
@@ -10,72 +11,189 @@ from tuyere.messages.schemas import Topic
 from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.history import minutes, summary_settings, verdict_rollups
-from tuyere.storage.history.aggregation import digest
+from tuyere.storage.history.aggregation import OLDEST_CONSIDERED, aggregate_some
 from tuyere.storage.history.buckets import concatenated
 from tuyere.storage.history.minutes import Minutes
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.rollups import read_rollups, store_rollups
+from tuyere.storage.history.staleness import AWAITS_ROLLUP
 from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.schema.columns import step_key
-from tuyere.storage.schema.history import archive_hours
+from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
-# An hour is left until it has been over, and not written to, for this long. A later reading has it rolled up again.
+# An hour is left until it has been over, and not written to, for this long. A later reading marks it again.
 SETTLE_TIME = 2 * MINUTE
 _VALUES_AT_ONCE = 200_000
-_MOST_HOURS = 256
-_CHOICE = 20
+_MAX_HOURS_AT_ONCE = 256
 _VERDICTS_AT_ONCE = 5000
-# Looking for verdicts to roll up takes a few queries for each furnace, so it is done no oftener than this.
-_ROUND = MINUTE
-# The hour under way is rolled up this often, so that views have few raw readings to go through.
+# The current hour is rolled up this often, so that views have few raw readings to go through.
 _OPEN_HOUR_STEP = 5 * MINUTE
 
-_column = archive_hours.c
+_hour = archive_hours.c
+_mark = stale_hours.c
+_AWAITING_ROLLUP = select(stale_hours, _hour.expired).join(archive_hours, AWAITS_ROLLUP)
+
+
+@dataclass
+class _OnceAMinute:
+    """Limits a search for work that takes a few queries for each furnace."""
+
+    last: datetime | None = None
+
+    def is_due(self, now: datetime) -> bool:
+        if self.last and abs(now - self.last) < MINUTE:
+            return False
+        self.last = now
+        return True
 
 
 class Maintenance:
-    """Any number may work at once. Raw readings go `raw_days` after they were written, or with 0, never."""
+    """Any number may work at once. Raw readings are deleted `raw_days` after they were written, or with 0, never."""
 
     def __init__(self, database: Engine, series: SeriesStore, raw_days: int) -> None:
-        self._database, self._series, self._raw_days = database, series, raw_days
+        self._database = database
+        self._series = series
+        self._raw_days = raw_days
         self._hours_at_once = 1
-        self._unvisited: list[str] = []
-        self._round_began: datetime | None = None
-        self._settings_seen_at: datetime | None = None
-        self._open_seen_at: datetime | None = None
-        self._open: list[tuple[str, datetime]] = []
+        self._settings_search = _OnceAMinute()
+        self._verdict_search = _OnceAMinute()
+        self._furnaces_to_visit: list[str] = []
+        self._open_hour_search = _OnceAMinute()
+        self._open_hours: list[tuple[str, datetime]] = []
 
     def pending(self, now: datetime) -> int:
-        """How many hours await their rollup."""
+        """Count the finished hours that are waiting to be rolled up."""
+        query = select(func.count()).where(_mark.raw_from.is_not(None), _mark.time <= now - SETTLE_TIME)
         with self._database.connect() as connection:
-            return (
-                connection.scalar(select(func.count()).where(_column.pending, _column.time <= now - SETTLE_TIME)) or 0
-            )
+            return connection.execute(query).scalar_one()
 
     def roll_up(self, now: datetime) -> bool:
-        """Do a little of what is due. Says whether there was any. Digests come last, being made of the hours."""
+        """Do a little of what is due, and return whether anything was. Aggregates follow the rollups that they use."""
         return (
-            self._roll_up_hours(now)
-            or self._roll_up_open_hours(now)
+            self._roll_up_finished_hours(now - SETTLE_TIME)
+            or self._roll_up_open_hour(now)
             or self._roll_up_verdicts(now)
-            or digest(self._database, self._series, now - SETTLE_TIME)
-            or self._follow_settings(now)
+            or aggregate_some(self._database, self._series, now - SETTLE_TIME)
+            or self._apply_new_settings(now)
         )
 
-    def _follow_settings(self, now: datetime) -> bool:
-        """Have the summaries made anew that a furnace's tag ranges or constants have left behind."""
+    def expire(self, now: datetime) -> bool:
+        """Delete one day of raw readings that is rolled up and old enough. Returns whether there was one."""
+        if not self._raw_days:
+            return False
+        before = now - self._raw_days * DAY
+        days = select(func.min(_hour.time)).outerjoin(stale_hours, AWAITS_ROLLUP).where(_hour.written_at.is_not(None))
+        days = days.group_by(step_key(_hour.time, DAY))
+        days = days.having(func.max(_hour.written_at) < before, func.count(_mark.raw_from) == 0)
+        with self._database.connect() as connection:
+            first = connection.scalar(days.limit(1))
+        if not first:
+            return False
+        end = step_end(first, DAY)
+        of_day = _hour.time > end - DAY, _hour.time <= end
+        with self._database.begin() as connection:
+            # The lock holds off any late reading for this day until the day is deleted.
+            written = connection.scalars(select(_hour.written_at).where(*of_day).with_for_update()).all()
+            is_old = all(time is None or time < before for time in written)
+            if is_old and not connection.execute(_AWAITING_ROLLUP.where(*of_day).limit(1)).first():
+                connection.execute(update(archive_hours).where(*of_day).values(expired=True, written_at=None))
+                self._series.delete(end - DAY, end)
+        return True
+
+    def trim_rejects(self) -> None:
+        with self._database.begin() as connection:
+            rejects.trim(connection)
+
+    def _roll_up_finished_hours(self, settled: datetime) -> bool:
+        # Coarse history goes many hours at a time. After a failure it starts again from one.
+        hour_count = self._hours_at_once
+        self._hours_at_once = 1
+        due = _AWAITING_ROLLUP.where(_mark.time <= settled, _mark.written_at <= settled)
+        with self._database.connect() as connection:
+            oldest = connection.execute(due.order_by(_mark.raw_from).limit(OLDEST_CONSIDERED)).all()
+            if not oldest:
+                return False
+            furnace = random.choice(oldest).furnace
+            first = next(hour.time for hour in oldest if hour.furnace == furnace)
+            due = due.where(_mark.furnace == furnace, _mark.time.between(first, first + (hour_count - 1) * HOUR))
+            hours = connection.execute(due.order_by(_mark.time)).all()
+            plant, constants = summary_settings.load(connection, furnace)
+            is_current = summary_settings.current_version(connection, furnace, plant, constants) is not None
+            span = Span(first - HOUR, hours[-1].time)
+            by_tag = self._summarise_raw(connection, furnace, plant, span) if is_current else {}
+            for end in (hour.time for hour in hours if hour.expired):
+                for tag, stored in read_rollups(connection, furnace, by_tag, Span(end - HOUR, end)).items():
+                    by_tag[tag] = minutes.updated(stored, by_tag[tag], has_expired=True)
+
+        with self._database.begin() as connection:
+            if not is_current:
+                summary_settings.adopt(connection, furnace, settled)
+                return True
+            done = {hour.time for hour in hours if _advance_mark(connection, furnace, hour.time, hour.written_at, None)}
+            store_rollups(connection, furnace, by_tag, done)
+        if sum(minutes.count(rows).sum() for rows in by_tag.values()) < _VALUES_AT_ONCE:
+            self._hours_at_once = min(2 * hour_count, _MAX_HOURS_AT_ONCE)
+        else:
+            self._hours_at_once = max(1, len(hours) // 2)
+        return True
+
+    def _roll_up_open_hour(self, now: datetime) -> bool:
+        """Add the latest minutes to the rollup of one hour that is still being written to."""
+        settled = step_start(now - SETTLE_TIME, MINUTE)
+        hours = _AWAITING_ROLLUP.where(~_hour.expired, _mark.time > settled)
+        with self._database.connect() as connection:
+            if not self._open_hours and self._open_hour_search.is_due(now):
+                behind = connection.execute(hours.where(_mark.raw_from <= settled - _OPEN_HOUR_STEP))
+                self._open_hours = [(hour.furnace, hour.time) for hour in behind]
+            if not self._open_hours:
+                return False
+            furnace, end = self._open_hours.pop()
+            hour = connection.execute(hours.where(_mark.furnace == furnace, _mark.time == end)).first()
+            if not hour:
+                return True
+            plant, _ = summary_settings.load(connection, furnace)
+            start = min(hour.raw_from, settled)
+            by_tag = self._summarise_raw(connection, furnace, plant, Span(start, settled))
+            for tag, stored in read_rollups(connection, furnace, by_tag, Span(end - HOUR, start)).items():
+                by_tag[tag] = concatenated([stored, by_tag[tag]])
+        with self._database.begin() as connection:
+            if _advance_mark(connection, furnace, end, hour.written_at, settled):
+                store_rollups(connection, furnace, by_tag, {end})
+        return True
+
+    def _summarise_raw(self, connection: Connection, furnace: str, plant: Plant, span: Span) -> dict[str, Minutes]:
+        sent = furnaces.tags_by_topic(connection, furnace).get(Topic.READINGS, [])
+        raw = ArchiveReader(connection, self._series, furnace, ValidityRules(plant, sent)).raw(None, span)
+        return {tag: minutes.summarise(readings) for tag, readings in raw.items()}
+
+    def _roll_up_verdicts(self, now: datetime) -> bool:
+        with self._database.connect() as connection:
+            if not self._furnaces_to_visit and self._verdict_search.is_due(now):
+                self._furnaces_to_visit = list(furnaces.registered(connection))
+                random.shuffle(self._furnaces_to_visit)
+            while self._furnaces_to_visit:
+                furnace = self._furnaces_to_visit[-1]
+                if span := verdict_rollups.due(connection, furnace, _VERDICTS_AT_ONCE):
+                    rollups = verdict_rollups.make(connection, furnace, span)
+                    break
+                self._furnaces_to_visit.pop()
+            else:
+                return False
+        with self._database.begin() as connection:
+            verdict_rollups.store(connection, furnace, rollups)
+        return True
+
+    def _apply_new_settings(self, now: datetime) -> bool:
+        """Mark as stale the summaries that were made with other tag ranges, constants or formulas."""
         changed = []
         with self._database.connect() as connection:
-            if _is_due(self._settings_seen_at, now):
-                self._settings_seen_at = now
-                changed = [
-                    furnace
-                    for furnace, entry in furnaces.registered(connection).items()
-                    if not summary_settings.are_current(connection, furnace, *summary_settings.from_entry(entry))
-                ]
-            redo = summary_settings.to_redo(connection)
+            entries = furnaces.registered(connection) if self._settings_search.is_due(now) else {}
+            for furnace, entry in entries.items():
+                if summary_settings.current_version(connection, furnace, *summary_settings.from_entry(entry)) is None:
+                    changed.append(furnace)
+            redo = summary_settings.next_redo(connection)
         if not (changed or redo):
             return False
         with self._database.begin() as connection:
@@ -85,120 +203,10 @@ class Maintenance:
                 summary_settings.redo_some(connection, *redo, now - SETTLE_TIME)
         return True
 
-    def _roll_up_verdicts(self, now: datetime) -> bool:
-        with self._database.connect() as connection:
-            if not self._unvisited and _is_due(self._round_began, now):
-                self._unvisited, self._round_began = list(furnaces.registered(connection)), now
-                random.shuffle(self._unvisited)
-            while self._unvisited:
-                if span := verdict_rollups.due(connection, furnace := self._unvisited[-1], _VERDICTS_AT_ONCE):
-                    made = verdict_rollups.make(connection, furnace, span)
-                    break
-                self._unvisited.pop()
-            else:
-                return False
-        with self._database.begin() as connection:
-            verdict_rollups.store(connection, furnace, made)
-        return True
 
-    def _roll_up_hours(self, now: datetime) -> bool:
-        """Do some of one furnace's pending hours. Says whether there were any."""
-        settled = now - SETTLE_TIME
-        due = select(archive_hours).where(_column.pending, _column.time <= settled, _column.written_at <= settled)
-        # Coarse history goes many hours at a time. After a failure it starts again from one.
-        hours, self._hours_at_once = self._hours_at_once, 1
-        with self._database.connect() as connection:
-            if not (oldest := connection.execute(due.order_by(_column.time).limit(_CHOICE)).all()):
-                return False
-            furnace = random.choice(oldest).furnace  # so that two at work seldom pick the same
-            first = next(hour.time for hour in oldest if hour.furnace == furnace)
-            due = due.where(_column.furnace == furnace, _column.time.between(first, first + (hours - 1) * HOUR))
-            taken = connection.execute(due.order_by(_column.time)).all()
-            plant, constants = summary_settings.in_force(connection, furnace)
-            is_current = summary_settings.are_current(connection, furnace, plant, constants)
-            found = self._minutes(connection, furnace, plant, Span(first - HOUR, taken[-1].time)) if is_current else {}
-            for end in (hour.time for hour in taken if hour.expired):
-                for tag, stored in read_rollups(connection, furnace, found, Span(end - HOUR, end)).items():
-                    found[tag] = minutes.updated(stored, found[tag], has_expired=True)
-
-        with self._database.begin() as connection:
-            if not is_current:
-                summary_settings.adopt(connection, furnace, settled)
-                return True
-            # An hour that was written to meanwhile stays pending, and what was read of it is dropped.
-            done = (
-                update(archive_hours)
-                .values(pending=False, rolled_until=_column.time)
-                .filter_by(furnace=furnace, pending=True)
-            )
-            kept = {
-                hour.time
-                for hour in taken
-                if connection.execute(done.filter_by(time=hour.time, written_at=hour.written_at)).rowcount
-            }
-            store_rollups(connection, furnace, found, kept)
-        values = sum(int(minutes.count(own).sum()) for own in found.values())
-        self._hours_at_once = min(2 * hours, _MOST_HOURS) if values < _VALUES_AT_ONCE else max(1, len(taken) // 2)
-        return True
-
-    def _roll_up_open_hours(self, now: datetime) -> bool:
-        """Add its latest minutes to the rollup of one hour that is still being written to."""
-        settled = step_start(now - SETTLE_TIME, MINUTE)
-        hours = select(archive_hours).where(_column.pending, ~_column.expired, _column.time > settled)
-        with self._database.connect() as connection:
-            if not self._open and _is_due(self._open_seen_at, now):
-                self._open_seen_at = now
-                self._open = [
-                    (hour.furnace, hour.time)
-                    for hour in connection.execute(hours)
-                    if (hour.rolled_until or hour.time - HOUR) <= settled - _OPEN_HOUR_STEP
-                ]
-            if not self._open:
-                return False
-            furnace, time = self._open.pop()
-            if not (hour := connection.execute(hours.filter_by(furnace=furnace, time=time)).first()):
-                return True
-            plant, _ = summary_settings.in_force(connection, furnace)
-            start = min(hour.rolled_until or time - HOUR, settled)
-            found = self._minutes(connection, furnace, plant, Span(start, settled))
-            for tag, stored in read_rollups(connection, furnace, found, Span(time - HOUR, start)).items():
-                found[tag] = concatenated([stored, found[tag]])
-        with self._database.begin() as connection:
-            unchanged = update(archive_hours).filter_by(furnace=furnace, time=time, written_at=hour.written_at)
-            if connection.execute(unchanged.where(_column.pending).values(rolled_until=settled)).rowcount:
-                store_rollups(connection, furnace, found, {time})
-        return True
-
-    def _minutes(self, connection: Connection, furnace: str, plant: Plant, span: Span) -> dict[str, Minutes]:
-        sent = furnaces.tags_by_topic(connection, furnace).get(Topic.READINGS, [])
-        raw = ArchiveReader(connection, self._series, furnace, ValidityRules(plant, sent)).raw(None, span)
-        return {tag: minutes.summarise(readings) for tag, readings in raw.items()}
-
-    def expire(self, now: datetime) -> bool:
-        """Delete one day of raw readings that is all rolled up and has long not been written to, if there is one."""
-        if not self._raw_days:
-            return False
-        before = now - self._raw_days * DAY
-        days = select(func.min(_column.time)).where(_column.written_at.is_not(None))
-        days = days.group_by(step_key(_column.time, DAY))
-        days = days.having(func.max(_column.written_at) < before, ~func.max(_column.pending))
-        with self._database.connect() as connection:
-            if not (first := connection.scalar(days.limit(1))):
-                return False
-        end = step_end(first, DAY)
-        of_day = _column.time > end - DAY, _column.time <= end
-        with self._database.begin() as connection:
-            # The lock holds off any late reading for this day until it has gone.
-            hours = connection.execute(select(archive_hours).where(*of_day).with_for_update())
-            if not any(hour.pending or (hour.written_at and hour.written_at >= before) for hour in hours.all()):
-                connection.execute(update(archive_hours).where(*of_day).values(expired=True, written_at=None))
-                self._series.delete(end - DAY, end)
-        return True
-
-    def trim_rejects(self) -> None:
-        with self._database.begin() as connection:
-            rejects.trim(connection)
-
-
-def _is_due(last_round: datetime | None, now: datetime) -> bool:
-    return not last_round or abs(now - last_round) >= _ROUND
+def _advance_mark(
+    connection: Connection, furnace: str, hour: datetime, written_at: datetime, raw_from: datetime | None
+) -> bool:
+    """Record how far an hour is now rolled up. Returns False if it was written to meanwhile, or is already done."""
+    mark = update(stale_hours).filter_by(furnace=furnace, topic=Topic.READINGS.value, time=hour, written_at=written_at)
+    return connection.execute(mark.where(_mark.raw_from.is_not(None)).values(raw_from=raw_from)).rowcount == 1

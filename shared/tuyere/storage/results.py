@@ -12,7 +12,7 @@ from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
 from tuyere.storage.alarms.results_to_journal import update_journals
 from tuyere.storage.database import upsert
-from tuyere.storage.history import aggregates
+from tuyere.storage.history import staleness
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import losses, rejects
@@ -68,5 +68,5 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
             # A backfill can only guess when a record became known.
             upsert(connection, _REPLACED[kind], batch, keep=["available_at"] if is_backfill else [])
     now = now or datetime.now(UTC)
-    aggregates.mark(connection, [one for one in results if isinstance(one, Record) and one.type != "log"], now)
+    staleness.mark_records(connection, [result for result in results if isinstance(result, Record)], now)
     update_journals(connection, results, now)

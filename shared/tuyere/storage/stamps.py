@@ -8,13 +8,14 @@ import secrets
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, exists, select, update
 
 from tuyere.durations import HOUR, SECOND, from_microseconds, to_microseconds
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import EARLIEST, LATEST, Readings, Topic
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.database import upsert
+from tuyere.storage.history.staleness import AWAITS_ROLLUP
 from tuyere.storage.schema.history import archive_hours, store_stamps
 from tuyere.storage.series import SeriesStore
 
@@ -86,7 +87,7 @@ def _lacks_readings(connection: Connection, series: SeriesStore) -> bool:
 
 def _fall_back_on_rollups(connection: Connection, whole_until: datetime) -> str:
     column = archive_hours.c
-    lost = update(archive_hours).where(column.written_at > whole_until, ~column.pending)
+    lost = update(archive_hours).where(column.written_at > whole_until, ~exists().where(AWAITS_ROLLUP))
     connection.execute(lost.values(expired=True))
     if whole_until > EARLIEST:
         cause = f"is older than the database, and lacks the raw readings written after {whole_until:%F %T} UTC"

@@ -12,7 +12,7 @@ from tuyere.messages.schemas import EARLIEST
 from tuyere.models.lifecycle.policy import MOST_HELD_BACK, Policy
 from tuyere.models.modelfile import Manifest
 from tuyere.storage import furnaces
-from tuyere.storage.schema.history import archive_hours, stale_days
+from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.spans import Span, in_span
 
 _time = archive_hours.c.time
@@ -48,7 +48,7 @@ class DataAvailability:
 
     def is_loading(self, now: datetime) -> bool:
         """Whether history has come in that upkeep has yet to reach, as it has throughout a backfill."""
-        query = select(stale_days.c.time).filter_by(furnace=self.furnace).where(stale_days.c.time < now - DAY)
+        query = select(stale_hours.c.time).filter_by(furnace=self.furnace).where(stale_hours.c.time < now - DAY)
         return self.connection.scalar(query.limit(1)) is not None
 
     def period(

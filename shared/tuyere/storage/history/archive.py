@@ -1,6 +1,6 @@
 """Readings over the years: raw in the series store while they are recent, and rolled up in SQL for good.
 
-`archive_hours` says, for each furnace and hour, which of the two is the one to believe.
+`archive_hours` and `stale_hours` say, for each furnace and hour, which of the two to read.
 """
 
 from collections import defaultdict
@@ -14,9 +14,9 @@ from tuyere.messages.schemas import Readings
 from tuyere.plant.blast import is_dead_link
 from tuyere.plant.tags import known_tag
 from tuyere.storage.database import upsert
-from tuyere.storage.history import aggregates
+from tuyere.storage.history import staleness
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO, MINUTE_US
-from tuyere.storage.schema.history import archive_hours
+from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
@@ -31,7 +31,6 @@ def write(connection: Connection, series: SeriesStore, readings: Sequence[Readin
         heard[furnace][(minute + minutes_left) * MINUTE_US] |= 1 << minutes_left
     for furnace in sorted(heard):
         _mark_hours(connection, furnace, {from_microseconds(end): bits for end, bits in heard[furnace].items()}, now)
-    aggregates.mark(connection, readings, now)
     series.write([_marked_as_dead(row) if _is_dead_link(row) else row for row in readings])
 
 
@@ -49,24 +48,19 @@ def finest_step(connection: Connection, furnace: str, span: Span) -> timedelta:
     return MINUTE if connection.scalar(query) else SECOND
 
 
-def _mark_hours(connection: Connection, furnace: str, heard: dict[datetime, int], now: datetime) -> None:
-    """`heard` has a bit for each minute of an hour that is being written to."""
-    query = select(_column.time, _column.heard, _column.rolled_until).filter_by(furnace=furnace)
-    known = {time: rest for time, *rest in connection.execute(query.where(_column.time.in_(heard)))}
+def _mark_hours(connection: Connection, furnace: str, minute_bits: dict[datetime, int], now: datetime) -> None:
+    """Record a write to some hours. `minute_bits` has, by each hour's end, a bit for each minute that is written."""
+    query = select(_column.time, _column.heard, stale_hours.c.raw_from).outerjoin(stale_hours, staleness.AWAITS_ROLLUP)
+    query = query.where(_column.furnace == furnace, _column.time.in_(minute_bits))
+    known = {hour.time: (hour.heard, hour.raw_from or hour.time) for hour in connection.execute(query)}
     rows = []
-    for time, bits in sorted(heard.items()):
-        earlier_bits, rolled_until = known.get(time, (0, None))
-        rows.append(
-            {
-                "furnace": furnace,
-                "time": time,
-                "written_at": now,
-                "pending": True,
-                "heard": bits | earlier_bits,
-                "rolled_until": rolled_until and min(rolled_until, time - bits.bit_length() * MINUTE),
-            }
-        )
+    raw_from = {}
+    for end, bits in sorted(minute_bits.items()):
+        earlier_bits, rolled_until = known.get(end, (0, end - HOUR))
+        rows.append({"furnace": furnace, "time": end, "written_at": now, "heard": bits | earlier_bits})
+        raw_from[end] = min(rolled_until, end - bits.bit_length() * MINUTE)
     upsert(connection, archive_hours, rows)
+    staleness.mark_readings(connection, furnace, raw_from, now)
 
 
 def _is_dead_link(row: Readings) -> bool:

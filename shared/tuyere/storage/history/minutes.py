@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere.durations import MINUTE, SECOND
+from tuyere.durations import HOUR, MINUTE, SECOND
 from tuyere.storage.history.buckets import concatenated, run_starts
 from tuyere.storage.history.validity import Extremes, Marks, ValidityRules, dead_link_times, touches_zero
 from tuyere.storage.series import Points
 
+HOUR_US = HOUR // HOUR.resolution
 MINUTE_US = MINUTE // MINUTE.resolution
 SECOND_US = SECOND // SECOND.resolution
 # A dead link's zeros are stored as this, since the message that gave them away is not kept.

@@ -16,8 +16,9 @@ from tuyere.storage.history import buckets, minutes, weights
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.minutes import MINUTE_US, Checked, Minutes
 from tuyere.storage.history.rollups import read_rollups
+from tuyere.storage.history.staleness import AWAITS_ROLLUP
 from tuyere.storage.history.validity import Marks, ValidityRules
-from tuyere.storage.schema.history import archive_hours
+from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, split_span
 
@@ -45,7 +46,8 @@ class ArchiveReader:
     def pieces(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[ByTag]:
         """The same, a part of the span at a time."""
         column = archive_hours.c
-        query = select(column.time, column.pending, column.expired, column.heard, column.rolled_until).where(
+        query = select(column.time, column.expired, column.heard, stale_hours.c.raw_from)
+        query = query.outerjoin(stale_hours, AWAITS_ROLLUP).where(
             column.furnace == self.furnace,
             column.time > span.start - weights.LOOK_BACK - HOUR,
             column.time < span.end + weights.LOOK_AHEAD + HOUR,
@@ -77,7 +79,7 @@ class ArchiveReader:
 
 @dataclass
 class _Hours:
-    rows: Sequence[Row[Any, Any, Any, Any, Any]]
+    rows: Sequence[Row[Any, Any, Any, Any]]
 
     @cached_property
     def runs(self) -> list[tuple[Span, bool, bool]]:
@@ -186,10 +188,11 @@ class _Piece:
         return [Span(step_start(part.start, MINUTE), step_end(part.end, MINUTE)) for part in parts]
 
 
-def _state(hour: Row[Any, Any, Any, Any, Any]) -> tuple[bool, bool, datetime | None]:
-    time, is_pending, is_expired, _, rolled_until = hour
-    is_in_part = is_pending and rolled_until and rolled_until > time - HOUR
-    return is_pending, is_expired, rolled_until if is_in_part else None
+def _state(hour: Row[Any, Any, Any, Any]) -> tuple[bool, bool, datetime | None]:
+    """Return whether an hour awaits its rollup, whether it has expired, and how far a partial rollup reaches."""
+    time, is_expired, _, raw_from = hour
+    is_partial = raw_from and raw_from > time - HOUR
+    return raw_from is not None, is_expired, raw_from if is_partial else None
 
 
 def _within(readings: Checked, span: Span) -> Checked | None:

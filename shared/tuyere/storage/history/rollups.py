@@ -13,12 +13,11 @@ from tuyere.durations import HOUR, from_microseconds, step_end, to_microseconds
 from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
 from tuyere.storage.history.buckets import concatenated, run_starts
-from tuyere.storage.history.minutes import MINUTE_US, Minutes
+from tuyere.storage.history.minutes import HOUR_US, MINUTE_US, Minutes
 from tuyere.storage.schema.columns import microseconds
 from tuyere.storage.schema.history import rollups
 from tuyere.storage.spans import Span, in_span
 
-_HOUR_US = HOUR // HOUR.resolution
 _FIGURES = [("mean", "<f8"), ("low", "<f8"), ("high", "<f8"), ("readings", "<u4")]
 _FLAW_FIGURES = [
     ("valid_us", "<u4"),
@@ -67,7 +66,7 @@ def read_rollups(connection: Connection, furnace: str, tags: Collection[str], sp
 
 
 def _rows(own: Minutes) -> list[dict[str, Any]]:
-    ends = own["time"] + -own["time"] % _HOUR_US
+    ends = own["time"] + -own["time"] % HOUR_US
     packed = np.empty(len(own), _MINUTE)
     flaws = np.empty(len(own), _FLAW)
     packed["first_at"] = ends - own["first_at"]
@@ -78,15 +77,13 @@ def _rows(own: Minutes) -> list[dict[str, Any]]:
         flaws[name] = own[name]
     is_flawed = own["withdrawn"] + own["invalid"] + own["unchecked"] > 0
     first = run_starts(ends)
-    counts = np.add.reduceat(minutes.count(own), first).tolist()
     return [
         {
             "time": from_microseconds(int(ends[start])),
-            "readings": count,
             "minutes": packed[start:stop].tobytes(),
             "flaws": flaws[start:stop][is_flawed[start:stop]].tobytes(),
         }
-        for (start, stop), count in zip(pairwise([*first.tolist(), len(own)]), counts, strict=True)
+        for start, stop in pairwise([*first.tolist(), len(own)])
     ]
 
 

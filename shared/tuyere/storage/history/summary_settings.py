@@ -1,91 +1,113 @@
-"""The tag ranges and furnace constants that rollups and digests were made with, and making them anew after a change.
+"""The tag ranges, constants and formulas that a furnace's summaries were made with, and what to do when they change.
 
-Digests are ignored until that is under way. Rollups go on serving, since their minutes are screened as they are read.
+After a change, aggregates are ignored until `adopt` has marked them all as stale. Rollups stay in use, because their
+minutes are checked against the present ranges as they are read.
 """
 
 from datetime import datetime
 from hashlib import blake2b
 
+import numpy as np
 from sqlalchemy import Connection, func, select, update
 
 from tuyere.durations import DAY, HOUR, from_microseconds
 from tuyere.messages.schemas import Topic
 from tuyere.plant.config import Plant
-from tuyere.plant.formulas import Constants
+from tuyere.plant.formulas import FORMULAS, Constants
 from tuyere.plant.tags import TAGS
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import aggregates
-from tuyere.storage.schema.columns import step_key
-from tuyere.storage.schema.history import archive_hours, records, summary_settings
+from tuyere.storage.history import staleness
+from tuyere.storage.history.minutes import HOUR_US
+from tuyere.storage.schema.columns import microseconds, step_key
+from tuyere.storage.schema.history import archive_hours, records, stale_hours, summary_settings
+from tuyere.storage.spans import Span, in_span
 
 _HOURS_AT_ONCE = 24
-_BUILT_IN = repr([(tag.name, tag.low, tag.high) for tag in TAGS.values()])
+
+_settings = summary_settings.c
+_hour = archive_hours.c
 
 
-_column = summary_settings.c
-_hours = archive_hours.c
+def _describe_formulas() -> str:
+    """Describe each trended formula by its inputs and its value at one point. Mere rewording changes neither."""
+    descriptions = []
+    for name, formula in FORMULAS.items():
+        if formula.trended:
+            arguments = np.arange(len(formula.parameters) or 2) ** 2 + 1.5
+            with np.errstate(all="ignore"):
+                descriptions.append(f"{name}{formula.parameters}={formula.function(*arguments):.9g}")
+    return " ".join(descriptions)
 
 
-def in_force(connection: Connection, furnace: str) -> tuple[Plant, Constants]:
+_BUILT_IN_RANGES = repr([(tag.name, tag.low, tag.high) for tag in TAGS.values()])
+_FORMULAS = _describe_formulas()
+
+
+def load(connection: Connection, furnace: str) -> tuple[Plant, Constants]:
+    """Return the furnace's present settings."""
     entry = furnaces.find(connection, furnace)
     return from_entry(entry) if entry else (Plant(), Constants())
 
 
 def from_entry(entry: FurnaceEntry) -> tuple[Plant, Constants]:
-    """Without the time zone, which takes long to check and is not needed."""
+    """Return an entry's settings without the time zone, which is slow to validate and is not needed."""
     return Plant.model_validate({"tags": entry.tags}), entry.furnace.constants
 
 
-def are_current(connection: Connection, furnace: str, plant: Plant, constants: Constants) -> bool:
-    return _stored(connection, furnace) == _checksums(plant, constants)
+def current_version(connection: Connection, furnace: str, plant: Plant, constants: Constants) -> int | None:
+    """Return the version of the furnace's aggregates, or None if they were not made with these settings."""
+    query = select(_settings.version).filter_by(furnace=furnace, **_checksums(plant, constants))
+    return connection.execute(query).scalar_one_or_none()
+
+
+def advance_version(connection: Connection, furnace: str, version: int) -> bool:
+    """Count a change to the aggregates. Returns False if another worker has changed them since `version` was read."""
+    unchanged = update(summary_settings).filter_by(furnace=furnace, version=version)
+    return connection.execute(unchanged.values(version=version + 1)).rowcount == 1
 
 
 def adopt(connection: Connection, furnace: str, settled: datetime) -> None:
-    """Have all that the furnace's present settings bear on made anew."""
-    ranges, constants = _checksums(*in_force(connection, furnace))
-    row: dict[str, object] = {"furnace": furnace, "ranges": ranges, "constants": constants}
-    if _stored(connection, furnace)[0] != ranges:
-        rolled_up = select(func.max(_hours.time)).filter_by(furnace=furnace, expired=False)
-        row["redo_until"] = connection.scalar(rolled_up.where(~_hours.pending | _hours.rolled_until.is_not(None)))
+    """Record the furnace's present settings, and mark all that depends on them as stale."""
+    checksums = _checksums(*load(connection, furnace))
+    row: dict[str, object] = {"furnace": furnace, **checksums}
+    if connection.scalar(select(_settings.ranges).filter_by(furnace=furnace)) != checksums["ranges"]:
+        hours = select(func.max(_hour.time)).filter_by(furnace=furnace, expired=False)
+        # An hour with nothing rolled up yet will be rolled up with the new ranges anyway.
+        has_no_rollup = staleness.AWAITS_ROLLUP & (
+            microseconds(_hour.time) - microseconds(stale_hours.c.raw_from) >= HOUR_US
+        )
+        row["redo_until"] = connection.scalar(hours.where(~select(stale_hours).where(has_no_rollup).exists()))
     upsert(connection, summary_settings, [row])
     for topic, table in (Topic.READINGS, archive_hours), (Topic.RECORDS, records):
         starts = connection.scalars(select(step_key(table.c.time, DAY)).where(table.c.furnace == furnace).distinct())
-        aggregates.mark_days(
-            connection, {(furnace, topic, from_microseconds(start) + DAY) for start in starts}, settled
-        )
+        last_hours = [from_microseconds(start) + DAY for start in starts]  # one mark covers its whole day
+        staleness.mark_aggregates(connection, furnace, topic, last_hours, settled)
 
 
-def to_redo(connection: Connection) -> tuple[str, datetime] | None:
-    """A furnace that has hours to roll up again, and the last of them."""
-    row = connection.execute(select(_column.furnace, _column.redo_until).where(_column.redo_until.is_not(None))).first()
-    return row and (row.furnace, row.redo_until)
+def next_redo(connection: Connection) -> tuple[str, datetime] | None:
+    """Return a furnace that has hours rolled up with old ranges, and the last of those hours."""
+    query = select(_settings.furnace, _settings.redo_until).where(_settings.redo_until.is_not(None))
+    row = connection.execute(query).first()
+    return (row.furnace, row.redo_until) if row else None
 
 
 def redo_some(connection: Connection, furnace: str, until: datetime, settled: datetime) -> None:
-    """Make the last few of those hours pending. All at once would make views read weeks of raw readings."""
-    start = until - _HOURS_AT_ONCE * HOUR
-    raw = _hours.furnace == furnace, ~_hours.expired
-    connection.execute(
-        update(archive_hours)
-        .where(*raw, _hours.time > start, _hours.time <= until)
-        .values(pending=True, rolled_until=None)
-    )
-    aggregates.mark_days(connection, aggregates.days_affected(furnace, Topic.READINGS, [start, until]), settled)
-    rest = connection.scalar(select(func.max(_hours.time)).where(*raw, _hours.time <= start))
+    """Mark the last few of those hours as stale. Marking all at once would make views read weeks of raw readings."""
+    span = Span(until - _HOURS_AT_ONCE * HOUR, until)
+    with_raw = select(_hour.time).filter_by(furnace=furnace, expired=False)
+    rest = connection.scalar(with_raw.where(_hour.time <= span.start).order_by(_hour.time.desc()).limit(1))
     connection.execute(update(summary_settings).filter_by(furnace=furnace, redo_until=until).values(redo_until=rest))
+    hours = connection.scalars(with_raw.where(in_span(archive_hours, furnace, span)))
+    staleness.mark_readings(connection, furnace, {hour: hour - HOUR for hour in hours}, settled)
 
 
-def _stored(connection: Connection, furnace: str) -> tuple[str, ...]:
-    row = connection.execute(select(_column.ranges, _column.constants).filter_by(furnace=furnace)).first()
-    return tuple(row or ("", ""))
-
-
-def _checksums(plant: Plant, constants: Constants) -> tuple[str, str]:
-    own = sorted((name, tag.low, tag.high) for name, tag in plant.tags.items() if (tag.low, tag.high) != (None, None))
-    return _checksum(_BUILT_IN + repr(own)), _checksum(constants.model_dump_json())
-
-
-def _checksum(text: str) -> str:
-    return blake2b(text.encode(), digest_size=16).hexdigest()
+def _checksums(plant: Plant, constants: Constants) -> dict[str, str]:
+    ranges = [(name, tag.low, tag.high) for name, tag in plant.tags.items() if (tag.low, tag.high) != (None, None)]
+    texts = {
+        "ranges": _BUILT_IN_RANGES + repr(sorted(ranges)),
+        "constants": constants.model_dump_json(),
+        "formulas": _FORMULAS,
+    }
+    return {column: blake2b(text.encode(), digest_size=16).hexdigest() for column, text in texts.items()}

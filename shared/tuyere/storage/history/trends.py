@@ -36,17 +36,18 @@ class Trends:
         self._furnace = furnace
         self._allow = allow
         self._derivable = derived.derivable(sent)
-        plant, self._constants = summary_settings.in_force(connection, furnace)
+        plant, self._constants = summary_settings.load(connection, furnace)
         self._rules = ValidityRules(plant, sent)
 
     @cached_property
-    def has_current_digests(self) -> bool:
-        return summary_settings.are_current(self._connection, self._furnace, self._rules.plant, self._constants)
+    def _has_current_aggregates(self) -> bool:
+        settings = self._rules.plant, self._constants
+        return summary_settings.current_version(self._connection, self._furnace, *settings) is not None
 
     def read(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
         """Oldest first, in steps counted from 1970. Nothing empty is given."""
         laid = aggregates.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
-        if any(tile.size for tile in laid) and not self.has_current_digests:
+        if any(tile.size for tile in laid) and not self._has_current_aggregates:
             laid = [SpanPart(span, None)]
         return buckets.joined(
             (

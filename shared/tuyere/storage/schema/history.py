@@ -4,31 +4,27 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Larg
 
 from tuyere.storage.schema.columns import Instant, Json, key_column, metadata
 
-# `written_at` is when raw readings last came for the hour, and is null while it has none. It is `pending` until they
-# are rolled up. Once it has `expired`, its raw readings are never again all there was. `heard` has a bit for each
-# minute in which the furnace sent anything, the lowest for the last. While it is pending, its rollup is still right
-# up to `rolled_until`.
+# A row for each hour in which a furnace has readings. `written_at` is when raw readings last came for it, and is null
+# while it has none. Once it has `expired`, any raw readings are only those that came later. `heard` has a bit for each
+# minute in which the furnace sent anything, the lowest bit for the last minute.
 archive_hours = Table(
     "archive_hours",
     metadata,
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     Column("written_at", Instant, index=True),
-    Column("pending", Boolean, nullable=False),
     Column("expired", Boolean, nullable=False, default=False),
     Column("heard", BigInteger, nullable=False, default=2**60 - 1),
-    Column("rolled_until", Instant),
     Index("ix_archive_hours_time", "time"),
-    Index("ix_archive_hours_pending", "pending", "time"),
 )
 
+# A tag's minutes in the hour that ends at `time`, packed by `history.rollups`. Hourly figures are in `aggregates`.
 rollups = Table(
     "rollups",
     metadata,
     key_column("furnace"),
     key_column("tag", 128),
     Column("time", Instant, primary_key=True),
-    Column("readings", BigInteger, nullable=False),
     Column("minutes", LargeBinary, nullable=False),
     Column("flaws", LargeBinary),
 )
@@ -67,18 +63,22 @@ aggregates = Table(
     sqlite_with_rowid=False,
 )
 
-# A row for each topic, so that reception never waits for an archiver that is waiting for the series store.
-stale_days = Table(
-    "undigested_days",
+# See `history.staleness`. Each topic has its own rows, so that writing a record never waits for an archiver that is
+# waiting for the series store.
+stale_hours = Table(
+    "stale_hours",
     metadata,
     key_column("furnace"),
     key_column("topic"),
     Column("time", Instant, primary_key=True),
     Column("written_at", Instant, nullable=False),
-    Index("ix_undigested_days_time", "time"),
+    Column("raw_from", Instant),
+    Index("ix_stale_hours_due", "raw_from", "time"),
 )
 
-# The hours up to `redo_until` were rolled up with other ranges, and still have their raw readings.
+# Checksums of what a furnace's summaries were made with. The hours up to `redo_until` were rolled up with other
+# ranges, and still have their raw readings. `version` counts the changes to its aggregates, so that a slow worker
+# cannot store older figures over newer ones.
 summary_settings = Table(
     "summary_settings",
     metadata,
@@ -86,6 +86,8 @@ summary_settings = Table(
     Column("ranges", String(32), nullable=False),
     Column("constants", String(32), nullable=False),
     Column("redo_until", Instant),
+    Column("formulas", String(32), nullable=False),
+    Column("version", BigInteger, nullable=False, default=0),
 )
 
 verdict_rollups = Table(

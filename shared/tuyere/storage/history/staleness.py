@@ -1,0 +1,73 @@
+"""The one record of which rollups and aggregates are out of date: a mark in `stale_hours` for each changed hour.
+
+A write marks its hour in the same transaction. While the mark is there, readers use neither the hour's rollup after
+`raw_from` nor the aggregates of the days that the hour affects. Maintenance first rolls the hour up, which clears
+`raw_from`. It then makes those aggregates again, which removes the mark.
+"""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select
+
+from tuyere.durations import DAY, HOUR, step_end, step_start
+from tuyere.messages.charges import SAME_CHARGE_WINDOW
+from tuyere.messages.schemas import Record, Topic
+from tuyere.storage.database import upsert
+from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
+from tuyere.storage.schema.history import archive_hours, stale_hours
+from tuyere.storage.spans import Span, in_span
+
+# How long before and after itself a write can change a figure. A reading changes the weights of its neighbours, and
+# a charge decides whether a later one is a copy.
+_REACH = {Topic.READINGS: (LOOK_AHEAD, LOOK_BACK), Topic.RECORDS: (timedelta(0), SAME_CHARGE_WINDOW)}
+
+# Joins an hour of the archive to its mark, if the hour is waiting to be rolled up.
+AWAITS_ROLLUP = (
+    (stale_hours.c.furnace == archive_hours.c.furnace)
+    & (stale_hours.c.topic == Topic.READINGS.value)
+    & (stale_hours.c.time == archive_hours.c.time)
+    & stale_hours.c.raw_from.is_not(None)
+)
+
+
+def mark_readings(connection: Connection, furnace: str, raw_from: Mapping[datetime, datetime], now: datetime) -> None:
+    """Mark hours for a new rollup. `raw_from` gives, by each hour's end, the time up to which its rollup is right."""
+    rows = [_row(furnace, Topic.READINGS, hour, now) | {"raw_from": raw_from[hour]} for hour in sorted(raw_from)]
+    upsert(connection, stale_hours, rows)
+
+
+def mark_records(connection: Connection, records: Iterable[Record], now: datetime) -> None:
+    hours = {(record.furnace, step_end(record.time, HOUR)) for record in records if record.type != "log"}
+    upsert(connection, stale_hours, [_row(furnace, Topic.RECORDS, hour, now) for furnace, hour in sorted(hours)])
+
+
+def mark_aggregates(
+    connection: Connection, furnace: str, topic: Topic, hours: Iterable[datetime], now: datetime
+) -> None:
+    """Mark hours whose aggregates must be made again although their data has not changed."""
+    upsert(connection, stale_hours, [_row(furnace, topic, hour, now) for hour in sorted(hours)])
+
+
+def affected_days(topic: Topic, hour: datetime) -> Span:
+    """Return the whole days whose aggregates depend on the hour that ends at `hour`."""
+    before, after = _REACH[topic]
+    return Span(step_end(hour - before, DAY) - DAY, step_end(hour + after, DAY))
+
+
+def stale_spans(connection: Connection, furnace: str, topic: Topic, span: Span) -> list[Span]:
+    """Return the parts of a span whose aggregates are out of date. They are in order and do not touch."""
+    before, after = _REACH[topic]
+    near = Span(step_start(span.start, DAY) - after, step_end(span.end, DAY) + before)
+    query = select(stale_hours.c.time).filter_by(topic=topic.value).where(in_span(stale_hours, furnace, near))
+    spans: list[Span] = []
+    for hour in connection.scalars(query.order_by("time")):
+        start, end = affected_days(topic, hour).intersect(span)
+        if spans and start <= spans[-1].end:
+            start = spans.pop().start
+        spans.append(Span(start, end))
+    return spans
+
+
+def _row(furnace: str, topic: Topic, hour: datetime, now: datetime) -> dict[str, object]:
+    return {"furnace": furnace, "topic": topic.value, "time": hour, "written_at": now}
