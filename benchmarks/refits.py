@@ -17,6 +17,7 @@ from sqlalchemy import select
 from threadpoolctl import threadpool_limits
 
 from tuyere.bootstrap.data_folder import Stores, open_folder
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY
 from tuyere.messages.recording import observations
@@ -48,7 +49,7 @@ def walk(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFram
         for day, rows in history.groupby(history.index.ceil("D")):
             pipeline.feed([*observations(rows, Plant(), entry.id), *ticks(entry.id, day.to_pydatetime())])
             pipeline.run_maintenance()
-            scheduler.visit(stores.database, entry, datetime.now(UTC))
+            scheduler.RetrainScheduler(stores.database, installed_kinds()).check_furnace(entry, datetime.now(UTC))
             train(stores, approve=refit_days is not None)
         with stores.database.connect() as connection:
             wanted = forecasts, hours, verdicts, alarms, model_tables.versions, activations
@@ -60,9 +61,9 @@ def train(stores: Stores, *, approve: bool) -> None:
         job = jobs.next_job(connection, datetime.now(UTC))
         job = job and jobs.claim(connection, job, datetime.now(UTC))
     if job:
-        ended = run_job(stores.database, stores.series, job, lambda *_: None)
+        ended = run_job(stores.database, stores.series, installed_kinds(), job, lambda *_: None)
         with stores.database.begin() as connection:
-            outcome.store(connection, job, ended, now := datetime.now(UTC))
+            outcome.store_outcome(connection, installed_kinds(), job, ended, now := datetime.now(UTC))
             for model in versions.pending_candidates(connection).values() if approve else ():
                 promotion.activate(connection, versions.find(connection, job.furnace, model), now, "benchmark")
         train(stores, approve=approve)

@@ -19,12 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from tuyere.bootstrap.data_folder import Stores, open_folder
 from tuyere.bootstrap.job import job_command
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY, SECOND
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Message, ticks
 from tuyere.models.lifecycle import submission
-from tuyere.models.modelfile import ModelKind
 from tuyere.plant.config import Plant
 from tuyere.simulation import Simulator
 from tuyere.storage import furnaces
@@ -43,14 +43,14 @@ def messages(start: datetime, end: datetime) -> list[Message]:
     return [*simulator.records(ENTRY.id, start, end), *readings, *ticks(ENTRY.id, end)]
 
 
-def train(stores: Stores, folder: Path, kind: ModelKind) -> Job:
+def train(stores: Stores, folder: Path, kind: str) -> Job:
     with stores.database.begin() as connection:
         job = submission.submit_training(
-            connection, ENTRY.id, TrainingRequest(kind=kind), datetime.now(UTC), "benchmark"
+            connection, installed_kinds(), ENTRY.id, TrainingRequest(kind=kind), datetime.now(UTC), "benchmark"
         )
-    with JobRunner(stores.database, job_command(folder)) as foreman:
+    with JobRunner(stores.database, installed_kinds(), job_command(folder)) as runner:
         while job.is_open:
-            foreman.turn()
+            runner.run_once()
             with stores.database.connect() as connection:
                 job = jobs.find(connection, ENTRY.id, job.id)
     assert job.model_id, job.problem

@@ -10,8 +10,9 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from support import DAY, HANG, MINUTE, START, WATCHED_TAGS
+from support import DAY, HANG, MINUTE, ROOT, START, WATCHED_TAGS
 from tuyere.api.security import passwords
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.cli.main import main
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
@@ -108,3 +109,28 @@ def tuyere(monkeypatch, capsys, tmp_path):
         return outcome
 
     return run
+
+
+@pytest.fixture
+def add_entry_point(tmp_path, monkeypatch):
+    """Make a model kind look installed, to this process and to those that it starts."""
+    folders = [str(tmp_path), str(ROOT / "examples/resistance-model")]
+
+    def add(target):
+        package = tmp_path / "plugin-1.0.dist-info"
+        package.mkdir()
+        (package / "METADATA").write_text("Name: plugin\nVersion: 1.0\n")
+        (package / "entry_points.txt").write_text(f"[tuyere.model_kinds]\nplugin = {target}\n")
+        for folder in folders:
+            monkeypatch.syspath_prepend(folder)
+            monkeypatch.setenv("PYTHONPATH", folder, prepend=os.pathsep)
+        installed_kinds.cache_clear()
+
+    yield add
+    installed_kinds.cache_clear()
+
+
+@pytest.fixture
+def example_kind(add_entry_point):
+    add_entry_point("tuyere_resistance:ResistanceKind")
+    return installed_kinds()["resistance"]

@@ -13,6 +13,7 @@ import uvicorn
 from fastapi.testclient import TestClient
 
 from tuyere.api.app import create_app
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.messages.results import (
     Alarm,
     Clue,
@@ -52,7 +53,7 @@ class Site:
     def __init__(self, database, series):
         self.database, self.series = database, series
         self.clock = 0
-        self.app = create_app(database, series, lambda: self.at(self.clock))
+        self.app = create_app(database, series, installed_kinds(), lambda: self.at(self.clock))
 
     def at(self, seconds):
         return NOON + timedelta(seconds=seconds)

@@ -10,9 +10,9 @@ from alembic.operations import Operations
 from tuyere.api.metrics import FreshnessCollector
 from tuyere.messages.results import Caution, CautionReason, Clue
 from tuyere.migrations.steps import drop_columns
+from tuyere.monitor.app import MonitorKind
 from tuyere.plant.states import CautionCause
 from tuyere.storage.maintenance import Maintenance
-from tuyere.storage.restart import find_restart_point
 
 RESTLESS = CautionReason(CautionCause.RESTLESS, 1.4, [Clue("pressure_drop", 9.1, 3.2, "kPa")])
 
@@ -61,7 +61,7 @@ def test_a_caution_on_stale_data_is_not_current(site, get):
 @pytest.mark.usefixtures("cautioned")
 def test_a_caution_is_ended_if_the_monitor_loses_its_state(site, get):
     with site.database.connect() as connection:
-        endings = find_restart_point(connection, "monitor", "bf1").endings
+        endings = MonitorKind().end_open_results(connection, "bf1", MonitorKind().last_result(connection, "bf1"))
     site.store(*endings)
     assert endings == [caution(site, -10, 0)]
     assert get()["monitor"]["open_caution"] is None

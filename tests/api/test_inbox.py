@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 from support import START, read_to_end, register_furnace, rows_of
 from tuyere.api import messages
 from tuyere.api.app import create_app
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.errors import OutageError
 from tuyere.messages.codec import decode
 from tuyere.plant import tag_limit
@@ -25,7 +26,7 @@ def client_of(stores, log):
     register_furnace(stores.database, "bf1")
     with stores.database.begin() as connection:
         _, token = tokens.add(connection, START, "test", "feed", Scope.INGEST)
-    app = create_app(stores.database, stores.series, inbox=log and messages.MessageReceiver(log))
+    app = create_app(stores.database, stores.series, installed_kinds(), inbox=log and messages.MessageReceiver(log))
     client = TestClient(app, base_url="http://localhost", headers={"Authorization": f"Bearer {token}"})
     return lambda **request: client.post("/api/v1/messages", **request)
 

@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 
 from support import START, http_request, register_furnace, rows_of, running_server
 from tuyere.api.app import create_app
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.cli import banner, users
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Topic
@@ -32,7 +33,7 @@ def run(tuyere, folder_stores, monkeypatch):
 
 @pytest.fixture
 def admits(folder_stores):
-    client = TestClient(create_app(folder_stores.database, folder_stores.series))
+    client = TestClient(create_app(folder_stores.database, folder_stores.series, installed_kinds()))
     return lambda **shown: client.post("/api/v1/sign-in", json=shown).is_success
 
 

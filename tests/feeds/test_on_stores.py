@@ -10,6 +10,7 @@ from feeds.rig import BLAST, LATENESS, MINOR, Producer, schedule, simulate_fault
 from support import HANG, HOUR, MINUTE, SECOND, eventually, register_furnace
 from tuyere.api.app import create_app
 from tuyere.bootstrap import kinds
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.durations import step_start
 from tuyere.ingest import consumers
 from tuyere.plant.roles import Scope
@@ -103,7 +104,7 @@ def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, mo
 
     with stores.database.begin() as connection:
         token = tokens.add(connection, log.now, "tests", "reader", Scope.READ)[1]
-    app = create_app(stores.database, stores.series, lambda: hang + 20 * MINUTE)
+    app = create_app(stores.database, stores.series, installed_kinds(), lambda: hang + 20 * MINUTE)
     with TestClient(app, headers={"Authorization": f"Bearer {token}"}) as client:
         overview = client.get("/api/v1/overview").json()
     alarms = {alarm["furnace"]: alarm for alarm in overview["alarms"]}

@@ -19,7 +19,7 @@ def twelve_days(tmp_path_factory):
         furnace.run(8 * DAY, backfill=True)
         furnace.post(f"/versions/{furnace.train(method='linear')['id']}/activate")
         furnace.run(4 * DAY)
-        furnace.tidy()
+        furnace.roll_up()
     return folder
 
 

@@ -1,4 +1,4 @@
-"""A simulated furnace on some stores, with the services and the trainer turned by hand."""
+"""A simulated furnace on some stores, with the services and the trainer run step by step."""
 
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 from support import DAY, MINUTE, START
 from tuyere.api.app import create_app
 from tuyere.bootstrap import kinds
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.ingest import consumers
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
@@ -20,8 +21,9 @@ from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.models import jobs
 from tuyere.streams.log import publish
-from tuyere.trainer import outcome, scheduler
 from tuyere.trainer.job import run_job
+from tuyere.trainer.outcome import store_outcome
+from tuyere.trainer.scheduler import RetrainScheduler
 
 TAGS = ["blast_pressure", "blast_volume", "top_co", "top_co2", "top_pressure", "top_temperature_1"]
 ANALYSED = {"hot_metal_si", "hot_metal_s"}
@@ -34,9 +36,9 @@ def run_jobs(database, series):
             if not (job := jobs.next_job(connection, now := datetime.now(UTC))):
                 return
             job = jobs.claim(connection, job, now)
-        ended = run_job(database, series, job, lambda *_: None)
+        ended = run_job(database, series, installed_kinds(), job, lambda *_: None)
         with database.begin() as connection:
-            outcome.store(connection, job, ended, datetime.now(UTC))
+            store_outcome(connection, installed_kinds(), job, ended, datetime.now(UTC))
 
 
 class Campaign(ExitStack):
@@ -44,8 +46,13 @@ class Campaign(ExitStack):
 
     def __init__(self, stores, episodes=(), step=10 * MINUTE, tags=TAGS, start=START, entry=()):
         super().__init__()
-        self.log, self.series, self.database = stores.log, stores.series, stores.database
-        self.simulator, self.step, self.tags, self.clock = Simulator(3, episodes), step, tags, start
+        self.log = stores.log
+        self.series = stores.series
+        self.database = stores.database
+        self.simulator = Simulator(3, episodes)
+        self.step = step
+        self.tags = tags
+        self.clock = start
         self.change = lambda rows: rows
         self.entry = FurnaceEntry("bf1", "No. 1", "UTC", DataOrigin.PLANT, **dict(entry))
         with self.database.begin() as connection:
@@ -53,12 +60,13 @@ class Campaign(ExitStack):
         self.runners = [
             consumers.archiver(self.log, self.database, self.series),
             consumers.IngestConsumer(self.log, self.database).runner,
-            kinds.build_runner("monitor", self.log, self.database),
-            kinds.build_runner("status", self.log, self.database),
+            *(kinds.build_runner(name, self.log, self.database) for name in installed_kinds()),
         ]
         for runner in self.runners:
             self.enter_context(closing(runner.reader))
-        self.client = self.enter_context(TestClient(create_app(self.database, self.series), "http://localhost"))
+        self.client = self.enter_context(
+            TestClient(create_app(self.database, self.series, installed_kinds()), "http://localhost")
+        )
         self._sign_in()
 
     def _sign_in(self):
@@ -69,7 +77,8 @@ class Campaign(ExitStack):
         self.client.headers["X-CSRF-Token"] = self.client.post("/api/v1/sign-in", json={"link": link}).json()["csrf"]
 
     def run(self, length, *, backfill=False):
-        start, self.clock = self.clock, self.clock + length
+        start = self.clock
+        self.clock = self.clock + length
         rows = self.change(self.simulator.readings(start, self.clock, self.step)[self.tags])
         analyses = [
             record.model_copy(update={"values": {tag: record.values[tag] for tag in ANALYSED & record.values.keys()}})
@@ -83,17 +92,17 @@ class Campaign(ExitStack):
         for runner in self.runners:
             runner.catch_up()
 
-    def tidy(self):
-        upkeep = Maintenance(self.database, self.series, raw_days=0)
-        while upkeep.roll_up(datetime.now(UTC) + DAY):
+    def roll_up(self):
+        maintenance = Maintenance(self.database, self.series, raw_days=0)
+        while maintenance.roll_up(datetime.now(UTC) + DAY):
             pass
 
     def plan(self):
         """The jobs that the trainer now orders by itself, as their kinds and reasons."""
-        scheduler.visit(self.database, self.entry, datetime.now(UTC))
+        RetrainScheduler(self.database, installed_kinds()).check_furnace(self.entry, datetime.now(UTC))
         return [(job["kind"], job["reason"]) for job in self.get("/jobs")["items"][::-1] if job["state"] == "queued"]
 
-    def work(self):
+    def run_jobs(self):
         """Do the queued jobs. Gives the last as it ended."""
         run_jobs(self.database, self.series)
         return self.get("/jobs")["items"][0]
@@ -101,20 +110,20 @@ class Campaign(ExitStack):
     def train(self, kind="monitor", **order):
         """The version that an order gives."""
         self.post("/jobs", {"kind": kind, **order})
-        job = self.work()
+        job = self.run_jobs()
         assert job["state"] == "done", job["problem"]
         return self.get(f"/versions/{job['model_id']}")
 
-    def judge(self, alarm, real):
-        self.ask("PUT", f"/alarms/{alarm['id']}/verdict", json={"real": real})
+    def give_verdict(self, alarm, real):
+        self.request("PUT", f"/alarms/{alarm['id']}/verdict", json={"real": real})
 
     def get(self, path="", **query):
-        return self.ask("GET", path, params=query).json()
+        return self.request("GET", path, params=query).json()
 
     def post(self, path, body=None, status=None):
-        return self.ask("POST", path, status, json=body).json()
+        return self.request("POST", path, status, json=body).json()
 
-    def ask(self, method, path, status=None, **more):
+    def request(self, method, path, status=None, **more):
         answer = self.client.request(method, f"/api/v1/furnaces/bf1{path}", **more)
         assert answer.status_code == status if status else answer.is_success, answer.text
         return answer

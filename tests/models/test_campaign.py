@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from models.rig import Campaign
 from support import DAY, HOUR, START, eventually, rows_of
 from tuyere.bootstrap.job import job_command
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.simulation import Episode
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.results import hours, verdicts
@@ -19,11 +20,13 @@ HANGS = CHANGE + 3 * DAY + 5 * HOUR, CHANGE + 8 * DAY + 5 * HOUR
 def test_a_campaign(mode, stores, tmp_path):
     with (
         Campaign(stores, [Episode("hanging", time) for time in HANGS]) as furnace,
-        JobRunner(stores.database, job_command(tmp_path / "data" if mode == "embedded" else None)) as foreman,
+        JobRunner(
+            stores.database, installed_kinds(), job_command(tmp_path / "data" if mode == "embedded" else None)
+        ) as runner,
     ):
 
         def work():
-            eventually(lambda: foreman.turn() or {job["state"] for job in jobs()} <= {"done", "failed"}, 600)
+            eventually(lambda: runner.run_once() or {job["state"] for job in jobs()} <= {"done", "failed"}, 600)
             assert [job["problem"] for job in jobs() if job["problem"]] == []
 
         def jobs():
@@ -33,7 +36,7 @@ def test_a_campaign(mode, stores, tmp_path):
         assert (models["stored_h"], models["monitor"]["needed_h"], models["status"]["needed_h"]) == (0, 168, 720)
         furnace.run(LIVE - START, backfill=True)
         assert (furnace.get("/models")["loading"], furnace.plan()) == (True, [])
-        furnace.tidy()
+        furnace.roll_up()
         assert furnace.plan() == [("monitor", "first"), ("status", "first")]
         work()
         first, index = (furnace.get("/models")[kind]["active"] for kind in ("monitor", "status"))
@@ -42,12 +45,12 @@ def test_a_campaign(mode, stores, tmp_path):
         furnace.run(DAY)
         furnace.change = lambda rows: rows.assign(top_co=rows.top_co + 2.5, top_co2=rows.top_co2 - 2.5)
         furnace.run(4 * DAY)
-        furnace.tidy()
+        furnace.roll_up()
         assert furnace.plan() == []
         furnace.run(5 * DAY)
-        furnace.tidy()
+        furnace.roll_up()
         for alarm in furnace.get("/alarms")["items"]:
-            furnace.judge(alarm, real=alarm["condition"] == "hanging")
+            furnace.give_verdict(alarm, real=alarm["condition"] == "hanging")
         [concern] = furnace.get("/models")["monitor"]["health"]["concerns"]
         assert (concern["reason"], concern["signals"]) == ("drift", ["gas_utilisation"])
         assert furnace.plan() == [("monitor", "drift")]

@@ -10,7 +10,7 @@ def test_a_model_from_archived_changes_names_a_hang(folder_stores):
     with Campaign(folder_stores, [Episode("hanging", START + 3 * DAY + 5 * HOUR)], step=2 * MINUTE) as furnace:
         furnace.change = lambda rows: changes_only(rows, 0.01)
         furnace.run(3 * DAY)
-        furnace.tidy()
+        furnace.roll_up()
         version = furnace.train(method="linear")
         assert (version["step_s"], version["validation"]["fit_to_use"]) == (120, 1)
         assert set(TAGS) <= set(version["tags"])

@@ -41,15 +41,18 @@ def monitors(normal_days, gru_file):
 
 def serve(kind, rows, activations, cuts=(), extra=()):
     """All results. `activations` gives the model from each time on, and the state is saved and read at every cut."""
-    models, stored = {}, {model.manifest.id: model for model in activations.values()}
+    models = {}
+    stored = {model.manifest.id: model for model in activations.values()}
     service = kind(models, stored.__getitem__)
-    state, results = service.state_type(), []
+    state = service.state_type()
+    results = []
     for start, end in pairwise(sorted({*activations, *cuts, rows.index[-1]})):
         models["a"] = activations.get(start) or models["a"]
         own = [record for record in extra if start < record.known_at <= end]
         seen = observations(rows[(rows.index > start) & (rows.index <= end)], Plant(), "a")
         state, more = service.step(state, [*own, *seen, *ticks("a", end)])
-        state, results = service.state_type.model_validate_json(state.model_dump_json()), results + more
+        state = service.state_type.model_validate_json(state.model_dump_json())
+        results = results + more
     return results
 
 
@@ -68,9 +71,12 @@ def morning(eventful_day):
 
 @pytest.mark.parametrize(("first", "second"), [("old", "new"), ("old", "slow"), ("slow", "old"), ("old", "paper")])
 def test_every_moment_is_judged_through_a_change(monitors, morning, first, second):
-    old, new, at = monitors[first], monitors[second], START + 61 * MINUTE
+    old = monitors[first]
+    new = monitors[second]
+    at = START + 61 * MINUTE
     results = serve(MonitorStep, morning[: START + 3 * HOUR], {START: old, at: new})
-    [takeover], verdicts = of(Takeover, results), [each for each in of(Verdict, results) if each.time > at]
+    [takeover] = of(Takeover, results)
+    verdicts = [each for each in of(Verdict, results) if each.time > at]
     steps = {model.manifest.id: model.inputs.step for model in (old, new)}
     assert {verdict.state for verdict in verdicts} <= SEEN
     assert all(
@@ -85,7 +91,8 @@ def test_every_moment_is_judged_through_a_change(monitors, morning, first, secon
 @settings(max_examples=10)
 @given(st.sets(st.integers(1, 299), max_size=12))
 def test_the_change_does_not_depend_on_batches_or_restarts(monitors, morning, minutes):
-    rows, activations = morning[: START + 5 * HOUR], {START: monitors["old"], HANG + 3 * MINUTE: monitors["slow"]}
+    rows = morning[: START + 5 * HOUR]
+    activations = {START: monitors["old"], HANG + 3 * MINUTE: monitors["slow"]}
     whole, cut = (serve(MonitorStep, rows, activations, [START + n * MINUTE for n in own]) for own in ((), minutes))
     assert (of(Verdict, cut), of(Takeover, cut), alarms_in(cut)) == (
         of(Verdict, whole),
@@ -96,10 +103,12 @@ def test_the_change_does_not_depend_on_batches_or_restarts(monitors, morning, mi
 
 @pytest.mark.parametrize("minutes", [-2, 0, 2, 5, 15])
 def test_a_hang_is_one_alarm_however_it_falls_across_the_change(monitors, morning, minutes):
-    old, new = monitors["old"], monitors["new"]
+    old = monitors["old"]
+    new = monitors["new"]
     [alone] = alarms_in(serve(MonitorStep, morning, {START: old}))
     results = serve(MonitorStep, morning, {START: old, HANG + minutes * MINUTE: new})
-    [alarm], [takeover] = alarms_in(results), of(Takeover, results)
+    [alarm] = alarms_in(results)
+    [takeover] = of(Takeover, results)
     assert abs(alarm.raised_at - alone.raised_at) <= MINUTE
     assert (alarm.diagnosis.condition, alarm.ended_by) == ("hanging", "normal")
     assert alarm.model_id == (old if alarm.raised_at <= takeover.time else new).manifest.id
@@ -141,7 +150,8 @@ def test_an_activation_that_is_undone_before_the_takeover_leaves_no_trace(monito
 def test_a_rollback_remembers_the_operating_point_that_the_old_model_had_accepted(monitors):
     rows = Simulator(3).readings(START, START + 16 * HOUR, MINUTE)[WATCHED_TAGS]
     rows = alter_tag(rows, "blast_pressure", START + HOUR, START + DAY, lambda values: values + 50)
-    old, new = monitors["old"], linear(rows[START + 2 * HOUR :])
+    old = monitors["old"]
+    new = linear(rows[START + 2 * HOUR :])
     assert alarms_in(serve(MonitorStep, rows[START + 12 * HOUR :], {START + 12 * HOUR: old}))  # as it would, met cold
     results = serve(MonitorStep, rows, {START: old, START + 10 * HOUR: new, START + 12 * HOUR: old})
     assert of(Takeover, results)[-1].time <= START + 12 * HOUR + 5 * MINUTE
@@ -178,7 +188,8 @@ def test_a_frozen_feed_is_not_normal_to_a_newcomer(monitors, morning):
 
 def test_a_newcomer_is_given_time_to_accept_the_operating_point_but_a_lasting_objection_is_heard(monitors):
     rows = Simulator(3).readings(START, START + 10 * HOUR, MINUTE)[WATCHED_TAGS]
-    rows, at = alter_tag(rows, "blast_pressure", START, START + DAY, lambda values: values + 50), START + 5 * HOUR
+    rows = alter_tag(rows, "blast_pressure", START, START + DAY, lambda values: values + 50)
+    at = START + 5 * HOUR
     for name, alarms in ("new", 0), ("paper", 1):
         results = serve(MonitorStep, rows, {START: monitors["old"], at: monitors[name]})
         [takeover] = of(Takeover, results)
@@ -191,7 +202,9 @@ def test_a_status_model_takes_over_as_if_it_had_always_run_and_leaves_the_old_on
 ):
     old = StatusModel.from_file(status_file)
     new = StatusModel.from_file(fit_status(normal_month[: START - 18 * DAY], Plant(), Furnace()).file)
-    start, at, rows = START - 4 * DAY, START - 12 * HOUR, normal_month[START - 4 * DAY :]
+    start = START - 4 * DAY
+    at = START - 12 * HOUR
+    rows = normal_month[START - 4 * DAY :]
     late = Record(type="lab", furnace="a", time=at - HOUR, available_at=at + 2 * HOUR, values={"hot_metal_s": 0.09})
     results, only_old, only_new = (
         serve(StatusStep, rows, activations, extra=[late])

@@ -8,6 +8,7 @@ import pytest
 
 from support import COMMAND, MINUTE, eventually, register_furnace, rows_of
 from tuyere.bootstrap.job import job_command
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.errors import ConflictError, OutageError
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs
@@ -23,7 +24,7 @@ HALFWAY = JobUpdate(stage="training", progress=0.5).model_dump_json()
 
 @pytest.fixture(autouse=True)
 def quick_turns(monkeypatch):
-    monkeypatch.setattr(job_runner, "TURN_S", 0.05)
+    monkeypatch.setattr(job_runner, "POLL_S", 0.05)
 
 
 def shell(script):
@@ -44,16 +45,16 @@ def now_of(database, job):
 
 
 def until(boss, database, job, condition):
-    return eventually(lambda: boss.turn() or (condition(found := now_of(database, job)) and found))
+    return eventually(lambda: boss.run_once() or (condition(found := now_of(database, job)) and found))
 
 
 def test_progress_shows_and_cancelling_stops_the_process(database, tmp_path):
     job = ask(database)
-    with JobRunner(database, shell(f"echo $$ > {tmp_path}/pid; echo '{HALFWAY}'; exec cat")) as boss:
+    with JobRunner(database, installed_kinds(), shell(f"echo $$ > {tmp_path}/pid; echo '{HALFWAY}'; exec cat")) as boss:
         assert until(boss, database, job, lambda job: job.progress == 0.5).stage == "training"
         with database.begin() as connection:
             jobs.cancel(connection, job, datetime.now(UTC), "engineer")
-        boss.turn()
+        boss.run_once()
         with pytest.raises(ProcessLookupError):
             os.kill(int((tmp_path / "pid").read_text()), 0)
     assert now_of(database, job).state == "cancelled"
@@ -64,15 +65,16 @@ def test_progress_shows_and_cancelling_stops_the_process(database, tmp_path):
     ("script", "said"), [("printf '{\"sta'; kill -9 $$", "signal 9"), ("exit 1", "a fault in Tuyere")]
 )
 def test_a_job_whose_process_dies_fails_and_the_next_is_done(database, script, said):
-    first, second = ask(database), ask(database, seed=1)
-    with JobRunner(database, shell(script)) as boss:
+    first = ask(database)
+    second = ask(database, seed=1)
+    with JobRunner(database, installed_kinds(), shell(script)) as boss:
         until(boss, database, second, lambda job: not job.is_open)
     assert (now_of(database, first).state, said in now_of(database, first).problem) == ("failed", True)
 
 
 def test_a_stopped_trainer_hands_its_job_back_and_an_outage_loses_no_outcome(database, pca_file, tmp_path, monkeypatch):
     job = ask(database)
-    with JobRunner(database, shell(f"echo '{HALFWAY}'; exec cat")) as boss:
+    with JobRunner(database, installed_kinds(), shell(f"echo '{HALFWAY}'; exec cat")) as boss:
         until(boss, database, job, lambda job: job.progress)
     assert (now_of(database, job).state, now_of(database, job).progress) == ("queued", 0)
 
@@ -80,7 +82,7 @@ def test_a_stopped_trainer_hands_its_job_back_and_an_outage_loses_no_outcome(dat
         raise OutageError
 
     (tmp_path / "word").write_text(JobUpdate(outcome=JobOutcome(file=pca_file.to_bytes())).model_dump_json())
-    with JobRunner(database, shell(f"cat {tmp_path}/word")) as boss:
+    with JobRunner(database, installed_kinds(), shell(f"cat {tmp_path}/word")) as boss:
         with monkeypatch.context() as patched:
             patched.setattr(outcome, "store", away)
             with pytest.raises(OutageError):
@@ -90,14 +92,16 @@ def test_a_stopped_trainer_hands_its_job_back_and_an_outage_loses_no_outcome(dat
 
 
 def test_a_silent_trainers_job_is_begun_again_but_not_for_ever_and_its_late_outcome_is_dropped(database, pca_file):
-    job, now, held = ask(database), datetime.now(UTC), []
+    job = ask(database)
+    now = datetime.now(UTC)
+    held = []
     for _ in range(4):
         with database.begin() as connection:
             due = jobs.next_job(connection, now)
             held.append(jobs.claim(connection, due, now))
             assert (jobs.claim(connection, due, now), jobs.next_job(connection, now + jobs.LEASE)) == (None, None)
             if len(held) > 1:
-                outcome.store(connection, held[0], JobOutcome(file=pca_file.to_bytes()), now)
+                outcome.store_outcome(connection, installed_kinds(), held[0], JobOutcome(file=pca_file.to_bytes()), now)
         now += MINUTE
     assert [each and each.attempt for each in held] == [1, 2, 3, None]
     assert ("died 3 times" in now_of(database, job).problem, rows_of(database, versions)) == (True, [])
@@ -128,10 +132,8 @@ def test_a_job_outlives_a_killed_platform(furnace, folder):
     def state():
         return furnace.get(f"/jobs/{job['id']}")["state"]
 
-    job, command = (
-        furnace.post("/jobs", {"kind": "monitor", "seed": 1}),
-        [COMMAND, "serve", "--port", "0", "--data-dir", folder],
-    )
+    job = furnace.post("/jobs", {"kind": "monitor", "seed": 1})
+    command = [COMMAND, "serve", "--port", "0", "--data-dir", folder]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as platform:
         eventually(lambda: state() == "running")
         assert furnace.get("/models")["trainer_running"]

@@ -22,13 +22,14 @@ def active(furnace):
 
 
 def send(furnace, content, status=202):
-    return furnace.ask("POST", "/imports", status, content=content).json()
+    return furnace.request("POST", "/imports", status, content=content).json()
 
 
 def test_a_file_comes_in_as_a_candidate_and_goes_out_unchanged(furnace, adaptive_file):
-    first, content = active(furnace), adaptive_file.to_bytes()
+    first = active(furnace)
+    content = adaptive_file.to_bytes()
     send(furnace, content)
-    assert furnace.work()["model_id"] == adaptive_file.manifest.id
+    assert furnace.run_jobs()["model_id"] == adaptive_file.manifest.id
     version = furnace.get(f"/versions/{adaptive_file.manifest.id}")
     assert (version["standing"], version["reason"], version["quality"], active(furnace)) == (
         "candidate",
@@ -37,10 +38,10 @@ def test_a_file_comes_in_as_a_candidate_and_goes_out_unchanged(furnace, adaptive
         first,
     )
     assert version["comparison"]["active_id"] == first
-    assert furnace.ask("GET", f"/versions/{version['id']}/file").content == content
+    assert furnace.request("GET", f"/versions/{version['id']}/file").content == content
 
     send(furnace, content)
-    furnace.work()
+    furnace.run_jobs()
     assert [each["number"] for each in furnace.get("/versions")["items"]] == [2, 1]
 
 
@@ -57,7 +58,8 @@ def bomb():
 def test_a_truncated_altered_or_oversized_model_is_refused_and_the_active_one_stays(
     furnace, adaptive_file, status_file
 ):
-    first, good = active(furnace), adaptive_file.to_bytes()
+    first = active(furnace)
+    good = adaptive_file.to_bytes()
     unsealed = replace(adaptive_file, arrays={**adaptive_file.arrays, "linear": adaptive_file.arrays["linear"] * 2})
     for content, status, said in (
         (good[: len(good) // 2], 422, "damaged"),
@@ -78,7 +80,7 @@ def test_a_truncated_altered_or_oversized_model_is_refused_and_the_active_one_st
     ):
         model_id = send(furnace, content)["model_id"]
         furnace.post(f"/versions/{model_id}/activate", status=404)
-        job = furnace.work()
+        job = furnace.run_jobs()
         assert (job["state"], said in job["problem"]) == ("failed", True), job["problem"]
 
     furnace.run(HOUR)
@@ -140,4 +142,4 @@ def test_changes_at_the_same_moment_take_turns(database, pca_file):
 
 @pytest.mark.parametrize("path", ["/versions/nothing", "/versions/nothing/file", "/jobs/99"])
 def test_what_is_not_there_is_named(furnace, path):
-    assert "bf1 has no" in furnace.ask("GET", path, 404).json()["detail"]
+    assert "bf1 has no" in furnace.request("GET", path, 404).json()["detail"]

@@ -10,6 +10,7 @@ from models.rig import TAGS, Campaign
 from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import ModelFile
+from tuyere.monitor.app import MonitorKind
 from tuyere.storage.maintenance import Maintenance
 from tuyere.streams.log import publish
 from tuyere.trainer import training
@@ -20,15 +21,16 @@ at = datetime.fromisoformat
 @pytest.fixture
 def tables(monkeypatch):
     """What each fit of a monitor was given."""
-    given, fit = [], training.fit_monitor
-    monkeypatch.setattr(
-        training, "fit_monitor", lambda table, *more, **how: given.append(table) or fit(table, *more, **how)
-    )
+    given = []
+    fit = MonitorKind.fit
+    monkeypatch.setattr(MonitorKind, "fit", lambda kind, data: given.append(data.table) or fit(kind, data))
     return given
 
 
 def test_a_fit_gets_the_chosen_period_and_tags_as_they_were_sent(furnace, tables):
-    start, end, pause = START + DAY, START + 7 * DAY, (START + 2 * DAY, START + 3 * DAY)
+    start = START + DAY
+    end = START + 7 * DAY
+    pause = (START + 2 * DAY, START + 3 * DAY)
     excluded = [{"start": pause[0].isoformat(), "end": pause[1].isoformat()}]
     version = furnace.train(start=start.isoformat(), end=end.isoformat(), tags=TAGS[:5], excluded=excluded)
     sent = furnace.simulator.readings(start, end, furnace.step)[TAGS[:5]]
@@ -55,7 +57,7 @@ def test_a_confirmed_fault_is_never_learned(furnace, tables):
     assert (unaware["quality"]["unjudged_alarms"], unaware["quality"]["faults"]) == (2, [])
 
     _, alarm = furnace.get("/alarms")["items"]
-    furnace.judge(alarm, real=True)
+    furnace.give_verdict(alarm, real=True)
     assert len(furnace.get(f"/versions/{unaware['id']}")["learned_faults"]) == 1
     assert "since been confirmed" in furnace.post(f"/versions/{unaware['id']}/activate", status=409)["detail"]
 
@@ -65,12 +67,13 @@ def test_a_confirmed_fault_is_never_learned(furnace, tables):
     assert (aware["quality"]["unjudged_alarms"], aware["learned_faults"]) == (1, [])
     furnace.post(f"/versions/{aware['id']}/activate")
 
-    furnace.judge(furnace.get("/alarms")["items"][0], real=True)
+    furnace.give_verdict(furnace.get("/alarms")["items"][0], real=True)
     assert furnace.plan() == [("monitor", "learned_fault")]
 
 
 def test_a_logged_stoppage_is_not_learned(furnace, tables):
-    stop, again = START + 2 * DAY, START + 2 * DAY + 5 * HOUR
+    stop = START + 2 * DAY
+    again = START + 2 * DAY + 5 * HOUR
     lines = {"off_blast": stop, "on_blast": again}
     publish(furnace.log, [Record(type="log", furnace="bf1", time=time, event=event) for event, time in lines.items()])
     furnace.run(HOUR)
@@ -87,10 +90,10 @@ def test_the_back_test_of_the_active_model_is_what_the_control_room_saw_and_coun
     ]
     assert (seen["judged_h"], seen["false_alarms"], seen["unjudged_alarms"]) == (96, 0, 2)
 
-    furnace.judge(first, real=True)
-    furnace.judge(second, real=False)
+    furnace.give_verdict(first, real=True)
+    furnace.give_verdict(second, real=False)
     furnace.post(f"/versions/{blind['id']}/compare")
-    furnace.work()
+    furnace.run_jobs()
     trials = furnace.get(f"/versions/{blind['id']}")["comparison"]["monitor"]
     figures = "caught", "missed", "delays_s", "false_alarms", "unjudged_alarms"
     assert [trials["active"][name] for name in figures] == [1, 0, [0], 1, 0]
@@ -104,7 +107,8 @@ def test_a_status_comparison_shows_the_scale_moving_and_agrees_with_the_live_for
     changed_at = furnace.clock
     furnace.run(10 * DAY)
     comparison = furnace.train("status", start=changed_at.isoformat())["comparison"]
-    found, span = comparison["status"], {"start": comparison["start"], "end": comparison["end"]}
+    found = comparison["status"]
+    span = {"start": comparison["start"], "end": comparison["end"]}
     live = [hour["first_index"] for hour in furnace.get("/hours", **span)["hours"]]
     assert found["active"]["index"] == pytest.approx(live, abs=0.01)
     assert found["active"]["forecasts"]["index"] == pytest.approx(
@@ -116,7 +120,7 @@ def test_a_status_comparison_shows_the_scale_moving_and_agrees_with_the_live_for
 
 def test_with_no_later_data_there_is_a_candidate_and_no_comparison(furnace):
     furnace.post("/jobs", {"kind": "monitor", "end": furnace.clock.isoformat()})
-    job = furnace.work()
+    job = furnace.run_jobs()
     assert (job["state"], furnace.get(f"/versions/{job['model_id']}")["comparison"]) == ("done", None)
     assert "too little data after" in job["problem"]
 
@@ -138,12 +142,12 @@ def test_fast_data_is_averaged_a_slip_survives_that_and_expired_data_gives_a_slo
         [tried] = furnace.train(end=first["trained_to"], seed=1)["comparison"]["monitor"]["active"]["alarms"]
         assert (tried["raised_at"], tried["condition"]) == (alarm["raised_at"], "slip")
 
-        furnace.tidy()
+        furnace.roll_up()
         assert Maintenance(furnace.database, furnace.series, raw_days=1).expire(datetime.now(UTC) + 2 * DAY)
         slower = furnace.train()
         assert (slower["step_s"], "only whole minutes" in slower["quality"]["notes"][0]) == (60, True)
         furnace.post("/jobs", {"kind": "monitor", "step_s": 30})
-        assert "only whole minutes are kept" in furnace.work()["problem"]
+        assert "only whole minutes are kept" in furnace.run_jobs()["problem"]
 
 
 def test_training_knows_the_furnaces_config_and_its_own_analyses(folder_stores):
@@ -155,7 +159,7 @@ def test_training_knows_the_furnaces_config_and_its_own_analyses(folder_stores):
             [Record(type="lab", furnace="bf1", time=time, values={"basicity": 1 + time.hour / 99}) for time in times],
         )
         furnace.run(2 * DAY, backfill=True)
-        content = furnace.ask("GET", f"/versions/{furnace.train(method='linear')['id']}/file").content
+        content = furnace.request("GET", f"/versions/{furnace.train(method='linear')['id']}/file").content
     manifest = ModelFile.from_bytes(content, "it").manifest
     assert (manifest.settings["slip_m"], "top_co" in manifest.tags) == (0.9, False)
     assert [signal["sampled"] for signal in manifest.settings["signals"] if signal["name"] == "basicity"] == [True]
@@ -165,8 +169,9 @@ def test_training_knows_the_furnaces_config_and_its_own_analyses(folder_stores):
     ("order", "status", "said"),
     [
         ({"tags": ["top_c0"]}, 422, "did you mean 'top_co'"),
+        ({"kind": "stats"}, 422, "did you mean 'status'"),
         ({"method": "lstn"}, 422, "did you mean 'lstm'"),
-        ({"kind": "status", "step_s": 60}, 422, "by the hour"),
+        ({"kind": "status", "step_s": 60}, 422, "a fixed step"),
         ({"start": "2024-03-05T00:00:00Z", "end": "2024-03-04T00:00:00Z"}, 422, "not after its start"),
         ({"start": "2025-01-01T00:00:00Z"}, 409, "no stored readings in that period"),
         ({"end": "2020-01-01T00:00:00Z"}, 409, "no stored readings in that period"),
@@ -187,11 +192,11 @@ def test_a_job_that_cannot_be_done_says_why_and_leaves_nothing(furnace, monkeypa
         ({"kind": "status", "tags": ["top_pressure"]}, "the index needs 2 parameters"),
     ):
         furnace.post("/jobs", {"kind": "monitor"} | order)
-        job = furnace.work()
+        job = furnace.run_jobs()
         assert (job["state"], said in job["problem"]) == ("failed", True), job["problem"]
     monkeypatch.setattr(training, "MAX_VALUES", 1000)
     furnace.post("/jobs", {"kind": "monitor"})
-    assert "over the limit of 1,000" in furnace.work()["problem"]
+    assert "over the limit of 1,000" in furnace.run_jobs()["problem"]
     assert len(furnace.get("/versions")["items"]) == 1
 
 
@@ -214,16 +219,16 @@ def test_a_stoppage_that_was_logged_before_the_period_counts(furnace, tables):
 
 def test_a_slow_fault_is_left_out_from_long_before_its_alarm_and_an_import_over_one_says_so(furnace):
     _, alarm = furnace.get("/alarms")["items"]
-    over_it = furnace.ask("GET", f"/versions/{furnace.train(end=furnace.clock.isoformat())['id']}/file").content
-    furnace.ask("PUT", f"/alarms/{alarm['id']}/verdict", json={"real": True, "condition": "cold_hearth"})
+    over_it = furnace.request("GET", f"/versions/{furnace.train(end=furnace.clock.isoformat())['id']}/file").content
+    furnace.request("PUT", f"/alarms/{alarm['id']}/verdict", json={"real": True, "condition": "cold_hearth"})
     [fault] = furnace.train(end=furnace.clock.isoformat())["quality"]["faults"]
     assert at(fault["start"]) == at(alarm["raised_at"]) - 8 * HOUR
 
     file = ModelFile.from_bytes(over_it, "it")
-    furnace.ask(
+    furnace.request(
         "POST", "/imports", content=ModelFile.seal(file.manifest.model_copy(update={"seed": 9}), file.arrays).to_bytes()
     )
-    assert len(furnace.post(f"/versions/{furnace.work()['model_id']}/activate")["learned_faults"]) == 1
+    assert len(furnace.post(f"/versions/{furnace.run_jobs()['model_id']}/activate")["learned_faults"]) == 1
 
 
 def test_a_dead_links_zeros_and_impossible_values_are_not_averaged_into_an_index(folder_stores):
@@ -236,10 +241,11 @@ def test_a_dead_links_zeros_and_impossible_values_are_not_averaged_into_an_index
         furnace.run(5 * DAY, backfill=True)
         model = furnace.train("status")["id"]
         furnace.post(f"/versions/{model}/activate")
-        furnace.change, start = spoilt, furnace.clock
+        furnace.change = spoilt
+        start = furnace.clock
         furnace.run(2 * DAY)
         furnace.post(f"/versions/{model}/compare")
-        furnace.work()
+        furnace.run_jobs()
         tried = furnace.get(f"/versions/{model}")["comparison"]["status"]["candidate"]["index"]
         live = furnace.get("/hours", start=start.isoformat(), end=furnace.clock.isoformat())["hours"]
-    assert tried[1:] == pytest.approx([hour["first_index"] for hour in live][1:], abs=15)
+    assert tried[1:] == pytest.approx([hour["first_index"] for hour in live][1:], abs=0.01)

@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 from support import DAY, START
 from tuyere.api.app import create_app
 from tuyere.bootstrap.data_folder import open_folder
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.messages.recording import to_message_batches
 from tuyere.notebook import FaultMonitor, StatusIndex
@@ -38,7 +39,7 @@ def answers(kept, paths=None):
     """Of the API, on its data folder."""
     with (
         open_folder(kept / "data") as stores,
-        TestClient(create_app(stores.database, stores.series, lambda: NOW)) as client,
+        TestClient(create_app(stores.database, stores.series, installed_kinds(), lambda: NOW)) as client,
     ):
         with stores.database.begin() as connection:
             client.headers["Authorization"] = f"Bearer {tokens.add(connection, NOW, 'tests', 'reader', Scope.READ)[1]}"

@@ -27,14 +27,14 @@ def fill(furnace, kept):
     for kind in "monitor", "status":
         model = furnace.train(kind)["id"]
         furnace.post(f"/versions/{model}/activate", {"note": "首次 model"})
-        (kept / f"{kind}.model").write_bytes(furnace.ask("GET", f"/versions/{model}/file").content)
+        (kept / f"{kind}.model").write_bytes(furnace.request("GET", f"/versions/{model}/file").content)
     furnace.run(2 * DAY)
     [alarm] = furnace.get("/alarms")["items"]
-    furnace.judge(alarm, real=True)
+    furnace.give_verdict(alarm, real=True)
     furnace.post(f"/alarms/{alarm['id']}/comments", {"text": "Cut the wind; it came down by itself."})
     furnace.post(f"/versions/{furnace.train(method='linear', end=(START + 9 * DAY).isoformat())['id']}/activate")
     furnace.run(DAY)
-    furnace.tidy()
+    furnace.roll_up()
 
 
 def main():

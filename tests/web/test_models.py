@@ -10,6 +10,7 @@ from models.rig import Campaign
 from support import DAY, HOUR, START
 from tuyere.api.app import create_app
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.messages.results import Takeover
 from tuyere.simulation import Episode
 from tuyere.storage.models import jobs, registry
@@ -23,15 +24,15 @@ HANGS = [START + days * DAY + 5 * HOUR for days in (5, 6, 9)]
 @pytest.fixture
 def furnace(stores, site):
     """Its first monitor has raised three alarms, of which only the second has no verdict."""
-    site.app = create_app(stores.database, stores.series)  # on the trainer's clock
+    site.app = create_app(stores.database, stores.series, installed_kinds())  # on the trainer's clock
     with Campaign(stores, [Episode("hanging", time) for time in HANGS]) as furnace:
         furnace.run(4 * DAY, backfill=True)
         furnace.post(f"/versions/{furnace.train(method='linear')['id']}/activate")
         furnace.run(6 * DAY)
-        furnace.tidy()
+        furnace.roll_up()
         last, furnace.unjudged, first = furnace.get("/alarms")["items"]
         for alarm in first, last:
-            furnace.judge(alarm, real=True)
+            furnace.give_verdict(alarm, real=True)
         yield furnace
 
 
@@ -90,7 +91,7 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
     expect(page.get_by_role("region", name="Jobs")).to_contain_text("Cancelled")
     with furnace.database.begin() as connection:
         jobs.release(connection, job)
-    furnace.work()
+    furnace.run_jobs()
     poll()
     expect(page.locator("#top .review")).to_have_text("Models to review: 1")
 
@@ -135,7 +136,7 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
         dialog.get_by_label("Model file").set_input_files(file)
         press(dialog, "Import")
         expect(dialog.get_by_role("alert") if refusal else monitor.locator(".job")).to_contain_text(refusal or "Import")
-    assert furnace.work()["state"] == "done"
+    assert furnace.run_jobs()["state"] == "done"
 
     furnace.post("/jobs", {"kind": "status"})
     page_as("viewer")

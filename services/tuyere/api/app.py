@@ -18,6 +18,7 @@ from tuyere.api.alarms import routes as alarm_routes
 from tuyere.api.executor import BoundedExecutor
 from tuyere.api.history import routes as history_routes
 from tuyere.api.live import routes as live_routes
+from tuyere.api.models import outputs
 from tuyere.api.models import routes as model_routes
 from tuyere.api.parameters import AppContext, Context
 from tuyere.api.problems import Problem, RefusedError, add_error_handlers
@@ -26,6 +27,7 @@ from tuyere.api.security import admin_routes, cookie, session_routes
 from tuyere.api.security.authentication import API_PREFIX, CSRF_HEADER, AuthMiddleware
 from tuyere.api.security.headers import DOCS_PATH, HeadersMiddleware, headers_for
 from tuyere.api.server import ApiWorker, OnReady
+from tuyere.models.kind import Kinds
 from tuyere.runtime import write_failures
 from tuyere.runtime.supervisor import Workers
 from tuyere.storage.furnaces import registered
@@ -40,6 +42,7 @@ _ROUTE_MODULES = (
     live_routes,
     alarm_routes,
     model_routes,
+    outputs,
     history_routes,
     data_health,
     messages,
@@ -89,13 +92,17 @@ def get_docs() -> FileResponse:
     return FileResponse(WEB / "docs.html")
 
 
-def workers(stores: StoreOpeners, process: settings.Process, on_ready: OnReady) -> Workers:
+def workers(stores: StoreOpeners, kinds: Kinds, process: settings.Process, on_ready: OnReady) -> Workers:
     """The API service's one worker. It also takes in messages from producers."""
 
     def start() -> ApiWorker:
         inbox = messages.MessageReceiver(ReconnectingLog(stores.open_log))
         app = create_app(
-            stores.open_database(), stores.open_series(), inbox=inbox, write_failure=write_failures.current_problem
+            stores.open_database(),
+            stores.open_series(),
+            kinds,
+            inbox=inbox,
+            write_failure=write_failures.current_problem,
         )
         return ApiWorker(app, process, on_ready)
 
@@ -105,6 +112,7 @@ def workers(stores: StoreOpeners, process: settings.Process, on_ready: OnReady) 
 def create_app(
     database: Engine,
     series: SeriesStore,
+    kinds: Kinds,
     now: Callable[[], datetime] = lambda: datetime.now(UTC),
     inbox: messages.MessageReceiver | None = None,
     write_failure: Callable[[], str | None] = lambda: None,
@@ -121,7 +129,7 @@ def create_app(
         responses={status: {"model": Problem, "description": why} for status, why in _FAILURES.items()},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.context = AppContext(database, series, now, write_failure)
+    app.state.context = AppContext(database, series, kinds, now, write_failure)
     app.state.inbox = inbox
     app.state.hashing = BoundedExecutor(threads=2, max_waiting=60, cure="try again shortly")
     for module in _ROUTE_MODULES:

@@ -13,7 +13,7 @@ from tuyere.api.parameters import AppContext
 from tuyere.api.problems import STORE_FAILURES
 from tuyere.plant.states import State
 
-CONSUMERS = "reception", "archiver", "monitor", "status"
+INGEST_CONSUMERS = "reception", "archiver"
 
 REQUESTS = Histogram("tuyere_request_seconds", "Time taken to answer a request under /api")
 
@@ -44,6 +44,6 @@ class FreshnessCollector(Collector):
                 level.add_metric([furnace.id], furnace.monitor.caution_level)
             for part, state in ("monitor", furnace.monitor.state), ("status", furnace.status.state):
                 stale.add_metric([furnace.id, part], state is State.STALE)
-            for consumer in CONSUMERS:
+            for consumer in (*INGEST_CONSUMERS, *self._context.kinds):
                 aside.add_metric([furnace.id, consumer], any(each.consumer == consumer for each in furnace.set_aside))
         yield from (age, stale, up, aside, caution, level)

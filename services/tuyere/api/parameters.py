@@ -14,6 +14,7 @@ from tuyere.api.problems import RefusedError
 from tuyere.durations import DAY
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.schemas import EARLIEST, LATEST, Time
+from tuyere.models.kind import Kinds
 from tuyere.storage.furnaces import FurnaceEntry, find, registered
 from tuyere.storage.latest import latest_results
 from tuyere.storage.series import SeriesStore
@@ -32,6 +33,7 @@ class AppContext:
 
     database: Engine
     series: SeriesStore
+    kinds: Kinds
     now: Callable[[], datetime]
     write_failure: Callable[[], str | None]
     overview_cache: ResponseCache = field(default_factory=ResponseCache)

@@ -7,9 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tuyere import settings
-from tuyere.bootstrap import kinds, servers
+from tuyere.bootstrap import servers
 from tuyere.bootstrap.job import job_command
-from tuyere.errors import InputError, suggestion
 from tuyere.plant.config import Plant
 from tuyere.runtime.supervisor import run_workers
 from tuyere.streams.connections import ReconnectingConsumer
@@ -32,8 +31,10 @@ def run_ingest(plant: Plant | None) -> None:
 
 
 def run_scoring(kind: str) -> None:
-    if kind not in kinds.kind_names():
-        raise InputError(f"there is no model kind {kind!r}; {suggestion(kind, kinds.kind_names())}")
+    from tuyere.bootstrap import kinds
+    from tuyere.models.kind import require_kind
+
+    require_kind(kinds.installed_kinds(), kind)
 
     def build_runner() -> Runner[Any]:
         return kinds.build_runner(kind, servers.open_log(), servers.open_database())
@@ -42,14 +43,17 @@ def run_scoring(kind: str) -> None:
 
 
 def run_trainer() -> None:
+    from tuyere.bootstrap.kinds import installed_kinds
     from tuyere.trainer import app as trainer
 
-    run_workers("trainer", settings.Process.load(), trainer.workers(servers.OPENERS, job_command(None)))
+    workers = trainer.workers(servers.OPENERS, installed_kinds(), job_command(None))
+    run_workers("trainer", settings.Process.load(), workers)
 
 
 def run_api(on_ready: "OnReady") -> None:
     from tuyere.api import app as api
+    from tuyere.bootstrap.kinds import installed_kinds
 
     process = settings.Process.load()
     stores = servers.OPENERS._replace(open_database=partial(servers.open_database, _API_DATABASE_TIMEOUT_S))
-    run_workers("api", process, api.workers(stores, process, on_ready))
+    run_workers("api", process, api.workers(stores, installed_kinds(), process, on_ready))

@@ -11,6 +11,7 @@ from tuyere.api import app as api
 from tuyere.api.server import OnReady, reserve_port, run_server
 from tuyere.bootstrap.data_folder import Stores, open_folder, require_folder, write_to_folder
 from tuyere.bootstrap.job import job_command
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import SECOND
 from tuyere.errors import OutageError
@@ -38,8 +39,8 @@ def run_live(plant: Plant | None, port: int, folder: Path, on_ready: OnReady) ->
             "services": lambda: Pipeline(stores, WatermarkGenerator(process.lateness_s * SECOND)),
             **ingest.workers_without_consumers(stores.openers, process, plant, is_assigned=lambda _: True),
             **notifier.workers(stores.openers, plant or Plant()),
-            **trainer.workers(stores.openers, job_command(folder)),
-            **api.workers(stores.openers, process, on_ready),
+            **trainer.workers(stores.openers, installed_kinds(), job_command(folder)),
+            **api.workers(stores.openers, installed_kinds(), process, on_ready),
         }
         run_workers("run", process, workers)
 
@@ -65,10 +66,12 @@ def api_and_trainer(
     listener: socket.socket, stores: Stores, folder: Path, on_ready: OnReady
 ) -> Iterator[Callable[[float], None]]:
     """Run both in the background until the block ends or the user presses Ctrl+C. Yields what `run_server` yields."""
-    app = api.create_app(stores.database, stores.series, write_failure=write_failures.current_problem)
+    app = api.create_app(
+        stores.database, stores.series, installed_kinds(), write_failure=write_failures.current_problem
+    )
     with (
         suppress(KeyboardInterrupt),
         run_server(listener, app, on_ready) as wait,
-        in_background(trainer.workers(stores.openers, job_command(folder))),
+        in_background(trainer.workers(stores.openers, installed_kinds(), job_command(folder))),
     ):
         yield wait

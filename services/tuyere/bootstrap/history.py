@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Engine
 
 from tuyere.bootstrap.backends import open_backend
 from tuyere.bootstrap.data_folder import DATABASE, FolderInUseError, open_folder, write_to_folder
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.errors import InputError
 from tuyere.ingest.backfill import Backfill, BackfillPeriod, send_and_wait
@@ -27,7 +28,7 @@ from tuyere.storage.models import promotion, registry
 from tuyere.storage.registration import require_furnace, require_zone, tags_in_service
 from tuyere.streams.log import Appender, publish
 from tuyere.tables.file_history import FileHistory
-from tuyere.trainer.backtest import open_model, smoke_test
+from tuyere.trainer.backtest import smoke_test
 
 
 def tags_in_folder(folder: Path) -> list[str]:
@@ -44,7 +45,9 @@ def run_replay(history: FileHistory, models: Sequence[ModelFile], folder: Path) 
     """
     history.table.require_past(datetime.now(UTC))
     for model in models:
-        smoke_test(model).require(history.table.present)
+        kind = installed_kinds()[model.manifest.kind]
+        smoke_test(kind, model)
+        kind.check_tags(kind.open(model), history.table.present)
     with write_to_folder(folder) as stores:
         pipeline = Pipeline(stores)
         pipeline.catch_up()
@@ -119,9 +122,10 @@ def _register(
     furnaces.register(connection, replace(entry, recording=fingerprint))
     for model in models:
         promotion.install(connection, furnace, model, datetime.now(UTC))
-    active = [registry.load(connection, manifest.id) for manifest in registry.active(connection, furnace).values()]
-    for file in active:
-        print_note(*open_model(file).require(history.table.present))
+    active = registry.active(connection, furnace)
+    for name, kind in installed_kinds().items():
+        if name in active:
+            print_note(*kind.check_tags(kind.open(registry.load(connection, active[name].id)), history.table.present))
     if not active:
         print_note("no --monitor-model or --status-model was given, so there will be trends only")
     return clock

@@ -34,11 +34,14 @@ def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
         database = retry_on_outage(stores.open_database)
         series = stores.open_series()
         _lower_priority()  # only now, because opening a folder takes locks that the live services need
+        from tuyere.bootstrap.kinds import installed_kinds
         from tuyere.trainer.job import run_job
 
         with database.connect() as connection:
             job = jobs.find(connection, furnace, int(number))
-        outcome = run_job(database, series, job, lambda stage, share: send(JobUpdate(stage=stage, progress=share)))
+        outcome = run_job(
+            database, series, installed_kinds(), job, lambda stage, share: send(JobUpdate(stage=stage, progress=share))
+        )
         send(JobUpdate(outcome=outcome))
 
 

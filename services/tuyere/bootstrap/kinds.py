@@ -1,41 +1,72 @@
-"""The model kinds. Each has a scoring service of the same name, which reads the log."""
+"""The model kinds: Tuyere's own, and those of installed packages. Each runs as a consumer of the log."""
 
-from functools import partial
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import entry_points
 from typing import Any
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
-from tuyere.hearth.band import NO_TARGETS, HearthTargets
+from tuyere.durations import DAY, MINUTE
+from tuyere.errors import one_line
+from tuyere.models.kind import Kinds, ModelKind, ModelSource, require_kind
+from tuyere.models.modelfile import KIND_NAME_PATTERN
+from tuyere.monitor.app import MonitorKind
+from tuyere.runtime.console import print_note
+from tuyere.status.app import StatusKind
 from tuyere.storage import furnaces
-from tuyere.storage.history import summary_settings
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.streams.log import MessageLog
+from tuyere.streams.recovery import RestartPoint
 from tuyere.streams.runner import Runner
 
+ENTRY_POINT_GROUP = "tuyere.model_kinds"
+# A kind's name is also that of its consumer and its service.
+_RESERVED_NAMES = ("reception", "archiver", "ingest", "trainer", "api")
 
-def kind_names() -> list[str]:
-    return ["monitor", "status"]
+
+@cache
+def installed_kinds() -> Kinds:
+    """Return every kind by name. One that cannot be loaded is reported and left out, so that it stops no other."""
+    kinds: dict[str, ModelKind[Any]] = {kind.name: kind for kind in (MonitorKind(), StatusKind())}
+    for entry_point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):
+        try:
+            kind = entry_point.load()()
+            _check(kind, taken=[*kinds, *_RESERVED_NAMES])
+            kinds[kind.name] = kind
+        except Exception as error:  # it is another package's code
+            print_note(f"the model kind {entry_point.value} is left out: {one_line(error)}")
+    return kinds
 
 
 def build_runner(name: str, log: MessageLog, database: Engine) -> Runner[Any]:
-    """Build the runner of one kind's scoring service."""
-    if name == "monitor":
-        from tuyere.detection.model import open_monitor
-        from tuyere.monitor.service import MonitorStep
+    """Build the consumer that runs one kind's step on the log."""
+    kind = require_kind(installed_kinds(), name)
+    models = ActiveModelCache(database, name, kind.open)
 
-        monitors = ActiveModelCache(database, ("monitor", open_monitor))
-        return Runner(MonitorStep(monitors.models, monitors.stored, partial(_hearth_targets, database)), log, monitors)
+    def find_furnace(furnace: str) -> furnaces.FurnaceEntry | None:
+        with database.connect() as connection:
+            return furnaces.find(connection, furnace)
 
-    from tuyere.scoring.model import StatusModel
-    from tuyere.status.service import StatusStep
+    def find_restart_point(connection: Connection, furnace: str) -> RestartPoint | None:
+        last = kind.last_result(connection, furnace)
+        return RestartPoint(last.time, kind.end_open_results(connection, furnace, last)) if last else None
 
-    indexes = ActiveModelCache(database, ("status", StatusModel.from_file))
-    # Its results come by the hour, so it can collect messages for longer.
-    return Runner(StatusStep(indexes.models, indexes.stored), log, indexes, poll_wait_s=1)
+    service = kind.service(ModelSource(models.models, models.load, find_furnace))
+    return Runner(service, log, models, find_restart_point=find_restart_point, poll_wait_s=kind.poll_wait_s)
 
 
-def _hearth_targets(database: Engine, furnace: str) -> HearthTargets:
-    """Read them for each batch, so that a change of the config needs no restart."""
-    with database.connect() as connection:
-        entry = furnaces.find(connection, furnace)
-    return HearthTargets.of(summary_settings.from_entry(entry)[0], entry.furnace) if entry else NO_TARGETS
+def _check(kind: object, taken: Sequence[str]) -> None:
+    """Raise an error that says what is wrong with a kind, rather than let it fail later in a store."""
+    if not isinstance(kind, ModelKind):
+        raise TypeError("its entry point must name a subclass of ModelKind")
+    if not re.fullmatch(KIND_NAME_PATTERN, kind.name) or kind.name in taken:
+        raise ValueError("its name must be unused, with up to 16 lower-case letters, digits or underscores")
+    if not (kind.title and kind.methods):
+        raise ValueError("it needs a title and at least one method")
+    if kind.has_fixed_step and (kind.training_step % MINUTE or not MINUTE <= kind.training_step <= DAY):
+        raise ValueError("its step must be whole minutes, and at most a day")
+    names = [output.name for output in kind.outputs]
+    if len(set(names)) < len(names) or not all(re.fullmatch(r"[a-z0-9_]{1,32}", name) for name in names):
+        raise ValueError("its outputs' names must differ, with up to 32 lower-case letters, digits or underscores")

@@ -26,7 +26,7 @@ class Pipeline(Worker):
         self._reception = IngestConsumer(stores.log, stores.database, watermarks)
         self._runners = [
             archiver(stores.log, stores.database, stores.series),
-            *(kinds.build_runner(name, stores.log, stores.database) for name in kinds.kind_names()),
+            *(kinds.build_runner(name, stores.log, stores.database) for name in kinds.installed_kinds()),
             self._reception.runner,
         ]
 

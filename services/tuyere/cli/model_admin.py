@@ -1,4 +1,4 @@
-"""One furnace's models as the commands reach them, and waiting for a job."""
+"""What the `tuyere models` commands share: opening a furnace's stores, and waiting for a job."""
 
 import re
 import time
@@ -14,8 +14,10 @@ from sqlalchemy import Connection, Engine
 
 from tuyere.bootstrap.backends import open_backend
 from tuyere.bootstrap.job import job_command
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.cli.model_text import version_lines
 from tuyere.errors import InputError
+from tuyere.models.kind import Kinds
 from tuyere.runtime.console import print_note, progress_bar
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.storage import furnaces, heartbeats
@@ -26,52 +28,54 @@ from tuyere.storage.models.jobs import Job
 from tuyere.storage.paging import Paging
 from tuyere.storage.registration import require_furnace
 from tuyere.storage.schema.models import JobState
-from tuyere.trainer.job_runner import TURN_S, JobRunner
+from tuyere.trainer.job_runner import POLL_S, JobRunner
 
-BY, EVERY = COMMAND_LINE, Paging(10**6)
+BY = COMMAND_LINE
+ALL_ROWS = Paging(10**6)
 
 
-def is_id(text: str) -> bool:
+def is_model_id(text: str) -> bool:
     return bool(re.fullmatch("[0-9a-f]{16}", text)) and not Path(text).exists()
 
 
 @dataclass(frozen=True)
 class ModelAdmin:
     database: Engine
+    kinds: Kinds
     entry: FurnaceEntry
     folder: Path | None
 
     @classmethod
     @contextmanager
-    def at(cls, folder: Path | None, furnace: str | None) -> Iterator[Self]:
+    def open(cls, folder: Path | None, furnace: str | None) -> Iterator[Self]:
         with open_backend(folder) as place:
             with place.database.connect() as connection:
                 entry = require_furnace(connection, furnace)
-            yield cls(place.database, entry, folder)
+            yield cls(place.database, installed_kinds(), entry, folder)
 
     @contextmanager
-    def changing(self) -> Iterator[Connection]:
+    def lock_furnace(self) -> Iterator[Connection]:
         with self.database.begin() as connection:
             furnaces.lock(connection, self.entry.id)
             yield connection
 
     def cancel(self, number: int) -> None:
-        with self.changing() as connection:
+        with self.lock_furnace() as connection:
             jobs.cancel(connection, jobs.find(connection, self.entry.id, number), datetime.now(UTC), BY)
         print_note(f"job {number} is cancelled")
 
-    def see_through(self, job: Job, *, detach: bool) -> None:
-        """Wait for it, and do it here if no trainer is running. Ctrl+C cancels it."""
+    def wait_for_job(self, job: Job, *, detach: bool) -> None:
+        """Wait for a job and print its result. If no trainer is running, run the job here. Ctrl+C cancels it."""
         if detach:
             print_note(f"job {job.id} is queued" + ("" if self._has_trainer() else "; it waits until a trainer runs"))
             return
         try:
             with (
-                JobRunner(self.database, job_command(self.folder), job.id) as foreman,
+                JobRunner(self.database, self.kinds, job_command(self.folder), job.id) as runner,
                 progress_bar(f"Job {job.id}") as bar,
             ):
                 while job.is_open:
-                    job = retry_on_outage(partial(self._turn, foreman, job))
+                    job = retry_on_outage(partial(self._poll, runner, job))
                     bar(job.progress)
         except KeyboardInterrupt:
             self.cancel(job.id)
@@ -79,14 +83,14 @@ class ModelAdmin:
         if job.state is not JobState.DONE or not job.model_id:
             raise InputError(job.problem or f"job {job.id} was cancelled")
         with self.database.connect() as connection:
-            print_note(*version_lines(connection, self.entry, job.model_id), *filter(None, [job.problem]))
+            print_note(*version_lines(connection, self.kinds, self.entry, job.model_id), *filter(None, [job.problem]))
         print(job.model_id)
 
-    def _turn(self, foreman: JobRunner, job: Job) -> Job:
-        if foreman.is_busy or not self._has_trainer():
-            foreman.turn()
+    def _poll(self, runner: JobRunner, job: Job) -> Job:
+        if runner.is_busy or not self._has_trainer():
+            runner.run_once()
         else:
-            time.sleep(TURN_S)
+            time.sleep(POLL_S)
         with self.database.connect() as connection:
             return jobs.find(connection, job.furnace, job.id)
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -15,7 +15,7 @@ from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="Train models on stored history, compare them, and put them in service.")
 
-Kind = Annotated[Literal["monitor", "status"], typer.Argument(metavar="monitor|status")]
+KindName = Annotated[str, typer.Argument(metavar="KIND", help="monitor, status, or another that is installed.")]
 ModelId = Annotated[str, typer.Argument(metavar="ID", help="As `models list` gives it.")]
 Furnace = Annotated[str | None, typer.Option(metavar="ID", help="Needed if there are several.")]
 Note = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")]
@@ -25,7 +25,7 @@ When = Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2024-03-
 
 @app.command()
 def train(
-    kind: Kind,
+    kind: KindName,
     since: When = None,
     until: When = None,
     tag: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Use only these. Repeatable.")] = None,
@@ -34,7 +34,8 @@ def train(
     ] = None,
     method: Annotated[str | None, typer.Option(metavar="NAME", help="As for `fit`. Default: the active one's.")] = None,
     step: Annotated[
-        timedelta | None, typer.Option(parser=options.parse_step, metavar="DURATION", help="Of a monitor.")
+        timedelta | None,
+        typer.Option(parser=options.parse_step, metavar="DURATION", help="Unless the kind has a fixed step."),
     ] = None,
     seed: options.Seed = 0,
     detach: Detach = False,
@@ -48,24 +49,24 @@ def train(
     from tuyere.models.lifecycle import submission
     from tuyere.storage.models.requests import TrainingRequest
 
-    with ModelAdmin.at(data_dir, furnace) as shop:
+    with ModelAdmin.open(data_dir, furnace) as admin:
         now = datetime.now(UTC)
 
-        def moment(text: str | None) -> datetime | None:
-            return None if text is None else options.parse_time(text, shop.entry.time_zone, now)
+        def parse(text: str | None) -> datetime | None:
+            return None if text is None else options.parse_time(text, admin.entry.time_zone, now)
 
-        if unparted := [span for span in exclude or () if span.count("/") != 1]:
-            raise InputError(f"--exclude {unparted[0]} is not a span; write 2024-03-01T08:00/2024-03-01T20:00")
-        excluded = [dict(zip(("start", "end"), map(moment, span.split("/")), strict=True)) for span in exclude or ()]
-        period = {"start": moment(since), "end": moment(until), "excluded": excluded}
-        how = {"method": method, "step_s": step and step.total_seconds(), "seed": seed}
+        if malformed := [span for span in exclude or () if span.count("/") != 1]:
+            raise InputError(f"--exclude {malformed[0]} is not a span; write 2024-03-01T08:00/2024-03-01T20:00")
+        excluded = [dict(zip(("start", "end"), map(parse, span.split("/")), strict=True)) for span in exclude or ()]
+        period = {"start": parse(since), "end": parse(until), "excluded": excluded}
+        choices = {"method": method, "step_s": step and step.total_seconds(), "seed": seed}
         try:
-            order = TrainingRequest.model_validate({"kind": kind, "tags": tag, **period, **how})
+            request = TrainingRequest.model_validate({"kind": kind, "tags": tag, **period, **choices})
         except ValidationError as error:
             raise InputError(first_problem(error)) from None
-        with shop.changing() as connection:
-            job = submission.submit_training(connection, shop.entry.id, order, now, BY)
-        shop.see_through(job, detach=detach)
+        with admin.lock_furnace() as connection:
+            job = submission.submit_training(connection, admin.kinds, admin.entry.id, request, now, BY)
+        admin.wait_for_job(job, detach=detach)
 
 
 @app.command()
@@ -76,10 +77,10 @@ def compare(
     from tuyere.cli.model_admin import BY, ModelAdmin
     from tuyere.models.lifecycle import submission
 
-    with ModelAdmin.at(data_dir, furnace) as shop:
-        with shop.changing() as connection:
-            job = submission.submit_comparison(connection, shop.entry.id, model, datetime.now(UTC), BY)
-        shop.see_through(job, detach=detach)
+    with ModelAdmin.open(data_dir, furnace) as admin:
+        with admin.lock_furnace() as connection:
+            job = submission.submit_comparison(connection, admin.kinds, admin.entry.id, model, datetime.now(UTC), BY)
+        admin.wait_for_job(job, detach=detach)
 
 
 @app.command("import")
@@ -92,10 +93,10 @@ def import_model(
     from tuyere.models.modelfile import ModelFile
 
     file = ModelFile.read(model)
-    with ModelAdmin.at(data_dir, furnace) as shop:
-        with shop.changing() as connection:
-            job = submission.submit_import(connection, shop.entry.id, file, datetime.now(UTC), BY)
-        shop.see_through(job, detach=detach)
+    with ModelAdmin.open(data_dir, furnace) as admin:
+        with admin.lock_furnace() as connection:
+            job = submission.submit_import(connection, admin.kinds, admin.entry.id, file, datetime.now(UTC), BY)
+        admin.wait_for_job(job, detach=detach)
 
 
 @app.command()
@@ -106,9 +107,13 @@ def export(
     from tuyere.cli.model_admin import ModelAdmin
     from tuyere.storage.models import registry, versions
 
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection, atomic_write(out) as draft:
+    with (
+        ModelAdmin.open(data_dir, furnace) as admin,
+        admin.database.connect() as connection,
+        atomic_write(out) as draft,
+    ):
         draft.write_bytes(
-            registry.load(connection, versions.find(connection, shop.entry.id, model).model_id).to_bytes()
+            registry.load(connection, versions.find(connection, admin.entry.id, model).model_id).to_bytes()
         )
     print_note(f"wrote {out}")
 
@@ -122,41 +127,52 @@ def activate(
     note: Note = "",
     data_dir: options.OptionalDataDir = None,
 ) -> None:
-    """Put a model in service. The one before it goes on judging until it can."""
+    """Put a model in service. The one before it goes on scoring until it can take over."""
     from tuyere.bootstrap.backends import open_backend
-    from tuyere.cli.model_admin import BY, is_id
+    from tuyere.bootstrap.kinds import installed_kinds
+    from tuyere.cli.model_admin import BY, is_model_id
+    from tuyere.models.kind import require_kind
+    from tuyere.models.lifecycle.activation import activate_checked
     from tuyere.models.modelfile import ModelFile
     from tuyere.storage import furnaces
-    from tuyere.storage.models import promotion, versions
+    from tuyere.storage.models import versions
     from tuyere.storage.registration import require_furnace
     from tuyere.trainer.backtest import smoke_test
 
-    if file := None if is_id(model) else ModelFile.read(Path(model)):
-        smoke_test(file)
-    with open_backend(data_dir) as place:
-        with place.database.connect() as connection:
-            named: Sequence[str | None] = furnace or [None]
-            chosen = sorted({require_furnace(connection, name).id for name in named})
-        with place.database.begin() as connection:
+    kinds = installed_kinds()
+    file = None if is_model_id(model) else ModelFile.read(Path(model))
+    if file:
+        smoke_test(require_kind(kinds, file.manifest.kind), file)
+    with open_backend(data_dir) as backend:
+        with backend.database.connect() as connection:
+            names: Sequence[str | None] = furnace or [None]
+            chosen = sorted({require_furnace(connection, name).id for name in names})
+        with backend.database.begin() as connection:
             for key in chosen:
                 furnaces.lock(connection, key)
+            now = datetime.now(UTC)
             for key in chosen:
-                now = datetime.now(UTC)
-                version = (
-                    versions.add(connection, key, file, now, BY) if file else versions.find(connection, key, model)
-                )
-                promotion.activate(connection, version, now, BY, note)
+                if file:
+                    version = versions.add(connection, key, file, now, BY)
+                else:
+                    version = versions.find(connection, key, model)
+                activate_checked(connection, kinds, version, now, BY, note)
     print_note(f"{version.model_id} is the {version.kind} model of {listing(chosen)}")
 
 
 @app.command()
-def rollback(kind: Kind, note: Note = "", furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
+def rollback(
+    kind: KindName, note: Note = "", furnace: Furnace = None, data_dir: options.OptionalDataDir = None
+) -> None:
     """Undo the last activation that has not been undone."""
     from tuyere.cli.model_admin import BY, ModelAdmin
+    from tuyere.models.kind import require_kind
     from tuyere.storage.models import promotion
 
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.changing() as connection:
-        version = promotion.roll_back(connection, shop.entry.id, kind, datetime.now(UTC), BY, note)
+    with ModelAdmin.open(data_dir, furnace) as admin, admin.lock_furnace() as connection:
+        version = promotion.roll_back(
+            connection, admin.entry.id, require_kind(admin.kinds, kind).name, datetime.now(UTC), BY, note
+        )
     print_note(f"{version.model_id} is the {kind} model of {version.furnace} again")
 
 
@@ -166,26 +182,26 @@ def dismiss(model: ModelId, note: Note = "", furnace: Furnace = None, data_dir: 
     from tuyere.cli.model_admin import BY, ModelAdmin
     from tuyere.storage.models import promotion, versions
 
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.changing() as connection:
-        promotion.dismiss(connection, versions.find(connection, shop.entry.id, model), datetime.now(UTC), BY, note)
+    with ModelAdmin.open(data_dir, furnace) as admin, admin.lock_furnace() as connection:
+        promotion.dismiss(connection, versions.find(connection, admin.entry.id, model), datetime.now(UTC), BY, note)
     print_note(f"{model} is dismissed")
 
 
 @app.command("list")
 def list_models(furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Print a furnace's models as CSV, newest first."""
-    from tuyere.cli.model_admin import EVERY, ModelAdmin
+    from tuyere.cli.model_admin import ALL_ROWS, ModelAdmin
     from tuyere.storage.models import registry, versions
 
-    own, learned = (
-        ("model_id", "kind", "number", "standing", "reason", "created_at", "created_by"),
-        ("method", "trained_from", "trained_to"),
-    )
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
-        table = CsvWriter(sys.stdout, shop.entry.time_zone, own + learned)
-        for version in versions.list_versions(connection, shop.entry.id, None, EVERY)[0]:
+    of_version = "model_id", "kind", "number", "standing", "reason", "created_at", "created_by"
+    of_manifest = "method", "trained_from", "trained_to"
+    with ModelAdmin.open(data_dir, furnace) as admin, admin.database.connect() as connection:
+        table = CsvWriter(sys.stdout, admin.entry.time_zone, of_version + of_manifest)
+        for version in versions.list_versions(connection, admin.entry.id, None, ALL_ROWS)[0]:
             manifest = registry.manifest_of(connection, version.model_id)
-            table.write(*(getattr(version, name) for name in own), *(getattr(manifest, name) for name in learned))
+            table.write(
+                *(getattr(version, name) for name in of_version), *(getattr(manifest, name) for name in of_manifest)
+            )
 
 
 @app.command()
@@ -194,8 +210,8 @@ def show(model: ModelId, furnace: Furnace = None, data_dir: options.OptionalData
     from tuyere.cli.model_admin import ModelAdmin
     from tuyere.cli.model_text import version_lines
 
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
-        print(*version_lines(connection, shop.entry, model), sep="\n")
+    with ModelAdmin.open(data_dir, furnace) as admin, admin.database.connect() as connection:
+        print(*version_lines(connection, admin.kinds, admin.entry, model), sep="\n")
 
 
 @app.command()
@@ -204,20 +220,20 @@ def health(furnace: Furnace = None, data_dir: options.OptionalDataDir = None) ->
     from tuyere.cli.model_admin import ModelAdmin
     from tuyere.cli.model_text import health_lines
 
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
-        print(*health_lines(connection, shop.entry), sep="\n")
+    with ModelAdmin.open(data_dir, furnace) as admin, admin.database.connect() as connection:
+        print(*health_lines(connection, admin.kinds, admin.entry), sep="\n")
 
 
 @app.command("jobs")
 def list_jobs(furnace: Furnace = None, data_dir: options.OptionalDataDir = None) -> None:
     """Print a furnace's jobs as CSV, newest first."""
-    from tuyere.cli.model_admin import EVERY, ModelAdmin
+    from tuyere.cli.model_admin import ALL_ROWS, ModelAdmin
     from tuyere.storage.models import jobs
 
     names = "id", "task", "kind", "reason", "asked_at", "asked_by", "state", "progress", "model_id", "problem"
-    with ModelAdmin.at(data_dir, furnace) as shop, shop.database.connect() as connection:
-        table = CsvWriter(sys.stdout, shop.entry.time_zone, names)
-        for job in jobs.list_jobs(connection, shop.entry.id, EVERY)[0]:
+    with ModelAdmin.open(data_dir, furnace) as admin, admin.database.connect() as connection:
+        table = CsvWriter(sys.stdout, admin.entry.time_zone, names)
+        for job in jobs.list_jobs(connection, admin.entry.id, ALL_ROWS)[0]:
             table.write(*(getattr(job, name) for name in names))
 
 
@@ -230,5 +246,5 @@ def cancel(
     """Stop a job. Nothing of it is kept."""
     from tuyere.cli.model_admin import ModelAdmin
 
-    with ModelAdmin.at(data_dir, furnace) as shop:
-        shop.cancel(number)
+    with ModelAdmin.open(data_dir, furnace) as admin:
+        admin.cancel(number)

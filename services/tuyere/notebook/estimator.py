@@ -14,14 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from tuyere import tables
 from tuyere.errors import Interface, messages_for
-from tuyere.models.modelfile import FittedModel, ModelFile, ModelKind
+from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.notebook.reading import FilePath, Reader
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """Once fitted it has `model_`, with that file's `tags_` and `validation_` figures, and the fit's `notes_`."""
 
-    _kind: ClassVar[ModelKind]
+    _kind: ClassVar[str]
     model_: ModelFile
     seed: int
     config: FilePath | None

@@ -8,6 +8,7 @@ from math import inf
 
 from sqlalchemy import Engine
 
+from tuyere.models.kind import Kinds
 from tuyere.runtime.supervisor import Worker, Workers
 from tuyere.storage import heartbeats
 from tuyere.storage.heartbeats import Heartbeat
@@ -17,9 +18,9 @@ from tuyere.trainer.job_runner import JobRunner
 from tuyere.trainer.scheduler import RetrainScheduler
 
 
-def workers(stores: StoreOpeners, job_command: Sequence[str]) -> Workers:
+def workers(stores: StoreOpeners, kinds: Kinds, job_command: Sequence[str]) -> Workers:
     """`job_command` starts the process of one job, on the same stores."""
-    return {"trainer": lambda: TrainerWorker(stores.open_database(), job_command)}
+    return {"trainer": lambda: TrainerWorker(stores.open_database(), kinds, job_command)}
 
 
 class TrainerWorker(Worker):
@@ -27,11 +28,11 @@ class TrainerWorker(Worker):
 
     is_essential = False
 
-    def __init__(self, database: Engine, job_command: Sequence[str]) -> None:
+    def __init__(self, database: Engine, kinds: Kinds, job_command: Sequence[str]) -> None:
         self._database = database
-        self._scheduler = RetrainScheduler(database)
+        self._scheduler = RetrainScheduler(database, kinds)
         self._resources = ExitStack()
-        self._job_runner = self._resources.enter_context(JobRunner(database, job_command))
+        self._job_runner = self._resources.enter_context(JobRunner(database, kinds, job_command))
         self._heartbeat_at = -inf
 
     def run_once(self) -> bool:
@@ -39,8 +40,8 @@ class TrainerWorker(Worker):
             with self._database.begin() as connection:
                 heartbeats.record(connection, [Heartbeat(jobs.TRAINER, 0, datetime.now(UTC), 0, [])])
             self._heartbeat_at = time.monotonic()
-        self._scheduler.turn(datetime.now(UTC))
-        self._job_runner.turn()
+        self._scheduler.run_once(datetime.now(UTC))
+        self._job_runner.run_once()
         return True
 
     def close(self) -> None:

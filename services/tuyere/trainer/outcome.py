@@ -1,13 +1,17 @@
-"""What a job's process tells its trainer, and storing how it ended. The process itself writes to no store."""
+"""What a job's process sends to its trainer, and storing how the job ended."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
 
+from tuyere.errors import ConflictError
+from tuyere.models.kind import Kinds
+from tuyere.models.lifecycle.activation import activate_checked
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
-from tuyere.storage.models import jobs, promotion, registry, versions
+from tuyere.storage.models import jobs, registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.jobs import Job
 from tuyere.storage.models.requests import Reason
@@ -15,7 +19,7 @@ from tuyere.storage.schema.models import JobState, Stage
 
 
 class JobOutcome(BaseModel):
-    """Without a `file` the job has failed. With one, a `problem` is why it is not compared, or not put in service."""
+    """Without a `file`, the job has failed. With one, `problem` says why it was not compared, or not activated."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -26,13 +30,15 @@ class JobOutcome(BaseModel):
 
 
 class JobUpdate(BaseModel):
+    """One line that a job's process writes. The last has the outcome."""
+
     stage: Stage = Stage.STARTING
     progress: float = 0
     outcome: JobOutcome | None = None
 
 
-def store(connection: Connection, job: Job, outcome: JobOutcome, now: datetime) -> None:
-    """All of it, or nothing if the job has been cancelled or taken over. A sound first model enters service."""
+def store_outcome(connection: Connection, kinds: Kinds, job: Job, outcome: JobOutcome, now: datetime) -> None:
+    """Store all of it, or nothing if the job has been cancelled or taken over. A sound first model is activated."""
     furnaces.lock(connection, job.furnace)
     if outcome.file is None:
         jobs.finish(connection, job, now, JobState.FAILED, outcome.problem)
@@ -45,4 +51,5 @@ def store(connection: Connection, job: Job, outcome: JobOutcome, now: datetime) 
         versions.add_comparison(connection, job.furnace, version.model_id, outcome.comparison)
     is_first = job.reason is Reason.FIRST and job.kind not in registry.active(connection, job.furnace)
     if is_first and model.manifest.is_fit_to_use and not (outcome.problem or version.dismissed_at):
-        promotion.activate(connection, version, now, jobs.TRAINER)
+        with suppress(ConflictError):  # a fault was confirmed during the training, so the model stays a candidate
+            activate_checked(connection, kinds, version, now, jobs.TRAINER)

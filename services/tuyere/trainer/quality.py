@@ -1,6 +1,7 @@
 """The report on the data that a model is trained on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from math import ceil
 
 import pandas as pd
 
@@ -13,39 +14,30 @@ from tuyere.storage.models.requests import Period
 from tuyere.storage.spans import Span, covered_s
 
 
-def assess(
-    table: pd.DataFrame,
-    plant: Plant,
-    period: Span,
-    alarms: Sequence[AlarmLabel],
-    left_out: Sequence[Span],
-    notes: list[str],
+def assess_data(
+    table: pd.DataFrame, plant: Plant, period: Span, alarms: list[AlarmLabel], excluded: list[Span], notes: list[str]
 ) -> DataQuality:
-    """`table` is what remains of the period without the spans that were `left_out`."""
+    """Report on `table`, which is the period without the `excluded` spans."""
     hours = pd.DatetimeIndex(table.index).ceil("h")
-    faults = [span for label in alarms if label.is_real and (span := label.around.intersect(period)).seconds > 0]
-    unjudged = [
-        span
-        for label in alarms
-        if label.is_real is None
-        and (span := label.span.intersect(period)).seconds > 0
-        and not span.is_inside_any(left_out)
-    ]
+    faults = [alarm.with_margins.intersect(period) for alarm in alarms if alarm.is_real]
+    unjudged = [alarm.span.intersect(period) for alarm in alarms if alarm.is_real is None]
+    unjudged = [span for span in unjudged if span.seconds > 0 and not span.is_inside_any(excluded)]
     return DataQuality(
-        hours=-((period.start - period.end) // HOUR),
+        hours=ceil((period.end - period.start) / HOUR),
         hours_with_data=hours.nunique(),
-        faults=[Period(start=span.start, end=span.end) for span in faults],
+        faults=[Period.of(span) for span in faults if span.seconds > 0],
         unjudged_alarms=len(unjudged),
         unjudged_alarm_h=round(covered_s(unjudged) / HOUR.total_seconds(), 2),
-        tags=list(_tags(table.set_axis(hours), plant)),
+        tags=list(_assess_tags(table.set_axis(hours), plant)),
         notes=notes,
     )
 
 
-def _tags(table: pd.DataFrame, plant: Plant) -> Iterator[TagQuality]:
-    hours = table.index.nunique()
-    for name in table.columns:
-        tag, values = plant.tag(name), table[name].dropna()
+def _assess_tags(by_hour: pd.DataFrame, plant: Plant) -> Iterator[TagQuality]:
+    hours = by_hour.index.nunique()
+    for name in by_hour.columns:
+        tag = plant.tag(name)
+        values = by_hour[name].dropna()
         valid = values[values.between(tag.low, tag.high)]
         low, median, high = map(round_significant, valid.quantile([0.01, 0.5, 0.99])) if len(valid) else [None] * 3
         yield TagQuality(

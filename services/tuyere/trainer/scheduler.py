@@ -1,6 +1,7 @@
-"""Going round the furnaces, and ordering the models that they are due."""
+"""Checking each furnace in turn, and queueing the trainings that it is due."""
 
 import time
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import structlog
@@ -8,49 +9,58 @@ from prometheus_client import Gauge
 from sqlalchemy import Engine
 
 from tuyere.errors import OutageError
-from tuyere.models.lifecycle import submission
-from tuyere.models.lifecycle.policy import POLICIES
+from tuyere.models.kind import Kinds
 from tuyere.models.lifecycle.retraining import plan_training
+from tuyere.models.lifecycle.submission import submit_training
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, versions
 
-# A round takes at least this long, and at most this share of the time, which in a data folder is the monitor's too.
-ROUND_S, BUSY_SHARE = 30, 0.01
+MIN_ROUND_S = 30
+# In a data folder the monitor shares this process, so the checks may take only this share of the time.
+MAX_BUSY_SHARE = 0.01
 
 WAITING = Gauge("tuyere_candidates_waiting", "Candidate models that await an engineer's decision")
 
 
+@dataclass
 class RetrainScheduler:
-    def __init__(self, database: Engine) -> None:
-        self._database = database
-        self._unvisited: list[FurnaceEntry] = []
-        self._rest_s = self._due_at = 0.0
+    database: Engine
+    kinds: Kinds
+    _unchecked: list[FurnaceEntry] = field(default_factory=list, init=False)
+    _pause_s: float = field(default=0, init=False)
+    _due_at: float = field(default=0, init=False)
 
-    def turn(self, now: datetime) -> None:
-        """Visit the next furnace, if it is time to."""
-        if (began := time.monotonic()) < self._due_at:
+    def run_once(self, now: datetime) -> None:
+        """Check the next furnace, if it is time to."""
+        began = time.monotonic()
+        if began < self._due_at:
             return
-        if not self._unvisited:
-            with self._database.connect() as connection:
-                self._unvisited = list(furnaces.registered(connection).values())
+        if not self._unchecked:
+            with self.database.connect() as connection:
+                self._unchecked = list(furnaces.registered(connection).values())
                 WAITING.set(len(versions.pending_candidates(connection)))
-            self._rest_s = ROUND_S / max(len(self._unvisited), 1)
-        try:
-            if self._unvisited:
-                visit(self._database, entry := self._unvisited.pop(), now)
-        except OutageError:
-            raise
-        except Exception:  # in a data folder, stopping would stop the monitor too
-            structlog.get_logger().exception("a furnace's models could not be planned", furnace=entry.id)
-        self._due_at = began + max(self._rest_s, (time.monotonic() - began) / BUSY_SHARE)
+            self._pause_s = MIN_ROUND_S / max(len(self._unchecked), 1)
+        if self._unchecked:
+            self.check_furnace(self._unchecked.pop(), now)
+        self._due_at = began + max(self._pause_s, (time.monotonic() - began) / MAX_BUSY_SHARE)
 
+    def check_furnace(self, entry: FurnaceEntry, now: datetime) -> None:
+        """Queue what is due. An error other than an outage is only logged: it must stop no other kind or service."""
+        for name in self.kinds:
+            try:
+                self._check_kind(entry, name, now)
+            except OutageError:
+                raise
+            except Exception:
+                structlog.get_logger().exception("a furnace's models could not be planned", furnace=entry.id, kind=name)
 
-def visit(database: Engine, entry: FurnaceEntry, now: datetime) -> None:
-    with database.connect() as connection:
-        due = [kind for kind in POLICIES if plan_training(connection, entry, kind, now)]
-    for kind in due:
-        with database.begin() as connection:
+    def _check_kind(self, entry: FurnaceEntry, name: str, now: datetime) -> None:
+        with self.database.connect() as connection:
+            if not plan_training(connection, entry, self.kinds[name], now):
+                return
+        with self.database.begin() as connection:
             furnaces.lock(connection, entry.id)
-            if planned := plan_training(connection, entry, kind, now):  # unless another trainer has been here meanwhile
-                submission.submit_training(connection, entry.id, planned.order, now, jobs.TRAINER, planned.reason)
+            # Plan again under the lock, because another trainer may have queued it meanwhile.
+            if plan := plan_training(connection, entry, self.kinds[name], now):
+                submit_training(connection, self.kinds, entry.id, plan.request, now, jobs.TRAINER, plan.reason)

@@ -1,4 +1,4 @@
-"""Model files: an uncompressed zip of `manifest.json` and `arrays.safetensors`. Nothing in one can run."""
+"""Model files: an uncompressed zip of `manifest.json` and `arrays.safetensors`. Neither can hold code."""
 
 import hashlib
 import io
@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -20,9 +20,11 @@ from tuyere.errors import InputError, first_problem, listing, option
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 256 * 2**20
 
-_MANIFEST, _ARRAYS = "manifest.json", "arrays.safetensors"
+_MANIFEST = "manifest.json"
+_ARRAYS = "arrays.safetensors"
 
-ModelKind = Literal["monitor", "status"]
+KIND_NAME_PATTERN = r"^[a-z][a-z0-9_]{0,15}$"
+
 Array = NDArray[Any]
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
@@ -34,7 +36,7 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT_VERSION
     tuyere_version: str = Field(default_factory=lambda: version("tuyere"))
-    kind: ModelKind
+    kind: str = Field(pattern=KIND_NAME_PATTERN)
     method: str
     tags: list[str]
     units: dict[str, str]
@@ -52,13 +54,8 @@ class Manifest(BaseModel):
 
     @property
     def is_fit_to_use(self) -> bool:
-        """Unless its fit said otherwise."""
+        """False if the fit found the model too poor to activate without an engineer."""
         return self.validation.get("fit_to_use") != 0
-
-    @property
-    def learned_s(self) -> float:
-        """How much of its training period was normal running with data."""
-        return self.step_s * self.validation["training_steps" if self.kind == "monitor" else "training_hours"]
 
     def require(self, available: Collection[str]) -> None:
         """Raise InputError unless every tag that the model uses is available."""
@@ -83,7 +80,7 @@ class ModelFile:
         return cls(manifest.model_copy(update={"sha256": digest}), arrays)
 
     def settings(self, schema: type[SettingsT], methods: Collection[str]) -> SettingsT:
-        """The manifest's settings. Raises InputError if they, or the method, are not this version's."""
+        """Parse the manifest's settings. Raises InputError if this version does not know them or the method."""
         made = f"the {self.manifest.kind} model from Tuyere {self.manifest.tuyere_version}"
         if self.manifest.method not in methods:
             raise InputError(f"{made} uses the unknown method {self.manifest.method!r}; upgrade Tuyere or refit it")
@@ -93,7 +90,7 @@ class ModelFile:
             raise InputError(f"{made} cannot be read ({first_problem(error)}); upgrade Tuyere or refit it") from error
 
     def to_bytes(self) -> bytes:
-        """The same model always gives the same bytes."""
+        """Return the file's content. The same model always gives the same bytes."""
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(self.manifest.model_dump(mode="json"), indent=1))
@@ -101,18 +98,19 @@ class ModelFile:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes, name: str, most_bytes: int = MAX_MODEL_BYTES) -> Self:
-        """Raises InputError, speaking of `name`, unless this is an intact model that this version can use."""
+    def from_bytes(cls, content: bytes, name: str, max_bytes: int = MAX_MODEL_BYTES) -> Self:
+        """Parse a file. Raises InputError, which calls it `name`, unless it is intact and of a known format."""
         cure = "copy it again or refit it"
         try:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(member.file_size for member in archive.infolist()) > most_bytes:
-                    raise _too_large(name, most_bytes)
-                described, packed = json.loads(archive.read(_MANIFEST)), archive.read(_ARRAYS)
+                if sum(member.file_size for member in archive.infolist()) > max_bytes:
+                    raise _too_large(name, max_bytes)
+                described = json.loads(archive.read(_MANIFEST))
+                packed = archive.read(_ARRAYS)
             newer = described["format_version"] > FORMAT_VERSION
         except InputError:
             raise
-        except Exception as error:  # zipfile alone answers damage with eight kinds of error
+        except Exception as error:  # zipfile alone raises eight kinds of error for a damaged file
             raise InputError(f"{name} is damaged or not a Tuyere model; {cure}") from error
         if newer:
             raise InputError(
@@ -129,7 +127,7 @@ class ModelFile:
             raise InputError(f"{name} has arrays that cannot be read; {cure}") from error
 
     @classmethod
-    def read(cls, path: Path, kind: ModelKind | None = None) -> Self:
+    def read(cls, path: Path, kind: str | None = None) -> Self:
         if path.stat().st_size > MAX_MODEL_BYTES:
             raise _too_large(str(path))
         model = cls.from_bytes(path.read_bytes(), str(path))
@@ -146,12 +144,12 @@ class FittedModel(NamedTuple):
 
 
 def arrays_under(arrays: Mapping[str, Array], name: str) -> dict[str, Array]:
-    """The arrays whose names begin with `name` and a dot, without that."""
+    """Return the arrays whose names begin with `name` and a dot, with that prefix removed."""
     return {key.removeprefix(f"{name}."): array for key, array in arrays.items() if key.startswith(f"{name}.")}
 
 
-def _too_large(name: str, most_bytes: int = MAX_MODEL_BYTES) -> InputError:
-    return InputError(f"{name} is over {most_bytes // 2**20} MB, more than any model; check the path")
+def _too_large(name: str, max_bytes: int = MAX_MODEL_BYTES) -> InputError:
+    return InputError(f"{name} is over {max_bytes // 2**20} MB, more than any model; check the path")
 
 
 def _digest(manifest: Mapping[str, Any], packed: bytes) -> str:

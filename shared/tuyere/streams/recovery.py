@@ -1,11 +1,11 @@
 """Brings back a furnace that was set aside, by replaying the messages that were kept for it."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from math import inf
 from traceback import format_exception
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 
 import structlog
 from sqlalchemy import Connection
@@ -15,7 +15,6 @@ from tuyere.messages.results import Loss, Result
 from tuyere.messages.schemas import Topic, ticks
 from tuyere.storage import checkpoints, set_aside
 from tuyere.storage.models.active import ActiveModelCache
-from tuyere.storage.restart import find_restart_point
 from tuyere.storage.schema.consumers import RecoveryRequest
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams.log import BATCH_MESSAGES
@@ -27,14 +26,31 @@ from tuyere.streams.state import StateT, load_state
 RETRY_S = 60
 
 
+class RestartPoint(NamedTuple):
+    """Where a service goes on after its state is discarded."""
+
+    scored_to: datetime  # nothing up to this time may be scored again
+    endings: list[Result]  # they end what only the lost state could have ended, such as alarms
+
+
+FindRestartPoint = Callable[[Connection, str], RestartPoint | None]
+
+
 class Recovery(Generic[StateT]):
     """Each attempt starts from the saved state. It commits the new state and deletes the messages that it used."""
 
-    def __init__(self, service: Service[StateT], models: ActiveModelCache[Any], writer: ResultWriter) -> None:
+    def __init__(
+        self,
+        service: Service[StateT],
+        models: ActiveModelCache[Any],
+        writer: ResultWriter,
+        find_restart_point: FindRestartPoint,
+    ) -> None:
         self._service = service
         self._name = service.name
         self._models = models
         self._writer = writer
+        self._find_restart_point = find_restart_point
         self._retry_at: dict[str, float] = {}
         self._log = structlog.get_logger().bind(consumer=service.name)
 
@@ -79,13 +95,13 @@ class Recovery(Generic[StateT]):
         with self._models.database.connect() as connection:
             saved = None if reset else checkpoints.states(connection, self._name, [furnace]).get(furnace)
             kept = None if drop else set_aside.oldest_messages(connection, self._name, furnace, BATCH_MESSAGES)
-            restart = find_restart_point(connection, self._name, furnace) if reset else None
+            restart = self._find_restart_point(connection, furnace) if reset else None
 
         self._models.open_model(furnace)
         state = load_state(self._service.state_type, checkpoints.unpack(saved))
         results: list[Result] = list(restart.endings) if restart else []
         # After these ticks, whatever is dated before them is late, so no result is given twice.
-        first_ticks = ticks(furnace, restart.scored_to) if restart and restart.scored_to else []
+        first_ticks = ticks(furnace, restart.scored_to) if restart else []
         for messages in first_ticks, kept.messages() if kept else []:
             if messages:
                 state, more = self._service.step(state, messages)

@@ -21,7 +21,7 @@ from tuyere.storage.set_aside import SetAside
 from tuyere.streams import metrics
 from tuyere.streams.log import Batch, MessageLog
 from tuyere.streams.partition import PartitionWork
-from tuyere.streams.recovery import Recovery
+from tuyere.streams.recovery import FindRestartPoint, Recovery
 from tuyere.streams.result_writer import Losses, ResultWriter
 from tuyere.streams.service import Service
 from tuyere.streams.state import StateT, load_state
@@ -52,6 +52,7 @@ class Runner(Generic[StateT]):
         *,
         series: SeriesStore | None = None,
         receive: Callable[[ValidatedBatch], Iterable[Result]] = lambda _: (),
+        find_restart_point: FindRestartPoint = lambda *_: None,
         poll_wait_s: float = POLL_WAIT_S,
     ) -> None:
         self.name = service.name
@@ -65,7 +66,7 @@ class Runner(Generic[StateT]):
         self._database = models.database
         self._validator = MessageValidator(models, log)
         self._writer = ResultWriter(self.name, self._database, series)
-        self._recovery = Recovery(service, models, self._writer)
+        self._recovery = Recovery(service, models, self._writer, find_restart_point)
         self._partitions: dict[int, PartitionWork[StateT]] = {}  # clearing it goes back to the checkpoints
         self._failed: dict[str, SetAside] = {}  # furnaces whose failure is not in the database yet
         self._last_error: Exception | None = None

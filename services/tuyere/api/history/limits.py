@@ -39,9 +39,10 @@ def plan_verdicts(connection: Connection, furnace: str, span: Span, step: timede
     return parts
 
 
-def require_at_most(connection: Connection, table: Table, furnace: str, span: Span, limit: int) -> None:
+def require_at_most(connection: Connection, table: Table, furnace: str, span: Span, limit: int, **key: str) -> None:
     """This reads only the table's index, and stops at the limit."""
-    if connection.scalar(select(table.c.time).where(in_span(table, furnace, span)).offset(limit).limit(1)):
+    query = select(table.c.time).filter_by(**key).where(in_span(table, furnace, span))
+    if connection.scalar(query.offset(limit).limit(1)):
         raise RefusedError(f"this span holds over {limit:,} {table.name} to be read one by one; choose a shorter one")
 
 

@@ -9,7 +9,7 @@ from tuyere.api.hourly import HourResponse
 from tuyere.api.live import health, schemas
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.messages.results import HourStatus, Verdict
-from tuyere.models.modelfile import Manifest, ModelKind
+from tuyere.models.modelfile import Manifest
 from tuyere.storage import cautions, heartbeats, set_aside
 from tuyere.storage.alarms import alarms, shelving
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry, registered
@@ -118,10 +118,10 @@ class PlantSnapshot:
             targets=model.settings.get("forecasts", []) if model else [],
         )
 
-    def _scoring_model(self, furnace: str, kind: ModelKind, last: Verdict | HourStatus | None) -> Manifest | None:
+    def _scoring_model(self, furnace: str, kind: str, last: Verdict | HourStatus | None) -> Manifest | None:
         """Return the active model or, until that has taken over, the one before it."""
         active = self._active_models.get(furnace, {}).get(kind)
-        if active and last and last.model_id != active.id and registry.has(self._connection, last.model_id):
+        if active and last and last.model_id != active.id and registry.exists(self._connection, last.model_id):
             return registry.manifest_of(self._connection, last.model_id)
         return active
 

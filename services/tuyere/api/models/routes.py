@@ -11,20 +11,23 @@ from sqlalchemy import Connection
 
 from tuyere.api import bodies
 from tuyere.api.models import schemas
-from tuyere.api.models.overview import models_overview, takeovers_in
+from tuyere.api.models.overview import models_overview
 from tuyere.api.paging import Page, PagingQuery
 from tuyere.api.parameters import AppContext, Context, PathFurnace, SpanOrAllTime
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import RequestModel
 from tuyere.api.security.access import Engineer
 from tuyere.errors import InputError
+from tuyere.models.kind import require_kind
 from tuyere.models.lifecycle import submission
-from tuyere.models.modelfile import ModelFile, ModelKind
+from tuyere.models.lifecycle.activation import activate_checked
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.requests import TrainingRequest
 
 MAX_UPLOAD_BYTES = 24 * 2**20
+MAX_TAKEOVERS = 1000
 _FILE = "application/octet-stream"
 
 router = APIRouter(
@@ -48,24 +51,26 @@ class ActivationRequest(Decision):
 
 
 class RollbackRequest(ActivationRequest):
-    kind: ModelKind
+    kind: str
 
 
 @router.get("/models")
 def get_models(context: Context, entry: PathFurnace) -> schemas.ModelsOverview:
     """The active models and their health, any candidates, and how much data there is to train on."""
     with context.database.connect() as connection:
-        return models_overview(connection, entry, context.now())
+        return models_overview(connection, context.kinds, entry, context.now())
 
 
 @router.get("/versions")
 def list_versions(
-    context: Context, entry: PathFurnace, paging: PagingQuery, kind: ModelKind | None = None
+    context: Context, entry: PathFurnace, paging: PagingQuery, kind: str | None = None
 ) -> Page[schemas.VersionResponse]:
     """Every model that the furnace has had."""
+    if kind is not None:
+        require_kind(context.kinds, kind)
     with context.database.connect() as connection:
-        found, following = versions.list_versions(connection, entry.id, kind, paging)
-        return Page(items=[schemas.VersionResponse.of(connection, version) for version in found], next=following)
+        found, cursor = versions.list_versions(connection, entry.id, kind, paging)
+        return Page(items=[schemas.VersionResponse.of(connection, version) for version in found], next=cursor)
 
 
 @router.post(
@@ -78,24 +83,26 @@ async def import_model(context: Context, caller: Engineer, entry: PathFurnace, r
     """Send a model file as the body. A job tries it out, makes it a candidate and compares it."""
     content = await bodies.read(request, MAX_UPLOAD_BYTES, "check the file, or use `tuyere models import`")
 
-    def take_in() -> schemas.JobResponse:
+    def submit() -> schemas.JobResponse:
         try:
             model = ModelFile.from_bytes(content, "the file", MAX_UPLOAD_BYTES)
         except InputError as error:
             raise RefusedError(str(error)) from None
-        with _changing(context, entry.id) as connection:
+        with _lock_furnace(context, entry.id) as connection:
             return schemas.JobResponse.model_validate(
-                submission.submit_import(connection, entry.id, model, context.now(), caller.name)
+                submission.submit_import(connection, context.kinds, entry.id, model, context.now(), caller.name)
             )
 
-    return await to_thread.run_sync(take_in)
+    return await to_thread.run_sync(submit)
 
 
 @router.get("/versions/{model}")
 def get_version(context: Context, entry: PathFurnace, model: ModelId) -> schemas.VersionDetails:
     """One model, with its data-quality report and its latest comparison."""
     with context.database.connect() as connection:
-        return schemas.VersionDetails.in_full(connection, versions.find(connection, entry.id, model))
+        return schemas.VersionDetails.with_details(
+            connection, context.kinds, versions.find(connection, entry.id, model)
+        )
 
 
 @router.get("/versions/{model}/file", response_class=Response, responses={200: {"content": {_FILE: {}}}})
@@ -111,9 +118,9 @@ def export_model(context: Context, _: Engineer, entry: PathFurnace, model: Model
 @router.post("/versions/{model}/compare", status_code=202)
 def compare_model(context: Context, caller: Engineer, entry: PathFurnace, model: ModelId) -> schemas.JobResponse:
     """Back-test it beside the active model, on the data and the verdicts that there are now."""
-    with _changing(context, entry.id) as connection:
+    with _lock_furnace(context, entry.id) as connection:
         return schemas.JobResponse.model_validate(
-            submission.submit_comparison(connection, entry.id, model, context.now(), caller.name)
+            submission.submit_comparison(connection, context.kinds, entry.id, model, context.now(), caller.name)
         )
 
 
@@ -121,12 +128,12 @@ def compare_model(context: Context, caller: Engineer, entry: PathFurnace, model:
 def activate_model(
     context: Context, caller: Engineer, entry: PathFurnace, model: ModelId, change: ActivationRequest | None = None
 ) -> schemas.VersionDetails:
-    """Put it in service. The model before it goes on judging until this one can."""
+    """Put it in service. The model before it goes on scoring until this one can take over."""
     change = change or ActivationRequest()
-    with _changing(context, entry.id) as connection:
+    with _lock_furnace(context, entry.id) as connection:
         version = versions.find(connection, entry.id, model)
-        _require_seen(connection, entry.id, version.kind, change)
-        promotion.activate(connection, version, context.now(), caller.name, change.note)
+        _require_unchanged(connection, entry.id, version.kind, change)
+        activate_checked(connection, context.kinds, version, context.now(), caller.name, change.note)
     return get_version(context, entry, model)
 
 
@@ -135,18 +142,19 @@ def dismiss_model(
     context: Context, caller: Engineer, entry: PathFurnace, model: ModelId, decision: Decision | None = None
 ) -> schemas.VersionDetails:
     """Decide against a candidate. It is kept."""
-    with _changing(context, entry.id) as connection:
+    with _lock_furnace(context, entry.id) as connection:
         version = versions.find(connection, entry.id, model)
         promotion.dismiss(connection, version, context.now(), caller.name, (decision or Decision()).note)
     return get_version(context, entry, model)
 
 
 @router.post("/rollback")
-def roll_back(context: Context, caller: Engineer, entry: PathFurnace, asked: RollbackRequest) -> schemas.VersionDetails:
-    """Undo the last activation of a kind that has not been undone. It answers with the model that is then active."""
-    with _changing(context, entry.id) as connection:
-        _require_seen(connection, entry.id, asked.kind, asked)
-        version = promotion.roll_back(connection, entry.id, asked.kind, context.now(), caller.name, asked.note)
+def roll_back(context: Context, caller: Engineer, entry: PathFurnace, body: RollbackRequest) -> schemas.VersionDetails:
+    """Undo the last activation of a kind that has not been undone. Returns the model that is then active."""
+    with _lock_furnace(context, entry.id) as connection:
+        require_kind(context.kinds, body.kind)
+        _require_unchanged(connection, entry.id, body.kind, body)
+        version = promotion.roll_back(connection, entry.id, body.kind, context.now(), caller.name, body.note)
     return get_version(context, entry, version.model_id)
 
 
@@ -154,23 +162,24 @@ def roll_back(context: Context, caller: Engineer, entry: PathFurnace, asked: Rol
 def list_activations(context: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.ActivationResponse]:
     """Who activated which model, and when."""
     with context.database.connect() as connection:
-        found, following = promotion.list_activations(connection, entry.id, paging)
-    return Page(items=list(map(schemas.ActivationResponse.model_validate, found)), next=following)
+        found, cursor = promotion.list_activations(connection, entry.id, paging)
+    return Page(items=list(map(schemas.ActivationResponse.model_validate, found)), next=cursor)
 
 
 @router.get("/takeovers")
 def list_takeovers(context: Context, entry: PathFurnace, span: SpanOrAllTime) -> list[schemas.TakeoverResponse]:
     """Where in the results one model took over from another, oldest first. The span is by default all time."""
     with context.database.connect() as connection:
-        return takeovers_in(connection, entry.id, span)
+        found = promotion.list_takeovers(connection, entry.id, span, MAX_TAKEOVERS)
+    return list(map(schemas.TakeoverResponse.model_validate, found))
 
 
 @router.post("/jobs", status_code=202)
-def train_model(context: Context, caller: Engineer, entry: PathFurnace, order: TrainingRequest) -> schemas.JobResponse:
+def train_model(context: Context, caller: Engineer, entry: PathFurnace, body: TrainingRequest) -> schemas.JobResponse:
     """Train a candidate on stored history, and compare it with the active model."""
-    with _changing(context, entry.id) as connection:
+    with _lock_furnace(context, entry.id) as connection:
         return schemas.JobResponse.model_validate(
-            submission.submit_training(connection, entry.id, order, context.now(), caller.name)
+            submission.submit_training(connection, context.kinds, entry.id, body, context.now(), caller.name)
         )
 
 
@@ -178,8 +187,8 @@ def train_model(context: Context, caller: Engineer, entry: PathFurnace, order: T
 def list_jobs(context: Context, entry: PathFurnace, paging: PagingQuery) -> Page[schemas.JobResponse]:
     """The trainings, imports and comparisons that have been asked for."""
     with context.database.connect() as connection:
-        found, following = jobs.list_jobs(connection, entry.id, paging)
-    return Page(items=list(map(schemas.JobResponse.model_validate, found)), next=following)
+        found, cursor = jobs.list_jobs(connection, entry.id, paging)
+    return Page(items=list(map(schemas.JobResponse.model_validate, found)), next=cursor)
 
 
 @router.get("/jobs/{job}")
@@ -192,19 +201,20 @@ def get_job(context: Context, entry: PathFurnace, job: JobId) -> schemas.JobResp
 @router.post("/jobs/{job}/cancel")
 def cancel_job(context: Context, caller: Engineer, entry: PathFurnace, job: JobId) -> schemas.JobResponse:
     """Stop a job. Nothing of it is kept."""
-    with _changing(context, entry.id) as connection:
+    with _lock_furnace(context, entry.id) as connection:
         jobs.cancel(connection, jobs.find(connection, entry.id, job), context.now(), caller.name)
     return get_job(context, entry, job)
 
 
 @contextmanager
-def _changing(context: AppContext, furnace: str) -> Iterator[Connection]:
+def _lock_furnace(context: AppContext, furnace: str) -> Iterator[Connection]:
     with context.begin_change() as connection:
         furnaces.lock(connection, furnace)
         yield connection
 
 
-def _require_seen(connection: Connection, furnace: str, kind: ModelKind, change: ActivationRequest) -> None:
+def _require_unchanged(connection: Connection, furnace: str, kind: str, change: ActivationRequest) -> None:
+    """Refuse a decision that was taken while another model was active."""
     active = registry.active(connection, furnace).get(kind)
     if change.replacing is not None and change.replacing != (active.id if active else ""):
         raise RefusedError(f"the active {kind} model has changed meanwhile; look again, and then decide", 409)

@@ -1,16 +1,17 @@
-"""What the API answers of models and their jobs."""
+"""The responses about models and their jobs."""
 
 from datetime import datetime
 from typing import Self
 
-from pydantic import Field
+from pydantic import Field, computed_field
 from sqlalchemy import Connection
 
 from tuyere.api.live.schemas import FactorResponse, ForecastTargetResponse, ModelSummary
 from tuyere.api.schemas import ResponseModel
+from tuyere.models.kind import Kinds
+from tuyere.models.lifecycle.activation import learned_faults
 from tuyere.models.lifecycle.health import ModelHealth
-from tuyere.models.modelfile import ModelKind
-from tuyere.storage.models import labels, registry, versions
+from tuyere.storage.models import registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.requests import Period, Reason, TrainingRequest
 from tuyere.storage.models.versions import Standing
@@ -18,9 +19,9 @@ from tuyere.storage.schema.models import JobState, Stage, Task
 
 
 class VersionResponse(ModelSummary):
-    """A model as one furnace has it. Only its standing ever changes."""
+    """A furnace's version of a model. Only its standing ever changes."""
 
-    kind: ModelKind
+    kind: str
     number: int = Field(description="Among the furnace's models of its kind, from 1")
     standing: Standing
     reason: Reason
@@ -36,34 +37,32 @@ class VersionResponse(ModelSummary):
 
 
 class VersionDetails(VersionResponse):
-    order: TrainingRequest | None = Field(description="Null for one that was imported")
+    order: TrainingRequest | None = Field(description="Its training request. Null for an import")
     quality: DataQuality | None
     learned_faults: list[Period] = Field(
-        description="Confirmed faults that it was trained over. They bar a candidate that has an `order`"
+        description="Confirmed faults that it was trained over. They block the activation of a candidate trained here"
     )
     comparison: Comparison | None = Field(description="Its latest back-test")
-    factors: list[FactorResponse] = Field(description="Of a status model")
-    targets: list[ForecastTargetResponse] = Field(description="Of a status model")
+    factors: list[FactorResponse] = Field([], description="Of a status model")
+    targets: list[ForecastTargetResponse] = Field([], description="Of a status model")
 
     @classmethod
-    def in_full(cls, connection: Connection, version: versions.Version) -> Self:
-        comparison = versions.last_comparison(connection, version.furnace, version.model_id)
-        settings = registry.manifest_of(connection, version.model_id).settings if version.kind == "status" else {}
+    def with_details(cls, connection: Connection, kinds: Kinds, version: versions.Version) -> Self:
+        kind = kinds.get(version.kind)  # its package may have been uninstalled
         return cls.of(
             connection,
             version,
-            comparison=comparison,
-            learned_faults=labels.learned_faults(connection, version),
-            factors=settings.get("index", {}).get("factors", []),
-            targets=settings.get("forecasts", []),
+            comparison=versions.last_comparison(connection, version.furnace, version.model_id),
+            learned_faults=learned_faults(connection, kind, version),
+            **(kind.details(registry.manifest_of(connection, version.model_id)) if kind else {}),
         )
 
 
 class KindOverview(ResponseModel):
-    """One kind of model, as a furnace is served by it."""
+    """A furnace's models of one kind."""
 
     active: VersionResponse | None
-    judging: str | None = Field(description="The id of the model of the last result. It differs until a takeover")
+    judging: str | None = Field(description="The model of the last result. It is the previous one until a takeover")
     candidate: VersionResponse | None = Field(description="The newest that awaits a decision")
     fallback: VersionResponse | None = Field(description="What a rollback would return to")
     needed_h: int = Field(description="How many hours of data a first model needs")
@@ -78,15 +77,22 @@ class ModelsOverview(ResponseModel):
         description="Whether first models and candidates come by themselves. For a replay they do not"
     )
     stored_h: int = Field(description="Hours with readings")
-    loading: bool = Field(description="History is still coming in, so nothing is trained unasked")
+    loading: bool = Field(description="History is still coming in, so no training starts by itself")
     tags: list[str] = Field(description="Those that can be trained on")
-    monitor: KindOverview
-    status: KindOverview
+    kinds: dict[str, KindOverview] = Field(description="Every installed kind, by name")
+
+    @computed_field(description="The same as `kinds.monitor`")
+    def monitor(self) -> KindOverview:
+        return self.kinds["monitor"]
+
+    @computed_field(description="The same as `kinds.status`")
+    def status(self) -> KindOverview:
+        return self.kinds["status"]
 
 
 class JobResponse(ResponseModel):
     id: int
-    kind: ModelKind
+    kind: str
     task: Task
     reason: Reason
     order: TrainingRequest | None
@@ -96,12 +102,12 @@ class JobResponse(ResponseModel):
     state: JobState
     stage: Stage
     progress: float = Field(description="Of the whole job, from 0 to 1")
-    heard_at: datetime = Field(description="Its last sign of life, or its end")
+    heard_at: datetime = Field(description="When it last reported progress, or ended")
     problem: str | None = Field(description="Why it failed; or if it is done, why it is not compared or not in service")
 
 
 class ActivationResponse(ResponseModel):
-    kind: ModelKind
+    kind: str
     model_id: str
     number: int
     activated_at: datetime
@@ -114,7 +120,7 @@ class TakeoverResponse(ResponseModel):
     """Results of this kind after `time` are of another model."""
 
     time: datetime
-    kind: ModelKind
+    kind: str
     model_id: str
     number: int
     previous_id: str

@@ -1,1 +1,1 @@
-"""A model's life in service: when there is enough to train on, how it is doing, and when it wants a successor."""
+"""When a model is trained, how it is doing in service, and when it needs a successor."""

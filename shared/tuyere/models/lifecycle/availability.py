@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from tuyere.durations import DAY, HOUR
-from tuyere.messages.schemas import EARLIEST
-from tuyere.models.lifecycle.policy import MOST_HELD_BACK, Policy
+from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.models.modelfile import Manifest
+from tuyere.models.policy import MAX_HELD_BACK_SHARE, Policy
 from tuyere.storage import furnaces
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.spans import Span, in_span
 
-_time = archive_hours.c.time
+_HOUR_END = archive_hours.c.time
+_ALWAYS = Span(EARLIEST, LATEST)
 
 
 @dataclass(frozen=True)
@@ -23,48 +24,50 @@ class DataAvailability:
     connection: Connection
     furnace: str
 
-    @property
-    def end(self) -> datetime | None:
+    def last_reading_at(self) -> datetime | None:
         feed = furnaces.feed(self.connection, self.furnace)
         return feed.last_reading_at if feed else None
 
-    @property
     def tags(self) -> list[str]:
-        return sorted({tag for tags in furnaces.tags_by_topic(self.connection, self.furnace).values() for tag in tags})
+        by_topic = furnaces.tags_by_topic(self.connection, self.furnace)
+        return sorted({tag for tags in by_topic.values() for tag in tags})
 
-    def hours(self, span: Span | None = None) -> int:
-        own = in_span(archive_hours, self.furnace, _touching(span)) if span else archive_hours.c.furnace == self.furnace
-        return self.connection.scalar(select(func.count()).where(own)) or 0
+    def count_hours(self, span: Span = _ALWAYS) -> int:
+        return self.connection.scalar(select(func.count()).where(self._overlaps(span))) or 0
 
-    def hour_ends(self, span: Span, most: int | None = None) -> Sequence[datetime]:
-        """Of the last hours in the span that have readings, oldest first."""
-        query = select(_time).where(in_span(archive_hours, self.furnace, _touching(span)))
-        return self.connection.scalars(query.order_by(_time.desc()).limit(most)).all()[::-1]
+    def hour_ends(self, span: Span, limit: int | None = None) -> Sequence[datetime]:
+        """Return the ends of the span's last hours that have readings, oldest first."""
+        query = select(_HOUR_END).where(self._overlaps(span)).order_by(_HOUR_END.desc()).limit(limit)
+        return self.connection.scalars(query).all()[::-1]
 
     def raw_from(self, span: Span) -> datetime:
-        """The time from which every reading in the span is still kept, and not only each minute's summary."""
-        query = select(func.max(_time)).where(in_span(archive_hours, self.furnace, _touching(span)))
-        return self.connection.scalar(query.where(archive_hours.c.expired)) or span.start
+        """Return the time from which every reading in the span is still kept, and not only each minute's rollup."""
+        query = select(func.max(_HOUR_END)).where(self._overlaps(span), archive_hours.c.expired)
+        return self.connection.scalar(query) or span.start
 
     def is_loading(self, now: datetime) -> bool:
-        """Whether history has come in that upkeep has yet to reach, as it has throughout a backfill."""
+        """Return whether old readings are still waiting to be rolled up, as they are throughout a backfill."""
         query = select(stale_hours.c.time).filter_by(furnace=self.furnace).where(stale_hours.c.time < now - DAY)
         return self.connection.scalar(query.limit(1)) is not None
 
-    def period(
+    def training_period(
         self, policy: Policy, active: Manifest | None, start: datetime | None = None, end: datetime | None = None
     ) -> Span | None:
-        """What to train on, where that is not given: the latest data, less some that the active model has not seen."""
-        last, most = self.end, (policy.period + policy.held_back) // HOUR
-        if not last or not (ends := self.hour_ends(Span(start or EARLIEST, end or last), most)):
+        """Fill in a missing start or end: the latest data, less some that is held back for the comparison."""
+        last = self.last_reading_at()
+        if not last:
+            return None
+        ends = self.hour_ends(Span(start or EARLIEST, end or last), (policy.training_period + policy.held_back) // HOUR)
+        if not ends:
             return None
         if active and not end:
             unseen = len(ends) - bisect_right(ends, active.trained_to + HOUR - HOUR.resolution)
-            held_back = min(policy.held_back // HOUR, int(MOST_HELD_BACK * len(ends)), unseen // 2)
+            held_back = min(policy.held_back // HOUR, int(MAX_HELD_BACK_SHARE * len(ends)), unseen // 2)
             ends = ends[: len(ends) - held_back]
-        return Span(start or ends[-(policy.period // HOUR) :][0] - HOUR, min(end or ends[-1], last))
+        ends = ends[-(policy.training_period // HOUR) :]
+        period = Span(start or ends[0] - HOUR, min(end or ends[-1], last))
+        return period if period.seconds > 0 else None
 
-
-def _touching(span: Span) -> Span:
-    """The ends of the hours that have any part in the span lie in this."""
-    return Span(span.start, span.end + HOUR - HOUR.resolution)
+    def _overlaps(self, span: Span) -> ColumnElement[bool]:
+        """Select the furnace's hours that have any part in the span."""
+        return in_span(archive_hours, self.furnace, Span(span.start, span.end + HOUR - HOUR.resolution))

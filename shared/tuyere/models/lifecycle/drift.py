@@ -1,4 +1,4 @@
-"""Telling a lasting change from a passing one."""
+"""Telling a lasting change in a signal from a passing one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,38 +9,40 @@ from statistics import median
 from pydantic import BaseModel, Field
 
 from tuyere.durations import DAY, step_end
+from tuyere.models.performance import SignalSample
 
-# In a monitor's swings, this is about where it alarms. In an index's deviations, one hour in twenty is beyond it.
-LIMIT = 2.0
-FEWEST_SAMPLES = 6
+# A monitor alarms at about two swings. One hour in twenty is beyond two standard deviations.
+DRIFT_LIMIT = 2.0
+MIN_SAMPLES_A_DAY = 6
 
 
 class Drift(BaseModel):
-    """How far a signal is from its level in training: in swings for a monitor, in deviations for a status model."""
+    """How far a signal is from its level in training: in swings for a monitor, and otherwise in standard deviations."""
 
     signal: str
-    days: list[datetime] = Field(description="The end of each day that it was known in")
+    days: list[datetime] = Field(description="The end of each day for which the level is known")
     levels: list[float] = Field(description="Each day's median")
-    since: datetime | None = Field(description="Set if it has been beyond the limit for long enough to be lasting")
+    since: datetime | None = Field(description="Set if the level has been beyond the limit for long enough")
 
 
-def find_drifts(samples: Iterable[tuple[datetime, Mapping[str, float]]], lasting_days: int) -> list[Drift]:
-    """From hourly samples in order of time. The furthest out comes first."""
+def find_drifts(samples: Iterable[SignalSample], lasting_days: int) -> list[Drift]:
+    """Sum up hourly samples, given in order of time. Lasting drifts come first, and then the largest."""
     by_signal: dict[str, dict[datetime, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for time, values in samples:
+    for time, deviations in samples:
         day = step_end(time, DAY)
-        for signal, value in values.items():
-            by_signal[signal][day].append(value)
-    found = []
+        for signal, deviation in deviations.items():
+            by_signal[signal][day].append(deviation)
+    drifts = []
     for signal, days in by_signal.items():
-        if daily := {day: round(median(own), 2) for day, own in days.items() if len(own) >= FEWEST_SAMPLES}:
-            since = _since(daily, lasting_days)
-            found.append(Drift(signal=signal, days=list(daily), levels=list(daily.values()), since=since))
-    return sorted(found, key=lambda drift: (drift.since is None, -abs(drift.levels[-1]), drift.signal))
+        levels = {day: round(median(values), 2) for day, values in days.items() if len(values) >= MIN_SAMPLES_A_DAY}
+        if levels:
+            since = _drifting_since(levels, lasting_days)
+            drifts.append(Drift(signal=signal, days=list(levels), levels=list(levels.values()), since=since))
+    return sorted(drifts, key=lambda drift: (drift.since is None, -abs(drift.levels[-1]), drift.signal))
 
 
-def _since(daily: Mapping[datetime, float], lasting_days: int) -> datetime | None:
-    """The end of the first day of the run that reaches the present, since the change came at some time within it."""
-    way = 1 if daily[max(daily)] > 0 else -1
-    run = list(takewhile(lambda day: way * daily[day] > LIMIT, sorted(daily, reverse=True)))
-    return run[-1] if len(run) >= lasting_days else None
+def _drifting_since(levels: Mapping[datetime, float], lasting_days: int) -> datetime | None:
+    """Return the end of the first day of the current drift, because the change came at some time in that day."""
+    direction = 1 if levels[max(levels)] > 0 else -1
+    days = list(takewhile(lambda day: direction * levels[day] > DRIFT_LIMIT, sorted(levels, reverse=True)))
+    return days[-1] if len(days) >= lasting_days else None

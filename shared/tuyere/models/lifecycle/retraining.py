@@ -1,29 +1,31 @@
-"""What a furnace should have trained without being asked."""
+"""Deciding when to train a model that nobody has asked for."""
 
-from datetime import datetime
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from tuyere.durations import DAY, HOUR
 from tuyere.messages.schemas import EARLIEST
+from tuyere.models.kind import ModelKind
+from tuyere.models.lifecycle.activation import learned_faults
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.health import assess_health
-from tuyere.models.lifecycle.policy import MOST_HELD_BACK, POLICIES
-from tuyere.models.modelfile import ModelKind
+from tuyere.models.policy import MAX_HELD_BACK_SHARE
+from tuyere.runtime.retries import backoff_delay
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
-from tuyere.storage.models import jobs, labels, promotion, registry, versions
+from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.jobs import Job
 from tuyere.storage.models.requests import Reason, TrainingRequest
 from tuyere.storage.schema.models import JobState
 from tuyere.storage.spans import Span
 
-# Of new data, before a candidate that was left waiting, dismissed or cancelled is followed by another.
-PAUSE = 30 * DAY
+# A candidate that was left waiting, dismissed or cancelled is followed by another only after this much new data.
+PAUSE_AFTER_CANDIDATE = 30 * DAY
 
 
 class TrainingPlan(NamedTuple):
-    order: TrainingRequest
+    request: TrainingRequest
     reason: Reason
 
 
@@ -31,39 +33,52 @@ def is_automatic(entry: FurnaceEntry) -> bool:
     return entry.source is not DataOrigin.REPLAY
 
 
-def plan_training(connection: Connection, entry: FurnaceEntry, kind: ModelKind, now: datetime) -> TrainingPlan | None:
-    policy, stock = POLICIES[kind], DataAvailability(connection, entry.id)
-    end = stock.end
-    if not (end and is_automatic(entry)) or stock.hours() < policy.enough // HOUR or stock.is_loading(now):
+def plan_training(
+    connection: Connection, entry: FurnaceEntry, kind: ModelKind[Any], now: datetime
+) -> TrainingPlan | None:
+    """Return the training that a furnace is due for one kind, if any."""
+    policy = kind.policy
+    data = DataAvailability(connection, entry.id)
+    end = data.last_reading_at()
+    if not (end and is_automatic(entry)) or data.count_hours() < policy.min_first_data // HOUR:
         return None
-    active = registry.active(connection, entry.id).get(kind)
-    tried = jobs.trainings_since(
-        connection, entry.id, kind, promotion.last_change(connection, entry.id, kind) or EARLIEST
-    )
-    if tried and not _may_try_again(connection, tried, end, is_first=not active):
+    if data.is_loading(now) or not set(kind.required_tags) <= set(data.tags()):
+        return None
+    active = registry.active(connection, entry.id).get(kind.name)
+    if not _may_try_again(connection, entry.id, kind, end, is_first=not active):
         return None
     if not active:
-        return TrainingPlan(TrainingRequest(kind=kind), Reason.FIRST)
-    if not (concerns := assess_health(connection, entry, active, end).concerns):
+        return TrainingPlan(TrainingRequest(kind=kind.name), Reason.FIRST)
+
+    concerns = assess_health(connection, entry, kind, active, end).concerns
+    if not concerns:
         return None
-    concern, before = concerns[0], versions.find(connection, entry.id, active.id).order
-    if concern.reason is Reason.AGE and stock.hours(Span(active.trained_to, end)) < policy.enough // HOUR:
+    concern = concerns[0]
+    if concern.reason is Reason.AGE and data.count_hours(Span(active.trained_to, end)) < policy.min_first_data // HOUR:
         return None
-    start = concern.since and min(concern.since, end - policy.ample / (1 - MOST_HELD_BACK))
-    # The engineer's choices hold for its successors. Tags that were never chosen stay open, so new ones are taken up.
-    order = (before or TrainingRequest(kind=kind)).model_copy(update={"start": start, "end": None})
-    return TrainingPlan(order, concern.reason)
+    start = concern.since and min(concern.since, end - policy.min_retrain_data / (1 - MAX_HELD_BACK_SHARE))
+    # A successor keeps the engineer's choices. If no tags were chosen, it takes up any new ones.
+    previous = versions.find(connection, entry.id, active.id).order or TrainingRequest(kind=kind.name)
+    return TrainingPlan(previous.model_copy(update={"start": start, "end": None}), concern.reason)
 
 
-def _may_try_again(connection: Connection, tried: list[Job], end: datetime, *, is_first: bool) -> bool:
-    """What gave no usable model is tried again after a day's data, and then after twice as much each time."""
-    last = tried[-1]
+def _may_try_again(
+    connection: Connection, furnace: str, kind: ModelKind[Any], end: datetime, *, is_first: bool
+) -> bool:
+    """Return whether enough data has come since the last training that did not lead to an activation."""
+    activated_at = promotion.last_activation_time(connection, furnace, kind.name) or EARLIEST
+    tried = jobs.trainings_since(connection, furnace, kind.name, activated_at)
+    if not tried:
+        return True
     if any(job.is_open for job in tried):
         return False
-    if last.model_id and labels.learned_faults(connection, versions.find(connection, last.furnace, last.model_id)):
-        pause = HOUR  # the very same data could give the very same model, again and again
-    elif is_first or last.state is JobState.FAILED:
-        pause = min(2 ** min(len(tried) - 1, 5) * DAY, POLICIES[last.kind].least)
-    else:
-        pause = PAUSE
-    return end - (last.data_end or EARLIEST) >= pause
+    return end - (tried[-1].data_end or EARLIEST) >= _pause(connection, kind, tried, is_first=is_first)
+
+
+def _pause(connection: Connection, kind: ModelKind[Any], tried: list[Job], *, is_first: bool) -> timedelta:
+    last = tried[-1]
+    if last.model_id and learned_faults(connection, kind, versions.find(connection, last.furnace, last.model_id)):
+        return HOUR  # with no pause, the same data could give the same model again and again
+    if is_first or last.state is JobState.FAILED:
+        return backoff_delay(len(tried), DAY, kind.policy.min_normal_data)
+    return PAUSE_AFTER_CANDIDATE

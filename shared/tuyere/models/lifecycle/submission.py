@@ -1,60 +1,89 @@
-"""Asking for work on models. The furnace must be locked. What cannot be done is refused here, with a RequestError."""
+"""Queueing jobs for the trainer. The furnace must be locked. A job that cannot be done raises RequestError."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
 from tuyere.durations import DAY
-from tuyere.errors import ConflictError, RequestError, suggestion
+from tuyere.errors import ConflictError, RequestError, listing, suggestion
+from tuyere.models.kind import Kinds, ModelKind, require_kind
 from tuyere.models.lifecycle.availability import DataAvailability
-from tuyere.models.lifecycle.policy import POLICIES
-from tuyere.models.modelfile import ModelFile
+from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.storage.models import jobs, registry, versions
 from tuyere.storage.models.jobs import Job
 from tuyere.storage.models.requests import Reason, TrainingRequest
 from tuyere.storage.schema.models import Task
+from tuyere.storage.spans import Span
 
-LONGEST_PERIOD = 5 * 366 * DAY
+MAX_PERIOD = 5 * 366 * DAY
 
 
 def submit_training(
-    connection: Connection, furnace: str, order: TrainingRequest, now: datetime, by: str, reason: Reason = Reason.ASKED
+    connection: Connection,
+    kinds: Kinds,
+    furnace: str,
+    request: TrainingRequest,
+    now: datetime,
+    by: str,
+    reason: Reason = Reason.ASKED,
 ) -> Job:
-    order = _completed(connection, furnace, order)
-    return jobs.enqueue(connection, furnace, order.kind, Task.TRAIN, now, by, reason=reason, order=order)
+    """Check the request, fill in its defaults, and queue it."""
+    kind = require_kind(kinds, request.kind)
+    data = DataAvailability(connection, furnace)
+    active = registry.active(connection, furnace).get(kind.name)
+    method = _choose_method(kind, request, active)
+    if request.step_s and kind.has_fixed_step:
+        raise RequestError(f"a {kind.name} model has a fixed step; leave out the step")
+    period = _choose_period(data, kind, request, active)
+    tags = _choose_tags(data, kind, request)
+    request = request.model_copy(update={"start": period.start, "end": period.end, "method": method, "tags": tags})
+    return jobs.enqueue(connection, furnace, kind.name, Task.TRAIN, now, by, reason=reason, order=request)
 
 
-def submit_comparison(connection: Connection, furnace: str, model_id: str, now: datetime, by: str) -> Job:
-    kind = versions.find(connection, furnace, model_id).kind
-    return jobs.enqueue(connection, furnace, kind, Task.COMPARE, now, by, model_id=model_id)
+def submit_comparison(connection: Connection, kinds: Kinds, furnace: str, model_id: str, now: datetime, by: str) -> Job:
+    kind = require_kind(kinds, versions.find(connection, furnace, model_id).kind)
+    return jobs.enqueue(connection, furnace, kind.name, Task.COMPARE, now, by, model_id=model_id)
 
 
-def submit_import(connection: Connection, furnace: str, model: ModelFile, now: datetime, by: str) -> Job:
-    """It becomes a candidate only once a trainer has seen it work."""
+def submit_import(connection: Connection, kinds: Kinds, furnace: str, model: ModelFile, now: datetime, by: str) -> Job:
+    """Queue a model file. It becomes a candidate only after a trainer has seen it work."""
+    kind = require_kind(kinds, model.manifest.kind)
     registry.save(connection, model)
-    kind, model_id = model.manifest.kind, model.manifest.id
-    return jobs.enqueue(connection, furnace, kind, Task.IMPORT, now, by, reason=Reason.IMPORTED, model_id=model_id)
+    model_id = model.manifest.id
+    return jobs.enqueue(connection, furnace, kind.name, Task.IMPORT, now, by, reason=Reason.IMPORTED, model_id=model_id)
 
 
-def _completed(connection: Connection, furnace: str, order: TrainingRequest) -> TrainingRequest:
-    policy, active = POLICIES[order.kind], registry.active(connection, furnace).get(order.kind)
-    method = order.method.lower() if order.method else active.method if active else None
-    if method and method not in policy.methods:
-        raise RequestError(f"{method!r} is not a {order.kind} method; {suggestion(method, map(str, policy.methods))}")
-    if order.step_s and order.kind != "monitor":
-        raise RequestError("a status model works by the hour; leave out the step")
-    if order.start and order.end and order.end <= order.start:
+def _choose_method(kind: ModelKind[Any], request: TrainingRequest, active: Manifest | None) -> str | None:
+    method = request.method.lower() if request.method else None
+    if active and not method:
+        method = active.method
+    if method and method not in kind.methods:
+        raise RequestError(f"{method!r} is not a {kind.name} method; {suggestion(method, kind.methods)}")
+    return method
+
+
+def _choose_period(
+    data: DataAvailability, kind: ModelKind[Any], request: TrainingRequest, active: Manifest | None
+) -> Span:
+    if request.start and request.end and request.end <= request.start:
         raise RequestError("the period's end is not after its start; give a later end")
-    stock = DataAvailability(connection, furnace)
-    period = stock.period(policy, active, order.start, order.end)
-    if not period or period.seconds <= 0:
-        which = " in that period" if order.start or order.end else ""
-        raise ConflictError(f"{furnace} has no stored readings{which}; load history with `tuyere backfill`, or wait")
-    if period.end - period.start > LONGEST_PERIOD:
+    period = data.training_period(kind.policy, active, request.start, request.end)
+    if not period:
+        where = " in that period" if request.start or request.end else ""
+        raise ConflictError(
+            f"{data.furnace} has no stored readings{where}; load history with `tuyere backfill`, or wait"
+        )
+    if period.end - period.start > MAX_PERIOD:
         raise RequestError("the period is over five years long; give a later start")
-    heard = stock.tags
-    for tag in order.tags or ():
-        if tag not in heard:
-            raise RequestError(f"{furnace} has never sent {tag!r}; {suggestion(tag, heard)}")
-    chosen = {"start": period.start, "end": period.end, "method": method, "tags": order.tags and sorted({*order.tags})}
-    return order.model_copy(update=chosen)
+    return period
+
+
+def _choose_tags(data: DataAvailability, kind: ModelKind[Any], request: TrainingRequest) -> list[str] | None:
+    sent = data.tags()
+    for tag in request.tags or ():
+        if tag not in sent:
+            raise RequestError(f"{data.furnace} has never sent {tag!r}; {suggestion(tag, sent)}")
+    if missing := [tag for tag in kind.required_tags if tag not in sent]:
+        raise ConflictError(f"a {kind.name} model needs {listing(missing)}; map the furnace's own names in plant.toml")
+    return sorted(set(request.tags)) if request.tags else None

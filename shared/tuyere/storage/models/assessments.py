@@ -1,4 +1,4 @@
-"""What is kept beside a model: what it was trained on, and how it did in a back-test."""
+"""The reports that are stored with a model: what it was trained on, and how it did in a back-test."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -36,7 +36,7 @@ class DataQuality(BaseModel):
 class AlarmRole(StrEnum):
     FAULT = "fault"  # in or around a confirmed fault
     FALSE = "false"  # when the control room had an alarm that was judged false
-    UNJUDGED = "unjudged"  # nobody has said what was going on
+    UNJUDGED = "unjudged"  # no operator has given a verdict for that time
 
 
 class BacktestAlarm(BaseModel):
@@ -62,10 +62,10 @@ class MonitorBacktest(BaseModel):
     delays_s: list[float | None] = Field(description="For each fault, from the control room's alarm to its own")
     false_alarms: int
     unjudged_alarms: int
-    alarm_share: float | None = Field(description="Of the judged time outside faults")
+    alarm_share: float | None = Field(description="The share of the scored time outside faults")
     alarms: list[BacktestAlarm] = Field(description="The first 200")
     cautions: int | None = Field(None, description="Null if no caution level was measured")
-    caution_share: float | None = Field(None, description="Of the judged time outside faults, with no alarm")
+    caution_share: float | None = Field(None, description="The same for cautions with no alarm")
     warnings_s: list[float | None] | None = Field(
         None, description="For each fault, how long its cautions or alarms had stood at the control room's alarm"
     )
@@ -102,6 +102,13 @@ class StatusComparison(BaseModel):
     shift: IndexShift | None
 
 
+class FigureComparison(BaseModel):
+    """The figures by which a kind from another package is compared, by label."""
+
+    candidate: dict[str, float]
+    active: dict[str, float] | None
+
+
 class Comparison(BaseModel):
     """A model beside the one that was active, over a period that neither was trained on."""
 
@@ -110,3 +117,4 @@ class Comparison(BaseModel):
     active_id: str | None
     monitor: MonitorComparison | None = None
     status: StatusComparison | None = None
+    figures: FigureComparison | None = None

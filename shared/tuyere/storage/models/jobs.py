@@ -1,4 +1,4 @@
-"""The queue of work on models. Any number of trainers may take from it."""
+"""The trainer's queue of jobs. Any number of trainers may take from it."""
 
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -7,7 +7,6 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from tuyere.durations import SECOND
 from tuyere.errors import ConflictError, NotFoundError
-from tuyere.models.modelfile import ModelKind
 from tuyere.storage import furnaces
 from tuyere.storage.access import audit
 from tuyere.storage.models.requests import Reason, TrainingRequest
@@ -16,20 +15,21 @@ from tuyere.storage.schema.models import JobState, Stage, Task, jobs, models, ve
 
 TRAINER = "(trainer)"  # no account can have this name
 MAX_OPEN = 10
-# A job whose trainer has been silent for this long is begun again, until that has happened so many times.
-LEASE, MOST_DEATHS = 30 * SECOND, 3
+# A job whose trainer has not renewed its lease is started again, until that has happened MAX_DEATHS times.
+LEASE = 30 * SECOND
+MAX_DEATHS = 3
 
 _column = jobs.c
 _IS_OPEN = _column.state.in_([JobState.QUEUED, JobState.RUNNING])
-_AFRESH = {"state": JobState.QUEUED, "stage": Stage.STARTING, "progress": 0}
+_NOT_STARTED = {"state": JobState.QUEUED, "stage": Stage.STARTING, "progress": 0}
 
 
 class Job(NamedTuple):
-    """`model_id` is the model that it works on, or has made. One that is done may still have a `problem` to tell."""
+    """`model_id` is the model that it works on or has made. A job that is done may still have a `problem`."""
 
     id: int
     furnace: str
-    kind: ModelKind
+    kind: str
     task: Task
     reason: Reason
     order: TrainingRequest | None
@@ -53,7 +53,7 @@ class Job(NamedTuple):
 def enqueue(
     connection: Connection,
     furnace: str,
-    kind: ModelKind,
+    kind: str,
     task: Task,
     now: datetime,
     by: str,
@@ -62,16 +62,16 @@ def enqueue(
     order: TrainingRequest | None = None,
     model_id: str | None = None,
 ) -> Job:
-    """Queue a job, unless the very same is waiting. The furnace must be locked."""
+    """Queue a job, unless an equal one is open. The furnace must be locked."""
     open_jobs = [Job._make(row) for row in connection.execute(select(jobs).filter_by(furnace=furnace).where(_IS_OPEN))]
     if same := [job for job in open_jobs if (job.task, job.order, job.model_id) == (task, order, model_id)]:
         return same[0]
     if len(open_jobs) >= MAX_OPEN:
         raise ConflictError(f"{furnace} has {MAX_OPEN} jobs waiting; let some finish, or cancel them")
     feed = furnaces.feed(connection, furnace)
-    what = {"furnace": furnace, "kind": kind, "task": task, "reason": reason, "order": order, "model_id": model_id}
-    when = {"asked_at": now, "asked_by": by, "heard_at": now, "data_end": feed and feed.last_reading_at}
-    added = connection.execute(insert(jobs).values(**what, **when, **_AFRESH, attempt=0, deaths=0))
+    work = {"furnace": furnace, "kind": kind, "task": task, "reason": reason, "order": order, "model_id": model_id}
+    origin = {"asked_at": now, "asked_by": by, "heard_at": now, "data_end": feed and feed.last_reading_at}
+    added = connection.execute(insert(jobs).values(**work, **origin, **_NOT_STARTED, attempt=0, deaths=0))
     audit.record(connection, now, by, "job_asked", furnace, f"job {added.lastrowid}: {task} {kind}")
     return find(connection, furnace, added.lastrowid)
 
@@ -83,18 +83,18 @@ def find(connection: Connection, furnace: str, number: int) -> Job:
 
 
 def list_jobs(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Job], str | None]:
-    rows, following = fetch_page(connection, select(jobs).filter_by(furnace=furnace), [_column.id], paging)
-    return list(map(Job._make, rows)), following
+    rows, cursor = fetch_page(connection, select(jobs).filter_by(furnace=furnace), [_column.id], paging)
+    return list(map(Job._make, rows)), cursor
 
 
-def trainings_since(connection: Connection, furnace: str, kind: ModelKind, since: datetime) -> list[Job]:
-    """Those that are open or were asked for after a time, oldest first."""
+def trainings_since(connection: Connection, furnace: str, kind: str, since: datetime) -> list[Job]:
+    """Return the training jobs that are open or were queued after a time, oldest first."""
     query = select(jobs).filter_by(furnace=furnace, kind=kind, task=Task.TRAIN).order_by(_column.id)
     return list(map(Job._make, connection.execute(query.where(_IS_OPEN | (_column.asked_at > since)))))
 
 
 def cancel(connection: Connection, job: Job, now: datetime, by: str) -> None:
-    """Its trainer stops within seconds, and stores nothing. Raises ConflictError if it ended otherwise."""
+    """Cancel a job. Its trainer stops within seconds and stores nothing. Raises ConflictError if it has ended."""
     ending = update(jobs).filter_by(id=job.id).where(_IS_OPEN).values(state=JobState.CANCELLED, heard_at=now)
     if connection.execute(ending).rowcount:
         audit.record(connection, now, by, "job_cancelled", job.furnace, f"job {job.id}")
@@ -104,7 +104,7 @@ def cancel(connection: Connection, job: Job, now: datetime, by: str) -> None:
 
 
 def next_job(connection: Connection, now: datetime, only: int | None = None) -> Job | None:
-    """The next job to take. What a person waits for goes first."""
+    """Return the next job to claim. Jobs that a person has asked for come first."""
     abandoned = (_column.state == JobState.RUNNING) & (_column.heard_at < now - LEASE)
     query = select(jobs).where((_column.state == JobState.QUEUED) | abandoned, *([_column.id == only] if only else []))
     row = connection.execute(query.order_by(_column.asked_by == TRAINER, _column.id).limit(1)).first()
@@ -112,44 +112,44 @@ def next_job(connection: Connection, now: datetime, only: int | None = None) -> 
 
 
 def claim(connection: Connection, job: Job, now: datetime) -> Job | None:
-    """None if another trainer was quicker, or the job has now been lost once too often."""
+    """Take the job's lease. Returns None if another trainer was quicker, or if too many trainers died on it."""
     deaths = job.deaths + (job.state is JobState.RUNNING)
-    if deaths >= MOST_DEATHS:
+    if deaths >= MAX_DEATHS:
         finish(
             connection, job, now, JobState.FAILED, f"the trainer died {deaths} times during it; see its log and memory"
         )
         return None
-    taken = _AFRESH | {"state": JobState.RUNNING, "attempt": job.attempt + 1, "deaths": deaths, "heard_at": now}
-    return find(connection, job.furnace, job.id) if _change(connection, job, **taken) else None
+    taken = _NOT_STARTED | {"state": JobState.RUNNING, "attempt": job.attempt + 1, "deaths": deaths, "heard_at": now}
+    return find(connection, job.furnace, job.id) if _update_if_held(connection, job, **taken) else None
 
 
 def renew_lease(connection: Connection, job: Job, now: datetime, stage: Stage, progress: float) -> bool:
-    """Says whether the job is still this holder's to do."""
-    return _change(connection, job, heard_at=now, stage=stage, progress=progress)
+    """Store the progress. Returns False if the job has been cancelled or taken over."""
+    return _update_if_held(connection, job, heard_at=now, stage=stage, progress=progress)
 
 
 def release(connection: Connection, job: Job) -> None:
-    _change(connection, job, **_AFRESH)
+    _update_if_held(connection, job, **_NOT_STARTED)
 
 
 def finish(
     connection: Connection, job: Job, now: datetime, state: JobState, problem: str | None, model_id: str | None = None
 ) -> bool:
-    """Says whether the job was still this holder's to end."""
+    """End a job. Returns False, and changes nothing, if it has been cancelled or taken over."""
     done = {"progress": 1, "model_id": model_id} if state is JobState.DONE else {}
-    is_ended = _change(connection, job, state=state, heard_at=now, problem=problem, **done)
+    is_ended = _update_if_held(connection, job, state=state, heard_at=now, problem=problem, **done)
     if is_ended and not done:
         _drop_upload(connection, job)
     return is_ended
 
 
-def _change(connection: Connection, job: Job, **values: Any) -> bool:
+def _update_if_held(connection: Connection, job: Job, **values: Any) -> bool:
     own = update(jobs).filter_by(id=job.id, attempt=job.attempt, state=job.state)
     return connection.execute(own.values(**values)).rowcount == 1
 
 
 def _drop_upload(connection: Connection, job: Job) -> None:
-    """A file that was never accepted is not kept."""
+    """Delete an imported file that never became a version."""
     if job.task is Task.IMPORT:
         uses = (select(func.count()).select_from(versions), select(func.count()).select_from(jobs).where(_IS_OPEN))
         if not any(connection.scalar(query.filter_by(model_id=job.model_id)) for query in uses):

@@ -1,18 +1,21 @@
-"""Putting models in service and taking them out again. Each change is audited, and needs the furnace locked."""
+"""Activating, rolling back and dismissing models. Each change is audited. The furnace must be locked."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, Row, insert, select, update
 
 from tuyere.errors import ConflictError, RequestError
-from tuyere.models.modelfile import ModelFile, ModelKind
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage.access import audit
-from tuyere.storage.models import labels, versions
+from tuyere.storage.models import versions
 from tuyere.storage.models.versions import Standing, Version
 from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.models import activations
+from tuyere.storage.schema.results import takeovers
+from tuyere.storage.spans import Span, in_span
 
 MAX_NOTE = 500
 
@@ -20,7 +23,7 @@ MAX_NOTE = 500
 class Activation(NamedTuple):
     id: int
     furnace: str
-    kind: ModelKind
+    kind: str
     model_id: str
     activated_at: datetime
     by: str
@@ -37,46 +40,36 @@ def install(
 
 
 def activate(connection: Connection, version: Version, now: datetime, by: str, note: str = "") -> None:
-    """Raises ConflictError for a candidate that was trained here over a confirmed fault."""
-    if version.standing is Standing.ACTIVE:
-        return
-    if (
-        version.order
-        and version.standing is not Standing.RETIRED
-        and (faults := labels.learned_faults(connection, version))
-    ):
-        raise ConflictError(
-            f"model {version.model_id} was trained over a fault that has since been confirmed, at "
-            f"{faults[0].start:%Y-%m-%d %H:%M} UTC; train again, which will leave it out"
-        )
-    _enter(connection, version, now, by, note, is_rollback=False)
+    """Make a version its furnace's active model of its kind, unless it is already."""
+    if version.standing is not Standing.ACTIVE:
+        _add_activation(connection, version, now, by, note, is_rollback=False)
 
 
-def roll_back(connection: Connection, furnace: str, kind: ModelKind, now: datetime, by: str, note: str = "") -> Version:
-    """Undo the last activation that has not been undone. Gives the version that is then active."""
+def roll_back(connection: Connection, furnace: str, kind: str, now: datetime, by: str, note: str = "") -> Version:
+    """Undo the last activation that has not been undone. Returns the version that is then active."""
     if not (earlier := rollback_target(connection, furnace, kind)):
         raise ConflictError(f"{furnace} had no {kind} model before this one; activate another instead")
-    _enter(connection, versions.find(connection, furnace, earlier), now, by, note, is_rollback=True)
+    _add_activation(connection, versions.find(connection, furnace, earlier), now, by, note, is_rollback=True)
     return versions.find(connection, furnace, earlier)
 
 
-def rollback_target(connection: Connection, furnace: str, kind: ModelKind) -> str | None:
-    """The model that a rollback would return to."""
+def rollback_target(connection: Connection, furnace: str, kind: str) -> str | None:
+    """Return the id of the model that a rollback would activate."""
     query = select(activations.c.model_id, activations.c.is_rollback).filter_by(furnace=furnace, kind=kind)
-    line: list[str] = []
+    stack: list[str] = []
     for model_id, is_rollback in connection.execute(query.order_by(activations.c.id)):
-        line = line[:-1] if is_rollback else [*line, model_id]
-    return line[-2] if len(line) > 1 else None
+        stack = stack[:-1] if is_rollback else [*stack, model_id]
+    return stack[-2] if len(stack) > 1 else None
 
 
-def last_change(connection: Connection, furnace: str, kind: ModelKind) -> datetime | None:
+def last_activation_time(connection: Connection, furnace: str, kind: str) -> datetime | None:
     query = select(activations.c.activated_at).filter_by(furnace=furnace, kind=kind).order_by(activations.c.id.desc())
     time: datetime | None = connection.scalar(query.limit(1))
     return time
 
 
 def dismiss(connection: Connection, version: Version, now: datetime, by: str, note: str = "") -> None:
-    """A candidate no longer awaits a decision. It is kept, and can still be activated."""
+    """Mark a candidate as decided against. It is kept, and can still be activated."""
     if version.standing in (Standing.ACTIVE, Standing.RETIRED):
         raise ConflictError(f"model {version.model_id} is {version.standing}; only a candidate can be dismissed")
     if version.standing is Standing.CANDIDATE:
@@ -90,11 +83,21 @@ def list_activations(connection: Connection, furnace: str, paging: Paging) -> tu
         model_tables.versions.c.model_id == activations.c.model_id
     )
     query = select(activations, model_tables.versions.c.number).join(model_tables.versions, own)
-    rows, following = fetch_page(connection, query.where(activations.c.furnace == furnace), [activations.c.id], paging)
-    return list(map(Activation._make, rows)), following
+    rows, cursor = fetch_page(connection, query.where(activations.c.furnace == furnace), [activations.c.id], paging)
+    return list(map(Activation._make, rows)), cursor
 
 
-def _enter(connection: Connection, version: Version, now: datetime, by: str, note: str, *, is_rollback: bool) -> None:
+def list_takeovers(connection: Connection, furnace: str, span: Span, limit: int) -> Sequence[Row[Any]]:
+    """Return the last takeovers in a span, oldest first, each with its model's version number."""
+    table = model_tables.versions
+    same_model = (table.c.furnace == takeovers.c.furnace) & (table.c.model_id == takeovers.c.model_id)
+    query = select(takeovers, table.c.number).join(table, same_model).where(in_span(takeovers, furnace, span))
+    return connection.execute(query.order_by(takeovers.c.time.desc(), takeovers.c.kind).limit(limit)).all()[::-1]
+
+
+def _add_activation(
+    connection: Connection, version: Version, now: datetime, by: str, note: str, *, is_rollback: bool
+) -> None:
     if len(note) > MAX_NOTE:
         raise RequestError(f"the note is over {MAX_NOTE} characters; shorten it")
     which = {"furnace": version.furnace, "kind": version.kind, "model_id": version.model_id}

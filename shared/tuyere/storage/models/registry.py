@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from threading import Lock
-from typing import get_args
 
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, select
 
-from tuyere.models.modelfile import Manifest, ModelFile, ModelKind
+from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.models import activations, models
 
@@ -15,40 +14,39 @@ from tuyere.storage.schema.models import activations, models
 def save(connection: Connection, model: ModelFile) -> None:
     """Store a model if it is new. It is never changed."""
     manifest = model.manifest
-    if not has(connection, manifest.id):
+    if not exists(connection, manifest.id):
         row = {"id": manifest.id, "manifest": manifest.model_dump(mode="json"), "file": model.to_bytes()}
         upsert(connection, models, [row], keep=row)
 
 
-def has(connection: Connection, model_id: str) -> bool:
+def exists(connection: Connection, model_id: str) -> bool:
     return connection.scalar(select(models.c.id).where(models.c.id == model_id)) is not None
 
 
-def active(connection: Connection, furnace: str) -> dict[ModelKind, Manifest]:
-    """The manifest of a furnace's active model of each kind."""
+def active(connection: Connection, furnace: str) -> dict[str, Manifest]:
+    """Return the manifest of a furnace's active model of each kind."""
     return active_by_furnace(connection, furnace).get(furnace, {})
 
 
-def active_by_furnace(connection: Connection, only: str | None = None) -> dict[str, dict[ModelKind, Manifest]]:
+def active_by_furnace(connection: Connection, only: str | None = None) -> dict[str, dict[str, Manifest]]:
     query = select(activations.c.furnace, activations.c.kind, activations.c.model_id).order_by(activations.c.id)
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for furnace, kind, model_id in connection.execute(query if only is None else query.filter_by(furnace=only)):
         found[furnace][kind] = model_id
     return {
-        furnace: {kind: manifest_of(connection, ids[kind]) for kind in get_args(ModelKind) if kind in ids}
-        for furnace, ids in found.items()
+        furnace: {kind: manifest_of(connection, ids[kind]) for kind in sorted(ids)} for furnace, ids in found.items()
     }
 
 
-def active_ids(connection: Connection, kind: ModelKind) -> dict[str, str]:
-    """The id of each furnace's active model of a kind."""
+def active_ids(connection: Connection, kind: str) -> dict[str, str]:
+    """Return the id of each furnace's active model of a kind."""
     query = select(activations.c.furnace, activations.c.model_id).where(activations.c.kind == kind)
     return {row.furnace: row.model_id for row in connection.execute(query.order_by(activations.c.id))}
 
 
 def monitor_step_s(connection: Connection, furnace: str, model_id: str) -> float:
-    """The step of a monitor model. Of one that is not stored, the best guess is that of the active one."""
-    if has(connection, model_id):
+    """Return a monitor model's step. For a model that is not stored, return the active one's."""
+    if exists(connection, model_id):
         return manifest_of(connection, model_id).step_s
     monitor = active(connection, furnace).get("monitor")
     return monitor.step_s if monitor else 0
@@ -61,5 +59,5 @@ def load(connection: Connection, model_id: str) -> ModelFile:
 
 @cached(LRUCache(maxsize=2000), key=lambda _, model_id: model_id, lock=Lock())
 def manifest_of(connection: Connection, model_id: str) -> Manifest:
-    """An id is a hash of the model, so what it stands for never changes."""
+    """Return a stored model's manifest. It can be cached, because an id is a hash of the model."""
     return Manifest.model_validate(connection.scalar(select(models.c.manifest).where(models.c.id == model_id)))

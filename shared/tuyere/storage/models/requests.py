@@ -1,4 +1,4 @@
-"""What a model is asked to be trained on, and why."""
+"""Requests to train a model: on what, and why."""
 
 from enum import StrEnum
 from typing import Self
@@ -6,7 +6,6 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tuyere.messages.schemas import EARLIEST, LATEST, Time
-from tuyere.models.modelfile import ModelKind
 from tuyere.plant.ids import MAX_TAGS, TagName
 from tuyere.storage.spans import Span
 
@@ -14,7 +13,7 @@ MAX_EXCLUDED = 200
 
 
 class Reason(StrEnum):
-    """Why a model was made. From `AGE` on, these are what can ail a model in service."""
+    """Why a model was made. Those from `age` on are also the concerns that a model in service can raise."""
 
     ASKED = "asked"
     IMPORTED = "imported"
@@ -42,25 +41,29 @@ class Period(BaseModel):
             raise ValueError("a span's end is not after its start; give a later end")
         return self
 
+    @classmethod
+    def of(cls, span: Span) -> Self:
+        return cls(start=span.start, end=span.end)
+
     @property
     def span(self) -> Span:
         return Span(self.start, self.end)
 
 
 class TrainingRequest(BaseModel):
-    """Whatever is left out is chosen when the order is placed."""
+    """What to train. Whatever is left out is filled in when the job is queued."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    kind: ModelKind
+    kind: str = Field(max_length=16, description="`monitor`, `status`, or another that is installed")
     start: Time | None = None
     end: Time | None = Field(None, description="By default early enough to leave a later period for the comparison")
     tags: list[TagName] | None = Field(None, min_length=1, max_length=MAX_TAGS, description="By default, all")
-    excluded: list[Period] = Field(
-        [], max_length=MAX_EXCLUDED, description="Besides confirmed faults, which always are"
-    )
+    excluded: list[Period] = Field([], max_length=MAX_EXCLUDED, description="Confirmed faults are always excluded too")
     method: str | None = Field(None, max_length=16, description="By default the active model's")
-    step_s: int | None = Field(None, ge=1, le=86_400, description="Of a monitor. By default chosen from the data")
+    step_s: int | None = Field(
+        None, ge=1, le=86_400, description="Unless the kind has a fixed step. By default chosen from the data"
+    )
     seed: int = Field(0, ge=0, lt=2**32)
 
     @property

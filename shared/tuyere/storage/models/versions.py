@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, case, func, insert, select
 
 from tuyere.errors import NotFoundError
-from tuyere.models.modelfile import ModelFile, ModelKind
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage.models import registry
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.requests import Reason, TrainingRequest
@@ -26,7 +26,7 @@ class Standing(StrEnum):
 class Version(NamedTuple):
     furnace: str
     model_id: str
-    kind: ModelKind
+    kind: str
     number: int
     created_at: datetime
     created_by: str
@@ -38,13 +38,14 @@ class Version(NamedTuple):
     standing: Standing
 
 
-_column, _activated = versions.c, activations.c
-_OF_ITS_KIND = _activated.furnace == _column.furnace, _activated.kind == _column.kind
-_LAST = select(_activated.model_id).where(*_OF_ITS_KIND).order_by(_activated.id.desc()).limit(1).scalar_subquery()
+_column = versions.c
+_activated = activations.c
+_SAME_KIND = _activated.furnace == _column.furnace, _activated.kind == _column.kind
+_ACTIVE_ID = select(_activated.model_id).where(*_SAME_KIND).order_by(_activated.id.desc()).limit(1).scalar_subquery()
 _STANDING = case(
-    (_column.model_id == _LAST, Standing.ACTIVE.value),
+    (_column.model_id == _ACTIVE_ID, Standing.ACTIVE.value),
     (
-        select(_activated.id).where(*_OF_ITS_KIND, _activated.model_id == _column.model_id).exists(),
+        select(_activated.id).where(*_SAME_KIND, _activated.model_id == _column.model_id).exists(),
         Standing.RETIRED.value,
     ),
     (_column.dismissed_at.is_not(None), Standing.DISMISSED.value),
@@ -64,7 +65,8 @@ def add(
     quality: DataQuality | None = None,
 ) -> Version:
     """Make a model a candidate, unless the furnace has it already. The furnace must be locked."""
-    key, kind = {"furnace": furnace, "model_id": model.manifest.id}, model.manifest.kind
+    key = {"furnace": furnace, "model_id": model.manifest.id}
+    kind = model.manifest.kind
     if not connection.scalar(select(_column.number).filter_by(**key)):
         registry.save(connection, model)
         last = connection.scalar(select(func.max(_column.number)).filter_by(furnace=furnace, kind=kind)) or 0
@@ -75,21 +77,21 @@ def add(
 
 def find(connection: Connection, furnace: str, model_id: str) -> Version:
     if row := connection.execute(_VERSIONS.where(_column.furnace == furnace, _column.model_id == model_id)).first():
-        return _version(row)
+        return _to_version(row)
     raise NotFoundError(f"{furnace} has no model {model_id[:64]!r}; take an id from the list of its models")
 
 
 def list_versions(
-    connection: Connection, furnace: str, kind: ModelKind | None, paging: Paging
+    connection: Connection, furnace: str, kind: str | None, paging: Paging
 ) -> tuple[list[Version], str | None]:
     query = _VERSIONS.where(_column.furnace == furnace, *([_column.kind == kind] if kind else []))
-    rows, following = fetch_page(connection, query, [_column.created_at, _column.number, _column.kind], paging)
-    return list(map(_version, rows)), following
+    rows, cursor = fetch_page(connection, query, [_column.created_at, _column.number, _column.kind], paging)
+    return list(map(_to_version, rows)), cursor
 
 
 def pending_candidates(connection: Connection, only: str | None = None) -> dict[tuple[str, str], str]:
-    """By furnace and kind, the id of the newest candidate that came after the last activation."""
-    decided = select(_activated.id).where(*_OF_ITS_KIND, _activated.activated_at >= _column.created_at).exists()
+    """Return the id of the newest candidate since the last activation, by furnace and kind."""
+    decided = select(_activated.id).where(*_SAME_KIND, _activated.activated_at >= _column.created_at).exists()
     query = select(_column.furnace, _column.kind, _column.model_id).where(_column.dismissed_at.is_(None), ~decided)
     rows = connection.execute((query.filter_by(furnace=only) if only else query).order_by(_column.number))
     return {(furnace, kind): model_id for furnace, kind, model_id in rows}
@@ -105,5 +107,5 @@ def last_comparison(connection: Connection, furnace: str, model_id: str) -> Comp
     return report
 
 
-def _version(row: Sequence[object]) -> Version:
+def _to_version(row: Sequence[object]) -> Version:
     return Version._make([*row[:-1], Standing(str(row[-1]))])

@@ -38,7 +38,7 @@ models = Table(
     Column("file", LONG_BYTES, nullable=False),
 )
 
-# A model as one furnace has it. Only its dismissal is ever added. An imported one has no order and no quality.
+# A furnace's version of a model. Only its dismissal is ever added. An import has no `order` (its training request).
 versions = Table(
     "model_versions",
     metadata,
@@ -79,8 +79,8 @@ activations = Table(
     Index("ix_activations_furnace", "furnace", "kind"),
 )
 
-# `attempt` counts the times a job was taken, and so tells its holder from any earlier one. `deaths` counts the holders
-# that fell silent. `data_end` is how far the furnace's data had come when the job was asked for.
+# `attempt` counts how often a job was claimed, which tells its present trainer from earlier ones. `deaths` counts the
+# leases that ran out. `data_end` is the furnace's last reading when the job was queued.
 jobs = Table(
     "model_jobs",
     metadata,

@@ -2,16 +2,17 @@
 
 from support import HOUR, MINUTE, START
 from tuyere.messages.results import Caution, Verdict
+from tuyere.models.kind import Backtest
+from tuyere.monitor.comparison import compare_monitors
 from tuyere.plant.conditions import Condition
 from tuyere.plant.states import State
 from tuyere.storage.models.assessments import MonitorBacktest
 from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.spans import Span, covered_s
-from tuyere.trainer.trials import compare_monitors
 
 
 def run(*cautions, level=0.5):
-    """A run-in of two hours and then ten, with cautions given as (raised, ended) in minutes."""
+    """A warm-up of two hours and then ten, with cautions given as (raised, ended) in minutes."""
     for minute in range(-120, 601):
         stands = any(raised <= minute < ended for raised, ended in cautions)
         yield Verdict("bf1", START + minute * MINUTE, "m", State.NORMAL, False, caution=stands, caution_level=level)
@@ -19,10 +20,10 @@ def run(*cautions, level=0.5):
         yield Caution("bf1", START + raised * MINUTE, "m", 1.5, [], START + ended * MINUTE)
 
 
-def test_a_comparison_counts_cautions_after_the_run_in_and_their_lead_over_the_control_rooms_alarm():
+def test_a_comparison_counts_cautions_after_the_warm_up_and_their_lead_over_the_control_rooms_alarm():
     fault = AlarmLabel(START + 7 * HOUR, START + 8 * HOUR, "m", is_real=True, condition=Condition.HANGING)
     runs = [run((-100, -50), (60, 90), (380, 500)), run(level=None)]
-    found = compare_monitors(runs, Span(START, START + 10 * HOUR), [fault])
+    found = compare_monitors(Backtest(runs, Span(START, START + 10 * HOUR), "m", [fault]))
     assert (found.candidate.cautions, found.candidate.caution_share) == (2, 30 / 359)
     assert (found.candidate.warnings_s, found.active.warnings_s) == ([40 * 60], [0])
     assert (found.active.cautions, found.active.caution_share) == (None, None)

@@ -35,7 +35,7 @@ def configure(furnace, **entry):
 
 def go_on(furnace, length):
     furnace.run(length)
-    furnace.tidy()
+    furnace.roll_up()
 
 
 def test_a_first_model_waits_for_enough_data_and_one_that_fails_is_tried_ever_more_seldom(folder_stores):
@@ -47,7 +47,7 @@ def test_a_first_model_waits_for_enough_data_and_one_that_fails_is_tried_ever_mo
         for day in range(8):
             go_on(furnace, DAY if day else HOUR)
             if furnace.plan() == furnace.plan() == [("monitor", "first")]:
-                tried.append((day, furnace.work()["state"]))
+                tried.append((day, furnace.run_jobs()["state"]))
         assert tried == [(day, "failed") for day in (0, 1, 3, 7)]
 
 
@@ -57,7 +57,7 @@ def test_a_first_model_that_is_not_fit_to_use_stays_a_candidate(folder_stores):
         furnace.change = lambda rows: rows.assign(top_co=rows.top_co * upset, top_co2=rows.top_co2 / upset**1.5)
         go_on(furnace, 7 * DAY)
         furnace.plan()
-        furnace.work()
+        furnace.run_jobs()
         service = furnace.get("/models")["monitor"]
         assert (service["active"], service["candidate"]["validation"]["fit_to_use"]) == (None, 0)
 
@@ -77,7 +77,7 @@ def test_an_old_model_gets_one_successor_like_itself_and_stays_active(furnace):
     assert (concerns(furnace), furnace.plan()) == (["age"], [])
     configure(furnace, source=DataOrigin.PLANT)
     assert furnace.plan() == [("monitor", "age")]
-    furnace.work()
+    furnace.run_jobs()
     service = furnace.get("/models")["monitor"]
     assert (service["active"]["id"], service["candidate"]["tags"], service["candidate"]["method"]) == (
         chosen["id"],
@@ -107,9 +107,9 @@ def test_false_alarms_count_only_once_they_are_judged(furnace):
     go_on(furnace, 4 * DAY)
     *alarms, last = add_alarms(furnace, 7, MINUTE)
     for alarm in alarms:
-        furnace.judge(alarm, real=False)
+        furnace.give_verdict(alarm, real=False)
     assert concerns(furnace) == []
-    furnace.judge(last, real=False)
+    furnace.give_verdict(last, real=False)
     record = furnace.get("/models")["monitor"]["health"]["alarms"]
     assert (record["false"], record["unjudged"], record["false_a_day"]) == (7, 2, pytest.approx(7 / 8, abs=0.03))
     assert furnace.plan() == [("monitor", "false_alarms")]
@@ -119,7 +119,7 @@ def test_a_long_alarm_is_the_models_concern_unless_it_is_confirmed(furnace):
     go_on(furnace, 4 * DAY)
     [alarm] = add_alarms(furnace, 1, 2 * DAY)
     assert concerns(furnace) == ["much_alarm"]
-    furnace.judge(alarm, real=True)
+    furnace.give_verdict(alarm, real=True)
     assert concerns(furnace) == []
 
 
@@ -137,7 +137,7 @@ def test_a_confirmed_fault_is_no_drift_however_long_it_lasts(furnace):
     with furnace.database.begin() as connection:
         store(connection, [Alarm("bf1", began + MINUTE, "other", 1, {})])
     [standing] = [alarm for alarm in furnace.get("/alarms")["items"] if not alarm["ended_at"]]
-    furnace.judge(standing, real=True)
+    furnace.give_verdict(standing, real=True)
     assert (concerns(furnace), furnace.plan()) == ([], [])
 
 
@@ -146,7 +146,8 @@ def test_a_confirmed_fault_is_no_drift_however_long_it_lasts(furnace):
     [(500, 9, 10, []), (500, 11, 12, ["forecast_error"]), (500, 9, 8, ["narrow_band"]), (499, 11, 8, [])],
 )
 def test_forecasts_are_held_against_no_change_and_their_band(furnace, status_file, count, miss, reach, found):
-    model, times = status_file.manifest.id, [furnace.clock - n * HOUR for n in range(count)]
+    model = status_file.manifest.id
+    times = [furnace.clock - n * HOUR for n in range(count)]
     made = [
         Forecast("bf1", "index", time, time, model, ForecastMethod.BOOSTED, 0, -reach, reach, miss - 10, 0, miss)
         for time in times
@@ -177,7 +178,7 @@ def test_a_first_index_is_followed_by_one_of_two_months_and_so_is_a_drifted_one(
         def status_job():
             """What it is trained for and on how many days."""
             furnace.plan()
-            furnace.work()
+            furnace.run_jobs()
             job = next(job for job in furnace.get("/jobs")["items"] if job["kind"] == "status")
             furnace.post(f"/versions/{job['model_id']}/activate")
             return job["reason"], (at(job["order"]["end"]) - at(job["order"]["start"])).days
@@ -199,7 +200,7 @@ def test_a_furnace_that_is_off_blast_gets_no_model_of_its_stoppage(folder_stores
         def first_job(days):
             go_on(furnace, days * DAY)
             assert furnace.plan() == [("monitor", "first")]
-            return furnace.work()["problem"]
+            return furnace.run_jobs()["problem"]
 
         assert "off blast" in first_job(7)
         assert "stays a candidate: only 4" in first_job(3)
@@ -224,9 +225,9 @@ def test_a_candidate_that_a_verdict_has_barred_is_soon_replaced(furnace):
     configure(furnace, settings={"refit_days": 1})
     go_on(furnace, 4 * DAY)
     assert furnace.plan() == [("monitor", "age")]
-    furnace.work()
-    furnace.judge(furnace.get("/alarms")["items"][-1], real=True)
+    furnace.run_jobs()
+    furnace.give_verdict(furnace.get("/alarms")["items"][-1], real=True)
     assert furnace.plan() == []
     go_on(furnace, HOUR)
     assert furnace.plan() == [("monitor", "age")]
-    assert furnace.get(f"/versions/{furnace.work()['model_id']}")["learned_faults"] == []
+    assert furnace.get(f"/versions/{furnace.run_jobs()['model_id']}")["learned_faults"] == []

@@ -1,0 +1,74 @@
+"""The routes to the installed model kinds and what they report. Their docstrings are the OpenAPI descriptions."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+from pydantic import Field
+
+from tuyere.api.history.limits import choose_step, require_at_most
+from tuyere.api.parameters import Context, MaxPoints, PathFurnace, SpanOrLastDay
+from tuyere.api.problems import Problem
+from tuyere.api.schemas import ResponseModel
+from tuyere.durations import SECOND
+from tuyere.models.kind import Output, require_kind
+from tuyere.storage.models import outputs, registry
+from tuyere.storage.models.outputs import OutputStep
+from tuyere.storage.schema.results import model_outputs
+
+MAX_VALUES_READ = 4_000_000
+
+router = APIRouter(tags=["models"])
+
+
+class KindResponse(ResponseModel):
+    name: str
+    title: str
+    description: str
+    methods: list[str] = Field(description="The default first")
+    required_tags: list[str]
+    has_fixed_step: bool = Field(description="Otherwise a training request may give a step")
+    outputs: list[Output] = Field(description="Empty for a kind that has routes and pages of its own")
+
+
+class LastOutputs(ResponseModel):
+    time: datetime
+    model_id: str
+    values: dict[str, float]
+
+
+class OutputHistory(ResponseModel):
+    start: datetime
+    end: datetime
+    step_s: float
+    last: LastOutputs | None = Field(description="The newest step that was scored, in the span or not")
+    series: dict[str, list[OutputStep]] = Field(description="By output, oldest first. Steps with no value are left out")
+
+
+@router.get("/kinds")
+def list_kinds(context: Context) -> list[KindResponse]:
+    """The kinds of model that are installed."""
+    return [KindResponse.model_validate(kind) for kind in context.kinds.values()]
+
+
+@router.get("/furnaces/{furnace}/outputs/{kind}", responses={status: {"model": Problem} for status in (404, 422)})
+def get_outputs(
+    context: Context, entry: PathFurnace, kind: Annotated[str, Path()], span: SpanOrLastDay, points: MaxPoints = 500
+) -> OutputHistory:
+    """What a furnace's models of one kind have reported, summed up in steps."""
+    require_kind(context.kinds, kind)
+    with context.database.connect() as connection:
+        require_at_most(connection, model_outputs, entry.id, span, MAX_VALUES_READ, kind=kind)
+        last = outputs.last_result(connection, model_outputs, furnace=entry.id, kind=kind)
+        step = choose_step(
+            span, points, (registry.manifest_of(connection, last.model_id).step_s if last else 1) * SECOND
+        )
+        return OutputHistory(
+            start=span.start,
+            end=span.end,
+            step_s=step.total_seconds(),
+            last=LastOutputs(**last._asdict(), values=outputs.values_at(connection, entry.id, kind, last.time))
+            if last
+            else None,
+            series=outputs.read(connection, entry.id, kind, span, step),
+        )

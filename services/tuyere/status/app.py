@@ -1,0 +1,92 @@
+"""The status index as a model kind. `service.py` has the step that turns readings into hours and forecasts."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection
+
+from tuyere.durations import DAY, HOUR, MINUTE
+from tuyere.models.kind import Backtest, ModelKind, ModelSource, TrainingData
+from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
+from tuyere.models.performance import Performance, ServicePeriod, SignalSample
+from tuyere.models.policy import Policy
+from tuyere.plant.config import Plant
+from tuyere.scoring.choices import StatusMethod
+from tuyere.scoring.model import StatusModel
+from tuyere.status import comparison, performance
+from tuyere.status.service import StatusStep
+from tuyere.storage.models import outputs
+from tuyere.storage.models.assessments import Comparison
+from tuyere.storage.models.outputs import LastResult
+from tuyere.storage.schema.results import hours
+from tuyere.streams.windows import WindowSpec
+
+
+class StatusKind(ModelKind[StatusModel]):
+    name = "status"
+    title = "Status index"
+    methods = tuple(map(str, StatusMethod))
+    training_step = 5 * MINUTE
+    policy = Policy(
+        min_first_data=30 * DAY,
+        min_retrain_data=60 * DAY,
+        training_period=180 * DAY,
+        held_back=14 * DAY,
+        max_comparison=60 * DAY,
+        lasting_days=28,
+    )
+
+    def select_tags(self, tags: Sequence[str], plant: Plant) -> list[str]:
+        from tuyere.scoring.fitting import is_status_input  # only training needs its libraries
+
+        # If none is of use, the fit gets them all and says what it lacks.
+        return [tag for tag in tags if is_status_input(tag, plant)] or list(tags)
+
+    def fit(self, data: TrainingData) -> FittedModel:
+        from tuyere.scoring.fitting import fit_status
+
+        result = fit_status(
+            data.table,
+            data.plant,
+            data.furnace,
+            method=StatusMethod(data.method),
+            stoppages=data.stoppages,
+            seed=data.seed,
+            progress=data.progress,
+        )
+        return FittedModel(result.file, result.notes)
+
+    def open(self, file: ModelFile) -> StatusModel:
+        return StatusModel.from_file(file)
+
+    def window_spec(self, model: StatusModel) -> WindowSpec:
+        return model.settings.alignment.window_spec
+
+    def check_tags(self, model: StatusModel, present: Collection[str]) -> list[str]:
+        return model.require(present)
+
+    def service(self, source: ModelSource[StatusModel]) -> StatusStep:
+        return StatusStep(source.active, source.load)
+
+    def learned_time(self, manifest: Manifest) -> timedelta:
+        return manifest.validation["training_hours"] * HOUR
+
+    def details(self, manifest: Manifest) -> dict[str, Any]:
+        return {"factors": manifest.settings["index"]["factors"], "targets": manifest.settings["forecasts"]}
+
+    def compare(self, backtest: Backtest) -> Comparison:
+        return backtest.report(status=comparison.compare_indices(backtest))
+
+    def comparison_lines(self, report: Comparison) -> Iterator[str]:
+        if report.status:
+            yield from comparison.describe(report.status)
+
+    def signal_samples(self, period: ServicePeriod) -> Iterable[SignalSample]:
+        return performance.read_deviations(period)
+
+    def assess(self, period: ServicePeriod, samples: Sequence[SignalSample]) -> Performance:
+        return performance.assess_forecasts(period)
+
+    def last_result(self, connection: Connection, furnace: str) -> LastResult | None:
+        return outputs.last_result(connection, hours, furnace=furnace)

@@ -1,0 +1,181 @@
+"""A base class for a model kind that turns each step's tag values into a few numbers."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from math import isfinite
+
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from tuyere.durations import SECOND
+from tuyere.errors import InputError, listing
+from tuyere.messages.recording import to_message_batches
+from tuyere.messages.results import OutputValue, Result, Takeover, round_significant
+from tuyere.messages.schemas import MAX_MAGNITUDE, Message
+from tuyere.models.kind import ModelKind, ModelSource, TrainingData
+from tuyere.models.modelfile import Array, FittedModel, Manifest, ModelFile
+from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
+from tuyere.plant.config import Plant
+from tuyere.plant.ids import DEFAULT_FURNACE
+from tuyere.plant.tags import LAB_AGE_LIMIT
+from tuyere.streams.assembler import WindowAssembler, assemble_windows
+from tuyere.streams.windows import Window, WindowSpec
+
+MIN_TRAINING_STEPS = 100
+
+Analyses = dict[str, tuple[datetime, float]]  # by tag, the time and value of its newest sample
+
+
+class SimpleSettings(BaseModel):
+    """The part of the manifest that says which steps are scored."""
+
+    step_s: float
+    tags: list[str]
+    ranges: dict[str, tuple[float, float]]  # also of the tags that only show whether the furnace is on blast
+    gauge: BlastGauge
+
+    @property
+    def window_spec(self) -> WindowSpec:
+        return WindowSpec(self.step_s * SECOND, tags=frozenset(self.ranges), ranges=self.ranges)
+
+    def step_values(self, window: Window, analyses: Analyses) -> dict[str, float] | None:
+        """Return each tag's mean or newest analysis, or None off blast or if one is missing. Updates `analyses`."""
+        for record in window.records:
+            if record.type == "lab":
+                for tag, value in self.window_spec.valid(record.values).items():
+                    if tag not in analyses or record.time >= analyses[tag][0]:
+                        analyses[tag] = record.time, value
+        values = {tag: value for tag, (time, value) in analyses.items() if window.end - time <= LAB_AGE_LIMIT}
+        values |= window.means
+        if window.logged_off_blast or self.gauge.off_blast(window.means) or not values.keys() >= set(self.tags):
+            return None
+        return {tag: values[tag] for tag in self.tags}
+
+
+@dataclass(frozen=True)
+class SimpleModel:
+    file: ModelFile
+    settings: SimpleSettings
+
+
+class SimpleKind(ModelKind[SimpleModel]):
+    """Set `name`, `title`, `required_tags`, `training_step` and `outputs`, and write `learn` and `score`.
+
+    Both see only the steps in which the furnace was on blast and every required tag had a valid value. The tags may be
+    readings or lab analyses. An analysis stays valid until the next one, or until it is too old.
+    """
+
+    @abstractmethod
+    def learn(self, steps: pd.DataFrame) -> Mapping[str, Array]:
+        """Return the model's parameters, given a row for each step. Raise InputError if the data will not do."""
+
+    @abstractmethod
+    def score(
+        self, parameters: Mapping[str, Array], values: Mapping[str, float], memory: dict[str, float]
+    ) -> Mapping[str, float]:
+        """Return one step's outputs by name. It must do no I/O, and keep what it remembers in `memory`.
+
+        `memory` is saved with the furnace's checkpoint, and is emptied when another model takes over.
+        """
+
+    def select_tags(self, tags: Sequence[str], plant: Plant) -> list[str]:
+        return sorted({*self.required_tags, *set(GAUGE_TAGS).intersection(tags)})
+
+    def fit(self, data: TrainingData) -> FittedModel:
+        tags = {name: data.plant.tag(name) for name in data.table.columns}
+        settings = SimpleSettings(
+            step_s=self.training_step.total_seconds(),
+            tags=list(self.required_tags),
+            ranges={name: (max(tag.low, -MAX_MAGNITUDE), min(tag.high, MAX_MAGNITUDE)) for name, tag in tags.items()},
+            gauge=BlastGauge.learn(data.table, data.furnace.usual_blast_volume),
+        )
+        steps = _training_steps(data, settings)
+        manifest = Manifest(
+            kind=self.name,
+            method=data.method,
+            tags=settings.tags,
+            units={name: tags[name].unit for name in settings.tags},
+            step_s=settings.step_s,
+            trained_from=steps.index[0].to_pydatetime(),
+            trained_to=steps.index[-1].to_pydatetime(),
+            validation={"training_steps": len(steps)},
+            seed=data.seed,
+            settings=settings.model_dump(mode="json"),
+        )
+        return FittedModel(ModelFile.seal(manifest, self.learn(steps)), notes=[])
+
+    def open(self, file: ModelFile) -> SimpleModel:
+        return SimpleModel(file, file.settings(SimpleSettings, self.methods))
+
+    def window_spec(self, model: SimpleModel) -> WindowSpec:
+        return model.settings.window_spec
+
+    def service(self, source: ModelSource[SimpleModel]) -> "SimpleStep":
+        return SimpleStep(self, source.active)
+
+
+class SimpleState(BaseModel):
+    assembler: WindowAssembler = Field(default_factory=WindowAssembler)
+    analyses: Analyses = {}
+    model_id: str | None = None
+    scored_to: datetime | None = None
+    memory: dict[str, float] = {}
+
+
+class SimpleStep:
+    """Scores every step of each furnace that has a model of a `SimpleKind`."""
+
+    state_type = SimpleState
+
+    def __init__(self, kind: SimpleKind, models: Mapping[str, SimpleModel]) -> None:
+        self.name = kind.name
+        self._kind = kind
+        self._models = models
+
+    def step(self, state: SimpleState, messages: Sequence[Message]) -> tuple[SimpleState, list[Result]]:
+        furnace = messages[0].furnace
+        results: list[Result] = []
+        if model := self._models.get(furnace):
+            for window in state.assembler.advance(messages, model.settings.window_spec):
+                results += self._follow_model(state, furnace, model.file.manifest.id)
+                results += self._score(state, furnace, model, window)
+                state.scored_to = window.end
+        return state, results
+
+    def _follow_model(self, state: SimpleState, furnace: str, model_id: str) -> Iterator[Takeover]:
+        if state.model_id and state.scored_to and state.model_id != model_id:
+            yield Takeover(furnace, state.scored_to, self.name, model_id, state.model_id)
+            state.memory = {}
+        state.model_id = model_id
+
+    def _score(self, state: SimpleState, furnace: str, model: SimpleModel, window: Window) -> Iterator[OutputValue]:
+        values = model.settings.step_values(window, state.analyses)
+        if values is None:
+            return
+        scores = self._kind.score(model.file.arrays, values, state.memory)
+        if unknown := scores.keys() - {output.name for output in self._kind.outputs}:
+            raise ValueError(f"`score` returned {listing(sorted(unknown))}; add it to the kind's `outputs`")
+        # JSON cannot hold NaN or infinity, so such a value would make the saved state unreadable.
+        state.memory = {key: float(value) for key, value in state.memory.items() if isfinite(value)}
+        for name, value in scores.items():
+            if isfinite(value):
+                yield OutputValue(
+                    furnace, self.name, window.end, name, round_significant(value), model.file.manifest.id
+                )
+
+
+def _training_steps(data: TrainingData, settings: SimpleSettings) -> pd.DataFrame:
+    """Cut the history into steps, exactly as the live service will."""
+    batches = to_message_batches(data.table, data.plant, DEFAULT_FURNACE)
+    analyses: Analyses = {}
+    rows = {}
+    for window in assemble_windows(batches, settings.window_spec):
+        if values := settings.step_values(window, analyses):
+            rows[window.end] = values
+    if len(rows) < MIN_TRAINING_STEPS:
+        raise InputError(
+            f"too little data: {len(rows)} steps on blast have all of {listing(settings.tags)}; give a longer period"
+        )
+    return pd.DataFrame.from_dict(rows, orient="index")
