@@ -37,7 +37,7 @@ from tuyere.storage.models import promotion
 from tuyere.streams.watermarks import WatermarkGenerator
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
-FAR_OFF = datetime(2199, 1, 1, tzinfo=UTC)
+FAR_FUTURE = datetime(2199, 1, 1, tzinfo=UTC)
 TAGS = ["blast_volume", "pressure_drop"]
 SCORES = {"rmse": 30, "no_change_rmse": 25, "trailing_mean_rmse": 35, "band_coverage": 0.88}
 SIGNALS = [
@@ -48,10 +48,11 @@ SIGNALS = [
 
 
 class Site:
-    """Writes what the services would. Times are seconds from NOON, where the API's clock starts."""
+    """Writes the rows that the services would write. Times are seconds from NOON, where the API's clock starts."""
 
     def __init__(self, database, series):
-        self.database, self.series = database, series
+        self.database = database
+        self.series = series
         self.clock = 0
         self.app = create_app(database, series, installed_kinds(), lambda: self.at(self.clock))
 
@@ -65,13 +66,13 @@ class Site:
         return {"start": self.iso(start), "end": self.iso(end), **more}
 
     def sign_in_link(self, role="admin"):
-        """The path of a one-time link for the account that is named after a role. It outlasts any move of the clock."""
+        """Return the path of a one-time link for the account named after a role. It never expires."""
         with self.database.connect() as connection:
             known = accounts.find(connection, role)
         with self.database.begin() as connection:
             if not known:
                 accounts.add(connection, NOON, "test", role, Role(role), None)
-            return sessions.add_link(connection, FAR_OFF, role)
+            return sessions.add_link(connection, FAR_FUTURE, role)
 
     def token(self, scope, name="wall"):
         with self.database.begin() as connection:
@@ -87,7 +88,7 @@ class Site:
             furnaces.register(connection, entry)
 
     def activate(self, kind, method="pca", targets=("index",), furnace="bf1", **validation):
-        asked = [{"target": target, "horizon_h": 2, "method": "boosted"} for target in targets]
+        forecasts = [{"target": target, "horizon_h": 2, "method": "boosted"} for target in targets]
         factors = [{"name": "permeability", "weight": 1.0, "leading": ["blast_volume"]}]
         parameters = {tag: {"centre": 0, "deviation": 1} for tag in [*TAGS, "hot_metal_si"]}
         signals = {"signals": SIGNALS} if method in ("adaptive", "linear") else {}
@@ -101,7 +102,7 @@ class Site:
             trained_to=self.at(-100_000),
             validation=validation,
             seed=0,
-            settings={"index": {"factors": factors, "parameters": parameters}, "forecasts": asked}
+            settings={"index": {"factors": factors, "parameters": parameters}, "forecasts": forecasts}
             if kind == "status"
             else signals,
         )
@@ -113,14 +114,14 @@ class Site:
         return FeedStatus("bf1", self.at(last), self.at(first), self.at(last), interval_s)
 
     def timing(self, rhythm_s, delay_s=0):
-        """What reception learns of a feed that has delivered so up to now, and of one straggler."""
+        """Return the arrival timing of a feed with this rhythm and delay, and of one very late message."""
         arriving = []
         for arrival in range(self.clock - 5 * rhythm_s, self.clock + 1, rhythm_s):
             for second in range(arrival - delay_s - rhythm_s + 1, arrival - delay_s + 1):
                 readings = Readings(furnace="bf1", time=self.at(second), values=dict.fromkeys(TAGS, 1))
                 arriving.append((self.at(arrival), readings))
-        straggler = Readings(furnace="bf1", time=self.at(-7200), values=dict.fromkeys(TAGS, 1))
-        arriving += [(self.at(self.clock), each) for each in (*ticks("bf1", self.at(-3600)), straggler)]
+        late = Readings(furnace="bf1", time=self.at(-7200), values=dict.fromkeys(TAGS, 1))
+        arriving += [(self.at(self.clock), each) for each in (*ticks("bf1", self.at(-3600)), late)]
         return WatermarkGenerator(timedelta(seconds=5)).observe(arriving, 0)[0]
 
     def set_aside(self, consumer):
@@ -146,9 +147,9 @@ class Site:
         return replace(self.alarm(raised, ended), diagnosis=diagnosis, **more)
 
     def measured_verdict(self, seconds, statistic, actual, **more):
-        sides = {"actual": {"pressure_drop": actual}, "expected": {"pressure_drop": 150.0}}
+        values = {"actual": {"pressure_drop": actual}, "expected": {"pressure_drop": 150.0}}
         shares = {"pressure_drop": statistic, "top_temperature_spread": 0.5}
-        return self.verdict(seconds, statistic, contributions=shares, **sides, **more)
+        return self.verdict(seconds, statistic, contributions=shares, **values, **more)
 
     def notice(self, tag, raised, ended=None, fault="frozen"):
         return SensorNotice(
@@ -164,8 +165,9 @@ class Site:
         }
         return HourStatus("bf1", self.at(seconds), "s", State.GRADED, index, Grade.of(index), **parts | more)
 
-    def forecast(self, seconds, value=-61.0, target="index", reach=20, method="boosted", **more):
-        times, band = (self.at(seconds), self.at(seconds + 7200)), (value - reach, value + reach)
+    def forecast(self, seconds, value=-61.0, target="index", half_band=20, method="boosted", **more):
+        times = (self.at(seconds), self.at(seconds + 7200))
+        band = (value - half_band, value + half_band)
         return Forecast("bf1", target, *times, "s", ForecastMethod(method), value, *band, **more)
 
     def store_readings(self, tag, values):
@@ -174,7 +176,7 @@ class Site:
             archive.write(connection, self.series, rows, NOON)
 
     def add_normal_furnace(self):
-        """A furnace with both models that has been normal for an hour."""
+        """Add a furnace with both models that has been normal for an hour."""
         self.register()
         self.activate("monitor")
         self.activate("status", **{f"index.{name}": score for name, score in SCORES.items()})
@@ -195,7 +197,7 @@ def site(database, series):
 
 @pytest.fixture
 def client_as(site):
-    """Gives a client signed in to the account named after a role, wherever the clock goes. None is a stranger."""
+    """Makes a client with a session that never expires, for the account named after a role. None is anonymous."""
     with ExitStack() as clients:
 
         def client_as(role, **options):
@@ -204,7 +206,7 @@ def client_as(site):
                 link = site.sign_in_link(role).partition("=")[2]
                 client.headers["X-CSRF-Token"] = client.post("/api/v1/sign-in", json={"link": link}).json()["csrf"]
                 with site.database.begin() as connection:
-                    sessions.renew(connection, FAR_OFF, *client.cookies.values())
+                    sessions.renew(connection, FAR_FUTURE, *client.cookies.values())
             return client
 
         yield client_as
@@ -217,7 +219,7 @@ def client(client_as):
 
 @pytest.fixture
 def get(client):
-    """The answer, which must be a success, at a path under the furnace bf1."""
+    """Gets the JSON at a path under the furnace bf1, and requires status 200."""
 
     def get(path="", params=None):
         response = client.get(f"/api/v1/furnaces/bf1{path}", params=params)

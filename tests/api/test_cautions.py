@@ -1,4 +1,4 @@
-"""Cautions, from the stored results to what the API answers."""
+"""Cautions, from the stored results to the API's responses."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -31,14 +31,14 @@ def gauges(site):
 
 
 @pytest.fixture
-def cautioned(site):
+def active_caution(site):
     site.register()
     site.activate("monitor")
     site.store(site.feed(), caution(site, -10), restless(site, -10), restless(site, 0))
 
 
-@pytest.mark.usefixtures("cautioned")
-def test_a_standing_caution_says_why_and_is_no_alarm(site, client):
+@pytest.mark.usefixtures("active_caution")
+def test_an_active_caution_says_why_and_is_no_alarm(site, client):
     overview = client.get("/api/v1/overview").json()
     monitor = overview["furnaces"][0]["monitor"]
     assert [monitor[name] for name in ("state", "alarm", "caution", "caution_level")] == ["normal", False, True, 1.2]
@@ -49,7 +49,7 @@ def test_a_standing_caution_says_why_and_is_no_alarm(site, client):
     assert gauges(site) == {"tuyere_caution": 1, "tuyere_caution_level": 1.2}
 
 
-@pytest.mark.usefixtures("cautioned")
+@pytest.mark.usefixtures("active_caution")
 def test_a_caution_on_stale_data_is_not_current(site, get):
     site.clock = 600
     monitor = get()["monitor"]
@@ -58,7 +58,7 @@ def test_a_caution_on_stale_data_is_not_current(site, get):
     assert gauges(site) == {"tuyere_caution": 0}
 
 
-@pytest.mark.usefixtures("cautioned")
+@pytest.mark.usefixtures("active_caution")
 def test_a_caution_is_ended_if_the_monitor_loses_its_state(site, get):
     with site.database.connect() as connection:
         endings = MonitorKind().end_open_results(connection, "bf1", MonitorKind().last_result(connection, "bf1"))
@@ -91,7 +91,7 @@ def test_history_and_reports_tell_caution_from_calm_and_from_not_known(site, get
 
     site.store(*(site.verdict(second, caution_level=0.3) for second in range(-1190, -299, 10)))
     site.store(caution(site, -290), *(restless(site, second) for second in range(-290, 0, 10)), restless(site, 0, 9))
-    for _ in "before upkeep", "after":
+    for _ in "before maintenance", "after":
         points = get("/verdicts", site.span(-1800, 0, points=4))["points"]
         assert [(each["caution_level"], each["caution_share"]) for each in points] == [
             (None, None),

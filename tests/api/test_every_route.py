@@ -22,10 +22,11 @@ ENGINEERS = ADMINS | {"engineer"}
 OPERATORS = ENGINEERS | {"operator"}
 USERS = OPERATORS | {"viewer"}
 READERS = USERS | {"display", "read token"}
-ANYONE = READERS | {"ingest token", "stranger"}
+ANYONE = READERS | {"ingest token", "anonymous"}
 
 FURNACE = "/api/v1/furnaces/{furnace}"
-ALARM, VERSION = FURNACE + "/alarms/{alarm}", FURNACE + "/versions/{model}"
+ALARM = FURNACE + "/alarms/{alarm}"
+VERSION = FURNACE + "/versions/{model}"
 WHO_MAY = {
     "GET /": ANYONE,
     "GET /has-cookie": ANYONE,
@@ -101,8 +102,8 @@ def routes_of(app):
 
 
 @pytest.fixture
-def real(site, folder_stores):
-    """Fills the site, and gives values of parameters that name something in it."""
+def known_values(site, folder_stores):
+    """Fills the site, and returns parameter values that refer to things in it."""
     site.add_normal_furnace()
     site.store(site.diagnosed_alarm(-600), site.alarm(-1800, -1500), site.notice("top_co", -900))
     site.app.state.inbox = MessageReceiver(folder_stores.log)
@@ -143,51 +144,55 @@ def test_each_route_is_in_the_table_and_each_that_changes_anything_names_who_may
 
 
 @pytest.mark.parametrize("who", sorted(ANYONE))
-def test_every_route_admits_exactly_those_in_the_table(site, real, caller, who):
-    client, found, expected = caller(who), {}, {}
+def test_every_route_admits_exactly_those_in_the_table(site, known_values, caller, who):
+    client = caller(who)
+    found = {}
+    expected = {}
     for name in sorted(routes_of(site.app), key=lambda name: name.endswith("sign-out")):
-        method, path = name.format(**real).split()
-        answer = client.request(method, path, json=None if method == "GET" else {})
-        assert answer.status_code < 500, name
-        found[name] = answer.status_code if answer.status_code in (401, 403) else "admitted"
-        expected[name] = "admitted" if who in WHO_MAY[name] else 401 if who == "stranger" else 403
+        method, path = name.format(**known_values).split()
+        response = client.request(method, path, json=None if method == "GET" else {})
+        assert response.status_code < 500, name
+        found[name] = response.status_code if response.status_code in (401, 403) else "admitted"
+        expected[name] = "admitted" if who in WHO_MAY[name] else 401 if who == "anonymous" else 403
     assert found == expected
 
 
-def test_no_change_is_made_without_the_csrf_token(site, real, client, client_as):
+def test_no_change_is_made_without_the_csrf_token(site, known_values, client, client_as):
     changes = [name for name in routes_of(site.app) if not re.match("GET|.*(sign-in|messages)", name)]
     del client.headers["X-CSRF-Token"]
     for headers in {}, {"X-CSRF-Token": client_as("admin").headers["X-CSRF-Token"]}, {"X-CSRF-Token": "é".encode()}:
         for name in changes:
-            answer = client.request(*name.format(**real).split(), json={}, headers=headers)
-            assert (answer.status_code, answer.json()["detail"][:12]) == (403, "X-CSRF-Token"), name
+            response = client.request(*name.format(**known_values).split(), json={}, headers=headers)
+            assert (response.status_code, response.json()["detail"][:12]) == (403, "X-CSRF-Token"), name
 
 
-def test_a_stranger_cannot_tell_which_addresses_exist(client_as):
-    stranger = client_as(None)
+def test_an_anonymous_caller_cannot_tell_which_addresses_exist(client_as):
+    anonymous = client_as(None)
     for path in "", "/", "/nothing", "/furnaces/", "//furnaces", "/sign-in/", "/sign-in/%2e%2e/users", "/%66urnaces":
         for method in "GET", "HEAD", "OPTIONS", "POST", "DELETE":
-            assert stranger.request(method, f"/api/v1{path}").status_code == 401, (method, path)
+            assert anonymous.request(method, f"/api/v1{path}").status_code == 401, (method, path)
 
 
-def try_generated(client, operation, generation, real):
+def send_generated_requests(client, operation, generation, known_values):
     @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation), st.sampled_from([True, True, True, False]))
-    def ask(case, is_real):
-        if is_real:  # left to chance, nearly every request would end at an unknown furnace
+    def send(case, use_known_values):
+        if use_known_values:  # left to chance, nearly every request would end at an unknown furnace
             for values in filter(None, [case.path_parameters, case.query]):
-                values |= {name: real[name] for name in values.keys() & {"furnace", "alarm", "name", "tag", "model"}}
+                values |= {
+                    name: known_values[name] for name in values.keys() & {"furnace", "alarm", "name", "tag", "model"}
+                }
         request = case.as_transport_kwargs(base_url="http://localhost")
-        answer = client.request(case.method, request["url"], params=request["params"], json=request.get("json"))
-        case.validate_response(answer, checks=[not_a_server_error, response_schema_conformance])
+        response = client.request(case.method, request["url"], params=request["params"], json=request.get("json"))
+        case.validate_response(response, checks=[not_a_server_error, response_schema_conformance])
 
-    ask()
+    send()
 
 
 @pytest.mark.parametrize("generation", list(GenerationMode))
-def test_generated_requests_find_no_server_error(site, real, caller, generation):
+def test_generated_requests_find_no_server_error(site, known_values, caller, generation):
     for found in schemathesis.openapi.from_dict(site.app.openapi()).get_all_operations():
         operation = found.ok()
         if generation.is_positive or operation.body or list(operation.iter_parameters()):
             client = caller("admin" if "admin" in WHO_MAY[operation.label] else "ingest token")
-            try_generated(client, operation, generation, real)
+            send_generated_requests(client, operation, generation, known_values)

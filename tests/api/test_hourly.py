@@ -35,13 +35,13 @@ def test_forecasts_come_by_target_with_the_track_record_of_the_span(site, get):
         site.forecast(0, 0.45, "hot_metal_si"),
         replace(site.forecast(-3600), furnace="bf2"),
     )
-    answer = get("/forecasts", site.span(-14400, 0))
-    assert [made["outcome"] for made in answer["forecasts"]] == [40, 20, None]
-    assert answer["track_record"] == pytest.approx(
+    response = get("/forecasts", site.span(-14400, 0))
+    assert [forecast["outcome"] for forecast in response["forecasts"]] == [40, 20, None]
+    assert response["track_record"] == pytest.approx(
         {"count": 2, "rmse": 500**0.5, "no_change_rmse": 40, "band_coverage": 0.5, "trailing_mean_rmse": None}
     )
     silicon = get("/forecasts", {"target": "hot_metal_si"})
-    assert [(made["value"], made["grade"]) for made in silicon["forecasts"]] == [(0.45, None)]
+    assert [(forecast["value"], forecast["grade"]) for forecast in silicon["forecasts"]] == [(0.45, None)]
     assert silicon["track_record"] is None
 
 

@@ -7,51 +7,51 @@ from tuyere.messages.results import HourStatus, SeenTags
 from tuyere.messages.schemas import Record
 from tuyere.plant.states import State
 
-HOUR = 3600
+HOUR_S = 3600
 
 
 def record(site, type, seconds, id="", **more):
     return Record(type=type, furnace="bf1", time=site.at(seconds), id=id, **more)
 
 
-def columns(answer, *names):
-    return [tuple(point[name] for name in names) for point in answer["points"]]
+def columns(response, *names):
+    return [tuple(point[name] for name in names) for point in response["points"]]
 
 
-def test_the_index_stands_beside_the_forecast_that_was_due_and_those_to_come(site, get):
+def test_the_index_comes_with_the_forecast_that_was_due_and_those_to_come(site, get):
     site.register()
-    site.store(site.hour(-HOUR, 60), site.hour(0, -70, first_index=-40))
-    site.store(site.forecast(-2 * HOUR, -30, latest=0, outcome=-40), site.forecast(0, 5))
-    answer = get("/index", site.span(-2 * HOUR, 3 * HOUR))
-    assert columns(answer, "time", "state", "value", "first_value", "forecast", "forecast_low", "forecast_high") == [
-        (site.iso(-HOUR), "graded", 60, 60, None, None, None),
+    site.store(site.hour(-HOUR_S, 60), site.hour(0, -70, first_index=-40))
+    site.store(site.forecast(-2 * HOUR_S, -30, latest=0, outcome=-40), site.forecast(0, 5))
+    response = get("/index", site.span(-2 * HOUR_S, 3 * HOUR_S))
+    assert columns(response, "time", "state", "value", "first_value", "forecast", "forecast_low", "forecast_high") == [
+        (site.iso(-HOUR_S), "graded", 60, 60, None, None, None),
         (site.iso(0), "graded", -70, -40, -30, -50, -10),
-        (site.iso(2 * HOUR), None, None, None, 5, -15, 25),
+        (site.iso(2 * HOUR_S), None, None, None, 5, -15, 25),
     ]
-    assert answer["track_record"] == {
+    assert response["track_record"] == {
         "count": 1,
         "rmse": 10,
         "no_change_rmse": 40,
         "band_coverage": 1,
         "trailing_mean_rmse": None,
     }
-    assert (answer["grades"], answer["mean"]) == ({"GOOD": 1, "NORMAL": 0, "POOR": 1, "WARNING": 0}, -5)
+    assert (response["grades"], response["mean"]) == ({"GOOD": 1, "NORMAL": 0, "POOR": 1, "WARNING": 0}, -5)
 
 
 def test_merged_hours_keep_their_extremes(site, get):
     site.register()
-    idle = [HourStatus("bf1", site.at(n * HOUR), "s", State.OFF_BLAST) for n in (3, 4)]
-    site.store(site.hour(HOUR, 10), site.hour(2 * HOUR, -120), *idle)
-    answer = get("/index", site.span(0, 6 * HOUR, points=3))
-    assert columns(answer, "state", "value", "low", "high") == [("graded", -55, -120, 10), ("off_blast", *[None] * 3)]
+    idle = [HourStatus("bf1", site.at(n * HOUR_S), "s", State.OFF_BLAST) for n in (3, 4)]
+    site.store(site.hour(HOUR_S, 10), site.hour(2 * HOUR_S, -120), *idle)
+    response = get("/index", site.span(0, 6 * HOUR_S, points=3))
+    assert columns(response, "state", "value", "low", "high") == [("graded", -55, -120, 10), ("off_blast", *[None] * 3)]
 
 
 def test_silicon_is_as_the_hour_now_has_it_or_else_as_it_was_forecast_from(site, get):
     site.register()
-    site.store(site.hour(0, values={"hot_metal_si": 0.5}), site.hour(HOUR), site.hour(2 * HOUR))
-    site.store(*(site.forecast(t, 0.4, "hot_metal_si", latest=0.25) for t in (0, HOUR)))
-    answer = get("/index", site.span(-HOUR, 2 * HOUR, target="hot_metal_si"))
-    assert columns(answer, "value", "first_value", "forecast") == [
+    site.store(site.hour(0, values={"hot_metal_si": 0.5}), site.hour(HOUR_S), site.hour(2 * HOUR_S))
+    site.store(*(site.forecast(t, 0.4, "hot_metal_si", latest=0.25) for t in (0, HOUR_S)))
+    response = get("/index", site.span(-HOUR_S, 2 * HOUR_S, target="hot_metal_si"))
+    assert columns(response, "value", "first_value", "forecast") == [
         (0.5, 0.25, None),
         (0.25, 0.25, None),
         (None, None, 0.4),
@@ -76,22 +76,25 @@ def test_a_report_sums_charges_and_gathers_each_samples_valid_values(site, get, 
     site.store(*(record(site, "lab", t, tag, values={tag: value}) for t, tag, value in analyses))
     site.store(*(record(site, "charge", t, values={"flux": value}) for t, value in {-80: 3, -70: 0, -60: 6}.items()))
     site.store(record(site, "log", -10, event="off_blast", text="Tuyere change"))
-    answer = get("/report", site.span(-100, 0))
-    assert [tuple(figures.values())[:7] for figures in answer["tags"]] == [
+    response = get("/report", site.span(-100, 0))
+    assert [tuple(figures.values())[:7] for figures in response["tags"]] == [
         ("blast_volume", 4500, 4000, 5000, None, 0.2, None),
         ("flux", 3, 0, 6, 9, None, 3),
         ("hot_metal_si", 0.375, 0.25, 0.5, None, None, 2),
         ("idle", None, None, None, None, 0, None),
         ("slag", 1.25, 1.25, 1.25, None, None, 1),
     ]
-    assert [cast["values"] for cast in answer["casts"]] == [{"hot_metal_si": 0.5, "slag": 1.25}, {"hot_metal_si": 0.25}]
-    assert answer["log"] == [{"time": site.iso(-10), "event": "off_blast", "text": "Tuyere change"}]
-    assert (answer["more"], answer["seconds_in_state"]["no_model"]) == (False, 100)
+    assert [cast["values"] for cast in response["casts"]] == [
+        {"hot_metal_si": 0.5, "slag": 1.25},
+        {"hot_metal_si": 0.25},
+    ]
+    assert response["log"] == [{"time": site.iso(-10), "event": "off_blast", "text": "Tuyere change"}]
+    assert (response["more"], response["seconds_in_state"]["no_model"]) == (False, 100)
     assert [tag["kind"] for tag in get("/tags")] == ["reading", "charge", "lab", "reading", "lab"]
 
     monkeypatch.setattr(report, "MAX_LINES", 1)
-    answer = get("/report", site.span(-100, 0))
-    assert ([cast["time"] for cast in answer["casts"]], answer["more"]) == ([site.iso(-30)], True)
+    response = get("/report", site.span(-100, 0))
+    assert ([cast["time"] for cast in response["casts"]], response["more"]) == ([site.iso(-30)], True)
 
 
 @pytest.mark.parametrize(
@@ -113,8 +116,8 @@ def test_a_derived_trend_keeps_its_minutes_extremes_and_leaves_out_what_is_undef
     for name, values in inputs.items():
         site.store_readings(name, dict(zip([60, 120, 180], values, strict=False)))
     assert {(one["stored"], one["derived"]) for one in get("/tags") if one["name"] == tag} == {(True, True)}
-    answer = get("/trend", site.span(0, 180, tag=tag))
-    assert columns(answer, "time", "mean") == list(
+    response = get("/trend", site.span(0, 180, tag=tag))
+    assert columns(response, "time", "mean") == list(
         zip(map(site.iso, [60, 180]), map(pytest.approx, expected), strict=True)
     )
     merged = get("/trend", site.span(0, 600, tag=tag, points=2))
@@ -133,13 +136,13 @@ def test_figures_say_what_they_cover_and_what_was_left_out(site, get):
     assert trend["invalid"] == [{"time": site.iso(0), "readings": 20, "low": -9999, "high": -9999}]
 
 
-def test_the_overview_is_packed_only_for_a_client_that_can_unpack_it(site, client):
+def test_the_overview_is_compressed_only_for_a_client_that_accepts_gzip(site, client):
     site.add_normal_furnace()
-    packed, plain = (
+    compressed, plain = (
         client.get("/api/v1/overview", headers={"Accept-Encoding": how}) for how in ("br, gzip", "gzip;q=0")
     )
-    assert (packed.headers["Content-Encoding"], plain.headers.get("Content-Encoding")) == ("gzip", None)
-    assert packed.json() == plain.json()
+    assert (compressed.headers["Content-Encoding"], plain.headers.get("Content-Encoding")) == ("gzip", None)
+    assert compressed.json() == plain.json()
 
 
 @pytest.mark.embedded

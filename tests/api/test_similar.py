@@ -1,4 +1,4 @@
-"""Has this happened before?"""
+"""The search for similar earlier alarms."""
 
 from dataclasses import replace
 
@@ -15,11 +15,12 @@ HANG = {"pressure_drop": 100, "top_pressure": 30, "blast_volume": 20, "top_h2": 
 HEARTH = {"hot_metal_si": 10, "hot_metal_temperature": 9}
 
 
-class Past:
-    """Alarms by the second in which they were raised."""
+class AlarmHistory:
+    """Adds and queries alarms. Each is identified by the second in which it was raised."""
 
     def __init__(self, site, client):
-        self.site, self.client = site, client
+        self.site = site
+        self.client = client
         site.register()
 
     def add(self, raised, contributions=HANG, condition=Condition.HANGING, by=1, **more):
@@ -31,11 +32,11 @@ class Past:
     def path(self, raised):
         return f"/api/v1/furnaces/bf1/alarms/{int(self.site.at(raised).timestamp())}"
 
-    def similar(self, raised=0, **asked):
-        return self.client.get(f"{self.path(raised)}/similar", params=asked).raise_for_status().json()
+    def similar(self, raised=0, **query):
+        return self.client.get(f"{self.path(raised)}/similar", params=query).raise_for_status().json()
 
-    def times(self, raised=0, **asked):
-        return [each["alarm"]["id"] - self.site.at(0).timestamp() for each in self.similar(raised, **asked)]
+    def times(self, raised=0, **query):
+        return [each["alarm"]["id"] - self.site.at(0).timestamp() for each in self.similar(raised, **query)]
 
     def judge(self, raised, **verdict):
         self.client.put(f"{self.path(raised)}/verdict", json=verdict).raise_for_status()
@@ -43,7 +44,7 @@ class Past:
 
 @pytest.fixture
 def past(site, client):
-    return Past(site, client)
+    return AlarmHistory(site, client)
 
 
 def test_earlier_ones_come_most_similar_first_with_what_operators_said(past):
@@ -108,8 +109,8 @@ def test_the_same_signals_the_other_way_are_not_alike(site, past, condition):
 
 @pytest.mark.embedded
 def test_the_noise_of_many_signals_makes_nothing_alike(past):
-    for raised, loud in (-2, "t100"), (-1, "t101"), (0, "t100"):
-        past.add(raised, {f"t{number}": 1 for number in range(200)} | {loud: 5}, None)
+    for raised, strong in (-2, "t100"), (-1, "t101"), (0, "t100"):
+        past.add(raised, {f"t{number}": 1 for number in range(200)} | {strong: 5}, None)
     assert past.times() == [-2]
 
 
@@ -130,7 +131,7 @@ def test_a_simulated_episode_finds_its_own_kind_and_no_other(site, past, adaptiv
         for (severity, kind), start in zip([(s, k) for s in (1.2, 1.8) for k in kinds], starts, strict=True)
     ]
     alarms = run_monitor(adaptive_file, history(Simulator(3, episodes), START, starts[-1] + 10 * HOUR, MINUTE)).alarms
-    # Without their names, so that it is the patterns and directions that are put to the test.
+    # Without their names, so that it is the patterns and directions that are tested.
     site.store(*(replace(a, furnace="bf1", diagnosis=replace(a.diagnosis, condition="unrecognised")) for a in alarms))
 
     raised = [next(alarm.raised_at for alarm in alarms if alarm.raised_at > start) for start in starts]

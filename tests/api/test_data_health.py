@@ -1,4 +1,4 @@
-"""What the API and its metrics say of data that did not get in, or is old."""
+"""Rejects, losses and old data, in the API and its metrics."""
 
 from datetime import timedelta
 
@@ -19,7 +19,7 @@ def test_rejects_and_losses_are_listed_newest_first(site, client):
     ]
 
 
-def test_the_metrics_judge_by_the_clock_of_the_api(site):
+def test_the_metrics_use_the_clock_of_the_api(site):
     def scrape():
         families = FreshnessCollector(site.app.state.context).collect()
         return [sample.value for family in families for sample in family.samples]
@@ -33,11 +33,12 @@ def test_the_metrics_judge_by_the_clock_of_the_api(site):
 
 def test_a_trend_of_expired_readings_comes_by_the_minute(site, get):
     site.add_normal_furnace()
-    asked = site.span(-600, 0, tag="blast_volume")
-    before = get("/trend", asked)
-    upkeep, later = Maintenance(site.database, site.series, raw_days=1), site.at(0) + timedelta(days=3)
-    while upkeep.roll_up(later) or upkeep.expire(later):
+    query = site.span(-600, 0, tag="blast_volume")
+    before = get("/trend", query)
+    maintenance = Maintenance(site.database, site.series, raw_days=1)
+    later = site.at(0) + timedelta(days=3)
+    while maintenance.roll_up(later) or maintenance.expire(later):
         pass
-    after = get("/trend", asked)
+    after = get("/trend", query)
     assert (before["step_s"], after["step_s"], len(after["points"])) == (1, 60, 2)
     assert max(point["high"] for point in after["points"]) == max(point["high"] for point in before["points"])

@@ -29,7 +29,7 @@ def test_a_published_method_watches_its_tags_and_names_nothing(site, get):
 
 
 @pytest.mark.parametrize("state", ["off_blast", "stale", "incomplete", "warming_up"])
-def test_an_alarm_stands_in_any_state(site, get, state):
+def test_an_alarm_can_be_active_in_any_state(site, get, state):
     site.add_normal_furnace()
     assert not get()["monitor"]["alarm"]
     site.store(site.verdict(10, state=state, alarm=True))
@@ -37,13 +37,13 @@ def test_an_alarm_stands_in_any_state(site, get, state):
     assert (monitor["state"], monitor["alarm"]) == (state, True)
 
 
-@pytest.mark.parametrize(("verdict", "stands"), [(-45, True), (-46, False), (25, True), (26, False)])
-def test_an_alarm_needs_a_fresh_verdict_but_no_fresh_reading(site, get, verdict, stands):
+@pytest.mark.parametrize(("verdict", "is_active"), [(-45, True), (-46, False), (25, True), (26, False)])
+def test_an_alarm_needs_a_fresh_verdict_but_no_fresh_reading(site, get, verdict, is_active):
     site.register()
     site.activate("monitor")
     site.store(site.feed(-600), site.verdict(verdict, state="stale", alarm=True))
     monitor = get()["monitor"]
-    assert (monitor["stale_because"], monitor["alarm"]) == ("old_readings", stands)
+    assert (monitor["stale_because"], monitor["alarm"]) == ("old_readings", is_active)
 
 
 def test_actual_and_expected_are_those_of_the_last_verdict_or_the_peak(site, get):
@@ -57,10 +57,10 @@ def test_actual_and_expected_are_those_of_the_last_verdict_or_the_peak(site, get
     site.store(replace(site.measured_verdict(20, 99, 999), furnace="bf2"))
     last = get()["monitor"]["last_verdict"]
     assert (last["actual"], last["expected"]) == ({"pressure_drop": 155}, {"pressure_drop": 150})
-    answer = get("/contributions", site.span(0, 180, points=4))
-    assert (answer["judged_at"], answer["statistics"]) == ([site.iso(20), site.iso(70), site.iso(130)], [9, 1, 2])
-    assert answer["actual"] == {"pressure_drop": [170, None, 155]}
-    assert answer["expected"] == {"pressure_drop": [150, None, 150]}
+    response = get("/contributions", site.span(0, 180, points=4))
+    assert (response["judged_at"], response["statistics"]) == ([site.iso(20), site.iso(70), site.iso(130)], [9, 1, 2])
+    assert response["actual"] == {"pressure_drop": [170, None, 155]}
+    assert response["expected"] == {"pressure_drop": [150, None, 150]}
 
 
 def test_signals_are_described_though_they_are_not_stored(site, get):
@@ -80,14 +80,14 @@ def test_sensor_notices_are_listed_and_the_open_ones_are_in_the_summary(site, ge
     site.store(replace(site.notice("d", 0), furnace="bf2"))
 
     def listed(query):
-        answer = get("/sensor-notices", query)
-        return "".join(notice["tag"] for notice in answer["items"]), bool(answer["next"])
+        response = get("/sensor-notices", query)
+        return "".join(notice["tag"] for notice in response["items"]), bool(response["next"])
 
     assert listed({}) == ("cba", False)
     assert listed({"limit": 2}) == ("cb", True)
     assert listed(site.span(200, 299)) == ("a", False)
-    standing = {"since": None, "ended_at": None, "model_id": "m"}
+    active = {"since": None, "ended_at": None, "model_id": "m"}
     assert get()["monitor"]["open_notices"] == [
-        {"tag": "c", "fault": "spiking", "raised_at": site.iso(300), **standing},
-        {"tag": "a", "fault": "frozen", "raised_at": site.iso(0), **standing},
+        {"tag": "c", "fault": "spiking", "raised_at": site.iso(300), **active},
+        {"tag": "a", "fault": "frozen", "raised_at": site.iso(0), **active},
     ]

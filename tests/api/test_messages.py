@@ -22,7 +22,7 @@ def reading(**more):
     return {"type": "readings", "furnace": "bf1", "time": START.isoformat(), "values": {"top_co": 22.5}} | more
 
 
-def client_of(stores, log):
+def make_poster(stores, log):
     register_furnace(stores.database, "bf1")
     with stores.database.begin() as connection:
         _, token = tokens.add(connection, START, "test", "feed", Scope.INGEST)
@@ -33,24 +33,29 @@ def client_of(stores, log):
 
 @pytest.fixture
 def post(folder_stores):
-    return client_of(folder_stores, folder_stores.log)
+    return make_poster(folder_stores, folder_stores.log)
 
 
-def logged(log):
+def logged_messages(log):
     found, _ = read_to_end(log.reader("test"))
     return [decode(delivery.payload).message for deliveries in found.values() for delivery in deliveries]
 
 
 def test_one_message_an_array_and_lines_all_reach_the_log(stores):
-    post, lab = client_of(stores, stores.log), reading(type="lab", values={"hot_metal_si": 0.4})
+    post = make_poster(stores, stores.log)
+    lab = reading(type="lab", values={"hot_metal_si": 0.4})
     lines = "\ufeff" + "\r\n\r\n".join(json.dumps(reading(values={"x": x})) for x in (1, float("nan")))
-    answers = [
+    responses = [
         post(json=reading()),
         post(json=[reading(furnace="BF1"), lab]),
         post(content=lines.encode(), headers={"Content-Type": "application/x-ndjson"}),
     ]
-    assert [(answer.status_code, answer.json()["accepted"]) for answer in answers] == [(202, 1), (202, 2), (202, 2)]
-    values = [message.values for message in logged(stores.log)]
+    assert [(response.status_code, response.json()["accepted"]) for response in responses] == [
+        (202, 1),
+        (202, 2),
+        (202, 2),
+    ]
+    values = [message.values for message in logged_messages(stores.log)]
     assert sorted(values, key=str) == sorted([{"top_co": 22.5}] * 2 + [lab["values"], {"x": 1}, {}], key=str)
 
 
@@ -62,12 +67,12 @@ def test_bad_messages_are_named_and_kept_and_the_others_are_taken(post, folder_s
         {"type": "tick", "furnace": "bf1", "time": START.isoformat(), "topic": "readings", "live": True},
         17,
     ]
-    answer = post(json=[reading(), *bad, reading(values={"a": "Bad Data", "b": 1})])
-    assert (answer.status_code, answer.json()["accepted"]) == (422, 2)
-    assert answer.json()["detail"].startswith("took 2 of 7; message 1: there is no furnace bf9")
-    assert [refusal["index"] for refusal in answer.json()["refused"]] == [1, 2, 3, 4, 5, 6]
+    response = post(json=[reading(), *bad, reading(values={"a": "Bad Data", "b": 1})])
+    assert (response.status_code, response.json()["accepted"]) == (422, 2)
+    assert response.json()["detail"].startswith("took 2 of 7; message 1: there is no furnace bf9")
+    assert [refusal["index"] for refusal in response.json()["refused"]] == [1, 2, 3, 4, 5, 6]
     assert [json.loads(row["payload"]) for row in rows_of(folder_stores.database, rejects)] == bad
-    assert [message.values for message in logged(folder_stores.log)] == [{"top_co": 22.5}, {"b": 1}]
+    assert [message.values for message in logged_messages(folder_stores.log)] == [{"top_co": 22.5}, {"b": 1}]
 
 
 @pytest.mark.parametrize(
@@ -86,24 +91,24 @@ def test_bad_messages_are_named_and_kept_and_the_others_are_taken(post, folder_s
     ids=range(9),
 )
 def test_a_request_that_cannot_be_used_is_refused_whole(post, folder_stores, request_, status, why):
-    answer = post(**request_)
-    assert answer.status_code == status
-    assert why in answer.json()["detail"]
-    assert logged(folder_stores.log) == rows_of(folder_stores.database, rejects) == []
+    response = post(**request_)
+    assert response.status_code == status
+    assert why in response.json()["detail"]
+    assert logged_messages(folder_stores.log) == rows_of(folder_stores.database, rejects) == []
 
 
 def test_a_server_with_no_log_says_where_messages_go(folder_stores):
-    answer = client_of(folder_stores, None)(json=reading())
-    assert answer.status_code == 409
-    assert "tuyere run" in answer.json()["detail"]
+    response = make_poster(folder_stores, None)(json=reading())
+    assert response.status_code == 409
+    assert "tuyere run" in response.json()["detail"]
 
 
-def test_nothing_is_acknowledged_while_the_log_is_away(folder_stores):
-    class Away:
+def test_nothing_is_acknowledged_while_the_log_is_down(folder_stores):
+    class FailingLog:
         def append(self, entries):
             raise OutageError("the broker is away")
 
-    assert client_of(folder_stores, Away())(json=reading()).status_code == 503
+    assert make_poster(folder_stores, FailingLog())(json=reading()).status_code == 503
 
 
 def test_a_reject_is_filed_under_the_topic_that_it_was_meant_for(post, folder_stores):
@@ -116,10 +121,10 @@ def test_a_reject_is_filed_under_the_topic_that_it_was_meant_for(post, folder_st
 
 def test_a_tag_that_there_is_no_room_for_is_not_acknowledged(stores, monkeypatch):
     monkeypatch.setattr(tag_limit, "MAX_TAGS_KEPT", 3)
-    post = client_of(stores, stores.log)
+    post = make_poster(stores, stores.log)
     # The archiver has seen none of these when the next is answered.
     sent = [{"a": 1, "b": 1}, {"c": 1}, {"a": 2, "d": 1}, {"a": 3, "blast_volume": 5000, "stockline_2": 1}]
-    answers = [post(json=reading(values=values)) for values in sent]
-    assert [answer.status_code for answer in answers] == [202, 202, 422, 202]
-    assert "bf1 has its 3 tags, so d cannot be kept" in answers[2].json()["detail"]
+    responses = [post(json=reading(values=values)) for values in sent]
+    assert [response.status_code for response in responses] == [202, 202, 422, 202]
+    assert "bf1 has its 3 tags, so d cannot be kept" in responses[2].json()["detail"]
     assert post(json=reading(type="lab", values={"d": 1})).status_code == 202

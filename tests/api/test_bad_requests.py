@@ -1,3 +1,5 @@
+"""Requests that the API refuses, and the format of its errors."""
+
 import subprocess
 import sys
 
@@ -7,7 +9,7 @@ from sqlalchemy import event
 from tuyere.api.history import limits
 from tuyere.errors import OutageError
 
-SPANNED = [
+SPAN_ROUTES = [
     "verdicts",
     "contributions",
     "contributions/accumulated",
@@ -31,20 +33,20 @@ BAD_SPANS = [
 ]
 
 
-def refusal(response, status):
+def error_detail(response, status):
     assert response.status_code == status, response.text
     assert list(response.json()) == ["detail"]
     return response.json()["detail"]
 
 
-@pytest.mark.parametrize("route", SPANNED)
+@pytest.mark.parametrize("route", SPAN_ROUTES)
 def test_bad_spans_are_refused_and_extreme_ones_answered(site, client, get, route):
     site.add_normal_furnace()
     for query, why in BAD_SPANS:
         response = client.get(f"/api/v1/furnaces/bf1/{route}", params={"tag": "blast_volume", **query})
-        assert why in refusal(response, 422)
-    ever = {"start": "1970-01-01T00:00:00Z", "end": "2199-12-31T23:59:59Z", "points": 2}
-    for query in (ever, site.span(0, 1e-6)):
+        assert why in error_detail(response, 422)
+    all_time = {"start": "1970-01-01T00:00:00Z", "end": "2199-12-31T23:59:59Z", "points": 2}
+    for query in (all_time, site.span(0, 1e-6)):
         get(f"/{route}", {"tag": "blast_volume", **query})
 
 
@@ -66,11 +68,11 @@ def test_bad_spans_are_refused_and_extreme_ones_answered(site, client, get, rout
 )
 def test_other_mistakes_are_named(site, client, path, status, why):
     site.add_normal_furnace()
-    assert why in refusal(client.get(f"/api/v1/furnaces/{path}"), status)
+    assert why in error_detail(client.get(f"/api/v1/furnaces/{path}"), status)
 
 
 @pytest.mark.parametrize(
-    ("bound", "held", "route"),
+    ("limit", "held", "route"),
     [
         ("MAX_VERDICTS", 360, "verdicts"),
         ("MAX_VERDICTS", 360, "contributions"),
@@ -80,12 +82,12 @@ def test_other_mistakes_are_named(site, client, path, status, why):
         ("MAX_READINGS", 3600, "trend?tag=blast_volume"),
     ],
 )
-def test_a_span_that_holds_too_much_is_refused(site, client, monkeypatch, bound, held, route):
+def test_a_span_that_holds_too_much_is_refused(site, client, monkeypatch, limit, held, route):
     site.add_normal_furnace()
-    monkeypatch.setattr(limits, bound, held)
+    monkeypatch.setattr(limits, limit, held)
     assert client.get(f"/api/v1/furnaces/bf1/{route}").status_code == 200
-    monkeypatch.setattr(limits, bound, held - 1)
-    assert "choose a shorter" in refusal(client.get(f"/api/v1/furnaces/bf1/{route}"), 422)
+    monkeypatch.setattr(limits, limit, held - 1)
+    assert "choose a shorter" in error_detail(client.get(f"/api/v1/furnaces/bf1/{route}"), 422)
 
 
 def test_a_database_outage_is_not_healthy(site, client):
@@ -94,7 +96,7 @@ def test_a_database_outage_is_not_healthy(site, client):
         raise OutageError("disk I/O error")
 
     for path in ("/healthz", "/api/v1/furnaces"):
-        assert "not answering" in refusal(client.get(path), 503)
+        assert "not answering" in error_detail(client.get(path), 503)
 
 
 def test_nothing_is_shared_with_other_sites_or_cached(client):
@@ -107,7 +109,7 @@ def test_nothing_is_shared_with_other_sites_or_cached(client):
 def test_the_api_documents_one_error_format(client):
     schema = client.get("/api/v1/openapi.json").json()
     assert "HTTPValidationError" not in schema["components"]["schemas"]
-    refusal(client.post("/api/v1/furnaces"), 405)
+    error_detail(client.post("/api/v1/furnaces"), 405)
 
 
 def test_the_api_imports_nothing_heavy():

@@ -1,3 +1,5 @@
+"""The current state of a furnace, and the overview."""
+
 import pytest
 
 from tuyere.messages.schemas import Record
@@ -25,11 +27,12 @@ def test_a_running_furnace(site, client, get):
         "feeds": [],
         "unscored": {"late": 0, "repeated": 0, "last_late_at": None, "last_late_tags": []},
     }
-    monitor, status = furnace["monitor"], furnace["status"]
+    monitor = furnace["monitor"]
+    status = furnace["status"]
     assert (monitor["state"], monitor["last_verdict"]["statistic"]) == ("normal", 1)
     assert (monitor["model"]["method"], monitor["model"]["step_s"]) == ("pca", 10)
     assert (status["state"], status["last_hour"]["grade"]) == ("graded", "NORMAL")
-    assert [(made["due_at"], made["grade"]) for made in status["forecasts"]] == [(site.iso(7200), "POOR")]
+    assert [(forecast["due_at"], forecast["grade"]) for forecast in status["forecasts"]] == [(site.iso(7200), "POOR")]
     assert status["targets"] == [{"target": "index", "horizon_h": 2, "method": "boosted"}]
     assert status["model"]["validation"]["index.rmse"] == 30
     assert status["factors"] == [{"name": "permeability", "weight": 1, "leading": ["blast_volume"]}]
@@ -61,7 +64,7 @@ def test_a_furnace_with_nothing_yet_answers_every_route(site, get):
         (-16, 1, None, "stale", "old_readings"),
     ],
 )
-def test_the_monitor_is_judged_by_the_clock_of_the_api(site, get, reading, interval_s, verdict, state, because):
+def test_the_monitor_goes_stale_by_the_clock_of_the_api(site, get, reading, interval_s, verdict, state, because):
     site.register()
     site.activate("monitor")
     site.store(site.feed(reading, interval_s=interval_s), *([] if verdict is None else [site.verdict(verdict)]))
@@ -73,7 +76,7 @@ def test_the_monitor_is_judged_by_the_clock_of_the_api(site, get, reading, inter
     ("reading", "hour", "state"),
     [(0, -3901, "graded"), (0, -3902, "stale"), (-16, 0, "stale"), (0, 7200, "stale"), (0, None, "warming_up")],
 )
-def test_the_status_is_judged_by_the_clock_of_the_api(site, get, reading, hour, state):
+def test_the_status_goes_stale_by_the_clock_of_the_api(site, get, reading, hour, state):
     site.register()
     site.activate("status")
     site.store(site.feed(reading), *([] if hour is None else [site.hour(hour)]))
@@ -135,7 +138,7 @@ def test_a_furnace_is_stale_after_three_of_its_deliveries(site, get):
     assert states == [(None, "arriving"), ("old_readings", "stopped")]
 
 
-def test_an_alarm_stands_while_the_data_is_away_but_not_in_history(site, get):
+def test_an_alarm_stays_active_while_data_is_missing_but_not_in_history(site, get):
     site.add_normal_furnace()
     site.clock = 10
     site.store(site.verdict(10, 40), site.alarm(10))
@@ -179,11 +182,11 @@ def test_a_dead_service_shows_in_seconds_though_its_last_result_is_still_young(s
 
 def test_the_overview_is_shared_for_a_second_and_says_when_it_was_made(site, client):
     site.add_normal_furnace()
-    answers = []
+    responses = []
     for site.clock in 0, 0.9, 1, 13, 5:
         overview = client.get("/api/v1/overview").json()
-        answers.append((overview["now"], overview["furnaces"][0]["monitor"]["state"]))
-    assert answers == [(site.iso(n), "stale" if n == 13 else "normal") for n in (0, 0, 1, 13, 5)]
+        responses.append((overview["now"], overview["furnaces"][0]["monitor"]["state"]))
+    assert responses == [(site.iso(n), "stale" if n == 13 else "normal") for n in (0, 0, 1, 13, 5)]
 
 
 def test_the_last_cast_has_each_tags_latest_measured_value(site, get):
