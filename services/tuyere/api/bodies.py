@@ -10,7 +10,7 @@ MAX_BYTES = 64_000
 
 
 async def read(request: Request, max_bytes: int, cure: str) -> bytes:
-    """Raises RefusedError if the body is too large. One that declares so is not read at all."""
+    """Raises RefusedError if the body is too large. If its declared length is too large, it is not read at all."""
     too_large = RefusedError(f"the request is over {max_bytes:,} bytes; {cure}", 413)
     if int(request.headers.get("content-length", 0)) > max_bytes:
         raise too_large

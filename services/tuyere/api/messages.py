@@ -46,9 +46,7 @@ class Refusal(ResponseModel):
 class Receipt(ResponseModel):
     detail: str
     accepted: int = Field(description="How many messages were written to the log")
-    refused: list[Refusal] = Field(
-        description=f"The first {MAX_REFUSALS_LISTED} that could not be used, in whole or in part"
-    )
+    refused: list[Refusal] = Field(description=f"The first {MAX_REFUSALS_LISTED} wholly or partly unusable")
 
 
 class MessageReceiver:
@@ -69,15 +67,13 @@ class MessageReceiver:
         observations = {index: message for index, message in messages.items() if not isinstance(message, Tick)}
         problems = self._check_tag_limit(context.database, observations) | problems
         _end_replays(context, known, observations.values(), now)
-        for kind in Record, Readings, Tick:  # in this order, none of them makes another late
-            chosen = {index: message for index, message in messages.items() if isinstance(message, kind)}
-            if chosen:
-                self._log.append(
-                    [LogEntry(each.topic, each.furnace, payloads[index]) for index, each in chosen.items()]
-                )
-        if rejects := [
-            _to_reject(each, problems[index], now) for index, each in enumerate(payloads) if index not in messages
-        ]:
+        entries: dict[type, list[LogEntry]] = {Record: [], Readings: [], Tick: []}  # in this order, none is late
+        for index, message in messages.items():
+            entries[type(message)].append(LogEntry(message.topic, message.furnace, payloads[index]))
+        for batch in filter(None, entries.values()):
+            self._log.append(batch)
+        rejects = [_to_reject(payloads[index], problems[index], now) for index in sorted(problems.keys() - messages)]
+        if rejects:
             with context.database.begin() as connection:
                 store(connection, rejects)
         return _make_receipt(len(messages), len(payloads), problems)

@@ -1,6 +1,7 @@
 """The life cycle of an alarm, after ISA-18.2. Each `on_...` rule takes its `Handling` and returns a `Transition`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
@@ -27,10 +28,10 @@ class AlarmState(StrEnum):
     CLOSED = "closed"
 
 
-class Shelf(NamedTuple):
+@dataclass(frozen=True)
+class Shelf:
     """Until it ends, this furnace's alarms of this condition need no acknowledgement and call no webhook."""
 
-    id: int
     furnace: str
     condition: ConditionName
     since: datetime

@@ -70,14 +70,14 @@ def _find_alarm(
     raise NotFoundError(f"{entry.id} has no alarm {alarm}; take its id from the list of alarms")
 
 
-def _filter(
+def _furnace_filter(
     context: Context, furnace: Annotated[str | None, Query(description="By default, all")] = None
 ) -> str | None:
     return furnace and find_furnace(context, furnace).id
 
 
 PathAlarm = Annotated[alarms.AlarmRow, Depends(_find_alarm)]
-FurnaceFilter = Annotated[str | None, Depends(_filter)]
+FurnaceFilter = Annotated[str | None, Depends(_furnace_filter)]
 _ALARM = "/furnaces/{furnace}/alarms/{alarm}"
 _SHELF = "/furnaces/{furnace}/shelves/{condition}"
 
@@ -180,7 +180,7 @@ def give_verdict(context: Context, caller: Operator, row: PathAlarm, body: Verdi
 @router.put(_SHELF)
 def shelve(
     context: Context, caller: Operator, entry: PathFurnace, condition: ConditionName, body: ShelveRequest
-) -> schemas.ShelfResponse:
+) -> lifecycle.Shelf:
     """Shelve a furnace's alarms of one condition: the active one, and any that are raised before the shelf ends."""
     now = context.now()
     until = now + body.minutes * MINUTE
@@ -188,7 +188,7 @@ def shelve(
         shelf = shelving.shelve(connection, entry.id, condition, caller.name, body.reason, now, until)
         detail = f"{body.minutes} min: {body.reason}"
         audit.record(connection, now, caller.name, "alarms_shelved", f"{entry.id} {condition}", detail)
-    return schemas.ShelfResponse.model_validate(shelf)
+    return shelf
 
 
 @router.delete(_SHELF, status_code=204)

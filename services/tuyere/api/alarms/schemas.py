@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, computed_field
 
-from tuyere.alarms.lifecycle import AlarmState, Shelves, is_found_late, priority_of
+from tuyere.alarms.lifecycle import AlarmState, Shelf, Shelves, is_found_late, priority_of
 from tuyere.api.schemas import ResponseModel
 from tuyere.messages.results import CautionReason, Clue
 from tuyere.plant.alarm_terms import AlarmEvent, Priority
@@ -23,17 +23,6 @@ class DiagnosisResponse(ResponseModel):
     @computed_field(description="General practice; the plant's own procedures come first")
     def what_to_check(self) -> str:
         return WHAT_TO_CHECK[self.condition]
-
-
-class ShelfResponse(ResponseModel):
-    """Until it ends, this furnace's alarms of this condition need no acknowledgement and call no webhook."""
-
-    furnace: str
-    condition: ConditionName
-    since: datetime
-    until: datetime
-    by: str
-    reason: str
 
 
 class OperatorVerdict(ResponseModel):
@@ -59,7 +48,7 @@ class AlarmResponse(ResponseModel):
     )
     acknowledged_at: datetime | None
     acknowledged_by: str | None
-    shelf: ShelfResponse | None = Field(description="Null unless it is shelved")
+    shelf: Shelf | None = Field(description="Null unless it is shelved")
     verdict: OperatorVerdict | None
     model_id: str
     peak: float = Field(description="The highest D²")

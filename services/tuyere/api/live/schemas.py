@@ -4,7 +4,8 @@ from datetime import datetime
 
 from pydantic import Field
 
-from tuyere.api.alarms.schemas import AlarmResponse, CautionResponse, SensorNoticeResponse, ShelfResponse
+from tuyere.alarms.lifecycle import Shelf
+from tuyere.api.alarms.schemas import AlarmResponse, CautionResponse, SensorNoticeResponse
 from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.live.freshness import Staleness
 from tuyere.api.live.health import FeedHealth, ServiceHealth, SourceHealth, UnscoredResponse
@@ -139,6 +140,6 @@ class Overview(ResponseModel):
     now: datetime = Field(description="The API's clock when this was built, up to 2 s ago")
     furnaces: list[FurnaceResponse]
     alarms: list[AlarmResponse] = Field(description=f"The active, then the unacknowledged; up to {MAX_OVERVIEW_ALARMS}")
-    shelves: list[ShelfResponse]
+    shelves: list[Shelf]
     services: list[ServiceHealth]
     sources: list[SourceHealth]

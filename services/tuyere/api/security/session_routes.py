@@ -55,12 +55,12 @@ async def _reserve_hashing(request: Request) -> AsyncIterator[BoundedExecutor]:
         yield executor
 
 
-async def _attempt(context: Context, request: Request) -> SignInAttempt:
+async def _make_attempt(context: Context, request: Request) -> SignInAttempt:
     return SignInAttempt(context, request.client.host[:64] if request.client else "nowhere", cookie.read(request))
 
 
 HashingExecutor = Annotated[BoundedExecutor, Depends(_reserve_hashing)]
-CurrentAttempt = Annotated[SignInAttempt, Depends(_attempt)]
+CurrentAttempt = Annotated[SignInAttempt, Depends(_make_attempt)]
 
 
 @router.post("/sign-in", openapi_extra={"security": []})

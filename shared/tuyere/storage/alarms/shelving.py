@@ -1,5 +1,6 @@
 """Queries of shelves."""
 
+from dataclasses import asdict, fields
 from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
@@ -10,7 +11,7 @@ from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms import alarm_journal, alarms
 from tuyere.storage.schema.alarms import handling, shelves
 
-_UNLIFTED = select(*(shelves.c[name] for name in Shelf._fields)).filter_by(lifted=False).order_by(shelves.c.id)
+_UNLIFTED = select(*(shelves.c[field.name] for field in fields(Shelf))).filter_by(lifted=False).order_by(shelves.c.id)
 _ACTIVE_ALARMS = select(handling).filter_by(ended=False, suppressed=False)
 
 
@@ -30,8 +31,8 @@ def shelve(
     """Add a shelf, in place of any earlier one, and apply it to the active alarms."""
     key = {"furnace": furnace, "condition": condition}
     connection.execute(update(shelves).filter_by(**key, lifted=False).values(lifted=True))
-    connection.execute(insert(shelves).values(**key, since=now, until=until, by=by, reason=reason, lifted=False))
-    shelf = in_force(connection, now)[furnace, condition]
+    shelf = Shelf(furnace, condition, now, until, by, reason)
+    connection.execute(insert(shelves).values(**asdict(shelf), lifted=False))
     for row in connection.execute(_ACTIVE_ALARMS.filter_by(**key).with_for_update()).all():
         alarms.save(connection, on_shelve(alarms.handling_of(row), shelf))
     return shelf
@@ -39,6 +40,7 @@ def shelve(
 
 def lift(connection: Connection, shelf: Shelf, at: datetime, by: str | None) -> None:
     """End a shelf and add that to the active alarms' journals, unless another process already has."""
-    if connection.execute(update(shelves).filter_by(id=shelf.id, lifted=False).values(lifted=True, until=at)).rowcount:
+    query = update(shelves).filter_by(**asdict(shelf), lifted=False)
+    if connection.execute(query.values(lifted=True, until=at)).rowcount:
         for row in connection.execute(_ACTIVE_ALARMS.filter_by(furnace=shelf.furnace, condition=shelf.condition)).all():
             alarm_journal.add(connection, alarms.handling_of(row).make_entry(AlarmEvent.UNSHELVED, at, by))
