@@ -1,10 +1,11 @@
 """The life cycle of an alarm, after ISA-18.2. Each `on_...` rule takes its `Handling` and returns a `Transition`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
+
+from pydantic.dataclasses import dataclass
 
 from tuyere.durations import DAY
 from tuyere.messages.results import Alarm, Caution
@@ -28,7 +29,7 @@ class AlarmState(StrEnum):
     CLOSED = "closed"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True)  # pydantic's, which turns a stored condition into its enum
 class Shelf:
     """Until it ends, this furnace's alarms of this condition need no acknowledgement and call no webhook."""
 
