@@ -86,7 +86,6 @@ def schema(topic: Annotated[Literal["readings", "records"], typer.Argument(metav
     """Print the JSON Schema of a topic's messages."""
     import json
 
-    from tuyere.messages.contract import json_schema
-    from tuyere.messages.schemas import Topic
+    from tuyere.messages.schemas import Topic, json_schema
 
     print(json.dumps(json_schema(Topic(topic)), indent=2))

@@ -17,7 +17,7 @@ class ArchiverState(TagRegistry):
 
 @dataclass
 class Archiver:
-    """It is a consumer of its own, so that nothing else waits for the series store."""
+    """A consumer of its own, so that nothing else waits for the series store."""
 
     name = "archiver"
     state_type = ArchiverState

@@ -55,9 +55,8 @@ def distinct_charges(records: Iterable[ChargeRecord]) -> list[Charge]:
         for tag, weight in record.values.items():
             route = _route(record, tag)
             recent[tag] = [one for one in recent[tag] if record.time - one.charge.time <= SAME_CHARGE_WINDOW]
-            copies = [
-                one for one in recent[tag] if route not in one.routes and _is_same_weight(one.charge.weight, weight)
-            ]
+            others = [one for one in recent[tag] if route not in one.routes]
+            copies = [one for one in others if _is_same_weight(one.charge.weight, weight)]
             if copies:
                 nearest = max(copies, key=lambda one: one.charge.time)
                 nearest.routes.add(route)

@@ -206,11 +206,11 @@ class HourStatus:
         """Return the change in each factor's and parameter's points. Empty unless one model graded both hours."""
         if self.index is None or earlier.index is None or self.model_id != earlier.model_id:
             return {}, {}
-        factors, parameters = (
-            {name: round(now.get(name, 0) - before.get(name, 0), 4) for name in now | before}
-            for now, before in ((self.factors, earlier.factors), (self.parameters, earlier.parameters))
-        )
-        return factors, parameters
+        return _differences(self.factors, earlier.factors), _differences(self.parameters, earlier.parameters)
+
+
+def _differences(now: dict[str, float], before: dict[str, float]) -> dict[str, float]:
+    return {name: round(now.get(name, 0) - before.get(name, 0), 4) for name in now | before}
 
 
 @dataclass(frozen=True, slots=True)

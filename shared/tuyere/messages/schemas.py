@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from operator import not_
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
@@ -35,9 +35,9 @@ def _utc(time: datetime) -> datetime:
 
 
 Time = Annotated[AwareDatetime, AfterValidator(_utc)]
-Values = Annotated[
-    dict[TagName, Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]], Field(max_length=MAX_TAGS)
-]
+Value = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
+Values = Annotated[dict[TagName, Value], Field(max_length=MAX_TAGS)]
+Shift = Annotated[float, Field(ge=-HISTORY_AGE.seconds, le=HISTORY_AGE.seconds)]
 
 
 class Topic(StrEnum):
@@ -122,9 +122,7 @@ class Tick(_Message):
     topic: Topic
     final: bool = False
     live: bool = False
-    shifts: dict[TagName, Annotated[float, Field(ge=-HISTORY_AGE.seconds, le=HISTORY_AGE.seconds)]] = Field(
-        {}, exclude_if=not_
-    )
+    shifts: dict[TagName, Shift] = Field({}, exclude_if=not_)
 
 
 Observation = Readings | Record
@@ -134,3 +132,12 @@ Message = Annotated[Readings | Record | Tick, Field(discriminator="type")]
 def ticks(furnace: str, time: datetime, *, final: bool = False, live: bool = False) -> list[Tick]:
     """Return the ticks that move a furnace's watermark to `time` on every topic."""
     return [Tick(furnace=furnace, time=time, topic=topic, final=final, live=live) for topic in Topic]
+
+
+def json_schema(topic: Topic) -> dict[str, Any]:
+    """Return the JSON Schema of what a live producer sends on a topic, for producers in any language."""
+    schema = (Readings if topic is Topic.READINGS else Record).model_json_schema()
+    schema["properties"]["values"]["additionalProperties"]["type"] = ["number", "null"]
+    schema["required"] = sorted({*schema["required"], "type"})
+    title = f"Tuyere {topic}, version {VERSION}"
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": title}

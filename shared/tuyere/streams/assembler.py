@@ -134,9 +134,8 @@ class WindowAssembler(WindowAggregator):
                     self.reached[tag] = readings.time
                     values[tag] = value
         if values:
-            self.waiting.append(
-                Readings(furnace=late[0].furnace, time=watermark + _INSTANT, values=values, backfill=True)
-            )
+            time = watermark + _INSTANT
+            self.waiting.append(Readings(furnace=late[0].furnace, time=time, values=values, backfill=True))
 
     def _update_reached(self, readings: list[Readings]) -> None:
         # Newest first, since most messages then have nothing to add.

@@ -48,11 +48,8 @@ def tag_importance(tag: str) -> Importance:
     """
     if tag in _ESSENTIAL:
         return Importance.ESSENTIAL
-    return (
-        Importance.SUPPORTING
-        if known_tag(tag) and any(split_copy in tag for split_copy in _SUPPORTING)
-        else Importance.MINOR
-    )
+    is_supporting = known_tag(tag) and any(part in tag for part in _SUPPORTING)
+    return Importance.SUPPORTING if is_supporting else Importance.MINOR
 
 
 class FeedPolicy(NamedTuple):
@@ -125,12 +122,10 @@ class FeedTracker(BaseModel):
 
     def policies(self) -> list[FeedPolicy]:
         alive = [feed for feed in self.feeds if self._is_alive(feed)]
-        reference_lag_s = _reference_lag_s([feed for feed in alive if feed.lag_s <= LONGEST_DELAY_S])
+        lag_s = _reference_lag_s([feed for feed in alive if feed.lag_s <= LONGEST_DELAY_S])
         alive_ids = set(map(id, alive))
         newest_time = self.newest_time
-        policies = [
-            _choose_policy(feed, reference_lag_s, newest_time, is_alive=id(feed) in alive_ids) for feed in self.feeds
-        ]
+        policies = [_choose_policy(feed, lag_s, newest_time, is_alive=id(feed) in alive_ids) for feed in self.feeds]
         # Among tags that are sent on change, one that keeps changing for a while looks regular.
         uneven = sum(feed.gaps >= MOST_GAPS for feed in alive)
         if uneven < max(FEWEST_UNEVEN, UNEVEN_SHARE * len(alive)):

@@ -90,9 +90,7 @@ def find_on_change_tags(rhythms: Mapping[str, TagRhythm]) -> list[str]:
     on_change = [tag for tag, rhythm in rhythms.items() if rhythm.is_on_change]
     # Soon after a start, the sign is that some tags have paused and many have hardly been sent.
     paused = sum(rhythm.pauses > 0 for rhythm in rhythms.values())
-    sparse = sum(
-        each.gaps < FEWEST_REGULAR_GAPS or each.pauses > ON_CHANGE_SHARE * each.gaps for each in rhythms.values()
-    )
+    sparse = sum(one.gaps < FEWEST_REGULAR_GAPS or one.pauses > ON_CHANGE_SHARE * one.gaps for one in rhythms.values())
     is_likely = paused >= MIN_ON_CHANGE_TAGS and sparse >= max(FEWEST_PAUSES, SPARSE_SHARE * len(rhythms))
     return list(rhythms) if is_likely or len(on_change) >= MIN_ON_CHANGE_TAGS else on_change
 

@@ -36,7 +36,7 @@ class _FurnaceClock:
     needs_tick: bool = False
     pending: deque[tuple[float, float]] = field(default_factory=deque)
     watermark_sent: float = 0
-    watermark_read: datetime = EARLIEST
+    watermark_read: datetime = EARLIEST  # the last that came back from the log; readings behind it are late
 
     def record_arrival(self, now_s: float) -> None:
         self.seen_at_s = now_s
@@ -59,10 +59,8 @@ class _FurnaceClock:
         """Return the present by the log's clock, which need not agree with this machine's."""
         return self.feeds.heard_at + now_s - self.seen_at_s
 
-    def count_unscored(
-        self, reading: Readings, arrived_at: datetime, watermark_read: datetime, *, is_new: bool
-    ) -> None:
-        behind_s = (watermark_read - (reading.valid_until or reading.time)).total_seconds()
+    def count_unscored(self, reading: Readings, arrived_at: datetime, watermark: datetime, *, is_new: bool) -> None:
+        behind_s = (watermark - (reading.valid_until or reading.time)).total_seconds()
         if not (tags := {tag for tag in reading.values if self.shifts.get(tag, 0) <= behind_s}):
             return
         hour = step_start(arrived_at, HOUR)
@@ -105,7 +103,7 @@ class WatermarkGenerator:
         updated = [furnace for furnace in observed if self._clocks[furnace].needs_update(now_s)]
         for furnace in updated:
             self._clocks[furnace].update_policies(now_s)
-        for furnace, readings in observed.items():
+        for furnace, readings in observed.items():  # last, since it needs the updated shifts
             clock = self._clocks[furnace]
             for reading, arrived_at, watermark_read, is_new in readings:
                 if reading.time <= watermark_read or clock.shifts:
@@ -154,7 +152,7 @@ class WatermarkGenerator:
         while clock.pending and clock.pending[0][0] <= now_s:
             due = min(clock.pending.popleft()[1], watermark)  # a slower feed may have shown itself since
 
-        # Counted from the last reading, so that a feed which always runs behind keeps its delay.
+        # Give up on a long outage. It is counted from the last reading, so that a slow feed keeps its delay.
         given_up_to = feeds.newest_time + now - feeds.heard_at - LONGEST_OUTAGE.total_seconds()
         was_live = feeds.heard_at - feeds.newest_time < HISTORY_AGE.total_seconds()
         has_given_up = was_live and given_up_to >= max(watermark, clock.watermark_sent) + _SILENT_TICK_S

@@ -115,9 +115,8 @@ class Poller:
             self._source.close()
 
     def _handle_batch(self, batch: SourceBatch, cursor: dict[str, Any]) -> None:
-        for note in [note for note in map(_one_line, batch.notes) if note not in self._reported_notes][
-            :_NOTES_PER_BATCH
-        ]:
+        notes = [note for note in map(_one_line, batch.notes) if note not in self._reported_notes]
+        for note in notes[:_NOTES_PER_BATCH]:
             self._reported_notes[note] = True
             self._notes.append(note)
             self._log.warning(note)

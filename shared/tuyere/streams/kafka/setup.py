@@ -26,9 +26,8 @@ def set_up_topics(kafka: settings.Kafka) -> None:
         replicas = kafka.replicas or min(brokers, _SAFE_REPLICAS)
         if replicas > brokers:
             raise InputError(f"TUYERE_KAFKA_REPLICAS is {replicas}, but Kafka has only {brokers} running")
-        wanted = [
-            admin.NewTopic(name, kafka.partitions, replicas, config=_topic_config(kafka, replicas)) for name in names
-        ]
+        config = _topic_config(kafka, replicas)
+        wanted = [admin.NewTopic(name, kafka.partitions, replicas, config=config) for name in names]
         _wait_for(client.create_topics(wanted), KafkaError.TOPIC_ALREADY_EXISTS)
 
         existing = [client.list_topics(name, timeout=TIMEOUT_S).topics[name] for name in names]

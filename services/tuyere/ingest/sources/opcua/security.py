@@ -84,9 +84,8 @@ class SecureClient(Client):
             # Servers insist that the two agree.
             self.application_uri = _application_uri(certificate, settings.certificate)
             policy = _POLICIES[_policy_name(endpoint)]
-            self.security_policy = policy(
-                _trusted_certificate(endpoint, settings), certificate, key, endpoint.SecurityMode
-            )
+            server_certificate = _trusted_certificate(endpoint, settings)
+            self.security_policy = policy(server_certificate, certificate, key, endpoint.SecurityMode)
             self.uaclient.set_security(self.security_policy)
         await self.connect()
 

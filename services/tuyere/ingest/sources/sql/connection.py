@@ -121,9 +121,8 @@ class SqlConnection:
     def _engine_for(self, url: URL) -> Engine:
         if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
             raise SourceError(f"there is no file {url.database}; check the url")  # connecting would create it
-        options = (
-            self._dialect.timeout_options(self._timeout_s) if url.get_driver_name() == self._dialect.driver else {}
-        )
+        is_usual_driver = url.get_driver_name() == self._dialect.driver
+        options = self._dialect.timeout_options(self._timeout_s) if is_usual_driver else {}
         if url.get_driver_name() == "pymysql":
             options["password"] = self._password.encode()  # the driver would take text as Latin-1
         elif self._password:

@@ -75,9 +75,8 @@ class DeliveryTracker:
 
     def watermark_by_clock(self, now: datetime) -> datetime:
         """Return how far the table has usually delivered by now. This is for one that may be silent for long."""
-        return max(
-            self.watermark_by_rows(now), now - self._allowed - min(self._behind_clock.longest(now), 2 * LONGEST_DELAY)
-        )
+        delay = min(self._behind_clock.longest(now), 2 * LONGEST_DELAY)
+        return max(self.watermark_by_rows(now), now - self._allowed - delay)
 
     def late_names(self, until: datetime, now: datetime) -> dict[str, datetime]:
         """Return the names that have not been delivered up to `until`, each with the time that it has reached."""

@@ -1,4 +1,4 @@
-"""A Wonderware or AVEVA Historian's `HistorianTable` view, as a long table of changes."""
+"""A Wonderware or AVEVA Historian's `History` view, as a long table of changes."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -57,9 +57,8 @@ class HistorianTable(SqlTable):
             result = self.between(now - MAX_SILENCE - _PROBED, now) or result
         tags = table("AnalogTag", column("TagName"), column("EUKey"))
         units = table("EngineeringUnit", column("EUKey"))
-        listed: Select[Any, Any] = select(tags.c.TagName, column("Unit")).outerjoin(
-            units, tags.c.EUKey == units.c.EUKey
-        )
+        joined = tags.outerjoin(units, tags.c.EUKey == units.c.EUKey)
+        listed: Select[Any, Any] = select(tags.c.TagName, column("Unit")).select_from(joined)
         try:
             rows = self.connection.rows(listed.where(tags.c.TagName.not_like("Sys%")).order_by(tags.c.TagName))
         except SourceError as error:

@@ -16,7 +16,7 @@ MAX_LENGTH = timedelta(days=3)
 
 
 class LookbackWindow:
-    """It ends at the newest row and not at the present, so a table that is filled in late loses nothing.
+    """The span to read again. It ends at the newest row, not the present, so a table filled in late loses nothing.
 
     The cursor has its start and a checksum of each record. Readings are remembered only until a restart, because
     sending one again changes nothing, while a record would seem to have become known later than it did.

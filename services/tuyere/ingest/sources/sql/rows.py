@@ -46,7 +46,7 @@ def parse_rows(
     codecs: Mapping[str, TimestampCodec],
     is_good: Callable[[Cells], bool],
 ) -> QueryResult:
-    """`wide` names the value columns. Notes do not name a row, so that reading it again gives the same ones."""
+    """Parse rows. `wide` names the value columns. Notes name no row, so a second reading gives the same ones."""
     result = QueryResult()
     if rows and "id" in rows[0]:
         rows.sort(key=lambda cells: (type(cells["id"]).__name__, cells["id"]))  # SQLite's columns mix types
@@ -59,9 +59,8 @@ def parse_rows(
         else:
             values = [(name, cells[f"v{n}"]) for n, name in enumerate(wide)]
         for name, cell in values:
-            result.samples.append(
-                SourceSample(time, name, _parse_number(cell, name, result.notes) if good else None, row)
-            )
+            value = _parse_number(cell, name, result.notes) if good else None
+            result.samples.append(SourceSample(time, name, value, row))
         if "changed" in cells:
             result.changed[time, row] = _change_time(cells["changed"], codecs["changed"], time)
         if good and (cells.get("event") or cells.get("text")):
@@ -112,7 +111,8 @@ def _parse_number(cell: Any, name: str, notes: set[str]) -> float | None:
         cell = cell[0]
     if cell is None or cell == "":
         return None
-    if (number := float(cell) if hasattr(cell, "__float__") else parse_number(str(cell))) is None:
+    number = float(cell) if hasattr(cell, "__float__") else parse_number(str(cell))
+    if number is None:
         notes.add(f"skipped values of {name} that are {str(cell)[:40]!r}, which is not a number")
     return number if number is not None and math.isfinite(number) else None
 

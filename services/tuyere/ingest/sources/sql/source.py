@@ -177,10 +177,8 @@ class TableSource(Source):
             return min(high, max([low, *(sample.time for sample in result.samples[-1:])]))
         silence = self._change_buffer(low, result, cursor).silence
         silence.observe(samples)
-        delivered = (
-            self._delivery.watermark_by_rows(now) if silence.changes_often else self._delivery.watermark_by_clock(now)
-        )
-        return min(high, max(delivered, self._lookback.newest or EARLIEST))
+        watermark = self._delivery.watermark_by_rows if silence.changes_often else self._delivery.watermark_by_clock
+        return min(high, max(watermark(now), self._lookback.newest or EARLIEST))
 
     def _done_until(self, sent_until: datetime, high: datetime, now: datetime) -> datetime:
         """Return the time that the lookback window's start may move up to."""
@@ -249,10 +247,9 @@ class TableSource(Source):
 
     def _records(self, result: QueryResult, start: datetime, *, with_available_at: bool = False) -> Iterator[Record]:
         """The row that a historian makes up for the start of a query is no new analysis or charge."""
-        samples = [
-            s for s in result.samples if not self._tags.is_reading(s.name) and (s.time > start or not self._step)
-        ]
+        samples = [sample for sample in result.samples if not self._tags.is_reading(sample.name)]
         if self._step:
+            samples = [sample for sample in samples if sample.time > start]
             samples = blank_restamps(self._table, samples, result, start)
         rows = [*(sample.row for sample in samples), *(line.id for line in result.lines)]
         for row, record in zip(rows, [*self._tags.records(samples), *result.lines], strict=True):

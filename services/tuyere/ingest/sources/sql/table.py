@@ -26,7 +26,7 @@ _CELLS_SAMPLED = 100
 
 
 class SqlTable:
-    """Any method may raise SourceError. Columns may be named in any letter case, and tags as the database allows."""
+    """Any method may raise SourceError. Column names ignore letter case; tag names follow the database."""
 
     def __init__(self, settings: SqlSettings, tags: TagMap, zone: str, connection: SqlConnection) -> None:
         self.settings = settings
@@ -54,10 +54,8 @@ class SqlTable:
         """Return the newest earlier row of each name."""
         if not names or not (codec := self._codec("time")):
             return QueryResult()
-        earlier = [
-            self._column("time") < codec.write(codec.local(time).replace(microsecond=0)),
-            *self._lookback_conditions(time),
-        ]
+        cell = codec.write(codec.local(time).replace(microsecond=0))
+        earlier = [self._column("time") < cell, *self._lookback_conditions(time)]
         groups = [[name] for name in names] if self.settings.tag else [[]]
         return self._parse([row for group in groups for row in self._newest_rows(group, 1, *earlier)])
 
@@ -68,9 +66,8 @@ class SqlTable:
         result = self._parse(self._newest_rows(list(self.tags), limit)[::-1])
         if self.settings.tag:
             matched = {sample.name for sample in result.samples}
-            others = sorted(
-                {str(row.tag) for row in self._newest_rows([], limit) if self.tags.find_name(row.tag) not in matched}
-            )
+            cells = [row.tag for row in self._newest_rows([], limit)]
+            others = sorted({str(cell) for cell in cells if self.tags.find_name(cell) not in matched})
         else:
             used = {self._heading(name) for name in [*self._columns_by_role().values(), *self._value_columns()]}
             others = [heading for heading in self._headings.values() if heading not in used]
@@ -92,9 +89,8 @@ class SqlTable:
         return self._select(list(self.tags)).where(self._column(role) >= low, self._column(role) < high)
 
     def is_good(self, cells: Cells) -> bool:
-        return not self.settings.good or _normalize_quality(cells["quality"]) in map(
-            _normalize_quality, self.settings.good
-        )
+        good = self.settings.good
+        return not good or _normalize_quality(cells["quality"]) in map(_normalize_quality, good)
 
     def _make_probe(
         self, result: QueryResult, now: datetime, others: Sequence[str], units: Mapping[str, str]

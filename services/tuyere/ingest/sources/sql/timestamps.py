@@ -31,7 +31,7 @@ class TimestampCodec:
         """Return the codec of a column with these cells, some of which may be junk. `zone` is for naive times."""
         for cell in cells:
             if isinstance(cell, datetime):
-                return cls(UTC, _in_utc, _bare_utc) if cell.tzinfo else cls(zone)
+                return cls(UTC, lambda time: time.replace(tzinfo=UTC), _naive_utc) if cell.tzinfo else cls(zone)
             if isinstance(cell, int | float | Decimal) and 10**8 < cell < 10**13:
                 return cls._for_unix_time(SECOND if cell < 10**10 else SECOND / 1000)
             if isinstance(cell, str) and (form := _TEXT.fullmatch(cell)):
@@ -109,9 +109,5 @@ def _second_pass(rows: list[int], times: Sequence[datetime], one_per_instant: bo
     return [row for row in rows if one_per_instant and row != first[times[row]]]
 
 
-def _in_utc(time: datetime) -> datetime:
-    return time.replace(tzinfo=UTC)
-
-
-def _bare_utc(time: datetime) -> datetime:
+def _naive_utc(time: datetime) -> datetime:
     return time.astimezone(UTC).replace(tzinfo=None)
