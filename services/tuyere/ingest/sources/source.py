@@ -80,6 +80,7 @@ class Source(Protocol):
 
     def close(self) -> None:
         """Disconnect, and forget all that is not in the cursor. The source may be used again."""
+        return
 
 
 def split_messages(messages: Iterable[MessageT]) -> Iterator[list[MessageT]]:
