@@ -88,6 +88,21 @@ def test_the_side_effects_of_a_severe_condition_are_no_alarms(adaptive_file, con
     assert run_monitor(adaptive_file, simulate(Episode(condition, FAULT, severity=2))).conditions == [condition]
 
 
+@pytest.mark.parametrize(("minutes", "severity"), [(-10, 1), (3, 1), (10, 1), (0, 2), (20, 2)])
+def test_a_hang_and_a_channel_at_the_same_time_each_get_an_alarm(adaptive_file, minutes, severity):
+    channel = Episode("channeling", FAULT + minutes * MINUTE, severity=severity)
+    run = run_monitor(adaptive_file, simulate(HANG, channel, hours=1))
+    assert sorted(run.conditions) == ["channeling", "hanging"]
+    assert run.alarms[1].raised_at <= max(HANG.start, channel.start) + 15 * MINUTE
+
+
+def test_a_hang_that_a_channel_masks_for_hours_gets_one_alarm(adaptive_file):
+    both = [
+        Episode(kind, FAULT, duration=4 * HOUR, severity=size) for kind, size in [("hanging", 1), ("channeling", 2)]
+    ]
+    assert run_monitor(adaptive_file, simulate(*both)).conditions == ["channeling", "hanging"]
+
+
 def test_each_alarm_ends_by_its_own_signs_and_the_most_urgent_names_the_verdict(adaptive_file):
     run = run_monitor(adaptive_file, simulate(LEAK, HANG))
     leak, hang = run.alarms

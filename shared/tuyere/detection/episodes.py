@@ -71,7 +71,8 @@ class AlarmEpisode(BaseModel):
             self.is_dormant = may_have_gone and self.steps_held_down > rules.separate_steps
             self.steps_quiet = 0
             return None
-        if step.high_resistance and self.condition == Condition.HANGING:
+        # Beside a channel, a hang can still fit while its pressure drop is not high.
+        if self.condition == Condition.HANGING and (step.high_resistance or self.condition in step.diagnoses):
             self.steps_since_over = 0
             self.steps_quiet = 0
             return None
@@ -209,8 +210,8 @@ class EpisodeTracker(BaseModel):
     def _find_new_conditions(self, step: JudgedStep) -> dict[ConditionName, Diagnosis]:
         """Return the conditions that show in this step and have no active alarm.
 
-        Another condition may be what keeps D² up. So a new one must be over the limit by its own signs, or be found by
-        a fast rule, or explain an unrecognised alarm.
+        Another condition may be what keeps D² up. So a new one must be strong enough by itself, or be found by a
+        fast rule, or explain an unrecognised alarm.
         """
         if not step.diagnoses:
             return {}
@@ -219,7 +220,7 @@ class EpisodeTracker(BaseModel):
         for name, diagnosis in step.diagnoses.items():
             if name == UNRECOGNISED or name in active:
                 continue
-            if step.trips(name) or self._unrecognised_explained_by(name, step) or step.is_over_by(OWN_SIGNS[name]):
+            if step.trips(name) or _is_strong_enough(name, active, step) or self._unrecognised_explained_by(name, step):
                 new[name] = diagnosis
         known = [*active, *new]
         if active and UNRECOGNISED not in active and SUDDEN.isdisjoint(known):
@@ -273,6 +274,19 @@ class EpisodeTracker(BaseModel):
     def _end(self, episode: AlarmEpisode, state: State) -> tuple[AlarmEpisode, State]:
         self.standing = [other for other in self.standing if other is not episode]
         return episode, state
+
+
+def _is_strong_enough(condition: ConditionName, active: list[ConditionName], step: JudgedStep) -> bool:
+    """Whether a condition that fits the step is over the limit by its own signs.
+
+    A hang and a channel move the pressure drop opposite ways. So a hang's rise is no sign of a channel, and a hang
+    that fits at all in spite of a channel is strong enough.
+    """
+    if condition == Condition.HANGING and Condition.CHANNELING in active:
+        return True
+    if condition == Condition.CHANNELING and Condition.HANGING in step.diagnoses:
+        return step.is_over_by(OWN_SIGNS[condition] - OWN_SIGNS[Condition.HANGING])
+    return step.is_over_by(OWN_SIGNS[condition])
 
 
 def _own_signals(condition: ConditionName, others: list[ConditionName], step: JudgedStep) -> Collection[str]:

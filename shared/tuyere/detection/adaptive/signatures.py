@@ -12,7 +12,7 @@ from tuyere.plant.conditions import Condition, urgency
 class Signature(NamedTuple):
     """Each sign with the way it leans. One of `leading` must lean clearly, and `fewest` in all noticeably.
 
-    A sign in `against` that leans noticeably rules the condition out.
+    A sign in `against` that leans noticeably rules the condition out, unless the top is uneven.
     """
 
     leading: dict[str, int]
@@ -44,6 +44,8 @@ def diagnose(
     >>> diagnose({"pressure_drop": 3, "rod_travel": -4, "top_h2": 2}, DiagnosisParameters(), coal_known=True)
     {<Condition.HANGING: 'hanging'>: ['pressure_drop', 'rod_travel'], <Condition.WATER_LEAK: 'water_leak'>: ['top_h2']}
     """
+    # A hang or a low stock also heats the top and wastes gas, but evenly. Only a channel makes the top uneven.
+    is_top_uneven = leans.get("top_temperature_spread", 0) >= parameters.clear_swings
     fits = {}
     for condition, signature in SIGNATURES.items():
         shown = {sign: way * leans.get(sign, nan) for sign, way in (signature.leading | signature.supporting).items()}
@@ -51,12 +53,14 @@ def diagnose(
         # More coal would look the same as a leak.
         leading = [shown[sign] for sign in clues if sign in signature.leading and (coal_known or sign != "top_h2")]
         is_shown = max(leading, default=0) >= parameters.clear_swings and len(clues) >= signature.fewest
-        if is_shown and not _is_contradicted(signature, leans, parameters):
+        if is_shown and (is_top_uneven or not _is_contradicted(signature, leans, parameters)):
             fits[condition] = (urgency(condition), sum(leading)), clues
 
-    if Condition.LOW_STOCKLINE in fits and not leans.get("top_temperature_spread", 0) >= parameters.clear_swings:
-        # A low stock also heats the top and wastes gas, but evenly.
+    if Condition.LOW_STOCKLINE in fits and not is_top_uneven:
         fits.pop(Condition.CHANNELING, None)
+    if Condition.CHANNELING in fits and leans.get("rod_travel", 0) <= -parameters.clear_swings:
+        # A channel lowers the pressure drop, and so can hide a hang. Stalled rods still show it.
+        fits.setdefault(Condition.HANGING, ((urgency(Condition.HANGING), 0), ["rod_travel"]))
     return {condition: fits[condition][1] for condition in sorted(fits, key=fits.__getitem__, reverse=True)}
 
 
