@@ -78,7 +78,7 @@ def test_a_cut_of_top_pressure_is_no_sensor_fault_and_no_channel_and_its_clues_a
     assert not seen.verdicts.bad_tags.explode().isin(["top_pressure", "blast_volume", *BEHIND]).any()
     assert not seen.verdicts.condition.eq("channeling").any()
     [alarm] = seen.alarms
-    peak = seen.verdicts.statistic.idxmax()
+    peak = seen.verdicts.statistic[seen.verdicts.top_variable == "top_pressure"].idxmax()  # before the blow-off
     assert alarm.diagnosis.evidence
     for clue in alarm.diagnosis.evidence:
         assert clue.actual == pytest.approx(in_file(rows).loc[peak, clue.tag], rel=1e-3)

@@ -125,6 +125,25 @@ def test_unrecognised_trouble_gets_an_alarm_under_a_leak(adaptive_file):
     assert [clue.tag for clue in run.alarms[1].diagnosis.evidence] == ["heat_load"]
 
 
+def test_the_evidence_is_of_the_fault_and_not_of_the_cut_that_follows(adaptive_file):
+    def alarm_with(*cut):
+        rows = simulate(*cut, hours=2)
+        rows = alter_tag(rows, "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 3, len(load)))
+        [alarm] = run_monitor(adaptive_file, rows).alarms
+        return alarm
+
+    alarm = alarm_with(Episode("wind_down", FAULT + HOUR, onset=2 * MINUTE, severity=0.5))
+    assert alarm.peak > alarm_with().peak
+    assert [clue.tag for clue in alarm.diagnosis.evidence] == ["heat_load"]
+
+
+def test_a_hangs_evidence_is_from_before_the_wind_is_cut(adaptive_file):
+    [alarm] = run_monitor(adaptive_file, simulate(HANG, hours=1)).alarms
+    pressure_drop, *others = alarm.diagnosis.evidence
+    assert pressure_drop.actual > 1.3 * (pressure_drop.usual_at_full_wind or pressure_drop.usual)
+    assert "blast_volume" not in [clue.tag for clue in others]
+
+
 def test_an_emergency_stop_gets_an_alarm_under_a_leak_but_not_under_a_hang(adaptive_file):
     def conditions(episode):
         rows = simulate(episode, hours=1)

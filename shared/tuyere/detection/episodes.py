@@ -14,6 +14,7 @@ from tuyere.detection.judged_step import JudgedStep
 from tuyere.detection.side_effects import OWN_SIGNS, SUDDEN, explained_by, is_side_effect
 from tuyere.durations import SECOND
 from tuyere.messages.results import Diagnosis
+from tuyere.plant.blast import BLAST_TAGS
 from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition, ConditionName, urgency
 from tuyere.plant.states import State
 from tuyere.streams.state import Obsolete
@@ -27,6 +28,8 @@ class AlarmEpisode(BaseModel):
     peak: float = 0.0
     contributions: dict[str, float] = {}  # summed over its steps over the limit
     diagnosis: Diagnosis | None = None
+    evidence_peak: float = 0.0  # the highest D² of the steps that gave evidence
+    was_cut: bool = False  # operators have cut the blast since it was last under the limit
     age: int = 0  # in steps
     steps_over: int = 0
     steps_since_over: int = 0
@@ -45,11 +48,13 @@ class AlarmEpisode(BaseModel):
         return max(self.contributions, key=self.contributions.__getitem__, default=None)
 
     def add_step_over(self, step: JudgedStep, signals: Collection[str]) -> None:
-        """Add a step in which the episode's own `signals` are over the limit. The evidence at the peak is kept."""
+        """Add a step in which the episode's own `signals` are over the limit. The strongest evidence is kept."""
         statistic = step.statistic or 0
-        if statistic > self.peak:
-            self.peak = statistic
-            self.diagnosis = step.diagnoses.get(self.condition, self.diagnosis)
+        self.peak = max(self.peak, statistic)
+        self.was_cut |= step.cutting
+        if statistic > self.evidence_peak and self._can_take_evidence(step):
+            self.evidence_peak = statistic
+            self.diagnosis = step.diagnoses[self.condition]
         self.age += 1
         self.steps_over += 1
         self.steps_since_over = 0
@@ -63,6 +68,7 @@ class AlarmEpisode(BaseModel):
         """Add a step in which its own `statistic` is not over the limit. If the alarm ends, return the ending state."""
         rules = step.model.rules
         self.age += 1
+        self.was_cut = False
         # While operators hold the wind down, the trouble is not over.
         if step.low_wind and statistic is not None:
             self.steps_held_down += statistic <= rules.release
@@ -87,6 +93,22 @@ class AlarmEpisode(BaseModel):
         if self.steps_quiet < steps_to_clear and self.steps_since_over < rules.linger_steps:
             return None
         return State.INCOMPLETE if is_signal_lost and step.state is State.NORMAL else step.state
+
+    def _can_take_evidence(self, step: JudgedStep) -> bool:
+        """Whether the step shows this episode's trouble, and not the operators' cut, which often has a higher D²."""
+        if self.condition not in step.diagnoses:
+            return False
+        if _is_only_a_cut(self.diagnosis) and _is_only_a_cut(step.diagnoses[self.condition]):
+            return True
+        # The furnace takes a while to settle after a cut, and that fits no condition either.
+        return not (self.was_cut if self.condition == UNRECOGNISED else step.cutting)
+
+
+def _is_only_a_cut(diagnosis: Diagnosis | None) -> bool:
+    """Whether no condition was found, and the main evidence is the blast itself."""
+    if not (diagnosis and diagnosis.evidence):
+        return False
+    return diagnosis.condition == UNRECOGNISED and diagnosis.evidence[0].tag in BLAST_TAGS
 
 
 # Each episode that has ended, with the state that ended it. ALARM means that another alarm replaced it.

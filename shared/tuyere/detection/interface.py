@@ -57,6 +57,7 @@ class DetectionBatch:
     statistic_of: Callable[[int, Collection[str]], float] | None = None
     clue: Callable[[int, str], Clue] | None = None
     high_resistance: Array | None = None
+    cutting: Array | None = None  # operators are bringing the wind or the top pressure down
     cautions: list[CautionSignal] = field(default_factory=list)
 
 

@@ -41,6 +41,10 @@ class JudgedStep:
     def high_resistance(self) -> bool:
         return self.batch.high_resistance is not None and bool(self.batch.high_resistance[self.row])
 
+    @property
+    def cutting(self) -> bool:
+        return self.batch.cutting is not None and bool(self.batch.cutting[self.row])
+
     @cached_property
     def is_over(self) -> bool:
         return self.tripped or self.exceeds(self.statistic)

@@ -144,6 +144,7 @@ class AdaptiveModel:
             steps_since_good=seen.checked.steps_since_good,
             tripped=seen.slip.fired | seen.stop.fired,
             low_wind=seen.wind.low_wind,
+            cutting=seen.dips.cutting,
             diagnoses=diagnoser.diagnoses,
             statistic_of=lambda row, names: self._statistic_of(evidence[row], names),
             clue=lambda row, name: diagnoser.clue(row, [signal.name for signal in signals].index(name)),
