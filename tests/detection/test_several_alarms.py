@@ -203,6 +203,23 @@ def test_an_alarm_stands_while_the_wind_is_held_down_but_not_for_ever(adaptive_f
     assert first.ended_at > FAULT + ends_after * HOUR
 
 
+@pytest.mark.parametrize(("minutes", "depth"), [(1, 0.25), (5, 0.45), (15, 0.45)])
+def test_an_alarm_for_an_abrupt_cut_ends_once_the_furnace_is_calm_and_leaves_a_caution(adaptive_file, minutes, depth):
+    cut = Episode("wind_down", FAULT, onset=minutes * MINUTE, duration=DAY, severity=depth)
+    run = run_monitor(adaptive_file, simulate(cut))
+    [alarm] = run.alarms
+    assert (alarm.diagnosis.condition, alarm.ended_by) == ("unrecognised", State.NORMAL)
+    assert FAULT + 30 * MINUTE < alarm.ended_at < FAULT + 90 * MINUTE
+    assert run.verdicts.caution[alarm.ended_at :].all()
+
+
+def test_an_unrecognised_alarm_that_operators_answer_with_a_cut_stands_while_the_wind_is_low(adaptive_file):
+    rows = simulate(Episode("wind_down", FAULT + HOUR, onset=2 * MINUTE, duration=DAY, severity=0.45), hours=5)
+    rows = alter_tag(rows, "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 3, len(load)))
+    [alarm] = run_monitor(adaptive_file, rows).alarms
+    assert (alarm.diagnosis.condition, alarm.ended_at) == ("unrecognised", None)
+
+
 @pytest.mark.parametrize(("second", "ended_by"), [("hanging", State.ALARM), ("slip", None)])
 def test_an_alarm_that_stands_only_for_the_low_wind_hides_no_new_trouble(adaptive_file, second, ended_by):
     cut = Episode("wind_down", FAULT + 30 * MINUTE, onset=10 * MINUTE, duration=6 * HOUR, severity=0.3)

@@ -69,14 +69,14 @@ class AlarmEpisode(BaseModel):
         rules = step.model.rules
         self.age += 1
         self.was_cut = False
-        # While operators hold the wind down, the trouble is not over.
+        # While operators hold the wind down, the trouble is not over, unless the alarm was only for the cut itself.
         if step.low_wind and statistic is not None:
             self.steps_held_down += statistic <= rules.release
             # A leak or a low stock may only be hidden, because the limits are wider at low wind.
             may_have_gone = self.condition in SUDDEN or self.condition == UNRECOGNISED
             self.is_dormant = may_have_gone and self.steps_held_down > rules.separate_steps
             self.steps_quiet = 0
-            return None
+            return step.state if self.is_dormant and _is_only_a_cut(self.diagnosis) else None
         # Beside a channel, a hang can still fit while its pressure drop is not high.
         if self.condition == Condition.HANGING and (step.high_resistance or self.condition in step.diagnoses):
             self.steps_since_over = 0
