@@ -1,23 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
+# TORCH=cpu installs torch without the GPU libraries that it brings on Linux. Tuyere never uses them.
+ifdef TORCH
+UV_TORCH := --torch-backend $(TORCH)
+PIP_TORCH := --extra-index-url https://download.pytorch.org/whl/$(TORCH)
+endif
+
+# uv is minutes faster than pip. It does not read pip's settings, so pip takes over where uv cannot reach an index.
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+UV := $(BIN)/uv pip install --quiet --constraint constraints.txt --python $(BIN)/python
+install_editable = $(UV) $(UV_TORCH) --editable $(1) || $(PIP) $(PIP_TORCH) --editable $(1)
+
+# Many tests wait for a process or a browser, so there are more workers than cores.
+WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) * 2 )))
 # The tests start hundreds of processes, and each would compile everything that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install prefetch test servers test-servers test-install lint constraints
+.PHONY: demo install test servers test-servers test-install lint constraints
 
 demo: install  ## Run the platform on a simulated furnace. ARGS="--port 9000" passes options on.
 	@$(BIN)/tuyere demo $(ARGS)
 
 install: .venv/installed  ## Put the tuyere command in .venv/bin.
 
-prefetch: | $(BIN)/pip  ## Fill .venv with uv, minutes faster than pip, which then only checks it or finishes it.
-	-$(BIN)/python -m pip install --quiet --constraint constraints.txt uv \
-		&& $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
-
-test: .venv/installed-dev .venv/browser  ## Run the tests. ARGS go to pytest.
-	$(BIN)/pytest $(ARGS)
+test: .venv/installed-dev .venv/browser  ## Run the tests that need no servers, in parallel. ARGS go to pytest.
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile -m 'not servers and not install' $(ARGS)
 
 servers:  ## Put Kafka, MySQL and InfluxDB in .servers, or in $TUYERE_TEST_SERVERS, for the tests.
 	@tests/servers/install.sh
@@ -35,20 +43,21 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 constraints: .venv/installed-dev  ## Pin what is installed. Torch chooses its own GPU libraries.
-	$(BIN)/python -m pip freeze --exclude-editable | grep -Eiv '^(nvidia|cuda|triton)' > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable | grep -Eiv '^(nvidia|cuda|triton)' | sed 's/+cpu$$//' > constraints.txt
 
-$(BIN)/pip:
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tuyere needs Python 3.11 or newer; try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	@$(PIP) uv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing into .venv. Torch is large, so the first time takes a few minutes."
-	@$(INSTALL) .
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+	@echo "Installing into .venv."
+	@$(call install_editable,.)
 	@touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing into .venv, with the development tools. The first time takes a few minutes."
-	@$(INSTALL) '.[dev]'
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
+	@echo "Installing into .venv, with the development tools."
+	@$(call install_editable,'.[dev]')
 	@touch $@ .venv/installed
 
 .venv/browser: | .venv/installed-dev

@@ -18,7 +18,7 @@ from tuyere.storage.series import Points
 
 
 def to_readings(furnace: str, points: Mapping[str, Points]) -> Iterator[Readings]:
-    """Rebuild the messages that raw points came in, oldest first. Values out of range are kept for the step to judge."""
+    """Rebuild the messages that raw points came in, oldest first. Values out of range are left to the step."""
     if not points:
         return
     times = np.concatenate([own.times for own in points.values()])
