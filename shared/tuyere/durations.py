@@ -2,7 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-SECOND, MINUTE, HOUR, DAY = timedelta(seconds=1), timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+SECOND = timedelta(seconds=1)
+MINUTE = timedelta(minutes=1)
+HOUR = timedelta(hours=1)
+DAY = timedelta(days=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -15,11 +18,11 @@ def from_microseconds(count: int) -> datetime:
 
 
 def step_end(time: datetime, step: timedelta) -> datetime:
-    """The end of the step that holds `time`, with steps counted from 1970."""
+    """Round a time up to a whole number of steps since 1970."""
     return time + (_EPOCH - time) % step
 
 
 def step_start(time: datetime, step: timedelta) -> datetime:
-    """The end of the last step that is over at `time`."""
+    """Round a time down to a whole number of steps since 1970."""
     end = step_end(time, step)
     return end if end == time else end - step

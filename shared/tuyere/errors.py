@@ -1,4 +1,4 @@
-"""The errors that are not bugs, and help with wording them."""
+"""The errors that are not bugs, and helpers for their messages."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,15 +17,15 @@ class InputError(ValueError):
 
 
 class RequestError(InputError):
-    """What is stored cannot be changed as was asked. The API passes these on to its caller."""
+    """A request to change stored data is refused. The API returns the message to its caller."""
 
 
 class NotFoundError(RequestError):
-    """There is no such thing."""
+    """The thing that the request names does not exist."""
 
 
 class ConflictError(RequestError):
-    """The present state of things does not allow it."""
+    """The current state does not allow the request."""
 
 
 class OutageError(Exception):
@@ -72,7 +72,7 @@ def option(name: str, value: str = "") -> str:
 
 
 def one_line(error: Exception, longest: int = 300) -> str:
-    """Any error as text that a table and a screen can hold.
+    """Format any error as one short line, for a table or a screen.
 
     >>> one_line(KeyError("top_co")), one_line(InputError("the model is damaged"))
     ("KeyError: 'top_co'", 'the model is damaged')
@@ -82,7 +82,7 @@ def one_line(error: Exception, longest: int = 300) -> str:
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:
-    """Name a few things without flooding the line.
+    """Join the first few names, and count the rest.
 
     >>> listing("abcd", most=2)
     'a, b and 2 more'
@@ -93,7 +93,7 @@ def listing(names: Iterable[str], most: int = 8) -> str:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The cure for a word that is not among the choices.
+    """Suggest the nearest choice for an unknown word, or else list the choices.
 
     >>> suggestion("tuyers", ["name", "tuyeres"])
     "did you mean 'tuyeres'?"
@@ -104,7 +104,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def first_problem(error: "ValidationError") -> str:
-    """Where a document first fails its schema and why, in one line."""
+    """Say in one line where a document first fails its schema, and why."""
     problem = error.errors(include_url=False)[0]
     where = ".".join(str(part) for part in problem["loc"] if part != "[key]")
     why = problem["msg"].removeprefix("Value error, ")

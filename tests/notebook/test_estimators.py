@@ -25,7 +25,8 @@ def as_printed(cell):
 
 @pytest.mark.parametrize(("kind", "name"), [(FaultMonitor, "adaptive"), (StatusIndex, "status")])
 def test_the_table_is_the_commands_cell_for_cell(tuyere, files, kind, name):
-    model, zone = files / f"{name}.model", "Asia/Shanghai"
+    model = files / f"{name}.model"
+    zone = "Asia/Shanghai"
     tuyere(kind._kind, "score", model, files / "day.csv", "--out", "out.csv", "--time-zone", zone)
     printed = pd.read_csv("out.csv", dtype=str, keep_default_na=False)
     day = pd.read_csv(files / "day.csv")
@@ -65,28 +66,31 @@ def test_the_status_fit_takes_its_options_and_leaves_out_logged_stoppages(normal
 
 
 def test_each_row_gets_what_was_known_by_its_time_and_unknown_is_not_normal(files, eventful_day):
-    monitor, rows = FaultMonitor.load(files / "adaptive.model"), eventful_day[: START + 14 * HOUR]
+    monitor = FaultMonitor.load(files / "adaptive.model")
+    rows = eventful_day[: START + 14 * HOUR]
     shuffled = rows.reset_index().sample(frac=1, random_state=0)
     shuffled.loc[len(rows), "time"] = pd.NaT
     shuffled.loc[len(rows) + 1, "time"] = START + 20 * HOUR
-    said = monitor.predict(shuffled)
-    assert said.index.equals(shuffled.index)
-    assert said.iloc[-2:].tolist() == [0, 0]
+    predicted = monitor.predict(shuffled)
+    assert predicted.index.equals(shuffled.index)
+    assert predicted.iloc[-2:].tolist() == [0, 0]
 
     times = [HANG - HOUR, HANG + 20 * MINUTE, START + 13 * HOUR]
-    assert [said[shuffled.time == time].iloc[0] for time in times] == [1, -1, 0]
+    assert [predicted[shuffled.time == time].iloc[0] for time in times] == [1, -1, 0]
     margins = monitor.decision_function(rows)
     np.testing.assert_equal(np.sign(margins.groupby(level=0).first()[times].to_numpy()), [1, -1, np.nan])
 
     [alarm] = monitor.alarms(rows).itertuples()
     assert (alarm.condition, alarm.leading.split(";")[0]) == ("hanging", "pressure_drop")
-    assert shuffled.time[said == -1].min() == alarm.Index
+    assert shuffled.time[predicted == -1].min() == alarm.Index
     assert monitor.alarms(rows[: HANG - HOUR]).dtypes.equals(monitor.alarms(rows[: HANG + 20 * MINUTE]).dtypes)
 
 
 def test_a_row_has_the_forecast_and_index_of_the_hour_before(files, normal_month):
-    status, rows = StatusIndex.load(files / "status.model"), normal_month[START - 30 * HOUR :]
-    hours, last = status.score_table(rows), rows.index.floor("h")
+    status = StatusIndex.load(files / "status.model")
+    rows = normal_month[START - 30 * HOUR :]
+    hours = status.score_table(rows)
+    last = rows.index.floor("h")
     assert hours["forecast"].notna().any()
     np.testing.assert_equal(status.predict(rows).to_numpy(), hours["forecast"].reindex(last).to_numpy())
     np.testing.assert_equal(status.transform(rows)["index"].to_numpy(), hours["index"].reindex(last).to_numpy())

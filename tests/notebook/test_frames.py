@@ -6,7 +6,7 @@ import pytest
 
 from tuyere.errors import InputError
 from tuyere.notebook import DataWarning, FaultMonitor, converted, read
-from tuyere.tables import frames
+from tuyere.tables.formats import frames
 
 pytestmark = pytest.mark.filterwarnings("ignore::tuyere.notebook.DataWarning")
 
@@ -58,7 +58,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_scores_as_the_clean_one_and_is_left_unchanged(monitor, clean, form, monkeypatch):
-    expected, given = monitor.score_table(clean), FORMS[form](clean)
+    expected = monitor.score_table(clean)
+    given = FORMS[form](clean)
     before = given.copy(deep=True)
     monkeypatch.setattr(frames, "BLOCK_CELLS", 100)
     assert expected["statistic"].notna().all()
@@ -69,10 +70,12 @@ def test_each_form_scores_as_the_clean_one_and_is_left_unchanged(monitor, clean,
 
 @pytest.mark.parametrize("cell", [np.inf, -np.inf, "Bad"])
 def test_a_cell_with_no_good_value_is_skipped_with_a_warning(monitor, clean, cell):
-    spoiled, holed = clean.astype(object if cell == "Bad" else float), clean.copy()
-    spoiled.iloc[3, 0], holed.iloc[3, 0] = cell, np.nan
+    spoiled = clean.astype(object if cell == "Bad" else float)
+    spoiled.iloc[3, 0] = cell
+    with_gap = clean.copy()
+    with_gap.iloc[3, 0] = np.nan
     with pytest.warns(DataWarning, match=r"skipped 1 cell .* blast_pressure \(row 3"):
-        pd.testing.assert_frame_equal(monitor.score_table(spoiled), monitor.score_table(holed))
+        pd.testing.assert_frame_equal(monitor.score_table(spoiled), monitor.score_table(with_gap))
     assert spoiled.iloc[3, 0] == cell
 
 
@@ -103,7 +106,7 @@ def test_a_unit_is_not_converted_again_after_a_join_or_a_file(monitor, clean, tm
     frame = read(tmp_path / "own.csv", config=config)
     assert set(frame) == set(clean)
     frame.to_csv(tmp_path / "again.csv")
-    converted._given.clear()  # as in another session
+    converted._returned_columns.clear()  # as in another session
     pd.testing.assert_frame_equal(read(tmp_path / "again.csv", config=config), frame)
     expected = monitor.score_table(clean)
     monitor.set_params(config=config)
@@ -122,9 +125,9 @@ def test_values_off_blast_are_converted_once(tmp_path):
     assert read(tmp_path / "stop.csv", config=config)["top_pressure"].tolist() == pytest.approx([2, 1, 0, 3])
     joined = frame[2:].join(pd.Series(1.0, frame.index, name="other"))
     reader = FaultMonitor(config=config)._reader()
-    assert reader.frame(joined)["top_pressure"].tolist() == pytest.approx([2, 1, 0, 3])
+    assert reader.read_frame(joined)["top_pressure"].tolist() == pytest.approx([2, 1, 0, 3])
     # The same numbers at other times are the plant's own, in bar.
-    assert reader.frame(joined.shift(freq="D"))["top_pressure"].tolist() == pytest.approx([200, 100, 0, 300])
+    assert reader.read_frame(joined.shift(freq="D"))["top_pressure"].tolist() == pytest.approx([200, 100, 0, 300])
 
 
 def test_the_readers_options_are_parameters(monitor, clean, tmp_path):

@@ -1,9 +1,9 @@
-"""Encodings, workbooks and Parquet files, sound and not."""
+"""Encodings, workbooks and Parquet files, whole and damaged."""
 
 import random
 import struct
 import zipfile
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import pandas as pd
@@ -14,8 +14,9 @@ import xlwt
 from pandas.testing import assert_frame_equal
 
 from tuyere.errors import InputError
-from tuyere.tables import ReadOptions, parquet, read_events, read_numbers, read_table
-from tuyere.tables import workbook as workbooks
+from tuyere.tables import ReadOptions, read_events, read_numbers, read_table
+from tuyere.tables.formats import parquet
+from tuyere.tables.formats import workbook as workbooks
 
 A, B = pd.date_range("2024-03-13 23:00", periods=2, freq="h").to_pydatetime()
 ROWS = [["time", "wind", "si"], [A, 5012.5, 0.45], [B, 4990, 1.234]]
@@ -80,7 +81,8 @@ def test_a_sheet_gives_the_clean_result(workbook, form, suffix):
 
 def test_a_daily_report_with_a_merged_date_and_hour_24(workbook):
     def finish(book):
-        sheet, day, clock = book.worksheets()[0], *(book.add_format({"num_format": f}) for f in ("d-mmm", "h:mm"))
+        sheet = book.worksheets()[0]
+        day, clock = (book.add_format({"num_format": form}) for form in ("d-mmm", "h:mm"))
         sheet.merge_range("B3:B4", A.date(), day)
         sheet.write_column("C3", [23 / 24, 1], clock)
 
@@ -167,11 +169,11 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(saved, workbook, capfd, s
     whole = FRAME.to_parquet() if suffix == ".parquet" else workbook({"Data": ROWS}, suffix).read_bytes()
     with pytest.raises(InputError, match=r"damaged.*; "):
         read_table(saved(whole[: len(whole) // 3]))
-    chance = random.Random(0)
+    rng = random.Random(0)
     for _ in range(100 if suffix == ".parquet" else 4):
         damaged = bytearray(whole)
-        for at in chance.sample(range(4, min(len(whole), 2000)), 5):
-            damaged[at] = chance.randrange(256)
+        for at in rng.sample(range(4, min(len(whole), 2000)), 5):
+            damaged[at] = rng.randrange(256)
         message = "read; "
         try:
             read_table(saved(bytes(damaged)))
@@ -184,9 +186,8 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(saved, workbook, capfd, s
 
 def test_an_open_document_sheet(tmp_path):
     def cell(value):
-        kind, name = ("float", "value") if isinstance(value, int | float) else ("date", "date-value")
-        if isinstance(value, str):
-            kind, name = "string", "string-value"
+        kind = {str: "string", datetime: "date"}.get(type(value), "float")
+        name = "value" if kind == "float" else f"{kind}-value"
         return f'<table:table-cell office:value-type="{kind}" office:{name}="{str(value).replace(" ", "T")}"/>'
 
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)

@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from tuyere.errors import InputError
-from tuyere.tables import formats, grid, read_numbers, read_table, spool
+from tuyere.tables import grid, read_numbers, read_table
+from tuyere.tables.formats import opening
+from tuyere.tables.sorting import disk_table
 
-A, B = "2024-03-13 10:00", "2024-03-13 11:00"
+A = "2024-03-13 10:00"
+B = "2024-03-13 11:00"
 CLEAN = f"time,wind,si\n{A},5012.5,0.45\n{B},4990,-0.5\n"
 EXPECTED = pd.DataFrame(
     {"wind": [5012.5, 4990], "si": [0.45, -0.5]},
@@ -98,7 +101,7 @@ def test_paths_that_are_no_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(formats, "MAX_FILE_BYTES"), (grid, "MAX_CELLS"), (grid, "MAX_ROWS"), (spool, "MAX_CELLS_IN_MEMORY")],
+    [(opening, "MAX_FILE_BYTES"), (grid, "MAX_CELLS"), (grid, "MAX_ROWS"), (disk_table, "MAX_CELLS_IN_MEMORY")],
 )
 def test_size_limits(saved, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)

@@ -4,7 +4,8 @@ from tuyere.errors import InputError
 from tuyere.plant.config import Plant
 from tuyere.tables import read_history
 
-A, B = "2024-03-13 10:00", "2024-03-13 11:00"
+A = "2024-03-13 10:00"
+B = "2024-03-13 11:00"
 PLANT = Plant.model_validate(
     {
         "time_zone": "Asia/Shanghai",

@@ -14,8 +14,10 @@ from pandas.testing import assert_frame_equal
 
 from tuyere.errors import InputError, OutageError
 from tuyere.plant.config import Plant
-from tuyere.tables import grid, merging, open_history, read_history, read_table, text
-from tuyere.tables.values import parse_numbers, readings
+from tuyere.tables import grid, open_history, read_history, read_table
+from tuyere.tables.cells.values import parse_numbers, possible_numbers
+from tuyere.tables.formats import text
+from tuyere.tables.sorting import merging
 
 BERLIN = "Europe/Berlin"
 PLANT = Plant(time_zone=BERLIN)
@@ -23,7 +25,7 @@ FURNACE = PLANT.furnace()[1]
 
 
 @contextmanager
-def in_crumbs(size=1):
+def tiny_blocks(size=1):
     """Make every block, window and piece a few rows long."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text, "BLOCK_CHARACTERS", 20 * size)
@@ -44,8 +46,9 @@ def outcome(path):
 def test_pieces_are_small_in_order_and_keep_an_instant_whole(saved):
     minutes = [5, 1, 3, 3, 3, 3, 2, 4, 0, 4]
     rows = [f"2024-03-13 10:0{minute},{number},\n" for number, minute in enumerate(minutes)]
-    paths, shares = [saved("time,a,top_co\n" + "".join(rows[at::2]), f"{at}.csv") for at in (0, 1)], []
-    with in_crumbs(), open_history(paths, PLANT, FURNACE, progress=shares.append) as history:
+    paths = [saved("time,a,top_co\n" + "".join(rows[at::2]), f"{at}.csv") for at in (0, 1)]
+    shares = []
+    with tiny_blocks(), open_history(paths, PLANT, FURNACE, progress=shares.append) as history:
         pieces = list(history.pieces())
         assert_frame_equal(pd.concat(history.pieces()), read_history(paths, PLANT, FURNACE).values)
     assert pd.concat(pieces)["a"].tolist() == [8, 1, 6, 2, 4, 3, 5, 7, 9, 0]
@@ -68,20 +71,20 @@ def test_a_file_with_no_good_value_has_no_pieces(saved):
 )
 def test_a_fault_in_the_last_row_is_found_before_the_first_piece(saved, last, message):
     path = saved("time;a\n" + "13/03/2024 10:00;1\n" * 300 + last)
-    with in_crumbs(50), pytest.raises(InputError, match=message):
+    with tiny_blocks(50), pytest.raises(InputError, match=message):
         open_history([path], PLANT, FURNACE)
 
 
 def test_the_last_row_settles_how_the_first_is_meant(saved):
     rows = "01/02/2024;a;1.020;192\n" + "02/02/2024;a;7;0\n" * 300 + "13/02/2024;a;0,5;0\n13/02/2024;a;1,5;192\n"
-    with in_crumbs(50):
+    with tiny_blocks(50):
         values = read_table(saved(f"time;tag;value;quality\n{rows}")).values["a"]
     assert {f"{time:%d %b}": value for time, value in values.items()} == {"01 Feb": 1020, "13 Feb": 1.5}
 
 
 def test_too_many_rows_at_one_time(saved, monkeypatch):
     monkeypatch.setattr(merging, "MAX_INSTANT_CELLS", 2)
-    with in_crumbs(), pytest.raises(InputError, match="have the one time 2024-03-13 00:00:00 UTC"):
+    with tiny_blocks(), pytest.raises(InputError, match="have the one time 2024-03-13 00:00:00 UTC"):
         read_table(saved("time,a\n" + "2024-03-13,1\n" * 5))
 
 
@@ -115,7 +118,7 @@ def test_a_table_is_the_same_in_any_format_and_block_size(tmp_path_factory, work
     else:
         written.to_csv(path, sep=marks[0], decimal=marks[1], index=False, encoding=form, date_format="%d %b %Y %H:%M")
     expected = frame.set_index("时间").rename_axis("time").tz_localize("UTC").sort_index(kind="stable")
-    with in_crumbs(size):
+    with tiny_blocks(size):
         assert_frame_equal(read_table(path).values, expected, check_exact=True)
 
 
@@ -136,7 +139,7 @@ def test_values_notes_and_refusals_do_not_depend_on_the_block_size(tmp_path_fact
     path = tmp_path_factory.getbasetemp() / "untidy.csv"
     path.write_text("\n".join([header, "27/10/2024 01:00,4,5", *(",".join([time, *cells]) for time, cells in rows)]))
     whole = outcome(path)
-    with in_crumbs(size):
+    with tiny_blocks(size):
         assert outcome(path) == whole
 
 
@@ -151,7 +154,7 @@ def test_tags_that_seldom_report_follow_the_file_through_the_autumn_hour(tmp_pat
     rows = [(at, tag) for at, tags in enumerate(reports) for tag in ["a", *sorted(tags)]][::direction]
     path = tmp_path_factory.getbasetemp() / "autumn.csv"
     path.write_text("".join(f"{utc[at].tz_convert(BERLIN):%Y-%m-%d %H:%M},{tag},{at}\n" for at, tag in rows))
-    with in_crumbs(size):
+    with tiny_blocks(size):
         values = read_table(path, time_zone=BERLIN).values
     assert list(values.index) == list(utc)
     assert values.min(axis=1).tolist() == values.max(axis=1).tolist() == list(range(12))
@@ -160,5 +163,5 @@ def test_tags_that_seldom_report_follow_the_file_through_the_autumn_hour(tmp_pat
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.lists(st.text("1234567.,,.-+e() %\u2212\u00a0\uff15", max_size=7), min_size=20, max_size=40))
 def test_numbers_read_by_shape_are_those_read_one_by_one(cells):
-    expected = [min(readings(cell).values(), key=abs, default=math.nan) for cell in cells]
+    expected = [min(possible_numbers(cell).values(), key=abs, default=math.nan) for cell in cells]
     np.testing.assert_array_equal(parse_numbers(pa.array(cells))[0], expected)

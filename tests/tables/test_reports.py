@@ -6,9 +6,11 @@ from datetime import date, time
 import pytest
 
 from tuyere.errors import InputError
-from tuyere.tables import read_numbers, read_table, text
+from tuyere.tables import read_numbers, read_table
+from tuyere.tables.formats import text
 
-A, B = "2024-03-13 10:00", "2024-03-13 11:00"
+A = "2024-03-13 10:00"
+B = "2024-03-13 11:00"
 HEADERS = {
     "Time,Blast,,Top\n,Volume,Pressure,Pressure\n,m³/min,kPa,kPa": ["Blast Volume", "Blast Pressure", "Top Pressure"],
     ",Blast,,Top\nTime,Volume,Pressure,Pressure": ["Blast Volume", "Blast Pressure", "Top Pressure"],
@@ -29,7 +31,7 @@ def test_a_header_of_two_levels_names_every_column(saved, header):
     assert values.to_dict("list") == dict(zip(HEADERS[header], [[1, 4], [2, 5], [3, 6]], strict=True))
 
 
-def test_so_it_does_without_times(saved):
+def test_a_header_of_two_levels_needs_no_time_column(saved):
     table = read_numbers(saved("Gas,,Metal,\nCO,out,Si,out\n1,2,3,4\n5,6,7,8\n"))
     assert list(table.values) == ["CO", "Gas out", "Si", "Metal out"]
 

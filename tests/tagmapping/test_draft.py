@@ -12,9 +12,9 @@ from tuyere.errors import InputError
 from tuyere.plant.config import load_plant
 from tuyere.plant.tags import TAGS
 from tuyere.tables import read_history
-from tuyere.tagmapping.draft import Guess, Line, as_toml, draft_map
-from tuyere.tagmapping.name_matching import Meaning
-from tuyere.tagmapping.synonyms import CODES, PHRASES, TERMS
+from tuyere.tagmapping.draft import DraftLine, Guess, as_toml, draft_map
+from tuyere.tagmapping.name_matching import HeadingMatch
+from tuyere.tagmapping.synonyms import PAPER_CODES, PHRASES, TERMS
 
 SECTION = "furnaces.bf1.columns"
 
@@ -95,7 +95,7 @@ def test_other_columns_settle_a_unit():
     assert "Top temp" not in mapped({"HB temp": 1150, "HB press": 50, "Top temp": 200})
 
 
-def test_the_papers_codes_count_in_company():
+def test_the_papers_codes_count_when_there_are_several():
     found = mapped({"BV": 7800, "BT": 1200, "UC": 2.3, "O2": 5, "Upper BP(kPa)": 40, "[Si]": 0.4})
     assert " ".join(entry.split()[0] for entry in found.values()) == (
         "blast_volume blast_temperature utilisation_coefficient oxygen_enrichment upper_pressure_drop hot_metal_si"
@@ -108,7 +108,7 @@ def test_uptakes_are_numbered(places):
     assert list(found.values()) == [f"top_temperature_{number} °C" for number in range(1, 5)]
 
 
-def test_rivals_are_left_to_the_user():
+def test_conflicts_are_left_to_the_user():
     assert mapped({"HB press": 380, "Blast pressure": 381}) == {}
     assert mapped({"HB press": 380, "HB press (SP)": 381}) == {}
     assert mapped({"HB press (bar)": 3.8}, units={"HB press (bar)": "kgf/cm2"}) == {}
@@ -122,7 +122,7 @@ def test_furnaces_are_not_mixed():
 def test_the_vocabulary_is_consistent():
     terms = " ".join(TERMS.values()).split()
     assert len(terms) == len(set(terms))
-    assert set(CODES.values()) <= set(PHRASES) == set(TAGS)
+    assert set(PAPER_CODES.values()) <= set(PHRASES) == set(TAGS)
     used = {word.rstrip("?") for phrases in PHRASES.values() for phrase in phrases for word in phrase.split()}
     assert used == set(" ".join(TERMS).split())
 
@@ -131,7 +131,7 @@ def test_the_vocabulary_is_consistent():
 @given(text=st.text() | st.text("\"'\\\n\r\t\0\x7f\x85\u2028#=[]() "))
 def test_any_heading_stays_text(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "drafted.toml"
-    sure = Line(text, Meaning((), True), "", 3.8, [Guess("blast_pressure", "bar", 380)])
+    sure = DraftLine(text, HeadingMatch((), True), "", 3.8, [Guess("blast_pressure", "bar", 380)])
     for lines in ([sure], draft_map({f"HB press{text}": [380], f"?x{text}": [1]}, {f"?x{text}": text}, "bf1")):
         path.write_text(as_toml(lines, SECTION), encoding="utf-8")
         columns = load_plant(path).furnaces["bf1"].columns
@@ -140,7 +140,7 @@ def test_any_heading_stays_text(tmp_path_factory, text):
 
 @settings(max_examples=25, deadline=None)
 @given(noise=st.text("\"'\\\n\t\x01\x7f#{}$ ", max_size=6))
-def test_the_draft_maps_the_very_column(tmp_path_factory, noise):
+def test_the_draft_maps_the_right_column(tmp_path_factory, noise):
     export, config = (tmp_path_factory.getbasetemp() / name for name in ("export.csv", "plant.toml"))
     # Without the byte-order mark, so small a file of control characters does not pass for text.
     with export.open("w", encoding="utf-8-sig", newline="") as stream:
@@ -152,7 +152,8 @@ def test_the_draft_maps_the_very_column(tmp_path_factory, noise):
 
 
 def test_a_sources_map_takes_units_from_the_units_row(tmp_path):
-    export, config = tmp_path / "export.csv", tmp_path / "plant.toml"
+    export = tmp_path / "export.csv"
+    config = tmp_path / "plant.toml"
     export.write_text("time,TOP_PRESS,X9\n,kg/cm2,m\n2024-03-01 01:00,2,1\n2024-03-01 02:00,2,1\n")
     result = run(export, "--source", "dcs")
     config.write_bytes(result.stdout_bytes.replace(b'# kind = "historian"', b'kind = "folder"\npath = "in"'))

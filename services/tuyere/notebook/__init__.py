@@ -1,8 +1,7 @@
-"""Fitting and scoring on DataFrames, in scikit-learn's manner. `docs/reference/python.md` has examples."""
+"""Fits and scores on DataFrames, with scikit-learn's interface. `docs/reference/python.md` has examples."""
 
 from tuyere.notebook.fault_monitor import FaultMonitor
-from tuyere.notebook.messages import DataWarning
-from tuyere.notebook.reading import read
+from tuyere.notebook.reading import DataWarning, read
 from tuyere.notebook.status_index import StatusIndex
 
 __all__ = ["DataWarning", "FaultMonitor", "StatusIndex", "read"]

@@ -1,6 +1,7 @@
-"""What both estimators share: their model file, and the way between DataFrames and a service's step."""
+"""The base of both estimators: the shared parameters, the model file, and results as DataFrames."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
@@ -15,18 +16,31 @@ from threadpoolctl import threadpool_limits
 from tuyere import tables
 from tuyere.errors import Interface, messages_for
 from tuyere.models.modelfile import FittedModel, ModelFile
-from tuyere.notebook.reading import FilePath, Reader
+from tuyere.notebook.reading import Codes, FilePath, Headings, PlantReader
 
 
+# scikit-learn supplies the repr, and expects estimators to compare by identity.
+@dataclass(kw_only=True, repr=False, eq=False)
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """Once fitted it has `model_`, with that file's `tags_` and `validation_` figures, and the fit's `notes_`."""
+    """A fitted estimator has `model_`, that file's `tags_` and `validation_` figures, and the fit's `notes_`."""
 
     _kind: ClassVar[str]
-    model_: ModelFile
-    seed: int
-    config: FilePath | None
-    furnace: str | None
-    time_zone: str | None
+    seed: int = 0
+    config: FilePath | None = None
+    furnace: str | None = None
+    time_zone: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    tag_column: Headings = None
+    value_column: Headings = None
+    good_quality: Codes = None
+
+    def fit(self, X: pd.DataFrame, y: None = None) -> Self:
+        seed = whole_number(self.seed, "seed", 0, 2**32 - 1)
+        # The commands use one thread too, so both give the same model.
+        with messages_for(Interface.PYTHON), threadpool_limits(1):
+            reader = self._reader()
+            return self._set_model(*self._fit_model(reader.read_frame(X), reader, seed))
 
     def save(self, path: FilePath) -> None:
         """Write the model file, as the command's `fit` does."""
@@ -36,23 +50,21 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def load(cls, path: FilePath, **parameters: Any) -> Self:
         """Open a model file. It holds no config, so give `config`, `furnace` and `time_zone` as the data needs."""
         file = ModelFile.read(Path(path), cls._kind)
-        loaded = cls(**{"method": file.manifest.method, "seed": file.manifest.seed} | cls._options(file) | parameters)
-        return loaded._keep(file)
+        saved: dict[str, Any] = {"method": file.manifest.method, "seed": file.manifest.seed}
+        return cls(**saved | cls._saved_parameters(file) | parameters)._set_model(file)
 
     @staticmethod
-    def _options(file: ModelFile) -> dict[str, Any]:
-        """Its own kind's parameters, as far as the file shows them."""
+    def _saved_parameters(file: ModelFile) -> dict[str, Any]:
+        """Return the subclass's own parameters, as far as the model file shows them."""
         raise NotImplementedError
 
-    def _fit(self, frame: pd.DataFrame, learn: Callable[[pd.DataFrame, Reader, int], FittedModel]) -> Self:
-        seed = whole_number(self.seed, "seed", 0, 2**32 - 1)
-        # One thread, as the commands have, so that both give the same model.
-        with messages_for(Interface.PYTHON), threadpool_limits(1):
-            reader = self._reader()
-            return self._keep(*learn(reader.frame(frame), reader, seed))
+    def _fit_model(self, history: pd.DataFrame, reader: PlantReader, seed: int) -> FittedModel:
+        raise NotImplementedError
 
-    def _keep(self, file: ModelFile, notes: Iterable[str] = ()) -> Self:
-        self.model_, self.tags_, self.validation_ = file, [*file.manifest.tags], {**file.manifest.validation}
+    def _set_model(self, file: ModelFile, notes: Iterable[str] = ()) -> Self:
+        self.model_ = file
+        self.tags_ = list(file.manifest.tags)
+        self.validation_ = dict(file.manifest.validation)
         self.notes_ = list(notes)
         return self
 
@@ -60,30 +72,32 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self.model_
 
-    def _reader(self) -> Reader:
+    def _reader(self) -> PlantReader:
         options = {name: getattr(self, name) for name in tables.ReadOptions.model_fields}
-        return Reader.of(self.config, self.furnace, self.time_zone, **options)
+        return PlantReader.from_parameters(self.config, self.furnace, self.time_zone, **options)
 
-    def _table(self, rows: Iterable[Sequence[object]], kinds: Mapping[str, str]) -> pd.DataFrame:
-        """Indexed by its first column. `kinds` has each column's dtype, so that one with no value keeps it."""
+    def _to_frame(self, rows: Iterable[Sequence[object]], dtypes: Mapping[str, str]) -> pd.DataFrame:
+        """Build a frame indexed by its first column. With `dtypes`, even an empty column gets the right dtype."""
         times = pd.DatetimeTZDtype("us", ZoneInfo(self._reader().plant.time_zone))
-        cells = pd.DataFrame(list(rows), columns=list(kinds), dtype=object)
-        words = {name: cells[name].map(str, "ignore") for name, kind in kinds.items() if kind == "str"}  # not enums
-        table = cells.assign(**words).astype({name: times if kind == "time" else kind for name, kind in kinds.items()})
-        return table.set_index(next(iter(kinds)))
+        cells = pd.DataFrame(list(rows), columns=list(dtypes), dtype=object)
+        words = {name: cells[name].map(str, "ignore") for name, dtype in dtypes.items() if dtype == "str"}  # not enums
+        table = cells.assign(**words).astype(
+            {name: times if dtype == "time" else dtype for name, dtype in dtypes.items()}
+        )
+        return table.set_index(next(iter(dtypes)))
 
-    def _by_row(self, table: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
-        """For each row of the frame, the step that had last ended by its time, so that none looks ahead."""
-        reader, step = self._reader(), pd.Timedelta(seconds=self._model().manifest.step_s)
+    def _align_to_rows(self, table: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+        """Give each row of `frame` the last step that had ended by its time, so that no row looks ahead."""
+        reader = self._reader()
+        step = pd.Timedelta(seconds=self._model().manifest.step_s)
         times = tables.row_times(frame, ZoneInfo(reader.plant.time_zone), reader.options.date_order)
         latest = table.index.get_indexer(times, method="ffill", tolerance=step - pd.Timedelta(microseconds=1))
         return table.reset_index(drop=True).reindex(np.where(times.isna(), -1, latest)).set_axis(frame.index)
 
 
-def whole_number(given: object, parameter: str, least: int, most: int) -> int:
-    return int(check_scalar(given, parameter, (int, np.integer), min_val=least, max_val=most))
+def whole_number(given: object, parameter: str, low: int, high: int) -> int:
+    return int(check_scalar(given, parameter, (int, np.integer), min_val=low, max_val=high))
 
 
-def present(history: pd.DataFrame) -> list[str]:
-    """The tags that have any value."""
+def tags_with_values(history: pd.DataFrame) -> list[str]:
     return list(history.columns[history.notna().any()])

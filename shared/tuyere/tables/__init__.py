@@ -1,23 +1,30 @@
-"""Reading users' tables as they really save them. `docs/reference/files.md` lists the accepted forms."""
+"""Reads users' files and DataFrames. `docs/reference/files.md` lists the accepted forms.
+
+The entry points are in `history` (several files as a furnace's tags), `as_written` (one file under its own names)
+and `events` (an event log). `file_history` turns a result into messages. There are four stages, each a package:
+
+1. `formats` opens text, a workbook, Parquet or a DataFrame as a `Grid` of cells.
+2. `layout` finds the header and the time column, and decides what each other column is for.
+3. `scanning` reads every row into times and numbers, and drops the values of bad quality.
+4. `sorting` merges the rows of all files by time, into a `DiskTable`.
+
+All stages use `cells`, which says what a single cell or heading means. Rows wait on disk between stages (`spill`).
+"""
 
 from tuyere.plant.date_order import DateOrder
 from tuyere.plant.read_options import ReadOptions
-from tuyere.tables.events import EventLog, read_events
-from tuyere.tables.formats import SUFFIXES
-from tuyere.tables.frames import row_times
-from tuyere.tables.history import conversions_under_own_names, open_history, read_history
-from tuyere.tables.spool import DiskTable, LoadedTable
-from tuyere.tables.table import open_table, read_numbers, read_table
-from tuyere.tables.values import parse_number
+from tuyere.tables.as_written import open_table, read_numbers, read_table, row_times
+from tuyere.tables.cells.values import parse_number
+from tuyere.tables.events import read_events
+from tuyere.tables.formats.opening import SUFFIXES
+from tuyere.tables.history import open_history, read_history
+from tuyere.tables.sorting.disk_table import DiskTable
 
 __all__ = [
     "SUFFIXES",
     "DateOrder",
     "DiskTable",
-    "EventLog",
-    "LoadedTable",
     "ReadOptions",
-    "conversions_under_own_names",
     "open_history",
     "open_table",
     "parse_number",

@@ -1,26 +1,31 @@
-"""A log of what happened to a furnace: a start, and perhaps an end and some words, on each row."""
+"""Reads a log of furnace events. Each row has a start, and perhaps an end and a description."""
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 
+from tuyere.durations import DAY, from_microseconds
 from tuyere.errors import InputError, listing
 from tuyere.evaluation.event_kinds import parse_event_kind
 from tuyere.evaluation.events import Event
 from tuyere.plant.date_order import DateOrder
 from tuyere.plant.tags import spelling_key
 from tuyere.plant.zones import find_zone
-from tuyere.tables.dates import CLOCK, TIME
-from tuyere.tables.formats import open_grids
-from tuyere.tables.grid import Block, Grid, NoTableError, blaming, body, count, quote
-from tuyere.tables.layout import MIDNIGHT, Layout, is_value, split_unit
-from tuyere.tables.rows import ByTime
-from tuyere.tables.times import NEVER, instant
+from tuyere.tables.cells.dates import CLOCK, MIDNIGHT, TIME
+from tuyere.tables.cells.headings import split_unit
+from tuyere.tables.cells.times import NO_TIME
+from tuyere.tables.cells.values import is_value
+from tuyere.tables.formats.opening import open_grids
+from tuyere.tables.grid import Block, Grid, body_blocks
+from tuyere.tables.layout.header import TableLayout
+from tuyere.tables.reporting import NoTableError, messages_about, plural, quote_cell
+from tuyere.tables.scanning.indexers import TimeIndexer
 
 MAX_EVENTS = 100_000
 _NO_START = "no column is headed as the start of an event; use the headings start, end and condition"
@@ -39,131 +44,146 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class EventLog:
-    """The events in the file's order, and a line on each thing that was skipped."""
+    events: list[Event]  # in the file's order
+    notes: list[str]  # a line on each thing that was skipped
 
-    events: list[Event]
-    notes: list[str]
+
+class _LogRow(NamedTuple):
+    line: int
+    start: str
+    end: str
+    end_is_clock: bool  # the end was written without a date
+    words: list[str]
 
 
 def read_events(
     path: Path, *, time_zone: str = "UTC", date_order: DateOrder | None = None, encoding: str | None = None
 ) -> EventLog:
-    """A log's events. A header alone is a log of none. Raises InputError if the file is unusable or ambiguous."""
-    zone, notes = ZoneInfo(find_zone(time_zone)), list[str]()
-    with blaming(path):
-        grids = open_grids(path, encoding)
-    events, skipped = list[Event](), []
+    """Read an event log. A header alone is a log of no events. Raises InputError if it is unusable or ambiguous."""
+    zone = ZoneInfo(find_zone(time_zone))
+    grids = open_grids(path, encoding)
+    events: list[Event] = []
+    notes = []
+    skipped = []
     for grid in grids:
-        where, said = path if grid.sheet is None else f"{path}, sheet {grid.sheet}", list(grid.notes)
+        sheet_notes = list(grid.notes)
         try:
-            with blaming(where):
-                events += _read(grid, zone, date_order, said, among_others=len(grids) > 1)
+            with messages_about(grid.describe(path)):
+                events += _read_sheet(grid, zone, date_order, sheet_notes, is_alone=len(grids) == 1)
         except NoTableError:
             skipped.append(grid.sheet or "")
             if len(skipped) == len(grids):
                 raise
         else:
-            notes += [f"{where}: {note}" for note in said]
+            notes += [f"{grid.describe(path)}: {note}" for note in sheet_notes]
     if skipped:
-        notes.append(f"{path}: skipped {count(len(skipped), 'sheet')} hidden or with no events: {listing(skipped)}")
+        notes.append(f"{path}: skipped {plural(len(skipped), 'sheet')} hidden or with no events: {listing(skipped)}")
     if repeated := len(events) - len(set(events)):
-        notes.append(f"{path}: skipped {count(repeated, 'row')} with the times and words of an earlier one")
+        notes.append(f"{path}: skipped {plural(repeated, 'row')} with the times and words of an earlier one")
     return EventLog(list(dict.fromkeys(events)), notes)
 
 
-def _read(grid: Grid, zone: ZoneInfo, order: DateOrder | None, notes: list[str], *, among_others: bool) -> list[Event]:
-    if not grid.head:
-        raise NoTableError("the file is empty; a log of no events needs the headings start, end and condition")
-    top, headings = _header([cells for _, cells in grid.head])
+def _read_sheet(
+    grid: Grid, zone: ZoneInfo, order: DateOrder | None, notes: list[str], *, is_alone: bool
+) -> list[Event]:
+    header, headings = _find_header([cells for _, cells in grid.head])
     roles = [_role(heading) for heading in headings]
-    if among_others and set(roles) <= {"time", None}:
+    if not is_alone and set(roles) <= {"time", None}:
         raise NoTableError(_NO_START)  # a sheet of readings has times too
-    if top:
-        notes.append(f"skipped {count(top, 'line')} above the table (line {grid.head[0][0]})")
-    if top + 1 == len(grid.head):
-        return []
-    lines, columns = list[int](), [list[str]() for _ in headings]
-    for block, _ in body(grid, grid.head[top + 1][0], headings, notes):
-        lines += block.lines.tolist()
-        if len(lines) > MAX_EVENTS:
-            raise InputError(f"the log is over {MAX_EVENTS:,} rows; check that it is a log of events")
-        for at in filter(roles.__getitem__, range(len(roles))):
-            columns[at] += [cell.replace("\n", " ") for cell in block.text(at).to_pylist()]
-    if not lines:
+    if header:
+        notes.append(f"skipped {plural(header, 'line')} above the table (line {grid.head[0][0]})")
+    if header + 1 == len(grid.head) or not (rows := _read_rows(grid, grid.head[header + 1][0], headings, notes)):
         return []
     if unused := [heading for heading, role in zip(headings, roles, strict=True) if heading and not role]:
-        notes.append(f"skipped {count(len(unused), 'column')}: {listing(unused)}")
-
-    def cells(*wanted: str) -> list[list[str]]:
-        """For each row, what it holds under such headings."""
-        chosen = [columns[at] for role in wanted for at in range(len(roles)) if roles[at] == role]
-        return [[text for column in chosen if (text := column[row])] for row in range(len(lines))]
-
-    starts = [_moment(parts) for parts in cells("start", "time")]
-    ends = [_moment([*parts, _day(start)]) if parts else "" for parts, start in zip(cells("end"), starts, strict=True)]
-    if (dated := [found for found in map(TIME.fullmatch, starts) if found]) and not any(f["clock"] for f in dated):
+        notes.append(f"skipped {plural(len(unused), 'column')}: {listing(unused)}")
+    starts = [found for row in rows if (found := TIME.fullmatch(row.start))]
+    if starts and not any(start["clock"] for start in starts):
         notes.append("read the starts as midnight, since none gives a time of day")
-    # As one column, so that a date among the ends can settle the order of day and month for the starts too.
-    both = Block(np.tile(lines, 2), np.ones(2 * len(lines), np.int64), [pa.array(starts + ends)])
-    layout = Layout([headings[roles.index("start" if "start" in roles else "time")]], [""], 0, [0])
-    filing = ByTime(layout, zone, order, serial=grid.sheet is not None)
-    stamps = filing.read(both)
-    filing.settle()
-    (times,) = filing.keys(lambda: [(stamps, np.repeat([0, 1], len(lines)))], notes)
-
-    def when(row: int, cell: str) -> datetime | None:
-        if times[row] == NEVER and cell[:1].isdigit():
-            raise InputError(f"{quote(both.lines[row], cell)} is not a time; write it as 2024-03-31 14:05")
-        return None if times[row] == NEVER else instant(times[row])
-
-    events, timeless = [], []
-    for row, (words, ending) in enumerate(zip(cells("condition", "description"), cells("end"), strict=True)):
-        if not (start := when(row, starts[row])):
-            timeless.append(lines[row])
-            continue
-        end = when(len(lines) + row, ends[row])
-        if end and end < start and all(map(CLOCK.fullmatch, ending)):  # past midnight
-            end = (end.astimezone(zone) + timedelta(days=1)).astimezone(UTC)
-        try:
-            events.append(Event(start, end, next(filter(None, map(parse_event_kind, words)), None), ": ".join(words)))
-        except InputError as error:
-            raise InputError(f"line {lines[row]}: {error}") from error
-    if timeless:
-        notes.append(f"skipped {count(len(timeless), 'row')} with no start (line {timeless[0]})")
-    return events
+    layout = TableLayout([headings[roles.index("start" if "start" in roles else "time")]], [""], 0, [0])
+    times = _parse_times(rows, TimeIndexer(layout, zone, order, serial=grid.sheet is not None), notes)
+    events = [_to_event(row, start, end, zone) for row, (start, end) in zip(rows, times, strict=True)]
+    if no_start := [row.line for row, event in zip(rows, events, strict=True) if not event]:
+        notes.append(f"skipped {plural(len(no_start), 'row')} with no start (line {no_start[0]})")
+    return list(filter(None, events))
 
 
-def _header(head: list[list[str]]) -> tuple[int, list[str]]:
-    """Which of the first rows is the header, and its headings."""
+def _find_header(head: list[list[str]]) -> tuple[int, list[str]]:
+    """Return the header's index among the first rows, and its headings."""
+    if not head:
+        raise NoTableError("the file is empty; a log of no events needs the headings start, end and condition")
     # With no value in the file, nothing has shown which separator it uses.
     if not any(is_value(cell.strip()) for cells in head for cell in cells):
         head = [re.split(r"[,;\t|]", ",".join(cells).replace('"', "")) for cells in head]
     roles = [{_role(cell) for cell in cells} - {None} for cells in head]
-    headers = [
-        at for at, cells in enumerate(head) if roles[at] & {"start", "time"} and not any(map(TIME.fullmatch, cells))
-    ]
-    if not headers:
+    found = [n for n, cells in enumerate(head) if roles[n] & {"start", "time"} and not any(map(TIME.fullmatch, cells))]
+    if not found:
         raise NoTableError(_NO_START)
-    top = max(headers, key=lambda at: len(roles[at]))
-    return top, [" ".join(cell.split()) for cell in head[top]]
+    header = max(found, key=lambda n: len(roles[n]))
+    return header, [" ".join(cell.split()) for cell in head[header]]
 
 
 def _role(heading: str) -> str | None:
     key = spelling_key(split_unit(heading.strip())[0])
-    return next((role for role, form in _HEADINGS.items() if form.fullmatch(key)), None)
+    return next((role for role, pattern in _HEADINGS.items() if pattern.fullmatch(key)), None)
 
 
-def _day(moment: str) -> str:
-    return found["date"] if (found := TIME.fullmatch(moment)) else ""
+def _read_rows(grid: Grid, first_line: int, headings: list[str], notes: list[str]) -> list[_LogRow]:
+    roles = [_role(heading) for heading in headings]
+
+    def filled_cells(block: Block, *wanted: str) -> list[list[str]]:
+        columns = [block.text(col).to_pylist() for role in wanted for col in range(len(roles)) if roles[col] == role]
+        return [[cells[row].replace("\n", " ") for cells in columns if cells[row]] for row in range(len(block))]
+
+    rows: list[_LogRow] = []
+    for block, _ in body_blocks(grid, first_line, headings, notes):
+        if len(rows) + len(block) > MAX_EVENTS:
+            raise InputError(f"the log is over {MAX_EVENTS:,} rows; check that it is a log of events")
+        groups = (filled_cells(block, *wanted) for wanted in (["start", "time"], ["end"], ["condition", "description"]))
+        for line, start_cells, end_cells, words in zip(block.lines.tolist(), *groups, strict=True):
+            start = _join_time(start_cells)
+            end = _join_time([*end_cells, _date_part(start)]) if end_cells else ""
+            rows.append(_LogRow(line, start, end, all(map(CLOCK.fullmatch, end_cells)), words))
+    return rows
 
 
-def _moment(parts: list[str]) -> str:
-    """One time from a row's cells, in which the date and the clock may stand apart.
+def _parse_times(rows: list[_LogRow], indexer: TimeIndexer, notes: list[str]) -> list[list[int]]:
+    """Return each row's start and end in microseconds since 1970, or NO_TIME."""
+    # They are read as one column, so that a date among the ends can show the date order of the starts too.
+    lines = np.tile([row.line for row in rows], 2)
+    cells = pa.array([row.start for row in rows] + [row.end for row in rows])
+    raw = indexer.read(Block(lines, np.ones_like(lines), [cells]))
+    (times,) = indexer.finish(lambda: [(raw, np.repeat([0, 1], len(rows)))], notes)
+    return list(times.reshape(2, -1).T.tolist())
 
-    >>> _moment(["14:05", "2024-03-31"]), _moment(["2024-03-31 14:05", "2024-04-02"])
+
+def _to_event(row: _LogRow, start_us: int, end_us: int, zone: ZoneInfo) -> Event | None:
+    """Return the row's event, or None if it has no start."""
+
+    def checked(time: int, cell: str) -> datetime | None:
+        if time == NO_TIME and cell[:1].isdigit():
+            raise InputError(f"{quote_cell(row.line, cell)} is not a time; write it as 2024-03-31 14:05")
+        return None if time == NO_TIME else from_microseconds(time)
+
+    if not (start := checked(start_us, row.start)):
+        return None
+    end = checked(end_us, row.end)
+    if end and end < start and row.end_is_clock:  # past midnight
+        end = (end.astimezone(zone) + DAY).astimezone(UTC)
+    with messages_about(f"line {row.line}"):
+        return Event(start, end, next(filter(None, map(parse_event_kind, row.words)), None), ": ".join(row.words))
+
+
+def _date_part(time: str) -> str:
+    return found["date"] if (found := TIME.fullmatch(time)) else ""
+
+
+def _join_time(cells: list[str]) -> str:
+    """Make one time from a row's cells, where the date and the clock may be separate.
+
+    >>> _join_time(["14:05", "2024-03-31"]), _join_time(["2024-03-31 14:05", "2024-04-02"])
     ('2024-03-31 14:05', '2024-03-31 14:05')
     """
-    clock = next((part for part in parts if CLOCK.fullmatch(part) and not TIME.fullmatch(part)), "")
-    rest = next((part for part in parts if part != clock), "")
-    day = MIDNIGHT.sub("", rest)
-    return f"{day} {clock}".strip() if clock and day == _day(day) else rest
+    clock = next((cell for cell in cells if CLOCK.fullmatch(cell) and not TIME.fullmatch(cell)), "")
+    rest = next((cell for cell in cells if cell != clock), "")
+    date = MIDNIGHT.sub("", rest)
+    return f"{date} {clock}".strip() if clock and date == _date_part(date) else rest

@@ -1,4 +1,4 @@
-"""Arrays put aside on disk, so that memory does not grow with the file."""
+"""Keeps arrays on disk, so that memory does not grow with the file."""
 
 import tempfile
 import weakref
@@ -13,44 +13,42 @@ from numpy.typing import NDArray
 from tuyere.errors import OutageError
 
 
-class Scratch:
-    """A temporary file with no name, which is gone once it is closed or forgotten, even if the process is killed."""
+class SpillFile:
+    """A temporary file with no name. It is gone once it is closed or unused, even if the process is killed."""
 
     def __init__(self) -> None:
-        with _on_disk():
-            self._file = tempfile.TemporaryFile(prefix="tuyere-")  # noqa: SIM115
+        with _disk_errors():
+            self.file = tempfile.TemporaryFile(prefix="tuyere-")  # noqa: SIM115
         # Closing the raw file drops what a full disk has left in the buffer.
-        self.close = weakref.finalize(self, self._file.raw.close)
+        self.close = weakref.finalize(self, self.file.raw.close)
 
-    def put(self, array: NDArray[Any]) -> "Stored":
-        with _on_disk():
-            offset = self._file.seek(0, 2)
-            self._file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-            self._file.flush()
-        return Stored(self, offset, array.shape, array.dtype)
-
-    def read_into(self, array: NDArray[Any], offset: int) -> None:
-        with _on_disk():
-            self._file.seek(offset)
-            self._file.readinto(array.reshape(-1).view(np.uint8).data)
+    def write(self, array: NDArray[Any]) -> "SpilledArray":
+        with _disk_errors():
+            offset = self.file.seek(0, 2)
+            self.file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+            self.file.flush()
+        return SpilledArray(self, offset, array.shape, array.dtype)
 
 
 @dataclass(frozen=True)
-class Stored:
-    scratch: Scratch
+class SpilledArray:
+    spill: SpillFile
     offset: int
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
 
-    def get(self, start: int = 0, stop: int | None = None) -> NDArray[Any]:
-        """The array, or some of its rows."""
-        rows = np.empty((len(range(self.shape[0])[start:stop]), *self.shape[1:]), self.dtype)
-        self.scratch.read_into(rows, self.offset + start * rows[:1].nbytes)
+    def read(self, start: int = 0, stop: int | None = None) -> NDArray[Any]:
+        """Read the array, or a range of its rows."""
+        row_count = len(range(self.shape[0])[start:stop])
+        rows = np.empty((row_count, *self.shape[1:]), self.dtype)
+        with _disk_errors():
+            self.spill.file.seek(self.offset + start * rows[:1].nbytes)
+            self.spill.file.readinto(rows.reshape(-1).view(np.uint8).data)
         return rows
 
 
 @contextmanager
-def _on_disk() -> Iterator[None]:
+def _disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,1 +1,1 @@
-"""Guessing a plant's tag names and units, for setting up."""
+"""Guesses which tags a plant's headings mean, and in what units."""

@@ -1,4 +1,4 @@
-"""A first tag map for `plant.toml`, from a sample. A wrong line is worse than none, so any doubt is a comment."""
+"""Drafts a tag map for `plant.toml`. A wrong line is worse than none, so a doubtful line becomes a comment."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ from tuyere.plant.typical_ranges import (
     usual_level,
 )
 from tuyere.plant.units import can_convert, conversion
-from tuyere.tagmapping.name_matching import NUMBERED, Meaning, meanings
+from tuyere.tagmapping.name_matching import NUMBERED_TAGS, HeadingMatch, match_headings
 
 _IMPERIAL = {"scfm", "kscfm", "gpm", "psi", "°F", "ft", "in", "ft/s", "lb", "lb/NT"}
 
@@ -30,61 +30,59 @@ class Guess(NamedTuple):
 
 
 @dataclass
-class Line:
-    """A column, what it may be, and why it is not mapped if it is not."""
+class DraftLine:
+    """A column, and the tags that it may be. It is mapped only if there is no `problem`."""
 
     heading: str
-    meaning: Meaning
+    match: HeadingMatch
     stated_unit: str
-    typical: float | None
+    median: float | None
     guesses: list[Guess] = field(default_factory=list)
     problem: str = ""
 
 
-def draft_map(samples: Mapping[str, Sequence[float]], units: Mapping[str, str], furnace: str) -> list[Line]:
-    """A line for each heading. `units` are those given apart from the headings, as in a units row."""
-    lines = [
-        _line(heading, meaning, units.get(heading, ""), samples[heading])
-        for heading, meaning in meanings(samples).items()
-    ]
-    _leave_other_furnaces(lines, furnace)
+def draft_map(samples: Mapping[str, Sequence[float]], units: Mapping[str, str], furnace: str) -> list[DraftLine]:
+    """Return a line for each heading. `units` has those that are not in the headings, such as from a units row."""
+    matches = match_headings(samples).items()
+    lines = [_draft_line(heading, match, units.get(heading, ""), samples[heading]) for heading, match in matches]
+    _reject_other_furnaces(lines, furnace)
     _rule_out_imperial(lines)
-    _weigh_top_pressure(lines)
-    _number(lines)
-    _refuse_rivals(lines)
+    _choose_top_pressure_unit(lines)
+    _number_places(lines)
+    _reject_conflicts(lines)
     return lines
 
 
-def as_toml(lines: Sequence[Line], section: str) -> str:
+def as_toml(lines: Sequence[DraftLine], section: str) -> str:
     """
     >>> print(as_toml(draft_map({"HB_PRESS": [3.8], "X7": [12]}, {}, "bf1"), "furnaces.bf1.columns"))
     [furnaces.bf1.columns]
     "HB_PRESS" = { tag = "blast_pressure", unit = "bar" }  # about 380 kPa; unit judged by size
     # "X7" = "?"  # about 12: not recognised
     """
-    return "\n".join([f"[{section}]", *map(_written, sorted(lines, key=lambda line: bool(line.problem)))])
+    return "\n".join([f"[{section}]", *map(_format_line, sorted(lines, key=lambda line: bool(line.problem)))])
 
 
-def _line(heading: str, meaning: Meaning, unit_below: str, values: Sequence[float]) -> Line:
-    unit = unit_below or meaning.unit
-    line = Line(heading, meaning, unit, nonzero_median(values))
-    tags = [tag for tag in meaning.tags if not unit or can_convert(unit, tag)]
+def _draft_line(heading: str, match: HeadingMatch, unit_below: str, values: Sequence[float]) -> DraftLine:
+    unit = unit_below or match.unit
+    line = DraftLine(heading, match, unit, nonzero_median(values))
+    tags = [tag for tag in match.tags if not unit or can_convert(unit, tag)]
     line.guesses = [
         Guess(tag, fitting, level)
         for tag in tags
         for fitting in ([unit] if unit else fitting_units(TAGS[tag], values))
         if (level := usual_level(TAGS[tag], fitting, values)) is not None
     ]
-    if not meaning.tags or not (meaning.sure or line.guesses):
+    if not match.tags or not (match.sure or line.guesses):
         line.problem = "not recognised"
     elif not line.guesses:
-        tag = TAGS[(tags or meaning.tags)[0]]
+        tag = TAGS[(tags or match.tags)[0]]
         line.guesses = [Guess(tag.name, unit if unit and tags else tag.unit, None)]
         why = describe_unusual_values(tag, unit, values) if tags else f"its unit is not one of {tag.name}"
         line.problem = why or "no value to check"
-    elif not meaning.sure:
+    elif not match.sure:
         line.problem = "the name is only partly understood"
-    elif meaning.unit and not _same(meaning.unit, unit, line.guesses[0].tag):
+    elif match.unit and not _is_same_unit(match.unit, unit, line.guesses[0].tag):
         line.problem = "the heading gives another unit"
     elif not unit and line.guesses[0].unit == "fraction" and line.guesses[0].tag != "gas_utilisation":
         line.problem = "a dead analyser reads the same"
@@ -93,27 +91,27 @@ def _line(heading: str, meaning: Meaning, unit_below: str, values: Sequence[floa
     return line
 
 
-def _same(unit: str, other: str, tag: str) -> bool:
+def _is_same_unit(unit: str, other: str, tag: str) -> bool:
     return can_convert(unit, tag) and conversion(unit, TAGS[tag].unit) == conversion(other, TAGS[tag].unit)
 
 
-def _standing(lines: list[Line]) -> list[Line]:
+def _mapped_lines(lines: list[DraftLine]) -> list[DraftLine]:
     return [line for line in lines if not line.problem]
 
 
-def _leave_other_furnaces(lines: list[Line], furnace: str) -> None:
-    if len({line.meaning.furnace for line in lines} - {None}) > 1:
+def _reject_other_furnaces(lines: list[DraftLine], furnace: str) -> None:
+    if len({line.match.furnace for line in lines} - {None}) > 1:
         ours = [int(number) for number in re.findall(r"\d+", furnace)]
-        for line in _standing(lines):
-            if line.meaning.furnace not in (None, *ours):
-                line.problem = f"it is of furnace {line.meaning.furnace}; see --furnace"
+        for line in _mapped_lines(lines):
+            if line.match.furnace not in (None, *ours):
+                line.problem = f"it is of furnace {line.match.furnace}; see --furnace"
 
 
-def _rule_out_imperial(lines: list[Line]) -> None:
-    """A top temperature of 200 is in °C if some column can only be metric, and none only imperial."""
+def _rule_out_imperial(lines: list[DraftLine]) -> None:
+    """Drop imperial guesses if some column can only be metric, and none can only be imperial."""
     systems = [
-        {any(_same(unit, guess.unit, guess.tag) for unit in _IMPERIAL) for guess in line.guesses}
-        for line in _standing(lines)
+        {any(_is_same_unit(unit, guess.unit, guess.tag) for unit in _IMPERIAL) for guess in line.guesses}
+        for line in _mapped_lines(lines)
         if TAGS[line.guesses[0].tag].unit in ("°C", "kPa", "Nm³/min")
     ]
     if {False} in systems and {True} not in systems:
@@ -121,11 +119,11 @@ def _rule_out_imperial(lines: list[Line]) -> None:
             line.guesses = [guess for guess in line.guesses if guess.unit not in _IMPERIAL] or line.guesses
 
 
-def _weigh_top_pressure(lines: list[Line]) -> None:
-    """Top pressures differ too much between furnaces for size alone to tell the unit, but pressure drops do not."""
-    blast = [guess.level for line in _standing(lines) for guess in line.guesses if guess.tag == "blast_pressure"]
+def _choose_top_pressure_unit(lines: list[DraftLine]) -> None:
+    """Choose the top pressure's unit by the pressure drop that it implies, which varies less between furnaces."""
+    blast = [guess.level for line in _mapped_lines(lines) for guess in line.guesses if guess.tag == "blast_pressure"]
     if len(blast) == 1 and blast[0]:
-        for line in _standing(lines):
+        for line in _mapped_lines(lines):
             line.guesses = [
                 guess
                 for guess in line.guesses
@@ -134,28 +132,27 @@ def _weigh_top_pressure(lines: list[Line]) -> None:
             ] or line.guesses
 
 
-def _number(lines: list[Line]) -> None:
-    """Uptakes and rods keep their numbers. Those with a letter or a direction take the free ones, in order."""
-    for family in NUMBERED:
-        members = [line for line in lines if line.meaning.place and [g.tag for g in line.guesses[:1]] == [family]]
-        places = list(dict.fromkeys(line.meaning.place for line in members))
+def _number_places(lines: list[DraftLine]) -> None:
+    """Number uptakes and stock rods. Those named by a letter or a direction take the free numbers, in order."""
+    for family in NUMBERED_TAGS:
+        members = [line for line in lines if line.match.place and [g.tag for g in line.guesses[:1]] == [family]]
+        places = list(dict.fromkeys(line.match.place for line in members))
         free = (str(number) for number in count(1) if str(number) not in places)
         numbers = {place: place if re.fullmatch(r"\d\d?", place) else next(free) for place in places}
         for line in members:
-            name = f"{family}_{numbers[line.meaning.place]}"
+            name = f"{family}_{numbers[line.match.place]}"
             line.guesses = [guess._replace(tag=name) for guess in line.guesses if guess.tag == family]
 
 
-def _refuse_rivals(lines: list[Line]) -> None:
-    claims = Counter(tag for line in _standing(lines) for tag in {guess.tag for guess in line.guesses})
-    # A key of the map also catches its other spellings, and itself with something in brackets.
-    caught = Counter(
-        key
-        for line in lines
-        for plain in [unicodedata.normalize("NFKC", line.heading)]
-        for key in {spelling_key(line.heading), spelling_key(re.sub(r"(?<=.)[(\[].+[)\]]$", "", plain))}
-    )
-    for line in _standing(lines):
+def _reject_conflicts(lines: list[DraftLine]) -> None:
+    """Reject lines with several guesses, and lines that compete for one tag or one key."""
+    claims = Counter(tag for line in _mapped_lines(lines) for tag in {guess.tag for guess in line.guesses})
+    # A key of the map also matches its other spellings, and itself followed by something in brackets.
+    caught: Counter[str] = Counter()
+    for line in lines:
+        without_brackets = re.sub(r"(?<=.)[(\[].+[)\]]$", "", unicodedata.normalize("NFKC", line.heading))
+        caught.update({spelling_key(line.heading), spelling_key(without_brackets)})
+    for line in _mapped_lines(lines):
         if len(line.guesses) > 1:
             line.problem = "several fit"
         elif claims[line.guesses[0].tag] > 1:
@@ -164,27 +161,26 @@ def _refuse_rivals(lines: list[Line]) -> None:
             line.problem = "another heading is spelt almost the same; rename one"
 
 
-def _written(line: Line) -> str:
-    key, guess = _quoted(line.heading), line.guesses[0] if line.guesses else None
-    # The unit is always given, since that is what lets the reader pass over brackets that hold none.
-    entry = f'{key} = {{ tag = "{guess.tag}", unit = {_quoted(guess.unit)} }}' if guess else f'{key} = "?"'
+def _format_line(line: DraftLine) -> str:
+    key = _toml_string(line.heading)
+    guess = line.guesses[0] if line.guesses else None
+    # The unit is always given, because then the reader ignores brackets that hold no unit.
+    entry = f'{key} = {{ tag = "{guess.tag}", unit = {_toml_string(guess.unit)} }}' if guess else f'{key} = "?"'
     if guess and not line.problem:
-        return f"{entry}  # {_level(guess)}{'' if line.stated_unit else '; unit judged by size'}"
-    logged = (
-        "only zeros" if line.typical is None else f"about {format_rounded(line.typical)} {line.stated_unit}".strip()
-    )
-    remark = line.problem if line.problem.startswith("about") else f"{logged}: {line.problem}"
+        return f"{entry}  # {_format_level(guess)}{'' if line.stated_unit else '; unit judged by size'}"
+    size = "only zeros" if line.median is None else f"about {format_rounded(line.median)} {line.stated_unit}".strip()
+    remark = line.problem if line.problem.startswith("about") else f"{size}: {line.problem}"
     if len(line.guesses) > 1:
-        remark += f": {listing(f'{guess.tag} in {guess.unit} ({_level(guess)})' for guess in line.guesses)}"
+        remark += f": {listing(f'{guess.tag} in {guess.unit} ({_format_level(guess)})' for guess in line.guesses)}"
     return f"# {entry}  # {_printable(remark)}"
 
 
-def _level(guess: Guess) -> str:
+def _format_level(guess: Guess) -> str:
     tag = TAGS.get(guess.tag) or TAGS[guess.tag.rpartition("_")[0]]
     return f"about {format_rounded(guess.level or 0)} {tag.unit}"
 
 
-def _quoted(text: str) -> str:
+def _toml_string(text: str) -> str:
     return '"' + _printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 

@@ -1,4 +1,4 @@
-"""What a column's heading says it is. A name is sure only if every word of it is accounted for."""
+"""Matches column headings to tags. A match is sure only if every word of the heading is understood."""
 
 import re
 import unicodedata
@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from tuyere.plant.tags import TAGS, known_tag, spelling_key
 from tuyere.plant.units import is_unit
-from tuyere.tagmapping.synonyms import CODES, PHRASES, PLACES, TERMS
+from tuyere.tagmapping.synonyms import PAPER_CODES, PHRASES, PLACES, TERMS
 
-NUMBERED = ("top_temperature", "stockline")
+NUMBERED_TAGS = ("top_temperature", "stockline")
 
 _MEANINGS = {term: tuple(meaning.split()) for meaning, terms in TERMS.items() for term in terms.split()}
 _MEANINGS |= {place: (f"#{place}",) for place in PLACES.split()}
@@ -18,38 +18,36 @@ _FURNACE = re.compile(
 )
 _INSTRUMENT = re.compile(r"\b[ptfla]d?(t|i|e|ic|it) ?\d{3,}[a-z]?\b")  # such as PT-1201
 _WORD = re.compile(r"(?:co|o|h)2(?!\d)|\d+|(?:(?!(?:co|o|h)2(?!\d))[^\W\d])+|[+*/<>=]")
-_CODES_IN_COMPANY = 3
+_MIN_PAPER_CODES = 3  # with fewer in a table, the status paper's codes may mean something else
 _QUANTITIES = {"pressure", "temperature"}  # the pressure of oxygen is nothing like its flow
 
 
 @dataclass(frozen=True)
-class Meaning:
-    tags: tuple[str, ...]  # those it may stand for
-    sure: bool  # it is one of them
+class HeadingMatch:
+    tags: tuple[str, ...]  # the tags that it may mean
+    sure: bool  # it is certainly one of them
     unit: str = ""
     place: str = ""  # which uptake or stock rod
     furnace: int | None = None
-    code: str | None = None  # the tag it is among the status paper's codes
+    code: str | None = None  # the tag that it means, if it is one of the status paper's codes
 
 
-def meanings(headings: Collection[str]) -> dict[str, Meaning]:
+def match_headings(headings: Collection[str]) -> dict[str, HeadingMatch]:
     """
-    >>> found = meanings(["BF1_HB_PRESS.PV", "炉顶压力(MPa)"])
-    >>> [(meaning.tags, meaning.unit) for meaning in found.values()]
+    >>> found = match_headings(["BF1_HB_PRESS.PV", "炉顶压力(MPa)"])
+    >>> [(match.tags, match.unit) for match in found.values()]
     [(('blast_pressure',), ''), (('top_pressure',), 'MPa')]
     """
-    found = {heading: _meaning(*_name_and_unit(heading, headings)) for heading in headings}
-    in_company = len({meaning.code for meaning in found.values()} - {None}) >= _CODES_IN_COMPANY
-    return {
-        heading: replace(meaning, tags=(meaning.code,), sure=in_company)
-        if meaning.code and (in_company or not meaning.sure)
-        else meaning
-        for heading, meaning in found.items()
-    }
+    matches = {heading: _match_name(*_split_name_and_unit(heading, headings)) for heading in headings}
+    uses_codes = len({match.code for match in matches.values()} - {None}) >= _MIN_PAPER_CODES
+    for heading, match in matches.items():
+        if match.code and (uses_codes or not match.sure):
+            matches[heading] = replace(match, tags=(match.code,), sure=uses_codes)
+    return matches
 
 
-def _name_and_unit(heading: str, others: Collection[str]) -> tuple[str, str]:
-    # After uptakes A and B, C is no unit.
+def _split_name_and_unit(heading: str, others: Collection[str]) -> tuple[str, str]:
+    # After uptakes A and B, C is not a unit.
     if re.sub(r"[cC](?=\W*$)", lambda letter: chr(ord(letter[0]) - 1), heading) in set(others) - {heading}:
         return heading, ""
     plain = unicodedata.normalize("NFKC", heading).strip()
@@ -57,38 +55,38 @@ def _name_and_unit(heading: str, others: Collection[str]) -> tuple[str, str]:
         bracketed = edge[0] in ("(", "[") and plain[-1] in ")]"
         unit = plain[edge.end() : -1 if bracketed else None].strip().replace("_", "/")
         # A short word, such as T or IN, is more likely a part of the name.
-        telling = bracketed or len(unit) > 2 or unit.lower() in ("%", "°c", "°f", "c", "m", "mm")
-        if telling and not unit.startswith(("(", "[")) and is_unit(unit):
+        may_be_unit = bracketed or len(unit) > 2 or unit.lower() in ("%", "°c", "°f", "c", "m", "mm")
+        if may_be_unit and not unit.startswith(("(", "[")) and is_unit(unit):
             return plain[: edge.start()], unit
     return plain, ""
 
 
-def _meaning(name: str, unit: str) -> Meaning:
+def _match_name(name: str, unit: str) -> HeadingMatch:
     if (key := spelling_key(name)) in TAGS and known_tag(key):
-        return Meaning((key,), True, unit)
+        return HeadingMatch((key,), True, unit)
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.-]", " ", name).casefold()
     plain = "".join(char for char in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(char))
     named = _FURNACE.search(plain)
     furnace = int(named[1] or named[2]) if named else None
     words = _WORD.findall(_INSTRUMENT.sub(" ", _FURNACE.sub(" ", plain).replace("blast furnace", " ")))
-    parts = [part for word in words for part in _parts(word)]
+    parts = [part for word in words for part in _word_meanings(word)]
     place = "".join(part[1:] for part in parts if part[0] == "#")
-    said = {part for part in parts if part[0] != "#"}
-    fits = {tag: _fit(said, phrases) for tag, phrases in PHRASES.items()}
-    exact = tuple(tag for tag, fit in fits.items() if fit == 0 and (not place or tag in NUMBERED))
+    meanings = {part for part in parts if part[0] != "#"}
+    fits = {tag: _count_left_over(meanings, phrases) for tag, phrases in PHRASES.items()}
+    exact = tuple(tag for tag, fit in fits.items() if fit == 0 and (not place or tag in NUMBERED_TAGS))
     least = min((fit for fit in fits.values() if fit is not None), default=0)
     near = tuple(tag for tag, fit in fits.items() if fit == least)
-    code = CODES.get(" ".join(word for word in words if _parts(word)))
-    return Meaning(exact or near, bool(exact), unit, place, furnace, code)
+    code = PAPER_CODES.get(" ".join(word for word in words if _word_meanings(word)))
+    return HeadingMatch(exact or near, bool(exact), unit, place, furnace, code)
 
 
-def _parts(word: str) -> tuple[str, ...]:
-    """A word's meanings. A place starts with `#`, and what is not understood with `?`."""
+def _word_meanings(word: str) -> tuple[str, ...]:
+    """Return a word's meanings. A place starts with `#`, and what is not understood with `?`."""
     if re.fullmatch("[0-9]{1,2}", word):
         return (f"#{int(word)}",)
     if word in _MEANINGS:
         return _MEANINGS[word]
-    # From the end, the meanings of what is left; the longest term wins.
+    # Split a compound from its end. `rest` has the meanings from each position on, and the longest term wins.
     rest: dict[int, tuple[str, ...]] = {len(word): ()}
     for start in reversed(range(len(word))):
         for stop in sorted(rest):
@@ -100,11 +98,11 @@ def _parts(word: str) -> tuple[str, ...]:
     return rest.get(0, ("?",))
 
 
-def _fit(said: set[str], phrases: list[str]) -> int | None:
-    """How many of the meanings the best phrase leaves over; None if no phrase comes near."""
+def _count_left_over(meanings: set[str], phrases: list[str]) -> int | None:
+    """Count the meanings that the best phrase leaves over. Return None if no phrase fits."""
     left_over = (
-        said - {word.rstrip("?") for word in words}
+        meanings - {word.rstrip("?") for word in words}
         for words in map(str.split, phrases)
-        if all(word in said or word.endswith("?") for word in words)
+        if all(word in meanings or word.endswith("?") for word in words)
     )
     return min((len(left) for left in left_over if not left & _QUANTITIES), default=None)

@@ -123,8 +123,8 @@ PHRASES = {
 # Which uptake or stock rod.
 PLACES = "a b c d e f n e w ne nw se north south east west left right nord sud ost links rechts 东 南 西 北 左 右"
 
-# The status paper's. Alone, CA may be calcium and PI a pressure indicator.
-CODES = {
+# The status paper's abbreviations. Alone, CA may be calcium and PI a pressure indicator.
+PAPER_CODES = {
     "bv": "blast_volume",
     "bt": "blast_temperature",
     "bp": "blast_pressure",

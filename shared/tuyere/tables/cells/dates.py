@@ -1,4 +1,4 @@
-"""How dates and clocks are written, and the order of day and month."""
+"""The patterns of dates and clocks, and the choice between day first and month first."""
 
 import re
 from datetime import date
@@ -7,7 +7,7 @@ import numpy as np
 
 from tuyere.errors import InputError, option
 from tuyere.plant.date_order import DateOrder
-from tuyere.tables.grid import quote
+from tuyere.tables.reporting import quote_cell
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?a:(?:{'|'.join(_MONTHS)})[a-z]{{0,6}})"
@@ -30,56 +30,60 @@ TIME = re.compile(
     r"(?(offset)(?: ?\([^()]{1,60}\)|\[[\w/+-]{1,40}\]| (?![ap]m)[a-z]{3,5})?))?",
     re.I,
 )
+MIDNIGHT = re.compile(r"[ T]0?0:00(:00(\.0+)?)?$", re.M)
 _EPOCH = date(1970, 1, 1).toordinal()
-EXCEL_EPOCH = 25_569
+EXCEL_EPOCH = 25_569  # Excel's number for 1 January 1970
 
 
-def days(dates: dict[str, tuple[int, str]], order: DateOrder | None) -> dict[str, int]:
-    """The day since 1970 that each date means, in one order for all. `dates` gives each one's first line and cell.
+def parse_dates(dates: dict[str, tuple[int, str]], order: DateOrder | None) -> dict[str, int]:
+    """Return each date's days since 1970, with one order for all. `dates` has each one's first line and cell.
 
-    Raises InputError for an impossible date, or if nothing settles the order of day and month.
+    Raises InputError for an impossible date, or if nothing shows the order of day and month.
     """
-    read = {
-        fields: {text: day for text in dates if (day := _day(text, fields)) is not None}
+    by_order = {
+        fields: {text: day for text in dates if (day := _parse_date(text, fields)) is not None}
         for fields in ("dmy", "mdy", "ymd")
     }
     allowed = ["dmy", "mdy"] if order is None else ["dmy" if order == DateOrder.DAY_FIRST else "mdy"]
-    best = max((read[fields] for fields in allowed), key=len)
+    best = max((by_order[fields] for fields in allowed), key=len)
 
-    def first(texts: set[str]) -> str:
-        return quote(*min(dates[text] for text in texts))
+    def first_cell(texts: set[str]) -> str:
+        return quote_cell(*min(dates[text] for text in texts))
 
     if impossible := dates.keys() - best.keys():
         if order:
-            raise InputError(f"{first(impossible)} is not a {order} date; correct it or {option('date_order')}")
-        raise InputError(f"{first(impossible)} is not a date, or not in the order of the others; correct it")
+            raise InputError(f"{first_cell(impossible)} is not a {order} date; correct it or {option('date_order')}")
+        raise InputError(f"{first_cell(impossible)} is not a date, or not in the order of the others; correct it")
     if order or not dates:
         return best
-    if len(read["ymd"]) == len(dates) and np.ptp([*read["ymd"].values()]) < np.ptp([*best.values()]) / 12:
+    if len(by_order["ymd"]) == len(dates) and np.ptp([*by_order["ymd"].values()]) < np.ptp([*best.values()]) / 12:
         raise InputError(
-            f"{first(set(dates))} may start with the year; write years in four digits, or give {option('date_order')}"
+            f"{first_cell(set(dates))} may start with the year; "
+            f"write years in four digits, or give {option('date_order')}"
         )
-    if len(read["dmy"]) == len(read["mdy"]) and read["dmy"] != read["mdy"]:
-        open_dates = {text for text in dates if read["dmy"][text] != read["mdy"][text]}
+    if len(by_order["dmy"]) == len(by_order["mdy"]) and by_order["dmy"] != by_order["mdy"]:
+        ambiguous = {text for text in dates if by_order["dmy"][text] != by_order["mdy"][text]}
         raise InputError(
-            f"{first(open_dates)} may have the day or the month first; "
+            f"{first_cell(ambiguous)} may have the day or the month first; "
             f"give {option('date_order', 'day-first')} or {option('date_order', 'month-first')}"
         )
     return best
 
 
-def order_shown(text: str, serial: float) -> DateOrder | None:
-    """The one order, if there is one, in which a date is the day of an Excel serial.
+def order_from_serial(text: str, serial: float) -> DateOrder | None:
+    """Return the order in which a date equals an Excel serial. Return None if both orders or neither do.
 
-    >>> order_shown("01.03.2024", 45352.5).value, order_shown("03.03.2024", 45354.5)
+    >>> order_from_serial("01.03.2024", 45352.5).value, order_from_serial("03.03.2024", 45354.5)
     ('day-first', None)
     """
-    day_first, month_first = (_day(text, fields) == serial // 1 - EXCEL_EPOCH for fields in ("dmy", "mdy"))
-    return None if day_first == month_first else DateOrder.DAY_FIRST if day_first else DateOrder.MONTH_FIRST
+    day_first, month_first = (_parse_date(text, fields) == serial // 1 - EXCEL_EPOCH for fields in ("dmy", "mdy"))
+    if day_first == month_first:
+        return None
+    return DateOrder.DAY_FIRST if day_first else DateOrder.MONTH_FIRST
 
 
-def _day(text: str, fields: str) -> int | None:
-    """Days since 1970, if there is such a date. `fields`, such as "dmy", settles an open order."""
+def _parse_date(text: str, fields: str) -> int | None:
+    """Return the days since 1970, or None for no such date. `fields`, such as "dmy", is for an unclear order."""
     parts = re.findall(r"\d+|[a-z]+", text.lower())
     if len(parts) == 1:
         parts = [text[:4], text[4:6], text[6:]]
@@ -88,9 +92,9 @@ def _day(text: str, fields: str) -> int | None:
     elif parts[0].isalpha() or parts[1].isalpha():
         fields = "mdy" if parts[0].isalpha() else "dmy"
     year, month, day = (parts[fields.index(field)] for field in "ymd")
-    century = 0 if len(year) > 2 else 2000 if int(year) < 70 else 1900
     try:
+        century = 2000 if int(year) < 70 else 1900
         number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
-        return date(century + int(year), number, int(day)).toordinal() - _EPOCH
+        return date(int(year) + (century if len(year) <= 2 else 0), number, int(day)).toordinal() - _EPOCH
     except ValueError:
         return None

@@ -1,11 +1,17 @@
-"""What a heading suggests about its column. The cells have the last word, in `structure.py`."""
+"""What a heading suggests about its column. `layout/structure.py` checks that against the cells."""
 
 import re
+import unicodedata
 from enum import Enum
 from functools import lru_cache
 
-from tuyere.tables.layout import split_unit
+from tuyere.plant.tags import known_tag, spelling_key
 
+_BRACKETED = re.compile(r"(.+?)\s?[(\[](.+)[)\]]")
+_TIME = re.compile(
+    r"(unix_?|utc_?|local_?)?(date|(date[_/]?)?time(_?stamp|string)?|epoch|datum|zeit|uhrzeit|(化验|取样|采样|采集|记录|日期)?时间|日期)"
+    r"(_(utc|local|m?s))?|_time(stamp)?|ts|t_stamp|date_?and_?time|zeitstempel|(source|event|sample|ip_trend)_?time(stamp)?"
+)
 _VALUE = re.compile(
     r"(tag|var|item|point|sensor|metric|param|parameter|data|process|measured?|(ip)?(trend|input)"
     r"|real|raw|float|int|double|num|numeric|analog|discrete)?"
@@ -13,7 +19,7 @@ _VALUE = re.compile(
     r"(y|(as)?(real|float|int|bigint|double|num|numeric))?"
 )
 _VALUE_AT_END = re.compile(r"[\s_.]+(value|val)y?$", re.I)
-# The first that a table has names its series.
+# Headings over the names of series, from the most certain to the least.
 _TAGS = [
     re.compile(pattern)
     for pattern in (
@@ -42,22 +48,40 @@ _DETAIL = re.compile(
 )
 
 
-class Marks(Enum):
-    """The kinds of column that say whether a value is good, by the pattern of their headings."""
+class QualityKind(Enum):
+    """The kinds of column that say whether a value is good. The first whose pattern fits a heading applies."""
 
     QUALITY = (
         "quality(?:code|flag|id)?|qual|dataintegrity|confidence|percentgood|qualit(?:ät|aet|é|à)|güte|calidad"
         "|qualidade|jakość|kvalita|качество|品質|품질"
     )
     STATUS = "q?status(?:code|flag)?|статус|状态|状態|质量"
-    FLAG = "flags?|sts|state"  # which as often say something else
-    TRUE_IF_GOOD = "validity|(?:is)?valid|(?:is)?good|gültig"
     TRUE_IF_BAD = "(?:is)?(?:questionable|bad|invalid|suspect|stale)|(?:is|has)error"
+    TRUE_IF_GOOD = "validity|(?:is)?valid|(?:is)?good|gültig"
+    FLAG = "flags?|sts|state"  # these are often about something else
 
 
-_MARKS = {kind: re.compile(rf"(.*?)(?:{kind.value})\d*|(?:{kind.value})(.*)") for kind in Marks}
+_QUALITY = {kind: re.compile(rf"(.*?)(?:{kind.value})\d*|(?:{kind.value})(.*)") for kind in QualityKind}
 _SHORT_FLAG = re.compile(r"(.+[\s_.])?(?:q|qf|qc|qlty)|(?:q|qf|qc|qlty)[\s_.](.+)", re.I)
 _OF_ANY_VALUE = re.compile(r"|opc(da|ua)?|data|tag|var|value|item|point|parameter|collection|(ip)?(trend|input)")
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    """
+    >>> split_unit("Blast pressure [bar]"), split_unit("top_co")
+    (('Blast pressure', 'bar'), ('top_co', ''))
+    """
+    plain = unicodedata.normalize("NFKC", heading[:300])
+    found = _BRACKETED.fullmatch(plain)
+    return (found[1], found[2].strip()) if found else (plain, "")
+
+
+def is_time_heading(heading: str) -> bool:
+    return bool(_TIME.fullmatch(spelling_key(split_unit(heading)[0])))
+
+
+def is_known_tag(heading: str) -> bool:
+    return bool(known_tag(spelling_key(split_unit(heading)[0])))
 
 
 @lru_cache(8192)
@@ -70,25 +94,22 @@ def letters(heading: str) -> str:
 
 
 def is_value_heading(heading: str) -> bool:
-    """Whether it says only that the column holds values, and not what they are of."""
+    """Whether a heading says only that the column holds values, and not what they are of."""
     return bool(_VALUE.fullmatch(letters(heading)))
 
 
 def without_value_word(heading: str) -> str:
-    """
-    >>> without_value_word("wind.Value")
-    'wind'
-    """
+    """Turn `wind.Value` into `wind`."""
     return _VALUE_AT_END.sub("", heading)
 
 
 @lru_cache(8192)
 def tag_rank(heading: str) -> int | None:
-    """None unless it heads the names of series. The lower, the surer that is."""
-    return next((rank for rank, form in enumerate(_TAGS) if form.fullmatch(letters(heading))), None)
+    """Rank a heading over the names of series, with 0 as the most certain. Return None for any other heading."""
+    return next((rank for rank, pattern in enumerate(_TAGS) if pattern.fullmatch(letters(heading))), None)
 
 
-def ends_as_name(heading: str) -> bool:
+def ends_like_name(heading: str) -> bool:
     return letters(heading).endswith(("name", "tag", "path", "id")) and not is_remark(heading)
 
 
@@ -113,22 +134,22 @@ def is_remark(heading: str) -> bool:
 
 
 def is_detail(heading: str) -> bool:
-    """Whether it is known to say something other than the quality of a value."""
+    """Whether a heading is known to be about something other than quality."""
     return bool(_DETAIL.fullmatch(letters(heading))) or is_remark(heading)
 
 
 @lru_cache(8192)
-def marks(heading: str) -> tuple[Marks, str] | None:
-    """The kind of quality column that it heads, if any, and the letters of the series that it names, if any.
+def parse_quality_heading(heading: str) -> tuple[QualityKind, str] | None:
+    """Return the kind of quality column, and the letters of the series that it names or "". None if it is not one.
 
-    >>> [(kind.name, series) for kind, series in map(marks, ["wind.Quality", "OPCQuality"])]
+    >>> [(kind.name, series) for kind, series in map(parse_quality_heading, ["wind.Quality", "OPCQuality"])]
     [('QUALITY', 'wind'), ('QUALITY', '')]
     """
     if re.search("alarm|limit|detail", letters(heading)):
         return None
-    for kind in (Marks.QUALITY, Marks.STATUS, Marks.TRUE_IF_BAD, Marks.TRUE_IF_GOOD, Marks.FLAG):
-        if found := _MARKS[kind].fullmatch(letters(heading)):
+    for kind, pattern in _QUALITY.items():
+        if found := pattern.fullmatch(letters(heading)):
             series = found[1] or found[2] or ""
             return kind, "" if _OF_ANY_VALUE.fullmatch(series) else series
     found = _SHORT_FLAG.fullmatch(heading[:300])
-    return (Marks.FLAG, letters(found[1] or found[2] or "")) if found else None
+    return (QualityKind.FLAG, letters(found[1] or found[2] or "")) if found else None

@@ -1,7 +1,7 @@
-"""Cells by their shape, which is the cell with each digit as 1.
+"""Groups cells by shape. A cell's shape is its text with each digit replaced by 1.
 
-A million numbers or times have a handful of shapes. So the rules for reading them run once a shape, and what
-is done for each cell is left to Arrow.
+A million numbers or times have only a few shapes. So the parsing rules run once for each shape, and Arrow does the
+work for each cell.
 """
 
 from collections.abc import Iterator
@@ -11,23 +11,23 @@ import pyarrow as pa
 
 from tuyere.tables.grid import Ints, distinct
 
-_AS_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
+_DIGITS_TO_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 
 
-def shapes(cells: pa.StringArray) -> tuple[list[str], Ints]:
+def find_shapes(cells: pa.StringArray) -> tuple[list[str], Ints]:
     """
-    >>> shapes(pa.array(["4.5", "Bad", "0.7"]))
+    >>> find_shapes(pa.array(["4.5", "Bad", "0.7"]))
     (['1.1', 'Bad'], array([0, 1, 0], dtype=int32))
     """
     _, offsets, text = cells.buffers()
-    shaped = pa.py_buffer(text.to_pybytes().translate(_AS_ONES) if text else b"")
+    shaped = pa.py_buffer(text.to_pybytes().translate(_DIGITS_TO_ONES) if text else b"")
     return distinct(pa.StringArray.from_buffers(len(cells), offsets, shaped, offset=cells.offset))
 
 
-def groups(codes: Ints, number: int) -> Iterator[Ints]:
-    """For each code from 0 up to `number`, where it occurs."""
-    if number == 1:
+def rows_by_code(codes: Ints, count: int) -> Iterator[Ints]:
+    """Yield the rows that have each code, from 0 up to `count`."""
+    if count == 1:
         yield np.arange(len(codes))
-    elif number:
-        narrow = codes.astype(np.min_scalar_type(number))  # small integers sort in linear time
-        yield from np.split(np.argsort(narrow, kind="stable"), np.bincount(codes, minlength=number).cumsum()[:-1])
+    elif count:
+        narrow = codes.astype(np.min_scalar_type(count))  # small integers sort in linear time
+        yield from np.split(np.argsort(narrow, kind="stable"), np.bincount(codes, minlength=count).cumsum()[:-1])

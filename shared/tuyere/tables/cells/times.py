@@ -1,8 +1,7 @@
-"""A column of cells as times on a clock, with the offset from UTC where a cell gives one."""
+"""Parses a column of cells as local times, with the offset from UTC where a cell gives one."""
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -10,58 +9,72 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tuyere.durations import from_microseconds
 from tuyere.errors import InputError
 from tuyere.plant.date_order import DateOrder
-from tuyere.tables.dates import EXCEL_EPOCH, TIME, days
-from tuyere.tables.grid import Floats, Ints, Mask, NoTableError, distinct, mask, quote
-from tuyere.tables.shapes import groups, shapes
-from tuyere.tables.values import parse_numbers
+from tuyere.tables.cells.dates import EXCEL_EPOCH, TIME, parse_dates
+from tuyere.tables.cells.shapes import find_shapes, rows_by_code
+from tuyere.tables.cells.values import parse_numbers
+from tuyere.tables.grid import Floats, Ints, Mask, distinct, to_mask
+from tuyere.tables.reporting import NoTableError, quote_cell
 
-NEVER = np.iinfo(np.int64).min  # NaT
-SECOND, MINUTE, DAY = 10**6, 60 * 10**6, 86_400 * 10**6
+NO_TIME = np.iinfo(np.int64).min  # NaT
+SECOND_US = 10**6
+MINUTE_US = 60 * SECOND_US
+DAY_US = 1440 * MINUTE_US
 
-# What a row says of its time before the whole table has shown how to read it: a date, by its number among the
-# table's dates, or else a count; the microseconds since midnight; and the minutes ahead of UTC.
-STAMP = np.dtype([("line", "i8"), ("date", "i4"), ("count", "f8"), ("clock", "i8"), ("offset", "i2")])
-Stamps = NDArray[Any]
-_NO_DATE, _NO_OFFSET = -1, -(2**15)
+# A row's time, before the whole table has shown how to read it. It has either a `date`, which is an index into the
+# table's distinct dates, or a `count`, such as Unix time. `clock` is µs since midnight, `offset` minutes ahead of UTC.
+RAW_TIME = np.dtype([("line", "i8"), ("date", "i4"), ("count", "f8"), ("clock", "i8"), ("offset", "i2")])
+RawTimes = NDArray[Any]
+NO_DATE = -1
+_NO_OFFSET = -(2**15)
 
 _PACKED = re.compile(
     r"(?!\d*$)(?P<date>\d{8})(?:[T _]?(?P<hour>\d\d)(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d))?)?)?(?P<offset>Z)?"
 )
-_PERIOD = r"^(\d\d?(?::\d\d)?) ?[-–~] ?\d\d?(?::\d\d)?$"  # in 08:00-09:00, the end is no offset
-_DRIFT = 90_000  # µs: the last digit of a serial with six decimals, and more than adding 1/24 row by row builds up
+_PERIOD = r"^(\d\d?(?::\d\d)?) ?[-–~] ?\d\d?(?::\d\d)?$"  # in 08:00-09:00, the end is not an offset
+# This covers the last digit of a serial with six decimals, and the error from adding 1/24 row by row.
+_MAX_DRIFT_US = 90_000
+# The size of a count shows its unit, here in µs: Excel's days, or Unix time in seconds or finer.
+_COUNT_RANGES = {DAY_US: (EXCEL_EPOCH, 110_000)} | {SECOND_US / n: (1e8 * n, 9e9 * n) for n in (1, 1e3, 1e6, 1e9)}
 
 
 @dataclass
-class _Seen:
-    """How many cells there are of some kind, and the first of them."""
+class _CellCount:
+    """Counts the cells of one kind, and keeps the line and text of the first."""
 
-    cells: int = 0
+    count: int = 0
     first: tuple[int, str] | None = None
 
-    def add(self, which: Mask, lines: Ints, cells: pa.StringArray) -> None:
-        self.cells += int(which.sum())
-        if not self.first and which.any():
-            self.first = int(lines[which.argmax()]), cells[int(which.argmax())].as_py()
+    def add(self, chosen: Mask, lines: Ints, cells: pa.StringArray) -> None:
+        self.count += int(chosen.sum())
+        if not self.first and chosen.any():
+            self.first = int(lines[chosen.argmax()]), cells[int(chosen.argmax())].as_py()
 
 
-class Times:
-    """`read` each block, then `settle` what only the whole table shows, and then `finish` what was read.
+class TimeReader:
+    """Reads a time column in three steps: `read` each block, `resolve` once, then `finish` each block.
 
-    `serial` says that the times were kept as fractions of a day, however they are now written.
+    `serial` says that the times were stored as fractions of a day, however they are written now.
     """
 
     def __init__(self, order: DateOrder | None, *, serial: bool = False) -> None:
-        self._order, self._serial = order, serial
-        self._dates: dict[str, int] = {}
-        self._first: dict[str, tuple[int, str]] = {}
-        self._dated, self._counted, self._foreign, self._wordy = _Seen(), _Seen(), _Seen(), _Seen()
-        self._low, self._high, self._packed, self._coarse = np.inf, -np.inf, True, True
-        self._clock_drift = self._count_drift = 0
-        self._days = np.zeros(0, np.int64)
-        self._count_us: float | None = None
+        self._order = order
+        self._serial = serial
+        self._date_codes: dict[str, int] = {}
+        self._first_cells: dict[str, tuple[int, str]] = {}  # by date
+        self._days = np.zeros(0, np.int64)  # by date code, once resolved
+        self._dates = _CellCount()
+        self._counts = _CellCount()
+        self._unknown = _CellCount()  # these have digits, but in no known form
+        self._words = _CellCount()
+        self._lowest = np.inf
+        self._highest = -np.inf
+        self._all_packed = True  # every count looks like 20240331
+        self._all_coarse = True  # no count has over five decimals
+        self._clock_drift = 0
+        self._count_drift = 0
+        self._count_unit: float | None = None
 
     def read(
         self,
@@ -69,166 +82,172 @@ class Times:
         cells: pa.StringArray,
         clocks: pa.StringArray | None = None,
         milliseconds: pa.StringArray | None = None,
-    ) -> Stamps:
-        """The stamps of some cells, or of cells of dates and cells of clocks."""
-        stamps = self._stamps(lines, cells)
+    ) -> RawTimes:
+        """Parse cells of times. The clocks and the milliseconds may have columns of their own."""
+        raw = self._parse(lines, cells)
         if clocks is not None:
             starts = pc.replace_substring_regex(clocks, _PERIOD, r"\1")
             hours = pc.replace_substring_regex(starts, r"^(\d\d?)$", r"\1:00")
-            of_day = Times(None)._stamps(lines, pc.binary_join_element_wise("1970-01-01", hours, " "))
-            absent, own_clock = mask(pc.equal(clocks, "")), (stamps["clock"] > 0) | (stamps["count"] % 1 > 0)
-            stamps["clock"], stamps["offset"] = of_day["clock"], of_day["offset"]
-            stamps[["date", "count"]][absent | own_clock | (of_day["date"] == _NO_DATE)] = _NO_DATE, np.nan
+            of_day = TimeReader(None)._parse(lines, pc.binary_join_element_wise("1970-01-01", hours, " "))
+            absent = to_mask(pc.equal(clocks, ""))
+            has_own_clock = (raw["clock"] > 0) | (raw["count"] % 1 > 0)
+            raw[["clock", "offset"]] = of_day[["clock", "offset"]]
+            raw[["date", "count"]][absent | has_own_clock | (of_day["date"] == NO_DATE)] = NO_DATE, np.nan
             cells = pc.if_else(absent, "", pc.binary_join_element_wise(cells, clocks, " "))
         if milliseconds is not None:
             extra = np.nan_to_num(parse_numbers(milliseconds)[0])
-            lacking = (stamps["clock"] % SECOND == 0) & (extra > 0) & (extra < 1000)
-            stamps["clock"][lacking] += (extra[lacking] * 1000).astype(np.int64)
-        dated, counted = stamps["date"] != _NO_DATE, ~np.isnan(stamps["count"])
-        self._dated.add(dated, lines, cells)
-        self._counted.add(counted, lines, cells)
-        self._clock_drift = max(self._clock_drift, _drift(stamps["clock"][dated]))
-        if len(counts := stamps["count"][counted]):
-            self._low, self._high = min(self._low, counts.min()), max(self._high, counts.max())
-            # Decades of Unix seconds can pass for packed dates one by one, but hardly all together.
-            self._packed = self._packed and bool(_unpacked(counts)[0].all())
-            self._coarse = self._coarse and bool((counts.round(5) == counts).all())
-            self._count_drift = max(self._count_drift, _drift((counts % 1 * DAY).astype(np.int64)))
-        if (unread := ~(dated | counted)).any():
-            numeric = mask(pc.match_substring_regex(cells, r"\d.*\d|^\d"))
-            self._foreign.add(unread & numeric, lines, cells)
-            self._wordy.add(unread & ~numeric, lines, cells)
-        return stamps
+            lacking = (raw["clock"] % SECOND_US == 0) & (extra > 0) & (extra < 1000)
+            raw["clock"][lacking] += (extra[lacking] * 1000).astype(np.int64)
+        self._collect_statistics(raw, lines, cells)
+        return raw
 
-    def settle(self) -> None:
-        """Raises InputError if the cells are not times, or if their dates are impossible or ambiguous."""
-        if not self._dated.cells and not self._packed:
-            # The size of a count tells what it is: Excel's days, or Unix time in seconds or finer.
-            sizes = {DAY: (EXCEL_EPOCH, 110_000)} | {SECOND / n: (1e8 * n, 9e9 * n) for n in (1, 1e3, 1e6, 1e9)}
-            fitting = (us for us, (low, high) in sizes.items() if low <= self._low and self._high < high)
-            self._count_us = next(fitting, None)
-        unread = [self._foreign] if self._packed or self._count_us else [self._foreign, self._counted]
-        read = self._dated.cells + self._counted.cells * (len(unread) == 1)
-        # Totals and footers are few; anything more is a form that is not understood.
-        if not read or sum(each.cells for each in unread) > read:
-            first = min((each.first for each in unread if each.first), default=None)
+    def resolve(self) -> None:
+        """Decide how to read the dates and counts. Raises InputError if they are not times, or are ambiguous."""
+        if not self._dates.count and not self._all_packed:
+            units = (us for us, (low, high) in _COUNT_RANGES.items() if low <= self._lowest and self._highest < high)
+            self._count_unit = next(units, None)
+        are_counts_times = bool(self._all_packed or self._count_unit)
+        unread = [self._unknown] if are_counts_times else [self._unknown, self._counts]
+        read = self._dates.count + (self._counts.count if are_counts_times else 0)
+        # Totals and footers are few. Anything more is a form that is not understood.
+        if not read or sum(cells.count for cells in unread) > read:
+            first = min((cells.first for cells in unread if cells.first), default=None)
             error = InputError if first else NoTableError
-            raise error(f"{quote(*first or self._wordy.first or (1, ''))} is not a time; write it as 2024-03-31 14:05")
-        meant = days(self._first, self._order)
-        self._days = np.array([*(meant[text] for text in self._dates), 0])
+            line, cell = first or self._words.first or (1, "")
+            raise error(f"{quote_cell(line, cell)} is not a time; write it as 2024-03-31 14:05")
+        days = parse_dates(self._first_cells, self._order)
+        self._days = np.array([*(days[date] for date in self._date_codes), 0])
 
-    def finish(self, stamps: Stamps) -> tuple[Ints, Ints]:
-        """In microseconds, each row's time on its clock and that clock's offset from UTC; NEVER where it has none."""
-        clocks = np.where(stamps["date"] == _NO_DATE, NEVER, self._days[stamps["date"]] * DAY + stamps["clock"])
-        offsets = np.where(stamps["offset"] == _NO_OFFSET, NEVER, stamps["offset"].astype(np.int64) * MINUTE)
-        counted = np.flatnonzero(~np.isnan(stamps["count"]))
-        counts, of_day = stamps["count"][counted], stamps["clock"][counted]
-        whole = self._serial and self._clock_drift <= _DRIFT
-        if self._packed:
-            unpacked = _unpacked(counts)[1]
-            clocks[counted] = np.where(unpacked == NEVER, NEVER, unpacked + of_day)
-        elif self._count_us == DAY:
-            clocks[counted] = ((counts - EXCEL_EPOCH) * (DAY / 1000)).round().astype(np.int64) * 1000 + of_day
-            whole = self._coarse or self._count_drift <= _DRIFT
-        elif self._count_us:
-            clocks[counted], offsets[counted] = (counts * self._count_us).round().astype(np.int64) + of_day, 0
-        if whole:  # as a fraction of a day, a whole second comes out a little early or late
-            clocks = np.where(clocks == NEVER, NEVER, (clocks + SECOND // 2) // SECOND * SECOND)
-        return clocks, offsets
+    def finish(self, raw: RawTimes) -> tuple[Ints, Ints]:
+        """Return each row's local time and its offset from UTC, in microseconds. Either may be NO_TIME."""
+        local = np.where(raw["date"] == NO_DATE, NO_TIME, self._days[raw["date"]] * DAY_US + raw["clock"])
+        offsets = np.where(raw["offset"] == _NO_OFFSET, NO_TIME, raw["offset"].astype(np.int64) * MINUTE_US)
+        counted = np.flatnonzero(~np.isnan(raw["count"]))
+        counts = raw["count"][counted]
+        of_day = raw["clock"][counted]
+        whole_seconds = self._serial and self._clock_drift <= _MAX_DRIFT_US
+        if self._all_packed:
+            _, unpacked = _unpack(counts)
+            local[counted] = np.where(unpacked == NO_TIME, NO_TIME, unpacked + of_day)
+        elif self._count_unit == DAY_US:
+            local[counted] = ((counts - EXCEL_EPOCH) * (DAY_US / 1000)).round().astype(np.int64) * 1000 + of_day
+            whole_seconds = self._all_coarse or self._count_drift <= _MAX_DRIFT_US
+        elif self._count_unit:
+            local[counted] = (counts * self._count_unit).round().astype(np.int64) + of_day
+            offsets[counted] = 0
+        if whole_seconds:  # as a fraction of a day, a whole second comes out a little early or late
+            local = np.where(local == NO_TIME, NO_TIME, (local + SECOND_US // 2) // SECOND_US * SECOND_US)
+        return local, offsets
 
-    def _stamps(self, lines: Ints, cells: pa.StringArray) -> Stamps:
-        encoded = cells.dictionary_encode()  # a long table gives each time once for every tag
-        codes, cells = encoded.indices.to_numpy(), encoded.dictionary
-        stamps = np.full(len(cells), np.array((0, _NO_DATE, np.nan, 0, _NO_OFFSET), STAMP))
-        first_lines = lines[_firsts(codes)]
-        found, shape_codes = shapes(cells)
-        other = np.zeros(len(cells), bool)
-        for shape, rows in zip(found, groups(shape_codes, len(found)), strict=True):
+    def _collect_statistics(self, raw: RawTimes, lines: Ints, cells: pa.StringArray) -> None:
+        dated = raw["date"] != NO_DATE
+        counted = ~np.isnan(raw["count"])
+        self._dates.add(dated, lines, cells)
+        self._counts.add(counted, lines, cells)
+        self._clock_drift = max(self._clock_drift, _drift(raw["clock"][dated]))
+        if len(counts := raw["count"][counted]):
+            self._lowest = min(self._lowest, counts.min())
+            self._highest = max(self._highest, counts.max())
+            # A single Unix time can look like a packed date, but a whole column hardly can.
+            self._all_packed = self._all_packed and bool(_unpack(counts)[0].all())
+            self._all_coarse = self._all_coarse and bool((counts.round(5) == counts).all())
+            self._count_drift = max(self._count_drift, _drift((counts % 1 * DAY_US).astype(np.int64)))
+        if (unread := ~(dated | counted)).any():
+            has_digits = to_mask(pc.match_substring_regex(cells, r"\d.*\d|^\d"))
+            self._unknown.add(unread & has_digits, lines, cells)
+            self._words.add(unread & ~has_digits, lines, cells)
+
+    def _parse(self, lines: Ints, cells: pa.StringArray) -> RawTimes:
+        encoded = cells.dictionary_encode()  # a long table repeats each time for every tag
+        codes = encoded.indices.to_numpy()
+        cells = encoded.dictionary
+        raw = np.full(len(cells), np.array((0, NO_DATE, np.nan, 0, _NO_OFFSET), RAW_TIME))
+        first_lines = lines[_first_rows(codes)]
+        shapes, shape_codes = find_shapes(cells)
+        undated = np.zeros(len(cells), bool)
+        for shape, rows in zip(shapes, rows_by_code(shape_codes, len(shapes)), strict=True):
             form = TIME.fullmatch(shape) or _PACKED.fullmatch(shape)
             if not form or re.search(r"[^\D1]", shape):  # digits of other scripts
-                other[rows] = True
+                undated[rows] = True
                 continue
-            clocks, offsets, valid = _clocks(form, cells.take(rows))
+            clocks, offsets, valid = _parse_clocks(form, cells.take(rows))
             rows = rows[valid]
-            stamps["clock"][rows], stamps["offset"][rows] = clocks[valid], offsets[valid]
-            stamps["date"][rows] = self._number_dates(form, cells.take(rows), first_lines[rows])
-        counts = parse_numbers(cells.filter(other))[0]
-        stamps["count"][other] = np.where(np.abs(counts) < 1e20, counts, np.nan)
-        each: Stamps = stamps.take(codes)
-        each["line"] = lines
-        return each
+            raw["clock"][rows] = clocks[valid]
+            raw["offset"][rows] = offsets[valid]
+            raw["date"][rows] = self._encode_dates(form, cells.take(rows), first_lines[rows])
+        counts, _ = parse_numbers(cells.filter(undated))
+        raw["count"][undated] = np.where(np.abs(counts) < 1e20, counts, np.nan)
+        by_row: RawTimes = raw.take(codes)
+        by_row["line"] = lines
+        return by_row
 
-    def _number_dates(self, form: re.Match[str], cells: pa.StringArray, lines: Ints) -> Ints:
-        dates, codes = distinct(_part(form, "date", cells))
-        firsts = _firsts(codes)
-        for text, first in zip(
-            dates, zip(lines[firsts].tolist(), cells.take(firsts).to_pylist(), strict=True), strict=True
-        ):
-            self._first[text] = min(self._first.get(text, first), first)
-        return np.array([self._dates.setdefault(text, len(self._dates)) for text in dates], np.int64)[codes]
-
-
-def instant(microseconds: int) -> datetime:
-    return from_microseconds(int(microseconds))
+    def _encode_dates(self, form: re.Match[str], cells: pa.StringArray, lines: Ints) -> Ints:
+        dates, codes = distinct(_slice_group(form, "date", cells))
+        firsts = _first_rows(codes)
+        for date, line, cell in zip(dates, lines[firsts].tolist(), cells.take(firsts).to_pylist(), strict=True):
+            self._first_cells[date] = min(self._first_cells.get(date, (line, cell)), (line, cell))
+        return np.array([self._date_codes.setdefault(date, len(self._date_codes)) for date in dates], np.int64)[codes]
 
 
-def is_stamped(stamps: Stamps) -> Mask:
-    """Which rows may turn out to have a time."""
-    return np.asarray((stamps["date"] != _NO_DATE) | ~np.isnan(stamps["count"]))
+def has_time(raw: RawTimes) -> Mask:
+    """Mark the rows that have a date or a count."""
+    return np.asarray((raw["date"] != NO_DATE) | ~np.isnan(raw["count"]))
 
 
-def moments(stamps: Stamps) -> Floats:
-    """A number for each row that is the same for the same time, and NaN for none. Days count in order of appearance."""
-    ahead = np.where(stamps["offset"] == _NO_OFFSET, 0, stamps["offset"].astype(np.int64) * MINUTE)
-    counts = stamps["count"] * np.where(stamps["count"] < 1e8, DAY, SECOND)
-    days = np.where(stamps["date"] == _NO_DATE, counts, stamps["date"].astype(np.int64) * DAY)
-    return np.asarray(days + stamps["clock"] - ahead, np.float64)
+def rough_times(raw: RawTimes) -> Floats:
+    """Return numbers that are equal for equal times, and NaN for no time. Days count in order of appearance."""
+    offsets = np.where(raw["offset"] == _NO_OFFSET, 0, raw["offset"].astype(np.int64) * MINUTE_US)
+    counts = raw["count"] * np.where(raw["count"] < 1e8, DAY_US, SECOND_US)
+    days = np.where(raw["date"] == NO_DATE, counts, raw["date"].astype(np.int64) * DAY_US)
+    return np.asarray(days + raw["clock"] - offsets, np.float64)
 
 
-def _firsts(codes: Ints) -> Ints:
-    """Where each code first occurs, given that they were handed out in order."""
+def _first_rows(codes: Ints) -> Ints:
+    """Find the first row of each code. The codes must be numbered in order of appearance."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
-def _part(form: re.Match[str], name: str, cells: pa.StringArray) -> pa.StringArray:
-    """What cells of one shape hold where the shape has a part. Bytes are much quicker to cut than characters."""
-    start, stop = (len(form.string[:at].encode()) for at in form.span(name))
+def _slice_group(form: re.Match[str], group: str, cells: pa.StringArray) -> pa.StringArray:
+    """Cut a named group out of cells that share one shape. Bytes are much quicker to cut than characters."""
+    start, stop = (len(form.string[:end].encode()) for end in form.span(group))
     return pc.binary_slice(cells.view(pa.binary()), start, stop).view(pa.string())
 
 
-def _clocks(form: re.Match[str], cells: pa.StringArray) -> tuple[Ints, Ints, Mask]:
-    """For cells of one shape: the microseconds since midnight, the offset in minutes, and whether both can be."""
+def _parse_clocks(form: re.Match[str], cells: pa.StringArray) -> tuple[Ints, Ints, Mask]:
+    """For cells of one shape, return the µs since midnight, the offset in minutes, and where both are valid."""
     parts = form.groupdict("")
 
-    def number(part: str) -> Ints:
-        if not parts.get(part):
+    def number(group: str) -> Ints:
+        if not parts.get(group):
             return np.zeros(len(cells), np.int64)
-        return np.asarray(_part(form, part, cells).cast(pa.int64()))
+        return np.asarray(_slice_group(form, group, cells).cast(pa.int64()))
 
-    hour, minute, second, hours, minutes = map(number, ("hour", "minute", "second", "hours", "minutes"))
+    hour, minute, second, offset_h, offset_min = map(number, ("hour", "minute", "second", "hours", "minutes"))
     if half := parts.get("half"):
         hour = np.where(hour <= 12, hour % 12 + 12 * (half in "pP"), hour)
     fraction = number("fraction") * 10 ** (6 - len(parts.get("fraction", "")))
-    clocks = ((hour * 60 + minute) * 60 + second) * SECOND + fraction
-    ahead = (hours * 60 + minutes) * (-1 if parts.get("sign") == "-" else 1)
-    valid = (clocks <= DAY) & (np.maximum.reduce([minute, second, minutes]) < 60) & (hours <= 14)
-    return clocks, ahead if parts["offset"] else np.full(len(cells), _NO_OFFSET), valid
+    clocks = ((hour * 60 + minute) * 60 + second) * SECOND_US + fraction
+    offsets = (offset_h * 60 + offset_min) * (-1 if parts.get("sign") == "-" else 1)
+    valid = (clocks <= DAY_US) & (np.maximum.reduce([minute, second, offset_min]) < 60) & (offset_h <= 14)
+    return clocks, offsets if parts["offset"] else np.full(len(cells), _NO_OFFSET), valid
 
 
-def _unpacked(counts: Floats) -> tuple[Mask, Ints]:
-    """Which counts look like 20240331 with up to six more digits, and the time that each means or NEVER."""
+def _unpack(counts: Floats) -> tuple[Mask, Ints]:
+    """Mark the counts that look like 20240331 with up to six more digits, and return their times or NO_TIME."""
     length = np.searchsorted(10.0 ** np.arange(15), counts, side="right")
     fits = np.isin(length, (8, 10, 12, 14)) & (counts % 1 == 0)
     digits = np.where(fits, counts * 10.0 ** (14 - length), 0).astype(np.int64)
-    year, (month, day, hour, minute, second) = digits // 10**10, (digits // 100**n % 100 for n in range(4, -1, -1))
+    year = digits // 10**10
+    month, day, hour, minute, second = (digits // 100**n % 100 for n in range(4, -1, -1))
     fits &= (year >= 1900) & (year < 2100) & (month >= 1) & (month <= 12) & (day < 40)
     fits &= (hour < 30) & (minute < 60) & (second < 60)
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-    dates, clocks = months.astype("M8[D]") + (day - 1).astype("m8[D]"), ((hour * 60 + minute) * 60 + second) * SECOND
-    real = fits & (dates.astype("M8[M]") == months) & (clocks <= DAY)
-    return fits, np.where(real, dates.astype(np.int64) * DAY + clocks, NEVER)
+    dates = months.astype("M8[D]") + (day - 1).astype("m8[D]")
+    clocks = ((hour * 60 + minute) * 60 + second) * SECOND_US
+    exists = fits & (dates.astype("M8[M]") == months) & (clocks <= DAY_US)
+    return fits, np.where(exists, dates.astype(np.int64) * DAY_US + clocks, NO_TIME)
 
 
 def _drift(clocks: Ints) -> int:
-    """The farthest that any of them lies from a whole second."""
-    return int(np.abs((clocks + SECOND // 2) % SECOND - SECOND // 2).max(initial=0))
+    """Return the largest distance from a whole second."""
+    return int(np.abs((clocks + SECOND_US // 2) % SECOND_US - SECOND_US // 2).max(initial=0))

@@ -1,4 +1,4 @@
-"""Numbers that are written with their unit, such as `141 °C`."""
+"""Parses numbers that are written with their unit, such as `141 °C`."""
 
 import re
 from functools import lru_cache
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from tuyere.errors import InputError
 from tuyere.plant.units import conversion_between, is_unit
-from tuyere.tables.grid import Floats, Ints, distinct, mask, quote
-from tuyere.tables.values import Form, Forms, parse_numbers
+from tuyere.tables.cells.values import CellKind, CellKinds, parse_numbers
+from tuyere.tables.grid import Floats, Ints, distinct, to_mask
+from tuyere.tables.reporting import quote_cell
 
 UnitCodes = NDArray[np.int16]
 
@@ -29,28 +30,28 @@ def is_any_unit(text: str) -> bool:
     return bool(_OTHER_UNIT.fullmatch(text)) or is_unit(text)
 
 
-def split_units(cells: pa.StringArray, values: Floats, forms: Forms) -> tuple[list[str], UnitCodes] | None:
-    """Fill in the values and forms of the cells that have a unit, if any do.
+def parse_cell_units(cells: pa.StringArray, values: Floats, kinds: CellKinds) -> tuple[list[str], UnitCodes] | None:
+    """Fill in `values` and `kinds` for the cells that have a unit. Return None if no cell has one.
 
-    Gives the units, of which the first is empty, and which of them each cell has.
+    Otherwise return the units, of suffix_codes the first is empty, and each cell's index among them.
     """
-    rows = np.flatnonzero(forms == Form.TEXT)
+    rows = np.flatnonzero(kinds == CellKind.TEXT)
     if not len(rows):
         return None
     parts = pc.extract_regex(cells.take(rows), _WITH_UNIT)
-    rows = rows[mask(parts.is_valid())]
+    rows = rows[to_mask(parts.is_valid())]
     parts = parts.drop_null()
-    suffixes, which = distinct(parts.field("unit"))
-    numbers, number_forms = parse_numbers(parts.field("number"))
-    found = np.array([_is_unit_suffix(suffix) for suffix in suffixes], bool)[which] & ~np.isnan(numbers)
+    suffixes, suffix_codes = distinct(parts.field("unit"))
+    numbers, number_kinds = parse_numbers(parts.field("number"))
+    found = np.array([_is_unit_suffix(suffix) for suffix in suffixes], bool)[suffix_codes] & ~np.isnan(numbers)
     if not found.any():
         return None
     values[rows[found]] = numbers[found]
-    forms[rows[found]] = number_forms[found]
-    used, places = np.unique(which[found], return_inverse=True)
+    kinds[rows[found]] = number_kinds[found]
+    used, indexes = np.unique(suffix_codes[found], return_inverse=True)
     codes = np.zeros(len(cells), np.int16)
-    codes[rows[found]] = places + 1
-    return ["", *(suffixes[at].strip() for at in used)], codes
+    codes[rows[found]] = indexes + 1
+    return ["", *(suffixes[code].strip() for code in used)], codes
 
 
 @lru_cache(1000)
@@ -62,39 +63,39 @@ def _is_unit_suffix(suffix: str) -> bool:
 
 
 class CellUnits:
-    """The units in each series' cells. All of a series' values are brought to the first of its units.
+    """Tracks the units in each series' cells, and converts a series' values to the first of its units.
 
-    A series is a number: that of its column in a wide table, or of its tag in a long one.
+    A series is identified by its column in a wide table, and by its tag's number in a long one.
     """
 
     def __init__(self) -> None:
-        self._numbers = {"": 0}
+        self._codes = {"": 0}
         self._examples: dict[int, dict[str, str]] = {}  # by series and unit, the first cell
-        self.bare: set[int] = set()  # the series that have a number with no unit
+        self.with_plain_numbers: set[int] = set()  # the series that have a number with no unit
 
     def add(self, series: int, unit: str, line: int, cell: str, value: float) -> int:
-        """Note a series' first cell in a unit, and give that unit's number. Raises InputError if it is a multiple."""
+        """Record a cell's unit, and return the unit's code. Raises InputError for a multiple or an unrelated unit."""
         if unit in _MULTIPLES and not (unit == "K" and value >= _COLDEST_KELVIN):
-            raise InputError(f"{quote(line, cell)} is a shortened number; export the values unformatted")
+            raise InputError(f"{quote_cell(line, cell)} is a shortened number; export the values unformatted")
         examples = self._examples.setdefault(series, {})
         if unit not in examples:
-            examples[unit] = quote(line, cell)
+            examples[unit] = quote_cell(line, cell)
             first = next(iter(examples))
             if not conversion_between(unit, first):
                 raise InputError(f"{examples[unit]} is in another unit than {examples[first]}; export it in one unit")
-        return self._numbers.setdefault(unit, len(self._numbers))
+        return self._codes.setdefault(unit, len(self._codes))
 
-    def unit(self, series: int) -> str:
+    def first_unit(self, series: int) -> str:
         return next(iter(self._examples.get(series, ())), "")
 
     def example(self, series: int) -> str:
-        return self._examples[series][self.unit(series)]
+        return self._examples[series][self.first_unit(series)]
 
     def convert(self, values: Floats, units: UnitCodes, series: Ints) -> None:
-        """In place. The three arrays broadcast to one shape."""
+        """Convert `values` in place. The three arrays broadcast to one shape."""
         for number, examples in self._examples.items():
             first, *others = examples
             for unit in others:
                 if change := conversion_between(unit, first):
-                    cells = (series == number) & (units == self._numbers[unit])
+                    cells = (series == number) & (units == self._codes[unit])
                     values[cells] = values[cells] * change.scale + change.offset

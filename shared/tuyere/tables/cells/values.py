@@ -1,4 +1,4 @@
-"""Cells as numbers, whichever marks they use for decimals and thousands."""
+"""Parses cells as numbers, whichever marks they use for decimals and thousands."""
 
 import re
 import unicodedata
@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tuyere.tables.cells.dates import TIME
+from tuyere.tables.cells.shapes import find_shapes, rows_by_code
 from tuyere.tables.grid import Floats
-from tuyere.tables.shapes import groups, shapes
 
-_FORMS = {
+_NUMBER_BY_MARK = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
         rf"|[1-9]\d{{0,2}}(?:[{group} '’]\d{{2,3}})*[{group} '’]\d{{3}}(?:[{mark}]\d*)?)",
@@ -23,98 +24,108 @@ _FORMS = {
     for mark, group in (".,", ",.")
 }
 _NEGATIVE = re.compile(r"\((.+)\)|(.+)-|[−–](.+)")
-# What a sensor that never worked leaves in its column, as opposed to the words of a text column.
+# A sensor that never worked leaves these in its column. They do not make it a column of text.
 NO_VALUE = re.compile(r"[-?]*|[+-]?inf\w*|nan|n/?a|null|none|#.*|bad.*|no data|i/o timeout|.* failed", re.I)
-_LONGEST = 400  # a float written out in full
+_MAX_NUMBER_LENGTH = 400  # a float written out in full
 
 
-class Form(IntEnum):
-    """What a cell holds. An open number, such as 1.234, has a mark that could be for decimals or thousands."""
+class CellKind(IntEnum):
+    """What a cell holds. The kinds from PLAIN to AMBIGUOUS_COMMA are numbers."""
 
     BLANK = 0
-    UNMARKED = 1
+    PLAIN = 1  # it shows no decimal mark
     POINT = 2
     COMMA = 3
-    OPEN_POINT = 4
-    OPEN_COMMA = 5
-    STATUS = 6
+    AMBIGUOUS_POINT = 4  # such as 1.234, where the mark could be for decimals or for thousands
+    AMBIGUOUS_COMMA = 5
+    BAD_VALUE = 6
     TEXT = 7
 
 
-Forms = NDArray[np.int8]
-SHOWN = {".": Form.POINT, ",": Form.COMMA}
-OPEN = {".": Form.OPEN_POINT, ",": Form.OPEN_COMMA}
+CellKinds = NDArray[np.int8]
+CLEAR_KINDS = {".": CellKind.POINT, ",": CellKind.COMMA}
+AMBIGUOUS_KINDS = {".": CellKind.AMBIGUOUS_POINT, ",": CellKind.AMBIGUOUS_COMMA}
 
 
-class _Recipe(NamedTuple):
-    """How to make plain numbers of the cells of some shapes."""
+class _NumberFormat(NamedTuple):
+    """How to turn cells into text that Arrow can parse as numbers."""
 
-    swaps: tuple[tuple[str, str], ...]
-    sign: int | None  # for those that do not write it as a leading "-"
+    replacements: tuple[tuple[str, str], ...]
+    sign: int | None  # set if the cells do not write it as a leading "-"
 
 
-def readings(cell: str) -> dict[str, float]:
-    """What a cell means under each decimal mark that it allows.
+def possible_numbers(cell: str) -> dict[str, float]:
+    """Return a cell's value under each decimal mark that it allows.
 
-    >>> readings("1.234,5"), readings("1,234"), readings("Bad Data")
+    >>> possible_numbers("1.234,5"), possible_numbers("1,234"), possible_numbers("Bad Data")
     ({',': 1234.5}, {'.': 1234.0, ',': 1.234}, {})
     """
-    if len(cell) > _LONGEST:
+    if len(cell) > _MAX_NUMBER_LENGTH:
         return {}
     text = unicodedata.normalize("NFKC", cell).strip().removesuffix("%").rstrip()
     if negative := _NEGATIVE.fullmatch(text):
         text = "-" + "".join(negative.groups(""))
-    return {mark: float(_plain(text, mark)) for mark, form in _FORMS.items() if form.fullmatch(text)}
+    return {mark: float(_clean(text, mark)) for mark, pattern in _NUMBER_BY_MARK.items() if pattern.fullmatch(text)}
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a time or a number."""
+    return bool(TIME.fullmatch(cell) or possible_numbers(cell))
 
 
 def parse_number(cell: str) -> float | None:
-    """The number in a cell that stands alone. With no others to go by, a point is decimal and `1,234` is no number.
+    """Parse a single cell. With no others to compare, a point is decimal and `1,234` is not a number.
 
-    >>> parse_number("0,45"), number_in("1.234"), number_in("1,234"), number_in("Bad")
+    >>> parse_number("0,45"), parse_number("1.234"), parse_number("1,234"), parse_number("Bad")
     (0.45, 1.234, None, None)
     """
-    meanings = readings(cell)
-    return None if len(set(meanings.values())) > 1 and "," in cell else next(iter(meanings.values()), None)
+    numbers = list(possible_numbers(cell).values())
+    is_ambiguous = len(set(numbers)) > 1 and "," in cell
+    return numbers[0] if numbers and not is_ambiguous else None
 
 
-def parse_numbers(cells: pa.StringArray) -> tuple[Floats, Forms]:
-    """Each cell's value, NaN if it has none, and its form. The mark of an open number is read as decimal."""
-    found, codes = shapes(cells)
-    judged = [_judge(shape) for shape in found]
-    forms = np.array([form for form, _ in judged], np.int8)[codes]
-    recipes = {recipe: number for number, recipe in enumerate(dict.fromkeys(recipe for _, recipe in judged))}
-    chosen = np.array([recipes[recipe] for _, recipe in judged], np.int32)[codes]
+def parse_numbers(cells: pa.StringArray) -> tuple[Floats, CellKinds]:
+    """Return each cell's value, or NaN, and its kind. An ambiguous mark is read as decimal."""
+    shapes, shape_codes = find_shapes(cells)
+    classified = [_classify(shape) for shape in shapes]
+    kinds = np.array([kind for kind, _ in classified], np.int8)[shape_codes]
+    formats = {form: code for code, form in enumerate(dict.fromkeys(form for _, form in classified))}
+    format_codes = np.array([formats[form] for _, form in classified], np.int32)[shape_codes]
     values = np.full(len(cells), np.nan)
-    for recipe, rows in zip(recipes, groups(chosen, len(recipes)), strict=True):
-        if recipe:
-            values[rows] = _follow(recipe, cells if len(recipes) == 1 else cells.take(rows))
-    for mark, form in OPEN.items():
-        if any(form == each for each, _ in judged):
-            forms[(forms == form) & (np.abs(values) < 1)] = SHOWN[mark]  # 0.123 cannot be thousands
-    return values, forms
+    for form, rows in zip(formats, rows_by_code(format_codes, len(formats)), strict=True):
+        if form:
+            values[rows] = _convert(cells if len(formats) == 1 else cells.take(rows), form)
+    for mark, ambiguous in AMBIGUOUS_KINDS.items():
+        if any(kind == ambiguous for kind, _ in classified):
+            kinds[(kinds == ambiguous) & (np.abs(values) < 1)] = CLEAR_KINDS[mark]  # 0.123 cannot be thousands
+    return values, kinds
 
 
-def _plain(text: str, mark: str) -> str:
+def _clean(text: str, mark: str) -> str:
     return re.sub(rf"[^0-9eE+\-{mark}]", "", text).replace(",", ".")
 
 
 @lru_cache(4096)
-def _judge(shape: str) -> tuple[Form, _Recipe | None]:
-    if not (meanings := readings(shape)):
-        text = shape.strip()[:40]
-        return Form.BLANK if not text else Form.STATUS if NO_VALUE.fullmatch(text) else Form.TEXT, None
-    mark = min(meanings, key=lambda each: abs(meanings[each]))
-    form = SHOWN[mark] if len(meanings) == 1 else OPEN[mark] if meanings["."] != meanings[","] else Form.UNMARKED
-    swaps = [(old, new) for old in set(shape) if (new := _plain(unicodedata.normalize("NFKC", old), mark)) != old]
-    negative = bool(np.signbit(meanings[mark]))
-    sign = None if negative == shape.startswith("-") and "+" not in shape else -1 if negative else 1
-    # Deletions go first, or a comma that has become a point would go with the points between thousands.
-    return form, _Recipe(tuple(sorted(swaps, key=lambda swap: swap[::-1])), sign)
+def _classify(shape: str) -> tuple[CellKind, _NumberFormat | None]:
+    if not (text := shape.strip()[:40]):
+        return CellKind.BLANK, None
+    if not (numbers := possible_numbers(shape)):
+        return CellKind.BAD_VALUE if NO_VALUE.fullmatch(text) else CellKind.TEXT, None
+    mark = min(numbers, key=lambda mark: abs(numbers[mark]))
+    kind = CLEAR_KINDS[mark]
+    if len(numbers) > 1:
+        kind = CellKind.PLAIN if numbers["."] == numbers[","] else AMBIGUOUS_KINDS[mark]
+    cleaned = {char: _clean(unicodedata.normalize("NFKC", char), mark) for char in shape}
+    # Deletions go first. Otherwise a comma that has become a point would be deleted with the thousands marks.
+    replacements = sorted(((old, new) for old, new in cleaned.items() if new != old), key=lambda pair: pair[::-1])
+    sign = -1 if np.signbit(numbers[mark]) else 1
+    is_sign_plain = (sign < 0) == shape.startswith("-") and "+" not in shape
+    return kind, _NumberFormat(tuple(replacements), None if is_sign_plain else sign)
 
 
-def _follow(recipe: _Recipe, cells: pa.StringArray) -> Floats:
-    for old, new in recipe.swaps:
+def _convert(cells: pa.StringArray, form: _NumberFormat) -> Floats:
+    for old, new in form.replacements:
         cells = pc.replace_substring(cells, old, new)
-    if recipe.sign:
+    if form.sign:
         cells = pc.ascii_trim(cells, "+-")
-    return np.asarray(cells.cast(pa.float64()), np.float64) * (recipe.sign or 1)
+    return np.asarray(cells.cast(pa.float64()), np.float64) * (form.sign or 1)

@@ -1,4 +1,4 @@
-"""The sheets of a workbook as grids."""
+"""Opens the sheets of a workbook as grids. A child process does the unpacking: see `unpacking/unpack.py`."""
 
 import json
 import re
@@ -16,35 +16,36 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from tuyere.errors import InputError, OutageError
-from tuyere.tables.grid import HEAD_ROWS, Block, Grid, TypedRow, in_blocks
-from tuyere.tables.scratch import Scratch, Stored
+from tuyere.tables.grid import HEAD_ROWS, BlockStream, Grid, TypedRow, rows_to_blocks
+from tuyere.tables.spill import SpilledArray, SpillFile
 
 MAX_WORKBOOK_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_MEMORY_BYTES = 2**30
 MAX_SECONDS = 600
-_KILLED = -9  # which is how both the time limit and a lack of memory end a process
-_SPLIT = "split it, or save its sheets as CSV"
+_KILLED = -9  # the exit status after both the time limit and a lack of memory
+_SPLIT_ADVICE = "split it, or save its sheets as CSV"
 
 
 def open_workbook(path: Path) -> list[Grid]:
-    """A grid for each sheet. That of a chart or a hidden sheet is empty."""
+    """Return a grid for each sheet. A chart or a hidden sheet gives an empty one."""
     if path.stat().st_size > MAX_WORKBOOK_BYTES:
-        raise InputError(f"the workbook is over {MAX_WORKBOOK_BYTES // 2**20} MB; {_SPLIT}")
-    # Whether a workbook is sound is for calamine to say.
+        raise InputError(f"the workbook is over {MAX_WORKBOOK_BYTES // 2**20} MB; {_SPLIT_ADVICE}")
+    # Calamine reports a damaged workbook later.
     with suppress(zipfile.BadZipFile, NotImplementedError, UnicodeError), zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"the workbook unpacks to over {MAX_UNPACKED_BYTES // 2**30} GB; {_SPLIT}")
-    scratch, sheets = Scratch(), list[tuple[str, list[Stored]]]()
-    for line in _unpacked(path):
+            raise InputError(f"the workbook unpacks to over {MAX_UNPACKED_BYTES // 2**30} GB; {_SPLIT_ADVICE}")
+    spill = SpillFile()
+    sheets: list[tuple[str, list[SpilledArray]]] = []
+    for line in _run_unpacker(path):
         if line.startswith(b'"'):
             sheets.append((json.loads(line), []))
         elif sheets:
-            sheets[-1][1].append(scratch.put(np.frombuffer(line, np.uint8)))
-    return [_grid(name, parts) for name, parts in sheets]
+            sheets[-1][1].append(spill.write(np.frombuffer(line, np.uint8)))
+    return [_sheet_grid(name, parts) for name, parts in sheets]
 
 
-def _unpacked(path: Path) -> Iterator[bytes]:
+def _run_unpacker(path: Path) -> Iterator[bytes]:
     program = Path(__file__).with_name("unpacking") / "unpack.py"
     # Resolved, since /dev/stdin means something else to the child.
     command = [sys.executable, str(program), str(path.resolve()), str(MAX_MEMORY_BYTES), str(MAX_SECONDS)]
@@ -58,13 +59,13 @@ def _unpacked(path: Path) -> Iterator[bytes]:
         finally:
             child.kill()
         errors.seek(0)
-        complaint = errors.read().lower()
+        error_text = errors.read().lower()
     if -status in (signal.SIGINT, signal.SIGTERM):
         raise OutageError(f"the reading of {path} was stopped from outside; try again")
-    if status and (re.search(rb"memory ?(error|alloc)|limit exceeded", complaint) or status == _KILLED):
+    if status and (re.search(rb"memory ?(error|alloc)|limit exceeded", error_text) or status == _KILLED):
         raise InputError(
             f"the workbook needs over {MAX_MEMORY_BYTES // 2**30} GB of memory or {MAX_SECONDS // 60} minutes to open; "
-            f"delete any cells far from its tables, {_SPLIT}"
+            f"delete any cells far from its tables, {_SPLIT_ADVICE}"
         )
     if status:
         raise InputError(
@@ -73,22 +74,22 @@ def _unpacked(path: Path) -> Iterator[bytes]:
         )
 
 
-def _grid(name: str, parts: list[Stored]) -> Grid:
-    head = [(line, [*map(_written, cells)]) for line, cells in islice(_rows(parts), HEAD_ROWS)]
-    return Grid(head, partial(_blocks, parts), sheet=name)
+def _sheet_grid(name: str, parts: list[SpilledArray]) -> Grid:
+    head = [(line, [*map(_to_text, cells)]) for line, cells in islice(_read_rows(parts), HEAD_ROWS)]
+    return Grid(head, partial(_read_blocks, parts), sheet=name)
 
 
-def _written(cell: str | float) -> str:
+def _to_text(cell: str | float) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def _rows(parts: list[Stored]) -> Iterator[TypedRow]:
+def _read_rows(parts: list[SpilledArray]) -> Iterator[TypedRow]:
     for part in parts:
-        yield from json.loads(part.get().tobytes())
+        yield from json.loads(part.read().tobytes())
 
 
-def _blocks(parts: list[Stored], first: int, width: int) -> Iterator[tuple[Block, float]]:
+def _read_blocks(parts: list[SpilledArray], first_line: int, width: int) -> BlockStream:
     if parts:
-        *_, (last, _) = _rows(parts[-1:])
-        for block in in_blocks((row for row in _rows(parts) if row[0] >= first), width):
+        *_, (last, _) = _read_rows(parts[-1:])
+        for block in rows_to_blocks((row for row in _read_rows(parts) if row[0] >= first_line), width):
             yield block, block.lines[-1] / last

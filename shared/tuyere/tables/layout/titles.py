@@ -1,129 +1,135 @@
-"""Blocks of rows that are stacked in one table, each under a title or a header of its own."""
+"""Finds the titles in a table of stacked blocks, where each block of rows has its own title or header."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from tuyere.errors import InputError
 from tuyere.plant.ids import MAX_TAGS
 from tuyere.plant.units import is_unit
-from tuyere.tables import roles
-from tuyere.tables.grid import Block, Mask
-from tuyere.tables.layout import Layout, is_value, split_unit
+from tuyere.tables.cells.headings import is_unit_heading, is_value_heading, letters, split_unit, tag_rank
+from tuyere.tables.cells.values import is_value
+from tuyere.tables.grid import Block, Grid, Mask, other_header_error
+from tuyere.tables.layout.header import TableLayout
 
-_MOST_LINES = 50  # between two blocks
-_MOST_BLOCKS = 10 * MAX_TAGS
-_DETAIL = re.compile(r"([^:=\uff1a]{1,30})[:=\uff1a](.*)")
+_MAX_LINES_ABOVE = 50
+_MAX_BLOCKS = 10 * MAX_TAGS
+_LABELLED = re.compile(r"([^:=\uff1a]{1,30})[:=\uff1a](.*)")
 _DECORATION = "#;[]*=-/ "
 
 
-class Titles:
-    """Gives each row the title and the unit that stand above its block, as two more columns."""
+@dataclass
+class _Caption:
+    """What the lines above one block say."""
 
-    def __init__(self, layout: Layout, above: list[list[str]]) -> None:
+    tags: list[tuple[int, str]] = field(default_factory=list)  # from lines such as "Tag: wind", with the label's rank
+    titles: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
+    heading: str = ""  # of the values, if the block has a header that names them
+
+
+class TitleTracker:
+    """Adds two columns to each row: the title and the unit that stand above its block."""
+
+    def __init__(self, grid: Grid, layout: TableLayout) -> None:
         self._layout = layout
-        self._lines = above  # those since the last row with a time
-        self._seen: set[str] = set()
-        self._titles: set[str] = set()
+        # The lines since the last row with a time.
+        self._above = [[cell.strip() for cell in cells] for _, cells in grid.head[: layout.body_start]]
+        self._seen_lines: set[str] = set()
+        self._used_titles: set[str] = set()
         self._title = ""
         self._unit = ""
         self._blocks = 0
-        self._name_tags = False
+        self.heading = "title"  # of the added column; it becomes "channel" if the titles are clearly tags
 
-    @property
-    def heading(self) -> str:
-        """What to call the column of titles, which depends on whether they are plainly the names of tags."""
-        return "channel" if self._name_tags else "title"
-
-    def added_to(self, block: Block, timed: Mask) -> Block:
-        """Raises InputError if a header names several other columns."""
+    def add_columns(self, block: Block, timed: Mask) -> Block:
+        """Return the block with both columns. Raises InputError if a header in it names several other columns."""
         titles = [self._title]
         units = [self._unit]
-        codes = np.zeros(len(block), np.int32)
+        starts = np.zeros(len(block), np.int32)
         edges = [0, *(np.flatnonzero(np.diff(timed)) + 1).tolist(), len(block)]
         for start, stop in pairwise(edges):
-            if self._blocks > _MOST_BLOCKS:
+            if self._blocks > _MAX_BLOCKS:
                 break
             if not timed[start]:
-                rows = range(start, stop)[-_MOST_LINES:]
-                self._lines = [*self._lines, *(self._cells(block, row) for row in rows)][-_MOST_LINES:]
-            elif self._lines:
+                lines = [self._checked_row(block, row) for row in range(start, stop)[-_MAX_LINES_ABOVE:]]
+                self._above = (self._above + lines)[-_MAX_LINES_ABOVE:]
+            elif self._above:
                 self._start_block()
                 titles.append(self._title)
                 units.append(self._unit)
-                codes[start] = 1
-        places = pa.array(codes.cumsum())
-        added = [pa.array(texts, pa.string()).take(places) for texts in (titles, units)]
+                starts[start] = 1
+        indexes = pa.array(starts.cumsum())
+        added = [pa.array(texts, pa.string()).take(indexes) for texts in (titles, units)]
         return replace(block, columns=[*block.columns, *added])
 
-    def _cells(self, block: Block, row: int) -> list[str]:
-        cells = [block.cell(at, row) for at in range(len(block.columns))]
-        if len(self._other_headings(cells)) > 1:
-            raise InputError(f"line {block.lines[row]} starts a table with other columns; give each its own file")
+    def _checked_row(self, block: Block, row: int) -> list[str]:
+        cells = block.row(row)
+        pairs = zip(cells, self._layout.headings, strict=False) if self._is_header(cells) else ()
+        if sum(letters(cell) not in letters(first) for cell, first in pairs) > 1:
+            raise other_header_error(block.lines[row])
         return cells
 
     def _is_header(self, cells: list[str]) -> bool:
-        time = self._layout.time[0] if self._layout.time else len(cells)
-        if time >= len(cells) or not roles.letters(cells[time]):
+        time = self._layout.time_cols[0] if self._layout.time_cols else len(cells)
+        if time >= len(cells) or not letters(cells[time]):
             return False
-        return roles.letters(cells[time]) == roles.letters(self._layout.headings[time])
-
-    def _other_headings(self, cells: list[str]) -> list[str]:
-        pairs = zip(cells, self._layout.headings, strict=False) if self._is_header(cells) else ()
-        return [cell for cell, first in pairs if cell and roles.letters(cell) not in roles.letters(first)]
+        return letters(cells[time]) == letters(self._layout.headings[time])
 
     def _start_block(self) -> None:
-        tags: list[tuple[int, str]] = []  # by the rank of the word before each
-        titles = []
-        heading = ""
-        units = []
-        for cells in self._lines:
-            filled = [text for cell in cells if (text := cell.strip(_DECORATION))]
-            label, text = _label_and_text(filled)
-            if self._is_header(cells):
-                others = [cell for at, cell in enumerate(cells) if cell and at not in self._layout.time]
-                if len(others) == 1:
-                    heading = "" if roles.is_value_heading(others[0]) else others[0]
-                    units.append(split_unit(others[0])[1])
-            elif text and (rank := roles.tag_rank(label)) is not None:
-                tags.append((rank, text))
-            elif text and roles.is_unit_heading(label):
-                units.append(text)
-            elif len(filled) <= 2 and not any(map(is_value, filled)):
-                units += filter(is_unit, filled)
-                titles.append(" ".join(each for each in filled if not is_unit(each)))
-        # A line that every block has, such as "Raw data", is not its title.
-        fresh = [title for title in titles if title and (title not in self._seen or title in self._titles)]
-        self._seen.update(titles)
-        is_other_heading = bool(heading) and roles.letters(heading) not in map(roles.letters, self._layout.headings)
-        if tags:
-            title = min(tags)[1]
-        elif heading and (is_other_heading or not fresh or not self._blocks):
-            title = heading if is_other_heading else self._first_heading(heading)
-        else:
-            title = "".join(fresh[-1:])
-        if title:
+        caption = self._parse_caption()
+        if title := self._choose_title(caption):
             self._title = title
-            self._titles.add(title)
-            self._unit = next(filter(None, reversed(units)), "")
-        self._name_tags |= bool(tags) or is_other_heading
-        self._lines = []
+            self._unit = next(filter(None, reversed(caption.units)), "")
+            self._used_titles.add(title)
+        if caption.tags or self._is_new_heading(caption.heading):
+            self.heading = "channel"
+        self._seen_lines.update(caption.titles)
+        self._above = []
         self._blocks += 1
 
-    def _first_heading(self, heading: str) -> str:
-        """As the first header spells it."""
-        return next(each for each in self._layout.headings if roles.letters(each) == roles.letters(heading))
+    def _parse_caption(self) -> _Caption:
+        caption = _Caption()
+        for cells in self._above:
+            filled = [text for cell in cells if (text := cell.strip(_DECORATION))]
+            label, text = _split_label(filled)
+            if self._is_header(cells):
+                others = [cell for col, cell in enumerate(cells) if cell and col not in self._layout.time_cols]
+                if len(others) == 1:
+                    caption.heading = "" if is_value_heading(others[0]) else others[0]
+                    caption.units.append(split_unit(others[0])[1])
+            elif text and (rank := tag_rank(label)) is not None:
+                caption.tags.append((rank, text))
+            elif text and is_unit_heading(label):
+                caption.units.append(text)
+            elif len(filled) <= 2 and not any(map(is_value, filled)):
+                caption.units += filter(is_unit, filled)
+                caption.titles.append(" ".join(cell for cell in filled if not is_unit(cell)))
+        return caption
+
+    def _choose_title(self, caption: _Caption) -> str:
+        if caption.tags:
+            return min(caption.tags)[1]
+        if self._is_new_heading(caption.heading):
+            return caption.heading
+        # A line that every block has, such as "Raw data", is not its title.
+        own = [line for line in caption.titles if line and (line not in self._seen_lines or line in self._used_titles)]
+        if caption.heading and (not own or not self._blocks):
+            return next(first for first in self._layout.headings if letters(first) == letters(caption.heading))
+        return own[-1] if own else ""
+
+    def _is_new_heading(self, heading: str) -> bool:
+        return bool(heading) and letters(heading) not in map(letters, self._layout.headings)
 
 
-def _label_and_text(cells: list[str]) -> tuple[str, str]:
+def _split_label(cells: list[str]) -> tuple[str, str]:
     """
-    >>> _label_and_text(["Tag: wind"]), _label_and_text(["Unit:", "bar"])
+    >>> _split_label(["Tag: wind"]), _split_label(["Unit:", "bar"])
     (('Tag', 'wind'), ('Unit', 'bar'))
     """
     if len(cells) == 2:
         return cells[0].rstrip(":="), cells[1]
-    found = _DETAIL.fullmatch(cells[0]) if len(cells) == 1 else None
+    found = _LABELLED.fullmatch(cells[0]) if len(cells) == 1 else None
     return (found[1].strip(), found[2].strip()) if found else ("", "")

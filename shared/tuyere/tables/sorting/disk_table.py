@@ -1,4 +1,4 @@
-"""Tables that have been checked from end to end, waiting on disk to be taken piece by piece."""
+"""The result of reading: checked rows that stay on disk, and are handed out in pieces or all at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,72 +8,68 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from tuyere.durations import from_microseconds
 from tuyere.errors import InputError, listing, option
 from tuyere.messages.schemas import MAX_CLOCK_SKEW, MAX_MAGNITUDE
 from tuyere.plant.read_options import ReadOptions
 from tuyere.plant.units import Conversion
-from tuyere.tables.formats import Origin, name_of, size_of
-from tuyere.tables.grid import Floats, Ints, Mask, blaming, check_tags, count, in_frame
-from tuyere.tables.merging import Run, Source, merged
-from tuyere.tables.scan import Progress
-from tuyere.tables.scratch import Scratch
-from tuyere.tables.sheet import Sheet, part, read_sheets
-from tuyere.tables.times import instant
+from tuyere.tables.formats.opening import FileOrFrame, checked_size, display_path
+from tuyere.tables.grid import Floats, Ints, Mask, check_tag_count
+from tuyere.tables.reporting import Progress, messages_about, plural, progress_between
+from tuyere.tables.scanning.sheet import Sheet, read_sheets
+from tuyere.tables.sorting.merging import SheetRuns, SortedRun, merge_runs
+from tuyere.tables.spill import SpillFile
 
 MAX_CELLS_IN_MEMORY = 200_000_000
 
-# For a sheet, the tag and the conversion of each of its names, and then any tags that it has no values for.
-Naming = Callable[[Sheet], dict[str, Conversion]]
+# Returns the tag and the conversion for each of a sheet's names, in order, and then any tags that have no values.
+TagMapper = Callable[[Sheet], dict[str, Conversion]]
 
 
 @dataclass(frozen=True)
 class LoadedTable:
-    """Wide float values, NaN where there is no good one, and a line on each thing that was skipped."""
-
-    values: pd.DataFrame
-    notes: list[str]
-    units: dict[str, str] = field(default_factory=dict)  # by heading, as a units row, a column or the cells state them
+    values: pd.DataFrame  # wide floats, with NaN where there is no good value
+    notes: list[str]  # a line on each thing that was skipped
+    units: dict[str, str] = field(default_factory=dict)  # by heading, from a units row, a column or the cells
 
 
 class DiskTable:
-    """The rows of some files or DataFrames by UTC time. Like an open file, it is a context manager.
+    """The rows of some files or DataFrames, sorted by UTC time. Close it, or use it as a context manager.
 
-    It has `rows` rows from `start` to `end`, a column for each of `tags`, and values in those that are `present`.
-    `notes` has a line on each thing that was skipped. Without `naming`, names, values and repeated rows stay as
-    written. Raises InputError if a file is unusable or ambiguous, and OutageError if the disk is full.
+    Without `map_tags`, names, values and repeated rows stay as written.
+    Raises InputError if a file is unusable or ambiguous, and OutageError if the disk is full.
     """
 
     def __init__(
         self,
-        origins: Sequence[Origin],
+        files: Sequence[FileOrFrame],
         zone: tzinfo,
         options: ReadOptions,
-        naming: Naming | None,
+        map_tags: TagMapper | None,
         progress: Progress,
     ) -> None:
-        self._scratch, self._unique = Scratch(), naming is not None
-        self._named = listing((str(name_of(origin)) for origin in origins), 3)
-        self.notes: list[str] = []
+        self._spill = SpillFile()
+        self._map_tags = map_tags
+        self._file_names = listing((str(display_path(file)) for file in files), 3)
+        self.notes: list[str] = []  # a line on each thing that was skipped
         self.units: dict[str, str] = {}
-        self.runs: dict[str, list[Run]] = {}  # by each sheet's `where`
+        self.runs: dict[str, list[SortedRun]] = {}  # by each sheet's `where`
         self.rows = 0
         self.start: datetime | None = None
         self.end: datetime | None = None
         try:
-            tables = list(self._store(origins, zone, options, naming or _as_written, part(progress, 0, 0.9)))
-            self.tags = list(dict.fromkeys(tag for tags, _, _ in tables for tag in tags))
-            if naming:
+            stored = list(self._store_files(files, zone, options, progress_between(progress, 0, 0.9)))
+            self.tags = list(dict.fromkeys(tag for tags, _, _ in stored for tag in tags))
+            if map_tags:
                 self.tags.sort(key=lambda tag: (tag.casefold(), tag))
             columns = pd.Index(self.tags)
-            self._sources = [Source(runs, columns.get_indexer(pd.Index(tags[:named]))) for tags, named, runs in tables]
-            with blaming(self._named):
-                check_tags(len(self.tags))
-                self.present = list(columns[self._survey()])
+            self._sheets = [SheetRuns(runs, columns.get_indexer(pd.Index(tags[:n]))) for tags, n, runs in stored]
+            with messages_about(self._file_names):
+                check_tag_count(len(self.tags))
+                self.present = list(columns[self._summarize()])  # the tags that have any value
         except BaseException:
             self.close()
             raise
-        finally:
-            in_frame.set(False)
         progress(1)
 
     def __enter__(self) -> Self:
@@ -83,84 +79,91 @@ class DiskTable:
         self.close()
 
     def close(self) -> None:
-        self._scratch.close()
+        self._spill.close()
 
     def require_past(self, now: datetime) -> None:
-        """Raises InputError if it runs into the future, as no live store may."""
+        """Raise InputError if any row is in the future, which a live store must not hold."""
         if self.end and self.end > now + MAX_CLOCK_SKEW:
             raise InputError(
-                f"{self._named}: it runs to {self.end:%Y-%m-%d %H:%M} UTC, in the future; "
+                f"{self._file_names}: it runs to {self.end:%Y-%m-%d %H:%M} UTC, in the future; "
                 f"check that date and {option('time_zone')}"
             )
 
     def pieces(self) -> Iterator[pd.DataFrame]:
-        """The rows in order of time, about 100,000 cells at once. Rows of one instant are never parted."""
+        """Yield the rows in order of time, about 100,000 cells at once. Rows of one instant stay in one piece."""
         columns = pd.Index(self.tags)
-        for times, values, _ in self._pieces():
-            yield pd.DataFrame(values, _index(times), columns, copy=False)
+        for times, values, _ in self._merge():
+            yield pd.DataFrame(values, _time_index(times), columns, copy=False)
 
     def load(self) -> LoadedTable:
-        """All the rows at once. Raises InputError if they are too many for that."""
+        """Read all the rows into memory. Raises InputError if there are too many."""
         check_memory(self.rows, len(self.tags))
-        times, values, done = np.empty(self.rows, np.int64), np.empty((self.rows, len(self.tags)), order="F"), 0
-        for some_times, some_values, _ in self._pieces():
-            rows = slice(done, done := done + len(some_times))
-            times[rows], values[rows] = some_times, some_values
-        return LoadedTable(pd.DataFrame(values, _index(times), self.tags, copy=False), self.notes, self.units)
+        all_times = np.empty(self.rows, np.int64)
+        all_values = np.empty((self.rows, len(self.tags)), order="F")
+        rows = slice(0)
+        for times, values, _ in self._merge():
+            rows = slice(rows.stop, rows.stop + len(times))
+            all_times[rows] = times
+            all_values[rows] = values
+        frame = pd.DataFrame(all_values, _time_index(all_times), self.tags, copy=False)
+        return LoadedTable(frame, self.notes, self.units)
 
-    def _store(
-        self, origins: Sequence[Origin], zone: tzinfo, options: ReadOptions, naming: Naming, progress: Progress
-    ) -> Iterator[tuple[list[str], int, list[Run]]]:
-        """For each table its tags, how many of them have a column, and its runs."""
-        ends = [0]
-        for origin in origins:
-            with blaming(name_of(origin)):
-                ends.append(ends[-1] + size_of(origin) + 1)
-        for number, origin in enumerate(origins):
-            in_frame.set(isinstance(origin, pd.DataFrame))
-            share = part(progress, ends[number] / ends[-1], ends[number + 1] / ends[-1])
-            for sheet, rest in read_sheets(origin, zone, options, self.notes, share):
-                with blaming(sheet.where):
-                    tags = naming(sheet)
-                    runs = list(self._runs(sheet, [*tags.values()][: len(sheet.names)], rest))
+    def _store_files(
+        self, files: Sequence[FileOrFrame], zone: tzinfo, options: ReadOptions, progress: Progress
+    ) -> Iterator[tuple[list[str], int, list[SortedRun]]]:
+        """Store each table as runs. Yield its tags, how many of those have a column, and its runs."""
+        ends = np.cumsum([0, *(checked_size(file) + 1 for file in files)]).tolist()
+        for number, file in enumerate(files):
+            share = progress_between(progress, ends[number] / ends[-1], ends[number + 1] / ends[-1])
+            for sheet, sheet_progress in read_sheets(file, zone, options, self.notes, share):
+                with messages_about(sheet.where):
+                    tags = self._map_tags(sheet) if self._map_tags else dict.fromkeys(sheet.names, Conversion())
+                    runs = list(self._store_sheet(sheet, [*tags.values()][: len(sheet.names)], sheet_progress))
                 self.runs[sheet.where] = runs
                 self.notes += [f"{sheet.where}: {note}" for note in sheet.notes]
                 self.units |= {name: unit for name, unit in sheet.units.items() if unit} | sheet.cell_units
                 yield list(tags), len(sheet.names), runs
 
-    def _runs(self, sheet: Sheet, changes: list[Conversion], progress: Progress) -> Iterator[Run]:
-        (scales, offsets), huge = np.array(changes, float).T, 0
-        for rows in sheet.rows(progress):
-            if set(changes) != {Conversion()}:
-                which = np.s_[:] if rows.names is None else rows.names[:, None]
-                values = rows.values * scales[which] + offsets[which]
+    def _store_sheet(self, sheet: Sheet, conversions: list[Conversion], progress: Progress) -> Iterator[SortedRun]:
+        scales, offsets = np.array(conversions, float).T
+        skipped = 0
+        for rows in sheet.read_rows(progress):
+            if set(conversions) != {Conversion()}:
+                names = np.s_[:] if rows.name_indexes is None else rows.name_indexes[:, None]
+                values = rows.values * scales[names] + offsets[names]
                 too_large = np.abs(values) > MAX_MAGNITUDE
-                rows, huge = rows._replace(values=np.where(too_large, np.nan, values)), huge + int(too_large.sum())
-            if len(rows.times):
-                yield Run(self._scratch, rows)
-        if huge:
-            sheet.notes.append(f"skipped {count(huge, 'value')} too large once converted")
+                skipped += int(too_large.sum())
+                rows = rows._replace(values=np.where(too_large, np.nan, values))
+            yield SortedRun(self._spill, rows)
+        if skipped:
+            sheet.notes.append(f"skipped {plural(skipped, 'value')} too large once converted")
 
-    def _survey(self) -> Mask:
-        """Count the rows, and find which tags have a value."""
-        absent, repeats = np.ones(len(self.tags), bool), 0
-        for times, values, repeated in self._pieces():
-            self.rows, repeats = self.rows + len(times), repeats + repeated
-            self.start, self.end = self.start or instant(times[0]), instant(times[-1])
+    def _summarize(self) -> Mask:
+        """Set `rows`, `start` and `end`, and mark the tags that have any value."""
+        absent = np.ones(len(self.tags), bool)
+        repeats = 0
+        for times, values, dropped in self._merge():
+            self.rows += len(times)
+            repeats += dropped
+            self.start = self.start or from_microseconds(int(times[0]))
+            self.end = from_microseconds(int(times[-1]))
             absent[absent] = np.isnan(values[:, absent]).all(axis=0)
         if repeats:
-            self.notes.append(f"skipped {count(repeats, 'row')} with the time and values of an earlier one")
+            self.notes.append(f"skipped {plural(repeats, 'row')} with the time and values of an earlier one")
         return ~absent
 
-    def _pieces(self) -> Iterator[tuple[Ints, Floats, int]]:
-        """Each piece's times and values, and how many repeated rows it has been rid of."""
-        for times, values in merged(self._sources, len(self.tags)):
-            if not (filled := ~np.isnan(values).all(axis=1)).all():
-                times, values = times[filled], values[filled]
+    def _merge(self) -> Iterator[tuple[Ints, Floats, int]]:
+        """Yield each piece's times and values, and how many repeated rows were dropped from it."""
+        for times, values in merge_runs(self._sheets, len(self.tags)):
+            filled = ~np.isnan(values).all(axis=1)
+            if not filled.all():
+                times = times[filled]
+                values = values[filled]
             # Exports overlap, and a charge that is read twice would be summed twice.
-            repeated = _repeated(times, values) if self._unique else times[:0]
+            repeated = _repeated_rows(times, values) if self._map_tags else times[:0]
             if len(repeated):
-                times, values = np.delete(times, repeated), np.delete(values, repeated, axis=0)
+                times = np.delete(times, repeated)
+                values = np.delete(values, repeated, axis=0)
             if len(times):
                 yield times, values, len(repeated)
 
@@ -173,23 +176,19 @@ def check_memory(rows: int, columns: int) -> None:
         )
 
 
-def _as_written(sheet: Sheet) -> dict[str, Conversion]:
-    return dict.fromkeys(sheet.names, Conversion())
-
-
-def _repeated(times: Ints, values: Floats) -> Ints:
-    """The rows that equal an earlier one, or that hold only values of the first row of their instant."""
+def _repeated_rows(times: Ints, values: Floats) -> Ints:
+    """Find the rows that equal an earlier one, or that hold only values of the first row of their instant."""
     later = np.flatnonzero(np.diff(times) == 0) + 1
     if not len(later):
         return later
     rows = values[later]
-    repeated = ((rows == values[times.searchsorted(times[later])]) | np.isnan(rows)).all(axis=1)
-    # Rows are compared as bytes, so there must be one NaN and one zero.
+    repeats_first = ((rows == values[times.searchsorted(times[later])]) | np.isnan(rows)).all(axis=1)
+    # Rows are compared as bytes, so there must be only one form of NaN and of zero.
     cells = np.column_stack([times[later], np.where(np.isnan(rows), np.nan, rows + 0.0)])
-    fresh = np.zeros(len(later), bool)
-    fresh[np.unique(cells.view(f"V{cells[0].nbytes}"), return_index=True)[1]] = True
-    return np.extract(repeated | ~fresh, later)
+    is_new = np.zeros(len(later), bool)
+    is_new[np.unique(cells.view(f"V{cells[0].nbytes}"), return_index=True)[1]] = True
+    return np.extract(repeats_first | ~is_new, later)
 
 
-def _index(times: Ints) -> pd.DatetimeIndex:
+def _time_index(times: Ints) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(times.view("M8[us]"), name="time").tz_localize("UTC")

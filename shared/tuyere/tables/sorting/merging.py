@@ -1,134 +1,156 @@
-"""The rows of several tables in order of time, however many they are.
+"""An external merge sort by time, for any number of rows.
 
-Each block of rows is sorted and stored as a run. A window of time then takes its slice of every run.
+Each block of rows is sorted and stored as a run. Each window of time then takes its slice of every run.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from tuyere.durations import from_microseconds
 from tuyere.errors import InputError
 from tuyere.tables.grid import Floats, Ints
-from tuyere.tables.long import wide_rows
-from tuyere.tables.scratch import Scratch
-from tuyere.tables.sheet import Rows
-from tuyere.tables.times import instant
+from tuyere.tables.scanning.sheet import ParsedRows
+from tuyere.tables.spill import SpillFile
 
 PIECE_CELLS = 100_000
 WINDOW_CELLS = 1_000_000
 PAGE_CELLS = 2048
 MAX_INSTANT_CELLS = 2_000_000
-_MOST_IN_WINDOW = 12_000_000  # only an instant far over its limit makes a window so large
+_MAX_WINDOW_CELLS = 12_000_000  # only an instant far over its limit makes a window this large
 
 
-class Run:
-    """Rows sorted by time, on disk. Only the first time of each page of them stays in memory."""
+class SortedRun:
+    """Rows sorted by time, on disk. The time is their first cell. Only each page's first time stays in memory."""
 
-    def __init__(self, scratch: Scratch, rows: Rows) -> None:
-        self.long = rows.names is not None
+    def __init__(self, spill: SpillFile, rows: ParsedRows) -> None:
+        self.is_long = rows.name_indexes is not None
+        names = [] if rows.name_indexes is None else [rows.name_indexes]
         # A float holds every microsecond up to the year 2255 exactly.
-        cells = np.column_stack([rows.times, *([] if rows.names is None else [rows.names]), rows.values])
-        if (np.diff(rows.times) < 0).any():
-            cells = cells[np.argsort(rows.times, kind="stable")]
-        self._stored, self._page = scratch.put(cells), PAGE_CELLS // cells.shape[1] + 1
-        self.fences, self.last = cells[:: self._page, 0].copy(), cells[-1, 0]
-        self.cells_a_page = cells.size / len(self.fences)
+        cells = _sort_by_time(np.column_stack([rows.times, *names, rows.values]))
+        self._stored = spill.write(cells)
+        self._page_rows = PAGE_CELLS // cells.shape[1] + 1
+        self.page_starts = cells[:: self._page_rows, 0].copy()
+        self.last_time = cells[-1, 0]
+        self.cells_per_page = cells.size / len(self.page_starts)
 
     def between(self, start: float, end: float) -> Floats:
-        """The rows from `start` up to but not at `end`."""
-        first, last = self.fences.searchsorted([start, end])
-        cells = self._stored.get(max(first - 1, 0) * self._page, last * self._page)
+        """Read the rows from `start` up to, but not including, `end`."""
+        first, last = self.page_starts.searchsorted([start, end])
+        cells = self._stored.read(max(first - 1, 0) * self._page_rows, last * self._page_rows)
         return cells[slice(*cells[:, 0].searchsorted([start, end]))]
 
 
-@dataclass(frozen=True)
-class Source:
-    """One table's runs in the file's order, and the column that each of its names goes to."""
-
-    runs: list[Run]
-    columns: Ints
+class SheetRuns(NamedTuple):
+    runs: list[SortedRun]  # in the file's order
+    columns: Ints  # for each of the sheet's names, its column in the merged table
 
 
-class _Slice(NamedTuple):
-    """A source's values within a window. Each row of `values` has a time, and a row of the wide table."""
+class _SheetSlice(NamedTuple):
+    """One sheet's values within a window. `times`, `rows` and `columns` say where each row of `values` goes."""
 
-    row_times: Ints
+    wide_times: Ints  # of the rows that the slice has once it is wide
     times: Ints
     rows: Ints
     columns: Ints
     values: Floats
 
 
-def merged(sources: Sequence[Source], width: int) -> Iterator[tuple[Ints, Floats]]:
-    """Pieces of the wide table, with their times. Rows of one instant stay together, in the order they were read.
+def merge_runs(sheets: Sequence[SheetRuns], width: int) -> Iterator[tuple[Ints, Floats]]:
+    """Yield the times and values of the wide table, piece by piece.
 
-    Raises InputError if one instant has too many.
+    Rows of one instant stay together, in the order they were read. Raises InputError if one instant has too many.
     """
-    for start, end in _windows([run for source in sources for run in source.runs]):
-        if not (slices := list(_slices(sources, start, end))):
+    for start, end in _windows([run for sheet in sheets for run in sheet.runs]):
+        if not (slices := list(_read_slices(sheets, start, end))):
             continue
-        unsorted = np.concatenate([each.row_times for each in slices])
+        unsorted = np.concatenate([part.wide_times for part in slices])
         order = np.argsort(unsorted, kind="stable")
-        times, places = unsorted[order], np.empty_like(order)
-        places[order] = np.arange(len(order))
-        offsets = np.cumsum([0, *(len(each.row_times) for each in slices)])
-        targets = [places[offset + each.rows] for offset, each in zip(offsets, slices, strict=False)]
-        for first, stop in _cuts(times, width):
+        times = unsorted[order]
+        positions = np.empty_like(order)
+        positions[order] = np.arange(len(order))
+        offsets = np.cumsum([0, *(len(part.wide_times) for part in slices)])
+        targets = [positions[offset + part.rows] for offset, part in zip(offsets, slices, strict=False)]
+        for first, stop in _piece_bounds(times, width):
             piece = np.full((stop - first, width), np.nan)
-            for each, rows in zip(slices, targets, strict=True):
-                within = slice(*each.times.searchsorted([times[first], times[stop - 1] + 1]))
-                piece[rows[within, None] - first, each.columns[within]] = each.values[within]
+            for part, rows in zip(slices, targets, strict=True):
+                within = slice(*part.times.searchsorted([times[first], times[stop - 1] + 1]))
+                piece[rows[within, None] - first, part.columns[within]] = part.values[within]
             yield times[first:stop], piece
 
 
-def _windows(runs: list[Run]) -> Iterator[tuple[float, float]]:
+def _sort_by_time(cells: Floats) -> Floats:
+    return cells[np.argsort(cells[:, 0], kind="stable")] if (np.diff(cells[:, 0]) < 0).any() else cells
+
+
+def _windows(runs: list[SortedRun]) -> Iterator[tuple[float, float]]:
+    """Split time into windows of about WINDOW_CELLS cells."""
     if runs:
-        fences = np.concatenate([run.fences for run in runs])
-        order = np.argsort(fences, kind="stable")
-        cells = np.concatenate([np.full(len(run.fences), run.cells_a_page) for run in runs])[order].cumsum()
-        yield from pairwise([*np.unique(fences[order][np.diff(cells // WINDOW_CELLS, prepend=-1) > 0]), np.inf])
+        starts = np.concatenate([run.page_starts for run in runs])
+        order = np.argsort(starts, kind="stable")
+        cells = np.concatenate([np.full(len(run.page_starts), run.cells_per_page) for run in runs])[order].cumsum()
+        yield from pairwise([*np.unique(starts[order][np.diff(cells // WINDOW_CELLS, prepend=-1) > 0]), np.inf])
 
 
-def _slices(sources: Sequence[Source], start: float, end: float) -> Iterator[_Slice]:
+def _read_slices(sheets: Sequence[SheetRuns], start: float, end: float) -> Iterator[_SheetSlice]:
     size = 0
-    for source in sources:
+    for sheet in sheets:
         parts = []
-        for run in source.runs:
-            if run.fences[0] < end and run.last >= start:
+        for run in sheet.runs:
+            if run.page_starts[0] < end and run.last_time >= start:
                 parts.append(run.between(start, end).copy())
-                if (size := size + parts[-1].size) > _MOST_IN_WINDOW:
-                    raise _crowded(int(start))
+                size += parts[-1].size
+                if size > _MAX_WINDOW_CELLS:
+                    raise _crowded_instant_error(int(start))
         if not any(map(len, parts)):
             continue
-        cells = np.concatenate(parts)
-        if (np.diff(cells[:, 0]) < 0).any():
-            cells = cells[np.argsort(cells[:, 0], kind="stable")]
+        cells = _sort_by_time(np.concatenate(parts))
         times = cells[:, 0].astype(np.int64)
-        if source.runs[0].long:
+        if sheet.runs[0].is_long:
             names = cells[:, 1].astype(np.int64)
-            row_times, rows = wide_rows(times, names)
-            yield _Slice(row_times, times, rows, source.columns[names, None], cells[:, 2:])
+            wide_times, rows = _pivot(times, names)
+            yield _SheetSlice(wide_times, times, rows, sheet.columns[names, None], cells[:, 2:])
         else:
-            columns = np.broadcast_to(source.columns, (len(times), len(source.columns)))
-            yield _Slice(times, times, np.arange(len(times)), columns, cells[:, 1:])
+            columns = np.broadcast_to(sheet.columns, (len(times), len(sheet.columns)))
+            yield _SheetSlice(times, times, np.arange(len(times)), columns, cells[:, 1:])
 
 
-def _cuts(times: Ints, width: int) -> Iterator[tuple[int, int]]:
-    first, most = 0, max(PIECE_CELLS // width, 1)
+def _pivot(times: Ints, tags: Ints) -> tuple[Ints, Ints]:
+    """For a long table sorted by time, return the time of each wide row, and the wide row of each value.
+
+    A tag's second value at one time goes in a second row.
+
+    >>> _pivot(np.array([5, 5, 5, 8]), np.array([0, 1, 0, 1]))
+    (array([5, 5, 8]), array([0, 0, 1, 2]))
+    """
+    is_new = np.diff(times, prepend=times[0] - 1) != 0
+    instants = is_new.cumsum() - 1
+    starts = np.flatnonzero(is_new)
+    cells = instants * (tags.max() + 1) + tags
+    order = np.argsort(cells, kind="stable")
+    positions = np.arange(len(times))
+    repeats = np.empty_like(positions)  # how many earlier values have the same time and tag
+    repeats[order] = positions - np.maximum.accumulate(np.where(np.diff(cells[order], prepend=-1), positions, 0))
+    depths = np.maximum.reduceat(repeats, starts) + 1
+    return np.repeat(times[starts], depths), (depths.cumsum() - depths)[instants] + repeats
+
+
+def _piece_bounds(times: Ints, width: int) -> Iterator[tuple[int, int]]:
+    rows = max(PIECE_CELLS // width, 1)
+    first = 0
     while first < len(times):
-        stop = int(times.searchsorted(times[first + most])) if first + most < len(times) else len(times)
+        stop = int(times.searchsorted(times[first + rows])) if first + rows < len(times) else len(times)
         stop = max(stop, int(times.searchsorted(times[first], side="right")))
         if (stop - first) * width > MAX_INSTANT_CELLS:
-            raise _crowded(int(times[first]))
+            raise _crowded_instant_error(int(times[first]))
         yield first, stop
         first = stop
 
 
-def _crowded(time: int) -> InputError:
+def _crowded_instant_error(time: int) -> InputError:
     return InputError(
-        f"over {MAX_INSTANT_CELLS:,} cells have the one time {instant(time):%Y-%m-%d %H:%M:%S} UTC; "
+        f"over {MAX_INSTANT_CELLS:,} cells have the one time {from_microseconds(time):%Y-%m-%d %H:%M:%S} UTC; "
         "export the times with their hours, minutes and seconds"
     )

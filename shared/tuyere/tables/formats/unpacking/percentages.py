@@ -1,4 +1,4 @@
-"""Which cells a workbook shows as percentages. It holds 45% as 0.45, and calamine does not tell a cell's format.
+"""Finds the cells that a workbook shows as percentages. It stores 45% as 0.45, and calamine gives no cell formats.
 
 This runs in the process of `unpack.py`, so it imports nothing of Tuyere's.
 """
@@ -28,42 +28,40 @@ _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 
-def percentages(path: Path, sheet: str) -> dict[int, list[int]]:
-    """By row, the columns."""
+def find_percent_cells(path: Path, sheet: str) -> dict[int, list[int]]:
+    """Return the columns of such cells, by row."""
     found: dict[int, list[int]] = {}
     with suppress(KeyError):  # a workbook need not have styles
-        for row, column in _cells(path, sheet):
+        for row, column in _percent_cells(path, sheet):
             found.setdefault(row, []).append(column)
     return found
 
 
-def _cells(path: Path, sheet: str) -> Cells:
+def _percent_cells(path: Path, sheet: str) -> Cells:
     with path.open("rb") as file:
         is_archive = file.read(2) == b"PK"
     if not is_archive:
-        yield from _xls(path, sheet)
+        yield from _xls_cells(path, sheet)
         return
     with zipfile.ZipFile(path) as archive:
         parts = archive.namelist()
-        read = _ods if "content.xml" in parts else _xlsb if "xl/workbook.bin" in parts else _xlsx
+        read = _ods_cells if "content.xml" in parts else _xlsb_cells if "xl/workbook.bin" in parts else _xlsx_cells
         yield from read(archive, sheet)
 
 
 def _percent_styles(formats: dict[int, str], styles: Iterable[int]) -> set[int]:
-    """`styles` has the number of each one's format."""
+    """Find the styles that show a percentage. `styles` has the format number of each."""
     # A sign that is quoted or escaped is only a label.
-    scaling = {
-        number for number, code in (_BUILT_IN | formats).items() if "%" in re.sub(r'"[^"]*"|\[.*?]|[\\_*].', "", code)
-    }
-    return {at for at, number in enumerate(styles) if number in scaling}
+    codes = {number: re.sub(r'"[^"]*"|\[.*?]|[\\_*].', "", code) for number, code in (_BUILT_IN | formats).items()}
+    return {style for style, number in enumerate(styles) if "%" in codes.get(number, "")}
 
 
-def _part(archive: zipfile.ZipFile, links: str, link_id: str) -> IO[bytes]:
+def _open_linked_part(archive: zipfile.ZipFile, links: str, link_id: str) -> IO[bytes]:
     target = {link.get("Id"): link.attrib["Target"] for link in ElementTree.fromstring(archive.read(links))}[link_id]
     return archive.open(target[1:] if target.startswith("/") else f"xl/{target}")
 
 
-def _xlsx(archive: zipfile.ZipFile, name: str) -> Cells:
+def _xlsx_cells(archive: zipfile.ZipFile, name: str) -> Cells:
     tree = ElementTree.fromstring(archive.read("xl/styles.xml"))
     formats = {int(each.attrib["numFmtId"]): each.get("formatCode", "") for each in tree.iterfind("{*}numFmts/*")}
     styles = _percent_styles(formats, (int(each.get("numFmtId", 0)) for each in tree.iterfind("{*}cellXfs/*")))
@@ -72,24 +70,24 @@ def _xlsx(archive: zipfile.ZipFile, name: str) -> Cells:
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/*")
     ids = {sheet.get("name"): value for sheet in sheets for key, value in sheet.items() if key.endswith("}id")}
     line = 0
-    for _, row in ElementTree.iterparse(_part(archive, "xl/_rels/workbook.xml.rels", ids[name])):
+    for _, row in ElementTree.iterparse(_open_linked_part(archive, "xl/_rels/workbook.xml.rels", ids[name])):
         if row.tag.endswith("}row"):
             line = int(row.get("r", line + 1))
             column = 0
             for cell in row:
-                column = _column(cell.get("r", "").rstrip("0123456789")) or column + 1
+                column = _column_number(cell.get("r", "").rstrip("0123456789")) or column + 1
                 if int(cell.get("s", 0)) in styles and len(cell):
                     yield line - 1, column - 1
             row.clear()
 
 
 @cache
-def _column(letters: str) -> int:
+def _column_number(letters: str) -> int:
     return sum((int(letter, 36) - 9) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _xls(path: Path, name: str) -> Cells:
-    if not (book := _xls_book(path)):
+def _xls_cells(path: Path, name: str) -> Cells:
+    if not (book := _open_xls(path)):
         return
     formats = {number: each.format_str or "" for number, each in book.format_map.items()}
     if styles := _percent_styles(formats, (style.format_key for style in book.xf_list)):
@@ -100,22 +98,22 @@ def _xls(path: Path, name: str) -> Cells:
 
 
 @cache
-def _xls_book(path: Path) -> Any:
+def _open_xls(path: Path) -> Any:
     import xlrd  # only this format needs it
 
     # Some exporters write sound cells but broken styles.
     with suppress(xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, IndexError, ValueError, struct.error):
-        remarks = io.StringIO()  # which would go to the standard output, among the rows
-        return xlrd.open_workbook(path, remarks, formatting_info=True, on_demand=True, ignore_workbook_corruption=True)
+        log = io.StringIO()  # xlrd would otherwise write to the standard output, among the rows
+        return xlrd.open_workbook(path, log, formatting_info=True, on_demand=True, ignore_workbook_corruption=True)
     return None
 
 
-def _xlsb(archive: zipfile.ZipFile, name: str) -> Cells:
+def _xlsb_cells(archive: zipfile.ZipFile, name: str) -> Cells:
     formats = {}
     numbers: list[int] = []
-    for kind, data in _records(archive.open("xl/styles.bin")):
+    for kind, data in _read_records(archive.open("xl/styles.bin")):
         if kind == _FORMAT:
-            formats[int.from_bytes(data[:2], "little")] = _text(data, 2)
+            formats[int.from_bytes(data[:2], "little")] = _read_text(data, 2)
         elif kind == _CELL_STYLES:
             numbers.clear()  # those before are named styles
         elif kind == _STYLE:
@@ -123,20 +121,20 @@ def _xlsb(archive: zipfile.ZipFile, name: str) -> Cells:
     if not (styles := _percent_styles(formats, numbers)):
         return
     ids = {}
-    for kind, data in _records(archive.open("xl/workbook.bin")):
+    for kind, data in _read_records(archive.open("xl/workbook.bin")):
         if kind == _SHEET:
-            link_id = _text(data, 8)
-            ids[_text(data, 12 + 2 * len(link_id))] = link_id
+            link_id = _read_text(data, 8)
+            ids[_read_text(data, 12 + 2 * len(link_id))] = link_id
     row = 0
-    for kind, data in _records(_part(archive, "xl/_rels/workbook.bin.rels", ids[name])):
+    for kind, data in _read_records(_open_linked_part(archive, "xl/_rels/workbook.bin.rels", ids[name])):
         if kind == _ROW:
             row = int.from_bytes(data[:4], "little")
         elif kind in _NUMBER_CELLS and int.from_bytes(data[4:7], "little") in styles:
             yield row, int.from_bytes(data[:4], "little")
 
 
-def _records(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each starts with its type and its size, in as many bytes of seven bits as they need."""
+def _read_records(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Yield each record's type and data. The type and the size are stored in seven bits to a byte."""
 
     def number() -> int | None:
         value = 0
@@ -152,12 +150,12 @@ def _records(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
         yield kind, file.read(number() or 0)
 
 
-def _text(data: bytes, start: int) -> str:
+def _read_text(data: bytes, start: int) -> str:
     (length,) = struct.unpack_from("<I", data, start)
     return data[start + 4 : start + 4 + 2 * length].decode("utf-16-le", "replace")
 
 
-def _ods(archive: zipfile.ZipFile, name: str) -> Cells:
+def _ods_cells(archive: zipfile.ZipFile, name: str) -> Cells:
     if b"percentage" not in archive.read("content.xml"):
         return
     is_wanted = False
@@ -170,9 +168,8 @@ def _ods(archive: zipfile.ZipFile, name: str) -> Cells:
                 lines = range(line, line + int(element.get(f"{_ODS_TABLE}number-rows-repeated", 1)))
                 columns = range(0)
                 for cell in element:
-                    columns = range(
-                        columns.stop, columns.stop + int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
-                    )
+                    repeats = int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
+                    columns = range(columns.stop, columns.stop + repeats)
                     if cell.get(_ODS_TYPE) == "percentage":
                         yield from ((row, column) for row in lines for column in columns)
                 line = lines.stop

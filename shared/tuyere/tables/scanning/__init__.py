@@ -1,0 +1,1 @@
+"""Stage 3: reads every row of a table into times and numbers. Start at `sheet.py`."""
