@@ -75,6 +75,8 @@ WHO_MAY = {
     f"PUT {ALARM}/verdict": OPERATORS,
     f"PUT {FURNACE}/shelves/{{condition}}": OPERATORS,
     f"DELETE {FURNACE}/shelves/{{condition}}": OPERATORS,
+    "GET /api/v1/kinds": READERS,
+    f"GET {FURNACE}/outputs/{{kind}}": READERS,
     f"GET {FURNACE}/models": READERS,
     f"GET {FURNACE}/versions": READERS,
     f"GET {FURNACE}/activations": READERS,
@@ -112,7 +114,7 @@ def known_values(site, folder_stores):
     with site.database.connect() as connection:
         model = registry.active(connection, "bf1")["monitor"].id
     named = {"furnace": "bf1", "condition": "hanging", "name": "viewer", "tag": "blast_volume"}
-    return named | {"alarm": alarm, "id": 99, "model": model, "job": 1}
+    return named | {"alarm": alarm, "id": 99, "model": model, "job": 1, "kind": "monitor"}
 
 
 @pytest.fixture

@@ -44,17 +44,19 @@ def now_of(database, job):
         return jobs.find(connection, job.furnace, job.id)
 
 
-def until(boss, database, job, condition):
-    return eventually(lambda: boss.run_once() or (condition(found := now_of(database, job)) and found))
+def until(runner, database, job, condition):
+    return eventually(lambda: runner.run_once() or (condition(found := now_of(database, job)) and found))
 
 
 def test_progress_shows_and_cancelling_stops_the_process(database, tmp_path):
     job = ask(database)
-    with JobRunner(database, installed_kinds(), shell(f"echo $$ > {tmp_path}/pid; echo '{HALFWAY}'; exec cat")) as boss:
-        assert until(boss, database, job, lambda job: job.progress == 0.5).stage == "training"
+    with JobRunner(
+        database, installed_kinds(), shell(f"echo $$ > {tmp_path}/pid; echo '{HALFWAY}'; exec cat")
+    ) as runner:
+        assert until(runner, database, job, lambda job: job.progress == 0.5).stage == "training"
         with database.begin() as connection:
             jobs.cancel(connection, job, datetime.now(UTC), "engineer")
-        boss.run_once()
+        runner.run_once()
         with pytest.raises(ProcessLookupError):
             os.kill(int((tmp_path / "pid").read_text()), 0)
     assert now_of(database, job).state == "cancelled"
@@ -67,27 +69,27 @@ def test_progress_shows_and_cancelling_stops_the_process(database, tmp_path):
 def test_a_job_whose_process_dies_fails_and_the_next_is_done(database, script, said):
     first = ask(database)
     second = ask(database, seed=1)
-    with JobRunner(database, installed_kinds(), shell(script)) as boss:
-        until(boss, database, second, lambda job: not job.is_open)
+    with JobRunner(database, installed_kinds(), shell(script)) as runner:
+        until(runner, database, second, lambda job: not job.is_open)
     assert (now_of(database, first).state, said in now_of(database, first).problem) == ("failed", True)
 
 
 def test_a_stopped_trainer_hands_its_job_back_and_an_outage_loses_no_outcome(database, pca_file, tmp_path, monkeypatch):
     job = ask(database)
-    with JobRunner(database, installed_kinds(), shell(f"echo '{HALFWAY}'; exec cat")) as boss:
-        until(boss, database, job, lambda job: job.progress)
+    with JobRunner(database, installed_kinds(), shell(f"echo '{HALFWAY}'; exec cat")) as runner:
+        until(runner, database, job, lambda job: job.progress)
     assert (now_of(database, job).state, now_of(database, job).progress) == ("queued", 0)
 
     def away(*_):
         raise OutageError
 
-    (tmp_path / "word").write_text(JobUpdate(outcome=JobOutcome(file=pca_file.to_bytes())).model_dump_json())
-    with JobRunner(database, installed_kinds(), shell(f"cat {tmp_path}/word")) as boss:
+    (tmp_path / "update").write_text(JobUpdate(outcome=JobOutcome(file=pca_file.to_bytes())).model_dump_json())
+    with JobRunner(database, installed_kinds(), shell(f"cat {tmp_path}/update")) as runner:
         with monkeypatch.context() as patched:
-            patched.setattr(outcome, "store", away)
+            patched.setattr(job_runner, "store_outcome", away)
             with pytest.raises(OutageError):
-                eventually(boss.turn)
-        done = until(boss, database, job, lambda job: not job.is_open)
+                eventually(runner.run_once)
+        done = until(runner, database, job, lambda job: not job.is_open)
     assert (done.state, done.attempt, done.deaths, done.model_id) == ("done", 2, 0, pca_file.manifest.id)
 
 
