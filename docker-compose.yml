@@ -159,20 +159,22 @@ services:
       <<: [*listening, *kafka, *mysql]
     secrets: [kafka_password, mysql_password]
 
+  # For a model kind from another package, copy `status` with `command: [service, KIND]`.
+
   trainer:
     <<: *service
     command: [trainer]
     environment:
       <<: [*listening, *mysql, *influx]
     secrets: [mysql_password, influx_password]
-    cpu_shares: 2 # the least: a container's niceness counts only within it
+    cpu_shares: 2 # the minimum, because `nice` works only inside one container
 
   api:
     <<: *service
     command: [api]
     environment:
       <<: [*listening, *kafka, *mysql, *influx]
-      TUYERE_KAFKA_USER: plant # which may only write messages
+      TUYERE_KAFKA_USER: plant # this user may only write messages
       TUYERE_KAFKA_PASSWORD_FILE: /run/secrets/kafka_plant_password
       TUYERE_TRUSTED_PROXIES:
     secrets: [kafka_plant_password, mysql_password, influx_password]
@@ -185,7 +187,7 @@ services:
     environment:
       <<: [*kafka, *mysql]
     secrets: [kafka_password, mysql_password]
-    healthcheck: {disable: true} # a producer, whose health is the age of its furnace's data
+    healthcheck: {disable: true} # it is only a producer; watch the age of its furnace's data
 
   # One-off commands: docker compose run --rm tuyere models health
   tuyere:

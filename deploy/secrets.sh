@@ -3,7 +3,7 @@
 set -euo pipefail
 folder=$(dirname "$0")/secrets
 
-# Compose mounts each file as it is, and the containers run as several users. So the folder keeps others out.
+# Containers with different users must read these files, so only the folder's mode can protect them.
 mkdir -p "$folder"
 chmod 700 "$folder"
 umask 022

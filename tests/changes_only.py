@@ -7,7 +7,7 @@ from tuyere.plant.tag_types import Kind
 
 
 def changes_only(rows, deadband):
-    """Each reading only once it has moved by that share of its usual size."""
+    """Keep a reading only if it has changed by more than `deadband`, as a share of its median."""
     kept = rows.copy()
     for tag in (tag for tag in rows if deadband and Plant().tag(tag).kind is Kind.READING):
         band = deadband * abs(rows[tag].median())

@@ -27,7 +27,7 @@ pytest_plugins = ["servers.fixtures", "stores"]
 threadpool_limits(1)
 gc.set_threshold(100_000)
 
-os.environ["TUYERE_TRAINER_NICE"] = "0"  # or a job would get no time beside the other tests
+os.environ["TUYERE_TRAINER_NICE"] = "0"  # otherwise a job gets no processor time while other tests run
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

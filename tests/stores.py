@@ -1,4 +1,4 @@
-"""The pytest plugin that gives each store as both of its adapters."""
+"""The pytest plugin that runs a test on both adapters of each store."""
 
 import shutil
 from collections import namedtuple
@@ -15,14 +15,14 @@ from tuyere.storage.adapters.influx_server import InfluxServer
 from tuyere.storage.adapters.mysql import set_up_database
 from tuyere.streams.kafka.setup import set_up_topics
 
-Stores = namedtuple("Stores", "log series database")
+OpenStores = namedtuple("OpenStores", "log series database")
 
 
 def pytest_generate_tests(metafunc):
     if "mode" in metafunc.fixturenames:
         # What a browser shows does not depend on the stores.
-        is_alike = "browser" in metafunc.fixturenames or metafunc.definition.get_closest_marker("embedded")
-        plant = [] if is_alike else [pytest.param("plant", marks=pytest.mark.servers)]
+        embedded_only = "browser" in metafunc.fixturenames or metafunc.definition.get_closest_marker("embedded")
+        plant = [] if embedded_only else [pytest.param("plant", marks=pytest.mark.servers)]
         metafunc.parametrize("mode", ["embedded", *plant])
 
 
@@ -53,7 +53,7 @@ def folder_stores(tmp_path, migrated_folder):
 
 @pytest.fixture
 def set_env(monkeypatch):
-    """Put variables in the environment, over names that no other test has."""
+    """Return a function that sets environment variables. The topics and databases get names of this test's own."""
 
     def set_env(variables):
         for name, value in variables.items():
@@ -96,4 +96,4 @@ def database(mode, request, set_env):
 
 @pytest.fixture
 def stores(log, series, database):
-    return Stores(log, series, database)
+    return OpenStores(log, series, database)

@@ -9,13 +9,14 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pandas as pd
 from sqlalchemy import select
 
+from tuyere import durations
 from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import NO_TARGETS
 from tuyere.messages.recording import to_message_batches
@@ -31,7 +32,10 @@ from tuyere.streams.service import run_offline
 ROOT = Path(__file__).parent.parent
 COMMAND = Path(sys.executable).with_name("tuyere")
 
-SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=seconds) for seconds in (1, 60, 3600, 86_400))
+SECOND = durations.SECOND
+MINUTE = durations.MINUTE
+HOUR = durations.HOUR
+DAY = durations.DAY
 START = datetime(2024, 3, 1, tzinfo=UTC)
 HANG = START + 4 * HOUR
 WATCHED_TAGS = ["blast_pressure", "blast_volume", "permeability", "pressure_drop", "top_co", "top_pressure"]
@@ -50,8 +54,9 @@ def register_furnace(database, furnace, *models):
 
 
 def read_to_end(reader, positions=(), at_least=0):
-    """By partition, what a log holds after some positions, and the positions after that."""
-    found, positions = defaultdict(list), dict(positions)
+    """Read a log from some positions to its end. Returns the entries and the new positions, each by partition."""
+    found = defaultdict(list)
+    positions = dict(positions)
 
     def read():
         batches = reader.read({number: positions.get(number, "") for number in reader.partitions or ()}, 0.1)
@@ -64,17 +69,17 @@ def read_to_end(reader, positions=(), at_least=0):
     return found, positions
 
 
-def eventually(answer, seconds=120):
-    """The first true answer. The limit only ends a test that would otherwise hang."""
+def eventually(check, seconds=120):
+    """Call `check` until its result is true, and return that. The limit only ends a test that would otherwise hang."""
     start = time.monotonic()
-    while not (found := answer()):
+    while not (found := check()):
         waited = time.monotonic() - start
         assert waited < seconds, "it never happened"
-        time.sleep(min(max(0.02, waited / 25), 0.5))  # asking often takes the processor from what is awaited
+        time.sleep(min(max(0.02, waited / 25), 0.5))  # frequent checks would slow down what is awaited
     return found
 
 
-# By server, the headers that `fetch` shows it.
+# By server, the headers with which `fetch` signs in.
 CREDENTIALS = {}
 
 
@@ -94,7 +99,7 @@ def fetch(address):
 
 @contextmanager
 def running_server(*arguments, command=COMMAND, cwd=None):
-    """Start a serving command on a free port. Gives the process and the address it prints, and kills it after.
+    """Start a serving command on a free port. Yields the process and the address it prints, and kills it after.
 
     `fetch` is signed in to it, by the link that it prints.
     """
@@ -113,7 +118,7 @@ def running_server(*arguments, command=COMMAND, cwd=None):
 
 @dataclass
 class MonitorResults:
-    """What the monitor made of a table: its verdicts by time, and the rest as it last stood."""
+    """The monitor's verdicts by time, and the last version of each alarm, notice and caution."""
 
     verdicts: pd.DataFrame
     alarms: list
@@ -129,6 +134,7 @@ class MonitorResults:
 
 
 def run_monitor(file, rows, plant=None, first=(), targets=NO_TARGETS):
+    """Score a table with a model file. The messages in `first` are sent before it."""
     batches = [*([first] if first else []), *to_message_batches(rows, plant or Plant(), "a")]
     results = list(run_offline(MonitorStep({"a": open_monitor(file)}, targets=lambda _: targets), batches))
     verdicts = [[getattr(r, field.name) for field in fields(r)] for r in results if isinstance(r, Verdict)]
@@ -142,7 +148,8 @@ def run_monitor(file, rows, plant=None, first=(), targets=NO_TARGETS):
 
 def alter_tag(rows, tag, start, end, change):
     """A copy of a table with one tag's values altered over `(start, end]`."""
-    rows, during = rows.copy(), (rows.index > start) & (rows.index <= end) & rows[tag].notna()
+    rows = rows.copy()
+    during = (rows.index > start) & (rows.index <= end) & rows[tag].notna()
     rows.loc[during, tag] = change(rows.loc[during, tag].to_numpy())
     return rows
 
@@ -153,22 +160,24 @@ def assert_stored_as_printed(database, verdicts_csv, hours_csv):
     def as_printed(cell):
         if isinstance(cell, datetime):
             return cell.isoformat()
-        return (
-            ""
-            if cell is None
-            else ";".join(cell)
-            if isinstance(cell, list)
-            else str(+cell if isinstance(cell, bool) else cell)
-        )
+        if isinstance(cell, list):
+            return ";".join(cell)
+        if isinstance(cell, bool):
+            return str(int(cell))
+        return "" if cell is None else str(cell)
 
     hours = {hour["time"]: hour for hour in rows_of(database, result_tables.hours)}
     for hour in hours.values():
         hour |= {f"factor_{name}": points for name, points in hour["factors"].items()}
-    for made in rows_of(database, forecasts):
-        name = "forecast" if made["target"] == "index" else f"{made['target']}_forecast"
-        hours[made["issued_at"]] |= {name: made["value"], f"{name}_low": made["low"], f"{name}_high": made["high"]}
-        hours[made["issued_at"]][name.removesuffix("forecast") + "trailing_mean"] = made["trailing_mean"]
-        hours[made["issued_at"]] |= {"chance_poor": made["chance_poor"]} if name == "forecast" else {}
+    for forecast in rows_of(database, forecasts):
+        hour = hours[forecast["issued_at"]]
+        prefix = "" if forecast["target"] == "index" else f"{forecast['target']}_"
+        hour[f"{prefix}forecast"] = forecast["value"]
+        hour[f"{prefix}forecast_low"] = forecast["low"]
+        hour[f"{prefix}forecast_high"] = forecast["high"]
+        hour[f"{prefix}trailing_mean"] = forecast["trailing_mean"]
+        if not prefix:
+            hour["chance_poor"] = forecast["chance_poor"]
 
     for name, rows in (verdicts_csv, rows_of(database, result_tables.verdicts)), (hours_csv, hours.values()):
         printed = pd.read_csv(name, dtype=str, keep_default_na=False).drop(columns="oldest_min", errors="ignore")

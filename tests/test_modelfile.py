@@ -13,7 +13,8 @@ from tuyere.models.modelfile import ModelFile
 
 
 def with_manifest(model, **changes):
-    original, changed = zipfile.ZipFile(io.BytesIO(model.to_bytes())), io.BytesIO()
+    original = zipfile.ZipFile(io.BytesIO(model.to_bytes()))
+    changed = io.BytesIO()
     with zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("manifest.json", json.dumps(json.loads(original.read("manifest.json")) | changes))
         archive.writestr("arrays.safetensors", original.read("arrays.safetensors"))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Starts Kafka, and on the first start formats its storage with the users `tuyere` and `plant`.
-# It needs only Java and Kafka's jars, so the tests start their broker by it too. Arguments go to the broker.
+# It needs only Java and Kafka's jars, so the tests start their broker with it too. Arguments go to the broker.
 set -euo pipefail
 umask 077
 

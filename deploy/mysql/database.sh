@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the health check, backup.sh and restore.sh ask of MySQL. It runs in MySQL's container.
+# MySQL commands for the health check, backup.sh and restore.sh. It runs in MySQL's container.
 set -euo pipefail
 
 # Over TCP, which the image's temporary server does not offer while it is still creating the accounts.

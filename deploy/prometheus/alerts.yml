@@ -1,4 +1,4 @@
-# Alerts on the platform. Alarms on the furnace are Tuyere's own business, and are not among them.
+# Alerts about the platform. Tuyere itself raises the alarms about the furnace, so they are not here.
 groups:
   - name: tuyere
     rules:

@@ -1,4 +1,4 @@
-"""`tuyere users` and `tokens`, and what the servers say about getting in."""
+"""`tuyere users` and `tokens`, and what the servers print about signing in."""
 
 import csv
 import io
@@ -19,7 +19,8 @@ from tuyere.storage.schema.access import audit
 
 pytestmark = pytest.mark.usefixtures("cheap_hashes")
 
-PASSWORD, OTHER = "slag over iron", "coke under ore"
+PASSWORD = "slag over iron"
+OTHER = "coke under ore"
 
 
 @pytest.fixture
@@ -32,14 +33,14 @@ def run(tuyere, folder_stores, monkeypatch):
 
 
 @pytest.fixture
-def admits(folder_stores):
+def can_sign_in(folder_stores):
     client = TestClient(create_app(folder_stores.database, folder_stores.series, installed_kinds()))
-    return lambda **shown: client.post("/api/v1/sign-in", json=shown).is_success
+    return lambda **credentials: client.post("/api/v1/sign-in", json=credentials).is_success
 
 
-def test_the_life_of_an_account(run, admits, folder_stores):
+def test_the_life_of_an_account(run, can_sign_in, folder_stores):
     run("users add Shift-A --role operator", f"{PASSWORD}\r\n".encode())
-    assert admits(name="shift-a", password=PASSWORD)
+    assert can_sign_in(name="shift-a", password=PASSWORD)
     run("users password shift-a", OTHER.encode())
     run("users role shift-a engineer")
     link = run("users link shift-a --address https://tuyere.example/").out.strip()
@@ -49,19 +50,19 @@ def test_the_life_of_an_account(run, admits, folder_stores):
     [listed] = csv.DictReader(run("users list").out.splitlines())
     assert (listed["role"], listed["disabled"], listed["has_password"]) == ("engineer", "1", "1")
     run("users enable shift-a")
-    assert admits(name="shift-a", password=OTHER)
-    assert not admits(link=link.partition("=")[2])
+    assert can_sign_in(name="shift-a", password=OTHER)
+    assert not can_sign_in(link=link.partition("=")[2])
     done = [row["action"] for row in rows_of(folder_stores.database, audit) if row["who"] == "(command line)"]
     assert done == ["user_added", "password_changed", "role_changed", "link_made", "user_disabled", "user_enabled"]
 
 
-def test_the_life_of_a_token(run, admits):
+def test_the_life_of_a_token(run, can_sign_in):
     secret = run("tokens add wall --scope read").out.strip()
-    assert admits(token=secret)
+    assert can_sign_in(token=secret)
     listed = run("tokens list").out
     assert ("1,wall,read," in listed, secret in listed) == (True, False)
     run("tokens revoke 1")
-    assert not admits(token=secret)
+    assert not can_sign_in(token=secret)
 
 
 def test_activating_and_resubmitting_are_audited(run, folder_stores, pca_file, tmp_path):
@@ -93,32 +94,32 @@ def test_mistakes_are_named(run):
         assert why in run(words, typed, succeed=False).err
 
 
-def test_at_a_terminal_a_password_is_typed_twice(tuyere, admits, monkeypatch):
+def test_at_a_terminal_a_password_is_typed_twice(tuyere, can_sign_in, monkeypatch):
     typed = iter([PASSWORD, OTHER, PASSWORD, PASSWORD])
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     monkeypatch.setattr(users, "getpass", lambda _: next(typed))
     assert "differ" in tuyere("users", "add", "a", "--data-dir", "data", succeed=False).err
     tuyere("users", "add", "a", "--data-dir", "data")
-    assert admits(name="a", password=PASSWORD)
+    assert can_sign_in(name="a", password=PASSWORD)
 
 
-def test_a_server_prints_a_link_only_until_an_account_has_a_password(run, admits, folder_stores, capsys, tmp_path):
-    def said():
+def test_a_server_prints_a_link_only_until_an_account_has_a_password(run, can_sign_in, folder_stores, capsys, tmp_path):
+    def printed():
         banner.print_banner(tmp_path / "data", folder_stores.database, "http://127.0.0.1:1")
         return capsys.readouterr().out
 
-    first = said()
+    first = printed()
     assert "tuyere users add NAME --role admin --data-dir" in first
-    assert admits(link=re.search(r"link=(\S+)", first)[1])
+    assert can_sign_in(link=re.search(r"link=(\S+)", first)[1])
     run("users add chief --role admin --no-password")
     run("users disable admin")
-    assert "link=" not in said()
+    assert "link=" not in printed()
     run("users password chief", PASSWORD.encode())
-    assert said() == "Tuyere is ready at http://127.0.0.1:1/ (Ctrl+C stops it)\n"
+    assert printed() == "Tuyere is ready at http://127.0.0.1:1/ (Ctrl+C stops it)\n"
 
 
 @pytest.mark.parametrize(("proxies", "is_trusted"), [("", True), ("192.0.2.0/24", False)])
-def test_only_a_trusted_proxy_is_believed(run, folder_stores, monkeypatch, proxies, is_trusted):
+def test_only_a_trusted_proxy_may_forward_the_client_s_address(run, folder_stores, monkeypatch, proxies, is_trusted):
     monkeypatch.setenv("TUYERE_TRUSTED_PROXIES", proxies)
     token = run("tokens add wall --scope read").out.strip()
     forwarded = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "198.51.100.7"}

@@ -17,7 +17,8 @@ def test_monitor_fit_and_score(tuyere, files, method):
     assert header == (
         "time,state,statistic,limit,exceeded,alarm,condition,top_variable,bad_tags,caution,caution_level,caution_cause"
     )
-    scores, shares = pd.read_csv("out.csv").dropna(subset="statistic"), pd.read_csv("shares.csv")
+    scores = pd.read_csv("out.csv").dropna(subset="statistic")
+    shares = pd.read_csv("shares.csv")
     assert len(scores) == (600 if method == "pca" else 501)
     assert scores.time.iloc[-1] == "2024-03-01T00:00:00+00:00"
     assert (scores.exceeded == (scores.statistic > scores.limit)).all()
@@ -35,7 +36,8 @@ def test_status_fit_and_score(tuyere, files, method):
     fitted = tuyere("status", "fit", files / "month.csv", "--out", "m", "--method", method)
     assert '"no change"' in fitted.err
     tuyere("status", "score", "m", files / "day.csv", "--out", "out.csv", "--breakdown", "parts.csv")
-    hours, parts = pd.read_csv("out.csv"), pd.read_csv("parts.csv")
+    hours = pd.read_csv("out.csv")
+    parts = pd.read_csv("parts.csv")
     assert list(hours)[:6] == ["time", "index", "grade", "forecast", "forecast_low", "forecast_high"]
     assert list(hours)[6].startswith("factor_")
     for part in "factor", "parameter":
@@ -62,7 +64,8 @@ def test_a_config_maps_names_units_and_the_zone(tuyere, files):
     config = "--config", ROOT / "examples/plant.toml", "--furnace", "bf1"
     tuyere("monitor", "score", files / "pca.model", "plant.csv", "--out", "mapped.csv", *config)
     tuyere("monitor", "score", files / "pca.model", files / "normal.csv", "--out", "plain.csv")
-    mapped, plain = pd.read_csv("mapped.csv"), pd.read_csv("plain.csv")
+    mapped = pd.read_csv("mapped.csv")
+    plain = pd.read_csv("plain.csv")
     assert mapped.time.iloc[-1] == "2024-03-01T08:00:00+08:00"
     pd.testing.assert_frame_equal(mapped.drop(columns="time"), plain.drop(columns="time"))
 
@@ -167,6 +170,7 @@ def bad_files(tuyere, files):
         ("monitor fit normal.csv --out out --step 10s", "a value every 60 s"),
         ("monitor fit normal.csv --out out --step 1d", "too little data"),
         ("monitor score pca.model normal.csv --out new --contributions new", "name another file"),
+        ("service monitr", "did you mean 'monitor'"),
         ("serve", "holds no Tuyere data"),
         ("factors flat.csv", "constant column"),
         ("simulate --out past --episode hangin@1h", "did you mean 'hanging'"),

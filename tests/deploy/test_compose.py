@@ -48,7 +48,7 @@ def test_server_images_are_pinned_and_kafka_is_the_tested_one(stack):
     assert f"<kafka.version>{images['kafka'].split(':')[1]}<" in (ROOT / "tests/servers/pom.xml").read_text()
 
 
-def test_tuyeres_containers_are_confined_and_what_keeps_running_is_looked_after(stack):
+def test_tuyeres_containers_are_confined_and_long_running_ones_restart_and_have_a_health_check(stack):
     for name, service in stack["services"].items():
         assert service["logging"]["options"]["max-size"]
         assert all(Path(mount["source"]).exists() for mount in service.get("volumes", []) if mount["type"] == "bind")

@@ -12,7 +12,8 @@ from support import ROOT, eventually
 
 
 def test_what_java_produces_outlives_a_killed_broker(kafka):
-    topic, admin = fresh_names()["TUYERE_KAFKA_PREFIX"], AdminClient(kafka.client())
+    topic = fresh_names()["TUYERE_KAFKA_PREFIX"]
+    admin = AdminClient(kafka.client())
     admin.create_topics([NewTopic(topic, 1)])[topic].result()
     kafka.java_producer(topic, ["bf1\t炉顶 pressure"])
     kafka.stop()
@@ -28,7 +29,7 @@ def test_databases_outlive_their_killed_servers(mysql, influx):
     for server, run in (mysql, mysql.sql), (influx, influx.query):
         run(f"CREATE DATABASE {name}")
         server.stop()
-        assert not server.answers()
+        assert not server.is_up()
         server.start()
         assert name in [row[0] for row in run("SHOW DATABASES")]
 

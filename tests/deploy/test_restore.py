@@ -13,21 +13,25 @@ from servers.scripts import run_script
 from support import MINUTE, SECOND, eventually, fetch
 
 TAG = '炉顶 "top", pressure'
-BEFORE, AFTER, RESTORED = range(10), range(10, 20), range(20, 30)
+BEFORE = range(10)
+AFTER = range(10, 20)
+RESTORED = range(20, 30)
 
 
 @contextmanager
 def serving(env):
     with Deployment(env) as deployment:
         deployment.run("init")
-        ingest, api = deployment.start("ingest"), deployment.start("api")
+        ingest = deployment.start("ingest")
+        api = deployment.start("api")
         yield deployment, api.wait_ready()
         ingest.stop()
 
 
 @pytest.mark.parametrize("kafka_kept", [True, False], ids=["kafka kept", "kafka lost"])
 def test_a_restored_plant_goes_on_from_its_backup(programs, kafka, mysql, influx, pca_file, tmp_path, kafka_kept):
-    names, backup = fresh_names(), tmp_path / "backups/monday"
+    names = fresh_names()
+    backup = tmp_path / "backups/monday"
     start = datetime.now(UTC).replace(microsecond=0) - MINUTE
 
     def send(api, seconds):
@@ -44,10 +48,8 @@ def test_a_restored_plant_goes_on_from_its_backup(programs, kafka, mysql, influx
         send(api, AFTER)
 
     if not kafka_kept:
-        admin, topics = (
-            AdminClient(kafka.client()),
-            {f"{names['TUYERE_KAFKA_PREFIX']}.{t}" for t in ("readings", "records")},
-        )
+        admin = AdminClient(kafka.client())
+        topics = {f"{names['TUYERE_KAFKA_PREFIX']}.{t}" for t in ("readings", "records")}
         admin.delete_topics(list(topics))
         eventually(lambda: topics.isdisjoint(admin.list_topics(timeout=30).topics))
 

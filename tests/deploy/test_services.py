@@ -58,7 +58,7 @@ def furnace(running):
 
 @pytest.fixture(scope="module")
 def sent(deployment, furnace, kafka, status_file):
-    """Activate models on the running plant, and publish each second until they judge it. Gives what was sent."""
+    """Activate models on the running plant, and publish each second until there is a verdict. Returns what was sent."""
     simulator = Simulator(3)
     past = simulator.readings(START - 3 * HOUR, START, SECOND)[TAGS]
     monitor_file = fit_monitor(past, Plant(), Furnace(), method=MonitorMethod.PCA, step=SECOND).file
@@ -66,15 +66,16 @@ def sent(deployment, furnace, kafka, status_file):
         (deployment.folder / "bf1.model").write_bytes(file.to_bytes())
         deployment.run("tuyere", "models", "activate", "bf1.model", "--furnace", "bf1")
 
-    coming, sent = iter(simulator.readings(START, START + HOUR, SECOND)[TAGS].to_dict("records")), []
+    upcoming = iter(simulator.readings(START, START + HOUR, SECOND)[TAGS].to_dict("records"))
+    sent = []
 
-    def judged():
+    def has_verdict():
         time.sleep(1 - time.time() % 1)
-        sent.append(next(coming))
+        sent.append(next(upcoming))
         publish(kafka, deployment.env, [(datetime.now(UTC).replace(microsecond=0), sent[-1])])
         return (furnace()["monitor"]["last_verdict"] or {}).get("statistic") is not None
 
-    eventually(judged)
+    eventually(has_verdict)
     return sent
 
 
@@ -139,6 +140,12 @@ def test_another_copy_of_each_service_logs_json_and_stops_cleanly(deployment, ru
         assert not any(password in service.logs for password in passwords)
 
 
+def test_a_scoring_service_starts_by_its_kind_s_name(deployment, running):
+    copy = deployment.start("status", "service", "status").wait_ready()
+    assert 'tuyere_outage{loop="status"} 0' in fetch(f"{copy.metrics_url}/metrics")
+    assert copy.stop() == 0, copy.logs
+
+
 def refusal(future):
     with pytest.raises(KafkaException) as refused:
         future.result()
@@ -146,7 +153,8 @@ def refusal(future):
 
 
 def test_the_plant_user_cannot_create_or_delete_topics(deployment, kafka):
-    prefix, admin = deployment.env["TUYERE_KAFKA_PREFIX"], AdminClient(kafka.client("plant"))
+    prefix = deployment.env["TUYERE_KAFKA_PREFIX"]
+    admin = AdminClient(kafka.client("plant"))
     for futures in admin.create_topics([NewTopic(f"{prefix}.other", 1)]), admin.delete_topics([f"{prefix}.readings"]):
         assert [refusal(future) for future in futures.values()] == [KafkaError.TOPIC_AUTHORIZATION_FAILED]
 

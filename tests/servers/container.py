@@ -1,6 +1,6 @@
 """The same commands in the images that docker-compose.yml pins, for machines with Docker and no `make servers`.
 
-Untested: it was written where no Docker engine runs.
+It is untested.
 """
 
 import os
@@ -44,6 +44,6 @@ class Container:
     def kill(self):
         self._container.stop(force=True)
 
-    def beside(self, command):
+    def run_command(self, command):
         status, output = self._container.exec(list(map(str, command)))
         return status, output.decode()

@@ -24,7 +24,8 @@ class Service(Process):
 
     def __init__(self, command, variables, log, token):
         super().__init__(command, variables, log)
-        self.variables, self._token = variables, token
+        self.variables = variables
+        self._token = token
         self.metrics_url = f"http://127.0.0.1:{variables.get('TUYERE_METRICS_PORT')}"
         self.url = f"http://127.0.0.1:{variables['TUYERE_PORT']}" if "TUYERE_PORT" in variables else None
 
@@ -48,7 +49,7 @@ class Service(Process):
 class Deployment:
     """Runs each service with its own command and environment, but for addresses, ports, secrets and `env`.
 
-    A service is told nothing of a server that docker-compose.yml does not give it. `folder` is the working
+    A service gets only the servers' settings that docker-compose.yml gives it. `folder` is the working
     directory, as deploy/plant is. Leaving the context kills whatever still runs.
     """
 
@@ -69,7 +70,7 @@ class Deployment:
         return self.started[-1]
 
     def run(self, name, *arguments, **variables):
-        """Run a one-off service, which must succeed. Gives its output."""
+        """Run a one-off service, which must succeed. Returns its output."""
         process = self.start(name, *arguments, **variables)
         assert process.wait(600) == 0, process.logs
         return process.logs
@@ -78,20 +79,20 @@ class Deployment:
         return re.search(r"tuyere_\S{43}", self.run("tuyere", "tokens", "add", "tests", "--scope", scope))[0]
 
     def _variables(self, service):
-        written = {name: value for name, value in service["environment"].items() if value is not None}
-        unplaced = ADDRESSES.intersection(written).difference(self.env)
-        assert not unplaced, f"{unplaced} would name a host that exists only under Compose"
-        withheld = tuple(server for server in SERVERS if not any(name.startswith(server) for name in written))
-        variables = written | {name: value for name, value in self.env.items() if not name.startswith(withheld)}
-        if written.get("TUYERE_KAFKA_USER") == "plant":
+        declared = {name: value for name, value in service["environment"].items() if value is not None}
+        missing = ADDRESSES.intersection(declared).difference(self.env)
+        assert not missing, f"{missing} would name a host that exists only under Compose"
+        withheld = tuple(server for server in SERVERS if not any(name.startswith(server) for name in declared))
+        variables = declared | {name: value for name, value in self.env.items() if not name.startswith(withheld)}
+        if declared.get("TUYERE_KAFKA_USER") == "plant":
             variables |= {"TUYERE_KAFKA_USER": "plant", "TUYERE_KAFKA_PASSWORD": self.env["KAFKA_PLANT_PASSWORD"]}
         for secret in service["secrets"]:
-            [name] = [name for name, value in written.items() if value == secret["target"]]
+            [name] = [name for name, value in declared.items() if value == secret["target"]]
             variables[name] = self.folder / secret["source"]
             if not variables[name].exists():  # another copy may be reading it
                 variables[name].write_text(variables[name.removesuffix("_FILE")])
             del variables[name.removesuffix("_FILE")]
-        if "TUYERE_HOST" in written:
+        if "TUYERE_HOST" in declared:
             variables |= {"TUYERE_HOST": "127.0.0.1", "TUYERE_METRICS_PORT": free_port()}
         if "ports" in service:
             variables["TUYERE_PORT"] = self._api_port()

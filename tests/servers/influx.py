@@ -17,7 +17,8 @@ class Influx(Server):
 
     def __init__(self, tls=False, admin=True):
         super().__init__()
-        self.tls, self.admin = tls, admin
+        self.tls = tls
+        self.admin = admin
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
         self.backup_address = f"127.0.0.1:{free_port()}"
         self.env = {
@@ -47,7 +48,7 @@ class Influx(Server):
         }
 
     def query(self, statement, database=""):
-        """Run InfluxQL. Gives the rows of all its series."""
+        """Run InfluxQL. Returns the rows of all its series."""
         credentials = b64encode(f"tuyere:{self.password}".encode()).decode()
         form = urlencode({"q": statement, "db": database}).encode()
         request = Request(f"{self.url}/query", form, {"Authorization": f"Basic {credentials}"})
@@ -56,7 +57,7 @@ class Influx(Server):
         assert "error" not in result, result
         return [row for series in result.get("series", []) for row in series.get("values", [])]
 
-    def answers(self):
+    def is_up(self):
         try:
             self._opener.open(f"{self.url}/ping", timeout=5).close()
         except OSError:

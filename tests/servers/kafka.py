@@ -14,15 +14,18 @@ QUICK_JVM = "-Xms256m -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-Use
 class Kafka(Server):
     """A broker started by deploy/kafka/start.sh. `env` is its internal listener, and `tls_env` its published one.
 
-    `settings` override server.properties. The quick JVM starts in half the time, and suits no benchmark.
+    `settings` override server.properties. The quick JVM starts in half the time, but is too slow for a benchmark.
     """
 
     service = "kafka"
 
     def __init__(self, settings=(), java_options=QUICK_JVM, tls=True):
         super().__init__()
-        self.settings, self.java_options, self.tls = dict(settings), java_options, tls
-        self.published_port, self._controller_port = free_port(), free_port()
+        self.settings = dict(settings)
+        self.java_options = java_options
+        self.tls = tls
+        self.published_port = free_port()
+        self._controller_port = free_port()
         self.ports.append(self.published_port)
         self.plant_password = secrets.token_hex(16)
         self._libs = INSTALL / "kafka" if installed() else "/opt/kafka/libs"
@@ -71,7 +74,7 @@ class Kafka(Server):
             "log_level": 0,
         }
 
-    def answers(self):
+    def is_up(self):
         try:
             socket.create_connection(("127.0.0.1", self.port)).close()
             metadata = AdminClient(self.client()).list_topics(timeout=2)
@@ -82,7 +85,8 @@ class Kafka(Server):
 
     def java_producer(self, topic, lines):
         """Send `key<TAB>value` lines with Kafka's own console producer."""
-        source, settings = self.folder / "lines", self.folder / "producer.properties"
+        source = self.folder / "lines"
+        settings = self.folder / "producer.properties"
         source.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         settings.write_text(
             "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=SCRAM-SHA-512\n"
@@ -94,6 +98,6 @@ class Kafka(Server):
             f" --bootstrap-server 127.0.0.1:{self.port} --command-config '{settings}'"
             f" --topic '{topic}' --reader-property parse.key=true < '{source}'"
         )
-        status, output = self.process.beside(["bash", "-c", producer])
+        status, output = self.process.run_command(["bash", "-c", producer])
         assert status == 0, output
         assert "ERROR" not in output, output  # a message that is refused does not change the exit status

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 INSTALL = Path(os.environ.get("TUYERE_TEST_SERVERS") or ROOT / ".servers").absolute()
 
-_given = set()
+_used_ports = set()
 
 
 def installed():
@@ -31,8 +31,8 @@ def free_port():
         port = random.SystemRandom().randrange(15_000, 32_000)
         with socket.socket() as probe, suppress(OSError):
             probe.bind(("127.0.0.1", port))
-            if port not in _given:
-                _given.add(port)
+            if port not in _used_ports:
+                _used_ports.add(port)
                 return port
 
 
@@ -65,7 +65,7 @@ class Process:
         return self._process.wait(seconds)
 
     def stop(self):
-        """SIGTERM. Gives the exit status."""
+        """SIGTERM. Returns the exit status."""
         self._process.terminate()
         return self.wait()
 
@@ -73,7 +73,7 @@ class Process:
         self._process.kill()
         self.wait()
 
-    def beside(self, command):
-        """Run another program where this one runs. Gives its exit status and output."""
+    def run_command(self, command):
+        """Run another program where this one runs. Returns its exit status and output."""
         done = subprocess.run(command, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         return done.returncode, done.stdout

@@ -47,12 +47,12 @@ class MySQL(Server):
             yield cursor
 
     def sql(self, statement):
-        """Run a statement as root. Gives its rows."""
+        """Run a statement as root. Returns its rows."""
         with self.cursor() as cursor:
             cursor.execute(statement)
             return list(cursor.fetchall())
 
-    def answers(self):
+    def is_up(self):
         try:
             return bool(self.sql("SELECT 1"))
         except pymysql.OperationalError:

@@ -20,9 +20,10 @@ exec "${{@/#\\/deploy/$mounted}}"
 
 
 def run_script(name, folder, mysql, influx, names):
-    """Run a script in deploy/ on a backup folder, for the databases in `names`. Gives the finished process."""
+    """Run a script in deploy/ on a backup folder, for the databases in `names`. Returns the finished process."""
     with tempfile.TemporaryDirectory() as temporary:
-        docker, password = Path(temporary, "docker"), Path(temporary, "password")
+        docker = Path(temporary, "docker")
+        password = Path(temporary, "password")
         docker.write_text(DOCKER.format(deploy=shlex.quote(str(DEPLOY))))
         docker.chmod(0o700)
         password.write_text(mysql.password)

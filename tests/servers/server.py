@@ -12,12 +12,12 @@ from servers.container import Container
 from servers.local import Process, free_port, installed
 
 
-def wait_until(answers, process, seconds=180):
+def wait_until(is_up, process, seconds=180):
     """Wait for a process to answer. The limit only ends a test that would otherwise hang."""
     deadline = time.monotonic() + seconds
-    while not answers():
+    while not is_up():
         assert process.running, f"It exited:\n{process.logs[-5000:]}"
-        assert time.monotonic() < deadline, f"It never answered:\n{process.logs[-5000:]}"
+        assert time.monotonic() < deadline, f"It never came up:\n{process.logs[-5000:]}"
         time.sleep(0.1)
 
 
@@ -34,14 +34,15 @@ class Server(ABC):
         self.ports = [self.port]
         self.process = None
         write_certificates(self.folder)
-        self.ca_file, self.pem_file = str(self.folder / "ca.pem"), str(self.folder / "server.pem")
+        self.ca_file = str(self.folder / "ca.pem")
+        self.pem_file = str(self.folder / "server.pem")
 
     @abstractmethod
     def launch(self):
         """The command that starts the server, and its environment."""
 
     @abstractmethod
-    def answers(self): ...
+    def is_up(self): ...
 
     def start(self):
         """Start with the same data and ports as before, unless running, and return when the server answers."""
@@ -52,7 +53,7 @@ class Server(ABC):
             self.process = Process(command, variables, self.folder / "log")
         else:
             self.process = Container(self.service, command, variables, self.folder, self.ports)
-        wait_until(self.answers, self.process)
+        wait_until(self.is_up, self.process)
 
     def stop(self):
         """SIGKILL."""

@@ -1,4 +1,4 @@
-"""Setting the servers up, getting into them, and what the adapters do when they change underfoot."""
+"""Setting up the servers, connecting to them, and what the adapters do when a server changes."""
 
 import socket
 import time
@@ -25,7 +25,7 @@ def readings(*seconds):
 
 
 def archive():
-    """Run the archiver, and give all that it has stored."""
+    """Run the archiver, and return all that it has stored."""
     series = servers.open_series()
     runner = consumers.archiver(servers.open_log(), servers.open_database(), series)
     with closing(runner.reader):
@@ -48,7 +48,7 @@ def admin(kafka):
 
 @pytest.fixture
 def topics(tuyere, set_env, plant_env):
-    """Those of a plant that has been set up."""
+    """Set a plant up, and return the names of its topics."""
     set_env(plant_env)
     tuyere("init")
     return [f"{plant_env['TUYERE_KAFKA_PREFIX']}.{topic}" for topic in Topic]
@@ -87,14 +87,14 @@ def test_everything_works_through_tls(tuyere, set_env, kafka, mysql, influx):
 
 
 @pytest.mark.parametrize("server", ["kafka", "mysql", "influx"])
-def test_a_wrong_password_or_a_stranger_s_certificate_is_one_line(
+def test_a_wrong_password_or_an_unknown_certificate_is_one_line(
     tuyere, set_env, plant_env, request, server, monkeypatch
 ):
     prefix = f"TUYERE_{server.upper()}"
     set_env(plant_env | {f"{prefix}_PASSWORD": "hunter2密"})
-    said = tuyere("init", succeed=False).err
-    assert (said.count("\n"), "hunter2" in said) == (1, False)
-    assert f"check the {prefix}_* settings" in said
+    message = tuyere("init", succeed=False).err
+    assert (message.count("\n"), "hunter2" in message) == (1, False)
+    assert f"check the {prefix}_* settings" in message
 
     set_env(request.getfixturevalue(server).tls_env)
     monkeypatch.delenv(f"{prefix}_CA_FILE")
@@ -102,7 +102,7 @@ def test_a_wrong_password_or_a_stranger_s_certificate_is_one_line(
 
 
 @pytest.mark.parametrize(
-    ("variables", "said"),
+    ("variables", "message"),
     [
         ({"TUYERE_KAFKA_SERVERS": ""}, "TUYERE_KAFKA_SERVERS is not set"),
         ({"TUYERE_KAFKA_USER": "tuyere"}, "TUYERE_KAFKA_PASSWORD cannot be used: it is empty"),
@@ -113,10 +113,10 @@ def test_a_wrong_password_or_a_stranger_s_certificate_is_one_line(
         ({"TUYERE_KAFKA_CA_FILE": __file__}, "TUYERE_KAFKA_CA_FILE cannot be used: TLS is off"),
     ],
 )
-def test_a_bad_setting_is_named_before_anything_is_touched(tuyere, set_env, variables, said):
+def test_a_bad_setting_is_named_before_anything_is_touched(tuyere, set_env, variables, message):
     set_env({"TUYERE_KAFKA_SERVERS": "127.0.0.1:1", "TUYERE_MYSQL_HOST": "127.0.0.1", "TUYERE_MYSQL_PORT": 1})
     set_env({"TUYERE_INFLUX_URL": "http://127.0.0.1:1"} | variables)
-    assert said in tuyere("init", succeed=False).err
+    assert message in tuyere("init", succeed=False).err
 
 
 def test_a_wrong_influx_address_is_not_waited_for(tuyere, set_env, plant_env):
@@ -127,10 +127,10 @@ def test_a_wrong_influx_address_is_not_waited_for(tuyere, set_env, plant_env):
 def test_a_token_is_sent_in_place_of_a_password(set_env, tmp_path):
     """The packaged InfluxDB is older than tokens, so this only listens to what would be sent to a newer one."""
     (tmp_path / "token").write_text("s3cret==\n")
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as beside:
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         set_env({"TUYERE_INFLUX_URL": f"http://127.0.0.1:{listener.getsockname()[1]}/influx/"})
         set_env({"TUYERE_INFLUX_USER": "tuyere", "TUYERE_INFLUX_TOKEN_FILE": tmp_path / "token"})
-        writing = beside.submit(servers.open_series().write, readings(1))
+        writing = pool.submit(servers.open_series().write, readings(1))
         with listener.accept()[0] as connection:
             request = connection.recv(10_000)
         assert isinstance(writing.exception(), OutageError)
@@ -160,7 +160,7 @@ def test_offsets_lost_to_retention_are_counted_once_and_the_work_goes_on(topics,
     assert losses() == [("archiver", "readings", 3, ["bf1"])]
 
 
-def test_topics_that_were_made_anew_are_read_from_their_start(tuyere, topics, admin):
+def test_topics_that_were_created_again_are_read_from_their_start(tuyere, topics, admin):
     publish(servers.open_log(), readings(1))
     archive()
     for deleted in admin.delete_topics(topics).values():

@@ -29,9 +29,9 @@ def published_schema(topic):
     return json.loads((ROOT / "docs/reference/schemas" / f"{topic}.json").read_text())
 
 
-def work(*makers):
-    for make in makers:
-        runner = make(servers.open_log(), servers.open_database())
+def catch_up(*builders):
+    for build in builders:
+        runner = build(servers.open_log(), servers.open_database())
         with closing(runner.reader):
             runner.catch_up()
 
@@ -77,7 +77,8 @@ def test_the_example_producer_reaches_the_api(kafka, plant_env, programs):
     }
     with Deployment(plant_env) as deployment:
         deployment.run("init")
-        ingest, api = deployment.start("ingest"), deployment.start("api")
+        ingest = deployment.start("ingest")
+        api = deployment.start("api")
         subprocess.run([sys.executable, ROOT / "examples" / "publish.py"], env=variables, check=True)
         ingest.wait_ready()
         furnace = f"{api.wait_ready().url}/api/v1/furnaces/bf1"
@@ -100,12 +101,12 @@ def test_a_file_through_kafka_gives_what_score_prints_also_by_way_of_java(
     for topic in Topic.RECORDS, Topic.READINGS:
         sent = [message for batch in first for message in batch if message.topic is topic and message.type != "tick"]
         kafka.java_producer(f"{plant_env['TUYERE_KAFKA_PREFIX']}.{topic}", [f"bf1\t{encode(m).decode()}" for m in sent])
-    work(monitor)
+    catch_up(monitor)
     eventful_day[START + 9 * HOUR + SECOND :].to_csv("rest.csv")
     tuyere("publish", "rest.csv")
-    work(monitor, status, reception)
+    catch_up(monitor, status, reception)
     assert "archived but not scored" in tuyere("publish", files / "day.csv").err
-    work(monitor, status)
+    catch_up(monitor, status)
 
     tuyere("monitor", "score", files / "adaptive.model", files / "day.csv", "--out", "verdicts.csv")
     tuyere("status", "score", files / "status.model", files / "day.csv", "--out", "hours.csv")
@@ -115,9 +116,9 @@ def test_a_file_through_kafka_gives_what_score_prints_also_by_way_of_java(
 def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(tuyere, set_env, plant_env, tmp_path):
     set_env(plant_env)
     tuyere("init")
-    early, mended = (encode(Readings(furnace=key, time=START, values={"x": 1})) for key in ("bf2", "bf1"))
+    early, fixed = (encode(Readings(furnace=key, time=START, values={"x": 1})) for key in ("bf2", "bf1"))
     servers.open_log().append([LogEntry(Topic.READINGS, "bf1", payload) for payload in (early, b"=\xff")])
-    work(reception)
+    catch_up(reception)
 
     def listed():
         return {row["id"]: row["reason"] for row in csv.DictReader(tuyere("rejects", "list").out.splitlines())}
@@ -127,10 +128,10 @@ def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(t
     assert "2 still cannot be used" in tuyere("rejects", "resubmit", "--all", succeed=False).err
     tuyere("init", "--furnace", "bf2")
     assert "resubmitted 1\n" in tuyere("rejects", "resubmit", "--all", succeed=False).err
-    (tmp_path / "mended.json").write_bytes(mended)
-    tuyere("rejects", "resubmit", 2, "--fixed", "mended.json")
+    (tmp_path / "fixed.json").write_bytes(fixed)
+    tuyere("rejects", "resubmit", 2, "--fixed", "fixed.json")
     assert "there is no reject 2" in tuyere("rejects", "resubmit", 2, succeed=False).err
-    work(reception)
+    catch_up(reception)
     assert listed() == {}
     assert [row["furnace"] for row in rows_of(servers.open_database(), feeds)] == ["bf1", "bf2"]
 

@@ -1,4 +1,4 @@
-"""Everything that can be killed is killed, mid-stream, and the outcome is that of a quiet run."""
+"""Everything that can be killed is killed, mid-stream, and the outcome is that of an undisturbed run."""
 
 import os
 import random
@@ -35,33 +35,38 @@ COMPARED = "verdicts", "alarms", "sensor_notices", "hours", "forecasts", "record
 MALFORMED = b"", b"\xff\xfe", b'{"type": "readings"', b'{"version": 2, "type": "readings"}', b"[" * 5000
 
 
-def stretches(day, count, chance):
-    """The day of each replayed furnace in parts. A few readings and analyses come a part late."""
-    late, edges = [], [len(day) * number // count for number in range(count + 1)]
+def split_day(day, count, rng):
+    """Yield the day of each replayed furnace in parts, with their ticks. A few messages come one part late."""
+    late = []
+    edges = [len(day) * number // count for number in range(count + 1)]
     for first, last in pairwise(edges):
-        rows, part, late = day.iloc[first:last], late, []
+        rows = day.iloc[first:last]
+        part = late
+        late = []
         for furnace in REPLAYED:
             for message in observations(rows, Plant(), furnace):
-                is_late = last < len(day) and chance.random() < (0.2 if message.type == "lab" else 0.01)
+                is_late = last < len(day) and rng.random() < (0.2 if message.type == "lab" else 0.01)
                 (late if is_late else part).append(message)
         yield part, [tick for furnace in REPLAYED for tick in ticks(furnace, rows.index[-1])]
 
 
-def spoiled(part, sent_before, chance):
-    """A part out of order, with repeats of its own and of earlier messages, and with rubbish."""
-    messages = [*part, *chance.sample(part, 20), *chance.sample(sent_before, min(20, len(sent_before)))]
+def disorder(part, sent_before, rng):
+    """Shuffle a part, and add repeats of its own and of earlier messages, and malformed ones."""
+    messages = [*part, *rng.sample(part, 20), *rng.sample(sent_before, min(20, len(sent_before)))]
     from_next_year = Readings(furnace="a", time=datetime.now(UTC) + 365 * DAY, values={"blast_volume": 1})
-    rubbish = [LogEntry(chance.choice([*Topic]), chance.choice(REPLAYED), chance.choice(MALFORMED))]
+    malformed = [LogEntry(rng.choice([*Topic]), rng.choice(REPLAYED), rng.choice(MALFORMED))]
     records = [to_entry(message) for message in messages if isinstance(message, Record)]
     readings = [to_entry(message) for message in [*messages, from_next_year] if isinstance(message, Readings)]
-    return [chance.sample(entries, len(entries)) for entries in (records, readings + rubbish)]
+    return [rng.sample(entries, len(entries)) for entries in (records, readings + malformed)]
 
 
 @contextmanager
 def live_producer(kafka, topic):
-    """An integrator who sends a reading a second, and no ticks. Gives the list of what has been sent."""
+    """Send a reading each second, and no ticks, as an integrator would. Yields the list of what has been sent."""
     producer = Producer(kafka.client("plant") | {"enable.idempotence": True, "log_level": 0})
-    sent, stop, clock = [], threading.Event(), datetime.now(UTC).replace(microsecond=0)
+    sent = []
+    stop = threading.Event()
+    clock = datetime.now(UTC).replace(microsecond=0)
     rows = Simulator(4).readings(clock, clock + HOUR, SECOND)[WATCHED_TAGS]
 
     def send():
@@ -89,12 +94,12 @@ def outcome(database, series):
 
 
 @pytest.fixture
-def by_the_second():
+def one_second_model():
     rows = Simulator(4).readings(START, START + HOUR, SECOND)[WATCHED_TAGS]
     return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.PCA, step=SECOND).file
 
 
-def test_nothing_is_lost_and_nothing_is_told_twice(
+def test_nothing_is_lost_and_nothing_is_repeated(
     kafka,
     mysql,
     influx,
@@ -105,33 +110,36 @@ def test_nothing_is_lost_and_nothing_is_told_twice(
     eventful_day,
     adaptive_file,
     status_file,
-    by_the_second,
+    one_second_model,
 ):
-    chance = random.Random(SEED)
+    rng = random.Random(SEED)
     faults = [*SERVICES, "ingest", "monitor", "status", kafka, mysql, influx, "hang", "add", "remove", "add", "remove"]
-    chance.shuffle(faults)
+    rng.shuffle(faults)
     copies = iter(["add", "remove"] * 2)
+    # After the shuffle, each "remove" must still follow an "add".
     faults = [next(copies) if fault in ("add", "remove") else fault for fault in faults]
     set_env(plant_env)
-    quiet = Pipeline(folder_stores)
+    reference = Pipeline(folder_stores)
 
     with Deployment(plant_env | {"TUYERE_KAFKA_PARTITIONS": "4"}) as deployment:
         deployment.run("init")
-        log, database, series = servers.open_log(), servers.open_database(), servers.open_series()
+        log = servers.open_log()
+        database = servers.open_database()
+        series = servers.open_series()
         for each in database, folder_stores.database:
-            register_furnace(each, "live", by_the_second)
+            register_furnace(each, "live", one_second_model)
             for furnace in REPLAYED:
                 register_furnace(each, furnace, adaptive_file, status_file)
         running = {name: deployment.start(name) for name in SERVICES}
         sent = []
         with live_producer(kafka, f"{plant_env['TUYERE_KAFKA_PREFIX']}.readings") as live:
-            for fault, (part, closing) in zip(faults, stretches(eventful_day, len(faults), chance), strict=True):
+            for fault, (part, part_ticks) in zip(faults, split_day(eventful_day, len(faults), rng), strict=True):
                 for service in running.values():
                     service.wait_ready()
-                for entries in spoiled(part, sent, chance):
+                for entries in disorder(part, sent, rng):
                     retry_on_outage(lambda entries=entries: log.append(entries))
-                retry_on_outage(lambda closing=closing: publish(log, closing))
-                time.sleep(chance.uniform(0, 0.4))
+                retry_on_outage(lambda part_ticks=part_ticks: publish(log, part_ticks))
+                time.sleep(rng.uniform(0, 0.4))
                 if fault == "add":
                     running["second"] = deployment.start("monitor")
                 elif fault == "remove":
@@ -147,10 +155,10 @@ def test_nothing_is_lost_and_nothing_is_told_twice(
                     fault.stop()
                     eventually(lambda: not running["ingest"].ready())
                     fault.start()
-                quiet.feed([*part, *closing])
+                reference.feed([*part, *part_ticks])
                 sent += part
-        quiet.feed([*live, *ticks("live", live[-1].time)])
-        quiet.run_maintenance()
+        reference.feed([*live, *ticks("live", live[-1].time)])
+        reference.run_maintenance()
 
         expected = outcome(folder_stores.database, folder_stores.series)
         deadline = time.monotonic() + 120

@@ -30,7 +30,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def test_a_replayed_folder_goes_live_is_backed_up_and_sits_out_a_full_disk(
+def test_a_replayed_folder_goes_live_is_backed_up_and_survives_a_full_disk(
     tuyere, tmp_path, eventful_day, status_file, monkeypatch
 ):
     eventful_day[: START + 3 * HOUR].to_csv("past.csv")
@@ -83,8 +83,8 @@ def test_a_replayed_folder_goes_live_is_backed_up_and_sits_out_a_full_disk(
         assert fetch(f"{address}/api/v1/furnaces/bf1")["source"] == "plant"
         assert health() == [200, 200]
 
-        _, hard = limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, hard))
+        limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, limits[1]))
         assert post() == 503
         assert health() == [503, 503]
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
@@ -98,12 +98,12 @@ def test_a_replayed_folder_goes_live_is_backed_up_and_sits_out_a_full_disk(
         assert found == accepted[: len(found)]
 
 
-@pytest.mark.parametrize(("harm", "said"), [("exists", "name a new folder"), ("damaged", "could not be copied")])
-def test_a_backup_that_fails_leaves_nothing(tuyere, tmp_path, harm, said):
+@pytest.mark.parametrize(("problem", "message"), [("exists", "name a new folder"), ("damaged", "could not be copied")])
+def test_a_backup_that_fails_leaves_nothing(tuyere, tmp_path, problem, message):
     with open_folder(tmp_path / "tuyere-data"):
         pass
     (tmp_path / "backups").mkdir()
-    if harm == "damaged":
+    if problem == "damaged":
         (tmp_path / "tuyere-data/series.db").write_text("not a database, but long enough to be taken for one")
-    assert said in tuyere("backup", "backups" if harm == "exists" else "backups/new", succeed=False).err
+    assert message in tuyere("backup", "backups" if problem == "exists" else "backups/new", succeed=False).err
     assert list((tmp_path / "backups").iterdir()) == []

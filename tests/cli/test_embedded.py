@@ -37,7 +37,7 @@ from tuyere.storage.schema.models import activations
 from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices
 
 
-def models(files, monitor):
+def model_options(files, monitor):
     return "--monitor-model", files / f"{monitor}.model", "--status-model", files / "status.model"
 
 
@@ -71,7 +71,7 @@ def contents(folder):
 
 @pytest.mark.parametrize("monitor", ["adaptive", "gru"])
 def test_replay_stores_exactly_what_score_prints(tuyere, files, monitor):
-    tuyere("replay", files / "day.csv", *models(files, monitor))
+    tuyere("replay", files / "day.csv", *model_options(files, monitor))
     tuyere("monitor", "score", files / f"{monitor}.model", files / "day.csv", "--out", "verdicts.csv")
     tuyere("status", "score", files / "status.model", files / "day.csv", "--out", "hours.csv")
 
@@ -83,8 +83,8 @@ def test_replay_stores_exactly_what_score_prints(tuyere, files, monitor):
 def test_replays_add_up_and_never_overwrite(tuyere, files, eventful_day):
     eventful_day[: START + 5 * HOUR].to_csv("early.csv")
     eventful_day[START + 5 * HOUR + SECOND :].to_csv("late.csv")
-    tuyere("replay", files / "day.csv", *models(files, "pca"), "--data-dir", "whole")
-    tuyere("replay", "early.csv", *models(files, "pca"))
+    tuyere("replay", files / "day.csv", *model_options(files, "pca"), "--data-dir", "whole")
+    tuyere("replay", "early.csv", *model_options(files, "pca"))
     eventful_day[START + 5 * HOUR + SECOND :][["top_co"]].to_csv("lacking.csv")
     assert "model needs" in tuyere("replay", "lacking.csv", succeed=False).err
     assert "keeps UTC time" in tuyere("replay", "late.csv", "--time-zone", "Asia/Tokyo", succeed=False).err
@@ -97,7 +97,7 @@ def test_replays_add_up_and_never_overwrite(tuyere, files, eventful_day):
 def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files, eventful_day):
     past = history(Simulator(3), START - 4 * DAY, START, MINUTE)
     pd.concat([alter_tag(past, "top_co", START - DAY, START, lambda co: co * 0), eventful_day]).to_csv("long.csv")
-    replay = ["replay", "long.csv", *models(files, "adaptive")]
+    replay = ["replay", "long.csv", *model_options(files, "adaptive")]
     tuyere(*replay, "--data-dir", "undisturbed")
 
     def progress():
@@ -107,7 +107,8 @@ def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files
         except sqlite3.OperationalError:
             return 0
 
-    chance, kills = random.Random(0), 0
+    rng = random.Random(0)
+    kills = 0
     while kills < 8:
         before = progress() if kills else None
         with subprocess.Popen([COMMAND, *replay]) as process:
@@ -115,7 +116,7 @@ def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files
             eventually(
                 lambda b=before: process.poll() is not None or (Path("tuyere-data").exists() and progress() != b)
             )
-            time.sleep(chance.uniform(0, 0.05))
+            time.sleep(rng.uniform(0, 0.05))
             process.kill()
         if process.returncode == 0:
             break
@@ -127,7 +128,7 @@ def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files
 
 
 def test_serve_rolls_up_the_verdicts_of_an_older_version(tuyere, files):
-    tuyere("replay", files / "day.csv", *models(files, "pca"))
+    tuyere("replay", files / "day.csv", *model_options(files, "pca"))
     with open_folder(Path("tuyere-data")) as stores:
         made = rows_of(stores.database, verdict_rollups)
         assert made
@@ -138,7 +139,7 @@ def test_serve_rolls_up_the_verdicts_of_an_older_version(tuyere, files):
 
 
 def test_serve_shows_a_replay_as_history_and_stops_on_ctrl_c(tuyere, files):
-    tuyere("replay", files / "day.csv", *models(files, "pca"), "--furnace", "North")
+    tuyere("replay", files / "day.csv", *model_options(files, "pca"), "--furnace", "North")
     with running_server("serve") as (process, address):
         furnace = fetch(f"{address}/api/v1/furnaces/north")
         assert (furnace["source"], furnace["monitor"]["state"], furnace["status"]["state"]) == (
