@@ -23,14 +23,17 @@ from support import (
     assert_stored_as_printed,
     eventually,
     fetch,
+    register_furnace,
     rows_of,
     running_server,
 )
 from tuyere.bootstrap.data_folder import open_folder
+from tuyere.bootstrap.pipeline import Pipeline
+from tuyere.messages.schemas import Readings
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 from tuyere.storage.schema import results as result_tables
-from tuyere.storage.schema.consumers import rejects
+from tuyere.storage.schema.consumers import checkpoints, losses, rejects
 from tuyere.storage.schema.furnaces import feeds, seen_tags
 from tuyere.storage.schema.history import aggregates, records, rollups, verdict_rollups
 from tuyere.storage.schema.models import activations
@@ -125,6 +128,16 @@ def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files
     tuyere(*replay)
     assert kills >= 2
     assert contents("tuyere-data") == contents("undisturbed")
+
+
+@pytest.mark.parametrize(("has_model", "expected"), [(False, []), (True, ["monitor"])])
+def test_a_new_kind_has_lost_the_pruned_log_only_if_it_has_a_model(folder_stores, pca_file, has_model, expected):
+    register_furnace(folder_stores.database, "bf1", *([pca_file] if has_model else []))
+    Pipeline(folder_stores).feed([Readings(furnace="bf1", time=START, values={"top_co": 22})])
+    with folder_stores.database.begin() as connection:
+        connection.execute(checkpoints.delete().filter_by(consumer="monitor"))  # as if it had never run
+    Pipeline(folder_stores).catch_up()
+    assert [loss["consumer"] for loss in rows_of(folder_stores.database, losses)] == expected
 
 
 def test_serve_rolls_up_the_verdicts_of_an_older_version(tuyere, files):

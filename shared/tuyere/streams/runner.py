@@ -141,9 +141,11 @@ class Runner(Generic[StateT]):
     def _process(self, batch: Batch) -> bool:
         """Return False if a step failed. Its state may be half changed, so the unsaved work must be discarded."""
         work = self._partitions[batch.partition]
+        # A model kind that was just installed would not have scored what the log dropped before its first read.
+        is_new_kind = not work.position and self._models.is_kind_unused
         for topic, count in batch.lost.items():
             furnaces = self._furnaces_in(batch.partition)
-            if furnaces or count:
+            if (furnaces or count) and not is_new_kind:
                 work.losses.append((Loss(self.name, topic, batch.partition, count, furnaces), _LOG_LOST))
         validated = self._validator.classify(batch)
         work.hook_results += self._receive(validated)

@@ -38,6 +38,11 @@ class ActiveModelCache(Generic[ModelT]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._furnaces)
 
+    @property
+    def is_kind_unused(self) -> bool:
+        """Whether it was given a kind, and no furnace has an active model of that kind."""
+        return bool(self._kind) and not self._active
+
     def active_id(self, furnace: str) -> str | None:
         return self._active.get(furnace)
 
