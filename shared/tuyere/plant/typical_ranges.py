@@ -131,7 +131,7 @@ def nonzero_median(values: Sequence[float]) -> float | None:
 
 def format_rounded(value: float) -> str:
     """
-    >>> format_rounded(312_345.6), figure(0.031234)
+    >>> format_rounded(312_345.6), format_rounded(0.031234)
     ('312,000', '0.0312')
     """
     return f"{float(f'{value:.3g}'):,.12g}"

@@ -22,6 +22,9 @@ TOLERANCE = 0.1
 START_TOLERANCE = 0.3
 # In a longer step, a channel or a low stockline can look like °F or feet.
 QUICK = timedelta(minutes=1)
+# While the rods are at their usual level, the uptakes can be judged in longer steps: all together, or one alone.
+LONGEST_STEP_FOR_ALL_UPTAKES = timedelta(minutes=10)
+LONGEST_STEP_FOR_ONE_UPTAKE = timedelta(minutes=5)
 FEWEST_UPTAKES = 3
 PATIENCE = timedelta(hours=1)
 FEWEST_PATIENT_STEPS = 3
@@ -84,6 +87,8 @@ def update_unit_changes(changes: dict[str, UnitChange], step: Mapping[str, TagSt
     jumps = {tag: change for tag, seen in open_to_doubt.items() if (change := _jump(tag, seen, is_quick=is_quick))}
     if is_quick:
         jumps = _all_uptakes(open_to_doubt) | jumps
+    elif length <= LONGEST_STEP_FOR_ALL_UPTAKES:
+        jumps = _uptakes_in_longer_step(open_to_doubt, length) | jumps
     changes |= _beyond_the_furnace(jumps, open_to_doubt)
     wind = _wind(step, changes)
     if wind >= 1 - STEADY:
@@ -108,7 +113,7 @@ def is_reference_tag(tag: str) -> bool:
 def explain_impossible_value(tag: str, value: float, usual: float) -> UnitChange | None:
     """The unit that explains a value which a furnace in blast cannot give.
 
-    >>> explain_impossible_value("blast_pressure", 3.4, 350).scale, impossible("blast_pressure", 34, 350)
+    >>> explain_impossible_value("blast_pressure", 3.4, 350).scale, explain_impossible_value("blast_pressure", 34, 350)
     (100, None)
     """
     known = known_tag(tag)
@@ -149,6 +154,22 @@ def _all_uptakes(step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
             return {}
         found[tag] = change
     return found if len(found) >= FEWEST_UPTAKES else {}
+
+
+def _uptakes_in_longer_step(step: Mapping[str, TagStep], length: timedelta) -> dict[str, UnitChange]:
+    """Find the uptakes that jumped, unless a low stockline, or a top that warms up again after cooling, explains it."""
+    if any(rod.high > NEAR_FACTOR * rod.usual for tag, rod in step.items() if tag.startswith("stockline")):
+        return {}
+    jumps = _all_uptakes(step)
+    if not jumps and length <= LONGEST_STEP_FOR_ONE_UPTAKE:
+        for tag in step:
+            if tag.startswith("top_temperature") and (change := _jump(tag, step[tag], is_quick=True)):
+                jumps[tag] = change
+    return {tag: change for tag, change in jumps.items() if _is_more_usual_converted(step[tag], change)}
+
+
+def _is_more_usual_converted(seen: TagStep, change: UnitChange) -> bool:
+    return abs(seen.high * change.scale + change.offset - seen.usual) < abs(seen.high - seen.usual)
 
 
 def _is_telling(tag: str, unit: Conversion, *, is_quick: bool, is_start: bool) -> bool:
