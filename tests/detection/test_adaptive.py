@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 
 from support import DAY, HANG, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.adaptive.gru import run_gru
-from tuyere.detection.adaptive.training.network import ResidualGru
+from tuyere.detection.adaptive.fitting.network import ResidualGru
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import MonitorMethod
