@@ -154,6 +154,11 @@ def alter_tag(rows, tag, start, end, change):
     return rows
 
 
+def ramp(rows, start, length):
+    """For each row of a table, a value that rises from 0 at `start` to 1 after `length`."""
+    return ((rows.index - start) / length).to_numpy().clip(0, 1)
+
+
 def assert_stored_as_printed(database, verdicts_csv, hours_csv):
     """A furnace's results in a database are, cell for cell, those that the two `score` commands wrote."""
 

@@ -1,4 +1,4 @@
-"""What the sections of the parameters are made of."""
+"""The base class and the field types of tuned parameters."""
 
 from datetime import timedelta
 from typing import Annotated
@@ -12,7 +12,7 @@ Positive = Annotated[float, Field(gt=0)]
 Factor = Annotated[float, Field(ge=1)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Duration = Annotated[timedelta, Field(ge=SECOND, le=366 * DAY)]
-# Every step of a window is kept in memory, so it cannot be as long as any other time.
+# Every step of a window is kept in memory, so its length has a lower cap than other durations.
 WindowLength = Annotated[timedelta, Field(ge=SECOND, le=DAY)]
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from support import DAY, HANG, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
-from tuyere.detection.adaptive.gru import run_gru
 from tuyere.detection.adaptive.fitting.network import ResidualGru
+from tuyere.detection.adaptive.gru import run_gru
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import MonitorMethod
@@ -32,7 +32,7 @@ def fit(rows, plant=None, **options):
     return fit_monitor(rows, plant or Plant(), Furnace(), **{"epochs": 4, **options})
 
 
-def rig(seed, minutes=900):
+def generic_rows(seed, minutes=900):
     """Eight variables that follow two slow hidden ones, with a little noise of their own."""
     random = np.random.default_rng(seed)
     hidden = lfilter([0.44], [1, -0.9], random.normal(size=(minutes, 2)), axis=0)
@@ -41,8 +41,8 @@ def rig(seed, minutes=900):
 
 
 @pytest.fixture(scope="module")
-def rig_file():
-    return fit(rig(1, 2000)).file
+def generic_file():
+    return fit(generic_rows(1, 2000)).file
 
 
 def test_the_carried_state_gives_what_torch_gives_over_the_whole_run():
@@ -56,15 +56,15 @@ def test_the_carried_state_gives_what_torch_gives_over_the_whole_run():
     np.testing.assert_allclose(ours, network(torch.tensor(inputs).float()).detach(), atol=1e-5)
 
 
-def test_the_gru_learns_what_a_linear_predictor_cannot_and_is_otherwise_idle(rig_file):
-    rows = rig(1, 3000)
+def test_the_gru_learns_what_a_linear_predictor_cannot_and_is_otherwise_idle(generic_file):
+    rows = generic_rows(1, 3000)
     rows["c"] = 50 + (rows.a.shift(fill_value=50) - 50).abs() + 0.1 * (rows.c - 50)
     gains = [
         fit(rows, method=method, epochs=20).file.manifest.validation["gru_gain"]
         for method in (MonitorMethod.ADAPTIVE, MonitorMethod.LINEAR)
     ]
     assert (gains[0] > 0.04, gains[1]) == (True, 0)
-    assert abs(rig_file.manifest.validation["gru_gain"]) < 0.01
+    assert abs(generic_file.manifest.validation["gru_gain"]) < 0.01
 
 
 @pytest.mark.parametrize(
@@ -72,13 +72,13 @@ def test_the_gru_learns_what_a_linear_predictor_cannot_and_is_otherwise_idle(rig
     [lambda x: x + 0.4, lambda x: x + np.random.default_rng(0).normal(0, 0.28, len(x))],
     ids=["a shift well inside its range", "more noise"],
 )
-def test_a_variable_that_leaves_the_others_is_caught_blamed_and_kept_in_alarm(rig_file, change):
-    seen = run_monitor(rig_file, alter_tag(rig(2), "d", FAULT, FAULT + 400 * MINUTE, change))
-    during = seen.verdicts[FAULT + 20 * MINUTE : FAULT + 400 * MINUTE]
+def test_a_variable_that_leaves_the_others_is_caught_blamed_and_kept_in_alarm(generic_file, change):
+    results = run_monitor(generic_file, alter_tag(generic_rows(2), "d", FAULT, FAULT + 400 * MINUTE, change))
+    during = results.verdicts[FAULT + 20 * MINUTE : FAULT + 400 * MINUTE]
     assert during.exceeded.mean() > 0.9
     assert (during.top_variable == "d").mean() > 0.9
-    assert seen.verdicts.exceeded[:FAULT].mean() < 0.01
-    [alarm] = seen.alarms
+    assert results.verdicts.exceeded[:FAULT].mean() < 0.01
+    [alarm] = results.alarms
     assert (alarm.diagnosis.condition, alarm.diagnosis.evidence[0].tag, alarm.ended_by) == (
         "unrecognised",
         "d",
@@ -90,26 +90,28 @@ def test_a_variable_that_leaves_the_others_is_caught_blamed_and_kept_in_alarm(ri
     "change", [lambda x: x * np.nan, lambda x: x * 0, lambda x: x * 0 + x[0]], ids=["missing", "zero", "frozen"]
 )
 @pytest.mark.parametrize("tag", "af")
-def test_losing_a_variable_does_not_make_the_others_look_wrong(rig_file, tag, change):
-    seen = run_monitor(rig_file, alter_tag(rig(2), tag, FAULT, FAULT + DAY, change))
-    assert [notice.tag for notice in seen.notices] == [tag]
-    assert not seen.verdicts.alarm[FAULT + 90 * MINUTE :].any()
+def test_losing_a_variable_does_not_make_the_others_look_wrong(generic_file, tag, change):
+    results = run_monitor(generic_file, alter_tag(generic_rows(2), tag, FAULT, FAULT + DAY, change))
+    assert [notice.tag for notice in results.notices] == [tag]
+    assert not results.verdicts.alarm[FAULT + 90 * MINUTE :].any()
 
 
-def test_a_value_that_sticks_while_others_bear_it_out_is_the_process(rig_file):
+def test_a_value_that_sticks_while_another_is_far_out_is_no_sensor_fault(generic_file):
     rows = alter_tag(
-        alter_tag(rig(2), "a", FAULT, FAULT + DAY, lambda x: x * 0), "b", FAULT, FAULT + DAY, lambda x: x + 20
+        alter_tag(generic_rows(2), "a", FAULT, FAULT + DAY, lambda x: x * 0), "b", FAULT, FAULT + DAY, lambda x: x + 20
     )
-    seen = run_monitor(rig_file, rows)
-    assert (seen.notices, seen.verdicts.top_variable.iloc[-1], seen.verdicts.alarm.iloc[-1]) == ([], "a", True)
+    results = run_monitor(generic_file, rows)
+    assert (results.notices, results.verdicts.top_variable.iloc[-1], results.verdicts.alarm.iloc[-1]) == ([], "a", True)
 
 
 def test_a_variable_that_drifted_in_training_may_go_on_drifting():
-    rows = rig(1, 2000).assign(wear=lambda rows: np.arange(2000) / 100 + np.random.default_rng(0).normal(0, 0.1, 2000))
+    rows = generic_rows(1, 2000).assign(
+        wear=lambda rows: np.arange(2000) / 100 + np.random.default_rng(0).normal(0, 0.1, 2000)
+    )
     assert run_monitor(fit(rows[:800]).file, rows).alarms == []
 
 
-def test_history_is_taken_as_it_comes_and_the_fit_says_what_it_left_out():
+def test_a_fit_accepts_an_uncleaned_history_and_says_what_it_left_out():
     episodes = [
         Episode("hanging", START - 5 * DAY),
         Episode("wind_down", START - 4 * DAY),
@@ -119,14 +121,14 @@ def test_history_is_taken_as_it_comes_and_the_fit_says_what_it_left_out():
     rows[START - 3 * DAY : START - 3 * DAY + 2 * HOUR] = 0
     rows = alter_tag(rows, "top_temperature_1", START - 2 * DAY, START - DAY - 6 * HOUR, lambda heat: heat * 0 + 1372)
     file, notes = fit(rows.assign(spare=np.nan))
-    said = "\n".join(notes)
+    all_notes = "\n".join(notes)
     for left_out in (
         "spare",
         "h without data, from 2024-02-27",
         "h off blast, from 2024-02-26",
         "of upsets, from 2024-02-24 23:",
     ):
-        assert left_out in said, notes
+        assert left_out in all_notes, notes
     assert "set top_temperature_1 aside in 13% of steps, mostly as out of range" in notes
     assert notes[-1].startswith("fit to use")
     for condition in "hanging", "channeling":
@@ -148,7 +150,7 @@ def test_a_dead_analyser_is_left_out_whole():
 
 
 def test_a_model_is_not_fit_to_use_after_a_few_hours_or_when_its_limit_does_not_hold():
-    unsteady = alter_tag(rig(1, 2000), "d", START + 1500 * MINUTE, START + 2 * DAY, lambda x: x + 0.5)
+    unsteady = alter_tag(generic_rows(1, 2000), "d", START + 1500 * MINUTE, START + 2 * DAY, lambda x: x + 0.5)
     for rows, reason in (
         (Simulator(3).readings(START, START + 8 * HOUR, MINUTE), "a day or more"),
         (unsteady, "steadier"),
@@ -179,41 +181,53 @@ def test_the_config_can_widen_a_swing_and_mark_a_setting():
         Simulator(3, [Episode("water_leak", START, duration=3 * HOUR)]).readings(START, START + 9 * HOUR, MINUTE)
     )
     tags = {"steam": {"unit": "t/h", "setting": True}, "soft_water_loss": {"swing": 60}, "top_h2": {"swing": 2}}
-    seen = [run_monitor(fit(past, Plant.model_validate({"tags": given})).file, rows).conditions for given in ({}, tags)]
-    assert seen == [["water_leak", "unrecognised"], []]
+    results = [
+        run_monitor(fit(past, Plant.model_validate({"tags": given})).file, rows).conditions for given in ({}, tags)
+    ]
+    assert results == [["water_leak", "unrecognised"], []]
 
 
 def test_the_same_seed_gives_the_same_file():
-    assert fit(rig(1), seed=4).file.to_bytes() == fit(rig(1), seed=4).file.to_bytes()
+    assert fit(generic_rows(1), seed=4).file.to_bytes() == fit(generic_rows(1), seed=4).file.to_bytes()
 
 
 @settings(max_examples=5)
 @given(cuts=st.sets(st.integers(1, 600), min_size=3, max_size=8))
-def test_verdicts_depend_on_neither_the_future_nor_batches_nor_restarts(adaptive_file, rig_file, eventful_day, cuts):
+def test_verdicts_depend_on_neither_the_future_nor_batches_nor_restarts(
+    adaptive_file, generic_file, eventful_day, cuts
+):
     broken = alter_tag(eventful_day[: START + 13 * HOUR], "top_co", START + HOUR, START + 2 * HOUR, lambda co: co * 0)
     for file, rows in (
         (adaptive_file, broken),
-        (rig_file, alter_tag(rig(2), "a", FAULT, FAULT + HOUR, lambda x: x * np.nan)),
+        (generic_file, alter_tag(generic_rows(2), "a", FAULT, FAULT + HOUR, lambda x: x * np.nan)),
     ):
         service = MonitorStep({"a": open_monitor(file)})
         whole = [r for r in run_offline(service, to_message_batches(rows, Plant(), "a")) if isinstance(r, Verdict)]
-        state, verdicts, after = MonitorState(), [], START - MINUTE
+        state = MonitorState()
+        verdicts = []
+        after = START - MINUTE
         for until in (START + cut * MINUTE for cut in sorted(cuts)):
             [batch] = to_message_batches(rows[(rows.index > after) & (rows.index <= until)], Plant(), "a")
             state, results = service.step(MonitorState.model_validate_json(state.model_dump_json()), batch)
-            verdicts, after = verdicts + [r for r in results if isinstance(r, Verdict)], until
+            verdicts += [r for r in results if isinstance(r, Verdict)]
+            after = until
         assert verdicts == whole[: len(verdicts)]
         assert verdicts[-1].time == after
 
 
 @settings(max_examples=15)
-@given(seed=st.integers(0, 999), wild=st.sampled_from([0, -1, 1e30, -1e30, 1e-30, np.nan]))
+@given(seed=st.integers(0, 999), bad_value=st.sampled_from([0, -1, 1e30, -1e30, 1e-30, np.nan]))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_any_values_give_finite_verdicts(adaptive_file, rig_file, seed, wild):
+def test_any_values_give_finite_verdicts(adaptive_file, generic_file, seed, bad_value):
     random = np.random.default_rng(seed)
-    for file, rows in (adaptive_file, history(Simulator(3), START, START + 2 * HOUR, MINUTE)), (rig_file, rig(2, 120)):
+    for file, rows in (
+        (adaptive_file, history(Simulator(3), START, START + 2 * HOUR, MINUTE)),
+        (generic_file, generic_rows(2, 120)),
+    ):
         spoiled = np.repeat(random.random((len(rows), rows.shape[1])) < 0.15, 5, axis=0)[: len(rows)]
         for verdict in (
-            run_monitor(file, rows.mask(spoiled & rows.notna(), wild)).verdicts.dropna(subset="statistic").itertuples()
+            run_monitor(file, rows.mask(spoiled & rows.notna(), bad_value))
+            .verdicts.dropna(subset="statistic")
+            .itertuples()
         ):
             assert np.isfinite([verdict.statistic, *verdict.contributions.values(), *verdict.expected.values()]).all()

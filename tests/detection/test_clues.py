@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
+from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, ramp, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
@@ -14,25 +14,21 @@ from tuyere.simulation import Episode, Simulator
 
 FAULT = START + 3 * HOUR
 STEP = 30 * SECOND
-BEHIND = ["blast_pressure", "cold_blast_pressure"]
+BLAST_PRESSURES = ["blast_pressure", "cold_blast_pressure"]
 
 
 @cache
-def model():
+def model_file():
     rows = Simulator(0).readings(START - DAY, START, STEP)
     return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
 
 
-def furnace(*episodes, seed=0):
+def simulate(*episodes, seed=0):
     return Simulator(seed, episodes).readings(START, FAULT + 3 * HOUR, STEP)
 
 
-def ramp(rows, start, length):
-    return np.clip((rows.index - start) / length, 0, 1).to_numpy()
-
-
-def in_file(rows):
-    """Each sign, worked out from the rows alone."""
+def with_features(rows):
+    """Each feature, calculated from the rows alone."""
     uptakes = rows.filter(regex=r"top_temperature_\d")
     return rows.assign(
         pressure_drop=rows.blast_pressure - rows.top_pressure,
@@ -51,7 +47,7 @@ def let_down(rows):
     drop = rows.blast_pressure - rows.top_pressure
     top = rows.top_pressure * (1 - 0.9 * ramp(rows, FAULT, 13 * MINUTE) * back)
     fall = rows.top_pressure - top + 0.6 * drop * ramp(rows, FAULT + 10 * MINUTE, 3 * MINUTE) * back
-    rows[BEHIND] = rows[BEHIND].sub(fall, axis=0)
+    rows[BLAST_PRESSURES] = rows[BLAST_PRESSURES].sub(fall, axis=0)
     rows["top_pressure"] = top
     rows["blast_volume"] *= 1 - 0.15 * ramp(rows, FAULT, 10 * MINUTE) * back
     # The top heats up when the burden gives.
@@ -62,10 +58,10 @@ def let_down(rows):
 
 @pytest.mark.parametrize("kind", ["hanging", "channeling", "slip", "wind_down", "low_stockline", "let_down"])
 def test_every_actual_value_is_the_files_own(kind):
-    rows = let_down(furnace()) if kind == "let_down" else furnace(Episode(kind, FAULT))
-    measured = in_file(rows)
-    seen = run_monitor(model(), rows)
-    shown = [(time, *each) for time, actual in seen.verdicts.actual.items() for each in actual.items()]
+    rows = let_down(simulate()) if kind == "let_down" else simulate(Episode(kind, FAULT))
+    measured = with_features(rows)
+    results = run_monitor(model_file(), rows)
+    shown = [(time, *each) for time, actual in results.verdicts.actual.items() for each in actual.items()]
     assert len(shown) > 5 * len(rows) / 2
     times, signals, values = zip(*shown, strict=True)
     cells = measured.index.get_indexer(times), measured.columns.get_indexer(signals)
@@ -73,41 +69,43 @@ def test_every_actual_value_is_the_files_own(kind):
 
 
 def test_a_cut_of_top_pressure_is_no_sensor_fault_and_no_channel_and_its_clues_are_those_at_its_peak():
-    rows = let_down(furnace())
-    seen = run_monitor(model(), rows)
-    assert not seen.verdicts.bad_tags.explode().isin(["top_pressure", "blast_volume", *BEHIND]).any()
-    assert not seen.verdicts.condition.eq("channeling").any()
-    [alarm] = seen.alarms
-    peak = seen.verdicts.statistic[seen.verdicts.top_variable == "top_pressure"].idxmax()  # before the blow-off
+    rows = let_down(simulate())
+    results = run_monitor(model_file(), rows)
+    assert not results.verdicts.bad_tags.explode().isin(["top_pressure", "blast_volume", *BLAST_PRESSURES]).any()
+    assert not results.verdicts.condition.eq("channeling").any()
+    [alarm] = results.alarms
+    peak = results.verdicts.statistic[results.verdicts.top_variable == "top_pressure"].idxmax()  # before the blow-off
     assert alarm.diagnosis.evidence
     for clue in alarm.diagnosis.evidence:
-        assert clue.actual == pytest.approx(in_file(rows).loc[peak, clue.tag], rel=1e-3)
+        assert clue.actual == pytest.approx(with_features(rows).loc[peak, clue.tag], rel=1e-3)
 
 
 def test_a_hang_that_ends_just_at_its_peak_is_shown_by_a_reading_from_the_hang():
-    rows = furnace()
+    rows = simulate()
     end = FAULT + 5 * MINUTE
-    for tag in BEHIND:
+    for tag in BLAST_PRESSURES:
         rows = alter_tag(rows, tag, FAULT, end, lambda pressure: pressure + np.linspace(20, 90, len(pressure)))
-    [clue] = run_monitor(model(), rows).alarms[0].diagnosis.evidence
+    [clue] = run_monitor(model_file(), rows).alarms[0].diagnosis.evidence
     assert clue.actual > clue.usual + 60
-    assert np.isclose(in_file(rows).pressure_drop[FAULT:end], clue.actual, rtol=1e-3).any()
+    assert np.isclose(with_features(rows).pressure_drop[FAULT:end], clue.actual, rtol=1e-3).any()
 
 
 def test_a_usual_pressure_drop_for_a_cut_wind_comes_with_the_one_at_full_wind():
-    rows = furnace(Episode("wind_down", FAULT - HOUR, severity=0.3), Episode("hanging", FAULT + 30 * MINUTE))
-    drop = in_file(rows).pressure_drop
-    clue = run_monitor(model(), rows).alarms[0].diagnosis.evidence[0]
+    rows = simulate(Episode("wind_down", FAULT - HOUR, severity=0.3), Episode("hanging", FAULT + 30 * MINUTE))
+    drop = with_features(rows).pressure_drop
+    clue = run_monitor(model_file(), rows).alarms[0].diagnosis.evidence[0]
     assert clue.tag == "pressure_drop"
     assert clue.usual < 0.85 * clue.usual_at_full_wind
     assert clue.usual_at_full_wind == pytest.approx(drop[: FAULT - HOUR].median(), rel=0.04)
 
 
-def test_so_does_the_hydrogen_of_coal_that_was_left_on():
-    rows = furnace(Episode("water_leak", FAULT, onset=10 * MINUTE, severity=2))
-    rows[["blast_volume", "oxygen_flow", "top_pressure", *BEHIND]] *= 1 - 0.18 * ramp(rows, START + HOUR, HOUR)[:, None]
+def test_a_usual_hydrogen_for_a_cut_wind_with_the_coal_left_on_comes_with_the_one_at_full_wind():
+    rows = simulate(Episode("water_leak", FAULT, onset=10 * MINUTE, severity=2))
+    rows[["blast_volume", "oxygen_flow", "top_pressure", *BLAST_PRESSURES]] *= (
+        1 - 0.18 * ramp(rows, START + HOUR, HOUR)[:, None]
+    )
     rows["top_h2"] += 0.35 * ramp(rows, START + HOUR, HOUR)
-    [alarm] = run_monitor(model(), rows).alarms
+    [alarm] = run_monitor(model_file(), rows).alarms
     clues = {clue.tag: clue for clue in alarm.diagnosis.evidence}
     assert clues["top_h2"].usual > clues["top_h2"].usual_at_full_wind + 0.2
     assert clues["top_h2"].usual_at_full_wind == pytest.approx(rows.top_h2[: START + HOUR].median(), abs=0.15)
@@ -115,12 +113,12 @@ def test_so_does_the_hydrogen_of_coal_that_was_left_on():
 
 
 def test_at_full_wind_there_is_one_usual_value():
-    [alarm] = run_monitor(model(), furnace(Episode("channeling", FAULT))).alarms
+    [alarm] = run_monitor(model_file(), simulate(Episode("channeling", FAULT))).alarms
     assert {clue.usual_at_full_wind for clue in alarm.diagnosis.evidence} == {None}
 
 
 @cache
-def hourly():
+def hourly_model_and_rows():
     rows = Simulator(0).readings(START - 20 * DAY, FAULT + 3 * HOUR, HOUR)
     gases = ["top_co", "top_co2", "top_h2"]
     rows[gases] = rows[gases].rolling(3, min_periods=1).median()  # without the purges
@@ -128,28 +126,27 @@ def hourly():
 
 
 def jump_of(tag):
-    sensors = open_monitor(hourly()[0]).settings.sensors
-    return sensors.habits[sensors.intake.tags.index(tag)].jump
+    return open_monitor(hourly_model_and_rows()[0]).settings.sensors.profiles[tag].jump
 
 
 @pytest.mark.parametrize(
-    ("tags", "sign"),
+    ("tags", "feature"),
     [
         (["top_co", "top_co2"], "gas_utilisation"),
         (["soft_water_flow", "soft_water_return_flow"], "soft_water_loss"),
     ],
 )
-def test_tags_that_fall_alike_are_no_evidence_although_only_one_has_jumped(tags, sign):
-    file, rows = hourly()
+def test_tags_that_fall_alike_are_no_evidence_although_only_one_has_jumped(tags, feature):
+    file, rows = hourly_model_and_rows()
     before = rows.loc[FAULT - HOUR, tags]
     shares = sorted(jump_of(tag) / before[tag] for tag in tags)
     rows = rows.copy()
     rows.loc[FAULT, tags] = before * (1 - np.mean(shares))
-    assert run_monitor(file, rows).verdicts.contributions[FAULT].get(sign, 0) < 2
+    assert run_monitor(file, rows).verdicts.contributions[FAULT].get(feature, 0) < 2
 
 
 def test_co2_that_falls_alone_for_an_hour_is_set_aside_at_once_in_hourly_data():
-    file, rows = hourly()
-    seen = run_monitor(file, alter_tag(rows, "top_co2", FAULT - HOUR, FAULT + HOUR, lambda share: share - 3.6))
-    assert seen.alarms == []
-    assert seen.is_set_aside("top_co2")[FAULT + HOUR]
+    file, rows = hourly_model_and_rows()
+    results = run_monitor(file, alter_tag(rows, "top_co2", FAULT - HOUR, FAULT + HOUR, lambda share: share - 3.6))
+    assert results.alarms == []
+    assert results.is_set_aside("top_co2")[FAULT + HOUR]

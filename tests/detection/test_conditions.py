@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
-from tuyere.detection.adaptive.sensors import check
+from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.sensors.checks import SensorChecker
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.inputs import StepBatch, native_step
 from tuyere.detection.memory import Memory
@@ -32,14 +33,14 @@ PAPERS_FIRST_CASE = (
 )
 
 
-def furnace(seed, *episodes, start=START, until=FAULT + 4 * HOUR, step=MINUTE, tags=None):
+def simulate(seed, *episodes, start=START, until=FAULT + 4 * HOUR, step=MINUTE, tags=None):
     rows = history(Simulator(seed, episodes), start, until, step)
     return rows[list(tags)].dropna(how="all") if tags else rows
 
 
 @cache
-def model(seed, tags=None, step=MINUTE, days=7):
-    past = furnace(seed, start=START - days * DAY, until=START, tags=tags, step=step)
+def model_file(seed, tags=None, step=MINUTE, days=7):
+    past = simulate(seed, start=START - days * DAY, until=START, tags=tags, step=step)
     return fit_monitor(past, Plant(), Furnace(), epochs=4).file
 
 
@@ -58,59 +59,61 @@ def model(seed, tags=None, step=MINUTE, days=7):
 )
 def test_each_condition_gives_one_alarm_by_its_name(seed, condition, within):
     slow = {"onset": 6 * HOUR, "duration": 12 * HOUR} if within > HOUR else {}
-    seen = run_monitor(model(seed), furnace(seed, Episode(condition, FAULT, **slow), until=FAULT + 26 * HOUR))
-    assert seen.conditions == [condition]
-    [alarm] = seen.alarms
+    results = run_monitor(model_file(seed), simulate(seed, Episode(condition, FAULT, **slow), until=FAULT + 26 * HOUR))
+    assert results.conditions == [condition]
+    [alarm] = results.alarms
     assert FAULT < alarm.raised_at <= FAULT + within
     assert alarm.ended_by is State.NORMAL
     assert alarm.diagnosis.evidence
-    assert seen.notices == []
+    assert results.notices == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_hang_that_starts_in_a_stove_change_is_caught_before_the_wind_is_cut(seed):
     began = Simulator(seed).stove_changes(FAULT, FAULT + 3 * HOUR)[1][0] + MINUTE
-    seen = run_monitor(model(seed), furnace(seed, Episode("hanging", began)))
-    assert seen.conditions == ["hanging"]
-    assert began < seen.alarms[0].raised_at <= began + 12 * MINUTE
+    results = run_monitor(model_file(seed), simulate(seed, Episode("hanging", began)))
+    assert results.conditions == ["hanging"]
+    assert began < results.alarms[0].raised_at <= began + 12 * MINUTE
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_thirty_normal_days_are_quiet(seed):
-    seen = run_monitor(model(seed), furnace(seed, until=START + 30 * DAY))
-    assert len(seen.alarms) <= 10
+    results = run_monitor(model_file(seed), simulate(seed, until=START + 30 * DAY))
+    assert len(results.alarms) <= 10
     # The simulated hearth does wander by 40 °C now and then.
-    of_hearth = seen.verdicts.condition.isin(["cold_hearth", "hot_hearth"])
-    assert (seen.verdicts.alarm & ~of_hearth).mean() < 0.005
+    of_hearth = results.verdicts.condition.isin(["cold_hearth", "hot_hearth"])
+    assert (results.verdicts.alarm & ~of_hearth).mean() < 0.005
     assert of_hearth.mean() < 0.08
-    assert seen.verdicts.state.isin([State.NORMAL, State.ALARM]).mean() > 0.999
-    assert seen.notices == []
+    assert results.verdicts.state.isin([State.NORMAL, State.ALARM]).mean() > 0.999
+    assert results.notices == []
 
 
 def test_a_cold_start_at_any_time_gives_a_verdict_at_once_and_no_alarm():
-    rows = furnace(0, start=START + 40 * DAY, until=START + 42 * DAY)
+    rows = simulate(0, start=START + 40 * DAY, until=START + 42 * DAY)
     for start in START + 40 * DAY + np.arange(24) * 107 * MINUTE:
-        seen = run_monitor(model(0), rows[start : start + 45 * MINUTE])
-        assert (seen.alarms, set(seen.verdicts.state[3:])) == ([], {State.NORMAL})
+        results = run_monitor(model_file(0), rows[start : start + 45 * MINUTE])
+        assert (results.alarms, set(results.verdicts.state[3:])) == ([], {State.NORMAL})
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_planned_wind_down_and_the_restart_raise_nothing(seed):
-    seen = run_monitor(model(seed), furnace(seed, Episode("wind_down", FAULT), until=FAULT + 20 * HOUR))
-    assert (seen.alarms, seen.notices) == ([], [])
-    assert seen.verdicts.state[FAULT + 3 * HOUR] == State.OFF_BLAST
+    results = run_monitor(model_file(seed), simulate(seed, Episode("wind_down", FAULT), until=FAULT + 20 * HOUR))
+    assert (results.alarms, results.notices) == ([], [])
+    assert results.verdicts.state[FAULT + 3 * HOUR] == State.OFF_BLAST
 
 
 def test_a_wind_down_that_began_in_a_gap_is_no_sudden_cut():
-    rows = furnace(0, Episode("wind_down", FAULT))
-    assert run_monitor(model(0), rows.drop(rows[FAULT - 3 * MINUTE : FAULT + 40 * MINUTE].index)).alarms == []
+    rows = simulate(0, Episode("wind_down", FAULT))
+    assert run_monitor(model_file(0), rows.drop(rows[FAULT - 3 * MINUTE : FAULT + 40 * MINUTE].index)).alarms == []
 
 
 def test_slow_data_tells_an_hours_wind_down_from_a_quick_cut_and_a_hang():
     step = 10 * MINUTE
 
     def conditions(episode):
-        return run_monitor(model(1, step=step), furnace(1, episode, step=step, until=FAULT + 12 * HOUR)).conditions
+        return run_monitor(
+            model_file(1, step=step), simulate(1, episode, step=step, until=FAULT + 12 * HOUR)
+        ).conditions
 
     assert conditions(Episode("wind_down", FAULT)) == []
     assert conditions(Episode("wind_down", FAULT, onset=20 * MINUTE)) == ["unrecognised"]
@@ -118,60 +121,62 @@ def test_slow_data_tells_an_hours_wind_down_from_a_quick_cut_and_a_hang():
 
 
 def test_a_hang_during_a_wind_down_still_alarms():
-    seen = run_monitor(
-        model(0), furnace(0, Episode("wind_down", FAULT, severity=0.3), Episode("hanging", FAULT + 40 * MINUTE))
+    results = run_monitor(
+        model_file(0), simulate(0, Episode("wind_down", FAULT, severity=0.3), Episode("hanging", FAULT + 40 * MINUTE))
     )
-    assert seen.conditions == ["hanging"]
+    assert results.conditions == ["hanging"]
 
 
-def stopped(rows, start, end):
+def with_blast_off(rows, start, end):
     for tag in BLAST:
         rows = alter_tag(rows, tag, start, end, lambda values: values * 0.02)
     return rows
 
 
 def test_an_emergency_stop_raises_an_alarm_that_outlasts_the_blast():
-    seen = run_monitor(model(0), stopped(furnace(0), FAULT, FAULT + 3 * HOUR))
-    stop = seen.verdicts[FAULT + MINUTE : FAULT + HOUR]
+    results = run_monitor(model_file(0), with_blast_off(simulate(0), FAULT, FAULT + 3 * HOUR))
+    stop = results.verdicts[FAULT + MINUTE : FAULT + HOUR]
     assert (set(stop.state), set(stop.alarm)) == ({State.OFF_BLAST}, {True})
-    assert seen.alarms[0].ended_by is State.OFF_BLAST
-    assert {clue.tag: clue.actual < clue.usual / 10 for clue in seen.alarms[0].diagnosis.evidence}["blast_volume"]
+    assert results.alarms[0].ended_by is State.OFF_BLAST
+    assert {clue.tag: clue.actual < clue.usual / 10 for clue in results.alarms[0].diagnosis.evidence}["blast_volume"]
 
 
 def test_a_stop_that_the_log_announces_is_no_emergency():
     log = [Record(type="log", furnace="a", time=FAULT, event="off_blast")]
-    assert run_monitor(model(0), stopped(furnace(0), FAULT, FAULT + DAY), first=log).alarms == []
+    assert run_monitor(model_file(0), with_blast_off(simulate(0), FAULT, FAULT + DAY), first=log).alarms == []
 
 
 def test_a_hangs_alarm_stands_while_the_wind_is_off():
-    rows = stopped(furnace(0, Episode("hanging", FAULT)), FAULT + 20 * MINUTE, FAULT + 90 * MINUTE)
-    seen = run_monitor(model(0), rows)
-    assert seen.conditions == ["hanging"]
-    assert seen.verdicts.alarm[FAULT + 15 * MINUTE : FAULT + 90 * MINUTE].all()
+    rows = with_blast_off(simulate(0, Episode("hanging", FAULT)), FAULT + 20 * MINUTE, FAULT + 90 * MINUTE)
+    results = run_monitor(model_file(0), rows)
+    assert results.conditions == ["hanging"]
+    assert results.verdicts.alarm[FAULT + 15 * MINUTE : FAULT + 90 * MINUTE].all()
 
 
-def test_a_leak_is_never_settled_into_and_does_not_hide_a_hang():
-    leak, hang = Episode("water_leak", FAULT, duration=DAY), Episode("hanging", FAULT + 10 * HOUR)
-    seen = run_monitor(model(0), furnace(0, leak, hang, until=FAULT + 20 * HOUR))
-    alarms = {alarm.diagnosis.condition: alarm for alarm in seen.alarms}
-    assert len(alarms) == len(seen.alarms)
+def test_a_leak_never_becomes_the_baseline_and_does_not_hide_a_hang():
+    leak = Episode("water_leak", FAULT, duration=DAY)
+    hang = Episode("hanging", FAULT + 10 * HOUR)
+    results = run_monitor(model_file(0), simulate(0, leak, hang, until=FAULT + 20 * HOUR))
+    alarms = {alarm.diagnosis.condition: alarm for alarm in results.alarms}
+    assert len(alarms) == len(results.alarms)
     assert (alarms["water_leak"].ended_at, alarms["hanging"].ended_by) == (None, State.NORMAL)
     assert alarms["hanging"].ended_at < hang.start + 2 * HOUR
-    assert seen.verdicts.alarm[FAULT + 3 * HOUR :].all()
+    assert results.verdicts.alarm[FAULT + 3 * HOUR :].all()
 
 
 @pytest.mark.parametrize(
     ("tag", "change"), [("blast_temperature", -190), ("oxygen_flow", -9000), ("coal_injection", -25)]
 )
 def test_what_operators_set_is_no_fault(tag, change):
-    rows = alter_tag(furnace(0, until=FAULT + DAY), tag, FAULT, FAULT + DAY, lambda values: values + change)
-    assert run_monitor(model(0), rows).alarms == []
+    rows = alter_tag(simulate(0, until=FAULT + DAY), tag, FAULT, FAULT + DAY, lambda values: values + change)
+    assert run_monitor(model_file(0), rows).alarms == []
 
 
 def test_contributions_are_signed_and_in_the_signals_own_units():
-    rows = furnace(0, Episode("hanging", FAULT))
-    verdicts = run_monitor(model(0), rows).verdicts
-    hung, measured = verdicts.loc[FAULT + 15 * MINUTE], rows.dropna(subset="pressure_drop").loc[FAULT + 15 * MINUTE]
+    rows = simulate(0, Episode("hanging", FAULT))
+    verdicts = run_monitor(model_file(0), rows).verdicts
+    hung = verdicts.loc[FAULT + 15 * MINUTE]
+    measured = rows.dropna(subset="pressure_drop").loc[FAULT + 15 * MINUTE]
     assert hung.top_variable == "pressure_drop"
     assert hung.actual["pressure_drop"] == pytest.approx(measured.pressure_drop, abs=0.2)
     assert 20 < hung.actual["pressure_drop"] - hung.expected["pressure_drop"] < 70
@@ -185,9 +190,9 @@ def test_contributions_are_signed_and_in_the_signals_own_units():
 )
 def test_the_papers_tags_catch_a_hang_with_or_without_redundant_ones(extra):
     tags = PAPERS_FIRST_CASE + extra
-    seen = run_monitor(model(1, tags), furnace(1, Episode("hanging", FAULT), tags=tags))
-    assert seen.conditions == ["hanging"]
-    assert FAULT < seen.alarms[0].raised_at <= FAULT + 10 * MINUTE
+    results = run_monitor(model_file(1, tags), simulate(1, Episode("hanging", FAULT), tags=tags))
+    assert results.conditions == ["hanging"]
+    assert FAULT < results.alarms[0].raised_at <= FAULT + 10 * MINUTE
 
 
 @pytest.mark.parametrize("condition", ["hanging", "channeling"])
@@ -195,29 +200,29 @@ def test_copies_under_other_names_change_neither_the_alarm_nor_its_name(conditio
     def doubled(rows):
         return rows.join(rows[[*BLAST, "top_temperature_2"]].dropna().add_prefix("spare "))
 
-    past = furnace(0, start=START - 7 * DAY, until=START)
-    rows = furnace(0, Episode(condition, FAULT))
-    seen = run_monitor(fit_monitor(doubled(past), Plant(), Furnace(), epochs=4).file, doubled(rows))
-    assert seen.conditions == [condition]
-    assert abs(seen.alarms[0].raised_at - run_monitor(model(0), rows).alarms[0].raised_at) <= 3 * MINUTE
+    past = simulate(0, start=START - 7 * DAY, until=START)
+    rows = simulate(0, Episode(condition, FAULT))
+    results = run_monitor(fit_monitor(doubled(past), Plant(), Furnace(), epochs=4).file, doubled(rows))
+    assert results.conditions == [condition]
+    assert abs(results.alarms[0].raised_at - run_monitor(model_file(0), rows).alarms[0].raised_at) <= 3 * MINUTE
 
 
 @pytest.mark.parametrize("condition", ["slip", "low_stockline", "water_leak", "cold_hearth"])
 def test_no_condition_is_named_on_tags_that_the_plant_lacks(condition):
     tags = (*PAPERS_FIRST_CASE, "top_pressure", "top_temperature_1", "top_temperature_2")
-    seen = run_monitor(
-        model(1, tags), furnace(1, Episode(condition, FAULT, severity=2), until=FAULT + 12 * HOUR, tags=tags)
+    results = run_monitor(
+        model_file(1, tags), simulate(1, Episode(condition, FAULT, severity=2), until=FAULT + 12 * HOUR, tags=tags)
     )
-    assert not {"slip", "low_stockline", "water_leak", "cold_hearth", "hot_hearth"} & set(seen.conditions)
+    assert not {"slip", "low_stockline", "water_leak", "cold_hearth", "hot_hearth"} & set(results.conditions)
 
 
 def test_a_slip_is_caught_within_the_step_in_which_it_happens():
-    file = model(0, step=2 * SECOND, days=1)
-    seen = run_monitor(
-        file, furnace(0, Episode("slip", START + HOUR + 7 * SECOND), until=START + 2 * HOUR, step=SECOND)
+    file = model_file(0, step=2 * SECOND, days=1)
+    results = run_monitor(
+        file, simulate(0, Episode("slip", START + HOUR + 7 * SECOND), until=START + 2 * HOUR, step=SECOND)
     )
     assert file.manifest.step_s == 30
-    assert (seen.conditions, seen.alarms[0].raised_at) == (["slip"], START + HOUR + 30 * SECOND)
+    assert (results.conditions, results.alarms[0].raised_at) == (["slip"], START + HOUR + 30 * SECOND)
 
 
 def test_a_rod_that_is_raised_for_each_dump_and_lowered_again_is_no_slip():
@@ -227,51 +232,55 @@ def test_a_rod_that_is_raised_for_each_dump_and_lowered_again_is_no_slip():
             **{rod: rows[rod].mask(parked & rows[rod].notna(), 0) for rod in ("stockline_1", "stockline_2")}
         )
 
-    file = fit_monitor(raised(furnace(0, start=START - 2 * DAY, until=START)), Plant(), Furnace(), epochs=1).file
-    assert run_monitor(file, raised(furnace(0, Episode("slip", FAULT + 2 * MINUTE)))).conditions == ["slip"]
+    file = fit_monitor(raised(simulate(0, start=START - 2 * DAY, until=START)), Plant(), Furnace(), epochs=1).file
+    assert run_monitor(file, raised(simulate(0, Episode("slip", FAULT + 2 * MINUTE)))).conditions == ["slip"]
 
 
 @pytest.mark.parametrize("condition", ["hanging", "channeling"])
-def test_a_fault_that_lasts_for_hours_is_not_settled_into(condition):
-    seen = run_monitor(model(1), furnace(1, Episode(condition, FAULT, duration=6 * HOUR), until=FAULT + 12 * HOUR))
-    assert [name for name in seen.conditions if name != "cold_hearth"] == [condition]  # a long channel does cool it
-    assert seen.verdicts.alarm[FAULT + 15 * MINUTE : FAULT + 6 * HOUR].all()
+def test_a_fault_that_lasts_for_hours_does_not_become_the_baseline(condition):
+    results = run_monitor(
+        model_file(1), simulate(1, Episode(condition, FAULT, duration=6 * HOUR), until=FAULT + 12 * HOUR)
+    )
+    assert [name for name in results.conditions if name != "cold_hearth"] == [condition]  # a long channel does cool it
+    assert results.verdicts.alarm[FAULT + 15 * MINUTE : FAULT + 6 * HOUR].all()
 
 
 def test_a_feed_slower_than_the_model_still_raises_a_hang():
-    rows = furnace(0, Episode("hanging", START + HOUR), until=START + 2 * HOUR, step=2 * MINUTE)
-    assert run_monitor(model(0, step=10 * SECOND, days=2), rows).conditions == ["hanging"]
+    rows = simulate(0, Episode("hanging", START + HOUR), until=START + 2 * HOUR, step=2 * MINUTE)
+    assert run_monitor(model_file(0, step=10 * SECOND, days=2), rows).conditions == ["hanging"]
 
 
 def test_losing_sight_of_a_leak_is_not_a_recovery_and_a_gap_does_not_split_it():
-    rows = furnace(0, Episode("water_leak", FAULT), until=FAULT + 8 * HOUR)
+    rows = simulate(0, Episode("water_leak", FAULT), until=FAULT + 8 * HOUR)
     rows = rows[(rows.index <= FAULT + 3 * HOUR) | (rows.index > FAULT + 210 * MINUTE)]
     rows.loc[FAULT + 4 * HOUR :, ["soft_water_return_flow", "top_h2"]] = np.nan
-    [alarm] = run_monitor(model(0), rows).alarms
+    [alarm] = run_monitor(model_file(0), rows).alarms
     assert (alarm.ended_by, alarm.ended_at > FAULT + 5 * HOUR) == (State.INCOMPLETE, True)
 
 
 @pytest.mark.parametrize("tags", [PAPERS_FIRST_CASE, ("blast_volume", "pressure_drop", "top_co", "top_co2")])
 def test_a_wind_down_is_no_hang_without_top_pressure(tags):
     assert (
-        run_monitor(model(1, tags), furnace(1, Episode("wind_down", FAULT), until=FAULT + 12 * HOUR, tags=tags)).alarms
+        run_monitor(
+            model_file(1, tags), simulate(1, Episode("wind_down", FAULT), until=FAULT + 12 * HOUR, tags=tags)
+        ).alarms
         == []
     )
 
 
 def test_a_dead_flow_meter_is_no_hang_without_top_pressure():
-    rows = alter_tag(furnace(1, tags=PAPERS_FIRST_CASE), "blast_volume", FAULT, FAULT + DAY, lambda wind: wind * 0)
-    seen = run_monitor(model(1, PAPERS_FIRST_CASE), rows)
-    assert (seen.alarms, [notice.tag for notice in seen.notices]) == ([], ["blast_volume"])
+    rows = alter_tag(simulate(1, tags=PAPERS_FIRST_CASE), "blast_volume", FAULT, FAULT + DAY, lambda wind: wind * 0)
+    results = run_monitor(model_file(1, PAPERS_FIRST_CASE), rows)
+    assert (results.alarms, [notice.tag for notice in results.notices]) == ([], ["blast_volume"])
 
 
 @pytest.mark.parametrize("minutes", [1.5, 2, 3, 5])
 def test_purges_raise_no_notice_on_slow_data(minutes):
-    slow = furnace(1, until=START + 5 * DAY, step=minutes * MINUTE)
-    assert run_monitor(model(1, step=minutes * MINUTE), slow).notices == []
+    slow = simulate(1, until=START + 5 * DAY, step=minutes * MINUTE)
+    assert run_monitor(model_file(1, step=minutes * MINUTE), slow).notices == []
 
 
-def blanked(rows, tags, start, end):
+def with_blank_tags(rows, tags, start, end):
     for tag in tags:
         rows = alter_tag(rows, tag, start, end, lambda values: values * np.nan)
     return rows
@@ -279,57 +288,59 @@ def blanked(rows, tags, start, end):
 
 def only_the_blower(rows, start, end):
     """The flow and the furnace's own pressures are blank, and the cold blast is at a third."""
-    rows = blanked(rows, ["blast_volume", "blast_pressure", "top_pressure"], start, end)
+    rows = with_blank_tags(rows, ["blast_volume", "blast_pressure", "top_pressure"], start, end)
     return alter_tag(rows, "cold_blast_pressure", start, end, lambda values: np.full_like(values, 135))
 
 
 def test_a_blower_that_idles_does_not_end_a_stoppage_or_blame_the_blank_tags():
-    idle, end = FAULT + 2 * HOUR, FAULT + 4 * HOUR
-    rows = only_the_blower(furnace(0, Episode("wind_down", FAULT), until=FAULT + 10 * HOUR), idle, end)
-    seen = run_monitor(model(0), rows[(rows.index <= idle + HOUR) | (rows.index > idle + 70 * MINUTE)])
-    assert set(seen.verdicts.state[idle:end]) == {State.OFF_BLAST, State.STALE}
-    assert (seen.alarms, seen.notices, seen.verdicts.state.iloc[-1]) == ([], [], State.NORMAL)
+    idle = FAULT + 2 * HOUR
+    end = FAULT + 4 * HOUR
+    rows = only_the_blower(simulate(0, Episode("wind_down", FAULT), until=FAULT + 10 * HOUR), idle, end)
+    results = run_monitor(model_file(0), rows[(rows.index <= idle + HOUR) | (rows.index > idle + 70 * MINUTE)])
+    assert set(results.verdicts.state[idle:end]) == {State.OFF_BLAST, State.STALE}
+    assert (results.alarms, results.notices, results.verdicts.state.iloc[-1]) == ([], [], State.NORMAL)
 
 
-def test_a_lone_low_witness_is_neither_normal_nor_a_stoppage():
-    seen = run_monitor(model(0), only_the_blower(furnace(0), FAULT, FAULT + DAY))
-    assert set(seen.verdicts.state[FAULT + 5 * MINUTE :]) <= {State.INCOMPLETE, State.ALARM}
+def test_one_low_blast_tag_alone_is_neither_normal_nor_a_stoppage():
+    results = run_monitor(model_file(0), only_the_blower(simulate(0), FAULT, FAULT + DAY))
+    assert set(results.verdicts.state[FAULT + 5 * MINUTE :]) <= {State.INCOMPLETE, State.ALARM}
 
 
-def test_a_hang_stays_in_alarm_when_the_wind_is_cut_and_one_witness_is_left():
+def test_a_hang_stays_in_alarm_when_the_wind_is_cut_and_one_blast_tag_is_left():
     cut = FAULT + 15 * MINUTE
-    seen = run_monitor(model(0), only_the_blower(furnace(0, Episode("hanging", FAULT)), cut, FAULT + DAY))
-    assert (seen.conditions, set(seen.verdicts.state[cut : cut + HOUR])) == (["hanging"], {State.ALARM})
+    results = run_monitor(model_file(0), only_the_blower(simulate(0, Episode("hanging", FAULT)), cut, FAULT + DAY))
+    assert (results.conditions, set(results.verdicts.state[cut : cut + HOUR])) == (["hanging"], {State.ALARM})
 
 
 def test_a_pressure_that_goes_blank_in_a_wind_down_is_not_held_until_it_looks_like_a_hang():
-    rows = furnace(1, Episode("wind_down", FAULT), step=10 * MINUTE)
-    rows = blanked(rows, ["blast_pressure"], FAULT + 30 * MINUTE, FAULT + DAY)
-    assert run_monitor(model(1, step=10 * MINUTE), rows).alarms == []
+    rows = simulate(1, Episode("wind_down", FAULT), step=10 * MINUTE)
+    rows = with_blank_tags(rows, ["blast_pressure"], FAULT + 30 * MINUTE, FAULT + DAY)
+    assert run_monitor(model_file(1, step=10 * MINUTE), rows).alarms == []
 
 
-@pytest.mark.parametrize(("pressure_fall", "believed"), [(0.9, True), (0.1, False), (-0.9, False)])
-def test_a_drop_in_wind_is_believed_at_once_if_the_pressure_shares_it(pressure_fall, believed):
-    sensors = open_monitor(model(1, step=10 * MINUTE)).settings.sensors
-    usual = np.array([habits.usual for habits in sensors.habits])
+@pytest.mark.parametrize(("pressure_fall", "accepted"), [(0.9, True), (0.1, False), (-0.9, False)])
+def test_a_drop_in_wind_is_accepted_at_once_if_the_pressure_shares_it(pressure_fall, accepted):
+    sensors = open_monitor(model_file(1, step=10 * MINUTE)).settings.sensors
+    usual = sensors.arrays["usual"]
     wind, hot = map(sensors.intake.tags.index, BLAST[:2])
     means = np.array([usual, usual, usual])
-    means[2, wind] -= 1.1 * sensors.habits[wind].jump
-    means[2, hot] -= pressure_fall * sensors.habits[hot].jump
+    means[2, wind] -= 1.1 * sensors.profiles["blast_volume"].jump
+    means[2, hot] -= pressure_fall * sensors.profiles["blast_pressure"].jump
     steps = StepBatch(means, means, means, np.nan * means, np.zeros(3, dtype=bool))
-    checked = check(Memory(), sensors, Parameters(), steps)
-    assert checked.values[2, wind] == means[2 if believed else 1, wind]
+    checked = SensorChecker(DetectorContext(Memory(), sensors.intake, Parameters()), sensors).check(steps)
+    assert checked.values[2, wind] == means[2 if accepted else 1, wind]
 
 
-def test_a_plants_own_column_is_not_judged_in_a_restart_but_a_hang_is():
+def test_a_plants_own_column_is_not_scored_in_a_restart_but_a_hang_is():
     def with_steam(*episodes, **period):
-        rows = furnace(0, *episodes, step=5 * MINUTE, **period)
+        rows = simulate(0, *episodes, step=5 * MINUTE, **period)
         noise = np.random.default_rng(0).normal(0, 0.02, len(rows))
         rising = (rows.index > FAULT + 3 * HOUR) & (rows.blast_volume < 0.75 * rows.blast_volume.iloc[:20].mean())
         return rows.assign(steam=np.where(rows.blast_volume.isna(), np.nan, 3 + 2 * rising + noise))
 
     file = fit_monitor(with_steam(start=START - 4 * DAY, until=START), Plant(), Furnace(), epochs=1).file
-    stop, until = Episode("wind_down", FAULT), FAULT + 12 * HOUR
+    stop = Episode("wind_down", FAULT)
+    until = FAULT + 12 * HOUR
     rows = with_steam(stop, until=until)
     assert run_monitor(file, rows).alarms == []
 
@@ -339,19 +350,19 @@ def test_a_plants_own_column_is_not_judged_in_a_restart_but_a_hang_is():
 
 
 def test_sparse_columns_do_not_slow_the_step_however_many_they_are():
-    rows = furnace(0, tags=("blast_volume", "blast_pressure"))
+    rows = simulate(0, tags=("blast_volume", "blast_pressure"))
     rows = rows.assign(**dict.fromkeys(["P", "Mn", "As"], rows.blast_volume[::120]))
     assert native_step(rows, Plant(), None) == MINUTE
 
 
-def test_every_sign_is_told_in_its_own_unit_and_a_soaring_heat_load_alarms():
-    rows = furnace(0)
-    seen = run_monitor(
-        model(0), alter_tag(rows, "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, 60))
+def test_every_feature_is_shown_in_its_own_unit_and_a_soaring_heat_load_alarms():
+    rows = simulate(0)
+    results = run_monitor(
+        model_file(0), alter_tag(rows, "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 4, 60))
     )
-    actual = seen.verdicts.actual[FAULT]
+    actual = results.verdicts.actual[FAULT]
     assert "heat_load" in actual
-    for sign in actual.keys() & set(rows):
-        assert actual[sign] == pytest.approx(rows[sign][:FAULT].dropna().iloc[-3:].median(), rel=0.3), sign
-    [alarm] = seen.alarms
+    for feature in actual.keys() & set(rows):
+        assert actual[feature] == pytest.approx(rows[feature][:FAULT].dropna().iloc[-3:].median(), rel=0.3), feature
+    [alarm] = results.alarms
     assert max(alarm.contributions, key=alarm.contributions.get) == "heat_load"

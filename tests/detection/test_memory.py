@@ -10,11 +10,11 @@ from tuyere.detection.memory import Memory
 NAN = np.nan
 CALCULATIONS = {
     "lagged": lambda memory, x: memory.lagged("", x, 2),
-    "held": lambda memory, x: memory.ffill("", x),
-    "run": lambda memory, x: memory.run_length("", x > 0),
+    "ffill": lambda memory, x: memory.ffill("", x),
+    "run_length": lambda memory, x: memory.run_length("", x > 0),
     "within": lambda memory, x: memory.within("", x > 5, 1),
     "latched": lambda memory, x: memory.latched("", x > 5, x < 0),
-    "average": lambda memory, x: memory.ewma_of_known("", x, 2)[0],
+    "ewma_of_known": lambda memory, x: memory.ewma_of_known("", x, 2)[0],
     "median": lambda memory, x: memory.rolling("", x, 3, "median"),
 }
 
@@ -25,20 +25,21 @@ def test_each_calculation_on_a_worked_example():
         {name: calculate(Memory(), series).astype(float).round(2).tolist() for name, calculate in CALCULATIONS.items()},
         {
             "lagged": [NAN, NAN, NAN, 1, 7, NAN],
-            "held": [NAN, 1, 7, 7, 3, -1],
-            "run": [0, 1, 2, 0, 1, 0],
+            "ffill": [NAN, 1, 7, 7, 3, -1],
+            "run_length": [0, 1, 2, 0, 1, 0],
             "within": [0, 0, 1, 1, 0, 0],
             "latched": [0, 0, 1, 1, 1, 0],
-            "average": [NAN, 1, 5, 5, 3.55, 0.85],
+            "ewma_of_known": [NAN, 1, 5, 5, 3.55, 0.85],
             "median": [NAN, 1, 4, 4, 5, 1],
         },
     )
 
 
 @given(arrays(float, 20, elements=st.floats(-9, 9) | st.just(NAN)), st.sets(st.integers(1, 19), max_size=5))
-def test_no_calculation_notices_batches_or_being_saved_between_them(series, cuts):
+def test_no_calculation_depends_on_batches_or_on_being_saved_between_them(series, cuts):
     for calculate in CALCULATIONS.values():
-        memory, parts = Memory(), []
+        memory = Memory()
+        parts = []
         for batch in np.split(series, sorted(cuts)):
             parts.append(calculate(memory, batch))
             memory = Memory.model_validate_json(memory.model_dump_json())
@@ -47,8 +48,9 @@ def test_no_calculation_notices_batches_or_being_saved_between_them(series, cuts
 
 @pytest.mark.parametrize("statistic", ["median", "min", "max"])
 def test_a_long_batch_and_single_steps_both_agree_with_pandas(statistic):
-    chance = np.random.default_rng(0)
-    rows = np.where(chance.random((1500, 3)) < 0.5, NAN, chance.normal(size=(1500, 3)))
-    expected, memory = pd.DataFrame(rows).rolling(4, min_periods=1).aggregate(statistic), Memory()
+    random = np.random.default_rng(0)
+    rows = np.where(random.random((1500, 3)) < 0.5, NAN, random.normal(size=(1500, 3)))
+    expected = pd.DataFrame(rows).rolling(4, min_periods=1).aggregate(statistic)
+    memory = Memory()
     np.testing.assert_array_equal(Memory().rolling("", rows, 4, statistic), expected)
     np.testing.assert_array_equal([memory.rolling("", row[None], 4, statistic)[0] for row in rows], expected)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from support import DAY, HOUR, MINUTE, START, run_monitor
+from support import DAY, HOUR, MINUTE, START, ramp, run_monitor
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
@@ -20,8 +20,8 @@ from tuyere.streams.service import run_offline
 
 MOVE = START + 10 * HOUR
 STEP = 2 * MINUTE
-BEHIND = ["blast_pressure", "cold_blast_pressure"]
-BLAST = ["blast_volume", "oxygen_flow", "coal_injection", "top_pressure", *BEHIND]
+BLAST_PRESSURES = ["blast_pressure", "cold_blast_pressure"]
+BLAST = ["blast_volume", "oxygen_flow", "coal_injection", "top_pressure", *BLAST_PRESSURES]
 
 
 def without_rods(*episodes, start=START, until):
@@ -29,24 +29,20 @@ def without_rods(*episodes, start=START, until):
 
 
 @cache
-def model():
+def model_file():
     return fit_monitor(
         without_rods(start=START - 4 * DAY, until=START), Plant(), Furnace(), method=MonitorMethod.LINEAR
     ).file
 
 
-def ramp(rows, start, length):
-    return np.clip((rows.index - start) / length, 0, 1).to_numpy()[:, None]
-
-
 def with_wind(rows, share, length, until=START + 99 * DAY):
     rows = rows.copy()
-    rows[BLAST] *= 1 - (1 - share) * (ramp(rows, MOVE, length) - ramp(rows, until, HOUR))
+    rows[BLAST] *= 1 - (1 - share) * (ramp(rows, MOVE, length) - ramp(rows, until, HOUR))[:, None]
     return rows
 
 
 def low_wind_cautions(rows):
-    cautions = run_monitor(model(), rows).cautions
+    cautions = run_monitor(model_file(), rows).cautions
     return [each for each in cautions if CautionCause.LOW_WIND in [reason.cause for reason in each.reasons]]
 
 
@@ -55,35 +51,36 @@ def test_a_steady_hang_stays_in_alarm_without_rods_until_it_is_over(hours):
     end = MOVE + hours * HOUR
     rows = without_rods(Episode("hanging", MOVE, duration=end - MOVE), until=end + 6 * HOUR)
     cut = rows.blast_volume.lt(0.7 * rows.blast_volume.iloc[0]).idxmax()
-    seen = run_monitor(model(), rows)
+    results = run_monitor(model_file(), rows)
     assert cut > MOVE + (end - MOVE) / 2
-    assert seen.conditions == ["hanging"]
-    assert seen.verdicts.alarm[MOVE + 15 * MINUTE : cut].all()
-    assert (seen.verdicts.alarm | seen.verdicts.caution)[cut:end].all()
-    assert seen.alarms[0].ended_by is State.NORMAL
+    assert results.conditions == ["hanging"]
+    assert results.verdicts.alarm[MOVE + 15 * MINUTE : cut].all()
+    assert (results.verdicts.alarm | results.verdicts.caution)[cut:end].all()
+    assert results.alarms[0].ended_by is State.NORMAL
 
 
 def test_a_hang_that_eases_but_stays_is_one_alarm_until_it_is_over():
     end = MOVE + 12 * HOUR
     rows = without_rods(until=end + 4 * HOUR)
-    rows[BEHIND] += 50 * ramp(rows, MOVE, 10 * MINUTE) - 22 * ramp(rows, MOVE + HOUR, HOUR) - 28 * ramp(rows, end, STEP)
-    [alarm] = run_monitor(model(), rows).alarms
+    rise = 50 * ramp(rows, MOVE, 10 * MINUTE) - 22 * ramp(rows, MOVE + HOUR, HOUR) - 28 * ramp(rows, end, STEP)
+    rows[BLAST_PRESSURES] += rise[:, None]
+    [alarm] = run_monitor(model_file(), rows).alarms
     assert alarm.diagnosis.condition == "hanging"
     assert end < alarm.ended_at < end + 2 * HOUR
 
 
 def test_a_resistance_that_the_furnace_bears_for_days_at_full_wind_needs_no_refit():
     rows = without_rods(until=MOVE + 4 * DAY)
-    rows[BEHIND] += 50 * ramp(rows, MOVE, 10 * MINUTE)
-    [alarm] = run_monitor(model(), rows).alarms
+    rows[BLAST_PRESSURES] += 50 * ramp(rows, MOVE, 10 * MINUTE)[:, None]
+    [alarm] = run_monitor(model_file(), rows).alarms
     assert (alarm.diagnosis.condition, alarm.ended_by) == ("hanging", State.NORMAL)
     assert MOVE + 3 * DAY < alarm.ended_at < MOVE + 3 * DAY + 6 * HOUR
 
 
 def test_a_resistance_that_rises_over_days_is_followed():
     rows = without_rods(until=MOVE + 4 * DAY)
-    rows[BEHIND] += 50 * ramp(rows, MOVE, 3 * DAY)
-    assert run_monitor(model(), rows).alarms == []
+    rows[BLAST_PRESSURES] += 50 * ramp(rows, MOVE, 3 * DAY)[:, None]
+    assert run_monitor(model_file(), rows).alarms == []
 
 
 @pytest.mark.parametrize(("share", "length"), [(0.87, 5 * MINUTE), (0.87, 3 * HOUR), (0.7, 2 * HOUR)])
@@ -103,10 +100,10 @@ def test_a_cut_wind_is_a_caution_until_it_is_back(share, length):
 def test_a_lower_wind_that_is_kept_for_days_is_the_new_normal_and_a_hang_is_seen_from_there(share):
     hang = MOVE + 4 * DAY
     rows = with_wind(without_rods(Episode("hanging", hang), until=hang + 20 * MINUTE), share, 2 * HOUR)
-    seen = run_monitor(model(), rows)
-    assert seen.verdicts.caution[MOVE + 3 * HOUR : MOVE + 3 * DAY].all()
-    assert not seen.verdicts.caution[MOVE + 3 * DAY + 6 * HOUR : hang].any()
-    assert [(alarm.diagnosis.condition, alarm.raised_at > hang) for alarm in seen.alarms] == [("hanging", True)]
+    results = run_monitor(model_file(), rows)
+    assert results.verdicts.caution[MOVE + 3 * HOUR : MOVE + 3 * DAY].all()
+    assert not results.verdicts.caution[MOVE + 3 * DAY + 6 * HOUR : hang].any()
+    assert [(alarm.diagnosis.condition, alarm.raised_at > hang) for alarm in results.alarms] == [("hanging", True)]
 
 
 def test_stove_changes_and_a_trim_are_no_cut():
@@ -114,16 +111,16 @@ def test_stove_changes_and_a_trim_are_no_cut():
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_a_cut_and_a_hang_are_judged_alike_however_the_rows_are_batched(seed):
+def test_a_cut_and_a_hang_are_scored_alike_however_the_rows_are_batched(seed):
     hang = Episode("hanging", MOVE + 2 * HOUR, duration=4 * HOUR)
     rows = with_wind(without_rods(hang, until=MOVE + 10 * HOUR), 0.85, HOUR, MOVE + 8 * HOUR)
     edges = [0, *np.sort(np.random.default_rng(seed).choice(len(rows), 40, replace=False)), len(rows)]
     parts = [rows.iloc[start:stop] for start, stop in pairwise(edges)]
 
-    def told(*parts):
+    def verdicts_of(*parts):
         batches = [batch for part in parts for batch in to_message_batches(part, Plant(), "a")]
-        results = run_offline(MonitorStep({"a": open_monitor(model())}), batches)
+        results = run_offline(MonitorStep({"a": open_monitor(model_file())}), batches)
         verdicts = [result for result in results if isinstance(result, Verdict)]
         return [(each.time, each.state, each.condition, each.caution, each.caution_level) for each in verdicts]
 
-    assert told(*parts) == told(rows)
+    assert verdicts_of(*parts) == verdicts_of(rows)

@@ -18,19 +18,14 @@ from tuyere.plant.states import State
 from tuyere.streams.service import run_offline
 
 
-def service(file):
-    return MonitorStep({"a": open_monitor(file)})
-
-
-def watch(file, rows, first=()):
-    results = list(
-        run_offline(service(file), [*([first] if first else []), *recordings.to_message_batches(rows, Plant(), "a")])
-    )
+def verdicts_and_alarms(file, rows, first=()):
+    batches = [*([first] if first else []), *recordings.to_message_batches(rows, Plant(), "a")]
+    results = list(run_offline(MonitorStep({"a": open_monitor(file)}), batches))
     alarms = {result.raised_at: result for result in results if isinstance(result, Alarm)}
     return [result for result in results if isinstance(result, Verdict)], list(alarms.values())
 
 
-def runs(verdicts):
+def state_runs(verdicts):
     return [(state, len(list(run))) for state, run in groupby(verdict.state for verdict in verdicts)]
 
 
@@ -51,8 +46,8 @@ def disturbed(rows, *minutes):
 
 
 def test_the_gru_raises_a_hang_and_blames_the_pressures(gru_file, eventful_day):
-    verdicts, alarms = watch(gru_file, eventful_day[: HANG + 20 * MINUTE])
-    assert runs(verdicts)[0] == (State.WARMING_UP, 99)
+    verdicts, alarms = verdicts_and_alarms(gru_file, eventful_day[: HANG + 20 * MINUTE])
+    assert state_runs(verdicts)[0] == (State.WARMING_UP, 99)
     assert alarms[-1].ended_at is None
     assert verdicts[-1].state is State.ALARM
     assert max(alarms[-1].contributions, key=alarms[-1].contributions.get) in (
@@ -67,15 +62,15 @@ def test_the_gru_raises_a_hang_and_blames_the_pressures(gru_file, eventful_day):
 def test_the_limit_leaves_about_one_training_step_in_a_hundred_outside():
     random = np.random.default_rng(0)
     rows = pd.DataFrame(random.uniform(size=(3000, 6)), pd.date_range(START, periods=3000, freq="min"), list("abcdef"))
-    verdicts, _ = watch(fit_pca(rows).file, rows)
+    verdicts, _ = verdicts_and_alarms(fit_pca(rows).file, rows)
     assert 0.005 < np.mean([verdict.exceeded for verdict in verdicts]) < 0.025
     contributions = pd.DataFrame([verdict.contributions for verdict in verdicts])
     np.testing.assert_allclose(contributions.agg(["mean", "std"]).T, [[0, 1]] * 6, atol=0.1)
 
 
 def test_a_blip_is_no_alarm_and_a_flickering_fault_is_one(pca_file, steady):
-    verdicts, [alarm] = watch(pca_file, disturbed(steady, 10, 11, 50, 51, 52, 57, 60))
-    assert runs(verdicts) == [(State.NORMAL, 52), (State.ALARM, 14), (State.NORMAL, 174)]
+    verdicts, [alarm] = verdicts_and_alarms(pca_file, disturbed(steady, 10, 11, 50, 51, 52, 57, 60))
+    assert state_runs(verdicts) == [(State.NORMAL, 52), (State.ALARM, 14), (State.NORMAL, 174)]
     assert (alarm.raised_at, alarm.ended_at, alarm.ended_by) == (START + 52 * MINUTE, START + 66 * MINUTE, State.NORMAL)
     over = [verdict for verdict in verdicts[50:] if verdict.exceeded]
     assert alarm.contributions == pytest.approx(dict(pd.DataFrame([verdict.contributions for verdict in over]).sum()))
@@ -83,12 +78,12 @@ def test_a_blip_is_no_alarm_and_a_flickering_fault_is_one(pca_file, steady):
 
 
 def test_a_spike_that_is_held_over_missing_samples_counts_once(pca_file, steady):
-    assert watch(pca_file, disturbed(steady, 10).drop(steady.index[11:13]))[1] == []
+    assert verdicts_and_alarms(pca_file, disturbed(steady, 10).drop(steady.index[11:13]))[1] == []
 
 
 def test_an_alarm_that_loses_its_data_does_not_claim_a_recovery(pca_file, steady):
     rows = disturbed(steady, *range(10, 20))
-    _, [alarm] = watch(pca_file, rows.drop(rows.index[20:100]))
+    _, [alarm] = verdicts_and_alarms(pca_file, rows.drop(rows.index[20:100]))
     assert alarm.ended_by is State.STALE
 
 
@@ -102,29 +97,33 @@ def test_an_alarm_that_loses_its_data_does_not_claim_a_recovery(pca_file, steady
     ],
     ids=["silence", "dropped link", "one tag missing", "stoppage"],
 )
-def test_not_knowing_is_never_normal(pca_file, steady, change, expected, bad_tags):
+def test_a_step_that_cannot_be_scored_is_never_normal(pca_file, steady, change, expected, bad_tags):
     steady.iloc[100:120] = change(steady.iloc[100:120])
-    verdicts, _ = watch(pca_file, steady)
-    assert runs(verdicts) == [*expected, (State.NORMAL, 120)]
+    verdicts, _ = verdicts_and_alarms(pca_file, steady)
+    assert state_runs(verdicts) == [*expected, (State.NORMAL, 120)]
     assert (verdicts[110].statistic, verdicts[110].exceeded, verdicts[110].bad_tags) == (None, None, bad_tags)
 
 
 def test_a_stoppage_shows_in_the_pressure_when_the_flow_is_blank(pca_file, steady):
     steady.iloc[100:120] = steady.iloc[100:120].assign(blast_volume=np.nan, blast_pressure=5)
-    assert watch(pca_file, steady)[0][110].state is State.OFF_BLAST
+    assert verdicts_and_alarms(pca_file, steady)[0][110].state is State.OFF_BLAST
 
 
 def test_the_log_can_say_that_the_blast_is_off(pca_file, steady):
     log = [
         Record(type="log", furnace="a", time=START + n * HOUR, event=e) for n, e in ((1, "off_blast"), (2, "on_blast"))
     ]
-    assert runs(watch(pca_file, steady, log)[0]) == [(State.NORMAL, 60), (State.OFF_BLAST, 60), (State.NORMAL, 120)]
+    assert state_runs(verdicts_and_alarms(pca_file, steady, log)[0]) == [
+        (State.NORMAL, 60),
+        (State.OFF_BLAST, 60),
+        (State.NORMAL, 120),
+    ]
 
 
 def test_the_network_warms_up_again_after_a_gap(gru_file, normal_days):
     rows = normal_days[-300:]
-    verdicts, _ = watch(gru_file, rows.drop(rows.index[120:140]))
-    assert [run for run in runs(verdicts) if run[0] not in (State.NORMAL, State.ALARM)] == [
+    verdicts, _ = verdicts_and_alarms(gru_file, rows.drop(rows.index[120:140]))
+    assert [run for run in state_runs(verdicts) if run[0] not in (State.NORMAL, State.ALARM)] == [
         (State.WARMING_UP, 99),
         (State.STALE, 18),
         (State.WARMING_UP, 99),
@@ -133,11 +132,11 @@ def test_the_network_warms_up_again_after_a_gap(gru_file, normal_days):
 
 def test_verdicts_depend_on_neither_the_future_nor_the_batching(gru_file, eventful_day, monkeypatch):
     rows = eventful_day[START + 2 * HOUR : START + 6 * HOUR]
-    whole = watch(gru_file, rows)
-    early, _ = watch(gru_file, rows[: HANG + 10 * MINUTE])
+    whole = verdicts_and_alarms(gru_file, rows)
+    early, _ = verdicts_and_alarms(gru_file, rows[: HANG + 10 * MINUTE])
     assert early == whole[0][: len(early)]
     monkeypatch.setattr(recordings, "BATCH_ROWS", 7)
-    assert watch(gru_file, rows) == whole
+    assert verdicts_and_alarms(gru_file, rows) == whole
 
 
 def test_fitting_says_what_it_left_out(normal_days):

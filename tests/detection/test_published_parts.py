@@ -1,4 +1,4 @@
-"""Each piece of the recipe against an independent statement of it."""
+"""Each part of the published methods, checked against an independent implementation."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.published.hampel import hampel
 from tuyere.detection.published.network import PaperNetwork, train
-from tuyere.detection.published.predictors import WINDOW, Projection, Recurrent
+from tuyere.detection.published.predictors import WINDOW, PcaPredictor, RecurrentPredictor
 from tuyere.detection.svdd import Svdd
 
 
@@ -29,12 +29,15 @@ def test_hampel_removes_spikes_and_keeps_steps_and_noise(random):
 
 def test_hampel_keeps_the_smallest_moves_of_a_coarse_instrument():
     coarse = np.zeros(100)
-    coarse[[20, 50]], coarse[80] = 0.1, 9
+    coarse[[20, 50]] = 0.1
+    coarse[80] = 9
     assert np.flatnonzero(hampel(coarse)).tolist() == [20, 50]
 
 
 def test_svdd_solves_the_papers_dual_problem(random):
-    points, sigma, penalty = random.normal(size=(40, 3)), 3.0, 0.1
+    points = random.normal(size=(40, 3))
+    sigma = 3.0
+    penalty = 0.1
     kernel = np.exp(-cdist(points, points, "sqeuclidean") / sigma**2)
     alpha = minimize(
         lambda a: a @ kernel @ a - a @ np.diag(kernel),
@@ -51,10 +54,12 @@ def test_svdd_solves_the_papers_dual_problem(random):
 @pytest.mark.parametrize("method", [MonitorMethod.PAPER, MonitorMethod.LSTM])
 def test_numpy_predicts_what_torch_does(method, random):
     torch.manual_seed(0)
-    network, rows, targets = PaperNetwork(method, 4).eval(), 3 * random.normal(size=(240, 4)), np.arange(WINDOW, 240)
+    network = PaperNetwork(method, 4).eval()
+    rows = 3 * random.normal(size=(240, 4))
+    targets = np.arange(WINDOW, 240)
     windows = torch.tensor(np.stack([rows[target - WINDOW : target] for target in targets], axis=1)).float()
-    recurrent = Recurrent(method, {name: weight.numpy() for name, weight in network.state_dict().items()})
-    np.testing.assert_allclose(recurrent.expect(rows, targets), network(windows).detach(), atol=1e-5)
+    recurrent = RecurrentPredictor(method, {name: weight.numpy() for name, weight in network.state_dict().items()})
+    np.testing.assert_allclose(recurrent.predict(rows, targets), network(windows).detach(), atol=1e-5)
 
 
 @pytest.mark.parametrize("method", [MonitorMethod.PAPER, MonitorMethod.LSTM])
@@ -63,12 +68,13 @@ def test_the_network_learns_dynamics_that_no_change_misses(method):
     rows = np.column_stack([np.sin(phase), np.cos(phase)])
     trained = train(method, rows, np.arange(WINDOW, 400), epochs=4, seed=0, progress=lambda _: None)
     unseen = np.arange(400, 500)
-    error, no_change = rows[unseen] - trained.expect(rows, unseen), rows[unseen] - rows[unseen - 1]
+    error = rows[unseen] - trained.predict(rows, unseen)
+    no_change = rows[unseen] - rows[unseen - 1]
     assert error.std() < 0.5 * no_change.std()
 
 
 def test_pca_leaves_only_what_three_components_cannot_explain(random):
     rows = random.normal(size=(200, 3)) @ random.normal(size=(3, 7))
-    projection = Projection.fit(rows)
-    np.testing.assert_allclose(projection.expect(rows, np.arange(200)), rows, atol=1e-9)
-    assert np.abs(projection.expect(rows + np.eye(7)[0], np.arange(200)) - rows - np.eye(7)[0]).max() > 0.1
+    projection = PcaPredictor.fit(rows)
+    np.testing.assert_allclose(projection.predict(rows, np.arange(200)), rows, atol=1e-9)
+    assert np.abs(projection.predict(rows + np.eye(7)[0], np.arange(200)) - rows - np.eye(7)[0]).max() > 0.1

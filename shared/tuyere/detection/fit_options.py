@@ -1,13 +1,15 @@
-"""What the methods' fits have in common."""
+"""The options of a fit, and the checks of its data that all methods share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from tuyere.detection.inputs import InputSpec
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import Parameters
 from tuyere.errors import InputError, listing
@@ -15,14 +17,12 @@ from tuyere.models.modelfile import Manifest
 from tuyere.plant.blast import NEVER_BLOWING
 from tuyere.plant.config import Furnace, Plant
 
-FEWEST_STEPS = 100
-CONSTANT = "it is constant"
+MIN_STEPS = 100
+REASON_CONSTANT = "it is constant"
 
 
 @dataclass(frozen=True)
 class FitOptions:
-    """What a fit was asked for."""
-
     plant: Plant
     furnace: Furnace
     method: MonitorMethod
@@ -32,38 +32,42 @@ class FitOptions:
     progress: Callable[[float], None]
     parameters: Parameters
 
+    def for_stage(self, start: float, share: float) -> Self:
+        """The options for a stage that begins at `start` of the whole progress, and takes `share` of it."""
+        return replace(self, progress=lambda done: self.progress(start + share * done))
+
     def manifest(
-        self, tags: list[str], step: timedelta, times: pd.DatetimeIndex, figures: Mapping[str, float], own: BaseModel
+        self, inputs: InputSpec, times: pd.DatetimeIndex, figures: Mapping[str, float], settings: BaseModel
     ) -> Manifest:
         return Manifest(
             kind="monitor",
             method=self.method,
-            tags=tags,
-            units={tag: self.plant.tag(tag).unit for tag in tags},
-            step_s=step.total_seconds(),
+            tags=inputs.tags,
+            units={tag: self.plant.tag(tag).unit for tag in inputs.tags},
+            step_s=inputs.step_s,
             trained_from=times[0].to_pydatetime(),
             trained_to=times[-1].to_pydatetime(),
             validation={"training_steps": len(times), **figures},
             seed=self.seed,
-            settings=own.model_dump(mode="json"),
+            settings=settings.model_dump(mode="json"),
         )
 
 
 def require_steps(count: int, step: timedelta) -> None:
     if not count:
         raise InputError(NEVER_BLOWING)
-    if count < FEWEST_STEPS:
+    if count < MIN_STEPS:
         raise InputError(f"too little data: {count} usable steps of {step.total_seconds():g} s; give a longer history")
 
 
-def unusable(values: pd.DataFrame, most_missing: float) -> dict[str, str]:
-    """Why each column that cannot be learned from cannot. Raises InputError if that is all of them."""
+def unusable_columns(values: pd.DataFrame, max_missing_share: float) -> dict[str, str]:
+    """The columns that cannot be learned from, each with the reason. Raises InputError if that is all of them."""
     reasons = {}
     for name, column in values.items():
-        if (missing := column.isna().mean()) > most_missing:
+        if (missing := column.isna().mean()) > max_missing_share:
             reasons[str(name)] = f"it has no good value in {missing:.0%} of steps"
         elif np.ptp(column.dropna()) == 0:
-            reasons[str(name)] = CONSTANT
+            reasons[str(name)] = REASON_CONSTANT
     if len(reasons) == len(values.columns):
         why = listing((f"{name}: {reason}" for name, reason in reasons.items()), 4)
         raise InputError(f"no column can be monitored ({why}); give history in which the readings vary")

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pandas as pd
 
-from tuyere.detection.adaptive.fit import fit_adaptive
+from tuyere.detection.adaptive.fitting.model import fit_adaptive
+from tuyere.detection.fit_options import FitOptions
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
 from tuyere.detection.published.fitting import fit_published
-from tuyere.detection.training import FitOptions
 from tuyere.models.modelfile import FittedModel
 from tuyere.plant.config import Furnace, Plant
 
@@ -26,10 +26,10 @@ def fit_monitor(
     progress: Callable[[float], None] = lambda _: None,
     parameters: Parameters = DEFAULT_PARAMETERS,
 ) -> FittedModel:
-    """Learn what normal is from a table of tags. Raises InputError if it will not do.
+    """Fit a monitor to a table of tags. Raises InputError if the history is not usable.
 
-    `step` is chosen from the data unless given. `progress` is told the share of the work done. The published methods
-    have numbers of their own, and ignore `parameters`.
+    `step` is chosen from the data unless given. `progress` is called with the share of the work done. The published
+    methods use the paper's numbers, and ignore `parameters`.
     """
     fit = fit_published if method.is_published else fit_adaptive
     fitted = fit(history, FitOptions(plant, furnace, method, step, epochs, seed, progress, parameters))

@@ -1,4 +1,4 @@
-"""What any method makes of a batch of steps, before it becomes verdicts and alarms."""
+"""What a monitor model of any method offers to the alarm engine."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -14,13 +14,13 @@ from tuyere.messages.results import Clue, Diagnosis
 from tuyere.models.modelfile import Array, Manifest
 from tuyere.plant.states import CautionCause, SensorFault, State
 
-# A code in `Findings.faults` is a position here.
+# A code in `DetectionBatch.faults` is an index into this.
 FAULT_CODES = (None, *SensorFault)
-MOST_CLUES = 3
+MAX_CLUES = 3
 
 
 class CautionSignal(NamedTuple):
-    """One cause for caution, a row a step. `level` is 0 when calm, 1 where a caution begins, and NaN if unknown."""
+    """One cause for caution. `level` has a row per step: 0 when calm, 1 where a caution begins, NaN if unknown."""
 
     cause: CautionCause
     level: Array
@@ -29,52 +29,35 @@ class CautionSignal(NamedTuple):
 
 @dataclass(frozen=True)
 class DetectionBatch:
-    """A row a step. `statistic` is D², or NaN where the step could not be judged; `states` says why, if not NORMAL.
+    """The result of scoring a batch. Each array has one row per step, and each function takes a row number."""
 
-    `contributions`, `actual`, `expected` and `drift` have a column for each of `signals`, and `faults` one for each of
-    the intake's tags. So has `unsound_steps`: the steps since the tag's last good reading, or NaN if none was seen.
-    `drift` is the departure from the level in training, in swings or standard deviations. A
-    `tripped` step raises the alarm at once, and a `restrained` one, in which operators are holding the wind down, does
-    not count towards ending it. A hang is not over in a step that is `choked`, with the resistance well over normal.
-
-    `diagnoses` gives every condition that fits a step: a slip first, and then the gravest first. It is `unrecognised`
-    alone if none fits, and empty for a method that names nothing. One that does name them also gives `statistic_of`, a
-    step's D² from some signals alone, and `clue`, one signal's value beside its usual one.
-    """
-
-    states: list[State]
-    statistic: Array
-    signals: list[str]
+    states: list[State]  # as they are without an alarm
+    statistic: Array  # D², or NaN where the step could not be scored
+    signals: list[str]  # the names of the watched features, which are the columns of the next four arrays
     contributions: Array
     actual: Array
     expected: Array
-    drift: Array
-    faults: Array
-    steps_since_good: Array
-    tripped: Array
-    low_wind: Array
+    drift: Array  # the deviation from the level in training, in swings or standard deviations
+    faults: Array  # a column per input tag
+    steps_since_good: Array  # a column per input tag: steps since its last good reading, or NaN if there was none
+    tripped: Array  # a fast rule has fired, which raises an alarm at once
+    low_wind: Array  # operators are holding the wind down, so the step does not count towards ending an alarm
+    # Every condition that fits: a slip first, and then the most urgent first. If none fits, `unrecognised` alone.
+    # A method that names no conditions gives an empty list, and leaves out the fields below.
     diagnoses: Callable[[int], list[Diagnosis]]
-    statistic_of: Callable[[int, Collection[str]], float] | None = None
-    clue: Callable[[int, str], Clue] | None = None
-    high_resistance: Array | None = None
+    statistic_of: Callable[[int, Collection[str]], float] | None = None  # D² from some signals alone
+    clue: Callable[[int, str], Clue] | None = None  # one signal's value beside its usual one
+    high_resistance: Array | None = None  # the resistance is well over its baseline, so a hang is not over
     cutting: Array | None = None  # operators are bringing the wind or the top pressure down
     cautions: list[CautionSignal] = field(default_factory=list)
 
 
-def strongest_clues(evidence: Array, least_share: float, most: int = MOST_CLUES) -> list[int]:
-    """The positions of the clues worth showing, strongest first. Each has over `least_share` of the strongest's.
-
-    >>> strongest_clues(np.array([4.0, 0.5, 9.0]), least_share=0.25)
-    [2, 0]
-    """
-    least = least_share * evidence.max(initial=0)
-    return [place for place in np.argsort(-evidence, kind="stable")[:most].tolist() if evidence[place] > least]
-
-
 class AlarmRules(NamedTuple):
-    """An alarm rises after `raise_steps` in a row over `limit`. It ends after `clear_steps` in a row under `release`
-    (more for an old alarm), or at the latest `linger_steps` after the last one over the limit. Another condition that
-    is first named more than `separate_steps` into an alarm gets an alarm of its own.
+    """When an alarm is raised and when it ends.
+
+    It is raised after `raise_steps` in a row over `limit`. It ends after `clear_steps` in a row under `release` (more
+    for an old alarm), or at the latest `linger_steps` after the last one over the limit. Another condition that is
+    first named more than `separate_steps` into an alarm gets an alarm of its own.
     """
 
     limit: float
@@ -94,32 +77,42 @@ class MonitorModel(Protocol):
 
     @property
     def parameters(self) -> Parameters:
-        """Those stored with it. A published method has the defaults, for what all methods share."""
+        """The parameters stored with the model. A published method has the defaults, for the alarm engine's use."""
 
     @property
     def usual_casts(self) -> Mapping[str, float] | None:
-        """Each analysis's median in training. None for a method that leaves the hearth to its statistic."""
+        """The median of each cast analysis in training. None for a method without a separate hearth alarm."""
 
     @property
     def rules(self) -> AlarmRules: ...
 
     @property
     def long_term_keys(self) -> tuple[str, ...]:
-        """The parts of its memory that took days to form."""
+        """Prefixes of the `Memory` keys that take days to learn."""
 
     @property
     def inherited_keys(self) -> tuple[str, ...]:
-        """Those that it takes from the model before it: what happened to the furnace or a sensor, and still holds."""
+        """Prefixes of the `Memory` keys to copy from the previous model: facts about the furnace or its sensors."""
 
     def require(self, columns: Collection[str]) -> list[str]:
-        """Notes on what cannot be watched with only these columns. Raises InputError if they will not do."""
+        """Check a file's columns, and return notes on what is missing. Raises InputError if too much is."""
 
     def score(self, memory: Memory, steps: StepBatch) -> DetectionBatch:
-        """Judge the steps that follow those `memory` has seen, and add them to it."""
+        """Score the next steps, and update `memory`."""
 
 
-def first_state(*obstacles: tuple[ArrayLike, State]) -> list[State]:
-    """For each step, the state of the first obstacle that holds, or NORMAL."""
-    choices = [*(state for _, state in obstacles), State.NORMAL]
-    numbers = np.select([np.asarray(holds) for holds, _ in obstacles], range(len(obstacles)), len(obstacles))
-    return [choices[number] for number in numbers.tolist()]
+def strongest_clues(evidence: Array, least_share: float, most: int = MAX_CLUES) -> list[int]:
+    """The indexes of the clues worth showing, strongest first. Each has over `least_share` of the strongest's evidence.
+
+    >>> strongest_clues(np.array([4.0, 0.5, 9.0]), least_share=0.25)
+    [2, 0]
+    """
+    least = least_share * evidence.max(initial=0)
+    return [index for index in np.argsort(-evidence, kind="stable")[:most].tolist() if evidence[index] > least]
+
+
+def first_state(*cases: tuple[ArrayLike, State]) -> list[State]:
+    """For each step, the state of the first case whose condition is true, or NORMAL."""
+    states = [*(state for _, state in cases), State.NORMAL]
+    indexes = np.select([np.asarray(condition) for condition, _ in cases], range(len(cases)), len(cases))
+    return [states[index] for index in indexes.tolist()]

@@ -1,4 +1,4 @@
-"""The detection methods on offer. Importing this loads nothing heavy."""
+"""The fault monitor's methods. This module is quick to import, so the command line can use it."""
 
 from enum import StrEnum
 

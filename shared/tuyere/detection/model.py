@@ -1,4 +1,4 @@
-"""Opening a fault monitor of any method."""
+"""Loading a fault monitor of any method from its model file."""
 
 from tuyere.detection.adaptive.model import AdaptiveModel
 from tuyere.detection.interface import MonitorModel
@@ -9,4 +9,4 @@ from tuyere.models.modelfile import ModelFile
 
 def open_monitor(file: ModelFile) -> MonitorModel:
     published = [method for method in MonitorMethod if method.is_published]
-    return (PublishedModel if file.manifest.method in published else AdaptiveModel).from_file(file)
+    return PublishedModel(file) if file.manifest.method in published else AdaptiveModel(file)

@@ -8,7 +8,7 @@ import torch
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed torch and keep it to one thread, which costs nothing on matrices this small. Both are undone after."""
+    """Seed torch and limit it to one thread, inside the block only. More threads gain nothing on small matrices."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
 from tuyere.detection.adaptive.signatures import SIGNATURES
-from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 
 # The signals in which each condition shows itself: the leading signs of its signature, and a few more.
 OWN_SIGNS: dict[ConditionName, set[str]] = {name: set(signature.leading) for name, signature in SIGNATURES.items()}
-OWN_SIGNS[Condition.CHANNELING].update(PRESSURE_SIGNS)
+OWN_SIGNS[Condition.CHANNELING].update(PRESSURE_FEATURES)
 OWN_SIGNS[Condition.SLIP] = OWN_SIGNS[Condition.LOW_STOCKLINE]
 _TOP_GAS = set(SIGNATURES[Condition.CHANNELING].leading)
 

@@ -24,12 +24,12 @@ class Svdd:
         from sklearn.svm import OneClassSVM
 
         # With K(x, x) = 1 this is the same problem, with its duals scaled up by 1/penalty.
-        machine = OneClassSVM(gamma=sigma**-2, nu=1 / (len(points) * penalty), tol=1e-6).fit(points)
-        duals = machine.dual_coef_[0]
-        return cls(machine.support_vectors_, duals / duals.sum(), sigma)
+        svm = OneClassSVM(gamma=sigma**-2, nu=1 / (len(points) * penalty), tol=1e-6).fit(points)
+        duals = svm.dual_coef_[0]
+        return cls(svm.support_vectors_, duals / duals.sum(), sigma)
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Array]) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         return cls(arrays["svdd.vectors"], arrays["svdd.weights"], float(arrays["svdd.sigma"][0]))
 
     @property
@@ -38,14 +38,12 @@ class Svdd:
 
     def distance_squared(self, points: Array) -> Array:
         """D², each point's squared distance from the centre."""
-        distance: Array = 1 - 2 * self._kernel(points) @ self.weights + self._centre_norm
-        return distance
+        return np.asarray(1 - 2 * self._kernel(points) @ self.weights + self._centre_norm)
 
     @cached_property
     def _centre_norm(self) -> float:
         return float(self.weights @ self._kernel(self.vectors) @ self.weights)
 
     def _kernel(self, points: Array) -> Array:
-        apart = (points**2).sum(axis=1)[:, None] - 2 * points @ self.vectors.T + (self.vectors**2).sum(axis=1)
-        kernel: Array = np.exp(-np.maximum(apart, 0) / self.sigma**2)
-        return kernel
+        squared = (points**2).sum(axis=1)[:, None] - 2 * points @ self.vectors.T + (self.vectors**2).sum(axis=1)
+        return np.asarray(np.exp(-np.maximum(squared, 0) / self.sigma**2))

@@ -1,1 +1,1 @@
-"""The default monitor: GRU residuals into SVDD, made to live with a real plant."""
+"""The default monitor: prediction residuals into SVDD, with what a real plant needs around that. Start at model.py."""

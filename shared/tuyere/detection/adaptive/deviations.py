@@ -1,95 +1,84 @@
-"""How far each signal is from its own recent normal."""
+"""How far each feature is from its baseline."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from tuyere.detection.adaptive.normals import Normals, normals_of
-from tuyere.detection.adaptive.signals import Signal, each
-from tuyere.detection.adaptive.signs import HARMLESS
-from tuyere.detection.adaptive.wind import Wind, stretch_at
-from tuyere.detection.inputs import InputSpec
+from tuyere.detection.adaptive.baseline import Baselines, track_baselines
+from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.feature_specs import IGNORED_DIRECTION
+from tuyere.detection.adaptive.features import FeatureLevels, FeatureSet
+from tuyere.detection.adaptive.wind import WindState, limit_widening
 from tuyere.detection.memory import Memory
-from tuyere.detection.parameters import Parameters
 from tuyere.durations import DAY, HOUR
 from tuyere.models.modelfile import Array
 
 
 @dataclass(frozen=True)
-class Departures:
-    """A column a signal: its value, how far its level is from normal, and how large a swing is at present.
+class Deviations:
+    """The deviations in a batch, with one column per feature."""
 
-    `drift` is how far it is from its level in training, in ordinary swings.
-    """
-
-    actual: Array
-    departure: Array
-    swing: Array
-    leeway: Array
-    ratio: Array
-    drift: Array
+    features: FeatureSet
+    actual: Array  # the smoothed value, in the feature's own unit
+    raw: Array  # the level less the baseline
+    swing: Array  # the size of a swing, which is larger while the limits are widened
+    drift: Array  # the deviation from the level in training, in ordinary swings
 
     @cached_property
-    def leans(self) -> Array:
-        """The departures in swings."""
-        leans: Array = self.departure / (self.swing * np.where(self.departure < 0, *self.leeway))
-        return leans
+    def scaled(self) -> Array:
+        """The deviations in swings. Most of the monitor works on these."""
+        return np.asarray(self.raw / (self.swing * np.where(self.raw < 0, *self.features.array("leeway").T)))
 
-    def value_at(self, leans: Array | float) -> Array:
-        """What each signal would read, in its own unit, if it leaned so. A harmless direction counts as any other."""
-        leeway = np.where(np.less(leans, 0), *np.where(self.leeway < HARMLESS, self.leeway, 1))
-        change = leans * self.swing * leeway - self.departure
-        return np.asarray(np.where(self.ratio, self.actual * np.exp(change * self.ratio), self.actual + change))
-
-
-def departures_of(
-    memory: Memory,
-    intake: InputSpec,
-    parameters: Parameters,
-    signals: list[Signal],
-    actual: Array,
-    levels: Array,
-    wind: Wind,
-    margins: Array,
-) -> Departures:
-    """A departure counts only beyond its signal's margin."""
-    swing = each(signals, "swing")
-    stretch = _wind_stretch(memory, intake, parameters, signals, wind)
-    since_training = levels - each(signals, "usual")
-    departure = since_training
-    if each(signals, "memory_steps").any():
-        normals = normals_of(memory, intake, parameters, signals, levels, wind, stretch)
-        departure = _from_normal(memory, signals, levels, normals)
-        stretch = np.maximum(stretch, _cold_start_stretch(intake, parameters, signals, normals))
-    departure = departure - np.clip(departure, -margins, margins)
-    # A plain variable that wandered in training has no level to drift from.
-    drift = since_training / np.where(each(signals, "anchored") | each(signals, "is_sign"), swing, np.nan)
-    return Departures(actual, departure, swing * stretch, each(signals, "leeway").T, each(signals, "ratio"), drift)
+    def value_at(self, scaled: Array | float) -> Array:
+        """What each feature would read at a scaled deviation, in its own unit. An ignored direction has no leeway."""
+        ratio = self.features.array("ratio")
+        leeways = self.features.array("leeway").T
+        leeway = np.where(np.less(scaled, 0), *np.where(leeways < IGNORED_DIRECTION, leeways, 1))
+        change = scaled * self.swing * leeway - self.raw
+        return np.asarray(np.where(ratio, self.actual * np.exp(change * ratio), self.actual + change))
 
 
-def _wind_stretch(
-    memory: Memory, intake: InputSpec, parameters: Parameters, signals: list[Signal], wind: Wind
-) -> Array:
-    """Limits are wider at an unusual wind. A signal takes an hour to get over that for each day that it remembers."""
-    shortest = intake.steps_in(parameters.wind.quick_cut)
-    spans = np.maximum(each(signals, "memory_steps") // (DAY // HOUR), shortest).tolist()
-    winds = {span: memory.ewma_of_known(f"wind over {span}", wind.before, span)[0] for span in set(spans)}
-    lasting = stretch_at(np.column_stack([winds[span] for span in spans]), parameters.wind)
-    return np.asarray(np.maximum(lasting, stretch_at(wind.before, parameters.wind)[:, None]))
+def calculate_deviations(
+    context: DetectorContext, features: FeatureSet, levels: FeatureLevels, wind: WindState, margins: Array
+) -> Deviations:
+    """Compare the levels with their baselines. A deviation counts only beyond its feature's margin."""
+    swing = features.array("swing")
+    widening = _wind_widening(context, features, wind)
+    since_training = levels.net - features.array("usual")
+    raw = since_training
+    if features.array("memory_steps").any():
+        baselines = track_baselines(context, features, levels.net, wind, widening)
+        raw = _from_baseline(context.memory, features, levels.net, baselines)
+        widening = np.maximum(widening, _cold_start_widening(context, features, baselines))
+    raw = raw - np.clip(raw, -margins, margins)
+    # A generic variable that wandered in training has no level to drift from.
+    drift = since_training / np.where(features.array("anchored") | features.array("is_sign"), swing, np.nan)
+    return Deviations(features, levels.smoothed, raw, swing * widening, drift)
 
 
-def _from_normal(memory: Memory, signals: list[Signal], levels: Array, normals: Normals) -> Array:
-    """Anywhere between a signal's normal and its former one is no departure."""
-    spans = each(signals, "memory_steps")
-    nearest = np.clip(levels, np.fmin(normals.level, normals.former), np.fmax(normals.level, normals.former))
-    # After a gap longer than a short memory, what it holds is out of date until it has filled again.
+def _wind_widening(context: DetectorContext, features: FeatureSet, wind: WindState) -> Array:
+    """How much wider the limits are at an unusual wind. That lasts an hour for each day of a feature's memory."""
+    parameters = context.parameters.wind
+    spans = np.maximum(features.array("memory_steps") // (DAY // HOUR), context.steps_in(parameters.quick_cut)).tolist()
+    averages = {span: context.memory.ewma_of_known(f"wind over {span}", wind.before, span)[0] for span in set(spans)}
+    lasting = limit_widening(np.column_stack([averages[span] for span in spans]), parameters)
+    return np.asarray(np.maximum(lasting, limit_widening(wind.before, parameters)[:, None]))
+
+
+def _from_baseline(memory: Memory, features: FeatureSet, levels: Array, baselines: Baselines) -> Array:
+    """The levels less their baselines. Anywhere between a baseline and the former one is no deviation."""
+    spans = features.array("memory_steps")
+    nearest = np.clip(levels, np.fmin(baselines.level, baselines.former), np.fmax(baselines.level, baselines.former))
+    # After a gap longer than a short memory, the baseline is out of date until that memory has filled again.
     outdated = memory.within("outdated", memory.run_length("unknown", np.isnan(levels)) > spans, spans)
-    has_normal = each(signals, "anchored") | ((normals.seen > 0) & ~outdated)
-    return np.asarray(levels - np.where(has_normal, nearest, levels))
+    has_baseline = features.array("anchored") | ((baselines.steps_seen > 0) & ~outdated)
+    return np.asarray(levels - np.where(has_baseline, nearest, levels))
 
 
-def _cold_start_stretch(intake: InputSpec, parameters: Parameters, signals: list[Signal], normals: Normals) -> Array:
-    follows = each(signals, "anchored") & (each(signals, "memory_steps") > 0)
-    familiarity = 1 + normals.seen / intake.steps_in(parameters.normals.cold_start)
-    return np.asarray(1 + parameters.normals.cold_start_stretch * follows / familiarity)
+def _cold_start_widening(context: DetectorContext, features: FeatureSet, baselines: Baselines) -> Array:
+    """How much wider the limits are while a baseline still rests on training."""
+    parameters = context.parameters.normals
+    adapts = features.array("anchored") & (features.array("memory_steps") > 0)
+    cold_starts_seen = baselines.steps_seen / context.steps_in(parameters.cold_start)
+    return np.asarray(1 + parameters.cold_start_stretch * adapts / (1 + cold_starts_seen))

@@ -1,35 +1,30 @@
-"""The caution that a furnace's signs are on their way to an alarm."""
+"""The caution that a furnace's features are on their way to an alarm."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from tuyere.detection.adaptive.measures import has_coal
-from tuyere.detection.adaptive.signals import Signal, each
-from tuyere.detection.inputs import InputSpec
+from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.features import FeatureSet
+from tuyere.detection.adaptive.furnace_features import has_coal
 from tuyere.detection.interface import CautionSignal, strongest_clues
-from tuyere.detection.memory import Memory
-from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue
 from tuyere.models.modelfile import Array
 from tuyere.plant.states import CautionCause
 
 
-def drifting(
-    memory: Memory,
-    intake: InputSpec,
-    parameters: Parameters,
-    signals: list[Signal],
-    shares: Array,
-    clue: Callable[[int, int], Clue],
+def drift_caution(
+    context: DetectorContext, features: FeatureSet, shares: Array, clue: Callable[[int, int], Clue]
 ) -> CautionSignal:
-    """`shares` is each signal's departure as a share of that at which it alarms, negative if it is falling.
+    """Rate the two worst features together, since two that move mean more than either alone.
 
-    Two signs that move together mean more than either alone, so the two worst count.
+    `shares` is each feature's deviation as a share of that at which it alarms, negative if it is falling.
     """
+    parameters = context.parameters
     caution = parameters.caution
-    span = intake.steps_in(caution.drift_span, fewest=parameters.alarms.raise_steps)
-    worse = np.maximum(memory.ewma("drifting", np.nan_to_num(shares), span) * _worse_ways(intake, signals), 0)
+    span = context.steps_in(caution.drift_span, fewest=parameters.alarms.raise_steps)
+    smoothed = context.memory.ewma("drifting", np.nan_to_num(shares), span)
+    worse = np.maximum(smoothed * _worse_directions(context.inputs.tags, features), 0)
     worse[np.isnan(shares)] = 0
     together = np.linalg.norm(np.sort(worse, axis=1)[:, -2:], axis=1)
     level = np.maximum((together / caution.drift_share - caution.drift_calm) / (1 - caution.drift_calm), 0)
@@ -40,9 +35,10 @@ def drifting(
     return CautionSignal(CautionCause.DRIFTING, np.where(np.isnan(shares).all(axis=1), np.nan, level), evidence)
 
 
-def _worse_ways(intake: InputSpec, signals: list[Signal]) -> Array:
-    """1 for a sign that is worse when higher, -1 for one that is worse when lower, and 0 for any other signal."""
-    counted = each(signals, "is_sign") & each(signals, "watched") & each(signals, "anchored")
+def _worse_directions(tags: list[str], features: FeatureSet) -> Array:
+    """1 for a furnace feature that is worse when higher, -1 for one that is worse when lower, and 0 for the rest."""
+    counted = features.array("is_sign") & features.array("watched") & features.array("anchored")
     # Where the coal is not logged, every change in its rate would be a drift of the hydrogen.
-    counted &= (each(signals, "name") != "top_h2") | has_coal(intake.tags)
-    return np.where(counted, [np.sign(signal.leeway[0] - signal.leeway[1]) for signal in signals], 0)
+    counted &= ~features.named("top_h2") | has_coal(tags)
+    falling_leeway, rising_leeway = features.array("leeway").T
+    return np.where(counted, np.sign(falling_leeway - rising_leeway), 0)

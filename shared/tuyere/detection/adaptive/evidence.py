@@ -1,9 +1,9 @@
-"""From residuals to evidence: for each signal, how many normal deviations it is out by. SVDD judges that."""
+"""From residuals to evidence: by how many normal deviations each feature is off. The evidence goes into SVDD."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Protocol, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,67 +11,57 @@ from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.prediction import PredictionParameters
 from tuyere.models.modelfile import Array, arrays_under
 
-MOST_CALIBRATION_STEPS = 3000
+MAX_CALIBRATION_STEPS = 3000
 
 
-def discounted(evidence: Array, parameters: PredictionParameters) -> Array:
-    """The point that SVDD sees. An unknown signal gives no evidence."""
-    known = np.nan_to_num(evidence)
+def soft_threshold(evidence: Array, parameters: PredictionParameters) -> Array:
+    """Shrink weak evidence towards zero, which gives the points for SVDD. An unknown feature gives no evidence."""
     sharpness = parameters.discount_sharpness
-    soft: Array = np.logaddexp(0, sharpness * (known - parameters.evidence_noise)) / sharpness
-    return soft
-
-
-class Weighing(Protocol):
-    @property
-    def arrays(self) -> dict[str, Array]: ...
-
-    def weigh(self, memory: Memory, residuals: Array, leans: Array) -> Array:
-        """The evidence in each residual, NaN where that is."""
+    return np.asarray(np.logaddexp(0, sharpness * (np.nan_to_num(evidence) - parameters.evidence_noise)) / sharpness)
 
 
 @dataclass(frozen=True)
-class Tolerances:
-    """For a furnace, whose signs are already free of each other: each residual against its own tolerance.
+class ToleranceScaler:
+    """For a furnace, whose features are already independent: divides each residual by its own tolerance.
 
-    There is one for falling and one for rising, and each is at least a swing however quiet the training was, because
-    a furnace will not stay that quiet. A move back towards normal, as at the end of a stove change, is no evidence.
+    There is one for falling and one for rising. Each is at least a swing however quiet the training was, because a
+    furnace will not stay that quiet.
     """
 
     tolerances: Array
     parameters: PredictionParameters
 
     @classmethod
-    def learn(cls, residuals: Array, leans: Array, parameters: PredictionParameters) -> Self:
+    def fit(cls, residuals: Array, scaled: Array, parameters: PredictionParameters) -> Self:
         ends = [1 - parameters.limit_quantile, parameters.limit_quantile]
-        falling, rising = np.quantile(np.nan_to_num(_outward(residuals, leans)), ends, axis=0)
+        falling, rising = np.quantile(np.nan_to_num(_outward(residuals, scaled)), ends, axis=0)
         return cls(np.maximum(parameters.margin * np.array([-falling, rising]), 1), parameters)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], parameters: PredictionParameters) -> Self:
+        return cls(arrays["tolerances"], parameters)
 
     @property
     def arrays(self) -> dict[str, Array]:
         return {"tolerances": self.tolerances}
 
-    def weigh(self, memory: Memory, residuals: Array, leans: Array) -> Array:
-        shares = np.abs(_outward(residuals, leans)) / np.where(leans < 0, *self.tolerances)
+    def evidence(self, memory: Memory, residuals: Array, scaled: Array) -> Array:
+        shares = np.abs(_outward(residuals, scaled)) / np.where(scaled < 0, *self.tolerances)
         return np.asarray(self.parameters.evidence_at_limit * shares)
 
 
-def _outward(residuals: Array, leans: Array) -> Array:
-    return np.asarray(np.clip(residuals, np.minimum(leans, 0), np.maximum(leans, 0)))
-
-
-class _Gauge(NamedTuple):
-    whitening: Array
-    deviations: Array
+def _outward(residuals: Array, scaled: Array) -> Array:
+    """The part of each residual that leads away from the baseline. A move back, as after a stove change, is none."""
+    return np.asarray(np.clip(residuals, np.minimum(scaled, 0), np.maximum(scaled, 0)))
 
 
 @dataclass(frozen=True)
-class Whitened:
-    """For variables of unknown meaning: residuals are freed of their correlation, then averaged over three spans.
+class WhiteningScaler:
+    """For variables of unknown meaning: removes the residuals' correlation, and then averages them over three spans.
 
     A short span shows a sudden change, and a long one a small lasting shift; their size shows added noise. The
-    held-out `residuals` and their `lags` are kept, so that this can be worked out again without any set of signals,
-    whose absence also spoils the `linear` prediction of the rest.
+    held-out `residuals` and their `lags` are stored, so that this can be calibrated again for any set of missing
+    features, whose absence also spoils the `linear` prediction of the rest.
     """
 
     residuals: Array
@@ -81,33 +71,34 @@ class Whitened:
     parameters: PredictionParameters
 
     @classmethod
-    def learn(cls, residuals: Array, lags: Array, linear: Array, parameters: PredictionParameters) -> Self:
+    def fit(cls, residuals: Array, lags: Array, linear: Array, parameters: PredictionParameters) -> Self:
         rows = np.arange(len(residuals))
         longest = min(parameters.longest_span, len(rows) / parameters.span_repeats)
-        if len(rows) > MOST_CALIBRATION_STEPS:
-            rows = np.concatenate([tenth[: MOST_CALIBRATION_STEPS // 10] for tenth in np.array_split(rows, 10)])
+        if len(rows) > MAX_CALIBRATION_STEPS:
+            rows = np.concatenate([tenth[: MAX_CALIBRATION_STEPS // 10] for tenth in np.array_split(rows, 10)])
         spans = np.array([parameters.shortest_span, np.sqrt(parameters.shortest_span * longest), longest])
         return cls(np.nan_to_num(residuals[rows]), lags[rows], linear, spans, parameters)
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Array], parameters: PredictionParameters) -> Self:
-        kept = arrays_under(arrays, "held_out")
-        return cls(kept["residuals"], kept["lags"], kept["linear"], arrays["spans"], parameters)
+    def from_arrays(cls, arrays: Mapping[str, Array], parameters: PredictionParameters) -> Self:
+        held_out = arrays_under(arrays, "held_out")
+        return cls(held_out["residuals"], held_out["lags"], held_out["linear"], arrays["spans"], parameters)
 
     @property
     def arrays(self) -> dict[str, Array]:
-        kept = {"residuals": self.residuals, "lags": self.lags, "linear": self.linear}
-        return {f"held_out.{name}": array for name, array in kept.items()} | {"spans": self.spans}
+        held_out = {"residuals": self.residuals, "lags": self.lags, "linear": self.linear}
+        return {f"held_out.{name}": array for name, array in held_out.items()} | {"spans": self.spans}
 
-    def weigh(self, memory: Memory, residuals: Array, leans: Array) -> Array:
+    def evidence(self, memory: Memory, residuals: Array, scaled: Array) -> Array:
         unknown = np.isnan(residuals)
-        white, deviations = np.zeros_like(residuals), np.empty((4, *residuals.shape))
+        white = np.zeros_like(residuals)
+        sigmas = np.empty((4, *residuals.shape))
         changes = np.flatnonzero((unknown[1:] != unknown[:-1]).any(axis=1)) + 1
         for start, stop in zip([0, *changes], [*changes, len(unknown)], strict=True):
-            gauge = self._gauge(unknown[start].tobytes())
-            white[start:stop] = np.nan_to_num(residuals[start:stop]) @ gauge.whitening
-            deviations[:, start:stop] = gauge.deviations[:, None]
-        shifts = self._averages(memory, white) / deviations
+            whitening, sigma = self._cached_calibration(unknown[start].tobytes())
+            white[start:stop] = np.nan_to_num(residuals[start:stop]) @ whitening
+            sigmas[:, start:stop] = sigma[:, None]
+        shifts = self._averages(memory, white) / sigmas
         return np.where(unknown, np.nan, np.maximum(np.abs(shifts[:3]).max(axis=0), shifts[3]))
 
     def _averages(self, memory: Memory, white: Array) -> Array:
@@ -123,21 +114,25 @@ class Whitened:
         )
 
     @cached_property
-    def _gauge(self) -> Callable[[bytes], _Gauge]:
+    def _cached_calibration(self) -> Callable[[bytes], tuple[Array, Array]]:
         return lru_cache(64)(self._calibrate)
 
-    def _calibrate(self, pattern: bytes) -> _Gauge:
-        known = ~np.frombuffer(pattern, dtype=bool)
+    def _calibrate(self, unknown_mask: bytes) -> tuple[Array, Array]:
+        """The whitening matrix, and the standard deviation of each average, while some features are unknown."""
+        known = ~np.frombuffer(unknown_mask, dtype=bool)
         lost = np.tile(~known, len(self.linear) // len(known))
         residuals = (self.residuals + self.lags[:, lost] @ self.linear[lost]) * known
         size = np.maximum(np.sqrt((residuals**2).mean(axis=0)), 1e-9)
-        scaled = residuals / size
-        variances, directions = np.linalg.eigh(scaled.T @ scaled / len(scaled))
-        # The symmetric root keeps each whitened column closest to its own signal, so blame stays where it belongs.
+        standard = residuals / size
+        variances, directions = np.linalg.eigh(standard.T @ standard / len(standard))
+        # The symmetric root keeps each whitened column closest to its own feature, so that the right one is reported.
         root = directions / np.sqrt(variances + self.parameters.ridge) @ directions.T
         whitening = root * known / size[:, None] * known[:, None]
-        if_white = np.array([1, 1, 1, 0.7]) / np.sqrt(2 * self.spans[[0, 1, 2, 1]] - 1)
-        seen = np.sqrt((self._averages(Memory(), residuals @ whitening) ** 2).mean(axis=1))
+        of_white_noise = np.array([1, 1, 1, 0.7]) / np.sqrt(2 * self.spans[[0, 1, 2, 1]] - 1)
+        observed = np.sqrt((self._averages(Memory(), residuals @ whitening) ** 2).mean(axis=1))
         # An average that wanders more than white noise would has few independent values to be measured by, and
         # will wander further than has been seen.
-        return _Gauge(whitening, if_white[:, None] * np.maximum(seen / if_white[:, None], 1) ** 2)
+        return whitening, of_white_noise[:, None] * np.maximum(observed / of_white_noise[:, None], 1) ** 2
+
+
+ResidualScaler = ToleranceScaler | WhiteningScaler

@@ -1,22 +1,20 @@
-"""Fast rules, for what is over before the model's step and delay could see it."""
+"""Fast rules, for events that are over before the model's step and delay could see them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tuyere.detection.adaptive.measures import can_follow_rods
-from tuyere.detection.adaptive.readings import Readings, mean_known
-from tuyere.detection.adaptive.wind import Wind
-from tuyere.detection.inputs import InputSpec
-from tuyere.detection.memory import Memory
-from tuyere.detection.parameters import Parameters
+from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.furnace_features import can_follow_rods
+from tuyere.detection.adaptive.tag_table import TagTable, mean_known
+from tuyere.detection.adaptive.wind import WindState
 from tuyere.messages.results import Clue
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import SURGE_KPA
 from tuyere.plant.tags import known_tag
 
 
-class Trip(NamedTuple):
+class RuleResult(NamedTuple):
     """The steps in which a rule fires, and each tag's value then and just before."""
 
     fired: Array
@@ -30,24 +28,24 @@ class Trip(NamedTuple):
         ]
 
 
-def slip(
-    memory: Memory, intake: InputSpec, parameters: Parameters, highs: Readings, fall_m: float, off_blast: Array
-) -> Trip:
-    """A rod drops at once to below where it has lately been, and the gas or a second rod bears it out.
+def detect_slip(context: DetectorContext, highs: TagTable, fall_m: float, off_blast: Array) -> RuleResult:
+    """Fire when a rod drops at once to below its recent depth, and the gas or a second rod confirms it.
 
     A rod that is lowered after a dump also drops at once, but only as far as before.
     """
+    memory = context.memory
+    parameters = context.parameters
     cycle = parameters.signs.charging_cycle
 
     def with_earlier(name: str, values: Array) -> tuple[Array, Array]:
-        return values, memory.lagged(f"slip {name}", values, intake.steps_in(parameters.signs.fast_step))
+        return values, memory.lagged(f"slip {name}", values, context.steps_in(parameters.signs.fast_step))
 
     values = {tag: with_earlier(tag, highs[tag]) for tag in highs.members("stockline")}
-    fell = np.zeros(len(highs))
+    fallen = np.zeros(len(highs))
     for tag, (depth, before) in values.items():
-        deepest = memory.rolling(f"slip deepest {tag}", before, intake.steps_in(cycle), "max")
-        known = memory.run_length(f"slip known {tag}", ~np.isnan(before)) >= intake.steps_in(cycle / 2)
-        fell += known & (depth - before >= fall_m) & (depth - deepest >= parameters.diagnosis.slip_share * fall_m)
+        deepest = memory.rolling(f"slip deepest {tag}", before, context.steps_in(cycle), "max")
+        known = memory.run_length(f"slip known {tag}", ~np.isnan(before)) >= context.steps_in(cycle / 2)
+        fallen += known & (depth - before >= fall_m) & (depth - deepest >= parameters.diagnosis.slip_share * fall_m)
 
     values["top_pressure"] = with_earlier("pressure", highs["top_pressure"])
     uptakes = highs.stack(highs.members("top_temperature"))
@@ -57,18 +55,19 @@ def slip(
     values["top_temperature"] = heat, np.where(same_uptakes, heat_before, np.nan)
     surged = np.subtract(*values["top_pressure"]) >= SURGE_KPA
     surged |= np.subtract(*values["top_temperature"]) >= parameters.diagnosis.surge_k
-    return Trip((fell > 0) & (surged | (fell > 1)) & ~off_blast & can_follow_rods(intake, parameters), values)
+    return RuleResult((fallen > 0) & (surged | (fallen > 1)) & ~off_blast & can_follow_rods(context), values)
 
 
-def emergency_stop(
-    memory: Memory, intake: InputSpec, parameters: Parameters, readings: Readings, wind: Wind, unlogged_off_blast: Array
-) -> Trip:
-    """The blast goes off from near full wind, and the log has not announced it."""
-    blowing = memory.within("blowing", wind.now > 0, 1)
-    sudden = (wind.before >= parameters.diagnosis.emergency_share) & (intake.step <= parameters.wind.quick_cut)
+def detect_emergency_stop(
+    context: DetectorContext, readings: TagTable, wind: WindState, unlogged_off_blast: Array
+) -> RuleResult:
+    """Fire when the blast goes off from near full wind, and the log has not announced it."""
+    quick_cut = context.parameters.wind.quick_cut
+    was_blowing = context.memory.within("blowing", wind.now > 0, 1)
+    sudden = (wind.before >= context.parameters.diagnosis.emergency_share) & (context.inputs.step <= quick_cut)
     tags = ["blast_volume", "blast_pressure"]
     now = readings.stack(tags)
-    lately, _ = memory.ewma_of_known("blast lately", now, intake.steps_in(parameters.wind.quick_cut))
-    before = memory.lagged("blast before", lately)
+    recent, _ = context.memory.ewma_of_known("blast lately", now, context.steps_in(quick_cut))
+    before = context.memory.lagged("blast before", recent)
     values = {tag: (now[:, column], before[:, column]) for column, tag in enumerate(tags)}
-    return Trip(unlogged_off_blast & blowing & sudden, values)
+    return RuleResult(unlogged_off_blast & was_blowing & sudden, values)

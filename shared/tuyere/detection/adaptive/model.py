@@ -1,44 +1,51 @@
-"""The default monitor at work: validate, measure, predict, weigh, and name what is found."""
+"""Scoring with the default monitor: check the sensors, find the deviations, predict, measure D², and diagnose."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
 
+from tuyere.detection.adaptive.baseline import BASELINE_KEY
+from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.diagnosis import Diagnoser
-from tuyere.detection.adaptive.drifting import drifting
-from tuyere.detection.adaptive.evidence import Tolerances, Weighing, Whitened, discounted
-from tuyere.detection.adaptive.forecast import Forecaster
-from tuyere.detection.adaptive.habits import Sensors
-from tuyere.detection.adaptive.observation import INHERITED, LASTING, Observation, observe
-from tuyere.detection.adaptive.predictor import LAGS, Predictor, predictable
-from tuyere.detection.adaptive.signals import Signal, each, pressure_columns
-from tuyere.detection.adaptive.signs import PRESSURE_TAGS
-from tuyere.detection.adaptive.unrest import TIMES_USUAL, USUAL_ERRORS, Rises, Unrest
-from tuyere.detection.inputs import InputSpec, StepBatch
-from tuyere.detection.interface import AlarmRules, DetectionBatch, first_state
+from tuyere.detection.adaptive.drift_caution import drift_caution
+from tuyere.detection.adaptive.evidence import ToleranceScaler, WhiteningScaler, soft_threshold
+from tuyere.detection.adaptive.feature_specs import PRESSURE_TAGS
+from tuyere.detection.adaptive.features import FeatureSet, FittedFeature
+from tuyere.detection.adaptive.forecast import FeatureForecaster
+from tuyere.detection.adaptive.observation import Observation, observe
+from tuyere.detection.adaptive.predictor import LAGS, is_predictable, predict_next_step
+from tuyere.detection.adaptive.resistance import OBSERVED_RISE_KEY
+from tuyere.detection.adaptive.sensors.plausibility import JUMP_KEYS
+from tuyere.detection.adaptive.sensors.profiles import SensorSet
+from tuyere.detection.adaptive.sensors.unit_changes import UNIT_CHANGE_KEY
+from tuyere.detection.adaptive.unrest import ERROR_RATIO_KEY, USUAL_ERRORS_KEY, SuddenRises, UnrestDetector
+from tuyere.detection.adaptive.wind import WIND_CUT_KEY, WIND_LEVEL_KEYS, low_wind_caution
+from tuyere.detection.inputs import STOPPED_KEY, StepBatch
+from tuyere.detection.interface import AlarmRules, CautionSignal, DetectionBatch, first_state
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
+from tuyere.detection.sensor_notices import LAST_GOOD_PREFIX
 from tuyere.detection.svdd import Svdd
 from tuyere.errors import listing
-from tuyere.models.modelfile import Array, Manifest, ModelFile, arrays_under
+from tuyere.models.modelfile import Array, ModelFile, arrays_under
 from tuyere.plant.states import State
 
+_SENSOR_KEYS = UNIT_CHANGE_KEY, LAST_GOOD_PREFIX, *JUMP_KEYS
 
-class Settings(BaseModel):
+
+class AdaptiveSettings(BaseModel):
     """This method's part of the manifest. `limit` is R².
 
-    Inputs are clipped to `envelope`, each signal's ordinary range in swings. So the predictor follows routine such as
-    a stove change, but cannot follow a fault out of that range and come to expect it.
+    The predictor's inputs are clipped to `envelope`, each feature's ordinary range in swings. So it follows routine
+    such as a stove change, but cannot follow a fault out of that range and come to expect it.
     """
 
     is_furnace: bool
-    sensors: Sensors
-    signals: list[Signal]
+    sensors: SensorSet
+    signals: list[FittedFeature]
     envelope: tuple[list[float], list[float]]
     slip_m: float
     window: int
@@ -47,46 +54,31 @@ class Settings(BaseModel):
     parameters: Parameters = DEFAULT_PARAMETERS
 
 
-@dataclass(frozen=True)
 class AdaptiveModel:
-    manifest: Manifest
-    settings: Settings
-    predictor: Predictor
-    weighing: Weighing
-    sphere: Svdd
-    unrest: Unrest
-    long_term_keys = *LASTING, USUAL_ERRORS
-    inherited_keys = *INHERITED, TIMES_USUAL
+    """The default `MonitorModel`."""
 
-    @classmethod
-    def from_file(cls, file: ModelFile) -> Self:
-        arrays = file.arrays
-        settings = file.settings(Settings, list(MonitorMethod))
-        prediction = settings.parameters.prediction
-        forecaster = Forecaster(
-            arrays_under(arrays, "forecast"), settings.signals, settings.sensors.intake, settings.parameters
-        )
-        return cls(
-            file.manifest,
-            settings,
-            Predictor(arrays, prediction),
-            Tolerances(arrays["tolerances"], prediction) if settings.is_furnace else Whitened.of(arrays, prediction),
-            Svdd.of(arrays),
-            Unrest.of(forecaster, arrays),
-        )
+    long_term_keys = BASELINE_KEY, USUAL_ERRORS_KEY, *WIND_LEVEL_KEYS
+    inherited_keys = STOPPED_KEY, WIND_CUT_KEY, OBSERVED_RISE_KEY, ERROR_RATIO_KEY, *_SENSOR_KEYS
 
-    @property
-    def inputs(self) -> InputSpec:
-        return self.settings.sensors.intake
-
-    @property
-    def parameters(self) -> Parameters:
-        return self.settings.parameters
+    def __init__(self, file: ModelFile) -> None:
+        self.manifest = file.manifest
+        self.arrays = file.arrays
+        self.settings = file.settings(AdaptiveSettings, list(MonitorMethod))
+        self.inputs = self.settings.sensors.intake
+        self.parameters = self.settings.parameters
+        self.features = FeatureSet(self.settings.signals)
+        scaler_type = ToleranceScaler if self.settings.is_furnace else WhiteningScaler
+        self.scaler = scaler_type.from_arrays(self.arrays, self.parameters.prediction)
+        self.svdd = Svdd.from_arrays(self.arrays)
+        forecast_weights = arrays_under(self.arrays, "forecast")
+        forecaster = FeatureForecaster(forecast_weights, self.features, self.inputs, self.parameters)
+        self.unrest = UnrestDetector.from_arrays(forecaster, self.arrays)
+        self._watched = self.features.array("watched")
+        self._pressures = self.features.pressure_columns
 
     @cached_property
     def usual_casts(self) -> dict[str, float]:
-        habits = zip(self.inputs.tags, self.settings.sensors.habits, strict=True)
-        return {tag: habit.usual for tag, habit in habits if habit.sampled}
+        return {tag: profile.usual for tag, profile in self.settings.sensors.profiles.items() if profile.sampled}
 
     @cached_property
     def rules(self) -> AlarmRules:
@@ -103,128 +95,123 @@ class AdaptiveModel:
         )
 
     def require(self, columns: Collection[str]) -> list[str]:
-        habits = zip(self.inputs.tags, self.settings.sensors.habits, strict=True)
-        known_share = np.mean([tag in columns for tag, habit in habits if not habit.sampled])
-        shows_hang = self.settings.is_furnace and any(
-            tag in columns for tag in PRESSURE_TAGS if tag in self.inputs.tags
-        )
+        tags = self.inputs.tags
+        known_share = np.mean([tag in columns for tag in tags if tag not in self.usual_casts])
+        shows_hang = self.settings.is_furnace and any(tag in columns for tag in PRESSURE_TAGS if tag in tags)
         if known_share < self.parameters.alarms.least_known and not shows_hang:
             self.manifest.require(columns)
-        absent = [tag for tag in self.inputs.tags if tag not in columns]
+        absent = [tag for tag in tags if tag not in columns]
         return [f"the data has no {listing(absent)}; the monitor goes on with the other tags"] if absent else []
 
     def score(self, memory: Memory, steps: StepBatch) -> DetectionBatch:
-        settings = self.settings
-        signals = settings.signals
+        context = DetectorContext(memory, self.inputs, self.parameters)
+        observation = observe(context, self.settings.sensors, self.features, self.settings.slip_m, steps)
+        deviations = observation.deviations
+        restless, rises = self.unrest.score(memory, observation)
+        residuals, evidence = self._residuals_and_evidence(memory, deviations.scaled, rises)
+        scorable, states = self._states(memory, observation, evidence)
+        evidence[self._own_tags_in_restart(memory, observation)] = np.nan
+        shown = scorable[:, None] & ~np.isnan(evidence)
+        diagnoser = self._diagnoser(observation, evidence, rises)
+        names = self.features.array("name")
         watched = self._watched
-        seen = observe(memory, settings.sensors, self.parameters, signals, settings.slip_m, steps)
-        leans = seen.departures.leans
-        residuals = self._residuals(memory, leans)
-        evidence = self._evidence(memory, residuals, leans)
-        restless, rises = self.unrest.judge(memory, seen)
-        sudden = self.parameters.prediction.evidence_at_limit * rises.share
-        residuals = np.where(sudden > evidence, rises.size, residuals)
-        evidence = np.where(sudden > evidence, sudden, evidence)
-        ready, states = self._states(memory, seen, evidence)
-        evidence[self._unlearned(memory, seen)] = np.nan
-        shown = ready[:, None] & ~np.isnan(evidence)
-        at_limit = self._at_limit_with(leans, rises)
-        diagnoser = Diagnoser(self.parameters, signals, seen, evidence, np.array(settings.envelope), at_limit)
-        shares = np.where(shown, leans / np.where(leans < 0, *self._at_limit), np.nan)
-        cautions = [restless, drifting(memory, self.inputs, self.parameters, signals, shares, diagnoser.clue)]
         return DetectionBatch(
             states=states,
-            statistic=np.where(ready, self._statistic(evidence), np.nan),
-            signals=[signal.name for signal in signals if signal.watched],
+            statistic=np.where(scorable, self._statistic(evidence), np.nan),
+            signals=names[watched].tolist(),
             contributions=np.where(shown, evidence, np.nan)[:, watched],
-            actual=np.where(shown, seen.measured, np.nan)[:, watched],
-            expected=np.where(shown, seen.departures.value_at(leans - residuals), np.nan)[:, watched],
-            drift=seen.departures.drift[:, watched],
-            faults=seen.checked.faults,
-            steps_since_good=seen.checked.steps_since_good,
-            tripped=seen.slip.fired | seen.stop.fired,
-            low_wind=seen.wind.low_wind,
-            cutting=seen.dips.cutting,
+            actual=np.where(shown, observation.measured, np.nan)[:, watched],
+            expected=np.where(shown, deviations.value_at(deviations.scaled - residuals), np.nan)[:, watched],
+            drift=deviations.drift[:, watched],
+            faults=observation.checked.faults,
+            steps_since_good=observation.checked.steps_since_good,
+            tripped=observation.slip.fired | observation.emergency_stop.fired,
+            low_wind=observation.wind.is_low,
+            cutting=observation.dips.cutting,
             diagnoses=diagnoser.diagnoses,
-            statistic_of=lambda row, names: self._statistic_of(evidence[row], names),
-            clue=lambda row, name: diagnoser.clue(row, [signal.name for signal in signals].index(name)),
-            high_resistance=np.any(leans[:, self._pressures] > self.parameters.normals.away_swings, axis=1),
-            cautions=[*cautions, *seen.cautions] if settings.is_furnace else [],
+            statistic_of=lambda row, signals: self._statistic_of(evidence[row], signals),
+            clue=lambda row, name: diagnoser.clue(row, names.tolist().index(name)),
+            high_resistance=np.any(deviations.scaled[:, self._pressures] > self.parameters.normals.away_swings, axis=1),
+            cautions=[restless, *self._other_cautions(context, diagnoser, shown)] if self.settings.is_furnace else [],
         )
 
-    def _residuals(self, memory: Memory, leans: Array) -> Array:
-        inputs = np.clip(leans, *self.settings.envelope)
-        # Until a furnace's sign can be predicted, anywhere in its ordinary range will do.
-        unpredicted = inputs if self.settings.is_furnace else np.nan
-        predicted = np.where(predictable(memory, leans), self.predictor.predict(memory, inputs), unpredicted)
-        return np.asarray(leans - predicted)
+    def _residuals_and_evidence(self, memory: Memory, scaled: Array, rises: SuddenRises) -> tuple[Array, Array]:
+        """Compare the deviations with their prediction. A sudden rise takes over where it is stronger evidence."""
+        prediction = self.parameters.prediction
+        clipped = np.clip(scaled, *self.settings.envelope)
+        predicted = predict_next_step(memory, self.arrays, clipped, prediction.gru_reach)
+        # Until a furnace's feature can be predicted, anywhere in its ordinary range is as expected.
+        fallback = clipped if self.settings.is_furnace else np.nan
+        residuals = scaled - np.where(is_predictable(memory, scaled), predicted, fallback)
 
-    def _evidence(self, memory: Memory, residuals: Array, leans: Array) -> Array:
-        watched = self._watched
         evidence = np.full_like(residuals, np.nan)
-        evidence[:, watched] = self.weighing.weigh(memory, residuals[:, watched], leans[:, watched])
-        return np.asarray(evidence / self._ramp_allowance)
+        evidence[:, self._watched] = self.scaler.evidence(memory, residuals[:, self._watched], scaled[:, self._watched])
+        evidence /= self._ramp_allowance
+        sudden = prediction.evidence_at_limit * rises.share
+        return np.where(sudden > evidence, rises.size, residuals), np.where(sudden > evidence, sudden, evidence)
 
-    def _statistic(self, evidence: Array) -> Array:
-        return self.sphere.distance_squared(discounted(evidence[:, self._watched], self.parameters.prediction))
-
-    def _statistic_of(self, evidence: Array, names: Collection[str]) -> float:
-        own = np.where([signal.name in names for signal in self.settings.signals], evidence, 0)
-        return float(self._statistic(own[None])[0])
-
-    def _at_limit_with(self, leans: Array, rises: Rises) -> Array:
-        """As `_at_limit`, for each step. A rise that was not forecast reaches the limit sooner."""
-        falling, rising = self._at_limit
-        sudden = np.divide(leans, rises.share, out=np.full_like(leans, np.inf), where=rises.share > 0)
-        return np.array(np.broadcast_arrays(falling, np.minimum(rising, sudden)))
-
-    def _states(self, memory: Memory, seen: Observation, evidence: Array) -> tuple[Array, list[State]]:
-        """Which steps can be judged, and each step's state if it is not in alarm."""
-        signals = self.settings.signals
-        checked = seen.checked
-        # Analyses come hours apart, so their absence is not held against a step.
-        known_share = (~np.isnan(evidence[:, self._watched & ~each(signals, "sampled")])).mean(axis=1)
+    def _states(self, memory: Memory, observation: Observation, evidence: Array) -> tuple[Array, list[State]]:
+        """Which steps can be scored, and each step's state if it is not in alarm."""
+        checked = observation.checked
+        # Analyses come hours apart, so they do not count as missing.
+        known_share = (~np.isnan(evidence[:, self._watched & ~self.features.array("sampled")])).mean(axis=1)
         enough = known_share >= self.parameters.alarms.least_known
-        running = memory.run_length("running", ~(checked.stale | checked.off_blast))
-        # Each of a furnace's signs means something by itself, so any that is in sight can raise an alarm.
-        ready = (known_share > 0 if self.settings.is_furnace else enough) & (running > 0)
+        steps_running = memory.run_length("running", ~(checked.stale | checked.off_blast))
+        # Each of a furnace's features means something by itself, so any that is known can raise an alarm.
+        scorable = (known_share > 0 if self.settings.is_furnace else enough) & (steps_running > 0)
         # A hang shows in the pressures alone. Without them the rest is still watched, but nothing is called normal.
-        blind = np.isnan(evidence[:, self._pressures]).all(axis=1) & bool(self._pressures)
-        blind |= self.inputs.in_doubt(checked.values) | ~enough | ~ready
-        starting = running <= LAGS + self.inputs.steps_in(self.parameters.alarms.warm_up)
-        return ready, first_state(
+        incomplete = np.isnan(evidence[:, self._pressures]).all(axis=1) & bool(self._pressures)
+        incomplete |= self.inputs.blast_unknown(checked.values) | ~enough | ~scorable
+        starting = steps_running <= LAGS + self.inputs.steps_in(self.parameters.alarms.warm_up)
+        return scorable, first_state(
             (checked.stale, State.STALE),
             (checked.off_blast, State.OFF_BLAST),
-            (blind & starting, State.WARMING_UP),
-            (blind, State.INCOMPLETE),
+            (incomplete & starting, State.WARMING_UP),
+            (incomplete, State.INCOMPLETE),
         )
 
-    def _unlearned(self, memory: Memory, seen: Observation) -> Array:
-        """Only signs are net of the wind. How a plant's own columns come back from a stoppage was never learned."""
+    def _own_tags_in_restart(self, memory: Memory, observation: Observation) -> Array:
+        """Where a plant's own tags come back from a stoppage. That was never learned, and they are not net of wind."""
         settling = self.inputs.steps_in(self.parameters.normals.settling)
-        restarting = memory.within("stoppage", seen.checked.off_blast, settling) & seen.wind.held_down
-        return np.asarray(restarting[:, None] & ~each(self.settings.signals, "is_sign") & self.settings.is_furnace)
+        restarting = memory.within("stoppage", observation.checked.off_blast, settling) & observation.wind.held_down
+        return np.asarray(restarting[:, None] & ~self.features.array("is_sign") & self.settings.is_furnace)
 
-    @cached_property
-    def _watched(self) -> Array:
-        return each(self.settings.signals, "watched")
+    def _statistic(self, evidence: Array) -> Array:
+        return self.svdd.distance_squared(soft_threshold(evidence[:, self._watched], self.parameters.prediction))
 
-    @cached_property
-    def _pressures(self) -> list[int]:
-        return pressure_columns(self.settings.signals)
+    def _statistic_of(self, evidence: Array, names: Collection[str]) -> float:
+        return float(self._statistic(np.where(self.features.named(*names), evidence, 0)[None])[0])
+
+    def _diagnoser(self, observation: Observation, evidence: Array, rises: SuddenRises) -> Diagnoser:
+        scaled = observation.deviations.scaled
+        falling, rising = self._at_limit
+        # A rise that was not forecast reaches the limit sooner.
+        sudden = np.divide(scaled, rises.share, out=np.full_like(scaled, np.inf), where=rises.share > 0)
+        at_limit = np.array(np.broadcast_arrays(falling, np.minimum(rising, sudden)))
+        ordinary_fall = -np.array(self.settings.envelope[0])
+        return Diagnoser(self.parameters, self.features, observation, evidence, ordinary_fall, at_limit)
+
+    def _other_cautions(self, context: DetectorContext, diagnoser: Diagnoser, shown: Array) -> list[CautionSignal]:
+        observation = diagnoser.observation
+        scaled = observation.deviations.scaled
+        shares = np.where(shown, scaled / np.where(scaled < 0, *self._at_limit), np.nan)
+        return [
+            drift_caution(context, self.features, shares, diagnoser.clue),
+            low_wind_caution(observation.wind, self.parameters.wind, observation.readings),
+        ]
 
     @cached_property
     def _ramp_allowance(self) -> Array:
-        """In slow data a planned wind-down comes in drops, which the prediction cannot follow as it does a ramp."""
+        """The divisor of each feature's evidence. In slow data a planned wind-down comes in unpredictable drops."""
         step = self.inputs.step
         is_slow = step > self.parameters.signs.fast_step
-        cuts = [signal.is_sign and not signal.anchored for signal in self.settings.signals]
-        return np.where(cuts, 1 + min(step / self.parameters.wind.quick_cut, 1) * is_slow, 1)
+        can_be_cut = self.features.array("is_sign") & ~self.features.array("anchored")
+        return np.where(can_be_cut, 1 + min(step / self.parameters.wind.quick_cut, 1) * is_slow, 1)
 
     @cached_property
     def _at_limit(self) -> Array:
-        """How far each signal leans (falling, rising) when it alone is at the limit, in swings."""
-        reach: Array = np.abs(self.settings.envelope) + 1
-        if isinstance(self.weighing, Tolerances):
-            reach[:, self._watched] += self.weighing.tolerances - 1
-        return reach
+        """The scaled deviation (falling, rising) at which each feature reaches the limit by itself."""
+        at_limit: Array = np.abs(self.settings.envelope) + 1
+        if isinstance(self.scaler, ToleranceScaler):
+            at_limit[:, self._watched] += self.scaler.tolerances - 1
+        return at_limit

@@ -1,19 +1,16 @@
-"""A batch of steps by tag name, and the gas law that ties a furnace's blast tags together."""
+"""A batch of readings by tag name, and arithmetic on values that may be unknown."""
 
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from tuyere.models.modelfile import Array
-from tuyere.plant.formulas import ATMOSPHERE_KPA
+from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tag_types import numbered
 
-# Ergun's law for a packed bed, between its laminar and turbulent ends.
-FLOW_EXPONENT = 1.7
 
-
-class Readings:
-    """A tag that the plant lacks reads NaN throughout, and so does whatever is worked out from it."""
+class TagTable:
+    """Each tag's values in a batch. A tag that the plant lacks is all NaN, and so is whatever is calculated from it."""
 
     def __init__(self, tags: list[str], values: Array, usual: Mapping[str, float]) -> None:
         self._columns: dict[str, Array] = dict(zip(tags, values.T, strict=True))
@@ -35,29 +32,22 @@ class Readings:
 
     def share(self, tag: str) -> Array:
         """The tag as a share of its usual level."""
-        share: Array = self[tag] / (self.usual(tag) or np.nan)
-        return share
+        return np.asarray(self[tag] / (self.usual(tag) or np.nan))
 
     def members(self, family: str) -> list[str]:
-        """The uptakes or the rods: the numbered ones, or else the one without a number."""
+        """The tags of the uptakes or the rods: the numbered ones, or else the one without a number."""
         return numbered(family, self._columns) or [family]
+
+    def derive(self, tag: str) -> Array:
+        """Compute a derived tag by its formula."""
+        return np.asarray(FORMULAS[tag].compute({name: self[name] for name in FORMULAS[tag].parameters}))
 
     def stack(self, tags: Iterable[str]) -> Array:
         return np.column_stack([self[tag] for tag in tags])
 
 
-def friction(blast_pressure: Array | float, top_pressure: Array | float) -> Array:
-    """What grows with the flow to the power of 1.7: gas is compressible, so it is not the pressure drop itself."""
-    return np.asarray((blast_pressure + ATMOSPHERE_KPA) ** 2 - (top_pressure + ATMOSPHERE_KPA) ** 2)
-
-
-def pressure_behind(top_pressure: Array, friction: Array) -> Array:
-    """The blast pressure that a friction gives, or with a negative one, the top pressure that it leaves."""
-    pressure: Array = np.sqrt(np.maximum((top_pressure + ATMOSPHERE_KPA) ** 2 + friction, 0)) - ATMOSPHERE_KPA
-    return pressure
-
-
 def first_known(*choices: Array | float) -> Array:
+    """For each element, the first choice that is not NaN."""
     known = np.asarray(choices[0])
     for choice in choices[1:]:
         known = np.where(np.isnan(known), choice, known)
@@ -67,11 +57,9 @@ def first_known(*choices: Array | float) -> Array:
 def mean_known(columns: Array) -> Array:
     """Each row's mean over its known values."""
     count = (~np.isnan(columns)).sum(axis=1)
-    mean: Array = np.nansum(columns, axis=1) / np.where(count, count, np.nan)
-    return mean
+    return np.asarray(np.nansum(columns, axis=1) / np.where(count, count, np.nan))
 
 
 def log_ratio(a: Array, b: Array | float) -> Array:
     """ln(a/b), kept finite when either is at or under zero."""
-    ratio: Array = np.log(np.maximum(a, 1e-9) / np.maximum(b, 1e-9))
-    return np.clip(ratio, -5, 5)
+    return np.asarray(np.clip(np.log(np.maximum(a, 1e-9) / np.maximum(b, 1e-9)), -5, 5))

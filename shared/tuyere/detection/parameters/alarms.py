@@ -1,4 +1,4 @@
-"""When a step is judged, and when an alarm rises and ends."""
+"""When a step is scored, and when an alarm is raised and ends."""
 
 from tuyere.durations import HOUR, MINUTE
 from tuyere.parameter_types import Count, Duration, ParameterSection, Share
@@ -6,13 +6,13 @@ from tuyere.parameter_types import Count, Duration, ParameterSection, Share
 
 class AlarmParameters(ParameterSection):
     least_known: Share = 0.5
-    """With a smaller share of its signals, the monitor would be calling normal what it cannot see."""
+    """With a smaller share of its features known, a step is not called normal."""
     warm_up: Duration = 5 * MINUTE
-    """For this long after a start, too few signals mean warming up and not incomplete."""
+    """For this long after a start, a step with too few features is WARMING_UP and not INCOMPLETE."""
     raise_steps: Count = 3
-    """An alarm rises after this many steps in a row over the limit. Fewer may be a glitch."""
+    """An alarm is raised after this many steps in a row over the limit. Fewer may be a glitch."""
     raise_within: Duration = 10 * MINUTE
-    """In slow data it rises after this long."""
+    """In slow data it is raised after this long."""
     clear_steps: Count = 30
     """An alarm ends after this many quiet steps in a row."""
     clear_within: Duration = 15 * MINUTE

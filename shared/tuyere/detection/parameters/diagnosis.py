@@ -5,17 +5,17 @@ from tuyere.parameter_types import ParameterSection, Positive, Share
 
 class DiagnosisParameters(ParameterSection):
     limit_swings: Positive = 2
-    """A quiet sign alone is at the limit at about this many swings."""
+    """A feature with little noise reaches the limit by itself at about this many swings."""
     clear_swings: Positive = 1.5
-    """A sign that leans by this many swings can name a condition. At half as many it can support one."""
+    """A feature that deviates by this many swings can name a condition. At half as many it can support one."""
     clue_share: Share = 0.5
-    """Where no condition is named, a signal is a clue if it is this share as far out as the furthest."""
+    """Where no condition is named, a feature is a clue if it has this share of the strongest one's evidence."""
     slip_share: Share = 0.5
-    """In a slip a rod ends this share of the least fall below where it has lately been."""
+    """In a slip, a rod ends below its recent deepest point by this share of the furnace's `slip_m`."""
     surge_k: Positive = 30
     """A slip heats the top at once by this much, in K."""
     emergency_share: Share = 0.7
-    """From this share of the wind straight to none is an emergency. A planned stop comes down in stages."""
+    """A stop straight from this share of the wind is an emergency. A planned stop comes down in stages."""
 
     @property
     def noticeable_swings(self) -> float:

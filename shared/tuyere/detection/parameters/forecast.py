@@ -6,12 +6,12 @@ from tuyere.parameter_types import Factor, ParameterSection, Positive, Share, Wi
 
 class ForecastParameters(ParameterSection):
     horizon: WindowLength = 5 * MINUTE
-    """How far ahead. One step ahead, "no change" is hard to beat and a fault is foreseen from its own start."""
+    """How far ahead. One step ahead, "no change" is hard to beat and a fault is predicted from its own start."""
     span_factor: Factor = 4
-    """The forecast sees each signal against three of its averages, each this many times as long as the last."""
+    """The forecast compares each feature with three of its averages, each this many times as long as the last."""
     dropout: Share = 0.25
-    """The share of signals hidden from the GRU in training, so that it does not depend on any one instrument."""
+    """The share of features hidden from the GRU in training, so that it does not depend on any one instrument."""
     amplitude_spread: Positive = 0.4
-    """Signals are scaled at random in training, by a logarithm of this deviation, so that it learns their shapes."""
+    """In training, features get a random log-normal gain with this σ, so that the GRU learns shapes and not sizes."""
     rise_margin: Factor = 2
     """A rise that was not forecast is at the limit when it is this many times the largest ordinary one."""

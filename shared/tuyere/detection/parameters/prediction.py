@@ -11,11 +11,11 @@ class PredictionParameters(ParameterSection):
     shortest_window: Count = 16
     """The fewest steps in a window that it is trained on."""
     longest_window: Count = 64
-    """The most."""
+    """The most steps in such a window."""
     window_memories: Count = 4
-    """A window is this many times as long as the signals remember themselves. The first only warms the state up."""
+    """A window is this many times the features' correlation time. The first such time only warms the GRU up."""
     forgotten: Share = 0.5
-    """A signal has forgotten itself at the lag at which its autocorrelation is under this."""
+    """The correlation time is the first lag at which the autocorrelation is under this."""
     fewest_windows: Count = 6
     """The history must hold the window this many times."""
     epoch_passes: Count = 8
@@ -30,11 +30,11 @@ class PredictionParameters(ParameterSection):
     """Training stops after this many epochs without a gain on held-out steps."""
 
     evidence_at_limit: Positive = 5
-    """One signal alone is at the limit with this much evidence, unless held-out data asks for more."""
+    """One feature alone is at the limit with this much evidence, unless held-out data asks for more."""
     evidence_noise: Positive = 1.5
-    """Less evidence is mostly discounted, so that many quiet signals cannot drown a loud one."""
+    """The soft threshold on evidence, so that noise in many features cannot hide a fault in one."""
     discount_sharpness: Positive = 3
-    """How sharply that discount sets in."""
+    """How sharp that threshold is."""
     shortest_span: Count = 2
     """A generic variable's residuals are averaged over at least this many steps."""
     longest_span: Count = 32
@@ -42,7 +42,7 @@ class PredictionParameters(ParameterSection):
     span_repeats: Count = 30
     """The history must hold that span this many times."""
     residual_cap: Positive = 4
-    """A residual counts in those averages for at most this many deviations, so that a large fault does not echo."""
+    """A residual counts in those averages for at most this many deviations, so that a large fault soon fades."""
     ridge: Share = 0.01
     """Added to the residuals' correlation before it is inverted."""
 

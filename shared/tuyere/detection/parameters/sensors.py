@@ -1,4 +1,4 @@
-"""When a sensor is set aside."""
+"""When a sensor counts as faulty, and its tag is set aside."""
 
 from tuyere.durations import HOUR, MINUTE
 from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share
@@ -12,7 +12,7 @@ class SensorParameters(ParameterSection):
     notice_steps: Count = 5
     """In slow data it needs this many steps aside, of which that time is the first."""
     release_share: Share = 0.5
-    """A tag that has left the others is back when this share of its error is left."""
+    """A tag that disagreed with the others has recovered when only this share of its error is left."""
     wide_factor: Factor = 2
     """A limit is this many times as wide where a tag can move further, or where less is known of it."""
     memory_steps: Count = 30
@@ -31,9 +31,9 @@ class SensorParameters(ParameterSection):
     """The shortest freeze of a rod, which stands still for as long as the burden hangs."""
 
     follow_share: Share = 0.5
-    """A jump is believed at once if a related tag makes this share of it."""
+    """A jump is accepted at once if a related tag makes this share of it."""
     support_share: Share = 0.15
-    """A related tag bears out a move if it makes this share of it."""
+    """A related tag confirms a move if it makes this share of it."""
     mismatch_share: Share = 1 / 3
     """Like sensors disagree at this share: an uptake this cold, rods that move this little, this much water lost."""
     oxides_share: Share = 0.2
@@ -52,7 +52,7 @@ class SensorParameters(ParameterSection):
     blast_still: Share = 0.02
     """Wind or a pressure that moves by less than this share stands still."""
     blast_error: Positive = 0.45
-    """How far from the gas law no furnace can be, as a logarithm. It is widened once there is a past to go by."""
+    """How far from the gas law no furnace can be, as a logarithm. It is wider once there are earlier readings."""
     blast_zero: Share = 0.03
     """A gauge's error at zero, as a share of its usual level."""
     stove_loss: Share = 0.08
@@ -69,5 +69,5 @@ class SensorParameters(ParameterSection):
 
     @property
     def blast_unusual(self) -> float:
-        """Wind or a pressure that is well over a jump from where it should be is not there by chance."""
+        """The share by which wind or a pressure must be off to count as clearly wrong."""
         return self.wide_factor * self.blast_jump

@@ -8,11 +8,11 @@ class TrainingParameters(ParameterSection):
     enough_steps: Count = 2000
     """Fast data is averaged up to the longest step that leaves this many."""
     most_missing: Share = 0.5
-    """A tag or a sign that is missing in a larger share of steps is left out."""
+    """A tag or a feature that is missing in a larger share of steps is left out."""
     ordinary_quantile: Share = 0.99
     """The share of a tag's values, and of its runs of one value, that are ordinary."""
     daily_quantile: Share = 0.998
-    """A signal's range on a day reaches to this quantile on either side."""
+    """A feature's range on a day reaches to this quantile on either side."""
     parts: Count = 8
     """The history is cut into this many parts, to compare them and to predict each from the others."""
     drifting_share: Share = 0.6

@@ -18,9 +18,9 @@ def hampel(series: Array) -> Array:
     >>> hampel(np.array([1.0, 2, 1, 2, 90, 2, 1, 2, 1])).tolist()
     [1.0, 2.0, 1.0, 2.0, 2.0, 2.0, 1.0, 2.0, 1.0]
     """
-    around = sliding_window_view(np.pad(series, HALF_WIDTH, mode="reflect"), 2 * HALF_WIDTH + 1)
-    median = np.median(around, axis=1)
-    spread = _MAD_TO_SIGMA * np.median(np.abs(around - median[:, None]), axis=1)
+    windows = sliding_window_view(np.pad(series, HALF_WIDTH, mode="reflect"), 2 * HALF_WIDTH + 1)
+    median = np.median(windows, axis=1)
+    spread = _MAD_TO_SIGMA * np.median(np.abs(windows - median[:, None]), axis=1)
     # A coarse instrument often shows no spread at all, and its smallest move is no spike.
     moves = np.abs(np.diff(series))
     resolution = moves[moves > 0].min(initial=np.inf)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tuyere.detection.method import MonitorMethod
-from tuyere.detection.published.predictors import WINDOW, Recurrent
+from tuyere.detection.published.predictors import WINDOW, RecurrentPredictor
 from tuyere.detection.seeded import seeded
 from tuyere.models.modelfile import Array
 
@@ -15,7 +15,7 @@ HIDDEN = (32, 200)
 DROPOUT = 0.2
 BATCH = 32
 # The size of the paper's training set. Longer histories are sampled afresh for each epoch.
-WINDOWS_AN_EPOCH = 2000
+WINDOWS_PER_EPOCH = 2000
 
 
 class PaperNetwork(nn.Module):
@@ -37,21 +37,21 @@ class PaperNetwork(nn.Module):
 
 def train(
     method: MonitorMethod, rows: Array, targets: Array, *, epochs: int, seed: int, progress: Callable[[float], None]
-) -> Recurrent:
+) -> RecurrentPredictor:
     """Learn to predict the target rows, each from the window before it, by Adam on the squared error."""
-    series, before = torch.from_numpy(rows).float(), np.arange(-WINDOW, 0)[:, None]
-    shuffle = np.random.default_rng(seed)
-    batches = [
-        drawn[start : start + BATCH]
-        for drawn in (shuffle.permutation(targets)[:WINDOWS_AN_EPOCH].copy() for _ in range(epochs))
-        for start in range(0, len(drawn), BATCH)
-    ]
+    series = torch.from_numpy(rows).float()
+    offsets = np.arange(-WINDOW, 0)[:, None]
+    random = np.random.default_rng(seed)
+    batches = []
+    for _ in range(epochs):
+        drawn = random.permutation(targets)[:WINDOWS_PER_EPOCH].copy()
+        batches += np.split(drawn, range(BATCH, len(drawn), BATCH))
     with seeded(seed):
         network = PaperNetwork(method, rows.shape[1])
         optimiser = torch.optim.Adam(network.parameters())
         for done, batch in enumerate(batches, 1):
             optimiser.zero_grad()
-            torch.autograd.backward(nn.functional.mse_loss(network(series[batch + before]), series[batch]))
+            torch.autograd.backward(nn.functional.mse_loss(network(series[batch + offsets]), series[batch]))
             optimiser.step()
             progress(done / len(batches))
-    return Recurrent(method, {name: weight.numpy() for name, weight in network.state_dict().items()})
+    return RecurrentPredictor(method, {name: weight.numpy() for name, weight in network.state_dict().items()})

@@ -1,0 +1,1 @@
+"""Fitting the default monitor. Start at model.py."""

@@ -1,16 +1,17 @@
-"""Which signals a history can give, and the usual level and swing of each."""
+"""Choosing the features that a history can give, and learning the usual level and the swing of each."""
 
 import numpy as np
 
-from tuyere.detection.adaptive.habits import Sensors
-from tuyere.detection.adaptive.measures import measure
-from tuyere.detection.adaptive.readings import Readings
-from tuyere.detection.adaptive.signals import Signal
-from tuyere.detection.adaptive.signs import Sign, furnace_signs, plain_sign
+from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.feature_specs import FeatureSpec, default_spec, furnace_specs
+from tuyere.detection.adaptive.features import FeatureSet, FittedFeature
+from tuyere.detection.adaptive.furnace_features import FurnaceFeatureCalculator
+from tuyere.detection.adaptive.sensors.profiles import SensorSet
+from tuyere.detection.adaptive.tag_table import TagTable
+from tuyere.detection.fit_options import FitOptions
 from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters.training import TrainingParameters
-from tuyere.detection.training import FitOptions
 from tuyere.errors import InputError, listing
 from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.models.modelfile import Array
@@ -18,79 +19,72 @@ from tuyere.plant.tag_types import Kind, Tag
 from tuyere.plant.tags import known_tag
 
 
-def choose_signals(training: FitOptions, intake: InputSpec, readings: Readings, running: Array) -> list[Signal]:
-    """A furnace's signs, settings and own tags, or else every tag but the casts. Raises InputError if none is left."""
-    plant = training.plant
-    parameters = training.parameters
-    signs = furnace_signs(parameters)
-    measures = measure(Memory(), intake, parameters, readings)
-    missing = {name: np.isnan(each.actual[running]).mean() for name, each in measures.items()}
-    known = [plant.tag(name) for name in signs if missing[name] <= parameters.training.most_missing]
-    tags = [plant.tag(name) for name in intake.tags]
-    if any(signs[tag.name].watched for tag in known):
+def choose_features(options: FitOptions, inputs: InputSpec, readings: TagTable, running: Array) -> FeatureSet:
+    """For a furnace, its built-in features, its settings and its own tags. Otherwise, every tag but the casts.
+
+    Raises InputError if nothing is left to watch.
+    """
+    parameters = options.parameters
+    specs = furnace_specs(parameters)
+    calculated = FurnaceFeatureCalculator(DetectorContext(Memory(), inputs, parameters), readings).calculate()
+    missing = {name: np.isnan(values.actual[running]).mean() for name, values in calculated.items()}
+    built_in = [options.plant.tag(name) for name in specs if missing[name] <= parameters.training.most_missing]
+    tags = [options.plant.tag(name) for name in inputs.tags]
+    if any(specs[tag.name].watched for tag in built_in):
         others = [tag for tag in tags if tag.setting or not known_tag(tag.name)]
-        signals = [_furnace_signal(tag, signs[tag.name], intake, is_sign=True) for tag in known]
-        signals += [_furnace_signal(tag, plain_sign(parameters), intake, is_sign=False) for tag in others]
+        features = [_from_spec(tag, specs[tag.name], inputs, is_built_in=True) for tag in built_in]
+        features += [_from_spec(tag, default_spec(parameters), inputs, is_built_in=False) for tag in others]
     else:
-        signals = [_plain_signal(tag) for tag in tags if tag.name not in HEARTH_TAGS]
-    if not any(signal.watched and not signal.sampled for signal in signals):
-        raise InputError(f"{listing(intake.tags)} are all set by operators; add columns that respond to them")
-    return signals
+        features = [_generic_feature(tag) for tag in tags if tag.name not in HEARTH_TAGS]
+    if not any(feature.watched and not feature.sampled for feature in features):
+        raise InputError(f"{listing(inputs.tags)} are all set by operators; add columns that respond to them")
+    return FeatureSet(features)
 
 
-def learn_level(
-    signal: Signal, level: Array, sensors: Sensors, training: FitOptions, *, is_furnace: bool, may_drift: bool
-) -> None:
-    """Set a signal's usual level and its swing, and for a plain variable, whether its normal follows it."""
-    if not len(level):
-        return
-    limits = training.parameters.training
-    signal.usual = float(np.median(level) if is_furnace else level.mean())
-    if not is_furnace:
-        _learn_spread(signal, level, limits, may_drift=may_drift)
-    elif configured := training.plant.tag(signal.name).swing:
-        signal.swing = configured / 100 if signal.ratio else configured
-    elif signal.is_sign:
-        signal.swing = _swing_of_sign(signal.name, sensors, training)
+def fit_furnace_feature(feature: FittedFeature, levels: Array, sensors: SensorSet, options: FitOptions) -> None:
+    """Set the feature's usual level, and its swing: from the config, its spec, or else its range in training."""
+    feature.usual = float(np.median(levels))
+    if configured := options.plant.tag(feature.name).swing:
+        feature.swing = configured / 100 if feature.ratio else configured
+    elif feature.is_sign:
+        spec = furnace_specs(options.parameters)[feature.name]
+        swing = spec.swing * (sensors.profiles[spec.swing_of].usual if spec.swing_of else 1)
+        # Slow data cannot tell a cut from a ramp.
+        feature.swing = swing if spec.anchored else swing * max(1, sensors.intake.step / spec.memory)
     else:
-        width = np.ptp(np.quantile(level, [1 - limits.ordinary_quantile, limits.ordinary_quantile]))
-        signal.swing = max(float(width), float(level.std()), 1e-9)
+        ordinary = options.parameters.training.ordinary_quantile
+        width = np.ptp(np.quantile(levels, [1 - ordinary, ordinary]))
+        feature.swing = max(float(width), float(levels.std()), 1e-9)
 
 
-def _plain_signal(tag: Tag) -> Signal:
-    return Signal(name=tag.name, unit=tag.unit, watched=not tag.setting, sampled=tag.kind is Kind.LAB)
+def fit_generic_feature(feature: FittedFeature, levels: Array, limits: TrainingParameters, *, may_drift: bool) -> None:
+    """Set the feature's mean and standard deviation. One that drifts in training gets a moving baseline."""
+    feature.usual = float(levels.mean())
+    spread = levels.std()
+    between_parts = np.std([part.mean() for part in np.array_split(levels, min(limits.parts, len(levels)))])
+    if may_drift and between_parts**2 > limits.drifting_share * spread**2:
+        feature.memory_steps = max(int(limits.drift_memory_share * len(levels)), 2)
+        feature.anchored = False
+        spread = np.std(levels - Memory().ewma_of_known("", levels, feature.memory_steps)[0])
+    feature.swing = max(float(spread), 1e-9)
 
 
-def _furnace_signal(tag: Tag, sign: Sign, intake: InputSpec, *, is_sign: bool) -> Signal:
-    return Signal(
+def _generic_feature(tag: Tag) -> FittedFeature:
+    return FittedFeature(name=tag.name, unit=tag.unit, watched=not tag.setting, sampled=tag.kind is Kind.LAB)
+
+
+def _from_spec(tag: Tag, spec: FeatureSpec, inputs: InputSpec, *, is_built_in: bool) -> FittedFeature:
+    return FittedFeature(
         name=tag.name,
         unit=tag.unit,
-        watched=sign.watched and not tag.setting,
+        watched=spec.watched and not tag.setting,
         sampled=tag.kind is Kind.LAB,
-        is_sign=is_sign,
-        ratio=sign.ratio,
-        scale=sign.scale,
-        steadied_steps=intake.steps_in(sign.steadied) // 2 * 2 + 1 if intake.step * 2 <= sign.steadied else 1,
-        memory_steps=intake.steps_in(sign.memory),
-        anchored=sign.anchored,
-        settles=sign.settles and not tag.setting,
-        leeway=(sign.leeway if sign.worse > 0 else 1, sign.leeway if sign.worse < 0 else 1),
+        is_sign=is_built_in,
+        ratio=spec.ratio,
+        scale=spec.scale,
+        steadied_steps=inputs.steps_in(spec.smoothing) // 2 * 2 + 1 if inputs.step * 2 <= spec.smoothing else 1,
+        memory_steps=inputs.steps_in(spec.memory),
+        anchored=spec.anchored,
+        settles=spec.settles and not tag.setting,
+        leeway=(spec.leeway if spec.worse > 0 else 1, spec.leeway if spec.worse < 0 else 1),
     )
-
-
-def _swing_of_sign(name: str, sensors: Sensors, training: FitOptions) -> float:
-    intake = sensors.intake
-    sign = furnace_signs(training.parameters)[name]
-    swing = sign.swing * (sensors.habits[intake.tags.index(sign.of)].usual if sign.of else 1)
-    # Slow data cannot tell a cut from a ramp.
-    return swing if sign.anchored else swing * max(1, intake.step / sign.memory)
-
-
-def _learn_spread(signal: Signal, level: Array, limits: TrainingParameters, *, may_drift: bool) -> None:
-    spread = level.std()
-    between = np.std([part.mean() for part in np.array_split(level, min(limits.parts, len(level)))])
-    if may_drift and between**2 > limits.drifting_share * spread**2:
-        signal.memory_steps = max(int(limits.drift_memory_share * len(level)), 2)
-        signal.anchored = False
-        spread = np.std(level - Memory().ewma_of_known("", level, signal.memory_steps)[0])
-    signal.swing = max(float(spread), 1e-9)

@@ -1,21 +1,23 @@
-"""Training a GRU on what a linear path leaves."""
+"""Training a GRU on the residuals of a linear model."""
 
 from collections.abc import Callable
 from copy import deepcopy
+from math import ceil
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tuyere.detection.adaptive.regression import root_mean_square
+from tuyere.detection.adaptive.fitting.regression import held_out_start, root_mean_square
+from tuyere.detection.fit_options import FitOptions
 from tuyere.detection.seeded import seeded
-from tuyere.detection.training import FitOptions
 from tuyere.models.modelfile import Array
 
-MOST_HELD_OUT_STEPS = 20_000
+MAX_HELD_OUT_STEPS = 20_000
 
 # For a number of windows, the factors to multiply each one's inputs and targets by. A target times NaN is unknown.
 Augmentation = Callable[[np.random.Generator, int], tuple[Array, Array]]
+_Loss = Callable[[], Tensor]
 
 
 class ResidualGru(nn.Module):
@@ -23,72 +25,79 @@ class ResidualGru(nn.Module):
         super().__init__()
         self.gru = nn.GRU(inputs, units)
         self.dense = nn.Linear(units, outputs)
-        # It starts by adding nothing, so it can only be kept for doing better than the linear path alone.
+        # Its output starts at zero, so it is only kept for doing better than the linear model alone.
         nn.init.zeros_(self.dense.weight)
         nn.init.zeros_(self.dense.bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
         states, _ = self.gru(inputs)
-        remainder: Tensor = self.dense(states)
-        return remainder
+        predicted: Tensor = self.dense(states)
+        return predicted
 
 
-def train(
-    inputs: Array, remainders: Array, split: int, window: int, training: FitOptions, augment: Augmentation | None = None
+def train_gru(
+    inputs: Array, targets: Array, usable: Array, window: int, options: FitOptions, augment: Augmentation | None = None
 ) -> dict[str, Array]:
-    """Learn `remainders` (NaN where unknown) from the steps before `split`, and keep the best on those after.
+    """Learn `targets` (NaN where unknown) from the earlier `usable` rows. Returns the best weights on the later ones.
 
-    Training runs over windows whose first part only warms the state up. The later steps are judged in long runs
-    with the state carried, as scoring carries it.
+    Training runs over windows whose first part only warms the state up. The later rows are scored in long runs with
+    the state carried, as in service.
     """
-    parameters = training.parameters.prediction
+    parameters = options.parameters.prediction
+    split = held_out_start(usable, options.parameters.training)
+    end = usable[-1] + 1
     input_scale = np.maximum(inputs[:split].std(axis=0), 0.01)
+    target_scale = root_mean_square(targets[:end])
     warm_up = window // parameters.window_memories
-    scale = root_mean_square(remainders)
+    held_out = _held_out_runs(split, end, window)
+    starts = np.flatnonzero(~np.isnan(targets[window - 1 : split]).all(axis=1))
+    batches = ceil(parameters.epoch_passes * len(starts) / (window * parameters.batch_windows))
+    random = np.random.default_rng(options.seed)
 
-    def loss(
-        network: ResidualGru, steps: Array, input_gain: Array | float = 1, target_gain: Array | float = 1
-    ) -> Tensor:
+    def loss(steps: Array, input_gain: Array | float = 1, target_gain: Array | float = 1) -> Tensor:
         given = np.clip(inputs[steps] * input_gain / input_scale, -parameters.gru_reach, parameters.gru_reach)
         predicted = network(torch.from_numpy(given).float())[warm_up:]
-        wanted = torch.from_numpy(remainders[steps] * target_gain / scale).float()[warm_up:]
+        wanted = torch.from_numpy(targets[steps] * target_gain / target_scale).float()[warm_up:]
         return nn.functional.huber_loss(predicted, torch.where(wanted.isnan(), predicted.detach(), wanted))
 
-    held_out = _held_out_runs(split, len(inputs), window)
-    starts = np.flatnonzero(~np.isnan(remainders[window - 1 : split]).all(axis=1))
-    steps_drawn = parameters.epoch_passes * len(starts)
-    batches = min(parameters.most_batches, -(-steps_drawn // (window * parameters.batch_windows)))
-    draw = np.random.default_rng(training.seed)
-    with seeded(training.seed):
-        network = ResidualGru(inputs.shape[1], parameters.gru_units, remainders.shape[1])
-        optimiser = torch.optim.AdamW(network.parameters(), lr=parameters.learning_rate)
-        best = deepcopy(network)
-        least = loss(network, held_out).item()
-        best_epoch = 0
-        for epoch in range(1, training.epochs + 1):
-            for _ in range(batches):
-                steps = draw.choice(starts, parameters.batch_windows) + np.arange(window)[:, None]
-                gains = augment(draw, parameters.batch_windows) if augment else ()
-                optimiser.zero_grad()
-                torch.autograd.backward(loss(network, steps, *gains))
-                optimiser.step()
-            if (error := loss(network, held_out).item()) < least:
-                best = deepcopy(network)
-                least = error
-                best_epoch = epoch
-            training.progress(epoch / training.epochs)
-            if epoch - best_epoch >= parameters.patience:
-                break
-    weights = {name: weight.numpy() for name, weight in best.state_dict().items()}
-    return weights | {
-        "gru.scale": input_scale,
-        "dense.weight": weights["dense.weight"] * scale[:, None],
-        "dense.bias": weights["dense.bias"] * scale,
-    }
+    def batch_loss() -> Tensor:
+        steps = random.choice(starts, parameters.batch_windows) + np.arange(window)[:, None]
+        return loss(steps, *augment(random, parameters.batch_windows)) if augment else loss(steps)
+
+    with seeded(options.seed):
+        network = ResidualGru(inputs.shape[1], parameters.gru_units, targets.shape[1])
+        weights = _optimise(network, batch_loss, lambda: loss(held_out), batches, options)
+    weights["dense.weight"] = weights["dense.weight"] * target_scale[:, None]
+    weights["dense.bias"] = weights["dense.bias"] * target_scale
+    return weights | {"gru.scale": input_scale}
+
+
+def _optimise(
+    network: nn.Module, batch_loss: _Loss, held_out_loss: _Loss, batches: int, options: FitOptions
+) -> dict[str, Array]:
+    """Train with early stopping, and return the weights of the epoch with the lowest held-out loss."""
+    parameters = options.parameters.prediction
+    optimiser = torch.optim.AdamW(network.parameters(), lr=parameters.learning_rate)
+    best_weights = deepcopy(network.state_dict())
+    best_loss = held_out_loss().item()
+    best_epoch = 0
+    for epoch in range(1, options.epochs + 1):
+        for _ in range(min(batches, parameters.most_batches)):
+            optimiser.zero_grad()
+            torch.autograd.backward(batch_loss())
+            optimiser.step()
+        if (loss := held_out_loss().item()) < best_loss:
+            best_weights = deepcopy(network.state_dict())
+            best_loss = loss
+            best_epoch = epoch
+        options.progress(epoch / options.epochs)
+        if epoch - best_epoch >= parameters.patience:
+            break
+    return {name: weight.numpy() for name, weight in best_weights.items()}
 
 
 def _held_out_runs(start: int, stop: int, window: int) -> Array:
-    """Step numbers, with a column for each run of about eight windows."""
-    steps = np.arange(start, stop)[-MOST_HELD_OUT_STEPS:]
+    """Row numbers, with a column for each run of about eight windows."""
+    steps = np.arange(start, stop)[-MAX_HELD_OUT_STEPS:]
     runs = max(1, len(steps) // (8 * window))
     return steps[: len(steps) // runs * runs].reshape(runs, -1).T.copy()

@@ -1,24 +1,24 @@
-"""Taking history as it comes: choosing the signals, and leaving out what is not normal."""
+"""From a raw history to the deviations of its normal steps, leaving out stoppages, low wind and upsets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 
-from tuyere.detection.adaptive.choice import choose_signals, learn_level
-from tuyere.detection.adaptive.departures import Departures, departures_of
-from tuyere.detection.adaptive.habits import Sensors
-from tuyere.detection.adaptive.sensors import check
-from tuyere.detection.adaptive.signals import Signal, each, levels_of, margins_of
-from tuyere.detection.adaptive.signs import PRESSURE_SIGNS, PRESSURE_TAGS
-from tuyere.detection.adaptive.survey import survey
-from tuyere.detection.adaptive.wind import wind_of
-from tuyere.detection.inputs import InputSpec
+from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.deviations import Deviations, calculate_deviations
+from tuyere.detection.adaptive.feature_specs import PRESSURE_TAGS
+from tuyere.detection.adaptive.features import FeatureSet, calculate_levels, deadband_margins
+from tuyere.detection.adaptive.fitting.features import choose_features, fit_furnace_feature, fit_generic_feature
+from tuyere.detection.adaptive.fitting.tags import choose_tags
+from tuyere.detection.adaptive.sensors.checks import SensorChecker
+from tuyere.detection.adaptive.sensors.profiles import SensorSet
+from tuyere.detection.adaptive.wind import track_wind
+from tuyere.detection.fit_options import FitOptions, require_steps
+from tuyere.detection.inputs import StepBatch
 from tuyere.detection.interface import FAULT_CODES
 from tuyere.detection.memory import Memory
-from tuyere.detection.parameters import Parameters
-from tuyere.detection.training import FitOptions, require_steps
 from tuyere.durations import DAY, HOUR
 from tuyere.errors import listing
 from tuyere.models.modelfile import Array
@@ -27,99 +27,115 @@ _UNBOUNDED = 1e9
 
 
 @dataclass(frozen=True)
-class Selection:
-    """`leans` and `drift` have a row for every step, with NaN wherever it is not to be learned from.
+class TrainingSet:
+    """What the predictor and the limit are fitted to. `scaled` and `drift` are NaN in the steps that are left out."""
 
-    It `is_blind` if the history has the pressures that show a hang, but they were of no use.
-    """
-
-    sensors: Sensors
-    signals: list[Signal]
+    sensors: SensorSet
+    features: FeatureSet
     is_furnace: bool
     times: pd.DatetimeIndex
-    leans: Array
+    scaled: Array
     drift: Array
     envelope: tuple[Array, Array]
     upset_share: float
     notes: list[str]
-    is_blind: bool
+    pressures_unusable: bool  # the history has the pressures that show a hang, but they were left out
 
 
-def select(history: pd.DataFrame, training: FitOptions) -> Selection:
+def build_training_set(history: pd.DataFrame, options: FitOptions) -> TrainingSet:
     """Raises InputError if the history leaves too little to learn from."""
-    parameters = training.parameters
-    sensors, times, steps, notes = survey(history, training)
-    intake = sensors.intake
-    memory = Memory()
-    checked = check(memory, sensors, parameters, steps)
-    wind = wind_of(memory, intake, parameters.wind, sensors.readings(checked.values), checked.off_blast)
-    running = ~(checked.stale | checked.off_blast | wind.held_down)
-    require_steps(int(running.sum()), intake.step)
+    sensors, times, steps, notes = choose_tags(history, options)
+    checked = _CheckedHistory(sensors, steps, options)
+    running = checked.running
+    # The features are fitted twice, since upsets are found against baselines that must be learned without them.
+    upset = checked.find_upsets(checked.fit_features(running, may_drift=False))
+    final = checked.fit_features(running & ~upset, may_drift=True)
+    low, high = checked.ordinary_range(final.scaled[running & ~upset])
 
-    readings = sensors.readings(np.where(checked.off_blast[:, None], np.nan, checked.values))
-    signals = choose_signals(training, intake, readings, running)
-    is_furnace = any(signal.is_sign for signal in signals)
-    actual, levels, *_ = levels_of(memory, intake, parameters, signals, readings)
-    margins = margins_of(signals, sensors.readings(checked.deadbands))
-
-    def learn_from(normal: Array, *, may_drift: bool) -> Departures:
-        """Set the signals' levels and swings from some steps, and give the departures of those steps."""
-        require_steps(int(normal.sum()), intake.step)
-        for signal, level, margin in zip(signals, levels[normal].T, margins[normal].T, strict=True):
-            learn_level(signal, level[~np.isnan(level)], sensors, training, is_furnace=is_furnace, may_drift=may_drift)
-            # A level that was learned through a deadband may be out by about half of it.
-            signal.swing = max(signal.swing, float(np.median(margin)) / 2)
-        kept = np.where(normal[:, None], levels, np.nan)
-        return departures_of(Memory(), intake, parameters, signals, actual, kept, wind, margins)
-
-    # Twice, since upsets are found against a normal that must itself be learned without them.
-    first = learn_from(running, may_drift=False)
-    upset = _upsets(first.leans[:, each(signals, "watched")], running, intake, parameters)
-    final = learn_from(running & ~upset, may_drift=True)
-    low, high = _ordinary_range(final.leans[running & ~upset], intake, parameters)
-
-    left_out = {
-        "without data": checked.stale,
-        "off blast": checked.off_blast & ~checked.stale,
-        "at low wind": wind.held_down & ~checked.off_blast,
-        "of upsets": upset,
-    }
-    notes += [_account(name, steps, times, intake.step) for name, steps in left_out.items() if steps.any()]
-    notes += _set_aside(intake.tags, checked.faults)
-    if not is_furnace:
+    left_out = checked.left_out | {"of upsets": upset}
+    notes += [_left_out_note(why, mask, times, sensors.intake.step) for why, mask in left_out.items() if mask.any()]
+    notes += _sensor_fault_notes(sensors.intake.tags, checked.faults)
+    if not checked.is_furnace:
         notes.append("found no furnace tags, so every column is a generic variable; a furnace needs its columns named")
-    envelope = (low, high) if is_furnace else (np.full_like(low, -_UNBOUNDED), np.full_like(high, _UNBOUNDED))
-    sees_hang = any(signal.is_sign and signal.name in PRESSURE_SIGNS for signal in signals)
-    is_blind = any(tag in history for tag in PRESSURE_TAGS) and not sees_hang
-    upset_share = upset.sum() / running.sum()
-    return Selection(
-        sensors, signals, is_furnace, times, final.leans, final.drift, envelope, upset_share, notes, is_blind
+        low = np.full_like(low, -_UNBOUNDED)
+        high = np.full_like(high, _UNBOUNDED)
+    return TrainingSet(
+        sensors=sensors,
+        features=checked.features,
+        is_furnace=checked.is_furnace,
+        times=times,
+        scaled=final.scaled,
+        drift=final.drift,
+        envelope=(low, high),
+        upset_share=upset.sum() / running.sum(),
+        notes=notes,
+        pressures_unusable=any(tag in history for tag in PRESSURE_TAGS) and not checked.features.pressure_columns,
     )
 
 
-def _upsets(leans: Array, running: Array, intake: InputSpec, parameters: Parameters) -> Array:
-    """The steps far beyond an ordinary day's range, with the time around them."""
-    limits = parameters.training
-    low, high = _ordinary_range(leans[running], intake, parameters)
-    wild = np.asarray(((leans < limits.upset_factor * low) | (leans > limits.upset_factor * high)).any(axis=1))
-    margin = intake.steps_in(limits.upset_margin)
-    # An outlier too short to raise an alarm is part of the noise that the limit must allow for.
-    glitch = parameters.alarms.raise_steps
-    wild = Memory().run_length("wild", wild) >= min(glitch, margin)
-    reach = min(margin, int(limits.upset_margin_share * len(leans)) + glitch)
-    return np.asarray(running & (np.convolve(wild, np.ones(2 * reach + 1), "same") > 0))
+class _CheckedHistory:
+    """A history after the sensor checks, with the features that it can give and their levels."""
+
+    def __init__(self, sensors: SensorSet, steps: StepBatch, options: FitOptions) -> None:
+        self.sensors = sensors
+        self.options = options
+        self.context = DetectorContext(Memory(), sensors.intake, options.parameters)
+        checked = SensorChecker(self.context, sensors).check(steps)
+        self.faults = checked.faults
+        self.wind = track_wind(self.context, sensors.table(checked.values), checked.off_blast)
+        self.left_out = {
+            "without data": checked.stale,
+            "off blast": checked.off_blast & ~checked.stale,
+            "at low wind": self.wind.held_down & ~checked.off_blast,
+        }
+        self.running = ~(checked.stale | checked.off_blast | self.wind.held_down)
+        require_steps(int(self.running.sum()), sensors.intake.step)
+
+        readings = sensors.table(np.where(checked.off_blast[:, None], np.nan, checked.values))
+        self.features = choose_features(options, sensors.intake, readings, self.running)
+        self.is_furnace = bool(self.features.furnace_columns)
+        self.levels = calculate_levels(self.context, self.features, readings)
+        self.margins = deadband_margins(self.features, sensors.table(checked.deadbands))
+
+    def fit_features(self, normal: Array, *, may_drift: bool) -> Deviations:
+        """Set the features' usual levels and swings from the `normal` steps, and return those steps' deviations."""
+        require_steps(int(normal.sum()), self.context.inputs.step)
+        for column, feature in enumerate(self.features):
+            level = self.levels.net[normal, column]
+            known = level[~np.isnan(level)]
+            if len(known) and self.is_furnace:
+                fit_furnace_feature(feature, known, self.sensors, self.options)
+            elif len(known):
+                fit_generic_feature(feature, known, self.options.parameters.training, may_drift=may_drift)
+            # A level that was learned through a deadband may be off by about half of it.
+            feature.swing = max(feature.swing, float(np.median(self.margins[normal, column])) / 2)
+        levels = self.levels._replace(net=np.where(normal[:, None], self.levels.net, np.nan))
+        context = replace(self.context, memory=Memory())
+        return calculate_deviations(context, self.features, levels, self.wind, self.margins)
+
+    def find_upsets(self, deviations: Deviations) -> Array:
+        """The steps far beyond an ordinary day's range, with the time around them."""
+        limits = self.options.parameters.training
+        scaled = deviations.scaled[:, self.features.array("watched")]
+        low, high = self.ordinary_range(scaled[self.running])
+        extreme = np.asarray(((scaled < limits.upset_factor * low) | (scaled > limits.upset_factor * high)).any(axis=1))
+        margin = self.context.steps_in(limits.upset_margin)
+        # An outlier too short to raise an alarm is part of the noise that the limit must allow for.
+        raise_steps = self.options.parameters.alarms.raise_steps
+        lasting = Memory().run_length("", extreme) >= min(raise_steps, margin)
+        reach = min(margin, int(limits.upset_margin_share * len(scaled)) + raise_steps)
+        return np.asarray(self.running & (np.convolve(lasting, np.ones(2 * reach + 1), "same") > 0))
+
+    def ordinary_range(self, scaled: Array) -> tuple[Array, Array]:
+        """The range of each feature on an ordinary day, which upsets on a minority of days do not widen."""
+        limits = self.options.parameters.training
+        days = np.array_split(np.nan_to_num(scaled), max(limits.parts, len(scaled) // self.context.steps_in(DAY)))
+        ends = [1 - limits.daily_quantile, limits.daily_quantile]
+        low, high = np.median([np.quantile(day, ends, axis=0) for day in days], axis=0)
+        return np.minimum(low, -1), np.maximum(high, 1)
 
 
-def _ordinary_range(leans: Array, intake: InputSpec, parameters: Parameters) -> tuple[Array, Array]:
-    """The range of each signal on an ordinary day, which upsets on a minority of days do not widen."""
-    limits = parameters.training
-    days = np.array_split(np.nan_to_num(leans), max(limits.parts, len(leans) // intake.steps_in(DAY)))
-    ends = [1 - limits.daily_quantile, limits.daily_quantile]
-    low, high = np.median([np.quantile(day, ends, axis=0) for day in days], axis=0)
-    return np.minimum(low, -1), np.maximum(high, 1)
-
-
-def _set_aside(tags: list[str], faults: Array) -> list[str]:
+def _sensor_fault_notes(tags: list[str], faults: Array) -> list[str]:
     """A note for each tag that was set aside in a whole percent of the steps or more."""
     notes = []
     for tag, codes in zip(tags, faults.T, strict=True):
@@ -129,7 +145,7 @@ def _set_aside(tags: list[str], faults: Array) -> list[str]:
     return notes
 
 
-def _account(name: str, steps: Array, times: pd.DatetimeIndex, step: timedelta) -> str:
+def _left_out_note(why: str, steps: Array, times: pd.DatetimeIndex, step: timedelta) -> str:
     starts = times[steps & ~np.r_[False, steps[:-1]]]
     hours = steps.sum() * step / HOUR
-    return f"left out {hours:,.1f} h {name}, from {listing((f'{start:%Y-%m-%d %H:%M}' for start in starts), 3)} UTC"
+    return f"left out {hours:,.1f} h {why}, from {listing((f'{start:%Y-%m-%d %H:%M}' for start in starts), 3)} UTC"

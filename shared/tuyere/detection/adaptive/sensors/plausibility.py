@@ -1,86 +1,86 @@
-"""Furnace readings that their neighbours contradict. One that they bear out is the process, however extreme."""
+"""Finding readings that related tags contradict. A reading that they confirm is real, however extreme."""
 
-from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
-from tuyere.detection.adaptive.blast_check import blast_doubts
-from tuyere.detection.adaptive.readings import Readings, mean_known
-from tuyere.detection.inputs import InputSpec
-from tuyere.detection.memory import Memory
-from tuyere.detection.parameters import Parameters
-from tuyere.detection.parameters.sensors import SensorParameters
+from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.sensors.blast import Suspects, suspect_blast_tags
+from tuyere.detection.adaptive.tag_table import TagTable, mean_known
 from tuyere.models.modelfile import Array
 
-GAS_ANALYSIS = ("top_co", "top_co2", "top_h2")
-# In memory, each with a tag after it: what is remembered of a sensor that jumped, and that no later reading shows.
-LATCHES = "alone ", "lawless ", "was ", "error "
-
-Doubts = Iterator[tuple[str, Array]]
-
-
-def implausible(memory: Memory, intake: InputSpec, parameters: Parameters, readings: Readings) -> Doubts:
-    """Tags, each with the steps in which it cannot be believed."""
-    yield from _analyser(memory, parameters.sensors, readings)
-    yield from _uptakes(memory, intake, parameters.sensors, readings)
-    yield from _rods(memory, intake, parameters, readings)
-    yield from _water(parameters.sensors, readings)
-    yield from blast_doubts(memory, intake, parameters, readings)
+CARBON_OXIDES = ("top_co", "top_co2")
+GAS_ANALYSIS = (*CARBON_OXIDES, "top_h2")
+# Prefixes of the memory keys that record a sensor's jump, which no later reading shows. A tag follows each.
+JUMP_KEYS = "alone ", "lawless ", "was ", "error "
 
 
-def _analyser(memory: Memory, limits: SensorParameters, r: Readings) -> Doubts:
-    """The furnace trades CO for CO₂, so only air in the sample line or a failed cell moves their sum far.
+def find_implausible(context: DetectorContext, readings: TagTable) -> Array:
+    """Where each input tag is contradicted, with one row per step and one column per tag."""
+    tags = context.inputs.tags
+    implausible = np.zeros((len(readings), len(tags)), dtype=bool)
+    checks = _suspect_gases, _suspect_uptakes, _suspect_rods, _suspect_water_meters, suspect_blast_tags
+    for tag, suspect in chain.from_iterable(check(context, readings) for check in checks):
+        if tag in readings:
+            implausible[:, tags.index(tag)] |= suspect
+    return implausible
+
+
+def _suspect_gases(context: DetectorContext, readings: TagTable) -> Suspects:
+    """Check the sum of CO and CO₂. The furnace trades one for the other, so only a faulty analyser moves it far.
 
     One instrument gives all three gases, so they fail together.
     """
-    oxides = [tag for tag in GAS_ANALYSIS[:2] if tag in r]
-    if oxides:
-        share = r.stack(oxides).sum(axis=1) / sum(map(r.usual, oxides))
+    limits = context.parameters.sensors
+    if oxides := [tag for tag in CARBON_OXIDES if tag in readings]:
+        share = readings.stack(oxides).sum(axis=1) / sum(map(readings.usual, oxides))
         band = limits.oxides_share * (limits.wide_factor if len(oxides) == 1 else 1)
-        off = (np.abs(share - 1) > band) | (np.abs(share - memory.lagged("oxides", share)) > band / limits.wide_factor)
-        yield from ((tag, off) for tag in GAS_ANALYSIS)
+        jumped = np.abs(share - context.memory.lagged("oxides", share)) > band / limits.wide_factor
+        yield from dict.fromkeys(GAS_ANALYSIS, (np.abs(share - 1) > band) | jumped).items()
 
 
-def _uptakes(memory: Memory, intake: InputSpec, limits: SensorParameters, r: Readings) -> Doubts:
-    """The uptakes share one gas, so even a channel under one of them warms the others. It takes two to outvote one."""
-    uptakes = r.members("top_temperature")
+def _suspect_uptakes(context: DetectorContext, readings: TagTable) -> Suspects:
+    """Check each uptake against two or more others. They share one gas, so even a channel under one warms the rest."""
+    limits = context.parameters.sensors
+    uptakes = readings.members("top_temperature")
     if len(uptakes) > 2:
-        values = r.stack(uptakes)
-        levels = values - [r.usual(tag) for tag in uptakes]
+        values = readings.stack(uptakes)
+        levels = values - [readings.usual(tag) for tag in uptakes]
         # A jump must still be remembered when its notice is due.
-        span = intake.steps_in(limits.uptake_memory, fewest=round(limits.wide_factor * limits.notice_steps))
-        moves = levels - memory.ewma("uptakes", np.nan_to_num(levels), span)
+        span = context.steps_in(limits.uptake_memory, fewest=round(limits.wide_factor * limits.notice_steps))
+        moves = levels - context.memory.ewma("uptakes", np.nan_to_num(levels), span)
         for column, tag in enumerate(uptakes):
             own = moves[:, column]
             others = _mean_of_others(moves, column)
             alone = (np.abs(own - others) > limits.uptake_k) & (np.abs(others) < limits.support_share * np.abs(own))
-            cold = r[tag] < limits.mismatch_share * _mean_of_others(values, column)
+            cold = readings[tag] < limits.mismatch_share * _mean_of_others(values, column)
             wrong = alone | (cold & (own < -np.abs(others)))
-            apart = np.abs(levels[:, column] - _mean_of_others(levels, column))
-            in_line = limits.mismatch_share * limits.uptake_k
-            yield tag, memory.latched(f"alone {tag}", wrong & (apart > in_line), apart < in_line)
+            gap = np.abs(levels[:, column] - _mean_of_others(levels, column))
+            tolerance = limits.mismatch_share * limits.uptake_k
+            yield tag, context.memory.latched(f"alone {tag}", wrong & (gap > tolerance), gap < tolerance)
 
 
-def _rods(memory: Memory, intake: InputSpec, parameters: Parameters, r: Readings) -> Doubts:
-    """A rod that hangs parked or has run out, while the others find the stock where it should be."""
-    limits = parameters.sensors
-    rods = r.members("stockline")
+def _suspect_rods(context: DetectorContext, readings: TagTable) -> Suspects:
+    """Find a rod that is parked or has run out, while the others find the stock where it should be."""
+    limits = context.parameters.sensors
+    rods = readings.members("stockline")
     if len(rods) > 1:
-        steps = intake.steps_in(parameters.signs.charging_cycle)
-        moves = np.column_stack([memory.rolling(f"rod {tag}", r[tag], steps, "median") - r.usual(tag) for tag in rods])
+        steps = context.steps_in(context.parameters.signs.charging_cycle)
+        medians = [context.memory.rolling(f"rod {tag}", readings[tag], steps, "median") for tag in rods]
+        moves = np.column_stack(medians) - [readings.usual(tag) for tag in rods]
         for column, tag in enumerate(rods):
             own = np.abs(moves[:, column])
             yield tag, (own > limits.rod_m) & (np.abs(_mean_of_others(moves, column)) < limits.mismatch_share * own)
 
 
-def _water(limits: SensorParameters, r: Readings) -> Doubts:
-    """No leak takes so much of the cooling water. The meter that has moved further is wrong."""
-    supplied = r.share("soft_water_flow")
-    returned = r.share("soft_water_return_flow")
-    apart = np.abs(supplied - returned) > limits.mismatch_share
+def _suspect_water_meters(context: DetectorContext, readings: TagTable) -> Suspects:
+    """Find a loss of cooling water that is too large for any leak. The meter that has moved further is wrong."""
+    supplied = readings.share("soft_water_flow")
+    returned = readings.share("soft_water_return_flow")
+    disagree = np.abs(supplied - returned) > context.parameters.sensors.mismatch_share
     supply_moved = np.abs(supplied - 1) > np.abs(returned - 1)
-    yield "soft_water_flow", apart & supply_moved
-    yield "soft_water_return_flow", apart & ~supply_moved
+    yield "soft_water_flow", disagree & supply_moved
+    yield "soft_water_return_flow", disagree & ~supply_moved
 
 
 def _mean_of_others(table: Array, column: int) -> Array:

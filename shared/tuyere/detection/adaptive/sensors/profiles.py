@@ -1,4 +1,4 @@
-"""How each sensor behaves when it is well."""
+"""How each sensor behaves when it works."""
 
 from functools import cached_property
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, model_validator
 
-from tuyere.detection.adaptive.readings import Readings
+from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, InputSpec
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import MAX_MAGNITUDE
@@ -15,8 +15,8 @@ from tuyere.plant.blast import BLAST_TAGS
 from tuyere.plant.tag_types import Kind, Tag, numbered
 from tuyere.plant.tags import known_tag
 
-NEVER = 10**9
-_RELATED = (
+NEVER_FROZEN = 10**9
+_RELATED_TAGS = (
     BLAST_TAGS,
     ("top_co", "top_co2"),
     ("soft_water_flow", "soft_water_return_flow"),
@@ -24,87 +24,87 @@ _RELATED = (
 )
 
 
-class Habits(BaseModel):
-    """It is valid from `low` to `high`, mostly reads within `spread` of `usual`, moves by less than `jump` in a step,
-    and repeats a value fewer than `frozen_steps` times.
-    """
-
-    low: float
+class SensorProfile(BaseModel):
+    low: float  # the valid range
     high: float
-    usual: float
-    spread: float
-    jump: float
-    frozen_steps: int
-    sampled: bool
-    setting: bool
+    usual: float  # the median in training
+    spread: float  # it mostly reads within this of `usual`
+    jump: float  # it moves by less than this in a step
+    frozen_steps: int  # it repeats a value fewer times than this
+    sampled: bool  # it is a lab analysis
+    setting: bool  # operators set it
 
     @classmethod
-    def learn(cls, tag: Tag, values: Array, intake: InputSpec, parameters: Parameters) -> Self:
-        """From a tag's fresh values on blast, most of which must be good."""
-        low = max(tag.low, -MAX_MAGNITUDE)
-        high = min(tag.high, MAX_MAGNITUDE)
+    def fit(cls, tag: Tag, values: Array, inputs: InputSpec, parameters: Parameters) -> Self:
+        """Learn from a tag's unfilled values on blast, most of which must be good."""
+        limits = parameters.sensors
+        low, high = inputs.ranges[tag.name]
         values = values[(values >= low) & (values <= high)]
         usual = float(np.median(values))
         moves = np.abs(np.diff(values))
         moves[moves <= 1e-12 * abs(usual)] = 0  # the means of equal values differ in their last bit
-        real = moves[moves > 0] if moves.any() else np.array([abs(usual)])
-        spread = max(np.quantile(np.abs(values - usual), parameters.training.ordinary_quantile), real.min())
-        large_move = np.quantile(real, parameters.sensors.move_quantile)
-        jump = max(
-            parameters.sensors.jump_factor * np.median(real), parameters.sensors.wide_factor * large_move, spread
-        )
+        nonzero = moves[moves > 0] if moves.any() else np.array([abs(usual)])
+        spread = max(np.quantile(np.abs(values - usual), parameters.training.ordinary_quantile), nonzero.min())
+        large_move = np.quantile(nonzero, limits.move_quantile)
+        jump = max(limits.jump_factor * np.median(nonzero), limits.wide_factor * large_move, spread)
         sampled = tag.kind is Kind.LAB
+        can_freeze = moves.any() and not sampled
         return cls(
             low=low,
             high=high,
             usual=usual,
             spread=spread,
             jump=MAX_MAGNITUDE if sampled else jump,
-            frozen_steps=NEVER if sampled or not moves.any() else _frozen_steps(tag.name, moves, intake, parameters),
+            frozen_steps=_frozen_steps(tag.name, moves, inputs, parameters) if can_freeze else NEVER_FROZEN,
             sampled=sampled,
             setting=tag.setting,
         )
 
 
-def _frozen_steps(tag: str, moves: Array, intake: InputSpec, parameters: Parameters) -> int:
+def _frozen_steps(tag: str, moves: Array, inputs: InputSpec, parameters: Parameters) -> int:
     limits = parameters.sensors
     repeats = np.diff(np.flatnonzero(np.r_[True, moves > 0, True]))
     longest = np.quantile(repeats, parameters.training.ordinary_quantile)
-    steps_a_sample = max(1, intake.hold_steps[intake.tags.index(tag)] / MISSED_SAMPLES_BRIDGED)
-    steps = round(steps_a_sample * max(limits.freeze_factor * longest, limits.freeze_steps))
+    steps_per_sample = max(1, inputs.hold_steps[inputs.tags.index(tag)] / MISSED_SAMPLES_BRIDGED)
+    steps = round(steps_per_sample * max(limits.freeze_factor * longest, limits.freeze_steps))
     # A furnace tag may well stand still from one charge to the next.
     shortest = limits.rod_freeze if tag.startswith("stockline") else parameters.signs.charging_cycle
-    return int(intake.steps_in(shortest, fewest=steps) if known_tag(tag) else steps)
+    return int(inputs.steps_in(shortest, fewest=steps) if known_tag(tag) else steps)
 
 
-class Sensors(BaseModel):
-    """The tags that a model takes in, and their habits. The arrays have an entry a tag."""
+class SensorSet(BaseModel):
+    """A model's input tags, and the profile of each. The field names are stored in model files."""
 
     intake: InputSpec
-    habits: list[Habits]
+    habits: list[SensorProfile]
 
     @model_validator(mode="after")
-    def _share_ranges(self) -> Self:
-        """Older model files have the valid ranges only among the habits."""
-        self.intake.ranges = {tag: (own.low, own.high) for tag, own in zip(self.intake.tags, self.habits, strict=True)}
+    def _copy_ranges(self) -> Self:
+        """Older model files have the valid ranges only in the profiles."""
+        self.intake.ranges = {tag: (profile.low, profile.high) for tag, profile in self.profiles.items()}
         return self
 
-    def readings(self, values: Array) -> Readings:
-        return Readings(self.intake.tags, values, self._usual)
+    def table(self, values: Array) -> TagTable:
+        return TagTable(self.intake.tags, values, self._usual)
 
     @cached_property
-    def habit(self) -> dict[str, Array]:
-        return {name: np.array([getattr(one, name) for one in self.habits]) for name in Habits.model_fields}
+    def profiles(self) -> dict[str, SensorProfile]:
+        return dict(zip(self.intake.tags, self.habits, strict=True))
+
+    @cached_property
+    def arrays(self) -> dict[str, Array]:
+        """Each field of the profiles, with one entry per tag."""
+        return {name: np.array([getattr(one, name) for one in self.habits]) for name in SensorProfile.model_fields}
 
     @cached_property
     def is_blast(self) -> Array:
         return np.isin(self.intake.tags, BLAST_TAGS)
 
     @cached_property
-    def related(self) -> list[Array]:
-        """The columns of each group of tags that move together, and whose difference or ratio is a sign."""
+    def related_columns(self) -> list[Array]:
+        """The columns of each group of tags that move together, and whose difference or ratio is a feature."""
         tags = self.intake.tags
-        groups = (np.flatnonzero(np.isin(tags, group)) for group in (*_RELATED, numbered("top_temperature", tags)))
+        groups = (np.flatnonzero(np.isin(tags, group)) for group in (*_RELATED_TAGS, numbered("top_temperature", tags)))
         return [columns for columns in groups if len(columns) > 1]
 
     @cached_property
@@ -113,4 +113,4 @@ class Sensors(BaseModel):
 
     @cached_property
     def _usual(self) -> dict[str, float]:
-        return {tag: habits.usual for tag, habits in zip(self.intake.tags, self.habits, strict=True)}
+        return {tag: profile.usual for tag, profile in self.profiles.items()}

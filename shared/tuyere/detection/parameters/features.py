@@ -1,11 +1,11 @@
-"""How a furnace's signs are worked out, and how far each moves in normal running."""
+"""How the furnace features are calculated, and how far each moves in normal running."""
 
 from tuyere.durations import HOUR, MINUTE
 from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share, WindowLength
 
 
-class SignParameters(ParameterSection):
-    """A swing is the least that a sign moves in normal running. About two are over the limit."""
+class FeatureParameters(ParameterSection):
+    """A swing is the least that a feature moves in normal running. About two are over the limit."""
 
     pressure_drop_swing: Share = 0.09
     """As a share of the drop that the wind accounts for."""
@@ -33,21 +33,21 @@ class SignParameters(ParameterSection):
     hydrogen_from_coal: Positive = 280
     """Top gas H₂ in %, for each t/h of coal over Nm³/min of wind: 4% hydrogen, about half of which the ore uses."""
     leeway: Factor = 2
-    """A move in a sign's better direction must be this many times as large to count."""
+    """A move in a feature's better direction must be this many times as large to count."""
     pressure_leeway: Factor = 1.5
     """The same for the pressures, whose fall may be a channel."""
     smoothing: WindowLength = 1.5 * MINUTE
-    """A sign is a median over this time, so that a glitch does not count."""
+    """A feature is a median over this time, so that a glitch does not count."""
     known_windows: Count = 4
     """A median needs half a window of known steps within about this many windows."""
     charging_cycle: WindowLength = 10 * MINUTE
     """A time that holds a whole charge. Rods, hydrogen and water are taken over it."""
     memory: Duration = 8 * HOUR
-    """A sign is compared with its own past over this time."""
+    """A feature is compared with its own past over this time."""
     leak_memory: Duration = 72 * HOUR
-    """The same for the signs of a leak, which grows slowly."""
+    """The same for the features that show a leak, which grows slowly."""
     stand_in_memory: Duration = 30 * MINUTE
-    """The average over this time stands in for a wind or a pressure that is lost."""
+    """The average over this time replaces a wind or a pressure that is missing."""
     fast_step: Duration = MINUTE
     """In steps no longer than this, a jump can be told from a ramp."""
     rod_step: Duration = 2 * MINUTE
