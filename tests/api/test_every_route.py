@@ -29,6 +29,7 @@ ALARM = FURNACE + "/alarms/{alarm}"
 VERSION = FURNACE + "/versions/{model}"
 WHO_MAY = {
     "GET /": ANYONE,
+    "GET /constants.js": ANYONE,
     "GET /has-cookie": ANYONE,
     "GET /healthz": ANYONE,
     "GET /swagger": ANYONE,

@@ -1,4 +1,4 @@
-"""A real browser on a real server, whose stores the tests write and whose clock they move."""
+"""A real browser and a real server. The tests write to the server's stores and set its clock."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ def server(site):
     server.stop()
 
 
-# Playwright keeps an event loop running in this thread, which must not outlast the browser tests.
+# Playwright runs an event loop in this thread. The module scope stops it before other tests need their own.
 @pytest.fixture(scope="module")
 def browser():
     installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -46,7 +46,9 @@ def visitor(browser, server):
     context = browser.new_context(
         base_url=server.url, viewport={"width": 1920, "height": 1080}, timezone_id="America/Chicago", locale="en-GB"
     )
-    page, errors, requested = context.new_page(), [], []
+    page = context.new_page()
+    errors = []
+    requested = []
     page.expected_errors = []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(str(error)))
@@ -54,13 +56,13 @@ def visitor(browser, server):
     yield page
     context.close()
     assert [error for error in errors if not any(text in error for text in page.expected_errors)] == []
-    own = (f"{server.url}/", f"blob:{server.url}/", "data:")
-    assert [url for url in requested if not url.startswith(own)] == []
+    own_origins = (f"{server.url}/", f"blob:{server.url}/", "data:")
+    assert [url for url in requested if not url.startswith(own_origins)] == []
 
 
 @pytest.fixture
 def page_as(site, visitor):
-    """Gives the page, signed in with a role but yet to go anywhere."""
+    """A function that signs the page in with a role and returns it, with no URL opened yet."""
 
     def sign_in(role):
         link = site.sign_in_link(role).rpartition("link=")[2]
@@ -77,5 +79,18 @@ def page(page_as):
 
 @pytest.fixture
 def poll(visitor):
-    """Makes the page ask now, as on returning to its tab, which spares a test the wait for its next turn."""
+    """A function that makes the page poll at once, as it does when its tab becomes visible."""
     return lambda: visitor.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+@pytest.fixture
+def advance_to(site, poll):
+    """A function that stores any rows, sets the server's clock, and makes the page poll."""
+
+    def advance(seconds, *rows):
+        if rows:
+            site.store(*rows)
+        site.clock = seconds
+        poll()
+
+    return advance

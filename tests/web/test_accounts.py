@@ -1,4 +1,4 @@
-"""Signing in, and looking after accounts and tokens."""
+"""Signing in, and managing accounts and tokens."""
 
 import re
 
@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 PASSWORD = "a long enough phrase"
 
 
-def test_an_admin_makes_an_account_and_its_owner_arrives_where_they_asked(site, visitor):
+def test_an_admin_makes_an_account_and_its_owner_signs_in_to_the_requested_page(site, visitor):
     def submit(button, **fields):
         for label, text in fields.items():
             page.get_by_label(label.replace("_", " ")).fill(text)
@@ -19,7 +19,7 @@ def test_an_admin_makes_an_account_and_its_owner_arrives_where_they_asked(site, 
     page.goto(site.sign_in_link("admin"))
     page.get_by_role("link", name="Users").click()
     page.get_by_role("button", name="Add user").click()
-    submit("Add", user_name="shift-a", new_password=PASSWORD, again=PASSWORD)
+    submit("Add", user_name="shift-a", new_password=PASSWORD, repeat=PASSWORD)
     expect(page.get_by_role("region", name="Accounts")).to_contain_text("shift-aOperator")
     page.get_by_role("row").filter(has_text="shift-a").get_by_role("button", name="Role").click()
     page.get_by_role("dialog").get_by_label("Role").select_option("engineer")
@@ -41,7 +41,7 @@ def test_an_admin_makes_an_account_and_its_owner_arrives_where_they_asked(site, 
     expect(page.locator(".problem")).to_have_text("The name or the password is wrong.")
     submit("Sign in", password=PASSWORD)
     page.get_by_role("button", name="Change password").click()
-    submit("Save", current_password=PASSWORD, new_password=f"{PASSWORD} too", again=f"{PASSWORD} too")
+    submit("Save", current_password=PASSWORD, new_password=f"{PASSWORD} too", repeat=f"{PASSWORD} too")
     expect(page.get_by_role("dialog", name="Password changed")).to_be_visible()
 
 
@@ -50,7 +50,7 @@ def test_a_wall_display_from_its_address(site, page_as):
     page = page_as("admin")
     page.goto("/#/users")
     page.get_by_role("button", name="Add token").click()
-    page.get_by_label("What it is for").fill("wall")
+    page.get_by_label("Purpose").fill("wall")
     page.keyboard.press("Enter")
     address = page.get_by_label("Address for a wall display").input_value()
 

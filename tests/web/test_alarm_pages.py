@@ -6,23 +6,22 @@ import pytest
 from playwright.sync_api import expect
 
 from tuyere.storage.alarms import shelving
-
-MARKUP = '<img src=x onerror="console.error(1)">'
+from web.helpers import MARKUP, alarm_path, export_csv, open_page
 
 
 @pytest.fixture
-def hang(site):
-    """The address of an alarm that stands."""
+def alarm_url(site):
+    """The URL of an open alarm."""
     site.add_adaptive_furnace()
     site.store(site.measured_verdict(5, 40, 181.0, condition="hanging"), site.diagnosed_alarm(0))
-    return f"/#/furnace/bf1/alarms/{int(site.at(0).timestamp())}"
+    return f"/#/furnace/bf1{alarm_path(site, 0)}"
 
 
-def test_markup_is_shown_as_text(site, hang, page):
+def test_markup_is_shown_as_text(site, alarm_url, page):
     site.register(name=MARKUP, tags={MARKUP: {"unit": "<marquee>t</marquee>"}})
     site.store_readings(MARKUP, {0: 7})
     site.store(site.feed(tags=[MARKUP]), site.diagnosed_alarm(0, tag=MARKUP), site.notice(MARKUP, 0))
-    page.goto(hang)
+    page.goto(alarm_url)
     page.get_by_label("Comment").fill(MARKUP)
     page.get_by_role("button", name="Add comment").click()
     for part in "#strip", "h1", "#banner", "#advice", "[aria-label=Evidence]", "[aria-label=Journal] table":
@@ -34,7 +33,7 @@ def test_markup_is_shown_as_text(site, hang, page):
         expect(page.locator("img, marquee")).to_have_count(0)
 
 
-def test_the_keyboard_alone_and_updates_that_disturb_nothing(site, hang, page, poll):
+def test_the_keyboard_is_enough_and_updates_keep_focus_and_text(site, alarm_url, page, advance_to):
     def tab_to(control):
         for _ in range(40):
             page.keyboard.press("Tab")
@@ -42,8 +41,9 @@ def test_the_keyboard_alone_and_updates_that_disturb_nothing(site, hang, page, p
                 return
         pytest.fail("Tab does not reach it")
 
-    page.goto(hang)
-    shelve, comment = page.get_by_role("button", name="Shelve…"), page.get_by_label("Comment")
+    page.goto(alarm_url)
+    shelve = page.get_by_role("button", name="Shelve…")
+    comment = page.get_by_label("Comment")
     expect(shelve).to_be_visible()
     page.keyboard.press("Tab")
     expect(page.get_by_role("button", name="Skip to content")).to_be_focused()
@@ -57,14 +57,13 @@ def test_the_keyboard_alone_and_updates_that_disturb_nothing(site, hang, page, p
     tab_to(comment)
     page.keyboard.type("Half a")
     site.store(site.feed(10), site.measured_verdict(10, 1, 150.0), site.diagnosed_alarm(0, 10))
-    site.clock = 10
-    poll()
-    expect(page.locator(".alarm-summary")).to_contain_text("Over, unacknowledged")
+    advance_to(10)
+    expect(page.locator(".alarm-summary")).to_contain_text("Ended, unacknowledged")
     page.keyboard.type(" thought")
     expect(comment).to_have_value("Half a thought")
 
 
-def test_an_alarm_that_has_changed_is_not_acknowledged_unseen(site, hang, page):
+def test_an_alarm_that_has_changed_is_not_acknowledged_unseen(site, alarm_url, page):
     def worsen(route):
         site.store(site.diagnosed_alarm(0, condition="slip"))
         site.clock = 5
@@ -78,16 +77,14 @@ def test_an_alarm_that_has_changed_is_not_acknowledged_unseen(site, hang, page):
     expect(page.locator("#strip")).to_contain_text(re.compile("Slip.*1 unacknowledged"))
 
 
-def test_history_shelves_and_export(site, hang, page):
+def test_history_shelves_and_export(site, alarm_url, page):
     site.store(*(site.diagnosed_alarm(600 - 7200 * n, 660 - 7200 * n, "slip") for n in range(1, 31)))
     with site.database.begin() as connection:
         shelving.shelve(connection, "bf1", "hanging", "operator", "=1+1", site.at(0), site.at(1800))
     page.goto("/#/alarms")
     history, shelves = (page.get_by_role("region", name=name) for name in ("Alarm history", "Shelves"))
     expect(history.locator("tbody tr")).to_have_count(25)
-    with page.expect_download() as saved:
-        history.get_by_role("button", name="CSV").click()
-    assert len(saved.value.path().read_text(encoding="utf-8-sig").splitlines()) == 1 + 31
+    assert len(export_csv(page, history)) == 1 + 31
     history.get_by_role("button", name="Older").click()
     expect(history.locator("tbody tr")).to_have_count(6)
     for end in "From", "To":
@@ -95,9 +92,7 @@ def test_history_shelves_and_export(site, hang, page):
         expect(page).to_have_url(re.compile(f"{end.lower()}=2024-04-30"))
     expect(history.locator("tbody tr")).to_have_count(12)
 
-    with page.expect_download() as saved:
-        shelves.get_by_role("button", name="CSV").click()
-    assert '"\'=1+1"' in saved.value.path().read_text(encoding="utf-8-sig")
+    assert "'=1+1" in export_csv(page, shelves)[1]
     shelves.get_by_role("button", name="Unshelve").click()
     expect(page.locator("#strip")).to_contain_text("13 unacknowledged")  # with the slips of the last day
     expect(shelves).to_have_count(0)
@@ -109,7 +104,7 @@ def test_history_shelves_and_export(site, hang, page):
     expect(page.locator(".page")).to_contain_text("This furnace has no alarm")
 
 
-def test_each_role_is_offered_only_what_it_may_do(hang, page_as, poll):
+def test_each_role_is_offered_only_what_it_may_do(alarm_url, page_as, poll):
     pages = ["Furnaces", "Alarms", "Data health"]
     actions = ["Acknowledge", "Shelve…", "Verdict…"]
     for role, more_pages, offered in (
@@ -120,7 +115,7 @@ def test_each_role_is_offered_only_what_it_may_do(hang, page_as, poll):
     ):
         page = page_as(role)
         page.expected_errors.append("401")  # for a request that was on its way as the earlier session ended
-        page.goto(hang)
+        page.goto(alarm_url)
         poll()
         expect(page.locator(".who")).to_have_text(role)
         expect(page.locator("#top nav a")).to_have_text(pages + more_pages)
@@ -131,9 +126,9 @@ def test_each_role_is_offered_only_what_it_may_do(hang, page_as, poll):
     expect(page.get_by_text("needs the role Admin")).to_be_visible()
 
 
-def test_similar_alarms_show_what_was_said_and_lead_to_their_pages(site, hang, page):
+def test_similar_alarms_show_their_comments_and_link_to_their_pages(site, alarm_url, page):
     site.store(site.diagnosed_alarm(-86_400, -85_800))
-    page.goto(f"/#/furnace/bf1/alarms/{int(site.at(-86_400).timestamp())}")
+    open_page(page, alarm_path(site, -86_400))
     similar = page.get_by_role("region", name="Has this happened before?")
     expect(similar).to_contain_text("No earlier alarm")
     page.get_by_label("Comment").fill(MARKUP)
@@ -142,9 +137,9 @@ def test_similar_alarms_show_what_was_said_and_lead_to_their_pages(site, hang, p
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".alarm-summary")).to_contain_text("Real: Hanging")
 
-    page.goto(hang)
+    page.goto(alarm_url)
     expect(similar.get_by_role("listitem")).to_have_text(
-        f"2024-04-30 20:00 · HangingNo. 1 · 10 min · clearedReal: HangingAlike in: Pressure drop{MARKUP} – operator"
+        f"2024-04-30 20:00 · HangingNo. 1 · 10 min · clearedReal: HangingSimilar signals: Pressure drop{MARKUP} – operator"
     )
     similar.get_by_role("link").click()
     expect(page.locator(".alarm-summary")).to_contain_text("2024-04-30 20:00:00")

@@ -16,7 +16,7 @@ from tuyere.simulation import Episode
 from tuyere.storage.models import jobs, registry
 from tuyere.storage.models.labels import LEAD, RECOVERY
 from tuyere.storage.schema.models import Stage
-from web.charting import MARKUP, drag, open_page
+from web.helpers import MARKUP, drag, open_page
 
 HANGS = [START + days * DAY + 5 * HOUR for days in (5, 6, 9)]
 
@@ -155,7 +155,7 @@ def test_a_change_of_status_model_is_marked_and_its_scale_is_told(site, page):
         model = registry.active(connection, "bf1")["status"]
     site.store(Takeover("bf1", site.at(-7200), "status", model.id, "earlier"))
     open_page(page)
-    expect(page.locator(".course .takeover")).to_have_text("Model v1")
+    expect(page.locator(".index-trend .takeover")).to_have_text("Model v1")
     expect(page.locator(".statistic .takeover")).to_have_count(0)
     open_page(page, "/report")
     expect(page.locator(".sheet > header")).to_contain_text("The index scale differs")

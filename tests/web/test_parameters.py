@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from web.charting import MARKUP, analyse, drag, exported, open_page, settled
+from web.helpers import MARKUP, alarm_path, drag, export_csv, open_page, store_analysis, wait_until_loaded
 
 FORMULA = "=SUM(A1)"
 
@@ -20,7 +20,7 @@ def test_tags_are_found_added_and_removed_and_their_names_stay_text(site, page):
     search = page.get_by_role("searchbox")
     page.locator(".tags").evaluate("list => list.scrollTop = 500")
     search.focus()
-    page.evaluate("dispatchEvent(new Event('hashchange'))")  # an update, which must disturb neither
+    page.evaluate("dispatchEvent(new Event('hashchange'))")  # an update must keep the scroll and the focus
     expect(page.locator(".tags")).to_have_js_property("scrollTop", 500)
     expect(search).to_be_focused()
     search.fill("STAVE 299")
@@ -35,13 +35,13 @@ def test_tags_are_found_added_and_removed_and_their_names_stay_text(site, page):
     expect(page.locator(".readout h3")).to_have_text([FORMULA, MARKUP])
     expect(page.locator(".readout .value")).to_have_text(["−2.5", "7 <b>t</b>"])
     expect(page.locator(".page img")).to_have_count(0)
-    assert exported(page)[1:] == [
+    assert export_csv(page)[1:] == [
         ["2024-05-01T20:00:00+08:00", f"'{FORMULA}", f"'{FORMULA}", "", "-2.5", "-2.5", "-2.5", "30", "60", "", "", ""],
         ["2024-05-01T20:00:00+08:00", MARKUP, MARKUP, "<b>t</b>", "7", "7", "7", "30", "60", "", "", ""],
     ]
 
     page.get_by_role("button", name="Clear").click()
-    expect(page.locator(".trends")).to_contain_text("Tick a tag to see its trend.")
+    expect(page.locator(".trends")).to_contain_text("Select a tag to see its trend.")
 
 
 def test_an_impossible_reading_is_named_and_kept_out_of_the_figures_on_every_page(site, page):
@@ -50,8 +50,8 @@ def test_an_impossible_reading_is_named_and_kept_out_of_the_figures_on_every_pag
     rows = {second: 1200 + second % 70 / 10 for second in range(-8 * 3600 + 10, 1, 10)}
     site.store_readings("blast_temperature", rows | dict.fromkeys(range(-7190, 1, 10), -9999) | {0: 1200})
     open_page(page, "/parameters?tag=blast_temperature")
-    expect(page.locator(".readout")).to_contain_text(re.compile("Covers 75%.*Invalid: 719 × −9,999"))
-    assert exported(page)[-2][4:] == ["", "", "", "30", "", "3", "-9999", "-9999"]
+    expect(page.locator(".readout")).to_contain_text(re.compile("Coverage 75%.*Invalid: 719 × −9,999"))
+    assert export_csv(page)[-2][4:] == ["", "", "", "30", "", "3", "-9999", "-9999"]
     open_page(page, "/history?span=28800")
     expect(page.locator(".means")).to_contain_text("(75%) 1,203")
     page.goto("/#/furnace/bf1/report")
@@ -61,13 +61,14 @@ def test_an_impossible_reading_is_named_and_kept_out_of_the_figures_on_every_pag
 def test_one_cursor_reads_every_chart_and_zooming_finds_a_spike(site, page):
     site.add_normal_furnace()
     site.store_readings("pressure_drop", dict.fromkeys(range(-1859, -1740), 150) | {-1800: 390})
-    analyse(site, -1800, hot_metal_si=0.42)
+    store_analysis(site, -1800, hot_metal_si=0.42)
     site.store(site.diagnosed_alarm(-1820, -1700))
     open_page(page, "/parameters?tag=pressure_drop&tag=blast_volume&tag=hot_metal_si")
-    chart, values = page.locator(".plot").first, page.locator(".readout .value")
+    chart = page.locator(".plot").first
+    values = page.locator(".readout .value")
     period = page.locator(".period")
     expect(chart).to_have_accessible_name("Pressure drop: lowest 150 kPa, highest 390 kPa, last 150 kPa")
-    alarm = f"#/furnace/bf1/alarms/{site.at(-1820).timestamp():.0f}"
+    alarm = f"#/furnace/bf1{alarm_path(site, -1820)}"
     expect(page.get_by_role("link", name="Hanging, 19:29:40")).to_have_attribute("href", alarm)
 
     chart.press("Home")
@@ -76,10 +77,10 @@ def test_one_cursor_reads_every_chart_and_zooming_finds_a_spike(site, page):
     expect(page.locator(".readout").first).to_contain_text("19:30:00150 to 390 in 30 s")
 
     page.get_by_role("button", name="1 h", exact=True).click()
-    settled(page)
+    wait_until_loaded(page)
     drag(page, chart, 0.42, 0.58)
     expect(period).to_contain_text(re.compile(r"Past, 2\d min ago 2024-05-01 19:25:\d\d to 19:34:\d\d"))
-    settled(page)
+    wait_until_loaded(page)
     chart.press("Home")
     for _ in range(3):
         chart.press("Shift+ArrowRight")
@@ -91,7 +92,7 @@ def test_one_cursor_reads_every_chart_and_zooming_finds_a_spike(site, page):
     expect(period).to_contain_text("19:25:")
 
     page.get_by_role("button", name="Latest").click()
-    settled(page)
+    wait_until_loaded(page)
     site.store_readings("blast_volume", {5: 4000})
     site.store(site.feed(5))
     site.clock = 5
@@ -112,15 +113,15 @@ def test_a_finger_zooms(site, page):
 def test_the_time_axis_follows_the_plants_clock_through_its_changes(page):
     page.goto("/")
 
-    def ticks(start, hours, most, zone="Europe/Berlin"):
+    def ticks(start, hours, limit, zone="Europe/Berlin"):
         return page.evaluate(
-            """async ([from, hours, most, zone]) => {
+            """async ([from, hours, limit, zone]) => {
               const { timeTicks } = await import("/web/charts/ticks.js");
               const start = Date.parse(from) / 1000;
-              const marks = timeTicks({ start, end: start + 3600 * hours }, zone, most);
+              const marks = timeTicks({ start, end: start + 3600 * hours }, zone, limit);
               return marks.map(({ time, text }) => `${(time - start) / 3600} ${text}`);
             }""",
-            [start, hours, most, zone],
+            [start, hours, limit, zone],
         )
 
     assert ticks("2024-10-26T23:00Z", 3, 3) == ["0 01:00", "1 02:00", "2 02:00", "3 03:00"]

@@ -1,13 +1,14 @@
 """One shift, from the simulator through the real services to the screen."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 
 from tuyere.api.security import passwords
 from tuyere.bootstrap.pipeline import Pipeline
+from tuyere.durations import MINUTE
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
 from tuyere.plant.config import Plant
@@ -15,26 +16,25 @@ from tuyere.plant.roles import Role
 from tuyere.simulation import Episode, Simulator
 from tuyere.storage.access import accounts
 from tuyere.storage.models import promotion
+from web.helpers import export_csv
 
-MINUTE = timedelta(minutes=1)
 PASSWORD = "a long enough phrase"
 
 
-class Furnace:
-    """It hangs shortly before the wall clock's present, since an older alarm would be taken for history."""
+class SimulatedFurnace:
+    """A furnace that hangs shortly before the real time, because an older alarm would be suppressed as history."""
 
     def __init__(self, site, stores):
-        self._site, self._pipeline = site, Pipeline(stores)
+        self._site = site
+        self._pipeline = Pipeline(stores)
         self.now = datetime.now(UTC).replace(second=0, microsecond=0)
         self.hang = self.now - 30 * MINUTE
         self._simulator = Simulator(3, [Episode("hanging", self.hang, duration=60 * MINUTE)])
         self._clock = self.hang - 180 * MINUTE
 
     def run_until(self, end):
-        rows, records = (
-            self._simulator.readings(self._clock, end, MINUTE),
-            self._simulator.records("bf1", self._clock, end),
-        )
+        rows = self._simulator.readings(self._clock, end, MINUTE)
+        records = self._simulator.records("bf1", self._clock, end)
         self._pipeline.feed([*records, *observations(rows, Plant(), "bf1"), *ticks("bf1", end)])
         self._clock = end
         self._site.clock = (end - self._site.at(0)).total_seconds()
@@ -50,11 +50,13 @@ def furnace(site, stores, adaptive_file, status_file):
         accounts.add(
             connection, site.at(0), "test", "operator", Role.OPERATOR, passwords.hash_password(PASSWORD, "operator")
         )
-    return Furnace(site, stores)
+    return SimulatedFurnace(site, stores)
 
 
 def test_a_shift(site, furnace, visitor):
-    page, strip, state = visitor, visitor.locator("#strip"), visitor.locator(".card .headline")
+    page = visitor
+    strip = page.locator("#strip")
+    state = page.locator(".card .headline")
     furnace.run_until(furnace.hang)
     page.goto("/")
     page.get_by_label("User name").fill("operator")
@@ -99,9 +101,7 @@ def test_a_shift(site, furnace, visitor):
     page.get_by_role("button", name="Print").click()
     assert page.evaluate("window.printed")
     assert re.search(rb"/MediaBox \[0 0 59[45][.\d]* 84[12]", page.pdf(prefer_css_page_size=True))  # A4, in points
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="CSV").click()
-    assert "Wind cut by a tenth" in saved.value.path().read_text(encoding="utf-8-sig")
+    assert any("Wind cut by a tenth" in row for row in export_csv(page))
 
     page.get_by_role("link", name="Furnaces").click()
     site.clock += 600

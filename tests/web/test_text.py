@@ -1,4 +1,4 @@
-"""The client's words, colours and times."""
+"""The page's translations, colours and times."""
 
 import json
 import re
@@ -17,7 +17,7 @@ STRING = r'"(?:[^"\\]|\\.)*"'
 MODULES = [path for path in WEB.rglob("*.js") if "vendor" not in path.parts]
 
 
-def catalogue(name):
+def read_translations(name):
     entries = re.findall(rf"({STRING}):\s+({STRING})", (WEB / "text" / name).read_text(encoding="utf-8"))
     return {json.loads(english): json.loads(chinese) for english, chinese in entries}
 
@@ -26,20 +26,20 @@ def test_every_text_has_its_chinese_with_the_same_blanks():
     code = "\n".join(path.read_text(encoding="utf-8") for path in MODULES)
     assert re.findall(r'(?<![\w.])(?<!function )t\((?!\s*").*', code) == []
     used = set(map(json.loads, re.findall(rf"\bt\(\s*({STRING})", code)))
-    own = catalogue("zh-models.js") | catalogue("zh.js")
-    chinese = catalogue("zh-names.js") | catalogue("zh-charts.js") | own
+    literals = read_translations("zh-models.js") | read_translations("zh-charts.js") | read_translations("zh.js")
+    chinese = read_translations("zh-names.js") | literals
     assert used - set(chinese) == set()
-    assert set(own) - used == set()
+    assert set(literals) - used == set()
     for english, translation in chinese.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", translation)), english
 
 
-def test_what_the_api_says_has_its_chinese():
+def test_the_labels_from_the_api_have_their_chinese():
     words = [*WHAT_TO_CHECK, *State, *SensorFault, *Priority, *AlarmEvent, *Role, *DeliveryStatus]
-    words += set(AlarmState) - {AlarmState.RETURNED}  # which the screen puts in its own words
-    said = {word.replace("_", " ").capitalize() for word in words}
-    said |= {tag.label for tag in (TAGS | INDICATORS).values()} | set(WHAT_TO_CHECK.values())
-    assert said - set(catalogue("zh-names.js")) == set()
+    words += set(AlarmState) - {AlarmState.RETURNED}  # the page has its own label for it
+    labels = {word.replace("_", " ").capitalize() for word in words}
+    labels |= {tag.label for tag in (TAGS | INDICATORS).values()} | set(WHAT_TO_CHECK.values())
+    assert labels - set(read_translations("zh-names.js")) == set()
 
 
 def luminance(colour):
@@ -52,14 +52,14 @@ def luminance(colour):
 def test_both_themes_have_the_contrast_of_wcag_aa():
     parts = (WEB / "tokens.css").read_text(encoding="utf-8").split('[data-theme="dark"]')
     light, dark = (dict(re.findall(r"--([\w-]+): #(\w+)", part)) for part in parts)
-    tones = "alarm", "amber", "blind"
+    tones = "alarm", "amber", "unknown"
     text = [*product(["ink", "muted"], ["page", "panel", "wash", *(f"{tone}-wash" for tone in tones)])]
     text += [pair for tone in tones for pair in ((f"on-{tone}", tone), (f"{tone}-ink", f"{tone}-wash"))]
     for theme in light, light | dark:
-        for pairs, least in (text, 4.5), (product(["edge"], ["page", "panel"]), 3):
+        for pairs, minimum in (text, 4.5), (product(["edge"], ["page", "panel"]), 3):
             for pair in pairs:
                 darker, lighter = sorted(luminance(theme[name]) for name in pair)
-                assert (lighter + 0.05) / (darker + 0.05) >= least, pair
+                assert (lighter + 0.05) / (darker + 0.05) >= minimum, pair
 
 
 def test_plant_time_and_shifts_where_the_clocks_change(visitor):

@@ -13,7 +13,7 @@ from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
 
 from tuyere import settings
-from tuyere.api import data_health, messages
+from tuyere.api import data_health, messages, page_constants
 from tuyere.api.alarms import routes as alarm_routes
 from tuyere.api.executor import BoundedExecutor
 from tuyere.api.history import routes as history_routes
@@ -135,6 +135,7 @@ def create_app(
     for module in _ROUTE_MODULES:
         app.include_router(module.router, prefix=API_PREFIX)
     app.include_router(root_router)
+    app.include_router(page_constants.router)
     app.mount("/web", StaticFiles(directory=WEB))
     add_error_handlers(app, headers_for)
     app.add_middleware(AuthMiddleware, context=app.state.context)

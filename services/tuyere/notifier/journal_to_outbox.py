@@ -6,14 +6,12 @@ from datetime import datetime
 from sqlalchemy import Engine
 
 from tuyere.alarms.lifecycle import priority_of
-from tuyere.alarms.webhook_routing import MAX_DELIVERY_DELAY, find_recipients, is_worth_sending
-from tuyere.durations import DAY
+from tuyere.alarms.webhook_routing import MAX_DELIVERY_DELAY, OUTBOX_RETENTION, find_recipients, is_worth_sending
 from tuyere.notifier.payloads import alarm_payload, caution_payload
 from tuyere.plant.webhooks import Webhook
 from tuyere.storage import cautions
 from tuyere.storage.alarms import alarm_journal, alarms, caution_journal, outbox, shelving
 
-OUTBOX_RETENTION = 30 * DAY
 _BATCH_SIZE = 100
 
 

@@ -16,6 +16,7 @@ from tuyere.plant.conditions import ConditionName
 
 FLOOD_COUNT = 10
 CHATTER_COUNT = 3
+LONG_STANDING_TIME = DAY
 
 
 class AlarmRecord(NamedTuple):
@@ -63,7 +64,7 @@ def measure_load(alarms: Sequence[AlarmRecord], start: datetime, end: datetime, 
         most_in_10_min=max(counts, default=0),
         floods=sum(before <= FLOOD_COUNT < count for before, count in zip([0, *counts], counts, strict=False)),
         chattering=sum(count >= CHATTER_COUNT for count in repeats),
-        long_standing=sum((alarm.ended_at or now) - alarm.raised_at > DAY for alarm in alarms),
+        long_standing=sum((alarm.ended_at or now) - alarm.raised_at > LONG_STANDING_TIME for alarm in alarms),
         never_acknowledged=len(alarms) - len(waits_s),
         median_acknowledgement_s=median(waits_s) if waits_s else None,
         real=sum(alarm.is_real is True for alarm in alarms),

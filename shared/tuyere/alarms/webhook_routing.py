@@ -9,6 +9,7 @@ from tuyere.plant.webhooks import Event, Webhook
 
 # An event that arrived later than this would only mislead.
 MAX_DELIVERY_DELAY = DAY
+OUTBOX_RETENTION = 30 * DAY
 
 
 def find_recipients(

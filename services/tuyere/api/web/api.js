@@ -1,8 +1,9 @@
-// Asking the API. Paths are under /api/v1.
+// The REST client. Paths are relative to /api/v1.
 
+import { MAX_PAGE_SIZE } from "/constants.js";
 import { t } from "./text.js";
 
-/** The API answered, and said no. Any other error means that asking again may help. */
+/** The API refused the request (4xx). After any other error, a retry may succeed. */
 export class RefusedError extends Error {
   constructor(detail, status) {
     super(detail);
@@ -10,44 +11,48 @@ export class RefusedError extends Error {
   }
 }
 
-/** The API answered, but could not read its stores. */
+/** The API could not read its stores (5xx). */
 export class OutageError extends Error {}
 
-let csrf = null;
+let csrfToken = null;
 
-/** Send this proof of the session with every change. */
-export const setCsrfToken = (token) => (csrf = token);
+export const setCsrfToken = (token) => (csrfToken = token);
 
-async function request(path, options, { signal, timeoutS = 60 } = {}) {
-  const signals = [AbortSignal.timeout(timeoutS * 1000), signal].filter(Boolean);
-  const response = await fetch(`/api/v1${path}`, { ...options, signal: AbortSignal.any(signals) });
-  const body =
-    response.headers.get("Content-Type")?.includes("json") && response.status !== 204 ? await response.json() : null;
+export const withTimeout = (signal, timeoutS) =>
+  AbortSignal.any([AbortSignal.timeout(1000 * timeoutS), signal].filter(Boolean));
+
+async function request(path, options, { signal, timeoutS = 60 }) {
+  const response = await fetch(`/api/v1${path}`, { ...options, signal: withTimeout(signal, timeoutS) });
+  const hasJson = response.headers.get("Content-Type")?.includes("json") && response.status !== 204;
+  const body = hasJson ? await response.json() : null;
   if (response.ok && (body !== null || options.method)) return body;
-  // Without a `detail` it is not the API that speaks, but a proxy in front of it.
+  // An error without a `detail` comes from a proxy, not from the API.
   if (!body?.detail) throw new TypeError(`HTTP ${response.status}`);
   throw response.status >= 500 ? new OutageError(body.detail) : new RefusedError(body.detail, response.status);
 }
 
-/** Parameters that are null are left out. A request that hangs fails after `patience` seconds. */
-export function get(path, query = {}, { signal, timeoutS } = {}) {
-  const asked = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value != null)));
-  return request(asked ? `${path}?${asked}` : path, {}, { signal, timeoutS });
+/** GET JSON, leaving out null parameters. `options` are `{ signal, timeoutS }`. */
+export function get(path, query = {}, options = {}) {
+  const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value != null)));
+  return request(search ? `${path}?${search}` : path, {}, options);
 }
 
-/** Up to `most` items of a paged list, and whether there are `more`. */
+/** GET up to `maxItems` of a paged list. Returns `{ items, more }`. */
 export async function getAll(path, query = {}, { signal, maxItems = 10_000 } = {}) {
   const items = [];
   let cursor = null;
   do {
-    const page = await get(path, { ...query, cursor, limit: Math.min(1000, maxItems - items.length) }, { signal });
+    const limit = Math.min(MAX_PAGE_SIZE, maxItems - items.length);
+    const page = await get(path, { ...query, cursor, limit }, { signal });
     items.push(...page.items);
     cursor = page.next;
   } while (cursor && items.length < maxItems);
   return { items, more: Boolean(cursor) };
 }
 
-const headersFor = (type) => ({ ...(type && { "Content-Type": type }), ...(csrf && { "X-CSRF-Token": csrf }) });
+function headersFor(type) {
+  return { ...(type && { "Content-Type": type }), ...(csrfToken && { "X-CSRF-Token": csrfToken }) };
+}
 
 export function send(method, path, body) {
   const headers = headersFor(body && "application/json");
@@ -57,13 +62,13 @@ export function send(method, path, body) {
 export const upload = (path, file) =>
   request(path, { method: "POST", headers: headersFor("application/octet-stream"), body: file }, { timeoutS: 300 });
 
-/** Why a request failed, for the reader. */
+/** Why a request failed, as text for the user. */
 export function errorMessage(error) {
   if (error instanceof RefusedError) return error.message;
-  return error instanceof OutageError ? t("The server cannot read its database.") : t("The server does not answer.");
+  return error instanceof OutageError ? t("The server cannot read its database.") : t("The server is not responding.");
 }
 
-/** Whether an error came of asking, and not of a mistake in this code. */
+/** Whether an error comes from a request, and not from a bug in the page. */
 export const isRequestError = (error) =>
   error instanceof RefusedError ||
   error instanceof OutageError ||

@@ -1,4 +1,4 @@
-/** A change must carry the session's proof. It is asked for each time, since another tab may have signed in anew. */
+/** Add the CSRF token to a change. It is fetched each time, because another tab may have signed in again. */
 async function requestInterceptor(request) {
   if ((request.method ?? "GET") !== "GET") {
     const { csrf } = await (await fetch("/api/v1/session")).json();

@@ -1,95 +1,124 @@
-// Numbers and times as people read them. Inside the page a time is seconds since 1970.
+// Formats and parses numbers and times. Inside the page, a time is seconds since 1970; the API uses ISO text.
 
+import { EARLIEST_TIME, LATEST_TIME } from "/constants.js";
+import { clamp } from "./math.js";
 import { t } from "./text.js";
 
 export const MINUTE = 60;
 export const HOUR = 3600;
 export const DAY = 86400;
-const YEAR = 365.25 * DAY;
+export const YEAR = 365 * DAY;
 
 export const toSeconds = (text) => Date.parse(text) / 1000;
 export const toIso = (time) => new Date(Math.round(time * 1000)).toISOString().replace(".000Z", "Z");
+export const toIsoDate = (time) => toIso(time).slice(0, 10);
 
-const formats = new Map();
+// The latest time that the page offers. The margin keeps forecasts and shifts within what the API accepts.
+export const MAX_TIME = LATEST_TIME - YEAR;
+export const MIN_DATE = toIsoDate(EARLIEST_TIME + DAY);
+export const MAX_DATE = toIsoDate(MAX_TIME - DAY);
 
-/** `2012-10-14 08:30:00` in the plant's zone. */
+const zoneFormats = new Map();
+
+/** Such as `2012-10-14 08:30:00`. */
 export function formatDateTime(time, zone) {
-  // Swedish is the locale that writes dates in ISO order.
-  if (!formats.has(zone)) {
-    formats.set(zone, new Intl.DateTimeFormat("sv-SE", { timeZone: zone, dateStyle: "short", timeStyle: "medium" }));
+  if (!zoneFormats.has(zone)) {
+    // Swedish is the locale that writes dates in ISO order.
+    const format = new Intl.DateTimeFormat("sv-SE", { timeZone: zone, dateStyle: "short", timeStyle: "medium" });
+    zoneFormats.set(zone, format);
   }
-  return formats.get(zone).format(time * 1000);
+  return zoneFormats.get(zone).format(time * 1000);
 }
 
-const offset = (time, zone) => toSeconds(`${formatDateTime(time, zone).replace(" ", "T")}Z`) - time;
+/** Such as `2012-10-14 08:30`. */
+export const formatDateMinute = (time, zone) => formatDateTime(time, zone).slice(0, -3);
+
+/** The value for an `<input type="datetime-local">`. */
+export const formatInputTime = (time, zone) => formatDateMinute(time, zone).replace(" ", "T");
+
+/** What a clock in the zone shows at this time, read as if it were UTC. */
+export const wallClock = (time, zone) => toSeconds(`${formatDateTime(time, zone).replace(" ", "T")}Z`);
 
 /**
- * The time that `2012-10-14`, `2012-10-14 08:30` or `2012-10-14T08:30:00` is in the plant's zone, else null.
- * Where the clocks change, a time that comes twice is the first, and one that is skipped is moved on.
+ * Parse `2012-10-14`, `2012-10-14 08:30` or `2012-10-14T08:30:00` in a zone. Returns null for anything else.
+ * When the clocks change, a repeated time means the first one, and a skipped time is moved forward.
  */
 export function parseTime(text, zone) {
-  const [, day, clock = "00:00", second = ":00"] =
-    text.trim().match(/^((?:19[7-9]|2[01]\d)\d-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?)?$/) ?? [];
+  const match = text.trim().match(/^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?)?$/);
+  const [, day, clock = "00:00", second = ":00"] = match ?? [];
   const wall = toSeconds(`${day}T${clock}${second}Z`);
-  if (Number.isNaN(wall) || !toIso(wall).startsWith(day)) return null;
-  const candidates = [wall - DAY, wall + DAY].map((near) => wall - offset(near, zone));
-  return candidates.find((time) => time + offset(time, zone) === wall) ?? candidates[0];
+  if (!(wall >= EARLIEST_TIME && wall < LATEST_TIME) || toIsoDate(wall) !== day) return null;
+  const offsets = [wall - DAY, wall + DAY].map((time) => wallClock(time, zone) - time);
+  return wall - (offsets.find((offset) => wallClock(wall - offset, zone) === wall) ?? offsets[0]);
 }
-
-/** A time as the value of an `<input type="datetime-local">`. */
-export const formatInputTime = (time, zone) => formatDateTime(time, zone).slice(0, -3).replace(" ", "T");
 
 /** A time in the furnace's zone, with its date unless that is today. */
 export function formatTime(time, furnace) {
-  const text = formatDateTime(time, furnace.time_zone);
   const today = formatDateTime(toSeconds(furnace.now), furnace.time_zone).slice(0, 11);
-  return text.replace(today, "");
+  return formatDateTime(time, furnace.time_zone).replace(today, "");
 }
 
 export const formatMinute = (time, furnace) => formatTime(time, furnace).slice(0, -3);
 
 export function formatDuration(length) {
-  const whole = (size) => ({ count: Math.floor(Math.max(0, length) / size) });
-  if (length >= 2 * YEAR) return t("{count} years", whole(YEAR));
-  if (length >= 2 * DAY) return t("{count} days", whole(DAY));
-  if (length >= 2 * HOUR) return t("{count} h", whole(HOUR));
-  return length >= 2 * MINUTE ? t("{count} min", whole(MINUTE)) : t("{count} s", whole(1));
+  const countOf = (unit) => ({ count: Math.floor(Math.max(0, length) / unit) });
+  const meanYear = 365.25 * DAY;
+  if (length >= 2 * meanYear) return t("{count} years", countOf(meanYear));
+  if (length >= 2 * DAY) return t("{count} days", countOf(DAY));
+  if (length >= 2 * HOUR) return t("{count} h", countOf(HOUR));
+  return length >= 2 * MINUTE ? t("{count} min", countOf(MINUTE)) : t("{count} s", countOf(1));
 }
 
-export const formatAge = (time, now) =>
-  time > now + MINUTE
-    ? t("{length} ahead", { length: formatDuration(time - now) })
-    : t("{length} ago", { length: formatDuration(now - time) });
+/** A round length that the user can choose, such as `15 min`, `24 h` or `7 d`. */
+export function formatPreset(length) {
+  if (length > DAY) return t("{count} d", { count: length / DAY });
+  return length >= HOUR ? t("{count} h", { count: length / HOUR }) : t("{count} min", { count: length / MINUTE });
+}
+
+export function formatAge(time, now) {
+  if (time > now + MINUTE) return t("{length} ahead", { length: formatDuration(time - now) });
+  return t("{length} ago", { length: formatDuration(now - time) });
+}
+
+/** Replace the hyphen of a negative number with a real minus sign. */
+export const withMinus = (text) => text.replace("-", "−");
 
 export function formatNumber(value, digits = 4) {
   const size = Math.abs(value);
-  if (size >= 1e9 || (size > 0 && size < 1e-4)) return value.toExponential(1).replace("-", "−");
+  if (size >= 1e9 || (size > 0 && size < 1e-4)) return withMinus(value.toExponential(1));
   const precision = size >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
-  return (value || 0).toLocaleString("en", precision).replace("-", "−");
+  return withMinus((value || 0).toLocaleString("en", precision));
 }
 
-/** A value, its reference and the signed difference, all to the same decimal place so that they add up. */
+export function formatFixed(value, decimals, signDisplay = "negative") {
+  const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay };
+  return withMinus(value.toLocaleString("en", options));
+}
+
+/** How many decimals show a positive number with this many significant digits. */
+export const decimalsFor = (size, digits) => digits - 1 - Math.floor(Math.log10(size));
+
+/** `[value, reference, signed difference]`, all with the same decimals so that they add up. */
 export function formatComparison(value, reference) {
   const size = Math.max(Math.abs(value), Math.abs(reference)) || 1;
-  // Three digits of the larger, or as many as show the difference, up to five.
-  const place = (of, digits) => digits - 1 - Math.floor(Math.log10(of));
   const gap = Math.abs(value - reference) || size;
-  const wanted = Math.min(Math.max(place(size, 3), place(gap, 1)), place(size, 5));
-  const decimals = Math.min(Math.max(wanted, 0), 8);
-  const [shown, usual] = [value, reference].map((side) => Number(side.toFixed(decimals)));
-  const text = (figure, signDisplay = "negative") =>
-    figure
-      .toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay })
-      .replace("-", "−");
-  return [text(shown), text(usual), text(shown - usual, "exceptZero")];
+  // Three digits of the larger number, or up to five if the difference needs them.
+  const decimals = clamp(clamp(decimalsFor(gap, 1), decimalsFor(size, 3), decimalsFor(size, 5)), 0, 8);
+  const [first, second] = [value, reference].map((side) => Number(side.toFixed(decimals)));
+  const difference = formatFixed(first - second, decimals, "exceptZero");
+  return [formatFixed(first, decimals), formatFixed(second, decimals), difference];
 }
 
-/** An index, to one decimal so that it agrees with its grade near a limit. */
-export const formatIndex = (value) => value.toFixed(1).replace("-", "−");
+/** A status index. It has one decimal, so that near a limit it agrees with its grade. */
+export const formatIndex = (value) => withMinus(value.toFixed(1));
 
 export const formatPercent = (share) => `${formatNumber(Math.round(1000 * share) / 10)}%`;
 
-export const withSpaces = (state) => state.replaceAll("_", " ");
+export const formatRange = (low, high, format) => t("{low} to {high}", { low: format(low), high: format(high) });
 
-/** The `[tag, value]` pairs of some contributions, largest first. One below zero is quieter than usual. */
-export const largestFirst = (contributions) => Object.entries(contributions).sort((a, b) => b[1] - a[1]);
+export const withUnit = (text, unit) => `${text} ${unit}`.trim();
+
+/** A column's or a row's title, such as `Blast pressure, kPa`. */
+export const nameAndUnit = (name, unit) => (unit ? `${name}, ${unit}` : name);
+
+export const withSpaces = (name) => name.replaceAll("_", " ");

@@ -1,74 +1,68 @@
-// Forms and dialogs that change something. What was typed stays until the server has taken it.
+// Forms and dialogs that change something. Typed text stays until the server has accepted it.
 
+import { MAX_TEXT_LENGTH } from "/constants.js";
 import { errorMessage, isRequestError } from "./api.js";
 import { button, div, element, paragraph, persistent, setText } from "./dom.js";
 import { t } from "./text.js";
 
-/** `act(values)` gets the named fields. If it fails, the form says why, by `describeError(error)`. */
+/** `onSubmit(values)` gets the named fields. If its request fails, the form shows `describeError(error)`. */
 export function createForm({ submitLabel, onSubmit, describeError = errorMessage, extraButtons }, ...fields) {
   const problem = element("p", { className: "problem", role: "alert" });
   const buttons = div("row", element("button", { className: "primary" }, submitLabel), extraButtons);
-  const made = element("form", { className: "stack", method: "post", onsubmit }, fields, problem, buttons);
+  const form = element("form", { className: "stack", method: "post", onsubmit: submit }, fields, problem, buttons);
 
-  async function onsubmit(event) {
+  async function submit(event) {
     event.preventDefault();
-    // Disabling the button would drop the keyboard's place.
-    if (made.ariaBusy === "true") return;
-    made.ariaBusy = "true";
+    // The button is not disabled, because it would lose the focus.
+    if (form.ariaBusy === "true") return;
+    form.ariaBusy = "true";
     setText(problem, "");
     try {
-      await onSubmit(Object.fromEntries(new FormData(made)));
-      made.reset();
+      await onSubmit(Object.fromEntries(new FormData(form)));
+      form.reset();
     } catch (error) {
       if (!isRequestError(error)) throw error;
       setText(problem, describeError(error));
     } finally {
-      made.ariaBusy = "false";
+      form.ariaBusy = "false";
     }
   }
 
-  return persistent(made);
+  return persistent(form);
 }
 
-function open(title, ...children) {
-  const dialog = element(
-    "dialog",
-    { ariaLabel: title, onclose: () => dialog.remove() },
-    element("h2", {}, title),
-    children,
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+function openDialog(title, content) {
+  const onclose = ({ target }) => target.remove();
+  const dialog = element("dialog", { ariaLabel: title, onclose }, element("h2", {}, title), content);
+  document.body.appendChild(dialog).showModal();
 }
 
-const close = (event) => event.target.closest("dialog").close();
+const closeButton = (text) => button(text, ({ target }) => target.closest("dialog").close());
 
-/** A form in a dialog, which closes once `act` has succeeded. */
-export function openFormDialog({ title, submitLabel, onSubmit, describeError }, ...fields) {
-  async function actAndClose(values) {
+/** Open a form in a dialog, which closes once `onSubmit` has succeeded. */
+export function openFormDialog({ title, submitLabel, onSubmit }, ...fields) {
+  async function submitAndClose(values) {
     await onSubmit(values);
-    made.closest("dialog").close();
+    form.closest("dialog").close();
   }
-  const made = createForm(
-    { submitLabel, onSubmit: actAndClose, describeError, extraButtons: button(t("Cancel"), close) },
-    fields,
-  );
-  open(title, made);
+  const form = createForm({ submitLabel, onSubmit: submitAndClose, extraButtons: closeButton(t("Cancel")) }, fields);
+  openDialog(title, form);
 }
 
-export const showMessage = (title, ...children) =>
-  open(title, div("stack", children, div("row", button(t("Close"), close))));
+export function showMessage(title, ...children) {
+  openDialog(title, div("stack", children, div("row", closeButton(t("Close")))));
+}
 
-/** A change that needs no form. Its failure must not pass unseen. */
-export async function runAction(change) {
+/** Run an action that needs no form. If its request fails, show why. */
+export async function runAction(action) {
   try {
-    await change();
+    await action();
   } catch (error) {
     if (!isRequestError(error)) throw error;
-    showMessage(t("That did not go through"), paragraph(errorMessage(error)));
+    showMessage(t("The action failed"), paragraph(errorMessage(error)));
   }
 }
 
 export const input = (name, properties = {}) => element("input", { name, required: true, ...properties });
 
-export const textArea = (name) => element("textarea", { name, required: true, rows: 3, maxLength: 2000 });
+export const textArea = (name) => element("textarea", { name, required: true, rows: 3, maxLength: MAX_TEXT_LENGTH });

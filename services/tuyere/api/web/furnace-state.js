@@ -1,175 +1,173 @@
-// The one statement of how a furnace is now. Only a fresh verdict, with nothing broken, may be called normal.
+// Describes a furnace's current state for every screen. NORMAL needs a fresh verdict and no outage.
+//
+// A description is `{ tone, sign, headline, lines }`. That of an alarm also has the `alarm`.
 
+import { SCORED_STATES } from "/constants.js";
 import { alarmSentence } from "./alarms/clues.js";
 import { PRIORITY_STYLES, conditionName } from "./alarms/labels.js";
 import { CAUTION_SIGN, causeName, causeNames, reasonSentences, repeatsAlarm, verdictState } from "./cautions/labels.js";
 import { MINUTE, formatAge, formatDuration, formatTime, toSeconds } from "./format.js";
 import { serviceDownText, serviceFailedText, sourceDownText } from "./outages.js";
-import { displayName, formatList, joinSentences, t } from "./text.js";
+import { displayName, formatList, joinSentences, joinWithDots, t } from "./text.js";
 import { gradeChip } from "./widgets.js";
 
-const SIGNS = { blind: "?", quiet: "–", caution: CAUTION_SIGN, normal: "✓" };
+const SIGNS = { unknown: "?", quiet: "–", caution: CAUTION_SIGN, normal: "✓" };
 const NOTICEABLE_LAG_S = 30;
 
-const statement = (tone, headline, ...lines) => ({ tone, sign: SIGNS[tone], headline, lines: lines.filter(Boolean) });
-const joined = (...parts) => parts.filter(Boolean).join(" · ");
+const describe = (tone, headline, ...lines) => ({ tone, sign: SIGNS[tone], headline, lines: lines.filter(Boolean) });
 
-/**
- * A statement, `{ tone, sign, headline, lines }`, and for an alarm also `alarm`. Its `others` are statements of all
- * else that stands: the less pressing alarms, then a caution. `label` is for this furnace's tags.
- */
+/** The main description, with `others` for the less urgent alarms and then any caution. */
 export function describeState(context) {
   if (context.disconnected) {
     const unknown = t("The state of the furnace is unknown.");
-    return { ...statement("blind", t("NO CONNECTION"), unknown, lastKnown(context)), others: [] };
+    return { ...describe("unknown", t("NO CONNECTION"), unknown, lastResultText(context)), others: [] };
   }
   const { alarm, open_alarms, caution, open_caution } = context.furnace.monitor;
-  const first = alarm ? inAlarm(context) : describeWithoutAlarm(context);
-  const alarms = alarm ? open_alarms.slice(1).map((each) => ofAlarm(each, context)) : [];
-  const isTold = first.tone === "caution" || (alarm && open_caution && repeatsAlarm(open_caution, open_alarms));
-  const cautions = caution && !isTold ? [ofCaution(context)] : [];
-  return { ...first, others: [...alarms, ...cautions] };
+  const main = alarm ? describeFirstAlarm(context) : describeWithoutAlarm(context);
+  const others = alarm ? open_alarms.slice(1).map((each) => describeAlarm(each, context)) : [];
+  const isRepeat = main.tone === "caution" || (alarm && open_caution && repeatsAlarm(open_caution, open_alarms));
+  if (caution && !isRepeat) others.push(describeCaution(context));
+  return { ...main, others };
 }
 
-/** Says so if a forecast knows nothing of an alarm that stands, since a calm one would seem to answer it. */
+/** Whether the fault monitor has a model or has had results. */
+export const isMonitored = ({ monitor }) => Boolean(monitor.model || monitor.last_verdict);
+
+/** Whether the status index has a model or has had results. */
+export const hasIndex = ({ status }) => Boolean(status.model || status.last_hour);
+
+/** A warning for a forecast that is older than an open alarm. A calm forecast would seem to contradict the alarm. */
 export const predatesAlarmText = ({ issued_at }, { monitor }) =>
   monitor.alarm &&
   monitor.open_alarms.some(({ raised_at }) => toSeconds(raised_at) >= toSeconds(issued_at)) &&
   t("Made before this alarm");
 
-/** A current grade's chip. An hour's GOOD or NORMAL beside an alarm or a caution would be read as taking it back. */
+/** A grade's chip. GOOD and NORMAL are hidden during an alarm or a caution, which they would seem to cancel. */
 export const currentGradeChip = (grade, { monitor }) =>
   !((monitor.alarm || monitor.caution) && ["GOOD", "NORMAL"].includes(grade)) && gradeChip(grade);
 
 const alarmHeadline = (condition) =>
   condition ? t("ALARM: {condition}", { condition: conditionName(condition).toUpperCase() }) : t("ALARM");
 
-function ofAlarm(alarm, context) {
+function describeAlarm(alarm, context) {
   const { tone, sign } = PRIORITY_STYLES[alarm.priority];
-  const headline = joined(alarmHeadline(alarm.diagnosis && alarm.condition), alarm.shelf && t("SHELVED"));
+  const headline = joinWithDots(alarmHeadline(alarm.diagnosis && alarm.condition), alarm.shelf && t("SHELVED"));
   const late = alarm.found_late && t("It was found late.");
-  const said = joinSentences(since(alarm, context), late, alarmSentence(alarm, context.label));
-  return { ...statement(alarm.shelf ? "shelved" : tone, headline, said), sign, alarm };
+  const text = joinSentences(sinceText(alarm, context), late, alarmSentence(alarm, context.label));
+  return { ...describe(alarm.shelf ? "shelved" : tone, headline, text), sign, alarm };
 }
 
-/** The most pressing alarm, which the API lists first. */
-function inAlarm(context) {
+/** Describe the most urgent alarm, which the API lists first. */
+function describeFirstAlarm(context) {
   const { state, open_alarms, last_verdict: verdict } = context.furnace.monitor;
-  const own = open_alarms.length
-    ? ofAlarm(open_alarms[0], context)
+  const alarm = open_alarms.length
+    ? describeAlarm(open_alarms[0], context)
     : { ...PRIORITY_STYLES.high, headline: alarmHeadline(verdict.condition), lines: [] };
-  // An alarm outlasts the blast or the data, and then both must be said.
-  const unjudged = ["alarm", "normal"].includes(state) ? null : describeWithoutAlarm(context);
-  const caveats = unjudged?.lines[0] ?? joinSentences(setAside(context), outages(context));
-  return { ...own, headline: joined(own.headline, unjudged?.headline), lines: [...own.lines, caveats].filter(Boolean) };
+  // An alarm stays open when the blast or the data stops. The screen must then show both.
+  const unjudged = SCORED_STATES.includes(state) ? null : describeWithoutAlarm(context);
+  const caveats = unjudged?.lines[0] ?? joinSentences(badTagsText(context), outagesText(context));
+  const lines = [...alarm.lines, caveats].filter(Boolean);
+  return { ...alarm, headline: joinWithDots(alarm.headline, unjudged?.headline), lines };
 }
 
-function ofCaution(context) {
+function describeCaution(context) {
   const caution = context.furnace.monitor.open_caution;
-  if (!caution) return statement("caution", t("CAUTION"));
+  if (!caution) return describe("caution", t("CAUTION"));
   // Only the first reason is sure to be true now.
   const [first, ...more] = caution.reasons;
   const headline = t("CAUTION: {cause}", { cause: causeName(first).toUpperCase() });
   const also = more.length > 0 && t("Also seen since then: {causes}.", { causes: causeNames(more).toLowerCase() });
-  return statement(
-    "caution",
-    headline,
-    joinSentences(since(caution, context), reasonSentences(first, context.label), also),
-  );
+  const text = joinSentences(sinceText(caution, context), reasonSentences(first, context.label), also);
+  return describe("caution", headline, text);
 }
 
-/** The furnace has been judged, and no alarm stands. */
-function judged(context) {
+/** Describe the monitor's state, ignoring any alarm that is still open. */
+export function describeWithoutAlarm(context) {
+  const { monitor, status } = context.furnace;
+  const outages = outagesText(context);
+  switch (monitor.state) {
+    case "normal":
+      return describeNormal(context, outages);
+    case "off_blast":
+      return describe("quiet", t("OFF BLAST"), t("The blast is off, so the furnace is not being monitored."), outages);
+    case "warming_up": {
+      const text = t("Data is arriving. The monitor needs more data before it can give a result.");
+      return describe("quiet", t("WARMING UP"), text, outages);
+    }
+    case "incomplete":
+      return describe("unknown", t("INCOMPLETE DATA"), incompleteText(context), outages);
+    case "no_model": {
+      const text = t("No fault monitor model is active, so no alarm can be raised.");
+      if (["no_readings", "old_readings"].includes(status.stale_because)) return describeNoData(context, text);
+      return describe(outages ? "unknown" : "quiet", t("NO FAULT MONITOR"), text, outages || lastReadingText(context));
+    }
+    default:
+      return describeStale(context, outages);
+  }
+}
+
+function describeNormal(context, outages) {
   const { furnace } = context;
   const { caution, last_verdict: verdict } = furnace.monitor;
-  const caveats = joinSentences(verdict.exceeded && t("Over the limit, but not yet an alarm."), setAside(context));
-  const broken = outages(context);
-  if (broken) {
-    return statement(
-      "blind",
-      t("PARTLY BLIND"),
-      broken,
-      joinSentences(t("What still arrives raises no alarm."), caveats),
-    );
+  const caveats = joinSentences(verdict.exceeded && t("Over the limit, but not yet an alarm."), badTagsText(context));
+  if (outages) {
+    const rest = joinSentences(t("The data that still arrives shows no alarm."), caveats);
+    return describe("unknown", t("PARTLY MONITORED"), outages, rest);
   }
-  const calm = t("Last judged at {time}.", { time: formatTime(toSeconds(verdict.time), furnace) });
-  const { tone, headline, lines } = caution ? ofCaution(context) : statement("normal", t("NORMAL"), calm);
-  return statement(tone, joined(headline, asOf(context)), ...lines, caveats);
+  const lastResult = t("Last result at {time}.", { time: formatTime(toSeconds(verdict.time), furnace) });
+  const { tone, headline, lines } = caution ? describeCaution(context) : describe("normal", t("NORMAL"), lastResult);
+  return describe(tone, joinWithDots(headline, lagText(context)), ...lines, caveats);
 }
 
-/** The state, leaving aside any alarm that outlasts it. */
-export function describeWithoutAlarm(context) {
-  const { furnace, label } = context;
-  const { state, last_verdict: verdict } = furnace.monitor;
-  const broken = outages(context);
-  switch (state) {
-    case "normal":
-      return judged(context);
-    case "off_blast":
-      return statement("quiet", t("OFF BLAST"), t("The furnace is not blowing, so it is not being judged."), broken);
-    case "warming_up":
-      return statement(
-        "quiet",
-        t("WARMING UP"),
-        t("Data is arriving. The monitor needs more of it before it can judge."),
-        broken,
-      );
-    case "incomplete": {
-      const tags = formatList(verdict.bad_tags.map(label), 5) || t("some of the model's tags");
-      const rest =
-        verdict.statistic === null
-          ? t("The furnace is not being judged.")
-          : t("The rest is still watched, but trouble may be missed.");
-      const lacking = joinSentences(t("No usable value for {tags}.", { tags }), rest);
-      return statement("blind", t("INCOMPLETE DATA"), lacking, broken);
-    }
-    case "no_model": {
-      const none = t("No fault monitor model is active, so no alarm can be raised.");
-      if (["no_readings", "old_readings"].includes(furnace.status.stale_because)) return silence(context, none);
-      return statement(broken ? "blind" : "quiet", t("NO FAULT MONITOR"), none, broken || lastReading(context));
-    }
-    default:
-      return stale(context);
-  }
-}
-
-function stale(context) {
-  const because = (headline, why) => statement("blind", headline, why, lastKnown(context));
+function describeStale(context, outages) {
+  const stale = (headline, why) => describe("unknown", headline, why, lastResultText(context));
+  const stopped = joinSentences(outages, t("No alarm can be raised."));
   switch (context.furnace.monitor.stale_because) {
     case "service_down":
-      if (context.furnace.source === "replay") return silence(context, lastKnown(context));
-      return because(t("STALE: MONITOR DOWN"), joinSentences(outages(context), t("No alarm can be raised.")));
+      if (context.furnace.source === "replay") break;
+      return stale(t("STALE: MONITOR DOWN"), stopped);
     case "set_aside":
-      return because(t("STALE: SET ASIDE"), joinSentences(outages(context), t("No alarm can be raised.")));
+      return stale(t("STALE: SET ASIDE"), stopped);
     case "awaiting_feed":
-      return because(t("STALE: A FEED IS LATE"), t("Some of the readings that show a hang have stopped arriving."));
-    case "old_result":
-      return because(t("STALE: MONITOR BEHIND"), t("Readings arrive, but the monitor has stopped or fallen behind."));
-    case "future_result":
-      return because(
-        t("STALE: CLOCKS DISAGREE"),
-        t("Results are dated in the future. Check the clocks and the time zone."),
+      return stale(
+        t("STALE: A FEED IS LATE"),
+        t("Some of the readings needed to detect hanging have stopped arriving."),
       );
-    default:
-      return silence(context, lastKnown(context));
+    case "old_result":
+      return stale(t("STALE: MONITOR BEHIND"), t("Readings arrive, but the monitor has stopped or fallen behind."));
+    case "future_result": {
+      const advice = t("Results are dated in the future. Check the clocks and the time zone.");
+      return stale(t("STALE: CLOCKS DISAGREE"), advice);
+    }
   }
+  return describeNoData(context, lastResultText(context));
 }
 
-function silence(context, more) {
-  // Old history is what a replay is for, so it gets no warning colour.
-  if (context.furnace.source === "replay")
-    return statement("quiet", t("HISTORY, NOT LIVE"), lastReading(context), more);
-  const unknown = joinSentences(lastReading(context), t("The state of the furnace is unknown."));
-  return statement("blind", t("STALE DATA"), unknown, joinSentences(outages(context), more));
+function describeNoData(context, detail) {
+  const lastReading = lastReadingText(context);
+  // A replay is meant to be old, so it gets no warning colour.
+  if (context.furnace.source === "replay") return describe("quiet", t("HISTORY, NOT LIVE"), lastReading, detail);
+  const unknown = joinSentences(lastReading, t("The state of the furnace is unknown."));
+  return describe("unknown", t("STALE DATA"), unknown, joinSentences(outagesText(context), detail));
 }
 
-/** A feed that runs late or in batches is current, but only as of its last verdict. */
-function asOf({ furnace, now }) {
+function incompleteText({ furnace, label }) {
+  const { bad_tags, statistic } = furnace.monitor.last_verdict;
+  const tags = formatList(bad_tags.map(label), 5) || t("some of the model's tags");
+  const effect =
+    statistic === null
+      ? t("The furnace is not being monitored.")
+      : t("The other tags are still monitored, but a fault may be missed.");
+  return joinSentences(t("No usable value for {tags}.", { tags }), effect);
+}
+
+/** A feed that is delayed or batched is not stale, but the screen must show the age of its last verdict. */
+function lagText({ furnace, now }) {
   const count = Math.max(1, Math.round((now - toSeconds(furnace.monitor.last_verdict.time)) / MINUTE));
   return furnace.data.lag_s > NOTICEABLE_LAG_S && t("as of {count} min ago", { count });
 }
 
-function outages({ furnace: { outages, set_aside }, now }) {
+function outagesText({ furnace: { outages, set_aside }, now }) {
   return joinSentences(
     ...set_aside.map((entry) => serviceFailedText(entry, now)),
     ...outages.services.map((service) => serviceDownText(service, now)),
@@ -177,34 +175,30 @@ function outages({ furnace: { outages, set_aside }, now }) {
   );
 }
 
-function lastReading({ furnace, now }) {
+function lastReadingText({ furnace, now }) {
   const time = toSeconds(furnace.data.last_reading_at);
   if (!time) return t("No reading has arrived.");
   return t("The last reading was at {time}, {age}.", { time: formatTime(time, furnace), age: formatAge(time, now) });
 }
 
-function lastKnown({ furnace, now }) {
+function lastResultText({ furnace, now }) {
   const verdict = furnace.monitor.last_verdict;
   if (!verdict || (verdict.state === "stale" && !verdict.alarm)) return null;
-  const time = toSeconds(verdict.time);
-  const alarm = verdict.condition
-    ? t("an alarm ({condition})", { condition: conditionName(verdict.condition) })
-    : t("an alarm");
+  const condition = verdict.condition && conditionName(verdict.condition);
+  const alarm = condition ? t("an alarm ({condition})", { condition }) : t("an alarm");
   const state = verdictState(verdict);
   const was = { alarm, caution: t("a caution"), normal: t("no alarm") }[state] ?? displayName(state).toLowerCase();
-  return t("The last result, at {time} ({age}), was: {was}.", {
-    time: formatTime(time, furnace),
-    age: formatAge(time, now),
-    was,
-  });
+  const time = toSeconds(verdict.time);
+  const values = { time: formatTime(time, furnace), age: formatAge(time, now), was };
+  return t("The last result, at {time} ({age}), was: {was}.", values);
 }
 
-function since({ raised_at }, { furnace, now }) {
+function sinceText({ raised_at }, { furnace, now }) {
   const raised = toSeconds(raised_at);
   return t("Since {time} ({length}).", { time: formatTime(raised, furnace), length: formatDuration(now - raised) });
 }
 
-function setAside({ furnace, label }) {
+function badTagsText({ furnace, label }) {
   const tags = formatList(furnace.monitor.last_verdict.bad_tags.map(label), 4);
-  return tags && t("Set aside, and not watched: {tags}.", { tags });
+  return tags && t("Not monitored because of a sensor fault: {tags}.", { tags });
 }

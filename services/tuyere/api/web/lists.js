@@ -1,64 +1,65 @@
-// Long lists: their common columns, their pages and their export.
+// Common columns, paging and CSV export for tables. `table` in widgets.js says what a column is.
 
 import { csvTime, downloadCsv } from "./csv.js";
-import { button, div, element, paragraph } from "./dom.js";
+import { button, div, inline, paragraph } from "./dom.js";
 import { formatDateTime, formatNumber, toSeconds } from "./format.js";
 import { runAction, showMessage } from "./forms.js";
 import { t } from "./text.js";
 import { csvRows } from "./widgets.js";
 
-/** The furnace that an item names, or else the plant's zone and the bare id. */
+/** The furnace that an item names. An unknown one gets its id as a name, and the plant's zone. */
 export const furnaceOf = (item, { overview, zone }) =>
   overview.furnaces.find(({ id }) => id === item.furnace) ?? { name: item.furnace, time_zone: zone };
 
-/** In a narrow table it breaks between the two, and not at a hyphen. */
-const dayAndTime = (text) => [element("span", { className: "whole" }, text.slice(0, 10)), text.slice(10)];
+export const furnaceColumn = (context) => ({ header: t("Furnace"), cell: (item) => furnaceOf(item, context).name });
 
-export function timeColumn(header, name, context) {
+export const textColumn = (header, field, className = "") => ({ header, cell: (item) => item[field], className });
+
+/** A column for free text, which may be long and have line breaks. */
+export const proseColumn = (header, field) => textColumn(header, field, "prose");
+
+export function timeColumn(header, field, context) {
   const zone = (item) => furnaceOf(item, context).time_zone;
-  return {
-    header,
-    cell: (item) => (item[name] ? dayAndTime(formatDateTime(toSeconds(item[name]), zone(item))) : "–"),
-    csv: (item) => csvTime(item[name], zone(item)),
-  };
+  function cell(item) {
+    if (!item[field]) return "–";
+    const text = formatDateTime(toSeconds(item[field]), zone(item));
+    // A narrow table may break the line after the date, but not at a hyphen inside it.
+    return [inline("nowrap", text.slice(0, 10)), text.slice(10)];
+  }
+  return { header, cell, csv: (item) => csvTime(item[field], zone(item)) };
 }
 
-export const numberColumn = (header, value, shown = formatNumber) => ({
+export const numberColumn = (header, value, format = formatNumber) => ({
   header,
   className: "number",
-  cell: (item) => (value(item) == null ? "–" : shown(value(item))),
+  cell: (item) => (value(item) == null ? "–" : format(value(item))),
   csv: value,
 });
 
 export const actionColumn = (cell) => ({
-  header: element("span", { className: "unseen" }, t("Actions")),
+  header: inline("visually-hidden", t("Actions")),
   cell: (item) => div("tools actions", cell(item)),
   csv: null,
 });
 
-/** `gather` gives `{ items, more }`: the whole list, not only the page in view. */
-export function csvButton(name, columns, gather) {
+/** `source` is the items. For a paged list, it is a function that fetches them all and returns `{ items, more }`. */
+export function csvButton(name, columns, source) {
   async function save() {
-    const { items, more } = await gather();
+    const { items, more } = Array.isArray(source) ? { items: source } : await source();
     downloadCsv(`tuyere-${name}.csv`, csvRows(columns, items));
-    if (more)
-      showMessage(
-        t("The file is not complete"),
-        paragraph(t("The list is too long, so the file holds only its newest rows.")),
-      );
+    const warning = t("The list is too long, so the file holds only its newest rows.");
+    if (more) showMessage(t("The file is not complete"), paragraph(warning));
   }
   return button(t("Export CSV"), () => runAction(save), { className: "minor" });
 }
 
-/** The page's cursor is the parameter `name`, so Back returns to the page before. */
+/** The cursor is kept in the URL's parameter `name`, so the browser's Back button returns to the previous page. */
 export function pager(name, next, { route }, setQuery) {
   const cursor = route.query.get(name);
-  return (
-    (cursor || next) &&
-    div(
-      "row pager",
-      button(t("Newest"), () => setQuery({ [name]: null }), { disabled: !cursor }),
-      button(t("Older"), () => setQuery({ [name]: next }), { disabled: !next }),
-    )
+  if (!cursor && !next) return null;
+  return div(
+    "row pager",
+    button(t("Newest"), () => setQuery({ [name]: null }), { disabled: !cursor }),
+    button(t("Older"), () => setQuery({ [name]: next }), { disabled: !next }),
   );
 }

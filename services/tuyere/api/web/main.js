@@ -1,59 +1,68 @@
-// Wiring: the address and the API's answers go in, and the frame and one page are drawn from them.
+// The entry point. It draws the frame and one page from the URL and the API's responses.
 //
-// A page is a module in pages/, at an address in router.js. Its default export is
-//
-//   mount(root, { getContext, go, reload, hurry }) => { update, load, leave, refreshS }     each part optional
-//
-//   mount                once the overview is known, and the furnace if the address names one. It is mounted anew
-//                        when the path, the language or the theme changes, but not for a change of query.
-//   update(scene)        every second, and after every overview, load and change of query. Draw with `fill`, which
-//                        keeps focus, scroll and typed text. While `scene.lost`, show nothing as current.
-//   load(scene, signal)  async. After mounting, every `refreshS` (5; Infinity for never), and at once on `reload()`
-//                        or when the query, a state, an alarm or the last hour changes. Pass `signal` to `get`: an
-//                        overtaken load is aborted. Let a failure out; the frame says so and dims the page.
-//   leave()              release charts and listeners.
-//   go(change, { replace })  changes the query: null removes a parameter, and an array repeats it.
-//   hurry()              asks for the overview now, as after a change.
-//
-// A scene is { route: { name, path, furnace, alarm, model, query }, overview, furnace, lost, now, zone, tags,
-// label(tag), unit(tag) }. Times are seconds since 1970; `now` is the server's. `tags` is a Map, filled before the
-// first load.
-//
-// To build with: api.js (get, getAll, send), dom.js (element, fill, keep), widgets.js (panel, table, chips, fields),
-// text.js (t, named), format.js (numbers, ages, plant time, parseTime), router.js (furnaceAddress, alarmAddress),
-// tokens.css (colours of both themes) and base.css (panels, tables, buttons, forms, dialogs).
+// pages.js lists the pages, and page-host.js says what a page must provide.
+// "/constants.js" is not a file: the server builds it from its own constants, in api/page_constants.py.
 
-import { byId } from "./dom.js";
+import { byId, link, paragraph, render } from "./dom.js";
 import { renderFrame } from "./frame/frame.js";
 import { liveState, refreshNow, startPolling } from "./live-state.js";
 import { createPageHost } from "./page-host.js";
-import { pageFor } from "./pages.js";
+import { PAGES, findPage } from "./pages.js";
 import { PREFERENCES, language, setPreference, systemDarkMode, theme } from "./preferences.js";
-import { readRoute, setQuery } from "./router.js";
-import { session } from "./session.js";
+import { readRoute } from "./router.js";
+import { hasRole, session } from "./session.js";
 import { tagsOf } from "./tags.js";
+import { displayName, t } from "./text.js";
 
-// The address changes a moment before `hashchange`. Until then the page in view must not be handed the next one's.
-let inView = readRoute();
+const mounts = await importPages();
+const showPage = createPageHost(getContext);
+
+// The URL changes a moment before `hashchange` fires. Until then, the old page must not get the new page's route.
+let shownRoute = readRoute();
+let scrolledPath = shownRoute.path;
+
+async function importPages() {
+  const modules = await Promise.all(PAGES.map(({ name }) => import(`./pages/${name}.js`)));
+  return new Map(PAGES.map(({ name }, i) => [name, modules[i].default]));
+}
 
 function getContext() {
-  const asked = readRoute();
   const { overview, disconnected, now } = liveState();
-  const route = asked.path === inView.path ? asked : inView;
+  const urlRoute = readRoute();
+  const route = urlRoute.path === shownRoute.path ? urlRoute : shownRoute;
   const furnace = overview?.furnaces.find(({ id }) => id === route.furnace);
   const zone = (furnace ?? overview?.furnaces[0])?.time_zone ?? "UTC";
   return { route, overview, furnace, disconnected, now, zone, ...tagsOf(furnace?.id) };
 }
 
-/** What a page should not wait for its next turn to hear of. */
-function news({ route, overview, furnace, disconnected }) {
+/** The page to show. Sign-in replaces any page without a redirect, so the URL is still there afterwards. */
+function choosePage({ route, overview, furnace }) {
+  const page = findPage(session() === null ? "sign-in" : route.name);
+  if (!overview && page?.name !== "sign-in") return { name: "connecting", title: t("Connecting…"), mount: () => {} };
+  if (!page) return errorPage("no-page", t("No such page"), t("There is no page at this address."));
+  if (overview && route.furnace && !furnace) {
+    return errorPage("no-furnace", t("No such furnace"), t("There is no furnace “{id}”.", { id: route.furnace }));
+  }
+  if (page.role && !hasRole(page.role)) {
+    const role = displayName(page.role);
+    return errorPage("no-role", page.title(), t("This page needs the role {role}. Ask an admin.", { role }));
+  }
+  return { name: page.name, title: page.title(), mount: mounts.get(page.name) };
+}
+
+function errorPage(name, title, text) {
+  return { name, title, mount: (root) => render(root, paragraph(text), link("#/", t("See all furnaces"))) };
+}
+
+/** When this key changes, the page loads again at once and does not wait for its timer. */
+function reloadKey({ route, overview, furnace, disconnected }) {
   const alarms = overview?.alarms.map(({ id, state, condition }) => [id, state, condition]);
   const { monitor, status } = furnace ?? {};
   const states = [monitor?.state, monitor?.caution, status?.state, status?.last_hour?.time];
   return JSON.stringify([String(route.query), !disconnected, alarms, states]);
 }
 
-/** What cannot be drawn is taken off the screen, since it would otherwise stay as it last was, perhaps NORMAL. */
+/** Hide a part that fails to draw. It would otherwise keep its last content, which may be NORMAL. */
 function drawOrHide(part, draw) {
   let isDrawn = false;
   try {
@@ -65,41 +74,37 @@ function drawOrHide(part, draw) {
   }
 }
 
-function show() {
-  let current;
+function redraw() {
+  let context;
   let page;
-  inView = readRoute();
+  shownRoute = readRoute();
   drawOrHide("frame", () => {
     document.documentElement.lang = language() === "zh" ? "zh-CN" : "en";
     document.documentElement.dataset.theme = theme();
-    current = getContext();
-    page = pageFor(current);
-    renderFrame(current, page, show);
+    context = getContext();
+    page = choosePage(context);
+    renderFrame(context, page, redraw);
   });
-  const key = [page.name, current.route.path, language(), theme(), session()?.name, session()?.role].join();
-  drawOrHide("page", () => showPage(page.mount, key, news(current)));
+  const mountKey = [page.name, context.route.path, language(), theme(), session()?.name, session()?.role].join();
+  drawOrHide("page", () => showPage(page.mount, mountKey, reloadKey(context)));
 }
 
-let path = readRoute().path;
-
-function arrive() {
-  const route = readRoute();
-  for (const name of PREFERENCES) setPreference(name, route.query.get(name));
-  show();
-  if (route.path === path) return;
-  path = route.path;
+function onUrlChange() {
+  const { path, query } = readRoute();
+  for (const name of PREFERENCES) setPreference(name, query.get(name));
+  redraw();
+  if (path === scrolledPath) return;
+  scrolledPath = path;
   scrollTo(0, 0);
   if (!byId("main").contains(document.activeElement)) byId("main").focus({ preventScroll: true });
 }
 
-const showPage = createPageHost(getContext, { setQuery, refreshNow });
-
-addEventListener("hashchange", arrive);
-systemDarkMode.addEventListener("change", show);
+addEventListener("hashchange", onUrlChange);
+systemDarkMode.addEventListener("change", redraw);
 document.addEventListener("visibilitychange", () => {
-  show();
-  refreshNow({ who: true });
+  redraw();
+  refreshNow({ checkSession: true });
 });
-setInterval(show, 1000);
-startPolling(show);
-arrive();
+setInterval(redraw, 1000);
+startPolling(redraw);
+onUrlChange();

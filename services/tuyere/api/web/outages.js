@@ -1,11 +1,14 @@
-// Services and sources that have stopped, and what that means for a furnace.
+// Finds the services and sources that have stopped, and the furnaces that they affect.
 
+import { MIN_SILENCE_S, MISSED_DELIVERIES } from "/constants.js";
 import { formatAge, toSeconds } from "./format.js";
 import { t } from "./text.js";
 
-// As the API judges readings. One failed poll is told at once, but does not yet put the furnace in doubt.
-const ALLOWANCE_S = 12;
-const MISSED_POLLS = 3;
+// The API reports these two for each furnace, because only one of their processes may have died.
+const PER_FURNACE_SERVICES = ["monitor", "status"];
+
+/** How long data that comes at this interval may be absent before it counts as stopped. The API uses the same rule. */
+export const maxSilence = (intervalS) => Math.max(MIN_SILENCE_S, MISSED_DELIVERIES * intervalS);
 
 export const serviceName = (name) =>
   ({
@@ -16,10 +19,10 @@ export const serviceName = (name) =>
   })[name] ?? name;
 
 export const serviceDownText = ({ name, heard_at }, now) =>
-  t("{service} is down; last heard {age}.", { service: serviceName(name), age: formatAge(toSeconds(heard_at), now) });
+  t("{service} is down; last seen {age}.", { service: serviceName(name), age: formatAge(toSeconds(heard_at), now) });
 
 export const serviceFailedText = ({ consumer, since }, now) =>
-  t("{service} met an error with this furnace {age}, and has set it aside.", {
+  t("{service} had an error with this furnace {age}, and has stopped processing it.", {
     service: serviceName(consumer),
     age: formatAge(toSeconds(since), now),
   });
@@ -29,37 +32,31 @@ export const sourceDownText = ({ name, answered_at }, now) =>
     ? t("Source {name} is not being read; last read {age}.", { name, age: formatAge(toSeconds(answered_at), now) })
     : t("Source {name} has never been read.", { name });
 
-/** The `services` and `sources` that this furnace has to do without. */
-function outagesOf(furnace, overview) {
+/** The stopped `services` and `sources` that this furnace needs. */
+function findOutages(furnace, { services, sources, now }) {
   if (furnace.source === "replay") return { services: [], sources: [] };
-  // These two are judged for each furnace, since one process of several may have died.
-  const own = ["monitor", "status"];
+  const ownDown = PER_FURNACE_SERVICES.filter((name) => furnace[name].stale_because === "service_down");
+  const sharedDown = services.filter(({ name, running }) => !running && !PER_FURNACE_SERVICES.includes(name));
+  // The alarm strip shows one failed poll at once, but the furnace's state changes only after several.
   const isOverdue = ({ answered_at, every_s }) =>
-    !answered_at || toSeconds(overview.now) - toSeconds(answered_at) > Math.max(ALLOWANCE_S, MISSED_POLLS * every_s);
+    !answered_at || toSeconds(now) - toSeconds(answered_at) > maxSilence(every_s);
   return {
-    services: [
-      ...own
-        .filter((name) => furnace[name].stale_because === "service_down")
-        .map((name) => ({ name, heard_at: furnace[name].heard_at })),
-      ...overview.services.filter(({ name, running }) => !running && !own.includes(name)),
-    ],
-    sources: overview.sources.filter(
-      (each) => each.furnace === furnace.id && each.state !== "reading" && isOverdue(each),
-    ),
+    services: [...ownDown.map((name) => ({ name, heard_at: furnace[name].heard_at })), ...sharedDown],
+    sources: sources.filter((each) => each.furnace === furnace.id && each.state !== "reading" && isOverdue(each)),
   };
 }
 
 /**
- * The overview with each furnace's `outages`. While it has any, or its monitor is stale, its index is made stale
- * too: from across a room, a grade of NORMAL beside the warning would be read as "all is well".
+ * Add `outages` to each furnace of the overview. If it has any, or its monitor is stale, its index is marked stale too.
+ * From across a room, a NORMAL grade beside the warning would be read as "all is well".
  */
 export function withOutages(overview) {
   const furnaces = overview.furnaces.map((furnace) => {
-    const outages = outagesOf(furnace, overview);
-    const broken = outages.services.length + outages.sources.length + furnace.set_aside.length;
-    const inDoubt = broken > 0 || furnace.monitor.state === "stale";
-    const withheld = inDoubt && furnace.status.state === "graded" && { state: "stale", forecasts: [] };
-    return { ...furnace, outages, status: { ...furnace.status, ...withheld } };
+    const outages = findOutages(furnace, overview);
+    const failures = outages.services.length + outages.sources.length + furnace.set_aside.length;
+    const isUnreliable = failures > 0 || furnace.monitor.state === "stale";
+    const override = isUnreliable && furnace.status.state === "graded" && { state: "stale", forecasts: [] };
+    return { ...furnace, outages, status: { ...furnace.status, ...override } };
   });
   return { ...overview, furnaces };
 }

@@ -1,68 +1,80 @@
-// The page in view, through its life: mounted, updated, loaded and left.
+// Runs the page in view. A page is a module in pages/, whose default export is
+//
+//   mount(root, { getContext, setQuery, reload, refreshNow }) => { update, load, leave, refreshS }     all optional
+//
+//   mount                  Called once the overview is known, and the furnace too if the URL names one. Called again
+//                          when the path, language or theme changes, but not when only the query does.
+//   update(context)        Called every second, and after each overview, load and change of query. Draw with `render`.
+//                          While `context.disconnected` is set, show nothing as current.
+//   load(context, signal)  Async. Called after mounting, every `refreshS` seconds (default 5; Infinity for never), on
+//                          `reload()`, and when the query, a state, an alarm or the last hour changes. Pass `signal` to
+//                          `get`, so that a newer load aborts it. If it throws, the host says why and dims the page.
+//   leave()                Releases charts and listeners.
+//   refreshNow()           Fetches the overview at once, as is needed after a change.
+//
+// A context is { route: { name, path, query, furnace, ... }, overview, furnace, disconnected, now, zone, tags,
+// label(tag), unit(tag) }. `now` is the server's time. `tags` is a Map, filled before the first load.
 
 import { errorMessage, isRequestError } from "./api.js";
 import { byId, element, setText } from "./dom.js";
-import { poll } from "./poll.js";
+import { refreshNow } from "./live-state.js";
+import { createPoller } from "./poll.js";
+import { setQuery } from "./router.js";
 import { loadTags } from "./tags.js";
 import { t } from "./text.js";
 
-const REFRESH_S = 5;
-const REST = 4;
+const DEFAULT_REFRESH_S = 5;
+const IDLE_FACTOR = 4;
 
-/** Returns what shows a page. It is mounted anew when `key` changes, and loaded at once when `news` does. */
-export function createPageHost(getContext, tools) {
+/** Returns `showPage`, which mounts the page again when `mountKey` changes, and loads it when `reloadKey` does. */
+export function createPageHost(getContext) {
   let shown = {};
 
-  const loading = poll(
-    async (signal) => {
-      const { page, root } = shown;
-      const { furnace, disconnected } = getContext();
-      if (disconnected) return;
-      try {
-        if (furnace) await loadTags(furnace.id, signal);
-        signal.throwIfAborted();
-        await page.load?.(getContext(), signal);
-        if (!signal.aborted) complain(root, null);
-      } catch (error) {
-        if (!signal.aborted) complain(root, error);
-        if (!isRequestError(error)) throw error;
-      } finally {
-        if (!signal.aborted) {
-          root.ariaBusy = "false";
-          page.update?.(getContext());
-        }
+  async function load(signal) {
+    const { page, root } = shown;
+    const { furnace, disconnected } = getContext();
+    if (disconnected) return;
+    try {
+      if (furnace) await loadTags(furnace.id, signal);
+      signal.throwIfAborted();
+      await page.load?.(getContext(), signal);
+      if (!signal.aborted) showLoadError(root, null);
+    } catch (error) {
+      if (!signal.aborted) showLoadError(root, error);
+      if (!isRequestError(error)) throw error;
+    } finally {
+      if (!signal.aborted) {
+        root.ariaBusy = "false";
+        page.update?.(getContext());
       }
-    },
-    () => (byId("trouble").hidden ? (shown.page.refreshS ?? REFRESH_S) : REFRESH_S),
-    REST,
-  );
+    }
+  }
 
-  const reload = () => loading.refreshNow();
+  const intervalS = () => (byId("load-error").hidden ? (shown.page.refreshS ?? DEFAULT_REFRESH_S) : DEFAULT_REFRESH_S);
+  const { runNow: reload, stop } = createPoller(load, intervalS, IDLE_FACTOR);
 
-  return function show(mount, key, news) {
-    if (key !== shown.key) {
-      loading.stop();
+  return (mount, mountKey, reloadKey) => {
+    if (mountKey !== shown.mountKey) {
+      stop();
       shown.page?.leave?.();
       for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
       const root = element("div", { className: "page", ariaBusy: "true" });
-      byId("stage").replaceChildren(root);
-      complain(root, null);
-      shown = { key, root, page: {} };
-      shown.page = mount(root, { ...tools, getContext, reload }) ?? {};
+      byId("content").replaceChildren(root);
+      showLoadError(root, null);
+      shown = { mountKey, root, page: {} };
+      shown.page = mount(root, { getContext, setQuery, reload, refreshNow }) ?? {};
     }
     shown.page.update?.(getContext());
-    if (news !== shown.news) {
-      shown.news = news;
+    if (reloadKey !== shown.reloadKey) {
+      shown.reloadKey = reloadKey;
       reload();
     }
   };
 }
 
-function complain(root, error) {
+function showLoadError(root, error) {
+  const message = byId("load-error");
   root.classList.toggle("outdated", Boolean(error));
-  byId("trouble").hidden = !error;
-  setText(
-    byId("trouble"),
-    error ? t("This page could not be brought up to date: {why}", { why: errorMessage(error) }) : "",
-  );
+  message.hidden = !error;
+  setText(message, error ? t("This page could not be updated: {why}", { why: errorMessage(error) }) : "");
 }

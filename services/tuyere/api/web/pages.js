@@ -1,64 +1,35 @@
-// Which page answers an address.
+// Every page, in the order of the menus. To add one, write pages/NAME.js (see page-host.js) and add a line here.
+//
+//   path     its URL after the `#`. A part such as `:furnace` becomes `route.furnace`. The first match wins.
+//   menu     lists it in the "top" bar or in the "furnace" tabs
+//   parent   the tab to mark, for a page that has no tab of its own
+//   role     the lowest role that may open it
 
-import { link, paragraph, render } from "./dom.js";
-import account from "./pages/account.js";
-import alarm from "./pages/alarm.js";
-import alarms from "./pages/alarms.js";
-import audit from "./pages/audit.js";
-import faults from "./pages/faults.js";
-import health from "./pages/health.js";
-import history from "./pages/history.js";
-import kpi from "./pages/kpi.js";
-import models from "./pages/models.js";
-import overview from "./pages/overview.js";
-import parameters from "./pages/parameters.js";
-import report from "./pages/report.js";
-import signIn from "./pages/sign-in.js";
-import training from "./pages/training.js";
-import users from "./pages/users.js";
-import version from "./pages/version.js";
-import { hasRole, session } from "./session.js";
-import { displayName, t } from "./text.js";
+import { t } from "./text.js";
 
-const pages = () => ({
-  overview: { title: t("Furnaces"), mount: overview },
-  kpi: { title: t("KPI"), mount: kpi },
-  history: { title: t("History"), mount: history },
-  parameters: { title: t("Parameters"), mount: parameters },
-  faults: { title: t("Faults"), mount: faults },
-  report: { title: t("Shift report"), mount: report },
-  alarm: { title: t("Alarm"), mount: alarm },
-  models: { title: t("Models"), mount: models },
-  training: { title: t("Train a model"), mount: training, role: "engineer" },
-  version: { title: t("Model"), mount: version },
-  alarms: { title: t("Alarms"), mount: alarms },
-  health: { title: t("Data health"), mount: health },
-  account: { title: t("Account"), mount: account },
-  audit: { title: t("Audit trail"), mount: audit, role: "engineer" },
-  users: { title: t("Users"), mount: users, role: "admin" },
-});
+export const PAGES = [
+  { name: "overview", path: "/", title: () => t("Furnaces"), menu: "top" },
+  { name: "alarms", path: "/alarms", title: () => t("Alarms"), menu: "top" },
+  { name: "health", path: "/health", title: () => t("Data health"), menu: "top" },
+  { name: "audit", path: "/audit", title: () => t("Audit trail"), menu: "top", role: "engineer" },
+  { name: "users", path: "/users", title: () => t("Users"), menu: "top", role: "admin" },
+  { name: "account", path: "/account", title: () => t("Account") },
+  { name: "sign-in", path: "/sign-in", title: () => t("Sign in") },
+  { name: "kpi", path: "/furnace/:furnace", title: () => t("KPI"), menu: "furnace" },
+  { name: "history", path: "/furnace/:furnace/history", title: () => t("History"), menu: "furnace" },
+  { name: "parameters", path: "/furnace/:furnace/parameters", title: () => t("Parameters"), menu: "furnace" },
+  { name: "faults", path: "/furnace/:furnace/faults", title: () => t("Faults"), menu: "furnace" },
+  { name: "report", path: "/furnace/:furnace/report", title: () => t("Shift report"), menu: "furnace" },
+  { name: "alarm", path: "/furnace/:furnace/alarms/:alarm", title: () => t("Alarm"), menu: "furnace" },
+  { name: "models", path: "/furnace/:furnace/models", title: () => t("Models"), menu: "furnace" },
+  {
+    name: "training",
+    path: "/furnace/:furnace/models/train",
+    title: () => t("Train a model"),
+    parent: "models",
+    role: "engineer",
+  },
+  { name: "version", path: "/furnace/:furnace/models/:model", title: () => t("Model"), parent: "models" },
+];
 
-const notice = (name, title, text) => ({
-  name,
-  title,
-  mount: (root) => render(root, paragraph(text), link("#/", t("See all furnaces"))),
-});
-
-/** Signing in takes the place of any page, so that the address asked for is still there afterwards. */
-export function pageFor({ route, overview, furnace }) {
-  if (route.name === "sign-in" || session() === null) return { name: "sign-in", title: t("Sign in"), mount: signIn };
-  if (!overview) return { name: "connecting", title: t("Connecting…"), mount: () => {} };
-  const page = pages()[route.name];
-  if (!page) return notice("no-page", t("No such page"), t("Nothing has this address."));
-  if (route.furnace && !furnace) {
-    return notice("no-furnace", t("No such furnace"), t("There is no furnace “{id}”.", { id: route.furnace }));
-  }
-  if (page.role && !hasRole(page.role)) {
-    return notice(
-      "no-role",
-      page.title,
-      t("This page needs the role {role}. Ask an admin.", { role: displayName(page.role) }),
-    );
-  }
-  return { name: route.name, ...page };
-}
+export const findPage = (name) => PAGES.find((page) => page.name === name);

@@ -1,27 +1,26 @@
-// Asking again and again.
-
 /**
- * Run `job(signal)` every `everyS()` seconds, never two at once. A slow one is given `rest` times its own length
- * to spare the server. `hurry` abandons a run and starts the next.
+ * Run `job(signal)` every `intervalS()` seconds, never two at once. To spare a slow server, the pause after a run is
+ * at least `idleFactor` times its length. `runNow` starts the polling, or aborts the current run and starts the next.
  */
-export function poll(job, everyS, rest = 0) {
-  let running;
+export function createPoller(job, intervalS, idleFactor = 0) {
+  let controller;
   let timer;
 
   function stop() {
-    running?.abort();
+    controller?.abort();
     clearTimeout(timer);
   }
 
-  async function refreshNow() {
+  async function runNow() {
     stop();
-    const { signal } = (running = new AbortController());
-    const began = performance.now();
+    controller = new AbortController();
+    const { signal } = controller;
+    const startedAt = performance.now();
     await job(signal).catch(reportError);
-    const took = performance.now() - began;
-    const wait = Math.max(1000 * everyS() - took, rest * took);
-    if (!signal.aborted && wait < Infinity) timer = setTimeout(refreshNow, wait);
+    const elapsedMs = performance.now() - startedAt;
+    const waitMs = Math.max(1000 * intervalS() - elapsedMs, idleFactor * elapsedMs);
+    if (!signal.aborted && waitMs < Infinity) timer = setTimeout(runNow, waitMs);
   }
 
-  return { refreshNow, stop };
+  return { runNow, stop };
 }

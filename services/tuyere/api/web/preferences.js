@@ -1,12 +1,12 @@
-// The language and the theme: as the address says, else as last chosen here, else as the system has them.
+// The language, theme and sound. The URL comes first, then the last choice in this browser, then the system's setting.
 
 const CHOICES = { lang: ["en", "zh"], theme: ["system", "light", "dark"], sound: ["off", "on"] };
 
 const chosen = {};
 export const systemDarkMode = matchMedia("(prefers-color-scheme: dark)");
 
-// A locked-down browser may refuse storage, and then a choice lasts as long as the page.
-function stored(use) {
+// A locked-down browser may refuse storage. A choice then lasts only until the page is closed.
+function withStorage(use) {
   try {
     return use(localStorage);
   } catch {
@@ -17,14 +17,14 @@ function stored(use) {
 export function setPreference(name, value) {
   if (!CHOICES[name].includes(value)) return;
   chosen[name] = value;
-  stored((storage) => storage.setItem(`tuyere.${name}`, value));
+  withStorage((storage) => storage.setItem(`tuyere.${name}`, value));
 }
 
 export function getPreference(name) {
   if (!chosen[name]) {
-    const remembered = stored((storage) => storage.getItem(`tuyere.${name}`));
-    const usual = name === "lang" && navigator.language.startsWith("zh") ? "zh" : CHOICES[name][0];
-    chosen[name] = CHOICES[name].includes(remembered) ? remembered : usual;
+    const saved = withStorage((storage) => storage.getItem(`tuyere.${name}`));
+    const fallback = name === "lang" && navigator.language.startsWith("zh") ? "zh" : CHOICES[name][0];
+    chosen[name] = CHOICES[name].includes(saved) ? saved : fallback;
   }
   return chosen[name];
 }
@@ -35,5 +35,6 @@ export const language = () => getPreference("lang");
 
 export function theme() {
   const wanted = getPreference("theme");
-  return wanted !== "system" ? wanted : systemDarkMode.matches ? "dark" : "light";
+  if (wanted !== "system") return wanted;
+  return systemDarkMode.matches ? "dark" : "light";
 }

@@ -1,40 +1,25 @@
-// What is being looked at, kept in the address so that it can be shared.
+// Reads and builds the page's URLs. The view is kept in the URL, so that it can be shared.
 
-const ROUTES = {
-  overview: "/",
-  kpi: "/furnace/:furnace",
-  history: "/furnace/:furnace/history",
-  parameters: "/furnace/:furnace/parameters",
-  faults: "/furnace/:furnace/faults",
-  report: "/furnace/:furnace/report",
-  alarm: "/furnace/:furnace/alarms/:alarm",
-  models: "/furnace/:furnace/models",
-  training: "/furnace/:furnace/models/train",
-  version: "/furnace/:furnace/models/:model",
-  alarms: "/alarms",
-  health: "/health",
-  "sign-in": "/sign-in",
-  account: "/account",
-  users: "/users",
-  audit: "/audit",
-};
+import { PAGES } from "./pages.js";
 
-const PATTERNS = Object.entries(ROUTES).map(([name, path]) => [
+const ROUTES = PAGES.map(({ name, path }) => ({
   name,
-  new RegExp(`^${path.replace(/:(\w+)/g, "(?<$1>[\\w.-]+)")}/?$`),
-]);
+  pattern: new RegExp(`^${path.replace(/:(\w+)/g, "(?<$1>[\\w.-]+)")}/?$`),
+}));
 
-/** `name` is null for an address that leads nowhere. */
+/** The current route, with the named parts of its path. `name` is undefined if no page matches. */
 export function readRoute() {
-  const [, path, search] = location.hash.match(/^#?([^?]*)\??(.*)$/s);
-  const [name, pattern] = PATTERNS.find(([, pattern]) => pattern.test(path || "/")) ?? [null];
-  const { furnace, alarm, model } = pattern?.exec(path)?.groups ?? {};
-  return { name, path: path || "/", furnace: furnace?.toLowerCase(), alarm, model, query: new URLSearchParams(search) };
+  const [, hashPath, search] = location.hash.match(/^#?([^?]*)\??(.*)$/s);
+  const path = hashPath || "/";
+  const route = ROUTES.find(({ pattern }) => pattern.test(path));
+  const parts = route?.pattern.exec(path).groups ?? {};
+  const furnace = parts.furnace?.toLowerCase();
+  return { ...parts, furnace, name: route?.name, path, query: new URLSearchParams(search) };
 }
 
-/** An array gives a parameter several times, and null leaves it out. */
-export function pageUrl(path, change = {}, from = "") {
-  const query = new URLSearchParams(from);
+/** Build a URL. In `change`, an array repeats a parameter and null removes it. `base` is the query to change. */
+export function pageUrl(path, change = {}, base = "") {
+  const query = new URLSearchParams(base);
   for (const [name, value] of Object.entries(change)) {
     query.delete(name);
     for (const each of [value].flat()) if (each != null) query.append(name, each);
@@ -51,7 +36,7 @@ export function navigate(hash, { replace = false } = {}) {
   dispatchEvent(new Event("hashchange"));
 }
 
-/** Change some of this page's parameters. With `replace`, Back skips the view that is left. */
+/** Change the current query, as `pageUrl` does. With `{ replace: true }`, Back skips the current view. */
 export function setQuery(change, options) {
   const { path, query } = readRoute();
   navigate(pageUrl(path, change, query), options);

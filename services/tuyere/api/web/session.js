@@ -1,51 +1,45 @@
-// Who is signed in, and what they may do. The API enforces it; this only keeps useless controls off the screen.
+// Who is signed in, and with which role. The API enforces the roles; the page only hides controls that would fail.
 
-import { get, send, setCsrfToken } from "./api.js";
-
-export const ROLES = ["viewer", "operator", "engineer", "admin"];
-const PATIENCE_S = 5;
+import { ROLES } from "/constants.js";
+import { get, send, setCsrfToken, withTimeout } from "./api.js";
 
 let current;
 let expiredAt = null;
 
-/** Null when nobody is signed in, and undefined until the server has said. */
+/** The session. Null when nobody is signed in, and undefined until the server has answered. */
 export const session = () => current;
 
-/** If the server has ended the session, when the plant was last heard of, by this computer's clock; else null. */
+/** If the server ended the session, the time of the last overview by this computer's clock. Otherwise null. */
 export const sessionExpiredAt = () => expiredAt;
 
 export const hasRole = (role) => ROLES.indexOf(current?.role) >= ROLES.indexOf(role);
 
-function become(who) {
-  current = who;
+function setSession(value) {
+  current = value;
   expiredAt = null;
-  setCsrfToken(who?.csrf);
+  setCsrfToken(value?.csrf);
 }
 
-export function expireSession(lastHeard) {
-  become(null);
-  expiredAt = lastHeard;
+export function expireSession(lastOverviewAt) {
+  setSession(null);
+  expiredAt = lastOverviewAt;
 }
 
-/** Ask who is signed in, which another tab or an admin may have changed. It fails with 401 if the session has ended. */
-export async function refreshSession(signal) {
-  // Asking the API without a cookie would put an error in the console at every first visit.
-  if (current === undefined && !(await hasCookie(signal))) return become(null);
-  become(await get("/session", {}, { signal, timeoutS: PATIENCE_S }));
-}
-
-async function hasCookie(signal) {
-  const response = await fetch("/has-cookie", {
-    signal: AbortSignal.any([signal, AbortSignal.timeout(1000 * PATIENCE_S)]),
-  });
-  return (await response.text()) !== "false";
+/** Fetch the session, which another tab or an admin may have changed. Fails with 401 if it has ended. */
+export async function refreshSession(signal, timeoutS) {
+  // Without this check, every first visit would log a 401 in the console.
+  if (current === undefined) {
+    const hasCookie = await fetch("/has-cookie", { signal: withTimeout(signal, timeoutS) });
+    if ((await hasCookie.text()) === "false") return setSession(null);
+  }
+  setSession(await get("/session", {}, { signal, timeoutS }));
 }
 
 export async function signIn(credentials) {
-  become(await send("POST", "/sign-in", credentials));
+  setSession(await send("POST", "/sign-in", credentials));
 }
 
 export async function signOut() {
   await send("POST", "/sign-out");
-  become(null);
+  setSession(null);
 }

@@ -1,4 +1,4 @@
-// Text in the reader's language. English is written where it is used, and is the key to the Chinese.
+// Translation. The English is written where it is used, and is the key of the Chinese tables in text/.
 
 import { language } from "./preferences.js";
 import charts from "./text/zh-charts.js";
@@ -9,36 +9,38 @@ import general from "./text/zh.js";
 const NAMES = new Map(Object.entries(names));
 const CHINESE = new Map(Object.entries({ ...names, ...charts, ...models, ...general }));
 
-/** Call it with a literal in double quotes, which is how a test finds text that lacks its Chinese. */
+/** Translate, and fill in the `{blanks}`. Pass a literal in double quotes, so that a test can find missing Chinese. */
 export function t(english, values = {}) {
   const text = (language() === "zh" && CHINESE.get(english)) || english;
-  return text.replace(/\{(\w+)\}/g, (whole, name) => values[name] ?? whole);
+  return text.replace(/\{(\w+)\}/g, (blank, name) => values[name] ?? blank);
 }
 
-/** English that comes from the API, such as a tag's label. What is not Tuyere's own wording stays as it is. */
+/** Translate English from the API, such as a tag's label. Text that is not Tuyere's own stays as it is. */
 export function translateApiText(english) {
   if (language() !== "zh") return english;
   const [, family, member] = english.match(/^(Top temperature|Stockline) (\d+)$/) ?? [];
   return family ? `${NAMES.get(family)} ${member}` : (NAMES.get(english) ?? english);
 }
 
-/** The name of one of the API's words: a condition, state, sensor fault, priority or factor. */
-export function displayName(word) {
-  const english = word.replaceAll("_", " ");
+/** The label for one of the API's enum values: a condition, state, sensor fault, priority or factor. */
+export function displayName(value) {
+  const english = value.replaceAll("_", " ");
   return translateApiText(english.charAt(0).toUpperCase() + english.slice(1));
 }
 
-/** So that "co2" finds CO₂. */
+/** Normalise text for searching, so that "co2" finds CO₂. */
 export const toSearchText = (text) => text.normalize("NFKC").toLowerCase().replaceAll("_", " ");
 
 export const joinSentences = (...parts) => parts.filter(Boolean).join(language() === "zh" ? "" : " ");
 
+export const joinWithDots = (...parts) => parts.filter(Boolean).join(" · ");
+
 export const joinClauses = (parts) => parts.join(language() === "zh" ? "；" : "; ");
 
-/** A name without the capital that only began it. One such as "CO₂" or "TI-101" stays as it is. */
+/** Lower the first letter of a name, for use inside a sentence. "CO₂" and "TI-101" stay as they are. */
 export const lowerFirst = (name) => name.replace(/^[A-Z](?=[a-z]+( |$))/, (initial) => initial.toLowerCase());
 
-export function formatList(items, most = 3) {
-  const shown = items.slice(0, most).join(language() === "zh" ? "、" : ", ");
-  return items.length > most ? t("{shown} and {count} more", { shown, count: items.length - most }) : shown;
+export function formatList(items, maxItems = 3) {
+  const shown = items.slice(0, maxItems).join(language() === "zh" ? "、" : ", ");
+  return items.length > maxItems ? t("{shown} and {count} more", { shown, count: items.length - maxItems }) : shown;
 }

@@ -1,9 +1,9 @@
-// The parts that pages are made of. Their looks are in base.css.
+// The building blocks of pages. Their styles are in base.css.
 
-import { div, element, paragraph } from "./dom.js";
+import { div, element, inline, paragraph } from "./dom.js";
 import { t } from "./text.js";
 
-/** A titled panel. `note` stands beside the title, and `tools` at the far end. */
+/** A titled panel. `note` is shown beside the title, and `tools` at the right. */
 export function panel({ title, note, tools, className = "" }, ...children) {
   return element(
     "section",
@@ -13,42 +13,45 @@ export function panel({ title, note, tools, className = "" }, ...children) {
   );
 }
 
+export const loadingMessage = () => paragraph(t("Loading…"), "empty");
+
 /**
- * A column is `{ head, cell(item), className, plain(item) }`; `plain` is for CSV, where it differs from `cell`.
- * `row(item)` gives a row's properties. Without items, `empty` is said instead.
+ * A table, or the text `empty` if there are no items. `key(item)` identifies a row between updates.
+ * A column is `{ header, cell(item), csv(item), className }`. `csv` defaults to `cell`. A column with no `cell` is
+ * only exported, and one with `csv: null` is only shown.
  */
-export function table(columns, items, { empty, row = () => ({}) } = {}) {
+export function table(columns, items, { empty, key } = {}) {
   if (!items.length) return paragraph(empty, "empty");
   const shown = columns.filter(({ cell }) => cell);
   const headers = shown.map(({ header, className = "" }) => element("th", { scope: "col", className }, header));
   const cells = (item) => shown.map(({ cell, className = "" }) => element("td", { className }, cell(item)));
-  const body = element(
-    "tbody",
-    {},
-    items.map((item) => element("tr", row(item), cells(item))),
-  );
-  return div("scroller", element("table", {}, element("thead", {}, element("tr", {}, headers)), body));
+  const rows = items.map((item) => element("tr", { dataset: key && { key: key(item) } }, cells(item)));
+  const head = element("thead", {}, element("tr", {}, headers));
+  return div("scroller", element("table", {}, head, element("tbody", {}, rows)));
 }
 
-/** The same table as rows for `download`. */
+/** The same table as rows for `downloadCsv`. */
 export function csvRows(columns, items) {
-  const written = columns.filter(({ csv }) => csv !== null);
-  return [
-    written.map(({ header }) => header),
-    ...items.map((item) => written.map(({ cell, csv = cell }) => csv(item))),
-  ];
+  const exported = columns.filter(({ csv }) => csv !== null);
+  const rows = items.map((item) => exported.map(({ cell, csv = cell }) => csv(item)));
+  return [exported.map(({ header }) => header), ...rows];
 }
 
-/** Each is `[name, value]`. One without a value is left out. */
-export const factList = (...pairs) =>
-  element(
-    "dl",
-    { className: "facts" },
-    pairs.map(([name, value]) => value && div("", element("dt", {}, name), element("dd", {}, value))),
-  );
+/** One term of a `<dl>`, with its description. */
+export const definition = (term, description, className = "") =>
+  div(className, element("dt", {}, term), element("dd", {}, description));
 
-/** A word on a coloured ground. The tones are alarm, amber, blind, firm and quiet; any other is grey. */
-export const chip = (text, tone = "") => element("span", { className: `chip ${tone}` }, text);
+/** A list of `[name, value]` pairs. A pair with no value is left out. */
+export function factList(...pairs) {
+  const facts = pairs.map(([name, value]) => value && definition(name, value));
+  return element("dl", { className: "facts" }, facts);
+}
+
+/** A symbol that only repeats the text beside it, so screen readers skip it. */
+export const icon = (symbol, className = "") => element("span", { className, ariaHidden: "true" }, symbol);
+
+/** A short label on a coloured background. The tones are alarm, amber, unknown, firm and quiet; any other is grey. */
+export const chip = (text, tone = "") => inline(`chip ${tone}`, text);
 
 export function gradeChip(grade) {
   const [sign, tone] = { POOR: ["▽ ", "amber"], WARNING: ["▼ ", "alarm"] }[grade] ?? ["", ""];
@@ -58,13 +61,17 @@ export function gradeChip(grade) {
 export const gradeName = (grade) =>
   ({ GOOD: t("GOOD"), NORMAL: t("NORMAL"), POOR: t("POOR"), WARNING: t("WARNING") })[grade];
 
+/** Marks a furnace whose data is not live plant data. */
+export function sourceBadge({ source }) {
+  const text = { simulated: t("SIMULATED"), replay: t("REPLAYED") }[source];
+  return text && inline("badge", text);
+}
+
 export const field = (label, control, hint) =>
-  element("label", { className: "field" }, element("span", {}, label), control, hint && element("small", {}, hint));
+  element("label", { className: "field" }, inline("", label), control, hint && element("small", {}, hint));
 
 /** `options` are `[value, text]` pairs. */
-export const select = (properties, options, chosen) =>
-  element(
-    "select",
-    properties,
-    options.map(([value, text]) => element("option", { value, defaultSelected: value === chosen }, text)),
-  );
+export function select(properties, options, selected) {
+  const option = ([value, text]) => element("option", { value, defaultSelected: value === selected }, text);
+  return element("select", properties, options.map(option));
+}

@@ -5,10 +5,12 @@ from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
 from tuyere.plant.roles import Role, Scope
 from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, metadata
 
+MAX_NAME_LENGTH = 64  # of an account or a token
+
 users = Table(
     "users",
     metadata,
-    key_column("name", 64),
+    key_column("name", MAX_NAME_LENGTH),
     Column("role", enum_type(Role), nullable=False),
     Column("password_hash", String(255)),
     Column("disabled", Boolean, nullable=False),
@@ -19,7 +21,7 @@ tokens = Table(
     "tokens",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("name", String(64), nullable=False),
+    Column("name", String(MAX_NAME_LENGTH), nullable=False),
     Column("scope", enum_type(Scope), nullable=False),
     Column("digest", String(64), nullable=False, index=True),
     Column("created_at", Instant, nullable=False),

@@ -1,9 +1,9 @@
 // The columns of every table of alarms.
 
 import { csvTime } from "../csv.js";
-import { div, element, link } from "../dom.js";
+import { div, inline, link } from "../dom.js";
 import { formatDuration, toSeconds } from "../format.js";
-import { furnaceOf, timeColumn } from "../lists.js";
+import { furnaceColumn, furnaceOf, timeColumn } from "../lists.js";
 import { alarmUrl } from "../router.js";
 import { tagsOf } from "../tags.js";
 import { displayName, t } from "../text.js";
@@ -20,18 +20,18 @@ import {
   verdictName,
 } from "./labels.js";
 
-/** How long it stood. Without a fresh verdict, nobody knows whether one that has not ended still does. */
+/** How long an alarm lasted. Without a fresh verdict, nobody knows whether an open alarm's trouble has ended. */
 export function alarmDurationText(alarm, context) {
   const raised = toSeconds(alarm.raised_at);
   if (alarm.ended_at) return `${formatDuration(toSeconds(alarm.ended_at) - raised)} · ${endingText(alarm)}`;
-  const stands = !context.disconnected && hasFreshAlarm(furnaceOf(alarm, context));
-  return stands ? t("{length} so far", { length: formatDuration(context.now - raised) }) : t("End not seen");
+  const isOngoing = !context.disconnected && hasFreshAlarm(furnaceOf(alarm, context));
+  return isOngoing ? t("{length} so far", { length: formatDuration(context.now - raised) }) : t("End unknown");
 }
 
 export function alarmColumns(context) {
   const zone = (alarm) => furnaceOf(alarm, context).time_zone;
-  const verdict = ({ verdict }) => verdict && verdictName(verdict.condition);
-  const aside = (text) => text && element("span", { className: "note" }, ` · ${text}`);
+
+  const aside = (text) => text && inline("note", ` · ${text}`);
   return {
     priority: { header: t("Priority"), cell: priorityChip, csv: ({ priority }) => displayName(priority) },
     condition: {
@@ -44,7 +44,7 @@ export function alarmColumns(context) {
       cell: (alarm) => alarmEvidence(alarm, tagsOf(alarm.furnace).label),
       className: "evidence",
     },
-    furnace: { header: t("Furnace"), cell: (alarm) => furnaceOf(alarm, context).name },
+    furnace: furnaceColumn(context),
     raised: timeColumn(t("Raised"), "raised_at", context),
     ended: { header: t("Ended"), csv: (alarm) => csvTime(alarm.ended_at, zone(alarm)) },
     lasted: { header: t("Lasted"), cell: (alarm) => alarmDurationText(alarm, context), className: "lasted" },
@@ -54,9 +54,9 @@ export function alarmColumns(context) {
       csv: stateName,
     },
     acknowledged: { header: t("Acknowledged by"), csv: ({ acknowledged_by }) => acknowledged_by },
-    verdict: { header: t("Verdict"), cell: verdict },
+    verdict: { header: t("Verdict"), cell: ({ verdict }) => verdict && verdictName(verdict.condition) },
     peak: { header: t("Peak D²"), csv: (alarm) => (isFoundByStatistic(alarm) ? alarm.peak : null) },
   };
 }
 
-export const alarmRow = ({ furnace, id }) => ({ dataset: { key: `${furnace} ${id}` } });
+export const alarmKey = ({ furnace, id }) => `${furnace} ${id}`;

@@ -1,57 +1,54 @@
-// Has this happened before? The earlier alarms that are most like one, and what was said of them.
+// The earlier alarms that are most like this one, with their verdicts and comments.
 
 import { get } from "../api.js";
-import { div, element, link, paragraph } from "../dom.js";
-import { formatDateTime, toSeconds } from "../format.js";
+import { div, element, inline, link, paragraph } from "../dom.js";
+import { formatDateMinute, toSeconds } from "../format.js";
 import { furnaceOf } from "../lists.js";
 import { alarmUrl } from "../router.js";
 import { formatList, t } from "../text.js";
-import { chip, panel } from "../widgets.js";
+import { chip, loadingMessage, panel } from "../widgets.js";
 import { alarmPath } from "./actions.js";
-import { alarmDurationText, alarmRow } from "./columns.js";
+import { alarmDurationText, alarmKey } from "./columns.js";
 import { conditionName, verdictName } from "./labels.js";
 
-// The search is costly, and the past changes little.
-const FRESH_S = 60;
+// The search is slow, and its results change little.
+const CACHE_S = 60;
 
-function episode({ alarm, shared, comments }, context) {
+function similarItem({ alarm, shared, comments }, context) {
   const { name, time_zone } = furnaceOf(alarm, context);
-  const when = formatDateTime(toSeconds(alarm.raised_at), time_zone).slice(0, -3);
+  const when = formatDateMinute(toSeconds(alarm.raised_at), time_zone);
+  const signals = formatList(shared.map(context.label), 5);
   return element(
     "li",
-    alarmRow(alarm),
+    { dataset: { key: alarmKey(alarm) } },
     div(
       "row",
       link(alarmUrl(alarm), `${when} · ${conditionName(alarm.condition)}`, "caveat"),
-      element("span", {}, `${name} · ${alarmDurationText(alarm, context)}`),
+      inline("", `${name} · ${alarmDurationText(alarm, context)}`),
       alarm.verdict ? chip(verdictName(alarm.verdict.condition)) : chip(t("No verdict"), "quiet"),
     ),
-    shared.length > 0 &&
-      paragraph(t("Alike in: {signals}", { signals: formatList(shared.map(context.label), 5) }), "note"),
-    comments.map(({ by, text }) =>
-      element("blockquote", { className: "prose" }, text, element("span", { className: "note" }, ` – ${by}`)),
-    ),
+    signals && paragraph(t("Similar signals: {signals}", { signals }), "note"),
+    comments.map(({ by, text }) => element("blockquote", { className: "prose" }, text, inline("note", ` – ${by}`))),
   );
 }
 
 export function createSimilarAlarms() {
-  let found = null;
+  let cached = null;
 
   async function load(alarm, { now }, signal) {
-    const about = JSON.stringify([alarm.condition, alarm.ended_at, alarm.verdict]);
-    if (found?.about === about && Math.abs(now - found.at) < FRESH_S) return;
-    found = { about, at: now, episodes: await get(`${alarmPath(alarm)}/similar`, {}, { signal }) };
+    const key = JSON.stringify([alarm.condition, alarm.ended_at, alarm.verdict]);
+    if (cached?.key === key && Math.abs(now - cached.at) < CACHE_S) return;
+    cached = { key, at: now, matches: await get(`${alarmPath(alarm)}/similar`, {}, { signal }) };
   }
 
-  function show(context) {
-    const episodes = found?.episodes.map((each) => episode(each, context)) ?? [];
+  function layout(context) {
+    const items = cached?.matches.map((match) => similarItem(match, context)) ?? [];
+    const empty = cached ? paragraph(t("No earlier alarm is similar to this one."), "empty") : loadingMessage();
     return panel(
-      { title: t("Has this happened before?"), note: episodes.length > 1 && t("The most alike first") },
-      episodes.length > 0
-        ? element("ol", { className: "episodes" }, episodes)
-        : paragraph(found ? t("No earlier alarm is much like this one.") : t("Loading…"), "empty"),
+      { title: t("Has this happened before?"), note: items.length > 1 && t("Most similar first") },
+      items.length > 0 ? element("ol", { className: "similar-alarms" }, items) : empty,
     );
   }
 
-  return { load, show };
+  return { load, layout };
 }

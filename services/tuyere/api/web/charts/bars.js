@@ -1,24 +1,16 @@
-// Figures as bars. They are a list, so they read as well as they look.
+// A bar chart made as an HTML list, so that screen readers can read it.
 
-import { element } from "../dom.js";
+import { element, inline } from "../dom.js";
 
-/** Items are `[name, value, text]`. With `signed`, zero is in the middle. The longest bar is at least `least`. */
-export function barList(items, { signed = false, least = 1 } = {}) {
-  const longest = Math.max(least, ...items.map(([, value]) => (signed ? Math.abs(value) : value)));
-  const bar = ([name, value, text]) => {
-    const length = (signed ? 50 * Math.abs(value) : 100 * Math.max(value, 0)) / longest;
-    const left = signed ? 50 - (value < 0 ? length : 0) : 0;
-    return element(
-      "li",
-      {},
-      element("span", { className: "name", title: name }, name),
-      element(
-        "span",
-        { className: "track" },
-        element("span", { style: { marginLeft: `${left}%`, width: `${length}%` } }),
-      ),
-      element("span", {}, text),
-    );
-  };
-  return element("ol", { className: signed ? "bars signed" : "bars" }, items.map(bar));
+/** Items are `[name, value, text]`. With `signed`, zero is in the middle. A full bar is at least `minScale`. */
+export function barList(items, { signed = false, minScale = 1 } = {}) {
+  const scale = Math.max(minScale, ...items.map(([, value]) => (signed ? Math.abs(value) : value)));
+  const zero = signed ? 50 : 0;
+  const rows = items.map(([name, value, text]) => {
+    const width = (signed ? 50 * Math.abs(value) : 100 * Math.max(value, 0)) / scale;
+    const bar = element("span", { style: { marginLeft: `${value < 0 ? zero - width : zero}%`, width: `${width}%` } });
+    const label = element("span", { className: "name", title: name }, name);
+    return element("li", {}, label, inline("track", bar), inline("", text));
+  });
+  return element("ol", { className: signed ? "bars signed" : "bars" }, rows);
 }

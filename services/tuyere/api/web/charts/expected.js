@@ -1,48 +1,46 @@
-// One signal's actual value beside what the model expected of it.
+// The chart of one signal's actual value and the value that the model expected.
 
-import { element } from "../dom.js";
+import { WIND_DEPENDENT_SIGNALS } from "/constants.js";
+import { element, inline } from "../dom.js";
 import { formatComparison, toSeconds } from "../format.js";
 import { isPublished } from "../models/labels.js";
 import { t } from "../text.js";
 import { shadeAlarms } from "./alarms.js";
-import { hatchUnjudged } from "./intervals.js";
+import { hatchIntervals } from "./intervals.js";
 import { readoutRow } from "./legend.js";
 import { createPlot } from "./plot.js";
 import { clampToSpan, lineSeries, nearestRow, withGaps } from "./series.js";
 import { peakSample } from "./signals.js";
 
-const FOLLOW_THE_WIND = ["pressure_drop", "blast_pressure"];
-
-/** After a cut of the wind, a bare "expected" of half the furnace's known level would look like an error. */
+/** After the wind is cut, a plain "Expected" at half the usual pressure would look like an error. */
 const expectedName = (signal, { furnace }) =>
-  FOLLOW_THE_WIND.includes(signal) && !isPublished(furnace.monitor.model) ? t("Expected at this wind") : t("Expected");
+  WIND_DEPENDENT_SIGNALS.includes(signal) && !isPublished(furnace.monitor.model)
+    ? t("Expected at this wind")
+    : t("Expected");
 
-/** It draws its signal from an answer of /contributions, and hatches the view's `spells`. */
+function formatRow(row) {
+  const [, expected, actual] = row ?? [];
+  return actual == null || expected == null ? ["–", "–", "–"] : formatComparison(actual, expected);
+}
+
+/** Draws its signal from a response of /contributions, and hatches the view's `unjudged` intervals. */
 export function createExpectedChart(parent, group, signal) {
-  let rows = [];
-  let peak = null;
-  let view;
-  let step;
-
-  function sides(row) {
-    const [, expected, actual] = row ?? [];
-    return actual == null || expected == null ? ["–", "–", "–"] : formatComparison(actual, expected);
-  }
+  let shown; // { rows, peak, step, view }
 
   const plot = createPlot(parent, group, {
     kind: "monitor",
     series: [lineSeries("series-1", { dash: [5, 3] }), lineSeries("ink")],
     yAxis: { space: 16 },
     under(painter) {
-      shadeAlarms(painter, view);
-      hatchUnjudged(painter, view.intervals ?? []);
+      shadeAlarms(painter, shown.view);
+      hatchIntervals(painter, shown.view.unjudged);
     },
-    read(at) {
-      const [actual, expected, difference] = sides(at === null ? peak : nearestRow(rows, at, step));
-      const label = view.label(signal);
-      const unit = element("span", { className: "note" }, view.unit(signal));
+    readout(cursor) {
+      const { rows, peak, step, view } = shown;
+      const [actual, expected, difference] = formatRow(cursor === null ? peak : nearestRow(rows, cursor, step));
+      const title = element("h3", { className: "name", title: view.label(signal) }, view.label(signal));
       return [
-        element("header", {}, element("h3", { className: "name", title: label }, label), unit),
+        element("header", {}, title, inline("note", view.unit(signal))),
         readoutRow(t("Actual"), actual, "line"),
         readoutRow(expectedName(signal, view), expected, "dashed", "series-1"),
         readoutRow(t("Difference"), difference, "none"),
@@ -50,23 +48,18 @@ export function createExpectedChart(parent, group, signal) {
     },
   });
 
-  function draw(response, drawnView) {
-    view = drawnView;
-    step = response.step_s;
-    const points = response.times.map((time, i) => [
+  function draw(response, view) {
+    const { times, step_s: step } = response;
+    const points = times.map((time, i) => [
       toSeconds(time),
       response.expected[signal]?.[i],
       response.actual[signal]?.[i],
     ]);
-    peak = points[peakSample(response)];
-    rows = clampToSpan(withGaps(points, step), view.span);
-    const [actual, expected] = sides(peak);
-    const summary = t("{name} at the peak of D²: {actual}, where {expected} was expected", {
-      name: view.label(signal),
-      actual,
-      expected,
-    });
-    plot.draw(rows, view, { summary });
+    shown = { rows: clampToSpan(withGaps(points, step), view.span), peak: points[peakSample(response)], step, view };
+    const [actual, expected] = formatRow(shown.peak);
+    const values = { name: view.label(signal), actual, expected };
+    const summary = t("{name} at the peak of D²: {actual}, where {expected} was expected", values);
+    plot.draw(shown.rows, view, { summary });
   }
 
   return { ...plot, draw };

@@ -1,17 +1,17 @@
-// What an hourly figure did, beside each forecast as issued, at the time it was made for.
+// The chart of an hourly value and its forecasts. Each forecast is drawn as issued, at the time that it was made for.
 
-import { paragraph } from "../dom.js";
-import { HOUR, formatDuration, formatMinute, toSeconds } from "../format.js";
+import { GRADE_LIMITS } from "/constants.js";
+import { HOUR, formatDuration, formatMinute, formatRange, toSeconds } from "../format.js";
 import { displayName, t } from "../text.js";
 import { gradeName } from "../widgets.js";
-import { appendInterval, hatchUnjudged } from "./intervals.js";
-import { readoutRow } from "./legend.js";
+import { hatchIntervals, mergeSteps } from "./intervals.js";
+import { readoutRow, readoutTime } from "./legend.js";
+import { labelLimit } from "./painter.js";
 import { createPlot } from "./plot.js";
 import {
   bandBetween,
   bandEdge,
   clampToSpan,
-  fittedScale,
   hasValues,
   lineSeries,
   nearestRow,
@@ -21,134 +21,116 @@ import {
 } from "./series.js";
 import { describeTarget } from "./targets.js";
 
-// Each limit, with the grade that begins beyond it and on which side.
-const LIMITS = [
-  [50, "GOOD", 9],
-  [-50, "POOR", -9],
-  [-100, "WARNING", -9],
-];
-
-const GRADED = {
+const INDEX_SCALE = {
   y: { range: (_, low, high) => [Math.min(-125, (low ?? 0) - 10), Math.max(100, (high ?? 0) + 10)] },
   yAxis: { grid: { show: false }, incrs: [50, 100, 250, 500, 1e3, 1e4, 1e5, 1e6] },
 };
 
+/** Whether each point of a response covers several hours. */
 export const isMerged = ({ step_s }) => step_s > HOUR;
 
-/** Whether a late analysis changed the point by enough to show. */
-export const isRevised = ({ value, first_value }, text) =>
-  value != null && first_value != null && text(value) !== text(first_value);
+/** Whether a late analysis changed a point by enough to show. */
+export const isRevised = ({ value, first_value }, format) =>
+  value != null && first_value != null && format(value) !== format(first_value);
 
 /**
- * It draws an answer of /index. The answer may have an `other`, of the period `earlier` seconds before, which is
- * laid over it. A point that `joins` is where the line to the next forecast sets out, however far off that is.
- * Where hours are merged the band is theirs, since that of many forecasts would say nothing.
+ * Draws a response of /index. If it has an `other` response, from `earlier` seconds before, that is drawn too.
+ * A point with `joins` starts the line to the next forecast, however far away that is.
  */
 export function createForecastChart(parent, group, target) {
-  const graded = target === "index";
-  let rows = [];
-  let ungraded = [];
-  let response;
-  let view;
-  let figure;
-
-  const range = (low, high) => t("{low} to {high}", { low: figure.text(low), high: figure.text(high) });
-  const latest = () => rows.findLast((row) => row.at(-1).own?.value != null);
-
-  function read(at) {
-    const row = at === null ? latest() : nearestRow(rows, at, response.step_s);
-    const { own = {}, other } = row?.at(-1) ?? {};
-    const told = ({ value, state }) =>
-      value != null ? figure.text(value) : state && state !== "graded" ? displayName(state) : "–";
-    const when = row && formatMinute(row[0], view.furnace);
-    return [
-      row && paragraph(at === null ? t("Last, at {time}", { time: when }) : when, "note"),
-      own.state &&
-        readoutRow(
-          isMerged(response) ? t("Mean of {length}", { length: formatDuration(response.step_s) }) : t("Actual"),
-          told(own),
-          "line",
-        ),
-      own.low < own.high && readoutRow(t("Range"), range(own.low, own.high), "band", "muted"),
-      isRevised(own, figure.text) && readoutRow(t("First issued"), figure.text(own.first_value), "ring"),
-      own.forecast != null &&
-        !own.joins && [
-          readoutRow(t("Forecast"), figure.text(own.forecast), "dashed", "series-1"),
-          !isMerged(response) &&
-            readoutRow(t("90% band"), range(own.forecast_low, own.forecast_high), "band", "series-1"),
-        ],
-      other && readoutRow(formatMinute(toSeconds(other.time), view.furnace), told(other), "dotted", "series-2"),
-    ];
-  }
+  const limits = target === "index" ? Object.entries(GRADE_LIMITS) : [];
+  let shown; // { rows, response, view, format, ungraded }
 
   const plot = createPlot(parent, group, {
     kind: "status",
-    read,
+    readout: (cursor) => readout(shown, cursor),
     series: [
-      bandEdge(),
-      bandEdge(),
-      bandEdge(),
-      bandEdge(),
+      ...Array.from({ length: 4 }, bandEdge),
       lineSeries("series-1", { dash: [6, 4] }),
       lineSeries("series-2", { dash: [1, 4], cap: "round", width: 2.5 }),
       ringSeries("ink"),
       lineSeries("ink", { width: 2 }),
     ],
     bands: [bandBetween(1, 2, "series-1"), bandBetween(3, 4)],
-    ...(graded ? GRADED : { y: fittedScale }),
+    ...(target === "index" && INDEX_SCALE),
     under(painter) {
-      hatchUnjudged(painter, ungraded);
-      paintLoneBands(painter, rows, 1, "series-1");
-      if (graded) for (const [limit] of LIMITS) painter.level(limit, "rule");
+      hatchIntervals(painter, shown.ungraded);
+      paintLoneBands(painter, shown.rows, 1, "series-1");
+      for (const [, value] of limits) painter.horizontalLine(value, "rule");
     },
     over(painter) {
-      const { start, end } = view.span;
-      if (graded)
-        for (const [value, grade, lift] of LIMITS)
-          painter.label(gradeName(grade), "muted", start, end, { value, lift });
-      for (const { from, to, state } of ungraded) painter.label(displayName(state), "muted", from, to);
-      if (!view.span.live || view.now >= end - response.step_s / 2) return;
-      painter.block(view.now, view.now, "edge", { least: 1 });
-      painter.label(t("Now"), "muted", view.now, end);
+      const { span, now } = shown.view;
+      for (const [grade, value] of limits) labelLimit(painter, gradeName(grade), value, span);
+      for (const { from, to, state } of shown.ungraded) painter.label(displayName(state), "muted", from, to);
+      if (!span.live || now >= span.end - shown.response.step_s / 2) return;
+      painter.block(now, now, "edge", { minWidth: 1 });
+      painter.label(t("Now"), "muted", now, span.end);
     },
   });
 
-  function row([time, sides]) {
-    const { own = {}, other } = sides;
-    const merged = isMerged(response);
-    const bands = merged ? [null, null, own.low, own.high] : [own.forecast_low, own.forecast_high, null, null];
-    const first = !merged && isRevised(own, figure.text) ? own.first_value : null;
-    return [time, ...bands, own.forecast, other?.value, first, own.value, sides];
-  }
-
-  function summary() {
-    const valued = (response.points ?? []).filter(({ value }) => value != null);
-    if (!valued.length) return figure.name;
-    const [low, high] = [Math.min(...valued.map(({ low }) => low)), Math.max(...valued.map(({ high }) => high))].map(
-      (value) => figure.text(value),
-    );
-    return t("{name}: lowest {low}, highest {high}, last {last}", {
-      name: figure.name,
-      low,
-      high,
-      last: figure.text(valued.at(-1).value),
+  function draw(response, view) {
+    const { points = [], step_s, refused } = response;
+    const { name, text: format } = describeTarget(target, view);
+    const rows = clampToSpan(toRows(response, format), view.span);
+    const ungraded = points.filter(({ state }) => state && state !== "graded");
+    shown = { rows, response, view, format, ungraded: mergeSteps(ungraded, step_s) };
+    const isEmpty = rows.every((row) => row.slice(1, -1).every((value) => value == null));
+    plot.draw(rows, view, {
+      summary: summary(name, points, format),
+      empty: isEmpty && t("No values in this period"),
+      refused,
     });
-  }
-
-  function draw(...drawn) {
-    [response, view] = drawn;
-    figure = describeTarget(target, view);
-    const joined = (row, i, all) => hasValues(row) || !all[i - 1].at(-1).own?.joins;
-    rows = clampToSpan(withGaps(alignPeriods(response).map(row), response.step_s).filter(joined), view.span);
-    ungraded = ungradedSpells(response);
-    const empty = !rows.some((row) => row.slice(1, -1).some((value) => value != null)) && t("No values in this period");
-    plot.draw(rows, view, { summary: summary(), empty, refused: response.refused });
   }
 
   return { ...plot, draw };
 }
 
-/** `[time, { own, other }]`, in order. The other period's steps are moved to the nearest of this one's. */
+/** A row has the time, a value for each series, and last its `{ own, other }` points. */
+function toRows(response, format) {
+  const merged = isMerged(response);
+  const rows = alignPeriods(response).map(([time, pair]) => {
+    const { own = {}, other } = pair;
+    // Merged hours get a band of their own range, because the band of many forecasts would be too wide to be useful.
+    const bands = merged ? [null, null, own.low, own.high] : [own.forecast_low, own.forecast_high, null, null];
+    const firstValue = !merged && isRevised(own, format) ? own.first_value : null;
+    return [time, ...bands, own.forecast, other?.value, firstValue, own.value, pair];
+  });
+  return withGaps(rows, response.step_s).filter((row, i, all) => hasValues(row) || !all[i - 1].at(-1).own?.joins);
+}
+
+function readout({ rows, response, view, format }, cursor) {
+  const latest = rows.findLast((row) => row.at(-1).own?.value != null);
+  const row = cursor === null ? latest : nearestRow(rows, cursor, response.step_s);
+  if (!row) return null;
+  const { own = {}, other } = row.at(-1);
+  function valueText({ value, state }) {
+    if (value != null) return format(value);
+    return state && state !== "graded" ? displayName(state) : "–";
+  }
+  const merged = isMerged(response);
+  const name = merged ? t("Mean of {length}", { length: formatDuration(response.step_s) }) : t("Actual");
+  const hasForecast = own.forecast != null && !own.joins;
+  const band = hasForecast && !merged && formatRange(own.forecast_low, own.forecast_high, format);
+  return [
+    readoutTime(formatMinute(row[0], view.furnace), cursor),
+    own.state && readoutRow(name, valueText(own), "line"),
+    own.low < own.high && readoutRow(t("Range"), formatRange(own.low, own.high, format), "band", "muted"),
+    isRevised(own, format) && readoutRow(t("First issued"), format(own.first_value), "ring"),
+    hasForecast && readoutRow(t("Forecast"), format(own.forecast), "dashed", "series-1"),
+    band && readoutRow(t("90% band"), band, "band", "series-1"),
+    other && readoutRow(formatMinute(toSeconds(other.time), view.furnace), valueText(other), "dotted", "series-2"),
+  ];
+}
+
+function summary(name, points, format) {
+  const known = points.filter(({ value }) => value != null);
+  if (!known.length) return name;
+  const low = format(Math.min(...known.map((point) => point.low)));
+  const high = format(Math.max(...known.map((point) => point.high)));
+  return t("{name}: lowest {low}, highest {high}, last {last}", { name, low, high, last: format(known.at(-1).value) });
+}
+
+/** `[time, { own, other }]` in order of time. The other period's points move to the nearest step of this one. */
 export function alignPeriods({ points = [], other, earlier, step_s }) {
   const byTime = new Map(points.map((own) => [toSeconds(own.time), { own }]));
   for (const point of other?.points ?? []) {
@@ -156,12 +138,4 @@ export function alignPeriods({ points = [], other, earlier, step_s }) {
     byTime.set(time, { ...byTime.get(time), other: point });
   }
   return [...byTime].sort(([a], [b]) => a - b);
-}
-
-function ungradedSpells({ points = [], step_s }) {
-  const intervals = [];
-  for (const { time, state } of points.filter(({ state }) => state && state !== "graded")) {
-    appendInterval(intervals, { from: toSeconds(time) - step_s, to: toSeconds(time), state });
-  }
-  return intervals;
 }

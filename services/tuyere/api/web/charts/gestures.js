@@ -1,64 +1,67 @@
-// Reading and zooming a chart by mouse, finger or keyboard.
+// Moves a chart's cursor and zooms it, by mouse, touch or keyboard.
 
-const LEAST_DRAG_PX = 8;
-const STRIDE = 20;
+import { clamp } from "../math.js";
 
-/** Pointing or tapping moves the group's cursor, and dragging hands it a span. */
+const MIN_DRAG_PX = 8;
+const SHIFT_KEY_STEPS = 20;
+
+/** Pointing or tapping moves the group's cursor. Dragging calls its `drag` with the span. */
 export function bindPointer(plot, group) {
   const { over } = plot;
-  const place = ({ clientX }) => Math.min(Math.max(clientX - over.getBoundingClientRect().left, 0), over.clientWidth);
+  const pointerX = ({ clientX }) => clamp(clientX - over.getBoundingClientRect().left, 0, over.clientWidth);
   const timeAt = (left) => plot.posToVal(left, "x");
-  const mark = (left, right) => plot.setSelect({ left, width: right - left, top: 0, height: over.clientHeight }, false);
-  let began = null;
-  const dragged = (event) => [began, place(event)].sort((a, b) => a - b);
+  const showSelection = (left, right) =>
+    plot.setSelect({ left, width: right - left, top: 0, height: over.clientHeight }, false);
+  let dragStart = null;
+  const dragRange = (event) => [dragStart, pointerX(event)].sort((a, b) => a - b);
 
   over.onpointerdown = (event) => {
-    group.point(timeAt(place(event)));
+    group.moveCursor(timeAt(pointerX(event)));
     if (!group.drag || event.button) return;
-    began = place(event);
+    dragStart = pointerX(event);
     over.setPointerCapture(event.pointerId);
   };
   over.onpointermove = (event) => {
-    group.point(timeAt(place(event)));
-    if (began !== null) mark(...dragged(event));
+    group.moveCursor(timeAt(pointerX(event)));
+    if (dragStart !== null) showSelection(...dragRange(event));
   };
   over.onpointerup = (event) => {
-    const [left, right] = dragged(event);
-    if (began !== null && right - left >= LEAST_DRAG_PX) group.drag(timeAt(left), timeAt(right));
+    const [left, right] = dragRange(event);
+    if (dragStart !== null && right - left >= MIN_DRAG_PX) group.drag(timeAt(left), timeAt(right));
   };
   over.onlostpointercapture = () => {
-    began = null;
-    mark(0, 0);
+    dragStart = null;
+    showSelection(0, 0);
   };
-  // A finger must be lifted to read what was under it.
-  over.onpointerleave = ({ pointerType }) => pointerType === "touch" || group.point(null);
+  // After a touch the cursor stays, because the user must lift the finger to read the chart.
+  over.onpointerleave = ({ pointerType }) => pointerType === "touch" || group.moveCursor(null);
 }
 
-/** `shown()` gives the chart's span and the times at which it has something to say. */
+/** `shown()` returns the chart's `{ start, end, times }`, where `times` are those that have a value. */
 export function bindKeys(target, group, shown) {
-  target.onblur = () => group.point(null);
+  target.onblur = () => group.moveCursor(null);
   target.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const { start, end, times } = shown();
-    const at = group.time();
-    const stride = event.shiftKey ? STRIDE : 1;
+    const cursor = group.time();
+    const steps = event.shiftKey ? SHIFT_KEY_STEPS : 1;
     const half = (end - start) / 2;
-    const centre = at ?? start + half;
-    const scale = (by) => () => group.zoom(centre - by * (centre - start), centre + by * (end - centre));
-    const shift = (by) => () => group.zoom(start + by, end + by);
-    const step = (ahead) => group.point(ahead[stride - 1] ?? ahead.at(-1) ?? at);
+    const centre = cursor ?? start + half;
+    const zoomBy = (by) => () => group.zoom(centre - by * (centre - start), centre + by * (end - centre));
+    const panBy = (by) => () => group.zoom(start + by, end + by);
+    const step = (ahead) => group.moveCursor(ahead[steps - 1] ?? ahead.at(-1) ?? cursor);
     const action = {
-      ArrowLeft: () => step(times.filter((time) => time < (at ?? Infinity)).reverse()),
-      ArrowRight: () => step(times.filter((time) => time > (at ?? -Infinity))),
-      Home: () => group.point(times[0] ?? null),
-      End: () => group.point(times.at(-1) ?? null),
-      Escape: () => group.point(null),
+      ArrowLeft: () => step(times.filter((time) => time < (cursor ?? Infinity)).reverse()),
+      ArrowRight: () => step(times.filter((time) => time > (cursor ?? -Infinity))),
+      Home: () => group.moveCursor(times[0] ?? null),
+      End: () => group.moveCursor(times.at(-1) ?? null),
+      Escape: () => group.moveCursor(null),
       ...(group.zoom && {
-        "+": scale(0.5),
-        "=": scale(0.5),
-        "-": scale(2),
-        PageUp: shift(-half),
-        PageDown: shift(half),
+        "+": zoomBy(0.5),
+        "=": zoomBy(0.5),
+        "-": zoomBy(2),
+        PageUp: panBy(-half),
+        PageDown: panBy(half),
       }),
     }[event.key];
     if (!action) return;

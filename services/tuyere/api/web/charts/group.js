@@ -1,6 +1,6 @@
-// Charts that share a cursor and a zoom, and are released together.
+// A group of charts that share a cursor and a zoom, and are destroyed together.
 
-/** `zoom(start, end)` hears of a key, and of a drag unless `drag` does. Without it the charts can be read but not moved. */
+/** Keys call `zoom(start, end)`, and dragging calls `drag(start, end)`. Without them, the charts cannot be moved. */
 export function createChartGroup(zoom = null, drag = zoom) {
   const plots = new Set();
   let time = null;
@@ -8,10 +8,10 @@ export function createChartGroup(zoom = null, drag = zoom) {
     zoom,
     drag,
     plots,
-    /** Where the cursor is, or null. */
+    /** The cursor's time, or null. */
     time: () => time,
-    point(at) {
-      time = at;
+    moveCursor(to) {
+      time = to;
       for (const plot of plots) plot.showCursor();
     },
     destroy() {

@@ -1,25 +1,21 @@
-// Saying which mark is which.
+// Legends, and the rows of a readout. A readout is the text beside a chart that shows the values at the cursor.
 
-import { element } from "../dom.js";
+import { element, inline, paragraph } from "../dom.js";
+import { t } from "../text.js";
 
-/** A sample of a mark: line, dashed, dotted, band, foot, block, ring, hatched, alarm or caution. `name` is that of its colour. */
-export const swatch = (mark, name = "ink") =>
-  element("span", { className: `swatch ${mark}`, ariaHidden: "true", style: { color: `var(--${name})` } });
+/** A sample of a mark, in a CSS variable's colour. The marks are the `.swatch` classes in charts.css. */
+export const swatch = (mark, colour = "ink") =>
+  element("span", { className: `swatch ${mark}`, ariaHidden: "true", style: { color: `var(--${colour})` } });
 
-/** Entries are `[text, mark, colour]`. */
-export const legend = (...entries) =>
-  element(
-    "p",
-    { className: "key note" },
-    entries.filter(Boolean).map(([text, ...look]) => element("span", {}, swatch(...look), text)),
-  );
+/** Entries are `[text, mark, colour]`. Falsy ones are left out. */
+export function legend(...entries) {
+  const items = entries.filter(Boolean).map(([text, ...style]) => inline("", swatch(...style), text));
+  return paragraph(items, "legend note");
+}
 
-/** A line of a readout: what it is on the left, and its value on the right. */
-export const readoutRow = (name, value, ...look) =>
-  element(
-    "p",
-    { className: "entry" },
-    element("span", { className: "name" }, look.length > 0 && swatch(...look), name),
-    " ",
-    element("span", { className: "amount" }, value),
-  );
+/** `style` is an optional mark and colour. */
+export const readoutRow = (name, value, ...style) =>
+  paragraph([inline("name", style.length > 0 && swatch(...style), name), " ", inline("amount", value)], "readout-row");
+
+/** Without a cursor, the readout says that its values are the last ones, so that nobody reads them as current. */
+export const readoutTime = (time, cursor) => paragraph(cursor === null ? t("Last, at {time}", { time }) : time, "note");

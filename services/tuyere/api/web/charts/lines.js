@@ -1,8 +1,9 @@
-// A few named series on one scale, with limits across them.
+// A chart of a few named series on one scale, with limit lines.
 
 import { paragraph } from "../dom.js";
 import { t } from "../text.js";
 import { readoutRow } from "./legend.js";
+import { labelLimit } from "./painter.js";
 import { createPlot } from "./plot.js";
 import { clampToSpan, lineSeries, nearestRow, withGaps } from "./series.js";
 
@@ -17,8 +18,8 @@ export const LINE_STYLES = [
 ];
 
 /**
- * It draws `{ series, step, summary }`, where a series is `{ name, times, values }`. `limits` are `[value, text]`, and
- * are always in view. `when(time, view)` and `text(value)` are for the readout.
+ * Draws `{ series, step, summary }`, where a series is `{ name, times, values }`. `limits` are `[value, text]`, and
+ * are always in view. `when(time, view)` and `text(value)` format the readout.
  */
 export function createLinesChart(parent, group, { limits, when, text }) {
   const levels = limits.map(([value]) => value);
@@ -27,15 +28,15 @@ export function createLinesChart(parent, group, { limits, when, text }) {
   let view;
   let step;
 
-  function range(_, least, most) {
-    const values = least === null ? levels : [...levels, least, most];
+  function range(_, dataLow, dataHigh) {
+    const values = dataLow === null ? levels : [...levels, dataLow, dataHigh];
     const low = Math.min(...values);
     const high = Math.max(...values);
     return [low - 0.15 * (high - low), high + 0.15 * (high - low)];
   }
 
-  function read(at) {
-    const [time, ...values] = (at === null ? rows.at(-1) : nearestRow(rows, at, step)) ?? [];
+  function readout(cursor) {
+    const [time, ...values] = (cursor === null ? rows.at(-1) : nearestRow(rows, cursor, step)) ?? [];
     return [
       paragraph(time ? when(time, view) : "–", "note"),
       series.map(({ name }, i) => readoutRow(name, values[i] == null ? "–" : text(values[i]), ...LINE_STYLES[i])),
@@ -43,21 +44,18 @@ export function createLinesChart(parent, group, { limits, when, text }) {
   }
 
   const plot = createPlot(parent, group, {
-    read,
+    readout,
     series: LINE_STYLES.map(([mark, name]) => lineSeries(name, { dash: DASHES[mark] })),
     y: { range },
     yAxis: { grid: { show: false } },
-    under: (painter) => levels.forEach((value) => painter.level(value, "edge")),
-    over(painter) {
-      for (const [value, name] of limits)
-        painter.label(name, "muted", view.span.start, view.span.end, { value, lift: value > 0 ? 9 : -9 });
-    },
+    under: (painter) => levels.forEach((value) => painter.horizontalLine(value, "edge")),
+    over: (painter) => limits.forEach(([value, name]) => labelLimit(painter, name, value, view.span)),
   });
 
-  function draw(response, drawnView) {
+  function draw(response, newView) {
     series = response.series;
     step = response.step;
-    view = drawnView;
+    view = newView;
     const lookups = series.map(({ times, values }) => new Map(times.map((time, i) => [time, values[i]])));
     const times = [...new Set(series.flatMap(({ times }) => times))].sort((a, b) => a - b);
     const filled = times.map((time) => [time, ...lookups.map((lookup) => lookup.get(time))]);

@@ -1,23 +1,24 @@
-// Painting on a chart, in the chart's own units and the style sheet's colours.
+// Paints on a chart's canvas, in the chart's own units. Colours are the names of CSS variables.
 
 import uPlot from "../vendor/uplot/uPlot.esm.js";
+import { clamp } from "../math.js";
 
-export const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+export const cssColour = (colour) => getComputedStyle(document.documentElement).getPropertyValue(`--${colour}`);
 export const chartFont = (scale = 1) => `${12 * scale}px ${getComputedStyle(document.body).fontFamily}`;
 
-/** Hand a painter a brush that stays within the chart. */
+/** Call `callback(painter)` with a painter that is clipped to the chart. */
 export function paint(plot, callback) {
   const { ctx, bbox, scales } = plot;
   const px = uPlot.pxRatio;
-  // A canvas drops a shape whose corner is very far away, as when a long alarm is seen by the second.
-  const x = (time) => Math.round(plot.valToPos(Math.min(Math.max(time, scales.x.min), scales.x.max), "x", true));
+  // A canvas skips a shape whose corner is very far away, as when zoomed far into a long alarm.
+  const x = (time) => Math.round(plot.valToPos(clamp(time, scales.x.min, scales.x.max), "x", true));
   const y = (value) => Math.round(plot.valToPos(value, "y", true));
   const colours = new Map();
-  const ink = (name) => colours.get(name) ?? colours.set(name, cssColour(name)).get(name);
+  const cachedColour = (colour) => colours.get(colour) ?? colours.set(colour, cssColour(colour)).get(colour);
 
-  function rectangle(from, to, fill, { low = scales.y.min, high = scales.y.max, opacity = 1, least = 2 } = {}) {
+  function rectangle(from, to, fill, { low = scales.y.min, high = scales.y.max, opacity = 1, minWidth = 2 } = {}) {
     if (to < scales.x.min || from > scales.x.max) return;
-    const width = Math.max(x(to) - x(from), least * px);
+    const width = Math.max(x(to) - x(from), minWidth * px);
     Object.assign(ctx, { fillStyle: fill, globalAlpha: opacity });
     ctx.fillRect(x(to) - width, y(high), width, y(low) - y(high));
     ctx.globalAlpha = 1;
@@ -30,33 +31,37 @@ export function paint(plot, callback) {
   ctx.setLineDash([]);
   Object.assign(ctx, { font: chartFont(px), textAlign: "left", textBaseline: "middle", lineJoin: "round" });
   callback({
-    /** Fill between two times. However brief, it is wide enough to see. */
-    block: (from, to, name, options) => rectangle(from, to, ink(name), options),
-    /** Hatching is for time of which nothing is known. */
-    hatch: (from, to) => rectangle(from, to, ctx.createPattern(stripes(ink("edge"), px), "repeat"), { opacity: 0.55 }),
-    /** A strip along the bottom edge. */
-    bottomStrip(from, to, name) {
-      rectangle(from, to, ink(name), { high: plot.posToVal(bbox.top + bbox.height - 5 * px, "y", true) });
+    /** Fill between two times, at least `minWidth` pixels wide. */
+    block: (from, to, colour, options) => rectangle(from, to, cachedColour(colour), options),
+    /** Hatch a time for which there is no result. */
+    hatch: (from, to) =>
+      rectangle(from, to, ctx.createPattern(stripes(cachedColour("edge"), px), "repeat"), { opacity: 0.55 }),
+    bottomStrip(from, to, colour) {
+      rectangle(from, to, cachedColour(colour), { high: plot.posToVal(bbox.top + bbox.height - 5 * px, "y", true) });
     },
-    /** A strip along the top edge. */
-    topStrip(from, to, name) {
-      rectangle(from, to, ink(name), { low: plot.posToVal(bbox.top + 3 * px, "y", true) });
+    topStrip(from, to, colour) {
+      rectangle(from, to, cachedColour(colour), { low: plot.posToVal(bbox.top + 3 * px, "y", true) });
     },
-    level(value, name) {
-      ctx.fillStyle = ink(name);
+    horizontalLine(value, colour) {
+      ctx.fillStyle = cachedColour(colour);
       ctx.fillRect(bbox.left, y(value), bbox.width, px);
     },
-    /** Write between two times if there is room: at the top, or `lift` pixels above a value. */
-    label(text, name, from, to, { value, lift = 0 } = {}) {
+    /** Write text between two times if it fits: at the top, or `lift` pixels above `value`. */
+    label(text, colour, from, to, { value, lift = 0 } = {}) {
       const left = x(from) + 5 * px;
       const top = value === undefined ? bbox.top + 10 * px : y(value) - lift * px;
       if (ctx.measureText(text).width > x(to) - left) return;
-      Object.assign(ctx, { fillStyle: ink(name), strokeStyle: ink("panel"), lineWidth: 3 * px });
+      Object.assign(ctx, { fillStyle: cachedColour(colour), strokeStyle: cachedColour("panel"), lineWidth: 3 * px });
       ctx.strokeText(text, left, top);
       ctx.fillText(text, left, top);
     },
   });
   ctx.restore();
+}
+
+/** Label a limit line on its outer side: above a positive limit, and below a negative one. */
+export function labelLimit(painter, text, value, { start, end }) {
+  painter.label(text, "muted", start, end, { value, lift: value > 0 ? 9 : -9 });
 }
 
 function stripes(strokeStyle, px) {

@@ -1,66 +1,70 @@
-// How series look, and the rows they are drawn from. A row is `[time, ...one value for each series]`.
+// Series styles for uPlot, and helpers for rows. A row is `[time, ...one value for each series]`.
 
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { cssColour } from "./painter.js";
 
-/** A line that also marks each value with no neighbour, which would otherwise not be seen. */
-export function lineSeries(name, options = {}) {
-  const alone = ({ data }, i) =>
+/** A line. A value with no neighbour gets a dot, since it would otherwise be invisible. */
+export function lineSeries(colour, options = {}) {
+  const lonePoints = ({ data }, i) =>
     data[i].flatMap((value, at, all) => (value !== null && all[at - 1] == null && all[at + 1] == null ? [at] : []));
-  const ink = () => cssColour(name);
-  return { stroke: ink, width: 1.5, points: { show: false, size: 6, fill: ink, filter: alone }, ...options };
+  const stroke = () => cssColour(colour);
+  return { stroke, width: 1.5, points: { show: false, size: 6, fill: stroke, filter: lonePoints }, ...options };
 }
 
-export const ringSeries = (name) => ({
+export const ringSeries = (colour) => ({
   paths: () => null,
-  points: { show: true, size: 8, width: 1.5, stroke: () => cssColour(name), fill: () => cssColour("panel") },
+  points: { show: true, size: 8, width: 1.5, stroke: () => cssColour(colour), fill: () => cssColour("panel") },
 });
 
-/** One edge of a band. */
 export const bandEdge = () => ({ width: 0, stroke: "transparent", points: { show: false } });
 
-/** The shade between two series, counted from 1. */
-export const bandBetween = (low, high, name) => ({
+/** The shading between two series, which are counted from 1. */
+export const bandBetween = (low, high, colour) => ({
   series: [high, low],
-  fill: () => (name ? `${cssColour(name)}40` : cssColour("band")),
+  fill: () => (colour ? `${cssColour(colour)}40` : cssColour("band")),
 });
 
-/** A scale that fits the values. */
 export const fittedScale = { range: (_, low, high) => (low === null ? [0, 1] : uPlot.rangeNum(low, high, 0.1, true)) };
 
+/** The options of a chart that has no series, and paints `count()` rows itself. */
+export const rowScale = (count) => ({
+  series: [{ paths: () => null, points: { show: false } }],
+  y: { range: () => [0, count() || 1] },
+  yAxis: { grid: { show: false }, splits: () => [], values: () => [] },
+});
+
 /**
- * The rows, with an empty one wherever two are further apart than `most`, so that no line crosses a gap.
- * `covered` gives the time after each row that is no gap.
+ * Insert an empty row wherever two rows are more than `maxGap` apart, so that no line crosses a gap.
+ * `covered` gives, for each row, the extra time after it that does not count as a gap.
  */
-export function withGaps(rows, most, covered = []) {
+export function withGaps(rows, maxGap, covered = []) {
   return rows.flatMap((row, i) => {
     const before = rows[i - 1]?.[0];
-    return row[0] - before > most + (covered[i - 1] ?? 0) + 1e-3 ? [[(row[0] + before) / 2], row] : [row];
+    return row[0] - before > maxGap + (covered[i - 1] ?? 0) + 1e-3 ? [[(row[0] + before) / 2], row] : [row];
   });
 }
 
-/** The last step may end after the span does. Its values are the newest, so they must not fall off the edge. */
+/** Move a last step that ends after the span to its end. It has the newest values, so it must stay visible. */
 export const clampToSpan = (rows, { end }) => rows.map(([time, ...values]) => [Math.min(time, end), ...values]);
 
-/** A band needs a neighbour. This shows that of a row which has none, from its column `at` to the next. */
-export function paintLoneBands(painter, rows, at, name) {
+/** uPlot draws no band for a row with no neighbour. Paint those, between `column` and the next column. */
+export function paintLoneBands(painter, rows, column, colour) {
   rows.forEach((row, i) => {
-    const time = row[0];
-    const low = row[at];
-    const high = row[at + 1];
-    const alone = rows[i - 1]?.[at] == null && rows[i + 1]?.[at] == null;
-    if (alone && low < high) painter.block(time, time, name, { low, high, opacity: 0.5 });
+    const [low, high] = row.slice(column);
+    const isAlone = rows[i - 1]?.[column] == null && rows[i + 1]?.[column] == null;
+    if (isAlone && low < high) painter.block(row[0], row[0], colour, { low, high, opacity: 0.5 });
   });
 }
 
 export const hasValues = (row) => row.length > 1;
 
-/** The filled row closest to a time, unless it is further away than `reach`. */
-export function nearestRow(rows, time, reach) {
+/** The row with values that is closest to a time. Null if none is within `maxDistance`. */
+export function nearestRow(rows, time, maxDistance) {
   const distance = (row) => Math.abs(row[0] - time);
-  const best = rows.reduce(
-    (best, row) => (hasValues(row) && (!best || distance(row) < distance(best)) ? row : best),
-    null,
-  );
-  return best && distance(best) <= reach ? best : null;
+  const near = rows.filter((row) => hasValues(row) && distance(row) <= maxDistance);
+  return near.sort((a, b) => distance(a) - distance(b))[0] ?? null;
 }
+
+/** The same for a chart of verdicts, whose steps may be narrower than the pointer can aim. */
+export const nearestVerdictRow = ({ rows, step, view: { span } }, time) =>
+  nearestRow(rows, time, Math.max(step, (span.end - span.start) / 400));

@@ -1,8 +1,8 @@
-// A chart for each of some names, made and released as the names change.
+// A stack with one chart for each name. Charts are created and destroyed as the names change.
 
 import { div, persistent, render } from "../dom.js";
 
-/** `create(parent, name)` makes one. `arrange(names)` returns their charts, in that order. */
+/** `create(parent, name)` makes a chart. `arrange(names)` shows the charts in that order, and returns them. */
 export function createChartStack(create) {
   const root = persistent(div("charts"));
   const charts = new Map();
@@ -15,10 +15,8 @@ export function createChartStack(create) {
     }
     for (const name of names) if (!charts.has(name)) charts.set(name, create(root, name));
     const arranged = names.map((name) => charts.get(name));
-    render(
-      root,
-      arranged.map((chart) => chart.root),
-    );
+    const nodes = arranged.map((chart) => chart.root);
+    render(root, nodes);
     return arranged;
   }
 

@@ -1,51 +1,48 @@
-// The marks of a time axis. They fall on round times of the plant's clock, on both sides of a clock change.
+// The ticks of a time axis. They fall on round times of the plant's clock, also across a clock change.
 
-import { DAY, HOUR, MINUTE, formatDateTime, parseTime, toIso, toSeconds } from "../format.js";
+import { DAY, HOUR, MINUTE, parseTime, toIso, toIsoDate, wallClock } from "../format.js";
 
 const MONTH = 30 * DAY;
-const times = (unit, counts) => counts.map((count) => count * unit);
+const multiples = (unit, counts) => counts.map((count) => count * unit);
 const STEPS = [
-  ...times(1, [1, 2, 5, 10, 15, 30]),
-  ...times(MINUTE, [1, 2, 5, 10, 15, 30]),
-  ...times(HOUR, [1, 2, 3, 6, 12]),
-  ...times(DAY, [1, 2, 7, 14]),
-  ...times(MONTH, [1, 2, 3, 6, 12, 24, 60, 120, 600]),
+  ...multiples(1, [1, 2, 5, 10, 15, 30]),
+  ...multiples(MINUTE, [1, 2, 5, 10, 15, 30]),
+  ...multiples(HOUR, [1, 2, 3, 6, 12]),
+  ...multiples(DAY, [1, 2, 7, 14]),
+  ...multiples(MONTH, [1, 2, 3, 6, 12, 24, 60, 120, 600]),
 ];
 // Weeks are counted from a Monday.
 const FIRST_MONDAY = 4 * DAY;
 
-/** What the plant's clock shows, as if that were UTC. */
-const wall = (time, zone) => toSeconds(`${formatDateTime(time, zone).replace(" ", "T")}Z`);
-
-/** About `most` marks or fewer, as `{ time, text }`. */
-export function timeTicks({ start, end }, zone, most) {
-  const step = STEPS.find((step) => step >= (end - start) / most) ?? STEPS.at(-1);
-  const walls = roundWalls(wall(start, zone) - HOUR, wall(end, zone) + HOUR, step);
-  const offsets = new Set([start, end].map((time) => wall(time, zone) - Math.floor(time)));
-  const within = (time) => time !== null && time >= start && time <= end;
-  // A time that comes twice has two marks, and one that is skipped has none.
-  const instants = (shown) =>
+/** Up to about `maxTicks` ticks, as `{ time, text }`. */
+export function timeTicks({ start, end }, zone, maxTicks) {
+  const step = STEPS.find((step) => step >= (end - start) / maxTicks) ?? STEPS.at(-1);
+  const wallTimes = roundWallTimes(wallClock(start, zone) - HOUR, wallClock(end, zone) + HOUR, step);
+  const offsets = new Set([start, end].map((time) => wallClock(time, zone) - Math.floor(time)));
+  // A clock time that comes twice gets two ticks, and one that is skipped gets none.
+  const toInstants = (wall) =>
     step >= DAY
-      ? [parseTime(toIso(shown).slice(0, 10), zone)].filter(within)
-      : [...offsets].map((offset) => shown - offset).filter((time) => within(time) && wall(time, zone) === shown);
-  return walls
-    .flatMap((shown) => instants(shown).map((time) => ({ time, text: text(shown, step) })))
+      ? [parseTime(toIsoDate(wall), zone)]
+      : [...offsets].map((offset) => wall - offset).filter((time) => wallClock(time, zone) === wall);
+  return wallTimes
+    .flatMap((wall) => toInstants(wall).map((time) => ({ time, text: tickLabel(wall, step) })))
+    .filter(({ time }) => time !== null && time >= start && time <= end)
     .sort((a, b) => a.time - b.time);
 }
 
-function roundWalls(from, to, step) {
-  const series = (first, last, each) => Array.from({ length: last - first + 1 }, (_, i) => each(first + i));
+function roundWallTimes(from, to, step) {
+  const range = (first, last, valueAt) => Array.from({ length: last - first + 1 }, (_, i) => valueAt(first + i));
   if (step < MONTH) {
     const count = (time) => Math.floor((time - FIRST_MONDAY) / step);
-    return series(count(from), count(to), (n) => FIRST_MONDAY + n * step);
+    return range(count(from), count(to), (n) => FIRST_MONDAY + n * step);
   }
   const months = step / MONTH;
   const count = (date) => Math.floor((12 * date.getUTCFullYear() + date.getUTCMonth()) / months);
   const [first, last] = [from, to].map((time) => count(new Date(1000 * time)));
-  return series(first, last, (n) => Date.UTC(1970, n * months - 12 * 1970) / 1000);
+  return range(first, last, (n) => Date.UTC(1970, n * months - 12 * 1970) / 1000);
 }
 
-function text(shown, step) {
-  if (step >= MONTH) return toIso(shown).slice(0, 7);
-  return shown % DAY === 0 ? toIso(shown).slice(0, 10) : toIso(shown).slice(11, step < MINUTE ? 19 : 16);
+function tickLabel(wall, step) {
+  if (step >= MONTH) return toIso(wall).slice(0, 7);
+  return wall % DAY === 0 ? toIsoDate(wall) : toIso(wall).slice(11, step < MINUTE ? 19 : 16);
 }

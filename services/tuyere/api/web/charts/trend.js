@@ -1,147 +1,109 @@
-// One tag over the span. Lab results and charges are dots, since nothing is known between them.
+// The chart of one tag. Lab results and charges are drawn as dots, because nothing is known between them.
 
 import { formatCoverage, invalidValuesText } from "../coverage.js";
-import { button, element, paragraph } from "../dom.js";
-import { formatDuration, formatNumber, formatTime, toSeconds } from "../format.js";
+import { button, element, inline, paragraph } from "../dom.js";
+import { formatDuration, formatNumber, formatRange, formatTime, toSeconds, withUnit } from "../format.js";
+import { sum } from "../math.js";
 import { t } from "../text.js";
 import { shadeAlarms } from "./alarms.js";
-import { readoutRow, swatch } from "./legend.js";
+import { readoutRow, readoutTime, swatch } from "./legend.js";
 import { createPlot } from "./plot.js";
 import {
   bandBetween,
   bandEdge,
   clampToSpan,
   fittedScale,
-  hasValues,
   lineSeries,
   nearestRow,
   paintLoneBands,
   withGaps,
 } from "./series.js";
 
+const formatValue = (value) => formatNumber(value, 5);
+
 /**
- * It draws an answer of /trend. With `remove` it has a button for that. A `bare` one has no readout.
- * `under(brush)` paints its ground, in place of the view's alarms. A view's `reference`, `{ name, value, band }`, is
- * drawn across it.
+ * Draws a response of /trend, and the view's `reference`, `{ name, value, band }`, if it has one.
+ * `remove` adds a button that calls it. `bare` leaves out the readout. `under(painter)` replaces the alarm shading.
  */
 export function createTrendChart(parent, group, tag, { colour = "ink", remove, bare, axes, under } = {}) {
-  let rows = [];
-  let invalid = [];
-  let view;
-  let response;
+  let shown = {}; // { rows, invalid, response, view }
 
-  const amount = (value) => `${formatNumber(value, 5)} ${view.unit(tag)}`.trim();
-  const range = (low, high) => t("{low} to {high}", { low: formatNumber(low, 5), high: formatNumber(high, 5) });
-
-  /** A value always comes with its time, and the last one says so, lest it be taken for the present. */
-  function read(at) {
-    const reach = Math.max(
-      response.max_gap_s / 2 || 0,
-      (view.span.end - view.span.start) / (response.max_gap_s ? 200 : 20),
-    );
-    const [time, low, high, mean] = (at === null ? rows.at(-1) : nearestRow(rows, at, reach)) ?? [];
-    const leftOut = at === null ? invalid : [nearestRow(invalid, at, reach)].filter(Boolean);
-    const label = view.label(tag);
-    const when = time && formatTime(time, view.furnace);
-    return [
-      element(
-        "header",
-        {},
-        element(
-          "h3",
-          { className: "name", title: label },
-          swatch(response.max_gap_s === null ? "dot" : "line", colour),
-          label,
-        ),
-        remove && button("×", remove, { ariaLabel: t("Remove {name}", { name: label }), className: "remove" }),
-      ),
-      element(
-        "p",
-        { className: "value" },
-        time ? formatNumber(mean, 5) : "–",
-        " ",
-        element("span", { className: "note" }, view.unit(tag)),
-      ),
-      paragraph(time && (at === null ? t("Last, at {time}", { time: when }) : when), "note"),
-      view.reference && readoutRow(view.reference.name, formatNumber(view.reference.value), "line", "series-1"),
-      low < high &&
-        paragraph(
-          t("{range} in {length}", { range: range(low, high), length: formatDuration(response.step_s) }),
-          "note",
-        ),
-      at === null &&
-        response.coverage != null &&
-        paragraph(t("Covers {share}", { share: formatCoverage(response.coverage) }), "note"),
-      leftOut.length > 0 && paragraph(t("Invalid: {values}", { values: together(leftOut) }), "note"),
-    ];
+  function header({ response, view }) {
+    const name = view.label(tag);
+    const mark = swatch(response.max_gap_s === null ? "dot" : "line", colour);
+    const removeButton =
+      remove && button("×", remove, { ariaLabel: t("Remove {name}", { name }), className: "remove" });
+    return element("header", {}, element("h3", { className: "name", title: name }, mark, name), removeButton);
   }
 
-  /** Invalid values would ruin the scale, so their steps are marked along the foot of the chart. */
-  function paintOver(painter) {
-    paintLoneBands(painter, rows, 1, colour);
-    for (const [time] of invalid) painter.bottomStrip(time - response.step_s, time, "muted");
-  }
-
-  function paintUnder(painter) {
-    shadeAlarms(painter, view);
-    if (!view.reference) return;
-    const { value, band } = view.reference;
-    const [low, high] = band;
-    if (low < high) painter.block(view.span.start, view.span.end, "series-1", { low, high, opacity: 0.2 });
-    painter.level(value, "series-1");
-  }
-
-  function scale(plot, low, high) {
-    if (!view?.reference || low === null) return fittedScale.range(plot, low, high);
-    const { value, band } = view.reference;
+  function range(plot, low, high) {
+    if (!shown.view?.reference || low === null) return fittedScale.range(plot, low, high);
+    const { value, band } = shown.view.reference;
     return fittedScale.range(plot, Math.min(low, value, ...band), Math.max(high, value, ...band));
   }
 
   const plot = createPlot(parent, group, {
     axes,
-    y: { range: scale },
-    read: bare ? null : read,
+    y: { range },
+    readout: bare ? null : (cursor) => [header(shown), readout(tag, shown, cursor)],
     series: [bandEdge(), bandEdge(), lineSeries(colour)],
     bands: [bandBetween(1, 2, colour)],
-    under: under ?? paintUnder,
-    over: paintOver,
+    under: under ?? ((painter) => paintBackground(painter, shown.view)),
+    over(painter) {
+      paintLoneBands(painter, shown.rows, 1, colour);
+      // Invalid values would ruin the scale, so their steps are only marked along the bottom.
+      for (const [time] of shown.invalid) painter.bottomStrip(time - shown.response.step_s, time, "muted");
+    },
   });
 
-  function summary() {
-    const filled = rows.filter(hasValues);
-    const low = Math.min(...filled.map((row) => row[1]));
-    const high = Math.max(...filled.map((row) => row[2]));
-    return t("{name}: lowest {low}, highest {high}, last {last}", {
-      name: view.label(tag),
-      low: amount(low),
-      high: amount(high),
-      last: amount(rows.at(-1)[3]),
-    });
-  }
-
-  function draw(...drawn) {
-    [response, view] = drawn;
-    const points = (response.points ?? []).map(({ time, low, high, mean }) => [toSeconds(time), low, high, mean]);
-    // A reading that stands for longer than its step leaves no gap after it.
-    const beyondStep = (response.points ?? []).map(({ covered_s }) => Math.max(0, covered_s - response.step_s));
-    rows = clampToSpan(withGaps(points, response.max_gap_s ?? 0, beyondStep), view.span);
-    const impossible = (response.invalid ?? []).map(({ time, readings, low, high }) => [
-      toSeconds(time),
-      readings,
-      low,
-      high,
-    ]);
-    invalid = clampToSpan(impossible, view.span);
+  function draw(response, view) {
+    const { points = [], invalid = [], step_s, max_gap_s, refused } = response;
+    const validRows = points.map(({ time, low, high, mean }) => [toSeconds(time), low, high, mean]);
+    const invalidRows = invalid.map(({ time, low, high, readings }) => [toSeconds(time), low, high, readings]);
+    // A reading that stays valid for longer than its step leaves no gap after it.
+    const beyondStep = points.map(({ covered_s }) => Math.max(0, covered_s - step_s));
+    const rows = clampToSpan(withGaps(validRows, max_gap_s ?? 0, beyondStep), view.span);
+    shown = { rows, invalid: clampToSpan(invalidRows, view.span), response, view };
     const empty = invalid.length ? t("No valid values in this period") : t("No values in this period");
-    const told = rows.length ? { summary: summary() } : { empty };
-    plot.draw(rows, view, { ...told, refused: response.refused });
+    const texts = rows.length ? { summary: summary(tag, validRows, view) } : { empty };
+    plot.draw(rows, view, { ...texts, refused });
   }
 
   return { ...plot, draw };
 }
 
-function together(invalid) {
-  const column = (index) => invalid.map((row) => row[index]);
-  const count = column(1).reduce((sum, readings) => sum + readings);
-  return invalidValuesText(count, Math.min(...column(2)), Math.max(...column(3)));
+function paintBackground(painter, view) {
+  shadeAlarms(painter, view);
+  if (!view.reference) return;
+  const [low, high] = view.reference.band;
+  if (low < high) painter.block(view.span.start, view.span.end, "series-1", { low, high, opacity: 0.2 });
+  painter.horizontalLine(view.reference.value, "series-1");
+}
+
+function readout(tag, { rows, invalid, response, view }, cursor) {
+  const { max_gap_s, step_s, coverage } = response;
+  const maxDistance = Math.max(max_gap_s / 2 || 0, (view.span.end - view.span.start) / (max_gap_s ? 200 : 20));
+  const [time, low, high, mean] = (cursor === null ? rows.at(-1) : nearestRow(rows, cursor, maxDistance)) ?? [];
+  const leftOut = cursor === null ? invalid : [nearestRow(invalid, cursor, maxDistance)].filter(Boolean);
+  const count = sum(leftOut.map(([, , , readings]) => readings));
+  const notes = [
+    low < high &&
+      t("{range} in {length}", { range: formatRange(low, high, formatValue), length: formatDuration(step_s) }),
+    cursor === null && coverage != null && t("Coverage {share}", { share: formatCoverage(coverage) }),
+    count > 0 && t("Invalid: {values}", { values: invalidValuesText(count, ...extremes(leftOut)) }),
+  ];
+  return [
+    paragraph([time ? formatValue(mean) : "–", " ", inline("note", view.unit(tag))], "value"),
+    time && readoutTime(formatTime(time, view.furnace), cursor),
+    view.reference && readoutRow(view.reference.name, formatNumber(view.reference.value), "line", "series-1"),
+    notes.map((text) => paragraph(text, "note")),
+  ];
+}
+
+const extremes = (rows) => [Math.min(...rows.map(([, low]) => low)), Math.max(...rows.map(([, , high]) => high))];
+
+function summary(tag, rows, { label, unit }) {
+  const values = [...extremes(rows), rows.at(-1)[3]];
+  const [low, high, last] = values.map((value) => withUnit(formatValue(value), unit(tag)));
+  return t("{name}: lowest {low}, highest {high}, last {last}", { name: label(tag), low, high, last });
 }

@@ -1,4 +1,4 @@
-// The furnace's state on each of its pages, all else that stands, and the advice that goes under them.
+// The banner on a furnace's pages: its state, its other alarms and cautions, and warnings about its model and sensors.
 
 import { stateMark } from "../alarms/labels.js";
 import { cautionGauge } from "../cautions/gauge.js";
@@ -6,72 +6,57 @@ import { byId, div, element, link, paragraph, render } from "../dom.js";
 import { formatMinute, toSeconds } from "../format.js";
 import { isUnfit, modelsLink, modelsUrl, unfitChip } from "../models/labels.js";
 import { alarmUrl } from "../router.js";
-import { withSince } from "../sensors.js";
+import { withSince } from "../tags.js";
 import { displayName, formatList, t } from "../text.js";
-import { chip } from "../widgets.js";
+import { chip, icon } from "../widgets.js";
 
 export function renderBanner(context, state) {
   const banner = byId("banner");
+  const others = state?.others.map((other) => otherRow(other, context));
   banner.hidden = !state;
-  render(
-    byId("others"),
-    state?.others.map((other) => otherRow(other, context)),
-  );
-  render(byId("advice"), state && [unfit(context), notices(context)]);
+  render(byId("others"), others);
+  render(byId("advice"), state && [unfitModelWarning(context), sensorWarning(context)]);
   if (!state) return render(banner);
+  const { furnace, route } = context;
   banner.dataset.tone = state.tone;
   banner.ariaLabel = t("State of the furnace");
   render(
     banner,
-    parts(state, context),
+    bannerContent(state, context),
     ["normal", "caution"].includes(state.tone) && cautionGauge(context),
-    context.furnace.monitor.state === "no_model" &&
-      context.route.name !== "models" &&
-      div("tools", modelsLink(context.furnace)),
+    furnace.monitor.state === "no_model" && route.name !== "models" && div("tools", modelsLink(furnace)),
   );
 }
 
-function parts({ sign, headline, lines, alarm }, { route }) {
-  const isOpen = String(alarm?.id) === route.alarm;
+function bannerContent({ sign, headline, lines, alarm }, { route }) {
+  const paragraphs = lines.map((text) => paragraph(text));
+  const open = alarm && String(alarm.id) !== route.alarm && link(alarmUrl(alarm), t("Open alarm"), "button");
   return [
-    element("span", { className: "sign", ariaHidden: "true" }, sign),
+    icon(sign, "sign"),
     element("h2", { ariaLive: "polite" }, headline),
-    div(
-      "lines",
-      lines.map((text) => paragraph(text)),
-    ),
-    alarm &&
-      div("tools", !alarm.shelf && stateMark(alarm), !isOpen && link(alarmUrl(alarm), t("Open alarm"), "button")),
+    div("lines", paragraphs),
+    alarm && div("tools", !alarm.shelf && stateMark(alarm), open),
   ];
 }
 
-const otherRow = (other, context) =>
-  element(
-    "section",
-    {
-      className: "banner",
-      ariaLabel: other.headline,
-      dataset: { key: other.alarm?.id ?? "caution", tone: other.tone },
-    },
-    parts(other, context),
-  );
+function otherRow(state, context) {
+  const dataset = { key: state.alarm?.id ?? "caution", tone: state.tone };
+  return element("section", { className: "banner", ariaLabel: state.headline, dataset }, bannerContent(state, context));
+}
 
-function unfit({ furnace }) {
-  const advice = t(
-    "It failed its own checks. Do not rely on its alarms, or on their absence. Fit it again on a longer or calmer history.",
-  );
+function unfitModelWarning({ furnace }) {
   const { model } = furnace.monitor;
+  const advice = t(
+    "The model failed its checks. It may raise false alarms or miss real ones. Train it again on a longer or calmer period.",
+  );
   return isUnfit(model) && div("advice", unfitChip(model), paragraph(advice), link(modelsUrl(furnace), t("Models")));
 }
 
-/** These are for the instrument technician, so they never look like alarms. */
-function notices({ furnace, label }) {
-  const open = furnace.monitor.open_notices.map(withSince).map(({ tag, fault, since }) =>
-    t("{tag} ({fault} since {time})", {
-      tag: label(tag),
-      fault: displayName(fault).toLowerCase(),
-      time: formatMinute(toSeconds(since), furnace),
-    }),
-  );
-  return open.length > 0 && div("advice", chip(`◇ ${t("SENSORS TO CHECK")}`), paragraph(formatList(open, 4)));
+/** Sensor faults are for the instrument technician, so they never look like alarms. */
+function sensorWarning({ furnace, label }) {
+  const faults = furnace.monitor.open_notices.map(withSince).map(({ tag, fault, since }) => {
+    const time = formatMinute(toSeconds(since), furnace);
+    return t("{tag} ({fault} since {time})", { tag: label(tag), fault: displayName(fault).toLowerCase(), time });
+  });
+  return faults.length > 0 && div("advice", chip(`◇ ${t("SENSORS TO CHECK")}`), paragraph(formatList(faults, 4)));
 }

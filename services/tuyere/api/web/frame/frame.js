@@ -1,8 +1,9 @@
-// All that stands around a page.
+// The frame around every page: top bar, alarm strip, heading and banner.
 
 import { byId } from "../dom.js";
 import { describeState } from "../furnace-state.js";
 import { session } from "../session.js";
+import { joinWithDots } from "../text.js";
 import { renderAlarmStrip } from "./alarm-strip.js";
 import { renderBanner } from "./banner.js";
 import { renderHeading } from "./heading.js";
@@ -10,12 +11,11 @@ import { renderTopBar } from "./top-bar.js";
 
 export function renderFrame(context, page, redraw) {
   const state = context.furnace && describeState(context);
-  document.body.classList.toggle("lost", Boolean(context.disconnected && session()));
+  document.body.classList.toggle("disconnected", Boolean(context.disconnected && session()));
   byId("main").dataset.page = page.name;
   renderTopBar(context, redraw);
   renderHeading(context, page);
   renderBanner(context, state);
   const urgent = renderAlarmStrip(context);
-  const title = new Set([urgent, state?.headline, context.furnace?.name, page.title, "Tuyere"]);
-  document.title = [...title].filter(Boolean).join(" · ");
+  document.title = joinWithDots(...new Set([urgent, state?.headline, context.furnace?.name, page.title, "Tuyere"]));
 }

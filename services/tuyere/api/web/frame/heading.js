@@ -1,53 +1,37 @@
-// The page's title or, on a furnace's pages, its name, its tabs and where its data comes from.
+// The page's title. On a furnace's pages: its name, its tabs, and a menu of the other furnaces.
 
 import { byId, element, render } from "../dom.js";
-import { furnaceUrl, navigate } from "../router.js";
+import { PAGES, findPage } from "../pages.js";
+import { furnaceUrl, navigate, pageUrl } from "../router.js";
+import { hasRole } from "../session.js";
 import { t } from "../text.js";
-import { select } from "../widgets.js";
+import { select, sourceBadge } from "../widgets.js";
 import { navLink } from "./top-bar.js";
 
-// Where a tab leads, and where a page leads on another furnace, if not to the path of its own name.
-const PLACES = { kpi: "", alarm: "", training: "models", version: "models" };
-
-export function sourceBadge({ source }) {
-  const text = { simulated: t("SIMULATED"), replay: t("REPLAYED") }[source];
-  return text && element("span", { className: "badge" }, text);
-}
+const tabUrl = ({ path }, id) => `#${path.replace(":furnace", id)}`;
 
 export function renderHeading({ route, furnace, overview }, page) {
   if (!furnace) return render(byId("heading"), page.title && element("h1", {}, page.title));
-  const tabs = [
-    ["kpi", t("KPI")],
-    ["history", t("History")],
-    ["parameters", t("Parameters")],
-    ["faults", t("Faults")],
-    ["report", t("Shift report")],
-  ];
-  const address = (id, name) => furnaceUrl(id, PLACES[name] ?? name);
-  const chooser = {
-    ariaLabel: t("Go to furnace"),
-    dataset: { key: furnace.id },
-    onchange: ({ target }) => {
-      navigate(address(target.value, route.name));
-      byId("heading").querySelector("select").focus();
-    },
-  };
+  const current = findPage(findPage(route.name).parent ?? route.name);
+  const tabs = PAGES.filter(({ menu, role }) => menu === "furnace" && (!role || hasRole(role))).map((tab) =>
+    // The page of one alarm needs an id, so its tab leads to the list.
+    tab.name === "alarm"
+      ? navLink(pageUrl("/alarms", { furnace: furnace.id }), t("Furnace alarms"), tab === current)
+      : navLink(tabUrl(tab, furnace.id), tab.title(), tab === current),
+  );
+
+  function onchange({ target }) {
+    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, target.value));
+    byId("heading").querySelector("select").focus();
+  }
+
+  const options = overview.furnaces.map(({ id, name }) => [id, name]);
+  const menu = select({ ariaLabel: t("Go to furnace"), dataset: { key: furnace.id }, onchange }, options, furnace.id);
   render(
     byId("heading"),
     element("h1", { className: "name" }, furnace.name),
     sourceBadge(furnace),
-    element(
-      "nav",
-      { ariaLabel: t("This furnace") },
-      tabs.map(([name, text]) => navLink(address(furnace.id, name), text, route.name === name)),
-      navLink(`#/alarms?furnace=${furnace.id}`, t("Furnace alarms"), route.name === "alarm"),
-      navLink(address(furnace.id, "models"), t("Models"), (PLACES[route.name] ?? route.name) === "models"),
-    ),
-    overview.furnaces.length > 1 &&
-      select(
-        chooser,
-        overview.furnaces.map(({ id, name }) => [id, name]),
-        furnace.id,
-      ),
+    element("nav", { ariaLabel: t("This furnace") }, tabs),
+    options.length > 1 && menu,
   );
 }

@@ -1,31 +1,30 @@
-// The audible signal, for those who turn it on.
+// The alarm sound, for users who turn it on.
 
 import { getPreference } from "../preferences.js";
 
 const EVERY_MS = 5000;
+const TONES_HZ = [880, 660];
 
 let audio;
-let soundedAt = -Infinity;
+let playedAt = -Infinity;
 let wasOn = getPreference("sound") === "on";
 
-/** Sounds every few seconds while `wanted`, and once on being turned on, so that it can be tried. */
+/** Play the sound every few seconds while `wanted`. It also plays once when turned on, as a test. */
 export function updateSound(wanted) {
   const isOn = getPreference("sound") === "on";
-  const isDue = !wasOn || (wanted && performance.now() - soundedAt >= EVERY_MS);
+  const isDue = !wasOn || (wanted && performance.now() - playedAt >= EVERY_MS);
   wasOn = isOn;
   if (!isOn || !isDue) return;
-  soundedAt = performance.now();
+  playedAt = performance.now();
   audio ??= new AudioContext();
-  // A browser stays silent until the page has been touched. Tones queued meanwhile would all sound at once.
+  // A browser blocks sound until the user has clicked. Tones queued before then would all play at once.
   audio.resume();
   if (audio.state !== "running" && !navigator.userActivation?.hasBeenActive) return;
-  for (const [delay, frequency] of [
-    [0, 880],
-    [0.25, 660],
-  ]) {
+  for (const [i, frequency] of TONES_HZ.entries()) {
+    const start = audio.currentTime + 0.25 * i;
     const tone = new OscillatorNode(audio, { frequency });
     tone.connect(new GainNode(audio, { gain: 0.2 })).connect(audio.destination);
-    tone.start(audio.currentTime + delay);
-    tone.stop(audio.currentTime + delay + 0.2);
+    tone.start(start);
+    tone.stop(start + 0.2);
   }
 }

@@ -1,8 +1,9 @@
-// The top bar: where to go, the plant's time, the reader's choices and who they are.
+// The top bar: the main menu, the plant's clock, the user's preferences and their account.
 
-import { button, byId, div, element, link, render } from "../dom.js";
+import { button, byId, div, element, inline, link, render, strong } from "../dom.js";
 import { formatDateTime } from "../format.js";
 import { candidatesOf, modelsUrl } from "../models/labels.js";
+import { PAGES } from "../pages.js";
 import { getPreference, language, setPreference } from "../preferences.js";
 import { setQuery } from "../router.js";
 import { hasRole, session } from "../session.js";
@@ -12,64 +13,48 @@ import { select } from "../widgets.js";
 export const navLink = (href, text, isCurrent) => element("a", { href, ariaCurrent: isCurrent ? "page" : null }, text);
 
 export function renderTopBar(context, redraw) {
-  const { route } = context;
-  const who = session();
-  const to = (name, text) => navLink(`#/${name}`, text, route.name === name);
+  const user = session();
+  const account = user && { href: "#/account", className: "button who", title: displayName(user.role) };
+  render(
+    byId("top"),
+    button(t("Skip to content"), () => byId("main").focus(), { className: "skip" }),
+    link("#/", "Tuyere", "brand"),
+    user && mainMenu(context),
+    candidatesLink(context),
+    clock(context),
+    div("tools", preferenceControls(context, redraw), user && element("a", account, inline("name", user.name))),
+  );
+}
 
+function mainMenu({ route }) {
+  const current = route.furnace ? "overview" : route.name;
+  const pages = PAGES.filter(({ menu, role }) => menu === "top" && (!role || hasRole(role)));
+  const links = pages.map(({ name, path, title }) => navLink(`#${path}`, title(), name === current));
+  return element("nav", { ariaLabel: t("Pages") }, links);
+}
+
+function preferenceControls({ route }, redraw) {
   function set(name, value) {
     setPreference(name, value);
-    // The address would otherwise undo the choice.
+    // The URL would otherwise undo the choice.
     if (route.query.has(name)) setQuery({ [name]: value }, { replace: true });
     redraw();
   }
 
-  const [other, otherName] = language() === "zh" ? ["en", "English"] : ["zh", "中文"];
-  const themes = [
-    ["system", t("System theme")],
-    ["light", t("Light")],
-    ["dark", t("Dark")],
+  const isSoundOn = getPreference("sound") === "on";
+  const toggleSound = () => set("sound", isSoundOn ? "off" : "on");
+  const lang = language() === "zh" ? "en" : "zh";
+  const themes = Object.entries({ system: t("System theme"), light: t("Light"), dark: t("Dark") });
+  const onchange = ({ target }) => set("theme", target.value);
+  return [
+    session() && button(isSoundOn ? t("Sound on") : t("Sound off"), toggleSound, { dataset: { key: "sound" } }),
+    button(lang === "en" ? "English" : "中文", () => set("lang", lang), { lang, dataset: { key: "language" } }),
+    select({ ariaLabel: t("Theme"), onchange }, themes, getPreference("theme")),
   ];
-  const sounds = getPreference("sound") === "on";
-  render(
-    byId("top"),
-    button(t("Skip to content"), () => byId("main").focus(), { className: "skip" }),
-    element("a", { href: "#/", className: "brand" }, "Tuyere"),
-    who &&
-      element(
-        "nav",
-        { ariaLabel: t("Pages") },
-        navLink("#/", t("Furnaces"), route.name === "overview" || route.furnace),
-        to("alarms", t("Alarms")),
-        to("health", t("Data health")),
-        hasRole("engineer") && to("audit", t("Audit trail")),
-        hasRole("admin") && to("users", t("Users")),
-      ),
-    candidates(context),
-    clock(context),
-    div(
-      "tools",
-      who &&
-        button(sounds ? t("Sound on") : t("Sound off"), () => set("sound", sounds ? "off" : "on"), {
-          dataset: { key: "sound" },
-        }),
-      button(otherName, () => set("lang", other), { lang: other, dataset: { key: "language" } }),
-      select(
-        { ariaLabel: t("Theme"), onchange: ({ target }) => set("theme", target.value) },
-        themes,
-        getPreference("theme"),
-      ),
-      who &&
-        element(
-          "a",
-          { href: "#/account", className: "button who", title: displayName(who.role) },
-          element("span", { className: "name" }, who.name),
-        ),
-    ),
-  );
 }
 
-/** It is no alarm, so it keeps out of the strip and has no colour. It leads to this furnace's first, if it has any. */
-function candidates({ overview, furnace }) {
+/** A link to the candidate models, this furnace's first. They are not alarms, so it has no colour. */
+function candidatesLink({ overview, furnace }) {
   if (!hasRole("engineer") || !overview) return null;
   const waiting = overview.furnaces.flatMap((each) => candidatesOf(each).map(() => each));
   const text = t("Models to review: {count}", { count: waiting.length });
@@ -77,12 +62,7 @@ function candidates({ overview, furnace }) {
 }
 
 function clock({ overview, disconnected, now, zone }) {
-  // A ticking clock would make a page that has lost its server look alive.
+  // A running clock would make a disconnected page look alive.
   const [day, time] = overview && !disconnected ? formatDateTime(now, zone).split(" ") : ["", "––:––:––"];
-  const shown = overview && [
-    element("span", { className: "note" }, day),
-    element("strong", {}, time),
-    element("span", { className: "note" }, zone),
-  ];
-  return element("p", { id: "clock" }, shown);
+  return element("p", { id: "clock" }, overview && [inline("note", day), strong(time), inline("note", zone)]);
 }

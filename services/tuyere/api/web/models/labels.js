@@ -1,5 +1,6 @@
 // What every screen calls a model, and where it is found.
 
+import { PUBLISHED_METHODS } from "/constants.js";
 import { div, element, link } from "../dom.js";
 import { formatDateTime, toSeconds } from "../format.js";
 import { furnaceUrl } from "../router.js";
@@ -20,7 +21,7 @@ export const versionName = ({ number }) => t("Version {number}", { number });
 export const fullName = ({ kind, number }) => t("{kind}, version {number}", { kind: kindName(kind), number });
 export const authorName = (by) => (by === "(trainer)" ? "Tuyere" : by);
 
-export const isPublished = (model) => ["paper", "lstm", "pca"].includes(model?.method);
+export const isPublished = (model) => PUBLISHED_METHODS.includes(model?.method);
 
 export const isUnfit = (model) => model?.validation.fit_to_use === 0;
 export const unfitChip = (model) => isUnfit(model) && chip(`! ${t("MODEL NOT FIT TO USE")}`, "amber");

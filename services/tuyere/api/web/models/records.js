@@ -27,10 +27,10 @@ export function recordPanels(pages, context, setQuery) {
     header: t("Model"),
     cell: (item) => link(versionUrl(furnace, item[name]), fullName(item)),
   });
-  const row = ({ id }) => ({ dataset: { key: id ?? "" } });
+  const key = ({ id }) => id ?? "";
   const list = (name, title, columns) =>
     pages[name].items.length > 0 &&
-    panel({ title }, table(columns, pages[name].items, { row }), pager(name, pages[name].next, context, setQuery));
+    panel({ title }, table(columns, pages[name].items, { key }), pager(name, pages[name].next, context, setQuery));
   // An import that was refused has left no version.
   const made = ({ state, model_id, kind }) =>
     state === "done" ? link(versionUrl(furnace, model_id), kindName(kind)) : kindName(kind);
@@ -51,7 +51,7 @@ export function recordPanels(pages, context, setQuery) {
       { header: t("Note"), cell: ({ note }) => note, className: "prose remark" },
     ]),
     list("jobs", t("Jobs"), [
-      { header: t("Job"), cell: (job) => `${job.id} · ${taskName(job)}`, className: "whole" },
+      { header: t("Job"), cell: (job) => `${job.id} · ${taskName(job)}`, className: "nowrap" },
       { header: t("Model"), cell: made },
       timeColumn(t("Asked for"), "asked_at", context),
       byColumn("asked_by"),

@@ -8,7 +8,7 @@ import { table } from "../widgets.js";
 export const sideBySide = (figures, sides) =>
   table(
     [
-      { header: element("span", { className: "unseen" }, t("Figure")), cell: ([name]) => name },
+      { header: element("span", { className: "visually-hidden" }, t("Figure")), cell: ([name]) => name },
       ...sides.map(({ name, trial }) => ({ header: name, className: "number", cell: ([, text]) => text(trial) })),
     ],
     figures.filter(Boolean),

@@ -1,139 +1,124 @@
-// One furnace at a glance. An old figure is only ever given in a sentence about the past.
+// One furnace's card on the overview. An old value is only shown as "Was …", never as the current one.
 
 import { stateMark } from "../alarms/labels.js";
 import { cautionGauge } from "../cautions/gauge.js";
-import { baselineForecasts } from "../charts/targets.js";
-import { div, element, link, paragraph } from "../dom.js";
+import { baselineForecasts, currentForecast, lastCastTime, noValueText, statusState } from "../charts/targets.js";
+import { div, element, inline, link, paragraph, strong } from "../dom.js";
 import { HOUR, formatAge, formatIndex, formatMinute, toSeconds } from "../format.js";
-import { sourceBadge } from "../frame/heading.js";
 import { currentGradeChip, describeState, predatesAlarmText } from "../furnace-state.js";
 import { candidatesOf, modelsUrl, unfitChip } from "../models/labels.js";
 import { alarmUrl, furnaceUrl } from "../router.js";
 import { hasRole } from "../session.js";
-import { displayName, t } from "../text.js";
+import { t } from "../text.js";
+import { definition, icon, sourceBadge } from "../widgets.js";
 import { indexSparkline } from "./sparkline.js";
 
-// Index points. A forecast nearer than this to the index is drawn as level.
-const LEVEL = 5;
+// A forecast within this many points of the index gets a level arrow.
+const STEADY_POINTS = 5;
 
-/** `hours` are its last ones, where there is room to draw them. */
+/** `hours` are the furnace's last hours, if there is room to draw them. */
 export function furnaceCard(context, hours) {
-  const { furnace, disconnected } = context;
-  const { tone, sign, headline, lines, alarm, others } = describeState(context);
-  const status = disconnected ? { ...furnace.status, state: "stale", forecasts: [] } : furnace.status;
-  const forecast = status.forecasts.find(({ target }) => target === "index");
-  const href = alarm ? alarmUrl(alarm) : furnace.monitor.state === "no_model" && modelsUrl(furnace);
+  const { furnace } = context;
+  const state = describeState(context);
+  const forecast = currentForecast(context, "index");
+  const name = element("h2", { className: "name", title: furnace.name }, link(furnaceUrl(furnace.id), furnace.name));
   return element(
     "article",
     { className: "card", ariaLabel: furnace.name, dataset: { key: furnace.id } },
-    element(
-      "header",
-      {},
-      element("h2", { className: "name", title: furnace.name }, link(furnaceUrl(furnace.id), furnace.name)),
-      unfitChip(furnace.monitor.model),
-      sourceBadge(furnace),
-    ),
-    element(
-      href ? "a" : "div",
-      { className: "state", dataset: { tone }, ...(href && { href }) },
-      element("span", { className: "sign", ariaHidden: "true" }, sign),
-      element("strong", { className: "headline" }, headline),
-      alarm && !alarm.shelf && div("handling", stateMark(alarm)),
-      ["normal", "caution"].includes(tone) && cautionGauge(context),
-      paragraph(disconnected ? lines.at(-1) : lines[0], "why"),
-    ),
-    others.map(other),
-    element("dl", { className: "gauges" }, index(status, context), ahead(forecast, status, context), cast(context)),
+    element("header", {}, name, unfitChip(furnace.monitor.model), sourceBadge(furnace)),
+    stateBox(state, context),
+    state.others.map(otherRow),
+    element("dl", { className: "gauges" }, indexGauge(context), forecastGauge(forecast, context), castGauge(context)),
     hours && indexSparkline(hours, forecast, context),
     footer(context),
   );
 }
 
-const other = ({ tone, sign, headline, alarm }) =>
+function stateBox({ tone, sign, headline, lines, alarm }, context) {
+  const { furnace, disconnected } = context;
+  const href = alarm ? alarmUrl(alarm) : furnace.monitor.state === "no_model" && modelsUrl(furnace);
+  return element(
+    href ? "a" : "div",
+    { className: "state", dataset: { tone }, ...(href && { href }) },
+    icon(sign, "sign"),
+    strong(headline, "headline"),
+    alarm && !alarm.shelf && div("handling", stateMark(alarm)),
+    ["normal", "caution"].includes(tone) && cautionGauge(context),
+    paragraph(disconnected ? lines.at(-1) : lines[0], "why"),
+  );
+}
+
+const otherRow = ({ tone, sign, headline, alarm }) =>
   element(
     alarm ? "a" : "div",
     { className: "other", dataset: { key: alarm?.id ?? "caution", tone }, ...(alarm && { href: alarmUrl(alarm) }) },
-    element("span", { ariaHidden: "true" }, sign),
+    icon(sign),
     strong(headline),
     alarm && !alarm.shelf && stateMark(alarm),
   );
 
-const gauge = (className, name, ...said) => div(className, element("dt", {}, name), element("dd", {}, said));
-const reading = (...parts) => element("p", { className: "reading" }, parts);
-const strong = (text) => element("strong", {}, text);
+const gauge = (className, name, ...content) => definition(name, content, className);
 
-function index({ state, last_hour: hour }, { furnace }) {
-  const time = toSeconds(hour?.time);
+function indexGauge(context) {
+  const { furnace } = context;
+  const state = statusState(context);
+  const hour = furnace.status.last_hour;
+  const time = hour && formatMinute(toSeconds(hour.time), furnace);
   if (state === "graded") {
-    const when = t("Hour to {time}", { time: formatMinute(time, furnace) });
-    return gauge(
-      "index",
-      t("Status index"),
-      reading(strong(formatIndex(hour.index)), currentGradeChip(hour.grade, furnace)),
-      paragraph(when, "aside"),
-    );
+    const value = paragraph([strong(formatIndex(hour.index)), currentGradeChip(hour.grade, furnace)], "reading");
+    return gauge("index", t("Status index"), value, paragraph(t("Hour ending {time}", { time }), "aside"));
   }
-  const was =
-    state === "stale" &&
-    hour?.grade &&
-    t("Was {index} at {time}", { index: formatIndex(hour.index), time: formatMinute(time, furnace) });
-  const absent = state === "stale" ? t("No current value") : displayName(state);
-  return gauge("index", t("Status index"), paragraph(absent, "absent"), paragraph(was || "\u00a0", "aside"));
+  const was = state === "stale" && hour?.grade && t("Was {index} at {time}", { index: formatIndex(hour.index), time });
+  return gauge(
+    "index",
+    t("Status index"),
+    paragraph(noValueText(state), "absent"),
+    paragraph(was || "\u00a0", "aside"),
+  );
 }
 
-function ahead(forecast, { last_hour: hour }, { furnace }) {
+function arrow(change) {
+  if (Math.abs(change) < STEADY_POINTS) return icon("→", "arrow");
+  return icon(change > 0 ? "↗" : "↘", "arrow");
+}
+
+function forecastGauge(forecast, { furnace }) {
   if (!forecast) return gauge("ahead", t("Forecast"), paragraph("–", "absent"));
   const { value, low, high, grade, method, issued_at, due_at } = forecast;
-  const change = value - (hour?.index ?? value);
-  const arrow = element(
-    "span",
-    { className: "arrow", ariaHidden: "true" },
-    Math.abs(change) < LEVEL ? "→" : change > 0 ? "↗" : "↘",
-  );
+  const change = value - (furnace.status.last_hour?.index ?? value);
   const band = { time: formatMinute(toSeconds(due_at), furnace), low: formatIndex(low), high: formatIndex(high) };
-  const guesses = baselineForecasts(forecast).map(([name, guess]) =>
-    element("span", {}, `${name} ${formatIndex(guess)}`),
-  );
+  const baselines = baselineForecasts(forecast).map(([name, index]) => inline("", `${name} ${formatIndex(index)}`));
   return gauge(
     "ahead",
     t("Forecast, +{hours} h", { hours: (toSeconds(due_at) - toSeconds(issued_at)) / HOUR }),
-    reading(arrow, strong(formatIndex(value)), currentGradeChip(grade, furnace)),
+    paragraph([arrow(change), strong(formatIndex(value)), currentGradeChip(grade, furnace)], "reading"),
     paragraph(predatesAlarmText(forecast, furnace) || t("{time}; 90% band {low} to {high}", band), "aside"),
-    element("p", { className: "aside guesses" }, guesses),
+    paragraph(baselines, "aside baselines"),
     paragraph({ no_change: t("Assumes no change"), trailing_mean: t("Assumes the recent mean") }[method], "aside"),
   );
 }
 
-function castAge({ furnace, now }) {
-  const times = Object.values(furnace.last_cast).map(({ sampled_at }) => toSeconds(sampled_at));
-  return times.length > 0 && formatAge(Math.max(...times), now);
+function castGauge({ furnace, unit, now }) {
+  const { hot_metal_si: silicon, hot_metal_temperature: temperature } = furnace.last_cast;
+  if (!silicon && !temperature) return gauge("cast", t("Last cast"), paragraph("–", "absent"));
+  // The two may come from different casts, so show the age of the older one.
+  const oldest = Math.min(...[silicon, temperature].filter(Boolean).map(({ sampled_at }) => toSeconds(sampled_at)));
+  const values = [
+    silicon && inline("", "Si ", strong(silicon.value.toFixed(2)), ` ${unit("hot_metal_si")}`),
+    temperature && inline("", strong(temperature.value.toFixed(0)), ` ${unit("hot_metal_temperature")}`),
+  ];
+  return gauge("cast", t("Last cast"), paragraph(values, "reading"), paragraph(formatAge(oldest, now), "aside"));
 }
 
-function cast(context) {
-  const { hot_metal_si: silicon, hot_metal_temperature: heat } = context.furnace.last_cast;
-  // The two may be of different casts, and the older must not pass for the newer.
-  const sampled = Math.min(...[silicon, heat].filter(Boolean).map(({ sampled_at }) => toSeconds(sampled_at)));
-  const value = (analysis, tag, prefix, digits) =>
-    analysis && element("span", {}, prefix, strong(analysis.value.toFixed(digits)), ` ${context.unit(tag)}`);
-  if (!silicon && !heat) return gauge("cast", t("Last cast"), paragraph("–", "absent"));
-  return gauge(
-    "cast",
-    t("Last cast"),
-    reading(value(silicon, "hot_metal_si", "Si ", 2), value(heat, "hot_metal_temperature", "", 0)),
-    paragraph(formatAge(sampled, context.now), "aside"),
-  );
-}
-
-function footer(context) {
-  const { furnace, now } = context;
-  const last = toSeconds(furnace.data.last_reading_at);
+function footer({ furnace, now }) {
+  const lastReading = toSeconds(furnace.data.last_reading_at);
+  const lastCast = lastCastTime(furnace);
   const count = furnace.monitor.open_notices.length;
-  const cast = castAge(context);
   return element(
     "footer",
     {},
-    paragraph(last ? t("Data {age}", { age: formatAge(last, now) }) : t("No data yet")),
-    cast && paragraph(t("Cast {age}", { age: cast }), "cast-age"),
+    paragraph(lastReading ? t("Data {age}", { age: formatAge(lastReading, now) }) : t("No data yet")),
+    lastCast > 0 && paragraph(t("Cast {age}", { age: formatAge(lastCast, now) }), "cast-age"),
     count > 0 && paragraph(`◇ ${t("Sensors to check: {count}", { count })}`, "sensors"),
     hasRole("engineer") && candidatesOf(furnace).length > 0 && paragraph(t("A model waits for a decision")),
   );

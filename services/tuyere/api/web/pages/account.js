@@ -1,4 +1,4 @@
-// One's own account.
+// The user's own account.
 
 import { newPasswordFields } from "../admin/password.js";
 import { send } from "../api.js";
@@ -12,21 +12,21 @@ import { field, panel } from "../widgets.js";
 export default function mount(root, { refreshNow }) {
   const { name, role, kind } = session();
 
-  async function leave() {
+  async function signOutAndLeave() {
     await signOut();
     navigate("#/");
     refreshNow();
   }
 
-  async function change({ current, password }) {
+  async function changePassword({ current, password }) {
     await send("PUT", "/session/password", { current, new: password });
-    refreshNow({ who: true });
+    refreshNow({ checkSession: true });
     showMessage(t("Password changed"), paragraph(t("Your other sessions have ended.")));
   }
 
-  const askForPassword = () =>
+  const openPasswordDialog = () =>
     openFormDialog(
-      { title: t("Change password"), submitLabel: t("Save"), onSubmit: change },
+      { title: t("Change password"), submitLabel: t("Save"), onSubmit: changePassword },
       session().has_password &&
         field(t("Current password"), input("current", { type: "password", autocomplete: "current-password" })),
       newPasswordFields(),
@@ -34,20 +34,15 @@ export default function mount(root, { refreshNow }) {
 
   const rights = {
     viewer: t("You can see everything about the furnaces, and change nothing."),
-    operator: t("You can acknowledge, shelve, comment on and judge alarms."),
+    operator: t("You can acknowledge and shelve alarms, comment on them, and give verdicts."),
     engineer: t("You can handle alarms and read the audit trail."),
     admin: t("You can handle alarms, read the audit trail, and manage users and tokens."),
   };
   const buttons = div(
     "row",
-    button(t("Sign out"), () => runAction(leave), { className: "primary" }),
-    kind === "user" && button(t("Change password"), askForPassword),
+    button(t("Sign out"), () => runAction(signOutAndLeave), { className: "primary" }),
+    kind === "user" && button(t("Change password"), openPasswordDialog),
   );
-  render(
-    root,
-    panel(
-      { title: name, note: kind === "user" ? displayName(role) : t("Wall display") },
-      div("stack", paragraph(rights[role]), buttons),
-    ),
-  );
+  const note = kind === "user" ? displayName(role) : t("Wall display");
+  render(root, panel({ title: name, note }, div("stack", paragraph(rights[role]), buttons)));
 }

@@ -1,4 +1,4 @@
-// One alarm: what it is taken to be, why, what to check, and what has been done about it.
+// One alarm: its diagnosis and evidence, what to check, and what has been done about it.
 
 import {
   acknowledgeButton,
@@ -25,68 +25,61 @@ import { factList, panel, table } from "../widgets.js";
 
 export default function mount(root, { getContext, reload, refreshNow }) {
   const { route } = getContext();
-  const named = { furnace: route.furnace, id: route.alarm };
-  const around = createAlarmCharts();
+  const key = { furnace: route.furnace, id: route.alarm };
+  const charts = createAlarmCharts();
   const similar = createSimilarAlarms();
-  const comment = commentForm(named, done);
+  const comment = commentForm(key, onChange);
   let alarm;
 
-  function done() {
+  function onChange() {
     reload();
     refreshNow();
   }
 
   function update(context) {
     if (!alarm) return;
-    const columns = [timeColumn(t("Time"), "at", context), ...journalColumns()];
-    const tools = csvButton("journal", columns, () => ({ items: alarm.journal }));
-    render(
-      root,
-      summary(alarm, context, done),
-      div(
-        "halves",
-        div(
-          "stack",
-          whatToCheckPanel(alarm),
-          evidencePanel(alarm, context),
-          panel(
-            { title: t("Journal"), tools },
-            table(columns, alarm.journal, { empty: t("Nothing is recorded.") }),
-            comment,
-          ),
-        ),
-        div(
-          "stack",
-          around.show(alarm, context),
-          similar.show(context),
-          isFoundByStatistic(alarm) && contributionsPanel(alarm, context),
-        ),
-      ),
-    );
+    const whatToCheck = alarm.diagnosis && whatToCheckPanel(alarm.diagnosis);
+    const contributions = isFoundByStatistic(alarm) && contributionsPanel(alarm, context);
+    const left = div("stack", whatToCheck, evidencePanel(alarm, context), journalPanel(alarm, context, comment));
+    const right = div("stack", charts.layout(alarm, context), similar.layout(context), contributions);
+    render(root, summaryPanel(alarm, context, onChange), div("halves", left, right));
   }
 
-  return {
-    update,
-    leave: around.leave,
-    async load(current, signal) {
-      try {
-        alarm = await get(alarmPath(named), {}, { signal });
-      } catch (error) {
-        if (alarm || ![404, 422].includes(error.status)) throw error;
-        const all = link(pageUrl("/alarms", { furnace: named.furnace }), t("Furnace alarms"));
-        return render(root, paragraph(t("This furnace has no alarm “{id}”.", { id: named.id })), all);
-      }
-      // The charts may be slow, and the buttons must not wait for them.
-      update(getContext());
-      await Promise.all([around.load(alarm, current, signal), similar.load(alarm, current, signal)]);
-    },
-  };
+  async function load(context, signal) {
+    try {
+      alarm = await get(alarmPath(key), {}, { signal });
+    } catch (error) {
+      if (alarm || ![404, 422].includes(error.status)) throw error;
+      const allAlarms = link(pageUrl("/alarms", { furnace: key.furnace }), t("Furnace alarms"));
+      return render(root, paragraph(t("This furnace has no alarm “{id}”.", key)), allAlarms);
+    }
+    // The charts may be slow, and the buttons must not wait for them.
+    update(getContext());
+    await Promise.all([charts.load(alarm, context, signal), similar.load(alarm, context, signal)]);
+  }
+
+  return { update, load, leave: charts.leave };
 }
 
-function summary(alarm, context, done) {
+function journalPanel({ journal }, context, form) {
+  const columns = [timeColumn(t("Time"), "at", context), ...journalColumns()];
+  const tools = csvButton("journal", columns, journal);
+  return panel({ title: t("Journal"), tools }, table(columns, journal, { empty: t("Nothing is recorded.") }), form);
+}
+
+function summaryPanel(alarm, context, onChange) {
   const { furnace, zone } = context;
   const { shelf, verdict } = alarm;
-  const until = shelf && { time: formatMinute(toSeconds(shelf.until), furnace), name: shelf.by, reason: shelf.reason };
+  const shelved = shelf && {
+    time: formatMinute(toSeconds(shelf.until), furnace),
+    name: shelf.by,
+    reason: shelf.reason,
+  };
+  const found = alarm.found_late && { time: formatDateTime(toSeconds(alarm.found_at), zone) };
+  const notes = [
+    found && t("Found late, at {time}, because its readings arrived late.", found),
+    alarm.state === "suppressed" && t("This alarm was found in old data, too late to act on, so nobody was notified."),
+  ];
   return element(
     "section",
     { className: "panel alarm-summary", ariaLabel: t("Alarm") },
@@ -99,21 +92,13 @@ function summary(alarm, context, done) {
     ),
     div(
       "tools",
-      acknowledgeButton(alarm, done),
-      shelveButton(alarm, furnace, done),
-      unshelveButton(shelf, done),
-      verdictButton(alarm, done),
+      acknowledgeButton(alarm, onChange),
+      shelveButton(alarm, furnace, onChange),
+      unshelveButton(shelf, onChange),
+      verdictButton(alarm, onChange),
     ),
     paragraph(alarmSentence(alarm, context.label), "finding"),
-    shelf && paragraph(t("Shelved until {time} by {name}: {reason}", until), "prose"),
-    alarm.found_late &&
-      paragraph(
-        t("Found late, at {time}, in readings that arrived after their time.", {
-          time: formatDateTime(toSeconds(alarm.found_at), zone),
-        }),
-        "note",
-      ),
-    alarm.state === "suppressed" &&
-      paragraph(t("It was found in history, when nobody could act on it, so it called for nobody."), "note"),
+    shelf && paragraph(t("Shelved until {time} by {name}: {reason}", shelved), "prose"),
+    notes.map((text) => paragraph(text, "note")),
   );
 }

@@ -1,136 +1,124 @@
 // The plant's alarms: those that need attention, the shelves, the load and the history.
 
 import { acknowledgeButton, unshelveButton } from "../alarms/actions.js";
-import { alarmLoadFigures, alarmLoadRows } from "../alarms/alarm-load.js";
-import { alarmColumns, alarmRow } from "../alarms/columns.js";
+import { alarmLoadPanel } from "../alarms/alarm-load.js";
+import { alarmColumns, alarmKey } from "../alarms/columns.js";
 import { conditionName, worstFirst } from "../alarms/labels.js";
 import { get, getAll } from "../api.js";
-import { downloadCsv } from "../csv.js";
-import { button, element, paragraph, persistent, render } from "../dom.js";
-import { DAY, formatDateTime, parseTime, toIso, toSeconds } from "../format.js";
-import { actionColumn, csvButton, furnaceOf, pager, timeColumn } from "../lists.js";
+import { element, paragraph, persistent, render } from "../dom.js";
+import { DAY, MAX_DATE, MIN_DATE, parseTime, toIso, toIsoDate, toSeconds } from "../format.js";
+import {
+  actionColumn,
+  csvButton,
+  furnaceColumn,
+  furnaceOf,
+  pager,
+  proseColumn,
+  textColumn,
+  timeColumn,
+} from "../lists.js";
 import { loadTags } from "../tags.js";
 import { t } from "../text.js";
 import { field, panel, select, table } from "../widgets.js";
 
-const PAGE = 25;
+const PAGE_SIZE = 25;
 
 export default function mount(root, { getContext, setQuery, refreshNow }) {
   const filters = createFilters(getContext(), setQuery);
-  let history;
-  let load;
+  let alarmPage;
+  let alarmLoad;
 
   function update(context) {
-    filters.show(context.route.query);
-    const columns = Object.values(alarmColumns(context));
-    const [from, to] = [load?.start, load?.end].map(
-      (time) => time && formatDateTime(toSeconds(time), context.zone).slice(0, -3),
-    );
+    filters.update(context.route.query);
     render(
       root,
-      attention(context, refreshNow),
-      shelves(context, refreshNow),
+      attentionPanel(context, refreshNow),
+      shelvesPanel(context, refreshNow),
       filters.root,
-      load &&
-        panel(
-          {
-            title: t("Alarm load"),
-            note: t("{from} to {to}, against ISA-18.2", { from, to }),
-            tools: button(t("Export CSV"), () => downloadCsv("tuyere-alarm-load.csv", alarmLoadRows(load)), {
-              className: "minor",
-            }),
-          },
-          alarmLoadFigures(load),
-        ),
-      history &&
-        panel(
-          { title: t("Alarm history"), tools: csvButton("alarms", columns, () => getAll("/alarms", asked(context))) },
-          table(columns, history.items, { empty: t("No alarm was recorded in this period."), row: alarmRow }),
-          pager("cursor", history.next, context, setQuery),
-        ),
+      alarmLoad && alarmLoadPanel(alarmLoad, context),
+      alarmPage && historyPanel(alarmPage, context, setQuery),
     );
   }
 
-  return {
-    update,
-    refreshS: 10,
-    async load(context, signal) {
-      const query = asked(context);
-      const isAhead = toSeconds(query.start) >= context.now;
-      [history, load] = await Promise.all([
-        get("/alarms", { ...query, limit: PAGE, cursor: context.route.query.get("cursor") }, { signal }),
-        isAhead ? null : get("/alarm-load", query, { signal }),
-      ]);
-      // For the names in the evidence. One at a time, lest the overview's request have to queue behind them.
-      const named = new Set([...context.overview.alarms, ...history.items].map(({ furnace }) => furnace));
-      for (const { id } of context.overview.furnaces) if (named.has(id)) await loadTags(id, signal);
-    },
-  };
+  async function load(context, signal) {
+    const { overview, route, now } = context;
+    const query = filterQuery(context);
+    [alarmPage, alarmLoad] = await Promise.all([
+      get("/alarms", { ...query, limit: PAGE_SIZE, cursor: route.query.get("cursor") }, { signal }),
+      toSeconds(query.start) >= now ? null : get("/alarm-load", query, { signal }),
+    ]);
+    // The evidence needs the tags' labels. Load one at a time, so that the overview's request does not have to wait.
+    const listed = new Set([...overview.alarms, ...alarmPage.items].map(({ furnace }) => furnace));
+    for (const { id } of overview.furnaces) if (listed.has(id)) await loadTags(id, signal);
+  }
+
+  return { update, load, refreshS: 10 };
 }
 
-/** `from` and `to` are days in the plant's zone, both included. */
-function asked(context) {
+/** The API's query for the URL's filters. `from` and `to` are days in the plant's zone, both included. */
+function filterQuery(context) {
   const { query } = context.route;
   const furnace = query.get("furnace");
   const zone = furnaceOf({ furnace }, context).time_zone;
   const [from, to] = ["from", "to"].map((name) => parseTime(query.get(name) ?? "", "UTC"));
-  const midnight = (day) => toIso(parseTime(toIso(day).slice(0, 10), zone) ?? day);
+  const midnight = (day) => toIso(parseTime(toIsoDate(day), zone) ?? day);
   return { furnace, start: from && midnight(from), end: to && midnight(to + DAY) };
 }
 
 function createFilters({ overview }, setQuery) {
   const furnaces = [["", t("All furnaces")], ...overview.furnaces.map(({ id, name }) => [id, name])];
-  const day = (name) => element("input", { name, type: "date", min: "1970-01-02", max: "2199-12-30" });
+  const dateInput = (name) => element("input", { name, type: "date", min: MIN_DATE, max: MAX_DATE });
+  // A date is not valid while its year is half typed.
+  const onchange = ({ target }) =>
+    target.validity.valid && setQuery({ [target.name]: target.value || null, cursor: null });
   const root = element(
     "form",
-    {
-      className: "row filters",
-      ariaLabel: t("Filters"),
-      // A date is not valid while its year is half typed.
-      onchange: ({ target }) =>
-        target.validity.valid && setQuery({ [target.name]: target.value || null, cursor: null }),
-      onsubmit: (event) => event.preventDefault(),
-    },
+    { className: "row filters", ariaLabel: t("Filters"), onchange, onsubmit: (event) => event.preventDefault() },
     field(t("Furnace"), select({ name: "furnace" }, furnaces)),
-    field(t("From"), day("from")),
-    field(t("To"), day("to")),
+    field(t("From"), dateInput("from")),
+    field(t("To"), dateInput("to")),
   );
-  function show(query) {
+  function update(query) {
     for (const control of root.elements) {
       if (control !== document.activeElement) control.value = query.get(control.name) ?? "";
     }
   }
-  return { root: persistent(root), show };
+  return { root: persistent(root), update };
 }
 
-function attention(context, done) {
+function attentionPanel(context, onChange) {
   const title = t("Needing attention");
-  if (context.disconnected) return panel({ title }, paragraph(t("Unknown: the server does not answer."), "empty"));
-  const { verdict, ...shown } = alarmColumns(context);
-  const columns = [...Object.values(shown), actionColumn((alarm) => acknowledgeButton(alarm, done))];
-  const items = worstFirst(context.overview.alarms);
+  if (context.disconnected) return panel({ title }, paragraph(t("Unknown: the server is not responding."), "empty"));
+  const { verdict: _, ...shown } = alarmColumns(context);
+  const columns = [...Object.values(shown), actionColumn((alarm) => acknowledgeButton(alarm, onChange))];
+  const alarms = worstFirst(context.overview.alarms);
+  const tools = alarms.length > 0 && csvButton("open-alarms", columns, alarms);
   return panel(
-    {
-      title,
-      className: "attention",
-      note: t("Standing, or over but unacknowledged"),
-      tools: items.length > 0 && csvButton("open-alarms", columns, () => ({ items })),
-    },
-    table(columns, items, { empty: t("No alarm needs attention."), row: alarmRow }),
+    { title, className: "attention", note: t("Active, or ended but unacknowledged"), tools },
+    table(columns, alarms, { empty: t("No alarm needs attention."), key: alarmKey }),
   );
 }
 
-function shelves(context, done) {
+function shelvesPanel(context, onChange) {
+  const { shelves } = context.overview;
   const columns = [
     { header: t("Condition"), cell: ({ condition }) => conditionName(condition) },
-    { header: t("Furnace"), cell: (shelf) => furnaceOf(shelf, context).name },
+    furnaceColumn(context),
     timeColumn(t("Until"), "until", context),
-    { header: t("By"), cell: ({ by }) => by },
-    { header: t("Reason"), cell: ({ reason }) => reason, className: "prose" },
-    actionColumn((shelf) => unshelveButton(shelf, done)),
+    textColumn(t("By"), "by"),
+    proseColumn(t("Reason"), "reason"),
+    actionColumn((shelf) => unshelveButton(shelf, onChange)),
   ];
-  const items = context.overview.shelves;
-  const row = ({ furnace, condition }) => ({ dataset: { key: `${furnace} ${condition}` } });
-  const tools = csvButton("shelves", columns, () => ({ items }));
-  return items.length > 0 && panel({ title: t("Shelves"), tools }, table(columns, items, { row }));
+  const key = ({ furnace, condition }) => `${furnace} ${condition}`;
+  const tools = csvButton("shelves", columns, shelves);
+  return shelves.length > 0 && panel({ title: t("Shelves"), tools }, table(columns, shelves, { key }));
+}
+
+function historyPanel({ items, next }, context, setQuery) {
+  const columns = Object.values(alarmColumns(context));
+  return panel(
+    { title: t("Alarm history"), tools: csvButton("alarms", columns, () => getAll("/alarms", filterQuery(context))) },
+    table(columns, items, { empty: t("No alarm was recorded in this period."), key: alarmKey }),
+    pager("cursor", next, context, setQuery),
+  );
 }

@@ -1,4 +1,4 @@
-// What the fault monitor saw over a span: its cautions, how far from normal, and in which signals.
+// The fault monitor's results over a time span: the caution level, D², and the signals that explain it.
 
 import { alarmLanes } from "../charts/alarms.js";
 import { createCautionChart, hasLevels } from "../charts/caution.js";
@@ -9,132 +9,109 @@ import { legend } from "../charts/legend.js";
 import { leadingSignals, peakSample } from "../charts/signals.js";
 import { createChartStack } from "../charts/stack.js";
 import { createStatisticChart } from "../charts/statistic.js";
-import { button, div, paragraph, persistent } from "../dom.js";
+import { button, div, paragraph } from "../dom.js";
 import { DAY, HOUR, MINUTE, formatTime, toSeconds } from "../format.js";
+import { isMonitored } from "../furnace-state.js";
 import { modelsLink } from "../models/labels.js";
+import { setQuery } from "../router.js";
 import { displayName, t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
-import { panel } from "../widgets.js";
+import { loadingMessage, panel } from "../widgets.js";
 import { faultsCsvRows } from "./faults/csv.js";
 import { accumulatedPanel, alarmsPanel, cautionsPanel } from "./faults/lists.js";
 import { monitorModelPanel } from "./faults/models.js";
 
-const POINTS = 800;
-const SAMPLES = 400;
-const MOST_ALARMS = 300;
+const PRESETS = [15 * MINUTE, 2 * HOUR, 8 * HOUR, DAY, 7 * DAY, 30 * DAY];
+const VERDICT_POINTS = 800;
+const SAMPLE_POINTS = 400;
+const MAX_LISTED = 300;
 
-const monitored = ({ monitor }) => Boolean(monitor.model || monitor.last_verdict);
+const showsAllSignals = ({ route }) => route.query.get("signals") === "all";
 
-export default function mount(root, tools) {
-  const usual = Math.max(2 * HOUR, Math.round(60 * (tools.getContext().furnace.monitor.model?.step_s ?? 0)));
-  const presets = [15 * MINUTE, 2 * HOUR, 8 * HOUR, DAY, 7 * DAY, 30 * DAY];
+export default function mount(root, host) {
+  const defaultLength = Math.max(2 * HOUR, Math.round(60 * (host.getContext().furnace.monitor.model?.step_s ?? 0)));
 
-  return createSpanPage(root, tools, { usual, shortest: MINUTE, presets }, (group) => {
-    const statisticBox = persistent(div("charts"));
-    const heatBox = persistent(div("charts"));
-    const statistic = createStatisticChart(statisticBox, group);
-    const cautionBox = persistent(div("charts"));
-    const caution = createCautionChart(cautionBox, group);
-    const heatmap = createHeatmap(heatBox, group);
-    const stack = createChartStack((parent, signal) => createExpectedChart(parent, group, signal));
-    const shown = ({ samples }, { route }) =>
-      leadingSignals(samples, route.query.get("signals") === "all" ? Infinity : MAX_HEATMAP_ROWS);
+  return createSpanPage(root, host, { defaultLength, minLength: MINUTE, presets: PRESETS }, (group) => {
+    const statistic = createStatisticChart(div(""), group);
+    const caution = createCautionChart(div(""), group);
+    const heatmap = createHeatmap(div(""), group);
+    const signals = createChartStack((parent, signal) => createExpectedChart(parent, group, signal));
 
-    async function load({ span }, ask) {
-      const [verdicts, samples, sums, takeovers, cautions, { items: alarms = [], next }] = await Promise.all([
-        ask("verdicts", span, { points: POINTS }),
-        ask("contributions", span, { points: SAMPLES }),
-        ask("contributions/accumulated", span),
-        ask("takeovers", span),
-        ask("cautions", span, { limit: MOST_ALARMS }),
-        ask("alarms", span, { limit: MOST_ALARMS }),
-      ]);
-      return { verdicts, samples, sums, takeovers, cautions, alarms, more: Boolean(next) };
-    }
-
-    function draw(response, plainView) {
-      const { verdicts, samples, alarms, takeovers } = response;
-      const view = { ...plainView, alarms, takeovers, intervals: unjudgedIntervals(verdicts, plainView) };
+    function draw({ verdicts, samples, alarms, cautions, takeovers }, pageView) {
+      const view = { ...pageView, alarms: alarms.items, takeovers, unjudged: unjudgedIntervals(verdicts, pageView) };
       statistic.draw(verdicts, view);
-      caution.draw(verdicts, { ...view, cautions: response.cautions.items });
+      caution.draw(verdicts, { ...view, cautions: cautions.items });
       heatmap.draw(samples, view);
-      const measured = shown(response, view).filter((signal) => signal in samples.actual);
-      for (const chart of stack.arrange(measured)) chart.draw(samples, view);
+      const leading = leadingSignals(samples, showsAllSignals(view) ? Infinity : MAX_HEATMAP_ROWS);
+      for (const chart of signals.arrange(leading.filter((name) => name in samples.actual))) chart.draw(samples, view);
     }
 
-    function layout(response, view) {
-      if (!monitored(view.furnace)) {
-        const advice = t("Nothing has been judged here. The Models page says when the first model will come.");
+    function layout(data, view) {
+      if (!isMonitored(view.furnace)) {
+        const advice = t("This furnace has no results yet. The Models page says when the first model will be ready.");
         return panel({ title: t("No fault monitor") }, paragraph(advice, "empty"), modelsLink(view.furnace));
       }
-      if (!response) return panel({ title: t("Distance from normal operation") }, paragraph(t("Loading…"), "empty"));
-      const { samples, alarms } = response;
-      const count = Object.keys(samples.contributions ?? {}).length;
-      const peak = samples.judged_at?.[peakSample(samples)];
-      const all = view.route.query.get("signals") === "all";
-      const isLevelled = hasLevels(response.verdicts);
-      const charts = div(
-        "stack",
-        isLevelled &&
-          panel(
-            {
-              title: t("Caution level"),
-              note: t("0 is calm, and a caution begins at 1."),
-              tools: legend([displayName("caution"), "caution"], [t("Not judged"), "hatched"]),
-              className: "levels",
-            },
-            cautionBox,
-          ),
-        panel(
-          {
-            title: t("Distance from normal operation"),
-            note: t("Highest D² against its limit, on a log scale. Drag to zoom."),
-            tools: legend([t("Alarm"), "alarm"], [t("Not judged"), "hatched"]),
-            className: "statistic",
-          },
-          alarmLanes({ ...view, alarms }),
-          statisticBox,
-        ),
-        panel(
-          {
-            title: t("Contributions by sample"),
-            note:
-              count > MAX_HEATMAP_ROWS && t("The {most} largest of {count} signals", { most: MAX_HEATMAP_ROWS, count }),
-            tools: heatmapLegend(samples, view),
-            className: "samples",
-          },
-          heatBox,
-        ),
-        stack.root.hasChildNodes() &&
-          panel(
-            {
-              title: t("Actual and expected"),
-              note: t("Values are at the cursor, or else at the peak of D², {time}", {
-                time: formatTime(toSeconds(peak), view.furnace),
-              }),
-              tools:
-                count > MAX_HEATMAP_ROWS &&
-                button(t("All {count} signals", { count }), () => tools.setQuery({ signals: all ? null : "all" }), {
-                  ariaPressed: String(all),
-                }),
-              className: "expected",
-            },
-            stack.root,
-          ),
-      );
-      return div(
-        "sided",
-        charts,
-        div(
-          "stack side",
-          alarmsPanel(response, view),
-          isLevelled && cautionsPanel(response.cautions, view),
-          accumulatedPanel(response.sums, view),
-          monitorModelPanel(view),
-        ),
-      );
+      if (!data) return panel({ title: t("Distance from normal operation") }, loadingMessage());
+      const showsCautions = hasLevels(data.verdicts);
+      const charts = [
+        showsCautions && cautionLevelPanel(caution),
+        statisticPanel(statistic, { ...view, alarms: data.alarms.items }),
+        heatmapPanel(heatmap, data.samples, view),
+        signals.root.hasChildNodes() && signalsPanel(signals, data.samples, view),
+      ];
+      const sidebar = [
+        alarmsPanel(data.alarms, view),
+        showsCautions && cautionsPanel(data.cautions, view),
+        accumulatedPanel(data.sums, view),
+        monitorModelPanel(view),
+      ];
+      return div("with-sidebar", div("stack", charts), div("stack side", sidebar));
     }
 
-    return { load, draw, layout, rows: faultsCsvRows };
+    return { load, draw, layout, csvRows: faultsCsvRows };
   });
+}
+
+async function load({ span }, fetchHistory) {
+  const [verdicts, samples, sums, takeovers, cautions, alarms] = await Promise.all([
+    fetchHistory("verdicts", span, { points: VERDICT_POINTS }),
+    fetchHistory("contributions", span, { points: SAMPLE_POINTS }),
+    fetchHistory("contributions/accumulated", span),
+    fetchHistory("takeovers", span),
+    fetchHistory("cautions", span, { limit: MAX_LISTED }),
+    fetchHistory("alarms", span, { limit: MAX_LISTED }),
+  ]);
+  return { verdicts, samples, sums, takeovers, cautions, alarms };
+}
+
+function cautionLevelPanel(chart) {
+  const note = t("0 is calm, and a caution begins at 1.");
+  const tools = legend([displayName("caution"), "caution"], [t("Not monitored"), "hatched"]);
+  return panel({ title: t("Caution level"), note, tools, className: "levels" }, chart.root);
+}
+
+function statisticPanel(chart, view) {
+  const title = t("Distance from normal operation");
+  const note = t("Highest D² against its limit, on a log scale. Drag to zoom.");
+  const tools = legend([t("Alarm"), "alarm"], [t("Not monitored"), "hatched"]);
+  return panel({ title, note, tools, className: "statistic" }, alarmLanes(view), chart.root);
+}
+
+function heatmapPanel(chart, samples, view) {
+  const count = Object.keys(samples.contributions ?? {}).length;
+  const note =
+    count > MAX_HEATMAP_ROWS && t("The {most} largest of {count} signals", { most: MAX_HEATMAP_ROWS, count });
+  const tools = heatmapLegend(samples, view);
+  return panel({ title: t("Contributions by sample"), note, tools, className: "samples" }, chart.root);
+}
+
+function signalsPanel(stack, samples, view) {
+  const count = Object.keys(samples.contributions).length;
+  const time = formatTime(toSeconds(samples.judged_at[peakSample(samples)]), view.furnace);
+  const note = t("Values at the cursor. With no cursor, at the peak of D², {time}", { time });
+  const showsAll = showsAllSignals(view);
+  const toggle = () => setQuery({ signals: showsAll ? null : "all" });
+  const tools =
+    count > MAX_HEATMAP_ROWS && button(t("All {count} signals", { count }), toggle, { ariaPressed: String(showsAll) });
+  return panel({ title: t("Actual and expected"), note, tools, className: "expected" }, stack.root);
 }

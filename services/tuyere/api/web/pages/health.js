@@ -1,93 +1,81 @@
-// How data is getting in and out.
+// Data health: the state of the services, sources and feeds, and the logs of what was rejected, lost or sent.
 
+import { DELIVERY_RETENTION_S } from "/constants.js";
 import { get, getAll } from "../api.js";
 import { div, link, paragraph, render } from "../dom.js";
+import { DAY } from "../format.js";
 import { describeState } from "../furnace-state.js";
-import { csvButton, numberColumn, pager, timeColumn } from "../lists.js";
+import { csvButton, furnaceColumn, numberColumn, pager, proseColumn, timeColumn } from "../lists.js";
 import { serviceName } from "../outages.js";
 import { furnaceUrl } from "../router.js";
-import { withSince } from "../sensors.js";
-import { loadTags, tagsOf } from "../tags.js";
+import { loadTags, tagsOf, withSince } from "../tags.js";
 import { displayName, t } from "../text.js";
 import { panel, table } from "../widgets.js";
-import { ageColumn, furnaceColumn, proseColumn, stateColumn } from "./health/columns.js";
+import { ageColumn, stateColumn } from "./health/columns.js";
 import { feedsTable, unscoredTable } from "./health/feeds.js";
 
-const PAGE = 10;
-// Each furnace's labels take a request. In a larger plant, the feeds' tags go by their names.
-const MOST_FURNACES_LABELLED = 20;
-const LOGS = ["rejects", "losses", "webhook-deliveries"];
+const PAGE_SIZE = 10;
+// Each furnace's labels cost a request. In a larger plant, the feeds show their tags' names instead.
+const MAX_LABELLED_FURNACES = 20;
+const LOG_NAMES = ["rejects", "losses", "webhook-deliveries"];
 
+// Each table below is a function of the context that returns `{ name, title, note, columns, items, empty }`.
+// A log has no `items`: they are fetched from the API's path of its `name`.
 export default function mount(root, { setQuery }) {
-  let pages = {};
+  let logPages = {};
 
   function update(context) {
-    const present = ({ name, title, note, columns, items, empty }) =>
-      context.disconnected
-        ? panel({ title }, paragraph(t("Unknown: the server does not answer."), "empty"))
-        : panel(
-            { title, note, tools: items.length > 0 && csvButton(name, columns, () => ({ items })) },
-            table(columns, items, { empty }),
-          );
-    const past = ({ name, title, note, columns, empty }) =>
-      pages[name] &&
-      panel(
-        { title, note, tools: pages[name].items.length > 0 && csvButton(name, columns, () => getAll(`/${name}`)) },
-        table(columns, pages[name].items, { empty }),
-        pager(name, pages[name].next, context, setQuery),
-      );
+    function currentPanel(describeTable) {
+      const { name, title, note, columns, items, empty } = describeTable(context);
+      if (context.disconnected)
+        return panel({ title }, paragraph(t("Unknown: the server is not responding."), "empty"));
+      const tools = items.length > 0 && csvButton(name, columns, items);
+      return panel({ title, note, tools }, table(columns, items, { empty }));
+    }
+    function logPanel(describeTable) {
+      const { name, title, note, columns, empty } = describeTable(context);
+      if (!logPages[name]) return null;
+      const { items, next } = logPages[name];
+      const tools = items.length > 0 && csvButton(name, columns, () => getAll(`/${name}`));
+      return panel({ title, note, tools }, table(columns, items, { empty }), pager(name, next, context, setQuery));
+    }
+    const stack = (...tables) => div("stack", tables.map(currentPanel));
     render(
       root,
-      div(
-        "halves",
-        [
-          [services, sources],
-          [furnaces, sensors],
-        ].map((lists) =>
-          div(
-            "stack",
-            lists.map((list) => present(list(context))),
-          ),
-        ),
-      ),
-      setAside(context).items.length > 0 && present(setAside(context)),
-      [feedsTable, unscoredTable].map((list) => present(list(context))),
-      [rejects, losses, deliveries].map((list) => past(list(context))),
+      div("halves", stack(services, sources), stack(furnaces, sensors)),
+      setAside(context).items.length > 0 && currentPanel(setAside),
+      [feedsTable, unscoredTable].map(currentPanel),
+      [rejects, losses, deliveries].map(logPanel),
     );
   }
 
   async function load({ route, overview }, signal) {
-    const page = async (name) => [
-      name,
-      await get(`/${name}`, { limit: PAGE, cursor: route.query.get(name) }, { signal }),
-    ];
-    pages = Object.fromEntries(await Promise.all(LOGS.map(page)));
-    const isSmall = overview.furnaces.length <= MOST_FURNACES_LABELLED;
-    for (const { id, monitor } of overview.furnaces)
-      if (isSmall || monitor.open_notices.length) await loadTags(id, signal);
+    const fetchPage = (name) => get(`/${name}`, { limit: PAGE_SIZE, cursor: route.query.get(name) }, { signal });
+    logPages = Object.fromEntries(await Promise.all(LOG_NAMES.map(async (name) => [name, await fetchPage(name)])));
+    const isSmallPlant = overview.furnaces.length <= MAX_LABELLED_FURNACES;
+    for (const { id, monitor } of overview.furnaces) {
+      if (isSmallPlant || monitor.open_notices.length) await loadTags(id, signal);
+    }
   }
 
   return { update, load };
 }
 
-function furnaces(context) {
-  function judge(furnace) {
-    const { headline, tone } = describeState({ ...context, furnace });
-    return [headline, tone === "blind"];
-  }
-  return {
-    name: "furnaces",
-    title: t("Age of data"),
-    columns: [
-      { header: t("Furnace"), cell: ({ id, name }) => link(furnaceUrl(id), name), csv: ({ name }) => name },
-      stateColumn(judge),
-      ageColumn(t("Last reading"), ({ data }) => data.last_reading_at, context),
-      numberColumn(t("Usual interval, s"), ({ data }) => data.interval_s),
-    ],
-    items: context.overview.furnaces,
-    empty: t("No furnaces yet"),
-  };
-}
+const furnaces = (context) => ({
+  name: "furnaces",
+  title: t("Age of data"),
+  columns: [
+    { header: t("Furnace"), cell: ({ id, name }) => link(furnaceUrl(id), name), csv: ({ name }) => name },
+    stateColumn((furnace) => {
+      const { headline, tone } = describeState({ ...context, furnace });
+      return [headline, tone === "unknown"];
+    }),
+    ageColumn(t("Last reading"), ({ data }) => data.last_reading_at, context),
+    numberColumn(t("Usual interval, s"), ({ data }) => data.interval_s),
+  ],
+  items: context.overview.furnaces,
+  empty: t("No furnaces yet"),
+});
 
 const services = (context) => ({
   name: "services",
@@ -95,7 +83,7 @@ const services = (context) => ({
   columns: [
     { header: t("Service"), cell: ({ name }) => serviceName(name) },
     stateColumn(({ running }) => (running ? [t("Running")] : [t("Down"), true])),
-    ageColumn(t("Last heard"), ({ heard_at }) => heard_at, context),
+    ageColumn(t("Last seen"), ({ heard_at }) => heard_at, context),
     numberColumn(t("Messages behind"), ({ lag }) => lag),
   ],
   items: context.overview.services,
@@ -109,14 +97,15 @@ const sources = (context) => ({
     { header: t("Source"), cell: ({ name, kind }) => `${name} (${kind})` },
     furnaceColumn(context),
     stateColumn(
-      ({ state }) => ({ reading: [t("Reading")], failing: [t("Failing"), true], silent: [t("Silent"), true] })[state],
+      ({ state }) =>
+        ({ reading: [t("Reading")], failing: [t("Failing"), true], silent: [t("Not responding"), true] })[state],
     ),
     ageColumn(t("Last read"), ({ answered_at }) => answered_at, context),
     ageColumn(t("Newest value"), ({ newest_at }) => newest_at, context),
     proseColumn(t("Problem"), "problem"),
   ],
   items: context.overview.sources,
-  empty: t("No source is polled. Data that is sent to Tuyere needs none."),
+  empty: t("No source is configured. Data that is sent to Tuyere does not need one."),
 });
 
 const setAside = (context) => ({
@@ -136,7 +125,7 @@ const setAside = (context) => ({
 const sensors = (context) => ({
   name: "sensors",
   title: t("Sensors to check"),
-  note: t("Set aside, and not watched"),
+  note: t("Not monitored until they work again"),
   columns: [
     { header: t("Tag"), cell: ({ furnace, tag }) => tagsOf(furnace).label(tag) },
     furnaceColumn(context),
@@ -146,7 +135,7 @@ const sensors = (context) => ({
   items: context.overview.furnaces.flatMap(({ id, monitor }) =>
     monitor.open_notices.map((notice) => ({ ...withSince(notice), furnace: id })),
   ),
-  empty: t("No sensor is set aside."),
+  empty: t("No sensor has a fault."),
 });
 
 const rejects = (context) => ({
@@ -181,7 +170,7 @@ const losses = (context) => ({
 const deliveries = (context) => ({
   name: "webhook-deliveries",
   title: t("Webhook deliveries"),
-  note: t("The last 30 days"),
+  note: t("The last {count} days", { count: DELIVERY_RETENTION_S / DAY }),
   columns: [
     timeColumn(t("Time"), "made_at", context),
     proseColumn(t("Webhook"), "webhook"),

@@ -1,164 +1,163 @@
-// The index, silicon and metal temperature over any period, with their forecasts as issued and another period.
+// The index, silicon and metal temperature over any period, with their forecasts and an optional second period.
 
+import { FORECAST_TARGETS } from "/constants.js";
 import { alignPeriods, createForecastChart, isMerged, isRevised } from "../charts/forecast.js";
 import { legend } from "../charts/legend.js";
 import { indexScaleChanged } from "../charts/takeovers.js";
-import { TARGETS, describeTarget, forecastHorizon, statusState } from "../charts/targets.js";
+import { describeTarget, forecastHorizon, statusState } from "../charts/targets.js";
 import { coverageText } from "../coverage.js";
 import { csvTime } from "../csv.js";
-import { div, paragraph, persistent } from "../dom.js";
-import { DAY, HOUR } from "../format.js";
+import { div, paragraph } from "../dom.js";
+import { DAY, HOUR, YEAR } from "../format.js";
+import { hasIndex } from "../furnace-state.js";
 import { modelsLink } from "../models/labels.js";
 import { displayName, t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
 import { formatSpan } from "../timespan/toolbar.js";
-import { panel } from "../widgets.js";
+import { loadingMessage, panel } from "../widgets.js";
 import { statusModelPanel } from "./faults/models.js";
-import { compareMenu, comparisonOffset, shiftBack } from "./history/compare.js";
+import { compareMenu, comparisonOffset } from "./history/compare.js";
 import { figureSections, figuresPanel, trackRecord } from "./history/figures.js";
 
-const SPANS = { usual: 12 * HOUR, shortest: 3 * HOUR, presets: [12 * HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY] };
+const PRESETS = [12 * HOUR, DAY, 7 * DAY, 30 * DAY, YEAR];
 const POINTS = 400;
 
-function targetsOf({ status }) {
-  if (!status.model && !status.last_hour) return [];
-  const known = [...(status.model?.tags ?? []), ...status.targets.map(({ target }) => target)];
-  return TARGETS.filter((target) => target === "index" || known.includes(target));
+function availableTargets(furnace) {
+  if (!hasIndex(furnace)) return [];
+  const { model, targets } = furnace.status;
+  const known = ["index", ...(model?.tags ?? []), ...targets.map(({ target }) => target)];
+  return FORECAST_TARGETS.filter((target) => known.includes(target));
 }
 
-/** Room for the forecasts that are still to come due, while they hold. */
-function ahead(view) {
-  const current = view.span.live && !["stale", "no_model"].includes(statusState(view));
-  return current ? forecastHorizon(view, "index") : 0;
-}
-
-async function load(view, ask) {
-  const targets = targetsOf(view.furnace);
+/** Each of the `periods` is `{ span, report }` with a response of /index for each target. */
+async function load(view, fetchHistory) {
+  const targets = availableTargets(view.furnace);
   const earlier = comparisonOffset(view);
-  const reach = earlier ? 0 : ahead(view);
-  async function period(span) {
-    const asked = targets.map((target) => ask("index", { ...span, end: span.end + reach }, { target, points: POINTS }));
-    const [report, ...responses] = await Promise.all([ask("report", span), ...asked]);
+  // The charts reach into the future only while there are current forecasts, and no second period.
+  const showsFuture = !earlier && view.span.live && !["stale", "no_model"].includes(statusState(view));
+  const ahead = showsFuture ? forecastHorizon(view, "index") : 0;
+  async function fetchPeriod(span) {
+    const fetchTarget = (target) =>
+      fetchHistory("index", { ...span, end: span.end + ahead }, { target, points: POINTS });
+    const [report, ...responses] = await Promise.all([fetchHistory("report", span), ...targets.map(fetchTarget)]);
     return { span, report, ...Object.fromEntries(targets.map((target, i) => [target, responses[i]])) };
   }
-  const spans = earlier ? [view.span, shiftBack(view.span, earlier)] : [view.span];
-  const starts = spans.map(({ start }) => start);
-  const ends = spans.map(({ end }) => end);
+  const { start, end } = view.span;
+  const spans = earlier ? [view.span, { start: start - earlier, end: end - earlier }] : [view.span];
   const [takeovers, ...periods] = await Promise.all([
-    ask("takeovers", { start: Math.min(...starts), end: Math.max(...ends) }),
-    ...spans.map(period),
+    fetchHistory("takeovers", { start: Math.min(start, start - earlier), end: Math.max(end, end - earlier) }),
+    ...spans.map(fetchPeriod),
   ]);
-  return { targets, earlier, reach, periods, takeovers, rescaled: indexScaleChanged(takeovers, spans) };
+  return { targets, earlier, ahead, periods, takeovers, scaleChanged: indexScaleChanged(takeovers, spans) };
 }
 
-const overlaid = ({ periods: [own, other], earlier }, target) => ({ ...own[target], other: other?.[target], earlier });
+const bothPeriods = ({ periods: [own, other], earlier }, target) => ({
+  ...own[target],
+  other: other?.[target],
+  earlier,
+});
 
-/** With two periods on a chart, the forecasts would only hide them. */
-function charted(response, target) {
-  const both = overlaid(response, target);
-  const happened = (point) => ({ ...point, forecast: null, forecast_low: null, forecast_high: null });
-  return both.other ? { ...both, points: both.points?.map(happened) } : both;
+/** A chart of two periods leaves out the forecasts, which would hide them. */
+function chartData(data, target) {
+  const both = bothPeriods(data, target);
+  const withoutForecast = (point) => ({ ...point, forecast: null, forecast_low: null, forecast_high: null });
+  return both.other ? { ...both, points: both.points?.map(withoutForecast) } : both;
 }
 
-function scaleCaveat({ rescaled, periods }) {
-  if (!rescaled) return null;
+function scaleWarning({ scaleChanged, periods }) {
+  if (!scaleChanged) return null;
   return periods.length > 1
     ? t("These periods were not all graded by the same model. The index scale differs, so do not compare it directly.")
     : t("The status model changed in this period. The index scale differs before and after.");
 }
 
-export default function mount(root, tools) {
-  return createSpanPage(root, tools, SPANS, (group) => {
-    const holders = Object.fromEntries(TARGETS.map((target) => [target, persistent(div("charts"))]));
+function targetPanel(target, chart, data, view) {
+  const { name, unit, text } = describeTarget(target, view);
+  const [own, other] = data.periods;
+  const hours = forecastHorizon(view, target) / HOUR;
+  const showsForecast = hours > 0 && !other;
+  const merged = isMerged(own[target]);
+  const hasRevision = !merged && own[target].points?.some((point) => isRevised(point, text));
+  const tools = legend(
+    [t("Actual"), "line"],
+    showsForecast && [t("Forecast, as issued {hours} h before", { hours }), "dashed", "series-1"],
+    merged ? [t("Lowest to highest"), "band", "muted"] : showsForecast && [t("90% band"), "band", "series-1"],
+    hasRevision && [t("First issued, since revised"), "ring"],
+    other && [formatSpan(other.span, view.zone), "dotted", "series-2"],
+  );
+  return panel(
+    { title: name, note: unit, tools, className: `hourly ${target}` },
+    chart.root,
+    target === "index" && paragraph(scaleWarning(data), "caveat"),
+    hours > 0 && trackRecord(target, data.periods, view),
+  );
+}
+
+export default function mount(root, host) {
+  return createSpanPage(root, host, { defaultLength: 12 * HOUR, minLength: 3 * HOUR, presets: PRESETS }, (group) => {
     const charts = {};
 
-    function draw(response, view) {
-      const span = { ...view.span, end: view.span.end + response.reach };
-      for (const target of response.targets) {
-        charts[target] ??= createForecastChart(holders[target], group, target);
-        charts[target].draw(charted(response, target), { ...view, span, takeovers: response.takeovers });
+    function draw(data, view) {
+      const span = { ...view.span, end: view.span.end + data.ahead };
+      for (const target of data.targets) {
+        charts[target] ??= createForecastChart(div(""), group, target);
+        charts[target].draw(chartData(data, target), { ...view, span, takeovers: data.takeovers });
       }
     }
 
-    function layout(response, view) {
-      if (!response) return panel({ title: t("Status index") }, paragraph(t("Loading…"), "empty"));
-      const { targets, periods } = response;
-      const chart = (target) => {
-        const { name, unit, text } = describeTarget(target, view);
-        const own = periods[0][target];
-        const hours = forecastHorizon(view, target) / HOUR;
-        const forecast = hours > 0 && !periods[1];
-        const marks = legend(
-          [t("Actual"), "line"],
-          forecast && [t("Forecast, as issued {hours} h before", { hours }), "dashed", "series-1"],
-          isMerged(own) ? [t("Lowest to highest"), "band", "muted"] : forecast && [t("90% band"), "band", "series-1"],
-          !isMerged(own) &&
-            own.points?.some((point) => isRevised(point, text)) && [t("First issued, since revised"), "ring"],
-          periods[1] && [formatSpan(periods[1].span, view.zone), "dotted", "series-2"],
-        );
-        return panel(
-          { title: name, note: unit, tools: marks, className: `hourly ${target}` },
-          holders[target],
-          target === "index" && paragraph(scaleCaveat(response), "caveat"),
-          hours > 0 && trackRecord(target, periods, view),
-        );
-      };
-      const advice = t("No hour has been graded here. The Models page says when the first model will come.");
-      const figures = figureSections(response, view).map((section) => figuresPanel(section, periods));
+    function layout(data, view) {
+      if (!data) return panel({ title: t("Status index") }, loadingMessage());
+      const { targets, periods } = data;
+      const figures = figureSections(data, view).map((section) => figuresPanel(section, periods));
       if (!targets.length) {
-        const none = panel({ title: t("No status model") }, paragraph(advice, "empty"), modelsLink(view.furnace));
-        return [none, div("halves", figures)];
+        const advice = t(
+          "This furnace has no status index yet. The Models page says when the first model will be ready.",
+        );
+        const noModel = panel({ title: t("No status model") }, paragraph(advice, "empty"), modelsLink(view.furnace));
+        return [noModel, div("halves", figures)];
       }
-      return div(
-        periods[1] ? "sided compared" : "sided",
-        div("stack", targets.map(chart), statusModelPanel(view)),
-        div("stack side", figures),
-      );
+      const panels = targets.map((target) => targetPanel(target, charts[target], data, view));
+      const className = periods.length > 1 ? "with-sidebar compared" : "with-sidebar";
+      return div(className, div("stack", panels, statusModelPanel(view)), div("stack side", figures));
     }
 
-    return { load, draw, layout, rows, tools: (view) => compareMenu(view, tools.setQuery) };
+    return { load, draw, layout, csvRows: historyCsvRows, tools: compareMenu };
   });
 }
 
-const FIELDS = ["value", "low", "high", "first_value", "forecast", "forecast_low", "forecast_high"];
-
-/** The charts' points and then, after an empty row, the figures. */
-function rows(response, view) {
-  const { targets, periods } = response;
+/** The charts' points, an empty row, and then the figures. */
+function historyCsvRows(data, view) {
+  const { targets, periods } = data;
   const { zone } = view;
-  const headers = [
-    t("Time"),
-    t("Name"),
-    t("Unit"),
-    t("State"),
-    t("Actual"),
-    t("Lowest"),
-    t("Highest"),
-    t("First issued"),
-  ];
-  const forecastHeads = [t("Forecast"), t("Band, low"), t("Band, high")];
+  const fields = {
+    value: t("Actual"),
+    low: t("Lowest"),
+    high: t("Highest"),
+    first_value: t("First issued"),
+    forecast: t("Forecast"),
+    forecast_low: t("Band, low"),
+    forecast_high: t("Band, high"),
+  };
+  const header = [t("Time"), t("Name"), t("Unit"), t("State"), ...Object.values(fields)];
+  if (periods.length > 1) header.push(t("Compared time"), t("Compared"));
   const points = targets.flatMap((target) => {
     const { name, unit } = describeTarget(target, view);
-    return alignPeriods(overlaid(response, target)).map(([time, { own = {}, other }]) => {
-      const values = FIELDS.map((field) => own[field]);
-      const beside = periods[1] ? [csvTime(other?.time, zone), other?.value] : [];
-      return [csvTime(time, zone), name, unit, own.state && displayName(own.state), ...values, ...beside];
+    return alignPeriods(bothPeriods(data, target)).map(([time, { own = {}, other }]) => {
+      const values = Object.keys(fields).map((field) => own[field]);
+      const compared = periods.length > 1 ? [csvTime(other?.time, zone), other?.value] : [];
+      return [csvTime(time, zone), name, unit, own.state && displayName(own.state), ...values, ...compared];
     });
   });
-  const figures = figureSections(response, view).flatMap(({ figures }) => figures);
+  const figures = figureSections(data, view).flatMap((section) => section.figures);
+  const means = figures.filter(({ bases }) => bases);
   return [
-    [...headers, ...forecastHeads, ...(periods[1] ? [t("Compared time"), t("Compared")] : [])],
+    header,
     ...points,
     [],
     [t("From"), ...periods.map(({ span }) => csvTime(span.start, zone))],
     [t("To"), ...periods.map(({ span }) => csvTime(span.end, zone))],
-    ...figures.map(({ name, of }) => [name, ...periods.map(of)]),
-    ...figures
-      .filter(({ restsOn }) => restsOn)
-      .map(({ name, restsOn }) => [
-        `${t("Covers")}: ${name}`,
-        ...periods.map((period) => coverageText(restsOn(period) ?? {})),
-      ]),
-    ...(response.rescaled ? [[scaleCaveat(response)]] : []),
+    ...figures.map(({ name, values }) => [name, ...values]),
+    ...means.map(({ name, bases }) => [`${t("Coverage")}: ${name}`, ...bases.map(coverageText)]),
+    ...(data.scaleChanged ? [[scaleWarning(data)]] : []),
   ];
 }

@@ -1,4 +1,4 @@
-// The page for the wall: how the furnace is, where it is heading, and why.
+// The page for a wall display: the furnace's index and forecast, what changed them, and its key readings.
 
 import { createCautionChart, hasLevels } from "../charts/caution.js";
 import { createForecastChart } from "../charts/forecast.js";
@@ -8,8 +8,9 @@ import { createStatisticChart } from "../charts/statistic.js";
 import { currentForecast } from "../charts/targets.js";
 import { createTrendChart } from "../charts/trend.js";
 import { downloadCsv } from "../csv.js";
-import { button, div, element, link, paragraph, persistent, render } from "../dom.js";
+import { button, div, element, link, paragraph, render } from "../dom.js";
 import { HOUR, formatAge, formatDuration, formatMinute, toSeconds } from "../format.js";
+import { hasIndex, isMonitored } from "../furnace-state.js";
 import { furnaceUrl } from "../router.js";
 import { t } from "../text.js";
 import { historyFetcher } from "../timespan/page.js";
@@ -18,179 +19,166 @@ import { panel } from "../widgets.js";
 import { castPanel, hasCasts } from "./kpi/cast.js";
 import { kpiCsvRows } from "./kpi/csv.js";
 import { indexChangesPanel } from "./kpi/index-changes.js";
-import { readingCard, readingOf } from "./kpi/readings.js";
+import { lastReading, readingCard } from "./kpi/readings.js";
 import { forecastTile, indexTile } from "./kpi/tiles.js";
 import { fetchTrend, selectedTags } from "./parameters/selection.js";
 
-const READINGS = { usual: 8, most: 8 };
-
-const graded = ({ status }) => Boolean(status.model || status.last_hour);
-const monitored = ({ monitor }) => Boolean(monitor.model || monitor.last_verdict);
-
-function recent(furnace, length) {
-  const { latest, live } = latestEnd(furnace, length);
-  return { start: latest - length, end: latest, length, live };
-}
-
-const spansOf = (context, { monitor, data } = context.furnace) => ({
-  index: recent(context.furnace, 12 * HOUR),
-  cautions: recent(context.furnace, Math.max(12 * HOUR, 60 * (monitor.model?.step_s ?? 0))),
-  verdicts: recent(context.furnace, Math.max(2 * HOUR, 60 * (monitor.model?.step_s ?? 0))),
-  readings: recent(context.furnace, Math.max(HOUR, 24 * data.interval_s)),
-});
-
-/**
- * The hours so far, running on to the current forecast. Earlier ones that are yet to come due are left out: they know
- * nothing of the last hour, and would draw a recovery from any upset.
- */
-function runningAhead(response, made) {
-  const points = (response.points ?? [])
-    .filter(({ state }) => state)
-    .map(({ time, state, value, low, high }) => {
-      const joins = made?.issued_at === time && {
-        joins: true,
-        forecast: value,
-        forecast_low: value,
-        forecast_high: value,
-      };
-      return { time, state, value, low, high, ...joins };
-    });
-  const due = made
-    ? [{ time: made.due_at, forecast: made.value, forecast_low: made.low, forecast_high: made.high }]
-    : [];
-  return { ...response, points: [...points, ...due] };
-}
+const TAG_COUNTS = { usual: 8, most: 8 };
 
 export default function mount(root, { getContext }) {
-  const groups = [createChartGroup(), createChartGroup(), createChartGroup(), createChartGroup()];
-  const indexBox = persistent(div("charts"));
-  const statisticBox = persistent(div("charts"));
-  const index = createForecastChart(indexBox, groups[0], "index");
-  const statistic = createStatisticChart(statisticBox, groups[1]);
-  const cautionBox = persistent(div("charts"));
-  const caution = createCautionChart(cautionBox, groups[3]);
-  const sparks = new Map();
-  let loaded = null;
-  let drawnWith = null;
+  // Each chart has its own span, so it needs its own cursor. The readings share one.
+  const groups = Array.from({ length: 4 }, () => createChartGroup());
+  const charts = {
+    index: createForecastChart(div(""), groups[0], "index"),
+    statistic: createStatisticChart(div(""), groups[1]),
+    caution: createCautionChart(div(""), groups[2]),
+  };
+  const tagCharts = new Map();
+  let data = null;
+  let drawnDueAt = null; // of the forecast on the index chart
 
-  async function load(view, signal) {
-    const { furnace } = view;
-    const ask = historyFetcher(furnace, signal);
-    const spans = spansOf(view);
-    const names = selectedTags(view, READINGS);
-    const [hours, verdicts, levels, raised, cautions, takeovers, ...trends] = await Promise.all([
-      graded(furnace) && ask("index", spans.index),
-      monitored(furnace) && ask("verdicts", spans.verdicts, { points: 500 }),
-      monitored(furnace) && ask("verdicts", spans.cautions, { points: 300 }),
-      monitored(furnace) && ask("alarms", spans.cautions),
-      monitored(furnace) && ask("cautions", spans.cautions),
-      ask("takeovers", { ...spans.index, start: Math.min(spans.index.start, spans.cautions.start) }),
-      ...names.map((tag) => fetchTrend(ask, { ...view, span: spans.readings }, tag, 200)),
-    ]);
+  async function load(context, signal) {
+    const fetched = await fetchData(context, historyFetcher(context.furnace, signal));
     signal.throwIfAborted();
-    loaded = { view, spans, names, hours, levels, trends, takeovers };
-    drawnWith = null;
-    if (monitored(furnace)) {
-      const marked = { ...view, alarms: raised.items, cautions: cautions.items, takeovers };
-      statistic.draw(verdicts, { ...marked, span: spans.verdicts });
-      caution.draw(levels, { ...marked, span: spans.cautions });
+    data = fetched;
+    drawnDueAt = null;
+    const { spans, alarms, cautions, takeovers } = data;
+    if (isMonitored(context.furnace)) {
+      const view = { ...context, alarms: alarms.items, cautions: cautions.items, takeovers };
+      charts.statistic.draw(data.verdicts, { ...view, span: spans.verdicts });
+      charts.caution.draw(data.levels, { ...view, span: spans.cautions });
     }
-    names.forEach((tag, i) => {
-      // Without an index the readings take its room, and then they have enough for axes.
-      const look = { bare: true, axes: !graded(furnace), colour: "muted" };
-      if (!sparks.has(tag)) sparks.set(tag, createTrendChart(div(""), groups[2], tag, look));
-      sparks.get(tag).draw(trends[i], { ...view, span: spans.readings });
+    // Without an index, the readings get its space, which is enough for axes.
+    const options = { bare: true, axes: !hasIndex(context.furnace), colour: "muted" };
+    data.tags.forEach((tag, i) => {
+      if (!tagCharts.has(tag)) tagCharts.set(tag, createTrendChart(div(""), groups[3], tag, options));
+      tagCharts.get(tag).draw(data.trends[i], { ...context, span: spans.readings });
     });
   }
 
-  /** Drawn at an update, since a lost connection takes the forecasts away and brings no load. */
-  function drawIndex(view) {
-    const made = currentForecast(view, "index");
-    if (!loaded?.hours || drawnWith === made?.due_at) return;
-    drawnWith = made?.due_at;
-    const { start, end } = loaded.spans.index;
-    const span = { start, end: made ? Math.max(end, toSeconds(made.due_at)) : end, live: Boolean(made) };
-    index.draw(runningAhead(loaded.hours, made), { ...view, span, takeovers: loaded.takeovers });
+  /** This runs at every update, because a lost connection removes the forecast without causing a load. */
+  function drawIndex(context) {
+    const forecast = currentForecast(context, "index");
+    if (!data?.hours || drawnDueAt === forecast?.due_at) return;
+    drawnDueAt = forecast?.due_at;
+    const { start, end } = data.spans.index;
+    const span = { start, end: forecast ? Math.max(end, toSeconds(forecast.due_at)) : end, live: Boolean(forecast) };
+    charts.index.draw(withOnlyForecast(data.hours, forecast), { ...context, span, takeovers: data.takeovers });
   }
 
-  const readings = (view) => loaded?.names.map((tag, i) => readingOf(tag, loaded.trends[i], loaded.view, view)) ?? [];
+  const readings = (context) =>
+    data?.tags.map((tag, i) => lastReading(tag, data.trends[i], data.context, context)) ?? [];
+  const save = (context) => downloadCsv(`${context.furnace.id}-kpi.csv`, kpiCsvRows(context, readings(context)));
 
-  function update(view) {
-    const { furnace, disconnected, now } = view;
-    const spans = loaded?.spans ?? spansOf(view);
-    const period = ({ length, end, live }) =>
-      live && !disconnected
-        ? t("Last {length}", { length: length === HOUR ? t("hour") : formatDuration(length) })
-        : t("{length} up to {time}, {age}", {
-            length: formatDuration(length),
-            time: formatMinute(end, furnace),
-            age: formatAge(end, now),
-          });
-    const more = (page, text) => link(furnaceUrl(furnace.id, page), text, "note");
-    const save = () => downloadCsv(`${furnace.id}-kpi.csv`, kpiCsvRows(getContext(), readings(getContext())));
-    drawIndex(view);
-
-    const ahead =
-      currentForecast(view, "index") &&
-      legend([t("Forecast"), "dashed", "series-1"], [t("90% band"), "band", "series-1"]);
+  function update(context) {
+    const { furnace } = context;
+    const spans = data?.spans ?? chartSpans(furnace);
+    drawIndex(context);
     const main = [
-      graded(furnace) && [
-        div("tiles", indexTile(view), forecastTile(view)),
-        panel(
-          {
-            title: t("Course of the index"),
-            note: period(spans.index),
-            tools: [ahead, more("history", t("History"))],
-            className: "course",
-          },
-          indexBox,
-        ),
-      ],
-      monitored(furnace) &&
-        div(
-          "watching",
-          loaded?.levels &&
-            hasLevels(loaded.levels) &&
-            panel({ title: t("Caution level"), note: period(spans.cautions), className: "levels" }, cautionBox),
-          panel(
-            {
-              title: t("Distance from normal operation"),
-              note: period(spans.verdicts),
-              tools: more("faults", t("Faults")),
-              className: "statistic",
-            },
-            statisticBox,
-          ),
-        ),
-    ].filter(Boolean);
-    const side = [graded(furnace) && indexChangesPanel(view), hasCasts(furnace) && castPanel(view)].filter(Boolean);
-    const cards = readings(view).map((reading) => readingCard(reading, sparks.get(reading.tag), view));
-    const nothing = loaded ? t("This furnace has no readings yet.") : t("Loading…");
-    const unindexed =
-      !graded(furnace) && more("models", t("No status model is active, so there is no index or forecast."));
-
-    render(
-      root,
-      element(
-        "div",
-        { className: `kpi ${graded(furnace) ? "" : "unindexed"}` },
-        main.length > 0 && element("div", { className: "stack lead", dataset: { key: "lead" } }, main),
-        side.length > 0 && element("div", { className: "stack side", dataset: { key: "side" } }, side),
-        element(
-          "section",
-          { className: "readings", ariaLabel: t("Key readings") },
-          element(
-            "header",
-            {},
-            element("h2", {}, t("Key readings")),
-            paragraph(period(spans.readings), "note"),
-            div("tools", unindexed, button(t("Export CSV"), save, { className: "slight" })),
-          ),
-          cards.length ? element("ul", {}, cards) : paragraph(nothing, "panel empty"),
-        ),
-      ),
+      hasIndex(furnace) && indexPanels(charts.index, spans.index, context),
+      isMonitored(furnace) && monitorPanels(charts, spans, data?.levels, context),
+    ];
+    const side = [hasIndex(furnace) && indexChangesPanel(context), hasCasts(furnace) && castPanel(context)];
+    const cards = readings(context).map((reading) => readingCard(reading, tagCharts.get(reading.tag), context));
+    const empty = data ? t("This furnace has no readings yet.") : t("Loading…");
+    const section = element(
+      "section",
+      { className: "readings", ariaLabel: t("Key readings") },
+      readingsHeader(spans.readings, context, () => save(getContext())),
+      cards.length ? element("ul", {}, cards) : paragraph(empty, "panel empty"),
     );
+    render(root, div(hasIndex(furnace) ? "kpi" : "kpi no-index", column("lead", main), column("side", side), section));
   }
 
   return { load, update, refreshS: 10, leave: () => groups.forEach((group) => group.destroy()) };
+}
+
+function chartSpans(furnace) {
+  function recent(length) {
+    const { latest, live } = latestEnd(furnace, length);
+    return { start: latest - length, end: latest, length, live };
+  }
+  const sixtySteps = 60 * (furnace.monitor.model?.step_s ?? 0);
+  return {
+    index: recent(12 * HOUR),
+    cautions: recent(Math.max(12 * HOUR, sixtySteps)),
+    verdicts: recent(Math.max(2 * HOUR, sixtySteps)),
+    readings: recent(Math.max(HOUR, 24 * furnace.data.interval_s)),
+  };
+}
+
+async function fetchData(context, fetchHistory) {
+  const spans = chartSpans(context.furnace);
+  const tags = selectedTags(context, TAG_COUNTS);
+  const monitored = isMonitored(context.furnace);
+  const [hours, verdicts, levels, alarms, cautions, takeovers, ...trends] = await Promise.all([
+    hasIndex(context.furnace) && fetchHistory("index", spans.index),
+    monitored && fetchHistory("verdicts", spans.verdicts, { points: 500 }),
+    monitored && fetchHistory("verdicts", spans.cautions, { points: 300 }),
+    monitored && fetchHistory("alarms", spans.cautions),
+    monitored && fetchHistory("cautions", spans.cautions),
+    fetchHistory("takeovers", { ...spans.index, start: Math.min(spans.index.start, spans.cautions.start) }),
+    ...tags.map((tag) => fetchTrend(fetchHistory, { ...context, span: spans.readings }, tag, 200)),
+  ]);
+  return { context, spans, tags, hours, verdicts, levels, alarms, cautions, takeovers, trends };
+}
+
+/**
+ * The past hours, joined to the current forecast. Older forecasts that are not yet due are left out: they were made
+ * before the last hour, so they would show a recovery after every upset.
+ */
+function withOnlyForecast(response, forecast) {
+  const hours = (response.points ?? []).filter(({ state }) => state);
+  const points = hours.map(({ time, state, value, low, high }) => {
+    const forecastStart = { joins: true, forecast: value, forecast_low: value, forecast_high: value };
+    return { time, state, value, low, high, ...(forecast?.issued_at === time && forecastStart) };
+  });
+  if (forecast) {
+    const { due_at, value, low, high } = forecast;
+    points.push({ time: due_at, forecast: value, forecast_low: low, forecast_high: high });
+  }
+  return { ...response, points };
+}
+
+function spanText({ length, end, live }, { furnace, disconnected, now }) {
+  if (live && !disconnected)
+    return t("Last {length}", { length: length === HOUR ? t("hour") : formatDuration(length) });
+  const values = { length: formatDuration(length), time: formatMinute(end, furnace), age: formatAge(end, now) };
+  return t("{length} up to {time}, {age}", values);
+}
+
+const pageLink = ({ furnace }, page, text) => link(furnaceUrl(furnace.id, page), text, "note");
+
+const column = (key, panels) =>
+  panels.some(Boolean) && element("div", { className: `stack ${key}`, dataset: { key } }, panels);
+
+function indexPanels(chart, span, context) {
+  const marks = legend([t("Forecast"), "dashed", "series-1"], [t("90% band"), "band", "series-1"]);
+  const tools = [currentForecast(context, "index") && marks, pageLink(context, "history", t("History"))];
+  const note = spanText(span, context);
+  return [
+    div("tiles", indexTile(context), forecastTile(context)),
+    panel({ title: t("Index trend"), note, tools, className: "index-trend" }, chart.root),
+  ];
+}
+
+function monitorPanels({ caution, statistic }, spans, levels, context) {
+  const cautionHeader = { title: t("Caution level"), note: spanText(spans.cautions, context), className: "levels" };
+  const title = t("Distance from normal operation");
+  const tools = pageLink(context, "faults", t("Faults"));
+  return div(
+    "monitor-charts",
+    levels && hasLevels(levels) && panel(cautionHeader, caution.root),
+    panel({ title, note: spanText(spans.verdicts, context), tools, className: "statistic" }, statistic.root),
+  );
+}
+
+function readingsHeader(span, context, save) {
+  const noIndex = pageLink(context, "models", t("No status model is active, so there is no index or forecast."));
+  const tools = div(
+    "tools",
+    !hasIndex(context.furnace) && noIndex,
+    button(t("Export CSV"), save, { className: "small" }),
+  );
+  return element("header", {}, element("h2", {}, t("Key readings")), paragraph(spanText(span, context), "note"), tools);
 }

@@ -1,64 +1,62 @@
-// Every furnace at a glance, each always in the same place.
+// A card for every furnace. The order is fixed, so that each furnace is always in the same place.
 
 import { get } from "../api.js";
 import { div, element, link, paragraph, render } from "../dom.js";
-import { toIso, toSeconds } from "../format.js";
+import { toSeconds } from "../format.js";
 import { modelsUrl } from "../models/labels.js";
 import { furnaceCard } from "../overview/card.js";
 import { LOOK_BACK } from "../overview/sparkline.js";
 import { loadTags, tagsOf } from "../tags.js";
 import { t } from "../text.js";
+import { toApiSpan } from "../timespan/url.js";
 import { panel } from "../widgets.js";
 
-const MOST_DRAWN = 6;
-const MOST_DETAILED = 12;
+// With more furnaces than these, the cards have no room for a chart, or for the tags' labels.
+const MAX_WITH_CHART = 6;
+const MAX_WITH_LABELS = 12;
 
-const sizeFor = (count) => (count === 1 ? "one" : count <= 4 ? "few" : count <= MOST_DETAILED ? "some" : "many");
+function sizeClass(count) {
+  if (count === 1) return "one";
+  if (count <= 4) return "few";
+  return count <= MAX_WITH_LABELS ? "some" : "many";
+}
 
 export default function mount(root, { reload }) {
   let hours = new Map();
-  let loadedFor;
+  let lastHoursKey;
 
   function update(context) {
     const { furnaces } = context.overview;
-    const latest = JSON.stringify(
-      furnaces.map(({ id, status }) => [id, status.last_hour?.time, status.last_hour?.index]),
+    const key = JSON.stringify(
+      furnaces.map(({ id, status: { last_hour } }) => [id, last_hour?.time, last_hour?.index]),
     );
-    if (loadedFor && latest !== loadedFor) reload();
-    loadedFor = latest;
-    if (!furnaces.length) return render(root, welcome());
-    const cards = furnaces.map((furnace) =>
-      furnaceCard({ ...context, furnace, ...tagsOf(furnace.id) }, hours.get(furnace.id)),
-    );
-    render(root, div(`cards ${sizeFor(furnaces.length)}`, cards), modelless(furnaces));
+    if (lastHoursKey && key !== lastHoursKey) reload();
+    lastHoursKey = key;
+    if (!furnaces.length) return render(root, noFurnacesPanel());
+    const card = (furnace) => furnaceCard({ ...context, furnace, ...tagsOf(furnace.id) }, hours.get(furnace.id));
+    const hasModel = furnaces.some(({ monitor, status }) => monitor.model || status.model);
+    render(root, div(`cards ${sizeClass(furnaces.length)}`, furnaces.map(card)), !hasModel && noModelsPanel(furnaces));
   }
 
   async function load({ overview: { furnaces } }, signal) {
-    async function recent({ id, status }) {
+    async function fetchHours({ id, status }) {
       const end = toSeconds(status.last_hour.time);
-      return [
-        id,
-        (await get(`/furnaces/${id}/hours`, { start: toIso(end - LOOK_BACK - 1), end: toIso(end) }, { signal })).hours,
-      ];
+      const response = await get(`/furnaces/${id}/hours`, toApiSpan({ start: end - LOOK_BACK - 1, end }), { signal });
+      return [id, response.hours];
     }
-    const drawn = furnaces.length > MOST_DRAWN ? [] : furnaces.filter(({ status }) => status.last_hour);
-    hours = new Map(await Promise.all(drawn.map(recent)));
-    // One at a time, lest the overview's own request have to queue behind them.
-    if (furnaces.length <= MOST_DETAILED) for (const { id } of furnaces) await loadTags(id, signal);
+    const charted = furnaces.length > MAX_WITH_CHART ? [] : furnaces.filter(({ status }) => status.last_hour);
+    hours = new Map(await Promise.all(charted.map(fetchHours)));
+    // One at a time, so that the overview's request does not have to wait behind them.
+    if (furnaces.length <= MAX_WITH_LABELS) for (const { id } of furnaces) await loadTags(id, signal);
   }
 
   return { update, load, refreshS: 60 };
 }
 
-const step = (text, ...commands) =>
-  div(
-    "stack step",
-    paragraph(text),
-    commands.map((command) => element("code", {}, command)),
-  );
-const FITS = ["tuyere monitor fit FILE --out monitor.model", "tuyere status fit FILE --out status.model"];
+const code = (command) => element("code", {}, command);
+const step = (text, ...commands) => div("stack step", paragraph(text), commands.map(code));
 
-const welcome = () =>
+const noFurnacesPanel = () =>
   panel(
     { title: t("No furnaces yet"), className: "welcome" },
     step(t("To watch a simulated furnace:"), "tuyere demo"),
@@ -66,18 +64,16 @@ const welcome = () =>
       t(
         "To browse your own history, fit the models and replay it into this server's data folder. The furnace then appears here by itself.",
       ),
-      ...FITS,
+      "tuyere monitor fit FILE --out monitor.model",
+      "tuyere status fit FILE --out status.model",
       "tuyere replay FILE --monitor-model monitor.model --status-model status.model --data-dir FOLDER",
     ),
   );
 
-const modelless = (furnaces) =>
-  furnaces.every(({ monitor, status }) => !monitor.model && !status.model) &&
-  panel(
-    { title: t("No models yet"), className: "welcome" },
-    step(t("Nothing is judged until a furnace has models. Its Models page says when the first will come.")),
-    div(
-      "row step",
-      furnaces.map((furnace) => link(modelsUrl(furnace), t("Models of {name}", furnace), "button")),
-    ),
+function noModelsPanel(furnaces) {
+  const advice = t(
+    "A furnace is not monitored until it has a model. Its Models page says when the first one will be ready.",
   );
+  const links = furnaces.map((furnace) => link(modelsUrl(furnace), t("Models of {name}", furnace), "button"));
+  return panel({ title: t("No models yet"), className: "welcome" }, step(advice), div("row step", links));
+}

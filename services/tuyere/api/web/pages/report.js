@@ -1,34 +1,41 @@
-// A shift's report, on a sheet that prints as A4. The parameter `at` is any time in the shift.
+// A shift report, which prints on A4. The URL's parameter `at` is any time in the shift.
 
+import { EARLIEST_TIME } from "/constants.js";
 import { indexScaleChanged } from "../charts/takeovers.js";
 import { csvTime, downloadCsv } from "../csv.js";
 import { button, div, element, paragraph, render } from "../dom.js";
-import { formatDateTime, formatDuration, formatInputTime, parseTime, toIso, toSeconds } from "../format.js";
-import { sourceBadge } from "../frame/heading.js";
+import {
+  MAX_TIME,
+  YEAR,
+  formatDateMinute,
+  formatDuration,
+  formatInputTime,
+  parseTime,
+  toIso,
+  toSeconds,
+} from "../format.js";
 import { fetchReport } from "../report/fetch.js";
 import { reportSections } from "../report/sections.js";
 import { shiftAt } from "../report/shifts.js";
 import { session } from "../session.js";
 import { t } from "../text.js";
-import { csvRows, table } from "../widgets.js";
+import { csvRows, sourceBadge, table } from "../widgets.js";
 
-const [EARLIEST, LATEST] = ["1971-01-01", "2199-01-01"].map(toSeconds);
-
-/** By default the present shift, or for a replay its last. */
-function shiftInView({ route, furnace, now }) {
-  const asked = toSeconds(route.query.get("at"));
-  const usual = furnace.source === "replay" && furnace.data.end ? toSeconds(furnace.data.end) - 1 : now;
-  return shiftAt(Math.floor(asked >= EARLIEST && asked < LATEST ? asked : usual), furnace);
+/** The shift in the URL. The default is the current shift, or the last one of a replay. */
+function selectedShift({ route, furnace, now }) {
+  const at = toSeconds(route.query.get("at"));
+  const latest = furnace.source === "replay" && furnace.data.end ? toSeconds(furnace.data.end) - 1 : now;
+  return shiftAt(Math.floor(at >= EARLIEST_TIME + YEAR && at < MAX_TIME ? at : latest), furnace);
 }
 
 export default function mount(root, { setQuery, reload }) {
   let report;
-  let asked;
+  let requestedStart;
 
   function update(context) {
-    const shift = shiftInView(context);
-    if (report && shift.start !== asked && !context.disconnected) {
-      asked = shift.start;
+    const shift = selectedShift(context);
+    if (report && shift.start !== requestedStart && !context.disconnected) {
+      requestedStart = shift.start;
       reload();
     }
     const shown = report?.shift.start === shift.start && report;
@@ -36,40 +43,34 @@ export default function mount(root, { setQuery, reload }) {
   }
 
   async function load(context, signal) {
-    const shift = shiftInView(context);
-    asked = shift.start;
-    report = { ...(await fetchReport(context.furnace.id, shift, signal)), askedAt: context.now };
+    const shift = selectedShift(context);
+    requestedStart = shift.start;
+    report = { ...(await fetchReport(context.furnace.id, shift, signal)), fetchedAt: context.now };
   }
 
   return { update, load, refreshS: 60 };
 }
 
 function toolbar({ start, end }, report, context, setQuery) {
-  const { zone, now, route } = context;
-  const clock = formatInputTime(start, zone).slice(11);
-  function toDay({ target }) {
-    const time = parseTime(`${target.value} ${clock}`, zone);
-    if (time !== null) setQuery({ at: toIso(time) });
-  }
-  const day = {
+  const { furnace, zone, now, route } = context;
+  const [day, clock] = formatDateMinute(start, zone).split(" ");
+  const show = (time) => time !== null && setQuery({ at: toIso(time) });
+  const dayInput = element("input", {
     type: "date",
     ariaLabel: t("Day"),
-    onchange: toDay,
-    defaultValue: formatInputTime(start, zone).slice(0, 10),
-  };
+    defaultValue: day,
+    onchange: ({ target }) => show(parseTime(`${target.value} ${clock}`, zone)),
+    // Without the reset, a typed date would stay when the buttons change the shift.
+    onblur: ({ target }) => target.form?.reset(),
+  });
   return div(
     "row toolbar",
     div(
       "group",
-      button(`‹ ${t("Previous shift")}`, () => setQuery({ at: toIso(shiftAt(start - 1, context.furnace).start) })),
-      button(`${t("Next shift")} ›`, () => setQuery({ at: toIso(end) }), { disabled: end > now }),
+      button(`‹ ${t("Previous shift")}`, () => show(shiftAt(start - 1, furnace).start)),
+      button(`${t("Next shift")} ›`, () => show(end), { disabled: end > now }),
     ),
-    // A date that was typed would otherwise stay when the buttons move on.
-    element(
-      "form",
-      { onsubmit: () => false },
-      element("input", { ...day, onblur: ({ target }) => target.form?.reset() }),
-    ),
+    element("form", { onsubmit: () => false }, dayInput),
     button(t("Latest"), () => setQuery({ at: null }), { disabled: !route.query.has("at") }),
     div(
       "tools",
@@ -79,65 +80,51 @@ function toolbar({ start, end }, report, context, setQuery) {
   );
 }
 
-const caveats = ({ shift, askedAt, more, takeovers, caution_unknown_s }) =>
-  [
-    askedAt >= shift.start && askedAt < shift.end && t("The shift is not over."),
+function caveats({ shift, fetchedAt, more, takeovers, caution_unknown_s }) {
+  const length = formatDuration(caution_unknown_s);
+  return [
+    fetchedAt >= shift.start && fetchedAt < shift.end && t("The shift is not over."),
     indexScaleChanged(takeovers, [shift]) &&
       t("The status model changed in this period. The index scale differs before and after."),
-    caution_unknown_s > 0 &&
-      t("For {length} of the normal time, cautions were not judged.", { length: formatDuration(caution_unknown_s) }),
-    more && t("Some lists are too long, and have been cut short."),
+    caution_unknown_s > 0 && t("For {length} of the normal time, there was no caution level.", { length }),
+    more && t("Some lists are too long, so only their newest rows are shown."),
   ].filter(Boolean);
+}
+
+function section({ title, columns, items, empty = t("Nothing is recorded."), narrow }) {
+  const properties = { ariaLabel: title, className: narrow ? "narrow" : "" };
+  return element("section", properties, element("h3", {}, title), table(columns, items, { empty }));
+}
 
 function sheet(report, context) {
   const { furnace, zone } = context;
-  const [from, to, made] = [report.shift.start, report.shift.end, report.askedAt].map((time) =>
-    formatDateTime(time, zone).slice(0, -3),
-  );
-  const section = ({ title, columns, items, empty, narrow }) =>
-    element(
-      "section",
-      { ariaLabel: title, className: narrow ? "narrow" : "" },
-      element("h3", {}, title),
-      table(columns, items, { empty }),
-    );
-  return element(
-    "article",
-    { className: "panel sheet" },
-    element(
-      "header",
-      {},
-      div("row", element("h2", {}, `${t("Shift report")} · ${furnace.name}`), sourceBadge(furnace)),
-      paragraph(`${t("{from} to {to}", { from, to })} (${zone})`, "period"),
-      caveats(report).map((text) => paragraph(text, "caveat")),
-    ),
+  const { shift, fetchedAt } = report;
+  const [from, to, time] = [shift.start, shift.end, fetchedAt].map((each) => formatDateMinute(each, zone));
+  const header = [
+    div("row", element("h2", {}, `${t("Shift report")} · ${furnace.name}`), sourceBadge(furnace)),
+    paragraph(`${t("{from} to {to}", { from, to })} (${zone})`, "period"),
+    caveats(report).map((text) => paragraph(text, "caveat")),
+  ];
+  const footer = [
+    div("signatures", paragraph(t("Handed over by")), paragraph(t("Taken over by"))),
+    paragraph(t("As of {time}, for {name}. Tuyere only advises.", { time, name: session().name }), "note"),
+  ];
+  const content = [
+    element("header", {}, header),
     reportSections(report, context).map(section),
-    element(
-      "footer",
-      {},
-      div("signatures", paragraph(t("Handed over by")), paragraph(t("Taken over by"))),
-      paragraph(t("As of {time}, for {name}. Tuyere only advises.", { time: made, name: session().name }), "note"),
-    ),
-  );
+    element("footer", {}, footer),
+  ];
+  return element("article", { className: "panel sheet" }, content);
 }
 
 function save(report, context) {
   const { furnace, zone } = context;
   const { start, end } = report.shift;
-  const heading = [
-    t("Shift report"),
-    furnace.name,
-    csvTime(start, zone),
-    csvTime(end, zone),
-    sourceBadge(furnace)?.textContent,
+  const source = sourceBadge(furnace)?.textContent;
+  const rows = [
+    [t("Shift report"), furnace.name, csvTime(start, zone), csvTime(end, zone), source, ...caveats(report)],
   ];
-  const tables = reportSections(report, context).flatMap(({ title, columns, items }) => [
-    [],
-    [title],
-    ...csvRows(columns, items),
-  ]);
-  downloadCsv(`tuyere-${furnace.id}-shift-${formatInputTime(start, zone).replace(":", "")}.csv`, [
-    [...heading, ...caveats(report)],
-    ...tables,
-  ]);
+  for (const { title, columns, items } of reportSections(report, context))
+    rows.push([], [title], ...csvRows(columns, items));
+  downloadCsv(`tuyere-${furnace.id}-shift-${formatInputTime(start, zone).replace(":", "")}.csv`, rows);
 }

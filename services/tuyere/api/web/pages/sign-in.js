@@ -1,4 +1,4 @@
-// Signing in: by name and password, or by a one-time link or a display's token in the address.
+// The sign-in page. It takes a name and password, or a one-time link or a display's token in the URL.
 
 import { errorMessage } from "../api.js";
 import { div, paragraph, render } from "../dom.js";
@@ -10,65 +10,64 @@ import { field } from "../widgets.js";
 
 const RETRY_MS = 5000;
 
-// Taken out of the address and kept here, so that it outlasts a new mounting of this page.
-let offered = null;
+// A link or token is moved from the URL to here, so that it survives if the page is mounted again.
+let urlCredentials = null;
+
+const describeError = (error, unauthorised) => (error.status === 401 ? unauthorised : errorMessage(error));
 
 export default function mount(root, { setQuery, refreshNow }) {
   let problem;
-  let timer;
-  let isAsking = false;
+  let retryTimer;
+  let isSigningIn = false;
 
-  async function enter(credentials) {
+  async function signInAndContinue(credentials) {
     await signIn(credentials);
     const { name, query } = readRoute();
-    if (name === "sign-in")
-      navigate(`#${query.get("next")?.startsWith("/") ? query.get("next") : "/"}`, { replace: true });
+    const next = query.get("next")?.startsWith("/") ? query.get("next") : "/";
+    if (name === "sign-in") navigate(`#${next}`, { replace: true });
     refreshNow();
   }
 
-  async function useOffered() {
-    isAsking = true;
+  async function signInFromUrl() {
+    isSigningIn = true;
     try {
-      await enter(offered);
-      offered = null;
+      await signInAndContinue(urlCredentials);
     } catch (error) {
-      problem =
-        error.status === 401
-          ? t("That link or token is used up, too old or revoked. Ask an admin for another.")
-          : errorMessage(error);
-      // A wall display may start before the server has, and nobody is there to try again.
-      if (!error.status || error.status === 429) return (timer = setTimeout(useOffered, RETRY_MS));
-      offered = null;
+      problem = describeError(
+        error,
+        t("That link or token is already used, expired or revoked. Ask an admin for a new one."),
+      );
+      // A wall display may start before the server does, with nobody there to try again.
+      if (!error.status || error.status === 429) {
+        retryTimer = setTimeout(signInFromUrl, RETRY_MS);
+        return;
+      }
     }
-    isAsking = false;
+    urlCredentials = null;
+    isSigningIn = false;
   }
 
-  const name = input("name", { autocomplete: "username", autocapitalize: "none", spellcheck: false });
-  const byPassword = createForm(
-    {
-      submitLabel: t("Sign in"),
-      onSubmit: enter,
-      describeError: (error) => (error.status === 401 ? t("The name or the password is wrong.") : errorMessage(error)),
-    },
-    field(t("User name"), name),
+  const nameInput = input("name", { autocomplete: "username", autocapitalize: "none", spellcheck: false });
+  const wrongPassword = (error) => describeError(error, t("The name or the password is wrong."));
+  const form = createForm(
+    { submitLabel: t("Sign in"), onSubmit: signInAndContinue, describeError: wrongPassword },
+    field(t("User name"), nameInput),
     field(t("Password"), input("password", { type: "password", autocomplete: "current-password" })),
   );
 
   function update({ route: { query } }) {
     const kind = ["link", "token"].find((each) => query.has(each));
     if (kind) {
-      offered = { [kind]: query.get(kind) };
+      urlCredentials = { [kind]: query.get(kind) };
       queueMicrotask(() => setQuery({ link: null, token: null }, { replace: true }));
     }
-    if (offered && !isAsking) useOffered();
+    if (urlCredentials && !isSigningIn) signInFromUrl();
     const note = paragraph(t("No account? An admin can make one, on this site or with “tuyere users add”."), "note");
-    const isNew = !byPassword.isConnected;
-    render(
-      root,
-      div("panel stack", paragraph(problem, "problem"), offered ? paragraph(t("Signing in…")) : [byPassword, note]),
-    );
-    if (isNew) name.focus();
+    const content = urlCredentials ? paragraph(t("Signing in…")) : [form, note];
+    const isFirstDraw = !form.isConnected;
+    render(root, div("panel stack", paragraph(problem, "problem"), content));
+    if (isFirstDraw) nameInput.focus();
   }
 
-  return { update, leave: () => clearTimeout(timer), refreshS: Infinity };
+  return { update, leave: () => clearTimeout(retryTimer), refreshS: Infinity };
 }

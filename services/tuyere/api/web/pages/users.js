@@ -9,15 +9,16 @@ export default function mount(root, { reload, refreshNow }) {
   let users;
   let tokens;
 
-  function done() {
+  function onChange() {
     reload();
-    refreshNow({ who: true });
+    refreshNow({ checkSession: true });
   }
 
   return {
     refreshS: 30,
     update: (context) =>
-      users && render(root, accountsPanel(users.items, context, done), tokensPanel(tokens.items, context, done)),
+      users &&
+      render(root, accountsPanel(users.items, context, onChange), tokensPanel(tokens.items, context, onChange)),
     async load(_, signal) {
       [users, tokens] = await Promise.all(["/users", "/tokens"].map((path) => getAll(path, {}, { signal })));
     },

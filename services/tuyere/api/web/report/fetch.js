@@ -1,28 +1,22 @@
-// Asking for all that a shift's report holds.
+// Fetches the data of a shift report.
 
 import { alarmPath } from "../alarms/actions.js";
 import { get, getAll } from "../api.js";
-import { toIso } from "../format.js";
+import { toApiSpan } from "../timespan/url.js";
 
-const MOST_ALARMS = 100;
-const MOST_CAUTIONS = 100;
-const MOST_NOTICES = 100;
+const MAX_ITEMS = 100; // in each list
 
 export async function fetchReport(id, shift, signal) {
-  const path = `/furnaces/${id}`;
-  const span = { start: toIso(shift.start), end: toIso(shift.end) };
-  const [report, { hours }, alarms, cautions, notices, takeovers] = await Promise.all([
-    get(`${path}/report`, span, { signal }),
-    get(`${path}/hours`, span, { signal }),
-    getAll(`${path}/alarms`, span, { signal, maxItems: MOST_ALARMS }),
-    getAll(`${path}/cautions`, span, { signal, maxItems: MOST_CAUTIONS }),
-    getAll(`${path}/sensor-notices`, span, { signal, maxItems: MOST_NOTICES }),
-    get(`${path}/takeovers`, span, { signal }),
+  const fetchOne = (path) => get(`/furnaces/${id}/${path}`, toApiSpan(shift), { signal });
+  const fetchList = (path) => getAll(`/furnaces/${id}/${path}`, toApiSpan(shift), { signal, maxItems: MAX_ITEMS });
+  const [report, { hours }, takeovers, ...lists] = await Promise.all([
+    ...["report", "hours", "takeovers"].map(fetchOne),
+    ...["alarms", "cautions", "sensor-notices"].map(fetchList),
   ]);
-  // One at a time, lest the overview's request have to queue behind them.
-  const inFull = [];
-  for (const alarm of alarms.items.toReversed()) inFull.push(await get(alarmPath(alarm), {}, { signal }));
-  const more = report.more || alarms.more || cautions.more || notices.more;
-  const lists = { alarms: inFull, cautions: cautions.items.toReversed(), notices: notices.items.toReversed() };
-  return { ...report, ...lists, shift, hours, takeovers, more };
+  const [listedAlarms, cautions, notices] = lists.map(({ items }) => items.toReversed());
+  // One at a time, so that the overview's request does not have to wait behind them.
+  const alarms = [];
+  for (const alarm of listedAlarms) alarms.push(await get(alarmPath(alarm), {}, { signal }));
+  const more = [report, ...lists].some((each) => each.more);
+  return { ...report, shift, hours, takeovers, alarms, cautions, notices, more };
 }

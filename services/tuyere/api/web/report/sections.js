@@ -1,172 +1,132 @@
-// The tables of a shift's report, which the page draws and the CSV file lists.
+// The tables of a shift report, for both the screen and the CSV file.
 
 import { alarmColumns } from "../alarms/columns.js";
-import { journalText } from "../alarms/journal.js";
+import { journalColumns } from "../alarms/journal.js";
+import { conditionName } from "../alarms/labels.js";
 import { cautionColumns } from "../cautions/columns.js";
 import { coverageText, invalidValuesText } from "../coverage.js";
 import { csvTime } from "../csv.js";
-import { HOUR, MINUTE, formatDateTime, formatIndex, formatNumber, toSeconds } from "../format.js";
+import { HOUR, MINUTE, formatDateMinute, formatIndex, formatNumber, nameAndUnit, toSeconds } from "../format.js";
 import { numberColumn } from "../lists.js";
-import { withSince } from "../sensors.js";
-import { displayName, t } from "../text.js";
+import { sum } from "../math.js";
+import { withSince } from "../tags.js";
+import { displayName, joinWithDots, t } from "../text.js";
 import { gradeChip, gradeName } from "../widgets.js";
 
-const SAID = ["commented", "shelved", "unshelved", "judged"];
+const OPERATOR_EVENTS = ["commented", "shelved", "unshelved", "judged"];
 
-/** Each is `{ title, columns, items, empty }`. The `narrow` ones stand side by side. */
+/** A section is `{ title, columns, items, empty, narrow }`. Narrow ones are shown side by side. */
 export function reportSections(report, context) {
-  const { zone, label, unit } = context;
   const { start, end } = report.shift;
-  // The sheet's heading gives the dates, so only a time outside the shift needs its own.
-  const clock = (time) => formatDateTime(time, zone).slice(time >= start && time <= end ? 11 : 0, -3);
-  const time = (header, name) => ({
+  // The heading gives the shift's dates, so only a time outside the shift needs its own.
+  const clock = (time) => formatDateMinute(time, context.zone).slice(time >= start && time <= end ? 11 : 0);
+  const clockColumn = (header, field) => ({
     header,
-    className: "whole",
-    cell: (item) => (item[name] ? clock(toSeconds(item[name])) : "–"),
-    csv: (item) => csvTime(item[name], zone),
+    className: "nowrap",
+    cell: (item) => (item[field] ? clock(toSeconds(item[field])) : "–"),
+    csv: (item) => csvTime(item[field], context.zone),
   });
-  const prose = (header, cell) => ({ header, cell, className: "prose" });
-  const alarm = alarmColumns(context);
-  const analysed = [...new Set(report.casts.flatMap(({ values }) => Object.keys(values)))];
-  // In a running shift, the seconds since the last verdict count as stale although nothing is.
-  const least = (state) => (state === "stale" && report.askedAt < end ? MINUTE : 0);
-  const spent = Object.entries(report.seconds_in_state).filter(([state, length]) => length > least(state));
-  function analysis(tag) {
+  const sections = [states, hours, alarms, journal, cautions, casts, sensors, operatingLog, parameters];
+  return sections.map((section) => section(report, { ...context, clock, clockColumn })).filter(Boolean);
+}
+
+function states({ seconds_in_state, fetchedAt, shift }) {
+  // During a shift, the seconds since the last verdict count as stale, although nothing is wrong.
+  const threshold = (state) => (state === "stale" && fetchedAt < shift.end ? MINUTE : 0);
+  const items = Object.entries(seconds_in_state).filter(([state, length]) => length > threshold(state));
+  const total = sum(items.map(([, length]) => length));
+  const columns = [
+    { header: t("State"), cell: ([state]) => displayName(state) },
+    numberColumn(t("Hours"), ([, length]) => length / HOUR, formatHours),
+    numberColumn(t("Share"), ([, length]) => length / total, formatShare),
+  ];
+  return { title: t("Time in each state"), narrow: true, columns, items, empty: t("The shift has not begun.") };
+}
+
+function hours(report, { clockColumn }) {
+  const gradeOrState = (format) => (hour) => (hour.grade ? format(hour.grade) : displayName(hour.state));
+  const columns = [
+    clockColumn(t("Hour ending"), "time"),
+    numberColumn(t("Status index"), ({ index }) => index, formatIndex),
+    { header: t("Grade"), cell: gradeOrState(gradeChip), csv: gradeOrState(gradeName) },
+  ];
+  return { title: t("Status index"), narrow: true, columns, items: report.hours, empty: t("No hour was graded.") };
+}
+
+function alarms(report, context) {
+  const { priority, condition, evidence, lasted, state, acknowledged, verdict } = alarmColumns(context);
+  const raised = context.clockColumn(t("Raised"), "raised_at");
+  const columns = [raised, priority, condition, evidence, lasted, state, acknowledged, verdict];
+  return { title: t("Alarms"), columns, items: report.alarms, empty: t("No alarm was recorded in this period.") };
+}
+
+function journal(report, { clock, clockColumn }) {
+  const entries = report.alarms.flatMap((alarm) => alarm.journal.map((entry) => ({ ...entry, alarm })));
+  const items = entries.filter(({ happening }) => OPERATOR_EVENTS.includes(happening));
+  const alarmText = ({ alarm }) => `${clock(toSeconds(alarm.raised_at))} ${conditionName(alarm.condition)}`;
+  const columns = [clockColumn(t("Time"), "at"), { header: t("Alarm"), cell: alarmText }, ...journalColumns()];
+  return report.alarms.length > 0 && { title: t("Comments, shelves and verdicts"), columns, items };
+}
+
+function cautions(report, context) {
+  const columns = [context.clockColumn(t("From"), "raised_at"), ...Object.values(cautionColumns(context))];
+  return { title: t("Cautions"), columns, items: report.cautions };
+}
+
+const castTags = (report) => [...new Set(report.casts.flatMap(({ values }) => Object.keys(values)))];
+
+function casts(report, { clockColumn, label, unit }) {
+  const columns = castTags(report).map((tag) => {
     const value = ({ values }) => values[tag];
-    return numberColumn([label(tag), unit(tag)].filter(Boolean).join(", "), value, aligned(report.casts.map(value)));
-  }
-  const total = spent.reduce((sum, [, length]) => sum + length, 0);
-  const summed = report.tags.some(({ total }) => total !== null);
-  const leftOut = {
-    header: t("Invalid, left out"),
-    cell: ({ invalid, invalid_low, invalid_high }) =>
-      invalid ? invalidValuesText(invalid, invalid_low, invalid_high) : "",
-    className: "number",
-  };
-  return [
-    {
-      title: t("Time in each state"),
-      narrow: true,
-      columns: [
-        { header: t("State"), cell: ([state]) => displayName(state) },
-        numberColumn(t("Hours"), ([, length]) => length / HOUR, hoursAndMinutes),
-        numberColumn(t("Share"), ([, length]) => length / total, percentage),
-      ],
-      items: spent,
-      empty: t("The shift has not begun."),
-    },
-    {
-      title: t("Status index"),
-      narrow: true,
-      columns: [
-        time(t("Hour to"), "time"),
-        numberColumn(t("Status index"), ({ index }) => index, formatIndex),
-        {
-          header: t("Grade"),
-          cell: ({ grade, state }) => (grade ? gradeChip(grade) : displayName(state)),
-          csv: ({ grade, state }) => (grade ? gradeName(grade) : displayName(state)),
-        },
-      ],
-      items: report.hours,
-      empty: t("No hour was graded."),
-    },
-    {
-      title: t("Alarms"),
-      columns: [
-        time(t("Raised"), "raised_at"),
-        alarm.priority,
-        alarm.condition,
-        alarm.evidence,
-        alarm.lasted,
-        alarm.state,
-        alarm.acknowledged,
-        alarm.verdict,
-      ],
-      items: report.alarms,
-      empty: t("No alarm was recorded in this period."),
-    },
-    report.alarms.length > 0 && {
-      title: t("Comments, shelves and verdicts"),
-      columns: [
-        time(t("Time"), "at"),
-        {
-          header: t("Alarm"),
-          cell: ({ about }) => `${clock(toSeconds(about.raised_at))} ${alarm.condition.csv(about)}`,
-        },
-        { header: t("Event"), cell: ({ happening }) => displayName(happening), className: "whole" },
-        { header: t("By"), cell: ({ by }) => by },
-        prose(t("Detail"), journalText),
-      ],
-      items: report.alarms.flatMap((about) =>
-        about.journal.filter(({ happening }) => SAID.includes(happening)).map((entry) => ({ ...entry, about })),
-      ),
-      empty: t("Nothing is recorded."),
-    },
-    {
-      title: t("Cautions"),
-      columns: [time(t("From"), "raised_at"), ...Object.values(cautionColumns(context))],
-      items: report.cautions,
-      empty: t("Nothing is recorded."),
-    },
-    {
-      title: t("Casts"),
-      columns: [time(t("Time"), "time"), ...analysed.map(analysis)],
-      items: report.casts,
-      empty: t("Nothing is recorded."),
-    },
-    {
-      title: t("Sensors to check"),
-      narrow: true,
-      columns: [
-        prose(t("Tag"), ({ tag }) => label(tag)),
-        { header: t("Fault"), cell: ({ fault }) => displayName(fault) },
-        time(t("Since"), "since"),
-        time(t("Until"), "ended_at"),
-      ],
-      items: report.notices.map(withSince),
-      empty: t("Nothing is recorded."),
-    },
-    {
-      title: t("Operating log"),
-      narrow: true,
-      columns: [
-        time(t("Time"), "time"),
-        prose(t("Event"), ({ event, text }) => [event && displayName(event), text].filter(Boolean).join(" · ")),
-      ],
-      items: report.log,
-      empty: t("Nothing is recorded."),
-    },
-    {
-      title: t("Parameters"),
-      columns: [
-        prose(t("Tag"), ({ tag }) => label(tag)),
-        { header: t("Unit"), cell: ({ tag }) => unit(tag) },
-        numberColumn(t("Mean"), ({ mean }) => mean),
-        numberColumn(t("Lowest"), ({ low }) => low),
-        numberColumn(t("Highest"), ({ high }) => high),
-        ...(summed ? [numberColumn(t("Total"), ({ total }) => total)] : []),
-        { header: t("Covers"), cell: coverageText, className: "number" },
-        ...(report.tags.some(({ invalid }) => invalid) ? [leftOut] : []),
-      ],
-      items: report.tags
-        .filter(({ tag, mean, invalid }) => invalid || (mean !== null && !analysed.includes(tag)))
-        .sort((a, b) => a.tag.localeCompare(b.tag)),
-      empty: t("Nothing is recorded."),
-    },
+    // The values of a column get the same decimals, so that they line up.
+    const decimals = Math.max(...report.casts.map((cast) => formatNumber(value(cast) ?? 0).split(".")[1]?.length ?? 0));
+    return numberColumn(nameAndUnit(label(tag), unit(tag)), value, (each) => each.toFixed(decimals));
+  });
+  return { title: t("Casts"), columns: [clockColumn(t("Time"), "time"), ...columns], items: report.casts };
+}
+
+function sensors(report, { clockColumn, label }) {
+  const columns = [
+    { header: t("Tag"), cell: ({ tag }) => label(tag), className: "prose" },
+    { header: t("Fault"), cell: ({ fault }) => displayName(fault) },
+    clockColumn(t("Since"), "since"),
+    clockColumn(t("Until"), "ended_at"),
+  ];
+  return { title: t("Sensors to check"), narrow: true, columns, items: report.notices.map(withSince) };
+}
+
+function operatingLog(report, { clockColumn }) {
+  const cell = ({ event, text }) => joinWithDots(event && displayName(event), text);
+  const columns = [clockColumn(t("Time"), "time"), { header: t("Event"), cell, className: "prose" }];
+  return { title: t("Operating log"), narrow: true, columns, items: report.log };
+}
+
+function parameters(report, { label, unit }) {
+  const { tags } = report;
+  const invalidText = ({ invalid, invalid_low, invalid_high }) =>
+    invalid ? invalidValuesText(invalid, invalid_low, invalid_high) : "";
+  const columns = [
+    { header: t("Tag"), cell: ({ tag }) => label(tag), className: "prose" },
+    { header: t("Unit"), cell: ({ tag }) => unit(tag) },
+    numberColumn(t("Mean"), ({ mean }) => mean),
+    numberColumn(t("Lowest"), ({ low }) => low),
+    numberColumn(t("Highest"), ({ high }) => high),
+    tags.some(({ total }) => total !== null) && numberColumn(t("Total"), ({ total }) => total),
+    { header: t("Coverage"), cell: coverageText, className: "number" },
+    tags.some(({ invalid }) => invalid) && { header: t("Invalid, left out"), cell: invalidText, className: "number" },
   ].filter(Boolean);
+  const inCasts = castTags(report);
+  const items = tags.filter(({ tag, mean, invalid }) => invalid || (mean !== null && !inCasts.includes(tag)));
+  return { title: t("Parameters"), columns, items: items.sort((a, b) => a.tag.localeCompare(b.tag)) };
 }
 
-/** Writes a column's values with as many decimals each, so that they line up. */
-function aligned(values) {
-  const decimals = Math.max(...values.map((value) => formatNumber(value ?? 0).split(".")[1]?.length ?? 0));
-  return (value) => value.toFixed(decimals);
+/** Never rounds to 0% or 100%, which would hide a short alarm. */
+function formatShare(share) {
+  if (share < 0.001) return "<0.1%";
+  return share > 0.999 && share < 1 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
 }
 
-/** A short alarm must not be rounded out of the shift. */
-const percentage = (share) =>
-  share < 0.001 ? "<0.1%" : share > 0.999 && share < 1 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
-
-function hoursAndMinutes(hours) {
+function formatHours(hours) {
   const minutes = Math.round(60 * hours);
   return minutes ? `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}` : "<0:01";
 }

@@ -1,4 +1,4 @@
-// The Chinese for what the API says in English: tags' labels, its words as `named` spells them, and its advice.
+// The Chinese for text that comes from the API: tag labels, enum values as `displayName` writes them, and advice.
 
 export default {
   // Tags

@@ -1,42 +1,23 @@
-// Asking for times in the plant's zone.
+// A dialog that asks for times in the plant's zone.
 
-import { button, div, element, paragraph, setText } from "../dom.js";
-import { formatInputTime, parseTime } from "../format.js";
+import { RefusedError } from "../api.js";
+import { paragraph } from "../dom.js";
+import { MAX_DATE, MIN_DATE, formatInputTime, parseTime } from "../format.js";
+import { input, openFormDialog } from "../forms.js";
 import { t } from "../text.js";
 import { field } from "../widgets.js";
 
-/** `fields` are `[label, time]` pairs. `accept(...times)` returns what is wrong with them, if anything. */
-export function openTimesDialog(title, zone, fields, accept) {
-  const limits = { min: "1970-01-02T00:00", max: "2198-12-31T00:00" };
-  const inputs = fields.map(([, time]) =>
-    element("input", { type: "datetime-local", required: true, ...limits, value: formatInputTime(time, zone) }),
-  );
-  const problem = element("p", { className: "problem", role: "alert" });
-
-  function onsubmit(event) {
-    event.preventDefault();
-    const wrong = accept(...inputs.map(({ value }) => parseTime(value, zone)));
-    if (wrong) setText(problem, wrong);
-    else dialog.close();
+/** `fields` are `[label, time]` pairs. `onSubmit(...times)` returns an error message, or nothing to accept them. */
+export function openTimesDialog(title, zone, fields, onSubmit) {
+  const properties = { type: "datetime-local", min: `${MIN_DATE}T00:00`, max: `${MAX_DATE}T00:00` };
+  const inputs = fields.map(([, time]) => input("", { ...properties, value: formatInputTime(time, zone) }));
+  function submit() {
+    const problem = onSubmit(...inputs.map(({ value }) => parseTime(value, zone)));
+    if (problem) throw new RefusedError(problem, 422);
   }
-
-  const form = element(
-    "form",
-    { className: "stack", onsubmit },
+  openFormDialog(
+    { title, submitLabel: t("Show"), onSubmit: submit },
     fields.map(([label], i) => field(label, inputs[i])),
     paragraph(t("Plant time ({zone})", { zone }), "note"),
-    problem,
-    div(
-      "row",
-      element("button", { className: "primary" }, t("Show")),
-      button(t("Cancel"), () => dialog.close()),
-    ),
   );
-  const dialog = element(
-    "dialog",
-    { ariaLabel: title, onclose: () => dialog.remove() },
-    element("h2", {}, title),
-    form,
-  );
-  document.body.appendChild(dialog).showModal();
 }

@@ -1,23 +1,25 @@
-// What the pages over a span of time share: the bar that chooses it, loading, and export.
+// The common part of the pages that show a time span: the toolbar, loading and CSV export.
 
 import { RefusedError, get } from "../api.js";
 import { createChartGroup } from "../charts/group.js";
 import { downloadCsv } from "../csv.js";
 import { button, render } from "../dom.js";
-import { formatDateTime } from "../format.js";
+import { formatDateMinute } from "../format.js";
+import { clamp } from "../math.js";
+import { setQuery } from "../router.js";
 import { t } from "../text.js";
 import { spanToolbar } from "./toolbar.js";
 import { spanFromUrl, toApiSpan, zoomQuery } from "./url.js";
 
-const QUICKEST_S = 2;
-const SLOWEST_S = 120;
-const OLD_DATA_S = 30;
-// About as often as a chart moves by a pixel.
-const PIXELS = 1000;
+const MIN_REFRESH_S = 2;
+const PAST_REFRESH_S = 30;
+const MAX_REFRESH_S = 120;
+// A page reloads about as often as a chart of this width moves by one pixel.
+const CHART_WIDTH_PX = 1000;
 
 /**
- * `ask(path, span, query)` gets a furnace's history. A refusal is answered as `{ refused }`, since it concerns one
- * chart and not the page.
+ * Returns `fetchHistory(path, span, query)` for a furnace. A 404 or 422 becomes `{ refused: message }`, because it
+ * concerns one chart and not the whole page.
  */
 export const historyFetcher = (furnace, signal) => (path, span, query) =>
   get(`/furnaces/${furnace.id}/${path}`, { ...toApiSpan(span), ...query }, { signal }).catch((error) => {
@@ -26,53 +28,50 @@ export const historyFetcher = (furnace, signal) => (path, span, query) =>
   });
 
 /**
- * A page for the stage. `build(group)` returns its parts, in which a view is a scene with its `span`:
+ * Create a page. `options` are `{ defaultLength, minLength, presets }`, in seconds. A view is a context with its
+ * `span`. `build(chartGroup)` returns:
  *
- *   load(view, ask)        async; its answer goes to the others, and is null until the first one has come
- *   draw(answer, view)     the charts, once for each load
- *   layout(answer, view)   what stands under the bar, at every update
- *   rows(answer, view)     for CSV
- *   tools(view)            optional controls for the bar
+ *   load(view, fetchHistory)   async; returns the page's data
+ *   draw(data, view)           draws the charts, once after each load
+ *   layout(data, view)         the content under the toolbar, at every update; `data` is null before the first load
+ *   csvRows(data, view)        the rows to export
+ *   tools(view)                optional controls for the toolbar
  */
-export function createSpanPage(root, { getContext, setQuery }, { usual, shortest, presets }, build) {
-  const viewOf = (context) => ({ ...context, span: spanFromUrl(context, { usual, shortest }) });
-  const zoom = (start, end) => setQuery(zoomQuery(start, end, viewOf(getContext()).span, shortest));
+export function createSpanPage(root, { getContext }, options, build) {
+  const toView = (context) => ({ ...context, span: spanFromUrl(context, options) });
+  const zoom = (start, end) => setQuery(zoomQuery(start, end, toView(getContext()).span, options.minLength));
   const group = createChartGroup(zoom);
-  const parts = build(group);
+  const page = build(group);
   let loaded = null;
 
   function save() {
     const { furnace, route, span, zone } = loaded.view;
-    const begun = formatDateTime(span.start, zone).slice(0, 16).replace(" ", "-").replace(":", "");
-    downloadCsv(`${furnace.id}-${route.name}-${begun}.csv`, parts.rows(loaded.response, loaded.view));
+    const start = formatDateMinute(span.start, zone).replace(" ", "-").replace(":", "");
+    downloadCsv(`${furnace.id}-${route.name}-${start}.csv`, page.csvRows(loaded.data, loaded.view));
   }
 
   return {
     async load(context, signal) {
-      const view = viewOf(context);
-      const response = await parts.load(view, historyFetcher(context.furnace, signal));
+      const view = toView(context);
+      const data = await page.load(view, historyFetcher(context.furnace, signal));
       signal.throwIfAborted();
-      loaded = { response, view };
-      parts.draw(response, view);
+      loaded = { data, view };
+      page.draw(data, view);
     },
     update(context) {
-      const view = viewOf(context);
-      const waiting = String(loaded?.view.route.query) !== String(context.route.query);
-      root.classList.toggle("waiting", waiting);
-      const tools = [parts.tools?.(view), button(t("Export CSV"), save, { disabled: waiting })];
-      // What is said beside the charts must be of the span that they show.
-      const shown = { ...view, span: loaded?.view.span ?? view.span };
-      render(
-        root,
-        spanToolbar(view, { presets, shortest, zoom, setQuery, tools }),
-        parts.layout(loaded?.response ?? null, shown),
-      );
+      const view = toView(context);
+      const isWaiting = String(loaded?.view.route.query) !== String(context.route.query);
+      root.classList.toggle("waiting", isWaiting);
+      const tools = [page.tools?.(view), button(t("Export CSV"), save, { disabled: isWaiting })];
+      // The text beside the charts must describe the span that they show, which may still be the previous one.
+      const content = page.layout(loaded?.data ?? null, { ...view, span: loaded?.view.span ?? view.span });
+      render(root, spanToolbar(view, { ...options, zoom, tools }), content);
     },
     get refreshS() {
-      const span = loaded?.view.span;
-      if (!span) return QUICKEST_S;
-      const moving = span.live || span.end > loaded.view.now;
-      return Math.min(Math.max(span.length / PIXELS, moving ? QUICKEST_S : OLD_DATA_S), SLOWEST_S);
+      if (!loaded) return MIN_REFRESH_S;
+      const { span, now } = loaded.view;
+      const isMoving = span.live || span.end > now;
+      return clamp(span.length / CHART_WIDTH_PX, isMoving ? MIN_REFRESH_S : PAST_REFRESH_S, MAX_REFRESH_S);
     },
     leave: group.destroy,
   };

@@ -1,92 +1,81 @@
-// Choosing the span. Whatever dragging on a chart does can be done here by keyboard or touch.
+// The toolbar that chooses the time span. It does by keyboard or touch all that dragging on a chart does.
 
-import { button, div, element, paragraph } from "../dom.js";
-import { DAY, HOUR, MINUTE, formatAge, formatDateTime, toIso, toSeconds } from "../format.js";
+import { button, div, element, inline, paragraph } from "../dom.js";
+import { HOUR, formatAge, formatDateMinute, formatDateTime, formatPreset, toIso, toSeconds } from "../format.js";
+import { setQuery } from "../router.js";
 import { t } from "../text.js";
 import { openTimesDialog } from "./dialog.js";
 
-function lengthName(length) {
-  if (length > DAY) return t("{count} d", { count: length / DAY });
-  return length >= HOUR ? t("{count} h", { count: length / HOUR }) : t("{count} min", { count: length / MINUTE });
-}
-
-/** `2024-05-01 08:00 to 20:00`, with no more than tells the two apart. */
+/** Such as `2024-05-01 08:00 to 20:00`. The second date is left out if it is the same. */
 export function formatSpan({ start, end }, zone) {
-  const [from, to] = [start, end].map((time) => formatDateTime(time, zone).slice(0, end - start < HOUR ? 19 : 16));
-  return t("{from} to {to}", { from, to: to.replace(from.slice(0, 11), "") });
+  const format = end - start < HOUR ? formatDateTime : formatDateMinute;
+  const from = format(start, zone);
+  return t("{from} to {to}", { from, to: format(end, zone).replace(from.slice(0, 11), "") });
 }
 
-function standing({ span, disconnected, now }) {
+function spanStatus({ span, disconnected, now }) {
   if (disconnected) return t("Not updating");
-  if (span.fixed) return span.end > now ? t("Fixed period") : t("Past, {age}", { age: formatAge(span.end, now) });
-  return span.live ? t("Up to now") : t("End of the data, {age}", { age: formatAge(span.end, now) });
+  const age = formatAge(span.end, now);
+  if (span.fixed) return span.end > now ? t("Fixed period") : t("Past, {age}", { age });
+  return span.live ? t("Up to now") : t("End of the data, {age}", { age });
 }
 
-/** `zoom(start, end)` and `go(change)` move it, and `tools` stand at its far end. */
-export function spanToolbar(view, { presets, shortest, zoom, setQuery, tools }) {
-  const { span, furnace, zone, route } = view;
+const buttonGroup = (ariaLabel, ...buttons) =>
+  element("div", { className: "group", role: "group", ariaLabel }, buttons);
+
+const toggle = (text, isPressed, onclick) => button(text, onclick, { ariaPressed: String(isPressed) });
+
+function iconButton(symbol, title, onclick, isDisabled = false) {
+  const properties = { ariaLabel: title, title, ariaDisabled: String(isDisabled), className: "sign" };
+  return button(symbol, isDisabled ? null : onclick, properties);
+}
+
+function presetButtons({ span, furnace, route }, presets, zoom) {
+  const choose = (length) =>
+    span.fixed ? zoom(span.end - length, span.end) : setQuery({ start: null, end: null, span: length });
+  // A span excludes its start, so it must begin one second before the first reading.
+  const start = furnace.data.start && toIso(Math.floor(toSeconds(furnace.data.start)) - 1);
+  const showsAll = !span.fixed && route.query.get("start") === start;
+  return [
+    presets.map((length) => toggle(formatPreset(length), length === span.length, () => choose(length))),
+    start && toggle(t("All"), showsAll, () => setQuery({ start, end: null, span: null })),
+  ];
+}
+
+function openSpanDialog({ span, zone }) {
+  const fields = [
+    [t("From"), span.start],
+    [t("To"), span.end],
+  ];
+  openTimesDialog(t("Choose a period"), zone, fields, (start, end) => {
+    if (start >= end) return t("The end must be after the start.");
+    setQuery({ start: toIso(start), end: toIso(end), span: null });
+  });
+}
+
+/** `zoom(start, end)` shows another span. `tools` are shown at the right. */
+export function spanToolbar(view, { presets, minLength, zoom, tools }) {
+  const { span, zone } = view;
   const { start, end, length } = span;
-  const group = (ariaLabel, ...buttons) => element("div", { className: "group", role: "group", ariaLabel }, buttons);
-  const toggle = (text, pressed, onclick) => button(text, onclick, { ariaPressed: String(pressed) });
-  const sign = (text, name, onclick, idle = false) =>
-    button(text, idle ? null : onclick, {
-      ariaLabel: name,
-      title: name,
-      ariaDisabled: String(idle),
-      className: "sign",
-    });
-  const move = (from, to) => () => zoom(start + from * length, end + to * length);
-  const preset = (each) =>
-    toggle(lengthName(each), each === length, () =>
-      span.fixed ? zoom(end - each, end) : setQuery({ start: null, end: null, span: each }),
-    );
-  // A step covers the time after its start, so the very first reading needs a second more.
-  const first = furnace.data.start && toIso(Math.floor(toSeconds(furnace.data.start)) - 1);
-
-  const choose = () =>
-    openTimesDialog(
-      t("Choose a period"),
-      zone,
-      [
-        [t("From"), start],
-        [t("To"), end],
-      ],
-      (from, to) => {
-        if (from >= to) return t("The end must be after the start.");
-        setQuery({ start: toIso(from), end: toIso(to), span: null });
-      },
-    );
-
+  const move = (startBy, endBy) => () => zoom(start + startBy * length, end + endBy * length);
+  const summary = [element("b", {}, spanStatus(view)), " ", inline("", formatSpan(span, zone))];
   return div(
     "span-bar",
-    group(
-      t("Length of the period"),
-      presets.map(preset),
-      first &&
-        toggle(t("All"), !span.fixed && route.query.get("start") === first, () =>
-          setQuery({ start: first, end: null, span: null }),
-        ),
-    ),
-    group(
+    buttonGroup(t("Length of the period"), presetButtons(view, presets, zoom)),
+    buttonGroup(
       t("Move"),
-      sign("‹", t("Earlier"), move(-0.5, -0.5)),
-      sign("›", t("Later"), move(0.5, 0.5), !span.fixed),
+      iconButton("‹", t("Earlier"), move(-0.5, -0.5)),
+      iconButton("›", t("Later"), move(0.5, 0.5), !span.fixed),
       toggle(t("Latest"), !span.fixed, () => setQuery({ start: null, end: null, span: length })),
     ),
-    group(
+    buttonGroup(
       t("Zoom"),
-      sign("+", t("Zoom in"), span.fixed ? move(0.25, -0.25) : move(0.5, 0), length <= shortest),
-      sign("−", t("Zoom out"), move(-0.5, 0.5)),
+      iconButton("+", t("Zoom in"), span.fixed ? move(0.25, -0.25) : move(0.5, 0), length <= minLength),
+      iconButton("−", t("Zoom out"), move(-0.5, 0.5)),
     ),
-    button(t("Period…"), choose),
-    element(
-      "p",
-      { className: "period" },
-      element("b", {}, standing(view)),
-      " ",
-      element("span", {}, formatSpan(span, zone)),
-    ),
+    button(t("Period…"), () => openSpanDialog(view)),
+    element("p", { className: "period" }, summary),
     div("tools", tools),
-    span.flawed && paragraph(t("Part of the period in this address could not be used."), "problem"),
+    span.hasInvalidPart && paragraph(t("Part of the period in this address is not valid, and was ignored."), "problem"),
   );
 }

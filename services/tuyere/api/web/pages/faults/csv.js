@@ -1,63 +1,46 @@
-// The page for CSV.
+// The Faults page as CSV. It is one table with a row for each value, so that a spreadsheet can filter or pivot it.
 
 import { verdictState } from "../../cautions/labels.js";
 import { csvTime } from "../../csv.js";
-import { largestFirst } from "../../format.js";
+import { textColumn } from "../../lists.js";
+import { largestFirst } from "../../math.js";
 import { displayName, t } from "../../text.js";
+import { csvRows } from "../../widgets.js";
 
-/** One table holds the whole page, a row for each figure, so that a spreadsheet can filter or pivot it. */
-export function faultsCsvRows({ verdicts, samples, sums }, { zone, span, label, unit }) {
-  const headers = [
-    t("Time"),
-    t("Chart"),
-    t("Name"),
-    t("Value"),
-    t("Limit R²"),
-    t("State"),
-    t("Actual"),
-    t("Expected"),
-    t("Unit"),
+export function faultsCsvRows({ verdicts: { points = [] }, samples, sums }, { zone, span, label, unit }) {
+  const columns = [
+    { header: t("Time"), cell: ({ time }) => csvTime(time, zone) },
+    textColumn(t("Chart"), "chart"),
+    textColumn(t("Name"), "name"),
+    textColumn(t("Value"), "value"),
+    textColumn(t("Limit R²"), "limit"),
+    textColumn(t("State"), "state"),
+    textColumn(t("Actual"), "actual"),
+    textColumn(t("Expected"), "expected"),
+    textColumn(t("Unit"), "unit"),
   ];
-  const points = verdicts.points ?? [];
-  const step = (point, ...figures) => [
-    csvTime(point.time, zone),
-    ...figures,
-    displayName(verdictState(point)),
-    null,
-    null,
-    null,
-  ];
-  const judged = points.map((point) =>
-    step(point, t("Distance from normal operation"), "D²", point.statistic, point.limit),
+  const pointRow = (point, chart, name, value, limit) => {
+    return { time: point.time, chart, name, value, limit, state: displayName(verdictState(point)) };
+  };
+  const statistics = points.map((point) =>
+    pointRow(point, t("Distance from normal operation"), "D²", point.statistic, point.limit),
   );
   const levels = points
     .filter(({ caution_level }) => caution_level != null)
-    .map((point) => step(point, t("Caution level"), t("Caution level"), point.caution_level, null));
-  const sampled = Object.entries(samples.contributions ?? {}).flatMap(([signal, values]) =>
-    values.map((value, i) => {
-      const sides = [samples.actual[signal]?.[i], samples.expected[signal]?.[i]];
-      return [
-        csvTime(samples.judged_at[i], zone),
-        t("Contributions by sample"),
-        label(signal),
-        value,
-        null,
-        null,
-        ...sides,
-        unit(signal),
-      ];
-    }),
+    .map((point) => pointRow(point, t("Caution level"), t("Caution level"), point.caution_level));
+  const contributions = Object.entries(samples.contributions ?? {}).flatMap(([signal, values]) =>
+    values.map((value, i) => ({
+      time: samples.judged_at[i],
+      chart: t("Contributions by sample"),
+      name: label(signal),
+      value,
+      actual: samples.actual[signal]?.[i],
+      expected: samples.expected[signal]?.[i],
+      unit: unit(signal),
+    })),
   );
-  const summed = largestFirst(sums.contributions ?? {}).map(([signal, sum]) => [
-    csvTime(span.end, zone),
-    t("Accumulated contributions"),
-    label(signal),
-    sum,
-    null,
-    null,
-    null,
-    null,
-    null,
-  ]);
-  return [headers, ...judged, ...levels, ...sampled, ...summed];
+  const totals = largestFirst(sums.contributions ?? {}).map(([signal, value]) => {
+    return { time: span.end, chart: t("Accumulated contributions"), name: label(signal), value };
+  });
+  return csvRows(columns, [...statistics, ...levels, ...contributions, ...totals]);
 }

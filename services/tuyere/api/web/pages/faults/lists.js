@@ -1,4 +1,4 @@
-// Beside the charts: the span's contributions summed, its alarms and its cautions.
+// The panels beside the charts: the span's summed contributions, its alarms and its cautions.
 
 import { alarmEvidence } from "../../alarms/clues.js";
 import { PRIORITY_STYLES, endingText, hasFreshAlarm } from "../../alarms/labels.js";
@@ -6,61 +6,56 @@ import { cautionColumns } from "../../cautions/columns.js";
 import { alarmName, alarmSpan } from "../../charts/alarms.js";
 import { barList } from "../../charts/bars.js";
 import { link, paragraph } from "../../dom.js";
-import { formatDuration, formatMinute, formatNumber, largestFirst, toSeconds } from "../../format.js";
+import { formatDuration, formatMinute, formatNumber, toSeconds } from "../../format.js";
+import { largestFirst } from "../../math.js";
 import { alarmUrl } from "../../router.js";
 import { t } from "../../text.js";
 import { chip, panel, table } from "../../widgets.js";
 
-const MOST_BARS = 12;
+const MAX_BARS = 12;
 
 export function accumulatedPanel({ contributions = {}, steps, refused }, { label }) {
-  const leading = largestFirst(contributions).slice(0, MOST_BARS);
-  const items = leading.map(([signal, sum]) => [label(signal), sum, formatNumber(sum, 3)]);
+  const leading = largestFirst(contributions).slice(0, MAX_BARS);
+  const items = leading.map(([signal, total]) => [label(signal), total, formatNumber(total, 3)]);
   const note = steps > 0 && t("Summed over {count} steps", { count: formatNumber(steps) });
-  const nothing = refused ? t("Not shown: {why}", { why: refused }) : t("Nothing was judged in this period");
+  const empty = refused ? t("Not shown: {why}", { why: refused }) : t("No results in this period");
   return panel(
     { title: t("Accumulated contributions"), note, className: "accumulated" },
-    items.length ? barList(items) : paragraph(nothing, "empty"),
+    items.length ? barList(items) : paragraph(empty, "empty"),
   );
 }
 
-const raisedAt = ({ raised_at }, furnace) => formatMinute(toSeconds(raised_at), furnace);
+function raisedColumn(header, furnace) {
+  return { header, cell: ({ raised_at }) => formatMinute(toSeconds(raised_at), furnace), className: "nowrap" };
+}
 
-export function alarmsPanel({ alarms, more }, { furnace, disconnected, label }) {
-  function lasted(alarm) {
+export function alarmsPanel({ items = [], next }, { furnace, disconnected, label }) {
+  function durationCell(alarm) {
     const { start, end } = alarmSpan(alarm, furnace);
     const { sign, tone } = PRIORITY_STYLES[alarm.priority];
     if (alarm.ended_at)
       return [formatDuration(end - start), alarm.ended_by !== "normal" && paragraph(endingText(alarm), "note")];
-    return hasFreshAlarm(furnace) && !disconnected ? chip(`${sign} ${t("Standing")}`, tone) : t("End not seen");
+    return hasFreshAlarm(furnace) && !disconnected ? chip(`${sign} ${t("Ongoing")}`, tone) : t("End unknown");
   }
+  const nameCell = (alarm) => [link(alarmUrl(alarm), alarmName(alarm)), paragraph(alarmEvidence(alarm, label), "note")];
   const columns = [
-    {
-      header: t("Alarm"),
-      cell: (alarm) => [link(alarmUrl(alarm), alarmName(alarm)), paragraph(alarmEvidence(alarm, label), "note")],
-    },
-    { header: t("Raised"), cell: (alarm) => raisedAt(alarm, furnace), className: "whole" },
-    { header: t("Lasted"), cell: lasted, className: "number" },
+    { header: t("Alarm"), cell: nameCell },
+    raisedColumn(t("Raised"), furnace),
+    { header: t("Lasted"), cell: durationCell, className: "number" },
   ];
+  const note = next && t("The latest {count} alarms", { count: items.length });
   return panel(
-    {
-      title: t("Alarms in this period"),
-      note: more && t("The latest {count} alarms", { count: alarms.length }),
-      className: "raised",
-    },
-    table(columns, alarms, { empty: t("None"), row: ({ id }) => ({ dataset: { key: id } }) }),
+    { title: t("Alarms in this period"), note, className: "alarm-list" },
+    table(columns, items, { empty: t("None"), key: ({ id }) => id }),
   );
 }
 
 export function cautionsPanel({ items = [], next }, view) {
   const { why, lasted } = cautionColumns(view);
-  const from = { header: t("From"), cell: (caution) => raisedAt(caution, view.furnace), className: "whole" };
+  const columns = [why, raisedColumn(t("From"), view.furnace), lasted];
+  const note = next && t("The latest {count} cautions", { count: items.length });
   return panel(
-    {
-      title: t("Cautions in this period"),
-      note: next && t("The latest {count} cautions", { count: items.length }),
-      className: "cautioned",
-    },
-    table([why, from, lasted], items, { empty: t("None"), row: ({ raised_at }) => ({ dataset: { key: raised_at } }) }),
+    { title: t("Cautions in this period"), note, className: "caution-list" },
+    table(columns, items, { empty: t("None"), key: ({ raised_at }) => raised_at }),
   );
 }

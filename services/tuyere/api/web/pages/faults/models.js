@@ -1,4 +1,4 @@
-// What the results rest on: the models that are judging.
+// Panels that describe the active models, for the Faults and History pages.
 
 import { link, paragraph } from "../../dom.js";
 import { fitFacts, statusParts } from "../../models/facts.js";
@@ -6,20 +6,20 @@ import { kindName, modelsUrl } from "../../models/labels.js";
 import { formatList, t } from "../../text.js";
 import { panel } from "../../widgets.js";
 
-function facts(kind, context, more) {
+function modelPanel(kind, context, details) {
   const { model } = context.furnace[kind];
   return panel(
     { title: kindName(kind), tools: link(modelsUrl(context.furnace), t("Models"), "note"), className: "model" },
-    model ? [fitFacts(kind, model, context), more] : paragraph(t("None is active."), "note"),
+    model ? [fitFacts(kind, model, context), details] : paragraph(t("None is active."), "note"),
   );
 }
 
 export function monitorModelPanel(context) {
   const signals = formatList(context.furnace.monitor.signals.map(context.label), 16);
-  return facts("monitor", context, signals && paragraph(t("It watches: {signals}.", { signals })));
+  return modelPanel("monitor", context, signals && paragraph(t("Monitored signals: {signals}.", { signals })));
 }
 
 export function statusModelPanel(context) {
   const { status } = context.furnace;
-  return facts("status", context, statusParts(status.model, status, context));
+  return modelPanel("status", context, statusParts(status.model, status, context));
 }

@@ -1,9 +1,9 @@
-// How each furnace's readings arrive, and how many came too late.
+// The tables of how each furnace's readings arrive, and of how many came too late.
 
-import { numberColumn, timeColumn } from "../../lists.js";
+import { furnaceColumn, numberColumn, timeColumn } from "../../lists.js";
 import { tagsOf } from "../../tags.js";
 import { formatList, t } from "../../text.js";
-import { ageColumn, furnaceColumn, stateColumn } from "./columns.js";
+import { ageColumn, stateColumn } from "./columns.js";
 
 const secondsColumn = (header, name) => numberColumn(header, (feed) => Math.round(feed[name]), String);
 
@@ -12,7 +12,7 @@ function tagNames(furnace, tags, count = tags.length) {
   return count > tags.length ? t("{shown} and {count} more", { shown, count: count - tags.length }) : shown;
 }
 
-const stateOf = ({ state }) =>
+const feedState = ({ state }) =>
   ({
     arriving: [t("Arriving")],
     steady: [t("No change lately")],
@@ -31,12 +31,12 @@ export const feedsTable = (context) => ({
       cell: ({ furnace, tags, tag_count }) => tagNames(furnace, tags, tag_count),
       className: "prose",
     },
-    stateColumn(stateOf),
+    stateColumn(feedState),
     ageColumn(t("Last arrival"), ({ heard_at }) => heard_at, context),
-    secondsColumn(t("Comes every, s"), "rhythm_s"),
+    secondsColumn(t("Interval, s"), "rhythm_s"),
     secondsColumn(t("Delay, s"), "delay_s"),
     secondsColumn(t("Clock fast by, s"), "clock_ahead_s"),
-    secondsColumn(t("Scored later by, s"), "deferred_s"),
+    secondsColumn(t("Scoring delay, s"), "deferred_s"),
   ],
   items: context.overview.furnaces.flatMap(({ id, data }) => data.feeds.map((feed) => ({ ...feed, furnace: id }))),
   empty: t("No live reading has arrived."),
@@ -45,12 +45,12 @@ export const feedsTable = (context) => ({
 export const unscoredTable = (context) => ({
   name: "unscored",
   title: t("Unscored readings"),
-  note: t("Values of the last day that came after their time had been judged. All are archived."),
+  note: t("Readings of the last day that arrived too late to be scored. All are archived."),
   columns: [
     furnaceColumn(context),
     numberColumn(t("Too late"), ({ late }) => late),
     numberColumn(t("Sent again"), ({ repeated }) => repeated),
-    timeColumn(t("Last late one"), "last_late_at", context),
+    timeColumn(t("Last late reading"), "last_late_at", context),
     { header: t("Tags"), cell: ({ furnace, last_late_tags }) => tagNames(furnace, last_late_tags), className: "prose" },
   ],
   items: context.overview.furnaces

@@ -1,18 +1,17 @@
-// The period that is laid over the one shown. The address says how many seconds `earlier` it is, so that the two
+// Chooses a second period to compare with. The URL gives it as a number of seconds `earlier`, so that the two periods
 // move and zoom together.
 
 import { element } from "../../dom.js";
 import { DAY } from "../../format.js";
+import { setQuery } from "../../router.js";
 import { t } from "../../text.js";
 import { openTimesDialog } from "../../timespan/dialog.js";
 import { parseSeconds } from "../../timespan/url.js";
 
-/** Null without a comparison. Negative for a later period. */
+/** The seconds by which the second period is earlier. Negative if it is later, and null if there is none. */
 export const comparisonOffset = ({ route }) => parseSeconds(route.query.get("earlier"));
 
-export const shiftBack = ({ start, end }, earlier) => ({ start: start - earlier, end: end - earlier });
-
-export function compareMenu(view, setQuery) {
+export function compareMenu(view) {
   const { span, zone } = view;
   const earlier = comparisonOffset(view);
   const choices = new Map([
@@ -26,26 +25,21 @@ export function compareMenu(view, setQuery) {
   function onchange({ target }) {
     if (target.value !== "ask") return setQuery({ earlier: target.value || null });
     target.value = earlier ?? "";
-    openTimesDialog(
-      t("Compare with another period"),
-      zone,
-      [[t("From"), span.start - (earlier ?? span.length)]],
-      (from) => {
-        // The field holds whole minutes.
-        const shift = 60 * Math.floor(span.start / 60) - from;
-        if (!shift) return t("That is the period shown. Choose another.");
-        setQuery({ earlier: shift });
-      },
-    );
+    const fields = [[t("From"), span.start - (earlier ?? span.length)]];
+    openTimesDialog(t("Compare with another period"), zone, fields, (from) => {
+      // The field holds whole minutes.
+      const shift = 60 * Math.floor(span.start / 60) - from;
+      if (!shift) return t("That is the period shown. Choose another.");
+      setQuery({ earlier: shift });
+    });
   }
 
-  // Each is keyed by whether it is chosen, since a menu that has been used no longer follows its options' defaults.
-  const option = ([value, text]) =>
-    element(
-      "option",
-      { value: value ?? "", defaultSelected: value === earlier, dataset: { key: `${text} ${value === earlier}` } },
-      text,
-    );
+  // An option's key says whether it is selected, because a menu that has been used ignores `defaultSelected`.
+  function option([value, text]) {
+    const isSelected = value === earlier;
+    const dataset = { key: `${text} ${isSelected}` };
+    return element("option", { value: value ?? "", defaultSelected: isSelected, dataset }, text);
+  }
   const menu = element("select", { onchange }, [...choices, ["ask", t("Choose…")]].map(option));
   return element("label", { className: "row" }, t("Compare with"), menu);
 }

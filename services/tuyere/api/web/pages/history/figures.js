@@ -1,141 +1,130 @@
-// A period in figures, with those of the period it is compared with beside them.
+// The summary figures of one period, or of two side by side.
+//
+// A figure is `{ name, values, format }`, with a value for each period. A mean also has `bases`: for each period, the
+// API's object with its `coverage` or `samples`.
 
+import { GRADES } from "/constants.js";
 import { swatch } from "../../charts/legend.js";
 import { baselineErrorsText, describeTarget } from "../../charts/targets.js";
-import { coverageText } from "../../coverage.js";
-import { element } from "../../dom.js";
-import { HOUR, formatNumber, formatPercent, toSeconds } from "../../format.js";
+import { formatCoverage } from "../../coverage.js";
+import { element, inline, paragraph } from "../../dom.js";
+import { HOUR, decimalsFor, formatFixed, formatNumber, formatPercent, nameAndUnit, toSeconds } from "../../format.js";
+import { proseColumn } from "../../lists.js";
+import { clamp, sum } from "../../math.js";
 import { joinSentences, t } from "../../text.js";
 import { formatSpan } from "../../timespan/toolbar.js";
 import { gradeName, panel, table } from "../../widgets.js";
 
-const GRADES = ["GOOD", "NORMAL", "POOR", "WARNING"];
-const MOST_TAGS = 60;
+const MAX_ROWS = 60;
 
-const withUnit = (name, unit) => (unit ? `${name}, ${unit}` : name);
-const figure = (name, of, text = (value) => formatNumber(value), restsOn = null) => ({ name, of, text, restsOn });
+const meanFigure = (name, bases, format) => ({ name, values: bases.map(({ mean }) => mean), format, bases });
 
-const cautionUnknown = () =>
-  figure(
-    t("Hours without a caution level"),
-    ({ report }) => (report.refused ? null : report.caution_unknown_s / HOUR),
-    (value) => value.toFixed(1),
-  );
-
-/** As many decimals as give the larger of some values four digits, so that a row's columns agree. */
-function alike(values) {
-  const size = Math.max(...values.map((value) => Math.abs(value ?? 0))) || 1;
-  const decimals = Math.min(Math.max(3 - Math.floor(Math.log10(size)), 0), 6);
-  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "negative" };
-  return (value) => value.toLocaleString("en", digits).replace("-", "−");
+function hoursFigure(name, periods, secondsOf) {
+  const values = periods.map(({ report }) => (report.refused ? null : secondsOf(report) / HOUR));
+  return { name, values, format: (value) => value.toFixed(1) };
 }
 
-/** Each is `{ title, figures }`, and a figure's `of(period)` is its value. A mean's `restsOn(period)` is its basis. */
-export function figureSections({ targets, periods }, view) {
-  // Without the last, a period in which the monitor was blind would read as one free of alarms.
-  const spent = {
-    [t("Hours in alarm")]: ["alarm"],
-    [t("Hours in caution")]: ["caution"],
-    [t("Hours off blast")]: ["off_blast"],
-    [t("Hours not judged")]: ["stale", "incomplete", "warming_up", "no_model"],
-  };
-  const hours =
-    (states) =>
-    ({ report: { seconds_in_state: lengths } }) =>
-      lengths && states.reduce((sum, state) => sum + (lengths[state] ?? 0), 0) / HOUR;
-  const watched = Boolean(view.furnace.monitor.model);
-  const summary = [
-    ...targets.map((target) => {
-      const { name, unit, text } = describeTarget(target, view);
-      return figure(
-        withUnit(name, target !== "index" && unit),
-        (period) => period[target].mean,
-        (value) => text(value, 1),
-        (period) => period[target],
-      );
-    }),
-    ...(targets.length ? GRADES : []).map((grade) =>
-      figure(t("Hours graded {grade}", { grade: gradeName(grade) }), ({ index }) => index.grades?.[grade]),
-    ),
-    ...(watched ? Object.entries(spent) : []).map(([name, states]) =>
-      figure(name, hours(states), (value) => value.toFixed(1)),
-    ),
-    // Nor must a period from before there were cautions read as a calm one.
-    ...(periods.some(({ report }) => report.caution_unknown_s > 0) ? [cautionUnknown()] : []),
-  ];
-  const means = periods.map(({ report }) => new Map((report.tags ?? []).map((own) => [own.tag, own])));
-  const parameters = [...means[0].keys()]
-    .filter(
-      (tag) =>
-        !targets.includes(tag) &&
-        view.tags.get(tag)?.kind !== "charge" &&
-        means.some((own) => own.get(tag)?.mean != null),
-    )
-    .map((tag) =>
-      figure(
-        withUnit(view.label(tag), view.unit(tag)),
-        (period) => means[periods.indexOf(period)].get(tag)?.mean,
-        alike(means.map((own) => own.get(tag)?.mean)),
-        (period) => means[periods.indexOf(period)].get(tag),
-      ),
-    );
-  return [
-    { title: t("The period in figures"), note: t("Means and totals"), figures: summary, className: "summary" },
-    {
-      title: t("Mean parameters"),
-      note: t("Brackets: the share covered, if not all"),
-      figures: parameters,
-      className: "means",
-      refused: periods.find(({ report }) => report.refused)?.report.refused,
-    },
-  ];
+function indexFigures({ targets, periods }, view) {
+  const means = targets.map((target) => {
+    const { name, unit, text } = describeTarget(target, view);
+    const bases = periods.map((period) => period[target]);
+    return meanFigure(nameAndUnit(name, target !== "index" && unit), bases, (value) => text(value, 1));
+  });
+  const gradeCount = (grade) => ({
+    name: t("Hours graded {grade}", { grade: gradeName(grade) }),
+    values: periods.map(({ index }) => index.grades?.[grade]),
+    format: formatNumber,
+  });
+  return targets.length ? [...means, ...GRADES.map(gradeCount)] : [];
 }
+
+function monitorFigures({ periods }, { furnace }) {
+  const hoursIn = (name, ...states) =>
+    hoursFigure(name, periods, (report) => sum(states.map((state) => report.seconds_in_state[state] ?? 0)));
+  const byState = [
+    hoursIn(t("Hours in alarm"), "alarm"),
+    hoursIn(t("Hours in caution"), "caution"),
+    hoursIn(t("Hours off blast"), "off_blast"),
+    // Without this row, a period with no monitoring would look free of alarms.
+    hoursIn(t("Hours not monitored"), "stale", "incomplete", "warming_up", "no_model"),
+  ];
+  // Without this row, a period with no caution level would look calm.
+  const noLevel = hoursFigure(t("Hours without a caution level"), periods, (report) => report.caution_unknown_s);
+  return [...(furnace.monitor.model ? byState : []), ...(noLevel.values.some((hours) => hours > 0) ? [noLevel] : [])];
+}
+
+function parameterFigures({ targets, periods }, { tags, label, unit }) {
+  const byTag = periods.map(({ report }) => new Map(report.tags?.map((figures) => [figures.tag, figures])));
+  const names = [...byTag[0].keys()].filter((tag) => !targets.includes(tag) && tags.get(tag)?.kind !== "charge");
+  const figures = names.map((tag) => {
+    const bases = byTag.map((each) => each.get(tag) ?? {});
+    // The periods share their decimals: as many as give the largest mean four digits.
+    const largest = Math.max(...bases.map(({ mean }) => Math.abs(mean ?? 0))) || 1;
+    const decimals = clamp(decimalsFor(largest, 4), 0, 6);
+    return meanFigure(nameAndUnit(label(tag), unit(tag)), bases, (value) => formatFixed(value, decimals));
+  });
+  return figures.filter(({ values }) => values.some((value) => value != null));
+}
+
+export const figureSections = (data, view) => [
+  {
+    title: t("Period summary"),
+    note: t("Means and totals"),
+    figures: [...indexFigures(data, view), ...monitorFigures(data, view)],
+    className: "summary",
+  },
+  {
+    title: t("Mean parameters"),
+    note: t("In brackets: data coverage, if under 100%"),
+    figures: parameterFigures(data, view),
+    className: "means",
+    refused: data.periods.find(({ report }) => report.refused)?.report.refused,
+  },
+];
+
+function valueCell({ values, format, bases }, i) {
+  if (values[i] == null) return "–";
+  const coverage = bases?.[i].coverage == null ? "100%" : formatCoverage(bases[i].coverage);
+  return [coverage !== "100%" && inline("note", `(${coverage}) `), format(values[i])];
+}
+
+function differenceCell({ values, format }) {
+  if (values.some((value) => value == null)) return "–";
+  // Subtract the values as they are shown, so that the row adds up.
+  const [own, other] = values.map((value) => Number(format(value).replace("−", "-").replaceAll(",", "")));
+  const text = format(Math.abs(own - other));
+  if (own === other) return text;
+  return own < other ? `−${text}` : `+${text}`;
+}
+
+const periodSwatch = (i) => (i ? swatch("dotted", "series-2") : swatch("line"));
 
 export function figuresPanel({ title, note, figures, className, refused }, periods) {
-  const compared = periods.length > 1;
-  function told({ of, text, restsOn }, period) {
-    if (of(period) == null) return "–";
-    const own = restsOn?.(period);
-    const isPartial = own?.coverage != null && coverageText(own) !== "100%";
-    return [isPartial && element("span", { className: "note" }, `(${coverageText(own)}) `), text(of(period))];
-  }
-  const headers = [
-    [swatch("line"), t("Shown")],
-    [swatch("dotted", "series-2"), t("Compared")],
-  ];
-  function difference({ of, text }) {
-    const [own, other] = periods.map(of);
-    if (own == null || other == null) return "–";
-    // Of the figures as they are shown, so that the row adds up.
-    const shown = (value) => Number(text(value).replace("−", "-").replaceAll(",", ""));
-    const gap = shown(own) - shown(other);
-    return (gap < 0 ? "−" : gap > 0 ? "+" : "") + text(Math.abs(gap));
-  }
   const columns = [
-    { header: element("span", { className: "unseen" }, t("Name")), cell: ({ name }) => name, className: "prose" },
-    ...periods.map((period, i) => ({
-      header: headers[i],
-      cell: (figure) => told(figure, period),
+    proseColumn(inline("visually-hidden", t("Name")), "name"),
+    ...periods.map((_, i) => ({
+      header: [periodSwatch(i), i ? t("Compared") : t("Shown")],
+      cell: (figure) => valueCell(figure, i),
       className: "number",
     })),
-    ...(compared ? [{ header: t("Difference"), cell: difference, className: "number" }] : []),
   ];
-  const cut =
-    figures.length > MOST_TAGS &&
-    t("The first {most} of {count}; the CSV file has all", { most: MOST_TAGS, count: figures.length });
+  if (periods.length > 1) columns.push({ header: t("Difference"), cell: differenceCell, className: "number" });
+  const count = figures.length;
+  const truncated =
+    count > MAX_ROWS && t("The first {most} of {count}; the CSV file has all", { most: MAX_ROWS, count });
   const empty = refused ? t("Not shown: {why}", { why: refused }) : t("No values in this period");
   return panel(
-    { title, note: cut || note, className: `figures ${className} ${compared ? "" : "single"}` },
-    table(columns, figures.slice(0, MOST_TAGS), { empty }),
+    { title, note: truncated || note, className: `figures ${className} ${periods.length > 1 ? "" : "single"}` },
+    table(columns, figures.slice(0, MAX_ROWS), { empty }),
   );
 }
 
-/** How the forecasts that were due in each period did. */
+/** For each period, a sentence on the accuracy of the forecasts that were due in it. */
 export function trackRecord(target, periods, view) {
   const { text, unit } = describeTarget(target, view);
   return periods.map((period, i) => {
     const record = period[target].track_record;
-    const verdict = record
+    const accuracy = record
       ? t("{count} due: typical error {error} {unit}, against {guesses}; {share} within the band.", {
           count: record.count === 1 ? t("1 forecast") : t("{count} forecasts", { count: formatNumber(record.count) }),
           error: text(record.rmse, 1),
@@ -143,14 +132,11 @@ export function trackRecord(target, periods, view) {
           guesses: baselineErrorsText(record, (error) => text(error, 1)),
           share: formatPercent(record.band_coverage),
         })
-      : t("No forecast came due in this period.");
-    const learnt = record && period.span.start < toSeconds(view.furnace.status.model?.trained_to);
-    const flattery = learnt && t("The model was trained on some of these hours, which flatters it.");
-    const which = periods.length > 1 && [
-      i ? swatch("dotted", "series-2") : swatch("line"),
-      element("b", {}, formatSpan(period.span, view.zone)),
-      " ",
-    ];
-    return element("p", { className: "record note" }, which, joinSentences(verdict, flattery));
+      : t("No forecast was due in this period.");
+    const overlapsTraining = record && period.span.start < toSeconds(view.furnace.status.model?.trained_to);
+    const caveat =
+      overlapsTraining && t("The model was trained on some of these hours, so these results may be too good.");
+    const heading = periods.length > 1 && [periodSwatch(i), element("b", {}, formatSpan(period.span, view.zone)), " "];
+    return paragraph([heading, joinSentences(accuracy, caveat)], "record note");
   });
 }

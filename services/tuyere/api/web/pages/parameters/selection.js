@@ -1,9 +1,9 @@
-// Which tags a page shows.
+// Chooses the tags that a page shows.
 
 import { t } from "../../text.js";
 
-// What an operator looks at first when the burden hangs, slips or channels, then what is set.
-const TELLING = [
+// The default tags, in order: first those that show hanging, slips and channeling, then the set points.
+const DEFAULT_TAGS = [
   "blast_volume",
   "blast_pressure",
   "pressure_drop",
@@ -16,21 +16,21 @@ const TELLING = [
   "coal_injection",
 ];
 
-/** Only these have a trend. */
+/** Only stored tags have a trend. */
 export const storedTags = (tags) => [...tags.values()].filter(({ stored }) => stored);
 
-/** Those of the address, up to `most`; else the `usual` number of the most telling readings. */
+/** The tags in the URL, up to `most`. If it has none, the first `usual` of the default tags and the other readings. */
 export function selectedTags({ route: { query }, tags }, { usual, most }) {
   if (query.has("tag")) return [...new Set(query.getAll("tag"))].filter(Boolean).slice(0, most);
   const readings = storedTags(tags)
     .filter(({ kind }) => !["lab", "charge"].includes(kind))
     .map(({ name }) => name);
-  return [...new Set([...TELLING.filter((name) => readings.includes(name)), ...readings])].slice(0, usual);
+  return [...new Set([...DEFAULT_TAGS.filter((name) => readings.includes(name)), ...readings])].slice(0, usual);
 }
 
-/** An empty tag tells "none" from "the usual ones". */
+/** The query for some tags. An empty `tag` means "none", because no `tag` at all means the default tags. */
 export const tagsQuery = (names) => ({ tag: names.length ? names : [""] });
 
-/** A tag's trend. One that an old address names may be gone. */
-export const fetchTrend = (ask, { tags, span }, tag, points) =>
-  tags.has(tag) ? ask("trend", span, { tag, points }) : { refused: t("this furnace has no such tag") };
+/** Fetch a tag's trend. An old URL may name a tag that no longer exists. */
+export const fetchTrend = (fetchHistory, { tags, span }, tag, points) =>
+  tags.has(tag) ? fetchHistory("trend", span, { tag, points }) : { refused: t("this furnace has no such tag") };

@@ -1,4 +1,4 @@
-"""What the tests of the chart pages share."""
+"""Helpers for the browser tests."""
 
 import csv
 import io
@@ -14,30 +14,37 @@ MARKUP = '<img src=x onerror="console.error(1)">'
 
 def open_page(page, path=""):
     page.goto(f"/#/furnace/bf1{path}")
-    settled(page)
+    wait_until_loaded(page)
 
 
-def settled(page):
+def alarm_path(site, raised):
+    """Return the path of an alarm's page, relative to its furnace."""
+    return f"/alarms/{site.at(raised).timestamp():.0f}"
+
+
+def wait_until_loaded(page):
     expect(page.locator(".page[aria-busy=false]:not(.waiting) > *").first).to_be_visible()
 
 
-def saved(page, act):
-    """The name and the text of the file that an action downloads."""
-    with page.expect_download() as download:
-        act()
-    return download.value.suggested_filename, Path(download.value.path()).read_bytes().decode()
+def download(page, action):
+    """Return the name and the text of the file that an action downloads."""
+    with page.expect_download() as event:
+        action()
+    return event.value.suggested_filename, Path(event.value.path()).read_bytes().decode()
 
 
-def cells(text, delimiter=","):
+def parse_csv(text, delimiter=","):
     return list(csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline=""), delimiter=delimiter))
 
 
-def exported(page):
-    return cells(saved(page, page.get_by_role("button", name="Export CSV").click)[1])
+def export_csv(page, panel=None):
+    """Click Export CSV, in one panel if the page has several, and return the rows."""
+    _, text = download(page, (panel or page).get_by_role("button", name="Export CSV").click)
+    return parse_csv(text)
 
 
 def drag(page, chart, begin, end):
-    """Across a chart, between two shares of its width."""
+    """Drag across a chart, between two shares of its width."""
     box = chart.locator(".u-over").bounding_box()
     page.mouse.move(box["x"] + begin * box["width"], box["y"] + 20)
     page.mouse.down()
@@ -45,13 +52,13 @@ def drag(page, chart, begin, end):
     page.mouse.up()
 
 
-def analyse(site, seconds, **values):
+def store_analysis(site, seconds, **values):
     record = Record(type="lab", furnace="bf1", time=site.at(seconds), values=values)
     site.store(record, SeenTags("bf1", "records", ["hot_metal_si", "hot_metal_s", "hot_metal_temperature"]))
 
 
 def count_tones(page):
-    """Call it before the page is opened. Gives a function that says how many tones have been played."""
+    """Return a function that counts the tones played. Call this before the page is opened."""
     page.add_init_script(
         """window.tones = 0;
         OscillatorNode.prototype.start = () => window.tones++;
@@ -61,8 +68,8 @@ def count_tones(page):
     return lambda: page.evaluate("window.tones")
 
 
-def colours(chart, share):
-    """The colours of a patch of a chart, a third of the way down and at a share of its width."""
+def sample_colours(chart, share):
+    """Return the colours in a small patch of a chart, a third of the way down and at a share of its width."""
     return chart.evaluate(
         """(chart, share) => {
           const canvas = chart.querySelector("canvas");

@@ -1,0 +1,60 @@
+"""Serves the server's limits and lists to the page as a JavaScript module, so that the page repeats none of them."""
+
+import json
+from typing import get_args
+
+from fastapi import APIRouter, Response
+
+from tuyere.alarms.lifecycle import MAX_SHELF_TIME
+from tuyere.alarms.load import FLOOD_COUNT, LONG_STANDING_TIME
+from tuyere.alarms.webhook_routing import OUTBOX_RETENTION
+from tuyere.api.alarms.routes import MAX_TEXT_LENGTH
+from tuyere.api.hourly import Target
+from tuyere.api.live.freshness import MISSED_STEPS, RESULT_ALLOWANCE_S
+from tuyere.api.paging import MAX_PAGE_SIZE
+from tuyere.api.security import passwords
+from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
+from tuyere.detection.method import MonitorMethod
+from tuyere.messages.schemas import EARLIEST, LATEST
+from tuyere.plant.alarm_terms import Priority
+from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition
+from tuyere.plant.freshness import MIN_SILENCE_S, MISSED_DELIVERIES
+from tuyere.plant.roles import Role
+from tuyere.plant.states import GOOD_ABOVE, POOR_BELOW, SCORED_STATES, WARNING_BELOW, Grade
+from tuyere.storage.schema.access import MAX_NAME_LENGTH
+
+# These are served without signing in, so none may be secret or depend on the plant. Times are in seconds.
+CONSTANTS = {
+    "CONDITIONS": [*Condition, UNRECOGNISED],
+    "DELIVERY_RETENTION_S": OUTBOX_RETENTION.total_seconds(),
+    "EARLIEST_TIME": EARLIEST.timestamp(),
+    "FLOOD_COUNT": FLOOD_COUNT,
+    "FORECAST_TARGETS": get_args(Target),
+    "GRADES": list(Grade),
+    "GRADE_LIMITS": {Grade.GOOD: GOOD_ABOVE, Grade.POOR: POOR_BELOW, Grade.WARNING: WARNING_BELOW},
+    "HEARTH_CONDITIONS": list(HEARTH_CONDITIONS),
+    "LATEST_TIME": LATEST.timestamp(),
+    "LONG_STANDING_S": LONG_STANDING_TIME.total_seconds(),
+    "MAX_NAME_LENGTH": MAX_NAME_LENGTH,
+    "MAX_PAGE_SIZE": MAX_PAGE_SIZE,
+    "MAX_SHELF_S": MAX_SHELF_TIME.total_seconds(),
+    "MAX_TEXT_LENGTH": MAX_TEXT_LENGTH,
+    "MIN_PASSWORD_LENGTH": passwords.MIN_LENGTH,
+    "MIN_SILENCE_S": MIN_SILENCE_S,
+    "MISSED_DELIVERIES": MISSED_DELIVERIES,
+    "MISSED_STEPS": MISSED_STEPS,
+    "PRIORITIES": list(Priority),
+    "PUBLISHED_METHODS": [method for method in MonitorMethod if method.is_published],
+    "RESULT_ALLOWANCE_S": RESULT_ALLOWANCE_S,
+    "ROLES": list(Role),
+    "SCORED_STATES": SCORED_STATES,
+    "WIND_DEPENDENT_SIGNALS": PRESSURE_SIGNS,
+}
+
+router = APIRouter()
+
+
+@router.get("/constants.js", include_in_schema=False)
+async def get_constants() -> Response:
+    lines = [f"export const {name} = {json.dumps(value)};\n" for name, value in CONSTANTS.items()]
+    return Response("".join(lines), media_type="text/javascript")
