@@ -139,7 +139,8 @@ def test_similar_alarms_show_their_comments_and_link_to_their_pages(site, alarm_
 
     page.goto(alarm_url)
     expect(similar.get_by_role("listitem")).to_have_text(
-        f"2024-04-30 20:00 · HangingNo. 1 · 10 min · clearedReal: HangingSimilar signals: Pressure drop{MARKUP} – operator"
+        "2024-04-30 20:00 · HangingNo. 1 · 10 min · clearedReal: Hanging"
+        f"Similar signals: Pressure drop{MARKUP} – operator"
     )
     similar.get_by_role("link").click()
     expect(page.locator(".alarm-summary")).to_contain_text("2024-04-30 20:00:00")

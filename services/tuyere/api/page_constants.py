@@ -13,7 +13,7 @@ from tuyere.api.hourly import Target
 from tuyere.api.live.freshness import MISSED_STEPS, RESULT_ALLOWANCE_S
 from tuyere.api.paging import MAX_PAGE_SIZE
 from tuyere.api.security import passwords
-from tuyere.detection.adaptive.signs import PRESSURE_SIGNS
+from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
 from tuyere.detection.method import MonitorMethod
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.alarm_terms import Priority
@@ -48,7 +48,7 @@ CONSTANTS = {
     "RESULT_ALLOWANCE_S": RESULT_ALLOWANCE_S,
     "ROLES": list(Role),
     "SCORED_STATES": SCORED_STATES,
-    "WIND_DEPENDENT_SIGNALS": PRESSURE_SIGNS,
+    "WIND_DEPENDENT_SIGNALS": PRESSURE_FEATURES,
 }
 
 router = APIRouter()
