@@ -89,7 +89,8 @@ def test_a_truncated_altered_or_oversized_model_is_refused_and_the_active_one_st
 
 
 def test_rollbacks_walk_back_through_the_activations_and_each_is_on_record(furnace):
-    first, second, third = active(furnace), *(furnace.train(seed=seed)["id"] for seed in (1, 2))
+    first = active(furnace)
+    second, third = (furnace.train(seed=seed)["id"] for seed in (1, 2))
     for model in second, third, third:
         furnace.post(f"/versions/{model}/activate", {"note": f"<b>{model}</b>"})
     assert furnace.get("/models")["monitor"]["fallback"]["id"] == second
@@ -110,7 +111,8 @@ def test_rollbacks_walk_back_through_the_activations_and_each_is_on_record(furna
 
 
 def test_a_decision_made_on_an_outdated_screen_is_refused(furnace):
-    first, second, third = active(furnace), *(furnace.train(seed=seed)["id"] for seed in (1, 2))
+    first = active(furnace)
+    second, third = (furnace.train(seed=seed)["id"] for seed in (1, 2))
     furnace.post(f"/versions/{second}/activate", {"replacing": first})
     furnace.post(f"/versions/{third}/activate", {"replacing": first}, 409)
     furnace.post("/rollback", {"kind": "monitor", "replacing": first}, 409)
