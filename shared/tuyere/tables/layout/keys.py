@@ -1,6 +1,7 @@
 """Finds a long table's key columns, which say which series each row is of, from how its rows behave."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,8 @@ class KeyFinder:
         self._columns = columns
         self._values = values
         self._time_codes: Ints = pd.factorize(sample.times)[0]
-        self._has_many_repeats = len(sample) >= _FURTHER_KEY_GAIN * _code_count(self._time_codes)
+        self._time_count = _code_count(self._time_codes)
+        self._has_many_repeats = len(sample) >= _FURTHER_KEY_GAIN * self._time_count
 
     def find(self) -> list[int]:
         """Return the key columns in the table's order. A wide table has none."""
@@ -70,14 +72,11 @@ class KeyFinder:
 
     def measures(self, keys: Sequence[int]) -> list[int]:
         """Return the columns of numbers that are neither keys nor row numbers."""
-        found = self._values or [
-            col
-            for col in self._columns
-            if col not in keys
-            and self._sample[col].is_numeric
-            and not (self._sample[col].is_whole and self._is_id(col))
-        ]
-        if self._values or len(found) < 2 or found[0] != 0:
+        if self._values:
+            return self._values
+        numeric = (col for col in self._columns if col not in keys and self._sample[col].is_numeric)
+        found = [col for col in numeric if not (self._sample[col].is_whole and self._is_id(col))]
+        if len(found) < 2 or found[0] != 0:
             return found
         steps = np.diff(self._sample.contiguous[0].values)
         return found[1:] if len(steps) > 1 and (steps == 1).all() else found
@@ -100,11 +99,7 @@ class KeyFinder:
     def _interleaves(self) -> bool:
         """Whether the first rows of each time are alike, and the second rows too, but unlike the first."""
         measures = self.measures([]) if len(self._columns) <= _FEW_COLUMNS else []
-        if (
-            len(measures) != 1
-            or len(self._sample) < _FIRST_KEY_GAIN * _code_count(self._time_codes)
-            or self._is_analyses()
-        ):
+        if len(measures) != 1 or len(self._sample) < _FIRST_KEY_GAIN * self._time_count or self._is_analyses():
             return False
         rows = pd.DataFrame({"time": self._sample.times, "value": self._sample[measures[0]].values})
         rows = rows.sort_values("time", kind="stable")
@@ -142,22 +137,22 @@ class KeyFinder:
         *_, key = min(ranked)
         if self._values:
             return [key]
-        measures = self.measures([key])
-        names_one = len(measures) == 1 and not self._is_known(measures[0])
-        column = self._sample[key]
-        may_be_value = not column.is_text and not self._is_id(key)
-        return [key] if names_one and not may_be_value and len(column.labels) > 1 else []
+        has_names = self._is_name(key) and len(self._sample[key].labels) > 1
+        return [key] if has_names and self._leaves_one_unknown(key) else []
 
     def _named_key(self) -> list[int]:
         """Find a column of recurring names under a heading such as `Probe name`, beside the only column of numbers."""
         for col in self._columns:
             if headings.ends_like_name(self._names[col]) and self._sample[col].is_text:
-                measures = self.measures([col])
-                is_one = len(measures) == 1 and not self._is_known(measures[0])
                 recurs = 1 < self._sample[col].count <= _MAX_LABELS_A_ROW * len(self._sample)
-                if is_one and recurs and not self._is_analyses():
+                if recurs and self._leaves_one_unknown(col) and not self._is_analyses():
                     return [col]
         return []
+
+    def _leaves_one_unknown(self, key: int) -> bool:
+        """Whether the table has only one measurement beside this key, and its heading is not a known tag."""
+        measures = self.measures([key])
+        return len(measures) == 1 and not self._is_known(measures[0])
 
     def _candidates(self) -> list[int]:
         is_close_look = len(self._columns) <= _FEW_COLUMNS or self._values or self._has_many_repeats
@@ -179,23 +174,19 @@ class KeyFinder:
         ranked = []
         for col in candidates:
             column = self._sample[col]
-            is_snapshot = _code_count(self._time_codes) == 1 and self._is_name(col)
-            if column.count > _MAX_LABELS_A_ROW * len(self._sample) and not (
-                is_snapshot or self._may_be_short_export(col, keys)
-            ):
+            is_snapshot = self._time_count == 1 and self._is_name(col)
+            recurs = column.count <= _MAX_LABELS_A_ROW * len(self._sample)
+            # In a very short export, few of the key's cells recur.
+            may_be_short = not keys and column.is_text and (self._values or column.count < len(self._sample))
+            if not (recurs or is_snapshot or may_be_short):
                 continue
             gain = _code_count(_combine_codes(rows, column.codes)) / _code_count(rows)
             splits_rows = gain >= (_FURTHER_KEY_GAIN if keys else _FIRST_KEY_GAIN)
-            is_plausible = self._is_name(col) or self._has_key_heading(col) or _code_count(self._time_codes) > 1
+            is_plausible = self._is_name(col) or self._has_key_heading(col) or self._time_count > 1
             is_key = (splits_rows and is_plausible) or self._takes_turns(col, keys) or self._has_own_times(col, keys)
             if is_key and self.measures([*keys, col]):
                 ranked.append((-gain, not column.is_text, not self._is_id(col), column.count, col))
         return min(ranked)[-1] if ranked else None
-
-    def _may_be_short_export(self, col: int, keys: list[int]) -> bool:
-        """Whether a column may be the key even though few of its cells recur, as in a very short export."""
-        column = self._sample[col]
-        return not keys and column.is_text and (bool(self._values) or column.count < len(self._sample))
 
     def _takes_turns(self, col: int, keys: list[int]) -> bool:
         """Whether the labels alternate in time, and the values jump whenever the label changes."""
@@ -252,9 +243,7 @@ class KeyFinder:
 
     def _timing(self, col: int, keys: list[int]) -> LabelTiming:
         rows = self._sample.contiguous
-        series = np.zeros(len(rows), np.int64)
-        for key in keys:
-            series = _combine_codes(series, rows[key].codes)
+        series = reduce(_combine_codes, (rows[key].codes for key in keys), np.zeros(len(rows), np.int64))
         return measure_timing(rows.times, series, rows[col].codes)
 
     def _only_marks_rows(self, col: int, keys: list[int]) -> bool:
@@ -266,9 +255,8 @@ class KeyFinder:
             return False  # each label has its rows together
         timing = self._timing(col, keys)
         has_usual_label = np.bincount(column.codes).max() >= _MIN_USUAL * len(self._sample)
-        return bool(
-            (timing.is_regular and timing.regular_apart < timing.regular_together) or (has_usual_label and not keys)
-        )
+        is_one_sequence = timing.is_regular and timing.regular_apart < timing.regular_together
+        return bool(is_one_sequence or (has_usual_label and not keys))
 
     def _fits_closely(self, keys: list[int]) -> bool:
         """Whether keys of plain numbers give about one row for each series and time."""
@@ -278,7 +266,7 @@ class KeyFinder:
             return True
         rows = _code_count(self._groups(keys, self._time_codes))
         different = _code_count(self._groups([*keys, *self.measures(keys)], self._time_codes))
-        is_dense = rows >= _MIN_DENSITY * _code_count(self._time_codes) * _code_count(self._groups(keys))
+        is_dense = rows >= _MIN_DENSITY * self._time_count * _code_count(self._groups(keys))
         return is_dense and rows >= (1 - _MAX_REPEATS_LEFT) * different
 
     def _label_beside_values(self, candidates: list[int]) -> list[int]:
@@ -287,11 +275,9 @@ class KeyFinder:
         if not self._values or any(column.is_numeric and not column.is_whole for column in columns):
             return []
         title = self._columns[-1]  # this may be only a page number
-        recurring = [
-            col for col in candidates if self._sample[col].count < len(self._sample) or self._sample[col].is_text
-        ]
-        names = [col for col in recurring if col != title and self._is_name(col)]
-        return [col for col in names if not self._only_marks_rows(col, [])][:1]
+        names = [col for col in candidates if col != title and self._is_name(col)]
+        recurring = [col for col in names if self._sample[col].is_text or self._sample[col].count < len(self._sample)]
+        return [col for col in recurring if not self._only_marks_rows(col, [])][:1]
 
     def _is_analyses(self) -> bool:
         """Whether the columns that can be recognised are all of analyses or charges."""
@@ -302,10 +288,9 @@ class KeyFinder:
         return bool(kinds) and all(kind - {Kind.READING} for kind in kinds)
 
     def _groups(self, columns: Sequence[int], start: Ints | None = None) -> Ints:
+        """Number the rows by their cells in these columns, and by any `start` codes."""
         codes = np.zeros(len(self._sample), np.int64) if start is None else start
-        for col in columns:
-            codes = _combine_codes(codes, self._sample[col].codes)
-        return codes
+        return reduce(_combine_codes, (self._sample[col].codes for col in columns), codes)
 
     def _is_known(self, col: int) -> bool:
         return headings.is_known_tag(self._names[col])
