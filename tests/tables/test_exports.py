@@ -223,6 +223,11 @@ def test_series_with_no_names_are_refused(saved, content):
     assert len(read_table(path, options=ReadOptions(tag_column="none")).values) == 6
 
 
+def test_pairs_stay_apart_when_the_option_makes_tables_wide(saved):
+    table = read_table(saved(paired_csv("Time,wind,Time,press")), options=ReadOptions(tag_column="none"))
+    assert series(table) == {"wind": WIND, "press": PRESS}
+
+
 def test_the_options_choose_the_columns(saved):
     path = saved(long_csv("time,shift,low,high", "{t},{n},0.5,{v}"))
     options = ReadOptions(tag_column="Shift", value_column="high")

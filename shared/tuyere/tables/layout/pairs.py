@@ -39,10 +39,10 @@ class _PairedSeries(NamedTuple):
     quality_cols: list[int]
 
 
-def pairs_to_long(grid: Grid, layout: TableLayout, stem: str, notes: list[str]) -> tuple[Grid, TableLayout]:
-    """Return the same values with a row for each time and tag. A table of any other kind is returned unchanged."""
+def pairs_to_long(grid: Grid, layout: TableLayout, stem: str, notes: list[str]) -> tuple[Grid, TableLayout] | None:
+    """Return the same values with a row for each time and tag. Return None for a table of any other kind."""
     if not (all_series := _find_all_series(grid, layout, stem)):
-        return grid, layout
+        return None
     time_width = max(len(series.time_cols) for series in all_series)
     quality_cols = max((series.quality_cols for series in all_series), key=len)
     first_time = all_series[0].time_cols[0]

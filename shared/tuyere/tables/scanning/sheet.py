@@ -46,7 +46,9 @@ class Sheet:
         self.units: dict[str, str] = {}  # by name, from a units row, a unit column or a title
         layout = find_layout(grid, self.notes)
         first_row = grid.head[layout.body_start][1]
-        grid, layout = pairs_to_long(grid, layout, stem, self.notes)
+        if long := pairs_to_long(grid, layout, stem, self.notes):
+            grid, layout = long
+            options = options.model_copy(update={"tag_column": ()})  # "none" would mix the series into one
         if zone:
             _check_time_column(layout, first_row)
         check_tag_count(sum(bool(layout.headings[col] or any(first_row[col : col + 1])) for col in layout.data_cols))
