@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from math import isnan
 from pathlib import Path
+from statistics import fmean
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pandas as pd
@@ -18,6 +20,7 @@ from sqlalchemy import select
 
 from tuyere import durations
 from tuyere.detection.model import open_monitor
+from tuyere.durations import from_microseconds, step_end
 from tuyere.hearth.band import NO_TARGETS
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
@@ -44,6 +47,22 @@ WATCHED_TAGS = ["blast_pressure", "blast_volume", "permeability", "pressure_drop
 def rows_of(database, table):
     with database.connect() as connection:
         return [row._asdict() for row in connection.execute(select(table).order_by(*table.primary_key))]
+
+
+Bucket = namedtuple("Bucket", "time mean low high readings")
+
+
+def series_buckets(series, furnace, tag, start, end, step):
+    """Sum up the raw readings of one tag, or with None of every tag, in steps counted from 1970."""
+    found = {}
+    for name, points in series.points(furnace, None if tag is None else [tag], start, end).items():
+        steps = defaultdict(list)
+        for microseconds, value in zip(points.times.tolist(), points.values.tolist(), strict=True):
+            if not isnan(value):
+                steps[step_end(from_microseconds(microseconds), step)].append(value)
+        if steps:
+            found[name] = [Bucket(at, fmean(own), min(own), max(own), len(own)) for at, own in steps.items()]
+    return found
 
 
 def register_furnace(database, furnace, *models):

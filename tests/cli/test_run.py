@@ -11,7 +11,7 @@ from urllib.error import HTTPError
 
 import pytest
 
-from support import DAY, HOUR, SECOND, START, eventually, fetch, http_request, rows_of, running_server
+from support import DAY, HOUR, SECOND, START, eventually, fetch, http_request, rows_of, running_server, series_buckets
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.storage.schema.consumers import losses
@@ -64,7 +64,10 @@ def test_a_replayed_folder_goes_live_is_backed_up_and_survives_a_full_disk(
             Pipeline(stores).catch_up()
             assert rows_of(stores.database, losses) == []
             now = datetime.now(UTC)
-            return [one.high for one in stores.series.read("bf1", "count", now - DAY, now, SECOND / 1000)["count"]]
+            return [
+                one.high
+                for one in series_buckets(stores.series, "bf1", "count", now - DAY, now, SECOND / 1000)["count"]
+            ]
 
     with running_server("run") as (process, address), ThreadPoolExecutor() as pool:
         replayed = hours()

@@ -6,7 +6,7 @@ from threading import Event
 
 from sqlalchemy import Engine, text
 
-from support import DAY, SECOND, START, rows_of
+from support import DAY, SECOND, START, rows_of, series_buckets
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
@@ -98,7 +98,9 @@ class Rig(Publisher):
     def readings(self, tag, origin=START):
         """Return the archived values, by the second from an origin."""
         self.pipeline.catch_up()
-        found = self.stores.series.read("bf1", tag, origin - 400 * DAY, origin + 400 * DAY, SECOND).get(tag, [])
+        found = series_buckets(self.stores.series, "bf1", tag, origin - 400 * DAY, origin + 400 * DAY, SECOND).get(
+            tag, []
+        )
         return {round((bucket.time - origin).total_seconds()): bucket.mean for bucket in found}
 
     def records(self, tag, origin=START):

@@ -10,7 +10,7 @@ from sqlalchemy import create_engine
 
 from sources.opcua_server import Plc, node
 from sources.rig import HISTORY, PlantDatabase
-from support import DAY, HANG, HOUR, MINUTE, ROOT, SECOND, START, register_furnace, rows_of
+from support import DAY, HANG, HOUR, MINUTE, ROOT, SECOND, START, register_furnace, rows_of, series_buckets
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources import source
@@ -136,7 +136,7 @@ def test_a_backfill_of_a_hang_is_archived_and_raises_no_alarm(tuyere, files, ada
     with open_folder(Path("data")) as stores:
         register_furnace(stores.database, "bf1", adaptive_file)
         assert "loaded" in tuyere("backfill", files / "day.csv", "--until", HANG + HOUR, "--data-dir", "data").err
-        [bucket] = stores.series.read("bf1", "blast_pressure", START, START + DAY, DAY)["blast_pressure"]
+        [bucket] = series_buckets(stores.series, "bf1", "blast_pressure", START, START + DAY, DAY)["blast_pressure"]
         loaded = eventful_day[: HANG + HOUR]
         assert (bucket.readings, bucket.high) == (
             loaded.blast_pressure.count(),
@@ -180,7 +180,7 @@ def test_an_interrupted_backfill_goes_on_where_it_stopped(tuyere, plant, monkeyp
     assert sum(message.type == "readings" for messages in fed for message in messages) == 361 + 1
 
     with open_folder(Path("data")) as stores:
-        found = stores.series.read("bf1", None, START - DAY, START + DAY, SECOND)
+        found = series_buckets(stores.series, "bf1", None, START - DAY, START + DAY, SECOND)
         assert [bucket.mean for bucket in found["blast_pressure"]] == [300 + min(59, n // 6) for n in range(361)]
         assert [bucket.mean for bucket in found["top_pressure"]] == [220] * 361
         assert len(rows_of(stores.database, records)) == 59

@@ -9,7 +9,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource
 
-from support import SECOND, START, eventually, read_to_end, register_furnace, rows_of
+from support import SECOND, START, eventually, read_to_end, register_furnace, rows_of, series_buckets
 from tuyere.bootstrap import servers
 from tuyere.errors import OutageError
 from tuyere.ingest import consumers
@@ -30,7 +30,9 @@ def archive():
     runner = consumers.archiver(servers.open_log(), servers.open_database(), series)
     with closing(runner.reader):
         runner.catch_up()
-    return [bucket.mean for bucket in series.read("bf1", "x", START, START + 100 * SECOND, SECOND).get("x", [])]
+    return [
+        bucket.mean for bucket in series_buckets(series, "bf1", "x", START, START + 100 * SECOND, SECOND).get("x", [])
+    ]
 
 
 def losses():

@@ -13,7 +13,19 @@ import pytest
 from confluent_kafka import Producer
 
 from servers.deployment import Deployment
-from support import DAY, HOUR, MINUTE, SECOND, START, WATCHED_TAGS, eventually, fetch, register_furnace, rows_of
+from support import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    START,
+    WATCHED_TAGS,
+    eventually,
+    fetch,
+    register_furnace,
+    rows_of,
+    series_buckets,
+)
 from tuyere.bootstrap import servers
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
@@ -88,9 +100,9 @@ def live_producer(kafka, topic):
 
 def outcome(database, series):
     tables = {name: rows_of(database, metadata.tables[name]) for name in COMPARED}
-    past = {key: series.read(key, None, START - DAY, START + 2 * DAY, MINUTE) for key in REPLAYED}
+    past = {key: series_buckets(series, key, None, START - DAY, START + 2 * DAY, MINUTE) for key in REPLAYED}
     now = datetime.now(UTC).replace(microsecond=0)
-    return tables | past | {"live": series.read("live", None, now - HOUR, now, SECOND)}
+    return tables | past | {"live": series_buckets(series, "live", None, now - HOUR, now, SECOND)}
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def test_two_at_once_cannot_pass_a_limit_spend_a_link_twice_or_leave_no_admin(da
         with suppress(throttle.ThrottledError):
             return bool(throttle.count_attempt(database, START, f"192.0.2.{number % 2}", "a"))
 
-    def spend(_):
+    def use_link(_):
         with database.begin() as connection:
             return sessions.use_link(connection, link)
 
@@ -30,13 +30,13 @@ def test_two_at_once_cannot_pass_a_limit_spend_a_link_twice_or_leave_no_admin(da
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(attempt, range(12))).count(True) == throttle.PER_NAME
-        assert list(pool.map(spend, range(4))).count(True) == 1
+        assert list(pool.map(use_link, range(4))).count(True) == 1
         assert list(pool.map(demote, "ab")).count(True) == 1
 
 
 def test_what_accumulates_is_bounded_or_expires(database, monkeypatch):
     monkeypatch.setattr(audit, "FAILURES_KEPT", 2)
-    monkeypatch.setattr(sessions, "MOST_EACH", 2)
+    monkeypatch.setattr(sessions, "MAX_SESSIONS_EACH", 2)
     with database.begin() as connection:
         token, _ = tokens.add(connection, START, "test", "墙", Scope.READ)
         accounts.add(connection, START, "test", "a", Role.VIEWER, None)

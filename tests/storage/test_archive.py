@@ -5,7 +5,7 @@ import random
 import pytest
 from sqlalchemy import func, select
 
-from support import DAY, HOUR, MINUTE, SECOND, START
+from support import DAY, HOUR, MINUTE, SECOND, START, series_buckets
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
@@ -46,7 +46,7 @@ class Site:
         return buckets.to_figures(found[tag]) if found else []
 
     def raw(self, span, step=SECOND, tag="x", furnace="a"):
-        return self.series.read(furnace, tag, *span, step).get(tag, [])
+        return series_buckets(self.series, furnace, tag, *span, step).get(tag, [])
 
 
 @pytest.fixture

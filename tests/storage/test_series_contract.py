@@ -7,10 +7,9 @@ from uuid import uuid4
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from support import DAY, MINUTE, SECOND, START
+from support import DAY, MINUTE, SECOND, START, Bucket, series_buckets
 from tuyere.messages.codec import decode
 from tuyere.messages.schemas import EARLIEST, Readings
-from tuyere.storage.series import Bucket
 
 AWKWARD = [
     *(
@@ -55,7 +54,7 @@ def reading(second, value, tag="x", furnace="a"):
 
 
 def means(series, tag="x", step=SECOND, furnace="a"):
-    return [bucket.mean for bucket in series.read(furnace, tag, START, START + DAY, step).get(tag, [])]
+    return [bucket.mean for bucket in series_buckets(series, furnace, tag, START, START + DAY, step).get(tag, [])]
 
 
 def test_buckets_end_on_the_step_and_keep_their_extremes(series):
@@ -63,13 +62,13 @@ def test_buckets_end_on_the_step_and_keep_their_extremes(series):
     series.write([reading(100, -2, "y")])
     x = [Bucket(START + MINUTE, 4, 1, 8, 3), Bucket(START + 3 * MINUTE, 5, 5, 5, 1)]
     y = [Bucket(START + 2 * MINUTE, -2, -2, -2, 1)]
-    assert series.read("a", "x", START, START + 3 * MINUTE, MINUTE) == {"x": x}
-    assert series.read("a", None, START, START + 3 * MINUTE, MINUTE) == {"x": x, "y": y}
+    assert series_buckets(series, "a", "x", START, START + 3 * MINUTE, MINUTE) == {"x": x}
+    assert series_buckets(series, "a", None, START, START + 3 * MINUTE, MINUTE) == {"x": x, "y": y}
 
 
 def test_steps_are_counted_from_1970(series):
     series.write([reading(1, 1)])
-    [bucket] = series.read("a", "x", START, START + DAY, 7 * DAY)["x"]
+    [bucket] = series_buckets(series, "a", "x", START, START + DAY, 7 * DAY)["x"]
     assert not (bucket.time - EARLIEST) % (7 * DAY)
     assert START < bucket.time <= START + 7 * DAY
 
@@ -89,7 +88,7 @@ def test_a_tag_that_is_0_and_then_3_5_is_stored_both_times_and_a_nan_costs_only_
 
 def test_times_keep_their_fractions(series):
     series.write([reading(0.000001, 1), reading(0.000002, 2)])
-    assert series.read("a", "x", START, START + SECOND, timedelta(microseconds=1))["x"] == [
+    assert series_buckets(series, "a", "x", START, START + SECOND, timedelta(microseconds=1))["x"] == [
         Bucket(START + timedelta(microseconds=n), n, n, n, 1) for n in (1, 2)
     ]
 
@@ -97,8 +96,12 @@ def test_times_keep_their_fractions(series):
 def test_names_are_kept_apart_exactly(series):
     series.write([reading(1, -1, furnace="b"), *(reading(1, n, tag) for n, tag in enumerate(AWKWARD))])
     assert [means(series, tag, DAY) for tag in AWKWARD] == [[n] for n in range(len(AWKWARD))]
-    assert series.read("a", None, START, START + DAY, DAY).keys() == set(AWKWARD)
-    assert series.read("a", "unknown", START, START + DAY, DAY) == series.read("c", None, START, START + DAY, DAY) == {}
+    assert series_buckets(series, "a", None, START, START + DAY, DAY).keys() == set(AWKWARD)
+    assert (
+        series_buckets(series, "a", "unknown", START, START + DAY, DAY)
+        == series_buckets(series, "c", None, START, START + DAY, DAY)
+        == {}
+    )
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -106,7 +109,7 @@ def test_names_are_kept_apart_exactly(series):
 def test_any_names_and_values_come_back_exactly(series, values):
     furnace = uuid4()
     series.write([Readings(furnace=furnace.hex, time=START, values=values)])
-    found = series.read(furnace.hex, None, START - SECOND, START, SECOND)
+    found = series_buckets(series, furnace.hex, None, START - SECOND, START, SECOND)
     assert found == {tag: [Bucket(START, value, value, value, 1)] for tag, value in values.items()}
 
 

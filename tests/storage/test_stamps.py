@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from support import DAY, MINUTE, SECOND, START, register_furnace, rows_of
+from support import DAY, MINUTE, SECOND, START, register_furnace, rows_of, series_buckets
 from tuyere import settings
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
@@ -25,7 +25,7 @@ def readings(*minutes):
 
 
 def archived(series):
-    return [bucket.high for bucket in series.read("a", "x", START, START + DAY, SECOND).get("x", [])]
+    return [bucket.high for bucket in series_buckets(series, "a", "x", START, START + DAY, SECOND).get("x", [])]
 
 
 def feed(folder, *minutes):

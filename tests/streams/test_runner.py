@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import event
 
-from support import DAY, HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
+from support import DAY, HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor, series_buckets
 from tuyere.bootstrap import kinds
 from tuyere.detection.model import open_monitor
 from tuyere.errors import OutageError
@@ -46,7 +46,7 @@ def ingest(stores):
 
 
 def archived(stores, furnace="a", tag="x"):
-    found = stores.series.read(furnace, tag, START - DAY, START + DAY, SECOND)
+    found = series_buckets(stores.series, furnace, tag, START - DAY, START + DAY, SECOND)
     return [bucket.mean for bucket in found.get(tag, [])]
 
 

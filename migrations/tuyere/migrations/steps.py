@@ -1,4 +1,4 @@
-"""What migrations are made of. MySQL cannot undo one that is cut short, so each step can be done again."""
+"""Helpers for migrations. MySQL cannot undo a migration that is cut short, so each step is safe to run again."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ LONG_BYTES = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
 
 
 def table(name: str, *parts: sa.schema.SchemaItem, clustered: bool = False, **indexes: list[str]) -> None:
-    """The collation is the one that tells apart names which differ in case, accents or trailing spaces.
+    """Create a table, with a collation that tells apart names which differ in case, accents or trailing spaces.
 
     A `clustered` table keeps its rows in the order of its key in SQLite too.
     """

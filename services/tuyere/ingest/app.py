@@ -101,6 +101,6 @@ class MaintenanceWorker(Worker):
         if self._maintenance.roll_up(now):
             time.sleep(min(time.monotonic() - began, _IDLE_S))  # leaves the stores free for live data
         else:
-            self._series.read("", None, now - SECOND, now, SECOND)  # so that an outage shows
+            self._series.points("", None, now - SECOND, now)  # so that an outage shows
             time.sleep(_IDLE_S)
         return True

@@ -13,7 +13,7 @@ from tuyere.ingest.archiver import Archiver
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Tick
-from tuyere.storage import arrivals, furnaces, wanted_tags
+from tuyere.storage import furnaces, wanted_tags
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
 from tuyere.streams import metrics
@@ -73,7 +73,7 @@ class IngestConsumer:
         with self._furnaces.database.connect() as connection:
             for furnace in self._furnaces:
                 is_new = self._log.partition_of(furnace) in assignment - self._assignment
-                if is_new and (learned := arrivals.find(connection, furnace)):
+                if is_new and (learned := furnaces.find_arrivals(connection, furnace)):
                     feed = furnaces.feed(connection, furnace)
                     try:
                         watermarks.resume(learned, feed.clock if feed else None, time.monotonic())

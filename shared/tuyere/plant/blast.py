@@ -1,4 +1,4 @@
-"""Telling a furnace that is off blast from one that is blowing, and both from a dead link."""
+"""Detecting whether a furnace is blowing or off blast, and whether its data link is dead."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from tuyere.errors import InputError
 
 BLAST_TAGS = ("blast_volume", "blast_pressure", "top_pressure", "cold_blast_pressure")
-# Best witness first: many plants blank the flow meter during a stoppage.
+# The tags that show whether the furnace is blowing, best first. Many plants blank the flow meter during a stoppage.
 GAUGE_TAGS = ("blast_volume", "blast_pressure", "cold_blast_pressure")
 OFF_BLAST_SHARE = 0.2
 # A slip raises the top pressure by at least this much.
@@ -23,7 +23,7 @@ NEVER_BLOWING = "the furnace is off blast or the link is down throughout; give n
 _BLOWING_PRESSURE_SHARE = 0.6
 # A blower that idles against a closed valve can hold up to about this share of the usual cold blast pressure.
 _IDLING_SHARE = 0.5
-# Fewer zeros than this can be a true reading, and what operators shut off proves nothing.
+# Fewer zeros than this can be a true reading, and tags that operators shut off do not count.
 DEAD_LINK_ZEROS = 3
 SHUT_OFF_TAGS = frozenset({"oxygen_flow", "oxygen_enrichment", "coal_injection", "coal_rate", "scrap_addition"})
 
@@ -37,24 +37,24 @@ class BlastGauge(BaseModel):
 
     @classmethod
     def learn(cls, history: pd.DataFrame, usual_blast_volume: float | None = None) -> Self:
-        """Take each witness's median while blowing, even from a history that is mostly stoppage.
+        """Take each gauge tag's median while blowing, even from a history that is mostly stoppage.
 
-        Raises InputError if it is nothing else, since every level would then be learned from a stopped furnace.
+        Raises InputError if it is all stoppage, since every level would then be learned from a stopped furnace.
         """
-        witnesses = history[[tag for tag in GAUGE_TAGS if tag in history]].dropna(how="all")
-        blowing = witnesses[(witnesses > [_NO_BLAST[tag] for tag in witnesses.columns]).any(axis=1)]
-        if blowing.empty and not witnesses.empty:
+        rows = history[[tag for tag in GAUGE_TAGS if tag in history]].dropna(how="all")
+        blowing = rows[(rows > [_NO_BLAST[tag] for tag in rows.columns]).any(axis=1)]
+        if blowing.empty and not rows.empty:
             raise InputError(NEVER_BLOWING)
         usual = {}
-        for tag in GAUGE_TAGS:
-            if tag in blowing and (top := blowing[tag].quantile(0.95)) > 0:
+        for tag in blowing.columns:
+            if (top := blowing[tag].quantile(0.95)) > 0:
                 usual[tag] = float(blowing[tag][blowing[tag] > OFF_BLAST_SHARE * top].median())
         if usual_blast_volume:
             usual["blast_volume"] = usual_blast_volume
         return cls(usual=usual)
 
     def off_blast(self, values: Mapping[str, ArrayLike]) -> NDArray[np.bool_]:
-        """Whether the best witness with a value is under a fifth of its usual level, and the next does not belie it.
+        """Whether the best tag with a value is under a fifth of its usual level, unless the next shows full blast.
 
         >>> gauge = BlastGauge(usual={"blast_volume": 5000, "blast_pressure": 400})
         >>> gauge.off_blast({"blast_volume": [np.nan, 0, 0], "blast_pressure": [12, 12, 390]}).tolist()
@@ -64,15 +64,15 @@ class BlastGauge(BaseModel):
         return (best < OFF_BLAST_SHARE) & ~(next_best >= _BLOWING_PRESSURE_SHARE)
 
     def in_doubt(self, values: Mapping[str, ArrayLike]) -> NDArray[np.bool_]:
-        """Whether one witness is left, at under half its usual level: a stop, a hard cut, or its own failure.
+        """Whether only one tag is left, at under half its usual level: a stop, a hard cut, or a failed sensor.
 
-        A plant that logs nothing but the flow has lost no witness, and is taken at its word.
+        A plant that logs nothing but the flow has lost no gauge tag, so its flow is believed.
         """
         best, next_best = self._best_two(values)
         return (best < _IDLING_SHARE) & np.isnan(next_best) & (self.usual.keys() != {"blast_volume"})
 
     def may_be_idling(self, values: Mapping[str, ArrayLike]) -> NDArray[np.bool_]:
-        """Whether nothing shows more than a blower idling behind closed stoves. That begins no stoppage, and ends none.
+        """Whether the data shows only a blower idling behind closed stoves, which neither begins nor ends a stop.
 
         >>> gauge = BlastGauge(usual={"blast_pressure": 400, "cold_blast_pressure": 410})
         >>> gauge.may_be_idling({"blast_pressure": [np.nan, np.nan, 130], "cold_blast_pressure": [140, 300, 140]})
@@ -85,9 +85,12 @@ class BlastGauge(BaseModel):
         return [np.divide(values.get(tag, np.nan), self.usual.get(tag, np.nan)) for tag in GAUGE_TAGS]
 
     def _best_two(self, values: Mapping[str, ArrayLike]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        best = next_best = np.array(np.nan)
+        """Return the best and second best gauge tags that have a value, as shares of their usual levels."""
+        best = np.array(np.nan)
+        next_best = np.array(np.nan)
         for share in reversed(self._shares(values)):
-            best, next_best = np.where(np.isnan(share), best, share), np.where(np.isnan(share), next_best, best)
+            next_best = np.where(np.isnan(share), next_best, best)
+            best = np.where(np.isnan(share), best, share)
         return best, next_best
 
 

@@ -18,7 +18,7 @@ UNRECOGNISED: Final = "unrecognised"
 ConditionName = Condition | Literal["unrecognised"]
 PLANNED_STOP: Final = "wind_down"
 ConditionOrStop = Condition | Literal["wind_down"]
-# These are judged by the casts. With each is the way in which the heat is off.
+# These are detected from the casts. The number is the direction in which the heat is off.
 HEARTH_CONDITIONS: dict[ConditionName, int] = {Condition.COLD_HEARTH: -1, Condition.HOT_HEARTH: +1}
 
 _ON_PURPOSE = (
@@ -43,7 +43,7 @@ WHAT_TO_CHECK: dict[ConditionName, str] = {
 
 
 def urgency(condition: ConditionName) -> int:
-    """How soon a condition needs someone to act: 3 within minutes, down to 0 for one without a name."""
+    """Rank how soon someone must act: from 3, within minutes, down to 0 for an unrecognised condition."""
     if condition in (Condition.HANGING, Condition.SLIP, Condition.CHANNELING):
         return 3
     if condition in (Condition.WATER_LEAK, Condition.LOW_STOCKLINE):

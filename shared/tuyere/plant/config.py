@@ -31,20 +31,20 @@ MAX_CONFIG_BYTES = 4 * 2**20
 USUAL_SHIFTS = "06:00", "14:00", "22:00"
 
 
-def _clock_time(text: str) -> str:
+def _parse_clock_time(text: str) -> str:
     if not re.fullmatch("([01]?[0-9]|2[0-3]):[0-5][0-9]", text):
         raise InputError(f'{text[:20]!r} is not a time of day; write it as "06:00"')
     return text.zfill(5)
 
 
-def _pair(band: Any) -> Any:
+def _require_pair(band: Any) -> Any:
     if not (isinstance(band, list | tuple) and len(band) == 2):
         raise InputError("a band is two numbers; write it as [low, high]")
     return band
 
 
-_ClockTime = Annotated[str, AfterValidator(_clock_time)]
-_Band = Annotated[tuple[float, float], BeforeValidator(_pair)]
+_ClockTime = Annotated[str, AfterValidator(_parse_clock_time)]
+_Band = Annotated[tuple[float, float], BeforeValidator(_require_pair)]
 
 
 class TagSettings(Section):
@@ -72,7 +72,7 @@ class Furnace(Section, Constants):
 
     @property
     def hearth_bands(self) -> dict[str, tuple[float, float]]:
-        """Those that are set, by tag."""
+        """The target bands that are set, by tag."""
         bands = {"hot_metal_temperature": self.hot_metal_temperature_band, "hot_metal_si": self.hot_metal_si_band}
         return {tag: band for tag, band in bands.items() if band}
 
@@ -102,12 +102,12 @@ class Plant(Section):
     webhooks: dict[SourceName, Webhook] = {}
 
     def tag(self, name: str) -> Tag:
-        """What is known of a tag; of a generic variable, only its name."""
+        """Describe a tag, with the plant's own settings for it. A generic variable has only its name."""
         tag = known_tag(name) or Tag(name, label=name)
         return replace(tag, **self.tags[name].model_dump(exclude_none=True)) if name in self.tags else tag
 
     def furnace(self, chosen: str | None = None) -> tuple[str, Furnace]:
-        """The id and settings of the chosen furnace, or of the only one."""
+        """Return the id and settings of the chosen furnace, or of the only one."""
         if chosen is None and len(self.furnaces) > 1:
             raise InputError(
                 f"the config has several furnaces; choose with {option('furnace')}: {listing(self.furnaces)}"
@@ -123,7 +123,8 @@ class Plant(Section):
     @model_validator(mode="after")
     def _check_tags(self) -> Self:
         for name, settings in self.tags.items():
-            tag, known = self.tag(name), known_tag(spelling_key(name))
+            tag = self.tag(name)
+            known = known_tag(spelling_key(name))
             if known and known.name != name:
                 raise InputError(f"tags.{name}: write it as {known.name}")
             if known and settings.unit not in (None, known.unit):
@@ -152,10 +153,13 @@ class Plant(Section):
                     f"sources.{name}.furnace is not in [furnaces]; {suggestion(source.furnace, self.furnaces)}"
                 )
             self._check_map(f"sources.{name}.tags", source.tags)
-            names: dict[str, str] = {}
-            for own, column in {} if isinstance(source, FolderSettings) else source.tags.items():
-                if names.setdefault(column.tag, own) != own:
-                    raise InputError(f"sources.{name}.tags: {names[column.tag]!r} and {own!r} are both {column.tag}")
+            if isinstance(source, FolderSettings):
+                continue  # different files may have different headings for one tag
+            first_names: dict[str, str] = {}
+            for plant_name, column in source.tags.items():
+                first = first_names.setdefault(column.tag, plant_name)
+                if first != plant_name:
+                    raise InputError(f"sources.{name}.tags: {first!r} and {plant_name!r} are both {column.tag}")
         return self
 
     @model_validator(mode="after")
@@ -180,14 +184,14 @@ class Plant(Section):
 
     @field_validator("furnaces", mode="before")
     @classmethod
-    def _refuse_twin_ids(cls, furnaces: Any) -> Any:
+    def _refuse_duplicate_ids(cls, furnaces: Any) -> Any:
         if isinstance(furnaces, dict) and len({key.lower() for key in furnaces}) < len(furnaces):
             raise InputError("two ids differ only in letter case; rename one")
         return furnaces
 
 
 def load_plant(path: Path | None) -> Plant:
-    """Read a `plant.toml`, or give the defaults for none. Raises InputError with the first problem."""
+    """Read a `plant.toml`, or return the defaults for None. Raises InputError with the first problem."""
     if path is None:
         return Plant()
     if path.stat().st_size > MAX_CONFIG_BYTES:

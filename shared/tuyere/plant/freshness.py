@@ -1,4 +1,4 @@
-"""How long data may stay away before it counts as stopped."""
+"""How long data may be missing before it counts as stopped."""
 
 MISSED_DELIVERIES = 3
 # A screen's answer may be 1 s old, and it asks every 2 s. This leaves it time to say so within 15 s.
@@ -6,7 +6,7 @@ MIN_SILENCE_S = 12
 
 
 def longest_silence_s(interval_s: float | None) -> float:
-    """For something that usually comes at this interval.
+    """Return the silence that is allowed for data that usually comes at this interval.
 
     >>> [longest_silence_s(interval_s) for interval_s in (None, 1, 60)]
     [12, 12, 180]

@@ -14,7 +14,7 @@ _FURNACE_ID = "[A-Za-z0-9][A-Za-z0-9_-]{0,31}"
 
 
 def furnace_id(text: str) -> str:
-    """The id in lower case, because MySQL would match `BF1` to `bf1` where SQLite and Kafka would not."""
+    """Validate an id and put it in lower case, because only MySQL would match `BF1` to `bf1`."""
     if not re.fullmatch(_FURNACE_ID, text):
         raise InputError(f"{text[:40]!r} is not a furnace id; use up to 32 letters, digits, '-' and '_'")
     return text.lower()

@@ -1,4 +1,4 @@
-"""What a user can say about a file that does not show how it is meant."""
+"""The options for reading a file whose form cannot be detected."""
 
 import codecs
 from typing import Annotated, Any
@@ -12,7 +12,7 @@ from tuyere.plant.section import Section
 NO_TAG_COLUMN = "none"
 
 
-def _encoding(name: str) -> str:
+def _find_encoding(name: str) -> str:
     try:
         "a".encode(name)  # some codecs, such as hex, are not for text
     except (LookupError, ValueError):
@@ -33,7 +33,7 @@ class ReadOptions(Section):
     """The same names serve as options of the commands, parameters of the notebook and keys of a folder source."""
 
     date_order: DateOrder | None = None
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    encoding: Annotated[str, AfterValidator(_find_encoding)] | None = None
     tag_column: _Texts = ()
     value_column: _Texts = ()
     good_quality: _Texts = ()  # each is CODE or HEADING=CODE, and * stands for any

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Role(StrEnum):
-    """Each may do all that those before it may."""
+    """Each role may do all that the roles before it may."""
 
     VIEWER = "viewer"
     OPERATOR = "operator"
@@ -16,7 +16,7 @@ class Role(StrEnum):
 
 
 class Scope(StrEnum):
-    """Of an API token."""
+    """What an API token may do."""
 
     INGEST = "ingest"
     READ = "read"

@@ -27,8 +27,8 @@ class ColumnMapping(Section):
     unit: str | None = None
 
 
-def _bare_tag(column: Any) -> Any:
+def _expand_bare_tag(column: Any) -> Any:
     return {"tag": column} if isinstance(column, str) else column
 
 
-Columns = dict[str, Annotated[ColumnMapping, BeforeValidator(_bare_tag)]]
+Columns = dict[str, Annotated[ColumnMapping, BeforeValidator(_expand_bare_tag)]]

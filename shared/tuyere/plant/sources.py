@@ -16,37 +16,37 @@ _DAY_S = 86_400
 _WHERE_PASSWORDS_GO = "put that in the variable TUYERE_SOURCE_<NAME>_PASSWORD instead"
 
 
-def _source_name(name: str) -> str:
+def _check_name(name: str) -> str:
     if not re.fullmatch("[a-z][a-z0-9_]{0,31}", name):
         raise InputError("a name has up to 32 lower-case letters, digits and '_', and starts with a letter")
     return name
 
 
-def _url(url: str, info: ValidationInfo) -> str:
+def _check_url(url: str, info: ValidationInfo) -> str:
     if re.search(r"://[^/@]*:.*@|(password|passwd|pwd)(=|%3D)", url, re.IGNORECASE):
         raise InputError(f"it holds a password; {_WHERE_PASSWORDS_GO}")
     scheme, _, file = url.partition(":///")
-    return f"{scheme}:///{_beside_config(Path(file), info)}" if scheme == "sqlite" and file else url
+    return f"{scheme}:///{_relative_to_config(Path(file), info)}" if scheme == "sqlite" and file else url
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    """A service's working folder is nobody's choice, so a relative path starts from the config's."""
+def _relative_to_config(path: Path, info: ValidationInfo) -> Path:
+    """Resolve a path from the config's folder, because a service's working folder is arbitrary."""
     folder: Path = info.context or Path()
     return folder / path
 
 
-SourceName = Annotated[str, AfterValidator(_source_name)]
-Url = Annotated[str, AfterValidator(_url)]
-ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+SourceName = Annotated[str, AfterValidator(_check_name)]
+Url = Annotated[str, AfterValidator(_check_url)]
+ConfigPath = Annotated[Path, AfterValidator(_relative_to_config)]
 
 
-class _Source(Section):
+class _CommonSettings(Section):
     furnace: FurnaceId | None = None
     tags: Columns = Field(min_length=1, max_length=MAX_TAGS)
     every_s: float = Field(10, ge=0.1, le=_DAY_S, description="The pause between polls")
 
 
-class _Database(_Source):
+class _DatabaseSettings(_CommonSettings):
     url: Url
     overlap_s: float | None = Field(None, ge=0, le=90 * _DAY_S, description="How far back rows are read again")
     delay_s: float = Field(3, ge=0, le=600, description="How long a change takes to show, where values are held")
@@ -55,7 +55,7 @@ class _Database(_Source):
     step_s: int | None = Field(None, ge=1, le=3600, description="Rows are changes; send what is in force this often")
 
 
-class HistorianSettings(_Database):
+class HistorianSettings(_DatabaseSettings):
     """A Wonderware or AVEVA Historian's `History` view."""
 
     kind: Literal["historian"]
@@ -63,7 +63,7 @@ class HistorianSettings(_Database):
     step_s: int = Field(1, ge=1, le=3600)
 
 
-class SqlSettings(_Database):
+class SqlSettings(_DatabaseSettings):
     """A table or query. `time` to `text` name its columns; with `tag` and `value` it is long, and otherwise wide."""
 
     kind: Literal["sql"]
@@ -99,7 +99,7 @@ class SqlSettings(_Database):
         return self
 
 
-class OpcUaSettings(_Source):
+class OpcUaSettings(_CommonSettings):
     """A subscription. The names in `tags` are node ids."""
 
     kind: Literal["opcua"]
@@ -128,7 +128,7 @@ class OpcUaSettings(_Source):
         return self
 
 
-class FolderSettings(_Source, ReadOptions):
+class FolderSettings(_CommonSettings, ReadOptions):
     """Files that people or programs drop. Its `tags` add to the furnace's `columns`."""
 
     kind: Literal["folder"]
@@ -140,7 +140,7 @@ class FolderSettings(_Source, ReadOptions):
     tags: Columns = Field({}, max_length=MAX_TAGS)
 
 
-_KINDS: dict[str, type[_Source]] = {
+_KINDS: dict[str, type[_CommonSettings]] = {
     "historian": HistorianSettings,
     "sql": SqlSettings,
     "opcua": OpcUaSettings,
@@ -148,7 +148,7 @@ _KINDS: dict[str, type[_Source]] = {
 }
 
 
-def _of_its_kind(section: Any, info: ValidationInfo) -> _Source:
+def _parse_by_kind(section: Any, info: ValidationInfo) -> _CommonSettings:
     if not isinstance(section, dict) or str(section.get("kind")) not in _KINDS:
         raise InputError(f"give it a kind, one of {listing(_KINDS)}, above its table of tags")
     if "password" in section:
@@ -157,5 +157,5 @@ def _of_its_kind(section: Any, info: ValidationInfo) -> _Source:
 
 
 SourceSettings = Annotated[
-    HistorianSettings | SqlSettings | OpcUaSettings | FolderSettings, PlainValidator(_of_its_kind)
+    HistorianSettings | SqlSettings | OpcUaSettings | FolderSettings, PlainValidator(_parse_by_kind)
 ]

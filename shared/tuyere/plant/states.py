@@ -1,8 +1,10 @@
-"""What can be said of a furnace at one time. Knowing nothing is never called normal."""
+"""The states and grades of a furnace. A furnace that cannot be scored is never called normal."""
 
 from enum import StrEnum
 
-GOOD_ABOVE, POOR_BELOW, WARNING_BELOW = 50, -50, -100
+GOOD_ABOVE = 50
+POOR_BELOW = -50
+WARNING_BELOW = -100
 
 
 class State(StrEnum):
@@ -36,7 +38,7 @@ class SensorFault(StrEnum):
     OUT_OF_RANGE = "out_of_range"
     FROZEN = "frozen"
     SPIKING = "spiking"
-    IMPLAUSIBLE = "implausible"  # beside related tags
+    IMPLAUSIBLE = "implausible"  # compared with related tags
 
 
 class ForecastMethod(StrEnum):
@@ -54,7 +56,7 @@ class Grade(StrEnum):
 
     @classmethod
     def of(cls, index: float) -> "Grade":
-        """The status paper's Table 7.
+        """Grade an index by the status paper's Table 7.
 
         >>> [Grade.of(index).value for index in (50.1, 50, -50, -100, -100.1)]
         ['GOOD', 'NORMAL', 'NORMAL', 'POOR', 'WARNING']

@@ -1,4 +1,4 @@
-"""What furnaces of 300 to 6,000 m³ show in blast, to tell values in a wrong unit by their size.
+"""The usual values on furnaces of 300 to 6,000 m³ in blast, for detecting a wrong unit from the size of values.
 
 The ranges are general ironmaking practice, drawn wide: they catch a factor of ten, not a badly run furnace.
 """
@@ -14,9 +14,9 @@ from tuyere.plant.tags import known_tag
 from tuyere.plant.units import conversion
 
 # The rest of a sample may be a stoppage or a broken sensor.
-_LEAST_USUAL_SHARE = 0.25
+_MIN_USUAL_SHARE = 0.25
 
-_USUAL = {
+_USUAL_RANGES = {
     "blast_volume": (500, 11_000),
     "blast_temperature": (700, 1350),
     "cold_blast_temperature": (40, 350),
@@ -60,8 +60,8 @@ _USUAL = {
     "hot_metal_v": (0.005, 0.5),
 }
 
-# Units common enough to be guessed. One that size cannot tell from these, as kgf/cm² from bar, must be stated.
-_LIKELY = {
+# Units common enough to be guessed. A unit of nearly the same size, as kgf/cm² is to bar, must be stated.
+_COMMON_UNITS = {
     "Nm³/min": ("Nm³/h", "kNm³/h", "1e4 m³/h", "scfm", "kscfm"),
     "Nm³/h": ("Nm³/min", "kNm³/h", "1e4 m³/h", "scfm"),
     "m³/h": ("m³/min", "L/min", "gpm"),
@@ -77,13 +77,13 @@ _LIKELY = {
     "MJ/h": ("GJ/h", "MW", "kW"),
     "kJ/s": ("J/s", "kgf·m/s"),
 }
-_SELDOM = {"°C": ("K",)}
+_RARE_UNITS = {"°C": ("K",)}
 
 
 def describe_unusual_values(tag: Tag, unit: str | None, values: Sequence[float]) -> str | None:
-    """One line on why values logged in `unit` (None for the tag's own) are not this tag's; None if they may be.
+    """Say in one line why values in `unit` (None for the tag's own) do not fit the tag. None if they do.
 
-    Zeros and blanks say nothing. A plant's own tag is judged by its valid range. Raises InputError if the unit
+    Zeros and blanks are ignored. A plant's own tag is judged by its valid range. Raises InputError if the unit
     cannot be converted.
 
     >>> describe_unusual_values(known_tag("blast_pressure"), None, [3.1, 0, 3.0, 3.2])
@@ -99,44 +99,45 @@ def describe_unusual_values(tag: Tag, unit: str | None, values: Sequence[float])
 
 
 def fitting_units(tag: Tag, values: Sequence[float]) -> list[str]:
-    """The likely units in which the values would be usual for the tag."""
-    for units in ((tag.unit, *_LIKELY.get(tag.unit, ())), _SELDOM.get(tag.unit, ())):
+    """Return the likely units in which the values would be usual for the tag."""
+    for units in ((tag.unit, *_COMMON_UNITS.get(tag.unit, ())), _RARE_UNITS.get(tag.unit, ())):
         if fitting := [unit for unit in units if usual_level(tag, unit, values) is not None]:
             return fitting
     return []
 
 
 def likely_units(tag: Tag) -> tuple[str, ...]:
-    """The other units that plants commonly log the tag in."""
-    return *_LIKELY.get(tag.unit, ()), *_SELDOM.get(tag.unit, ())
+    """Return the other units in which plants log the tag."""
+    return *_COMMON_UNITS.get(tag.unit, ()), *_RARE_UNITS.get(tag.unit, ())
 
 
 def usual_level(tag: Tag, unit: str, values: Sequence[float]) -> float | None:
-    """The median, in the tag's unit, of the values that are usual for it; None if too few are."""
+    """Return the median, in the tag's unit, of the values that are usual for it. None if too few are."""
     scale, offset = conversion(unit, tag.unit)
     family = re.sub(r"_\d+$", "", tag.name) if known_tag(tag.name) else ""
-    low, high = _USUAL.get(family, (tag.low, tag.high))
-    logged = _telling(values)
+    low, high = _USUAL_RANGES.get(family, (tag.low, tag.high))
+    logged = _finite_nonzero(values)
     usual = logged[(logged >= (low - offset) / scale) & (logged <= (high - offset) / scale)]
-    if len(usual) < max(_LEAST_USUAL_SHARE * len(logged), 1):
+    if len(usual) < max(_MIN_USUAL_SHARE * len(logged), 1):
         return None
     return float(np.median(usual)) * scale + offset
 
 
 def nonzero_median(values: Sequence[float]) -> float | None:
-    """The median of the values other than zeros and blanks, if there are any."""
-    telling = _telling(values)
-    return float(np.median(telling)) if len(telling) else None
+    """Return the median of the values other than zeros and blanks, if there are any."""
+    nonzero = _finite_nonzero(values)
+    return float(np.median(nonzero)) if len(nonzero) else None
 
 
 def format_rounded(value: float) -> str:
-    """
+    """Format a number with three significant digits.
+
     >>> format_rounded(312_345.6), format_rounded(0.031234)
     ('312,000', '0.0312')
     """
     return f"{float(f'{value:.3g}'):,.12g}"
 
 
-def _telling(values: Sequence[float]) -> NDArray[np.float64]:
-    every = np.asarray(values, dtype=np.float64)
-    return every.compress(np.isfinite(every) & (every != 0))
+def _finite_nonzero(values: Sequence[float]) -> NDArray[np.float64]:
+    array = np.asarray(values, dtype=np.float64)
+    return array.compress(np.isfinite(array) & (array != 0))

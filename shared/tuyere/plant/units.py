@@ -102,14 +102,14 @@ _SPELLINGS = {
 
 
 def conversion(logged: str, kept: str) -> Conversion:
-    """How to turn values in the `logged` unit into the `kept` one. Raises InputError if there is no way.
+    """Return how to turn values in the `logged` unit into the `kept` one. Raises InputError if there is no way.
 
     >>> conversion("BAR", "kPa")
     Conversion(scale=100, offset=0.0)
     """
     choices = {kept: 1.0, **_OTHER_UNITS.get(kept, {})}
     for unit, factor in choices.items():
-        if _plain(unit) == _plain(logged):
+        if _normalise(unit) == _normalise(logged):
             if unit in ("MPa", "MW") and unit.replace("M", "m") in logged:  # here letter case is a factor of 10⁹
                 raise InputError(f"cannot convert {logged!r} to {kept}: m is milli; write {unit} if mega is meant")
             return factor if isinstance(factor, Conversion) else Conversion(factor)
@@ -118,7 +118,7 @@ def conversion(logged: str, kept: str) -> Conversion:
 
 @lru_cache(1000)
 def conversion_between(logged: str, wanted: str) -> Conversion | None:
-    """From one logged unit to another, if they measure the same thing.
+    """Return the conversion between two logged units, if they measure the same quantity.
 
     >>> conversion_between("MPa", "bar"), conversion_between("MPa", "°C")
     (Conversion(scale=10.0, offset=0.0), None)
@@ -142,12 +142,12 @@ def can_convert(unit: str, tag: str) -> bool:
 
 @lru_cache(1000)
 def is_unit(text: str) -> bool:
-    """Whether any furnace tag can be logged in it."""
+    """Whether any known tag can be logged in this unit."""
     return any(can_convert(text, tag) for tag in {tag.unit: name for name, tag in TAGS.items()}.values())
 
 
 @lru_cache(1000)
-def _plain(unit: str) -> str:
+def _normalise(unit: str) -> str:
     plain = re.sub(r"[\s^·⋅•*()]|\.(?!\d)", "", unicodedata.normalize("NFKC", unit)).casefold()
     for spelling, usual in _SPELLINGS.items():
         plain = re.sub(spelling, usual, plain)

@@ -1,4 +1,4 @@
-"""Reading cautions back."""
+"""Queries of stored cautions."""
 
 from datetime import datetime
 
@@ -22,12 +22,12 @@ def find_active(connection: Connection, furnace: str) -> Caution | None:
 
 
 def list_cautions(connection: Connection, furnace: str, span: Span, paging: Paging) -> tuple[list[Caution], str | None]:
-    """Those that stood at any time in the span."""
+    """Return a page of the cautions that were active at any time in the span."""
     query = select(cautions).where(active_during(cautions, furnace, span))
     rows, following = fetch_page(connection, query, [cautions.c.raised_at], paging)
     return [Caution(**row._asdict()) for row in rows], following
 
 
 def count(connection: Connection, furnace: str, span: Span) -> int:
-    """How many stood at any time in the span."""
+    """Count the cautions that were active at any time in the span."""
     return connection.execute(select(func.count()).where(active_during(cautions, furnace, span))).scalar_one()

@@ -11,7 +11,7 @@ from tuyere.storage.schema.consumers import checkpoints, step_states
 
 
 def positions(connection: Connection, consumer: str) -> Mapping[int, str]:
-    """By partition. That of one without a checkpoint is empty."""
+    """Return the consumer's position in each partition. It is empty for a partition without a checkpoint."""
     query = select(checkpoints.c.partition, checkpoints.c.position).where(checkpoints.c.consumer == consumer)
     return defaultdict(str, {row.partition: row.position for row in connection.execute(query)})
 
@@ -21,22 +21,22 @@ def all_positions(connection: Connection) -> list[str]:
 
 
 def advance(connection: Connection, consumer: str, partition: int, old: str, new: str) -> bool:
-    """Move a checkpoint, unless it is no longer at `old`. Says whether it moved."""
+    """Move a checkpoint, unless it is no longer at `old`. Returns whether it moved."""
     if not old:
         first = insert(checkpoints).prefix_with("OR IGNORE", dialect="sqlite").prefix_with("IGNORE", dialect="mysql")
         return connection.execute(first.values(consumer=consumer, partition=partition, position=new)).rowcount == 1
-    own = update(checkpoints).filter_by(consumer=consumer, partition=partition, position=old)
-    return connection.execute(own.values(position=new)).rowcount == 1
+    unchanged = update(checkpoints).filter_by(consumer=consumer, partition=partition, position=old)
+    return connection.execute(unchanged.values(position=new)).rowcount == 1
 
 
 def states(connection: Connection, consumer: str, furnaces: Iterable[str]) -> dict[str, bytes]:
-    """The saved state of those furnaces that have one. Each is unpacked alone, so that damage costs only its own."""
+    """Return the compressed states, by furnace. Unpack each alone, so that a damaged one affects no other."""
     query = select(step_states).where(step_states.c.consumer == consumer, step_states.c.furnace.in_(furnaces))
     return {row.furnace: row.state for row in connection.execute(query)}
 
 
 def unpack(state: bytes | None) -> str:
-    """A saved state as JSON, or the empty one."""
+    """Decompress a saved state to JSON. None gives the empty state."""
     return "{}" if state is None else zlib.decompress(state).decode()
 
 

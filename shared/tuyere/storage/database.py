@@ -29,7 +29,7 @@ def is_set_up(database: Engine) -> bool:
 
 
 def require_current(database: Engine) -> None:
-    """For services, which may be many, and so leave migrating to one command."""
+    """Raise InputError unless the database is up to date. Services may be many, so they leave migrating to `init`."""
     with database.connect() as connection:
         if not _is_current(connection):
             raise InputError(f"the database {database.url.database} is not set up for this version; run `tuyere init`")
@@ -50,15 +50,17 @@ def _is_current(connection: Connection) -> bool:
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], keep: Container[str] = ()) -> None:
-    """Insert rows. Where one has the primary key of another, it replaces the columns that it has, but for `keep`."""
+    """Insert rows. If a primary key exists already, update that row's columns, except those in `keep`."""
     if not rows:
         return
     replaced = [name for name in rows[0] if not table.c[name].primary_key and name not in keep]
     replaced = replaced or table.primary_key.columns.keys()  # the statement must set something
     if connection.dialect.name == "mysql":
-        added = mysql.insert(table)
-        connection.execute(added.on_duplicate_key_update({name: added.inserted[name] for name in replaced}), rows)
+        mysql_insert = mysql.insert(table)
+        connection.execute(
+            mysql_insert.on_duplicate_key_update({name: mysql_insert.inserted[name] for name in replaced}), rows
+        )
     else:
-        tried = sqlite.insert(table)
-        changes = {name: tried.excluded[name] for name in replaced}
-        connection.execute(tried.on_conflict_do_update(table.primary_key, set_=changes), rows)
+        sqlite_insert = sqlite.insert(table)
+        changes = {name: sqlite_insert.excluded[name] for name in replaced}
+        connection.execute(sqlite_insert.on_conflict_do_update(table.primary_key, set_=changes), rows)

@@ -6,14 +6,14 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, select
 
-from tuyere.messages.results import FeedStatus
+from tuyere.messages.results import Arrivals, FeedStatus
 from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant
 from tuyere.storage.database import upsert
-from tuyere.storage.schema.furnaces import feeds, furnaces, seen_tags
+from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces, seen_tags
 
 
 class DataOrigin(StrEnum):
-    """Where a furnace's data comes from. Screens say so, lest any other be taken for a live plant."""
+    """Where a furnace's data comes from. Screens show it, so that nobody takes other data for a live plant's."""
 
     PLANT = "plant"
     REPLAY = "replay"
@@ -22,10 +22,10 @@ class DataOrigin(StrEnum):
 
 @dataclass(frozen=True)
 class FurnaceEntry:
-    """`tags` and `settings` are the config's tags and its section for this furnace, so that whoever trains needs none.
+    """A registered furnace. `tags` and `settings` are copied from the config, so that the trainer needs none.
 
-    `recording` identifies the last replay begun, so that it can be told from another when it is run again.
-    `shifts` are the times at which one begins.
+    `recording` identifies the last replay begun, so that it is recognised when it is run again.
+    `shifts` are the times at which shifts begin.
     """
 
     id: str
@@ -39,23 +39,16 @@ class FurnaceEntry:
 
     @classmethod
     def of(cls, plant: Plant, furnace: str, source: DataOrigin, before: Self | None) -> Self:
-        """What the config says, over what was known before."""
-        own = plant.furnaces.get(furnace) or (before.furnace if before else Furnace())
-        name = own.name or (before.name if before else furnace)
+        """Build an entry from the config. What the config does not say is kept from the entry `before`."""
+        section = plant.furnaces.get(furnace) or (before.furnace if before else Furnace())
+        name = section.name or (before.name if before else furnace)
         tags = {
             tag: {"label": plant.tag(tag).label, "unit": plant.tag(tag).unit} | described.model_dump(exclude_none=True)
             for tag, described in plant.tags.items()
         }
         tags = (before.tags if before else {}) | tags
-        return cls(
-            furnace,
-            name,
-            plant.time_zone,
-            source,
-            tags,
-            shifts=" ".join(plant.shifts),
-            settings=own.model_dump(exclude={"columns"}, exclude_defaults=True),
-        )
+        settings = section.model_dump(exclude={"columns"}, exclude_defaults=True)
+        return cls(furnace, name, plant.time_zone, source, tags, shifts=" ".join(plant.shifts), settings=settings)
 
     @property
     def furnace(self) -> Furnace:
@@ -71,8 +64,8 @@ def register(connection: Connection, entry: FurnaceEntry) -> None:
 
 
 def registered(connection: Connection, only: str | None = None) -> dict[str, FurnaceEntry]:
-    """Every furnace, or only one, by id, in order."""
-    query = select(*(furnaces.c[own.name] for own in fields(FurnaceEntry))).order_by(furnaces.c.id)
+    """Return every furnace, or `only` one, by id and in order."""
+    query = select(*(furnaces.c[column.name] for column in fields(FurnaceEntry))).order_by(furnaces.c.id)
     rows = connection.execute(query if only is None else query.filter_by(id=only))
     return {row.id: FurnaceEntry(**{**row._asdict(), "source": DataOrigin(row.source)}) for row in rows}
 
@@ -82,7 +75,7 @@ def find(connection: Connection, furnace: str) -> FurnaceEntry | None:
 
 
 def lock(connection: Connection, furnace: str) -> None:
-    """Have changes to a furnace take turns. It must come before the transaction reads anything else."""
+    """Make other changes to the furnace wait for this transaction. Call it before the transaction reads anything."""
     connection.execute(select(furnaces.c.id).filter_by(id=furnace).with_for_update())
 
 
@@ -91,7 +84,13 @@ def feed(connection: Connection, furnace: str) -> FeedStatus | None:
     return FeedStatus(**row._asdict()) if row else None
 
 
+def find_arrivals(connection: Connection, furnace: str) -> Arrivals | None:
+    """Return what the ingest service has learned of how a furnace's readings arrive."""
+    row = connection.execute(select(arrivals).filter_by(furnace=furnace)).first()
+    return Arrivals(*row) if row else None
+
+
 def tags_by_topic(connection: Connection, furnace: str) -> dict[str, list[str]]:
-    """By topic."""
+    """Return the tags that the furnace has ever sent."""
     query = select(seen_tags.c.topic, seen_tags.c.tags).where(seen_tags.c.furnace == furnace)
     return dict(connection.execute(query).all())

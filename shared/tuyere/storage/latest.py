@@ -11,13 +11,12 @@ from sqlalchemy import Column, Connection, bindparam, func, select
 from tuyere.durations import HOUR
 from tuyere.messages.results import ArrivalTiming, FeedStatus, Forecast, HourStatus, Verdict
 from tuyere.plant.states import State
-from tuyere.storage import arrivals
-from tuyere.storage.schema.furnaces import feeds, furnaces
+from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces
 from tuyere.storage.schema.results import alarms, cautions, forecasts, hours, sensor_notices, verdicts
 
 _FURNACE: Any = bindparam("furnace")
-# This is asked of each furnace in turn. Joined to them, it has MySQL read every verdict there is.
-_ENDS = select(
+# This runs once for each furnace. Joined to the furnaces, it would make MySQL read every verdict.
+_OPEN_ITEMS_AND_ENDS = select(
     select(alarms.c.raised_at).filter_by(furnace=_FURNACE, ended_at=None).exists(),
     select(cautions.c.raised_at).filter_by(furnace=_FURNACE, ended_at=None).exists(),
     select(sensor_notices.c.tag).filter_by(furnace=_FURNACE, ended_at=None).exists(),
@@ -31,7 +30,7 @@ _ENDS = select(
 
 @dataclass
 class LatestResults:
-    """`forecasts` are those issued from `hour`. `results_from` is the time of the first verdict or hour."""
+    """A furnace's last results. `forecasts` were issued from `hour`. `results_from` is the time of its first result."""
 
     results_from: datetime | None = None
     has_open_alarm: bool = False
@@ -46,42 +45,48 @@ class LatestResults:
 
     @property
     def data_end(self) -> datetime | None:
-        """The services go on saying "stale" after the data has ended."""
-        ends = [one.time for one in (self.verdict, self.hour) if one and one.state != State.STALE]
+        """The time of the last data. Stale results do not count, since the services write them after the data ends."""
+        ends = [result.time for result in (self.verdict, self.hour) if result and result.state != State.STALE]
         return max(filter(None, [self.feed.last_reading_at if self.feed else None, *ends]), default=None)
 
 
 def latest_results(connection: Connection, only: str | None = None) -> dict[str, LatestResults]:
-    """By furnace: of every one, or `only` of one."""
+    """Return the last results of every furnace, or `only` of one, by furnace."""
     found: dict[str, LatestResults] = defaultdict(LatestResults)
-    last_verdicts, last_hours = {}, {}
+    last_verdicts = {}
+    last_hours = {}
     for furnace in [only] if only else connection.scalars(select(furnaces.c.id)).all():
-        alarm, caution, notices, verdict, hour, *firsts = connection.execute(_ENDS, {"furnace": furnace}).one()
+        alarm, caution, notices, verdict, hour, *firsts = connection.execute(
+            _OPEN_ITEMS_AND_ENDS, {"furnace": furnace}
+        ).one()
         found[furnace] = LatestResults(min(filter(None, firsts), default=None), bool(alarm), caution, notices)
-        last_verdicts[furnace], last_hours[furnace] = verdict, hour
+        last_verdicts[furnace] = verdict
+        last_hours[furnace] = hour
     for feed in connection.execute(select(feeds).where(feeds.c.furnace.in_(found))):
         found[feed.furnace].feed = FeedStatus(**feed._asdict())
-    for furnace, timing in arrivals.timings(connection, list(found)).items():
+    timings = select(arrivals.c.furnace, arrivals.c.timing).where(arrivals.c.furnace.in_(found))
+    for furnace, timing in connection.execute(timings):
         found[furnace].timing = timing
-    for row in _at(connection, verdicts.c.time, last_verdicts):
+    for row in _rows_at(connection, verdicts.c.time, last_verdicts):
         found[row["furnace"]].verdict = Verdict(**row)
-    for row in _at(connection, hours.c.time, last_hours):
+    for row in _rows_at(connection, hours.c.time, last_hours):
         found[row["furnace"]].hour = HourStatus(**row)
-    for row in _at(connection, hours.c.time, {furnace: time and time - HOUR for furnace, time in last_hours.items()}):
+    hours_before = {furnace: time - HOUR for furnace, time in last_hours.items() if time}
+    for row in _rows_at(connection, hours.c.time, hours_before):
         found[row["furnace"]].hour_before = HourStatus(**row)
-    for row in sorted(_at(connection, forecasts.c.issued_at, last_hours), key=lambda row: row["target"]):
+    for row in sorted(_rows_at(connection, forecasts.c.issued_at, last_hours), key=lambda row: row["target"]):
         found[row["furnace"]].forecasts.append(Forecast(**row))
     return found
 
 
-def _at(
-    connection: Connection, when: Column[datetime], times: Mapping[str, datetime | None]
+def _rows_at(
+    connection: Connection, column: Column[datetime], times: Mapping[str, datetime | None]
 ) -> Iterator[dict[str, Any]]:
-    """Each furnace's rows of its time. Live furnaces' steps end together, so one query serves most of them."""
-    sharing = defaultdict(list)
+    """Yield each furnace's rows at its own time. Live furnaces' steps end together, so one query serves most."""
+    by_time = defaultdict(list)
     for furnace, time in times.items():
         if time:
-            sharing[time].append(furnace)
-    for time, own in sharing.items():
-        query = select(when.table).where(when.table.c.furnace.in_(own), when == time)
+            by_time[time].append(furnace)
+    for time, ids in by_time.items():
+        query = select(column.table).where(column.table.c.furnace.in_(ids), column == time)
         yield from (row._asdict() for row in connection.execute(query))

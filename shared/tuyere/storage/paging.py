@@ -23,7 +23,7 @@ class Paging(NamedTuple):
 def fetch_page(
     connection: Connection, query: Select[*tuple[Any, ...]], keys: Sequence[Column[Any]], paging: Paging
 ) -> tuple[Sequence[Row[*tuple[Any, ...]]], str | None]:
-    """Some rows, and the cursor of those that follow. `keys` are among the query's columns, and tell all rows apart."""
+    """Return a page of rows, and the next page's cursor. `keys` are columns of the query that identify each row."""
     if paging.cursor:
         raw = [key if isinstance(key.type, String) else type_coerce(key, BigInteger) for key in keys]
         query = query.where(tuple_(*raw) < tuple_(*_decode(paging.cursor, keys)))
@@ -39,9 +39,8 @@ def _decode(cursor: str, keys: Sequence[Column[Any]]) -> list[int | str]:
     try:
         values = _KEYS.validate_json(urlsafe_b64decode(f"{cursor}=="), strict=True)
         for key, value in zip(keys, values, strict=True):
-            if isinstance(value, str) != isinstance(key.type, String) or (
-                isinstance(value, int) and abs(value) >= 2**63
-            ):
+            is_right_type = isinstance(value, str) == isinstance(key.type, String)
+            if not is_right_type or (isinstance(value, int) and abs(value) >= 2**63):
                 raise ValueError(value)
     except ValueError:
         raise RequestError("cursor: it is not one of this list's; give the `next` of the page before") from None

@@ -1,7 +1,7 @@
 """Messages that could not be used, and stretches of the log that were lost."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from tuyere.messages.results import Loss, Reject
 from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.consumers import losses, rejects
 
-# A producer gone wrong must not fill the disk. Each reject counts as its payload and a row.
+# A faulty producer must not fill the disk. A reject's size counts as its payload plus `_ROW_BYTES`.
 MAX_KEPT_BYTES = 256 * 2**20
 _ROW_BYTES = 1000
 
@@ -26,11 +26,12 @@ class RejectSummary(NamedTuple):
 
     @property
     def is_note(self) -> bool:
-        """Whether it tells of something that a source skipped, which is still in the source and not here."""
+        """Whether it is only a note that a source skipped something. The data itself is still in the source."""
         return self.origin.startswith("source ")
 
 
-class LossRecord(NamedTuple):
+@dataclass(frozen=True)
+class LossRecord:
     noticed_at: datetime
     consumer: str
     topic: str
@@ -41,9 +42,8 @@ class LossRecord(NamedTuple):
 
 
 def list_rejects(connection: Connection, paging: Paging) -> tuple[list[RejectSummary], str | None]:
-    rows, following = fetch_page(
-        connection, select(*(rejects.c[name] for name in RejectSummary._fields)), [rejects.c.id], paging
-    )
+    query = select(*(rejects.c[name] for name in RejectSummary._fields))
+    rows, following = fetch_page(connection, query, [rejects.c.id], paging)
     return [RejectSummary(*row) for row in rows], following
 
 
@@ -58,7 +58,7 @@ def remove(connection: Connection, numbers: Iterable[int]) -> None:
 
 
 def trim(connection: Connection) -> None:
-    """Drop the oldest beyond MAX_KEPT_BYTES."""
+    """Delete the oldest rejects beyond MAX_KEPT_BYTES."""
     newer = select(rejects.c.id, func.sum(rejects.c.size + _ROW_BYTES).over(order_by=rejects.c.id.desc()).label("size"))
     sizes = newer.subquery()
     if last := connection.scalar(select(func.max(sizes.c.id)).where(sizes.c.size > MAX_KEPT_BYTES)):
@@ -70,6 +70,6 @@ def record_loss(connection: Connection, loss: Loss, reason: str) -> None:
 
 
 def list_losses(connection: Connection, paging: Paging) -> tuple[list[LossRecord], str | None]:
-    query = select(losses.c.id, *(losses.c[name] for name in LossRecord._fields))
+    query = select(losses.c.id, *(losses.c[field.name] for field in fields(LossRecord)))
     rows, following = fetch_page(connection, query, [losses.c.id], paging)
     return [LossRecord(*row[1:]) for row in rows], following

@@ -16,40 +16,30 @@ from tuyere.storage.history import staleness
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import losses, rejects
-from tuyere.storage.schema.furnaces import feeds, seen_tags
 from tuyere.storage.schema.history import records
-from tuyere.storage.schema.results import (
-    forecasts,
-    hours,
-    model_outputs,
-    residuals,
-    sensor_notices,
-    takeovers,
-    verdicts,
-)
 
-# What an operator was told stays as told: a second result under the same key is an error.
+# What an operator has seen is never rewritten, so a second result under the same key is an error.
 _WRITTEN_ONCE: dict[type, Table] = {
-    kinds.Verdict: verdicts,
+    kinds.Verdict: result_tables.verdicts,
     kinds.Reject: rejects,
     kinds.Loss: losses,
-    kinds.Residuals: residuals,
-    kinds.Takeover: takeovers,
-    kinds.OutputValue: model_outputs,
+    kinds.Residuals: result_tables.residuals,
+    kinds.Takeover: result_tables.takeovers,
+    kinds.OutputValue: result_tables.model_outputs,
 }
 _REPLACED: dict[type, Table] = {
     kinds.Alarm: result_tables.alarms,
     kinds.Arrivals: furnace_tables.arrivals,
     kinds.Caution: result_tables.cautions,
-    kinds.FeedStatus: feeds,
-    kinds.Forecast: forecasts,
-    kinds.SeenTags: seen_tags,
-    kinds.HourStatus: hours,
-    kinds.SensorNotice: sensor_notices,
+    kinds.FeedStatus: furnace_tables.feeds,
+    kinds.Forecast: result_tables.forecasts,
+    kinds.SeenTags: furnace_tables.seen_tags,
+    kinds.HourStatus: result_tables.hours,
+    kinds.SensorNotice: result_tables.sensor_notices,
     Record: records,
 }
 # The database fills in the other columns.
-_GIVEN = {
+_COLUMN_NAMES = {
     kind: [column.name for column in table.c if column is not table.autoincrement_column and not column.default]
     for kind, table in (_WRITTEN_ONCE | _REPLACED).items()
 }
@@ -60,7 +50,7 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
     rows: dict[tuple[type, bool], list[dict[str, Any]]] = defaultdict(list)
     for result in results:
         is_backfill = isinstance(result, Record) and result.backfill
-        rows[type(result), is_backfill].append({name: getattr(result, name) for name in _GIVEN[type(result)]})
+        rows[type(result), is_backfill].append({name: getattr(result, name) for name in _COLUMN_NAMES[type(result)]})
     for (kind, is_backfill), batch in rows.items():
         if kind in _WRITTEN_ONCE:
             connection.execute(insert(_WRITTEN_ONCE[kind]), batch)

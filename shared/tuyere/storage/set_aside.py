@@ -30,7 +30,7 @@ _MESSAGES: TypeAdapter[list[Message]] = TypeAdapter(list[Message])
 
 
 class SetAside(NamedTuple):
-    """A furnace for which `consumer` gives no results. It stays so until its kept `messages` have been worked through.
+    """A furnace for which `consumer` gives no results, until its kept `messages` have been processed.
 
     `model_id` is the model that was active at the last error, and `size` the bytes that the messages take.
     """
@@ -56,7 +56,7 @@ class KeptBatch(NamedTuple):
 
 
 def all_entries(connection: Connection) -> dict[tuple[str, str], SetAside]:
-    """By consumer and furnace."""
+    """Return every furnace that is set aside, by consumer and furnace."""
     rows = connection.execute(select(set_aside).order_by(*set_aside.primary_key))
     return {(row.consumer, row.furnace): SetAside(*row) for row in rows}
 
@@ -67,19 +67,21 @@ def find(connection: Connection, consumer: str, furnace: str) -> SetAside | None
 
 
 def keep_messages(connection: Connection, entry: SetAside, messages: Sequence[Message]) -> dict[Topic, int]:
-    """Set a furnace aside, if it is not yet, and add to its messages. Counts the old ones that had to make room."""
+    """Set a furnace aside, if it is not yet, and store messages for it. Returns the counts dropped to make room."""
     consumer = entry.consumer
     furnace = entry.furnace
     first = entry._replace(messages=0, size=0, request=None)
     upsert(connection, set_aside, [first._asdict()], keep=SetAside._fields)
-    rows = [_row(messages[start : start + _MESSAGES_IN_ROW]) for start in range(0, len(messages), _MESSAGES_IN_ROW)]
+    rows = [
+        _pack_row(messages[start : start + _MESSAGES_IN_ROW]) for start in range(0, len(messages), _MESSAGES_IN_ROW)
+    ]
     connection.execute(insert(kept_messages).values(consumer=consumer, furnace=furnace), rows)
-    _count(connection, consumer, furnace, len(messages), sum(row["size"] for row in rows))
+    _add_to_counts(connection, consumer, furnace, len(messages), sum(row["size"] for row in rows))
 
     size = connection.execute(select(set_aside.c.size).filter_by(consumer=consumer, furnace=furnace)).scalar_one()
     if size <= MAX_KEPT_BYTES:
         return {}
-    for row in _sizes(connection, consumer, furnace):
+    for row in _row_sizes(connection, consumer, furnace):
         size -= row.size
         if size <= (1 - _SHARE_DROPPED) * MAX_KEPT_BYTES:
             break
@@ -87,8 +89,8 @@ def keep_messages(connection: Connection, entry: SetAside, messages: Sequence[Me
 
 
 def oldest_messages(connection: Connection, consumer: str, furnace: str, most: int) -> KeptBatch | None:
-    """About `most` messages, or None if none are kept."""
-    if not (rows := _sizes(connection, consumer, furnace, most)):
+    """Return about `most` messages, or None if none are kept."""
+    if not (rows := _row_sizes(connection, consumer, furnace, most)):
         return None
     for row in rows:
         most -= row.readings + row.records
@@ -102,7 +104,7 @@ def oldest_messages(connection: Connection, consumer: str, furnace: str, most: i
 def delete_messages(
     connection: Connection, consumer: str, furnace: str, last_id: int | None = None
 ) -> dict[Topic, int]:
-    """Delete the kept messages up to a row, or all. Counts them by topic."""
+    """Delete the kept messages up to the row `last_id`, or all. Returns their counts by topic."""
     column = kept_messages.c
     chosen = [column.consumer == consumer, column.furnace == furnace]
     if last_id is not None:
@@ -110,7 +112,7 @@ def delete_messages(
     rows = connection.execute(select(column.readings, column.records, column.size).where(*chosen)).all()
     connection.execute(delete(kept_messages).where(*chosen))
     counts = {Topic.READINGS: sum(row.readings for row in rows), Topic.RECORDS: sum(row.records for row in rows)}
-    _count(connection, consumer, furnace, -sum(counts.values()), -sum(row.size for row in rows))
+    _add_to_counts(connection, consumer, furnace, -sum(counts.values()), -sum(row.size for row in rows))
     return {topic: count for topic, count in counts.items() if count}
 
 
@@ -119,27 +121,26 @@ def update_entry(connection: Connection, consumer: str, furnace: str, **columns:
 
 
 def release(connection: Connection, consumer: str, furnace: str) -> bool:
-    """Put a furnace back in service, unless it still has kept messages. Says whether it did."""
+    """Put a furnace back in service, unless it still has kept messages. Returns whether it did."""
     done = delete(set_aside).filter_by(consumer=consumer, furnace=furnace, messages=0)
     return connection.execute(done).rowcount == 1
 
 
-def _row(messages: Sequence[Message]) -> dict[str, Any]:
+def _pack_row(messages: Sequence[Message]) -> dict[str, Any]:
     payload = zlib.compress(_MESSAGES.dump_json(list(messages)), level=1)
     readings = sum(message.topic is Topic.READINGS for message in messages)
     size = len(payload) + _ROW_BYTES
     return {"readings": readings, "records": len(messages) - readings, "size": size, "payload": payload}
 
 
-def _sizes(
+def _row_sizes(
     connection: Connection, consumer: str, furnace: str, limit: int | None = None
 ) -> Sequence[Row[int, int, int, int]]:
     column = kept_messages.c
     query = select(column.id, column.readings, column.records, column.size)
-    return connection.execute(
-        query.filter_by(consumer=consumer, furnace=furnace).order_by(column.id).limit(limit)
-    ).all()
+    query = query.filter_by(consumer=consumer, furnace=furnace)
+    return connection.execute(query.order_by(column.id).limit(limit)).all()
 
 
-def _count(connection: Connection, consumer: str, furnace: str, messages: int, size: int) -> None:
+def _add_to_counts(connection: Connection, consumer: str, furnace: str, messages: int, size: int) -> None:
     update_entry(connection, consumer, furnace, messages=set_aside.c.messages + messages, size=set_aside.c.size + size)

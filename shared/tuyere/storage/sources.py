@@ -12,7 +12,7 @@ from tuyere.storage.schema.furnaces import cursors, sources
 
 
 class SourceEntry(NamedTuple):
-    """`newest_at` is the time of the newest value it gave, and `problem` why the last poll failed, if it did."""
+    """A source's health. `newest_at` is the time of its newest value, and `problem` is why its last poll failed."""
 
     name: str
     furnace: str
@@ -24,7 +24,7 @@ class SourceEntry(NamedTuple):
 
 
 def register(connection: Connection, plant: Plant) -> None:
-    """Make the list that of the config. Cursors stay, so a source that comes back goes on from where it was."""
+    """Replace the list of sources with the config's. Cursors stay, so a source that comes back resumes."""
     connection.execute(delete(sources).where(sources.c.name.not_in(plant.sources)))
     rows = [
         {"name": name, "furnace": plant.furnace_of(name), "kind": source.kind, "every_s": source.every_s}
@@ -37,16 +37,16 @@ def registered(connection: Connection) -> list[SourceEntry]:
     return [SourceEntry(*row) for row in connection.execute(select(sources).order_by(sources.c.name))]
 
 
-def report(connection: Connection, name: str, **news: datetime | str | None) -> None:
-    connection.execute(update(sources).filter_by(name=name).values(news))
+def report(connection: Connection, name: str, **columns: datetime | str | None) -> None:
+    connection.execute(update(sources).filter_by(name=name).values(columns))
 
 
 def cursor(connection: Connection, owner: str) -> dict[str, Any]:
     return {row.key: row.value for row in connection.execute(select(cursors).filter_by(owner=owner))}
 
 
-def move_cursor(connection: Connection, owner: str, moves: Mapping[str, Any]) -> None:
-    """A key that moves to None is removed."""
-    if gone := [{"gone": key} for key, value in moves.items() if value is None]:
-        connection.execute(delete(cursors).filter_by(owner=owner, key=bindparam("gone")), gone)
-    upsert(connection, cursors, [{"owner": owner, "key": k, "value": v} for k, v in moves.items() if v is not None])
+def move_cursor(connection: Connection, owner: str, updates: Mapping[str, Any]) -> None:
+    """Update some keys of a cursor. A key whose value is None is removed."""
+    if removed := [{"gone": key} for key, value in updates.items() if value is None]:
+        connection.execute(delete(cursors).filter_by(owner=owner, key=bindparam("gone")), removed)
+    upsert(connection, cursors, [{"owner": owner, "key": k, "value": v} for k, v in updates.items() if v is not None])

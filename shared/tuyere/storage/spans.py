@@ -1,4 +1,4 @@
-"""Spans of time, which are `(start, end]`, and how stored rollups fit into them."""
+"""Spans of time, which are `(start, end]`, and splitting them into the steps of stored summaries."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -21,44 +21,44 @@ class Span(NamedTuple):
         return (self.end - self.start).total_seconds()
 
     def intersect(self, other: "Span") -> "Span":
-        """What the two share. If that is nothing, its `seconds` are not over 0."""
+        """Return the time that the two share. If there is none, its `seconds` are 0 or less."""
         return Span(max(self.start, other.start), min(self.end, other.end))
 
     def contains(self, time: datetime) -> bool:
         return self.start < time <= self.end
 
     def is_inside_any(self, others: Iterable["Span"]) -> bool:
-        """Whether any one of them has all of it."""
         return any(self.intersect(other) == self for other in others)
 
 
 def covered_s(spans: Iterable[Span]) -> float:
-    """The time that any of them covers. Where they overlap, it counts once."""
+    """Return the seconds that any of the spans covers. Where they overlap, the time counts once."""
     total = 0.0
-    reach = None
+    covered_until = None
     for start, end in sorted(spans):
-        new = Span(max(start, reach or start), end)
+        new = Span(max(start, covered_until or start), end)
         total += max(0, new.seconds)
-        reach = max(new)
+        covered_until = max(new)
     return total
 
 
 class SpanPart(NamedTuple):
-    """Whole steps of one size, or with None, what no size fits."""
+    """A span of whole steps of one size. The size is None where no step fits."""
 
     span: Span
     size: timedelta | None
 
 
 def split_span(span: Span, sizes: Sequence[timedelta]) -> Iterator[SpanPart]:
-    """A span in order of time, laid with the longest steps that fit. `sizes` has the longest first."""
+    """Split a span into the longest steps that fit, in order of time. `sizes` has the longest first."""
     if span.end <= span.start:
         return
     if not sizes:
         yield SpanPart(span, None)
         return
     size, *shorter = sizes
-    start, end = step_end(span.start, size), step_start(span.end, size)
+    start = step_end(span.start, size)
+    end = step_start(span.end, size)
     if start < end:
         yield from split_span(Span(span.start, start), shorter)
         yield SpanPart(Span(start, end), size)
@@ -72,6 +72,6 @@ def in_span(table: Table, furnace: str, span: Span) -> ColumnElement[bool]:
 
 
 def active_during(table: Table, furnace: str | None, span: Span) -> ColumnElement[bool]:
-    """The rows that were raised, and had not ended, at some time in the span: of one furnace, or of all."""
+    """Select the rows that were raised and not yet ended at some time in the span, of one furnace or of all."""
     not_over = or_(table.c.ended_at.is_(None), table.c.ended_at > span.start)
     return and_(table.c.raised_at <= span.end, not_over, *([table.c.furnace == furnace] if furnace else []))

@@ -29,7 +29,7 @@ class User(NamedTuple):
 
 
 def normalise_name(name: str) -> str:
-    """One spelling for all the ways a name can be typed.
+    """Return one spelling for all the ways in which a name can be typed.
 
     >>> normalise_name(" Shift-A ")
     'shift-a'
@@ -61,12 +61,12 @@ def anyone_can_sign_in(connection: Connection) -> bool:
 
 
 def lock(connection: Connection) -> None:
-    """Keep others from changing any account until this transaction ends. It must come first in it."""
+    """Keep others from changing any account until this transaction ends. Call it first in the transaction."""
     connection.execute(update(users).values(role=users.c.role))
 
 
 def add(connection: Connection, at: datetime, by: str, name: str, role: Role, password_hash: str | None) -> User:
-    """Without a password, only a link signs it in."""
+    """Create an account. Without a password, it can sign in only by a link."""
     user = User(normalise_name(name), role, password_hash, False, at)
     if not _NAME.fullmatch(user.name):
         raise RequestError("name: it cannot be used; give up to 64 letters, digits and . _ - @, with no spaces")
@@ -79,7 +79,7 @@ def add(connection: Connection, at: datetime, by: str, name: str, role: Role, pa
 
 
 def create_link(connection: Connection, at: datetime, by: str, name: str) -> str:
-    """The path of a one-time link that signs it in."""
+    """Return the path of a one-time link that signs the account in."""
     lock(connection)
     if (user := require(connection, name)).disabled:
         raise ConflictError(f"{user.name} is disabled; enable it first")
@@ -98,21 +98,21 @@ def change(
     password_hash: str | None = None,
     sparing: str = "",
 ) -> User:
-    """A new password, or disabling, ends its links and its sessions but for the one with the secret `sparing`."""
+    """Change an account. Disabling it, or a new password, ends its links and all sessions except `sparing`."""
     lock(connection)  # so that two admins cannot each demote the other
-    was = require(connection, name)
-    user = was._replace(
-        role=role or was.role,
-        disabled=was.disabled if disabled is None else disabled,
-        password_hash=password_hash or was.password_hash,
+    before = require(connection, name)
+    user = before._replace(
+        role=role or before.role,
+        disabled=before.disabled if disabled is None else disabled,
+        password_hash=password_hash or before.password_hash,
     )
     admins = connection.scalars(select(users.c.name).where(users.c.role == Role.ADMIN, ~users.c.disabled)).all()
     if admins == [user.name] and (user.disabled or user.role is not Role.ADMIN):
         raise ConflictError(f"{user.name} is the last admin; make another first")
     connection.execute(update(users).where(users.c.name == user.name).values(user._asdict()))
-    if user.role != was.role:
-        audit.record(connection, at, by, "role_changed", user.name, f"{was.role} to {user.role}")
-    if user.disabled != was.disabled:
+    if user.role != before.role:
+        audit.record(connection, at, by, "role_changed", user.name, f"{before.role} to {user.role}")
+    if user.disabled != before.disabled:
         audit.record(connection, at, by, "user_disabled" if disabled else "user_enabled", user.name)
     if password_hash:
         audit.record(connection, at, by, "password_changed", user.name)

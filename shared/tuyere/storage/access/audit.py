@@ -1,7 +1,7 @@
 """The trail of who changed what."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -9,12 +9,14 @@ from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.access import audit
 
 # No account can have these names.
-COMMAND_LINE, ANONYMOUS = "(command line)", "(stranger)"
+COMMAND_LINE = "(command line)"
+ANONYMOUS = "(stranger)"
 FAILURES_KEPT = 10_000
 _FAILED = "sign_in_failed"
 
 
-class AuditEntry(NamedTuple):
+@dataclass(frozen=True)
+class AuditEntry:
     id: int
     at: datetime
     who: str
@@ -24,12 +26,12 @@ class AuditEntry(NamedTuple):
 
 
 def record(connection: Connection, at: datetime, who: str, action: str, subject: str, detail: str = "") -> None:
-    """Within the transaction of the change, so that there is never one without the other."""
+    """Add an entry. Call it in the transaction of the change, so that there is never one without the other."""
     connection.execute(insert(audit).values(at=at, who=who, action=action, subject=subject[:255], detail=detail))
 
 
 def record_failure(connection: Connection, at: datetime, subject: str, address: str) -> None:
-    """Anyone can cause these, so only the newest are kept. They never push out another kind of entry."""
+    """Record a failed sign-in. Anyone can cause these, so only the newest are kept. Other entries are never dropped."""
     record(connection, at, ANONYMOUS, _FAILED, subject, f"from {address}")
     failed = audit.c.action == _FAILED
     newest_first = select(audit.c.id).where(failed).order_by(audit.c.id.desc())

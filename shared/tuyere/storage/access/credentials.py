@@ -9,5 +9,5 @@ def new_secret() -> str:
 
 
 def hash_secret(secret: str) -> str:
-    """A quick hash is enough for 256 random bits."""
+    """Hash a secret for storage. A quick hash is enough for 256 random bits."""
     return sha256(secret.encode()).hexdigest()

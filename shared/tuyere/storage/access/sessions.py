@@ -12,12 +12,12 @@ from tuyere.storage.schema.access import links, sessions, tokens, users
 # Only disuse ends a session, since any fixed lifetime would run out in the middle of someone's shift.
 LONGEST_IDLE = timedelta(hours=24)
 RENEWED_EVERY = timedelta(hours=1)
-MOST_EACH = 200
+MAX_SESSIONS_EACH = 200
 LINK_LIFE = timedelta(hours=24)
 
 
 class BrowserSession(NamedTuple):
-    """`role` is the account's at this moment, and None for a display."""
+    """Who is signed in. `role` is the account's present role, or None for a wall display."""
 
     name: str
     role: Role | None
@@ -34,11 +34,11 @@ _FIND = (
 
 
 def begin(connection: Connection, now: datetime, *, user: str | None = None, token: int | None = None) -> str:
-    """Gives its secret. If its owner has too many, the least recently used ends."""
+    """Begin a session and return its secret. If its owner has too many, the least recently used one ends."""
     secret = new_secret()
     connection.execute(insert(sessions).values(digest=hash_secret(secret), user=user, token=token, seen_at=now))
     others = select(sessions.c.digest).filter_by(user=user, token=token).where(sessions.c.digest != hash_secret(secret))
-    if surplus := connection.scalars(others.order_by(sessions.c.seen_at.desc()).offset(MOST_EACH - 1)).all():
+    if surplus := connection.scalars(others.order_by(sessions.c.seen_at.desc()).offset(MAX_SESSIONS_EACH - 1)).all():
         connection.execute(delete(sessions).where(sessions.c.digest.in_(surplus)))
     return secret
 
@@ -61,12 +61,13 @@ def end(connection: Connection, secret: str) -> None:
 
 
 def end_all(connection: Connection, user: str, sparing: str) -> None:
+    """End a user's links, and all sessions except the one with the secret `sparing`."""
     connection.execute(delete(sessions).where(sessions.c.user == user, sessions.c.digest != hash_secret(sparing)))
     connection.execute(delete(links).where(links.c.user == user))
 
 
 def add_link(connection: Connection, now: datetime, user: str) -> str:
-    """Gives its path, to follow the server's address. After the #, the secret reaches no proxy's log."""
+    """Make a sign-in link and return its path. The secret follows the #, so it reaches no proxy's log."""
     secret = new_secret()
     connection.execute(delete(links).where(links.c.expires_at <= now))
     connection.execute(insert(links).values(digest=hash_secret(secret), user=user, expires_at=now + LINK_LIFE))
@@ -74,12 +75,10 @@ def add_link(connection: Connection, now: datetime, user: str) -> str:
 
 
 def link_owner(connection: Connection, now: datetime, secret: str) -> str | None:
-    owner: str | None = connection.scalar(
-        select(links.c.user).where(links.c.digest == hash_secret(secret), links.c.expires_at > now)
-    )
-    return owner
+    query = select(links.c.user).where(links.c.digest == hash_secret(secret), links.c.expires_at > now)
+    return connection.execute(query).scalar_one_or_none()
 
 
 def use_link(connection: Connection, secret: str) -> bool:
-    """True for only one of those who try."""
+    """Delete a link. If several try at once, it returns True for only one."""
     return bool(connection.execute(delete(links).where(links.c.digest == hash_secret(secret))).rowcount)

@@ -1,6 +1,6 @@
-"""Limits on guessing, shared by every copy of the API.
+"""Limits on guessing passwords, shared by every copy of the API.
 
-An attempt is counted before it is checked, so a burst gains nothing, and is given back if it was right. At an address
+An attempt is counted before it is checked, so a burst gains nothing, and is uncounted if it was right. At an address
 where an account has signed in before, it has a count of its own, which strangers elsewhere cannot use up.
 """
 
@@ -14,7 +14,8 @@ from tuyere.storage.database import upsert
 from tuyere.storage.schema.access import attempts, familiar
 
 WINDOW = timedelta(minutes=1)
-PER_NAME, PER_ADDRESS = 5, 20
+PER_NAME = 5
+PER_ADDRESS = 20
 
 Limits = dict[str, int]
 
@@ -51,7 +52,7 @@ def uncount_attempt(connection: Connection, limits: Limits) -> None:
 
 
 def remember_address(connection: Connection, user: str, address: str) -> None:
-    """That an account has signed in from an address."""
+    """Record that an account has signed in from an address."""
     upsert(connection, familiar, [{"user": user, "address": address}])
 
 
@@ -59,7 +60,7 @@ def _limits(connection: Connection, address: str, name: str | None) -> Limits:
     by_address = {f"address {address}": PER_ADDRESS}
     if name is None:
         return by_address
-    # It may be a password typed in the wrong box, so too little of its digest is kept to tell which.
+    # It may be a password typed in the wrong box, so too little of its hash is kept to tell which.
     by_name = f"name {hash_secret(normalise_name(name))[:6]}"
     if connection.execute(select(familiar).filter_by(user=normalise_name(name), address=address)).first():
         return {f"{by_name} at {address}": PER_NAME}

@@ -32,7 +32,7 @@ _ALL = select(*(tokens.c[name] for name in Token._fields))
 
 
 def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) -> tuple[Token, str]:
-    """The token and its secret, which cannot be had again."""
+    """Create a token. Returns it with its secret, which cannot be read again later."""
     name = name.strip()
     if not (0 < len(name) <= 64 and name.isprintable()):
         raise RequestError("name: it cannot be used; say what the token is for, in up to 64 characters on one line")
@@ -46,7 +46,7 @@ def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) 
 
 
 def find(connection: Connection, secret: str) -> Token | None:
-    """Unless it is revoked."""
+    """Return the token with this secret, unless it is revoked."""
     row = connection.execute(_ALL.where(tokens.c.digest == hash_secret(secret), tokens.c.revoked_at.is_(None))).first()
     return Token(*row) if row else None
 
@@ -57,7 +57,7 @@ def list_tokens(connection: Connection, paging: Paging) -> tuple[list[Token], st
 
 
 def revoke(connection: Connection, at: datetime, by: str, number: int) -> None:
-    """This ends its displays' sessions too. Doing it again changes nothing."""
+    """Revoke a token and end its displays' sessions. Doing it again changes nothing."""
     chosen = tokens.c.id == number
     revoked = connection.execute(update(tokens).where(chosen, tokens.c.revoked_at.is_(None)).values(revoked_at=at))
     if not (row := connection.execute(_ALL.where(chosen)).first()):

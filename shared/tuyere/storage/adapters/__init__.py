@@ -1,1 +1,1 @@
-"""The stores as InfluxDB, MySQL and SQLite have them."""
+"""The adapters for InfluxDB, MySQL and SQLite."""

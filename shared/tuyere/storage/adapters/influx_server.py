@@ -1,4 +1,4 @@
-"""Talking to InfluxDB through /write and /query, which versions 1, 2 and 3 all have."""
+"""A client for InfluxDB's /write and /query, which versions 1, 2 and 3 all have."""
 
 import ssl
 from base64 import b64encode
@@ -32,17 +32,17 @@ class InfluxServer:
         self._pool = urllib3.PoolManager(headers=headers, maxsize=10, retries=False, timeout=_TIMEOUT, ssl_context=tls)
 
     def write(self, lines: bytes) -> None:
-        """Times are in microseconds. Blocks until the points are durable."""
+        """Write points in line protocol, with times in microseconds. Blocks until they are durable."""
         self._post("write", lines, "text/plain; charset=utf-8", precision="u")
 
     def query(self, statement: str) -> list[dict[str, Any]]:
-        """The series that one InfluxQL statement gives, with times in microseconds. A long one comes in parts."""
+        """Run one InfluxQL statement and return its series, with times in microseconds. A long one comes in parts."""
         form = urlencode({"q": statement}).encode()
         # An answer in chunks is not cut short by the server's max-row-limit.
         response = self._post("query", form, "application/x-www-form-urlencoded", epoch="u", chunked="true")
         results = [result for chunk in response.data.splitlines() for result in from_json(chunk)["results"]]
         if errors := [result["error"] for result in results if "error" in result]:
-            raise self._explain(HTTPStatus.OK, errors[0])
+            raise self._to_error(HTTPStatus.OK, errors[0])
         return [series for result in results for series in result.get("series", [])]
 
     def set_up(self) -> None:
@@ -53,11 +53,12 @@ class InfluxServer:
         except InputError as error:
             if _NO_ADMIN not in str(error) or not server.user:
                 raise
-            user, password = _quoted(server.user, '"'), _quoted(server.secret, "'")
+            user = _quoted(server.user, '"')
+            password = _quoted(server.secret, "'")
             self.query(f"CREATE USER {user} WITH PASSWORD {password} WITH ALL PRIVILEGES")
             databases = []
         if not any([server.database] in series.get("values", []) for series in databases):
-            # It expires nothing by itself: it would refuse history, and drop what has not been rolled up.
+            # It gets no retention policy, which would refuse history, and drop what has not been rolled up.
             self.query(f'CREATE DATABASE "{server.database}" WITH DURATION INF SHARD DURATION 1d NAME "raw"')
 
     def _post(self, path: str, body: bytes, content_type: str, **parameters: str) -> urllib3.BaseHTTPResponse:
@@ -71,19 +72,19 @@ class InfluxServer:
                 raise InputError(f"{self._where} cannot be trusted: {error}; check TUYERE_INFLUX_CA_FILE") from error
             raise OutageError(f"{self._where}: {error}") from error
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
-            raise self._explain(response.status, response.data[:300].decode(errors="replace").strip())
+            raise self._to_error(response.status, response.data[:300].decode(errors="replace").strip())
         return response
 
-    def _explain(self, status: int, said: str) -> InputError | OutageError:
+    def _to_error(self, status: int, message: str) -> InputError | OutageError:
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            return InputError(f"{self._where} cannot be entered: {said}; check the TUYERE_INFLUX_* settings")
-        if "database not found" in said:
+            return InputError(f"{self._where} cannot be entered: {message}; check the TUYERE_INFLUX_* settings")
+        if "database not found" in message:
             return InputError(f"{self._where} has no database {self._settings.database}; run `tuyere init`")
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
-            return InputError(f"{self._where} answers {status} {said[:60]!r}; check TUYERE_INFLUX_URL")
-        if "beyond retention policy" in said:
+            return InputError(f"{self._where} answers {status} {message[:60]!r}; check TUYERE_INFLUX_URL")
+        if "beyond retention policy" in message:
             return InputError(f"{self._where} drops old readings; make its retention infinite, and set TUYERE_RAW_DAYS")
-        return OutageError(f"{self._where}: {said}")
+        return OutageError(f"{self._where}: {message}")
 
 
 def _quoted(text: str, mark: str) -> str:

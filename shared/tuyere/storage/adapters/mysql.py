@@ -1,4 +1,4 @@
-"""Reaching the plant's MySQL."""
+"""Connecting to the plant's MySQL."""
 
 import ssl
 from typing import Any
@@ -12,22 +12,22 @@ from tuyere.errors import InputError, OutageError
 from tuyere.runtime import write_failures
 from tuyere.storage.database import migrate
 
-_NOT_LET_IN = {ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.TABLEACCESS_DENIED_ERROR, ER.HOST_NOT_PRIVILEGED}
-_NO_ROOM = {ER.DISK_FULL, ER.RECORD_FILE_FULL, ER.GET_ERRNO, ER.ERROR_DURING_COMMIT}
-_PASSING = {
+_ACCESS_DENIED = {ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.TABLEACCESS_DENIED_ERROR, ER.HOST_NOT_PRIVILEGED}
+_DISK_FULL = {ER.DISK_FULL, ER.RECORD_FILE_FULL, ER.GET_ERRNO, ER.ERROR_DURING_COMMIT}
+_TEMPORARY = {
     *(CR.CR_CONN_HOST_ERROR, CR.CR_SERVER_GONE_ERROR, CR.CR_SERVER_LOST, ER.SERVER_SHUTDOWN, ER.QUERY_INTERRUPTED),
     *(ER.CON_COUNT_ERROR, ER.TOO_MANY_USER_CONNECTIONS, ER.LOCK_WAIT_TIMEOUT, ER.LOCK_DEADLOCK),
-    *_NO_ROOM,
+    *_DISK_FULL,
     ER.OUT_OF_RESOURCES,
     ER.OPTION_PREVENTS_STATEMENT,  # read-only, as in a failover
 }
-# A machine that dies in a transaction says no goodbye, and its locks last until the server hangs up.
+# If a client's machine dies in a transaction, its locks last until the server closes the idle connection.
 _IDLE_S = 120
 _CONNECTIONS = 15
 
 
 def open_mysql(server: settings.MySql, *, with_database: bool = True, timeout_s: int = 60) -> Engine:
-    """An engine that replaces connections which have timed out, and raises OutageError while the server is away."""
+    """Return an engine that replaces timed-out connections, and raises OutageError while the server is down."""
     database = server.database if with_database else None
     url = URL.create("mysql+pymysql", server.user, None, server.host, server.port, database)
     options: dict[str, Any] = {"connect_timeout": 5, "read_timeout": timeout_s, "write_timeout": timeout_s}
@@ -44,30 +44,32 @@ def open_mysql(server: settings.MySql, *, with_database: bool = True, timeout_s:
         error = context.original_exception
         if context.is_pre_ping or not error.args:
             return
-        code, said = error.args[0], error.args[-1]
+        code = error.args[0]
+        message = error.args[-1]
         untrusted = isinstance(error.__context__, ssl.SSLCertVerificationError) or code == CR.CR_SSL_CONNECTION_ERROR
-        if code in _NOT_LET_IN or untrusted:
-            raise InputError(f"{where} cannot be entered: {said}; check the TUYERE_MYSQL_* settings") from error
+        if code in _ACCESS_DENIED or untrusted:
+            raise InputError(f"{where} cannot be entered: {message}; check the TUYERE_MYSQL_* settings") from error
         if code == ER.BAD_DB_ERROR:
-            raise InputError(f"{where}: {said}; run `tuyere init`") from error
-        if code in _NO_ROOM:
-            write_failures.record(f"MySQL: {said}")
-        if code in _PASSING or context.is_disconnect:
-            raise OutageError(f"{where}: {said}") from error
+            raise InputError(f"{where}: {message}; run `tuyere init`") from error
+        if code in _DISK_FULL:
+            write_failures.record(f"MySQL: {message}")
+        if code in _TEMPORARY or context.is_disconnect:
+            raise OutageError(f"{where}: {message}") from error
 
     return engine
 
 
 def set_up_database(server: settings.MySql) -> None:
-    """Create and migrate it, one process at a time. Doing it again changes nothing."""
-    outside, database = open_mysql(server, with_database=False), open_mysql(server)
+    """Create and migrate the database, one process at a time. Doing it again changes nothing."""
+    without_database = open_mysql(server, with_database=False)
+    database = open_mysql(server)
     try:
-        with outside.connect() as connection:
+        with without_database.connect() as connection:
             connection.exec_driver_sql("SET wait_timeout = 86400")  # the lock lasts as long as this connection
             if not connection.exec_driver_sql("SELECT GET_LOCK(%s, 30)", (server.database,)).scalar():
                 raise OutageError(f"another `tuyere init` is working on the database {server.database}")
             connection.exec_driver_sql(f"CREATE DATABASE IF NOT EXISTS `{server.database}`")
             migrate(database)
     finally:
-        outside.dispose()
+        without_database.dispose()
         database.dispose()

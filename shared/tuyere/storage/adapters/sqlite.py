@@ -12,14 +12,14 @@ from sqlalchemy.engine import ExceptionContext
 from tuyere.errors import InputError, OutageError
 from tuyere.runtime import write_failures
 
-_PASSING = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
+_TEMPORARY = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
 _DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _FORBIDDEN = {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY}
 _LOCK_WAIT_S = 30
 
 
 def open_sqlite(path: Path) -> Engine:
-    """An engine whose commits survive a power cut, and whose transactions cover schema changes too.
+    """Return an engine whose commits survive a power cut, and whose transactions cover schema changes too.
 
     Its `begin` takes the write lock first. A transaction that has read cannot wait for that lock: it fails at once.
     """
@@ -32,18 +32,6 @@ def open_sqlite(path: Path) -> Engine:
 
     engine.begin = begin_writing  # type: ignore[method-assign]
 
-    opened_inode: int | None = None
-
-    @event.listens_for(engine, "do_connect")
-    @event.listens_for(engine, "checkout")
-    def require_same_file(*_: Any) -> None:
-        """Open connections would go on writing to a deleted file, where nothing could be found again."""
-        nonlocal opened_inode
-        inode = _inode(path)
-        if opened_inode not in (None, inode):
-            raise InputError(f"{path} was removed or replaced while in use; start Tuyere again")
-        opened_inode = inode
-
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.isolation_level = None  # the driver would begin late, and not at all for DDL
@@ -54,19 +42,37 @@ def open_sqlite(path: Path) -> Engine:
     def begin(connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
 
+    _require_same_file(engine, path)
+    _translate_errors(engine, path)
+    return engine
+
+
+def _require_same_file(engine: Engine, path: Path) -> None:
+    """Refuse to go on once the file is replaced. Open connections would write to the deleted one, and lose data."""
+    opened_inode: int | None = None
+
+    @event.listens_for(engine, "do_connect")
+    @event.listens_for(engine, "checkout")
+    def check(*_: Any) -> None:
+        nonlocal opened_inode
+        inode = _inode(path)
+        if opened_inode not in (None, inode):
+            raise InputError(f"{path} was removed or replaced while in use; start Tuyere again")
+        opened_inode = inode
+
+
+def _translate_errors(engine: Engine, path: Path) -> None:
     @event.listens_for(engine, "handle_error")
     def translate(context: ExceptionContext) -> None:
         error = context.original_exception
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in _PASSING:
+        if code in _TEMPORARY:
             write_failures.record(f"{path.name}: {error}", path.parent)
             raise OutageError(f"{path}: {error}") from error
         if code in _DAMAGED:
             raise InputError(f"{path} is damaged ({error}); restore the data folder from a backup") from error
         if code in _FORBIDDEN:
             raise InputError(f"{path} cannot be opened for writing; check the folder's permissions") from error
-
-    return engine
 
 
 def _inode(path: Path) -> int | None:

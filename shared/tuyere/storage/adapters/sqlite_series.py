@@ -58,7 +58,7 @@ class SqliteSeries(SeriesStore):
                     # The driver's own cursor takes half the time of SQLAlchemy's rows.
                     rows = np.fromiter(cast(Iterable[object], result.cursor), _POINT)
                 if len(rows):
-                    found[tag] = Points.of(rows["time"].copy(), rows["value"])
+                    found[tag] = Points.from_stored(rows["time"].copy(), rows["value"])
         return found
 
     def delete(self, start: datetime, end: datetime) -> None:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -25,7 +25,8 @@ _LAST = (
 )
 
 
-class Cast(NamedTuple):
+@dataclass(frozen=True)
+class Cast:
     time: datetime
     values: dict[str, float]
 

@@ -32,12 +32,12 @@ LONG_BYTES = LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
 
 
 def microseconds(column: ColumnElement[datetime]) -> ColumnElement[int]:
-    """A time as it is kept."""
+    """Read a time column as it is stored."""
     return type_coerce(column, BigInteger)
 
 
 def step_key(column: ColumnElement[datetime], step: timedelta) -> ColumnElement[int]:
-    """A number that the times of one step share."""
+    """Return a number that is the same for all the times in one step."""
     # A remainder, because MySQL rounds a quotient to four decimals before it can be floored.
     before = microseconds(column) - 1
     return before - before % (step // timedelta.resolution)
@@ -70,14 +70,15 @@ class Json(TypeDecorator[Any]):
 
 
 class Document(TypeDecorator[Any]):
-    """JSON that is read back as a `form`, or as None."""
+    """JSON that is read back as the type `form`, or as None."""
 
     impl = Json
     cache_ok = True
 
     def __init__(self, form: Any) -> None:
         super().__init__()
-        self.form, self._adapter = form, TypeAdapter[Any](form | None)
+        self.form = form
+        self._adapter = TypeAdapter[Any](form | None)
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
         return self._adapter.dump_python(value, mode="json")
@@ -86,8 +87,8 @@ class Document(TypeDecorator[Any]):
         return self._adapter.validate_python(value)
 
 
-def enum_type(words: type[StrEnum]) -> Enum:
-    return Enum(words, native_enum=False, length=16, values_callable=lambda members: [m.value for m in members])
+def enum_type(enum: type[StrEnum]) -> Enum:
+    return Enum(enum, native_enum=False, length=16, values_callable=lambda members: [m.value for m in members])
 
 
 def key_column(name: str, length: int = 32) -> Column[Any]:
