@@ -42,7 +42,7 @@ def test_uptakes_in_another_unit_get_a_notice_and_no_alarm(step, every, tags, un
         run = run_monitor(model(step), rows)
         assert run.alarms == []
         assert sorted(notice.tag for notice in run.notices) == tags
-        assert all(START + 6 * HOUR < notice.ended_at for notice in run.notices)
+        assert all(notice.ended_at > START + 6 * HOUR for notice in run.notices)
 
 
 @pytest.mark.parametrize("condition", ["low_stockline", "channeling"])

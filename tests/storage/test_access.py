@@ -10,7 +10,7 @@ from tuyere.storage.paging import Paging
 from tuyere.storage.schema.access import attempts
 
 
-def test_two_at_once_cannot_pass_a_limit_spend_a_link_twice_or_leave_no_admin(database):
+def test_two_at_once_cannot_pass_a_limit_use_a_link_twice_or_leave_no_admin(database):
     with database.begin() as connection:
         for name in "ab":
             accounts.add(connection, START, "test", name, Role.ADMIN, None)

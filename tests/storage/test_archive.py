@@ -26,7 +26,8 @@ TAGS = "x", "X", "炉顶 "
 
 class Site:
     def __init__(self, database, series):
-        self.database, self.series = database, series
+        self.database = database
+        self.series = series
 
     def write(self, rows, now=NOW, furnace="a"):
         readings = [Readings(furnace=furnace, time=time, values=values) for time, values in rows.items()]
@@ -57,7 +58,9 @@ def site(database, series):
 @pytest.fixture
 def days():
     """Two days and a bit of uneven readings, with gaps of hours."""
-    rng, time, rows = random.Random(0), START, {}
+    rng = random.Random(0)
+    time = START
+    rows = {}
     while time < START + 50 * HOUR:
         time += rng.choices([7 * SECOND, MINUTE, 3 * HOUR], [400, 400, 1])[0]
         rows[time] = {tag: rng.gauss(100, 30) for tag in TAGS if rng.random() < 0.8}

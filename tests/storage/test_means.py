@@ -78,7 +78,7 @@ class Furnace:
         origin = origin or (Origin.READING if tag in self.sent else Origin.DERIVED)
         with self.database.connect() as connection:
             found = Trends(connection, self.series, "a", self.sent).read(origin, [tag], span, step)
-        return buckets.to_figures(buckets.merged(found[tag], ALL_TIME))[0] if found else None
+        return buckets.to_figures(buckets.merge(found[tag], ALL_TIME))[0] if found else None
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Stores that are missing, older than the others or another's are noticed, and nothing new is then discarded."""
+"""A store that is missing, older than the others or from another folder is noticed, and new data is still kept."""
 
 import shutil
 import sqlite3
@@ -29,14 +29,14 @@ def archived(series):
 
 
 def feed(folder, *minutes):
-    """Gives the readings that the folder then has, and its losses."""
+    """Feed readings in. Return the readings that the folder then has, and its losses."""
     with open_folder(folder) as stores:
         Pipeline(stores).feed(readings(*minutes))
         return archived(stores.series), rows_of(stores.database, consumer_tables.losses)
 
 
-def unmark(folder):
-    """As the release before the marks left it."""
+def remove_stamps(folder):
+    """As the release before the stamps left it."""
     undo = {
         "tuyere.db": "DELETE FROM store_marks",
         "log.db": "PRAGMA user_version = 0",
@@ -59,7 +59,7 @@ def folder(tmp_path, migrated_folder):
     return folder
 
 
-def put_back(folder, name):
+def restore_earlier(folder, name):
     shutil.copy(folder.with_name("earlier") / name, folder)
 
 
@@ -67,24 +67,24 @@ def remove(folder, name):
     (folder / name).unlink()
 
 
-def remove_unmarked(folder, name):
-    unmark(folder)
+def remove_unstamped(folder, name):
+    remove_stamps(folder)
     remove(folder, name)
 
 
 @pytest.mark.parametrize(
-    ("harm", "name", "left", "reason"),
+    ("damage", "name", "left", "reason"),
     [
         (remove, "log.db", [1, 2, 3, 4], "log.db was missing"),
-        (remove_unmarked, "log.db", [1, 2, 3, 4], "log.db was missing"),
-        (put_back, "log.db", [1, 2, 3, 4], "log.db is older than tuyere.db"),
+        (remove_unstamped, "log.db", [1, 2, 3, 4], "log.db was missing"),
+        (restore_earlier, "log.db", [1, 2, 3, 4], "log.db is older than tuyere.db"),
         (remove, "series.db", [], "the series store was missing"),
-        (remove_unmarked, "series.db", [], "the series store was missing"),
-        (put_back, "series.db", [1, 2], "the series store is older"),
+        (remove_unstamped, "series.db", [], "the series store was missing"),
+        (restore_earlier, "series.db", [1, 2], "the series store is older"),
     ],
 )
-def test_a_lost_file_is_recorded_once_and_what_comes_next_is_kept(folder, capsys, harm, name, left, reason):
-    harm(folder, name)
+def test_a_lost_file_is_recorded_once_and_what_comes_next_is_kept(folder, capsys, damage, name, left, reason):
+    damage(folder, name)
     feed(folder, 5)
     found, [loss] = feed(folder, 6)
     assert found == [*left, 5, 6]
@@ -103,7 +103,7 @@ def test_a_file_that_is_removed_while_in_use_takes_nothing_more(folder):
 
 
 def test_an_older_database_counts_the_messages_that_it_has_missed(folder):
-    put_back(folder, "tuyere.db")
+    restore_earlier(folder, "tuyere.db")
     found, losses = feed(folder, 5)
     assert found[-1] == 5
     assert {(loss["consumer"], loss["messages"]) for loss in losses} == {
@@ -111,8 +111,8 @@ def test_an_older_database_counts_the_messages_that_it_has_missed(folder):
     }
 
 
-def test_a_folder_without_marks_is_adopted(folder):
-    unmark(folder)
+def test_a_folder_without_stamps_is_adopted(folder):
+    remove_stamps(folder)
     assert feed(folder, 5) == ([1, 2, 3, 4, 5], [])
     remove(folder, "series.db")
     assert len(feed(folder, 6)[1]) == 1

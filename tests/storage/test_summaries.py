@@ -67,7 +67,8 @@ def by_step(rows, span, step):
 
 def random_verdicts(rng, models):
     """With gaps, ties for the peak, and changes to a model of another step."""
-    time, model = START, models[0]
+    time = START
+    model = models[0]
     unrest = random.Random(1)
     while time < START + 4 * DAY:
         model = rng.choice(models) if rng.random() < 0.02 else model
@@ -76,7 +77,8 @@ def random_verdicts(rng, models):
         state = rng.choices(PRECEDENCE, [100, 1, 1, 1, 1, 2])[0]
         verdict = Verdict("a", time, model.id, state, state is State.ALARM)
         if state in (State.NORMAL, State.ALARM):
-            statistic, limit = rng.randrange(40) / 4, rng.uniform(9, 10)
+            statistic = rng.randrange(40) / 4
+            limit = rng.uniform(9, 10)
             shares = {tag: round(rng.gauss(0, 50), 3) for tag in ("x", 'a "b"', "炉顶") if rng.random() < 0.8}
             verdict = replace(
                 verdict, statistic=statistic, limit=limit, exceeded=statistic > limit, contributions=shares
@@ -102,7 +104,8 @@ def state_of_time(row):
 
 
 def check_verdicts(connection, rows, steps_s, span, step):
-    parts, groups = verdict_rollups.plan(connection, "a", span, step), by_step(rows, span, step)
+    parts = verdict_rollups.plan(connection, "a", span, step)
+    groups = by_step(rows, span, step)
     scored = {time: [row for row in own if row.statistic is not None] for time, own in groups.items()}
     assert verdict_history.read_buckets(connection, "a", parts, step) == [
         (
@@ -122,7 +125,9 @@ def check_verdicts(connection, rows, steps_s, span, step):
     peaks = {time: max(own, key=lambda row: row.statistic) for time, own in scored.items() if own}
     assert verdict_history.peaks(connection, "a", parts, step) == peaks
 
-    parts, sums, seconds = verdict_rollups.plan(connection, "a", span, ALL_TIME), defaultdict(Decimal), Counter()
+    parts = verdict_rollups.plan(connection, "a", span, ALL_TIME)
+    sums = defaultdict(Decimal)
+    seconds = Counter()
     inside = [row for own in groups.values() for row in own]
     for tag, share in (item for row in inside for item in row.contributions.items()):
         sums[tag] += Decimal(str(share))
@@ -137,7 +142,8 @@ def check_verdicts(connection, rows, steps_s, span, step):
 
 def test_verdicts_read_the_same_however_far_they_are_rolled_up(database, monkeypatch):
     monkeypatch.setattr(maintenance, "_VERDICTS_AT_ONCE", 90)
-    rng, models = random.Random(0), [monitor(step_s) for step_s in (70, 10, 420)]
+    rng = random.Random(0)
+    models = [monitor(step_s) for step_s in (70, 10, 420)]
     register_furnace(database, "a", *models)
     rows = list(random_verdicts(rng, [model.manifest for model in models]))
     steps_s = {model.manifest.id: model.manifest.step_s for model in models}
@@ -160,14 +166,20 @@ class RandomFeed:
     """Keeps each value that it writes, by origin and time."""
 
     def __init__(self, database, series):
-        self.database, self.series, self.values = database, series, defaultdict(dict)
-        self.rng, self.writes = random.Random(1), 0
+        self.database = database
+        self.series = series
+        self.values = defaultdict(dict)
+        self.rng = random.Random(1)
+        self.writes = 0
 
     def write(self, times):
-        rng, readings, records = self.rng, [], []
+        rng = self.rng
+        readings = []
+        records = []
         for time in times:
             co, co2 = rng.choices([(rng.uniform(20, 25), rng.uniform(18, 22)), (0, 0)], [20, 1])[0]
-            silicon, coke = rng.choice([0, 0.3, 0.45, 0.7]), rng.uniform(10, 20)
+            silicon = rng.choice([0, 0.3, 0.45, 0.7])
+            coke = rng.uniform(10, 20)
             readings.append(Readings(furnace="a", time=time, values={"top_co": co, "top_co2": co2}))
             records.append(Record(furnace="a", time=time, type="lab", values={"hot_metal_si": silicon}))
             records.append(Record(furnace="a", time=time, type="charge", values={"coke_charged": coke}))

@@ -17,6 +17,7 @@ from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.blast import BlastGauge
 from tuyere.plant.config import Furnace, Plant
+from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.states import ForecastMethod
 from tuyere.plant.tag_types import Better, Kind, numbered
@@ -43,7 +44,8 @@ REAL_TIME_INPUTS = (
 )
 THERMAL_STATE = ("hot_metal_si", "hot_metal_temperature")
 # No parameter, input or formula uses these.
-UNUSED = ("cold_blast_temperature", "soft_water_return_flow", "stockline", "top_h2")
+UNUSED = {"cold_blast_temperature", "soft_water_return_flow", "stockline", "top_h2"}
+UNUSED -= {tag for formula in FORMULAS.values() for tag in formula.inputs()}
 MIN_PARAMETERS = 2
 # With fewer hours than this, the fit advises a refit.
 AMPLE_HOURS = 1200

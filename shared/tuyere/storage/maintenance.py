@@ -12,7 +12,7 @@ from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.history import minutes, summary_settings, verdict_rollups
 from tuyere.storage.history.aggregation import OLDEST_CONSIDERED, aggregate_some
-from tuyere.storage.history.buckets import concatenated
+from tuyere.storage.history.buckets import concatenate
 from tuyere.storage.history.minutes import Minutes
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.rollups import read_rollups, store_rollups
@@ -125,7 +125,7 @@ class Maintenance:
             by_tag = self._summarise_raw(connection, furnace, plant, span) if is_current else {}
             for end in (hour.time for hour in hours if hour.expired):
                 for tag, stored in read_rollups(connection, furnace, by_tag, Span(end - HOUR, end)).items():
-                    by_tag[tag] = minutes.updated(stored, by_tag[tag], has_expired=True)
+                    by_tag[tag] = minutes.merge_fresh(stored, by_tag[tag], has_expired=True)
 
         with self._database.begin() as connection:
             if not is_current:
@@ -133,7 +133,7 @@ class Maintenance:
                 return True
             done = {hour.time for hour in hours if _advance_mark(connection, furnace, hour.time, hour.written_at, None)}
             store_rollups(connection, furnace, by_tag, done)
-        if sum(minutes.count(rows).sum() for rows in by_tag.values()) < _VALUES_AT_ONCE:
+        if sum(minutes.count_readings(rows).sum() for rows in by_tag.values()) < _VALUES_AT_ONCE:
             self._hours_at_once = min(2 * hour_count, _MAX_HOURS_AT_ONCE)
         else:
             self._hours_at_once = max(1, len(hours) // 2)
@@ -157,7 +157,7 @@ class Maintenance:
             start = min(hour.raw_from, settled)
             by_tag = self._summarise_raw(connection, furnace, plant, Span(start, settled))
             for tag, stored in read_rollups(connection, furnace, by_tag, Span(end - HOUR, start)).items():
-                by_tag[tag] = concatenated([stored, by_tag[tag]])
+                by_tag[tag] = concatenate([stored, by_tag[tag]])
         with self._database.begin() as connection:
             if _advance_mark(connection, furnace, end, hour.written_at, settled):
                 store_rollups(connection, furnace, by_tag, {end})
@@ -175,7 +175,7 @@ class Maintenance:
                 random.shuffle(self._furnaces_to_visit)
             while self._furnaces_to_visit:
                 furnace = self._furnaces_to_visit[-1]
-                if span := verdict_rollups.due(connection, furnace, _VERDICTS_AT_ONCE):
+                if span := verdict_rollups.next_due(connection, furnace, _VERDICTS_AT_ONCE):
                     rollups = verdict_rollups.make(connection, furnace, span)
                     break
                 self._furnaces_to_visit.pop()

@@ -58,7 +58,7 @@ def check_series(connection: Connection, series: SeriesStore, now: datetime) -> 
     reasons = []
     if in_series.id not in (0, in_database.id):
         reasons.append(
-            "the series store was filled together with another SQL database, whose results, models and accounts are missing "
+            "the series store was filled beside another SQL database, whose results, models and accounts are missing "
             "from this one; restore a backup to get them back"
         )
     complete_until = from_microseconds(in_series.written_us if in_series.id == in_database.id else 0)

@@ -1,1 +1,1 @@
-"""The past of readings, records and results, over any span."""
+"""Reading past readings, records and results over any span, and the summaries that make it quick."""

@@ -76,7 +76,7 @@ def read(
     # A single step needs no further grouping, and the key's order then spares a sort.
     if step_end(part.span.end, step) - step > part.span.start:
         query = query.group_by(step_key(_column.time, step))
-    return buckets.of_rows(connection.execute(query))
+    return buckets.from_rows(connection.execute(query))
 
 
 def tags(connection: Connection, furnace: str, origin: Origin) -> set[str]:
@@ -96,7 +96,7 @@ def replace(
         {"furnace": furnace, "origin": origin.value, "size_s": size // SECOND, "tag": tag, **_without_nan(figures)}
         for size in SIZES
         for tag, tag_hours in hours.items()
-        for figures in buckets.to_figures(buckets.merged(tag_hours, size))
+        for figures in buckets.to_figures(buckets.merge(tag_hours, size))
     ]
     if rows:
         connection.execute(insert(aggregates), rows)

@@ -9,13 +9,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from tuyere.durations import HOUR, MINUTE, SECOND, from_microseconds, step_end, to_microseconds
+from tuyere.durations import HOUR, MINUTE, SECOND, step_end
 from tuyere.messages.schemas import Readings
 from tuyere.plant.blast import is_dead_link
 from tuyere.plant.tags import known_tag
 from tuyere.storage.database import upsert
 from tuyere.storage.history import staleness
-from tuyere.storage.history.minutes import DEAD_LINK_ZERO, MINUTE_US
+from tuyere.storage.history.minutes import DEAD_LINK_ZERO
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
@@ -24,25 +24,24 @@ _column = archive_hours.c
 
 
 def write(connection: Connection, series: SeriesStore, readings: Sequence[Readings], now: datetime) -> None:
-    """Within the caller's transaction, whose locks keep these hours from being rolled up or expired meanwhile."""
-    heard: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-    for furnace, minute in {(row.furnace, -(-to_microseconds(row.time) // MINUTE_US)) for row in readings}:
-        minutes_left = -minute % 60
-        heard[furnace][(minute + minutes_left) * MINUTE_US] |= 1 << minutes_left
-    for furnace in sorted(heard):
-        _mark_hours(connection, furnace, {from_microseconds(end): bits for end, bits in heard[furnace].items()}, now)
-    series.write([_marked_as_dead(row) if _is_dead_link(row) else row for row in readings])
+    """Store readings in the caller's transaction, whose locks keep their hours from being rolled up or expired."""
+    minute_bits: dict[str, dict[datetime, int]] = defaultdict(lambda: defaultdict(int))
+    for furnace, minute in {(row.furnace, step_end(row.time, MINUTE)) for row in readings}:
+        hour = step_end(minute, HOUR)
+        minute_bits[furnace][hour] |= 1 << (hour - minute) // MINUTE
+    for furnace in sorted(minute_bits):
+        _mark_hours(connection, furnace, minute_bits[furnace], now)
+    series.write([_flag_dead_link(row) for row in readings])
 
 
 def written_at(connection: Connection, reading: Readings) -> datetime | None:
-    """When the reading's hour was last written to."""
+    """Return when the reading's hour was last written to."""
     hour = select(_column.written_at).filter_by(furnace=reading.furnace, time=step_end(reading.time, HOUR))
-    time: datetime | None = connection.scalar(hour)
-    return time
+    return connection.execute(hour).scalar_one_or_none()
 
 
 def finest_step(connection: Connection, furnace: str, span: Span) -> timedelta:
-    """Of a span in which raw readings have expired, only whole minutes are known."""
+    """Return the shortest step that the span can be read in. Where raw readings have expired, that is a minute."""
     query = select(_column.time).where(_column.furnace == furnace, _column.expired)
     query = query.where(_column.time > span.start, _column.time < span.end + HOUR).limit(1)
     return MINUTE if connection.scalar(query) else SECOND
@@ -63,10 +62,8 @@ def _mark_hours(connection: Connection, furnace: str, minute_bits: dict[datetime
     staleness.mark_readings(connection, furnace, raw_from, now)
 
 
-def _is_dead_link(row: Readings) -> bool:
-    """A plant's own tags, such as the states of its tapholes, may truly all be zero."""
-    return is_dead_link(row.values) and any(map(known_tag, row.values))
-
-
-def _marked_as_dead(row: Readings) -> Readings:
-    return row.model_copy(update={"values": dict.fromkeys(row.values, DEAD_LINK_ZERO)})
+def _flag_dead_link(row: Readings) -> Readings:
+    # A plant's own tags, such as the states of its tapholes, may truly all be zero.
+    if is_dead_link(row.values) and any(map(known_tag, row.values)):
+        return row.model_copy(update={"values": dict.fromkeys(row.values, DEAD_LINK_ZERO)})
+    return row

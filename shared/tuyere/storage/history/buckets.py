@@ -1,4 +1,4 @@
-"""Buckets as arrays, since a chart can take tens of thousands of them. Times are microseconds since 1970."""
+"""A tag's figures for each step, as arrays, since a chart can take tens of thousands. Times are microseconds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,13 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tuyere.durations import from_microseconds
+from tuyere.durations import HOUR, MINUTE, SECOND, from_microseconds
+
+SECOND_US = SECOND // SECOND.resolution
+MINUTE_US = MINUTE // MINUTE.resolution
+HOUR_US = HOUR // HOUR.resolution
 
 
 class Figures(NamedTuple):
     """A tag over the step ending at `time`. The extremes keep a spike visible however long the step.
 
-    `mean` to `weight` are of its valid values, and the rest of the others. A figure of no values is NaN.
+    `mean` to `weight` describe its valid values, and the other fields its invalid ones.
+    A figure of no values is NaN.
     `weight` is the seconds that valid readings stand for, or the number of analyses or charges.
     A step in which an earlier value is only held has a weight, and no `readings`.
     """
@@ -40,28 +45,31 @@ def to_figures(buckets: Buckets) -> list[Figures]:
     return [Figures(from_microseconds(time), *figures) for time, *figures in buckets.tolist()]
 
 
-def singles(times: ArrayLike, values: ArrayLike, weights: ArrayLike, is_valid: ArrayLike = True) -> Buckets:
-    """A bucket for each value."""
+def from_values(times: ArrayLike, values: ArrayLike, weights: ArrayLike, is_valid: ArrayLike = True) -> Buckets:
+    """Make a bucket for each value."""
     buckets = np.empty(np.shape(times), LAYOUT)
     buckets["time"] = times
-    buckets["mean"] = buckets["low"] = buckets["high"] = np.where(is_valid, values, np.nan)
+    valid = np.where(is_valid, values, np.nan)
+    for name in "mean", "low", "high":
+        buckets[name] = valid
     buckets["readings"] = is_valid
     buckets["weight"] = np.where(is_valid, weights, 0)
     buckets["invalid"] = np.logical_not(is_valid)
-    buckets["invalid_low"] = buckets["invalid_high"] = np.where(is_valid, np.nan, values)
+    buckets["invalid_low"] = np.where(is_valid, np.nan, values)
+    buckets["invalid_high"] = buckets["invalid_low"]
     return buckets
 
 
-def concatenated(pieces: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
-    """As bytes, because numpy copies records one field at a time."""
+def concatenate(pieces: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
+    """Concatenate arrays of records as bytes, because numpy would copy them one field at a time."""
     if len(pieces) == 1:
         return pieces[0]
     return np.concatenate([np.ascontiguousarray(piece).view(np.uint8) for piece in pieces]).view(pieces[0].dtype)
 
 
-def merged(buckets: Buckets, step: timedelta) -> Buckets:
-    """Gathered into longer steps, oldest first."""
-    ends = buckets["time"] + -buckets["time"] % (step // timedelta.resolution)
+def merge(buckets: Buckets, step: timedelta) -> Buckets:
+    """Merge buckets into longer steps, oldest first."""
+    ends = step_ends(buckets["time"], step // timedelta.resolution)
     if (ends[1:] < ends[:-1]).any():
         order = np.argsort(ends, kind="stable")
         buckets = buckets.take(order)
@@ -81,8 +89,13 @@ def merged(buckets: Buckets, step: timedelta) -> Buckets:
     return longer
 
 
+def step_ends(times: NDArray[np.int64], step_us: int) -> NDArray[np.int64]:
+    """Return the end of the step that holds each time."""
+    return times + -times % step_us
+
+
 def run_starts(keys: NDArray[np.int64]) -> NDArray[np.intp]:
-    """Where each run of equal keys begins.
+    """Return the index at which each run of equal keys begins.
 
     >>> run_starts(np.array([5, 5, 7])).tolist()
     [0, 2]
@@ -92,19 +105,19 @@ def run_starts(keys: NDArray[np.int64]) -> NDArray[np.intp]:
     return is_first.nonzero()[0]
 
 
-def joined(pieces: Iterable[Mapping[str, Buckets]], step: timedelta) -> ByTag:
-    """Each tag's pieces merged into one. Nothing empty is given."""
+def merge_pieces(pieces: Iterable[Mapping[str, Buckets]], step: timedelta) -> ByTag:
+    """Merge each tag's pieces into one array of steps. A tag that has no buckets is left out."""
     by_tag = defaultdict(list)
     for piece in pieces:
         for tag, buckets in piece.items():
             if len(buckets):
                 by_tag[tag].append(buckets)
-    return {tag: merged(concatenated(own), step) for tag, own in by_tag.items()}
+    return {tag: merge(concatenate(parts), step) for tag, parts in by_tag.items()}
 
 
-def of_rows(rows: Iterable[Iterable[object]]) -> ByTag:
-    """From rows that have a tag, and then the fields of `LAYOUT`."""
+def from_rows(rows: Iterable[Iterable[object]]) -> ByTag:
+    """Group rows that have a tag, followed by the fields of `LAYOUT`."""
     by_tag = defaultdict(list)
     for tag, *fields in rows:
         by_tag[str(tag)].append(tuple(fields))
-    return {tag: np.array(own, LAYOUT) for tag, own in by_tag.items()}
+    return {tag: np.array(items, LAYOUT) for tag, items in by_tag.items()}

@@ -1,4 +1,4 @@
-"""The lab's word on the hot metal, cast by cast."""
+"""The lab's analyses of the hot metal, cast by cast."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,14 +8,14 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, select
 
 from tuyere.plant.config import Plant
-from tuyere.storage.history.samples import measured
+from tuyere.storage.history.samples import valid_analysis
 from tuyere.storage.schema.history import records
 from tuyere.storage.spans import Span, in_span
 
-# A cast's temperature and its analysis come apart, so each tag's latest is looked for among this many records.
+# A cast's temperature and its analysis come separately, so each tag's latest is looked for among this many records.
 _RECORDS_READ = 60
 _BUILT_IN = Plant()
-_TOO_FAR_APART = timedelta(days=1)
+_MAX_SAMPLE_AGE = timedelta(days=1)
 # Built once, because the overview asks it of every furnace.
 _LAST = (
     select(records.c.time, records.c["values"])
@@ -32,22 +32,21 @@ class Cast:
 
 
 def last_cast(connection: Connection, furnace: str, plant: Plant = _BUILT_IN) -> dict[str, tuple[float, datetime]]:
-    """Each tag's latest valid value, and when it was sampled."""
+    """Return each tag's latest valid value, and when it was sampled."""
     rows = connection.execute(_LAST, {"furnace": furnace}).all()
     return {
         name: (value, time)
         for time, values in reversed(rows)
-        if rows[0].time - time < _TOO_FAR_APART
-        for name, value in measured(values, plant).items()
+        if rows[0].time - time < _MAX_SAMPLE_AGE
+        for name, value in valid_analysis(values, plant).items()
     }
 
 
 def list_casts(connection: Connection, furnace: str, span: Span, most: int, plant: Plant) -> list[Cast]:
-    """The span's last samples that have a valid value, newest first."""
+    """Return the span's last samples that have a valid value, newest first."""
     times = select(records.c.time).filter_by(type="lab").where(in_span(records, furnace, span)).distinct()
-    query = (
-        select(records.c.time, records.c["values"]).filter_by(type="lab").order_by(records.c.time.desc(), records.c.id)
-    )
+    query = select(records.c.time, records.c["values"]).filter_by(type="lab")
+    query = query.order_by(records.c.time.desc(), records.c.id)
     found: list[Cast] = []
     end = span.end
     while len(found) < most:
@@ -56,17 +55,17 @@ def list_casts(connection: Connection, furnace: str, span: Span, most: int, plan
             break
         before = page[-1] - timedelta.resolution
         rows = connection.execute(query.where(in_span(records, furnace, Span(before, end))))
-        found += _gathered((time, measured(values, plant)) for time, values in rows)
+        found += _group_into_casts((time, valid_analysis(values, plant)) for time, values in rows)
         end = before
     return found[:most]
 
 
-def _gathered(analyses: Iterable[tuple[datetime, dict[str, float]]]) -> list[Cast]:
-    """One sample's values may come in several records. A tag that comes twice at one time is of another sample."""
+def _group_into_casts(analyses: Iterable[tuple[datetime, dict[str, float]]]) -> list[Cast]:
+    """Join the records of each sample. A tag that comes twice at one time belongs to another sample."""
     by_time: dict[datetime, list[Cast]] = defaultdict(list)
     for time, values in analyses:
-        if lacking := next((cast for cast in by_time[time] if cast.values.keys().isdisjoint(values)), None):
-            lacking.values.update(values)
+        if incomplete := next((cast for cast in by_time[time] if cast.values.keys().isdisjoint(values)), None):
+            incomplete.values.update(values)
         elif values:
             by_time[time].append(Cast(time, values))
-    return [cast for own in by_time.values() for cast in own]
+    return [cast for casts in by_time.values() for cast in casts]

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from tuyere.durations import HOUR, MINUTE
 from tuyere.plant.formulas import FORMULAS, Constants
 from tuyere.storage.history import buckets
-from tuyere.storage.history.buckets import Buckets, ByTag
-from tuyere.storage.history.minutes import SECOND_US
+from tuyere.storage.history.buckets import SECOND_US, Buckets, ByTag
 from tuyere.storage.history.validity import ValidityRules
 
 # An input that has no value in a step is carried forward from an earlier step, for less than this long.
@@ -51,7 +50,7 @@ def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRule
         weights[:-1] = np.minimum(weights[:-1], np.diff(times) / SECOND_US)
     low, high = rules.range(name)
     is_valid = (low <= values) & (values <= high)
-    return buckets.singles(times[is_valid], values[is_valid], weights[is_valid])
+    return buckets.from_values(times[is_valid], values[is_valid], weights[is_valid])
 
 
 def _carry_forward(steps: Buckets, times: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

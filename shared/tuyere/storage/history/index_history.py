@@ -1,4 +1,4 @@
-"""What the status index, or a tag that is forecast, has done, beside the forecasts that were due."""
+"""The past values of the status index, or of a tag that is forecast, and the forecasts that were due."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -17,10 +17,11 @@ from tuyere.storage.spans import ALL_TIME, Span, in_span
 
 # Merged hours take the last of these that any of them has: a step with a value is graded.
 _PRECEDENCE = (State.STALE, State.INCOMPLETE, State.OFF_BLAST, State.GRADED)
-# Forecasts are keyed by their issue, and none looks further ahead than this.
+# Forecasts are keyed by the time of their issue, and none looks further ahead than this.
 _LONGEST_HORIZON = 2 * DAY
 
-_hour, _forecast = hours.c, forecasts.c
+_hour = hours.c
+_forecast = forecasts.c
 
 
 class ActualStep(NamedTuple):
@@ -36,7 +37,11 @@ class ActualStep(NamedTuple):
 
 
 class ForecastStep(NamedTuple):
-    """The forecasts due in a step. The later fields sum over the `scored`, which have an outcome and a "no change"."""
+    """The forecasts due in a step.
+
+    The `scored` ones have an outcome and a "no change" forecast. For those, the `squared` fields sum squared errors, and
+    `held` counts the outcomes inside the band.
+    """
 
     forecast: float
     forecast_low: float
@@ -55,17 +60,16 @@ def hours_in(connection: Connection, furnace: str, span: Span) -> list[HourStatu
 
 
 def forecasts_in(connection: Connection, furnace: str, target: str, span: Span, most: int) -> list[Forecast]:
-    """Those of one target that were issued in the span, oldest first."""
-    column = forecasts.c
-    query = select(forecasts).where(column.furnace == furnace, column.target == target)
-    query = query.where(column.issued_at > span.start, column.issued_at <= span.end).order_by(column.issued_at)
+    """Return one target's forecasts that were issued in the span, oldest first."""
+    query = select(forecasts).filter_by(furnace=furnace, target=target).order_by(_forecast.issued_at)
+    query = query.where(_forecast.issued_at > span.start, _forecast.issued_at <= span.end)
     return [Forecast(**row._asdict()) for row in connection.execute(query.limit(most))]
 
 
 def actual_steps(
     connection: Connection, furnace: str, target: str, span: Span, step: timedelta
 ) -> dict[datetime, ActualStep]:
-    column = _hourly(furnace, target, span).c
+    column = _hourly_values(furnace, target, span).c
     query = select(
         func.min(column.time),
         func.max(case(*((column.state == state, rank) for rank, state in enumerate(_PRECEDENCE)), else_=0)),
@@ -108,21 +112,21 @@ def forecast_steps(
 
 
 def track_record(steps: Collection[ForecastStep]) -> TrackRecord | None:
-    if not (count := sum(one.scored for one in steps)):
+    if not (count := sum(step.scored for step in steps)):
         return None
-    all_have_means = sum(one.with_trailing_mean for one in steps) == count
-    trailing_mean_rmse = sqrt(sum(one.squared_if_trailing_mean for one in steps) / count)
+    all_have_means = sum(step.with_trailing_mean for step in steps) == count
+    trailing_mean_rmse = sqrt(sum(step.squared_if_trailing_mean for step in steps) / count)
     return TrackRecord(
         count=count,
-        rmse=sqrt(sum(one.squared for one in steps) / count),
-        no_change_rmse=sqrt(sum(one.squared_if_no_change for one in steps) / count),
-        band_coverage=sum(one.held for one in steps) / count,
+        rmse=sqrt(sum(step.squared for step in steps) / count),
+        no_change_rmse=sqrt(sum(step.squared_if_no_change for step in steps) / count),
+        band_coverage=sum(step.held for step in steps) / count,
         trailing_mean_rmse=trailing_mean_rmse if all_have_means else None,
     )
 
 
-def _hourly(furnace: str, target: str, span: Span) -> Subquery:
-    """An hour keeps only the index's parameters. Any other tag's value is in the forecast issued from that hour."""
+def _hourly_values(furnace: str, target: str, span: Span) -> Subquery:
+    """Select each hour's value. An hour stores only the index's parameters, so other tags come from its forecast."""
     query = select(_hour.time, _hour.state, _hour.grade).where(in_span(hours, furnace, span))
     if target == INDEX:
         return query.add_columns(_hour["index"].label("value"), _hour.first_index.label("first_value")).subquery()

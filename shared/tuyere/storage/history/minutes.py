@@ -1,7 +1,7 @@
 """A tag's readings summed up by the minute. Rollups store these, and every mean is made from them.
 
 A reading stands for the time until the next. A minute depends on nothing outside it, so the time that its last reading
-stands for is left open here, and `weights` settles it.
+stands for is left out here. `weights` adds it.
 """
 
 from collections.abc import Mapping
@@ -10,15 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere.durations import HOUR, MINUTE, SECOND
-from tuyere.storage.history.buckets import concatenated, run_starts
-from tuyere.storage.history.validity import Extremes, Marks, ValidityRules, dead_link_times, touches_zero
+from tuyere.storage.history.buckets import MINUTE_US, concatenate, run_starts, step_ends
+from tuyere.storage.history.validity import Extremes, Mask, ValidityRules, dead_link_times, touches_zero
 from tuyere.storage.series import Points
 
-HOUR_US = HOUR // HOUR.resolution
-MINUTE_US = MINUTE // MINUTE.resolution
-SECOND_US = SECOND // SECOND.resolution
-# A dead link's zeros are stored as this, since the message that gave them away is not kept.
+# A dead link's zeros are stored as this, since the message that showed them to be that is not kept.
 DEAD_LINK_ZERO = 1e-300
 
 LAYOUT = np.dtype(
@@ -43,19 +39,21 @@ LAYOUT = np.dtype(
 Minutes = NDArray[np.void]
 
 
-class Checked(NamedTuple):
-    """A tag's readings, with what is known of each."""
+class CheckedReadings(NamedTuple):
+    """A tag's readings, with the validity of each."""
 
     times: NDArray[np.int64]
     values: NDArray[np.float64]
-    is_valid: Marks
-    is_out_of_range: Marks  # and not a dead link's zero
+    is_valid: Mask
+    is_out_of_range: Mask  # and not a dead link's zero
 
 
-def check(found: Mapping[str, Points], witnesses: Mapping[str, Points], rules: ValidityRules) -> dict[str, Checked]:
-    """`witnesses` are needed only if some reading is zero."""
-    dead_times = dead_link_times([Extremes(times, values, values) for times, values in witnesses.values()])
-    impossible = rules.impossible({tag: Extremes(times, values, values) for tag, (times, values) in found.items()})
+def check_readings(
+    found: Mapping[str, Points], link_checks: Mapping[str, Points], rules: ValidityRules
+) -> dict[str, CheckedReadings]:
+    """Find the valid readings. `link_checks` are needed only if some reading is zero."""
+    dead_times = dead_link_times([Extremes(times, values, values) for times, values in link_checks.values()])
+    impossible = rules.find_impossible({tag: Extremes(times, values, values) for tag, (times, values) in found.items()})
     checked = {}
     for tag, (times, stored) in found.items():
         is_dead_link = stored == DEAD_LINK_ZERO
@@ -64,14 +62,18 @@ def check(found: Mapping[str, Points], witnesses: Mapping[str, Points], rules: V
             is_dead_link |= (values == 0) & np.isin(times, dead_times)
         low, high = rules.range(tag)
         is_valid = ~(impossible[tag] | is_dead_link | np.isnan(values))
-        checked[tag] = Checked(times, values, is_valid, ((values < low) | (values > high)) & ~is_dead_link)
+        checked[tag] = CheckedReadings(times, values, is_valid, ((values < low) | (values > high)) & ~is_dead_link)
     return checked
 
 
-def summarise(readings: Checked) -> Minutes:
-    """A minute that is all out of range keeps its figures, for `screen` to judge, so a wider range brings it back."""
+def summarise(readings: CheckedReadings) -> Minutes:
+    """Sum up readings by the minute.
+
+    A minute that is all out of range keeps its figures, so that a wider range brings it back.
+    `invalidate_impossible` leaves it out when it is read.
+    """
     times, values, is_valid, is_out_of_range = readings
-    ends = times + -times % MINUTE_US
+    ends = step_ends(times, MINUTE_US)
     first = run_starts(ends)
     last = np.append(first[1:], len(times)) - 1
     is_withdrawn = np.isnan(values)
@@ -101,45 +103,47 @@ def summarise(readings: Checked) -> Minutes:
     return minutes
 
 
-def may_hide_dead_link(minutes: Minutes) -> Marks:
+def may_hide_dead_link(minutes: Minutes) -> Mask:
     return (minutes["unchecked"] > 0) & touches_zero(_extremes(minutes))
 
 
-def screen(found: Mapping[str, Minutes], witnesses: Mapping[str, Minutes], rules: ValidityRules) -> None:
+def invalidate_impossible(
+    found: Mapping[str, Minutes], link_checks: Mapping[str, Minutes], rules: ValidityRules
+) -> None:
     """Make invalid, in place, each minute that an impossible reading went into.
 
-    `witnesses` are needed only if some minute `may_hide_dead_link`.
+    `link_checks` are needed only if some minute `may_hide_dead_link`.
     """
-    dead_times = dead_link_times(list(map(_extremes, witnesses.values())))
-    for tag, marks in rules.impossible({tag: _extremes(own) for tag, own in found.items()}).items():
+    dead_times = dead_link_times(list(map(_extremes, link_checks.values())))
+    for tag, mask in rules.find_impossible({tag: _extremes(rows) for tag, rows in found.items()}).items():
         minutes = found[tag]
         if len(dead_times):
             is_dead_link = may_hide_dead_link(minutes) & np.isin(minutes["time"], dead_times)
-            _reject(minutes, is_dead_link, 0, 0)
-        if marks.any():
+            _invalidate(minutes, is_dead_link, 0, 0)
+        if mask.any():
             low, high = rules.range(tag)
             # Where only one extreme is out of range, that one is the impossible value.
             too_low = minutes["low"] < low
             too_high = minutes["high"] > high
             lowest = np.where(too_high & ~too_low & (minutes["low"] <= high), minutes["high"], minutes["low"])
             highest = np.where(too_low & ~too_high & (minutes["high"] >= low), minutes["low"], minutes["high"])
-            _reject(minutes, marks, lowest[marks], highest[marks])
+            _invalidate(minutes, mask, lowest[mask], highest[mask])
 
 
-def updated(stored: Minutes, fresh: Minutes, *, has_expired: bool) -> Minutes:
-    """Stored minutes, with fresh ones in their place.
+def merge_fresh(stored: Minutes, fresh: Minutes, *, has_expired: bool) -> Minutes:
+    """Return stored minutes with fresh ones in their place.
 
     Once raw readings have expired, a fresh minute has only those written since. It cannot replace one that had more,
     unless it withdraws a reading: that cannot be taken out of a mean, so the whole minute goes.
     """
-    both = concatenated([fresh, stored])
+    both = concatenate([fresh, stored])
     wins = np.append((fresh["withdrawn"] > 0) | (not has_expired), np.zeros(len(stored), bool))
-    ranked = both.take(np.lexsort([-count(both), ~wins, both["time"]]))
+    ranked = both.take(np.lexsort([-count_readings(both), ~wins, both["time"]]))
     return ranked.take(run_starts(ranked["time"]))
 
 
-def count(minutes: Minutes) -> NDArray[np.int64]:
-    """Of all its readings, whether valid or not."""
+def count_readings(minutes: Minutes) -> NDArray[np.int64]:
+    """Count each minute's readings, whether valid or not."""
     total: NDArray[np.int64] = minutes["readings"] + minutes["invalid"] + minutes["withdrawn"]
     return total
 
@@ -148,13 +152,13 @@ def _extremes(minutes: Minutes) -> Extremes:
     return Extremes(minutes["time"], minutes["low"], minutes["high"])
 
 
-def _reject(
-    minutes: Minutes, marks: Marks, low: NDArray[np.float64] | float, high: NDArray[np.float64] | float
+def _invalidate(
+    minutes: Minutes, mask: Mask, low: NDArray[np.float64] | float, high: NDArray[np.float64] | float
 ) -> None:
-    minutes["invalid"][marks] += minutes["readings"][marks]
-    minutes["invalid_low"][marks] = np.fmin(minutes["invalid_low"][marks], low)
-    minutes["invalid_high"][marks] = np.fmax(minutes["invalid_high"][marks], high)
+    minutes["invalid"][mask] += minutes["readings"][mask]
+    minutes["invalid_low"][mask] = np.fmin(minutes["invalid_low"][mask], low)
+    minutes["invalid_high"][mask] = np.fmax(minutes["invalid_high"][mask], high)
     for name in "readings", "valid_us", "mean":
-        minutes[name][marks] = 0
+        minutes[name][mask] = 0
     for name in "last", "low", "high":
-        minutes[name][marks] = np.nan
+        minutes[name][mask] = np.nan

@@ -13,11 +13,11 @@ from sqlalchemy import Connection, Row, select
 
 from tuyere.durations import HOUR, MINUTE, step_end, step_start, to_microseconds
 from tuyere.storage.history import buckets, minutes, weights
-from tuyere.storage.history.buckets import Buckets, ByTag
-from tuyere.storage.history.minutes import MINUTE_US, Checked, Minutes
+from tuyere.storage.history.buckets import MINUTE_US, Buckets, ByTag
+from tuyere.storage.history.minutes import CheckedReadings, Minutes
 from tuyere.storage.history.rollups import read_rollups
 from tuyere.storage.history.staleness import AWAITS_ROLLUP
-from tuyere.storage.history.validity import Marks, ValidityRules
+from tuyere.storage.history.validity import Mask, ValidityRules
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, split_span
@@ -25,13 +25,13 @@ from tuyere.storage.spans import Span, split_span
 # A long span is read in pieces of about this many minutes of one tag, so that memory stays flat.
 _MINUTES_AT_ONCE = 500_000
 # Weights depend on the minutes around a span. For a tag that is read every minute, these are enough.
-_MINUTES_BEFORE = weights.MINUTES_JUDGED + 1
+_MINUTES_BEFORE = weights.RHYTHM_MINUTES + 1
 _MINUTES_AFTER = 2
 
 
 @dataclass(frozen=True)
 class ArchiveReader:
-    """Of one furnace. `allow` is shown each span that is about to be read raw, and may refuse by raising."""
+    """Reads one furnace. `allow` is called with each span before it is read raw, and may refuse by raising."""
 
     connection: Connection
     series: SeriesStore
@@ -40,11 +40,11 @@ class ArchiveReader:
     allow: Callable[[Span], None] = lambda _: None
 
     def read(self, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
-        """Oldest first, in steps counted from 1970. Nothing empty is given."""
-        return buckets.joined(self.pieces(tags, span, step), step)
+        """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
+        return buckets.merge_pieces(self.pieces(tags, span, step), step)
 
     def pieces(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[ByTag]:
-        """The same, a part of the span at a time."""
+        """Read as `read` does, but yield a part of the span at a time."""
         column = archive_hours.c
         query = select(column.time, column.expired, column.heard, stale_hours.c.raw_from)
         query = query.outerjoin(stale_hours, AWAITS_ROLLUP).where(
@@ -52,7 +52,7 @@ class ArchiveReader:
             column.time > span.start - weights.LOOK_BACK - HOUR,
             column.time < span.end + weights.LOOK_AHEAD + HOUR,
         )
-        hours = _Hours(self.connection.execute(query.order_by(column.time)).all())
+        hours = _HourStates(self.connection.execute(query.order_by(column.time)).all())
         for run, is_pending, is_expired in hours.runs:
             if (is_pending or step % MINUTE) and not is_expired and run.intersect(span).seconds > 0:
                 self.allow(run.intersect(span))
@@ -62,28 +62,28 @@ class ArchiveReader:
         length = max(1, _MINUTES_AT_ONCE // (60 * len(tags))) * HOUR
         while start < end:
             stop = min(end, step_end(start + length, min(step, MINUTE)))
-            yield _Piece(self, hours, Span(start, stop), step).read(tags)
+            yield _PieceReader(self, hours, Span(start, stop), step).read(tags)
             start = stop
 
-    def raw(self, tags: Collection[str] | None, span: Span) -> dict[str, Checked]:
-        """Some tags, or for None every tag, over whole minutes."""
+    def raw(self, tags: Collection[str] | None, span: Span) -> dict[str, CheckedReadings]:
+        """Read and check the raw readings of some tags, or with None of every tag, over whole minutes."""
         found = self.series.points(self.furnace, tags, *span)
-        witnesses = {}
+        link_checks = {}
         if not all(points.values.all() for points in found.values()):
-            names = self.rules.witnesses()
-            witnesses = {tag: found[tag] for tag in names if tag in found}
+            names = self.rules.link_check_tags()
+            link_checks = {tag: found[tag] for tag in names if tag in found}
             if tags is not None and (others := set(names).difference(tags)):
-                witnesses |= self.series.points(self.furnace, others, *span)
-        return minutes.check(found, witnesses, self.rules)
+                link_checks |= self.series.points(self.furnace, others, *span)
+        return minutes.check_readings(found, link_checks, self.rules)
 
 
 @dataclass
-class _Hours:
+class _HourStates:
     rows: Sequence[Row[Any, Any, Any, Any]]
 
     @cached_property
     def runs(self) -> list[tuple[Span, bool, bool]]:
-        """Stretches that are alike in whether they await their rollup, and whether they have expired."""
+        """The stretches of like hours, each with whether it awaits its rollup and whether it has expired."""
         found = []
         for (is_pending, is_expired, rolled_until), run in groupby(self.rows, _state):
             ends = [hour[0] for hour in run]
@@ -93,33 +93,33 @@ class _Hours:
             found.append((Span(rolled_until or start, ends[-1]), is_pending, is_expired))
         return found
 
-    def was_sending(self, times: weights.Times) -> Marks:
-        return self._sending(times)
-
     @cached_property
-    def _sending(self) -> Callable[[weights.Times], Marks]:
+    def was_sending(self) -> Callable[[weights.Times], Mask]:
         minutes_left = np.arange(60)[::-1]
         ends = np.array([to_microseconds(hour.time) for hour in self.rows])
         bits = np.array([hour.heard for hour in self.rows])
-        return weights.sending((ends[:, None] - minutes_left * MINUTE_US)[bits[:, None] >> minutes_left & 1 > 0])
+        minute_ends = ends[:, None] - minutes_left * MINUTE_US
+        was_sent = (bits[:, None] >> minutes_left) & 1 > 0
+        return weights.sending_test(minute_ends[was_sent])
 
 
 @dataclass
-class _Piece:
+class _PieceReader:
     reader: ArchiveReader
-    hours: _Hours
+    hours: _HourStates
     span: Span
     step: timedelta
     # By tag, the readings of the minutes that a step or an end of the span cuts through.
-    _split: dict[str, list[Checked]] = field(default_factory=lambda: defaultdict(list))
+    _split: dict[str, list[CheckedReadings]] = field(default_factory=lambda: defaultdict(list))
 
     def read(self, tags: Collection[str]) -> ByTag:
         start = step_start(self.span.start, MINUTE)
         end = step_end(self.span.end, MINUTE)
         near = Span(start - _MINUTES_BEFORE * MINUTE, end + _MINUTES_AFTER * MINUTE)
-        found = self._screened(tags, near)
+        found = self._read_valid_minutes(tags, near)
         edges = [to_microseconds(start), to_microseconds(end)]
-        lack_earlier, lack_later = [], []
+        lack_earlier = []
+        lack_later = []
         for tag in tags:
             times = found[tag]["time"] if tag in found else np.empty(0, np.int64)
             before, up_to_end = times.searchsorted(edges, "right")
@@ -127,62 +127,74 @@ class _Piece:
                 lack_earlier.append(tag)
             if len(times) - up_to_end < _MINUTES_AFTER:
                 lack_later.append(tag)
-        earlier = self._screened(lack_earlier, Span(start - weights.LOOK_BACK, near.start))
-        later = self._screened(lack_later, Span(near.end, end + weights.LOOK_AHEAD))
+        earlier = self._read_valid_minutes(lack_earlier, Span(start - weights.LOOK_BACK, near.start))
+        later = self._read_valid_minutes(lack_later, Span(near.end, end + weights.LOOK_AHEAD))
 
-        weighed = {}
+        by_tag = {}
         for tag in earlier.keys() | found.keys():
             parts = [earlier[tag][-_MINUTES_BEFORE:]] if tag in earlier else []
             parts += [found[tag]] if tag in found else []
             parts += [later[tag][:_MINUTES_AFTER]] if tag in later else []
-            if len(own := self._weighed(buckets.concatenated(parts), self._split[tag])):
-                weighed[tag] = buckets.merged(own, self.step)
-        return weighed
+            weighted = self._to_buckets(buckets.concatenate(parts), self._split[tag])
+            if len(weighted):
+                by_tag[tag] = buckets.merge(weighted, self.step)
+        return by_tag
 
-    def _weighed(self, own: Minutes, split: Sequence[Checked]) -> Buckets:
-        last_us, held = weights.weigh(own, self.hours.was_sending)
-        whole = weights.of_minutes(own, last_us)
-        is_shown = own["readings"] + own["invalid"] > 0
+    def _to_buckets(self, tag_minutes: Minutes, split: Sequence[CheckedReadings]) -> Buckets:
+        last_us, held = weights.weigh(tag_minutes, lambda times: self.hours.was_sending(times))  # seldom needed
+        whole = weights.minute_buckets(tag_minutes, last_us)
+        is_shown = tag_minutes["readings"] + tag_minutes["invalid"] > 0
         parts = [held]
         for readings in split:
-            first, last = own["time"].searchsorted(readings.times[[0, -1]])
+            first, last = tag_minutes["time"].searchsorted(readings.times[[0, -1]])
             is_shown[first : last + 1] = False
-            parts.append(weights.of_readings(readings, own, last_us))
-        found = buckets.concatenated([whole.compress(is_shown), *parts])
+            parts.append(weights.reading_buckets(readings, tag_minutes, last_us))
+        found = buckets.concatenate([whole.compress(is_shown), *parts])
         start, end = map(to_microseconds, self.span)
         return found.compress((start < found["time"]) & (found["time"] <= end))
 
-    def _screened(self, tags: Collection[str], span: Span) -> dict[str, Minutes]:
+    def _read_valid_minutes(self, tags: Collection[str], span: Span) -> dict[str, Minutes]:
         if not tags:
             return {}
         rules = self.reader.rules
-        found = self._minutes(rules.with_oxides(tags), span, self._split)
+        found = self._read_minutes(rules.with_oxides(tags), span, self._split)
         is_in_doubt = any(minutes.may_hide_dead_link(own).any() for own in found.values())
-        minutes.screen(found, self._minutes(rules.witnesses(), span, defaultdict(list)) if is_in_doubt else {}, rules)
+        minutes.invalidate_impossible(
+            found, self._read_minutes(rules.link_check_tags(), span, defaultdict(list)) if is_in_doubt else {}, rules
+        )
         return {tag: found[tag] for tag in tags if tag in found}
 
-    def _minutes(self, tags: Collection[str], span: Span, split: dict[str, list[Checked]]) -> dict[str, Minutes]:
-        """Of a span of whole minutes. Readings that will be wanted one by one are added to `split`."""
+    def _read_minutes(
+        self, tags: Collection[str], span: Span, split: dict[str, list[CheckedReadings]]
+    ) -> dict[str, Minutes]:
+        """Read a span of whole minutes. The readings of minutes that must be split are added to `split`."""
         reader = self.reader
         parts = defaultdict(list)
         for run, is_pending, is_expired in self.hours.runs:
-            if (own := run.intersect(span)).seconds <= 0:
+            stretch = run.intersect(span)
+            if stretch.seconds <= 0:
                 continue
-            found = read_rollups(reader.connection, reader.furnace, tags, own) if is_expired or not is_pending else {}
-            cut = [] if is_expired else [part for one in self._cut if (part := one.intersect(own)).seconds > 0]
-            for part in [own] if is_pending else cut:
+            found = (
+                read_rollups(reader.connection, reader.furnace, tags, stretch) if is_expired or not is_pending else {}
+            )
+            cut = (
+                []
+                if is_expired
+                else [part for minute in self._split_minutes if (part := minute.intersect(stretch)).seconds > 0]
+            )
+            for part in [stretch] if is_pending else cut:
                 for tag, readings in reader.raw(tags, part).items():
                     fresh = minutes.summarise(readings)
                     if tag in found:
-                        fresh = minutes.updated(found[tag], fresh, has_expired=is_expired)
+                        fresh = minutes.merge_fresh(found[tag], fresh, has_expired=is_expired)
                     found[tag] = fresh
-                    split[tag] += filter(None, (_within(readings, one) for one in cut))
-            for tag, some in found.items():
-                parts[tag].append(some)
-        return {tag: buckets.concatenated(own) for tag, own in parts.items()}
+                    split[tag] += filter(None, (_readings_in(readings, minute) for minute in cut))
+            for tag, rows in found.items():
+                parts[tag].append(rows)
+        return {tag: buckets.concatenate(pieces) for tag, pieces in parts.items()}
 
     @cached_property
-    def _cut(self) -> list[Span]:
+    def _split_minutes(self) -> list[Span]:
         """The minutes that a step or an end of the span cuts through."""
         parts = (part for part, size in split_span(self.span, [] if self.step % MINUTE else [MINUTE]) if not size)
         return [Span(step_start(part.start, MINUTE), step_end(part.end, MINUTE)) for part in parts]
@@ -195,6 +207,6 @@ def _state(hour: Row[Any, Any, Any, Any]) -> tuple[bool, bool, datetime | None]:
     return raw_from is not None, is_expired, raw_from if is_partial else None
 
 
-def _within(readings: Checked, span: Span) -> Checked | None:
+def _readings_in(readings: CheckedReadings, span: Span) -> CheckedReadings | None:
     first, last = readings.times.searchsorted(list(map(to_microseconds, span)), "right")
-    return Checked._make(column[first:last] for column in readings) if first < last else None
+    return CheckedReadings._make(column[first:last] for column in readings) if first < last else None

@@ -12,8 +12,8 @@ from sqlalchemy import Connection, select
 from tuyere.durations import HOUR, from_microseconds, step_end, to_microseconds
 from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
-from tuyere.storage.history.buckets import concatenated, run_starts
-from tuyere.storage.history.minutes import HOUR_US, MINUTE_US, Minutes
+from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, concatenate, run_starts, step_ends
+from tuyere.storage.history.minutes import Minutes
 from tuyere.storage.schema.columns import microseconds
 from tuyere.storage.schema.history import rollups
 from tuyere.storage.spans import Span, in_span
@@ -31,51 +31,53 @@ _FLAW_FIGURES = [
 _MINUTE = np.dtype([("first_at", "<u4"), ("last_at", "<u4"), ("last", "<f8"), *_FIGURES])
 # Few minutes have these, so they are packed apart.
 _FLAW = np.dtype([("last_at", "<u4"), *_FLAW_FIGURES])
-# The minutes of a row whose `flaws` are null. Each is the plain mean of all that was read in it.
+# The minutes of a row from release 0.1, whose `flaws` are null. Each is the plain mean of all its readings.
 _PLAIN_MINUTE = np.dtype([("minutes_left", "u1"), *_FIGURES])
 
 _column = rollups.c
 
 
-def store_rollups(connection: Connection, furnace: str, found: Mapping[str, Minutes], hours: set[datetime]) -> None:
-    """Put each tag's minutes in place of what these hours had."""
+def store_rollups(connection: Connection, furnace: str, by_tag: Mapping[str, Minutes], hours: set[datetime]) -> None:
+    """Replace the rollups of these hours with each tag's minutes."""
     rows = [
         {"furnace": furnace, "tag": tag, **row}
-        for tag, own in found.items()
-        for row in _rows(own)
+        for tag, tag_minutes in by_tag.items()
+        for row in _pack(tag_minutes)
         if row["time"] in hours
     ]
     upsert(connection, rollups, rows)
 
 
 def read_rollups(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, Minutes]:
-    """The minutes that end in the span. Nothing empty is given."""
+    """Read the minutes that end in the span. A tag that has none is left out."""
     query = select(_column.tag, microseconds(_column.time), _column.minutes, _column.flaws).where(_column.tag.in_(tags))
     query = query.where(in_span(rollups, furnace, Span(span.start, step_end(span.end, HOUR))))
     found = {}
-    for tag, own in groupby(connection.execute(query.order_by(_column.tag, _column.time)), lambda row: row[0]):
+    for tag, tag_rows in groupby(connection.execute(query.order_by(_column.tag, _column.time)), lambda row: row[0]):
         runs = []
-        for is_plain, rows in groupby(own, lambda row: row[3] is None):
+        for is_plain, rows in groupby(tag_rows, lambda row: row[3] is None):
             _, ends, packed, flaws = zip(*rows, strict=True)
             runs.append(_unpack_plain(ends, packed) if is_plain else _unpack(ends, packed, flaws))
-        whole = concatenated(runs)
+        whole = concatenate(runs)
         first, last = whole["time"].searchsorted(list(map(to_microseconds, span)), "right")
         if first < last:
             found[tag] = whole[first:last]
     return found
 
 
-def _rows(own: Minutes) -> list[dict[str, Any]]:
-    ends = own["time"] + -own["time"] % HOUR_US
-    packed = np.empty(len(own), _MINUTE)
-    flaws = np.empty(len(own), _FLAW)
-    packed["first_at"] = ends - own["first_at"]
-    packed["last_at"] = flaws["last_at"] = ends - own["last_at"]
-    for name, _ in [("last", ""), *_FIGURES]:
-        packed[name] = own[name]
+def _pack(tag_minutes: Minutes) -> list[dict[str, Any]]:
+    ends = step_ends(tag_minutes["time"], HOUR_US)
+    packed = np.empty(len(tag_minutes), _MINUTE)
+    flaws = np.empty(len(tag_minutes), _FLAW)
+    packed["first_at"] = ends - tag_minutes["first_at"]
+    packed["last_at"] = ends - tag_minutes["last_at"]
+    packed["last"] = tag_minutes["last"]
+    flaws["last_at"] = packed["last_at"]
+    for name, _ in _FIGURES:
+        packed[name] = tag_minutes[name]
     for name, _ in _FLAW_FIGURES:
-        flaws[name] = own[name]
-    is_flawed = own["withdrawn"] + own["invalid"] + own["unchecked"] > 0
+        flaws[name] = tag_minutes[name]
+    is_flawed = tag_minutes["withdrawn"] + tag_minutes["invalid"] + tag_minutes["unchecked"] > 0
     first = run_starts(ends)
     return [
         {
@@ -83,49 +85,51 @@ def _rows(own: Minutes) -> list[dict[str, Any]]:
             "minutes": packed[start:stop].tobytes(),
             "flaws": flaws[start:stop][is_flawed[start:stop]].tobytes(),
         }
-        for start, stop in pairwise([*first.tolist(), len(own)])
+        for start, stop in pairwise([*first.tolist(), len(tag_minutes)])
     ]
 
 
 def _unpack(hour_ends: Sequence[int], hours: Sequence[bytes], flawed: Sequence[bytes]) -> Minutes:
-    ends, packed = _joined(hour_ends, hours, _MINUTE)
-    own = _figures(packed)
-    own["first_at"] = ends - packed["first_at"]
-    own["last_at"] = ends - packed["last_at"]
-    own["time"] = own["last_at"] + -own["last_at"] % MINUTE_US
-    own["last"] = packed["last"]
-    own["valid_us"] = own["last_at"] - own["first_at"]
+    ends, packed = _read_items(hour_ends, hours, _MINUTE)
+    tag_minutes = _to_minutes(packed)
+    tag_minutes["first_at"] = ends - packed["first_at"]
+    tag_minutes["last_at"] = ends - packed["last_at"]
+    tag_minutes["time"] = step_ends(tag_minutes["last_at"], MINUTE_US)
+    tag_minutes["last"] = packed["last"]
+    tag_minutes["valid_us"] = tag_minutes["last_at"] - tag_minutes["first_at"]
     if any(flawed):
-        ends, flaws = _joined(hour_ends, flawed, _FLAW)
-        index = own["last_at"].searchsorted(ends - flaws["last_at"])
+        ends, flaws = _read_items(hour_ends, flawed, _FLAW)
+        index = tag_minutes["last_at"].searchsorted(ends - flaws["last_at"])
         for name, _ in _FLAW_FIGURES:
-            own[name][index] = flaws[name]
-    return own
+            tag_minutes[name][index] = flaws[name]
+    return tag_minutes
 
 
 def _unpack_plain(hour_ends: Sequence[int], hours: Sequence[bytes]) -> Minutes:
-    """The readings are taken to be evenly spread, with the last at the minute's end."""
-    ends, packed = _joined(hour_ends, hours, _PLAIN_MINUTE)
-    own = _figures(packed)
-    own["time"] = own["last_at"] = ends - packed["minutes_left"].astype("i8") * MINUTE_US
-    own["valid_us"] = MINUTE_US - MINUTE_US // own["readings"]
-    own["first_at"] = own["time"] - own["valid_us"]
-    own["last"] = packed["mean"]
-    own["unchecked"] = 1
-    return own
+    """Unpack plain minutes. Their readings are taken to be evenly spread, with the last at the minute's end."""
+    ends, packed = _read_items(hour_ends, hours, _PLAIN_MINUTE)
+    tag_minutes = _to_minutes(packed)
+    tag_minutes["time"] = ends - packed["minutes_left"].astype("i8") * MINUTE_US
+    tag_minutes["last_at"] = tag_minutes["time"]
+    tag_minutes["valid_us"] = MINUTE_US - MINUTE_US // tag_minutes["readings"]
+    tag_minutes["first_at"] = tag_minutes["time"] - tag_minutes["valid_us"]
+    tag_minutes["last"] = packed["mean"]
+    tag_minutes["unchecked"] = 1
+    return tag_minutes
 
 
-def _joined(
+def _read_items(
     hour_ends: Sequence[int], hours: Sequence[bytes], layout: np.dtype[np.void]
 ) -> tuple[NDArray[np.int64], NDArray[np.void]]:
-    """What some hours have packed, and the end of each item's hour."""
+    """Return the end of each packed item's hour, and the items."""
     ends = np.repeat(hour_ends, [len(hour) // layout.itemsize for hour in hours])
     return ends, np.frombuffer(b"".join(hours), layout)
 
 
-def _figures(packed: NDArray[np.void]) -> Minutes:
-    own = np.zeros(len(packed), minutes.LAYOUT)
-    own["invalid_low"] = own["invalid_high"] = np.nan
+def _to_minutes(packed: NDArray[np.void]) -> Minutes:
+    tag_minutes = np.zeros(len(packed), minutes.LAYOUT)
+    tag_minutes["invalid_low"] = np.nan
+    tag_minutes["invalid_high"] = np.nan
     for name, _ in _FIGURES:
-        own[name] = packed[name]
-    return own
+        tag_minutes[name] = packed[name]
+    return tag_minutes

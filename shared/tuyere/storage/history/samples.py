@@ -30,15 +30,15 @@ class ProductionLogLine(NamedTuple):
     text: str
 
 
-class _Row(NamedTuple):
+class _ChargeRow(NamedTuple):
     time: datetime
     id: str
     text: str
     values: Mapping[str, float]
 
 
-def measured(values: Mapping[str, float], plant: Plant) -> dict[str, float]:
-    """An analysis without what is impossible, nor the 0 that a lab writes for what it did not measure."""
+def valid_analysis(values: Mapping[str, float], plant: Plant) -> dict[str, float]:
+    """Drop an analysis's impossible values, and the 0 that a lab writes for what it did not measure."""
     return {
         name: value for name, value in values.items() if value and (tag := plant.tag(name)).low <= value <= tag.high
     }
@@ -53,14 +53,14 @@ def read(
     step: timedelta,
     rules: ValidityRules,
 ) -> ByTag:
-    """Some tags of the records of one kind. Each analysis or charge weighs the same."""
+    """Read some tags from the records of one kind. Each analysis or charge has the same weight."""
     query = select(_column.time, _column.id, _column.text, _column["values"]).filter_by(type=kind.value)
-    if len(tags) == 1:  # true of every record that has the tag, and of few others
+    if len(tags) == 1:  # a text search passes every record that has the tag, and few others
         query = query.where(type_coerce(_column["values"], Text).contains(to_json(*tags).decode(), autoescape=True))
     rows = connection.execute(query.where(in_span(records, furnace, Span(span.start - SAME_CHARGE_WINDOW, span.end))))
     samples: Iterable[tuple[datetime, str, float]]
     if kind is Kind.CHARGE:
-        samples = distinct_charges(row for row in map(_Row._make, rows) if not _is_reset(row))
+        samples = distinct_charges(row for row in map(_ChargeRow._make, rows) if not _is_reset(row))
     else:
         samples = ((time, tag, value) for time, _, _, values in rows for tag, value in values.items() if value)
     by_tag = defaultdict(list)
@@ -68,15 +68,15 @@ def read(
         if tag in tags and time > span.start:
             by_tag[tag].append((to_microseconds(time), value))
     found = {}
-    for tag, own in by_tag.items():
-        times, values = map(np.array, zip(*own, strict=True))
+    for tag, pairs in by_tag.items():
+        times, values = map(np.array, zip(*pairs, strict=True))
         low, high = rules.range(tag)
-        found[tag] = buckets.merged(buckets.singles(times, values, 1, (low <= values) & (values <= high)), step)
+        found[tag] = buckets.merge(buckets.from_values(times, values, 1, (low <= values) & (values <= high)), step)
     return found
 
 
-def _is_reset(row: _Row) -> bool:
-    """A source's tag may go to 0 between charges, which would halve their mean."""
+def _is_reset(row: _ChargeRow) -> bool:
+    """Whether it is only a source's tag going to 0 between charges. Counting those would halve the mean."""
     return row.text.startswith((FROM_SOURCE, FROM_HISTORY)) and not any(row.values.values())
 
 
@@ -86,11 +86,7 @@ def recent_charge_tags(connection: Connection, furnace: str) -> set[str]:
 
 
 def read_log(connection: Connection, furnace: str, span: Span, most: int) -> list[ProductionLogLine]:
-    """The span's last lines, newest first."""
-    query = (
-        select(_column.time, _column.event, _column.text).filter_by(type="log").where(in_span(records, furnace, span))
-    )
-    return [
-        ProductionLogLine(*row)
-        for row in connection.execute(query.order_by(_column.time.desc(), _column.id.desc()).limit(most))
-    ]
+    """Return the last lines of the production log in the span, newest first."""
+    query = select(_column.time, _column.event, _column.text).filter_by(type="log")
+    query = query.where(in_span(records, furnace, span)).order_by(_column.time.desc(), _column.id.desc())
+    return [ProductionLogLine(*row) for row in connection.execute(query.limit(most))]

@@ -19,7 +19,7 @@ from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import staleness
-from tuyere.storage.history.minutes import HOUR_US
+from tuyere.storage.history.buckets import HOUR_US
 from tuyere.storage.schema.columns import microseconds, step_key
 from tuyere.storage.schema.history import archive_hours, records, stale_hours, summary_settings
 from tuyere.storage.spans import Span, in_span

@@ -1,4 +1,4 @@
-"""Any tag over any span: from digests where they give the same answer, and otherwise in detail."""
+"""Reading any tag over any span: from aggregates where they are up to date, and otherwise in detail."""
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
@@ -18,9 +18,9 @@ from tuyere.storage.spans import Span, SpanPart
 
 
 class Trends:
-    """Those of one furnace, which has `sent` these tags as readings.
+    """The trends of one furnace, which has `sent` these tags as readings.
 
-    `allow` is shown each span that is about to be read raw, with the number of tags. It may refuse by raising.
+    `allow` is called with each span before it is read raw, and the number of tags. It may refuse by raising.
     """
 
     def __init__(
@@ -45,23 +45,22 @@ class Trends:
         return summary_settings.current_version(self._connection, self._furnace, *settings) is not None
 
     def read(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
-        """Oldest first, in steps counted from 1970. Nothing empty is given."""
-        laid = aggregates.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
-        if any(tile.size for tile in laid) and not self._has_current_aggregates:
-            laid = [SpanPart(span, None)]
-        return buckets.joined(
-            (
-                aggregates.read(self._connection, self._furnace, origin, tags, tile, step)
-                if tile.size
-                else self.in_detail(origin, tags, tile.span, step)
-                for tile in laid
-            ),
-            step,
-        )
+        """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
+        parts = aggregates.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
+        if any(part.size for part in parts) and not self._has_current_aggregates:
+            parts = [SpanPart(span, None)]
+        pieces = []
+        for part in parts:
+            if part.size:
+                pieces.append(aggregates.read(self._connection, self._furnace, origin, tags, part, step))
+            else:
+                pieces.append(self.in_detail(origin, tags, part.span, step))
+        return buckets.merge_pieces(pieces, step)
 
     def in_detail(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
+        """Read as `read` does, without using aggregates."""
         if origin is Origin.DERIVED:
-            return buckets.joined(self._derived(tags, span, step), step)
+            return buckets.merge_pieces(self._derived(tags, span, step), step)
         if origin is Origin.READING:
             return self._reader(len(tags)).read(tags, span, step)
         self._allow(origin, span, len(tags))
@@ -75,14 +74,14 @@ class Trends:
         done = to_microseconds(span.start)
         latest: ByTag = {}
         for piece in self._reader(len(used)).pieces(used, longer, min(step, MINUTE)):
-            readings = buckets.joined([latest, piece], min(step, MINUTE)) if latest else piece
+            readings = buckets.merge_pieces([latest, piece], min(step, MINUTE)) if latest else piece
             found = {tag: derived.derive(tag, readings, self._constants, self._rules, step) for tag in tags}
-            yield {tag: buckets.merged(own.compress(own["time"] > done), step) for tag, own in found.items()}
-            latest = {tag: own.compress(own["weight"] > 0)[-1:] for tag, own in readings.items()}
-            done = max([done, *(int(own["time"][-1]) for own in readings.values())])
+            yield {tag: buckets.merge(steps.compress(steps["time"] > done), step) for tag, steps in found.items()}
+            latest = {tag: steps.compress(steps["weight"] > 0)[-1:] for tag, steps in readings.items()}
+            done = max([done, *(int(steps["time"][-1]) for steps in readings.values())])
 
-    def _reader(self, tags: int) -> ArchiveReader:
+    def _reader(self, tag_count: int) -> ArchiveReader:
         def allow(span: Span) -> None:
-            self._allow(Origin.READING, span, tags)
+            self._allow(Origin.READING, span, tag_count)
 
         return ArchiveReader(self._connection, self._series, self._furnace, self._rules, allow)

@@ -1,4 +1,4 @@
-"""Which readings are impossible. The same rules judge single readings and whole minutes, by their extremes."""
+"""The rules for which readings are impossible. They apply to single readings and, by their extremes, to minutes."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -6,22 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere.durations import MINUTE
 from tuyere.plant.blast import DEAD_LINK_ZEROS, SHUT_OFF_TAGS
 from tuyere.plant.config import Plant
 from tuyere.plant.tags import known_tag
+from tuyere.storage.history.buckets import MINUTE_US, step_ends
 
-Marks = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 # One instrument gives all of these, so when CO or CO₂ is impossible none can be believed.
 _OXIDES = "top_co", "top_co2"
-_ANALYSED = frozenset({*_OXIDES, "top_h2", "gas_utilisation"})
-_WITNESSES = 8
-_MINUTE_US = MINUTE // MINUTE.resolution
+_FROM_ANALYSER = frozenset({*_OXIDES, "top_h2", "gas_utilisation"})
+_LINK_CHECK_TAGS = 8
 
 
 class Extremes(NamedTuple):
-    """Of a tag's readings or minutes, oldest first. They are NaN where there is no value."""
+    """The lows and highs of a tag's readings or minutes, oldest first. They are NaN where there is no value."""
 
     times: NDArray[np.int64]
     low: NDArray[np.float64]
@@ -29,7 +28,7 @@ class Extremes(NamedTuple):
 
 
 class ValidityRules:
-    """Those of a furnace that has `sent` these tags as readings."""
+    """The rules for a furnace that has `sent` these tags as readings."""
 
     def __init__(self, plant: Plant, sent: Collection[str]) -> None:
         self.plant = plant
@@ -43,48 +42,52 @@ class ValidityRules:
         return self._ranges[tag]
 
     def with_oxides(self, tags: Collection[str]) -> set[str]:
-        """The tags, and those without which `impossible` cannot judge them."""
-        return set(tags) if _ANALYSED.isdisjoint(tags) else {*tags, *_OXIDES}
+        """Return the tags, with those that `find_impossible` needs in order to check them."""
+        return set(tags) if _FROM_ANALYSER.isdisjoint(tags) else {*tags, *_OXIDES}
 
-    def impossible(self, found: Mapping[str, Extremes]) -> dict[str, Marks]:
-        """What is outside its tag's range, or comes from a dead analyser."""
-        marks = {}
-        for tag, own in found.items():
+    def find_impossible(self, found: Mapping[str, Extremes]) -> dict[str, Mask]:
+        """Flag the values that are outside their tag's range, or come from a dead analyser."""
+        flags = {}
+        for tag, extremes in found.items():
             low, high = self.range(tag)
-            marks[tag] = (own.low < low) | (own.high > high)
-        for oxide, is_dead in [(tag, marks[tag]) for tag in _OXIDES if tag in marks and marks[tag].any()]:
-            for tag in _ANALYSED.intersection(found):
-                marks[tag] = marks[tag] | _in_force(found[oxide].times, is_dead, found[tag].times)
-        return marks
+            flags[tag] = (extremes.low < low) | (extremes.high > high)
+        bad_oxides = {tag: flags[tag] for tag in _OXIDES if tag in flags and flags[tag].any()}
+        for oxide, is_dead in bad_oxides.items():
+            for tag in _FROM_ANALYSER.intersection(found):
+                flags[tag] = flags[tag] | _flags_at(found[oxide].times, is_dead, found[tag].times)
+        return flags
 
-    def witnesses(self) -> list[str]:
-        """The few tags that tell a dead link's zeros from true ones. Those that cannot be zero come first."""
+    def link_check_tags(self) -> list[str]:
+        """Choose a few tags that tell a dead link's zeros from true ones. Those that cannot be zero come first."""
 
         def rank(tag: str) -> tuple[bool, bool, str]:
             return self.range(tag)[0] <= 0, known_tag(tag) is None, tag
 
-        return sorted(set(self._sent) - SHUT_OFF_TAGS, key=rank)[:_WITNESSES]
+        return sorted(set(self._sent) - SHUT_OFF_TAGS, key=rank)[:_LINK_CHECK_TAGS]
 
 
-def touches_zero(own: Extremes) -> Marks:
-    marks: Marks = (own.low == 0) | (own.high == 0)
-    return marks
+def touches_zero(extremes: Extremes) -> Mask:
+    mask: Mask = (extremes.low == 0) | (extremes.high == 0)
+    return mask
 
 
-def dead_link_times(witnesses: Collection[Extremes]) -> NDArray[np.int64]:
-    """When several of the witnesses were at zero, and none had another value."""
+def dead_link_times(link_checks: Collection[Extremes]) -> NDArray[np.int64]:
+    """Return the times at which several of these tags were zero, and none had another value."""
     none = np.empty(0, np.int64)
-    zeros = np.concatenate([none, *(own.times[touches_zero(own)] for own in witnesses)])
+    zeros = np.concatenate([none, *(extremes.times[touches_zero(extremes)] for extremes in link_checks)])
     times, counts = np.unique(zeros, return_counts=True)
-    if not len(times := times[counts >= DEAD_LINK_ZEROS]):
+    times = times[counts >= DEAD_LINK_ZEROS]
+    if not len(times):
         return none
-    others = np.concatenate([own.times[~touches_zero(own) & ~np.isnan(own.low)] for own in witnesses])
+    others = np.concatenate(
+        [extremes.times[~touches_zero(extremes) & ~np.isnan(extremes.low)] for extremes in link_checks]
+    )
     return times[~np.isin(times, others)]
 
 
-def _in_force(times: NDArray[np.int64], marks: Marks, asked: NDArray[np.int64]) -> Marks:
-    """For each time asked, the mark of the latest reading in its minute, or else of that minute's first."""
-    ends = asked + -asked % _MINUTE_US
-    index = np.maximum(times.searchsorted(asked, "right") - 1, times.searchsorted(ends - _MINUTE_US, "right"))
+def _flags_at(times: NDArray[np.int64], flags: Mask, wanted: NDArray[np.int64]) -> Mask:
+    """Return, for each wanted time, the flag of the latest reading in its minute, or else of that minute's first."""
+    ends = step_ends(wanted, MINUTE_US)
+    index = np.maximum(times.searchsorted(wanted, "right") - 1, times.searchsorted(ends - MINUTE_US, "right"))
     is_in_minute = index < times.searchsorted(ends, "right")
-    return is_in_minute & marks[np.minimum(index, len(times) - 1)]
+    return is_in_minute & flags[np.minimum(index, len(times) - 1)]

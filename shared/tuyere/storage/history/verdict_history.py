@@ -1,4 +1,4 @@
-"""Reading verdicts back over spans of any length. The tiles are those that `verdict_rollups.plan` lays."""
+"""Reading verdicts over spans of any length. The `parts` of a span come from `verdict_rollups.plan`."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from tuyere.durations import SECOND, step_end
 from tuyere.messages.results import Verdict
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_rollups
-from tuyere.storage.history.verdict_rollups import PRECEDENCE, VerdictRollup, summed
+from tuyere.storage.history.verdict_rollups import PRECEDENCE, VerdictRollup, sum_by_key
 from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.results import verdicts
@@ -31,7 +31,7 @@ _AS_ROLLUP = {
 class VerdictBucket(NamedTuple):
     """The verdicts of the step ending at `time`: `steps` in all, of which `judged` have a statistic.
 
-    `caution_share` is of those that have a caution or a level.
+    `caution_share` is the share in caution of those that have a caution or a level.
     """
 
     time: datetime
@@ -47,12 +47,12 @@ class VerdictBucket(NamedTuple):
 
 
 def read_buckets(
-    connection: Connection, furnace: str, laid: Sequence[SpanPart], step: timedelta
+    connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta
 ) -> list[VerdictBucket]:
-    """Verdicts merged into steps, oldest first, with the highest statistic of each. No empty steps."""
+    """Merge verdicts into steps, oldest first, with the highest statistic of each. Empty steps are left out."""
     extremes = "time", "precedence", "statistic", "limit", "exceeded", "alarm", "caution_level"
     counts = "steps", "judged", "caution_steps", "caution_known"
-    column = _rows(furnace, laid, *extremes, *counts).c
+    column = _rows(furnace, parts, *extremes, *counts).c
     query = select(
         func.min(column.time).label("first"),
         func.max(column.precedence),
@@ -72,9 +72,9 @@ def read_buckets(
     return buckets
 
 
-def peaks(connection: Connection, furnace: str, laid: Sequence[SpanPart], step: timedelta) -> dict[datetime, Verdict]:
-    """By the end of each step, oldest first, its earliest verdict with the highest statistic."""
-    column = _rows(furnace, laid, "peak_at", "statistic").c
+def peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> dict[datetime, Verdict]:
+    """Return each step's earliest verdict with the highest statistic, by the step's end and oldest first."""
+    column = _rows(furnace, parts, "peak_at", "statistic").c
     place = func.row_number().over(
         partition_by=step_key(column.peak_at, step), order_by=[column.statistic.desc(), column.peak_at]
     )
@@ -84,40 +84,40 @@ def peaks(connection: Connection, furnace: str, laid: Sequence[SpanPart], step: 
     return {step_end(row.time, step): Verdict(**row._asdict()) for row in connection.execute(query)}
 
 
-def total(connection: Connection, furnace: str, laid: Sequence[SpanPart]) -> VerdictRollup | None:
-    """SQL cannot sum contributions: the dialects' JSON paths do not reach every tag name."""
-    parts = [part for tile in laid for part in verdict_rollups.read(connection, furnace, tile)]
-    return VerdictRollup.of(laid[-1].span.end, parts) if parts else None
+def total(connection: Connection, furnace: str, parts: Sequence[SpanPart]) -> VerdictRollup | None:
+    """Sum up all the verdicts. SQL cannot sum contributions, since its JSON paths do not reach every tag name."""
+    rollups = [rollup for part in parts for rollup in verdict_rollups.read(connection, furnace, part)]
+    return VerdictRollup.of(parts[-1].span.end, rollups) if rollups else None
 
 
-def seconds_in_state(connection: Connection, furnace: str, laid: Sequence[SpanPart]) -> dict[str, float]:
-    """How much of the span the verdicts speak for, by state, with CALM and CAUTION apart from other normal time.
+def seconds_in_state(connection: Connection, furnace: str, parts: Sequence[SpanPart]) -> dict[str, float]:
+    """Return the seconds that verdicts cover, by state. CALM and CAUTION are apart from other normal time.
 
-    One whose step lies across an end counts for its part.
+    A verdict whose step lies across an end of the span counts for the part inside.
     """
-    whole = total(connection, furnace, laid)
-    early = {state: -seconds for state, seconds in _overhang(connection, furnace, laid[0].span.start).items()}
-    late = _overhang(connection, furnace, laid[-1].span.end)
-    found = summed([whole.seconds if whole else {}, early, late])
+    whole = total(connection, furnace, parts)
+    early = {state: -seconds for state, seconds in _overhang(connection, furnace, parts[0].span.start).items()}
+    late = _overhang(connection, furnace, parts[-1].span.end)
+    found = sum_by_key([whole.seconds if whole else {}, early, late])
     return {state: seconds for state, seconds in found.items() if seconds}
 
 
 def _overhang(connection: Connection, furnace: str, time: datetime) -> dict[str, float]:
-    """How far the step of the first verdict after a time reaches back before it."""
+    """Return how far the step of the first verdict after a time reaches back before that time, by state."""
     following = connection.scalar(select(func.min(_column.time)).where(_column.furnace == furnace, _column.time > time))
     if not following:
         return {}
-    (own,) = verdict_rollups.read(connection, furnace, SpanPart(Span(time, following), None))
-    return {state: max(0, seconds - Span(time, following).seconds) for state, seconds in own.seconds.items()}
+    (first,) = verdict_rollups.read(connection, furnace, SpanPart(Span(time, following), None))
+    return {state: max(0, seconds - Span(time, following).seconds) for state, seconds in first.seconds.items()}
 
 
-def _rows(furnace: str, laid: Sequence[SpanPart], *names: str) -> Subquery:
-    def of(tile: SpanPart) -> Select[Any]:
-        if tile.size:
+def _rows(furnace: str, parts: Sequence[SpanPart], *names: str) -> Subquery:
+    def select_part(part: SpanPart) -> Select[Any]:
+        if part.size:
             table = history_tables.verdict_rollups
-            query = select(*(table.c[name] for name in names)).filter_by(size_s=tile.size // SECOND)
-            return query.where(in_span(table, furnace, tile.span))
+            query = select(*(table.c[name] for name in names)).filter_by(size_s=part.size // SECOND)
+            return query.where(in_span(table, furnace, part.span))
         shaped = (_AS_ROLLUP[name].label(name) if name in _AS_ROLLUP else _column[name] for name in names)
-        return select(*shaped).where(in_span(verdicts, furnace, tile.span))
+        return select(*shaped).where(in_span(verdicts, furnace, part.span))
 
-    return union_all(*map(of, laid)).subquery()
+    return union_all(*map(select_part, parts)).subquery()

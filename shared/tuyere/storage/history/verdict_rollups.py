@@ -1,8 +1,8 @@
 """Verdicts summed up by five minutes, hours and days.
 
-A furnace's verdicts are written once and in order of time, so a step is final as soon as one lies at or beyond its
+A furnace's verdicts are written once and in order of time, so a step is final as soon as rollup lies at or beyond its
 end. Rollups of every size are added together, oldest first. The last of the shortest size therefore says how far all
-of them reach, and making one twice is harmless.
+of them reach, and making rollup twice is harmless.
 """
 
 from collections import defaultdict
@@ -22,7 +22,7 @@ from tuyere.storage.schema.results import verdicts
 from tuyere.storage.spans import Span, SpanPart, in_span, split_span
 
 SIZES = DAY, HOUR, 5 * MINUTE
-# Steps that are merged take the last of these that any of them has, so normal hides nothing.
+# Steps that are merged take the last of these that any of them has, so that normal hides no other state.
 PRECEDENCE = (State.NORMAL, State.WARMING_UP, State.OFF_BLAST, State.INCOMPLETE, State.STALE, State.ALARM)
 # A rollup's seconds divide normal time into these two, and leave it as "normal" where nothing is known of cautions.
 CALM = "calm"
@@ -32,7 +32,7 @@ _DECIMALS = 6
 
 
 class VerdictRollup(NamedTuple):
-    """Some verdicts, the last at or before `time`. `seconds` is by state, and counts all of each verdict's own step.
+    """Some verdicts, the last at or before `time`. `seconds` is by state, and counts each verdict's whole step.
 
     `caution_known` of them have a caution or a level, and in `caution_steps` of those a caution stood.
     """
@@ -55,33 +55,33 @@ class VerdictRollup(NamedTuple):
 
     @classmethod
     def of(cls, time: datetime, parts: Iterable[Self]) -> Self:
-        """Of one or more that are in order of time."""
+        """Merge one or more rollups that are in order of time."""
         columns = dict(zip(cls._fields, zip(*parts, strict=True), strict=True))
-        peak = max(_known(columns["statistic"]), default=None)
+        peak = max(_not_none(columns["statistic"]), default=None)
         return cls(
             time=time,
             precedence=max(columns["precedence"]),
             statistic=peak,
             peak_at=columns["peak_at"][columns["statistic"].index(peak)],
-            limit=min(_known(columns["limit"]), default=None),
+            limit=min(_not_none(columns["limit"]), default=None),
             exceeded=any(columns["exceeded"]),
             alarm=any(columns["alarm"]),
             steps=sum(columns["steps"]),
             judged=sum(columns["judged"]),
             contributing=sum(columns["contributing"]),
-            seconds=summed(columns["seconds"]),
-            contributions=summed(columns["contributions"]),
-            caution_level=max(_known(columns["caution_level"]), default=None),
+            seconds=sum_by_key(columns["seconds"]),
+            contributions=sum_by_key(columns["contributions"]),
+            caution_level=max(_not_none(columns["caution_level"]), default=None),
             caution_steps=sum(columns["caution_steps"]),
             caution_known=sum(columns["caution_known"]),
         )
 
 
-def _known(values: Iterable[float | None]) -> Iterator[float]:
+def _not_none(values: Iterable[float | None]) -> Iterator[float]:
     return (value for value in values if value is not None)
 
 
-def summed(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
+def sum_by_key(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
     totals: dict[str, float] = defaultdict(float)
     for part in parts:
         for name, value in part.items():
@@ -90,29 +90,29 @@ def summed(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
 
 
 def plan(connection: Connection, furnace: str, span: Span, step: timedelta) -> list[SpanPart]:
-    """Which rollups give the span in these steps, and what they leave to the verdicts themselves."""
+    """Split a span into parts that rollups can give in these steps, and parts that need the verdicts themselves."""
     sizes = [size for size in SIZES if not step % size]
-    reach = _reach(connection, furnace) if sizes else None
+    reach = _rolled_until(connection, furnace) if sizes else None
     reach = min(max(span.start, reach or span.start), span.end)
-    laid = list(split_span(Span(span.start, reach), sizes))
-    rest = laid.pop().span.start if laid and not laid[-1].size else reach
-    return [*laid, *split_span(Span(rest, span.end), [])]
+    parts = list(split_span(Span(span.start, reach), sizes))
+    rest = parts.pop().span.start if parts and not parts[-1].size else reach
+    return [*parts, *split_span(Span(rest, span.end), [])]
 
 
-def read(connection: Connection, furnace: str, tile: SpanPart) -> Iterator[VerdictRollup]:
-    """Oldest first. Where the tile has no size, each verdict is a rollup of its own."""
-    if not tile.size:
-        return _of_verdicts(connection, furnace, tile.span)
+def read(connection: Connection, furnace: str, part: SpanPart) -> Iterator[VerdictRollup]:
+    """Read a part's rollups, oldest first. If the part has no size, each verdict gives a rollup of its own."""
+    if not part.size:
+        return _from_verdicts(connection, furnace, part.span)
     query = select(*(verdict_rollups.c[name] for name in VerdictRollup._fields)).order_by("time")
-    query = query.filter_by(size_s=tile.size // SECOND).where(in_span(verdict_rollups, furnace, tile.span))
+    query = query.filter_by(size_s=part.size // SECOND).where(in_span(verdict_rollups, furnace, part.span))
     return map(VerdictRollup._make, connection.execute(query))
 
 
-def due(connection: Connection, furnace: str, most: int) -> Span | None:
-    """The next whole steps to roll up: those of about so many verdicts."""
+def next_due(connection: Connection, furnace: str, most: int) -> Span | None:
+    """Return the next whole steps to roll up, which hold about `most` verdicts."""
     time = verdicts.c.time
     query = select(time).filter_by(furnace=furnace)
-    if reach := _reach(connection, furnace):
+    if reach := _rolled_until(connection, furnace):
         query = query.where(time > reach)
     if not (first := connection.scalar(query.order_by(time).limit(1))):
         return None
@@ -123,58 +123,61 @@ def due(connection: Connection, furnace: str, most: int) -> Span | None:
 
 
 def make(connection: Connection, furnace: str, span: Span) -> dict[timedelta, list[VerdictRollup]]:
-    """By size, the rollups that a span which is `due` completes."""
-    fresh = _merged(_of_verdicts(connection, furnace, span), SIZES[-1])
-    made, reach = {SIZES[-1]: fresh}, fresh[-1].time
+    """Make the rollups, by size, that a span from `next_due` completes."""
+    fresh = _merge(_from_verdicts(connection, furnace, span), SIZES[-1])
+    by_size = {SIZES[-1]: fresh}
+    reach = fresh[-1].time
     for shorter, size in zip(SIZES[:0:-1], SIZES[-2::-1], strict=True):
         whole = Span(step_start(span.start, size), step_start(reach, size))
         stored = read(connection, furnace, SpanPart(Span(whole.start, min(span.start, whole.end)), shorter))
-        made[size] = _merged([*stored, *(one for one in made[shorter] if one.time <= whole.end)], size)
-    return made
+        by_size[size] = _merge([*stored, *(rollup for rollup in by_size[shorter] if rollup.time <= whole.end)], size)
+    return by_size
 
 
-def store(connection: Connection, furnace: str, made: Mapping[timedelta, list[VerdictRollup]]) -> None:
-    rows = [{"furnace": furnace, "size_s": size // SECOND, **one._asdict()} for size in made for one in made[size]]
+def store(connection: Connection, furnace: str, by_size: Mapping[timedelta, list[VerdictRollup]]) -> None:
+    rows = [
+        {"furnace": furnace, "size_s": size // SECOND, **rollup._asdict()}
+        for size in by_size
+        for rollup in by_size[size]
+    ]
     upsert(connection, verdict_rollups, rows)
 
 
-def _reach(connection: Connection, furnace: str) -> datetime | None:
+def _rolled_until(connection: Connection, furnace: str) -> datetime | None:
     query = select(func.max(verdict_rollups.c.time)).filter_by(furnace=furnace, size_s=SIZES[-1] // SECOND)
-    reach: datetime | None = connection.scalar(query)
-    return reach
+    return connection.execute(query).scalar_one_or_none()
 
 
-def _merged(parts: Iterable[VerdictRollup], size: timedelta) -> list[VerdictRollup]:
-    return [VerdictRollup.of(end, own) for end, own in groupby(parts, lambda part: step_end(part.time, size))]
+def _merge(parts: Iterable[VerdictRollup], size: timedelta) -> list[VerdictRollup]:
+    return [VerdictRollup.of(end, group) for end, group in groupby(parts, lambda part: step_end(part.time, size))]
 
 
-def _of_verdicts(connection: Connection, furnace: str, span: Span) -> Iterator[VerdictRollup]:
+def _from_verdicts(connection: Connection, furnace: str, span: Span) -> Iterator[VerdictRollup]:
     column = verdicts.c
     names = ["time", "model_id", "state", "statistic", "limit", "exceeded", "alarm", "contributions"]
     names += ["caution", "caution_level"]
     query = select(*(column[name] for name in names)).where(in_span(verdicts, furnace, span)).order_by(column.time)
-    before = connection.scalar(
-        select(func.max(column.time)).where(column.furnace == furnace, column.time <= span.start)
-    )
+    last = select(func.max(column.time)).filter_by(furnace=furnace)
+    before = connection.scalar(last.where(column.time <= span.start))
     steps_s: dict[str, float] = {}
     for verdict in connection.execute(query).all():
         time, model = verdict[:2]
         if model not in steps_s:
             steps_s[model] = registry.monitor_step_s(connection, furnace, model)
-        # A new model's first step can reach back into the old one's last.
-        own_s = min(steps_s[model], (time - before).total_seconds()) if before else steps_s[model]
+        # A new model's first step can reach back into the old rollup's last.
+        covered_s = min(steps_s[model], (time - before).total_seconds()) if before else steps_s[model]
         before = time
-        yield _of_verdict(verdict, own_s)
+        yield _from_verdict(verdict, covered_s)
 
 
-def _of_verdict(verdict: Row[*tuple[Any, ...]], own_s: float) -> VerdictRollup:
+def _from_verdict(verdict: Row[*tuple[Any, ...]], covered_s: float) -> VerdictRollup:
     time, _, state, statistic, limit, exceeded, alarm, shares, caution, level = verdict
-    is_judged = statistic is not None
+    is_scored = statistic is not None
     is_known = bool(caution) or level is not None
-    spent = state.value
+    state_of_time = state.value
     if state is State.NORMAL and is_known:
-        spent = CAUTION if caution else CALM
-    worst = PRECEDENCE.index(state), statistic, time if is_judged else None, limit, bool(exceeded), alarm
+        state_of_time = CAUTION if caution else CALM
+    worst = PRECEDENCE.index(state), statistic, time if is_scored else None, limit, bool(exceeded), alarm
     return VerdictRollup(
-        time, *worst, 1, is_judged, bool(shares), {spent: own_s}, shares, level, bool(caution), is_known
+        time, *worst, 1, is_scored, bool(shares), {state_of_time: covered_s}, shares, level, bool(caution), is_known
     )
