@@ -26,6 +26,8 @@ from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
+from tuyere.plant.formulas import FORMULAS
+from tuyere.simulation.instruments import COLUMNS
 from tuyere.storage import furnaces
 from tuyere.storage.models import promotion
 from tuyere.storage.schema import results as result_tables
@@ -48,6 +50,9 @@ def rows_of(database, table):
     with database.connect() as connection:
         return [row._asdict() for row in connection.execute(select(table).order_by(*table.primary_key))]
 
+
+# Derived tags that plants do not send themselves. They need no synonyms, translation or scale of their own.
+ONLY_DERIVED = FORMULAS.keys() - set(COLUMNS)
 
 Bucket = namedtuple("Bucket", "time mean low high readings")
 

@@ -1,14 +1,23 @@
+import json
 import math
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support import ROOT
 from tuyere.errors import InputError
+from tuyere.plant import formulas
 from tuyere.plant.blast import BlastGauge, is_dead_link
-from tuyere.plant.formulas import Constants, derive
-from tuyere.plant.tags import TAGS
+from tuyere.plant.formulas import FORMULAS, Constants, derive
+from tuyere.plant.tags import TAGS, known_tag
 from tuyere.plant.units import conversion
 
 LARGE = Constants(tuyeres=38, tuyere_area_m2=0.485)
@@ -63,6 +72,44 @@ def test_any_readings_give_only_finite_tags(measured):
     assert all(map(math.isfinite, derived.values()))
 
 
+@pytest.mark.parametrize("formula", FORMULAS.values(), ids=FORMULAS)
+def test_a_formula_has_known_inputs_and_gives_the_same_on_arrays_as_on_numbers(formula):
+    later = list(FORMULAS)[list(FORMULAS).index(formula.tag.name) :]
+    inputs = formula.inputs(["top_temperature_1", "top_temperature_2"])
+    assert all(known_tag(tag) and tag not in later for tag in inputs)
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.uniform(10, 90, (5, len(inputs))), columns=inputs)
+    constants = LARGE.model_dump() | {"volume_m3": 5000}
+    at_once = formula.compute({tag: rows[tag].to_numpy() for tag in inputs} | constants)
+    assert list(at_once) == pytest.approx([formula.compute(row | constants) for row in rows.to_dict("records")])
+
+
+NEW_FORMULA = """
+
+@formula("Hydrogen share", "%", 0, 50, Better.LOWER)
+def hydrogen_share(top_h2: Values, top_co: Values, top_co2: Values) -> Values:
+    return 100 * top_h2 / (top_h2 + top_co + top_co2)
+"""
+
+
+def test_one_edit_adds_a_tag_that_is_listed_trended_and_used_by_the_status_index(tmp_path):
+    plant = shutil.copytree(Path(formulas.__file__).parent, tmp_path / "tuyere/plant")
+    with (plant / "formulas.py").open("a", encoding="utf-8") as file:
+        file.write(NEW_FORMULA)
+    # `tuyere` is a namespace package, so the edited copy of `plant` takes the place of the real one.
+    path = [tmp_path, ROOT / "tests", ROOT / "shared", ROOT / "services", ROOT / "migrations"]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", "from plant.use_new_formula import main; main()"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))},
+    )
+    found = json.loads(printed)
+    [tag] = [tag for tag in found["tags"] if tag["name"] == "hydrogen_share"]
+    assert (tag["label"], tag["unit"], tag["derived"]) == ("Hydrogen share", "%", True)
+    assert found["means"] == [10]
+    assert "hydrogen_share" in found["parameters"]
+
+
 @pytest.mark.parametrize(
     ("value", "logged", "kept", "expected"),
     [
@@ -91,7 +138,7 @@ def test_the_usual_level_ignores_stoppages_and_the_flow_meter_comes_first():
     assert not gauge.off_blast({"blast_volume": 1001, "blast_pressure": 0})
 
 
-def test_only_a_whole_row_of_zeros_is_a_dropped_link():
+def test_only_a_whole_row_of_zeros_is_a_dead_link():
     assert is_dead_link(dict.fromkeys(BLOWING, 0.0))
     assert not is_dead_link(dict.fromkeys(BLOWING, 0.0) | {"blast_temperature": 600})
     assert not is_dead_link({"oxygen_flow": 0, "oxygen_enrichment": 0, "coal_injection": 0})

@@ -25,7 +25,7 @@ PRESSURE = TAGS["blast_pressure"]
         ("top_co2", None, -4, "top gas CO₂; check the mapping, the unit and the instrument"),
     ],
 )
-def test_a_wrong_unit_is_doubted_and_the_right_one_named(name, unit, value, cure):
+def test_a_wrong_unit_is_reported_and_the_right_one_named(name, unit, value, cure):
     assert describe_unusual_values(known_tag(name), unit, [value] * 5).endswith(cure)
 
 

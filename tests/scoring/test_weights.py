@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import HOUR, START
+from support import HOUR, ONLY_DERIVED, START
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import HourStatus
@@ -67,8 +67,8 @@ def points(index, **changed):
 
 
 def test_every_known_parameter_has_a_scale():
-    directed = {name for name, tag in TAGS.items() if tag.better is not Better.NEITHER}
-    assert set(MIN_SCALES) == directed.union(UNDIRECTED_PARAMETERS).difference(PARTS_OF_PRESSURE_DROP)
+    directed = {name for name, tag in TAGS.items() if tag.better is not Better.NEITHER} - ONLY_DERIVED
+    assert set(MIN_SCALES) - ONLY_DERIVED == directed.union(UNDIRECTED_PARAMETERS).difference(PARTS_OF_PRESSURE_DROP)
 
 
 @given(SEEDS)

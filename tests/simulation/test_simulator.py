@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support import ONLY_DERIVED
 from tuyere.errors import InputError
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import Condition
@@ -88,7 +89,8 @@ def test_there_is_a_float_column_for_every_reading_tag():
     rows = Simulator(1).readings(START, START + SECOND, SECOND)
     numbered = {*(f"top_temperature_{n}" for n in (1, 2, 3, 4)), "stockline_1", "stockline_2"}
 
-    assert set(rows) == {name for name, tag in TAGS.items() if tag.kind is Kind.READING} | numbered
+    assert set(rows) == {name for name, tag in TAGS.items() if tag.kind is Kind.READING} - ONLY_DERIVED | numbered
+    assert rows.shape[1] == 39
     assert (rows.dtypes == np.float64).all()
 
 

@@ -22,7 +22,6 @@ from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
 from tuyere.storage.schema.history import archive_hours, rollups, summary_settings
 from tuyere.storage.spans import ALL_TIME, Span
-from tuyere.streams.windows import WindowSpec
 from tuyere.trainer.history import StoredHistory
 
 SHIFT = Span(START, START + 8 * HOUR)
@@ -327,7 +326,7 @@ def test_training_gets_valid_means_and_each_charge_once(furnace):
     charge = Record(type="charge", furnace="a", time=START + 30 * SECOND, values={"coke_charged": 22})
     copies = [charge, charge.model_copy(update={"id": "0 coke_charged"})]
     history = StoredHistory(furnace.database, furnace.series, FurnaceEntry("a", "a", "UTC", DataOrigin.PLANT))
-    table = history.table(WindowSpec(MINUTE, tags={*GOOD, "coke_charged"}), copies, SHIFT, lambda share: None)
+    table = history.table({*GOOD, "coke_charged"}, copies, SHIFT, MINUTE, lambda share: None)
     assert table["coke_charged"].sum() == 22
     temperatures = table["blast_temperature"].dropna()[:3]
     assert temperatures.to_dict() == {START + MINUTE: 1200, START + 2 * MINUTE: -9999, START + 4 * MINUTE: 1200}

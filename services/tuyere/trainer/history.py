@@ -115,7 +115,7 @@ class StoredHistory:
         """Yield the history as batches of messages with ticks. Where raw readings have expired, it has step means."""
         furnace = self.entry.id
         # An older archive shows a dead link only as a whole row of zeros, so the step needs some other tags too.
-        tags = self._reading_tags if tags is None else {*tags, *self._rules.witnesses()}
+        tags = self._reading_tags if tags is None else {*tags, *self._rules.link_check_tags()}
         raw_from = step_end(self.raw_from(span), step)
         records_from = span.start
         for piece in self._pieces(span, step, progress):

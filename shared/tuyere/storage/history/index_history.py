@@ -39,8 +39,8 @@ class ActualStep(NamedTuple):
 class ForecastStep(NamedTuple):
     """The forecasts due in a step.
 
-    The `scored` ones have an outcome and a "no change" forecast. For those, the `squared` fields sum squared errors, and
-    `held` counts the outcomes inside the band.
+    The `scored` ones have an outcome and a "no change" forecast. For those, the `squared` fields sum squared errors,
+    and `held` counts the outcomes inside the band.
     """
 
     forecast: float

@@ -158,10 +158,10 @@ class _PieceReader:
             return {}
         rules = self.reader.rules
         found = self._read_minutes(rules.with_oxides(tags), span, self._split)
-        is_in_doubt = any(minutes.may_hide_dead_link(own).any() for own in found.values())
-        minutes.invalidate_impossible(
-            found, self._read_minutes(rules.link_check_tags(), span, defaultdict(list)) if is_in_doubt else {}, rules
-        )
+        link_checks = {}
+        if any(minutes.may_hide_dead_link(rows).any() for rows in found.values()):
+            link_checks = self._read_minutes(rules.link_check_tags(), span, defaultdict(list))
+        minutes.invalidate_impossible(found, link_checks, rules)
         return {tag: found[tag] for tag in tags if tag in found}
 
     def _read_minutes(
