@@ -84,7 +84,7 @@ class RowSample:
         return self._first_rows if self._first_rows and self._cutoff < _NO_CUTOFF else self
 
     def add(self, block: Block, times: Floats) -> None:
-        """RowSample a block. A row whose time is NaN is left out."""
+        """Sample a block. A row whose time is NaN is left out."""
         if self._first_rows is None:
             rows = np.arange(min(len(block), self._size))
             self._first_rows = RowSample(self._width)
