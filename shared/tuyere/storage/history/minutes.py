@@ -39,7 +39,7 @@ LAYOUT = np.dtype(
 Minutes = NDArray[np.void]
 
 
-class CheckedReadings(NamedTuple):
+class FlaggedReadings(NamedTuple):
     """A tag's readings, with the validity of each."""
 
     times: NDArray[np.int64]
@@ -50,7 +50,7 @@ class CheckedReadings(NamedTuple):
 
 def check_readings(
     found: Mapping[str, Points], link_checks: Mapping[str, Points], rules: ValidityRules
-) -> dict[str, CheckedReadings]:
+) -> dict[str, FlaggedReadings]:
     """Find the valid readings. `link_checks` are needed only if some reading is zero."""
     dead_times = dead_link_times([Extremes(times, values, values) for times, values in link_checks.values()])
     impossible = rules.find_impossible({tag: Extremes(times, values, values) for tag, (times, values) in found.items()})
@@ -62,11 +62,11 @@ def check_readings(
             is_dead_link |= (values == 0) & np.isin(times, dead_times)
         low, high = rules.range(tag)
         is_valid = ~(impossible[tag] | is_dead_link | np.isnan(values))
-        checked[tag] = CheckedReadings(times, values, is_valid, ((values < low) | (values > high)) & ~is_dead_link)
+        checked[tag] = FlaggedReadings(times, values, is_valid, ((values < low) | (values > high)) & ~is_dead_link)
     return checked
 
 
-def summarise(readings: CheckedReadings) -> Minutes:
+def summarise(readings: FlaggedReadings) -> Minutes:
     """Sum up readings by the minute.
 
     A minute that is all out of range keeps its figures, so that a wider range brings it back.

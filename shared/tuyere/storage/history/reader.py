@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row, select
 from tuyere.durations import HOUR, MINUTE, step_end, step_start, to_microseconds
 from tuyere.storage.history import buckets, minutes, weights
 from tuyere.storage.history.buckets import MINUTE_US, Buckets, ByTag
-from tuyere.storage.history.minutes import CheckedReadings, Minutes
+from tuyere.storage.history.minutes import FlaggedReadings, Minutes
 from tuyere.storage.history.rollups import read_rollups
 from tuyere.storage.history.staleness import AWAITS_ROLLUP
 from tuyere.storage.history.validity import Mask, ValidityRules
@@ -65,7 +65,7 @@ class ArchiveReader:
             yield _PieceReader(self, hours, Span(start, stop), step).read(tags)
             start = stop
 
-    def raw(self, tags: Collection[str] | None, span: Span) -> dict[str, CheckedReadings]:
+    def raw(self, tags: Collection[str] | None, span: Span) -> dict[str, FlaggedReadings]:
         """Read and check the raw readings of some tags, or with None of every tag, over whole minutes."""
         found = self.series.points(self.furnace, tags, *span)
         link_checks = {}
@@ -79,6 +79,8 @@ class ArchiveReader:
 
 @dataclass
 class _HourStates:
+    """What the archive knows of the hours around a span."""
+
     rows: Sequence[Row[Any, Any, Any, Any]]
 
     @cached_property
@@ -105,12 +107,14 @@ class _HourStates:
 
 @dataclass
 class _PieceReader:
+    """Reads one piece of a span, with the minutes around it that its weights depend on."""
+
     reader: ArchiveReader
     hours: _HourStates
     span: Span
     step: timedelta
     # By tag, the readings of the minutes that a step or an end of the span cuts through.
-    _split: dict[str, list[CheckedReadings]] = field(default_factory=lambda: defaultdict(list))
+    _split: dict[str, list[FlaggedReadings]] = field(default_factory=lambda: defaultdict(list))
 
     def read(self, tags: Collection[str]) -> ByTag:
         start = step_start(self.span.start, MINUTE)
@@ -140,8 +144,9 @@ class _PieceReader:
                 by_tag[tag] = buckets.merge(weighted, self.step)
         return by_tag
 
-    def _to_buckets(self, tag_minutes: Minutes, split: Sequence[CheckedReadings]) -> Buckets:
-        last_us, held = weights.weigh(tag_minutes, lambda times: self.hours.was_sending(times))  # seldom needed
+    def _to_buckets(self, tag_minutes: Minutes, split: Sequence[FlaggedReadings]) -> Buckets:
+        # The lambda puts off building `was_sending`, which only held values need.
+        last_us, held = weights.weigh(tag_minutes, lambda times: self.hours.was_sending(times))
         whole = weights.minute_buckets(tag_minutes, last_us)
         is_shown = tag_minutes["readings"] + tag_minutes["invalid"] > 0
         parts = [held]
@@ -165,7 +170,7 @@ class _PieceReader:
         return {tag: found[tag] for tag in tags if tag in found}
 
     def _read_minutes(
-        self, tags: Collection[str], span: Span, split: dict[str, list[CheckedReadings]]
+        self, tags: Collection[str], span: Span, split: dict[str, list[FlaggedReadings]]
     ) -> dict[str, Minutes]:
         """Read a span of whole minutes. The readings of minutes that must be split are added to `split`."""
         reader = self.reader
@@ -174,14 +179,11 @@ class _PieceReader:
             stretch = run.intersect(span)
             if stretch.seconds <= 0:
                 continue
-            found = (
-                read_rollups(reader.connection, reader.furnace, tags, stretch) if is_expired or not is_pending else {}
-            )
-            cut = (
-                []
-                if is_expired
-                else [part for minute in self._split_minutes if (part := minute.intersect(stretch)).seconds > 0]
-            )
+            found = {}
+            if is_expired or not is_pending:
+                found = read_rollups(reader.connection, reader.furnace, tags, stretch)
+            overlaps = [minute.intersect(stretch) for minute in self._split_minutes]
+            cut = [overlap for overlap in overlaps if overlap.seconds > 0 and not is_expired]
             for part in [stretch] if is_pending else cut:
                 for tag, readings in reader.raw(tags, part).items():
                     fresh = minutes.summarise(readings)
@@ -207,6 +209,6 @@ def _state(hour: Row[Any, Any, Any, Any]) -> tuple[bool, bool, datetime | None]:
     return raw_from is not None, is_expired, raw_from if is_partial else None
 
 
-def _readings_in(readings: CheckedReadings, span: Span) -> CheckedReadings | None:
+def _readings_in(readings: FlaggedReadings, span: Span) -> FlaggedReadings | None:
     first, last = readings.times.searchsorted(list(map(to_microseconds, span)), "right")
-    return CheckedReadings._make(column[first:last] for column in readings) if first < last else None
+    return FlaggedReadings._make(column[first:last] for column in readings) if first < last else None

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tuyere.durations import HOUR, MINUTE
 from tuyere.storage.history import buckets, minutes
 from tuyere.storage.history.buckets import MINUTE_US, SECOND_US, Buckets, step_ends
-from tuyere.storage.history.minutes import CheckedReadings, Minutes
+from tuyere.storage.history.minutes import FlaggedReadings, Minutes
 from tuyere.storage.history.validity import Mask
 
 # Longer than a shift, and than the 8 h after which historians usually store a steady value again.
@@ -60,6 +60,7 @@ def weigh(tag_minutes: Minutes, was_sending: Callable[[Times], Mask]) -> Weights
     last_us = next_at - last_at
     before_gaps = (last_us > MINUTE_US).nonzero()[0]
 
+    # A gap that matches the tag's rhythm, before or after it, is covered by the reading before it.
     intervals = (next_at - first_at) / counts
     rhythm = _recent_intervals(first_at, intervals, before_gaps)
     start = last_at[before_gaps]
@@ -69,10 +70,12 @@ def weigh(tag_minutes: Minutes, was_sending: Callable[[Times], Mask]) -> Weights
     is_usual = _is_close(gap, rhythm.usual) | _is_close(gap, next_interval)
     is_usual |= rhythm.is_regular & (gap <= np.minimum(_INTERVALS_BRIDGED * rhythm.usual, _us(_SHORT_SILENCE)))
 
+    # Of any other gap, that reading covers one interval.
     inner = (start - first_at[before_gaps]) / np.where(counts[before_gaps] > 1, counts[before_gaps] - 1, np.nan)
     one_interval = np.where(rhythm.is_regular, rhythm.usual, np.fmin(np.fmin(inner, rhythm.usual), MINUTE_US))
     last_us[before_gaps] = np.where(is_usual, gap, np.minimum(gap, one_interval))
 
+    # A tag without a regular rhythm is sent when it changes, so its value is held.
     is_held = ~(is_usual | rhythm.is_regular | np.isnan(tag_minutes["last"][before_gaps]))
     if not is_held.any():
         return Weights(last_us, np.empty(0, buckets.LAYOUT))
@@ -113,7 +116,7 @@ def minute_buckets(tag_minutes: Minutes, last_us: Durations) -> Buckets:
     return found
 
 
-def reading_buckets(readings: CheckedReadings, tag_minutes: Minutes, last_us: Durations) -> Buckets:
+def reading_buckets(readings: FlaggedReadings, tag_minutes: Minutes, last_us: Durations) -> Buckets:
     """Make a bucket for each reading. Together they give the same figures as their minutes."""
     times, values, is_valid, _ = readings
     minute = tag_minutes["time"].searchsorted(times)
