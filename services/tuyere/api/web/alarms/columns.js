@@ -30,7 +30,6 @@ export function alarmDurationText(alarm, context) {
 
 export function alarmColumns(context) {
   const zone = (alarm) => furnaceOf(alarm, context).time_zone;
-
   const aside = (text) => text && inline("note", ` · ${text}`);
   return {
     priority: { header: t("Priority"), cell: priorityChip, csv: ({ priority }) => displayName(priority) },

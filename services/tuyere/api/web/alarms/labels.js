@@ -26,6 +26,7 @@ export const isHearthAlarm = ({ condition }) => HEARTH_CONDITIONS.includes(condi
 export const isFoundByStatistic = (alarm) => !isHearthAlarm(alarm) && alarm.condition !== "slip";
 
 export const awaitsAcknowledgement = ({ state }) => state === "unacknowledged" || state === "returned";
+
 /** Whether an alarm is open, and neither shelved nor suppressed. */
 export const isActive = ({ state }) => state === "unacknowledged" || state === "acknowledged";
 

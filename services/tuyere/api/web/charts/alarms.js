@@ -10,7 +10,7 @@ import { t } from "../text.js";
 // Even a short alarm's mark takes this share of the lane's width.
 const MIN_MARK_SHARE = 0.02;
 
-/** An alarm's or a caution's `{ start, end }`. An open one endes to the monitor's last verdict. */
+/** An alarm's or a caution's `{ start, end }`. An open one ends at the monitor's last verdict. */
 export const alarmSpan = ({ raised_at, ended_at }, { monitor }) => ({
   start: toSeconds(raised_at),
   end: toSeconds(ended_at ?? monitor.last_verdict?.time ?? raised_at),

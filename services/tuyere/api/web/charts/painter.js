@@ -3,7 +3,7 @@
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { clamp } from "../math.js";
 
-export const cssColour = (colour) => getComputedStyle(document.documentElement).getPropertyValue(`--${colour}`);
+export const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 export const chartFont = (scale = 1) => `${12 * scale}px ${getComputedStyle(document.body).fontFamily}`;
 
 /** Call `callback(painter)` with a painter that is clipped to the chart. */
@@ -14,7 +14,11 @@ export function paint(plot, callback) {
   const x = (time) => Math.round(plot.valToPos(clamp(time, scales.x.min, scales.x.max), "x", true));
   const y = (value) => Math.round(plot.valToPos(value, "y", true));
   const colours = new Map();
-  const cachedColour = (colour) => colours.get(colour) ?? colours.set(colour, cssColour(colour)).get(colour);
+
+  function cachedColour(name) {
+    if (!colours.has(name)) colours.set(name, cssColour(name));
+    return colours.get(name);
+  }
 
   function rectangle(from, to, fill, { low = scales.y.min, high = scales.y.max, opacity = 1, minWidth = 2 } = {}) {
     if (to < scales.x.min || from > scales.x.max) return;

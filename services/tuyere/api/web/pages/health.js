@@ -135,7 +135,7 @@ const sensors = (context) => ({
   items: context.overview.furnaces.flatMap(({ id, monitor }) =>
     monitor.open_notices.map((notice) => ({ ...withSince(notice), furnace: id })),
   ),
-  empty: t("No sensor has a fault."),
+  empty: t("No sensor fault has been found."),
 });
 
 const rejects = (context) => ({

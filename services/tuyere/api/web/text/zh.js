@@ -329,7 +329,7 @@ export default {
   "Every reading came in time.": "所有数据均按时到达。",
   "Sensors to check": "待检查仪表",
   "Not monitored until they work again": "恢复正常前不参与监测",
-  "No sensor has a fault.": "没有故障仪表。",
+  "No sensor fault has been found.": "未发现仪表故障。",
   "Tag": "测点",
   "Fault": "故障",
   "Since": "开始",
