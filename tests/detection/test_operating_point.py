@@ -77,6 +77,49 @@ def test_a_resistance_that_the_furnace_bears_for_days_at_full_wind_needs_no_refi
     assert MOVE + 3 * DAY < alarm.ended_at < MOVE + 3 * DAY + 6 * HOUR
 
 
+def with_high_resistance(rows, kpa, start, end=START + 99 * DAY):
+    rows = rows.copy()
+    rows[BLAST_PRESSURES] += kpa * (ramp(rows, start, 5 * MINUTE) - ramp(rows, end, STEP))[:, None]
+    return rows
+
+
+@pytest.mark.parametrize(("kpa", "minute"), [(50, -60), (35, -60), (35, 10), (35, 30)])
+def test_a_hang_at_a_cold_start_is_never_called_normal_until_it_is_over(kpa, minute):
+    end = START + 12 * HOUR
+    calm = without_rods(until=end + 6 * HOUR)
+    rows = with_high_resistance(calm, kpa, START + minute * MINUTE, end)
+    rows = rows.drop(rows[START + 6 * HOUR : START + 7 * HOUR].index)
+    results = run_monitor(model_file(), rows)
+    warned = results.verdicts.alarm | results.verdicts.caution | (results.verdicts.state != State.NORMAL)
+    assert warned[START + HOUR : START + 6 * HOUR].all()
+    assert warned[START + 7.5 * HOUR : end].all()
+    assert not warned[end + 4 * HOUR :].any()
+    [clue, *_] = results.cautions[-1].reasons[0].evidence
+    assert (clue.tag, clue.actual - clue.usual) == ("pressure_drop", pytest.approx(kpa, rel=0.4))
+
+
+def test_a_higher_resistance_at_a_cold_start_is_a_caution_and_no_alarm_until_it_is_the_operating_point():
+    rows = with_high_resistance(without_rods(until=START + 4 * DAY), 35, START - HOUR)
+    verdicts = run_monitor(model_file(), rows).verdicts
+    assert not verdicts.alarm[START + 4 * HOUR :].any()
+    assert verdicts.caution[START + HOUR : START + 3 * DAY].all()
+    assert not verdicts.caution[START + 3 * DAY + 3 * HOUR :].any()
+
+
+def test_rods_that_move_show_that_a_higher_resistance_at_a_cold_start_is_no_hang(adaptive_file):
+    rows = with_high_resistance(Simulator(3).readings(START, START + 10 * HOUR, MINUTE), 35, START - HOUR)
+    verdicts = run_monitor(adaptive_file, rows).verdicts
+    assert not (verdicts.alarm | verdicts.caution)[START + 5 * HOUR :].any()
+
+
+def test_a_cold_start_at_any_point_of_a_stove_change_is_no_hang():
+    rows = without_rods(until=START + 12 * HOUR)
+    began = Simulator(0).stove_changes(START + HOUR, START + 4 * HOUR)[0][0]
+    for minute in range(-10, 20, 4):
+        start = began + minute * MINUTE
+        assert not run_monitor(model_file(), rows[start : start + 5 * HOUR]).verdicts.caution[-60:].any()
+
+
 def test_a_resistance_that_rises_over_days_is_followed():
     rows = without_rods(until=MOVE + 4 * DAY)
     rows[BLAST_PRESSURES] += 50 * ramp(rows, MOVE, 3 * DAY)[:, None]
@@ -114,6 +157,7 @@ def test_stove_changes_and_a_trim_are_no_cut():
 def test_a_cut_and_a_hang_are_scored_alike_however_the_rows_are_batched(seed):
     hang = Episode("hanging", MOVE + 2 * HOUR, duration=4 * HOUR)
     rows = with_wind(without_rods(hang, until=MOVE + 10 * HOUR), 0.85, HOUR, MOVE + 8 * HOUR)
+    rows = with_high_resistance(rows, 35, START + 10 * MINUTE, START + 6 * HOUR)
     edges = [0, *np.sort(np.random.default_rng(seed).choice(len(rows), 40, replace=False)), len(rows)]
     parts = [rows.iloc[start:stop] for start, stop in pairwise(edges)]
 

@@ -38,14 +38,14 @@ class Diagnoser:
         slips = [Diagnosis(Condition.SLIP, slip.evidence(row))] if slip.fired[row] else []
         return [*slips, *self._named(row)] or [self._unrecognised(row)]
 
-    def clue(self, row: int, column: int) -> Clue:
-        """A feature's measured value beside its usual one."""
+    def clue(self, row: int, column: int, usual: float | None = None) -> Clue:
+        """A feature's measured value beside its usual one, which is its baseline unless given."""
         observation = self.observation
         feature = self.features[column]
         tag = feature.name
         actual = observation.measured[row, column]
         median = observation.measured_median[row, column]
-        usual = self._usual[row, column]
+        usual = self._usual[row, column] if usual is None else usual
         offset = 0
         if isnan(actual):
             # The feature rests on an estimated pressure, so the one that was measured is shown.

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere.detection.adaptive.baseline import BASELINE_KEY
+from tuyere.detection.adaptive.cold_start import COLD_START_KEY, cold_start_caution
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.diagnosis import Diagnoser
 from tuyere.detection.adaptive.drift_caution import drift_caution
@@ -58,7 +59,7 @@ class AdaptiveModel:
     """The default `MonitorModel`."""
 
     long_term_keys = BASELINE_KEY, USUAL_ERRORS_KEY, *WIND_LEVEL_KEYS
-    inherited_keys = STOPPED_KEY, WIND_CUT_KEY, OBSERVED_RISE_KEY, ERROR_RATIO_KEY, *_SENSOR_KEYS
+    inherited_keys = STOPPED_KEY, COLD_START_KEY, WIND_CUT_KEY, OBSERVED_RISE_KEY, ERROR_RATIO_KEY, *_SENSOR_KEYS
 
     def __init__(self, file: ModelFile) -> None:
         self.manifest = file.manifest
@@ -197,6 +198,7 @@ class AdaptiveModel:
         shares = np.where(shown, scaled / np.where(scaled < 0, *self._at_limit), np.nan)
         return [
             drift_caution(context, self.features, shares, diagnoser.clue),
+            *(cold_start_caution(context, diagnoser, column, self._at_limit[1, column]) for column in self._pressures),
             low_wind_caution(observation.wind, self.parameters.wind, observation.readings),
         ]
 
