@@ -14,6 +14,7 @@ from tuyere.detection.adaptive.features import (
     measured_values,
     recent_medians,
 )
+from tuyere.detection.adaptive.feed_quality import feed_degradation
 from tuyere.detection.adaptive.pressure_dips import PressureDips, find_dips
 from tuyere.detection.adaptive.sensors.analyser_drift import exclude_analyser_drift
 from tuyere.detection.adaptive.sensors.checks import CheckedReadings, SensorChecker
@@ -26,15 +27,16 @@ from tuyere.models.modelfile import Array
 
 @dataclass(frozen=True)
 class Observation:
-    """What is known of a batch before anything is predicted. The plain arrays have one column per feature."""
+    """What is known of a batch before anything is predicted."""
 
     checked: CheckedReadings
     readings: TagTable
     wind: WindState
     deviations: Deviations
-    measured: Array  # the values that may be shown as actual
+    measured: Array  # each feature's value that may be shown as actual
     measured_median: Array  # their recent median, without any jump that is not yet confirmed
     wind_effect: Array  # how far the blast has moved each level from where it would be at full wind, or NaN
+    degradation: Array  # of the feed, with a column per forecast target
     dips: PressureDips
     slip: RuleResult
     emergency_stop: RuleResult
@@ -65,6 +67,7 @@ def observe(
         measured=measured_values(features, as_read, levels),
         measured_median=recent_medians(context.memory, "measured", features, confirmed),
         wind_effect=_effect_of_cut(context, features, wind, levels.wind_effect),
+        degradation=feed_degradation(context, sensors, steps, checked.values),
         dips=find_dips(context, features, deviations.scaled),
         slip=detect_slip(context, highs, slip_m, off_blast),
         emergency_stop=detect_emergency_stop(context, readings, wind, off_blast & ~steps.logged_off_blast),

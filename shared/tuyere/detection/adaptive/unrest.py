@@ -84,7 +84,9 @@ class UnrestDetector:
         recent = _recent_errors(memory, self.forecaster, errors, self._inherited_errors(memory))
         usual = self._usual_size(memory, recent)
         memory.carried[ERROR_RATIO_KEY] = np.array([recent.size[-1] / usual[-1], recent.weight[-1]])
-        level = np.maximum(_error_ratio(self.forecaster.parameters.caution, recent, usual) - 1, 0) / (self.limit - 1)
+        allowance = self._feed_allowance(memory, np.where(np.isnan(errors), np.nan, observation.degradation))
+        ratio = _error_ratio(self.forecaster.parameters.caution, recent, usual * allowance)
+        level = np.maximum(ratio - 1, 0) / (self.limit - 1)
         # Old errors say nothing of a furnace that is stopped, or whose resistance is unknown.
         level[np.isnan(self.forecaster.select_targets(deviations.drift)[:, RESISTANCE])] = np.nan
         caution = CautionSignal(CautionCause.RESTLESS, level, partial(self._clues, deviations, recent, usual))
@@ -107,6 +109,15 @@ class UnrestDetector:
         memory.carried[USUAL_ERRORS_KEY] = histories[-1]
         usual = np.array([_medians(sizes, parameters.training_spans) for sizes in histories])
         return np.asarray(usual[np.cumsum(is_sample)])
+
+    def _feed_allowance(self, memory: Memory, degradation: Array) -> Array:
+        """How many times the usual errors a degraded feed explains. It fades as the usual size learns that feed."""
+        parameters = self.forecaster.parameters.caution
+        span = _span(self.forecaster)
+        recent, _ = memory.ewma_of_known("recent degradation", degradation, span)
+        key = f"{USUAL_ERRORS_KEY} degradation"
+        learned = memory.ewma(key, np.nan_to_num(degradation), span * parameters.usual_spans)
+        return np.asarray(parameters.degraded_feed_factor ** np.fmax(recent - learned, 0))
 
     def _sudden_rises(self, memory: Memory, deviations: Deviations, errors: Array, recent: RecentErrors) -> SuddenRises:
         forecaster = self.forecaster

@@ -17,6 +17,8 @@ class CautionParameters(ParameterSection):
     """At a cold start, the errors in training count as this many spans. With fewer, the usual error is unknown."""
     unrest_limit: Factor = 1.75
     """A furnace is restless when the errors are this many times the usual."""
+    degraded_feed_factor: Factor = 1.4
+    """A feed with half of its tags or samples lost may have errors this many times the usual: about √2."""
     resistance_alone: Share = 0.85
     """With a calm top, the resistance's error ratio is raised to this power. So about twice the usual is restless."""
     calm_quantile: Share = 0.98
