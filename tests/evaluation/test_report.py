@@ -17,10 +17,10 @@ from tuyere.evaluation import Allowances, Event, evaluate
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, Diagnosis, SensorNotice, Verdict
 from tuyere.plant.config import Plant
 from tuyere.plant.states import CautionCause, SensorFault, State
-from tuyere.reports.close_ups import MOST_CLOSE_UPS, CloseUps
+from tuyere.reports.close_ups import MAX_CLOSE_UPS, CloseUpCollector
+from tuyere.reports.downsampling import downsample
 from tuyere.reports.monitor import monitor_report
-from tuyere.reports.monitor_summary import as_document
-from tuyere.reports.thinning import thinned
+from tuyere.reports.monitor_summary import summary_json
 
 
 def pictures(page):
@@ -132,7 +132,7 @@ def test_the_report_draws_the_level_and_gives_each_caution_and_warning(pca_file)
     assert '<td class="amount">1 h 30 min</td>' in page
     assert "Pressure drop swings by 9.1 kPa, usually 3.2" in page
     assert '2024-03-01 00:40</td><td class="tight">1 h 20 min' in page
-    document = json.loads(json.dumps(as_document(evaluation, START.tzinfo)))
+    document = json.loads(json.dumps(summary_json(evaluation, START.tzinfo)))
     assert (document["warned"], document["events"][0]["warning_s"]) == (1, 5400)
     assert [reason["cause"] for reason in document["cautions"][0]["reasons"]] == ["restless", "drifting"]
 
@@ -140,10 +140,10 @@ def test_the_report_draws_the_level_and_gives_each_caution_and_warning(pca_file)
 def test_close_ups_are_capped_and_not_spent_on_events_without_data():
     shares = {"a": 1, "b": 4, "c": 3, "d": 2}
     verdicts = [Verdict("bf1", START + n * MINUTE, "m", State.NORMAL, False, contributions=shares) for n in range(1800)]
-    close_ups = CloseUps([Event(START + n * HOUR) for n in range(-30, 30)], Allowances(length=MINUTE), MINUTE)
-    assert list(close_ups.passing(verdicts)) == verdicts
-    assert [each.event.start for each in close_ups.taken] == [START + n * HOUR for n in range(MOST_CLOSE_UPS)]
-    assert list(close_ups.taken[0].signals) == ["b", "c", "d"]
+    collector = CloseUpCollector([Event(START + n * HOUR) for n in range(-30, 30)], Allowances(length=MINUTE), MINUTE)
+    assert list(collector.collect(verdicts)) == verdicts
+    assert [each.event.start for each in collector.close_ups] == [START + n * HOUR for n in range(MAX_CLOSE_UPS)]
+    assert list(collector.close_ups[0].signals) == ["b", "c", "d"]
 
 
 @given(seed=st.integers(0, 1000), missing=st.sampled_from([0, 0.002, 0.3]))
@@ -153,7 +153,7 @@ def test_thinning_keeps_peaks_and_never_bridges_a_gap(seed, missing):
     values = random.standard_cauchy(2000)
     values[random.random(2000) < missing] = np.nan
     has_row = random.random(2000) >= missing
-    shown_times, shown = thinned(times[has_row], values[has_row], 1, columns=20)
+    shown_times, shown = downsample(times[has_row], values[has_row], 1, columns=20)
 
     values[~has_row] = np.nan
     assert len(shown) <= 8 * 20

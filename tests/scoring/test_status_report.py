@@ -16,7 +16,7 @@ from tuyere.plant.conditions import PLANNED_STOP
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import ForecastMethod, Grade
 from tuyere.reports import status_plots
-from tuyere.reports.status import status_report, weights
+from tuyere.reports.status import parameter_weights, status_report
 from tuyere.scoring.factors import communalities_by_extraction
 from tuyere.scoring.fitting import fit_status
 from tuyere.scoring.index import Factor, IndexFormula, Parameter, Term
@@ -152,7 +152,7 @@ def test_a_weight_that_rewards_getting_worse_is_marked(report):
         factors=[Factor(name="all", weight=1, leading=[], terms=terms)],
         least_complete=0.5,
     )
-    assert [(row.tag.name, row.points, row.rewards_worse) for row in weights(index, Plant())] == [
+    assert [(row.tag.name, row.points, row.rewards_worse) for row in parameter_weights(index, Plant())] == [
         ("scrap_addition", (4, -4), False),
         ("permeability", (-3, 3), False),
         ("pressure_drop", (-2, 2), True),

@@ -15,7 +15,7 @@ from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.health import ModelHealth, assess_health
 from tuyere.models.lifecycle.retraining import is_automatic
 from tuyere.models.performance import forecast_lines
-from tuyere.reports.wording import counted, number, percent, words
+from tuyere.reports.formatting import format_count, format_name, format_number, format_percent
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, promotion, registry, versions
@@ -33,9 +33,10 @@ def version_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry, mod
     model = registry.manifest_of(connection, model_id)
     period = f"{_local(model.trained_from, entry)} to {_local(model.trained_to, entry)}"
     yield f"{version.kind} model {version.number} of {entry.id}, {model_id}: {version.standing}"
-    yield f"made {_local(version.created_at, entry)} by {version.created_by}; reason: {words(version.reason)}"
-    yield f"method {model.method}, {counted(len(model.tags), 'tag')}, steps of {model.step_s:g} s, trained on {period}"
-    yield f"validation: {', '.join(f'{name} {number(value)}' for name, value in model.validation.items())}"
+    yield f"made {_local(version.created_at, entry)} by {version.created_by}; reason: {format_name(version.reason)}"
+    tags = format_count(len(model.tags), "tag")
+    yield f"method {model.method}, {tags}, steps of {model.step_s:g} s, trained on {period}"
+    yield f"validation: {', '.join(f'{name} {format_number(value)}' for name, value in model.validation.items())}"
     if version.quality:
         yield from _quality_lines(version.quality)
     for fault in learned_faults(connection, kind, version):
@@ -94,16 +95,16 @@ def _health_lines(health: ModelHealth, entry: FurnaceEntry) -> Iterator[str]:
     for concern in health.concerns:
         signals = f" of {listing(concern.signals)}" if concern.signals else ""
         since = f" since {_local(concern.since, entry)}" if concern.since else ""
-        yield f"concern: {words(concern.reason)}{signals}{since}"
+        yield f"concern: {format_name(concern.reason)}{signals}{since}"
 
 
 def _quality_lines(quality: DataQuality) -> Iterator[str]:
-    faults = counted(len(quality.faults), "confirmed fault")
+    faults = format_count(len(quality.faults), "confirmed fault")
     yield f"{quality.hours_with_data:,} of {quality.hours:,} hours had data; left out {faults}"
     if quality.unjudged_alarms:
-        unjudged = counted(quality.unjudged_alarms, "alarm")
+        unjudged = format_count(quality.unjudged_alarms, "alarm")
         yield f"NOT left out: {unjudged} without a verdict, {quality.unjudged_alarm_h:g} h in all"
-    if sparse := [f"{tag.tag} {percent(tag.coverage)}" for tag in quality.tags if tag.coverage < WELL_COVERED]:
+    if sparse := [f"{tag.tag} {format_percent(tag.coverage)}" for tag in quality.tags if tag.coverage < WELL_COVERED]:
         yield f"with a valid value in only some hours: {listing(sparse)}"
     yield from quality.notes
 

@@ -22,7 +22,7 @@ from tuyere.runtime.console import print_note, progress_bar
 if TYPE_CHECKING:
     from tuyere.evaluation import Evaluation
     from tuyere.monitor.offline import MonitorRun
-    from tuyere.reports.close_ups import CloseUps
+    from tuyere.reports.close_ups import CloseUpCollector
 
 app = typer.Typer(help="Detect faults from process readings.")
 
@@ -140,7 +140,7 @@ def evaluate(
     """Back-test against a log of events: catches, warnings, delay and false alarms."""
     from tuyere import evaluation
     from tuyere.reports import monitor_summary
-    from tuyere.reports.close_ups import CloseUps
+    from tuyere.reports.close_ups import CloseUpCollector
 
     given = {"lead": lead, "recovery": recovery, "length": length}
     allowances = evaluation.Allowances(**{name: time for name, time in given.items() if time is not None})
@@ -149,27 +149,29 @@ def evaluate(
     log = reader.load_events(events, plant)
     print_note(*run.caveats())
 
-    close_ups = CloseUps(log if out else [], allowances, run.model.inputs.step)
+    collector = CloseUpCollector(log if out else [], allowances, run.model.inputs.step)
     with atomic_write(out, [model, *files, events, reader.config]) if out else nullcontext() as draft:
         with progress_bar("Scoring") as progress:
-            result = evaluation.evaluate(close_ups.passing(run.results(progress)), log, allowances)
+            result = evaluation.evaluate(collector.collect(run.results(progress)), log, allowances)
         if draft:
             sources = {"Data": listing((f.name for f in files), 30), "Event log": events.name, "Model": model.name}
-            draft.write_text(_report_page(run, result, close_ups, sources), encoding="utf-8", errors="replace")
+            draft.write_text(_report_page(run, result, collector, sources), encoding="utf-8", errors="replace")
     if as_json:
-        print(json.dumps(monitor_summary.as_document(result, ZoneInfo(plant.time_zone)), indent=2, ensure_ascii=False))
+        print(json.dumps(monitor_summary.summary_json(result, ZoneInfo(plant.time_zone)), indent=2, ensure_ascii=False))
     else:
-        print(monitor_summary.as_text(result))
+        print(monitor_summary.summary_text(result))
     if out:
         print_note(f"wrote {out}")
 
 
-def _report_page(run: "MonitorRun", result: "Evaluation", close_ups: "CloseUps", sources: dict[str, str]) -> str:
+def _report_page(
+    run: "MonitorRun", result: "Evaluation", collector: "CloseUpCollector", sources: dict[str, str]
+) -> str:
     from tuyere.reports.monitor import monitor_report  # matplotlib is slow to load
 
     return monitor_report(
         result,
-        close_ups.taken,
+        collector.close_ups,
         run.model.manifest,
         run.history.plant,
         furnace=run.history.furnace.name or run.history.furnace_id,

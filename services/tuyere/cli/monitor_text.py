@@ -5,7 +5,14 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tuyere.messages.results import Alarm, Caution, SensorNotice
-from tuyere.reports.wording import began, duration, grounds, leading_tags, reading, words
+from tuyere.reports.formatting import (
+    format_clue,
+    format_duration,
+    format_name,
+    format_reasons,
+    leading_tags,
+    notice_start,
+)
 
 MAX_LINES = 50
 
@@ -17,7 +24,7 @@ def alarm_lines(alarms: Sequence[Alarm], zone: ZoneInfo) -> list[str]:
 
 def caution_lines(cautions: Sequence[Caution], zone: ZoneInfo) -> list[str]:
     lines = [
-        f"caution {_period(each.raised_at, each.ended_at, zone)}, up to level {each.peak:.1f}: {grounds(each)}"
+        f"caution {_period(each.raised_at, each.ended_at, zone)}, up to level {each.peak:.1f}: {format_reasons(each)}"
         for each in cautions
     ]
     return _truncate(lines, "cautions")
@@ -25,20 +32,20 @@ def caution_lines(cautions: Sequence[Caution], zone: ZoneInfo) -> list[str]:
 
 def notice_lines(notices: Sequence[SensorNotice], zone: ZoneInfo) -> list[str]:
     lines = [
-        f"sensor notice {_period(began(each), each.ended_at, zone)}: {each.tag} is {words(each.fault)}"
+        f"sensor notice {_period(notice_start(each), each.ended_at, zone)}: {each.tag} is {format_name(each.fault)}"
         for each in notices
     ]
     return _truncate(lines, "sensor notices")
 
 
 def _period(start: datetime, end: datetime | None, zone: ZoneInfo) -> str:
-    lasting = f"for {duration(end - start)}" if end else "until the end"
+    lasting = f"for {format_duration(end - start)}" if end else "until the end"
     return f"at {start.astimezone(zone).isoformat()} {lasting}"
 
 
 def _diagnosis(alarm: Alarm) -> str:
-    name = [words(alarm.diagnosis.condition)] if alarm.diagnosis else []
-    clues = [f"{clue.tag} {reading(clue)}" for clue in alarm.diagnosis.evidence] if alarm.diagnosis else []
+    name = [format_name(alarm.diagnosis.condition)] if alarm.diagnosis else []
+    clues = [f"{clue.tag} {format_clue(clue)}" for clue in alarm.diagnosis.evidence] if alarm.diagnosis else []
     return "; ".join(name + (clues or [f"led by {', '.join(leading_tags(alarm))}"]))
 
 

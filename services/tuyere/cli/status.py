@@ -100,7 +100,7 @@ def score(
 ) -> None:
     """Write each hour's index, grade and forecasts as first issued."""
     from tuyere.models.modelfile import ModelFile
-    from tuyere.reports.status_table import BREAKDOWN_COLUMNS, Issued, breakdown_rows
+    from tuyere.reports.status_table import BREAKDOWN_COLUMNS, StatusTable, breakdown_rows
     from tuyere.scoring.model import StatusModel
     from tuyere.status.service import StatusStep
     from tuyere.streams.service import run_offline
@@ -109,7 +109,9 @@ def score(
     history = reader.load_history(files, expected=fitted.manifest.tags)
     print_note(*fitted.require(history.table.present))
     with progress_bar("Scoring") as progress:
-        issued = Issued.of(fitted, run_offline(StatusStep({history.furnace_id: fitted}), history.batches(progress)))
+        issued = StatusTable.of(
+            fitted, run_offline(StatusStep({history.furnace_id: fitted}), history.batches(progress))
+        )
 
     inputs = [model, *files, reader.config]
     zone = history.plant.time_zone
@@ -122,4 +124,4 @@ def score(
             for row in breakdown_rows(issued.hours, fitted.manifest.units):
                 table.write(*row)
     states: Counter[State] = Counter(hour.state for hour in issued.hours)
-    print_note(*issued.track_record(), f"wrote {out}: {format_counts(states, 'hours')}")
+    print_note(*issued.accuracy_notes(), f"wrote {out}: {format_counts(states, 'hours')}")

@@ -9,7 +9,7 @@ from tuyere.evaluation import AlarmOutcome, Allowances, Event, EventFate, MatchR
 from tuyere.messages.results import Result, Verdict
 from tuyere.models.kind import Backtest
 from tuyere.plant.conditions import UNRECOGNISED, Condition
-from tuyere.reports.wording import counted, duration, percent
+from tuyere.reports.formatting import format_count, format_duration, format_percent
 from tuyere.storage.models.assessments import (
     AlarmRole,
     BacktestAlarm,
@@ -40,7 +40,7 @@ def compare_monitors(backtest: Backtest) -> MonitorComparison:
 
 
 def describe(comparison: MonitorComparison) -> Iterator[str]:
-    faults = counted(len(comparison.faults), "confirmed fault")
+    faults = format_count(len(comparison.faults), "confirmed fault")
     for name, run in ("this", comparison.candidate), ("active", comparison.active):
         if not run:
             continue
@@ -48,12 +48,12 @@ def describe(comparison: MonitorComparison) -> Iterator[str]:
         yield (
             f"{name}: caught {run.caught} of {faults}{already}; "
             f"{run.false_alarms} false and {run.unjudged_alarms} unjudged alarms; "
-            f"judged {run.judged_h:,.0f} h, in alarm for {percent(run.alarm_share)} of normal time"
+            f"judged {run.judged_h:,.0f} h, in alarm for {format_percent(run.alarm_share)} of normal time"
         )
         if run.cautions is not None:
-            yield f"  {counted(run.cautions, 'caution')}, for {percent(run.caution_share)} of normal time"
+            yield f"  {format_count(run.cautions, 'caution')}, for {format_percent(run.caution_share)} of normal time"
         if run.warnings_s:
-            warnings = (duration(None if seconds is None else seconds * SECOND) for seconds in run.warnings_s)
+            warnings = (format_duration(None if seconds is None else seconds * SECOND) for seconds in run.warnings_s)
             yield f"  under a caution or an alarm before each fault's alarm for: {', '.join(warnings)}"
 
 

@@ -21,8 +21,8 @@ from tuyere.monitor.service import MonitorStep
 from tuyere.notebook.estimator import Estimator, tags_with_values, whole_number
 from tuyere.notebook.reading import PlantReader, parse_choice, warn
 from tuyere.plant.states import SCORED_STATES, State
+from tuyere.reports.formatting import format_clue, format_reasons, leading_tags
 from tuyere.reports.monitor_table import COLUMNS, spacing_notes, verdict_row
-from tuyere.reports.wording import grounds, leading_tags, reading
 from tuyere.streams.service import run_offline
 
 _STEP_DTYPES = dict.fromkeys(COLUMNS, "str") | {
@@ -116,10 +116,10 @@ def _alarm_row(alarm: Alarm) -> tuple[object, ...]:
     condition = alarm.diagnosis.condition if alarm.diagnosis else None
     clues = alarm.diagnosis.evidence if alarm.diagnosis else []
     leading = ";".join(leading_tags(alarm))
-    evidence = "; ".join(f"{clue.tag} {reading(clue)}" for clue in clues)
+    evidence = "; ".join(f"{clue.tag} {format_clue(clue)}" for clue in clues)
     return alarm.raised_at, alarm.ended_at, alarm.ended_by, condition, alarm.peak, leading, evidence
 
 
 def _caution_row(caution: Caution) -> tuple[object, ...]:
     causes = ";".join(reason.cause for reason in caution.reasons)
-    return caution.raised_at, caution.ended_at, causes, caution.peak, grounds(caution)
+    return caution.raised_at, caution.ended_at, causes, caution.peak, format_reasons(caution)

@@ -11,7 +11,7 @@ from tuyere.messages.recording import to_message_batches
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.notebook.estimator import Estimator, tags_with_values, whole_number
 from tuyere.notebook.reading import FilePath, PlantReader, parse_choice, warn
-from tuyere.reports.status_table import Issued
+from tuyere.reports.status_table import StatusTable
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
 from tuyere.scoring.fitting import fit_status
 from tuyere.scoring.model import StatusModel
@@ -41,7 +41,7 @@ class StatusIndex(Estimator):
             history = reader.read_frame(X, model.manifest.tags)
             warn(*model.require(tags_with_values(history)))
         batches = to_message_batches(history, reader.plant, reader.furnace_id)
-        issued = Issued.of(model, run_offline(StatusStep({reader.furnace_id: model}), batches))
+        issued = StatusTable.of(model, run_offline(StatusStep({reader.furnace_id: model}), batches))
         return self._to_frame(map(issued.row, issued.hours), dict.fromkeys(issued.columns, "float") | _NOT_FLOATS)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from tuyere.alarms.lifecycle import JournalEntry, is_found_late, priority_of
 from tuyere.messages.results import Caution
 from tuyere.plant.alarm_terms import CautionEvent
-from tuyere.reports.wording import grounds
+from tuyere.reports.formatting import format_reasons
 from tuyere.storage import furnaces
 from tuyere.storage.alarms.alarms import AlarmRow
 from tuyere.storage.alarms.caution_journal import CautionEntry
@@ -45,7 +45,7 @@ def caution_payload(connection: Connection, entry: CautionEntry, caution: Cautio
         "ended_at": caution.ended_at,
         "peak": caution.peak,
         "reasons": caution.reasons,
-        "text": grounds(caution, lambda tag: plant.tag(tag).label),
+        "text": format_reasons(caution, lambda tag: plant.tag(tag).label),
         "page": f"/#/furnace/{entry.furnace}/faults",
     }
     return _encode(_CAUTION_TYPES[entry.event], entry.at, furnace, data)

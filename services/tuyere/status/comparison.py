@@ -12,7 +12,7 @@ from tuyere.messages.track_record import TrackRecord
 from tuyere.models.kind import Backtest
 from tuyere.models.performance import forecast_lines
 from tuyere.plant.states import Grade
-from tuyere.reports.wording import percent
+from tuyere.reports.formatting import format_percent
 from tuyere.storage.models.assessments import IndexShift, StatusBacktest, StatusComparison
 from tuyere.storage.spans import Span
 
@@ -38,7 +38,8 @@ def describe(comparison: StatusComparison) -> Iterator[str]:
             yield from (f"  {line}" for line in forecast_lines(run.forecasts))
     if shift := comparison.shift:
         spread = f", spreads {shift.spread:.2f} times as wide" if shift.spread else ""
-        yield f"the index moves {shift.mean:+.1f} points{spread}; {percent(shift.regraded)} of hours change grade"
+        regraded = format_percent(shift.regraded)
+        yield f"the index moves {shift.mean:+.1f} points{spread}; {regraded} of hours change grade"
 
 
 def _collect(results: Iterable[Result], span: Span) -> tuple[pd.Series, dict[str, list[Forecast]]]:

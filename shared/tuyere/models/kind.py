@@ -17,7 +17,7 @@ from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
 from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.models.policy import Policy
 from tuyere.plant.config import Furnace, Plant
-from tuyere.reports.wording import number
+from tuyere.reports.formatting import format_number
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import outputs
 from tuyere.storage.models.assessments import Comparison, FigureComparison
@@ -149,7 +149,7 @@ class ModelKind(ABC, Generic[ModelT]):
         """Describe a comparison for the terminal."""
         if figures := report.figures:
             for name, run in ("this", figures.candidate), ("active", figures.active or {}):
-                yield from (f"{name}: {label}: {number(value)}" for label, value in run.items())
+                yield from (f"{name}: {label}: {format_number(value)}" for label, value in run.items())
 
     def signal_samples(self, period: ServicePeriod) -> Iterable[SignalSample]:
         """Return a sample for each hour that the model scored, with how far each signal was from its training level."""

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from tuyere.durations import HOUR, SECOND
 from tuyere.messages.track_record import TrackRecord
 from tuyere.models.modelfile import Manifest
-from tuyere.reports.wording import counted, number, percent
+from tuyere.reports.formatting import format_count, format_number, format_percent
 from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.models.requests import Reason
 from tuyere.storage.spans import Span
@@ -64,7 +64,8 @@ class Performance:
 def forecast_lines(records: Mapping[str, TrackRecord]) -> Iterator[str]:
     """Describe each target's forecasts for the terminal."""
     for target, record in records.items():
-        errors = f'error {number(record.rmse)} beside {number(record.no_change_rmse)} for "no change"'
+        errors = f'error {format_number(record.rmse)} beside {format_number(record.no_change_rmse)} for "no change"'
         if record.trailing_mean_rmse is not None:
-            errors += f" and {number(record.trailing_mean_rmse)} for the trailing mean"
-        yield f"{target}, {counted(record.count, 'forecast')}: {errors}; the band held {percent(record.band_coverage)}"
+            errors += f" and {format_number(record.trailing_mean_rmse)} for the trailing mean"
+        coverage = format_percent(record.band_coverage)
+        yield f"{target}, {format_count(record.count, 'forecast')}: {errors}; the band held {coverage}"

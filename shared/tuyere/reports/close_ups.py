@@ -14,7 +14,7 @@ from tuyere.evaluation import Allowances, Event
 from tuyere.messages.results import Result, Verdict
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 
-MOST_CLOSE_UPS = 20
+MAX_CLOSE_UPS = 20
 LEADING_SIGNALS = 3
 _MOST_STEPS = 5000
 _LEAST_MARGIN, _LEAST_MARGIN_STEPS = timedelta(minutes=30), 10
@@ -62,20 +62,20 @@ class _Exposure:
         return CloseUp(self.event, self.start, self.end, courses)
 
 
-class CloseUps:
-    """Fills `taken` for the first `MOST_CLOSE_UPS` faults during which a step was judged."""
+class CloseUpCollector:
+    """Fills `taken` for the first `MAX_CLOSE_UPS` faults during which a step was judged."""
 
     def __init__(self, events: Iterable[Event], allowances: Allowances, step: timedelta) -> None:
-        self.taken: list[CloseUp] = []
+        self.close_ups: list[CloseUp] = []
         self._step = step
         self._open: list[_Exposure] = []
         frames = (self._frame(event, allowances) for event in events if event.is_fault)
         self._waiting = deque(sorted(frames, key=lambda exposure: exposure.start))
 
-    def passing(self, results: Iterable[Result]) -> Iterator[Result]:
+    def collect(self, results: Iterable[Result]) -> Iterator[Result]:
         """The same results. `taken` is complete once they are exhausted."""
         for result in results:
-            if isinstance(result, Verdict) and len(self.taken) < MOST_CLOSE_UPS:
+            if isinstance(result, Verdict) and len(self.close_ups) < MAX_CLOSE_UPS:
                 while self._waiting and self._waiting[0].start <= result.time:
                     self._open.append(self._waiting.popleft())
                 for exposure in tuple(self._open):
@@ -97,5 +97,5 @@ class CloseUps:
 
     def _close(self, exposure: _Exposure) -> None:
         self._open.remove(exposure)
-        if exposure.weights and len(self.taken) < MOST_CLOSE_UPS:
-            self.taken.append(exposure.develop())
+        if exposure.weights and len(self.close_ups) < MAX_CLOSE_UPS:
+            self.close_ups.append(exposure.develop())

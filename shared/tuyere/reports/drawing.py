@@ -14,7 +14,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
-from tuyere.reports.thinning import thinned
+from tuyere.reports.downsampling import downsample
 
 # As in page.css. Grey is for the usual, and colour for the abnormal.
 INK, MUTED, RULE, ALARM, CAUTION, EVENT = "#20252a", "#565e67", "#aab0b7", "#b9151b", "#c98a00", "#2a6496"
@@ -86,7 +86,7 @@ def line(
     width: float | None = None,
 ) -> None:
     """Draw a series of any length, with its peaks and its gaps."""
-    times_s, values = thinned(times_s, values, step_s)
+    times_s, values = downsample(times_s, values, step_s)
     unknown = np.isnan(np.pad(values, 1, constant_values=np.nan))
     alone = ~unknown[1:-1] & unknown[:-2] & unknown[2:]  # a line needs two points
     axes.plot(days(times_s), values, color=colour, linestyle=style, linewidth=width)

@@ -1,10 +1,8 @@
 """The report of the fault monitor's back-test."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
@@ -13,8 +11,8 @@ from tuyere.messages.results import SensorNotice
 from tuyere.models.modelfile import Manifest
 from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.config import Plant
-from tuyere.reports import page, wording
-from tuyere.reports.close_ups import MOST_CLOSE_UPS, CloseUp
+from tuyere.reports import page
+from tuyere.reports.close_ups import MAX_CLOSE_UPS, CloseUp
 from tuyere.reports.monitor_plots import Plots, stretches
 from tuyere.reports.monitor_summary import headlines
 
@@ -36,27 +34,14 @@ def monitor_report(
 
     `casts` are the hot metal's samples, for the close-ups of the hearth.
     """
-    zone, plots = ZoneInfo(plant.time_zone), Plots(evaluation, plant, casts)
+    plots = Plots(evaluation, plant, casts)
     numbers = {outcome.event: number for number, outcome in enumerate(evaluation.events, 1)}
-    clock = "%Y-%m-%d %H:%M" if manifest.step_s % 60 == 0 else "%Y-%m-%d %H:%M:%S"
-
-    def when(time: datetime) -> str:
-        return time.astimezone(zone).strftime(clock)
-
-    filters: dict[str, Callable[..., object]] = {
-        "when": when,
-        "label": lambda name: plant.tag(name).label,
-        "began": wording.began,
-        "cause_name": wording.cause_name,
-        "finding": wording.finding,
-    }
     return page.render(
         "monitor.html",
-        filters,
+        plant,
+        manifest,
         evaluation=evaluation,
-        manifest=manifest,
         furnace=furnace,
-        zone=plant.time_zone,
         sources=sources,
         notes=notes,
         headlines=headlines(evaluation),
@@ -66,7 +51,7 @@ def monitor_report(
         notices=_together(evaluation.trace.notices),
         what_to_check=WHAT_TO_CHECK,
         most_rows=MOST_ROWS,
-        most_close_ups=MOST_CLOSE_UPS,
+        most_close_ups=MAX_CLOSE_UPS,
     )
 
 

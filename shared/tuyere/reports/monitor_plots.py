@@ -19,8 +19,8 @@ from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.reports import drawing
 from tuyere.reports.close_ups import CloseUp
+from tuyere.reports.downsampling import PLOT_COLUMNS, Floats, find_gaps, merge_spans
 from tuyere.reports.drawing import days
-from tuyere.reports.thinning import COLUMNS, Series, holes, merged
 
 Span = tuple[datetime, datetime]
 _MOST_STRETCHES = 8
@@ -104,7 +104,7 @@ class Plots:
                     axes.axhline(clue.usual, color=drawing.EXPECTED)
                     for limit in clue.band:
                         axes.axhline(limit, color=drawing.ALARM, linestyle="--")
-                shown = samples.iloc[:: len(samples) // COLUMNS + 1]
+                shown = samples.iloc[:: len(samples) // PLOT_COLUMNS + 1]
                 axes.plot(days([time.timestamp() for time in shown.index]), shown.to_numpy(), ".", color=drawing.INK)
                 self._shade(axes, span)
 
@@ -150,7 +150,7 @@ class Plots:
         statistic, limit = trace.statistic[rows], trace.limit[rows]
         # Some methods' D² comes as near to zero as it likes, which a logarithm would make the main thing to see.
         floor = max(np.nanmin(limit) / 100, 1e-12)
-        ink = drawing.INK if len(statistic) < 10 * COLUMNS else _CROWDED
+        ink = drawing.INK if len(statistic) < 10 * PLOT_COLUMNS else _CROWDED
         drawing.line(axes, trace.times_s[rows], np.maximum(statistic, floor), step_s, ink)
         drawing.line(axes, trace.times_s[rows], limit, step_s, drawing.ALARM, "--")
         axes.set_yscale("log")
@@ -187,7 +187,7 @@ class Plots:
             ]
             for false in (False, True)
         }
-        blind = holes(trace.times_s[rows][trace.is_judged(rows)], trace.step.total_seconds(), start_s, end_s)
+        blind = find_gaps(trace.times_s[rows][trace.is_judged(rows)], trace.step.total_seconds(), start_s, end_s)
         lanes = {
             "Events": (_seconds(list(self._faults(span).values())), drawing.EVENT),
             "Alarms": (_seconds(alarms[False]), drawing.ALARM),
@@ -199,7 +199,7 @@ class Plots:
             del lanes["Cautions"]
         for place, (spans, colour) in enumerate(lanes.values()):
             spans = spans[(spans[:, 1] >= start_s) & (spans[:, 0] <= end_s)]
-            bars = [(start, end - start) for start, end in days(merged(spans, (end_s - start_s) / COLUMNS))]
+            bars = [(start, end - start) for start, end in days(merge_spans(spans, (end_s - start_s) / PLOT_COLUMNS))]
             axes.axhline(place, color=drawing.GRID, linewidth=0.6, zorder=0)
             axes.broken_barh(bars, (place - 0.28, 0.56), color=colour, linewidth=0.8)
         axes.set_yticks(range(len(lanes)), list(lanes))
@@ -227,5 +227,5 @@ class Plots:
         }
 
 
-def _seconds(spans: list[Span]) -> Series:
+def _seconds(spans: list[Span]) -> Floats:
     return np.array([[time.timestamp() for time in span] for span in spans]).reshape(-1, 2)

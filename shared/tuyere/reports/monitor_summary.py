@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tuyere.evaluation import AlarmOutcome, Evaluation, EventFate, EventOutcome, MatchRole
 from tuyere.messages.results import Caution, SensorNotice
 from tuyere.plant.states import State
-from tuyere.reports.wording import NOTHING, counted, duration, percent, words
+from tuyere.reports.formatting import NO_VALUE, format_count, format_duration, format_name, format_percent
 
 
 class Headline(NamedTuple):
@@ -20,25 +20,27 @@ def headlines(evaluation: Evaluation) -> list[Headline]:
     """Each figure with what it rests on."""
     count, delays, namings = evaluation.count, evaluation.delays, evaluation.name_checks
     rate, notices = evaluation.false_alarms_per_day, evaluation.trace.notices
-    fates = [f"{count(fate):,} {words(fate)}" for fate in EventFate if fate is not EventFate.CAUGHT and count(fate)]
+    fates = [
+        f"{count(fate):,} {format_name(fate)}" for fate in EventFate if fate is not EventFate.CAUGHT and count(fate)
+    ]
     blind = [
-        f"{duration(time)} {'without data' if state is State.STALE else words(state)}"
+        f"{format_duration(time)} {'without data' if state is State.STALE else format_name(state)}"
         for state, time in sorted(evaluation.time_not_judged.items(), key=lambda item: -item[1])
     ]
     return [
         Headline(
             "Events caught",
-            f"{count(EventFate.CAUGHT):,} of {evaluation.faults:,}" if evaluation.faults else NOTHING,
+            f"{count(EventFate.CAUGHT):,} of {evaluation.faults:,}" if evaluation.faults else NO_VALUE,
             ", ".join(fates) or ("none missed" if evaluation.events else "the log has none"),
         ),
         Headline(
             "Median delay",
-            duration(evaluation.median_delay),
-            f"from {duration(delays[0])} to {duration(delays[-1])}" if len(delays) > 1 else "",
+            format_duration(evaluation.median_delay),
+            f"from {format_duration(delays[0])} to {format_duration(delays[-1])}" if len(delays) > 1 else "",
         ),
         Headline(
             "Rightly named",
-            f"{sum(namings):,} of {len(namings):,}" if namings else NOTHING,
+            f"{sum(namings):,} of {len(namings):,}" if namings else NO_VALUE,
             "of the catches that both the log and the method name" if len(namings) < len(delays) else "",
         ),
         Headline(
@@ -48,20 +50,20 @@ def headlines(evaluation: Evaluation) -> list[Headline]:
         ),
         Headline(
             "False alarms a day",
-            NOTHING if rate is None else f"{rate:.2f}" if rate >= 0.1 else f"{rate:.2g}",
-            f"{count(MatchRole.FALSE):,} in {duration(evaluation.normal_time)} of normal time",
+            NO_VALUE if rate is None else f"{rate:.2f}" if rate >= 0.1 else f"{rate:.2g}",
+            f"{count(MatchRole.FALSE):,} in {format_duration(evaluation.normal_time)} of normal time",
         ),
         Headline(
             "Normal time in alarm",
-            percent(evaluation.share_in_alarm),
-            duration(evaluation.normal_time_in_alarm) if evaluation.normal_time_in_alarm else "",
+            format_percent(evaluation.share_in_alarm),
+            format_duration(evaluation.normal_time_in_alarm) if evaluation.normal_time_in_alarm else "",
         ),
         *_caution_headlines(evaluation),
-        Headline("Time not judged", percent(evaluation.share_not_judged), ", ".join(blind)),
+        Headline("Time not judged", format_percent(evaluation.share_not_judged), ", ".join(blind)),
         Headline(
             "Sensor notices",
             f"{len(notices):,}",
-            f"on {counted(len({notice.tag for notice in notices}), 'tag')}" if notices else "",
+            f"on {format_count(len({notice.tag for notice in notices}), 'tag')}" if notices else "",
         ),
     ]
 
@@ -73,31 +75,33 @@ def _caution_headlines(evaluation: Evaluation) -> list[Headline]:
     return [
         Headline(
             "Warned ahead",
-            f"{len(warnings):,} of {evaluation.faults:,}" if evaluation.faults else NOTHING,
+            f"{len(warnings):,} of {evaluation.faults:,}" if evaluation.faults else NO_VALUE,
             "events that began under a caution or an alarm" if evaluation.faults else "",
         ),
         Headline(
             "Median warning",
-            duration(evaluation.median_warning),
-            f"from {duration(warnings[0])} to {duration(warnings[-1])}" if len(warnings) > 1 else "",
+            format_duration(evaluation.median_warning),
+            f"from {format_duration(warnings[0])} to {format_duration(warnings[-1])}" if len(warnings) > 1 else "",
         ),
         Headline(
             "Cautions",
-            f"{len(evaluation.trace.cautions):,}" if is_measured else NOTHING,
+            f"{len(evaluation.trace.cautions):,}" if is_measured else NO_VALUE,
             "" if is_measured else "no caution level was measured",
         ),
         Headline(
-            "Normal time in caution", percent(evaluation.share_in_caution), duration(in_caution) if in_caution else ""
+            "Normal time in caution",
+            format_percent(evaluation.share_in_caution),
+            format_duration(in_caution) if in_caution else "",
         ),
     ]
 
 
-def as_text(evaluation: Evaluation) -> str:
+def summary_text(evaluation: Evaluation) -> str:
     lines = (f"{name:<24}{value:<14}{detail}".rstrip() for name, value, detail in headlines(evaluation))
     return "\n".join(lines)
 
 
-def as_document(evaluation: Evaluation, zone: tzinfo) -> dict[str, object]:
+def summary_json(evaluation: Evaluation, zone: tzinfo) -> dict[str, object]:
     """Everything, ready to be written as JSON."""
     count, allowances = evaluation.count, evaluation.allowances
 

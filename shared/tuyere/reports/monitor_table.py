@@ -8,7 +8,7 @@ import pandas as pd
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, median_interval
 from tuyere.detection.interface import MonitorModel
 from tuyere.messages.results import Verdict, round_significant
-from tuyere.reports.wording import duration
+from tuyere.reports.formatting import format_duration
 
 COLUMNS = (
     *("time", "state", "statistic", "limit", "exceeded", "alarm", "condition", "top_variable", "bad_tags"),
@@ -28,7 +28,7 @@ def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
     """Why the table will be mostly stale, if these first rows show that it will."""
     spacing = median_interval(rows.notna().any(axis=1).astype(float))
     if spacing and spacing > (MISSED_SAMPLES_BRIDGED + 1) * model.inputs.step:
-        return [f"the data has a row every {duration(spacing)}, so most steps are stale; refit on such data"]
+        return [f"the data has a row every {format_duration(spacing)}, so most steps are stale; refit on such data"]
     return []
 
 

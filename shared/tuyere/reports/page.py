@@ -1,17 +1,24 @@
-"""The shell of every report. A template extends `page.html`, and whatever it is given stays text."""
+"""Renders a report's template as one HTML page that needs no other file."""
 
-from collections.abc import Callable, Mapping
+from datetime import datetime
 from importlib.metadata import version
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tuyere.reports import wording
+from tuyere.models.modelfile import Manifest
+from tuyere.plant.config import Plant
+from tuyere.reports import formatting
 
-_WORDING = "counted", "duration", "fixed", "leading_tags", "number", "percent", "reading", "words"
 
+def render(template: str, plant: Plant, manifest: Manifest, **content: object) -> str:
+    """Render a template that extends `page.html`. All text is escaped."""
+    zone = ZoneInfo(plant.time_zone)
+    time_format = "%Y-%m-%d %H:%M" if manifest.step_s % 60 == 0 else "%Y-%m-%d %H:%M:%S"
 
-def render(template: str, filters: Mapping[str, Callable[..., object]], **content: object) -> str:
-    """One self-contained page."""
+    def local_time(time: datetime) -> str:
+        return time.astimezone(zone).strftime(time_format)
+
     environment = Environment(
         loader=PackageLoader("tuyere.reports"),
         autoescape=True,
@@ -19,5 +26,21 @@ def render(template: str, filters: Mapping[str, Callable[..., object]], **conten
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update({name: getattr(wording, name) for name in _WORDING}, **filters)
-    return environment.get_template(template).render(version=version("tuyere"), **content)
+    environment.filters.update(
+        count_of=formatting.format_count,
+        name=formatting.format_name,
+        number=formatting.format_number,
+        fixed=formatting.format_fixed,
+        percent=formatting.format_percent,
+        duration=formatting.format_duration,
+        clue=formatting.format_clue,
+        caution_clue=formatting.format_caution_clue,
+        cause=formatting.format_cause,
+        notice_start=formatting.notice_start,
+        leading_tags=formatting.leading_tags,
+        local_time=local_time,
+        label=lambda name: plant.tag(name).label,
+        unit=lambda name: plant.tag(name).unit,
+    )
+    page = environment.get_template(template)
+    return page.render(version=version("tuyere"), zone=plant.time_zone, manifest=manifest, **content)

@@ -1,7 +1,6 @@
 """The report of a status model's fit."""
 
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -42,27 +41,17 @@ def status_report(study: FitResult, lags: LagTable, events: Sequence[Event], pla
         if event.start <= manifest.trained_to and Allowances().end_of(event) >= manifest.trained_from
     ]
     loadings = _by_factor(orient_factors(study.analysis, plant)[0])
-
-    def when(time: datetime) -> str:
-        return time.astimezone(zone).strftime("%Y-%m-%d %H:%M")
-
-    filters: dict[str, Callable[..., object]] = {
-        "when": when,
-        "label": lambda name: "Status index" if name == INDEX else plant.tag(name).label,
-        "unit": lambda name: "points" if name == INDEX else plant.tag(name).unit,
-    }
     return page.render(
         "status.html",
-        filters,
+        plant,
+        manifest,
         study=study,
-        manifest=manifest,
-        zone=plant.time_zone,
         horizon_h=study.validations[INDEX].forecaster.spec.horizon_h,
         grades=index.dropna().map(Grade.of).value_counts(normalize=True).reindex(list(Grade), fill_value=0),
         events=within,
         events_outside=len(events) - len(within),
         course=status_plots.course(index, within, zone),
-        weights=weights(study.index, plant),
+        weights=parameter_weights(study.index, plant),
         forecasts={target: status_plots.forecast(trial.held_out, zone) for target, trial in study.validations.items()},
         lags=lags,
         scree=status_plots.scree(study.analysis.eigenvalues, len(loadings.columns)),
@@ -74,7 +63,7 @@ def status_report(study: FitResult, lags: LagTable, events: Sequence[Event], pla
     )
 
 
-def weights(index: IndexFormula, plant: Plant) -> list[Weight]:
+def parameter_weights(index: IndexFormula, plant: Plant) -> list[Weight]:
     """The heaviest first."""
     rows = []
     for name, (below, above) in index.slopes.items():

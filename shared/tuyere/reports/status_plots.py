@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from tuyere.evaluation import Allowances, Event
 from tuyere.plant.states import GOOD_ABOVE, POOR_BELOW, WARNING_BELOW, Grade
 from tuyere.reports import drawing
+from tuyere.reports.downsampling import Floats
 from tuyere.reports.drawing import days
-from tuyere.reports.thinning import Series
 
 GRADE_LIMITS = {GOOD_ABOVE: drawing.MUTED, POOR_BELOW: drawing.CAUTION, WARNING_BELOW: drawing.ALARM}
 RECENT_H = 120
@@ -69,7 +69,7 @@ def forecast(held_out: pd.DataFrame, zone: tzinfo) -> tuple[pd.DataFrame, str]:
     return recent, drawing.picture(draw, 2.5)
 
 
-def scree(eigenvalues: Series, kept: int) -> str:
+def scree(eigenvalues: Floats, kept: int) -> str:
     numbers = np.arange(1, len(eigenvalues) + 1)
 
     def draw(figure: Figure) -> None:
@@ -105,5 +105,5 @@ def _grades(axes: Axes) -> None:
     axes.yaxis.set(major_formatter=drawing.tick_label)
 
 
-def _seconds(times: pd.Index) -> Series:
+def _seconds(times: pd.Index) -> Floats:
     return np.array([time.timestamp() for time in times])

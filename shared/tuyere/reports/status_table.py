@@ -13,7 +13,7 @@ BREAKDOWN_COLUMNS = ("time", "part", "name", "points", "change", "value", "unit"
 
 
 @dataclass(frozen=True)
-class Issued:
+class StatusTable:
     """Every hour as first issued, and every forecast by its hour and target."""
 
     model: StatusModel
@@ -60,7 +60,7 @@ class Issued:
         means = [each and each.trailing_mean for each in forecasts]
         return [hour.time, hour.index, hour.grade, *bands[0], *factors, *others, *inputs, *means]
 
-    def track_record(self) -> Iterator[str]:
+    def accuracy_notes(self) -> Iterator[str]:
         """How each kind of forecast did on these files."""
         for question in self.model.settings.forecasts:
             if baseline := question.baselines.get(question.method):

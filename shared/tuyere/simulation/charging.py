@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tuyere.simulation.clock import HOUR, MINUTE, Floats, Integers, lattice
 from tuyere.simulation.noise import Noise
+from tuyere.simulation.times import HOUR, MINUTE, Floats, Integers, time_grid
 from tuyere.simulation.upsets import Effect, Upsets
 
 CHARGE_INTERVAL = 7.5 * MINUTE
@@ -44,7 +44,7 @@ class Charging:
 
     def completed(self, first: float, last: float) -> tuple[Integers, Floats]:
         """The numbers and times of the charges completed from `first` to `last`, and perhaps a neighbour."""
-        t = lattice(first - _WEIGHING_STEP, last, _WEIGHING_STEP)
+        t = time_grid(first - _WEIGHING_STEP, last, _WEIGHING_STEP)
         numbers = np.floor(self.count(t)).astype(np.int64)
         done = np.flatnonzero(np.diff(numbers) > 0) + 1
         return numbers[done], t[done]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from tuyere.errors import InputError, suggestion
 from tuyere.plant.conditions import PLANNED_STOP, Condition, ConditionOrStop
-from tuyere.simulation.clock import HOUR, MINUTE, check_time
+from tuyere.simulation.times import HOUR, MINUTE, check_time
 
 MAX_SEVERITY = 3.0
 MAX_DURATION = timedelta(days=365)

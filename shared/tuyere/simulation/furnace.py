@@ -8,9 +8,9 @@ from tuyere.plant.blast import OFF_BLAST_SHARE
 from tuyere.plant.formulas import ATMOSPHERE_KPA, WATER_MJ_M3_K
 from tuyere.simulation import operation as usual
 from tuyere.simulation.charging import DUMPS_PER_CHARGE, LAYER_M, Charging
-from tuyere.simulation.clock import DAY, HOUR, MINUTE, Floats
-from tuyere.simulation.operation import Drifts, past_day, plan
+from tuyere.simulation.operation import Drifts, heat_and_daily_iron, set_points
 from tuyere.simulation.routine import hearth_level, purge, stove_cycle
+from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats
 from tuyere.simulation.upsets import Effect, Upsets
 
 _PRESSURE_DROP_KPA = 168.0
@@ -19,7 +19,7 @@ _STOCKLINE_M = 1.3
 _CHANNEL_SHARES = (1.0, 0.45, 0.1, 0.3)
 
 
-class Furnace:
+class FurnaceProcess:
     """The furnace at the ascending times `t`, of which there is at least one."""
 
     def __init__(self, drifts: Drifts, upsets: Upsets, charging: Charging, t: Floats) -> None:
@@ -27,9 +27,9 @@ class Furnace:
         self._noise = drifts.noise
         self._charging = charging
         self._effect = {effect: upsets.at(effect, t) for effect in Effect}
-        self._plan = plan(drifts, t)
+        self._plan = set_points(drifts, t)
         self._wind = upsets.wind(t)
-        self._heat, self._iron_last_day = past_day(drifts, upsets, t)
+        self._heat, self._iron_last_day = heat_and_daily_iron(drifts, upsets, t)
         self._filling, self._stove_heat = stove_cycle(self._noise, t)
         self._fines = drifts.fines(t)
         self._reducibility = drifts.reducibility(t)

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tags import TAGS
-from tuyere.simulation.clock import Floats
 from tuyere.simulation.noise import Noise
 from tuyere.simulation.operation import CONSTANTS
+from tuyere.simulation.times import Floats
 
 UPTAKES = [f"top_temperature_{number}" for number in (1, 2, 3, 4)]
 RODS = ["stockline_1", "stockline_2"]
@@ -48,7 +48,9 @@ _SHOWN = {*_INSTRUMENTS, *_CALCULATED, "stockline", "lower_pressure_drop"}
 COLUMNS = [name for name in TAGS if name in _SHOWN] + UPTAKES + RODS
 
 
-def read(noise: Noise, t: Floats, true: dict[str, Floats], off_blast: NDArray[np.bool_]) -> dict[str, Floats]:
+def read_instruments(
+    noise: Noise, t: Floats, true: dict[str, Floats], off_blast: NDArray[np.bool_]
+) -> dict[str, Floats]:
     """Every tag in COLUMNS. Calculated ones use the measurements as shown, and ratios are NaN off blast."""
     shown: dict[str, Floats] = {}
     for tag, (sigma, decimals) in _INSTRUMENTS.items():

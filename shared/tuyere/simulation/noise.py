@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere.simulation.clock import Floats, Integers
+from tuyere.simulation.times import Floats, Integers
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere.plant.formulas import AIR_OXYGEN, Constants
-from tuyere.simulation.clock import DAY, HOUR, MINUTE, Floats, lattice
 from tuyere.simulation.noise import Noise
 from tuyere.simulation.routine import Timetable
+from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats, time_grid
 from tuyere.simulation.upsets import Effect, Upsets
 
 VOLUME_M3 = 3200.0
@@ -58,7 +58,7 @@ class Drifts:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SetPoints:
     """The set points, and the iron that they make at full wind."""
 
     wind: Floats
@@ -76,7 +76,7 @@ class Plan:
         return (IRON - SCRAP) * burning + self.scrap
 
 
-def plan(drifts: Drifts, t: Floats) -> Plan:
+def set_points(drifts: Drifts, t: Floats) -> SetPoints:
     """Every few hours operators move each set point, in round steps, towards what they think it needs."""
     noise = drifts.noise
 
@@ -97,7 +97,7 @@ def plan(drifts: Drifts, t: Floats) -> Plan:
     def stoves(at: Floats) -> Floats:
         return BLAST_TEMPERATURE + 14 * noise.drift("stove gas", at, 1.5 * DAY)
 
-    return Plan(
+    return SetPoints(
         wind=moved("wind", 3.7 * HOUR, 25, lambda at: WIND + 90 * drifts.demand(at) - 45 * drifts.fines(at)),
         oxygen=moved("oxygen", 5.3 * HOUR, 500, lambda at: OXYGEN + 1100 * drifts.demand(at)),
         blast_temperature=moved("blast temperature", 4.7 * HOUR, 10, stoves),
@@ -108,13 +108,13 @@ def plan(drifts: Drifts, t: Floats) -> Plan:
     )
 
 
-def past_day(drifts: Drifts, upsets: Upsets, t: Floats) -> tuple[Floats, Floats]:
+def heat_and_daily_iron(drifts: Drifts, upsets: Upsets, t: Floats) -> tuple[Floats, Floats]:
     """What the last 24 hours add up to: the hearth's thermal state, and the tonnes of iron made.
 
     The thermal state has about zero mean and unit variance in normal running.
     """
-    past = lattice(t[0] - DAY - _STEP, t[-1], _STEP)
-    planned, wind = plan(drifts, past), upsets.wind(past)
+    past = time_grid(t[0] - DAY - _STEP, t[-1], _STEP)
+    planned, wind = set_points(drifts, past), upsets.wind(past)
 
     def weighted(history: Floats, weights: Floats) -> Floats:
         # One step late, so that interpolation never reaches into the future.

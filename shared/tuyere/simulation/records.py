@@ -11,9 +11,9 @@ import numpy as np
 from tuyere.messages.schemas import Record
 from tuyere.plant.blast import OFF_BLAST_SHARE
 from tuyere.simulation.charging import CHARGE_INTERVAL, Charging
-from tuyere.simulation.clock import DAY, HOUR, MINUTE, Floats, Integers, to_datetime
-from tuyere.simulation.operation import CONSTANTS, Drifts, past_day, plan
+from tuyere.simulation.operation import CONSTANTS, Drifts, heat_and_daily_iron, set_points
 from tuyere.simulation.routine import CASTS
+from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats, Integers, to_datetime
 from tuyere.simulation.upsets import Effect, Upsets
 
 # Minutes into a cast. The runner takes heat from the first metal, which therefore reads cool.
@@ -23,7 +23,7 @@ _LAB_DELAY = (20 * MINUTE, 55 * MINUTE)
 
 
 @dataclass(frozen=True)
-class Books:
+class RecordGenerator:
     furnace: str
     drifts: Drifts
     upsets: Upsets
@@ -62,7 +62,7 @@ class Books:
         numbers, t = self.charging.completed(first, last)
         if not len(t):
             return
-        planned, hours = plan(self.drifts, t), CHARGE_INTERVAL / HOUR
+        planned, hours = set_points(self.drifts, t), CHARGE_INTERVAL / HOUR
         aims = {
             "iron_charged": hours * planned.iron * CONSTANTS.iron_content / CONSTANTS.iron_yield,
             "coke_charged": hours * planned.iron * planned.coke_rate / 1000,
@@ -108,7 +108,9 @@ class Books:
         noise = self.drifts.noise
         casts, order = np.divmod(samples, len(_SAMPLE_MINUTES))
         # Each cast drains its own part of the hearth. Even an extreme upset leaves the metal liquid.
-        heat = np.clip(past_day(self.drifts, self.upsets, t)[0] + 0.35 * noise.normal("taphole", casts), -14, 10)
+        heat = np.clip(
+            heat_and_daily_iron(self.drifts, self.upsets, t)[0] + 0.35 * noise.normal("taphole", casts), -14, 10
+        )
         ore = noise.drift("titanium ore", t, 3 * DAY, 12 * HOUR)
         slag = noise.drift("slag basicity", t, DAY, 6 * HOUR)
 

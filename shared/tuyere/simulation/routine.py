@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere.simulation.clock import HOUR, MINUTE, Floats, Integers
 from tuyere.simulation.noise import Noise
+from tuyere.simulation.times import HOUR, MINUTE, Floats, Integers
 
 STOVES = 3
 

@@ -11,14 +11,14 @@ from tuyere.messages.schemas import EARLIEST, Record
 from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import furnace_id
 from tuyere.simulation.charging import Charging
-from tuyere.simulation.clock import check_time, to_datetime
 from tuyere.simulation.episodes import Episode
-from tuyere.simulation.furnace import Furnace
-from tuyere.simulation.instruments import COLUMNS, read
+from tuyere.simulation.furnace import FurnaceProcess
+from tuyere.simulation.instruments import COLUMNS, read_instruments
 from tuyere.simulation.noise import Noise
 from tuyere.simulation.operation import CONSTANTS, Drifts
-from tuyere.simulation.records import Books
+from tuyere.simulation.records import RecordGenerator
 from tuyere.simulation.routine import STOVE_CHANGES, stove_change_length
+from tuyere.simulation.times import check_time, to_datetime
 from tuyere.simulation.upsets import Upsets
 
 _MICROSECOND = timedelta(microseconds=1)
@@ -58,14 +58,14 @@ class Simulator:
         if index.empty:
             return pd.DataFrame(index=index, columns=COLUMNS, dtype=float)
         t = micros / 1e6
-        furnace = Furnace(self._drifts, self._upsets, self._charging, t)
-        shown = read(self._noise, t, furnace.values(), furnace.off_blast)
+        furnace = FurnaceProcess(self._drifts, self._upsets, self._charging, t)
+        shown = read_instruments(self._noise, t, furnace.values(), furnace.off_blast)
         return pd.DataFrame(np.array([shown[tag] for tag in COLUMNS]).T, index, COLUMNS, copy=False)
 
     def records(self, furnace: str, start: datetime, end: datetime) -> list[Record]:
         """The lab, charge and log records that became known in the span, sorted by `known_at`."""
         _check_span(start, end)
-        books = Books(furnace_id(furnace), self._drifts, self._upsets, self._charging)
+        books = RecordGenerator(furnace_id(furnace), self._drifts, self._upsets, self._charging)
         if end <= start:
             return []
         span = start.timestamp(), end.timestamp()

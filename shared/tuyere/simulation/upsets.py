@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tuyere.plant.conditions import PLANNED_STOP, Condition
-from tuyere.simulation.clock import HOUR, MINUTE, Floats
 from tuyere.simulation.episodes import Episode
+from tuyere.simulation.times import HOUR, MINUTE, Floats
 
 
 class Effect(Enum):

@@ -28,10 +28,10 @@ def to_datetime(seconds: float) -> datetime:
     return EARLIEST + timedelta(seconds=float(seconds))
 
 
-def lattice(first: float, last: float, step: float) -> Floats:
+def time_grid(first: float, last: float, step: float) -> Floats:
     """The multiples of `step` that cover `first` to `last`, so that all spans share the same points.
 
-    >>> lattice(12, 31, 10).tolist()
+    >>> time_grid(12, 31, 10).tolist()
     [10.0, 20.0, 30.0, 40.0]
     """
     return step * np.arange(first // step, last // step + 2, dtype=np.float64)

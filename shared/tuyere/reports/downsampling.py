@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Series = NDArray[np.float64]
-COLUMNS = 900
+Floats = NDArray[np.float64]
+PLOT_COLUMNS = 900
 
 
-def thinned(times_s: Series, values: Series, step_s: float, columns: int = COLUMNS) -> tuple[Series, Series]:
+def downsample(times_s: Floats, values: Floats, step_s: float, columns: int = PLOT_COLUMNS) -> tuple[Floats, Floats]:
     """The first, last, lowest and highest point in each column of a plot, with NaN between two across a gap.
 
     A gap is a NaN, or a step with no row.
@@ -24,20 +24,20 @@ def thinned(times_s: Series, values: Series, step_s: float, columns: int = COLUM
     return np.insert(times_s[kept], breaks, times_s[kept][breaks]), np.insert(values[kept], breaks, np.nan)
 
 
-def holes(times_s: Series, step_s: float, start_s: float, end_s: float) -> Series:
+def find_gaps(times_s: Floats, step_s: float, start_s: float, end_s: float) -> Floats:
     """The parts of a span that these steps do not cover, as rows of start and end.
 
-    >>> holes(np.array([20.0, 30, 60]), 10, 0, 60).tolist()
+    >>> find_gaps(np.array([20.0, 30, 60]), 10, 0, 60).tolist()
     [[0.0, 10.0], [30.0, 50.0]]
     """
     spans = np.column_stack([np.append(start_s, times_s), np.append(times_s - step_s, end_s)])
     return spans.compress(spans[:, 1] - spans[:, 0] > step_s / 2, axis=0)
 
 
-def merged(spans: Series, within_s: float) -> Series:
+def merge_spans(spans: Floats, within_s: float) -> Floats:
     """Spans in order, with those too close to be told apart joined.
 
-    >>> merged(np.array([[0, 5], [6, 7], [20, 21]]), 2).tolist()
+    >>> merge_spans(np.array([[0, 5], [6, 7], [20, 21]]), 2).tolist()
     [[0, 7], [20, 21]]
     """
     if not len(spans):
