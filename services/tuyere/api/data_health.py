@@ -26,16 +26,6 @@ class RejectResponse(ResponseModel):
     reason: str
 
 
-class LossResponse(ResponseModel):
-    noticed_at: datetime
-    consumer: str
-    topic: str
-    partition: int
-    messages: int | None = Field(description="Null if unknown")
-    furnaces: list[str] = Field(description="The furnaces of that partition")
-    reason: str
-
-
 class WebhookDelivery(ResponseModel):
     webhook: str
     event: str
@@ -61,10 +51,10 @@ def list_rejects(context: Context, paging: PagingQuery) -> Page[RejectResponse]:
 
 
 @router.get("/losses")
-def list_losses(context: Context, paging: PagingQuery) -> Page[LossResponse]:
+def list_losses(context: Context, paging: PagingQuery) -> Page[rejects.LossRecord]:
     """List the times that messages, readings or saved state were lost."""
     with context.database.connect() as connection:
-        return Page[LossResponse].of(*rejects.list_losses(connection, paging))
+        return Page[rejects.LossRecord].of(*rejects.list_losses(connection, paging))
 
 
 @router.get("/webhook-deliveries")

@@ -32,6 +32,8 @@ class RejectSummary(NamedTuple):
 
 @dataclass(frozen=True)
 class LossRecord:
+    """`messages` is how many were lost, if that is known. `furnaces` are those of the partition."""
+
     noticed_at: datetime
     consumer: str
     topic: str

@@ -10,6 +10,7 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
 from tuyere.plant.tag_types import Kind
+from tuyere.storage.history.casts import Cast
 from tuyere.storage.spans import Span
 
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
@@ -145,11 +146,6 @@ class TagFigures(ResponseModel):
     invalid_high: float | None = None
 
 
-class CastResponse(ResponseModel):
-    time: datetime = Field(description="When it was sampled")
-    values: dict[str, float]
-
-
 class LogLine(ResponseModel):
     time: datetime
     event: Literal["off_blast", "on_blast"] | None
@@ -164,6 +160,6 @@ class PeriodReport(_SpanResponse):
     caution_unknown_s: float = Field(description="The part of the normal time in which no caution level was measured")
     cautions: int = Field(description="How many were active at any time in the span")
     tags: list[TagFigures] = Field(description="Every tag that has a trend")
-    casts: list[CastResponse] = Field(description="The last samples, oldest first")
+    casts: list[Cast] = Field(description="The last samples, oldest first")
     log: list[LogLine] = Field(description="The last lines of the production log, oldest first")
     more: bool = Field(description="Earlier casts or lines were left out")

@@ -57,15 +57,6 @@ class IssuedToken(TokenResponse):
     secret: str = Field(description="It is shown only this once")
 
 
-class AuditEntryResponse(ResponseModel):
-    id: int
-    at: datetime
-    who: str
-    action: str
-    subject: str
-    detail: str
-
-
 @router.get("/users")
 def list_users(context: Context, _: Admin, paging: PagingQuery) -> Page[UserResponse]:
     """List every account, including disabled ones."""
@@ -136,7 +127,7 @@ def get_audit(
     paging: PagingQuery,
     who: Annotated[str | None, Query(max_length=128)] = None,
     action: Annotated[str | None, Query(max_length=32)] = None,
-) -> Page[AuditEntryResponse]:
+) -> Page[audit.AuditEntry]:
     """List who changed what, and who signed in or failed to."""
     with context.database.connect() as connection:
-        return Page[AuditEntryResponse].of(*audit.list_entries(connection, paging, who, action))
+        return Page[audit.AuditEntry].of(*audit.list_entries(connection, paging, who, action))

@@ -27,6 +27,8 @@ _LAST = (
 
 @dataclass(frozen=True)
 class Cast:
+    """The analysis of one sample, taken at `time`."""
+
     time: datetime
     values: dict[str, float]
 
