@@ -9,7 +9,7 @@ from tuyere.storage.maintenance import Maintenance
 
 def test_rejects_and_losses_are_listed_newest_first(site, client):
     site.store(*(Reject("readings", why, b"\xff" * 3, "partition 0, offset 7") for why in ("first", "second")))
-    site.store(Loss("monitor", "readings", 2, 40, ["bf1"]), Loss("status", "records", 2, None, ["bf1"]))
+    site.store(Loss("monitor", "readings", 2, 40, ["bf1"], "gone"), Loss("status", "records", 2, None, ["bf1"], "gone"))
     [reject] = client.get("/api/v1/rejects", params={"limit": 1}).json()["items"]
     assert (reject["reason"], reject["size"], reject["origin"]) == ("second", 3, "partition 0, offset 7")
     losses = client.get("/api/v1/losses").json()["items"]

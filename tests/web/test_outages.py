@@ -63,7 +63,7 @@ def test_data_services_and_sources_that_stop(site, page, advance_to):
     report_at(550, site.feed(550), site.verdict(5000))
     expect_unknown(page, "STALE: CLOCKS DISAGREE", "No. 1")
 
-    site.store(Reject("readings", "it is not JSON", b"{", "REST"), Loss("monitor", "readings", 2, None, ["bf1"]))
+    site.store(Reject("readings", "it is not JSON", b"{", "REST"), Loss("monitor", "readings", 2, None, ["bf1"], ""))
     delivery = {"webhook": "pager", "message_id": "1", "event": "raised", "body": "{}", "attempts": 3, "problem": "503"}
     with site.database.begin() as connection:
         times = {"made_at": site.at(0), "due_at": site.at(60)}

@@ -15,11 +15,12 @@ from tuyere.errors import InputError
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import Topic
 from tuyere.runtime.console import print_note
-from tuyere.storage import checkpoints, furnaces, rejects, stamps
+from tuyere.storage import checkpoints, furnaces, stamps
 from tuyere.storage.adapters.sqlite import open_sqlite
 from tuyere.storage.adapters.sqlite_backup import copy_together
 from tuyere.storage.adapters.sqlite_series import SqliteSeries
 from tuyere.storage.database import is_set_up, migrate
+from tuyere.storage.results import store
 from tuyere.storage.series import SeriesStore
 from tuyere.streams.connections import StoreOpeners
 from tuyere.streams.sqlite_log import SqliteLog
@@ -142,10 +143,10 @@ def _reconcile_stores(folder: Path, stores: Stores) -> None:
     with stores.database.begin() as connection:
         folder_id = stamps.ensure_database_id(connection, folder_id).id
     with stores.database.begin() as connection:
-        reasons = [reason for _, reason in stamps.check_series(connection, stores.series, datetime.now(UTC))]
+        reasons = [loss.reason for loss in stamps.check_series(connection, stores.series, datetime.now(UTC))]
         if known and (stores.log.is_new or is_log_behind):
             cause = "was missing" if stores.log.is_new else f"is older than {DATABASE}"
             reasons.append(f"{LOG} {cause}, so any messages that were still waiting in it are lost")
-            rejects.record_loss(connection, Loss("all", Topic.READINGS, 0, None, known), reasons[-1])
+            store(connection, [Loss("all", Topic.READINGS, 0, None, known, reasons[-1])])
     stores.log.join(folder_id, read_to)
     print_note(*(f"warning: {folder}: {reason}" for reason in reasons))

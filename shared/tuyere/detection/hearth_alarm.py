@@ -169,7 +169,7 @@ def _evidence(heat: Heat) -> list[Clue]:
     clues = []
     for tag in heat.by_tag:
         low, target, high = heat.bands[tag]
-        clues.append(Clue.rounded(tag, heat.levels[tag], target, TAGS[tag].unit, band=(low, high)))
+        clues.append(Clue(tag, heat.levels[tag], target, TAGS[tag].unit, band=(low, high)).rounded())
     return clues
 
 

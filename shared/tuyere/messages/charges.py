@@ -10,7 +10,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import isclose
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
+
+from tuyere.messages.schemas import Record
 
 # A source writes one of these in a charge's text, followed by the name of its server's first source.
 FROM_SOURCE = "from source "
@@ -21,15 +23,13 @@ _DECIMALS_EXPORTED = (1, 2, 3)
 _SINGLE_PRECISION = 1e-6
 
 
-class ChargeRecord(Protocol):
-    @property
-    def time(self) -> datetime: ...
-    @property
-    def id(self) -> str: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def values(self) -> Mapping[str, float]: ...
+class ChargeRow(NamedTuple):
+    """The fields of a charge's Record that are needed here, as read from the database."""
+
+    time: datetime
+    id: str
+    text: str
+    values: Mapping[str, float]
 
 
 class Charge(NamedTuple):
@@ -44,7 +44,7 @@ class _CountedCharge:
     routes: set[str]
 
 
-def distinct_charges(records: Iterable[ChargeRecord]) -> list[Charge]:
+def distinct_charges(records: Iterable[Record | ChargeRow]) -> list[Charge]:
     """Return each real charge in the records, oldest first. The order of the records does not matter.
 
     The earliest copy of a charge is returned. So to count a span, also pass the `SAME_CHARGE_WINDOW` before it.
@@ -66,7 +66,7 @@ def distinct_charges(records: Iterable[ChargeRecord]) -> list[Charge]:
     return counted
 
 
-def _route(record: ChargeRecord, tag: str) -> str:
+def _route(record: Record | ChargeRow, tag: str) -> str:
     if record.text.startswith((FROM_SOURCE, FROM_HISTORY)):
         return record.text
     row = record.id.removesuffix(f" {tag}")

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Self
 
 from tuyere.messages.schemas import Readings, Record
 from tuyere.plant.conditions import ConditionName
@@ -59,22 +58,12 @@ class Clue:
     usual_at_full_wind: float | None = None
     band: tuple[float, float] | None = None
 
-    @classmethod
-    def rounded(
-        cls,
-        tag: str,
-        actual: float,
-        usual: float,
-        unit: str,
-        *,
-        usual_at_full_wind: float | None = None,
-        band: tuple[float, float] | None = None,
-    ) -> Self:
-        """Make a clue with every figure rounded to four significant digits."""
+    def rounded(self) -> "Clue":
+        """Return the clue with every figure rounded to four significant digits."""
         short = partial(round_significant, digits=4)
-        at_full_wind = None if usual_at_full_wind is None else short(usual_at_full_wind)
-        ends = None if band is None else (short(band[0]), short(band[1]))
-        return cls(tag, short(actual), short(usual), unit, at_full_wind, ends)
+        at_full_wind = None if self.usual_at_full_wind is None else short(self.usual_at_full_wind)
+        band = None if self.band is None else (short(self.band[0]), short(self.band[1]))
+        return Clue(self.tag, short(self.actual), short(self.usual), self.unit, at_full_wind, band)
 
 
 @dataclass(frozen=True, slots=True)
@@ -324,30 +313,19 @@ class Reject:
 
 @dataclass(frozen=True)
 class Loss:
-    """Messages that left the log before `consumer` read them. Their number is unknown if the topic was replaced."""
+    """Messages that `consumer` will never process. Their number may be unknown, as when the topic was replaced."""
 
     consumer: str
     topic: str
     partition: int
     messages: int | None
     furnaces: list[str]
+    reason: str
 
 
 MonitorResult = Verdict | Alarm | Caution | SensorNotice | Residuals
-Result = (
-    MonitorResult
-    | HourStatus
-    | Forecast
-    | Takeover
-    | OutputValue
-    | FeedStatus
-    | Arrivals
-    | SeenTags
-    | Reject
-    | Loss
-    | Readings
-    | Record
-)
+IngestResult = Readings | Record | FeedStatus | Arrivals | SeenTags | Reject
+Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | Loss
 
 
 def round_significant(value: float, digits: int = 7) -> float:

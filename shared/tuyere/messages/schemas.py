@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from operator import not_
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
@@ -63,16 +63,13 @@ class Readings(_Observed):
     If they come late but before `valid_until`, they stand in for those tags in the step that is then open.
     """
 
+    topic: ClassVar[Topic] = Topic.READINGS
     type: Literal["readings"] = "readings"
     values: Values
     withdrawn: list[TagName] = Field(
         [], max_length=MAX_TAGS, exclude_if=not_, description="Tags with no good value; the same as null in `values`"
     )
     valid_until: Time | None = Field(None, exclude_if=not_)
-
-    @property
-    def topic(self) -> Topic:
-        return Topic.READINGS
 
     @property
     def known_at(self) -> datetime:
@@ -86,16 +83,13 @@ class Record(_Observed):
     known. `id` tells apart records of one kind and time; a repeat of all three replaces the earlier record.
     """
 
+    topic: ClassVar[Topic] = Topic.RECORDS
     type: Literal["lab", "charge", "log"]
     id: str = Field("", max_length=MAX_ID_LENGTH)
     available_at: Time | None = None
     values: Values = {}
     event: Literal["off_blast", "on_blast"] | None = None
     text: str = Field("", max_length=MAX_TEXT_LENGTH)
-
-    @property
-    def topic(self) -> Topic:
-        return Topic.RECORDS
 
     @property
     def known_at(self) -> datetime:

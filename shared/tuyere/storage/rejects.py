@@ -1,13 +1,13 @@
 """Messages that could not be used, and stretches of the log that were lost."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, select
 
-from tuyere.messages.results import Loss, Reject
+from tuyere.messages.results import Reject
 from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.consumers import losses, rejects
 
@@ -65,10 +65,6 @@ def trim(connection: Connection) -> None:
     sizes = newer.subquery()
     if last := connection.scalar(select(func.max(sizes.c.id)).where(sizes.c.size > MAX_KEPT_BYTES)):
         connection.execute(delete(rejects).where(rejects.c.id <= last))
-
-
-def record_loss(connection: Connection, loss: Loss, reason: str) -> None:
-    connection.execute(insert(losses).values(**asdict(loss), reason=reason))
 
 
 def list_losses(connection: Connection, paging: Paging) -> tuple[list[LossRecord], str | None]:

@@ -13,9 +13,10 @@ from sqlalchemy import Connection, exists, select, update
 from tuyere.durations import HOUR, SECOND, from_microseconds, to_microseconds
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import EARLIEST, LATEST, Readings, Topic
-from tuyere.storage import furnaces, rejects
+from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.history.staleness import AWAITS_ROLLUP
+from tuyere.storage.results import store
 from tuyere.storage.schema.history import archive_hours, store_stamps
 from tuyere.storage.series import SeriesStore
 
@@ -51,7 +52,7 @@ def ensure_database_id(connection: Connection, known_id: int = 0) -> StoreStamp:
     return read_from_database(connection, lock=True)
 
 
-def check_series(connection: Connection, series: SeriesStore, now: datetime) -> list[tuple[Loss, str]]:
+def check_series(connection: Connection, series: SeriesStore, now: datetime) -> list[Loss]:
     """Record and return what the stores have lost since they were last stamped, and stamp them again."""
     in_database = ensure_database_id(connection)
     in_series = read_from_series(series)
@@ -68,16 +69,15 @@ def check_series(connection: Connection, series: SeriesStore, now: datetime) -> 
         has_lost_readings = _lacks_readings(connection, series)
     if has_lost_readings:
         reasons.append(_fall_back_on_rollups(connection, complete_until))
-    loss = Loss("archiver", Topic.READINGS, 0, None, list(furnaces.registered(connection)) if reasons else [])
-    for reason in reasons:
-        rejects.record_loss(connection, loss, reason)
+    losses = [Loss("archiver", Topic.READINGS, 0, None, list(furnaces.registered(connection)), why) for why in reasons]
+    store(connection, losses)
 
     # The stamp must rise even if the clock has been set back.
     stamp = StoreStamp(in_database.id, max(to_microseconds(now), in_database.written_us + 1))
     values = {name: float(value) for name, value in stamp._asdict().items()}
     series.write([Readings.model_construct(furnace=_FURNACE, time=_TIME, values=values)])
     connection.execute(update(store_stamps).filter_by(name="written_us").values(value=stamp.written_us))
-    return [(loss, reason) for reason in reasons]
+    return losses
 
 
 def _lacks_readings(connection: Connection, series: SeriesStore) -> bool:

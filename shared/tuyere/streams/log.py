@@ -72,9 +72,7 @@ class MessageLog(Appender, Protocol):
     Any method of it or its readers may raise OutageError.
     """
 
-    @property
-    def has_one_producer(self) -> bool:
-        """Whether only the process that reads it writes to it, so that every tick in it can be trusted."""
+    has_one_producer: bool  # only the process that reads it writes to it, so every tick in it can be trusted
 
     def partition_of(self, furnace: str) -> int: ...
 

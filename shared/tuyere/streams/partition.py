@@ -9,7 +9,6 @@ from typing import Generic
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message
 from tuyere.storage.set_aside import SetAside
-from tuyere.streams.result_writer import Losses
 from tuyere.streams.state import StateT
 
 # State is large, so it is saved when there are results to show, and otherwise only to shorten a restart.
@@ -33,13 +32,12 @@ class PartitionWork(Generic[StateT]):
     states: dict[str, StateT] = field(default_factory=dict)
     saved_json: dict[str, str] = field(default_factory=dict)
     results: dict[str, list[Result]] = field(default_factory=dict)  # has every furnace that was stepped
-    hook_results: list[Result] = field(default_factory=list)  # from the runner's `receive`
-    losses: Losses = field(default_factory=list)
+    other_results: list[Result] = field(default_factory=list)  # losses, and those of the runner's `receive`
     kept_messages: dict[str, list[Message]] = field(default_factory=dict)  # of the furnaces that are set aside
 
     @property
     def is_save_due(self) -> bool:
-        results = len(self.all_results()) + len(self.losses)
+        results = len(self.all_results())
         kept = sum(map(len, self.kept_messages.values()))
         if results + kept >= MAX_UNSAVED_RESULTS or (results and self.lag <= BACKLOG_MESSAGES):
             return True
@@ -49,7 +47,7 @@ class PartitionWork(Generic[StateT]):
         self.saved_at = -inf
 
     def all_results(self) -> list[Result]:
-        return self.hook_results + [result for results in self.results.values() for result in results]
+        return self.other_results + [result for results in self.results.values() for result in results]
 
     def changed_states(self) -> dict[str, str]:
         """Return the JSON of each state that differs from the saved one."""
@@ -60,5 +58,5 @@ class PartitionWork(Generic[StateT]):
         self.saved_json |= {furnace: states[furnace] for furnace in self.results.keys() & states.keys()}
         self.checkpoint = self.position
         self.saved_at = time.monotonic()
-        for unsaved in self.results, self.hook_results, self.losses, self.kept_messages:
+        for unsaved in self.results, self.other_results, self.kept_messages:
             unsaved.clear()

@@ -18,12 +18,13 @@ from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.schema.consumers import RecoveryRequest
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams.log import BATCH_MESSAGES
-from tuyere.streams.result_writer import Losses, ResultWriter
+from tuyere.streams.result_writer import ResultWriter
 from tuyere.streams.service import Service
 from tuyere.streams.state import StateT, load_state
 
 # An error may go away by itself, such as a lack of memory.
 RETRY_S = 60
+_DROPPED = "the kept messages were dropped on request"
 
 
 class RestartPoint(NamedTuple):
@@ -111,25 +112,25 @@ class Recovery(Generic[StateT]):
             is_locked = checkpoints.advance(connection, self._name, partition, checkpoint, checkpoint)
             if not is_locked or set_aside.find(connection, self._name, furnace) != entry:
                 return  # another runner has been at work, or a person has made a request
-            losses = self._record_reset(connection, entry, partition) if reset else []
+            if reset:
+                results += self._record_reset(connection, entry, partition)
             if kept:
                 set_aside.delete_messages(connection, self._name, furnace, kept.last_id)
-            self._writer.write(connection, {furnace: state.model_dump_json()}, results, losses)
+            self._writer.write(connection, {furnace: state.model_dump_json()}, results)
             is_back = set_aside.release(connection, self._name, furnace)
             connection.commit()
-        self._writer.report(results, losses)
+        self._writer.report(results)
         if is_back:
             self._log.info("a furnace that was set aside is back", furnace=furnace)
 
-    def _record_reset(self, connection: Connection, entry: SetAside, partition: int) -> Losses:
+    def _record_reset(self, connection: Connection, entry: SetAside, partition: int) -> list[Loss]:
         """Clear the request, drop the kept messages if it asked for that, and return what is lost."""
         furnace = entry.furnace
         reason = f"the saved state was discarded after this error, so what it held is not scored: {entry.reason}"
-        losses = [(Loss(self._name, Topic.READINGS, partition, None, [furnace]), reason)]
+        losses = [Loss(self._name, Topic.READINGS, partition, None, [furnace], reason)]
         if entry.request is RecoveryRequest.DROP:
             for topic, count in set_aside.delete_messages(connection, self._name, furnace).items():
-                loss = Loss(self._name, topic, partition, count, [furnace])
-                losses.append((loss, "the kept messages were dropped on request"))
+                losses.append(Loss(self._name, topic, partition, count, [furnace], _DROPPED))
         set_aside.update_entry(connection, self._name, furnace, request=None, model_id=self._models.active_id(furnace))
         return losses
 

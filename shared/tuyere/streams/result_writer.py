@@ -1,7 +1,8 @@
-"""Writes a runner's states, results and losses to the stores."""
+"""Writes a runner's states and results to the stores."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime
 from math import inf
 
@@ -10,7 +11,7 @@ from sqlalchemy import Connection, Engine
 
 from tuyere.messages.results import Loss, Reject, Result
 from tuyere.messages.schemas import Readings
-from tuyere.storage import checkpoints, rejects, stamps
+from tuyere.storage import checkpoints, stamps
 from tuyere.storage.history import archive
 from tuyere.storage.results import store
 from tuyere.storage.series import SeriesStore
@@ -18,9 +19,6 @@ from tuyere.streams import metrics
 
 # Stamping the series store costs as much as writing readings, so it is not done with each write.
 STAMP_INTERVAL_S = 10
-
-# Each loss with its reason.
-Losses = list[tuple[Loss, str]]
 
 
 class ResultWriter:
@@ -32,28 +30,27 @@ class ResultWriter:
         self._stamped_at = -inf
         metrics.LOST.labels(consumer)  # so that the first loss shows as a rise
 
-    def write(
-        self, connection: Connection, states: Mapping[str, str], results: Sequence[Result], losses: Losses
-    ) -> None:
+    def write(self, connection: Connection, states: Mapping[str, str], results: Sequence[Result]) -> None:
         """Write within the caller's transaction, which must have locked the checkpoints.
 
         Readings go to the series store before the commit: writing them twice is harmless, and losing them is not.
         """
         checkpoints.save_states(connection, self._consumer, states)
         store(connection, [result for result in results if not isinstance(result, Readings)])
-        for loss, reason in losses:
-            rejects.record_loss(connection, loss, reason)
         readings = [result for result in results if isinstance(result, Readings)]
         if self._series and readings:
             archive.write(connection, self._series, readings, datetime.now(UTC))
             self._needs_stamp = True
 
-    def report(self, results: Iterable[Result], losses: Losses) -> None:
+    def report(self, results: Iterable[Result]) -> None:
         """Count and log what has been committed."""
-        metrics.REJECTS.inc(sum(isinstance(result, Reject) for result in results))
-        for loss, reason in losses:
-            metrics.LOST.labels(self._consumer).inc()
-            structlog.get_logger().error(reason, **vars(loss))
+        for result in results:
+            if isinstance(result, Reject):
+                metrics.REJECTS.inc()
+            elif isinstance(result, Loss):
+                metrics.LOST.labels(self._consumer).inc()
+                details = asdict(result)
+                structlog.get_logger().error(details.pop("reason"), **details)
 
     def stamp_series(self, *, force: bool = False) -> None:
         """Check that the series store still has what was written to it, and note that more has been."""
@@ -62,4 +59,4 @@ class ResultWriter:
                 losses = stamps.check_series(connection, self._series, datetime.now(UTC))
             self._needs_stamp = False
             self._stamped_at = time.monotonic()
-            self.report([], losses)
+            self.report(losses)

@@ -22,7 +22,7 @@ from tuyere.streams import metrics
 from tuyere.streams.log import Batch, MessageLog
 from tuyere.streams.partition import PartitionWork
 from tuyere.streams.recovery import FindRestartPoint, Recovery
-from tuyere.streams.result_writer import Losses, ResultWriter
+from tuyere.streams.result_writer import ResultWriter
 from tuyere.streams.service import Service
 from tuyere.streams.state import StateT, load_state
 from tuyere.streams.validator import MessageValidator, ValidatedBatch
@@ -146,9 +146,9 @@ class Runner(Generic[StateT]):
         for topic, count in batch.lost.items():
             furnaces = self._furnaces_in(batch.partition)
             if (furnaces or count) and not is_new_kind:
-                work.losses.append((Loss(self.name, topic, batch.partition, count, furnaces), _LOG_LOST))
+                work.other_results.append(Loss(self.name, topic, batch.partition, count, furnaces, _LOG_LOST))
         validated = self._validator.classify(batch)
-        work.hook_results += self._receive(validated)
+        work.other_results += self._receive(validated)
         if validated.misrouted:  # if a restart forwarded them again much later, they could undo a correction
             work.request_save()
 
@@ -196,7 +196,6 @@ class Runner(Generic[StateT]):
         if not due:
             return True
         results = [result for work in due for result in work.all_results()]
-        losses = [loss for work in due for loss in work.losses]
         try:
             states = {furnace: state for work in due for furnace, state in work.changed_states().items()}
             with self._database.connect() as connection:
@@ -204,8 +203,8 @@ class Runner(Generic[StateT]):
                 if not all(self._move_checkpoint(connection, work) for work in due):
                     return False
                 for work in due:
-                    losses += self._store_kept_messages(connection, work)
-                self._writer.write(connection, states, results, losses)
+                    results += self._store_kept_messages(connection, work)
+                self._writer.write(connection, states, results)
                 connection.commit()
         except (OutageError, InputError):  # from a store, these mean that it cannot be used at all
             raise
@@ -219,17 +218,17 @@ class Runner(Generic[StateT]):
                 self._failed.pop(furnace, None)
             work.mark_saved(states)
         self.reader.acknowledge({work.number: work.position for work in due})
-        self._writer.report(results, losses)
+        self._writer.report(results)
         return True
 
     def _move_checkpoint(self, connection: Connection, work: PartitionWork[StateT]) -> bool:
         return checkpoints.advance(connection, self.name, work.number, work.checkpoint, work.position)
 
-    def _store_kept_messages(self, connection: Connection, work: PartitionWork[StateT]) -> Losses:
-        losses: Losses = []
+    def _store_kept_messages(self, connection: Connection, work: PartitionWork[StateT]) -> list[Loss]:
+        losses = []
         for furnace, messages in work.kept_messages.items():
             for topic, count in set_aside.keep_messages(connection, work.set_aside[furnace], messages).items():
-                losses.append((Loss(self.name, topic, work.number, count, [furnace]), _OVERFLOW))
+                losses.append(Loss(self.name, topic, work.number, count, [furnace], _OVERFLOW))
         return losses
 
     def _fail_unsavable(self, due: Iterable[PartitionWork[StateT]]) -> bool:
@@ -239,7 +238,7 @@ class Runner(Generic[StateT]):
             for furnace, results in work.results.items():
                 with self._isolate_errors(furnace), self._database.connect() as connection:
                     if self._move_checkpoint(connection, work):
-                        self._writer.write(connection, {furnace: work.states[furnace].model_dump_json()}, results, [])
+                        self._writer.write(connection, {furnace: work.states[furnace].model_dump_json()}, results)
         return len(self._failed) > failed_before
 
     def _recover_one(self) -> bool:

@@ -9,13 +9,8 @@ from tuyere.streams.state import StateT
 
 
 class Service(Protocol[StateT]):
-    @property
-    def name(self) -> str:
-        """The consumer name, under which its checkpoints and states are stored."""
-
-    @property
-    def state_type(self) -> type[StateT]:
-        """The state of one furnace. Called with no arguments, it gives the state before any message."""
+    name: str  # the consumer name, under which its checkpoints and states are stored
+    state_type: type[StateT]  # one furnace's state; called with no arguments, it gives the state before any message
 
     def step(self, state: StateT, messages: Sequence[Message]) -> tuple[StateT, list[Result]]:
         """Process some messages of one furnace, and return the new state and the results.

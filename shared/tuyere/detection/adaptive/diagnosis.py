@@ -58,8 +58,8 @@ class Diagnoser:
         wind_effect = observation.wind_effect[row, column]
         at_full_wind = usual * np.exp(-wind_effect) if feature.ratio else usual - wind_effect
         if abs(at_full_wind - usual) > self.parameters.sensors.blast_still * abs(usual):
-            return Clue.rounded(tag, actual, usual + offset, feature.unit, usual_at_full_wind=at_full_wind + offset)
-        return Clue.rounded(tag, actual, usual + offset, feature.unit)
+            return Clue(tag, actual, usual + offset, feature.unit, usual_at_full_wind=at_full_wind + offset).rounded()
+        return Clue(tag, actual, usual + offset, feature.unit).rounded()
 
     def _named(self, row: int) -> list[Diagnosis]:
         columns = self.features.furnace_columns

@@ -22,7 +22,7 @@ class RuleResult(NamedTuple):
 
     def evidence(self, row: int) -> list[Clue]:
         return [
-            Clue.rounded(name, now[row], before[row], tag.unit)
+            Clue(name, now[row], before[row], tag.unit).rounded()
             for name, (now, before) in self.values.items()
             if (tag := known_tag(name)) and not np.isnan(now[row] + before[row])
         ]

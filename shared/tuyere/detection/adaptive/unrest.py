@@ -142,7 +142,7 @@ class UnrestDetector:
             size = recent.size[row, target] * swing
             usual_size = usual[row, target] * swing
             if size > usual_size:
-                clues.append(Clue.rounded(feature.name, size, usual_size, feature.unit))
+                clues.append(Clue(feature.name, size, usual_size, feature.unit).rounded())
         return clues
 
     @cached_property

@@ -75,7 +75,7 @@ def low_wind_caution(wind: WindState, parameters: WindParameters, readings: TagT
     def evidence(row: int) -> list[Clue]:
         for tag in _WIND_TAGS:
             if not isnan(readings[tag][row]):
-                return [Clue.rounded(tag, readings[tag][row], wind.full[row] * readings.usual(tag), TAGS[tag].unit)]
+                return [Clue(tag, readings[tag][row], wind.full[row] * readings.usual(tag), TAGS[tag].unit).rounded()]
         return []
 
     return CautionSignal(CautionCause.LOW_WIND, wind.shortfall / parameters.routine_share, evidence)

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from sqlalchemy import Connection, Text, select, type_coerce
 
 from tuyere.durations import to_microseconds
-from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, SAME_CHARGE_WINDOW, distinct_charges
+from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, SAME_CHARGE_WINDOW, ChargeRow, distinct_charges
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Kind
 from tuyere.storage.history import buckets
@@ -28,13 +28,6 @@ class ProductionLogLine(NamedTuple):
     time: datetime
     event: str | None
     text: str
-
-
-class _ChargeRow(NamedTuple):
-    time: datetime
-    id: str
-    text: str
-    values: Mapping[str, float]
 
 
 def valid_analysis(values: Mapping[str, float], plant: Plant) -> dict[str, float]:
@@ -60,7 +53,7 @@ def read(
     rows = connection.execute(query.where(in_span(records, furnace, Span(span.start - SAME_CHARGE_WINDOW, span.end))))
     samples: Iterable[tuple[datetime, str, float]]
     if kind is Kind.CHARGE:
-        samples = distinct_charges(row for row in map(_ChargeRow._make, rows) if not _is_reset(row))
+        samples = distinct_charges(row for row in map(ChargeRow._make, rows) if not _is_reset(row))
     else:
         samples = ((time, tag, value) for time, _, _, values in rows for tag, value in values.items() if value)
     by_tag = defaultdict(list)
@@ -75,7 +68,7 @@ def read(
     return found
 
 
-def _is_reset(row: _ChargeRow) -> bool:
+def _is_reset(row: ChargeRow) -> bool:
     """Whether it is only a source's tag going to 0 between charges. Counting those would halve the mean."""
     return row.text.startswith((FROM_SOURCE, FROM_HISTORY)) and not any(row.values.values())
 

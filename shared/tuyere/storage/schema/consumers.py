@@ -42,7 +42,7 @@ losses = Table(
     Column("partition", Integer, nullable=False),
     Column("messages", BigInteger),
     Column("furnaces", Json, nullable=False),
-    Column("reason", String(500), nullable=False, default=""),
+    Column("reason", String(500), nullable=False),
 )
 
 heartbeats = Table(
