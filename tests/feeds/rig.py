@@ -130,7 +130,7 @@ def run_live(model, arriving, until=None, interval=SECOND * 5):
         ticked = list(generator.due_ticks(now.timestamp()))
         if messages := [message for _, message in batch if isinstance(message, Readings)] + ticked:
             observed.log += messages
-            progress, (*_, feed) = RecordWriter().step(progress, messages)
+            progress, (*_, feed) = RecordWriter(wanted=lambda *_: set()).step(progress, messages)
             state, results = monitor.step(state, messages)
             observed.add_results(results, now)
         last = observed.verdicts[-1] if observed.verdicts else None

@@ -169,7 +169,7 @@ def test_the_status(seed, day, indexes, folder_stores):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_record_writer(seed, day, folder_stores):
     sent = list(random_batches(seed, day, HOUR))
-    results = run_and_check(lambda *_: RecordWriter(), [], sent, seed, folder_stores.database)
+    results = run_and_check(lambda *_: RecordWriter(lambda *_: set()), [], sent, seed, folder_stores.database)
     assert of_type(Record, results) == [message for batch in sent for message in of_type(Record, batch)]
     newest = max(message.time for batch in sent for message in batch if message.type == "readings")
     assert of_type(FeedStatus, results)[-1].last_reading_at == newest

@@ -19,7 +19,8 @@ def archived(*rows):
     stored = {}
     for time, values in rows:
         message = decode(to_json({"type": "readings", "furnace": "a", "time": time, "values": values})).message
-        state, results = Archiver().step(ArchiverState.model_validate_json(state.model_dump_json()), [message])
+        archiver = Archiver(wanted=lambda *_: set())
+        state, results = archiver.step(ArchiverState.model_validate_json(state.model_dump_json()), [message])
         [row] = (result for result in results if isinstance(result, Readings))
         kept = {tag: value for tag, value in stored.get(time, {}).items() if tag not in row.withdrawn}
         stored[time] = kept | row.values

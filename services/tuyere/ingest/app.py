@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from math import inf
+from threading import Event, Thread
 from typing import Any
 
 from prometheus_client import Gauge
@@ -12,10 +13,11 @@ from prometheus_client import Gauge
 from tuyere import settings
 from tuyere.durations import SECOND
 from tuyere.ingest.consumers import IngestConsumer, archiver
+from tuyere.ingest.sources.factory import open_source
+from tuyere.ingest.sources.poller import Poller
 from tuyere.ingest.sources.publisher import Publisher
-from tuyere.ingest.sources.workers import SourcesWorker
 from tuyere.plant.config import Plant
-from tuyere.runtime.supervisor import Worker, Workers
+from tuyere.runtime.supervisor import Worker, Workers, join_threads
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.registration import add_furnaces
 from tuyere.streams.connections import ReconnectingConsumer, ReconnectingLog, StoreOpeners
@@ -24,6 +26,7 @@ from tuyere.streams.watermarks import WatermarkGenerator
 
 _IDLE_S = 2
 _CLEAN_EVERY_S = 60
+_SHUTDOWN_TIMEOUT_S = 5
 
 PENDING_ROLLUPS = Gauge("tuyere_rollups_pending", "Furnace hours that await their rollup")
 
@@ -78,6 +81,31 @@ class ReceptionWorker(ReconnectingConsumer):
     def is_assigned(self, furnace: str) -> bool:
         """The last assignment holds during an outage of Kafka, so that a subscription goes on collecting data."""
         return bool(self._last_assigned and self._last_assigned.is_assigned(furnace))
+
+
+class SourcesWorker(Worker):
+    """Runs each source's poller on its own thread, so that none delays another.
+
+    A source that fails or hangs does not stop the process. A poller's thread that has died does.
+    """
+
+    def __init__(self, plant: Plant, publisher: Publisher, is_assigned: Callable[[str], bool]) -> None:
+        self._stop = Event()
+        pollers = [Poller(plant, name, open_source(plant, name), publisher, self._stop) for name in plant.sources]
+        self._threads = [Thread(target=each.run, args=[is_assigned], name=each.name, daemon=True) for each in pollers]
+        for thread in self._threads:
+            thread.start()
+
+    def run_once(self) -> bool:
+        time.sleep(0.2)
+        for thread in self._threads:
+            if not thread.is_alive():
+                raise RuntimeError(f"the poller of {thread.name} has died")
+        return True
+
+    def close(self) -> None:
+        self._stop.set()
+        join_threads(self._threads, _SHUTDOWN_TIMEOUT_S)
 
 
 class MaintenanceWorker(Worker):

@@ -14,15 +14,16 @@ from sqlalchemy import Engine
 from tuyere import tables
 from tuyere.errors import InputError, listing
 from tuyere.ingest.sources.factory import open_source
-from tuyere.ingest.sources.files import history_batches
+from tuyere.ingest.sources.folder import history_batches
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.ingest.sources.source import SourceBatch, SourceError
-from tuyere.messages.schemas import Observation
+from tuyere.messages.schemas import EARLIEST, LATEST, Observation
 from tuyere.plant.config import Plant
 from tuyere.runtime.console import print_note, progress_bar
 from tuyere.runtime.retries import OUTAGE_TIMEOUT_S, retry_on_outage
 from tuyere.storage import furnaces, sources
 from tuyere.storage.registration import add_furnaces, require_furnace, require_zone, tags_in_service
+from tuyere.storage.spans import Span
 
 # Given a start and an end, it yields each batch with the time that it reaches.
 ReadHistory = Callable[[datetime, datetime], Iterator[tuple[datetime, SourceBatch]]]
@@ -69,7 +70,7 @@ class Backfill:
             self._ensure_furnace(furnace)
             with closing(open_source(self.plant, name)) as source:
                 try:
-                    self._load(name, furnace, self.plant.sources[name], source.history)
+                    self._load(name, furnace, self.plant.sources[name], source.history, Span(EARLIEST, LATEST))
                 except (SourceError, InputError) as error:
                     print_note(f"{name}: {error}")
                     failed.append(name)
@@ -96,8 +97,9 @@ class Backfill:
                 table.require_past(datetime.now(UTC))
             self._ensure_furnace(furnace)
             versions = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+            extent = Span(table.start or EARLIEST, table.end or LATEST)
             read = partial(history_batches, table, self.plant, furnace)
-            self._load("files", furnace, (versions, settings, options), read, table.start, table.end)
+            self._load("files", furnace, (versions, settings, options), read, extent)
 
     def _ensure_furnace(self, furnace: str) -> None:
         """Add the furnace if it is missing and that is allowed. Raises InputError if it is not allowed."""
@@ -107,16 +109,8 @@ class Backfill:
                 return
         add_furnaces(self.database, self.plant.model_copy(update={"time_zone": self.period.time_zone}), [furnace])
 
-    def _load(
-        self,
-        name: str,
-        furnace: str,
-        identity: object,
-        read: ReadHistory,
-        data_start: datetime | None = None,
-        data_end: datetime | None = None,
-    ) -> None:
-        """Send what `read` gives. A load is resumed only if the repr of its `identity` is the same."""
+    def _load(self, name: str, furnace: str, identity: object, read: ReadHistory, extent: Span) -> None:
+        """Send what `read` gives, which lies within `extent`. A load resumes only if `identity` has the same repr."""
         key = repr((furnace, name, identity, self.period.text, self.period.time_zone))
         owner = f"backfill {sha256(key.encode()).hexdigest()}"
         start, end = self.period.span()
@@ -124,8 +118,7 @@ class Backfill:
             if reached := sources.cursor(connection, owner).get("reached"):
                 start = datetime.fromtimestamp(int(reached) - _OVERLAP_S, UTC)
                 print_note(f"{name}: going on from {self.period.format(start)}")
-        first = max(start, data_start or start)
-        last = min(end, data_end or end)
+        first, last = extent.intersect(Span(start, end))
         values = 0
         printed_notes: set[str] = set()
         with progress_bar(f"Loading {name}", always=True) as progress:

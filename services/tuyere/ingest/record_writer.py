@@ -8,7 +8,7 @@ from statistics import median
 
 from pydantic import BaseModel, Field
 
-from tuyere.ingest.tag_registry import TagRegistry, WantedTags, no_wanted_tags
+from tuyere.ingest.tag_registry import TagRegistry, WantedTags
 from tuyere.messages.results import FeedStatus, Result
 from tuyere.messages.schemas import Message, Readings, Record, Tick
 from tuyere.plant.blast import is_dead_link
@@ -27,7 +27,7 @@ class RecordWriterState(BaseModel):
 class RecordWriter:
     name = "reception"
     state_type = RecordWriterState
-    wanted: WantedTags = no_wanted_tags
+    wanted: WantedTags
 
     def step(self, state: RecordWriterState, messages: Sequence[Message]) -> tuple[RecordWriterState, list[Result]]:
         tick_times = [message.time for message in messages if isinstance(message, Tick)]

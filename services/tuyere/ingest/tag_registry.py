@@ -15,10 +15,6 @@ from tuyere.streams.state import TagSet
 WantedTags = Callable[[str, str], Set[str]]
 
 
-def no_wanted_tags(furnace: str, topic: str) -> Set[str]:
-    return frozenset()
-
-
 class TagRegistry(BaseModel):
     tags: TagSet = set()
 
@@ -35,9 +31,8 @@ class TagRegistry(BaseModel):
                     wanted_tags = wanted(message.furnace, message.topic) if wanted_tags is None else wanted_tags
                     self.tags.update(tag for tag in beyond if tag in wanted_tags or known_tag(tag))
                 if excess := beyond - self.tags:
-                    results.append(
-                        Reject(message.topic, tag_limit.too_many_tags_message(message.furnace, excess), encode(message))
-                    )
+                    reason = tag_limit.too_many_tags_message(message.furnace, excess)
+                    results.append(Reject(message.topic, reason, encode(message)))
                     kept = {tag: value for tag, value in message.values.items() if tag in self.tags}
                     message = message.model_copy(update={"values": kept})
             results.append(message)

@@ -14,7 +14,6 @@ import structlog
 
 from tuyere import tables
 from tuyere.errors import InputError, Interface, OutageError, messages_for
-from tuyere.ingest.sources.files import history_batches, messages_in_order
 from tuyere.ingest.sources.source import (
     BY_TIME,
     Cursor,
@@ -26,12 +25,15 @@ from tuyere.ingest.sources.source import (
     split_messages,
 )
 from tuyere.ingest.sources.validity import ValidityTracker
+from tuyere.messages.recording import observations, split_rows
+from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
 
 FILES_AT_ONCE = 50
 _FILES_PROBED = 10
 _ROWS_PROBED = 200
+_VALUES_AT_ONCE = 10_000
 # In multiples of `settle_s`: how long a text file may pause within a line, and how long a file waits for the others.
 _UNFINISHED_LINE_WAIT = 6
 _GROUP_WAIT = 3
@@ -163,7 +165,7 @@ class FolderSource(Source):
                     if is_new and content not in updates:
                         with messages_for(Interface.CONFIG):
                             table.require_past(now)
-                        streams.append(messages_in_order(table, self._plant, self._furnace_id))
+                        streams.append(_messages_in_order(table, self._plant, self._furnace_id))
                         notes += table.notes
                     updates |= {key: [*stamp, content], content: True}
             yield SourceBatch(notes=notes)
@@ -194,6 +196,23 @@ class FolderSource(Source):
             return tables.open_history(
                 paths, self._plant, self._furnace, time_zone=settings.time_zone, options=settings, watched=True
             )
+
+
+def _messages_in_order(table: tables.DiskTable, plant: Plant, furnace: str) -> Iterator[Observation]:
+    """Yield a table's messages by time. It holds few at once, so that many files can be merged."""
+    for piece in table.pieces():
+        for rows in split_rows(piece, _VALUES_AT_ONCE // len(piece.columns) + 1):
+            yield from sorted(observations(rows, plant, furnace), key=BY_TIME)
+
+
+def history_batches(
+    table: tables.DiskTable, plant: Plant, furnace: str, start: datetime, end: datetime
+) -> Iterator[tuple[datetime, SourceBatch]]:
+    """Yield `(start, end]` of some files, as `Source.history` does. A backfill of files uses it too."""
+    yield start, SourceBatch(notes=table.notes)
+    in_span = (message for message in _messages_in_order(table, plant, furnace) if start < message.time <= end)
+    for messages in split_messages(in_span):
+        yield messages[-1].time, SourceBatch(messages)
 
 
 def _name_key(path: Path) -> str:

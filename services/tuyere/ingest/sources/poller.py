@@ -155,7 +155,7 @@ class Poller:
         if problem != self._problem:
             self._log.warning("the source is not being read", cause=problem)
         self._problem = problem
-        self._failures = self._failures + 1
+        self._failures += 1
 
     def _save(self) -> None:
         """During a database outage the cursor moves on in memory, and a restart only sends some data again."""

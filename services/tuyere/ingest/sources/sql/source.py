@@ -189,14 +189,12 @@ class TableSource(Source):
     def _without_late(self, rows: Iterable[Readings], late: Mapping[str, datetime]) -> Iterator[Readings]:
         """Leave each late tag out of the times that it has not reached yet."""
         reached = {self._tags[name].tag.name: time for name, time in late.items()}
-        first = min(reached.values(), default=LATEST)
         for row in rows:
-            if row.time <= first:
-                yield row
-            else:
-                values = {tag: value for tag, value in row.values.items() if row.time <= reached.get(tag, LATEST)}
-                withdrawn = [tag for tag in row.withdrawn if row.time <= reached.get(tag, LATEST)]
-                yield row.model_copy(update={"values": values, "withdrawn": withdrawn})
+            if behind := {tag for tag, time in reached.items() if time < row.time}:
+                values = {tag: value for tag, value in row.values.items() if tag not in behind}
+                withdrawn = [tag for tag in row.withdrawn if tag not in behind]
+                row = row.model_copy(update={"values": values, "withdrawn": withdrawn})
+            yield row
 
     def _refuse_future(self, now: datetime) -> None:
         """With a clock that is hours fast, old values would look live. One future row may be only a typing error."""
