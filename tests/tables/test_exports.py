@@ -235,6 +235,22 @@ def test_the_options_choose_the_columns(saved):
     assert list(read_numbers(path, options).values) == ["wind", "press"]
 
 
+@pytest.mark.parametrize("value_column", [None, "value"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Tag: 101\ntime,value\n{A},1.5\n{B},2.5\nTag: 102\ntime,value\n{A},7.5\n{B},8.5\n",
+        long_csv("time,tag,value", "{t},{n},{v}"),
+    ],
+    ids=["numeric block titles", "long table"],
+)
+def test_a_tag_column_that_leaves_no_values_is_refused(saved, content, value_column):
+    path = saved(content)
+    assert len(read_table(path).values.columns) == 2
+    with pytest.raises(InputError, match="--tag-column value leaves no column of values"):
+        read_table(path, options=ReadOptions(tag_column="value", value_column=value_column))
+
+
 def test_each_column_of_values_of_each_series_is_a_tag(saved):
     path = saved(long_csv("time,device,flow,level", "{t},{n},{v},1.5", names=("a", "b")))
     assert series(read_table(path)) == {"a.flow": WIND, "b.flow": PRESS, "a.level": [1.5] * 3, "b.level": [1.5] * 3}

@@ -71,10 +71,10 @@ class KeyFinder:
         return sorted(keys or self._label_beside_values(candidates))
 
     def measures(self, keys: Sequence[int]) -> list[int]:
-        """Return the columns of numbers that are neither keys nor row numbers."""
+        """Return the columns of numbers that are not keys, row numbers or block titles."""
         if self._values:
             return self._values
-        numeric = (col for col in self._columns if col not in keys and self._sample[col].is_numeric)
+        numeric = (col for col in self._columns[:-1] if col not in keys and self._sample[col].is_numeric)
         found = [col for col in numeric if not (self._sample[col].is_whole and self._is_id(col))]
         if len(found) < 2 or found[0] != 0:
             return found

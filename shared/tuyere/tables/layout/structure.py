@@ -129,6 +129,12 @@ class StructureFinder:
         return [self._title] if is_stacked else []
 
     def _refusal(self, finder: KeyFinder, keys: list[int]) -> str:
+        numeric_keys = [col for col in self._given_keys if self._sample[col].is_numeric]
+        if numeric_keys and set(finder.measures(keys)) <= set(keys):
+            return (
+                f"{option('tag_column', self._names[numeric_keys[0]])} leaves no column of values; "
+                "name the column that says which series each row is of, or leave the option out"
+            )
         if self._is_forced_wide or self._given_keys or not finder.mixes_series(keys):
             return ""
         keep = option("tag_column", self._names[keys[0]] if keys else NO_TAG_COLUMN)
