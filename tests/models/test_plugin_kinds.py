@@ -98,6 +98,9 @@ def test_its_error_stops_no_other_kind_and_its_models_outlive_its_package(folder
     installed_kinds.cache_clear()
     with Campaign(folder_stores) as furnace:
         assert list(furnace.get("/models")["kinds"]) == ["monitor", "status"]
+        overview = furnace.client.get("/api/v1/overview").json()
+        assert "resistance" not in [service["name"] for service in overview["services"]]
+        assert overview["furnaces"][0]["set_aside"] == []
         assert furnace.get(f"/versions/{model}")["standing"] == "active"
         assert (
             "no model kind 'resistance' is installed" in furnace.post(f"/versions/{model}/compare", None, 422)["detail"]

@@ -1,12 +1,9 @@
 """A real browser and a real server. The tests write to the server's stores and set its clock."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import Error, expect, sync_playwright
 
 from api.conftest import Server, Site
+from web.helpers import open_browser
 
 
 @pytest.fixture
@@ -24,17 +21,8 @@ def server(site):
 # Playwright runs an event loop in this thread. The module scope stops it before other tests need their own.
 @pytest.fixture(scope="module")
 def browser():
-    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    with sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=installed)
-        except Error:
-            if installed or os.environ.get("CI"):
-                raise
-            pytest.skip("no browser; install chromium, or run `playwright install chromium`")
-        expect.set_options(timeout=20_000)
+    with open_browser() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture

@@ -2,14 +2,33 @@
 
 import csv
 import io
+import os
+import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Record
 
 MARKUP = '<img src=x onerror="console.error(1)">'
+
+
+@contextmanager
+def open_browser():
+    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=installed)
+        except Error:
+            if installed or os.environ.get("CI"):
+                raise
+            pytest.skip("no browser; install chromium, or run `playwright install chromium`")
+        expect.set_options(timeout=20_000)
+        yield browser
+        browser.close()
 
 
 def open_page(page, path=""):
@@ -24,6 +43,18 @@ def alarm_path(site, raised):
 
 def wait_until_loaded(page):
     expect(page.locator(".page[aria-busy=false]:not(.waiting) > *").first).to_be_visible()
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(within, name):
+    within.get_by_role("link", name=name, exact=True).click()
 
 
 def download(page, action):

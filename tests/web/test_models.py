@@ -1,4 +1,4 @@
-"""The engineer's pages, on a furnace whose services and trainer the tests turn by hand."""
+"""The engineer's pages, on a furnace whose services and trainer the tests run step by step."""
 
 import re
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ from tuyere.simulation import Episode
 from tuyere.storage.models import jobs, registry
 from tuyere.storage.models.labels import LEAD, RECOVERY
 from tuyere.storage.schema.models import Stage
-from web.helpers import MARKUP, drag, open_page
+from web.helpers import MARKUP, drag, follow, open_page, press, region
 
 HANGS = [START + days * DAY + 5 * HOUR for days in (5, 6, 9)]
 
@@ -30,30 +30,22 @@ def furnace(stores, site):
         furnace.post(f"/versions/{furnace.train(method='linear')['id']}/activate")
         furnace.run(6 * DAY)
         furnace.roll_up()
-        last, furnace.unjudged, first = furnace.get("/alarms")["items"]
+        last, furnace.alarm_without_verdict, first = furnace.get("/alarms")["items"]
         for alarm in first, last:
             furnace.give_verdict(alarm, real=True)
         yield furnace
 
 
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(within, name):
-    within.get_by_role("link", name=name, exact=True).click()
-
-
-def ends_of(span, names=("start", "end")):
+def parse_span(span, names=("start", "end")):
     return [datetime.fromisoformat(span[name]) for name in names]
 
 
 def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_path):
     page = page_as("engineer")
-    monitor, status, activations, comparison = (
-        page.get_by_role("region", name=name, exact=True)
-        for name in ("Fault monitor model", "Status model", "Activations", "Comparison")
-    )
+    monitor = region(page, "Fault monitor model")
+    status = region(page, "Status model")
+    activations = region(page, "Activations")
+    comparison = region(page, "Comparison")
     dialog = page.get_by_role("dialog")
     open_page(page, "/models")
     expect(page.locator(".page > .warning")).to_contain_text("No trainer is running")
@@ -75,12 +67,12 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
     press(page, "Start training")
 
     expect(monitor.locator(".job")).to_contain_text("Queued")
-    order = furnace.get("/jobs")["items"][0]["order"]
-    dragged, suspect = map(ends_of, order["excluded"])
+    request = furnace.get("/jobs")["items"][0]["order"]
+    dragged, around_alarm = map(parse_span, request["excluded"])
     assert all(abs(time - (START + days * DAY)) < HOUR / 2 for time, days in zip(dragged, (1, 2), strict=True))
-    raised, ended = ends_of(furnace.unjudged, ("raised_at", "ended_at"))
-    assert suspect == [raised - LEAD, ended + RECOVERY]
-    assert (len(order["tags"]), "top_co2" in order["tags"]) == (len(furnace.get("/models")["tags"]) - 1, False)
+    raised, ended = parse_span(furnace.alarm_without_verdict, ("raised_at", "ended_at"))
+    assert around_alarm == [raised - LEAD, ended + RECOVERY]
+    assert (len(request["tags"]), "top_co2" in request["tags"]) == (len(furnace.get("/models")["tags"]) - 1, False)
 
     with furnace.database.begin() as connection:
         job = jobs.claim(connection, jobs.next_job(connection, now := datetime.now(UTC)), now)
@@ -128,7 +120,7 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
     page.expected_errors.append("422")
     press(page, "Import…")
     for content, refusal in (
-        (bytes(MAX_UPLOAD_BYTES + 1), "the most is 24 MB"),
+        (bytes(MAX_UPLOAD_BYTES + 1), "the limit is 24 MB"),
         (exported[:-9], "the file"),
         (exported, ""),
     ):
@@ -149,7 +141,7 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
     expect(page.locator(".page :is(button, .button)")).to_have_count(0)
 
 
-def test_a_change_of_status_model_is_marked_and_its_scale_is_told(site, page):
+def test_a_change_of_status_model_is_marked_with_a_note_on_its_scale(site, page):
     site.add_normal_furnace()
     with site.database.connect() as connection:
         model = registry.active(connection, "bf1")["status"]

@@ -7,6 +7,7 @@ from itertools import product
 from support import ONLY_DERIVED
 from tuyere.alarms.lifecycle import AlarmState
 from tuyere.api.app import WEB
+from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.plant.alarm_terms import AlarmEvent, Priority
 from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.roles import Role
@@ -41,6 +42,7 @@ def test_the_labels_from_the_api_have_their_chinese():
     labels = {word.replace("_", " ").capitalize() for word in words}
     labels |= {tag.label for name, tag in (TAGS | INDICATORS).items() if name not in ONLY_DERIVED}
     labels |= set(WHAT_TO_CHECK.values())
+    labels |= {kind.title for kind in installed_kinds().values()}
     assert labels - set(read_translations("zh-names.js")) == set()
 
 

@@ -7,13 +7,11 @@ from prometheus_client import Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from tuyere.api.live.health import SourceState, source_health
+from tuyere.api.live.health import INGEST_CONSUMERS, SourceState, source_health
 from tuyere.api.live.snapshot import PlantSnapshot
 from tuyere.api.parameters import AppContext
 from tuyere.api.problems import STORE_FAILURES
 from tuyere.plant.states import State
-
-INGEST_CONSUMERS = "reception", "archiver"
 
 REQUESTS = Histogram("tuyere_request_seconds", "Time taken to answer a request under /api")
 
@@ -35,7 +33,7 @@ class FreshnessCollector(Collector):
         with suppress(*STORE_FAILURES), self._context.database.connect() as connection:
             for source in source_health(connection, self._context.now()):
                 up.add_metric([source.name], source.state is SourceState.READING)
-            furnaces = PlantSnapshot(connection, self._context.now()).describe_all()
+            furnaces = PlantSnapshot(connection, self._context.kinds, self._context.now()).describe_all()
         for furnace in furnaces:
             if furnace.data.age_s is not None:
                 age.add_metric([furnace.id], furnace.data.age_s)

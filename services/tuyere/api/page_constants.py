@@ -11,34 +11,49 @@ from tuyere.alarms.webhook_routing import OUTBOX_RETENTION
 from tuyere.api.alarms.routes import MAX_TEXT_LENGTH
 from tuyere.api.hourly import Target
 from tuyere.api.live.freshness import MISSED_STEPS, RESULT_ALLOWANCE_S
+from tuyere.api.models.routes import MAX_UPLOAD_BYTES
 from tuyere.api.paging import MAX_PAGE_SIZE
 from tuyere.api.security import passwords
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
 from tuyere.detection.method import MonitorMethod
 from tuyere.messages.schemas import EARLIEST, LATEST
+from tuyere.models.lifecycle.drift import DRIFT_LIMIT
+from tuyere.models.performance import MAX_ERROR_RATIO
 from tuyere.plant.alarm_terms import Priority
 from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition
 from tuyere.plant.freshness import MIN_SILENCE_S, MISSED_DELIVERIES
 from tuyere.plant.roles import Role
 from tuyere.plant.states import GOOD_ABOVE, POOR_BELOW, SCORED_STATES, WARNING_BELOW, Grade
+from tuyere.storage.models import labels
+from tuyere.storage.models.jobs import LEASE, TRAINER
+from tuyere.storage.models.promotion import MAX_NOTE
+from tuyere.storage.models.requests import MAX_EXCLUDED
 from tuyere.storage.schema.access import MAX_NAME_LENGTH
 
 # These are served without signing in, so none may be secret or depend on the plant. Times are in seconds.
 CONSTANTS = {
     "CONDITIONS": [*Condition, UNRECOGNISED],
     "DELIVERY_RETENTION_S": OUTBOX_RETENTION.total_seconds(),
+    "DRIFT_LIMIT": DRIFT_LIMIT,
     "EARLIEST_TIME": EARLIEST.timestamp(),
+    "FAULT_LEAD_S": labels.LEAD.total_seconds(),
+    "FAULT_RECOVERY_S": labels.RECOVERY.total_seconds(),
     "FLOOD_COUNT": FLOOD_COUNT,
     "FORECAST_TARGETS": get_args(Target),
     "GRADES": list(Grade),
     "GRADE_LIMITS": {Grade.GOOD: GOOD_ABOVE, Grade.POOR: POOR_BELOW, Grade.WARNING: WARNING_BELOW},
     "HEARTH_CONDITIONS": list(HEARTH_CONDITIONS),
+    "JOB_LEASE_S": LEASE.total_seconds(),
     "LATEST_TIME": LATEST.timestamp(),
     "LONG_STANDING_S": LONG_STANDING_TIME.total_seconds(),
+    "MAX_ERROR_RATIO": MAX_ERROR_RATIO,
+    "MAX_EXCLUDED_SPANS": MAX_EXCLUDED,
     "MAX_NAME_LENGTH": MAX_NAME_LENGTH,
+    "MAX_NOTE_LENGTH": MAX_NOTE,
     "MAX_PAGE_SIZE": MAX_PAGE_SIZE,
     "MAX_SHELF_S": MAX_SHELF_TIME.total_seconds(),
     "MAX_TEXT_LENGTH": MAX_TEXT_LENGTH,
+    "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES,
     "MIN_PASSWORD_LENGTH": passwords.MIN_LENGTH,
     "MIN_SILENCE_S": MIN_SILENCE_S,
     "MISSED_DELIVERIES": MISSED_DELIVERIES,
@@ -48,6 +63,9 @@ CONSTANTS = {
     "RESULT_ALLOWANCE_S": RESULT_ALLOWANCE_S,
     "ROLES": list(Role),
     "SCORED_STATES": SCORED_STATES,
+    "SLOW_CONDITIONS": labels.SLOW_CONDITIONS,
+    "SLOW_FAULT_LEAD_S": labels.SLOW_LEAD.total_seconds(),
+    "TRAINER": TRAINER,
     "WIND_DEPENDENT_SIGNALS": PRESSURE_FEATURES,
 }
 

@@ -33,7 +33,7 @@ ResultT = TypeVar("ResultT", Alarm, Caution, SensorNotice)
 
 class MonitorKind(ModelKind[MonitorModel]):
     name = "monitor"
-    title = "Fault monitor"
+    title = "Fault monitor model"
     methods = tuple(map(str, MonitorMethod))
     training_step = 30 * SECOND
     has_fixed_step = False

@@ -25,7 +25,7 @@ from tuyere.streams.windows import WindowSpec
 
 class StatusKind(ModelKind[StatusModel]):
     name = "status"
-    title = "Status index"
+    title = "Status model"
     methods = tuple(map(str, StatusMethod))
     training_step = 5 * MINUTE
     policy = Policy(

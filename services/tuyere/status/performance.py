@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import select
 
 from tuyere.messages.results import INDEX
-from tuyere.models.performance import Concern, Performance, ServicePeriod, SignalSample
+from tuyere.models.performance import MAX_ERROR_RATIO, Concern, Performance, ServicePeriod, SignalSample
 from tuyere.scoring.model import can_miss_cold_hearth
 from tuyere.storage.history import index_history
 from tuyere.storage.models.requests import Reason
@@ -14,7 +14,6 @@ from tuyere.storage.spans import ALL_TIME, in_span
 
 # Hourly errors are far from independent, so it takes weeks of them, and a margin, to call a forecast worse.
 MIN_FORECASTS = 500
-MAX_ERROR_RATIO = 1.05
 MIN_BAND_COVERAGE = 0.8
 
 

@@ -16,6 +16,8 @@ from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.models.requests import Reason
 from tuyere.storage.spans import Span
 
+MAX_ERROR_RATIO = 1.05  # a forecast is worse than "no change" if its error is over this many times as large
+
 
 @dataclass(frozen=True)
 class ServicePeriod:

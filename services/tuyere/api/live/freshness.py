@@ -80,6 +80,12 @@ class FreshnessCheck:
         ahead_s = HOUR.total_seconds() + HOUR_ALLOWANCE_S
         return self._check("status", last, ahead_s + closing_s, ahead_s)
 
+    def outputs_staleness(self, model: Manifest, result_at: datetime | None) -> Staleness | None:
+        """Return why the last outputs of the model's kind are not current, if they are not."""
+        behind_s, ahead_s = self._verdict_ages_s(model)
+        # A feed that is slower than the step gives a result only with each reading.
+        return self._staleness(model.kind, result_at, behind_s + self._interval_s, ahead_s)
+
     @property
     def _interval_s(self) -> float:
         return (self.feed.interval_s or 0) if self.feed else 0
@@ -89,20 +95,23 @@ class FreshnessCheck:
         return MISSED_STEPS * model.step_s + RESULT_ALLOWANCE_S + self.timing.wait_s, model.step_s + RESULT_ALLOWANCE_S
 
     def _check(self, service: str, last: Verdict | HourStatus | None, behind_s: float, ahead_s: float) -> CurrentState:
+        if cause := self._staleness(service, last.time if last else None, behind_s, ahead_s):
+            return CurrentState(State.STALE, cause)
+        return CurrentState(last.state if last else State.WARMING_UP)
+
+    def _staleness(self, service: str, result_at: datetime | None, behind_s: float, ahead_s: float) -> Staleness | None:
         if service in self.set_aside_by or "reception" in self.set_aside_by:
-            return CurrentState(State.STALE, Staleness.SET_ASIDE)
+            return Staleness.SET_ASIDE
         if self.last_reading_at is None:
-            return CurrentState(State.STALE, Staleness.NO_READINGS)
+            return Staleness.NO_READINGS
         longest_age_s = max(longest_silence_s(self._interval_s), self.timing.longest_age_s)
         if (self.now - self.last_reading_at).total_seconds() > longest_age_s:
-            return CurrentState(State.STALE, Staleness.OLD_READINGS)
+            return Staleness.OLD_READINGS
         if not is_alive(self.heartbeats.get(service, self.now), self.now):
-            return CurrentState(State.STALE, Staleness.SERVICE_DOWN)
-        if last is None:
-            return CurrentState(State.WARMING_UP)
-        age_s = (self.now - last.time).total_seconds()
+            return Staleness.SERVICE_DOWN
+        if result_at is None:
+            return None
+        age_s = (self.now - result_at).total_seconds()
         if age_s > behind_s:
-            return CurrentState(State.STALE, Staleness.OLD_RESULT)
-        if -age_s > ahead_s:
-            return CurrentState(State.STALE, Staleness.FUTURE_RESULT)
-        return CurrentState(last.state)
+            return Staleness.OLD_RESULT
+        return Staleness.FUTURE_RESULT if -age_s > ahead_s else None

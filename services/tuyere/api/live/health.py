@@ -18,6 +18,8 @@ from tuyere.plant.freshness import longest_silence_s
 from tuyere.storage import sources
 from tuyere.storage.heartbeats import Heartbeat, is_alive
 
+INGEST_CONSUMERS = "reception", "archiver"
+
 
 class FeedState(StrEnum):
     ARRIVING = "arriving"

@@ -18,7 +18,8 @@ def get_overview(context: Context, request: Request) -> Response:
 
     def build() -> bytes:
         with context.database.connect() as connection:
-            return gzip.compress(PlantSnapshot(connection, context.now()).overview().model_dump_json().encode(), 1)
+            overview = PlantSnapshot(connection, context.kinds, context.now()).overview()
+        return gzip.compress(overview.model_dump_json().encode(), 1)
 
     # It is 7 kB for each furnace, and every screen polls it, so it is compressed once for all of them.
     compressed = context.overview_cache.get(context.now, build)
@@ -31,11 +32,11 @@ def get_overview(context: Context, request: Request) -> Response:
 def list_furnaces(context: Context) -> list[FurnaceResponse]:
     """List the current state of every furnace."""
     with context.database.connect() as connection:
-        return PlantSnapshot(connection, context.now()).describe_all()
+        return PlantSnapshot(connection, context.kinds, context.now()).describe_all()
 
 
 @router.get("/furnaces/{furnace}", responses={404: {"model": Problem}, 422: {"model": Problem}})
 def get_furnace(context: Context, entry: PathFurnace) -> FurnaceResponse:
     """Get the current state of one furnace."""
     with context.database.connect() as connection:
-        return PlantSnapshot(connection, context.now(), entry.id).describe(entry)
+        return PlantSnapshot(connection, context.kinds, context.now(), entry.id).describe(entry)

@@ -13,6 +13,7 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import CautionCause, ForecastMethod, State
 from tuyere.storage.furnaces import DataOrigin
+from tuyere.storage.models.outputs import LastOutputs
 
 MAX_OVERVIEW_ALARMS = 200
 
@@ -92,6 +93,15 @@ class StatusResponse(ResponseModel):
     targets: list[ForecastTargetResponse]
 
 
+class OutputsResponse(ResponseModel):
+    """The state of a kind that has outputs. `last` describes the present only if `is_current` is set."""
+
+    is_current: bool
+    stale_because: Staleness | None
+    last: LastOutputs | None
+    model: ModelSummary | None = Field(description="The active one")
+
+
 class DataExtent(ResponseModel):
     """The span of the furnace's data, and how it arrives."""
 
@@ -134,6 +144,8 @@ class FurnaceResponse(ResponseModel):
     set_aside: list[SetAsideResponse]
     monitor: MonitorResponse
     status: StatusResponse
+    outputs: dict[str, OutputsResponse] = Field(description="By name, each installed kind that has outputs")
+    candidates: dict[str, str] = Field(description="By kind, the id of a model that waits for an engineer's decision")
 
 
 class Overview(ResponseModel):

@@ -9,6 +9,7 @@ from tuyere.api.hourly import HourResponse
 from tuyere.api.live import health, schemas
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.messages.results import HourStatus, Verdict
+from tuyere.models.kind import Kinds
 from tuyere.models.modelfile import Manifest
 from tuyere.storage import cautions, heartbeats, set_aside
 from tuyere.storage.alarms import alarms, shelving
@@ -16,21 +17,26 @@ from tuyere.storage.furnaces import DataOrigin, FurnaceEntry, registered
 from tuyere.storage.history import summary_settings
 from tuyere.storage.history.casts import last_cast
 from tuyere.storage.latest import LatestResults, latest_results
-from tuyere.storage.models import registry, versions
+from tuyere.storage.models import outputs, registry, versions
 
 
 class PlantSnapshot:
     """Reads the database at one moment, for every furnace or `only` for one."""
 
-    def __init__(self, connection: Connection, now: datetime, only: str | None = None) -> None:
+    def __init__(self, connection: Connection, kinds: Kinds, now: datetime, only: str | None = None) -> None:
         self._connection = connection
+        self._kinds = kinds
         self._now = now
-        self._heartbeats = heartbeats.latest(connection)
+        # A kind that was uninstalled leaves its rows behind. It must not show as a service that is down for ever.
+        consumers = {*health.INGEST_CONSUMERS, *kinds}
+        self._heartbeats = {
+            key: beat for key, beat in heartbeats.latest(connection).items() if beat.consumer in consumers
+        }
         self._shelves = shelving.in_force(connection, now)
         self._latest = latest_results(connection, only)
         self._active_models = registry.active_by_furnace(connection, only)
         self._candidates = versions.pending_candidates(connection, only)
-        self._set_aside = set_aside.all_entries(connection)
+        self._set_aside = [each for each in set_aside.all_entries(connection).values() if each.consumer in consumers]
 
     def overview(self) -> schemas.Overview:
         furnaces = self.describe_all()
@@ -52,7 +58,7 @@ class PlantSnapshot:
     def describe(self, entry: FurnaceEntry) -> schemas.FurnaceResponse:
         last = self._latest[entry.id]
         beats = {service: beat.at for (service, furnace), beat in self._heartbeats.items() if furnace == entry.id}
-        aside = [each for each in self._set_aside.values() if each.furnace == entry.id]
+        aside = [each for each in self._set_aside if each.furnace == entry.id]
         check = FreshnessCheck(last.feed, last.timing, beats, self._now, [each.consumer for each in aside])
         cast = last_cast(self._connection, entry.id, summary_settings.from_entry(entry)[0])
         return schemas.FurnaceResponse(
@@ -67,6 +73,8 @@ class PlantSnapshot:
             set_aside=aside,
             monitor=self._monitor(entry.id, last, check),
             status=self._status(entry.id, last, check),
+            outputs={name: self._outputs(entry.id, name, check) for name, kind in self._kinds.items() if kind.outputs},
+            candidates={name: model for name in self._kinds if (model := self._candidates.get((entry.id, name)))},
         )
 
     def _data_extent(self, last: LatestResults, last_reading_at: datetime | None) -> schemas.DataExtent:
@@ -117,6 +125,13 @@ class PlantSnapshot:
             factors=model.settings.get("index", {}).get("factors", []) if model else [],
             targets=model.settings.get("forecasts", []) if model else [],
         )
+
+    def _outputs(self, furnace: str, kind: str, check: FreshnessCheck) -> schemas.OutputsResponse:
+        model = self._active_models.get(furnace, {}).get(kind)
+        last = outputs.last_outputs(self._connection, furnace, kind)
+        cause = check.outputs_staleness(model, last.time if last else None) if model else None
+        is_current = bool(model and last and not cause)
+        return schemas.OutputsResponse(is_current=is_current, stale_because=cause, last=last, model=model)
 
     def _scoring_model(self, furnace: str, kind: str, last: Verdict | HourStatus | None) -> Manifest | None:
         """Return the active model or, until that has taken over, the one before it."""

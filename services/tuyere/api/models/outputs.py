@@ -13,7 +13,7 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.durations import SECOND
 from tuyere.models.kind import Output, require_kind
 from tuyere.storage.models import outputs, registry
-from tuyere.storage.models.outputs import OutputStep
+from tuyere.storage.models.outputs import LastOutputs, OutputStep
 from tuyere.storage.schema.results import model_outputs
 
 MAX_VALUES_READ = 4_000_000
@@ -29,12 +29,6 @@ class KindResponse(ResponseModel):
     required_tags: list[str]
     has_fixed_step: bool = Field(description="Otherwise a training request may give a step")
     outputs: list[Output] = Field(description="Empty for a kind that has routes and pages of its own")
-
-
-class LastOutputs(ResponseModel):
-    time: datetime
-    model_id: str
-    values: dict[str, float]
 
 
 class OutputHistory(ResponseModel):
@@ -59,16 +53,13 @@ def get_outputs(
     require_kind(context.kinds, kind)
     with context.database.connect() as connection:
         require_at_most(connection, model_outputs, entry.id, span, MAX_VALUES_READ, kind=kind)
-        last = outputs.last_result(connection, model_outputs, furnace=entry.id, kind=kind)
-        step = choose_step(
-            span, points, (registry.manifest_of(connection, last.model_id).step_s if last else 1) * SECOND
-        )
+        last = outputs.last_outputs(connection, entry.id, kind)
+        model_step_s = registry.manifest_of(connection, last.model_id).step_s if last else 1
+        step = choose_step(span, points, model_step_s * SECOND)
         return OutputHistory(
             start=span.start,
             end=span.end,
             step_s=step.total_seconds(),
-            last=LastOutputs(**last._asdict(), values=outputs.values_at(connection, entry.id, kind, last.time))
-            if last
-            else None,
+            last=last,
             series=outputs.read(connection, entry.id, kind, span, step),
         )

@@ -167,7 +167,7 @@ function lagText({ furnace, now }) {
   return furnace.data.lag_s > NOTICEABLE_LAG_S && t("as of {count} min ago", { count });
 }
 
-function outagesText({ furnace: { outages, set_aside }, now }) {
+export function outagesText({ furnace: { outages, set_aside }, now }) {
   return joinSentences(
     ...set_aside.map((entry) => serviceFailedText(entry, now)),
     ...outages.services.map((service) => serviceDownText(service, now)),
@@ -175,7 +175,7 @@ function outagesText({ furnace: { outages, set_aside }, now }) {
   );
 }
 
-function lastReadingText({ furnace, now }) {
+export function lastReadingText({ furnace, now }) {
   const time = toSeconds(furnace.data.last_reading_at);
   if (!time) return t("No reading has arrived.");
   return t("The last reading was at {time}, {age}.", { time: formatTime(time, furnace), age: formatAge(time, now) });

@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { toSeconds } from "./format.js";
+import { loadKinds } from "./models/kinds.js";
 import { withOutages } from "./outages.js";
 import { createPoller } from "./poll.js";
 import { expireSession, refreshSession, session } from "./session.js";
@@ -30,6 +31,7 @@ async function fetchOverview(signal) {
       sessionCheckedAt = startedAt;
     }
     if (session()) {
+      if (!overview || isCheckDue) await loadKinds(signal, TIMEOUT_S);
       overview = withOutages(await get("/overview", {}, { signal, timeoutS: TIMEOUT_S }));
       requestedAt = startedAt;
     }

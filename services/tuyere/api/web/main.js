@@ -45,9 +45,9 @@ function choosePage({ route, overview, furnace }) {
   }
   if (page.role && !hasRole(page.role)) {
     const role = displayName(page.role);
-    return errorPage("no-role", page.title(), t("This page needs the role {role}. Ask an admin.", { role }));
+    return errorPage("no-role", page.title(route), t("This page needs the role {role}. Ask an admin.", { role }));
   }
-  return { name: page.name, title: page.title(), mount: mounts.get(page.name) };
+  return { name: page.name, title: page.title(route), mount: mounts.get(page.name) };
 }
 
 function errorPage(name, title, text) {
@@ -58,7 +58,8 @@ function errorPage(name, title, text) {
 function reloadKey({ route, overview, furnace, disconnected }) {
   const alarms = overview?.alarms.map(({ id, state, condition }) => [id, state, condition]);
   const { monitor, status } = furnace ?? {};
-  const states = [monitor?.state, monitor?.caution, status?.state, status?.last_hour?.time];
+  const lastOutputs = furnace?.outputs[route.kind]?.last;
+  const states = [monitor?.state, monitor?.caution, status?.state, status?.last_hour?.time, lastOutputs?.time];
   return JSON.stringify([String(route.query), !disconnected, alarms, states]);
 }
 

@@ -2,6 +2,7 @@
 
 import { MIN_SILENCE_S, MISSED_DELIVERIES } from "/constants.js";
 import { formatAge, toSeconds } from "./format.js";
+import { kindTitle } from "./models/kinds.js";
 import { t } from "./text.js";
 
 // The API reports these two for each furnace, because only one of their processes may have died.
@@ -16,7 +17,7 @@ export const serviceName = (name) =>
     status: t("Status service"),
     archiver: t("Archiver"),
     reception: t("Reception"),
-  })[name] ?? name;
+  })[name] ?? kindTitle(name);
 
 export const serviceDownText = ({ name, heard_at }, now) =>
   t("{service} is down; last seen {age}.", { service: serviceName(name), age: formatAge(toSeconds(heard_at), now) });

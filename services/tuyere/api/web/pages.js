@@ -3,8 +3,10 @@
 //   path     its URL after the `#`. A part such as `:furnace` becomes `route.furnace`. The first match wins.
 //   menu     lists it in the "top" bar or in the "furnace" tabs
 //   parent   the tab to mark, for a page that has no tab of its own
+//   kinds    gives it a tab for each of these model kinds, as `:kind`
 //   role     the lowest role that may open it
 
+import { kindTitle, kindsWithOutputs } from "./models/kinds.js";
 import { t } from "./text.js";
 
 export const PAGES = [
@@ -19,6 +21,13 @@ export const PAGES = [
   { name: "history", path: "/furnace/:furnace/history", title: () => t("History"), menu: "furnace" },
   { name: "parameters", path: "/furnace/:furnace/parameters", title: () => t("Parameters"), menu: "furnace" },
   { name: "faults", path: "/furnace/:furnace/faults", title: () => t("Faults"), menu: "furnace" },
+  {
+    name: "outputs",
+    path: "/furnace/:furnace/outputs/:kind",
+    title: ({ kind }) => kindTitle(kind),
+    menu: "furnace",
+    kinds: kindsWithOutputs,
+  },
   { name: "report", path: "/furnace/:furnace/report", title: () => t("Shift report"), menu: "furnace" },
   { name: "alarm", path: "/furnace/:furnace/alarms/:alarm", title: () => t("Alarm"), menu: "furnace" },
   { name: "models", path: "/furnace/:furnace/models", title: () => t("Models"), menu: "furnace" },

@@ -18,6 +18,15 @@ class LastResult(NamedTuple):
 
 
 @dataclass(frozen=True)
+class LastOutputs:
+    """The newest step that a kind has scored."""
+
+    time: datetime
+    model_id: str
+    values: dict[str, float]
+
+
+@dataclass(frozen=True)
 class OutputStep:
     """An output over the step that ends at `time`."""
 
@@ -34,9 +43,12 @@ def last_result(connection: Connection, table: Table, **key: str) -> LastResult 
     return LastResult._make(row) if row else None
 
 
-def values_at(connection: Connection, furnace: str, kind: str, time: datetime) -> dict[str, float]:
-    query = select(model_outputs.c.name, model_outputs.c.value).filter_by(furnace=furnace, kind=kind, time=time)
-    return dict(connection.execute(query).all())
+def last_outputs(connection: Connection, furnace: str, kind: str) -> LastOutputs | None:
+    last = last_result(connection, model_outputs, furnace=furnace, kind=kind)
+    if not last:
+        return None
+    query = select(model_outputs.c.name, model_outputs.c.value).filter_by(furnace=furnace, kind=kind, time=last.time)
+    return LastOutputs(last.time, last.model_id, dict(connection.execute(query).all()))
 
 
 def read(

@@ -24,8 +24,9 @@ const formatValue = (value) => formatNumber(value, 5);
 /**
  * Draws a response of /trend, and the view's `reference`, `{ name, value, band }`, if it has one.
  * `remove` adds a button that calls it. `bare` leaves out the readout. `under(painter)` replaces the alarm shading.
+ * `kind` marks the takeovers of that kind of model.
  */
-export function createTrendChart(parent, group, tag, { colour = "ink", remove, bare, axes, under } = {}) {
+export function createTrendChart(parent, group, tag, { colour = "ink", remove, bare, axes, under, kind } = {}) {
   let shown = {}; // { rows, invalid, response, view }
 
   function header({ response, view }) {
@@ -44,6 +45,7 @@ export function createTrendChart(parent, group, tag, { colour = "ink", remove, b
 
   const plot = createPlot(parent, group, {
     axes,
+    kind,
     y: { range },
     readout: bare ? null : (cursor) => [header(shown), readout(tag, shown, cursor)],
     series: [bandEdge(), bandEdge(), lineSeries(colour)],

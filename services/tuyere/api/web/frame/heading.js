@@ -8,20 +8,23 @@ import { t } from "../text.js";
 import { select, sourceBadge } from "../widgets.js";
 import { navLink } from "./top-bar.js";
 
-const tabUrl = ({ path }, id) => `#${path.replace(":furnace", id)}`;
+const tabUrl = ({ path }, id, kind) => `#${path.replace(":furnace", id).replace(":kind", kind)}`;
+
+function tabLinks(tab, isCurrent, { route, furnace }) {
+  // The page of one alarm needs an id, so its tab leads to the list.
+  if (tab.name === "alarm") return navLink(pageUrl("/alarms", { furnace: furnace.id }), t("Furnace alarms"), isCurrent);
+  if (!tab.kinds) return navLink(tabUrl(tab, furnace.id), tab.title(), isCurrent);
+  return tab.kinds().map((kind) => navLink(tabUrl(tab, furnace.id, kind), tab.title({ kind }), kind === route.kind));
+}
 
 export function renderHeading({ route, furnace, overview }, page) {
   if (!furnace) return render(byId("heading"), page.title && element("h1", {}, page.title));
   const current = findPage(findPage(route.name).parent ?? route.name);
-  const tabs = PAGES.filter(({ menu, role }) => menu === "furnace" && (!role || hasRole(role))).map((tab) =>
-    // The page of one alarm needs an id, so its tab leads to the list.
-    tab.name === "alarm"
-      ? navLink(pageUrl("/alarms", { furnace: furnace.id }), t("Furnace alarms"), tab === current)
-      : navLink(tabUrl(tab, furnace.id), tab.title(), tab === current),
-  );
+  const tabs = PAGES.filter(({ menu, role }) => menu === "furnace" && (!role || hasRole(role)));
+  const links = tabs.map((tab) => tabLinks(tab, tab === current, { route, furnace }));
 
   function onchange({ target }) {
-    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, target.value));
+    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, target.value, route.kind));
     byId("heading").querySelector("select").focus();
   }
 
@@ -31,7 +34,7 @@ export function renderHeading({ route, furnace, overview }, page) {
     byId("heading"),
     element("h1", { className: "name" }, furnace.name),
     sourceBadge(furnace),
-    element("nav", { ariaLabel: t("This furnace") }, tabs),
+    element("nav", { ariaLabel: t("This furnace") }, links),
     options.length > 1 && menu,
   );
 }

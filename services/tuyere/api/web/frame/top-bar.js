@@ -2,7 +2,7 @@
 
 import { button, byId, div, element, inline, link, render, strong } from "../dom.js";
 import { formatDateTime } from "../format.js";
-import { candidatesOf, modelsUrl } from "../models/labels.js";
+import { modelsUrl } from "../models/labels.js";
 import { PAGES } from "../pages.js";
 import { getPreference, language, setPreference } from "../preferences.js";
 import { setQuery } from "../router.js";
@@ -56,7 +56,7 @@ function preferenceControls({ route }, redraw) {
 /** A link to the candidate models, this furnace's first. They are not alarms, so it has no colour. */
 function candidatesLink({ overview, furnace }) {
   if (!hasRole("engineer") || !overview) return null;
-  const waiting = overview.furnaces.flatMap((each) => candidatesOf(each).map(() => each));
+  const waiting = overview.furnaces.flatMap((each) => Object.keys(each.candidates).map(() => each));
   const text = t("Models to review: {count}", { count: waiting.length });
   return waiting.length > 0 && link(modelsUrl(waiting.includes(furnace) ? furnace : waiting[0]), text, "review");
 }

@@ -1,86 +1,81 @@
-// A version's latest back-test, beside the model that was then active.
+// A version's latest back-test, beside the model that was active then.
+// In this file, `subject` is `{ version, comparedWith, active }`. Each of the three is a version.
 
 import { createChartGroup } from "../charts/group.js";
 import { button, paragraph } from "../dom.js";
-import { HOUR, toSeconds } from "../format.js";
-import { t } from "../text.js";
+import { MINUTE } from "../format.js";
+import { joinSentences, t } from "../text.js";
+import { fromApiSpan } from "../timespan/url.js";
 import { panel } from "../widgets.js";
 import { periodText, versionName, warning } from "./labels.js";
-import { createMonitorTrial, monitorDoubts } from "./monitor-trial.js";
-import { createStatusTrial, statusDoubts } from "./status-trial.js";
+import { viewOf } from "./views/index.js";
 
-// In what follows, a case is `{ version, rival, active }`. The rival is the version that it was compared with.
+const MIN_ZOOM_S = 15 * MINUTE;
 
-function outdatedText({ version, rival, active }) {
-  if (!active || active.id === rival?.id) return null;
-  if (rival) return t("This comparison is with version {number}, which is no longer active.", { number: rival.number });
-  return active.id !== version.id && t("It has not been compared with the model that is active now.");
+const resultOf = ({ kind, comparison }) => comparison?.[viewOf(kind).comparisonField];
+
+function outdatedText({ version, comparedWith, active }) {
+  if (!active || active.id === comparedWith?.id) return null;
+  if (comparedWith) return t("This comparison is with version {number}, which is no longer active.", comparedWith);
+  const isMissing = !version.comparison || active.id !== version.id;
+  return isMissing && t("It has not been compared with the model that is active now.");
 }
 
-/** What speaks against relying on the comparison, or against the version. */
-export function comparisonDoubts(shown) {
-  const { comparison } = shown.version;
-  if (!comparison) return shown.active ? [t("It has not been compared with the model that is active now.")] : [];
-  const own = comparison.monitor ? monitorDoubts(comparison.monitor) : statusDoubts(comparison.status);
-  return [outdatedText(shown), ...own].filter(Boolean);
+/** The reasons not to trust the comparison, or the version. */
+export function comparisonWarnings(subject) {
+  const result = resultOf(subject.version);
+  const ofKind = result ? viewOf(subject.version.kind).comparisonWarnings(result) : [];
+  return [outdatedText(subject), ...ofKind].filter(Boolean);
 }
 
-function sidesOf({ version, rival, active }) {
-  const trials = version.comparison[version.kind];
-  const name = (each) =>
-    each.id === active?.id ? t("Version {number} (active)", { number: each.number }) : versionName(each);
-  const other = rival && trials.active ? [{ name: name(rival), trial: trials.active }] : [];
-  return [{ name: t("Version {number} (this one)", { number: version.number }), trial: trials.candidate }, ...other];
+function sidesOf({ version, comparedWith, active }) {
+  const runs = resultOf(version);
+  const own = { name: t("Version {number} (this one)", version), run: runs.candidate };
+  if (!comparedWith || !runs.active) return [own];
+  const name = comparedWith.id === active?.id ? t("Version {number} (active)", active) : versionName(comparedWith);
+  return [own, { name, run: runs.active }];
 }
 
 export function createComparison() {
   const group = createChartGroup(zoom);
-  const makers = { monitor: createMonitorTrial, status: createStatusTrial };
-  let trial, drawn;
+  let content;
+  let drawn;
   let zoomed = null;
 
-  const whole = ({ start, end } = drawn.shown.version.comparison) => ({ start: toSeconds(start), end: toSeconds(end) });
-
   function zoom(from, to) {
-    const [start, end] = [Math.max(from, whole().start), Math.min(to, whole().end)];
-    if (end - start < HOUR / 4) return;
-    zoomed = { start, end };
-    draw(drawn.shown, drawn.context);
+    const start = Math.max(from, drawn.period.start);
+    const end = Math.min(to, drawn.period.end);
+    if (end - start >= MIN_ZOOM_S) setZoom({ start, end });
   }
 
-  function showAll() {
-    zoomed = null;
-    draw(drawn.shown, drawn.context);
+  function setZoom(span) {
+    zoomed = span;
+    draw(drawn.subject, drawn.context);
   }
 
-  function draw(shown, context) {
-    const { kind, comparison } = shown.version;
-    if (!comparison) return;
-    drawn = { shown, context };
-    trial ??= makers[kind](group);
-    trial.draw(comparison[kind], sidesOf(shown), { ...context, span: zoomed ?? whole() });
+  function draw(subject, context) {
+    const { version } = subject;
+    if (!resultOf(version)) return;
+    drawn = { subject, context, period: fromApiSpan(version.comparison) };
+    content ??= viewOf(version.kind).createComparison(group);
+    content.draw?.(resultOf(version), sidesOf(subject), { ...context, span: zoomed ?? drawn.period });
   }
 
-  /** `news` is of its jobs. */
-  function show(shown, context, news) {
-    const { kind, comparison, standing } = shown.version;
-    const title = t("Comparison");
-    if (!comparison) {
-      const none = t("There is none yet. It needs data from after the training of both this model and the active one.");
-      return panel({ title, className: "comparison" }, news, paragraph(none, "empty"));
-    }
+  function show(subject, context, jobStatus) {
+    const { comparison, standing } = subject.version;
+    const result = resultOf(subject.version);
+    const header = { title: t("Comparison"), className: "comparison" };
+    const none = t("There is none yet. It needs data from after the training of both this model and the active one.");
+    if (!result) return panel(header, jobStatus, paragraph(none, "empty"));
     const period = periodText(comparison.start, comparison.end, context.zone);
+    const zoomHint = content.draw && t("Drag across the chart to zoom.");
+    const note = joinSentences(t("A back-test on {period}, after the training.", { period }), zoomHint);
     return panel(
-      {
-        title,
-        note: t("A back-test on {period}, after the training. Drag across the chart to zoom.", { period }),
-        tools: zoomed && button(t("Whole period"), showAll),
-        className: "comparison",
-      },
-      news,
-      // Of a version that is in service, they are history and call for nothing.
-      comparisonDoubts(shown).map((doubt) => (standing === "active" ? paragraph(doubt, "caveat") : warning(doubt))),
-      trial.show(comparison[kind], sidesOf(shown), context),
+      { ...header, note, tools: zoomed && button(t("Whole period"), () => setZoom(null)) },
+      jobStatus,
+      // Once the version is active, its warnings need no action, so they are not amber.
+      comparisonWarnings(subject).map((text) => (standing === "active" ? paragraph(text, "caveat") : warning(text))),
+      content.show(result, sidesOf(subject), context),
     );
   }
 

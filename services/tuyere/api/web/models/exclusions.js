@@ -1,67 +1,68 @@
-// Choosing what a model must not learn from, on a chart of the training period.
+// The part of the training form in which spans are left out, by typing or by dragging on a chart.
 
+import { FAULT_LEAD_S, FAULT_RECOVERY_S, MAX_EXCLUDED_SPANS, SLOW_CONDITIONS, SLOW_FAULT_LEAD_S } from "/constants.js";
 import { getAll } from "../api.js";
 import { alarmLanes, alarmSpan } from "../charts/alarms.js";
 import { createChartGroup } from "../charts/group.js";
 import { legend } from "../charts/legend.js";
 import { createTrendChart } from "../charts/trend.js";
-import { button, div, element, paragraph, persistent, render } from "../dom.js";
-import { HOUR, MINUTE, toSeconds } from "../format.js";
+import { button, div, element, inline, paragraph, persistent, render } from "../dom.js";
+import { HOUR, MINUTE } from "../format.js";
 import { fetchTrend, selectedTags, storedTags } from "../pages/parameters/selection.js";
 import { t } from "../text.js";
 import { historyFetcher } from "../timespan/page.js";
-import { toApiSpan } from "../timespan/url.js";
-import { select } from "../widgets.js";
+import { fromApiSpan, toApiSpan } from "../timespan/url.js";
+import { loadingMessage, select } from "../widgets.js";
 import { warning } from "./labels.js";
 import { createSpanList } from "./span-list.js";
 
-// As the trainer and the API have them.
-const [LEAD, SLOW_LEAD, RECOVERY, MOST_SPANS] = [HOUR, 8 * HOUR, 2 * HOUR, 200];
-const SLOW = ["cold_hearth", "hot_hearth", "water_leak"];
-const [POINTS, MOST_ALARMS, SHORTEST] = [1000, 2000, 10 * MINUTE];
+const POINTS = 1000;
+const MAX_ALARMS = 2000;
+const MIN_ZOOM_S = 10 * MINUTE;
 
-const around = ({ start, end }, was) => ({
-  start: start - (SLOW.includes(was) ? SLOW_LEAD : LEAD),
-  end: end + RECOVERY,
+/** An alarm's span, with the time before and after it that the trainer leaves out too. */
+const withMargins = ({ start, end }, condition) => ({
+  start: start - (SLOW_CONDITIONS.includes(condition) ? SLOW_FAULT_LEAD_S : FAULT_LEAD_S),
+  end: end + FAULT_RECOVERY_S,
 });
 const covers = (outer, inner) => outer.start <= inner.start && outer.end >= inner.end;
 const overlap = (a, b) => a.start < b.end && b.start <= a.end;
 
-/** `period()` gives the span to train on, or null. `earlier` are the API's spans to begin with. */
-export function createExclusions({ getContext, reload }, period, earlier) {
+/** `period()` returns the span to train on, or null. `initialSpans` are in the API's form. */
+export function createExclusions({ getContext, reload }, period, initialSpans) {
   const { furnace, zone, tags, label } = getContext();
-  const [root, holder] = [persistent(div("stack exclusions")), persistent(div("charts"))];
-  const list = createSpanList(zone, show, () => adder.focus());
-  const adder = persistent(button(t("Add a span"), addByHand));
+  const root = persistent(div("stack exclusions"));
+  const chartRoot = persistent(div("charts"));
+  const list = createSpanList(zone, show, () => addButton.focus());
+  const addButton = persistent(button(t("Add a span"), addByHand));
   const group = createChartGroup(zoom, (start, end) => (dragZooms ? zoom(start, end) : leaveOut([{ start, end }])));
   const options = storedTags(tags).map(({ name }) => [name, label(name)]);
-  const menu = persistent(
-    select(
-      { onchange: reload },
-      options.sort(([, a], [, b]) => a.localeCompare(b)),
-      selectedTags(getContext(), { usual: 1, most: 1 })[0],
-    ),
-  );
-  let [zoomed, dragZooms, loaded, chart] = [null, false, null, null];
+  options.sort(([, a], [, b]) => a.localeCompare(b));
+  const [firstTag] = selectedTags(getContext(), { usual: 1, most: 1 });
+  const tagMenu = persistent(select({ onchange: reload }, options, firstTag));
+  let zoomed = null;
+  let dragZooms = false;
+  let loaded = null;
+  let chart = null;
 
   const inView = () => (period() && zoomed && covers(period(), zoomed) ? zoomed : period());
-  const lasting = (alarm) => alarmSpan(alarm, getContext().furnace);
-  const faults = () =>
-    loaded.alarms.flatMap((alarm) => (alarm.verdict?.real ? [around(lasting(alarm), alarm.verdict.condition)] : []));
+  const spanOf = (alarm) => alarmSpan(alarm, getContext().furnace);
+  const faults = () => loaded.confirmed.map((alarm) => withMargins(spanOf(alarm), alarm.verdict.condition));
 
   function zoom(from, to) {
     if (!period()) return;
-    const [start, end] = [Math.max(from, period().start), Math.min(to, period().end)].map(Math.round);
-    if (end - start >= SHORTEST) look({ start, end });
+    const start = Math.round(Math.max(from, period().start));
+    const end = Math.round(Math.min(to, period().end));
+    if (end - start >= MIN_ZOOM_S) setZoom({ start, end });
   }
 
-  function look(span) {
+  function setZoom(span) {
     zoomed = span;
     reload();
   }
 
   function leaveOut(spans) {
-    const fields = spans.slice(0, MOST_SPANS - list.count()).map(list.add);
+    const fields = spans.slice(0, MAX_EXCLUDED_SPANS - list.count()).map(list.add);
     show();
     return fields;
   }
@@ -71,7 +72,7 @@ export function createExclusions({ getContext, reload }, period, earlier) {
     leaveOut([{ start, end: start + HOUR }])[0]?.focus();
   }
 
-  function under(painter) {
+  function paintLeftOut(painter) {
     for (const { start, end } of faults()) painter.block(start, end, "alarm", { opacity: 0.25 });
     for (const { start, end } of list.spans()) {
       painter.block(start, end, "edge", { opacity: 0.15 });
@@ -80,84 +81,83 @@ export function createExclusions({ getContext, reload }, period, earlier) {
   }
 
   async function load(signal) {
-    const [span, whole, tag] = [inView(), period(), menu.value];
+    const span = inView();
+    const whole = period();
+    const tag = tagMenu.value;
     if (!span || !tag) return show();
     const view = { ...getContext(), span };
-    const asked = JSON.stringify([span, tag]);
-    const reach = toApiSpan({ start: whole.start - RECOVERY, end: whole.end + SLOW_LEAD });
+    const trendKey = JSON.stringify([span, tag]);
+    const alarmSearchSpan = toApiSpan({ start: whole.start - FAULT_RECOVERY_S, end: whole.end + SLOW_FAULT_LEAD_S });
     const [trend, { items, more }] = await Promise.all([
-      asked === loaded?.asked ? loaded.trend : fetchTrend(historyFetcher(furnace, signal), view, tag, POINTS),
-      getAll(`/furnaces/${furnace.id}/alarms`, reach, { signal, maxItems: MOST_ALARMS }),
+      trendKey === loaded?.trendKey ? loaded.trend : fetchTrend(historyFetcher(furnace, signal), view, tag, POINTS),
+      getAll(`/furnaces/${furnace.id}/alarms`, alarmSearchSpan, { signal, maxItems: MAX_ALARMS }),
     ]);
     signal.throwIfAborted();
     if (tag !== loaded?.tag) {
       chart?.destroy();
-      chart = createTrendChart(holder, group, tag, { under });
+      chart = createTrendChart(chartRoot, group, tag, { under: paintLeftOut });
     }
-    loaded = { asked, tag, trend, view, whole, alarms: items, more };
+    const confirmed = items.filter(({ verdict }) => verdict?.real);
+    const withoutVerdict = items.filter(({ verdict }) => !verdict);
+    loaded = { trendKey, tag, trend, view, whole, confirmed, withoutVerdict, more };
     show();
   }
 
-  function unjudgedWarning(unjudged) {
+  function noVerdictWarning(withoutVerdict) {
     const leftOut = [...list.spans(), ...faults()];
-    const spans = unjudged.map(lasting).filter((span) => overlap(span, loaded.whole));
-    const learnt = spans.filter((span) => !leftOut.some((out) => covers(out, span)));
+    const spans = withoutVerdict.map(spanOf).filter((span) => overlap(span, loaded.whole));
+    const learned = spans.filter((span) => !leftOut.some((out) => covers(out, span)));
     const text = t(
       "Alarms without a verdict in this period: {count}. Their time is learned as normal, unless they are confirmed or left out.",
-      { count: learnt.length },
+      { count: learned.length },
     );
-    const all = button(t("Leave them out"), () => leaveOut(learnt.map(around).toReversed()));
-    return warning(learnt.length > 0 && text, list.count() < MOST_SPANS && all);
+    const all = button(t("Leave them out"), () => leaveOut(learned.map((span) => withMargins(span)).toReversed()));
+    return warning(learned.length > 0 && text, list.count() < MAX_EXCLUDED_SPANS && all);
   }
 
-  function plotted() {
-    const { view, trend, alarms, more } = loaded;
-    const unjudged = alarms.filter(({ verdict }) => !verdict);
-    const lanes = alarmLanes({ ...view, alarms: unjudged.filter((alarm) => overlap(lasting(alarm), view.span)) });
-    // Following one in this tab would lose the form.
+  function chartSection() {
+    const { view, trend, withoutVerdict, more } = loaded;
+    const lanes = alarmLanes({ ...view, alarms: withoutVerdict.filter((alarm) => overlap(spanOf(alarm), view.span)) });
+    // Opening an alarm in this tab would lose the form.
     for (const mark of lanes.flatMap((lane) => [...lane.children])) mark.target = "_blank";
     chart.draw(trend, view);
     return [
-      div("", lanes, holder),
+      div("", lanes, chartRoot),
       legend(
         [t("Left out by you"), "hatched"],
         [t("Confirmed fault, always left out"), "band", "alarm"],
         [t("Alarm without a verdict (opens in a new tab)"), "alarm"],
       ),
-      more && paragraph(t("The latest {count} alarms", { count: MOST_ALARMS }), "caveat"),
-      unjudgedWarning(unjudged),
+      more && paragraph(t("The latest {count} alarms", { count: MAX_ALARMS }), "caveat"),
+      noVerdictWarning(withoutVerdict),
     ];
   }
 
+  function setDragMode(zooms) {
+    dragZooms = zooms;
+    show();
+  }
+
   function show() {
-    function mode(text, zooms) {
-      const choose = () => {
-        dragZooms = zooms;
-        show();
-      };
-      return button(text, choose, { ariaPressed: String(dragZooms === zooms) });
-    }
+    const modeButton = (text, zooms) =>
+      button(text, () => setDragMode(zooms), { ariaPressed: String(dragZooms === zooms) });
+    const placeholder = period() ? loadingMessage() : paragraph(t("Give a period to see it here."), "empty");
+    const limitNote = t("At most {count} spans can be left out.", { count: MAX_EXCLUDED_SPANS });
     render(
       root,
       div(
         "row",
-        element("label", { className: "row" }, t("Chart of"), menu),
-        element("span", { className: "apart" }, t("Dragging")),
-        div("group", mode(t("Leaves out"), false), mode(t("Zooms in"), true)),
-        button(t("Whole period"), () => look(null), { disabled: inView() !== zoomed || !zoomed }),
+        element("label", { className: "row" }, t("Chart of"), tagMenu),
+        inline("apart", t("Dragging")),
+        div("group", modeButton(t("Leaves out"), false), modeButton(t("Zooms in"), true)),
+        button(t("Whole period"), () => setZoom(null), { disabled: inView() !== zoomed || !zoomed }),
       ),
-      period() && loaded
-        ? plotted()
-        : paragraph(period() ? t("Loading…") : t("Give a period to see it here."), "empty"),
+      period() && loaded ? chartSection() : placeholder,
       list.root,
-      div(
-        "row",
-        adder,
-        list.count() >= MOST_SPANS && paragraph(t("{count} spans are the most.", { count: MOST_SPANS })),
-      ),
+      div("row", addButton, list.count() >= MAX_EXCLUDED_SPANS && paragraph(limitNote)),
     );
   }
 
-  leaveOut(earlier.map(({ start, end }) => ({ start: toSeconds(start), end: toSeconds(end) })));
+  leaveOut(initialSpans.map(fromApiSpan));
   return { root, load, spans: list.spans, leave: group.destroy };
 }

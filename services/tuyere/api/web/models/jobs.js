@@ -1,17 +1,18 @@
-// Trainings, imports and comparisons: following them, and saying how they stand.
+// Shows and follows a furnace's jobs: trainings, imports and comparisons.
 
+import { JOB_LEASE_S } from "/constants.js";
 import { get } from "../api.js";
-import { div, element, paragraph } from "../dom.js";
+import { div, element, paragraph, strong } from "../dom.js";
 import { formatAge, toSeconds } from "../format.js";
 import { t } from "../text.js";
 import { cancelButton } from "./actions.js";
 import { authorName, warning } from "./labels.js";
 
 // More than can be open at once.
-const RECENT = 25;
-const [BUSY_S, IDLE_S, FRESH_S] = [1, 5, 15];
-// A trainer reports every few seconds.
-const SILENT_S = 30;
+const RECENT_JOBS = 25;
+const BUSY_REFRESH_S = 1;
+const IDLE_REFRESH_S = 5;
+const DETAILS_REFRESH_S = 15;
 
 export const isOpen = ({ state }) => state === "queued" || state === "running";
 
@@ -30,30 +31,26 @@ export function jobState({ state, stage }) {
 
 export const trainerWarning = ({ trainer_running }) =>
   warning(
-    !trainer_running && t("No trainer is running, so jobs wait and nothing is trained. Call whoever runs Tuyere."),
+    !trainer_running && t("No trainer is running, so jobs wait and nothing is trained. Tell Tuyere's administrator."),
   );
 
-export function progressRow(job, { furnace, now }, done) {
+export function progressRow(job, { furnace, now }, onChange) {
   const name = t("{task}, job {id}", { task: taskName(job), id: job.id });
-  const heard = toSeconds(job.heard_at);
+  const reportedAt = toSeconds(job.heard_at);
   const isRunning = job.state === "running";
   return element(
     "div",
     { className: "job row", role: "group", ariaLabel: name, dataset: { key: job.id } },
+    div("", strong(name), paragraph(t("Requested by {name}", { name: authorName(job.asked_by) }), "note")),
     div(
-      "",
-      element("strong", {}, name),
-      paragraph(t("Asked for by {name}", { name: authorName(job.asked_by) }), "note"),
-    ),
-    div(
-      "headway",
+      "job-progress",
       paragraph(isRunning ? `${jobState(job)} · ${Math.floor(100 * job.progress)}%` : jobState(job)),
       element("progress", { value: job.progress, ariaLabel: name }),
       isRunning &&
-        now - heard > SILENT_S &&
-        paragraph(t("Its trainer was last heard {age}.", { age: formatAge(heard, now) })),
+        now - reportedAt > JOB_LEASE_S &&
+        paragraph(t("Its trainer last reported {age}.", { age: formatAge(reportedAt, now) })),
     ),
-    cancelButton(furnace, job, done),
+    cancelButton(furnace, job, onChange),
   );
 }
 
@@ -65,31 +62,34 @@ export function problemText({ id, state, problem }) {
 }
 
 /**
- * The parts of a page that follows jobs closely. `loadRest(scene, signal)` is for what is slower to get, and is called
- * when that may have changed. `done` is for actions.
+ * Poll the jobs. `page` has the `load` and `refreshS` of a page. `loadDetails(context, signal)` fetches what is slower.
+ * It is called when a job or a model has changed, and every so often. Actions call `onChange`.
  */
-export function followJobs({ reload, refreshNow }, loadRest) {
+export function followJobs({ reload, refreshNow }, loadDetails) {
+  const page = { load, refreshS: IDLE_REFRESH_S };
   let jobs = [];
   let loaded = null;
 
   async function load(context, signal) {
     const { furnace, route, now } = context;
-    const { items } = await get(`/furnaces/${furnace.id}/jobs`, { limit: RECENT }, { signal });
-    const served = [furnace.monitor, furnace.status].map(({ model, candidate }) => [model?.id, candidate]);
-    const news = JSON.stringify([items.map(({ id, state }) => [id, state]), served, String(route.query)]);
-    if (loaded?.news !== news || Math.abs(now - loaded.at) >= FRESH_S) {
-      await loadRest(context, signal);
+    const { items } = await get(`/furnaces/${furnace.id}/jobs`, { limit: RECENT_JOBS }, { signal });
+    const models = [furnace.monitor, furnace.status, ...Object.values(furnace.outputs)].map(({ model }) => model?.id);
+    const states = items.map(({ id, state }) => [id, state]);
+    const key = JSON.stringify([states, models, furnace.candidates, String(route.query)]);
+    if (loaded?.key !== key || Math.abs(now - loaded.at) >= DETAILS_REFRESH_S) {
+      await loadDetails(context, signal);
       signal.throwIfAborted();
-      loaded = { news, at: now };
+      loaded = { key, at: now };
     }
     jobs = items;
+    page.refreshS = jobs.some(isOpen) ? BUSY_REFRESH_S : IDLE_REFRESH_S;
   }
 
-  function done() {
+  function onChange() {
     loaded = null;
     reload();
     refreshNow();
   }
 
-  return { load, done, jobs: () => jobs, refreshS: () => (jobs.some(isOpen) ? BUSY_S : IDLE_S) };
+  return { page, onChange, jobs: () => jobs };
 }

@@ -5,19 +5,11 @@ import { pager, timeColumn } from "../lists.js";
 import { t } from "../text.js";
 import { panel, table } from "../widgets.js";
 import { jobState, taskName } from "./jobs.js";
-import {
-  authorName,
-  fullName,
-  kindName,
-  periodText,
-  reasonText,
-  standingChip,
-  unfitChip,
-  versionUrl,
-} from "./labels.js";
+import { kindTitle } from "./kinds.js";
+import { authorName, fullName, periodText, reasonText, standingChip, unfitChip, versionUrl } from "./labels.js";
 
-/** Each is the API's path, and the address's parameter for its cursor. */
-export const RECORDS = ["versions", "activations", "jobs"];
+/** Each is a path of the API, and also the URL parameter that holds its cursor. */
+export const RECORD_LISTS = ["versions", "activations", "jobs"];
 
 const byColumn = (name) => ({ header: t("By"), cell: (item) => authorName(item[name]) });
 
@@ -28,14 +20,14 @@ export function recordPanels(pages, context, setQuery) {
     cell: (item) => link(versionUrl(furnace, item[name]), fullName(item)),
   });
   const key = ({ id }) => id ?? "";
-  const list = (name, title, columns) =>
+  const listPanel = (name, title, columns) =>
     pages[name].items.length > 0 &&
     panel({ title }, table(columns, pages[name].items, { key }), pager(name, pages[name].next, context, setQuery));
   // An import that was refused has left no version.
-  const made = ({ state, model_id, kind }) =>
-    state === "done" ? link(versionUrl(furnace, model_id), kindName(kind)) : kindName(kind);
+  const jobModelCell = ({ state, model_id, kind }) =>
+    state === "done" ? link(versionUrl(furnace, model_id), kindTitle(kind)) : kindTitle(kind);
   return [
-    list("versions", t("Versions"), [
+    listPanel("versions", t("Versions"), [
       modelColumn("id"),
       { header: t("State"), cell: (version) => div("row", standingChip(version), unfitChip(version)) },
       { header: t("Trained on"), cell: ({ trained_from, trained_to }) => periodText(trained_from, trained_to, zone) },
@@ -43,17 +35,17 @@ export function recordPanels(pages, context, setQuery) {
       byColumn("created_by"),
       { header: t("Reason"), cell: ({ reason }) => reasonText(reason) },
     ]),
-    list("activations", t("Activations"), [
+    listPanel("activations", t("Activations"), [
       timeColumn(t("Time"), "activated_at", context),
       modelColumn("model_id"),
       { header: t("Action"), cell: ({ is_rollback }) => (is_rollback ? t("Rolled back to") : t("Activated")) },
       byColumn("by"),
       { header: t("Note"), cell: ({ note }) => note, className: "prose remark" },
     ]),
-    list("jobs", t("Jobs"), [
+    listPanel("jobs", t("Jobs"), [
       { header: t("Job"), cell: (job) => `${job.id} · ${taskName(job)}`, className: "nowrap" },
-      { header: t("Model"), cell: made },
-      timeColumn(t("Asked for"), "asked_at", context),
+      { header: t("Model"), cell: jobModelCell },
+      timeColumn(t("Requested"), "asked_at", context),
       byColumn("asked_by"),
       { header: t("State"), cell: jobState },
       { header: t("Problem"), cell: ({ problem }) => problem, className: "prose remark" },

@@ -6,7 +6,7 @@ import { baselineForecasts, currentForecast, lastCastTime, noValueText, statusSt
 import { div, element, inline, link, paragraph, strong } from "../dom.js";
 import { HOUR, formatAge, formatIndex, formatMinute, toSeconds } from "../format.js";
 import { currentGradeChip, describeState, predatesAlarmText } from "../furnace-state.js";
-import { candidatesOf, modelsUrl, unfitChip } from "../models/labels.js";
+import { modelsUrl, unfitChip } from "../models/labels.js";
 import { alarmUrl, furnaceUrl } from "../router.js";
 import { hasRole } from "../session.js";
 import { t } from "../text.js";
@@ -120,6 +120,6 @@ function footer({ furnace, now }) {
     paragraph(lastReading ? t("Data {age}", { age: formatAge(lastReading, now) }) : t("No data yet")),
     lastCast > 0 && paragraph(t("Cast {age}", { age: formatAge(lastCast, now) }), "cast-age"),
     count > 0 && paragraph(`◇ ${t("Sensors to check: {count}", { count })}`, "sensors"),
-    hasRole("engineer") && candidatesOf(furnace).length > 0 && paragraph(t("A model waits for a decision")),
+    hasRole("engineer") && Object.keys(furnace.candidates).length > 0 && paragraph(t("A model waits for a decision")),
   );
 }

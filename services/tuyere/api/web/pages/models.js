@@ -1,57 +1,52 @@
-// A furnace's models: which are in service, how they are doing, and what is to be decided.
+// A furnace's models: which are active, how well they work, and which wait for a decision.
 
 import { get } from "../api.js";
 import { div, paragraph, render } from "../dom.js";
 import { importButton } from "../models/actions.js";
 import { createHealth } from "../models/health.js";
 import { followJobs, trainerWarning } from "../models/jobs.js";
-import { KINDS } from "../models/labels.js";
-import { RECORDS, recordPanels } from "../models/records.js";
-import { servicePanel } from "../models/service.js";
+import { kindPanel } from "../models/kind-panel.js";
+import { RECORD_LISTS, recordPanels } from "../models/records.js";
 import { hasRole } from "../session.js";
 import { t } from "../text.js";
+import { loadingMessage } from "../widgets.js";
 
-const PAGE = 8;
+const PAGE_SIZE = 8;
 
-export default function mount(root, tools) {
-  const healths = Object.fromEntries(KINDS.map((kind) => [kind, createHealth(kind)]));
-  let models, pages;
+export default function mount(root, host) {
+  const healthByKind = new Map();
+  let models;
+  let pages;
 
-  const { load, done, jobs, refreshS } = followJobs(tools, async (context, signal) => {
-    const ask = (path, query) => get(`/furnaces/${context.furnace.id}/${path}`, query, { signal });
-    const page = async (name) => [name, await ask(name, { limit: PAGE, cursor: context.route.query.get(name) })];
-    const [survey, ...lists] = await Promise.all([ask("models"), ...RECORDS.map(page)]);
-    [models, pages] = [survey, Object.fromEntries(lists)];
-    for (const kind of KINDS) healths[kind].draw(models[kind].health, context);
+  const { page, onChange, jobs } = followJobs(host, async (context, signal) => {
+    const request = (path, query) => get(`/furnaces/${context.furnace.id}/${path}`, query, { signal });
+    const list = (name) => request(name, { limit: PAGE_SIZE, cursor: context.route.query.get(name) });
+    const [overview, ...lists] = await Promise.all([request("models"), ...RECORD_LISTS.map(list)]);
+    models = overview;
+    pages = Object.fromEntries(RECORD_LISTS.map((name, i) => [name, lists[i]]));
+    for (const [kind, { health }] of Object.entries(models.kinds)) {
+      if (!healthByKind.has(kind)) healthByKind.set(kind, createHealth(kind));
+      healthByKind.get(kind).draw(health, context);
+    }
   });
 
   function update(context) {
-    if (!models) return render(root, paragraph(t("Loading…"), "empty"));
-    const service = (kind) =>
-      servicePanel(
-        kind,
-        { models, jobs: jobs().filter((job) => job.kind === kind), health: healths[kind] },
-        context,
-        done,
-      );
+    if (!models) return render(root, loadingMessage());
+    const panels = Object.keys(models.kinds).map((kind) => {
+      const ownJobs = jobs().filter((job) => job.kind === kind);
+      return kindPanel(kind, { models, jobs: ownJobs, health: healthByKind.get(kind) }, context, onChange);
+    });
     const policy = hasRole("engineer")
-      ? t("A model in service is only ever replaced by an engineer. The furnace stays watched meanwhile.")
+      ? t("Only an engineer replaces an active model. Monitoring continues during the change.")
       : t("Training and activating models needs the role Engineer.");
     render(
       root,
       trainerWarning(models),
-      div("row toolbar", paragraph(policy, "note"), div("tools", importButton(context.furnace, done))),
-      div("halves", KINDS.map(service)),
-      recordPanels(pages, context, tools.setQuery),
+      div("row toolbar", paragraph(policy, "note"), div("tools", importButton(context.furnace, onChange))),
+      div("halves", panels),
+      recordPanels(pages, context, host.setQuery),
     );
   }
 
-  return {
-    load,
-    update,
-    leave: () => KINDS.forEach((kind) => healths[kind].leave()),
-    get refreshS() {
-      return refreshS();
-    },
-  };
+  return Object.assign(page, { update, leave: () => healthByKind.forEach((health) => health.leave()) });
 }

@@ -1,43 +1,41 @@
-// Asking for a model. The parameter `kind` chooses its kind, and `like` begins with a version's choices.
+// The page that requests a training. In its URL, `kind` chooses the kind, and `like` copies a version's choices.
 
 import { get } from "../api.js";
 import { div, paragraph, render } from "../dom.js";
 import { versionPath } from "../models/actions.js";
 import { trainerWarning } from "../models/jobs.js";
-import { KINDS, modelsLink } from "../models/labels.js";
-import { createOrderForm } from "../models/order-form.js";
+import { findKind, installedKinds } from "../models/kinds.js";
+import { modelsLink } from "../models/labels.js";
+import { createTrainingForm } from "../models/training-form.js";
 import { t } from "../text.js";
+import { loadingMessage } from "../widgets.js";
 
-async function firstOrder({ furnace, route: { query } }, signal) {
+async function initialRequest({ furnace, route: { query } }, signal) {
   const like = /^\w+$/.test(query.get("like") ?? "") && query.get("like");
   const version = like && (await get(versionPath(furnace, like), {}, { signal }));
-  return version?.order ?? { kind: KINDS.find((kind) => kind === query.get("kind")) ?? KINDS[0] };
+  if (version?.order && findKind(version.kind)) return version.order;
+  return { kind: (findKind(query.get("kind")) ?? installedKinds()[0]).name };
 }
 
-export default function mount(root, tools) {
-  let models, form;
+export default function mount(root, host) {
+  let models;
+  let form;
 
   async function load(context, signal) {
     if (form) return form.load(signal);
-    const [survey, order] = await Promise.all([
-      get(`/furnaces/${context.furnace.id}/models`, {}, { signal }),
-      firstOrder(context, signal),
-    ]);
+    const request = await initialRequest(context, signal);
+    models = await get(`/furnaces/${context.furnace.id}/models`, {}, { signal });
     signal.throwIfAborted();
-    models = survey;
-    if (!models[order.kind].period) return;
-    form = createOrderForm(tools, models, order);
+    if (!models.kinds[request.kind].period) return;
+    form = createTrainingForm(host, models, request);
     update(context);
-    tools.reload();
+    host.reload();
   }
 
   function update({ furnace }) {
-    if (!models) return render(root, paragraph(t("Loading…"), "empty"));
-    const nothing = [
-      paragraph(t("This furnace has no stored readings to train on."), "empty"),
-      div("row", modelsLink(furnace)),
-    ];
-    render(root, trainerWarning(models), form?.root ?? nothing);
+    if (!models) return render(root, loadingMessage());
+    const noData = paragraph(t("This furnace has no stored readings to train on."), "empty");
+    render(root, trainerWarning(models), form?.root ?? [noData, div("row", modelsLink(furnace))]);
   }
 
   return { load, update, leave: () => form?.leave(), refreshS: 10 };

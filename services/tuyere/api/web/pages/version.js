@@ -3,112 +3,113 @@
 import { get } from "../api.js";
 import { div, element, link, paragraph, render } from "../dom.js";
 import { activateButton, compareButton, dismissButton, exportLink, trainLink, versionPath } from "../models/actions.js";
-import { comparisonDoubts, createComparison } from "../models/comparison.js";
-import { fitFacts, statusParts } from "../models/facts.js";
+import { comparisonWarnings, createComparison } from "../models/comparison.js";
+import { factorsAndForecasts, trainingFacts } from "../models/facts.js";
 import { followJobs, isOpen, problemText, progressRow, trainerWarning } from "../models/jobs.js";
-import { authorName, fullName, isUnfit, modelsUrl, standingChip, timeText, warning } from "../models/labels.js";
-import { learnedText, qualityPanel, unjudgedText, unjudgedWarning } from "../models/quality.js";
-import { isTakingOver, madeText, takingOverText } from "../models/service.js";
+import { isTakingOver, takingOverText } from "../models/kind-panel.js";
+import {
+  authorName,
+  fullName,
+  isUnfit,
+  modelsUrl,
+  originText,
+  standingChip,
+  timeText,
+  warning,
+} from "../models/labels.js";
+import { learnedFaultsText, noVerdictText, noVerdictWarning, qualityPanel } from "../models/quality.js";
 import { formatList, joinSentences, t } from "../text.js";
-import { chip, panel } from "../widgets.js";
+import { panel } from "../widgets.js";
 
-export default function mount(root, tools) {
+export default function mount(root, host) {
   const comparison = createComparison();
-  let shown;
+  let subject;
 
-  const { load, done, jobs, refreshS } = followJobs(tools, async (context, signal) => {
+  const { page, onChange, jobs } = followJobs(host, async (context, signal) => {
     const { furnace, route } = context;
-    const ask = (id) => get(versionPath(furnace, id), {}, { signal });
+    const fetchVersion = (id) => get(versionPath(furnace, id), {}, { signal });
     let version;
     try {
-      version = await ask(route.model);
+      version = await fetchVersion(route.model);
     } catch (error) {
-      if (shown || ![404, 422].includes(error.status)) throw error;
+      if (subject || ![404, 422].includes(error.status)) throw error;
       return render(root, paragraph(t("This furnace has no model “{id}”.", { id: route.model })), backLink(furnace));
     }
-    const rivalId = version.comparison?.active_id;
-    const [models, rival] = await Promise.all([
+    const comparedId = version.comparison?.active_id;
+    const [models, comparedWith] = await Promise.all([
       get(`/furnaces/${furnace.id}/models`, {}, { signal }),
-      rivalId && ask(rivalId),
+      comparedId && fetchVersion(comparedId),
     ]);
-    shown = { version, rival, models, active: models[version.kind].active };
-    comparison.draw(shown, context);
+    subject = { version, comparedWith, models, active: models.kinds[version.kind]?.active };
+    comparison.draw(subject, context);
   });
 
   function update(context) {
-    if (!shown) return;
-    const { version, models } = shown;
-    const own = jobs().filter(({ model_id, state }) => model_id === version.id && state !== "cancelled");
-    const open = own.filter(isOpen);
-    const news = [
+    if (!subject) return;
+    const { version, models } = subject;
+    const ownJobs = jobs().filter(({ model_id, state }) => model_id === version.id && state !== "cancelled");
+    const open = ownJobs.filter(isOpen);
+    const jobStatus = [
       open.length > 0 && trainerWarning(models),
-      open.map((job) => progressRow(job, context, done)),
-      own.length > 0 && paragraph(problemText(own[0]), "problem"),
+      open.map((job) => progressRow(job, context, onChange)),
+      ownJobs.length > 0 && paragraph(problemText(ownJobs[0]), "problem"),
     ];
-    const unfit = t(
-      "MODEL NOT FIT TO USE. It failed its own checks, so neither its alarms nor their absence can be relied on. Train again on a longer or calmer period.",
-    );
-    const grave = [isUnfit(version) && unfit, learnedText(version, context)].filter(Boolean);
+    const severe = severeProblems(subject, context).map((text) => warning(text));
     render(
       root,
       div("row", backLink(context.furnace)),
-      summary(shown, open.length > 0, context, done),
-      grave.length > 0 &&
-        div(
-          "stack grave",
-          grave.map((text) => warning(text)),
-        ),
-      unjudgedWarning(version, context),
-      comparison.show(shown, context, news),
+      summary(subject, open.length > 0, context, onChange),
+      severe.length > 0 && div("stack severe", severe),
+      noVerdictWarning(version, context),
+      comparison.show(subject, context, jobStatus),
       div("halves", fitPanel(version, context), qualityPanel(version, context)),
     );
   }
 
-  return {
-    load,
-    update,
-    leave: comparison.leave,
-    get refreshS() {
-      return refreshS();
-    },
-  };
+  return Object.assign(page, { update, leave: comparison.leave });
+}
+
+function severeProblems({ version, models }, context) {
+  const uninstalled = t("The kind “{kind}” is no longer installed, so this model does not run.", version);
+  const unfit = t(
+    "MODEL NOT FIT TO USE. It failed its own checks, so neither its alarms nor their absence can be relied on. Train again on a longer or calmer period.",
+  );
+  const learned = learnedFaultsText(version, context);
+  return [!models.kinds[version.kind] && uninstalled, isUnfit(version) && unfit, learned].filter(Boolean);
 }
 
 const backLink = (furnace) => link(modelsUrl(furnace), `‹ ${t("All models")}`);
 
-function summary(shown, isBusy, { furnace, zone }, done) {
-  const { version, active, models } = shown;
+function summary(subject, isBusy, { furnace, zone }, onChange) {
+  const { version, active, models } = subject;
   const { dismissed_at, dismissed_by, standing } = version;
-  const isComing = standing === "active" && isTakingOver(models[version.kind]);
-  const doubts = [learnedText(version, { zone }), unjudgedText(version), ...comparisonDoubts(shown)].filter(Boolean);
+  const overview = models.kinds[version.kind]; // undefined if the kind is no longer installed
+  const isPending = standing === "active" && overview && isTakingOver(overview);
+  const warnings = [learnedFaultsText(version, { zone }), noVerdictText(version), ...comparisonWarnings(subject)];
   const dismissal =
     standing === "dismissed" &&
     t("Dismissed at {time} by {name}.", { time: timeText(dismissed_at, zone), name: authorName(dismissed_by) });
   return element(
     "section",
     { className: "panel version-summary", ariaLabel: t("Model") },
-    div(
-      "row",
-      element("h2", {}, fullName(version)),
-      isComing ? chip(t("Taking over"), "quiet") : standingChip(version),
-    ),
+    div("row", element("h2", {}, fullName(version)), standingChip(version, isPending)),
     div(
       "tools",
-      activateButton(furnace, version, active, doubts, done),
-      dismissButton(furnace, version, done),
-      compareButton(furnace, version, isBusy, done),
-      version.order && trainLink(furnace, t("Train again…"), { like: version.id }),
+      overview && activateButton(furnace, version, active, warnings, onChange),
+      dismissButton(furnace, version, onChange),
+      overview && compareButton(furnace, version, isBusy, onChange),
+      overview && version.order && trainLink(furnace, t("Train again…"), { like: version.id }),
       exportLink(furnace, version),
     ),
-    paragraph(joinSentences(madeText(version, zone), dismissal, isComing && takingOverText())),
+    paragraph(joinSentences(originText(version, zone), dismissal, isPending && takingOverText())),
   );
 }
 
 const fitPanel = (version, context) =>
   panel(
     { title: t("Training and validation"), className: "fit" },
-    fitFacts(version.kind, version, context),
-    statusParts(version, version, context),
+    trainingFacts(version.kind, version, context),
+    factorsAndForecasts(version, version, context),
     element("h3", {}, t("Tags")),
     paragraph(formatList(version.tags.map(context.label), Infinity)),
     element("p", { className: "note" }, `${t("Id")} `, element("code", {}, version.id)),

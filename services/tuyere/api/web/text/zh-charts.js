@@ -180,11 +180,9 @@ export default {
   "Chart": "图表",
 
   // Models
-  "Fault monitor model": "异常监测模型",
-  "Status model": "炉况评价模型",
   "None is active.": "未启用。",
-  "Method {method}, on {count} tags in steps of {step}. Trained on {from} to {to}.":
-    "方法：{method}；{count} 个测点，步长 {step}。训练数据：{from} 至 {to}。",
+  "Method {method}, on {count} tags in steps of {step}. Trained on {period}.":
+    "方法：{method}；{count} 个测点，步长 {step}。训练数据：{period}。",
   "adaptive": "自适应",
   "linear (adaptive without its GRU)": "线性（不含 GRU 的自适应）",
   "directed (each parameter counts the way that is better)": "定向（各参数按其有利方向计分）",
@@ -195,8 +193,8 @@ export default {
   "Of the history held back to test it, {share} was over the limit.": "留作检验的历史数据中有 {share} 超限。",
   "Its GRU makes prediction errors {share} larger.": "GRU 使预测误差增大 {share}。",
   "Its GRU makes prediction errors {share} smaller.": "GRU 使预测误差减小 {share}。",
-  "The fit judged it fit to use.": "训练检验结论：可以投用。",
-  "The fit judged it NOT fit to use.": "训练检验结论：不宜投用。",
+  "It passed its training checks.": "训练检验结论：可以投用。",
+  "It FAILED its training checks.": "训练检验结论：不宜投用。",
   "Monitored signals: {signals}.": "监测信号：{signals}。",
   "Validation: {figures}.": "验证指标：{figures}。",
   "Its factors explain {share} of the parameters' variation.": "各因子累计解释参数方差的 {share}。",

@@ -1,4 +1,4 @@
-// The Chinese for all that concerns models, by its English.
+// The Chinese for the pages about models, by its English.
 
 export default {
   // On charts, and in the frame
@@ -13,7 +13,7 @@ export default {
     "每个炉况评价模型有各自的标度，切换时指数可能出现跳变。",
   "Activate version {number}": "启用版本 {number}",
   "Activate": "启用",
-  "It replaces version {number}, which goes on until this one can take over.":
+  "It replaces version {number}, which keeps running until this one can take over.":
     "它将取代版本 {number}；在它能够接替之前，后者继续运行。",
   "Activate…": "启用…",
   "Dismiss version {number}": "放弃版本 {number}",
@@ -27,11 +27,11 @@ export default {
   "Compare again": "重新对比",
   "Compare": "对比",
   "Export": "导出",
-  "This file has {size} MB, and the most is {most} MB. Check that it is a model.":
-    "该文件有 {size} MB，上限为 {most} MB。请确认它是模型文件。",
+  "This file has {size} MB, and the limit is {max} MB. Check that it is a model.":
+    "该文件有 {size} MB，上限为 {max} MB。请确认它是模型文件。",
   "Import a model": "导入模型",
   "Import": "导入",
-  "It is tried out and compared, and becomes a candidate. Nothing changes until it is activated.":
+  "It is tested and compared, and becomes a candidate. Nothing changes until it is activated.":
     "模型经试运行和对比后成为候选版本。启用之前不会有任何改变。",
   "Model file": "模型文件",
   "Import…": "导入…",
@@ -46,8 +46,8 @@ export default {
   "Comparison": "对比",
   "There is none yet. It needs data from after the training of both this model and the active one.":
     "尚无对比结果。对比需要本模型和在用模型训练时段之后的数据。",
-  "A back-test on {period}, after the training. Drag across the chart to zoom.":
-    "用训练时段之后的 {period} 回测。在图上拖动可放大。",
+  "A back-test on {period}, after the training.": "用训练时段之后的 {period} 回测。",
+  "Drag across the chart to zoom.": "在图上拖动可放大。",
   "Whole period": "整个时段",
 
   // Spans to leave out
@@ -63,23 +63,22 @@ export default {
   "Leaves out": "排除",
   "Zooms in": "放大",
   "Give a period to see it here.": "填写时段后在此显示。",
-  "{count} spans are the most.": "最多 {count} 个时段。",
+  "At most {count} spans can be left out.": "最多 {count} 个时段。",
 
   // Health
   "It is due for its regular refit.": "已到定期重新训练的时间。",
-  "Since {day} the furnace has stayed away from what the model learned, in: {signals}.":
-    "自 {day} 起，炉况持续偏离模型所学的水平，表现在：{signals}。",
-  "It has raised a false alarm a day or more lately.": "近期每天至少有一次误报。",
-  "It has alarmed often or for long lately, with no confirmed fault.":
+  "The furnace has drifted from what it learned.": "炉况已偏离其所学的水平。",
+  "Since {day}, in: {signals}.": "自 {day} 起，表现在：{signals}。",
+  "It has recently raised at least one false alarm a day.": "近期每天至少有一次误报。",
+  "It has recently raised many or long alarms, with no confirmed fault.":
     "近期报警频繁或持续时间长，但没有属实的异常。",
   "It was trained over a fault that has since been confirmed, and may take that for normal.":
     "其训练时段内有事后判定属实的异常，模型可能将其视为正常。",
   "Its forecast of the index has been worse than “no change”.": "其指数预测的效果不如“保持不变”。",
-  "It is the first model, and there is now enough data for a better one.": "这是首个模型，现有数据已足以训练更好的模型。",
-  "The first model had little data to learn from.": "首个模型可供学习的数据很少。",
+  "It is the first model, and there is now enough data for a better one.":
+    "这是首个模型，现有数据已足以训练更好的模型。",
   "It is from an older version, and can miss a cold hearth.": "该模型来自旧版本，可能漏判炉凉。",
-  "The model before it could miss a cold hearth.": "上一个模型可能漏判炉凉。",
-  "Its 90% band has held too few of the outcomes.": "实际值落入其 90% 区间的比例过低。",
+  "Too few of the outcomes were within its 90% band.": "实际值落入其 90% 区间的比例过低。",
   "Unknown": "未知",
   "At least {count}": "至少 {count}",
   "False alarms a day": "每天误报数",
@@ -88,8 +87,8 @@ export default {
   "Typical error": "典型误差",
   "“No change”": "“保持不变”",
   "Within the 90% band": "落入 90% 区间",
-  "Came due": "已到期",
-  "Forecast error and band coverage are unknown: no forecast of this model has come due.":
+  "Forecasts checked": "已到期",
+  "Forecast error and band coverage are unknown: no forecast of this model has an outcome yet.":
     "预测误差和区间覆盖率未知：该模型尚无到期的预测。",
   "Limit": "界限",
   "24 h to {time}": "截至 {time} 的 24 小时",
@@ -97,12 +96,12 @@ export default {
   "Each day's median residual, in the signal's usual swings.": "每日残差中位数，以该信号的正常波动幅度为单位。",
   "Each day's median against its level in training. The unit is its standard deviation, or the least change that matters if that is larger.":
     "每日中位数与训练时水平之差。单位为其标准差；若有意义的最小变化量更大，则以后者为单位。",
-  "The {most} furthest out of {count}.": "共 {count} 个，显示偏离最远的 {most} 个。",
+  "The {most} largest of {count} are shown.": "共 {count} 个，显示偏离最远的 {most} 个。",
   "Drift by signal": "各信号的漂移",
-  "Unknown: this model has not yet judged enough of a day.": "未知：该模型一天内的判断时长还不够。",
+  "Unknown: this model has not yet scored enough hours of one day.": "未知：该模型一天内的判断时长还不够。",
   "Health": "模型状况",
   "Unknown: this furnace has no readings.": "未知：该高炉没有数据。",
-  "Unknown: it has judged less than a day.": "未知：其判断时长不足一天。",
+  "Unknown: it has scored less than a day.": "未知：其判断时长不足一天。",
   "No concern has been found so far.": "目前未发现问题。",
   "Age": "距训练时段",
   "Next refit": "下次重新训练",
@@ -119,20 +118,20 @@ export default {
   "Done": "已完成",
   "Failed": "失败",
   "Cancelled": "已取消",
-  "No trainer is running, so jobs wait and nothing is trained. Call whoever runs Tuyere.":
+  "No trainer is running, so jobs wait and nothing is trained. Tell Tuyere's administrator.":
     "训练服务未运行，任务只能等待，不会训练任何模型。请联系 Tuyere 的运维人员。",
   "{task}, job {id}": "{task}，任务 {id}",
-  "Asked for by {name}": "由 {name} 提交",
-  "Its trainer was last heard {age}.": "训练服务最后一次响应在 {age}。",
+  "Requested by {name}": "由 {name} 提交",
+  "Its trainer last reported {age}.": "训练服务最后一次响应在 {age}。",
   "Job {id} failed: {problem}": "任务 {id} 失败：{problem}",
   "Job {id} is done, but {problem}": "任务 {id} 已完成，但：{problem}",
 
   // Comparing fault monitors
   "At a fault": "对应属实的异常",
-  "It could judge none of this period, so its lack of alarms means nothing.":
+  "It could not monitor any of this period, so its lack of alarms means nothing.":
     "它在该时段完全无法判断，因此没有报警不说明任何问题。",
   "Confirmed faults that it missed: {missed} of {count}.": "{count} 次属实的异常中，它漏报了 {missed} 次。",
-  "There are no verdicts to go by in this period, so it is unknown which alarms are right.":
+  "No alarm in this period has a verdict, so it is unknown which alarms are right.":
     "该时段没有可依据的判定，无法知道哪些报警是正确的。",
   "No fault was confirmed in this period, so it is unknown whether it catches faults.":
     "该时段没有属实的异常，无法知道它能否发现异常。",
@@ -141,21 +140,21 @@ export default {
   "{length} earlier": "早 {length}",
   "{length} later": "晚 {length}",
   "Confirmed fault": "属实的异常",
-  "Each model's alarm is timed against the one that the control room had.":
+  "Each model's alarm is compared with the time of the alarm in the control room.":
     "各模型的报警时间均相对于中控室当时收到的报警。",
   "Each model's alarms on a time line, under the confirmed faults": "各模型报警的时间轴，上方为属实的异常",
   "Confirmed faults": "属实的异常",
   "{part} of {whole}": "{part} / {whole}",
   "Confirmed faults caught": "发现的属实异常",
-  "Came while in alarm": "发生时已在报警",
+  "Began during an alarm": "发生时已在报警",
   "Confirmed faults missed": "漏报的属实异常",
   "Time in alarm, outside faults": "异常以外的报警时间占比",
-  "Hours judged": "判断小时数",
+  "Hours monitored": "判断小时数",
   "In brackets are the errors of “no change” and of the recent mean. Each index has its own scale, so judge its error by those, and not by the other's.":
     "括号内依次为“保持不变”和近期均值的误差。各指数的尺度不同，应与各自括号内的误差比较，不要互相比较。",
   "Time in caution, outside faults": "故障之外的提示注意时间占比",
   "Warned {length} before": "提前 {length}预警",
-  "A warning is a caution or an alarm that stood without a break until then.":
+  "A warning is a caution or an alarm that was active without a break until then.":
     "预警指一直持续到该时刻的注意提示或报警。",
   "There were too many alarms to draw, so the later ones are left out.": "报警过多，较晚的未画出。",
 
@@ -166,7 +165,7 @@ export default {
   "Train a model": "训练模型",
   "It becomes a candidate. Nothing changes until it is activated.": "训练结果为候选版本。启用之前不会有任何改变。",
   "Kind of model": "模型类型",
-  "Usual period": "默认时段",
+  "Default period": "默认时段",
   "Spans to leave out": "要排除的时段",
   "Drag across any time that the model should not learn as normal": "在图上拖选不应被当作正常炉况学习的时间",
   "Method and step": "方法与步长",
@@ -192,7 +191,7 @@ export default {
   "Hours covered": "小时覆盖率",
   "1st percentile": "第 1 百分位数",
   "99th percentile": "第 99 百分位数",
-  "What the fit noted": "训练过程的记录",
+  "Notes from the training": "训练过程的记录",
   "Training data": "训练数据",
   "It was trained elsewhere, so nothing is known here of its data.": "该模型在别处训练，此处没有其训练数据的信息。",
   "Hours in the period": "时段小时数",
@@ -209,30 +208,30 @@ export default {
   "Activated": "启用",
   "Jobs": "任务",
   "Job": "任务",
-  "Asked for": "提交时间",
+  "Requested": "提交时间",
 
-  // Models in service
+  // Active models
   "Added at {time} by {name}.": "由 {name} 于 {time} 添加。",
-  "Results still come from the model before it, until this one can judge the data and has settled. That takes minutes, or up to 3 h if the two disagree.":
+  "Results still come from the previous model, until this one has warmed up. That takes minutes, or up to 3 h if the two disagree.":
     "在本模型能够判断数据并稳定之前，结果仍来自上一个模型。这需要几分钟；两者不一致时最长 3 小时。",
   "Version {number} waits for a decision": "版本 {number} 等待决定",
   "Review version {number}": "审核版本 {number}",
   "Alarms outside confirmed faults": "属实异常之外的报警",
-  "Of those, judged false": "其中判定为误报",
+  "Of those, marked false": "其中判定为误报",
   "Of those, without a verdict": "其中尚未判定",
   "Taking over": "正在接替",
-  "Method {method}, on {count} tags. Trained on {period}.": "方法：{method}，{count} 个测点。训练时段：{period}。",
   "It has given no result yet.": "它尚未给出结果。",
-  "This furnace is a replay, so no model comes by itself. An engineer can train or import one.":
+  "A replay gets no model automatically. An engineer can train or import one.":
     "该高炉是回放数据，不会自动生成模型。工程师可以训练或导入。",
-  "The first model comes by itself, but only while a trainer is running.": "首个模型会自动生成，但需要训练服务在运行。",
-  "History is still being loaded. The first model comes by itself once that is done.":
+  "The first model is trained automatically, but only while a trainer is running.":
+    "首个模型会自动生成，但需要训练服务在运行。",
+  "History is still being loaded. The first model is trained automatically after that.":
     "历史数据仍在导入，完成后将自动生成首个模型。",
-  "The first model comes by itself once there is enough. Loading earlier history shortens the wait.":
+  "It is trained once there is enough data. Load earlier history to get it sooner.":
     "数据足够后将自动生成首个模型。导入更早的历史数据可缩短等待时间。",
-  "Tuyere tries again by itself as more data arrives. An engineer can train one now.":
+  "Tuyere tries again as more data arrives. An engineer can train one now.":
     "有了更多数据后，Tuyere 会自动重试。工程师也可以现在训练。",
-  "The first model will be trained by itself shortly.": "即将自动训练首个模型。",
+  "The first model will be trained automatically soon.": "即将自动训练首个模型。",
   "Without one, no alarm can be raised.": "没有该模型就无法报警。",
   "Without one, there is no index or forecast.": "没有该模型就没有指数和预测。",
   "Data stored: {stored} of the {needed} that a first model needs. Still needed: {lacking}.":
@@ -251,7 +250,7 @@ export default {
   "In this period its forecast of the index was worse than “no change”.": "该时段内其指数预测的效果不如“保持不变”。",
   "This version's index is {size} points lower on average.": "本版本的指数平均低 {size} 分。",
   "This version's index is {size} points higher on average.": "本版本的指数平均高 {size} 分。",
-  "It swings {ratio} times as widely.": "波动幅度为对方的 {ratio} 倍。",
+  "It varies {ratio} times as widely.": "波动幅度为对方的 {ratio} 倍。",
   "The two correlate at {correlation}.": "两者的相关系数为 {correlation}。",
   "The grade differs in {share} of the hours.": "{share} 的小时等级不同。",
   "{name}: typical error, {unit}": "{name}：典型误差（{unit}）",
@@ -275,14 +274,8 @@ export default {
   "Dismissed": "已放弃",
   "An engineer asked for it.": "由工程师发起。",
   "It was made elsewhere, and imported.": "在别处训练后导入。",
+  "The health check of the previous model said: {concern}": "上一个模型的状况检查结果：{concern}",
   "There was enough data for a first model.": "数据已足够训练首个模型。",
-  "The model before it was due for its regular refit.": "上一个模型已到定期重新训练的时间。",
-  "The furnace had drifted from what the model before it learned.": "炉况已偏离上一个模型所学的水平。",
-  "The model before it raised too many false alarms.": "上一个模型误报过多。",
-  "The model before it alarmed too often or for too long.": "上一个模型报警过于频繁或持续时间过长。",
-  "The model before it had learned a fault as normal.": "上一个模型把异常当作正常炉况学习了。",
-  "The model before it forecast worse than “no change”.": "上一个模型的预测不如“保持不变”。",
-  "The 90% band of the model before it held too few outcomes.": "实际值落入上一个模型 90% 区间的比例过低。",
 
   // Pages
   "A model waits for a decision": "有模型等待决定",
@@ -290,7 +283,7 @@ export default {
     "这些时段并非由同一个模型评级，指数标度不同，请勿直接比较。",
   "The status model changed in this period. The index scale differs before and after.":
     "该时段内更换了炉况评价模型，前后的指数标度不同。",
-  "A model in service is only ever replaced by an engineer. The furnace stays watched meanwhile.":
+  "Only an engineer replaces an active model. Monitoring continues during the change.":
     "在用模型只会由工程师更换，更换期间监测不中断。",
   "Training and activating models needs the role Engineer.": "训练和启用模型需要工程师角色。",
   "This furnace has no stored readings to train on.": "该高炉没有可用于训练的数据。",
@@ -302,4 +295,23 @@ export default {
   "Train again…": "重新训练…",
   "Training and validation": "训练与验证",
   "Id": "标识",
+  "The kind “{kind}” is no longer installed, so this model does not run.": "模型类型“{kind}”已卸载，该模型不再运行。",
+  "Without one, nothing is scored.": "没有该模型就没有任何结果。",
+  "Each day's median, in standard deviations from its level in training.":
+    "每日中位数与训练时水平之差，以标准差为单位。",
+  "It needs tags that this furnace has not sent: {tags}. Map them in plant.toml.":
+    "此类模型需要该高炉尚未发送的测点：{tags}。请在 plant.toml 中映射。",
+
+  // A kind's outputs
+  "No installed kind of model has this page.": "已安装的模型类型中没有此页面。",
+  "NO MODEL": "没有模型",
+  "NOT CURRENT": "非当前结果",
+  "The page is not updating.": "页面未在更新。",
+  "No model of this kind is active, so nothing is scored.": "没有启用此类模型，因此没有任何计算。",
+  "Its service is not running.": "其服务未运行。",
+  "Readings arrive, but have no result. The furnace may be off blast, a tag may be missing, or the service may be behind.":
+    "数据仍在到达，但没有结果。可能是高炉休风、缺少测点，或服务滞后。",
+  "Last result at {time}, {age}.": "最后结果：{time}，{age}。",
+  "There is no result yet.": "尚无结果。",
+  "Output": "输出",
 };

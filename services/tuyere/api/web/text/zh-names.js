@@ -1,6 +1,11 @@
 // The Chinese for text that comes from the API: tag labels, enum values as `displayName` writes them, and advice.
 
 export default {
+  // Model kinds
+  "Fault monitor model": "异常监测模型",
+  "Status model": "炉况评价模型",
+  "Steps scored": "已计算的步数",
+
   // Tags
   "Blast volume": "风量",
   "Blast temperature": "风温",

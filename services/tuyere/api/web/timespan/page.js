@@ -36,6 +36,7 @@ export const historyFetcher = (furnace, signal) => (path, span, query) =>
  *   layout(data, view)         the content under the toolbar, at every update; `data` is null before the first load
  *   csvRows(data, view)        the rows to export
  *   tools(view)                optional controls for the toolbar
+ *   heading(view)              optional content above the toolbar
  */
 export function createSpanPage(root, { getContext }, options, build) {
   const toView = (context) => ({ ...context, span: spanFromUrl(context, options) });
@@ -65,7 +66,7 @@ export function createSpanPage(root, { getContext }, options, build) {
       const tools = [page.tools?.(view), button(t("Export CSV"), save, { disabled: isWaiting })];
       // The text beside the charts must describe the span that they show, which may still be the previous one.
       const content = page.layout(loaded?.data ?? null, { ...view, span: loaded?.view.span ?? view.span });
-      render(root, spanToolbar(view, { ...options, zoom, tools }), content);
+      render(root, page.heading?.(view), spanToolbar(view, { ...options, zoom, tools }), content);
     },
     get refreshS() {
       if (!loaded) return MIN_REFRESH_S;

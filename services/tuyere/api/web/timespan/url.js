@@ -55,6 +55,7 @@ export function zoomQuery(start, end, { latest }, minLength) {
   return { start: toIso(last - length), end: toIso(last), span: null };
 }
 
+export const fromApiSpan = ({ start, end }) => ({ start: toSeconds(start), end: toSeconds(end) });
 export const toApiSpan = ({ start, end }) => ({
   start: toIso(clamp(start, EARLIEST_TIME, MAX_TIME - 1)),
   end: toIso(clamp(end, EARLIEST_TIME + 1, MAX_TIME)),

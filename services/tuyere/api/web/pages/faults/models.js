@@ -1,16 +1,17 @@
 // Panels that describe the active models, for the Faults and History pages.
 
 import { link, paragraph } from "../../dom.js";
-import { fitFacts, statusParts } from "../../models/facts.js";
-import { kindName, modelsUrl } from "../../models/labels.js";
+import { factorsAndForecasts, trainingFacts } from "../../models/facts.js";
+import { kindTitle } from "../../models/kinds.js";
+import { modelsUrl } from "../../models/labels.js";
 import { formatList, t } from "../../text.js";
 import { panel } from "../../widgets.js";
 
 function modelPanel(kind, context, details) {
   const { model } = context.furnace[kind];
   return panel(
-    { title: kindName(kind), tools: link(modelsUrl(context.furnace), t("Models"), "note"), className: "model" },
-    model ? [fitFacts(kind, model, context), details] : paragraph(t("None is active."), "note"),
+    { title: kindTitle(kind), tools: link(modelsUrl(context.furnace), t("Models"), "note"), className: "model" },
+    model ? [trainingFacts(kind, model, context), details] : paragraph(t("None is active."), "note"),
   );
 }
 
@@ -21,5 +22,5 @@ export function monitorModelPanel(context) {
 
 export function statusModelPanel(context) {
   const { status } = context.furnace;
-  return modelPanel("status", context, statusParts(status.model, status, context));
+  return modelPanel("status", context, factorsAndForecasts(status.model, status, context));
 }

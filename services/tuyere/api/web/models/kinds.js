@@ -1,0 +1,19 @@
+// The model kinds that are installed on the server. They are loaded before the first overview.
+
+import { get } from "../api.js";
+import { translateApiText } from "../text.js";
+
+let kinds = [];
+
+export async function loadKinds(signal, timeoutS) {
+  kinds = await get("/kinds", {}, { signal, timeoutS });
+}
+
+export const installedKinds = () => kinds;
+
+/** Undefined if the kind is not installed. Its old versions and jobs are still listed. */
+export const findKind = (name) => kinds.find((kind) => kind.name === name);
+
+export const kindTitle = (name) => translateApiText(findKind(name)?.title ?? name);
+
+export const kindsWithOutputs = () => kinds.filter(({ outputs }) => outputs.length > 0).map(({ name }) => name);
