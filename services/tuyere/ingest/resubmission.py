@@ -27,12 +27,12 @@ def require_reject(connection: Connection, number: int) -> Reject:
     return reject
 
 
-def resubmit(backend: Publisher, numbers: Iterable[int] | None, fixed: Path | None) -> tuple[int, list[str]]:
+def resubmit(publisher: Publisher, numbers: Iterable[int] | None, fixed: Path | None) -> tuple[int, list[str]]:
     """Publish these rejects, or else all, and delete them. The file `fixed` replaces the rejected message.
 
     Returns how many were sent, and a reason for each that would be rejected again. Those stay on the list.
     """
-    with backend.database.connect() as connection:
+    with publisher.database.connect() as connection:
         known = furnaces.registered(connection)
         if not numbers:
             listed, _ = rejects.list_rejects(connection, Paging(10**6))
@@ -43,13 +43,13 @@ def resubmit(backend: Publisher, numbers: Iterable[int] | None, fixed: Path | No
         entries = {}
         for number in oldest_first[start : start + _BATCH_SIZE]:
             try:
-                with backend.database.connect() as connection:
+                with publisher.database.connect() as connection:
                     reject = require_reject(connection, number)
                 entries[number] = _validate(reject, fixed, known)
             except InputError as error:
                 refusals.append(f"{number}: {error}")
-        backend.log.append(list(entries.values()))
-        with backend.database.begin() as connection:
+        publisher.log.append(list(entries.values()))
+        with publisher.database.begin() as connection:
             rejects.remove(connection, entries)
             if entries:
                 subject = listing(map(str, entries))
@@ -69,8 +69,8 @@ def _validate(reject: Reject, fixed: Path | None, known: Mapping[str, FurnaceEnt
         arrived_at = reject.arrived_at  # a reading from a wrong clock is still wrong once its time has come
     else:
         raise InputError(reject.reason)
-    message, flaw = decode(payload)
+    message, problem = decode(payload)
     require_usable(message, known, arrived_at)
-    if flaw:
-        raise InputError(flaw)
+    if problem:
+        raise InputError(problem)
     return LogEntry(message.topic, message.furnace, payload)
