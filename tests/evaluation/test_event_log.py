@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tuyere.errors import InputError
-from tuyere.evaluation.event_kinds import parse_event_kind
+from tuyere.evaluation.events import parse_event_kind
 from tuyere.tables import DateOrder, read_events
 
 BEGAN = datetime(2024, 3, 12, 23, 30, tzinfo=UTC)

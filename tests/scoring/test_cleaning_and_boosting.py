@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import AdaBoostRegressor
 
 from support import START
+from tuyere.plant.states import ForecastMethod
 from tuyere.scoring.boosting import BoostedTrees
 from tuyere.scoring.cleaning import clean_table, fill_by_lagrange
 
@@ -63,4 +64,5 @@ def test_the_plain_arrays_predict_exactly_what_scikit_learn_does(seed, noise):
     theirs = AdaBoostRegressor(n_estimators=32, learning_rate=0.4, loss="square", random_state=seed)
     probes = random.normal(size=(300, 4)).round(2)
     expected = theirs.fit(inputs, outcomes).predict(probes)
-    assert BoostedTrees.as_published(inputs, outcomes, seed).predict(probes).tolist() == expected.tolist()
+    ours = BoostedTrees.fit(inputs, outcomes, ForecastMethod.PAPER, seed)
+    assert ours.predict(probes).tolist() == expected.tolist()

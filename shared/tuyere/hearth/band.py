@@ -20,13 +20,6 @@ class Band(NamedTuple):
     target: float
     high: float
 
-    @classmethod
-    def around(cls, tag: str, target: float, parameters: HearthParameters) -> Self:
-        if tag == TEMPERATURE:
-            return cls(target - parameters.temperature_margin, target, target + parameters.temperature_margin)
-        low, high = parameters.analysis_band
-        return cls(low * target, target, high * target)
-
     def position(self, value: float) -> float:
         """Return 0 on target, -1 at the band's low end and +1 at its high end.
 
@@ -58,7 +51,12 @@ class HearthTargets(NamedTuple):
         if tag in self.bands:
             low, high = self.bands[tag]
             return Band(low, target, high)
-        return None if isnan(target) else Band.around(tag, target, parameters)
+        if isnan(target):
+            return None
+        if tag == TEMPERATURE:
+            return Band(target - parameters.temperature_margin, target, target + parameters.temperature_margin)
+        low, high = parameters.analysis_band
+        return Band(low * target, target, high * target)
 
 
 NO_TARGETS = HearthTargets()

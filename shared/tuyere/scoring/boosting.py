@@ -1,11 +1,12 @@
 """AdaBoost regression, kept as plain arrays so that it outlives any version of scikit-learn."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from tuyere.models.modelfile import Array
+from tuyere.plant.states import ForecastMethod
 
 N_TREES = 32
 
@@ -23,25 +24,17 @@ class BoostedTrees:
     value: Array
 
     @classmethod
-    def as_published(cls, inputs: Array, outcomes: Array, seed: int) -> Self:
-        """Fit with the settings of the paper's Table 9."""
-        from sklearn.ensemble import AdaBoostRegressor
-
-        boost = AdaBoostRegressor(n_estimators=N_TREES, learning_rate=0.4, loss="square", random_state=seed)
-        return cls._from_sklearn(boost.fit(inputs, outcomes))
-
-    @classmethod
-    def for_noisy_data(cls, inputs: Array, outcomes: Array, seed: int) -> Self:
-        """Fit with gentler boosting and larger leaves, since the published settings overfit a few upsets."""
+    def fit(cls, inputs: Array, outcomes: Array, method: ForecastMethod, seed: int) -> Self:
         from sklearn.ensemble import AdaBoostRegressor
         from sklearn.tree import DecisionTreeRegressor
 
-        tree = DecisionTreeRegressor(max_depth=4, min_samples_leaf=20, max_features=0.5)
-        boost = AdaBoostRegressor(tree, n_estimators=N_TREES, learning_rate=0.1, loss="exponential", random_state=seed)
-        return cls._from_sklearn(boost.fit(inputs, outcomes))
-
-    @classmethod
-    def _from_sklearn(cls, boost: Any) -> Self:
+        if method is ForecastMethod.PAPER:
+            boost = AdaBoostRegressor(learning_rate=0.4, loss="square")  # the paper's Table 9
+        else:
+            # Gentler boosting and larger leaves, since the published settings overfit a few upsets.
+            tree = DecisionTreeRegressor(max_depth=4, min_samples_leaf=20, max_features=0.5)
+            boost = AdaBoostRegressor(tree, learning_rate=0.1, loss="exponential")
+        boost.set_params(n_estimators=N_TREES, random_state=seed).fit(inputs, outcomes)
         trees = [estimator.tree_ for estimator in boost.estimators_]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])

@@ -112,9 +112,8 @@ def _fit_parameter(tag: Tag, values: pd.Series, targets: HearthTargets) -> Param
     deviation = max(values.std(), min_scale(tag, mean))
     centre = targets.target(tag.name, values.median()) if tag.better is Better.TARGET else mean
     lowest = 0 if tag.name in _DRIVING else min(mean, centre) - MAX_DEVIATIONS * deviation
-    return Parameter(
-        centre=centre, deviation=deviation, lowest=lowest, highest=max(mean, centre) + MAX_DEVIATIONS * deviation
-    )
+    highest = max(mean, centre) + MAX_DEVIATIONS * deviation
+    return Parameter(centre=centre, deviation=deviation, lowest=lowest, highest=highest)
 
 
 def _fit_chill(tag: Tag, values: pd.Series, targets: HearthTargets) -> Chill:

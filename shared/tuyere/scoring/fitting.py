@@ -269,9 +269,8 @@ def _fit_forecasters(
     targets = [INDEX, *(tag for tag in THERMAL_STATE if tag in hours and not is_paper)]
     validations = {}
     for done, target in enumerate(targets, 1):
-        spec = ForecastSpec(
-            target=target, inputs=sorted(inputs - {target}), horizon_h=horizon_h, method=forecast_method
-        )
+        others = sorted(inputs - {target})
+        spec = ForecastSpec(target=target, inputs=others, horizon_h=horizon_h, method=forecast_method)
         if validation := train_forecaster(spec, hours, seed):
             validations[target] = validation
         elif target == INDEX:

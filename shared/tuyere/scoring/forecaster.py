@@ -64,10 +64,6 @@ class ForecastSpec(BaseModel):
             return np.where(hours[self.inputs].notna().mean(axis=1) >= MIN_INPUT_SHARE, 0, np.nan)
         return hours[self.target].to_numpy(float)
 
-    def trailing_mean(self, hours: pd.DataFrame) -> Array:
-        """Return the baseline that is shown beside a forecast, as "no change" also is."""
-        return trailing_mean(hours[self.target].to_numpy(float), self.trailing_span_h)
-
     def unrest(self, hours: pd.DataFrame) -> Array:
         """Return how much the target has lately moved from hour to hour."""
         return trailing_mean(hours[self.target].diff().abs().to_numpy(float), HOURS_REMEMBERED // 3)
@@ -89,9 +85,9 @@ class Regression:
         scale = table.std().fillna(1).clip(lower=1e-12).to_numpy()
         z = _standardised(features, centre, scale)
         if method is ForecastMethod.PAPER:
-            return cls(centre, scale, np.empty(0), BoostedTrees.as_published(z, outcomes, seed))
+            return cls(centre, scale, np.empty(0), BoostedTrees.fit(z, outcomes, method, seed))
         ridge = np.linalg.solve(z.T @ z + RIDGE_PENALTY * len(z) * np.eye(z.shape[1]), z.T @ outcomes)
-        return cls(centre, scale, ridge, BoostedTrees.for_noisy_data(np.column_stack([z, z @ ridge]), outcomes, seed))
+        return cls(centre, scale, ridge, BoostedTrees.fit(np.column_stack([z, z @ ridge]), outcomes, method, seed))
 
     def predict(self, features: Array) -> Array:
         z = _standardised(features, self.centre, self.scale)
@@ -149,11 +145,8 @@ class HourlyForecaster:
     @classmethod
     def from_arrays(cls, spec: ForecastSpec, arrays: Mapping[str, Array]) -> Self:
         trees = BoostedTrees(**arrays_under(arrays, "trees"))
-        return cls(
-            spec,
-            Regression(**arrays_under(arrays, "regression"), trees=trees),
-            ErrorDistribution(**arrays_under(arrays, "errors")),
-        )
+        regression = Regression(**arrays_under(arrays, "regression"), trees=trees)
+        return cls(spec, regression, ErrorDistribution(**arrays_under(arrays, "errors")))
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -165,7 +158,7 @@ class HourlyForecaster:
         """Forecast from each of some consecutive hours, using only that hour and those before it."""
         value = self.spec.base(hours)
         unrest = self.spec.unrest(hours)
-        mean = self.spec.trailing_mean(hours)
+        mean = trailing_mean(hours[self.spec.target].to_numpy(float), self.spec.trailing_span_h)
         if self.spec.method is ForecastMethod.TRAILING_MEAN:
             value = np.where(np.isnan(value), np.nan, mean)
         elif self.spec.method is not ForecastMethod.NO_CHANGE:

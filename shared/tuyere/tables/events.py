@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from tuyere.durations import DAY, from_microseconds
 from tuyere.errors import InputError, listing
-from tuyere.evaluation.event_kinds import parse_event_kind
-from tuyere.evaluation.events import Event
+from tuyere.evaluation.events import Event, parse_event_kind
 from tuyere.plant.date_order import DateOrder
 from tuyere.plant.tags import spelling_key
 from tuyere.plant.zones import find_zone

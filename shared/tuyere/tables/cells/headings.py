@@ -86,7 +86,8 @@ def is_known_tag(heading: str) -> bool:
 
 @lru_cache(8192)
 def letters(heading: str) -> str:
-    """
+    """Return only a heading's letters and digits, in lower case and without its unit.
+
     >>> letters("_Tag Name"), letters("measure_value::double (bar)")
     ('tagname', 'measurevaluedouble')
     """

@@ -33,7 +33,7 @@ def is_any_unit(text: str) -> bool:
 def parse_cell_units(cells: pa.StringArray, values: Floats, kinds: CellKinds) -> tuple[list[str], UnitCodes] | None:
     """Fill in `values` and `kinds` for the cells that have a unit. Return None if no cell has one.
 
-    Otherwise return the units, of suffix_codes the first is empty, and each cell's index among them.
+    Otherwise return the units, of which the first is empty, and each cell's index among them.
     """
     rows = np.flatnonzero(kinds == CellKind.TEXT)
     if not len(rows):
