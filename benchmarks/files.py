@@ -63,7 +63,9 @@ def generate(path: Path, shape: str, size: int) -> int:
 def read(path: Path) -> tuple[float, float, int]:
     """The CPU seconds and peak MB to check a file and take every piece, and the number of values in them."""
     from tuyere.plant.config import Plant
-    from tuyere.tables import DateOrder, ReadOptions, open_history
+    from tuyere.plant.date_order import DateOrder
+    from tuyere.plant.read_options import ReadOptions
+    from tuyere.tables import open_history
 
     plant, began = Plant(time_zone=ZONE), time.process_time()
     with open_history(

@@ -4,7 +4,8 @@ import pytest
 
 from tuyere.errors import InputError
 from tuyere.evaluation.events import parse_event_kind
-from tuyere.tables import DateOrder, read_events
+from tuyere.plant.date_order import DateOrder
+from tuyere.tables import read_events
 
 BEGAN = datetime(2024, 3, 12, 23, 30, tzinfo=UTC)
 ENDED = datetime(2024, 3, 13, 0, 15, tzinfo=UTC)

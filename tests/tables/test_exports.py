@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from tuyere.errors import InputError
-from tuyere.tables import ReadOptions, read_numbers, read_table
+from tuyere.plant.read_options import ReadOptions
+from tuyere.tables import read_numbers, read_table
 from tuyere.tables.formats import text
 from tuyere.tables.layout import sample
 

@@ -14,7 +14,8 @@ import xlwt
 from pandas.testing import assert_frame_equal
 
 from tuyere.errors import InputError
-from tuyere.tables import ReadOptions, read_events, read_numbers, read_table
+from tuyere.plant.read_options import ReadOptions
+from tuyere.tables import read_events, read_numbers, read_table
 from tuyere.tables.formats import parquet
 from tuyere.tables.formats import workbook as workbooks
 

@@ -2,7 +2,9 @@ import pandas as pd
 import pytest
 
 from tuyere.errors import InputError
-from tuyere.tables import DateOrder, ReadOptions, read_table
+from tuyere.plant.date_order import DateOrder
+from tuyere.plant.read_options import ReadOptions
+from tuyere.tables import read_table
 
 BERLIN = "Europe/Berlin"
 

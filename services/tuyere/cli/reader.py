@@ -17,7 +17,7 @@ from tuyere.runtime.console import print_note, progress_bar
 if TYPE_CHECKING:
     from tuyere.evaluation import Event
     from tuyere.plant.config import Plant
-    from tuyere.tables import ReadOptions
+    from tuyere.plant.read_options import ReadOptions
     from tuyere.tables.file_history import FileHistory
 
 Command = Callable[..., None]

@@ -19,6 +19,7 @@ from tuyere.ingest.sources.publisher import Publisher
 from tuyere.ingest.sources.source import SourceBatch, SourceError
 from tuyere.messages.schemas import EARLIEST, LATEST, Observation
 from tuyere.plant.config import Plant
+from tuyere.plant.read_options import ReadOptions
 from tuyere.runtime.console import print_note, progress_bar
 from tuyere.runtime.retries import OUTAGE_TIMEOUT_S, retry_on_outage
 from tuyere.storage import furnaces, sources
@@ -78,7 +79,7 @@ class Backfill:
             raise InputError(f"{listing(failed)} could not be loaded whole; the same command goes on where it stopped")
 
     def load_files(
-        self, paths: Sequence[Path], furnace_name: str | None, zone: str | None, options: tables.ReadOptions
+        self, paths: Sequence[Path], furnace_name: str | None, zone: str | None, options: ReadOptions
     ) -> None:
         furnace, settings = self.plant.furnace(furnace_name)
         with self.database.connect() as connection:

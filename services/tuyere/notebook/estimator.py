@@ -13,10 +13,11 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from tuyere import tables
 from tuyere.errors import Interface, messages_for
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.notebook.reading import Codes, FilePath, Headings, PlantReader
+from tuyere.plant.read_options import ReadOptions
+from tuyere.tables.as_written import row_times
 
 
 # scikit-learn supplies the repr, and expects estimators to compare by identity.
@@ -73,7 +74,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self.model_
 
     def _reader(self) -> PlantReader:
-        options = {name: getattr(self, name) for name in tables.ReadOptions.model_fields}
+        options = {name: getattr(self, name) for name in ReadOptions.model_fields}
         return PlantReader.from_parameters(self.config, self.furnace, self.time_zone, **options)
 
     def _to_frame(self, rows: Iterable[Sequence[object]], dtypes: Mapping[str, str]) -> pd.DataFrame:
@@ -90,7 +91,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Give each row of `frame` the last step that had ended by its time, so that no row looks ahead."""
         reader = self._reader()
         step = pd.Timedelta(seconds=self._model().manifest.step_s)
-        times = tables.row_times(frame, ZoneInfo(reader.plant.time_zone), reader.options.date_order)
+        times = row_times(frame, ZoneInfo(reader.plant.time_zone), reader.options.date_order)
         latest = table.index.get_indexer(times, method="ffill", tolerance=step - pd.Timedelta(microseconds=1))
         return table.reset_index(drop=True).reindex(np.where(times.isna(), -1, latest)).set_axis(frame.index)
 

@@ -13,6 +13,7 @@ from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError, Interface, messages_for
+from tuyere.evaluation.trace import Trace
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm, Caution, Result, Verdict
@@ -65,13 +66,11 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
 
     def alarms(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return a row for each alarm, indexed by `raised_at`. One that is still active has no `ended_at`."""
-        latest = {alarm.raised_at: alarm for alarm in self._results(X) if isinstance(alarm, Alarm)}
-        return self._to_frame(map(_alarm_row, latest.values()), _ALARM_DTYPES).sort_index()
+        return self._to_frame(map(_alarm_row, Trace.of(self._results(X)).alarms), _ALARM_DTYPES)
 
     def cautions(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return a row for each caution, indexed by `raised_at`. One that is still active has no `ended_at`."""
-        latest = {caution.raised_at: caution for caution in self._results(X) if isinstance(caution, Caution)}
-        return self._to_frame(map(_caution_row, latest.values()), _CAUTION_DTYPES)
+        return self._to_frame(map(_caution_row, Trace.of(self._results(X)).cautions), _CAUTION_DTYPES)
 
     def predict(self, X: pd.DataFrame) -> pd.Series:
         """Return for each row of `X`: 1 if normal or only under a caution, -1 in alarm, and 0 if unknown."""

@@ -19,6 +19,8 @@ from tuyere.errors import InputError, Interface, first_problem, messages_for, su
 from tuyere.evaluation import Event
 from tuyere.notebook.converted import remember, same_name_conversions, undo_second_conversion
 from tuyere.plant.config import Furnace, Plant, load_plant
+from tuyere.plant.date_order import DateOrder
+from tuyere.plant.read_options import ReadOptions
 from tuyere.plant.tags import spelling_key
 from tuyere.plant.zones import find_zone
 
@@ -55,7 +57,7 @@ class PlantReader:
     plant: Plant
     furnace_id: str
     furnace: Furnace
-    options: tables.ReadOptions
+    options: ReadOptions
 
     @classmethod
     def from_parameters(
@@ -65,9 +67,9 @@ class PlantReader:
         if time_zone:
             plant = plant.model_copy(update={"time_zone": find_zone(str(time_zone))})
         if options["date_order"]:
-            options["date_order"] = parse_choice(tables.DateOrder, options["date_order"], "date_order")
+            options["date_order"] = parse_choice(DateOrder, options["date_order"], "date_order")
         try:
-            return cls(plant, *plant.furnace(furnace), tables.ReadOptions(**options))
+            return cls(plant, *plant.furnace(furnace), ReadOptions(**options))
         except ValidationError as error:
             raise InputError(first_problem(error)) from None
 

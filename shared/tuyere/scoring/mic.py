@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tuyere.models.modelfile import Array
 
-BLOCK = 1 << 17  # cells worked on at once: enough to be worth a call, few enough to stay in the processor's cache
+BLOCK_CELLS = 1 << 17  # at once: enough to be worth a call, few enough to stay in the processor's cache
 
 
 def mic(x: ArrayLike, y: ArrayLike, alpha: float = 0.7, clumps: int = 15) -> float:
@@ -85,7 +85,7 @@ def _column_costs(before: Array) -> Array:
     totals = before.sum(axis=1)
     sizes = totals - totals[:, None]
     costs = np.where(sizes > 0, sizes * np.log(np.maximum(sizes, 1)), np.inf)
-    step = max(BLOCK // before.size, 1)
+    step = max(BLOCK_CELLS // before.size, 1)
     for start in range(0, len(before), step):
         counts = before[start:] - before[start : start + step, None]
         np.maximum(counts, 1, out=counts)  # 1 log 1 is the 0 that an empty cell adds

@@ -11,26 +11,9 @@ and `events` (an event log). `file_history` turns a result into messages. There 
 All stages use `cells`, which says what a single cell or heading means. Rows wait on disk between stages (`spill`).
 """
 
-from tuyere.plant.date_order import DateOrder
-from tuyere.plant.read_options import ReadOptions
-from tuyere.tables.as_written import open_table, read_numbers, read_table, row_times
-from tuyere.tables.cells.values import parse_number
+from tuyere.tables.as_written import open_table, read_numbers, read_table
 from tuyere.tables.events import read_events
-from tuyere.tables.formats.opening import SUFFIXES
 from tuyere.tables.history import open_history, read_history
 from tuyere.tables.sorting.disk_table import DiskTable
 
-__all__ = [
-    "SUFFIXES",
-    "DateOrder",
-    "DiskTable",
-    "ReadOptions",
-    "open_history",
-    "open_table",
-    "parse_number",
-    "read_events",
-    "read_history",
-    "read_numbers",
-    "read_table",
-    "row_times",
-]
+__all__ = ["DiskTable", "open_history", "open_table", "read_events", "read_history", "read_numbers", "read_table"]

@@ -29,6 +29,7 @@ from tuyere.messages.recording import observations, split_rows
 from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
+from tuyere.tables.formats.opening import SUFFIXES
 
 FILES_AT_ONCE = 50
 _FILES_PROBED = 10
@@ -128,7 +129,7 @@ class FolderSource(Source):
         except OSError as error:
             raise SourceError(f"{folder} cannot be listed: {error.strerror}; check the path and permissions") from None
         for path in paths:
-            if path.suffix.lower() in tables.SUFFIXES and not path.name.startswith((".", "~")):
+            if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~")):
                 with suppress(OSError):  # it has just been moved away
                     if path.is_file():
                         found[path] = FileStamp.of(path)

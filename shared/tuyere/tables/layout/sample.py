@@ -59,7 +59,7 @@ class RowSample:
         self._size = min(max(MAX_CELLS // width, _MIN_ROWS), MAX_ROWS)
         self._width = width
         self._blocks: list[Block] = []
-        self._hashes: list[Ints] = []
+        self._hashes: Ints = np.zeros(0, np.int64)
         self._cutoff = _NO_CUTOFF
         self._columns: dict[int, SampledColumn] = {}
         self.times: Floats = np.zeros(0)
@@ -94,7 +94,7 @@ class RowSample:
     def _keep(self, block: Block, times: Floats) -> None:
         hashes = pd.util.hash_array(times).view(np.int64)
         candidates = np.flatnonzero(~np.isnan(times) & (hashes <= self._cutoff))
-        all_hashes = np.concatenate([*self._hashes, hashes[candidates]])
+        all_hashes = np.concatenate([self._hashes, hashes[candidates]])
         if len(all_hashes) > self._size:
             self._cutoff = np.partition(all_hashes, self._size)[self._size]
         # One time may have any number of rows.
@@ -103,7 +103,7 @@ class RowSample:
             self._blocks.append(block if len(rows) == len(block) else block.take(rows))
             if len(self._blocks) == 1:
                 self._preview(self._blocks[0])
-            self._hashes.append(hashes[rows])
+            self._hashes = np.concatenate([self._hashes, hashes[rows]])
             self.times = np.concatenate([self.times, times[rows]])
             self._columns.clear()
         if len(self) > 2 * self._size:
@@ -111,7 +111,7 @@ class RowSample:
 
     def trim(self) -> None:
         """Drop the rows whose hashes are now above the cutoff."""
-        kept: Mask = np.concatenate([np.zeros(0, np.int64), *self._hashes]) <= self._cutoff
+        kept: Mask = self._hashes <= self._cutoff
         kept &= kept.cumsum() <= 2 * self._size
         if not kept.all():
             columns = [
@@ -119,7 +119,7 @@ class RowSample:
             ]
             rows = np.flatnonzero(kept)
             self._blocks = [Block(rows, rows, columns)]
-            self._hashes = [np.concatenate(self._hashes)[kept]]
+            self._hashes = self._hashes[kept]
             self.times = self.times[kept]
             self._columns.clear()
 

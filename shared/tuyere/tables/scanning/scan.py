@@ -56,10 +56,12 @@ class Scan:
         self.quality = quality
         self.row_units: set[str] = set()  # from a wide table's unit column
         self.blocks: list[SpilledBlock] = []
+        self.blocks_read = 0
         self.notes: list[str] = []
         self.spill = SpillFile()
 
     def add(self, block: Block, raw_times: RawTimes) -> None:
+        self.blocks_read += 1
         if isinstance(self.indexer, PositionIndexer):
             raw_times = self.indexer.read(block)
         timed = has_time(raw_times)
@@ -100,19 +102,19 @@ class Scanner:
         self._titles = TitleTracker(grid, layout)
 
     def scan(self, progress: Progress) -> Scan:
-        scan, block_count = self._run_pass(None, progress)
-        if block_count > 1:
+        scan = self._run_pass(None, progress)
+        if scan.blocks_read > 1:
             self._sample.trim()
             structure = self._find_structure()
             if structure != scan.structure:
-                scan, _ = self._run_pass(structure, progress)
+                scan = self._run_pass(structure, progress)
             scan.structure = structure  # the refusal may differ
         if scan.quality.is_outdated:
-            scan, _ = self._run_pass(scan.structure, progress)
+            scan = self._run_pass(scan.structure, progress)
         return scan
 
-    def _run_pass(self, structure: TableStructure | None, progress: Progress) -> tuple[Scan, int]:
-        """Return the scan and the number of blocks. Without a structure, sample the rows and go by the first block."""
+    def _run_pass(self, structure: TableStructure | None, progress: Progress) -> Scan:
+        """Read all the rows once. Without a structure, sample the rows and go by the first block."""
         grid = self._grid
         layout = self._layout
         # Without a zone, times are read only to find the structure, so none may be refused.
@@ -121,7 +123,6 @@ class Scanner:
         times = TimeIndexer(time_layout, self._zone or UTC, order, serial=grid.sheet is not None)
         self._titles = TitleTracker(grid, layout)
         scan = None
-        block_count = 0
         notes: list[str] = []
         for block, share in body_blocks(grid, grid.head[layout.body_start][0], layout.headings, notes):
             raw_times = times.read(block) if layout.time_cols else PositionIndexer([]).read(block)
@@ -130,11 +131,10 @@ class Scanner:
                 self._sample.add(titled, rough_times(raw_times))
             scan = scan or self._start_scan(structure, times)
             scan.add(titled, raw_times)
-            block_count += 1
             progress(share)
         scan = scan or self._start_scan(structure, times)
         scan.notes = notes
-        return scan, block_count
+        return scan
 
     def _start_scan(self, structure: TableStructure | None, times: TimeIndexer) -> Scan:
         structure = structure or self._find_structure()

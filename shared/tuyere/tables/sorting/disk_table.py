@@ -54,16 +54,16 @@ class DiskTable:
         self.notes: list[str] = []  # a line on each thing that was skipped
         self.units: dict[str, str] = {}
         self.runs: dict[str, list[SortedRun]] = {}  # by each sheet's `where`
+        self.tags: list[str] = []
         self.rows = 0
         self.start: datetime | None = None
         self.end: datetime | None = None
         try:
             stored = list(self._store_files(files, zone, options, progress_between(progress, 0, 0.9)))
-            self.tags = list(dict.fromkeys(tag for tags, _, _ in stored for tag in tags))
             if map_tags:
                 self.tags.sort(key=lambda tag: (tag.casefold(), tag))
             columns = pd.Index(self.tags)
-            self._sheets = [SheetRuns(runs, columns.get_indexer(pd.Index(tags[:n]))) for tags, n, runs in stored]
+            self._sheets = [SheetRuns(runs, columns.get_indexer(pd.Index(tags))) for tags, runs in stored]
             with messages_about(self._file_names):
                 check_tag_count(len(self.tags))
                 self.present = list(columns[self._summarize()])  # the tags that have any value
@@ -110,8 +110,8 @@ class DiskTable:
 
     def _store_files(
         self, files: Sequence[FileOrFrame], zone: tzinfo, options: ReadOptions, progress: Progress
-    ) -> Iterator[tuple[list[str], int, list[SortedRun]]]:
-        """Store each table as runs. Yield its tags, how many of those have a column, and its runs."""
+    ) -> Iterator[tuple[list[str], list[SortedRun]]]:
+        """Store each table as runs, and add its tags. Yield the tags of its columns, and its runs."""
         ends = np.cumsum([0, *(checked_size(file) + 1 for file in files)]).tolist()
         for number, file in enumerate(files):
             share = progress_between(progress, ends[number] / ends[-1], ends[number + 1] / ends[-1])
@@ -122,7 +122,8 @@ class DiskTable:
                 self.runs[sheet.where] = runs
                 self.notes += [f"{sheet.where}: {note}" for note in sheet.notes]
                 self.units |= {name: unit for name, unit in sheet.units.items() if unit} | sheet.cell_units
-                yield list(tags), len(sheet.names), runs
+                self.tags = list(dict.fromkeys([*self.tags, *tags]))
+                yield list(tags)[: len(sheet.names)], runs
 
     def _store_sheet(self, sheet: Sheet, conversions: list[Conversion], progress: Progress) -> Iterator[SortedRun]:
         scales, offsets = np.array(conversions, float).T

@@ -13,7 +13,7 @@ from tuyere.ingest.sources.tagmap import TagMap
 from tuyere.messages.recording import record_id
 from tuyere.messages.schemas import EARLIEST, LATEST, MAX_TEXT_LENGTH, Record
 from tuyere.plant.tags import spelling_key
-from tuyere.tables import parse_number
+from tuyere.tables.cells.values import parse_number
 
 # A row's cells by their role, such as "time". A wide table's values are v0, v1 and so on.
 Cells = Mapping[str, Any]
