@@ -27,7 +27,7 @@ function confirmDecision(options, furnace, { kind }, ...content) {
 const activationEffects = (version, active, warnings = []) => [
   active && paragraph(t("It replaces version {number}, which keeps running until this one can take over.", active)),
   warnings.map((text) => warning(text)),
-  warning(isUnfit(version) && t("It FAILED its training checks.")),
+  warning(isUnfit(version) && t("It failed its checks, and is NOT fit to use.")),
   paragraph(viewOf(version.kind).activationNote()),
 ];
 

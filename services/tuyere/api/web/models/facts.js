@@ -20,7 +20,7 @@ const SENTENCES = {
       ? t("Its GRU makes prediction errors {share} larger.", { share })
       : t("Its GRU makes prediction errors {share} smaller.", { share });
   },
-  fit_to_use: (fit) => fit && t("It passed its training checks."),
+  fit_to_use: (fit) => fit && t("It passed its checks, and is fit to use."),
   training_hours: (hours) => t("It learned from {count} hours.", { count: formatNumber(hours) }),
   variance_explained: (share) =>
     t("Its factors explain {share} of the parameters' variation.", { share: formatPercent(share) }),
@@ -54,7 +54,7 @@ export function trainingFacts(kind, model, { zone }) {
     paragraph(methodText(kind, model, zone)),
     paragraph(joinSentences(...sentences)),
     figures.length > 0 && paragraph(t("Validation: {figures}.", { figures: figures.join("; ") })),
-    isUnfit(model) && paragraph(t("It FAILED its training checks."), "caveat"),
+    isUnfit(model) && paragraph(t("It failed its checks, and is NOT fit to use."), "caveat"),
   ];
 }
 
