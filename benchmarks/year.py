@@ -28,11 +28,11 @@ from tuyere.storage.database import upsert
 from tuyere.storage.models import promotion, registry
 from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema.alarms import handling, journal
-from tuyere.storage.schema.columns import Instant, microseconds
+from tuyere.storage.schema.columns import Instant
 from tuyere.storage.schema.furnaces import feeds
 from tuyere.storage.schema.history import archive_hours, rollups, stale_hours, verdict_rollups
 from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices, verdicts
-from tuyere.storage.spans import Span
+from tuyere.storage.spans import Span, microseconds
 
 FURNACE = "bf1"
 WEEK, COPIES, STEP = 7 * DAY, 52, 10 * SECOND

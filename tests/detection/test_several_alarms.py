@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, register_furnace, rows_of, run_monitor
+from tuyere.alarms.lifecycle import Shelf
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm
@@ -61,7 +62,7 @@ def test_under_a_shelved_alarm_another_condition_is_stored_and_notified(database
     hooks = Plant.model_validate({"webhooks": {"pager": {"url": "https://pager.invalid/"}}}).webhooks
     register_furnace(database, "a")
     with database.begin() as connection:
-        shelving.shelve(connection, "a", episodes[0].kind, "operator", "Known", START, START + 12 * HOUR)
+        shelving.shelve(connection, Shelf("a", episodes[0].kind, START, START + 12 * HOUR, "operator", "Known"))
     for now, results in run_with_restarts(
         adaptive_file, simulate(*episodes), [FAULT + n * 10 * MINUTE for n in range(9)]
     ):

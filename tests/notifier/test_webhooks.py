@@ -15,6 +15,7 @@ from standardwebhooks import Webhook
 
 from support import DAY, HOUR, MINUTE, SECOND, eventually, register_furnace, running_server
 from tuyere import settings
+from tuyere.alarms.lifecycle import Shelf
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, Diagnosis, Verdict
 from tuyere.notifier.journal_to_outbox import clean_outbox, dispatch
@@ -162,7 +163,7 @@ def test_a_message_that_a_dead_process_held_is_sent_by_another(database, receive
 def test_history_shelved_alarms_and_unwanted_ones_are_not_sent(database, receiver):
     notifier = Notifier(database, url=receiver.url, priority="medium", events=["raised", "unshelved"])
     with database.begin() as connection:
-        shelving.shelve(connection, "bf1", "hanging", "operator", "Rod 2", notifier.now, notifier.now + HOUR)
+        shelving.shelve(connection, Shelf("bf1", "hanging", notifier.now, notifier.now + HOUR, "operator", "Rod 2"))
     old = replace(
         notifier.alarm,
         raised_at=notifier.now - 3 * DAY,

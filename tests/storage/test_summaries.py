@@ -107,7 +107,8 @@ def check_verdicts(connection, rows, steps_s, span, step):
     parts = verdict_rollups.plan(connection, "a", span, step)
     groups = by_step(rows, span, step)
     scored = {time: [row for row in own if row.statistic is not None] for time, own in groups.items()}
-    assert verdict_history.read_buckets(connection, "a", parts, step) == [
+    points = verdict_history.read_points(connection, "a", parts, step)
+    assert [tuple(point.model_dump().values()) for point in points] == [
         (
             time,
             max((row.state for row in own), key=PRECEDENCE.index),

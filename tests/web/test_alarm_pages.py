@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tuyere.alarms.lifecycle import Shelf
 from tuyere.storage.alarms import shelving
 from web.helpers import MARKUP, alarm_path, export_csv, open_page
 
@@ -80,7 +81,7 @@ def test_an_alarm_that_has_changed_is_not_acknowledged_unseen(site, alarm_url, p
 def test_history_shelves_and_export(site, alarm_url, page):
     site.store(*(site.diagnosed_alarm(600 - 7200 * n, 660 - 7200 * n, "slip") for n in range(1, 31)))
     with site.database.begin() as connection:
-        shelving.shelve(connection, "bf1", "hanging", "operator", "=1+1", site.at(0), site.at(1800))
+        shelving.shelve(connection, Shelf("bf1", "hanging", site.at(0), site.at(1800), "operator", "=1+1"))
     page.goto("/#/alarms")
     history, shelves = (page.get_by_role("region", name=name) for name in ("Alarm history", "Shelves"))
     expect(history.locator("tbody tr")).to_have_count(25)

@@ -6,10 +6,9 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from tuyere.api.live.health import SourceHealth, source_health
-from tuyere.api.paging import Page, PagingQuery
-from tuyere.api.parameters import Context
+from tuyere.api.parameters import Context, PagingQuery
 from tuyere.api.problems import Problem
-from tuyere.api.schemas import ResponseModel
+from tuyere.api.schemas import Page, ResponseModel
 from tuyere.storage import rejects
 from tuyere.storage.alarms import outbox
 from tuyere.storage.schema.alarms import DeliveryStatus

@@ -12,7 +12,7 @@ from tuyere.api.alarms.routes import MAX_TEXT_LENGTH
 from tuyere.api.hourly import Target
 from tuyere.api.live.freshness import MISSED_STEPS, RESULT_ALLOWANCE_S
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
-from tuyere.api.paging import MAX_PAGE_SIZE
+from tuyere.api.parameters import MAX_PAGE_SIZE
 from tuyere.api.security import passwords
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
 from tuyere.detection.method import MonitorMethod

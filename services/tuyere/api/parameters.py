@@ -1,4 +1,4 @@
-"""The parameters that routes share: the app's context, a furnace and a span of time."""
+"""The parameters that routes share: the app's context, a furnace, a span of time and a page of a list."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,10 +17,12 @@ from tuyere.messages.schemas import EARLIEST, LATEST, Time
 from tuyere.models.kind import Kinds
 from tuyere.storage.furnaces import FurnaceEntry, find, registered
 from tuyere.storage.latest import latest_results
+from tuyere.storage.paging import Paging
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
 MAX_POINTS = 2000
+MAX_PAGE_SIZE = 1000
 
 
 @dataclass(frozen=True)
@@ -90,3 +92,13 @@ def _span_or_all_time(start: Time | None = None, end: Time | None = None) -> Spa
 SpanOrLastDay = Annotated[Span, Depends(_span_or_last_day)]
 SpanOrAllTime = Annotated[Span, Depends(_span_or_all_time)]
 MaxPoints = Annotated[int, Query(ge=2, le=MAX_POINTS, description="The most points to return")]
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE, description="The most items to list")] = 100,
+    cursor: Annotated[str | None, Query(max_length=1000, description="The `next` of the page before")] = None,
+) -> Paging:
+    return Paging(limit, cursor)
+
+
+PagingQuery = Annotated[Paging, Depends(_paging)]

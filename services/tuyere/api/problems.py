@@ -74,9 +74,8 @@ def error_response(error: Exception) -> JSONResponse:
             return _problem(str(error), error.status, {"Retry-After": str(wait_s)} if wait_s else None)
         case ThrottledError():
             wait_s = math.ceil(error.wait.total_seconds())
-            return error_response(
-                RefusedError(f"there have been too many attempts; try again in {wait_s} s", 429, wait_s)
-            )
+            detail = f"there have been too many attempts; try again in {wait_s} s"
+            return _problem(detail, 429, {"Retry-After": str(wait_s)})
         case RequestValidationError():
             return _problem(_describe_first_error(error), 422)
         case HTTPException(status_code=status):

@@ -1,6 +1,11 @@
-"""The base classes of the API's responses and request bodies."""
+"""The base classes of the API's responses and request bodies, and the response of every long list."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Sequence
+from typing import Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ItemT = TypeVar("ItemT")
 
 
 class ResponseModel(BaseModel):
@@ -9,3 +14,12 @@ class ResponseModel(BaseModel):
 
 class RequestModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+
+class Page(ResponseModel, Generic[ItemT]):
+    items: list[ItemT] = Field(description="Newest first")
+    next: str | None = Field(description="The `cursor` of the next page; null on the last")
+
+    @classmethod
+    def of(cls, rows: Sequence[object], cursor: str | None) -> Self:
+        return cls(items=rows, next=cursor)

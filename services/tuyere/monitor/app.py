@@ -20,7 +20,6 @@ from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
-from tuyere.storage.history import summary_settings
 from tuyere.storage.models import outputs
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.models.outputs import LastResult
@@ -64,7 +63,7 @@ class MonitorKind(ModelKind[MonitorModel]):
         def hearth_targets(furnace: str) -> HearthTargets:
             """Read the targets for each batch, so that a changed config needs no restart."""
             entry = source.find_furnace(furnace)
-            return HearthTargets.of(summary_settings.from_entry(entry)[0], entry.furnace) if entry else NO_TARGETS
+            return HearthTargets.of(entry.plant, entry.furnace) if entry else NO_TARGETS
 
         return MonitorStep(source.active, source.load, hearth_targets)
 

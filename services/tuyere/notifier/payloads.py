@@ -13,7 +13,6 @@ from tuyere.reports.formatting import format_reasons
 from tuyere.storage import furnaces
 from tuyere.storage.alarms.alarms import AlarmRow
 from tuyere.storage.alarms.caution_journal import CautionEntry
-from tuyere.storage.history import summary_settings
 
 _CAUTION_TYPES = {CautionEvent.RAISED: "caution.raised", CautionEvent.ENDED: "caution.ended"}
 
@@ -38,14 +37,13 @@ def alarm_payload(connection: Connection, entry: JournalEntry, alarm: AlarmRow |
 
 def caution_payload(connection: Connection, entry: CautionEntry, caution: Caution) -> tuple[str, str]:
     furnace = furnaces.registered(connection, entry.furnace)[entry.furnace]
-    plant, _ = summary_settings.from_entry(furnace)
     data = {
         "caution": int(caution.raised_at.timestamp()),
         "raised_at": caution.raised_at,
         "ended_at": caution.ended_at,
         "peak": caution.peak,
         "reasons": caution.reasons,
-        "text": format_reasons(caution, lambda tag: plant.tag(tag).label),
+        "text": format_reasons(caution, lambda tag: furnace.plant.tag(tag).label),
         "page": f"/#/furnace/{entry.furnace}/faults",
     }
     return _encode(_CAUTION_TYPES[entry.event], entry.at, furnace, data)

@@ -6,15 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
 
 from tuyere.errors import InputError, first_problem, listing, option, suggestion
 from tuyere.plant.formulas import Constants
@@ -43,8 +35,21 @@ def _require_pair(band: Any) -> Any:
     return band
 
 
+def _check_band(band: tuple[float, float], field: ValidationInfo) -> tuple[float, float]:
+    tag = TAGS[str(field.field_name).removesuffix("_band")]
+    if not tag.low <= band[0] < band[1] <= tag.high:
+        raise InputError(f"give the low end and then the high, both from {tag.low:g} to {tag.high:g} {tag.unit}")
+    return band
+
+
+def _refuse_duplicate_ids(furnaces: Any) -> Any:
+    if isinstance(furnaces, dict) and len({key.lower() for key in furnaces}) < len(furnaces):
+        raise InputError("two ids differ only in letter case; rename one")
+    return furnaces
+
+
 _ClockTime = Annotated[str, AfterValidator(_parse_clock_time)]
-_Band = Annotated[tuple[float, float], BeforeValidator(_require_pair)]
+_Band = Annotated[tuple[float, float], BeforeValidator(_require_pair), AfterValidator(_check_band)]
 
 
 class TagSettings(Section):
@@ -76,14 +81,6 @@ class Furnace(Section, Constants):
         bands = {"hot_metal_temperature": self.hot_metal_temperature_band, "hot_metal_si": self.hot_metal_si_band}
         return {tag: band for tag, band in bands.items() if band}
 
-    @field_validator("hot_metal_temperature_band", "hot_metal_si_band")
-    @classmethod
-    def _check_band(cls, band: tuple[float, float] | None, field: ValidationInfo) -> tuple[float, float] | None:
-        tag = TAGS[str(field.field_name).removesuffix("_band")]
-        if band and not tag.low <= band[0] < band[1] <= tag.high:
-            raise InputError(f"give the low end and then the high, both from {tag.low:g} to {tag.high:g} {tag.unit}")
-        return band
-
     @property
     def constants(self) -> Constants:
         return Constants(**{name: getattr(self, name) for name in Constants.model_fields})
@@ -96,7 +93,7 @@ class Plant(Section):
     shifts: Annotated[list[_ClockTime], AfterValidator(lambda times: sorted(set(times)))] = Field(
         list(USUAL_SHIFTS), min_length=1, max_length=24
     )
-    furnaces: dict[FurnaceId, Furnace] = {}
+    furnaces: Annotated[dict[FurnaceId, Furnace], BeforeValidator(_refuse_duplicate_ids)] = {}
     tags: dict[TagName, TagSettings] = {}
     sources: dict[SourceName, SourceSettings] = {}
     webhooks: dict[SourceName, Webhook] = {}
@@ -121,7 +118,17 @@ class Plant(Section):
         return self.furnace(self.sources[source].furnace)[0]
 
     @model_validator(mode="after")
-    def _check_tags(self) -> Self:
+    def _check(self) -> Self:
+        self._check_tags()
+        for key, furnace in self.furnaces.items():
+            self._check_map(f"furnaces.{key}.columns", furnace.columns)
+        self._check_sources()
+        for name, webhook in self.webhooks.items():
+            for chosen in webhook.furnaces:
+                self._require_furnace(chosen, f"webhooks.{name}: {chosen}")
+        return self
+
+    def _check_tags(self) -> None:
         for name, settings in self.tags.items():
             tag = self.tag(name)
             known = known_tag(spelling_key(name))
@@ -135,23 +142,12 @@ class Plant(Section):
                 raise InputError(f'tags.{name}: a target needs better = "target", and must be a valid value')
             if tag.low >= tag.high:
                 raise InputError(f"tags.{name}: low ({tag.low:g}) must be under high ({tag.high:g})")
-        return self
 
-    @model_validator(mode="after")
-    def _check_columns(self) -> Self:
-        for key, furnace in self.furnaces.items():
-            self._check_map(f"furnaces.{key}.columns", furnace.columns)
-        return self
-
-    @model_validator(mode="after")
-    def _check_sources(self) -> Self:
+    def _check_sources(self) -> None:
         for name, source in self.sources.items():
             if not source.furnace and len(self.furnaces) > 1:
                 raise InputError(f"sources.{name} needs a furnace, one of {listing(self.furnaces)}")
-            if self.furnaces and source.furnace and source.furnace not in self.furnaces:
-                raise InputError(
-                    f"sources.{name}.furnace is not in [furnaces]; {suggestion(source.furnace, self.furnaces)}"
-                )
+            self._require_furnace(source.furnace, f"sources.{name}.furnace")
             self._check_map(f"sources.{name}.tags", source.tags)
             if isinstance(source, FolderSettings):
                 continue  # different files may have different headings for one tag
@@ -160,17 +156,10 @@ class Plant(Section):
                 first = first_names.setdefault(column.tag, plant_name)
                 if first != plant_name:
                     raise InputError(f"sources.{name}.tags: {first!r} and {plant_name!r} are both {column.tag}")
-        return self
 
-    @model_validator(mode="after")
-    def _check_webhooks(self) -> Self:
-        for name, webhook in self.webhooks.items():
-            for furnace in webhook.furnaces if self.furnaces else ():
-                if furnace not in self.furnaces:
-                    raise InputError(
-                        f"webhooks.{name}: {furnace} is not in [furnaces]; {suggestion(furnace, self.furnaces)}"
-                    )
-        return self
+    def _require_furnace(self, key: str | None, where: str) -> None:
+        if key and self.furnaces and key not in self.furnaces:
+            raise InputError(f"{where} is not in [furnaces]; {suggestion(key, self.furnaces)}")
 
     def _check_map(self, section: str, columns: Columns) -> None:
         for heading, column in columns.items():
@@ -181,13 +170,6 @@ class Plant(Section):
                 conversion(column.unit or self.tag(column.tag).unit, self.tag(column.tag).unit)
             except InputError as error:
                 raise InputError(f"{section}.{heading}: {error}") from error
-
-    @field_validator("furnaces", mode="before")
-    @classmethod
-    def _refuse_duplicate_ids(cls, furnaces: Any) -> Any:
-        if isinstance(furnaces, dict) and len({key.lower() for key in furnaces}) < len(furnaces):
-            raise InputError("two ids differ only in letter case; rename one")
-        return furnaces
 
 
 def load_plant(path: Path | None) -> Plant:

@@ -75,16 +75,17 @@ def formula(
     *,
     needs_blast: bool = False,
     trended: bool = True,
+    usual: tuple[float, float] | None = None,
 ) -> Callable[[FunctionT], FunctionT]:
     """Register a function as a derived tag of the same name.
 
     Each of its parameters is named after a tag or a field of `Constants`. A value outside `low` to `high` is dropped.
     With `better`, the tag joins the next status index that is trained. With `needs_blast`, an hour off blast has no
-    value. Unless it is `trended`, it is computed only by the hour, for the status index.
+    value. Unless it is `trended`, it is computed only by the hour, for the status index. `Tag` explains `usual`.
     """
 
     def register(function: FunctionT) -> FunctionT:
-        tag = Tag(function.__name__, label, unit, low, high, better)
+        tag = Tag(function.__name__, label, unit, low, high, better, usual=usual)
         parameters = tuple(inspect.getfullargspec(function).args)
         FORMULAS[tag.name] = Formula(tag, function, parameters, needs_blast, trended)
         return function
@@ -123,56 +124,56 @@ def _enriched_blast(blast_volume: Values, oxygen_flow: Values) -> Values:
     return blast_volume + oxygen_flow / 60
 
 
-@formula("Top temperature", "°C", 1, 1200)
+@formula("Top temperature", "°C", 1, 1200, usual=(50, 450))
 def top_temperature(*uptakes: Values) -> Any:
     """Average those of `top_temperature_1`, `top_temperature_2` and so on that have a value."""
     with np.errstate(invalid="ignore"):
         return np.nansum(uptakes, axis=0) / np.isfinite(uptakes).sum(axis=0)
 
 
-@formula("Pressure drop", "kPa", 0, 400, Better.LOWER)
+@formula("Pressure drop", "kPa", 0, 400, Better.LOWER, usual=(50, 260))
 def pressure_drop(blast_pressure: Values, top_pressure: Values) -> Values:
     return blast_pressure - top_pressure
 
 
-@formula("Heat load", "MJ/h", 0, 1_000_000, Better.LOWER)
+@formula("Heat load", "MJ/h", 0, 1_000_000, Better.LOWER, usual=(4000, 400_000))
 def heat_load(
     soft_water_flow: Values, soft_water_inlet_temperature: Values, soft_water_outlet_temperature: Values
 ) -> Values:
     return WATER_MJ_M3_K * soft_water_flow * (soft_water_outlet_temperature - soft_water_inlet_temperature)
 
 
-@formula("Theoretical iron", "t/h", 0, 1000, Better.HIGHER, trended=False)
+@formula("Theoretical iron", "t/h", 0, 1000, Better.HIGHER, trended=False, usual=(20, 650))
 def theoretical_iron(iron_charged: Values, iron_yield: float, iron_content: float) -> Values:
     return iron_charged * iron_yield / iron_content
 
 
-@formula("Coke consumption", "t/h", 0, 500, trended=False)
+@formula("Coke consumption", "t/h", 0, 500, trended=False, usual=(10, 280))
 def coke_consumption(coke_charged: Values) -> Values:
     return coke_charged
 
 
-@formula("Scrap addition", "t/h", 0, 200, trended=False)
+@formula("Scrap addition", "t/h", 0, 200, trended=False, usual=(0.2, 100))
 def scrap_addition(scrap_charged: Values) -> Values:
     return scrap_charged
 
 
-@formula("Gas utilisation", "%", 10, 75, Better.HIGHER, needs_blast=True)
+@formula("Gas utilisation", "%", 10, 75, Better.HIGHER, needs_blast=True, usual=(28, 62))
 def gas_utilisation(top_co: Values, top_co2: Values) -> Values:
     return 100 * top_co2 / (top_co + top_co2)
 
 
-@formula("Permeability", "Nm³/(min·kPa)", 0, 200, Better.HIGHER, needs_blast=True)
+@formula("Permeability", "Nm³/(min·kPa)", 0, 200, Better.HIGHER, needs_blast=True, usual=(4, 90))
 def permeability(blast_volume: Values, pressure_drop: Values) -> Values:
     return blast_volume / pressure_drop
 
 
-@formula("Oxygen enrichment", "%", -0.5, 40, Better.HIGHER, needs_blast=True)
+@formula("Oxygen enrichment", "%", -0.5, 40, Better.HIGHER, needs_blast=True, usual=(0.25, 20))
 def oxygen_enrichment(blast_volume: Values, oxygen_flow: Values, oxygen_purity: float) -> Values:
     return 100 * (oxygen_purity - AIR_OXYGEN) * oxygen_flow / 60 / _enriched_blast(blast_volume, oxygen_flow)
 
 
-@formula("Blast velocity", "m/s", 0, 500, needs_blast=True, trended=False)
+@formula("Blast velocity", "m/s", 0, 500, needs_blast=True, trended=False, usual=(90, 380))
 def blast_velocity(
     blast_volume: Values, oxygen_flow: Values, blast_temperature: Values, blast_pressure: Values, tuyere_area_m2: float
 ) -> Values:
@@ -181,22 +182,22 @@ def blast_velocity(
     return _enriched_blast(blast_volume, oxygen_flow) / (60 * tuyere_area_m2) * heated * compressed
 
 
-@formula("Blast kinetic energy", "kJ/s", 0, 500, Better.HIGHER, needs_blast=True, trended=False)
+@formula("Blast kinetic energy", "kJ/s", 0, 500, Better.HIGHER, needs_blast=True, trended=False, usual=(15, 300))
 def blast_kinetic_energy(blast_volume: Values, oxygen_flow: Values, blast_velocity: Values, tuyeres: int) -> Values:
     kg_per_min = AIR_KG_NM3 * blast_volume + OXYGEN_KG_NM3 * oxygen_flow / 60
     return kg_per_min / (60 * tuyeres) * blast_velocity**2 / 2000
 
 
-@formula("Coal rate", "kg/t", 0, 400, Better.HIGHER, needs_blast=True, trended=False)
+@formula("Coal rate", "kg/t", 0, 400, Better.HIGHER, needs_blast=True, trended=False, usual=(20, 280))
 def coal_rate(coal_injection: Values, theoretical_iron: Values) -> Values:
     return 1000 * coal_injection / theoretical_iron
 
 
-@formula("Coke rate", "kg/t", 150, 1500, Better.LOWER, needs_blast=True, trended=False)
+@formula("Coke rate", "kg/t", 150, 1500, Better.LOWER, needs_blast=True, trended=False, usual=(230, 750))
 def coke_rate(coke_consumption: Values, theoretical_iron: Values) -> Values:
     return 1000 * coke_consumption / theoretical_iron
 
 
-@formula("Blast per ton", "Nm³/t", 300, 5000, Better.LOWER, needs_blast=True, trended=False)
+@formula("Blast per ton", "Nm³/t", 300, 5000, Better.LOWER, needs_blast=True, trended=False, usual=(700, 2000))
 def blast_per_ton(blast_volume: Values, theoretical_iron: Values) -> Values:
     return 60 * blast_volume / theoretical_iron

@@ -35,6 +35,9 @@ class Tag:
 
     A `setting` is chosen by operators, so a change in it is no fault. `swing` is the plant's own figure for how
     far the tag moves in normal running, and `target` is the value that the plant aims for.
+
+    `usual` is the range on furnaces of 300 to 6,000 m³ in blast. It is general ironmaking practice, drawn wide:
+    it catches a wrong unit, not a badly run furnace.
     """
 
     name: str
@@ -47,6 +50,7 @@ class Tag:
     setting: bool = False
     swing: float | None = None
     target: float | None = None
+    usual: tuple[float, float] | None = None
 
 
 def numbered(family: str, names: Iterable[str]) -> list[str]:

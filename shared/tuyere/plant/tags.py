@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tag_types import NUMBERED_TAG, Better, Kind, Tag
@@ -10,52 +11,53 @@ from tuyere.plant.tag_types import NUMBERED_TAG, Better, Kind, Tag
 # Several casts: an analysis older than this no longer describes the hearth.
 LAB_AGE_LIMIT = timedelta(hours=8)
 
+_lab_tag = partial(Tag, kind=Kind.LAB)
 
 # The order is that of the simulator's columns, and is part of a stored checksum.
 TAGS = {
     tag.name: tag
     for tag in (
-        Tag("blast_volume", "Blast volume", "Nm³/min", -100, 15_000, Better.HIGHER),
-        Tag("blast_temperature", "Blast temperature", "°C", 100, 1365, setting=True),
-        Tag("cold_blast_temperature", "Cold blast temperature", "°C", -40, 450, setting=True),
-        Tag("blast_pressure", "Blast pressure", "kPa", -20, 700),
-        Tag("cold_blast_pressure", "Cold blast pressure", "kPa", -20, 750),
-        Tag("top_pressure", "Top pressure", "kPa", -20, 450),
-        Tag("oxygen_flow", "Oxygen flow", "Nm³/h", -500, 150_000, setting=True),
+        Tag("blast_volume", "Blast volume", "Nm³/min", -100, 15_000, Better.HIGHER, usual=(500, 11_000)),
+        Tag("blast_temperature", "Blast temperature", "°C", 100, 1365, setting=True, usual=(700, 1350)),
+        Tag("cold_blast_temperature", "Cold blast temperature", "°C", -40, 450, setting=True, usual=(40, 350)),
+        Tag("blast_pressure", "Blast pressure", "kPa", -20, 700, usual=(80, 600)),
+        Tag("cold_blast_pressure", "Cold blast pressure", "kPa", -20, 750, usual=(80, 650)),
+        Tag("top_pressure", "Top pressure", "kPa", -20, 450, usual=(8, 350)),
+        Tag("oxygen_flow", "Oxygen flow", "Nm³/h", -500, 150_000, setting=True, usual=(300, 80_000)),
         FORMULAS["oxygen_enrichment"].tag,
         FORMULAS["blast_velocity"].tag,
         FORMULAS["blast_kinetic_energy"].tag,
-        Tag("top_co", "Top gas CO", "%", 5, 60),
-        Tag("top_co2", "Top gas CO₂", "%", 3, 60),
-        Tag("top_h2", "Top gas H₂", "%", 0, 30),
+        Tag("top_co", "Top gas CO", "%", 5, 60, usual=(14, 40)),
+        Tag("top_co2", "Top gas CO₂", "%", 3, 60, usual=(10, 36)),
+        Tag("top_h2", "Top gas H₂", "%", 0, 30, usual=(0.3, 15)),
         FORMULAS["gas_utilisation"].tag,
         FORMULAS["top_temperature"].tag,
         FORMULAS["pressure_drop"].tag,
-        Tag("upper_pressure_drop", "Upper pressure drop", "kPa", 0, 300, Better.LOWER),
-        Tag("lower_pressure_drop", "Lower pressure drop", "kPa", 0, 350, Better.LOWER),
+        Tag("upper_pressure_drop", "Upper pressure drop", "kPa", 0, 300, Better.LOWER, usual=(8, 130)),
+        Tag("lower_pressure_drop", "Lower pressure drop", "kPa", 0, 350, Better.LOWER, usual=(30, 220)),
         FORMULAS["permeability"].tag,
-        Tag("soft_water_flow", "Soft water flow", "m³/h", 0, 20_000, setting=True),
-        Tag("soft_water_return_flow", "Soft water return flow", "m³/h", 0, 20_000),
-        Tag("soft_water_inlet_temperature", "Soft water inlet temperature", "°C", 1, 100, setting=True),
-        Tag("soft_water_outlet_temperature", "Soft water outlet temperature", "°C", 1, 120),
+        Tag("soft_water_flow", "Soft water flow", "m³/h", 0, 20_000, setting=True, usual=(300, 12_000)),
+        Tag("soft_water_return_flow", "Soft water return flow", "m³/h", 0, 20_000, usual=(300, 12_000)),
+        Tag("soft_water_inlet_temperature", "Soft water inlet temperature", "°C", 1, 100, setting=True, usual=(12, 65)),
+        Tag("soft_water_outlet_temperature", "Soft water outlet temperature", "°C", 1, 120, usual=(15, 80)),
         FORMULAS["heat_load"].tag,
-        Tag("stockline", "Stockline", "m", -2, 30),
-        Tag("coal_injection", "Coal injection", "t/h", 0, 200, Better.HIGHER, setting=True),
+        Tag("stockline", "Stockline", "m", -2, 30, usual=(0.3, 4.5)),
+        Tag("coal_injection", "Coal injection", "t/h", 0, 200, Better.HIGHER, setting=True, usual=(1.5, 140)),
         FORMULAS["coke_consumption"].tag,
         FORMULAS["coal_rate"].tag,
         FORMULAS["coke_rate"].tag,
         FORMULAS["theoretical_iron"].tag,
         FORMULAS["scrap_addition"].tag,
-        Tag("utilisation_coefficient", "Utilisation coefficient", "t/(m³·d)", 0, 6, Better.HIGHER),
+        Tag("utilisation_coefficient", "Utilisation coefficient", "t/(m³·d)", 0, 6, Better.HIGHER, usual=(1, 5)),
         FORMULAS["blast_per_ton"].tag,
-        Tag("iron_charged", "Iron charged", "t", 0, 1000, kind=Kind.CHARGE),
-        Tag("coke_charged", "Coke charged", "t", 0, 500, kind=Kind.CHARGE),
-        Tag("scrap_charged", "Scrap charged", "t", 0, 200, kind=Kind.CHARGE),
-        Tag("hot_metal_temperature", "Hot metal temperature", "°C", 1250, 1700, Better.TARGET, Kind.LAB),
-        Tag("hot_metal_si", "Hot metal silicon", "%", 0.001, 6, Better.TARGET, Kind.LAB),
-        Tag("hot_metal_s", "Hot metal sulphur", "%", 0.0001, 0.5, Better.LOWER, Kind.LAB),
-        Tag("hot_metal_ti", "Hot metal titanium", "%", 0.0001, 2, Better.LOWER, Kind.LAB),
-        Tag("hot_metal_v", "Hot metal vanadium", "%", 0.0001, 2, Better.HIGHER, Kind.LAB),
+        Tag("iron_charged", "Iron charged", "t", 0, 1000, kind=Kind.CHARGE, usual=(1, 700)),
+        Tag("coke_charged", "Coke charged", "t", 0, 500, kind=Kind.CHARGE, usual=(0.5, 300)),
+        Tag("scrap_charged", "Scrap charged", "t", 0, 200, kind=Kind.CHARGE, usual=(0.05, 100)),
+        _lab_tag("hot_metal_temperature", "Hot metal temperature", "°C", 1250, 1700, Better.TARGET, usual=(1330, 1600)),
+        _lab_tag("hot_metal_si", "Hot metal silicon", "%", 0.001, 6, Better.TARGET, usual=(0.05, 3)),
+        _lab_tag("hot_metal_s", "Hot metal sulphur", "%", 0.0001, 0.5, Better.LOWER, usual=(0.004, 0.2)),
+        _lab_tag("hot_metal_ti", "Hot metal titanium", "%", 0.0001, 2, Better.LOWER, usual=(0.006, 0.6)),
+        _lab_tag("hot_metal_v", "Hot metal vanadium", "%", 0.0001, 2, Better.HIGHER, usual=(0.005, 0.5)),
         *(formula.tag for formula in FORMULAS.values()),  # adds those that have no place above
     )
 }

@@ -1,64 +1,15 @@
-"""The usual values on furnaces of 300 to 6,000 m³ in blast, for detecting a wrong unit from the size of values.
+"""Detecting a wrong unit from the size of values, by comparing them with the `usual` range of their tag."""
 
-The ranges are general ironmaking practice, drawn wide: they catch a factor of ten, not a badly run furnace.
-"""
-
-import re
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.plant.tag_types import Tag
-from tuyere.plant.tags import known_tag
 from tuyere.plant.units import conversion
 
 # The rest of a sample may be a stoppage or a broken sensor.
 _MIN_USUAL_SHARE = 0.25
-
-_USUAL_RANGES = {
-    "blast_volume": (500, 11_000),
-    "blast_temperature": (700, 1350),
-    "cold_blast_temperature": (40, 350),
-    "blast_pressure": (80, 600),
-    "cold_blast_pressure": (80, 650),
-    "top_pressure": (8, 350),
-    "oxygen_flow": (300, 80_000),
-    "oxygen_enrichment": (0.25, 20),
-    "blast_velocity": (90, 380),
-    "blast_kinetic_energy": (15, 300),
-    "top_co": (14, 40),
-    "top_co2": (10, 36),
-    "top_h2": (0.3, 15),
-    "gas_utilisation": (28, 62),
-    "top_temperature": (50, 450),
-    "pressure_drop": (50, 260),
-    "upper_pressure_drop": (8, 130),
-    "lower_pressure_drop": (30, 220),
-    "permeability": (4, 90),
-    "soft_water_flow": (300, 12_000),
-    "soft_water_return_flow": (300, 12_000),
-    "soft_water_inlet_temperature": (12, 65),
-    "soft_water_outlet_temperature": (15, 80),
-    "heat_load": (4000, 400_000),
-    "stockline": (0.3, 4.5),
-    "coal_injection": (1.5, 140),
-    "coke_consumption": (10, 280),
-    "coal_rate": (20, 280),
-    "coke_rate": (230, 750),
-    "theoretical_iron": (20, 650),
-    "scrap_addition": (0.2, 100),
-    "utilisation_coefficient": (1, 5),
-    "blast_per_ton": (700, 2000),
-    "iron_charged": (1, 700),
-    "coke_charged": (0.5, 300),
-    "scrap_charged": (0.05, 100),
-    "hot_metal_temperature": (1330, 1600),
-    "hot_metal_si": (0.05, 3),
-    "hot_metal_s": (0.004, 0.2),
-    "hot_metal_ti": (0.006, 0.6),
-    "hot_metal_v": (0.005, 0.5),
-}
 
 # Units common enough to be guessed. A unit of nearly the same size, as kgf/cm² is to bar, must be stated.
 _COMMON_UNITS = {
@@ -86,7 +37,7 @@ def describe_unusual_values(tag: Tag, unit: str | None, values: Sequence[float])
     Zeros and blanks are ignored. A plant's own tag is judged by its valid range. Raises InputError if the unit
     cannot be converted.
 
-    >>> describe_unusual_values(known_tag("blast_pressure"), None, [3.1, 0, 3.0, 3.2])
+    >>> describe_unusual_values(Tag("p", "Blast pressure", "kPa", usual=(80, 600)), None, [3.1, 0, 3.0, 3.2])
     'about 3.1 kPa is not a usual blast pressure; is it in bar?'
     """
     unit = unit or tag.unit
@@ -114,8 +65,7 @@ def likely_units(tag: Tag) -> tuple[str, ...]:
 def usual_level(tag: Tag, unit: str, values: Sequence[float]) -> float | None:
     """Return the median, in the tag's unit, of the values that are usual for it. None if too few are."""
     scale, offset = conversion(unit, tag.unit)
-    family = re.sub(r"_\d+$", "", tag.name) if known_tag(tag.name) else ""
-    low, high = _USUAL_RANGES.get(family, (tag.low, tag.high))
+    low, high = tag.usual or (tag.low, tag.high)
     logged = _finite_nonzero(values)
     usual = logged[(logged >= (low - offset) / scale) & (logged <= (high - offset) / scale)]
     if len(usual) < max(_MIN_USUAL_SHARE * len(logged), 1):

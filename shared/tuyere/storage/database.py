@@ -57,9 +57,8 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     replaced = replaced or table.primary_key.columns.keys()  # the statement must set something
     if connection.dialect.name == "mysql":
         mysql_insert = mysql.insert(table)
-        connection.execute(
-            mysql_insert.on_duplicate_key_update({name: mysql_insert.inserted[name] for name in replaced}), rows
-        )
+        changes = {name: mysql_insert.inserted[name] for name in replaced}
+        connection.execute(mysql_insert.on_duplicate_key_update(changes), rows)
     else:
         sqlite_insert = sqlite.insert(table)
         changes = {name: sqlite_insert.excluded[name] for name in replaced}

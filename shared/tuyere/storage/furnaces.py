@@ -56,7 +56,8 @@ class FurnaceEntry:
 
     @property
     def plant(self) -> Plant:
-        return Plant.model_validate({"time_zone": self.time_zone, "tags": self.tags})
+        # The time zone is slow to validate, and was validated when the furnace was registered.
+        return Plant.model_validate({"tags": self.tags}).model_copy(update={"time_zone": self.time_zone})
 
 
 def register(connection: Connection, entry: FurnaceEntry) -> None:

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Engine, func, select, update
 
 from tuyere.durations import DAY, HOUR, MINUTE, step_end, step_start
 from tuyere.messages.schemas import Topic
-from tuyere.plant.config import Plant
 from tuyere.storage import furnaces, rejects
+from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import minutes, summary_settings, verdict_rollups
 from tuyere.storage.history.aggregation import OLDEST_CONSIDERED, aggregate_some
 from tuyere.storage.history.buckets import concatenate
@@ -18,10 +18,9 @@ from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.rollups import read_rollups, store_rollups
 from tuyere.storage.history.staleness import AWAITS_ROLLUP
 from tuyere.storage.history.validity import ValidityRules
-from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span
+from tuyere.storage.spans import Span, step_key
 
 # An hour is left until it has been over, and not written to, for this long. A later reading marks it again.
 SETTLE_TIME = 2 * MINUTE
@@ -119,10 +118,10 @@ class Maintenance:
             first = next(hour.time for hour in oldest if hour.furnace == furnace)
             due = due.where(_mark.furnace == furnace, _mark.time.between(first, first + (hour_count - 1) * HOUR))
             hours = connection.execute(due.order_by(_mark.time)).all()
-            plant, constants = summary_settings.load(connection, furnace)
-            is_current = summary_settings.current_version(connection, furnace, plant, constants) is not None
+            entry = summary_settings.load(connection, furnace)
+            is_current = summary_settings.current_version(connection, entry) is not None
             span = Span(first - HOUR, hours[-1].time)
-            by_tag = self._summarise_raw(connection, furnace, plant, span) if is_current else {}
+            by_tag = self._summarise_raw(connection, entry, span) if is_current else {}
             for end in (hour.time for hour in hours if hour.expired):
                 for tag, stored in read_rollups(connection, furnace, by_tag, Span(end - HOUR, end)).items():
                     by_tag[tag] = minutes.merge_fresh(stored, by_tag[tag], has_expired=True)
@@ -153,9 +152,8 @@ class Maintenance:
             hour = connection.execute(hours.where(_mark.furnace == furnace, _mark.time == end)).first()
             if not hour:
                 return True
-            plant, _ = summary_settings.load(connection, furnace)
             start = min(hour.raw_from, settled)
-            by_tag = self._summarise_raw(connection, furnace, plant, Span(start, settled))
+            by_tag = self._summarise_raw(connection, summary_settings.load(connection, furnace), Span(start, settled))
             for tag, stored in read_rollups(connection, furnace, by_tag, Span(end - HOUR, start)).items():
                 by_tag[tag] = concatenate([stored, by_tag[tag]])
         with self._database.begin() as connection:
@@ -163,9 +161,9 @@ class Maintenance:
                 store_rollups(connection, furnace, by_tag, {end})
         return True
 
-    def _summarise_raw(self, connection: Connection, furnace: str, plant: Plant, span: Span) -> dict[str, Minutes]:
-        sent = furnaces.tags_by_topic(connection, furnace).get(Topic.READINGS, [])
-        raw = ArchiveReader(connection, self._series, furnace, ValidityRules(plant, sent)).raw(None, span)
+    def _summarise_raw(self, connection: Connection, entry: FurnaceEntry, span: Span) -> dict[str, Minutes]:
+        sent = furnaces.tags_by_topic(connection, entry.id).get(Topic.READINGS, [])
+        raw = ArchiveReader(connection, self._series, entry.id, ValidityRules(entry.plant, sent)).raw(None, span)
         return {tag: minutes.summarise(readings) for tag, readings in raw.items()}
 
     def _roll_up_verdicts(self, now: datetime) -> bool:
@@ -187,12 +185,10 @@ class Maintenance:
 
     def _apply_new_settings(self, now: datetime) -> bool:
         """Mark as stale the summaries that were made with other tag ranges, constants or formulas."""
-        changed = []
         with self._database.connect() as connection:
             entries = furnaces.registered(connection) if self._settings_search.is_due(now) else {}
-            for furnace, entry in entries.items():
-                if summary_settings.current_version(connection, furnace, *summary_settings.from_entry(entry)) is None:
-                    changed.append(furnace)
+            versions = {key: summary_settings.current_version(connection, entry) for key, entry in entries.items()}
+            changed = [furnace for furnace, version in versions.items() if version is None]
             redo = summary_settings.next_redo(connection)
         if not (changed or redo):
             return False

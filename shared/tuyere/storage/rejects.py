@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
 
-from tuyere.messages.results import Reject
+from tuyere.messages.results import Loss, Reject
 from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.consumers import losses, rejects
 
@@ -31,16 +31,10 @@ class RejectSummary(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LossRecord:
-    """`messages` is how many were lost, if that is known. `furnaces` are those of the partition."""
+class LossRecord(Loss):
+    """A stored loss. `messages` is how many were lost, if that is known. `furnaces` are those of the partition."""
 
     noticed_at: datetime
-    consumer: str
-    topic: str
-    partition: int
-    messages: int | None
-    furnaces: list[str]
-    reason: str
 
 
 def list_rejects(connection: Connection, paging: Paging) -> tuple[list[RejectSummary], str | None]:

@@ -6,14 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import (
-    Connection,
-    Row,
-    delete,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from tuyere.messages.schemas import Message, Topic
 from tuyere.storage.database import upsert
@@ -68,8 +61,7 @@ def find(connection: Connection, consumer: str, furnace: str) -> SetAside | None
 
 def keep_messages(connection: Connection, entry: SetAside, messages: Sequence[Message]) -> dict[Topic, int]:
     """Set a furnace aside, if it is not yet, and store messages for it. Returns the counts dropped to make room."""
-    consumer = entry.consumer
-    furnace = entry.furnace
+    consumer, furnace, *_ = entry
     first = entry._replace(messages=0, size=0, request=None)
     upsert(connection, set_aside, [first._asdict()], keep=SetAside._fields)
     rows = [

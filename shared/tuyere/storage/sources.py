@@ -1,26 +1,14 @@
 """The plant's sources: how each is doing, and how far it has been read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from tuyere.plant.config import Plant
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.furnaces import cursors, sources
-
-
-class SourceEntry(NamedTuple):
-    """A source's health. `newest_at` is the time of its newest value, and `problem` is why its last poll failed."""
-
-    name: str
-    furnace: str
-    kind: str
-    every_s: float
-    answered_at: datetime | None
-    newest_at: datetime | None
-    problem: str | None
 
 
 def register(connection: Connection, plant: Plant) -> None:
@@ -33,8 +21,8 @@ def register(connection: Connection, plant: Plant) -> None:
     upsert(connection, sources, rows)
 
 
-def registered(connection: Connection) -> list[SourceEntry]:
-    return [SourceEntry(*row) for row in connection.execute(select(sources).order_by(sources.c.name))]
+def registered(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+    return connection.execute(select(sources).order_by(sources.c.name)).all()
 
 
 def report(connection: Connection, name: str, **columns: datetime | str | None) -> None:

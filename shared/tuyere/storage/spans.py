@@ -1,10 +1,10 @@
-"""Spans of time, which are `(start, end]`, and splitting them into the steps of stored summaries."""
+"""Spans of time, which are `(start, end]`, their steps, and both of those in SQL."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Table, and_, or_
+from sqlalchemy import BigInteger, ColumnElement, Table, and_, or_, type_coerce
 
 from tuyere.durations import DAY, step_end, step_start
 
@@ -65,6 +65,18 @@ def split_span(span: Span, sizes: Sequence[timedelta]) -> Iterator[SpanPart]:
         yield from split_span(Span(end, span.end), shorter)
     else:
         yield from split_span(span, shorter)
+
+
+def microseconds(column: ColumnElement[datetime]) -> ColumnElement[int]:
+    """Read a time column as it is stored."""
+    return type_coerce(column, BigInteger)
+
+
+def step_key(column: ColumnElement[datetime], step: timedelta) -> ColumnElement[int]:
+    """Return a number that is the same for all the times in one step."""
+    # A remainder, because MySQL rounds a quotient to four decimals before it can be floored.
+    before = microseconds(column) - 1
+    return before - before % (step // timedelta.resolution)
 
 
 def in_span(table: Table, furnace: str, span: Span) -> ColumnElement[bool]:

@@ -11,10 +11,9 @@ from tuyere.alarms import lifecycle
 from tuyere.alarms.load import AlarmLoad, measure_load
 from tuyere.api.alarms import schemas
 from tuyere.api.alarms.schemas import AlarmDetails, AlarmResponse
-from tuyere.api.paging import Page, PagingQuery
-from tuyere.api.parameters import Context, PathFurnace, SpanOrAllTime, find_furnace
+from tuyere.api.parameters import Context, PagingQuery, PathFurnace, SpanOrAllTime, find_furnace
 from tuyere.api.problems import Problem, RefusedError
-from tuyere.api.schemas import RequestModel
+from tuyere.api.schemas import Page, RequestModel
 from tuyere.api.security.access import Operator
 from tuyere.durations import DAY, MINUTE
 from tuyere.errors import NotFoundError
@@ -183,9 +182,9 @@ def shelve(
 ) -> lifecycle.Shelf:
     """Shelve a furnace's alarms of one condition: the active one, and any that are raised before the shelf ends."""
     now = context.now()
-    until = now + body.minutes * MINUTE
+    shelf = lifecycle.Shelf(entry.id, condition, now, now + body.minutes * MINUTE, caller.name, body.reason)
     with context.begin_change() as connection:
-        shelf = shelving.shelve(connection, entry.id, condition, caller.name, body.reason, now, until)
+        shelving.shelve(connection, shelf)
         detail = f"{body.minutes} min: {body.reason}"
         audit.record(connection, now, caller.name, "alarms_shelved", f"{entry.id} {condition}", detail)
     return shelf
@@ -213,7 +212,7 @@ def get_sensor_notices(
 
 def _lock_for_new_entry(connection: Connection, row: alarms.AlarmRow) -> lifecycle.Handling:
     handling = alarms.lock_handling(connection, row.furnace, row.raised_at)
-    if alarm_journal.count_entries(connection, row.furnace, row.raised_at) >= MAX_JOURNAL_ENTRIES:
+    if len(alarm_journal.list_entries(connection, row.furnace, row.raised_at)) >= MAX_JOURNAL_ENTRIES:
         raise RefusedError(f"its journal is full, with {MAX_JOURNAL_ENTRIES:,} entries; use the shift's own log", 409)
     return handling
 

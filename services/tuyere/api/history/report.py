@@ -10,7 +10,7 @@ from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
 from tuyere.storage import cautions
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import buckets, casts, samples, summary_settings, verdict_history
+from tuyere.storage.history import buckets, casts, samples, verdict_history
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.verdict_rollups import CALM, CAUTION, PRECEDENCE
 from tuyere.storage.models import registry
@@ -23,8 +23,7 @@ MAX_LINES = 200
 def build_report(
     connection: Connection, series: SeriesStore, entry: FurnaceEntry, span: Span, now: datetime
 ) -> schemas.PeriodReport:
-    plant, _ = summary_settings.from_entry(entry)
-    sampled = casts.list_casts(connection, entry.id, span, MAX_LINES + 1, plant)
+    sampled = casts.list_casts(connection, entry.id, span, MAX_LINES + 1, entry.plant)
     log = samples.read_log(connection, entry.id, span, MAX_LINES + 1)
     past = Span(span.start, min(span.end, now))
     seconds = _seconds_by_state(connection, entry.id, past)

@@ -12,9 +12,9 @@ from tuyere.api.history import limits, schemas
 from tuyere.api.history.report import build_report
 from tuyere.api.history.tags import TagCatalogue, read_trend
 from tuyere.api.hourly import HourResponse, Target
-from tuyere.api.paging import Page, PagingQuery
-from tuyere.api.parameters import Context, MaxPoints, PathFurnace, SpanOrAllTime, SpanOrLastDay
+from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
 from tuyere.api.problems import Problem, RefusedError
+from tuyere.api.schemas import Page
 from tuyere.durations import HOUR, SECOND, step_start
 from tuyere.messages.results import round_significant
 from tuyere.messages.track_record import TrackRecord
@@ -44,7 +44,7 @@ def get_verdicts(
     with context.database.connect() as connection:
         step = _verdict_step(connection, entry.id, span, points)
         parts = limits.plan_verdicts(connection, entry.id, span, step, limits.MAX_VERDICTS)
-        merged = verdict_history.read_buckets(connection, entry.id, parts, step)
+        merged = verdict_history.read_points(connection, entry.id, parts, step)
     return schemas.VerdictSeries(**span._asdict(), step_s=step.total_seconds(), points=merged)
 
 

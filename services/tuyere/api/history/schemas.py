@@ -11,6 +11,8 @@ from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
 from tuyere.plant.tag_types import Kind
 from tuyere.storage.history.casts import Cast
+from tuyere.storage.history.samples import LogLine
+from tuyere.storage.history.verdict_history import VerdictPoint
 from tuyere.storage.spans import Span
 
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
@@ -38,21 +40,6 @@ class _SpanResponse(ResponseModel):
 
 class _SeriesResponse(_SpanResponse):
     step_s: float = Field(description="Each point covers the step ending at its time; empty steps have none")
-
-
-class VerdictPoint(ResponseModel):
-    time: datetime
-    state: State = Field(description="alarm if any verdict was; normal only if all were")
-    statistic: float | None = Field(description="The highest D²")
-    limit: float | None = Field(description="The lowest R²")
-    exceeded: bool
-    alarm: bool
-    steps: int = Field(description="Verdicts in this point")
-    judged: int = Field(description="The verdicts that have a statistic")
-    caution_level: float | None = Field(description="The highest. 0 is calm, and a caution begins at 1")
-    caution_share: float | None = Field(
-        description="Of the verdicts that have a caution or a level, the share under a caution. Null is not calm"
-    )
 
 
 class VerdictSeries(_SeriesResponse):
@@ -144,12 +131,6 @@ class TagFigures(ResponseModel):
     invalid: int = Field(0, description="How many values were left out as impossible")
     invalid_low: float | None = None
     invalid_high: float | None = None
-
-
-class LogLine(ResponseModel):
-    time: datetime
-    event: Literal["off_blast", "on_blast"] | None
-    text: str
 
 
 class PeriodReport(_SpanResponse):

@@ -60,12 +60,17 @@ class VerdictResponse(ResponseModel):
     caution_cause: CautionCause | None = Field(description="The leading one")
 
 
-class MonitorResponse(ResponseModel):
-    """Only `state`, `alarm`, `caution` and `caution_level` describe the present. The rest may be of any age."""
-
+class _ServiceResponse(ResponseModel):
     state: State
     stale_because: Staleness | None
     heard_at: datetime | None = Field(description="The service's last heartbeat")
+    model: ModelSummary | None = Field(description="The model that is scoring now")
+    candidate: str | None = Field(description="The id of a model that waits for an engineer's decision")
+
+
+class MonitorResponse(_ServiceResponse):
+    """Only `state`, `alarm`, `caution` and `caution_level` describe the present. The rest may be of any age."""
+
     alarm: bool = Field(description="An alarm is active. This is possible in any state but normal")
     caution: bool = Field(description="A caution is active, and the state is not stale. It does not change the state")
     caution_level: float | None = Field(description="0 is calm, and a caution begins at 1. Null while stale")
@@ -75,20 +80,13 @@ class MonitorResponse(ResponseModel):
     open_caution: CautionResponse | None
     open_notices: list[SensorNoticeResponse] = Field(description="Newest first")
     signals: list[str] = Field(description="What the model watches")
-    model: ModelSummary | None = Field(description="The model that is scoring now")
-    candidate: str | None = Field(description="The id of a model that waits for an engineer's decision")
 
 
-class StatusResponse(ResponseModel):
+class StatusResponse(_ServiceResponse):
     """Only `state` and `forecasts` describe the present. The last hour may be of any age."""
 
-    state: State
-    stale_because: Staleness | None
-    heard_at: datetime | None = Field(description="The service's last heartbeat")
     last_hour: HourResponse | None
     forecasts: list[ForecastResponse] = Field(description="Issued from the last hour; none while that is stale")
-    model: ModelSummary | None = Field(description="The model that is scoring now")
-    candidate: str | None = Field(description="The id of a model that waits for an engineer's decision")
     factors: list[FactorResponse]
     targets: list[ForecastTargetResponse]
 

@@ -14,7 +14,6 @@ from tuyere.models.modelfile import Manifest
 from tuyere.storage import cautions, heartbeats, set_aside
 from tuyere.storage.alarms import alarms, shelving
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry, registered
-from tuyere.storage.history import summary_settings
 from tuyere.storage.history.casts import last_cast
 from tuyere.storage.latest import LatestResults, latest_results
 from tuyere.storage.models import outputs, registry, versions
@@ -60,7 +59,7 @@ class PlantSnapshot:
         beats = {service: beat.at for (service, furnace), beat in self._heartbeats.items() if furnace == entry.id}
         aside = [each for each in self._set_aside if each.furnace == entry.id]
         check = FreshnessCheck(last.feed, last.timing, beats, self._now, [each.consumer for each in aside])
-        cast = last_cast(self._connection, entry.id, summary_settings.from_entry(entry)[0])
+        cast = last_cast(self._connection, entry.id, entry.plant)
         return schemas.FurnaceResponse(
             id=entry.id,
             name=entry.name,

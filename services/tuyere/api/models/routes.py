@@ -12,10 +12,9 @@ from sqlalchemy import Connection
 from tuyere.api import bodies
 from tuyere.api.models import schemas
 from tuyere.api.models.overview import models_overview
-from tuyere.api.paging import Page, PagingQuery
-from tuyere.api.parameters import AppContext, Context, PathFurnace, SpanOrAllTime
+from tuyere.api.parameters import AppContext, Context, PagingQuery, PathFurnace, SpanOrAllTime
 from tuyere.api.problems import Problem, RefusedError
-from tuyere.api.schemas import RequestModel
+from tuyere.api.schemas import Page, RequestModel
 from tuyere.api.security.access import Engineer
 from tuyere.errors import InputError
 from tuyere.models.kind import require_kind

@@ -6,10 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
-from tuyere.api.paging import Page, PagingQuery
-from tuyere.api.parameters import Context
+from tuyere.api.parameters import Context, PagingQuery
 from tuyere.api.problems import Problem
-from tuyere.api.schemas import RequestModel, ResponseModel
+from tuyere.api.schemas import Page, RequestModel, ResponseModel
 from tuyere.api.security import passwords
 from tuyere.api.security.access import Admin, Engineer
 from tuyere.api.security.session_routes import HashingExecutor, ShortText
@@ -84,16 +83,9 @@ async def change_user(
 
     def change() -> accounts.User:
         hashed = None if body.password is None else passwords.hash_password(body.password, name)
+        others = body.model_dump(exclude={"password"})
         with context.database.begin() as connection:
-            return accounts.change(
-                connection,
-                context.now(),
-                caller.name,
-                name,
-                role=body.role,
-                disabled=body.disabled,
-                password_hash=hashed,
-            )
+            return accounts.change(connection, context.now(), caller.name, name, password_hash=hashed, **others)
 
     return UserResponse.model_validate(await executor.run(change))
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from tuyere.alarms.lifecycle import JournalEntry
 from tuyere.plant.alarm_terms import AlarmEvent
@@ -24,11 +24,6 @@ def last_comments(connection: Connection, furnace: str, raised_at: datetime, lim
     """Return an alarm's last comments, oldest first."""
     query = select(*_COLUMNS).filter_by(furnace=furnace, raised_at=raised_at, happening=AlarmEvent.COMMENTED)
     return [JournalEntry(*row) for row in connection.execute(query.order_by(journal.c.id.desc()).limit(limit))][::-1]
-
-
-def count_entries(connection: Connection, furnace: str, raised_at: datetime) -> int:
-    query = select(func.count()).select_from(journal).filter_by(furnace=furnace, raised_at=raised_at)
-    return connection.execute(query).scalar_one()
 
 
 def list_unposted(connection: Connection, limit: int) -> dict[int, JournalEntry]:

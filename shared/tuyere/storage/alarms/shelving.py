@@ -7,7 +7,6 @@ from sqlalchemy import Connection, insert, select, update
 
 from tuyere.alarms.lifecycle import Shelf, Shelves, on_shelve
 from tuyere.plant.alarm_terms import AlarmEvent
-from tuyere.plant.conditions import ConditionName
 from tuyere.storage.alarms import alarm_journal, alarms
 from tuyere.storage.schema.alarms import handling, shelves
 
@@ -25,17 +24,13 @@ def list_expired(connection: Connection, now: datetime) -> list[Shelf]:
     return [Shelf(*row) for row in connection.execute(_UNLIFTED.where(shelves.c.until <= now))]
 
 
-def shelve(
-    connection: Connection, furnace: str, condition: ConditionName, by: str, reason: str, now: datetime, until: datetime
-) -> Shelf:
+def shelve(connection: Connection, shelf: Shelf) -> None:
     """Add a shelf, in place of any earlier one, and apply it to the active alarms."""
-    key = {"furnace": furnace, "condition": condition}
+    key = {"furnace": shelf.furnace, "condition": shelf.condition}
     connection.execute(update(shelves).filter_by(**key, lifted=False).values(lifted=True))
-    shelf = Shelf(furnace, condition, now, until, by, reason)
     connection.execute(insert(shelves).values(**asdict(shelf), lifted=False))
     for row in connection.execute(_ACTIVE_ALARMS.filter_by(**key).with_for_update()).all():
         alarms.save(connection, on_shelve(alarms.handling_of(row), shelf))
-    return shelf
 
 
 def lift(connection: Connection, shelf: Shelf, at: datetime, by: str | None) -> None:

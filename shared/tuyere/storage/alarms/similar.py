@@ -1,7 +1,6 @@
 """The search for earlier alarms that are similar to one alarm. `alarms.similarity` compares them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from sqlalchemy import Connection, case, func, select, tuple_
 
@@ -17,21 +16,15 @@ MAX_SEARCHED = 5000
 SHORTLIST_SIZE = 100
 
 
-class SimilarAlarm(NamedTuple):
-    alarm: AlarmRow
-    similarity: float
-    shared_signals: list[str]
-
-
-def find_similar(connection: Connection, alarm: AlarmRow, limit: int) -> list[SimilarAlarm]:
-    """Return the most similar first. Simulated furnaces and real ones are never compared."""
+def find_similar(connection: Connection, alarm: AlarmRow, limit: int) -> list[tuple[AlarmRow, float, list[str]]]:
+    """Return alarms with their similarity and shared signals, best first. Simulated and real ones never match."""
     matcher = AlarmMatcher(_read_traits(connection, alarm))
     shortlist = matcher.best_matches(_earlier_alarms(connection, alarm), SHORTLIST_SIZE)
     keys = [(other.furnace, other.raised_at) for _, other in shortlist]
     query = SELECT_ALARMS.where(tuple_(alarms.c.furnace, alarms.c.raised_at).in_(keys))
     rows = {(row.furnace, row.raised_at): row for row in connection.execute(query)}
     return [
-        SimilarAlarm(rows[other.furnace, other.raised_at], similarity, matcher.shared_signals(other))
+        (rows[other.furnace, other.raised_at], similarity, matcher.shared_signals(other))
         for similarity, other in matcher.best_matches([_read_traits(connection, row) for row in rows.values()], limit)
     ]
 

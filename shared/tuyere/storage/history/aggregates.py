@@ -10,9 +10,8 @@ from tuyere.durations import DAY, HOUR, SECOND, step_end
 from tuyere.messages.schemas import Topic
 from tuyere.storage.history import buckets, staleness
 from tuyere.storage.history.buckets import ByTag
-from tuyere.storage.schema.columns import microseconds, step_key
 from tuyere.storage.schema.history import aggregates
-from tuyere.storage.spans import Span, SpanPart, in_span, split_span
+from tuyere.storage.spans import Span, SpanPart, in_span, microseconds, split_span, step_key
 
 SIZES = DAY, HOUR
 

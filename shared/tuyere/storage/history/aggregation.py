@@ -38,7 +38,7 @@ def aggregate_some(database: Engine, series: SeriesStore, settled: datetime) -> 
         first = next(mark.time for mark in oldest if mark[:2] == (furnace, topic))
         due = due.filter_by(furnace=furnace, topic=topic).where(_mark.time.between(first, first + _LONGEST_BATCH))
         marks, days = _take_batch(connection, furnace, Topic(topic), connection.execute(due).all())
-        version = summary_settings.current_version(connection, furnace, *summary_settings.load(connection, furnace))
+        version = summary_settings.current_version(connection, summary_settings.load(connection, furnace))
         is_needed = version is not None and days.seconds > 0
         hours = _compute_hours(connection, series, furnace, Topic(topic), days) if is_needed else {}
 

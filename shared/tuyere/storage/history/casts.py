@@ -14,7 +14,6 @@ from tuyere.storage.spans import Span, in_span
 
 # A cast's temperature and its analysis come separately, so each tag's latest is looked for among this many records.
 _RECORDS_READ = 60
-_BUILT_IN = Plant()
 _MAX_SAMPLE_AGE = timedelta(days=1)
 # Built once, because the overview asks it of every furnace.
 _LAST = (
@@ -33,7 +32,7 @@ class Cast:
     values: dict[str, float]
 
 
-def last_cast(connection: Connection, furnace: str, plant: Plant = _BUILT_IN) -> dict[str, tuple[float, datetime]]:
+def last_cast(connection: Connection, furnace: str, plant: Plant) -> dict[str, tuple[float, datetime]]:
     """Return each tag's latest valid value, and when it was sampled."""
     rows = connection.execute(_LAST, {"furnace": furnace}).all()
     return {

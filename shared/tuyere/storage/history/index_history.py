@@ -11,9 +11,8 @@ from tuyere.durations import DAY, HOUR, step_end
 from tuyere.messages.results import INDEX, Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
-from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.results import forecasts, hours
-from tuyere.storage.spans import ALL_TIME, Span, in_span
+from tuyere.storage.spans import ALL_TIME, Span, in_span, step_key
 
 # Merged hours take the last of these that any of them has: a step with a value is graded.
 _PRECEDENCE = (State.STALE, State.INCOMPLETE, State.OFF_BLAST, State.GRADED)

@@ -14,9 +14,8 @@ from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
 from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, concatenate, run_starts, step_ends
 from tuyere.storage.history.minutes import Minutes
-from tuyere.storage.schema.columns import microseconds
 from tuyere.storage.schema.history import rollups
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import Span, in_span, microseconds
 
 _FIGURES = [("mean", "<f8"), ("low", "<f8"), ("high", "<f8"), ("readings", "<u4")]
 _FLAW_FIGURES = [

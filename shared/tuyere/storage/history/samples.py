@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
 
 import numpy as np
 from pydantic_core import to_json
@@ -24,9 +25,10 @@ _CHARGES_READ = 200
 _column = records.c
 
 
-class ProductionLogLine(NamedTuple):
+@dataclass(frozen=True)
+class LogLine:
     time: datetime
-    event: str | None
+    event: Literal["off_blast", "on_blast"] | None
     text: str
 
 
@@ -38,15 +40,9 @@ def valid_analysis(values: Mapping[str, float], plant: Plant) -> dict[str, float
 
 
 def read(
-    connection: Connection,
-    furnace: str,
-    kind: Kind,
-    tags: Collection[str],
-    span: Span,
-    step: timedelta,
-    rules: ValidityRules,
+    connection: Connection, furnace: str, kind: Kind, tags: Collection[str], span: Span, rules: ValidityRules
 ) -> ByTag:
-    """Read some tags from the records of one kind. Each analysis or charge has the same weight."""
+    """Read some tags from the records of one kind, with a bucket of the same weight for each analysis or charge."""
     query = select(_column.time, _column.id, _column.text, _column["values"]).filter_by(type=kind.value)
     if len(tags) == 1:  # a text search passes every record that has the tag, and few others
         query = query.where(type_coerce(_column["values"], Text).contains(to_json(*tags).decode(), autoescape=True))
@@ -64,7 +60,7 @@ def read(
     for tag, pairs in by_tag.items():
         times, values = map(np.array, zip(*pairs, strict=True))
         low, high = rules.range(tag)
-        found[tag] = buckets.merge(buckets.from_values(times, values, 1, (low <= values) & (values <= high)), step)
+        found[tag] = buckets.from_values(times, values, 1, (low <= values) & (values <= high))
     return found
 
 
@@ -78,8 +74,8 @@ def recent_charge_tags(connection: Connection, furnace: str) -> set[str]:
     return {tag for values in connection.scalars(query.limit(_CHARGES_READ)) for tag in values}
 
 
-def read_log(connection: Connection, furnace: str, span: Span, most: int) -> list[ProductionLogLine]:
+def read_log(connection: Connection, furnace: str, span: Span, most: int) -> list[LogLine]:
     """Return the last lines of the production log in the span, newest first."""
     query = select(_column.time, _column.event, _column.text).filter_by(type="log")
     query = query.where(in_span(records, furnace, span)).order_by(_column.time.desc(), _column.id.desc())
-    return [ProductionLogLine(*row) for row in connection.execute(query.limit(most))]
+    return [LogLine(*row) for row in connection.execute(query.limit(most))]

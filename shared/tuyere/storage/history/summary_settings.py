@@ -12,17 +12,15 @@ from sqlalchemy import Connection, func, select, update
 
 from tuyere.durations import DAY, HOUR, from_microseconds
 from tuyere.messages.schemas import Topic
-from tuyere.plant.config import Plant
-from tuyere.plant.formulas import FORMULAS, Constants
+from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tags import TAGS
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
-from tuyere.storage.furnaces import FurnaceEntry
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.history import staleness
 from tuyere.storage.history.buckets import HOUR_US
-from tuyere.storage.schema.columns import microseconds, step_key
 from tuyere.storage.schema.history import archive_hours, records, stale_hours, summary_settings
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import Span, in_span, microseconds, step_key
 
 _HOURS_AT_ONCE = 24
 
@@ -45,20 +43,14 @@ _BUILT_IN_RANGES = repr([(tag.name, tag.low, tag.high) for tag in TAGS.values()]
 _FORMULAS = _describe_formulas()
 
 
-def load(connection: Connection, furnace: str) -> tuple[Plant, Constants]:
-    """Return the furnace's present settings."""
-    entry = furnaces.find(connection, furnace)
-    return from_entry(entry) if entry else (Plant(), Constants())
+def load(connection: Connection, furnace: str) -> FurnaceEntry:
+    """Return the furnace's present settings. One that is not registered has the defaults."""
+    return furnaces.find(connection, furnace) or FurnaceEntry(furnace, furnace, "UTC", DataOrigin.PLANT)
 
 
-def from_entry(entry: FurnaceEntry) -> tuple[Plant, Constants]:
-    """Return an entry's settings without the time zone, which is slow to validate and is not needed."""
-    return Plant.model_validate({"tags": entry.tags}), entry.furnace.constants
-
-
-def current_version(connection: Connection, furnace: str, plant: Plant, constants: Constants) -> int | None:
+def current_version(connection: Connection, entry: FurnaceEntry) -> int | None:
     """Return the version of the furnace's aggregates, or None if they were not made with these settings."""
-    query = select(_settings.version).filter_by(furnace=furnace, **_checksums(plant, constants))
+    query = select(_settings.version).filter_by(furnace=entry.id, **_checksums(entry))
     return connection.execute(query).scalar_one_or_none()
 
 
@@ -70,7 +62,7 @@ def advance_version(connection: Connection, furnace: str, version: int) -> bool:
 
 def adopt(connection: Connection, furnace: str, settled: datetime) -> None:
     """Record the furnace's present settings, and mark all that depends on them as stale."""
-    checksums = _checksums(*load(connection, furnace))
+    checksums = _checksums(load(connection, furnace))
     row: dict[str, object] = {"furnace": furnace, **checksums}
     if connection.scalar(select(_settings.ranges).filter_by(furnace=furnace)) != checksums["ranges"]:
         hours = select(func.max(_hour.time)).filter_by(furnace=furnace, expired=False)
@@ -103,11 +95,12 @@ def redo_some(connection: Connection, furnace: str, until: datetime, settled: da
     staleness.mark_readings(connection, furnace, {hour: hour - HOUR for hour in hours}, settled)
 
 
-def _checksums(plant: Plant, constants: Constants) -> dict[str, str]:
+def _checksums(entry: FurnaceEntry) -> dict[str, str]:
+    plant = entry.plant
     ranges = [(name, tag.low, tag.high) for name, tag in plant.tags.items() if (tag.low, tag.high) != (None, None)]
     texts = {
         "ranges": _BUILT_IN_RANGES + repr(sorted(ranges)),
-        "constants": constants.model_dump_json(),
+        "constants": entry.furnace.constants.model_dump_json(),
         "formulas": _FORMULAS,
     }
     return {column: blake2b(text.encode(), digest_size=16).hexdigest() for column, text in texts.items()}

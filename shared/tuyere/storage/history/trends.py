@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
-from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -36,18 +35,13 @@ class Trends:
         self._furnace = furnace
         self._allow = allow
         self._derivable = derived.derivable(sent)
-        plant, self._constants = summary_settings.load(connection, furnace)
-        self._rules = ValidityRules(plant, sent)
-
-    @cached_property
-    def _has_current_aggregates(self) -> bool:
-        settings = self._rules.plant, self._constants
-        return summary_settings.current_version(self._connection, self._furnace, *settings) is not None
+        self._entry = summary_settings.load(connection, furnace)
+        self._rules = ValidityRules(self._entry.plant, sent)
 
     def read(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
         """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
         parts = aggregates.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
-        if any(part.size for part in parts) and not self._has_current_aggregates:
+        if any(part.size for part in parts) and summary_settings.current_version(self._connection, self._entry) is None:
             parts = [SpanPart(span, None)]
         pieces = []
         for part in parts:
@@ -64,18 +58,20 @@ class Trends:
         if origin is Origin.READING:
             return self._reader(len(tags)).read(tags, span, step)
         self._allow(origin, span, len(tags))
-        return samples.read(self._connection, self._furnace, Kind(origin), tags, span, step, self._rules)
+        found = samples.read(self._connection, self._furnace, Kind(origin), tags, span, self._rules)
+        return buckets.merge_pieces([found], step)
 
     def _derived(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[ByTag]:
         used = {name for tag in tags for name in self._derivable[tag]}
         # So that a value does not depend on where a span begins, inputs are carried into it and from piece to piece.
         is_whole = step >= MINUTE and span.start == step_start(span.start, MINUTE)
         longer = Span(span.start - derived.LONGEST_CARRY, span.end) if is_whole else span
+        constants = self._entry.furnace.constants
         done = to_microseconds(span.start)
         latest: ByTag = {}
         for piece in self._reader(len(used)).pieces(used, longer, min(step, MINUTE)):
             readings = buckets.merge_pieces([latest, piece], min(step, MINUTE)) if latest else piece
-            found = {tag: derived.derive(tag, readings, self._constants, self._rules, step) for tag in tags}
+            found = {tag: derived.derive(tag, readings, constants, self._rules, step) for tag in tags}
             yield {tag: buckets.merge(steps.compress(steps["time"] > done), step) for tag, steps in found.items()}
             latest = {tag: steps.compress(steps["weight"] > 0)[-1:] for tag, steps in readings.items()}
             done = max([done, *(int(steps["time"][-1]) for steps in readings.values())])

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
+from pydantic import BaseModel, Field
 from sqlalchemy import BigInteger, Connection, Select, Subquery, case, cast, func, literal, select, union_all
 
 from tuyere.durations import SECOND, step_end
@@ -12,9 +13,8 @@ from tuyere.plant.states import State
 from tuyere.storage.history import verdict_rollups
 from tuyere.storage.history.verdict_rollups import PRECEDENCE, VerdictRollup, sum_by_key
 from tuyere.storage.schema import history as history_tables
-from tuyere.storage.schema.columns import step_key
 from tuyere.storage.schema.results import verdicts
-from tuyere.storage.spans import Span, SpanPart, in_span
+from tuyere.storage.spans import Span, SpanPart, in_span, step_key
 
 _column = verdicts.c
 # A verdict in the shape of a rollup.
@@ -28,48 +28,38 @@ _AS_ROLLUP = {
 }
 
 
-class VerdictBucket(NamedTuple):
-    """The verdicts of the step ending at `time`: `steps` in all, of which `judged` have a statistic.
-
-    `caution_share` is the share in caution of those that have a caution or a level.
-    """
-
+class VerdictPoint(BaseModel):
     time: datetime
-    state: State
-    statistic: float | None
-    limit: float | None
+    state: State = Field(description="alarm if any verdict was; normal only if all were")
+    statistic: float | None = Field(description="The highest D²")
+    limit: float | None = Field(description="The lowest R²")
     exceeded: bool
     alarm: bool
-    steps: int
-    judged: int
-    caution_level: float | None
-    caution_share: float | None
+    steps: int = Field(description="Verdicts in this point")
+    judged: int = Field(description="The verdicts that have a statistic")
+    caution_level: float | None = Field(description="The highest. 0 is calm, and a caution begins at 1")
+    caution_share: float | None = Field(
+        description="Of the verdicts that have a caution or a level, the share under a caution. Null is not calm"
+    )
 
 
-def read_buckets(
-    connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta
-) -> list[VerdictBucket]:
+def read_points(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> list[VerdictPoint]:
     """Merge verdicts into steps, oldest first, with the highest statistic of each. Empty steps are left out."""
-    extremes = "time", "precedence", "statistic", "limit", "exceeded", "alarm", "caution_level"
+    highest = "precedence", "statistic", "exceeded", "alarm", "caution_level"
     counts = "steps", "judged", "caution_steps", "caution_known"
-    column = _rows(furnace, parts, *extremes, *counts).c
+    column = _rows(furnace, parts, "time", "limit", *highest, *counts).c
     query = select(
         func.min(column.time).label("first"),
-        func.max(column.precedence),
-        func.max(column.statistic),
-        func.min(column.limit),
-        func.max(column.exceeded),
-        func.max(column.alarm),
-        func.max(column.caution_level),
-        *(cast(func.sum(column[name]), BigInteger) for name in counts),
+        func.min(column.limit).label("limit"),
+        *(func.max(column[name]).label(name) for name in highest),
+        *(cast(func.sum(column[name]), BigInteger).label(name) for name in counts),
     )
-    rows = connection.execute(query.group_by(step_key(column.time, step)).order_by("first"))
-    buckets = []
-    for first, rank, peak, limit, over, alarm, level, steps, judged, in_caution, known in rows:
-        worst = PRECEDENCE[rank], peak, limit, bool(over), alarm
-        share = in_caution / known if known else None
-        buckets.append(VerdictBucket(step_end(first, step), *worst, steps, judged, level, share))
-    return buckets
+    points = []
+    for row in connection.execute(query.group_by(step_key(column.time, step)).order_by("first")):
+        figures = row._asdict() | {"state": PRECEDENCE[row.precedence], "exceeded": bool(row.exceeded)}
+        share = row.caution_steps / row.caution_known if row.caution_known else None
+        points.append(VerdictPoint(time=step_end(row.first, step), caution_share=share, **figures))
+    return points
 
 
 def peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> dict[datetime, Verdict]:

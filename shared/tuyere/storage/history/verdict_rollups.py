@@ -1,8 +1,8 @@
 """Verdicts summed up by five minutes, hours and days.
 
-A furnace's verdicts are written once and in order of time, so a step is final as soon as rollup lies at or beyond its
-end. Rollups of every size are added together, oldest first. The last of the shortest size therefore says how far all
-of them reach, and making rollup twice is harmless.
+A furnace's verdicts are written once and in order of time, so a step is final as soon as a verdict lies at or beyond
+its end. Rollups of every size are stored together, oldest first. The last of the shortest size therefore says how far
+all of them reach, and making one twice is harmless.
 """
 
 from collections import defaultdict
@@ -34,7 +34,7 @@ _DECIMALS = 6
 class VerdictRollup(NamedTuple):
     """Some verdicts, the last at or before `time`. `seconds` is by state, and counts each verdict's whole step.
 
-    `caution_known` of them have a caution or a level, and in `caution_steps` of those a caution stood.
+    `caution_known` of them have a caution or a level, and in `caution_steps` of those a caution was active.
     """
 
     time: datetime
@@ -164,7 +164,7 @@ def _from_verdicts(connection: Connection, furnace: str, span: Span) -> Iterator
         time, model = verdict[:2]
         if model not in steps_s:
             steps_s[model] = registry.monitor_step_s(connection, furnace, model)
-        # A new model's first step can reach back into the old rollup's last.
+        # A new model's first step can reach back into the old model's last step.
         covered_s = min(steps_s[model], (time - before).total_seconds()) if before else steps_s[model]
         before = time
         yield _from_verdict(verdict, covered_s)

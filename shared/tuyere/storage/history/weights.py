@@ -37,13 +37,6 @@ Times = NDArray[np.int64]
 Durations = NDArray[np.float64]
 
 
-class Weights(NamedTuple):
-    """`last_us` is the time that each minute's last reading stands for, and `held` repeats it once a minute after."""
-
-    last_us: Durations
-    held: Buckets
-
-
 class _RecentIntervals(NamedTuple):
     usual: Durations
     longest: Durations
@@ -51,8 +44,8 @@ class _RecentIntervals(NamedTuple):
     is_regular: Mask
 
 
-def weigh(tag_minutes: Minutes, was_sending: Callable[[Times], Mask]) -> Weights:
-    """Work out how long the last reading of each of a tag's minutes stands for."""
+def weigh(tag_minutes: Minutes, was_sending: Callable[[Times], Mask]) -> tuple[Durations, Buckets]:
+    """Return the microseconds that each minute's last reading stands for, and a bucket for each minute it is held."""
     first_at = tag_minutes["first_at"]
     last_at = tag_minutes["last_at"]
     counts = minutes.count_readings(tag_minutes)
@@ -78,7 +71,7 @@ def weigh(tag_minutes: Minutes, was_sending: Callable[[Times], Mask]) -> Weights
     # A tag without a regular rhythm is sent when it changes, so its value is held.
     is_held = ~(is_usual | rhythm.is_regular | np.isnan(tag_minutes["last"][before_gaps]))
     if not is_held.any():
-        return Weights(last_us, np.empty(0, buckets.LAYOUT))
+        return last_us, np.empty(0, buckets.LAYOUT)
     longest = np.where(rhythm.known < RHYTHM_MINUTES, np.inf, _INTERVALS_HELD * rhythm.longest)
     until = np.minimum(next_at[before_gaps], start + np.minimum(longest, _us(LONGEST_HOLD)))
     return _hold_values(tag_minutes, last_us, before_gaps[is_held], until[is_held], was_sending)
@@ -90,7 +83,7 @@ def _hold_values(
     held: NDArray[np.intp],
     until: Durations,
     was_sending: Callable[[Times], Mask],
-) -> Weights:
+) -> tuple[Durations, Buckets]:
     """Repeat the last reading of each `held` minute once a minute, up to `until`, while the furnace is sending."""
     repeats = np.ceil((until - tag_minutes["last_at"][held]) / MINUTE_US).astype(np.intp) - 1
     source = held.repeat(repeats)
@@ -101,7 +94,7 @@ def _hold_values(
     last_us[source[is_kept & (number == 1)]] = MINUTE_US
     repeated = buckets.from_values(times[is_kept], tag_minutes["last"][source[is_kept]], durations[is_kept] / SECOND_US)
     repeated["readings"] = 0
-    return Weights(last_us, repeated)
+    return last_us, repeated
 
 
 def minute_buckets(tag_minutes: Minutes, last_us: Durations) -> Buckets:

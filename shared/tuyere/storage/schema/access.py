@@ -1,15 +1,14 @@
 """Tables of accounts, credentials and the audit trail. Secrets are stored only as hashes."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
+from sqlalchemy import Boolean, Column, Index, Integer, String, Text
 
 from tuyere.plant.roles import Role, Scope
-from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, metadata
+from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, table
 
 MAX_NAME_LENGTH = 64  # of an account or a token
 
-users = Table(
+users = table(
     "users",
-    metadata,
     key_column("name", MAX_NAME_LENGTH),
     Column("role", enum_type(Role), nullable=False),
     Column("password_hash", String(255)),
@@ -17,9 +16,8 @@ users = Table(
     Column("created_at", Instant, nullable=False),
 )
 
-tokens = Table(
+tokens = table(
     "tokens",
-    metadata,
     Column("id", Integer, primary_key=True),
     Column("name", String(MAX_NAME_LENGTH), nullable=False),
     Column("scope", enum_type(Scope), nullable=False),
@@ -30,36 +28,32 @@ tokens = Table(
 )
 
 # Each is either a user's or, on a wall display, a token's.
-sessions = Table(
+sessions = table(
     "sessions",
-    metadata,
     key_column("digest", 64),
     Column("user", String(64), index=True),
     Column("token", Integer, index=True),
     Column("seen_at", Instant, nullable=False),
 )
 
-links = Table(
+links = table(
     "sign_in_links",
-    metadata,
     key_column("digest", 64),
     Column("user", String(64), nullable=False),
     Column("expires_at", Instant, nullable=False),
 )
 
-attempts = Table(
+attempts = table(
     "sign_in_attempts",
-    metadata,
     key_column("key", 160),
     Column("count", Integer, nullable=False),
     Column("until", Instant, nullable=False),
 )
 
-familiar = Table("familiar_addresses", metadata, key_column("user", 64), key_column("address", 64))
+familiar = table("familiar_addresses", key_column("user", 64), key_column("address", 64))
 
-audit = Table(
+audit = table(
     "audit",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     Column("at", Instant, nullable=False),
     Column("who", String(128), nullable=False),

@@ -2,16 +2,15 @@
 
 from enum import StrEnum
 
-from sqlalchemy import Boolean, Column, Index, Integer, String, Table, Text
+from sqlalchemy import Boolean, Column, Index, Integer, String, Text
 
 from tuyere.plant.alarm_terms import AlarmEvent, CautionEvent
-from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, metadata
+from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, table
 
 # `condition` is the one last announced. An alarm is `settled` once it needs nobody's attention any more.
 # `found_at` is when operators were first told of it.
-handling = Table(
+handling = table(
     "alarm_handling",
-    metadata,
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
     Column("condition", String(32), nullable=False),
@@ -28,9 +27,8 @@ handling = Table(
 )
 
 # An entry is `posted` once it has been put in the outbox of every webhook that wants it.
-journal = Table(
+journal = table(
     "alarm_journal",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     Column("furnace", String(32), nullable=False),
     Column("raised_at", Instant, nullable=False),
@@ -44,9 +42,8 @@ journal = Table(
 )
 
 # A shelf is `lifted` once its end, early or not, has been entered in the journal.
-shelves = Table(
+shelves = table(
     "shelves",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     Column("furnace", String(32), nullable=False),
     Column("condition", String(32), nullable=False),
@@ -58,9 +55,8 @@ shelves = Table(
 )
 
 # An entry is `posted` once it has been put in the outbox of every webhook that wants it.
-caution_journal = Table(
+caution_journal = table(
     "caution_journal",
-    metadata,
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
     Column("event", enum_type(CautionEvent), primary_key=True),
@@ -75,9 +71,8 @@ class DeliveryStatus(StrEnum):
     ABANDONED = "abandoned"
 
 
-outbox = Table(
+outbox = table(
     "outbox",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     Column("webhook", String(32), nullable=False),
     Column("message_id", String(64), nullable=False),

@@ -1,46 +1,22 @@
 """The `metadata` that every table joins, and the column types and helpers that they use."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    ColumnElement,
-    Dialect,
-    Enum,
-    Integer,
-    LargeBinary,
-    MetaData,
-    String,
-    Text,
-    TypeDecorator,
-    type_coerce,
-)
+from sqlalchemy import BigInteger, Column, Enum, Integer, LargeBinary, MetaData, String, Table, Text, TypeDecorator
 from sqlalchemy.dialects import mysql
+from sqlalchemy.engine import Dialect
 
 from tuyere.durations import from_microseconds, to_microseconds
 
+metadata = MetaData()
+
 SERIAL = BigInteger().with_variant(Integer, "sqlite")  # SQLite counts up only a column of exactly that type
-
 _LONG_TEXT = Text().with_variant(mysql.LONGTEXT(), "mysql")
-
 LONG_BYTES = LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
-
-
-def microseconds(column: ColumnElement[datetime]) -> ColumnElement[int]:
-    """Read a time column as it is stored."""
-    return type_coerce(column, BigInteger)
-
-
-def step_key(column: ColumnElement[datetime], step: timedelta) -> ColumnElement[int]:
-    """Return a number that is the same for all the times in one step."""
-    # A remainder, because MySQL rounds a quotient to four decimals before it can be floored.
-    before = microseconds(column) - 1
-    return before - before % (step // timedelta.resolution)
 
 
 class Instant(TypeDecorator[datetime]):
@@ -87,6 +63,10 @@ class Document(TypeDecorator[Any]):
         return self._adapter.validate_python(value)
 
 
+def table(name: str, *parts: Any, **options: Any) -> Table:
+    return Table(name, metadata, *parts, **options)
+
+
 def enum_type(enum: type[StrEnum]) -> Enum:
     return Enum(enum, native_enum=False, length=16, values_callable=lambda members: [m.value for m in members])
 
@@ -97,6 +77,3 @@ def key_column(name: str, length: int = 32) -> Column[Any]:
 
 def now_column(name: str) -> Column[Any]:
     return Column(name, Instant, nullable=False, default=lambda: datetime.now(UTC))
-
-
-metadata = MetaData()

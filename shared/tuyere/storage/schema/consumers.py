@@ -2,25 +2,23 @@
 
 from enum import StrEnum
 
-from sqlalchemy import BigInteger, Column, Index, Integer, String, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, String, Text
 
-from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Instant, Json, enum_type, key_column, metadata, now_column
+from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Instant, Json, enum_type, key_column, now_column, table
 
-checkpoints = Table(
+checkpoints = table(
     "checkpoints",
-    metadata,
     key_column("consumer"),
     Column("partition", Integer, primary_key=True, autoincrement=False),
     Column("position", String(255), nullable=False),
 )
 
-step_states = Table(
-    "step_states", metadata, key_column("consumer"), key_column("furnace"), Column("state", LONG_BYTES, nullable=False)
+step_states = table(
+    "step_states", key_column("consumer"), key_column("furnace"), Column("state", LONG_BYTES, nullable=False)
 )
 
-rejects = Table(
+rejects = table(
     "rejects",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     now_column("rejected_at"),
     Column("topic", String(32), nullable=False),
@@ -32,9 +30,8 @@ rejects = Table(
     Index("ix_rejects_size", "id", "size"),
 )
 
-losses = Table(
+losses = table(
     "losses",
-    metadata,
     Column("id", Integer, primary_key=True),
     now_column("noticed_at"),
     Column("consumer", String(32), nullable=False),
@@ -45,9 +42,8 @@ losses = Table(
     Column("reason", String(500), nullable=False),
 )
 
-heartbeats = Table(
+heartbeats = table(
     "heartbeats",
-    metadata,
     key_column("consumer"),
     Column("partition", Integer, primary_key=True, autoincrement=False),
     Column("at", Instant, nullable=False),
@@ -63,9 +59,8 @@ class RecoveryRequest(StrEnum):
     DROP = "drop"  # discard the kept messages too
 
 
-set_aside = Table(
+set_aside = table(
     "set_aside",
-    metadata,
     key_column("consumer"),
     key_column("furnace"),
     Column("since", Instant, nullable=False),
@@ -77,9 +72,8 @@ set_aside = Table(
 )
 
 # A row holds several messages. `readings` and `records` count them by topic.
-kept_messages = Table(
+kept_messages = table(
     "kept_messages",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     Column("consumer", String(32), nullable=False),
     Column("furnace", String(32), nullable=False),

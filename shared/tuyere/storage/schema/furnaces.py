@@ -1,13 +1,12 @@
 """Tables of the furnaces, their sources, and what has arrived from them."""
 
-from sqlalchemy import Column, Double, String, Table, Text
+from sqlalchemy import Column, Double, String, Text
 
 from tuyere.messages.results import ArrivalTiming
-from tuyere.storage.schema.columns import LONG_BYTES, Document, Instant, Json, key_column, metadata
+from tuyere.storage.schema.columns import LONG_BYTES, Document, Instant, Json, key_column, table
 
-furnaces = Table(
+furnaces = table(
     "furnaces",
-    metadata,
     key_column("id"),
     Column("name", String(100), nullable=False),
     Column("time_zone", String(64), nullable=False),
@@ -18,9 +17,8 @@ furnaces = Table(
     Column("settings", Json),
 )
 
-sources = Table(
+sources = table(
     "sources",
-    metadata,
     key_column("name"),
     Column("furnace", String(32), nullable=False),
     Column("kind", String(16), nullable=False),
@@ -30,13 +28,10 @@ sources = Table(
     Column("problem", Text),
 )
 
-cursors = Table(
-    "cursors", metadata, key_column("owner", 128), key_column("key", 64), Column("value", Json, nullable=False)
-)
+cursors = table("cursors", key_column("owner", 128), key_column("key", 64), Column("value", Json, nullable=False))
 
-feeds = Table(
+feeds = table(
     "feeds",
-    metadata,
     key_column("furnace"),
     Column("clock", Instant),
     Column("first_reading_at", Instant),
@@ -44,16 +39,13 @@ feeds = Table(
     Column("interval_s", Double),
 )
 
-seen_tags = Table("heard", metadata, key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False))
+seen_tags = table("heard", key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False))
 
 # The API answers before the archiver has seen a message, so it notes here the tags that it has accepted.
-reserved_tags = Table(
-    "promised_tags", metadata, key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False)
-)
+reserved_tags = table("promised_tags", key_column("furnace"), key_column("topic"), Column("tags", Json, nullable=False))
 
-arrivals = Table(
+arrivals = table(
     "arrivals",
-    metadata,
     key_column("furnace"),
     Column("timing", Document(ArrivalTiming), nullable=False),
     Column("learned", LONG_BYTES, nullable=False),

@@ -1,15 +1,14 @@
 """Tables of past readings and records, and of the summaries that make long spans quick to read."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, String, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, String, Text
 
-from tuyere.storage.schema.columns import Instant, Json, key_column, metadata
+from tuyere.storage.schema.columns import Instant, Json, key_column, table
 
 # A row for each hour in which a furnace has readings. `written_at` is when raw readings last came for it, and is null
 # while it has none. Once it has `expired`, any raw readings are only those that came later. `heard` has a bit for each
 # minute in which the furnace sent anything, the lowest bit for the last minute.
-archive_hours = Table(
+archive_hours = table(
     "archive_hours",
-    metadata,
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     Column("written_at", Instant, index=True),
@@ -19,9 +18,8 @@ archive_hours = Table(
 )
 
 # A tag's minutes in the hour that ends at `time`, packed by `history.rollups`. Hourly figures are in `aggregates`.
-rollups = Table(
+rollups = table(
     "rollups",
-    metadata,
     key_column("furnace"),
     key_column("tag", 128),
     Column("time", Instant, primary_key=True),
@@ -29,9 +27,8 @@ rollups = Table(
     Column("flaws", LargeBinary),
 )
 
-records = Table(
+records = table(
     "records",
-    metadata,
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     key_column("type", 16),
@@ -44,9 +41,8 @@ records = Table(
 )
 
 # The fields of `Figures`. Where `weight` is 0, so are `mean`, `low` and `high`.
-aggregates = Table(
+aggregates = table(
     "digests",
-    metadata,
     key_column("furnace"),
     key_column("origin", 16),
     Column("size_s", Integer, primary_key=True, autoincrement=False),
@@ -65,9 +61,8 @@ aggregates = Table(
 
 # See `history.staleness`. Each topic has its own rows, so that writing a record never waits for an archiver that is
 # waiting for the series store.
-stale_hours = Table(
+stale_hours = table(
     "stale_hours",
-    metadata,
     key_column("furnace"),
     key_column("topic"),
     Column("time", Instant, primary_key=True),
@@ -79,9 +74,8 @@ stale_hours = Table(
 # Checksums of what a furnace's summaries were made with. The hours up to `redo_until` were rolled up with other
 # ranges, and still have their raw readings. `version` counts the changes to its aggregates, so that a slow worker
 # cannot store older figures over newer ones.
-summary_settings = Table(
+summary_settings = table(
     "summary_settings",
-    metadata,
     key_column("furnace"),
     Column("ranges", String(32), nullable=False),
     Column("constants", String(32), nullable=False),
@@ -90,9 +84,8 @@ summary_settings = Table(
     Column("version", BigInteger, nullable=False, default=0),
 )
 
-verdict_rollups = Table(
+verdict_rollups = table(
     "verdict_rollups",
-    metadata,
     key_column("furnace"),
     Column("size_s", Integer, primary_key=True, autoincrement=False),
     Column("time", Instant, primary_key=True),
@@ -112,4 +105,4 @@ verdict_rollups = Table(
     Column("caution_known", Integer, nullable=False, default=0),
 )
 
-store_stamps = Table("store_marks", metadata, key_column("name"), Column("value", BigInteger, nullable=False))
+store_stamps = table("store_marks", key_column("name"), Column("value", BigInteger, nullable=False))

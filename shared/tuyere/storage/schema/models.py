@@ -2,11 +2,11 @@
 
 from enum import StrEnum
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, String, Table, Text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, String, Text
 
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.requests import Reason, TrainingRequest
-from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Document, Instant, Json, enum_type, key_column, metadata
+from tuyere.storage.schema.columns import LONG_BYTES, SERIAL, Document, Instant, Json, enum_type, key_column, table
 
 
 class Task(StrEnum):
@@ -30,18 +30,16 @@ class Stage(StrEnum):
     COMPARING = "comparing"
 
 
-models = Table(
+models = table(
     "models",
-    metadata,
     key_column("id", 64),
     Column("manifest", Json, nullable=False),
     Column("file", LONG_BYTES, nullable=False),
 )
 
 # A furnace's version of a model. Only its dismissal is ever added. An import has no `order` (its training request).
-versions = Table(
+versions = table(
     "model_versions",
-    metadata,
     key_column("furnace"),
     key_column("model_id", 64),
     Column("kind", String(16), nullable=False),
@@ -55,9 +53,8 @@ versions = Table(
     Column("dismissed_by", String(128)),
 )
 
-comparisons = Table(
+comparisons = table(
     "model_comparisons",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     Column("furnace", String(32), nullable=False),
     Column("model_id", String(64), nullable=False),
@@ -65,9 +62,8 @@ comparisons = Table(
     Index("ix_model_comparisons_model", "furnace", "model_id"),
 )
 
-activations = Table(
+activations = table(
     "activations",
-    metadata,
     Column("id", Integer, primary_key=True),
     Column("furnace", String(32), nullable=False),
     Column("kind", String(16), nullable=False),
@@ -81,9 +77,8 @@ activations = Table(
 
 # `attempt` counts how often a job was claimed, which tells its present trainer from earlier ones. `deaths` counts the
 # leases that ran out. `data_end` is the furnace's last reading when the job was queued.
-jobs = Table(
+jobs = table(
     "model_jobs",
-    metadata,
     Column("id", SERIAL, primary_key=True),
     Column("furnace", String(32), nullable=False),
     Column("kind", String(16), nullable=False),

@@ -1,14 +1,13 @@
 """Tables of what the scoring services find. A replay of the same data gives the same rows."""
 
-from sqlalchemy import Boolean, Column, Double, Index, String, Table
+from sqlalchemy import Boolean, Column, Double, Index, String
 
 from tuyere.messages.results import CautionReason, Diagnosis
 from tuyere.plant.states import CautionCause, ForecastMethod, Grade, SensorFault, State
-from tuyere.storage.schema.columns import Document, Instant, Json, enum_type, key_column, metadata
+from tuyere.storage.schema.columns import Document, Instant, Json, enum_type, key_column, table
 
-verdicts = Table(
+verdicts = table(
     "verdicts",
-    metadata,
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     Column("model_id", String(64), nullable=False),
@@ -28,9 +27,8 @@ verdicts = Table(
     Column("caution_cause", enum_type(CautionCause)),
 )
 
-alarms = Table(
+alarms = table(
     "alarms",
-    metadata,
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
     Column("model_id", String(64), nullable=False),
@@ -41,9 +39,8 @@ alarms = Table(
     Column("ended_by", enum_type(State)),
 )
 
-cautions = Table(
+cautions = table(
     "cautions",
-    metadata,
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
     Column("model_id", String(64), nullable=False),
@@ -53,9 +50,8 @@ cautions = Table(
     Index("ix_cautions_standing", "furnace", "ended_at"),
 )
 
-sensor_notices = Table(
+sensor_notices = table(
     "sensor_notices",
-    metadata,
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
     key_column("tag", 128),
@@ -65,18 +61,16 @@ sensor_notices = Table(
     Column("since", Instant),
 )
 
-residuals = Table(
+residuals = table(
     "residuals",
-    metadata,
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     Column("model_id", String(64), nullable=False),
     Column("signals", Json, nullable=False),
 )
 
-takeovers = Table(
+takeovers = table(
     "takeovers",
-    metadata,
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     key_column("kind", 16),
@@ -84,9 +78,8 @@ takeovers = Table(
     Column("previous_id", String(64), nullable=False),
 )
 
-model_outputs = Table(
+model_outputs = table(
     "model_outputs",
-    metadata,
     key_column("furnace"),
     key_column("kind", 16),
     Column("time", Instant, primary_key=True),
@@ -96,9 +89,8 @@ model_outputs = Table(
     sqlite_with_rowid=False,
 )
 
-hours = Table(
+hours = table(
     "hours",
-    metadata,
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
     Column("model_id", String(64), nullable=False),
@@ -115,9 +107,8 @@ hours = Table(
     Column("missing", Json, nullable=False),
 )
 
-forecasts = Table(
+forecasts = table(
     "forecasts",
-    metadata,
     key_column("furnace"),
     Column("issued_at", Instant, primary_key=True),
     key_column("target", 128),
