@@ -117,6 +117,17 @@ def test_its_page_says_whenever_nothing_is_being_scored(site, page, advance_to):
     expect(warning).to_contain_text(f"{TITLE} had an error with this furnace")
 
 
+def test_its_failure_does_not_make_the_furnace_look_unmonitored(site, page):
+    site.add_normal_furnace()
+    site.set_aside("resistance")
+    with site.database.begin() as connection:
+        heartbeats.record(connection, [heartbeats.Heartbeat("resistance", 0, site.at(-60), 0, ["bf1"])])
+    page.goto("/")
+    expect(page.locator("#strip")).to_contain_text(f"{TITLE} is down")
+    expect(page.locator(".card .headline")).to_have_text("NORMAL")
+    expect(page.locator(".card .index")).to_contain_text("12.5NORMAL")
+
+
 def test_the_form_names_the_required_tags_that_the_furnace_lacks(stores, site, page_as):
     with Campaign(stores, step=HOUR, tags=["blast_volume", "top_co"]) as furnace:
         furnace.run(DAY, backfill=True)

@@ -167,9 +167,9 @@ function lagText({ furnace, now }) {
   return furnace.data.lag_s > NOTICEABLE_LAG_S && t("as of {count} min ago", { count });
 }
 
-export function outagesText({ furnace: { outages, set_aside }, now }) {
+export function outagesText({ furnace: { outages }, now }) {
   return joinSentences(
-    ...set_aside.map((entry) => serviceFailedText(entry, now)),
+    ...outages.setAside.map((entry) => serviceFailedText(entry, now)),
     ...outages.services.map((service) => serviceDownText(service, now)),
     ...outages.sources.map((source) => sourceDownText(source, now)),
   );

@@ -33,17 +33,23 @@ export const sourceDownText = ({ name, answered_at }, now) =>
     ? t("Source {name} is not being read; last read {age}.", { name, age: formatAge(toSeconds(answered_at), now) })
     : t("Source {name} has never been read.", { name });
 
-/** The stopped `services` and `sources` that this furnace needs. */
+/** The stopped `services` and `sources` that this furnace needs, and the services that have set it aside. */
 function findOutages(furnace, { services, sources, now }) {
-  if (furnace.source === "replay") return { services: [], sources: [] };
+  // A kind that only reports outputs raises no alarm, so its failure shows on its own page and on Data health.
+  const isNeeded = (service) => !Object.hasOwn(furnace.outputs, service);
+  const setAside = furnace.set_aside.filter(({ consumer }) => isNeeded(consumer));
+  if (furnace.source === "replay") return { services: [], sources: [], setAside };
   const ownDown = PER_FURNACE_SERVICES.filter((name) => furnace[name].stale_because === "service_down");
-  const sharedDown = services.filter(({ name, running }) => !running && !PER_FURNACE_SERVICES.includes(name));
+  const sharedDown = services.filter(
+    ({ name, running }) => !running && isNeeded(name) && !PER_FURNACE_SERVICES.includes(name),
+  );
   // The alarm strip shows one failed poll at once, but the furnace's state changes only after several.
   const isOverdue = ({ answered_at, every_s }) =>
     !answered_at || toSeconds(now) - toSeconds(answered_at) > maxSilence(every_s);
   return {
     services: [...ownDown.map((name) => ({ name, heard_at: furnace[name].heard_at })), ...sharedDown],
     sources: sources.filter((each) => each.furnace === furnace.id && each.state !== "reading" && isOverdue(each)),
+    setAside,
   };
 }
 
@@ -54,7 +60,7 @@ function findOutages(furnace, { services, sources, now }) {
 export function withOutages(overview) {
   const furnaces = overview.furnaces.map((furnace) => {
     const outages = findOutages(furnace, overview);
-    const failures = outages.services.length + outages.sources.length + furnace.set_aside.length;
+    const failures = outages.services.length + outages.sources.length + outages.setAside.length;
     const isUnreliable = failures > 0 || furnace.monitor.state === "stale";
     const override = isUnreliable && furnace.status.state === "graded" && { state: "stale", forecasts: [] };
     return { ...furnace, outages, status: { ...furnace.status, ...override } };

@@ -8,6 +8,7 @@ import { DAY, HOUR, MINUTE, YEAR, formatAge, formatNumber, formatTime, toSeconds
 import { lastReadingText, outagesText } from "../furnace-state.js";
 import { findKind, kindTitle } from "../models/kinds.js";
 import { modelsUrl, orUnknown, warning } from "../models/labels.js";
+import { serviceDownText, serviceFailedText } from "../outages.js";
 import { joinSentences, t, translateApiText } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
 import { factList, loadingMessage, panel } from "../widgets.js";
@@ -56,7 +57,7 @@ function chartsPanel(content) {
 }
 
 /** Why the last result does not describe the present, or null if it does. */
-function notCurrentText(state, context) {
+function notCurrentText(kind, state, context) {
   if (context.disconnected || !state) return t("The page is not updating.");
   if (state.is_current) return null;
   if (!state.model) return t("No model of this kind is active, so nothing is scored.");
@@ -64,9 +65,14 @@ function notCurrentText(state, context) {
     case "no_readings":
     case "old_readings":
       return joinSentences(lastReadingText(context), outagesText(context));
-    case "set_aside":
-    case "service_down":
-      return outagesText(context) || t("Its service is not running.");
+    case "set_aside": {
+      const entry = context.furnace.set_aside.find(({ consumer }) => consumer === kind.name);
+      return serviceFailedText(entry, context.now);
+    }
+    case "service_down": {
+      const service = context.overview.services.find(({ name }) => name === kind.name);
+      return service ? serviceDownText(service, context.now) : t("Its service is not running.");
+    }
     case "future_result":
       return t("Results are dated in the future. Check the clocks and the time zone.");
     default:
@@ -79,7 +85,7 @@ function notCurrentText(state, context) {
 function lastResultPanel(kind, context) {
   const { furnace, now } = context;
   const state = furnace.outputs[kind.name];
-  const problem = notCurrentText(state, context);
+  const problem = notCurrentText(kind, state, context);
   const headline = state?.model === null ? t("NO MODEL") : t("NOT CURRENT");
   const last = state?.last;
   const time = toSeconds(last?.time);
