@@ -23,8 +23,7 @@ from tuyere.reports.monitor import monitor_report
 from tuyere.reports.monitor_summary import summary_json
 
 
-def pictures(page):
-    """The text of each figure."""
+def figure_texts(page):
     images = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
     return ["".join(ElementTree.fromstring(base64.b64decode(image)).itertext()) for image in images]
 
@@ -42,14 +41,14 @@ def awkward_tags(tuyere):
     return names
 
 
-def test_the_report_stands_alone_and_keeps_text_as_text(tuyere, awkward_tags):
+def test_the_report_needs_no_other_file_and_escapes_text(tuyere, awkward_tags):
     Path("<i>.csv").write_text(f"start,event\n{HANG},<script>alert(1)</script>\n2030-01-01 00:00,slip")
     printed = tuyere("monitor", "evaluate", "m", "run.csv", "--events", "<i>.csv", "--out", "r.html").out
     assert re.search(r"Events caught +1 of 1 +1 not covered", printed)
     page = Path("r.html").read_text(encoding="utf-8")
     assert not re.search(r"<script|<b>|<i>|https?:|url\(", page)
     assert all(text in page for text in ("&lt;script&gt;", "&lt;i&gt;.csv", "炉顶 $x^$ &lt;b&gt;"))
-    overview, close_up = pictures(page)
+    overview, close_up = figure_texts(page)
     assert "D²" in overview
     assert awkward_tags[0] in close_up
 
@@ -62,7 +61,7 @@ def test_the_close_up_of_a_hearth_event_shows_the_casts(tuyere, logged_as):
     rows.to_csv("run.csv", index_label="time")
     Path("log.csv").write_text(f"start,end,condition\n{hearth.CHILL},{hearth.CHILL + 12 * HOUR},{logged_as}")
     tuyere("monitor", "evaluate", "m", "run.csv", "--events", "log.csv", "--out", "r.html")
-    _, close_up = pictures(Path("r.html").read_text(encoding="utf-8"))
+    _, close_up = figure_texts(Path("r.html").read_text(encoding="utf-8"))
     assert all(text in close_up for text in ("Hot metal temperature, °C", "Hot metal silicon", "1,450"))
     assert "D²" not in close_up
 
@@ -128,16 +127,16 @@ def test_the_report_draws_the_level_and_gives_each_caution_and_warning(pca_file)
     ]
     evaluation = evaluate([*verdicts, CAUTION, NOTICE], [Event(START + 150 * MINUTE)])
     page = monitor_report(evaluation, [], pca_file.manifest, Plant(), furnace="bf1", sources={})
-    assert "Caution level" in pictures(page)[0]
+    assert "Caution level" in figure_texts(page)[0]
     assert '<td class="amount">1 h 30 min</td>' in page
     assert "Pressure drop swings by 9.1 kPa, usually 3.2" in page
     assert '2024-03-01 00:40</td><td class="tight">1 h 20 min' in page
-    document = json.loads(json.dumps(summary_json(evaluation, START.tzinfo)))
+    document = json.loads(summary_json(evaluation, START.tzinfo))
     assert (document["warned"], document["events"][0]["warning_s"]) == (1, 5400)
     assert [reason["cause"] for reason in document["cautions"][0]["reasons"]] == ["restless", "drifting"]
 
 
-def test_close_ups_are_capped_and_not_spent_on_events_without_data():
+def test_close_ups_are_capped_and_skip_events_without_data():
     shares = {"a": 1, "b": 4, "c": 3, "d": 2}
     verdicts = [Verdict("bf1", START + n * MINUTE, "m", State.NORMAL, False, contributions=shares) for n in range(1800)]
     collector = CloseUpCollector([Event(START + n * HOUR) for n in range(-30, 30)], Allowances(length=MINUTE), MINUTE)
@@ -147,7 +146,7 @@ def test_close_ups_are_capped_and_not_spent_on_events_without_data():
 
 
 @given(seed=st.integers(0, 1000), missing=st.sampled_from([0, 0.002, 0.3]))
-def test_thinning_keeps_peaks_and_never_bridges_a_gap(seed, missing):
+def test_downsampling_keeps_peaks_and_never_bridges_a_gap(seed, missing):
     random = np.random.default_rng(seed)
     times = np.arange(2000.0)
     values = random.standard_cauchy(2000)

@@ -64,7 +64,7 @@ def report(fitted):
     return status_report(fitted, LAGS, [*events, Event(START - DAY, condition=PLANNED_STOP)], PLANT)
 
 
-def test_the_page_needs_nothing_else_and_users_text_stays_text(report):
+def test_the_page_needs_no_other_file_and_escapes_text(report):
     assert "<script" not in report
     assert all(address.startswith(("data:", "#")) for address in re.findall('(?:src|href)="([^"]*)', report))
     assert ["2024-02-25 00:00", "2 h", MARKUP] in rows(section(report, "The index over time"))
@@ -72,9 +72,9 @@ def test_the_page_needs_nothing_else_and_users_text_stays_text(report):
 
 
 def test_the_index_is_drawn_with_its_grades_and_the_events_of_its_period(report):
-    course = section(report, "The index over time")
-    assert {"Good", "Normal", "Poor", "Warning", "Events", "Stops"} <= set(first_figure(course).itertext())
-    assert "1 event outside the period" in course
+    index_section = section(report, "The index over time")
+    assert {"Good", "Normal", "Poor", "Warning", "Events", "Stops"} <= set(first_figure(index_section).itertext())
+    assert "1 event outside the period" in index_section
     limits = status_plots.GRADE_LIMITS
     assert [Grade.of(limit + 0.01) for limit in limits] == list(Grade)[:-1]
     assert [Grade.of(limit - 0.01) for limit in limits] == list(Grade)[1:]

@@ -1,6 +1,5 @@
 """`tuyere monitor`: fit the fault monitor, run it over files, and back-test it."""
 
-import json
 from collections import Counter
 from contextlib import ExitStack, nullcontext
 from datetime import datetime, timedelta
@@ -157,7 +156,7 @@ def evaluate(
             sources = {"Data": listing((f.name for f in files), 30), "Event log": events.name, "Model": model.name}
             draft.write_text(_report_page(run, result, collector, sources), encoding="utf-8", errors="replace")
     if as_json:
-        print(json.dumps(monitor_summary.summary_json(result, ZoneInfo(plant.time_zone)), indent=2, ensure_ascii=False))
+        print(monitor_summary.summary_json(result, ZoneInfo(plant.time_zone)))
     else:
         print(monitor_summary.summary_text(result))
     if out:

@@ -1,1 +1,1 @@
-"""Results put into words, and into HTML files that need nothing else to be read or printed."""
+"""Results as text, as tables, and as HTML reports that need no other file."""

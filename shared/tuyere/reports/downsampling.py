@@ -1,4 +1,4 @@
-"""Long series, cut down to what a page can show."""
+"""Reduces long series to what a plot can show."""
 
 import numpy as np
 import pandas as pd
@@ -9,23 +9,24 @@ PLOT_COLUMNS = 900
 
 
 def downsample(times_s: Floats, values: Floats, step_s: float, columns: int = PLOT_COLUMNS) -> tuple[Floats, Floats]:
-    """The first, last, lowest and highest point in each column of a plot, with NaN between two across a gap.
+    """Keep the first, last, lowest and highest point in each column of a plot, with a NaN at each gap.
 
     A gap is a NaN, or a step with no row.
     """
-    times_s, values = times_s[~np.isnan(values)], values[~np.isnan(values)]
+    times_s = times_s[~np.isnan(values)]
+    values = values[~np.isnan(values)]
     if not len(values):
         return times_s, values
-    stretch = np.cumsum(np.diff(times_s, prepend=times_s[0]) > 1.5 * step_s)
+    gaps_before = np.cumsum(np.diff(times_s, prepend=times_s[0]) > 1.5 * step_s)
     column = ((times_s - times_s[0]) * columns // (times_s[-1] - times_s[0] + step_s)).astype(int)
     groups = pd.Series(values).groupby(column)
     kept = np.unique(np.concatenate([groups.head(1).index, groups.tail(1).index, groups.idxmin(), groups.idxmax()]))
-    breaks = np.flatnonzero(np.diff(stretch[kept])) + 1
+    breaks = np.flatnonzero(np.diff(gaps_before[kept])) + 1
     return np.insert(times_s[kept], breaks, times_s[kept][breaks]), np.insert(values[kept], breaks, np.nan)
 
 
 def find_gaps(times_s: Floats, step_s: float, start_s: float, end_s: float) -> Floats:
-    """The parts of a span that these steps do not cover, as rows of start and end.
+    """Return the parts of a span that these steps do not cover, as rows of start and end.
 
     >>> find_gaps(np.array([20.0, 30, 60]), 10, 0, 60).tolist()
     [[0.0, 10.0], [30.0, 50.0]]
@@ -35,13 +36,13 @@ def find_gaps(times_s: Floats, step_s: float, start_s: float, end_s: float) -> F
 
 
 def merge_spans(spans: Floats, within_s: float) -> Floats:
-    """Spans in order, with those too close to be told apart joined.
+    """Join spans that are at most `within_s` apart. They must be sorted by their start.
 
     >>> merge_spans(np.array([[0, 5], [6, 7], [20, 21]]), 2).tolist()
     [[0, 7], [20, 21]]
     """
     if not len(spans):
         return spans
-    reach = np.maximum.accumulate(spans[:, 1])
-    apart = spans[1:, 0] - reach[:-1] > within_s
-    return np.column_stack([spans[np.append(True, apart), 0], reach[np.append(apart, True)]])
+    latest_end = np.maximum.accumulate(spans[:, 1])
+    apart = spans[1:, 0] - latest_end[:-1] > within_s
+    return np.column_stack([spans[np.append(True, apart), 0], latest_end[np.append(apart, True)]])

@@ -13,10 +13,10 @@ from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.config import Plant
 from tuyere.reports import page
 from tuyere.reports.close_ups import MAX_CLOSE_UPS, CloseUp
-from tuyere.reports.monitor_plots import Plots, stretches
+from tuyere.reports.monitor_plots import MonitorPlots, periods_with_data
 from tuyere.reports.monitor_summary import headlines
 
-MOST_ROWS = 300
+MAX_ROWS = 300
 
 
 def monitor_report(
@@ -30,11 +30,12 @@ def monitor_report(
     notes: Sequence[str] = (),
     casts: pd.DataFrame | None = None,
 ) -> str:
-    """The page, as HTML. `sources` names the files by what they are; `notes` are caveats to show at the top.
+    """Return the report as HTML.
 
-    `casts` are the hot metal's samples, for the close-ups of the hearth.
+    `sources` names the input files, by their role. `notes` are caveats to show at the top. `casts` are the hot metal
+    samples, for the close-ups of the hearth.
     """
-    plots = Plots(evaluation, plant, casts)
+    plots = MonitorPlots(evaluation, plant, casts)
     numbers = {outcome.event: number for number, outcome in enumerate(evaluation.events, 1)}
     return page.render(
         "monitor.html",
@@ -46,17 +47,17 @@ def monitor_report(
         notes=notes,
         headlines=headlines(evaluation),
         event_numbers=numbers,
-        overviews=[(span, plots.overview(span)) for span in stretches(evaluation.trace)],
+        overviews=[(period, plots.overview(period)) for period in periods_with_data(evaluation.trace)],
         close_ups=sorted((numbers[close_up.event], plots.close_up(close_up)) for close_up in close_ups),
-        notices=_together(evaluation.trace.notices),
+        notices=_group_notices(evaluation.trace.notices),
         what_to_check=WHAT_TO_CHECK,
-        most_rows=MOST_ROWS,
-        most_close_ups=MAX_CLOSE_UPS,
+        max_rows=MAX_ROWS,
+        max_close_ups=MAX_CLOSE_UPS,
     )
 
 
-def _together(notices: Sequence[SensorNotice]) -> list[tuple[SensorNotice, list[str]]]:
-    """Notices that differ only in their tag, as one: a gas analyser fails with all its tags at once."""
+def _group_notices(notices: Sequence[SensorNotice]) -> list[tuple[SensorNotice, list[str]]]:
+    """Group notices that differ only in their tag, since a gas analyser fails with all its tags at once."""
     tags = defaultdict(list)
     for notice in notices:
         tags[replace(notice, tag="")].append(notice.tag)

@@ -1,13 +1,18 @@
-"""The fault monitor's back-test in brief, for people and for programs."""
+"""Summarises the fault monitor's back-test, as headline figures and as JSON."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime, timedelta, tzinfo
 from typing import NamedTuple
 
+from tuyere.durations import DAY
 from tuyere.evaluation import AlarmOutcome, Evaluation, EventFate, EventOutcome, MatchRole
-from tuyere.messages.results import Caution, SensorNotice
 from tuyere.plant.states import State
 from tuyere.reports.formatting import NO_VALUE, format_count, format_duration, format_name, format_percent
+
+_CAUTION_FIELDS = ("raised_at", "ended_at", "peak", "reasons")
+_NOTICE_FIELDS = ("tag", "fault", "since", "raised_at", "ended_at")
 
 
 class Headline(NamedTuple):
@@ -17,155 +22,120 @@ class Headline(NamedTuple):
 
 
 def headlines(evaluation: Evaluation) -> list[Headline]:
-    """Each figure with what it rests on."""
-    count, delays, namings = evaluation.count, evaluation.delays, evaluation.name_checks
-    rate, notices = evaluation.false_alarms_per_day, evaluation.trace.notices
-    fates = [
-        f"{count(fate):,} {format_name(fate)}" for fate in EventFate if fate is not EventFate.CAUGHT and count(fate)
-    ]
-    blind = [
+    groups = (_event_headlines, _alarm_headlines, _caution_headlines, _data_headlines)
+    return [headline for group in groups for headline in group(evaluation)]
+
+
+def _event_headlines(evaluation: Evaluation) -> Iterator[Headline]:
+    counts = {fate: evaluation.count(fate) for fate in EventFate}
+    caught = counts.pop(EventFate.CAUGHT)
+    others = ", ".join(f"{count:,} {format_name(fate)}" for fate, count in counts.items() if count)
+    detail = others or ("none missed" if evaluation.events else "the log has none")
+    yield Headline("Events caught", _out_of(caught, evaluation.faults), detail)
+    yield Headline("Median delay", format_duration(evaluation.median_delay), _range(evaluation.delays))
+    checks = evaluation.name_checks
+    detail = "of the catches that both the log and the method name" if len(checks) < len(evaluation.delays) else ""
+    yield Headline("Rightly named", _out_of(sum(checks), len(checks)), detail)
+
+
+def _alarm_headlines(evaluation: Evaluation) -> Iterator[Headline]:
+    late = evaluation.count(MatchRole.LATE)
+    detail = f"and {late:,} too late to catch" if late else ""
+    yield Headline("Repeat alarms", f"{evaluation.count(MatchRole.REPEAT):,}", detail)
+    rate = evaluation.false_alarms_per_day
+    value = NO_VALUE if rate is None else format(rate, ".2f" if rate >= 0.1 else ".2g")
+    detail = f"{evaluation.count(MatchRole.FALSE):,} in {format_duration(evaluation.normal_time)} of normal time"
+    yield Headline("False alarms a day", value, detail)
+    yield _share_of_time("Normal time in alarm", evaluation.share_in_alarm, evaluation.normal_time_in_alarm)
+
+
+def _caution_headlines(evaluation: Evaluation) -> Iterator[Headline]:
+    detail = "events that began under a caution or an alarm" if evaluation.faults else ""
+    yield Headline("Warned ahead", _out_of(len(evaluation.warnings), evaluation.faults), detail)
+    yield Headline("Median warning", format_duration(evaluation.median_warning), _range(evaluation.warnings))
+    if evaluation.trace.has_caution_level:
+        yield Headline("Cautions", f"{len(evaluation.trace.cautions):,}", "")
+    else:
+        yield Headline("Cautions", NO_VALUE, "no caution level was measured")
+    yield _share_of_time("Normal time in caution", evaluation.share_in_caution, evaluation.normal_time_in_caution)
+
+
+def _data_headlines(evaluation: Evaluation) -> Iterator[Headline]:
+    causes = [
         f"{format_duration(time)} {'without data' if state is State.STALE else format_name(state)}"
         for state, time in sorted(evaluation.time_not_judged.items(), key=lambda item: -item[1])
     ]
-    return [
-        Headline(
-            "Events caught",
-            f"{count(EventFate.CAUGHT):,} of {evaluation.faults:,}" if evaluation.faults else NO_VALUE,
-            ", ".join(fates) or ("none missed" if evaluation.events else "the log has none"),
-        ),
-        Headline(
-            "Median delay",
-            format_duration(evaluation.median_delay),
-            f"from {format_duration(delays[0])} to {format_duration(delays[-1])}" if len(delays) > 1 else "",
-        ),
-        Headline(
-            "Rightly named",
-            f"{sum(namings):,} of {len(namings):,}" if namings else NO_VALUE,
-            "of the catches that both the log and the method name" if len(namings) < len(delays) else "",
-        ),
-        Headline(
-            "Repeat alarms",
-            f"{count(MatchRole.REPEAT):,}",
-            f"and {count(MatchRole.LATE):,} too late to catch" if count(MatchRole.LATE) else "",
-        ),
-        Headline(
-            "False alarms a day",
-            NO_VALUE if rate is None else f"{rate:.2f}" if rate >= 0.1 else f"{rate:.2g}",
-            f"{count(MatchRole.FALSE):,} in {format_duration(evaluation.normal_time)} of normal time",
-        ),
-        Headline(
-            "Normal time in alarm",
-            format_percent(evaluation.share_in_alarm),
-            format_duration(evaluation.normal_time_in_alarm) if evaluation.normal_time_in_alarm else "",
-        ),
-        *_caution_headlines(evaluation),
-        Headline("Time not judged", format_percent(evaluation.share_not_judged), ", ".join(blind)),
-        Headline(
-            "Sensor notices",
-            f"{len(notices):,}",
-            f"on {format_count(len({notice.tag for notice in notices}), 'tag')}" if notices else "",
-        ),
-    ]
+    yield Headline("Time not judged", format_percent(evaluation.share_not_judged), ", ".join(causes))
+    notices = evaluation.trace.notices
+    tags = format_count(len({notice.tag for notice in notices}), "tag")
+    yield Headline("Sensor notices", f"{len(notices):,}", f"on {tags}" if notices else "")
 
 
-def _caution_headlines(evaluation: Evaluation) -> list[Headline]:
-    warnings = evaluation.warnings
-    is_measured = evaluation.trace.has_caution_level
-    in_caution = evaluation.normal_time_in_caution
-    return [
-        Headline(
-            "Warned ahead",
-            f"{len(warnings):,} of {evaluation.faults:,}" if evaluation.faults else NO_VALUE,
-            "events that began under a caution or an alarm" if evaluation.faults else "",
-        ),
-        Headline(
-            "Median warning",
-            format_duration(evaluation.median_warning),
-            f"from {format_duration(warnings[0])} to {format_duration(warnings[-1])}" if len(warnings) > 1 else "",
-        ),
-        Headline(
-            "Cautions",
-            f"{len(evaluation.trace.cautions):,}" if is_measured else NO_VALUE,
-            "" if is_measured else "no caution level was measured",
-        ),
-        Headline(
-            "Normal time in caution",
-            format_percent(evaluation.share_in_caution),
-            format_duration(in_caution) if in_caution else "",
-        ),
-    ]
+def _out_of(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,}" if whole else NO_VALUE
+
+
+def _range(ascending: list[timedelta]) -> str:
+    return f"from {format_duration(ascending[0])} to {format_duration(ascending[-1])}" if len(ascending) > 1 else ""
+
+
+def _share_of_time(name: str, share: float | None, time: timedelta) -> Headline:
+    return Headline(name, format_percent(share), format_duration(time) if time else "")
 
 
 def summary_text(evaluation: Evaluation) -> str:
-    lines = (f"{name:<24}{value:<14}{detail}".rstrip() for name, value, detail in headlines(evaluation))
-    return "\n".join(lines)
+    return "\n".join(f"{name:<24}{value:<14}{detail}".rstrip() for name, value, detail in headlines(evaluation))
 
 
-def summary_json(evaluation: Evaluation, zone: tzinfo) -> dict[str, object]:
-    """Everything, ready to be written as JSON."""
-    count, allowances = evaluation.count, evaluation.allowances
+def summary_json(evaluation: Evaluation, zone: tzinfo) -> str:
+    """Return the figures and every event, alarm, caution and notice. Times are in `zone`, and durations in seconds."""
 
-    def when(time: datetime | None) -> str | None:
-        return time.astimezone(zone).isoformat() if time else None
+    def encode(value: datetime | timedelta) -> str | float:
+        return value.astimezone(zone).isoformat() if isinstance(value, datetime) else value.total_seconds()
 
-    def event(outcome: EventOutcome) -> dict[str, object]:
-        return {
-            "start": when(outcome.event.start),
-            "end": when(outcome.event.end),
-            "condition": outcome.event.condition,
-            "label": outcome.event.label,
-            "outcome": outcome.fate,
-            "alarm_raised_at": when(outcome.alarm.raised_at if outcome.alarm else None),
-            "delay_s": _seconds(outcome.delay),
-            "warning_s": _seconds(outcome.warning),
-            "rightly_named": outcome.rightly_named,
-            "share_judged": outcome.judged_share,
-        }
-
-    def alarm(outcome: AlarmOutcome) -> dict[str, object]:
-        diagnosis = outcome.alarm.diagnosis
-        return {
-            "raised_at": when(outcome.alarm.raised_at),
-            "ended_at": when(outcome.alarm.ended_at),
-            "role": outcome.role,
-            "event_start": when(outcome.event.start if outcome.event else None),
-            "condition": diagnosis.condition if diagnosis else None,
-            "evidence": [asdict(clue) for clue in diagnosis.evidence] if diagnosis else [],
-        }
-
-    def caution(each: Caution) -> dict[str, object]:
-        return {
-            "raised_at": when(each.raised_at),
-            "ended_at": when(each.ended_at),
-            "peak": each.peak,
-            "reasons": [asdict(reason) for reason in each.reasons],
-        }
-
-    def notice(each: SensorNotice) -> dict[str, object]:
-        times = {"since": when(each.since), "raised_at": when(each.raised_at), "ended_at": when(each.ended_at)}
-        return {"tag": each.tag, "fault": each.fault, **times}
-
-    return {
+    trace = evaluation.trace
+    document = {
         "faults": evaluation.faults,
-        **{fate.value: count(fate) for fate in EventFate},
-        "median_delay_s": _seconds(evaluation.median_delay),
+        **{fate.value: evaluation.count(fate) for fate in EventFate},
+        "median_delay_s": evaluation.median_delay,
         "named": len(evaluation.name_checks),
         "rightly_named": sum(evaluation.name_checks),
-        **{f"{role}_alarms": count(role) for role in MatchRole if role is not MatchRole.CATCH},
+        **{f"{role}_alarms": evaluation.count(role) for role in MatchRole if role is not MatchRole.CATCH},
         "false_alarms_per_day": evaluation.false_alarms_per_day,
-        "normal_days": evaluation.normal_time / timedelta(days=1),
+        "normal_days": evaluation.normal_time / DAY,
         "share_in_alarm": evaluation.share_in_alarm,
         "warned": len(evaluation.warnings),
-        "median_warning_s": _seconds(evaluation.median_warning),
+        "median_warning_s": evaluation.median_warning,
         "share_in_caution": evaluation.share_in_caution,
         "share_not_judged": evaluation.share_not_judged,
-        "allowances": {f"{name}_s": _seconds(length) for name, length in asdict(allowances).items()},
-        "events": [event(outcome) for outcome in evaluation.events],
-        "alarms": [alarm(outcome) for outcome in evaluation.alarms],
-        "cautions": [caution(each) for each in evaluation.trace.cautions],
-        "sensor_notices": [notice(each) for each in evaluation.trace.notices],
+        "allowances": {f"{name}_s": length for name, length in asdict(evaluation.allowances).items()},
+        "events": [_event_fields(outcome) for outcome in evaluation.events],
+        "alarms": [_alarm_fields(outcome) for outcome in evaluation.alarms],
+        "cautions": [{name: each[name] for name in _CAUTION_FIELDS} for each in map(asdict, trace.cautions)],
+        "sensor_notices": [{name: each[name] for name in _NOTICE_FIELDS} for each in map(asdict, trace.notices)],
+    }
+    return json.dumps(document, default=encode, indent=2, ensure_ascii=False)
+
+
+def _event_fields(outcome: EventOutcome) -> dict[str, object]:
+    return {
+        **asdict(outcome.event),
+        "outcome": outcome.fate,
+        "alarm_raised_at": outcome.alarm.raised_at if outcome.alarm else None,
+        "delay_s": outcome.delay,
+        "warning_s": outcome.warning,
+        "rightly_named": outcome.rightly_named,
+        "share_judged": outcome.judged_share,
     }
 
 
-def _seconds(length: timedelta | None) -> float | None:
-    return None if length is None else length.total_seconds()
+def _alarm_fields(outcome: AlarmOutcome) -> dict[str, object]:
+    diagnosis = outcome.alarm.diagnosis
+    return {
+        "raised_at": outcome.alarm.raised_at,
+        "ended_at": outcome.alarm.ended_at,
+        "role": outcome.role,
+        "event_start": outcome.event.start if outcome.event else None,
+        "condition": diagnosis.condition if diagnosis else None,
+        "evidence": [asdict(clue) for clue in diagnosis.evidence] if diagnosis else [],
+    }

@@ -18,14 +18,12 @@ CONTRIBUTION_COLUMNS = ("time", "tag", "contribution", "actual", "expected", "di
 
 
 def verdict_row(verdict: Verdict) -> tuple[object, ...]:
-    judged = verdict.statistic, verdict.limit, verdict.exceeded, verdict.alarm
-    named = verdict.condition, verdict.top_variable, ";".join(verdict.bad_tags)
-    caution = verdict.caution, verdict.caution_level, verdict.caution_cause
-    return verdict.time, verdict.state, *judged, *named, *caution
+    """Return the cells of `COLUMNS`, each of which is a field of the verdict."""
+    return tuple(";".join(verdict.bad_tags) if name == "bad_tags" else getattr(verdict, name) for name in COLUMNS)
 
 
 def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
-    """Why the table will be mostly stale, if these first rows show that it will."""
+    """Return a warning if these rows are so far apart that most steps will be stale."""
     spacing = median_interval(rows.notna().any(axis=1).astype(float))
     if spacing and spacing > (MISSED_SAMPLES_BRIDGED + 1) * model.inputs.step:
         return [f"the data has a row every {format_duration(spacing)}, so most steps are stale; refit on such data"]
@@ -33,9 +31,10 @@ def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
 
 
 def contribution_rows(verdict: Verdict, zone: ZoneInfo, unit: Callable[[str], str]) -> Iterator[tuple[object, ...]]:
-    """A row for each signal that was judged. The difference is actual less expected."""
+    """Yield a row for each signal that was judged. The difference is actual minus expected."""
     time = verdict.time.astimezone(zone).isoformat()
     for tag, share in verdict.contributions.items():
-        actual, expected = verdict.actual.get(tag), verdict.expected.get(tag)
+        actual = verdict.actual.get(tag)
+        expected = verdict.expected.get(tag)
         difference = None if actual is None or expected is None else round_significant(actual - expected)
         yield time, tag, share, actual, expected, difference, unit(tag)

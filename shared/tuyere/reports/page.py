@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tuyere.evaluation import Event
 from tuyere.models.modelfile import Manifest
 from tuyere.plant.config import Plant
 from tuyere.reports import formatting
@@ -38,9 +39,16 @@ def render(template: str, plant: Plant, manifest: Manifest, **content: object) -
         cause=formatting.format_cause,
         notice_start=formatting.notice_start,
         leading_tags=formatting.leading_tags,
+        event_name=_event_name,
         local_time=local_time,
         label=lambda name: plant.tag(name).label,
         unit=lambda name: plant.tag(name).unit,
     )
     page = environment.get_template(template)
     return page.render(version=version("tuyere"), zone=plant.time_zone, manifest=manifest, **content)
+
+
+def _event_name(event: Event) -> str:
+    if event.label and event.label != event.condition:
+        return event.label
+    return formatting.format_name(event.condition or "event").capitalize()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from tuyere.messages.results import INDEX, Forecast, HourStatus, Result
+from tuyere.messages.results import Forecast, HourStatus, Result
 from tuyere.messages.track_record import TrackRecord
 from tuyere.scoring.model import StatusModel
 
@@ -33,53 +33,45 @@ class StatusTable:
 
     @property
     def columns(self) -> list[str]:
-        bands = [[f"{prefix}forecast{end}" for end in ("", "_low", "_high")] for prefix in self._prefixes]
+        # The index is the first target, and its columns have no prefix.
+        prefixes = [f"{spec.target}_" for spec in self.model.settings.forecasts[1:]]
+        bands = [f"{prefix}forecast{suffix}" for prefix in prefixes for suffix in ("", "_low", "_high")]
         factors = [f"factor_{factor.name}" for factor in self.model.settings.index.factors]
-        others = ["chance_poor", *(name for band in bands[1:] for name in band)]
-        return [
-            "time",
-            "index",
-            "grade",
-            *bands[0],
-            *factors,
-            *others,
-            "state",
-            "completeness",
-            "oldest_min",
-            "missing",
-            *(f"{prefix}trailing_mean" for prefix in self._prefixes),
-        ]
+        index = ["index", "grade", "forecast", "forecast_low", "forecast_high"]
+        inputs = ["state", "completeness", "oldest_min", "missing"]
+        means = [f"{prefix}trailing_mean" for prefix in ("", *prefixes)]
+        return ["time", *index, *factors, "chance_poor", *bands, *inputs, *means]
 
     def row(self, hour: HourStatus) -> list[object]:
-        forecasts = [self.forecasts.get((hour.time, question.target)) for question in self.model.settings.forecasts]
-        bands = [(each.value, each.low, each.high) if each else (None,) * 3 for each in forecasts]
+        forecasts = [self.forecasts.get((hour.time, spec.target)) for spec in self.model.settings.forecasts]
+        bands = [cell for forecast in forecasts[1:] for cell in _band(forecast)]
         factors = [hour.factors.get(factor.name) for factor in self.model.settings.index.factors]
-        others = [forecasts[0] and forecasts[0].chance_poor, *(value for band in bands[1:] for value in band)]
-        oldest = round(max(hour.ages_s.values(), default=0) / 60) if hour.values else None
-        inputs = hour.state, hour.completeness, oldest, ";".join(hour.missing)
-        means = [each and each.trailing_mean for each in forecasts]
-        return [hour.time, hour.index, hour.grade, *bands[0], *factors, *others, *inputs, *means]
+        index = [hour.index, hour.grade, *_band(forecasts[0])]
+        oldest_min = round(max(hour.ages_s.values(), default=0) / 60) if hour.values else None
+        inputs = [hour.state, hour.completeness, oldest_min, ";".join(hour.missing)]
+        means = [forecast and forecast.trailing_mean for forecast in forecasts]
+        return [hour.time, *index, *factors, forecasts[0] and forecasts[0].chance_poor, *bands, *inputs, *means]
 
     def accuracy_notes(self) -> Iterator[str]:
-        """How each kind of forecast did on these files."""
-        for question in self.model.settings.forecasts:
-            if baseline := question.baselines.get(question.method):
-                yield f"the {question.target} forecast is {baseline}, since the model did no better in validation"
-            if record := TrackRecord.of(each for each in self.forecasts.values() if each.target == question.target):
+        """Yield lines that say how well each target was forecast."""
+        for spec in self.model.settings.forecasts:
+            if baseline := spec.baselines.get(spec.method):
+                yield f"the {spec.target} forecast is {baseline}, since the model did no better in validation"
+            if record := TrackRecord.of(each for each in self.forecasts.values() if each.target == spec.target):
                 errors = {"no_change": record.no_change_rmse, "trailing_mean": record.trailing_mean_rmse}
-                against = " and ".join(f"{errors[key]:.3g} for {name}" for key, name in question.baselines.items())
+                against = " and ".join(f"{errors[key]:.3g} for {name}" for key, name in spec.baselines.items())
                 yield (
-                    f"{question.target}: {record.count:,} forecasts had an error of {record.rmse:.3g}, "
+                    f"{spec.target}: {record.count:,} forecasts had an error of {record.rmse:.3g}, "
                     f"against {against}; the band held {record.band_coverage:.0%}"
                 )
 
-    @property
-    def _prefixes(self) -> list[str]:
-        return ["" if question.target == INDEX else f"{question.target}_" for question in self.model.settings.forecasts]
+
+def _band(forecast: Forecast | None) -> tuple[float | None, ...]:
+    return (forecast.value, forecast.low, forecast.high) if forecast else (None, None, None)
 
 
 def breakdown_rows(hours: Sequence[HourStatus], units: Mapping[str, str]) -> Iterator[tuple[object, ...]]:
-    """Each graded hour's points, and their change since the hour before if that was graded too."""
+    """Yield each graded hour's points, and their change since the hour before if that was graded too."""
     for number, hour in enumerate(hours):
         factor_changes, parameter_changes = hour.change_since(hours[number - 1]) if number else ({}, {})
         for name, points in hour.factors.items():
