@@ -1,4 +1,4 @@
-"""A producer: ten seconds of one furnace's readings, and an analysis.
+"""Publish ten seconds of one furnace's readings, and one analysis, to Kafka.
 
 pip install confluent-kafka
 KAFKA_PASSWORD=$(cat deploy/secrets/kafka_plant_password) python examples/publish.py
@@ -18,7 +18,7 @@ CA_FILE = os.environ.get("KAFKA_CA_FILE")  # if the listener has TLS
 failures: list[KafkaError] = []
 
 
-def delivered(error: KafkaError | None, _: Message) -> None:
+def on_delivery(error: KafkaError | None, _: Message) -> None:
     if error:
         failures.append(error)
 
@@ -31,9 +31,9 @@ producer = Producer(
         "sasl.mechanism": "SCRAM-SHA-512",
         "sasl.username": "plant",
         "sasl.password": os.environ["KAFKA_PASSWORD"],
-        "enable.idempotence": True,  # waits for the broker's word, and keeps the order through retries
-        "partitioner": "murmur2_random",  # as Java's
-        "on_delivery": delivered,
+        "enable.idempotence": True,  # waits for the broker's acknowledgement, and keeps the order through retries
+        "partitioner": "murmur2_random",  # the same as Java's default
+        "on_delivery": on_delivery,
     }
 )
 
@@ -46,9 +46,9 @@ def send(topic: str, kind: str, time: datetime, values: dict[str, float | None])
 
 now = datetime.now(UTC).replace(microsecond=0)
 send("records", "lab", now - timedelta(minutes=25), {"hot_metal_si": 0.42, "hot_metal_s": 0.028})
-for ago in range(9, -1, -1):
-    readings = {"blast_volume": 5600 + ago, "blast_pressure": 405.2, "top_pressure": 228.4, "top_co": None}
-    send("readings", "readings", now - timedelta(seconds=ago), readings)
+for seconds_ago in range(9, -1, -1):
+    readings = {"blast_volume": 5600 + seconds_ago, "blast_pressure": 405.2, "top_pressure": 228.4, "top_co": None}
+    send("readings", "readings", now - timedelta(seconds=seconds_ago), readings)
 
 if producer.flush(30) or failures:
     sys.exit(f"not everything was delivered: {failures[0] if failures else 'Kafka did not answer'}")

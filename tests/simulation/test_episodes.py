@@ -1,17 +1,17 @@
 """Each episode's signature, against the same furnace without it."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
 
+from tuyere.durations import HOUR, MINUTE, SECOND
 from tuyere.plant.blast import BlastGauge
 from tuyere.plant.conditions import Condition
 from tuyere.plant.formulas import derive
 from tuyere.simulation import Episode, Simulator
 
 START = datetime(2025, 3, 1, tzinfo=UTC)
-SECOND, MINUTE, HOUR = timedelta(seconds=1), timedelta(minutes=1), timedelta(hours=1)
 SEED = 3
 CALM = Simulator(SEED)
 UPTAKES = [f"top_temperature_{number}" for number in (1, 2, 3, 4)]
@@ -24,7 +24,7 @@ RATIOS = {
 }
 
 
-def having(kind, start=START, **options):
+def with_episode(kind, start=START, **options):
     return Simulator(SEED, [Episode(kind, start, **options)])
 
 
@@ -32,19 +32,19 @@ def readings(simulator, since, until, step=10 * SECOND):
     return simulator.readings(START + since, START + until, step)
 
 
-def change(simulator, since, until, step=10 * SECOND):
-    """How far each tag's mean is from the calm furnace's."""
+def mean_change(simulator, since, until, step=10 * SECOND):
+    """Return how far each tag's mean is from the calm furnace's."""
     return readings(simulator, since, until, step).mean() - readings(CALM, since, until, step).mean()
 
 
-def recorded(simulator, since, until):
+def record_values(simulator, since, until):
     records = simulator.records("bf1", START + since, START + until)
     return pd.DataFrame([record.values for record in records])
 
 
 def test_a_hang_chokes_the_furnace_and_stalls_the_rods_until_the_wind_is_cut():
-    hang = having(Condition.HANGING)
-    hung = change(hang, 8 * MINUTE, 28 * MINUTE)
+    hang = with_episode(Condition.HANGING)
+    hung = mean_change(hang, 8 * MINUTE, 28 * MINUTE)
     stalled = readings(hang, 5 * MINUTE, 40 * MINUTE)
     notes = [record.text for record in hang.records("bf1", START, START + HOUR)]
 
@@ -53,15 +53,15 @@ def test_a_hang_chokes_the_furnace_and_stalls_the_rods_until_the_wind_is_cut():
     assert -700 < hung.blast_volume < -250
     assert hung.blast_per_ton > 0
     assert stalled[["stockline_1", "stockline_2"]].std().max() < 0.015
-    assert "iron_charged" not in recorded(hang, 5 * MINUTE, 40 * MINUTE)
-    assert change(hang, 31 * MINUTE, 40 * MINUTE).blast_volume < -2300
+    assert "iron_charged" not in record_values(hang, 5 * MINUTE, 40 * MINUTE)
+    assert mean_change(hang, 31 * MINUTE, 40 * MINUTE).blast_volume < -2300
     assert "Wind cut" in notes
 
 
 @pytest.mark.parametrize("hour", range(6))
 def test_a_sudden_hang_shows_within_40_seconds_even_as_a_stove_change_begins(hour):
     (start, _), *_ = CALM.stove_changes(START + hour * HOUR, START + (hour + 2) * HOUR)
-    hang = having(Condition.HANGING, start, duration=10 * MINUTE, onset=MINUTE)
+    hang = with_episode(Condition.HANGING, start, duration=10 * MINUTE, onset=MINUTE)
     before = hang.readings(start - 10 * MINUTE, start, SECOND).pressure_drop
     after = hang.readings(start + 30 * SECOND, start + 40 * SECOND, SECOND).pressure_drop
 
@@ -69,17 +69,17 @@ def test_a_sudden_hang_shows_within_40_seconds_even_as_a_stove_change_begins(hou
 
 
 def test_a_slip_drops_the_rods_in_seconds_and_spikes_the_top():
-    slip = having(Condition.SLIP)
-    spike = change(slip, 4 * SECOND, 10 * SECOND, SECOND)
+    slip = with_episode(Condition.SLIP)
+    spike = mean_change(slip, 4 * SECOND, 10 * SECOND, SECOND)
 
     assert 0.5 < spike.stockline_2 < spike.stockline_1 < 1
     assert spike.top_pressure > 15
     assert spike.top_temperature > 80
-    assert abs(change(slip, 3 * MINUTE, 10 * MINUTE).top_pressure) < 1
+    assert abs(mean_change(slip, 3 * MINUTE, 10 * MINUTE).top_pressure) < 1
 
 
 def test_channeling_lowers_pressure_drop_and_gas_utilisation_and_spreads_the_uptakes():
-    channel = change(having(Condition.CHANNELING), 2 * MINUTE, 30 * MINUTE)
+    channel = mean_change(with_episode(Condition.CHANNELING), 2 * MINUTE, 30 * MINUTE)
 
     assert channel.pressure_drop < -20
     assert channel.gas_utilisation < -4
@@ -90,32 +90,36 @@ def test_channeling_lowers_pressure_drop_and_gas_utilisation_and_spreads_the_upt
 @pytest.mark.parametrize(("kind", "sign"), [(Condition.COLD_HEARTH, -1), (Condition.HOT_HEARTH, 1)])
 def test_the_hearth_cools_or_heats_over_several_casts(kind, sign):
     def moved(since, until):
-        return sign * (recorded(having(kind), since, until).mean() - recorded(CALM, since, until).mean())
+        return sign * (
+            record_values(with_episode(kind), since, until).mean() - record_values(CALM, since, until).mean()
+        )
 
-    early, late = moved(0 * HOUR, 3 * HOUR), moved(7 * HOUR, 12 * HOUR)
+    early = moved(0 * HOUR, 3 * HOUR)
+    late = moved(7 * HOUR, 12 * HOUR)
 
     assert 0 < early.hot_metal_temperature < 25 < 40 < late.hot_metal_temperature
     assert late.hot_metal_si > 0.15
     assert late.hot_metal_s < -0.008
-    assert sign * change(having(kind), 7 * HOUR, 12 * HOUR, MINUTE).lower_pressure_drop > 4
+    assert sign * mean_change(with_episode(kind), 7 * HOUR, 12 * HOUR, MINUTE).lower_pressure_drop > 4
 
 
 def test_a_low_stockline_stays_low_with_a_hot_top_and_missed_charges_are_made_up():
-    low = having(Condition.LOW_STOCKLINE)
+    low = with_episode(Condition.LOW_STOCKLINE)
 
     def missed(until):
-        charges = [recorded(simulator, 0 * HOUR, until).iron_charged.count() for simulator in (CALM, low)]
+        charges = [record_values(simulator, 0 * HOUR, until).iron_charged.count() for simulator in (CALM, low)]
         return charges[0] - charges[1]
 
     assert readings(low, 20 * MINUTE, 90 * MINUTE).stockline.min() > readings(CALM, -HOUR, HOUR).stockline.max() + 0.5
-    assert change(low, 20 * MINUTE, 90 * MINUTE).top_temperature > 50
+    assert mean_change(low, 20 * MINUTE, 90 * MINUTE).top_temperature > 50
     assert missed(HOUR) >= 2
     assert missed(4 * HOUR) == 0
 
 
 def test_a_leak_builds_hydrogen_and_a_gap_between_the_water_flows_with_no_more_coal():
-    leak = having(Condition.WATER_LEAK, onset=6 * HOUR)
-    early, late = change(leak, 0 * HOUR, HOUR, MINUTE), change(leak, 6 * HOUR, 8 * HOUR, MINUTE)
+    leak = with_episode(Condition.WATER_LEAK, onset=6 * HOUR)
+    early = mean_change(leak, 0 * HOUR, HOUR, MINUTE)
+    late = mean_change(leak, 6 * HOUR, 8 * HOUR, MINUTE)
 
     assert 0 < early.top_h2 < 0.2 < 1 < late.top_h2
     assert late.soft_water_flow - late.soft_water_return_flow > 20
@@ -123,20 +127,20 @@ def test_a_leak_builds_hydrogen_and_a_gap_between_the_water_flows_with_no_more_c
 
 
 def test_severity_scales_the_effect():
-    half, full = (change(having(Condition.WATER_LEAK, severity=s), 3 * HOUR, 4 * HOUR) for s in (0.5, 1))
+    half, full = (mean_change(with_episode(Condition.WATER_LEAK, severity=s), 3 * HOUR, 4 * HOUR) for s in (0.5, 1))
 
     assert half.top_h2 == pytest.approx(full.top_h2 / 2, rel=0.02)
 
 
 @pytest.mark.parametrize("kind", [*Condition, "wind_down"])
 def test_the_furnace_recovers(kind):
-    left = change(having(kind), 36 * HOUR, 60 * HOUR, MINUTE)
+    left = mean_change(with_episode(kind), 36 * HOUR, 60 * HOUR, MINUTE)
 
     assert (left.abs() <= 0.3 * readings(CALM, 36 * HOUR, 60 * HOUR, MINUTE).std()).all()
 
 
 def test_a_wind_down_ramps_to_a_logged_stoppage_with_no_ratios_charges_or_samples():
-    simulator = having("wind_down")
+    simulator = with_episode("wind_down")
     rows = readings(simulator, -HOUR, 10 * HOUR)
     records = simulator.records("bf1", START - HOUR, START + 10 * HOUR)
     off, on = (record for record in records if record.event)
@@ -156,8 +160,8 @@ def test_a_wind_down_ramps_to_a_logged_stoppage_with_no_ratios_charges_or_sample
 
 
 def test_charges_agree_with_the_hourly_rate_through_a_wind_down():
-    simulator = having("wind_down")
-    charged = recorded(simulator, -12 * HOUR, 12 * HOUR).coke_charged.sum()
+    simulator = with_episode("wind_down")
+    charged = record_values(simulator, -12 * HOUR, 12 * HOUR).coke_charged.sum()
     rate = readings(simulator, -12 * HOUR, 12 * HOUR, MINUTE).coke_consumption.mean()
 
     assert charged == pytest.approx(24 * rate, rel=0.015)
@@ -180,7 +184,7 @@ def test_the_log_follows_the_wind_not_the_episodes(episodes, events):
 @pytest.mark.parametrize("kind", [Condition.HANGING, Condition.CHANNELING, "wind_down"])
 def test_calculated_tags_agree_with_the_plant_formulas(kind):
     calculated = AMOUNTS | RATIOS
-    for row in readings(having(kind), -HOUR, 9 * HOUR, 3 * MINUTE).to_dict("records"):
+    for row in readings(with_episode(kind), -HOUR, 9 * HOUR, 3 * MINUTE).to_dict("records"):
         measured = {tag: value for tag, value in row.items() if tag not in calculated}
         derived = derive(measured, CALM.constants, off_blast=pd.isna(row["permeability"]))
         for tag, resolution in calculated.items():

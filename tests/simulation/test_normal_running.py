@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.plant.formulas import derive, utilisation_coefficient
 from tuyere.plant.tags import known_tag
 from tuyere.simulation import Simulator
 
 START = datetime(2025, 3, 1, tzinfo=UTC)
-MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 END = START + 30 * DAY
 SIMULATOR = Simulator(seed=7)
 
@@ -27,18 +27,18 @@ def records():
 
 
 @pytest.fixture(scope="module")
-def recorded(records):
+def record_values(records):
     return pd.DataFrame([record.values for record in records], index=[record.time for record in records])
 
 
 @pytest.fixture(scope="module")
-def hours(month, recorded):
-    lab = recorded.filter(like="hot_metal").resample("1h").mean().ffill()
+def hours(month, record_values):
+    lab = record_values.filter(like="hot_metal").resample("1h").mean().ffill()
     return month.resample("1h").mean().join(lab).dropna()
 
 
-def test_every_value_is_present_and_within_its_tags_range(month, recorded):
-    for name, values in [*month.items(), *((name, column.dropna()) for name, column in recorded.items())]:
+def test_every_value_is_present_and_within_its_tags_range(month, record_values):
+    for name, values in [*month.items(), *((name, column.dropna()) for name, column in record_values.items())]:
         assert values.between(known_tag(name).low, known_tag(name).high).all(), name
 
 
@@ -49,9 +49,11 @@ def test_pressures_fall_from_the_blower_to_the_top(month):
 
 def test_stoves_change_about_hourly_with_a_dip_in_pressure_and_then_hotter_blast(month):
     changes = SIMULATOR.stove_changes(START + HOUR, START + 49 * HOUR)
-    dips, rises = [], []
+    dips = []
+    rises = []
     for start, end in changes:
-        before, after = month[start - 3 * MINUTE : start].mean(), month[end : end + 3 * MINUTE].mean()
+        before = month[start - 3 * MINUTE : start].mean()
+        after = month[end : end + 3 * MINUTE].mean()
         dips.append(before.blast_pressure - month.blast_pressure[start:end].min())
         rises.append(after.blast_temperature - before.blast_temperature)
 
@@ -112,8 +114,9 @@ def test_tags_move_together(hours, cause, effect, sign):
 
 @pytest.mark.parametrize("cause", ["coal_rate", "blast_temperature"])
 def test_silicon_follows_the_heat_put_in_hours_later(hours, cause):
-    moved, answered = hours[cause].diff(4), hours.hot_metal_si.diff(4)
-    by_lag = pd.Series({lag: answered.corr(moved.shift(lag)) for lag in range(-6, 10)})
+    moved = hours[cause].diff(4)
+    response = hours.hot_metal_si.diff(4)
+    by_lag = pd.Series({lag: response.corr(moved.shift(lag)) for lag in range(-6, 10)})
 
     assert 2 <= by_lag.idxmax() <= 6
     assert by_lag.max() > 0.15
@@ -126,8 +129,8 @@ def test_the_hourly_parameters_have_several_factors(hours):
     assert eigenvalues.max() < 0.4 * eigenvalues.sum()
 
 
-def test_charges_agree_with_the_hourly_rates(month, recorded):
-    charged = derive(dict(recorded.filter(like="_charged").sum() / (30 * 24)), SIMULATOR.constants)
+def test_charges_agree_with_the_hourly_rates(month, record_values):
+    charged = derive(dict(record_values.filter(like="_charged").sum() / (30 * 24)), SIMULATOR.constants)
     per_day = utilisation_coefficient(24 * charged["theoretical_iron"], SIMULATOR.constants.volume_m3)
 
     for tag in ("theoretical_iron", "coke_consumption", "scrap_addition"):

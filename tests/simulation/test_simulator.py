@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import ONLY_DERIVED
+from tuyere.durations import HOUR, MINUTE, SECOND
 from tuyere.errors import InputError
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import Condition
@@ -18,7 +19,6 @@ from tuyere.plant.tags import TAGS
 from tuyere.simulation import Episode, Simulator
 
 START = datetime(2025, 3, 1, tzinfo=UTC)
-SECOND, MINUTE, HOUR = timedelta(seconds=1), timedelta(minutes=1), timedelta(hours=1)
 
 episodes = st.builds(
     Episode,
@@ -36,7 +36,8 @@ seeded = settings(derandomize=True, deadline=None, max_examples=25, database=Non
 @seeded
 @given(simulators, cuts, st.integers(1, 200))
 def test_readings_do_not_depend_on_chunking_or_step(simulator, cut, multiple):
-    end, step = START + 3 * HOUR, 10 * SECOND
+    end = START + 3 * HOUR
+    step = 10 * SECOND
     whole = simulator.readings(START, end, step)
     chunks = [simulator.readings(cut, end, step), simulator.readings(START, cut, step)]
     coarse = simulator.readings(START, end, multiple * step)
@@ -64,7 +65,8 @@ def test_records_do_not_depend_on_chunking(simulator, data):
 @given(episodes)
 def test_an_episode_changes_nothing_before_it_starts(episode):
     span = episode.start - 2 * HOUR, episode.start - SECOND
-    upset, calm = Simulator(1, [episode]), Simulator(1)
+    upset = Simulator(1, [episode])
+    calm = Simulator(1)
 
     assert upset.readings(*span, MINUTE).equals(calm.readings(*span, MINUTE))
     assert upset.records("bf1", *span) == calm.records("bf1", *span)

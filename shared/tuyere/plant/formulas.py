@@ -115,12 +115,12 @@ def derive(measured: Mapping[str, float], constants: Constants, *, off_blast: bo
     return {name: value for name, value in known.items() if name not in settings}
 
 
-def utilisation_coefficient(iron_t_per_day: float, volume_m3: float) -> float:
+def utilisation_coefficient(iron_t_per_day: Values, volume_m3: float) -> Values:
     """Compute the daily output for each m³. It needs a whole day's iron, so `derive` does not give it."""
     return iron_t_per_day / volume_m3
 
 
-def _enriched_blast(blast_volume: Values, oxygen_flow: Values) -> Values:
+def enriched_blast(blast_volume: Values, oxygen_flow: Values) -> Values:
     return blast_volume + oxygen_flow / 60
 
 
@@ -170,7 +170,7 @@ def permeability(blast_volume: Values, pressure_drop: Values) -> Values:
 
 @formula("Oxygen enrichment", "%", -0.5, 40, Better.HIGHER, needs_blast=True, usual=(0.25, 20))
 def oxygen_enrichment(blast_volume: Values, oxygen_flow: Values, oxygen_purity: float) -> Values:
-    return 100 * (oxygen_purity - AIR_OXYGEN) * oxygen_flow / 60 / _enriched_blast(blast_volume, oxygen_flow)
+    return 100 * (oxygen_purity - AIR_OXYGEN) * oxygen_flow / 60 / enriched_blast(blast_volume, oxygen_flow)
 
 
 @formula("Blast velocity", "m/s", 0, 500, needs_blast=True, trended=False, usual=(90, 380))
@@ -179,7 +179,7 @@ def blast_velocity(
 ) -> Values:
     heated = (blast_temperature + ZERO_CELSIUS_K) / ZERO_CELSIUS_K
     compressed = ATMOSPHERE_KPA / (ATMOSPHERE_KPA + blast_pressure)
-    return _enriched_blast(blast_volume, oxygen_flow) / (60 * tuyere_area_m2) * heated * compressed
+    return enriched_blast(blast_volume, oxygen_flow) / (60 * tuyere_area_m2) * heated * compressed
 
 
 @formula("Blast kinetic energy", "kJ/s", 0, 500, Better.HIGHER, needs_blast=True, trended=False, usual=(15, 300))

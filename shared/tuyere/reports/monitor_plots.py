@@ -104,7 +104,7 @@ class MonitorPlots:
             if position >= next_free:  # a number that would overlap the one before is only in the table
                 top.text(position.timestamp() / DAY_S, -0.55, str(number), color=drawing.EVENT, weight="bold")
                 next_free = position + (period[1] - period[0]) / 40
-        return panels
+        return list(panels)
 
     def _faults(self, period: Period) -> dict[int, Period]:
         """Return the faults that overlap the period, by their number in the table of events."""

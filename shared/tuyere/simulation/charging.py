@@ -14,7 +14,7 @@ _WEIGHING_STEP = 10.0
 
 
 class Charging:
-    """Counts charges on a clock that falls behind real time whenever an episode holds the charging up."""
+    """Counts charges on a clock that falls behind real time whenever an episode delays the charging."""
 
     def __init__(self, noise: Noise, upsets: Upsets) -> None:
         self._noise = noise
@@ -25,34 +25,33 @@ class Charging:
         # The stockline sinks because charges are missed, and comes back because extra ones go in.
         missed = np.diff(upsets.at(Effect.STOCK_LOW, self._times)) / _DESCENT_M_S
         worked = np.maximum(self.descent(self._times[:-1] + spans / 2) * spans - missed, 0)
-        self._lost = np.append(0, np.cumsum(spans - worked))
+        self._time_lost = np.append(0, np.cumsum(spans - worked))
 
     def descent(self, t: Floats) -> Floats:
-        """The burden's speed as a share of the usual."""
+        """Return the burden's speed as a share of the usual."""
         return self._upsets.wind(t) * np.maximum(1 - self._upsets.at(Effect.STALL, t), 0)
 
     def count(self, t: Floats) -> Floats:
-        """Charges since the epoch, with the fraction of the one under way. It never falls."""
-        clock = self._clock(t)
+        """Count the charges since 1970, with the fraction of the one in progress. The count never falls."""
+        clock = self._charging_time(t)
         unevenness = 22 * self._noise.drift("uneven descent", clock, 9 * MINUTE)
-        return (clock + self._lead(clock) + unevenness) / CHARGE_INTERVAL
+        return (clock + self._seconds_ahead(clock) + unevenness) / CHARGE_INTERVAL
 
-    def pace(self, t: Floats) -> Floats:
-        """How fast charges went in over the last hour of charging, as a share of the plan."""
-        clock = self._clock(t)
-        return 1 + (self._lead(clock) - self._lead(clock - HOUR)) / HOUR
+    def relative_rate(self, t: Floats) -> Floats:
+        """Return how fast charges went in over the last hour of charging, as a share of the plan."""
+        clock = self._charging_time(t)
+        return 1 + (self._seconds_ahead(clock) - self._seconds_ahead(clock - HOUR)) / HOUR
 
     def completed(self, first: float, last: float) -> tuple[Integers, Floats]:
-        """The numbers and times of the charges completed from `first` to `last`, and perhaps a neighbour."""
+        """Return the numbers and times of the charges completed from `first` to `last`, and perhaps one more."""
         t = time_grid(first - _WEIGHING_STEP, last, _WEIGHING_STEP)
         numbers = np.floor(self.count(t)).astype(np.int64)
         done = np.flatnonzero(np.diff(numbers) > 0) + 1
         return numbers[done], t[done]
 
-    def _clock(self, t: Floats) -> Floats:
-        lost: Floats = np.interp(t, self._times, self._lost)
+    def _charging_time(self, t: Floats) -> Floats:
+        lost: Floats = np.interp(t, self._times, self._time_lost)
         return t - lost
 
-    def _lead(self, clock: Floats) -> Floats:
-        """Seconds ahead of the plan."""
+    def _seconds_ahead(self, clock: Floats) -> Floats:
         return 110 * self._noise.drift("charging lead", clock, 5 * HOUR, 2 * HOUR)

@@ -1,4 +1,4 @@
-"""A request for something out of the ordinary."""
+"""The faults and planned stops that a simulation can include."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -28,7 +28,7 @@ class Episode:
     """An abnormal condition or a planned wind-down. Raises InputError for values that cannot be simulated.
 
     It builds from `start` for `onset` and holds until `start + duration`; the recovery comes after that.
-    None is typical for the kind. `severity` scales its effects; a wind-down under 1 keeps some wind on.
+    None means typical for the kind. `severity` scales its effects; a wind-down under 1 keeps some wind on.
     """
 
     kind: ConditionOrStop
@@ -50,7 +50,7 @@ class Episode:
             raise InputError(f"severity {self.severity} is out of range; use over 0, up to {MAX_SEVERITY:g}")
 
     def timing(self) -> tuple[float, float]:
-        """The onset and the duration in seconds, with typical values for those not given."""
+        """Return the onset and the duration in seconds, with typical values for those not given."""
         onset, hold = _TYPICAL[self.kind]
         if self.onset is not None:
             onset = self.onset.total_seconds()

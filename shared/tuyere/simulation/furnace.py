@@ -1,11 +1,9 @@
 """The furnace from second to second: the true value of everything that has an instrument on it."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tuyere.plant.blast import OFF_BLAST_SHARE
-from tuyere.plant.formulas import ATMOSPHERE_KPA, WATER_MJ_M3_K
+from tuyere.plant.formulas import ATMOSPHERE_KPA, WATER_MJ_M3_K, enriched_blast, utilisation_coefficient
 from tuyere.simulation import operation as usual
 from tuyere.simulation.charging import DUMPS_PER_CHARGE, LAYER_M, Charging
 from tuyere.simulation.operation import Drifts, heat_and_daily_iron, set_points
@@ -20,7 +18,7 @@ _CHANNEL_SHARES = (1.0, 0.45, 0.1, 0.3)
 
 
 class FurnaceProcess:
-    """The furnace at the ascending times `t`, of which there is at least one."""
+    """The furnace at the ascending times `t`, which must not be empty."""
 
     def __init__(self, drifts: Drifts, upsets: Upsets, charging: Charging, t: Floats) -> None:
         self._t = t
@@ -37,47 +35,37 @@ class FurnaceProcess:
         self._dumps = DUMPS_PER_CHARGE * charging.count(t)
         self._descent = charging.descent(t)
         # Coal and oxygen come off before the wind does: on a weak blast the coal would not burn.
-        self._injection = np.interp(self._wind, [0.5, 1], [0, 1])
+        injection = np.interp(self._wind, [0.5, 1], [0, 1])
         self._blowing = np.interp(self._wind, [0, OFF_BLAST_SHARE], [0, 1])
         self.off_blast = self._wind < OFF_BLAST_SHARE
+        self._oxygen = self._plan.oxygen * injection * (1 + 0.006 * self._drift("oxygen main", 15 * MINUTE))
+        self._coal = self._plan.coal * injection * (1 + 0.015 * self._drift("coal feed", 25 * MINUTE, 90))
+        # High is warm and humid, and low is cold and dry.
+        self._weather = 0.7 * self._drift("weather", 2 * DAY, 8 * HOUR) + np.sin(2 * np.pi * t / DAY)
+        self._resistance = self._burden_resistance()
+        self._blown = self._blower_flow()
 
     def values(self) -> dict[str, Floats]:
-        """By tag; those that a control system calculates from other tags are left out."""
-        groups = (self._blast, self._pressures, self._top_gas, self._top, self._cooling, self._production)
-        return {tag: values for group in groups for tag, values in group().items()}
+        """Return the values by tag, without those that a control system calculates from other tags."""
+        return self._blast() | self._pressures() | self._top_gas() | self._top() | self._cooling() | self._production()
 
     def _drift(self, name: str, *scales: float) -> Floats:
         return self._noise.drift(name, self._t, *scales)
 
-    @cached_property
-    def _blown(self) -> Floats:
-        """Nm³/min from the blower, which gives a little less against a tight burden."""
-        yielding = np.exp(-0.08 * self._effect[Effect.CHOKE] + 0.015 * self._effect[Effect.CHANNEL])
-        hunting = 0.003 * self._drift("blower", 6 * MINUTE, 40)
-        return self._plan.wind * self._wind * (yielding + hunting - 0.06 * self._tightness)
-
-    @cached_property
-    def _tightness(self) -> Floats:
-        """The burden's resistance above the usual, as a logarithm. A hot or full hearth adds to it."""
+    def _burden_resistance(self) -> Floats:
+        """Return the logarithm of the burden's resistance over the usual. A hot or full hearth adds to it."""
         slow = 0.035 * self._fines - 0.012 * self._wall_flow + 0.012 * self._heat
         settling = 0.008 * self._drift("settling", 20 * MINUTE, 4 * MINUTE, 30)
         return slow + settling + 0.012 * hearth_level(self._noise, self._t)
 
-    @cached_property
-    def _oxygen(self) -> Floats:
-        return self._plan.oxygen * self._injection * (1 + 0.006 * self._drift("oxygen main", 15 * MINUTE))
-
-    @cached_property
-    def _coal(self) -> Floats:
-        return self._plan.coal * self._injection * (1 + 0.015 * self._drift("coal feed", 25 * MINUTE, 90))
-
-    @cached_property
-    def _weather(self) -> Floats:
-        """Warm and humid, or cold and dry."""
-        return 0.7 * self._drift("weather", 2 * DAY, 8 * HOUR) + np.sin(2 * np.pi * self._t / DAY)
+    def _blower_flow(self) -> Floats:
+        """Return the Nm³/min from the blower, which gives a little less against a tight burden."""
+        upset = np.exp(-0.08 * self._effect[Effect.CHOKE] + 0.015 * self._effect[Effect.CHANNEL])
+        hunting = 0.003 * self._drift("blower", 6 * MINUTE, 40)
+        return self._plan.wind * self._wind * (upset + hunting - 0.06 * self._resistance)
 
     def _since_dump(self, shares: list[float], values: list[float]) -> Floats:
-        """A shape that repeats with each dump, given at shares of the time between dumps."""
+        """Return a shape that repeats with each dump, given at shares of the time between dumps."""
         return np.interp(self._dumps % 1, shares, values)
 
     def _blast(self) -> dict[str, Floats]:
@@ -92,19 +80,23 @@ class FurnaceProcess:
         }
 
     def _pressures(self) -> dict[str, Floats]:
-        choke, channel, surge = (self._effect[e] for e in (Effect.CHOKE, Effect.CHANNEL, Effect.SURGE))
-        flow = (self._blown * (1 - self._filling) + self._oxygen / 60) / (usual.WIND + usual.OXYGEN / 60)
+        choke = self._effect[Effect.CHOKE]
+        channel = self._effect[Effect.CHANNEL]
+        surge = self._effect[Effect.SURGE]
+        flow = enriched_blast(self._blown * (1 - self._filling), self._oxygen) / enriched_blast(
+            usual.WIND, usual.OXYGEN
+        )
         equalising = self._descent * self._since_dump([0, 0.06, 0.16, 0.3, 1], [0, -2.5, 1.5, 0, 0])
         unrest = (0.5 + 1.5 * channel) * self._drift("top pressure control", 2 * MINUTE, 20)
         upset = 28 * surge + 4 * channel - 3 * choke - 25 * self._filling
-        held = np.interp(self._wind, [0, 0.4, 1], [0, 0.2, 1])
-        top = held * (self._plan.top_pressure + equalising + unrest + upset)
+        share_held = np.interp(self._wind, [0, 0.4, 1], [0, 0.2, 1])
+        top = share_held * (self._plan.top_pressure + equalising + unrest + upset)
 
         # Gas is compressible, so it is the squares of the absolute pressures that differ by the friction.
         usual_top = usual.TOP_PRESSURE + ATMOSPHERE_KPA
         usual_friction = (usual_top + _PRESSURE_DROP_KPA) ** 2 - usual_top**2
         upsets = 0.42 * choke - 0.27 * channel - 0.2 * surge - 0.025 * self._effect[Effect.STOCK_LOW]
-        friction = usual_friction * flow**1.7 * np.exp(self._tightness + upsets)
+        friction = usual_friction * flow**1.7 * np.exp(self._resistance + upsets)
         drop = np.sqrt((top + ATMOSPHERE_KPA) ** 2 + friction) - ATMOSPHERE_KPA - top
         zone = 0.012 * self._drift("cohesive zone", 14 * HOUR, 2 * HOUR)
         upper = 0.27 + zone + 0.005 * self._fines - 0.004 * self._heat - 0.04 * np.tanh(choke)
@@ -119,19 +111,24 @@ class FurnaceProcess:
         slow = 0.9 * self._reducibility - 0.4 * self._wall_flow + 0.25 * self._drift("gas", 20 * MINUTE, 3 * MINUTE)
         upsets = 7 * self._effect[Effect.CHANNEL] + 1.2 * self._effect[Effect.STOCK_LOW]
         fresh_ore = 0.3 * np.sin(2 * np.pi * self._dumps / DUMPS_PER_CHARGE)
-        used = np.maximum(48 + slow + fresh_ore - upsets - 4 * (1 - self._descent), 15) / 100
+        utilisation = np.maximum(48 + slow + fresh_ore - upsets - 4 * (1 - self._descent), 15) / 100
         # Oxygen displaces nitrogen.
         oxides = 41 + 4.5 * self._oxygen / usual.OXYGEN + 0.25 * self._drift("analyser", DAY, 3 * HOUR)
         moisture = 0.09 * self._weather + 0.08 * self._drift("coal volatiles", DAY, 3 * HOUR, 10 * MINUTE)
         hydrogen = 0.9 + 2 * self._coal / usual.COAL + moisture + 1.3 * self._effect[Effect.LEAK]
-        cells = {"top_co": (oxides * (1 - used), 0), "top_co2": (oxides * used, 8), "top_h2": (hydrogen, 15)}
+        cells = {
+            "top_co": (oxides * (1 - utilisation), 0),
+            "top_co2": (oxides * utilisation, 8),
+            "top_h2": (hydrogen, 15),
+        }
         return {
             tag: share * self._blowing * (1 - 0.6 * purge(self._noise, self._t, lag))
             for tag, (share, lag) in cells.items()
         }
 
     def _top(self) -> dict[str, Floats]:
-        low, channel = self._effect[Effect.STOCK_LOW], self._effect[Effect.CHANNEL]
+        low = self._effect[Effect.STOCK_LOW]
+        channel = self._effect[Effect.CHANNEL]
         slow = 9 * self._wall_flow - 6 * self._reducibility + 4 * self._heat
         wet_burden = 11 * self._drift("burden moisture", 10 * HOUR, 50 * MINUTE, 12 * MINUTE)
         quench = self._descent * self._since_dump([0, 0.3, 1], [14, -14, 14])
@@ -144,11 +141,11 @@ class FurnaceProcess:
             flare = 260 * share * channel * (1 + 0.15 * self._drift(f"flare {number}", 2 * MINUTE))
             values[f"top_temperature_{number}"] = gas + self._wind * (side + flare)
 
-        sunk = _STOCKLINE_M + LAYER_M * self._since_dump([0, 0.15, 1], [1, 0, 1])
+        depth = _STOCKLINE_M + LAYER_M * self._since_dump([0, 0.15, 1], [1, 0, 1])
         for number, share in enumerate((1.0, 0.85), 1):
-            # Read against the dumps, not the time, so that a rod on a stalled burden stands still.
+            # This varies with the dumps, not with time, so that a rod on a stalled burden stands still.
             tilt = 0.045 * self._noise.drift(f"rod {number}", self._dumps, 150, 2)
-            values[f"stockline_{number}"] = sunk + tilt + share * low
+            values[f"stockline_{number}"] = depth + tilt + share * low
         return values
 
     def _cooling(self) -> dict[str, Floats]:
@@ -157,20 +154,20 @@ class FurnaceProcess:
         wall = 0.1 * self._wall_flow + 0.02 * self._heat + scabs + 0.25 * self._effect[Effect.CHANNEL]
         load = 85_000 * np.exp(wall) * (0.35 + 0.65 * self._wind)
         inlet = 38 + 0.6 * self._weather + 0.4 * self._drift("cooling tower", 5 * HOUR)
-        meters_differ = 3 * self._drift("return meter", DAY, HOUR)
+        meter_error = 3 * self._drift("return meter", DAY, HOUR)
         return {
             "soft_water_flow": flow,
-            "soft_water_return_flow": flow + meters_differ - 30 * self._effect[Effect.LEAK],
+            "soft_water_return_flow": flow + meter_error - 30 * self._effect[Effect.LEAK],
             "soft_water_inlet_temperature": inlet,
             "soft_water_outlet_temperature": inlet + load / (WATER_MJ_M3_K * flow),
         }
 
     def _production(self) -> dict[str, Floats]:
-        # A hang costs more iron than wind, so it must not flatter the figures per ton.
-        pace = self._wind * self._charging.pace(self._t) * np.exp(-0.2 * self._effect[Effect.CHOKE])
+        # A hang costs more iron than wind, so it must not improve the figures per ton.
+        rate = self._wind * self._charging.relative_rate(self._t) * np.exp(-0.2 * self._effect[Effect.CHOKE])
         return {
-            "theoretical_iron": pace * self._plan.iron,
-            "coke_consumption": pace * self._plan.iron * self._plan.coke_rate / 1000,
-            "scrap_addition": pace * self._plan.scrap,
-            "utilisation_coefficient": self._iron_last_day / usual.VOLUME_M3,
+            "theoretical_iron": rate * self._plan.iron,
+            "coke_consumption": rate * self._plan.iron * self._plan.coke_rate / 1000,
+            "scrap_addition": rate * self._plan.scrap,
+            "utilisation_coefficient": utilisation_coefficient(self._iron_last_day, usual.VOLUME_M3),
         }

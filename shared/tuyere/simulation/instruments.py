@@ -51,7 +51,7 @@ COLUMNS = [name for name in TAGS if name in _SHOWN] + UPTAKES + RODS
 def read_instruments(
     noise: Noise, t: Floats, true: dict[str, Floats], off_blast: NDArray[np.bool_]
 ) -> dict[str, Floats]:
-    """Every tag in COLUMNS. Calculated ones use the measurements as shown, and ratios are NaN off blast."""
+    """Return every tag in COLUMNS. Calculated ones use the measurements as shown, and ratios are NaN off blast."""
     shown: dict[str, Floats] = {}
     for tag, (sigma, decimals) in _INSTRUMENTS.items():
         # Transmitters have a low cut-off, so a shut valve reads a clean zero.

@@ -1,4 +1,4 @@
-"""What changes over hours: the raw materials, the operators' answers to them, and the hearth's heat."""
+"""What changes over hours: the raw materials, the operators' set points, and the hearth's heat."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from tuyere.plant.formulas import AIR_OXYGEN, Constants
 from tuyere.simulation.noise import Noise
-from tuyere.simulation.routine import Timetable
+from tuyere.simulation.routine import Schedule
 from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats, time_grid
 from tuyere.simulation.upsets import Effect, Upsets
 
@@ -37,7 +37,7 @@ class Drifts:
     noise: Noise
 
     def demand(self, t: Floats) -> Floats:
-        """How hard the steel plant wants the furnace driven."""
+        """How much iron the steel plant wants."""
         return self.noise.drift("demand", t, 2 * DAY, 14 * HOUR)
 
     def fines(self, t: Floats) -> Floats:
@@ -71,18 +71,18 @@ class SetPoints:
 
     @property
     def iron(self) -> Floats:
-        """In t/h: oxygen burns the coke that makes room for ore, and scrap needs only melting."""
-        burning = (AIR_OXYGEN * self.wind + self.oxygen / 60) / (AIR_OXYGEN * WIND + OXYGEN / 60)
-        return (IRON - SCRAP) * burning + self.scrap
+        """The t/h of iron. Oxygen burns the coke that makes room for ore, and scrap needs only melting."""
+        relative_oxygen = (AIR_OXYGEN * self.wind + self.oxygen / 60) / (AIR_OXYGEN * WIND + OXYGEN / 60)
+        return (IRON - SCRAP) * relative_oxygen + self.scrap
 
 
 def set_points(drifts: Drifts, t: Floats) -> SetPoints:
-    """Every few hours operators move each set point, in round steps, towards what they think it needs."""
+    """Return the set points. Every few hours the operators move each one towards a target, in round steps."""
     noise = drifts.noise
 
-    def moved(name: str, period: float, notch: float, wish: Callable[[Floats], Floats]) -> Floats:
-        numbers, starts = Timetable(name, period, 0.8).around(noise, t)
-        levels = notch * np.round(wish(starts) / notch + noise.normal(f"{name} whim", numbers))
+    def stepped(name: str, period: float, increment: float, target: Callable[[Floats], Floats]) -> Floats:
+        numbers, starts = Schedule(name, period, 0.8).around(noise, t)
+        levels = increment * np.round(target(starts) / increment + noise.normal(f"{name} whim", numbers))
         times = np.column_stack([starts, starts + 2 * MINUTE]).ravel()
         return np.interp(t, times[1:], np.repeat(levels, 2)[:-1])
 
@@ -90,31 +90,32 @@ def set_points(drifts: Drifts, t: Floats) -> SetPoints:
         return noise.drift("coal for coke", at, 2.5 * DAY)
 
     def coal(at: Floats) -> Floats:
-        # Poor coke shows only in the metal, so the answer to it comes hours late.
+        # Poor coke shows only in the metal, so the operators react hours late.
         trim = -0.7 * drifts.coke_quality(at - 5 * HOUR)
         return COAL + 1.3 * drifts.demand(at) + 2.2 * coal_for_coke(at) + trim
 
-    def stoves(at: Floats) -> Floats:
+    def blast_temperature(at: Floats) -> Floats:
         return BLAST_TEMPERATURE + 14 * noise.drift("stove gas", at, 1.5 * DAY)
 
     return SetPoints(
-        wind=moved("wind", 3.7 * HOUR, 25, lambda at: WIND + 90 * drifts.demand(at) - 45 * drifts.fines(at)),
-        oxygen=moved("oxygen", 5.3 * HOUR, 500, lambda at: OXYGEN + 1100 * drifts.demand(at)),
-        blast_temperature=moved("blast temperature", 4.7 * HOUR, 10, stoves),
-        top_pressure=moved("top pressure", 9.1 * HOUR, 2, lambda at: TOP_PRESSURE + 3 * drifts.demand(at)),
-        coal=moved("coal", 2.9 * HOUR, 1, coal),
-        coke_rate=moved("coke rate", 7.9 * HOUR, 2, lambda at: COKE_RATE - 6 * coal_for_coke(at)),
-        scrap=moved("scrap", 11.3 * HOUR, 1, lambda at: SCRAP + 1.5 * noise.drift("scrap", at, 2 * DAY)),
+        wind=stepped("wind", 3.7 * HOUR, 25, lambda at: WIND + 90 * drifts.demand(at) - 45 * drifts.fines(at)),
+        oxygen=stepped("oxygen", 5.3 * HOUR, 500, lambda at: OXYGEN + 1100 * drifts.demand(at)),
+        blast_temperature=stepped("blast temperature", 4.7 * HOUR, 10, blast_temperature),
+        top_pressure=stepped("top pressure", 9.1 * HOUR, 2, lambda at: TOP_PRESSURE + 3 * drifts.demand(at)),
+        coal=stepped("coal", 2.9 * HOUR, 1, coal),
+        coke_rate=stepped("coke rate", 7.9 * HOUR, 2, lambda at: COKE_RATE - 6 * coal_for_coke(at)),
+        scrap=stepped("scrap", 11.3 * HOUR, 1, lambda at: SCRAP + 1.5 * noise.drift("scrap", at, 2 * DAY)),
     )
 
 
 def heat_and_daily_iron(drifts: Drifts, upsets: Upsets, t: Floats) -> tuple[Floats, Floats]:
-    """What the last 24 hours add up to: the hearth's thermal state, and the tonnes of iron made.
+    """Return the hearth's thermal state, and the tonnes of iron made in the last 24 hours.
 
     The thermal state has about zero mean and unit variance in normal running.
     """
     past = time_grid(t[0] - DAY - _STEP, t[-1], _STEP)
-    planned, wind = set_points(drifts, past), upsets.wind(past)
+    planned = set_points(drifts, past)
+    wind = upsets.wind(past)
 
     def weighted(history: Floats, weights: Floats) -> Floats:
         # One step late, so that interpolation never reaches into the future.
@@ -124,7 +125,7 @@ def heat_and_daily_iron(drifts: Drifts, upsets: Upsets, t: Floats) -> tuple[Floa
         response = _AGES**2 * np.exp(-3 * _AGES / mean_lag)
         return weighted(cause, response / response.sum())
 
-    # Each cause is counted as the kg of coke a tonne that it is worth.
+    # Each cause is converted to its equivalent in kg of coke per tonne of iron.
     blast = 0.2 * (planned.blast_temperature - BLAST_TEMPERATURE)
     losses = 12 * upsets.at(Effect.LEAK, past) + 25 * upsets.at(Effect.CHANNEL, past) + 14 * (1 - wind)
     coal = 900 * (planned.coal / planned.iron - COAL / IRON)

@@ -1,10 +1,11 @@
-"""The furnace's paperwork: hot metal samples, charge weights and the production log.
+"""The furnace's records: hot metal samples, charge weights and the production log.
 
-Each method gives at least the records that became known from `first` to `last`, in any order.
+Each public method yields at least the records that became known from `first` to `last`, in any order.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -30,81 +31,74 @@ class RecordGenerator:
     charging: Charging
 
     def lab(self, first: float, last: float) -> Iterator[Record]:
-        """For each sample a temperature, known at once, and an analysis that comes back later."""
-        noise, earliest = self.drifts.noise, first - _LAB_DELAY[1]
+        """Yield for each sample a temperature, known at once, and an analysis that comes back later."""
+        noise = self.drifts.noise
+        earliest = first - _LAB_DELAY[1]
         casts, opened = CASTS.around(noise, np.array([earliest, last]))
         t = np.add.outer(opened, _SAMPLE_MINUTES * MINUTE).ravel()
         samples = len(_SAMPLE_MINUTES) * casts[0] + np.arange(len(t))
         taken = (max(earliest, 0) <= t) & (t <= last) & (self.upsets.wind(t) >= OFF_BLAST_SHARE)
         if not taken.any():
             return
-        t, samples = t[taken], samples[taken]
+        t = t[taken]
+        samples = samples[taken]
         temperature, analysis = self._hot_metal(samples, t)
-        back = t + np.interp(noise.uniform("lab delay", samples), [0, 1], _LAB_DELAY).round()
-        for row, time in enumerate(map(to_datetime, t)):
+        reported = t + np.interp(noise.uniform("lab delay", samples), [0, 1], _LAB_DELAY).round()
+        for row, time in enumerate(t):
             cast, sample = divmod(int(samples[row]), len(_SAMPLE_MINUTES))
-            name, measured = f"{cast}-{sample + 1}", {"hot_metal_temperature": temperature[row]}
-            yield Record(
-                furnace=self.furnace, type="lab", time=time, id=f"{name}-dip", available_at=time, values=measured
-            )
-            if back[row] <= last:
-                yield Record(
-                    furnace=self.furnace,
-                    type="lab",
-                    time=time,
-                    id=name,
-                    available_at=to_datetime(back[row]),
-                    values={tag: values[row] for tag, values in analysis.items()},
-                )
+            name = f"{cast}-{sample + 1}"
+            values = {"hot_metal_temperature": temperature[row]}
+            yield self._record("lab", time, f"{name}-dip", available_at=to_datetime(time), values=values)
+            if reported[row] <= last:
+                values = {tag: column[row] for tag, column in analysis.items()}
+                yield self._record("lab", time, name, available_at=to_datetime(reported[row]), values=values)
 
     def charges(self, first: float, last: float) -> Iterator[Record]:
-        """A record for each charge, weighed to make the planned iron at the usual interval."""
+        """Yield a record for each charge, weighed to make the planned iron at the usual interval."""
         numbers, t = self.charging.completed(first, last)
         if not len(t):
             return
-        planned, hours = set_points(self.drifts, t), CHARGE_INTERVAL / HOUR
-        aims = {
+        planned = set_points(self.drifts, t)
+        hours = CHARGE_INTERVAL / HOUR
+        targets = {
             "iron_charged": hours * planned.iron * CONSTANTS.iron_content / CONSTANTS.iron_yield,
             "coke_charged": hours * planned.iron * planned.coke_rate / 1000,
             "scrap_charged": hours * planned.scrap,
         }
         weights = {
-            tag: (aim * (1 + 0.005 * self.drifts.noise.normal(tag, numbers))).round(2) for tag, aim in aims.items()
+            tag: (target * (1 + 0.005 * self.drifts.noise.normal(tag, numbers))).round(2)
+            for tag, target in targets.items()
         }
         for row in np.flatnonzero(t <= last):
             values = {tag: tonnes[row] for tag, tonnes in weights.items()}
-            time = to_datetime(t[row])
-            yield Record(furnace=self.furnace, type="charge", time=time, id=str(numbers[row]), values=values)
+            yield self._record("charge", t[row], str(numbers[row]), values=values)
 
     def log(self, first: float, last: float) -> Iterator[Record]:
-        """Casts, the operators' notes, and each time the furnace goes off blast or comes back on."""
+        """Yield casts, the operators' notes, and each time the furnace goes off blast or comes back on."""
         casts, opened = CASTS.around(self.drifts.noise, np.array([first, last]))
         blowing = self.upsets.wind(opened) >= OFF_BLAST_SHARE
         tapped = [(t, f"Cast {cast} opened") for cast, t in zip(casts[blowing], opened[blowing], strict=True)]
         for t, text in tapped + self.upsets.notes:
             if first <= t <= last:
-                yield Record(furnace=self.furnace, type="log", time=to_datetime(t), id=text, text=text)
-        for t, off in self._crossings():
+                yield self._record("log", t, text, text=text)
+        for t, off in self._blast_changes():
             if first <= t <= last:
-                yield Record(
-                    furnace=self.furnace,
-                    type="log",
-                    time=to_datetime(t),
-                    id="off" if off else "on",
-                    event="off_blast" if off else "on_blast",
-                    text="Off blast" if off else "On blast",
-                )
+                state = "off" if off else "on"
+                yield self._record("log", t, state, event=f"{state}_blast", text=f"{state.capitalize()} blast")
 
-    def _crossings(self) -> Iterator[tuple[float, bool]]:
-        """The first whole second of each spell off blast (True) and on blast (False)."""
+    def _record(self, kind: Literal["lab", "charge", "log"], t: float, name: str, **fields: Any) -> Record:
+        return Record(furnace=self.furnace, type=kind, time=to_datetime(t), id=name, **fields)
+
+    def _blast_changes(self) -> Iterator[tuple[float, bool]]:
+        """Yield the first whole second of each period off blast (True) and on blast (False)."""
         times = self.upsets.corners(Effect.WIND_CUT)
-        spare = 1 - self.upsets.at(Effect.WIND_CUT, times) - OFF_BLAST_SHARE
-        for at in np.flatnonzero(np.diff(spare < 0)):
-            share = spare[at] / (spare[at] - spare[at + 1])
-            yield np.ceil(times[at] + share * (times[at + 1] - times[at])), bool(spare[at + 1] < 0)
+        margin = 1 - self.upsets.at(Effect.WIND_CUT, times) - OFF_BLAST_SHARE
+        for at in np.flatnonzero(np.diff(margin < 0)):
+            share = margin[at] / (margin[at] - margin[at + 1])
+            yield np.ceil(times[at] + share * (times[at + 1] - times[at])), bool(margin[at + 1] < 0)
 
     def _hot_metal(self, samples: Integers, t: Floats) -> tuple[Floats, dict[str, Floats]]:
-        """Each sample's temperature and analysis. A hot hearth reduces more oxides and removes sulphur."""
+        """Return each sample's temperature and analysis. A hot hearth reduces more oxides and removes sulphur."""
         noise = self.drifts.noise
         casts, order = np.divmod(samples, len(_SAMPLE_MINUTES))
         # Each cast drains its own part of the hearth. Even an extreme upset leaves the metal liquid.

@@ -1,4 +1,4 @@
-"""The simulator's public face."""
+"""The simulator's public interface."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -21,13 +21,11 @@ from tuyere.simulation.routine import STOVE_CHANGES, stove_change_length
 from tuyere.simulation.times import check_time, to_datetime
 from tuyere.simulation.upsets import Upsets
 
-_MICROSECOND = timedelta(microseconds=1)
-
 
 class Simulator:
     """A furnace whose whole history is fixed by its seed and episodes.
 
-    It carries no state: any span, in any order and at any step, gives the same value at the same instant.
+    It keeps no state: any span, in any order and at any step, gives the same value at the same instant.
     Spans are (start, end]. A time without a zone, or outside 1970 to 2199, raises InputError.
 
     >>> from datetime import UTC
@@ -45,7 +43,7 @@ class Simulator:
         self._charging = Charging(self._noise, self._upsets)
 
     def readings(self, start: datetime, end: datetime, step: timedelta) -> pd.DataFrame:
-        """A row for each multiple of `step` since the Unix epoch, and a column for each reading tag.
+        """Return a row for each multiple of `step` since the Unix epoch, and a column for each reading tag.
 
         A row holds that instant's samples, not means over the step. Ratios are NaN off blast.
         """
@@ -53,7 +51,7 @@ class Simulator:
         if step <= timedelta(0):
             raise InputError(f"cannot sample every {step.total_seconds():g} s; use a step over 0")
         steps = np.arange((start - EARLIEST) // step + 1, (end - EARLIEST) // step + 1)
-        micros = steps * (step // _MICROSECOND) if len(steps) else steps
+        micros = steps * (step // timedelta.resolution) if len(steps) else steps
         index = pd.DatetimeIndex(micros.astype("datetime64[us]"), tz="UTC", name="time")
         if index.empty:
             return pd.DataFrame(index=index, columns=COLUMNS, dtype=float)
@@ -63,18 +61,18 @@ class Simulator:
         return pd.DataFrame(np.array([shown[tag] for tag in COLUMNS]).T, index, COLUMNS, copy=False)
 
     def records(self, furnace: str, start: datetime, end: datetime) -> list[Record]:
-        """The lab, charge and log records that became known in the span, sorted by `known_at`."""
+        """Return the lab, charge and log records that became known in the span, sorted by `known_at`."""
         _check_span(start, end)
-        books = RecordGenerator(furnace_id(furnace), self._drifts, self._upsets, self._charging)
+        generator = RecordGenerator(furnace_id(furnace), self._drifts, self._upsets, self._charging)
         if end <= start:
             return []
         span = start.timestamp(), end.timestamp()
-        found = (*books.lab(*span), *books.charges(*span), *books.log(*span))
+        found = (*generator.lab(*span), *generator.charges(*span), *generator.log(*span))
         known = (record for record in found if start < record.known_at <= end)
         return sorted(known, key=lambda record: (record.known_at, record.type, record.id))
 
     def stove_changes(self, start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
-        """The start and end of each stove change that begins in the span. Episodes never move them."""
+        """Return the start and end of each stove change that begins in the span. Episodes never move them."""
         _check_span(start, end)
         numbers, starts = STOVE_CHANGES.around(self._noise, np.array([start.timestamp(), end.timestamp()]))
         ends = starts + stove_change_length(self._noise, numbers)

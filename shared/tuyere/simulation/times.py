@@ -1,4 +1,4 @@
-"""Time inside the simulator: float seconds since the Unix epoch, in ascending arrays."""
+"""Inside the simulator, durations are float seconds, and `t` is an ascending array of seconds since 1970."""
 
 from datetime import datetime, timedelta
 
@@ -29,7 +29,7 @@ def to_datetime(seconds: float) -> datetime:
 
 
 def time_grid(first: float, last: float, step: float) -> Floats:
-    """The multiples of `step` that cover `first` to `last`, so that all spans share the same points.
+    """Return the multiples of `step` that cover `first` to `last`, so that all spans share the same points.
 
     >>> time_grid(12, 31, 10).tolist()
     [10.0, 20.0, 30.0, 40.0]

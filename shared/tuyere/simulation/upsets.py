@@ -12,7 +12,7 @@ from tuyere.simulation.times import HOUR, MINUTE, Floats
 
 
 class Effect(Enum):
-    """Each is zero in normal running."""
+    """A physical effect of an episode. Each is zero in normal running."""
 
     WIND_CUT = auto()  # share of the wind that operators take off
     CHOKE = auto()  # 1: the burden resists the gas as in a typical hang
@@ -29,8 +29,8 @@ class Curve(NamedTuple):
     values: Floats
 
 
-# Seconds from the episode's start, and the effect then. Every course begins and ends at zero.
-Course = list[tuple[float, float]]
+# Seconds from the episode's start, and the effect then. Every profile begins and ends at zero.
+Profile = list[tuple[float, float]]
 
 
 class Upsets:
@@ -39,49 +39,42 @@ class Upsets:
     def __init__(self, episodes: Sequence[Episode]) -> None:
         parts: dict[Effect, list[Curve]] = {effect: [] for effect in Effect}
         for episode in episodes:
-            for effect, course in _courses(episode).items():
-                offsets, values = np.array(course, dtype=np.float64).T
+            for effect, profile in _profiles(episode).items():
+                offsets, values = np.array(profile, dtype=np.float64).T
                 parts[effect].append(Curve(episode.start.timestamp() + offsets, values))
-        self._curves = {effect: _added(curves) for effect, curves in parts.items()}
+        self._curves = {effect: _sum_curves(curves) for effect, curves in parts.items()}
         self.notes = sorted({note for episode in episodes for note in _notes(episode)})
 
     def at(self, effect: Effect, t: Floats) -> Floats:
         return np.interp(t, *self._curves[effect])
 
     def wind(self, t: Floats) -> Floats:
-        """The share of the planned wind that is left on."""
+        """Return the share of the planned wind that is left on."""
         return np.maximum(1 - self.at(Effect.WIND_CUT, t), 0)
 
     def corners(self, *effects: Effect) -> Floats:
-        """The times between which all these effects are straight lines."""
+        """Return the times between which all these effects are straight lines."""
         return np.unique(np.concatenate([self._curves[effect].times for effect in effects]))
 
 
-def _added(curves: list[Curve]) -> Curve:
+def _sum_curves(curves: list[Curve]) -> Curve:
     times = np.unique(np.concatenate([[0.0], *(curve.times for curve in curves)]))
     return Curve(times, sum((np.interp(times, *curve) for curve in curves), np.zeros_like(times)))
 
 
-def _courses(episode: Episode) -> dict[Effect, Course]:
+def _profiles(episode: Episode) -> dict[Effect, Profile]:
     onset, end = episode.timing()
     severity = episode.severity
 
-    def plateau(height: float, recovery: float) -> Course:
+    def plateau(height: float, recovery: float) -> Profile:
         return [(0, 0), (onset, height), (end, height), (end + recovery, 0)]
 
     match episode.kind:
         case Condition.HANGING:
-            cut, depth = _wind_cut_time(onset, end), 0.45 * min(severity, 1)
-            cut_made, restored = cut + min(MINUTE, (end - cut) / 2), end + min(end, HOUR)
             return {
                 Effect.CHOKE: plateau(severity, MINUTE),
                 Effect.STALL: [(0, 0), (onset / 2, 1), (end, 1), (end + 20, 0)],
-                Effect.WIND_CUT: [
-                    (cut, 0),
-                    (cut_made, depth),
-                    (end + (restored - end) / 4, depth),
-                    (restored, 0),
-                ],
+                Effect.WIND_CUT: _wind_cut_for_hang(onset, end, depth=0.45 * min(severity, 1)),
             }
         case Condition.SLIP:
             return {
@@ -99,20 +92,29 @@ def _courses(episode: Episode) -> dict[Effect, Course]:
         case Condition.WATER_LEAK:
             return {Effect.LEAK: plateau(severity, 30 * MINUTE)}
         case _:
-            # Tuyeres fill with slag on a weak wind, so the last of it goes off and comes on quickly.
-            depth = min(severity, 1)
-            down: Course = [(0, 0), (0.9 * onset, 0.6 * depth), (onset, depth)]
-            up: Course = [(end, depth), (end + 6 * MINUTE, 0.6 * depth), (end + 2 * HOUR, 0)]
-            return {Effect.WIND_CUT: down + up}
+            return {Effect.WIND_CUT: _wind_down(onset, end, depth=min(severity, 1))}
+
+
+def _wind_down(onset: float, end: float, depth: float) -> Profile:
+    # Tuyeres fill with slag on a weak wind, so the last of it goes off and comes on quickly.
+    down: Profile = [(0, 0), (0.9 * onset, 0.6 * depth), (onset, depth)]
+    return [*down, (end, depth), (end + 6 * MINUTE, 0.6 * depth), (end + 2 * HOUR, 0)]
+
+
+def _wind_cut_for_hang(onset: float, end: float, depth: float) -> Profile:
+    start = _wind_cut_time(onset, end)
+    fully_cut = start + min(MINUTE, (end - start) / 2)
+    restored = end + min(end, HOUR)
+    return [(start, 0), (fully_cut, depth), (end + (restored - end) / 4, depth), (restored, 0)]
 
 
 def _wind_cut_time(onset: float, end: float) -> float:
-    """When operators give up waiting for a hang to break and cut the wind."""
+    """Return when the operators stop waiting for a hang to break and cut the wind."""
     return onset + 0.65 * (end - onset)
 
 
 def _notes(episode: Episode) -> Iterator[tuple[float, str]]:
-    """Lines for the log. They say what operators did and never name a fault, which would give it away."""
+    """Yield lines for the log. They say what the operators did, and never name the fault that is to be detected."""
     start = episode.start.timestamp()
     if episode.kind == PLANNED_STOP:
         yield start, "Planned wind-down begins"
