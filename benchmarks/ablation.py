@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import trials
+from common import print_header, print_row
 from threadpoolctl import threadpool_limits
-from trials import HOUR, MINUTE, Figures
+from trials import Figures
 from trouble import wind_cuts
 
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import Parameters
+from tuyere.durations import HOUR, MINUTE
 from tuyere.models.modelfile import ModelFile
 
 # Each design's method, and the parameters that differ from the defaults.
@@ -33,15 +35,15 @@ KERNELS = {"σ = 5": 5, "σ = 10": 10, "σ = 20, the default": 20, "plain norm":
 FOUND_SHARE = 0.8
 
 
-def delays(model: ModelFile, normal: list[pd.DataFrame], sizes: dict[str, float], minutes: int) -> list[float]:
-    """Every 3 h, tags rise by `sizes` over some minutes and stay there for 10. The minutes until each is alarmed."""
+def alarm_delays(model: ModelFile, normal: list[pd.DataFrame], sizes: dict[str, float], minutes: int) -> list[float]:
+    """Every 3 h, raise tags by `sizes` over `minutes` and hold them for 10 more. Return the minutes to each alarm."""
     found = []
     for rows in normal:
         starts = pd.date_range(rows.index[0] + 2 * HOUR, rows.index[-1] - HOUR, freq="3h")
         shape = [0, minutes, minutes + 10, minutes + 20], [0, 1, 1, 0]
         rise = sum(np.interp((rows.index - start) / MINUTE, *shape) for start in starts)
         added = {tag: rows[tag] + size * rise for name, size in sizes.items() for tag in rows.filter(like=name)}
-        alarm = trials.on_screen(model, rows.assign(**added)).alarm
+        alarm = trials.verdicts_at(model, rows.assign(**added)).alarm
         for start in starts:
             during = alarm[start : start + (minutes + 10) * MINUTE]
             found.append((during.idxmax() - start) / MINUTE if during.any() else np.inf)
@@ -49,52 +51,52 @@ def delays(model: ModelFile, normal: list[pd.DataFrame], sizes: dict[str, float]
 
 
 def rises_found(model: ModelFile, normal: list[pd.DataFrame], name: str, size: float) -> float:
-    return float(np.isfinite(delays(model, normal, {name: size}, minutes=5)).mean())
+    return float(np.isfinite(alarm_delays(model, normal, {name: size}, minutes=5)).mean())
 
 
 def swings_found(model: ModelFile, normal: list[pd.DataFrame], factor: float) -> float:
-    """The blast pressure and the top swing further for the last 8 h. The share of the last 5 h that is told of."""
+    """Widen the swings of blast pressure and top for the last 8 h. Return the share of the last 5 h with a warning."""
     rows = max(normal, key=len)
     start = rows.index[-1] - 8 * HOUR
     moving = rows.filter(regex="blast_pressure|top_temperature")
     added = (factor - 1) * (moving - moving.rolling("2h").mean()).mul(rows.index > start, axis=0)
-    shown = trials.on_screen(model, rows.assign(**(moving + added)))[start + 3 * HOUR :]
+    shown = trials.verdicts_at(model, rows.assign(**(moving + added)))[start + 3 * HOUR :]
     return float((shown.alarm | shown.caution).mean())
 
 
-def smallest(sizes: Sequence[float], found: Callable[[float], float]) -> str:
+def smallest_found(sizes: Sequence[float], found: Callable[[float], float]) -> str:
     place = bisect_left(sizes, FOUND_SHARE, key=found)
     return f"{sizes[place]:g}" if place < len(sizes) else f"over {sizes[-1]:g}"
 
 
-def separation(model: ModelFile, normal: list[pd.DataFrame], faulty: list[pd.DataFrame]) -> float:
-    """The chance that the caution's level is higher in the hour before a wind cut than in normal time (the AUC)."""
-    calm = pd.concat(trials.on_screen(model, rows).caution_level for rows in normal).dropna().astype(float)
-    runs = [(trials.on_screen(model, rows).caution_level, wind_cuts(rows)) for rows in faulty]
+def caution_auc(model: ModelFile, normal: list[pd.DataFrame], faulty: list[pd.DataFrame]) -> float:
+    """Return the chance that the caution level is higher in the hour before a wind cut than in normal time."""
+    calm = pd.concat(trials.verdicts_at(model, rows).caution_level for rows in normal).dropna().astype(float)
+    runs = [(trials.verdicts_at(model, rows).caution_level, wind_cuts(rows)) for rows in faulty]
     before = pd.concat(level[cut - HOUR : cut] for level, cuts in runs for cut in cuts).dropna().astype(float)
     return float(np.mean([(calm < level).mean() + (calm == level).mean() / 2 for level in before]))
 
 
 def forecast_trial(data: Path, method: MonitorMethod, changes: dict[str, dict[str, float]]) -> Figures:
-    training, normal, faulty = trials.periods(data)
+    training, normal, faulty = trials.furnace_periods(data)
     parameters = Parameters.model_validate(changes)
     model = trials.fit(training, method, parameters)
-    hangs = delays(model, normal, {"blast_pressure": 25, "top_temperature": 250}, minutes=20)
+    hangs = alarm_delays(model, normal, {"blast_pressure": 25, "top_temperature": 250}, minutes=20)
     months = trials.hearth("furnace-hourly", data, method, parameters)
-    return trials.warning(model, normal, faulty) | {
-        "caution level before a cut over normal, AUC": f"{separation(model, normal, faulty):.3f}",
-        "smallest added swings told of, times normal": smallest(
+    return trials.warning_figures(model, normal, faulty) | {
+        "caution level before a cut over normal, AUC": f"{caution_auc(model, normal, faulty):.3f}",
+        "smallest added swings detected, times normal": smallest_found(
             [tenths / 10 for tenths in range(11, 31)], partial(swings_found, model, normal)
         ),
-        "smallest added rise in pressure drop alarmed, kPa": smallest(
+        "smallest added rise in pressure drop alarmed, kPa": smallest_found(
             range(20, 51), partial(rises_found, model, normal, "blast_pressure")
         ),
-        "smallest added rise of the top alarmed, °C": smallest(
+        "smallest added rise of the top alarmed, °C": smallest_found(
             range(100, 251, 5), partial(rises_found, model, normal, "top_temperature")
         ),
         "added hang that builds for 20 min: median minutes to the alarm": f"{np.median(hangs):.1f}",
         "furnace-hourly: time in caution": months["time in caution"],
-        **trials.gain(model),
+        **trials.gru_gain(model),
     }
 
 
@@ -110,10 +112,9 @@ def kernel_trial(data: Path, width: float) -> Figures:
 
 
 def print_table(columns: dict[str, Figures]) -> None:
-    print("| Measure |", " | ".join(columns), "|")
-    print("|---" * (1 + len(columns)) + "|")
+    print_header("Measure", *columns)
     for measure in next(iter(columns.values())):
-        print(f"| {measure} |", " | ".join(column[measure] for column in columns.values()), "|")
+        print_row(measure, *(column[measure] for column in columns.values()))
     print(flush=True)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import trials
+from common import print_header, print_row
 from threadpoolctl import threadpool_limits
 
 from tuyere.detection.method import MonitorMethod
@@ -26,7 +27,8 @@ def main() -> None:
     parser.add_argument("--method", action="append", type=MonitorMethod, choices=MonitorMethod, help="default: all")
     parser.add_argument("--trial", action="append", choices=TRIALS, help="default: all")
     options = parser.parse_args()
-    methods, chosen = options.method or list(MonitorMethod), options.trial or list(TRIALS)
+    methods = options.method or list(MonitorMethod)
+    chosen = options.trial or list(TRIALS)
     if absent := [name for name in chosen if name != "simulated" and not (options.data / name).is_dir()]:
         parser.error(f"{options.data} has no {', '.join(absent)}; add it, or choose the others with --trial")
 
@@ -38,13 +40,11 @@ def main() -> None:
             # The other trials ask for named conditions, which the published methods do not give.
             if name in ("furnace-10s", "tep", "skab") or not method.is_published
         }
-        print("| Data | Measure |", " | ".join(f"`{method}`" for method in methods), "|")
-        print("|---" * (2 + len(methods)) + "|")
+        print_header("Data", "Measure", *(f"`{method}`" for method in methods))
         for name in chosen:
             columns = [runs[name, method].result() if (name, method) in runs else {} for method in methods]
             for row, measure in enumerate(dict.fromkeys(measure for column in columns for measure in column)):
-                cells = " | ".join(column.get(measure, "") for column in columns)
-                print(f"| {'' if row else name} | {measure} | {cells} |", flush=True)
+                print_row("" if row else name, measure, *(column.get(measure, "") for column in columns))
 
 
 if __name__ == "__main__":

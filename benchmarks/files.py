@@ -7,11 +7,9 @@ import argparse
 import resource
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+
+from common import in_new_process, print_header, print_row
 
 SHAPES = {
     "wide": "100 columns, in order",
@@ -25,49 +23,46 @@ COLUMNS = {"wide": 100, "widest": 2000, "narrow": 2, "long": 1}
 ZONE = "Europe/Berlin"
 
 
-def apart(work: Callable[..., Any], *arguments: object) -> Any:
-    """Run in a new process, whose peak memory is then that of the work."""
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
-
-
 def generate(path: Path, shape: str, size: int) -> int:
-    """Write about `size` bytes of readings a second apart on a local clock, and give the number of values."""
+    """Write about `size` bytes of readings a second apart on a local clock, and return the number of values."""
     import numpy as np
     import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    kind, random = shape.split("-")[0], np.random.default_rng(0)
-    columns, tags = COLUMNS[kind], 100 if kind == "long" else 1
-    separator, mark, day = (";", ",", "%d.%m.%Y ") if kind == "narrow" else (",", ".", "%Y-%m-%d ")
+    kind = shape.split("-")[0]
+    random = np.random.default_rng(0)
+    columns = COLUMNS[kind]
+    tags = 100 if kind == "long" else 1
+    separator, decimal_mark, day = (";", ",", "%d.%m.%Y ") if kind == "narrow" else (",", ".", "%Y-%m-%d ")
     seconds = -(-size // (20 + 6 * columns + 8 * (tags > 1)) // tags)
-    places = random.permutation(seconds * tags) if shape.endswith("shuffled") else np.arange(seconds * tags)
-    numbers = pa.array([f"{n / 100:.2f}".replace(".", mark) for n in range(1000, 10_000)])
+    order = random.permutation(seconds * tags) if shape.endswith("shuffled") else np.arange(seconds * tags)
+    numbers = pa.array([f"{n / 100:.2f}".replace(".", decimal_mark) for n in range(1000, 10_000)])
     names = pa.array([f"tag_{n:03}" for n in range(tags)])
     clocks = pa.array([f"{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}" for n in range(86_400)])
     days = pa.array(pd.date_range("2023-01-01", periods=seconds // 86_400 + 2).strftime(day), pa.string())
     headings = ["time", "tag", "value"] if tags > 1 else ["time", *(f"tag_{n}" for n in range(columns))]
     with path.open("w") as file:
         print(*headings, sep=separator, file=file)
-        for some in np.array_split(places, len(places) * columns // 10**6 + 1):
-            utc = pd.Timestamp("2023-01-01", tz=ZONE) + pd.to_timedelta(some % seconds, unit="s")
+        for chunk in np.array_split(order, len(order) * columns // 10**6 + 1):
+            utc = pd.Timestamp("2023-01-01", tz=ZONE) + pd.to_timedelta(chunk % seconds, unit="s")
             local = (utc.tz_localize(None) - pd.Timestamp("2023-01-01")).total_seconds().astype(int).to_numpy()
             cells = [pc.binary_join_element_wise(days.take(local // 86_400), clocks.take(local % 86_400), "")]
-            cells += [names.take(some // seconds)] if tags > 1 else []
-            cells += map(numbers.take, random.integers(len(numbers), size=(columns, len(some))))
+            cells += [names.take(chunk // seconds)] if tags > 1 else []
+            cells += map(numbers.take, random.integers(len(numbers), size=(columns, len(chunk))))
             print("\n".join(pc.binary_join_element_wise(*cells, separator).to_pylist()), file=file)
-    return len(places) * columns
+    return len(order) * columns
 
 
 def read(path: Path) -> tuple[float, float, int]:
-    """The CPU seconds and peak MB to check a file and take every piece, and the number of values in them."""
+    """Read every piece of a file. Return the CPU seconds, the peak MB and the number of values."""
     from tuyere.plant.config import Plant
     from tuyere.plant.date_order import DateOrder
     from tuyere.plant.read_options import ReadOptions
     from tuyere.tables import open_history
 
-    plant, began = Plant(time_zone=ZONE), time.process_time()
+    plant = Plant(time_zone=ZONE)
+    began = time.process_time()
     with open_history(
         [path], plant, plant.furnace()[1], options=ReadOptions(date_order=DateOrder.DAY_FIRST)
     ) as history:
@@ -76,7 +71,7 @@ def read(path: Path) -> tuple[float, float, int]:
 
 
 def backfill(path: Path) -> tuple[float, float, int]:
-    """The same for `tuyere backfill` into a data folder, through the log to the archive and its rollups."""
+    """Measure the same for `tuyere backfill` into a data folder, through the log to the archive and its rollups."""
     import gc
 
     from sqlalchemy import func, select
@@ -86,16 +81,18 @@ def backfill(path: Path) -> tuple[float, float, int]:
     from tuyere.storage.schema.history import aggregates
 
     gc.set_threshold(100_000)  # as the command does
-    began, folder = time.process_time(), path.with_name("data")
+    folder = path.with_name("data")
+    began = time.process_time()
     sources.backfill([path], data_dir=folder, time_zone=ZONE, date_order="day-first")
-    seconds, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    seconds = time.process_time() - began
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     with open_folder(folder) as stores, stores.database.connect() as connection:
         values = select(func.sum(aggregates.c.readings + aggregates.c.invalid)).filter_by(origin="reading", size_s=3600)
         return seconds, peak, connection.scalar(values)
 
 
 def baseline(path: Path, shape: str) -> float:
-    """The CPU seconds for pandas to parse the file in chunks, told its form, with no zone, sorting or pivoting."""
+    """Time pandas parsing the file in chunks, with a known format and no zone, sorting or pivoting."""
     import pandas as pd
 
     form = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M:%S"} if shape == "narrow" else {}
@@ -110,22 +107,21 @@ def main() -> None:
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", default=["wide", "long"], help=", ".join(SHAPES))
     parser.add_argument("--megabytes", type=int, default=1024, help="The larger size; the smaller is a tenth.")
     parser.add_argument("--backfill", action="store_true", help="Load each file too, which takes far longer.")
-    asked = parser.parse_args()
-    if unknown := set(asked.shapes) - SHAPES.keys():
+    options = parser.parse_args()
+    if unknown := set(options.shapes) - SHAPES.keys():
         parser.error(f"{', '.join(unknown)} is not among {', '.join(SHAPES)}")
-    print("| File | MB | Million values | CPU s | Times `read_csv` | Peak MB |\n|---|--:|--:|--:|--:|--:|")
-    for shape in asked.shapes:
-        for megabytes in (asked.megabytes / 10, asked.megabytes):
+    print_header("File", "MB", "Million values", "CPU s", "Times `read_csv`", "Peak MB")
+    for shape in options.shapes:
+        for megabytes in (options.megabytes / 10, options.megabytes):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / "export.csv"
-                written = apart(generate, path, shape, int(megabytes * 2**20))
-                seconds, peak, values = apart(backfill if asked.backfill else read, path)
+                written = in_new_process(generate, path, shape, int(megabytes * 2**20))
+                seconds, peak, values = in_new_process(backfill if options.backfill else read, path)
                 if values != written:
                     raise SystemExit(f"{shape}: read {values:,} values of {written:,}")
-                figures = (
-                    f"{values / 1e6:.1f} | {seconds:.1f} | {seconds / apart(baseline, path, shape):.1f} | {peak:.0f}"
-                )
-                print(f"| {shape}: {SHAPES[shape]} | {path.stat().st_size / 2**20:.0f} | {figures} |", flush=True)
+                ratio = seconds / in_new_process(baseline, path, shape)
+                figures = f"{values / 1e6:.1f}", f"{seconds:.1f}", f"{ratio:.1f}", f"{peak:.0f}"
+                print_row(f"{shape}: {SHAPES[shape]}", f"{path.stat().st_size / 2**20:.0f}", *figures)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from common import print_header, print_row
 from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
@@ -14,13 +15,18 @@ from tuyere.models.modelfile import Array
 from tuyere.scoring.lags import SHIFTS, lag_table
 from tuyere.scoring.mic import mic
 
-HOURS, INPUTS, LAGS, PLANTED = 7000, 12, 9, 3
+HOURS = 7000
+INPUTS = 12
+LAGS = 9
+PLANTED = 3
 
 
 def plain_mic(x: Array, y: Array, alpha: float = 0.7, clumps: int = 15) -> float:
-    """MICe a cell at a time, for values without ties."""
-    n, best = len(x), 0.0
-    cells, n_log_n = int(n**alpha), [0.0] + [count * math.log(count) for count in range(1, n + 1)]
+    """Compute MICe a cell at a time, for values without ties."""
+    n = len(x)
+    best = 0.0
+    cells = int(n**alpha)
+    n_log_n = [0.0] + [count * math.log(count) for count in range(1, n + 1)]
     for across, up in (x, y), (y, x):
         ranks = up[across.argsort()].argsort().argsort().tolist()
         for rows in range(2, cells // 2 + 1):
@@ -61,17 +67,17 @@ def main() -> None:
     hours = pd.date_range("2024-01-01", periods=HOURS, freq="h", tz="UTC")
     inputs = pd.DataFrame(lfilter([1], [1, -0.9], noise, axis=0), index=hours)
     index = inputs.iloc[:, :4].sum(axis=1).shift(PLANTED).fillna(0.0)
-    x, y = inputs[0].to_numpy(), index.to_numpy()
+    x = inputs[0].to_numpy()
+    y = index.to_numpy()
 
     plain, baseline = timed(lambda: plain_mic(x, y))
     value, pair = timed(lambda: mic(x, y))
     lag, table = timed(lambda: lag_table(inputs, index, range(LAGS)).recommended)
     pairs = INPUTS * (LAGS + SHIFTS + 1)
-    print(f"| Job, {HOURS:,} hours | Seconds | Plain loops, seconds | Ratio |")
-    print("|---|---|---|---|")
-    print(f"| One pair | {pair:.2f} | {baseline:.1f} | {baseline / pair:.0f} |")
-    figures = f"{table:.0f} | {pairs * baseline:,.0f} ({pairs} × one pair) | {pairs * baseline / table:.0f}"
-    print(f"| {INPUTS} × {LAGS} table with floors | {figures} |")
+    print_header(f"Job, {HOURS:,} hours", "Seconds", "Plain loops, seconds", "Ratio")
+    print_row("One pair", f"{pair:.2f}", f"{baseline:.1f}", f"{baseline / pair:.0f}")
+    estimate = f"{pairs * baseline:,.0f} ({pairs} × one pair)"
+    print_row(f"{INPUTS} × {LAGS} table with floors", f"{table:.0f}", estimate, f"{pairs * baseline / table:.0f}")
     print(f"\nThe pair's MIC is {value:.4f}, and {plain:.4f} by plain loops. Lag planted: {PLANTED}. Found: {lag}.")
 
 

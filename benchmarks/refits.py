@@ -1,7 +1,7 @@
 """Walk forward through a furnace's history, and print what refitting does beside never refitting.
 
 The platform itself runs on a data folder, a day at a time. It trains its own first models, and every candidate that it
-offers is approved unseen. So each result is of a model that knew nothing of what came later.
+offers is approved at once. So each result comes from a model that knew nothing of what came later.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from common import print_header, print_row
 from sqlalchemy import select
 from threadpoolctl import threadpool_limits
 
@@ -39,8 +40,8 @@ ENTRY = FurnaceEntry("a", "a", "UTC", DataOrigin.PLANT)
 RESAMPLES = 2000
 
 
-def walk(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFrame]:
-    """The tables of results, by name."""
+def walk_forward(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFrame]:
+    """Run the platform through the history, and return its tables by name."""
     entry = replace(ENTRY, settings={"refit_days": refit_days or 0})
     with TemporaryDirectory() as folder, open_folder(Path(folder)) as stores:
         with stores.database.begin() as connection:
@@ -50,23 +51,24 @@ def walk(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.DataFram
             pipeline.feed([*observations(rows, Plant(), entry.id), *ticks(entry.id, day.to_pydatetime())])
             pipeline.run_maintenance()
             scheduler.RetrainScheduler(stores.database, installed_kinds()).check_furnace(entry, datetime.now(UTC))
-            train(stores, approve=refit_days is not None)
+            run_queued_jobs(stores, approve=refit_days is not None)
         with stores.database.connect() as connection:
             wanted = forecasts, hours, verdicts, alarms, model_tables.versions, activations
             return {table.name: pd.read_sql(select(table), connection) for table in wanted}
 
 
-def train(stores: Stores, *, approve: bool) -> None:
+def run_queued_jobs(stores: Stores, *, approve: bool) -> None:
     with stores.database.begin() as connection:
         job = jobs.next_job(connection, datetime.now(UTC))
         job = job and jobs.claim(connection, job, datetime.now(UTC))
     if job:
         ended = run_job(stores.database, stores.series, installed_kinds(), job, lambda *_: None)
         with stores.database.begin() as connection:
-            outcome.store_outcome(connection, installed_kinds(), job, ended, now := datetime.now(UTC))
+            now = datetime.now(UTC)
+            outcome.store_outcome(connection, installed_kinds(), job, ended, now)
             for model in versions.pending_candidates(connection).values() if approve else ():
                 promotion.activate(connection, versions.find(connection, job.furnace, model), now, "benchmark")
-        train(stores, approve=approve)
+        run_queued_jobs(stores, approve=approve)
 
 
 def squared_errors(run: dict[str, pd.DataFrame], target: str) -> pd.DataFrame:
@@ -75,8 +77,8 @@ def squared_errors(run: dict[str, pd.DataFrame], target: str) -> pd.DataFrame:
     return pd.DataFrame(errors | {"held": made.outcome.between(made.low, made.high)})
 
 
-def difference(own: pd.DataFrame, never: pd.DataFrame) -> str:
-    """Of the two ratios to "no change", with a 90% interval from resampling whole weeks."""
+def difference_interval(own: pd.DataFrame, never: pd.DataFrame) -> str:
+    """Format a 90% interval for the difference of the two ratios to "no change", by resampling whole weeks."""
     weeks = pd.concat([own, never], axis=1, join="inner").drop(columns="held").resample("7D").sum()
     sums = weeks.to_numpy()[np.random.default_rng(0).integers(len(weeks), size=(RESAMPLES, len(weeks)))].sum(axis=1)
     low, high = np.quantile(np.sqrt(sums[:, 0] / sums[:, 1]) - np.sqrt(sums[:, 2] / sums[:, 3]), [0.05, 0.95])
@@ -90,7 +92,7 @@ def figures(run: dict[str, pd.DataFrame], never: dict[str, pd.DataFrame]) -> dic
         found[f"{kind} refits"] = ", ".join(f"{count} for {why}" for why, count in Counter(own.reason).items())
     for target in never["forecasts"].target.unique():
         errors = squared_errors(run, target)
-        against = "" if run is never else difference(errors, squared_errors(never, target))
+        against = "" if run is never else difference_interval(errors, squared_errors(never, target))
         found[f'`{target}` error ÷ "no change"'] = f"{np.sqrt(errors.own.sum() / errors.no_change.sum()):.3f}{against}"
         found[f"`{target}` in band"] = f"{errors.held.mean():.0%}"
     graded = run["hours"].dropna(subset="first_index")
@@ -107,13 +109,12 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path, help="months of one furnace, with Tuyere's tag names")
     threadpool_limits(1)
     history = read_history(parser.parse_args().files, Plant(), Furnace()).values
-    runs = {name: walk(history, days) for name, days in POLICIES.items()}
+    runs = {name: walk_forward(history, days) for name, days in POLICIES.items()}
     table = pd.DataFrame({name: figures(run, runs["never"]) for name, run in runs.items()}).fillna("none")
     print("; ".join(f"{len(runs['never'][name]):,} {name}" for name in ("hours", "verdicts")), end="\n\n")
-    print("| |", " | ".join(table.columns), "|")
-    print("|---" * (len(table.columns) + 1) + "|")
+    print_header("", *table.columns)
     for name, row in table.iterrows():
-        print(f"| {name} |", " | ".join(row), "|")
+        print_row(name, *row)
 
 
 if __name__ == "__main__":

@@ -5,28 +5,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
-START, DAY = datetime(2024, 1, 1, tzinfo=UTC), timedelta(days=1)
+from common import in_new_process, print_header, print_row
+
+from tuyere.durations import DAY
+
+START = datetime(2024, 1, 1, tzinfo=UTC)
 COMMON_TAGS = [
     *("blast_volume", "blast_temperature", "blast_pressure", "cold_blast_pressure", "oxygen_flow", "top_pressure"),
     *("top_co", "top_co2", "top_h2", *(f"top_temperature_{number}" for number in range(1, 5))),
 ]
 
 
-def apart(work: Callable[..., Any], *arguments: object) -> Any:
-    """Run in another process, so that this one stays small: a command's peak memory counts its parent's."""
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
-
-
 def simulate(path: Path, first_day: int, days: int, step_s: int, tags: list[str] | None) -> tuple[int, int]:
-    """Write readings, and give their rows and columns."""
+    """Write readings, and return the numbers of rows and columns."""
     from tuyere.simulation import Simulator
 
     start = START + first_day * DAY
@@ -37,14 +31,16 @@ def simulate(path: Path, first_day: int, days: int, step_s: int, tags: list[str]
 
 
 def window_per_sample(tags: int, samples: int = 1000) -> float:
-    """Samples a second when torch runs the paper's network over its whole window for each. Its best thread count."""
+    """Return the best samples a second when torch runs the paper's network over a whole window for each sample."""
     import torch
 
     from tuyere.detection.method import MonitorMethod
     from tuyere.detection.published.network import PaperNetwork
     from tuyere.detection.published.predictors import WINDOW
 
-    network, rows, rates = PaperNetwork(MonitorMethod.PAPER, tags).eval(), torch.randn(WINDOW + samples, 1, tags), []
+    network = PaperNetwork(MonitorMethod.PAPER, tags).eval()
+    rows = torch.randn(WINDOW + samples, 1, tags)
+    rates = []
     for threads in {1, os.cpu_count() or 1}:
         torch.set_num_threads(threads)
         with torch.inference_mode():
@@ -55,8 +51,8 @@ def window_per_sample(tags: int, samples: int = 1000) -> float:
     return max(rates)
 
 
-def run(*arguments: object) -> tuple[float, float]:
-    """The seconds and the peak MB of a whole command."""
+def run_command(*arguments: object) -> tuple[float, float]:
+    """Return the seconds and the peak MB of a command. That peak counts this process's, which must stay small."""
     began = time.perf_counter()
     process = subprocess.Popen(
         [Path(sys.executable).with_name("tuyere"), *map(str, arguments)], stderr=subprocess.DEVNULL
@@ -68,20 +64,20 @@ def run(*arguments: object) -> tuple[float, float]:
 
 
 def main() -> None:
-    print("| Job | Tags | Seconds | Peak MB | Samples/s | Window per sample, samples/s | Ratio |")
-    print("|---|---|---|---|---|---|---|")
+    print_header("Job", "Tags", "Seconds", "Peak MB", "Samples/s", "Window per sample, samples/s", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
         past, year, model, out = (Path(scratch) / name for name in ("past.csv", "year.csv", "model", "out.csv"))
         for tags in COMMON_TAGS, None:
             for step_s in 10, 60:
-                _, width = apart(simulate, past, -30, 30, step_s, tags)
-                seconds, megabytes = run("monitor", "fit", past, "--out", model)
-                print(f"| Fit 30 days at {step_s} s | {width} | {seconds:.0f} | {megabytes:.0f} | | | |", flush=True)
-            rows, width = apart(simulate, year, 0, 365, 60, tags)
-            seconds, megabytes = run("monitor", "score", model, year, "--out", out)
-            rate, baseline = rows / seconds, apart(window_per_sample, width)
-            figures = f"{seconds:.0f} | {megabytes:.0f} | {rate:,.0f} | {baseline:.0f} | {rate / baseline:.0f}"
-            print(f"| Score a year at 60 s | {width} | {figures} |", flush=True)
+                _, width = in_new_process(simulate, past, -30, 30, step_s, tags)
+                seconds, megabytes = run_command("monitor", "fit", past, "--out", model)
+                print_row(f"Fit 30 days at {step_s} s", width, f"{seconds:.0f}", f"{megabytes:.0f}", "", "", "")
+            rows, width = in_new_process(simulate, year, 0, 365, 60, tags)
+            seconds, megabytes = run_command("monitor", "score", model, year, "--out", out)
+            rate = rows / seconds
+            baseline = in_new_process(window_per_sample, width)
+            figures = f"{seconds:.0f}", f"{megabytes:.0f}", f"{rate:,.0f}", f"{baseline:.0f}", f"{rate / baseline:.0f}"
+            print_row("Score a year at 60 s", width, *figures)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import print_header, print_row
 
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Forecast
@@ -20,27 +21,27 @@ from tuyere.tables import read_history
 
 
 def forecasts(history: pd.DataFrame, split: pd.Timestamp, method: StatusMethod, horizon_h: int) -> pd.DataFrame:
-    """Every forecast that the service makes, with its outcome, by a model that knows nothing after `split`."""
-    study = fit_status(history[:split], Plant(), Furnace(), method=method, horizon_h=horizon_h)
-    model = StatusModel.from_file(study.file)
+    """Return every forecast that the service makes, with its outcome, by a model that knows nothing after `split`."""
+    fit = fit_status(history[:split], Plant(), Furnace(), method=method, horizon_h=horizon_h)
+    model = StatusModel.from_file(fit.file)
     results = run_offline(StatusStep({"a": model}), to_message_batches(history, Plant(), "a"))
     made = pd.DataFrame([result for result in results if isinstance(result, Forecast)])
     return made.drop_duplicates(["issued_at", "target"], keep="last").set_index("issued_at").sort_index()
 
 
-def row(made: pd.DataFrame, split: pd.Timestamp) -> list[str]:
+def accuracy_cells(made: pd.DataFrame, split: pd.Timestamp) -> list[str]:
     test = made[split:].dropna(subset=["outcome", "latest"])
     ours = Accuracy.of(test.outcome, test.value)
     no_change = Accuracy.of(test.outcome, test.latest)
     trailing = Accuracy.of(test.outcome, test.trailing_mean).rmse
     errors = [f"{rmse:.3g}" for rmse in (ours.rmse, no_change.rmse, trailing)]
-    held = np.mean(test.outcome.between(test.low, test.high))
+    in_band = np.mean(test.outcome.between(test.low, test.high))
     return [
         *errors,
         f"{ours.rmse / no_change.rmse:.3f}",
         f"{ours.rmse / trailing:.3f}",
         f"{ours.r2:.2f}",
-        f"{held:.0%}",
+        f"{in_band:.0%}",
     ]
 
 
@@ -53,11 +54,11 @@ def main() -> None:
     history = read_history(options.files, Plant(), Furnace()).values
     split = history.index[-1].normalize() - timedelta(days=options.days)
 
-    print('| Forecast | Method | RMSE | "No change" | Trailing mean | ÷ "no change" | ÷ trailing mean | R² | In band |')
-    print("|---" * 9 + "|")
+    errors = "RMSE", '"No change"', "Trailing mean"
+    print_header("Forecast", "Method", *errors, '÷ "no change"', "÷ trailing mean", "R²", "In band")
     for method in StatusMethod:
         for target, made in forecasts(history, split, method, options.horizon).groupby("target", sort=False):
-            print(f"| `{target}` | `{made.method.iloc[0]}` |", " | ".join(row(made, split)), "|", flush=True)
+            print_row(f"`{target}`", f"`{made.method.iloc[0]}`", *accuracy_cells(made, split))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Print what training from stored history takes, and what it does to live scoring on the same single core.
 
-The furnace is simulated, and the stores are those of a data folder, where the two have most to share.
+The furnace is simulated, and the stores are those of a data folder, where the two compete the most.
 """
 
 import argparse
@@ -34,7 +34,10 @@ from tuyere.storage.models.requests import TrainingRequest
 from tuyere.trainer.job_runner import JobRunner
 
 ENTRY = furnaces.FurnaceEntry("a", "a", "UTC", furnaces.DataOrigin.SIMULATED, settings=Simulator.constants.model_dump())
-START, SPACING, STEP, REST_S = datetime(2024, 1, 1, tzinfo=UTC), 10 * SECOND, 30 * SECOND, 0.25
+START = datetime(2024, 1, 1, tzinfo=UTC)
+SPACING = 10 * SECOND
+STEP = 30 * SECOND
+PAUSE_S = 0.25
 
 
 def messages(start: datetime, end: datetime) -> list[Message]:
@@ -71,7 +74,8 @@ def main() -> None:
             pipeline.feed(messages(START + day * DAY, START + (day + 1) * DAY))
         pipeline.run_maintenance()
         for kind in "monitor", "status":
-            began, job = time.perf_counter(), train(stores, folder, kind)
+            began = time.perf_counter()
+            job = train(stores, folder, kind)
             peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
             print(
                 f"first {kind} model: {time.perf_counter() - began:.0f} s; the largest job so far took {peak_mb:.0f} MB"
@@ -79,22 +83,24 @@ def main() -> None:
             with stores.database.begin() as connection:
                 promotion.activate(connection, versions.find(connection, ENTRY.id, job.model_id), clock, "benchmark")
 
-        def steps_ms(goes_on: Callable[[int], bool]) -> np.ndarray:
-            """The median and 99th percentile of the time from a step's messages to its stored verdict."""
+        def step_latencies_ms(should_continue: Callable[[int], bool]) -> np.ndarray:
+            """Return the median and 99th percentile of the time from a step's messages to its stored verdict."""
             nonlocal clock
             times: list[float] = []
-            while goes_on(len(times)):
-                batch, clock = messages(clock, clock + STEP), clock + STEP
-                time.sleep(REST_S)
+            while should_continue(len(times)):
+                batch = messages(clock, clock + STEP)
+                clock += STEP
+                time.sleep(PAUSE_S)
                 began = time.perf_counter()
                 pipeline.feed(batch)
                 times.append(1000 * (time.perf_counter() - began))
             return np.quantile(times, [0.5, 0.99])
 
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-        alone = steps_ms(lambda done: done < 200)
-        (job := threading.Thread(target=train, args=(stores, folder, "monitor"))).start()
-        beside = steps_ms(lambda _: job.is_alive())
+        alone = step_latencies_ms(lambda done: done < 200)
+        trainer = threading.Thread(target=train, args=(stores, folder, "monitor"))
+        trainer.start()
+        beside = step_latencies_ms(lambda _: trainer.is_alive())
         for figure, idle, busy in zip(("median", "p99"), alone, beside, strict=True):
             print(f"a live step's {figure}: {idle:.0f} ms alone, {busy:.0f} ms beside a job, {busy / idle:.2f} times")
 

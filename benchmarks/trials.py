@@ -1,18 +1,19 @@
 """The accuracy trials. Each fits one method on earlier data, scores later data, and gives named figures."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 import pandas as pd
-from trouble import chill, cold_spells, wind_cuts
+from trouble import cold_spells, degrees_under_usual, wind_cuts
 
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import DEFAULT_PARAMETERS, Parameters
+from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.errors import InputError
 from tuyere.evaluation import Event, EventFate, evaluate
 from tuyere.messages.recording import to_message_batches
@@ -27,8 +28,7 @@ from tuyere.streams.service import run_offline
 from tuyere.tables import read_history
 
 Figures = dict[str, str]
-MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
-SHOWN = ["exceeded", "alarm", "condition", "top_variable", "caution", "caution_level"]
+VERDICT_FIELDS = ["exceeded", "alarm", "condition", "top_variable", "caution", "caution_level"]
 
 TEP_NORMAL_ROWS = 160
 # Downs and Vogel's faults whose origin is a measured or manipulated variable.
@@ -55,41 +55,41 @@ def results(model: ModelFile, rows: pd.DataFrame) -> Iterator[Result]:
     return run_offline(MonitorStep({"a": open_monitor(model)}), to_message_batches(rows, Plant(), "a"))
 
 
-def on_screen(model: ModelFile, rows: pd.DataFrame, times: pd.Index | None = None) -> pd.DataFrame:
-    """The latest verdict at each time, by default the rows'. A step without a statistic counts as under the limit."""
+def verdicts_at(model: ModelFile, rows: pd.DataFrame, times: pd.Index | None = None) -> pd.DataFrame:
+    """Return the latest verdict at each time, by default the rows'. A step with no statistic is under the limit."""
     verdicts = [result for result in results(model, rows) if isinstance(result, Verdict)]
     shown = pd.DataFrame(
-        [[getattr(verdict, name) for name in SHOWN] for verdict in verdicts],
+        [[getattr(verdict, name) for name in VERDICT_FIELDS] for verdict in verdicts],
         pd.DatetimeIndex([verdict.time for verdict in verdicts]),
-        SHOWN,
+        VERDICT_FIELDS,
     ).reindex(rows.index if times is None else times, method="ffill")
     return shown.assign(**{flag: shown[flag].eq(True) for flag in ("exceeded", "alarm", "caution")})
 
 
-def gain(*models: ModelFile) -> Figures:
+def gru_gain(*models: ModelFile) -> Figures:
     gains = [model.manifest.validation.get("gru_gain") for model in models]
     return {"held-out prediction error saved by the GRU": f"{np.mean(gains):.1%}"} if None not in gains else {}
 
 
-def rises(standing: pd.Series) -> pd.DatetimeIndex:
-    return standing.index[standing & ~standing.shift(fill_value=False)]
+def start_times(active: pd.Series) -> pd.DatetimeIndex:
+    return active.index[active & ~active.shift(fill_value=False)]
 
 
-def leads(standing: pd.Series, cuts: list[pd.Timestamp]) -> list[float]:
-    """For how many minutes something had stood without a break, at each wind cut."""
-    return [(cut - rises(standing[:cut])[-1]) / MINUTE if standing.asof(cut) else 0 for cut in cuts]
+def lead_minutes(active: pd.Series, cuts: list[pd.Timestamp]) -> list[float]:
+    """Return for how many minutes a flag had been active without a break, at each wind cut."""
+    return [(cut - start_times(active[:cut])[-1]) / MINUTE if active.asof(cut) else 0 for cut in cuts]
 
 
-def warning(model: ModelFile, normal: list[pd.DataFrame], faulty: list[pd.DataFrame]) -> Figures:
-    """How quiet a model is in normal periods, and how long before the operators' wind cuts it spoke."""
-    calm = [on_screen(model, rows) for rows in normal]
+def warning_figures(model: ModelFile, normal: list[pd.DataFrame], faulty: list[pd.DataFrame]) -> Figures:
+    """Measure how quiet a model is in normal periods, and how long before the operators' wind cuts it warned."""
+    calm = [verdicts_at(model, rows) for rows in normal]
     hours = sum((shown.index[-1] - shown.index[0]) / HOUR for shown in calm)
     whole = pd.concat(calm)
-    runs = [(on_screen(model, rows), wind_cuts(rows)) for rows in faulty]
-    alarmed = [lead for shown, cuts in runs for lead in leads(shown.alarm, cuts)]
-    warned = [lead for shown, cuts in runs for lead in leads(shown.alarm | shown.caution, cuts)]
+    runs = [(verdicts_at(model, rows), wind_cuts(rows)) for rows in faulty]
+    alarmed = [lead for shown, cuts in runs for lead in lead_minutes(shown.alarm, cuts)]
+    warned = [lead for shown, cuts in runs for lead in lead_minutes(shown.alarm | shown.caution, cuts)]
     return {
-        f"alarms in {hours:.0f} normal hours": str(sum(len(rises(shown.alarm)) for shown in calm)),
+        f"alarms in {hours:.0f} normal hours": str(sum(len(start_times(shown.alarm)) for shown in calm)),
         "normal time in alarm": f"{whole.alarm.mean():.1%}",
         "normal time in caution or alarm": f"{(whole.alarm | whole.caution).mean():.1%}",
         f"of {len(alarmed)} wind cuts, in alarm 5 min before": str(sum(lead >= 5 for lead in alarmed)),
@@ -98,8 +98,8 @@ def warning(model: ModelFile, normal: list[pd.DataFrame], faulty: list[pd.DataFr
     }
 
 
-def periods(data: Path) -> tuple[pd.DataFrame, list[pd.DataFrame], list[pd.DataFrame]]:
-    """The real furnace's training period, its normal ones, and those with hangs or channels."""
+def furnace_periods(data: Path) -> tuple[pd.DataFrame, list[pd.DataFrame], list[pd.DataFrame]]:
+    """Return the real furnace's training period, its normal ones, and those with hangs or channels."""
     folder = data / "furnace-10s"
     normal = sorted(folder.glob("normal-*.csv"))
     faulty = sorted([*folder.glob("hanging-*.csv"), *folder.glob("channeling-*.csv")])
@@ -107,20 +107,20 @@ def periods(data: Path) -> tuple[pd.DataFrame, list[pd.DataFrame], list[pd.DataF
 
 
 def furnace(data: Path, method: MonitorMethod) -> Figures:
-    training, normal, faulty = periods(data)
+    training, normal, faulty = furnace_periods(data)
     model = fit(training, method)
-    return warning(model, normal, faulty) | gain(model)
+    return warning_figures(model, normal, faulty) | gru_gain(model)
 
 
 def hearth(folder: str, data: Path, method: MonitorMethod, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
     """A hundred days' training. An alarm is false if the casts are never 20 °C under, from 3 h before to 6 h after."""
     rows = read(*sorted((data / folder).glob("*.csv")))
     split = rows.index[0].normalize() + 100 * DAY
-    under = chill(rows)[split:]
-    shown = on_screen(fit(rows[:split], method, parameters), rows, under.index)
+    under = degrees_under_usual(rows)[split:]
+    shown = verdicts_at(fit(rows[:split], method, parameters), rows, under.index)
     alarm = shown.condition == Condition.COLD_HEARTH
     spells = cold_spells(under)
-    false = [time for time in rises(alarm) if not under[time - 3 * HOUR : time + 6 * HOUR].max() >= 20]
+    false = [time for time in start_times(alarm) if not under[time - 3 * HOUR : time + 6 * HOUR].max() >= 20]
     return {
         f"cold spells alarmed within 2 h, of {len(spells)}": str(sum(alarm[at : at + 2 * HOUR].any() for at in spells)),
         "false cold-hearth alarms a month": f"{len(false) / (len(under) * HOUR / (30 * DAY)):.1f}",
@@ -131,43 +131,49 @@ def hearth(folder: str, data: Path, method: MonitorMethod, parameters: Parameter
 
 def tennessee_eastman(data: Path, method: MonitorMethod, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
     model = fit(read(data / "tep/train.csv"), method, parameters)
-    runs = {number: on_screen(model, read(data / f"tep/fault-{number:02}.csv")) for number in range(1, 22)}
-    normal = pd.concat([on_screen(model, read(data / "tep/normal.csv")), *(r[:TEP_NORMAL_ROWS] for r in runs.values())])
+    runs = {number: verdicts_at(model, read(data / f"tep/fault-{number:02}.csv")) for number in range(1, 22)}
+    normal = pd.concat(
+        [verdicts_at(model, read(data / "tep/normal.csv")), *(r[:TEP_NORMAL_ROWS] for r in runs.values())]
+    )
     faults = {number: run[TEP_NORMAL_ROWS:] for number, run in runs.items()}
     blamed = {n: faults[n].top_variable[faults[n].exceeded][:40].value_counts().idxmax() for n in TEP_ORIGINS}
     return {
         "fault samples over the limit": f"{np.mean([fault.exceeded.mean() for fault in faults.values()]):.1%}",
         "normal samples over the limit": f"{normal.exceeded.mean():.2%}",
         "origin blamed, of 5 faults": str(sum(blamed[number] in origins for number, origins in TEP_ORIGINS.items())),
-        **gain(model),
+        **gru_gain(model),
     }
 
 
 def skab(data: Path, method: MonitorMethod, parameters: Parameters = DEFAULT_PARAMETERS) -> Figures:
-    models, pairs = [], []
+    models = []
+    pairs = []
     for path in sorted((data / "skab").glob("*.csv")):
         rig = read(path)
         sensors = rig.drop(columns=["anomaly", "changepoint"])
         try:
             models.append(fit(sensors[:SKAB_TRAINING_ROWS], method, parameters))
-            shown = on_screen(models[-1], sensors)
-        except InputError:  # gaps leave too little to fill a window of 99, so this run is never watched
+            shown = verdicts_at(models[-1], sensors)
+        except InputError:  # gaps leave too little to fill a window of 99, so this run is never scored
             shown = pd.DataFrame({"exceeded": False}, sensors.index)
         pairs.append(shown.assign(fault=rig.anomaly > 0)[SKAB_TRAINING_ROWS:])
-    said, fault = (pd.concat(pairs)[column] for column in ("exceeded", "fault"))
+    flagged, fault = (pd.concat(pairs)[column] for column in ("exceeded", "fault"))
     return {
         f"runs that could be fitted, of {len(pairs)}": str(len(models)),
-        "F1": f"{2 * (said & fault).sum() / (said.sum() + fault.sum()):.3f}",
-        "normal samples over the limit": f"{said[~fault].mean():.1%}",
-        **gain(*models),
+        "F1": f"{2 * (flagged & fault).sum() / (flagged.sum() + fault.sum()):.3f}",
+        "normal samples over the limit": f"{flagged[~fault].mean():.1%}",
+        **gru_gain(*models),
     }
 
 
 def simulated(_: Path, method: MonitorMethod) -> Figures:
     """Ten days' training, then 30 normal days, then each condition once, three days apart. The slow ones take 6 h."""
-    start, slow = datetime(2024, 3, 1, tzinfo=UTC), {"onset": 6 * HOUR, "duration": 12 * HOUR}
+    start = datetime(2024, 3, 1, tzinfo=UTC)
+    slow = {"onset": 6 * HOUR, "duration": 12 * HOUR}
     lasting = (Condition.WATER_LEAK, Condition.COLD_HEARTH, Condition.HOT_HEARTH)
-    models, quiet, outcomes = [], [], []
+    models = []
+    quiet = []
+    outcomes = []
     for seed in SIMULATED_SEEDS:
         models.append(fit(history(Simulator(seed), start - 10 * DAY, start, MINUTE), method))
         quiet.append(evaluate(results(models[-1], history(Simulator(seed), start, start + 30 * DAY, MINUTE)), []))
@@ -184,5 +190,5 @@ def simulated(_: Path, method: MonitorMethod) -> Figures:
         f"caught, of {len(outcomes)} faults": str(len(caught)),
         "rightly named": str(sum(bool(outcome.rightly_named) for outcome in caught)),
         **{f"{kind}: median delay, min": f"{median(found):.0f}" if found else "none" for kind, found in delays.items()},
-        **gain(*models),
+        **gru_gain(*models),
     }

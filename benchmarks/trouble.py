@@ -1,13 +1,12 @@
-"""Finding trouble in a plant's own records by plain rules, since the public data sets log no onsets."""
+"""Finds trouble in a plant's own records by plain rules, since the public data sets log no onsets."""
 
 import pandas as pd
 
-MINUTE = pd.Timedelta(minutes=1)
-HOUR = pd.Timedelta(hours=1)
+from tuyere.durations import HOUR, MINUTE
 
 
 def wind_cuts(rows: pd.DataFrame) -> list[pd.Timestamp]:
-    """When the top pressure left a steady half hour, on its way down by a quarter within 20 minutes."""
+    """Return when the top pressure left a steady half hour, on its way down by a quarter within 20 minutes."""
     pressure = rows.top_pressure.resample(MINUTE).median()
     cuts: list[pd.Timestamp] = []
     for time in pressure.index[pressure < pressure.shift(5)]:
@@ -20,15 +19,15 @@ def wind_cuts(rows: pd.DataFrame) -> list[pd.Timestamp]:
     return cuts
 
 
-def chill(rows: pd.DataFrame) -> pd.Series:
-    """By hour, how many °C the median of the last 4 h of casts is under that of the last 30 days."""
+def degrees_under_usual(rows: pd.DataFrame) -> pd.Series:
+    """Return by hour how many °C the median of the last 4 h of casts is under that of the last 30 days."""
     casts = rows.hot_metal_temperature
     casts = casts[casts.between(1300, 1650)]
     under = casts.rolling("30D").median() - casts.rolling("4h", min_periods=3).median()
     return under.resample(HOUR, closed="right", label="right").last().ffill(limit=1)
 
 
-def cold_spells(chill: pd.Series) -> pd.DatetimeIndex:
-    """The second hour in a row at 40 °C or more under, after 12 h with no such hour."""
-    cold = chill.index[chill.rolling(2).min() >= 40].to_series()
+def cold_spells(under: pd.Series) -> pd.DatetimeIndex:
+    """Return each second hour in a row at 40 °C or more under, after 12 h with no such hour."""
+    cold = under.index[under.rolling(2).min() >= 40].to_series()
     return cold.index[~(cold.diff() <= 12 * HOUR)]

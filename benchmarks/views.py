@@ -13,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -25,6 +26,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 import year
+from common import print_header, print_row
 
 from tuyere import settings
 from tuyere.bootstrap.data_folder import Stores, open_folder
@@ -39,10 +41,11 @@ from tuyere.storage.spans import Span
 
 SPANS = {"1 h": HOUR, "12 h": 12 * HOUR, "1 week": 7 * DAY, "1 month": 30 * DAY, "1 year": 365 * DAY}
 CONNECTIONS = 6  # as many as a browser opens
-CLIENTS, POLL_S = 50, 2
+CLIENTS = 50
+POLL_S = 2
 BASELINE = "/healthz"
 # The pages' first choice of trends. Four of them are derived.
-TELLING = [
+DEFAULT_TRENDS = [
     "blast_volume",
     "blast_pressure",
     "pressure_drop",
@@ -54,54 +57,54 @@ TELLING = [
 ]
 
 
-def views(span: Span, now: datetime) -> dict[str, list[str]]:
-    """What each page asks for when it opens on a span."""
+def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
+    """Return the URLs that each page requests when it opens on a span."""
 
-    def ask(route: str, span: Span = span, under: str = f"/furnaces/{year.FURNACE}", **more: object) -> str:
+    def url(route: str, span: Span = span, under: str = f"/furnaces/{year.FURNACE}", **more: object) -> str:
         return (
             f"/api/v1{under}/{route}?{urlencode({'start': span.start.isoformat(), 'end': span.end.isoformat()} | more)}"
         )
 
     def trends(*tags: str, span: Span = span, points: int = 1000) -> list[str]:
-        return [ask("trend", span, tag=tag, points=points) for tag in tags]
+        return [url("trend", span, tag=tag, points=points) for tag in tags]
 
     def history(span: Span) -> list[str]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
-        return [ask("report", span), *(ask("index", span, target=target, points=400) for target in targets)]
+        return [url("report", span), *(url("index", span, target=target, points=400) for target in targets)]
 
-    # The period before is put beside a short one. A year is compared with itself, lest the other be empty.
+    # A short period is compared with the one before. A year is compared with itself, since the year before is empty.
     length = span.end - span.start
     earlier = Span(span.start - length, span.start) if length < SPANS["1 year"] else span
     # These have spans of their own, and are listed under the nearest.
     fixed = {
         "KPI": [
-            ask("takeovers"),
-            ask("index", Span(now - 12 * HOUR, now + 3 * HOUR)),
-            ask("verdicts", Span(now - 2 * HOUR, now), points=500),
-            *trends(*TELLING, span=Span(now - HOUR, now), points=200),
+            url("takeovers"),
+            url("index", Span(now - 12 * HOUR, now + 3 * HOUR)),
+            url("verdicts", Span(now - 2 * HOUR, now), points=500),
+            *trends(*DEFAULT_TRENDS, span=Span(now - HOUR, now), points=200),
         ],
-        "Models": [ask(route) for route in ("models", "versions", "activations", "jobs")],
+        "Models": [url(route) for route in ("models", "versions", "activations", "jobs")],
         "Shift report": [
-            ask("takeovers"),
-            ask("report"),
-            ask("hours"),
-            ask("alarms", limit=100),
-            ask("sensor-notices", limit=100),
+            url("takeovers"),
+            url("report"),
+            url("hours"),
+            url("alarms", limit=100),
+            url("sensor-notices", limit=100),
         ],
     }
     return (fixed if length == SPANS["12 h"] else {}) | {
-        "History": [ask("takeovers"), *history(span)],
-        "History, two periods": [ask("takeovers"), *history(span), *history(earlier)],
-        "Parameters": [ask("alarms", limit=300), *trends(*TELLING[:5])],
-        "Parameters, lab and charge": [ask("alarms", limit=300), *trends("hot_metal_si", "coke_charged")],
+        "History": [url("takeovers"), *history(span)],
+        "History, two periods": [url("takeovers"), *history(span), *history(earlier)],
+        "Parameters": [url("alarms", limit=300), *trends(*DEFAULT_TRENDS[:5])],
+        "Parameters, lab and charge": [url("alarms", limit=300), *trends("hot_metal_si", "coke_charged")],
         "Faults": [
-            ask("verdicts", points=800),
-            ask("contributions", points=400),
-            ask("contributions/accumulated"),
-            ask("takeovers"),
-            ask("alarms", limit=300),
+            url("verdicts", points=800),
+            url("contributions", points=400),
+            url("contributions/accumulated"),
+            url("takeovers"),
+            url("alarms", limit=300),
         ],
-        "Alarms": [ask("alarms", under="", limit=25), ask("alarm-load", under="")],
+        "Alarms": [url("alarms", under="", limit=25), url("alarm-load", under="")],
     }
 
 
@@ -109,77 +112,84 @@ class Client:
     """Each thread keeps a connection of its own."""
 
     def __init__(self, port: int, token: str) -> None:
-        self._port, self._own = port, threading.local()
+        self._port = port
+        self._local = threading.local()
         self._headers = {"Authorization": f"Bearer {token}", "Accept-Encoding": "gzip"}
 
-    def ms(self, address: str) -> float:
-        """From asking to the last byte."""
-        if time.monotonic() - getattr(self._own, "used_at", -np.inf) > 2 * POLL_S:  # the server hangs up on idle ones
-            self._own.connection = HTTPConnection("127.0.0.1", self._port)
+    def request_ms(self, address: str) -> float:
+        """Return the milliseconds from the request to the last byte."""
+        if time.monotonic() - getattr(self._local, "used_at", -np.inf) > 2 * POLL_S:  # the server closes idle ones
+            self._local.connection = HTTPConnection("127.0.0.1", self._port)
         began = time.monotonic()
-        self._own.connection.request("GET", address, headers=self._headers)
-        answer = self._own.connection.getresponse()
-        body, self._own.used_at = answer.read(), time.monotonic()
+        self._local.connection.request("GET", address, headers=self._headers)
+        answer = self._local.connection.getresponse()
+        body = answer.read()
+        self._local.used_at = time.monotonic()
         if answer.status != HTTPStatus.OK:
             raise SystemExit(f"{address} answered {answer.status}: {body.decode()}")
-        return 1000 * (self._own.used_at - began)
+        return 1000 * (self._local.used_at - began)
 
 
 def time_views(client: Client, data: Span, samples: int) -> None:
-    chance, rows, baseline = random.Random(0), {}, []
+    generator = random.Random(0)
+    timings = defaultdict(lambda: defaultdict(list))
+    baseline = []
     with ThreadPoolExecutor(CONNECTIONS) as browser:
-        list(
-            browser.map(client.ms, [address for own in views(data, data.end).values() for address in own])
-        )  # warms it up
+        for addresses in requests_by_view(data, data.end).values():  # to warm up the server
+            list(browser.map(client.request_ms, addresses))
         for sample in range(samples):
-            for heading, length in SPANS.items():  # in turn, so that a busy spell of the machine falls on all
+            for heading, length in SPANS.items():  # in turn, so that a busy time of the machine slows them all
                 # One in four ends at the present, where the rollups do not reach.
-                end = (
-                    data.end
-                    - (chance.randrange((data.end - data.start - length) // SECOND) if sample % 4 else 0) * SECOND
-                )
-                baseline.append(client.ms(BASELINE))
-                for view, addresses in views(Span(end - length, end), data.end).items():
+                back_s = generator.randrange((data.end - data.start - length) // SECOND) if sample % 4 else 0
+                end = data.end - back_s * SECOND
+                baseline.append(client.request_ms(BASELINE))
+                for view, addresses in requests_by_view(Span(end - length, end), data.end).items():
                     began = time.monotonic()
-                    list(browser.map(client.ms, addresses))
-                    rows.setdefault(view, {}).setdefault(heading, []).append(1000 * (time.monotonic() - began))
-    print(f"\n| View, p50 / p95 in ms | {' | '.join(SPANS)} | Worst p95 ÷ baseline |\n|{'---|' * (len(SPANS) + 2)}")
-    for view, by_span in rows.items():
+                    list(browser.map(client.request_ms, addresses))
+                    timings[view][heading].append(1000 * (time.monotonic() - began))
+    print()
+    print_header("View, p50 / p95 in ms", *SPANS, "Worst p95 ÷ baseline")
+    for view, by_span in timings.items():
         worst = max(np.quantile(found, 0.95) for found in by_span.values())
         cells = (_quantiles(by_span[heading]) if heading in by_span else "" for heading in SPANS)
-        print(f"| {view} | {' | '.join(cells)} | {worst / np.median(baseline):.0f} |")
-    print(f"\nThe baseline is the median of {BASELINE}: {np.median(baseline):.1f} ms.", flush=True)
+        print_row(view, *cells, f"{worst / np.median(baseline):.0f}")
+    print(f"\nThe baseline is the median of {BASELINE}: {np.median(baseline):.1f} ms.\n", flush=True)
 
 
-def crowd(client: Client, address: str, every_s: float, seconds: float) -> list[float]:
+def poll_from_all_clients(client: Client, address: str, every_s: float, seconds: float) -> list[float]:
     def poll(number: int) -> list[float]:
-        due, found = began + every_s * number / CLIENTS, []
+        due = began + every_s * number / CLIENTS
+        found = []
         while (due := max(due, time.monotonic())) < began + seconds:
             time.sleep(max(0, due - time.monotonic()))
-            found.append(client.ms(address))
+            found.append(client.request_ms(address))
             due += every_s
         return found
 
-    client.ms(address)
+    client.request_ms(address)
     began = time.monotonic()
     with ThreadPoolExecutor(CLIENTS) as clients:
         return [ms for own in clients.map(poll, range(CLIENTS)) for ms in own]
 
 
 def time_overview(client: Client, stores: Stores, seconds: float) -> None:
-    print(f"\n| Furnaces | {CLIENTS} clients | p50 / p95 in ms | Answers/s | The same of {BASELINE} | Ratio of p95 |")
-    print("|---" * 6 + "|")
+    print_header(
+        "Furnaces", f"{CLIENTS} clients", "p50 / p95 in ms", "Answers/s", f"The same of {BASELINE}", "Ratio of p95"
+    )
     for count in 4, 100:
         year.add_furnaces(stores.database, count)
         for pace, every_s in (f"every {POLL_S} s", POLL_S), ("flat out", 0):
-            found, baseline = crowd(client, "/api/v1/overview", every_s, seconds), crowd(client, BASELINE, every_s, 4)
-            figures = f"{_quantiles(found)} | {len(found) / seconds:.0f} | {_quantiles(baseline)}"
-            print(f"| {count} | {pace} | {figures} | {np.quantile(found, 0.95) / np.quantile(baseline, 0.95):.1f} |")
+            found = poll_from_all_clients(client, "/api/v1/overview", every_s, seconds)
+            baseline = poll_from_all_clients(client, BASELINE, every_s, 4)
+            ratio = np.quantile(found, 0.95) / np.quantile(baseline, 0.95)
+            print_row(
+                count, pace, _quantiles(found), f"{len(found) / seconds:.0f}", _quantiles(baseline), f"{ratio:.1f}"
+            )
 
 
 @contextmanager
-def opened(folder: Path, *, servers: bool) -> Iterator[Stores]:
-    """In the plant the log stays embedded, since no request touches it."""
+def open_stores(folder: Path, *, servers: bool) -> Iterator[Stores]:
+    """With `servers` too, the log stays embedded, since no request reads it."""
     with open_folder(folder) as stores:
         if not servers:
             yield stores
@@ -194,7 +204,7 @@ def opened(folder: Path, *, servers: bool) -> Iterator[Stores]:
 
 
 @contextmanager
-def served(stores: Stores, folder: Path, *, servers: bool) -> Iterator[Client]:
+def start_server(stores: Stores, folder: Path, *, servers: bool) -> Iterator[Client]:
     with stores.database.begin() as connection:
         _, token = tokens.add(connection, datetime.now(UTC), "benchmark", "benchmark", Scope.READ)
     port = _free_port()
@@ -217,7 +227,7 @@ def served(stores: Stores, folder: Path, *, servers: bool) -> Iterator[Client]:
         server.wait()
 
 
-def extent(stores: Stores) -> Span:
+def data_span(stores: Stores) -> Span:
     with stores.database.connect() as connection:
         feed = furnaces.feed(connection, year.FURNACE)
     return Span(feed.first_reading_at, feed.clock)
@@ -237,13 +247,13 @@ def main() -> None:
     parser.add_argument("--servers", action="store_true")
     parser.add_argument("--samples", type=int, default=40, help="of each view and span")
     parser.add_argument("--seconds", type=float, default=12, help="of each run of the overview")
-    asked = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, opened(Path(name), servers=asked.servers) as stores:
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, open_stores(Path(name), servers=options.servers) as stores:
         for stage, seconds in year.fill(stores).items():
             print(f"{stage}: {seconds:.0f} s", flush=True)
-        with served(stores, Path(name), servers=asked.servers) as client:
-            time_views(client, extent(stores), asked.samples)
-            time_overview(client, stores, asked.seconds)
+        with start_server(stores, Path(name), servers=options.servers) as client:
+            time_views(client, data_span(stores), options.samples)
+            time_overview(client, stores, options.seconds)
 
 
 if __name__ == "__main__":

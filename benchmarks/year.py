@@ -1,7 +1,7 @@
 """A year of one furnace's history, made quickly. It is good for timing, and says nothing of accuracy.
 
 A simulated week goes through the real services. Its rows are then copied 52 times into the past, where the raw readings
-count as expired. Upkeep makes the year's rollups of verdicts and its digests, as it does after an upgrade.
+count as expired. Maintenance makes the year's verdict rollups and aggregates, as it does after an upgrade.
 """
 
 import time
@@ -35,10 +35,12 @@ from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notic
 from tuyere.storage.spans import Span, microseconds
 
 FURNACE = "bf1"
-WEEK, COPIES, STEP = 7 * DAY, 52, 10 * SECOND
-# So much of the recent past has a reading every second, and the rest one every step.
+WEEK = 7 * DAY
+COPIES = 52
+STEP = 10 * SECOND
+# This much of the recent past has a reading every second, and the rest one every step.
 DENSE = 13 * HOUR
-# Left for the furnace to work out, so that their trends are derived.
+# These are not sent, so that their trends are derived.
 UNSENT = ["gas_utilisation", "pressure_drop", "permeability", "top_temperature", "oxygen_enrichment"]
 
 _RESULTS = [verdicts, hours, forecasts, history_tables.records]
@@ -46,15 +48,15 @@ _ALARMS = [alarms, handling, sensor_notices]
 
 
 def fill(stores: Stores) -> dict[str, float]:
-    """Gives the seconds that each stage took."""
+    """Fill the stores, and return the seconds that each stage took."""
     now = step_start(datetime.now(UTC), STEP)
     week = Span(step_start(now, HOUR) - WEEK, step_start(now, HOUR))
-    _commission(stores.database, week.start)
+    _install_models(stores.database, week.start)
     stages = {
-        "The services score a week": lambda: _run(stores, Span(week.start, now)),
-        "Upkeep rolls that up": lambda: Pipeline(stores).run_maintenance(),
-        "It is copied": lambda: _repeat(stores.database, week),
-        "Upkeep rolls up the year": lambda: Pipeline(stores).run_maintenance(),
+        "The services score a week": lambda: _feed(stores, Span(week.start, now)),
+        "Maintenance rolls that up": lambda: Pipeline(stores).run_maintenance(),
+        "It is copied": lambda: _copy_week_into_past(stores.database, week),
+        "Maintenance rolls up the year": lambda: Pipeline(stores).run_maintenance(),
     }
     seconds = {}
     for name, stage in stages.items():
@@ -65,9 +67,10 @@ def fill(stores: Stores) -> dict[str, float]:
 
 
 def add_furnaces(database: Engine, count: int) -> None:
-    """Make their number up to `count`. Each has the first one's models and last week, but only an hour of verdicts."""
+    """Add furnaces up to `count`. Each has the first one's models and last week, but only an hour of verdicts."""
     with database.begin() as connection:
-        known, last = furnaces.registered(connection), furnaces.feed(connection, FURNACE).clock
+        known = furnaces.registered(connection)
+        last = furnaces.feed(connection, FURNACE).clock
         models = [registry.load(connection, one.id) for one in registry.active(connection, FURNACE).values()]
         for name in (f"bf{number + 1}" for number in range(len(known), count)):
             furnaces.register(connection, replace(known[FURNACE], id=name))
@@ -81,7 +84,7 @@ def add_furnaces(database: Engine, count: int) -> None:
         connection.execute(update(feeds).values(last_reading_at=datetime.now(UTC) + 10 * MINUTE))
 
 
-def _commission(database: Engine, until: datetime) -> None:
+def _install_models(database: Engine, until: datetime) -> None:
     simulator = Simulator(1)
     furnace = Furnace(**simulator.constants.model_dump())
     status = fit_status(history(simulator, until - 30 * DAY, until, 20 * MINUTE), Plant(), furnace)
@@ -93,10 +96,11 @@ def _commission(database: Engine, until: datetime) -> None:
             promotion.install(connection, FURNACE, model, until)
 
 
-def _run(stores: Stores, span: Span) -> None:
+def _feed(stores: Stores, span: Span) -> None:
     kinds = [Condition.CHANNELING, Condition.SLIP, Condition.HANGING] * 13
     simulator = Simulator(1, [Episode(kind, span.start + 4 * n * HOUR) for n, kind in enumerate(kinds, 1)])
-    pipeline, clock = Pipeline(stores), span.start
+    pipeline = Pipeline(stores)
+    clock = span.start
     while clock < span.end:
         is_dense = span.end - clock <= DENSE + 4 * HOUR
         end = min(clock + (HOUR if is_dense else 4 * HOUR), span.end)
@@ -106,7 +110,7 @@ def _run(stores: Stores, span: Span) -> None:
         clock = end
 
 
-def _repeat(database: Engine, week: Span) -> None:
+def _copy_week_into_past(database: Engine, week: Span) -> None:
     for weeks in range(COPIES, 0, -1):
         with database.begin() as connection:
             for table in [*_RESULTS, *_ALARMS, rollups]:

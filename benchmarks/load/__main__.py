@@ -14,29 +14,31 @@ import bare
 import numpy as np
 import probes
 import workload
-from workload import SECOND, STEP, TAGS
+from workload import STEP, TAGS
 
 from servers import Influx, Kafka, MySQL
 from servers.deployment import Deployment
 from support import eventually, register_furnace
 from tuyere import settings
 from tuyere.bootstrap.servers import open_database
+from tuyere.durations import SECOND
 from tuyere.storage.adapters.influx_server import InfluxServer
 
 CONSUMERS = {"ingest": ["reception", "archiver"], "monitor": ["monitor"], "status": ["status"]}
 WARM_UP_S = 30
 
 
-class Bench:
+class LoadTest:
     def __init__(self, kafka: Kafka, mysql: MySQL, influx: Influx, furnaces: int) -> None:
         self.servers = {"Kafka": kafka, "MySQL": mysql, "InfluxDB": influx}
         self.env = kafka.env | mysql.env | influx.env
-        self.client, self.topic = kafka.client(), "tuyere.readings"
+        self.client = kafka.client()
+        self.topic = "tuyere.readings"
         self.furnaces = [f"bf{number}" for number in range(furnaces)]
-        self.models = workload.models(datetime.now(UTC).replace(second=0, microsecond=0) - timedelta(hours=3))
+        self.models = workload.fit_models(datetime.now(UTC).replace(second=0, microsecond=0) - timedelta(hours=3))
 
     def set_up(self, name: str) -> Deployment:
-        """A deployment on the one pair of topics, with databases of its own."""
+        """Create a deployment on the shared topics, with databases of its own."""
         env = self.env | {f"TUYERE_{server}_DATABASE": f"tuyere_{name}" for server in ("MYSQL", "INFLUX")}
         os.environ.update({variable: str(value) for variable, value in env.items()})
         deployment = Deployment(env)
@@ -47,7 +49,7 @@ class Bench:
         return deployment
 
     def drain(self, deployment: Deployment, names: list[str], messages: int) -> tuple[dict[str, object], float]:
-        """Start services on the backlog. Gives them, and the seconds from their first message to their last."""
+        """Start services on the backlog. Return them, and the seconds from their first message to their last."""
         services = {name: deployment.start(name) for name in names}
         addresses = [service.wait_ready().metrics_url for service in services.values()]
         began = time.monotonic()
@@ -84,25 +86,28 @@ class Bench:
         return deployment, services
 
     def live(self, deployment: Deployment, services: dict[str, object], minutes: int) -> None:
-        api = services["api"] = deployment.start("api").wait_ready()
+        api = deployment.start("api").wait_ready()
+        services["api"] = api
         pids = {name: one.pid for name, one in services.items()} | {n: s.process.pid for n, s in self.servers.items()}
-        start, count = datetime.now(UTC).replace(microsecond=0) + 8 * SECOND, len(self.furnaces)
+        start = datetime.now(UTC).replace(microsecond=0) + 8 * SECOND
+        count = len(self.furnaces)
         rows = workload.readings(start, start + (WARM_UP_S + 60 * minutes + 15) * SECOND)
         seconds = [stamp.to_pydatetime() for stamp in rows.index[WARM_UP_S:-15]]
-        chance = np.random.default_rng(0)
+        random = np.random.default_rng(0)
 
         def probe(stamps: list[datetime], each: int) -> list[tuple[float, str, datetime]]:
-            picked = [(stamp, int(number)) for stamp in stamps for number in chance.choice(count, each, replace=False)]
+            picked = [(stamp, int(number)) for stamp in stamps for number in random.choice(count, each, replace=False)]
             return sorted((workload.due_at(stamp, n, count), self.furnaces[n], stamp) for stamp, n in picked)
 
         ends = [stamp for stamp in seconds if not stamp.timestamp() % STEP.seconds]
         lateness_s = settings.Process.load().lateness_s
-        with ProcessPoolExecutor(1, get_context("spawn")) as apart, ThreadPoolExecutor() as beside:
-            sending = apart.submit(workload.produce, self.client, self.topic, self.furnaces, rows, live=True)
-            trends = beside.submit(probes.delays, api.url, "trend?tag=blast_volume", probe(seconds, 1))
-            verdicts = beside.submit(probes.delays, api.url, "verdicts?points=2", probe(ends, 4), lateness_s)
+        with ProcessPoolExecutor(1, get_context("spawn")) as processes, ThreadPoolExecutor() as threads:
+            sending = processes.submit(workload.produce, self.client, self.topic, self.furnaces, rows, live=True)
+            trends = threads.submit(probes.delays, api.url, "trend?tag=blast_volume", probe(seconds, 1))
+            verdicts = threads.submit(probes.delays, api.url, "verdicts?points=2", probe(ends, 4), lateness_s)
             time.sleep(seconds[0].timestamp() - time.time())
-            cpu, memory = {name: probes.cpu_s(pid) for name, pid in pids.items()}, []
+            cpu = {name: probes.cpu_s(pid) for name, pid in pids.items()}
+            memory = []
             for _ in range(minutes):
                 time.sleep(60)
                 memory.append({name: probes.resident_mb(pid) for name, pid in pids.items()})
@@ -113,14 +118,19 @@ class Bench:
         beyond = np.subtract(verdicts.result(), lateness_s)
         for name, found in ("A reading", trends.result()), (f"A verdict, less the {lateness_s:g} s allowed", beyond):
             print(f"| {name} | {len(found)} | {' | '.join(f'{s:.2f}' for s in np.quantile(found, [0.5, 0.99, 1]))} |")
-        marks = sorted({1, (minutes + 1) // 2, minutes})
-        headings = " | ".join(f"MB at {mark} min" for mark in marks)
-        print(f"\n| Process | Cores | {headings} |\n|---|---|{'---|' * len(marks)}")
-        for name in pids:
-            print(f"| {name} | {cpu[name]:.2f} | {' | '.join(f'{memory[mark - 1][name]:.0f}' for mark in marks)} |")
+        print_resources(cpu, memory)
         ingest = [services["ingest"].metrics_url]
         for metric in "late_total", "rejects_total", "rollups_pending":
             print(f"{metric}: {probes.by_consumer(ingest, f'tuyere_{metric}').total():.0f}")
+
+
+def print_resources(cpu: dict[str, float], memory: list[dict[str, float]]) -> None:
+    """Print each process's cores, and its memory after the first, the middle and the last minute."""
+    marks = sorted({1, (len(memory) + 1) // 2, len(memory)})
+    headings = " | ".join(f"MB at {mark} min" for mark in marks)
+    print(f"\n| Process | Cores | {headings} |\n|---|---|{'---|' * len(marks)}")
+    for name, cores in cpu.items():
+        print(f"| {name} | {cores:.2f} | {' | '.join(f'{memory[mark - 1][name]:.0f}' for mark in marks)} |")
 
 
 def main() -> None:
@@ -128,12 +138,12 @@ def main() -> None:
     parser.add_argument("--furnaces", type=int, default=100)
     parser.add_argument("--minutes", type=int, default=10, help="of live load")
     parser.add_argument("--backlog-minutes", type=int, default=20)
-    asked = parser.parse_args()
+    options = parser.parse_args()
     with Kafka(java_options="-Xms1g -Xmx1g -XX:+UseG1GC", tls=False) as kafka, MySQL() as mysql, Influx() as influx:
-        bench = Bench(kafka, mysql, influx, asked.furnaces)
-        deployment, services = bench.backlog(asked.backlog_minutes)
+        test = LoadTest(kafka, mysql, influx, options.furnaces)
+        deployment, services = test.backlog(options.backlog_minutes)
         with deployment:
-            bench.live(deployment, services, asked.minutes)
+            test.live(deployment, services, options.minutes)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from tuyere.storage.adapters.influx_server import InfluxServer
 
 
 def copy(client: dict[str, object], topic: str, influx: InfluxServer, messages: int) -> float:
-    """Copy so many messages, and give the seconds that it took."""
+    """Copy this many messages, and return the seconds that it took."""
     consumer = Consumer(client | {"group.id": "bare", "fetch.queue.backoff.ms": 20})
     partitions = consumer.list_topics(topic).topics[topic].partitions
     consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in partitions])

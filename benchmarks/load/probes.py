@@ -1,4 +1,4 @@
-"""Watching the running deployment from outside."""
+"""Measures the running deployment from outside."""
 
 import os
 import time
@@ -15,13 +15,15 @@ from support import fetch
 POLL_S = 0.1
 
 
-def delays(api: str, route: str, asked: Iterable[tuple[float, str, datetime]], first_after_s: float = 0) -> list[float]:
-    """For each time of sending, furnace and stamp, the seconds until a route has a point with that stamp.
+def delays(
+    api: str, route: str, probes: Iterable[tuple[float, str, datetime]], first_after_s: float = 0
+) -> list[float]:
+    """Return for each time of sending, furnace and stamp the seconds until a route has a point with that stamp.
 
-    Each counts from when it was due to be sent, so a stall is charged to every probe that it holds up.
+    Each counts from when it was due to be sent, so a stall counts in every probe that it delays.
     """
     found = []
-    for sent, furnace, stamp in asked:
+    for sent, furnace, stamp in probes:
         span = urlencode({"start": (stamp - timedelta(seconds=1)).isoformat(), "end": stamp.isoformat()})
         time.sleep(max(0, sent + first_after_s + POLL_S - time.time()))
         while not fetch(f"{api}/api/v1/furnaces/{furnace}/{route}&{span}")["points"]:
@@ -43,9 +45,9 @@ def by_consumer(addresses: Iterable[str], metric: str) -> Counter[str]:
 
 
 def cpu_s(pid: int) -> float:
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])) / os.sysconf(
-        "SC_CLK_TCK"
-    )
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = map(int, fields[11:13])
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
 
 
 def resident_mb(pid: int) -> float:

@@ -9,26 +9,26 @@ import pandas as pd
 from confluent_kafka import Producer
 from pydantic_core import to_json
 
+from tuyere.durations import DAY, SECOND
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 
 TAGS = 200
-SECOND, DAY = timedelta(seconds=1), timedelta(days=1)
 STEP = 10 * SECOND
 
 
 def readings(start: datetime, end: datetime, step: timedelta = SECOND) -> pd.DataFrame:
-    """The simulator's tags, made up to TAGS with thermocouples that are noise."""
+    """Return the simulator's tags, and as many thermocouples of pure noise as make TAGS in all."""
     rows = Simulator(1).readings(start, end, step)
     noise = np.random.default_rng(0).normal(80, 2, (len(rows), TAGS - rows.shape[1])).round(2)
     names = [f"stave_temperature_{number}" for number in range(noise.shape[1])]
     return rows.join(pd.DataFrame(noise, rows.index, names))
 
 
-def models(until: datetime) -> list[ModelFile]:
-    """The default monitor on all the tags, at a third of its default step, and the default status model."""
+def fit_models(until: datetime) -> list[ModelFile]:
+    """Fit the default monitor on all the tags, at a third of its default step, and the default status model."""
     from tuyere.detection.fitting import fit_monitor
     from tuyere.scoring.fitting import fit_status
 
@@ -38,7 +38,7 @@ def models(until: datetime) -> list[ModelFile]:
 
 
 def due_at(second: datetime, number: int, furnaces: int) -> float:
-    """When a furnace's reading is sent. The furnaces are spread over the second."""
+    """Return when a furnace's reading is sent. The furnaces are spread over the second."""
     return second.timestamp() + number / furnaces
 
 
