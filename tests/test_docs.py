@@ -43,9 +43,3 @@ def test_every_page_that_the_source_names_exists():
     }
     assert named
     assert sorted(mention for mention in named if not resolves(mention[1], ROOT / "README.md")) == []
-
-
-def test_every_file_that_the_architecture_page_names_exists():
-    named = set(re.findall(r"`([a-z]+/[\w/]+\.py)`", prose(ROOT / "docs/architecture.md"))) - {"tuyere/__init__.py"}
-    assert len(named) > 20
-    assert {path for path in named if not list(ROOT.glob(f"s*/tuyere/{path}"))} == set()

@@ -39,7 +39,8 @@ class WindowAssembler(WindowAggregator):
     watermarks: dict[Topic, datetime] = Field({}, validation_alias="promised")
     arrived: list[Readings] = []  # since the last tick, which will say how to shift them
     shifts: dict[str, float] = {}
-    waiting: list[Observation] = []  # here, `backfill` marks the newest of some late values
+    # Real backfill never gets here, so that flag is reused: it marks late values that only correct the held ones.
+    waiting: list[Observation] = []
     reached: dict[str, datetime] = {}  # by tag, the time of its last reading
     unchecked_values: int = 0  # taken in since the size of `waiting` was last checked
     # By record type: the times and checksums of recent records, and the newest time that has dropped out of those.
