@@ -120,6 +120,13 @@ def test_a_cold_start_at_any_point_of_a_stove_change_is_no_hang():
         assert not run_monitor(model_file(), rows[start : start + 5 * HOUR]).verdicts.caution[-60:].any()
 
 
+def test_a_gap_that_ends_in_a_stove_change_soon_after_a_cold_start_is_no_hang():
+    rows = without_rods(until=START + 12 * HOUR)
+    began = Simulator(0).stove_changes(START + 3 * HOUR, START + 6 * HOUR)[0][0]
+    rows = rows[began - 2 * HOUR :].drop(rows[began - HOUR : began].index)
+    assert not run_monitor(model_file(), rows).verdicts.caution.any()
+
+
 def test_a_resistance_that_rises_over_days_is_followed():
     rows = without_rods(until=MOVE + 4 * DAY)
     rows[BLAST_PRESSURES] += 50 * ramp(rows, MOVE, 3 * DAY)[:, None]

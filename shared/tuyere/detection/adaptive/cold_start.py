@@ -37,8 +37,9 @@ def cold_start_caution(context: DetectorContext, diagnoser: Diagnoser, column: i
     stove_change_s = parameters.wind.stove_change.total_seconds()
 
     sustained = np.where(np.isnan(resistance), np.nan, without_stove_changes(context, "since training", resistance))
-    # Until the median covers two stove changes, a low level may be the dip of one.
-    reference = _lowest_so_far(context, np.where(is_young & (age_s > 2 * stove_change_s), sustained, np.nan))
+    # Until the median covers two stove changes, at the start or after a gap, a low level may be the dip of one.
+    unbroken_s = memory.run_length("resistance known", ~np.isnan(resistance)) * context.inputs.step_s
+    reference = _lowest_so_far(context, np.where(is_young & (unbroken_s > 2 * stove_change_s), sustained, np.nan))
     share = (sustained - reference) / (parameters.caution.drift_share * at_limit)
     # It begins where any drift would. Its level is 1 where a drift would end, so that it comes back after a gap.
     level = share / parameters.caution.release
