@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from support import DAY, HOUR, MINUTE, START, ramp, run_monitor
+from tuyere.detection.adaptive.cold_start import COLD_START_KEY
+from tuyere.detection.cautions import CautionTracker
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Verdict
-from tuyere.monitor.service import MonitorStep
+from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import CautionCause, State
 from tuyere.simulation import Episode, Simulator
@@ -104,6 +106,20 @@ def test_a_higher_resistance_at_a_cold_start_is_a_caution_and_no_alarm_until_it_
     assert not verdicts.alarm[START + 4 * HOUR :].any()
     assert verdicts.caution[START + HOUR : START + 3 * DAY].all()
     assert not verdicts.caution[START + 3 * DAY + 3 * HOUR :].any()
+
+
+def test_an_upgrade_is_no_cold_start():
+    rows = with_high_resistance(without_rods(until=START + 16 * HOUR), 35, START - HOUR)
+    service = MonitorStep({"a": open_monitor(model_file())})
+    [before] = to_message_batches(rows[:MOVE], Plant(), "a")
+    [after] = to_message_batches(rows[MOVE + STEP :], Plant(), "a")
+    state, _ = service.step(MonitorState(), before)
+    # Make it as release 0.2.0 saved it, which knew no cold start.
+    carried = state.engine.memory.carried
+    state.engine.memory.carried = {key: carried[key] for key in carried if not key.startswith(COLD_START_KEY)}
+    state.engine.cautions = CautionTracker()
+    _, results = service.step(state, after)
+    assert {result.caution for result in results if isinstance(result, Verdict)} == {False}
 
 
 def test_rods_that_move_show_that_a_higher_resistance_at_a_cold_start_is_no_hang(adaptive_file):

@@ -7,6 +7,7 @@ moves, or the furnace has run so for longer than any hang.
 
 import numpy as np
 
+from tuyere.detection.adaptive.baseline import BASELINE_KEY
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.diagnosis import Diagnoser
 from tuyere.detection.adaptive.wind import without_stove_changes
@@ -23,6 +24,13 @@ _LOWEST_KEY = "lowest resistance at the start"
 _YOUNG_SETTLING_TIMES = 2
 
 
+def start_age(context: DetectorContext) -> None:
+    """Call this before the baselines are updated. An older release saved them without an age: that is no cold start."""
+    saved = context.memory.carried
+    age_s = context.parameters.normals.longest_hang.total_seconds() if BASELINE_KEY in saved else 0.0
+    saved.setdefault(_AGE_KEY, np.array([age_s]))
+
+
 def cold_start_caution(context: DetectorContext, diagnoser: Diagnoser, column: int, at_limit: float) -> CautionSignal:
     """`column` is the pressure feature's, and `at_limit` the rise in swings at which it alarms."""
     memory = context.memory
@@ -31,7 +39,7 @@ def cold_start_caution(context: DetectorContext, diagnoser: Diagnoser, column: i
     wind = diagnoser.observation.wind
     # A cut wind has its own caution, and does not show that the furnace can run at this resistance.
     resistance = np.where(wind.is_cut | wind.held_down, np.nan, deviations.drift[:, column])
-    age_s = memory.carried.get(_AGE_KEY, 0) + np.cumsum(~np.isnan(resistance)) * context.inputs.step_s
+    age_s = memory.carried[_AGE_KEY] + np.cumsum(~np.isnan(resistance)) * context.inputs.step_s
     memory.carried[_AGE_KEY] = age_s[-1:]
     is_young = age_s <= _YOUNG_SETTLING_TIMES * parameters.normals.settling.total_seconds()
     stove_change_s = parameters.wind.stove_change.total_seconds()

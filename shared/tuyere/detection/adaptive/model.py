@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere.detection.adaptive.baseline import BASELINE_KEY
-from tuyere.detection.adaptive.cold_start import COLD_START_KEY, cold_start_caution
+from tuyere.detection.adaptive.cold_start import COLD_START_KEY, cold_start_caution, start_age
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.diagnosis import Diagnoser
 from tuyere.detection.adaptive.drift_caution import drift_caution
@@ -106,6 +106,7 @@ class AdaptiveModel:
 
     def score(self, memory: Memory, steps: StepBatch) -> DetectionBatch:
         context = DetectorContext(memory, self.inputs, self.parameters)
+        start_age(context)
         observation = observe(context, self.settings.sensors, self.features, self.settings.slip_m, steps)
         deviations = observation.deviations
         restless, rises = self.unrest.score(memory, observation)

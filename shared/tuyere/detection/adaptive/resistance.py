@@ -1,7 +1,7 @@
 """Telling a steady hang, which is never normal, from a furnace that has moved to a higher resistance.
 
 A rise may be a hang if the monitor saw it happen and no rods show that the burden moves, or if it stays while the wind
-is cut. A level that was there at a cold start, or after a long gap, becomes the baseline: see cold_start.py.
+is cut. A level that was there after a long gap becomes the baseline. For one at a cold start, see cold_start.py.
 """
 
 from dataclasses import dataclass
