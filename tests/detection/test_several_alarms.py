@@ -138,6 +138,22 @@ def test_the_evidence_is_of_the_fault_and_not_of_the_cut_that_follows(adaptive_f
     assert [clue.tag for clue in alarm.diagnosis.evidence] == ["heat_load"]
 
 
+def test_an_alarm_that_an_older_release_saved_keeps_its_evidence(adaptive_file):
+    turn = FAULT + HOUR
+    rows = alter_tag(simulate(hours=2), "heat_load", FAULT, turn, lambda load: 4 * load)
+    rows = alter_tag(rows, "heat_load", turn, turn + HOUR, lambda load: 2.5 * load)
+    service = MonitorStep({"a": open_monitor(adaptive_file)})
+    [before] = to_message_batches(rows[: turn + 10 * MINUTE], Plant(), "a")
+    [after] = to_message_batches(rows[turn + 11 * MINUTE :], Plant(), "a")
+    state, _ = service.step(MonitorState(), before)
+    saved = json.loads(state.model_dump_json())
+    [episode] = saved["engine"]["episodes"]["standing"]
+    del episode["evidence_peak"]
+    _, results = service.step(MonitorState.model_validate_json(json.dumps(saved)), after)
+    [alarm] = [result for result in results if isinstance(result, Alarm)]
+    assert alarm.diagnosis == state.engine.episodes.most_urgent.diagnosis
+
+
 def test_a_hangs_evidence_is_from_before_the_wind_is_cut(adaptive_file):
     [alarm] = run_monitor(adaptive_file, simulate(HANG, hours=1)).alarms
     pressure_drop, *others = alarm.diagnosis.evidence

@@ -7,7 +7,7 @@ signals are quiet. A standing alarm is *active*, or *dormant* if it only stands 
 from collections.abc import Collection
 from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tuyere.detection.hearth_alarm import HearthStep
 from tuyere.detection.judged_step import JudgedStep
@@ -28,7 +28,8 @@ class AlarmEpisode(BaseModel):
     peak: float = 0.0
     contributions: dict[str, float] = {}  # summed over its steps over the limit
     diagnosis: Diagnosis | None = None
-    evidence_peak: float = 0.0  # the highest D² of the steps that gave evidence
+    # The highest D² of the steps that gave evidence. An older release took its evidence at the peak.
+    evidence_peak: float = Field(default_factory=lambda fields: fields["peak"])
     was_cut: bool = False  # operators have cut the blast since it was last under the limit
     age: int = 0  # in steps
     steps_over: int = 0
