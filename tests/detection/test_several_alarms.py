@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, register_furnace, rows_of, run_monitor
 from tuyere.alarms.lifecycle import Shelf
+from tuyere.detection.fitting import fit_monitor
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.notifier.journal_to_outbox import dispatch
-from tuyere.plant.config import Plant
+from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
@@ -235,6 +237,16 @@ def test_an_unrecognised_alarm_that_operators_answer_with_a_cut_stands_while_the
     rows = alter_tag(rows, "heat_load", FAULT, FAULT + HOUR, lambda load: load * np.geomspace(1, 3, len(load)))
     [alarm] = run_monitor(adaptive_file, rows).alarms
     assert (alarm.diagnosis.condition, alarm.ended_at) == ("unrecognised", None)
+
+
+def test_a_fall_in_resistance_is_not_taken_for_a_cut_where_the_top_pressure_is_not_logged():
+    tags = ["blast_volume", "blast_pressure", "top_co", "top_co2"]
+    past = Simulator(0).readings(START - 2 * DAY, START, MINUTE)[tags]
+    file = fit_monitor(past, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
+    rows = simulate(Episode("wind_down", FAULT + HOUR, onset=2 * MINUTE, duration=DAY, severity=0.45))[tags]
+    rows = alter_tag(rows, "blast_pressure", FAULT, FAULT + HOUR, lambda p: p * np.linspace(1, 0.3, len(p)).clip(0.75))
+    [alarm] = run_monitor(file, rows).alarms
+    assert (alarm.diagnosis.evidence[0].tag, alarm.ended_at) == ("blast_pressure", None)
 
 
 @pytest.mark.parametrize(("second", "ended_by"), [("hanging", State.ALARM), ("slip", None)])

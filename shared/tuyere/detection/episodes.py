@@ -77,7 +77,7 @@ class AlarmEpisode(BaseModel):
             may_have_gone = self.condition in SUDDEN or self.condition == UNRECOGNISED
             self.is_dormant = may_have_gone and self.steps_held_down > rules.separate_steps
             self.steps_quiet = 0
-            return step.state if self.is_dormant and _is_only_a_cut(self.diagnosis) else None
+            return step.state if self.is_dormant and _is_only_a_cut(self.diagnosis, step) else None
         # Beside a channel, a hang can still fit while its pressure drop is not high.
         if self.condition == Condition.HANGING and (step.high_resistance or self.condition in step.diagnoses):
             self.steps_since_over = 0
@@ -99,17 +99,19 @@ class AlarmEpisode(BaseModel):
         """Whether the step shows this episode's trouble, and not the operators' cut, which often has a higher D²."""
         if self.condition not in step.diagnoses:
             return False
-        if _is_only_a_cut(self.diagnosis) and _is_only_a_cut(step.diagnoses[self.condition]):
+        if _is_only_a_cut(self.diagnosis, step) and _is_only_a_cut(step.diagnoses[self.condition], step):
             return True
         # The furnace takes a while to settle after a cut, and that fits no condition either.
         return not (self.was_cut if self.condition == UNRECOGNISED else step.cutting)
 
 
-def _is_only_a_cut(diagnosis: Diagnosis | None) -> bool:
+def _is_only_a_cut(diagnosis: Diagnosis | None, step: JudgedStep) -> bool:
     """Whether no condition was found, and the main evidence is the blast itself."""
     if not (diagnosis and diagnosis.evidence):
         return False
-    return diagnosis.condition == UNRECOGNISED and diagnosis.evidence[0].tag in BLAST_TAGS
+    # Beside a wind meter, the blast pressure is judged net of the wind. It then shows the burden, and not a cut.
+    tags = ("blast_volume", "top_pressure") if "blast_volume" in step.model.inputs.tags else BLAST_TAGS
+    return diagnosis.condition == UNRECOGNISED and diagnosis.evidence[0].tag in tags
 
 
 # Each episode that has ended, with the state that ended it. ALARM means that another alarm replaced it.
