@@ -16,15 +16,6 @@ from tuyere.storage.schema.alarms import DeliveryStatus
 router = APIRouter(tags=["intake"], responses={422: {"model": Problem, "description": "A bad parameter"}})
 
 
-class RejectResponse(ResponseModel):
-    id: int
-    rejected_at: datetime
-    topic: str
-    origin: str = Field(description="Its partition and offset, its source, or REST")
-    size: int = Field(description="In bytes")
-    reason: str
-
-
 class WebhookDelivery(ResponseModel):
     webhook: str
     event: str
@@ -43,10 +34,10 @@ def list_sources(context: Context) -> list[SourceHealth]:
 
 
 @router.get("/rejects")
-def list_rejects(context: Context, paging: PagingQuery) -> Page[RejectResponse]:
+def list_rejects(context: Context, paging: PagingQuery) -> Page[rejects.RejectSummary]:
     """List the messages that could not be used, in whole or in part, and what sources have skipped."""
     with context.database.connect() as connection:
-        return Page[RejectResponse].of(*rejects.list_rejects(connection, paging))
+        return Page[rejects.RejectSummary].of(*rejects.list_rejects(connection, paging))
 
 
 @router.get("/losses")

@@ -28,7 +28,7 @@ def list_rejects(
 
     with options.connect(data_dir) as connection:
         listed, _ = rejects.list_rejects(connection, Paging(limit))
-    print_csv(rejects.RejectSummary._fields, listed)
+    print_csv(rejects.RejectSummary.model_fields, [reject.model_dump().values() for reject in listed])
 
 
 @app.command()

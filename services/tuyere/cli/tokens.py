@@ -37,7 +37,7 @@ def list_tokens(data_dir: options.OptionalDataDir = None) -> None:
 
     with options.connect(data_dir) as connection:
         listed, _ = tokens.list_tokens(connection, Paging(options.MAX_ROWS))
-    print_csv(tokens.Token._fields, listed)
+    print_csv(tokens.Token.model_fields, [token.model_dump().values() for token in listed])
 
 
 @app.command()

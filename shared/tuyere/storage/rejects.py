@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import NamedTuple
 
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, func, select
 
 from tuyere.messages.results import Loss, Reject
@@ -16,12 +16,12 @@ MAX_KEPT_BYTES = 256 * 2**20
 _ROW_BYTES = 1000
 
 
-class RejectSummary(NamedTuple):
+class RejectSummary(BaseModel):
     id: int
     rejected_at: datetime
     topic: str
-    origin: str
-    size: int
+    origin: str = Field(description="Its partition and offset, its source, or REST")
+    size: int = Field(description="In bytes")
     reason: str
 
     @property
@@ -38,9 +38,9 @@ class LossRecord(Loss):
 
 
 def list_rejects(connection: Connection, paging: Paging) -> tuple[list[RejectSummary], str | None]:
-    query = select(*(rejects.c[name] for name in RejectSummary._fields))
+    query = select(*(rejects.c[name] for name in RejectSummary.model_fields))
     rows, following = fetch_page(connection, query, [rejects.c.id], paging)
-    return [RejectSummary(*row) for row in rows], following
+    return [RejectSummary(**row._asdict()) for row in rows], following
 
 
 def find(connection: Connection, number: int) -> Reject | None:

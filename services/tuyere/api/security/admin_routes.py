@@ -43,16 +43,7 @@ class NewToken(RequestModel):
     scope: Scope
 
 
-class TokenResponse(ResponseModel):
-    id: int
-    name: str
-    scope: Scope
-    created_at: datetime
-    created_by: str
-    revoked_at: datetime | None
-
-
-class IssuedToken(TokenResponse):
+class IssuedToken(tokens.Token):
     secret: str = Field(description="It is shown only this once")
 
 
@@ -91,10 +82,10 @@ async def change_user(
 
 
 @router.get("/tokens")
-def list_tokens(context: Context, _: Admin, paging: PagingQuery) -> Page[TokenResponse]:
+def list_tokens(context: Context, _: Admin, paging: PagingQuery) -> Page[tokens.Token]:
     """List every token, including revoked ones."""
     with context.database.connect() as connection:
-        return Page[TokenResponse].of(*tokens.list_tokens(connection, paging))
+        return Page[tokens.Token].of(*tokens.list_tokens(connection, paging))
 
 
 @router.post("/tokens", status_code=201)
@@ -102,7 +93,7 @@ def add_token(context: Context, caller: Admin, body: NewToken) -> IssuedToken:
     """Create a token. An `ingest` token can only send messages. A `read` token can only read what a viewer can."""
     with context.database.begin() as connection:
         token, secret = tokens.add(connection, context.now(), caller.name, body.name, body.scope)
-    return IssuedToken(**token._asdict(), secret=secret)
+    return IssuedToken(**token.model_dump(), secret=secret)
 
 
 @router.delete("/tokens/{id}", status_code=204)

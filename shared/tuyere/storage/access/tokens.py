@@ -1,8 +1,8 @@
 """API tokens. A revoked one stays listed, so that its id in the audit trail keeps its meaning."""
 
 from datetime import datetime
-from typing import NamedTuple
 
+from pydantic import BaseModel
 from sqlalchemy import Connection, delete, insert, select, update
 
 from tuyere.errors import NotFoundError, RequestError
@@ -15,7 +15,7 @@ from tuyere.storage.schema.access import sessions, tokens
 LARGEST_ID = 2**31 - 1
 
 
-class Token(NamedTuple):
+class Token(BaseModel):
     id: int
     name: str
     scope: Scope
@@ -28,7 +28,7 @@ class Token(NamedTuple):
         return f"token {self.id} ({self.name})"
 
 
-_ALL = select(*(tokens.c[name] for name in Token._fields))
+_ALL = select(*(tokens.c[name] for name in Token.model_fields))
 
 
 def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) -> tuple[Token, str]:
@@ -40,7 +40,7 @@ def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) 
     connection.execute(
         insert(tokens).values(name=name, scope=scope, digest=hash_secret(secret), created_at=at, created_by=by)
     )
-    token = Token(*connection.execute(_ALL.where(tokens.c.digest == hash_secret(secret))).one())
+    token = Token(**connection.execute(_ALL.where(tokens.c.digest == hash_secret(secret))).one()._asdict())
     audit.record(connection, at, by, "token_added", token.label, scope)
     return token, secret
 
@@ -48,12 +48,12 @@ def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) 
 def find(connection: Connection, secret: str) -> Token | None:
     """Return the token with this secret, unless it is revoked."""
     row = connection.execute(_ALL.where(tokens.c.digest == hash_secret(secret), tokens.c.revoked_at.is_(None))).first()
-    return Token(*row) if row else None
+    return Token(**row._asdict()) if row else None
 
 
 def list_tokens(connection: Connection, paging: Paging) -> tuple[list[Token], str | None]:
     rows, following = fetch_page(connection, _ALL, [tokens.c.id], paging)
-    return [Token(*row) for row in rows], following
+    return [Token(**row._asdict()) for row in rows], following
 
 
 def revoke(connection: Connection, at: datetime, by: str, number: int) -> None:
@@ -64,4 +64,4 @@ def revoke(connection: Connection, at: datetime, by: str, number: int) -> None:
         raise NotFoundError(f"there is no token {number}; see the list of tokens")
     if revoked.rowcount:
         connection.execute(delete(sessions).where(sessions.c.token == number))
-        audit.record(connection, at, by, "token_revoked", Token(*row).label)
+        audit.record(connection, at, by, "token_revoked", Token(**row._asdict()).label)
