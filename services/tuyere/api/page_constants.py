@@ -23,7 +23,7 @@ from tuyere.plant.alarm_terms import Priority
 from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition
 from tuyere.plant.freshness import MIN_SILENCE_S, MISSED_DELIVERIES
 from tuyere.plant.roles import Role
-from tuyere.plant.states import GOOD_ABOVE, POOR_BELOW, SCORED_STATES, WARNING_BELOW, Grade
+from tuyere.plant.states import BAND_PERCENT, CAUTION_LIMIT, GOOD_ABOVE, POOR_BELOW, SCORED_STATES, WARNING_BELOW, Grade
 from tuyere.storage.models import labels
 from tuyere.storage.models.jobs import LEASE, TRAINER
 from tuyere.storage.models.promotion import MAX_NOTE
@@ -32,6 +32,8 @@ from tuyere.storage.schema.access import MAX_NAME_LENGTH
 
 # These are served without signing in, so none may be secret or depend on the plant. Times are in seconds.
 CONSTANTS = {
+    "BAND_PERCENT": BAND_PERCENT,
+    "CAUTION_LIMIT": CAUTION_LIMIT,
     "CONDITIONS": [*Condition, UNRECOGNISED],
     "DELIVERY_RETENTION_S": OUTBOX_RETENTION.total_seconds(),
     "DRIFT_LIMIT": DRIFT_LIMIT,

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from tuyere.detection.interface import CautionSignal
 from tuyere.detection.parameters.caution import CautionParameters
 from tuyere.messages.results import Caution, CautionReason
-from tuyere.plant.states import CautionCause
+from tuyere.plant.states import CAUTION_LIMIT, CautionCause
 
 
 class CautionSteps(NamedTuple):
@@ -42,7 +42,7 @@ class CautionTracker(BaseModel):
         highest = np.fmax.reduce(levels, axis=0, initial=np.nan).tolist()
         steps = CautionSteps([None if isnan(level) else level for level in highest], [], [], [])
         for row, time in enumerate(times):
-            if self.standing or highest[row] >= 1:
+            if self.standing or highest[row] >= CAUTION_LIMIT:
                 current = list(zip(signals, levels[:, row].tolist(), strict=True))
                 self._update_causes(time, current, parameters)
                 caution = self.standing or Caution(furnace, time, model_id, 0, [])
@@ -69,7 +69,7 @@ class CautionTracker(BaseModel):
         reasons = {reason.cause: reason for reason in caution.reasons}
         for signal, level in current:
             known = reasons.get(signal.cause)
-            if level >= 1 and not (known and known.level >= level):
+            if level >= CAUTION_LIMIT and not (known and known.level >= level):
                 reasons[signal.cause] = CautionReason(signal.cause, level, signal.evidence(row))
         ranked = sorted(reasons.values(), key=lambda reason: (reason.cause in self.held_at, reason.level), reverse=True)
         return replace(caution, peak=max(reason.level for reason in ranked), reasons=ranked)

@@ -5,6 +5,8 @@ from enum import StrEnum
 GOOD_ABOVE = 50
 POOR_BELOW = -50
 WARNING_BELOW = -100
+BAND_PERCENT = 90  # of the outcomes that a forecast's band should hold
+CAUTION_LIMIT = 1  # every cause's level is scaled so that a caution begins here
 
 
 class State(StrEnum):

@@ -19,7 +19,7 @@ from tuyere.plant.blast import BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.ids import DEFAULT_FURNACE
-from tuyere.plant.states import ForecastMethod
+from tuyere.plant.states import BAND_PERCENT, ForecastMethod
 from tuyere.plant.tag_types import Better, Kind, numbered
 from tuyere.plant.tags import TAGS, known_tag
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Rotation, StatusMethod
@@ -291,7 +291,7 @@ def _describe_validation(validation: ValidationResult) -> str:
         note += f"; it does not clearly beat {' or '.join(unbeaten)}"
     if spec.method in baselines:
         note += f", so the forecast is {baselines[spec.method]}"
-    return f"{note}; the 90% band held {validation.band_coverage:.0%}"
+    return f"{note}; the {BAND_PERCENT}% band held {validation.band_coverage:.0%}"
 
 
 def _validation_figures(

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
 from tuyere.models.modelfile import Array, arrays_under
-from tuyere.plant.states import POOR_BELOW, ForecastMethod
+from tuyere.plant.states import BAND_PERCENT, POOR_BELOW, ForecastMethod
 from tuyere.scoring.boosting import BoostedTrees
 
 HOURS_REMEMBERED = 72
@@ -119,8 +119,8 @@ class ErrorDistribution:
         return np.asarray((1 + np.nan_to_num(unrest / self.usual_unrest, nan=1)) / 2)
 
     def half_band(self, unrest: Array) -> Array:
-        """Return half the width of the 90% band."""
-        return np.asarray(np.interp(0.95, QUANTILE_LEVELS, self.quantiles) * self.width(unrest))
+        """Return half the width of the band."""
+        return np.asarray(np.interp((100 + BAND_PERCENT) / 200, QUANTILE_LEVELS, self.quantiles) * self.width(unrest))
 
     def chance_under(self, gaps: Array, unrest: Array) -> Array:
         """Return the chance that the outcome minus the forecast is under `gaps`."""

@@ -32,3 +32,8 @@ export function csvTime(value, zone) {
   const offset = `${wall < time ? "-" : "+"}${toIso(Math.abs(wall - time)).slice(11, 16)}`;
   return toIso(wall).replace("Z", offset);
 }
+
+/** A header and its rows. Each row starts with a time, and may stop early. */
+export function timedRows(header, rows, zone) {
+  return [header, ...rows.map((row) => header.map((_, i) => (i ? row[i] : csvTime(row[0], zone))))];
+}

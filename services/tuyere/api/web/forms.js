@@ -1,9 +1,10 @@
 // Forms and dialogs that change something. Typed text stays until the server has accepted it.
 
-import { MAX_TEXT_LENGTH } from "/constants.js";
+import { MAX_TEXT_LENGTH, MIN_PASSWORD_LENGTH } from "/constants.js";
 import { errorMessage, isRequestError } from "./api.js";
 import { button, div, element, paragraph, persistent, setText } from "./dom.js";
 import { t } from "./text.js";
+import { field } from "./widgets.js";
 
 /** `onSubmit(values)` gets the named fields. If its request fails, the form shows `describeError(error)`. */
 export function createForm({ submitLabel, onSubmit, describeError = errorMessage, extraButtons }, ...fields) {
@@ -66,3 +67,15 @@ export async function runAction(action) {
 export const input = (name, properties = {}) => element("input", { name, required: true, ...properties });
 
 export const textArea = (name) => element("textarea", { name, required: true, rows: 3, maxLength: MAX_TEXT_LENGTH });
+
+/** The fields for a new password. It is typed twice, because a typing mistake would lock its owner out. */
+export function newPasswordFields() {
+  const properties = { type: "password", autocomplete: "new-password", oninput: compare };
+  const first = input("password", { ...properties, minLength: MIN_PASSWORD_LENGTH });
+  const again = input("", properties);
+  function compare() {
+    again.setCustomValidity(again.value === first.value ? "" : t("The two passwords differ."));
+  }
+  const hint = t("At least {count} characters", { count: MIN_PASSWORD_LENGTH });
+  return [field(t("New password"), first, hint), field(t("Repeat the password"), again)];
+}

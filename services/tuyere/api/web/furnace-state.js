@@ -30,11 +30,21 @@ export function describeState(context) {
   return { ...main, others };
 }
 
+/** The furnace that an item names. An unknown one gets its id as a name, and the plant's zone. */
+export const furnaceOf = (item, { overview, zone }) =>
+  overview.furnaces.find(({ id }) => id === item.furnace) ?? { name: item.furnace, time_zone: zone };
+
 /** Whether the fault monitor has a model or has had results. */
 export const isMonitored = ({ monitor }) => Boolean(monitor.model || monitor.last_verdict);
 
 /** Whether the status index has a model or has had results. */
 export const hasIndex = ({ status }) => Boolean(status.model || status.last_hour);
+
+export const statusState = ({ disconnected, furnace }) => (disconnected ? "stale" : furnace.status.state);
+
+/** The text to show in place of a missing value. */
+export const noValueText = (state) =>
+  ({ stale: t("No current value"), graded: t("Not issued") })[state] ?? displayName(state);
 
 /** A warning for a forecast that is older than an open alarm. A calm forecast would seem to contradict the alarm. */
 export const predatesAlarmText = ({ issued_at }, { monitor }) =>

@@ -4,12 +4,9 @@ import { csvTime, downloadCsv } from "./csv.js";
 import { button, div, inline, paragraph } from "./dom.js";
 import { formatDateTime, formatNumber, toSeconds } from "./format.js";
 import { runAction, showMessage } from "./forms.js";
+import { furnaceOf } from "./furnace-state.js";
 import { t } from "./text.js";
 import { csvRows } from "./widgets.js";
-
-/** The furnace that an item names. An unknown one gets its id as a name, and the plant's zone. */
-export const furnaceOf = (item, { overview, zone }) =>
-  overview.furnaces.find(({ id }) => id === item.furnace) ?? { name: item.furnace, time_zone: zone };
 
 export const furnaceColumn = (context) => ({ header: t("Furnace"), cell: (item) => furnaceOf(item, context).name });
 

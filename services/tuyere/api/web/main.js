@@ -4,7 +4,10 @@
 // "/constants.js" is not a file: the server builds it from its own constants, in api/page_constants.py.
 
 import { byId, link, paragraph, render } from "./dom.js";
-import { renderFrame } from "./frame/frame.js";
+import { renderAlarmStrip } from "./frame/alarm-strip.js";
+import { renderBanner } from "./frame/banner.js";
+import { renderHeading, renderTopBar } from "./frame/navigation.js";
+import { describeState } from "./furnace-state.js";
 import { liveState, refreshNow, startPolling } from "./live-state.js";
 import { createPageHost } from "./page-host.js";
 import { PAGES, findPage } from "./pages.js";
@@ -12,19 +15,14 @@ import { PREFERENCES, language, setPreference, systemDarkMode, theme } from "./p
 import { readRoute } from "./router.js";
 import { hasRole, session } from "./session.js";
 import { tagsOf } from "./tags.js";
-import { displayName, t } from "./text.js";
+import { displayName, joinWithDots, t } from "./text.js";
 
-const mounts = await importPages();
+const modules = await Promise.all(PAGES.map(({ name }) => import(`./pages/${name}.js`)));
 const showPage = createPageHost(getContext);
 
 // The URL changes a moment before `hashchange` fires. Until then, the old page must not get the new page's route.
 let shownRoute = readRoute();
 let scrolledPath = shownRoute.path;
-
-async function importPages() {
-  const modules = await Promise.all(PAGES.map(({ name }) => import(`./pages/${name}.js`)));
-  return new Map(PAGES.map(({ name }, i) => [name, modules[i].default]));
-}
 
 function getContext() {
   const { overview, disconnected, now } = liveState();
@@ -47,7 +45,7 @@ function choosePage({ route, overview, furnace }) {
     const role = displayName(page.role);
     return errorPage("no-role", page.title(route), t("This page needs the role {role}. Ask an admin.", { role }));
   }
-  return { name: page.name, title: page.title(route), mount: mounts.get(page.name) };
+  return { name: page.name, title: page.title(route), mount: modules[PAGES.indexOf(page)].default };
 }
 
 function errorPage(name, title, text) {
@@ -75,6 +73,18 @@ function drawOrHide(part, draw) {
   }
 }
 
+/** Draw what is around every page: top bar, alarm strip, heading and banner. */
+function renderFrame(context, page) {
+  const state = context.furnace && describeState(context);
+  document.body.classList.toggle("disconnected", Boolean(context.disconnected && session()));
+  byId("main").dataset.page = page.name;
+  renderTopBar(context, redraw);
+  renderHeading(context, page);
+  renderBanner(context, state);
+  const urgent = renderAlarmStrip(context);
+  document.title = joinWithDots(...new Set([urgent, state?.headline, context.furnace?.name, page.title, "Tuyere"]));
+}
+
 function redraw() {
   let context;
   let page;
@@ -84,7 +94,7 @@ function redraw() {
     document.documentElement.dataset.theme = theme();
     context = getContext();
     page = choosePage(context);
-    renderFrame(context, page, redraw);
+    renderFrame(context, page);
   });
   const mountKey = [page.name, context.route.path, language(), theme(), session()?.name, session()?.role].join();
   drawOrHide("page", () => showPage(page.mount, mountKey, reloadKey(context)));

@@ -13,7 +13,13 @@ export function panel({ title, note, tools, className = "" }, ...children) {
   );
 }
 
+export const disconnectedPanel = (title) =>
+  panel({ title }, paragraph(t("Unknown: the server is not responding."), "empty"));
+
 export const loadingMessage = () => paragraph(t("Loading…"), "empty");
+
+/** Why the API refused a response, or else `text`. */
+export const emptyText = ({ refused }, text) => (refused ? t("Not shown: {why}", { why: refused }) : text);
 
 /**
  * A table, or the text `empty` if there are no items. `key(item)` identifies a row between updates.

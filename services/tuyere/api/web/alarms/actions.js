@@ -42,9 +42,6 @@ function openShelveDialog(alarm, furnace, onChange) {
   );
 }
 
-export const shelveButton = (alarm, furnace, onChange) =>
-  hasRole("operator") && isActive(alarm) && button(t("Shelve…"), () => openShelveDialog(alarm, furnace, onChange));
-
 export function unshelveButton(shelf, onChange) {
   const unshelve = () => send("DELETE", shelfPath(shelf)).then(onChange);
   return hasRole("operator") && shelf && button(t("Unshelve"), () => runAction(unshelve));
@@ -61,8 +58,14 @@ function openVerdictDialog(alarm, onChange) {
   );
 }
 
-export const verdictButton = (alarm, onChange) =>
-  hasRole("operator") && button(t("Verdict…"), () => openVerdictDialog(alarm, onChange));
+/** All the buttons for one alarm. */
+export const alarmButtons = (alarm, furnace, onChange) =>
+  hasRole("operator") && [
+    acknowledgeButton(alarm, onChange),
+    isActive(alarm) && button(t("Shelve…"), () => openShelveDialog(alarm, furnace, onChange)),
+    unshelveButton(alarm.shelf, onChange),
+    button(t("Verdict…"), () => openVerdictDialog(alarm, onChange)),
+  ];
 
 export function commentForm(alarm, onChange) {
   if (!hasRole("operator")) return null;

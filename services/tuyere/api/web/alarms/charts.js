@@ -1,10 +1,9 @@
 // Charts of the time around an alarm: the signals that showed it, and D² if that is what found it.
 
 import { createExpectedChart } from "../charts/expected.js";
-import { createChartGroup } from "../charts/group.js";
+import { createChartGroup, createChartStack } from "../charts/group.js";
 import { unjudgedIntervals } from "../charts/intervals.js";
 import { legend } from "../charts/legend.js";
-import { createChartStack } from "../charts/stack.js";
 import { createStatisticChart } from "../charts/statistic.js";
 import { createTrendChart } from "../charts/trend.js";
 import { div, link } from "../dom.js";

@@ -1,9 +1,9 @@
-// The columns of every table of alarms.
+// The columns of every table of alarms, and of an alarm's journal.
 
-import { csvTime } from "../csv.js";
 import { div, inline, link } from "../dom.js";
 import { formatDuration, toSeconds } from "../format.js";
-import { furnaceColumn, furnaceOf, timeColumn } from "../lists.js";
+import { furnaceOf } from "../furnace-state.js";
+import { furnaceColumn, timeColumn } from "../lists.js";
 import { alarmUrl } from "../router.js";
 import { tagsOf } from "../tags.js";
 import { displayName, t } from "../text.js";
@@ -29,7 +29,6 @@ export function alarmDurationText(alarm, context) {
 }
 
 export function alarmColumns(context) {
-  const zone = (alarm) => furnaceOf(alarm, context).time_zone;
   const aside = (text) => text && inline("note", ` · ${text}`);
   return {
     priority: { header: t("Priority"), cell: priorityChip, csv: ({ priority }) => displayName(priority) },
@@ -45,7 +44,7 @@ export function alarmColumns(context) {
     },
     furnace: furnaceColumn(context),
     raised: timeColumn(t("Raised"), "raised_at", context),
-    ended: { header: t("Ended"), csv: (alarm) => csvTime(alarm.ended_at, zone(alarm)) },
+    ended: { ...timeColumn(t("Ended"), "ended_at", context), cell: null },
     lasted: { header: t("Lasted"), cell: (alarm) => alarmDurationText(alarm, context), className: "lasted" },
     state: {
       header: t("State"),
@@ -59,3 +58,15 @@ export function alarmColumns(context) {
 }
 
 export const alarmKey = ({ furnace, id }) => `${furnace} ${id}`;
+
+/** An entry's detail. Only a comment or a shelf's reason is text that a user wrote. */
+function journalText({ happening, condition, text }) {
+  if (happening === "judged") return verdictName(text === "false" ? null : text);
+  return happening === "raised" || happening === "renamed" ? conditionName(condition) : text;
+}
+
+export const journalColumns = () => [
+  { header: t("Event"), cell: ({ happening }) => displayName(happening), className: "nowrap" },
+  { header: t("By"), cell: ({ by }) => by ?? "Tuyere" },
+  { header: t("Detail"), cell: journalText, className: "prose" },
+];

@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { div, element, inline, link, paragraph } from "../dom.js";
 import { formatDateMinute, toSeconds } from "../format.js";
-import { furnaceOf } from "../lists.js";
+import { furnaceOf } from "../furnace-state.js";
 import { alarmUrl } from "../router.js";
 import { formatList, t } from "../text.js";
 import { chip, loadingMessage, panel } from "../widgets.js";

@@ -1,8 +1,9 @@
 // A small gauge of the caution level.
 
+import { CAUTION_LIMIT } from "/constants.js";
 import { div, element, inline, strong } from "../dom.js";
 import { t } from "../text.js";
-import { levelText } from "./labels.js";
+import { levelHint, levelText } from "./labels.js";
 
 const FULL_SCALE = 5;
 
@@ -24,11 +25,11 @@ export function cautionGauge({ furnace, disconnected }) {
       ariaValueNow: level,
     },
     element("span", { className: "filled", style: { width: position(level) } }),
-    element("span", { className: "mark", style: { left: position(1) } }, "1"),
+    element("span", { className: "mark", style: { left: position(CAUTION_LIMIT) } }, String(CAUTION_LIMIT)),
   );
   return element(
     "div",
-    { className: "level", title: t("0 is calm, and a caution begins at 1.") },
+    { className: "level", title: levelHint() },
     div("row", inline("", t("Caution level")), strong(levelText(level))),
     meter,
   );

@@ -1,5 +1,6 @@
 // The texts of cautions, which every screen shares. A caution asks for attention, but is not an alarm.
 
+import { CAUTION_LIMIT } from "/constants.js";
 import { cluesOf, deviationText, offTargetText, quoteClues } from "../alarms/clues.js";
 import { formatComparison, withUnit } from "../format.js";
 import { formatList, joinSentences, lowerFirst, t } from "../text.js";
@@ -43,6 +44,8 @@ export function repeatsAlarm({ reasons }, alarms) {
   const alarmed = alarms.flatMap(cluesOf).map(({ tag }) => tag);
   return reasons.every(({ cause, evidence }) => cause === "drifting" && alarmed.includes(evidence[0]?.tag));
 }
+
+export const levelHint = () => t("0 is calm, and a caution begins at {limit}.", { limit: CAUTION_LIMIT });
 
 /** Rounded down, so that the level shows 1.0 only once a caution begins. */
 export const levelText = (level) => (Math.floor(10 * level + 1e-9) / 10).toFixed(1);

@@ -8,21 +8,12 @@ import { hatchIntervals, mergeSteps } from "./intervals.js";
 import { readoutRow, readoutTime } from "./legend.js";
 import { labelLimit } from "./painter.js";
 import { createPlot } from "./plot.js";
-import {
-  bandBetween,
-  bandEdge,
-  clampToSpan,
-  hasValues,
-  lineSeries,
-  nearestRow,
-  paintLoneBands,
-  ringSeries,
-  withGaps,
-} from "./series.js";
-import { describeTarget } from "./targets.js";
+import { clampToSpan, hasValues, nearestRow, withGaps } from "./rows.js";
+import { bandBetween, bandEdge, lineSeries, paintLoneBands, ringSeries } from "./series.js";
+import { bandName, describeTarget } from "./targets.js";
 
 const INDEX_SCALE = {
-  y: { range: (_, low, high) => [Math.min(-125, (low ?? 0) - 10), Math.max(100, (high ?? 0) + 10)] },
+  range: (low, high) => [Math.min(-125, (low ?? 0) - 10), Math.max(100, (high ?? 0) + 10)],
   yAxis: { grid: { show: false }, incrs: [50, 100, 250, 500, 1e3, 1e4, 1e5, 1e6] },
 };
 
@@ -39,11 +30,10 @@ export const isRevised = ({ value, first_value }, format) =>
  */
 export function createForecastChart(parent, group, target) {
   const limits = target === "index" ? Object.entries(GRADE_LIMITS) : [];
-  let shown; // { rows, response, view, format, ungraded }
-
-  const plot = createPlot(parent, group, {
+  return createPlot(parent, group, {
     kind: "status",
-    readout: (cursor) => readout(shown, cursor),
+    prepare: (response, view) => prepare(target, response, view),
+    readout,
     series: [
       ...Array.from({ length: 4 }, bandEdge),
       lineSeries("series-1", { dash: [6, 4] }),
@@ -53,36 +43,29 @@ export function createForecastChart(parent, group, target) {
     ],
     bands: [bandBetween(1, 2, "series-1"), bandBetween(3, 4)],
     ...(target === "index" && INDEX_SCALE),
-    under(painter) {
-      hatchIntervals(painter, shown.ungraded);
-      paintLoneBands(painter, shown.rows, 1, "series-1");
+    under(painter, { rows, ungraded }) {
+      hatchIntervals(painter, ungraded);
+      paintLoneBands(painter, rows, 1, "series-1");
       for (const [, value] of limits) painter.horizontalLine(value, "rule");
     },
-    over(painter) {
-      const { span, now } = shown.view;
+    over(painter, { ungraded, response, view: { span, now } }) {
       for (const [grade, value] of limits) labelLimit(painter, gradeName(grade), value, span);
-      for (const { from, to, state } of shown.ungraded) painter.label(displayName(state), "muted", from, to);
-      if (!span.live || now >= span.end - shown.response.step_s / 2) return;
+      for (const { from, to, state } of ungraded) painter.label(displayName(state), "muted", from, to);
+      if (!span.live || now >= span.end - response.step_s / 2) return;
       painter.block(now, now, "edge", { minWidth: 1 });
       painter.label(t("Now"), "muted", now, span.end);
     },
   });
+}
 
-  function draw(response, view) {
-    const { points = [], step_s, refused } = response;
-    const { name, text: format } = describeTarget(target, view);
-    const rows = clampToSpan(toRows(response, format), view.span);
-    const ungraded = points.filter(({ state }) => state && state !== "graded");
-    shown = { rows, response, view, format, ungraded: mergeSteps(ungraded, step_s) };
-    const isEmpty = rows.every((row) => row.slice(1, -1).every((value) => value == null));
-    plot.draw(rows, view, {
-      summary: summary(name, points, format),
-      empty: isEmpty && t("No values in this period"),
-      refused,
-    });
-  }
-
-  return { ...plot, draw };
+function prepare(target, response, view) {
+  const { points = [], step_s } = response;
+  const { name, text: format } = describeTarget(target, view);
+  const rows = clampToSpan(toRows(response, format), view.span);
+  const ungraded = points.filter(({ state }) => state && state !== "graded");
+  const isEmpty = rows.every((row) => row.slice(1, -1).every((value) => value == null));
+  const empty = isEmpty && t("No values in this period");
+  return { rows, format, ungraded: mergeSteps(ungraded, step_s), summary: summary(name, points, format), empty };
 }
 
 /** A row has the time, a value for each series, and last its `{ own, other }` points. */
@@ -98,7 +81,7 @@ function toRows(response, format) {
   return withGaps(rows, response.step_s).filter((row, i, all) => hasValues(row) || !all[i - 1].at(-1).own?.joins);
 }
 
-function readout({ rows, response, view, format }, cursor) {
+function readout(cursor, { rows, response, view, format }) {
   const latest = rows.findLast((row) => row.at(-1).own?.value != null);
   const row = cursor === null ? latest : nearestRow(rows, cursor, response.step_s);
   if (!row) return null;
@@ -117,7 +100,7 @@ function readout({ rows, response, view, format }, cursor) {
     own.low < own.high && readoutRow(t("Range"), formatRange(own.low, own.high, format), "band", "muted"),
     isRevised(own, format) && readoutRow(t("First issued"), format(own.first_value), "ring"),
     hasForecast && readoutRow(t("Forecast"), format(own.forecast), "dashed", "series-1"),
-    band && readoutRow(t("90% band"), band, "band", "series-1"),
+    band && readoutRow(bandName(), band, "band", "series-1"),
     other && readoutRow(formatMinute(toSeconds(other.time), view.furnace), valueText(other), "dotted", "series-2"),
   ];
 }

@@ -5,7 +5,8 @@ import { t } from "../text.js";
 import { readoutRow } from "./legend.js";
 import { labelLimit } from "./painter.js";
 import { createPlot } from "./plot.js";
-import { clampToSpan, lineSeries, nearestRow, withGaps } from "./series.js";
+import { clampToSpan, nearestRow, withGaps } from "./rows.js";
+import { lineSeries } from "./series.js";
 
 const DASHES = { line: [], dashed: [6, 4], dotted: [2, 3] };
 
@@ -23,19 +24,15 @@ export const LINE_STYLES = [
  */
 export function createLinesChart(parent, group, { limits, when, text }) {
   const levels = limits.map(([value]) => value);
-  let rows = [];
-  let series = [];
-  let view;
-  let step;
 
-  function range(_, dataLow, dataHigh) {
+  function range(dataLow, dataHigh) {
     const values = dataLow === null ? levels : [...levels, dataLow, dataHigh];
     const low = Math.min(...values);
     const high = Math.max(...values);
     return [low - 0.15 * (high - low), high + 0.15 * (high - low)];
   }
 
-  function readout(cursor) {
+  function readout(cursor, { rows, response: { series, step }, view }) {
     const [time, ...values] = (cursor === null ? rows.at(-1) : nearestRow(rows, cursor, step)) ?? [];
     return [
       paragraph(time ? when(time, view) : "–", "note"),
@@ -43,25 +40,21 @@ export function createLinesChart(parent, group, { limits, when, text }) {
     ];
   }
 
-  const plot = createPlot(parent, group, {
+  return createPlot(parent, group, {
+    prepare,
     readout,
     series: LINE_STYLES.map(([mark, name]) => lineSeries(name, { dash: DASHES[mark] })),
-    y: { range },
+    range,
     yAxis: { grid: { show: false } },
     under: (painter) => levels.forEach((value) => painter.horizontalLine(value, "edge")),
-    over: (painter) => limits.forEach(([value, name]) => labelLimit(painter, name, value, view.span)),
+    over: (painter, { view }) => limits.forEach(([value, name]) => labelLimit(painter, name, value, view.span)),
   });
+}
 
-  function draw(response, newView) {
-    series = response.series;
-    step = response.step;
-    view = newView;
-    const lookups = series.map(({ times, values }) => new Map(times.map((time, i) => [time, values[i]])));
-    const times = [...new Set(series.flatMap(({ times }) => times))].sort((a, b) => a - b);
-    const filled = times.map((time) => [time, ...lookups.map((lookup) => lookup.get(time))]);
-    rows = clampToSpan(withGaps(filled, step), view.span);
-    plot.draw(rows, view, { summary: response.summary, empty: !rows.length && t("No values in this period") });
-  }
-
-  return { ...plot, draw };
+function prepare({ series, step, summary }, { span }) {
+  const lookups = series.map(({ times, values }) => new Map(times.map((time, i) => [time, values[i]])));
+  const times = [...new Set(series.flatMap(({ times }) => times))].sort((a, b) => a - b);
+  const filled = times.map((time) => [time, ...lookups.map((lookup) => lookup.get(time))]);
+  const rows = clampToSpan(withGaps(filled, step), span);
+  return { rows, summary, empty: !rows.length && t("No values in this period") };
 }

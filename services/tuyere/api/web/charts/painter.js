@@ -6,8 +6,8 @@ import { clamp } from "../math.js";
 export const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 export const chartFont = (scale = 1) => `${12 * scale}px ${getComputedStyle(document.body).fontFamily}`;
 
-/** Call `callback(painter)` with a painter that is clipped to the chart. */
-export function paint(plot, callback) {
+/** Call `callback(painter, shown)` with a painter that is clipped to the chart. */
+export function paint(plot, callback, shown) {
   const { ctx, bbox, scales } = plot;
   const px = uPlot.pxRatio;
   // A canvas skips a shape whose corner is very far away, as when zoomed far into a long alarm.
@@ -34,7 +34,7 @@ export function paint(plot, callback) {
   ctx.clip();
   ctx.setLineDash([]);
   Object.assign(ctx, { font: chartFont(px), textAlign: "left", textBaseline: "middle", lineJoin: "round" });
-  callback({
+  const painter = {
     /** Fill between two times, at least `minWidth` pixels wide. */
     block: (from, to, colour, options) => rectangle(from, to, cachedColour(colour), options),
     /** Hatch a time for which there is no result. */
@@ -59,7 +59,8 @@ export function paint(plot, callback) {
       ctx.strokeText(text, left, top);
       ctx.fillText(text, left, top);
     },
-  });
+  };
+  callback(painter, shown);
   ctx.restore();
 }
 

@@ -6,10 +6,12 @@
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { div, element, persistent, render, setText } from "../dom.js";
 import { formatNumber } from "../format.js";
-import { joinSentences, t } from "../text.js";
+import { joinSentences } from "../text.js";
+import { emptyText } from "../widgets.js";
 import { bindKeys, bindPointer } from "./gestures.js";
 import { chartFont, cssColour, paint } from "./painter.js";
-import { fittedScale, hasValues } from "./series.js";
+import { hasValues } from "./rows.js";
+import { fittedRange } from "./series.js";
 import { takeoverMarks, takeoverText, takeoversIn } from "./takeovers.js";
 import { timeTicks } from "./ticks.js";
 
@@ -20,10 +22,10 @@ const TICK_SPACING_PX = 105;
 
 const printMedia = matchMedia("print");
 
-/** uPlot's options. `shown()` returns `{ start, end, times, zone }`, with no zone before the first draw. */
-function plotOptions({ series, bands, y = fittedScale, yAxis, under, over, axes = true }, shown) {
+/** uPlot's options. `shown()` returns what the chart shows, which has no `view` before the first draw. */
+function plotOptions({ series, bands, range = fittedRange, isLog, yAxis, under, over, axes = true }, shown) {
   let ticks = [];
-  const hook = (callback) => [(plot) => shown().zone && callback && paint(plot, callback)];
+  const hook = (callback) => [(plot) => shown().view && callback && paint(plot, callback, shown())];
   const axis = {
     show: axes,
     font: chartFont(),
@@ -34,7 +36,7 @@ function plotOptions({ series, bands, y = fittedScale, yAxis, under, over, axes 
   };
   function splitTime({ bbox }) {
     const maxTicks = Math.max(2, bbox.width / uPlot.pxRatio / TICK_SPACING_PX);
-    ticks = shown().zone ? timeTicks(shown(), shown().zone, maxTicks) : [];
+    ticks = shown().view ? timeTicks(shown(), shown().view.zone, maxTicks) : [];
     return ticks.map(({ time }) => time);
   }
   const valueLabels = (_, values) => values.map((value) => (shown().times.length ? formatNumber(value, 6) : ""));
@@ -44,7 +46,10 @@ function plotOptions({ series, bands, y = fittedScale, yAxis, under, over, axes 
     padding: axes ? [8, MARGIN_PX, 0, 0] : [4, 4, 4, 0],
     legend: { show: false },
     cursor: { show: false },
-    scales: { x: { time: false, range: () => [shown().start, shown().end] }, y },
+    scales: {
+      x: { time: false, range: () => [shown().start, shown().end] },
+      y: { distr: isLog ? 3 : 1, range: (_, low, high) => range(low, high, shown()) },
+    },
     axes: [
       { ...axis, size: 22, space: 1, splits: splitTime, values: () => ticks.map(({ text }) => text) },
       { ...axis, size: AXIS_PX, space: 24, values: valueLabels, ...yAxis },
@@ -72,10 +77,15 @@ function fitToArea(plot, area) {
 /**
  * Append a chart and its readout to `parent`. The options are:
  *
- *   series, bands, y, yAxis   as in uPlot; `axes: false` hides both axes
- *   under, over               functions of a painter, called before and after the series are drawn
- *   readout(cursor)           the readout's content at the cursor's time, or for null; without it, keys do nothing
- *   kind                      the kind of model whose takeovers are marked
+ *   prepare(response, view)    returns `{ rows, summary, empty }`, and anything else that the chart needs. `summary` is
+ *                              the text alternative, and `empty` is written across the chart. The functions below get
+ *                              all this as `shown`, together with the `response` and the `view`.
+ *   series, bands, yAxis       as in uPlot; `axes: false` hides both axes
+ *   range(low, high, shown)    the value scale, which is logarithmic with `isLog`
+ *   under, over                functions of a painter and `shown`, called before and after the series are drawn
+ *   readout(cursor, shown)     the readout's content at the cursor's time, or for null; without it, keys do nothing
+ *   className                  an extra class for the chart
+ *   kind                       the kind of model whose takeovers are marked
  */
 export function createPlot(parent, group, options) {
   const marks = div("");
@@ -83,7 +93,7 @@ export function createPlot(parent, group, options) {
   const cursor = element("div", { className: "cursor", hidden: true });
   const message = element("p", { className: "message" });
   const area = element("div", { className: "plot", role: "img", tabIndex: options.readout ? 0 : -1 }, message);
-  const root = parent.appendChild(persistent(div("chart", readout, area)));
+  const root = parent.appendChild(persistent(div(`chart ${options.className ?? ""}`, readout, area)));
   let shown = { start: 0, end: 1, times: [] };
   const getShown = () => shown;
 
@@ -98,13 +108,15 @@ export function createPlot(parent, group, options) {
 
   const chart = {
     root,
-    /** `summary` is the text alternative. `empty`, or the API's reason in `refused`, is written across the chart. */
-    draw(rows, view, { summary, empty, refused }) {
+    draw(response, view) {
+      const prepared = options.prepare(response, view);
+      const { rows, summary, empty, laneCount = "" } = prepared;
       const { start, end } = view.span;
       const times = rows.filter(hasValues).map(([time]) => time);
-      shown = { start, end, times: times.filter((time) => time >= start && time <= end), zone: view.zone };
+      shown = { response, view, ...prepared, start, end, times: times.filter((time) => time >= start && time <= end) };
+      root.style.setProperty("--rows", laneCount);
       plot.setData(plot.series.map((_, column) => rows.map((row) => row[column] ?? null)));
-      setText(message, refused ? t("Not shown: {why}", { why: refused }) : empty || "");
+      setText(message, emptyText(response, empty || ""));
       const takeovers = takeoversIn(view.takeovers, options.kind, view.span);
       render(marks, takeoverMarks(takeovers, view.span));
       const changes = takeovers.map((takeover) => takeoverText(takeover, view.furnace));
@@ -115,7 +127,7 @@ export function createPlot(parent, group, options) {
       const share = ((group.time() ?? NaN) - shown.start) / (shown.end - shown.start);
       cursor.hidden = !(share >= 0 && share <= 1);
       cursor.style.left = `${100 * share}%`;
-      if (shown.zone && options.readout) render(readout, options.readout(cursor.hidden ? null : group.time()));
+      if (shown.view && options.readout) render(readout, options.readout(cursor.hidden ? null : group.time(), shown));
     },
     destroy() {
       group.plots.delete(chart);

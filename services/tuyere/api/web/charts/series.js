@@ -1,4 +1,4 @@
-// Series styles for uPlot, and helpers for rows. A row is `[time, ...one value for each series]`.
+// Series styles and scales for uPlot.
 
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { cssColour } from "./painter.js";
@@ -24,28 +24,14 @@ export const bandBetween = (low, high, colour) => ({
   fill: () => (colour ? `${cssColour(colour)}40` : cssColour("band")),
 });
 
-export const fittedScale = { range: (_, low, high) => (low === null ? [0, 1] : uPlot.rangeNum(low, high, 0.1, true)) };
+export const fittedRange = (low, high) => (low === null ? [0, 1] : uPlot.rangeNum(low, high, 0.1, true));
 
-/** The options of a chart that has no series, and paints `count()` rows itself. */
-export const rowScale = (count) => ({
+/** The options of a chart that has no series, and paints lanes itself. Its `prepare` gives their `laneCount`. */
+export const LANE_OPTIONS = {
   series: [{ paths: () => null, points: { show: false } }],
-  y: { range: () => [0, count() || 1] },
+  range: (_, __, { laneCount }) => [0, laneCount || 1],
   yAxis: { grid: { show: false }, splits: () => [], values: () => [] },
-});
-
-/**
- * Insert an empty row wherever two rows are more than `maxGap` apart, so that no line crosses a gap.
- * `covered` gives, for each row, the extra time after it that does not count as a gap.
- */
-export function withGaps(rows, maxGap, covered = []) {
-  return rows.flatMap((row, i) => {
-    const before = rows[i - 1]?.[0];
-    return row[0] - before > maxGap + (covered[i - 1] ?? 0) + 1e-3 ? [[(row[0] + before) / 2], row] : [row];
-  });
-}
-
-/** Move a last step that ends after the span to its end. It has the newest values, so it must stay visible. */
-export const clampToSpan = (rows, { end }) => rows.map(([time, ...values]) => [Math.min(time, end), ...values]);
+};
 
 /** uPlot draws no band for a row with no neighbour. Paint those, between `column` and the next column. */
 export function paintLoneBands(painter, rows, column, colour) {
@@ -55,16 +41,3 @@ export function paintLoneBands(painter, rows, column, colour) {
     if (isAlone && low < high) painter.block(row[0], row[0], colour, { low, high, opacity: 0.5 });
   });
 }
-
-export const hasValues = (row) => row.length > 1;
-
-/** The row with values that is closest to a time. Null if none is within `maxDistance`. */
-export function nearestRow(rows, time, maxDistance) {
-  const distance = (row) => Math.abs(row[0] - time);
-  const near = rows.filter((row) => hasValues(row) && distance(row) <= maxDistance);
-  return near.sort((a, b) => distance(a) - distance(b))[0] ?? null;
-}
-
-/** The same for a chart of verdicts, whose steps may be narrower than the pointer can aim. */
-export const nearestVerdictRow = ({ rows, step, view: { span } }, time) =>
-  nearestRow(rows, time, Math.max(step, (span.end - span.start) / 400));

@@ -8,57 +8,54 @@ import { shadeAlarms, underlineAlarms, unlistedAlarms } from "./alarms.js";
 import { hatchIntervals, unjudgedIntervals, unjudgedReadout } from "./intervals.js";
 import { readoutRow } from "./legend.js";
 import { createPlot } from "./plot.js";
-import { clampToSpan, lineSeries, nearestVerdictRow, withGaps } from "./series.js";
+import { clampToSpan, nearestVerdictRow, withGaps } from "./rows.js";
+import { lineSeries } from "./series.js";
+
+const EMPTY_RANGE = [0.1, 10];
 
 // A log scale has no zero.
 const positive = (value) => (value === null ? null : Math.max(value, 1e-12));
 
 /** Draws a response of /verdicts. */
-export function createStatisticChart(parent, group) {
-  let shown = { range: [0.1, 10] }; // and { rows, step, view, unjudged, peak }
-
-  const plot = createPlot(parent, group, {
+export const createStatisticChart = (parent, group) =>
+  createPlot(parent, group, {
     kind: "monitor",
-    readout: (cursor) => readout(shown, cursor),
+    prepare,
+    readout,
     series: [lineSeries("ink"), lineSeries("muted", { dash: [6, 4], width: 1, points: { show: false } })],
-    y: { distr: 3, range: () => shown.range },
-    yAxis: { splits: () => (shown.peak ? logTicks(...shown.range) : []), filter: (_, splits) => splits },
-    under(painter) {
-      shadeAlarms(painter, shown.view);
-      hatchIntervals(painter, shown.unjudged);
+    isLog: true,
+    range: (_, __, { range = EMPTY_RANGE }) => range,
+    yAxis: {
+      splits: ({ data }, _, low, high) => (data[1].some(Boolean) ? logTicks(low, high) : []),
+      filter: (_, splits) => splits,
     },
-    over(painter) {
-      underlineAlarms(painter, shown.view);
-      if (!shown.rows.length) return;
-      for (const { from, to, state } of shown.unjudged) {
+    under(painter, { view, unjudged }) {
+      shadeAlarms(painter, view);
+      hatchIntervals(painter, unjudged);
+    },
+    over(painter, { rows, view, unjudged }) {
+      underlineAlarms(painter, view);
+      if (!rows.length) return;
+      for (const { from, to, state } of unjudged) {
         painter.label(state ? displayName(state) : t("Not monitored"), "muted", from, to);
       }
     },
   });
 
-  function draw(response, pageView) {
-    const { points = [], step_s: step, refused } = response;
-    const view = { ...pageView, alarms: [...unlistedAlarms(response, pageView), ...(pageView.alarms ?? [])] };
-    const values = points.map((point) => [
-      toSeconds(point.time),
-      positive(point.statistic),
-      positive(point.limit),
-      point,
-    ]);
-    const rows = clampToSpan(withGaps(values, step), view.span);
-    const peak = rows.reduce((best, row) => (row[1] > (best?.[1] ?? 0) ? row : best), null);
-    const range = scaleRange(rows) ?? shown.range;
-    shown = { rows, step, view, unjudged: unjudgedIntervals(response, view), peak, range };
-    // Values under the scale are drawn along its bottom, because a chart with no line would look broken.
-    const floored = rows.map((row) => (row[1] ? row.with(1, Math.max(row[1], 1.3 * range[0])) : row));
-    const texts = peak ? { summary: summary(peak, view) } : { empty: t("No results in this period") };
-    plot.draw(floored, view, { ...texts, refused });
-  }
-
-  return { ...plot, draw };
+function prepare(response, pageView) {
+  const { points = [], step_s } = response;
+  const view = { ...pageView, alarms: [...unlistedAlarms(response, pageView), ...(pageView.alarms ?? [])] };
+  const toRow = (point) => [toSeconds(point.time), positive(point.statistic), positive(point.limit), point];
+  const rows = clampToSpan(withGaps(points.map(toRow), step_s), view.span);
+  const peak = rows.reduce((best, row) => (row[1] > (best?.[1] ?? 0) ? row : best), null);
+  const range = scaleRange(rows);
+  // Values under the scale are drawn along its bottom, because a chart with no line would look broken.
+  const floored = rows.map((row) => (row[1] ? row.with(1, Math.max(row[1], 1.3 * range[0])) : row));
+  const texts = peak ? { summary: summary(peak, view) } : { empty: t("No results in this period") };
+  return { rows: floored, view, unjudged: unjudgedIntervals(response, view), peak, range, ...texts };
 }
 
-function readout(shown, cursor) {
+function readout(cursor, shown) {
   const [time, , , point] = (cursor === null ? shown.peak : nearestVerdictRow(shown, cursor)) ?? [];
   if (!point) return unjudgedReadout(cursor, shown.view);
   const when = formatTime(time, shown.view.furnace);
@@ -80,10 +77,10 @@ function summary([time, , , point], { furnace }) {
   return t("D² peaked at {highest} against a limit of {limit}, at {time}", values);
 }
 
-/** A range with room on both sides of the limit, and for labels above the peak. Null if there is no limit. */
+/** A range with room on both sides of the limit, and for labels above the peak. */
 function scaleRange(rows) {
   const [values, limits] = [1, 2].map((column) => rows.map((row) => row[column]).filter(Boolean));
-  if (!limits.length) return null;
+  if (!limits.length) return EMPTY_RANGE;
   const lowestLimit = Math.min(...limits);
   const low = Math.max(Math.min(...values, lowestLimit / 2), lowestLimit / 1000);
   const high = Math.max(...values, 2 * Math.max(...limits));

@@ -1,5 +1,6 @@
 // Helpers for the hourly results and their forecasts. A target is a value that is forecast, such as the index.
 
+import { BAND_PERCENT } from "/constants.js";
 import { HOUR, formatIndex, toSeconds, withMinus } from "../format.js";
 import { displayName, t } from "../text.js";
 
@@ -26,24 +27,9 @@ export function factorName(name, { tags, label }) {
   return `${text} ${number}`.trim();
 }
 
-const themeName = (theme) =>
-  ({
-    driving: t("Driving rate"),
-    production: t("Production"),
-    injection: t("Injection"),
-    fuel_use: t("Fuel use"),
-    gas_use: t("Gas use"),
-    wall_heat: t("Wall heat"),
-    hearth_heat: t("Hearth heat"),
-    metal_quality: t("Metal quality"),
-    scrap: t("Scrap"),
-  })[theme] ?? displayName(theme);
+const themeName = (theme) => (theme === "driving" ? t("Driving rate") : displayName(theme));
 
-export const statusState = ({ disconnected, furnace }) => (disconnected ? "stale" : furnace.status.state);
-
-/** The text to show in place of a missing value. */
-export const noValueText = (state) =>
-  ({ stale: t("No current value"), graded: t("Not issued") })[state] ?? displayName(state);
+export const bandName = () => t("{percent}% band", { percent: BAND_PERCENT });
 
 /** When the newest analysis of a cast was sampled, or -Infinity if there is none. */
 export const lastCastTime = ({ last_cast }) =>

@@ -8,16 +8,8 @@ import { t } from "../text.js";
 import { shadeAlarms } from "./alarms.js";
 import { readoutRow, readoutTime, swatch } from "./legend.js";
 import { createPlot } from "./plot.js";
-import {
-  bandBetween,
-  bandEdge,
-  clampToSpan,
-  fittedScale,
-  lineSeries,
-  nearestRow,
-  paintLoneBands,
-  withGaps,
-} from "./series.js";
+import { clampToSpan, nearestRow, withGaps } from "./rows.js";
+import { bandBetween, bandEdge, fittedRange, lineSeries, paintLoneBands } from "./series.js";
 
 const formatValue = (value) => formatNumber(value, 5);
 
@@ -27,8 +19,6 @@ const formatValue = (value) => formatNumber(value, 5);
  * `kind` marks the takeovers of that kind of model.
  */
 export function createTrendChart(parent, group, tag, { colour = "ink", remove, bare, axes, under, kind } = {}) {
-  let shown = {}; // { rows, invalid, response, view }
-
   function header({ response, view }) {
     const name = view.label(tag);
     const mark = swatch(response.max_gap_s === null ? "dot" : "line", colour);
@@ -37,44 +27,41 @@ export function createTrendChart(parent, group, tag, { colour = "ink", remove, b
     return element("header", {}, element("h3", { className: "name", title: name }, mark, name), removeButton);
   }
 
-  function range(plot, low, high) {
-    if (!shown.view?.reference || low === null) return fittedScale.range(plot, low, high);
-    const { value, band } = shown.view.reference;
-    return fittedScale.range(plot, Math.min(low, value, ...band), Math.max(high, value, ...band));
-  }
-
-  const plot = createPlot(parent, group, {
+  return createPlot(parent, group, {
     axes,
     kind,
-    y: { range },
-    readout: bare ? null : (cursor) => [header(shown), readout(tag, shown, cursor)],
+    range,
+    prepare: (response, view) => prepare(tag, response, view),
+    readout: bare ? null : (cursor, shown) => [header(shown), readout(tag, cursor, shown)],
     series: [bandEdge(), bandEdge(), lineSeries(colour)],
     bands: [bandBetween(1, 2, colour)],
-    under: under ?? ((painter) => paintBackground(painter, shown.view)),
-    over(painter) {
-      paintLoneBands(painter, shown.rows, 1, colour);
+    under: under ?? paintBackground,
+    over(painter, { rows, invalid, response }) {
+      paintLoneBands(painter, rows, 1, colour);
       // Invalid values would ruin the scale, so their steps are only marked along the bottom.
-      for (const [time] of shown.invalid) painter.bottomStrip(time - shown.response.step_s, time, "muted");
+      for (const [time] of invalid) painter.bottomStrip(time - response.step_s, time, "muted");
     },
   });
-
-  function draw(response, view) {
-    const { points = [], invalid = [], step_s, max_gap_s, refused } = response;
-    const validRows = points.map(({ time, low, high, mean }) => [toSeconds(time), low, high, mean]);
-    const invalidRows = invalid.map(({ time, low, high, readings }) => [toSeconds(time), low, high, readings]);
-    // A reading that stays valid for longer than its step leaves no gap after it.
-    const beyondStep = points.map(({ covered_s }) => Math.max(0, covered_s - step_s));
-    const rows = clampToSpan(withGaps(validRows, max_gap_s ?? 0, beyondStep), view.span);
-    shown = { rows, invalid: clampToSpan(invalidRows, view.span), response, view };
-    const empty = invalid.length ? t("No valid values in this period") : t("No values in this period");
-    const texts = rows.length ? { summary: summary(tag, validRows, view) } : { empty };
-    plot.draw(rows, view, { ...texts, refused });
-  }
-
-  return { ...plot, draw };
 }
 
-function paintBackground(painter, view) {
+function prepare(tag, { points = [], invalid = [], step_s, max_gap_s }, view) {
+  const validRows = points.map(({ time, low, high, mean }) => [toSeconds(time), low, high, mean]);
+  const invalidRows = invalid.map(({ time, low, high, readings }) => [toSeconds(time), low, high, readings]);
+  // A reading that stays valid for longer than its step leaves no gap after it.
+  const beyondStep = points.map(({ covered_s }) => Math.max(0, covered_s - step_s));
+  const rows = clampToSpan(withGaps(validRows, max_gap_s ?? 0, beyondStep), view.span);
+  const empty = invalid.length ? t("No valid values in this period") : t("No values in this period");
+  const texts = rows.length ? { summary: summary(tag, validRows, view) } : { empty };
+  return { rows, invalid: clampToSpan(invalidRows, view.span), ...texts };
+}
+
+function range(low, high, { view }) {
+  if (!view?.reference || low === null) return fittedRange(low, high);
+  const { value, band } = view.reference;
+  return fittedRange(Math.min(low, value, ...band), Math.max(high, value, ...band));
+}
+
+function paintBackground(painter, { view }) {
   shadeAlarms(painter, view);
   if (!view.reference) return;
   const [low, high] = view.reference.band;
@@ -82,7 +69,7 @@ function paintBackground(painter, view) {
   painter.horizontalLine(view.reference.value, "series-1");
 }
 
-function readout(tag, { rows, invalid, response, view }, cursor) {
+function readout(tag, cursor, { rows, invalid, response, view }) {
   const { max_gap_s, step_s, coverage } = response;
   const maxDistance = Math.max(max_gap_s / 2 || 0, (view.span.end - view.span.start) / (max_gap_s ? 200 : 20));
   const [time, low, high, mean] = (cursor === null ? rows.at(-1) : nearestRow(rows, cursor, maxDistance)) ?? [];

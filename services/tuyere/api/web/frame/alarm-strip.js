@@ -17,8 +17,7 @@ import { OutageError, errorMessage } from "../api.js";
 import { CAUTION_SIGN } from "../cautions/labels.js";
 import { byId, element, inline, render, setText, strong } from "../dom.js";
 import { formatAge, formatDuration, toSeconds } from "../format.js";
-import { describeWithoutAlarm } from "../furnace-state.js";
-import { furnaceOf } from "../lists.js";
+import { describeWithoutAlarm, furnaceOf } from "../furnace-state.js";
 import { serviceDownText, sourceDownText } from "../outages.js";
 import { alarmUrl, furnaceUrl } from "../router.js";
 import { session, sessionExpiredAt } from "../session.js";
@@ -28,7 +27,7 @@ import { updateSound } from "./sound.js";
 
 /** Draw the strip. Returns its urgent texts, for the browser tab's title. */
 export function renderAlarmStrip(context) {
-  const segments = findSegments(context);
+  const segments = findSegments(context).filter(Boolean);
   const urgentSegments = segments.filter(({ urgent }) => urgent);
   const strip = byId("strip");
   strip.hidden = !segments.length;
@@ -54,10 +53,8 @@ function drawSegment({ key, tone = "normal", sign, headline, detail, href, blink
 function findSegments(context) {
   const { overview, disconnected } = context;
   if (sessionExpiredAt()) {
-    const length = formatDuration(Date.now() / 1000 - sessionExpiredAt());
-    const detail = t("The session has ended, and no alarm has been shown here for {length}. Sign in again.", {
-      length,
-    });
+    const values = { length: formatDuration(Date.now() / 1000 - sessionExpiredAt()) };
+    const detail = t("The session has ended, and no alarm has been shown here for {length}. Sign in again.", values);
     return [offlineSegment(t("SIGNED OUT"), detail)];
   }
   if (disconnected) {
@@ -68,9 +65,7 @@ function findSegments(context) {
   }
   if (!session() || !overview) return [];
   const problem = dataProblemSegment(context);
-  return [worstAlarmSegment(context, problem), countSegment(overview), cautionSegment(overview), problem].filter(
-    Boolean,
-  );
+  return [worstAlarmSegment(context, problem), countSegment(overview), cautionSegment(overview), problem];
 }
 
 function offlineSegment(headline, detail) {

@@ -1,6 +1,6 @@
 // Sentences about a model's training and validation.
 
-import { baselineErrorsText, describeTarget, factorName, validationScores } from "../charts/targets.js";
+import { bandName, baselineErrorsText, describeTarget, factorName, validationScores } from "../charts/targets.js";
 import { element, paragraph } from "../dom.js";
 import { formatDuration, formatNumber, formatPercent, withSpaces } from "../format.js";
 import { formatList, joinSentences, t } from "../text.js";
@@ -84,7 +84,8 @@ function forecastValidation({ target, horizon_h, method }, model, context) {
   const text = joinSentences(
     t("{name}, {hours} h ahead:", { name, hours: horizon_h }),
     scores.rmse !== undefined &&
-      t("typical error (RMSE) {error} {unit}, against {guesses}. The 90% band held {share} of outcomes.", {
+      t("typical error (RMSE) {error} {unit}, against {guesses}. The {band} held {share} of outcomes.", {
+        band: bandName(),
         error: formatNumber(scores.rmse, 3),
         unit,
         guesses: baselineErrorsText(scores, (error) => formatNumber(error, 3)),

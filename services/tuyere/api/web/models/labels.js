@@ -1,6 +1,7 @@
 // The names, links and chips that pages use for models.
 
 import { PUBLISHED_METHODS, TRAINER } from "/constants.js";
+import { bandName } from "../charts/targets.js";
 import { div, link, paragraph } from "../dom.js";
 import { formatDateMinute, formatDateTime, toSeconds } from "../format.js";
 import { furnaceUrl } from "../router.js";
@@ -39,7 +40,7 @@ export const concernText = (reason) =>
     forecast_error: t("Its forecast of the index has been worse than “no change”."),
     more_data: t("It is the first model, and there is now enough data for a better one."),
     misses_chills: t("It is from an older version, and can miss a cold hearth."),
-    narrow_band: t("Too few of the outcomes were within its 90% band."),
+    narrow_band: t("Too few of the outcomes were within its {band}.", { band: bandName() }),
   })[reason] ?? reason;
 
 /** Why a model was made. */

@@ -2,10 +2,10 @@
 
 import { stateMark } from "../alarms/labels.js";
 import { cautionGauge } from "../cautions/gauge.js";
-import { baselineForecasts, currentForecast, lastCastTime, noValueText, statusState } from "../charts/targets.js";
+import { bandName, baselineForecasts, currentForecast, lastCastTime } from "../charts/targets.js";
 import { div, element, inline, link, paragraph, strong } from "../dom.js";
-import { HOUR, formatAge, formatIndex, formatMinute, toSeconds } from "../format.js";
-import { currentGradeChip, describeState, predatesAlarmText } from "../furnace-state.js";
+import { HOUR, formatAge, formatIndex, formatMinute, formatRange, toSeconds } from "../format.js";
+import { currentGradeChip, describeState, noValueText, predatesAlarmText, statusState } from "../furnace-state.js";
 import { modelsUrl, unfitChip } from "../models/labels.js";
 import { alarmUrl, furnaceUrl } from "../router.js";
 import { hasRole } from "../session.js";
@@ -69,12 +69,8 @@ function indexGauge(context) {
     return gauge("index", t("Status index"), value, paragraph(t("Hour ending {time}", { time }), "aside"));
   }
   const was = state === "stale" && hour?.grade && t("Was {index} at {time}", { index: formatIndex(hour.index), time });
-  return gauge(
-    "index",
-    t("Status index"),
-    paragraph(noValueText(state), "absent"),
-    paragraph(was || "\u00a0", "aside"),
-  );
+  const aside = paragraph(was || "\u00a0", "aside");
+  return gauge("index", t("Status index"), paragraph(noValueText(state), "absent"), aside);
 }
 
 function arrow(change) {
@@ -86,13 +82,14 @@ function forecastGauge(forecast, { furnace }) {
   if (!forecast) return gauge("ahead", t("Forecast"), paragraph("–", "absent"));
   const { value, low, high, grade, method, issued_at, due_at } = forecast;
   const change = value - (furnace.status.last_hour?.index ?? value);
-  const band = { time: formatMinute(toSeconds(due_at), furnace), low: formatIndex(low), high: formatIndex(high) };
+  const time = formatMinute(toSeconds(due_at), furnace);
+  const band = t("{time}; {band} {range}", { time, band: bandName(), range: formatRange(low, high, formatIndex) });
   const baselines = baselineForecasts(forecast).map(([name, index]) => inline("", `${name} ${formatIndex(index)}`));
   return gauge(
     "ahead",
     t("Forecast, +{hours} h", { hours: (toSeconds(due_at) - toSeconds(issued_at)) / HOUR }),
     paragraph([arrow(change), strong(formatIndex(value)), currentGradeChip(grade, furnace)], "reading"),
-    paragraph(predatesAlarmText(forecast, furnace) || t("{time}; 90% band {low} to {high}", band), "aside"),
+    paragraph(predatesAlarmText(forecast, furnace) || band, "aside"),
     paragraph(baselines, "aside baselines"),
     paragraph({ no_change: t("Assumes no change"), trailing_mean: t("Assumes the recent mean") }[method], "aside"),
   );

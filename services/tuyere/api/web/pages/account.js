@@ -1,9 +1,8 @@
 // The user's own account.
 
-import { newPasswordFields } from "../admin/password.js";
 import { send } from "../api.js";
 import { button, div, paragraph, render } from "../dom.js";
-import { input, openFormDialog, runAction, showMessage } from "../forms.js";
+import { input, newPasswordFields, openFormDialog, runAction, showMessage } from "../forms.js";
 import { navigate } from "../router.js";
 import { session, signOut } from "../session.js";
 import { displayName, t } from "../text.js";

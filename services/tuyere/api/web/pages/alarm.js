@@ -1,18 +1,10 @@
 // One alarm: its diagnosis and evidence, what to check, and what has been done about it.
 
-import {
-  acknowledgeButton,
-  alarmPath,
-  commentForm,
-  shelveButton,
-  unshelveButton,
-  verdictButton,
-} from "../alarms/actions.js";
+import { alarmButtons, alarmPath, commentForm } from "../alarms/actions.js";
 import { createAlarmCharts } from "../alarms/charts.js";
 import { alarmSentence } from "../alarms/clues.js";
-import { alarmDurationText } from "../alarms/columns.js";
+import { alarmDurationText, journalColumns } from "../alarms/columns.js";
 import { contributionsPanel, evidencePanel, whatToCheckPanel } from "../alarms/evidence.js";
-import { journalColumns } from "../alarms/journal.js";
 import { conditionName, isFoundByStatistic, priorityChip, stateMark, verdictName } from "../alarms/labels.js";
 import { createSimilarAlarms } from "../alarms/similar.js";
 import { get } from "../api.js";
@@ -90,13 +82,7 @@ function summaryPanel(alarm, context, onChange) {
       [t("Lasted"), alarmDurationText(alarm, context)],
       [t("Verdict"), verdict && verdictName(verdict.condition)],
     ),
-    div(
-      "tools",
-      acknowledgeButton(alarm, onChange),
-      shelveButton(alarm, furnace, onChange),
-      unshelveButton(shelf, onChange),
-      verdictButton(alarm, onChange),
-    ),
+    div("tools", alarmButtons(alarm, furnace, onChange)),
     paragraph(alarmSentence(alarm, context.label), "finding"),
     shelf && paragraph(t("Shelved until {time} by {name}: {reason}", shelved), "prose"),
     notes.map((text) => paragraph(text, "note")),

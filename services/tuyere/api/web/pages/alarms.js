@@ -5,21 +5,13 @@ import { alarmLoadPanel } from "../alarms/alarm-load.js";
 import { alarmColumns, alarmKey } from "../alarms/columns.js";
 import { conditionName, worstFirst } from "../alarms/labels.js";
 import { get, getAll } from "../api.js";
-import { element, paragraph, persistent, render } from "../dom.js";
+import { element, persistent, render } from "../dom.js";
 import { DAY, MAX_DATE, MIN_DATE, parseTime, toIso, toIsoDate, toSeconds } from "../format.js";
-import {
-  actionColumn,
-  csvButton,
-  furnaceColumn,
-  furnaceOf,
-  pager,
-  proseColumn,
-  textColumn,
-  timeColumn,
-} from "../lists.js";
+import { furnaceOf } from "../furnace-state.js";
+import { actionColumn, csvButton, furnaceColumn, pager, proseColumn, textColumn, timeColumn } from "../lists.js";
 import { loadTags } from "../tags.js";
 import { t } from "../text.js";
-import { field, panel, select, table } from "../widgets.js";
+import { disconnectedPanel, field, panel, select, table } from "../widgets.js";
 
 const PAGE_SIZE = 25;
 
@@ -88,7 +80,7 @@ function createFilters({ overview }, setQuery) {
 
 function attentionPanel(context, onChange) {
   const title = t("Needing attention");
-  if (context.disconnected) return panel({ title }, paragraph(t("Unknown: the server is not responding."), "empty"));
+  if (context.disconnected) return disconnectedPanel(title);
   const { verdict: _, ...shown } = alarmColumns(context);
   const columns = [...Object.values(shown), actionColumn((alarm) => acknowledgeButton(alarm, onChange))];
   const alarms = worstFirst(context.overview.alarms);

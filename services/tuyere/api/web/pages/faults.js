@@ -1,23 +1,24 @@
 // The fault monitor's results over a time span: the caution level, D², and the signals that explain it.
 
+import { levelHint, verdictState } from "../cautions/labels.js";
 import { alarmLanes } from "../charts/alarms.js";
 import { createCautionChart, hasLevels } from "../charts/caution.js";
 import { createExpectedChart } from "../charts/expected.js";
-import { MAX_HEATMAP_ROWS, createHeatmap, heatmapLegend } from "../charts/heatmap.js";
+import { createChartStack } from "../charts/group.js";
+import { MAX_HEATMAP_ROWS, createHeatmap, heatmapLegend, leadingSignals, peakSample } from "../charts/heatmap.js";
 import { unjudgedIntervals } from "../charts/intervals.js";
 import { legend } from "../charts/legend.js";
-import { leadingSignals, peakSample } from "../charts/signals.js";
-import { createChartStack } from "../charts/stack.js";
 import { createStatisticChart } from "../charts/statistic.js";
+import { timedRows } from "../csv.js";
 import { button, div, paragraph } from "../dom.js";
 import { DAY, HOUR, MINUTE, formatTime, toSeconds } from "../format.js";
 import { isMonitored } from "../furnace-state.js";
+import { largestFirst } from "../math.js";
 import { modelsLink } from "../models/labels.js";
 import { setQuery } from "../router.js";
 import { displayName, t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
 import { loadingMessage, panel } from "../widgets.js";
-import { faultsCsvRows } from "./faults/csv.js";
 import { accumulatedPanel, alarmsPanel, cautionsPanel } from "./faults/lists.js";
 import { monitorModelPanel } from "./faults/models.js";
 
@@ -85,7 +86,7 @@ async function load({ span }, fetchHistory) {
 }
 
 function cautionLevelPanel(chart) {
-  const note = t("0 is calm, and a caution begins at 1.");
+  const note = levelHint();
   const tools = legend([displayName("caution"), "caution"], [t("Not monitored"), "hatched"]);
   return panel({ title: t("Caution level"), note, tools, className: "levels" }, chart.root);
 }
@@ -114,4 +115,28 @@ function signalsPanel(stack, samples, view) {
   const tools =
     count > MAX_HEATMAP_ROWS && button(t("All {count} signals", { count }), toggle, { ariaPressed: String(showsAll) });
   return panel({ title: t("Actual and expected"), note, tools, className: "expected" }, stack.root);
+}
+
+/** One table with a row for each value, so that a spreadsheet can filter or pivot it. */
+function faultsCsvRows({ verdicts: { points = [] }, samples, sums }, { zone, span, label, unit }) {
+  const header = [t("Time"), t("Chart"), t("Name"), t("Value"), t("Limit R²"), t("State")];
+  const rows = [];
+  for (const point of points) {
+    const state = displayName(verdictState(point));
+    rows.push([point.time, t("Distance from normal operation"), "D²", point.statistic, point.limit, state]);
+  }
+  for (const point of points.filter(({ caution_level }) => caution_level != null)) {
+    const state = displayName(verdictState(point));
+    rows.push([point.time, t("Caution level"), t("Caution level"), point.caution_level, null, state]);
+  }
+  for (const [signal, values] of Object.entries(samples.contributions ?? {})) {
+    for (const [i, value] of values.entries()) {
+      const reading = [samples.actual[signal]?.[i], samples.expected[signal]?.[i], unit(signal)];
+      rows.push([samples.judged_at[i], t("Contributions by sample"), label(signal), value, null, null, ...reading]);
+    }
+  }
+  for (const [signal, total] of largestFirst(sums.contributions ?? {})) {
+    rows.push([span.end, t("Accumulated contributions"), label(signal), total]);
+  }
+  return timedRows([...header, t("Actual"), t("Expected"), t("Unit")], rows, zone);
 }

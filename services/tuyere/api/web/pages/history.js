@@ -4,12 +4,12 @@ import { FORECAST_TARGETS } from "/constants.js";
 import { alignPeriods, createForecastChart, isMerged, isRevised } from "../charts/forecast.js";
 import { legend } from "../charts/legend.js";
 import { indexScaleChanged } from "../charts/takeovers.js";
-import { describeTarget, forecastHorizon, statusState } from "../charts/targets.js";
+import { bandName, describeTarget, forecastHorizon } from "../charts/targets.js";
 import { coverageText } from "../coverage.js";
 import { csvTime } from "../csv.js";
 import { div, paragraph } from "../dom.js";
 import { DAY, HOUR, YEAR } from "../format.js";
-import { hasIndex } from "../furnace-state.js";
+import { hasIndex, statusState } from "../furnace-state.js";
 import { modelsLink } from "../models/labels.js";
 import { displayName, t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
@@ -81,7 +81,7 @@ function targetPanel(target, chart, data, view) {
   const tools = legend(
     [t("Actual"), "line"],
     showsForecast && [t("Forecast, as issued {hours} h before", { hours }), "dashed", "series-1"],
-    merged ? [t("Lowest to highest"), "band", "muted"] : showsForecast && [t("90% band"), "band", "series-1"],
+    merged ? [t("Lowest to highest"), "band", "muted"] : showsForecast && [bandName(), "band", "series-1"],
     hasRevision && [t("First issued, since revised"), "ring"],
     other && [formatSpan(other.span, view.zone), "dotted", "series-2"],
   );

@@ -5,7 +5,7 @@ import { createForecastChart } from "../charts/forecast.js";
 import { createChartGroup } from "../charts/group.js";
 import { legend } from "../charts/legend.js";
 import { createStatisticChart } from "../charts/statistic.js";
-import { currentForecast } from "../charts/targets.js";
+import { bandName, currentForecast } from "../charts/targets.js";
 import { createTrendChart } from "../charts/trend.js";
 import { downloadCsv } from "../csv.js";
 import { button, div, element, link, paragraph, render } from "../dom.js";
@@ -25,15 +25,15 @@ import { fetchTrend, selectedTags } from "./parameters/selection.js";
 
 const TAG_COUNTS = { usual: 8, most: 8 };
 
-export default function mount(root, { getContext }) {
+export default function mount(root) {
   // Each chart has its own span, so it needs its own cursor. The readings share one.
   const groups = Array.from({ length: 4 }, () => createChartGroup());
   const charts = {
     index: createForecastChart(div(""), groups[0], "index"),
     statistic: createStatisticChart(div(""), groups[1]),
     caution: createCautionChart(div(""), groups[2]),
+    byTag: new Map(),
   };
-  const tagCharts = new Map();
   let data = null;
   let drawnDueAt = null; // of the forecast on the index chart
 
@@ -51,8 +51,8 @@ export default function mount(root, { getContext }) {
     // Without an index, the readings get its space, which is enough for axes.
     const options = { bare: true, axes: !hasIndex(context.furnace), colour: "muted" };
     data.tags.forEach((tag, i) => {
-      if (!tagCharts.has(tag)) tagCharts.set(tag, createTrendChart(div(""), groups[3], tag, options));
-      tagCharts.get(tag).draw(data.trends[i], { ...context, span: spans.readings });
+      if (!charts.byTag.has(tag)) charts.byTag.set(tag, createTrendChart(div(""), groups[3], tag, options));
+      charts.byTag.get(tag).draw(data.trends[i], { ...context, span: spans.readings });
     });
   }
 
@@ -66,31 +66,33 @@ export default function mount(root, { getContext }) {
     charts.index.draw(withOnlyForecast(data.hours, forecast), { ...context, span, takeovers: data.takeovers });
   }
 
-  const readings = (context) =>
-    data?.tags.map((tag, i) => lastReading(tag, data.trends[i], data.context, context)) ?? [];
-  const save = (context) => downloadCsv(`${context.furnace.id}-kpi.csv`, kpiCsvRows(context, readings(context)));
-
   function update(context) {
-    const { furnace } = context;
-    const spans = data?.spans ?? chartSpans(furnace);
     drawIndex(context);
-    const main = [
-      hasIndex(furnace) && indexPanels(charts.index, spans.index, context),
-      isMonitored(furnace) && monitorPanels(charts, spans, data?.levels, context),
-    ];
-    const side = [hasIndex(furnace) && indexChangesPanel(context), hasCasts(furnace) && castPanel(context)];
-    const cards = readings(context).map((reading) => readingCard(reading, tagCharts.get(reading.tag), context));
-    const empty = data ? t("This furnace has no readings yet.") : t("Loading…");
-    const section = element(
-      "section",
-      { className: "readings", ariaLabel: t("Key readings") },
-      readingsHeader(spans.readings, context, () => save(getContext())),
-      cards.length ? element("ul", {}, cards) : paragraph(empty, "panel empty"),
-    );
-    render(root, div(hasIndex(furnace) ? "kpi" : "kpi no-index", column("lead", main), column("side", side), section));
+    render(root, layout(data, charts, context));
   }
 
   return { load, update, refreshS: 10, leave: () => groups.forEach((group) => group.destroy()) };
+}
+
+function layout(data, charts, context) {
+  const { furnace } = context;
+  const spans = data?.spans ?? chartSpans(furnace);
+  const main = [
+    hasIndex(furnace) && indexPanels(charts.index, spans.index, context),
+    isMonitored(furnace) && monitorPanels(charts, spans, data?.levels, context),
+  ];
+  const side = [hasIndex(furnace) && indexChangesPanel(context), hasCasts(furnace) && castPanel(context)];
+  const readings = data?.tags.map((tag, i) => lastReading(tag, data.trends[i], data.context, context)) ?? [];
+  const cards = readings.map((reading) => readingCard(reading, charts.byTag.get(reading.tag), context));
+  const empty = data ? t("This furnace has no readings yet.") : t("Loading…");
+  const save = () => downloadCsv(`${furnace.id}-kpi.csv`, kpiCsvRows(context, readings));
+  const section = element(
+    "section",
+    { className: "readings", ariaLabel: t("Key readings") },
+    readingsHeader(spans.readings, context, save),
+    cards.length ? element("ul", {}, cards) : paragraph(empty, "panel empty"),
+  );
+  return div(hasIndex(furnace) ? "kpi" : "kpi no-index", column("lead", main), column("side", side), section);
 }
 
 function chartSpans(furnace) {
@@ -153,7 +155,7 @@ const column = (key, panels) =>
   panels.some(Boolean) && element("div", { className: `stack ${key}`, dataset: { key } }, panels);
 
 function indexPanels(chart, span, context) {
-  const marks = legend([t("Forecast"), "dashed", "series-1"], [t("90% band"), "band", "series-1"]);
+  const marks = legend([t("Forecast"), "dashed", "series-1"], [bandName(), "band", "series-1"]);
   const tools = [currentForecast(context, "index") && marks, pageLink(context, "history", t("History"))];
   const note = spanText(span, context);
   return [

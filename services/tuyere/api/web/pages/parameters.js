@@ -1,8 +1,8 @@
 // The trends of any tags, stacked over one time span.
 
 import { alarmLanes } from "../charts/alarms.js";
+import { createChartStack } from "../charts/group.js";
 import { legend } from "../charts/legend.js";
-import { createChartStack } from "../charts/stack.js";
 import { createTrendChart } from "../charts/trend.js";
 import { csvTime } from "../csv.js";
 import { div, paragraph } from "../dom.js";

@@ -1,32 +1,14 @@
 // A shift report, which prints on A4. The URL's parameter `at` is any time in the shift.
 
-import { EARLIEST_TIME } from "/constants.js";
 import { indexScaleChanged } from "../charts/takeovers.js";
 import { csvTime, downloadCsv } from "../csv.js";
 import { button, div, element, paragraph, render } from "../dom.js";
-import {
-  MAX_TIME,
-  YEAR,
-  formatDateMinute,
-  formatDuration,
-  formatInputTime,
-  parseTime,
-  toIso,
-  toSeconds,
-} from "../format.js";
-import { fetchReport } from "../report/fetch.js";
+import { formatDateMinute, formatDuration, formatInputTime, parseTime, toIso } from "../format.js";
 import { reportSections } from "../report/sections.js";
-import { shiftAt } from "../report/shifts.js";
+import { fetchReport, selectedShift, shiftAt } from "../report/shifts.js";
 import { session } from "../session.js";
 import { t } from "../text.js";
 import { csvRows, sourceBadge, table } from "../widgets.js";
-
-/** The shift in the URL. The default is the current shift, or the last one of a replay. */
-function selectedShift({ route, furnace, now }) {
-  const at = toSeconds(route.query.get("at"));
-  const latest = furnace.source === "replay" && furnace.data.end ? toSeconds(furnace.data.end) - 1 : now;
-  return shiftAt(Math.floor(at >= EARLIEST_TIME + YEAR && at < MAX_TIME ? at : latest), furnace);
-}
 
 export default function mount(root, { setQuery, reload }) {
   let report;

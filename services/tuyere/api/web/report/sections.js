@@ -1,7 +1,6 @@
 // The tables of a shift report, for both the screen and the CSV file.
 
-import { alarmColumns } from "../alarms/columns.js";
-import { journalColumns } from "../alarms/journal.js";
+import { alarmColumns, journalColumns } from "../alarms/columns.js";
 import { conditionName } from "../alarms/labels.js";
 import { cautionColumns } from "../cautions/columns.js";
 import { coverageText, invalidValuesText } from "../coverage.js";

@@ -29,7 +29,7 @@ export default {
   "Range": "范围",
   "Lowest to highest": "最低至最高",
   "First issued": "首次发布值",
-  "90% band": "90% 区间",
+  "{percent}% band": "{percent}% 区间",
   "Now": "当前",
   "points": "分",
   "Expected": "预期值",
@@ -45,14 +45,6 @@ export default {
   // Factors
   "{first} and {second}": "{first}与{second}",
   "Driving rate": "冶炼强度",
-  "Production": "产量",
-  "Injection": "富氧喷煤",
-  "Fuel use": "燃料消耗",
-  "Gas use": "煤气利用",
-  "Wall heat": "炉体热负荷",
-  "Hearth heat": "炉温",
-  "Metal quality": "铁水质量",
-  "Scrap": "废钢",
 
   // Choosing a period
   "{count} d": "{count} 天",
@@ -98,7 +90,7 @@ export default {
   "Oldest analysis: {name}, {length}": "最早的化验值：{name}，已过 {length}",
   "Forecast, {hours} h ahead": "{hours} 小时后预测",
   "For {time}": "预测时刻 {time}",
-  "For {time}, with 90% band": "{time} 预测及 90% 区间",
+  "For {time}, with {band}": "{time} 预测及 {band}",
   "Chance of POOR or worse": "“较差”及以下的概率",
   "Assumes “no change”: no model did better": "按“保持不变”预测：没有模型优于此法",
   "Assumes “no change” for {names}": "{names}按“保持不变”预测",
@@ -222,6 +214,6 @@ export default {
   "{unchanged} for “no change” and {mean} for the recent mean": "“保持不变”为 {unchanged}，近期均值为 {mean}",
   "{count} due: typical error {error} {unit}, against {guesses}; {share} within the band.":
     "已到期 {count}：典型误差 {error} {unit}，{guesses}；{share} 落在区间内。",
-  "typical error (RMSE) {error} {unit}, against {guesses}. The 90% band held {share} of outcomes.":
-    "典型误差（RMSE）{error} {unit}，{guesses}。{share} 的实际值落在 90% 区间内。",
+  "typical error (RMSE) {error} {unit}, against {guesses}. The {band} held {share} of outcomes.":
+    "典型误差（RMSE）{error} {unit}，{guesses}。{share} 的实际值落在 {band}内。",
 };

@@ -78,7 +78,7 @@ export default {
   "It is the first model, and there is now enough data for a better one.":
     "这是首个模型，现有数据已足以训练更好的模型。",
   "It is from an older version, and can miss a cold hearth.": "该模型来自旧版本，可能漏判炉凉。",
-  "Too few of the outcomes were within its 90% band.": "实际值落入其 90% 区间的比例过低。",
+  "Too few of the outcomes were within its {band}.": "实际值落入其 {band}的比例过低。",
   "Unknown": "未知",
   "At least {count}": "至少 {count}",
   "False alarms a day": "每天误报数",
@@ -86,7 +86,7 @@ export default {
   "Time in unconfirmed alarms": "未证实报警的时间占比",
   "Typical error": "典型误差",
   "“No change”": "“保持不变”",
-  "Within the 90% band": "落入 90% 区间",
+  "Within the {band}": "落入 {band}",
   "Forecasts checked": "已到期",
   "Forecast error and band coverage are unknown: no forecast of this model has an outcome yet.":
     "预测误差和区间覆盖率未知：该模型尚无到期的预测。",
@@ -254,7 +254,7 @@ export default {
   "The two correlate at {correlation}.": "两者的相关系数为 {correlation}。",
   "The grade differs in {share} of the hours.": "{share} 的小时等级不同。",
   "{name}: typical error, {unit}": "{name}：典型误差（{unit}）",
-  "{name}: within the 90% band": "{name}：落入 90% 区间",
+  "{name}: within the {band}": "{name}：落入 {band}",
   "Each model's index, hour by hour": "各模型的逐小时指数",
   "Mean index": "指数均值",
   "Its standard deviation": "指数标准差",

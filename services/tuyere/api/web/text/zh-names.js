@@ -52,6 +52,16 @@ export default {
   "Soft water loss": "软水漏损量",
   "Rod travel in 10 min": "探尺 10 分钟行程",
 
+  // Factors of the index
+  "Production": "产量",
+  "Injection": "富氧喷煤",
+  "Fuel use": "燃料消耗",
+  "Gas use": "煤气利用",
+  "Wall heat": "炉体热负荷",
+  "Hearth heat": "炉温",
+  "Metal quality": "铁水质量",
+  "Scrap": "废钢",
+
   // Conditions
   "Hanging": "悬料",
   "Slip": "崩料",

@@ -2,7 +2,7 @@
 
 import { GRADES, GRADE_LIMITS, MAX_ERROR_RATIO } from "/constants.js";
 import { createLinesChart } from "../../charts/lines.js";
-import { describeTarget } from "../../charts/targets.js";
+import { bandName, describeTarget } from "../../charts/targets.js";
 import { div, element, inline, paragraph, persistent } from "../../dom.js";
 import { HOUR, formatFixed, formatIndex, formatMinute, formatNumber, formatPercent, toSeconds } from "../../format.js";
 import { joinSentences, t } from "../../text.js";
@@ -56,7 +56,7 @@ function forecastFigures(target, context) {
   const coverage = ({ forecasts }) => orUnknown(forecasts[target]?.band_coverage, formatPercent);
   return [
     [t("{name}: typical error, {unit}", { name, unit }), ({ forecasts }) => orUnknown(forecasts[target], errors)],
-    [t("{name}: within the 90% band", { name }), coverage],
+    [t("{name}: within the {band}", { name, band: bandName() }), coverage],
   ];
 }
 
@@ -112,7 +112,7 @@ function forecastTable({ forecasts }, context) {
     figure(t("Typical error"), ({ rmse }, target) => error(rmse, target)),
     figure(t("“No change”"), ({ no_change_rmse }, target) => error(no_change_rmse, target)),
     figure(t("Recent mean"), ({ trailing_mean_rmse }, target) => error(trailing_mean_rmse, target)),
-    figure(t("Within the 90% band"), ({ band_coverage }) => formatPercent(band_coverage)),
+    figure(t("Within the {band}", { band: bandName() }), ({ band_coverage }) => formatPercent(band_coverage)),
     figure(t("Forecasts checked"), ({ count }) => formatNumber(count)),
   ];
   return table(columns, Object.entries(forecasts), {

@@ -10,18 +10,18 @@ import { formatDuration, formatMinute, formatNumber, toSeconds } from "../../for
 import { largestFirst } from "../../math.js";
 import { alarmUrl } from "../../router.js";
 import { t } from "../../text.js";
-import { chip, panel, table } from "../../widgets.js";
+import { chip, emptyText, panel, table } from "../../widgets.js";
 
 const MAX_BARS = 12;
 
-export function accumulatedPanel({ contributions = {}, steps, refused }, { label }) {
+export function accumulatedPanel(sums, { label }) {
+  const { contributions = {}, steps } = sums;
   const leading = largestFirst(contributions).slice(0, MAX_BARS);
   const items = leading.map(([signal, total]) => [label(signal), total, formatNumber(total, 3)]);
   const note = steps > 0 && t("Summed over {count} steps", { count: formatNumber(steps) });
-  const empty = refused ? t("Not shown: {why}", { why: refused }) : t("No results in this period");
   return panel(
     { title: t("Accumulated contributions"), note, className: "accumulated" },
-    items.length ? barList(items) : paragraph(empty, "empty"),
+    items.length ? barList(items) : paragraph(emptyText(sums, t("No results in this period")), "empty"),
   );
 }
 

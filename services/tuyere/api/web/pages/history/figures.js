@@ -13,7 +13,7 @@ import { proseColumn } from "../../lists.js";
 import { clamp, sum } from "../../math.js";
 import { joinSentences, t } from "../../text.js";
 import { formatSpan } from "../../timespan/toolbar.js";
-import { gradeName, panel, table } from "../../widgets.js";
+import { emptyText, gradeName, panel, table } from "../../widgets.js";
 
 const MAX_ROWS = 60;
 
@@ -112,7 +112,7 @@ export function figuresPanel({ title, note, figures, className, refused }, perio
   const count = figures.length;
   const truncated =
     count > MAX_ROWS && t("The first {most} of {count}; the CSV file has all", { most: MAX_ROWS, count });
-  const empty = refused ? t("Not shown: {why}", { why: refused }) : t("No values in this period");
+  const empty = emptyText({ refused }, t("No values in this period"));
   return panel(
     { title, note: truncated || note, className: `figures ${className} ${periods.length > 1 ? "" : "single"}` },
     table(columns, figures.slice(0, MAX_ROWS), { empty }),

@@ -1,9 +1,10 @@
 // The panel of the last cast: its analyses with their age, and the forecasts of silicon and temperature.
 
 import { FORECAST_TARGETS } from "/constants.js";
-import { baselineForecasts, currentForecast, describeTarget, lastCastTime, statusState } from "../../charts/targets.js";
+import { bandName, baselineForecasts, currentForecast, describeTarget, lastCastTime } from "../../charts/targets.js";
 import { inline, paragraph, strong } from "../../dom.js";
 import { formatAge, formatMinute, formatRange, toSeconds, withUnit } from "../../format.js";
+import { statusState } from "../../furnace-state.js";
 import { formatList, t } from "../../text.js";
 import { panel, table } from "../../widgets.js";
 import { OLD_ANALYSIS_S, dueTime } from "./tiles.js";
@@ -32,8 +33,8 @@ export function castPanel(context) {
     { header: t("Sampled"), cell: (item) => sampleCell(item, context), className: "number" },
   ];
   if (forecastItems.length) {
-    const time = dueTime(forecastItems[0].forecast, context);
-    columns.push({ header: t("For {time}, with 90% band", { time }), cell: forecastCell, className: "number" });
+    const values = { time: dueTime(forecastItems[0].forecast, context), band: bandName() };
+    columns.push({ header: t("For {time}, with {band}", values), cell: forecastCell, className: "number" });
   }
   const sampled = lastCastTime(furnace);
   const note = sampled > 0 && `${formatMinute(sampled, furnace)}, ${formatAge(sampled, now)}`;

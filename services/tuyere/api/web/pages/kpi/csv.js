@@ -2,8 +2,9 @@
 
 import { FORECAST_TARGETS } from "/constants.js";
 import { verdictState } from "../../cautions/labels.js";
-import { baselineForecasts, currentForecast, describeTarget, factorName, statusState } from "../../charts/targets.js";
-import { csvTime } from "../../csv.js";
+import { baselineForecasts, currentForecast, describeTarget, factorName } from "../../charts/targets.js";
+import { timedRows } from "../../csv.js";
+import { statusState } from "../../furnace-state.js";
 import { displayName, t } from "../../text.js";
 import { gradeName } from "../../widgets.js";
 
@@ -19,7 +20,7 @@ export function kpiCsvRows(context, readings) {
     ...verdictRows(furnace.monitor.last_verdict),
     ...readings.map(({ tag, value, time }) => [time, t("Key readings"), label(tag), value, unit(tag)]),
   ].filter(Boolean);
-  return [header, ...rows.map((row) => header.map((_, i) => (i ? row[i] : csvTime(row[0], zone))))];
+  return timedRows(header, rows, zone);
 }
 
 function indexRows(hour) {

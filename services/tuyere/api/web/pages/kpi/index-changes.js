@@ -1,9 +1,10 @@
 // The panel of what changed the index in the last hour: the largest changes, in index points.
 
 import { barList } from "../../charts/bars.js";
-import { factorName, noValueText, statusState } from "../../charts/targets.js";
+import { factorName } from "../../charts/targets.js";
 import { element, paragraph } from "../../dom.js";
 import { HOUR, formatIndex, formatMinute, toSeconds } from "../../format.js";
+import { noValueText, statusState } from "../../furnace-state.js";
 import { t } from "../../text.js";
 import { panel } from "../../widgets.js";
 

@@ -1,16 +1,15 @@
 // The tiles of the current index and forecast. An old value is only shown as "Was …", never as the current one.
 
 import {
+  bandName,
   baselineForecasts,
   currentForecast,
   forecastHorizon,
-  noValueText,
-  statusState,
   validationScores,
 } from "../../charts/targets.js";
 import { element, paragraph, strong } from "../../dom.js";
 import { HOUR, formatAge, formatDuration, formatIndex, formatMinute, formatRange, toSeconds } from "../../format.js";
-import { currentGradeChip, predatesAlarmText } from "../../furnace-state.js";
+import { currentGradeChip, noValueText, predatesAlarmText, statusState } from "../../furnace-state.js";
 import { largestFirst } from "../../math.js";
 import { formatList, t } from "../../text.js";
 import { chip, definition, gradeName, panel } from "../../widgets.js";
@@ -85,7 +84,7 @@ export function forecastTile(context) {
   const header = { title, className: "tile forecast-now" };
   if (!forecast) return panel(header, paragraph(noValueText(statusState(context)), "absent"));
   const { value, grade, low, high, chance_poor } = forecast;
-  const band = definition(t("90% band"), formatRange(low, high, formatIndex));
+  const band = definition(bandName(), formatRange(low, high, formatIndex));
   const chance = chance_poor !== null && definition(t("Chance of POOR or worse"), formatChance(chance_poor));
   const baselines = baselineForecasts(forecast).map(([name, index]) => definition(name, formatIndex(index)));
   return panel(

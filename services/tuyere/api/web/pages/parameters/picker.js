@@ -42,14 +42,7 @@ export function createTagPicker(onChange, maxCount) {
   }
 
   function renderList() {
-    const words = toSearchText(search.value).split(/\s+/);
-    const order = new Intl.Collator(document.documentElement.lang, { numeric: true });
-    matches = storedTags(view.tags)
-      .filter(({ name, label, unit }) => {
-        const text = toSearchText([name, label, view.label(name), unit].join(" "));
-        return words.every((word) => text.includes(word));
-      })
-      .sort((a, b) => order.compare(view.label(a.name), view.label(b.name)));
+    matches = findTags(search.value, view);
     const hidden = matches.length - MAX_LISTED;
     const note = (text) => element("li", { className: "note" }, text);
     render(
@@ -74,4 +67,16 @@ export function createTagPicker(onChange, maxCount) {
       list,
     );
   };
+}
+
+/** The stored tags that match every word of a search, in the order of their labels. */
+function findTags(search, view) {
+  const words = toSearchText(search).split(/\s+/);
+  const order = new Intl.Collator(document.documentElement.lang, { numeric: true });
+  function isMatch({ name, label, unit }) {
+    const text = toSearchText([name, label, view.label(name), unit].join(" "));
+    return words.every((word) => text.includes(word));
+  }
+  const matches = storedTags(view.tags).filter(isMatch);
+  return matches.sort((a, b) => order.compare(view.label(a.name), view.label(b.name)));
 }

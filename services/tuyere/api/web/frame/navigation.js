@@ -1,16 +1,18 @@
-// The top bar: the main menu, the plant's clock, the user's preferences and their account.
+// The top bar, with the main menu, clock and preferences, and the heading, with a furnace's name and tabs.
 
 import { button, byId, div, element, inline, link, render, strong } from "../dom.js";
 import { formatDateTime } from "../format.js";
 import { modelsUrl } from "../models/labels.js";
-import { PAGES } from "../pages.js";
+import { PAGES, findPage } from "../pages.js";
 import { getPreference, language, setPreference } from "../preferences.js";
-import { setQuery } from "../router.js";
+import { furnaceUrl, navigate, pageUrl, setQuery } from "../router.js";
 import { hasRole, session } from "../session.js";
 import { displayName, t } from "../text.js";
-import { select } from "../widgets.js";
+import { select, sourceBadge } from "../widgets.js";
 
-export const navLink = (href, text, isCurrent) => element("a", { href, ariaCurrent: isCurrent ? "page" : null }, text);
+const navLink = (href, text, isCurrent) => element("a", { href, ariaCurrent: isCurrent ? "page" : null }, text);
+
+const pagesIn = (name) => PAGES.filter(({ menu, role }) => menu === name && (!role || hasRole(role)));
 
 export function renderTopBar(context, redraw) {
   const user = session();
@@ -28,8 +30,7 @@ export function renderTopBar(context, redraw) {
 
 function mainMenu({ route }) {
   const current = route.furnace ? "overview" : route.name;
-  const pages = PAGES.filter(({ menu, role }) => menu === "top" && (!role || hasRole(role)));
-  const links = pages.map(({ name, path, title }) => navLink(`#${path}`, title(), name === current));
+  const links = pagesIn("top").map(({ name, path, title }) => navLink(`#${path}`, title(), name === current));
   return element("nav", { ariaLabel: t("Pages") }, links);
 }
 
@@ -65,4 +66,34 @@ function clock({ overview, disconnected, now, zone }) {
   // A running clock would make a disconnected page look alive.
   const [day, time] = overview && !disconnected ? formatDateTime(now, zone).split(" ") : ["", "––:––:––"];
   return element("p", { id: "clock" }, overview && [inline("note", day), strong(time), inline("note", zone)]);
+}
+
+const tabUrl = ({ path }, id, kind) => `#${path.replace(":furnace", id).replace(":kind", kind)}`;
+
+function tabLinks(tab, isCurrent, { route, furnace }) {
+  // The page of one alarm needs an id, so its tab leads to the list.
+  if (tab.name === "alarm") return navLink(pageUrl("/alarms", { furnace: furnace.id }), t("Furnace alarms"), isCurrent);
+  if (!tab.kinds) return navLink(tabUrl(tab, furnace.id), tab.title(), isCurrent);
+  return tab.kinds().map((kind) => navLink(tabUrl(tab, furnace.id, kind), tab.title({ kind }), kind === route.kind));
+}
+
+export function renderHeading({ route, furnace, overview }, page) {
+  if (!furnace) return render(byId("heading"), page.title && element("h1", {}, page.title));
+  const current = findPage(findPage(route.name).parent ?? route.name);
+  const links = pagesIn("furnace").map((tab) => tabLinks(tab, tab === current, { route, furnace }));
+
+  function onchange({ target }) {
+    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, target.value, route.kind));
+    byId("heading").querySelector("select").focus();
+  }
+
+  const options = overview.furnaces.map(({ id, name }) => [id, name]);
+  const menu = select({ ariaLabel: t("Go to furnace"), dataset: { key: furnace.id }, onchange }, options, furnace.id);
+  render(
+    byId("heading"),
+    element("h1", { className: "name" }, furnace.name),
+    sourceBadge(furnace),
+    element("nav", { ariaLabel: t("This furnace") }, links),
+    options.length > 1 && menu,
+  );
 }
