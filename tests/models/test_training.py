@@ -11,9 +11,10 @@ from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.app import MonitorKind
+from tuyere.simulation import Episode
 from tuyere.storage.maintenance import Maintenance
 from tuyere.streams.log import publish
-from tuyere.trainer import training
+from tuyere.trainer import history, training
 
 at = datetime.fromisoformat
 
@@ -148,6 +149,42 @@ def test_fast_data_is_averaged_a_slip_survives_that_and_expired_data_gives_a_slo
         assert (slower["step_s"], "only whole minutes" in slower["quality"]["notes"][0]) == (60, True)
         furnace.post("/jobs", {"kind": "monitor", "step_s": 30})
         assert "only whole minutes are kept" in furnace.run_jobs()["problem"]
+
+
+def test_a_back_test_goes_from_expired_readings_over_a_gap_into_raw_ones(folder_stores):
+    hangs = [Episode("hanging", START + hours * HOUR) for hours in (78, 110)]
+    with Campaign(folder_stores, hangs, step=2 * MINUTE) as furnace:
+        furnace.run(3 * DAY)
+        model = furnace.train(method="linear")["id"]
+        furnace.post(f"/versions/{model}/activate")
+        furnace.run(DAY)
+        furnace.roll_up()
+        maintenance = Maintenance(furnace.database, furnace.series, raw_days=1)
+        while maintenance.expire(datetime.now(UTC) + 2 * DAY):
+            pass
+        furnace.clock += 3 * HOUR
+        furnace.run(21 * HOUR)
+        furnace.post(f"/versions/{model}/compare")
+        furnace.run_jobs()
+        tried = furnace.get(f"/versions/{model}")["comparison"]["monitor"]["candidate"]["alarms"]
+        live = furnace.get("/alarms")["items"][::-1]
+    assert [alarm["condition"] for alarm in tried] == ["hanging", "hanging"]
+    assert [alarm["raised_at"] for alarm in tried] == [alarm["raised_at"] for alarm in live]
+
+
+def test_an_hourly_model_is_compared_on_the_minute_means_of_a_fast_feed(furnace, monkeypatch):
+    model = furnace.train("status", end=furnace.clock.isoformat())["id"]
+    furnace.post(f"/versions/{model}/activate")
+    furnace.run(DAY)
+    furnace.step = 20 * SECOND
+    furnace.run(6 * HOUR)
+    monkeypatch.setattr(history, "to_readings", None)
+    furnace.post(f"/versions/{model}/compare")
+    assert furnace.run_jobs()["problem"] is None
+    tried = furnace.get(f"/versions/{model}")["comparison"]["status"]["candidate"]["index"]
+    live = furnace.get("/hours", start=(furnace.clock - 5 * HOUR).isoformat(), end=furnace.clock.isoformat())["hours"]
+    assert tried[-5:] == pytest.approx([hour["first_index"] for hour in live], abs=0.01)
+    assert None not in tried[-5:]
 
 
 def test_training_knows_the_furnaces_config_and_its_own_analyses(folder_stores):

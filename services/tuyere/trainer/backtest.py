@@ -49,8 +49,15 @@ def compare_with_active(
     def run(number: int) -> Iterator[Result]:
         model = kind.open(files[number])
         step = kind.training_step if kind.has_fixed_step else steps[number]
-        tags = kind.window_spec(model).tags
-        batches = history.messages(tags, run_span, step, lambda share: progress((number + share) / len(files)))
+        # An hourly model is compared over months. Minute means are enough for it, and far fewer than fast readings.
+        raw = steps[number] < HOUR or history.reading_interval >= MINUTE
+        batches = history.messages(
+            kind.window_spec(model).tags,
+            run_span,
+            step if raw else MINUTE,
+            lambda share: progress((number + share) / len(files)),
+            raw=raw,
+        )
         return _run_step(kind, model, history.entry, batches)
 
     alarms = history.query(lambda connection: labels.alarms_around(connection, furnace, span))

@@ -110,13 +110,13 @@ class StoredHistory:
         return table[table.index <= span.end]
 
     def messages(
-        self, tags: Collection[str] | None, span: Span, step: timedelta, progress: Progress
+        self, tags: Collection[str] | None, span: Span, step: timedelta, progress: Progress, *, raw: bool
     ) -> Iterator[list[Message]]:
-        """Yield the history as batches of messages with ticks. Where raw readings have expired, it has step means."""
+        """Yield the history as batches of messages with ticks: step means, or with `raw` the readings that are kept."""
         furnace = self.entry.id
         # An older archive shows a dead link only as a whole row of zeros, so the step needs some other tags too.
         tags = self._reading_tags if tags is None else {*tags, *self._rules.link_check_tags()}
-        raw_from = step_end(self.raw_from(span), step)
+        raw_from = step_end(self.raw_from(span), step) if raw else span.end
         records_from = span.start
         for piece in self._pieces(span, step, progress):
             pending = self.records(Span(records_from, piece.end))
