@@ -1,4 +1,4 @@
-"""What this version makes of an unpacked keepsake."""
+"""What this version makes of an unpacked release fixture."""
 
 import json
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Write this release's keepsake, of simulated data: `PYTHONPATH=tests python -m released.record`.
+"""Write this release's fixture, of simulated data: `PYTHONPATH=tests python -m released.record`.
 
 One that has been released is never written again. Every later version must open it and give the same results.
 """

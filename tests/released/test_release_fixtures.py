@@ -8,8 +8,10 @@ from unittest.mock import ANY
 import pytest
 
 from released.reading import FIXTURES, answers, go_on, scores
+from released.states import STATE_TYPES
 from tuyere.models.modelfile import ModelFile
 from tuyere.notebook import DataWarning
+from tuyere.streams.state import load_state
 
 # In what is scored anew, the casts have left D², and a gas that moves alone is set aside. In a few steps that moves D²
 # by less than its limit, or changes which signal leads. States, alarms and conditions are as they were.
@@ -74,3 +76,12 @@ def test_the_database_opens_whole_and_the_services_go_on_from_where_they_were(ke
     assert_scored_alike(after := go_on(kept), expected(kept, "later"))
     assert [len(found["alarms"]["items"]) for found in (before, after)] == [1, 2]
     assert (len(before["versions"]["items"]), len(before["takeovers"])) == (3, 1)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_every_field_that_a_release_could_save_still_loads(release):
+    """Loading refuses a field that it does not know."""
+    saved = json.loads((FIXTURES / f"{release}-states.json").read_text())
+    states = {name: load_state(STATE_TYPES[name], json.dumps(state)) for name, state in saved.items()}
+    shadow = states["monitor"].shadow
+    assert (shadow.steps_judged, len(shadow.engine.episodes.standing), len(shadow.timeline.waiting)) == (1, 1, 2)
