@@ -48,10 +48,10 @@ class ModelAdmin:
     @classmethod
     @contextmanager
     def open(cls, folder: Path | None, furnace: str | None) -> Iterator[Self]:
-        with open_backend(folder) as place:
-            with place.database.connect() as connection:
+        with open_backend(folder) as backend:
+            with backend.database.connect() as connection:
                 entry = require_furnace(connection, furnace)
-            yield cls(place.database, installed_kinds(), entry, folder)
+            yield cls(backend.database, installed_kinds(), entry, folder)
 
     @contextmanager
     def lock_furnace(self) -> Iterator[Connection]:

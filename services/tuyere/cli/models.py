@@ -107,14 +107,10 @@ def export(
     from tuyere.cli.model_admin import ModelAdmin
     from tuyere.storage.models import registry, versions
 
-    with (
-        ModelAdmin.open(data_dir, furnace) as admin,
-        admin.database.connect() as connection,
-        atomic_write(out) as draft,
-    ):
-        draft.write_bytes(
-            registry.load(connection, versions.find(connection, admin.entry.id, model).model_id).to_bytes()
-        )
+    with ModelAdmin.open(data_dir, furnace) as admin, admin.database.connect() as connection:
+        file = registry.load(connection, versions.find(connection, admin.entry.id, model).model_id)
+    with atomic_write(out) as draft:
+        draft.write_bytes(file.to_bytes())
     print_note(f"wrote {out}")
 
 
@@ -170,9 +166,8 @@ def rollback(
     from tuyere.storage.models import promotion
 
     with ModelAdmin.open(data_dir, furnace) as admin, admin.lock_furnace() as connection:
-        version = promotion.roll_back(
-            connection, admin.entry.id, require_kind(admin.kinds, kind).name, datetime.now(UTC), BY, note
-        )
+        require_kind(admin.kinds, kind)
+        version = promotion.roll_back(connection, admin.entry.id, kind, datetime.now(UTC), BY, note)
     print_note(f"{version.model_id} is the {kind} model of {version.furnace} again")
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack, nullcontext
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -80,7 +80,8 @@ def score(
 ) -> None:
     """Write what the control room would have seen at each step."""
     from tuyere.cli.monitor_text import alarm_lines, caution_lines, notice_lines
-    from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
+    from tuyere.evaluation.trace import Trace
+    from tuyere.messages.results import Result, Verdict
     from tuyere.reports.monitor_table import COLUMNS, CONTRIBUTION_COLUMNS, contribution_rows, verdict_row
 
     run = _load_run(reader, model, files)
@@ -88,30 +89,25 @@ def score(
     zone = ZoneInfo(run.history.plant.time_zone)
     unit_of = cache(lambda tag: run.history.plant.tag(tag).unit)
     states: Counter[str] = Counter()
-    alarms: dict[datetime, Alarm] = {}
-    cautions: dict[datetime, Caution] = {}
-    notices: dict[tuple[datetime, str], SensorNotice] = {}
     with ExitStack() as outputs:
         table = outputs.enter_context(csv_file(out, inputs, zone.key, COLUMNS))
         shares = contributions and outputs.enter_context(
             csv_file(contributions, [*inputs, out], zone.key, CONTRIBUTION_COLUMNS)
         )
-        for result in run.results(outputs.enter_context(progress_bar("Scoring"))):
+
+        def write(result: Result) -> Result:
             if isinstance(result, Verdict):
                 states["caution" if result.caution and result.state is State.NORMAL else result.state] += 1
                 table.write(*verdict_row(result))
                 if shares:
                     for row in contribution_rows(result, zone, unit_of):
                         shares.write(*row)
-            elif isinstance(result, Alarm):
-                alarms[result.raised_at] = result
-            elif isinstance(result, Caution):
-                cautions[result.raised_at] = result
-            elif isinstance(result, SensorNotice):
-                notices[result.raised_at, result.tag] = result
-    print_note(*alarm_lines(sorted(alarms.values(), key=lambda alarm: alarm.raised_at), zone))
-    print_note(*caution_lines([*cautions.values()], zone))
-    print_note(*notice_lines([*notices.values()], zone))
+            return result
+
+        trace = Trace.of(map(write, run.results(outputs.enter_context(progress_bar("Scoring")))))
+    print_note(*alarm_lines(trace.alarms, zone))
+    print_note(*caution_lines(trace.cautions, zone))
+    print_note(*notice_lines(trace.notices, zone))
     print_note(f"wrote {out}: {format_counts(states, 'steps')}")
 
 

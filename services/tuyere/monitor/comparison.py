@@ -25,9 +25,7 @@ MAX_ALARMS_LISTED = 200
 
 def compare_monitors(backtest: Backtest) -> MonitorComparison:
     faults = [alarm for alarm in backtest.alarms if alarm.is_real and alarm.span.intersect(backtest.span).seconds > 0]
-    faults.sort(
-        key=lambda fault: (fault.with_margins.start, fault.span.end)
-    )  # the order in which `evaluate` gives them
+    faults.sort(key=lambda fault: (fault.with_margins.start, fault.span.end))  # as `evaluate` orders them
     candidate, *active = (_summarize(results, backtest.span, faults, backtest.alarms) for results in backtest.runs)
     return MonitorComparison(
         faults=[

@@ -88,9 +88,8 @@ async def import_model(context: Context, caller: Engineer, entry: PathFurnace, r
         except InputError as error:
             raise RefusedError(str(error)) from None
         with _lock_furnace(context, entry.id) as connection:
-            return schemas.JobResponse.model_validate(
-                submission.submit_import(connection, context.kinds, entry.id, model, context.now(), caller.name)
-            )
+            job = submission.submit_import(connection, context.kinds, entry.id, model, context.now(), caller.name)
+        return schemas.JobResponse.model_validate(job)
 
     return await to_thread.run_sync(submit)
 
@@ -99,9 +98,8 @@ async def import_model(context: Context, caller: Engineer, entry: PathFurnace, r
 def get_version(context: Context, entry: PathFurnace, model: ModelId) -> schemas.VersionDetails:
     """One model, with its data-quality report and its latest comparison."""
     with context.database.connect() as connection:
-        return schemas.VersionDetails.with_details(
-            connection, context.kinds, versions.find(connection, entry.id, model)
-        )
+        version = versions.find(connection, entry.id, model)
+        return schemas.VersionDetails.with_details(connection, context.kinds, version)
 
 
 @router.get("/versions/{model}/file", response_class=Response, responses={200: {"content": {_FILE: {}}}})
@@ -118,9 +116,8 @@ def export_model(context: Context, _: Engineer, entry: PathFurnace, model: Model
 def compare_model(context: Context, caller: Engineer, entry: PathFurnace, model: ModelId) -> schemas.JobResponse:
     """Back-test it beside the active model, on the data and the verdicts that there are now."""
     with _lock_furnace(context, entry.id) as connection:
-        return schemas.JobResponse.model_validate(
-            submission.submit_comparison(connection, context.kinds, entry.id, model, context.now(), caller.name)
-        )
+        job = submission.submit_comparison(connection, context.kinds, entry.id, model, context.now(), caller.name)
+    return schemas.JobResponse.model_validate(job)
 
 
 @router.post("/versions/{model}/activate")
@@ -177,9 +174,8 @@ def list_takeovers(context: Context, entry: PathFurnace, span: SpanOrAllTime) ->
 def train_model(context: Context, caller: Engineer, entry: PathFurnace, body: TrainingRequest) -> schemas.JobResponse:
     """Train a candidate on stored history, and compare it with the active model."""
     with _lock_furnace(context, entry.id) as connection:
-        return schemas.JobResponse.model_validate(
-            submission.submit_training(connection, context.kinds, entry.id, body, context.now(), caller.name)
-        )
+        job = submission.submit_training(connection, context.kinds, entry.id, body, context.now(), caller.name)
+    return schemas.JobResponse.model_validate(job)
 
 
 @router.get("/jobs")

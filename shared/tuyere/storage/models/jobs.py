@@ -115,9 +115,8 @@ def claim(connection: Connection, job: Job, now: datetime) -> Job | None:
     """Take the job's lease. Returns None if another trainer was quicker, or if too many trainers died on it."""
     deaths = job.deaths + (job.state is JobState.RUNNING)
     if deaths >= MAX_DEATHS:
-        finish(
-            connection, job, now, JobState.FAILED, f"the trainer died {deaths} times during it; see its log and memory"
-        )
+        problem = f"the trainer died {deaths} times during it; see its log and memory"
+        finish(connection, job, now, JobState.FAILED, problem)
         return None
     taken = _NOT_STARTED | {"state": JobState.RUNNING, "attempt": job.attempt + 1, "deaths": deaths, "heard_at": now}
     return find(connection, job.furnace, job.id) if _update_if_held(connection, job, **taken) else None

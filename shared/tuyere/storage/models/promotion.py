@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, Row, Select, Table, insert, select, update
 
 from tuyere.errors import ConflictError, RequestError
 from tuyere.models.modelfile import ModelFile
@@ -79,20 +79,21 @@ def dismiss(connection: Connection, version: Version, now: datetime, by: str, no
 
 
 def list_activations(connection: Connection, furnace: str, paging: Paging) -> tuple[list[Activation], str | None]:
-    own = (model_tables.versions.c.furnace == activations.c.furnace) & (
-        model_tables.versions.c.model_id == activations.c.model_id
-    )
-    query = select(activations, model_tables.versions.c.number).join(model_tables.versions, own)
-    rows, cursor = fetch_page(connection, query.where(activations.c.furnace == furnace), [activations.c.id], paging)
+    query = _with_version_number(activations).where(activations.c.furnace == furnace)
+    rows, cursor = fetch_page(connection, query, [activations.c.id], paging)
     return list(map(Activation._make, rows)), cursor
 
 
 def list_takeovers(connection: Connection, furnace: str, span: Span, limit: int) -> Sequence[Row[Any]]:
     """Return the last takeovers in a span, oldest first, each with its model's version number."""
-    table = model_tables.versions
-    same_model = (table.c.furnace == takeovers.c.furnace) & (table.c.model_id == takeovers.c.model_id)
-    query = select(takeovers, table.c.number).join(table, same_model).where(in_span(takeovers, furnace, span))
+    query = _with_version_number(takeovers).where(in_span(takeovers, furnace, span))
     return connection.execute(query.order_by(takeovers.c.time.desc(), takeovers.c.kind).limit(limit)).all()[::-1]
+
+
+def _with_version_number(table: Table) -> Select[Any]:
+    version = model_tables.versions.c
+    same_model = (version.furnace == table.c.furnace) & (version.model_id == table.c.model_id)
+    return select(table, version.number).join(model_tables.versions, same_model)
 
 
 def _add_activation(
