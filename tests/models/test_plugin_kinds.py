@@ -10,11 +10,12 @@ import pytest
 from models.rig import Campaign
 from support import DAY, HOUR, MINUTE, START, alter_tag
 from tuyere.bootstrap.kinds import installed_kinds
+from tuyere.cli.model_text import health_lines
 from tuyere.messages.recording import observations
 from tuyere.messages.results import OutputValue, Takeover
 from tuyere.messages.schemas import Record, ticks
 from tuyere.models.kind import ModelSource, Output, TrainingData
-from tuyere.models.modelfile import ModelFile
+from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.models.simple import SimpleKind, SimpleState
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.tags import LAB_AGE_LIMIT
@@ -107,6 +108,56 @@ def test_its_error_stops_no_other_kind_and_its_models_outlive_its_package(folder
         )
 
 
+def test_a_mistake_in_training_fails_only_its_job_and_is_named(folder_stores, example_kind, pca_file, monkeypatch):
+    def unsealed(kind, data):
+        file = SimpleKind.fit(kind, data).file
+        return FittedModel(ModelFile(file.manifest.model_copy(update={"sha256": ""}), file.arrays), [])
+
+    mistakes = [
+        ("learn", lambda *_: 1 / 0, "ZeroDivisionError"),
+        ("learn", lambda *_: None, "`learn` must return a dict of arrays by name, not NoneType"),
+        ("learn", lambda *_: {"trees": object()}, "'trees' is not one"),
+        ("score", lambda *_: 1.0, "the result of `score` must be a dict"),
+        ("score", lambda *_: {"deviation": None}, "deviation: Input should be a valid number"),
+        ("score", lambda *given: given[-1].update(recent=[1, 2]) or {}, "`memory` must be a dict of single numbers"),
+        ("fit", lambda *_: FittedModel(pca_file, []), "returned a monitor model"),
+        ("fit", unsealed, "`fit` returned a file that cannot be opened"),
+    ]
+    with Campaign(folder_stores) as furnace:
+        furnace.run(DAY, backfill=True)
+        for method, code, said in mistakes:
+            with monkeypatch.context() as patched:
+                patched.setattr(type(example_kind), method, code)
+                furnace.post("/jobs", {"kind": "resistance"})
+                job = furnace.run_jobs()
+            assert (job["state"], said in job["problem"]) == ("failed", True), job["problem"]
+        assert furnace.get("/versions")["items"] == []
+
+        furnace.post("/jobs", {"kind": "resistance"})
+        monkeypatch.delitem(installed_kinds(), "resistance")
+        assert "the trainer cannot load the model kind 'resistance'" in furnace.run_jobs()["problem"]
+
+
+def test_a_failed_comparison_keeps_the_candidate_and_a_failed_assessment_hides_no_other_kind(
+    folder_stores, example_kind, monkeypatch
+):
+    monkeypatch.setattr(type(example_kind), "summarize", lambda _, values: values["misspelt"])
+    monkeypatch.setattr(type(example_kind), "assess", lambda *_: 1 / 0)
+    with Campaign(folder_stores) as furnace:
+        furnace.run(2 * DAY, backfill=True)
+        furnace.post("/jobs", {"kind": "resistance", "end": (START + DAY).isoformat()})
+        job = furnace.run_jobs()
+        assert "not been compared" in job["problem"]
+        assert "KeyError: 'misspelt'" in job["problem"]
+        furnace.post(f"/versions/{job['model_id']}/activate")
+
+        problems = {name: each["problem"] for name, each in furnace.get("/models")["kinds"].items()}
+        assert problems == {"monitor": None, "status": None, "resistance": "ZeroDivisionError: division by zero"}
+        with furnace.database.connect() as connection:
+            first, *_, last = health_lines(connection, installed_kinds(), furnace.entry)
+        assert (first.startswith("monitor: no model"), "ZeroDivisionError" in last) == (True, True)
+
+
 @pytest.mark.parametrize(
     ("source", "said"),
     [
@@ -116,10 +167,17 @@ def test_its_error_stops_no_other_kind_and_its_models_outlive_its_package(folder
         ("class Kind(Base): name = 'My model'", "name must be unused"),
         ("class Kind(Base): training_step = timedelta(seconds=90)", "whole minutes"),
         ("class Kind(Base): outputs = Base.outputs * 2", "names must differ"),
+        ("class Kind(Base): required_tags = ('top_co')", "required_tags: 'str'"),
+        ("class Kind(Base): description = None", "description: Input should be a valid string"),
+        ("class Kind(Base): outputs = (replace(Base.outputs[0], unit=None),)", "outputs.0.unit"),
+        ("class Kind(Base): policy = replace(Base.policy, min_first_data=7)", "policy.min_first_data"),
+        ("class Kind(Base): methods = ('gradient_boosted_trees',)", "methods.0"),
+        ("from tuyere.status.app import StatusKind\nclass Kind(StatusKind): name = 'mine'", "service must have"),
     ],
 )
 def test_a_kind_that_cannot_be_used_is_left_out_with_the_reason(add_entry_point, tmp_path, capsys, source, said):
-    imports = "from datetime import timedelta\nfrom tuyere_resistance import ResistanceKind as Base\n"
+    imports = "from dataclasses import replace\nfrom datetime import timedelta\n"
+    imports += "from tuyere_resistance import ResistanceKind as Base\n"
     (tmp_path / "faulty.py").write_text(imports + source)
     sys.modules.pop("faulty", None)
     add_entry_point("faulty:Kind")

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sqlalchemy import Connection, Engine
 
 from tuyere.durations import DAY, MINUTE
-from tuyere.errors import one_line
-from tuyere.models.kind import Kinds, ModelKind, ModelSource, require_kind
+from tuyere.errors import first_problem, one_line
+from tuyere.models.kind import Kinds, ModelKind, ModelSource, Output, require_kind
 from tuyere.models.modelfile import KIND_NAME_PATTERN
+from tuyere.models.policy import Policy
 from tuyere.monitor.app import MonitorKind
 from tuyere.runtime.console import print_note
 from tuyere.status.app import StatusKind
@@ -24,6 +27,22 @@ from tuyere.streams.runner import Runner
 ENTRY_POINT_GROUP = "tuyere.model_kinds"
 # A kind's name is also that of its consumer and its service.
 _RESERVED_NAMES = ("reception", "archiver", "ingest", "trainer", "api")
+
+
+class _KindAttributes(BaseModel):
+    """The types of a kind's attributes. The API serves all kinds together, so one wrong type would fail them all."""
+
+    model_config = ConfigDict(from_attributes=True, strict=True, revalidate_instances="always", allow_inf_nan=False)
+
+    name: str
+    title: str = Field(min_length=1)
+    description: str
+    policy: Policy
+    methods: Sequence[Annotated[str, Field(pattern=KIND_NAME_PATTERN)]] = Field(min_length=1)
+    outputs: Sequence[Output]
+    required_tags: Sequence[str]
+    training_step: timedelta
+    has_fixed_step: bool
 
 
 @cache
@@ -61,10 +80,14 @@ def _check(kind: object, taken: Sequence[str]) -> None:
     """Raise an error that says what is wrong with a kind, rather than let it fail later in a store."""
     if not isinstance(kind, ModelKind):
         raise TypeError("its entry point must name a subclass of ModelKind")
+    try:
+        _KindAttributes.model_validate(kind)
+    except ValidationError as error:
+        raise TypeError(first_problem(error)) from None
     if not re.fullmatch(KIND_NAME_PATTERN, kind.name) or kind.name in taken:
         raise ValueError("its name must be unused, with up to 16 lower-case letters, digits or underscores")
-    if not (kind.title and kind.methods):
-        raise ValueError("it needs a title and at least one method")
+    if kind.service(ModelSource({}, dict[str, Any]().__getitem__, lambda _: None)).name != kind.name:
+        raise ValueError("its service must have the kind's name")
     if kind.has_fixed_step and (kind.training_step % MINUTE or not MINUTE <= kind.training_step <= DAY):
         raise ValueError("its step must be whole minutes, and at most a day")
     names = [output.name for output in kind.outputs]

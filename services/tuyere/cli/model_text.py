@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from tuyere.durations import HOUR
-from tuyere.errors import listing
+from tuyere.errors import OutageError, listing, one_line
 from tuyere.models.kind import Kinds, ModelKind
 from tuyere.models.lifecycle.activation import learned_faults
 from tuyere.models.lifecycle.availability import DataAvailability
@@ -60,8 +60,13 @@ def health_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry) -> I
         if model := active.get(name):
             yield f"{name}: model {versions.find(connection, entry.id, model.id).number}, {model.id}"
             if end := data.last_reading_at():
-                health = assess_health(connection, entry, kind, model, end)
-                yield from (f"  {line}" for line in _health_lines(health, entry))
+                try:
+                    health = assess_health(connection, entry, kind, model, end)
+                    yield from (f"  {line}" for line in _health_lines(health, entry))
+                except OutageError:
+                    raise
+                except Exception as error:  # the other kinds must still be shown
+                    yield f"  its health is unknown, because of a fault in this kind's code: {one_line(error)}"
         else:
             yield from _no_model_lines(data, kind, entry)
         if candidate := candidates.get((entry.id, name)):

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import structlog
 from sqlalchemy import Engine
 
 from tuyere.durations import HOUR
-from tuyere.errors import InputError, OutageError
-from tuyere.models.kind import Kinds, ModelKind, require_kind
+from tuyere.errors import InputError, OutageError, one_line
+from tuyere.models.kind import Kinds, ModelKind
 from tuyere.storage import furnaces
 from tuyere.storage.models import registry
 from tuyere.storage.models.jobs import Job
@@ -23,15 +24,15 @@ ReportProgress = Callable[[Stage, float], None]
 
 
 def run_job(database: Engine, series: SeriesStore, kinds: Kinds, job: Job, report: ReportProgress) -> JobOutcome:
-    """Do a job and return how it ended. Any exception that it raises is a bug."""
+    """Do a job and return how it ended."""
+    if job.kind not in kinds:
+        return JobOutcome(problem=f"the trainer cannot load the model kind {job.kind!r}; install its package there too")
     try:
         with database.connect() as connection:
             history = StoredHistory(database, series, furnaces.registered(connection, job.furnace)[job.furnace])
-        return _run(history, require_kind(kinds, job.kind), job, report)
-    except InputError as error:
-        return JobOutcome(problem=str(error))
-    except OutageError as error:
-        return JobOutcome(problem=f"a store did not answer ({error}); ask again once it is back")
+        return _run(history, kinds[job.kind], job, report)
+    except Exception as error:
+        return JobOutcome(problem=_explain(error))
 
 
 def _run(history: StoredHistory, kind: ModelKind[Any], job: Job, report: ReportProgress) -> JobOutcome:
@@ -57,8 +58,18 @@ def _run(history: StoredHistory, kind: ModelKind[Any], job: Job, report: ReportP
     try:
         comparing = progress(Stage.COMPARING, 0.75 if job.order else 0, 1)
         outcome.comparison = compare_with_active(history, kind, file, comparing, job.order.end if job.order else None)
-    except (InputError, OutageError) as error:
+    except Exception as error:  # the candidate is kept, because it may be the cure for an active model that fails
         if job.task is Task.COMPARE:
             raise
-        outcome.problem = f"it has not been compared: {error}"
+        outcome.problem = f"it has not been compared: {_explain(error)}"
     return outcome
+
+
+def _explain(error: Exception) -> str:
+    """Return the cause and the cure. A bug is also logged, with its traceback."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OutageError):
+        return f"a store did not answer ({error}); ask again once it is back"
+    structlog.get_logger().exception("a job met a fault")
+    return f"it met a fault in Tuyere or in the kind's package ({one_line(error)}); report it, with the trainer's log"

@@ -39,7 +39,7 @@ class _JobProcess:
         if status < 0:
             problem = f"it was killed by signal {-status}; if for lack of memory, choose fewer tags or days"
         else:
-            problem = "it met a fault in Tuyere or in the model kind's package; report it, with the trainer's log"
+            problem = "it met a fault in Tuyere or in the kind's package; report it, with the trainer's log"
         return JobOutcome(problem=problem)
 
     def stop(self) -> None:

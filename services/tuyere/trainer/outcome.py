@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
 
-from tuyere.errors import ConflictError
+from tuyere.errors import RequestError
 from tuyere.models.kind import Kinds
 from tuyere.models.lifecycle.activation import activate_checked
 from tuyere.models.modelfile import ModelFile
@@ -51,5 +51,6 @@ def store_outcome(connection: Connection, kinds: Kinds, job: Job, outcome: JobOu
         versions.add_comparison(connection, job.furnace, version.model_id, outcome.comparison)
     is_first = job.reason is Reason.FIRST and job.kind not in registry.active(connection, job.furnace)
     if is_first and model.manifest.is_fit_to_use and not (outcome.problem or version.dismissed_at):
-        with suppress(ConflictError):  # a fault was confirmed during the training, so the model stays a candidate
+        # It stays a candidate if a fault was confirmed meanwhile, or if this trainer is older than the kind's package.
+        with suppress(RequestError):
             activate_checked(connection, kinds, version, now, jobs.TRAINER)

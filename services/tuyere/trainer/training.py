@@ -56,6 +56,7 @@ def train(
         progress=fitting,
     )
     file, fit_notes = kind.fit(data)
+    _check_file(kind, file)
     return file, assess_data(table, plant, period, alarms, excluded, [*notes, *fit_notes])
 
 
@@ -77,6 +78,16 @@ def _check_size(history: StoredHistory, period: Span, step: timedelta, tags: Seq
         raise InputError(
             f"the period has {values:,.0f} values, over the limit of {MAX_VALUES:,}; choose fewer tags or days"
         )
+
+
+def _check_file(kind: ModelKind[Any], file: ModelFile) -> None:
+    """Catch a kind's mistakes here, where they fail only this job and not the trainer or another kind."""
+    if file.manifest.kind != kind.name:
+        raise ValueError(f"`fit` of {kind.name} returned a {file.manifest.kind} model")
+    try:
+        kind.open(ModelFile.from_bytes(file.to_bytes(), "it"))
+    except InputError as error:
+        raise ValueError(f"`fit` returned a file that cannot be opened: {error}") from error
 
 
 def _drop_spans(table: pd.DataFrame, spans: Sequence[Span], step: timedelta) -> pd.DataFrame:

@@ -99,7 +99,10 @@ class ModelKind(ABC, Generic[ModelT]):
 
     @abstractmethod
     def fit(self, data: TrainingData) -> FittedModel:
-        """Train a model. Runs in a process of its own. Raises InputError if the data will not do."""
+        """Train a model, and make its file with `ModelFile.seal`. Raises InputError if the data will not do.
+
+        It runs in a process of its own. The default `learned_time` needs `training_steps` in the manifest's validation.
+        """
 
     @abstractmethod
     def open(self, file: ModelFile) -> ModelT:

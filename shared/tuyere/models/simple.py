@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from math import isfinite
 
+import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from tuyere.durations import SECOND
-from tuyere.errors import InputError, listing
+from tuyere.errors import InputError, first_problem, listing
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import OutputValue, Result, Takeover, round_significant
 from tuyere.messages.schemas import MAX_MAGNITUDE, Message
@@ -24,6 +25,7 @@ from tuyere.streams.assembler import WindowAssembler, assemble_windows
 from tuyere.streams.windows import Window, WindowSpec
 
 MIN_TRAINING_STEPS = 100
+_NUMBERS_BY_NAME = TypeAdapter(dict[str, float])
 
 Analyses = dict[str, tuple[datetime, float]]  # by tag, the time and value of its newest sample
 
@@ -104,7 +106,10 @@ class SimpleKind(ModelKind[SimpleModel]):
             seed=data.seed,
             settings=settings.model_dump(mode="json"),
         )
-        return FittedModel(ModelFile.seal(manifest, self.learn(steps)), notes=[])
+        values = {tag: float(steps[tag].iloc[-1]) for tag in settings.tags}
+        file = ModelFile.seal(manifest, _require_arrays(self.learn(steps)))
+        _checked_score(self, file, values, {})  # a mistake in `score` should fail the training, not the live service
+        return FittedModel(file, notes=[])
 
     def open(self, file: ModelFile) -> SimpleModel:
         return SimpleModel(file, file.settings(SimpleSettings, self.methods))
@@ -154,16 +159,37 @@ class SimpleStep:
         values = model.settings.step_values(window, state.analyses)
         if values is None:
             return
-        scores = self._kind.score(model.file.arrays, values, state.memory)
-        if unknown := scores.keys() - {output.name for output in self._kind.outputs}:
-            raise ValueError(f"`score` returned {listing(sorted(unknown))}; add it to the kind's `outputs`")
-        # JSON cannot hold NaN or infinity, so such a value would make the saved state unreadable.
-        state.memory = {key: float(value) for key, value in state.memory.items() if isfinite(value)}
+        scores, state.memory = _checked_score(self._kind, model.file, values, state.memory)
         for name, value in scores.items():
-            if isfinite(value):
-                yield OutputValue(
-                    furnace, self.name, window.end, name, round_significant(value), model.file.manifest.id
-                )
+            yield OutputValue(furnace, self.name, window.end, name, round_significant(value), model.file.manifest.id)
+
+
+def _checked_score(
+    kind: SimpleKind, file: ModelFile, values: Mapping[str, float], memory: dict[str, float]
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Return one step's outputs, and the memory after it. Raises an error that says what `score` did wrong."""
+    scores = _finite_numbers(kind.score(file.arrays, values, memory), "the result of `score`")
+    if unknown := scores.keys() - {output.name for output in kind.outputs}:
+        raise ValueError(f"`score` returned {listing(sorted(unknown))}; add it to the kind's `outputs`")
+    return scores, _finite_numbers(memory, "`memory`")
+
+
+def _finite_numbers(given: object, what: str) -> dict[str, float]:
+    """NaN and infinity are dropped, because neither the saved state nor the database can hold them."""
+    try:
+        numbers = _NUMBERS_BY_NAME.validate_python(given)
+    except ValidationError as error:
+        raise TypeError(f"{what} must be a dict of single numbers by name ({first_problem(error)})") from None
+    return {name: value for name, value in numbers.items() if isfinite(value)}
+
+
+def _require_arrays(learned: Mapping[str, Array]) -> Mapping[str, Array]:
+    if not isinstance(learned, Mapping):
+        raise TypeError(f"`learn` must return a dict of arrays by name, not {type(learned).__name__}")
+    for name, array in learned.items():
+        if np.asarray(array).dtype.kind not in "biuf":
+            raise TypeError(f"`learn` must return arrays of numbers, and {name!r} is not one")
+    return learned
 
 
 def _training_steps(data: TrainingData, settings: SimpleSettings) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from tuyere.api.models.schemas import KindOverview, ModelsOverview, VersionResponse
 from tuyere.durations import HOUR
+from tuyere.errors import OutageError, one_line
 from tuyere.models.kind import Kinds, ModelKind
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.health import assess_health
@@ -35,9 +36,18 @@ def _kind_overview(connection: Connection, kind: ModelKind[Any], entry: FurnaceE
 
     data = DataAvailability(connection, entry.id)
     active = registry.active(connection, entry.id).get(kind.name)
-    last = kind.last_result(connection, entry.id)
     period = data.training_period(kind.policy, active)
     end = data.last_reading_at()
+    last = None
+    health = None
+    problem = None
+    try:
+        last = kind.last_result(connection, entry.id)
+        health = assess_health(connection, entry, kind, active, end) if active and end else None
+    except OutageError:
+        raise
+    except Exception as error:  # the other kinds must still be shown. The trainer logs the traceback.
+        problem = one_line(error)
     return KindOverview(
         active=version(active.id if active else None),
         judging=last.model_id if last else None,
@@ -46,5 +56,6 @@ def _kind_overview(connection: Connection, kind: ModelKind[Any], entry: FurnaceE
         needed_h=kind.policy.min_first_data // HOUR,
         period=Period.of(period) if period else None,
         methods=list(kind.methods),
-        health=assess_health(connection, entry, kind, active, end) if active and end else None,
+        health=health,
+        problem=problem,
     )

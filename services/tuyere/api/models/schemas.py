@@ -69,6 +69,7 @@ class KindOverview(ResponseModel):
     period: Period | None = Field(description="What it would be trained on by default")
     methods: list[str] = Field(description="The default first")
     health: ModelHealth | None
+    problem: str | None = Field(description="An error in the kind's own code, which leaves its health unknown")
 
 
 class ModelsOverview(ResponseModel):

@@ -57,8 +57,9 @@ export function createHealth(kind) {
     ];
   }
 
-  function show(health, context) {
+  function show({ health, problem }, context) {
     const heading = element("h3", {}, t("Health"));
+    if (problem) return [heading, warning(t("Unknown: the code of this kind failed. {problem}", { problem }))];
     if (!health) return [heading, paragraph(t("Unknown: this furnace has no readings."), "note")];
     const { start, end, judged_h, age_days, refit_at, concerns } = health;
     const covered = { length: formatDuration(judged_h * HOUR), period: periodText(start, end, context.zone) };

@@ -101,7 +101,7 @@ export function kindPanel(kind, { models, jobs, health }, context, onChange) {
     openJobs.map((job) => progressRow(job, context, onChange)),
     latest?.state === "failed" && warning(problemText(latest)),
     overview.active
-      ? [activeSummary(overview, context), health.show(overview.health, context)]
+      ? [activeSummary(overview, context), health.show(overview, context)]
       : noModelSummary(kind, models, jobs),
   );
 }

@@ -100,6 +100,7 @@ export default {
   "Drift by signal": "各信号的漂移",
   "Unknown: this model has not yet scored enough hours of one day.": "未知：该模型一天内的判断时长还不够。",
   "Health": "模型状况",
+  "Unknown: the code of this kind failed. {problem}": "未知：此类模型的代码出错。{problem}",
   "Unknown: this furnace has no readings.": "未知：该高炉没有数据。",
   "Unknown: it has scored less than a day.": "未知：其判断时长不足一天。",
   "No concern has been found so far.": "目前未发现问题。",
