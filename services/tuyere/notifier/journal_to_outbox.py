@@ -33,7 +33,7 @@ def clean_outbox(database: Engine, now: datetime) -> None:
 
 def _dispatch_alarms(database: Engine, webhooks: Mapping[str, Webhook], now: datetime) -> None:
     with database.connect() as connection:
-        entries = alarm_journal.list_unposted(connection, _BATCH_SIZE)
+        entries = alarm_journal.list_undispatched(connection, _BATCH_SIZE)
     for entry_id, entry in entries.items():
         recipients = find_recipients(webhooks, entry.furnace, entry.happening, priority_of(entry.condition))
         with database.begin() as connection:
@@ -45,7 +45,7 @@ def _dispatch_alarms(database: Engine, webhooks: Mapping[str, Webhook], now: dat
 
 def _dispatch_cautions(database: Engine, webhooks: Mapping[str, Webhook], now: datetime) -> None:
     with database.connect() as connection:
-        entries = caution_journal.list_unposted(connection, _BATCH_SIZE)
+        entries = caution_journal.list_undispatched(connection, _BATCH_SIZE)
     for entry in entries:
         recipients = find_recipients(webhooks, entry.furnace, entry.event, priority=None)
         with database.begin() as connection:

@@ -164,7 +164,7 @@ def on_comment(old: Handling, text: str, by: str, now: datetime) -> Transition:
     return Transition(old, [old.make_entry(AlarmEvent.COMMENTED, now, by, text)], notify=not old.suppressed)
 
 
-def on_verdict(old: Handling, real_condition: ConditionName | None, by: str, now: datetime) -> Transition:
+def on_operator_verdict(old: Handling, real_condition: ConditionName | None, by: str, now: datetime) -> Transition:
     """An operator says what the alarm really was. `real_condition` is None for a false alarm."""
     new = old._replace(is_real=real_condition is not None, real_condition=real_condition, judged_by=by)
     entry = new.make_entry(AlarmEvent.JUDGED, now, by, real_condition or "false")

@@ -172,7 +172,9 @@ def give_verdict(context: Context, caller: Operator, row: PathAlarm, body: Verdi
     condition = (body.condition or row.condition) if body.real else None
     with context.begin_change() as connection:
         handling = _lock_for_new_entry(connection, row)
-        _save_and_audit(connection, lifecycle.on_verdict(handling, condition, caller.name, context.now()), caller.name)
+        _save_and_audit(
+            connection, lifecycle.on_operator_verdict(handling, condition, caller.name, context.now()), caller.name
+        )
     return get_alarm(context, row)
 
 

@@ -26,7 +26,7 @@ def last_comments(connection: Connection, furnace: str, raised_at: datetime, lim
     return [JournalEntry(*row) for row in connection.execute(query.order_by(journal.c.id.desc()).limit(limit))][::-1]
 
 
-def list_unposted(connection: Connection, limit: int) -> dict[int, JournalEntry]:
+def list_undispatched(connection: Connection, limit: int) -> dict[int, JournalEntry]:
     """Return the entries that have not yet gone to the outbox, by id, oldest first."""
     query = select(journal.c.id, *_COLUMNS).filter_by(posted=False).order_by(journal.c.id).limit(limit)
     return {entry_id: JournalEntry(*entry) for entry_id, *entry in connection.execute(query)}

@@ -29,7 +29,7 @@ def add(connection: Connection, cautions: Iterable[Caution]) -> None:
     upsert(connection, journal, [{**entry._asdict(), "posted": False} for entry in entries], keep=["posted"])
 
 
-def list_unposted(connection: Connection, limit: int) -> list[CautionEntry]:
+def list_undispatched(connection: Connection, limit: int) -> list[CautionEntry]:
     """Return the entries that have not yet gone to the outbox, oldest first."""
     query = select(*(journal.c[name] for name in CautionEntry._fields)).filter_by(posted=False).limit(limit)
     return [CautionEntry(*row) for row in connection.execute(query.order_by(journal.c.at, journal.c.raised_at))]
