@@ -50,7 +50,7 @@ class JournalEntry(NamedTuple):
     furnace: str
     raised_at: datetime
     at: datetime
-    happening: AlarmEvent
+    happening: AlarmEvent  # the event; the database and the API have this name for it
     condition: ConditionName
     by: str | None
     text: str

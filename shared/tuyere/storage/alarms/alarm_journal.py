@@ -33,5 +33,5 @@ def list_undispatched(connection: Connection, limit: int) -> dict[int, JournalEn
 
 
 def claim(connection: Connection, entry_id: int) -> bool:
-    """Mark an entry as posted. Return False if another process already has."""
+    """Mark an entry as dispatched. Return False if another process already has."""
     return connection.execute(update(journal).filter_by(id=entry_id, posted=False).values(posted=True)).rowcount == 1

@@ -20,7 +20,7 @@ class CautionEntry(NamedTuple):
 
 
 def add(connection: Connection, cautions: Iterable[Caution]) -> None:
-    """Add each caution's start, and its end if it has one. An entry that was posted before is not posted again."""
+    """Add each caution's start, and its end if it has one. An entry that was dispatched before stays so."""
     entries = []
     for caution in cautions:
         entries.append(CautionEntry(caution.furnace, caution.raised_at, CautionEvent.RAISED, caution.raised_at))
@@ -36,6 +36,6 @@ def list_undispatched(connection: Connection, limit: int) -> list[CautionEntry]:
 
 
 def claim(connection: Connection, entry: CautionEntry) -> bool:
-    """Mark an entry as posted. Return False if another process already has."""
+    """Mark an entry as dispatched. Return False if another process already has."""
     query = update(journal).filter_by(furnace=entry.furnace, raised_at=entry.raised_at, event=entry.event, posted=False)
     return connection.execute(query.values(posted=True)).rowcount == 1

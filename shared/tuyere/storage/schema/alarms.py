@@ -26,7 +26,7 @@ handling = table(
     Index("ix_alarm_handling_raised_at", "raised_at", "furnace"),
 )
 
-# An entry is `posted` once it has been put in the outbox of every webhook that wants it.
+# `posted` means dispatched: the entry is in the outbox of every webhook that wants it, but may not be sent yet.
 journal = table(
     "alarm_journal",
     Column("id", SERIAL, primary_key=True),
@@ -54,7 +54,7 @@ shelves = table(
     Column("lifted", Boolean, nullable=False, index=True),
 )
 
-# An entry is `posted` once it has been put in the outbox of every webhook that wants it.
+# `posted` means dispatched: the entry is in the outbox of every webhook that wants it, but may not be sent yet.
 caution_journal = table(
     "caution_journal",
     key_column("furnace"),
