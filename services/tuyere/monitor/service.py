@@ -92,7 +92,8 @@ class MonitorStep:
             unscored = []
             shadow.run(new, shadow_windows[done:due])
             done = due
-            # A final tick closes a longer step further ahead. The new model must not judge that time again.
+            # A file's last tick closes each model's open step. If the old model's is the longer one, it has now
+            # given verdicts for time that is still ahead of the new model, which must not score that time again.
             is_behind = (shadow.timeline.open_end or LATEST) <= window.end
             verdict = next(each for each in reversed(shown) if isinstance(each, Verdict))
             if not is_behind and shadow.is_ready(new, verdict, window):

@@ -85,5 +85,8 @@ def _choose_tags(data: DataAvailability, kind: ModelKind[Any], request: Training
         if tag not in sent:
             raise RequestError(f"{data.furnace} has never sent {tag!r}; {suggestion(tag, sent)}")
     if missing := [tag for tag in kind.required_tags if tag not in sent]:
-        raise ConflictError(f"a {kind.name} model needs {listing(missing)}; map the furnace's own names in plant.toml")
+        raise ConflictError(
+            f"a {kind.name} model needs {listing(missing)}, which {data.furnace} has never sent; "
+            f"map the furnace's own names in plant.toml, or correct the kind's tags: {suggestion(missing[0], sent)}"
+        )
     return sorted(set(request.tags)) if request.tags else None
