@@ -11,7 +11,7 @@ from tuyere.detection.cautions import CautionTracker
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.interface import CautionSignal
 from tuyere.detection.method import MonitorMethod
-from tuyere.detection.parameters.caution import CautionParameters
+from tuyere.detection.parameters import CautionParameters
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import CautionCause

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from tuyere.detection.method import MonitorMethod
-from tuyere.detection.published.hampel import hampel
+from tuyere.detection.published.fitting import hampel
 from tuyere.detection.published.network import PaperNetwork, train
 from tuyere.detection.published.predictors import WINDOW, PcaPredictor, RecurrentPredictor
 from tuyere.detection.svdd import Svdd

@@ -74,18 +74,14 @@ def open_folder(folder: Path) -> Iterator[Stores]:
 @contextmanager
 def write_to_folder(folder: Path) -> Iterator[Stores]:
     """Open the stores as the one process that runs their consumers. Raises FolderInUseError if another does."""
-    with open_folder(folder) as stores:
-        lock = FileLock(folder / "write.lock", timeout=0)
+    with open_folder(folder) as stores, ExitStack() as held:
         try:
-            lock.acquire()
+            held.enter_context(FileLock(folder / "write.lock", timeout=0))
         except Timeout:
             raise FolderInUseError(
                 f"another tuyere is writing to {folder}; stop it or choose another --data-dir"
             ) from None
-        try:
-            yield stores
-        finally:
-            lock.release()
+        yield stores
 
 
 def back_up(folder: Path, target: Path) -> None:

@@ -40,16 +40,6 @@ def service(kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as mo
     run_scoring(kind)
 
 
-def run_monitor() -> None:
-    """Run the plant's monitor service."""
-    service("monitor")
-
-
-def run_status() -> None:
-    """Run the plant's status service."""
-    service("status")
-
-
 def trainer() -> None:
     """Run the plant's trainer service: first models, candidates, and the jobs that are asked for."""
     from tuyere.bootstrap.deployment import run_trainer

@@ -15,12 +15,12 @@ from tuyere.cli import (
     factors,
     models,
     monitor,
+    reader,
     rejects,
     set_aside,
     simulate,
     sources,
     status,
-    tables,
     tokens,
     users,
 )
@@ -35,7 +35,7 @@ app.command()(embedded.backup)
 app.add_typer(monitor.app, name="monitor")
 app.add_typer(status.app, name="status")
 app.add_typer(models.app, name="models")
-app.command()(tables.read)
+app.command()(reader.read)
 app.command(cls=factors.FactorsCommand)(factors.factors)
 app.command()(simulate.simulate)
 app.add_typer(sources.app, name="sources")
@@ -43,8 +43,8 @@ app.command()(sources.backfill)
 
 app.command()(deployment.init)
 app.command()(deployment.ingest)
-monitor.app.command("run")(deployment.run_monitor)
-status.app.command("run")(deployment.run_status)
+monitor.app.command("run", help="Run the plant's monitor service.")(lambda: deployment.service("monitor"))
+status.app.command("run", help="Run the plant's status service.")(lambda: deployment.service("status"))
 app.command()(deployment.service)
 app.command()(deployment.api)
 app.command()(deployment.trainer)

@@ -1,6 +1,7 @@
-"""The options of the commands that read files, and reading the files by them."""
+"""The options of the commands that read files, reading the files by them, and `tuyere read`."""
 
 import inspect
+import sys
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tuyere.cli import options
+from tuyere.cli.output import CsvWriter
 from tuyere.errors import InputError, first_problem, listing
 from tuyere.plant.date_order import DateOrder
 from tuyere.runtime.console import print_note, progress_bar
@@ -113,3 +115,30 @@ def _build_reader(config: Path | None, furnace: str | None, time_zone: str | Non
         return FileReader(config, furnace, time_zone, ReadOptions(**others))
     except ValidationError as error:
         raise InputError(f"--{first_problem(error)}") from None
+
+
+@reads_files()
+def read(reader: FileReader, file: options.File) -> None:
+    """Print what is understood of a file, as CSV."""
+    import numpy as np
+    import pandas as pd
+
+    from tuyere import tables
+    from tuyere.plant.zones import find_zone
+
+    if reader.config:
+        history = reader.load_history([file])
+        table = history.table
+        zone = history.plant.time_zone
+    else:
+        zone = find_zone(reader.time_zone or "UTC")
+        table = tables.open_table(file, time_zone=zone, options=reader.options)
+        print_note(*table.notes)
+    printed = CsvWriter(sys.stdout, zone, ["time", "tag", "value"])
+    with table:
+        for piece in table.pieces():
+            times = [time.isoformat() for time in pd.DatetimeIndex(piece.index).tz_convert(zone).to_pydatetime()]
+            values = piece.to_numpy()
+            rows, columns = np.nonzero(~np.isnan(values))
+            for row, column, value in zip(rows.tolist(), columns.tolist(), values[rows, columns].tolist(), strict=True):
+                printed.write(times[row], table.tags[column], value)

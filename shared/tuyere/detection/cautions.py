@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere.detection.interface import CautionSignal
-from tuyere.detection.parameters.caution import CautionParameters
+from tuyere.detection.parameters import CautionParameters
 from tuyere.messages.results import Caution, CautionReason
 from tuyere.plant.states import CAUTION_LIMIT, CautionCause
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tuyere.messages.results import Verdict, round_significant
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings
+from tuyere.plant.blast import GAUGE_TAGS
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import known_tag
@@ -20,7 +21,6 @@ LEAD_IN = timedelta(minutes=10)
 # The other tags' values are kept for this much of a gap, and for this long after it.
 MAX_KEPT_GAP = timedelta(hours=12)
 KEPT_AFTER_GAP = timedelta(minutes=30)
-_WIND_TAGS = ("blast_volume", "blast_pressure", "cold_blast_pressure")
 
 
 class Gap(BaseModel):
@@ -91,7 +91,7 @@ class GapTracker(BaseModel):
     def _update_steady(self, window: Window) -> None:
         """Count a held blast as a gap. It may be steady, or its link may be down; only late readings show which."""
         held = {tag: window.means[tag] for tag in window.held if tag in window.means}
-        wind = [tag for tag in _WIND_TAGS if tag in held]
+        wind = [tag for tag in GAUGE_TAGS if tag in held]
         steady = self.steady
         if steady and wind and all(held[tag] == steady.held.get(tag) for tag in wind):
             steady.held = dict(sorted(steady.held.items() & held.items()))

@@ -170,12 +170,6 @@ class InputSpec(BaseModel):
         return values
 
 
-def median_interval(values: pd.Series) -> timedelta | None:
-    """The usual time between a tag's samples."""
-    gaps = values.dropna().index.unique().to_series().diff().dropna()
-    return pd.Timedelta(gaps.median()).to_pytimedelta() if len(gaps) else None
-
-
 def sample_intervals(history: pd.DataFrame, plant: Plant) -> dict[str, timedelta]:
     """How often each reading is sampled: its median gap, or the scan interval if it is stored only on change."""
     readings = history[[tag for tag in history.columns if plant.tag(tag).kind is Kind.READING]]

@@ -42,13 +42,13 @@ class DetectionBatch:
     steps_since_good: Array  # a column per input tag: steps since its last good reading, or NaN if there was none
     tripped: Array  # a fast rule has fired, which raises an alarm at once
     low_wind: Array  # operators are holding the wind down, so the step does not count towards ending an alarm
+    cutting: Array  # operators are bringing the wind or the top pressure down
+    high_resistance: Array  # the resistance is well over its baseline, so a hang is not over
     # Every condition that fits: a slip first, and then the most urgent first. If none fits, `unrecognised` alone.
     # A method that names no conditions gives an empty list, and leaves out the fields below.
     diagnoses: Callable[[int], list[Diagnosis]]
     statistic_of: Callable[[int, Collection[str]], float] | None = None  # D² from some signals alone
     clue: Callable[[int, str], Clue] | None = None  # one signal's value beside its usual one
-    high_resistance: Array | None = None  # the resistance is well over its baseline, so a hang is not over
-    cutting: Array | None = None  # operators are bringing the wind or the top pressure down
     cautions: list[CautionSignal] = field(default_factory=list)
 
 

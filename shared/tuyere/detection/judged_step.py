@@ -11,7 +11,6 @@ from tuyere.detection.interface import DetectionBatch, MonitorModel, strongest_c
 from tuyere.detection.side_effects import explained_by
 from tuyere.messages.results import Diagnosis, round_significant
 from tuyere.plant.conditions import UNRECOGNISED, ConditionName
-from tuyere.plant.states import State
 
 
 @dataclass
@@ -25,29 +24,14 @@ class JudgedStep:
     row: int
     model: MonitorModel
 
-    @property
-    def tripped(self) -> bool:
-        return bool(self.batch.tripped[self.row])
-
-    @property
-    def state(self) -> State:
-        return self.batch.states[self.row]
-
-    @property
-    def low_wind(self) -> bool:
-        return bool(self.batch.low_wind[self.row])
-
-    @property
-    def high_resistance(self) -> bool:
-        return self.batch.high_resistance is not None and bool(self.batch.high_resistance[self.row])
-
-    @property
-    def cutting(self) -> bool:
-        return self.batch.cutting is not None and bool(self.batch.cutting[self.row])
-
-    @cached_property
-    def is_over(self) -> bool:
-        return self.tripped or self.exceeds(self.statistic)
+    def __post_init__(self) -> None:
+        batch = self.batch
+        self.state = batch.states[self.row]
+        self.tripped = bool(batch.tripped[self.row])
+        self.low_wind = bool(batch.low_wind[self.row])
+        self.high_resistance = bool(batch.high_resistance[self.row])
+        self.cutting = bool(batch.cutting[self.row])
+        self.is_over = self.tripped or self.exceeds(self.statistic)
 
     @cached_property
     def diagnoses(self) -> dict[ConditionName, Diagnosis]:

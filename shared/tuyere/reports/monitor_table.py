@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, median_interval
+from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED
 from tuyere.detection.interface import MonitorModel
 from tuyere.messages.results import Verdict, round_significant
 from tuyere.reports.formatting import format_duration
@@ -24,8 +24,8 @@ def verdict_row(verdict: Verdict) -> tuple[object, ...]:
 
 def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
     """Return a warning if these rows are so far apart that most steps will be stale."""
-    spacing = median_interval(rows.notna().any(axis=1).astype(float))
-    if spacing and spacing > (MISSED_SAMPLES_BRIDGED + 1) * model.inputs.step:
+    spacing = pd.Timedelta(rows.index.unique().to_series().diff().median())
+    if spacing > (MISSED_SAMPLES_BRIDGED + 1) * model.inputs.step:
         return [f"the data has a row every {format_duration(spacing)}, so most steps are stale; refit on such data"]
     return []
 

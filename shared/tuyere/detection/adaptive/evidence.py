@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tuyere.detection.memory import Memory
-from tuyere.detection.parameters.prediction import PredictionParameters
+from tuyere.detection.parameters import PredictionParameters
 from tuyere.models.modelfile import Array, arrays_under
 
 MAX_CALIBRATION_STEPS = 3000

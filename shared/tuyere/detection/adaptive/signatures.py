@@ -5,7 +5,7 @@ from math import isnan, nan
 from typing import NamedTuple
 
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
-from tuyere.detection.parameters.diagnosis import DiagnosisParameters
+from tuyere.detection.parameters import DiagnosisParameters
 from tuyere.plant.conditions import Condition, urgency
 
 

@@ -13,7 +13,7 @@ from tuyere.detection.adaptive.forecast import RESISTANCE, TARGETS, TOP, Feature
 from tuyere.detection.adaptive.observation import Observation
 from tuyere.detection.interface import CautionSignal
 from tuyere.detection.memory import Memory
-from tuyere.detection.parameters.caution import CautionParameters
+from tuyere.detection.parameters import CautionParameters
 from tuyere.messages.results import Clue
 from tuyere.models.modelfile import Array
 from tuyere.plant.states import CautionCause

@@ -8,7 +8,7 @@ import numpy as np
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.tag_table import TagTable, first_known
 from tuyere.detection.interface import CautionSignal
-from tuyere.detection.parameters.wind import WindParameters
+from tuyere.detection.parameters import WindParameters
 from tuyere.durations import DAY
 from tuyere.messages.results import Clue
 from tuyere.models.modelfile import Array

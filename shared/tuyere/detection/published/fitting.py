@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere.detection.fit_options import FitOptions, require_steps, unusable_columns
 from tuyere.detection.inputs import InputSpec, native_step
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import MonitorMethod
-from tuyere.detection.published.hampel import hampel
 from tuyere.detection.published.model import PublishedSettings, ZScaler
 from tuyere.detection.published.predictors import WINDOW, PcaPredictor, Predictor
 from tuyere.detection.svdd import Svdd
@@ -22,6 +22,9 @@ MIN_RESIDUALS = 120
 MAX_RESIDUALS = 5000
 # A step is scored only if it has every tag, so one that is often missing would stop the monitor.
 MAX_MISSING_SHARE = 0.2
+HAMPEL_HALF_WIDTH = 10
+HAMPEL_SIGMAS = 3.0
+_MAD_TO_SIGMA = 1.4826
 
 
 def fit_published(history: pd.DataFrame, options: FitOptions) -> FittedModel:
@@ -49,6 +52,23 @@ def fit_published(history: pd.DataFrame, options: FitOptions) -> FittedModel:
     figures = {"training_rmse": float(np.sqrt(np.mean(residuals**2)))}
     manifest = options.manifest(inputs, times, figures, settings)
     return FittedModel(ModelFile.seal(manifest, {**predictor.weights, **svdd.arrays}), notes)
+
+
+def hampel(series: Array) -> Array:
+    """Replace each value that lies over three local deviations from the local median by that median.
+
+    This is the Hampel filter, which takes out lone spikes. It looks ahead, so it is for training only.
+
+    >>> hampel(np.array([1.0, 2, 1, 2, 90, 2, 1, 2, 1])).tolist()
+    [1.0, 2.0, 1.0, 2.0, 2.0, 2.0, 1.0, 2.0, 1.0]
+    """
+    windows = sliding_window_view(np.pad(series, HAMPEL_HALF_WIDTH, mode="reflect"), 2 * HAMPEL_HALF_WIDTH + 1)
+    median = np.median(windows, axis=1)
+    spread = _MAD_TO_SIGMA * np.median(np.abs(windows - median[:, None]), axis=1)
+    # A coarse instrument often shows no spread at all, and its smallest move is no spike.
+    moves = np.abs(np.diff(series))
+    resolution = moves[moves > 0].min(initial=np.inf)
+    return np.where(np.abs(series - median) > HAMPEL_SIGMAS * np.maximum(spread, resolution), median, series)
 
 
 def _select_data(history: pd.DataFrame, options: FitOptions) -> tuple[InputSpec, pd.DataFrame, list[str]]:

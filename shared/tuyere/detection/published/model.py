@@ -79,9 +79,7 @@ class PublishedModel:
         scored = memory.run_length("unbroken", ~(incomplete | off_blast)) > settings.window
 
         scaled = settings.readings.z_scores(values)
-        predicted = np.full_like(scaled, np.nan)
-        rows = memory.with_history("window", scaled, settings.window)
-        predicted[scored] = self.predictor.predict(rows, np.flatnonzero(scored) + settings.window)
+        predicted = self._predict(memory, scaled, scored)
         residuals = np.abs(scaled - predicted)
         never = np.zeros(len(values), dtype=bool)
         return DetectionBatch(
@@ -101,5 +99,13 @@ class PublishedModel:
             steps_since_good=memory.steps_since("good", ~np.isnan(steps.means)),
             tripped=never,
             low_wind=never,
+            cutting=never,
+            high_resistance=never,
             diagnoses=lambda _: [],
         )
+
+    def _predict(self, memory: Memory, scaled: Array, scored: Array) -> Array:
+        predicted = np.full_like(scaled, np.nan)
+        rows = memory.with_history("window", scaled, self.settings.window)
+        predicted[scored] = self.predictor.predict(rows, np.flatnonzero(scored) + self.settings.window)
+        return predicted

@@ -11,7 +11,7 @@ from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.fit_options import FitOptions
 from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
-from tuyere.detection.parameters.training import TrainingParameters
+from tuyere.detection.parameters import TrainingParameters
 from tuyere.errors import InputError, listing
 from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.models.modelfile import Array

@@ -15,8 +15,7 @@ from tuyere.detection.adaptive.predictor import LAGS, gru_inputs, is_predictable
 from tuyere.detection.fit_options import FitOptions, require_steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import MonitorMethod
-from tuyere.detection.parameters.prediction import PredictionParameters
-from tuyere.detection.parameters.training import TrainingParameters
+from tuyere.detection.parameters import PredictionParameters, TrainingParameters
 from tuyere.detection.svdd import Svdd
 from tuyere.durations import HOUR
 from tuyere.models.modelfile import Array, FittedModel, ModelFile

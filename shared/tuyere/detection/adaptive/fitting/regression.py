@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuyere.detection.parameters.training import TrainingParameters
+from tuyere.detection.parameters import TrainingParameters
 from tuyere.models.modelfile import Array
 
 
