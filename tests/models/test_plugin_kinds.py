@@ -138,6 +138,14 @@ def test_a_mistake_in_training_fails_only_its_job_and_is_named(folder_stores, ex
         assert "the trainer cannot load the model kind 'resistance'" in furnace.run_jobs()["problem"]
 
 
+def test_a_bug_in_its_code_is_named_with_its_file_and_line(folder_stores, example_kind, monkeypatch):
+    monkeypatch.setattr(example_kind, "required_tags", ("blast_volume", "blast_pressure"))
+    with Campaign(folder_stores) as furnace:
+        furnace.run(2 * DAY, backfill=True)
+        furnace.post("/jobs", {"kind": "resistance"})
+        assert "KeyError: 'top_pressure', at tuyere_resistance.py line " in furnace.run_jobs()["problem"]
+
+
 def test_a_failed_comparison_keeps_the_candidate_and_a_failed_assessment_hides_no_other_kind(
     folder_stores, example_kind, monkeypatch
 ):
@@ -167,7 +175,7 @@ def test_a_failed_comparison_keeps_the_candidate_and_a_failed_assessment_hides_n
         ("class Kind(Base): name = 'My model'", "name must be unused"),
         ("class Kind(Base): training_step = timedelta(seconds=90)", "whole minutes"),
         ("class Kind(Base): outputs = Base.outputs * 2", "names must differ"),
-        ("class Kind(Base): required_tags = ('top_co')", "required_tags: 'str'"),
+        ("class Kind(Base): required_tags = ('top_co')", 'write ("top_co",) with the comma'),
         ("class Kind(Base): description = None", "description: Input should be a valid string"),
         ("class Kind(Base): outputs = (replace(Base.outputs[0], unit=None),)", "outputs.0.unit"),
         ("class Kind(Base): policy = replace(Base.policy, min_first_data=7)", "policy.min_first_data"),

@@ -19,7 +19,7 @@ def open_backend(folder: Path | None) -> Iterator[Publisher]:
         try:
             settings.MySql.load()
         except InputError as error:
-            raise InputError(f"{error}, or give a --data-dir") from None
+            raise InputError(f"{error}, or give a --data-dir, such as tuyere-data") from None
         yield Publisher(ReconnectingLog(servers.open_log), servers.open_database())
     else:
         with open_folder(require_folder(folder)) as stores:

@@ -80,6 +80,8 @@ def _check(kind: object, taken: Sequence[str]) -> None:
     """Raise an error that says what is wrong with a kind, rather than let it fail later in a store."""
     if not isinstance(kind, ModelKind):
         raise TypeError("its entry point must name a subclass of ModelKind")
+    if isinstance(kind.required_tags, str):
+        raise TypeError(f'its required_tags must be a tuple; write ("{kind.required_tags}",) with the comma')
     try:
         _KindAttributes.model_validate(kind)
     except ValidationError as error:

@@ -1,6 +1,9 @@
 """Doing one job: training, importing or comparing a model. It only reads; `outcome.py` stores the result."""
 
+import inspect
+import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import structlog
@@ -32,7 +35,7 @@ def run_job(database: Engine, series: SeriesStore, kinds: Kinds, job: Job, repor
             history = StoredHistory(database, series, furnaces.registered(connection, job.furnace)[job.furnace])
         return _run(history, kinds[job.kind], job, report)
     except Exception as error:
-        return JobOutcome(problem=_explain(error))
+        return JobOutcome(problem=_explain(error, kinds[job.kind]))
 
 
 def _run(history: StoredHistory, kind: ModelKind[Any], job: Job, report: ReportProgress) -> JobOutcome:
@@ -61,15 +64,18 @@ def _run(history: StoredHistory, kind: ModelKind[Any], job: Job, report: ReportP
     except Exception as error:  # the candidate is kept, because it may be the cure for an active model that fails
         if job.task is Task.COMPARE:
             raise
-        outcome.problem = f"it has not been compared: {_explain(error)}"
+        outcome.problem = f"it has not been compared: {_explain(error, kind)}"
     return outcome
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, kind: ModelKind[Any]) -> str:
     """Return the cause and the cure. A bug is also logged, with its traceback."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, OutageError):
         return f"a store did not answer ({error}); ask again once it is back"
     structlog.get_logger().exception("a job met a fault")
-    return f"it met a fault in Tuyere or in the kind's package ({one_line(error)}); report it, with the trainer's log"
+    frames = traceback.extract_tb(error.__traceback__)
+    in_kind = [frame for frame in frames if frame.filename == inspect.getfile(type(kind))]
+    where = f", at {Path(in_kind[-1].filename).name} line {in_kind[-1].lineno}" if in_kind else ""
+    return f"it met a fault in Tuyere or in the kind's package ({one_line(error)}{where}); see the trainer's log"

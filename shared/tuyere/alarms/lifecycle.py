@@ -101,7 +101,8 @@ def priority_of(condition: ConditionName) -> Priority:
     >>> [priority_of(condition).value for condition in ("hanging", "water_leak", "cold_hearth", "unrecognised")]
     ['high', 'medium', 'medium', 'low']
     """
-    return (Priority.LOW, Priority.MEDIUM, Priority.MEDIUM, Priority.HIGH)[urgency(condition)]
+    by_urgency = {0: Priority.LOW, 1: Priority.MEDIUM, 2: Priority.MEDIUM, 3: Priority.HIGH}
+    return by_urgency[urgency(condition)]
 
 
 def is_found_late(raised_at: datetime, found_at: datetime | None) -> bool:
@@ -136,7 +137,7 @@ def on_result(old: Handling | None, alarm: Alarm, shelves: Shelves, now: datetim
         if shelf:
             entries.append(new.make_entry(AlarmEvent.SHELVED, alarm.raised_at, shelf.by, shelf.reason))
     elif old.condition != condition:
-        # A higher priority was not acknowledged, and a shelved alarm must call again when its shelf ends.
+        # Ask for a new acknowledgement if the priority has risen, or if the new condition is shelved for now.
         if shelf or priority_of(condition).rank > priority_of(old.condition).rank:
             new = new._replace(acknowledged_at=None, acknowledged_by=None)
         entries.append(new.make_entry(AlarmEvent.RENAMED, now))

@@ -1,7 +1,7 @@
 """Turning steps over the limit into alarms: one alarm for each condition, and none for its side effects.
 
 An episode is first *rising*: D² is over the limit, but not yet for long. It then becomes a *standing* alarm, until its
-signals are quiet. A standing alarm is *active*, or *dormant* if it only stands because the wind is still low.
+signals are quiet. A standing alarm is *dormant* if it stands only because the wind is still low, and otherwise *awake*.
 """
 
 from collections.abc import Collection
@@ -36,7 +36,7 @@ class AlarmEpisode(BaseModel):
     steps_since_over: int = 0
     steps_quiet: int = 0  # in a row, at full wind
     steps_held_down: int = 0  # quiet steps at low wind, since it was last over the limit
-    is_dormant: bool = False  # it then hides no new trouble
+    is_dormant: bool = False  # new steps over the limit then raise a new alarm, and do not join this one
     steps_other: Obsolete = None
 
     @property
@@ -78,7 +78,7 @@ class AlarmEpisode(BaseModel):
             self.is_dormant = may_have_gone and self.steps_held_down > rules.separate_steps
             self.steps_quiet = 0
             return step.state if self.is_dormant and _is_only_a_cut(self.diagnosis, step) else None
-        # Beside a channel, a hang can still fit while its pressure drop is not high.
+        # Channeling lowers the pressure drop, so a hang's other signs may still match while that drop is not high.
         if self.condition == Condition.HANGING and (step.high_resistance or self.condition in step.diagnoses):
             self.steps_since_over = 0
             self.steps_quiet = 0
@@ -109,7 +109,7 @@ def _is_only_a_cut(diagnosis: Diagnosis | None, step: JudgedStep) -> bool:
     """Whether no condition was found, and the main evidence is the blast itself."""
     if not (diagnosis and diagnosis.evidence):
         return False
-    # Beside a wind meter, the blast pressure is judged net of the wind. It then shows the burden, and not a cut.
+    # If the wind is measured, the blast pressure is adjusted for it. It then shows the burden, and not a cut.
     tags = ("blast_volume", "top_pressure") if "blast_volume" in step.model.inputs.tags else BLAST_TAGS
     return diagnosis.condition == UNRECOGNISED and diagnosis.evidence[0].tag in tags
 
@@ -122,7 +122,7 @@ class EpisodeTracker(BaseModel):
     """Raises and ends one furnace's alarms."""
 
     standing: list[AlarmEpisode] = []  # oldest first
-    rising: AlarmEpisode | None = None  # only while no alarm is active
+    rising: AlarmEpisode | None = None  # only while no alarm is awake
     steps_shown: dict[ConditionName, int] = {}  # how long each condition without an alarm has shown
 
     @property
@@ -141,23 +141,23 @@ class EpisodeTracker(BaseModel):
         return [episode for episode in self.standing if episode.condition not in HEARTH_CONDITIONS]
 
     @property
-    def _active(self) -> list[AlarmEpisode]:
+    def _awake(self) -> list[AlarmEpisode]:
         return [episode for episode in self._statistic_alarms if not episode.is_dormant]
 
     @property
-    def _active_conditions(self) -> list[ConditionName]:
-        return [episode.condition for episode in self._active]
+    def _awake_conditions(self) -> list[ConditionName]:
+        return [episode.condition for episode in self._awake]
 
     def update(self, step: JudgedStep) -> EndedEpisodes:
         """Add one step, and return the alarms that end in it."""
         ended = self._update_standing(step)
-        if not self._active:
+        if not self._awake:
             self._update_rising(step)
         ended += self._raise_further_alarms(step)
-        if not (self.rising or self._active):
+        if not (self.rising or self._awake):
             self.steps_shown = {}
         # A new alarm replaces a dormant one of the same condition.
-        replaced = [each for each in self.standing if each.is_dormant and each.condition in self._active_conditions]
+        replaced = [each for each in self.standing if each.is_dormant and each.condition in self._awake_conditions]
         return ended + [self._end(episode, State.ALARM) for episode in replaced]
 
     def update_hearth(self, hearth: HearthStep, time: datetime, statistic: float | None) -> EndedEpisodes:
@@ -176,20 +176,20 @@ class EpisodeTracker(BaseModel):
 
     def take_over(self, old: "EpisodeTracker", old_model_id: str) -> None:
         """Continue the old model's alarms. This model's own were never shown, so they must be raised again."""
-        never_shown = self._active
+        never_shown = self._awake
         self.steps_shown |= {episode.condition: episode.steps_over for episode in never_shown}
         self.standing = [each.model_copy(update={"raised_by": each.raised_by or old_model_id}) for each in old.standing]
-        if self._active:
+        if self._awake:
             self.rising = None
         elif never_shown:
             self.rising = never_shown[0].model_copy(update={"raised_at": None})
 
     def _update_standing(self, step: JudgedStep) -> EndedEpisodes:
         """Judge each standing alarm by its own signals. One that is alone owns them all."""
-        active = self._active
+        awake = self._awake
         ended = []
         for episode in self._statistic_alarms:
-            others = [other.condition for other in active if other is not episode]
+            others = [other.condition for other in awake if other is not episode]
             signals = _own_signals(episode.condition, others, step) if others else step.contributions
             statistic = step.statistic_of(signals) if others else step.statistic
             is_old_slip = episode.condition == Condition.SLIP and episode.age > step.model.rules.separate_steps
@@ -219,7 +219,7 @@ class EpisodeTracker(BaseModel):
                 self.rising = None
 
     def _raise_further_alarms(self, step: JudgedStep) -> EndedEpisodes:
-        """Count the conditions that have no alarm. Beside an active alarm, raise those that have shown long enough."""
+        """Count the conditions that have no alarm. If an alarm is awake, raise those that have shown long enough."""
         new = self._find_new_conditions(step)
         # A step without a condition takes only one off its count, so one that flickers still gets its alarm.
         counts = self.steps_shown | {name: self.steps_shown.get(name, 0) for name in new}
@@ -227,28 +227,28 @@ class EpisodeTracker(BaseModel):
         self.steps_shown = {name: count for name, count in counts.items() if count > 0}
         ended = []
         for name, diagnosis in new.items():
-            if self._active and (step.trips(name) or self.steps_shown[name] >= self._steps_to_raise(name, step)):
+            if self._awake and (step.trips(name) or self.steps_shown[name] >= self._steps_to_raise(name, step)):
                 del self.steps_shown[name]
                 ended += self._raise_or_rename(diagnosis, step)
         return ended
 
     def _find_new_conditions(self, step: JudgedStep) -> dict[ConditionName, Diagnosis]:
-        """Return the conditions that show in this step and have no active alarm.
+        """Return the conditions that show in this step and have no awake alarm.
 
         Another condition may be what keeps D² up. So a new one must be strong enough by itself, or be found by a
         fast rule, or explain an unrecognised alarm.
         """
         if not step.diagnoses:
             return {}
-        active = self._active_conditions
+        awake = self._awake_conditions
         new: dict[ConditionName, Diagnosis] = {}
         for name, diagnosis in step.diagnoses.items():
-            if name == UNRECOGNISED or name in active:
+            if name == UNRECOGNISED or name in awake:
                 continue
-            if step.trips(name) or _is_strong_enough(name, active, step) or self._unrecognised_explained_by(name, step):
+            if step.trips(name) or _is_strong_enough(name, awake, step) or self._unrecognised_explained_by(name, step):
                 new[name] = diagnosis
-        known = [*active, *new]
-        if active and UNRECOGNISED not in active and SUDDEN.isdisjoint(known):
+        known = [*awake, *new]
+        if awake and UNRECOGNISED not in awake and SUDDEN.isdisjoint(known):
             unexplained = step.unexplained_signals(known)
             if step.trips(UNRECOGNISED):
                 new[UNRECOGNISED] = step.diagnoses[UNRECOGNISED]
@@ -257,16 +257,16 @@ class EpisodeTracker(BaseModel):
         return new
 
     def _unrecognised_explained_by(self, name: ConditionName, step: JudgedStep) -> AlarmEpisode | None:
-        """Return the active unrecognised alarm, if there is one and this condition explains it."""
-        active = {episode.condition: episode for episode in self._active}
-        episode = active.get(UNRECOGNISED)
-        if episode is None or step.is_over_by(step.unexplained_signals([*active, name])):
+        """Return the awake unrecognised alarm, if there is one and this condition explains it."""
+        awake = {episode.condition: episode for episode in self._awake}
+        episode = awake.get(UNRECOGNISED)
+        if episode is None or step.is_over_by(step.unexplained_signals([*awake, name])):
             return None
         return episode if episode.top_signal is None or explained_by(name, [episode.top_signal]) else None
 
     def _steps_to_raise(self, name: ConditionName, step: JudgedStep) -> int:
         model = step.model
-        if not any(is_side_effect(name, of=other) for other in self._active_conditions):
+        if not any(is_side_effect(name, of=other) for other in self._awake_conditions):
             return model.rules.raise_steps
         if name == Condition.LOW_STOCKLINE:  # the stock takes a while to be filled again
             return model.rules.separate_steps
@@ -283,7 +283,7 @@ class EpisodeTracker(BaseModel):
             unrecognised.diagnosis = diagnosis
             return []
         episode = AlarmEpisode()
-        episode.add_step_over(step, _own_signals(diagnosis.condition, self._active_conditions, step))
+        episode.add_step_over(step, _own_signals(diagnosis.condition, self._awake_conditions, step))
         episode.diagnosis = diagnosis
         self._raise(episode, step.time)
         return [self._end(unrecognised, State.ALARM)] if unrecognised else []
@@ -301,13 +301,13 @@ class EpisodeTracker(BaseModel):
         return episode, state
 
 
-def _is_strong_enough(condition: ConditionName, active: list[ConditionName], step: JudgedStep) -> bool:
+def _is_strong_enough(condition: ConditionName, awake: list[ConditionName], step: JudgedStep) -> bool:
     """Whether a condition that fits the step is over the limit by its own signs.
 
     A hang and a channel move the pressure drop opposite ways. So a hang's rise is no sign of a channel, and a hang
     that fits at all in spite of a channel is strong enough.
     """
-    if condition == Condition.HANGING and Condition.CHANNELING in active:
+    if condition == Condition.HANGING and Condition.CHANNELING in awake:
         return True
     if condition == Condition.CHANNELING and Condition.HANGING in step.diagnoses:
         return step.is_over_by(OWN_SIGNS[condition] - OWN_SIGNS[Condition.HANGING])

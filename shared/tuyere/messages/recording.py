@@ -22,7 +22,10 @@ _RECORD_TYPES: dict[Kind, Literal["lab", "charge"]] = {Kind.LAB: "lab", Kind.CHA
 def to_message_batches(
     history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str
 ) -> Iterator[list[Message]]:
-    """Convert a table sorted by time, whole or in pieces, into batches that end with ticks. The last are final."""
+    """Convert a table sorted by time, whole or in pieces, into batches that end with ticks.
+
+    The last batch's ticks are `final`, which closes the step that the table ends in.
+    """
     pieces = [history] if isinstance(history, pd.DataFrame) else history
     for rows, next_rows in pairwise(chain(chain.from_iterable(map(split_rows, pieces)), [None])):
         if rows is not None:
@@ -55,7 +58,7 @@ def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Rea
 def make_record(
     furnace: str, time: datetime, row: str, tag: Tag, value: float | None, available_at: datetime | None = None
 ) -> Record:
-    """Make a record of one value, so that files and tables with different tags of one time do not overwrite it."""
+    """Make a record of one value. Its id has the tag, so that records of other tags at that time do not replace it."""
     return Record(
         type=_RECORD_TYPES[tag.kind],
         furnace=furnace,

@@ -188,5 +188,7 @@ Kinds = Mapping[str, ModelKind[Any]]
 
 def require_kind(kinds: Kinds, name: str) -> ModelKind[Any]:
     if name not in kinds:
-        raise RequestError(f"no model kind {name[:64]!r} is installed; {suggestion(name, kinds)}")
+        raise RequestError(
+            f"no model kind {name[:64]!r} is installed, or it could not be loaded; {suggestion(name, kinds)}"
+        )
     return kinds[name]

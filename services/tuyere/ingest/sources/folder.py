@@ -61,7 +61,11 @@ class _PendingFile:
 
 
 class FolderSource(Source):
-    """The cursor has each imported file's stamp and content hash under its name, and a key for each content hash."""
+    """Imports each file once.
+
+    For each imported file, the cursor has its stamp followed by its content hash, under a key made from its name. Each
+    content hash is also a key of its own, so that a renamed copy is recognised.
+    """
 
     def __init__(self, plant: Plant, settings: FolderSettings) -> None:
         self._plant = plant
@@ -162,7 +166,7 @@ class FolderSource(Source):
                     content = f"content {digest.hexdigest()[:40]}"
                     key = _name_key(path)
                     # An edit that is undone brings back known content, which must be imported again.
-                    is_new = cursor[key][2] != content if key in cursor else content not in cursor
+                    is_new = cursor[key][-1] != content if key in cursor else content not in cursor
                     if is_new and content not in updates:
                         with messages_for(Interface.CONFIG):
                             table.require_past(now)

@@ -53,7 +53,7 @@ def calculate_deviations(
         widening = np.maximum(widening, _cold_start_widening(context, features, baselines))
     raw = raw - np.clip(raw, -margins, margins)
     # A generic variable that wandered in training has no level to drift from.
-    drift = since_training / np.where(features.array("anchored") | features.array("is_sign"), swing, np.nan)
+    drift = since_training / np.where(features.array("anchored") | features.array("is_built_in"), swing, np.nan)
     return Deviations(features, levels.smoothed, raw, swing * widening, drift)
 
 

@@ -37,7 +37,7 @@ def drift_caution(
 
 def _worse_directions(tags: list[str], features: FeatureSet) -> Array:
     """1 for a furnace feature that is worse when higher, -1 for one that is worse when lower, and 0 for the rest."""
-    counted = features.array("is_sign") & features.array("watched") & features.array("anchored")
+    counted = features.array("is_built_in") & features.array("watched") & features.array("anchored")
     # Where the coal is not logged, every change in its rate would be a drift of the hydrogen.
     counted &= ~features.named("top_h2") | has_coal(tags)
     falling_leeway, rising_leeway = features.array("leeway").T

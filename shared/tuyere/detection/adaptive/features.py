@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
@@ -16,11 +16,13 @@ from tuyere.models.modelfile import Array
 class FittedFeature(BaseModel):
     """A feature as one model learned it. See `FeatureSpec` too. The field names are stored in model files."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     name: str
     unit: str
     watched: bool
     sampled: bool  # it is a lab analysis
-    is_sign: bool = False  # it is a built-in furnace feature, and not a tag taken as it is
+    is_built_in: bool = Field(False, alias="is_sign")  # a furnace feature, and not a tag taken as it is
     ratio: bool = False  # its level is the logarithm of a ratio
     scale: float = 1
     steadied_steps: int = 1  # its level is a median over this many steps
@@ -46,7 +48,7 @@ class FeatureSet(list[FittedFeature]):
     @property
     def furnace_columns(self) -> dict[str, int]:
         """The column of each built-in furnace feature."""
-        return {feature.name: column for column, feature in enumerate(self) if feature.is_sign}
+        return {feature.name: column for column, feature in enumerate(self) if feature.is_built_in}
 
     @property
     def pressure_columns(self) -> list[int]:
@@ -68,7 +70,7 @@ def calculate_levels(context: DetectorContext, features: FeatureSet, readings: T
     unknown = FeatureValues(np.full(len(readings), np.nan))
     for column, feature in enumerate(features):
         # An older model has the casts among its features. They stay unknown, since the hearth has its own alarm.
-        values = built_in.get(feature.name, unknown) if feature.is_sign else FeatureValues(readings[feature.name])
+        values = built_in.get(feature.name, unknown) if feature.is_built_in else FeatureValues(readings[feature.name])
         raw[:, column], reference[:, column], trained[:, column] = values
     reference *= features.array("scale")
     ratio = features.array("ratio")
@@ -103,7 +105,9 @@ def measured_values(features: FeatureSet, readings: TagTable, levels: FeatureLev
     built_in = measured_features(readings)
     values = levels.raw.copy()
     for column, feature in enumerate(features):
-        values[:, column] = built_in.get(feature.name, values[:, column]) if feature.is_sign else readings[feature.name]
+        values[:, column] = (
+            built_in.get(feature.name, values[:, column]) if feature.is_built_in else readings[feature.name]
+        )
     return values
 
 

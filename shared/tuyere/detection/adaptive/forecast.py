@@ -44,7 +44,7 @@ class FeatureForecaster:
     @cached_property
     def input_columns(self) -> list[int]:
         """The built-in features and the settings. A plant's own tags may be hundreds, and would be overfitted."""
-        used = (self.features.array("is_sign") | ~self.features.array("watched")) & ~self.features.array("sampled")
+        used = (self.features.array("is_built_in") | ~self.features.array("watched")) & ~self.features.array("sampled")
         return [int(column) for column in np.flatnonzero(used)]
 
     @cached_property

@@ -173,10 +173,13 @@ class AdaptiveModel:
         )
 
     def _own_tags_in_restart(self, memory: Memory, observation: Observation) -> Array:
-        """Where a plant's own tags come back from a stoppage. That was never learned, and they are not net of wind."""
+        """Return a mask of the plant-defined tags in the steps just after a stoppage, where they are not watched.
+
+        Restarts are left out of training. Unlike the built-in features, these tags are not adjusted for the low wind.
+        """
         settling = self.inputs.steps_in(self.parameters.normals.settling)
         restarting = memory.within("stoppage", observation.checked.off_blast, settling) & observation.wind.held_down
-        return np.asarray(restarting[:, None] & ~self.features.array("is_sign") & self.settings.is_furnace)
+        return np.asarray(restarting[:, None] & ~self.features.array("is_built_in") & self.settings.is_furnace)
 
     def _statistic(self, evidence: Array) -> Array:
         return self.svdd.distance_squared(soft_threshold(evidence[:, self._watched], self.parameters.prediction))
@@ -208,7 +211,7 @@ class AdaptiveModel:
         """The divisor of each feature's evidence. In slow data a planned wind-down comes in unpredictable drops."""
         step = self.inputs.step
         is_slow = step > self.parameters.signs.fast_step
-        can_be_cut = self.features.array("is_sign") & ~self.features.array("anchored")
+        can_be_cut = self.features.array("is_built_in") & ~self.features.array("anchored")
         return np.where(can_be_cut, 1 + min(step / self.parameters.wind.quick_cut, 1) * is_slow, 1)
 
     @cached_property

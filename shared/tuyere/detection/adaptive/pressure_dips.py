@@ -30,7 +30,7 @@ def find_dips(context: DetectorContext, features: FeatureSet, scaled: Array) -> 
     columns = features.pressure_columns
     if not columns:
         return PressureDips([], scaled[:, :0], np.zeros(len(scaled), dtype=bool))
-    settings = features.array("is_sign") & ~features.array("anchored")
+    settings = features.array("is_built_in") & ~features.array("anchored")
     cutting = np.asarray((scaled[:, settings] <= -parameters.diagnosis.clear_swings).any(axis=1))
     pressures = scaled[:, columns]
     median = without_stove_changes(context, "resistance", pressures)

@@ -1,4 +1,4 @@
-"""The wind beside its recent level: whether operators have cut it, and by how much."""
+"""The wind compared with its recent level: whether operators have cut it, and by how much."""
 
 from math import isnan
 from typing import NamedTuple

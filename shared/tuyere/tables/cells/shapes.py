@@ -25,7 +25,7 @@ def find_shapes(cells: pa.StringArray) -> tuple[list[str], Ints]:
 
 
 def rows_by_code(codes: Ints, count: int) -> Iterator[Ints]:
-    """Yield the rows that have each code, from 0 up to `count`."""
+    """Group the rows by their code, which is an index into a list of `count` items, such as the shapes."""
     if count == 1:
         yield np.arange(len(codes))
     elif count:

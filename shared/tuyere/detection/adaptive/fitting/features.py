@@ -46,7 +46,7 @@ def fit_furnace_feature(feature: FittedFeature, levels: Array, sensors: SensorSe
     feature.usual = float(np.median(levels))
     if configured := options.plant.tag(feature.name).swing:
         feature.swing = configured / 100 if feature.ratio else configured
-    elif feature.is_sign:
+    elif feature.is_built_in:
         spec = furnace_specs(options.parameters)[feature.name]
         swing = spec.swing * (sensors.profiles[spec.swing_of].usual if spec.swing_of else 1)
         # Slow data cannot tell a cut from a ramp.
@@ -79,7 +79,7 @@ def _from_spec(tag: Tag, spec: FeatureSpec, inputs: InputSpec, *, is_built_in: b
         unit=tag.unit,
         watched=spec.watched and not tag.setting,
         sampled=tag.kind is Kind.LAB,
-        is_sign=is_built_in,
+        is_built_in=is_built_in,
         ratio=spec.ratio,
         scale=spec.scale,
         steadied_steps=inputs.steps_in(spec.smoothing) // 2 * 2 + 1 if inputs.step * 2 <= spec.smoothing else 1,
