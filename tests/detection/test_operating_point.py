@@ -100,6 +100,17 @@ def test_a_hang_at_a_cold_start_is_never_called_normal_until_it_is_over(kpa, min
     assert (clue.tag, clue.actual - clue.usual) == ("pressure_drop", pytest.approx(kpa, rel=0.4))
 
 
+@pytest.mark.parametrize("kpa", [0, 35, 50])
+def test_a_hang_that_begins_in_a_long_gap_is_never_called_normal_until_it_is_over(kpa):
+    back = MOVE + 5 * HOUR
+    end = back + 10 * HOUR
+    rows = with_high_resistance(without_rods(until=end + 6 * HOUR), kpa, MOVE + HOUR, end)
+    verdicts = run_monitor(model_file(), rows.drop(rows[MOVE:back].index)).verdicts
+    warned = verdicts.alarm | verdicts.caution
+    assert set(warned[back + HOUR : end]) == {kpa > 0}
+    assert not warned[end + 4 * HOUR :].any()
+
+
 def test_a_higher_resistance_at_a_cold_start_is_a_caution_and_no_alarm_until_it_is_the_operating_point():
     rows = with_high_resistance(without_rods(until=START + 4 * DAY), 35, START - HOUR)
     verdicts = run_monitor(model_file(), rows).verdicts

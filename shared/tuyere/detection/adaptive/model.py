@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere.detection.adaptive.baseline import BASELINE_KEY
-from tuyere.detection.adaptive.cold_start import COLD_START_KEY, cold_start_caution, start_age
+from tuyere.detection.adaptive.cold_start import COLD_START_KEY, start_age, unseen_rise_cautions
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.diagnosis import Diagnoser
 from tuyere.detection.adaptive.drift_caution import drift_caution
@@ -200,11 +200,10 @@ class AdaptiveModel:
         observation = diagnoser.observation
         scaled = observation.deviations.scaled
         shares = np.where(shown, scaled / np.where(scaled < 0, *self._at_limit), np.nan)
-        return [
-            drift_caution(context, self.features, shares, diagnoser.clue),
-            *(cold_start_caution(context, diagnoser, column, self._at_limit[1, column]) for column in self._pressures),
-            low_wind_caution(observation.wind, self.parameters.wind, observation.readings),
-        ]
+        cautions = [drift_caution(context, self.features, shares, diagnoser.clue)]
+        for column in self._pressures:
+            cautions += unseen_rise_cautions(context, diagnoser, column, self._at_limit[1, column])
+        return [*cautions, low_wind_caution(observation.wind, self.parameters.wind, observation.readings)]
 
     @cached_property
     def _ramp_allowance(self) -> Array:
