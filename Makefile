@@ -25,7 +25,7 @@ demo: install  ## Run the platform on a simulated furnace. ARGS="--port 9000" pa
 install: .venv/installed  ## Put the tuyere command in .venv/bin.
 
 test: .venv/installed-dev .venv/browser  ## Run the tests that need no servers, in parallel. ARGS go to pytest.
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile -m 'not servers and not install' $(ARGS)
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder -m 'not servers and not install' $(ARGS)
 
 servers:  ## Put Kafka, MySQL and InfluxDB in .servers, or in $TUYERE_TEST_SERVERS, for the tests.
 	@tests/servers/install.sh

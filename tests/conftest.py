@@ -21,7 +21,7 @@ from tuyere.scoring.fitting import fit_status
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 
-pytest_plugins = ["servers.fixtures", "stores"]
+pytest_plugins = ["parallel", "servers.fixtures", "stores"]
 
 # As the command does.
 threadpool_limits(1)
@@ -52,24 +52,26 @@ def eventful_day():
 
 
 @pytest.fixture(scope="session")
-def gru_file(normal_days):
-    return fit_monitor(normal_days[-1500:], Plant(), Furnace(), method=MonitorMethod.PAPER, epochs=2).file
+def gru_file(build_once, normal_days):
+    rows = normal_days[-1500:]
+    return build_once("gru", lambda: fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.PAPER, epochs=2).file)
 
 
 @pytest.fixture(scope="session")
-def pca_file(normal_days):
-    return fit_monitor(normal_days, Plant(), Furnace(), method=MonitorMethod.PCA).file
+def pca_file(build_once, normal_days):
+    return build_once("pca", lambda: fit_monitor(normal_days, Plant(), Furnace(), method=MonitorMethod.PCA).file)
 
 
 @pytest.fixture(scope="session")
-def adaptive_file():
+def adaptive_file(build_once):
     """The default monitor, on a week of every tag and record."""
-    return fit_monitor(history(Simulator(3), START - 7 * DAY, START, MINUTE), Plant(), Furnace()).file
+    rows = history(Simulator(3), START - 7 * DAY, START, MINUTE)
+    return build_once("adaptive", lambda: fit_monitor(rows, Plant(), Furnace()).file)
 
 
 @pytest.fixture(scope="session")
-def status_file(normal_month):
-    return fit_status(normal_month, Plant(), Furnace()).file
+def status_file(build_once, normal_month):
+    return build_once("status", lambda: fit_status(normal_month, Plant(), Furnace()).file)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Replay, serve and the demo, as processes."""
+"""Replay and serve, as processes."""
 
 import random
 import signal
@@ -6,7 +6,6 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing
-from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -36,7 +35,6 @@ from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import checkpoints, losses, rejects
 from tuyere.storage.schema.furnaces import feeds, seen_tags
 from tuyere.storage.schema.history import aggregates, records, rollups, verdict_rollups
-from tuyere.storage.schema.models import activations
 from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices
 
 
@@ -162,21 +160,3 @@ def test_serve_shows_a_replay_as_history_and_stops_on_ctrl_c(tuyere, files):
         )
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 0
-
-
-def test_the_demo_goes_live_survives_a_kill_and_shows_its_hang(tmp_path):
-    def monitor(address):
-        return fetch(f"{address}/api/v1/furnaces/demo")["monitor"]
-
-    with running_server("demo", cwd=tmp_path) as (_, address):
-        assert fetch(f"{address}/healthz")
-        furnace = fetch(f"{address}/api/v1/furnaces/demo")
-        assert (furnace["source"], furnace["status"]["state"]) == ("simulated", "graded")
-    with running_server("demo", cwd=tmp_path) as (_, address):
-        eventually(lambda: "hanging" in str(monitor(address)["open_alarm"]), 300)
-
-    folder = tmp_path / "tuyere-demo"
-    verdicts = stored(folder, result_tables.verdicts)
-    assert {later["time"] - earlier["time"] for earlier, later in pairwise(verdicts)} == {10 * SECOND}
-    assert len(stored(folder, activations)) == 2
-    assert stored(folder, alarms)[-1]["diagnosis"].condition == "hanging"

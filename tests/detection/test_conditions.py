@@ -195,14 +195,19 @@ def test_the_papers_tags_catch_a_hang_with_or_without_redundant_ones(extra):
     assert FAULT < results.alarms[0].raised_at <= FAULT + 10 * MINUTE
 
 
+def doubled(rows):
+    return rows.join(rows[[*BLAST, "top_temperature_2"]].dropna().add_prefix("spare "))
+
+
+@cache
+def doubled_model_file():
+    return fit_monitor(doubled(simulate(0, start=START - 7 * DAY, until=START)), Plant(), Furnace(), epochs=4).file
+
+
 @pytest.mark.parametrize("condition", ["hanging", "channeling"])
 def test_copies_under_other_names_change_neither_the_alarm_nor_its_name(condition):
-    def doubled(rows):
-        return rows.join(rows[[*BLAST, "top_temperature_2"]].dropna().add_prefix("spare "))
-
-    past = simulate(0, start=START - 7 * DAY, until=START)
     rows = simulate(0, Episode(condition, FAULT))
-    results = run_monitor(fit_monitor(doubled(past), Plant(), Furnace(), epochs=4).file, doubled(rows))
+    results = run_monitor(doubled_model_file(), doubled(rows))
     assert results.conditions == [condition]
     assert abs(results.alarms[0].raised_at - run_monitor(model_file(0), rows).alarms[0].raised_at) <= 3 * MINUTE
 

@@ -10,10 +10,10 @@ from tuyere.simulation.history import history
 
 
 @pytest.fixture(scope="session")
-def quick_file():
+def quick_file(build_once):
     """A monitor of every tag, in steps of 30 s."""
     rows = history(Simulator(3), START - 2 * DAY, START, 30 * SECOND)
-    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
+    return build_once("quick", lambda: fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR).file)
 
 
 @pytest.fixture(scope="session")

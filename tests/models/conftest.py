@@ -11,16 +11,19 @@ HANGS = START + 9 * DAY + 6 * HOUR, START + 11 * DAY + 6 * HOUR
 EPISODES = [Episode("hanging", time) for time in HANGS]
 
 
-@pytest.fixture(scope="session")
-def twelve_days(tmp_path_factory):
-    """A data folder with 8 days of history, a quick monitor trained on them, and 4 days and two hangs watched by it."""
-    folder = tmp_path_factory.mktemp("campaign")
+def run_twelve_days(folder):
     with open_folder(folder) as stores, Campaign(stores, EPISODES) as furnace:
         furnace.run(8 * DAY, backfill=True)
         furnace.post(f"/versions/{furnace.train(method='linear')['id']}/activate")
         furnace.run(4 * DAY)
         furnace.roll_up()
     return folder
+
+
+@pytest.fixture(scope="session")
+def twelve_days(build_once, tmp_path_factory):
+    """A data folder with 8 days of history, a quick monitor trained on them, and 4 days and two hangs watched by it."""
+    return build_once("twelve_days", lambda: run_twelve_days(tmp_path_factory.mktemp("campaign")))
 
 
 @pytest.fixture

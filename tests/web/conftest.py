@@ -18,8 +18,8 @@ def server(site):
     server.stop()
 
 
-# Playwright runs an event loop in this thread. The module scope stops it before other tests need their own.
-@pytest.fixture(scope="module")
+# Playwright runs an event loop in this thread. The package scope stops it before other tests need their own.
+@pytest.fixture(scope="package")
 def browser():
     with open_browser() as browser:
         yield browser

@@ -15,13 +15,24 @@ from tuyere.messages.schemas import Record
 
 MARKUP = '<img src=x onerror="console.error(1)">'
 
+# Chromium builds its address bar out of web pages for each new window, which costs more than most tests do.
+# This switch replaces Playwright's own, so the last three lines repeat what Playwright turns off.
+DISABLED_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,PaintHolding,ThirdPartyStoragePartitioning,"
+    "AvoidCorsURLLoaderRestartOnRedirect,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,"
+    "OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch,SuppressFullscreenFromUnfocusedView"
+)
+
 
 @contextmanager
 def open_browser():
     installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(executable_path=installed)
+            browser = playwright.chromium.launch(
+                executable_path=installed, args=["--disable-gpu", f"--disable-features={DISABLED_FEATURES}"]
+            )
         except Error:
             if installed or os.environ.get("CI"):
                 raise
