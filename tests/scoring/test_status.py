@@ -1,5 +1,7 @@
 """Fitting the status index, and the hours and forecasts that it gives."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,6 +95,16 @@ def driven_furnace(seed, hours=900):
     return pd.DataFrame(columns, pd.date_range(START, periods=hours, freq="h"))
 
 
+def fit_driven(seed=0, hours=900, method=StatusMethod.DIRECTED, horizon_h=3):
+    """The fit to an unchanged `driven_furnace`. Tests share it, so they only read it."""
+    return cached_fit(seed, hours, method, horizon_h)
+
+
+@cache
+def cached_fit(seed, hours, method, horizon_h):
+    return fit(driven_furnace(seed, hours), method=method, horizon_h=horizon_h)
+
+
 def test_the_latest_valid_analysis_is_carried_for_eight_hours():
     samples = [
         record("lab", -10, hot_metal_si=0.5),
@@ -117,7 +129,7 @@ def test_a_dead_analyser_gives_no_gas_utilisation():
 @pytest.mark.parametrize("seed", range(3))
 def test_every_refit_points_the_same_way_on_the_papers_scale(seed, method):
     rows = driven_furnace(seed)
-    fitted = fit(rows, method=method)
+    fitted = fit_driven(seed, method=method)
     hours = hours_table(fitted.file, rows)
     assert hours["index"].corr(rows.blast_volume) > 0.6
     assert hours["index"].corr(rows.hot_metal_s) < -0.3
@@ -129,7 +141,7 @@ def test_every_refit_points_the_same_way_on_the_papers_scale(seed, method):
 
 
 def test_the_papers_index_is_the_variance_weighted_sum_of_the_factor_scores():
-    fitted = fit(driven_furnace(0), method=StatusMethod.PAPER)
+    fitted = fit_driven(method=StatusMethod.PAPER)
     rows = fitted.factored
     variances = fitted.analysis.variances
     scores = (rows - rows.mean()) / rows.std() @ fitted.analysis.score_coefficients
@@ -167,10 +179,15 @@ def test_a_trace_element_does_not_lead_the_index_unless_the_plant_says_so():
     assert usual["hot_metal_v"][0] < wanted["hot_metal_v"][0]
 
 
-@pytest.mark.parametrize("share", [0.8, 0.6, 0.4])
-def test_cutting_the_wind_is_never_rewarded_for_the_pressure_drop_it_saves(share):
+@pytest.fixture(scope="module")
+def wind_rows_and_file():
     rows = driven_furnace(0)[["blast_volume", "pressure_drop"]]
-    file = fit(rows).file
+    return rows, fit(rows).file
+
+
+@pytest.mark.parametrize("share", [0.8, 0.6, 0.4])
+def test_cutting_the_wind_is_never_rewarded_for_the_pressure_drop_it_saves(wind_rows_and_file, share):
+    rows, file = wind_rows_and_file
     slack = hours_table(file, rows * [share, share**1.7])["index"]
     assert (slack < hours_table(file, rows)["index"]).all()
     assert (slack < -100).all()
@@ -189,10 +206,16 @@ def test_a_parameter_that_is_nearly_always_the_same_is_left_out():
     assert "left out coal_injection: it is nearly constant" in fit(rows).notes
 
 
-@pytest.mark.parametrize(("tag", "value"), [("pressure_drop", 0), ("blast_volume", 0), ("pressure_drop", 120)])
-def test_a_dead_or_frozen_instrument_is_missing_and_earns_no_good_grade(tag, value):
+@pytest.fixture(scope="module")
+def pressure_rows_and_file():
     rows = driven_furnace(0, hours=300).assign(blast_pressure=lambda rows: 230 + rows.pressure_drop)
-    file = fit(rows).file
+    return rows, fit(rows).file
+
+
+@pytest.mark.parametrize(("tag", "value"), [("pressure_drop", 0), ("blast_volume", 0), ("pressure_drop", 120)])
+def test_a_dead_or_frozen_instrument_is_missing_and_earns_no_good_grade(pressure_rows_and_file, tag, value):
+    rows, file = pressure_rows_and_file
+    rows = rows.copy()
     rows.loc[START + 100 * HOUR :, [tag, "blast_pressure"]] = [value, 400] if tag == "blast_volume" else [value, np.nan]
     hour = issued_hours(file, rows)[110]
     assert set(hour.missing) == {tag, "permeability"}
@@ -201,7 +224,7 @@ def test_a_dead_or_frozen_instrument_is_missing_and_earns_no_good_grade(tag, val
 
 def test_a_feed_that_repeats_its_last_row_is_stale():
     rows = driven_furnace(0, hours=300)
-    file = fit(rows).file
+    file = fit_driven(hours=300).file
     rows.iloc[100:] = rows.iloc[100].to_numpy()
     assert set(hours_table(file, rows).state[102:]) == {State.STALE}
 
@@ -237,7 +260,7 @@ def test_an_hour_says_how_complete_and_how_fresh_its_inputs_are(status_file, eve
     ("method", "horizon"), [(StatusMethod.DIRECTED, 3), (StatusMethod.PAPER, 3), (StatusMethod.DIRECTED, 5)]
 )
 def test_the_forecast_is_scored_when_its_hour_comes_and_its_band_holds_nine_in_ten(method, horizon):
-    file = fit(driven_furnace(0), method=method, horizon_h=horizon).file
+    file = fit_driven(method=method, horizon_h=horizon).file
     later = driven_furnace(1)
     issued = forecasts(file, later)
     index = hours_table(file, later)["index"]
@@ -250,7 +273,7 @@ def test_the_forecast_is_scored_when_its_hour_comes_and_its_band_holds_nine_in_t
 
 
 def test_the_chance_of_poor_or_worse_is_calibrated():
-    issued = forecasts(fit(driven_furnace(0)).file, driven_furnace(1, hours=3000)).dropna(subset="outcome")
+    issued = forecasts(fit_driven().file, driven_furnace(1, hours=3000)).dropna(subset="outcome")
     for _, alike in issued.groupby(pd.qcut(issued.chance_poor, 4, duplicates="drop")):
         assert (alike.outcome < -50).mean() == pytest.approx(alike.chance_poor.mean(), abs=0.08)
 
@@ -384,7 +407,7 @@ def test_columns_that_the_index_does_not_use_make_no_difference():
     times = pd.date_range(START + 7 * MINUTE, rows.index[-1], freq="10min")
     extra = pd.DataFrame(dict.fromkeys(["phosphorus", "top_h2", "stockline_2"], 1.5), times[times.hour % 4 > 0])
     both = pd.concat([rows, extra]).sort_index()
-    plain = hours_table(fit(rows).file, rows)
+    plain = hours_table(fit_driven(hours=300).file, rows)
     cluttered = hours_table(fit(both).file, both)
     assert set(cluttered.state) == {State.GRADED}
     pd.testing.assert_frame_equal(plain, cluttered)
