@@ -13,9 +13,11 @@ UV := $(BIN)/uv pip install --quiet --constraint constraints.txt --python $(BIN)
 install_editable = $(UV) $(UV_TORCH) --editable $(1) || $(PIP) $(PIP_TORCH) --editable $(1)
 
 # Many tests wait for a process or a browser, so there are more workers than cores.
-WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) * 2 )))
+WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) + 2 )))
 # The tests start hundreds of processes, and each would compile everything that it imports.
 unexport PYTHONDONTWRITEBYTECODE
+# The workers already fill the cores, so thread pools would only compete with them.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo install test servers test-servers test-install lint constraints
 
@@ -25,7 +27,8 @@ demo: install  ## Run the platform on a simulated furnace. ARGS="--port 9000" pa
 install: .venv/installed  ## Put the tuyere command in .venv/bin.
 
 test: .venv/installed-dev .venv/browser  ## Run the tests that need no servers, in parallel. ARGS go to pytest.
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder -m 'not servers and not install' $(ARGS)
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder \
+		-m 'not servers and not install' $(ARGS)
 
 servers:  ## Put Kafka, MySQL and InfluxDB in .servers, or in $TUYERE_TEST_SERVERS, for the tests.
 	@tests/servers/install.sh

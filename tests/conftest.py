@@ -32,6 +32,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # what has been imported lives to the end, so the garbage collector need not walk it again
+
+
 @pytest.fixture(scope="session")
 def normal_days():
     """Ten normal days of the watched tags, by the minute."""
