@@ -12,8 +12,8 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 UV := $(BIN)/uv pip install --quiet --constraint constraints.txt --python $(BIN)/python
 install_editable = $(UV) $(UV_TORCH) --editable $(1) || $(PIP) $(PIP_TORCH) --editable $(1)
 
-# Many tests wait for a process or a browser, so there are more workers than cores.
-WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) + 2 )))
+# Many tests wait for a process or a browser, so there is one more worker than there are cores.
+WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) + 1 )))
 # The tests start hundreds of processes, and each would compile everything that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 # The workers already fill the cores, so thread pools would only compete with them.
