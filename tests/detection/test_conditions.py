@@ -327,12 +327,12 @@ def test_a_pressure_that_goes_blank_in_a_wind_down_is_not_held_until_it_looks_li
 def test_a_drop_in_wind_is_accepted_at_once_if_the_pressure_shares_it(pressure_fall, accepted):
     sensors = open_monitor(model_file(1, step=10 * MINUTE)).settings.sensors
     usual = sensors.arrays["usual"]
-    wind, hot = map(sensors.intake.tags.index, BLAST[:2])
+    wind, hot = map(sensors.inputs.tags.index, BLAST[:2])
     means = np.array([usual, usual, usual])
     means[2, wind] -= 1.1 * sensors.profiles["blast_volume"].jump
     means[2, hot] -= pressure_fall * sensors.profiles["blast_pressure"].jump
     steps = StepBatch(means, means, means, np.nan * means, np.zeros(3, dtype=bool))
-    checked = SensorChecker(DetectorContext(Memory(), sensors.intake, Parameters()), sensors).check(steps)
+    checked = SensorChecker(DetectorContext(Memory(), sensors.inputs, Parameters()), sensors).check(steps)
     assert checked.values[2, wind] == means[2 if accepted else 1, wind]
 
 

@@ -65,7 +65,7 @@ class AdaptiveModel:
         self.manifest = file.manifest
         self.arrays = file.arrays
         self.settings = file.settings(AdaptiveSettings, list(MonitorMethod))
-        self.inputs = self.settings.sensors.intake
+        self.inputs = self.settings.sensors.inputs
         self.parameters = self.settings.parameters
         self.features = FeatureSet(self.settings.signals)
         scaler_type = ToleranceScaler if self.settings.is_furnace else WhiteningScaler

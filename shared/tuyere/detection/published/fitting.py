@@ -48,7 +48,7 @@ def fit_published(history: pd.DataFrame, options: FitOptions) -> FittedModel:
     limit = float(np.quantile(svdd.distance_squared(residuals), CONFIDENCE))
 
     residual_scaler = ZScaler.fit(residuals)
-    settings = PublishedSettings(intake=inputs, readings=scaler, residuals=residual_scaler, window=window, limit=limit)
+    settings = PublishedSettings(inputs=inputs, readings=scaler, residuals=residual_scaler, window=window, limit=limit)
     figures = {"training_rmse": float(np.sqrt(np.mean(residuals**2)))}
     manifest = options.manifest(inputs, times, figures, settings)
     return FittedModel(ModelFile.seal(manifest, {**predictor.weights, **svdd.arrays}), notes)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from tuyere.detection.inputs import STOPPED_KEY, InputSpec, StepBatch
 from tuyere.detection.interface import FAULT_CODES, AlarmRules, DetectionBatch, first_state
@@ -38,7 +38,9 @@ class ZScaler(BaseModel):
 class PublishedSettings(BaseModel):
     """This method's part of the manifest. `limit` is R²."""
 
-    intake: InputSpec
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)  # model files have the aliases
+
+    inputs: InputSpec = Field(alias="intake")
     readings: ZScaler
     residuals: ZScaler
     window: int
@@ -56,7 +58,7 @@ class PublishedModel:
     def __init__(self, file: ModelFile) -> None:
         self.manifest = file.manifest
         self.settings = file.settings(PublishedSettings, list(MonitorMethod))
-        self.inputs = self.settings.intake
+        self.inputs = self.settings.inputs
         method = MonitorMethod(file.manifest.method)
         recurrent = RecurrentPredictor(method, file.arrays, self.settings.window)
         self.predictor = PcaPredictor(file.arrays) if method is MonitorMethod.PCA else recurrent

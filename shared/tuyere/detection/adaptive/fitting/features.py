@@ -50,7 +50,7 @@ def fit_furnace_feature(feature: FittedFeature, levels: Array, sensors: SensorSe
         spec = furnace_specs(options.parameters)[feature.name]
         swing = spec.swing * (sensors.profiles[spec.swing_of].usual if spec.swing_of else 1)
         # Slow data cannot tell a cut from a ramp.
-        feature.swing = swing if spec.anchored else swing * max(1, sensors.intake.step / spec.memory)
+        feature.swing = swing if spec.anchored else swing * max(1, sensors.inputs.step / spec.memory)
     else:
         ordinary = options.parameters.training.ordinary_quantile
         width = np.ptp(np.quantile(levels, [1 - ordinary, ordinary]))

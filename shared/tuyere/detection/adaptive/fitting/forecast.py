@@ -22,7 +22,7 @@ def fit_forecast(data: TrainingSet, window: int, options: FitOptions) -> tuple[d
     A history with too few steps to learn from gives no arrays.
     """
     parameters = options.parameters
-    forecaster = FeatureForecaster({}, data.features, data.sensors.intake, parameters)
+    forecaster = FeatureForecaster({}, data.features, data.sensors.inputs, parameters)
     regressors = forecaster.regressors(Memory(), data.drift)
     # The errors of "no change", moved back to when each forecast is made, are the changes to be forecast.
     changes = np.roll(forecaster.errors(Memory(), data.drift), -forecaster.horizon_steps, axis=0)

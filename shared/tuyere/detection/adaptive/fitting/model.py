@@ -43,7 +43,7 @@ def fit_adaptive(history: pd.DataFrame, options: FitOptions) -> FittedModel:
     options.progress(0.3)
     targets = np.where(is_predictable(Memory(), data.scaled), data.scaled, np.nan)
     usable = np.flatnonzero(~np.isnan(targets[:, data.features.array("watched")]).all(axis=1))
-    require_steps(len(usable), data.sensors.intake.step)
+    require_steps(len(usable), data.sensors.inputs.step)
     window = _choose_window(data.scaled[usable], parameters.prediction)
     predictor = _fit_predictor(data, targets, usable, window, options.for_stage(0.3, 0.6))
 
@@ -67,7 +67,7 @@ def fit_adaptive(history: pd.DataFrame, options: FitOptions) -> FittedModel:
         release=boundary.release,
         parameters=parameters,
     )
-    manifest = options.manifest(data.sensors.intake, data.times[usable], figures, settings)
+    manifest = options.manifest(data.sensors.inputs, data.times[usable], figures, settings)
     arrays = predictor.weights | scaler.arrays | boundary.svdd.arrays
     return FittedModel(ModelFile.seal(manifest, arrays), [*data.notes, note])
 
@@ -147,7 +147,7 @@ def _fit_boundary(points: Array, parameters: PredictionParameters, seed: int) ->
 
 def _assess_fitness(data: TrainingSet, steps: int, over_limit: float, limits: TrainingParameters) -> tuple[bool, str]:
     """Whether the model is fit to use, and a note that says so and why."""
-    hours = steps * data.sensors.intake.step / HOUR
+    hours = steps * data.sensors.inputs.step / HOUR
     held_out = f"{over_limit:.1%} of the latest quarter of the history, held out, is over the limit"
     problems = []
     if data.pressures_unusable:

@@ -64,7 +64,7 @@ def choose_tags(history: pd.DataFrame, options: FitOptions) -> tuple[SensorSet, 
     valid = valid[blowing]
     profiles = [SensorProfile.fit(tags[column], valid[:, column], inputs, options.parameters) for column in columns]
     notes = [f"left out {name}: {why}" for name, why in reasons.items()]
-    return SensorSet(intake=inputs, habits=profiles), times, steps.select(columns), notes
+    return SensorSet(inputs=inputs, tag_profiles=profiles), times, steps.select(columns), notes
 
 
 def _choose_step(history: pd.DataFrame, options: FitOptions) -> timedelta:

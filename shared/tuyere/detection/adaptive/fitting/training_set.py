@@ -53,8 +53,8 @@ def build_training_set(history: pd.DataFrame, options: FitOptions) -> TrainingSe
     low, high = checked.ordinary_range(final.scaled[running & ~upset])
 
     left_out = checked.left_out | {"of upsets": upset}
-    notes += [_left_out_note(why, mask, times, sensors.intake.step) for why, mask in left_out.items() if mask.any()]
-    notes += _sensor_fault_notes(sensors.intake.tags, checked.faults)
+    notes += [_left_out_note(why, mask, times, sensors.inputs.step) for why, mask in left_out.items() if mask.any()]
+    notes += _sensor_fault_notes(sensors.inputs.tags, checked.faults)
     if not checked.is_furnace:
         notes.append("found no furnace tags, so every column is a generic variable; a furnace needs its columns named")
         low = np.full_like(low, -_UNBOUNDED)
@@ -79,7 +79,7 @@ class _CheckedHistory:
     def __init__(self, sensors: SensorSet, steps: StepBatch, options: FitOptions) -> None:
         self.sensors = sensors
         self.options = options
-        self.context = DetectorContext(Memory(), sensors.intake, options.parameters)
+        self.context = DetectorContext(Memory(), sensors.inputs, options.parameters)
         checked = SensorChecker(self.context, sensors).check(steps)
         self.faults = checked.faults
         self.wind = track_wind(self.context, sensors.table(checked.values), checked.off_blast)
@@ -89,10 +89,10 @@ class _CheckedHistory:
             "at low wind": self.wind.held_down & ~checked.off_blast,
         }
         self.running = ~(checked.stale | checked.off_blast | self.wind.held_down)
-        require_steps(int(self.running.sum()), sensors.intake.step)
+        require_steps(int(self.running.sum()), sensors.inputs.step)
 
         readings = sensors.table(np.where(checked.off_blast[:, None], np.nan, checked.values))
-        self.features = choose_features(options, sensors.intake, readings, self.running)
+        self.features = choose_features(options, sensors.inputs, readings, self.running)
         self.is_furnace = bool(self.features.furnace_columns)
         self.levels = calculate_levels(self.context, self.features, readings)
         self.margins = deadband_margins(self.features, sensors.table(checked.deadbands))

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, InputSpec
@@ -73,43 +73,47 @@ def _frozen_steps(tag: str, moves: Array, inputs: InputSpec, parameters: Paramet
 
 
 class SensorSet(BaseModel):
-    """A model's input tags, and the profile of each. The field names are stored in model files."""
+    """A model's input tags, and the profile of each."""
 
-    intake: InputSpec
-    habits: list[SensorProfile]
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)  # model files have the aliases
+
+    inputs: InputSpec = Field(alias="intake")
+    tag_profiles: list[SensorProfile] = Field(alias="habits")
 
     @model_validator(mode="after")
     def _copy_ranges(self) -> Self:
         """Older model files have the valid ranges only in the profiles."""
-        self.intake.ranges = {tag: (profile.low, profile.high) for tag, profile in self.profiles.items()}
+        self.inputs.ranges = {tag: (profile.low, profile.high) for tag, profile in self.profiles.items()}
         return self
 
     def table(self, values: Array) -> TagTable:
-        return TagTable(self.intake.tags, values, self._usual)
+        return TagTable(self.inputs.tags, values, self._usual)
 
     @cached_property
     def profiles(self) -> dict[str, SensorProfile]:
-        return dict(zip(self.intake.tags, self.habits, strict=True))
+        return dict(zip(self.inputs.tags, self.tag_profiles, strict=True))
 
     @cached_property
     def arrays(self) -> dict[str, Array]:
         """Each field of the profiles, with one entry per tag."""
-        return {name: np.array([getattr(one, name) for one in self.habits]) for name in SensorProfile.model_fields}
+        return {
+            name: np.array([getattr(one, name) for one in self.tag_profiles]) for name in SensorProfile.model_fields
+        }
 
     @cached_property
     def is_blast(self) -> Array:
-        return np.isin(self.intake.tags, BLAST_TAGS)
+        return np.isin(self.inputs.tags, BLAST_TAGS)
 
     @cached_property
     def related_columns(self) -> list[Array]:
         """The columns of each group of tags that move together, and whose difference or ratio is a feature."""
-        tags = self.intake.tags
+        tags = self.inputs.tags
         groups = (np.flatnonzero(np.isin(tags, group)) for group in (*_RELATED_TAGS, numbered("top_temperature", tags)))
         return [columns for columns in groups if len(columns) > 1]
 
     @cached_property
     def is_generic(self) -> Array:
-        return np.array([known_tag(tag) is None for tag in self.intake.tags])
+        return np.array([known_tag(tag) is None for tag in self.inputs.tags])
 
     @cached_property
     def _usual(self) -> dict[str, float]:
