@@ -73,7 +73,7 @@ class StoredHistory:
         events = select(time, records.c.event).filter_by(furnace=self.entry.id, type="log")
         events = events.where(records.c.event.is_not(None))
         before = events.where(time <= span.start).order_by(time.desc()).limit(1)
-        during = events.where(time > span.start, time <= span.end).order_by(time)
+        during = events.where(in_span(records, self.entry.id, span)).order_by(time)
         found = self.query(lambda connection: [*connection.execute(before), *connection.execute(during)])
         began = None
         for at, event in (*found, (span.end, "on_blast")):

@@ -14,7 +14,6 @@ from pydantic import BaseModel
 from tuyere.detection.memory import Memory
 from tuyere.errors import InputError, option
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
 from tuyere.plant.config import Furnace, Plant
@@ -23,7 +22,7 @@ from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import LAB_AGE_LIMIT, known_tag
 from tuyere.streams.assembler import assemble_windows
 from tuyere.streams.rhythm import PAUSE_RATIO, TagRhythm, find_on_change_tags
-from tuyere.streams.windows import Window, WindowSpec
+from tuyere.streams.windows import Window, WindowSpec, valid_ranges
 
 MISSED_SAMPLES_BRIDGED = 2
 STOPPED_KEY = "stopped"
@@ -75,7 +74,7 @@ class InputSpec(BaseModel):
             tags=list(history.columns),
             hold_steps=[round(hold / step) for hold in holds],
             gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
-            ranges={tag.name: (max(tag.low, -MAX_MAGNITUDE), min(tag.high, MAX_MAGNITUDE)) for tag in tags},
+            ranges=valid_ranges(tags),
         )
 
     @property

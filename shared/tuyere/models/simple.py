@@ -14,7 +14,7 @@ from tuyere.durations import SECOND
 from tuyere.errors import InputError, first_problem, listing
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import OutputValue, Result, Takeover, round_significant
-from tuyere.messages.schemas import MAX_MAGNITUDE, Message
+from tuyere.messages.schemas import Message
 from tuyere.models.kind import ModelKind, ModelSource, TrainingData
 from tuyere.models.modelfile import Array, FittedModel, Manifest, ModelFile
 from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
@@ -22,7 +22,7 @@ from tuyere.plant.config import Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.tags import LAB_AGE_LIMIT
 from tuyere.streams.assembler import WindowAssembler, assemble_windows
-from tuyere.streams.windows import Window, WindowSpec
+from tuyere.streams.windows import Window, WindowSpec, valid_ranges
 
 MIN_TRAINING_STEPS = 100
 _NUMBERS_BY_NAME = TypeAdapter(dict[str, float])
@@ -90,7 +90,7 @@ class SimpleKind(ModelKind[SimpleModel]):
         settings = SimpleSettings(
             step_s=self.training_step.total_seconds(),
             tags=list(self.required_tags),
-            ranges={name: (max(tag.low, -MAX_MAGNITUDE), min(tag.high, MAX_MAGNITUDE)) for name, tag in tags.items()},
+            ranges=valid_ranges(tags.values()),
             gauge=BlastGauge.learn(data.table, data.furnace.usual_blast_volume),
         )
         steps = _training_steps(data, settings)

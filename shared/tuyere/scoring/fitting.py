@@ -13,7 +13,6 @@ from tuyere.durations import HOUR
 from tuyere.errors import InputError, listing, option
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import INDEX
-from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.blast import BlastGauge
 from tuyere.plant.config import Furnace, Plant
@@ -33,6 +32,7 @@ from tuyere.scoring.model import StatusSettings
 from tuyere.scoring.validation import MIN_TRAINING_HOURS, ValidationResult, train_forecaster
 from tuyere.scoring.weighting import published_index
 from tuyere.streams.assembler import assemble_windows
+from tuyere.streams.windows import valid_ranges
 
 # The paper's Table 1 is these two and every tag that has a better direction, except the pressure drop's parts.
 UNDIRECTED_PARAMETERS = ("coke_consumption", "scrap_addition")
@@ -178,7 +178,7 @@ def _select_columns(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> tu
 def _fit_alignment(history: pd.DataFrame, tags: list[str], plant: Plant, furnace: Furnace) -> Alignment:
     inputs = {name: plant.tag(name) for name in sorted({*TAGS, *tags}) if is_status_input(name, plant)}
     return Alignment(
-        ranges={name: (max(tag.low, -MAX_MAGNITUDE), min(tag.high, MAX_MAGNITUDE)) for name, tag in inputs.items()},
+        ranges=valid_ranges(inputs.values()),
         constants=furnace.constants,
         gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
         usual=history.mask(history == 0).median().dropna().to_dict(),

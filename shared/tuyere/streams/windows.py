@@ -6,13 +6,19 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tuyere.messages.schemas import EARLIEST, Observation, Readings, Record
+from tuyere.messages.schemas import EARLIEST, MAX_MAGNITUDE, Observation, Readings, Record
+from tuyere.plant.tag_types import Tag
 from tuyere.streams.averaging import Averager, RowRun, WindowAverages
 from tuyere.streams.state import Obsolete
 
 # A silence yields this many empty windows and then no more, so a gap of months costs nothing.
 MAX_SILENT_WINDOWS = 10_000
 MAX_RECORDS_IN_WINDOW = 5000
+
+
+def valid_ranges(tags: Iterable[Tag]) -> dict[str, tuple[float, float]]:
+    """Return each tag's range by name, for a `WindowSpec`. The ends are finite, so that a manifest can hold them."""
+    return {tag.name: (max(tag.low, -MAX_MAGNITUDE), min(tag.high, MAX_MAGNITUDE)) for tag in tags}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from tuyere.models.kind import Kinds, ModelKind
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.health import assess_health
 from tuyere.models.lifecycle.retraining import is_automatic
+from tuyere.models.modelfile import Manifest
 from tuyere.storage import heartbeats
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, promotion, registry, versions
@@ -20,22 +21,28 @@ from tuyere.storage.models.requests import Period
 
 def models_overview(connection: Connection, kinds: Kinds, entry: FurnaceEntry, now: datetime) -> ModelsOverview:
     data = DataAvailability(connection, entry.id)
+    active = registry.active(connection, entry.id)
+    candidates = versions.pending_candidates(connection, entry.id)
     return ModelsOverview(
         trainer_running=heartbeats.is_running(connection, jobs.TRAINER, now),
         automatic=is_automatic(entry),
         stored_h=data.count_hours(),
         loading=data.is_loading(now),
         tags=data.tags(),
-        kinds={name: _kind_overview(connection, kind, entry) for name, kind in kinds.items()},
+        kinds={
+            name: _kind_overview(connection, kind, entry, active.get(name), candidates.get((entry.id, name)))
+            for name, kind in kinds.items()
+        },
     )
 
 
-def _kind_overview(connection: Connection, kind: ModelKind[Any], entry: FurnaceEntry) -> KindOverview:
+def _kind_overview(
+    connection: Connection, kind: ModelKind[Any], entry: FurnaceEntry, active: Manifest | None, candidate_id: str | None
+) -> KindOverview:
     def version(model_id: str | None) -> VersionResponse | None:
         return VersionResponse.of(connection, versions.find(connection, entry.id, model_id)) if model_id else None
 
     data = DataAvailability(connection, entry.id)
-    active = registry.active(connection, entry.id).get(kind.name)
     period = data.training_period(kind.policy, active)
     end = data.last_reading_at()
     last = None
@@ -51,7 +58,7 @@ def _kind_overview(connection: Connection, kind: ModelKind[Any], entry: FurnaceE
     return KindOverview(
         active=version(active.id if active else None),
         judging=last.model_id if last else None,
-        candidate=version(versions.pending_candidates(connection, entry.id).get((entry.id, kind.name))),
+        candidate=version(candidate_id),
         fallback=version(promotion.rollback_target(connection, entry.id, kind.name)),
         needed_h=kind.policy.min_first_data // HOUR,
         period=Period.of(period) if period else None,
