@@ -1,0 +1,133 @@
+"""Readings as arrays, which is how they travel from a file or the log to the windows and the stores."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import compress
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.messages.schemas import Readings, Topic
+from tuyere.messages.sparse import rows_to_dicts
+from tuyere.plant.blast import DEAD_LINK_ZEROS, SHUT_OFF_TAGS
+
+# In a block, this stands for a reading that was sent as null or with a bad quality.
+WITHDRAWN = -np.inf
+# Rows of other tags share a block while it has at most this many cells for each value, or is small anyway.
+_MAX_CELLS_PER_VALUE = 8
+_SMALL_BLOCK_CELLS = 1000
+
+_Other = TypeVar("_Other")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Block:
+    """Some `Readings` of one furnace, with a row for each and a column for each tag. The arrays are never changed.
+
+    `times` are microseconds since 1970. Rows are in the order in which they were sent, so times may repeat or go back.
+    A value is NaN where its row does not have that tag, or else WITHDRAWN or finite. A block has at least one row.
+    """
+
+    topic: ClassVar[Topic] = Topic.READINGS
+
+    furnace: str
+    tags: tuple[str, ...]
+    times: NDArray[np.int64]
+    values: NDArray[np.float64]
+    backfill: bool = False
+    valid_until: datetime | None = None
+
+    @classmethod
+    def from_readings(cls, readings: Readings) -> Self:
+        row = dict.fromkeys(readings.withdrawn, WITHDRAWN) | readings.values if readings.withdrawn else readings.values
+        times = np.array([to_microseconds(readings.time)])
+        values = np.fromiter(row.values(), float, len(row))[np.newaxis]
+        return cls(readings.furnace, tuple(row), times, values, readings.backfill, readings.valid_until)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def take(self, rows: slice | NDArray[Any]) -> Self:
+        """Return some rows, chosen by a slice, a mask or their numbers."""
+        return replace(self, times=self.times[rows], values=self.values[rows])
+
+    def dead_link_rows(self) -> NDArray[np.bool_]:
+        """Mark the rows that are what a failed link leaves: every tag at zero."""
+        is_zero = self.values == 0
+        if np.count_nonzero(is_zero) < DEAD_LINK_ZEROS:
+            return np.zeros(len(self), bool)
+        telling = is_zero[:, [tag not in SHUT_OFF_TAGS for tag in self.tags]]
+        has_others = (np.isfinite(self.values) & ~is_zero).any(axis=1)
+        return np.asarray((telling.sum(axis=1) >= DEAD_LINK_ZEROS) & ~has_others)
+
+    def to_readings(self) -> Iterator[Readings]:
+        """Yield each row as a message of its own. This is slow, and is for the few rows that need it."""
+        is_withdrawn = self.values == WITHDRAWN
+        rows = rows_to_dicts(self.tags, np.where(is_withdrawn, np.nan, self.values))
+        for time, values, withdrawn in zip(self.times.tolist(), rows, is_withdrawn.tolist(), strict=True):
+            yield Readings(
+                furnace=self.furnace,
+                time=from_microseconds(time),
+                values=values,
+                withdrawn=list(compress(self.tags, withdrawn)),
+                backfill=self.backfill,
+                valid_until=self.valid_until,
+            )
+
+
+def stack(messages: Iterable[Readings | Block | _Other]) -> Iterator[Block | _Other]:
+    """Yield the messages in their order, with the readings that follow each other joined into blocks."""
+    group: list[Block] = []
+    tags: set[str] = set()
+    rows = 0
+    cells = 0
+    for message in messages:
+        block = Block.from_readings(message) if isinstance(message, Readings) else message
+        if not isinstance(block, Block):
+            if group:
+                yield concatenate(group)
+                group = []
+            yield block
+            continue
+        if group and _is_alike(group[-1], block):
+            if block.tags != group[-1].tags:
+                tags = (tags or set(group[-1].tags)).union(block.tags)
+            rows += len(block)
+            cells += block.values.size
+            if rows * len(tags) <= max(_MAX_CELLS_PER_VALUE * cells, _SMALL_BLOCK_CELLS):
+                group.append(block)
+                continue
+        if group:
+            yield concatenate(group)
+        group = [block]
+        tags = set()
+        rows = len(block)
+        cells = block.values.size
+    if group:
+        yield concatenate(group)
+
+
+def concatenate(blocks: Sequence[Block]) -> Block:
+    """Join the rows of blocks that differ only in their tags."""
+    first = blocks[0]
+    if len(blocks) == 1:
+        return first
+    times = np.concatenate([block.times for block in blocks])
+    if all(block.tags == first.tags for block in blocks):
+        return replace(first, times=times, values=np.concatenate([block.values for block in blocks]))
+    columns: dict[str, int] = {}
+    layouts = dict.fromkeys(block.tags for block in blocks)
+    places = {tags: np.array([columns.setdefault(tag, len(columns)) for tag in tags], int) for tags in layouts}
+    values = np.full((len(times), len(columns)), np.nan)
+    row = 0
+    for block in blocks:
+        values[row : row + len(block), places[block.tags]] = block.values
+        row += len(block)
+    return replace(first, tags=tuple(columns), times=times, values=values)
+
+
+def _is_alike(one: Block, other: Block) -> bool:
+    return (one.furnace, one.backfill, one.valid_until) == (other.furnace, other.backfill, other.valid_until)
