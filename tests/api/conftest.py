@@ -14,6 +14,7 @@ from fastapi.testclient import TestClient
 
 from tuyere.api.app import create_app
 from tuyere.bootstrap.kinds import installed_kinds
+from tuyere.messages.blocks import stack
 from tuyere.messages.results import (
     Alarm,
     Clue,
@@ -173,7 +174,7 @@ class Site:
     def store_readings(self, tag, values):
         rows = [Readings(furnace="bf1", time=self.at(t), values={tag: value}) for t, value in values.items()]
         with self.database.begin() as connection:
-            archive.write(connection, self.series, rows, NOON)
+            archive.write(connection, self.series, list(stack(rows)), NOON)
 
     def add_normal_furnace(self):
         """Add a furnace with both models that has been normal for an hour."""

@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 from api.conftest import Site
 from support import DAY, HOUR, START
 from tuyere.bootstrap.data_folder import open_folder
+from tuyere.messages.blocks import stack
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.fitting import fit_status
@@ -23,7 +24,7 @@ def ask_api(site):
     site.store(site.feed(tags=list(GAS), interval_s=60))
     readings = [Readings(furnace="bf1", time=site.at(second), values=GAS) for second in range(-7140, 1, 60)]
     with site.database.begin() as connection:
-        archive.write(connection, site.series, readings, site.at(0))
+        archive.write(connection, site.series, list(stack(readings)), site.at(0))
     maintenance = Maintenance(site.database, site.series, 0)
     while maintenance.roll_up(site.at(9 * 86_400)):
         pass

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import func, select
 
 from support import DAY, HOUR, MINUTE, SECOND, START, series_buckets
+from tuyere.messages.blocks import stack
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
@@ -32,7 +33,7 @@ class Site:
     def write(self, rows, now=NOW, furnace="a"):
         readings = [Readings(furnace=furnace, time=time, values=values) for time, values in rows.items()]
         with self.database.begin() as connection:
-            archive.write(connection, self.series, readings, now)
+            archive.write(connection, self.series, list(stack(readings)), now)
 
     def run_maintenance(self, now=NOW + HOUR, raw_days=30, series=None):
         maintenance = Maintenance(self.database, series or self.series, raw_days)

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import delete, insert, update
 
 from support import DAY, HOUR, MINUTE, SECOND, START
+from tuyere.messages.blocks import stack
 from tuyere.messages.charges import FROM_SOURCE
 from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Readings, Record
@@ -56,7 +57,7 @@ class Furnace:
         self.now += MINUTE
         with self.database.begin() as connection:
             store(connection, [SeenTags("a", "readings", sorted(self.sent))])
-            archive.write(connection, self.series, readings, self.now)
+            archive.write(connection, self.series, list(stack(readings)), self.now)
 
     def run_maintenance(self, after=HOUR):
         self.now += after

@@ -13,6 +13,7 @@ from sqlalchemy import delete
 
 from support import DAY, HOUR, MINUTE, SECOND, START, register_furnace, rows_of
 from tuyere.durations import step_end
+from tuyere.messages.blocks import stack
 from tuyere.messages.results import SeenTags, Verdict
 from tuyere.messages.schemas import Readings, Record
 from tuyere.models.modelfile import Manifest, ModelFile
@@ -192,7 +193,7 @@ class RandomFeed:
         seen = SeenTags("a", "readings", SENT), SeenTags("a", "records", ["coke_charged", "hot_metal_si"])
         with self.database.begin() as connection:
             store(connection, [*seen, *records], START + self.writes * SECOND)
-            archive.write(connection, self.series, readings, START + self.writes * SECOND)
+            archive.write(connection, self.series, list(stack(readings)), START + self.writes * SECOND)
 
     def some_times(self, count):
         return [START + minute * MINUTE for minute in self.rng.sample(range(0, 4 * 1440, 7), count)]
@@ -298,7 +299,7 @@ def test_each_day_of_a_live_feed_is_aggregated_once_three_hours_after_its_end(da
     for hour in range(6, 56):
         now = START + hour * HOUR + 5 * MINUTE
         with database.begin() as connection:
-            archive.write(connection, series, [Readings(furnace="a", time=now, values={"x": 1})], now)
+            archive.write(connection, series, list(stack([Readings(furnace="a", time=now, values={"x": 1})])), now)
         while work.roll_up(now):
             pass
     days = [Span(START, START + DAY), Span(START + DAY, START + 2 * DAY)]

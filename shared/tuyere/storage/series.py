@@ -7,10 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere.messages.schemas import MAX_MAGNITUDE, Readings
-
-# InfluxDB cannot delete one field of a point, so a withdrawn reading is overwritten with a value that none can have.
-WITHDRAWN = -10 * MAX_MAGNITUDE
+from tuyere.messages.blocks import Block
 
 
 class Points(NamedTuple):
@@ -19,15 +16,11 @@ class Points(NamedTuple):
     times: NDArray[np.int64]
     values: NDArray[np.float64]
 
-    @classmethod
-    def from_stored(cls, times: NDArray[np.int64], stored: NDArray[np.float64]) -> "Points":
-        return cls(times, np.where(stored == WITHDRAWN, np.nan, stored))
-
 
 class SeriesStore(Protocol):
     """Readings by furnace, tag and time. Spans are `(start, end]`. Any method may raise OutageError."""
 
-    def write(self, readings: Sequence[Readings]) -> None:
+    def write(self, blocks: Sequence[Block]) -> None:
         """Store or withdraw readings, replacing any of the same furnace, tag and time. Blocks until that is durable."""
 
     def points(self, furnace: str, tags: Collection[str] | None, start: datetime, end: datetime) -> dict[str, Points]:
@@ -35,7 +28,3 @@ class SeriesStore(Protocol):
 
     def delete(self, start: datetime, end: datetime) -> None:
         """Delete every furnace's readings in a span."""
-
-
-def stored_values(row: Readings) -> dict[str, float]:
-    return dict.fromkeys(row.withdrawn, WITHDRAWN) | row.values if row.withdrawn else row.values

@@ -8,11 +8,13 @@ import secrets
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, exists, select, update
 
 from tuyere.durations import HOUR, SECOND, from_microseconds, to_microseconds
+from tuyere.messages.blocks import Block
 from tuyere.messages.results import Loss
-from tuyere.messages.schemas import EARLIEST, LATEST, Readings, Topic
+from tuyere.messages.schemas import EARLIEST, LATEST, Topic
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
 from tuyere.storage.history.staleness import AWAITS_ROLLUP
@@ -74,8 +76,7 @@ def check_series(connection: Connection, series: SeriesStore, now: datetime) -> 
 
     # The stamp must rise even if the clock has been set back.
     stamp = StoreStamp(in_database.id, max(to_microseconds(now), in_database.written_us + 1))
-    values = {name: float(value) for name, value in stamp._asdict().items()}
-    series.write([Readings.model_construct(furnace=_FURNACE, time=_TIME, values=values)])
+    series.write([Block(_FURNACE, stamp._fields, np.array([to_microseconds(_TIME)]), np.array([stamp], float))])
     connection.execute(update(store_stamps).filter_by(name="written_us").values(value=stamp.written_us))
     return losses
 

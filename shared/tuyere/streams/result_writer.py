@@ -9,6 +9,7 @@ from math import inf
 import structlog
 from sqlalchemy import Connection, Engine
 
+from tuyere.messages.blocks import stack
 from tuyere.messages.results import Loss, Reject, Result
 from tuyere.messages.schemas import Readings
 from tuyere.storage import checkpoints, stamps
@@ -39,7 +40,7 @@ class ResultWriter:
         store(connection, [result for result in results if not isinstance(result, Readings)])
         readings = [result for result in results if isinstance(result, Readings)]
         if self._series and readings:
-            archive.write(connection, self._series, readings, datetime.now(UTC))
+            archive.write(connection, self._series, list(stack(readings)), datetime.now(UTC))
             self._needs_stamp = True
 
     def report(self, results: Iterable[Result]) -> None:

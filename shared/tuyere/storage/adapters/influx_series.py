@@ -1,43 +1,47 @@
 """The plant's series store: a measurement for each furnace, and a float field for each tag."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain, compress
 from urllib.parse import unquote
 
+import msgspec
 import numpy as np
-from influxdb_client.client.write.point import Point
 
 from tuyere.durations import to_microseconds
-from tuyere.messages.schemas import Readings
+from tuyere.messages.blocks import Block
+from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.storage.adapters.influx_server import InfluxServer
-from tuyere.storage.series import Points, SeriesStore, stored_values
+from tuyere.storage.series import Points, SeriesStore
 
 _MEASUREMENT = "furnace_"
-_CHARACTERS_PER_WRITE = 1_500_000
+_BYTES_PER_WRITE = 1_500_000
+# InfluxDB cannot delete one field of a point, so a withdrawn reading is overwritten with a value that none can have.
+_WITHDRAWN = -10 * MAX_MAGNITUDE
 # What the line protocol, InfluxQL or a template cannot carry, and the names that InfluxDB keeps for itself.
 _NEEDS_ESCAPE = re.compile(r'[\x00-\x1f"\\%{}]|^_|^t(?=ime$)', re.IGNORECASE)
+# The line protocol takes these after a backslash. A template takes a percent sign twice.
+_FIELD_ESCAPES = str.maketrans({",": r"\,", "=": r"\=", " ": r"\ ", "%": "%%"})
 
 
 class InfluxSeries(SeriesStore):
     def __init__(self, server: InfluxServer) -> None:
         self._server = server
 
-    def write(self, readings: Sequence[Readings]) -> None:
+    def write(self, blocks: Sequence[Block]) -> None:
         lines = []
         count = 0
-        for row in readings:
-            if values := stored_values(row):
-                line = _line_template(row.furnace, tuple(values)).format(*values.values())
-                lines.append(f"{line} {to_microseconds(row.time)}\n")
-                count += len(line)
-            if count >= _CHARACTERS_PER_WRITE:
-                self._server.write("".join(lines).encode())
+        for line in chain.from_iterable(map(_format_lines, blocks)):
+            lines.append(line)
+            count += len(line)
+            if count >= _BYTES_PER_WRITE:
+                self._server.write(b"".join(lines))
                 lines = []
                 count = 0
         if lines:
-            self._server.write("".join(lines).encode())
+            self._server.write(b"".join(lines))
 
     def points(self, furnace: str, tags: Collection[str] | None, start: datetime, end: datetime) -> dict[str, Points]:
         fields = "*" if tags is None else ", ".join(f'"{_field_name(tag)}"' for tag in tags)
@@ -49,7 +53,8 @@ class InfluxSeries(SeriesStore):
         found = {}
         for name, values in zip(parts[0]["columns"][1:], columns, strict=True):
             if (is_stored := ~np.isnan(values)).any():
-                found[unquote(name)] = Points.from_stored(times[is_stored].astype(np.int64), values[is_stored])
+                values[values == _WITHDRAWN] = np.nan
+                found[unquote(name)] = Points(times[is_stored].astype(np.int64), values[is_stored])
         return found
 
     def delete(self, start: datetime, end: datetime) -> None:
@@ -69,14 +74,27 @@ def _field_name(tag: str) -> str:
     return _NEEDS_ESCAPE.sub(lambda match: f"%{ord(match[0]):02X}", tag)
 
 
-@lru_cache(maxsize=2048)
-def _line_template(furnace: str, tags: tuple[str, ...]) -> str:
-    """Return a point's line with a blank for each value. Filling it in is five times as quick as encoding.
+def _format_lines(block: Block) -> Iterator[bytes]:
+    """Yield a line for each row that has a value."""
+    has_value = ~np.isnan(block.values)
+    # JSON has the shortest digits that read back exactly, and msgspec finds them ten times as fast as `repr`.
+    numbers = msgspec.json.encode(np.maximum(block.values[has_value], _WITHDRAWN).tolist())[1:-1].split(b",")
+    measurement = (_MEASUREMENT + block.furnace).encode()
+    blanks = _field_blanks(block.tags)
+    whole_row = b",".join(blanks)
+    start = 0
+    for time, count, row in zip(block.times.tolist(), has_value.sum(axis=1).tolist(), has_value, strict=True):
+        if count:
+            fields = whole_row if count == len(blanks) else b",".join(compress(blanks, row.tolist()))
+            yield b"%b %b %d\n" % (measurement, fields % tuple(numbers[start : start + count]), time)
+            start += count
 
-    >>> _line_template("bf1", ("top co", "a")).format(21.5, 0.0)
-    'furnace_bf1 a=0.0,top\\\\ co=21.5'
+
+@lru_cache(maxsize=2048)
+def _field_blanks(tags: tuple[str, ...]) -> list[bytes]:
+    """Return each tag's field in the line protocol, with a blank for its value.
+
+    >>> _field_blanks(("top co", "a"))
+    [b'top\\\\ co=%b', b'a=%b']
     """
-    blanks = {_field_name(tag): f"{{{number}!r}}" for number, tag in enumerate(tags)}
-    point = Point.from_dict({"measurement": _MEASUREMENT + furnace, "fields": blanks})
-    line: str = point.to_line_protocol()
-    return line.replace('"', "")
+    return [f"{_field_name(tag).translate(_FIELD_ESCAPES)}=%b".encode() for tag in tags]

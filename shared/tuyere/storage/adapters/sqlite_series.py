@@ -8,9 +8,10 @@ import numpy as np
 from sqlalchemy import Engine
 
 from tuyere.durations import to_microseconds
-from tuyere.messages.schemas import Readings
-from tuyere.storage.series import Points, SeriesStore, stored_values
+from tuyere.messages.blocks import Block
+from tuyere.storage.series import Points, SeriesStore
 
+_WITHDRAWN = -1e31
 _POINT = np.dtype([("time", "i8"), ("value", "f8")])
 
 
@@ -30,19 +31,20 @@ class SqliteSeries(SeriesStore):
                 " WITHOUT ROWID"
             )
 
-    def write(self, readings: Sequence[Readings]) -> None:
-        rows = [(row, stored_values(row)) for row in readings]
-        names = {(row.furnace, tag) for row, values in rows for tag in values}
+    def write(self, blocks: Sequence[Block]) -> None:
+        names = {(block.furnace, tag) for block in blocks for tag in block.tags}
         if not names:
             return
         with self._engine.begin() as connection:
             connection.exec_driver_sql("INSERT OR IGNORE INTO series (furnace, tag) VALUES (?, ?)", sorted(names))
             known = connection.exec_driver_sql("SELECT id, furnace, tag FROM series")
             ids = {(furnace, tag): series for series, furnace, tag in known}
-            points = []
-            for row, values in rows:
-                time = to_microseconds(row.time)
-                points += [(ids[row.furnace, tag], time, value) for tag, value in values.items()]
+            points: list[tuple[int, int, float]] = []
+            for block in blocks:
+                rows, columns = np.nonzero(~np.isnan(block.values))
+                series_ids = np.array([ids[block.furnace, tag] for tag in block.tags], int)[columns]
+                values = np.maximum(block.values[rows, columns], _WITHDRAWN)
+                points += zip(series_ids.tolist(), block.times[rows].tolist(), values.tolist(), strict=True)
             connection.exec_driver_sql("INSERT OR REPLACE INTO points VALUES (?, ?, ?)", points)
 
     def points(self, furnace: str, tags: Collection[str] | None, start: datetime, end: datetime) -> dict[str, Points]:
@@ -58,7 +60,9 @@ class SqliteSeries(SeriesStore):
                     # The driver's own cursor takes half the time of SQLAlchemy's rows.
                     rows = np.fromiter(cast(Iterable[object], result.cursor), _POINT)
                 if len(rows):
-                    found[tag] = Points.from_stored(rows["time"].copy(), rows["value"])
+                    found[tag] = Points(
+                        rows["time"].copy(), np.where(rows["value"] == _WITHDRAWN, np.nan, rows["value"])
+                    )
         return found
 
     def delete(self, start: datetime, end: datetime) -> None:

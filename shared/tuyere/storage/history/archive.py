@@ -5,16 +5,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+import numpy as np
 from sqlalchemy import Connection, select
 
-from tuyere.durations import HOUR, MINUTE, SECOND, step_end
+from tuyere.durations import HOUR, MINUTE, SECOND, from_microseconds, step_end
+from tuyere.messages.blocks import Block
 from tuyere.messages.schemas import Readings
-from tuyere.plant.blast import is_dead_link
 from tuyere.plant.tags import known_tag
 from tuyere.storage.database import upsert
 from tuyere.storage.history import staleness
+from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, step_ends
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
@@ -23,15 +26,16 @@ from tuyere.storage.spans import Span
 _column = archive_hours.c
 
 
-def write(connection: Connection, series: SeriesStore, readings: Sequence[Readings], now: datetime) -> None:
+def write(connection: Connection, series: SeriesStore, blocks: Sequence[Block], now: datetime) -> None:
     """Store readings in the caller's transaction, whose locks keep their hours from being rolled up or expired."""
     minute_bits: dict[str, dict[datetime, int]] = defaultdict(lambda: defaultdict(int))
-    for furnace, minute in {(row.furnace, step_end(row.time, MINUTE)) for row in readings}:
-        hour = step_end(minute, HOUR)
-        minute_bits[furnace][hour] |= 1 << (hour - minute) // MINUTE
+    for block in blocks:
+        for minute in set(step_ends(block.times, MINUTE_US).tolist()):
+            left_us = -minute % HOUR_US
+            minute_bits[block.furnace][from_microseconds(minute + left_us)] |= 1 << left_us // MINUTE_US
     for furnace in sorted(minute_bits):
         _mark_hours(connection, furnace, minute_bits[furnace], now)
-    series.write([_flag_dead_link(row) for row in readings])
+    series.write([_flag_dead_link(block) for block in blocks])
 
 
 def written_at(connection: Connection, reading: Readings) -> datetime | None:
@@ -62,8 +66,11 @@ def _mark_hours(connection: Connection, furnace: str, minute_bits: dict[datetime
     staleness.mark_readings(connection, furnace, raw_from, now)
 
 
-def _flag_dead_link(row: Readings) -> Readings:
+def _flag_dead_link(block: Block) -> Block:
+    is_dead = block.dead_link_rows()
+    if not is_dead.any():
+        return block
     # A plant's own tags, such as the states of its tapholes, may truly all be zero.
-    if is_dead_link(row.values) and any(map(known_tag, row.values)):
-        return row.model_copy(update={"values": dict.fromkeys(row.values, DEAD_LINK_ZERO)})
-    return row
+    is_zero = block.values == 0
+    is_dead &= is_zero[:, [known_tag(tag) is not None for tag in block.tags]].any(axis=1)
+    return replace(block, values=np.where(is_zero & is_dead[:, np.newaxis], DEAD_LINK_ZERO, block.values))
