@@ -10,23 +10,26 @@ from collections import defaultdict, namedtuple
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from itertools import groupby
 from math import isnan
 from pathlib import Path
 from statistics import fmean
 from urllib.request import ProxyHandler, Request, build_opener
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import select
 
 from tuyere import durations
 from tuyere.detection.model import open_monitor
-from tuyere.durations import from_microseconds, step_end
+from tuyere.durations import from_microseconds, step_end, to_microseconds
 from tuyere.hearth.band import NO_TARGETS
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict
+from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict, Verdicts, expand_verdicts
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
 from tuyere.plant.formulas import FORMULAS
+from tuyere.plant.states import State
 from tuyere.simulation.instruments import COLUMNS
 from tuyere.storage import furnaces
 from tuyere.storage.models import promotion
@@ -161,12 +164,55 @@ def run_monitor(file, rows, plant=None, first=(), targets=NO_TARGETS):
     """Score a table with a model file. The messages in `first` are sent before it."""
     batches = [*([first] if first else []), *to_message_batches(rows, plant or Plant(), "a")]
     results = list(run_offline(MonitorStep({"a": open_monitor(file)}, targets=lambda _: targets), batches))
-    verdicts = [[getattr(r, field.name) for field in fields(r)] for r in results if isinstance(r, Verdict)]
+    verdicts = [
+        [getattr(r, field.name) for field in fields(r)] for r in expand_verdicts(results) if isinstance(r, Verdict)
+    ]
     return MonitorResults(
         pd.DataFrame(verdicts, columns=[field.name for field in fields(Verdict)]).set_index("time"),
         [alarm for _, alarm in sorted({r.raised_at: r for r in results if isinstance(r, Alarm)}.items())],
         list({(r.tag, r.raised_at): r for r in results if isinstance(r, SensorNotice)}.values()),
         list({r.raised_at: r for r in results if isinstance(r, Caution)}.values()),
+    )
+
+
+def batched(results):
+    """The results, with single verdicts that follow each other joined into a batch, as the monitor gives them."""
+    joined = []
+    for key, group in groupby(results, lambda r: isinstance(r, Verdict) and (r.furnace, r.model_id)):
+        alike = list(group)
+        joined += [_as_columns(alike)] if key else alike
+    return joined
+
+
+def _as_columns(verdicts):
+    tags = list(dict.fromkeys(tag for each in verdicts for tag in each.bad_tags))
+    signals = list(dict.fromkeys(name for each in verdicts for name in (*each.contributions, *each.actual)))
+
+    def column(name, dtype=object):
+        return np.array([getattr(each, name) for each in verdicts], dtype)
+
+    def table(name):
+        return np.array([[getattr(each, name).get(signal) for signal in signals] for each in verdicts], float)
+
+    return Verdicts(
+        furnace=verdicts[0].furnace,
+        model_id=verdicts[0].model_id,
+        times=np.array([to_microseconds(each.time) for each in verdicts]),
+        states=np.array([State(each.state) for each in verdicts], object),
+        alarm=column("alarm", bool),
+        statistic=column("statistic", float),
+        limit=next((each.limit for each in verdicts if each.limit is not None), 1.0),
+        conditions=column("condition"),
+        top_variables=column("top_variable"),
+        tags=tags,
+        is_bad=np.array([[tag in each.bad_tags for tag in tags] for each in verdicts], bool),
+        signals=signals,
+        contributions=table("contributions"),
+        actual=table("actual"),
+        expected=table("expected"),
+        caution=column("caution", bool),
+        caution_level=column("caution_level", float),
+        caution_causes=column("caution_cause"),
     )
 
 

@@ -17,7 +17,7 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Verdict
+from tuyere.messages.results import Verdict, expand_verdicts
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
@@ -202,14 +202,18 @@ def test_verdicts_depend_on_neither_the_future_nor_batches_nor_restarts(
         (generic_file, alter_tag(generic_rows(2), "a", FAULT, FAULT + HOUR, lambda x: x * np.nan)),
     ):
         service = MonitorStep({"a": open_monitor(file)})
-        whole = [r for r in run_offline(service, to_message_batches(rows, Plant(), "a")) if isinstance(r, Verdict)]
+        whole = [
+            r
+            for r in expand_verdicts(run_offline(service, to_message_batches(rows, Plant(), "a")))
+            if isinstance(r, Verdict)
+        ]
         state = MonitorState()
         verdicts = []
         after = START - MINUTE
         for until in (START + cut * MINUTE for cut in sorted(cuts)):
             [batch] = to_message_batches(rows[(rows.index > after) & (rows.index <= until)], Plant(), "a")
             state, results = service.step(MonitorState.model_validate_json(state.model_dump_json()), batch)
-            verdicts += [r for r in results if isinstance(r, Verdict)]
+            verdicts += [r for r in expand_verdicts(results) if isinstance(r, Verdict)]
             after = until
         assert verdicts == whole[: len(verdicts)]
         assert verdicts[-1].time == after

@@ -15,7 +15,7 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import SILICON, TEMPERATURE, HearthTargets
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Alarm, Caution, Verdict
+from tuyere.messages.results import Alarm, Caution, Verdict, expand_verdicts
 from tuyere.messages.schemas import Record
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Plant
@@ -213,7 +213,7 @@ def run_with_restarts(rows, cuts, models=None):
             state, more = MonitorStep({"a": active}, stored.__getitem__).step(saved, batch)
             results += more
     alarms = {result.raised_at: result for result in results if isinstance(result, Alarm)}
-    return list(alarms.values()), [result for result in results if isinstance(result, Verdict)]
+    return list(alarms.values()), [result for result in expand_verdicts(results) if isinstance(result, Verdict)]
 
 
 @settings(max_examples=5)

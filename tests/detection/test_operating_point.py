@@ -13,7 +13,7 @@ from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Verdict
+from tuyere.messages.results import Verdict, expand_verdicts
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import CautionCause, State
@@ -130,7 +130,7 @@ def test_an_upgrade_is_no_cold_start():
     state.engine.memory.carried = {key: carried[key] for key in carried if not key.startswith(COLD_START_KEY)}
     state.engine.cautions = CautionTracker()
     _, results = service.step(state, after)
-    assert {result.caution for result in results if isinstance(result, Verdict)} == {False}
+    assert {result.caution for result in expand_verdicts(results) if isinstance(result, Verdict)} == {False}
 
 
 def test_rods_that_move_show_that_a_higher_resistance_at_a_cold_start_is_no_hang(adaptive_file):
@@ -198,7 +198,7 @@ def test_a_cut_and_a_hang_are_scored_alike_however_the_rows_are_batched(seed):
     def verdicts_of(*parts):
         batches = [batch for part in parts for batch in to_message_batches(part, Plant(), "a")]
         results = run_offline(MonitorStep({"a": open_monitor(model_file())}), batches)
-        verdicts = [result for result in results if isinstance(result, Verdict)]
+        verdicts = [result for result in expand_verdicts(results) if isinstance(result, Verdict)]
         return [(each.time, each.state, each.condition, each.caution, each.caution_level) for each in verdicts]
 
     assert verdicts_of(*parts) == verdicts_of(rows)

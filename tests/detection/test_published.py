@@ -10,7 +10,7 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages import recording as recordings
-from tuyere.messages.results import Alarm, Verdict
+from tuyere.messages.results import Alarm, Verdict, expand_verdicts
 from tuyere.messages.schemas import Record
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant
@@ -22,7 +22,7 @@ def verdicts_and_alarms(file, rows, first=()):
     batches = [*([first] if first else []), *recordings.to_message_batches(rows, Plant(), "a")]
     results = list(run_offline(MonitorStep({"a": open_monitor(file)}), batches))
     alarms = {result.raised_at: result for result in results if isinstance(result, Alarm)}
-    return [result for result in results if isinstance(result, Verdict)], list(alarms.values())
+    return [result for result in expand_verdicts(results) if isinstance(result, Verdict)], list(alarms.values())
 
 
 def state_runs(verdicts):

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import MINUTE, START
-from tuyere.evaluation import Allowances, Event, EventFate, MatchRole, evaluate
+from support import MINUTE, START, batched
+from tuyere.evaluation import Allowances, Event, EventFate, MatchRole
+from tuyere.evaluation import evaluate as evaluate_batches
 from tuyere.messages.results import Alarm, Caution, Diagnosis, SensorNotice, Verdict
 from tuyere.plant.states import SensorFault, State
 
@@ -16,6 +17,10 @@ def at(minute):
 
 def event(start, end=None, condition=None):
     return Event(at(start), at(end), condition)
+
+
+def evaluate(results, *more):
+    return evaluate_batches(batched(results), *more)
 
 
 def monitor_results(*alarms, minutes=range(1, 1441), states=None):

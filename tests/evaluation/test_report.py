@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detection import synthetic_casts as hearth
-from support import HANG, HOUR, MINUTE, START
+from support import HANG, HOUR, MINUTE, START, batched
 from tuyere.cli.monitor_text import MAX_LINES, alarm_lines, caution_lines, notice_lines
 from tuyere.evaluation import Allowances, Event, evaluate
 from tuyere.messages.results import Alarm, Caution, CautionReason, Clue, Diagnosis, SensorNotice, Verdict
@@ -125,7 +125,7 @@ def test_the_report_draws_the_level_and_gives_each_caution_and_warning(pca_file)
         Verdict("bf1", START + n * MINUTE, "m", State.NORMAL, False, 1, 5, caution=60 <= n < 180, caution_level=n / 99)
         for n in range(1, 600)
     ]
-    evaluation = evaluate([*verdicts, CAUTION, NOTICE], [Event(START + 150 * MINUTE)])
+    evaluation = evaluate([*batched(verdicts), CAUTION, NOTICE], [Event(START + 150 * MINUTE)])
     page = monitor_report(evaluation, [], pca_file.manifest, Plant(), furnace="bf1", sources={})
     assert "Caution level" in figure_texts(page)[0]
     assert '<td class="amount">1 h 30 min</td>' in page
@@ -140,7 +140,8 @@ def test_close_ups_are_capped_and_skip_events_without_data():
     shares = {"a": 1, "b": 4, "c": 3, "d": 2}
     verdicts = [Verdict("bf1", START + n * MINUTE, "m", State.NORMAL, False, contributions=shares) for n in range(1800)]
     collector = CloseUpCollector([Event(START + n * HOUR) for n in range(-30, 30)], Allowances(length=MINUTE), MINUTE)
-    assert list(collector.collect(verdicts)) == verdicts
+    batches = [*batched(verdicts[:130]), *batched(verdicts[130:])]
+    assert list(collector.collect(batches)) == batches
     assert [each.event.start for each in collector.close_ups] == [START + n * HOUR for n in range(MAX_CLOSE_UPS)]
     assert list(collector.close_ups[0].signals) == ["b", "c", "d"]
 

@@ -11,7 +11,7 @@ from support import HANG, MINUTE, SECOND
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
 from tuyere.messages.recording import filled_rows
-from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict
+from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict, expand_verdicts
 from tuyere.messages.schemas import Readings
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.simulation import Episode, Simulator
@@ -96,7 +96,7 @@ class Observed:
         return [alarm.diagnosis.condition for _, alarm in sorted(self.alarms.items())]
 
     def add_results(self, results, now):
-        for result in results:
+        for result in expand_verdicts(results):
             if isinstance(result, Verdict):
                 self.verdicts.append(result)
             elif isinstance(result, SensorNotice):

@@ -11,7 +11,7 @@ from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import observations
-from tuyere.messages.results import Alarm, Forecast, HourStatus, SensorNotice, Takeover, Verdict
+from tuyere.messages.results import Alarm, Forecast, HourStatus, SensorNotice, Takeover, Verdict, expand_verdicts
 from tuyere.messages.schemas import Record, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorStep
@@ -52,7 +52,7 @@ def serve(kind, rows, activations, cuts=(), extra=()):
         seen = observations(rows[(rows.index > start) & (rows.index <= end)], Plant(), "a")
         state, more = service.step(state, [*own, *seen, *ticks("a", end)])
         state = service.state_type.model_validate_json(state.model_dump_json())
-        results = results + more
+        results += expand_verdicts(more)
     return results
 
 

@@ -1,6 +1,6 @@
 """A comparison's figures, from results that are written by hand."""
 
-from support import HOUR, MINUTE, START
+from support import HOUR, MINUTE, START, batched
 from tuyere.messages.results import Caution, Verdict
 from tuyere.models.kind import Backtest
 from tuyere.monitor.comparison import compare_monitors
@@ -22,7 +22,7 @@ def run(*cautions, level=0.5):
 
 def test_a_comparison_counts_cautions_after_the_warm_up_and_their_lead_over_the_control_rooms_alarm():
     fault = AlarmLabel(START + 7 * HOUR, START + 8 * HOUR, "m", is_real=True, condition=Condition.HANGING)
-    runs = [run((-100, -50), (60, 90), (380, 500)), run(level=None)]
+    runs = [batched(run((-100, -50), (60, 90), (380, 500))), batched(run(level=None))]
     found = compare_monitors(Backtest(runs, Span(START, START + 10 * HOUR), "m", [fault]))
     assert (found.candidate.cautions, found.candidate.caution_share) == (2, 30 / 359)
     assert (found.candidate.warnings_s, found.active.warnings_s) == ([40 * 60], [0])

@@ -17,7 +17,7 @@ from tuyere.detection.model import open_monitor
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.codec import decode, encode
 from tuyere.messages.recording import observations
-from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict
+from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, expand_verdicts
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorStep
@@ -125,14 +125,15 @@ def run(make_service, models, sent, seed, *, restarts):
 def run_and_check(make_service, models, sent, seed, database):
     """Return the results, after checking that restarts do not change them, and that they are finite and storable."""
     results = run(make_service, models, sent, seed, restarts=True)
-    assert results == run(make_service, models, sent, seed, restarts=False)
-    for result in results:
+    expanded = list(expand_verdicts(results))
+    assert expanded == list(expand_verdicts(run(make_service, models, sent, seed, restarts=False)))
+    for result in expanded:
         cells = [] if isinstance(result, Record) else [getattr(result, field.name) for field in fields(result)]
         numbers = [number for cell in cells for number in (cell.values() if hasattr(cell, "values") else [cell])]
         assert all(isfinite(number) for number in numbers if isinstance(number, float)), result
     with database.begin() as connection:
         store(connection, results)
-    return results
+    return expanded
 
 
 def of_type(kind, results):

@@ -9,8 +9,9 @@ from sqlalchemy import select, update
 
 from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
 from tuyere.bootstrap import kinds
+from tuyere.durations import to_microseconds
 from tuyere.messages.recording import observations
-from tuyere.messages.results import Verdict
+from tuyere.messages.results import Verdicts
 from tuyere.messages.schemas import Readings, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorState, MonitorStep
@@ -99,7 +100,10 @@ def break_step(patch, corrupt=lambda results: 1 / 0, when=lambda state: True):
 
 
 def break_results(patch):
-    break_step(patch, lambda results: [replace(r, time=BREAKS_AT) if isinstance(r, Verdict) else r for r in results])
+    def at_one_time(verdicts):
+        return replace(verdicts, times=verdicts.times * 0 + to_microseconds(BREAKS_AT))
+
+    break_step(patch, lambda results: [at_one_time(r) if isinstance(r, Verdicts) else r for r in results])
 
 
 def break_restoring(patch):

@@ -81,7 +81,7 @@ def score(
     """Write what the control room would have seen at each step."""
     from tuyere.cli.monitor_text import alarm_lines, caution_lines, notice_lines
     from tuyere.evaluation.trace import Trace
-    from tuyere.messages.results import Result, Verdict
+    from tuyere.messages.results import Result, Verdicts
     from tuyere.reports.monitor_table import COLUMNS, CONTRIBUTION_COLUMNS, contribution_rows, verdict_row
 
     run = _load_run(reader, model, files)
@@ -96,11 +96,11 @@ def score(
         )
 
         def write(result: Result) -> Result:
-            if isinstance(result, Verdict):
-                states["caution" if result.caution and result.state is State.NORMAL else result.state] += 1
-                table.write(*verdict_row(result))
+            for verdict in result if isinstance(result, Verdicts) else ():
+                states["caution" if verdict.caution and verdict.state is State.NORMAL else verdict.state] += 1
+                table.write(*verdict_row(verdict))
                 if shares:
-                    for row in contribution_rows(result, zone, unit_of):
+                    for row in contribution_rows(verdict, zone, unit_of):
                         shares.write(*row)
             return result
 

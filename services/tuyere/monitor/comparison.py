@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
-from tuyere.durations import HOUR, SECOND
+from tuyere.durations import HOUR, SECOND, to_microseconds
 from tuyere.evaluation import AlarmOutcome, Allowances, Event, EventFate, MatchRole, evaluate
-from tuyere.messages.results import Result, Verdict
+from tuyere.messages.results import Result, Verdicts
 from tuyere.models.kind import Backtest
 from tuyere.plant.conditions import UNRECOGNISED, Condition
 from tuyere.reports.formatting import format_count, format_duration, format_percent
@@ -58,7 +58,8 @@ def describe(comparison: MonitorComparison) -> Iterator[str]:
 def _summarize(
     results: Iterable[Result], span: Span, faults: Sequence[AlarmLabel], labels: Sequence[AlarmLabel]
 ) -> MonitorBacktest:
-    results = (result for result in results if not isinstance(result, Verdict) or result.time > span.start)
+    start = to_microseconds(span.start)
+    results = (each.take(each.times > start) if isinstance(each, Verdicts) else each for each in results)
     events = [_as_event(fault, span) for fault in faults]
     found = evaluate(results, events, Allowances(lead=timedelta(0), recovery=RECOVERY))
     alarms = [_classify(each, span, labels) for each in found.alarms if (each.alarm.ended_at or span.end) > span.start]

@@ -12,7 +12,7 @@ from tuyere.detection.interface import MonitorModel
 from tuyere.detection.memory import Memory
 from tuyere.detection.shadow_model import ShadowModel
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
-from tuyere.messages.results import Result, Takeover, Verdict
+from tuyere.messages.results import Result, Takeover, Verdicts
 from tuyere.messages.schemas import LATEST, Message
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window
@@ -95,7 +95,7 @@ class MonitorStep:
             # A file's last tick closes each model's open step. If the old model's is the longer one, it has now
             # given verdicts for time that is still ahead of the new model, which must not score that time again.
             is_behind = (shadow.timeline.open_end or LATEST) <= window.end
-            verdict = next(each for each in reversed(shown) if isinstance(each, Verdict))
+            verdict = next(each[-1] for each in reversed(shown) if isinstance(each, Verdicts))
             if not is_behind and shadow.is_ready(new, verdict, window):
                 results += self._take_over(state, shadow, engine, old, window.end)
                 return [*results, *self._score(shadow.engine, state.backlog, new, shadow_windows[due:])]

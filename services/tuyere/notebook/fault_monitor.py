@@ -16,7 +16,7 @@ from tuyere.errors import InputError, Interface, messages_for
 from tuyere.evaluation.trace import Trace
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Alarm, Caution, Result, Verdict
+from tuyere.messages.results import Alarm, Caution, Result, Verdict, expand_verdicts
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.monitor.service import MonitorStep
 from tuyere.notebook.estimator import Estimator, tags_with_values, whole_number
@@ -61,7 +61,7 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
 
     def score_table(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return the table that `tuyere monitor score` writes, indexed by time."""
-        rows = (verdict_row(result) for result in self._results(X) if isinstance(result, Verdict))
+        rows = (verdict_row(result) for result in expand_verdicts(self._results(X)) if isinstance(result, Verdict))
         return self._to_frame(rows, _STEP_DTYPES)
 
     def alarms(self, X: pd.DataFrame) -> pd.DataFrame:

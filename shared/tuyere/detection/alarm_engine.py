@@ -11,15 +11,14 @@ from pydantic import BaseModel, Field, model_validator
 
 from tuyere.detection.cautions import CautionSteps, CautionTracker
 from tuyere.detection.episodes import AlarmEpisode, EndedEpisodes, EpisodeTracker
-from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthTracker
+from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthStep, HearthTracker
 from tuyere.detection.interface import DetectionBatch, MonitorModel
 from tuyere.detection.judged_step import JudgedStep
 from tuyere.detection.memory import Memory
 from tuyere.detection.sensor_notices import NoticeTracker
-from tuyere.durations import HOUR
+from tuyere.durations import HOUR, to_microseconds
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
-from tuyere.messages.results import Alarm, MonitorResult, Residuals, SensorNotice, Verdict, round_significant
-from tuyere.messages.sparse import LazyRowDict
+from tuyere.messages.results import Alarm, MonitorResult, Residuals, SensorNotice, Verdicts, round_significant
 from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import State
@@ -53,7 +52,7 @@ class AlarmEngine(BaseModel):
     def advance(
         self, model: MonitorModel, windows: Sequence[Window], targets: HearthTargets = NO_TARGETS
     ) -> Iterator[MonitorResult]:
-        """Yield a verdict for each window, and each alarm, caution and notice that stands or has ended."""
+        """Yield the windows' verdicts in one batch, and each alarm, caution and notice that stands or has ended."""
         steps = model.inputs.batch_of_windows(windows)
         batch = model.score(self.memory, steps)
         yield from self._notice_tracker.update(model, windows, batch)
@@ -64,21 +63,12 @@ class AlarmEngine(BaseModel):
         cautions = self.cautions.update(self.furnace, self.model_id, times, causes, model.parameters.caution)
         yield from cautions.changed
 
-        episodes = self.episodes
-        tripped = batch.tripped.tolist()
-        has_new_values = _any_in_row(~np.isnan(steps.means))
-        for row, verdict in enumerate(self._verdicts(model, times, batch, cautions)):
-            # Held values are no new evidence, for or against.
-            is_evidence = has_new_values[row] or verdict.statistic is None
-            if is_evidence and (verdict.exceeded or tripped[row] or episodes.is_disturbed):
-                step = JudgedStep(verdict.time, verdict.statistic, verdict.contributions, batch, row, model)
-                yield from self._ended_alarms(episodes.update(step), verdict.time)
-            if episodes.standing or hearth[row].alarm:
-                ended = episodes.update_hearth(hearth[row], verdict.time, verdict.statistic)
-                yield from self._ended_alarms(ended, verdict.time)
-            yield _in_alarm(verdict, episodes.most_urgent) if episodes.standing else verdict
+        verdicts = self._verdicts(model, times, batch, cautions)
+        has_new_values = np.asarray(~np.isnan(steps.means).all(axis=1))
+        yield from self._update_alarms(model, batch, verdicts, hearth, has_new_values)
+        yield verdicts
         yield from self._residuals(model, times, batch)
-        yield from map(self._alarm, episodes.standing)
+        yield from map(self._alarm, self.episodes.standing)
 
     def create_successor(self, model: MonitorModel, remembered: Memory) -> "AlarmEngine":
         """Return an engine for another model, which starts from `remembered` and from what it inherits of this one."""
@@ -101,35 +91,56 @@ class AlarmEngine(BaseModel):
 
     def _verdicts(
         self, model: MonitorModel, times: list[datetime], batch: DetectionBatch, cautions: CautionSteps
-    ) -> Iterator[Verdict]:
-        """Yield each step's verdict as it is if no alarm stands."""
-        limit = round_significant(model.rules.limit)
-        tags = model.inputs.tags
-        actual = _round_array(batch.actual)
-        expected = _round_array(batch.expected)
+    ) -> Verdicts:
+        """Return the verdicts as they are if no alarm stands."""
         contributions = batch.contributions.round(3)
-        top_columns = np.nan_to_num(contributions, nan=-np.inf).argmax(axis=1).tolist()
-        has_fault = _any_in_row(batch.faults)
-        for row, value in enumerate(batch.statistic.tolist()):
-            statistic = None if isnan(value) else round_significant(value)
-            yield Verdict(
-                furnace=self.furnace,
-                time=times[row],
-                model_id=self.model_id,
-                state=batch.states[row],
-                alarm=False,
-                statistic=statistic,
-                limit=None if statistic is None else limit,
-                exceeded=None if statistic is None else statistic > limit,
-                top_variable=None if statistic is None else batch.signals[top_columns[row]],
-                bad_tags=[tags[column] for column in np.flatnonzero(batch.faults[row])] if has_fault[row] else [],
-                contributions=LazyRowDict(batch.signals, contributions, row),
-                actual=LazyRowDict(batch.signals, actual, row),
-                expected=LazyRowDict(batch.signals, expected, row),
-                caution=cautions.standing[row],
-                caution_level=cautions.levels[row],
-                caution_cause=cautions.causes[row],
-            )
+        top_columns = np.fmax(contributions, -np.inf).argmax(axis=1)
+        return Verdicts(
+            furnace=self.furnace,
+            model_id=self.model_id,
+            times=np.array([to_microseconds(time) for time in times]),
+            states=np.array(batch.states, object),
+            alarm=np.zeros(len(times), bool),
+            statistic=np.array([round_significant(value) for value in batch.statistic.tolist()]),
+            limit=round_significant(model.rules.limit),
+            conditions=np.full(len(times), None),
+            top_variables=np.array([*batch.signals, None])[np.where(np.isnan(batch.statistic), -1, top_columns)],
+            tags=model.inputs.tags,
+            is_bad=batch.faults > 0,
+            signals=batch.signals,
+            contributions=contributions,
+            actual=_round_array(batch.actual),
+            expected=_round_array(batch.expected),
+            caution=np.array(cautions.standing),
+            caution_level=np.array(cautions.levels, float),
+            caution_causes=np.array(cautions.causes, object),
+        )
+
+    def _update_alarms(
+        self,
+        model: MonitorModel,
+        batch: DetectionBatch,
+        verdicts: Verdicts,
+        hearth: list[HearthStep],
+        has_new_values: Array,
+    ) -> Iterator[Alarm]:
+        """Raise and end alarms, mark them in the verdicts, and yield those that end."""
+        episodes = self.episodes
+        is_over = (verdicts.exceeded | batch.tripped).tolist()
+        for row in range(len(verdicts)):
+            if not (is_over[row] or episodes.rising or episodes.standing or hearth[row].alarm):
+                continue
+            verdict = verdicts[row]
+            # Held values are no new evidence, for or against.
+            is_evidence = has_new_values[row] or verdict.statistic is None
+            if is_evidence and (is_over[row] or episodes.is_disturbed):
+                step = JudgedStep(verdict.time, verdict.statistic, verdict.contributions, batch, row, model)
+                yield from self._ended_alarms(episodes.update(step), verdict.time)
+            if episodes.standing or hearth[row].alarm:
+                ended = episodes.update_hearth(hearth[row], verdict.time, verdict.statistic)
+                yield from self._ended_alarms(ended, verdict.time)
+            if episodes.standing:
+                _mark_alarm(verdicts, row, episodes.most_urgent)
 
     def _ended_alarms(self, ended: EndedEpisodes, time: datetime) -> list[Alarm]:
         return [replace(self._alarm(episode), ended_at=time, ended_by=state) for episode, state in ended]
@@ -151,15 +162,12 @@ class AlarmEngine(BaseModel):
                 yield Residuals(self.furnace, time, self.model_id, known)
 
 
-def _in_alarm(verdict: Verdict, episode: AlarmEpisode) -> Verdict:
+def _mark_alarm(verdicts: Verdicts, row: int, episode: AlarmEpisode) -> None:
     """Mark a verdict with a standing alarm. A step that was not judged keeps the state that says why."""
-    state = verdict.state if verdict.statistic is None else State.ALARM
-    condition = episode.diagnosis.condition if episode.diagnosis else None
-    return replace(verdict, state=state, alarm=True, condition=condition)
-
-
-def _any_in_row(marks: Array) -> list[bool]:
-    return [count > 0 for count in np.count_nonzero(marks, axis=1).tolist()]
+    verdicts.alarm[row] = True
+    verdicts.conditions[row] = episode.diagnosis.condition if episode.diagnosis else None
+    if not isnan(verdicts.statistic[row]):
+        verdicts.states[row] = State.ALARM
 
 
 def _round_array(values: Array, significant_digits: int = 6) -> Array:

@@ -13,7 +13,7 @@ from tuyere.detection.interface import MonitorModel
 from tuyere.detection.side_effects import SUDDEN
 from tuyere.durations import SECOND
 from tuyere.hearth.band import HearthTargets
-from tuyere.messages.results import Alarm, MonitorResult, Verdict
+from tuyere.messages.results import Alarm, MonitorResult, Verdicts
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings, ticks
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 from tuyere.plant.states import State
@@ -83,7 +83,7 @@ class Backlog(BaseModel):
 
     def record_live(self, model: MonitorModel, windows: Sequence[Window], results: Sequence[MonitorResult]) -> None:
         """Remember which tags the live monitor lacked in some windows, and which alarms it raised."""
-        verdicts = [result for result in results if isinstance(result, Verdict)]
+        [verdicts] = [result for result in results if isinstance(result, Verdicts)]
         self.gaps.update(model.inputs.tags, list(zip(windows, verdicts, strict=True)))
         now = windows[-1].end
         by_start = {span.start: span for span in self.live_alarms}

@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.interface import MonitorModel
-from tuyere.messages.results import Verdict
+from tuyere.messages.results import Verdict, expand_verdicts
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import SCORED_STATES, State
 from tuyere.streams.assembler import WindowAssembler
@@ -26,7 +26,7 @@ class ShadowModel(BaseModel):
 
     def run(self, model: MonitorModel, windows: list[Window]) -> None:
         """Score some windows, and keep only what `is_ready` needs."""
-        for result in self.engine.advance(model, windows) if windows else ():
+        for result in expand_verdicts(self.engine.advance(model, windows)) if windows else ():
             if isinstance(result, Verdict):
                 self.steps_judged = self.steps_judged + 1 if result.state in SCORED_STATES else 0
                 if self.steps_judged and not self.first_judged_at:

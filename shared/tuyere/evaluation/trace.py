@@ -1,19 +1,18 @@
 """A run of the monitor, held compactly: a year by the minute takes 19 MB."""
 
-from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from math import nan
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere.messages.results import Alarm, Caution, Result, SensorNotice, Verdict
+from tuyere.messages.results import Alarm, Caution, Result, SensorNotice, Verdicts
 from tuyere.plant.states import SCORED_STATES, State
 
 _CODES = {state: code for code, state in enumerate(State)}
+_NO_STEPS = tuple(np.empty(0, dtype) for dtype in (float, float, float, np.int8, bool, bool, float))
 
 
 @dataclass(frozen=True)
@@ -39,34 +38,28 @@ class Trace:
     @classmethod
     def of(cls, results: Iterable[Result]) -> Self:
         """Build a trace in one pass over one furnace's results, in the order that the monitor gives them."""
-        times, statistic, limit, caution_level = (array("d") for _ in range(4))
-        states, in_alarm, in_caution = (array("b") for _ in range(3))
+        batches = [_NO_STEPS]
         alarms: dict[datetime, Alarm] = {}
         cautions: dict[datetime, Caution] = {}
         notices: dict[tuple[datetime, str], SensorNotice] = {}
         for result in results:
-            if isinstance(result, Verdict):
-                times.append(result.time.timestamp())
-                statistic.append(nan if result.statistic is None else result.statistic)
-                limit.append(nan if result.limit is None else result.limit)
-                states.append(_CODES[result.state])
-                in_alarm.append(result.alarm)
-                in_caution.append(bool(result.caution))
-                caution_level.append(nan if result.caution_level is None else result.caution_level)
+            if isinstance(result, Verdicts):
+                batches.append(_columns(result))
             elif isinstance(result, Alarm):
                 alarms[result.raised_at] = result
             elif isinstance(result, Caution):
                 cautions[result.raised_at] = result
             elif isinstance(result, SensorNotice):
                 notices[result.raised_at, result.tag] = result
+        times, statistic, limit, states, in_alarm, in_caution, levels = map(np.concatenate, zip(*batches, strict=True))
         return cls(
-            np.asarray(times),
-            np.asarray(statistic),
-            np.asarray(limit),
-            np.asarray(states),
-            np.asarray(in_alarm, dtype=bool),
-            np.asarray(in_caution, dtype=bool),
-            np.asarray(caution_level),
+            times,
+            statistic,
+            limit,
+            states,
+            in_alarm,
+            in_caution,
+            levels,
             timedelta(seconds=np.diff(times).min() if len(times) > 1 else 0),
             [alarms[key] for key in sorted(alarms)],
             [cautions[key] for key in sorted(cautions)],
@@ -114,3 +107,16 @@ class Trace:
 
     def is_judged(self, rows: slice = slice(None)) -> NDArray[np.bool_]:
         return self.is_in(*SCORED_STATES, rows=rows)
+
+
+def _columns(verdicts: Verdicts) -> tuple[NDArray[Any], ...]:
+    """Return a batch's part of each of a trace's arrays."""
+    return (
+        verdicts.times / 1e6,
+        verdicts.statistic,
+        np.where(np.isnan(verdicts.statistic), np.nan, verdicts.limit),
+        np.fromiter(map(_CODES.__getitem__, verdicts.states.tolist()), np.int8),
+        verdicts.alarm,
+        verdicts.caution,
+        verdicts.caution_level,
+    )

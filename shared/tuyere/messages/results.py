@@ -1,46 +1,17 @@
 """The results that the services' steps return, and that the runner stores."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
 from tuyere.messages.schemas import Readings, Record
+from tuyere.messages.verdicts import Verdict as Verdict
+from tuyere.messages.verdicts import Verdicts as Verdicts
 from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import CautionCause, ForecastMethod, Grade, SensorFault, State
 
 INDEX = "index"
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """The fault monitor's result for the step ending at `time`. It is never rewritten.
-
-    `statistic` is D² and `limit` is R²; without a statistic, `state` says why. `condition` is the active
-    alarm's. `bad_tags` are set aside as sensor faults. For each signal that was judged, `contributions` says how
-    much it added to the statistic, and `actual` and `expected` are in its own unit.
-
-    `caution_level` is 0 for a calm furnace, and a caution begins at 1. `caution` says whether one is active, and
-    `caution_cause` is its leading cause. `caution` is None in verdicts that were stored before there were cautions.
-    """
-
-    furnace: str
-    time: datetime
-    model_id: str
-    state: State
-    alarm: bool
-    statistic: float | None = None
-    limit: float | None = None
-    exceeded: bool | None = None
-    condition: ConditionName | None = None
-    top_variable: str | None = None
-    bad_tags: list[str] = field(default_factory=list)
-    contributions: Mapping[str, float] = field(default_factory=dict)
-    actual: Mapping[str, float] = field(default_factory=dict)
-    expected: Mapping[str, float] = field(default_factory=dict)
-    caution: bool | None = False
-    caution_level: float | None = None
-    caution_cause: CautionCause | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -323,9 +294,15 @@ class Loss:
     reason: str
 
 
-MonitorResult = Verdict | Alarm | Caution | SensorNotice | Residuals
+MonitorResult = Verdicts | Alarm | Caution | SensorNotice | Residuals
 IngestResult = Readings | Record | FeedStatus | Arrivals | SeenTags | Reject
 Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | Loss
+
+
+def expand_verdicts(results: Iterable[Result]) -> Iterator[Result | Verdict]:
+    """Yield the results, with each step's verdict by itself. This is slow."""
+    for result in results:
+        yield from result if isinstance(result, Verdicts) else [result]
 
 
 def round_significant(value: float, digits: int = 7) -> float:

@@ -8,9 +8,11 @@ from datetime import datetime, timedelta
 from math import nan
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tuyere.durations import to_microseconds
 from tuyere.evaluation import Allowances, Event
-from tuyere.messages.results import Result, Verdict
+from tuyere.messages.results import Result, Verdict, Verdicts
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.reports.downsampling import Floats
 
@@ -78,17 +80,29 @@ class CloseUpCollector:
     def collect(self, results: Iterable[Result]) -> Iterator[Result]:
         """Pass the results through. `close_ups` is complete after the last one."""
         for result in results:
-            if isinstance(result, Verdict) and len(self.close_ups) < MAX_CLOSE_UPS:
-                while self._waiting and self._waiting[0].start <= result.time:
-                    self._open.append(self._waiting.popleft())
-                for recording in tuple(self._open):
-                    if result.time <= recording.end:
-                        recording.add(result, self._step)
-                    else:
-                        self._close(recording)
+            if isinstance(result, Verdicts):
+                for verdict in result.take(self._rows_needed(result.times)):
+                    self._add(verdict)
             yield result
         for recording in tuple(self._open):
             self._close(recording)
+
+    def _rows_needed(self, times: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Mark the steps that lie in a recording, and the step after each, which closes it."""
+        needed = np.zeros(len(times), bool)
+        for recording in (*self._open, *self._waiting) if len(self.close_ups) < MAX_CLOSE_UPS else ():
+            first = times.searchsorted(to_microseconds(recording.start))
+            needed[first : times.searchsorted(to_microseconds(recording.end), "right") + 1] = True
+        return needed
+
+    def _add(self, verdict: Verdict) -> None:
+        while self._waiting and self._waiting[0].start <= verdict.time:
+            self._open.append(self._waiting.popleft())
+        for recording in tuple(self._open):
+            if verdict.time <= recording.end:
+                recording.add(verdict, self._step)
+            else:
+                self._close(recording)
 
     def _new_recording(self, event: Event, allowances: Allowances) -> _Recording:
         # Of a very long event, show only the onset.

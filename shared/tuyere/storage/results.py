@@ -48,7 +48,7 @@ _COLUMN_NAMES = {
 def store(connection: Connection, results: Sequence[Result], now: datetime | None = None) -> None:
     """Write results, other than readings, within the caller's transaction."""
     rows: dict[tuple[type, bool], list[dict[str, Any]]] = defaultdict(list)
-    for result in results:
+    for result in kinds.expand_verdicts(results):
         is_backfill = isinstance(result, Record) and result.backfill
         rows[type(result), is_backfill].append({name: getattr(result, name) for name in _COLUMN_NAMES[type(result)]})
     for (kind, is_backfill), batch in rows.items():

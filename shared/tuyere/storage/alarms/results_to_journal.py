@@ -6,13 +6,13 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from tuyere.alarms import lifecycle
-from tuyere.messages.results import Alarm, Caution, Result, Verdict
+from tuyere.messages.results import Alarm, Caution, Result, Verdict, expand_verdicts
 from tuyere.storage import furnaces
 from tuyere.storage.alarms import alarms, caution_journal, shelving
 
 
 def update_journals(connection: Connection, results: Sequence[Result], now: datetime) -> None:
-    scored_until = {result.furnace: result.time for result in results if isinstance(result, Verdict)}
+    scored_until = {each.furnace: each.time for each in expand_verdicts(results) if isinstance(each, Verdict)}
 
     def is_history(result: Alarm | Caution) -> bool:
         entry = furnaces.find(connection, result.furnace)
