@@ -2,11 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from tuyere.monitor.service import MonitorState
-from tuyere.streams.state import load_state
+from tuyere.streams.state import BoolArray, FloatArray, IntArray, dump_state, load_state
 
 ENGINE = {"furnace": "bf1", "model_id": "0" * 16}
 
@@ -33,3 +34,27 @@ def test_fields_that_only_the_first_release_saved_are_read_and_not_saved_again()
     assert again.count('"peak":9.5') == 2
     assert "usual_tags" not in again
     assert "steps_other" not in again
+
+
+class Arrays(BaseModel):
+    floats: dict[str, FloatArray]
+    times: IntArray
+    marks: BoolArray
+
+
+def test_arrays_come_back_exactly_and_can_be_changed():
+    table = np.random.default_rng(0).normal(size=(3, 4))
+    floats = {"\0": np.array([np.nan, np.inf, -np.inf, -0.0]), "turned": table.T, "part": table[:, ::2]}
+    floats["empty"] = table[:0]
+    state = Arrays(floats=floats, times=np.array([2**62 + 1]), marks=table[0, :3] > 0)
+    again = load_state(Arrays, dump_state(state))
+    pairs = [(again.times, state.times), (again.marks, state.marks)]
+    for found, expected in [*pairs, *((again.floats[key], floats[key]) for key in floats)]:
+        assert (found.shape, found.dtype, found.tobytes()) == (expected.shape, expected.dtype, expected.tobytes())
+        assert found.flags.writeable
+
+
+def test_a_state_that_is_cut_short_is_an_error():
+    state = Arrays(floats={}, times=np.arange(3), marks=np.ones(2, bool))
+    with pytest.raises(ValidationError, match="marks"):
+        load_state(Arrays, dump_state(state)[:-1])

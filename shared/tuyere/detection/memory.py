@@ -1,20 +1,15 @@
 """Running calculations (lags, averages, latches) that continue from one batch of steps to the next."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import BaseModel, PlainSerializer, PlainValidator
+from pydantic import BaseModel
 from scipy.linalg.lapack import dtbtrs
 
 from tuyere.models.modelfile import Array
-
-_JsonArray = Annotated[
-    Array,
-    PlainValidator(lambda values: np.asarray(values, dtype=float)),
-    PlainSerializer(lambda values: values.tolist()),  # NaN is saved as JSON's null
-]
+from tuyere.streams.state import FloatArray
 
 # Below this many values per column, sorting each window is quicker than setting pandas up.
 _MIN_VALUES_FOR_PANDAS = 5000
@@ -31,7 +26,7 @@ class Memory(BaseModel):
     that is built from these methods and row-by-row arithmetic.
     """
 
-    carried: dict[str, _JsonArray] = {}
+    carried: dict[str, FloatArray] = {}
 
     def subset(self, prefixes: tuple[str, ...]) -> "Memory":
         """A copy with only the keys that start with one of the prefixes."""

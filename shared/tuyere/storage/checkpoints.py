@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+import zstandard
 from sqlalchemy import Connection, insert, select, update
 
 from tuyere.storage.database import upsert
@@ -35,13 +36,18 @@ def states(connection: Connection, consumer: str, furnaces: Iterable[str]) -> di
     return {row.furnace: row.state for row in connection.execute(query)}
 
 
-def unpack(state: bytes | None) -> str:
-    """Decompress a saved state to JSON. None gives the empty state."""
-    return "{}" if state is None else zlib.decompress(state).decode()
+def pack(state: bytes) -> bytes:
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(state)
 
 
-def save_states(connection: Connection, consumer: str, states: Mapping[str, str]) -> None:
-    # Compressing takes less time than the driver would take to escape the text.
-    packed = {furnace: zlib.compress(state.encode(), level=1) for furnace, state in states.items()}
-    rows = [{"consumer": consumer, "furnace": furnace, "state": state} for furnace, state in packed.items()]
+def unpack(state: bytes | None) -> bytes:
+    """Decompress a saved state. None gives the empty state. Version 0.1.0 used zlib."""
+    if state is None:
+        return b"{}"
+    return zstandard.decompress(state) if state.startswith(zstandard.FRAME_HEADER) else zlib.decompress(state)
+
+
+def save_states(connection: Connection, consumer: str, states: Mapping[str, bytes]) -> None:
+    """Write packed states, by furnace."""
+    rows = [{"consumer": consumer, "furnace": furnace, "state": state} for furnace, state in states.items()]
     upsert(connection, step_states, rows)

@@ -8,8 +8,9 @@ from typing import Generic
 
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Message
+from tuyere.storage import checkpoints
 from tuyere.storage.set_aside import SetAside
-from tuyere.streams.state import StateT
+from tuyere.streams.state import StateT, dump_state
 
 # State is large, so it is saved when there are results to show, and otherwise only to shorten a restart.
 IDLE_SAVE_S = 60
@@ -30,7 +31,7 @@ class PartitionWork(Generic[StateT]):
     saved_at: float = field(default_factory=time.monotonic)
     lag: int = 0
     states: dict[str, StateT] = field(default_factory=dict)
-    saved_json: dict[str, str] = field(default_factory=dict)
+    saved: dict[str, bytes | None] = field(default_factory=dict)
     results: dict[str, list[Result]] = field(default_factory=dict)  # has every furnace that was stepped
     other_results: list[Result] = field(default_factory=list)  # losses, and those of the runner's `receive`
     kept_messages: dict[str, list[Message]] = field(default_factory=dict)  # of the furnaces that are set aside
@@ -49,13 +50,16 @@ class PartitionWork(Generic[StateT]):
     def all_results(self) -> list[Result]:
         return self.other_results + [result for results in self.results.values() for result in results]
 
-    def changed_states(self) -> dict[str, str]:
-        """Return the JSON of each state that differs from the saved one."""
-        states = {furnace: self.states[furnace].model_dump_json() for furnace in self.results}
-        return {furnace: state for furnace, state in states.items() if state != self.saved_json[furnace]}
+    def packed_state(self, furnace: str) -> bytes:
+        return checkpoints.pack(dump_state(self.states[furnace]))
 
-    def mark_saved(self, states: Mapping[str, str]) -> None:
-        self.saved_json |= {furnace: states[furnace] for furnace in self.results.keys() & states.keys()}
+    def changed_states(self) -> dict[str, bytes]:
+        """Return each state that differs from the saved one."""
+        states = {furnace: self.packed_state(furnace) for furnace in self.results}
+        return {furnace: state for furnace, state in states.items() if state != self.saved[furnace]}
+
+    def mark_saved(self, states: Mapping[str, bytes]) -> None:
+        self.saved |= {furnace: states[furnace] for furnace in self.results.keys() & states.keys()}
         self.checkpoint = self.position
         self.saved_at = time.monotonic()
         for unsaved in self.results, self.other_results, self.kept_messages:

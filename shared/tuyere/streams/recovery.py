@@ -20,7 +20,7 @@ from tuyere.storage.set_aside import SetAside
 from tuyere.streams.log import BATCH_MESSAGES
 from tuyere.streams.result_writer import ResultWriter
 from tuyere.streams.service import Service
-from tuyere.streams.state import StateT, load_state
+from tuyere.streams.state import StateT, dump_state, load_state
 
 # An error may go away by itself, such as a lack of memory.
 RETRY_S = 60
@@ -116,7 +116,7 @@ class Recovery(Generic[StateT]):
                 results += self._record_reset(connection, entry, partition)
             if kept:
                 set_aside.delete_messages(connection, self._name, furnace, kept.last_id)
-            self._writer.write(connection, {furnace: state.model_dump_json()}, results)
+            self._writer.write(connection, {furnace: checkpoints.pack(dump_state(state))}, results)
             is_back = set_aside.release(connection, self._name, furnace)
             connection.commit()
         self._writer.report(results)

@@ -31,7 +31,7 @@ class ResultWriter:
         self._stamped_at = -inf
         metrics.LOST.labels(consumer)  # so that the first loss shows as a rise
 
-    def write(self, connection: Connection, states: Mapping[str, str], results: Sequence[Result]) -> None:
+    def write(self, connection: Connection, states: Mapping[str, bytes], results: Sequence[Result]) -> None:
         """Write within the caller's transaction, which must have locked the checkpoints.
 
         Readings go to the series store before the commit: writing them twice is harmless, and losing them is not.

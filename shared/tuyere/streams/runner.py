@@ -174,8 +174,8 @@ class Runner(Generic[StateT]):
             with self._isolate_errors(furnace):
                 self._models.open_model(furnace)
                 if furnace in new:
-                    work.saved_json[furnace] = checkpoints.unpack(saved.get(furnace))
-                    work.states[furnace] = load_state(self._service.state_type, work.saved_json[furnace])
+                    work.saved[furnace] = saved.get(furnace)
+                    work.states[furnace] = load_state(self._service.state_type, checkpoints.unpack(work.saved[furnace]))
                 work.states[furnace], results = self._service.step(work.states[furnace], messages)
                 work.results.setdefault(furnace, []).extend(results)
 
@@ -238,7 +238,7 @@ class Runner(Generic[StateT]):
             for furnace, results in work.results.items():
                 with self._isolate_errors(furnace), self._database.connect() as connection:
                     if self._move_checkpoint(connection, work):
-                        self._writer.write(connection, {furnace: work.states[furnace].model_dump_json()}, results)
+                        self._writer.write(connection, {furnace: work.packed_state(furnace)}, results)
         return len(self._failed) > failed_before
 
     def _recover_one(self) -> bool:

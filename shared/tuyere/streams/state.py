@@ -1,21 +1,63 @@
-"""Helpers for the state that a service saves as JSON."""
+"""A service's saved state: JSON, then a zero byte, then the bytes of the arrays that the JSON refers to."""
 
+from functools import partial
+from math import prod
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, PlainSerializer
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
 
 StateT = TypeVar("StateT", bound=BaseModel)
 
+_END_OF_JSON = b"\0"
+
+
+def _dump_array(dtype: str, array: NDArray[Any], info: SerializationInfo[bytearray | None]) -> Any:
+    """Outside `dump_state` there is no place for bytes, so the array becomes a list."""
+    if (buffer := info.context) is None:
+        return array.tolist()
+    start = len(buffer)
+    buffer += array.astype(dtype, copy=False).tobytes()
+    return {"at": start, "shape": array.shape}
+
+
+def _load_array(dtype: str, saved: Any, info: ValidationInfo[bytes]) -> NDArray[Any]:
+    """Version 0.1.0 saved lists, with null for NaN."""
+    if not isinstance(saved, dict):
+        return np.asarray(saved, dtype)
+    return np.frombuffer(info.context, dtype, prod(saved["shape"]), saved["at"]).reshape(saved["shape"]).copy()
+
+
+def _loaded_as(dtype: str) -> PlainValidator:
+    return PlainValidator(partial(_load_array, dtype))
+
+
+def _dumped_as(dtype: str) -> PlainSerializer:
+    return PlainSerializer(partial(_dump_array, dtype))
+
+
+# Arrays of any shape, which are saved exactly.
+FloatArray = Annotated[NDArray[np.float64], _loaded_as("<f8"), _dumped_as("<f8")]
+IntArray = Annotated[NDArray[np.int64], _loaded_as("<i8"), _dumped_as("<i8")]
+BoolArray = Annotated[NDArray[np.bool_], _loaded_as("?"), _dumped_as("?")]
 # The type of a field that a released version saved and that is no longer used. It is read, and not saved again.
 Obsolete = Annotated[Any, Field(exclude=True)]
 # A set of tags that is saved in sorted order, so that equal states give equal JSON.
 TagSet = Annotated[set[str], PlainSerializer(sorted, list[str])]
 
 
+def dump_state(state: BaseModel) -> bytes:
+    arrays = bytearray()
+    text = state.model_dump_json(context=arrays)
+    return b"".join([text.encode(), _END_OF_JSON, arrays])
+
+
 def load_state(state_type: type[StateT], saved: str | bytes) -> StateT:
-    """Parse a saved state from JSON.
+    """Parse what `dump_state` gave, or plain JSON.
 
     Raises ValidationError for a field that the type does not have, at any depth. Otherwise a field that was renamed in
     the code would start empty, and nobody would know. To rename one, keep its old name as a `validation_alias`.
     """
-    return state_type.model_validate_json(saved, extra="forbid", by_name=True)
+    text, _, arrays = (saved.encode() if isinstance(saved, str) else saved).partition(_END_OF_JSON)
+    return state_type.model_validate_json(text, extra="forbid", by_name=True, context=arrays)
