@@ -22,8 +22,9 @@ from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY, SECOND
+from tuyere.messages.blocks import Message
 from tuyere.messages.recording import observations
-from tuyere.messages.schemas import Message, ticks
+from tuyere.messages.schemas import ticks
 from tuyere.models.lifecycle import submission
 from tuyere.plant.config import Plant
 from tuyere.simulation import Simulator

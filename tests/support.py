@@ -24,7 +24,8 @@ from tuyere import durations
 from tuyere.detection.model import open_monitor
 from tuyere.durations import from_microseconds, step_end, to_microseconds
 from tuyere.hearth.band import NO_TARGETS
-from tuyere.messages.recording import to_message_batches
+from tuyere.messages.blocks import unstack
+from tuyere.messages.recording import observations, to_message_batches
 from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict, Verdicts, expand_verdicts
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
@@ -158,6 +159,11 @@ class MonitorResults:
 
     def is_set_aside(self, tag):
         return self.verdicts.bad_tags.map(lambda tags: tag in tags)
+
+
+def observed_rows(rows, plant, furnace):
+    """Return a table as a producer sends it, with a message for each row."""
+    return list(unstack(observations(rows, plant, furnace)))
 
 
 def run_monitor(file, rows, plant=None, first=(), targets=NO_TARGETS):

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 
 from fastapi.testclient import TestClient
 
-from support import DAY, MINUTE, START
+from support import DAY, MINUTE, START, observed_rows
 from tuyere.api.app import create_app
 from tuyere.bootstrap import kinds
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.ingest import consumers
-from tuyere.messages.recording import observations
 from tuyere.messages.schemas import ticks
 from tuyere.plant.config import Plant
 from tuyere.plant.roles import Role
@@ -86,7 +85,7 @@ class Campaign(ExitStack):
             if ANALYSED & record.values.keys()
         ]
         seen = [
-            each.model_copy(update={"backfill": backfill}) for each in (*analyses, *observations(rows, Plant(), "bf1"))
+            each.model_copy(update={"backfill": backfill}) for each in (*analyses, *observed_rows(rows, Plant(), "bf1"))
         ]
         publish(self.log, [*seen, *([] if backfill else ticks("bf1", self.clock))])
         for runner in self.runners:

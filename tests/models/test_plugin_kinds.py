@@ -8,10 +8,9 @@ from datetime import timedelta
 import pytest
 
 from models.rig import Campaign
-from support import DAY, HOUR, MINUTE, START, alter_tag
+from support import DAY, HOUR, MINUTE, START, alter_tag, observed_rows
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.cli.model_text import health_lines
-from tuyere.messages.recording import observations
 from tuyere.messages.results import OutputValue, Takeover
 from tuyere.messages.schemas import Record, ticks
 from tuyere.models.kind import ModelSource, Output, TrainingData
@@ -203,7 +202,7 @@ def test_results_do_not_depend_on_batching_or_restarts_and_skip_a_stoppage(examp
     service = example_kind.service(ModelSource({"bf1": model}, None, None))
     messages = [
         message
-        for readings in observations(rows[START + DAY :], Plant(), "bf1")
+        for readings in observed_rows(rows[START + DAY :], Plant(), "bf1")
         for message in (readings, *ticks("bf1", readings.time))
     ]
     expected = service.step(SimpleState(), messages)[1]
@@ -245,7 +244,7 @@ def test_an_analysis_holds_until_it_is_too_old_and_a_new_model_starts_with_an_em
     state = SimpleState()
 
     def run(start_h, end_h, *records):
-        readings = observations(rows[start_h:end_h], Plant(), "bf1")
+        readings = observed_rows(rows[start_h:end_h], Plant(), "bf1")
         return service.step(state, [*records, *readings, *ticks("bf1", START + end_h * HOUR)])[1]
 
     analysis = Record(type="lab", furnace="bf1", time=START + 90 * MINUTE, values={"hot_metal_si": 0.5})

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import HOUR, MINUTE, START, register_furnace, rows_of
+from support import HOUR, MINUTE, START, observed_rows, register_furnace, rows_of
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.messages.recording import observations
 from tuyere.messages.results import Forecast, HourStatus
 from tuyere.messages.schemas import Record, ticks
 from tuyere.plant.config import Plant
@@ -17,7 +16,7 @@ from tuyere.storage.schema import results as result_tables
 
 
 def readings(start, end):
-    return list(observations(Simulator(3).readings(start, end, 5 * MINUTE), Plant(), "a"))
+    return list(observed_rows(Simulator(3).readings(start, end, 5 * MINUTE), Plant(), "a"))
 
 
 def sulphur(share, sampled, known):

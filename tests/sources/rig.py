@@ -11,6 +11,7 @@ from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
 from tuyere.ingest.sources.publisher import Publisher
+from tuyere.messages.blocks import unstack
 from tuyere.messages.codec import decode
 from tuyere.plant.config import Plant
 from tuyere.storage import sources
@@ -78,7 +79,7 @@ class Rig(Publisher):
 
     def append(self, entries):
         self.stores.log.append(entries)
-        self.sent.extend(decode(entry.payload).message for entry in entries)
+        self.sent.extend(unstack(decode(entry.payload).message for entry in entries))
 
     def send_and_wait(self, messages, timeout_s):
         self.send(messages)

@@ -9,6 +9,7 @@ import xlsxwriter
 from sources.rig import at
 from support import DAY, START
 from tuyere import tables
+from tuyere.messages.blocks import unstack
 
 HEAD = "time,blast_pressure,coke_charged\n"
 LINES = [f"2024-03-01 00:00:0{n},{380 + n},{20 + n}\n" for n in range(6)]
@@ -179,5 +180,5 @@ def test_a_backfill_of_the_folder_goes_past_a_file_that_is_no_table(folder, watc
     (folder / "readme.txt").write_text("Drop the shift reports here.\n")
     (folder / "shift.csv").write_text(HEAD + "".join(LINES))
     batches = [batch for _, batch in watched().source.history(START - DAY, START + DAY)]
-    assert sum(len(batch.messages) for batch in batches) == 12
+    assert sum(len(list(unstack(batch.messages))) for batch in batches) == 12
     assert "readme.txt" in batches[0].notes[0]

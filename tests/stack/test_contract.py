@@ -12,11 +12,10 @@ import jsonschema
 import pytest
 
 from servers.deployment import Deployment
-from support import DAY, HOUR, ROOT, SECOND, START, assert_stored_as_printed, eventually, fetch, rows_of
+from support import DAY, HOUR, ROOT, SECOND, START, assert_stored_as_printed, eventually, fetch, observed_rows, rows_of
 from tuyere.bootstrap import kinds, servers
 from tuyere.ingest import consumers
 from tuyere.messages.codec import decode, encode
-from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings, Topic
 from tuyere.plant.config import Plant
@@ -97,9 +96,9 @@ def test_a_file_through_kafka_gives_what_score_prints_also_by_way_of_java(
         tuyere("models", "activate", files / f"{model}.model", "--furnace", "BF1")
 
     # Java sends the first part, with no ticks, and no service runs until all of it is there.
-    first = [*to_message_batches(eventful_day[: START + 9 * HOUR], Plant(), "bf1")]
+    first = observed_rows(eventful_day[: START + 9 * HOUR], Plant(), "bf1")
     for topic in Topic.RECORDS, Topic.READINGS:
-        sent = [message for batch in first for message in batch if message.topic is topic and message.type != "tick"]
+        sent = [message for message in first if message.topic is topic]
         kafka.java_producer(f"{plant_env['TUYERE_KAFKA_PREFIX']}.{topic}", [f"bf1\t{encode(m).decode()}" for m in sent])
     catch_up(monitor)
     eventful_day[START + 9 * HOUR + SECOND :].to_csv("rest.csv")

@@ -22,6 +22,7 @@ from support import (
     WATCHED_TAGS,
     eventually,
     fetch,
+    observed_rows,
     register_furnace,
     rows_of,
     series_buckets,
@@ -31,7 +32,6 @@ from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.messages.codec import encode
-from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings, Record, Topic, ticks
 from tuyere.plant.config import Furnace, Plant
 from tuyere.runtime.retries import retry_on_outage
@@ -56,7 +56,7 @@ def split_day(day, count, rng):
         part = late
         late = []
         for furnace in REPLAYED:
-            for message in observations(rows, Plant(), furnace):
+            for message in observed_rows(rows, Plant(), furnace):
                 is_late = last < len(day) and rng.random() < (0.2 if message.type == "lab" else 0.01)
                 (late if is_late else part).append(message)
         yield part, [tick for furnace in REPLAYED for tick in ticks(furnace, rows.index[-1])]
@@ -82,7 +82,7 @@ def live_producer(kafka, topic):
     rows = Simulator(4).readings(clock, clock + HOUR, SECOND)[WATCHED_TAGS]
 
     def send():
-        for message in observations(rows, Plant(), "live"):
+        for message in observed_rows(rows, Plant(), "live"):
             if stop.wait((message.time - datetime.now(UTC)).total_seconds()):
                 return
             producer.produce(topic, encode(message), "live")

@@ -10,13 +10,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from support import DAY, HOUR, MINUTE, START
+from support import DAY, HOUR, MINUTE, START, observed_rows
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.codec import decode, encode
-from tuyere.messages.recording import observations
 from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, expand_verdicts
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
@@ -49,7 +48,7 @@ def short_silences(monkeypatch):
 
 @pytest.fixture(scope="module")
 def day(eventful_day):
-    return list(observations(eventful_day, Plant(), "a"))
+    return list(observed_rows(eventful_day, Plant(), "a"))
 
 
 @pytest.fixture(scope="module")

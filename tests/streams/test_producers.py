@@ -5,8 +5,8 @@ from pydantic_core import to_json
 
 from support import DAY, SECOND, START
 from tuyere.ingest.archiver import Archiver, ArchiverState
+from tuyere.messages.blocks import Block, unstack
 from tuyere.messages.codec import decode
-from tuyere.messages.schemas import Readings
 
 BLAST = {"wind": 5000, "co": None}
 GAS = {"wind": None, "co": 22}
@@ -21,7 +21,7 @@ def archived(*rows):
         message = decode(to_json({"type": "readings", "furnace": "a", "time": time, "values": values})).message
         archiver = Archiver(wanted=lambda *_: set())
         state, results = archiver.step(ArchiverState.model_validate_json(state.model_dump_json()), [message])
-        [row] = (result for result in results if isinstance(result, Readings))
+        [row] = unstack(result for result in results if isinstance(result, Block))
         kept = {tag: value for tag, value in stored.get(time, {}).items() if tag not in row.withdrawn}
         stored[time] = kept | row.values
     return stored[max(stored)]

@@ -8,13 +8,24 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import event
 
-from support import DAY, HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor, series_buckets
+from support import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    START,
+    eventually,
+    observed_rows,
+    register_furnace,
+    rows_of,
+    run_monitor,
+    series_buckets,
+)
 from tuyere.bootstrap import kinds
 from tuyere.detection.model import open_monitor
 from tuyere.errors import OutageError
 from tuyere.ingest import consumers
 from tuyere.messages.codec import encode
-from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings, Record, Topic, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorStep
@@ -60,7 +71,7 @@ def parts(hours):
     """The hours around the hang, as three stretches that each end with ticks."""
     stretches = hours[: START + 230 * MINUTE], hours[START + 230 * MINUTE + SECOND : START + 5 * HOUR]
     stretches += (hours[START + 5 * HOUR + SECOND :],)
-    return [[*observations(rows, Plant(), "a"), *ticks("a", rows.index[-1])] for rows in stretches]
+    return [[*observed_rows(rows, Plant(), "a"), *ticks("a", rows.index[-1])] for rows in stretches]
 
 
 @pytest.fixture

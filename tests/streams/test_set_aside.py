@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import select, update
 
-from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, run_monitor
+from support import HOUR, MINUTE, SECOND, START, eventually, observed_rows, register_furnace, rows_of, run_monitor
 from tuyere.bootstrap import kinds
 from tuyere.durations import to_microseconds
-from tuyere.messages.recording import observations
 from tuyere.messages.results import Verdicts
 from tuyere.messages.schemas import Readings, ticks
 from tuyere.models.modelfile import ModelFile
@@ -41,7 +40,7 @@ def send(stores, hours):
         nonlocal sent_to
         rows = hours[sent_to + SECOND : until]
         for furnace in "a", "b":
-            publish(stores.log, [*observations(rows, Plant(), furnace), *ticks(furnace, until)])
+            publish(stores.log, [*observed_rows(rows, Plant(), furnace), *ticks(furnace, until)])
         sent_to = until
 
     return send
@@ -149,7 +148,7 @@ def test_the_others_go_on_and_after_a_fix_no_result_is_lost_or_repeated(
     assert key == ("monitor", "a")
     assert entry.reason.startswith(reason)
     assert entry.since > began
-    assert entry.messages == len(list(observations(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 4
+    assert entry.messages == len(list(observed_rows(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 4
     assert furnace_rows(plant, verdicts)[-1]["time"] == BREAKS_AT
     assert_same_as_offline(plant, "b", other_file, hours)
 
@@ -219,7 +218,7 @@ def test_a_damaged_state_is_discarded_on_request_and_nothing_is_scored_twice(pla
     with plant.database.begin() as connection:
         connection.execute(update(step_states).filter_by(furnace="a").values(state=b"damaged"))
     runner = kinds.build_runner("monitor", plant.log, plant.database)
-    publish(plant.log, list(observations(hours[:BREAKS_AT], Plant(), "a")))  # a producer sends these again
+    publish(plant.log, list(observed_rows(hours[:BREAKS_AT], Plant(), "a")))  # a producer sends these again
     send(START + 6 * HOUR)
     catch_up(plant, runner)
     assert tuyere("set-aside", "list", "--data-dir", "data").out.splitlines()[-1].startswith("a,monitor,20")
@@ -266,7 +265,7 @@ def test_the_oldest_kept_messages_make_room_and_are_counted_as_lost(plant, send,
         assert 0 < sum(map(len, connection.scalars(select(kept_messages.c.payload)))) <= 20_000
     lost = sum(loss["messages"] for loss in rows_of(plant.database, losses))
     assert lost
-    assert lost + entry.messages == len(list(observations(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 22
+    assert lost + entry.messages == len(list(observed_rows(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 22
     catch_up(plant)
     assert furnace_rows(plant, verdicts)[-1]["statistic"]
 

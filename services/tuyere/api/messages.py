@@ -19,6 +19,7 @@ from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import access
 from tuyere.errors import InputError
+from tuyere.messages.blocks import Block
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, Observation, Readings, Record, Tick, Topic
@@ -144,6 +145,8 @@ def _decode_all(
     for index, payload in enumerate(payloads):
         try:
             message, problem = decode(payload)
+            if isinstance(message, Block):
+                raise InputError("only JSON can be posted")
             require_usable(message, known, now)
             if isinstance(message, Tick) and message.live:
                 raise InputError("only Tuyere's own ticks are live")

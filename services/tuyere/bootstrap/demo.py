@@ -16,8 +16,9 @@ from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.servers import open_database, open_log
 from tuyere.durations import DAY, HOUR, SECOND
 from tuyere.errors import InputError
+from tuyere.messages.blocks import Message, as_backfill
 from tuyere.messages.recording import observations
-from tuyere.messages.schemas import Message, ticks
+from tuyere.messages.schemas import ticks
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Plant
 from tuyere.runtime.console import print_note, progress_bar
@@ -129,7 +130,7 @@ def _backfill(send: Send, until: datetime) -> None:
     start = until - BACKFILLED
     readings = observations(simulator.readings(start, until, 3 * MONITOR_STEP), Plant(), FURNACE.id)
     records = simulator.records(FURNACE.id, start, until)
-    send([message.model_copy(update={"backfill": True}) for message in (*records, *readings)])
+    send([*map(as_backfill, records), *map(as_backfill, readings)])
 
 
 def _run_to_now(

@@ -8,11 +8,11 @@ from tuyere import settings
 from tuyere.bootstrap import kinds
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.ingest.consumers import IngestConsumer, archiver
-from tuyere.messages.schemas import Message
+from tuyere.messages.blocks import Message
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.runtime.supervisor import Worker
 from tuyere.storage.maintenance import SETTLE_TIME, Maintenance
-from tuyere.streams.log import to_entry
+from tuyere.streams.log import to_entries
 from tuyere.streams.runner import POLL_WAIT_S
 from tuyere.streams.watermarks import WatermarkGenerator
 
@@ -32,7 +32,7 @@ class Pipeline(Worker):
 
     def feed(self, messages: Sequence[Message]) -> None:
         """Publish all the messages or none, and return once every consumer has processed them."""
-        retry_on_outage(lambda: self._log.append(list(map(to_entry, messages))))
+        retry_on_outage(lambda: self._log.append(to_entries(messages)))
         self.catch_up()
 
     def catch_up(self) -> None:

@@ -1,15 +1,21 @@
 """The step that passes every reading, late or not, to the series store."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import pairwise
 
+import numpy as np
 from pydantic import BaseModel, Field
 
+from tuyere.durations import DAY, from_microseconds
 from tuyere.ingest.tag_registry import TagRegistry, WantedTags
+from tuyere.messages.blocks import Block, Message, RowRun, stack
 from tuyere.messages.results import Result
-from tuyere.messages.schemas import Message, Readings
+from tuyere.messages.schemas import Readings
 from tuyere.streams.state import TagSet
+
+_DAY_US = DAY // timedelta.resolution
 
 
 class ProducerTracker(BaseModel):
@@ -23,34 +29,51 @@ class ProducerTracker(BaseModel):
     number_of: dict[str, int] = {}  # by tag, the same for all the tags of one producer
     filled_in: TagSet = set()  # the tags that some other producer sends as null
 
-    def drop_placeholders(self, row: Readings) -> Readings:
-        """Remove other producers' tags from the row's `withdrawn`. Rows must come in the log's order."""
-        if row.backfill:
-            return row
-        if row.time.date() > self.day:
-            self.day = row.time.date()
-            self.number_of.clear()
-            self.filled_in.clear()
-        if row.values:
-            own = self._learn(row)
-            foreign = {tag for tag in row.withdrawn if self.number_of.get(tag, own) != own}
-            self.filled_in.update(foreign)
-        else:
-            # A producer that has lost all its own values still fills in the others.
-            named = {self.number_of[tag] for tag in row.withdrawn if tag in self.number_of}
-            foreign = self.filled_in.intersection(row.withdrawn) if len(named) > 1 else set()
-        if not foreign:
-            return row
-        return row.model_copy(update={"withdrawn": [tag for tag in row.withdrawn if tag not in foreign]})
+    def drop_placeholders(self, block: Block) -> Block:
+        """Return the block without the nulls of other producers' tags. Blocks must come in the log's order."""
+        if block.backfill:
+            return block
+        cleaned = block
+        for day, start, part in _split_days(block):
+            if day > self.day:
+                self.day = day
+                self.number_of.clear()
+                self.filled_in.clear()
+            for run in part.runs():
+                if foreign := self._foreign_tags(run):
+                    if cleaned is block:
+                        cleaned = replace(block, values=block.values.copy())
+                    cleaned.values[start:][run.rows, [tag in foreign for tag in block.tags]] = np.nan
+        return cleaned
 
-    def _learn(self, row: Readings) -> int:
-        """Give the row's tags one number, together with all that share a number with any of them."""
-        numbers = set(map(self.number_of.get, row.values))
+    def _foreign_tags(self, run: RowRun) -> set[str]:
+        """Learn from some rows, and return which of their withdrawn tags belong to other producers."""
+        if not run.tags:
+            # A producer that has lost all its own values still fills in the others.
+            named = {self.number_of[tag] for tag in run.withdrawn if tag in self.number_of}
+            return self.filled_in.intersection(run.withdrawn) if len(named) > 1 else set()
+        own = self._learn(run.tags)
+        foreign = {tag for tag in run.withdrawn if self.number_of.get(tag, own) != own}
+        self.filled_in.update(foreign)
+        return foreign
+
+    def _learn(self, tags: Sequence[str]) -> int:
+        """Give the tags one number, together with all that share a number with any of them."""
+        numbers = set(map(self.number_of.get, tags))
         own = min((number for number in numbers if number is not None), default=len(self.number_of))
         if numbers != {own}:
             joined = [tag for tag, number in self.number_of.items() if number in numbers]
-            self.number_of |= dict.fromkeys([*joined, *row.values], own)
+            self.number_of |= dict.fromkeys([*joined, *sorted(tags)], own)
         return own
+
+
+def _split_days(block: Block) -> Iterator[tuple[date, int, Block]]:
+    """Split a block wherever the date changes. Yield each part with its date and the number of its first row."""
+    days = block.times // _DAY_US
+    changes = np.flatnonzero(days[1:] != days[:-1]) + 1 if len(block) > 1 else days[:0]
+    for start, stop in pairwise([0, *changes.tolist(), len(block)]):
+        part = block if stop - start == len(block) else block.take(slice(start, stop))
+        yield from_microseconds(int(block.times[start])).date(), start, part
 
 
 class ArchiverState(TagRegistry):
@@ -66,15 +89,16 @@ class Archiver:
     wanted: WantedTags
 
     def step(self, state: ArchiverState, messages: Sequence[Message]) -> tuple[ArchiverState, list[Result]]:
-        results = state.apply_limit([message for message in messages if isinstance(message, Readings)], self.wanted)
+        blocks = list[Block](stack(message for message in messages if isinstance(message, Readings | Block)))
+        results = state.apply_limit(blocks, self.wanted)
         for index, result in enumerate(results):
-            if isinstance(result, Readings):
+            if isinstance(result, Block):
                 results[index] = state.producers.drop_placeholders(_drop_unknown_nulls(result, state))
         return state, results
 
 
-def _drop_unknown_nulls(row: Readings, state: TagRegistry) -> Readings:
+def _drop_unknown_nulls(block: Block, state: TagRegistry) -> Block:
     """A tag that never had a value has none to withdraw, and must not get past the limit on tags that way."""
-    if state.tags.issuperset(row.withdrawn):
-        return row
-    return row.model_copy(update={"withdrawn": [tag for tag in row.withdrawn if tag in state.tags]})
+    if state.tags.issuperset(block.tags):
+        return block
+    return block.select(np.array([tag in state.tags for tag in block.tags]))

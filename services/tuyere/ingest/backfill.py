@@ -17,7 +17,8 @@ from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.folder import history_batches
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.ingest.sources.source import SourceBatch, SourceError
-from tuyere.messages.schemas import EARLIEST, LATEST, Observation
+from tuyere.messages.blocks import Block, as_backfill, count_values, stack
+from tuyere.messages.schemas import EARLIEST, LATEST, Observation, Record
 from tuyere.plant.config import Plant
 from tuyere.plant.read_options import ReadOptions
 from tuyere.runtime.console import print_note, progress_bar
@@ -60,7 +61,7 @@ class Backfill:
     plant: Plant
     period: BackfillPeriod
     database: Engine
-    send: Callable[[Sequence[Observation]], None]
+    send: Callable[[Sequence[Observation | Block]], None]
     may_add_furnaces: bool
 
     def load_sources(self, names: Sequence[str]) -> None:
@@ -129,8 +130,9 @@ class Backfill:
                         printed_notes.add(note)
                         print_note(f"{name}: {note}")
                 if batch.messages:
-                    self.send([message.model_copy(update={"backfill": True}) for message in batch.messages])
-                    values += sum(len(message.values) for message in batch.messages)
+                    messages = sorted(batch.messages, key=lambda message: not isinstance(message, Record))
+                    self.send([as_backfill(message) for message in stack(messages)])
+                    values += sum(map(count_values, messages))
                     retry_on_outage(partial(self._save_position, owner, time.timestamp()))
                 progress(max(0, (time - first) / (last - first)) if last > first else 1)
             progress(1)
@@ -143,7 +145,7 @@ class Backfill:
             sources.move_cursor(connection, owner, {"reached": reached})
 
 
-def send_and_wait(publisher: Publisher, messages: Sequence[Observation]) -> None:
+def send_and_wait(publisher: Publisher, messages: Sequence[Observation | Block]) -> None:
     """Send to services that run in another process, and wait until the archive has the readings."""
     if not retry_on_outage(partial(publisher.send_and_wait, messages, OUTAGE_TIMEOUT_S / 2)):
         raise InputError("the archive is not taking readings; check `ingest` and InfluxDB, and run the command again")

@@ -1,17 +1,19 @@
 """The step that stores every record, and tracks how far each furnace's data has come."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
 from pydantic import BaseModel, Field
 
+from tuyere.durations import from_microseconds
 from tuyere.ingest.tag_registry import TagRegistry, WantedTags
+from tuyere.messages.blocks import Block, Message, stack
 from tuyere.messages.results import FeedStatus, Result
-from tuyere.messages.schemas import Message, Readings, Record, Tick
-from tuyere.plant.blast import is_dead_link
+from tuyere.messages.schemas import Readings, Record, Tick
 
 _TIMES_KEPT = 16
 
@@ -31,12 +33,8 @@ class RecordWriter:
 
     def step(self, state: RecordWriterState, messages: Sequence[Message]) -> tuple[RecordWriterState, list[Result]]:
         tick_times = [message.time for message in messages if isinstance(message, Tick)]
-        # A dead link's zeros are archived as they came, but must not make the furnace look fresh.
-        live = [
-            message.time
-            for message in messages
-            if isinstance(message, Readings) and message.values and not is_dead_link(message.values)
-        ]
+        blocks: Iterable[Block] = stack(message for message in messages if isinstance(message, Readings | Block))
+        live = [time for block in blocks for time in _first_and_latest_times(block)]
         state.clock = max(filter(None, [state.clock, *tick_times]), default=None)
         state.first_reading_at = min(filter(None, [state.first_reading_at, *live]), default=None)
         latest = sorted({*state.latest_reading_times, *live})[-_TIMES_KEPT:]
@@ -51,3 +49,10 @@ class RecordWriter:
         )
         records = [message for message in messages if isinstance(message, Record)]
         return state, [*state.vocabulary.apply_limit(records, self.wanted), feed]
+
+
+def _first_and_latest_times(block: Block) -> list[datetime]:
+    # A dead link's zeros are archived as they came, but must not make the furnace look fresh.
+    is_live = np.isfinite(block.values).any(axis=1) & ~block.dead_link_rows()
+    times = sorted(set(block.times[is_live].tolist()))
+    return [from_microseconds(time) for time in {*times[:1], *times[-_TIMES_KEPT:]}]

@@ -1,12 +1,14 @@
 """The tags that a furnace has sent on one topic, and the limit on their number."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from functools import cache
 
 from pydantic import BaseModel
 
+from tuyere.messages.blocks import Block, tags_with_values
 from tuyere.messages.codec import encode
 from tuyere.messages.results import Reject, Result, SeenTags
-from tuyere.messages.schemas import Observation
+from tuyere.messages.schemas import Observation, Readings, Record
 from tuyere.plant import tag_limit
 from tuyere.plant.tags import known_tag
 from tuyere.streams.state import TagSet
@@ -18,24 +20,39 @@ WantedTags = Callable[[str, str], Set[str]]
 class TagRegistry(BaseModel):
     tags: TagSet = set()
 
-    def apply_limit(self, messages: Sequence[Observation], wanted: WantedTags) -> list[Result]:
+    def apply_limit(self, messages: Sequence[Block | Record], wanted: WantedTags) -> list[Result]:
         """Return what to store: the messages without any tags beyond the limit, and the tag list if it has grown."""
         results: list[Result] = []
         count_before = len(self.tags)
-        wanted_tags: Set[str] | None = None
+        wanted = cache(wanted)
         for message in messages:
-            if not self.tags.issuperset(message.values):
-                room = max(0, tag_limit.MAX_TAGS_KEPT - len(self.tags))
-                self.tags.update(sorted(message.values.keys() - self.tags)[:room])
-                if beyond := message.values.keys() - self.tags:
-                    wanted_tags = wanted(message.furnace, message.topic) if wanted_tags is None else wanted_tags
-                    self.tags.update(tag for tag in beyond if tag in wanted_tags or known_tag(tag))
-                if excess := beyond - self.tags:
-                    reason = tag_limit.too_many_tags_message(message.furnace, excess)
-                    results.append(Reject(message.topic, reason, encode(message)))
-                    kept = {tag: value for tag, value in message.values.items() if tag in self.tags}
-                    message = message.model_copy(update={"values": kept})
-            results.append(message)
+            if self._admit_all(message):
+                results.append(message)
+            else:
+                for row in message.to_readings() if isinstance(message, Block) else [message]:
+                    results += self._admit_some(row, wanted)
         if len(self.tags) > count_before:
             results.append(SeenTags(messages[0].furnace, messages[0].topic, sorted(self.tags)))
         return results
+
+    def _admit_all(self, message: Block | Record) -> bool:
+        """Add the message's tags if there is room for all of them, and return whether there was."""
+        if self.tags.issuperset(message.tags if isinstance(message, Block) else message.values):
+            return True
+        new = tags_with_values(message) - self.tags
+        if new and len(self.tags) + len(new) > tag_limit.MAX_TAGS_KEPT:
+            return False
+        self.tags.update(new)
+        return True
+
+    def _admit_some(self, message: Observation, wanted: WantedTags) -> Iterator[Result]:
+        """Yield a reject if any tags are beyond the limit, and then the message without them."""
+        room = max(0, tag_limit.MAX_TAGS_KEPT - len(self.tags))
+        self.tags.update(sorted(message.values.keys() - self.tags)[:room])
+        beyond = message.values.keys() - self.tags
+        self.tags.update(tag for tag in beyond if tag in wanted(message.furnace, message.topic) or known_tag(tag))
+        if excess := beyond - self.tags:
+            yield Reject(message.topic, tag_limit.too_many_tags_message(message.furnace, excess), encode(message))
+            kept = {tag: value for tag, value in message.values.items() if tag in self.tags}
+            message = message.model_copy(update={"values": kept})
+        yield Block.from_readings(message) if isinstance(message, Readings) else message

@@ -12,8 +12,9 @@ from tuyere.detection.interface import MonitorModel
 from tuyere.detection.memory import Memory
 from tuyere.detection.shadow_model import ShadowModel
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
+from tuyere.messages.blocks import Message
 from tuyere.messages.results import Result, Takeover, Verdicts
-from tuyere.messages.schemas import LATEST, Message
+from tuyere.messages.schemas import LATEST
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Window
 

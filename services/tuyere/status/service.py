@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from tuyere.messages.blocks import Message
 from tuyere.messages.results import Result
-from tuyere.messages.schemas import Message
 from tuyere.scoring.hourly import AlignmentState
 from tuyere.scoring.index_history import IndexHistory, LoadStatusModel
 from tuyere.scoring.model import StatusModel

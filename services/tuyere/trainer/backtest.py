@@ -6,9 +6,10 @@ from typing import Any
 
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND
 from tuyere.errors import InputError, one_line
+from tuyere.messages.blocks import Message
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Result
-from tuyere.messages.schemas import EARLIEST, Message
+from tuyere.messages.schemas import EARLIEST
 from tuyere.models.kind import Backtest, ModelKind, ModelSource
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.modelfile import ModelFile

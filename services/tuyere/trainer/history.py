@@ -11,9 +11,10 @@ import pandas as pd
 from sqlalchemy import Connection, Engine, select
 
 from tuyere.durations import DAY, HOUR, SECOND, step_end, step_start
+from tuyere.messages.blocks import Message
 from tuyere.messages.charges import distinct_charges
 from tuyere.messages.recording import BATCH_ROWS, filled_rows
-from tuyere.messages.schemas import EARLIEST, Message, Readings, Record, Topic, ticks
+from tuyere.messages.schemas import EARLIEST, Readings, Record, Topic, ticks
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.plant.config import Plant, TagSettings
 from tuyere.plant.tag_types import Kind

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import compress
-from typing import Any, ClassVar, Self, TypeVar
+from itertools import compress, pairwise
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.durations import from_microseconds, to_microseconds
-from tuyere.messages.schemas import Readings, Topic
+from tuyere.messages.schemas import Readings, Record, Tick, Topic
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.blast import DEAD_LINK_ZEROS, SHUT_OFF_TAGS
 
@@ -21,6 +21,14 @@ _MAX_CELLS_PER_VALUE = 8
 _SMALL_BLOCK_CELLS = 1000
 
 _Other = TypeVar("_Other")
+
+
+class RowRun(NamedTuple):
+    """Rows of a block that follow each other, have values of the same `tags`, and withdraw the same others."""
+
+    rows: slice
+    tags: Sequence[str]
+    withdrawn: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,6 +62,25 @@ class Block:
         """Return some rows, chosen by a slice, a mask or their numbers."""
         return replace(self, times=self.times[rows], values=self.values[rows])
 
+    def select(self, columns: NDArray[np.bool_]) -> Self:
+        """Return the columns that a mask marks."""
+        if columns.all():
+            return self
+        return replace(self, tags=tuple(compress(self.tags, columns.tolist())), values=self.values[:, columns])
+
+    def runs(self) -> Iterator[RowRun]:
+        """Yield all rows in runs. Work that depends only on a row's tags is then done once for each run."""
+        has_value = np.isfinite(self.values)
+        if has_value.all():
+            yield RowRun(slice(0, len(self)), self.tags, ())
+            return
+        is_withdrawn = self.values == WITHDRAWN
+        differs = (has_value[1:] != has_value[:-1]) | (is_withdrawn[1:] != is_withdrawn[:-1])
+        changes = np.flatnonzero(differs.any(axis=1)) + 1
+        for start, stop in pairwise([0, *changes.tolist(), len(self)]):
+            tags = list(compress(self.tags, has_value[start].tolist()))
+            yield RowRun(slice(start, stop), tags, list(compress(self.tags, is_withdrawn[start].tolist())))
+
     def dead_link_rows(self) -> NDArray[np.bool_]:
         """Mark the rows that are what a failed link leaves: every tag at zero."""
         is_zero = self.values == 0
@@ -76,6 +103,39 @@ class Block:
                 backfill=self.backfill,
                 valid_until=self.valid_until,
             )
+
+
+Message = Readings | Block | Record | Tick
+
+
+def unstack(messages: Iterable[Block | _Other]) -> Iterator[Readings | _Other]:
+    """Yield the messages in their order, with each row of a block as a message of its own."""
+    for message in messages:
+        if isinstance(message, Block):
+            yield from message.to_readings()
+        else:
+            yield message
+
+
+def as_backfill(message: Readings | Block | Record) -> Readings | Block | Record:
+    if isinstance(message, Block):
+        return replace(message, backfill=True)
+    return message.model_copy(update={"backfill": True})
+
+
+def count_values(message: Readings | Block | Record) -> int:
+    return int(np.isfinite(message.values).sum()) if isinstance(message, Block) else len(message.values)
+
+
+def tags_with_values(message: Readings | Block | Record) -> set[str]:
+    if isinstance(message, Block):
+        has_value = np.asarray(np.isfinite(message.values).any(axis=0))
+        return set(compress(message.tags, has_value.tolist()))
+    return set(message.values)
+
+
+def newest_time(message: Message) -> datetime:
+    return from_microseconds(int(message.times.max())) if isinstance(message, Block) else message.time
 
 
 def stack(messages: Iterable[Readings | Block | _Other]) -> Iterator[Block | _Other]:

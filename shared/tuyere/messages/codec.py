@@ -8,13 +8,15 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from tuyere.errors import InputError, first_problem, listing
-from tuyere.messages.schemas import VERSION, Message
+from tuyere.messages.block_codec import PREFIX, decode_block, encode_block
+from tuyere.messages.blocks import Block, Message
+from tuyere.messages.schemas import VERSION, JsonMessage
 from tuyere.plant.ids import MAX_TAG_LENGTH, MAX_TAGS
 
 MAX_MESSAGE_BYTES = 1_000_000
 _LONGEST_REASON = 500
 
-_MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
+_MESSAGE: TypeAdapter[JsonMessage] = TypeAdapter(JsonMessage)
 
 
 class Decoded(NamedTuple):
@@ -25,7 +27,7 @@ class Decoded(NamedTuple):
 
 
 def encode(message: Message) -> bytes:
-    return _MESSAGE.dump_json(message)
+    return encode_block(message) if isinstance(message, Block) else _MESSAGE.dump_json(message)
 
 
 def decode(payload: bytes) -> Decoded:
@@ -36,6 +38,8 @@ def decode(payload: bytes) -> Decoded:
     """
     if len(payload) > MAX_MESSAGE_BYTES:
         raise InputError(f"{len(payload):,} bytes is over the limit of {MAX_MESSAGE_BYTES:,}; split the message")
+    if payload.startswith(PREFIX):
+        return Decoded(decode_block(payload))
     if b"null" in payload or b"NaN" in payload:
         # A dead sensor is null in every message, and finding that out through a validation error is slow.
         with suppress(ValueError, KeyError, TypeError, AttributeError):

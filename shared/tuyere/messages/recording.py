@@ -7,9 +7,11 @@ from itertools import chain, pairwise
 from typing import Literal
 from zlib import crc32
 
+import numpy as np
 import pandas as pd
 
-from tuyere.messages.schemas import MAX_ID_LENGTH, Message, Readings, Record, ticks
+from tuyere.messages.blocks import Block, Message
+from tuyere.messages.schemas import MAX_ID_LENGTH, Record, ticks
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Kind, Tag
@@ -42,8 +44,8 @@ def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
         start = stop
 
 
-def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Readings | Record]:
-    """Yield the records in some rows, and then the readings. A record is known from the time of its row."""
+def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Block | Record]:
+    """Yield the records in some rows, and then a block of the readings. A record is known from its row's time."""
     tags = {name: plant.tag(name) for name in rows.columns}
     readings = [name for name, tag in tags.items() if tag.kind is Kind.READING]
     counts: Counter[tuple[datetime, str]] = Counter()
@@ -51,8 +53,16 @@ def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Rea
         for name, value in values.items():
             yield make_record(furnace, time, str(counts[time, name]), tags[name], value, time)
             counts[time, name] += 1
-    for time, values in filled_rows(rows[readings]):
-        yield Readings(furnace=furnace, time=time, values=values)
+    yield from to_blocks(rows[readings], furnace)
+
+
+def to_blocks(rows: pd.DataFrame, furnace: str) -> Iterator[Block]:
+    """Yield the rows that have any value as one block, or nothing if none has."""
+    times = pd.DatetimeIndex(rows.index).as_unit("us").to_numpy("datetime64[us]").view(np.int64)
+    values = np.ascontiguousarray(rows.to_numpy(float))
+    is_filled = ~np.isnan(values).all(axis=1)
+    if is_filled.any():
+        yield Block(furnace, tuple(rows.columns), times[is_filled], values[is_filled])
 
 
 def make_record(

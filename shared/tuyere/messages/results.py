@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
-from tuyere.messages.schemas import Readings, Record
+from tuyere.messages.blocks import Block
+from tuyere.messages.schemas import Record
 from tuyere.messages.verdicts import Verdict as Verdict
 from tuyere.messages.verdicts import Verdicts as Verdicts
 from tuyere.plant.conditions import ConditionName
@@ -295,7 +296,7 @@ class Loss:
 
 
 MonitorResult = Verdicts | Alarm | Caution | SensorNotice | Residuals
-IngestResult = Readings | Record | FeedStatus | Arrivals | SeenTags | Reject
+IngestResult = Block | Record | FeedStatus | Arrivals | SeenTags | Reject
 Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | Loss
 
 

@@ -120,7 +120,7 @@ class Tick(_Message):
 
 
 Observation = Readings | Record
-Message = Annotated[Readings | Record | Tick, Field(discriminator="type")]
+JsonMessage = Annotated[Readings | Record | Tick, Field(discriminator="type")]
 
 
 def ticks(furnace: str, time: datetime, *, final: bool = False, live: bool = False) -> list[Tick]:

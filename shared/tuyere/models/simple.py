@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from tuyere.durations import SECOND
 from tuyere.errors import InputError, first_problem, listing
+from tuyere.messages.blocks import Message
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import OutputValue, Result, Takeover, round_significant
-from tuyere.messages.schemas import Message
 from tuyere.models.kind import ModelKind, ModelSource, TrainingData
 from tuyere.models.modelfile import Array, FittedModel, Manifest, ModelFile
 from tuyere.plant.blast import GAUGE_TAGS, BlastGauge

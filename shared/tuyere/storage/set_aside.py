@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from tuyere.messages.schemas import Message, Topic
+from tuyere.messages.blocks import Message, unstack
+from tuyere.messages.schemas import JsonMessage, Topic
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.consumers import RecoveryRequest, kept_messages, set_aside
 
@@ -19,7 +20,7 @@ _SHARE_DROPPED = 0.1
 _ROW_BYTES = 100
 _MESSAGES_IN_ROW = 500
 
-_MESSAGES: TypeAdapter[list[Message]] = TypeAdapter(list[Message])
+_MESSAGES: TypeAdapter[list[JsonMessage]] = TypeAdapter(list[JsonMessage])
 
 
 class SetAside(NamedTuple):
@@ -64,11 +65,10 @@ def keep_messages(connection: Connection, entry: SetAside, messages: Sequence[Me
     consumer, furnace, *_ = entry
     first = entry._replace(messages=0, size=0, request=None)
     upsert(connection, set_aside, [first._asdict()], keep=SetAside._fields)
-    rows = [
-        _pack_row(messages[start : start + _MESSAGES_IN_ROW]) for start in range(0, len(messages), _MESSAGES_IN_ROW)
-    ]
+    kept: list[JsonMessage] = list(unstack(messages))
+    rows = [_pack_row(kept[start : start + _MESSAGES_IN_ROW]) for start in range(0, len(kept), _MESSAGES_IN_ROW)]
     connection.execute(insert(kept_messages).values(consumer=consumer, furnace=furnace), rows)
-    _add_to_counts(connection, consumer, furnace, len(messages), sum(row["size"] for row in rows))
+    _add_to_counts(connection, consumer, furnace, len(kept), sum(row["size"] for row in rows))
 
     size = connection.execute(select(set_aside.c.size).filter_by(consumer=consumer, furnace=furnace)).scalar_one()
     if size <= MAX_KEPT_BYTES:
@@ -118,7 +118,7 @@ def release(connection: Connection, consumer: str, furnace: str) -> bool:
     return connection.execute(done).rowcount == 1
 
 
-def _pack_row(messages: Sequence[Message]) -> dict[str, Any]:
+def _pack_row(messages: Sequence[JsonMessage]) -> dict[str, Any]:
     payload = zlib.compress(_MESSAGES.dump_json(list(messages)), level=1)
     readings = sum(message.topic is Topic.READINGS for message in messages)
     size = len(payload) + _ROW_BYTES

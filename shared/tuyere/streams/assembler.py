@@ -9,8 +9,8 @@ from zlib import crc32
 
 from pydantic import Field
 
-from tuyere.messages.blocks import Block
-from tuyere.messages.schemas import EARLIEST, LATEST, Message, Observation, Readings, Record, Tick, Topic
+from tuyere.messages.blocks import Block, Message
+from tuyere.messages.schemas import EARLIEST, LATEST, Observation, Readings, Record, Tick, Topic
 from tuyere.streams.buffering import SOFT_LIMIT_VALUES, apply_shifts, buffered_size, forced_watermark, select_tags
 from tuyere.streams.windows import Window, WindowAggregator, WindowSpec
 
@@ -48,9 +48,7 @@ class WindowAssembler(WindowAggregator):
     recent_records: dict[str, dict[str, tuple[datetime, int]]] = Field({}, validation_alias="told_by_type")
     forgotten_by_type: dict[str, datetime] = {}
 
-    def advance(
-        self, messages: Iterable[Message | Block], spec: WindowSpec, on_late: OnLate | None = None
-    ) -> list[Window]:
+    def advance(self, messages: Iterable[Message], spec: WindowSpec, on_late: OnLate | None = None) -> list[Window]:
         """Add messages, and return the windows that they close."""
         for message in messages:
             if isinstance(message, Tick):

@@ -1,14 +1,18 @@
 """The interface of the message log, which Kafka and SQLite implement."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple, Protocol
 
-from tuyere.messages.codec import encode
-from tuyere.messages.schemas import Message, Tick, Topic
+from tuyere.messages.block_codec import split_block
+from tuyere.messages.blocks import Block, Message
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
+from tuyere.messages.schemas import Tick, Topic
 
+# A read ends once it has reached either of these.
 BATCH_MESSAGES = 2000
+BATCH_BYTES = 16_000_000
 
 
 class LogEntry(NamedTuple):
@@ -83,7 +87,15 @@ def to_entry(message: Message) -> LogEntry:
     return LogEntry(message.topic, message.furnace, encode(message))
 
 
+def to_entries(messages: Iterable[Message]) -> list[LogEntry]:
+    """Encode messages. A block that is too large for one entry is split."""
+    entries: list[LogEntry] = []
+    for message in messages:
+        entries += map(to_entry, split_block(message, MAX_MESSAGE_BYTES) if isinstance(message, Block) else [message])
+    return entries
+
+
 def publish(log: Appender, messages: Sequence[Message]) -> None:
     """Append in runs, so that no reading overtakes a record and no tick overtakes the messages that it covers."""
     for _, run in groupby(messages, lambda message: None if isinstance(message, Tick) else message.topic):
-        log.append(list(map(to_entry, run)))
+        log.append(to_entries(run))

@@ -1,13 +1,13 @@
 """The work that a runner has done on one partition since its checkpoint."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import inf
 from typing import Generic
 
+from tuyere.messages.blocks import Block, Message
 from tuyere.messages.results import Result
-from tuyere.messages.schemas import Message
 from tuyere.storage import checkpoints
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams.state import StateT, dump_state
@@ -38,8 +38,8 @@ class PartitionWork(Generic[StateT]):
 
     @property
     def is_save_due(self) -> bool:
-        results = len(self.all_results())
-        kept = sum(map(len, self.kept_messages.values()))
+        results = _count_rows(self.all_results())
+        kept = sum(map(_count_rows, self.kept_messages.values()))
         if results + kept >= MAX_UNSAVED_RESULTS or (results and self.lag <= BACKLOG_MESSAGES):
             return True
         return time.monotonic() - self.saved_at >= (MAX_UNSAVED_S if results or kept else IDLE_SAVE_S)
@@ -64,3 +64,7 @@ class PartitionWork(Generic[StateT]):
         self.saved_at = time.monotonic()
         for unsaved in self.results, self.other_results, self.kept_messages:
             unsaved.clear()
+
+
+def _count_rows(items: Iterable[object]) -> int:
+    return sum(len(item) if isinstance(item, Block) else 1 for item in items)

@@ -9,9 +9,8 @@ from math import inf
 import structlog
 from sqlalchemy import Connection, Engine
 
-from tuyere.messages.blocks import stack
+from tuyere.messages.blocks import Block, stack
 from tuyere.messages.results import Loss, Reject, Result
-from tuyere.messages.schemas import Readings
 from tuyere.storage import checkpoints, stamps
 from tuyere.storage.history import archive
 from tuyere.storage.results import store
@@ -37,8 +36,8 @@ class ResultWriter:
         Readings go to the series store before the commit: writing them twice is harmless, and losing them is not.
         """
         checkpoints.save_states(connection, self._consumer, states)
-        store(connection, [result for result in results if not isinstance(result, Readings)])
-        readings = [result for result in results if isinstance(result, Readings)]
+        store(connection, [result for result in results if not isinstance(result, Block)])
+        readings = [result for result in results if isinstance(result, Block)]
         if self._series and readings:
             archive.write(connection, self._series, list(stack(readings)), datetime.now(UTC))
             self._needs_stamp = True

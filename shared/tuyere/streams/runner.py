@@ -11,8 +11,8 @@ from typing import Any, Generic
 from sqlalchemy import Connection
 
 from tuyere.errors import InputError, OutageError
+from tuyere.messages.blocks import Message
 from tuyere.messages.results import Loss, Result
-from tuyere.messages.schemas import Message
 from tuyere.storage import checkpoints, heartbeats, set_aside
 from tuyere.storage.heartbeats import Heartbeat
 from tuyere.storage.models.active import ActiveModelCache

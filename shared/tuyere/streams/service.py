@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
+from tuyere.messages.blocks import Message
 from tuyere.messages.results import Result
-from tuyere.messages.schemas import Message
 from tuyere.streams.state import StateT
 
 

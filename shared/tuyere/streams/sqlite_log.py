@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Engine, inspect
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.schemas import Topic
-from tuyere.streams.log import BATCH_MESSAGES, Batch, LogEntry, ReceivedEntry
+from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, LogEntry, ReceivedEntry
 
 
 class SqliteLog:
@@ -43,14 +43,10 @@ class SqliteLog:
     def read(self, positions: Mapping[int, str], wait_s: float) -> list[Batch]:
         after = int(positions[0] or 0)
         with self._engine.connect() as connection:
-            rows = connection.exec_driver_sql(
-                "SELECT topic, payload, position, arrived_at FROM entries WHERE position > ? ORDER BY position LIMIT ?",
-                (after, BATCH_MESSAGES),
-            )
-            entries = [ReceivedEntry(Topic(topic), data, at, from_microseconds(time)) for topic, data, at, time in rows]
+            entries, is_full = _entries_after(connection, after)
             last = _last_position(connection)
         # Positions have no gaps, so any that are missing were pruned before this reader got to them.
-        position = entries[-1].offset if len(entries) == BATCH_MESSAGES else last
+        position = entries[-1].offset if is_full else last
         missing = position - after - len(entries)
         lost = {Topic.READINGS: missing} if missing > 0 else {}
         if not (entries or lost):
@@ -85,6 +81,20 @@ class SqliteLog:
             if _last_position(connection) < read_to:
                 connection.exec_driver_sql("DELETE FROM sqlite_sequence")
                 connection.exec_driver_sql("INSERT INTO sqlite_sequence VALUES ('entries', ?)", (read_to,))
+
+
+def _entries_after(connection: Connection, after: int) -> tuple[list[ReceivedEntry], bool]:
+    """Return the next entries, and whether they fill a batch."""
+    entries = []
+    size = 0
+    query = "SELECT topic, payload, position, arrived_at FROM entries WHERE position > ? ORDER BY position"
+    with connection.exec_driver_sql(query, (after,)) as rows:
+        for topic, payload, position, arrived_at in rows:
+            entries.append(ReceivedEntry(Topic(topic), payload, position, from_microseconds(arrived_at)))
+            size += len(payload)
+            if size >= BATCH_BYTES or len(entries) == BATCH_MESSAGES:
+                return entries, True
+    return entries, False
 
 
 def _last_position(connection: Connection) -> int:

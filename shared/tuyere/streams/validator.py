@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from tuyere.errors import InputError
+from tuyere.messages.blocks import Message, newest_time
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
 from tuyere.messages.results import Reject
-from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Message, Record, Tick
+from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog
 
 # An analysis that is younger than this and has no `available_at` became available when it arrived.
@@ -62,7 +63,7 @@ def require_usable(message: Message, furnaces: Container[str], arrived_at: datet
         raise InputError(
             f"there is no furnace {message.furnace}; add it to the config, then `tuyere init` or restart `tuyere run`"
         )
-    time = message.time if isinstance(message, Tick) else message.known_at
+    time = message.known_at if isinstance(message, Record) else newest_time(message)
     if time > arrived_at + MAX_CLOCK_SKEW:
         raise InputError(
             f"it is dated {time:%Y-%m-%d %H:%M:%S} UTC but arrived at {arrived_at:%Y-%m-%d %H:%M:%S}; "

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from tuyere.durations import DAY, HOUR, step_start
+from tuyere.messages.blocks import Message, unstack
 from tuyere.messages.results import Arrivals, UnscoredCounts
-from tuyere.messages.schemas import EARLIEST, HISTORY_AGE, LONGEST_OUTAGE, Message, Readings, Tick, Topic
+from tuyere.messages.schemas import EARLIEST, HISTORY_AGE, LONGEST_OUTAGE, Readings, Tick, Topic
 from tuyere.streams import metrics
 from tuyere.streams.feed_summary import main_tags, summarize_timing
 from tuyere.streams.feeds import FeedPolicy, FeedTracker
@@ -88,7 +89,7 @@ class WatermarkGenerator:
     def observe(self, messages: Iterable[tuple[datetime, Message]], now_s: float) -> list[Arrivals]:
         """Learn from messages of the log, each with its arrival time. Return what should be saved."""
         observed: dict[str, list[tuple[Readings, datetime, datetime, bool]]] = {}
-        for arrived_at, message in messages:
+        for arrived_at, message in ((at, row) for at, each in messages for row in unstack([each])):
             clock = self._clocks[message.furnace]
             readings = observed.setdefault(message.furnace, [])
             if isinstance(message, Tick) and message.topic is Topic.READINGS:

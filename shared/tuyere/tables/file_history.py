@@ -7,8 +7,8 @@ from itertools import takewhile
 
 import pandas as pd
 
+from tuyere.messages.blocks import Message
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.schemas import Message
 from tuyere.plant.config import Furnace, Plant
 from tuyere.tables import DiskTable
 

@@ -10,11 +10,13 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import pandas as pd
 import structlog
 
 from tuyere import tables
 from tuyere.errors import InputError, Interface, OutageError, messages_for
 from tuyere.ingest.sources.source import (
+    BATCH_VALUES,
     BY_TIME,
     Cursor,
     Source,
@@ -25,10 +27,12 @@ from tuyere.ingest.sources.source import (
     split_messages,
 )
 from tuyere.ingest.sources.validity import ValidityTracker
+from tuyere.messages.blocks import unstack
 from tuyere.messages.recording import observations, split_rows
 from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
+from tuyere.plant.tag_types import Kind
 from tuyere.tables.formats.opening import SUFFIXES
 
 FILES_AT_ONCE = 50
@@ -207,7 +211,7 @@ def _messages_in_order(table: tables.DiskTable, plant: Plant, furnace: str) -> I
     """Yield a table's messages by time. It holds few at once, so that many files can be merged."""
     for piece in table.pieces():
         for rows in split_rows(piece, _VALUES_AT_ONCE // len(piece.columns) + 1):
-            yield from sorted(observations(rows, plant, furnace), key=BY_TIME)
+            yield from sorted(unstack(observations(rows, plant, furnace)), key=BY_TIME)
 
 
 def history_batches(
@@ -215,9 +219,18 @@ def history_batches(
 ) -> Iterator[tuple[datetime, SourceBatch]]:
     """Yield `(start, end]` of some files, as `Source.history` does. A backfill of files uses it too."""
     yield start, SourceBatch(notes=table.notes)
-    in_span = (message for message in _messages_in_order(table, plant, furnace) if start < message.time <= end)
-    for messages in split_messages(in_span):
-        yield messages[-1].time, SourceBatch(messages)
+    for piece in table.pieces():
+        in_span = piece[(piece.index > start) & (piece.index <= end)]
+        for rows in split_rows(in_span, _rows_in_batch(piece, plant)):
+            if messages := list(observations(rows, plant, furnace)):
+                yield rows.index[-1].to_pydatetime(), SourceBatch(messages)
+
+
+def _rows_in_batch(piece: pd.DataFrame, plant: Plant) -> int:
+    """Return how many rows make a batch. In a block, ten values cost about as much as one does elsewhere."""
+    records = [name for name in piece.columns if plant.tag(name).kind is not Kind.READING]
+    values_in_row = len(piece.columns) / 10 + 10 * piece[records].count().sum() / max(1, len(piece))
+    return int(BATCH_VALUES / max(1, values_in_row)) + 1
 
 
 def _name_key(path: Path) -> str:

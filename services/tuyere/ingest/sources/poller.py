@@ -16,6 +16,7 @@ from sqlalchemy import exc
 from tuyere.errors import InputError, OutageError
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.ingest.sources.source import BATCH_VALUES, Source, SourceBatch, SourceError
+from tuyere.messages.blocks import Block, count_values, newest_time
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Observation, Topic
 from tuyere.plant.config import Plant
@@ -122,7 +123,7 @@ class Poller:
             self._log.warning(note)
         if batch.messages:
             self._send(batch.messages)
-            self._newest = max(filter(None, [self._newest, *(message.time for message in batch.messages)]))
+            self._newest = max(filter(None, [self._newest, *map(newest_time, batch.messages)]))
         for key, value in batch.cursor_updates.items():
             cursor[key] = value
             if value is None:
@@ -131,9 +132,9 @@ class Poller:
         if batch.cursor_updates or len(batch.messages) > _MANY_MESSAGES:
             self._save()
 
-    def _send(self, messages: Sequence[Observation]) -> None:
+    def _send(self, messages: Sequence[Observation | Block]) -> None:
         """Block through an outage of the log, so that a large file need not be read again."""
-        values = sum(len(message.values) for message in messages)
+        values = sum(map(count_values, messages))
         if len(messages) > _MANY_MESSAGES or values > BATCH_VALUES / 4:
             with suppress(*_OUTAGE_ERRORS):
                 self._publisher.send_and_wait(messages, _ARCHIVE_TIMEOUT_S)

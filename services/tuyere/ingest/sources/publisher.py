@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Engine
 
+from tuyere.messages.blocks import Block, newest_time
 from tuyere.messages.schemas import Observation, Readings, Record
 from tuyere.storage.history import archive
 from tuyere.streams.log import Appender, publish
@@ -19,17 +20,17 @@ class Publisher:
     log: Appender
     database: Engine
 
-    def send(self, messages: Sequence[Observation]) -> None:
+    def send(self, messages: Sequence[Observation | Block]) -> None:
         """Send records first, so that none is behind the watermark that the readings move. May raise OutageError."""
         publish(self.log, sorted(messages, key=lambda message: not isinstance(message, Record)))
 
-    def send_and_wait(self, messages: Sequence[Observation], timeout_s: float) -> bool:
+    def send_and_wait(self, messages: Sequence[Observation | Block], timeout_s: float) -> bool:
         """Send, and wait for the archive to take the readings, so that live data never queues behind much history.
 
         Return whether it took them within the timeout.
         """
-        last = next((message for message in reversed(messages) if isinstance(message, Readings)), None)
-        before = last and self._written_at(last)
+        last = next((message for message in reversed(messages) if not isinstance(message, Record)), None)
+        before = self._written_at(last) if last else None
         deadline = time.monotonic() + timeout_s
         self.send(messages)
         while last and self._written_at(last) == before:
@@ -38,6 +39,6 @@ class Publisher:
             time.sleep(_POLL_INTERVAL_S)
         return True
 
-    def _written_at(self, reading: Readings) -> datetime | None:
+    def _written_at(self, readings: Readings | Block) -> datetime | None:
         with self.database.connect() as connection:
-            return archive.written_at(connection, reading)
+            return archive.written_at(connection, readings.furnace, newest_time(readings))

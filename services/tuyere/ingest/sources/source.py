@@ -6,6 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from tuyere.messages.blocks import Block
 from tuyere.messages.schemas import Observation
 
 # A batch holds about this many values at most, so that memory stays flat and live data never waits long behind one.
@@ -39,7 +40,7 @@ class SourceSample(NamedTuple):
 class SourceBatch:
     """What a source has read."""
 
-    messages: Sequence[Observation] = ()
+    messages: Sequence[Observation | Block] = ()
     cursor_updates: Mapping[str, Any] = field(default_factory=dict)  # saved once the log has the messages; None deletes
     notes: Sequence[str] = ()  # a line on each thing that was skipped
 

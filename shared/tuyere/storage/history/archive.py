@@ -13,7 +13,6 @@ from sqlalchemy import Connection, select
 
 from tuyere.durations import HOUR, MINUTE, SECOND, from_microseconds, step_end
 from tuyere.messages.blocks import Block
-from tuyere.messages.schemas import Readings
 from tuyere.plant.tags import known_tag
 from tuyere.storage.database import upsert
 from tuyere.storage.history import staleness
@@ -38,9 +37,9 @@ def write(connection: Connection, series: SeriesStore, blocks: Sequence[Block], 
     series.write([_flag_dead_link(block) for block in blocks])
 
 
-def written_at(connection: Connection, reading: Readings) -> datetime | None:
-    """Return when the reading's hour was last written to."""
-    hour = select(_column.written_at).filter_by(furnace=reading.furnace, time=step_end(reading.time, HOUR))
+def written_at(connection: Connection, furnace: str, time: datetime) -> datetime | None:
+    """Return when the hour that holds a time was last written to."""
+    hour = select(_column.written_at).filter_by(furnace=furnace, time=step_end(time, HOUR))
     return connection.execute(hour).scalar_one_or_none()
 
 
