@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support import ROOT
 
 
@@ -21,6 +23,31 @@ def test_help_needs_no_heavy_library():
     loaded = loaded_by("import tuyere.cli.main")
     assert "typer" in loaded
     assert not loaded & {"numpy", "pandas", "pydantic", "sqlalchemy", "fastapi", "torch"}
+
+
+HEAVY = {
+    *("alembic", "asyncua", "chardet", "confluent_kafka", "fastapi", "influxdb_client", "jinja2", "matplotlib"),
+    *("pyarrow.parquet", "python_calamine", "rich", "scipy", "scipy.optimize", "scipy.stats", "sklearn"),
+    *("sqlalchemy", "statsmodels", "torch"),
+}
+STORES = {"sqlalchemy", "rich"}  # structlog imports rich
+
+
+@pytest.mark.parametrize(
+    ("command", "needed"),
+    [
+        ("read {files}/normal.csv", set()),
+        ("simulate --help", set()),
+        ("monitor score {files}/adaptive.model {files}/normal.csv --out {out}", {"scipy"}),
+        ("status score {files}/status.model {files}/day.csv --out {out}", set()),
+        ("backfill {files}/normal.csv --data-dir {out}", STORES),
+        ("replay {files}/day.csv --status-model {files}/status.model --data-dir {out}", STORES),
+    ],
+)
+def test_a_command_loads_no_heavy_library_that_it_does_not_use(files, tmp_path, command, needed):
+    arguments = [word.format(files=files, out=tmp_path / "out") for word in command.split()]
+    loaded = loaded_by(f"from tuyere.cli.main import app; app({arguments}, standalone_mode=False)")
+    assert loaded & HEAVY <= needed
 
 
 def test_scoring_and_serving_need_no_training_library():

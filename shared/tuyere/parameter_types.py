@@ -17,4 +17,4 @@ WindowLength = Annotated[timedelta, Field(ge=SECOND, le=DAY)]
 
 
 class ParameterSection(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

@@ -18,7 +18,7 @@ _List = Annotated[list[str], NoDecode, BeforeValidator(lambda text: str(text).re
 
 
 class _EnvSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, validate_default=False)
+    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, validate_default=False, defer_build=True)
 
     @classmethod
     def load(cls, name: str = "") -> Self:

@@ -39,6 +39,36 @@ def test_the_migrations_build_the_schema_that_the_code_uses(database):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
+def empty_but_for_its_version(path):
+    """Return a database that has to go through every migration."""
+    database = open_sqlite(path)
+    with database.begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    return database
+
+
+def describe_tables(database):
+    described = {}
+    with database.connect() as connection:
+        rows = connection.exec_driver_sql
+        for kind, name, sql in rows("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL").all():
+            described[name] = {word for word in ("WITHOUT ROWID", "AUTOINCREMENT", "UNIQUE", "CHECK") if word in sql}
+            # A default is left out, as it only fills the rows that a table had when the column was added.
+            described[name] |= set(rows(f"SELECT name, type, `notnull`, pk FROM pragma_table_info('{name}')"))
+            described[name] |= {key[2:] for key in rows(f"PRAGMA foreign_key_list('{name}')")}
+            described[name] |= {(place, column) for place, _, column in rows(f"PRAGMA index_info('{name}')")}
+            described[name] |= set(rows(f"SELECT * FROM '{name}'")) if kind == "table" else set()
+    return described
+
+
+def test_a_new_data_folder_is_what_the_migrations_would_make(tmp_path):
+    created = open_sqlite(tmp_path / "created.db")
+    migrated = empty_but_for_its_version(tmp_path / "migrated.db")
+    migrate(created)
+    migrate(migrated)
+    assert describe_tables(created) == describe_tables(migrated)
+
+
 def test_a_change_that_reads_first_is_not_refused_because_a_service_wrote_meanwhile(database):
     service = Thread(target=register_furnace, args=(database, "other"))
     with database.begin() as connection:
@@ -50,17 +80,19 @@ def test_a_change_that_reads_first_is_not_refused_because_a_service_wrote_meanwh
     assert [row["id"] for row in rows_of(database, furnace_tables.furnaces)] == ["other", "own"]
 
 
-def test_a_migration_cut_short_leaves_nothing_behind(tmp_path):
-    database = open_sqlite(tmp_path / "tuyere.db")
+@pytest.mark.parametrize("open_database", [open_sqlite, empty_but_for_its_version])
+def test_a_migration_cut_short_leaves_nothing_behind(tmp_path, open_database):
+    database = open_database(tmp_path / "tuyere.db")
+    before = inspect(database).get_table_names()
 
     def die(_connection, _cursor, statement, *_):
-        if "CREATE TABLE IF NOT EXISTS verdicts" in statement:
+        if "CREATE TABLE verdicts" in statement.replace("IF NOT EXISTS ", ""):
             raise KeyboardInterrupt
 
     event.listen(database, "after_cursor_execute", die)
     with pytest.raises(KeyboardInterrupt):
         migrate(database)
-    assert inspect(database).get_table_names() == []
+    assert inspect(database).get_table_names() == before
     event.remove(database, "after_cursor_execute", die)
     migrate(database)
     assert "verdicts" in inspect(database).get_table_names()

@@ -1,10 +1,13 @@
 """The command tree. Commands import what they need when they run, so that help is quick."""
 
+import atexit
+import copy
 import gc
 import io
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
 import typer
@@ -75,13 +78,10 @@ def main() -> None:
     """Run a command. Any error but a bug is printed as one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tables are UTF-8 whatever the terminal's locale
-    # Every matrix here is small, so threads only wait for each other. And a long file makes millions of short-lived
-    # objects, none in a cycle, so the garbage collector may run less often.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
+    _tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl+C does
     try:
-        sys.exit(app(standalone_mode=False))
+        sys.exit(_app_for(sys.argv[1:])(standalone_mode=False))
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "tuyere")
         _fail(f"{error.format_message().rstrip('.')}; see `{command} --help`", status=2)
@@ -91,6 +91,24 @@ def main() -> None:
         _fail(f"{error.filename} does not exist; check the path")
     except OSError as error:
         _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}; check the path, permissions and disk")
+
+
+def _tune_process() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # every matrix is small, so threads only wait for each other
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to look for them, it would open every installed package
+    gc.set_threshold(300_000)  # imports and long files make very many objects, and hardly any cycles
+    atexit.register(gc.freeze)  # collecting the libraries' objects at exit takes a tenth of a second
+
+
+def _app_for(arguments: Sequence[str]) -> typer.Typer:
+    """Leave out the commands that the arguments do not name, since Typer builds all that it is given."""
+    first = arguments[0] if arguments else ""
+    named = copy.copy(app)
+    named.registered_groups = [group for group in app.registered_groups if group.name == first]
+    named.registered_commands = [
+        command for command in app.registered_commands if command.callback and command.callback.__name__ == first
+    ]
+    return named if named.registered_groups or named.registered_commands else app
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

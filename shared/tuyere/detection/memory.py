@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
-from scipy.linalg.lapack import dtbtrs
 
 from tuyere.models.modelfile import Array
 from tuyere.streams.state import FloatArray
@@ -75,6 +74,8 @@ class Memory(BaseModel):
 
     def ewma(self, key: str, rows: Array, span: float, start: Array | float = 0) -> Array:
         """The exponentially weighted moving average over about `span` steps. The rows must have no NaN."""
+        from scipy.linalg.lapack import dtbtrs  # slow to load, and not needed without a monitor
+
         # average[t] - (1 - weight) * average[t - 1] = weight * row[t] is a triangular system with two diagonals.
         # LAPACK solves it without the set-up that would be most of the work for a live batch of one step.
         weight = 1 / max(span, 1)

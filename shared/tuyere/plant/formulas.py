@@ -30,7 +30,7 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 class Constants(BaseModel):
     """A furnace's size and its plant's conventions. A formula that needs an unset one gives no value."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     volume_m3: float | None = Field(None, gt=0)
     tuyeres: int | None = Field(None, gt=0)

@@ -16,6 +16,10 @@ def progress_bar(title: str, *, always: bool = False) -> Iterator[Callable[[floa
 
     If stderr is not a terminal, the bar is shown only with `always`, and then once, at the end.
     """
+    if not (always or sys.stderr.isatty()):
+        yield lambda share: None
+        return
+
     from rich.console import Console
     from rich.progress import Progress
 

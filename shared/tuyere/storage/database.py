@@ -1,16 +1,16 @@
 """Bringing a database up to date, and the one statement that differs between SQL dialects."""
 
 from collections.abc import Container, Mapping, Sequence
+from importlib import resources
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Engine, Table
+from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, inspect
 from sqlalchemy.dialects import mysql, sqlite
 
 from tuyere.errors import InputError
+from tuyere.storage.schema.columns import metadata
+
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def migrate(database: Engine) -> None:
@@ -19,13 +19,17 @@ def migrate(database: Engine) -> None:
         if _is_current(connection):
             return
     with database.begin() as connection:
-        command.upgrade(_config(connection), "head")
+        # MySQL cannot roll back, so only the migrations can go on from where it was cut short.
+        if connection.dialect.name == "sqlite" and not inspect(connection).get_table_names():
+            _create_tables(connection)
+        else:
+            _upgrade(connection)
 
 
 def is_set_up(database: Engine) -> bool:
     """Whether any version of Tuyere has made its tables there."""
     with database.connect() as connection:
-        return MigrationContext.configure(connection).get_current_revision() is not None
+        return _revision(connection) is not None
 
 
 def require_current(database: Engine) -> None:
@@ -35,18 +39,38 @@ def require_current(database: Engine) -> None:
             raise InputError(f"the database {database.url.database} is not set up for this version; run `tuyere init`")
 
 
-def _config(connection: Connection) -> Config:
+def _create_tables(connection: Connection) -> None:
+    """Make the tables as they are now, which is much quicker than going through every migration."""
+    metadata.create_all(connection, checkfirst=False)
+    _VERSION.create(connection)
+    connection.execute(_VERSION.insert().values(version_num=_known_revisions()[-1]))
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command  # slow to load, and seldom needed
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "tuyere.migrations:")
-    return config
+    command.upgrade(config, "head")
+
+
+def _known_revisions() -> list[str]:
+    """Return the revisions, oldest first. A migration's file name starts with its revision."""
+    names = [file.name for file in (resources.files("tuyere.migrations") / "versions").iterdir()]
+    return sorted(name.partition("_")[0] for name in names if name[0].isdigit())
+
+
+def _revision(connection: Connection) -> str | None:
+    return connection.scalar(_VERSION.select()) if inspect(connection).has_table(_VERSION.name) else None
 
 
 def _is_current(connection: Connection) -> bool:
-    newest_first = [script.revision for script in ScriptDirectory.from_config(_config(connection)).walk_revisions()]
-    revision = MigrationContext.configure(connection).get_current_revision()
-    if revision not in {None, *newest_first}:
+    known = _known_revisions()
+    revision = _revision(connection)
+    if revision not in {None, *known}:
         raise InputError(f"{connection.engine.url.database} was written by a newer Tuyere; upgrade to open it")
-    return revision == newest_first[0]
+    return revision == known[-1]
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], keep: Container[str] = ()) -> None:

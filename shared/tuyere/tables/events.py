@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from tuyere.durations import DAY, from_microseconds
 from tuyere.errors import InputError, listing
-from tuyere.evaluation.events import Event, parse_event_kind
 from tuyere.plant.date_order import DateOrder
 from tuyere.plant.tags import spelling_key
 from tuyere.plant.zones import find_zone
@@ -25,6 +24,9 @@ from tuyere.tables.grid import Block, Grid, body_blocks
 from tuyere.tables.layout.header import TableLayout
 from tuyere.tables.reporting import NoTableError, messages_about, plural, quote_cell
 from tuyere.tables.scanning.indexers import TimeIndexer
+
+if TYPE_CHECKING:
+    from tuyere.evaluation.events import Event
 
 MAX_EVENTS = 100_000
 _NO_START = "no column is headed as the start of an event; use the headings start, end and condition"
@@ -43,7 +45,7 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class EventLog:
-    events: list[Event]  # in the file's order
+    events: list["Event"]  # in the file's order
     notes: list[str]  # a line on each thing that was skipped
 
 
@@ -84,7 +86,7 @@ def read_events(
 
 def _read_sheet(
     grid: Grid, zone: ZoneInfo, order: DateOrder | None, notes: list[str], *, is_alone: bool
-) -> list[Event]:
+) -> list["Event"]:
     header, headings = _find_header([cells for _, cells in grid.head])
     roles = [_role(heading) for heading in headings]
     if not is_alone and set(roles) <= {"time", None}:
@@ -155,8 +157,9 @@ def _parse_times(rows: list[_LogRow], indexer: TimeIndexer, notes: list[str]) ->
     return list(times.reshape(2, -1).T.tolist())
 
 
-def _to_event(row: _LogRow, start_us: int, end_us: int, zone: ZoneInfo) -> Event | None:
+def _to_event(row: _LogRow, start_us: int, end_us: int, zone: ZoneInfo) -> "Event | None":
     """Return the row's event, or None if it has no start."""
+    from tuyere.evaluation.events import Event, parse_event_kind  # slow to load, and other tables do not need it
 
     def checked(time: int, cell: str) -> datetime | None:
         if time == NO_TIME and cell[:1].isdigit():

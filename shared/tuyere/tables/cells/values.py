@@ -70,7 +70,8 @@ def possible_numbers(cell: str) -> dict[str, float]:
 
 def is_value(cell: str) -> bool:
     """Whether a cell is a time or a number."""
-    return bool(TIME.fullmatch(cell) or possible_numbers(cell))
+    is_plain_number = len(cell) <= _MAX_NUMBER_LENGTH and _NUMBER_BY_MARK["."].fullmatch(cell)
+    return bool(is_plain_number or TIME.fullmatch(cell) or possible_numbers(cell))
 
 
 def parse_number(cell: str) -> float | None:

@@ -6,7 +6,6 @@ import pandas as pd
 
 from tuyere.errors import InputError
 from tuyere.tables.formats.frames import open_frame
-from tuyere.tables.formats.parquet import open_parquet
 from tuyere.tables.formats.text import open_text
 from tuyere.tables.formats.workbook import open_workbook
 from tuyere.tables.grid import Grid
@@ -50,4 +49,8 @@ def open_grids(file: FileOrFrame, encoding: str | None) -> list[Grid]:
             signature = stream.read(4)
         if signature in _WORKBOOK_SIGNATURES:
             return open_workbook(file)
-        return [open_parquet(file) if signature in _PARQUET_SIGNATURES else open_text(file, encoding)]
+        if signature in _PARQUET_SIGNATURES:
+            from tuyere.tables.formats.parquet import open_parquet  # slow to load
+
+            return [open_parquet(file)]
+        return [open_text(file, encoding)]

@@ -11,7 +11,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -59,6 +58,11 @@ def _guess_encoding(path: Path) -> str:
         blocks = iter(lambda: file.read(_MAX_LINE_LENGTH) + file.readline(_MAX_LINE_LENGTH), b"")
         cells = re.split(rb"[\r\n\t,;]", next((block for block in blocks if not block.isascii()), b""))
     text = b",".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+    if not text:
+        return "utf-8"
+
+    import chardet  # most files are ASCII, and it is slow to load
+
     return str(chardet.detect(text, include_encodings=_ENCODINGS, compat_names=False)["encoding"])
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, chain, pairwise, zip_longest
 
 from tuyere.errors import InputError
@@ -84,22 +84,22 @@ def _find_header_and_body(rows: list[list[str]]) -> tuple[int | None, int]:
     """Return the index of the header, if there is one, and of the first row of data."""
     values = [sum(map(is_value, row)) for row in rows]
     dated = [any(map(TIME.fullmatch, row)) for row in rows]
-    names_time = [any(map(is_time_heading, row)) for row in rows]
+    names_time = cache(lambda n: any(map(is_time_heading, rows[n])))
     half = len(rows) // 2
     # In a table of dates, rows of numbers with no date describe the columns, for example their ranges.
     is_data = dated if 2 * sum(dated[half:]) > sum(map(bool, values[half:])) else values
     last = max(n for n in range(len(rows)) if is_data[n])
     # Details of the export hold a date or a number here and there, but not two each on two consecutive lines.
-    body = next((n for n in range(last) if is_data[n] and min(values[n : n + 2]) > 1 and not names_time[n]), last)
+    body = next((n for n in range(last) if is_data[n] and min(values[n : n + 2]) > 1 and not names_time(n)), last)
     candidates = [
         n
         for n, row in enumerate(rows[:body])
-        if (not values[n] or (names_time[n] and not dated[n]))
+        if (not values[n] or (names_time(n) and not dated[n]))
         and (any(row[1:]) or not any(rows[body][1:]))  # a title fills only the first cell
     ]
 
     def rank(n: int) -> tuple[bool, int, float, int]:
-        return names_time[n], len(set(rows[n]) - {""}), -_unit_share(rows[n]), n
+        return names_time(n), len(set(rows[n]) - {""}), -_unit_share(rows[n]), n
 
     header = rows.index(rows[max(candidates, key=rank)]) if candidates else None
     below = 0 if header is None else header + 1
