@@ -28,9 +28,10 @@ from support import (
 )
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
-from tuyere.messages.schemas import Readings
+from tuyere.messages.schemas import EARLIEST, LATEST, Readings
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
+from tuyere.storage import furnaces
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import checkpoints, losses, rejects
 from tuyere.storage.schema.furnaces import feeds, seen_tags
@@ -63,10 +64,13 @@ def contents(folder):
         aggregates,
         rejects,
     ]
-    with closing(sqlite3.connect(Path(folder) / "series.db")) as series:
-        points = series.execute(
-            "SELECT tag, time, value FROM points JOIN series ON series = id WHERE furnace != '_mark' ORDER BY 1, 2"
-        ).fetchall()
+    with open_folder(Path(folder)) as stores, stores.database.connect() as connection:
+        points = {
+            (furnace, tag): (times.tobytes(), values.tobytes())
+            for furnace in furnaces.registered(connection)
+            for tag, (times, values) in stores.series.points(furnace, None, EARLIEST, LATEST).items()
+        }
+    assert points
     return {table.name: stored(folder, table) for table in tables} | {"points": points}
 
 

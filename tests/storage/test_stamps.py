@@ -40,7 +40,7 @@ def remove_stamps(folder):
     undo = {
         "tuyere.db": "DELETE FROM store_marks",
         "log.db": "PRAGMA user_version = 0",
-        "series.db": "DELETE FROM points WHERE series IN (SELECT id FROM series WHERE furnace = '_mark')",
+        "series.db": "DELETE FROM buffer WHERE furnace = '_mark'",
     }
     for name, statement in undo.items():
         with closing(sqlite3.connect(folder / name, isolation_level=None)) as connection:
