@@ -20,20 +20,19 @@ from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, step_ends
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span
+from tuyere.storage.spans import Span, microseconds
+
+_HOURS_A_QUERY = 500
+
+# A furnace, and the end of an hour in microseconds.
+_Hour = tuple[str, int]
 
 _column = archive_hours.c
 
 
 def write(connection: Connection, series: SeriesStore, blocks: Sequence[Block], now: datetime) -> None:
     """Store readings in the caller's transaction, whose locks keep their hours from being rolled up or expired."""
-    minute_bits: dict[str, dict[datetime, int]] = defaultdict(lambda: defaultdict(int))
-    for block in blocks:
-        for minute in set(step_ends(block.times, MINUTE_US).tolist()):
-            left_us = -minute % HOUR_US
-            minute_bits[block.furnace][from_microseconds(minute + left_us)] |= 1 << left_us // MINUTE_US
-    for furnace in sorted(minute_bits):
-        _mark_hours(connection, furnace, minute_bits[furnace], now)
+    _mark_hours(connection, _minutes_by_hour(blocks), now)
     series.write([_flag_dead_link(block) for block in blocks])
 
 
@@ -50,19 +49,43 @@ def finest_step(connection: Connection, furnace: str, span: Span) -> timedelta:
     return MINUTE if connection.scalar(query) else SECOND
 
 
-def _mark_hours(connection: Connection, furnace: str, minute_bits: dict[datetime, int], now: datetime) -> None:
-    """Record a write to some hours. `minute_bits` has, by each hour's end, a bit for each minute that is written."""
-    query = select(_column.time, _column.heard, stale_hours.c.raw_from).outerjoin(stale_hours, staleness.AWAITS_ROLLUP)
-    query = query.where(_column.furnace == furnace, _column.time.in_(minute_bits))
-    known = {hour.time: (hour.heard, hour.raw_from or hour.time) for hour in connection.execute(query)}
+def _minutes_by_hour(blocks: Sequence[Block]) -> dict[_Hour, int]:
+    """Return, for each hour that has readings, a bit for each minute that does."""
+    minute_bits: dict[_Hour, int] = defaultdict(int)
+    for block in blocks:
+        for minute in set(step_ends(block.times, MINUTE_US).tolist()):
+            left_us = -minute % HOUR_US
+            minute_bits[block.furnace, minute + left_us] |= 1 << left_us // MINUTE_US
+    return minute_bits
+
+
+def _mark_hours(connection: Connection, minute_bits: dict[_Hour, int], now: datetime) -> None:
+    """Record a write to some hours, in the same few statements for any number of furnaces."""
+    hours = sorted(minute_bits)
+    known = _read_hours(connection, hours)
     rows = []
     raw_from = {}
-    for end, bits in sorted(minute_bits.items()):
-        earlier_bits, rolled_until = known.get(end, (0, end - HOUR))
-        rows.append({"furnace": furnace, "time": end, "written_at": now, "heard": bits | earlier_bits})
-        raw_from[end] = min(rolled_until, end - bits.bit_length() * MINUTE)
+    for hour in hours:
+        furnace, end_us = hour
+        end = from_microseconds(end_us)
+        earlier_bits, rolled_until = known.get(hour, (0, end - HOUR))
+        rows.append({"furnace": furnace, "time": end, "written_at": now, "heard": minute_bits[hour] | earlier_bits})
+        raw_from[furnace, end] = min(rolled_until or end, end - minute_bits[hour].bit_length() * MINUTE)
     upsert(connection, archive_hours, rows)
-    staleness.mark_readings(connection, furnace, raw_from, now)
+    staleness.mark_readings(connection, raw_from, now)
+
+
+def _read_hours(connection: Connection, hours: Sequence[_Hour]) -> dict[_Hour, tuple[int, datetime | None]]:
+    """Return `heard` and `raw_from` of those hours that have been written to before."""
+    time = microseconds(_column.time)
+    query = select(_column.furnace, time, _column.heard, stale_hours.c.raw_from)
+    query = query.outerjoin(stale_hours, staleness.AWAITS_ROLLUP)
+    known: dict[_Hour, tuple[int, datetime | None]] = {}
+    for start in range(0, len(hours), _HOURS_A_QUERY):
+        furnaces, ends = map(set, zip(*hours[start : start + _HOURS_A_QUERY], strict=True))
+        rows = connection.execute(query.where(_column.furnace.in_(furnaces), time.in_(ends)))
+        known |= {(furnace, end): (heard, raw_from) for furnace, end, heard, raw_from in rows}
+    return known
 
 
 def _flag_dead_link(block: Block) -> Block:

@@ -31,9 +31,12 @@ AWAITS_ROLLUP = (
 )
 
 
-def mark_readings(connection: Connection, furnace: str, raw_from: Mapping[datetime, datetime], now: datetime) -> None:
-    """Mark hours for a new rollup. `raw_from` gives, by each hour's end, the time up to which its rollup is right."""
-    rows = [_row(furnace, Topic.READINGS, hour, now) | {"raw_from": raw_from[hour]} for hour in sorted(raw_from)]
+def mark_readings(connection: Connection, raw_from: Mapping[tuple[str, datetime], datetime], now: datetime) -> None:
+    """Mark hours for a new rollup. `raw_from` gives, by furnace and hour's end, how far the hour's rollup is right."""
+    rows = [
+        _row(furnace, Topic.READINGS, hour, now) | {"raw_from": start}
+        for (furnace, hour), start in sorted(raw_from.items())
+    ]
     upsert(connection, stale_hours, rows)
 
 

@@ -92,7 +92,7 @@ def redo_some(connection: Connection, furnace: str, until: datetime, settled: da
     rest = connection.scalar(with_raw.where(_hour.time <= span.start).order_by(_hour.time.desc()).limit(1))
     connection.execute(update(summary_settings).filter_by(furnace=furnace, redo_until=until).values(redo_until=rest))
     hours = connection.scalars(with_raw.where(in_span(archive_hours, furnace, span)))
-    staleness.mark_readings(connection, furnace, {hour: hour - HOUR for hour in hours}, settled)
+    staleness.mark_readings(connection, {(furnace, hour): hour - HOUR for hour in hours}, settled)
 
 
 def _checksums(entry: FurnaceEntry) -> dict[str, str]:
