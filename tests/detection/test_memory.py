@@ -15,7 +15,8 @@ CALCULATIONS = {
     "within": lambda memory, x: memory.within("", x > 5, 1),
     "latched": lambda memory, x: memory.latched("", x > 5, x < 0),
     "ewma_of_known": lambda memory, x: memory.ewma_of_known("", x, 2)[0],
-    "median": lambda memory, x: memory.rolling("", x, 3, "median"),
+    "median": lambda memory, x: memory.rolling_median("", x, 3),
+    "highest": lambda memory, x: np.fmax.reduce(memory.recent("", x, 2), axis=-1),
 }
 
 
@@ -31,6 +32,7 @@ def test_each_calculation_on_a_worked_example():
             "latched": [0, 0, 1, 1, 1, 0],
             "ewma_of_known": [NAN, 1, 5, 5, 3.55, 0.85],
             "median": [NAN, 1, 4, 4, 5, 1],
+            "highest": [NAN, 1, 7, 7, 3, 3],
         },
     )
 
@@ -46,11 +48,11 @@ def test_no_calculation_depends_on_batches_or_on_being_saved_between_them(series
         np.testing.assert_array_equal(np.concatenate(parts), calculate(Memory(), series))
 
 
-@pytest.mark.parametrize("statistic", ["median", "min", "max"])
-def test_a_long_batch_and_single_steps_both_agree_with_pandas(statistic):
+@pytest.mark.parametrize("steps", [1, 4, 31, 80])
+def test_the_median_of_a_long_batch_and_of_single_steps_both_agree_with_pandas(steps):
     random = np.random.default_rng(0)
     rows = np.where(random.random((1500, 3)) < 0.5, NAN, random.normal(size=(1500, 3)))
-    expected = pd.DataFrame(rows).rolling(4, min_periods=1).aggregate(statistic)
+    expected = pd.DataFrame(rows).rolling(steps, min_periods=1).median()
     memory = Memory()
-    np.testing.assert_array_equal(Memory().rolling("", rows, 4, statistic), expected)
-    np.testing.assert_array_equal([memory.rolling("", row[None], 4, statistic)[0] for row in rows], expected)
+    np.testing.assert_array_equal(Memory().rolling_median("", rows, steps), expected)
+    np.testing.assert_array_equal([memory.rolling_median("", row[None], steps)[0] for row in rows], expected)

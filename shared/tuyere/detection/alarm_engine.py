@@ -99,7 +99,7 @@ class AlarmEngine(BaseModel):
             furnace=self.furnace,
             model_id=self.model_id,
             times=np.array([to_microseconds(time) for time in times]),
-            states=np.array(batch.states, object),
+            states=batch.states.copy(),
             alarm=np.zeros(len(times), bool),
             statistic=np.array([round_significant(value) for value in batch.statistic.tolist()]),
             limit=round_significant(model.rules.limit),

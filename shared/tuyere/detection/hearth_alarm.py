@@ -16,6 +16,7 @@ from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, HearthTargets,
 from tuyere.hearth.casts import MAX_SAMPLES_PER_HOUR, CastHistory, CastSample
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.results import Clue, Diagnosis
+from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS, Condition
 from tuyere.plant.states import SCORED_STATES, CautionCause, State
 from tuyere.plant.tags import TAGS
@@ -77,7 +78,7 @@ class HearthTracker(BaseModel):
     unseen: timedelta = timedelta(0)
 
     def update(
-        self, rules: HearthRules, windows: Sequence[Window], states: Sequence[State]
+        self, rules: HearthRules, windows: Sequence[Window], states: Array
     ) -> tuple[list[HearthStep], list[CautionSignal]]:
         """Return the hearth's alarm after each window, and the signals for its cautions."""
         steps = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from math import nan
 from statistics import median
@@ -77,7 +78,7 @@ class InputSpec(BaseModel):
             ranges=valid_ranges(tags),
         )
 
-    @property
+    @cached_property
     def step(self) -> timedelta:
         return timedelta(seconds=self.step_s)
 
@@ -85,13 +86,23 @@ class InputSpec(BaseModel):
     def window_spec(self) -> WindowSpec:
         return WindowSpec(self.step, tags=frozenset(self.tags), ranges=self.ranges)
 
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {tag: column for column, tag in enumerate(self.tags)}
+
+    @cached_property
+    def holds(self) -> Array:
+        """`hold_steps` as an array."""
+        return np.array(self.hold_steps, float)
+
     def steps_in(self, duration: timedelta, fewest: int = 1) -> int:
-        return max(fewest, round(duration / self.step))
+        return max(fewest, _steps_in(duration, self.step_s))
 
     def select(self, tags: Collection[str]) -> Self:
         holds = {tag: hold for tag, hold in zip(self.tags, self.hold_steps, strict=True) if tag in tags}
         ranges = {tag: limits for tag, limits in self.ranges.items() if tag in holds}
-        return self.model_copy(update={"tags": list(holds), "hold_steps": list(holds.values()), "ranges": ranges})
+        steps = list(holds.values())
+        return type(self)(step_s=self.step_s, tags=list(holds), hold_steps=steps, gauge=self.gauge, ranges=ranges)
 
     def batch_of_windows(self, windows: Sequence[Window]) -> StepBatch:
         """Turn windows into arrays. A tag with only invalid values keeps one, so that its sensor can be reported."""
@@ -126,23 +137,23 @@ class InputSpec(BaseModel):
         silent = np.isnan(means)
         # The windows have already filled a tag that is sent on change, for as long as is allowed.
         on_change = memory.ffill("sent on change", np.where(silent, nan, ~np.isnan(deadbands))) == 1
-        overdue = memory.run_length("silent", silent) > np.where(on_change, 0, self.hold_steps)
+        overdue = memory.run_length("silent", silent) > np.where(on_change, 0.0, self.holds)
         return np.where(overdue, nan, memory.ffill("in force", means)), overdue
 
     def off_blast(self, memory: Memory, values: Array, steps: StepBatch) -> Array:
         """The steps in which the furnace is stopped. A stoppage lasts until a tag shows more than an idling blower."""
-        by_tag = self._by_tag(values)
+        by_tag = self._gauge_tags(values)
         off = steps.logged_off_blast | self.gauge.off_blast(by_tag)
         idling = self.gauge.may_be_idling(by_tag)
-        has_reading = ~np.isnan(values[:, np.isin(self.tags, GAUGE_TAGS)]).all(axis=1)
+        has_reading = ~np.logical_and.reduce([np.isnan(column) for column in by_tag.values()])
         return np.asarray(off | (idling & memory.latched(STOPPED_KEY, off, has_reading & ~idling)))
 
     def blast_unknown(self, values: Array) -> Array:
         """The steps in which too little is known to say that the furnace is blowing."""
-        return np.broadcast_to(self.gauge.in_doubt(self._by_tag(values)), len(values))
+        return self.gauge.in_doubt(self._gauge_tags(values)) | np.zeros(len(values), bool)
 
-    def _by_tag(self, values: Array) -> dict[str, Array]:
-        return dict(zip(self.tags, values.T, strict=True))
+    def _gauge_tags(self, values: Array) -> dict[str, Array]:
+        return {tag: values[:, self.columns[tag]] for tag in GAUGE_TAGS if tag in self.columns}
 
     def _extremes(self, windows: Sequence[Window], means: Array) -> tuple[Array, Array]:
         lows = means.copy()
@@ -167,6 +178,11 @@ class InputSpec(BaseModel):
                 if is_newest and window.end - record.time <= LAB_AGE_LIMIT + self.step:
                     values[tag] = value
         return values
+
+
+@lru_cache(1000)
+def _steps_in(duration: timedelta, step_s: float) -> int:
+    return round(duration / timedelta(seconds=step_s))
 
 
 def sample_intervals(history: pd.DataFrame, plant: Plant) -> dict[str, timedelta]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tuyere.detection.inputs import InputSpec, StepBatch
 from tuyere.detection.memory import Memory
@@ -31,7 +30,7 @@ class CautionSignal(NamedTuple):
 class DetectionBatch:
     """The result of scoring a batch. Each array has one row per step, and each function takes a row number."""
 
-    states: list[State]  # as they are without an alarm
+    states: Array  # as they are without an alarm
     statistic: Array  # D², or NaN where the step could not be scored
     signals: list[str]  # the names of the watched features, which are the columns of the next four arrays
     contributions: Array
@@ -111,8 +110,10 @@ def strongest_clues(evidence: Array, least_share: float, most: int = MAX_CLUES) 
     return [index for index in np.argsort(-evidence, kind="stable")[:most].tolist() if evidence[index] > least]
 
 
-def first_state(*cases: tuple[ArrayLike, State]) -> list[State]:
+def first_state(*cases: tuple[Array, State]) -> Array:
     """For each step, the state of the first case whose condition is true, or NORMAL."""
-    states = [*(state for _, state in cases), State.NORMAL]
-    indexes = np.select([np.asarray(condition) for condition, _ in cases], range(len(cases)), len(cases))
-    return [states[index] for index in indexes.tolist()]
+    states = np.empty(len(cases[0][0]), object)
+    states.fill(State.NORMAL)
+    for condition, state in reversed(cases):
+        states[condition] = [state]
+    return states

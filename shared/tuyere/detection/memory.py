@@ -1,17 +1,20 @@
 """Running calculations (lags, averages, latches) that continue from one batch of steps to the next."""
 
-from typing import Literal
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
+from tuyere.detection.arithmetic import median_known
 from tuyere.models.modelfile import Array
 from tuyere.streams.state import FloatArray
 
-# Below this many values per column, sorting each window is quicker than setting pandas up.
-_MIN_VALUES_FOR_PANDAS = 5000
+# Sorting each window is quicker than pandas' rolling median if the windows are short, or if they are few.
+_MAX_STEPS_TO_SORT = 32
+_MAX_VALUES_TO_SORT = 100_000
 _NEVER = 1e9
 
 
@@ -31,21 +34,67 @@ class Memory(BaseModel):
         """A copy with only the keys that start with one of the prefixes."""
         return Memory(carried={key: saved.copy() for key, saved in self.carried.items() if key.startswith(prefixes)})
 
+    @contextmanager
+    def by_tag(self, keys: Sequence[str], tags: Sequence[str]) -> Iterator["Memory"]:
+        """A memory for calculations with a column per tag, in which each column is saved under "<key> <tag>".
+
+        Another model can then inherit a tag's part, whichever other tags it has. Each key may save only one step.
+        A tag that has nothing saved, while another has, starts from NaN.
+        """
+        joined = Memory.model_construct(carried={})
+        for key in keys:
+            columns = [self.carried.get(f"{key} {tag}") for tag in tags]
+            if any(column is not None for column in columns):
+                joined.carried[key] = np.array([[np.nan if column is None else column[0] for column in columns]])
+        yield joined
+        for key in keys:
+            self.carried.update(zip([f"{key} {tag}" for tag in tags], joined.carried[key].T, strict=True))
+
+    def pop_by_tag(self, prefix: str, tags: Container[str]) -> dict[str, Array]:
+        """Remove and return what is saved under the prefix followed by one of the tags."""
+        found = [key[len(prefix) :] for key in self.carried if key.startswith(prefix)]
+        return {tag: self.carried.pop(prefix + tag) for tag in found if tag in tags}
+
     def with_history(self, key: str, rows: Array, steps: int) -> Array:
         """The rows, preceded by the `steps` rows before them."""
-        earlier = self.carried.get(key, np.full((steps, *rows.shape[1:]), np.nan))
-        joined = np.concatenate([earlier.reshape(steps, *rows.shape[1:]), rows])
+        earlier = self.carried.get(key)
+        shape = steps, *rows.shape[1:]
+        joined = np.concatenate((np.full(shape, np.nan) if earlier is None else earlier.reshape(shape), rows))
         self.carried[key] = joined[len(rows) :].copy()
         return joined
 
     def lagged(self, key: str, rows: Array, steps: int = 1) -> Array:
         return self.with_history(key, rows, steps)[: len(rows)]
 
+    def recent(self, key: str, rows: Array, steps: int) -> Array:
+        """The last `steps` values at each step, along a new last axis. The result must not be changed."""
+        if steps == 1:
+            return rows[..., None]
+        return _sliding_windows(self.with_history(key, rows, steps - 1), steps)
+
+    def rolling_median(self, key: str, rows: Array, steps: int) -> Array:
+        """The median of the known values among the last `steps`."""
+        if steps == 1:
+            return rows
+        joined = self.with_history(key, rows, steps - 1)
+        windows = _sliding_windows(joined, steps)
+        if windows.size <= _MAX_VALUES_TO_SORT:
+            return median_known(windows)
+        if steps <= _MAX_STEPS_TO_SORT:
+            parts = np.array_split(windows, windows.size // _MAX_VALUES_TO_SORT + 1)
+            return np.concatenate([median_known(part) for part in parts])
+        medians = pd.DataFrame(joined).rolling(steps, min_periods=1).median()
+        return medians.to_numpy()[steps - 1 :].reshape(rows.shape)
+
     def ffill(self, key: str, rows: Array) -> Array:
         """Replace each NaN by the latest known value."""
-        joined = self._prepend_saved(key, rows, np.nan)
-        latest = np.maximum.accumulate(np.where(np.isnan(joined), 0, _row_numbers(joined)))
-        return self._save_last(key, np.take_along_axis(joined, latest, axis=0))
+        unknown = np.isnan(rows)
+        # Only a value that is lost within the batch needs more than the saved one.
+        if len(rows) > 1 and np.count_nonzero(unknown[1:] > unknown[:-1]):
+            latest = np.maximum.accumulate(np.where(unknown, 0, _row_numbers(len(rows), rows.ndim).astype(int) - 1))
+            rows = np.take_along_axis(rows, latest, axis=0)
+            unknown = np.isnan(rows)
+        return self._save_last(key, np.where(unknown, self.carried.get(key, np.nan), rows))
 
     def run_length(self, key: str, condition: Array, start: float = 0) -> Array:
         """For how many steps in a row the condition has been true.
@@ -53,24 +102,26 @@ class Memory(BaseModel):
         >>> Memory().run_length("wet", np.array([True, True, False, True])).tolist()
         [1.0, 2.0, 0.0, 1.0]
         """
-        joined = self._prepend_saved(key, condition, start)
-        numbers = _row_numbers(joined)
-        false_at = np.where(joined > 0, -np.inf, numbers)
-        false_at[0] = -joined[0]
-        return self._save_last(key, numbers - np.maximum.accumulate(false_at))
+        numbers = _row_numbers(len(condition), condition.ndim)
+        false_at = np.where(condition, -self.carried.get(key, float(start)), numbers)
+        if len(condition) > 1:
+            np.maximum.accumulate(false_at, out=false_at)
+        return self._save_last(key, numbers - false_at)
 
     def within(self, key: str, happened: Array, steps: float | Array) -> Array:
         """Whether something happened in this step or the `steps` before."""
-        return np.asarray(self.steps_since(key, happened) <= steps)
+        return self.run_length(key, ~happened, _NEVER) <= steps
 
     def steps_since(self, key: str, happened: Array) -> Array:
         """How many steps ago something last happened, or NaN if it never has."""
-        steps = self.run_length(key, ~happened, start=_NEVER)
-        return np.where(steps < _NEVER, steps, np.nan)
+        steps = self.run_length(key, ~happened, _NEVER)
+        steps[steps >= _NEVER] = np.nan
+        return steps
 
     def latched(self, key: str, on: Array, off: Array) -> Array:
         """True from each `on` until the next `off`."""
-        return np.asarray(self.ffill(key, np.where(on, 1, np.where(off, 0, np.nan))) == 1)
+        switched = np.where(on | off, on, np.nan)
+        return np.asarray(self.ffill(key, switched) == 1)
 
     def ewma(self, key: str, rows: Array, span: float, start: Array | float = 0) -> Array:
         """The exponentially weighted moving average over about `span` steps. The rows must have no NaN."""
@@ -79,39 +130,39 @@ class Memory(BaseModel):
         # average[t] - (1 - weight) * average[t - 1] = weight * row[t] is a triangular system with two diagonals.
         # LAPACK solves it without the set-up that would be most of the work for a live batch of one step.
         weight = 1 / max(span, 1)
-        joined = self._prepend_saved(key, weight * rows, start)
-        diagonals = np.full((2, len(joined)), weight - 1, order="F")
-        average, _ = dtbtrs(diagonals, joined.reshape(len(joined), -1), uplo="L", diag="U")
-        return self._save_last(key, average.reshape(joined.shape))
+        joined = np.empty((len(rows) + 1, *rows.shape[1:]), order="F")
+        joined[:1] = self.carried.get(key, start)
+        joined[1:] = weight * rows
+        average, _ = dtbtrs(_diagonals(len(joined), weight), joined, "L", "N", "U", True)
+        return self._save_last(key, np.ascontiguousarray(average[1:]))
 
     def ewma_of_known(
         self, key: str, values: Array, span: float, start: Array | float = 0, start_filled: Array | float = 0
     ) -> tuple[Array, Array]:
         """The `ewma` of the values that are not NaN, and the share of the span that they fill."""
-        total = self.ewma(f"{key} total", np.nan_to_num(values), span, start * start_filled)
-        filled = self.ewma(f"{key} filled", ~np.isnan(values), span, start_filled)
+        known = ~np.isnan(values)
+        total = self.ewma(f"{key} total", np.where(known, values, 0.0), span, start * start_filled)
+        filled = self.ewma(f"{key} filled", known.astype(float), span, start_filled)
         return total / np.where(filled > 1e-100, filled, np.nan), filled
 
-    def rolling(self, key: str, values: Array, steps: int, statistic: Literal["median", "min", "max"]) -> Array:
-        """A statistic of the known values among the last `steps`."""
-        if steps == 1:
-            return values
-        joined = self.with_history(key, values, steps - 1)
-        if len(values) * steps > _MIN_VALUES_FOR_PANDAS:
-            rolling = pd.DataFrame(joined).rolling(steps, min_periods=1)
-            return rolling.aggregate(statistic).to_numpy()[steps - 1 :].reshape(values.shape)
-        ranked = np.sort(sliding_window_view(joined, steps, axis=0))  # NaN goes last
-        last = np.count_nonzero(~np.isnan(ranked), axis=-1, keepdims=True) - 1
-        ranks = {"min": [0 * last], "max": [last], "median": [last // 2, (last + 1) // 2]}[statistic]
-        return np.asarray(np.take_along_axis(ranked, np.concatenate(ranks, axis=-1), axis=-1).mean(axis=-1))
-
-    def _prepend_saved(self, key: str, rows: Array, start: Array | float) -> Array:
-        return np.concatenate([self.carried.get(key, np.full((1, *rows.shape[1:]), start, dtype=float)), rows])
-
-    def _save_last(self, key: str, joined: Array) -> Array:
-        self.carried[key] = joined[-1:].copy()
-        return joined[1:]
+    def _save_last(self, key: str, rows: Array) -> Array:
+        self.carried[key] = rows[-1:].copy()
+        return rows
 
 
-def _row_numbers(rows: Array) -> Array:
-    return np.arange(len(rows)).reshape(-1, *[1] * (rows.ndim - 1))
+def _sliding_windows(rows: Array, steps: int) -> Array:
+    """What NumPy's `sliding_window_view` gives for the first axis, without its slow checks."""
+    rows = np.ascontiguousarray(rows)
+    shape = len(rows) - steps + 1, *rows.shape[1:], steps
+    return np.ndarray(shape, rows.dtype, rows, strides=(*rows.strides, rows.strides[0]))
+
+
+@lru_cache(4)
+def _row_numbers(count: int, dimensions: int) -> Array:
+    """The numbers from 1, down the first axis."""
+    return np.arange(1.0, count + 1).reshape(-1, *[1] * (dimensions - 1))
+
+
+@lru_cache(64)
+def _diagonals(count: int, weight: float) -> Array:
+    return np.full((2, count), weight - 1, order="F")

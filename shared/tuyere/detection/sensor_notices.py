@@ -16,6 +16,7 @@ from tuyere.streams.windows import Window
 
 # With a tag's name after it, this memory key holds when a suspect tag was last good. The next model inherits it.
 LAST_GOOD_PREFIX = "last good reading of "
+_INHERITED_KEY = "last good at the start"
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ class NoticeTracker:
     def _last_good_times(self, inputs: InputSpec, windows: Sequence[Window], steps_since_good: Array) -> Array:
         """Return a timestamp for each step and tag. Until this model sees a good reading, it is the inherited one."""
         memory = self.memory
-        kept = [memory.carried.pop(LAST_GOOD_PREFIX + tag, np.array(np.nan)) for tag in inputs.tags]
-        inherited = memory.carried.setdefault("last good at the start", np.array(kept))
+        kept = memory.pop_by_tag(LAST_GOOD_PREFIX, inputs.columns)
+        if (inherited := memory.carried.get(_INHERITED_KEY)) is None:
+            inherited = memory.carried[_INHERITED_KEY] = np.array([kept.get(tag, np.nan) for tag in inputs.tags])
         ends = np.array([[window.end.timestamp()] for window in windows])
         # A long silence has no steps, so the time is noted where a count begins and not worked out later.
         begins = steps_since_good != memory.lagged("unsound before", steps_since_good) + 1

@@ -44,6 +44,10 @@ class Svdd:
     def _centre_norm(self) -> float:
         return float(self.weights @ self._kernel(self.vectors) @ self.weights)
 
+    @cached_property
+    def _squared_norms(self) -> Array:
+        return np.asarray((self.vectors**2).sum(axis=1))
+
     def _kernel(self, points: Array) -> Array:
-        squared = (points**2).sum(axis=1)[:, None] - 2 * points @ self.vectors.T + (self.vectors**2).sum(axis=1)
+        squared = (points**2).sum(axis=1)[:, None] - 2 * points @ self.vectors.T + self._squared_norms
         return np.asarray(np.exp(-np.maximum(squared, 0) / self.sigma**2))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
 
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tag_types import NUMBERED_TAG, Better, Kind, Tag
@@ -73,6 +73,7 @@ INDICATORS = {
 }
 
 
+@lru_cache(10_000)
 def known_tag(name: str) -> Tag | None:
     """Return the known tag of exactly this name, which may be a numbered uptake or stock rod.
 

@@ -134,19 +134,19 @@ def _find_jumps(step: Mapping[str, TagStep], length: timedelta) -> dict[str, Uni
 def _find_jump(tag: str, reading: TagStep, *, is_short_step: bool, share: float = TOLERANCE) -> UnitChange | None:
     """Find a unit that converts the tag back to within `share` of its level before this step."""
     level = _level_before(reading)
-    if not _is_near(level, reading.usual, NEAR_FACTOR if _is_volatile(tag) else CLEAR_FACTOR):
+    least_move = max(reading.noise, 2 * TOLERANCE * abs(level))
+    # The mean of a step in which the unit changes is a mixture, but one of its extremes is not.
+    moved = [value for value in (reading.value, reading.low, reading.high) if abs(value - level) > least_move]
+    if not moved or not _is_near(level, reading.usual, NEAR_FACTOR if _is_volatile(tag) else CLEAR_FACTOR):
         return None
     known = known_tag(tag)
     is_start = isnan(reading.before)
     is_invalid = known is not None and (reading.value < known.low or reading.value > known.high)
     tolerance = abs(level) * (START_TOLERANCE if is_start and is_invalid else share)
     for unit in _possible_conversions(tag):
-        if not (is_invalid or _is_too_sudden(tag, unit, is_short_step=is_short_step, is_start=is_start)):
-            continue
-        # The mean of a step in which the unit changes is a mixture, but one of its extremes is not.
-        for value in reading.value, reading.low, reading.high:
+        for value in moved:
             fits = abs(value * unit.scale + unit.offset - level) <= tolerance
-            if fits and abs(value - level) > max(reading.noise, 2 * TOLERANCE * abs(level)):
+            if fits and (is_invalid or _is_too_sudden(tag, unit, is_short_step=is_short_step, is_start=is_start)):
                 return UnitChange(*unit, level)
     return None
 

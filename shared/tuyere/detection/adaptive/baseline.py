@@ -8,6 +8,7 @@ from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.features import FeatureSet
 from tuyere.detection.adaptive.resistance import ResistanceRise
 from tuyere.detection.adaptive.wind import WindState, limit_widening
+from tuyere.detection.arithmetic import or_zero
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import DAY
 from tuyere.models.modelfile import Array
@@ -41,11 +42,11 @@ def track_baselines(
     recent = np.where(np.isnan(levels), np.nan, recent)
     rods_move = _rods_move(parameters, features, recent)
     weights = tracker.stride * np.where(np.isnan(levels), 0, widening**-2)
-    known_levels = np.nan_to_num(levels)
+    known_levels = or_zero(levels)
 
     rise = ResistanceRise.load(context, tracker.stride)
     pressures = features.pressure_columns
-    is_update = memory.run_length("steps followed", np.ones(len(levels))) % tracker.stride == 1 % tracker.stride
+    is_update = memory.run_length("steps followed", np.ones(len(levels), bool)) % tracker.stride == 1 % tracker.stride
     history = [tracker.baselines.copy()]
     for row in np.flatnonzero(is_update).tolist():
         tracker.update(known_levels[row], weights[row], recent[row], steady[row])
@@ -84,8 +85,8 @@ class _BaselineTracker:
         self.settle_steps = np.where(features.array("settles"), self.settling, np.inf)
         self.return_steps = context.steps_in(DAY)
         # The rows are the fields of `Baselines`, the steps spent far away, and the steps since settling.
-        start = np.outer([1, 0, np.nan, 0, 0], np.nan_to_num(features.array("usual")))
-        self.state: Array = context.memory.carried.get(BASELINE_KEY, start).copy()
+        saved = context.memory.carried.get(BASELINE_KEY)
+        self.state = np.outer([1, 0, np.nan, 0, 0], or_zero(features.array("usual"))) if saved is None else saved.copy()
         self.baselines = self.state[: len(Baselines._fields)]
 
     def update(self, level: Array, weight: Array, recent: Array, steady: Array) -> None:
@@ -115,7 +116,7 @@ def _is_steady(parameters: Parameters, features: FeatureSet, recent: Array, long
     swing = features.array("swing")
     since_training = recent - features.array("usual")
     steady = np.abs(recent - longer) < parameters.normals.rest_share * np.maximum(swing, np.abs(since_training))
-    directions = np.array([_FAULT_DIRECTIONS.get(feature.name, 0) for feature in features])
+    directions = sum(direction * features.named(name) for name, direction in _FAULT_DIRECTIONS.items())
     faulty = directions * since_training > parameters.diagnosis.limit_swings * swing
     return np.asarray(steady & ~faulty.any(axis=1, keepdims=True))
 

@@ -10,6 +10,7 @@ from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import IGNORED_DIRECTION
 from tuyere.detection.adaptive.features import FeatureLevels, FeatureSet
 from tuyere.detection.adaptive.wind import WindState, limit_widening
+from tuyere.detection.arithmetic import clip, side_by_side
 from tuyere.detection.memory import Memory
 from tuyere.durations import DAY, HOUR
 from tuyere.models.modelfile import Array
@@ -51,7 +52,7 @@ def calculate_deviations(
         baselines = track_baselines(context, features, levels.net, wind, widening)
         raw = _from_baseline(context.memory, features, levels.net, baselines)
         widening = np.maximum(widening, _cold_start_widening(context, features, baselines))
-    raw = raw - np.clip(raw, -margins, margins)
+    raw = raw - clip(raw, -margins, margins)
     # A generic variable that wandered in training has no level to drift from.
     drift = since_training / np.where(features.array("anchored") | features.array("is_built_in"), swing, np.nan)
     return Deviations(features, levels.smoothed, raw, swing * widening, drift)
@@ -60,16 +61,17 @@ def calculate_deviations(
 def _wind_widening(context: DetectorContext, features: FeatureSet, wind: WindState) -> Array:
     """How much wider the limits are at an unusual wind. That lasts an hour for each day of a feature's memory."""
     parameters = context.parameters.wind
-    spans = np.maximum(features.array("memory_steps") // (DAY // HOUR), context.steps_in(parameters.quick_cut)).tolist()
-    averages = {span: context.memory.ewma_of_known(f"wind over {span}", wind.before, span)[0] for span in set(spans)}
-    lasting = limit_widening(np.column_stack([averages[span] for span in spans]), parameters)
-    return np.asarray(np.maximum(lasting, limit_widening(wind.before, parameters)[:, None]))
+    spans = np.maximum(features.array("memory_steps") // (DAY // HOUR), context.steps_in(parameters.quick_cut))
+    distinct = sorted(set(spans.tolist()))
+    averages = [context.memory.ewma_of_known(f"wind over {span}", wind.before, span)[0] for span in distinct]
+    widening = limit_widening(side_by_side(*averages, wind.before), parameters)
+    return np.asarray(np.maximum(widening, widening[:, -1:]).take(np.array(distinct).searchsorted(spans), axis=1))
 
 
 def _from_baseline(memory: Memory, features: FeatureSet, levels: Array, baselines: Baselines) -> Array:
     """The levels less their baselines. Anywhere between a baseline and the former one is no deviation."""
     spans = features.array("memory_steps")
-    nearest = np.clip(levels, np.fmin(baselines.level, baselines.former), np.fmax(baselines.level, baselines.former))
+    nearest = clip(levels, np.fmin(baselines.level, baselines.former), np.fmax(baselines.level, baselines.former))
     # After a gap longer than a short memory, the baseline is out of date until that memory has filled again.
     outdated = memory.within("outdated", memory.run_length("unknown", np.isnan(levels)) > spans, spans)
     has_baseline = features.array("anchored") | ((baselines.steps_seen > 0) & ~outdated)

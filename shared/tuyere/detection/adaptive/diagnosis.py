@@ -11,6 +11,7 @@ from tuyere.detection.adaptive.features import FeatureSet
 from tuyere.detection.adaptive.furnace_features import has_coal
 from tuyere.detection.adaptive.observation import Observation
 from tuyere.detection.adaptive.signatures import match_conditions
+from tuyere.detection.arithmetic import or_zero
 from tuyere.detection.interface import strongest_clues
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.results import Clue, Diagnosis
@@ -27,7 +28,7 @@ class Diagnoser:
     observation: Observation
     evidence: Array
     ordinary_fall: Array  # how far each feature falls on an ordinary day, in swings
-    at_limit: Array  # the scaled deviation (falling, rising) at which each reaches the limit by itself
+    at_limit: tuple[Array, Array]  # the scaled deviation (falling, rising) at which each reaches the limit by itself
 
     def diagnoses(self, row: int) -> list[Diagnosis]:
         """See `DetectionBatch.diagnoses`."""
@@ -44,7 +45,7 @@ class Diagnoser:
         feature = self.features[column]
         tag = feature.name
         actual = observation.measured[row, column]
-        median = observation.measured_median[row, column]
+        median = observation.recent_measured.median(row, column)
         usual = self._usual[row, column] if usual is None else usual
         offset = 0
         if isnan(actual):
@@ -71,7 +72,7 @@ class Diagnoser:
         ]
 
     def _unrecognised(self, row: int) -> Diagnosis:
-        columns = strongest_clues(np.nan_to_num(self.evidence[row]), self.parameters.diagnosis.clue_share)
+        columns = strongest_clues(or_zero(self.evidence[row]), self.parameters.diagnosis.clue_share)
         return Diagnosis(UNRECOGNISED, [self.clue(row, column) for column in columns])
 
     @cached_property

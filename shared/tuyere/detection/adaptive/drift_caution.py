@@ -1,12 +1,13 @@
 """The caution that a furnace's features are on their way to an alarm."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.features import FeatureSet
 from tuyere.detection.adaptive.furnace_features import has_coal
+from tuyere.detection.arithmetic import or_zero
 from tuyere.detection.interface import CautionSignal, strongest_clues
 from tuyere.messages.results import Clue
 from tuyere.models.modelfile import Array
@@ -23,10 +24,10 @@ def drift_caution(
     parameters = context.parameters
     caution = parameters.caution
     span = context.steps_in(caution.drift_span, fewest=parameters.alarms.raise_steps)
-    smoothed = context.memory.ewma("drifting", np.nan_to_num(shares), span)
-    worse = np.maximum(smoothed * _worse_directions(context.inputs.tags, features), 0)
+    smoothed = context.memory.ewma("drifting", or_zero(shares), span)
+    worse = np.maximum(smoothed * _worse_directions(context.inputs.columns, features), 0)
     worse[np.isnan(shares)] = 0
-    together = np.linalg.norm(np.sort(worse, axis=1)[:, -2:], axis=1)
+    together = np.sqrt((np.sort(worse, axis=1)[:, -2:] ** 2).sum(axis=1))
     level = np.maximum((together / caution.drift_share - caution.drift_calm) / (1 - caution.drift_calm), 0)
 
     def evidence(row: int) -> list[Clue]:
@@ -35,7 +36,7 @@ def drift_caution(
     return CautionSignal(CautionCause.DRIFTING, np.where(np.isnan(shares).all(axis=1), np.nan, level), evidence)
 
 
-def _worse_directions(tags: list[str], features: FeatureSet) -> Array:
+def _worse_directions(tags: Container[str], features: FeatureSet) -> Array:
     """1 for a furnace feature that is worse when higher, -1 for one that is worse when lower, and 0 for the rest."""
     counted = features.array("is_built_in") & features.array("watched") & features.array("anchored")
     # Where the coal is not logged, every change in its rate would be a drift of the hydrogen.

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from tuyere.detection.arithmetic import clip, or_zero
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import PredictionParameters
 from tuyere.models.modelfile import Array, arrays_under
@@ -17,7 +18,7 @@ MAX_CALIBRATION_STEPS = 3000
 def soft_threshold(evidence: Array, parameters: PredictionParameters) -> Array:
     """Shrink weak evidence towards zero, which gives the points for SVDD. An unknown feature gives no evidence."""
     sharpness = parameters.discount_sharpness
-    return np.asarray(np.logaddexp(0, sharpness * (np.nan_to_num(evidence) - parameters.evidence_noise)) / sharpness)
+    return np.asarray(np.logaddexp(0, sharpness * (or_zero(evidence) - parameters.evidence_noise)) / sharpness)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class ToleranceScaler:
     @classmethod
     def fit(cls, residuals: Array, scaled: Array, parameters: PredictionParameters) -> Self:
         ends = [1 - parameters.limit_quantile, parameters.limit_quantile]
-        falling, rising = np.quantile(np.nan_to_num(_outward(residuals, scaled)), ends, axis=0)
+        falling, rising = np.quantile(or_zero(_outward(residuals, scaled)), ends, axis=0)
         return cls(np.maximum(parameters.margin * np.array([-falling, rising]), 1), parameters)
 
     @classmethod
@@ -52,7 +53,7 @@ class ToleranceScaler:
 
 def _outward(residuals: Array, scaled: Array) -> Array:
     """The part of each residual that leads away from the baseline. A move back, as after a stove change, is none."""
-    return np.asarray(np.clip(residuals, np.minimum(scaled, 0), np.maximum(scaled, 0)))
+    return np.asarray(clip(residuals, np.minimum(scaled, 0), np.maximum(scaled, 0)))
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class WhiteningScaler:
         if len(rows) > MAX_CALIBRATION_STEPS:
             rows = np.concatenate([tenth[: MAX_CALIBRATION_STEPS // 10] for tenth in np.array_split(rows, 10)])
         spans = np.array([parameters.shortest_span, np.sqrt(parameters.shortest_span * longest), longest])
-        return cls(np.nan_to_num(residuals[rows]), lags[rows], linear, spans, parameters)
+        return cls(or_zero(residuals[rows]), lags[rows], linear, spans, parameters)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], parameters: PredictionParameters) -> Self:
@@ -96,13 +97,13 @@ class WhiteningScaler:
         changes = np.flatnonzero((unknown[1:] != unknown[:-1]).any(axis=1)) + 1
         for start, stop in zip([0, *changes], [*changes, len(unknown)], strict=True):
             whitening, sigma = self._cached_calibration(unknown[start].tobytes())
-            white[start:stop] = np.nan_to_num(residuals[start:stop]) @ whitening
+            white[start:stop] = or_zero(residuals[start:stop]) @ whitening
             sigmas[:, start:stop] = sigma[:, None]
         shifts = self._averages(memory, white) / sigmas
         return np.where(unknown, np.nan, np.maximum(np.abs(shifts[:3]).max(axis=0), shifts[3]))
 
     def _averages(self, memory: Memory, white: Array) -> Array:
-        capped = np.clip(white, -self.parameters.residual_cap, self.parameters.residual_cap)
+        capped = clip(white, -self.parameters.residual_cap, self.parameters.residual_cap)
         short, middle, long = self.spans
         return np.array(
             [

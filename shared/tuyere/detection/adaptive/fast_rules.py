@@ -6,8 +6,9 @@ import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.furnace_features import can_follow_rods
-from tuyere.detection.adaptive.tag_table import TagTable, mean_known
+from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.adaptive.wind import WindState
+from tuyere.detection.arithmetic import mean_known
 from tuyere.messages.results import Clue
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import SURGE_KPA
@@ -43,7 +44,7 @@ def detect_slip(context: DetectorContext, highs: TagTable, fall_m: float, off_bl
     values = {tag: with_earlier(tag, highs[tag]) for tag in highs.members("stockline")}
     fallen = np.zeros(len(highs))
     for tag, (depth, before) in values.items():
-        deepest = memory.rolling(f"slip deepest {tag}", before, context.steps_in(cycle), "max")
+        deepest = np.fmax.reduce(memory.recent(f"slip deepest {tag}", before, context.steps_in(cycle)), axis=1)
         known = memory.run_length(f"slip known {tag}", ~np.isnan(before)) >= context.steps_in(cycle / 2)
         fallen += known & (depth - before >= fall_m) & (depth - deepest >= parameters.diagnosis.slip_share * fall_m)
 

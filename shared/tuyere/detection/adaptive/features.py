@@ -1,5 +1,7 @@
 """Features: the quantities that a model watches, and their levels in each step."""
 
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
-from tuyere.detection.adaptive.furnace_features import FeatureValues, FurnaceFeatureCalculator, measured_features
-from tuyere.detection.adaptive.tag_table import TagTable, log_ratio
+from tuyere.detection.adaptive.furnace_features import FurnaceFeatureCalculator, measured_features
+from tuyere.detection.adaptive.tag_table import TagTable
+from tuyere.detection.arithmetic import log_ratio, median_known, or_zero
 from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
 
@@ -35,79 +38,123 @@ class FittedFeature(BaseModel):
 
 
 class FeatureSet(list[FittedFeature]):
-    """A model's features, in the order of the columns of its arrays."""
+    """A model's features, in the order of the columns of its arrays.
+
+    It keeps the arrays that it gives, which must not be changed. After changing a feature, make a new set.
+    """
+
+    def __init__(self, features: Iterable[FittedFeature]) -> None:
+        super().__init__(features)
+        self._arrays: dict[str | tuple[str, ...], Array] = {}
 
     def array(self, field: str) -> Array:
         """One field of every feature."""
-        return np.array([getattr(feature, field) for feature in self])
+        if field not in self._arrays:
+            self._arrays[field] = np.array([getattr(feature, field) for feature in self])
+        return self._arrays[field]
 
     def named(self, *names: str) -> Array:
         """A mask of the features with these names."""
-        return np.array([feature.name in names for feature in self])
+        if names not in self._arrays:
+            self._arrays[names] = np.array([feature.name in names for feature in self])
+        return self._arrays[names]
 
-    @property
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self)
+
+    @cached_property
     def furnace_columns(self) -> dict[str, int]:
         """The column of each built-in furnace feature."""
         return {feature.name: column for column, feature in enumerate(self) if feature.is_built_in}
 
-    @property
+    @cached_property
     def pressure_columns(self) -> list[int]:
         return [column for name, column in self.furnace_columns.items() if name in PRESSURE_FEATURES]
+
+    @cached_property
+    def smoothing_groups(self) -> dict[int, Array]:
+        """The columns of the features that are a median over each number of steps."""
+        lengths = self.array("steadied_steps")
+        return {steps: np.flatnonzero(lengths == steps) for steps in np.unique(lengths).tolist()}
 
 
 class FeatureLevels(NamedTuple):
     """The features in a batch, with one column each."""
 
-    raw: Array  # in the feature's own unit
-    smoothed: Array  # the same, as a median over the last steps
+    measured: Array  # in the feature's own unit, with no missing tag estimated
+    smoothed: Array  # in its own unit, as a median over the last steps
     net: Array  # the level: the smoothed value net of the settings, as a difference or a log ratio
     wind_effect: Array  # how far the blast has moved it since training, as a level; NaN if it does not follow the wind
 
 
+class RecentValues:
+    """Each feature's values over the steps that it is smoothed by. Their median is worked out on request."""
+
+    def __init__(self, memory: Memory, features: FeatureSet, values: Array) -> None:
+        self._features = features
+        self._groups = {
+            steps: memory.recent(f"measured over {steps}", values.take(columns, axis=1), steps)
+            for steps, columns in features.smoothing_groups.items()
+        }
+
+    def median(self, row: int, column: int) -> float:
+        steps = self._features[column].steadied_steps
+        place = self._features.smoothing_groups[steps].searchsorted(column)
+        return float(median_known(self._groups[steps][row, place]))
+
+
 def calculate_levels(context: DetectorContext, features: FeatureSet, readings: TagTable) -> FeatureLevels:
-    built_in = FurnaceFeatureCalculator(context, readings).calculate() if features.furnace_columns else {}
-    raw, reference, trained = np.empty((len(FeatureValues._fields), len(readings), len(features)))
-    unknown = FeatureValues(np.full(len(readings), np.nan))
-    for column, feature in enumerate(features):
+    raw = readings.stack(features.names)
+    reference = np.zeros(raw.shape)
+    trained = np.full(raw.shape, np.nan)
+    measured = measured_features(readings) if features.furnace_columns else {}
+    built_in = FurnaceFeatureCalculator(context, readings).calculate(measured) if measured else {}
+    for name, column in features.furnace_columns.items():
         # An older model has the casts among its features. They stay unknown, since the hearth has its own alarm.
-        values = built_in.get(feature.name, unknown) if feature.is_built_in else FeatureValues(readings[feature.name])
-        raw[:, column], reference[:, column], trained[:, column] = values
+        raw[:, column], reference[:, column], trained[:, column] = built_in.get(name, (np.nan, 0, np.nan))
     reference *= features.array("scale")
-    ratio = features.array("ratio")
-    net = _smooth(context, features, np.where(ratio, log_ratio(raw, reference), raw - reference))
-    smoothed = np.where(ratio, reference * np.exp(net * ratio), reference + net)
-    return FeatureLevels(raw, smoothed, net, np.where(ratio, log_ratio(reference, trained), reference - trained))
+    net = _smooth(context, features, _difference(features, raw, reference))
+    smoothed = reference + net
+    [ratios] = features.array("ratio").nonzero()
+    for column in ratios.tolist():
+        smoothed[:, column] = reference[:, column] * np.exp(net[:, column])
+    wind_effect = _difference(features, reference, trained)
+    return FeatureLevels(_with_columns(features, raw, measured), smoothed, net, wind_effect)
+
+
+def _difference(features: FeatureSet, values: Array, reference: Array) -> Array:
+    """The values less the reference, or the logarithm of their ratio for a feature that is taken as one."""
+    difference: Array = values - reference
+    [ratios] = features.array("ratio").nonzero()
+    difference[:, ratios] = log_ratio(values.take(ratios, axis=1), reference.take(ratios, axis=1))
+    return difference
 
 
 def _smooth(context: DetectorContext, features: FeatureSet, levels: Array) -> Array:
     """Each feature's recent median. A median of too few known steps would let a glitch through, and is NaN."""
-    usable = ~np.isnan(levels)
-    lengths = features.array("steadied_steps")
-    for steps in set(lengths.tolist()):
-        columns = lengths == steps
+    memory = context.memory
+    smoothed = np.empty_like(levels)
+    for steps, columns in features.smoothing_groups.items():
+        own = levels.take(columns, axis=1)
+        known = ~np.isnan(own)
         span = context.parameters.signs.known_windows * steps
-        usable[:, columns] &= span * context.memory.ewma(f"known over {steps}", usable[:, columns], span) > steps / 2
-    return np.where(usable, recent_medians(context.memory, "steadied", features, levels), np.nan)
-
-
-def recent_medians(memory: Memory, key: str, features: FeatureSet, values: Array) -> Array:
-    """The median of each feature's column over its own number of steps."""
-    medians = np.empty_like(values)
-    lengths = features.array("steadied_steps")
-    for steps in set(lengths.tolist()):
-        columns = lengths == steps
-        medians[:, columns] = memory.rolling(f"{key} over {steps}", values[:, columns], steps, "median")
-    return medians
+        usable = known & (span * memory.ewma(f"known over {steps}", known, span) > steps / 2)
+        smoothed[:, columns] = np.where(usable, memory.rolling_median(f"steadied over {steps}", own, steps), np.nan)
+    return smoothed
 
 
 def measured_values(features: FeatureSet, readings: TagTable, levels: FeatureLevels) -> Array:
-    """The values to show. A feature is scored net of the settings and through gaps, but is shown only as measured."""
-    built_in = measured_features(readings)
-    values = levels.raw.copy()
-    for column, feature in enumerate(features):
-        values[:, column] = (
-            built_in.get(feature.name, values[:, column]) if feature.is_built_in else readings[feature.name]
-        )
+    """What `levels.measured` is for other readings of the same steps."""
+    values = np.where(features.array("is_built_in"), levels.measured, readings.stack(features.names))
+    return _with_columns(features, values, measured_features(readings))
+
+
+def _with_columns(features: FeatureSet, values: Array, built_in: Mapping[str, Array]) -> Array:
+    """Write the given built-in features into their columns, and return the array."""
+    for name, column in features.furnace_columns.items():
+        if name in built_in:
+            values[:, column] = built_in[name]
     return values
 
 
@@ -116,5 +163,5 @@ def deadband_margins(features: FeatureSet, deadbands: TagTable) -> Array:
 
     That matters only for the water loss, which is a small difference of large readings.
     """
-    of_flows = np.nansum(deadbands.stack(["soft_water_flow", "soft_water_return_flow"]), axis=1)
-    return np.where(features.named("soft_water_loss"), of_flows[:, None], 0)
+    of_flows = or_zero(deadbands["soft_water_flow"]) + or_zero(deadbands["soft_water_return_flow"])
+    return np.where(features.named("soft_water_loss"), of_flows[:, None], 0.0)

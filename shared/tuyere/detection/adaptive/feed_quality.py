@@ -4,7 +4,7 @@ import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.sensors.profiles import SensorSet
-from tuyere.detection.adaptive.tag_table import mean_known
+from tuyere.detection.arithmetic import mean_known, or_zero, side_by_side
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, StepBatch
 from tuyere.models.modelfile import Array
 
@@ -14,8 +14,8 @@ _RESISTANCE_TAGS = "blast_volume", "blast_pressure"
 
 def feed_degradation(context: DetectorContext, sensors: SensorSet, steps: StepBatch, usable: Array) -> Array:
     """For each step and forecast target, from 0 to 1. It is 1 when half of the target's tags are lost or too slow."""
-    came_every_step = np.less_equal(context.inputs.hold_steps, MISSED_SAMPLES_BRIDGED)
+    came_every_step = context.inputs.holds <= MISSED_SAMPLES_BRIDGED
     too_slow = context.memory.within("missed a step", np.isnan(steps.means) & came_every_step, 1)
-    degraded = sensors.table(too_slow | np.isnan(usable))
+    degraded = sensors.table((too_slow | np.isnan(usable)).astype(float))
     shares = [mean_known(degraded.stack(tags)) for tags in (_RESISTANCE_TAGS, degraded.members("top_temperature"))]
-    return np.asarray(np.minimum(2 * np.nan_to_num(np.column_stack(shares)), 1))
+    return np.asarray(np.minimum(2 * or_zero(side_by_side(*shares)), 1))

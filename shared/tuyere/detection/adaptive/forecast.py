@@ -13,6 +13,7 @@ import numpy as np
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
 from tuyere.detection.adaptive.features import FeatureSet
 from tuyere.detection.adaptive.gru import has_gru, run_gru
+from tuyere.detection.arithmetic import or_zero
 from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
@@ -53,19 +54,25 @@ class FeatureForecaster:
         columns = self.features.furnace_columns
         return {target: columns[name] for target, names in enumerate(TARGETS) for name in names if name in columns}
 
+    @cached_property
+    def _spans(self) -> list[float]:
+        """The span of each average among the regressors."""
+        factors = self.parameters.forecast.span_factor ** np.arange(REGRESSORS_PER_INPUT - 1)
+        return [1 + self.horizon_steps / 2 * factor for factor in factors.tolist()]
+
     def select_targets(self, table: Array) -> Array:
         selected = np.full((len(table), len(TARGETS)), np.nan)
-        selected[:, list(self.target_columns)] = table[:, list(self.target_columns.values())]
+        for target, column in self.target_columns.items():
+            selected[:, target] = table[:, column]
         return selected
 
     def regressors(self, memory: Memory, levels: Array) -> Array:
         """Blocks of regressors side by side, each with a column per input. What is unknown counts as no change."""
-        levels = levels[:, self.input_columns]
-        spans = 1 + self.horizon_steps / 2 * self.parameters.forecast.span_factor ** np.arange(REGRESSORS_PER_INPUT - 1)
+        levels = levels.take(self.input_columns, axis=1)
         pasts = [memory.lagged("forecast last", levels)]
-        for block, span in enumerate(spans):
+        for block, span in enumerate(self._spans):
             pasts.append(memory.ewma_of_known(f"forecast average {block}", levels, span)[0])
-        return np.asarray(np.nan_to_num(np.hstack([levels - past for past in pasts])))
+        return or_zero(np.concatenate([levels - past for past in pasts], axis=1))
 
     def errors(self, memory: Memory, levels: Array) -> Array:
         """How far each step is above what was forecast for it, a horizon earlier."""

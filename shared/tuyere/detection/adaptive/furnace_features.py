@@ -3,7 +3,7 @@
 So a change of wind or coal is no deviation, and a redundant tag is a spare that never counts twice.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.gas_law import FLOW_EXPONENT, friction, upstream_pressure
-from tuyere.detection.adaptive.tag_table import TagTable, first_known, log_ratio, mean_known
+from tuyere.detection.adaptive.tag_table import TagTable
+from tuyere.detection.arithmetic import all_in_row, first_known, log_ratio, mean_known, or_zero
 from tuyere.durations import HOUR, MINUTE
 from tuyere.models.modelfile import Array
 
@@ -55,9 +56,8 @@ class FurnaceFeatureCalculator:
     context: DetectorContext
     readings: TagTable
 
-    def calculate(self) -> dict[str, FeatureValues]:
+    def calculate(self, measured: Mapping[str, Array]) -> dict[str, FeatureValues]:
         """Every furnace feature, with a missing wind or pressure estimated. One that the tags cannot give is NaN."""
-        measured = measured_features(self.readings)
         wind = self._or_recent("wind", self.readings["blast_volume"], self.readings.usual("blast_volume"))
         flow = self._flow(wind)
         return {
@@ -78,7 +78,7 @@ class FurnaceFeatureCalculator:
         """Wind and oxygen together, as a share of their usual level."""
         usual_oxygen = self.readings.usual("oxygen_flow")
         oxygen = first_known(self._or_recent("oxygen", self.readings["oxygen_flow"], usual_oxygen), 0)
-        usual = self.readings.usual("blast_volume") + np.nan_to_num(usual_oxygen) * (MINUTE / HOUR)
+        usual = self.readings.usual("blast_volume") + or_zero(usual_oxygen) * (MINUTE / HOUR)
         return np.asarray(np.maximum(first_known((wind + oxygen * (MINUTE / HOUR)) / usual, 1), _MIN_FLOW))
 
     def _pressures(self, flow: Array) -> dict[str, FeatureValues]:
@@ -111,6 +111,8 @@ class FurnaceFeatureCalculator:
         lost = np.isnan(readings[tag])
         until_lost = np.where(lost, np.nan, readings[other])
         before = self._or_recent(f"before {tag} was lost", until_lost, readings.usual(other))
+        if not np.count_nonzero(lost):
+            return np.asarray(lost)
         moved = np.abs(log_ratio(readings[other], before)) > self.context.parameters.sensors.blast_jump
         return np.asarray(lost & (tag in readings) & moved)
 
@@ -130,16 +132,18 @@ class FurnaceFeatureCalculator:
         rods = self.readings.stack(self.readings.members("stockline"))
         steps = self.context.steps_in(self.context.parameters.signs.charging_cycle)
         ranges = [
-            memory.rolling(f"deepest {number}", rod, steps, "max")
-            - memory.rolling(f"highest {number}", rod, steps, "min")
+            np.fmax.reduce(memory.recent(f"deepest {number}", rod, steps), axis=1)
+            - np.fmin.reduce(memory.recent(f"highest {number}", rod, steps), axis=1)
             for number, rod in enumerate(rods.T)
         ]
-        whole_cycle = memory.run_length("rods seen", ~np.isnan(mean_known(rods))) >= steps
+        whole_cycle = memory.run_length("rods seen", ~all_in_row(np.isnan(rods))) >= steps
         return np.where(whole_cycle & can_follow_rods(self.context), np.fmax.reduce(ranges), np.nan)
 
 
 def _pressure_drop(from_pressures: Array, value: Callable[[str], Array | float]) -> Array:
     """The drop from the two pressures, or else from whichever calculated tags the plant has."""
+    if not np.count_nonzero(np.isnan(from_pressures)):
+        return np.asarray(from_pressures)
     from_parts = value("upper_pressure_drop") + value("lower_pressure_drop")
     from_permeability = value("blast_volume") / np.maximum(value("permeability"), 1e-6)
     return first_known(from_pressures, value("pressure_drop"), from_parts, from_permeability)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tuyere.detection.arithmetic import clip
 from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
 
@@ -22,27 +23,30 @@ def run_gru(memory: Memory, weights: Mapping[str, Array], inputs: Array, reach: 
     size = w_hidden.shape[1]
     # This loop is most of scoring's arithmetic, so as much as possible is done outside it. A sigmoid is
     # (1 + tanh(x/2))/2, the halves go into the weights, and the recurrent bias is the weight of a constant 1.
-    from_input = np.clip(inputs / weights["gru.scale"], -reach, reach) @ w_in.T + b_in
+    from_input = clip(inputs / weights["gru.scale"], -reach, reach) @ w_in.T + b_in
     gates_in = from_input[:, : 2 * size] / 2
     candidates_in = from_input[:, 2 * size :]
-    recurrent = np.column_stack([w_hidden, b_hidden]) / 2
+    recurrent = np.concatenate([w_hidden, b_hidden[:, None]], axis=1) / 2
     state = np.append(memory.carried.get("gru", np.zeros(size)), 1)
     hidden = state[:size]
     from_state = np.empty(3 * size)
     gates = from_state[: 2 * size]
-    reset, update, candidate = np.split(from_state, 3)
+    reset, update, candidate = from_state.reshape(3, size)
     states = np.empty((len(inputs), size))
+    # NumPy takes an array much sooner than a number.
+    ones = np.ones(2 * size)
+    halves = np.full(size, 0.5)
     for row, (gate_in, candidate_in) in enumerate(zip(gates_in, candidates_in, strict=True)):
-        np.dot(recurrent, state, out=from_state)
+        recurrent.dot(state, from_state)
         gates += gate_in
-        np.tanh(gates, out=gates)
-        gates += 1
+        np.tanh(gates, gates)
+        gates += ones
         candidate *= reset
         candidate += candidate_in
-        np.tanh(candidate, out=candidate)
+        np.tanh(candidate, candidate)
         hidden -= candidate
         hidden *= update
-        hidden *= 0.5
+        hidden *= halves
         hidden += candidate
         states[row] = hidden
     memory.carried["gru"] = hidden.copy()

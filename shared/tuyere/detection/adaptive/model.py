@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from pydantic import BaseModel
@@ -23,6 +24,7 @@ from tuyere.detection.adaptive.sensors.profiles import SensorSet
 from tuyere.detection.adaptive.sensors.unit_changes import UNIT_CHANGE_KEY
 from tuyere.detection.adaptive.unrest import ERROR_RATIO_KEY, USUAL_ERRORS_KEY, SuddenRises, UnrestDetector
 from tuyere.detection.adaptive.wind import WIND_CUT_KEY, WIND_LEVEL_KEYS, low_wind_caution
+from tuyere.detection.arithmetic import clip
 from tuyere.detection.inputs import STOPPED_KEY, StepBatch
 from tuyere.detection.interface import AlarmRules, CautionSignal, DetectionBatch, first_state
 from tuyere.detection.memory import Memory
@@ -76,6 +78,8 @@ class AdaptiveModel:
         self.unrest = UnrestDetector.from_arrays(forecaster, self.arrays)
         self._watched = self.features.array("watched")
         self._pressures = self.features.pressure_columns
+        self._signals = list(compress(self.features.names, self._watched))
+        self._envelope = np.array(self.settings.envelope)
 
     @cached_property
     def usual_casts(self) -> dict[str, float]:
@@ -115,12 +119,11 @@ class AdaptiveModel:
         evidence[self._own_tags_in_restart(memory, observation)] = np.nan
         shown = scorable[:, None] & ~np.isnan(evidence)
         diagnoser = self._diagnoser(observation, evidence, rises)
-        names = self.features.array("name")
         watched = self._watched
         return DetectionBatch(
             states=states,
             statistic=np.where(scorable, self._statistic(evidence), np.nan),
-            signals=names[watched].tolist(),
+            signals=self._signals,
             contributions=np.where(shown, evidence, np.nan)[:, watched],
             actual=np.where(shown, observation.measured, np.nan)[:, watched],
             expected=np.where(shown, deviations.value_at(deviations.scaled - residuals), np.nan)[:, watched],
@@ -132,7 +135,7 @@ class AdaptiveModel:
             cutting=observation.dips.cutting,
             diagnoses=diagnoser.diagnoses,
             statistic_of=lambda row, signals: self._statistic_of(evidence[row], signals),
-            clue=lambda row, name: diagnoser.clue(row, names.tolist().index(name)),
+            clue=lambda row, name: diagnoser.clue(row, self.features.names.index(name)),
             high_resistance=np.any(deviations.scaled[:, self._pressures] > self.parameters.normals.away_swings, axis=1),
             cautions=[restless, *self._other_cautions(context, diagnoser, shown)] if self.settings.is_furnace else [],
         )
@@ -140,7 +143,7 @@ class AdaptiveModel:
     def _residuals_and_evidence(self, memory: Memory, scaled: Array, rises: SuddenRises) -> tuple[Array, Array]:
         """Compare the deviations with their prediction. A sudden rise takes over where it is stronger evidence."""
         prediction = self.parameters.prediction
-        clipped = np.clip(scaled, *self.settings.envelope)
+        clipped = clip(scaled, *self._envelope)
         predicted = predict_next_step(memory, self.arrays, clipped, prediction.gru_reach)
         # Until a furnace's feature can be predicted, anywhere in its ordinary range is as expected.
         fallback = clipped if self.settings.is_furnace else np.nan
@@ -152,7 +155,7 @@ class AdaptiveModel:
         sudden = prediction.evidence_at_limit * rises.share
         return np.where(sudden > evidence, rises.size, residuals), np.where(sudden > evidence, sudden, evidence)
 
-    def _states(self, memory: Memory, observation: Observation, evidence: Array) -> tuple[Array, list[State]]:
+    def _states(self, memory: Memory, observation: Observation, evidence: Array) -> tuple[Array, Array]:
         """Which steps can be scored, and each step's state if it is not in alarm."""
         checked = observation.checked
         # Analyses come hours apart, so they do not count as missing.
@@ -185,15 +188,16 @@ class AdaptiveModel:
         return self.svdd.distance_squared(soft_threshold(evidence[:, self._watched], self.parameters.prediction))
 
     def _statistic_of(self, evidence: Array, names: Collection[str]) -> float:
-        return float(self._statistic(np.where(self.features.named(*names), evidence, 0)[None])[0])
+        is_named = [name in names for name in self.features.names]
+        return float(self._statistic(np.where(is_named, evidence, 0)[None])[0])
 
     def _diagnoser(self, observation: Observation, evidence: Array, rises: SuddenRises) -> Diagnoser:
         scaled = observation.deviations.scaled
         falling, rising = self._at_limit
         # A rise that was not forecast reaches the limit sooner.
         sudden = np.divide(scaled, rises.share, out=np.full_like(scaled, np.inf), where=rises.share > 0)
-        at_limit = np.array(np.broadcast_arrays(falling, np.minimum(rising, sudden)))
-        ordinary_fall = -np.array(self.settings.envelope[0])
+        at_limit = falling, np.minimum(rising, sudden)
+        ordinary_fall = -self._envelope[0]
         return Diagnoser(self.parameters, self.features, observation, evidence, ordinary_fall, at_limit)
 
     def _other_cautions(self, context: DetectorContext, diagnoser: Diagnoser, shown: Array) -> list[CautionSignal]:

@@ -9,10 +9,10 @@ from tuyere.detection.adaptive.deviations import Deviations, calculate_deviation
 from tuyere.detection.adaptive.fast_rules import RuleResult, detect_emergency_stop, detect_slip
 from tuyere.detection.adaptive.features import (
     FeatureSet,
+    RecentValues,
     calculate_levels,
     deadband_margins,
     measured_values,
-    recent_medians,
 )
 from tuyere.detection.adaptive.feed_quality import feed_degradation
 from tuyere.detection.adaptive.pressure_dips import PressureDips, find_dips
@@ -21,6 +21,7 @@ from tuyere.detection.adaptive.sensors.checks import CheckedReadings, SensorChec
 from tuyere.detection.adaptive.sensors.profiles import SensorSet
 from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.adaptive.wind import WindState, track_wind
+from tuyere.detection.arithmetic import or_zero
 from tuyere.detection.inputs import StepBatch
 from tuyere.models.modelfile import Array
 
@@ -34,7 +35,7 @@ class Observation:
     wind: WindState
     deviations: Deviations
     measured: Array  # each feature's value that may be shown as actual
-    measured_median: Array  # their recent median, without any jump that is not yet confirmed
+    recent_measured: RecentValues  # the same, without any jump that is not yet confirmed
     wind_effect: Array  # how far the blast has moved each level from where it would be at full wind, or NaN
     degradation: Array  # of the feed, with a column per forecast target
     dips: PressureDips
@@ -56,16 +57,18 @@ def observe(
     deviations = calculate_deviations(context, features, levels, wind, margins)
     checked, deviations = exclude_analyser_drift(context, features, on_blast, wind, checked, deviations)
 
-    as_read = sensors.table(np.where(off_blast[:, None], np.nan, checked.as_read))
-    confirmed = measured_values(features, on_blast, levels)
+    measured = levels.measured
+    if np.count_nonzero(np.abs(checked.as_read - checked.values) > 0):
+        as_read = sensors.table(np.where(off_blast[:, None], np.nan, checked.as_read))
+        measured = measured_values(features, as_read, levels)
     highs = sensors.table(np.where(np.isnan(checked.values), np.nan, steps.highs))
     return Observation(
         checked=checked,
         readings=readings,
         wind=wind,
         deviations=deviations,
-        measured=measured_values(features, as_read, levels),
-        measured_median=recent_medians(context.memory, "measured", features, confirmed),
+        measured=measured,
+        recent_measured=RecentValues(context.memory, features, levels.measured),
         wind_effect=_effect_of_cut(context, features, wind, levels.wind_effect),
         degradation=feed_degradation(context, sensors, steps, checked.values),
         dips=find_dips(context, features, deviations.scaled),
@@ -81,4 +84,4 @@ def _effect_of_cut(context: DetectorContext, features: FeatureSet, wind: WindSta
     span = context.steps_in(parameters.signs.memory)
     at_full, _ = context.memory.ewma_of_known("at full wind", np.where(is_full, since_training, np.nan), span)
     # At full wind it is the coal that moves the hydrogen.
-    return np.where(is_full & features.named("top_h2"), np.nan, since_training - np.nan_to_num(at_full))
+    return np.where(is_full & features.named("top_h2"), np.nan, since_training - or_zero(at_full))

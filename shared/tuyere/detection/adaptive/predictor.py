@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tuyere.detection.adaptive.gru import has_gru, run_gru
+from tuyere.detection.arithmetic import or_zero
 from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
 
@@ -22,8 +23,8 @@ def predict_next_step(memory: Memory, weights: Mapping[str, Array], inputs: Arra
 
 def lagged_inputs(memory: Memory, inputs: Array) -> Array:
     """For each step, the inputs of the last LAGS steps side by side, the latest first."""
-    rows = np.nan_to_num(memory.with_history("lags", inputs, LAGS))
-    return np.hstack([rows[LAGS - lag : len(rows) - lag] for lag in range(1, LAGS + 1)])
+    rows = or_zero(memory.with_history("lags", inputs, LAGS))
+    return np.concatenate([rows[LAGS - lag : len(rows) - lag] for lag in range(1, LAGS + 1)], axis=1)
 
 
 def is_predictable(memory: Memory, inputs: Array) -> Array:

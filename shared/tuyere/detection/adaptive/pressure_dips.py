@@ -7,6 +7,7 @@ import numpy as np
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.features import FeatureSet
 from tuyere.detection.adaptive.wind import without_stove_changes
+from tuyere.detection.arithmetic import any_in_row
 from tuyere.models.modelfile import Array
 
 
@@ -31,8 +32,9 @@ def find_dips(context: DetectorContext, features: FeatureSet, scaled: Array) -> 
     if not columns:
         return PressureDips([], scaled[:, :0], np.zeros(len(scaled), dtype=bool))
     settings = features.array("is_built_in") & ~features.array("anchored")
-    cutting = np.asarray((scaled[:, settings] <= -parameters.diagnosis.clear_swings).any(axis=1))
-    pressures = scaled[:, columns]
+    cutting = any_in_row(settings & (scaled <= -parameters.diagnosis.clear_swings))
+    pressures = scaled.take(columns, axis=1)
     median = without_stove_changes(context, "resistance", pressures)
-    highest = context.memory.rolling("resistance", pressures, context.steps_in(parameters.wind.quick_cut) + 1, "max")
+    recent = context.memory.recent("resistance", pressures, context.steps_in(parameters.wind.quick_cut) + 1)
+    highest = np.fmax.reduce(recent, axis=-1)
     return PressureDips(columns, np.where(cutting[:, None], highest, median), cutting)

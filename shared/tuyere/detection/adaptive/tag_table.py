@@ -1,6 +1,6 @@
-"""A batch of readings by tag name, and arithmetic on values that may be unknown."""
+"""A batch of readings by tag name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,57 +9,60 @@ from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tag_types import numbered
 
 
+class TagLayout:
+    """What the tables of one model have in common: each tag's column, and its median in training."""
+
+    def __init__(self, usual: Mapping[str, float]) -> None:
+        self.usual = usual
+        self.columns = {tag: column for column, tag in enumerate(usual)}
+        self.members = {family: numbered(family, usual) or [family] for family in ("top_temperature", "stockline")}
+        self._selections: dict[tuple[str, ...], tuple[Array, Array]] = {}
+
+    def select(self, tags: tuple[str, ...]) -> tuple[Array, Array]:
+        """The columns of some tags, and the places among them of the tags that the plant lacks."""
+        if not (selection := self._selections.get(tags)):
+            columns = np.array([self.columns.get(tag, -1) for tag in tags], int)
+            selection = self._selections[tags] = columns, np.flatnonzero(columns < 0)
+        return selection
+
+
 class TagTable:
     """Each tag's values in a batch. A tag that the plant lacks is all NaN, and so is whatever is calculated from it."""
 
-    def __init__(self, tags: list[str], values: Array, usual: Mapping[str, float]) -> None:
-        self._columns: dict[str, Array] = dict(zip(tags, values.T, strict=True))
-        self._usual = usual
-        self._unknown: Array = np.full(len(values), np.nan)
+    def __init__(self, layout: TagLayout, values: Array) -> None:
+        self._layout = layout
+        self._values = values
 
     def __len__(self) -> int:
-        return len(self._unknown)
+        return len(self._values)
 
     def __contains__(self, tag: object) -> bool:
-        return tag in self._columns
+        return tag in self._layout.columns
 
     def __getitem__(self, tag: str) -> Array:
-        return self._columns.get(tag, self._unknown)
+        column = self._layout.columns.get(tag)
+        return np.full(len(self), np.nan) if column is None else self._values[:, column]
 
     def usual(self, tag: str) -> float:
         """The tag's median in training."""
-        return self._usual.get(tag, np.nan)
+        return self._layout.usual.get(tag, np.nan)
 
     def share(self, tag: str) -> Array:
         """The tag as a share of its usual level."""
-        return np.asarray(self[tag] / (self.usual(tag) or np.nan))
+        return self[tag] / (self.usual(tag) or np.nan)
 
     def members(self, family: str) -> list[str]:
         """The tags of the uptakes or the rods: the numbered ones, or else the one without a number."""
-        return numbered(family, self._columns) or [family]
+        return self._layout.members[family]
 
     def derive(self, tag: str) -> Array:
         """Compute a derived tag by its formula."""
         return np.asarray(FORMULAS[tag].compute({name: self[name] for name in FORMULAS[tag].parameters}))
 
-    def stack(self, tags: Iterable[str]) -> Array:
-        return np.column_stack([self[tag] for tag in tags])
-
-
-def first_known(*choices: Array | float) -> Array:
-    """For each element, the first choice that is not NaN."""
-    known = np.asarray(choices[0])
-    for choice in choices[1:]:
-        known = np.where(np.isnan(known), choice, known)
-    return known
-
-
-def mean_known(columns: Array) -> Array:
-    """Each row's mean over its known values."""
-    count = (~np.isnan(columns)).sum(axis=1)
-    return np.asarray(np.nansum(columns, axis=1) / np.where(count, count, np.nan))
-
-
-def log_ratio(a: Array, b: Array | float) -> Array:
-    """ln(a/b), kept finite when either is at or under zero."""
-    return np.asarray(np.clip(np.log(np.maximum(a, 1e-9) / np.maximum(b, 1e-9)), -5, 5))
+    def stack(self, tags: Sequence[str]) -> Array:
+        """A new array with a column for each of these tags."""
+        columns, lacking = self._layout.select(tuple(tags))
+        stacked = self._values.take(columns, axis=1)
+        if len(lacking):
+            stacked[:, lacking] = np.nan
+        return stacked

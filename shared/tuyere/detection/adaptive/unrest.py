@@ -11,6 +11,7 @@ import pandas as pd
 from tuyere.detection.adaptive.deviations import Deviations
 from tuyere.detection.adaptive.forecast import RESISTANCE, TARGETS, TOP, FeatureForecaster
 from tuyere.detection.adaptive.observation import Observation
+from tuyere.detection.arithmetic import first_known, median_known, or_zero
 from tuyere.detection.interface import CautionSignal
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import CautionParameters
@@ -21,6 +22,7 @@ from tuyere.plant.states import CautionCause
 USUAL_ERRORS_KEY = "usual errors"
 # Each model's errors have their own size, so the next model inherits only their ratio to the usual size.
 ERROR_RATIO_KEY = "errors over usual"
+_RECENT_ERRORS_KEY = "recent errors"
 
 
 class RecentErrors(NamedTuple):
@@ -94,18 +96,20 @@ class UnrestDetector:
 
     def _inherited_errors(self, memory: Memory) -> RecentErrors:
         """The recent errors that a model starts with. If the last model had no usual size, they are as usual."""
+        if f"{_RECENT_ERRORS_KEY} total" in memory.carried:
+            return _NO_ERRORS
         ratio, weight = memory.carried.get(ERROR_RATIO_KEY, _NO_ERRORS)
-        size = np.nan_to_num(ratio, nan=1) * _medians(memory.carried.get(USUAL_ERRORS_KEY, self.trained_sizes), 1)
-        return RecentErrors(np.nan_to_num(size), np.where(np.isnan(size), 0, weight))
+        size = first_known(ratio, 1) * _medians(memory.carried.get(USUAL_ERRORS_KEY, self.trained_sizes), 1)
+        return RecentErrors(or_zero(size), np.where(np.isnan(size), 0, weight))
 
     def _usual_size(self, memory: Memory, recent: RecentErrors) -> Array:
         """The median size over the last days. Time in which the resistance was unknown does not count."""
         parameters = self.forecaster.parameters.caution
-        is_due = memory.run_length("unrest steps", np.ones(len(recent.size))) % _span(self.forecaster) == 0
+        is_due = memory.run_length("unrest steps", np.ones(len(recent.size), bool)) % _span(self.forecaster) == 0
         is_sample = is_due & (recent.weight[:, RESISTANCE] == 1)
         histories = [memory.carried.get(USUAL_ERRORS_KEY, self.trained_sizes)]
         for sample in np.where(recent.weight == 1, recent.size, np.nan)[is_sample]:
-            histories.append(np.vstack([histories[-1], sample])[-parameters.usual_spans :])
+            histories.append(np.concatenate([histories[-1], [sample]])[-parameters.usual_spans :])
         memory.carried[USUAL_ERRORS_KEY] = histories[-1]
         usual = np.array([_medians(sizes, parameters.training_spans) for sizes in histories])
         return np.asarray(usual[np.cumsum(is_sample)])
@@ -116,7 +120,7 @@ class UnrestDetector:
         span = _span(self.forecaster)
         recent, _ = memory.ewma_of_known("recent degradation", degradation, span)
         key = f"{USUAL_ERRORS_KEY} degradation"
-        learned = memory.ewma(key, np.nan_to_num(degradation), span * parameters.usual_spans)
+        learned = memory.ewma(key, or_zero(degradation), span * parameters.usual_spans)
         return np.asarray(parameters.degraded_feed_factor ** np.fmax(recent - learned, 0))
 
     def _sudden_rises(self, memory: Memory, deviations: Deviations, errors: Array, recent: RecentErrors) -> SuddenRises:
@@ -160,7 +164,7 @@ def _recent_errors(
 ) -> RecentErrors:
     # An average of square roots grows as the errors do, but a few large ones do not decide it.
     roots = np.sqrt(np.abs(errors))
-    root, filled = memory.ewma_of_known("recent errors", roots, _span(forecaster), np.sqrt(start.size), start.weight)
+    root, filled = memory.ewma_of_known(_RECENT_ERRORS_KEY, roots, _span(forecaster), np.sqrt(start.size), start.weight)
     return RecentErrors(np.maximum(root**2, forecaster.parameters.caution.least_error), np.minimum(2 * filled, 1))
 
 
@@ -174,7 +178,7 @@ def _error_ratio(parameters: CautionParameters, recent: RecentErrors, usual: Arr
     at_release = 1 + parameters.release * (parameters.unrest_limit - 1)
     logarithms[:, TOP] = np.minimum(logarithms[:, TOP], len(TARGETS) * np.log(at_release))
     weights = np.where(np.isnan(logarithms), 0, recent.weight)
-    mean = np.nansum(weights * logarithms, axis=1) / np.maximum(weights.sum(axis=1), 1e-9)
+    mean = or_zero(weights * logarithms).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-9)
     worst = np.maximum(mean, parameters.resistance_alone * logarithms[:, RESISTANCE])
     return np.where(weights[:, RESISTANCE] > 0, np.exp(weights[:, RESISTANCE] * worst), np.nan)
 
@@ -186,5 +190,4 @@ def _rise(errors: Array, scaled: Array) -> Array:
 
 def _medians(sizes: Array, fewest: int) -> Array:
     """The median of each column, or NaN for one with too few known values."""
-    known = [column[~np.isnan(column)] for column in sizes.T]
-    return np.array([np.median(column) if len(column) >= fewest else np.nan for column in known])
+    return np.where((~np.isnan(sizes)).sum(axis=0) >= fewest, median_known(sizes.T), np.nan)

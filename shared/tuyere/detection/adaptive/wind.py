@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
-from tuyere.detection.adaptive.tag_table import TagTable, first_known
+from tuyere.detection.adaptive.tag_table import TagTable
+from tuyere.detection.arithmetic import first_known, or_zero
 from tuyere.detection.interface import CautionSignal
 from tuyere.detection.parameters import WindParameters
 from tuyere.durations import DAY
@@ -40,7 +41,7 @@ def track_wind(context: DetectorContext, readings: TagTable, off_blast: Array) -
     blowing = np.where(off_blast, np.nan, first_known(*map(readings.share, _WIND_TAGS)))
     share = np.where(off_blast, 0, blowing)
     daily, day_filled = memory.ewma_of_known("wind", blowing, context.steps_in(DAY))
-    expected = 1 + day_filled * np.nan_to_num(daily - 1)
+    expected = 1 + day_filled * or_zero(daily - 1)
     now = share / expected
     recent, _ = memory.ewma_of_known("wind lately", now, context.steps_in(parameters.quick_cut))
     before = memory.lagged("wind before", recent)
@@ -68,7 +69,7 @@ def track_wind(context: DetectorContext, readings: TagTable, off_blast: Array) -
 def without_stove_changes(context: DetectorContext, name: str, values: Array) -> Array:
     """The recent median, over so long that a stove change is less than half of it."""
     steps = 2 * context.steps_in(context.parameters.wind.stove_change) + 1
-    return context.memory.rolling(f"{name} without dips", values, steps, "median")
+    return context.memory.rolling_median(f"{name} without dips", values, steps)
 
 
 def low_wind_caution(wind: WindState, parameters: WindParameters, readings: TagTable) -> CautionSignal:
@@ -83,7 +84,7 @@ def low_wind_caution(wind: WindState, parameters: WindParameters, readings: TagT
 
 def limit_widening(share: Array | float, parameters: WindParameters) -> Array:
     """How much wider the limits are at a share of the usual wind, where less was learned."""
-    beyond_routine = np.maximum(np.abs(np.nan_to_num(share - 1)) - parameters.routine_share, 0)
+    beyond_routine = np.maximum(np.abs(or_zero(share - 1)) - parameters.routine_share, 0)
     return np.asarray(1 + parameters.stretch * beyond_routine)
 
 
@@ -94,7 +95,7 @@ def _level_before_cut(context: DetectorContext, readings: TagTable, sustained: A
     tag = next((tag for tag in _WIND_TAGS if tag in readings), None)
     levels = np.full(len(sustained), np.nan)
     begins = sustained < (1 - parameters.routine_share) * daily
-    if not tag or not (begins.any() or WIND_CUT_KEY + tag in saved):
+    if not tag or not (np.count_nonzero(begins) or WIND_CUT_KEY + tag in saved):
         return levels
     # It is saved in the tag's own unit and in seconds, so that another model can inherit it.
     scale = np.array([readings.usual(tag), context.inputs.step_s])

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from tuyere.detection.arithmetic import all_in_row, any_in_row
 from tuyere.detection.inputs import STOPPED_KEY, InputSpec, StepBatch
 from tuyere.detection.interface import FAULT_CODES, AlarmRules, DetectionBatch, first_state
 from tuyere.detection.memory import Memory
@@ -76,8 +77,8 @@ class PublishedModel:
         values, _ = self.inputs.fill_gaps(memory, steps.means, steps.deadbands)
         missing = np.isnan(values)
         off_blast = self.inputs.off_blast(memory, values, steps)
-        stale = missing.all(axis=1)
-        incomplete = missing.any(axis=1)
+        stale = all_in_row(missing)
+        incomplete = any_in_row(missing)
         scored = memory.run_length("unbroken", ~(incomplete | off_blast)) > settings.window
 
         scaled = settings.readings.z_scores(values)

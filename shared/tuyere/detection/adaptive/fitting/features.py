@@ -5,7 +5,7 @@ import numpy as np
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import FeatureSpec, default_spec, furnace_specs
 from tuyere.detection.adaptive.features import FeatureSet, FittedFeature
-from tuyere.detection.adaptive.furnace_features import FurnaceFeatureCalculator
+from tuyere.detection.adaptive.furnace_features import FurnaceFeatureCalculator, measured_features
 from tuyere.detection.adaptive.sensors.profiles import SensorSet
 from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.fit_options import FitOptions
@@ -26,7 +26,8 @@ def choose_features(options: FitOptions, inputs: InputSpec, readings: TagTable, 
     """
     parameters = options.parameters
     specs = furnace_specs(parameters)
-    calculated = FurnaceFeatureCalculator(DetectorContext(Memory(), inputs, parameters), readings).calculate()
+    calculator = FurnaceFeatureCalculator(DetectorContext(Memory(), inputs, parameters), readings)
+    calculated = calculator.calculate(measured_features(readings))
     missing = {name: np.isnan(values.actual[running]).mean() for name, values in calculated.items()}
     built_in = [options.plant.tag(name) for name in specs if missing[name] <= parameters.training.most_missing]
     tags = [options.plant.tag(name) for name in inputs.tags]

@@ -109,6 +109,7 @@ class _CheckedHistory:
                 fit_generic_feature(feature, known, self.options.parameters.training, may_drift=may_drift)
             # A level that was learned through a deadband may be off by about half of it.
             feature.swing = max(feature.swing, float(np.median(self.margins[normal, column])) / 2)
+        self.features = FeatureSet(self.features)
         levels = self.levels._replace(net=np.where(normal[:, None], self.levels.net, np.nan))
         context = replace(self.context, memory=Memory())
         return calculate_deviations(context, self.features, levels, self.wind, self.margins)

@@ -14,6 +14,7 @@ from tuyere.detection.adaptive.sensors.checks import CheckedReadings
 from tuyere.detection.adaptive.sensors.plausibility import CARBON_OXIDES
 from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.adaptive.wind import WindState
+from tuyere.detection.arithmetic import or_zero
 from tuyere.detection.interface import FAULT_CODES
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
@@ -43,11 +44,14 @@ def exclude_analyser_drift(
     drifting = _is_drifting(context, moves, _oxygen_effect(memory, features[column], readings), unexplained, is_back)
 
     onset = drifting & (memory.lagged("analyser drifted", drifting) != 1)
-    worst_gas = memory.ffill("gas that drifts", np.where(onset, np.abs(np.nan_to_num(moves)).argmax(axis=1), np.nan))
+    worst_gas = memory.ffill("gas that drifts", np.where(onset, np.abs(or_zero(moves)).argmax(axis=1), np.nan))
+    since_true = memory.steps_since("analyser true", is_back)
+    if not np.count_nonzero(drifting):
+        return checked, deviations
     faulty = np.zeros(checked.faults.shape, dtype=bool)
     for gas, tag in enumerate(CARBON_OXIDES):
-        faulty[:, context.inputs.tags.index(tag)] = drifting & (worst_gas == gas) & ~np.isnan(readings[tag])
-    since_good = np.where(faulty, memory.steps_since("analyser true", is_back)[:, None], checked.steps_since_good)
+        faulty[:, context.inputs.columns[tag]] = drifting & (worst_gas == gas) & ~np.isnan(readings[tag])
+    since_good = np.where(faulty, since_true[:, None], checked.steps_since_good)
     faults = np.where(faulty, FAULT_CODES.index(SensorFault.IMPLAUSIBLE), checked.faults)
     raw = deviations.raw.copy()
     raw[drifting, column] = np.nan
@@ -78,7 +82,7 @@ def _is_drifting(context: DetectorContext, moves: Array, by_oxygen: Array, unexp
 
 def _gas_moves(memory: Memory, feature: FittedFeature, oxides: Array) -> tuple[Array, Array]:
     """How far each gas is from its own past, and how many swings of gas utilisation that makes."""
-    now = np.where(np.isnan(oxides), np.nan, memory.rolling("oxides now", oxides, feature.steadied_steps, "median"))
+    now = np.where(np.isnan(oxides), np.nan, memory.rolling_median("oxides now", oxides, feature.steadied_steps))
     past, _ = memory.ewma_of_known("oxides lately", now, feature.memory_steps)
     shift = np.abs(gas_utilisation(*now.T) - gas_utilisation(*past.T))
     return now - past, shift / feature.swing
@@ -89,4 +93,4 @@ def _oxygen_effect(memory: Memory, feature: FittedFeature, readings: TagTable) -
     oxygen = readings["oxygen_flow"] * (MINUTE / HOUR)
     enrichment = 100 * (1 - AIR_OXYGEN) * oxygen / np.maximum(readings["blast_volume"] + oxygen, 1)
     past, _ = memory.ewma_of_known("enrichment lately", enrichment, feature.memory_steps)
-    return np.asarray(2 * np.nan_to_num(np.abs(enrichment - past)))
+    return np.asarray(2 * or_zero(np.abs(enrichment - past)))

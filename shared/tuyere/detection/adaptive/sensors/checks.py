@@ -1,5 +1,6 @@
 """Checking every reading, and setting aside those of faulty sensors."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from tuyere.detection.adaptive.sensors.forward_fill import infer_deadbands
 from tuyere.detection.adaptive.sensors.plausibility import find_implausible
 from tuyere.detection.adaptive.sensors.profiles import NEVER_FROZEN, SensorSet
 from tuyere.detection.adaptive.sensors.unit_changes import find_unit_changes
+from tuyere.detection.arithmetic import all_in_row
 from tuyere.detection.inputs import StepBatch
 from tuyere.detection.interface import FAULT_CODES
 from tuyere.models.modelfile import Array
@@ -45,7 +47,7 @@ class SensorChecker:
         values, missing = inputs.fill_gaps(self.memory, means, steps.deadbands)
         out_of_range = self._out_of_range(values)
         on_change = ~np.isnan(steps.deadbands)
-        deadbands = np.where(on_change, steps.deadbands, infer_deadbands(self.context, steps))
+        deadbands = np.where(on_change, steps.deadbands, infer_deadbands(self.context, steps, self.sensors.is_blast))
 
         # A tag in another unit must not make its neighbours suspect, or look like a stoppage.
         wrong_unit = find_unit_changes(self.context, steps, self.profile["usual"], self.profile["jump"])
@@ -54,20 +56,22 @@ class SensorChecker:
         corroborated = self._corroborated(despiked)
         frozen, feed_frozen = self._frozen(values, on_change)
         frozen &= np.isnan(deadbands)
+        dropped_out = (values == 0) & self.sensors.is_never_zero
         failed = {
             SensorFault.OUT_OF_RANGE: out_of_range,
-            SensorFault.IMPLAUSIBLE: wrong_unit | contradicted | (self._dropped_out(values) & ~corroborated),
+            SensorFault.IMPLAUSIBLE: wrong_unit | contradicted | (dropped_out & ~corroborated),
             SensorFault.FROZEN: self.memory.latched("frozen", frozen & ~corroborated, ~frozen),
             SensorFault.SPIKING: self._spiking(spike) & ~corroborated,
         }
 
         off_blast = inputs.off_blast(self.memory, np.where(out_of_range | contradicted, np.nan, despiked), steps)
-        stale = np.isnan(values[:, ~self.profile["sampled"]]).all(axis=1) | (feed_frozen & ~off_blast)
+        stale = all_in_row(np.isnan(values) | self.profile["sampled"]) | (feed_frozen & ~off_blast)
         faults = self._fault_codes(failed, missing, running=~(stale | off_blast))
         # A reading is fresh unless it fills a gap, or is kept while a jump waits to be confirmed.
-        fresh = (despiked == means) & ~(self._unchanged_since_outage(means, stale) & on_change)
+        is_as_read = despiked == means
+        fresh = is_as_read & ~(self._unchanged_since_outage(means, stale) & on_change)
         usable = self._drop_outdated(np.where((faults > 0) | stale[:, None], np.nan, despiked), fresh)
-        good = (despiked == means) & (faults == 0) & ~np.any(list(failed.values()), axis=0)
+        good = is_as_read & (faults == 0) & ~reduce(np.logical_or, failed.values())
         steps_since_good = self._steps_since_good(faults, good, means, spike, on_change)
         as_read = np.where(np.isnan(usable), np.nan, values)
         return CheckedReadings(usable, as_read, faults, steps_since_good, stale, off_blast, deadbands)
@@ -85,7 +89,7 @@ class SensorChecker:
         unconfirmed = jumped & ~back
         alone = unconfirmed & (unconfirmed.sum(axis=1, keepdims=True) == 1)
         # To delay one tag while a related one moves on would make up a difference between them.
-        for group in self.sensors.related_columns:
+        for group in self.sensors.related_columns if np.count_nonzero(alone) else ():
             alone[:, group] &= ~self._is_shared_move((values - last)[:, group], self.profile["usual"][group])
         return np.where(alone, last, values), back & (self.memory.lagged("alone", alone) == 1)
 
@@ -100,47 +104,44 @@ class SensorChecker:
         spikes = self.limits.memory_steps * self.memory.ewma("spikes", spike, self.limits.memory_steps)
         return self.memory.latched("spiking", spikes > self.limits.spikes - 1, spikes < 1)
 
-    def _is_far_out(self, values: Array | float) -> Array:
-        """Where a tag is further from its usual level than the whole width of its ordinary range."""
-        return np.asarray(np.abs(values - self.profile["usual"]) > 2 * self.profile["spread"])
-
     def _corroborated(self, values: Array) -> Array:
         """Where a generic variable is trusted because another is far out: it may be a valve at its stop."""
-        far_out = self._is_far_out(values)
+        far_out = self.sensors.is_far_out(values)
         another = far_out.sum(axis=1, keepdims=True) > far_out
         return np.asarray(self.memory.within("borne out", another, self.limits.memory_steps) & self.sensors.is_generic)
 
-    def _dropped_out(self, values: Array) -> Array:
-        """Where a tag is exactly zero, although it is never near zero and operators cannot turn it off."""
-        can_be_off = self.profile["setting"] | self.sensors.is_blast
-        return np.asarray((values == 0) & self._is_far_out(0) & ~can_be_off)
-
     def _frozen(self, values: Array, on_change: Array) -> tuple[Array, Array]:
         """Which tags have stood still for too long, and whether all have, as when a link repeats its last row."""
-        same = np.isclose(values, self.memory.lagged("last", values), rtol=1e-12, atol=0)
+        last = self.memory.lagged("last", values)
+        same = np.abs(values - last) <= 1e-12 * np.abs(last)
         still = self.memory.run_length("still", same & ~on_change)
         frozen_steps = self.profile["frozen_steps"]
         can_freeze = frozen_steps < NEVER_FROZEN
-        all_still = np.where(np.isnan(values), np.inf, still)[:, can_freeze].min(axis=1, initial=np.inf)
+        all_still = np.where(np.isnan(values) | ~can_freeze, np.inf, still).min(axis=1)
         # One tag is given several times its ordinary run, but all together never stand still for longer than that.
-        feed_limit = max(frozen_steps.min() / self.limits.freeze_factor, min(self.context.inputs.hold_steps))
-        feed_frozen = (all_still > feed_limit) & np.isfinite(all_still) & (can_freeze.sum() >= DEAD_LINK_ZEROS)
+        feed_limit = max(frozen_steps.min() / self.limits.freeze_factor, self.context.inputs.holds.min())
+        is_enough = np.count_nonzero(can_freeze) >= DEAD_LINK_ZEROS
+        feed_frozen = (all_still > feed_limit) & np.isfinite(all_still) & is_enough
         shut_off = self.profile["setting"] & (values == 0)
         return (still >= frozen_steps) & ~shut_off, feed_frozen
 
     def _fault_codes(self, failed: dict[SensorFault, Array], missing: Array, running: Array) -> Array:
         """The code of the first check that each tag fails. It stays until the tag has recovered."""
-        faults = np.select(list(failed.values()), [FAULT_CODES.index(fault) for fault in failed]) * running[:, None]
+        faults = np.zeros(missing.shape, np.int8)
+        for fault, has_failed in reversed(failed.items()):
+            faults[has_failed] = FAULT_CODES.index(fault)
+        faults[~running] = 0
         recovery = min(self.context.steps_in(self.limits.recovery), self.limits.memory_steps)
         recovering = self.memory.within("faulty", faults > 0, recovery)
-        faults = np.where(recovering, self.memory.ffill("fault", np.where(faults, faults, np.nan)), 0)
-        faults = np.where(missing, FAULT_CODES.index(SensorFault.MISSING), faults)
-        return np.asarray(faults * running[:, None], dtype=int)
+        faults[recovering] = self.memory.ffill("fault", np.where(faults, faults, np.float64(np.nan)))[recovering]
+        faults[missing] = FAULT_CODES.index(SensorFault.MISSING)
+        faults[~running] = 0
+        return faults
 
     def _unchanged_since_outage(self, means: Array, stale: Array) -> Array:
         """Where a tag has not changed since the feed was stale. A change may have been lost, so its value is old."""
         changed = means != self.memory.lagged("read before", self.memory.ffill("read", means))
-        return self.memory.latched("unheard", np.broadcast_to(stale[:, None], changed.shape), changed)
+        return self.memory.latched("unheard", stale[:, None], changed)
 
     def _steps_since_good(self, faults: Array, good: Array, means: Array, spike: Array, on_change: Array) -> Array:
         """Count from where a fault began. Readings look good early in a freeze, and between spikes, but are not."""
@@ -152,12 +153,12 @@ class SensorChecker:
         # A tag that is sent on change was last read when it changed.
         since_good = memory.steps_since("good", np.where(on_change, changed, good))
         # A tag that has no fault yet may be at the start of a freeze.
-        is_frozen = np.isin(faults, [0, FAULT_CODES.index(SensorFault.FROZEN)])
+        is_frozen = (faults == 0) | (faults == FAULT_CODES.index(SensorFault.FROZEN))
         is_spiking = faults == FAULT_CODES.index(SensorFault.SPIKING)
-        return np.select([is_frozen, is_spiking], [memory.steps_since("changed", changed), since_calm], since_good)
+        return np.where(is_frozen, memory.steps_since("changed", changed), np.where(is_spiking, since_calm, since_good))
 
     def _drop_outdated(self, values: Array, fresh: Array) -> Array:
-        blast = self.sensors.is_blast
+        [blast] = self.sensors.is_blast.nonzero()
         jumps = self.limits.blast_jump * np.abs(self.profile["usual"][blast])
-        values[:, blast] = drop_outdated(self.memory, values[:, blast], fresh[:, blast], jumps)
+        values[:, blast] = drop_outdated(self.memory, values.take(blast, axis=1), fresh.take(blast, axis=1), jumps)
         return values

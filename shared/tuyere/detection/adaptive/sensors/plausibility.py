@@ -1,12 +1,14 @@
 """Finding readings that related tags contradict. A reading that they confirm is real, however extreme."""
 
+from functools import cache
 from itertools import chain
 
 import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.sensors.blast import Suspects, suspect_blast_tags
-from tuyere.detection.adaptive.tag_table import TagTable, mean_known
+from tuyere.detection.adaptive.tag_table import TagTable
+from tuyere.detection.arithmetic import mean_known, or_zero, side_by_side
 from tuyere.models.modelfile import Array
 
 CARBON_OXIDES = ("top_co", "top_co2")
@@ -17,12 +19,12 @@ JUMP_KEYS = "alone ", "lawless ", "was ", "error "
 
 def find_implausible(context: DetectorContext, readings: TagTable) -> Array:
     """Where each input tag is contradicted, with one row per step and one column per tag."""
-    tags = context.inputs.tags
-    implausible = np.zeros((len(readings), len(tags)), dtype=bool)
+    columns = context.inputs.columns
+    implausible = np.zeros((len(readings), len(columns)), dtype=bool)
     checks = _suspect_gases, _suspect_uptakes, _suspect_rods, _suspect_water_meters, suspect_blast_tags
     for tag, suspect in chain.from_iterable(check(context, readings) for check in checks):
-        if tag in readings:
-            implausible[:, tags.index(tag)] |= suspect
+        if np.count_nonzero(suspect) and tag in columns:
+            implausible[:, columns[tag]] |= suspect
     return implausible
 
 
@@ -48,16 +50,16 @@ def _suspect_uptakes(context: DetectorContext, readings: TagTable) -> Suspects:
         levels = values - [readings.usual(tag) for tag in uptakes]
         # A jump must still be remembered when its notice is due.
         span = context.steps_in(limits.uptake_memory, fewest=round(limits.wide_factor * limits.notice_steps))
-        moves = levels - context.memory.ewma("uptakes", np.nan_to_num(levels), span)
-        for column, tag in enumerate(uptakes):
-            own = moves[:, column]
-            others = _mean_of_others(moves, column)
-            alone = (np.abs(own - others) > limits.uptake_k) & (np.abs(others) < limits.support_share * np.abs(own))
-            cold = readings[tag] < limits.mismatch_share * _mean_of_others(values, column)
-            wrong = alone | (cold & (own < -np.abs(others)))
-            gap = np.abs(levels[:, column] - _mean_of_others(levels, column))
-            tolerance = limits.mismatch_share * limits.uptake_k
-            yield tag, context.memory.latched(f"alone {tag}", wrong & (gap > tolerance), gap < tolerance)
+        moves = levels - context.memory.ewma("uptakes", or_zero(levels), span)
+        others = _mean_of_others(moves)
+        alone = (np.abs(moves - others) > limits.uptake_k) & (np.abs(others) < limits.support_share * np.abs(moves))
+        cold = values < limits.mismatch_share * _mean_of_others(values)
+        wrong = alone | (cold & (moves < -np.abs(others)))
+        gap = np.abs(levels - _mean_of_others(levels))
+        tolerance = limits.mismatch_share * limits.uptake_k
+        with context.memory.by_tag(["alone"], uptakes) as memory:
+            suspect = memory.latched("alone", wrong & (gap > tolerance), gap < tolerance)
+        yield from zip(uptakes, suspect.T, strict=True)
 
 
 def _suspect_rods(context: DetectorContext, readings: TagTable) -> Suspects:
@@ -66,11 +68,11 @@ def _suspect_rods(context: DetectorContext, readings: TagTable) -> Suspects:
     rods = readings.members("stockline")
     if len(rods) > 1:
         steps = context.steps_in(context.parameters.signs.charging_cycle)
-        medians = [context.memory.rolling(f"rod {tag}", readings[tag], steps, "median") for tag in rods]
-        moves = np.column_stack(medians) - [readings.usual(tag) for tag in rods]
-        for column, tag in enumerate(rods):
-            own = np.abs(moves[:, column])
-            yield tag, (own > limits.rod_m) & (np.abs(_mean_of_others(moves, column)) < limits.mismatch_share * own)
+        medians = [context.memory.rolling_median(f"rod {tag}", readings[tag], steps) for tag in rods]
+        moves = side_by_side(*medians) - [readings.usual(tag) for tag in rods]
+        sizes = np.abs(moves)
+        suspect = (sizes > limits.rod_m) & (np.abs(_mean_of_others(moves)) < limits.mismatch_share * sizes)
+        yield from zip(rods, suspect.T, strict=True)
 
 
 def _suspect_water_meters(context: DetectorContext, readings: TagTable) -> Suspects:
@@ -83,5 +85,11 @@ def _suspect_water_meters(context: DetectorContext, readings: TagTable) -> Suspe
     yield "soft_water_return_flow", disagree & ~supply_moved
 
 
-def _mean_of_others(table: Array, column: int) -> Array:
-    return mean_known(np.delete(table, column, axis=1))
+def _mean_of_others(table: Array) -> Array:
+    """For each column, the mean of the other columns."""
+    return mean_known(table[:, _other_columns(table.shape[1])])
+
+
+@cache
+def _other_columns(count: int) -> Array:
+    return np.array([[other for other in range(count) if other != column] for column in range(count)])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from tuyere.detection.adaptive.tag_table import TagTable
+from tuyere.detection.adaptive.tag_table import TagLayout, TagTable
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, InputSpec
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import MAX_MAGNITUDE
@@ -87,7 +87,11 @@ class SensorSet(BaseModel):
         return self
 
     def table(self, values: Array) -> TagTable:
-        return TagTable(self.inputs.tags, values, self._usual)
+        return TagTable(self._layout, values)
+
+    def is_far_out(self, values: Array | float) -> Array:
+        """Where a tag is further from its usual level than the whole width of its ordinary range."""
+        return np.asarray(np.abs(values - self.arrays["usual"]) > 2 * self.arrays["spread"])
 
     @cached_property
     def profiles(self) -> dict[str, SensorProfile]:
@@ -105,6 +109,11 @@ class SensorSet(BaseModel):
         return np.isin(self.inputs.tags, BLAST_TAGS)
 
     @cached_property
+    def is_never_zero(self) -> Array:
+        """Where a tag is never near zero, and operators cannot turn it off."""
+        return self.is_far_out(0) & ~(self.arrays["setting"] | self.is_blast)
+
+    @cached_property
     def related_columns(self) -> list[Array]:
         """The columns of each group of tags that move together, and whose difference or ratio is a feature."""
         tags = self.inputs.tags
@@ -116,5 +125,5 @@ class SensorSet(BaseModel):
         return np.array([known_tag(tag) is None for tag in self.inputs.tags])
 
     @cached_property
-    def _usual(self) -> dict[str, float]:
-        return {tag: profile.usual for tag, profile in self.profiles.items()}
+    def _layout(self) -> TagLayout:
+        return TagLayout({tag: profile.usual for tag, profile in self.profiles.items()})

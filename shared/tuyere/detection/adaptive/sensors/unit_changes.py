@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.arithmetic import any_in_row, side_by_side
 from tuyere.detection.inputs import StepBatch
 from tuyere.models.modelfile import Array
 from tuyere.plant.unit_changes import NEAR_FACTOR, TOLERANCE, TagStep, UnitChange, is_reference_tag, update_unit_changes
@@ -27,18 +28,19 @@ def find_unit_changes(context: DetectorContext, steps: StepBatch, usual: Array, 
     unusual |= (np.abs(values) > NEAR_FACTOR * np.abs(usual)) | (NEAR_FACTOR * np.abs(values) < np.abs(usual))
 
     went_blank = np.isnan(values) & memory.within("read lately", ~np.isnan(values), 2)
-    columns = {tag: column for column, tag in enumerate(context.inputs.tags)}
-    saved = {tag: memory.carried.pop(UNIT_CHANGE_KEY + tag, None) for tag in columns}
-    changes = {tag: UnitChange(*change.tolist()) for tag, change in saved.items() if change is not None}
-    references = list(filter(is_reference_tag, columns))
-    step = context.inputs.step
-    table = np.stack(np.broadcast_arrays(values, lows, highs, before, usual, noise, went_blank), axis=-1)
+    columns = context.inputs.columns
+    saved = memory.pop_by_tag(UNIT_CHANGE_KEY, columns)
+    changes = {tag: UnitChange(*change.tolist()) for tag, change in saved.items()}
     changed = np.zeros(values.shape, dtype=bool)
-    for row, any_unusual in enumerate(unusual.any(axis=1).tolist()):
+    if not (changes or np.count_nonzero(unusual)):
+        return changed
+    references = list(filter(is_reference_tag, columns))
+    for row, any_unusual in enumerate(any_in_row(unusual).tolist()):
         if any_unusual or changes:
             tags = sorted({*references, *changes, *compress(columns, unusual[row].tolist())})
-            update_unit_changes(changes, {tag: TagStep(*table[row, columns[tag]].tolist()) for tag in tags}, step)
-            for tag in changes:
-                changed[row, columns[tag]] = True
+            table = side_by_side(values[row], lows[row], highs[row], before[row], usual, noise, went_blank[row])
+            readings = map(TagStep._make, table[[columns[tag] for tag in tags]].tolist())
+            update_unit_changes(changes, dict(zip(tags, readings, strict=True)), context.inputs.step)
+            changed[row, [columns[tag] for tag in changes]] = True
     memory.carried |= {UNIT_CHANGE_KEY + tag: np.array(change, dtype=float) for tag, change in changes.items()}
     return changed
