@@ -8,10 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from tuyere.tables.grid import Ints, distinct
-
-_DIGITS_TO_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 
 
 def find_shapes(cells: pa.StringArray) -> tuple[list[str], Ints]:
@@ -20,8 +19,26 @@ def find_shapes(cells: pa.StringArray) -> tuple[list[str], Ints]:
     (['1.1', 'Bad'], array([0, 1, 0], dtype=int32))
     """
     _, offsets, text = cells.buffers()
-    shaped = pa.py_buffer(text.to_pybytes().translate(_DIGITS_TO_ONES) if text else b"")
+    characters = np.frombuffer(text or b"", np.uint8)
+    digits = characters - np.uint8(ord("0"))  # any other character gives 10 or more
+    shaped = pa.py_buffer(characters - (digits - np.uint8(1)) * (digits < 10))
     return distinct(pa.StringArray.from_buffers(len(cells), offsets, shaped, offset=cells.offset))
+
+
+def byte_table(cells: pa.StringArray) -> NDArray[np.uint8]:
+    """View one or more cells of one shape as a table of bytes, with a row for each cell.
+
+    >>> byte_table(pa.array(["a", "bc", "de"])[1:]).tolist()
+    [[98, 99], [100, 101]]
+    """
+    _, offsets, text = cells.buffers()
+    first, last = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]]
+    return np.frombuffer(text, np.uint8)[first:last].reshape(len(cells), -1)
+
+
+def take_rows(cells: pa.StringArray, rows: Ints) -> pa.StringArray:
+    """Take some rows, which are in order. If they are all the rows, nothing is copied."""
+    return cells if len(rows) == len(cells) else cells.take(rows)
 
 
 def rows_by_code(codes: Ints, count: int) -> Iterator[Ints]:

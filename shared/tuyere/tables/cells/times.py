@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tuyere.errors import InputError
 from tuyere.plant.date_order import DateOrder
 from tuyere.tables.cells.dates import EXCEL_EPOCH, TIME, parse_dates
-from tuyere.tables.cells.shapes import find_shapes, rows_by_code
+from tuyere.tables.cells.shapes import byte_table, find_shapes, rows_by_code, take_rows
 from tuyere.tables.cells.values import parse_numbers
 from tuyere.tables.grid import Floats, Ints, Mask, distinct, to_mask
 from tuyere.tables.reporting import NoTableError, quote_cell
@@ -28,6 +28,7 @@ RAW_TIME = np.dtype([("line", "i8"), ("date", "i4"), ("count", "f8"), ("clock", 
 RawTimes = NDArray[Any]
 NO_DATE = -1
 _NO_OFFSET = -(2**15)
+_NO_RAW_TIME = np.array([(0, NO_DATE, np.nan, 0, _NO_OFFSET)], RAW_TIME)
 
 _PACKED = re.compile(
     r"(?!\d*$)(?P<date>\d{8})(?:[T _]?(?P<hour>\d\d)(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d))?)?)?(?P<offset>Z)?"
@@ -158,11 +159,16 @@ class TimeReader:
             self._words.add(unread & ~has_digits, lines, cells)
 
     def _parse(self, lines: Ints, cells: pa.StringArray) -> RawTimes:
-        encoded = cells.dictionary_encode()  # a long table repeats each time for every tag
-        codes = encoded.indices.to_numpy()
-        cells = encoded.dictionary
-        raw = np.full(len(cells), np.array((0, NO_DATE, np.nan, 0, _NO_OFFSET), RAW_TIME))
-        first_lines = lines[_first_rows(codes)]
+        runs = pc.run_end_encode(cells)  # a long table may repeat each time for every tag
+        lengths = np.diff(runs.run_ends.to_numpy(), prepend=0)
+        raw = self._parse_each(lines[lengths.cumsum() - lengths], runs.values)
+        if len(raw) < len(cells):
+            raw = raw.repeat(lengths)
+        raw["line"] = lines
+        return raw
+
+    def _parse_each(self, lines: Ints, cells: pa.StringArray) -> RawTimes:
+        raw = _NO_RAW_TIME.repeat(len(cells))
         shapes, shape_codes = find_shapes(cells)
         undated = np.zeros(len(cells), bool)
         for shape, rows in zip(shapes, rows_by_code(shape_codes, len(shapes)), strict=True):
@@ -170,19 +176,19 @@ class TimeReader:
             if not form or re.search(r"[^\D1]", shape):  # digits of other scripts
                 undated[rows] = True
                 continue
-            clocks, offsets, valid = _parse_clocks(form, cells.take(rows))
+            alike = take_rows(cells, rows)
+            clocks, offsets, valid = _parse_clocks(form, alike)
             rows = rows[valid]
             raw["clock"][rows] = clocks[valid]
             raw["offset"][rows] = offsets[valid]
-            raw["date"][rows] = self._encode_dates(form, cells.take(rows), first_lines[rows])
+            raw["date"][rows] = self._encode_dates(form, take_rows(alike, np.flatnonzero(valid)), lines[rows])
         counts, _ = parse_numbers(cells.filter(undated))
         raw["count"][undated] = np.where(np.abs(counts) < 1e20, counts, np.nan)
-        by_row: RawTimes = raw.take(codes)
-        by_row["line"] = lines
-        return by_row
+        return raw
 
     def _encode_dates(self, form: re.Match[str], cells: pa.StringArray, lines: Ints) -> Ints:
-        dates, codes = distinct(_slice_group(form, "date", cells))
+        # Bytes are much quicker to cut than characters.
+        dates, codes = distinct(pc.binary_slice(cells.view(pa.binary()), *_byte_span(form, "date")).view(pa.string()))
         firsts = _first_rows(codes)
         for date, line, cell in zip(dates, lines[firsts].tolist(), cells.take(firsts).to_pylist(), strict=True):
             self._first_cells[date] = min(self._first_cells.get(date, (line, cell)), (line, cell))
@@ -207,26 +213,27 @@ def _first_rows(codes: Ints) -> Ints:
     return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
-def _slice_group(form: re.Match[str], group: str, cells: pa.StringArray) -> pa.StringArray:
-    """Cut a named group out of cells that share one shape. Bytes are much quicker to cut than characters."""
-    start, stop = (len(form.string[:end].encode()) for end in form.span(group))
-    return pc.binary_slice(cells.view(pa.binary()), start, stop).view(pa.string())
+def _byte_span(form: re.Match[str], group: str) -> list[int]:
+    """Return where a named group starts and stops, in bytes."""
+    return [len(form.string[:end].encode()) for end in form.span(group)]
 
 
 def _parse_clocks(form: re.Match[str], cells: pa.StringArray) -> tuple[Ints, Ints, Mask]:
     """For cells of one shape, return the µs since midnight, the offset in minutes, and where both are valid."""
     parts = form.groupdict("")
+    characters = byte_table(cells)
 
     def number(group: str) -> Ints:
-        if not parts.get(group):
-            return np.zeros(len(cells), np.int64)
-        return np.asarray(_slice_group(form, group, cells).cast(pa.int64()))
+        value: Ints = np.zeros(len(cells), np.int32)
+        for place in range(*_byte_span(form, group)) if parts.get(group) else ():
+            value = value * 10 + (characters[:, place] - ord("0"))
+        return value
 
     hour, minute, second, offset_h, offset_min = map(number, ("hour", "minute", "second", "hours", "minutes"))
     if half := parts.get("half"):
         hour = np.where(hour <= 12, hour % 12 + 12 * (half in "pP"), hour)
     fraction = number("fraction") * 10 ** (6 - len(parts.get("fraction", "")))
-    clocks = ((hour * 60 + minute) * 60 + second) * SECOND_US + fraction
+    clocks = ((hour * 60 + minute) * 60 + second).astype(np.int64) * SECOND_US + fraction
     offsets = (offset_h * 60 + offset_min) * (-1 if parts.get("sign") == "-" else 1)
     valid = (clocks <= DAY_US) & (np.maximum.reduce([minute, second, offset_min]) < 60) & (offset_h <= 14)
     return clocks, offsets if parts["offset"] else np.full(len(cells), _NO_OFFSET), valid

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tuyere.tables.cells.dates import TIME
-from tuyere.tables.cells.shapes import find_shapes, rows_by_code
+from tuyere.tables.cells.shapes import find_shapes, rows_by_code, take_rows
 from tuyere.tables.grid import Floats
 
 _NUMBER_BY_MARK = {
@@ -95,7 +95,7 @@ def parse_numbers(cells: pa.StringArray) -> tuple[Floats, CellKinds]:
     values = np.full(len(cells), np.nan)
     for form, rows in zip(formats, rows_by_code(format_codes, len(formats)), strict=True):
         if form:
-            values[rows] = _convert(cells if len(formats) == 1 else cells.take(rows), form)
+            values[rows] = _convert(take_rows(cells, rows), form)
     for mark, ambiguous in AMBIGUOUS_KINDS.items():
         if any(kind == ambiguous for kind, _ in classified):
             kinds[(kinds == ambiguous) & (np.abs(values) < 1)] = CLEAR_KINDS[mark]  # 0.123 cannot be thousands

@@ -90,7 +90,7 @@ class DiskTable:
             )
 
     def pieces(self) -> Iterator[pd.DataFrame]:
-        """Yield the rows in order of time, about 100,000 cells at once. Rows of one instant stay in one piece."""
+        """Yield the rows in order of time, up to about 500,000 cells at once. Rows of one instant stay in one piece."""
         columns = pd.Index(self.tags)
         for times, values, _ in self._merge():
             yield pd.DataFrame(values, _time_index(times), columns, copy=False)

@@ -15,7 +15,7 @@ from tuyere.tables.grid import Floats, Ints
 from tuyere.tables.scanning.sheet import ParsedRows
 from tuyere.tables.spill import SpillFile
 
-PIECE_CELLS = 100_000
+PIECE_CELLS = 500_000
 WINDOW_CELLS = 1_000_000
 PAGE_CELLS = 2048
 MAX_INSTANT_CELLS = 2_000_000
@@ -77,7 +77,8 @@ def merge_runs(sheets: Sequence[SheetRuns], width: int) -> Iterator[tuple[Ints, 
             piece = np.full((stop - first, width), np.nan)
             for part, rows in zip(slices, targets, strict=True):
                 within = slice(*part.times.searchsorted([times[first], times[stop - 1] + 1]))
-                piece[rows[within, None] - first, part.columns[within]] = part.values[within]
+                cells = (rows[within, None] - first) * width + part.columns[within]
+                piece.reshape(-1)[cells] = part.values[within]  # one index is much quicker than a row and a column
             yield times[first:stop], piece
 
 
