@@ -235,10 +235,7 @@ def test_a_hearth_alarm_in_an_older_versions_state_stands_until_the_casts_recove
     old = {"raised_at": START, "peak": 0.2, "diagnosis": {"condition": "cold_hearth", "evidence": []}, "steps_other": 0}
     engine = AlarmEngine.model_validate({"furnace": "a", "model_id": fitted_model().manifest.id, "episode": old})
     opened = open_monitor(fitted_model())
-    windows = list(
-        assemble_windows(
-            to_message_batches(rows_with_casts((START, DAY, -30), days=2), Plant(), "a"), opened.inputs.window_spec
-        )
-    )
+    batches = to_message_batches(rows_with_casts((START, DAY, -30), days=2), Plant(), "a")
+    windows = assemble_windows(batches, opened.inputs.window_spec)
     [alarm] = [result for result in engine.advance(opened, windows) if isinstance(result, Alarm)]
     assert (alarm.raised_at, alarm.ended_by, alarm.ended_at > START + DAY) == (START, State.NORMAL, True)

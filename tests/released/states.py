@@ -16,6 +16,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from tuyere.ingest.archiver import ArchiverState
 from tuyere.ingest.record_writer import RecordWriterState
+from tuyere.messages.blocks import Block
 from tuyere.models.simple import SimpleState
 from tuyere.monitor.service import MonitorState
 from tuyere.status.service import StatusState
@@ -35,6 +36,7 @@ _PLAIN = {
     date: _TIME.date(),
     timedelta: timedelta(hours=1),
     Any: None,
+    Block: Block("bf1", ("top_co",), np.ones(1, np.int64), np.ones((1, 1)), valid_until=_TIME),
 }
 
 

@@ -84,4 +84,5 @@ def test_every_field_that_a_release_could_save_still_loads(release):
     saved = json.loads((FIXTURES / f"{release}-states.json").read_text())
     states = {name: load_state(STATE_TYPES[name], json.dumps(state)) for name, state in saved.items()}
     shadow = states["monitor"].shadow
-    assert (shadow.steps_judged, len(shadow.engine.episodes.standing), len(shadow.timeline.waiting)) == (1, 1, 2)
+    assert (shadow.steps_judged, len(shadow.engine.episodes.standing)) == (1, 1)
+    assert (len(shadow.timeline.waiting_stand_ins), len(shadow.timeline.waiting_records)) == (1, 1)

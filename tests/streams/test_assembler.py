@@ -9,10 +9,14 @@ from tuyere.detection.inputs import InputSpec
 from tuyere.detection.memory import Memory
 from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
 from tuyere.plant.blast import BlastGauge
-from tuyere.streams.assembler import RECORDS_REMEMBERED, WindowAssembler, assemble_windows
-from tuyere.streams.windows import MAX_SILENT_WINDOWS, WindowSpec
+from tuyere.streams.aggregator import MAX_SILENT_WINDOWS
+from tuyere.streams.assembler import WindowAssembler, assemble_windows
+from tuyere.streams.record_filter import RECORDS_REMEMBERED
+from tuyere.streams.state import dump_state, load_state
+from tuyere.streams.windows import WindowSpec
 
-TEN_SECONDS = WindowSpec(10 * SECOND)
+TAGS = ("x", "y", "z", "fast", "slow", *(f"{tag}{n}" for tag in "abcdefghijxy" for n in range(20)))
+TEN_SECONDS = WindowSpec(10 * SECOND, tags=TAGS)
 
 
 def at(second):
@@ -63,12 +67,12 @@ def test_silence_gives_empty_windows_but_not_without_end():
 def test_repeats_late_readings_dead_links_and_impossible_values_are_left_out():
     before = reading(1, x=100), reading(1, x=1), reading(2, x=0, y=0, z=0), reading(3, x=-270)
     after = reading(4, x=100), reading(6, x=3)
-    ranged = WindowSpec(10 * SECOND, ranges={"x": (0, 500)})
+    ranged = WindowSpec(10 * SECOND, tags=("x",), ranges={"x": (0, 500)})
     assert means(*before, *ticks("a", at(5)), *after, *ticks("a", at(10)), by=ranged) == {10: {"x": 2.2}}
 
 
 def test_readings_that_wait_through_a_change_of_model_lose_the_tags_it_lacks():
-    old, new = (WindowSpec(10 * SECOND, tags=set(tags), ranges=dict.fromkeys(tags, (0, 9))) for tags in ("xy", "x"))
+    old, new = (WindowSpec(10 * SECOND, tags=tuple(tags), ranges=dict.fromkeys(tags, (0, 9))) for tags in ("xy", "x"))
     assembler = WindowAssembler()
     assembler.advance([reading(1, x=1, y=2)], old)
     assert [window.means for window in assembler.advance(ticks("a", at(10)), new)] == [{"x": 1}]
@@ -86,15 +90,16 @@ def test_late_analyses_give_the_newest_sample_in_whatever_order_they_come(order)
     late = [record("lab", second, values={"si": second}) for second in (1, 2)][::order]
     inputs = InputSpec(step_s=10, tags=["si"], hold_steps=[1], gauge=BlastGauge())
     for between in [], ticks("a", at(15)):
-        [window] = windows_by_end(*ticks("a", at(10)), late[0], *between, late[1], *ticks("a", at(20))).values()
-        assert inputs.batch_of_windows([window]).means.tolist() == [[2]]
+        messages = [*ticks("a", at(10)), late[0], *between, late[1], *ticks("a", at(20))]
+        assert inputs.batch_of_windows(assemble_windows([messages], inputs.window_spec)).means.tolist() == [[2]]
 
 
 def test_a_correction_to_an_earlier_cast_does_not_replace_the_latest_in_the_monitor():
     first = record("lab", 1, values={"si": 0.4, "s": 0.02}), record("lab", 5, values={"si": 0.6}), *ticks("a", at(10))
-    windows = windows_by_end(*first, record("lab", 1, values={"si": 0.3, "s": 0.03}), *ticks("a", at(20)))
+    then = record("lab", 1, values={"si": 0.3, "s": 0.03}), *ticks("a", at(20))
     inputs = InputSpec(step_s=10, tags=["si", "s"], hold_steps=[9, 9], gauge=BlastGauge())
-    held, _ = inputs.fill_gaps(Memory(), inputs.batch_of_windows(list(windows.values())).means)
+    windows = assemble_windows([first, then], inputs.window_spec)
+    held, _ = inputs.fill_gaps(Memory(), inputs.batch_of_windows(windows).means)
     assert held.tolist() == [[0.6, 0.02], [0.6, 0.03]]
 
 
@@ -130,10 +135,10 @@ def test_a_backlog_without_ticks_gives_the_same_windows_and_does_not_pile_up():
     records = [record("charge", second) for second in range(5, 3000, 100)]
     readings = [wide(second ^ 7, second) for second in range(3000)]
     assembler = WindowAssembler()
-    windows = assembler.advance(records, TEN_SECONDS)
+    windows = list(assembler.advance(records, TEN_SECONDS))
     for first in range(0, 3000, 50):
         windows += assembler.advance(readings[first : first + 50], TEN_SECONDS)
-        assert len(assembler.waiting) + len(assembler.arrived) < 350
+        assert sum(map(len, assembler.waiting + assembler.arrived)) < 350
     windows += assembler.advance(ticks("a", at(3000)), TEN_SECONDS)
     in_order = sorted(readings, key=lambda each: each.time)
     assert windows == list(assemble_windows([[*records, *in_order, *ticks("a", at(3000))]], TEN_SECONDS))
@@ -189,7 +194,7 @@ def test_the_newest_log_line_says_whether_the_blast_is_off():
 
 
 def test_hours_follow_a_half_hour_zone():
-    india = WindowSpec(HOUR, utc_offset=330 * MINUTE)
+    india = WindowSpec(HOUR, utc_offset=330 * MINUTE, tags=("x",))
     assert means(reading(1, x=1), *ticks("a", at(3600)), by=india) == {1800: {"x": 1}}
 
 
@@ -214,7 +219,7 @@ def test_windows_do_not_depend_on_interleaving_batching_or_restarts(readings, re
     windows = []
     while queues := [queue for queue in queues if queue]:
         windows += assembler.advance([random.choice(queues).pop(0)], TEN_SECONDS)
-        assembler = WindowAssembler.model_validate_json(assembler.model_dump_json())
+        assembler = load_state(WindowAssembler, dump_state(assembler))
     assert windows == expected
 
 

@@ -24,7 +24,8 @@ from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.model import StatusModel
 from tuyere.status.service import StatusStep
 from tuyere.storage.results import store
-from tuyere.streams import windows
+from tuyere.streams import aggregator
+from tuyere.streams.state import dump_state, load_state
 
 # In 26, a recording ends just as a model with a shorter step is ready to take over.
 SEEDS = sorted({*range(int(os.environ.get("TUYERE_FUZZ_SEEDS", 4))), 26})
@@ -43,7 +44,7 @@ GAPS = [0 * MINUTE] * 5 + [timedelta.resolution, 7 * MINUTE, 61 * MINUTE, 9 * HO
 @pytest.fixture(autouse=True)
 def short_silences(monkeypatch):
     """A gap of years otherwise takes seconds."""
-    monkeypatch.setattr(windows, "MAX_SILENT_WINDOWS", 80)
+    monkeypatch.setattr(aggregator, "MAX_SILENT_WINDOWS", 80)
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +118,7 @@ def run(make_service, models, sent, seed, *, restarts):
         state, more = service.step(state, batch)
         results += more
         if rng.random() < 0.6 and restarts:
-            state = service.state_type.model_validate_json(state.model_dump_json())
+            state = load_state(service.state_type, dump_state(state))
     return results
 
 

@@ -29,7 +29,11 @@ def test_a_field_that_the_code_does_not_know_is_an_error_at_any_depth(saved):
 def test_fields_that_only_the_first_release_saved_are_read_and_not_saved_again():
     episode = {"raised_at": "2024-01-01T00:00:00Z", "peak": 9.5, "steps_other": 2}
     engine = ENGINE | {"episode": episode}
-    saved = {"timeline": {"usual_tags": 6}, "watch": engine, "understudy": {"timeline": {}, "watch": engine}}
+    saved = {
+        "timeline": {"promised": {}, "usual_tags": 6},
+        "watch": engine,
+        "understudy": {"timeline": {}, "watch": engine},
+    }
     again = load_state(MonitorState, json.dumps(saved)).model_dump_json()
     assert again.count('"peak":9.5') == 2
     assert "usual_tags" not in again

@@ -1,30 +1,36 @@
 """A step's means are of valid readings, weighted by time."""
 
+import json
 import random
 from statistics import fmean
 
 import pytest
 
 from support import HOUR, SECOND, START
-from tuyere.messages.schemas import Readings
-from tuyere.streams.windows import WindowAggregator, WindowSpec
+from tuyere.messages.schemas import Readings, Record, ticks
+from tuyere.streams.assembler import WindowAssembler, assemble_windows
+from tuyere.streams.state import dump_state, load_state
+from tuyere.streams.windows import WindowSpec
 
-RANGES = dict.fromkeys("abcd", (0, 10_000))
+
+def spec_of(step):
+    return WindowSpec(step * SECOND, tags=tuple("abcd"), ranges=dict.fromkeys("abcd", (0, 10_000)))
 
 
-def windows(rows, step, aggregator=None, *, restarting=False):
-    """Aggregate rows by second, in which None is a withdrawn value. Return the windows by their end second."""
-    spec = WindowSpec(step * SECOND, ranges=RANGES)
-    aggregator = aggregator or WindowAggregator()
-    found = []
+def messages_of(rows):
+    """Turn rows by second, in which None is a withdrawn value, into messages with a tick after each."""
+    messages = []
     for second, row in sorted(rows.items()):
         time = START + second * SECOND
         values = {tag: value for tag, value in row.items() if value is not None}
-        found += aggregator.close(time - SECOND / 1000, spec.step)
-        aggregator.add(time, [Readings(furnace="a", time=time, values=values, withdrawn=row.keys() - values)], spec)
-        if restarting:
-            aggregator = WindowAggregator.model_validate_json(aggregator.model_dump_json())
-    found += aggregator.close(spec.end_of(time), spec.step)
+        messages.append(Readings(furnace="a", time=time, values=values, withdrawn=row.keys() - values))
+        messages += ticks("a", time)
+    return [*messages, *ticks("a", time, final=True)]
+
+
+def windows(rows, step, assembler=None):
+    """Return the windows by their end second."""
+    found = (assembler or WindowAssembler()).advance(messages_of(rows), spec_of(step))
     return {(window.end - START) // SECOND: window for window in found}
 
 
@@ -101,16 +107,60 @@ def test_a_dense_tag_with_a_few_blanks_is_not_held_when_it_stops():
     assert "a" not in windows(rows, 30)[3630].means
 
 
-def test_a_restart_at_any_row_changes_nothing():
-    full, sparse = changes(1, 1500)
-    rows = full | {second + 1500: row for second, row in sparse.items()}
-    assert windows(rows, 30, restarting=True) == windows(rows, 30)
+def awkward_rows(rng):
+    """Stretches of rows, each with its own spacing, jitter, blanks and broken sensor."""
+    rows = {}
+    second = 0
+    for _ in range(6):
+        gap = rng.choice([1, 5, 10, 60])
+        jitter = rng.choice([0, 0, 0.05, 0.4])
+        share_sent = rng.choice([1, 1, 0.97, 0.4])
+        broken = rng.choice([{}, {}, {"b": None}, {"b": -1 - rng.random()}])
+        second += rng.choice([0, 0, 500])
+        for _ in range(rng.randint(1, 80)):
+            second += gap * (1 + rng.uniform(-jitter, jitter))
+            rows[second] = {tag: rng.uniform(50, 100) for tag in "abcd" if rng.random() < share_sent} | broken
+    return rows
 
 
-def test_a_step_that_was_saved_without_times_is_finished_by_row():
-    saved = WindowAggregator(open_end=START + HOUR, sums={"a": 30, "b": 5}, repeats={"a": (2, 10, 20)})
-    found = windows({3590: {"a": 60}, 3600: {"b": 7}, 3610: {"a": 1}}, 3600, saved)
-    assert (found[3600].means, found[7200].means) == ({"a": 30, "b": 6}, {"a": 1})
+@pytest.mark.parametrize("seed", range(12))
+def test_one_block_gives_exactly_what_single_rows_give_with_a_restart_after_each(seed):
+    rng = random.Random(seed)
+    spec = spec_of(rng.choice([10, 30, 600]))
+    messages = messages_of(awkward_rows(rng))
+    readings = [message for message in messages if isinstance(message, Readings)]
+    records = [
+        Record(type="log", furnace="a", time=each.time, event=rng.choice(["off_blast", "on_blast"]))
+        for each in rng.sample(readings, 5)
+    ]
+    assembler = WindowAssembler()
+    found = list(assembler.advance(records, spec))
+    for start in range(0, len(messages), 3):
+        found += assembler.advance(messages[start : start + 3], spec)
+        assembler = load_state(WindowAssembler, dump_state(assembler))
+    assert found == list(assemble_windows([[*records, *readings, *messages[-2:]]], spec))
+
+
+def test_slices_and_single_windows_keep_their_records():
+    records = [Record(type="lab", furnace="a", time=START + second * SECOND, values={"d": 1}) for second in (15, 45)]
+    found = assemble_windows([records, messages_of({second: {"a": second} for second in range(1, 61)})], spec_of(10))
+    each = list(found)
+    assert [len(window.records) for window in each] == [0, 1, 0, 0, 1, 0]
+    assert (list(found[1:3]), list(found[4:5]), found[-2]) == (each[1:3], each[4:5], each[-2])
+
+
+def test_a_step_that_the_first_release_saved_half_done_is_finished():
+    saved = {
+        "promised": dict.fromkeys(["readings", "records"], (START + 1800 * SECOND).isoformat()),
+        "open_end": (START + HOUR).isoformat(),
+        "sums": {"b": 5, "a": 1800},
+        "repeats": {"a": [180, 8, 12]},
+        "minutes": [START.timestamp() / 60 + minute for minute in range(1, 31)],
+    }
+    rows = {second: {"a": 20, "b": 7} for second in range(1810, 3611, 10)}
+    first, second = windows(rows, 3600, load_state(WindowAssembler, json.dumps(saved))).values()
+    assert (first.means, first.extremes, first.minutes) == ({"a": 15, "b": 6}, {"a": (8, 20), "b": (5, 7)}, 60)
+    assert second.means == {"a": 20, "b": 7}
 
 
 @pytest.mark.parametrize(
@@ -119,11 +169,8 @@ def test_a_step_that_was_saved_without_times_is_finished_by_row():
     ids=["two producers", "corrected row", "null alone"],
 )
 def test_a_null_withdraws_only_its_own_producers_value(first, second, means):
-    spec = WindowSpec(10 * SECOND, ranges=RANGES)
-    aggregator = WindowAggregator()
     rows = [
         Readings(furnace="a", time=START, values=first),
         Readings(furnace="a", time=START, values=second, withdrawn=["a"]),
     ]
-    aggregator.add(START, rows, spec)
-    assert [window.means for window in aggregator.close(START, spec.step)] == [means]
+    assert [window.means for window in assemble_windows([rows, ticks("a", START)], spec_of(10))] == [means]

@@ -1,9 +1,10 @@
 """The fault monitor's step: messages in, and verdicts, alarms, cautions and sensor notices out."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from itertools import pairwise
 
+import numpy as np
 from pydantic import AliasChoices, BaseModel, Field
 
 from tuyere.detection.alarm_engine import AlarmEngine
@@ -11,12 +12,13 @@ from tuyere.detection.backlog import Backlog
 from tuyere.detection.interface import MonitorModel
 from tuyere.detection.memory import Memory
 from tuyere.detection.shadow_model import ShadowModel
+from tuyere.durations import to_microseconds
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.messages.blocks import Message
 from tuyere.messages.results import Result, Takeover, Verdicts
 from tuyere.messages.schemas import LATEST
 from tuyere.streams.assembler import WindowAssembler
-from tuyere.streams.windows import Window
+from tuyere.streams.windows import Windows
 
 MAX_RETIRED_MODELS = 3
 
@@ -77,31 +79,30 @@ class MonitorStep:
         old = self._load_model(engine.model_id)
         shadow = _ensure_shadow(state, engine, new)
         shadow_windows = shadow.timeline.advance(messages, new.inputs.window_spec)
+        windows = state.timeline.advance(messages, old.inputs.window_spec, state.backlog.add_late)
         results: list[Result] = []
-        unscored: list[Window] = []
-        done = 0  # how many of the shadow's windows it has scored
-        due = 0  # how many of them end by the old model's window
-        for window in state.timeline.advance(messages, old.inputs.window_spec, state.backlog.add_late):
-            unscored.append(window)
-            due_before = due
-            due = bisect_right(shadow_windows, window.end, key=lambda each: each.end)
+        scored = 0  # how many of the old model's windows are scored
+        done = 0  # how many of the shadow's are
+        has_values = np.count_nonzero(~np.isnan(shadow_windows.means), axis=1).tolist()
+        dues = shadow_windows.ends.searchsorted(windows.ends, "right").tolist()  # how many end by each old window
+        for row, (due_before, due) in enumerate(pairwise([0, *dues])):
             # A model that gets no data cannot take over, so a silence is scored in one piece.
-            if not (shadow.steps_judged or any(each.means for each in shadow_windows[due_before:due])):
+            if not (shadow.steps_judged or any(has_values[due_before:due])):
                 continue
-            shown = self._score(engine, state.backlog, old, unscored)
+            shown = self._score(engine, state.backlog, old, windows[scored : row + 1])
             results += shown
-            unscored = []
+            scored = row + 1
             shadow.run(new, shadow_windows[done:due])
             done = due
             # A file's last tick closes each model's open step. If the old model's is the longer one, it has now
             # given verdicts for time that is still ahead of the new model, which must not score that time again.
-            is_behind = (shadow.timeline.open_end or LATEST) <= window.end
+            is_behind = (shadow.timeline.open_end or LATEST) <= windows.end(row)
             verdict = next(each[-1] for each in reversed(shown) if isinstance(each, Verdicts))
-            if not is_behind and shadow.is_ready(new, verdict, window):
-                results += self._take_over(state, shadow, engine, old, window.end)
+            if not is_behind and shadow.is_ready(new, verdict, has_values=not np.isnan(windows.means[row]).all()):
+                results += self._take_over(state, shadow, engine, old, verdict.time)
                 return [*results, *self._score(shadow.engine, state.backlog, new, shadow_windows[due:])]
         shadow.run(new, shadow_windows[done:])
-        return [*results, *self._score(engine, state.backlog, old, unscored)]
+        return [*results, *self._score(engine, state.backlog, old, windows[scored:])]
 
     def _take_over(
         self, state: MonitorState, shadow: ShadowModel, engine: AlarmEngine, old: MonitorModel, time: datetime
@@ -117,7 +118,7 @@ class MonitorStep:
         state.shadow = None
         return [*notices, Takeover(engine.furnace, time, self.name, new_id, engine.model_id)]
 
-    def _score(self, engine: AlarmEngine, backlog: Backlog, model: MonitorModel, windows: list[Window]) -> list[Result]:
+    def _score(self, engine: AlarmEngine, backlog: Backlog, model: MonitorModel, windows: Windows) -> list[Result]:
         """Score some windows, and review any late readings.
 
         Late readings are reviewed after the first window that ends after they came, however the windows are batched.
@@ -129,13 +130,13 @@ class MonitorStep:
             stop = len(windows)
             if backlog.late:
                 first_arrival, _ = backlog.late[0]
-                stop = bisect_right(windows, first_arrival, start, key=lambda window: window.end) + 1
+                stop = max(start, int(windows.ends.searchsorted(to_microseconds(first_arrival), "right"))) + 1
             part = windows[start:stop]
             live_results = list(engine.advance(model, part, targets))
-            backlog.record_live(model, part, live_results)
+            backlog.record_live(part, live_results)
             results += live_results
             if backlog.late:
-                results += backlog.review_late(model, engine, part[-1].end, targets)
+                results += backlog.review_late(model, engine, part.end(-1), targets)
             start = stop
         return results
 

@@ -39,9 +39,9 @@ class StatusStep:
         furnace = messages[0].furnace
         if not (model := self._models.get(furnace)):
             return state, []
-        known_count = len(state.timeline.records)
+        known_count = len(state.timeline.open_window.collector.records)
         windows = state.timeline.advance(messages, model.settings.alignment.window_spec)
         state.history = state.history or IndexHistory(furnace=furnace, model_id=model.manifest.id)
         # An analysis revises its hour as soon as it is known, without waiting for the open hour to close.
-        new_records = state.timeline.records[0 if windows else known_count :]
+        new_records = state.timeline.open_window.collector.records[0 if windows else known_count :]
         return state, list(state.history.advance(model, self._load_model, state.alignment, windows, new_records))

@@ -1,6 +1,6 @@
 """The alarm engine: it scores windows with a model, and gives verdicts, alarms, cautions and sensor notices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from math import isnan
@@ -22,7 +22,7 @@ from tuyere.messages.results import Alarm, MonitorResult, Residuals, SensorNotic
 from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import State
-from tuyere.streams.windows import Window
+from tuyere.streams.windows import Windows
 
 
 class AlarmEngine(BaseModel):
@@ -50,7 +50,7 @@ class AlarmEngine(BaseModel):
         return saved | {"episodes": episodes, "hearth": hearth}
 
     def advance(
-        self, model: MonitorModel, windows: Sequence[Window], targets: HearthTargets = NO_TARGETS
+        self, model: MonitorModel, windows: Windows, targets: HearthTargets = NO_TARGETS
     ) -> Iterator[MonitorResult]:
         """Yield the windows' verdicts in one batch, and each alarm, caution and notice that stands or has ended."""
         steps = model.inputs.batch_of_windows(windows)

@@ -11,15 +11,16 @@ from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.gaps import LEAD_IN, GapTracker
 from tuyere.detection.interface import MonitorModel
 from tuyere.detection.side_effects import SUDDEN
-from tuyere.durations import SECOND
+from tuyere.durations import SECOND, to_microseconds
 from tuyere.hearth.band import HearthTargets
+from tuyere.messages.blocks import Block
 from tuyere.messages.results import Alarm, MonitorResult, Verdicts
 from tuyere.messages.schemas import LONGEST_OUTAGE, Readings, ticks
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 from tuyere.plant.states import State
 from tuyere.streams.assembler import WindowAssembler
-from tuyere.streams.buffering import MAX_WAITING_VALUES, buffered_size
-from tuyere.streams.windows import Window
+from tuyere.streams.buffering import MAX_WAITING_VALUES, ROW_OVERHEAD
+from tuyere.streams.windows import Windows
 
 # Late readings that follow the last ones within this time continue the same review. After as long with none, it ends.
 MAX_REVIEW_BREAK = timedelta(minutes=30)
@@ -75,17 +76,20 @@ class Backlog(BaseModel):
         default={}, validation_alias=AliasChoices("late_alarms", "told_late")
     )
 
-    def add_late(self, readings: Readings, clock: datetime) -> None:
+    def add_late(self, block: Block, clock: datetime) -> None:
         """Queue late readings, unless they are too old or the queue is full."""
-        if readings.values and clock - readings.time <= LONGEST_OUTAGE and self.late_values < MAX_WAITING_VALUES:
-            self.late.append((clock, readings))
-            self.late_values += buffered_size(readings)
+        for readings in block.take(block.times >= to_microseconds(clock - LONGEST_OUTAGE)).to_readings():
+            if self.late_values >= MAX_WAITING_VALUES:
+                return
+            if readings.values:
+                self.late.append((clock, readings))
+                self.late_values += len(readings.values) + ROW_OVERHEAD
 
-    def record_live(self, model: MonitorModel, windows: Sequence[Window], results: Sequence[MonitorResult]) -> None:
+    def record_live(self, windows: Windows, results: Sequence[MonitorResult]) -> None:
         """Remember which tags the live monitor lacked in some windows, and which alarms it raised."""
         [verdicts] = [result for result in results if isinstance(result, Verdicts)]
-        self.gaps.update(model.inputs.tags, list(zip(windows, verdicts, strict=True)))
-        now = windows[-1].end
+        self.gaps.update(windows, verdicts)
+        now = windows.end(-1)
         by_start = {span.start: span for span in self.live_alarms}
         by_start |= {each.raised_at: AlarmSpan.from_alarm(each, now) for each in results if isinstance(each, Alarm)}
         self.live_alarms = [span for _, span in sorted(by_start.items()) if now - span.end <= LONGEST_OUTAGE]
@@ -97,7 +101,7 @@ class Backlog(BaseModel):
         """Score the late readings that came before `now`, and return the alarms that operators have not had."""
         readings = self.gaps.select_missed(each for clock, each in self.late if clock < now)
         self.late = [(clock, each) for clock, each in self.late if clock >= now]
-        self.late_values = sum(buffered_size(each) for _, each in self.late)
+        self.late_values = sum(len(each.values) + ROW_OVERHEAD for _, each in self.late)
         if not readings:
             return []
         if not (self.review and self.review.can_continue(live.model_id, readings[0].time)):
@@ -110,7 +114,7 @@ class Backlog(BaseModel):
         review.used_at = now
         windows = review.timeline.advance([*merged, *ticks(live.furnace, review.reached)], model.inputs.window_spec)
         results = review.engine.advance(model, windows, targets) if windows else ()
-        alarms = [self._as_past_alarm(result, windows[-1].end) for result in results if isinstance(result, Alarm)]
+        alarms = [self._as_past_alarm(result, windows.end(-1)) for result in results if isinstance(result, Alarm)]
         return [alarm for alarm in alarms if self._record_if_new(alarm)]
 
     def _as_past_alarm(self, alarm: Alarm, reached: datetime) -> Alarm:

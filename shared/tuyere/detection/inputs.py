@@ -1,9 +1,8 @@
 """A model's inputs: which tags it reads, at what step, and windows as arrays. Fitting and scoring both use this."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import timedelta
 from functools import cached_property, lru_cache
-from itertools import chain, islice
 from math import nan
 from statistics import median
 from typing import NamedTuple, Self
@@ -21,9 +20,9 @@ from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import LAB_AGE_LIMIT, known_tag
-from tuyere.streams.assembler import assemble_windows
+from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.rhythm import PAUSE_RATIO, TagRhythm, find_on_change_tags
-from tuyere.streams.windows import Window, WindowSpec, valid_ranges
+from tuyere.streams.windows import Windows, WindowSpec, valid_ranges
 
 MISSED_SAMPLES_BRIDGED = 2
 STOPPED_KEY = "stopped"
@@ -82,9 +81,9 @@ class InputSpec(BaseModel):
     def step(self) -> timedelta:
         return timedelta(seconds=self.step_s)
 
-    @property
+    @cached_property
     def window_spec(self) -> WindowSpec:
-        return WindowSpec(self.step, tags=frozenset(self.tags), ranges=self.ranges)
+        return WindowSpec(self.step, tags=tuple(self.tags), ranges=self.ranges)
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -104,33 +103,31 @@ class InputSpec(BaseModel):
         steps = list(holds.values())
         return type(self)(step_s=self.step_s, tags=list(holds), hold_steps=steps, gauge=self.gauge, ranges=ranges)
 
-    def batch_of_windows(self, windows: Sequence[Window]) -> StepBatch:
-        """Turn windows into arrays. A tag with only invalid values keeps one, so that its sensor can be reported."""
-        columns = {tag: column for column, tag in enumerate(self.tags)}
-        blanks = [nan] * len(columns)
-        means = np.array([list(map(window.means.get, columns, blanks)) for window in windows])
-        lows, highs = self._extremes(windows, means)
-        deadbands = np.full_like(means, nan)
-        for row, window in enumerate(windows):
-            if window.held:
-                deadbands[row] = list(map(window.held.get, columns, blanks))
-            if window.invalid or window.records:
-                extra = {**window.invalid, **self._new_analyses(window)}
-                for tag in extra.keys() & columns.keys():
-                    means[row, columns[tag]] = extra[tag]
-        return StepBatch(means, lows, highs, deadbands, np.array([window.logged_off_blast for window in windows]))
+    def batch_of_windows(self, windows: Windows) -> StepBatch:
+        """Take windows of `window_spec`. A tag with only invalid values keeps one, so its sensor can be reported."""
+        lows = np.fmin(windows.means, windows.lows)
+        highs = np.fmax(windows.means, windows.highs)
+        means = np.where(np.isnan(windows.invalid), windows.means, windows.invalid)
+        columns = self.columns
+        for row in windows.records:
+            for tag, value in self._new_analyses(windows, row).items():
+                if tag in columns:
+                    means[row, columns[tag]] = value
+        return StepBatch(means, lows, highs, windows.held.copy(), windows.logged_off_blast)
 
     def batch_of_history(self, history: pd.DataFrame, plant: Plant) -> tuple[pd.DatetimeIndex, StepBatch]:
         """Cut a whole history into steps, as the live monitor would. Also returns the end of each step."""
-        windows = assemble_windows(to_message_batches(history[self.tags], plant, DEFAULT_FURNACE), self.window_spec)
+        assembler = WindowAssembler()
         ends = []
         batches = []
-        while chunk := list(islice(windows, 10_000)):
-            ends += [window.end for window in chunk]
-            batches.append(self.batch_of_windows(chunk))
+        for messages in to_message_batches(history[self.tags], plant, DEFAULT_FURNACE):
+            if windows := assembler.advance(messages, self.window_spec):
+                ends.append(windows.ends)
+                batches.append(self.batch_of_windows(windows))
         if not batches:
             raise InputError("the data has no good reading; check the export")
-        return pd.DatetimeIndex(ends), StepBatch(*map(np.concatenate, zip(*batches, strict=True)))
+        times = pd.DatetimeIndex(np.concatenate(ends).view("datetime64[us]"), tz="UTC")
+        return times, StepBatch(*map(np.concatenate, zip(*batches, strict=True)))
 
     def fill_gaps(self, memory: Memory, means: Array, deadbands: Array | float = nan) -> tuple[Array, Array]:
         """Fill short gaps with the last value. Also returns where a tag has been silent for too long for that."""
@@ -155,27 +152,17 @@ class InputSpec(BaseModel):
     def _gauge_tags(self, values: Array) -> dict[str, Array]:
         return {tag: values[:, self.columns[tag]] for tag in GAUGE_TAGS if tag in self.columns}
 
-    def _extremes(self, windows: Sequence[Window], means: Array) -> tuple[Array, Array]:
-        lows = means.copy()
-        highs = means.copy()
-        unknown = [(nan, nan)] * len(self.tags)
-        if rows := [row for row, window in enumerate(windows) if window.extremes]:
-            pairs = chain.from_iterable(map(windows[row].extremes.get, self.tags, unknown) for row in rows)
-            extremes = np.fromiter(chain.from_iterable(pairs), float).reshape(len(rows), -1, 2)
-            lows[rows] = np.fmin(lows[rows], extremes[..., 0])
-            highs[rows] = np.fmax(highs[rows], extremes[..., 1])
-        return lows, highs
-
-    def _new_analyses(self, window: Window) -> dict[str, float]:
+    def _new_analyses(self, windows: Windows, row: int) -> dict[str, float]:
         """The lab values that arrived in a window, which count as its readings.
 
         Only the newest sample counts, and only if it is recent: a correction to an earlier cast says nothing about now.
         """
         values = {}
-        for record in sorted(window.records, key=lambda record: (record.time, record.id)):
+        sampled = windows.sampled[row]
+        oldest = windows.end(row) - LAB_AGE_LIMIT - self.step
+        for record in sorted(windows.records[row], key=lambda record: (record.time, record.id)):
             for tag, value in record.values.items():
-                is_newest = record.time >= window.sampled.get(tag, record.time)
-                if is_newest and window.end - record.time <= LAB_AGE_LIMIT + self.step:
+                if record.time >= max(oldest, sampled.get(tag, oldest)):
                     values[tag] = value
         return values
 

@@ -6,11 +6,11 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.interface import MonitorModel
-from tuyere.messages.results import Verdict, expand_verdicts
+from tuyere.messages.results import Verdict, Verdicts
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import SCORED_STATES, State
 from tuyere.streams.assembler import WindowAssembler
-from tuyere.streams.windows import Window
+from tuyere.streams.windows import Windows
 
 
 class ShadowModel(BaseModel):
@@ -24,17 +24,19 @@ class ShadowModel(BaseModel):
     steps_judged: int = Field(default=0, validation_alias=AliasChoices("steps_judged", "steps_seeing"))
     bad_tags: list[str] = []
 
-    def run(self, model: MonitorModel, windows: list[Window]) -> None:
+    def run(self, model: MonitorModel, windows: Windows) -> None:
         """Score some windows, and keep only what `is_ready` needs."""
-        for result in expand_verdicts(self.engine.advance(model, windows)) if windows else ():
-            if isinstance(result, Verdict):
-                self.steps_judged = self.steps_judged + 1 if result.state in SCORED_STATES else 0
-                if self.steps_judged and not self.first_judged_at:
-                    self.first_judged_at = result.time
-                self.bad_tags = result.bad_tags
+        if not windows:
+            return
+        [verdicts] = [each for each in self.engine.advance(model, windows) if isinstance(each, Verdicts)]
+        for row, is_judged in enumerate(verdicts.is_in(*SCORED_STATES).tolist()):
+            self.steps_judged = self.steps_judged + 1 if is_judged else 0
+            if is_judged and not self.first_judged_at:
+                self.first_judged_at = windows.end(row)
+        self.bad_tags = verdicts.bad_tags(-1)
 
-    def is_ready(self, model: MonitorModel, shown: Verdict, window: Window) -> bool:
-        """Whether it can take over, given the last window and verdict of the model in service.
+    def is_ready(self, model: MonitorModel, shown: Verdict, *, has_values: bool) -> bool:
+        """Whether it can take over, given the last verdict of the model in service and whether that step had values.
 
         A model that cannot judge the data is never ready. A new model has yet to learn the operating point, and to
         notice a frozen sensor or feed. So it waits a while if it alone is in alarm, or if it trusts data that the model
@@ -48,6 +50,6 @@ class ShadowModel(BaseModel):
         is_calm = shown.state in SCORED_STATES and not shown.exceeded and not has_alarm
         is_alone_in_alarm = self.engine.episodes.is_disturbed and is_calm
         trusts_more = any(tag in model.inputs.tags and tag not in self.bad_tags for tag in shown.bad_tags)
-        trusts_more |= bool(window.means) and shown.state in (State.STALE, State.OFF_BLAST)
+        trusts_more |= has_values and shown.state in (State.STALE, State.OFF_BLAST)
         has_waited = shown.time - self.first_judged_at >= model.parameters.alarms.handover_patience
         return not (is_rising or is_alone_in_alarm or trusts_more) or has_waited

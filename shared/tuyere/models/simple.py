@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from math import isfinite
 
 import numpy as np
@@ -38,9 +39,9 @@ class SimpleSettings(BaseModel):
     ranges: dict[str, tuple[float, float]]  # also of the tags that only show whether the furnace is on blast
     gauge: BlastGauge
 
-    @property
+    @cached_property
     def window_spec(self) -> WindowSpec:
-        return WindowSpec(self.step_s * SECOND, tags=frozenset(self.ranges), ranges=self.ranges)
+        return WindowSpec(self.step_s * SECOND, tags=tuple(self.ranges), ranges=self.ranges)
 
     def step_values(self, window: Window, analyses: Analyses) -> dict[str, float] | None:
         """Return each tag's mean or newest analysis, or None off blast or if one is missing. Updates `analyses`."""

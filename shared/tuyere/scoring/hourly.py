@@ -95,7 +95,7 @@ class Alignment(BaseModel):
 
     @property
     def window_spec(self) -> WindowSpec:
-        return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), frozenset(self.ranges), self.ranges)
+        return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), tuple(self.ranges), self.ranges)
 
     def align(self, state: AlignmentState, window: Window) -> AlignedHour:
         """Return a window's hour, and update the state. Windows must follow `window_spec`, and come in order."""

@@ -1,33 +1,33 @@
 """Puts a furnace's messages in order of event time, and closes windows as the watermark passes them."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import groupby
-from operator import attrgetter
-from zlib import crc32
+from operator import itemgetter
+from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field, model_validator
 
-from tuyere.messages.blocks import Block, Message
-from tuyere.messages.schemas import EARLIEST, LATEST, Observation, Readings, Record, Tick, Topic
-from tuyere.streams.buffering import SOFT_LIMIT_VALUES, apply_shifts, buffered_size, forced_watermark, select_tags
-from tuyere.streams.windows import Window, WindowAggregator, WindowSpec
+from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.messages.blocks import Block, Message, stack
+from tuyere.messages.schemas import EARLIEST, Record, Tick, Topic
+from tuyere.streams import buffering
+from tuyere.streams.aggregator import Aggregator, OpenWindow
+from tuyere.streams.assembler_state import SavedBlocks, upgrade_first_release
+from tuyere.streams.ordering import merge_rows
+from tuyere.streams.record_filter import RecordFilter
+from tuyere.streams.windows import Windows, WindowSpec
 
-RECORDS_REMEMBERED = {"lab": 500, "charge": 200, "log": 50}
-# A charge that arrives within this time of its window's end counts in the next window, and so is not lost.
-CHARGE_GRACE_PERIOD = timedelta(minutes=10)
-# A late record that is older than this can revise nothing. It is history being filled in.
-RECORD_GRACE_PERIOD = timedelta(days=4)
+# Rows are aggregated when the watermark passes a window's end or a multiple of this. Ten cost little more than one.
+_AGGREGATION_INTERVAL_US = 10_000_000
+# Rows get a column for every tag when they are merged, so only this many cells are merged at a time.
+_MAX_MERGED_CELLS = 1_000_000
 
-_INSTANT = timedelta.resolution
-_KNOWN_AT = attrgetter("known_at")
-
-# Called with a late reading, and the watermark that it missed.
-OnLate = Callable[[Readings, datetime], None]
+# Called with late readings, and the watermark that they missed.
+OnLate = Callable[[Block, datetime], None]
 
 
-class WindowAssembler(WindowAggregator):
+class WindowAssembler(BaseModel):
     """Turns one furnace's messages into windows. It is part of a service's saved state.
 
     A tick sets its topic's watermark. Messages wait until both watermarks have passed them, and are then taken in
@@ -37,145 +37,151 @@ class WindowAssembler(WindowAggregator):
     change, its value is held from the watermark on. A late record counts from the watermark on, unless it is a repeat.
     """
 
-    watermarks: dict[Topic, datetime] = Field({}, validation_alias="promised")
-    arrived: list[Readings] = []  # since the last tick, which will say how to shift them
+    watermarks: dict[Topic, datetime] = {}
+    arrived: SavedBlocks = []  # since the last tick, which will say how to shift them
     shifts: dict[str, float] = {}
-    # Real backfill never gets here, so that flag is reused: it marks late values that only correct the held ones.
-    waiting: list[Observation] = []
-    reached: dict[str, datetime] = {}  # by tag, the time of its last reading
+    waiting: SavedBlocks = []
+    # Late values, each dated just after the watermark that it missed.
+    waiting_stand_ins: list[tuple[int, dict[str, float]]] = []
+    waiting_corrections: list[tuple[int, dict[str, float]]] = []
+    waiting_records: list[Record] = []
+    reached: dict[str, int] = {}  # by tag, the time of its last reading. Times that are numbers are in microseconds.
     unchecked_values: int = 0  # taken in since the size of `waiting` was last checked
-    # By record type: the times and checksums of recent records, and the newest time that has dropped out of those.
-    recent_records: dict[str, dict[str, tuple[datetime, int]]] = Field({}, validation_alias="told_by_type")
-    forgotten_by_type: dict[str, datetime] = {}
+    record_filter: RecordFilter = Field(default_factory=RecordFilter)
+    open_window: OpenWindow = Field(default_factory=OpenWindow)
 
-    def advance(self, messages: Iterable[Message], spec: WindowSpec, on_late: OnLate | None = None) -> list[Window]:
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, saved: Any) -> Any:
+        return upgrade_first_release(saved)
+
+    @property
+    def open_end(self) -> datetime | None:
+        """The end of the next window to close. None before the first reading, and after a very long silence."""
+        return self.open_window.end
+
+    def advance(self, messages: Iterable[Message], spec: WindowSpec, on_late: OnLate | None = None) -> Windows:
         """Add messages, and return the windows that they close."""
-        for message in messages:
+        aggregator = Aggregator(self.open_window, spec)
+        for message in stack(messages):
             if isinstance(message, Tick):
-                self._add_tick(message, spec, on_late)
+                self._add_tick(message, aggregator, on_late)
             elif message.backfill:
                 continue
-            elif isinstance(message, Record):
-                self._add_record(message, spec)
-            else:
-                for readings in message.to_readings() if isinstance(message, Block) else [message]:
-                    self._add_readings(select_tags(readings, spec), on_late)
-        if len(self.watermarks) < len(Topic):
-            return []
-        watermark = min(self.watermarks.values())
-        self.waiting.sort(key=_KNOWN_AT)
-        count = bisect_right(self.waiting, watermark, key=_KNOWN_AT)
-        due = self.waiting[:count]
-        del self.waiting[:count]
-        self.open_end = self.open_end and spec.end_of(self.open_end)  # a new model may bring a new step
+            elif isinstance(message, Block):
+                self._add_block(buffering.select_tags(message, spec.tags), aggregator, on_late)
+            elif record := self.record_filter.admit(message, self.watermarks.get(Topic.RECORDS), spec):
+                self.waiting_records.append(record)
+        self._aggregate(aggregator)
+        return Windows.join(spec.tags, aggregator.closed)
 
-        windows: list[Window] = []
-        for time, simultaneous in groupby(due, key=_KNOWN_AT):
-            windows += self.close(time - _INSTANT, spec.step)
-            self.add(time, self._apply_late_values(simultaneous, spec), spec)
-        return [*windows, *self.close(watermark, spec.step)]
-
-    def _apply_late_values(self, observations: Iterable[Observation], spec: WindowSpec) -> Iterator[Observation]:
-        """Pass the late values to the averager, and yield the other observations."""
-        for message in observations:
-            if message.backfill:
-                self.averager.correct(spec.valid(message.values))
-            else:
-                yield message
-
-    def _add_tick(self, tick: Tick, spec: WindowSpec, on_late: OnLate | None) -> None:
+    def _add_tick(self, tick: Tick, aggregator: Aggregator, on_late: OnLate | None) -> None:
         if tick.topic is Topic.READINGS:
             self.shifts = tick.shifts if tick.live else self.shifts
-            self._buffer_arrived(on_late)
-        self._raise_watermark(tick.topic, spec.end_of(tick.time) if tick.final else tick.time)
+            self._buffer_arrived(aggregator, on_late)
+        self._raise_watermark(tick.topic, aggregator.spec.end_of(tick.time) if tick.final else tick.time)
 
     def _raise_watermark(self, topic: Topic, time: datetime) -> None:
         self.watermarks[topic] = max(time, self.watermarks.get(topic, time))
 
-    def _add_readings(self, readings: Readings, on_late: OnLate | None) -> None:
+    def _add_block(self, block: Block, aggregator: Aggregator, on_late: OnLate | None) -> None:
         """The buffer is checked after a count of values, not once a batch, so that batching makes no difference."""
-        self.arrived.append(readings)
-        self.unchecked_values += buffered_size(readings)
-        if self.unchecked_values < SOFT_LIMIT_VALUES:
-            return
-        self.unchecked_values = 0
-        self._buffer_arrived(on_late)
-        watermark = self.watermarks.get(Topic.READINGS, EARLIEST)
-        ahead = [message for message in self.waiting if isinstance(message, Readings) and message.time > watermark]
-        if (forced := forced_watermark(ahead, self.reached, watermark)) > watermark:
-            for topic in Topic:  # the log gives no reading before the records that were ahead of it
-                self._raise_watermark(topic, forced)
+        stops, self.unchecked_values = buffering.check_points(block, self.unchecked_values)
+        start = 0
+        for stop in stops:
+            self.arrived.append(block.take(slice(start, stop)))
+            self._limit_buffer(aggregator, on_late)
+            start = stop
+        if start < len(block):
+            self.arrived.append(block.take(slice(start, None)) if start else block)
 
-    def _buffer_arrived(self, on_late: OnLate | None) -> None:
+    def _limit_buffer(self, aggregator: Aggregator, on_late: OnLate | None) -> None:
+        self._buffer_arrived(aggregator, on_late)
+        self._update_reached(aggregator)
+        watermark = to_microseconds(self.watermarks.get(Topic.READINGS, EARLIEST))
+        _, ahead = buffering.split_at(self.waiting, watermark)
+        if (forced := buffering.forced_watermark(ahead, self.reached, watermark)) > watermark:
+            for topic in Topic:  # the log gives no reading before the records that were ahead of it
+                self._raise_watermark(topic, from_microseconds(forced))
+
+    def _buffer_arrived(self, aggregator: Aggregator, on_late: OnLate | None) -> None:
         """Shift the readings that came since the last tick, and separate the late ones."""
-        watermark = self.watermarks.get(Topic.READINGS)
         arrived = self.arrived
         self.arrived = []
         if self.shifts:
-            arrived = [part for readings in arrived for part in apply_shifts(readings, self.shifts)]
-        on_time = []
-        late = []
-        for readings in arrived:
-            if watermark is None or readings.time > watermark:
-                on_time.append(readings.model_copy(update={"valid_until": None}) if readings.valid_until else readings)
-            elif readings.valid_until and readings.valid_until > watermark:
-                on_time.append(readings.model_copy(update={"time": watermark + _INSTANT}))
-            else:
-                late.append(readings)
-                if on_late:
-                    on_late(readings, watermark)
-        if watermark and late:
-            self._keep_newest_values(late, watermark)
-        self.waiting += on_time
-        self._update_reached(sorted(on_time, key=_KNOWN_AT))
+            arrived = [part for block in arrived for part in buffering.apply_shifts(block, self.shifts)]
+        if watermark := self.watermarks.get(Topic.READINGS):
+            late, arrived = buffering.split_at(arrived, to_microseconds(watermark))
+            if late:
+                self._update_reached(aggregator)
+                self._take_late(late, watermark, on_late)
+        self.waiting += [replace(block, valid_until=None) if block.valid_until else block for block in arrived]
 
-    def _keep_newest_values(self, late: list[Readings], watermark: datetime) -> None:
-        values = {}
-        for readings in late:
-            for tag, value in readings.values.items():
-                if readings.time > self.reached.get(tag, LATEST):
-                    self.reached[tag] = readings.time
-                    values[tag] = value
-        if values:
-            time = watermark + _INSTANT
-            self.waiting.append(Readings(furnace=late[0].furnace, time=time, values=values, backfill=True))
+    def _update_reached(self, aggregator: Aggregator) -> None:
+        """Make `reached` cover the waiting rows too. It is seldom needed, so otherwise rows count as they leave."""
+        self._aggregate(aggregator)
+        for block in stack(self.waiting):
+            buffering.raise_reached(self.reached, block)
 
-    def _update_reached(self, readings: list[Readings]) -> None:
-        # Newest first, since most messages then have nothing to add.
-        found: dict[str, datetime] = {}
-        for each in reversed(readings):
-            if not each.values.keys() <= found.keys():
-                found = dict.fromkeys(each.values, each.time) | found
-        self.reached |= found
+    def _take_late(self, late: list[Block], watermark: datetime, on_late: OnLate | None) -> None:
+        """Keep the late values that are still valid, and those that are newer than their tag's last."""
+        time = to_microseconds(watermark) + 1
+        stand_ins = []
+        corrections = {}
+        for block in late:
+            if block.valid_until and block.valid_until > watermark:
+                stand_ins += [readings.values for readings in block.to_readings()]
+                continue
+            if on_late:
+                on_late(block, watermark)
+            for tag, newest, value in buffering.newest_values(block):
+                if newest > self.reached.get(tag, newest):
+                    self.reached[tag] = newest
+                    corrections[tag] = value
+        if corrections:
+            self.waiting_corrections.append((time, corrections))
+        for values in stand_ins:
+            self.waiting_stand_ins.append((time, values))
+            self.reached |= {tag: max(time, self.reached.get(tag, time)) for tag in values}
 
-    def _add_record(self, record: Record, spec: WindowSpec) -> None:
-        watermark = self.watermarks.get(Topic.RECORDS)
-        is_late = watermark is not None and record.known_at <= watermark
-        recent = self.recent_records.setdefault(record.type, {})
-        forgotten = self.forgotten_by_type.get(record.type, EARLIEST)
-        # A record that is older than those remembered could be a repeat.
-        if watermark and is_late and record.time <= max(forgotten, watermark - RECORD_GRACE_PERIOD):
+    def _aggregate(self, aggregator: Aggregator) -> None:
+        """Give the aggregator what both watermarks have passed, in order of time."""
+        if len(self.watermarks) < len(Topic):
             return
-        key = f"{record.time.timestamp()} {record.id}"
-        checksum = crc32(repr((sorted(record.values.items()), record.event, record.text)).encode())
-        previous = recent.pop(key, None)
-        recent[key] = record.time, checksum
-        if len(recent) > RECORDS_REMEMBERED[record.type]:
-            oldest_time, _ = recent.pop(next(iter(recent)))
-            self.forgotten_by_type[record.type] = max(forgotten, oldest_time)
-        if previous == (record.time, checksum):
-            return
-        if watermark and is_late:
-            # Charges are summed, so a correction can count only in the window that holds the original.
-            grace_period = CHARGE_GRACE_PERIOD if previous is None else timedelta(0)
-            if record.type == "charge" and spec.end_of(record.known_at) + grace_period <= watermark:
-                return
-            record = record.model_copy(update={"available_at": watermark + _INSTANT})
-        self.waiting.append(record)
+        watermark = min(self.watermarks.values())
+        now = to_microseconds(watermark)
+        late = [(time, values, aggregator.correct) for time, values in self.waiting_corrections if time <= now]
+        late += [(time, values, aggregator.stand_in) for time, values in self.waiting_stand_ins if time <= now]
+        for time, values, add in sorted(late, key=itemgetter(0)):
+            self._aggregate_until(aggregator, time - 1)
+            add(time, values)
+        self.waiting_corrections = [each for each in self.waiting_corrections if each[0] > now]
+        self.waiting_stand_ins = [each for each in self.waiting_stand_ins if each[0] > now]
+
+        spec = aggregator.spec
+        last_end = to_microseconds(spec.end_of(watermark + timedelta.resolution)) - spec.step_us
+        known = [record.known_at for record in self.waiting_records]
+        last_known = to_microseconds(max(filter(watermark.__ge__, known), default=EARLIEST))
+        self._aggregate_until(aggregator, max(last_end, last_known, now - now % _AGGREGATION_INTERVAL_US))
+
+    def _aggregate_until(self, aggregator: Aggregator, until: int) -> None:
+        tags = aggregator.spec.tags
+        due, self.waiting = buffering.split_at(self.waiting, until)
+        for end in [*buffering.cut_times(due, _MAX_MERGED_CELLS // max(len(tags), 1) + 1), until]:
+            blocks, due = buffering.split_at(due, end)
+            rows = merge_rows(blocks, tags) if blocks else None
+            if rows is not None:
+                buffering.raise_reached(self.reached, rows)
+            aggregator.add(rows, self._pop_records(end), end)
+
+    def _pop_records(self, until: int) -> list[Record]:
+        end = from_microseconds(until)
+        records = self.waiting_records
+        self.waiting_records = [record for record in records if record.known_at > end]
+        return [record for record in records if record.known_at <= end]
 
 
-def assemble_windows(batches: Iterable[list[Message]], spec: WindowSpec) -> Iterator[Window]:
-    """Yield every window of a recording, exactly as a live service would assemble them."""
+def assemble_windows(batches: Iterable[Iterable[Message]], spec: WindowSpec) -> Windows:
+    """Return every window of a recording, exactly as a live service would assemble them."""
     assembler = WindowAssembler()
-    for batch in batches:
-        yield from assembler.advance(batch, spec)
+    return Windows.join(spec.tags, [assembler.advance(batch, spec) for batch in batches])

@@ -16,9 +16,8 @@ from tuyere.streams.rhythm import (
     TagRhythm,
     find_on_change_tags,
 )
+from tuyere.streams.runs import JITTER, RegularRun, RunSums
 
-# Rows are evenly spaced if their gaps differ by less than this share.
-JITTER = 0.2
 # A deadband as a share of the value: the one assumed until a change shows it, and the largest.
 ASSUMED_DEADBAND = 0.02
 WIDEST_DEADBAND = 0.05
@@ -27,38 +26,6 @@ CHANGES_AVERAGED = 5
 SHORTEST_ROD_HOLD_S = (2 * HOUR).total_seconds()
 # These tags come from one system. Together they change more often, and so show sooner that it has died.
 BLAST_GROUPS = (BLAST_TAGS, (*BLAST_TAGS, "pressure_drop", "permeability"))
-
-# By tag: the count, lowest and highest of its values, if it has more than one.
-Repeats = Mapping[str, tuple[int, float, float]]
-
-
-@dataclass(slots=True)
-class RowRun:
-    """Evenly spaced rows of the same tags. Their plain mean is already weighted by time, so they are only summed.
-
-    `values` has the valid values of the last row. `unusable` has its other values, with None for a withdrawn one.
-    """
-
-    first: float
-    last: float
-    values: dict[str, float]
-    unusable: dict[str, float | None]
-    gap: float = 0
-    rows: int = 1
-
-    def extend(self, time: float, values: dict[str, float], unusable: dict[str, float | None]) -> bool:
-        """Add a row if it continues the run, and return whether it does."""
-        gap = time - self.last
-        if self.rows > 1 and abs(gap - self.gap) > JITTER * self.gap:
-            return False
-        if values.keys() != self.values.keys() or unusable.keys() != self.unusable.keys():
-            return False
-        self.gap = self.gap or gap
-        self.last = time
-        self.values = values
-        self.unusable = unusable
-        self.rows += 1
-        return True
 
 
 @dataclass(slots=True)
@@ -125,8 +92,8 @@ class Averager:
     has_runs: bool = False  # a run has ended in the open window
     is_holding: bool = False
 
-    def add(self, run: RowRun, sums: Mapping[str, float], repeats: Repeats) -> None:
-        """Add a finished run. `sums` and `repeats` cover its rows that lie in the open window."""
+    def add(self, run: RegularRun, sums: RunSums | None) -> None:
+        """Add a finished run. `sums` covers its rows that lie in the open window."""
         if self.last_row_at is not None and run.first > self.last_row_at:
             self._add_gap(self.last_row_at, run.first)
         if run.gap:
@@ -147,14 +114,8 @@ class Averager:
             track.since = run.last
             track.value = value
             track.is_valid = tag in run.values
-            if tag in repeats:
-                count, low, high = repeats[tag]
-                track.total += (sums[tag] - run.values[tag]) * run.gap
-                track.weight += (count - 1) * run.gap
-                track.count += count
-                track.include(low, high)
-            elif tag in sums:
-                track.count += 1
+        if sums:
+            self._add_sums(run, sums)
         self.last_row_at = run.last
         self.has_runs = True
 
@@ -205,6 +166,19 @@ class Averager:
             while time <= min(until, self.last_row_at + self.feed.longest_quiet):
                 yield time
                 time += stride
+
+    def _add_sums(self, run: RegularRun, sums: RunSums) -> None:
+        """Count the run's rows. The last one gets its weight later, when it is known how long it stood."""
+        [count] = sums.counts
+        tracks = [self.tracks[tag] for tag in sums.tags]
+        for track in tracks:
+            track.count += count
+        if count > 1:
+            figures = sums.totals[0].tolist(), sums.lows[0].tolist(), sums.highs[0].tolist()
+            for tag, track, total, low, high in zip(sums.tags, tracks, *figures, strict=True):
+                track.total += (total - run.values[tag]) * run.gap
+                track.weight += (count - 1) * run.gap
+                track.include(low, high)
 
     def _add_gap(self, start: float, end: float) -> None:
         """Account for the time between two runs. No value is held through an outage of the whole feed."""

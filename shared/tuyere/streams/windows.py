@@ -1,19 +1,22 @@
 """Tumbling windows of event time. A window is one step of a model."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
+from math import inf
+from typing import Self, overload
 
-from pydantic import BaseModel, ConfigDict, Field
+import numpy as np
+from numpy.typing import NDArray
 
-from tuyere.messages.schemas import EARLIEST, MAX_MAGNITUDE, Observation, Readings, Record
+from tuyere.durations import from_microseconds
+from tuyere.messages.schemas import EARLIEST, MAX_MAGNITUDE, Record
+from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.tag_types import Tag
-from tuyere.streams.averaging import Averager, RowRun, WindowAverages
-from tuyere.streams.state import Obsolete
 
-# A silence yields this many empty windows and then no more, so a gap of months costs nothing.
-MAX_SILENT_WINDOWS = 10_000
-MAX_RECORDS_IN_WINDOW = 5000
+# The layers of `Windows.figures`.
+MEANS, LOWS, HIGHS, INVALID, HELD = LAYERS = range(5)
 
 
 def valid_ranges(tags: Iterable[Tag]) -> dict[str, tuple[float, float]]:
@@ -23,28 +26,39 @@ def valid_ranges(tags: Iterable[Tag]) -> dict[str, tuple[float, float]]:
 
 @dataclass(frozen=True)
 class WindowSpec:
-    """The length of windows, the local clock that they follow and, if given, the only tags and values to read."""
+    """The length of windows, the local clock that they follow, the tags to read and the ranges of their values."""
 
     step: timedelta
     utc_offset: timedelta = timedelta(0)
-    tags: Set[str] | None = None
+    tags: tuple[str, ...] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def end_of(self, time: datetime) -> datetime:
         """Return the end of the window that holds `time`. A window that ends at `t` covers `(t - step, t]`."""
         return time + (EARLIEST - self.utc_offset - time) % self.step
 
-    def reads(self, tag: str) -> bool:
-        return self.tags is None or tag in self.tags
+    @cached_property
+    def step_us(self) -> int:
+        return self.step // timedelta.resolution
 
-    def valid(self, values: dict[str, float]) -> dict[str, float]:
-        if not (ranges := self.ranges):
-            return values
-        return {tag: v for tag, v in values.items() if tag in ranges and ranges[tag][0] <= v <= ranges[tag][1]}
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {tag: column for column, tag in enumerate(self.tags)}
 
-    def invalid(self, values: dict[str, float]) -> dict[str, float]:
-        ranges = self.ranges
-        return {tag: v for tag, v in values.items() if tag in ranges and not ranges[tag][0] <= v <= ranges[tag][1]}
+    def is_valid(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Mark the values that are in range, in rows that have a column for each tag."""
+        lows, highs = self._limits
+        return np.asarray((lows <= values) & (values <= highs))
+
+    def valid(self, values: Mapping[str, float]) -> dict[str, float]:
+        """Return those values that are of its tags and in range."""
+        limits = {tag: self.ranges.get(tag, (-inf, inf)) for tag in values if tag in self.columns}
+        return {tag: values[tag] for tag, (low, high) in limits.items() if low <= values[tag] <= high}
+
+    @cached_property
+    def _limits(self) -> NDArray[np.float64]:
+        limits = [self.ranges.get(tag, (-MAX_MAGNITUDE, MAX_MAGNITUDE)) for tag in self.tags]
+        return np.array(limits, float).reshape(-1, 2).T.copy()
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,154 +76,101 @@ class Window:
     held: Mapping[str, float] = field(default_factory=dict)  # for tags sent on change: how far they may have moved
 
 
-class WindowAggregator(BaseModel):
-    """Aggregates one furnace's observations, which must be added in order of time.
+@dataclass(frozen=True, eq=False)
+class Windows(Sequence[Window]):
+    """Windows in order, as arrays with a row for each. The fields mean what those of `Window` do.
 
-    `sums` and `repeats` cover the rows of `run` that lie in the open window. Most feeds are one long run. When a run
-    ends, the `averager` takes it over and weights it against the rest of the window.
+    `means`, `lows`, `highs`, `invalid` and `held` have a column for each tag, with NaN for none. `records` and
+    `sampled` are by row number, for the rows that have records. A single `Window` is made when it is asked for.
     """
 
-    model_config = ConfigDict(validate_by_name=True)
+    tags: tuple[str, ...]
+    ends: NDArray[np.int64]  # microseconds since 1970
+    figures: NDArray[np.float64]  # by layer, row and tag
+    minutes: NDArray[np.int64]
+    logged_off_blast: NDArray[np.bool_]
+    records: dict[int, list[Record]] = field(default_factory=dict)
+    sampled: dict[int, Mapping[str, datetime]] = field(default_factory=dict)
 
-    open_end: datetime | None = None
-    run: RowRun | None = None
-    averager: Averager = Field(default_factory=Averager)
-    invalid: dict[str, float] = {}
-    sums: dict[str, float] = {}
-    stand_ins: dict[str, float] = {}  # late values, for tags that get no other in the open step
-    repeats: dict[str, tuple[int, float, float]] = {}  # count, lowest and highest, from a tag's second value on
-    minutes: set[float] = set()
-    records: list[Record] = []
-    sampled: dict[str, datetime] = {}
-    blast_event: Record | None = None
-    silent_windows: int = 0
-    usual_tags: Obsolete = None
+    @classmethod
+    def blank(cls, tags: tuple[str, ...], ends: NDArray[np.int64]) -> Self:
+        """Return windows in which nothing was read, to be filled in."""
+        figures = np.full((len(LAYERS), len(ends), len(tags)), np.nan)
+        return cls(tags, ends, figures, np.zeros(len(ends), np.int64), np.zeros(len(ends), bool))
 
-    def add(self, time: datetime, simultaneous: Iterable[Observation], spec: WindowSpec) -> None:
-        """Add all observations that became known at one time, which must lie in the open window."""
-        if not self.open_end:
-            self.open_end = spec.end_of(time)
-        values: dict[str, float] = {}
-        unusable: dict[str, float | None] = {}
-        records = {}
-        rows: list[Readings] = []
-        for message in simultaneous:
-            if not isinstance(message, Readings):
-                records[message.type, message.time, message.id] = message
-            elif message.valid_until:
-                self.stand_ins |= spec.valid(message.values)
-                self.invalid |= spec.invalid(message.values)
-            else:
-                values |= message.values
-                for tag in message.withdrawn:
-                    if spec.reads(tag) and (tag not in values or _withdraws(message, tag, rows)):
-                        values.pop(tag, None)
-                        unusable[tag] = None
-                rows.append(message)
-        valid = spec.valid(values)
-        if len(valid) < len(values) or unusable:
-            invalid = spec.invalid(values)
-            self.invalid.update(invalid)
-            unusable = {tag: None for tag in unusable if tag not in values} | invalid
-        if valid or unusable:
-            self._add_row(time.timestamp(), valid, unusable, self.open_end, spec.step)
-        for _, record in sorted(records.items()):
-            self._add_to_records(record, spec)
-            if record.event and (self.blast_event is None or record.time >= self.blast_event.time):
-                self.blast_event = record
+    @classmethod
+    def join(cls, tags: tuple[str, ...], parts: Sequence[Self]) -> Self:
+        if len(parts) <= 1:
+            return parts[0] if parts else cls.blank(tags, np.zeros(0, np.int64))
+        joined = cls(
+            tags,
+            np.concatenate([part.ends for part in parts]),
+            np.concatenate([part.figures for part in parts], axis=1),
+            np.concatenate([part.minutes for part in parts]),
+            np.concatenate([part.logged_off_blast for part in parts]),
+        )
+        start = 0
+        for part in parts:
+            for row, records in part.records.items():
+                joined.records[start + row] = records
+                joined.sampled[start + row] = part.sampled[row]
+            start += len(part)
+        return joined
 
-    def _add_row(
-        self, time: float, values: dict[str, float], unusable: dict[str, float | None], end: datetime, step: timedelta
-    ) -> None:
-        sums = self.sums
-        repeats = self.repeats
-        run = self.run
-        # The first release saved sums without a run. That one window is averaged by row.
-        is_old_state = sums and not run
-        if self.averager.is_holding:
-            self._end_run()
-            self._count_held_minutes(end.timestamp() - step.total_seconds(), time)
-            self.run = RowRun(time, time, values, unusable)
-        elif not (is_old_state or (run and run.extend(time, values, unusable))):
-            self._end_run()
-            self.run = RowRun(time, time, values, unusable)
-        if values:
-            self.minutes.add(_minute(time))
-        if not sums:
-            sums |= values
-            return
-        for tag, value in values.items():
-            if tag in repeats:
-                count, low, high = repeats[tag]
-            elif tag in sums:
-                count = 1
-                low = sums[tag]
-                high = low
-            else:
-                sums[tag] = value
-                continue
-            repeats[tag] = count + 1, value if value < low else low, value if value > high else high
-            sums[tag] += value
+    @property
+    def means(self) -> NDArray[np.float64]:
+        return np.asarray(self.figures[MEANS])
 
-    def _end_run(self) -> None:
-        if self.run:
-            self.averager.add(self.run, self.sums, self.repeats)
-            self.run = None
-            self.sums.clear()
-            self.repeats.clear()
+    @property
+    def lows(self) -> NDArray[np.float64]:
+        return np.asarray(self.figures[LOWS])
 
-    def _count_held_minutes(self, start: float, until: float) -> None:
-        self.minutes.update(map(_minute, self.averager.held_times(start, until)))
+    @property
+    def highs(self) -> NDArray[np.float64]:
+        return np.asarray(self.figures[HIGHS])
 
-    def _add_to_records(self, record: Record, spec: WindowSpec) -> None:
-        for tag in record.values if record.type == "lab" else ():
-            if spec.reads(tag):
-                self.sampled[tag] = max(record.time, self.sampled.get(tag, record.time))
-        for index, held in enumerate(self.records if record.type == "charge" else ()):
-            if (held.time, held.id, held.type) == (record.time, record.id, record.type):
-                self.records[index] = record
-                return
-        if len(self.records) < MAX_RECORDS_IN_WINDOW:
-            self.records.append(record)
+    @property
+    def invalid(self) -> NDArray[np.float64]:
+        return np.asarray(self.figures[INVALID])
 
-    def close(self, until: datetime, step: timedelta) -> Iterator[Window]:
-        """Close and yield the windows that end by `until`."""
-        while self.open_end and self.open_end <= until:
-            averages = self._averages(self.open_end, step)
-            means = averages.means
-            extremes = averages.extremes
-            invalid = {tag: value for tag, value in (averages.invalid | self.invalid).items() if tag not in means}
-            off_blast = self.blast_event is not None and self.blast_event.event == "off_blast"
-            sampled = self.sampled.copy() if self.records else {}
-            minutes = len(self.minutes)
-            records = self.records.copy()
-            yield Window(self.open_end, means, extremes, minutes, records, off_blast, sampled, invalid, averages.held)
-            self.silent_windows = 0 if means or invalid or records else self.silent_windows + 1
-            self.open_end = self.open_end + step if self.silent_windows < MAX_SILENT_WINDOWS else None
-            for per_window in self.sums, self.stand_ins, self.invalid, self.repeats, self.minutes, self.records:
-                per_window.clear()
+    @property
+    def held(self) -> NDArray[np.float64]:
+        return np.asarray(self.figures[HELD])
 
-    def _averages(self, end: datetime, step: timedelta) -> WindowAverages:
-        averager = self.averager
-        if not (averager.is_holding or averager.has_runs):
-            averages = WindowAverages(self.stand_ins | self.sums, {}, {}, {})
-            for tag, (count, low, high) in self.repeats.items():
-                averages.means[tag] /= count
-                averages.extremes[tag] = low, high
-            return averages
-        self._end_run()
-        averager.correct(self.stand_ins)
-        averages = averager.close(end.timestamp(), step.total_seconds())
-        averages.means = self.stand_ins | averages.means
-        if averages.held:
-            self._count_held_minutes((end - step).timestamp(), end.timestamp())
-        return averages
+    def end(self, row: int) -> datetime:
+        return from_microseconds(int(self.ends[row]))
 
+    def __len__(self) -> int:
+        return len(self.ends)
 
-def _minute(time: float) -> float:
-    return -(-time // 60)
+    @overload
+    def __getitem__(self, rows: int) -> Window: ...
 
+    @overload
+    def __getitem__(self, rows: slice) -> "Windows": ...
 
-def _withdraws(row: Readings, tag: str, earlier: Iterable[Readings]) -> bool:
-    """Return whether a null withdraws a tag's value. Among another producer's tags it is only a placeholder."""
-    return not row.values or any(tag in one.values and not one.values.keys().isdisjoint(row.values) for one in earlier)
+    def __getitem__(self, rows: int | slice) -> "Window | Windows":
+        if not isinstance(rows, slice):
+            row = range(len(self))[rows]
+            return next(iter(self[row : row + 1]))
+        chosen = range(len(self))[rows]
+        places = {row: chosen.index(row) for row in min(chosen, self.records, key=len) if row in chosen}
+        return Windows(
+            self.tags,
+            self.ends[rows],
+            self.figures[:, rows],
+            self.minutes[rows],
+            self.logged_off_blast[rows],
+            {place: self.records[row] for row, place in places.items() if row in self.records},
+            {place: self.sampled[row] for row, place in places.items() if row in self.sampled},
+        )
+
+    def __iter__(self) -> Iterator[Window]:
+        figures = zip(*(rows_to_dicts(self.tags, layer) for layer in self.figures), strict=True)
+        others = zip(self.ends.tolist(), self.minutes.tolist(), self.logged_off_blast.tolist(), strict=True)
+        for row, (means, lows, highs, invalid, held) in enumerate(figures):
+            end, minutes, off_blast = next(others)
+            extremes = {tag: (low, highs[tag]) for tag, low in lows.items()}
+            records = self.records.get(row, [])
+            sampled = self.sampled.get(row, {})
+            yield Window(from_microseconds(end), means, extremes, minutes, records, off_blast, sampled, invalid, held)

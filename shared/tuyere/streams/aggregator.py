@@ -1,0 +1,238 @@
+"""Aggregates a furnace's readings and records, which come in order of time, into windows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import nan
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.messages.blocks import WITHDRAWN, Block
+from tuyere.messages.schemas import Record
+from tuyere.streams.averaging import Averager
+from tuyere.streams.buffering import matching_columns
+from tuyere.streams.runs import RegularRun, RowIndex, RunSums
+from tuyere.streams.window_records import RecordCollector, queue_records
+from tuyere.streams.windows import HELD, HIGHS, INVALID, LOWS, MEANS, Windows, WindowSpec
+
+# A silence yields this many empty windows and then no more, so a gap of months costs nothing.
+MAX_SILENT_WINDOWS = 10_000
+
+
+class OpenWindow(BaseModel):
+    """What has been read in the window that ends at `end`, and what earlier windows have left for it.
+
+    `sums` covers the rows of `run` that lie in this window. Most feeds are one long run. When a run ends, the
+    `averager` takes it over and weights it against the rest of the window.
+    """
+
+    end: datetime | None = None
+    run: RegularRun | None = None
+    sums: RunSums | None = None
+    averager: Averager = Field(default_factory=Averager)
+    invalid: dict[str, float] = {}
+    stand_ins: dict[str, float] = {}  # late values, for tags that get no other in this window
+    minutes: set[float] = set()
+    collector: RecordCollector = Field(default_factory=RecordCollector)
+    silent_windows: int = 0  # just before this one
+
+
+@dataclass
+class Aggregator:
+    """Adds to the open window, and gathers the windows that close meanwhile. Times are microseconds since 1970."""
+
+    window: OpenWindow
+    spec: WindowSpec
+    closed: list[Windows] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._records = queue_records([])
+        self._times = np.zeros(0, np.int64)  # of all that is being added; after a long silence, one opens a window
+        if self.window.end:
+            self.window.end = self.spec.end_of(self.window.end)  # a new model may bring a new step
+
+    def add(self, rows: Block | None, records: list[Record], until: int) -> None:
+        """Add all that became known by `until`, and close the windows that end by then.
+
+        The rows must have rising times, and a column for each tag of the spec.
+        """
+        self._records = queue_records(records)
+        self._times = np.array([time for time, _ in self._records], np.int64)
+        if rows is not None:
+            self._times = np.sort(np.concatenate([self._times, rows.times]))
+        if len(self._times):
+            self._open(int(self._times[0]))
+        if rows is not None:
+            index = RowIndex(rows, self.spec)
+            start = 0
+            while start < len(index):
+                self._close(int(index.times[start]) - 1)
+                start = self._add_run(index, start)
+        self._close(until)
+        self.window.collector.collect(self._records, until, self.spec.columns)
+
+    def stand_in(self, time: int, values: Mapping[str, float]) -> None:
+        """Add late values that are still valid. They count only for tags that get no other in the window."""
+        self._open(time)
+        valid = self.spec.valid(values)
+        self.window.stand_ins |= valid
+        self.window.invalid |= {tag: value for tag, value in values.items() if tag not in valid}
+
+    def correct(self, time: int, values: Mapping[str, float]) -> None:
+        """Add late values that only replace the held ones."""
+        self._open(time)
+        self.window.averager.correct(self.spec.valid(values))
+
+    def _open(self, time: int) -> None:
+        self.window.end = self.window.end or self.spec.end_of(from_microseconds(time))
+
+    def _add_run(self, index: RowIndex, start: int) -> int:
+        """Add the rows from `start` on that belong to one run, and return the number of the row after them."""
+        window = self.window
+        averager = window.averager
+        time = index.seconds[start]
+        values, unusable = index.row(start)
+        run = window.run
+        stop = start + 1
+        may_continue = run and run.has_tags_of(values, unusable) and not averager.is_holding
+        if not (run and may_continue and run.extend(index.seconds, start, stop)):
+            self._end_run()
+            run = RegularRun(time, time, values, unusable)
+            window.run = run
+        if averager.is_holding:
+            self._count_held_minutes(time)
+        else:
+            # The averager closes a window that it has a part of, and that ends the run.
+            limit = min(index.next_break(start), index.next_window(start) if averager.has_runs else len(index))
+            stop += run.extend(index.seconds, stop, limit)
+        run.values, run.unusable = (values, unusable) if stop == start + 1 else index.row(stop - 1)
+        self._sum(index, start, stop, run)
+        return stop
+
+    def _sum(self, index: RowIndex, start: int, stop: int, run: RegularRun) -> None:
+        """Sum up some rows of the run, and close all of their windows but the last."""
+        window = self.window
+        starts = index.window_starts(start, stop)
+        rows = index.values[start:stop]
+        sums = RunSums.of(tuple(run.values), rows[:, index.is_valid[start]], starts, window.sums)
+        invalid = {tag: value for tag, value in run.unusable.items() if value is not None}
+        if len(starts) > 1:
+            windows = self._plain_windows(len(starts) - 1, sums[:-1])
+            if invalid:
+                last_rows = rows[np.array(starts[1:]) - 1]
+                is_invalid = ~index.is_valid[start] & (last_rows != WITHDRAWN)
+                windows.invalid[:] = np.where(is_invalid & ~np.isnan(last_rows), last_rows, windows.invalid)
+            if run.values:
+                windows.minutes[:] = _count_minutes(index.times[start:stop], starts, window.minutes)
+            self._finish(windows)
+            sums = sums[-1:]
+        window.sums = sums
+        window.invalid.update(invalid)
+        if run.values:
+            window.minutes.update(map(_minute, index.seconds[start + starts[-1] : stop]))
+
+    def _end_run(self) -> None:
+        window = self.window
+        if window.run:
+            window.averager.add(window.run, window.sums)
+            window.run = None
+            window.sums = None
+
+    def _count_held_minutes(self, until: float) -> None:
+        window = self.window
+        assert window.end
+        start = (window.end - self.spec.step).timestamp()
+        window.minutes.update(map(_minute, window.averager.held_times(start, until)))
+
+    def _close(self, until: int) -> None:
+        """Close the windows that end by `until`."""
+        window = self.window
+        while window.end and (late_by := until - to_microseconds(window.end)) >= 0:
+            if window.averager.is_holding or window.averager.has_runs:
+                self._finish(self._weighted_window())
+            else:
+                count = min(late_by // self.spec.step_us + 1, max(MAX_SILENT_WINDOWS - window.silent_windows, 1))
+                self._finish(self._plain_windows(count, window.sums))
+
+    def _plain_windows(self, count: int, sums: RunSums | None) -> Windows:
+        """Return the open window and those after it. All their rows are of one run, and are in `sums`."""
+        windows = self._next_windows(count)
+        if sums:
+            own, columns = matching_columns(sums.tags, self.spec.tags)
+            counts = np.array(sums.counts)[:, np.newaxis]
+            figures = np.array([sums.totals / counts, sums.lows, sums.highs])
+            figures[LOWS:, counts[:, 0] == 1] = nan
+            windows.figures[: HIGHS + 1, : len(counts), columns] = figures[..., own]
+        return windows
+
+    def _weighted_window(self) -> Windows:
+        """Return the open window, as the averager has it."""
+        window = self.window
+        assert window.end
+        self._end_run()
+        window.averager.correct(window.stand_ins)
+        averages = window.averager.close(window.end.timestamp(), self.spec.step.total_seconds())
+        if averages.held:
+            self._count_held_minutes(window.end.timestamp())
+        window.invalid = averages.invalid | window.invalid
+        windows = self._next_windows(1)
+        self._put(windows, MEANS, averages.means)
+        self._put(windows, LOWS, {tag: low for tag, (low, _) in averages.extremes.items()})
+        self._put(windows, HIGHS, {tag: high for tag, (_, high) in averages.extremes.items()})
+        self._put(windows, HELD, averages.held)
+        return windows
+
+    def _next_windows(self, count: int) -> Windows:
+        """Return windows from the open one on, which so far have only its stand-ins, invalid values and minutes."""
+        window = self.window
+        assert window.end
+        windows = Windows.blank(self.spec.tags, to_microseconds(window.end) + self.spec.step_us * np.arange(count))
+        self._put(windows, MEANS, window.stand_ins)
+        self._put(windows, INVALID, window.invalid)
+        windows.minutes[0] = len(window.minutes)
+        return windows
+
+    def _put(self, windows: Windows, layer: int, values: Mapping[str, float]) -> None:
+        """Set some figures of the first window."""
+        columns = self.spec.columns
+        row = windows.figures[layer, 0]
+        for tag, value in values.items():
+            if tag in columns:
+                row[columns[tag]] = value
+
+    def _finish(self, windows: Windows) -> None:
+        """Add the records to closed windows, and open the next one."""
+        window = self.window
+        is_blank = np.isnan(windows.means)
+        windows.invalid[~is_blank] = nan
+        window.collector.fill(windows, self._records, self.spec.columns)
+        self.closed.append(windows)
+
+        has_values = ~(is_blank & np.isnan(windows.invalid)).all(axis=1)
+        last_heard = max([-1 - window.silent_windows, *np.flatnonzero(has_values)[-1:].tolist(), *windows.records])
+        window.silent_windows = len(windows) - 1 - last_heard
+        window.sums = None
+        for per_window in window.stand_ins, window.invalid, window.minutes:
+            per_window.clear()
+        window.end = windows.end(-1) + self.spec.step
+        if window.silent_windows >= MAX_SILENT_WINDOWS:
+            window.end = None
+            if len(later := self._times[np.searchsorted(self._times, windows.ends[-1], "right") :]):
+                self._open(int(later[0]))
+
+
+def _minute(seconds: float) -> float:
+    return -(-seconds // 60)
+
+
+def _count_minutes(times: NDArray[np.int64], starts: list[int], earlier: set[float]) -> NDArray[np.int64]:
+    """Count the minutes with rows in each window but the last. The first window has also had the `earlier` ones."""
+    minutes = -(-times // 60_000_000)
+    is_new = np.diff(minutes, prepend=-1) != 0
+    is_new[starts] = True
+    counts: NDArray[np.int64] = np.add.reduceat(is_new, starts, dtype=np.int64)[:-1]
+    counts[0] = len(earlier.union(minutes[: starts[1]].tolist()))
+    return counts

@@ -1,0 +1,68 @@
+"""Puts each record into the window in which it became known."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Container, Iterable
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from tuyere.durations import to_microseconds
+from tuyere.messages.schemas import Record
+from tuyere.streams.windows import Windows
+
+MAX_RECORDS_IN_WINDOW = 5000
+
+# Records in order, each with the time at which it became known, in microseconds.
+RecordQueue = deque[tuple[int, Record]]
+
+
+def queue_records(records: Iterable[Record]) -> RecordQueue:
+    """Of two versions of a record that became known together, the later one counts."""
+    by_key = {(record.known_at, record.type, record.time, record.id): record for record in records}
+    return deque((to_microseconds(key[0]), by_key[key]) for key in sorted(by_key))
+
+
+class RecordCollector(BaseModel):
+    """The records of the open window, each tag's newest sample time, and the log's last word on the blast."""
+
+    records: list[Record] = []
+    sampled: dict[str, datetime] = {}
+    blast_event: Record | None = None
+
+    def collect(self, queue: RecordQueue, until: int, tags: Container[str]) -> None:
+        """Move the records that were known by `until` from the queue to the open window."""
+        while queue and queue[0][0] <= until:
+            self._add(queue.popleft()[1], tags)
+
+    def fill(self, windows: Windows, queue: RecordQueue, tags: Container[str]) -> None:
+        """Give windows their records. The first of them is the open one."""
+        ends = windows.ends.tolist()
+        is_off = self._is_off_blast
+        windows.logged_off_blast[:] = is_off
+        while self.records or (queue and queue[0][0] <= ends[-1]):
+            row = 0 if self.records else bisect_left(ends, queue[0][0])
+            self.collect(queue, ends[row], tags)
+            windows.records[row] = self.records
+            windows.sampled[row] = self.sampled.copy()
+            self.records = []
+            if is_off != self._is_off_blast:
+                is_off = not is_off
+                windows.logged_off_blast[row:] = is_off
+
+    @property
+    def _is_off_blast(self) -> bool:
+        return self.blast_event is not None and self.blast_event.event == "off_blast"
+
+    def _add(self, record: Record, tags: Container[str]) -> None:
+        if record.event and (self.blast_event is None or record.time >= self.blast_event.time):
+            self.blast_event = record
+        for tag in record.values if record.type == "lab" else ():
+            if tag in tags:
+                self.sampled[tag] = max(record.time, self.sampled.get(tag, record.time))
+        for index, held in enumerate(self.records if record.type == "charge" else ()):
+            if (held.time, held.id, held.type) == (record.time, record.id, record.type):
+                self.records[index] = record
+                return
+        if len(self.records) < MAX_RECORDS_IN_WINDOW:
+            self.records.append(record)
