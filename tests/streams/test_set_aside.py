@@ -109,14 +109,18 @@ def break_restoring(patch):
     restore = MonitorState.model_validate_json
 
     def broken(text, **options):
-        return 1 / 0 if '"furnace":"a"' in text else restore(text, **options)
+        return 1 / 0 if b'"furnace":"a"' in text else restore(text, **options)
 
     patch.setattr(MonitorState, "model_validate_json", broken)
 
 
 def break_saving(patch):
     dump = MonitorState.model_dump_json
-    patch.setattr(MonitorState, "model_dump_json", lambda state: 1 / 0 if state.engine.furnace == "a" else dump(state))
+
+    def broken(state, **options):
+        return 1 / 0 if state.engine.furnace == "a" else dump(state, **options)
+
+    patch.setattr(MonitorState, "model_dump_json", broken)
 
 
 def break_model(patch):

@@ -119,7 +119,7 @@ def _reconcile_stores(folder: Path, stores: Stores) -> None:
     """Give the three files one id. Record a loss if the log or the series store is new, or older than the database."""
     with stores.database.connect() as connection:
         database = stamps.read_from_database(connection)
-        read_to = max((int(position or 0) for position in checkpoints.all_positions(connection)), default=0)
+        read_to = checkpoints.furthest_offset(connection)
         known = list(furnaces.registered(connection))
     # Another process may be writing. It advances the other two files before the database, so they are read after it.
     series = stamps.read_from_series(stores.series)

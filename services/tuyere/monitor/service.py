@@ -69,6 +69,11 @@ class MonitorStep:
         state.engine = state.engine or AlarmEngine(furnace=furnace, model_id=model.manifest.id)
         return state, self._score(state.engine, state.backlog, model, windows)
 
+    def next_result_at(self, furnace: str, state: MonitorState) -> datetime | None:
+        model = self._models.get(furnace)
+        is_settled = model and state.engine and state.engine.model_id == model.manifest.id
+        return state.timeline.open_end if is_settled else None
+
     def _change_model(
         self, state: MonitorState, engine: AlarmEngine, new: MonitorModel, messages: Sequence[Message]
     ) -> list[Result]:

@@ -3,31 +3,50 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import zstandard
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.consumers import checkpoints, step_states
 
-
-def positions(connection: Connection, consumer: str) -> Mapping[int, str]:
-    """Return the consumer's position in each partition. It is empty for a partition without a checkpoint."""
-    query = select(checkpoints.c.partition, checkpoints.c.position).where(checkpoints.c.consumer == consumer)
-    return defaultdict(str, {row.partition: row.position for row in connection.execute(query)})
+_INSERT_IF_NEW = insert(checkpoints).prefix_with("OR IGNORE", dialect="sqlite").prefix_with("IGNORE", dialect="mysql")
+_UPDATE_IF_UNCHANGED = update(checkpoints).where(*(each == bindparam(f"old_{each.name}") for each in checkpoints.c))
 
 
-def all_positions(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(checkpoints.c.position)))
+class Checkpoint(NamedTuple):
+    """Where a consumer goes on in a partition. An empty `position` lies before every entry.
+
+    Some furnaces have been saved beyond it. `offsets` has, by furnace and topic, the last entry that they are past.
+    """
+
+    position: str
+    offsets: Mapping[str, Mapping[str, int]]
 
 
-def advance(connection: Connection, consumer: str, partition: int, old: str, new: str) -> bool:
+def load(connection: Connection, consumer: str) -> Mapping[int, Checkpoint]:
+    """Return the consumer's checkpoint in each partition. It is empty for a partition that has none."""
+    rows = connection.execute(select(checkpoints).filter_by(consumer=consumer))
+    found = {row.partition: Checkpoint(row.position, row.offsets) for row in rows}
+    return defaultdict(lambda: Checkpoint("", {}), found)
+
+
+def furthest_offset(connection: Connection) -> int:
+    """Return the last entry that any consumer has saved, in a log whose positions are offsets."""
+    found = [0]
+    for position, offsets in connection.execute(select(checkpoints.c.position, checkpoints.c.offsets)):
+        found += [int(position or 0), *(offset for own in offsets.values() for offset in own.values())]
+    return max(found)
+
+
+def advance(connection: Connection, consumer: str, partition: int, old: Checkpoint, new: Checkpoint) -> bool:
     """Move a checkpoint, unless it is no longer at `old`. Returns whether it moved."""
-    if not old:
-        first = insert(checkpoints).prefix_with("OR IGNORE", dialect="sqlite").prefix_with("IGNORE", dialect="mysql")
-        return connection.execute(first.values(consumer=consumer, partition=partition, position=new)).rowcount == 1
-    unchanged = update(checkpoints).filter_by(consumer=consumer, partition=partition, position=old)
-    return connection.execute(unchanged.values(position=new)).rowcount == 1
+    key = {"consumer": consumer, "partition": partition}
+    if not old.position:
+        return connection.execute(_INSERT_IF_NEW, key | new._asdict()).rowcount == 1
+    expected = {f"old_{name}": value for name, value in (key | old._asdict()).items()}
+    return connection.execute(_UPDATE_IF_UNCHANGED, expected | new._asdict()).rowcount == 1
 
 
 def states(connection: Connection, consumer: str, furnaces: Iterable[str]) -> dict[str, bytes]:

@@ -14,6 +14,7 @@ from tuyere.errors import OutageError, one_line
 from tuyere.messages.results import Loss, Result
 from tuyere.messages.schemas import Topic, ticks
 from tuyere.storage import checkpoints, set_aside
+from tuyere.storage.checkpoints import Checkpoint
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.schema.consumers import RecoveryRequest
 from tuyere.storage.set_aside import SetAside
@@ -70,7 +71,7 @@ class Recovery(Generic[StateT]):
                 return entry
         return None
 
-    def attempt(self, entry: SetAside, partition: int, checkpoint: str) -> bool:
+    def attempt(self, entry: SetAside, partition: int, checkpoint: Checkpoint) -> bool:
         """Replay some of the kept messages. Return False if the error is still there."""
         # A handover runs the old model and its state beside the new one. If that fails, the new one starts alone.
         resets = [False, True] if self._has_new_model(entry) else [False]
@@ -90,7 +91,7 @@ class Recovery(Generic[StateT]):
     def _has_new_model(self, entry: SetAside) -> bool:
         return self._models.active_id(entry.furnace) != entry.model_id
 
-    def _replay(self, entry: SetAside, partition: int, checkpoint: str, *, reset: bool) -> None:
+    def _replay(self, entry: SetAside, partition: int, checkpoint: Checkpoint, *, reset: bool) -> None:
         furnace = entry.furnace
         drop = entry.request is RecoveryRequest.DROP
         with self._models.database.connect() as connection:

@@ -19,16 +19,19 @@ from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams import metrics
-from tuyere.streams.log import Batch, MessageLog
-from tuyere.streams.partition import PartitionWork
+from tuyere.streams.furnace_work import FurnaceWork
+from tuyere.streams.log import Batch, MessageLog, ReceivedEntry
+from tuyere.streams.partition import MAX_HELD_VALUES, MAX_HELD_VALUES_FOR_WINDOWS, PartitionWork, Save
 from tuyere.streams.recovery import FindRestartPoint, Recovery
 from tuyere.streams.result_writer import ResultWriter
-from tuyere.streams.service import Service
-from tuyere.streams.state import StateT, load_state
+from tuyere.streams.service import Service, WindowedService
+from tuyere.streams.state import StateT
 from tuyere.streams.validator import MessageValidator, ValidatedBatch
 
 # How long a live runner collects messages. Each batch costs a transaction, and each message waits half of this.
 POLL_WAIT_S = 0.25
+# How long it may step early before it reads the log again.
+EARLY_STEPS_S = 0.1
 
 _LOG_LOST = "the log no longer had messages that were not read"
 _OVERFLOW = "the furnace has been set aside for so long that its oldest kept messages had to make room"
@@ -69,13 +72,16 @@ class Runner(Generic[StateT]):
         self._recovery = Recovery(service, models, self._writer, find_restart_point)
         self._partitions: dict[int, PartitionWork[StateT]] = {}  # clearing it goes back to the checkpoints
         self._failed: dict[str, SetAside] = {}  # furnaces whose failure is not in the database yet
+        self._has_failed = False  # a state may be half changed, so all unsaved work must be discarded
         self._last_error: Exception | None = None
         self._heartbeat_at = -inf
+        self._has_early_steps = False
+        self._max_values = MAX_HELD_VALUES_FOR_WINDOWS if isinstance(service, WindowedService) else MAX_HELD_VALUES
 
     @property
     def positions(self) -> dict[int, str]:
         """The checkpoint of each assigned partition."""
-        return {number: work.checkpoint for number, work in self._partitions.items()}
+        return {number: work.checkpoint.position for number, work in self._partitions.items()}
 
     def run_once(self, wait_s: float) -> bool:
         """Read once, run the step, and save what is due. Return whether the runner has caught up.
@@ -86,12 +92,18 @@ class Runner(Generic[StateT]):
         try:
             self._writer.stamp_series()
             self._update_assignment()
-            batches = self.reader.read({number: work.position for number, work in self._partitions.items()}, wait_s)
+            positions = {number: work.progress.position for number, work in self._partitions.items()}
+            batches = self.reader.read(positions, 0 if self._has_early_steps else wait_s)
             # Refresh after reading, so that a message finds any furnace or model that was added before it was sent.
             self._models.refresh()
-            succeeded = [self._process(batch) for batch in batches]
-            read = [self._partitions[batch.partition] for batch in batches]
-            if not (all(succeeded) and self._save(work for work in read if work.is_save_due)):
+            self._has_failed = False
+            for batch in batches:
+                self._process(batch)
+            if not self._save(self._due_saves([self._partitions[batch.partition] for batch in batches])):
+                self._partitions.clear()
+                return False
+            self._has_early_steps = self._step_early()
+            if self._has_failed:
                 self._partitions.clear()
                 return False
             is_recovering = self._recover_one()
@@ -101,13 +113,14 @@ class Runner(Generic[StateT]):
         caught_up = bool(batches) and not any(batch.lag for batch in batches)
         self.is_moving = caught_up or any(batch.entries for batch in batches) or self.reader.partitions == set()
         self._report_progress(batches)
-        return caught_up and not is_recovering
+        return caught_up and not (is_recovering or self._has_early_steps)
 
     def save(self) -> bool:
         """Save all work now. Return False if it must be done again, as when another runner saved first."""
         is_saved = False
         try:
-            is_saved = self._save(self._partitions.values())
+            self._has_failed = False
+            is_saved = self._save([self._prepare_full_save(work) for work in self._partitions.values()])
         finally:
             if not is_saved:
                 self._partitions.clear()
@@ -132,21 +145,18 @@ class Runner(Generic[StateT]):
         self._failed = {key: entry for key, entry in self._failed.items() if partition_of(key) in assignment}
         if new := assignment - self._partitions.keys():
             with self._database.connect() as connection:
-                positions = checkpoints.positions(connection, self.name)
+                saved = checkpoints.load(connection, self.name)
                 entries = self._load_set_aside(connection)
             for number in new:
                 own = {furnace: entry for furnace, entry in entries.items() if partition_of(furnace) == number}
-                self._partitions[number] = PartitionWork(number, positions[number], positions[number], own)
+                self._partitions[number] = PartitionWork(number, saved[number], own, self._max_values)
 
-    def _process(self, batch: Batch) -> bool:
-        """Return False if a step failed. Its state may be half changed, so the unsaved work must be discarded."""
+    def _process(self, batch: Batch) -> None:
+        """Hand each furnace its messages, and step those that can give results."""
         work = self._partitions[batch.partition]
-        # A model kind that was just installed would not have scored what the log dropped before its first read.
-        is_new_kind = not work.position and self._models.is_kind_unused
-        for topic, count in batch.lost.items():
-            furnaces = self._furnaces_in(batch.partition)
-            if (furnaces or count) and not is_new_kind:
-                work.other_results.append(Loss(self.name, topic, batch.partition, count, furnaces, _LOG_LOST))
+        self._record_losses(work, batch)
+        if work.is_rereading:
+            batch = batch._replace(entries=[entry for entry in batch.entries if not self._is_saved(batch, entry)])
         validated = self._validator.classify(batch)
         work.other_results += self._receive(validated)
         if validated.misrouted:  # if a restart forwarded them again much later, they could undo a correction
@@ -159,25 +169,52 @@ class Runner(Generic[StateT]):
             work.set_aside[furnace] = self._failed[furnace]
             work.request_save()
         for furnace in by_furnace.keys() & work.set_aside.keys():
-            work.kept_messages.setdefault(furnace, []).extend(by_furnace.pop(furnace))
-        work.position = batch.position
-        work.lag = batch.lag
-        self._run_steps(work, by_furnace)
-        return self._failed.keys().isdisjoint(by_furnace)
+            work.keep(furnace, by_furnace.pop(furnace))
+        self._hold(work, by_furnace)
+        was_backlog = work.is_backlog
+        work.advance(batch)
+        if not (work.is_backlog or self._has_failed):
+            for furnace in work.furnaces if was_backlog else by_furnace:
+                with self._isolate_errors(furnace):
+                    work.furnaces[furnace].step_if_due(work.progress)
 
-    def _run_steps(self, work: PartitionWork[StateT], by_furnace: Mapping[str, list[Message]]) -> None:
+    def _record_losses(self, work: PartitionWork[StateT], batch: Batch) -> None:
+        # A model kind that was just installed would not have scored what the log dropped before its first read.
+        is_new_kind = not work.progress.position and self._models.is_kind_unused
+        for topic, count in batch.lost.items():
+            furnaces = self._furnaces_in(batch.partition)
+            if (furnaces or count) and not is_new_kind:
+                work.other_results.append(Loss(self.name, topic, batch.partition, count, furnaces, _LOG_LOST))
+            if count is None:
+                work.forget_offsets()
+
+    def _is_saved(self, batch: Batch, entry: ReceivedEntry) -> bool:
+        messages = self._validator.classify(batch._replace(entries=[entry])).messages
+        return any(self._partitions[batch.partition].is_saved(message.furnace, entry) for _, message in messages)
+
+    def _hold(self, work: PartitionWork[StateT], by_furnace: Mapping[str, list[Message]]) -> None:
         saved = {}
-        if new := by_furnace.keys() - work.states.keys():
+        if new := by_furnace.keys() - work.furnaces.keys():
             with self._database.connect() as connection:
                 saved = checkpoints.states(connection, self.name, new)
         for furnace, messages in by_furnace.items():
             with self._isolate_errors(furnace):
                 self._models.open_model(furnace)
                 if furnace in new:
-                    work.saved[furnace] = saved.get(furnace)
-                    work.states[furnace] = load_state(self._service.state_type, checkpoints.unpack(work.saved[furnace]))
-                work.states[furnace], results = self._service.step(work.states[furnace], messages)
-                work.results.setdefault(furnace, []).extend(results)
+                    work.furnaces[furnace] = FurnaceWork(self._service, furnace, saved.get(furnace), work.progress)
+                work.furnaces[furnace].hold(messages, work.progress)
+
+    def _step_early(self) -> bool:
+        """Use a little of the time until the next ticks. Return whether there is more to do."""
+        deadline = time.monotonic() + EARLY_STEPS_S
+        live = [work for work in self._partitions.values() if not work.is_backlog]
+        ready = [(each, work) for work in live for each in work.furnaces.values() if each.can_step_early]
+        for each, work in sorted(ready, key=lambda pair: pair[0].stepped_to.at):
+            if time.monotonic() > deadline:
+                return True
+            with self._isolate_errors(each.furnace):
+                each.step_early(work.progress)
+        return False
 
     @contextmanager
     def _isolate_errors(self, furnace: str) -> Iterator[None]:
@@ -189,40 +226,76 @@ class Runner(Generic[StateT]):
         except Exception as error:
             self._failed[furnace] = self._recovery.record_failure(furnace, error)
             self._last_error = error
+            self._has_failed = True
 
-    def _save(self, partitions: Iterable[PartitionWork[StateT]]) -> bool:
-        """Commit the partitions' work in one transaction. Return False if it must be done again."""
-        due = [work for work in sorted(partitions, key=lambda work: work.number) if work.position != work.checkpoint]
+    def _due_saves(self, read: list[PartitionWork[StateT]]) -> list[Save[StateT]]:
+        if self._has_failed:
+            return []
+        # A backlog's steps take seconds, and heartbeats must go on, so its partitions take turns.
+        backlogs = [work for work in read if work.is_backlog and work.is_full_save_due]
+        saves = [self._prepare_full_save(work) for work in backlogs[:1]]
+        for work in read:
+            if work.is_backlog:
+                continue
+            if work.is_full_save_due:
+                saves.append(self._prepare_full_save(work))
+            elif (furnaces := work.due_furnaces()) or work.is_idle_save_due:
+                saves.append(self._prepare_save(work, furnaces, [each for each in furnaces if not each.results]))
+        return saves
+
+    def _prepare_full_save(self, work: PartitionWork[StateT]) -> Save[StateT]:
+        furnaces = work.unsaved_furnaces()
+        return self._prepare_save(work, furnaces, furnaces)
+
+    def _prepare_save(
+        self, work: PartitionWork[StateT], furnaces: list[FurnaceWork[StateT]], to_step: list[FurnaceWork[StateT]]
+    ) -> Save[StateT]:
+        for each in furnaces:
+            with self._isolate_errors(each.furnace):
+                if each in to_step:
+                    each.step(work.progress)
+                each.packed()
+        return Save(work, furnaces, work.next_checkpoint(furnaces))
+
+    def _save(self, saves: Iterable[Save[StateT]]) -> bool:
+        """Commit in one transaction. Return False if the work must be done again."""
+        if self._has_failed:
+            return False
+        due = [save for save in saves if save.checkpoint != save.work.checkpoint]
+        due.sort(key=lambda save: save.work.number)
         if not due:
             return True
-        results = [result for work in due for result in work.all_results()]
+        furnaces = [each for save in due for each in save.furnaces]
+        states = {each.furnace: each.packed() for each in furnaces if each.packed() != each.saved}
+        results = [result for save in due for result in save.work.other_results]
+        results += [result for each in furnaces for result in each.results]
         try:
-            states = {furnace: state for work in due for furnace, state in work.changed_states().items()}
             with self._database.connect() as connection:
                 # The checkpoints move first, so that a runner that has been overtaken writes nothing.
-                if not all(self._move_checkpoint(connection, work) for work in due):
+                if not all(self._move_checkpoint(connection, save) for save in due):
                     return False
-                for work in due:
-                    results += self._store_kept_messages(connection, work)
+                for save in due:
+                    results += self._store_kept_messages(connection, save.work)
                 self._writer.write(connection, states, results)
                 connection.commit()
         except (OutageError, InputError):  # from a store, these mean that it cannot be used at all
             raise
         except Exception:
-            if not self._fail_unsavable(due):
+            self._fail_unsavable(due)
+            if not self._has_failed:
                 raise
             return False
 
-        for work in due:
-            for furnace in work.kept_messages:
+        for save in due:
+            for furnace in save.work.kept_messages:
                 self._failed.pop(furnace, None)
-            work.mark_saved(states)
-        self.reader.acknowledge({work.number: work.position for work in due})
+            save.work.mark_saved(save.checkpoint, save.furnaces)
+        self.reader.acknowledge({save.work.number: save.work.progress.position for save in due})
         self._writer.report(results)
         return True
 
-    def _move_checkpoint(self, connection: Connection, work: PartitionWork[StateT]) -> bool:
-        return checkpoints.advance(connection, self.name, work.number, work.checkpoint, work.position)
+    def _move_checkpoint(self, connection: Connection, save: Save[StateT]) -> bool:
+        return checkpoints.advance(connection, self.name, save.work.number, save.work.checkpoint, save.checkpoint)
 
     def _store_kept_messages(self, connection: Connection, work: PartitionWork[StateT]) -> list[Loss]:
         losses = []
@@ -231,15 +304,13 @@ class Runner(Generic[StateT]):
                 losses.append(Loss(self.name, topic, work.number, count, [furnace], _OVERFLOW))
         return losses
 
-    def _fail_unsavable(self, due: Iterable[PartitionWork[StateT]]) -> bool:
-        """Try to save each furnace alone, without committing. Return whether any of them failed."""
-        failed_before = len(self._failed)
-        for work in due:
-            for furnace, results in work.results.items():
-                with self._isolate_errors(furnace), self._database.connect() as connection:
-                    if self._move_checkpoint(connection, work):
-                        self._writer.write(connection, {furnace: work.packed_state(furnace)}, results)
-        return len(self._failed) > failed_before
+    def _fail_unsavable(self, due: Iterable[Save[StateT]]) -> None:
+        """Try to save each furnace alone, without committing, to find those that fail."""
+        for save in due:
+            for each in save.furnaces:
+                with self._isolate_errors(each.furnace), self._database.connect() as connection:
+                    if self._move_checkpoint(connection, save):
+                        self._writer.write(connection, {each.furnace: each.packed()}, each.results)
 
     def _recover_one(self) -> bool:
         """Retry one furnace that is set aside, so that the others never wait long. Return False if none is due."""
@@ -265,7 +336,7 @@ class Runner(Generic[StateT]):
                     work.request_save()
                 else:
                     del work.set_aside[furnace]
-            if work.checkpoint:  # an attempt locks the checkpoint, so there must be one
+            if work.checkpoint.position:  # an attempt locks the checkpoint, so there must be one
                 entries += [stored[furnace] for furnace in work.set_aside.keys() & stored.keys()]
         return entries
 

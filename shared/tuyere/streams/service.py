@@ -1,7 +1,8 @@
 """The interface of a service: a pure step over one furnace's messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from datetime import datetime
+from typing import Protocol, runtime_checkable
 
 from tuyere.messages.blocks import Message
 from tuyere.messages.results import Result
@@ -18,6 +19,14 @@ class Service(Protocol[StateT]):
         It does no I/O and reads no clock. It may change `state` in place, since a copy would cost more than the step.
         How messages are split over calls must not change the last state, or the last result under each key.
         """
+
+
+@runtime_checkable
+class WindowedService(Service[StateT], Protocol[StateT]):
+    """A service that has results only when a window of a `WindowAssembler` closes. The runner can step it early."""
+
+    def next_result_at(self, furnace: str, state: StateT) -> datetime | None:
+        """Return the time that the furnace's ticks must reach for the next result, or None if that is not certain."""
 
 
 def run_offline(service: Service[StateT], batches: Iterable[Sequence[Message]]) -> Iterator[Result]:

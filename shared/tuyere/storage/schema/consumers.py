@@ -11,6 +11,7 @@ checkpoints = table(
     key_column("consumer"),
     Column("partition", Integer, primary_key=True, autoincrement=False),
     Column("position", String(255), nullable=False),
+    Column("offsets", Json),
 )
 
 step_states = table(

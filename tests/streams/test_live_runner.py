@@ -1,0 +1,113 @@
+"""Live furnaces are stepped early and saved one by one, and that changes no result."""
+
+import random
+from contextlib import closing
+
+import pytest
+
+from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of
+from tuyere.bootstrap import kinds
+from tuyere.detection.model import open_monitor
+from tuyere.messages.results import Alarm, Verdicts
+from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
+from tuyere.monitor.service import MonitorState, MonitorStep
+from tuyere.storage import checkpoints
+from tuyere.storage.schema.consumers import set_aside
+from tuyere.storage.schema.results import alarms, verdicts
+from tuyere.streams.log import publish
+from tuyere.streams.state import dump_state, load_state
+
+FIRST = START + 3 * HOUR + 50 * MINUTE
+INTERVAL = 20 * SECOND
+LATENESS = 2 * INTERVAL
+
+
+@pytest.fixture
+def reading(eventful_day):
+    def make(furnace, time, factor=1):
+        row = eventful_day.loc[:time].iloc[-1]
+        return Readings(furnace=furnace, time=time, values=(factor * row.dropna()).to_dict())
+
+    return make
+
+
+def live_messages(reading, furnace, count, trouble=None):
+    """A reading every INTERVAL, each with the ticks of an earlier one. `trouble` is a source of random numbers."""
+    for number in range(count):
+        time = FIRST + number * INTERVAL
+        yield reading(furnace, time)
+        luck = trouble.random() if trouble else 1
+        if luck < 0.1:  # out of order, a correction, or too late
+            yield reading(furnace, time - trouble.randrange(8) * INTERVAL / 2, 1.01)
+        elif luck < 0.14:
+            logged = trouble.choice(["off_blast", "on_blast", "on_blast"])
+            yield Record(type="log", furnace=furnace, time=time - trouble.randrange(4) * INTERVAL, event=logged)
+        shifts = {"top_pressure": -25} if 0.14 <= luck < 0.18 else {}
+        yield Tick(furnace=furnace, time=time - LATENESS, topic=Topic.READINGS, live=True, shifts=shifts)
+        yield Tick(furnace=furnace, time=time - LATENESS, topic=Topic.RECORDS, live=True)
+
+
+def read_all(runner):
+    eventually(lambda: runner.run_once(0))
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("seed", range(3))
+def test_results_and_states_are_those_of_one_step_whatever_comes_and_whenever_it_dies(stores, reading, pca_file, seed):
+    chance = random.Random(seed)
+    sent = {furnace: list(live_messages(reading, furnace, 90, chance)) for furnace in "ab"}
+    for furnace in sent:
+        register_furnace(stores.database, furnace, pca_file)
+    queues = {furnace: list(messages) for furnace, messages in sent.items()}
+    runner = kinds.build_runner("monitor", stores.log, stores.database)
+    while waiting := [queue for queue in queues.values() if queue]:
+        queue = chance.choice(waiting)
+        count = chance.choice([1, 1, 2, 3, 3, 7])
+        publish(stores.log, queue[:count])
+        del queue[:count]
+        read_all(runner)
+        if chance.random() < 0.05:
+            runner = kinds.build_runner("monitor", stores.log, stores.database)
+    read_all(runner)
+    stored = rows_of(stores.database, verdicts)
+    assert runner.save()
+    assert (rows_of(stores.database, verdicts), rows_of(stores.database, set_aside)) == (stored, [])
+
+    for furnace, messages in sent.items():
+        state, results = MonitorStep({furnace: open_monitor(pca_file)}).step(MonitorState(), messages)
+        expected = [each for batch in results if isinstance(batch, Verdicts) for each in batch]
+        found = [row for row in stored if row["furnace"] == furnace]
+        assert [(row["time"], row["state"], row["statistic"]) for row in found] == [
+            (each.time, each.state, each.statistic) for each in expected
+        ]
+        raised = {row["raised_at"] for row in rows_of(stores.database, alarms) if row["furnace"] == furnace}
+        assert raised == {each.raised_at for each in results if isinstance(each, Alarm)}
+        with stores.database.connect() as connection:
+            saved = checkpoints.unpack(checkpoints.states(connection, "monitor", [furnace])[furnace])
+        assert dump_state(load_state(MonitorState, saved).timeline) == dump_state(state.timeline)
+
+
+def test_a_verdict_waits_for_its_ticks_and_then_costs_no_step_and_no_other_state(
+    stores, reading, pca_file, monkeypatch
+):
+    names = [name for name in map("f{}".format, range(99)) if stores.log.partition_of(name) == 0][:2]
+    runner = kinds.build_runner("monitor", stores.log, stores.database)
+    with closing(runner.reader):
+        for furnace in names:
+            register_furnace(stores.database, furnace, pca_file)
+            publish(stores.log, list(live_messages(reading, furnace, 6)))
+        eventually(lambda: runner.run_once(0.1) and len(rows_of(stores.database, verdicts)) == 4)
+        end = FIRST + 2 * MINUTE
+        stepped = []
+        step = MonitorStep.step
+        monkeypatch.setattr(MonitorStep, "step", lambda *given: stepped.append(given[2][0].furnace) or step(*given))
+        publish(stores.log, [reading(furnace, end) for furnace in names])
+        eventually(lambda: runner.run_once(0.1) and len(stepped) == 2)
+        assert len(rows_of(stores.database, verdicts)) == 4
+
+        written = []
+        save_states = checkpoints.save_states
+        monkeypatch.setattr(checkpoints, "save_states", lambda *given: written.extend(given[2]) or save_states(*given))
+        publish(stores.log, [reading(names[0], end + INTERVAL), *ticks(names[0], end, live=True)])
+        eventually(lambda: runner.run_once(0.1) and len(rows_of(stores.database, verdicts)) == 5)
+        assert (sorted(stepped), written) == (sorted(names), names[:1])
