@@ -11,6 +11,7 @@ from tuyere.api import messages
 from tuyere.api.app import create_app
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.errors import OutageError
+from tuyere.messages.blocks import unstack
 from tuyere.messages.codec import decode
 from tuyere.plant import tag_limit
 from tuyere.plant.roles import Scope
@@ -38,7 +39,7 @@ def post(folder_stores):
 
 def logged_messages(log):
     found, _ = read_to_end(log.reader("test"))
-    return [decode(delivery.payload).message for deliveries in found.values() for delivery in deliveries]
+    return list(unstack(decode(delivery.payload).message for deliveries in found.values() for delivery in deliveries))
 
 
 def test_one_message_an_array_and_lines_all_reach_the_log(stores):

@@ -1,6 +1,7 @@
 """Ingest and the monitor on real stores, with the log's time stamps taken from a simulated clock."""
 
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -57,7 +58,7 @@ class SimulatedClockLog:
         return wrapped
 
     def _restamp(self, entry):
-        return entry._replace(arrived_at=self.arrivals[entry.payload])
+        return replace(entry, arrived_at=self.arrivals[entry.payload])
 
 
 def test_each_furnace_gets_its_hang_whatever_its_feeds_do(stores, quick_file, monkeypatch):

@@ -6,21 +6,28 @@ from hypothesis import strategies as st
 
 from support import HOUR, START
 from tuyere.errors import InputError
-from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode
+from tuyere.messages.blocks import unstack
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, decode_json, encode
 from tuyere.messages.schemas import Readings, Record, ticks
 
 GOOD = {"version": 1, "type": "readings", "furnace": "BF1", "time": "2024-03-01T08:00:00+08:00", "values": {"a": 1}}
+
+
+def decode_row(payload):
+    message, problem = decode(payload)
+    [row] = unstack([message])
+    return row, problem
 
 
 @given(st.dictionaries(st.text(min_size=1, max_size=20), st.floats(-1e30, 1e30)))
 def test_any_tags_and_values_come_back_exactly(values):
     lab = Record(type="lab", furnace="a", time=START, available_at=START + HOUR, values=values)
     for message in Readings(furnace="a", time=START, values=values), lab, *ticks("a", START):
-        assert decode(encode(message)) == (message, None)
+        assert decode_row(encode(message)) == (message, None)
 
 
 def test_ids_become_lower_case_and_times_utc():
-    message = decode(json.dumps(GOOD).encode()).message
+    message = decode_row(json.dumps(GOOD).encode())[0]
     assert (message.furnace, message.time.isoformat()) == ("bf1", "2024-03-01T00:00:00+00:00")
 
 
@@ -40,30 +47,30 @@ def test_ids_become_lower_case_and_times_utc():
 )
 def test_an_unusable_message_gets_its_reason(change, reason):
     with pytest.raises(InputError, match=reason):
-        decode(json.dumps(GOOD | change).encode())
+        decode_row(json.dumps(GOOD | change).encode())
 
 
 @pytest.mark.parametrize("payload", [b"", b"\xff\xfe", b"[]", b"null", b"[" * 100_000], ids=range(5))
 def test_garbage_is_refused(payload):
     with pytest.raises(InputError):
-        decode(payload)
+        decode_row(payload)
 
 
 @pytest.mark.parametrize("nothing", ["NaN", "null", "-Infinity", '"NaN"', "1e999"])
 def test_a_missing_value_costs_nothing_else_and_is_no_problem(nothing):
-    message, problem = decode(json.dumps(GOOD).replace('"a": 1', f'"a": 1, "b": {nothing}').encode())
+    message, problem = decode_row(json.dumps(GOOD).replace('"a": 1', f'"a": 1, "b": {nothing}').encode())
     assert (message.values, message.withdrawn, problem) == ({"a": 1}, ["b"], None)
 
 
 def test_nulls_join_the_tags_that_are_listed_as_withdrawn_and_a_record_only_loses_them():
     values = {"values": {"a": 1, "b": None, "c": "Bad Data"}}
-    assert decode(json.dumps(GOOD | values | {"withdrawn": ["d"]}).encode()).message.withdrawn == ["d", "b", "c"]
-    assert decode(json.dumps(GOOD | {"type": "lab", "values": {"a": 1, "b": None}}).encode()).message.values == {"a": 1}
+    assert decode_row(json.dumps(GOOD | values | {"withdrawn": ["d"]}).encode())[0].withdrawn == ["d", "b", "c"]
+    assert decode_row(json.dumps(GOOD | {"type": "lab", "values": {"a": 1, "b": None}}).encode())[0].values == {"a": 1}
 
 
 @pytest.mark.parametrize("bad", [{"b": "Bad Data"}, {"b": 3.4e38}, {"b": [1]}, {"b" * 200: 1}, {"": 1}], ids=range(5))
 def test_a_bad_value_is_named_and_costs_nothing_else(bad):
-    message, problem = decode(json.dumps(GOOD | {"values": {"a": 1} | bad}).encode())
+    message, problem = decode_row(json.dumps(GOOD | {"values": {"a": 1} | bad}).encode())
     assert message.values == {"a": 1}
     assert problem.startswith(f"left out {next(iter(bad))[:40]!r}")
 
@@ -78,8 +85,26 @@ anything = st.recursive(
 @given(st.dictionaries(st.sampled_from([*GOOD, "id", "topic", "text"]), anything, max_size=2))
 def test_whatever_is_sent_is_a_message_or_has_a_reason(change):
     try:
-        message, _ = decode(json.dumps(GOOD | change).encode())
+        message, _ = decode_row(json.dumps(GOOD | change).encode())
     except InputError as error:
         assert 0 < len(str(error).encode()) < 3000  # noqa: PT017
     else:
-        assert decode(encode(message)) == (message, None)
+        assert decode_row(encode(message)) == (message, None)
+
+
+def outcome(parse, payload):
+    try:
+        message, problem = parse(payload)
+    except InputError as error:
+        return str(error)
+    return message.model_copy(update={"withdrawn": sorted(message.withdrawn)}), problem
+
+
+@given(
+    st.dictionaries(st.text(max_size=3) | st.just("t" * 129), st.none() | st.floats() | st.integers() | st.booleans()),
+    st.sampled_from(["2024-03-01T08:00:00.9999996Z", "2024-03-01 08:00+08:00", "2024-03-01T08:00", "1709280000", 17e8]),
+    st.dictionaries(st.sampled_from(["version", "backfill", "furnace"]), st.sampled_from([1, 1.0, True, "1", None])),
+)
+def test_readings_become_what_their_schema_makes_of_them(values, time, change):
+    payload = json.dumps(GOOD | {"values": values, "time": time} | change).encode()
+    assert outcome(decode_row, payload) == outcome(decode_json, payload)

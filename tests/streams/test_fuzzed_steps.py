@@ -15,7 +15,7 @@ from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.ingest.record_writer import RecordWriter
-from tuyere.messages.codec import decode, encode
+from tuyere.messages.codec import decode_json, encode
 from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, expand_verdicts
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
@@ -74,7 +74,7 @@ def shift_message(message, by, zone):
     if isinstance(message, Record) and message.available_at:
         times["available_at"] = message.available_at
     changed = {name: max(EARLIEST, time + by).astimezone(zone) for name, time in times.items()}
-    return decode(encode(message.model_copy(update=changed))).message
+    return decode_json(encode(message.model_copy(update=changed)))[0]
 
 
 def random_batches(seed, day, longest):

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -42,13 +43,14 @@ def test_a_slow_feed_does_not_wait_for_its_next_reading():
 
 def test_a_producer_with_a_fast_clock_does_not_make_the_others_late():
     generator = WatermarkGenerator(5 * SECOND)
+    snapshots = []
     for now in range(100):
         stamps = {"fast": now + 300, "true": now - 2}
         readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
-        [saved] = generator.observe([(START + now * SECOND, reading) for reading in readings], now)
+        snapshots += generator.observe([(START + now * SECOND, reading) for reading in readings], now)
         sent = list(generator.due_ticks(now))
         generator.observe([(START + now * SECOND, tick) for tick in sent], now)
-    assert (sent[0].time, sent[0].shifts, saved.timing.unscored) == (START + 92 * SECOND, {"fast": -300}, {})
+    assert (sent[0].time, sent[0].shifts, snapshots[-1].timing.unscored) == (START + 92 * SECOND, {"fast": -300}, {})
 
 
 def test_an_old_timestamp_does_not_hold_the_watermark_back():
@@ -149,3 +151,24 @@ def test_junk_tags_cost_bounded_memory_and_the_blast_is_still_followed():
     [saved] = generator.observe([(arrival, each) for each in readings], 0)
     [feed] = saved.timing.feeds
     assert (feed.tags[0], feed.tag_count, feed.delay_s) == ("blast_volume", 5001, 45)
+
+
+def test_what_is_learned_is_saved_now_and_then_and_once_the_readings_stop():
+    generator = WatermarkGenerator(5 * SECOND)
+    saved = []
+    for now in range(40):
+        readings = [Readings(furnace="a", time=START + now * SECOND, values={"x": 1})] if now <= 22 else []
+        for messages in readings, generator.due_ticks(now):
+            saved += generator.observe([(START + now * SECOND, message) for message in messages], now)
+    assert [(each.timing.feeds[0].heard_at - START) // SECOND for each in saved] == [0, 5, 10, 15, 20, 22]
+
+
+@pytest.mark.parametrize(("read_after_s", "sent_after_s"), [(0, 5), (0.3, 5), (2, 6.5)])
+def test_a_short_wait_in_the_log_counts_towards_the_allowed_lateness(read_after_s, sent_after_s):
+    generator = WatermarkGenerator(5 * SECOND)
+    for second, now in (0, 0), (1, 1 + read_after_s):
+        reading = Readings(furnace="a", time=START + second * SECOND, values={"x": 1})
+        generator.observe([(reading.time, reading)], 1000 + now)
+        assert not list(generator.due_ticks(1000 + now))
+    assert {tick.time for tick in generator.due_ticks(1001 + sent_after_s - 0.01)} == {START}
+    assert {tick.time for tick in generator.due_ticks(1001 + sent_after_s + 0.03)} == {reading.time}

@@ -1,7 +1,7 @@
 """The route that accepts the same messages as Kafka. Its docstring is the OpenAPI description."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Container, Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -19,15 +19,15 @@ from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import access
 from tuyere.errors import InputError
-from tuyere.messages.blocks import Block
+from tuyere.messages.blocks import Block, Message, newest_time, stack, tags_with_values
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
 from tuyere.messages.results import Reject
-from tuyere.messages.schemas import HISTORY_AGE, Observation, Readings, Record, Tick, Topic
+from tuyere.messages.schemas import HISTORY_AGE, Record, Tick, Topic
 from tuyere.plant.tag_limit import too_many_tags_message
 from tuyere.storage import furnaces, wanted_tags
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.results import store
-from tuyere.streams.log import Appender, LogEntry
+from tuyere.streams.log import Appender, LogEntry, to_entries
 from tuyere.streams.validator import require_usable
 
 MAX_BODY_BYTES = 8_000_000
@@ -68,23 +68,21 @@ class MessageReceiver:
         observations = {index: message for index, message in messages.items() if not isinstance(message, Tick)}
         problems = self._check_tag_limit(context.database, observations) | problems
         _end_replays(context, known, observations.values(), now)
-        entries: dict[type, list[LogEntry]] = {Record: [], Readings: [], Tick: []}  # in this order, none is late
-        for index, message in messages.items():
-            entries[type(message)].append(LogEntry(message.topic, message.furnace, payloads[index]))
-        for batch in filter(None, entries.values()):
-            self._log.append(batch)
+        for kind in Record, Block, Tick:  # in this order, none is late
+            if chosen := {index: message for index, message in messages.items() if isinstance(message, kind)}:
+                self._log.append(_to_entries(chosen, payloads, problems))
         rejects = [_to_reject(payloads[index], problems[index], now) for index in sorted(problems.keys() - messages)]
         if rejects:
             with context.database.begin() as connection:
                 store(connection, rejects)
         return _make_receipt(len(messages), len(payloads), problems)
 
-    def _check_tag_limit(self, database: Engine, observations: Mapping[int, Observation]) -> dict[int, str]:
+    def _check_tag_limit(self, database: Engine, observations: Mapping[int, Block | Record]) -> dict[int, str]:
         """Reserve room for new tags. Return a problem for each message with a tag that will not be stored."""
         new_tags: dict[tuple[str, Topic], dict[str, None]] = defaultdict(dict)
         for message in observations.values():
             key = message.furnace, message.topic
-            if new := message.values.keys() - self._stored_tags.get(key, set()):
+            if new := _unstored_tags(message, self._stored_tags.get(key, set())):
                 new_tags[key] |= dict.fromkeys(sorted(new))
         refused_tags = {}
         for (furnace, topic), tags in new_tags.items():
@@ -96,7 +94,8 @@ class MessageReceiver:
         return {
             index: too_many_tags_message(message.furnace, excess)
             for index, message in observations.items()
-            if (excess := message.values.keys() & refused_tags.get((message.furnace, message.topic), ()))
+            if (refused := refused_tags.get((message.furnace, message.topic)))
+            and (excess := tags_with_values(message) & refused)
         }
 
 
@@ -138,15 +137,13 @@ def _split_body(body: bytes, is_lines: bool) -> list[bytes]:
 
 def _decode_all(
     payloads: list[bytes], known: Mapping[str, FurnaceEntry], now: datetime
-) -> tuple[dict[int, Observation | Tick], dict[int, str]]:
+) -> tuple[dict[int, Block | Record | Tick], dict[int, str]]:
     """Return the usable messages and the problems, both by index. A message that is usable in part is in both."""
     messages = {}
     problems = {}
     for index, payload in enumerate(payloads):
         try:
             message, problem = decode(payload)
-            if isinstance(message, Block):
-                raise InputError("only JSON can be posted")
             require_usable(message, known, now)
             if isinstance(message, Tick) and message.live:
                 raise InputError("only Tuyere's own ticks are live")
@@ -158,6 +155,22 @@ def _decode_all(
     return messages, problems
 
 
+def _unstored_tags(message: Block | Record, stored: Set[str]) -> Set[str]:
+    named = message.tags if isinstance(message, Block) else message.values
+    return set() if all(map(stored.__contains__, named)) else tags_with_values(message) - stored
+
+
+def _to_entries(messages: Mapping[int, Message], payloads: list[bytes], problems: Container[int]) -> list[LogEntry]:
+    """Join each furnace's sound readings into blocks. The others go as they came, which is how a reject is shown."""
+    parts: list[Block | LogEntry] = []
+    for index, message in sorted(messages.items(), key=lambda item: item[1].furnace):
+        if isinstance(message, Block) and index not in problems:
+            parts.append(message)
+        else:
+            parts.append(LogEntry(message.topic, message.furnace, payloads[index]))
+    return [entry for part in stack(parts) for entry in (to_entries([part]) if isinstance(part, Block) else [part])]
+
+
 def _make_receipt(accepted: int, total: int, problems: Mapping[int, str]) -> Receipt:
     refused = [Refusal(index=index, reason=problems[index]) for index in sorted(problems)[:MAX_REFUSALS_LISTED]]
     detail = f"took {accepted:,} of {total:,}"
@@ -167,12 +180,12 @@ def _make_receipt(accepted: int, total: int, problems: Mapping[int, str]) -> Rec
 
 
 def _end_replays(
-    context: AppContext, known: Mapping[str, FurnaceEntry], messages: Iterable[Observation], now: datetime
+    context: AppContext, known: Mapping[str, FurnaceEntry], messages: Iterable[Block | Record], now: datetime
 ) -> None:
     """A replayed furnace that gets current readings becomes a live one, so that its alarms call the operators."""
     replayed = {furnace for furnace, entry in known.items() if entry.source is DataOrigin.REPLAY}
-    readings = (each for each in messages if each.furnace in replayed and isinstance(each, Readings))
-    for furnace in {each.furnace for each in readings if not each.backfill and now - each.time < HISTORY_AGE}:
+    readings = (each for each in messages if each.furnace in replayed and isinstance(each, Block))
+    for furnace in {each.furnace for each in readings if not each.backfill and now - newest_time(each) < HISTORY_AGE}:
         with context.begin_change() as connection:
             furnaces.lock(connection, furnace)
             furnaces.register(connection, replace(furnaces.registered(connection)[furnace], source=DataOrigin.PLANT))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 from tuyere import settings
 from tuyere.bootstrap import kinds
@@ -37,6 +38,9 @@ class Pipeline(Worker):
 
     def catch_up(self) -> None:
         """Process whatever is in the log, such as the work of a process that was killed."""
+        caught_up = [False]
+        while not all(caught_up):  # in turns, so that they share each read of the log
+            caught_up = [retry_on_outage(partial(runner.run_once, 0)) for runner in self._runners]
         for runner in self._runners:
             retry_on_outage(runner.catch_up)
         retry_on_outage(self._prune)

@@ -22,6 +22,8 @@ class TagRegistry(BaseModel):
 
     def apply_limit(self, messages: Sequence[Block | Record], wanted: WantedTags) -> list[Result]:
         """Return what to store: the messages without any tags beyond the limit, and the tag list if it has grown."""
+        if not messages:
+            return []
         results: list[Result] = []
         count_before = len(self.tags)
         wanted = cache(wanted)

@@ -135,7 +135,9 @@ def tags_with_values(message: Readings | Block | Record) -> set[str]:
 
 
 def newest_time(message: Message) -> datetime:
-    return from_microseconds(int(message.times.max())) if isinstance(message, Block) else message.time
+    if not isinstance(message, Block):
+        return message.time
+    return from_microseconds(int(message.times.max()) if len(message) > 1 else message.times.item())
 
 
 def stack(messages: Iterable[Readings | Block | _Other]) -> Iterator[Block | _Other]:

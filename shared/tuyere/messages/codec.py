@@ -10,7 +10,8 @@ from pydantic_core import from_json, to_json
 from tuyere.errors import InputError, first_problem, listing
 from tuyere.messages.block_codec import PREFIX, decode_block, encode_block
 from tuyere.messages.blocks import Block, Message
-from tuyere.messages.schemas import VERSION, JsonMessage
+from tuyere.messages.plain_readings import parse_plain_readings
+from tuyere.messages.schemas import VERSION, JsonMessage, Readings, Record, Tick
 from tuyere.plant.ids import MAX_TAG_LENGTH, MAX_TAGS
 
 MAX_MESSAGE_BYTES = 1_000_000
@@ -22,7 +23,7 @@ _MESSAGE: TypeAdapter[JsonMessage] = TypeAdapter(JsonMessage)
 class Decoded(NamedTuple):
     """A message. `problem` says which of its values were left out, and why."""
 
-    message: Message
+    message: Block | Record | Tick
     problem: str | None = None
 
 
@@ -34,25 +35,33 @@ def decode(payload: bytes) -> Decoded:
     """Parse a message. Raises InputError with the reason if none of it can be used.
 
     A bad value is left out, and the rest is used. Null, NaN and infinity mean "no value", and are not a problem.
-    In readings, the tags that have no good value are listed in `withdrawn`.
+    Readings become a block of one row, in which the tags that have no good value are withdrawn.
     """
     if len(payload) > MAX_MESSAGE_BYTES:
         raise InputError(f"{len(payload):,} bytes is over the limit of {MAX_MESSAGE_BYTES:,}; split the message")
     if payload.startswith(PREFIX):
         return Decoded(decode_block(payload))
-    if b"null" in payload or b"NaN" in payload:
-        # A dead sensor is null in every message, and finding that out through a validation error is slow.
+    if block := parse_plain_readings(payload):
+        return Decoded(block)
+    message, problem = decode_json(payload)
+    return Decoded(Block.from_readings(message) if isinstance(message, Readings) else message, problem)
+
+
+def decode_json(payload: bytes) -> tuple[JsonMessage, str | None]:
+    """Parse a message by its schema. Return it, and the problem with any values that were left out."""
+    if b"NaN" in payload:
+        # A dead sensor is NaN in every message, and finding that out through a validation error is slow.
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             document = from_json(payload)
             empty = [tag for tag, value in document["values"].items() if value is None or value != value]
-            return Decoded(_MESSAGE.validate_python(_withdraw(document, empty)))
+            return _MESSAGE.validate_python(_withdraw(document, empty)), None
     try:
-        return Decoded(_MESSAGE.validate_json(payload))
+        return _MESSAGE.validate_json(payload), None
     except ValidationError as error:
         return _decode_good_values(payload, error)
 
 
-def _decode_good_values(payload: bytes, error: ValidationError) -> Decoded:
+def _decode_good_values(payload: bytes, error: ValidationError) -> tuple[JsonMessage, str | None]:
     """Parse a message without the values that `error` names. Raises InputError if more than values is wrong."""
     if error.error_count() > 2 * MAX_TAGS:
         raise _input_error(error)
@@ -75,7 +84,7 @@ def _decode_good_values(payload: bytes, error: ValidationError) -> Decoded:
         for tag, detail in bad.items()
         if detail["input"] is not None and detail["type"] != "finite_number"
     ]
-    return Decoded(message, f"left out {listing(problems, 3)}; the rest was used" if problems else None)
+    return message, f"left out {listing(problems, 3)}; the rest was used" if problems else None
 
 
 def _withdraw(document: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:

@@ -242,6 +242,8 @@ def with_rhythm(feeds: list[FeedTiming]) -> list[FeedTiming]:
 
 
 def _feed_importance(feed: FeedTiming) -> Importance:
+    if not feed.tags.isdisjoint(_ESSENTIAL):
+        return Importance.ESSENTIAL
     return max(map(tag_importance, feed.tags))
 
 

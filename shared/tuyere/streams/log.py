@@ -1,13 +1,14 @@
 """The interface of the message log, which Kafka and SQLite implement."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple, Protocol
 
 from tuyere.messages.block_codec import split_block
 from tuyere.messages.blocks import Block, Message
-from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, Decoded, decode, encode
 from tuyere.messages.schemas import Tick, Topic
 
 # A read ends once it has reached either of these.
@@ -21,11 +22,18 @@ class LogEntry(NamedTuple):
     payload: bytes
 
 
-class ReceivedEntry(NamedTuple):
+@dataclass(slots=True)
+class ReceivedEntry:
     topic: Topic
     payload: bytes
     offset: int
     arrived_at: datetime
+    _decoded: Decoded | None = field(default=None, init=False, compare=False, repr=False)
+
+    def decode(self) -> Decoded:
+        """Parse the payload once, however many consumers get this entry. Raises InputError if it is unusable."""
+        self._decoded = self._decoded or decode(self.payload)
+        return self._decoded
 
 
 class Batch(NamedTuple):

@@ -11,13 +11,17 @@ from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, LogEntry, Rec
 
 
 class SqliteLog:
-    """A MessageLog with one partition and an atomic `append`. A reader needs no state, so the log is its own."""
+    """A MessageLog with one partition and an atomic `append`. A reader needs no state, so the log is its own.
+
+    Consumers that read from one position in turn get the same entries, so that each is decoded once.
+    """
 
     has_one_producer = True
     partitions = frozenset([0])
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._last_read: list[ReceivedEntry] = []
         self.is_new = not inspect(engine).has_table("entries")
         if not self.is_new:
             return
@@ -42,11 +46,14 @@ class SqliteLog:
 
     def read(self, positions: Mapping[int, str], wait_s: float) -> list[Batch]:
         after = int(positions[0] or 0)
+        entries = self._last_read
         with self._engine.connect() as connection:
-            entries, is_full = _entries_after(connection, after)
+            if not entries or entries[0].offset != after + 1:
+                entries = _entries_after(connection, after)
+                self._last_read = entries
             last = _last_position(connection)
         # Positions have no gaps, so any that are missing were pruned before this reader got to them.
-        position = entries[-1].offset if is_full else last
+        position = entries[-1].offset if entries else last
         missing = position - after - len(entries)
         lost = {Topic.READINGS: missing} if missing > 0 else {}
         if not (entries or lost):
@@ -62,6 +69,7 @@ class SqliteLog:
     def prune(self, positions: Sequence[str]) -> None:
         """Delete the entries that lie before all of these positions."""
         oldest = min(int(position or 0) for position in positions)
+        self._last_read = []
         with self._engine.begin() as connection:
             connection.exec_driver_sql("DELETE FROM entries WHERE position <= ?", (oldest,))
 
@@ -83,8 +91,7 @@ class SqliteLog:
                 connection.exec_driver_sql("INSERT INTO sqlite_sequence VALUES ('entries', ?)", (read_to,))
 
 
-def _entries_after(connection: Connection, after: int) -> tuple[list[ReceivedEntry], bool]:
-    """Return the next entries, and whether they fill a batch."""
+def _entries_after(connection: Connection, after: int) -> list[ReceivedEntry]:
     entries = []
     size = 0
     query = "SELECT topic, payload, position, arrived_at FROM entries WHERE position > ? ORDER BY position"
@@ -93,8 +100,8 @@ def _entries_after(connection: Connection, after: int) -> tuple[list[ReceivedEnt
             entries.append(ReceivedEntry(Topic(topic), payload, position, from_microseconds(arrived_at)))
             size += len(payload)
             if size >= BATCH_BYTES or len(entries) == BATCH_MESSAGES:
-                return entries, True
-    return entries, False
+                break
+    return entries
 
 
 def _last_position(connection: Connection) -> int:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from tuyere.errors import InputError
 from tuyere.messages.blocks import Message, newest_time
-from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
+from tuyere.messages.codec import MAX_MESSAGE_BYTES
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog
@@ -31,23 +31,23 @@ class MessageValidator:
 
     def classify(self, batch: Batch) -> ValidatedBatch:
         validated = ValidatedBatch()
-        for topic, payload, offset, arrived_at in batch.entries:
+        for entry in batch.entries:
             try:
-                message, problem = decode(payload)
-                require_usable(message, self.furnaces, arrived_at)
+                message, problem = entry.decode()
+                require_usable(message, self.furnaces, entry.arrived_at)
             except InputError as error:
                 problem = str(error)
             else:
-                if message.topic != topic or self.log.partition_of(message.furnace) != batch.partition:
-                    validated.misrouted.append(LogEntry(message.topic, message.furnace, payload))
+                if message.topic != entry.topic or self.log.partition_of(message.furnace) != batch.partition:
+                    validated.misrouted.append(LogEntry(message.topic, message.furnace, entry.payload))
                     continue
-                if self._is_trusted(message, arrived_at):
-                    validated.messages.append((arrived_at, _with_available_at(message, arrived_at)))
+                if self._is_trusted(message, entry.arrived_at):
+                    validated.messages.append((entry.arrived_at, _with_available_at(message, entry.arrived_at)))
             if problem:
                 # Compression can bring a payload of any size past the broker.
-                kept = payload[: MAX_MESSAGE_BYTES + 1]
-                origin = f"partition {batch.partition}, offset {offset}"
-                validated.rejects.append(Reject(topic, problem, kept, origin, arrived_at))
+                kept = entry.payload[: MAX_MESSAGE_BYTES + 1]
+                origin = f"partition {batch.partition}, offset {entry.offset}"
+                validated.rejects.append(Reject(entry.topic, problem, kept, origin, entry.arrived_at))
         return validated
 
     def _is_trusted(self, message: Message, arrived_at: datetime) -> bool:

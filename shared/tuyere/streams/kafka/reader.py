@@ -13,9 +13,11 @@ from confluent_kafka.admin import OffsetSpec
 from tuyere.errors import InputError, OutageError
 from tuyere.messages.schemas import Topic
 from tuyere.streams.kafka.cluster import Cluster, Stream
-from tuyere.streams.log import BATCH_MESSAGES, Batch, ReceivedEntry
+from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, ReceivedEntry
 
 _END_OFFSETS_INTERVAL_S = 2
+# Readings are taken this many at a time, because each may be a large block.
+_MESSAGES_AT_ONCE = 16
 _CONSUMER_CONFIG = {
     "enable.auto.commit": False,
     "auto.offset.reset": "error",
@@ -121,7 +123,7 @@ class KafkaReader:
     def _fetch(self, wait_s: float) -> dict[int, list[ReceivedEntry]]:
         entries: dict[int, list[ReceivedEntry]] = defaultdict(list)
         if not self._held_back:
-            self._held_back = self._member.consume(BATCH_MESSAGES, wait_s)
+            self._held_back = self._consume_readings(wait_s)
             if self._held_back or time.monotonic() - self._ends_seen_at > _END_OFFSETS_INTERVAL_S:
                 self._refresh_end_offsets()
         records = self._consumers[Topic.RECORDS]
@@ -135,6 +137,18 @@ class KafkaReader:
         self._held_back = []
         self._collect(Topic.READINGS, readings, entries)
         return entries
+
+    def _consume_readings(self, wait_s: float) -> list[Message]:
+        deadline = time.monotonic() + wait_s
+        messages: list[Message] = []
+        size = 0
+        while len(messages) < BATCH_MESSAGES and size < BATCH_BYTES:
+            more = self._member.consume(_MESSAGES_AT_ONCE, max(0, deadline - time.monotonic()))
+            messages += more
+            size += sum(map(len, more))
+            if len(more) < _MESSAGES_AT_ONCE:
+                break
+        return messages
 
     def _collect(self, topic: Topic, messages: Iterable[Message], entries: dict[int, list[ReceivedEntry]]) -> None:
         for message in messages:

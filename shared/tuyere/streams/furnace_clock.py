@@ -1,0 +1,127 @@
+"""What the watermark generator keeps for one furnace."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from math import inf
+from typing import NamedTuple
+
+from tuyere.durations import DAY, HOUR, step_start
+from tuyere.messages.blocks import Block
+from tuyere.messages.results import UnscoredCounts
+from tuyere.messages.schemas import EARLIEST
+from tuyere.streams import metrics
+from tuyere.streams.feed_summary import main_tags
+from tuyere.streams.feeds import FeedPolicy, FeedTracker
+
+# Where each tag comes by itself, a furnace has hundreds of feeds. Their policies are then updated less often.
+_FEEDS_PER_SECOND = 40
+_MAX_UPDATE_INTERVAL_S = 5
+# With no new reading and no tick due, a furnace's watermark is worked out this often.
+_IDLE_CHECK_S = 0.5
+# While a furnace's feeds stay as they are, what has been learned of them is saved this often.
+_SNAPSHOT_INTERVAL_S = 5
+
+
+class ArrivedRun(NamedTuple):
+    """Readings of the same tags, and the watermark that was ahead of them in the log. Times are Unix seconds."""
+
+    tags: Sequence[str]
+    times: list[float]
+    are_new: list[bool]
+    valid_until: datetime | None
+    arrived_at: datetime
+    watermark: float
+
+
+@dataclass
+class FurnaceClock:
+    """One furnace's watermark. `pending` has (time to send, watermark) pairs that wait out the allowed lateness."""
+
+    feeds: FeedTracker = field(default_factory=FeedTracker)
+    policies: list[FeedPolicy] = field(default_factory=list)
+    shifts: dict[str, float] = field(default_factory=dict)
+    unscored: dict[datetime, UnscoredCounts] = field(default_factory=dict)
+    seen_at_s: float = 0
+    read_delay_s: float = 0
+    updated_at_s: float = 0
+    checked_at_s: float = -inf
+    snapshot_at_s: float = -inf
+    snapshot_to: float = 0  # the newest time in the last snapshot
+    is_saved: bool = True
+    is_up_to_date: bool = True
+    needs_tick: bool = False
+    pending: deque[tuple[float, float]] = field(default_factory=deque)
+    watermark_sent: float = 0
+    watermark_read: datetime = EARLIEST  # the last that came back from the log; readings behind it are late
+
+    def observe(self, block: Block, arrived_at: datetime) -> Iterator[ArrivedRun]:
+        """Let the feeds learn from each row of a block."""
+        arrival = arrived_at.timestamp()
+        watermark = self.watermark_read.timestamp()
+        for run in block.runs():
+            with_value = set(run.tags)
+            times = [time / 1e6 for time in block.times[run.rows].tolist()]
+            are_new = [
+                self.feeds.observe(self.feeds.tags_sent(with_value, run.withdrawn), time, arrival) for time in times
+            ]
+            yield ArrivedRun(run.tags, times, are_new, block.valid_until, arrived_at, watermark)
+
+    def record_arrival(self, now_s: float, read_delay_s: float = 0) -> None:
+        self.seen_at_s = now_s
+        self.read_delay_s = read_delay_s
+        self.is_saved = False
+        self.is_up_to_date = False
+        self.needs_tick = True
+
+    def needs_update(self, now_s: float) -> bool:
+        count = len(self.feeds.feeds)
+        is_due = now_s - self.updated_at_s >= min(count // _FEEDS_PER_SECOND, _MAX_UPDATE_INTERVAL_S)
+        return not self.is_up_to_date and (is_due or count != len(self.policies))
+
+    def update_policies(self, now_s: float) -> None:
+        self.feeds.forget_old()
+        policies = self.feeds.policies()
+        shifts = {tag: each.shift_s for each in policies if each.shift_s for tag in each.feed.tags}
+        if len(policies) != len(self.policies) or shifts != self.shifts:
+            self.snapshot_at_s = -inf
+        self.policies = policies
+        self.shifts = shifts
+        self.updated_at_s = now_s
+        self.is_up_to_date = True
+
+    def needs_snapshot(self, now_s: float) -> bool:
+        """A snapshot is also due in a backlog, and once the readings have stopped and their last tick has come back."""
+        if self.is_saved or not self.is_up_to_date:
+            return False
+        newest_time = self.feeds.newest_time
+        is_old = max(now_s - self.snapshot_at_s, newest_time - self.snapshot_to) >= _SNAPSHOT_INTERVAL_S
+        return is_old or self.watermark_read.timestamp() >= newest_time
+
+    def needs_check(self, now_s: float) -> bool:
+        is_tick_due = bool(self.pending) and self.pending[0][0] <= now_s
+        return is_tick_due or self.needs_tick or now_s - self.checked_at_s >= _IDLE_CHECK_S
+
+    def log_time(self, now_s: float) -> float:
+        """Return the present by the log's clock, which need not agree with this machine's."""
+        return self.feeds.heard_at + now_s - self.seen_at_s
+
+    def count_unscored(self, run: ArrivedRun) -> None:
+        for time, is_new in zip(run.times, run.are_new, strict=True):
+            if time <= run.watermark or self.shifts:
+                behind_s = round(run.watermark - (run.valid_until.timestamp() if run.valid_until else time), 6)
+                if tags := {tag for tag in run.tags if self.shifts.get(tag, 0) <= behind_s}:
+                    self._add_unscored(tags, run.arrived_at, is_new=is_new)
+
+    def _add_unscored(self, tags: set[str], arrived_at: datetime, *, is_new: bool) -> None:
+        self.snapshot_at_s = -inf
+        hour = step_start(arrived_at, HOUR)
+        if hour not in self.unscored:
+            self.unscored = {old: count for old, count in self.unscored.items() if hour - old < DAY}
+        count = self.unscored.get(hour, UnscoredCounts())
+        if is_new:
+            metrics.LATE.inc()
+            self.unscored[hour] = UnscoredCounts(count.late + len(tags), count.repeated, arrived_at, main_tags(tags))
+        else:
+            self.unscored[hour] = replace(count, repeated=count.repeated + len(tags))

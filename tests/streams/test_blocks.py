@@ -1,0 +1,111 @@
+"""Blocks on the log, and in ingest's steps."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from support import DAY, SECOND, START, register_furnace
+from tuyere.durations import to_microseconds
+from tuyere.errors import InputError
+from tuyere.ingest.archiver import Archiver, ArchiverState
+from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
+from tuyere.messages.blocks import WITHDRAWN, Block, unstack
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode
+from tuyere.messages.results import Reject
+from tuyere.plant import tag_limit
+from tuyere.streams.log import BATCH_BYTES, publish, to_entries
+from tuyere.streams.validator import require_usable
+from tuyere.streams.watermarks import WatermarkGenerator
+
+
+def random_block(seed, rows, tags, empty=0.3, step=SECOND):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(rows, tags))
+    values[random.random(values.shape) < 0.2] = WITHDRAWN
+    values[random.random(values.shape) < empty] = np.nan
+    times = to_microseconds(START) + (np.arange(rows) + random.integers(3, size=rows)) * (step // step.resolution)
+    return Block("a", tuple(f'温度 "{number}"\n' for number in range(tags)), times, values)
+
+
+SMALL = random_block(0, 3, 2, empty=0)
+
+
+@pytest.mark.parametrize(("rows", "tags", "empty"), [(1, 0, 0), (1, 5, 0.3), (3000, 100, 0.3), (40, 2500, 0.9)])
+def test_a_block_of_any_size_comes_back_exactly(rows, tags, empty):
+    block = replace(random_block(1, rows, tags, empty), backfill=True, valid_until=START + DAY)
+    entries = to_entries([block])
+    assert max(len(entry.payload) for entry in entries) <= MAX_MESSAGE_BYTES
+    assert list(unstack(decode(entry.payload).message for entry in entries)) == list(block.to_readings())
+
+
+@pytest.mark.parametrize(
+    ("payload", "reason"),
+    [
+        (encode(SMALL)[:-1], "71 bytes of readings, but its header says 72"),
+        (encode(SMALL)[:30], "header is wrong"),
+        (encode(SMALL).replace(b'"version":1', b'"version":2,"more":1'), "only block version 1"),
+        (encode(SMALL.take(slice(0))), "rows: .*1"),
+        (encode(replace(SMALL, furnace="no spaces")), "not a furnace id"),
+        (encode(replace(SMALL, tags=("x", "x"))), "a tag twice"),
+        (encode(replace(SMALL, tags=("x", ""))), "tags.1: .*at least 1"),
+        (encode(random_block(0, 1, 2001)), "at most 2000"),
+        (encode(random_block(0, 1300, 100)), "over the limit"),
+        (encode(replace(SMALL, times=-SMALL.times)), "times must be from 1970"),
+        (encode(replace(SMALL, times=SMALL.times * 1000)), "times must be from 1970"),
+        (encode(replace(SMALL, tags=("x", "y"), values=np.full((3, 2), [1, np.inf]))), "'y' has a value beyond"),
+        (encode(replace(SMALL, values=np.full((3, 2), -1e31))), "has a value beyond"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_an_unusable_block_gets_its_reason(payload, reason):
+    with pytest.raises(InputError, match=reason):
+        decode(payload)
+
+
+def test_one_row_from_the_future_makes_a_block_unusable():
+    now = datetime.now(UTC)
+    block = replace(SMALL, times=np.array([to_microseconds(time) for time in (now, now + DAY, now)]))
+    with pytest.raises(InputError, match="check the producer's clock"):
+        require_usable(block, ["a"], now)
+
+
+def test_a_read_of_large_blocks_is_bounded(stores):
+    register_furnace(stores.database, "a")
+    publish(stores.log, [random_block(0, 1200, 100, empty=0)] * 70)
+    reader = stores.log.reader("test")
+    positions = {}
+    counts = []
+    while sum(counts) < 70:
+        for batch in reader.read({number: positions.get(number, "") for number in reader.partitions or ()}, 1):
+            positions[batch.partition] = batch.position
+            counts.append(len(batch.entries))
+    reader.close()
+    assert max(counts) <= 2 * BATCH_BYTES / MAX_MESSAGE_BYTES
+
+
+def run_steps(service, state, batches):
+    results = []
+    for batch in batches:
+        state, more = service.step(state, batch)
+        results += more
+    return state, results
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ingest_makes_the_same_of_a_block_as_of_its_rows(seed, monkeypatch):
+    monkeypatch.setattr(tag_limit, "MAX_TAGS_KEPT", 5 + seed % 2)
+    block = random_block(seed, 60, 6, empty=0.6, step=DAY / 7)
+    block.values[0] = 1  # a null of a tag that never had a value is dropped only if no value follows in its batch
+    found = []
+    for batches in [[block]], [[row] for row in block.to_readings()]:
+        archived, results = run_steps(Archiver(lambda *_: set()), ArchiverState(), batches)
+        rows = list(unstack(each for each in results if isinstance(each, Block)))
+        stored = [(row.time, row.values, set(row.withdrawn)) for row in rows]
+        rejects = [each.reason for each in results if isinstance(each, Reject)]
+        received, feeds = run_steps(RecordWriter(lambda *_: set()), RecordWriterState(), batches)
+        watermarks = WatermarkGenerator(5 * SECOND)
+        [arrivals] = watermarks.observe([(START + 10 * DAY, message) for [message] in batches], 0)
+        found.append((archived.model_dump_json(), stored, rejects, received, feeds[-1], arrivals.timing))
+    assert found[0] == found[1]
