@@ -7,7 +7,6 @@ from math import nan
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.blocks import WITHDRAWN, Block
@@ -22,7 +21,8 @@ from tuyere.streams.windows import HELD, HIGHS, INVALID, LOWS, MEANS, Windows, W
 MAX_SILENT_WINDOWS = 10_000
 
 
-class OpenWindow(BaseModel):
+@dataclass(slots=True)
+class OpenWindow:
     """What has been read in the window that ends at `end`, and what earlier windows have left for it.
 
     `sums` covers the rows of `run` that lie in this window. Most feeds are one long run. When a run ends, the
@@ -32,11 +32,11 @@ class OpenWindow(BaseModel):
     end: datetime | None = None
     run: RegularRun | None = None
     sums: RunSums | None = None
-    averager: Averager = Field(default_factory=Averager)
-    invalid: dict[str, float] = {}
-    stand_ins: dict[str, float] = {}  # late values, for tags that get no other in this window
-    minutes: set[float] = set()
-    collector: RecordCollector = Field(default_factory=RecordCollector)
+    averager: Averager = field(default_factory=Averager)
+    invalid: dict[str, float] = field(default_factory=dict)
+    stand_ins: dict[str, float] = field(default_factory=dict)  # late values, for tags that get no other in this window
+    minutes: set[float] = field(default_factory=set)
+    collector: RecordCollector = field(default_factory=RecordCollector)
     silent_windows: int = 0  # just before this one
 
 

@@ -1,9 +1,10 @@
 """Puts a furnace's messages in order of event time, and closes windows as the watermark passes them."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from pydantic import BaseModel, Field, model_validator
@@ -22,6 +23,7 @@ from tuyere.streams.windows import Windows, WindowSpec
 _AGGREGATION_INTERVAL_US = 10_000_000
 # Rows get a column for every tag when they are merged, so only this many cells are merged at a time.
 _MAX_MERGED_CELLS = 1_000_000
+_KNOWN_AT = attrgetter("known_at")
 
 # Called with late readings, and the watermark that they missed.
 OnLate = Callable[[Block, datetime], None]
@@ -72,6 +74,7 @@ class WindowAssembler(BaseModel):
                 self._add_block(buffering.select_tags(message, spec.tags), aggregator, on_late)
             elif record := self.record_filter.admit(message, self.watermarks.get(Topic.RECORDS), spec):
                 self.waiting_records.append(record)
+        self.record_filter.shrink()
         self._aggregate(aggregator)
         return Windows.join(spec.tags, aggregator.closed)
 
@@ -150,6 +153,7 @@ class WindowAssembler(BaseModel):
             return
         watermark = min(self.watermarks.values())
         now = to_microseconds(watermark)
+        self.waiting_records.sort(key=_KNOWN_AT)
         late = [(time, values, aggregator.correct) for time, values in self.waiting_corrections if time <= now]
         late += [(time, values, aggregator.stand_in) for time, values in self.waiting_stand_ins if time <= now]
         for time, values, add in sorted(late, key=itemgetter(0)):
@@ -160,8 +164,8 @@ class WindowAssembler(BaseModel):
 
         spec = aggregator.spec
         last_end = to_microseconds(spec.end_of(watermark + timedelta.resolution)) - spec.step_us
-        known = [record.known_at for record in self.waiting_records]
-        last_known = to_microseconds(max(filter(watermark.__ge__, known), default=EARLIEST))
+        due = bisect_right(self.waiting_records, watermark, key=_KNOWN_AT)
+        last_known = to_microseconds(self.waiting_records[due - 1].known_at) if due else 0
         self._aggregate_until(aggregator, max(last_end, last_known, now - now % _AGGREGATION_INTERVAL_US))
 
     def _aggregate_until(self, aggregator: Aggregator, until: int) -> None:
@@ -175,10 +179,10 @@ class WindowAssembler(BaseModel):
             aggregator.add(rows, self._pop_records(end), end)
 
     def _pop_records(self, until: int) -> list[Record]:
-        end = from_microseconds(until)
-        records = self.waiting_records
-        self.waiting_records = [record for record in records if record.known_at > end]
-        return [record for record in records if record.known_at <= end]
+        count = bisect_right(self.waiting_records, from_microseconds(until), key=_KNOWN_AT)
+        records = self.waiting_records[:count]
+        del self.waiting_records[:count]
+        return records
 
 
 def assemble_windows(batches: Iterable[Iterable[Message]], spec: WindowSpec) -> Windows:

@@ -1,9 +1,10 @@
 """Decides which records count, and from when."""
 
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
 from zlib import crc32
-
-from pydantic import BaseModel
 
 from tuyere.messages.schemas import EARLIEST, Record
 from tuyere.streams.windows import WindowSpec
@@ -15,33 +16,69 @@ CHARGE_GRACE_PERIOD = timedelta(minutes=10)
 RECORD_GRACE_PERIOD = timedelta(days=4)
 
 
-class RecordFilter(BaseModel):
-    """By type of record: the times and checksums of recent ones, and the newest time that has dropped out of those."""
+class Fingerprint(NamedTuple):
+    time: datetime
+    checksum: int
 
-    recent: dict[str, dict[str, tuple[datetime, int]]] = {}
-    forgotten: dict[str, datetime] = {}
+
+@dataclass(slots=True)
+class RecordFilter:
+    """By type of record: the recent ones, and the newest time that has dropped out of those.
+
+    Most records of a large batch drop out before it ends, so they are kept whole until `shrink` is called.
+    """
+
+    recent: dict[str, dict[str, Fingerprint | Record]] = field(default_factory=dict)
+    forgotten: dict[str, datetime] = field(default_factory=dict)
 
     def admit(self, record: Record, watermark: datetime | None, spec: WindowSpec) -> Record | None:
         """Return the record, known from just after the watermark if it is late. None if it is a repeat or too late."""
-        is_late = watermark is not None and record.known_at <= watermark
-        forgotten = self.forgotten.get(record.type, EARLIEST)
+        if watermark is None or record.known_at > watermark:
+            return None if _is_repeat(record, self._remember(record)) else record
         # A record that is older than those remembered could be a repeat.
-        if watermark and is_late and record.time <= max(forgotten, watermark - RECORD_GRACE_PERIOD):
+        if record.time <= max(self.forgotten.get(record.type, EARLIEST), watermark - RECORD_GRACE_PERIOD):
             return None
-        recent = self.recent.setdefault(record.type, {})
-        key = f"{record.time.timestamp()} {record.id}"
-        checksum = crc32(repr((sorted(record.values.items()), record.event, record.text)).encode())
-        previous = recent.pop(key, None)
-        recent[key] = record.time, checksum
-        if len(recent) > RECORDS_REMEMBERED[record.type]:
-            oldest_time, _ = recent.pop(next(iter(recent)))
-            self.forgotten[record.type] = max(forgotten, oldest_time)
-        if previous == (record.time, checksum):
+        previous = self._remember(record)
+        if _is_repeat(record, previous):
             return None
-        if not (watermark and is_late):
-            return record
         # Charges are summed, so a correction can count only in the window that holds the original.
         grace_period = CHARGE_GRACE_PERIOD if previous is None else timedelta(0)
         if record.type == "charge" and spec.end_of(record.known_at) + grace_period <= watermark:
             return None
         return record.model_copy(update={"available_at": watermark + timedelta.resolution})
+
+    def shrink(self) -> None:
+        """Keep only the fingerprints of the records that were admitted last."""
+        for recent in self.recent.values():
+            for key, kept in reversed(recent.items()):
+                if isinstance(kept, Fingerprint):
+                    break
+                recent[key] = _fingerprint(kept)
+
+    def _remember(self, record: Record) -> Fingerprint | Record | None:
+        """Return the earlier version of the record, if there is one."""
+        kind = record.type
+        recent = self.recent.setdefault(kind, {})
+        key = _time_key(record.time) + record.id
+        previous = recent.pop(key, None)
+        recent[key] = record
+        if len(recent) > RECORDS_REMEMBERED[kind]:
+            oldest = recent.pop(next(iter(recent))).time
+            if oldest > self.forgotten.get(kind, EARLIEST):
+                self.forgotten[kind] = oldest
+        return previous
+
+
+@lru_cache(maxsize=1)  # the values of one analysis follow each other
+def _time_key(time: datetime) -> str:
+    return f"{time.timestamp()} "
+
+
+def _is_repeat(record: Record, previous: Fingerprint | Record | None) -> bool:
+    return previous is not None and _fingerprint(previous) == _fingerprint(record)
+
+
+def _fingerprint(record: Fingerprint | Record) -> Fingerprint:
+    if isinstance(record, Fingerprint):
+        return record
+    return Fingerprint(record.time, crc32(repr((sorted(record.values.items()), record.event, record.text)).encode()))

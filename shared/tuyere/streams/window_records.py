@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
-
-from pydantic import BaseModel
+from itertools import groupby
+from operator import itemgetter
 
 from tuyere.durations import to_microseconds
 from tuyere.messages.schemas import Record
@@ -13,27 +14,30 @@ from tuyere.streams.windows import Windows
 
 MAX_RECORDS_IN_WINDOW = 5000
 
-# Records in order, each with the time at which it became known, in microseconds.
-RecordQueue = deque[tuple[int, Record]]
+# The records that became known at each time, which is in microseconds, in order.
+RecordQueue = deque[tuple[int, list[Record]]]
 
 
 def queue_records(records: Iterable[Record]) -> RecordQueue:
     """Of two versions of a record that became known together, the later one counts."""
     by_key = {(record.known_at, record.type, record.time, record.id): record for record in records}
-    return deque((to_microseconds(key[0]), by_key[key]) for key in sorted(by_key))
+    groups = groupby(sorted(by_key), itemgetter(0))
+    return deque((to_microseconds(time), [by_key[key] for key in keys]) for time, keys in groups)
 
 
-class RecordCollector(BaseModel):
+@dataclass(slots=True)
+class RecordCollector:
     """The records of the open window, each tag's newest sample time, and the log's last word on the blast."""
 
-    records: list[Record] = []
-    sampled: dict[str, datetime] = {}
+    records: list[Record] = field(default_factory=list)
+    sampled: dict[str, datetime] = field(default_factory=dict)
     blast_event: Record | None = None
 
     def collect(self, queue: RecordQueue, until: int, tags: Container[str]) -> None:
         """Move the records that were known by `until` from the queue to the open window."""
         while queue and queue[0][0] <= until:
-            self._add(queue.popleft()[1], tags)
+            for record in queue.popleft()[1]:
+                self._add(record, tags)
 
     def fill(self, windows: Windows, queue: RecordQueue, tags: Container[str]) -> None:
         """Give windows their records. The first of them is the open one."""
@@ -57,12 +61,14 @@ class RecordCollector(BaseModel):
     def _add(self, record: Record, tags: Container[str]) -> None:
         if record.event and (self.blast_event is None or record.time >= self.blast_event.time):
             self.blast_event = record
-        for tag in record.values if record.type == "lab" else ():
-            if tag in tags:
-                self.sampled[tag] = max(record.time, self.sampled.get(tag, record.time))
-        for index, held in enumerate(self.records if record.type == "charge" else ()):
-            if (held.time, held.id, held.type) == (record.time, record.id, record.type):
-                self.records[index] = record
-                return
+        if record.type == "lab":
+            for tag in record.values:
+                if tag in tags:
+                    self.sampled[tag] = max(record.time, self.sampled.get(tag, record.time))
+        elif record.type == "charge":
+            for index, held in enumerate(self.records):
+                if held.time == record.time and (held.id, held.type) == (record.id, record.type):
+                    self.records[index] = record
+                    return
         if len(self.records) < MAX_RECORDS_IN_WINDOW:
             self.records.append(record)
