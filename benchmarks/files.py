@@ -74,11 +74,13 @@ def backfill(path: Path) -> tuple[float, float, int]:
     """Measure the same for `tuyere backfill` into a data folder, through the log to the archive and its rollups."""
     import gc
 
-    from sqlalchemy import func, select
-
     from tuyere.bootstrap.data_folder import open_folder
     from tuyere.cli import sources
-    from tuyere.storage.schema.history import aggregates
+    from tuyere.durations import DAY
+    from tuyere.messages.schemas import EARLIEST, LATEST
+    from tuyere.storage import furnaces
+    from tuyere.storage.history import aggregates
+    from tuyere.storage.spans import Span, SpanPart
 
     gc.set_threshold(100_000)  # as the command does
     folder = path.with_name("data")
@@ -87,8 +89,11 @@ def backfill(path: Path) -> tuple[float, float, int]:
     seconds = time.process_time() - began
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     with open_folder(folder) as stores, stores.database.connect() as connection:
-        values = select(func.sum(aggregates.c.readings + aggregates.c.invalid)).filter_by(origin="reading", size_s=3600)
-        return seconds, peak, connection.scalar(values)
+        [furnace] = furnaces.registered(connection)
+        tags = aggregates.tags(connection, furnace, aggregates.Origin.READING)
+        ever = SpanPart(Span(EARLIEST, LATEST), DAY)
+        days = aggregates.read(connection, furnace, aggregates.Origin.READING, tags, ever).values()
+        return seconds, peak, sum(int(own["readings"].sum() + own["invalid"].sum()) for own in days)
 
 
 def baseline(path: Path, shape: str) -> float:

@@ -5,8 +5,9 @@ import struct
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import delete, insert, update
+from sqlalchemy import delete, update
 
+from storage.hourly_rollups import add_hourly_rollups, compress_rollups
 from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.blocks import stack
 from tuyere.messages.charges import FROM_SOURCE
@@ -292,8 +293,9 @@ def test_plain_rollups_of_an_earlier_version_are_screened_and_weighted(furnace):
     with furnace.database.begin() as connection:
         for table in rollups, summary_settings:
             connection.execute(delete(table))
-        connection.execute(insert(rollups), rows)
         connection.execute(update(archive_hours).values(heard=2**60 - 1))
+    add_hourly_rollups(furnace.database, rows)
+    compress_rollups(furnace.database)
     for _ in furnace.stages():
         found = furnace.figures("blast_volume", WHOLE_DAY)
         assert (found.mean, found.weight, found.invalid_low) == pytest.approx((5250, 58 * 60, -9999), rel=1e-3)

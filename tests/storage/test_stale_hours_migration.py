@@ -14,7 +14,7 @@ from support import DAY, HOUR, MINUTE, START, rows_of
 from tuyere.durations import to_microseconds
 from tuyere.storage.database import migrate
 from tuyere.storage.schema.columns import metadata
-from tuyere.storage.schema.history import archive_hours, rollups, stale_hours
+from tuyere.storage.schema.history import archive_hours, stale_hours
 
 WRITTEN = START + 9 * DAY
 NOTHING_ROLLED_UP = START + HOUR
@@ -41,7 +41,6 @@ def old_database(database):
         insert(hours, "'a'", ROLLED_UP, WRITTEN, 0, 0, ROLLED_UP)
         for topic, day in ("readings", PARTLY_ROLLED_UP), ("readings", ROLLED_UP), ("records", PARTLY_ROLLED_UP):
             insert("undigested_days", "'a'", f"'{topic}'", day, WRITTEN)
-        insert("rollups (furnace, tag, time, readings, minutes)", "'a'", "'x'", ROLLED_UP, 7, "X'0102'")
     return database
 
 
@@ -67,6 +66,5 @@ def test_pending_hours_and_undigested_days_become_stale_hours_after_any_number_o
         ("records", PARTLY_ROLLED_UP): None,
     }
     assert len(rows_of(old_database, archive_hours)) == 3
-    assert [row["minutes"] for row in rows_of(old_database, rollups)] == [b"\1\2"]
     with old_database.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []

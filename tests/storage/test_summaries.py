@@ -290,11 +290,11 @@ def test_each_day_of_a_live_feed_is_aggregated_once_three_hours_after_its_end(da
     def record(connection, furnace, origin, days, hours):
         if origin is Origin.READING:
             aggregated.append((days, now))
-        replace_days(connection, furnace, origin, days, hours)
+        return make_rows(connection, furnace, origin, days, hours)
 
     aggregated = []
-    replace_days = aggregates.replace
-    monkeypatch.setattr(aggregates, "replace", record)
+    make_rows = aggregates.make_rows
+    monkeypatch.setattr(aggregates, "make_rows", record)
     work = Maintenance(database, series, 0)
     for hour in range(6, 56):
         now = START + hour * HOUR + 5 * MINUTE

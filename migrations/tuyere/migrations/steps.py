@@ -1,14 +1,20 @@
 """Helpers for migrations. MySQL cannot undo a migration that is cut short, so each step is safe to run again."""
 
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects import mysql
 
+from tuyere.runtime.console import print_note
+
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 LONG_TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
 LONG_BYTES = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
+_PROGRESS_INTERVAL_S = 5
 
 
 def table(name: str, *parts: sa.schema.SchemaItem, clustered: bool = False, **indexes: list[str]) -> None:
@@ -44,3 +50,38 @@ def drop_columns(table: str, *names: str) -> None:
     for name in names:
         if name in existing:
             op.drop_column(table, name)
+
+
+def drop_large_table(name: str) -> None:
+    """Some builds of SQLite overwrite what is deleted, which would first copy all the table's pages into the WAL."""
+    connection = op.get_bind()
+    if connection.dialect.name != "sqlite":
+        op.drop_table(name)
+        return
+    setting = connection.exec_driver_sql("PRAGMA secure_delete").scalar()
+    op.execute("PRAGMA secure_delete = OFF")
+    op.drop_table(name)
+    op.execute(f"PRAGMA secure_delete = {setting}")
+
+
+def commit_on_mysql() -> None:
+    """Keep what a long copy has done so far. SQLite does the whole upgrade in one transaction."""
+    if op.get_bind().dialect.name == "mysql":
+        op.execute("COMMIT")
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share done. It prints lines, since a container's log cannot show a bar."""
+    began = time.monotonic()
+    shown_at = began
+
+    def show(share: float) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at >= _PROGRESS_INTERVAL_S:
+            shown_at = time.monotonic()
+            print_note(f"Upgrading the database. {title}: {share:.0%}")
+
+    yield show
+    if shown_at != began:
+        print_note(f"Upgrading the database. {title}: done")

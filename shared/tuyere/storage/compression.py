@@ -1,6 +1,7 @@
 """Lossless compression of columns of numbers. Raw readings, rollups and aggregates are stored in this form.
 
-Stored data depends on it: a MessagePack list that has each column as a standalone Pcodec file.
+Stored data depends on it: a MessagePack list that has each column as a standalone Pcodec file, or no bytes if
+it is empty.
 """
 
 from collections.abc import Iterable
@@ -35,11 +36,11 @@ def decompress(rows: Iterable[bytes]) -> list[NDArray[Any]]:
 
 @lru_cache(maxsize=_COLUMNS_CACHED)
 def _compress_column(data: bytes, dtype: np.dtype[Any]) -> bytes:
-    compressed: bytes = standalone.simple_compress(np.frombuffer(data, dtype), _CONFIG)
+    compressed: bytes = standalone.simple_compress(np.frombuffer(data, dtype), _CONFIG) if data else b""
     return compressed
 
 
 @lru_cache(maxsize=_COLUMNS_CACHED)
 def _decompress_column(compressed: bytes) -> NDArray[Any]:
-    column: NDArray[Any] | None = standalone.simple_decompress(compressed)
-    return np.empty(0, np.int64) if column is None else column
+    column: NDArray[Any] = standalone.simple_decompress(compressed) if compressed else np.empty(0, np.int64)
+    return column

@@ -17,15 +17,6 @@ def upgrade() -> None:
         sa.Column("rolled_until", sa.BigInteger),
     )
     drop_columns("furnaces", "lag_s", "wait_s")
-    add_columns("rollups", sa.Column("flaws", sa.LargeBinary))
-    drop_columns("rollups", "mean", "low", "high")
-    add_columns(
-        "digests",
-        sa.Column("weight", sa.Double, nullable=False, server_default="0"),
-        sa.Column("invalid", sa.BigInteger, nullable=False, server_default="0"),
-        sa.Column("invalid_low", sa.Double),
-        sa.Column("invalid_high", sa.Double),
-    )
     table(
         "summary_settings",
         sa.Column("furnace", sa.String(32), primary_key=True),

@@ -1,4 +1,4 @@
-"""One table of stale hours replaces the pending hours and the undigested days. Rollups lose their hourly count.
+"""One table of stale hours replaces the pending hours and the undigested days.
 
 Rows are copied inside the database, and each source is dropped only after its copy. No summary has to be made again.
 """
@@ -40,7 +40,6 @@ def upgrade() -> None:
     if inspector.has_index("archive_hours", "ix_archive_hours_pending"):
         op.drop_index("ix_archive_hours_pending", "archive_hours")
     drop_columns("archive_hours", "pending", "rolled_until")
-    drop_columns("rollups", "readings")
     add_columns(
         "summary_settings",
         sa.Column("formulas", sa.String(32), nullable=False, server_default=FORMULAS),

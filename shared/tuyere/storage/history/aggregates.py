@@ -1,19 +1,26 @@
 """Each tag's figures by the hour and by the day, for spans of weeks to years. `staleness` says when they hold."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from datetime import timedelta
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import Connection, case, delete, func, insert, select
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, select
 
-from tuyere.durations import DAY, HOUR, SECOND, step_end
+from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, to_microseconds
 from tuyere.messages.schemas import Topic
+from tuyere.storage.compression import compress, decompress
+from tuyere.storage.database import upsert
 from tuyere.storage.history import buckets, staleness
-from tuyere.storage.history.buckets import ByTag
+from tuyere.storage.history.buckets import Buckets, ByTag, Figures
 from tuyere.storage.schema.history import aggregates
-from tuyere.storage.spans import Span, SpanPart, in_span, microseconds, split_span, step_key
+from tuyere.storage.spans import Span, SpanPart, in_span, split_span
 
-SIZES = DAY, HOUR
+# By the size of a step, longest first, the time that one row covers. Each new day rewrites a row of each size.
+_ROW_LENGTHS = {DAY: 128 * DAY, HOUR: 16 * DAY}
 
 _column = aggregates.c
 
@@ -33,7 +40,7 @@ class Origin(StrEnum):
 
 def plan(connection: Connection, furnace: str, topic: Topic, span: Span, step: timedelta) -> list[SpanPart]:
     """Split a span into parts that aggregates can give in these steps, and parts that must be read in detail."""
-    sizes = [size for size in SIZES if not step % size]
+    sizes = [size for size in _ROW_LENGTHS if not step % size]
     if not sizes:
         return [SpanPart(span, None)]
     parts: list[SpanPart] = []
@@ -53,29 +60,12 @@ def _join_detail(parts: list[SpanPart]) -> list[SpanPart]:
     return joined
 
 
-def read(
-    connection: Connection, furnace: str, origin: Origin, tags: Collection[str], part: SpanPart, step: timedelta
-) -> ByTag:
+def read(connection: Connection, furnace: str, origin: Origin, tags: Collection[str], part: SpanPart) -> ByTag:
+    """Read each tag's hours or days, whichever the part's size is."""
     assert part.size
-    has_valid = _column.weight > 0
-    # Counts are summed as floats, because MySQL would sum integers as decimals.
-    query = select(
-        _column.tag,
-        func.max(microseconds(_column.time)),
-        func.sum(_column.mean * _column.weight) / func.sum(case((has_valid, _column.weight))),
-        func.min(case((has_valid, _column.low))),
-        func.max(case((has_valid, _column.high))),
-        func.sum(_column.readings * 1e0),
-        func.sum(_column.weight),
-        func.sum(_column.invalid * 1e0),
-        func.min(_column.invalid_low),
-        func.max(_column.invalid_high),
-    ).filter_by(origin=origin.value, size_s=part.size // SECOND)
-    query = query.where(_column.tag.in_(tags), in_span(aggregates, furnace, part.span)).group_by(_column.tag)
-    # A single step needs no further grouping, and the key's order then spares a sort.
-    if step_end(part.span.end, step) - step > part.span.start:
-        query = query.group_by(step_key(_column.time, step))
-    return buckets.from_rows(connection.execute(query))
+    start, end = map(to_microseconds, part.span)
+    stored = _read_rows(connection, furnace, origin, tags, part.span, part.size)
+    return {tag: steps[slice(*steps["time"].searchsorted([start, end], "right"))] for tag, steps in stored.items()}
 
 
 def tags(connection: Connection, furnace: str, origin: Origin) -> set[str]:
@@ -83,29 +73,45 @@ def tags(connection: Connection, furnace: str, origin: Origin) -> set[str]:
     return set(connection.scalars(query.distinct()))
 
 
-def replace(
-    connection: Connection, furnace: str, origin: Origin, days: Span, hours: Mapping[str, buckets.Buckets]
-) -> None:
-    """Replace the aggregates of some whole days with those of each tag's `hours`."""
-    # With every column of the key named, the database reads only these days.
-    old = delete(aggregates).filter_by(origin=origin.value).where(in_span(aggregates, furnace, days))
-    known = sorted(tags(connection, furnace, origin))
-    connection.execute(old.where(_column.size_s.in_([size // SECOND for size in SIZES]), _column.tag.in_(known)))
-    rows = [
-        {"furnace": furnace, "origin": origin.value, "size_s": size // SECOND, "tag": tag, **_without_nan(figures)}
-        for size in SIZES
-        for tag, tag_hours in hours.items()
-        for figures in buckets.to_figures(buckets.merge(tag_hours, size))
-    ]
-    if rows:
-        connection.execute(insert(aggregates), rows)
+def make_rows(
+    connection: Connection, furnace: str, origin: Origin, days: Span, hours: Mapping[str, Buckets]
+) -> list[dict[str, Any]]:
+    """Return the rows that put each tag's `hours` in place of some whole days. They hold until the next change."""
+    none = np.empty(0, buckets.LAYOUT)
+    known = tags(connection, furnace, origin)
+    rows = []
+    for size, length in _ROW_LENGTHS.items():
+        stored = _read_rows(connection, furnace, origin, known, days, size)
+        key = {"furnace": furnace, "origin": origin.value, "size_s": size // SECOND}
+        for tag in sorted(stored.keys() | hours.keys()):
+            old = stored.get(tag, none)
+            fresh = buckets.merge(hours[tag], size) if tag in hours else none
+            first, last = old["time"].searchsorted(list(map(to_microseconds, days)), "right")
+            steps = buckets.concatenate([old[:first], fresh, old[last:]])
+            changed = np.append(old["time"][first:last], fresh["time"])
+            rows += [key | {"tag": tag} | row for row in _pack(steps, changed, length // length.resolution)]
+    return rows
 
 
-def _without_nan(figures: buckets.Figures) -> dict[str, object]:
-    """Return the figures as column values. MySQL cannot store NaN."""
-    values = figures._asdict()
-    if not figures.weight:
-        values.update(mean=0, low=0, high=0)
-    if not figures.invalid:
-        values.update(invalid_low=None, invalid_high=None)
-    return values
+def store(connection: Connection, rows: list[dict[str, Any]]) -> None:
+    upsert(connection, aggregates, rows)
+
+
+def _pack(steps: Buckets, changed: NDArray[np.int64], length_us: int) -> Iterator[dict[str, Any]]:
+    """Yield each row that has any of the `changed` times."""
+    for end in np.unique(buckets.step_ends(changed, length_us)).tolist():
+        first, last = steps["time"].searchsorted([end - length_us, end], "right")
+        yield {"time": from_microseconds(end), "figures": compress(steps[name][first:last] for name in Figures._fields)}
+
+
+def _read_rows(
+    connection: Connection, furnace: str, origin: Origin, tags: Collection[str], span: Span, size: timedelta
+) -> ByTag:
+    """Read the rows that overlap a span, whole."""
+    whole_rows = Span(span.start, step_end(span.end, _ROW_LENGTHS[size]))
+    query = select(_column.tag, _column.figures).filter_by(origin=origin.value, size_s=size // SECOND)
+    query = query.where(_column.tag.in_(tags), in_span(aggregates, furnace, whole_rows))
+    by_tag = defaultdict(list)
+    for tag, compressed in connection.execute(query.order_by(_column.tag, _column.time)):
+        by_tag[tag].append(compressed)
+    return {tag: buckets.from_columns(decompress(rows)) for tag, rows in by_tag.items()}

@@ -5,23 +5,22 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, bindparam, delete, func, select
+from sqlalchemy import Connection, Engine, Row, delete, func, select
 
 from tuyere.durations import DAY, HOUR
 from tuyere.messages.schemas import Topic
 from tuyere.storage import furnaces
 from tuyere.storage.history import aggregates, derived, summary_settings
 from tuyere.storage.history.aggregates import Origin
-from tuyere.storage.history.buckets import ByTag
-from tuyere.storage.history.staleness import affected_days
+from tuyere.storage.history.staleness import OLDEST_CONSIDERED, affected_days, unchanged_marks
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.schema.history import stale_hours
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
-# Work is picked at random among this many of the oldest marks, so that two workers seldom pick the same furnace.
-OLDEST_CONSIDERED = 20
-_LONGEST_BATCH = 10 * DAY
+# A batch has about this many days of one tag, and is no longer than `_MAX_DAYS_AT_ONCE`.
+_TAG_DAYS_AT_ONCE = 4000
+_MAX_DAYS_AT_ONCE = 128
 
 _mark = stale_hours.c
 
@@ -36,22 +35,22 @@ def aggregate_some(database: Engine, series: SeriesStore, settled: datetime) -> 
             return False
         furnace, topic, *_ = random.choice(oldest)
         first = next(mark.time for mark in oldest if mark[:2] == (furnace, topic))
-        due = due.filter_by(furnace=furnace, topic=topic).where(_mark.time.between(first, first + _LONGEST_BATCH))
+        seen = furnaces.tags_by_topic(connection, furnace)
+        longest = min(_TAG_DAYS_AT_ONCE // max(1, len(seen.get(topic, []))), _MAX_DAYS_AT_ONCE) * DAY
+        due = due.filter_by(furnace=furnace, topic=topic).where(_mark.time.between(first, first + longest))
         marks, days = _take_batch(connection, furnace, Topic(topic), connection.execute(due).all())
         version = summary_settings.current_version(connection, summary_settings.load(connection, furnace))
         is_needed = version is not None and days.seconds > 0
-        hours = _compute_hours(connection, series, furnace, Topic(topic), days) if is_needed else {}
+        rows = _make_rows(connection, series, furnace, Topic(topic), seen, days) if is_needed else []
 
     with database.begin() as connection:
         if version is None:
             summary_settings.adopt(connection, furnace, settled)
         elif summary_settings.advance_version(connection, furnace, version):
             # An hour that was written to meanwhile keeps its mark, so its days are ignored until they are made again.
-            unchanged = delete(stale_hours).filter_by(furnace=furnace, topic=topic, raw_from=None)
-            unchanged = unchanged.filter_by(time=bindparam("hour"), written_at=bindparam("seen"))
-            connection.execute(unchanged, [{"hour": mark.time, "seen": mark.written_at} for mark in marks])
-            for origin, by_tag in hours.items():
-                aggregates.replace(connection, furnace, origin, days, by_tag)
+            for unchanged in unchanged_marks(furnace, Topic(topic), marks):
+                connection.execute(delete(stale_hours).where(unchanged, _mark.raw_from.is_(None)))
+            aggregates.store(connection, rows)
     return True
 
 
@@ -76,15 +75,14 @@ def _take_batch(
     return marks, Span(start, end)
 
 
-def _compute_hours(
-    connection: Connection, series: SeriesStore, furnace: str, topic: Topic, days: Span
-) -> dict[Origin, ByTag]:
-    seen = furnaces.tags_by_topic(connection, furnace)
+def _make_rows(
+    connection: Connection, series: SeriesStore, furnace: str, topic: Topic, seen: dict[str, list[str]], days: Span
+) -> list[dict[str, Any]]:
     sent = seen.get(Topic.READINGS, [])
     trends = Trends(connection, series, furnace, sent)
-    hours = {}
+    rows = []
     for origin in Origin:
         if origin.topic is topic:
             tags = list(derived.derivable(sent)) if origin is Origin.DERIVED else seen.get(topic, [])
-            hours[origin] = trends.in_detail(origin, tags, days, HOUR)
-    return hours
+            rows += aggregates.make_rows(connection, furnace, origin, days, trends.in_detail(origin, tags, days, HOUR))
+    return rows

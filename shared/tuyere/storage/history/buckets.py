@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tuyere.durations import HOUR, MINUTE, SECOND, from_microseconds
+from tuyere.durations import DAY, HOUR, MINUTE, SECOND, from_microseconds
 
 SECOND_US = SECOND // SECOND.resolution
 MINUTE_US = MINUTE // MINUTE.resolution
 HOUR_US = HOUR // HOUR.resolution
+DAY_US = DAY // DAY.resolution
 
 
 class Figures(NamedTuple):
@@ -57,6 +58,13 @@ def from_values(times: ArrayLike, values: ArrayLike, weights: ArrayLike, is_vali
     buckets["invalid"] = np.logical_not(is_valid)
     buckets["invalid_low"] = np.where(is_valid, np.nan, values)
     buckets["invalid_high"] = buckets["invalid_low"]
+    return buckets
+
+
+def from_columns(columns: Sequence[NDArray[Any]]) -> Buckets:
+    buckets = np.empty(len(columns[0]), LAYOUT)
+    for name, column in zip(Figures._fields, columns, strict=True):
+        buckets[name] = column
     return buckets
 
 
@@ -113,11 +121,3 @@ def merge_pieces(pieces: Iterable[Mapping[str, Buckets]], step: timedelta) -> By
             if len(buckets):
                 by_tag[tag].append(buckets)
     return {tag: merge(concatenate(parts), step) for tag, parts in by_tag.items()}
-
-
-def from_rows(rows: Iterable[Iterable[object]]) -> ByTag:
-    """Group rows that have a tag, followed by the fields of `LAYOUT`."""
-    by_tag = defaultdict(list)
-    for tag, *fields in rows:
-        by_tag[str(tag)].append(tuple(fields))
-    return {tag: np.array(items, LAYOUT) for tag, items in by_tag.items()}

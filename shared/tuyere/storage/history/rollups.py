@@ -1,134 +1,150 @@
-"""Stored rollups of readings: a row for each tag and hour, which has the hour's minutes packed inside it."""
+"""Stored rollups of readings. A row has one tag's minutes, compressed, since the row before and within one day.
 
-from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
-from itertools import groupby, pairwise
-from typing import Any
+A live feed adds a row each hour. These are merged as the day goes on, and at its end one row is left.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
-from tuyere.durations import HOUR, from_microseconds, step_end, to_microseconds
+from tuyere.durations import DAY, HOUR, MINUTE, from_microseconds, step_end, step_start, to_microseconds
+from tuyere.storage.compression import compress, decompress
 from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
-from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, concatenate, run_starts, step_ends
+from tuyere.storage.history.buckets import DAY_US, HOUR_US, MINUTE_US, run_starts, step_ends
 from tuyere.storage.history.minutes import Minutes
+from tuyere.storage.history.validity import Mask
 from tuyere.storage.schema.history import rollups
 from tuyere.storage.spans import Span, in_span, microseconds
 
-_FIGURES = [("mean", "<f8"), ("low", "<f8"), ("high", "<f8"), ("readings", "<u4")]
-_FLAW_FIGURES = [
-    ("valid_us", "<u4"),
-    ("withdrawn", "<u4"),
-    ("invalid", "<u4"),
-    ("invalid_low", "<f8"),
-    ("invalid_high", "<f8"),
-    ("unchecked", "u1"),
-]
-# Times are counted back from the hour's end.
-_MINUTE = np.dtype([("first_at", "<u4"), ("last_at", "<u4"), ("last", "<f8"), *_FIGURES])
-# Few minutes have these, so they are packed apart.
-_FLAW = np.dtype([("last_at", "<u4"), *_FLAW_FIGURES])
-# The minutes of a row from release 0.1, whose `flaws` are null. Each is the plain mean of all its readings.
-_PLAIN_MINUTE = np.dtype([("minutes_left", "u1"), *_FIGURES])
+# The rows of each of these steps are merged when its last hour is rolled up.
+_MERGED = DAY, 4 * HOUR
+# A row's columns are the time from each minute's last reading to the row's end, and then these.
+_OF_EVERY_MINUTE = "last", "readings", "withdrawn", "invalid", "unchecked"
+# The rest leave out each minute whose only reading is valid, since `last` tells all about it. They are the time from
+# its first reading to its last, the part of that which is not valid, and then these.
+_OF_OTHER_MINUTES = "mean", "low", "high", "invalid_low", "invalid_high"
 
 _column = rollups.c
 
 
-def store_rollups(connection: Connection, furnace: str, by_tag: Mapping[str, Minutes], hours: set[datetime]) -> None:
-    """Replace the rollups of these hours with each tag's minutes."""
-    rows = [
-        {"furnace": furnace, "tag": tag, **row}
-        for tag, tag_minutes in by_tag.items()
-        for row in _pack(tag_minutes)
-        if row["time"] in hours
-    ]
-    upsert(connection, rollups, rows)
+class _RollupRow(NamedTuple):
+    end_us: int
+    size: int
+    minutes: bytes
+
+
+@dataclass
+class RollupChange:
+    """Rows to write, and by their end, the tags of the rows that they absorb."""
+
+    furnace: str
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    absorbed: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def store(self, connection: Connection) -> None:
+        for end_us, tags in self.absorbed.items():
+            rows = delete(rollups).filter_by(furnace=self.furnace, time=from_microseconds(end_us))
+            connection.execute(rows.where(_column.tag.in_(tags)))
+        upsert(connection, rollups, self.rows)
 
 
 def read_rollups(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, Minutes]:
     """Read the minutes that end in the span. A tag that has none is left out."""
-    query = select(_column.tag, microseconds(_column.time), _column.minutes, _column.flaws).where(_column.tag.in_(tags))
-    query = query.where(in_span(rollups, furnace, Span(span.start, step_end(span.end, HOUR))))
-    found = {}
-    for tag, tag_rows in groupby(connection.execute(query.order_by(_column.tag, _column.time)), lambda row: row[0]):
-        runs = []
-        for is_plain, rows in groupby(tag_rows, lambda row: row[3] is None):
-            _, ends, packed, flaws = zip(*rows, strict=True)
-            runs.append(_unpack_plain(ends, packed) if is_plain else _unpack(ends, packed, flaws))
-        whole = concatenate(runs)
-        first, last = whole["time"].searchsorted(list(map(to_microseconds, span)), "right")
-        if first < last:
-            found[tag] = whole[first:last]
+    found = {tag: _unpack(rows, span) for tag, rows in _read_rows(connection, furnace, tags, span).items()}
+    return {tag: tag_minutes for tag, tag_minutes in found.items() if len(tag_minutes)}
+
+
+def prepare_change(
+    connection: Connection,
+    furnace: str,
+    sent: Collection[str],
+    fresh: Mapping[str, Minutes],
+    span: Span,
+    *,
+    has_expired: bool,
+) -> RollupChange:
+    """Merge the fresh minutes of a span into the stored ones. The result is right only until those next change."""
+    size = next((size for size in _MERGED if step_end(span.start + MINUTE, size) <= span.end), HOUR)
+    stored = _read_rows(connection, furnace, {*sent, *fresh}, Span(step_start(span.start, size), span.end))
+    change = RollupChange(furnace)
+    for tag in sorted(fresh.keys() | {tag for tag, rows in stored.items() if len(rows) > 1}):
+        merged = fresh.get(tag, np.empty(0, minutes.LAYOUT))
+        if tag in stored:
+            merged = minutes.merge_fresh(_unpack(stored[tag]), merged, has_expired=has_expired)
+        rows = list(_pack(merged))
+        for end_us in {row.end_us for row in stored.get(tag, [])}.difference(row.end_us for row in rows):
+            change.absorbed[end_us].append(tag)
+        change.rows += [
+            {"furnace": furnace, "tag": tag, "time": from_microseconds(end_us), "size": count, "minutes": compressed}
+            for end_us, count, compressed in rows
+        ]
+    return change
+
+
+def _read_rows(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, list[_RollupRow]]:
+    """Read the rows that may have minutes in the span."""
+    query = select(_column.tag, microseconds(_column.time), _column.size, _column.minutes).where(_column.tag.in_(tags))
+    query = query.where(in_span(rollups, furnace, Span(span.start, step_end(span.end, DAY))))
+    end_us = to_microseconds(span.end)
+    found: dict[str, list[_RollupRow]] = {}
+    for tag, row_end_us, size, compressed in connection.execute(query.order_by(_column.tag, _column.time)):
+        rows = found.setdefault(tag, [])
+        if not rows or rows[-1].end_us < end_us:
+            rows.append(_RollupRow(row_end_us, size, compressed))
     return found
 
 
-def _pack(tag_minutes: Minutes) -> list[dict[str, Any]]:
-    ends = step_ends(tag_minutes["time"], HOUR_US)
-    packed = np.empty(len(tag_minutes), _MINUTE)
-    flaws = np.empty(len(tag_minutes), _FLAW)
-    packed["first_at"] = ends - tag_minutes["first_at"]
-    packed["last_at"] = ends - tag_minutes["last_at"]
-    packed["last"] = tag_minutes["last"]
-    flaws["last_at"] = packed["last_at"]
-    for name, _ in _FIGURES:
-        packed[name] = tag_minutes[name]
-    for name, _ in _FLAW_FIGURES:
-        flaws[name] = tag_minutes[name]
-    is_flawed = tag_minutes["withdrawn"] + tag_minutes["invalid"] + tag_minutes["unchecked"] > 0
-    first = run_starts(ends)
-    return [
-        {
-            "time": from_microseconds(int(ends[start])),
-            "minutes": packed[start:stop].tobytes(),
-            "flaws": flaws[start:stop][is_flawed[start:stop]].tobytes(),
-        }
-        for start, stop in pairwise([*first.tolist(), len(tag_minutes)])
-    ]
+def _pack(tag_minutes: Minutes) -> Iterator[_RollupRow]:
+    """Yield a row for each day."""
+    bounds = np.append(run_starts(step_ends(tag_minutes["time"], DAY_US)), len(tag_minutes))
+    ends = step_ends(tag_minutes["time"][bounds[1:] - 1], HOUR_US)
+    before_end_us = ends.repeat(np.diff(bounds)) - tag_minutes["last_at"]
+    every = [before_end_us, *(tag_minutes[name] for name in _OF_EVERY_MINUTE)]
+    others = _needs_figures(tag_minutes["readings"], tag_minutes["withdrawn"], tag_minutes["invalid"]).nonzero()[0]
+    spread_us = tag_minutes["last_at"] - tag_minutes["first_at"]
+    figures = [spread_us, spread_us - tag_minutes["valid_us"], *(tag_minutes[name] for name in _OF_OTHER_MINUTES)]
+    figures = [column[others] for column in figures]
+    days = zip(ends.tolist(), pairwise(bounds.tolist()), pairwise(others.searchsorted(bounds).tolist()), strict=True)
+    for end_us, (start, stop), (first, last) in days:
+        columns = [column[start:stop] for column in every] + [column[first:last] for column in figures]
+        yield _RollupRow(end_us, stop - start, compress(columns))
 
 
-def _unpack(hour_ends: Sequence[int], hours: Sequence[bytes], flawed: Sequence[bytes]) -> Minutes:
-    ends, packed = _read_items(hour_ends, hours, _MINUTE)
-    tag_minutes = _to_minutes(packed)
-    tag_minutes["first_at"] = ends - packed["first_at"]
-    tag_minutes["last_at"] = ends - packed["last_at"]
-    tag_minutes["time"] = step_ends(tag_minutes["last_at"], MINUTE_US)
-    tag_minutes["last"] = packed["last"]
-    tag_minutes["valid_us"] = tag_minutes["last_at"] - tag_minutes["first_at"]
-    if any(flawed):
-        ends, flaws = _read_items(hour_ends, flawed, _FLAW)
-        index = tag_minutes["last_at"].searchsorted(ends - flaws["last_at"])
-        for name, _ in _FLAW_FIGURES:
-            tag_minutes[name][index] = flaws[name]
-    return tag_minutes
+def _unpack(rows: Sequence[_RollupRow], span: Span | None = None) -> Minutes:
+    """Return the rows' minutes, or only those that end in a span."""
+    ends, sizes, compressed = zip(*rows, strict=True)
+    before_end_us, *columns = decompress(compressed)
+    every = dict(zip(_OF_EVERY_MINUTE, columns, strict=False))
+    last_at = np.repeat(ends, sizes) - before_end_us
+    times = step_ends(last_at, MINUTE_US)
+    start, stop = times.searchsorted(list(map(to_microseconds, span)), "right") if span else (0, len(times))
+
+    found = np.empty(stop - start, minutes.LAYOUT)
+    of_one_reading = {"first_at": last_at, "low": every["last"], "high": every["last"]}
+    for name, column in (every | of_one_reading | {"time": times, "last_at": last_at}).items():
+        found[name] = column[start:stop]
+    for name, value in ("valid_us", 0), ("mean", 0), ("invalid_low", np.nan), ("invalid_high", np.nan):
+        found[name] = value
+
+    others = _needs_figures(every["readings"], every["withdrawn"], every["invalid"]).nonzero()[0]
+    first, last = others.searchsorted([start, stop])
+    if first < last:
+        spread_us, not_valid_us, *figures = (column[first:last] for column in columns[len(every) :])
+        index = slice(None) if last - first == len(found) else others[first:last] - start
+        found["first_at"][index] -= spread_us
+        found["valid_us"][index] = spread_us - not_valid_us
+        for name, column in zip(_OF_OTHER_MINUTES, figures, strict=True):
+            found[name][index] = column
+    return found
 
 
-def _unpack_plain(hour_ends: Sequence[int], hours: Sequence[bytes]) -> Minutes:
-    """Unpack plain minutes. Their readings are taken to be evenly spread, with the last at the minute's end."""
-    ends, packed = _read_items(hour_ends, hours, _PLAIN_MINUTE)
-    tag_minutes = _to_minutes(packed)
-    tag_minutes["time"] = ends - packed["minutes_left"].astype("i8") * MINUTE_US
-    tag_minutes["last_at"] = tag_minutes["time"]
-    tag_minutes["valid_us"] = MINUTE_US - MINUTE_US // tag_minutes["readings"]
-    tag_minutes["first_at"] = tag_minutes["time"] - tag_minutes["valid_us"]
-    tag_minutes["last"] = packed["mean"]
-    tag_minutes["unchecked"] = 1
-    return tag_minutes
-
-
-def _read_items(
-    hour_ends: Sequence[int], hours: Sequence[bytes], layout: np.dtype[np.void]
-) -> tuple[NDArray[np.int64], NDArray[np.void]]:
-    """Return the end of each packed item's hour, and the items."""
-    ends = np.repeat(hour_ends, [len(hour) // layout.itemsize for hour in hours])
-    return ends, np.frombuffer(b"".join(hours), layout)
-
-
-def _to_minutes(packed: NDArray[np.void]) -> Minutes:
-    tag_minutes = np.zeros(len(packed), minutes.LAYOUT)
-    tag_minutes["invalid_low"] = np.nan
-    tag_minutes["invalid_high"] = np.nan
-    for name, _ in _FIGURES:
-        tag_minutes[name] = packed[name]
-    return tag_minutes
+def _needs_figures(readings: NDArray[np.int64], withdrawn: NDArray[np.int64], invalid: NDArray[np.int64]) -> Mask:
+    mask: Mask = (readings != 1) | (withdrawn + invalid > 0)
+    return mask

@@ -5,10 +5,12 @@ A write marks its hour in the same transaction. While the mark is there, readers
 `raw_from`. It then makes those aggregates again, which removes the mark.
 """
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Row, select
 
 from tuyere.durations import DAY, HOUR, step_end, step_start
 from tuyere.messages.charges import SAME_CHARGE_WINDOW
@@ -18,6 +20,8 @@ from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.spans import Span, in_span
 
+# Work is picked at random among this many of the oldest marks, so that two workers seldom pick the same furnace.
+OLDEST_CONSIDERED = 20
 # How long before and after itself a write can change a figure. A reading changes the weights of its neighbours, and
 # a charge decides whether a later one is a copy.
 _REACH = {Topic.READINGS: (LOOK_AHEAD, LOOK_BACK), Topic.RECORDS: (timedelta(0), SAME_CHARGE_WINDOW)}
@@ -50,6 +54,19 @@ def mark_aggregates(
 ) -> None:
     """Mark hours whose aggregates must be made again although their data has not changed."""
     upsert(connection, stale_hours, [_row(furnace, topic, hour, now) for hour in sorted(hours)])
+
+
+def unchanged_marks(
+    furnace: str, topic: Topic, marks: Iterable[Row[*tuple[Any, ...]]]
+) -> Iterator[ColumnElement[bool]]:
+    """Yield conditions that together select those of the marks whose hours have not been written to since."""
+    hours = defaultdict(list)
+    for mark in marks:
+        hours[mark.written_at].append(mark.time)
+    column = stale_hours.c
+    for written_at, ends in hours.items():
+        is_same = (column.written_at == written_at) & column.time.in_(ends)
+        yield (column.furnace == furnace) & (column.topic == topic.value) & is_same
 
 
 def affected_days(topic: Topic, hour: datetime) -> Span:

@@ -49,13 +49,13 @@ def load(connection: Connection, furnace: str) -> FurnaceEntry:
 
 
 def current_version(connection: Connection, entry: FurnaceEntry) -> int | None:
-    """Return the version of the furnace's aggregates, or None if they were not made with these settings."""
+    """Return the version of the furnace's summaries, or None if they were not made with these settings."""
     query = select(_settings.version).filter_by(furnace=entry.id, **_checksums(entry))
     return connection.execute(query).scalar_one_or_none()
 
 
 def advance_version(connection: Connection, furnace: str, version: int) -> bool:
-    """Count a change to the aggregates. Returns False if another worker has changed them since `version` was read."""
+    """Count a change to the summaries. Returns False if another worker has changed them since `version` was read."""
     unchanged = update(summary_settings).filter_by(furnace=furnace, version=version)
     return connection.execute(unchanged.values(version=version + 1)).rowcount == 1
 
@@ -72,6 +72,7 @@ def adopt(connection: Connection, furnace: str, settled: datetime) -> None:
         )
         row["redo_until"] = connection.scalar(hours.where(~select(stale_hours).where(has_no_rollup).exists()))
     upsert(connection, summary_settings, [row])
+    connection.execute(update(summary_settings).filter_by(furnace=furnace).values(version=_settings.version + 1))
     for topic, table in (Topic.READINGS, archive_hours), (Topic.RECORDS, records):
         starts = connection.scalars(select(step_key(table.c.time, DAY)).where(table.c.furnace == furnace).distinct())
         last_hours = [from_microseconds(start) + DAY for start in starts]  # one mark covers its whole day

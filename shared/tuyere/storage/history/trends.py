@@ -46,7 +46,7 @@ class Trends:
         pieces = []
         for part in parts:
             if part.size:
-                pieces.append(aggregates.read(self._connection, self._furnace, origin, tags, part, step))
+                pieces.append(aggregates.read(self._connection, self._furnace, origin, tags, part))
             else:
                 pieces.append(self.in_detail(origin, tags, part.span, step))
         return buckets.merge_pieces(pieces, step)

@@ -1,8 +1,8 @@
 """Tables of past readings and records, and of the summaries that make long spans quick to read."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, String, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, String, Text
 
-from tuyere.storage.schema.columns import Instant, Json, key_column, table
+from tuyere.storage.schema.columns import LONG_BYTES, Instant, Json, key_column, table
 
 # A row for each hour in which a furnace has readings. `written_at` is when raw readings last came for it, and is null
 # while it has none. Once it has `expired`, any raw readings are only those that came later. `heard` has a bit for each
@@ -17,14 +17,14 @@ archive_hours = table(
     Index("ix_archive_hours_time", "time"),
 )
 
-# A tag's minutes in the hour that ends at `time`, packed by `history.rollups`. Hourly figures are in `aggregates`.
+# `size` minutes of one tag, compressed by `history.rollups`. `time` is the end of the last one's hour.
 rollups = table(
-    "rollups",
+    "reading_rollups",
     key_column("furnace"),
     key_column("tag", 128),
     Column("time", Instant, primary_key=True),
-    Column("minutes", LargeBinary, nullable=False),
-    Column("flaws", LargeBinary),
+    Column("size", Integer, nullable=False),
+    Column("minutes", LONG_BYTES, nullable=False),
 )
 
 records = table(
@@ -40,23 +40,15 @@ records = table(
     Index("ix_records_type", "furnace", "type", "time", "id"),
 )
 
-# The fields of `Figures`. Where `weight` is 0, so are `mean`, `low` and `high`.
+# A tag's hours or days up to `time`, with a compressed column for each field of `Figures`.
 aggregates = table(
-    "digests",
+    "aggregates",
     key_column("furnace"),
     key_column("origin", 16),
     Column("size_s", Integer, primary_key=True, autoincrement=False),
     key_column("tag", 128),
     Column("time", Instant, primary_key=True),
-    Column("mean", Double, nullable=False),
-    Column("low", Double, nullable=False),
-    Column("high", Double, nullable=False),
-    Column("readings", BigInteger, nullable=False),
-    Column("weight", Double, nullable=False),
-    Column("invalid", BigInteger, nullable=False),
-    Column("invalid_low", Double),
-    Column("invalid_high", Double),
-    sqlite_with_rowid=False,
+    Column("figures", LONG_BYTES, nullable=False),
 )
 
 # See `history.staleness`. Each topic has its own rows, so that writing a record never waits for an archiver that is
@@ -72,8 +64,8 @@ stale_hours = table(
 )
 
 # Checksums of what a furnace's summaries were made with. The hours up to `redo_until` were rolled up with other
-# ranges, and still have their raw readings. `version` counts the changes to its aggregates, so that a slow worker
-# cannot store older figures over newer ones.
+# ranges, and still have their raw readings. `version` counts the changes to its rollups and aggregates, so that a slow
+# worker cannot store older figures over newer ones.
 summary_settings = table(
     "summary_settings",
     key_column("furnace"),
