@@ -180,7 +180,7 @@ def sample_intervals(history: pd.DataFrame, plant: Plant) -> dict[str, timedelta
     gaps_by_tag = {}
     rhythms = {}
     for tag, values in readings.items():
-        rows = np.unique(row_numbers[values.notna().to_numpy()])
+        rows = np.flatnonzero(np.bincount(row_numbers[~np.isnan(values.to_numpy(float))]))
         if len(rows) > 1:
             gaps = np.diff(times[rows])
             pauses = np.count_nonzero((np.diff(rows)[1:] > 1) & (gaps[1:] >= PAUSE_RATIO * gaps[:-1]))

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from tuyere.detection.arithmetic import clip, or_zero
+from tuyere.detection.adaptive.predictor import LAGS, feature_groups, group_lags, group_weights
+from tuyere.detection.arithmetic import any_in_row, clip, or_zero
 from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import PredictionParameters
 from tuyere.models.modelfile import Array, arrays_under
@@ -94,11 +95,12 @@ class WhiteningScaler:
         unknown = np.isnan(residuals)
         white = np.zeros_like(residuals)
         sigmas = np.empty((4, *residuals.shape))
-        changes = np.flatnonzero((unknown[1:] != unknown[:-1]).any(axis=1)) + 1
-        for start, stop in zip([0, *changes], [*changes, len(unknown)], strict=True):
-            whitening, sigma = self._cached_calibration(unknown[start].tobytes())
-            white[start:stop] = or_zero(residuals[start:stop]) @ whitening
-            sigmas[:, start:stop] = sigma[:, None]
+        for group in feature_groups(self.linear):
+            changes = np.flatnonzero(any_in_row(unknown[1:, group] != unknown[:-1, group])) + 1
+            for start, stop in zip([0, *changes], [*changes, len(unknown)], strict=True):
+                whitening, sigma = self._cached_calibration(group.start, unknown[start, group].tobytes())
+                white[start:stop, group] = or_zero(residuals[start:stop, group]) @ whitening
+                sigmas[:, start:stop, group] = sigma[:, None]
         shifts = self._averages(memory, white) / sigmas
         return np.where(unknown, np.nan, np.maximum(np.abs(shifts[:3]).max(axis=0), shifts[3]))
 
@@ -115,14 +117,16 @@ class WhiteningScaler:
         )
 
     @cached_property
-    def _cached_calibration(self) -> Callable[[bytes], tuple[Array, Array]]:
-        return lru_cache(64)(self._calibrate)
+    def _cached_calibration(self) -> Callable[[int, bytes], tuple[Array, Array]]:
+        return lru_cache(64 * len(feature_groups(self.linear)))(self._calibrate)
 
-    def _calibrate(self, unknown_mask: bytes) -> tuple[Array, Array]:
-        """The whitening matrix, and the standard deviation of each average, while some features are unknown."""
+    def _calibrate(self, first: int, unknown_mask: bytes) -> tuple[Array, Array]:
+        """A group's whitening matrix, and the standard deviation of each average, while some features are unknown."""
         known = ~np.frombuffer(unknown_mask, dtype=bool)
-        lost = np.tile(~known, len(self.linear) // len(known))
-        residuals = (self.residuals + self.lags[:, lost] @ self.linear[lost]) * known
+        group = slice(first, first + len(known))
+        lost = np.tile(~known, LAGS)
+        lost_part = group_lags(self.lags, group)[:, lost] @ group_weights(self.linear, group)[lost]
+        residuals = (self.residuals[:, group] + lost_part) * known
         size = np.maximum(np.sqrt((residuals**2).mean(axis=0)), 1e-9)
         standard = residuals / size
         variances, directions = np.linalg.eigh(standard.T @ standard / len(standard))

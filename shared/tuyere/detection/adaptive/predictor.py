@@ -10,15 +10,57 @@ from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
 
 LAGS = 2  # the fewest that show a change
+# More features than this are predicted in groups of neighbours, so that the work grows in line with their number.
+MAX_GROUP_SIZE = 256
 
 
 def predict_next_step(memory: Memory, weights: Mapping[str, Array], inputs: Array, gru_reach: float) -> Array:
     """Predict each row from the rows before it. An unknown input counts as no deviation."""
     lags = lagged_inputs(memory, inputs)
-    predicted: Array = lags @ weights["linear"]
+    predicted = predict_linear(lags, weights["linear"])
     if has_gru(weights):
         predicted += run_gru(memory, weights, gru_inputs(lags), gru_reach)
     return predicted
+
+
+def predict_linear(lags: Array, linear: Array) -> Array:
+    """Apply the linear model. It has a column for each feature, and a row for each lag of each feature in its group."""
+    groups = feature_groups(linear)
+    return np.concatenate([group_lags(lags, group) @ group_weights(linear, group) for group in groups], axis=1)
+
+
+def feature_groups(linear: Array) -> list[slice]:
+    """The columns of each group of features that are predicted from each other."""
+    size = len(linear) // LAGS
+    count = linear.shape[1]
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def group_lags(lags: Array, group: slice) -> Array:
+    return lags.reshape(len(lags), LAGS, -1)[:, :, group].reshape(len(lags), -1)
+
+
+def group_weights(linear: Array, group: slice) -> Array:
+    """A view of one group's weights. The last group may be smaller, and then leaves the last rows unused."""
+    return linear[: LAGS * (group.stop - group.start), group]
+
+
+def empty_linear(features: int) -> Array:
+    return np.zeros((LAGS * min(features, MAX_GROUP_SIZE), features))
+
+
+def select_features(linear: Array, columns: Array) -> Array:
+    """The linear model among some of the features, without the weights that would then join two groups."""
+    selected = empty_linear(len(columns))
+    for new in feature_groups(selected):
+        own = columns[new]
+        weights = group_weights(selected, new)
+        for old in feature_groups(linear):
+            [places] = np.nonzero((own >= old.start) & (own < old.stop))
+            within = own[places] - old.start
+            for lag, given in enumerate(np.split(group_weights(linear, old), LAGS)):
+                weights[np.ix_(lag * len(own) + places, places)] = given[np.ix_(within, within)]
+    return selected
 
 
 def lagged_inputs(memory: Memory, inputs: Array) -> Array:

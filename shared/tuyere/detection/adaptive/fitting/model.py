@@ -11,7 +11,17 @@ from tuyere.detection.adaptive.fitting.regression import held_out_start, ridge, 
 from tuyere.detection.adaptive.fitting.training_set import TrainingSet, build_training_set
 from tuyere.detection.adaptive.gru import run_gru
 from tuyere.detection.adaptive.model import AdaptiveSettings
-from tuyere.detection.adaptive.predictor import LAGS, gru_inputs, is_predictable, lagged_inputs
+from tuyere.detection.adaptive.predictor import (
+    LAGS,
+    empty_linear,
+    feature_groups,
+    group_lags,
+    group_weights,
+    gru_inputs,
+    is_predictable,
+    lagged_inputs,
+    select_features,
+)
 from tuyere.detection.fit_options import FitOptions, require_steps
 from tuyere.detection.memory import Memory
 from tuyere.detection.method import MonitorMethod
@@ -86,7 +96,7 @@ def _choose_window(scaled: Array, parameters: PredictionParameters) -> int:
 def _fit_predictor(data: TrainingSet, targets: Array, usable: Array, window: int, options: FitOptions) -> _PredictorFit:
     parameters = options.parameters
     lags = lagged_inputs(Memory(), np.clip(data.scaled, *data.envelope))
-    linear, residuals = ridge(lags, targets, usable, parameters.training.parts)
+    linear, residuals = _fit_linear(lags, targets, usable, parameters.training.parts)
     weights = {"linear": linear}
     if data.is_furnace:
         # A furnace's limits are wider than any error one step ahead, so its GRU learns the forecast instead.
@@ -103,6 +113,15 @@ def _fit_predictor(data: TrainingSet, targets: Array, usable: Array, window: int
     split = held_out_start(usable, parameters.training)
     share_left = root_mean_square(left[split:, watched]) / root_mean_square(residuals[split:, watched])
     return _PredictorFit(weights | gru, lags, left, float(1 - share_left.mean()))
+
+
+def _fit_linear(lags: Array, targets: Array, usable: Array, parts: int) -> tuple[Array, Array]:
+    linear = empty_linear(targets.shape[1])
+    residuals = np.empty_like(targets)
+    for group in feature_groups(linear):
+        weights = group_weights(linear, group)
+        weights[:], residuals[:, group] = ridge(group_lags(lags, group), targets[:, group], usable, parts)
+    return linear, residuals
 
 
 def _held_out_share_over_limit(data: TrainingSet, fit: _PredictorFit, usable: Array, options: FitOptions) -> float:
@@ -125,7 +144,7 @@ def _calibrate(
         scaler = ToleranceScaler.fit(residuals[rows], scaled[rows], parameters)
     else:
         watched_lags = np.tile(watched, LAGS)
-        linear = fit.weights["linear"][watched_lags][:, watched]
+        linear = select_features(fit.weights["linear"], np.flatnonzero(watched))
         scaler = WhiteningScaler.fit(residuals[rows], fit.lags[rows][:, watched_lags], linear, parameters)
     points = soft_threshold(scaler.evidence(Memory(), residuals, scaled), parameters)
     return scaler, points, _fit_boundary(points[rows], parameters, options.seed)

@@ -56,11 +56,12 @@ def choose_tags(history: pd.DataFrame, options: FitOptions) -> tuple[SensorSet, 
 
     reasons = _reasons_to_leave_out(pd.DataFrame(values[blowing], columns=names), history, options)
     good = set(names) - reasons.keys()
+    all_columns = inputs.columns
     inputs = inputs.select(good - {name for name, sources in _CALCULATED_FROM.items() if sources <= good})
     if not inputs.tags:
         raise InputError("only the gas analysis could be monitored, and its analyser is dead; add other columns")
 
-    columns = [names.index(name) for name in inputs.tags]
+    columns = [all_columns[name] for name in inputs.tags]
     valid = valid[blowing]
     profiles = [SensorProfile.fit(tags[column], valid[:, column], inputs, options.parameters) for column in columns]
     notes = [f"left out {name}: {why}" for name, why in reasons.items()]

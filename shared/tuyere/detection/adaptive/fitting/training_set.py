@@ -12,7 +12,7 @@ from tuyere.detection.adaptive.feature_specs import PRESSURE_TAGS
 from tuyere.detection.adaptive.features import FeatureSet, calculate_levels, deadband_margins
 from tuyere.detection.adaptive.fitting.features import choose_features, fit_furnace_feature, fit_generic_feature
 from tuyere.detection.adaptive.fitting.tags import choose_tags
-from tuyere.detection.adaptive.sensors.checks import SensorChecker
+from tuyere.detection.adaptive.sensors.checks import CheckedReadings, SensorChecker
 from tuyere.detection.adaptive.sensors.profiles import SensorSet
 from tuyere.detection.adaptive.wind import track_wind
 from tuyere.detection.fit_options import FitOptions, require_steps
@@ -24,6 +24,7 @@ from tuyere.errors import listing
 from tuyere.models.modelfile import Array
 
 _UNBOUNDED = 1e9
+_VALUES_PER_BATCH = 250_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class _CheckedHistory:
         self.sensors = sensors
         self.options = options
         self.context = DetectorContext(Memory(), sensors.inputs, options.parameters)
-        checked = SensorChecker(self.context, sensors).check(steps)
+        checked = _check_in_batches(SensorChecker(self.context, sensors), steps)
         self.faults = checked.faults
         self.wind = track_wind(self.context, sensors.table(checked.values), checked.off_blast)
         self.left_out = {
@@ -134,6 +135,13 @@ class _CheckedHistory:
         ends = [1 - limits.daily_quantile, limits.daily_quantile]
         low, high = np.median([np.quantile(day, ends, axis=0) for day in days], axis=0)
         return np.minimum(low, -1), np.maximum(high, 1)
+
+
+def _check_in_batches(checker: SensorChecker, steps: StepBatch) -> CheckedReadings:
+    """The checks make dozens of arrays as large as their batch, so a whole history at once would fill the memory."""
+    parts = (np.array_split(table, steps.means.size // _VALUES_PER_BATCH + 1) for table in steps)
+    batches = [checker.check(StepBatch(*tables)) for tables in zip(*parts, strict=True)]
+    return CheckedReadings(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def _sensor_fault_notes(tags: list[str], faults: Array) -> list[str]:

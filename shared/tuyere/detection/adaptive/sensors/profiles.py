@@ -65,7 +65,7 @@ def _frozen_steps(tag: str, moves: Array, inputs: InputSpec, parameters: Paramet
     limits = parameters.sensors
     repeats = np.diff(np.flatnonzero(np.r_[True, moves > 0, True]))
     longest = np.quantile(repeats, parameters.training.ordinary_quantile)
-    steps_per_sample = max(1, inputs.hold_steps[inputs.tags.index(tag)] / MISSED_SAMPLES_BRIDGED)
+    steps_per_sample = max(1, inputs.hold_steps[inputs.columns[tag]] / MISSED_SAMPLES_BRIDGED)
     steps = round(steps_per_sample * max(limits.freeze_factor * longest, limits.freeze_steps))
     # A furnace tag may well stand still from one charge to the next.
     shortest = limits.rod_freeze if tag.startswith("stockline") else parameters.signs.charging_cycle
