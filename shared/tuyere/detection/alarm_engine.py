@@ -2,27 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import isnan
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
+from tuyere.detection.arithmetic import all_in_row
+from tuyere.detection.calm_steps import rows_to_visit
 from tuyere.detection.cautions import CautionSteps, CautionTracker
 from tuyere.detection.episodes import AlarmEpisode, EndedEpisodes, EpisodeTracker
-from tuyere.detection.hearth_alarm import HearthAlarm, HearthRules, HearthStep, HearthTracker
+from tuyere.detection.hearth_alarm import CALM_HEARTH, HearthAlarm, HearthRules, HearthStep, HearthTracker
 from tuyere.detection.interface import DetectionBatch, MonitorModel
 from tuyere.detection.judged_step import JudgedStep
 from tuyere.detection.memory import Memory
 from tuyere.detection.sensor_notices import NoticeTracker
-from tuyere.durations import HOUR, to_microseconds
+from tuyere.durations import HOUR, from_microseconds
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.messages.results import Alarm, MonitorResult, Residuals, SensorNotice, Verdicts, round_significant
+from tuyere.messages.sparse import LazyRowDict
 from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS
 from tuyere.plant.states import State
 from tuyere.streams.windows import Windows
+
+_POWERS_OF_TEN = 10.0 ** np.arange(21)
 
 
 class AlarmEngine(BaseModel):
@@ -57,17 +62,16 @@ class AlarmEngine(BaseModel):
         batch = model.score(self.memory, steps)
         yield from self._notice_tracker.update(model, windows, batch)
 
-        times = [window.end for window in windows]
         hearth, hearth_cautions = self.hearth.update(HearthRules(model, targets), windows, batch.states)
         causes = [*batch.cautions, *hearth_cautions]
-        cautions = self.cautions.update(self.furnace, self.model_id, times, causes, model.parameters.caution)
+        cautions = self.cautions.update(self.furnace, self.model_id, windows, causes, model.parameters.caution)
         yield from cautions.changed
 
-        verdicts = self._verdicts(model, times, batch, cautions)
-        has_new_values = np.asarray(~np.isnan(steps.means).all(axis=1))
+        verdicts = self._verdicts(model, windows, batch, cautions)
+        has_new_values = ~all_in_row(np.isnan(steps.means))
         yield from self._update_alarms(model, batch, verdicts, hearth, has_new_values)
         yield verdicts
-        yield from self._residuals(model, times, batch)
+        yield from self._residuals(model, windows, batch)
         yield from map(self._alarm, self.episodes.standing)
 
     def create_successor(self, model: MonitorModel, remembered: Memory) -> "AlarmEngine":
@@ -90,30 +94,31 @@ class AlarmEngine(BaseModel):
         return NoticeTracker(self.furnace, self.model_id, self.memory, self.notices)
 
     def _verdicts(
-        self, model: MonitorModel, times: list[datetime], batch: DetectionBatch, cautions: CautionSteps
+        self, model: MonitorModel, windows: Windows, batch: DetectionBatch, cautions: CautionSteps
     ) -> Verdicts:
         """Return the verdicts as they are if no alarm stands."""
         contributions = batch.contributions.round(3)
         top_columns = np.fmax(contributions, -np.inf).argmax(axis=1)
+        top_variables = np.array([batch.signals[column] for column in top_columns.tolist()], object)
         return Verdicts(
             furnace=self.furnace,
             model_id=self.model_id,
-            times=np.array([to_microseconds(time) for time in times]),
+            times=windows.ends,
             states=batch.states.copy(),
-            alarm=np.zeros(len(times), bool),
+            alarm=np.zeros(len(windows), bool),
             statistic=np.array([round_significant(value) for value in batch.statistic.tolist()]),
             limit=round_significant(model.rules.limit),
-            conditions=np.full(len(times), None),
-            top_variables=np.array([*batch.signals, None])[np.where(np.isnan(batch.statistic), -1, top_columns)],
+            conditions=np.full(len(windows), None),
+            top_variables=np.where(np.isnan(batch.statistic), np.array(None), top_variables),
             tags=model.inputs.tags,
             is_bad=batch.faults > 0,
             signals=batch.signals,
             contributions=contributions,
             actual=_round_array(batch.actual),
             expected=_round_array(batch.expected),
-            caution=np.array(cautions.standing),
-            caution_level=np.array(cautions.levels, float),
-            caution_causes=np.array(cautions.causes, object),
+            caution=cautions.standing,
+            caution_level=cautions.levels,
+            caution_causes=cautions.causes,
         )
 
     def _update_alarms(
@@ -121,24 +126,24 @@ class AlarmEngine(BaseModel):
         model: MonitorModel,
         batch: DetectionBatch,
         verdicts: Verdicts,
-        hearth: list[HearthStep],
+        hearth: dict[int, HearthStep],
         has_new_values: Array,
     ) -> Iterator[Alarm]:
         """Raise and end alarms, mark them in the verdicts, and yield those that end."""
         episodes = self.episodes
-        is_over = (verdicts.exceeded | batch.tripped).tolist()
-        for row in range(len(verdicts)):
-            if not (is_over[row] or episodes.rising or episodes.standing or hearth[row].alarm):
-                continue
-            verdict = verdicts[row]
+        is_over = verdicts.exceeded | batch.tripped
+        is_marked = is_over.copy()
+        is_marked[list(hearth)] = True
+        for row in rows_to_visit(is_marked, lambda: episodes.rising or episodes.standing):
+            time = from_microseconds(int(verdicts.times[row]))
+            statistic = None if isnan(verdicts.statistic[row]) else float(verdicts.statistic[row])
             # Held values are no new evidence, for or against.
-            is_evidence = has_new_values[row] or verdict.statistic is None
+            is_evidence = has_new_values[row] or statistic is None
             if is_evidence and (is_over[row] or episodes.is_disturbed):
-                step = JudgedStep(verdict.time, verdict.statistic, verdict.contributions, batch, row, model)
-                yield from self._ended_alarms(episodes.update(step), verdict.time)
-            if episodes.standing or hearth[row].alarm:
-                ended = episodes.update_hearth(hearth[row], verdict.time, verdict.statistic)
-                yield from self._ended_alarms(ended, verdict.time)
+                contributions = LazyRowDict(verdicts.signals, verdicts.contributions, row)
+                step = JudgedStep(time, statistic, contributions, batch, row, model)
+                yield from self._ended_alarms(episodes.update(step), time)
+            yield from self._ended_alarms(episodes.update_hearth(hearth.get(row, CALM_HEARTH), time, statistic), time)
             if episodes.standing:
                 _mark_alarm(verdicts, row, episodes.most_urgent)
 
@@ -151,15 +156,13 @@ class AlarmEngine(BaseModel):
         model_id = episode.raised_by or self.model_id
         return Alarm(self.furnace, episode.raised_at, model_id, episode.peak, totals, diagnosis=episode.diagnosis)
 
-    def _residuals(self, model: MonitorModel, times: list[datetime], batch: DetectionBatch) -> Iterator[Residuals]:
+    def _residuals(self, model: MonitorModel, windows: Windows, batch: DetectionBatch) -> Iterator[Residuals]:
         """Yield the signals' drift in each hour's first step, if that was judged at full wind."""
-        hour_s = HOUR.total_seconds()
-        step_s = model.inputs.step_s
-        for row, time in enumerate(times):
-            if time.timestamp() % hour_s < step_s and not (isnan(batch.statistic[row]) or batch.low_wind[row]):
-                drifts = zip(batch.signals, batch.drift[row].round(2).tolist(), strict=True)
-                known = {signal: drift for signal, drift in drifts if not isnan(drift)}
-                yield Residuals(self.furnace, time, self.model_id, known)
+        is_first = windows.ends % (HOUR // timedelta.resolution) < model.inputs.window_spec.step_us
+        for row in np.flatnonzero(is_first & ~(np.isnan(batch.statistic) | batch.low_wind)).tolist():
+            drifts = zip(batch.signals, batch.drift[row].round(2).tolist(), strict=True)
+            known = {signal: drift for signal, drift in drifts if not isnan(drift)}
+            yield Residuals(self.furnace, windows.end(row), self.model_id, known)
 
 
 def _mark_alarm(verdicts: Verdicts, row: int, episode: AlarmEpisode) -> None:
@@ -171,5 +174,6 @@ def _mark_alarm(verdicts: Verdicts, row: int, episode: AlarmEpisode) -> None:
 
 
 def _round_array(values: Array, significant_digits: int = 6) -> Array:
-    scale = 10.0 ** np.clip(significant_digits - 1 - np.floor(np.log10(np.abs(values) + 1e-300)), 0, 20)
-    return np.asarray(np.round(values * scale) / scale)
+    decimals = significant_digits - 1 - np.floor(np.log10(np.abs(values) + 1e-300))
+    scale = _POWERS_OF_TEN[np.fmin(np.fmax(decimals, 0), len(_POWERS_OF_TEN) - 1).astype(int)]
+    return np.asarray(np.rint(values * scale) / scale)

@@ -3,24 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
+from tuyere.detection.calm_steps import rows_to_visit
 from tuyere.detection.interface import CautionSignal
 from tuyere.detection.parameters import CautionParameters
 from tuyere.messages.results import Caution, CautionReason
+from tuyere.models.modelfile import Array
 from tuyere.plant.states import CAUTION_LIMIT, CautionCause
+from tuyere.streams.windows import Windows
 
 
 class CautionSteps(NamedTuple):
-    """The first three lists have an item for each step. `changed` has each caution that stands or has ended."""
+    """The arrays have a row for each step. `changed` has each caution that stands or has ended."""
 
-    levels: list[float | None]
-    standing: list[bool]
-    causes: list[CautionCause | None]
+    levels: Array
+    standing: Array
+    causes: Array
     changed: list[Caution]
 
 
@@ -34,24 +36,25 @@ class CautionTracker(BaseModel):
         self,
         furnace: str,
         model_id: str,
-        times: Sequence[datetime],
+        windows: Windows,
         signals: Sequence[CautionSignal],
         parameters: CautionParameters,
     ) -> CautionSteps:
-        levels = np.array([signal.level for signal in signals]).reshape(len(signals), len(times)).round(2)
-        highest = np.fmax.reduce(levels, axis=0, initial=np.nan).tolist()
-        steps = CautionSteps([None if isnan(level) else level for level in highest], [], [], [])
-        for row, time in enumerate(times):
-            if self.standing or highest[row] >= CAUTION_LIMIT:
-                current = list(zip(signals, levels[:, row].tolist(), strict=True))
-                self._update_causes(time, current, parameters)
-                caution = self.standing or Caution(furnace, time, model_id, 0, [])
-                self.standing = self._with_reasons(caution, current, row)
-                if not self.held_at:
-                    steps.changed.append(replace(self.standing, ended_at=time))
-                    self.standing = None
-            steps.standing.append(self.standing is not None)
-            steps.causes.append(self.standing.reasons[0].cause if self.standing else None)
+        levels = np.array([signal.level for signal in signals]).reshape(len(signals), len(windows)).round(2)
+        highest = np.fmax.reduce(levels, axis=0, initial=np.nan)
+        steps = CautionSteps(highest, np.zeros(len(windows), bool), np.full(len(windows), None), [])
+        for row in rows_to_visit(highest >= CAUTION_LIMIT, lambda: self.standing):
+            time = windows.end(row)
+            current = list(zip(signals, levels[:, row].tolist(), strict=True))
+            self._update_causes(time, current, parameters)
+            caution = self._with_reasons(self.standing or Caution(furnace, time, model_id, 0, []), current, row)
+            if self.held_at:
+                self.standing = caution
+                steps.standing[row] = True
+                steps.causes[row] = caution.reasons[0].cause
+            else:
+                self.standing = None
+                steps.changed.append(replace(caution, ended_at=time))
         if self.standing:
             steps.changed.append(self.standing)
         return steps
@@ -72,4 +75,6 @@ class CautionTracker(BaseModel):
             if level >= CAUTION_LIMIT and not (known and known.level >= level):
                 reasons[signal.cause] = CautionReason(signal.cause, level, signal.evidence(row))
         ranked = sorted(reasons.values(), key=lambda reason: (reason.cause in self.held_at, reason.level), reverse=True)
+        if ranked == caution.reasons:
+            return caution
         return replace(caution, peak=max(reason.level for reason in ranked), reasons=ranked)

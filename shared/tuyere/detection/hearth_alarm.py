@@ -1,28 +1,33 @@
 """The alarm and the cautions for a cold or a hot hearth. They are judged from the casts, and not from D²."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from math import nan
+from math import isnan, nan
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from tuyere.detection.arithmetic import all_in_row
+from tuyere.detection.calm_steps import rows_to_visit
 from tuyere.detection.interface import CautionSignal, MonitorModel
-from tuyere.durations import DAY, HOUR
+from tuyere.durations import DAY, HOUR, to_microseconds
 from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, HearthTargets, Heat
 from tuyere.hearth.casts import MAX_SAMPLES_PER_HOUR, CastHistory, CastSample
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.results import Clue, Diagnosis
+from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS, Condition
 from tuyere.plant.states import SCORED_STATES, CautionCause, State
 from tuyere.plant.tags import TAGS
-from tuyere.streams.windows import Window, WindowSpec
+from tuyere.streams.windows import Windows, WindowSpec
 
 _READINGS_AS_SAMPLES = WindowSpec(HOUR / MAX_SAMPLES_PER_HOUR)
+# The time, id and values of an analysis.
+_Analysis = tuple[datetime, str, Mapping[str, float]]
 
 
 class HearthAlarm(NamedTuple):
@@ -39,6 +44,17 @@ class HearthStep(NamedTuple):
 
     alarm: HearthAlarm | None
     ended_by: State
+
+
+CALM_HEARTH = HearthStep(None, State.NORMAL)
+
+
+class _Judgement(NamedTuple):
+    """What cautions go by. The heat is NaN while it is not known, and 0 while the alarm stands."""
+
+    heat: float
+    valid_until: int  # microseconds since 1970
+    evidence: list[Clue]
 
 
 @dataclass(frozen=True)
@@ -78,32 +94,38 @@ class HearthTracker(BaseModel):
     unseen: timedelta = timedelta(0)
 
     def update(
-        self, rules: HearthRules, windows: Sequence[Window], states: Array
-    ) -> tuple[list[HearthStep], list[CautionSignal]]:
-        """Return the hearth's alarm after each window, and the signals for its cautions."""
-        steps = []
-        heats = []
-        evidence = []
-        for window, state in zip(windows, states, strict=True):
-            if self._add_casts(window, rules):
-                self._judge(window.end, rules)
-            is_lost = self.alarm is not None and self._end_if_unseen(state, rules)
-            steps.append(HearthStep(self.alarm, State.INCOMPLETE if is_lost else State.NORMAL))
-            heats.append(self._caution_heat(window.end, state, rules))
-            evidence.append(self.evidence)
-        return steps, _caution_signals(heats, evidence, rules.parameters) if rules.may_raise else []
+        self, rules: HearthRules, windows: Windows, states: Array
+    ) -> tuple[dict[int, HearthStep], list[CautionSignal]]:
+        """Return the hearth's alarm after each window, by row number, and the signals for its cautions.
 
-    def _caution_heat(self, now: datetime, state: State, rules: HearthRules) -> float:
-        """Return the heat that cautions go by: NaN while it is not known, and 0 while the alarm stands."""
-        if state is State.OFF_BLAST or self.judged_at is None or now - self.judged_at > rules.parameters.oldest_level:
-            return nan
-        return 0 if self.alarm else self.heat
+        A row that is left out is CALM_HEARTH.
+        """
+        columns = {tag: column for tag in HEARTH_TAGS if (column := rules.model.inputs.columns.get(tag)) is not None}
+        readings = windows.means.take(list(columns.values()), axis=1)
+        has_analyses = ~all_in_row(np.isnan(readings))
+        has_analyses[list(windows.records)] = True
+        steps = {}
+        judgements = [self._judgement(rules)]
+        for row in rows_to_visit(has_analyses, lambda: self.alarm):
+            end = windows.end(row)
+            means = dict(zip(columns, readings[row].tolist(), strict=True))
+            if self._add_casts(list(_cast_analyses(end, windows.records.get(row, ()), means)), rules):
+                self._judge(end, rules)
+            is_lost = self.alarm is not None and self._end_if_unseen(states[row], rules)
+            steps[row] = HearthStep(self.alarm, State.INCOMPLETE if is_lost else State.NORMAL)
+            judgements.append(self._judgement(rules))
+        latest = np.array(list(steps), int).searchsorted(np.arange(len(windows)), "right")
+        signals = _caution_signals(judgements, latest, windows, states, rules.parameters) if rules.may_raise else []
+        return steps, signals
 
-    def _add_casts(self, window: Window, rules: HearthRules) -> bool:
+    def _judgement(self, rules: HearthRules) -> _Judgement:
+        if self.judged_at is None:
+            return _Judgement(nan, 0, self.evidence)
+        valid_until = to_microseconds(self.judged_at + rules.parameters.oldest_level)
+        return _Judgement(0 if self.alarm else self.heat, valid_until, self.evidence)
+
+    def _add_casts(self, analyses: list[_Analysis], rules: HearthRules) -> bool:
         """Add a window's analyses of the casts, and return whether it had any."""
-        if not window.records and window.means.keys().isdisjoint(HEARTH_TAGS):
-            return False
-        analyses = list(_cast_analyses(window))
         for time, id, values in analyses:
             self.casts.withdraw(time, id)
             for tag in HEARTH_TAGS:
@@ -155,15 +177,15 @@ def check_hearth_targets(model: MonitorModel, targets: HearthTargets) -> list[st
     ]
 
 
-def _cast_analyses(window: Window) -> Iterator[tuple[datetime, str, Mapping[str, float]]]:
-    """Yield the time, id and values of each analysis of the last day. One without values withdraws an earlier one."""
-    for record in window.records:
+def _cast_analyses(end: datetime, records: Iterable[Record], means: Mapping[str, float]) -> Iterator[_Analysis]:
+    """Yield a window's analyses of the last day. One without values withdraws an earlier one."""
+    for record in records:
         is_of_casts = not record.values or not record.values.keys().isdisjoint(HEARTH_TAGS)
-        if record.type == "lab" and is_of_casts and window.end - record.time <= DAY:
+        if record.type == "lab" and is_of_casts and end - record.time <= DAY:
             yield record.time, record.id, record.values
-    for tag in HEARTH_TAGS:
-        if tag in window.means:
-            yield _READINGS_AS_SAMPLES.end_of(window.end), tag, {tag: window.means[tag]}
+    for tag, mean in means.items():
+        if not isnan(mean):
+            yield _READINGS_AS_SAMPLES.end_of(end), tag, {tag: mean}
 
 
 def _evidence(heat: Heat) -> list[Clue]:
@@ -182,12 +204,18 @@ def _alarm_from(heat: Heat) -> HearthAlarm:
 
 
 def _caution_signals(
-    heats: list[float], evidence: list[list[Clue]], parameters: HearthParameters
+    judgements: list[_Judgement], latest: Array, windows: Windows, states: Array, parameters: HearthParameters
 ) -> list[CautionSignal]:
-    """Return the cooling and warming signals. Each is 0 where an alarm would end, and 1 at `caution_at`."""
+    """Return the cooling and warming signals. Each is 0 where an alarm would end, and 1 at `caution_at`.
+
+    `latest` has the place in `judgements` of the one in force at each step.
+    """
+    heats, valid_until, evidence = zip(*judgements, strict=True)
+    is_known = (windows.ends <= np.array(valid_until)[latest]) & (states != State.OFF_BLAST)
+    heat = np.where(is_known, np.array(heats)[latest], nan)
     calm = parameters.calm_within
     signals = []
     for cause, direction in (CautionCause.COOLING, -1), (CautionCause.WARMING, +1):
-        level = np.maximum(direction * np.array(heats) - calm, 0) / (parameters.caution_at - calm)
-        signals.append(CautionSignal(cause, level, evidence.__getitem__))
+        level = np.maximum(direction * heat - calm, 0) / (parameters.caution_at - calm)
+        signals.append(CautionSignal(cause, level, lambda row: evidence[latest[row]]))
     return signals

@@ -1,6 +1,6 @@
 """Sensor notices, which tell the instrument technician that a tag has been set aside for a while."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -12,7 +12,7 @@ from tuyere.detection.memory import Memory
 from tuyere.messages.results import SensorNotice
 from tuyere.models.modelfile import Array
 from tuyere.plant.states import SensorFault
-from tuyere.streams.windows import Window
+from tuyere.streams.windows import Windows
 
 # With a tag's name after it, this memory key holds when a suspect tag was last good. The next model inherits it.
 LAST_GOOD_PREFIX = "last good reading of "
@@ -28,7 +28,7 @@ class NoticeTracker:
     memory: Memory
     standing: dict[str, SensorNotice]
 
-    def update(self, model: MonitorModel, windows: Sequence[Window], batch: DetectionBatch) -> Iterator[SensorNotice]:
+    def update(self, model: MonitorModel, windows: Windows, batch: DetectionBatch) -> Iterator[SensorNotice]:
         """Raise a notice for each tag that has been aside for a while, and end it when the tag is back in use."""
         aside = batch.faults > 0
         judged = ~np.isnan(batch.statistic)[:, None]
@@ -38,9 +38,9 @@ class NoticeTracker:
         stands = self.memory.latched("noticed", lasting, judged & ~aside)
         changed = stands != (self.memory.lagged("stood", stands) == 1)
         last_good = self._last_good_times(model.inputs, windows, batch.steps_since_good)
-        for row, column in np.argwhere(changed):
+        for row, column in zip(*changed.nonzero(), strict=True):
             tag = model.inputs.tags[column]
-            time = windows[row].end
+            time = windows.end(row)
             if stands[row, column]:
                 fault = SensorFault(FAULT_CODES[batch.faults[row, column]])
                 if np.isnan(last_good[row, column]):  # it was never seen to work
@@ -55,13 +55,13 @@ class NoticeTracker:
     def end_all(self, time: datetime) -> list[SensorNotice]:
         return [self._ended(notice, time) for notice in self.standing.values()]
 
-    def _last_good_times(self, inputs: InputSpec, windows: Sequence[Window], steps_since_good: Array) -> Array:
+    def _last_good_times(self, inputs: InputSpec, windows: Windows, steps_since_good: Array) -> Array:
         """Return a timestamp for each step and tag. Until this model sees a good reading, it is the inherited one."""
         memory = self.memory
         kept = memory.pop_by_tag(LAST_GOOD_PREFIX, inputs.columns)
         if (inherited := memory.carried.get(_INHERITED_KEY)) is None:
             inherited = memory.carried[_INHERITED_KEY] = np.array([kept.get(tag, np.nan) for tag in inputs.tags])
-        ends = np.array([[window.end.timestamp()] for window in windows])
+        ends = windows.ends[:, None] / 1e6
         # A long silence has no steps, so the time is noted where a count begins and not worked out later.
         begins = steps_since_good != memory.lagged("unsound before", steps_since_good) + 1
         noted = memory.ffill("last good", np.where(begins, ends - steps_since_good * inputs.step_s, np.nan))

@@ -1,6 +1,6 @@
 """Converts rows of an array into the name-to-value mappings that messages and results carry."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterator, Mapping, Sequence
 from itertools import compress
 from math import isnan
 from typing import Any
@@ -39,6 +39,12 @@ class LazyRowDict(Mapping[str, float]):
 
     def __getitem__(self, name: str) -> float:
         return self._mapping()[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._mapping()
+
+    def items(self) -> ItemsView[str, float]:
+        return self._mapping().items()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._mapping())

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from math import ceil
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from tuyere.detection.adaptive.fitting.regression import held_out_start, root_mean_square
 from tuyere.detection.fit_options import FitOptions
@@ -33,6 +35,24 @@ class ResidualGru(nn.Module):
         states, _ = self.gru(inputs)
         predicted: Tensor = self.dense(states)
         return predicted
+
+
+class _AdamW:
+    """torch's AdamW with its default settings. torch's own class imports its compiler, which takes over a second."""
+
+    def __init__(self, network: nn.Module, learning_rate: float) -> None:
+        self._weights: list[Tensor] = list(network.parameters())
+        self._means = [torch.zeros_like(weight) for weight in self._weights]
+        self._squares = [torch.zeros_like(weight) for weight in self._weights]
+        self._steps = [torch.tensor(0.0) for _ in self._weights]
+        self._update = partial(
+            adamw, lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.01, amsgrad=False, maximize=False
+        )
+
+    def step(self) -> None:
+        gradients = [weight.grad for weight in self._weights if weight.grad is not None]
+        with torch.no_grad():
+            self._update(self._weights, gradients, self._means, self._squares, [], self._steps)
 
 
 def train_gru(
@@ -77,13 +97,13 @@ def _optimise(
 ) -> dict[str, Array]:
     """Train with early stopping, and return the weights of the epoch with the lowest held-out loss."""
     parameters = options.parameters.prediction
-    optimiser = torch.optim.AdamW(network.parameters(), lr=parameters.learning_rate)
+    optimiser = _AdamW(network, parameters.learning_rate)
     best_weights = deepcopy(network.state_dict())
     best_loss = held_out_loss().item()
     best_epoch = 0
     for epoch in range(1, options.epochs + 1):
         for _ in range(min(batches, parameters.most_batches)):
-            optimiser.zero_grad()
+            network.zero_grad()
             torch.autograd.backward(batch_loss())
             optimiser.step()
         if (loss := held_out_loss().item()) < best_loss:
