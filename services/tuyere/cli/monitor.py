@@ -15,7 +15,6 @@ from tuyere.cli.output import atomic_write, csv_file, format_counts
 from tuyere.cli.reader import FileReader, reads_files
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.errors import listing
-from tuyere.plant.states import State
 from tuyere.runtime.console import print_note, progress_bar
 
 if TYPE_CHECKING:
@@ -82,7 +81,7 @@ def score(
     from tuyere.cli.monitor_text import alarm_lines, caution_lines, notice_lines
     from tuyere.evaluation.trace import Trace
     from tuyere.messages.results import Result, Verdicts
-    from tuyere.reports.monitor_table import COLUMNS, CONTRIBUTION_COLUMNS, contribution_rows, verdict_row
+    from tuyere.reports import monitor_table
 
     run = _load_run(reader, model, files)
     inputs = [model, *files, reader.config]
@@ -90,18 +89,17 @@ def score(
     unit_of = cache(lambda tag: run.history.plant.tag(tag).unit)
     states: Counter[str] = Counter()
     with ExitStack() as outputs:
-        table = outputs.enter_context(csv_file(out, inputs, zone.key, COLUMNS))
+        table = outputs.enter_context(csv_file(out, inputs, zone.key, monitor_table.COLUMNS))
         shares = contributions and outputs.enter_context(
-            csv_file(contributions, [*inputs, out], zone.key, CONTRIBUTION_COLUMNS)
+            csv_file(contributions, [*inputs, out], zone.key, monitor_table.CONTRIBUTION_COLUMNS)
         )
 
         def write(result: Result) -> Result:
-            for verdict in result if isinstance(result, Verdicts) else ():
-                states["caution" if verdict.caution and verdict.state is State.NORMAL else verdict.state] += 1
-                table.write(*verdict_row(verdict))
+            if isinstance(result, Verdicts):
+                states.update(monitor_table.count_states(result))
+                table.write_columns(monitor_table.verdict_columns(result))
                 if shares:
-                    for row in contribution_rows(verdict, zone, unit_of):
-                        shares.write(*row)
+                    shares.write_columns(monitor_table.contribution_columns(result, unit_of))
             return result
 
         trace = Trace.of(map(write, run.results(outputs.enter_context(progress_bar("Scoring")))))

@@ -6,12 +6,17 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cache
+from math import isnan
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 from zoneinfo import ZoneInfo
 
 from tuyere.errors import InputError
 from tuyere.plant.states import State
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # A spreadsheet would run a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -51,6 +56,28 @@ class CsvWriter:
 
     def write(self, *cells: object) -> None:
         self._writer.writerow([cell if cell is None or type(cell) is float else self._cell(cell) for cell in cells])
+
+    def write_columns(self, columns: Iterable["NDArray[Any]"]) -> None:
+        """Write many rows, given as an array for each column. NaN is an empty cell, and a datetime64 is in UTC."""
+        self._writer.writerows(zip(*map(self._column, columns), strict=True))
+
+    def _column(self, values: "NDArray[Any]") -> Iterable[object]:
+        if values.dtype.kind == "M":
+            return self._times(values)
+        if values.dtype.kind == "f":
+            return [None if isnan(value) else value for value in values.tolist()]
+        return map(cache(self._cell), values.tolist())
+
+    def _times(self, times: "NDArray[Any]") -> Iterable[str]:
+        import numpy as np  # most commands write no arrays
+        import pandas as pd
+
+        aware = pd.DatetimeIndex(times, tz="UTC")
+        seconds = aware.tz_convert(self._zone).tz_localize(None).to_numpy().astype("datetime64[s]")
+        # What follows the seconds, which is any fraction and the offset, is the same for nearly all times.
+        _, firsts, kinds = np.unique(seconds - times, return_index=True, return_inverse=True)
+        endings = [str(self._cell(aware[row].to_pydatetime()))[len("2000-01-01T00:00:00") :] for row in firsts]
+        return map(str.__add__, np.datetime_as_string(seconds).tolist(), map(endings.__getitem__, kinds.tolist()))
 
     def _cell(self, value: object) -> object:
         if isinstance(value, str):

@@ -79,8 +79,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _to_frame(self, rows: Iterable[Sequence[object]], dtypes: Mapping[str, str]) -> pd.DataFrame:
         """Build a frame indexed by its first column. With `dtypes`, even an empty column gets the right dtype."""
+        return self._set_dtypes(pd.DataFrame(list(rows), columns=list(dtypes), dtype=object), dtypes)
+
+    def _set_dtypes(self, cells: pd.DataFrame, dtypes: Mapping[str, str]) -> pd.DataFrame:
+        """Give each column its dtype, and make the first one the index."""
         times = pd.DatetimeTZDtype("us", ZoneInfo(self._reader().plant.time_zone))
-        cells = pd.DataFrame(list(rows), columns=list(dtypes), dtype=object)
         words = {name: cells[name].map(str, "ignore") for name, dtype in dtypes.items() if dtype == "str"}  # not enums
         table = cells.assign(**words).astype(
             {name: times if dtype == "time" else dtype for name, dtype in dtypes.items()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import OutlierMixin
 
@@ -16,14 +17,14 @@ from tuyere.errors import InputError, Interface, messages_for
 from tuyere.evaluation.trace import Trace
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Alarm, Caution, Result, Verdict, expand_verdicts
+from tuyere.messages.results import Alarm, Caution, Result, Verdicts
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.monitor.service import MonitorStep
 from tuyere.notebook.estimator import Estimator, tags_with_values, whole_number
 from tuyere.notebook.reading import PlantReader, parse_choice, warn
 from tuyere.plant.states import SCORED_STATES, State
 from tuyere.reports.formatting import format_clue, format_reasons, leading_tags
-from tuyere.reports.monitor_table import COLUMNS, spacing_notes, verdict_row
+from tuyere.reports.monitor_table import COLUMNS, spacing_notes, verdict_columns
 from tuyere.streams.service import run_offline
 
 _STEP_DTYPES = dict.fromkeys(COLUMNS, "str") | {
@@ -61,8 +62,11 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
 
     def score_table(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return the table that `tuyere monitor score` writes, indexed by time."""
-        rows = (verdict_row(result) for result in expand_verdicts(self._results(X)) if isinstance(result, Verdict))
-        return self._to_frame(rows, _STEP_DTYPES)
+        batches = [verdict_columns(result) for result in self._results(X) if isinstance(result, Verdicts)]
+        if not batches:
+            return self._to_frame([], _STEP_DTYPES)
+        cells = pd.DataFrame(dict(zip(COLUMNS, map(np.concatenate, zip(*batches, strict=True)), strict=True)))
+        return self._set_dtypes(cells.assign(time=cells["time"].dt.tz_localize("UTC")), _STEP_DTYPES)
 
     def alarms(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return a row for each alarm, indexed by `raised_at`. One that is still active has no `ended_at`."""

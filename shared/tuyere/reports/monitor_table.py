@@ -1,13 +1,16 @@
-"""The monitor's verdicts as rows, for `tuyere monitor score` and for notebooks."""
+"""The monitor's verdicts as tables, for `tuyere monitor score` and for notebooks."""
 
-from collections.abc import Callable, Iterator
-from zoneinfo import ZoneInfo
+from collections import Counter
+from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED
 from tuyere.detection.interface import MonitorModel
-from tuyere.messages.results import Verdict, round_significant
+from tuyere.messages.results import Verdicts, round_significant
+from tuyere.models.modelfile import Array
+from tuyere.plant.states import State
 from tuyere.reports.formatting import format_duration
 
 COLUMNS = (
@@ -17,9 +20,31 @@ COLUMNS = (
 CONTRIBUTION_COLUMNS = ("time", "tag", "contribution", "actual", "expected", "difference", "unit")
 
 
-def verdict_row(verdict: Verdict) -> tuple[object, ...]:
-    """Return the cells of `COLUMNS`, each of which is a field of the verdict."""
-    return tuple(";".join(verdict.bad_tags) if name == "bad_tags" else getattr(verdict, name) for name in COLUMNS)
+def verdict_columns(verdicts: Verdicts) -> list[Array]:
+    """Return an array for each of `COLUMNS`. An empty cell is NaN among numbers, and otherwise None."""
+    is_judged = ~np.isnan(verdicts.statistic)
+    bad_tags = np.full(len(verdicts), "", object)
+    for row in np.flatnonzero(verdicts.is_bad.any(axis=1)).tolist():
+        bad_tags[row] = ";".join(verdicts.bad_tags(row))
+    return [
+        verdicts.times.astype("datetime64[us]"),
+        verdicts.states,
+        verdicts.statistic,
+        np.where(is_judged, verdicts.limit, np.nan),
+        np.where(is_judged, verdicts.exceeded, np.array(None)),
+        verdicts.alarm,
+        verdicts.conditions,
+        verdicts.top_variables,
+        bad_tags,
+        verdicts.caution,
+        verdicts.caution_level,
+        verdicts.caution_causes,
+    ]
+
+
+def count_states(verdicts: Verdicts) -> Counter[str]:
+    """Count the steps in each state. A normal step under a caution counts as "caution"."""
+    return Counter(np.where(verdicts.caution & verdicts.is_in(State.NORMAL), "caution", verdicts.states).tolist())
 
 
 def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
@@ -30,11 +55,18 @@ def spacing_notes(model: MonitorModel, rows: pd.DataFrame) -> list[str]:
     return []
 
 
-def contribution_rows(verdict: Verdict, zone: ZoneInfo, unit: Callable[[str], str]) -> Iterator[tuple[object, ...]]:
-    """Yield a row for each signal that was judged. The difference is actual minus expected."""
-    time = verdict.time.astimezone(zone).isoformat()
-    for tag, share in verdict.contributions.items():
-        actual = verdict.actual.get(tag)
-        expected = verdict.expected.get(tag)
-        difference = None if actual is None or expected is None else round_significant(actual - expected)
-        yield time, tag, share, actual, expected, difference, unit(tag)
+def contribution_columns(verdicts: Verdicts, unit: Callable[[str], str]) -> list[Array]:
+    """Return an array for each of `CONTRIBUTION_COLUMNS`, with a row for each step and signal that was judged."""
+    judged = np.nonzero(~np.isnan(verdicts.contributions))
+    rows, columns = judged
+    actual = verdicts.actual[judged]
+    expected = verdicts.expected[judged]
+    return [
+        verdicts.times[rows].astype("datetime64[us]"),
+        np.array(verdicts.signals, object)[columns],
+        verdicts.contributions[judged],
+        actual,
+        expected,
+        np.array([round_significant(difference) for difference in (actual - expected).tolist()]),
+        np.array([unit(signal) for signal in verdicts.signals], object)[columns],
+    ]
