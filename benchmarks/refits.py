@@ -22,14 +22,16 @@ from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import DAY
 from tuyere.messages.recording import observations
-from tuyere.messages.schemas import ticks
+from tuyere.messages.schemas import EARLIEST, LATEST, ticks
 from tuyere.plant.config import Furnace, Plant
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
+from tuyere.storage.history.verdict_blocks import read_verdicts
 from tuyere.storage.models import jobs, promotion, versions
 from tuyere.storage.schema import models as model_tables
 from tuyere.storage.schema.models import activations
-from tuyere.storage.schema.results import alarms, forecasts, hours, verdicts
+from tuyere.storage.schema.results import alarms, forecasts, hours
+from tuyere.storage.spans import Span
 from tuyere.tables import read_history
 from tuyere.trainer import outcome, scheduler
 from tuyere.trainer.job import run_job
@@ -53,8 +55,9 @@ def walk_forward(history: pd.DataFrame, refit_days: int | None) -> dict[str, pd.
             scheduler.RetrainScheduler(stores.database, installed_kinds()).check_furnace(entry, datetime.now(UTC))
             run_queued_jobs(stores, approve=refit_days is not None)
         with stores.database.connect() as connection:
-            wanted = forecasts, hours, verdicts, alarms, model_tables.versions, activations
-            return {table.name: pd.read_sql(select(table), connection) for table in wanted}
+            wanted = forecasts, hours, alarms, model_tables.versions, activations
+            verdicts = pd.DataFrame(read_verdicts(connection, entry.id, Span(EARLIEST, LATEST)))
+            return {table.name: pd.read_sql(select(table), connection) for table in wanted} | {"verdicts": verdicts}
 
 
 def run_queued_jobs(stores: Stores, *, approve: bool) -> None:

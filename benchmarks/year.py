@@ -31,7 +31,7 @@ from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.columns import Instant
 from tuyere.storage.schema.furnaces import feeds
 from tuyere.storage.schema.history import archive_hours, rollups, stale_hours, verdict_rollups
-from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices, verdicts
+from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices, verdict_blocks
 from tuyere.storage.spans import Span, microseconds
 
 FURNACE = "bf1"
@@ -43,7 +43,7 @@ DENSE = 13 * HOUR
 # These are not sent, so that their trends are derived.
 UNSENT = ["gas_utilisation", "pressure_drop", "permeability", "top_temperature", "oxygen_enrichment"]
 
-_RESULTS = [verdicts, hours, forecasts, history_tables.records]
+_RESULTS = [verdict_blocks, hours, forecasts, history_tables.records]
 _ALARMS = [alarms, handling, sensor_notices]
 
 
@@ -78,7 +78,7 @@ def add_furnaces(database: Engine, count: int) -> None:
                 promotion.install(connection, name, model, last)
             upsert(connection, feeds, [{"furnace": name, "interval_s": 1}])
             for table in [*_RESULTS, *_ALARMS]:
-                back = HOUR if table is verdicts else WEEK
+                back = HOUR if table is verdict_blocks else WEEK
                 _copy(connection, table, Span(last - back, last), 0, furnace=name)
         # No service runs, and a furnace that is stale would be cheaper to describe.
         connection.execute(update(feeds).values(last_reading_at=datetime.now(UTC) + 10 * MINUTE))

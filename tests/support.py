@@ -18,7 +18,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import select
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, Table, select
 
 from tuyere import durations
 from tuyere.detection.model import open_monitor
@@ -27,15 +29,19 @@ from tuyere.hearth.band import NO_TARGETS
 from tuyere.messages.blocks import unstack
 from tuyere.messages.recording import observations, to_message_batches
 from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict, Verdicts, expand_verdicts
+from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.states import State
 from tuyere.simulation.instruments import COLUMNS
 from tuyere.storage import furnaces
+from tuyere.storage.history.verdict_blocks import read_verdicts
 from tuyere.storage.models import promotion
 from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.columns import metadata
 from tuyere.storage.schema.results import forecasts
+from tuyere.storage.spans import Span
 from tuyere.streams.service import run_offline
 
 ROOT = Path(__file__).parent.parent
@@ -53,6 +59,47 @@ WATCHED_TAGS = ["blast_pressure", "blast_volume", "permeability", "pressure_drop
 def rows_of(database, table):
     with database.connect() as connection:
         return [row._asdict() for row in connection.execute(select(table).order_by(*table.primary_key))]
+
+
+def stored_verdicts(database, furnace=None):
+    """The verdicts of one furnace or of all, each as a dict."""
+    with database.connect() as connection:
+        column = result_tables.verdict_blocks.c.furnace
+        names = [furnace] if furnace else sorted(connection.scalars(select(column).distinct()))
+        found = [verdict for name in names for verdict in read_verdicts(connection, name, Span(EARLIEST, LATEST))]
+    return [{field.name: getattr(verdict, field.name) for field in fields(verdict)} for verdict in found]
+
+
+def go_back_to(database, revision):
+    """Replace a database's tables with the empty ones of an earlier revision."""
+    with database.begin() as connection:
+        metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "tuyere.migrations:")
+        command.upgrade(config, revision)
+
+
+def rewind(database, revision):
+    """Keep the tables, but have the migrations after a revision run again. They need the first table of verdicts."""
+    with database.begin() as connection:
+        texts = ["furnace", "model_id", "state", "`condition`", "top_variable", "bad_tags"]
+        texts += ["contributions", "actual", "expected"]
+        columns = ["time BIGINT, alarm BOOLEAN, statistic DOUBLE, `limit` DOUBLE, exceeded BOOLEAN"]
+        columns += [f"{name} VARCHAR(200)" for name in texts]
+        connection.exec_driver_sql(f"CREATE TABLE verdicts ({', '.join(columns)})")
+        connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{revision}'")
+
+
+def store_old_verdicts(database, verdicts):
+    """Store verdicts as the revisions before blocks did, in as many columns as the table has."""
+    with database.begin() as connection:
+        table = Table("verdicts", MetaData(), autoload_with=connection)
+        rows = [{column.name: getattr(verdict, column.name) for column in table.c} for verdict in verdicts]
+        for row in rows:
+            row |= {name: json.dumps(value) for name, value in row.items() if isinstance(value, dict | list)}
+            row["time"] = to_microseconds(row["time"])
+        connection.execute(table.insert(), rows)
 
 
 # Derived tags that plants do not send themselves. They need no synonyms, translation or scale of their own.
@@ -260,6 +307,6 @@ def assert_stored_as_printed(database, verdicts_csv, hours_csv):
         if not prefix:
             hour["chance_poor"] = forecast["chance_poor"]
 
-    for name, rows in (verdicts_csv, rows_of(database, result_tables.verdicts)), (hours_csv, hours.values()):
+    for name, rows in (verdicts_csv, stored_verdicts(database)), (hours_csv, hours.values()):
         printed = pd.read_csv(name, dtype=str, keep_default_na=False).drop(columns="oldest_min", errors="ignore")
         assert [[as_printed(row.get(column)) for column in printed] for row in rows] == printed.to_numpy().tolist()

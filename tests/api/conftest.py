@@ -12,6 +12,7 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 
+from support import batched
 from tuyere.api.app import create_app
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.messages.blocks import stack
@@ -81,7 +82,7 @@ class Site:
 
     def store(self, *rows):
         with self.database.begin() as connection:
-            results.store(connection, rows, self.at(self.clock))
+            results.store(connection, batched(rows), self.at(self.clock))
 
     def register(self, id="bf1", name="No. 1", zone="Asia/Shanghai", source="simulated", tags=None, **more):
         entry = furnaces.FurnaceEntry(id, name, zone, furnaces.DataOrigin(source), tags or {}, **more)

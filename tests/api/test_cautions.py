@@ -1,17 +1,15 @@
 """Cautions, from the stored results to the API's responses."""
 
 from dataclasses import replace
-from importlib import import_module
 
 import pytest
-from alembic.migration import MigrationContext
-from alembic.operations import Operations
 
+from support import rewind, store_old_verdicts
 from tuyere.api.metrics import FreshnessCollector
 from tuyere.messages.results import Caution, CautionReason, Clue
-from tuyere.migrations.steps import drop_columns
 from tuyere.monitor.app import MonitorKind
 from tuyere.plant.states import CautionCause
+from tuyere.storage.database import migrate
 from tuyere.storage.maintenance import Maintenance
 
 RESTLESS = CautionReason(CautionCause.RESTLESS, 1.4, [Clue("pressure_drop", 9.1, 3.2, "kPa")])
@@ -78,15 +76,11 @@ def test_cautions_are_listed_by_page_and_span(site, get):
 
 
 def test_history_and_reports_tell_caution_from_calm_and_from_not_known(site, get):
+    rewind(site.database, "0009")
+    store_old_verdicts(site.database, map(site.verdict, range(-1790, -1199, 10)))
+    migrate(site.database)
     site.register()
     site.activate("monitor")
-    site.store(*map(site.verdict, range(-1790, -1199, 10)))
-    Maintenance(site.database, site.series, 0).roll_up(site.at(0))
-    with site.database.begin() as connection, Operations.context(MigrationContext.configure(connection)):
-        drop_columns("verdicts", "caution", "caution_level", "caution_cause")
-        drop_columns("verdict_rollups", "caution_level", "caution_steps", "caution_known")
-        for _ in range(2):
-            import_module("tuyere.migrations.versions.0010_cautions").upgrade()
     assert get()["monitor"]["last_verdict"]["caution"] is None
 
     site.store(*(site.verdict(second, caution_level=0.3) for second in range(-1190, -299, 10)))

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from support import SECOND, eventually, fetch, rows_of, running_server
+from support import SECOND, eventually, fetch, rows_of, running_server, stored_verdicts
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.storage.schema.models import activations
-from tuyere.storage.schema.results import alarms, verdicts
+from tuyere.storage.schema.results import alarms
 
 
 def test_the_demo_goes_live_survives_a_kill_and_shows_its_hang(tmp_path):
@@ -20,7 +20,7 @@ def test_the_demo_goes_live_survives_a_kill_and_shows_its_hang(tmp_path):
         eventually(lambda: "hanging" in str(monitor(address)["open_alarm"]), 300)
 
     with open_folder(tmp_path / "tuyere-demo") as stores:
-        times = [verdict["time"] for verdict in rows_of(stores.database, verdicts)]
+        times = [verdict["time"] for verdict in stored_verdicts(stores.database)]
         assert {later - earlier for earlier, later in pairwise(times)} == {10 * SECOND}
         assert len(rows_of(stores.database, activations)) == 2
         assert rows_of(stores.database, alarms)[-1]["diagnosis"].condition == "hanging"

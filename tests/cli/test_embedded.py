@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from numpy.lib.recfunctions import drop_fields
 
 from support import (
     COMMAND,
@@ -25,6 +26,7 @@ from support import (
     register_furnace,
     rows_of,
     running_server,
+    stored_verdicts,
 )
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
@@ -32,7 +34,7 @@ from tuyere.messages.schemas import EARLIEST, LATEST, Readings
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 from tuyere.storage import furnaces
-from tuyere.storage.schema import results as result_tables
+from tuyere.storage.history.verdict_rollups import unpack_figures
 from tuyere.storage.schema.consumers import checkpoints, losses, rejects
 from tuyere.storage.schema.furnaces import feeds, seen_tags
 from tuyere.storage.schema.history import aggregates, records, rollups, verdict_rollups
@@ -51,7 +53,6 @@ def stored(folder, table):
 def contents(folder):
     """Everything that a user could be shown."""
     tables = [
-        result_tables.verdicts,
         alarms,
         sensor_notices,
         hours,
@@ -60,7 +61,6 @@ def contents(folder):
         feeds,
         seen_tags,
         rollups,
-        verdict_rollups,
         aggregates,
         rejects,
     ]
@@ -71,7 +71,13 @@ def contents(folder):
             for tag, (times, values) in stores.series.points(furnace, None, EARLIEST, LATEST).items()
         }
     assert points
-    return {table.name: stored(folder, table) for table in tables} | {"points": points}
+    with open_folder(Path(folder)) as stores:
+        verdicts = stored_verdicts(stores.database)
+        summed = rows_of(stores.database, verdict_rollups)
+    for rollup in summed:  # where a block ends depends on the batches
+        rollup["figures"] = repr(drop_fields(unpack_figures([rollup["figures"]]), "peak_block").tolist())
+    found = {table.name: stored(folder, table) for table in tables}
+    return found | {"points": points, "verdicts": verdicts, "verdict_rollups": summed}
 
 
 @pytest.mark.parametrize("monitor", ["adaptive", "gru"])

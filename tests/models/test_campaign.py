@@ -4,12 +4,12 @@ from datetime import datetime
 from itertools import groupby, pairwise
 
 from models.rig import Campaign
-from support import DAY, HOUR, START, eventually, rows_of
+from support import DAY, HOUR, START, eventually, rows_of, stored_verdicts
 from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.simulation import Episode
 from tuyere.storage.schema import results as result_tables
-from tuyere.storage.schema.results import hours, verdicts
+from tuyere.storage.schema.results import hours
 from tuyere.trainer.job_runner import JobRunner
 
 LIVE = START + 31 * DAY
@@ -89,11 +89,10 @@ def test_a_campaign(mode, stores, tmp_path):
         ]
         assert made == [(1, "(trainer)", False), (2, "engineer", False), (1, "engineer", True)]
         takeovers = furnace.get("/takeovers")
-        for table, kind, step, old, new, state in (
-            (verdicts, "monitor", furnace.step, first, candidate, "normal"),
-            (hours, "status", HOUR, index, refitted, "graded"),
+        for rows, kind, step, old, new, state in (
+            (stored_verdicts(stores.database), "monitor", furnace.step, first, candidate, "normal"),
+            (rows_of(stores.database, hours), "status", HOUR, index, refitted, "graded"),
         ):
-            rows = rows_of(stores.database, table)
             assert (rows[0]["time"], rows[-1]["time"]) == (LIVE + step, furnace.clock)
             assert {later["time"] - earlier["time"] for earlier, later in pairwise(rows)} == {step}
             assert {row["state"] for row in rows if row["time"] > furnace.clock - 2 * DAY} == {state}

@@ -13,7 +13,7 @@ import pytest
 import trustme
 from standardwebhooks import Webhook
 
-from support import DAY, HOUR, MINUTE, SECOND, eventually, register_furnace, running_server
+from support import DAY, HOUR, MINUTE, SECOND, batched, eventually, register_furnace, running_server
 from tuyere import settings
 from tuyere.alarms.lifecycle import Shelf
 from tuyere.bootstrap.data_folder import open_folder
@@ -84,7 +84,7 @@ class Notifier:
 
     def store(self, *results):
         with self.database.begin() as connection:
-            store(connection, results, self.now)
+            store(connection, batched(results), self.now)
 
     def run(self, later=0 * SECOND):
         self.now += later

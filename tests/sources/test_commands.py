@@ -10,14 +10,26 @@ from sqlalchemy import create_engine
 
 from sources.opcua_server import Plc, node
 from sources.rig import HISTORY, PlantDatabase
-from support import DAY, HANG, HOUR, MINUTE, ROOT, SECOND, START, register_furnace, rows_of, series_buckets
+from support import (
+    DAY,
+    HANG,
+    HOUR,
+    MINUTE,
+    ROOT,
+    SECOND,
+    START,
+    register_furnace,
+    rows_of,
+    series_buckets,
+    stored_verdicts,
+)
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources import source
 from tuyere.plant.config import load_plant
 from tuyere.storage.schema.furnaces import cursors
 from tuyere.storage.schema.history import records, rollups
-from tuyere.storage.schema.results import alarms, verdicts
+from tuyere.storage.schema.results import alarms
 
 HISTORIAN = 'kind = "historian"\ntags = { a = "top_co" }\n'
 SQL = 'kind = "sql"\nurl = "sqlite:///plant.db"\ntable = "t"\ntime = "at"\n'
@@ -152,7 +164,7 @@ def test_a_backfill_of_a_hang_is_archived_and_raises_no_alarm(tuyere, files, ada
 
         eventful_day[HANG + 2 * HOUR : HANG + 3 * HOUR].to_csv("later.csv")
         tuyere("replay", "later.csv", "--data-dir", "data")
-        assert rows_of(stores.database, verdicts)[0]["time"] == HANG + 2 * HOUR
+        assert stored_verdicts(stores.database)[0]["time"] == HANG + 2 * HOUR
         assert rows_of(stores.database, alarms) == []
 
 

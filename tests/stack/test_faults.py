@@ -26,6 +26,7 @@ from support import (
     register_furnace,
     rows_of,
     series_buckets,
+    stored_verdicts,
 )
 from tuyere.bootstrap import servers
 from tuyere.bootstrap.pipeline import Pipeline
@@ -43,7 +44,7 @@ SEED = 11
 HANG_S = 40  # long enough for the clients to give the broker up
 REPLAYED = "a", "b", "c"
 SERVICES = "ingest", "monitor", "status", "api"
-COMPARED = "verdicts", "alarms", "sensor_notices", "hours", "forecasts", "records", "heard"
+COMPARED = "alarms", "sensor_notices", "hours", "forecasts", "records", "heard"
 MALFORMED = b"", b"\xff\xfe", b'{"type": "readings"', b'{"version": 2, "type": "readings"}', b"[" * 5000
 
 
@@ -100,6 +101,7 @@ def live_producer(kafka, topic):
 
 def outcome(database, series):
     tables = {name: rows_of(database, metadata.tables[name]) for name in COMPARED}
+    tables["verdicts"] = stored_verdicts(database)
     past = {key: series_buckets(series, key, None, START - DAY, START + 2 * DAY, MINUTE) for key in REPLAYED}
     now = datetime.now(UTC).replace(microsecond=0)
     return tables | past | {"live": series_buckets(series, "live", None, now - HOUR, now, SECOND)}

@@ -6,9 +6,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, inspect
-from sqlalchemy.exc import IntegrityError
 
-from support import HOUR, START, register_furnace, rows_of
+from support import HOUR, START, batched, register_furnace, rewind, rows_of, store_old_verdicts, stored_verdicts
 from tuyere import settings
 from tuyere.bootstrap.data_folder import open_folder, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
@@ -30,7 +29,7 @@ from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema.columns import metadata
 from tuyere.storage.schema.models import activations, models
-from tuyere.storage.schema.results import sensor_notices, verdicts
+from tuyere.storage.schema.results import sensor_notices
 from tuyere.storage.spans import Span
 
 
@@ -86,7 +85,7 @@ def test_a_migration_cut_short_leaves_nothing_behind(tmp_path, open_database):
     before = inspect(database).get_table_names()
 
     def die(_connection, _cursor, statement, *_):
-        if "CREATE TABLE verdicts" in statement.replace("IF NOT EXISTS ", ""):
+        if "CREATE TABLE verdict_blocks" in statement.replace("IF NOT EXISTS ", ""):
             raise KeyboardInterrupt
 
     event.listen(database, "after_cursor_execute", die)
@@ -95,7 +94,7 @@ def test_a_migration_cut_short_leaves_nothing_behind(tmp_path, open_database):
     assert inspect(database).get_table_names() == before
     event.remove(database, "after_cursor_execute", die)
     migrate(database)
-    assert "verdicts" in inspect(database).get_table_names()
+    assert "verdict_blocks" in inspect(database).get_table_names()
 
 
 def test_a_migration_that_mysql_has_half_done_is_finished(mysql, set_env):
@@ -119,8 +118,7 @@ def test_a_migration_that_mysql_has_half_done_is_finished(mysql, set_env):
     with pytest.raises(InputError, match="run `tuyere init`"):
         open_database()
     set_up_database(settings.MySql.load())
-    with database.begin() as connection:  # every later revision can be run again too
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
+    rewind(database, "0001")  # every later revision can be run again too
     set_up_database(settings.MySql.load())
     with open_database().connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
@@ -131,11 +129,11 @@ def test_numbers_times_and_names_come_back_exactly(database):
     time = START + timedelta(microseconds=1)
     records = [Record(type="lab", furnace="a", time=time, id=key, values=values) for key in ("E", "e", "e ", "é")]
     with database.begin() as connection:
-        store(connection, [*records, Verdict("a", time, "m", State.NORMAL, alarm=False, statistic=0.1 + 0.2)])
+        store(connection, batched([*records, Verdict("a", time, "m", State.NORMAL, alarm=False, statistic=0.1 + 0.2)]))
     assert [
         (row["id"], row["time"], [*row["values"].items()]) for row in rows_of(database, history_tables.records)
     ] == [(record.id, time, [*values.items()]) for record in records]
-    assert rows_of(database, verdicts)[0]["statistic"] == 0.1 + 0.2
+    assert stored_verdicts(database)[0]["statistic"] == 0.1 + 0.2
 
 
 def test_a_locked_data_folder_pauses_the_work_until_it_is_free(folder_stores, monkeypatch):
@@ -169,13 +167,6 @@ def test_a_folder_has_one_writer_and_any_readers(tmp_path):
             pass
 
 
-def test_a_verdict_cannot_be_rewritten(database):
-    with database.begin() as connection:
-        store(connection, [Verdict("a", START, "m", State.ALARM, alarm=True)])
-        with pytest.raises(IntegrityError):
-            store(connection, [Verdict("a", START, "m", State.NORMAL, alarm=False)])
-
-
 def test_each_furnace_has_its_latest_model_of_each_kind(database, gru_file, pca_file, status_file):
     with database.begin() as connection:
         for furnace, model in ("a", gru_file), ("b", gru_file), ("a", status_file), ("a", pca_file), ("a", pca_file):
@@ -195,7 +186,7 @@ def test_alarms_from_before_alarm_handling_stay_listed_and_ask_for_no_attention(
     with database.begin() as connection:
         store(connection, [named, Alarm("bf1", START + 2 * HOUR, "m", 9, {})])
         connection.exec_driver_sql("DROP TABLE alarm_handling")
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0002'")
+    rewind(database, "0002")
     migrate(database)
     with database.connect() as connection:
         found, _ = alarms.list_alarms(connection, None, Span(START - HOUR, START + 3 * HOUR), Paging(9))
@@ -206,17 +197,15 @@ def test_alarms_from_before_alarm_handling_stay_listed_and_ask_for_no_attention(
 def test_models_and_notices_from_before_versions_were_kept_are_carried_over(database, pca_file, status_file, gru_file):
     register_furnace(database, "a", pca_file, status_file, gru_file, pca_file)
     model = gru_file.manifest.id
+    rewind(database, "0005")
+    store_old_verdicts(database, [Verdict("a", START, model, State.NORMAL, alarm=False)])
     with database.begin() as connection:
-        store(
-            connection,
-            [Verdict("a", START, model, State.NORMAL, alarm=False), SensorNotice("a", "top_co", START, "frozen")],
-        )
+        store(connection, [SensorNotice("a", "top_co", START, "frozen")])
         for undo in (
             "DROP TABLE model_versions",
             "ALTER TABLE sensor_notices DROP COLUMN model_id",
             "ALTER TABLE activations DROP COLUMN is_rollback",
             "ALTER TABLE furnaces DROP COLUMN settings",
-            "UPDATE alembic_version SET version_num = '0005'",
         ):
             connection.exec_driver_sql(undo)
     migrate(database)

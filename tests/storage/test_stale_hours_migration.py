@@ -4,13 +4,11 @@ from contextlib import suppress
 from datetime import datetime
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
-from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event
 
-from support import DAY, HOUR, MINUTE, START, rows_of
+from support import DAY, HOUR, MINUTE, START, go_back_to, rows_of
 from tuyere.durations import to_microseconds
 from tuyere.storage.database import migrate
 from tuyere.storage.schema.columns import metadata
@@ -24,12 +22,8 @@ ROLLED_UP = START + 2 * DAY
 
 @pytest.fixture
 def old_database(database):
+    go_back_to(database, "0011")
     with database.begin() as connection:
-        metadata.drop_all(connection)
-        connection.exec_driver_sql("DROP TABLE alembic_version")
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "tuyere.migrations:")
-        command.upgrade(config, "0011")
 
         def insert(table, *values):
             values = [to_microseconds(value) if isinstance(value, datetime) else value for value in values]

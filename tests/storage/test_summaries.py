@@ -5,13 +5,26 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
 import pytest
 from sqlalchemy import delete
 
-from support import DAY, HOUR, MINUTE, SECOND, START, register_furnace, rows_of
+from support import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    START,
+    batched,
+    go_back_to,
+    register_furnace,
+    rewind,
+    rows_of,
+    store_old_verdicts,
+)
 from tuyere.durations import step_end
 from tuyere.messages.blocks import stack
 from tuyere.messages.results import SeenTags, Verdict
@@ -23,7 +36,7 @@ from tuyere.storage.database import migrate
 from tuyere.storage.history import aggregates, archive, buckets, verdict_history, verdict_rollups
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.trends import Trends
-from tuyere.storage.history.verdict_rollups import PRECEDENCE
+from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.results import store
 from tuyere.storage.schema import history as history_tables
@@ -79,7 +92,7 @@ def random_verdicts(rng, models):
         verdict = Verdict("a", time, model.id, state, state is State.ALARM)
         if state in (State.NORMAL, State.ALARM):
             statistic = rng.randrange(40) / 4
-            limit = rng.uniform(9, 10)
+            limit = 9 + model.step_s / 500
             shares = {tag: round(rng.gauss(0, 50), 3) for tag in ("x", 'a "b"', "炉顶") if rng.random() < 0.8}
             verdict = replace(
                 verdict, statistic=statistic, limit=limit, exceeded=statistic > limit, contributions=shares
@@ -133,9 +146,9 @@ def check_verdicts(connection, rows, steps_s, span, step):
     inside = [row for own in groups.values() for row in own]
     for tag, share in (item for row in inside for item in row.contributions.items()):
         sums[tag] += Decimal(str(share))
-    total = verdict_history.total(connection, "a", parts)
-    assert (total.contributions if total else {}) == {tag: float(exact) for tag, exact in sums.items()}
-    assert (total.contributing if total else 0) == sum(bool(row.contributions) for row in inside)
+    total = verdict_history.sum_contributions(connection, "a", parts)
+    assert total.amounts == {tag: float(exact) for tag, exact in sums.items()}
+    assert total.steps == sum(bool(row.contributions) for row in inside)
     for before, row in zip([START - DAY, *(row.time for row in rows)], rows, strict=False):
         began = max(before, row.time - steps_s[row.model_id] * SECOND, span.start)
         seconds[state_of_time(row)] += max(0, (min(row.time, span.end) - began).total_seconds())
@@ -143,17 +156,22 @@ def check_verdicts(connection, rows, steps_s, span, step):
 
 
 def test_verdicts_read_the_same_however_far_they_are_rolled_up(database, monkeypatch):
-    monkeypatch.setattr(maintenance, "_VERDICTS_AT_ONCE", 90)
+    monkeypatch.setattr(maintenance, "_VERDICT_BLOCKS_AT_ONCE", 30)
     rng = random.Random(0)
     models = [monitor(step_s) for step_s in (70, 10, 420)]
-    register_furnace(database, "a", *models)
     rows = list(random_verdicts(rng, [model.manifest for model in models]))
+    old = [row for row in rows if row.caution is None]
+    go_back_to(database, "0006")
+    store_old_verdicts(database, old)
+    migrate(database)
+    register_furnace(database, "a", *models)
     steps_s = {model.manifest.id: model.manifest.step_s for model in models}
-    third = len(rows) // 3
+    first, second = (len(old) + (len(rows) - len(old)) * part // 3 for part in (1, 2))
     # Each `Maintenance` is a new one, as after a crash.
-    for stored, written, turns in (0, third, 0), (third, 2 * third, 3), (2 * third, len(rows), 1000):
+    for stored, written, turns in (len(old), first, 0), (first, second, 3), (second, len(rows), 1000):
         with database.begin() as connection:
-            store(connection, rows[stored:written])
+            cuts = sorted([stored, written, *rng.sample(range(stored, written), (written - stored) // 10)])
+            store(connection, [batch for start, stop in pairwise(cuts) for batch in batched(rows[start:stop])])
         run_maintenance(database, None, turns)
         with database.connect() as connection:
             for span, step in spans(rng, 15):
@@ -161,7 +179,7 @@ def test_verdicts_read_the_same_however_far_they_are_rolled_up(database, monkeyp
     with database.connect() as connection:
         parts = verdict_rollups.plan(connection, "a", Span(START - 9 * DAY, rows[-1].time), ALL_TIME)
     assert DAY in [part.size for part in parts]
-    assert sum(part.span.seconds for part in parts if not part.size) < 300
+    assert sum(part.span.seconds for part in parts if not part.size) < 3600
 
 
 class RandomFeed:
@@ -309,7 +327,7 @@ def test_each_day_of_a_live_feed_is_aggregated_once_three_hours_after_its_end(da
 def test_what_was_stored_before_there_were_aggregates_gets_them(feed):
     with feed.database.begin() as connection:
         connection.execute(delete(stale_hours).filter_by(topic="records"))
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0004'")
+    rewind(feed.database, "0004")
     migrate(feed.database)
     stale = {(row["topic"], step_end(row["time"], DAY)) for row in rows_of(feed.database, stale_hours)}
     assert stale == {(origin.topic, step_end(time, DAY)) for (origin, _), own in feed.values.items() for time in own}

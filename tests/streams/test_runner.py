@@ -20,6 +20,7 @@ from support import (
     rows_of,
     run_monitor,
     series_buckets,
+    stored_verdicts,
 )
 from tuyere.bootstrap import kinds
 from tuyere.detection.model import open_monitor
@@ -80,7 +81,8 @@ def assert_same_as_offline(stores, hours, pca_file):
     expected = run_monitor(pca_file, hours)
 
     def check():
-        verdicts, alarms = (rows_of(stores.database, table) for table in (result_tables.verdicts, result_tables.alarms))
+        verdicts = stored_verdicts(stores.database)
+        alarms = rows_of(stores.database, result_tables.alarms)
         assert len(verdicts) == 181
         assert [(row["time"], row["state"], row["statistic"] or -1, row["contributions"]) for row in verdicts] == list(
             expected.verdicts[["state", "statistic", "contributions"]].fillna(-1).itertuples(name=None)
@@ -119,7 +121,7 @@ def test_dying_at_any_statement_loses_and_repeats_nothing(stores, parts, assert_
     statements["allowed"] = 0
     assert {
         "UPDATE checkpoints SET",
-        *(f"INSERT INTO {name}" for name in ("step_states", "verdicts", "alarms")),
+        *(f"INSERT INTO {name}" for name in ("step_states", "verdict_blocks", "alarms")),
     } <= died_at
     assert_same_as_offline()
 
@@ -168,7 +170,7 @@ def test_a_furnace_and_a_model_are_picked_up_without_a_restart(stores, parts, pc
             promotion.install(connection, "a", second, START)
         publish(stores.log, parts[1])
         runner.catch_up()
-    models = [verdict["model_id"] for verdict in rows_of(stores.database, result_tables.verdicts)]
+    models = [verdict["model_id"] for verdict in stored_verdicts(stores.database)]
     assert models == [pca_file.manifest.id] * (51 + 3) + [second.manifest.id] * (70 - 3)
 
 

@@ -7,7 +7,18 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import select, update
 
-from support import HOUR, MINUTE, SECOND, START, eventually, observed_rows, register_furnace, rows_of, run_monitor
+from support import (
+    HOUR,
+    MINUTE,
+    SECOND,
+    START,
+    eventually,
+    observed_rows,
+    register_furnace,
+    rows_of,
+    run_monitor,
+    stored_verdicts,
+)
 from tuyere.bootstrap import kinds
 from tuyere.durations import to_microseconds
 from tuyere.messages.results import Verdicts
@@ -19,7 +30,7 @@ from tuyere.storage import set_aside
 from tuyere.storage.models import promotion
 from tuyere.storage.schema.consumers import kept_messages, losses, step_states
 from tuyere.storage.schema.models import models
-from tuyere.storage.schema.results import alarms, verdicts
+from tuyere.storage.schema.results import alarms
 from tuyere.streams import recovery
 from tuyere.streams.log import publish
 
@@ -81,7 +92,7 @@ def furnace_rows(stores, table, furnace="a"):
 
 def assert_same_as_offline(stores, furnace, model, hours):
     expected = run_monitor(model, hours)
-    found = [(row["time"], row["state"], row["statistic"] or -1) for row in furnace_rows(stores, verdicts, furnace)]
+    found = [(row["time"], row["state"], row["statistic"] or -1) for row in stored_verdicts(stores.database, furnace)]
     assert found == list(expected.verdicts[["state", "statistic"]].fillna(-1).itertuples(name=None))
     found = [(row["raised_at"], row["ended_at"]) for row in furnace_rows(stores, alarms, furnace)]
     assert found == [(alarm.raised_at, alarm.ended_at) for alarm in expected.alarms] != []
@@ -153,7 +164,7 @@ def test_the_others_go_on_and_after_a_fix_no_result_is_lost_or_repeated(
     assert entry.reason.startswith(reason)
     assert entry.since > began
     assert entry.messages == len(list(observed_rows(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 4
-    assert furnace_rows(plant, verdicts)[-1]["time"] == BREAKS_AT
+    assert stored_verdicts(plant.database, "a")[-1]["time"] == BREAKS_AT
     assert_same_as_offline(plant, "b", other_file, hours)
 
     catch_up(plant)
@@ -196,7 +207,9 @@ def test_two_runners_do_not_both_use_the_kept_messages(plant, send, hours, pca_f
 def assert_started_again(stores):
     """Every step has its one verdict, the alarm that stood has been ended, and the loss is on record."""
     assert set_aside_entries(stores) == {}
-    assert [row["time"] for row in furnace_rows(stores, verdicts)] == [START + n * MINUTE for n in range(180, 361)]
+    assert [row["time"] for row in stored_verdicts(stores.database, "a")] == [
+        START + n * MINUTE for n in range(180, 361)
+    ]
     first = furnace_rows(stores, alarms)[0]
     assert (first["ended_at"], first["ended_by"]) == (BREAKS_AT, "stale")
     [loss] = rows_of(stores.database, losses)
@@ -252,7 +265,7 @@ def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, sen
     send(START + 6 * HOUR)
     catch_up(plant, runner)
     assert [loss["messages"] for loss in rows_of(plant.database, losses)] == [None, 1]
-    assert furnace_rows(plant, verdicts)[-1]["time"] == START + 6 * HOUR
+    assert stored_verdicts(plant.database, "a")[-1]["time"] == START + 6 * HOUR
 
 
 @pytest.mark.embedded
@@ -271,7 +284,7 @@ def test_the_oldest_kept_messages_make_room_and_are_counted_as_lost(plant, send,
     assert lost
     assert lost + entry.messages == len(list(observed_rows(hours[BREAKS_AT + SECOND :], Plant(), "a"))) + 22
     catch_up(plant)
-    assert furnace_rows(plant, verdicts)[-1]["statistic"]
+    assert stored_verdicts(plant.database, "a")[-1]["statistic"]
 
 
 def test_a_replay_fails_loudly_and_goes_on_after_a_fix(tuyere, files, monkeypatch):

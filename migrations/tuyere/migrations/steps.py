@@ -56,11 +56,11 @@ def drop_large_table(name: str) -> None:
     """Some builds of SQLite overwrite what is deleted, which would first copy all the table's pages into the WAL."""
     connection = op.get_bind()
     if connection.dialect.name != "sqlite":
-        op.drop_table(name)
+        op.drop_table(name, if_exists=True)
         return
     setting = connection.exec_driver_sql("PRAGMA secure_delete").scalar()
     op.execute("PRAGMA secure_delete = OFF")
-    op.drop_table(name)
+    op.drop_table(name, if_exists=True)
     op.execute(f"PRAGMA secure_delete = {setting}")
 
 

@@ -23,7 +23,7 @@ from tuyere.plant.tag_types import Kind
 from tuyere.storage.models import outputs
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.models.outputs import LastResult
-from tuyere.storage.schema.results import alarms, cautions, sensor_notices, verdicts
+from tuyere.storage.schema.results import alarms, cautions, sensor_notices, verdict_blocks
 from tuyere.streams.runner import POLL_WAIT_S
 from tuyere.streams.windows import WindowSpec
 
@@ -81,7 +81,7 @@ class MonitorKind(ModelKind[MonitorModel]):
         return performance.assess_alarms(period, [sample.time for sample in samples], self.policy.lasting_days)
 
     def last_result(self, connection: Connection, furnace: str) -> LastResult | None:
-        return outputs.last_result(connection, verdicts, furnace=furnace)
+        return outputs.last_result(connection, verdict_blocks, furnace=furnace)
 
     def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
         def find_open(table: Table, result_type: type[ResultT]) -> list[ResultT]:

@@ -1,6 +1,8 @@
 """Bringing a database up to date, and the one statement that differs between SQL dialects."""
 
+import sqlite3
 from collections.abc import Container, Mapping, Sequence
+from contextlib import closing
 from importlib import resources
 from typing import Any
 
@@ -8,22 +10,43 @@ from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, insp
 from sqlalchemy.dialects import mysql, sqlite
 
 from tuyere.errors import InputError
+from tuyere.runtime.console import print_note
 from tuyere.storage.schema.columns import metadata
 
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
+_FEW_PAGES = 256
 
 
 def migrate(database: Engine) -> None:
     """Apply the migrations a database lacks. Raises InputError if a newer Tuyere has written to it."""
     with database.connect() as connection:
-        if _is_current(connection):
-            return
-    with database.begin() as connection:
-        # MySQL cannot roll back, so only the migrations can go on from where it was cut short.
-        if connection.dialect.name == "sqlite" and not inspect(connection).get_table_names():
-            _create_tables(connection)
-        else:
-            _upgrade(connection)
+        is_current = _is_current(connection)
+    if not is_current:
+        with database.begin() as connection:
+            # MySQL cannot roll back, so only the migrations can go on from where it was cut short.
+            if connection.dialect.name == "sqlite" and not inspect(connection).get_table_names():
+                _create_tables(connection)
+            else:
+                _upgrade(connection)
+    release_free_space(database)
+
+
+def release_free_space(database: Engine) -> None:
+    """Shrink a SQLite file that an upgrade has left largely empty. If that is cut short, the next call does it."""
+    if database.dialect.name != "sqlite":
+        return
+    # VACUUM cannot run in a transaction, which SQLAlchemy would begin.
+    with closing(database.raw_connection()) as connection:
+        cursor = connection.cursor()
+        cursor.execute("SELECT freelist_count, page_count FROM pragma_freelist_count, pragma_page_count")
+        [(free, pages)] = cursor.fetchall()
+        if free > max(pages // 4, _FEW_PAGES):
+            print_note(f"Shrinking {database.url.database}")
+            try:
+                cursor.execute("VACUUM")
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            except sqlite3.OperationalError as error:
+                print_note(f"warning: it keeps its size for now, and will reuse the space: {error}")
 
 
 def is_set_up(database: Engine) -> bool:

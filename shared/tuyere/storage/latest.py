@@ -8,11 +8,12 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, bindparam, func, select
 
-from tuyere.durations import HOUR
+from tuyere.durations import HOUR, to_microseconds
 from tuyere.messages.results import ArrivalTiming, FeedStatus, Forecast, HourStatus, Verdict
 from tuyere.plant.states import State
+from tuyere.storage.history.verdict_blocks import find_blocks
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces
-from tuyere.storage.schema.results import alarms, cautions, forecasts, hours, sensor_notices, verdicts
+from tuyere.storage.schema.results import alarms, cautions, forecasts, hours, sensor_notices, verdict_blocks
 
 _FURNACE: Any = bindparam("furnace")
 # This runs once for each furnace. Joined to the furnaces, it would make MySQL read every verdict.
@@ -20,11 +21,14 @@ _OPEN_ITEMS_AND_ENDS = select(
     select(alarms.c.raised_at).filter_by(furnace=_FURNACE, ended_at=None).exists(),
     select(cautions.c.raised_at).filter_by(furnace=_FURNACE, ended_at=None).exists(),
     select(sensor_notices.c.tag).filter_by(furnace=_FURNACE, ended_at=None).exists(),
-    *(
-        select(end(table.c.time)).where(table.c.furnace == _FURNACE).scalar_subquery()
-        for end in (func.max, func.min)
-        for table in (verdicts, hours)
-    ),
+    select(func.max(verdict_blocks.c.time)).filter_by(furnace=_FURNACE).scalar_subquery(),
+    select(func.max(hours.c.time)).filter_by(furnace=_FURNACE).scalar_subquery(),
+    select(verdict_blocks.c.first_time)
+    .filter_by(furnace=_FURNACE)
+    .order_by(verdict_blocks.c.time)
+    .limit(1)
+    .scalar_subquery(),
+    select(func.min(hours.c.time)).filter_by(furnace=_FURNACE).scalar_subquery(),
 )
 
 
@@ -67,8 +71,9 @@ def latest_results(connection: Connection, only: str | None = None) -> dict[str,
     timings = select(arrivals.c.furnace, arrivals.c.timing).where(arrivals.c.furnace.in_(found))
     for furnace, timing in connection.execute(timings):
         found[furnace].timing = timing
-    for row in _rows_at(connection, verdicts.c.time, last_verdicts):
-        found[row["furnace"]].verdict = Verdict(**row)
+    for time, ids in _by_time(last_verdicts).items():
+        for block in find_blocks(connection, ids, [to_microseconds(time)]):
+            found[block.furnace].verdict = next(block.verdicts([block.last_us]))
     for row in _rows_at(connection, hours.c.time, last_hours):
         found[row["furnace"]].hour = HourStatus(**row)
     hours_before = {furnace: time - HOUR for furnace, time in last_hours.items() if time}
@@ -82,11 +87,16 @@ def latest_results(connection: Connection, only: str | None = None) -> dict[str,
 def _rows_at(
     connection: Connection, column: Column[datetime], times: Mapping[str, datetime | None]
 ) -> Iterator[dict[str, Any]]:
-    """Yield each furnace's rows at its own time. Live furnaces' steps end together, so one query serves most."""
+    """Yield each furnace's rows at its own time."""
+    for time, ids in _by_time(times).items():
+        query = select(column.table).where(column.table.c.furnace.in_(ids), column == time)
+        yield from (row._asdict() for row in connection.execute(query))
+
+
+def _by_time(times: Mapping[str, datetime | None]) -> dict[datetime, list[str]]:
+    """Group furnaces by their time. Live furnaces' steps end together, so one query serves most."""
     by_time = defaultdict(list)
     for furnace, time in times.items():
         if time:
             by_time[time].append(furnace)
-    for time, ids in by_time.items():
-        query = select(column.table).where(column.table.c.furnace.in_(ids), column == time)
-        yield from (row._asdict() for row in connection.execute(query))
+    return by_time

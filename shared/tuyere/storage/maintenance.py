@@ -18,7 +18,7 @@ from tuyere.storage.spans import step_key
 
 # An hour is left until it has been over, and not written to, for this long. A later reading marks it again.
 SETTLE_TIME = 2 * MINUTE
-_VERDICTS_AT_ONCE = 5000
+_VERDICT_BLOCKS_AT_ONCE = 200
 
 _hour = archive_hours.c
 _mark = stale_hours.c
@@ -112,14 +112,12 @@ class Maintenance:
                 random.shuffle(self._furnaces_to_visit)
             while self._furnaces_to_visit:
                 furnace = self._furnaces_to_visit[-1]
-                if span := verdict_rollups.next_due(connection, furnace, _VERDICTS_AT_ONCE):
-                    rollups = verdict_rollups.make(connection, furnace, span)
+                if span := verdict_rollups.next_due(connection, furnace, _VERDICT_BLOCKS_AT_ONCE):
                     break
                 self._furnaces_to_visit.pop()
             else:
                 return False
-        with self._database.begin() as connection:
-            verdict_rollups.store(connection, furnace, rollups)
+        verdict_rollups.roll_up(self._database, furnace, span)
         return True
 
     def _apply_new_settings(self, now: datetime) -> bool:

@@ -12,7 +12,7 @@ from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
 from tuyere.storage.alarms.results_to_journal import update_journals
 from tuyere.storage.database import upsert
-from tuyere.storage.history import staleness
+from tuyere.storage.history import staleness, verdict_writing
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import losses, rejects
@@ -20,7 +20,6 @@ from tuyere.storage.schema.history import records
 
 # What an operator has seen is never rewritten, so a second result under the same key is an error.
 _WRITTEN_ONCE: dict[type, Table] = {
-    kinds.Verdict: result_tables.verdicts,
     kinds.Reject: rejects,
     kinds.Loss: losses,
     kinds.Residuals: result_tables.residuals,
@@ -48,7 +47,9 @@ _COLUMN_NAMES = {
 def store(connection: Connection, results: Sequence[Result], now: datetime | None = None) -> None:
     """Write results, other than readings, within the caller's transaction."""
     rows: dict[tuple[type, bool], list[dict[str, Any]]] = defaultdict(list)
-    for result in kinds.expand_verdicts(results):
+    for result in results:
+        if isinstance(result, kinds.Verdicts):
+            continue
         is_backfill = isinstance(result, Record) and result.backfill
         rows[type(result), is_backfill].append({name: getattr(result, name) for name in _COLUMN_NAMES[type(result)]})
     for (kind, is_backfill), batch in rows.items():
@@ -57,6 +58,7 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
         else:
             # A backfill can only guess when a record became known.
             upsert(connection, _REPLACED[kind], batch, keep=["available_at"] if is_backfill else [])
+    verdict_writing.add(connection, [result for result in results if isinstance(result, kinds.Verdicts)])
     now = now or datetime.now(UTC)
     staleness.mark_records(connection, [result for result in results if isinstance(result, Record)], now)
     update_journals(connection, results, now)

@@ -15,7 +15,7 @@ from alembic import op
 from numpy.typing import NDArray
 from pcodec import ChunkConfig, standalone
 
-from tuyere.migrations.steps import LONG_BYTES, column_names, commit_on_mysql, progress, table
+from tuyere.migrations.steps import LONG_BYTES, column_names, commit_on_mysql, drop_large_table, progress, table
 
 revision = "0014"
 down_revision = "0013"
@@ -66,17 +66,6 @@ def upgrade() -> None:
     if sa.inspect(op.get_bind()).has_table("rollups"):
         copy_rollups()
         drop_large_table("rollups")
-
-
-def drop_large_table(name: str) -> None:
-    """Some builds of SQLite write zeros over what is dropped, which would take as much room again in its journal."""
-    connection = op.get_bind()
-    if connection.dialect.name == "sqlite":
-        setting = connection.exec_driver_sql("PRAGMA secure_delete").scalar()
-        connection.exec_driver_sql("PRAGMA secure_delete = FAST").close()
-    op.drop_table(name, if_exists=True)
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"PRAGMA secure_delete = {setting}").close()
 
 
 def copy_rollups() -> None:

@@ -7,13 +7,12 @@ from sqlalchemy import Connection, Table, select
 
 from tuyere.api.problems import RefusedError
 from tuyere.durations import DAY, SECOND
-from tuyere.storage.history import verdict_rollups
-from tuyere.storage.schema.results import verdicts
+from tuyere.storage.history import verdict_blocks, verdict_rollups
 from tuyere.storage.spans import Span, SpanPart, in_span
 
 # These four count only the rows that are not yet rolled up.
-MAX_VERDICTS = 4_000_000  # merged in SQL
-MAX_SUMMED = 100_000  # verdicts, each decoded here
+MAX_VERDICTS = 4_000_000
+MAX_SUMMED = 100_000  # verdicts, with their signals
 MAX_READINGS = 10_000_000  # checked and weighted here
 MAX_RECORDS = 1_000_000
 MAX_HOURS = 20_000
@@ -34,8 +33,9 @@ def choose_step(span: Span, points: int, finest: timedelta) -> timedelta:
 def plan_verdicts(connection: Connection, furnace: str, span: Span, step: timedelta, limit: int) -> list[SpanPart]:
     """Split a span into the parts to read from rollups and the parts to read raw, with at most `limit` raw verdicts."""
     parts = verdict_rollups.plan(connection, furnace, span, step)
-    if not parts[-1].size:  # any other raw part is shorter than a rollup
-        require_at_most(connection, verdicts, furnace, parts[-1].span, limit)
+    # Any raw part but the last is shorter than a rollup.
+    if not parts[-1].size and verdict_blocks.count(connection, furnace, parts[-1].span) > limit:
+        raise _too_many(limit, "verdicts")
     return parts
 
 
@@ -43,7 +43,11 @@ def require_at_most(connection: Connection, table: Table, furnace: str, span: Sp
     """This reads only the table's index, and stops at the limit."""
     query = select(table.c.time).filter_by(**key).where(in_span(table, furnace, span))
     if connection.scalar(query.offset(limit).limit(1)):
-        raise RefusedError(f"this span holds over {limit:,} {table.name} to be read one by one; choose a shorter one")
+        raise _too_many(limit, table.name)
+
+
+def _too_many(limit: int, things: str) -> RefusedError:
+    return RefusedError(f"this span holds over {limit:,} {things} to be read one by one; choose a shorter one")
 
 
 def require_few_readings(span: Span, tags: int, interval_s: float | None) -> None:

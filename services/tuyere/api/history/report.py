@@ -12,7 +12,8 @@ from tuyere.storage import cautions
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import buckets, casts, samples, verdict_history
 from tuyere.storage.history.aggregates import Origin
-from tuyere.storage.history.verdict_rollups import CALM, CAUTION, PRECEDENCE
+from tuyere.storage.history.verdict_figures import CALM, CAUTION
+from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.models import registry
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import ALL_TIME, Span

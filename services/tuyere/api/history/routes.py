@@ -85,10 +85,10 @@ def get_accumulated_contributions(
     """Get each signal's contributions, summed over every step of the span."""
     with context.database.connect() as connection:
         parts = limits.plan_verdicts(connection, entry.id, span, ALL_TIME, limits.MAX_SUMMED)
-        total = verdict_history.total(connection, entry.id, parts)
-    ranked = sorted(total.contributions.items(), key=lambda item: -item[1]) if total else []
+        total = verdict_history.sum_contributions(connection, entry.id, parts)
+    ranked = sorted(total.amounts.items(), key=lambda item: -item[1])
     sums = {signal: round_significant(value) for signal, value in ranked}
-    return schemas.ContributionSums(**span._asdict(), steps=total.contributing if total else 0, contributions=sums)
+    return schemas.ContributionSums(**span._asdict(), steps=total.steps, contributions=sums)
 
 
 @router.get("/index")

@@ -6,13 +6,15 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from tuyere.alarms import lifecycle
-from tuyere.messages.results import Alarm, Caution, Result, Verdict, expand_verdicts
+from tuyere.durations import from_microseconds
+from tuyere.messages.results import Alarm, Caution, Result, Verdicts
 from tuyere.storage import furnaces
 from tuyere.storage.alarms import alarms, caution_journal, shelving
 
 
 def update_journals(connection: Connection, results: Sequence[Result], now: datetime) -> None:
-    scored_until = {each.furnace: each.time for each in expand_verdicts(results) if isinstance(each, Verdict)}
+    batches = [result for result in results if isinstance(result, Verdicts) and len(result)]
+    scored_until = {batch.furnace: from_microseconds(int(batch.times[-1])) for batch in batches}
 
     def is_history(result: Alarm | Caution) -> bool:
         entry = furnaces.find(connection, result.furnace)

@@ -1,14 +1,16 @@
 """The search for earlier alarms that are similar to one alarm. `alarms.similarity` compares them."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
-from sqlalchemy import Connection, case, func, select, tuple_
+from sqlalchemy import Connection, case, func, tuple_
 
 from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, evidence_directions, verdict_directions
 from tuyere.storage.alarms.alarms import SELECT_ALARMS, AlarmRow
 from tuyere.storage.furnaces import DataOrigin, registered
+from tuyere.storage.history import verdict_blocks
 from tuyere.storage.schema.alarms import handling
-from tuyere.storage.schema.results import alarms, verdicts
+from tuyere.storage.schema.results import alarms
 
 # This many of the same furnace, and as many of the others, so that a noisy neighbour cannot crowd out its own past.
 MAX_SEARCHED = 5000
@@ -51,8 +53,8 @@ def _to_traits(row: AlarmRow) -> AlarmTraits:
 def _read_traits(connection: Connection, row: AlarmRow) -> AlarmTraits:
     """The published methods give no evidence, so their directions come from the verdict that raised the alarm."""
     if not row.diagnosis:
-        query = select(verdicts.c.contributions, verdicts.c.actual, verdicts.c.expected)
-        verdict = connection.execute(query.filter_by(furnace=row.furnace, time=row.raised_at)).first()
-        if verdict and verdict.actual:
-            return _to_traits(row)._replace(directions=verdict_directions(*verdict))
+        verdict = verdict_blocks.first_after(connection, row.furnace, row.raised_at - timedelta.resolution)
+        if verdict and verdict.time == row.raised_at and verdict.actual:
+            directions = verdict_directions(verdict.contributions, verdict.actual, verdict.expected)
+            return _to_traits(row)._replace(directions=directions)
     return _to_traits(row)

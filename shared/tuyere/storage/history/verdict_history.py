@@ -1,31 +1,26 @@
 """Reading verdicts over spans of any length. The `parts` of a span come from `verdict_rollups.plan`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from math import isnan
 
-from pydantic import BaseModel, Field
-from sqlalchemy import BigInteger, Connection, Select, Subquery, case, cast, func, literal, select, union_all
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, TypeAdapter
+from sqlalchemy import Connection
 
-from tuyere.durations import SECOND, step_end
-from tuyere.messages.results import Verdict
+from tuyere.durations import from_microseconds, step_end
+from tuyere.messages.verdicts import Verdict
 from tuyere.plant.states import State
-from tuyere.storage.history import verdict_rollups
-from tuyere.storage.history.verdict_rollups import PRECEDENCE, VerdictRollup, sum_by_key
+from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_rollups
+from tuyere.storage.history.buckets import concatenate
+from tuyere.storage.history.verdict_figures import Sums, VerdictFigures, sum_by_key
+from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.schema import history as history_tables
-from tuyere.storage.schema.results import verdicts
-from tuyere.storage.spans import Span, SpanPart, in_span, step_key
+from tuyere.storage.spans import ALL_TIME, Span, SpanPart
 
-_column = verdicts.c
-# A verdict in the shape of a rollup.
-_AS_ROLLUP = {
-    "precedence": case(*((_column.state == state, rank) for rank, state in enumerate(PRECEDENCE))),
-    "peak_at": _column.time,
-    "steps": literal(1),
-    "judged": case((_column.statistic.is_(None), 0), else_=1),
-    "caution_steps": case((_column.caution, 1), else_=0),
-    "caution_known": case((_column.caution | _column.caution_level.is_not(None), 1), else_=0),
-}
+_rollup = history_tables.verdict_rollups.c
 
 
 class VerdictPoint(BaseModel):
@@ -43,41 +38,39 @@ class VerdictPoint(BaseModel):
     )
 
 
+_POINTS = TypeAdapter(list[VerdictPoint])
+
+
 def read_points(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> list[VerdictPoint]:
     """Merge verdicts into steps, oldest first, with the highest statistic of each. Empty steps are left out."""
-    highest = "precedence", "statistic", "exceeded", "alarm", "caution_level"
-    counts = "steps", "judged", "caution_steps", "caution_known"
-    column = _rows(furnace, parts, "time", "limit", *highest, *counts).c
-    query = select(
-        func.min(column.time).label("first"),
-        func.min(column.limit).label("limit"),
-        *(func.max(column[name]).label(name) for name in highest),
-        *(cast(func.sum(column[name]), BigInteger).label(name) for name in counts),
-    )
-    points = []
-    for row in connection.execute(query.group_by(step_key(column.time, step)).order_by("first")):
-        figures = row._asdict() | {"state": PRECEDENCE[row.precedence], "exceeded": bool(row.exceeded)}
-        share = row.caution_steps / row.caution_known if row.caution_known else None
-        points.append(VerdictPoint(time=step_end(row.first, step), caution_share=share, **figures))
-    return points
+    figures = _read_figures(connection, furnace, parts, step)
+    known = figures["caution_known"]
+    columns = {name: figures[name].tolist() for name in ("exceeded", "alarm", "steps", "judged")}
+    columns |= {name: _with_none(figures[name]) for name in ("statistic", "limit", "caution_level")}
+    columns["time"] = map(from_microseconds, figures["time"].tolist())
+    columns["state"] = [PRECEDENCE[place] for place in figures["precedence"].tolist()]
+    columns["caution_share"] = _with_none(figures["caution_steps"] / np.where(known, known, np.nan))
+    rows = zip(*columns.values(), strict=True)
+    return _POINTS.validate_python([dict(zip(columns, row, strict=True)) for row in rows])
 
 
 def peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> dict[datetime, Verdict]:
     """Return each step's earliest verdict with the highest statistic, by the step's end and oldest first."""
-    column = _rows(furnace, parts, "peak_at", "statistic").c
-    place = func.row_number().over(
-        partition_by=step_key(column.peak_at, step), order_by=[column.statistic.desc(), column.peak_at]
-    )
-    ranked = select(column.peak_at, place.label("place")).where(column.statistic.is_not(None)).subquery()
-    times = connection.scalars(select(ranked.c.peak_at).where(ranked.c.place == 1)).all()
-    query = select(verdicts).where(_column.furnace == furnace, _column.time.in_(times)).order_by(_column.time)
-    return {step_end(row.time, step): Verdict(**row._asdict()) for row in connection.execute(query)}
+    figures = _read_figures(connection, furnace, parts, step)
+    by_block = defaultdict(list)
+    for time, block_time in figures[figures["judged"] > 0][["peak_at", "peak_block"]].tolist():
+        by_block[block_time].append(time)
+    blocks = verdict_blocks.find_blocks(connection, [furnace], list(by_block))
+    return {step_end(peak.time, step): peak for block in blocks for peak in block.verdicts(by_block[block.last_us])}
 
 
-def total(connection: Connection, furnace: str, parts: Sequence[SpanPart]) -> VerdictRollup | None:
-    """Sum up all the verdicts. SQL cannot sum contributions, since its JSON paths do not reach every tag name."""
-    rollups = [rollup for part in parts for rollup in verdict_rollups.read(connection, furnace, part)]
-    return VerdictRollup.of(parts[-1].span.end, rollups) if rollups else None
+def sum_contributions(connection: Connection, furnace: str, parts: Sequence[SpanPart]) -> Sums:
+    """Add up each signal's contributions, over the verdicts that have any."""
+    rollups = verdict_rollups.read(connection, furnace, parts, _rollup.contributing, _rollup.contributions)
+    sums = list(map(Sums._make, rollups))
+    for span in _not_rolled_up(parts):
+        sums += verdict_figures.read_contributions(connection, furnace, span, ALL_TIME).values()
+    return Sums.of(sums)
 
 
 def seconds_in_state(connection: Connection, furnace: str, parts: Sequence[SpanPart]) -> dict[str, float]:
@@ -85,29 +78,39 @@ def seconds_in_state(connection: Connection, furnace: str, parts: Sequence[SpanP
 
     A verdict whose step lies across an end of the span counts for the part inside.
     """
-    whole = total(connection, furnace, parts)
+    whole = list(verdict_rollups.read(connection, furnace, parts, _rollup.seconds).scalars())
+    whole += [_read_seconds(connection, furnace, span) for span in _not_rolled_up(parts)]
     early = {state: -seconds for state, seconds in _overhang(connection, furnace, parts[0].span.start).items()}
     late = _overhang(connection, furnace, parts[-1].span.end)
-    found = sum_by_key([whole.seconds if whole else {}, early, late])
-    return {state: seconds for state, seconds in found.items() if seconds}
+    return {state: seconds for state, seconds in sum_by_key([*whole, early, late]).items() if seconds}
 
 
 def _overhang(connection: Connection, furnace: str, time: datetime) -> dict[str, float]:
     """Return how far the step of the first verdict after a time reaches back before that time, by state."""
-    following = connection.scalar(select(func.min(_column.time)).where(_column.furnace == furnace, _column.time > time))
+    following = verdict_blocks.first_after(connection, furnace, time)
     if not following:
         return {}
-    (first,) = verdict_rollups.read(connection, furnace, SpanPart(Span(time, following), None))
-    return {state: max(0, seconds - Span(time, following).seconds) for state, seconds in first.seconds.items()}
+    span = Span(time, following.time)
+    return {state: max(0, whole - span.seconds) for state, whole in _read_seconds(connection, furnace, span).items()}
 
 
-def _rows(furnace: str, parts: Sequence[SpanPart], *names: str) -> Subquery:
-    def select_part(part: SpanPart) -> Select[Any]:
-        if part.size:
-            table = history_tables.verdict_rollups
-            query = select(*(table.c[name] for name in names)).filter_by(size_s=part.size // SECOND)
-            return query.where(in_span(table, furnace, part.span))
-        shaped = (_AS_ROLLUP[name].label(name) if name in _AS_ROLLUP else _column[name] for name in names)
-        return select(*shaped).where(in_span(verdicts, furnace, part.span))
+def _read_seconds(connection: Connection, furnace: str, span: Span) -> dict[str, float]:
+    by_step = verdict_figures.read_seconds(connection, furnace, span, ALL_TIME)
+    return sum_by_key(sums.amounts for sums in by_step.values())
 
-    return union_all(*map(select_part, parts)).subquery()
+
+def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> VerdictFigures:
+    packed = verdict_rollups.read(connection, furnace, parts, _rollup.figures).scalars()
+    pieces = [verdict_rollups.unpack_figures(packed)]
+    pieces += [verdict_figures.read_figures(connection, furnace, span, step) for span in _not_rolled_up(parts)]
+    figures = concatenate(pieces)
+    # A raw piece is dated by the end of its step, so it is the peaks that show the order.
+    return verdict_figures.merge([figures.take(figures["peak_at"].argsort())], step)
+
+
+def _not_rolled_up(parts: Sequence[SpanPart]) -> list[Span]:
+    return [part.span for part in parts if not part.size]
+
+
+def _with_none(numbers: NDArray[np.float64]) -> list[float | None]:
+    return [None if isnan(number) else number for number in numbers.tolist()]

@@ -1,92 +1,39 @@
-"""Verdicts summed up by five minutes, hours and days.
+"""Verdicts summed up by hours, quarter days and days.
 
 A furnace's verdicts are written once and in order of time, so a step is final as soon as a verdict lies at or beyond
-its end. Rollups of every size are stored together, oldest first. The last of the shortest size therefore says how far
-all of them reach, and making one twice is harmless.
+its end. Rollups of every size are stored together, oldest first, and the last hour says how far all of them reach.
+Short blocks are joined in the same transaction and never again, so a rollup can name the block that holds its peak.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import groupby
-from typing import Any, NamedTuple, Self
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, select
+import numpy as np
+from sqlalchemy import Column, Connection, Engine, Result, exc, false, func, insert, or_, select
 
-from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, step_start
-from tuyere.plant.states import State
-from tuyere.storage.database import upsert
-from tuyere.storage.models import registry
+from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, step_start
+from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_writing
+from tuyere.storage.history.verdict_figures import FIGURES, VerdictFigures, sum_by_key
+from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.history import verdict_rollups
-from tuyere.storage.schema.results import verdicts
 from tuyere.storage.spans import Span, SpanPart, in_span, split_span
 
-SIZES = DAY, HOUR, 5 * MINUTE
-# Steps that are merged take the last of these that any of them has, so that normal hides no other state.
-PRECEDENCE = (State.NORMAL, State.WARMING_UP, State.OFF_BLAST, State.INCOMPLETE, State.STALE, State.ALARM)
-# A rollup's seconds divide normal time into these two, and leave it as "normal" where nothing is known of cautions.
-CALM = "calm"
-CAUTION = "caution"
-# Contributions have three decimals and times six, so rounding a sum undoes whatever the order of adding did to it.
-_DECIMALS = 6
+SIZES = DAY, 6 * HOUR, HOUR
+
+_column = verdict_rollups.c
 
 
 class VerdictRollup(NamedTuple):
-    """Some verdicts, the last at or before `time`. `seconds` is by state, and counts each verdict's whole step.
-
-    `caution_known` of them have a caution or a level, and in `caution_steps` of those a caution was active.
-    """
+    """The verdicts in the step that ends at `time`. `figures` has the bytes of one row of FIGURES."""
 
     time: datetime
-    precedence: int
-    statistic: float | None
-    peak_at: datetime | None
-    limit: float | None
-    exceeded: bool
-    alarm: bool
-    steps: int
-    judged: int
-    contributing: int
+    figures: bytes
     seconds: Mapping[str, float]
+    contributing: int
     contributions: Mapping[str, float]
-    caution_level: float | None
-    caution_steps: int
-    caution_known: int
-
-    @classmethod
-    def of(cls, time: datetime, parts: Iterable[Self]) -> Self:
-        """Merge one or more rollups that are in order of time."""
-        columns = dict(zip(cls._fields, zip(*parts, strict=True), strict=True))
-        peak = max(_not_none(columns["statistic"]), default=None)
-        return cls(
-            time=time,
-            precedence=max(columns["precedence"]),
-            statistic=peak,
-            peak_at=columns["peak_at"][columns["statistic"].index(peak)],
-            limit=min(_not_none(columns["limit"]), default=None),
-            exceeded=any(columns["exceeded"]),
-            alarm=any(columns["alarm"]),
-            steps=sum(columns["steps"]),
-            judged=sum(columns["judged"]),
-            contributing=sum(columns["contributing"]),
-            seconds=sum_by_key(columns["seconds"]),
-            contributions=sum_by_key(columns["contributions"]),
-            caution_level=max(_not_none(columns["caution_level"]), default=None),
-            caution_steps=sum(columns["caution_steps"]),
-            caution_known=sum(columns["caution_known"]),
-        )
-
-
-def _not_none(values: Iterable[float | None]) -> Iterator[float]:
-    return (value for value in values if value is not None)
-
-
-def sum_by_key(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    totals: dict[str, float] = defaultdict(float)
-    for part in parts:
-        for name, value in part.items():
-            totals[name] += value
-    return {name: round(total, _DECIMALS) for name, total in totals.items()}
 
 
 def plan(connection: Connection, furnace: str, span: Span, step: timedelta) -> list[SpanPart]:
@@ -99,85 +46,96 @@ def plan(connection: Connection, furnace: str, span: Span, step: timedelta) -> l
     return [*parts, *split_span(Span(rest, span.end), [])]
 
 
-def read(connection: Connection, furnace: str, part: SpanPart) -> Iterator[VerdictRollup]:
-    """Read a part's rollups, oldest first. If the part has no size, each verdict gives a rollup of its own."""
-    if not part.size:
-        return _from_verdicts(connection, furnace, part.span)
-    query = select(*(verdict_rollups.c[name] for name in VerdictRollup._fields)).order_by("time")
-    query = query.filter_by(size_s=part.size // SECOND).where(in_span(verdict_rollups, furnace, part.span))
-    return map(VerdictRollup._make, connection.execute(query))
+def read(
+    connection: Connection, furnace: str, parts: Sequence[SpanPart], *columns: Column[Any]
+) -> Result[*tuple[Any, ...]]:
+    """Read columns of the rollups that make up the parts, oldest first. A part that has no size has none."""
+    wanted = [
+        (_column.size_s == size // SECOND) & in_span(verdict_rollups, furnace, span) for span, size in parts if size
+    ]
+    return connection.execute(select(*columns).where(or_(false(), *wanted)).order_by(_column.time))
 
 
-def next_due(connection: Connection, furnace: str, most: int) -> Span | None:
-    """Return the next whole steps to roll up, which hold about `most` verdicts."""
-    time = verdicts.c.time
-    query = select(time).filter_by(furnace=furnace)
-    if reach := _rolled_until(connection, furnace):
-        query = query.where(time > reach)
-    if not (first := connection.scalar(query.order_by(time).limit(1))):
+def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | None:
+    """Return the next whole hours to roll up, which hold about `most_blocks` blocks."""
+    block = result_tables.verdict_blocks.c
+    reach = _rolled_until(connection, furnace)
+    last = connection.scalar(select(func.max(block.time)).filter_by(furnace=furnace))
+    if not last or (reach and last < reach + HOUR):
         return None
-    final = step_start(connection.execute(query.order_by(time.desc()).limit(1)).scalar_one(), SIZES[-1])
-    enough = connection.scalar(query.order_by(time).offset(most).limit(1)) or final
-    start = reach or step_end(first, SIZES[-1]) - SIZES[-1]
-    return Span(start, min(final, step_end(enough, SIZES[-1]))) if first <= final else None
+    final = step_start(last, HOUR)
+    after = reach or from_microseconds(0)
+    first = verdict_blocks.first_after(connection, furnace, after)
+    if not first or first.time > final:
+        return None
+    later = select(block.time).filter_by(furnace=furnace).where(block.time > after).order_by(block.time)
+    enough = connection.scalar(later.offset(most_blocks).limit(1)) or final
+    return Span(reach or step_end(first.time, HOUR) - HOUR, min(final, step_end(enough, HOUR)))
 
 
-def make(connection: Connection, furnace: str, span: Span) -> dict[timedelta, list[VerdictRollup]]:
-    """Make the rollups, by size, that a span from `next_due` completes."""
-    fresh = _merge(_from_verdicts(connection, furnace, span), SIZES[-1])
-    by_size = {SIZES[-1]: fresh}
-    reach = fresh[-1].time
-    for shorter, size in zip(SIZES[:0:-1], SIZES[-2::-1], strict=True):
+def roll_up(database: Engine, furnace: str, span: Span) -> None:
+    """Join the short blocks of a span from `next_due`, and store the rollups that it completes."""
+    with database.connect() as connection:
+        joined = verdict_writing.join_short_blocks(connection, furnace, span)
+        by_size = _make(connection, furnace, span, joined)
+    rows = [
+        {"furnace": furnace, "size_s": size // SECOND, **rollup._asdict()}
+        for size, rollups in by_size.items()
+        for rollup in rollups
+    ]
+    # Another worker that has done this span began with the same hour, so only one of the two can insert its rows.
+    with suppress(exc.IntegrityError), database.begin() as connection:
+        connection.execute(insert(verdict_rollups), rows)
+        verdict_writing.replace_blocks(connection, furnace, joined)
+
+
+def _make(
+    connection: Connection, furnace: str, span: Span, joined: Sequence[verdict_writing.Joined]
+) -> dict[timedelta, list[VerdictRollup]]:
+    by_size = {HOUR: _make_hours(connection, furnace, span, joined)}
+    reach = by_size[HOUR][-1].time
+    for size, shorter in reversed(list(pairwise(SIZES))):
         whole = Span(step_start(span.start, size), step_start(reach, size))
-        stored = read(connection, furnace, SpanPart(Span(whole.start, min(span.start, whole.end)), shorter))
-        by_size[size] = _merge([*stored, *(rollup for rollup in by_size[shorter] if rollup.time <= whole.end)], size)
+        earlier = SpanPart(Span(whole.start, min(span.start, whole.end)), shorter)
+        stored = read(connection, furnace, [earlier], *(_column[name] for name in VerdictRollup._fields))
+        fresh = (rollup for rollup in by_size[shorter] if rollup.time <= whole.end)
+        by_size[size] = _merge([*map(VerdictRollup._make, stored), *fresh], size)
     return by_size
 
 
-def store(connection: Connection, furnace: str, by_size: Mapping[timedelta, list[VerdictRollup]]) -> None:
-    rows = [
-        {"furnace": furnace, "size_s": size // SECOND, **rollup._asdict()}
-        for size in by_size
-        for rollup in by_size[size]
+def _make_hours(
+    connection: Connection, furnace: str, span: Span, joined: Sequence[verdict_writing.Joined]
+) -> list[VerdictRollup]:
+    figures = verdict_figures.read_figures(connection, furnace, span, HOUR)
+    moved = {part.last_us: each.block.last_us for each in joined for part in each.parts}
+    figures["peak_block"] = [moved.get(block, block) for block in figures["peak_block"].tolist()]
+    seconds = verdict_figures.read_seconds(connection, furnace, span, HOUR)
+    contributions = verdict_figures.read_contributions(connection, furnace, span, HOUR)
+    return [
+        VerdictRollup(from_microseconds(end), row.tobytes(), seconds[end].amounts, *contributions[end])
+        for end, row in zip(figures["time"].tolist(), figures, strict=True)
     ]
-    upsert(connection, verdict_rollups, rows)
+
+
+def _merge(rollups: Sequence[VerdictRollup], size: timedelta) -> list[VerdictRollup]:
+    figures = verdict_figures.merge([unpack_figures(rollup.figures for rollup in rollups)], size)
+    groups = [(end, list(group)) for end, group in groupby(rollups, lambda rollup: step_end(rollup.time, size))]
+    return [
+        VerdictRollup(
+            time=end,
+            figures=row.tobytes(),
+            seconds=sum_by_key(part.seconds for part in parts),
+            contributing=sum(part.contributing for part in parts),
+            contributions=sum_by_key(part.contributions for part in parts),
+        )
+        for row, (end, parts) in zip(figures, groups, strict=True)
+    ]
+
+
+def unpack_figures(packed: Iterable[bytes]) -> VerdictFigures:
+    return np.frombuffer(b"".join(packed), FIGURES)
 
 
 def _rolled_until(connection: Connection, furnace: str) -> datetime | None:
-    query = select(func.max(verdict_rollups.c.time)).filter_by(furnace=furnace, size_s=SIZES[-1] // SECOND)
+    query = select(func.max(_column.time)).filter_by(furnace=furnace, size_s=HOUR // SECOND)
     return connection.execute(query).scalar_one_or_none()
-
-
-def _merge(parts: Iterable[VerdictRollup], size: timedelta) -> list[VerdictRollup]:
-    return [VerdictRollup.of(end, group) for end, group in groupby(parts, lambda part: step_end(part.time, size))]
-
-
-def _from_verdicts(connection: Connection, furnace: str, span: Span) -> Iterator[VerdictRollup]:
-    column = verdicts.c
-    names = ["time", "model_id", "state", "statistic", "limit", "exceeded", "alarm", "contributions"]
-    names += ["caution", "caution_level"]
-    query = select(*(column[name] for name in names)).where(in_span(verdicts, furnace, span)).order_by(column.time)
-    last = select(func.max(column.time)).filter_by(furnace=furnace)
-    before = connection.scalar(last.where(column.time <= span.start))
-    steps_s: dict[str, float] = {}
-    for verdict in connection.execute(query).all():
-        time, model = verdict[:2]
-        if model not in steps_s:
-            steps_s[model] = registry.monitor_step_s(connection, furnace, model)
-        # A new model's first step can reach back into the old model's last step.
-        covered_s = min(steps_s[model], (time - before).total_seconds()) if before else steps_s[model]
-        before = time
-        yield _from_verdict(verdict, covered_s)
-
-
-def _from_verdict(verdict: Row[*tuple[Any, ...]], covered_s: float) -> VerdictRollup:
-    time, _, state, statistic, limit, exceeded, alarm, shares, caution, level = verdict
-    is_scored = statistic is not None
-    is_known = bool(caution) or level is not None
-    state_of_time = state.value
-    if state is State.NORMAL and is_known:
-        state_of_time = CAUTION if caution else CALM
-    worst = PRECEDENCE.index(state), statistic, time if is_scored else None, limit, bool(exceeded), alarm
-    return VerdictRollup(
-        time, *worst, 1, is_scored, bool(shares), {state_of_time: covered_s}, shares, level, bool(caution), is_known
-    )

@@ -1,6 +1,6 @@
 """Tables of past readings and records, and of the summaries that make long spans quick to read."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, String, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, String, Text
 
 from tuyere.storage.schema.columns import LONG_BYTES, Instant, Json, key_column, table
 
@@ -81,20 +81,10 @@ verdict_rollups = table(
     key_column("furnace"),
     Column("size_s", Integer, primary_key=True, autoincrement=False),
     Column("time", Instant, primary_key=True),
-    Column("precedence", Integer, nullable=False),
-    Column("statistic", Double),
-    Column("peak_at", Instant),
-    Column("limit", Double),
-    Column("exceeded", Boolean, nullable=False),
-    Column("alarm", Boolean, nullable=False),
-    Column("steps", Integer, nullable=False),
-    Column("judged", Integer, nullable=False),
-    Column("contributing", Integer, nullable=False),
+    Column("figures", LargeBinary, nullable=False),
     Column("seconds", Json, nullable=False),
+    Column("contributing", Integer, nullable=False),
     Column("contributions", Json, nullable=False),
-    Column("caution_level", Double),
-    Column("caution_steps", Integer, nullable=False, default=0),
-    Column("caution_known", Integer, nullable=False, default=0),
 )
 
 store_stamps = table("store_marks", key_column("name"), Column("value", BigInteger, nullable=False))

@@ -1,31 +1,28 @@
-"""Tables of what the scoring services find. A replay of the same data gives the same rows."""
+"""Tables of what the scoring services find. A replay of the same data gives the same results."""
 
-from sqlalchemy import Boolean, Column, Double, Index, String
+from sqlalchemy import Column, Double, Index, Integer, String
 
 from tuyere.messages.results import CautionReason, Diagnosis
-from tuyere.plant.states import CautionCause, ForecastMethod, Grade, SensorFault, State
-from tuyere.storage.schema.columns import Document, Instant, Json, enum_type, key_column, table
+from tuyere.plant.states import ForecastMethod, Grade, SensorFault, State
+from tuyere.storage.schema.columns import LONG_BYTES, Document, Instant, Json, enum_type, key_column, table
 
-verdicts = table(
-    "verdicts",
+# `steps` verdicts from `first_time` to `time`, packed by `history.verdict_packing`. Where a block ends depends on
+# how the messages were batched. The values come last, so that SQLite can read the rest without them.
+verdict_blocks = table(
+    "verdict_blocks",
     key_column("furnace"),
     Column("time", Instant, primary_key=True),
+    Column("first_time", Instant, nullable=False),
+    Column("steps", Integer, nullable=False),
     Column("model_id", String(64), nullable=False),
-    Column("state", enum_type(State), nullable=False),
-    Column("alarm", Boolean, nullable=False),
-    Column("statistic", Double),
-    Column("limit", Double),
-    Column("exceeded", Boolean),
-    Column("condition", String(32)),
-    Column("top_variable", String(128)),
-    Column("bad_tags", Json, nullable=False),
-    Column("contributions", Json, nullable=False),
-    Column("actual", Json, nullable=False),
-    Column("expected", Json, nullable=False),
-    Column("caution", Boolean),
-    Column("caution_level", Double),
-    Column("caution_cause", enum_type(CautionCause)),
+    Column("signals_id", String(16), nullable=False),
+    Column("summaries", LONG_BYTES, nullable=False),
+    Column("labels", LONG_BYTES, nullable=False),
+    Column("signal_values", LONG_BYTES, nullable=False),
 )
+
+# The names of a block's signals. `id` is their hash.
+signal_lists = table("signal_lists", key_column("id", 16), Column("signals", Json, nullable=False))
 
 alarms = table(
     "alarms",
