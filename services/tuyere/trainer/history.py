@@ -4,17 +4,17 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 from typing import TypeVar
 
 import pandas as pd
 from sqlalchemy import Connection, Engine, select
 
 from tuyere.durations import DAY, HOUR, SECOND, step_end, step_start
-from tuyere.messages.blocks import Message
+from tuyere.messages.blocks import Block, Message, newest_time
 from tuyere.messages.charges import distinct_charges
-from tuyere.messages.recording import BATCH_ROWS, filled_rows
-from tuyere.messages.schemas import EARLIEST, Readings, Record, Topic, ticks
+from tuyere.messages.recording import to_blocks
+from tuyere.messages.schemas import EARLIEST, Record, Topic, ticks
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.plant.config import Plant, TagSettings
 from tuyere.plant.tag_types import Kind
@@ -27,7 +27,7 @@ from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.schema.history import records
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, in_span
-from tuyere.trainer.rows import step_means, to_readings
+from tuyere.trainer.rows import point_blocks, step_means
 
 # The live services use the same stores, so no query may take long.
 MAX_RAW_VALUES_A_QUERY = 1_000_000
@@ -122,22 +122,21 @@ class StoredHistory:
         for piece in self._pieces(span, step, progress):
             pending = self.records(Span(records_from, piece.end))
             records_from = piece.end
-            readings = self._readings(tags, piece, step, raw_from)
-            while batch := list(islice(readings, BATCH_ROWS)):
-                yield [*pending, *batch, *ticks(furnace, batch[-1].time)]
+            for block in self._readings(tags, piece, step, raw_from):
+                yield [*pending, block, *ticks(furnace, newest_time(block))]
                 pending = []
             yield [*pending, *ticks(furnace, piece.end)]
 
-    def _readings(self, tags: Collection[str], span: Span, step: timedelta, raw_from: datetime) -> Iterator[Readings]:
+    def _readings(self, tags: Collection[str], span: Span, step: timedelta, raw_from: datetime) -> Iterator[Block]:
         furnace = self.entry.id
         if span.start < raw_from:
             means = self._means(tags, Span(span.start, min(span.end, raw_from)), step)
-            yield from (Readings(furnace=furnace, time=time, values=values) for time, values in filled_rows(means))
+            yield from to_blocks(means, furnace)
         if span.end > raw_from:
             sent = self._reading_tags.intersection(tags)
             start = max(span.start, raw_from)
             points = retry_on_outage(lambda: self.series.points(furnace, sent, start, span.end), quiet=True)
-            yield from to_readings(furnace, points)
+            yield from point_blocks(furnace, points)
 
     def _means(self, tags: Collection[str], span: Span, step: timedelta) -> pd.DataFrame:
         sent = self._reading_tags.intersection(tags)

@@ -1,39 +1,36 @@
 """Turning what the archive holds, tag by tag, into rows by time."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
-from math import isnan
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tuyere.durations import from_microseconds
-from tuyere.messages.schemas import Readings
+from tuyere.messages.blocks import WITHDRAWN, Block
 from tuyere.plant.blast import DEAD_LINK_ZEROS
 from tuyere.plant.config import Plant
-from tuyere.storage.history.buckets import ByTag, run_starts
+from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO
 from tuyere.storage.series import Points
 
+_CELLS_A_BLOCK = 500_000
 
-def to_readings(furnace: str, points: Mapping[str, Points]) -> Iterator[Readings]:
-    """Rebuild the messages that raw points came in, oldest first. Values out of range are left to the step."""
+
+def point_blocks(furnace: str, points: Mapping[str, Points]) -> Iterator[Block]:
+    """Rebuild the rows that raw points came in, oldest first. Values out of range are left to the step."""
     if not points:
         return
-    times = np.concatenate([own.times for own in points.values()])
-    order = np.argsort(times, kind="stable")
-    times = times[order]
-    values = np.concatenate([own.values for own in points.values()])[order].tolist()
-    tags = np.repeat(np.array(list(points), object), [len(own.times) for own in points.values()])[order].tolist()
-    for first, last in pairwise([*run_starts(times).tolist(), len(times)]):
-        row = dict(zip(tags[first:last], values[first:last], strict=True))
-        yield Readings(
-            furnace=furnace,
-            time=from_microseconds(int(times[first])),
-            values={tag: value for tag, value in row.items() if not isnan(value) and value != DEAD_LINK_ZERO},
-            withdrawn=[tag for tag, value in row.items() if isnan(value)],
-        )
+    all_times = np.unique(np.concatenate([own.times for own in points.values()]))
+    size = _CELLS_A_BLOCK // len(points) + 1
+    for start in range(0, len(all_times), size):
+        times = all_times[start : start + size]
+        values = np.full((len(times), len(points)), np.nan)
+        for column, own in enumerate(points.values()):
+            part = slice(*own.times.searchsorted([times[0], times[-1] + 1]))
+            stored = own.values[part]
+            values[times.searchsorted(own.times[part]), column] = np.where(np.isnan(stored), WITHDRAWN, stored)
+        values[values == DEAD_LINK_ZERO] = np.nan
+        yield Block(furnace, tuple(points), times, values)
 
 
 def step_means(buckets: ByTag, plant: Plant) -> pd.DataFrame:
