@@ -8,6 +8,7 @@ from support import HOUR, START
 from tuyere.errors import InputError
 from tuyere.messages.blocks import unstack
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, decode_json, encode
+from tuyere.messages.repeated_tags import MISSES_PER_PARSER, ProducerParsers
 from tuyere.messages.schemas import Readings, Record, ticks
 
 GOOD = {"version": 1, "type": "readings", "furnace": "BF1", "time": "2024-03-01T08:00:00+08:00", "values": {"a": 1}}
@@ -101,10 +102,24 @@ def outcome(parse, payload):
 
 
 @given(
-    st.dictionaries(st.text(max_size=3) | st.just("t" * 129), st.none() | st.floats() | st.integers() | st.booleans()),
+    st.lists(st.text(max_size=3) | st.just("t" * 129), max_size=3),
+    st.lists(st.none() | st.floats() | st.floats(-9, 9) | st.integers() | st.booleans(), min_size=3),
     st.sampled_from(["2024-03-01T08:00:00.9999996Z", "2024-03-01 08:00+08:00", "2024-03-01T08:00", "1709280000", 17e8]),
     st.dictionaries(st.sampled_from(["version", "backfill", "furnace"]), st.sampled_from([1, 1.0, True, "1", None])),
 )
-def test_readings_become_what_their_schema_makes_of_them(values, time, change):
-    payload = json.dumps(GOOD | {"values": values, "time": time} | change).encode()
-    assert outcome(decode_row, payload) == outcome(decode_json, payload)
+def test_what_a_producer_sent_before_changes_nothing(tags, values, time, change):
+    usual = {"first": 1} | dict.fromkeys(tags)
+    for _ in range(MISSES_PER_PARSER):
+        decode(json.dumps(GOOD | {"values": usual}).encode())
+    for other in {}, {"time": time}, change, {"values": usual | dict(zip(tags, values, strict=False))}:
+        payload = json.dumps(GOOD | {"values": usual} | other).encode()
+        assert outcome(decode_row, payload) == outcome(decode_json, payload)
+
+
+def test_each_producer_of_a_furnace_gets_a_parser_and_another_when_its_tags_change():
+    parsers = ProducerParsers()
+    for producers in [{"a": 1, "b": None}, {"c": 2}], [{"a": 1, "温度": 3}, {"c": 2}]:
+        payloads = [json.dumps(GOOD | {"values": values}, ensure_ascii=False).encode() for values in producers]
+        for payload in payloads * MISSES_PER_PARSER:
+            parsers.parse(payload) or parsers.learn(payload)
+        assert list(unstack(map(parsers.parse, payloads))) == [decode_json(payload)[0] for payload in payloads]

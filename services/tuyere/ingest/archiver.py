@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tuyere.durations import DAY, from_microseconds
+from tuyere.durations import DAY
 from tuyere.ingest.tag_registry import TagRegistry, WantedTags
 from tuyere.messages.blocks import Block, Message, RowRun, stack
 from tuyere.messages.results import Result
-from tuyere.messages.schemas import Readings
+from tuyere.messages.schemas import EARLIEST, Readings
 from tuyere.streams.state import TagSet
 
 _DAY_US = DAY // timedelta.resolution
@@ -70,10 +70,10 @@ class ProducerTracker(BaseModel):
 def _split_days(block: Block) -> Iterator[tuple[date, int, Block]]:
     """Split a block wherever the date changes. Yield each part with its date and the number of its first row."""
     days = block.times // _DAY_US
-    changes = np.flatnonzero(days[1:] != days[:-1]) + 1 if len(block) > 1 else days[:0]
-    for start, stop in pairwise([0, *changes.tolist(), len(block)]):
-        part = block if stop - start == len(block) else block.take(slice(start, stop))
-        yield from_microseconds(int(block.times[start])).date(), start, part
+    changes = (np.flatnonzero(np.diff(days)) + 1).tolist() if len(block) > 1 else []
+    for start, stop in pairwise([0, *changes, len(block)]):
+        part = block.take(slice(start, stop)) if changes else block
+        yield EARLIEST.date() + days.item(start) * DAY, start, part
 
 
 class ArchiverState(TagRegistry):

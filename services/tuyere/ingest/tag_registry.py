@@ -1,7 +1,6 @@
 """The tags that a furnace has sent on one topic, and the limit on their number."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from functools import cache
 
 from pydantic import BaseModel
 
@@ -22,17 +21,16 @@ class TagRegistry(BaseModel):
 
     def apply_limit(self, messages: Sequence[Block | Record], wanted: WantedTags) -> list[Result]:
         """Return what to store: the messages without any tags beyond the limit, and the tag list if it has grown."""
-        if not messages:
-            return []
         results: list[Result] = []
         count_before = len(self.tags)
-        wanted = cache(wanted)
+        wanted_tags: Set[str] | None = None
         for message in messages:
             if self._admit_all(message):
                 results.append(message)
-            else:
-                for row in message.to_readings() if isinstance(message, Block) else [message]:
-                    results += self._admit_some(row, wanted)
+                continue
+            wanted_tags = wanted(message.furnace, message.topic) if wanted_tags is None else wanted_tags
+            for row in message.to_readings() if isinstance(message, Block) else [message]:
+                results += self._admit_some(row, wanted_tags)
         if len(self.tags) > count_before:
             results.append(SeenTags(messages[0].furnace, messages[0].topic, sorted(self.tags)))
         return results
@@ -47,12 +45,12 @@ class TagRegistry(BaseModel):
         self.tags.update(new)
         return True
 
-    def _admit_some(self, message: Observation, wanted: WantedTags) -> Iterator[Result]:
+    def _admit_some(self, message: Observation, wanted_tags: Set[str]) -> Iterator[Result]:
         """Yield a reject if any tags are beyond the limit, and then the message without them."""
         room = max(0, tag_limit.MAX_TAGS_KEPT - len(self.tags))
         self.tags.update(sorted(message.values.keys() - self.tags)[:room])
         beyond = message.values.keys() - self.tags
-        self.tags.update(tag for tag in beyond if tag in wanted(message.furnace, message.topic) or known_tag(tag))
+        self.tags.update(tag for tag in beyond if tag in wanted_tags or known_tag(tag))
         if excess := beyond - self.tags:
             yield Reject(message.topic, tag_limit.too_many_tags_message(message.furnace, excess), encode(message))
             kept = {tag: value for tag, value in message.values.items() if tag in self.tags}

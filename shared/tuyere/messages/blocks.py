@@ -75,9 +75,11 @@ class Block:
             yield RowRun(slice(0, len(self)), self.tags, ())
             return
         is_withdrawn = self.values == WITHDRAWN
-        differs = (has_value[1:] != has_value[:-1]) | (is_withdrawn[1:] != is_withdrawn[:-1])
-        changes = np.flatnonzero(differs.any(axis=1)) + 1
-        for start, stop in pairwise([0, *changes.tolist(), len(self)]):
+        changes = []
+        if len(self) > 1:
+            differs = (has_value[1:] != has_value[:-1]) | (is_withdrawn[1:] != is_withdrawn[:-1])
+            changes = (np.flatnonzero(differs.any(axis=1)) + 1).tolist()
+        for start, stop in pairwise([0, *changes, len(self)]):
             tags = list(compress(self.tags, has_value[start].tolist()))
             yield RowRun(slice(start, stop), tags, list(compress(self.tags, is_withdrawn[start].tolist())))
 

@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from tuyere.errors import InputError, first_problem, listing
 from tuyere.messages.block_codec import PREFIX, decode_block, encode_block
 from tuyere.messages.blocks import Block, Message
-from tuyere.messages.plain_readings import parse_plain_readings
+from tuyere.messages.repeated_tags import ProducerParsers
 from tuyere.messages.schemas import VERSION, JsonMessage, Readings, Record, Tick
 from tuyere.plant.ids import MAX_TAG_LENGTH, MAX_TAGS
 
@@ -18,6 +18,7 @@ MAX_MESSAGE_BYTES = 1_000_000
 _LONGEST_REASON = 500
 
 _MESSAGE: TypeAdapter[JsonMessage] = TypeAdapter(JsonMessage)
+_PARSERS = ProducerParsers()
 
 
 class Decoded(NamedTuple):
@@ -41,16 +42,20 @@ def decode(payload: bytes) -> Decoded:
         raise InputError(f"{len(payload):,} bytes is over the limit of {MAX_MESSAGE_BYTES:,}; split the message")
     if payload.startswith(PREFIX):
         return Decoded(decode_block(payload))
-    if block := parse_plain_readings(payload):
+    if block := _PARSERS.parse(payload):
         return Decoded(block)
     message, problem = decode_json(payload)
-    return Decoded(Block.from_readings(message) if isinstance(message, Readings) else message, problem)
+    if not isinstance(message, Readings):
+        return Decoded(message, problem)
+    if not problem:
+        _PARSERS.learn(payload)
+    return Decoded(Block.from_readings(message), problem)
 
 
 def decode_json(payload: bytes) -> tuple[JsonMessage, str | None]:
     """Parse a message by its schema. Return it, and the problem with any values that were left out."""
-    if b"NaN" in payload:
-        # A dead sensor is NaN in every message, and finding that out through a validation error is slow.
+    if b'"readings"' in payload and (b"null" in payload or b"NaN" in payload):
+        # A dead sensor is null in every message, and finding that out through a validation error is slow.
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             document = from_json(payload)
             empty = [tag for tag, value in document["values"].items() if value is None or value != value]

@@ -29,7 +29,8 @@ MAX_SILENCE = timedelta(minutes=10)
 
 
 def _utc(time: datetime) -> datetime:
-    if not EARLIEST <= time < LATEST:
+    # Comparing times of different zones is slow, so the year decides where it can.
+    if not (EARLIEST.year < time.year < LATEST.year - 1 or EARLIEST <= time < LATEST):
         raise ValueError(f"times must be from {EARLIEST.year} to {LATEST.year - 1}")
     return time.astimezone(UTC)
 
@@ -116,7 +117,7 @@ class Tick(_Message):
     topic: Topic
     final: bool = False
     live: bool = False
-    shifts: dict[TagName, Shift] = Field({}, exclude_if=not_)
+    shifts: dict[TagName, Shift] = Field(default_factory=dict, exclude_if=not_)
 
 
 Observation = Readings | Record

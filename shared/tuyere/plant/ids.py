@@ -1,6 +1,7 @@
 """What a furnace id and a tag name may look like."""
 
 import re
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints, WithJsonSchema
@@ -13,6 +14,7 @@ MAX_TAGS = 2000
 _FURNACE_ID = "[A-Za-z0-9][A-Za-z0-9_-]{0,31}"
 
 
+@lru_cache(4096)
 def furnace_id(text: str) -> str:
     """Validate an id and put it in lower case, because only MySQL would match `BF1` to `bf1`."""
     if not re.fullmatch(_FURNACE_ID, text):

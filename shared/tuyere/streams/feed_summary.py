@@ -36,7 +36,7 @@ def summarize_timing(
 
 
 def main_tags(tags: set[str]) -> list[str]:
-    return sorted(tags, key=lambda tag: (-tag_importance(tag), tag))[:TAGS_NAMED]
+    return sorted(sorted(tags), key=tag_importance, reverse=True)[:TAGS_NAMED]
 
 
 def _group_key(policy: FeedPolicy, now: float) -> object:

@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from tuyere.messages.schemas import LONGEST_DELAY, MAX_CLOCK_SKEW
 from tuyere.plant.freshness import longest_silence_s
@@ -40,7 +41,8 @@ class Delivery:
     follows_outage: bool = False
 
 
-class FeedTiming(BaseModel):
+@dataclass(slots=True)
+class FeedTiming:
     """The timing of some tags that arrive together.
 
     Each figure leaves out the most extreme recent delivery, so that one outage or wrong timestamp has no effect.
@@ -48,14 +50,14 @@ class FeedTiming(BaseModel):
     """
 
     tags: TagSet
-    deliveries: list[Delivery] = []
+    deliveries: list[Delivery] = field(default_factory=list)
     delivery_began_at: float = 0
     upload_lead_s: float = 0  # how long the delivery may now pause
     heard_at: float = 0  # when its newest reading arrived
     newest: float = 0  # the newest timestamp; by the feed's own clock, like the next five
     newest_before_delivery: float = 0
-    recent_times: list[float] = Field(default_factory=list, exclude=True)  # in order; too many to save
-    forgotten_to: float = Field(0, exclude=True)
+    recent_times: Annotated[list[float], Field(exclude=True)] = field(default_factory=list)  # sorted; too many to save
+    forgotten_to: Annotated[float, Field(exclude=True)] = 0
     previous: float = 0
     gapless_since: float = 0
     spacings_s: tuple[float, float] = (0, 0)
@@ -63,7 +65,7 @@ class FeedTiming(BaseModel):
     gaps: float = 0
     ahead_s: float = 0  # how fast its clock is
 
-    def model_post_init(self, _: object) -> None:
+    def __post_init__(self) -> None:
         """After a restart, treat earlier readings as repeats, because `recent_times` was not saved."""
         self.forgotten_to = self.newest
 
@@ -212,10 +214,12 @@ class FeedTiming(BaseModel):
         if abs(ahead_s - self.ahead_s) > CLOCK_TOLERANCE_S:
             self.ahead_s = round(ahead_s)
 
-    def split_copy(self) -> "FeedTiming":
+    def split_copy(self) -> Self:
         """Return a copy, for some tags that no longer arrive with the others."""
-        lists = {"deliveries": list(map(copy, self.deliveries)), "recent_times": self.recent_times.copy()}
-        return self.model_copy(update=lists)
+        other = copy(self)
+        other.deliveries = list(map(copy, self.deliveries))
+        other.recent_times = self.recent_times.copy()
+        return other
 
 
 def _second_largest(values: list[float]) -> float:

@@ -1,16 +1,15 @@
 """What the watermark generator keeps for one furnace."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import inf
 from typing import NamedTuple
 
 from tuyere.durations import DAY, HOUR, step_start
-from tuyere.messages.blocks import Block
+from tuyere.messages.blocks import Block, stack
 from tuyere.messages.results import UnscoredCounts
-from tuyere.messages.schemas import EARLIEST
 from tuyere.streams import metrics
 from tuyere.streams.feed_summary import main_tags
 from tuyere.streams.feeds import FeedPolicy, FeedTracker
@@ -24,15 +23,19 @@ _IDLE_CHECK_S = 0.5
 _SNAPSHOT_INTERVAL_S = 5
 
 
-class ArrivedRun(NamedTuple):
-    """Readings of the same tags, and the watermark that was ahead of them in the log. Times are Unix seconds."""
+class ArrivedBlock(NamedTuple):
+    block: Block
+    arrived_at: datetime
+    watermark: float  # the last that was ahead of it in the log
+
+
+class ArrivedRow(NamedTuple):
+    """A row of a block. `tags` are those with a value, and `time` is in Unix seconds."""
 
     tags: Sequence[str]
-    times: list[float]
-    are_new: list[bool]
-    valid_until: datetime | None
-    arrived_at: datetime
-    watermark: float
+    time: float
+    is_new: bool
+    source: ArrivedBlock
 
 
 @dataclass
@@ -54,19 +57,26 @@ class FurnaceClock:
     needs_tick: bool = False
     pending: deque[tuple[float, float]] = field(default_factory=deque)
     watermark_sent: float = 0
-    watermark_read: datetime = EARLIEST  # the last that came back from the log; readings behind it are late
+    watermark_read: float = 0  # the last that came back from the log; readings behind it are late
 
-    def observe(self, block: Block, arrived_at: datetime) -> Iterator[ArrivedRun]:
-        """Let the feeds learn from each row of a block."""
-        arrival = arrived_at.timestamp()
-        watermark = self.watermark_read.timestamp()
-        for run in block.runs():
-            with_value = set(run.tags)
-            times = [time / 1e6 for time in block.times[run.rows].tolist()]
-            are_new = [
-                self.feeds.observe(self.feeds.tags_sent(with_value, run.withdrawn), time, arrival) for time in times
-            ]
-            yield ArrivedRun(run.tags, times, are_new, block.valid_until, arrived_at, watermark)
+    def observe(self, arrived: Sequence[ArrivedBlock]) -> list[ArrivedRow]:
+        """Let the feeds learn from each row of some blocks, and return the rows."""
+        feeds = self.feeds
+        sources = (each for each in arrived for _ in range(len(each.block)))
+        blocks: Iterable[Block] = stack(each.block for each in arrived)
+        rows = []
+        for block in blocks:
+            for run in block.runs():
+                with_value = set(run.tags)
+                for time, source in zip((block.times[run.rows] / 1e6).tolist(), sources, strict=False):
+                    tags = feeds.tags_sent(with_value, run.withdrawn)
+                    is_new = feeds.observe(tags, time, source.arrived_at.timestamp())
+                    rows.append(ArrivedRow(run.tags, time, is_new, source))
+        return rows
+
+    def read_watermark(self, time: datetime) -> None:
+        self.watermark_read = max(self.watermark_read, time.timestamp())
+        self.watermark_sent = max(self.watermark_sent, self.watermark_read)
 
     def record_arrival(self, now_s: float, read_delay_s: float = 0) -> None:
         self.seen_at_s = now_s
@@ -97,7 +107,7 @@ class FurnaceClock:
             return False
         newest_time = self.feeds.newest_time
         is_old = max(now_s - self.snapshot_at_s, newest_time - self.snapshot_to) >= _SNAPSHOT_INTERVAL_S
-        return is_old or self.watermark_read.timestamp() >= newest_time
+        return is_old or self.watermark_read >= newest_time
 
     def needs_check(self, now_s: float) -> bool:
         is_tick_due = bool(self.pending) and self.pending[0][0] <= now_s
@@ -107,12 +117,12 @@ class FurnaceClock:
         """Return the present by the log's clock, which need not agree with this machine's."""
         return self.feeds.heard_at + now_s - self.seen_at_s
 
-    def count_unscored(self, run: ArrivedRun) -> None:
-        for time, is_new in zip(run.times, run.are_new, strict=True):
-            if time <= run.watermark or self.shifts:
-                behind_s = round(run.watermark - (run.valid_until.timestamp() if run.valid_until else time), 6)
-                if tags := {tag for tag in run.tags if self.shifts.get(tag, 0) <= behind_s}:
-                    self._add_unscored(tags, run.arrived_at, is_new=is_new)
+    def count_unscored(self, row: ArrivedRow) -> None:
+        block, arrived_at, watermark = row.source
+        if row.time <= watermark or self.shifts:
+            behind_s = round(watermark - (block.valid_until.timestamp() if block.valid_until else row.time), 6)
+            if tags := {tag for tag in row.tags if self.shifts.get(tag, 0) <= behind_s}:
+                self._add_unscored(tags, arrived_at, is_new=row.is_new)
 
     def _add_unscored(self, tags: set[str], arrived_at: datetime, *, is_new: bool) -> None:
         self.snapshot_at_s = -inf

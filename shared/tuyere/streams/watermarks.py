@@ -12,7 +12,7 @@ from tuyere.messages.results import Arrivals
 from tuyere.messages.schemas import EARLIEST, HISTORY_AGE, LONGEST_OUTAGE, Readings, Tick, Topic
 from tuyere.streams.feed_summary import summarize_timing
 from tuyere.streams.feeds import FeedTracker
-from tuyere.streams.furnace_clock import ArrivedRun, FurnaceClock
+from tuyere.streams.furnace_clock import ArrivedBlock, FurnaceClock
 from tuyere.streams.state import load_state
 
 # Without new readings, the watermark moves in steps of the first. After the longest outage, in steps of the second.
@@ -57,28 +57,32 @@ class WatermarkGenerator:
 
     def observe(self, messages: Iterable[tuple[datetime, Message]], now_s: float) -> list[Arrivals]:
         """Learn from messages of the log, each with its arrival time. Return what should be saved."""
-        observed: dict[str, list[ArrivedRun]] = {}
+        arrived: dict[str, list[ArrivedBlock]] = defaultdict(list)
         for arrived_at, message in messages:
             clock = self._clocks[message.furnace]
-            runs = observed.setdefault(message.furnace, [])
-            if isinstance(message, Tick) and message.topic is Topic.READINGS:
-                clock.watermark_read = max(clock.watermark_read, message.time)
-                clock.watermark_sent = max(clock.watermark_sent, message.time.timestamp())
-            elif isinstance(message, Readings | Block) and not message.backfill:
-                block = message if isinstance(message, Block) else Block.from_readings(message)
-                runs += clock.observe(block, arrived_at)
-                self._read_delay.update(clock.feeds.heard_at, now_s)
+            blocks = arrived[message.furnace]
+            if isinstance(message, Block | Readings):
+                if not message.backfill:
+                    block = message if isinstance(message, Block) else Block.from_readings(message)
+                    blocks.append(ArrivedBlock(block, arrived_at, clock.watermark_read))
+            elif message.topic is Topic.READINGS:
+                clock.read_watermark(message.time)
 
-        for furnace, runs in observed.items():
-            clock = self._clocks[furnace]
-            if runs:
-                read_delay_s = self._read_delay.of(clock.feeds.heard_at, now_s)
-                clock.record_arrival(now_s, min(read_delay_s, _MAX_READ_DELAY_SHARE * self._lateness_s))
-            if clock.needs_update(now_s):
-                clock.update_policies(now_s)
-            for run in runs:  # last, since it needs the updated shifts
-                clock.count_unscored(run)
-        return [self._snapshot(furnace, now_s) for furnace in observed if self._clocks[furnace].needs_snapshot(now_s)]
+        if newest := [blocks[-1].arrived_at for blocks in arrived.values() if blocks]:
+            self._read_delay.update(max(newest).timestamp(), now_s)
+        for furnace, blocks in arrived.items():
+            self._learn(self._clocks[furnace], blocks, now_s)
+        return [self._snapshot(furnace, now_s) for furnace in arrived if self._clocks[furnace].needs_snapshot(now_s)]
+
+    def _learn(self, clock: FurnaceClock, blocks: list[ArrivedBlock], now_s: float) -> None:
+        rows = clock.observe(blocks) if blocks else []
+        if rows:
+            read_delay_s = self._read_delay.of(clock.feeds.heard_at, now_s)
+            clock.record_arrival(now_s, min(read_delay_s, _MAX_READ_DELAY_SHARE * self._lateness_s))
+        if clock.needs_update(now_s):
+            clock.update_policies(now_s)
+        for row in rows:  # last, since it needs the updated shifts
+            clock.count_unscored(row)
 
     def resume(self, arrivals: Arrivals, watermark_sent: datetime | None, now_s: float) -> None:
         """Continue from what another process saved for a furnace, and the last watermark that it sent."""
@@ -87,8 +91,7 @@ class WatermarkGenerator:
         if feeds.heard_at > clock.feeds.heard_at:
             clock.feeds = feeds
             clock.unscored = dict(arrivals.timing.unscored)
-            clock.watermark_read = max(clock.watermark_read, watermark_sent or EARLIEST)
-            clock.watermark_sent = max(clock.watermark_sent, clock.watermark_read.timestamp())
+            clock.read_watermark(watermark_sent or EARLIEST)
             clock.record_arrival(now_s)
             clock.update_policies(now_s)
 

@@ -45,7 +45,8 @@ def mark_readings(connection: Connection, raw_from: Mapping[tuple[str, datetime]
 
 
 def mark_records(connection: Connection, records: Iterable[Record], now: datetime) -> None:
-    hours = {(record.furnace, step_end(record.time, HOUR)) for record in records if record.type != "log"}
+    times = {(record.furnace, record.time) for record in records if record.type != "log"}
+    hours = {(furnace, step_end(time, HOUR)) for furnace, time in times}
     upsert(connection, stale_hours, [_row(furnace, Topic.RECORDS, hour, now) for furnace, hour in sorted(hours)])
 
 
