@@ -1,29 +1,28 @@
-"""The baseline: Kafka to InfluxDB in one loop, with no checks, state or checkpoint."""
+"""InfluxDB's own limit: lines that were formatted beforehand, written with nothing else running."""
 
-import json
 import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+import workload
 
+from tuyere.durations import to_microseconds
 from tuyere.storage.adapters.influx_server import InfluxServer
 
+LINES_IN_REQUEST = 500
+WRITERS = 2
 
-def copy(client: dict[str, object], topic: str, influx: InfluxServer, messages: int) -> float:
-    """Copy this many messages, and return the seconds that it took."""
-    consumer = Consumer(client | {"group.id": "bare", "fetch.queue.backoff.ms": 20})
-    partitions = consumer.list_topics(topic).topics[topic].partitions
-    consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in partitions])
+
+def write_lines(influx: InfluxServer, furnaces: int, start: datetime, end: datetime) -> float:
+    """Write the workload, a furnace after another, and return the seconds that the writing took."""
+    by_furnace = defaultdict(list)
+    for number, second, values in workload.messages(furnaces, start, end):
+        fields = ",".join([f"{tag}={value}" for tag, value in values.items()])
+        by_furnace[number].append(f"{workload.furnace_id(number)} {fields} {to_microseconds(second)}".encode())
+    lines = [line for own in by_furnace.values() for line in own]
+    bodies = [b"\n".join(lines[at : at + LINES_IN_REQUEST]) for at in range(0, len(lines), LINES_IN_REQUEST)]
     began = time.monotonic()
-    while messages:
-        lines = []
-        for fetched in consumer.consume(min(250, messages), 1):
-            message = json.loads(fetched.value())
-            fields = ",".join([f"{tag}={value}" for tag, value in message["values"].items()])
-            microseconds = round(datetime.fromisoformat(message["time"]).timestamp() * 1e6)
-            lines.append(f"{message['furnace']} {fields} {microseconds}")
-        influx.write("\n".join(lines).encode())
-        messages -= len(lines)
-    seconds = time.monotonic() - began
-    consumer.close()
-    return seconds
+    with ThreadPoolExecutor(WRITERS) as writers:
+        list(writers.map(influx.write, bodies))
+    return time.monotonic() - began

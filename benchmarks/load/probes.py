@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from math import inf
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -13,25 +14,24 @@ from prometheus_client.parser import text_string_to_metric_families
 from support import fetch
 
 POLL_S = 0.1
+GIVE_UP_S = 30
 
 
-def delays(
-    api: str, route: str, probes: Iterable[tuple[float, str, datetime]], first_after_s: float = 0
-) -> list[float]:
-    """Return for each time of sending, furnace and stamp the seconds until a route has a point with that stamp.
+def delay(api: str, route: str, furnace: str, stamp: datetime, due: float) -> float:
+    """Return the seconds from `due` until a route has a point with this stamp, or infinity if it takes too long."""
+    span = urlencode({"start": (stamp - timedelta(seconds=1)).isoformat(), "end": stamp.isoformat()})
+    time.sleep(max(0, due + POLL_S - time.time()))
+    while not fetch(f"{api}/api/v1/furnaces/{furnace}/{route}&{span}")["points"]:
+        if time.time() > due + GIVE_UP_S:
+            return inf
+        time.sleep(max(POLL_S, (time.time() - due) / 10))  # asking often would add to an overload
+    return time.time() - due
 
-    Each counts from when it was due to be sent, so a stall counts in every probe that it delays.
-    """
-    found = []
-    for sent, furnace, stamp in probes:
-        span = urlencode({"start": (stamp - timedelta(seconds=1)).isoformat(), "end": stamp.isoformat()})
-        time.sleep(max(0, sent + first_after_s + POLL_S - time.time()))
-        while not fetch(f"{api}/api/v1/furnaces/{furnace}/{route}&{span}")["points"]:
-            if time.time() > sent + 120:
-                raise SystemExit(f"{route} of {furnace} never showed {stamp}")
-            time.sleep(POLL_S)
-        found.append(time.time() - sent)
-    return found
+
+def answer_s(address: str) -> float:
+    began = time.monotonic()
+    fetch(address)
+    return time.monotonic() - began
 
 
 def by_consumer(addresses: Iterable[str], metric: str) -> Counter[str]:
@@ -52,3 +52,7 @@ def cpu_s(pid: int) -> float:
 
 def resident_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
