@@ -16,6 +16,8 @@ from tuyere.streams.state import FloatArray
 _MAX_STEPS_TO_SORT = 32
 _MAX_VALUES_TO_SORT = 100_000
 _NEVER = 1e9
+# An average of zeros fades into subnormal numbers, with which processors are many times slower. This stands in for 0.
+NEARLY_ZERO = 1e-100
 
 
 class Memory(BaseModel):
@@ -134,7 +136,7 @@ class Memory(BaseModel):
         joined[:1] = self.carried.get(key, start)
         joined[1:] = weight * rows
         average, _ = dtbtrs(_diagonals(len(joined), weight), joined, "L", "N", "U", True)
-        return self._save_last(key, np.ascontiguousarray(average[1:]))
+        return self._save_last(key, average[1:])
 
     def ewma_of_known(
         self, key: str, values: Array, span: float, start: Array | float = 0, start_filled: Array | float = 0

@@ -1,6 +1,6 @@
 """The analyses of recent casts, and their levels: now, and over the long run."""
 
-from bisect import bisect_right, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from itertools import pairwise
@@ -43,7 +43,9 @@ class CastHistory(BaseModel):
     def withdraw(self, time: datetime, id: str) -> None:
         """Forget a record that is about to be corrected."""
         for samples in self.samples.values():
-            samples[:] = [sample for sample in samples if sample.time != time or sample.id != id]
+            place = bisect_left(samples, (time, id))
+            while place < len(samples) and samples[place][:2] == (time, id):
+                del samples[place]
 
     def add(self, tag: str, sample: CastSample) -> None:
         _insert(self.samples.setdefault(tag, []), sample)

@@ -68,7 +68,7 @@ class FeatureForecaster:
 
     def regressors(self, memory: Memory, levels: Array) -> Array:
         """Blocks of regressors side by side, each with a column per input. What is unknown counts as no change."""
-        levels = levels.take(self.input_columns, axis=1)
+        levels = levels[:, self.input_columns]
         pasts = [memory.lagged("forecast last", levels)]
         for block, span in enumerate(self._spans):
             pasts.append(memory.ewma_of_known(f"forecast average {block}", levels, span)[0])

@@ -14,6 +14,7 @@ from tuyere.detection.adaptive.sensors.unit_changes import find_unit_changes
 from tuyere.detection.arithmetic import all_in_row
 from tuyere.detection.inputs import StepBatch
 from tuyere.detection.interface import FAULT_CODES
+from tuyere.detection.memory import NEARLY_ZERO
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import DEAD_LINK_ZEROS
 from tuyere.plant.states import SensorFault
@@ -101,7 +102,8 @@ class SensorChecker:
         return np.asarray(follows.sum(axis=2) > 1)
 
     def _spiking(self, spike: Array) -> Array:
-        spikes = self.limits.memory_steps * self.memory.ewma("spikes", spike, self.limits.memory_steps)
+        span = self.limits.memory_steps
+        spikes = span * self.memory.ewma("spikes", spike + NEARLY_ZERO, span)
         return self.memory.latched("spiking", spikes > self.limits.spikes - 1, spikes < 1)
 
     def _corroborated(self, values: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.arithmetic import any_in_row
 from tuyere.detection.inputs import StepBatch
+from tuyere.detection.memory import NEARLY_ZERO
 from tuyere.models.modelfile import Array
 from tuyere.streams.averaging import ASSUMED_DEADBAND, WIDEST_DEADBAND
 from tuyere.streams.rhythm import MIN_ON_CHANGE_TAGS
@@ -25,7 +26,7 @@ def infer_deadbands(context: DetectorContext, steps: StepBatch, is_blast: Array)
     flat = move <= 1e-12 * size
     was_flat = memory.lagged("flat before", memory.run_length("flat", flat)) > 1
     stair = was_flat & (move > limits.least_stair * size) & (move < 2 * WIDEST_DEADBAND * size)
-    flat_share, _ = memory.ewma_of_known("flat share", np.where(np.isnan(move), np.nan, flat), span)
+    flat_share, _ = memory.ewma_of_known("flat share", np.where(np.isnan(move), np.nan, flat + NEARLY_ZERO), span)
 
     seldom_flat = flat_share < limits.seldom_flat
     is_continuous = memory.latched("lively", (move > 0) & ~flat & seldom_flat, stair & ~seldom_flat)
