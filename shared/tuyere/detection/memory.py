@@ -93,8 +93,9 @@ class Memory(BaseModel):
         unknown = np.isnan(rows)
         # Only a value that is lost within the batch needs more than the saved one.
         if len(rows) > 1 and np.count_nonzero(unknown[1:] > unknown[:-1]):
-            latest = np.maximum.accumulate(np.where(unknown, 0, _row_numbers(len(rows), rows.ndim).astype(int) - 1))
-            rows = np.take_along_axis(rows, latest, axis=0)
+            places = np.where(unknown, -1, np.arange(rows.size).reshape(rows.shape))
+            latest = np.maximum.accumulate(places)
+            rows = np.where(latest < 0, np.nan, rows.take(latest))
             unknown = np.isnan(rows)
         return self._save_last(key, np.where(unknown, self.carried.get(key, np.nan), rows))
 
@@ -106,7 +107,8 @@ class Memory(BaseModel):
         """
         numbers = _row_numbers(len(condition), condition.ndim)
         false_at = np.where(condition, -self.carried.get(key, float(start)), numbers)
-        if len(condition) > 1:
+        # Only a run that begins within the batch does not go back to the saved one.
+        if len(condition) > 1 and np.count_nonzero(condition[1:] > condition[:-1]):
             np.maximum.accumulate(false_at, out=false_at)
         return self._save_last(key, numbers - false_at)
 

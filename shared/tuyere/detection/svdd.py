@@ -38,7 +38,7 @@ class Svdd:
 
     def distance_squared(self, points: Array) -> Array:
         """D², each point's squared distance from the centre."""
-        return np.asarray(1 - 2 * self._kernel(points) @ self.weights + self._centre_norm)
+        return np.asarray(1 - 2 * (self._kernel(points) @ self.weights) + self._centre_norm)
 
     @cached_property
     def _centre_norm(self) -> float:
@@ -49,5 +49,10 @@ class Svdd:
         return np.asarray((self.vectors**2).sum(axis=1))
 
     def _kernel(self, points: Array) -> Array:
-        squared = (points**2).sum(axis=1)[:, None] - 2 * points @ self.vectors.T + self._squared_norms
-        return np.asarray(np.exp(-np.maximum(squared, 0) / self.sigma**2))
+        # The matrix is large, so it is changed in place.
+        kernel: Array = -2 * points @ self.vectors.T
+        kernel += (points**2).sum(axis=1)[:, None]
+        kernel += self._squared_norms
+        np.maximum(kernel, 0, out=kernel)
+        kernel /= -(self.sigma**2)
+        return np.asarray(np.exp(kernel, out=kernel))

@@ -47,18 +47,20 @@ def track_baselines(
     rise = ResistanceRise.load(context, tracker.stride)
     pressures = features.pressure_columns
     is_update = memory.run_length("steps followed", np.ones(len(levels), bool)) % tracker.stride == 1 % tracker.stride
-    history = [tracker.baselines.copy()]
-    for row in np.flatnonzero(is_update).tolist():
+    [rows] = is_update.nonzero()
+    history = np.empty((len(rows) + 1, *tracker.baselines.shape))
+    history[0] = tracker.baselines
+    is_cut = wind.is_cut.tolist()
+    for done, row in enumerate(rows.tolist()):
         tracker.update(known_levels[row], weights[row], recent[row], steady[row])
         for column in pressures:
-            before = history[-1][:, column]
-            swings = (recent[row, column] - before[0]) / features[column].swing
-            if rise.may_be_hang(swings, is_cut=wind.is_cut[row], rods_move=rods_move[row]):
-                tracker.baselines[:, column] = before
-        history.append(tracker.baselines.copy())
+            swings = (recent.item(row, column) - history.item(done, 0, column)) / features[column].swing
+            if rise.may_be_hang(swings, is_cut=is_cut[row], rods_move=rods_move.item(row)):
+                tracker.baselines[:, column] = history[done, :, column]
+        history[done + 1] = tracker.baselines
     memory.carried[BASELINE_KEY] = tracker.state
     rise.save(memory)
-    return Baselines(*np.array(history)[np.cumsum(is_update) - is_update].swapaxes(0, 1))
+    return Baselines(*history[is_update.cumsum() - is_update].swapaxes(0, 1))
 
 
 class _BaselineTracker:
@@ -87,13 +89,14 @@ class _BaselineTracker:
         # The rows are the fields of `Baselines`, the steps spent far away, and the steps since settling.
         saved = context.memory.carried.get(BASELINE_KEY)
         self.state = np.outer([1, 0, np.nan, 0, 0], or_zero(features.array("usual"))) if saved is None else saved.copy()
+        self._rows = tuple(self.state)
         self.baselines = self.state[: len(Baselines._fields)]
 
     def update(self, level: Array, weight: Array, recent: Array, steady: Array) -> None:
         """Take in one step's levels. `recent` is their average over the last minutes."""
-        baseline, steps_seen, former, steps_away, since_settled = self.state
+        baseline, steps_seen, former, steps_away, since_settled = self._rows
         deviation = level - baseline
-        weight = weight / np.maximum(deviation * deviation * self.sharpness, 1)
+        weight = weight / np.maximum(deviation * deviation * self.sharpness, 1.0)
         steps_seen *= self.decay
         steps_seen += weight
         baseline += deviation * weight / (steps_seen + self.prior_steps)

@@ -28,7 +28,8 @@ class Diagnoser:
     observation: Observation
     evidence: Array
     ordinary_fall: Array  # how far each feature falls on an ordinary day, in swings
-    at_limit: tuple[Array, Array]  # the scaled deviation (falling, rising) at which each reaches the limit by itself
+    at_limit: Array  # the scaled deviation (falling, rising) at which each reaches the limit by itself
+    sudden_share: Array  # each rise that was not forecast, as a share of its limit
 
     def diagnoses(self, row: int) -> list[Diagnosis]:
         """See `DetectionBatch.diagnoses`."""
@@ -64,7 +65,8 @@ class Diagnoser:
 
     def _named(self, row: int) -> list[Diagnosis]:
         columns = self.features.furnace_columns
-        scaled = {name: self._scaled_for_naming[row, column] for name, column in columns.items()}
+        deviations = self._scaled_for_naming(row).tolist()
+        scaled = {name: deviations[column] for name, column in columns.items()}
         matches = match_conditions(scaled, self.parameters.diagnosis, coal_known=has_coal(self.observation.readings))
         return [
             Diagnosis(condition, [self.clue(row, columns[name]) for name in names])
@@ -75,19 +77,23 @@ class Diagnoser:
         columns = strongest_clues(or_zero(self.evidence[row]), self.parameters.diagnosis.clue_share)
         return Diagnosis(UNRECOGNISED, [self.clue(row, column) for column in columns])
 
-    @cached_property
-    def _scaled_for_naming(self) -> Array:
+    def _scaled_for_naming(self, row: int) -> Array:
         """The scaled deviations that conditions are named by. A routine dip is no evidence."""
-        scaled = self.observation.deviations.scaled
-        without_dips = self._allow_for_noise(self.observation.dips.remove_from(scaled, self.ordinary_fall))
+        scaled = self.observation.deviations.scaled[row]
+        without_dips = self._allow_for_noise(row, self.observation.dips.remove_from(row, scaled, self.ordinary_fall))
         routine_wind = self.features.named("blast_volume") & (scaled >= -self.ordinary_fall)
         # A rise that a dip hides can still rule a channel out, but only one that is seen can name a hang.
         hidden = np.minimum(without_dips, self.parameters.diagnosis.noticeable_swings)
-        return np.where(routine_wind, 0, np.maximum(self._allow_for_noise(scaled), hidden))
+        return np.where(routine_wind, 0, np.maximum(self._allow_for_noise(row, scaled), hidden))
 
-    def _allow_for_noise(self, scaled: Array) -> Array:
+    def _allow_for_noise(self, row: int, scaled: Array) -> Array:
         """Rescale by each feature's limit, since a noisy one must deviate further than a quiet one to mean as much."""
-        return np.asarray(scaled * self.parameters.diagnosis.limit_swings / np.where(scaled < 0, *self.at_limit))
+        falling, rising = self.at_limit
+        # A rise that was not forecast reaches the limit sooner.
+        share = self.sudden_share[row]
+        sudden = self.observation.deviations.scaled[row] / np.where(share > 0, share, np.nan)
+        at_limit = np.where(scaled < 0, falling, np.fmin(rising, sudden))
+        return np.asarray(scaled * self.parameters.diagnosis.limit_swings / at_limit)
 
     @cached_property
     def _usual(self) -> Array:

@@ -192,13 +192,8 @@ class AdaptiveModel:
         return float(self._statistic(np.where(is_named, evidence, 0)[None])[0])
 
     def _diagnoser(self, observation: Observation, evidence: Array, rises: SuddenRises) -> Diagnoser:
-        scaled = observation.deviations.scaled
-        falling, rising = self._at_limit
-        # A rise that was not forecast reaches the limit sooner.
-        sudden = np.divide(scaled, rises.share, out=np.full_like(scaled, np.inf), where=rises.share > 0)
-        at_limit = falling, np.minimum(rising, sudden)
-        ordinary_fall = -self._envelope[0]
-        return Diagnoser(self.parameters, self.features, observation, evidence, ordinary_fall, at_limit)
+        fall = -self._envelope[0]
+        return Diagnoser(self.parameters, self.features, observation, evidence, fall, self._at_limit, rises.share)
 
     def _other_cautions(self, context: DetectorContext, diagnoser: Diagnoser, shown: Array) -> list[CautionSignal]:
         observation = diagnoser.observation

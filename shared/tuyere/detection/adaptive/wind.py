@@ -67,9 +67,13 @@ def track_wind(context: DetectorContext, readings: TagTable, off_blast: Array) -
 
 
 def without_stove_changes(context: DetectorContext, name: str, values: Array) -> Array:
-    """The recent median, over so long that a stove change is less than half of it."""
-    steps = 2 * context.steps_in(context.parameters.wind.stove_change) + 1
-    return context.memory.rolling_median(f"{name} without dips", values, steps)
+    """The recent median, which a stove change does not move."""
+    return context.memory.rolling_median(f"{name} without dips", values, steps_over_stove_change(context))
+
+
+def steps_over_stove_change(context: DetectorContext) -> int:
+    """So many steps that a stove change is less than half of them."""
+    return 2 * context.steps_in(context.parameters.wind.stove_change) + 1
 
 
 def low_wind_caution(wind: WindState, parameters: WindParameters, readings: TagTable) -> CautionSignal:
