@@ -28,7 +28,7 @@ def test_help_needs_no_heavy_library():
 HEAVY = {
     *("alembic", "asyncua", "chardet", "confluent_kafka", "fastapi", "influxdb_client", "jinja2", "matplotlib"),
     *("pyarrow.parquet", "python_calamine", "rich", "scipy", "scipy.optimize", "scipy.stats", "sklearn"),
-    *("sqlalchemy", "statsmodels", "torch"),
+    *("numba", "sqlalchemy", "statsmodels", "torch"),
 }
 STORES = {"sqlalchemy", "rich"}  # structlog imports rich
 

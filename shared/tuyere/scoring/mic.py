@@ -2,16 +2,15 @@
 
 A grid is laid over the points. Its finer axis is cut into rows of equal count, and its coarser one into the columns
 that tell most about the rows. MICe is the best mutual information, as a share of the most its columns could hold.
+
+The loops are compiled on first use, in about two seconds. They release the GIL, so pairs can be scored in threads.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
 from tuyere.models.modelfile import Array
-
-BLOCK_CELLS = 1 << 17  # at once: enough to be worth a call, few enough to stay in the processor's cache
 
 
 def mic(x: ArrayLike, y: ArrayLike, alpha: float = 0.7, clumps: int = 15) -> float:
@@ -36,68 +35,106 @@ def mic(x: ArrayLike, y: ArrayLike, alpha: float = 0.7, clumps: int = 15) -> flo
     if len(x) < 2:
         return 0.0
     cells = max(int(len(x) ** alpha), 4)
-    return min(max([0.0, *_scores(x, y, cells, clumps), *_scores(y, x, cells, clumps)]), 1.0)
+    return min(max(_score(x, y, cells, clumps), _score(y, x, cells, clumps)), 1.0)
 
 
-def _scores(x: Array, y: Array, cells: int, clumps: int) -> Iterator[float]:
-    """For each number of rows of y, the best score of no more columns of x than that."""
+def _score(x: Array, y: Array, cells: int, clumps: int) -> float:
+    """The best score of any number of rows of y, with no more columns of x than that."""
     order = np.lexsort((y, x))
     _, x_ties = np.unique(x, return_counts=True)
     _, y_level, y_ties = np.unique(y[order], return_inverse=True, return_counts=True)
     x_edges = np.append(0, x_ties.cumsum())
     y_edges = np.append(0, y_ties.cumsum())
+    y_rank = y_edges[y_level]
+    counts = np.arange(len(x) + 1)
+    n_log_n = counts * np.log(np.maximum(counts, 1))
+    best = 0.0
     for asked in range(2, cells // 2 + 1):
-        row_sizes = np.diff(_equal_parts(y_edges, asked))
-        rows = len(row_sizes)
+        row_edges = _equal_parts(y_edges, asked)
+        rows = len(row_edges) - 1
         columns = min(rows, cells // asked)
         if columns < 2:
             continue
-        row = np.repeat(np.arange(rows), row_sizes)[y_edges[y_level]]
+        row = _rows_of(y_rank, row_edges)
         edges = _equal_parts(_clump_edges(row, x_edges), clumps * columns)
-        clump = np.repeat(np.arange(1, len(edges)), np.diff(edges))
-        before = np.bincount(clump * rows + row, minlength=len(edges) * rows).reshape(-1, rows).cumsum(axis=0)
-        yield _best_score(_column_costs(before), columns) / len(x)
+        cheapest = np.zeros((len(edges), columns))
+        _fill_cheapest(cheapest, _count_before(row, edges, rows), edges, n_log_n)
+        gains = cheapest[-1, 0] - cheapest[-1, 1:]
+        best = max(best, (gains / np.log(counts[2 : columns + 1])).max() / len(x))
+    return float(best)
 
 
+@njit(nogil=True)
 def _equal_parts(edges: Array, parts: int) -> Array:
     """Pick the `edges`, which rise from 0 to n, that best cut n points into equal parts. If they are few, keep all."""
     if len(edges) <= parts + 1:
         return edges
-    ideal = np.arange(parts + 1) * edges[-1] / parts
-    return np.unique(edges[np.searchsorted((edges[:-1] + edges[1:]) / 2, ideal)])
+    kept = edges.copy()
+    count = 1
+    at = 0
+    for part in range(1, parts + 1):
+        while at < len(edges) - 1 and (edges[at] + edges[at + 1]) * parts < 2 * part * edges[-1]:
+            at += 1
+        if edges[at] > kept[count - 1]:
+            kept[count] = edges[at]
+            count += 1
+    return kept[:count]
 
 
+@njit(nogil=True)
+def _rows_of(ranks: Array, row_edges: Array) -> Array:
+    by_rank = ranks.copy()
+    for row in range(len(row_edges) - 1):
+        for rank in range(row_edges[row], row_edges[row + 1]):
+            by_rank[rank] = row
+    rows = ranks.copy()
+    for point in range(len(ranks)):
+        rows[point] = by_rank[ranks[point]]
+    return rows
+
+
+@njit(nogil=True)
 def _clump_edges(row: Array, edges: Array) -> Array:
     """Drop the `edges` of x that are inside a run of points in one row, since the best cut is never there."""
-    lowest = row[edges[:-1]]  # equal x are sorted by y
-    highest = row[edges[1:] - 1]
-    differ = (lowest[:-1] != highest[1:]) | (highest[:-1] != lowest[1:])
-    return edges[np.concatenate(([True], differ, [True]))]
+    kept = edges.copy()
+    count = 1
+    for at in range(1, len(edges) - 1):
+        kept[count] = edges[at]
+        # Equal x are sorted by y, so their first and last points have their lowest and highest rows.
+        count += (row[edges[at - 1]] != row[edges[at + 1] - 1]) | (row[edges[at] - 1] != row[edges[at]])
+    kept[count] = edges[-1]
+    return kept[: count + 1]
 
 
-def _column_costs(before: Array) -> Array:
-    """At [s, t], the count times the row entropy of a column from edge s to edge t. Infinite unless s is before t.
+@njit(nogil=True)
+def _count_before(row: Array, edges: Array, rows: int) -> Array:
+    """Count the points before each edge, by row."""
+    before = np.empty((len(edges), rows), np.uint32)
+    before[0] = 0
+    for end in range(1, len(edges)):
+        for each in range(rows):
+            before[end, each] = before[end - 1, each]
+        for point in range(edges[end - 1], edges[end]):
+            before[end, row[point]] += 1
+    return before
 
-    `before` counts the points before each edge, by row.
+
+@njit(nogil=True, fastmath=True)
+def _fill_cheapest(cheapest: Array, before: Array, edges: Array, n_log_n: Array) -> None:
+    """At [t, k], put the least cost of up to k + 1 columns that end at edge t. Most of the time goes here.
+
+    A column's cost is its count times its row entropy. Costs add up, so the cheapest k + 1 follow from the cheapest k.
     """
-    # Most of the time goes here. Single precision cuts it by a third, and moves MIC by about 1e-6.
-    before = before.astype(np.float32)
-    totals = before.sum(axis=1)
-    sizes = totals - totals[:, None]
-    costs = np.where(sizes > 0, sizes * np.log(np.maximum(sizes, 1)), np.inf)
-    step = max(BLOCK_CELLS // before.size, 1)
-    for start in range(0, len(before), step):
-        counts = before[start:] - before[start : start + step, None]
-        np.maximum(counts, 1, out=counts)  # 1 log 1 is the 0 that an empty cell adds
-        costs[start : start + step, start:] -= np.vecdot(counts, np.log(counts))
-    return costs
-
-
-def _best_score(costs: Array, columns: int) -> float:
-    """Costs add up over columns, so the cheapest k up to each edge follow from the cheapest k - 1."""
-    cheapest = costs[0]
-    best = 0.0
-    for count in range(2, columns + 1):
-        cheapest = (cheapest[:, None] + costs).min(axis=0)
-        best = max(best, (costs[0, -1] - cheapest[-1]) / np.log(count))
-    return float(best)
+    count, columns = cheapest.shape
+    for end in range(1, count):
+        # With two columns, only the last edge ends a second one.
+        for start in range(end if columns > 2 or end == count - 1 else 1):
+            cost = n_log_n[edges[end] - edges[start]]
+            for row in range(before.shape[1]):
+                cost -= n_log_n[before[end, row] - before[start, row]]
+            if start == 0:
+                for k in range(columns):
+                    cheapest[end, k] = cost
+            else:
+                for k in range(columns - 1):
+                    cheapest[end, k + 1] = min(cheapest[end, k + 1], cheapest[start, k] + cost)
