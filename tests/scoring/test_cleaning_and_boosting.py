@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import AdaBoostRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from support import START
 from tuyere.plant.states import ForecastMethod
@@ -66,3 +68,23 @@ def test_the_plain_arrays_predict_exactly_what_scikit_learn_does(seed, noise):
     expected = theirs.fit(inputs, outcomes).predict(probes)
     ours = BoostedTrees.fit(inputs, outcomes, ForecastMethod.PAPER, seed)
     assert ours.predict(probes).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_default_trees_are_those_that_scikit_learn_grows(seed):
+    random = np.random.default_rng(seed)
+    inputs = random.normal(size=(600, 8))
+    inputs[:, 1] = inputs[:, 1].round(1)
+    inputs[:, 2] = 1
+    inputs[15:, 3:5] = 0  # constant only in some nodes
+    outcomes = 3 * np.sign(inputs[:, 0]) + inputs[:, 1] + random.normal(size=600)
+    tree = DecisionTreeRegressor(max_depth=4, min_samples_leaf=20, max_features=0.5)
+    theirs = AdaBoostRegressor(tree, n_estimators=32, learning_rate=0.1, loss="exponential", random_state=seed)
+    probes = random.normal(size=(300, 8))
+    ours = BoostedTrees.fit(inputs, outcomes, ForecastMethod.BOOSTED, seed)
+    assert ours.predict(probes) == pytest.approx(theirs.fit(inputs, outcomes).predict(probes))
+
+
+def test_outcomes_that_never_vary_are_forecast_as_they_are():
+    inputs = np.random.default_rng(0).normal(size=(100, 3))
+    assert set(BoostedTrees.fit(inputs, np.full(100, 2.0), ForecastMethod.BOOSTED, 0).predict(inputs)) == {2}

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import probplot
+from scipy.special import ndtri
+
+from tuyere.models.modelfile import Array
 
 MAX_MISSING_SHARE = 0.05
 # A column with one value this often has so small a spread that any move would swamp the other parameters.
@@ -103,8 +105,18 @@ def fill_by_lagrange(values: pd.Series) -> pd.Series:
 
 def find_outliers(values: pd.Series) -> pd.Series:
     """Mark the values beyond the box plot's whiskers, if the values are close to normal. Zero is never an outlier."""
-    _, (_, _, straightness) = probplot(values.dropna().to_numpy())
     lower, upper = values.quantile([0.25, 0.75])
     whisker = 1.5 * (upper - lower)
     beyond = (values < lower - whisker) | (values > upper + whisker)
-    return beyond & (values != 0) & bool(straightness >= MIN_STRAIGHTNESS)
+    return beyond & (values != 0) & (_straightness(values.dropna().to_numpy()) >= MIN_STRAIGHTNESS)
+
+
+def _straightness(values: Array) -> float:
+    """Return Filliben's correlation for the normal probability plot. scipy.stats has it, but is slow to import."""
+    if not np.ptp(values):
+        return 0.0
+    count = len(values)
+    levels = (np.arange(1, count + 1) - 0.3175) / (count + 0.365)
+    levels[-1] = 0.5 ** (1 / count)
+    levels[0] = 1 - levels[-1]
+    return float(np.corrcoef(ndtri(levels), np.sort(values))[0, 1])

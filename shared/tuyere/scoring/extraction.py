@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 
 from tuyere.errors import InputError, listing
 from tuyere.models.modelfile import Array
@@ -69,6 +68,8 @@ def _image_factors(correlation: Array, factors: int) -> Array:
 
 def _fit_unique_variances(correlation: Array, factors: int, extraction: Extraction) -> ExtractedFactors:
     """Jöreskog's method: the best loadings follow from the unique variances, so only those are searched for."""
+    from scipy.optimize import minimize  # slow to import, and the default extraction does without
+
     width = len(correlation)
     inverse = np.linalg.pinv(correlation, hermitian=True)
 

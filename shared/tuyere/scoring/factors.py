@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2, ortho_group
+from scipy.special import chdtrc
 from statsmodels.multivariate.factor_rotation import rotate_factors
 
 from tuyere.errors import InputError, listing
@@ -79,7 +79,7 @@ def analyse_factors(
         kmo=_kmo(correlation.to_numpy(), inverse),
         bartlett_chi_square=float(chi_square),
         bartlett_df=pairs,
-        bartlett_p=float(chi2.sf(chi_square, pairs)),
+        bartlett_p=float(chdtrc(pairs, max(chi_square, 0))),
     )
 
 
@@ -142,7 +142,8 @@ def _rotate(loadings: Array, rotation: Rotation) -> Array:
         return float((rotated**4).sum() - gamma / width * ((rotated**2).sum(axis=0) ** 2).sum())
 
     # Unrotated loadings can sit where the criterion has no slope, and it can have several peaks.
-    starts = ortho_group.rvs(factors, size=_ROTATION_STARTS, random_state=0)
+    turns, triangles = np.linalg.qr(np.random.RandomState(0).normal(size=(_ROTATION_STARTS, factors, factors)))
+    starts = turns * np.sign(triangles.diagonal(axis1=1, axis2=2))[:, None]
     return np.asarray(lengths * max(map(rotate_from, starts), key=simplicity))
 
 
