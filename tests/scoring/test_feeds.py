@@ -2,8 +2,10 @@
 
 from functools import cache
 
+import numpy as np
 import pytest
 
+from aligning import align, hourly_windows, values_of
 from changes_only import changes_only
 from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.charges import FROM_SOURCE
@@ -11,13 +13,12 @@ from tuyere.messages.recording import to_message_batches
 from tuyere.messages.schemas import Record
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
+from tuyere.scoring import instruments
 from tuyere.scoring.fitting import fit_status
-from tuyere.scoring.hourly import AlignmentState
 from tuyere.scoring.model import StatusModel
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 from tuyere.streams.assembler import assemble_windows
-from tuyere.streams.windows import Window
 
 
 @cache
@@ -31,13 +32,9 @@ def simulated_day():
     return history(Simulator(0), START, START + DAY, MINUTE).astype(float)
 
 
-def aligned_hours(rows):
+def aligned_hours(rows, size=None):
     alignment = fitted_settings().alignment
-    state = AlignmentState()
-    return [
-        alignment.align(state, window)
-        for window in assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.window_spec)
-    ]
+    return align(alignment, assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.window_spec), size)
 
 
 def test_changes_give_the_hours_that_dense_readings_give():
@@ -65,7 +62,7 @@ def test_silicon_as_a_fraction_stops_the_index_once_the_last_good_analysis_is_to
     rows = simulated_day().copy()
     rows.loc[START + 4 * HOUR :, "hot_metal_si"] /= 100
     found = aligned_hours(rows)[2:]
-    assert all(hour.obstacle or hour.values["hot_metal_si"] > 0.1 for hour in found)
+    assert all(hour.obstacle or values_of(hour)["hot_metal_si"] > 0.1 for hour in found)
     assert {hour.obstacle for hour in found[12:20]} == {State.INCOMPLETE}
 
 
@@ -89,7 +86,30 @@ def test_a_charge_that_comes_by_two_routes_counts_once_even_across_the_hour():
         return sent, sent.model_copy(update={"time": time + 20 * SECOND, "id": "7", "text": f"{FROM_SOURCE}plc"})
 
     charges = [*both_routes(START - 30 * MINUTE), *both_routes(START - 10 * SECOND), *both_routes(START + 9 * MINUTE)]
-    state = AlignmentState()
-    for end, records, tonnes in (START, charges[:3], 44), (START + HOUR, charges[3:], 22):
-        hour = fitted_settings().alignment.align(state, Window(end, {"blast_volume": 5500}, {}, 60, records, False))
-        assert hour.measured["coke_charged"] == tonnes
+    windows = hourly_windows([{"blast_volume": 5500}] * 2, [charges[:3], charges[3:]])
+    for size in 1, 2:
+        assert [hour.measured["coke_charged"] for hour in align(fitted_settings().alignment, windows, size)] == [44, 22]
+
+
+def spoiled_day(seed):
+    """A simulated day in which groups of tags change their unit, stop, freeze or drop to zero for some hours."""
+    random = np.random.default_rng(seed)
+    rows = simulated_day().copy()
+    groups = "pressure", "blast_volume", "top_co|gas", "top_temp", "soft_water", "oxygen", "metal_si", "."
+    for start in random.integers(0, 20, 5).tolist():
+        cells = (
+            slice(START + start * HOUR + 20 * MINUTE, START + (start + 5) * HOUR),
+            rows.filter(regex=random.choice(groups)).columns,
+        )
+        scale, offset = random.choice([(0.01, 0), (0.1, 0), (60, 0), (1.8, 32), (1, 101), (0, 0), (0, 50), (np.nan, 0)])
+        rows.loc[cells] = rows.loc[cells] * scale + offset
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_hours_do_not_depend_on_batches_or_on_which_are_checked_for_a_change_of_unit(seed, monkeypatch):
+    rows = spoiled_day(seed)
+    whole = aligned_hours(rows)
+    assert aligned_hours(rows, 1 + seed % 4) == whole
+    monkeypatch.setattr(instruments, "_find_suspects", lambda tags, steps, is_near: np.ones(len(steps), bool))
+    assert aligned_hours(rows) == whole

@@ -1,5 +1,6 @@
 """Fitting the status index, and the hours and forecasts that it gives."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aligning import align, hourly_windows, values_of
 from support import DAY, HOUR, MINUTE, START
 from tuyere.messages import recording as recordings
 from tuyere.messages.results import Forecast, HourStatus
@@ -19,14 +21,13 @@ from tuyere.plant.states import Grade, State
 from tuyere.plant.tags import TAGS
 from tuyere.scoring.choices import StatusMethod
 from tuyere.scoring.fitting import fit_status
-from tuyere.scoring.hourly import Alignment, AlignmentState
+from tuyere.scoring.hourly import Alignment
 from tuyere.scoring.model import StatusModel
 from tuyere.scoring.validation import ValidationResult
 from tuyere.simulation import Simulator
 from tuyere.simulation.history import history
 from tuyere.status.service import StatusStep
 from tuyere.streams.service import run_offline
-from tuyere.streams.windows import Window
 
 ALIGNMENT = Alignment(
     ranges={name: (tag.low, tag.high) for name, tag in TAGS.items()},
@@ -65,13 +66,8 @@ def rmse(errors):
 
 
 def aligned_values(records_by_hour, **means):
-    state = AlignmentState()
-    return [
-        ALIGNMENT.align(
-            state, Window(START + n * HOUR, {"blast_volume": 5000 + n, **means}, {}, 60, records, False)
-        ).values
-        for n, records in enumerate(records_by_hour)
-    ]
+    readings = [{"blast_volume": 5000 + n, **means} for n in range(len(records_by_hour))]
+    return list(map(values_of, align(ALIGNMENT, hourly_windows(readings, records_by_hour))))
 
 
 def record(kind, minute=0, **values):
@@ -145,7 +141,7 @@ def test_the_papers_index_is_the_variance_weighted_sum_of_the_factor_scores():
     rows = fitted.factored
     variances = fitted.analysis.variances
     scores = (rows - rows.mean()) / rows.std() @ fitted.analysis.score_coefficients
-    points = pd.DataFrame([fitted.index.score(dict(row)).factors for _, row in rows.iterrows()])
+    points = pd.DataFrame(fitted.index.score({tag: rows[tag].to_numpy() for tag in rows}).factors)
     np.testing.assert_allclose(points.abs(), (100 * scores * variances / variances.sum()).abs(), atol=1e-9)
 
 
@@ -395,11 +391,18 @@ def test_the_hours_in_which_the_blast_goes_off_and_on_are_not_graded(status_file
 
 
 def test_results_depend_on_neither_the_future_nor_the_batching(status_file, eventful_day, monkeypatch):
-    whole = [run_status(status_file, eventful_day, kind) for kind in (HourStatus, Forecast)]
-    early = [run_status(status_file, eventful_day[: START + 7 * HOUR], kind) for kind in (HourStatus, Forecast)]
-    assert all(part and part == every[: len(part)] for part, every in zip(early, whole, strict=True))
+    def stored(rows):
+        hours = {hour.time: hour for hour in run_status(status_file, rows, HourStatus)}
+        return hours, {(each.issued_at, each.target): each for each in run_status(status_file, rows, Forecast)}
+
+    end = START + 7 * HOUR
+    hours, issued = stored(eventful_day)
+    early_hours, early = stored(eventful_day[:end])
+    assert early_hours == {time: hour for time, hour in hours.items() if time <= end} != {}
+    known = {key: each if each.due_at <= end else replace(each, outcome=None) for key, each in issued.items()}
+    assert early == {key: each for key, each in known.items() if each.issued_at <= end} != {}
     monkeypatch.setattr(recordings, "BATCH_ROWS", 37)
-    assert [run_status(status_file, eventful_day, kind) for kind in (HourStatus, Forecast)] == whole
+    assert stored(eventful_day) == (hours, issued)
 
 
 def test_columns_that_the_index_does_not_use_make_no_difference():
@@ -416,7 +419,6 @@ def test_columns_that_the_index_does_not_use_make_no_difference():
 def test_an_idling_blower_continues_a_stoppage_and_otherwise_leaves_the_hour_incomplete():
     gauge = BlastGauge(usual={"blast_volume": 5000, "cold_blast_pressure": 400})
     alignment = ALIGNMENT.model_copy(update={"gauge": gauge})
-    state = AlignmentState()
     hours = [
         ({"cold_blast_pressure": 130}, State.INCOMPLETE),
         ({"cold_blast_pressure": 131, "blast_volume": 2000}, None),  # a hard cut
@@ -425,5 +427,6 @@ def test_an_idling_blower_continues_a_stoppage_and_otherwise_leaves_the_hour_inc
         ({"cold_blast_pressure": 134}, State.OFF_BLAST),
         ({"cold_blast_pressure": 390}, None),
     ]
-    for n, (means, obstacle) in enumerate(hours):
-        assert alignment.align(state, Window(START + n * HOUR, means, {}, 60, [], False)).obstacle is obstacle
+    means, obstacles = zip(*hours, strict=True)
+    for size in 1, len(hours):
+        assert tuple(hour.obstacle for hour in align(alignment, hourly_windows(means), size)) == obstacles

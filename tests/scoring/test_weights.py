@@ -219,5 +219,5 @@ def test_an_hour_needs_three_quarters_of_the_weight_to_be_normal():
     hour = derive(USUAL, Constants())
     for tag in sorted(index.parameters.keys() - {WIND, TEMPERATURE}):
         del hour[tag]
-        assert (index.score(hour) is not None) == (index.completeness(hour) >= 0.75)
-    assert index.score(hour) is None
+        assert np.isnan(index.score(hour).index) == (index.completeness(hour) < 0.75)
+    assert np.isnan(index.score(hour).index)

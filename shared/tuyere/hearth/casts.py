@@ -98,13 +98,12 @@ def level_of(samples: Iterable[CastSample], parameters: HearthParameters) -> flo
 
 
 def _insert(samples: list[CastSample], sample: CastSample) -> None:
-    first = bisect_right(samples, sample.time - HOUR, key=_TIME)
-    last_hour = samples[first : bisect_right(samples, sample.time, key=_TIME)]
+    count = bisect_right(samples, sample.time, key=_TIME)
+    last = samples[count - 1] if count else None
     # Copies must leave room for the next true sample.
-    is_copy = any(
-        each.value == sample.value and sample.time - each.time < _SAME_SAMPLE_WITHIN for each in last_hour[-1:]
-    )
-    if not is_copy and len(last_hour) < MAX_SAMPLES_PER_HOUR:
+    is_copy = last and last.value == sample.value and sample.time - last.time < _SAME_SAMPLE_WITHIN
+    is_full = count >= MAX_SAMPLES_PER_HOUR and sample.time - samples[count - MAX_SAMPLES_PER_HOUR].time < HOUR
+    if not (is_copy or is_full):
         insort(samples, sample)
 
 

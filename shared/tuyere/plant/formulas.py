@@ -6,6 +6,7 @@ To add one, write a function under `@formula` at the end of this file. Nothing e
 import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -101,17 +102,23 @@ def derive(measured: Mapping[str, float], constants: Constants, *, off_blast: bo
     >>> derive({"top_co": 24.0, "top_co2": 21.0}, Constants())["gas_utilisation"]
     46.666666666666664
     """
+    columns = {name: np.array([value], float) for name, value in measured.items()}
+    derived = derive_columns(columns, constants, np.array([off_blast]))
+    return {name: column.item() for name, column in derived.items() if not math.isnan(column.item())}
+
+
+def derive_columns(
+    measured: Mapping[str, NDArray[np.float64]], constants: Constants, off_blast: NDArray[np.bool_]
+) -> dict[str, NDArray[np.float64]]:
+    """As `derive`, for arrays with a row an hour and NaN for none."""
     settings = constants.model_dump(exclude_none=True)
     known = {**measured, **settings}
     for name, definition in FORMULAS.items():
-        if name in known or (off_blast and definition.needs_blast):
-            continue
-        try:
-            value = float(definition.compute(known))
-        except (KeyError, ArithmeticError):  # an input is missing, or a divisor is zero
-            continue
-        if math.isfinite(value):
-            known[name] = value
+        # KeyError means that an input is missing. A divisor of zero gives a value that is not finite.
+        with suppress(KeyError, ArithmeticError), np.errstate(all="ignore"):
+            value = definition.compute(known)
+            value = np.where(np.isfinite(value) & ~(off_blast & definition.needs_blast), value, np.nan)
+            known[name] = np.where(np.isnan(known[name]), value, known[name]) if name in known else value
     return {name: value for name, value in known.items() if name not in settings}
 
 

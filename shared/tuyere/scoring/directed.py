@@ -11,6 +11,7 @@ from tuyere.hearth.band import SILICON, TEMPERATURE, HearthTargets
 from tuyere.models.modelfile import Array
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Better, Tag
+from tuyere.scoring.columns import or_else
 from tuyere.scoring.factors import FactorAnalysis
 from tuyere.scoring.index import WIND, Chill, IndexFormula, Parameter, Term
 from tuyere.scoring.scales import MIN_SCALES, min_scale
@@ -127,7 +128,7 @@ def _fit_chill(tag: Tag, values: pd.Series, targets: HearthTargets) -> Chill:
         low, _ = targets.bands[tag.name]
         start = max(low, min(start, low + to_severe))
     chill = Chill(start=start, severe=start - to_severe, lowest=start - rule.depth * unit, cost=rule.cost / unit)
-    chill.usual = values.dropna().map(chill.loss).mean()
+    chill.usual = chill.loss(values.dropna()).mean()
     return chill
 
 
@@ -138,9 +139,9 @@ def _fit_terms(
     paper_weights = pd.Series({tag: below for tag, (below, _) in paper.slopes.items()})
     paper_index = ((rows - rows.mean()) / rows.std()).fillna(0) @ paper_weights
     sides = [side for name in parameters for side in _sides(plant.tag(name))]
-    z = {name: rows[name].dropna().map(parameter.z) for name, parameter in parameters.items()}
+    z = {name: parameter.z(rows[name].to_numpy()) for name, parameter in parameters.items()}
     # A column a side: its points in each hour, if its weight were 1.
-    unit_points = pd.DataFrame(dict(enumerate(z[tag.name].map(shape.points) for tag, shape in sides)), rows.index)
+    unit_points = pd.DataFrame(dict(enumerate(shape.points(z[tag.name]) for tag, shape in sides)), rows.index)
     floor = MIN_WEIGHT_SHARE * paper_weights.abs().mean()
     bounds = [
         _weight_bounds(side, rows[side.tag.name], floor, minor=_is_minor(side, unit_points[n], plant))
@@ -190,10 +191,10 @@ def _weight_bounds(side: Side, values: pd.Series, floor: float, *, minor: bool) 
 
 
 def _chill_points(levels: pd.DataFrame, chills: dict[str, Chill]) -> Array:
-    points = pd.Series(np.nan, levels.index)
+    points = np.full(len(levels), np.nan)
     for name, chill in chills.items():
-        points = points.fillna(chill.usual - levels[name].dropna().map(chill.loss))
-    return points.fillna(0).to_numpy()
+        points = or_else(points, chill.usual - chill.loss(levels[name].to_numpy()))
+    return or_else(points, 0)
 
 
 def _fit_weights(unit_points: Array, fixed: Array, aim: Array, least: Array, most: Array) -> Array:

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from math import nan
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from tuyere.durations import HOUR
+from tuyere.durations import HOUR, to_microseconds
 from tuyere.errors import InputError, listing, option
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import INDEX
@@ -23,10 +24,11 @@ from tuyere.plant.tag_types import Better, Kind, numbered
 from tuyere.plant.tags import TAGS, known_tag
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Rotation, StatusMethod
 from tuyere.scoring.cleaning import CleanedTable, clean_table
+from tuyere.scoring.columns import to_table
 from tuyere.scoring.directed import directed_index
 from tuyere.scoring.factors import FactorAnalysis, analyse_factors, screen_columns
 from tuyere.scoring.forecaster import ForecastSpec
-from tuyere.scoring.hourly import AlignedHour, Alignment, AlignmentState, derivable_tags
+from tuyere.scoring.hourly import Alignment, AlignmentState, derivable_tags
 from tuyere.scoring.index import IndexFormula
 from tuyere.scoring.model import StatusSettings
 from tuyere.scoring.validation import MIN_TRAINING_HOURS, ValidationResult, train_forecaster
@@ -80,11 +82,11 @@ class FitResult:
 
 
 class _TrainingHours(NamedTuple):
-    """The hours that can be graded. `values` and `levels` have a row for each. `held` tags are sent on change."""
+    """The hours that can be graded. Each table has a row for each. `held` tags are sent on change."""
 
-    hours: list[AlignedHour]
     values: pd.DataFrame
     levels: pd.DataFrame
+    lost: pd.DataFrame
     held: set[str]
     notes: list[str]
 
@@ -120,8 +122,9 @@ def fit_status(
 
     is_paper = method is StatusMethod.PAPER
     fitted = _fit_paper_index(training, plant) if is_paper else _fit_directed_index(training, plant, furnace)
-    scores = [fitted.formula.score(hour.values, hour.lost, hour.levels) for hour in training.hours]
-    hours = training.values.assign(**{INDEX: [score.index if score else nan for score in scores]}).asfreq("h")
+    tables = training.values, training.lost, training.levels
+    score = fitted.formula.score(*({tag: table[tag].to_numpy() for tag in tags} for table in tables))
+    hours = training.values.assign(**{INDEX: score.index}).asfreq("h")
     validations = _fit_forecasters(hours, fitted.forecast_inputs, method, horizon_h, seed, progress)
 
     used = sorted({*fitted.formula.parameters, *fitted.forecast_inputs, *validations} - {INDEX})
@@ -135,7 +138,7 @@ def fit_status(
         step_s=HOUR.total_seconds(),
         trained_from=hours.index[0].to_pydatetime(),
         trained_to=hours.index[-1].to_pydatetime(),
-        validation=_validation_figures(len(training.hours), fitted.analysis, validations),
+        validation=_validation_figures(len(training.values), fitted.analysis, validations),
         seed=seed,
         settings=settings.model_dump(mode="json"),
     )
@@ -193,31 +196,31 @@ def _align_hours(
     alignment: Alignment,
     stoppages: Sequence[tuple[datetime, datetime]],
 ) -> _TrainingHours:
-    state = AlignmentState()
-    hours = []
-    left_out = Counter[str]()
-    hours_held = Counter[str]()
-    for window in assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.window_spec):
-        logged = any(start < window.end < end + HOUR for start, end in stoppages)
-        hour = alignment.align(state, replace(window, logged_off_blast=logged))
-        if hour.obstacle:
-            left_out["off blast by the log" if logged else hour.obstacle.replace("_", " ")] += 1
-        else:
-            hours.append(hour)
-            hours_held.update(window.held.keys())
-    if len(hours) < MIN_TRAINING_HOURS:
+    windows = assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.window_spec)
+    logged = np.zeros(len(windows), bool)
+    for start, end in stoppages:
+        logged |= (to_microseconds(start) < windows.ends) & (windows.ends < to_microseconds(end + HOUR))
+    hours, _ = alignment.align(AlignmentState(), replace(windows, logged_off_blast=logged))
+    count = int(hours.usable.sum())
+    if count < MIN_TRAINING_HOURS:
         raise InputError(
-            f"too little data: {len(hours)} hours on blast with readings; "
-            f"give at least {MIN_TRAINING_HOURS}, better months"
+            f"too little data: {count} hours on blast with readings; give at least {MIN_TRAINING_HOURS}, better months"
         )
-    notes = [f"left out hours: {', '.join(f'{count:,} {why}' for why, count in left_out.items())}"] if left_out else []
-    if len(hours) < AMPLE_HOURS:
-        notes.append(f"{len(hours) / 24:.0f} days show little of a furnace's range; refit once there are 60 or more")
-    held = [tag for tag, count in hours_held.items() if count > len(hours) / 2]
-    times = pd.DatetimeIndex([hour.end for hour in hours])
-    values = pd.DataFrame([hour.values for hour in hours], times, tags)
-    levels = pd.DataFrame([hour.levels for hour in hours], times, tags)
-    return _TrainingHours(hours, values, levels, derivable_tags(held, alignment.constants), notes)
+    left_out = Counter(
+        "off blast by the log" if is_logged else obstacle.replace("_", " ")
+        for obstacle, is_logged in zip(hours.obstacles, logged, strict=True)
+        if obstacle
+    )
+    notes = [f"left out hours: {', '.join(f'{total:,} {why}' for why, total in left_out.items())}"] if left_out else []
+    if count < AMPLE_HOURS:
+        notes.append(f"{count / 24:.0f} days show little of a furnace's range; refit once there are 60 or more")
+    held = list(compress(windows.tags, (~np.isnan(windows.held[hours.usable])).sum(axis=0) > count / 2))
+    times = pd.to_datetime(hours.ends[hours.usable], unit="us", utc=True)
+    values, levels, lost = (
+        pd.DataFrame(to_table(columns, tags, len(hours))[hours.usable], times, tags)
+        for columns in (hours.values, hours.levels, hours.lost)
+    )
+    return _TrainingHours(values, levels, lost, derivable_tags(held, alignment.constants), notes)
 
 
 def _clean(

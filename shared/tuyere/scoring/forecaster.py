@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from tuyere.models.modelfile import Array, arrays_under
 from tuyere.plant.states import BAND_PERCENT, POOR_BELOW, ForecastMethod
 from tuyere.scoring.boosting import BoostedTrees
+from tuyere.scoring.columns import Columns
 
 HOURS_REMEMBERED = 72
 OWN_SPANS_H = (2, 4, 8, 24, HOURS_REMEMBERED)
@@ -26,10 +27,11 @@ QUANTILE_LEVELS = np.linspace(0.005, 0.995, 199)
 
 def trailing_mean(values: Array, hours: int) -> Array:
     """Return, for each row, the mean of the known values in the last `hours` rows."""
-    padded = np.concatenate([np.full((hours - 1, *values.shape[1:]), np.nan), values])
-    recent = sliding_window_view(padded, hours, axis=0)
-    known = np.count_nonzero(~np.isnan(recent), axis=-1)
-    return np.asarray(np.nansum(recent, axis=-1) / np.where(known, known, np.nan))
+    padded = np.concatenate([np.full((hours, *values.shape[1:]), np.nan), values])
+    so_far = (~np.isnan(padded)).cumsum(axis=0)
+    known = so_far[hours:] - so_far[:-hours]
+    recent = sliding_window_view(np.where(np.isnan(padded), 0, padded)[1:], hours, axis=0)
+    return np.asarray(recent.sum(axis=-1) / np.where(known, known, np.nan))
 
 
 class ForecastSpec(BaseModel):
@@ -49,24 +51,27 @@ class ForecastSpec(BaseModel):
             ForecastMethod.TRAILING_MEAN: f"the {self.trailing_span_h} h trailing mean",
         }
 
-    def features(self, hours: pd.DataFrame) -> Array:
+    def features(self, hours: Columns) -> Array:
         """Return a row an hour. Levels drift for months, so the default takes each input relative to its own past."""
-        inputs = hours[self.inputs].to_numpy(float)
+        inputs = self._inputs(hours)
         if self.method is ForecastMethod.PAPER:
             return inputs
-        own = hours[[self.target]].to_numpy(float)
+        own = hours[self.target][:, None]
         own_moves = [own - trailing_mean(own, span) for span in OWN_SPANS_H]
         return np.hstack([own, *own_moves, *(inputs - trailing_mean(inputs, span) for span in INPUT_SPANS_H)])
 
-    def base(self, hours: pd.DataFrame) -> Array:
+    def base(self, hours: Columns) -> Array:
         """Return what the regression's output is added to, or NaN in an hour that allows no forecast."""
         if self.method is ForecastMethod.PAPER:
-            return np.where(hours[self.inputs].notna().mean(axis=1) >= MIN_INPUT_SHARE, 0, np.nan)
-        return hours[self.target].to_numpy(float)
+            return np.where((~np.isnan(self._inputs(hours))).mean(axis=1) >= MIN_INPUT_SHARE, 0, np.nan)
+        return hours[self.target]
 
-    def unrest(self, hours: pd.DataFrame) -> Array:
+    def unrest(self, hours: Columns) -> Array:
         """Return how much the target has lately moved from hour to hour."""
-        return trailing_mean(hours[self.target].diff().abs().to_numpy(float), HOURS_REMEMBERED // 3)
+        return trailing_mean(np.abs(np.diff(hours[self.target], prepend=np.nan)), HOURS_REMEMBERED // 3)
+
+    def _inputs(self, hours: Columns) -> Array:
+        return np.reshape([hours[tag] for tag in self.inputs], (-1, len(hours[self.target]))).T
 
 
 @dataclass(frozen=True)
@@ -154,14 +159,14 @@ class HourlyForecaster:
         parts = {"trees": regression.pop("trees"), "regression": regression, "errors": asdict(self.errors)}
         return {f"{name}.{key}": array for name, arrays in parts.items() for key, array in arrays.items()}
 
-    def predict(self, hours: pd.DataFrame) -> ForecastSeries:
-        """Forecast from each of some consecutive hours, using only that hour and those before it."""
-        value = self.spec.base(hours)
-        unrest = self.spec.unrest(hours)
-        mean = trailing_mean(hours[self.spec.target].to_numpy(float), self.spec.trailing_span_h)
+    def predict(self, hours: Columns, count: int) -> ForecastSeries:
+        """Forecast from each of the last `count` of some consecutive hours, using only it and the hours before it."""
+        value = self.spec.base(hours)[-count:]
+        unrest = self.spec.unrest(hours)[-count:]
+        mean = trailing_mean(hours[self.spec.target], self.spec.trailing_span_h)[-count:]
         if self.spec.method is ForecastMethod.TRAILING_MEAN:
             value = np.where(np.isnan(value), np.nan, mean)
         elif self.spec.method is not ForecastMethod.NO_CHANGE:
-            value = value + self.regression.predict(self.spec.features(hours))
+            value = value + self.regression.predict(self.spec.features(hours)[-count:])
         chance_poor = self.errors.chance_under(POOR_BELOW - value, unrest)
         return ForecastSeries(value, self.errors.half_band(unrest), chance_poor, mean)

@@ -1,85 +1,56 @@
 """Bringing readings, analyses and charges to one value an hour."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
-from math import isclose, nan
+from functools import lru_cache
+from itertools import compress
+from math import isnan, nan
 from statistics import fmean, median
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from tuyere.durations import DAY, HOUR
+from tuyere.durations import DAY, HOUR, from_microseconds, to_microseconds
 from tuyere.messages.charges import SAME_CHARGE_WINDOW, distinct_charges
 from tuyere.messages.schemas import Record
-from tuyere.plant.blast import BLAST_TAGS, OFF_BLAST_SHARE, BlastGauge
-from tuyere.plant.formulas import Constants, derive, utilisation_coefficient
+from tuyere.models.modelfile import Array
+from tuyere.plant.blast import BLAST_TAGS, BlastGauge
+from tuyere.plant.formulas import Constants, derive, derive_columns, utilisation_coefficient
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Better
-from tuyere.plant.tags import LAB_AGE_LIMIT, TAGS
-from tuyere.plant.unit_changes import (
-    NEAR_FACTOR,
-    TagStep,
-    UnitChange,
-    explain_impossible_value,
-    is_reference_tag,
-    update_unit_changes,
-)
-from tuyere.scoring.laboratory import LabSamples, LabValue
-from tuyere.streams.windows import Window, WindowSpec
+from tuyere.plant.tags import TAGS
+from tuyere.plant.unit_changes import explain_impossible_value
+from tuyere.scoring.aligned_hours import AlignedHours
+from tuyere.scoring.columns import HOUR_US, NEVER, Columns, last_true_rows, or_else, to_columns, to_table
+from tuyere.scoring.instruments import InstrumentState, find_dead, find_rescaled
+from tuyere.scoring.laboratory import AGE_LIMIT_US, Laboratory, LabSamples
+from tuyere.streams.windows import Windows, WindowSpec
 
+_DAY_US = 24 * HOUR_US
 _MIN_HOURS_FOR_DAILY_OUTPUT = 20
 _COVERAGE_HISTORY_H = 5
 # After this, a value that is no longer measured is too old to withhold a grade.
-_LOST_VALUE_KEPT = 3 * DAY
+_LOST_VALUE_KEPT_US = 3 * _DAY_US
 _COVERAGE_FOR_MEANS = 0.5
 _COVERAGE_FOR_SUMS = 0.9
-_FROZEN_FEED_H = 2
-_FROZEN_TAG_H = 8
-# In blast, these are neither at zero nor held at a set point.
-_NEVER_STILL = (
-    *("blast_volume", "blast_pressure", "pressure_drop", "permeability", "heat_load"),
-    *("top_co", "top_co2", "gas_utilisation"),
-)
-_NEVER_ZERO = (*_NEVER_STILL, "top_pressure", "blast_velocity", "blast_kinetic_energy")
 _GAS = frozenset({"top_co", "top_co2", "gas_utilisation"})
 
-
-@dataclass(frozen=True)
-class AlignedHour:
-    """One value for each tag, for the hour that ends at `end`."""
-
-    end: datetime
-    measured: dict[str, float]  # and derived
-    analyses: dict[str, LabValue]
-    blowing_since: datetime | None  # the end of the last hour off blast
-    obstacle: State | None  # why the hour can have no index
-    lost: dict[str, float] = field(default_factory=dict)  # the last level of each tag that lately went missing
-
-    @property
-    def values(self) -> dict[str, float]:
-        return self.measured | {tag: analysis.value for tag, analysis in self.analyses.items()}
-
-    @property
-    def levels(self) -> dict[str, float]:
-        """As `values`, with the level of the last hours' casts in place of the latest cast."""
-        return self.values | {tag: each.level for tag, each in self.analyses.items() if each.level is not None}
+RecordsByRow = Mapping[int, Sequence[Record]]
 
 
-class AlignmentState(BaseModel):
+class AlignmentState(InstrumentState):
     """What `Alignment` carries from one hour to the next."""
 
     laboratory: LabSamples = Field(default_factory=LabSamples)
-    iron: list[tuple[datetime, float]] = []  # the tonnes made in each hour of the last day
-    minutes: list[int] = []  # how many minutes of each of the last hours had data
-    unchanged: dict[str, tuple[float, int]] = {}  # each tag's value, and for how many hours it has repeated
+    iron: list[tuple[datetime, float]] = Field(default_factory=list)  # tonnes made in each hour of the last day
+    minutes: list[int] = Field(default_factory=list)  # how many minutes of each of the last hours had data
     last_charged: datetime | None = None
-    last_means: dict[str, float] = {}
-    unit_changes: dict[str, UnitChange] = {}
-    analysed_in_another_unit: dict[str, datetime] = {}
-    last_charges: list[Record] = []
+    analysed_in_another_unit: dict[str, datetime] = Field(default_factory=dict)
+    last_charges: list[Record] = Field(default_factory=list)
     last_off_blast: datetime | None = None
-    last_values: dict[str, tuple[datetime, float]] = {}
+    last_values: dict[str, tuple[datetime, float]] = Field(default_factory=dict)
 
 
 class Alignment(BaseModel):
@@ -97,87 +68,93 @@ class Alignment(BaseModel):
     def window_spec(self) -> WindowSpec:
         return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), tuple(self.ranges), self.ranges)
 
-    def align(self, state: AlignmentState, window: Window) -> AlignedHour:
-        """Return a window's hour, and update the state. Windows must follow `window_spec`, and come in order."""
-        rescaled = self._update_unit_changes(state, window)
-        means = {tag: value for tag, value in window.means.items() if tag not in rescaled}
+    def align(self, state: AlignmentState, windows: Windows) -> tuple[AlignedHours, Laboratory]:
+        """Return the next windows' hours and the samples behind them, and update the state. There must be a window."""
+        ends = windows.ends
+        rescaled = find_rescaled(state, windows, self.usual)
+        readings, lows = self._valid_readings(windows, rescaled)
         # By its lowest values, an hour in which the blast went off or came on also counts as off blast.
-        lowest = means | {tag: low for tag, (low, _) in window.extremes.items() if tag not in rescaled}
-        off_blast = window.logged_off_blast or bool(self.gauge.off_blast(lowest))
-        off_blast |= state.last_off_blast == window.end - HOUR and bool(self.gauge.may_be_idling(lowest))
+        lowest = to_columns(windows.tags, lows)
+        has_readings = _has_any(readings)
+        off_blast = self._is_off_blast(state, windows, lowest, has_readings)
+        blowing_since = _update_last_off_blast(state, ends, off_blast & has_readings)
+        on = ~off_blast
+        dead = find_dead(state, windows.tags, readings[on], lows[on], windows.held[on], self.gauge)
+        readings[on] = np.where(dead, nan, readings[on])
 
-        readings = self._in_range(means)
-        if not off_blast:
-            readings = self._drop_dead_readings(state, readings, lowest, window.held)
-        values = dict(readings)
-        charges = [record for record in window.records if record.type == "charge" and self._in_range(record.values)]
-        for tag, tonnes in self._sum_new_charges(state, charges, window.end).items():
-            values[tag] = values.get(tag, 0.0) + tonnes
-        self.add_analyses(state, window.records)
-        state.laboratory.drop_old(window.end)
-        derived = derive(values, self.constants, off_blast=off_blast)
-        iron = derived.get("theoretical_iron", 0.0 if off_blast else None)
-        derived = self._daily_output(state, window.end, iron) | derived
+        values = to_columns(windows.tags, readings)
+        charged = self._add_charges(state, windows, values)
+        measured = self._with_derived(state, ends, values, off_blast)
+        laboratory, refused = self.add_analyses(state, windows.records, ends.item(-1))
+        analyses = laboratory.at(ends, blowing_since, np.arange(len(ends)))
 
-        whole = self._is_whole(state, window, charged=bool(charges)) and not self.gauge.in_doubt(lowest)
-        whole &= not (self._spoils_index(rescaled, window) or self._lacks_analysis(state, window.end))
-        obstacle = None if whole else State.INCOMPLETE
-        if not readings:
-            obstacle = State.STALE
-        elif off_blast:
-            obstacle = State.OFF_BLAST
-            state.last_off_blast = window.end
-        analyses = state.laboratory.at(window.end, state.last_off_blast)
-        hour = AlignedHour(window.end, self._in_range(derived) | values, analyses, state.last_off_blast, obstacle)
-        return replace(hour, lost=_update_lost(state, hour))
+        whole = _is_whole(state, windows, charged) & ~self.gauge.in_doubt(lowest)
+        whole &= ~_lacks_analysis(laboratory, refused, ends)
+        for row, tags in rescaled.items():
+            whole[row] &= not self._spoils_index(tags, windows, row)
+        obstacles = _choose_obstacles(~_has_any(readings), off_blast, whole)
+        hours = AlignedHours(ends, measured, analyses, blowing_since, obstacles, {})
+        return replace(hours, lost=_update_lost(state, hours)), laboratory
 
-    def add_analyses(self, state: AlignmentState, records: Iterable[Record]) -> None:
-        """Add any analyses among the records. Adding one twice changes nothing."""
+    def add_analyses(
+        self, state: AlignmentState, records: RecordsByRow, now: int
+    ) -> tuple[Laboratory, list[tuple[int, str, datetime]]]:
+        """Add any analyses among the records. Adding one twice changes nothing.
+
+        Also return the row, tag and time of the values in another unit. Earlier ones count as of the first row.
+        """
+        samples = {row: [record for record in found if record.type == "lab"] for row, found in records.items()}
+        values = {item for found in samples.values() for sample in found for item in sample.values.items()}
+        rescaled = {item for item in values if explain_impossible_value(*item, self.usual.get(item[0], nan))}
+        unusable = rescaled | {item for item in values if not self._is_in_range(*item)}
         times = state.analysed_in_another_unit
-        for record in records:
-            if record.type != "lab":
-                continue
-            values = self._in_range(record.values)
-            for tag, value in record.values.items():
-                if explain_impossible_value(tag, value, self.usual.get(tag, nan)):
-                    times[tag] = max(record.time, times.get(tag, record.time))
-                    values.pop(tag, None)
-            state.laboratory.add(record.model_copy(update={"values": values}))
+        refused = [(0, tag, time) for tag, time in times.items()]
+        for row, found in samples.items() if unusable else ():
+            for place, sample in enumerate(found):
+                if not unusable.isdisjoint(sample.values.items()):
+                    refused += [(row, tag, sample.time) for tag, _ in rescaled & sample.values.items()]
+                    valid = dict(item for item in sample.values.items() if item not in unusable)
+                    found[place] = sample.model_copy(update={"values": valid})
+        for _, tag, time in refused:
+            times[tag] = max(time, times.get(tag, time))
+        laboratory = Laboratory(state.laboratory, samples)
+        state.laboratory = laboratory.to_save(now)
+        return laboratory, refused
 
-    def _update_unit_changes(self, state: AlignmentState, window: Window) -> Collection[str]:
-        """Return the tags that now come in another unit than in training."""
-        values = {**window.invalid, **window.means}
-        before = state.last_means
-        blank = [tag for tag in BLAST_TAGS if tag not in values and tag in before]
-        step = {tag: TagStep(nan, nan, nan, nan, nan, went_blank=True) for tag in blank}
-        for tag, value in values.items():
-            low, high = window.extremes.get(tag, (value, value))
-            usual = self.usual.get(tag, nan)
-            is_near_usual = usual / NEAR_FACTOR <= low <= high <= usual * NEAR_FACTOR
-            if is_reference_tag(tag) or tag in state.unit_changes or not is_near_usual:
-                step[tag] = TagStep(value, low, high, before.get(tag, nan), usual)
-        update_unit_changes(state.unit_changes, step, HOUR)
-        # The mean of an hour in which the unit changed is no level to compare the next with.
-        mixed = [tag for tag, seen in step.items() if seen.high > NEAR_FACTOR**2 * seen.low and tag in before]
-        state.last_means = values | {tag: before[tag] for tag in mixed}
-        return state.unit_changes.keys()
+    def _valid_readings(self, windows: Windows, rescaled: Mapping[int, Collection[str]]) -> tuple[Array, Array]:
+        """Return the means that are in range, and the lowest values, both without the tags in another unit."""
+        means = windows.means.copy()
+        lows = or_else(windows.lows, means)
+        for row, tags in rescaled.items():
+            places = [tag in tags for tag in windows.tags]
+            means[row, places] = nan
+            lows[row, places] = nan
+        return self._in_range(windows.tags, means), lows
 
-    def _spoils_index(self, rescaled: Collection[str], window: Window) -> bool:
-        """Whether a parameter depends on a tag in another unit. Going on without it would shift the index for days."""
-        if not rescaled:
-            return False
-        # Other invalid values are more often a dead analyser, which the index does without.
-        sent = {*window.means, *window.invalid.keys() & BLAST_TAGS}
-        gas = _GAS & {*window.means, *window.invalid}
-        if gas.issubset(rescaled):
-            sent |= gas
-        lost = derivable_tags(sent, self.constants) - derivable_tags(sent.difference(rescaled), self.constants)
-        return any(map(_is_parameter, lost))
+    def _is_off_blast(self, state: AlignmentState, windows: Windows, lowest: Columns, has_readings: Array) -> Array:
+        off_blast = windows.logged_off_blast | self.gauge.off_blast(lowest)
+        for row in np.flatnonzero(~off_blast & self.gauge.may_be_idling(lowest)).tolist():
+            if row:
+                is_next = windows.ends[row] - windows.ends[row - 1] == HOUR_US
+                off_blast[row] = is_next and off_blast[row - 1] and has_readings[row - 1]
+            else:
+                off_blast[row] = state.last_off_blast == windows.end(row) - HOUR
+        return off_blast
 
-    def _lacks_analysis(self, state: AlignmentState, end: datetime) -> bool:
-        """Whether a parameter is still analysed, but only in another unit. One mistyped value does not count."""
-        recent = {tag for tag, time in state.analysed_in_another_unit.items() if end - time <= LAB_AGE_LIMIT}
-        return bool(recent) and any(map(_is_parameter, recent.difference(state.laboratory.at(end, None))))
+    def _add_charges(self, state: AlignmentState, windows: Windows, values: dict[str, Array]) -> Array:
+        """Add each hour's tonnes to `values`, and return whether each hour had a charge."""
+        charged = np.zeros(len(windows), bool)
+        tonnes: dict[str, Array] = defaultdict(lambda: np.full(len(windows), nan))
+        for row in range(len(windows)):
+            charges = [each for each in windows.records.get(row, ()) if each.type == "charge" and self._has_valid(each)]
+            if charges or state.last_charges:
+                charged[row] = bool(charges)
+                for tag, total in self._sum_new_charges(state, charges, windows.end(row)).items():
+                    tonnes[tag][row] = total
+        for tag, column in tonnes.items():
+            read = values.get(tag, nan)
+            values[tag] = or_else(or_else(read, 0) + column, read)
+        return charged
 
     def _sum_new_charges(self, state: AlignmentState, charges: list[Record], end: datetime) -> dict[str, float]:
         """Sum each tag's tonnes, without copies that came by another route, in this hour or at the end of the last."""
@@ -186,61 +163,120 @@ class Alignment(BaseModel):
         state.last_charges = [record for record in every if end - record.time <= SAME_CHARGE_WINDOW]
         tonnes: dict[str, float] = {}
         for _, tag, weight in (Counter(distinct_charges(every)) - counted).elements():
-            if self._in_range({tag: weight}):
+            if self._is_in_range(tag, weight):
                 tonnes[tag] = tonnes.get(tag, 0.0) + weight
         return tonnes
 
-    def _drop_dead_readings(
-        self, state: AlignmentState, readings: dict[str, float], lowest: dict[str, float], held: Collection[str]
-    ) -> dict[str, float]:
-        """Drop the readings of dead or frozen instruments in an hour on blast, or all if the whole feed is frozen."""
-        repeats = {}
-        for tag, value in readings.items():
-            last, hours = state.unchanged.get(tag, (nan, 0))
-            repeats[tag] = hours + 1 if isclose(value, last, rel_tol=1e-12) and tag not in held else 0
-        state.unchanged = {tag: (value, repeats[tag]) for tag, value in readings.items()}
-        if len(repeats) > 1 and min(repeats.values()) >= _FROZEN_FEED_H:
-            return {}
-        dead = {tag for tag in _NEVER_ZERO if lowest.get(tag) == 0}
-        dead |= {tag for tag, usual in self.gauge.usual.items() if lowest.get(tag, usual) < OFF_BLAST_SHARE * usual}
-        dead |= {tag for tag in _NEVER_STILL if repeats.get(tag, 0) >= _FROZEN_TAG_H}
-        return {tag: value for tag, value in readings.items() if tag not in dead}
+    def _with_derived(self, state: AlignmentState, ends: Array, values: Columns, off_blast: Array) -> Columns:
+        derived = derive_columns(values, self.constants, off_blast)
+        iron = or_else(derived.get("theoretical_iron", nan), np.where(off_blast, 0, nan))
+        output = self._daily_output(state, ends, iron)
+        derived["utilisation_coefficient"] = or_else(derived.get("utilisation_coefficient", nan), output)
+        tags = list(derived)
+        valid = self._in_range(tags, to_table(derived, tags, len(ends)))
+        return to_columns(tags, or_else(to_table(values, tags, len(ends)), valid))
 
-    def _is_whole(self, state: AlignmentState, window: Window, *, charged: bool) -> bool:
-        """Whether the hour's data covers it about as fully as that of the hours before."""
-        coverage = window.minutes / median(state.minutes) if state.minutes else None
-        if window.minutes:
-            state.minutes = [*state.minutes, window.minutes][-_COVERAGE_HISTORY_H:]
-        if charged:
-            state.last_charged = window.end
-        if "theoretical_iron" not in window.means and state.last_charged and window.end - state.last_charged < DAY:
-            # Production rests on the sum of the charges, which part of an hour understates.
-            return charged and coverage is not None and coverage >= _COVERAGE_FOR_SUMS
-        return coverage is None or coverage >= _COVERAGE_FOR_MEANS
+    def _daily_output(self, state: AlignmentState, ends: Array, iron: Array) -> Array:
+        known = ~np.isnan(iron)
+        times = np.array([*(to_microseconds(time) for time, _ in state.iron), *ends[known].tolist()], np.int64)
+        tonnes = [*(made for _, made in state.iron), *iron[known].tolist()]
+        firsts, stops = times.searchsorted([ends - _DAY_US, ends], side="right").tolist()
+        state.iron = [(from_microseconds(times.item(place)), tonnes[place]) for place in range(firsts[-1], stops[-1])]
+        if not self.constants.volume_m3:
+            return np.full(len(ends), nan)
+        days = (tonnes[first:stop] for first, stop in zip(firsts, stops, strict=True))
+        per_hour = np.array([fmean(day) if len(day) >= _MIN_HOURS_FOR_DAILY_OUTPUT else nan for day in days])
+        return np.asarray(utilisation_coefficient(DAY / HOUR * per_hour, self.constants.volume_m3))
 
-    def _daily_output(self, state: AlignmentState, end: datetime, iron: float | None) -> dict[str, float]:
-        state.iron = [(time, tonnes) for time, tonnes in state.iron if end - time < DAY]
-        state.iron += [] if iron is None else [(end, iron)]
-        if not self.constants.volume_m3 or len(state.iron) < _MIN_HOURS_FOR_DAILY_OUTPUT:
-            return {}
-        per_day = DAY / HOUR * fmean(tonnes for _, tonnes in state.iron)
-        return {"utilisation_coefficient": utilisation_coefficient(per_day, self.constants.volume_m3)}
+    def _spoils_index(self, rescaled: frozenset[str], windows: Windows, row: int) -> bool:
+        """Whether a parameter depends on a tag in another unit. Going on without it would shift the index for days."""
+        valid = set(compress(windows.tags, ~np.isnan(windows.means[row])))
+        invalid = set(compress(windows.tags, ~np.isnan(windows.invalid[row])))
+        # Other invalid values are more often a dead analyser, which the index does without.
+        sent = frozenset(valid | invalid.intersection(BLAST_TAGS))
+        gas = _GAS & (valid | invalid)
+        if gas <= rescaled:
+            sent |= gas
+        return _loses_parameter(sent, rescaled, self.constants)
 
-    def _in_range(self, values: dict[str, float]) -> dict[str, float]:
-        ranges = self.ranges
-        return {tag: v for tag, v in values.items() if tag in ranges and ranges[tag][0] <= v <= ranges[tag][1]}
+    def _in_range(self, tags: Sequence[str], table: Array) -> Array:
+        low, high = np.transpose([self.ranges.get(tag, (nan, nan)) for tag in tags])
+        return np.where((low <= table) & (table <= high), table, nan)
+
+    def _is_in_range(self, tag: str, value: float) -> bool:
+        return tag in self.ranges and self.ranges[tag][0] <= value <= self.ranges[tag][1]
+
+    def _has_valid(self, record: Record) -> bool:
+        return any(self._is_in_range(tag, value) for tag, value in record.values.items())
 
 
-def _update_lost(state: AlignmentState, hour: AlignedHour) -> dict[str, float]:
-    """Remember an hour's levels, and return the last ones of the tags that it lacks."""
-    values = {} if hour.obstacle else hour.levels
-    gone = {
-        tag: (time, value)
-        for tag, (time, value) in state.last_values.items()
-        if tag not in values and hour.end - time <= _LOST_VALUE_KEPT
-    }
-    state.last_values = gone | {tag: (hour.end, value) for tag, value in values.items()}
-    return {tag: value for tag, (_, value) in gone.items()} if values else {}
+def _has_any(table: Array) -> Array:
+    return np.asarray(~np.isnan(table).all(axis=1))
+
+
+def _update_last_off_blast(state: AlignmentState, ends: Array, off_blast: Array) -> Array:
+    """Return, for each hour, the end of the last one off blast."""
+    earlier = to_microseconds(state.last_off_blast) if state.last_off_blast else NEVER
+    last = np.maximum.accumulate(np.where(off_blast, ends, earlier))
+    if off_blast.any():
+        state.last_off_blast = from_microseconds(last.item(-1))
+    return last
+
+
+def _is_whole(state: AlignmentState, windows: Windows, charged: Array) -> Array:
+    """Whether each hour's data covers it about as fully as that of the hours before."""
+    recent = state.minutes
+    coverage = np.full(len(windows), nan)
+    for row, minutes in enumerate(windows.minutes.tolist()):
+        if recent:
+            coverage[row] = minutes / median(recent)
+        if minutes:
+            recent = [*recent, minutes][-_COVERAGE_HISTORY_H:]
+    state.minutes = recent
+    earlier = to_microseconds(state.last_charged) if state.last_charged else -_DAY_US
+    last_charged = np.maximum.accumulate(np.where(charged, windows.ends, earlier))
+    if charged.any():
+        state.last_charged = from_microseconds(last_charged.item(-1))
+    # Without a reading of it, production rests on the sum of the charges, which part of an hour understates.
+    iron = to_columns(windows.tags, windows.means).get("theoretical_iron", nan)
+    is_summed = np.isnan(iron) & (windows.ends - last_charged < _DAY_US)
+    return np.where(is_summed, charged & (coverage >= _COVERAGE_FOR_SUMS), ~(coverage < _COVERAGE_FOR_MEANS))
+
+
+def _lacks_analysis(laboratory: Laboratory, refused: Sequence[tuple[int, str, datetime]], ends: Array) -> Array:
+    """Whether a parameter is still analysed, but only in another unit. One mistyped value does not count."""
+    is_recent: dict[str, Array] = defaultdict(lambda: np.zeros(len(ends), bool))
+    for row, tag, time in refused:
+        is_recent[tag][row : ends.searchsorted(to_microseconds(time) + AGE_LIMIT_US, side="right")] = True
+    lacks = np.zeros(len(ends), bool)
+    for tag in filter(_is_parameter, is_recent):
+        rows = np.flatnonzero(is_recent[tag])
+        lacks[rows] |= ~laboratory.has(tag, ends[rows], rows)
+    return lacks
+
+
+def _choose_obstacles(stale: Array, off_blast: Array, whole: Array) -> list[State | None]:
+    choices = State.STALE, State.OFF_BLAST, State.INCOMPLETE, None
+    return [choices[first] for first in np.argmax([stale, off_blast, ~whole, whole], axis=0).tolist()]
+
+
+def _update_lost(state: AlignmentState, hours: AlignedHours) -> Columns:
+    """Remember the hours' levels, and return the last ones of the tags that each lacks."""
+    tags = sorted({*hours.levels, *state.last_values})
+    earlier = [state.last_values.get(tag) for tag in tags]
+    levels = np.where(hours.usable[:, None], to_table(hours.levels, tags, len(hours)), nan)
+    values = np.vstack([[last[1] if last else nan for last in earlier], levels])
+    rows = last_true_rows(~np.isnan(values))[1:]
+    times = np.where(rows, hours.ends[rows - 1], [to_microseconds(last[0]) if last else NEVER for last in earlier])
+    kept = np.where(hours.ends[:, None] - times <= _LOST_VALUE_KEPT_US, np.take_along_axis(values, rows, axis=0), nan)
+    newest = zip(tags, times[-1].tolist(), kept[-1].tolist(), strict=True)
+    state.last_values = {tag: (from_microseconds(time), value) for tag, time, value in newest if not isnan(value)}
+    return to_columns(tags, np.where(hours.usable[:, None] & np.isnan(levels), kept, nan))
+
+
+@lru_cache(100)
+def _loses_parameter(sent: frozenset[str], rescaled: frozenset[str], constants: Constants) -> bool:
+    return any(map(_is_parameter, derivable_tags(sent, constants) - derivable_tags(sent - rescaled, constants)))
 
 
 def _is_parameter(tag: str) -> bool:

@@ -1,22 +1,29 @@
 """The status index: points from each parameter, gathered into factors, summed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import nan
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 from tuyere.hearth.band import SILICON, TEMPERATURE
-from tuyere.plant.states import POOR_BELOW, Grade
+from tuyere.models.modelfile import Array
+from tuyere.plant.states import GOOD_ABOVE, POOR_BELOW
+from tuyere.scoring.columns import or_else
 
 WIND = "blast_volume"
 
-Values = Mapping[str, float]
+# By tag, one value or one for each hour. NaN is none.
+Values = Mapping[str, ArrayLike]
 
 # Parameters that a wind cut improves keep all their gains down to the first share of the usual wind, and none below
 # the second.
 FULL_CREDIT = 0.97
 NO_CREDIT = 0.9
+_ZERO = np.zeros(())
 
 
 class Parameter(BaseModel):
@@ -27,8 +34,8 @@ class Parameter(BaseModel):
     lowest: float
     highest: float
 
-    def z(self, value: float) -> float:
-        return (max(self.lowest, min(value, self.highest)) - self.centre) / self.deviation
+    def z(self, value: ArrayLike) -> Array:
+        return (np.maximum(self.lowest, np.minimum(value, self.highest)) - self.centre) / self.deviation
 
 
 class Term(BaseModel):
@@ -38,8 +45,8 @@ class Term(BaseModel):
     above: float
     offset: float = 0
 
-    def points(self, z: float) -> float:
-        return z * (self.below if z < 0 else self.above) + self.offset
+    def points(self, z: Array) -> Array:
+        return np.asarray(z * np.where(z < 0, self.below, self.above) + self.offset)
 
 
 class Chill(BaseModel):
@@ -55,15 +62,15 @@ class Chill(BaseModel):
     cost: float
     usual: float = 0
 
-    def loss(self, value: float) -> float:
-        return self.cost * max(self.start - max(value, self.lowest), 0)
+    def loss(self, value: ArrayLike) -> Array:
+        return self.cost * np.maximum(self.start - np.maximum(value, self.lowest), 0)
 
-    def severity(self, value: float) -> float:
-        return max(0, min((self.start - value) / (self.start - self.severe), 1))
+    def severity(self, value: ArrayLike) -> Array:
+        return _within_0_and_1(np.subtract(self.start, value) / (self.start - self.severe))
 
-    def ceiling(self, value: float) -> float:
+    def ceiling(self, value: ArrayLike) -> Array:
         """Just POOR at `severe`, and lower as the chill deepens."""
-        return POOR_BELOW - 1 - max(self.loss(value) - self.loss(self.severe), 0)
+        return np.asarray(POOR_BELOW - 1 - np.maximum(self.loss(value) - self.loss(self.severe), 0))
 
 
 class Factor(BaseModel):
@@ -77,15 +84,15 @@ class Factor(BaseModel):
 
 @dataclass(frozen=True)
 class Score:
-    """Both `factors` and `parameters` sum to `index`."""
+    """Both `factors` and `parameters` sum to `index`. A parameter is NaN in an hour that lacks it."""
 
-    index: float
-    factors: dict[str, float]
-    parameters: dict[str, float]
+    index: Array
+    factors: dict[str, Array]
+    parameters: dict[str, Array]
 
 
 class IndexFormula(BaseModel):
-    """Computes the index from an hour's values. It is stored in the model's manifest."""
+    """Computes the index from hours' values. It is stored in the model's manifest."""
 
     parameters: dict[str, Parameter]
     factors: list[Factor]
@@ -102,77 +109,93 @@ class IndexFormula(BaseModel):
 
     def completeness(self, present: Collection[str]) -> float:
         """Return the share of the index's weight that these parameters carry."""
+        return float(self.completeness_of(dict.fromkeys(present, 0)))
+
+    def completeness_of(self, values: Values) -> Array:
+        """Return that share for the parameters that each hour has."""
         weights = {tag: abs(below) + abs(above) for tag, (below, above) in self.slopes.items()}
-        return sum(weight for tag, weight in weights.items() if tag in present) / sum(weights.values())
+        return np.asarray(sum(weight * _has(values, tag) for tag, weight in weights.items()) / sum(weights.values()))
 
-    def is_enough_for_normal(self, present: Collection[str]) -> bool:
-        """Whether these parameters are enough to call an hour NORMAL or GOOD. The wind and casts are needed."""
+    def is_enough_for_normal(self, values: Values) -> Array:
+        """Whether each hour has enough parameters to be called NORMAL or GOOD. The wind and casts are needed."""
         if self.least_reassuring is None:
-            return True
-        sees_wind = WIND in present or WIND not in self.parameters
-        sees_hearth = not self.chills or any(tag in present for tag in self.chills)
-        return sees_wind and sees_hearth and self.completeness(present) >= self.least_reassuring
+            return np.array(True)
+        sees_wind = _has(values, WIND) | (WIND not in self.parameters)
+        sees_hearth = sum(_has(values, tag) for tag in self.chills) >= bool(self.chills)
+        return np.asarray(sees_wind & sees_hearth & (self.completeness_of(values) >= self.least_reassuring))
 
-    def score(self, values: Values, lost: Values | None = None, levels: Values | None = None) -> Score | None:
-        """Score an hour, or return None if too much is missing. A missing parameter gives no points, as on average.
+    def score(self, values: Values, lost: Values | None = None, levels: Values | None = None) -> Score:
+        """Score hours. The index is NaN where too much is missing. A missing parameter gives no points, as on average.
 
-        That must not make an hour NORMAL or GOOD. So it is also None if too little is left for those grades, or if
+        That must not make an hour NORMAL or GOOD. So it is also NaN if too little is left for those grades, or if
         the last values of the tags that were lately `lost` would lower the grade.
 
         A chill goes by the casts' `levels` where they are given, so one sample neither makes it nor ends it.
         """
-        if self.completeness(values) < self.least_complete:
-            return None
         levels = levels or {}
         score = self._sum(values, levels)
-        if self.least_reassuring is None or score.index < POOR_BELOW:
-            return score
-        if not self.is_enough_for_normal(values) or self._is_raised_by_loss(score, values, levels, lost or {}):
-            return None
-        return score
+        is_shown = self.completeness_of(values) >= self.least_complete
+        if self.least_reassuring is not None:
+            is_raised = self._is_raised_by_loss(score.index, values, levels, lost or {})
+            is_shown = is_shown & ((score.index < POOR_BELOW) | (self.is_enough_for_normal(values) & ~is_raised))
+        return Score(np.where(is_shown, score.index, nan), score.factors, score.parameters)
 
-    def _is_raised_by_loss(self, score: Score, values: Values, levels: Values, lost: Values) -> bool:
-        """Whether the grade would be lower with the last bad values of the lost tags. Lost good values do not count."""
-        gone = [tag for tag in lost if tag in self.parameters and tag not in values]
-        bad = {tag: lost[tag] for tag in gone if self._sum({**values, tag: lost[tag]}, levels).index < score.index}
-        return bool(bad) and Grade.of(self._sum({**values, **bad}, levels).index) is not Grade.of(score.index)
+    def _is_raised_by_loss(self, index: Array, values: Values, levels: Values, lost: Values) -> Array:
+        """Whether a NORMAL or GOOD grade would differ with the lost tags' last bad values. Good ones do not count."""
+        restored = {}
+        for tag in lost.keys() & self.parameters.keys():
+            filled = or_else(values.get(tag, nan), lost[tag])
+            is_bad = self._sum({**values, tag: filled}, levels).index < index
+            restored[tag] = np.where(is_bad, filled, values.get(tag, nan))
+        other = self._sum({**values, **restored}, levels).index if restored else index
+        return np.asarray((other < POOR_BELOW) | ((other > GOOD_ABOVE) != (index > GOOD_ABOVE)))
 
     def _sum(self, values: Values, levels: Values) -> Score:
         z = {tag: parameter.z(values[tag]) for tag, parameter in self.parameters.items() if tag in values}
-        factors = dict.fromkeys((factor.name for factor in self.factors), 0.0)
-        parameters = dict.fromkeys(z, 0.0)
+        factors = dict.fromkeys((factor.name for factor in self.factors), _ZERO)
+        parameters = dict.fromkeys(z, _ZERO)
         credit = self._wind_credit(values)
         for factor in self.factors:
             for tag in filter(z.__contains__, factor.terms):
-                points = factor.terms[tag].points(z[tag])
-                points *= credit if points > 0 and tag in self.flattered else 1
-                factors[factor.name] += points
-                parameters[tag] += points
-        for tag, points in self._chill_points(values, levels, parameters).items():
+                points = or_else(factor.terms[tag].points(z[tag]), 0)
+                if tag in self.flattered:
+                    points = np.where(points > 0, points * credit, points)
+                factors[factor.name] = factors[factor.name] + points
+                parameters[tag] = parameters[tag] + points
+        for tag, points in self._chill_points(values, levels, sum(parameters.values(), _ZERO)):
             home = next(factor for factor in self.factors if tag in factor.terms)
-            factors[home.name] += points
-            parameters[tag] += points
-        return Score(sum(factors.values()), factors, parameters)
+            factors[home.name] = factors[home.name] + points
+            parameters[tag] = parameters[tag] + points
+        parameters = {tag: np.where(np.isnan(z[tag]), nan, points) for tag, points in parameters.items()}
+        return Score(sum(factors.values(), _ZERO), factors, parameters)
 
-    def _chill_points(self, values: Values, levels: Values, earned: Values) -> dict[str, float]:
-        """Return what a chill adds to the points that temperature and silicon have `earned` by their terms."""
-        lead = next((tag for tag in self.chills if tag in values), None)
-        if lead is None:
-            return {}
-        chill = self.chills[lead]
-        value = levels.get(lead, values[lead])
-        loss = chill.loss(value)
-        points = {lead: chill.usual - loss}
-        if lead == TEMPERATURE and SILICON in self.chills and SILICON in values:
-            # High silicon is no sign of heat in cold metal. If it still cost points, its fall would win them back.
-            excess = max(self.parameters[SILICON].z(values[SILICON]), 0)
-            points[SILICON] = min(loss, -self.slopes[SILICON][1] * excess)
-        index = sum(earned.values()) + sum(points.values())
-        points[lead] -= chill.severity(value) * max(index - chill.ceiling(value), 0)
-        return points
+    def _chill_points(self, values: Values, levels: Values, earned: Array) -> Iterator[tuple[str, Array]]:
+        """Yield what a chill adds to the points of temperature and silicon, in hours that have `earned` so many."""
+        is_counted = np.array(False)
+        for lead in filter(values.__contains__, self.chills):
+            chill = self.chills[lead]
+            leads = _has(values, lead) & ~is_counted
+            is_counted = is_counted | leads
+            value = or_else(levels.get(lead, nan), values[lead])
+            loss = chill.loss(value)
+            points = {lead: chill.usual - loss}
+            if lead == TEMPERATURE and SILICON in self.chills and SILICON in values:
+                # High silicon is no sign of heat in cold metal. If it still cost points, its fall would win them back.
+                excess = np.maximum(self.parameters[SILICON].z(values[SILICON]), 0)
+                points[SILICON] = or_else(np.minimum(loss, -self.slopes[SILICON][1] * excess), 0)
+            index = earned + sum(points.values())
+            points[lead] = points[lead] - chill.severity(value) * np.maximum(index - chill.ceiling(value), 0)
+            yield from ((tag, np.where(leads, added, 0)) for tag, added in points.items())
 
-    def _wind_credit(self, values: Values) -> float:
-        if WIND not in values or WIND not in self.parameters:
-            return 1
-        share = values[WIND] / self.parameters[WIND].centre
-        return max(0, min((share - NO_CREDIT) / (FULL_CREDIT - NO_CREDIT), 1))
+    def _wind_credit(self, values: Values) -> Array:
+        centre = self.parameters[WIND].centre if WIND in self.parameters else nan
+        share = np.divide(values.get(WIND, nan), centre)
+        return or_else(_within_0_and_1((share - NO_CREDIT) / (FULL_CREDIT - NO_CREDIT)), 1)
+
+
+def _has(values: Values, tag: str) -> Array:
+    return ~np.isnan(values.get(tag, nan))
+
+
+def _within_0_and_1(values: Array) -> Array:
+    return np.maximum(0, np.minimum(values, 1))

@@ -1,22 +1,27 @@
 """Issuing each hour and its forecasts, revising hours when late analyses come, and scoring forecasts when due."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
-from math import isnan
+from itertools import groupby
+from math import nan
+from operator import attrgetter
 
-import pandas as pd
+import numpy as np
 from pydantic import BaseModel
 
-from tuyere.durations import HOUR
-from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover, round_significant
+from tuyere.durations import HOUR, from_microseconds, to_microseconds
+from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover
+from tuyere.messages.rounding import round_decimals, round_significant_array
 from tuyere.messages.schemas import Record
-from tuyere.plant.states import Grade, State
-from tuyere.scoring.forecaster import HOURS_REMEMBERED, ForecastSeries, ForecastSpec
-from tuyere.scoring.hourly import AlignedHour, AlignmentState
-from tuyere.scoring.laboratory import REVISABLE, SAMPLE_INFLUENCE
+from tuyere.models.modelfile import Array
+from tuyere.scoring.aligned_hours import AlignedHour, AlignedHours
+from tuyere.scoring.columns import HOUR_US, Columns
+from tuyere.scoring.forecaster import HOURS_REMEMBERED, HourlyForecaster
+from tuyere.scoring.grading import GradedHours, with_none
+from tuyere.scoring.hourly import AlignmentState
+from tuyere.scoring.laboratory import REVISABLE, Laboratory
 from tuyere.scoring.model import StatusModel
-from tuyere.streams.windows import Window
+from tuyere.streams.windows import Windows
 
 _KEPT = max(REVISABLE, HOURS_REMEMBERED * HOUR)
 
@@ -48,30 +53,27 @@ class IndexHistory(BaseModel):
         model: StatusModel,
         load_model: LoadStatusModel,
         state: AlignmentState,
-        windows: Sequence[Window],
+        windows: Windows,
         new_records: Sequence[Record],
     ) -> Iterator[HourStatus | Forecast | Takeover]:
         """Yield the results of some closed hours, and of the records that have come since the last one closed."""
-        alignment = model.settings.alignment
-        first_new = len(self.entries)
-        if windows and self.model_id != model.manifest.id:
-            yield from self._change_model(model)
 
         def model_by_id(model_id: str) -> StatusModel:
             return model if model_id == model.manifest.id else load_model(model_id)
 
-        for window in windows:
-            hour = alignment.align(state, window)
-            yield from self._revise(model_by_id, state, window.records, window.end)
-            status = self._grade(model, hour)
-            self.entries.append(IssuedHour(hour=hour, index=status.index))
-            yield replace(status, first_index=status.index)
         if windows:
-            yield from self._forecast(model, model_by_id, first_new)
-            self.entries = [entry for entry in self.entries if windows[-1].end - entry.hour.end < _KEPT]
-        if self.entries:
-            alignment.add_analyses(state, new_records)
-            yield from self._revise(model_by_id, state, new_records, self.entries[-1].hour.end + HOUR)
+            if self.model_id != model.manifest.id:
+                yield from self._change_model(model)
+            yield from self._close(model, model_by_id, *model.settings.alignment.align(state, windows))
+        if self.entries and any(record.type == "lab" for record in new_records):
+            ends = self._ends()
+            laboratory, _ = model.settings.alignment.add_analyses(state, {0: new_records}, ends.item(-1))
+            as_of = laboratory.revised_hours(ends, ends[-1:] + HOUR_US)
+            revised = [self.entries[place] for place in np.flatnonzero(as_of >= 0)]
+            yield from self._revise(model_by_id, laboratory, revised, as_of[as_of >= 0])
+
+    def _ends(self) -> Array:
+        return np.array([to_microseconds(entry.hour.end) for entry in self.entries], np.int64)
 
     def _change_model(self, model: StatusModel) -> Iterator[Takeover]:
         for entry in self.entries:
@@ -80,89 +82,110 @@ class IndexHistory(BaseModel):
             yield Takeover(self.furnace, self.entries[-1].hour.end, "status", model.manifest.id, self.model_id)
         self.model_id = model.manifest.id
 
-    def _grade(self, model: StatusModel, hour: AlignedHour) -> HourStatus:
-        status = HourStatus(self.furnace, hour.end, model.manifest.id, hour.obstacle or State.INCOMPLETE)
-        if hour.obstacle:
-            return status
-        index = model.settings.index
-        values = hour.values
-        ages_s = {tag: (hour.end - analysis.sampled_at).total_seconds() for tag, analysis in hour.analyses.items()}
-        status = replace(
-            status,
-            completeness=round(index.completeness(values), 3),
-            missing=[tag for tag in index.parameters if tag not in values],
-            values={tag: round_significant(values[tag]) for tag in index.parameters if tag in values},
-            ages_s={tag: age for tag, age in ages_s.items() if tag in index.parameters},
-        )
-        if not (score := index.score(values, hour.lost, hour.levels)):
-            return status
-        return replace(
-            status,
-            state=State.GRADED,
-            index=round_significant(score.index),
-            grade=Grade.of(round_significant(score.index)),
-            factors={name: round(points, 4) for name, points in score.factors.items()},
-            parameters={tag: round(points, 4) for tag, points in score.parameters.items()},
-        )
+    def _close(
+        self, model: StatusModel, load_model: LoadStatusModel, hours: AlignedHours, laboratory: Laboratory
+    ) -> Iterator[HourStatus | Forecast]:
+        graded = GradedHours(model, hours)
+        yield from graded.statuses(self.furnace, graded.index)
+
+        as_of = laboratory.revised_hours(np.append(self._ends(), hours.ends), hours.ends)
+        earlier, new = np.split(as_of >= 0, [len(self.entries)])
+        revised = [*(self.entries[place] for place in np.flatnonzero(earlier)), *_entries(hours, graded.index, new)]
+        yield from self._revise(load_model, laboratory, revised, as_of[as_of >= 0])
+
+        yield from self._score_due(load_model, hours)
+        yield from self._forecast(model, hours, graded.index)
+        kept_after = from_microseconds(hours.ends.item(-1)) - _KEPT
+        self.entries = [entry for entry in self.entries if entry.hour.end > kept_after]
+        self.entries += _entries(hours, graded.index, hours.ends > to_microseconds(kept_after))
 
     def _revise(
-        self, load_model: LoadStatusModel, state: AlignmentState, records: Iterable[Record], now: datetime
+        self, load_model: LoadStatusModel, laboratory: Laboratory, entries: Sequence[IssuedHour], as_of: Array
     ) -> Iterator[HourStatus]:
-        """Grade again the closed hours that these records' samples bear on. Forecasts are not revised."""
-        sample_times = {record.time for record in records if record.type == "lab"}
-        if not sample_times:
-            return
-        oldest = max(min(sample_times), now - REVISABLE)
-        for entry in self.entries[-(REVISABLE // HOUR) :]:
-            hour = entry.hour
-            if hour.end >= oldest and any(time <= hour.end <= time + SAMPLE_INFLUENCE for time in sample_times):
-                analyses = state.laboratory.at(hour.end, hour.blowing_since)
-                status = self._grade(load_model(entry.model_id or self.model_id), replace(hour, analyses=analyses))
-                revised_at = None if status.index == entry.index else state.laboratory.last_reported_at(hour.end)
-                yield replace(status, first_index=entry.index, revised_at=revised_at)
+        """Grade closed hours again, each with the samples that were known `as_of` a row. Forecasts are not revised."""
+        for model_id, run in groupby(entries, lambda entry: entry.model_id or self.model_id):
+            own = list(run)
+            rows, as_of = np.split(as_of, [len(own)])
+            hours = AlignedHours.of([entry.hour for entry in own])
+            hours = replace(hours, analyses=laboratory.at(hours.ends, hours.blowing_since, rows))
+            first_index = np.array([entry.index for entry in own], float)
+            statuses = GradedHours(load_model(model_id), hours).statuses(self.furnace, first_index)
+            for status, end, row in zip(statuses, hours.ends.tolist(), rows.tolist(), strict=True):
+                has_changed = status.index != status.first_index
+                yield replace(status, revised_at=laboratory.last_reported_at(end, row)) if has_changed else status
 
-    def _values_with_index(self, model: StatusModel, entry: IssuedHour) -> dict[str, float | None]:
-        """Return an hour's values, with the index that this model gave it or would have given it."""
-        is_own = model.manifest.id == (entry.model_id or self.model_id)
-        values = {} if entry.hour.obstacle else entry.hour.values
-        return values | {INDEX: entry.index if is_own else self._grade(model, entry.hour).index}
+    def _score_due(self, load_model: LoadStatusModel, hours: AlignedHours) -> Iterator[Forecast]:
+        """Yield the awaited forecasts that are due in these hours, with their outcomes."""
+        last = from_microseconds(hours.ends.item(-1))
+        due = [forecast for forecast in self.awaited if forecast.due_at <= last]
+        self.awaited = [forecast for forecast in self.awaited if forecast.due_at > last]
+        indices = {each: GradedHours(load_model(each), hours).index for each in {each.model_id for each in due}}
+        for forecast in due:
+            values = _usable_values(hours, indices[forecast.model_id], [forecast.target])[forecast.target]
+            due_at = np.array([to_microseconds(forecast.due_at)])
+            if (outcome := _outcomes(hours.ends, values, due_at)[0]) is not None:
+                yield replace(forecast, outcome=outcome)
 
-    def _forecast(self, model: StatusModel, load_model: LoadStatusModel, first_new: int) -> Iterator[Forecast]:
-        """For each new hour, yield the forecasts that are due, with their outcomes, and then its own forecasts."""
-        rows = [self._values_with_index(model, entry) for entry in self.entries]
-        # Times that were restored from JSON have another UTC object than new ones, which pandas takes for two zones.
-        times = pd.to_datetime([entry.hour.end for entry in self.entries], utc=True)
-        hours = pd.DataFrame(rows, times, [*model.manifest.tags, INDEX], dtype=float)
-        predictions = [(forecaster.spec, forecaster.predict(hours)) for forecaster in model.forecasters]
-        for row in range(first_new, len(rows)):
-            yield from self._score_due(load_model, self.entries[row])
-            for spec, series in predictions:
-                if not isnan(series.value[row]):
-                    self.awaited.append(self._make_forecast(spec, series, row, rows[row].get(spec.target)))
-                    yield self.awaited[-1]
+    def _forecast(self, model: StatusModel, hours: AlignedHours, index: Array) -> list[Forecast]:
+        """Return the forecasts from these hours. Those that also fall due in them have their outcomes."""
+        earlier = AlignedHours.of([entry.hour for entry in self.entries])
+        earlier_index = np.array([entry.index for entry in self.entries], float)
+        if any(is_foreign := [entry.model_id not in (None, self.model_id) for entry in self.entries]):
+            earlier_index = np.where(is_foreign, GradedHours(model, earlier).index, earlier_index)
+        tags = [*model.manifest.tags, INDEX]
+        before = _usable_values(earlier, earlier_index, tags)
+        columns = {tag: np.append(before[tag], column) for tag, column in _usable_values(hours, index, tags).items()}
+        issued = [each for forecaster in model.forecasters for each in self._issue(forecaster, columns, hours.ends)]
+        issued.sort(key=attrgetter("issued_at"))
+        last = from_microseconds(hours.ends.item(-1))
+        self.awaited += [forecast for forecast in issued if forecast.due_at > last]
+        return issued
 
-    def _score_due(self, load_model: LoadStatusModel, entry: IssuedHour) -> Iterator[Forecast]:
-        for forecast in self.awaited:
-            if forecast.due_at == entry.hour.end:
-                outcome = self._values_with_index(load_model(forecast.model_id), entry).get(forecast.target)
-                if outcome is not None:
-                    yield replace(forecast, outcome=round_significant(outcome))
-        self.awaited = [forecast for forecast in self.awaited if forecast.due_at > entry.hour.end]
-
-    def _make_forecast(self, spec: ForecastSpec, series: ForecastSeries, row: int, latest: float | None) -> Forecast:
-        issued_at = self.entries[row].hour.end
-        value, half_band, chance_poor, trailing_mean = (column[row] for column in series)
-        return Forecast(
-            furnace=self.furnace,
-            target=spec.target,
-            issued_at=issued_at,
-            due_at=issued_at + spec.horizon_h * HOUR,
-            model_id=self.model_id,
-            method=spec.method,
-            value=round_significant(value),
-            low=round_significant(value - half_band),
-            high=round_significant(value + half_band),
-            latest=None if latest is None else round_significant(latest),
-            trailing_mean=None if isnan(trailing_mean) else round_significant(trailing_mean),
-            chance_poor=round(float(chance_poor), 3) if spec.target == INDEX else None,
+    def _issue(self, forecaster: HourlyForecaster, columns: Columns, ends: Array) -> Iterator[Forecast]:
+        """Yield one target's forecasts from the last rows of `columns`, which end at `ends`."""
+        spec = forecaster.spec
+        latest = columns[spec.target][-len(ends) :]
+        series = forecaster.predict(columns, len(ends))
+        due = ends + spec.horizon_h * HOUR_US
+        figures = [series.value, series.value - series.half_band, series.value + series.half_band]
+        rows = zip(
+            ends.tolist(),
+            due.tolist(),
+            *map(with_none, round_significant_array(np.array([*figures, latest, series.trailing_mean]))),
+            with_none(round_decimals(series.chance_poor, 3)),
+            _outcomes(ends, latest, due),
+            strict=True,
         )
+        for end, due_at, value, low, high, now, mean, chance, outcome in rows:
+            if value is not None:
+                yield Forecast(
+                    furnace=self.furnace,
+                    target=spec.target,
+                    issued_at=from_microseconds(end),
+                    due_at=from_microseconds(due_at),
+                    model_id=self.model_id,
+                    method=spec.method,
+                    value=value,
+                    low=low,
+                    high=high,
+                    latest=now,
+                    chance_poor=chance if spec.target == INDEX else None,
+                    outcome=outcome,
+                    trailing_mean=mean,
+                )
+
+
+def _entries(hours: AlignedHours, index: Array, chosen: Array) -> list[IssuedHour]:
+    issued = zip(hours.pick(np.flatnonzero(chosen).tolist()), with_none(index[chosen]), strict=True)
+    return [IssuedHour(hour=hour, index=first) for hour, first in issued]
+
+
+def _usable_values(hours: AlignedHours, index: Array, tags: Sequence[str]) -> Columns:
+    values = {**hours.values, INDEX: index}
+    return {tag: np.where(hours.usable, values.get(tag, nan), nan) for tag in tags}
+
+
+def _outcomes(ends: Array, values: Array, due: Array) -> list[float | None]:
+    """Return the value of the hour that ends at each due time, or None if there is none."""
+    rows = np.minimum(ends.searchsorted(due), len(ends) - 1)
+    return with_none(round_significant_array(np.where(ends[rows] == due, values[rows], nan)))

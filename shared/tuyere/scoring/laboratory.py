@@ -1,34 +1,31 @@
 """Recent lab analyses, and which of them apply to an hour."""
 
-from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from operator import attrgetter
-from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
+from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.hearth.casts import CastSample, level_of
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.schemas import Record
+from tuyere.models.modelfile import Array
 from tuyere.plant.tags import LAB_AGE_LIMIT
+from tuyere.scoring.aligned_hours import LabColumn
+from tuyere.scoring.columns import NEVER
 
 # How far back a late or corrected analysis can still revise an hour.
 REVISABLE = timedelta(hours=72)
+
+_REVISABLE_US = REVISABLE // timedelta.resolution
+AGE_LIMIT_US = LAB_AGE_LIMIT // timedelta.resolution
 # How long a sample affects hours: it counts in the level of later samples, and the last of those then stays in force.
-SAMPLE_INFLUENCE = 2 * LAB_AGE_LIMIT
-
+_INFLUENCE_US = 2 * AGE_LIMIT_US
+_NOT_REPLACED = np.iinfo(np.int64).max
 _HEARTH = HearthParameters()
-_TIME = attrgetter("time")
-_IDENTITY = attrgetter("time", "id")
-
-
-class LabValue(NamedTuple):
-    """A tag's latest value. Temperature and silicon also have the `level` of their last hours' casts."""
-
-    value: float
-    sampled_at: datetime
-    level: float | None = None
 
 
 class LabSamples(BaseModel):
@@ -36,37 +33,104 @@ class LabSamples(BaseModel):
 
     samples: list[Record] = []
 
-    def add(self, sample: Record) -> None:
-        """Add a sample, in place of any earlier version of it."""
-        first = bisect_left(self.samples, _IDENTITY(sample), key=_IDENTITY)
-        last = bisect_right(self.samples, _IDENTITY(sample), lo=first, key=_IDENTITY)
-        self.samples[first:last] = [sample]
 
-    def drop_old(self, now: datetime) -> None:
-        del self.samples[: bisect_left(self.samples, now - REVISABLE - SAMPLE_INFLUENCE, key=_TIME)]
+class Laboratory:
+    """The saved samples, and those that became known in each row of a batch of hours.
 
-    def last_reported_at(self, end: datetime) -> datetime:
+    A sample replaces any earlier version of itself. A query `as_of` a row sees only what was known then.
+    """
+
+    def __init__(self, saved: LabSamples, new: Mapping[int, Sequence[Record]]) -> None:
+        rows = np.repeat([-1, *new], [len(saved.samples), *map(len, new.values())])
+        samples = [*saved.samples, *(sample for samples in new.values() for sample in samples)]
+        times = np.array([to_microseconds(sample.time) for sample in samples], np.int64)
+        ids = [sample.id for sample in samples]
+        ranks = {name: rank for rank, name in enumerate(sorted(set(ids)))}
+        id_ranks = np.array([ranks[name] for name in ids], np.int64)
+        order = np.lexsort((rows, id_ranks, times))
+        self._samples = [samples[place] for place in order.tolist()]
+        self._times = times[order]
+        self._known_from = rows[order]
+        self._replaced_from = np.full(len(samples), _NOT_REPLACED)
+        replaced = np.flatnonzero((np.diff(self._times) == 0) & (np.diff(id_ranks[order]) == 0))
+        self._replaced_from[replaced] = self._known_from[replaced + 1]
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for place, sample in enumerate(self._samples):
+            for tag in sample.values:
+                self._places[tag].append(place)
+
+    def to_save(self, now: int) -> LabSamples:
+        """Return the last version of each sample that can still bear on an hour."""
+        kept = (self._times >= now - _REVISABLE_US - _INFLUENCE_US) & (self._replaced_from == _NOT_REPLACED)
+        return LabSamples.model_construct(samples=[self._samples[place] for place in np.flatnonzero(kept).tolist()])
+
+    def revised_hours(self, ends: Array, nows: Array) -> Array:
+        """Return, for each hour, the last row with a new sample that bears on it once it has closed, or -1.
+
+        The rows of the batch end at `nows`.
+        """
+        as_of = np.full(len(ends), -1)
+        new = np.flatnonzero(self._known_from >= 0)
+        rows = self._known_from[new]
+        firsts = ends.searchsorted(np.maximum(self._times[new], nows[rows] - _REVISABLE_US))
+        stops = ends.searchsorted(np.minimum(self._times[new] + _INFLUENCE_US + 1, nows[rows]))
+        for row, first, stop in sorted(
+            set(map(tuple, np.column_stack([rows, firsts, stops])[firsts < stops].tolist()))
+        ):
+            as_of[first:stop] = row
+        return as_of
+
+    def last_reported_at(self, end: int, as_of: int) -> datetime:
         """When the lab last reported, corrected or withdrew a sample that could describe the hour ending at `end`."""
-        return max([end, *(sample.known_at for sample in self._between(end - SAMPLE_INFLUENCE, end))])
+        places = np.arange(*self._times.searchsorted([end - _INFLUENCE_US, end + 1]))
+        known = places[self._is_known(places, as_of)].tolist()
+        return max([from_microseconds(end), *(self._samples[place].known_at for place in known)])
 
-    def at(self, end: datetime, blowing_since: datetime | None) -> dict[str, LabValue]:
-        """Return each tag's latest analysis sampled by `end`."""
-        samples = self._in_force(end, blowing_since)
-        latest = {tag: LabValue(value, sample.time) for sample in samples for tag, value in sample.values.items()}
-        for tag in latest.keys() & {TEMPERATURE, SILICON}:
-            latest[tag] = latest[tag]._replace(level=self._level(tag, latest[tag].sampled_at, blowing_since))
-        return latest
+    def at(self, ends: Array, blowing_since: Array, as_of: Array) -> dict[str, LabColumn]:
+        """Return each tag's latest analysis sampled by each end. Metal from before a stoppage does not count."""
+        columns = {}
+        oldest = np.maximum(ends - AGE_LIMIT_US, blowing_since)
+        for tag in self._places:
+            places = np.array(self._places[tag])
+            latest = self._latest(places, oldest, ends, as_of)
+            rows = np.flatnonzero(latest >= 0)
+            column = LabColumn(np.full(len(ends), np.nan), np.full(len(ends), NEVER), np.full(len(ends), np.nan))
+            column.value[rows] = [self._samples[place].values[tag] for place in places[latest[rows]].tolist()]
+            column.sampled_at[rows] = self._times[places[latest[rows]]]
+            if tag in (TEMPERATURE, SILICON):
+                column.level[rows] = self._levels(
+                    tag, places, column.sampled_at[rows], blowing_since[rows], as_of[rows]
+                )
+            columns[tag] = column
+        return columns
 
-    def _level(self, tag: str, newest: datetime, blowing_since: datetime | None) -> float:
-        samples = self._in_force(newest, blowing_since)
-        return level_of(
-            (CastSample(each.time, each.id, each.values[tag]) for each in samples if tag in each.values), _HEARTH
+    def has(self, tag: str, ends: Array, as_of: Array) -> Array:
+        """Whether the tag has a recent analysis at each end, even one from before a stoppage."""
+        return self._latest(np.array(self._places.get(tag, []), int), ends - AGE_LIMIT_US, ends, as_of) >= 0
+
+    def _latest(self, places: Array, oldest: Array, ends: Array, as_of: Array) -> Array:
+        """Return which of `places` is the last known one in each span, or -1."""
+        times = self._times[places]
+        firsts = times.searchsorted(oldest)
+        latest = times.searchsorted(ends, side="right") - 1
+        rows = np.flatnonzero(latest >= firsts)
+        while len(rows := rows[~self._is_known(places[latest[rows]], as_of[rows])]):
+            latest[rows] -= 1
+            rows = rows[latest[rows] >= firsts[rows]]
+        return np.where(latest >= firsts, latest, -1)
+
+    def _levels(self, tag: str, places: Array, newest: Array, blowing_since: Array, as_of: Array) -> list[float]:
+        samples = [self._samples[place] for place in places.tolist()]
+        casts = [CastSample(sample.time, sample.id, sample.values[tag]) for sample in samples]
+        versions = list(
+            zip(casts, self._known_from[places].tolist(), self._replaced_from[places].tolist(), strict=True)
         )
+        firsts = self._times[places].searchsorted(np.maximum(newest - AGE_LIMIT_US, blowing_since))
+        stops = self._times[places].searchsorted(newest, side="right")
+        return [
+            level_of([cast for cast, known, replaced in versions[first:stop] if known <= row < replaced], _HEARTH)
+            for first, stop, row in zip(firsts.tolist(), stops.tolist(), as_of.tolist(), strict=True)
+        ]
 
-    def _in_force(self, end: datetime, blowing_since: datetime | None) -> list[Record]:
-        """Return the samples that are recent enough. Metal from before a stoppage says nothing of the restart."""
-        oldest = end - LAB_AGE_LIMIT
-        return self._between(max(oldest, blowing_since or oldest), end)
-
-    def _between(self, first: datetime, last: datetime) -> list[Record]:
-        return self.samples[bisect_left(self.samples, first, key=_TIME) : bisect_right(self.samples, last, key=_TIME)]
+    def _is_known(self, places: Array, as_of: Array | int) -> Array:
+        return np.asarray((self._known_from[places] <= as_of) & (as_of < self._replaced_from[places]))

@@ -55,7 +55,7 @@ class StatusModel:
             self.manifest.require(available)
         absent = [tag for tag in self.manifest.tags if tag not in available]
         outcome = "the index and forecasts go on without"
-        if not index.is_enough_for_normal(available):
+        if not index.is_enough_for_normal(dict.fromkeys(available, 0)):
             outcome = "an hour that would be NORMAL or GOOD is left incomplete; add the data, or fit without them"
         notes = [f"the data has no {listing(absent)}; {outcome}"] if absent else []
         if can_miss_cold_hearth(self.manifest):

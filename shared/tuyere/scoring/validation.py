@@ -1,6 +1,9 @@
 """Training a forecaster, testing it on later hours than it learned from, and comparing it with the baselines."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 from typing import NamedTuple
 
@@ -18,6 +21,7 @@ FOLD_STARTS = (0.4, 0.6, 0.8)
 MIN_GAIN = 0.02
 TRAILING_SPANS_H = (4, 8, 12, 24, 48)
 RANDOM_TEST_SHARE = 0.1
+MAX_THREADS = 2
 
 
 class Accuracy(NamedTuple):
@@ -47,7 +51,15 @@ class ValidationResult:
     forecaster: HourlyForecaster
     held_out: pd.DataFrame
     band_coverage: float
-    random_split: Accuracy
+    examples: "Examples"
+
+    @cached_property
+    def random_split(self) -> Accuracy:
+        """The accuracy on a random tenth, as the paper tests. It is optimistic, since neighbouring hours are alike."""
+        examples = self.examples
+        shuffled = np.random.default_rng(examples.seed).permutation(examples.rows)
+        test, train = np.split(shuffled, [round(RANDOM_TEST_SHARE * len(shuffled))])
+        return Accuracy.of(examples.actual[test], examples.forecast(train, test))
 
     def accuracy(self, column: str) -> Accuracy:
         return Accuracy.of(self.held_out["actual"], self.held_out[column])
@@ -70,13 +82,17 @@ def train_forecaster(spec: ForecastSpec, hours: pd.DataFrame, seed: int) -> Vali
 
     Except under the paper's method, the forecaster is one of the baselines if the trees do not beat them.
     """
-    examples = _Examples(spec, hours, seed)
+    examples = Examples(spec, hours, seed)
     if len(examples.rows) < MIN_TRAINING_HOURS:
         return None
     _, *folds = np.split(examples.rows, [round(share * len(examples.rows)) for share in FOLD_STARTS])
     tested = np.concatenate(folds)
     actual = examples.actual[tested]
-    by_trees = np.concatenate([examples.forecast(examples.known_before(fold), fold) for fold in folds])
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+        # The longest fits go first, so that the threads end together.
+        regression = pool.submit(examples.fit, examples.rows)
+        jobs = [pool.submit(examples.forecast, examples.known_before(fold), fold) for fold in reversed(folds)]
+    by_trees = np.concatenate([job.result() for job in reversed(jobs)])
     means = {span: trailing_mean(examples.now, span)[tested] for span in TRAILING_SPANS_H}
     span = min(means, key=lambda span: Accuracy.of(actual, means[span]).rmse)
     baselines = {ForecastMethod.NO_CHANGE: examples.now[tested], ForecastMethod.TRAILING_MEAN: means[span]}
@@ -84,29 +100,31 @@ def train_forecaster(spec: ForecastSpec, hours: pd.DataFrame, seed: int) -> Vali
     method = spec.method if spec.method is ForecastMethod.PAPER else _choose_method(forecasts, actual)
 
     chosen = forecasts[method]
-    unrest = spec.unrest(hours)[tested]
+    unrest = examples.unrest[tested]
     errors = ErrorDistribution.learn(actual - chosen, unrest)
     half_band = errors.half_band(unrest)
     columns = {"actual": actual, "forecast": by_trees, "low": chosen - half_band, "high": chosen + half_band}
     columns |= {baseline.value: values for baseline, values in baselines.items()}
     chosen_spec = spec.model_copy(update={"method": method, "trailing_span_h": span})
     return ValidationResult(
-        forecaster=HourlyForecaster(chosen_spec, examples.fit(examples.rows), errors),
+        forecaster=HourlyForecaster(chosen_spec, regression.result(), errors),
         held_out=pd.DataFrame(columns, hours.index[tested + spec.horizon_h]),
         band_coverage=_band_coverage(actual - chosen, unrest, len(folds[-1])),
-        random_split=examples.random_split_accuracy(),
+        examples=examples,
     )
 
 
-class _Examples:
+class Examples:
     """A forecast's features and outcomes, with a row an hour. `rows` are the hours that can be learned from."""
 
     def __init__(self, spec: ForecastSpec, hours: pd.DataFrame, seed: int) -> None:
         self.spec = spec
         self.seed = seed
-        self.features = spec.features(hours)
-        self.base = spec.base(hours)
-        self.now = hours[spec.target].to_numpy(float)
+        columns = {tag: hours[tag].to_numpy(float) for tag in hours.columns}
+        self.features = spec.features(columns)
+        self.base = spec.base(columns)
+        self.unrest = spec.unrest(columns)
+        self.now = columns[spec.target]
         self.actual = hours[spec.target].shift(-spec.horizon_h).to_numpy(float)
         self.rows = np.flatnonzero(~np.isnan(self.actual + self.base + self.now))
 
@@ -119,12 +137,6 @@ class _Examples:
 
     def forecast(self, train: Array, test: Array) -> Array:
         return np.asarray(self.base[test] + self.fit(train).predict(self.features[test]))
-
-    def random_split_accuracy(self) -> Accuracy:
-        """Test on a random tenth, as the paper does. This is optimistic, since neighbouring hours are alike."""
-        shuffled = np.random.default_rng(self.seed).permutation(self.rows)
-        test, train = np.split(shuffled, [round(RANDOM_TEST_SHARE * len(shuffled))])
-        return Accuracy.of(self.actual[test], self.forecast(train, test))
 
 
 def _band_coverage(errors: Array, unrest: Array, count: int) -> float:
