@@ -29,7 +29,7 @@ def random_minutes(rng, count):
     """Minutes with one reading or several, some of them invalid or withdrawn."""
     times = to_microseconds(START) + np.unique(rng.integers(1, 72 * HOUR_US, count))
     values = rng.choice([np.nan, -9999, *rng.normal(50, 9, 20)], len(times))
-    return minutes.summarise(minutes.FlaggedReadings(times, values, values > 0, values < 0))
+    return minutes.summarise({"x": minutes.FlaggedReadings(times, values, values > 0, values < 0)})["x"]
 
 
 def inside(tag_minutes, span):

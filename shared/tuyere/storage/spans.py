@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Table, and_, or_, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, Table, and_, bindparam, or_, type_coerce
 
 from tuyere.durations import DAY, step_end, step_start
 
@@ -81,6 +81,18 @@ def step_key(column: ColumnElement[datetime], step: timedelta) -> ColumnElement[
 
 def in_span(table: Table, furnace: str, span: Span) -> ColumnElement[bool]:
     return and_(table.c.furnace == furnace, table.c.time > span.start, table.c.time <= span.end)
+
+
+def in_given_span(table: Table) -> ColumnElement[bool]:
+    """As `in_span`, for a query that is built once, since that takes longer than running it. See `span_parameters`."""
+    column = table.c
+    return and_(
+        column.furnace == bindparam("furnace"), column.time > bindparam("start"), column.time <= bindparam("end")
+    )
+
+
+def span_parameters(furnace: str, span: Span, **others: object) -> dict[str, object]:
+    return {"furnace": furnace, "start": span.start, "end": span.end, **others}
 
 
 def active_during(table: Table, furnace: str | None, span: Span) -> ColumnElement[bool]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, to_microseconds
 from tuyere.messages.schemas import Topic
@@ -17,12 +17,14 @@ from tuyere.storage.database import upsert
 from tuyere.storage.history import buckets, staleness
 from tuyere.storage.history.buckets import Buckets, ByTag, Figures
 from tuyere.storage.schema.history import aggregates
-from tuyere.storage.spans import Span, SpanPart, in_span, split_span
+from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters, split_span
 
 # By the size of a step, longest first, the time that one row covers. Each new day rewrites a row of each size.
 _ROW_LENGTHS = {DAY: 128 * DAY, HOUR: 16 * DAY}
 
 _column = aggregates.c
+_ROWS = select(_column.tag, _column.figures).filter_by(origin=bindparam("origin"), size_s=bindparam("size_s"))
+_ROWS = _ROWS.where(_column.tag.in_(bindparam("tags")), in_given_span(aggregates)).order_by(_column.tag, _column.time)
 
 
 class Origin(StrEnum):
@@ -109,9 +111,8 @@ def _read_rows(
 ) -> ByTag:
     """Read the rows that overlap a span, whole."""
     whole_rows = Span(span.start, step_end(span.end, _ROW_LENGTHS[size]))
-    query = select(_column.tag, _column.figures).filter_by(origin=origin.value, size_s=size // SECOND)
-    query = query.where(_column.tag.in_(tags), in_span(aggregates, furnace, whole_rows))
+    parameters = span_parameters(furnace, whole_rows, origin=origin.value, size_s=size // SECOND, tags=list(tags))
     by_tag = defaultdict(list)
-    for tag, compressed in connection.execute(query.order_by(_column.tag, _column.time)):
+    for tag, compressed in connection.execute(_ROWS, parameters).all():
         by_tag[tag].append(compressed)
     return {tag: buckets.from_columns(decompress(rows)) for tag, rows in by_tag.items()}

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, from_microseconds
+from tuyere.storage.history.tag_groups import TagNumbers, group_tags, number_rows, split_rows
 
 SECOND_US = SECOND // SECOND.resolution
 MINUTE_US = MINUTE // MINUTE.resolution
@@ -77,12 +78,18 @@ def concatenate(pieces: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
 
 def merge(buckets: Buckets, step: timedelta) -> Buckets:
     """Merge buckets into longer steps, oldest first."""
+    return merge_group(buckets, np.zeros(len(buckets), np.int64), step)[0]
+
+
+def merge_group(buckets: Buckets, numbers: TagNumbers, step: timedelta) -> tuple[Buckets, TagNumbers]:
+    """Merge the buckets of several tags into longer steps, in order of tag and then of time."""
     ends = step_ends(buckets["time"], step // timedelta.resolution)
-    if (ends[1:] < ends[:-1]).any():
-        order = np.argsort(ends, kind="stable")
+    if np.where(numbers[1:] == numbers[:-1], ends[1:] < ends[:-1], numbers[1:] < numbers[:-1]).any():
+        order = np.lexsort([ends, numbers])
         buckets = buckets.take(order)
+        numbers = numbers[order]
         ends = ends[order]
-    first = run_starts(ends)
+    first = run_starts(numbers, ends)
     longer = np.empty(len(first), LAYOUT)
     longer["time"] = ends[first]
     for name in "readings", "weight", "invalid":
@@ -94,22 +101,24 @@ def merge(buckets: Buckets, step: timedelta) -> Buckets:
     sums = np.add.reduceat(np.where(buckets["weight"] > 0, buckets["mean"] * buckets["weight"], 0), first)
     means = sums / np.where(longer["weight"] > 0, longer["weight"], np.nan)
     longer["mean"] = np.minimum(np.maximum(means, longer["low"]), longer["high"])  # rounding must not move a flat line
-    return longer
+    return longer, numbers[first]
 
 
 def step_ends(times: NDArray[np.int64], step_us: int) -> NDArray[np.int64]:
     """Return the end of the step that holds each time."""
-    return times + -times % step_us
+    return (times + (step_us - 1)) // step_us * step_us  # NumPy divides much faster than it takes a remainder
 
 
-def run_starts(keys: NDArray[np.int64]) -> NDArray[np.intp]:
+def run_starts(*keys: NDArray[np.int64]) -> NDArray[np.intp]:
     """Return the index at which each run of equal keys begins.
 
     >>> run_starts(np.array([5, 5, 7])).tolist()
     [0, 2]
     """
-    is_first = np.ones(len(keys), bool)
-    is_first[1:] = keys[1:] != keys[:-1]
+    is_first = np.zeros(len(keys[0]), bool)
+    is_first[:1] = True
+    for key in keys:
+        is_first[1:] |= key[1:] != key[:-1]
     return is_first.nonzero()[0]
 
 
@@ -120,4 +129,9 @@ def merge_pieces(pieces: Iterable[Mapping[str, Buckets]], step: timedelta) -> By
         for tag, buckets in piece.items():
             if len(buckets):
                 by_tag[tag].append(buckets)
-    return {tag: merge(concatenate(parts), step) for tag, parts in by_tag.items()}
+    sizes = {tag: sum(map(len, parts)) for tag, parts in by_tag.items()}
+    merged: ByTag = {}
+    for group in group_tags(sizes):
+        joined = concatenate([part for tag in group for part in by_tag[tag]])
+        merged |= split_rows(*merge_group(joined, number_rows(sizes, group), step), group)
+    return merged

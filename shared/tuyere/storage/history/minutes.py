@@ -4,13 +4,14 @@ A reading stands for the time until the next. A minute depends on nothing outsid
 stands for is left out here. `weights` adds it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.storage.history.buckets import MINUTE_US, concatenate, run_starts, step_ends
+from tuyere.storage.history.tag_groups import TagNumbers, group_tags, number_rows, split_rows
 from tuyere.storage.history.validity import Extremes, Mask, ValidityRules, dead_link_times, touches_zero
 from tuyere.storage.series import Points
 
@@ -66,23 +67,34 @@ def check_readings(
     return checked
 
 
-def summarise(readings: FlaggedReadings) -> Minutes:
-    """Sum up readings by the minute.
+def summarise(by_tag: Mapping[str, FlaggedReadings]) -> dict[str, Minutes]:
+    """Sum up each tag's readings by the minute.
 
     A minute that is all out of range keeps its figures, so that a wider range brings it back.
     `invalidate_impossible` leaves it out when it is read.
     """
+    sizes = {tag: len(readings.times) for tag, readings in by_tag.items()}
+    found: dict[str, Minutes] = {}
+    for group in group_tags(sizes):
+        readings = join_readings([by_tag[tag] for tag in group])
+        found |= split_rows(*_summarise_group(readings, number_rows(sizes, group)), group)
+    return found
+
+
+def join_readings(parts: Sequence[FlaggedReadings]) -> FlaggedReadings:
+    return parts[0] if len(parts) == 1 else FlaggedReadings._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _summarise_group(readings: FlaggedReadings, numbers: TagNumbers) -> tuple[Minutes, TagNumbers]:
     times, values, is_valid, is_out_of_range = readings
     ends = step_ends(times, MINUTE_US)
-    first = run_starts(ends)
+    first = run_starts(numbers, ends)
     last = np.append(first[1:], len(times)) - 1
-    is_withdrawn = np.isnan(values)
     is_kept = is_valid
     if not is_valid.all():
         has_valid = np.logical_or.reduceat(is_valid, first).repeat(last - first + 1)
         is_kept = is_valid | (is_out_of_range & ~has_valid)
     kept = np.where(is_kept, values, np.nan)
-    invalid = np.where(is_kept, np.nan, values)
     durations = np.append(times[1:] - times[:-1], 0) * is_kept
     durations[last] = 0
 
@@ -95,12 +107,22 @@ def summarise(readings: FlaggedReadings) -> Minutes:
     minutes["mean"] = np.add.reduceat(np.where(is_kept, values, 0) * durations, first) / minutes["valid_us"].clip(1)
     minutes["low"] = np.fmin.reduceat(kept, first)
     minutes["high"] = np.fmax.reduceat(kept, first)
-    minutes["readings"] = np.add.reduceat(is_kept, first, dtype=np.int64)
-    minutes["withdrawn"] = np.add.reduceat(is_withdrawn, first, dtype=np.int64)
-    minutes["invalid"] = last - first + 1 - minutes["readings"] - minutes["withdrawn"]
-    minutes["invalid_low"] = np.fmin.reduceat(invalid, first)
-    minutes["invalid_high"] = np.fmax.reduceat(invalid, first)
-    return minutes
+    left_out = (~is_kept).nonzero()[0]
+    _count_flaws(minutes, first.searchsorted(left_out, "right") - 1, values[left_out])
+    minutes["readings"] = last - first + 1 - minutes["invalid"] - minutes["withdrawn"]
+    return minutes, numbers[first]
+
+
+def _count_flaws(minutes: Minutes, index: NDArray[np.intp], values: NDArray[np.float64]) -> None:
+    """Note, in place, the readings that are withdrawn or invalid. `index` has the minute of each."""
+    minutes["invalid_low"] = np.nan
+    minutes["invalid_high"] = np.nan
+    first = run_starts(index)
+    flawed = index[first]
+    minutes["withdrawn"][flawed] = np.add.reduceat(np.isnan(values), first, dtype=np.int64)
+    minutes["invalid"][flawed] = np.add.reduceat(~np.isnan(values), first, dtype=np.int64)
+    minutes["invalid_low"][flawed] = np.fmin.reduceat(values, first)
+    minutes["invalid_high"][flawed] = np.fmax.reduceat(values, first)
 
 
 def may_hide_dead_link(minutes: Minutes) -> Mask:

@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, select
 
 from tuyere.durations import HOUR, MINUTE, step_end, step_start, to_microseconds
@@ -17,16 +18,22 @@ from tuyere.storage.history.buckets import MINUTE_US, Buckets, ByTag
 from tuyere.storage.history.minutes import FlaggedReadings, Minutes
 from tuyere.storage.history.rollups import read_rollups
 from tuyere.storage.history.staleness import AWAITS_ROLLUP
+from tuyere.storage.history.tag_groups import TagNumbers, group_tags, number_rows, split_rows
 from tuyere.storage.history.validity import Mask, ValidityRules
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span, split_span
+from tuyere.storage.spans import Span, in_given_span, span_parameters, split_span
 
 # A long span is read in pieces of about this many minutes of one tag, so that memory stays flat.
 _MINUTES_AT_ONCE = 500_000
+_TAGS_AT_ONCE = 100
 # Weights depend on the minutes around a span. For a tag that is read every minute, these are enough.
 _MINUTES_BEFORE = weights.RHYTHM_MINUTES + 1
 _MINUTES_AFTER = 2
+
+_hour = archive_hours.c
+_HOURS = select(_hour.time, _hour.expired, _hour.heard, stale_hours.c.raw_from).outerjoin(stale_hours, AWAITS_ROLLUP)
+_HOURS = _HOURS.where(in_given_span(archive_hours)).order_by(_hour.time)
 
 
 @dataclass(frozen=True)
@@ -41,18 +48,14 @@ class ArchiveReader:
 
     def read(self, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
         """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
-        return buckets.merge_pieces(self.pieces(tags, span, step), step)
+        # Rollups are stored by the day, so a piece should be of several days rather than of very many tags.
+        batches = (list(tags)[first : first + _TAGS_AT_ONCE] for first in range(0, len(tags), _TAGS_AT_ONCE))
+        return buckets.merge_pieces((piece for batch in batches for piece in self.pieces(batch, span, step)), step)
 
     def pieces(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[ByTag]:
         """Read as `read` does, but yield a part of the span at a time."""
-        column = archive_hours.c
-        query = select(column.time, column.expired, column.heard, stale_hours.c.raw_from)
-        query = query.outerjoin(stale_hours, AWAITS_ROLLUP).where(
-            column.furnace == self.furnace,
-            column.time > span.start - weights.LOOK_BACK - HOUR,
-            column.time < span.end + weights.LOOK_AHEAD + HOUR,
-        )
-        hours = _HourStates(self.connection.execute(query.order_by(column.time)).all())
+        near = Span(span.start - weights.LOOK_BACK - HOUR, span.end + weights.LOOK_AHEAD + HOUR - timedelta.resolution)
+        hours = _HourStates(self.connection.execute(_HOURS, span_parameters(self.furnace, near)).all())
         for run, is_pending, is_expired in hours.runs:
             if (is_pending or step % MINUTE) and not is_expired and run.intersect(span).seconds > 0:
                 self.allow(run.intersect(span))
@@ -134,29 +137,38 @@ class _PieceReader:
         earlier = self._read_valid_minutes(lack_earlier, Span(start - weights.LOOK_BACK, near.start))
         later = self._read_valid_minutes(lack_later, Span(near.end, end + weights.LOOK_AHEAD))
 
-        by_tag = {}
-        for tag in earlier.keys() | found.keys():
-            parts = [earlier[tag][-_MINUTES_BEFORE:]] if tag in earlier else []
-            parts += [found[tag]] if tag in found else []
-            parts += [later[tag][:_MINUTES_AFTER]] if tag in later else []
-            weighted = self._to_buckets(buckets.concatenate(parts), self._split[tag])
-            if len(weighted):
-                by_tag[tag] = buckets.merge(weighted, self.step)
+        parts = {tag: [rows[-_MINUTES_BEFORE:]] for tag, rows in earlier.items()}
+        for tag, rows in found.items():
+            parts.setdefault(tag, []).append(rows)
+        for tag in later.keys() & parts.keys():
+            parts[tag].append(later[tag][:_MINUTES_AFTER])
+        sizes = {tag: sum(map(len, own)) for tag, own in parts.items()}
+        by_tag: ByTag = {}
+        for group in group_tags(sizes):
+            joined = buckets.concatenate([part for tag in group for part in parts[tag]])
+            weighted = self._to_buckets(group, joined, number_rows(sizes, group))
+            by_tag |= split_rows(*buckets.merge_group(*weighted, self.step), group)
         return by_tag
 
-    def _to_buckets(self, tag_minutes: Minutes, split: Sequence[FlaggedReadings]) -> Buckets:
+    def _to_buckets(self, group: list[str], joined: Minutes, numbers: TagNumbers) -> tuple[Buckets, TagNumbers]:
+        """Make the span's buckets: for whole minutes, for held values, and for each reading of a split minute."""
         # The lambda puts off building `was_sending`, which only held values need.
-        last_us, held = weights.weigh(tag_minutes, lambda times: self.hours.was_sending(times))
-        whole = weights.minute_buckets(tag_minutes, last_us)
-        is_shown = tag_minutes["readings"] + tag_minutes["invalid"] > 0
-        parts = [held]
-        for readings in split:
-            first, last = tag_minutes["time"].searchsorted(readings.times[[0, -1]])
-            is_shown[first : last + 1] = False
-            parts.append(weights.reading_buckets(readings, tag_minutes, last_us))
-        found = buckets.concatenate([whole.compress(is_shown), *parts])
+        last_us, held, held_from = weights.weigh(joined, numbers, lambda times: self.hours.was_sending(times))
+        parts = [weights.minute_buckets(joined, last_us), held]
+        sources = [np.arange(len(joined)), held_from]
+        is_shown = [joined["readings"] + joined["invalid"] > 0, np.ones(len(held), bool)]
+        if split := [readings for tag in group for readings in self._split[tag]]:
+            readings = minutes.join_readings(split)
+            owners = number_rows({tag: sum(len(own.times) for own in self._split[tag]) for tag in group}, group)
+            minute = _minute_keys(numbers, joined["time"]).searchsorted(_minute_keys(owners, readings.times))
+            is_shown[0][minute] = False
+            parts.append(weights.reading_buckets(readings, minute, joined, last_us))
+            sources.append(minute)
+            is_shown.append(~np.isnan(readings.values))
+        found = buckets.concatenate(parts)
         start, end = map(to_microseconds, self.span)
-        return found.compress((start < found["time"]) & (found["time"] <= end))
+        is_wanted = np.concatenate(is_shown) & (start < found["time"]) & (found["time"] <= end)
+        return found.compress(is_wanted), numbers[np.concatenate(sources)[is_wanted]]
 
     def _read_valid_minutes(self, tags: Collection[str], span: Span) -> dict[str, Minutes]:
         if not tags:
@@ -185,12 +197,12 @@ class _PieceReader:
             overlaps = [minute.intersect(stretch) for minute in self._split_minutes]
             cut = [overlap for overlap in overlaps if overlap.seconds > 0 and not is_expired]
             for part in [stretch] if is_pending else cut:
-                for tag, readings in reader.raw(tags, part).items():
-                    fresh = minutes.summarise(readings)
-                    if tag in found:
-                        fresh = minutes.merge_fresh(found[tag], fresh, has_expired=is_expired)
-                    found[tag] = fresh
-                    split[tag] += filter(None, (_readings_in(readings, minute) for minute in cut))
+                raw = reader.raw(tags, part)
+                for tag, fresh in minutes.summarise(raw).items():
+                    found[tag] = (
+                        minutes.merge_fresh(found[tag], fresh, has_expired=is_expired) if tag in found else fresh
+                    )
+                    split[tag] += filter(None, (_readings_in(raw[tag], minute) for minute in cut))
             for tag, rows in found.items():
                 parts[tag].append(rows)
         return {tag: buckets.concatenate(pieces) for tag, pieces in parts.items()}
@@ -207,6 +219,11 @@ def _state(hour: Row[Any, Any, Any, Any]) -> tuple[bool, bool, datetime | None]:
     time, is_expired, _, raw_from = hour
     is_partial = raw_from and raw_from > time - HOUR
     return raw_from is not None, is_expired, raw_from if is_partial else None
+
+
+def _minute_keys(numbers: TagNumbers, times: weights.Times) -> NDArray[np.int64]:
+    """Return numbers that rise with the tag, and then with the minute."""
+    return numbers * 2**32 + (times - 1) // MINUTE_US
 
 
 def _readings_in(readings: FlaggedReadings, span: Span) -> FlaggedReadings | None:

@@ -104,7 +104,7 @@ class RollupMaker:
     ) -> tuple[rollups.RollupChange, int]:
         sent = furnaces.tags_by_topic(connection, entry.id).get(Topic.READINGS, [])
         raw = ArchiveReader(connection, self._series, entry.id, ValidityRules(entry.plant, sent)).raw(None, span)
-        fresh = {tag: minutes.summarise(readings) for tag, readings in raw.items()}
+        fresh = minutes.summarise(raw)
         change = rollups.prepare_change(connection, entry.id, sent, fresh, span, has_expired=has_expired)
         return change, sum(len(readings.times) for readings in raw.values())
 

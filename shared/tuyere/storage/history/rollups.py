@@ -11,27 +11,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from tuyere.durations import DAY, HOUR, MINUTE, from_microseconds, step_end, step_start, to_microseconds
+from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.storage.compression import compress, decompress
 from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
 from tuyere.storage.history.buckets import DAY_US, HOUR_US, MINUTE_US, run_starts, step_ends
 from tuyere.storage.history.minutes import Minutes
+from tuyere.storage.history.tag_groups import group_tags, number_rows, split_rows
 from tuyere.storage.history.validity import Mask
 from tuyere.storage.schema.history import rollups
-from tuyere.storage.spans import Span, in_span, microseconds
+from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
 
 # The rows of each of these steps are merged when its last hour is rolled up.
 _MERGED = DAY, 4 * HOUR
+_EVER = Span(EARLIEST - MINUTE, LATEST + MINUTE)
 # A row's columns are the time from each minute's last reading to the row's end, and then these.
 _OF_EVERY_MINUTE = "last", "readings", "withdrawn", "invalid", "unchecked"
 # The rest leave out each minute whose only reading is valid, since `last` tells all about it. They are the time from
 # its first reading to its last, the part of that which is not valid, and then these.
 _OF_OTHER_MINUTES = "mean", "low", "high", "invalid_low", "invalid_high"
+_NO_FIGURES = {"valid_us": 0, "mean": 0, "invalid_low": np.nan, "invalid_high": np.nan}
 
 _column = rollups.c
+_ROWS = select(_column.tag, microseconds(_column.time), _column.size, _column.minutes)
+_ROWS = _ROWS.where(_column.tag.in_(bindparam("tags")), in_given_span(rollups)).order_by(_column.tag, _column.time)
 
 
 class _RollupRow(NamedTuple):
@@ -57,8 +63,13 @@ class RollupChange:
 
 def read_rollups(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, Minutes]:
     """Read the minutes that end in the span. A tag that has none is left out."""
-    found = {tag: _unpack(rows, span) for tag, rows in _read_rows(connection, furnace, tags, span).items()}
-    return {tag: tag_minutes for tag, tag_minutes in found.items() if len(tag_minutes)}
+    stored = _read_rows(connection, furnace, tags, span)
+    sizes = {tag: sum(row.size for row in rows) for tag, rows in stored.items()}
+    found: dict[str, Minutes] = {}
+    for group in group_tags(sizes):
+        joined, is_inside = _unpack([row for tag in group for row in stored[tag]], span)
+        found |= split_rows(joined, number_rows(sizes, group)[is_inside], group)
+    return found
 
 
 def prepare_change(
@@ -77,7 +88,7 @@ def prepare_change(
     for tag in sorted(fresh.keys() | {tag for tag, rows in stored.items() if len(rows) > 1}):
         merged = fresh.get(tag, np.empty(0, minutes.LAYOUT))
         if tag in stored:
-            merged = minutes.merge_fresh(_unpack(stored[tag]), merged, has_expired=has_expired)
+            merged = minutes.merge_fresh(_unpack(stored[tag], _EVER)[0], merged, has_expired=has_expired)
         rows = list(_pack(merged))
         for end_us in {row.end_us for row in stored.get(tag, [])}.difference(row.end_us for row in rows):
             change.absorbed[end_us].append(tag)
@@ -90,11 +101,10 @@ def prepare_change(
 
 def _read_rows(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, list[_RollupRow]]:
     """Read the rows that may have minutes in the span."""
-    query = select(_column.tag, microseconds(_column.time), _column.size, _column.minutes).where(_column.tag.in_(tags))
-    query = query.where(in_span(rollups, furnace, Span(span.start, step_end(span.end, DAY))))
+    parameters = span_parameters(furnace, Span(span.start, step_end(span.end, DAY)), tags=list(tags))
     end_us = to_microseconds(span.end)
     found: dict[str, list[_RollupRow]] = {}
-    for tag, row_end_us, size, compressed in connection.execute(query.order_by(_column.tag, _column.time)):
+    for tag, row_end_us, size, compressed in connection.execute(_ROWS, parameters).all():
         rows = found.setdefault(tag, [])
         if not rows or rows[-1].end_us < end_us:
             rows.append(_RollupRow(row_end_us, size, compressed))
@@ -117,32 +127,30 @@ def _pack(tag_minutes: Minutes) -> Iterator[_RollupRow]:
         yield _RollupRow(end_us, stop - start, compress(columns))
 
 
-def _unpack(rows: Sequence[_RollupRow], span: Span | None = None) -> Minutes:
-    """Return the rows' minutes, or only those that end in a span."""
+def _unpack(rows: Sequence[_RollupRow], span: Span) -> tuple[Minutes, Mask]:
+    """Return those of the rows' minutes that end in a span, and which they are."""
     ends, sizes, compressed = zip(*rows, strict=True)
     before_end_us, *columns = decompress(compressed)
     every = dict(zip(_OF_EVERY_MINUTE, columns, strict=False))
-    last_at = np.repeat(ends, sizes) - before_end_us
-    times = step_ends(last_at, MINUTE_US)
-    start, stop = times.searchsorted(list(map(to_microseconds, span)), "right") if span else (0, len(times))
+    every["last_at"] = np.repeat(ends, sizes) - before_end_us
+    every["time"] = step_ends(every["last_at"], MINUTE_US)
+    is_inside = (to_microseconds(span.start) < every["time"]) & (every["time"] <= to_microseconds(span.end))
 
-    found = np.empty(stop - start, minutes.LAYOUT)
-    of_one_reading = {"first_at": last_at, "low": every["last"], "high": every["last"]}
-    for name, column in (every | of_one_reading | {"time": times, "last_at": last_at}).items():
-        found[name] = column[start:stop]
-    for name, value in ("valid_us", 0), ("mean", 0), ("invalid_low", np.nan), ("invalid_high", np.nan):
+    found = np.empty(np.count_nonzero(is_inside), minutes.LAYOUT)
+    inside = {name: column[is_inside] for name, column in every.items()}
+    of_one_reading = {"first_at": inside["last_at"], "low": inside["last"], "high": inside["last"]}
+    for name, value in (inside | of_one_reading | _NO_FIGURES).items():
         found[name] = value
 
-    others = _needs_figures(every["readings"], every["withdrawn"], every["invalid"]).nonzero()[0]
-    first, last = others.searchsorted([start, stop])
-    if first < last:
-        spread_us, not_valid_us, *figures = (column[first:last] for column in columns[len(every) :])
-        index = slice(None) if last - first == len(found) else others[first:last] - start
-        found["first_at"][index] -= spread_us
-        found["valid_us"][index] = spread_us - not_valid_us
-        for name, column in zip(_OF_OTHER_MINUTES, figures, strict=True):
-            found[name][index] = column
-    return found
+    is_other = _needs_figures(every["readings"], every["withdrawn"], every["invalid"])
+    is_wanted = is_inside[is_other]
+    spread_us, not_valid_us, *figures = (column[is_wanted] for column in columns[len(_OF_EVERY_MINUTE) :])
+    index = slice(None) if len(spread_us) == len(found) else is_other[is_inside].nonzero()[0]
+    found["first_at"][index] -= spread_us
+    found["valid_us"][index] = spread_us - not_valid_us
+    for name, column in zip(_OF_OTHER_MINUTES, figures, strict=True):
+        found[name][index] = column
+    return found, is_inside
 
 
 def _needs_figures(readings: NDArray[np.int64], withdrawn: NDArray[np.int64], invalid: NDArray[np.int64]) -> Mask:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from tuyere.durations import DAY, HOUR, step_end, step_start
 from tuyere.messages.charges import SAME_CHARGE_WINDOW
@@ -18,7 +18,7 @@ from tuyere.messages.schemas import Record, Topic
 from tuyere.storage.database import upsert
 from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
 from tuyere.storage.schema.history import archive_hours, stale_hours
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import Span, in_given_span, span_parameters
 
 # Work is picked at random among this many of the oldest marks, so that two workers seldom pick the same furnace.
 OLDEST_CONSIDERED = 20
@@ -32,6 +32,9 @@ AWAITS_ROLLUP = (
     & (stale_hours.c.topic == Topic.READINGS.value)
     & (stale_hours.c.time == archive_hours.c.time)
     & stale_hours.c.raw_from.is_not(None)
+)
+_MARKED = (
+    select(stale_hours.c.time).filter_by(topic=bindparam("topic")).where(in_given_span(stale_hours)).order_by("time")
 )
 
 
@@ -80,9 +83,8 @@ def stale_spans(connection: Connection, furnace: str, topic: Topic, span: Span) 
     """Return the parts of a span whose aggregates are out of date. They are in order and do not touch."""
     before, after = _REACH[topic]
     near = Span(step_start(span.start, DAY) - after, step_end(span.end, DAY) + before)
-    query = select(stale_hours.c.time).filter_by(topic=topic.value).where(in_span(stale_hours, furnace, near))
     spans: list[Span] = []
-    for hour in connection.scalars(query.order_by("time")):
+    for hour in connection.scalars(_MARKED, span_parameters(furnace, near, topic=topic.value)):
         start, end = affected_days(topic, hour).intersect(span)
         if spans and start <= spans[-1].end:
             start = spans.pop().start

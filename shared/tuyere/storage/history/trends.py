@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
+from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -41,7 +42,7 @@ class Trends:
     def read(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
         """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
         parts = aggregates.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
-        if any(part.size for part in parts) and summary_settings.current_version(self._connection, self._entry) is None:
+        if any(part.size for part in parts) and not self._has_current_aggregates:
             parts = [SpanPart(span, None)]
         pieces = []
         for part in parts:
@@ -61,6 +62,10 @@ class Trends:
         found = samples.read(self._connection, self._furnace, Kind(origin), tags, span, self._rules)
         return buckets.merge_pieces([found], step)
 
+    @cached_property
+    def _has_current_aggregates(self) -> bool:
+        return summary_settings.current_version(self._connection, self._entry) is not None
+
     def _derived(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[ByTag]:
         used = {name for tag in tags for name in self._derivable[tag]}
         # So that a value does not depend on where a span begins, inputs are carried into it and from piece to piece.
@@ -72,7 +77,7 @@ class Trends:
         for piece in self._reader(len(used)).pieces(used, longer, min(step, MINUTE)):
             readings = buckets.merge_pieces([latest, piece], min(step, MINUTE)) if latest else piece
             found = {tag: derived.derive(tag, readings, constants, self._rules, step) for tag in tags}
-            yield {tag: buckets.merge(steps.compress(steps["time"] > done), step) for tag, steps in found.items()}
+            yield buckets.merge_pieces([{tag: own.compress(own["time"] > done) for tag, own in found.items()}], step)
             latest = {tag: steps.compress(steps["weight"] > 0)[-1:] for tag, steps in readings.items()}
             done = max([done, *(int(steps["time"][-1]) for steps in readings.values())])
 

@@ -15,6 +15,7 @@ from tuyere.durations import HOUR, MINUTE
 from tuyere.storage.history import buckets, minutes
 from tuyere.storage.history.buckets import MINUTE_US, SECOND_US, Buckets, step_ends
 from tuyere.storage.history.minutes import FlaggedReadings, Minutes
+from tuyere.storage.history.tag_groups import TagNumbers
 from tuyere.storage.history.validity import Mask
 
 # Longer than a shift, and than the 8 h after which historians usually store a steady value again.
@@ -44,21 +45,30 @@ class _RecentIntervals(NamedTuple):
     is_regular: Mask
 
 
-def weigh(tag_minutes: Minutes, was_sending: Callable[[Times], Mask]) -> tuple[Durations, Buckets]:
-    """Return the microseconds that each minute's last reading stands for, and a bucket for each minute it is held."""
+class Weights(NamedTuple):
+    """The microseconds that each minute's last reading stands for, and a bucket for each minute in which it is held."""
+
+    last_us: Durations
+    held: Buckets
+    held_from: NDArray[np.intp]  # the minute that each of those comes from
+
+
+def weigh(tag_minutes: Minutes, numbers: TagNumbers, was_sending: Callable[[Times], Mask]) -> Weights:
+    """Weigh the minutes of a group of tags."""
     first_at = tag_minutes["first_at"]
     last_at = tag_minutes["last_at"]
     counts = minutes.count_readings(tag_minutes)
-    next_at = np.append(first_at[1:], np.inf)
+    has_next = np.append(numbers[1:] == numbers[:-1], False)
+    next_at = np.where(has_next, np.append(first_at[1:], 0), np.inf)
     last_us = next_at - last_at
     before_gaps = (last_us > MINUTE_US).nonzero()[0]
 
     # A gap that matches the tag's rhythm, before or after it, is covered by the reading before it.
     intervals = (next_at - first_at) / counts
-    rhythm = _recent_intervals(first_at, intervals, before_gaps)
+    rhythm = _recent_intervals(first_at, intervals, before_gaps, numbers.searchsorted(numbers[before_gaps]))
     start = last_at[before_gaps]
     gap = np.where(last_us[before_gaps] <= _us(LOOK_AHEAD), last_us[before_gaps], np.inf)
-    following = np.minimum(before_gaps + 1, len(tag_minutes) - 1)
+    following = before_gaps + has_next[before_gaps]
     next_interval = np.where(next_at[following] - start <= _us(LOOK_AHEAD), intervals[following], np.nan)
     is_usual = _is_close(gap, rhythm.usual) | _is_close(gap, next_interval)
     is_usual |= rhythm.is_regular & (gap <= np.minimum(_INTERVALS_BRIDGED * rhythm.usual, _us(_SHORT_SILENCE)))
@@ -71,7 +81,7 @@ def weigh(tag_minutes: Minutes, was_sending: Callable[[Times], Mask]) -> tuple[D
     # A tag without a regular rhythm is sent when it changes, so its value is held.
     is_held = ~(is_usual | rhythm.is_regular | np.isnan(tag_minutes["last"][before_gaps]))
     if not is_held.any():
-        return last_us, np.empty(0, buckets.LAYOUT)
+        return Weights(last_us, np.empty(0, buckets.LAYOUT), np.empty(0, np.intp))
     longest = np.where(rhythm.known < RHYTHM_MINUTES, np.inf, _INTERVALS_HELD * rhythm.longest)
     until = np.minimum(next_at[before_gaps], start + np.minimum(longest, _us(LONGEST_HOLD)))
     return _hold_values(tag_minutes, last_us, before_gaps[is_held], until[is_held], was_sending)
@@ -83,7 +93,7 @@ def _hold_values(
     held: NDArray[np.intp],
     until: Durations,
     was_sending: Callable[[Times], Mask],
-) -> tuple[Durations, Buckets]:
+) -> Weights:
     """Repeat the last reading of each `held` minute once a minute, up to `until`, while the furnace is sending."""
     repeats = np.ceil((until - tag_minutes["last_at"][held]) / MINUTE_US).astype(np.intp) - 1
     source = held.repeat(repeats)
@@ -94,7 +104,7 @@ def _hold_values(
     last_us[source[is_kept & (number == 1)]] = MINUTE_US
     repeated = buckets.from_values(times[is_kept], tag_minutes["last"][source[is_kept]], durations[is_kept] / SECOND_US)
     repeated["readings"] = 0
-    return last_us, repeated
+    return Weights(last_us, repeated, source[is_kept])
 
 
 def minute_buckets(tag_minutes: Minutes, last_us: Durations) -> Buckets:
@@ -109,16 +119,13 @@ def minute_buckets(tag_minutes: Minutes, last_us: Durations) -> Buckets:
     return found
 
 
-def reading_buckets(readings: FlaggedReadings, tag_minutes: Minutes, last_us: Durations) -> Buckets:
-    """Make a bucket for each reading. Together they give the same figures as their minutes."""
+def reading_buckets(
+    readings: FlaggedReadings, minute: NDArray[np.intp], tag_minutes: Minutes, last_us: Durations
+) -> Buckets:
+    """Make a bucket for each reading, given the index of its `minute`. Together they give that minute's figures."""
     times, values, is_valid, _ = readings
-    minute = tag_minutes["time"].searchsorted(times)
     durations = np.where(times == tag_minutes["last_at"][minute], last_us[minute], np.append(times[1:] - times[:-1], 0))
-    is_valid = is_valid & (tag_minutes["readings"][minute] > 0)
-    has_value = ~np.isnan(values)
-    return buckets.from_values(
-        times[has_value], values[has_value], durations[has_value] / SECOND_US, is_valid[has_value]
-    )
+    return buckets.from_values(times, values, durations / SECOND_US, is_valid & (tag_minutes["readings"][minute] > 0))
 
 
 def sending_test(sent: Times) -> Callable[[Times], Mask]:
@@ -126,16 +133,18 @@ def sending_test(sent: Times) -> Callable[[Times], Mask]:
     gaps = np.append(np.diff(sent), np.inf)
     is_bridged = gaps <= _us(_SHORT_SILENCE)
     long = (~is_bridged).nonzero()[0]
-    rhythm = _recent_intervals(sent, gaps, long)
+    rhythm = _recent_intervals(sent, gaps, long, np.zeros_like(long))
     longest = np.where(rhythm.known < _MIN_RHYTHM_MINUTES, np.inf, _INTERVALS_BRIDGED * rhythm.usual)
     is_bridged[long] = gaps[long] <= np.minimum(longest, _us(LOOK_AHEAD))
     return lambda times: is_bridged[sent.searchsorted(times) - 1] | np.isin(step_ends(times, MINUTE_US), sent)
 
 
-def _recent_intervals(times: Times, intervals: Durations, positions: NDArray[np.intp]) -> _RecentIntervals:
-    """Describe the intervals that come before each of the positions."""
+def _recent_intervals(
+    times: Times, intervals: Durations, positions: NDArray[np.intp], earliest: NDArray[np.intp]
+) -> _RecentIntervals:
+    """Describe the intervals that come before each of the positions, back to its `earliest` at most."""
     earlier = positions[:, None] - np.arange(1, RHYTHM_MINUTES + 1)
-    is_known = earlier >= 0
+    is_known = earlier >= earliest[:, None]
     earlier *= is_known
     is_known &= times[positions, None] - times[earlier] <= _us(LONGEST_HOLD)
     ranked = np.sort(np.where(is_known, intervals[earlier], np.nan), axis=1)
