@@ -50,6 +50,10 @@ def test_a_command_loads_no_heavy_library_that_it_does_not_use(files, tmp_path, 
     assert loaded & HEAVY <= needed
 
 
+def test_reading_in_a_notebook_loads_no_heavy_library():
+    assert not loaded_by("from tuyere.notebook import read") & HEAVY
+
+
 def test_scoring_and_serving_need_no_training_library():
     loaded = loaded_by(
         "import tuyere.bootstrap.demo, tuyere.bootstrap.history, tuyere.monitor.service, tuyere.status.service"
