@@ -10,9 +10,9 @@ from random import Random
 from support import HANG, MINUTE, SECOND
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
-from tuyere.messages.recording import filled_rows
 from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict, expand_verdicts
 from tuyere.messages.schemas import Readings
+from tuyere.messages.sparse import rows_to_dicts
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.simulation import Episode, Simulator
 from tuyere.streams.watermarks import WatermarkGenerator
@@ -68,7 +68,10 @@ def schedule(rows, *producers, furnace="a", seed=0):
         producers = (*producers, Producer())
     for producer in producers:
         tags = [tag for tag in rows if (tag in producer.tags if producer.tags else tag not in named)]
-        for time, values in filled_rows(rows[tags]):
+        filled = rows[tags].dropna(how="all")
+        for time, values in zip(
+            filled.index.to_pydatetime(), rows_to_dicts(list(filled.columns), filled.to_numpy(float)), strict=True
+        ):
             stamp, arrival = producer.send(time, random)
             parts = [{tag: value} for tag, value in values.items()] if producer.tag_by_tag else [values]
             arriving[arrival] += [Readings(furnace=furnace, time=stamp, values=part) for part in parts]

@@ -405,6 +405,18 @@ def test_results_depend_on_neither_the_future_nor_the_batching(status_file, even
     assert stored(eventful_day) == (hours, issued)
 
 
+def test_analyses_give_the_same_results_as_one_record_or_as_one_each(status_file, eventful_day):
+    again = eventful_day[["hot_metal_si", "hot_metal_s"]].dropna().iloc[::3] * 1.2
+    rows = pd.concat([eventful_day, again]).sort_index(kind="stable")
+    step = StatusStep({"a": StatusModel.from_file(status_file)})
+    joined, apart = (
+        list(run_offline(step, recordings.to_message_batches(rows, Plant(), "a", join_analyses=join)))
+        for join in (True, False)
+    )
+    assert joined == apart
+    assert len(again) > 1
+
+
 def test_columns_that_the_index_does_not_use_make_no_difference():
     rows = driven_furnace(0, hours=300)
     times = pd.date_range(START + 7 * MINUTE, rows.index[-1], freq="10min")

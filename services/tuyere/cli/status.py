@@ -109,9 +109,8 @@ def score(
     history = reader.load_history(files, expected=fitted.manifest.tags)
     print_note(*fitted.require(history.table.present))
     with progress_bar("Scoring") as progress:
-        issued = StatusTable.of(
-            fitted, run_offline(StatusStep({history.furnace_id: fitted}), history.batches(progress))
-        )
+        batches = history.batches(progress, join_analyses=True)
+        issued = StatusTable.of(fitted, run_offline(StatusStep({history.furnace_id: fitted}), batches))
 
     inputs = [model, *files, reader.config]
     zone = history.plant.time_zone

@@ -40,7 +40,7 @@ class StatusIndex(Estimator):
             reader = self._reader()
             history = reader.read_frame(X, model.manifest.tags)
             warn(*model.require(tags_with_values(history)))
-        batches = to_message_batches(history, reader.plant, reader.furnace_id)
+        batches = to_message_batches(history, reader.plant, reader.furnace_id, join_analyses=True)
         issued = StatusTable.of(model, run_offline(StatusStep({reader.furnace_id: model}), batches))
         return self._to_frame(map(issued.row, issued.hours), dict.fromkeys(issued.columns, "float") | _NOT_FLOATS)
 

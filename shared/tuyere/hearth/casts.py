@@ -90,21 +90,27 @@ class CastHistory(BaseModel):
 
 
 def level_of(samples: Iterable[CastSample], parameters: HearthParameters) -> float:
-    """Return the level of one or more samples of one tag, counted as `CastHistory` counts them."""
+    """Return the level of one or more samples of one tag in order of time, counted as `CastHistory` counts them."""
     kept: list[CastSample] = []
     for sample in samples:
-        _insert(kept, sample)
+        if _may_follow(kept, len(kept), sample):
+            kept.append(sample)
     return _level(_without_repeats(kept, parameters), parameters)
 
 
 def _insert(samples: list[CastSample], sample: CastSample) -> None:
-    count = bisect_right(samples, sample.time, key=_TIME)
-    last = samples[count - 1] if count else None
-    # Copies must leave room for the next true sample.
-    is_copy = last and last.value == sample.value and sample.time - last.time < _SAME_SAMPLE_WITHIN
-    is_full = count >= MAX_SAMPLES_PER_HOUR and sample.time - samples[count - MAX_SAMPLES_PER_HOUR].time < HOUR
-    if not (is_copy or is_full):
+    if _may_follow(samples, bisect_right(samples, sample.time, key=_TIME), sample):
         insort(samples, sample)
+
+
+def _may_follow(samples: list[CastSample], count: int, sample: CastSample) -> bool:
+    """Whether a sample is kept after the first `count`. Copies must leave room for the next true sample."""
+    if not count:
+        return True
+    last = samples[count - 1]
+    if last.value == sample.value and sample.time - last.time < _SAME_SAMPLE_WITHIN:
+        return False
+    return count < MAX_SAMPLES_PER_HOUR or sample.time - samples[count - MAX_SAMPLES_PER_HOUR].time >= HOUR
 
 
 def _without_repeats(samples: list[CastSample], parameters: HearthParameters) -> list[CastSample]:
@@ -112,7 +118,7 @@ def _without_repeats(samples: list[CastSample], parameters: HearthParameters) ->
 
     A coarse instrument also repeats itself, but less often, and each of its readings counts.
     """
-    repeats = sum(before.value == after.value for before, after in pairwise(samples))
+    repeats = len([after for before, after in pairwise(samples) if before.value == after.value])
     if repeats <= parameters.chance_repeats * len(samples):
         return samples
     distinct = samples[:1]
@@ -125,5 +131,5 @@ def _without_repeats(samples: list[CastSample], parameters: HearthParameters) ->
 def _level(samples: list[CastSample], parameters: HearthParameters) -> float:
     """Return the median of the hours up to the newest sample. Where casts are far apart, it reaches further back."""
     since = samples[-1].time - parameters.level_window
-    count = max(sum(sample.time > since for sample in samples), parameters.fewest_samples)
-    return median(sample.value for sample in samples[-count:])
+    count = max(len(samples) - bisect_right(samples, since, key=_TIME), parameters.fewest_samples)
+    return median([sample.value for sample in samples[-count:]])

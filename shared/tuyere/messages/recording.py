@@ -1,7 +1,7 @@
 """Converts a table of history into the messages that a live plant would have sent."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, pairwise
 from typing import Literal
@@ -12,7 +12,6 @@ import pandas as pd
 
 from tuyere.messages.blocks import Block, Message
 from tuyere.messages.schemas import MAX_ID_LENGTH, Record, ticks
-from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Kind, Tag
 
@@ -22,17 +21,21 @@ _RECORD_TYPES: dict[Kind, Literal["lab", "charge"]] = {Kind.LAB: "lab", Kind.CHA
 
 
 def to_message_batches(
-    history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str
+    history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str, *, join_analyses: bool = False
 ) -> Iterator[list[Message]]:
     """Convert a table sorted by time, whole or in pieces, into batches that end with ticks.
 
-    The last batch's ticks are `final`, which closes the step that the table ends in.
+    The last batch's ticks are `final`, which closes the step that the table ends in. With `join_analyses`, the
+    values of one sample make one record. That is quicker to score, but what is stored needs a record for each value.
     """
     pieces = [history] if isinstance(history, pd.DataFrame) else history
     for rows, next_rows in pairwise(chain(chain.from_iterable(map(split_rows, pieces)), [None])):
         if rows is not None:
             last = rows.index[-1].to_pydatetime()
-            yield [*observations(rows, plant, furnace), *ticks(furnace, last, final=next_rows is None)]
+            yield [
+                *observations(rows, plant, furnace, join_analyses=join_analyses),
+                *ticks(furnace, last, final=next_rows is None),
+            ]
 
 
 def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
@@ -44,15 +47,16 @@ def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
         start = stop
 
 
-def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Block | Record]:
+def observations(
+    rows: pd.DataFrame, plant: Plant, furnace: str, *, join_analyses: bool = False
+) -> Iterator[Block | Record]:
     """Yield the records in some rows, and then a block of the readings. A record is known from its row's time."""
-    tags = {name: plant.tag(name) for name in rows.columns}
-    readings = [name for name, tag in tags.items() if tag.kind is Kind.READING]
-    counts: Counter[tuple[datetime, str]] = Counter()
-    for time, values in filled_rows(rows.drop(columns=readings)):
-        for name, value in values.items():
-            yield make_record(furnace, time, str(counts[time, name]), tags[name], value, time)
-            counts[time, name] += 1
+    readings = [name for name in rows.columns if plant.tag(name).kind is Kind.READING]
+    joined = [name for name in rows.columns if join_analyses and plant.tag(name).kind is Kind.LAB]
+    for block in to_blocks(rows[joined], furnace):
+        yield from _to_samples(block)
+    for block in to_blocks(rows.drop(columns=[*readings, *joined]), furnace):
+        yield from to_records(block, [plant.tag(name) for name in block.tags])
     yield from to_blocks(rows[readings], furnace)
 
 
@@ -63,6 +67,46 @@ def to_blocks(rows: pd.DataFrame, furnace: str) -> Iterator[Block]:
     is_filled = ~np.isnan(values).all(axis=1)
     if is_filled.any():
         yield Block(furnace, tuple(rows.columns), times[is_filled], values[is_filled])
+
+
+def to_records(block: Block, tags: Sequence[Tag]) -> list[Record]:
+    """Make a record of each value in a block of analyses or charges."""
+    firsts: dict[tuple[int, int], Record] = {}
+    records = []
+    for time, number, column, value in _cells(block):
+        if (first := firsts.get((column, number))) is None:
+            first = firsts[column, number] = make_record(block.furnace, time, str(number), tags[column], value, time)
+        records.append(_copy(first, time, {block.tags[column]: value}))
+    return records
+
+
+def _to_samples(block: Block) -> Iterator[Record]:
+    samples: dict[tuple[datetime, int], dict[str, float]] = defaultdict(dict)
+    for time, number, column, value in _cells(block):
+        samples[time, number][block.tags[column]] = value
+    firsts: dict[int, Record] = {}
+    for (time, number), values in samples.items():
+        if number not in firsts:
+            firsts[number] = Record(type="lab", furnace=block.furnace, time=time, available_at=time, id=str(number))
+        yield _copy(firsts[number], time, values)
+
+
+def _cells(block: Block) -> Iterator[tuple[datetime, int, int, float]]:
+    """Yield the time, number, column and value of each cell. A column's values at one time are numbered from 0."""
+    known = ~np.isnan(block.values)
+    before = known.cumsum(axis=0) - known
+    numbers = before - before[block.times.searchsorted(block.times)]
+    rows, columns = known.nonzero()
+    times = pd.to_datetime(block.times, unit="us", utc=True).to_pydatetime()[rows].tolist()
+    return zip(times, numbers[known].tolist(), columns.tolist(), block.values[known].tolist(), strict=True)
+
+
+def _copy(record: Record, time: datetime, values: dict[str, float]) -> Record:
+    """Copy a record to another time. A table's cells are valid, and this is far quicker than `model_copy`."""
+    fields = record.__dict__ | {"time": time, "available_at": time, "values": values}
+    copy = Record.__new__(Record)
+    copy.__setstate__({"__dict__": fields, "__pydantic_fields_set__": record.__pydantic_fields_set__})
+    return copy
 
 
 def make_record(
@@ -81,10 +125,3 @@ def make_record(
 
 def record_id(text: str) -> str:
     return text if len(text) <= MAX_ID_LENGTH else f"{text[: MAX_ID_LENGTH - 8]}{crc32(text.encode()):08x}"
-
-
-def filled_rows(rows: pd.DataFrame) -> Iterator[tuple[datetime, dict[str, float]]]:
-    """Yield each row that has any value, without its empty cells."""
-    rows = rows.dropna(how="all")
-    times = pd.DatetimeIndex(rows.index).to_pydatetime()
-    return zip(times, rows_to_dicts(list(rows.columns), rows.to_numpy(float)), strict=True)

@@ -84,6 +84,10 @@ class AlignedHours:
         return len(self.ends)
 
     @cached_property
+    def times(self) -> list[datetime]:
+        return list(map(from_microseconds, self.ends.tolist()))
+
+    @cached_property
     def usable(self) -> Array:
         """Whether each hour is free of obstacles."""
         return np.array([obstacle is None for obstacle in self.obstacles], bool)
@@ -101,11 +105,10 @@ class AlignedHours:
         hours = []
         for row, measured, lost in zip(rows, self._pick(self.measured, rows), self._pick(self.lost, rows), strict=True):
             analyses = {tag: column.at(row) for tag, column in self.analyses.items() if not isnan(column.value[row])}
-            end = from_microseconds(self.ends.item(row))
             blowing_since = (
                 None if self.blowing_since[row] == NEVER else from_microseconds(self.blowing_since.item(row))
             )
-            hours.append(AlignedHour(end, measured, analyses, blowing_since, self.obstacles[row], lost))
+            hours.append(AlignedHour(self.times[row], measured, analyses, blowing_since, self.obstacles[row], lost))
         return hours
 
     def _pick(self, columns: Columns, rows: Sequence[int]) -> list[dict[str, float]]:

@@ -50,13 +50,13 @@ class BoostedTrees:
 
     def predict(self, inputs: Array) -> Array:
         """Return the weighted median of the trees' outputs for each row, exactly as scikit-learn gives it."""
-        inputs = inputs.astype(np.float32)  # the precision its thresholds were chosen in
+        cells = inputs.astype(np.float32).ravel()  # the precision its thresholds were chosen in
         row = np.arange(len(inputs))[:, None]
         node = np.broadcast_to(self.roots, (len(inputs), len(self.roots)))
-        while (self.left[node] > node).any():
-            goes_left = inputs[row, self.feature[node]] <= self.threshold[node]
-            node = np.where(goes_left, self.left[node], self.right[node])
-        outputs = self.value[node]
+        while ((left := self.left.take(node)) > node).any():
+            goes_left = cells.take(row * inputs.shape[1] + self.feature.take(node)) <= self.threshold.take(node)
+            node = np.where(goes_left, left, self.right.take(node))
+        outputs = self.value.take(node)
         order = outputs.argsort(axis=1)
         below = self.weights[order].cumsum(axis=1)
         middle = (below >= below[:, -1:] / 2).argmax(axis=1)[:, None]
@@ -82,7 +82,8 @@ def _boost_gently(inputs: Array, outcomes: Array, seed: int) -> tuple[list[Tree]
     weights: list[float] = []
     for _ in range(N_TREES):
         tree_seed = random.randint(np.iinfo(np.int32).max)
-        counts = np.bincount(random.choice(size, size, p=chances), minlength=size)
+        drawn = chances.cumsum()[:-1].searchsorted(np.sort(random.random_sample(size)), side="right")
+        counts = np.bincount(drawn, minlength=size)
         grown = TreeGrower(table, counts, tree_seed)
         errors = np.abs(grown.outputs - outcomes)
         losses = 1 - np.exp(-errors / (errors.max() or 1))

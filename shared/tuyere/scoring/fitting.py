@@ -196,7 +196,8 @@ def _align_hours(
     alignment: Alignment,
     stoppages: Sequence[tuple[datetime, datetime]],
 ) -> _TrainingHours:
-    windows = assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.window_spec)
+    batches = to_message_batches(history, plant, DEFAULT_FURNACE, join_analyses=True)
+    windows = assemble_windows(batches, alignment.window_spec)
     logged = np.zeros(len(windows), bool)
     for start, end in stoppages:
         logged |= (to_microseconds(start) < windows.ends) & (windows.ends < to_microseconds(end + HOUR))

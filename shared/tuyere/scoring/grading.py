@@ -1,11 +1,10 @@
 """Turning aligned hours into the statuses that are stored and shown."""
 
 from collections.abc import Sequence
-from math import isnan, nan
+from math import nan
 
 import numpy as np
 
-from tuyere.durations import from_microseconds
 from tuyere.messages.results import HourStatus
 from tuyere.messages.rounding import round_decimals, round_significant_array
 from tuyere.messages.sparse import rows_to_dicts
@@ -36,7 +35,7 @@ class GradedHours:
             for tag, column in hours.analyses.items()
         }
         rows = zip(
-            hours.ends.tolist(),
+            hours.times,
             hours.obstacles,
             *map(with_none, (self.index, first_index, completeness)),
             self._points(self._score.factors),
@@ -48,7 +47,7 @@ class GradedHours:
         return [
             HourStatus(
                 furnace=furnace,
-                time=from_microseconds(end),
+                time=time,
                 model_id=model_id,
                 state=obstacle or (State.INCOMPLETE if index is None else State.GRADED),
                 index=index,
@@ -61,7 +60,7 @@ class GradedHours:
                 ages_s=ages,
                 missing=[] if obstacle else [tag for tag in tags if tag not in values],
             )
-            for end, obstacle, index, first, share, factors, parameters, values, ages in rows
+            for time, obstacle, index, first, share, factors, parameters, values, ages in rows
         ]
 
     def _points(self, points: Columns) -> list[dict[str, float]]:
@@ -74,4 +73,4 @@ class GradedHours:
 
 def with_none(values: Array) -> list[float | None]:
     """Return the values as a list, with None in place of NaN."""
-    return [None if isnan(value) else value for value in values.tolist()]
+    return list(np.where(np.isnan(values), np.array(None), values).tolist())

@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere.durations import HOUR, from_microseconds, to_microseconds
+from tuyere.durations import HOUR, to_microseconds
 from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover
 from tuyere.messages.rounding import round_decimals, round_significant_array
 from tuyere.messages.schemas import Record
@@ -95,7 +95,7 @@ class IndexHistory(BaseModel):
 
         yield from self._score_due(load_model, hours)
         yield from self._forecast(model, hours, graded.index)
-        kept_after = from_microseconds(hours.ends.item(-1)) - _KEPT
+        kept_after = hours.times[-1] - _KEPT
         self.entries = [entry for entry in self.entries if entry.hour.end > kept_after]
         self.entries += _entries(hours, graded.index, hours.ends > to_microseconds(kept_after))
 
@@ -116,7 +116,7 @@ class IndexHistory(BaseModel):
 
     def _score_due(self, load_model: LoadStatusModel, hours: AlignedHours) -> Iterator[Forecast]:
         """Yield the awaited forecasts that are due in these hours, with their outcomes."""
-        last = from_microseconds(hours.ends.item(-1))
+        last = hours.times[-1]
         due = [forecast for forecast in self.awaited if forecast.due_at <= last]
         self.awaited = [forecast for forecast in self.awaited if forecast.due_at > last]
         indices = {each: GradedHours(load_model(each), hours).index for each in {each.model_id for each in due}}
@@ -135,34 +135,34 @@ class IndexHistory(BaseModel):
         tags = [*model.manifest.tags, INDEX]
         before = _usable_values(earlier, earlier_index, tags)
         columns = {tag: np.append(before[tag], column) for tag, column in _usable_values(hours, index, tags).items()}
-        issued = [each for forecaster in model.forecasters for each in self._issue(forecaster, columns, hours.ends)]
+        issued = [each for forecaster in model.forecasters for each in self._issue(forecaster, columns, hours)]
         issued.sort(key=attrgetter("issued_at"))
-        last = from_microseconds(hours.ends.item(-1))
+        last = hours.times[-1]
         self.awaited += [forecast for forecast in issued if forecast.due_at > last]
         return issued
 
-    def _issue(self, forecaster: HourlyForecaster, columns: Columns, ends: Array) -> Iterator[Forecast]:
-        """Yield one target's forecasts from the last rows of `columns`, which end at `ends`."""
+    def _issue(self, forecaster: HourlyForecaster, columns: Columns, hours: AlignedHours) -> Iterator[Forecast]:
+        """Yield one target's forecasts from these hours, which are the last rows of `columns`."""
         spec = forecaster.spec
+        ends = hours.ends
         latest = columns[spec.target][-len(ends) :]
         series = forecaster.predict(columns, len(ends))
-        due = ends + spec.horizon_h * HOUR_US
+        horizon = spec.horizon_h * HOUR
         figures = [series.value, series.value - series.half_band, series.value + series.half_band]
         rows = zip(
-            ends.tolist(),
-            due.tolist(),
+            hours.times,
             *map(with_none, round_significant_array(np.array([*figures, latest, series.trailing_mean]))),
             with_none(round_decimals(series.chance_poor, 3)),
-            _outcomes(ends, latest, due),
+            _outcomes(ends, latest, ends + spec.horizon_h * HOUR_US),
             strict=True,
         )
-        for end, due_at, value, low, high, now, mean, chance, outcome in rows:
+        for time, value, low, high, now, mean, chance, outcome in rows:
             if value is not None:
                 yield Forecast(
                     furnace=self.furnace,
                     target=spec.target,
-                    issued_at=from_microseconds(end),
-                    due_at=from_microseconds(due_at),
+                    issued_at=time,
+                    due_at=time + horizon,
                     model_id=self.model_id,
                     method=spec.method,
                     value=value,

@@ -61,6 +61,8 @@ class RankedTable:
 
     def constant_inputs(self, rows: Array) -> list[int]:
         likely = np.flatnonzero((self.keys[:, rows[0]] ^ self.keys[:, rows[-1]]) <= self.low_bits)
+        if not len(likely):
+            return []
         keys = self.keys[likely].take(rows, axis=1)
         return list(likely[(keys ^ keys[:, :1]).max(axis=1) <= self.low_bits].tolist())
 
@@ -113,22 +115,35 @@ class TreeGrower:
     def _best_split(self, rows: Array, inputs: list[int], size: int) -> _Split | None:
         """Find the cut that most lowers the squared error. Of equal cuts, that of the input drawn first is taken."""
         table = self._table
-        keys = table.keys[inputs].take(rows, axis=1)
+        # No index here is out of range. The mode "clip" only skips a slower check.
+        keys = table.keys[inputs].take(rows, axis=1, mode="clip")
         keys.sort(axis=1)
-        left = self._amounts.take(keys[:, :-1] & table.low_bits).cumsum(axis=1)
-        sizes = np.arange(MIN_LEAF, size - MIN_LEAF + 1)
-        weights = np.zeros(size)
-        weights[sizes] = 1 / (sizes * (size - sizes))
-        gains = np.square(left, dtype=float)
-        gains *= weights.take(left & table.low_bits)
-        gains[(keys[:, 1:] ^ keys[:, :-1]) <= table.low_bits] = 0  # equal values cannot be parted
+        gains = self._gains(keys, size)
         best = gains.max(axis=1)
-        if not best.any():
+        # Equal values cannot be parted. That seldom changes which input is best, so only the leaders are checked.
+        checked = set()
+        while (row := (best >= best.max() * _AS_GOOD).argmax()) not in checked:
+            gains[row] *= (keys[row, 1:] ^ keys[row, :-1]) > table.low_bits
+            best[row] = gains[row].max()
+            checked.add(row)
+        if not best[row]:
             return None
-        row = (best >= best.max() * _AS_GOOD).argmax()
         cut = gains[row].argmax()
         below, above = table.values[inputs[row], keys[row, cut : cut + 2] & table.low_bits].tolist()
         return _Split(inputs[row], (below + above) / 2)
+
+    def _gains(self, keys: Array, size: int) -> Array:
+        """Return what a cut after each of the sorted keys gains, on some scale. It is 0 if a side is too small."""
+        low_bits = self._table.low_bits
+        sizes = np.arange(MIN_LEAF, size - MIN_LEAF + 1)
+        weights = np.zeros(size)
+        weights[MIN_LEAF : size - MIN_LEAF + 1] = 1 / (sizes * (size - sizes))
+        left = self._amounts.take(keys[:, :-1] & low_bits, mode="clip")
+        left.cumsum(axis=1, out=left)
+        gains = np.square(left, dtype=float)
+        left &= low_bits
+        gains *= weights.take(left, mode="clip")
+        return np.asarray(gains)
 
 
 class _InputSampler:

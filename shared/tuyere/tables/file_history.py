@@ -27,7 +27,9 @@ class FileHistory:
         counts = (int((piece.index <= time).sum()) for piece in self.table.pieces())
         return sum(takewhile(bool, counts))
 
-    def batches(self, progress: Callable[[float], None], after: datetime | None = None) -> Iterator[list[Message]]:
+    def batches(
+        self, progress: Callable[[float], None], after: datetime | None = None, *, join_analyses: bool = False
+    ) -> Iterator[list[Message]]:
         """Yield the history, or its part after a time, as messages. `progress` gets the share of rows done."""
 
         def pieces() -> Iterator[pd.DataFrame]:
@@ -37,4 +39,4 @@ class FileHistory:
                 done += len(piece)
                 progress(done / self.table.rows)
 
-        return to_message_batches(pieces(), self.plant, self.furnace_id)
+        return to_message_batches(pieces(), self.plant, self.furnace_id, join_analyses=join_analyses)
