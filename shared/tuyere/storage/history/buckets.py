@@ -73,7 +73,7 @@ def concatenate(pieces: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
     """Concatenate arrays of records as bytes, because numpy would copy them one field at a time."""
     if len(pieces) == 1:
         return pieces[0]
-    return np.concatenate([np.ascontiguousarray(piece).view(np.uint8) for piece in pieces]).view(pieces[0].dtype)
+    return np.frombuffer(bytearray().join([np.ascontiguousarray(piece).data for piece in pieces]), pieces[0].dtype)
 
 
 def merge(buckets: Buckets, step: timedelta) -> Buckets:

@@ -1,14 +1,14 @@
 """The values in lab and charge records, and the production log, by when they were sampled or done."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
+import msgspec
 import numpy as np
 from pydantic_core import to_json
-from sqlalchemy import Connection, Text, select, type_coerce
+from sqlalchemy import Connection, Select, Text, select, type_coerce
 
 from tuyere.durations import to_microseconds
 from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, SAME_CHARGE_WINDOW, ChargeRow, distinct_charges
@@ -18,11 +18,18 @@ from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import Span, in_given_span, in_span, microseconds, span_parameters
 
 _CHARGES_READ = 200
 
 _column = records.c
+_VALUES_TEXT = type_coerce(_column["values"], Text)
+_ANALYSES = select(microseconds(_column.time), _VALUES_TEXT).where(_column.type == "lab", in_given_span(records))
+_CHARGES = select(_column.time, _column.id, _column.text, _column["values"])
+_CHARGES = _CHARGES.where(_column.type == "charge", in_given_span(records))
+
+_Query = Select[*tuple[Any, ...]]
+_Sample = tuple[int, str, float]  # its time in microseconds, its tag and its value
 
 
 @dataclass(frozen=True)
@@ -43,25 +50,35 @@ def read(
     connection: Connection, furnace: str, kind: Kind, tags: Collection[str], span: Span, rules: ValidityRules
 ) -> ByTag:
     """Read some tags from the records of one kind, with a bucket of the same weight for each analysis or charge."""
-    query = select(_column.time, _column.id, _column.text, _column["values"]).filter_by(type=kind.value)
-    if len(tags) == 1:  # a text search passes every record that has the tag, and few others
-        query = query.where(type_coerce(_column["values"], Text).contains(to_json(*tags).decode(), autoescape=True))
-    rows = connection.execute(query.where(in_span(records, furnace, Span(span.start - SAME_CHARGE_WINDOW, span.end))))
-    samples: Iterable[tuple[datetime, str, float]]
-    if kind is Kind.CHARGE:
-        samples = distinct_charges(row for row in map(ChargeRow._make, rows) if not _is_reset(row))
-    else:
-        samples = ((time, tag, value) for time, _, _, values in rows for tag, value in values.items() if value)
-    by_tag = defaultdict(list)
-    for time, tag, value in samples:
-        if tag in tags and time > span.start:
-            by_tag[tag].append((to_microseconds(time), value))
+    by_tag: dict[str, list[tuple[int, float]]] = {tag: [] for tag in tags}
+    read_samples = _read_charges if kind is Kind.CHARGE else _read_analyses
+    for time, tag, value in read_samples(connection, furnace, tags, span):
+        if tag in by_tag:
+            by_tag[tag].append((time, value))
     found = {}
     for tag, pairs in by_tag.items():
-        times, values = map(np.array, zip(*pairs, strict=True))
-        low, high = rules.range(tag)
-        found[tag] = buckets.from_values(times, values, 1, (low <= values) & (values <= high))
+        if pairs:
+            times, values = map(np.array, zip(*pairs, strict=True))
+            low, high = rules.range(tag)
+            found[tag] = buckets.from_values(times, values, 1, (low <= values) & (values <= high))
     return found
+
+
+def _read_analyses(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> list[_Sample]:
+    rows = connection.execute(_narrow(_ANALYSES, tags), span_parameters(furnace, span)).all()
+    return [(time, tag, value) for time, text in rows for tag, value in msgspec.json.decode(text).items() if value]
+
+
+def _read_charges(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> list[_Sample]:
+    longer = Span(span.start - SAME_CHARGE_WINDOW, span.end)
+    rows = connection.execute(_narrow(_CHARGES, tags), span_parameters(furnace, longer)).all()
+    charges = distinct_charges(row for row in map(ChargeRow._make, rows) if not _is_reset(row))
+    return [(to_microseconds(time), tag, weight) for time, tag, weight in charges if time > span.start]
+
+
+def _narrow(query: _Query, tags: Collection[str]) -> _Query:
+    """For one tag, a text search passes every record that has it, and few others."""
+    return query.where(_VALUES_TEXT.contains(to_json(*tags).decode(), autoescape=True)) if len(tags) == 1 else query
 
 
 def _is_reset(row: ChargeRow) -> bool:
