@@ -1,20 +1,18 @@
 """Helpers for migrations. MySQL cannot undo a migration that is cut short, so each step is safe to run again."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects import mysql
 
-from tuyere.runtime.console import print_note
+from tuyere.runtime.console import progress_lines
 
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 LONG_TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
 LONG_BYTES = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
-_PROGRESS_INTERVAL_S = 5
 
 
 def table(name: str, *parts: sa.schema.SchemaItem, clustered: bool = False, **indexes: list[str]) -> None:
@@ -70,18 +68,5 @@ def commit_on_mysql() -> None:
         op.execute("COMMIT")
 
 
-@contextmanager
-def progress(title: str) -> Iterator[Callable[[float], None]]:
-    """Yield a function that takes the share done. It prints lines, since a container's log cannot show a bar."""
-    began = time.monotonic()
-    shown_at = began
-
-    def show(share: float) -> None:
-        nonlocal shown_at
-        if time.monotonic() - shown_at >= _PROGRESS_INTERVAL_S:
-            shown_at = time.monotonic()
-            print_note(f"Upgrading the database. {title}: {share:.0%}")
-
-    yield show
-    if shown_at != began:
-        print_note(f"Upgrading the database. {title}: done")
+def progress(title: str) -> AbstractContextManager[Callable[[float], None]]:
+    return progress_lines(f"Upgrading the database. {title}")

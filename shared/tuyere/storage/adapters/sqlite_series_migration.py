@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from sqlalchemy import Connection, Engine, inspect
 
-from tuyere.runtime.console import progress_bar
+from tuyere.runtime.console import progress_lines
 from tuyere.storage.adapters import sqlite_chunks as chunks
 from tuyere.storage.series import Points
 
@@ -21,7 +21,7 @@ def migrate_points(engine: Engine) -> None:
         if not inspect(connection).has_table("points"):
             return
         ids = connection.exec_driver_sql("SELECT id FROM series").scalars().all()
-    with progress_bar("Compressing raw readings", always=True) as progress:
+    with progress_lines("Upgrading the series store") as progress:
         for done, series in enumerate(ids, 1):
             moved = _POINTS_AT_ONCE
             while moved == _POINTS_AT_ONCE:
