@@ -26,6 +26,7 @@ from support import (
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.ingest.sources import source
+from tuyere.messages.blocks import unstack
 from tuyere.plant.config import load_plant
 from tuyere.storage.schema.furnaces import cursors
 from tuyere.storage.schema.history import records, rollups
@@ -189,7 +190,7 @@ def test_an_interrupted_backfill_goes_on_where_it_stopped(tuyere, plant, monkeyp
     monkeypatch.setattr(Pipeline, "feed", feed_until_interrupted)
     tuyere(*command, succeed=False)
     assert "going on from 2024-03-01 00:2" in tuyere(*command).err
-    assert sum(message.type == "readings" for messages in fed for message in messages) == 361 + 1
+    assert sum(message.type == "readings" for messages in fed for message in unstack(messages)) == 361 + 1
 
     with open_folder(Path("data")) as stores:
         found = series_buckets(stores.series, "bf1", None, START - DAY, START + DAY, SECOND)
