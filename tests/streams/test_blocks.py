@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from random import Random
 
 import numpy as np
 import pytest
@@ -13,10 +14,12 @@ from tuyere.ingest.archiver import Archiver, ArchiverState
 from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
 from tuyere.messages.blocks import WITHDRAWN, Block, unstack
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode
+from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
+from tuyere.messages.schemas import Record
 from tuyere.plant import tag_limit
-from tuyere.streams.log import BATCH_BYTES, publish, to_entries
-from tuyere.streams.validator import require_usable
+from tuyere.streams.log import BATCH_BYTES, Batch, ReceivedEntry, publish, to_entries
+from tuyere.streams.validator import MessageValidator, require_usable
 from tuyere.streams.watermarks import WatermarkGenerator
 
 
@@ -30,6 +33,7 @@ def random_block(seed, rows, tags, empty=0.3, step=SECOND):
 
 
 SMALL = random_block(0, 3, 2, empty=0)
+CELL = Record(type="lab", furnace="a", time=START, available_at=START, values={"si": 0.4})
 
 
 @pytest.mark.parametrize(("rows", "tags", "empty"), [(1, 0, 0), (1, 5, 0.3), (3000, 100, 0.3), (40, 2500, 0.9)])
@@ -43,7 +47,7 @@ def test_a_block_of_any_size_comes_back_exactly(rows, tags, empty):
 @pytest.mark.parametrize(
     ("payload", "reason"),
     [
-        (encode(SMALL)[:-1], "71 bytes of readings, but its header says 72"),
+        (encode(SMALL)[:-1], "71 bytes of data, but its header says 72"),
         (encode(SMALL)[:30], "header is wrong"),
         (encode(SMALL).replace(b'"version":1', b'"version":2,"more":1'), "only block version 1"),
         (encode(SMALL.take(slice(0))), "rows: .*1"),
@@ -56,12 +60,36 @@ def test_a_block_of_any_size_comes_back_exactly(rows, tags, empty):
         (encode(replace(SMALL, times=SMALL.times * 1000)), "times must be from 1970"),
         (encode(replace(SMALL, tags=("x", "y"), values=np.full((3, 2), [1, np.inf]))), "'y' has a value beyond"),
         (encode(replace(SMALL, values=np.full((3, 2), -1e31))), "has a value beyond"),
+        (encode(RecordBlock([CELL]))[:-2] + b"\1\0", "no template"),
+        (encode(RecordBlock([CELL] * 501)), "rows: .*500"),
+        (encode(RecordBlock([CELL.model_copy(update={"id": "x" * 65})])), "templates.0.id: .*at most 64"),
+        (encode(RecordBlock([CELL, CELL.model_copy(update={"furnace": "b", "id": "b"})])), "of one furnace"),
+        (encode(RecordBlock([CELL, CELL.copy_to(START, {"si": np.nan})])), "value is not within"),
+        (encode(RecordBlock([CELL, CELL.copy_to(START - 60 * 365 * DAY, {"si": 1})])), "times must be from 1970"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_an_unusable_block_gets_its_reason(payload, reason):
     with pytest.raises(InputError, match=reason):
         decode(payload)
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_any_records_come_off_the_log_as_they_went_on(stores, share):
+    random = Random(0)
+    odd = [{"furnace": "b"}, {"backfill": True}, {"text": "x"}, {"values": {}}, {"type": "charge"}, {"id": "1"}]
+    odd += [{"event": "on_blast"}, {"available_at": START + DAY}, {"values": {"si": 1, "s": 2}}]
+    sent = []
+    for number in range(1200):
+        longest = {"values": {f"{number:\1>128}": random.random()}, "id": "\1" * 64}
+        record = CELL.copy_to(START + number // 3 * SECOND, {"si": random.random()})
+        change = random.choice(odd) if random.random() < share else longest if number > 600 else {}
+        sent.append(record.model_copy(update=change))
+    entries = [ReceivedEntry(entry.topic, entry.payload, 0, START + 9 * DAY) for entry in to_entries(sent)]
+    validated = MessageValidator(["a", "b"], stores.log).classify(Batch(0, entries, "", 0, {}))
+    assert [message for _, message in validated.messages] == sent
+    assert len(entries) < len(sent) / 2
 
 
 def test_one_row_from_the_future_makes_a_block_unusable():

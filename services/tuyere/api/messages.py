@@ -21,6 +21,7 @@ from tuyere.api.security import access
 from tuyere.errors import InputError
 from tuyere.messages.blocks import Block, Message, newest_time, stack, tags_with_values
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
+from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, Record, Tick, Topic
 from tuyere.plant.tag_limit import too_many_tags_message
@@ -144,6 +145,7 @@ def _decode_all(
     for index, payload in enumerate(payloads):
         try:
             message, problem = decode(payload)
+            assert not isinstance(message, RecordBlock)  # it is not JSON, and has more than one line
             require_usable(message, known, now)
             if isinstance(message, Tick) and message.live:
                 raise InputError("only Tuyere's own ticks are live")

@@ -4,33 +4,31 @@ It is `PREFIX`, a line of JSON, the times as int64, and the values row by row as
 """
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 from pydantic_core import to_json
 
-from tuyere.durations import to_microseconds
-from tuyere.errors import InputError, first_problem
+from tuyere.errors import InputError
+from tuyere.messages.binary import VERSION, BinaryHeader, require_valid_times, split_payload
 from tuyere.messages.blocks import WITHDRAWN, Block
-from tuyere.messages.schemas import EARLIEST, LATEST, MAX_MAGNITUDE, Time
+from tuyere.messages.schemas import MAX_MAGNITUDE, Time
 from tuyere.plant.ids import MAX_TAGS, FurnaceId, TagName
 
 PREFIX = b"tuyere block\n"
-VERSION = 1
 _TIME = np.dtype("<i8")
 _VALUE = np.dtype("<f8")
 
 
-class _BlockHeader(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    version: Literal[1]
+class _BlockHeader(BinaryHeader):
     furnace: FurnaceId
     tags: tuple[TagName, ...] = Field(max_length=MAX_TAGS)
-    rows: int = Field(ge=1)
     backfill: bool
     valid_until: Time | None
+
+    @property
+    def row_bytes(self) -> int:
+        return _row_bytes(self.tags)
 
 
 def encode_block(block: Block) -> bytes:
@@ -40,7 +38,7 @@ def encode_block(block: Block) -> bytes:
 def split_block(block: Block, max_bytes: int) -> Iterator[Block]:
     """Yield the rows in blocks that encode to at most `max_bytes`. A row is never split, even if it is too large."""
     block = block.select(np.asarray(~np.isnan(block.values).all(axis=0)))
-    size = len(_header(block)) + _array_bytes(len(block), len(block.tags))
+    size = len(_header(block)) + len(block) * _row_bytes(block.tags)
     if len(block) == 1 or (size <= max_bytes and len(block.tags) <= MAX_TAGS):
         yield block
     else:
@@ -51,21 +49,17 @@ def split_block(block: Block, max_bytes: int) -> Iterator[Block]:
 
 def decode_block(payload: bytes) -> Block:
     """Parse a payload that begins with `PREFIX`. Raises InputError with the reason if any of it is wrong."""
-    start = payload.find(b"\n", len(PREFIX)) + 1
-    header = _parse_header(payload[len(PREFIX) : start])
-    expected = _array_bytes(header.rows, len(header.tags))
-    if len(payload) - start != expected:
-        raise InputError(f"the block has {len(payload) - start:,} bytes of readings, but its header says {expected:,}")
-    times = np.frombuffer(payload, _TIME, header.rows, start)
-    values = np.frombuffer(payload, _VALUE, offset=start + times.nbytes).reshape(header.rows, len(header.tags))
-    if times.min() < to_microseconds(EARLIEST) or times.max() >= to_microseconds(LATEST):
-        raise InputError(f"times must be from {EARLIEST.year} to {LATEST.year - 1}")
+    header, arrays = split_payload(payload, _BlockHeader)
+    if len(set(header.tags)) < len(header.tags):
+        raise InputError("the block names a tag twice")
+    times = np.frombuffer(arrays, _TIME, header.rows)
+    values = np.frombuffer(arrays, _VALUE, offset=times.nbytes).reshape(header.rows, len(header.tags))
+    require_valid_times(times)
     is_too_large = (np.abs(values) > MAX_MAGNITUDE) & (values != WITHDRAWN)
     if is_too_large.any():
         tag = header.tags[is_too_large.any(axis=0).argmax()]
         raise InputError(f"{tag[:40]!r} has a value beyond ±{MAX_MAGNITUDE:g}")
-    # The copies are aligned in memory, which the payload's arrays need not be.
-    return Block(header.furnace, header.tags, times.copy(), values.copy(), header.backfill, header.valid_until)
+    return Block(header.furnace, header.tags, times, values, header.backfill, header.valid_until)
 
 
 def _header(block: Block) -> bytes:
@@ -80,17 +74,5 @@ def _header(block: Block) -> bytes:
     return PREFIX + to_json(fields) + b"\n"
 
 
-def _parse_header(line: bytes) -> _BlockHeader:
-    try:
-        header = _BlockHeader.model_validate_json(line)
-    except ValidationError as error:
-        if error.errors()[0]["loc"] == ("version",):
-            raise InputError(f"only block version {VERSION} is understood; upgrade Tuyere") from error
-        raise InputError(f"the block's header is wrong: {first_problem(error):.400}") from error
-    if len(set(header.tags)) < len(header.tags):
-        raise InputError("the block names a tag twice")
-    return header
-
-
-def _array_bytes(rows: int, tags: int) -> int:
-    return rows * (_TIME.itemsize + tags * _VALUE.itemsize)
+def _row_bytes(tags: tuple[str, ...]) -> int:
+    return _TIME.itemsize + len(tags) * _VALUE.itemsize

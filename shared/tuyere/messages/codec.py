@@ -8,8 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from tuyere.errors import InputError, first_problem, listing
-from tuyere.messages.block_codec import PREFIX, decode_block, encode_block
+from tuyere.messages import block_codec, record_codec
 from tuyere.messages.blocks import Block, Message
+from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.repeated_tags import ProducerParsers
 from tuyere.messages.schemas import VERSION, JsonMessage, Readings, Record, Tick
 from tuyere.plant.ids import MAX_TAG_LENGTH, MAX_TAGS
@@ -24,12 +25,16 @@ _PARSERS = ProducerParsers()
 class Decoded(NamedTuple):
     """A message. `problem` says which of its values were left out, and why."""
 
-    message: Block | Record | Tick
+    message: Block | Record | RecordBlock | Tick
     problem: str | None = None
 
 
-def encode(message: Message) -> bytes:
-    return encode_block(message) if isinstance(message, Block) else _MESSAGE.dump_json(message)
+def encode(message: Message | RecordBlock) -> bytes:
+    if isinstance(message, Block):
+        return block_codec.encode_block(message)
+    if isinstance(message, RecordBlock):
+        return record_codec.encode_records(message)
+    return _MESSAGE.dump_json(message)
 
 
 def decode(payload: bytes) -> Decoded:
@@ -40,8 +45,10 @@ def decode(payload: bytes) -> Decoded:
     """
     if len(payload) > MAX_MESSAGE_BYTES:
         raise InputError(f"{len(payload):,} bytes is over the limit of {MAX_MESSAGE_BYTES:,}; split the message")
-    if payload.startswith(PREFIX):
-        return Decoded(decode_block(payload))
+    if payload.startswith(block_codec.PREFIX):
+        return Decoded(block_codec.decode_block(payload))
+    if payload.startswith(record_codec.PREFIX):
+        return Decoded(record_codec.decode_records(payload))
     if block := _PARSERS.parse(payload):
         return Decoded(block)
     message, problem = decode_json(payload)

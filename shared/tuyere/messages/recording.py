@@ -76,7 +76,7 @@ def to_records(block: Block, tags: Sequence[Tag]) -> list[Record]:
     for time, number, column, value in _cells(block):
         if (first := firsts.get((column, number))) is None:
             first = firsts[column, number] = make_record(block.furnace, time, str(number), tags[column], value, time)
-        records.append(_copy(first, time, {block.tags[column]: value}))
+        records.append(first.copy_to(time, {block.tags[column]: value}))
     return records
 
 
@@ -88,7 +88,7 @@ def _to_samples(block: Block) -> Iterator[Record]:
     for (time, number), values in samples.items():
         if number not in firsts:
             firsts[number] = Record(type="lab", furnace=block.furnace, time=time, available_at=time, id=str(number))
-        yield _copy(firsts[number], time, values)
+        yield firsts[number].copy_to(time, values)
 
 
 def _cells(block: Block) -> Iterator[tuple[datetime, int, int, float]]:
@@ -99,14 +99,6 @@ def _cells(block: Block) -> Iterator[tuple[datetime, int, int, float]]:
     rows, columns = known.nonzero()
     times = pd.to_datetime(block.times, unit="us", utc=True).to_pydatetime()[rows].tolist()
     return zip(times, numbers[known].tolist(), columns.tolist(), block.values[known].tolist(), strict=True)
-
-
-def _copy(record: Record, time: datetime, values: dict[str, float]) -> Record:
-    """Copy a record to another time. A table's cells are valid, and this is far quicker than `model_copy`."""
-    fields = record.__dict__ | {"time": time, "available_at": time, "values": values}
-    copy = Record.__new__(Record)
-    copy.__setstate__({"__dict__": fields, "__pydantic_fields_set__": record.__pydantic_fields_set__})
-    return copy
 
 
 def make_record(

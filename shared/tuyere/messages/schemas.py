@@ -96,6 +96,20 @@ class Record(_Observed):
     def known_at(self) -> datetime:
         return self.available_at or self.time
 
+    def copy_to(self, time: datetime, values: dict[str, float]) -> Self:
+        """Return a copy that is taken and known at `time`. It checks nothing, and is far quicker than `model_copy`."""
+        fields = self.__dict__ | {"time": time, "available_at": time, "values": values}
+        copy = object.__new__(type(self))
+        copy.__setstate__(
+            {
+                "__dict__": fields,
+                "__pydantic_fields_set__": self.__pydantic_fields_set__,
+                "__pydantic_extra__": None,
+                "__pydantic_private__": None,
+            }
+        )
+        return copy
+
     @model_validator(mode="after")
     def _check_order(self) -> Self:
         if self.known_at < self.time:

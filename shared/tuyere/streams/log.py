@@ -1,19 +1,22 @@
 """The interface of the message log, which Kafka and SQLite implement."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple, Protocol
 
+from tuyere.messages import record_codec
 from tuyere.messages.block_codec import split_block
 from tuyere.messages.blocks import Block, Message
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, Decoded, decode, encode
-from tuyere.messages.schemas import Tick, Topic
+from tuyere.messages.record_codec import MAX_RECORDS, RecordBlock, is_table_cell
+from tuyere.messages.schemas import Record, Tick, Topic
 
 # A read ends once it has reached either of these.
 BATCH_MESSAGES = 2000
 BATCH_BYTES = 16_000_000
+_RECORD_EXPANSION = 40
 
 
 class LogEntry(NamedTuple):
@@ -91,19 +94,38 @@ class MessageLog(Appender, Protocol):
     def reader(self, name: str) -> LogReader: ...
 
 
-def to_entry(message: Message) -> LogEntry:
+def to_entry(message: Message | RecordBlock) -> LogEntry:
     return LogEntry(message.topic, message.furnace, encode(message))
 
 
 def to_entries(messages: Iterable[Message]) -> list[LogEntry]:
-    """Encode messages. A block that is too large for one entry is split."""
-    entries: list[LogEntry] = []
-    for message in messages:
-        entries += map(to_entry, split_block(message, MAX_MESSAGE_BYTES) if isinstance(message, Block) else [message])
-    return entries
+    """Encode messages in their order. A large block is split, and the records from a table are joined."""
+    return list(map(to_entry, _regroup(messages)))
+
+
+def decoded_size(payload: bytes) -> int:
+    """Return about how many bytes an entry takes in memory. Records take far more than their binary form."""
+    return len(payload) * (_RECORD_EXPANSION if payload.startswith(record_codec.PREFIX) else 1)
 
 
 def publish(log: Appender, messages: Sequence[Message]) -> None:
     """Append in runs, so that no reading overtakes a record and no tick overtakes the messages that it covers."""
     for _, run in groupby(messages, lambda message: None if isinstance(message, Tick) else message.topic):
         log.append(to_entries(run))
+
+
+def _regroup(messages: Iterable[Message]) -> Iterator[Message | RecordBlock]:
+    cells: list[Record] = []
+    for message in messages:
+        is_cell = isinstance(message, Record) and is_table_cell(message)
+        if cells and not (is_cell and len(cells) < MAX_RECORDS and message.furnace == cells[0].furnace):
+            yield RecordBlock(cells)
+            cells = []
+        if isinstance(message, Record) and is_cell:
+            cells.append(message)
+        elif isinstance(message, Block):
+            yield from split_block(message, MAX_MESSAGE_BYTES)
+        else:
+            yield message
+    if cells:
+        yield RecordBlock(cells)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Engine, inspect
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.schemas import Topic
-from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, LogEntry, ReceivedEntry
+from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, LogEntry, ReceivedEntry, decoded_size
 
 
 class SqliteLog:
@@ -98,7 +98,7 @@ def _entries_after(connection: Connection, after: int) -> list[ReceivedEntry]:
     with connection.exec_driver_sql(query, (after,)) as rows:
         for topic, payload, position, arrived_at in rows:
             entries.append(ReceivedEntry(Topic(topic), payload, position, from_microseconds(arrived_at)))
-            size += len(payload)
+            size += decoded_size(payload)
             if size >= BATCH_BYTES or len(entries) == BATCH_MESSAGES:
                 break
     return entries

@@ -3,10 +3,12 @@
 from collections.abc import Container
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import repeat
 
 from tuyere.errors import InputError
 from tuyere.messages.blocks import Message, newest_time
 from tuyere.messages.codec import MAX_MESSAGE_BYTES
+from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog
@@ -41,7 +43,9 @@ class MessageValidator:
                 if message.topic != entry.topic or self.log.partition_of(message.furnace) != batch.partition:
                     validated.misrouted.append(LogEntry(message.topic, message.furnace, entry.payload))
                     continue
-                if self._is_trusted(message, entry.arrived_at):
+                if isinstance(message, RecordBlock):
+                    validated.messages += zip(repeat(entry.arrived_at), message.records)
+                elif self._is_trusted(message, entry.arrived_at):
                     validated.messages.append((entry.arrived_at, _with_available_at(message, entry.arrived_at)))
             if problem:
                 # Compression can bring a payload of any size past the broker.
@@ -57,13 +61,13 @@ class MessageValidator:
         return self.log.has_one_producer or arrived_at - message.time >= (timedelta(0) if message.live else HISTORY_AGE)
 
 
-def require_usable(message: Message, furnaces: Container[str], arrived_at: datetime) -> None:
+def require_usable(message: Message | RecordBlock, furnaces: Container[str], arrived_at: datetime) -> None:
     """Raise InputError if a well-formed message has an unknown furnace or is dated in the future."""
     if message.furnace not in furnaces:
         raise InputError(
             f"there is no furnace {message.furnace}; add it to the config, then `tuyere init` or restart `tuyere run`"
         )
-    time = message.known_at if isinstance(message, Record) else newest_time(message)
+    time = message.known_at if isinstance(message, Record | RecordBlock) else newest_time(message)
     if time > arrived_at + MAX_CLOCK_SKEW:
         raise InputError(
             f"it is dated {time:%Y-%m-%d %H:%M:%S} UTC but arrived at {arrived_at:%Y-%m-%d %H:%M:%S}; "

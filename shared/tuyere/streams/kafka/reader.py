@@ -13,10 +13,10 @@ from confluent_kafka.admin import OffsetSpec
 from tuyere.errors import InputError, OutageError
 from tuyere.messages.schemas import Topic
 from tuyere.streams.kafka.cluster import Cluster, Stream
-from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, ReceivedEntry
+from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, ReceivedEntry, decoded_size
 
 _END_OFFSETS_INTERVAL_S = 2
-# Readings are taken this many at a time, because each may be a large block.
+# Messages are taken this many at a time, because each may be a large block.
 _MESSAGES_AT_ONCE = 16
 _CONSUMER_CONFIG = {
     "enable.auto.commit": False,
@@ -123,32 +123,20 @@ class KafkaReader:
     def _fetch(self, wait_s: float) -> dict[int, list[ReceivedEntry]]:
         entries: dict[int, list[ReceivedEntry]] = defaultdict(list)
         if not self._held_back:
-            self._held_back = self._consume_readings(wait_s)
+            self._held_back = _consume(self._member, wait_s)
             if self._held_back or time.monotonic() - self._ends_seen_at > _END_OFFSETS_INTERVAL_S:
                 self._refresh_end_offsets()
         records = self._consumers[Topic.RECORDS]
         deadline = time.monotonic() + wait_s
-        self._collect(Topic.RECORDS, records.consume(BATCH_MESSAGES, 0), entries)
+        self._collect(Topic.RECORDS, _consume(records, 0), entries)
         while self._positions and any(self._has_unread_records(number) for number in self._positions):
-            if time.monotonic() > deadline or sum(map(len, entries.values())) >= BATCH_MESSAGES:
+            if time.monotonic() > deadline or _is_full([entry for some in entries.values() for entry in some]):
                 return entries
-            self._collect(Topic.RECORDS, records.consume(BATCH_MESSAGES, 0.01), entries)
+            self._collect(Topic.RECORDS, _consume(records, 0.01), entries)
         readings = self._held_back
         self._held_back = []
         self._collect(Topic.READINGS, readings, entries)
         return entries
-
-    def _consume_readings(self, wait_s: float) -> list[Message]:
-        deadline = time.monotonic() + wait_s
-        messages: list[Message] = []
-        size = 0
-        while len(messages) < BATCH_MESSAGES and size < BATCH_BYTES:
-            more = self._member.consume(_MESSAGES_AT_ONCE, max(0, deadline - time.monotonic()))
-            messages += more
-            size += sum(map(len, more))
-            if len(more) < _MESSAGES_AT_ONCE:
-                break
-        return messages
 
     def _collect(self, topic: Topic, messages: Iterable[Message], entries: dict[int, list[ReceivedEntry]]) -> None:
         for message in messages:
@@ -185,3 +173,21 @@ class KafkaReader:
     def _on_revoke(self, _: Consumer, __: list[TopicPartition]) -> None:
         self.partitions = None
         self._positions = None
+
+
+def _consume(consumer: Consumer, wait_s: float) -> list[Message]:
+    """Return the messages that come within `wait_s`, or sooner if they fill a batch."""
+    deadline = time.monotonic() + wait_s
+    messages: list[Message] = []
+    size = 0
+    while len(messages) < BATCH_MESSAGES and size < BATCH_BYTES:
+        more = consumer.consume(_MESSAGES_AT_ONCE, max(0, deadline - time.monotonic()))
+        messages += more
+        size += sum(decoded_size(message.value() or b"") for message in more)
+        if len(more) < _MESSAGES_AT_ONCE:
+            break
+    return messages
+
+
+def _is_full(entries: list[ReceivedEntry]) -> bool:
+    return len(entries) >= BATCH_MESSAGES or sum(decoded_size(entry.payload) for entry in entries) >= BATCH_BYTES
