@@ -18,7 +18,7 @@ from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
 from tuyere.streams import metrics
 from tuyere.streams.log import MessageLog, publish
-from tuyere.streams.runner import Runner
+from tuyere.streams.runner import SHORT_POLL_WAIT_S, Runner
 from tuyere.streams.validator import ValidatedBatch
 from tuyere.streams.watermarks import WatermarkGenerator
 
@@ -41,7 +41,7 @@ class IngestConsumer:
         self._unsent_ticks: list[Tick] = []
         self._assignment: Set[int] = frozenset()
         step = RecordWriter(partial(wanted_tags.load, database))
-        self.runner = Runner(step, log, self._furnaces, receive=self._receive)
+        self.runner = Runner(step, log, self._furnaces, receive=self._receive, poll_wait_s=SHORT_POLL_WAIT_S)
 
     def send_ticks(self) -> None:
         """Publish the ticks that are due for its furnaces. After an OutageError, the next call sends them."""

@@ -24,7 +24,7 @@ from tuyere.storage.models import outputs
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.models.outputs import LastResult
 from tuyere.storage.schema.results import alarms, cautions, sensor_notices, verdict_blocks
-from tuyere.streams.runner import POLL_WAIT_S
+from tuyere.streams.runner import SHORT_POLL_WAIT_S
 from tuyere.streams.windows import WindowSpec
 
 ResultT = TypeVar("ResultT", Alarm, Caution, SensorNotice)
@@ -36,7 +36,7 @@ class MonitorKind(ModelKind[MonitorModel]):
     methods = tuple(map(str, MonitorMethod))
     training_step = 30 * SECOND
     has_fixed_step = False
-    poll_wait_s = POLL_WAIT_S
+    poll_wait_s = SHORT_POLL_WAIT_S
     learns_normal_running = True
 
     def select_tags(self, tags: Sequence[str], plant: Plant) -> list[str]:

@@ -56,6 +56,7 @@ class FurnaceWork(Generic[StateT]):
         self.saved = saved
         self.results: list[Result] = []
         self.held_size = 0
+        self.has_new_messages = False
         self.stepped_to = progress  # the state has the messages up to here
         self.unsaved_from: Progress | None = None
         self._service = service
@@ -84,6 +85,7 @@ class FurnaceWork(Generic[StateT]):
 
     def hold(self, messages: list[Message], progress_before: Progress) -> None:
         self.unsaved_from = self.unsaved_from or progress_before
+        self.has_new_messages = True
         self._held += messages
         self.held_size += size_in_values(messages)
         if self._windowed:
@@ -93,8 +95,7 @@ class FurnaceWork(Generic[StateT]):
 
     def step_if_due(self, progress: Progress) -> None:
         """Step the held messages, unless they can give no results yet."""
-        if not self._held:
-            return
+        self.has_new_messages = False
         if self._early:
             if not self._is_ticked(self._early.time):
                 return

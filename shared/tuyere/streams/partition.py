@@ -1,8 +1,8 @@
 """The work that a runner has done on one partition since its checkpoint."""
 
 import time
-from collections.abc import Sequence
-from math import inf
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from operator import attrgetter
 from typing import Generic, NamedTuple
 
@@ -23,6 +23,17 @@ MAX_HELD_VALUES = 400_000
 MAX_HELD_VALUES_FOR_WINDOWS = 2_000_000  # a model is quick only with many windows of each furnace at once
 MAX_OTHER_RESULTS = 1000
 
+# Given a furnace, a block in which an error counts as that furnace's failure.
+IsolateErrors = Callable[[str], AbstractContextManager[None]]
+
+
+class Save(NamedTuple, Generic[StateT]):
+    """One partition's part of a transaction."""
+
+    work: "PartitionWork[StateT]"
+    furnaces: list[FurnaceWork[StateT]]
+    checkpoint: Checkpoint
+
 
 class PartitionWork(Generic[StateT]):
     """All of it can be thrown away, and done again from `checkpoint`. The dicts are by furnace.
@@ -30,7 +41,14 @@ class PartitionWork(Generic[StateT]):
     A furnace is saved by itself when it has results, so that it does not cost the states of all the others.
     """
 
-    def __init__(self, number: int, checkpoint: Checkpoint, set_aside: dict[str, SetAside], max_values: int) -> None:
+    def __init__(
+        self,
+        number: int,
+        checkpoint: Checkpoint,
+        set_aside: dict[str, SetAside],
+        max_values: int,
+        isolate_errors: IsolateErrors,
+    ) -> None:
         self.number = number
         self.checkpoint = checkpoint
         self.set_aside = set_aside
@@ -39,11 +57,14 @@ class PartitionWork(Generic[StateT]):
         self.other_results: list[Result] = []  # losses, and those of the runner's `receive`
         self.kept_messages: dict[str, list[Message]] = {}  # of the furnaces that are set aside
         self.is_backlog = False
+        self.stepped_at = time.monotonic()
+        self._saved_at = time.monotonic()
+        self._is_save_requested = False
         # What is read again after a restart is already in the states of some furnaces, up to these offsets.
         self._skip_to = checkpoint.offsets
-        self._saved_at = time.monotonic()
         self._max_values = max_values
         self._kept_size = 0
+        self._isolate_errors = isolate_errors
 
     @property
     def is_rereading(self) -> bool:
@@ -71,37 +92,67 @@ class PartitionWork(Generic[StateT]):
         self._kept_size += size_in_values(messages)
 
     def request_save(self) -> None:
-        self._saved_at = -inf
+        self._is_save_requested = True
 
-    @property
-    def is_full_save_due(self) -> bool:
-        """Other results belong to no furnace's offsets, so they are saved only with all that was read before them."""
-        size = self._kept_size + sum(each.held_size for each in self.furnaces.values())
-        if self._saved_at == -inf or size >= self._max_values or len(self.other_results) >= MAX_OTHER_RESULTS:
-            return True
-        if self.is_backlog:
-            return time.monotonic() - self._saved_at >= MAX_UNSAVED_S
+    def is_step_due(self, interval_s: float) -> bool:
+        waited_s = time.monotonic() - self.stepped_at
+        return waited_s >= (MAX_UNSAVED_S if self.is_backlog else interval_s) or self._must_save_all()
+
+    def step_due(self) -> Save[StateT] | None:
+        """Step the furnaces that can give results, and return what should be saved now."""
+        self.stepped_at = time.monotonic()
+        # Other results belong to no furnace's offsets, so they are saved only with all that was read before them.
+        if self.is_backlog or self.other_results or self._must_save_all():
+            return self.step_all()
+        for each in self.furnaces.values():
+            if each.has_new_messages:
+                with self._isolate_errors(each.furnace):
+                    each.step_if_due(self.progress)
+        due = [each for each in self.furnaces.values() if each.results or self._is_overdue(each)]
+        if not due and self.stepped_at - self._saved_at < (MAX_UNSAVED_S if self.kept_messages else IDLE_SAVE_S):
+            return None
         # Without a position, the checkpoint would not say which topics its offsets are of.
-        is_first = not self.checkpoint.position and (self.is_idle_save_due or self.due_furnaces())
-        return bool(self.other_results or is_first)
+        if not self.checkpoint.position:
+            return self.step_all()
+        self._step([each for each in due if not each.results])
+        return self._prepare_save(due)
 
-    @property
-    def is_idle_save_due(self) -> bool:
-        return time.monotonic() - self._saved_at >= (MAX_UNSAVED_S if self.kept_messages else IDLE_SAVE_S)
+    def step_all(self) -> Save[StateT]:
+        unsaved = [each for each in self.furnaces.values() if each.unsaved_from]
+        self._step(unsaved)
+        return self._prepare_save(unsaved)
 
-    def due_furnaces(self) -> list[FurnaceWork[StateT]]:
-        """Return those that have results, or have not been saved for long. An early step gets time to finish."""
-        now = time.monotonic()
-        return [
-            each
-            for each in self.furnaces.values()
-            if (since := each.unsaved_from) and (each.results or now - since.at >= IDLE_SAVE_S * (1 + each.is_early))
-        ]
+    def mark_saved(self, save: Save[StateT]) -> None:
+        for each in save.furnaces:
+            each.mark_saved()
+        self.checkpoint = save.checkpoint
+        self.other_results = []
+        self.kept_messages = {}
+        self._kept_size = 0
+        self._saved_at = time.monotonic()
+        self._is_save_requested = False
 
-    def unsaved_furnaces(self) -> list[FurnaceWork[StateT]]:
-        return [each for each in self.furnaces.values() if each.unsaved_from]
+    def _must_save_all(self) -> bool:
+        size = self._kept_size + sum(each.held_size for each in self.furnaces.values())
+        return self._is_save_requested or size >= self._max_values or len(self.other_results) >= MAX_OTHER_RESULTS
 
-    def next_checkpoint(self, saving: Sequence[FurnaceWork[StateT]]) -> Checkpoint:
+    def _is_overdue(self, furnace: FurnaceWork[StateT]) -> bool:
+        """An early step gets time to finish."""
+        limit_s = 2 * IDLE_SAVE_S if furnace.is_early else IDLE_SAVE_S
+        return furnace.unsaved_from is not None and self.stepped_at - furnace.unsaved_from.at >= limit_s
+
+    def _step(self, furnaces: Sequence[FurnaceWork[StateT]]) -> None:
+        for each in furnaces:
+            with self._isolate_errors(each.furnace):
+                each.step(self.progress)
+
+    def _prepare_save(self, furnaces: list[FurnaceWork[StateT]]) -> Save[StateT]:
+        for each in furnaces:
+            with self._isolate_errors(each.furnace):
+                each.packed()
+        return Save(self, furnaces, self._next_checkpoint(furnaces))
+
+    def _next_checkpoint(self, saving: Sequence[FurnaceWork[StateT]]) -> Checkpoint:
         """Return the checkpoint that goes with the states of these furnaces, and with the kept messages."""
         saved_to = dict.fromkeys(self.kept_messages, self.progress) | {each.furnace: each.stepped_to for each in saving}
         starts = {each.furnace: each.unsaved_from for each in self.furnaces.values()}
@@ -115,20 +166,3 @@ class PartitionWork(Generic[StateT]):
             now = {topic: max(offset, before.get(topic, offset)) for topic, offset in progress.offsets.items()}
             offsets[furnace] = {**before, **now}
         return Checkpoint((oldest or self.progress).position, offsets)
-
-    def mark_saved(self, checkpoint: Checkpoint, saved: Sequence[FurnaceWork[StateT]]) -> None:
-        for each in saved:
-            each.mark_saved()
-        self.checkpoint = checkpoint
-        self.other_results = []
-        self.kept_messages = {}
-        self._kept_size = 0
-        self._saved_at = time.monotonic()
-
-
-class Save(NamedTuple, Generic[StateT]):
-    """One partition's part of a transaction."""
-
-    work: PartitionWork[StateT]
-    furnaces: list[FurnaceWork[StateT]]
-    checkpoint: Checkpoint

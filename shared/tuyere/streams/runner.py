@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from math import inf
+from operator import attrgetter
 from typing import Any, Generic
 
 from sqlalchemy import Connection
@@ -28,8 +29,14 @@ from tuyere.streams.service import Service, WindowedService
 from tuyere.streams.state import StateT
 from tuyere.streams.validator import MessageValidator, ValidatedBatch
 
-# How long a live runner collects messages. Each batch costs a transaction, and each message waits half of this.
+# How long a live runner waits for more messages. Each read costs a few requests, and each message waits half of this.
 POLL_WAIT_S = 0.25
+# A verdict waits for the reads of both reception and the monitor.
+SHORT_POLL_WAIT_S = 0.1
+# A step costs little more for several messages than for one. So with many furnaces, a partition's are collected for a
+# while. A windowed service needs no such pause, since it is stepped once for each window.
+_STEP_INTERVAL_S_PER_100_FURNACES = 0.5
+_LONGEST_STEP_INTERVAL_S = 3
 # How long it may step early before it reads the log again.
 EARLY_STEPS_S = 0.1
 
@@ -75,8 +82,8 @@ class Runner(Generic[StateT]):
         self._has_failed = False  # a state may be half changed, so all unsaved work must be discarded
         self._last_error: Exception | None = None
         self._heartbeat_at = -inf
-        self._has_early_steps = False
-        self._max_values = MAX_HELD_VALUES_FOR_WINDOWS if isinstance(service, WindowedService) else MAX_HELD_VALUES
+        self._has_more_work = False
+        self._is_windowed = isinstance(service, WindowedService)
 
     @property
     def positions(self) -> dict[int, str]:
@@ -93,17 +100,10 @@ class Runner(Generic[StateT]):
             self._writer.stamp_series()
             self._update_assignment()
             positions = {number: work.progress.position for number, work in self._partitions.items()}
-            batches = self.reader.read(positions, 0 if self._has_early_steps else wait_s)
+            batches = self.reader.read(positions, 0 if self._has_more_work else wait_s)
             # Refresh after reading, so that a message finds any furnace or model that was added before it was sent.
             self._models.refresh()
-            self._has_failed = False
-            for batch in batches:
-                self._process(batch)
-            if not self._save(self._due_saves([self._partitions[batch.partition] for batch in batches])):
-                self._partitions.clear()
-                return False
-            self._has_early_steps = self._step_early()
-            if self._has_failed:
+            if not self._work_on(batches):
                 self._partitions.clear()
                 return False
             is_recovering = self._recover_one()
@@ -113,14 +113,14 @@ class Runner(Generic[StateT]):
         caught_up = bool(batches) and not any(batch.lag for batch in batches)
         self.is_moving = caught_up or any(batch.entries for batch in batches) or self.reader.partitions == set()
         self._report_progress(batches)
-        return caught_up and not (is_recovering or self._has_early_steps)
+        return caught_up and not (is_recovering or self._has_more_work)
 
     def save(self) -> bool:
         """Save all work now. Return False if it must be done again, as when another runner saved first."""
         is_saved = False
         try:
             self._has_failed = False
-            is_saved = self._save([self._prepare_full_save(work) for work in self._partitions.values()])
+            is_saved = self._save([work.step_all() for work in self._partitions.values()])
         finally:
             if not is_saved:
                 self._partitions.clear()
@@ -147,12 +147,33 @@ class Runner(Generic[StateT]):
             with self._database.connect() as connection:
                 saved = checkpoints.load(connection, self.name)
                 entries = self._load_set_aside(connection)
+            max_values = MAX_HELD_VALUES_FOR_WINDOWS if self._is_windowed else MAX_HELD_VALUES
             for number in new:
                 own = {furnace: entry for furnace, entry in entries.items() if partition_of(furnace) == number}
-                self._partitions[number] = PartitionWork(number, saved[number], own, self._max_values)
+                self._partitions[number] = PartitionWork(number, saved[number], own, max_values, self._isolate_errors)
 
-    def _process(self, batch: Batch) -> None:
-        """Hand each furnace its messages, and step those that can give results."""
+    def _work_on(self, batches: list[Batch]) -> bool:
+        """Return False if the unsaved work must be done again."""
+        self._has_failed = False
+        for batch in batches:
+            self._hand_out(batch)
+        if self._has_failed:
+            return False
+        interval_s = self._step_interval_s()
+        due = [work for batch in batches if (work := self._partitions[batch.partition]).is_step_due(interval_s)]
+        # What has been collected takes long to step. Ticks and heartbeats must go on, so those partitions take turns.
+        waiting = sorted((work for work in due if work.is_backlog or interval_s), key=attrgetter("stepped_at"))[1:]
+        if not self._save([save for work in due if work not in waiting and (save := work.step_due())]):
+            return False
+        self._has_more_work = self._step_early() or bool(waiting)
+        return not self._has_failed
+
+    def _step_interval_s(self) -> float:
+        furnaces = 0 if self._is_windowed else sum(len(work.furnaces) for work in self._partitions.values())
+        return min(furnaces // 100 * _STEP_INTERVAL_S_PER_100_FURNACES, _LONGEST_STEP_INTERVAL_S)
+
+    def _hand_out(self, batch: Batch) -> None:
+        """Validate the entries, and hand each furnace its messages."""
         work = self._partitions[batch.partition]
         self._record_losses(work, batch)
         if work.is_rereading:
@@ -171,12 +192,7 @@ class Runner(Generic[StateT]):
         for furnace in by_furnace.keys() & work.set_aside.keys():
             work.keep(furnace, by_furnace.pop(furnace))
         self._hold(work, by_furnace)
-        was_backlog = work.is_backlog
         work.advance(batch)
-        if not (work.is_backlog or self._has_failed):
-            for furnace in work.furnaces if was_backlog else by_furnace:
-                with self._isolate_errors(furnace):
-                    work.furnaces[furnace].step_if_due(work.progress)
 
     def _record_losses(self, work: PartitionWork[StateT], batch: Batch) -> None:
         # A model kind that was just installed would not have scored what the log dropped before its first read.
@@ -207,7 +223,7 @@ class Runner(Generic[StateT]):
     def _step_early(self) -> bool:
         """Use a little of the time until the next ticks. Return whether there is more to do."""
         deadline = time.monotonic() + EARLY_STEPS_S
-        live = [work for work in self._partitions.values() if not work.is_backlog]
+        live = [work for work in self._partitions.values() if self._is_windowed and not work.is_backlog]
         ready = [(each, work) for work in live for each in work.furnaces.values() if each.can_step_early]
         for each, work in sorted(ready, key=lambda pair: pair[0].stepped_to.at):
             if time.monotonic() > deadline:
@@ -227,35 +243,6 @@ class Runner(Generic[StateT]):
             self._failed[furnace] = self._recovery.record_failure(furnace, error)
             self._last_error = error
             self._has_failed = True
-
-    def _due_saves(self, read: list[PartitionWork[StateT]]) -> list[Save[StateT]]:
-        if self._has_failed:
-            return []
-        # A backlog's steps take seconds, and heartbeats must go on, so its partitions take turns.
-        backlogs = [work for work in read if work.is_backlog and work.is_full_save_due]
-        saves = [self._prepare_full_save(work) for work in backlogs[:1]]
-        for work in read:
-            if work.is_backlog:
-                continue
-            if work.is_full_save_due:
-                saves.append(self._prepare_full_save(work))
-            elif (furnaces := work.due_furnaces()) or work.is_idle_save_due:
-                saves.append(self._prepare_save(work, furnaces, [each for each in furnaces if not each.results]))
-        return saves
-
-    def _prepare_full_save(self, work: PartitionWork[StateT]) -> Save[StateT]:
-        furnaces = work.unsaved_furnaces()
-        return self._prepare_save(work, furnaces, furnaces)
-
-    def _prepare_save(
-        self, work: PartitionWork[StateT], furnaces: list[FurnaceWork[StateT]], to_step: list[FurnaceWork[StateT]]
-    ) -> Save[StateT]:
-        for each in furnaces:
-            with self._isolate_errors(each.furnace):
-                if each in to_step:
-                    each.step(work.progress)
-                each.packed()
-        return Save(work, furnaces, work.next_checkpoint(furnaces))
 
     def _save(self, saves: Iterable[Save[StateT]]) -> bool:
         """Commit in one transaction. Return False if the work must be done again."""
@@ -289,7 +276,7 @@ class Runner(Generic[StateT]):
         for save in due:
             for furnace in save.work.kept_messages:
                 self._failed.pop(furnace, None)
-            save.work.mark_saved(save.checkpoint, save.furnaces)
+            save.work.mark_saved(save)
         self.reader.acknowledge({save.work.number: save.work.progress.position for save in due})
         self._writer.report(results)
         return True
