@@ -1,6 +1,7 @@
 """Live furnaces are stepped early and saved one by one, and that changes no result."""
 
 import random
+import time
 from contextlib import closing
 
 import pytest
@@ -8,11 +9,13 @@ import pytest
 from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of
 from tuyere.bootstrap import kinds
 from tuyere.detection.model import open_monitor
+from tuyere.ingest.consumers import IngestConsumer
 from tuyere.messages.results import Alarm, Verdicts
 from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.storage import checkpoints
 from tuyere.storage.schema.consumers import set_aside
+from tuyere.storage.schema.furnaces import feeds
 from tuyere.storage.schema.results import alarms, verdicts
 from tuyere.streams.log import publish
 from tuyere.streams.state import dump_state, load_state
@@ -111,3 +114,19 @@ def test_a_verdict_waits_for_its_ticks_and_then_costs_no_step_and_no_other_state
         publish(stores.log, [reading(names[0], end + INTERVAL), *ticks(names[0], end, live=True)])
         eventually(lambda: runner.run_once(0.1) and len(rows_of(stores.database, verdicts)) == 5)
         assert (sorted(stepped), written) == (sorted(names), names[:1])
+
+
+@pytest.mark.embedded
+def test_with_many_furnaces_messages_are_collected_for_a_moment_and_then_all_stored(stores, monkeypatch):
+    now_s = 0
+    monkeypatch.setattr(time, "monotonic", lambda: now_s)
+    names = [f"f{number}" for number in range(200)]
+    for furnace in names:
+        register_furnace(stores.database, furnace)
+    runner = IngestConsumer(stores.log, stores.database).runner
+    publish(stores.log, [Readings(furnace=furnace, time=START, values={"x": 1}) for furnace in names])
+    runner.run_once(0)
+    assert rows_of(stores.database, feeds) == []
+    now_s = 1
+    runner.run_once(0)
+    assert [row["last_reading_at"] for row in rows_of(stores.database, feeds)] == [START] * 200

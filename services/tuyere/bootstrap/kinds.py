@@ -7,6 +7,7 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Annotated, Any
 
+from cachetools.func import ttl_cache
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sqlalchemy import Connection, Engine
 
@@ -27,6 +28,8 @@ from tuyere.streams.runner import Runner
 ENTRY_POINT_GROUP = "tuyere.model_kinds"
 # A kind's name is also that of its consumer and its service.
 _RESERVED_NAMES = ("reception", "archiver", "ingest", "trainer", "api")
+# Reading a furnace's settings for each window would add a tenth to its cost.
+_SETTINGS_MAX_AGE_S = 60
 
 
 class _KindAttributes(BaseModel):
@@ -64,6 +67,7 @@ def build_runner(name: str, log: MessageLog, database: Engine) -> Runner[Any]:
     kind = require_kind(installed_kinds(), name)
     models = ActiveModelCache(database, name, kind.open)
 
+    @ttl_cache(maxsize=None, ttl=_SETTINGS_MAX_AGE_S)
     def find_furnace(furnace: str) -> furnaces.FurnaceEntry | None:
         with database.connect() as connection:
             return furnaces.find(connection, furnace)

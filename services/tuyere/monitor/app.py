@@ -61,7 +61,7 @@ class MonitorKind(ModelKind[MonitorModel]):
 
     def service(self, source: ModelSource[MonitorModel]) -> MonitorStep:
         def hearth_targets(furnace: str) -> HearthTargets:
-            """Read the targets for each batch, so that a changed config needs no restart."""
+            """Look the targets up for each batch, so that a changed config needs no restart."""
             entry = source.find_furnace(furnace)
             return HearthTargets.of(entry.plant, entry.furnace) if entry else NO_TARGETS
 

@@ -1,5 +1,6 @@
 """Runs a service's workers, each on its own thread, until the process is told to stop."""
 
+import gc
 import os
 import signal
 import sys
@@ -134,6 +135,7 @@ def run_workers(service: str, process: settings.Process, workers: Workers) -> No
     Exits with 0 after SIGTERM or Ctrl+C, and with 1 if a worker fails or is stuck.
     """
     log_as_json(service)
+    _avoid_pauses()
     log = structlog.get_logger()
     signals: list[int] = []
     for number in signal.SIGTERM, signal.SIGINT:
@@ -155,6 +157,13 @@ def run_workers(service: str, process: settings.Process, workers: Workers) -> No
     sys.stderr.flush()
     # A client that cannot reach its server would block a normal exit, and nothing depends on one.
     os._exit(bool(stuck) or any(thread.has_failed for thread in threads))
+
+
+def _avoid_pauses() -> None:
+    # A full garbage collection goes through every open model, and by default waiting messages set one off every minute.
+    gc.set_threshold(20_000, 10, 50)
+    # After each call to a server, a worker waits this long for a busy one to let it run.
+    sys.setswitchinterval(0.001)
 
 
 @contextmanager

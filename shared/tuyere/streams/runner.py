@@ -33,10 +33,6 @@ from tuyere.streams.validator import MessageValidator, ValidatedBatch
 POLL_WAIT_S = 0.25
 # A verdict waits for the reads of both reception and the monitor.
 SHORT_POLL_WAIT_S = 0.1
-# A step costs little more for several messages than for one. So with many furnaces, a partition's are collected for a
-# while. A windowed service needs no such pause, since it is stepped once for each window.
-_STEP_INTERVAL_S_PER_100_FURNACES = 0.5
-_LONGEST_STEP_INTERVAL_S = 3
 # How long it may step early before it reads the log again.
 EARLY_STEPS_S = 0.1
 
@@ -169,8 +165,12 @@ class Runner(Generic[StateT]):
         return not self._has_failed
 
     def _step_interval_s(self) -> float:
+        """Return how long a partition collects messages: two polls for each hundred furnaces, and at most ten.
+
+        A step costs little more for several messages than for one. A windowed service waits for its windows instead.
+        """
         furnaces = 0 if self._is_windowed else sum(len(work.furnaces) for work in self._partitions.values())
-        return min(furnaces // 100 * _STEP_INTERVAL_S_PER_100_FURNACES, _LONGEST_STEP_INTERVAL_S)
+        return min(2 * (furnaces // 100), 10) * max(self.poll_wait_s, POLL_WAIT_S)
 
     def _hand_out(self, batch: Batch) -> None:
         """Validate the entries, and hand each furnace its messages."""

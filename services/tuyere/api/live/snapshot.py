@@ -28,6 +28,7 @@ class PlantSnapshot:
         self._now = now
         # A kind that was uninstalled leaves its rows behind. It must not show as a service that is down for ever.
         consumers = {*health.INGEST_CONSUMERS, *kinds}
+        self._consumers = consumers
         self._heartbeats = {
             key: beat for key, beat in heartbeats.latest(connection).items() if beat.consumer in consumers
         }
@@ -56,7 +57,7 @@ class PlantSnapshot:
 
     def describe(self, entry: FurnaceEntry) -> schemas.FurnaceResponse:
         last = self._latest[entry.id]
-        beats = {service: beat.at for (service, furnace), beat in self._heartbeats.items() if furnace == entry.id}
+        beats = {name: beat.at for name in self._consumers if (beat := self._heartbeats.get((name, entry.id)))}
         aside = [each for each in self._set_aside if each.furnace == entry.id]
         check = FreshnessCheck(last.feed, last.timing, beats, self._now, [each.consumer for each in aside])
         cast = last_cast(self._connection, entry.id, entry.plant)

@@ -12,6 +12,12 @@ from tuyere.storage.schema.models import activations
 
 ModelT = TypeVar("ModelT")
 
+# Without a condition, MySQL starts threads to count the rows, which costs ten times as much.
+_SIZES = select(
+    select(func.count()).where(furnaces.c.id > "").scalar_subquery(),
+    select(func.count()).where(activations.c.id > 0).scalar_subquery(),
+)
+
 
 class ActiveModelCache(Generic[ModelT]):
     """Iterates over the ids of the furnaces. Given a kind and how to open its files, it also caches their models.
@@ -61,9 +67,8 @@ class ActiveModelCache(Generic[ModelT]):
 
     def refresh(self) -> None:
         """Notice new furnaces and activations. Both tables only grow, so their sizes show whether there are any."""
-        sizes = (select(func.count()).select_from(table).scalar_subquery() for table in (furnaces, activations))
         with self.database.connect() as connection:
-            if (counts := tuple(connection.execute(select(*sizes)).one())) == self._counts:
+            if (counts := tuple(connection.execute(_SIZES).one())) == self._counts:
                 return
             self._furnaces = dict.fromkeys(connection.scalars(select(furnaces.c.id).order_by(furnaces.c.id)))
             active = registry.active_ids(connection, self._kind) if self._kind else {}
