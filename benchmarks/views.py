@@ -1,4 +1,4 @@
-"""Print how long each view's requests take with a year of history, and the overview's with many clients.
+"""Print how long each view's requests take with two years of history.
 
 .venv/bin/python benchmarks/views.py                              # embedded
 PYTHONPATH=tests .venv/bin/python benchmarks/views.py --servers   # MySQL and InfluxDB; needs `make servers`
@@ -37,12 +37,14 @@ from tuyere.storage import furnaces
 from tuyere.storage.access import tokens
 from tuyere.storage.adapters.influx_server import InfluxServer
 from tuyere.storage.adapters.mysql import set_up_database
+from tuyere.storage.alarms.similar import MAX_SEARCHED
 from tuyere.storage.spans import Span
 
-SPANS = {"1 h": HOUR, "12 h": 12 * HOUR, "1 week": 7 * DAY, "1 month": 30 * DAY, "1 year": 365 * DAY}
+SPANS = {"12 h": 12 * HOUR, "1 week": 7 * DAY, "1 month": 30 * DAY, "1 year": 365 * DAY}
 CONNECTIONS = 6  # as many as a browser opens
 CLIENTS = 50
 POLL_S = 2
+FURNACES = 100
 BASELINE = "/healthz"
 # The pages' first choice of trends. Four of them are derived.
 DEFAULT_TRENDS = [
@@ -55,6 +57,8 @@ DEFAULT_TRENDS = [
     "gas_utilisation",
     "blast_temperature",
 ]
+
+Timings = dict[str, dict[str, list[float]]]  # milliseconds, by view and span
 
 
 def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
@@ -72,9 +76,8 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
         return [url("report", span), *(url("index", span, target=target, points=400) for target in targets)]
 
-    # A short period is compared with the one before. A year is compared with itself, since the year before is empty.
     length = span.end - span.start
-    earlier = Span(span.start - length, span.start) if length < SPANS["1 year"] else span
+    earlier = Span(span.start - length, span.start)
     # These have spans of their own, and are listed under the nearest.
     fixed = {
         "KPI": [
@@ -130,61 +133,51 @@ class Client:
         return 1000 * (self._local.used_at - began)
 
 
-def time_views(client: Client, data: Span, samples: int) -> None:
+def time_views(client: Client, data: Span, samples: int) -> Timings:
     generator = random.Random(0)
     timings = defaultdict(lambda: defaultdict(list))
-    baseline = []
     with ThreadPoolExecutor(CONNECTIONS) as browser:
-        for addresses in requests_by_view(data, data.end).values():  # to warm up the server
+        for addresses in requests_by_view(Span(data.end - 12 * HOUR, data.end), data.end).values():  # to warm up
             list(browser.map(client.request_ms, addresses))
         for sample in range(samples):
             for heading, length in SPANS.items():  # in turn, so that a busy time of the machine slows them all
                 # One in four ends at the present, where the rollups do not reach.
-                back_s = generator.randrange((data.end - data.start - length) // SECOND) if sample % 4 else 0
+                back_s = generator.randrange((data.end - data.start - 2 * length) // SECOND) if sample % 4 else 0
                 end = data.end - back_s * SECOND
-                baseline.append(client.request_ms(BASELINE))
                 for view, addresses in requests_by_view(Span(end - length, end), data.end).items():
                     began = time.monotonic()
                     list(browser.map(client.request_ms, addresses))
                     timings[view][heading].append(1000 * (time.monotonic() - began))
-    print()
-    print_header("View, p50 / p95 in ms", *SPANS, "Worst p95 ÷ baseline")
+    return timings
+
+
+def time_similar(client: Client, stores: Stores, until: datetime) -> Timings:
+    found = [client.request_ms(f"/api/v1{path}/similar") for path in year.add_wide_alarms(stores.database, until)]
+    return {f"Similar alarms, among {2 * MAX_SEARCHED:,} of 200 signals": {"1 year": found}}
+
+
+def time_overview(client: Client, stores: Stores, rounds: int = 4) -> Timings:
+    def poll(number: int) -> list[float]:
+        found = []
+        for turn in range(rounds):
+            time.sleep(max(0, began + POLL_S * (turn + number / CLIENTS) - time.monotonic()))
+            found.append(client.request_ms("/api/v1/overview"))
+        return found
+
+    year.add_furnaces(stores.database, FURNACES)
+    client.request_ms("/api/v1/overview")
+    began = time.monotonic()
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        found = [ms for own in clients.map(poll, range(CLIENTS)) for ms in own]
+    return {f"Overview of {FURNACES} furnaces on {CLIENTS} screens": {"12 h": found}}
+
+
+def print_timings(timings: Timings, baseline_ms: float) -> None:
+    print_header("p50 / p95 in ms", *SPANS, f"Worst p95 ÷ {BASELINE} of {baseline_ms:.1f} ms")
     for view, by_span in timings.items():
         worst = max(np.quantile(found, 0.95) for found in by_span.values())
         cells = (_quantiles(by_span[heading]) if heading in by_span else "" for heading in SPANS)
-        print_row(view, *cells, f"{worst / np.median(baseline):.0f}")
-    print(f"\nThe baseline is the median of {BASELINE}: {np.median(baseline):.1f} ms.\n", flush=True)
-
-
-def poll_from_all_clients(client: Client, address: str, every_s: float, seconds: float) -> list[float]:
-    def poll(number: int) -> list[float]:
-        due = began + every_s * number / CLIENTS
-        found = []
-        while (due := max(due, time.monotonic())) < began + seconds:
-            time.sleep(max(0, due - time.monotonic()))
-            found.append(client.request_ms(address))
-            due += every_s
-        return found
-
-    client.request_ms(address)
-    began = time.monotonic()
-    with ThreadPoolExecutor(CLIENTS) as clients:
-        return [ms for own in clients.map(poll, range(CLIENTS)) for ms in own]
-
-
-def time_overview(client: Client, stores: Stores, seconds: float) -> None:
-    print_header(
-        "Furnaces", f"{CLIENTS} clients", "p50 / p95 in ms", "Answers/s", f"The same of {BASELINE}", "Ratio of p95"
-    )
-    for count in 4, 100:
-        year.add_furnaces(stores.database, count)
-        for pace, every_s in (f"every {POLL_S} s", POLL_S), ("flat out", 0):
-            found = poll_from_all_clients(client, "/api/v1/overview", every_s, seconds)
-            baseline = poll_from_all_clients(client, BASELINE, every_s, 4)
-            ratio = np.quantile(found, 0.95) / np.quantile(baseline, 0.95)
-            print_row(
-                count, pace, _quantiles(found), f"{len(found) / seconds:.0f}", _quantiles(baseline), f"{ratio:.1f}"
-            )
+        print_row(view, *cells, f"{worst / baseline_ms:.0f}")
 
 
 @contextmanager
@@ -245,15 +238,17 @@ def _quantiles(found: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--servers", action="store_true")
-    parser.add_argument("--samples", type=int, default=40, help="of each view and span")
-    parser.add_argument("--seconds", type=float, default=12, help="of each run of the overview")
+    parser.add_argument("--samples", type=int, default=30, help="of each view and span")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, open_stores(Path(name), servers=options.servers) as stores:
         for stage, seconds in year.fill(stores).items():
             print(f"{stage}: {seconds:.0f} s", flush=True)
         with start_server(stores, Path(name), servers=options.servers) as client:
-            time_views(client, data_span(stores), options.samples)
-            time_overview(client, stores, options.seconds)
+            data = data_span(stores)
+            timings = time_views(client, data, options.samples)
+            baseline_ms = np.median([client.request_ms(BASELINE) for _ in range(100)])
+            timings |= time_overview(client, stores) | time_similar(client, stores, data.end)
+        print_timings(timings, baseline_ms)
 
 
 if __name__ == "__main__":

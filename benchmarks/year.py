@@ -1,13 +1,14 @@
-"""A year of one furnace's history, made quickly. It is good for timing, and says nothing of accuracy.
+"""Two years of one furnace's history, made quickly. It is good for timing, and says nothing of accuracy.
 
-A simulated week goes through the real services. Its rows are then copied 52 times into the past, where the raw readings
-count as expired. Maintenance makes the year's verdict rollups and aggregates, as it does after an upgrade.
+A simulated week goes through the real services. Its rows are then copied into the past, where the raw readings count
+as expired. Maintenance makes their verdict rollups and aggregates, as it does after an upgrade.
 """
 
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
 from sqlalchemy import Connection, Engine, Table, delete, insert, literal, select, update
 
 from tuyere.bootstrap.data_folder import Stores
@@ -16,16 +17,21 @@ from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, step_start
 from tuyere.messages.recording import observations
+from tuyere.messages.results import Alarm, Clue, Diagnosis
 from tuyere.messages.schemas import Topic, ticks
+from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Furnace, Plant
+from tuyere.plant.states import State
 from tuyere.scoring.fitting import fit_status
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 from tuyere.storage import furnaces
+from tuyere.storage.alarms.similar import MAX_SEARCHED
 from tuyere.storage.database import upsert
 from tuyere.storage.models import promotion, registry
+from tuyere.storage.results import store
 from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.columns import Instant
@@ -36,10 +42,10 @@ from tuyere.storage.spans import Span, microseconds
 
 FURNACE = "bf1"
 WEEK = 7 * DAY
-COPIES = 52
+COPIES = 105
 STEP = 10 * SECOND
 # This much of the recent past has a reading every second, and the rest one every step.
-DENSE = 13 * HOUR
+DENSE = 4 * HOUR
 # These are not sent, so that their trends are derived.
 UNSENT = ["gas_utilisation", "pressure_drop", "permeability", "top_temperature", "oxygen_enrichment"]
 
@@ -56,7 +62,7 @@ def fill(stores: Stores) -> dict[str, float]:
         "The services score a week": lambda: _feed(stores, Span(week.start, now)),
         "Maintenance rolls that up": lambda: Pipeline(stores).run_maintenance(),
         "It is copied": lambda: _copy_week_into_past(stores.database, week),
-        "Maintenance rolls up the year": lambda: Pipeline(stores).run_maintenance(),
+        "Maintenance rolls up the copies": lambda: Pipeline(stores).run_maintenance(),
     }
     seconds = {}
     for name, stage in stages.items():
@@ -84,6 +90,31 @@ def add_furnaces(database: Engine, count: int) -> None:
         connection.execute(update(feeds).values(last_reading_at=datetime.now(UTC) + 10 * MINUTE))
 
 
+def add_wide_alarms(database: Engine, until: datetime) -> list[str]:
+    """Add two furnaces with as many alarms as a search covers, each of 200 signals. Return the last alarms' paths.
+
+    An alarm follows one of 20 patterns of eight leading signals, and has noise in all the others.
+    """
+    generator = np.random.default_rng(0)
+    signals = [f"tuyere_{number}_water_temperature_rise" for number in range(200)]
+    patterns = np.zeros((20, len(signals)))
+    for pattern in patterns:
+        pattern[generator.choice(40, 8, replace=False)] = generator.uniform(20, 100, 8)
+    with database.begin() as connection:
+        for furnace in "wide1", "wide2":
+            furnaces.register(connection, furnaces.FurnaceEntry(furnace, furnace, "UTC", furnaces.DataOrigin.REPLAY))
+            sizes = generator.choice(patterns, MAX_SEARCHED) * generator.uniform(0.5, 1.5, (MAX_SEARCHED, len(signals)))
+            sizes += generator.exponential(2, sizes.shape)
+            times = [until - back * HOUR for back in range(MAX_SEARCHED, 0, -1)]
+            diagnosis = Diagnosis(Condition.CHANNELING, [Clue(signal, 2, 1, "K") for signal in signals[:4]])
+            made = [
+                Alarm(furnace, time, "simulated", 9, contributions, time + MINUTE, State.NORMAL, diagnosis)
+                for time, contributions in zip(times, rows_to_dicts(signals, sizes.round(3)), strict=True)
+            ]
+            store(connection, made)
+    return [f"/furnaces/{furnace}/alarms/{time.timestamp():.0f}" for time in times[-20:]]
+
+
 def _install_models(database: Engine, until: datetime) -> None:
     simulator = Simulator(1)
     furnace = Furnace(**simulator.constants.model_dump())
@@ -102,8 +133,10 @@ def _feed(stores: Stores, span: Span) -> None:
     pipeline = Pipeline(stores)
     clock = span.start
     while clock < span.end:
-        is_dense = span.end - clock <= DENSE + 4 * HOUR
-        end = min(clock + (HOUR if is_dense else 4 * HOUR), span.end)
+        is_dense = span.end - clock <= DENSE + HOUR
+        # The last hour goes step by step, so that its verdicts are stored as a live furnace's are.
+        length = STEP if clock >= step_start(span.end, HOUR) else HOUR
+        end = clock + length if is_dense else min(clock + DAY, step_start(span.end, HOUR) - DENSE)
         rows = simulator.readings(clock, end, SECOND if is_dense else STEP).drop(columns=UNSENT, errors="ignore")
         records = simulator.records(FURNACE, clock, end)
         pipeline.feed([*records, *observations(rows, Plant(), FURNACE), *ticks(FURNACE, end)])

@@ -1,15 +1,21 @@
 """The search for similar earlier alarms."""
 
+import random
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import select
 
-from support import HOUR, MINUTE, START, run_monitor
-from tuyere.messages.results import Clue, Diagnosis
-from tuyere.plant.conditions import Condition
+from support import HOUR, MINUTE, START, rewind, run_monitor
+from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, strongest_of
+from tuyere.messages.results import Alarm, Clue, Diagnosis
+from tuyere.plant.conditions import UNRECOGNISED, Condition
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 from tuyere.storage.alarms import similar
+from tuyere.storage.database import migrate
+from tuyere.storage.results import store
+from tuyere.storage.schema.results import alarms
 
 HANG = {"pressure_drop": 100, "top_pressure": 30, "blast_volume": 20, "top_h2": 1}
 HEARTH = {"hot_metal_si": 10, "hot_metal_temperature": 9}
@@ -138,3 +144,30 @@ def test_a_simulated_episode_finds_its_own_kind_and_no_other(site, past, adaptiv
     seconds = [(time - site.at(0)).total_seconds() for time in raised]
     found = [past.times(each) for each in seconds]
     assert found == [[]] * len(kinds) + [[first] for first in seconds[: len(kinds)]]
+
+
+def test_the_quick_check_rules_out_most_alarms_and_none_that_is_similar():
+    rng = random.Random(0)
+
+    def some_alarm():
+        sizes = {f"signal_{number}": rng.gauss(0, 1) ** 3 for number in range(12)}
+        return AlarmTraits("a", START, rng.choice([Condition.SLIP, UNRECOGNISED]), None, strongest_of(sizes), {})
+
+    matcher = AlarmMatcher(some_alarm()._replace(condition=Condition.SLIP))
+    others = [some_alarm() for _ in range(3000)]
+    kept = [other for other in others if matcher.may_match(other.contributions)]
+    assert len(kept) < len(others) / 2
+    assert matcher.best_matches(kept, 3000) == matcher.best_matches(others, 3000) != []
+
+
+def test_alarms_from_before_an_upgrade_get_their_strongest_signals(database):
+    sizes = {f"signal_{number}": float(number % 10) for number in range(20)}
+    with database.begin() as connection:
+        store(connection, [Alarm("a", START + hour * HOUR, "m", 9, sizes if hour else {}) for hour in range(250)])
+        stored = connection.execute(select(alarms)).all()
+        connection.exec_driver_sql("ALTER TABLE alarms DROP COLUMN strongest")
+    rewind(database, "0015")
+    migrate(database)
+    with database.connect() as connection:
+        assert connection.execute(select(alarms)).all() == stored
+    assert [len(row.strongest) for row in stored[:2]] == [0, 8]

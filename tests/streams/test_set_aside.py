@@ -143,7 +143,7 @@ def break_model(patch):
     ("fault", "reason"),
     [
         (break_step, "ZeroDivisionError: division by zero"),
-        (break_results, "IntegrityError"),
+        (break_results, "RewriteError"),
         *(
             pytest.param(fault, "ZeroDivisionError", marks=pytest.mark.embedded)
             for fault in (break_restoring, break_saving, break_model)
@@ -249,9 +249,11 @@ def test_a_damaged_state_is_discarded_on_request_and_nothing_is_scored_twice(pla
 def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, send, tuyere, monkeypatch):
     step = MonitorStep.step
     poison = Readings(furnace="a", time=BREAKS_AT + SECOND, values={"poison": 1})
-    monkeypatch.setattr(
-        MonitorStep, "step", lambda self, state, sent: 1 / 0 if poison in sent else step(self, state, sent)
-    )
+
+    def fail_on_poison(self, state, sent):
+        return 1 / 0 if any("poison" in getattr(message, "tags", ()) for message in sent) else step(self, state, sent)
+
+    monkeypatch.setattr(MonitorStep, "step", fail_on_poison)
     runner = kinds.build_runner("monitor", plant.log, plant.database)
     publish(plant.log, [poison])
     catch_up(plant, runner)

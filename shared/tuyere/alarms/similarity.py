@@ -17,8 +17,15 @@ MIN_SIMILARITY = 0.7
 SAME_CONDITION_BONUS = 0.35
 # If an operator has said that the conditions differ, this share of the similarity is left.
 CORRECTED_FACTOR = 0.8
+# With the bonus, and rounded up to two decimals, this just reaches MIN_SIMILARITY.
+_MIN_COSINE = (MIN_SIMILARITY - 0.01 - SAME_CONDITION_BONUS) / (1 - SAME_CONDITION_BONUS)
 
 Signals = Mapping[str, float]
+
+
+def strongest_of(contributions: Signals) -> dict[str, float]:
+    signals = sorted(contributions, key=contributions.__getitem__, reverse=True)
+    return {signal: contributions[signal] for signal in signals[:MAX_SIGNALS]}
 
 
 def pattern_of(contributions: Signals) -> dict[str, float]:
@@ -27,8 +34,7 @@ def pattern_of(contributions: Signals) -> dict[str, float]:
     >>> pattern_of({"pressure_drop": 400, "top_pressure": 300, "top_co": -20})
     {'pressure_drop': 0.8, 'top_pressure': 0.6}
     """
-    strongest = sorted(contributions, key=contributions.__getitem__, reverse=True)[:MAX_SIGNALS]
-    sizes = {signal: contributions[signal] for signal in strongest if contributions[signal] > 0}
+    sizes = {signal: size for signal, size in strongest_of(contributions).items() if size > 0}
     length = hypot(*sizes.values())
     return {signal: size / length for signal, size in sizes.items()}
 
@@ -75,6 +81,16 @@ class AlarmMatcher:
             (similarity, other) for similarity, other in nlargest(limit, matches, rank) if similarity >= MIN_SIMILARITY
         ]
 
+    def may_match(self, contributions: Signals) -> bool:
+        """Return False if no condition or directions could make an alarm with these strongest signals similar.
+
+        This is much quicker than a comparison, and rules out most alarms.
+        """
+        if not contributions:
+            return True
+        shared = sum(self._pattern[name] * max(contributions[name], 0) for name in self._pattern.keys() & contributions)
+        return shared > 0 and shared >= _MIN_COSINE * hypot(*(size for size in contributions.values() if size > 0))
+
     def shared_signals(self, other: AlarmTraits) -> list[str]:
         """Return the signals that lead in both alarms, and not in opposite directions, strongest first."""
         theirs = other.pattern
@@ -101,4 +117,5 @@ class AlarmMatcher:
 
     def _sign(self, signal: str, other: AlarmTraits) -> int:
         """Return -1 if the signal is known to have moved in opposite directions, and otherwise 1."""
-        return -1 if {self._alarm.directions.get(signal), other.directions.get(signal)} == {True, False} else 1
+        theirs = other.directions.get(signal)
+        return 1 if theirs is None or self._alarm.directions.get(signal, theirs) == theirs else -1

@@ -1,12 +1,12 @@
 """The last results of many furnaces, in few queries."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Column, Connection, bindparam, func, select
+from sqlalchemy import Column, Connection, ScalarSelect, Table, UnaryExpression, asc, desc, select
 
 from tuyere.durations import HOUR, to_microseconds
 from tuyere.messages.results import ArrivalTiming, FeedStatus, Forecast, HourStatus, Verdict
@@ -15,20 +15,19 @@ from tuyere.storage.history.verdict_blocks import find_blocks
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces
 from tuyere.storage.schema.results import alarms, cautions, forecasts, hours, sensor_notices, verdict_blocks
 
-_FURNACE: Any = bindparam("furnace")
-# This runs once for each furnace. Joined to the furnaces, it would make MySQL read every verdict.
-_OPEN_ITEMS_AND_ENDS = select(
-    select(alarms.c.raised_at).filter_by(furnace=_FURNACE, ended_at=None).exists(),
-    select(cautions.c.raised_at).filter_by(furnace=_FURNACE, ended_at=None).exists(),
-    select(sensor_notices.c.tag).filter_by(furnace=_FURNACE, ended_at=None).exists(),
-    select(func.max(verdict_blocks.c.time)).filter_by(furnace=_FURNACE).scalar_subquery(),
-    select(func.max(hours.c.time)).filter_by(furnace=_FURNACE).scalar_subquery(),
-    select(verdict_blocks.c.first_time)
-    .filter_by(furnace=_FURNACE)
-    .order_by(verdict_blocks.c.time)
-    .limit(1)
-    .scalar_subquery(),
-    select(func.min(hours.c.time)).filter_by(furnace=_FURNACE).scalar_subquery(),
+
+def _end(column: Column[datetime], order: Callable[[Column[Any]], UnaryExpression[Any]]) -> ScalarSelect[datetime]:
+    """Select from a furnace's first or last row. Unless it is ordered by the whole key, MySQL reads all of them."""
+    query = select(column).where(column.table.c.furnace == furnaces.c.id)
+    return query.order_by(*map(order, column.table.primary_key)).limit(1).scalar_subquery()
+
+
+_ENDS = select(
+    furnaces.c.id,
+    _end(verdict_blocks.c.time, desc),
+    _end(hours.c.time, desc),
+    _end(verdict_blocks.c.first_time, asc),
+    _end(hours.c.time, asc),
 )
 
 
@@ -59,13 +58,16 @@ def latest_results(connection: Connection, only: str | None = None) -> dict[str,
     found: dict[str, LatestResults] = defaultdict(LatestResults)
     last_verdicts = {}
     last_hours = {}
-    for furnace in [only] if only else connection.scalars(select(furnaces.c.id)).all():
-        alarm, caution, notices, verdict, hour, *firsts = connection.execute(
-            _OPEN_ITEMS_AND_ENDS, {"furnace": furnace}
-        ).one()
-        found[furnace] = LatestResults(min(filter(None, firsts), default=None), bool(alarm), caution, notices)
+    for furnace, verdict, hour, *firsts in connection.execute(_ENDS.filter_by(id=only) if only else _ENDS):
+        found[furnace] = LatestResults(min(filter(None, firsts), default=None))
         last_verdicts[furnace] = verdict
         last_hours[furnace] = hour
+    for furnace in _with_open(connection, alarms, found):
+        found[furnace].has_open_alarm = True
+    for furnace in _with_open(connection, cautions, found):
+        found[furnace].has_open_caution = True
+    for furnace in _with_open(connection, sensor_notices, found):
+        found[furnace].has_open_notices = True
     for feed in connection.execute(select(feeds).where(feeds.c.furnace.in_(found))):
         found[feed.furnace].feed = FeedStatus(**feed._asdict())
     timings = select(arrivals.c.furnace, arrivals.c.timing).where(arrivals.c.furnace.in_(found))
@@ -82,6 +84,10 @@ def latest_results(connection: Connection, only: str | None = None) -> dict[str,
     for row in sorted(_rows_at(connection, forecasts.c.issued_at, last_hours), key=lambda row: row["target"]):
         found[row["furnace"]].forecasts.append(Forecast(**row))
     return found
+
+
+def _with_open(connection: Connection, table: Table, ids: Iterable[str]) -> Sequence[str]:
+    return connection.scalars(select(table.c.furnace).where(table.c.furnace.in_(ids), table.c.ended_at.is_(None))).all()
 
 
 def _rows_at(

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, insert
 
+from tuyere.alarms.similarity import strongest_of
 from tuyere.messages import results as kinds
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
@@ -42,6 +43,7 @@ _COLUMN_NAMES = {
     kind: [column.name for column in table.c if column is not table.autoincrement_column and not column.default]
     for kind, table in (_WRITTEN_ONCE | _REPLACED).items()
 }
+_COLUMN_NAMES[kinds.Alarm].remove("strongest")
 
 
 def store(connection: Connection, results: Sequence[Result], now: datetime | None = None) -> None:
@@ -51,7 +53,7 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
         if isinstance(result, kinds.Verdicts):
             continue
         is_backfill = isinstance(result, Record) and result.backfill
-        rows[type(result), is_backfill].append({name: getattr(result, name) for name in _COLUMN_NAMES[type(result)]})
+        rows[type(result), is_backfill].append(_to_row(result))
     for (kind, is_backfill), batch in rows.items():
         if kind in _WRITTEN_ONCE:
             connection.execute(insert(_WRITTEN_ONCE[kind]), batch)
@@ -62,3 +64,10 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
     now = now or datetime.now(UTC)
     staleness.mark_records(connection, [result for result in results if isinstance(result, Record)], now)
     update_journals(connection, results, now)
+
+
+def _to_row(result: Result) -> dict[str, Any]:
+    row = {name: getattr(result, name) for name in _COLUMN_NAMES[type(result)]}
+    if isinstance(result, kinds.Alarm):
+        row["strongest"] = strongest_of(result.contributions)
+    return row

@@ -1,18 +1,21 @@
 """The journal of each alarm's events. Entries are never edited or deleted."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from tuyere.alarms.lifecycle import JournalEntry
+from tuyere.alarms.lifecycle import JournalEntry, Transition
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.storage.schema.alarms import journal
 
 _COLUMNS = [journal.c[name] for name in JournalEntry._fields]
 
 
-def add(connection: Connection, entry: JournalEntry, *, notify: bool = True) -> None:
-    connection.execute(insert(journal).values(**entry._asdict(), posted=not notify))
+def add(connection: Connection, transitions: Iterable[Transition]) -> None:
+    rows = [entry._asdict() | {"posted": not each.notify} for each in transitions for entry in each.entries]
+    if rows:
+        connection.execute(insert(journal), rows)
 
 
 def list_entries(connection: Connection, furnace: str, raised_at: datetime) -> list[JournalEntry]:

@@ -1,6 +1,6 @@
 """Queries of alarms with their handling, and of sensor notices."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime
 from typing import Any
 
@@ -21,7 +21,10 @@ from tuyere.storage.spans import Span, active_during
 AlarmRow = Row[*tuple[Any, ...]]
 
 _SAME_ALARM = and_(handling.c.furnace == alarms.c.furnace, handling.c.raised_at == alarms.c.raised_at)
-SELECT_ALARMS = select(alarms, *(column for column in handling.c if not column.primary_key)).join(handling, _SAME_ALARM)
+SELECT_ALARMS = select(
+    *(column for column in alarms.c if column is not alarms.c.strongest),
+    *(column for column in handling.c if not column.primary_key),
+).join_from(alarms, handling, _SAME_ALARM)
 
 
 def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow | None:
@@ -63,9 +66,10 @@ def handling_of(row: AlarmRow) -> Handling:
     return Handling._make(getattr(row, name) for name in Handling._fields)
 
 
-def find_handling(connection: Connection, furnace: str, raised_at: datetime) -> Handling | None:
-    row = connection.execute(select(handling).filter_by(furnace=furnace, raised_at=raised_at)).first()
-    return handling_of(row) if row else None
+def find_handlings(connection: Connection, times: Set[datetime]) -> dict[tuple[str, datetime], Handling]:
+    """Return the handling of the alarms that were raised at any of some times, by furnace and time."""
+    rows = connection.execute(select(handling).where(handling.c.raised_at.in_(times)))
+    return {(row.furnace, row.raised_at): handling_of(row) for row in rows}
 
 
 def lock_handling(connection: Connection, furnace: str, raised_at: datetime) -> Handling:
@@ -74,10 +78,9 @@ def lock_handling(connection: Connection, furnace: str, raised_at: datetime) -> 
     return handling_of(connection.execute(query.with_for_update()).one())
 
 
-def save(connection: Connection, transition: Transition) -> None:
-    upsert(connection, handling, [transition.handling._asdict()])
-    for entry in transition.entries:
-        alarm_journal.add(connection, entry, notify=transition.notify)
+def save(connection: Connection, *transitions: Transition) -> None:
+    upsert(connection, handling, [transition.handling._asdict() for transition in transitions])
+    alarm_journal.add(connection, transitions)
 
 
 def list_notices(

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from tuyere.alarms.lifecycle import Shelf, Shelves, on_shelve
+from tuyere.alarms.lifecycle import Shelf, Shelves, Transition, on_shelve
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.storage.alarms import alarm_journal, alarms
 from tuyere.storage.schema.alarms import handling, shelves
@@ -38,4 +38,5 @@ def lift(connection: Connection, shelf: Shelf, at: datetime, by: str | None) -> 
     query = update(shelves).filter_by(**asdict(shelf), lifted=False)
     if connection.execute(query.values(lifted=True, until=at)).rowcount:
         for row in connection.execute(_ACTIVE_ALARMS.filter_by(furnace=shelf.furnace, condition=shelf.condition)).all():
-            alarm_journal.add(connection, alarms.handling_of(row).make_entry(AlarmEvent.UNSHELVED, at, by))
+            active = alarms.handling_of(row)
+            alarm_journal.add(connection, [Transition(active, [active.make_entry(AlarmEvent.UNSHELVED, at, by)])])

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from sqlalchemy import Connection, case, func, tuple_
+from sqlalchemy import Connection, case, func
 
 from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, evidence_directions, verdict_directions
+from tuyere.messages.results import Diagnosis
 from tuyere.storage.alarms.alarms import SELECT_ALARMS, AlarmRow
 from tuyere.storage.furnaces import DataOrigin, registered
 from tuyere.storage.history import verdict_blocks
@@ -21,32 +22,37 @@ SHORTLIST_SIZE = 100
 def find_similar(connection: Connection, alarm: AlarmRow, limit: int) -> list[tuple[AlarmRow, float, list[str]]]:
     """Return alarms with their similarity and shared signals, best first. Simulated and real ones never match."""
     matcher = AlarmMatcher(_read_traits(connection, alarm))
-    shortlist = matcher.best_matches(_earlier_alarms(connection, alarm), SHORTLIST_SIZE)
-    keys = [(other.furnace, other.raised_at) for _, other in shortlist]
-    query = SELECT_ALARMS.where(tuple_(alarms.c.furnace, alarms.c.raised_at).in_(keys))
-    rows = {(row.furnace, row.raised_at): row for row in connection.execute(query)}
+    shortlist = matcher.best_matches(_earlier_alarms(connection, alarm, matcher), SHORTLIST_SIZE)
+    keys = {(other.furnace, other.raised_at) for _, other in shortlist}
+    query = SELECT_ALARMS.where(handling.c.raised_at.in_({raised_at for _, raised_at in keys}))
+    rows = {key: row for row in connection.execute(query) if (key := (row.furnace, row.raised_at)) in keys}
     return [
         (rows[other.furnace, other.raised_at], similarity, matcher.shared_signals(other))
         for similarity, other in matcher.best_matches([_read_traits(connection, row) for row in rows.values()], limit)
     ]
 
 
-def _earlier_alarms(connection: Connection, alarm: AlarmRow) -> Iterator[AlarmTraits]:
-    """Yield their traits. Directions are included only for an alarm that has no contributions."""
+def _earlier_alarms(connection: Connection, alarm: AlarmRow, matcher: AlarmMatcher) -> Iterator[AlarmTraits]:
+    """Yield the traits of those that may match. Directions are included only for one that has no contributions."""
     is_simulated = {entry.id: entry.source is DataOrigin.SIMULATED for entry in registered(connection).values()}
     others = [id for id in is_simulated if id != alarm.furnace and is_simulated[id] == is_simulated[alarm.furnace]]
-    diagnosis = case((func.length(alarms.c.contributions) == len("{}"), alarms.c.diagnosis)).label("diagnosis")
+    diagnosis = case((func.length(alarms.c.strongest) == len("{}"), alarms.c.diagnosis))
     columns = handling.c.furnace, handling.c.raised_at, handling.c.condition, handling.c.real_condition
-    query = SELECT_ALARMS.with_only_columns(*columns, alarms.c.contributions, diagnosis)
+    query = SELECT_ALARMS.with_only_columns(*columns, alarms.c.strongest, diagnosis)
     query = query.where(handling.c.raised_at < alarm.raised_at).order_by(handling.c.raised_at.desc())
     for furnaces in filter(None, ([alarm.furnace], others)):
-        latest = query.where(handling.c.furnace.in_(furnaces)).limit(MAX_SEARCHED)
-        for row in connection.execute(latest.execution_options(yield_per=500)):
-            yield _to_traits(row)
+        for row in connection.execute(query.where(handling.c.furnace.in_(furnaces)).limit(MAX_SEARCHED)).all():
+            furnace, raised_at, condition, real_condition, strongest, evidence = row
+            if matcher.may_match(strongest):
+                yield AlarmTraits(furnace, raised_at, condition, real_condition, strongest, _directions(evidence))
+
+
+def _directions(diagnosis: Diagnosis | None) -> dict[str, bool]:
+    return evidence_directions(diagnosis) if diagnosis else {}
 
 
 def _to_traits(row: AlarmRow) -> AlarmTraits:
-    directions = evidence_directions(row.diagnosis) if row.diagnosis else {}
+    directions = _directions(row.diagnosis)
     return AlarmTraits(row.furnace, row.raised_at, row.condition, row.real_condition, row.contributions, directions)
 
 

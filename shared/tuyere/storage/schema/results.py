@@ -34,6 +34,8 @@ alarms = table(
     Column("diagnosis", Document(Diagnosis)),
     Column("ended_at", Instant),
     Column("ended_by", enum_type(State)),
+    Column("strongest", Json),  # of the contributions, so that a search need not read hundreds of them
+    Index("ix_alarms_standing", "furnace", "ended_at"),
 )
 
 cautions = table(
@@ -56,6 +58,7 @@ sensor_notices = table(
     Column("ended_at", Instant),
     Column("model_id", String(64), nullable=False),
     Column("since", Instant),
+    Index("ix_sensor_notices_standing", "furnace", "ended_at"),
 )
 
 residuals = table(
