@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from support import DAY, HANG, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
+from tuyere.detection.adaptive import predictor
 from tuyere.detection.adaptive.fitting.network import ResidualGru
 from tuyere.detection.adaptive.gru import run_gru
 from tuyere.detection.fitting import fit_monitor
@@ -18,12 +19,14 @@ from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Verdict, expand_verdicts
+from tuyere.monitor.app import MonitorKind
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 from tuyere.streams.service import run_offline
+from tuyere.trainer.backtest import smoke_test
 
 FAULT = START + 300 * MINUTE
 
@@ -94,6 +97,42 @@ def test_losing_a_variable_does_not_make_the_others_look_wrong(generic_file, tag
     results = run_monitor(generic_file, alter_tag(generic_rows(2), tag, FAULT, FAULT + DAY, change))
     assert [notice.tag for notice in results.notices] == [tag]
     assert not results.verdicts.alarm[FAULT + 90 * MINUTE :].any()
+
+
+def test_variables_that_are_predicted_in_groups_are_each_watched_and_may_be_lost(monkeypatch):
+    monkeypatch.setattr(predictor, "MAX_GROUP_SIZE", 5)
+    file = fit(generic_rows(1, 2000), method=MonitorMethod.LINEAR).file
+    monkeypatch.undo()
+    assert file.arrays["linear"].shape == (10, 8)
+    for tag in "dg":
+        shifted = run_monitor(file, alter_tag(generic_rows(2), tag, FAULT, FAULT + DAY, lambda x: x + 2))
+        assert [alarm.diagnosis.evidence[0].tag for alarm in shifted.alarms] == [tag]
+        assert shifted.alarms[0].raised_at > FAULT
+        lost = run_monitor(file, alter_tag(generic_rows(2), tag, FAULT, FAULT + DAY, lambda x: x * np.nan))
+        assert not lost.verdicts.alarm[FAULT + 90 * MINUTE :].any()
+
+
+@pytest.mark.parametrize("group_size", [3, 4, 8])
+def test_a_selection_of_features_keeps_the_weights_among_those_of_one_group(monkeypatch, group_size):
+    monkeypatch.setattr(predictor, "MAX_GROUP_SIZE", group_size)
+    linear = np.random.default_rng(0).normal(size=predictor.empty_linear(8).shape)
+    kept = np.array([0, 2, 3, 4, 5, 7])
+
+    def effects(weights):
+        """The effect of each lag of each feature on each feature."""
+        count = weights.shape[1]
+        return predictor.predict_linear(np.eye(2 * count), weights).reshape(2, count, count)
+
+    groups = np.arange(len(kept)) // group_size
+    expected = effects(linear)[:, kept][:, :, kept] * (groups[:, None] == groups)
+    np.testing.assert_array_equal(effects(predictor.select_features(linear, kept)), expected)
+
+
+def test_a_model_of_hundreds_of_tags_is_tried_without_warnings(recwarn):
+    values = np.random.default_rng(0).normal(20, 1, (300, 270))
+    rows = pd.DataFrame(values, pd.date_range(START, periods=300, freq="min")).add_prefix("stave_")
+    smoke_test(MonitorKind(), fit(rows, method=MonitorMethod.LINEAR).file)
+    assert not recwarn.list
 
 
 def test_a_value_that_sticks_while_another_is_far_out_is_no_sensor_fault(generic_file):

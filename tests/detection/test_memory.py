@@ -48,6 +48,15 @@ def test_no_calculation_depends_on_batches_or_on_being_saved_between_them(series
         np.testing.assert_array_equal(np.concatenate(parts), calculate(Memory(), series))
 
 
+def test_columns_that_are_calculated_together_are_saved_and_inherited_by_tag():
+    memory = Memory()
+    with memory.by_tag(["stuck"], ["a", "b"]) as together:
+        together.latched("stuck", np.array([[False, True]]), np.array([[True, False]]))
+    never = np.zeros((1, 3), bool)
+    with memory.subset(("stuck ",)).by_tag(["stuck"], ["b", "new", "a"]) as together:
+        assert together.latched("stuck", never, never).tolist() == [[True, False, False]]
+
+
 @pytest.mark.parametrize("steps", [1, 4, 31, 80])
 def test_the_median_of_a_long_batch_and_of_single_steps_both_agree_with_pandas(steps):
     random = np.random.default_rng(0)

@@ -76,7 +76,8 @@ def smoke_test(kind: ModelKind[Any], file: ModelFile) -> None:
         if not (SECOND <= step <= DAY and step.total_seconds() == file.manifest.step_s):
             raise ValueError(f"a step of {step}")
         rows = Simulator(0).readings(EARLIEST + DAY, EARLIEST + DAY + SMOKE_TEST_STEPS * step, step)
-        rows = rows.assign(**{tag: rows["top_co"] for tag in file.manifest.tags if tag not in rows})
+        others = [tag for tag in file.manifest.tags if tag not in rows]
+        rows = rows.join(rows[["top_co"] * len(others)].set_axis(others, axis=1))
         entry = FurnaceEntry("test", "Test", "UTC", DataOrigin.SIMULATED)
         list(_run_step(kind, model, entry, to_message_batches(rows, Plant(), entry.id)))
     except InputError:

@@ -21,6 +21,7 @@ from tuyere.detection.sensor_notices import NoticeTracker
 from tuyere.durations import HOUR, from_microseconds
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.messages.results import Alarm, MonitorResult, Residuals, SensorNotice, Verdicts, round_significant
+from tuyere.messages.rounding import round_significant_array
 from tuyere.messages.sparse import LazyRowDict
 from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS
@@ -106,7 +107,7 @@ class AlarmEngine(BaseModel):
             times=windows.ends,
             states=batch.states.copy(),
             alarm=np.zeros(len(windows), bool),
-            statistic=np.array([round_significant(value) for value in batch.statistic.tolist()]),
+            statistic=round_significant_array(batch.statistic),
             limit=round_significant(model.rules.limit),
             conditions=np.full(len(windows), None),
             top_variables=np.where(np.isnan(batch.statistic), np.array(None), top_variables),

@@ -137,7 +137,9 @@ class Memory(BaseModel):
         joined = np.empty((len(rows) + 1, *rows.shape[1:]), order="F")
         joined[:1] = self.carried.get(key, start)
         joined[1:] = weight * rows
-        average, _ = dtbtrs(_diagonals(len(joined), weight), joined, "L", "N", "U", True)
+        diagonals = np.empty((2, len(joined)), order="F")
+        diagonals.fill(weight - 1)
+        average, _ = dtbtrs(diagonals, joined, uplo="L", diag="U", overwrite_b=True)
         return self._save_last(key, average[1:])
 
     def ewma_of_known(
@@ -165,8 +167,3 @@ def _sliding_windows(rows: Array, steps: int) -> Array:
 def _row_numbers(count: int, dimensions: int) -> Array:
     """The numbers from 1, down the first axis."""
     return np.arange(1.0, count + 1).reshape(-1, *[1] * (dimensions - 1))
-
-
-@lru_cache(64)
-def _diagonals(count: int, weight: float) -> Array:
-    return np.full((2, count), weight - 1, order="F")

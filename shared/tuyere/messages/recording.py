@@ -15,7 +15,9 @@ from tuyere.messages.schemas import MAX_ID_LENGTH, Record, ticks
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Kind, Tag
 
-BATCH_ROWS = 5000
+# Each batch has a fixed cost, and takes memory in line with its cells.
+BATCH_ROWS = 20_000
+_BATCH_CELLS = 300_000
 
 _RECORD_TYPES: dict[Kind, Literal["lab", "charge"]] = {Kind.LAB: "lab", Kind.CHARGE: "charge"}
 
@@ -39,10 +41,11 @@ def to_message_batches(
 
 
 def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
+    size = size or min(BATCH_ROWS, _BATCH_CELLS // max(len(rows.columns), 1))
     start = 0
     while start < len(rows):
         # A tick covers its whole instant, so rows of one time stay together.
-        stop = int(rows.index.searchsorted(rows.index[min(start + (size or BATCH_ROWS), len(rows)) - 1], side="right"))
+        stop = int(rows.index.searchsorted(rows.index[min(start + size, len(rows)) - 1], side="right"))
         yield rows.iloc[start:stop]
         start = stop
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED
 from tuyere.detection.interface import MonitorModel
-from tuyere.messages.results import Verdicts, round_significant
+from tuyere.messages.results import Verdicts
+from tuyere.messages.rounding import round_significant_array
 from tuyere.models.modelfile import Array
 from tuyere.plant.states import State
 from tuyere.reports.formatting import format_duration
@@ -67,6 +68,6 @@ def contribution_columns(verdicts: Verdicts, unit: Callable[[str], str]) -> list
         verdicts.contributions[judged],
         actual,
         expected,
-        np.array([round_significant(difference) for difference in (actual - expected).tolist()]),
+        round_significant_array(actual - expected),
         np.array([unit(signal) for signal in verdicts.signals], object)[columns],
     ]
