@@ -100,20 +100,23 @@ def test_losing_a_variable_does_not_make_the_others_look_wrong(generic_file, tag
 
 
 def test_variables_that_are_predicted_in_groups_are_each_watched_and_may_be_lost(monkeypatch):
-    monkeypatch.setattr(predictor, "MAX_GROUP_SIZE", 5)
-    file = fit(generic_rows(1, 2000), method=MonitorMethod.LINEAR).file
+    def rows(seed, minutes=900):
+        return generic_rows(seed, minutes).join(generic_rows(seed + 10, minutes).iloc[:, :7].add_suffix("2"))
+
+    monkeypatch.setattr(predictor, "MAX_GROUP_SIZE", 12)
+    file = fit(rows(1, 2000), method=MonitorMethod.LINEAR).file
     monkeypatch.undo()
-    assert file.arrays["linear"].shape == (10, 8)
-    for tag in "dg":
-        shifted = run_monitor(file, alter_tag(generic_rows(2), tag, FAULT, FAULT + DAY, lambda x: x + 2))
+    assert file.arrays["linear"].shape == (2 * 8, 15)
+    for tag in "d", "d2":
+        shifted = run_monitor(file, alter_tag(rows(2), tag, FAULT, FAULT + DAY, lambda x: x + 2))
         assert [alarm.diagnosis.evidence[0].tag for alarm in shifted.alarms] == [tag]
         assert shifted.alarms[0].raised_at > FAULT
-        lost = run_monitor(file, alter_tag(generic_rows(2), tag, FAULT, FAULT + DAY, lambda x: x * np.nan))
+        lost = run_monitor(file, alter_tag(rows(2), tag, FAULT, FAULT + DAY, lambda x: x * np.nan))
         assert not lost.verdicts.alarm[FAULT + 90 * MINUTE :].any()
 
 
-@pytest.mark.parametrize("group_size", [3, 4, 8])
-def test_a_selection_of_features_keeps_the_weights_among_those_of_one_group(monkeypatch, group_size):
+@pytest.mark.parametrize(("group_size", "groups"), [(3, "aaabbb"), (2, "aabbcc"), (8, "aaaaaa")])
+def test_a_selection_of_features_keeps_the_weights_among_those_of_one_group(monkeypatch, group_size, groups):
     monkeypatch.setattr(predictor, "MAX_GROUP_SIZE", group_size)
     linear = np.random.default_rng(0).normal(size=predictor.empty_linear(8).shape)
     kept = np.array([0, 2, 3, 4, 5, 7])
@@ -123,8 +126,7 @@ def test_a_selection_of_features_keeps_the_weights_among_those_of_one_group(monk
         count = weights.shape[1]
         return predictor.predict_linear(np.eye(2 * count), weights).reshape(2, count, count)
 
-    groups = np.arange(len(kept)) // group_size
-    expected = effects(linear)[:, kept][:, :, kept] * (groups[:, None] == groups)
+    expected = effects(linear)[:, kept][:, :, kept] * [[one == other for one in groups] for other in groups]
     np.testing.assert_array_equal(effects(predictor.select_features(linear, kept)), expected)
 
 

@@ -1,6 +1,7 @@
 """Predicting each step from those before: a linear model, and perhaps a GRU for what that leaves."""
 
 from collections.abc import Mapping
+from math import ceil
 
 import numpy as np
 
@@ -46,7 +47,9 @@ def group_weights(linear: Array, group: slice) -> Array:
 
 
 def empty_linear(features: int) -> Array:
-    return np.zeros((LAGS * min(features, MAX_GROUP_SIZE), features))
+    """A linear model of zeros. Its groups are of about one size, so that none has too few features to predict from."""
+    groups = ceil(features / MAX_GROUP_SIZE)
+    return np.zeros((LAGS * ceil(features / groups), features))
 
 
 def select_features(linear: Array, columns: Array) -> Array:
