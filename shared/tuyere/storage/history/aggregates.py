@@ -20,7 +20,7 @@ from tuyere.storage.schema.history import aggregates
 from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters, split_span
 
 # By the size of a step, longest first, the time that one row covers. Each new day rewrites a row of each size.
-_ROW_LENGTHS = {DAY: 128 * DAY, HOUR: 16 * DAY}
+_ROW_LENGTHS = {DAY: 512 * DAY, HOUR: 16 * DAY}
 
 _column = aggregates.c
 _ROWS = select(_column.tag, _column.figures).filter_by(origin=bindparam("origin"), size_s=bindparam("size_s"))
