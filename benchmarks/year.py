@@ -30,6 +30,7 @@ from tuyere.simulation.history import history
 from tuyere.storage import furnaces
 from tuyere.storage.alarms.similar import MAX_SEARCHED
 from tuyere.storage.database import upsert
+from tuyere.storage.history import index_rollups
 from tuyere.storage.models import promotion, registry
 from tuyere.storage.results import store
 from tuyere.storage.schema import history as history_tables
@@ -160,6 +161,8 @@ def _copy_week_into_past(database: Engine, week: Span) -> None:
             )
         )
         connection.execute(delete(verdict_rollups))
+        first_day = step_start(week.start - COPIES * WEEK, DAY)
+        index_rollups.roll_up(connection, [FURNACE], Span(first_day, step_end(week.end, DAY) + DAY))
         days = [step_end(week.end, DAY) - back * DAY for back in range(7 * (COPIES + 1) + 1)]
         marks = [
             {"furnace": FURNACE, "topic": t.value, "time": day, "written_at": week.start} for t in Topic for day in days

@@ -10,7 +10,7 @@ from tuyere.scoring.model import can_miss_cold_hearth
 from tuyere.storage.history import index_history
 from tuyere.storage.models.requests import Reason
 from tuyere.storage.schema.results import hours
-from tuyere.storage.spans import ALL_TIME, in_span
+from tuyere.storage.spans import in_span
 
 # Hourly errors are far from independent, so it takes weeks of them, and a margin, to call a forecast worse.
 MIN_FORECASTS = 500
@@ -34,10 +34,7 @@ def assess_forecasts(period: ServicePeriod) -> Performance:
     manifest = period.manifest
     records = {}
     for target in (forecast["target"] for forecast in manifest.settings["forecasts"]):
-        due = index_history.forecast_steps(
-            period.connection, period.furnace, target, period.span, ALL_TIME, manifest.id
-        )
-        if record := index_history.track_record(due.values()):
+        if record := index_history.track_record(period.connection, period.furnace, target, period.span, manifest.id):
             records[target] = record
 
     reasons = []

@@ -13,7 +13,7 @@ from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
 from tuyere.storage.alarms.results_to_journal import update_journals
 from tuyere.storage.database import upsert
-from tuyere.storage.history import staleness, verdict_writing
+from tuyere.storage.history import index_rollups, staleness, verdict_writing
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import losses, rejects
@@ -61,6 +61,7 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
             # A backfill can only guess when a record became known.
             upsert(connection, _REPLACED[kind], batch, keep=["available_at"] if is_backfill else [])
     verdict_writing.add(connection, [result for result in results if isinstance(result, kinds.Verdicts)])
+    index_rollups.refresh(connection, results)
     now = now or datetime.now(UTC)
     staleness.mark_records(connection, [result for result in results if isinstance(result, Record)], now)
     update_journals(connection, results, now)

@@ -19,7 +19,6 @@ from tuyere.durations import HOUR, SECOND, step_start
 from tuyere.messages.results import round_significant
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.ids import MAX_TAG_LENGTH
-from tuyere.plant.states import Grade
 from tuyere.storage import cautions
 from tuyere.storage.history import index_history, verdict_history
 from tuyere.storage.models import registry
@@ -98,21 +97,15 @@ def get_index(
     """Get a target's values, with the forecasts that were due then, as issued. The span may reach into the future."""
     step = limits.choose_step(span, points, HOUR)
     with context.database.connect() as connection:
-        actual = index_history.actual_steps(connection, entry.id, target, span, step)
-        forecast = index_history.forecast_steps(connection, entry.id, target, span, step)
-    by_time = {time: {"time": time} for time in sorted(actual.keys() | forecast.keys())}
-    for steps in actual, forecast:
-        for time, figures in steps.items():
-            by_time[time] |= figures._asdict()
-    hours = sum(each.valued for each in actual.values())
+        history = index_history.target_history(connection, entry.id, target, span, step)
     return schemas.IndexSeries(
         **span._asdict(),
         step_s=step.total_seconds(),
-        points=list(by_time.values()),
-        track_record=index_history.track_record(forecast.values()),
-        grades={grade: sum(each.grades[index] for each in actual.values()) for index, grade in enumerate(Grade)},
-        mean=sum((each.value or 0) * each.valued for each in actual.values()) / hours if hours else None,
-        coverage=schemas.coverage(hours * HOUR.total_seconds(), span, step_start(context.now(), HOUR)),
+        points=history.points,
+        track_record=history.track_record,
+        grades=history.grades,
+        mean=history.mean,
+        coverage=schemas.coverage(history.valued * HOUR.total_seconds(), span, step_start(context.now(), HOUR)),
     )
 
 

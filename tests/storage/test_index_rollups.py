@@ -1,0 +1,88 @@
+"""The status index over long spans, which is read from sums of six hours."""
+
+from dataclasses import replace
+from random import Random
+from statistics import fmean
+
+import pytest
+from sqlalchemy import delete
+
+from support import DAY, HOUR, MINUTE, START, rewind, rows_of
+from tuyere.durations import step_end
+from tuyere.messages.results import Forecast, HourStatus
+from tuyere.messages.track_record import TrackRecord
+from tuyere.plant.states import ForecastMethod, Grade, State
+from tuyere.storage.database import migrate
+from tuyere.storage.history.index_history import target_history
+from tuyere.storage.results import store
+from tuyere.storage.schema.results import forecast_rollups, hour_rollups
+from tuyere.storage.spans import Span
+
+SILICON = "hot_metal_si"
+
+
+def random_results(random, furnace):
+    """Four days of hours and forecasts, some of which are then revised or scored. Sums of whole numbers are exact."""
+    results = []
+    for time in (START + n * HOUR + 30 * MINUTE for n in range(96)):
+        index = random.randint(-150, 150)
+        hour = HourStatus(furnace, time, "s", State.GRADED, index, Grade.of(index), index, values={SILICON: index % 7})
+        results.append(random.choice([hour, hour, HourStatus(furnace, time, "s", State.OFF_BLAST)]))
+        for target in ("index", SILICON) if results[-1] is hour else ():
+            value = random.randint(-99, 99)
+            figures = value, value - 50, value + 50, index, None, None, 3
+            results.append(Forecast(furnace, target, time, time + 9 * HOUR, "s", ForecastMethod.BOOSTED, *figures))
+    for result in random.sample(results, 60):
+        if isinstance(result, Forecast):
+            results.append(replace(result, outcome=random.randint(-99, 99)))
+        elif result.index is not None:
+            results.append(replace(result, index=-200, grade=Grade.WARNING, values={SILICON: 9}))
+    return results
+
+
+@pytest.fixture
+def stored(database):
+    results = random_results(Random(0), "a")
+    every = [*results, *random_results(Random(1), "b")]
+    with database.begin() as connection:
+        for start in range(0, len(every), 7):
+            store(connection, every[start : start + 7])
+    return results
+
+
+def test_any_span_and_step_give_the_figures_of_the_last_results(database, stored):
+    hours = {each.time: each for each in stored if isinstance(each, HourStatus) and each.grade}.values()
+    forecasts = {(each.target, each.due_at): each for each in stored if isinstance(each, Forecast)}.values()
+    random = Random(2)
+    for _ in range(30):
+        span = Span(*(START + n * 30 * MINUTE for n in sorted(random.sample(range(-5, 220), 2))))
+        step = random.choice([HOUR, 6 * HOUR, 12 * HOUR, 2 * DAY])
+        target = random.choice(["index", SILICON])
+        with database.connect() as connection:
+            found = target_history(connection, "a", target, span, step)
+        graded = [hour for hour in hours if span.contains(hour.time)]
+        due = [each for each in forecasts if each.target == target and span.contains(each.due_at)]
+        assert found.grades == {grade: sum(hour.grade is grade for hour in graded) for grade in Grade}
+        assert found.track_record == TrackRecord.of(due)
+        times = {step_end(hour.time, step) for hour in graded} | {step_end(each.due_at, step) for each in due}
+        assert times <= {point["time"] for point in found.points}
+        for point in found.points:
+            own = [hour.values.get(target, hour.index) for hour in graded if step_end(hour.time, step) == point["time"]]
+            expected = (fmean(own), min(own), max(own)) if own else (None, None, None)
+            assert (point.get("value"), point.get("low"), point.get("high")) == expected
+            assert (point.get("state") is State.GRADED) == bool(own)
+            own = [each.value for each in due if step_end(each.due_at, step) == point["time"]]
+            assert point.get("forecast") == (fmean(own) if own else None)
+
+
+def test_the_upgrade_sums_earlier_results_as_storing_them_does(database, stored):
+    expected = [rows_of(database, table) for table in (hour_rollups, forecast_rollups)]
+    with database.begin() as connection:
+        connection.execute(delete(hour_rollups))
+        connection.execute(delete(forecast_rollups).filter_by(furnace="b"))
+    rewind(database, "0016")
+    with database.begin() as connection:
+        connection.exec_driver_sql("DROP TABLE verdicts")
+    migrate(database)
+    assert [rows_of(database, table) for table in (hour_rollups, forecast_rollups)] == expected
+    assert all(expected)
