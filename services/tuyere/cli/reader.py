@@ -121,7 +121,6 @@ def _build_reader(config: Path | None, furnace: str | None, time_zone: str | Non
 def read(reader: FileReader, file: options.File) -> None:
     """Print what is understood of a file, as CSV."""
     import numpy as np
-    import pandas as pd
 
     from tuyere import tables
     from tuyere.plant.zones import find_zone
@@ -135,10 +134,10 @@ def read(reader: FileReader, file: options.File) -> None:
         table = tables.open_table(file, time_zone=zone, options=reader.options)
         print_note(*table.notes)
     printed = CsvWriter(sys.stdout, zone, ["time", "tag", "value"])
+    tags = np.array(table.tags, object)
     with table:
         for piece in table.pieces():
-            times = [time.isoformat() for time in pd.DatetimeIndex(piece.index).tz_convert(zone).to_pydatetime()]
             values = piece.to_numpy()
             rows, columns = np.nonzero(~np.isnan(values))
-            for row, column, value in zip(rows.tolist(), columns.tolist(), values[rows, columns].tolist(), strict=True):
-                printed.write(times[row], table.tags[column], value)
+            times = piece.index.to_numpy("datetime64[us]")
+            printed.write_columns([times[rows], tags[columns], values[rows, columns]])

@@ -58,7 +58,9 @@ class RowSample:
     def __init__(self, width: int) -> None:
         self._size = min(max(MAX_CELLS // width, _MIN_ROWS), MAX_ROWS)
         self._width = width
-        self._blocks: list[Block] = []
+        # Both hold whole rows, since a call to Arrow for each column is slow in a wide table.
+        self._cells = pa.array([], pa.string())  # row after row
+        self._numbers: Floats = np.zeros((0, width))  # NaN where a cell was not saved as a number
         self._hashes: Ints = np.zeros(0, np.int64)
         self._cutoff = _NO_CUTOFF
         self._columns: dict[int, SampledColumn] = {}
@@ -75,7 +77,9 @@ class RowSample:
 
     def __getitem__(self, col: int) -> SampledColumn:
         if col not in self._columns:
-            self._columns[col] = SampledColumn(pa.concat_arrays([block.text(col) for block in self._blocks]))
+            rows = np.arange(len(self))
+            column = Block(rows, rows, [self._cells.take(rows * self._width + col)], {0: self._numbers[:, col]})
+            self._columns[col] = SampledColumn(column.text(0))
         return self._columns[col]
 
     @property
@@ -86,9 +90,8 @@ class RowSample:
     def add(self, block: Block, times: Floats) -> None:
         """Sample a block. A row whose time is NaN is left out."""
         if self._first_rows is None:
-            rows = np.arange(min(len(block), self._size))
             self._first_rows = RowSample(self._width)
-            self._first_rows._keep(block.take(rows), times[rows])
+            self._first_rows._keep(block, times[: self._size])
         self._keep(block, times)
 
     def _keep(self, block: Block, times: Floats) -> None:
@@ -100,9 +103,9 @@ class RowSample:
         # One time may have any number of rows.
         rows = candidates[hashes[candidates] <= self._cutoff][: 2 * self._size]
         if len(rows):
-            self._blocks.append(block if len(rows) == len(block) else block.take(rows))
-            if len(self._blocks) == 1:
-                self._preview(self._blocks[0])
+            self._append(block, rows)
+            if not len(self):
+                self._preview()
             self._hashes = np.concatenate([self._hashes, hashes[rows]])
             self.times = np.concatenate([self.times, times[rows]])
             self._columns.clear()
@@ -114,20 +117,24 @@ class RowSample:
         kept: Mask = self._hashes <= self._cutoff
         kept &= kept.cumsum() <= 2 * self._size
         if not kept.all():
-            columns = [
-                pa.concat_arrays([block.text(col) for block in self._blocks]).filter(kept) for col in range(self._width)
-            ]
-            rows = np.flatnonzero(kept)
-            self._blocks = [Block(rows, rows, columns)]
+            self._cells = self._cells.filter(kept.repeat(self._width))
+            self._numbers = self._numbers[kept]
             self._hashes = self._hashes[kept]
             self.times = self.times[kept]
             self._columns.clear()
 
-    def _preview(self, first: Block) -> None:
-        rows = min(len(first), _PREVIEW_ROWS)
-        values = parse_numbers(pa.concat_arrays([cells[:rows] for cells in first.columns]))[0].reshape(-1, rows)
-        for col, numbers in first.numbers.items():
-            values[col] = np.fmax(values[col], numbers[:rows])
+    def _append(self, block: Block, rows: Ints) -> None:
+        positions = rows[:, None] + len(block) * np.arange(self._width)
+        cells = pa.concat_arrays(block.columns[: self._width]).take(positions.reshape(-1))
+        numbers = np.full(positions.shape, np.nan)
+        for col, values in block.numbers.items():
+            numbers[:, col] = values[rows]
+        self._cells = pa.concat_arrays([self._cells, cells])
+        self._numbers = np.concatenate([self._numbers, numbers])
+
+    def _preview(self) -> None:
+        written, _ = parse_numbers(self._cells.slice(0, _PREVIEW_ROWS * self._width))
+        values = np.fmax(written.reshape(-1, self._width), self._numbers[:_PREVIEW_ROWS]).T
         self.plain_numbers = set(np.flatnonzero(~np.isnan(values).any(axis=1)).tolist())
         self.large_numbers = set(np.flatnonzero((values > LARGEST_CODE).any(axis=1)).tolist())
         self.fractions = set(np.flatnonzero((np.floor(values) < values).any(axis=1)).tolist()) & self.plain_numbers
