@@ -26,7 +26,3 @@ def align(alignment, windows, size=None):
     size = size or len(windows)
     batches = [alignment.align(state, windows[start : start + size])[0] for start in range(0, len(windows), size)]
     return [hour for hours in batches for hour in hours.pick(range(len(hours)))]
-
-
-def values_of(hour):
-    return hour.measured | {tag: analysis.value for tag, analysis in hour.analyses.items()}

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from aligning import align, hourly_windows, values_of
+from aligning import align, hourly_windows
 from changes_only import changes_only
 from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages.charges import FROM_SOURCE
@@ -62,7 +62,7 @@ def test_silicon_as_a_fraction_stops_the_index_once_the_last_good_analysis_is_to
     rows = simulated_day().copy()
     rows.loc[START + 4 * HOUR :, "hot_metal_si"] /= 100
     found = aligned_hours(rows)[2:]
-    assert all(hour.obstacle or values_of(hour)["hot_metal_si"] > 0.1 for hour in found)
+    assert all(hour.obstacle or hour.values["hot_metal_si"] > 0.1 for hour in found)
     assert {hour.obstacle for hour in found[12:20]} == {State.INCOMPLETE}
 
 

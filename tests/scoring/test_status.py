@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aligning import align, hourly_windows, values_of
+from aligning import align, hourly_windows
 from support import DAY, HOUR, MINUTE, START
 from tuyere.messages import recording as recordings
 from tuyere.messages.results import Forecast, HourStatus
@@ -67,7 +67,7 @@ def rmse(errors):
 
 def aligned_values(records_by_hour, **means):
     readings = [{"blast_volume": 5000 + n, **means} for n in range(len(records_by_hour))]
-    return list(map(values_of, align(ALIGNMENT, hourly_windows(readings, records_by_hour))))
+    return [hour.values for hour in align(ALIGNMENT, hourly_windows(readings, records_by_hour))]
 
 
 def record(kind, minute=0, **values):

@@ -35,6 +35,10 @@ class AlignedHour:
     obstacle: State | None  # why the hour can have no index
     lost: dict[str, float] = field(default_factory=dict)  # the last level of each tag that lately went missing
 
+    @property
+    def values(self) -> dict[str, float]:
+        return self.measured | {tag: analysis.value for tag, analysis in self.analyses.items()}
+
 
 class LabColumn(NamedTuple):
     """The fields of `LabValue`, with a row an hour."""

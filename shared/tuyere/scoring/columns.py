@@ -1,6 +1,7 @@
 """Helpers for hourly values that are held as an array for each tag, with NaN for none."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,8 +35,11 @@ def to_columns(tags: Sequence[str], table: Array) -> dict[str, Array]:
     return {tags[place]: table[:, place] for place in np.flatnonzero(~np.isnan(table).all(axis=0)).tolist()}
 
 
-def from_rows(rows: Sequence[Mapping[str, float]]) -> dict[str, Array]:
-    return {tag: np.array([row.get(tag, np.nan) for row in rows]) for tag in sorted(set().union(*rows))}
+def from_rows(rows: Sequence[Mapping[str, float]], tags: Sequence[str] | None = None) -> dict[str, Array]:
+    """Return a column for each of `tags`, or else for each tag that any row has."""
+    tags = sorted(set().union(*rows)) if tags is None else tags
+    cells = chain.from_iterable(map(row.get, tags, repeat(np.nan)) for row in rows)
+    return dict(zip(tags, np.fromiter(cells, float).reshape(len(rows), len(tags)).T, strict=True))
 
 
 def last_true_rows(flags: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from pydantic import BaseModel
 
 from tuyere.models.modelfile import Array, arrays_under
@@ -28,9 +28,12 @@ QUANTILE_LEVELS = np.linspace(0.005, 0.995, 199)
 def trailing_mean(values: Array, hours: int) -> Array:
     """Return, for each row, the mean of the known values in the last `hours` rows."""
     padded = np.concatenate([np.full((hours, *values.shape[1:]), np.nan), values])
-    so_far = (~np.isnan(padded)).cumsum(axis=0)
+    is_known = ~np.isnan(padded)
+    so_far = is_known.cumsum(axis=0)
     known = so_far[hours:] - so_far[:-hours]
-    recent = sliding_window_view(np.where(np.isnan(padded), 0, padded)[1:], hours, axis=0)
+    filled = np.where(is_known, padded, 0)[1:]
+    # This is `sliding_window_view` without its checks, which take longer than the sums of a live hour.
+    recent = as_strided(filled, (*values.shape, hours), (*filled.strides, filled.strides[0]))
     return np.asarray(recent.sum(axis=-1) / np.where(known, known, np.nan))
 
 

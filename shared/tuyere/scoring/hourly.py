@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress
 from math import isnan, nan
 from statistics import fmean, median
@@ -64,7 +64,7 @@ class Alignment(BaseModel):
     usual: dict[str, float] = {}  # to notice a tag that comes in another unit
     utc_offset_s: int  # so that hours are the plant's own where its zone is not whole hours from UTC
 
-    @property
+    @cached_property
     def window_spec(self) -> WindowSpec:
         return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), tuple(self.ranges), self.ranges)
 

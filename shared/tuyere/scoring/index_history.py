@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from math import nan
+from math import isnan, nan
 from operator import attrgetter
 
 import numpy as np
 from pydantic import BaseModel
 
 from tuyere.durations import HOUR, to_microseconds
-from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover
+from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover, round_significant
 from tuyere.messages.rounding import round_decimals, round_significant_array
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.scoring.aligned_hours import AlignedHour, AlignedHours
-from tuyere.scoring.columns import HOUR_US, Columns
+from tuyere.scoring.columns import HOUR_US, Columns, from_rows
 from tuyere.scoring.forecaster import HOURS_REMEMBERED, HourlyForecaster
 from tuyere.scoring.grading import GradedHours, with_none
 from tuyere.scoring.hourly import AlignmentState
@@ -93,7 +93,7 @@ class IndexHistory(BaseModel):
         revised = [*(self.entries[place] for place in np.flatnonzero(earlier)), *_entries(hours, graded.index, new)]
         yield from self._revise(load_model, laboratory, revised, as_of[as_of >= 0])
 
-        yield from self._score_due(load_model, hours)
+        yield from self._score_due(load_model, hours, graded.index)
         yield from self._forecast(model, hours, graded.index)
         kept_after = hours.times[-1] - _KEPT
         self.entries = [entry for entry in self.entries if entry.hour.end > kept_after]
@@ -114,32 +114,39 @@ class IndexHistory(BaseModel):
                 has_changed = status.index != status.first_index
                 yield replace(status, revised_at=laboratory.last_reported_at(end, row)) if has_changed else status
 
-    def _score_due(self, load_model: LoadStatusModel, hours: AlignedHours) -> Iterator[Forecast]:
+    def _score_due(self, load_model: LoadStatusModel, hours: AlignedHours, index: Array) -> Iterator[Forecast]:
         """Yield the awaited forecasts that are due in these hours, with their outcomes."""
         last = hours.times[-1]
         due = [forecast for forecast in self.awaited if forecast.due_at <= last]
         self.awaited = [forecast for forecast in self.awaited if forecast.due_at > last]
-        indices = {each: GradedHours(load_model(each), hours).index for each in {each.model_id for each in due}}
         for forecast in due:
-            values = _usable_values(hours, indices[forecast.model_id], [forecast.target])[forecast.target]
-            due_at = np.array([to_microseconds(forecast.due_at)])
-            if (outcome := _outcomes(hours.ends, values, due_at)[0]) is not None:
-                yield replace(forecast, outcome=outcome)
+            if forecast.due_at in hours.times:
+                is_own = forecast.model_id == self.model_id
+                own_index = index if is_own else GradedHours(load_model(forecast.model_id), hours).index
+                values = _usable_values(hours, own_index, [forecast.target])[forecast.target]
+                if not isnan(outcome := values.item(hours.times.index(forecast.due_at))):
+                    yield replace(forecast, outcome=round_significant(outcome))
 
     def _forecast(self, model: StatusModel, hours: AlignedHours, index: Array) -> list[Forecast]:
         """Return the forecasts from these hours. Those that also fall due in them have their outcomes."""
-        earlier = AlignedHours.of([entry.hour for entry in self.entries])
-        earlier_index = np.array([entry.index for entry in self.entries], float)
-        if any(is_foreign := [entry.model_id not in (None, self.model_id) for entry in self.entries]):
-            earlier_index = np.where(is_foreign, GradedHours(model, earlier).index, earlier_index)
         tags = [*model.manifest.tags, INDEX]
-        before = _usable_values(earlier, earlier_index, tags)
+        before = from_rows([{} if entry.hour.obstacle else entry.hour.values for entry in self.entries], tags)
+        before[INDEX] = self._earlier_index(model)
         columns = {tag: np.append(before[tag], column) for tag, column in _usable_values(hours, index, tags).items()}
         issued = [each for forecaster in model.forecasters for each in self._issue(forecaster, columns, hours)]
         issued.sort(key=attrgetter("issued_at"))
         last = hours.times[-1]
         self.awaited += [forecast for forecast in issued if forecast.due_at > last]
         return issued
+
+    def _earlier_index(self, model: StatusModel) -> Array:
+        """Return the index that the present model gave each kept hour, or would have given it."""
+        index = np.array([entry.index for entry in self.entries], float)
+        is_foreign = [entry.model_id not in (None, self.model_id) for entry in self.entries]
+        if not any(is_foreign):
+            return index
+        regraded = GradedHours(model, AlignedHours.of([entry.hour for entry in self.entries]))
+        return np.where(is_foreign, regraded.index, index)
 
     def _issue(self, forecaster: HourlyForecaster, columns: Columns, hours: AlignedHours) -> Iterator[Forecast]:
         """Yield one target's forecasts from these hours, which are the last rows of `columns`."""
@@ -148,15 +155,15 @@ class IndexHistory(BaseModel):
         latest = columns[spec.target][-len(ends) :]
         series = forecaster.predict(columns, len(ends))
         horizon = spec.horizon_h * HOUR
+        outcomes = _values_at(ends + spec.horizon_h * HOUR_US, ends, latest)
         figures = [series.value, series.value - series.half_band, series.value + series.half_band]
         rows = zip(
             hours.times,
-            *map(with_none, round_significant_array(np.array([*figures, latest, series.trailing_mean]))),
+            *map(with_none, round_significant_array(np.array([*figures, latest, series.trailing_mean, outcomes]))),
             with_none(round_decimals(series.chance_poor, 3)),
-            _outcomes(ends, latest, ends + spec.horizon_h * HOUR_US),
             strict=True,
         )
-        for time, value, low, high, now, mean, chance, outcome in rows:
+        for time, value, low, high, now, mean, outcome, chance in rows:
             if value is not None:
                 yield Forecast(
                     furnace=self.furnace,
@@ -185,7 +192,7 @@ def _usable_values(hours: AlignedHours, index: Array, tags: Sequence[str]) -> Co
     return {tag: np.where(hours.usable, values.get(tag, nan), nan) for tag in tags}
 
 
-def _outcomes(ends: Array, values: Array, due: Array) -> list[float | None]:
-    """Return the value of the hour that ends at each due time, or None if there is none."""
-    rows = np.minimum(ends.searchsorted(due), len(ends) - 1)
-    return with_none(round_significant_array(np.where(ends[rows] == due, values[rows], nan)))
+def _values_at(times: Array, ends: Array, values: Array) -> Array:
+    """Return the value of the hour that ends at each of the times, or NaN if there is none."""
+    rows = np.minimum(ends.searchsorted(times), len(ends) - 1)
+    return np.where(ends[rows] == times, values[rows], nan)
