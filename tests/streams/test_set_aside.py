@@ -251,7 +251,7 @@ def test_a_message_that_fails_on_any_state_is_dropped_only_on_request(plant, sen
     poison = Readings(furnace="a", time=BREAKS_AT + SECOND, values={"poison": 1})
 
     def fail_on_poison(self, state, sent):
-        return 1 / 0 if any("poison" in getattr(message, "tags", ()) for message in sent) else step(self, state, sent)
+        return 1 / 0 if "poison" in repr(sent) else step(self, state, sent)
 
     monkeypatch.setattr(MonitorStep, "step", fail_on_poison)
     runner = kinds.build_runner("monitor", plant.log, plant.database)
