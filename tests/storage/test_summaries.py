@@ -138,7 +138,15 @@ def check_verdicts(connection, rows, steps_s, span, step):
         for time, own in groups.items()
     ]
     peaks = {time: max(own, key=lambda row: row.statistic) for time, own in scored.items() if own}
-    assert verdict_history.peaks(connection, "a", parts, step) == peaks
+    signals = {signal for peak in peaks.values() for signal in peak.contributions}
+    assert verdict_history.read_peaks(connection, "a", parts, step) == (
+        list(peaks),
+        [peak.statistic for peak in peaks.values()],
+        [peak.time for peak in peaks.values()],
+        {signal: [peak.contributions.get(signal) for peak in peaks.values()] for signal in signals},
+        {},
+        {},
+    )
 
     parts = verdict_rollups.plan(connection, "a", span, ALL_TIME)
     sums = defaultdict(Decimal)

@@ -81,7 +81,8 @@ def roll_up(database):
 @given(arrays(float, tuples(integers(3, 3), integers(1, 5), integers(0, 4))))
 def test_any_value_comes_back_bit_for_bit(values):
     values[np.isnan(values)] = np.nan
-    assert unpack_values(pack_values(values), *values.shape[1:]).tobytes() == values.tobytes()
+    _, steps, signals = values.shape
+    assert unpack_values([(pack_values(values), steps)], signals).tobytes() == values.tobytes()
 
 
 def test_rounded_values_take_under_half_the_bytes_of_floats():
@@ -120,7 +121,10 @@ def test_a_worker_that_was_overtaken_changes_nothing(database):
     with database.connect() as connection:
         parts = verdict_rollups.plan(connection, "a", Span(START, START + 3 * HOUR), HOUR)
         assert [part.size for part in parts] == [HOUR]
-        assert len(verdict_history.peaks(connection, "a", parts, HOUR)) == 3
+        assert verdict_history.read_peaks(connection, "a", parts, HOUR).actual[SIGNALS[0]] == [
+            max(verdicts[first : first + 60], key=lambda verdict: verdict.statistic or 0).actual[SIGNALS[0]]
+            for first in (0, 60, 120)
+        ]
 
 
 @pytest.mark.parametrize("minutes", [[1], [30], [100], [100, 101], [101, 101], [102, 101]])

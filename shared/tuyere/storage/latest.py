@@ -75,7 +75,7 @@ def latest_results(connection: Connection, only: str | None = None) -> dict[str,
         found[furnace].timing = timing
     for time, ids in _by_time(last_verdicts).items():
         for block in find_blocks(connection, ids, [to_microseconds(time)]):
-            found[block.furnace].verdict = next(block.verdicts([block.last_us]))
+            found[block.furnace].verdict = next(block.verdicts(slice(-1, None)))
     for row in _rows_at(connection, hours.c.time, last_hours):
         found[row["furnace"]].hour = HourStatus(**row)
     hours_before = {furnace: time - HOUR for furnace, time in last_hours.items() if time}

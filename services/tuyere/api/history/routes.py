@@ -1,6 +1,5 @@
 """The routes for a furnace's history. Their docstrings are the OpenAPI descriptions."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated
 
@@ -64,17 +63,8 @@ def get_contributions(
     with context.database.connect() as connection:
         step = _verdict_step(connection, entry.id, span, points)
         parts = limits.plan_verdicts(connection, entry.id, span, step, limits.MAX_VERDICTS)
-        peaks = verdict_history.peaks(connection, entry.id, parts, step)
-    return schemas.ContributionSeries(
-        **span._asdict(),
-        step_s=step.total_seconds(),
-        times=list(peaks),
-        statistics=[peak.statistic or 0 for peak in peaks.values()],
-        judged_at=[peak.time for peak in peaks.values()],
-        contributions=_by_signal([peak.contributions for peak in peaks.values()]),
-        actual=_by_signal([peak.actual for peak in peaks.values()]),
-        expected=_by_signal([peak.expected for peak in peaks.values()]),
-    )
+        peaks = verdict_history.read_peaks(connection, entry.id, parts, step)
+    return schemas.ContributionSeries(**span._asdict(), step_s=step.total_seconds(), **peaks._asdict())
 
 
 @router.get("/contributions/accumulated")
@@ -159,11 +149,6 @@ def get_report(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> sch
     """Sum up a shift or any other period: the time in each state, every tag's figures, the casts and the log."""
     with context.database.connect() as connection:
         return build_report(connection, context.series, entry, span, context.now())
-
-
-def _by_signal(rows: list[Mapping[str, float]]) -> dict[str, list[float | None]]:
-    signals = dict.fromkeys(signal for row in rows for signal in row)
-    return {signal: [row.get(signal) for row in rows] for signal in signals}
 
 
 def _verdict_step(connection: Connection, furnace: str, span: Span, points: int) -> timedelta:

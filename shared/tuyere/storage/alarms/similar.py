@@ -12,6 +12,7 @@ from tuyere.storage.furnaces import DataOrigin, registered
 from tuyere.storage.history import verdict_blocks
 from tuyere.storage.schema.alarms import handling
 from tuyere.storage.schema.results import alarms
+from tuyere.storage.spans import Span
 
 # This many of the same furnace, and as many of the others, so that a noisy neighbour cannot crowd out its own past.
 MAX_SEARCHED = 5000
@@ -59,8 +60,9 @@ def _to_traits(row: AlarmRow) -> AlarmTraits:
 def _read_traits(connection: Connection, row: AlarmRow) -> AlarmTraits:
     """The published methods give no evidence, so their directions come from the verdict that raised the alarm."""
     if not row.diagnosis:
-        verdict = verdict_blocks.first_after(connection, row.furnace, row.raised_at - timedelta.resolution)
-        if verdict and verdict.time == row.raised_at and verdict.actual:
-            directions = verdict_directions(verdict.contributions, verdict.actual, verdict.expected)
-            return _to_traits(row)._replace(directions=directions)
+        instant = Span(row.raised_at - timedelta.resolution, row.raised_at)
+        for verdict in verdict_blocks.read_verdicts(connection, row.furnace, instant):
+            if verdict.actual:
+                directions = verdict_directions(verdict.contributions, verdict.actual, verdict.expected)
+                return _to_traits(row)._replace(directions=directions)
     return _to_traits(row)

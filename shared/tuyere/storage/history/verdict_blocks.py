@@ -1,20 +1,22 @@
 """Reading the stored verdicts. A block holds some that follow each other, and is known by the time of its last."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import groupby
 from math import isnan
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import BigInteger, Connection, Select, and_, bindparam, func, select
+from sqlalchemy import BigInteger, Connection, Select, bindparam, func, select
 
 from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.messages.sparse import LazyRowDict
 from tuyere.messages.verdicts import Verdict
 from tuyere.plant.conditions import UNRECOGNISED, Condition
 from tuyere.plant.states import CautionCause
 from tuyere.storage.history import verdict_packing as packing
-from tuyere.storage.history.verdict_packing import PRECEDENCE, Labels, Summaries, Values, VerdictColumns
+from tuyere.storage.history.verdict_packing import PRECEDENCE, Labels, Rows, Summaries, Values, VerdictColumns
 from tuyere.storage.schema.results import signal_lists, verdict_blocks
 from tuyere.storage.spans import Span, in_span, microseconds
 
@@ -48,25 +50,15 @@ class VerdictBlock(NamedTuple):
             values=packing.pack_values(columns.values),
         )
 
-    def unpack_values(self, rows: slice | NDArray[np.intp] = slice(None)) -> Values:
-        return packing.unpack_values(self.values, self.steps, len(self.signals), rows)
+    def verdicts(self, rows: slice = slice(None)) -> Iterator[Verdict]:
+        summaries = packing.unpack_summaries([self.summaries], self.last_us)[rows].tolist()
+        labels = packing.unpack_labels(self.labels)[rows]
+        values = unpack_values([self])[:, rows].transpose(1, 0, 2)
+        return map(self._to_verdict, summaries, labels, values)
 
-    def verdicts(self, times_us: Sequence[int] | None = None) -> Iterator[Verdict]:
-        """Yield its verdicts, or the first that is at or after each of some times."""
-        summaries = packing.unpack_summaries([self.summaries], self.last_us)
-        rows = np.arange(self.steps) if times_us is None else summaries["time"].searchsorted(times_us)
-        labels = packing.unpack_labels(self.labels)
-        values = self.unpack_values(rows).transpose(1, 0, 2).tolist()
-        for row, summary, own_values in zip(rows.tolist(), summaries[rows].tolist(), values, strict=True):
-            yield self._to_verdict(summary, labels[row], own_values)
-
-    def _to_verdict(self, summary: tuple[Any, ...], labels: Labels, values: list[list[float]]) -> Verdict:
+    def _to_verdict(self, summary: tuple[Any, ...], labels: Labels, values: Values) -> Verdict:
         time, statistic, limit, caution_level, precedence, alarm, exceeded, caution = summary
         condition, top_variable, bad_tags, cause = labels
-        contributions, actual, expected = (
-            {signal: value for signal, value in zip(self.signals, row, strict=True) if not isnan(value)}
-            for row in values
-        )
         return Verdict(
             furnace=self.furnace,
             time=from_microseconds(time),
@@ -79,9 +71,9 @@ class VerdictBlock(NamedTuple):
             condition=condition if condition in (None, UNRECOGNISED) else Condition(condition),
             top_variable=top_variable,
             bad_tags=bad_tags,
-            contributions=contributions,
-            actual=actual,
-            expected=expected,
+            contributions=LazyRowDict(self.signals, values, 0),
+            actual=LazyRowDict(self.signals, values, 1),
+            expected=LazyRowDict(self.signals, values, 2),
             caution=None if caution < 0 else bool(caution),
             caution_level=None if isnan(caution_level) else caution_level,
             caution_cause=cause and CautionCause(cause),
@@ -89,20 +81,28 @@ class VerdictBlock(NamedTuple):
 
 
 class VerdictSummaries(NamedTuple):
-    """Verdicts without their signals, oldest first. The other arrays give each one's block and model."""
+    """Verdicts without their signals, oldest first. The arrays give each one's block, model and predecessor's time."""
 
     summaries: Summaries
     block_times: NDArray[np.int64]
     model_ids: NDArray[np.object_]
+    times_before: NDArray[np.int64]
+
+    def take(self, rows: slice) -> "VerdictSummaries":
+        return VerdictSummaries(
+            self.summaries[rows], self.block_times[rows], self.model_ids[rows], self.times_before[rows]
+        )
 
 
 _column = verdict_blocks.c
 _time = microseconds(_column.time)
 _OF_FURNACE = _column.furnace == bindparam("furnace")
+_START = bindparam("start", type_=BigInteger)
 _END = bindparam("end", type_=BigInteger)
+_BLOCK_BEFORE = select(func.max(_time)).where(_OF_FURNACE, _time <= _START).correlate(None).scalar_subquery()
 # The block that holds the end of a span may go on after it.
 _BLOCK_AT_END = select(func.min(_time)).where(_OF_FURNACE, _time >= _END).correlate(None).scalar_subquery()
-_TOUCHES_SPAN = and_(_OF_FURNACE, _time > bindparam("start"), _time <= func.coalesce(_BLOCK_AT_END, _END))
+_UP_TO_END = _time <= func.coalesce(_BLOCK_AT_END, _END)
 _SELECT_BLOCKS = select(
     _column.signals_id,
     _column.furnace,
@@ -114,26 +114,73 @@ _SELECT_BLOCKS = select(
     _column.labels,
     _column.signal_values,
 ).order_by(_column.time)
-_SELECT_SUMMARIES = select(_time, _column.steps, _column.model_id, _column.summaries).order_by(_column.time)
+_BLOCKS_OF_SPAN = _SELECT_BLOCKS.where(_OF_FURNACE, _time > _START, _UP_TO_END)
+_BLOCKS_ENDING_AT = _SELECT_BLOCKS.where(_column.furnace.in_(bindparam("furnaces")), _time.in_(bindparam("times")))
+_SUMMARIES_AROUND_SPAN = (
+    select(_time, _column.steps, _column.model_id, _column.summaries)
+    .where(_OF_FURNACE, _time >= func.coalesce(_BLOCK_BEFORE, _START), _UP_TO_END)
+    .order_by(_column.time)
+)
+_SIGNAL_LISTS = select(signal_lists).where(signal_lists.c.id.in_(bindparam("ids")))
 
 
 def read_summaries(connection: Connection, furnace: str, span: Span) -> Iterator[VerdictSummaries]:
     """Yield a span's verdicts in one or more pieces, or in none if it has no verdicts."""
-    key = _span_key(furnace, span)
-    rows = connection.execute(_SELECT_SUMMARIES.where(_TOUCHES_SPAN), key).all()
+    for piece in _read_around(connection, furnace, span):
+        inside = rows_in(piece.summaries, span)
+        if inside.start < inside.stop:
+            yield piece.take(inside)
+
+
+def first_after(connection: Connection, furnace: str, time: datetime) -> VerdictSummaries | None:
+    span = Span(time, time + timedelta.resolution)
+    for piece in _read_around(connection, furnace, span):
+        row = rows_in(piece.summaries, span).start
+        if row < len(piece.summaries):
+            return piece.take(slice(row, row + 1))
+    return None
+
+
+def _read_around(connection: Connection, furnace: str, span: Span) -> Iterator[VerdictSummaries]:
+    """Yield the verdicts from the last block before a span to the first that reaches its end."""
+    rows = connection.execute(_SUMMARIES_AROUND_SPAN, _span_key(furnace, span)).all()
+    before = 0
     for first in range(0, len(rows), _BLOCKS_AT_ONCE):
         times, steps, model_ids, packed = zip(*rows[first : first + _BLOCKS_AT_ONCE], strict=True)
         block_times = np.repeat(times, steps)
         summaries = packing.unpack_summaries(packed, block_times)
-        inside = rows_in(summaries, span)
-        if inside.start < inside.stop:
-            models = np.array(model_ids, object).repeat(steps)
-            yield VerdictSummaries(summaries[inside], block_times[inside], models[inside])
+        times_before = np.append(before, summaries["time"][:-1])
+        yield VerdictSummaries(summaries, block_times, np.array(model_ids, object).repeat(steps), times_before)
+        before = times[-1]
+
+
+def unpack_values(blocks: Sequence[VerdictBlock], rows: Sequence[Rows] | None = None) -> Values:
+    """The blocks must have the same signals."""
+    return packing.unpack_values([(block.values, block.steps) for block in blocks], len(blocks[0].signals), rows)
 
 
 def unpack_summaries(blocks: Sequence[VerdictBlock]) -> Summaries:
     last_times = np.repeat([block.last_us for block in blocks], [block.steps for block in blocks])
     return packing.unpack_summaries((block.summaries for block in blocks), last_times)
+
+
+def values_at(blocks: Sequence[VerdictBlock], times_us: NDArray[np.int64]) -> Values:
+    """Unpack only the verdicts at some times, which are in order."""
+    firsts = np.cumsum([0, *(block.steps for block in blocks)])
+    wanted = unpack_summaries(blocks)["time"].searchsorted(times_us)
+    numbers = firsts.searchsorted(wanted, side="right") - 1
+    rows: list[list[int]] = [[] for _ in blocks]
+    for number, row in zip(numbers.tolist(), (wanted - firsts[numbers]).tolist(), strict=True):
+        rows[number].append(row)
+    return unpack_values(blocks, rows)
+
+
+def by_signals(blocks: Iterable[VerdictBlock]) -> Iterator[tuple[tuple[str, ...], list[VerdictBlock]]]:
+    """Yield runs of blocks that have the same signals, and are few enough to unpack together."""
+    for signals, group in groupby(blocks, lambda block: block.signals):
+        run = list(group)
+        for first in range(0, len(run), _BLOCKS_AT_ONCE):
+            yield signals, run[first : first + _BLOCKS_AT_ONCE]
 
 
 def rows_in(summaries: Summaries, span: Span) -> slice:
@@ -142,34 +189,18 @@ def rows_in(summaries: Summaries, span: Span) -> slice:
 
 def read_blocks(connection: Connection, furnace: str, span: Span) -> list[VerdictBlock]:
     """Return the blocks that may hold verdicts of a span, oldest first."""
-    return _fetch_blocks(connection, _SELECT_BLOCKS.where(_TOUCHES_SPAN), _span_key(furnace, span))
+    return _fetch_blocks(connection, _BLOCKS_OF_SPAN, _span_key(furnace, span))
 
 
-def find_blocks(connection: Connection, furnaces: Iterable[str], last_times_us: Iterable[int]) -> list[VerdictBlock]:
+def find_blocks(connection: Connection, furnaces: list[str], last_times_us: list[int]) -> list[VerdictBlock]:
     """Return the furnaces' blocks that end at any of some times, oldest first."""
-    return _fetch_blocks(connection, _SELECT_BLOCKS.where(_column.furnace.in_(furnaces), _time.in_(last_times_us)), {})
+    return _fetch_blocks(connection, _BLOCKS_ENDING_AT, {"furnaces": furnaces, "times": last_times_us})
 
 
 def read_verdicts(connection: Connection, furnace: str, span: Span) -> list[Verdict]:
     """Return every verdict of a span, oldest first. This is slow for a long span."""
     blocks = read_blocks(connection, furnace, span)
-    return [verdict for block in blocks for verdict in block.verdicts() if span.contains(verdict.time)]
-
-
-def first_after(connection: Connection, furnace: str, time: datetime) -> Verdict | None:
-    after = to_microseconds(time) + 1
-    query = _SELECT_BLOCKS.where(_OF_FURNACE, _time >= after).limit(1)
-    blocks = _fetch_blocks(connection, query, {"furnace": furnace})
-    return next(blocks[0].verdicts([after])) if blocks else None
-
-
-def last_time_us(connection: Connection, furnace: str, until: datetime) -> int | None:
-    """Return the time of the last verdict at or before a time."""
-    until_us = to_microseconds(until)
-    before: int | None = connection.scalar(select(func.max(_time)).where(_column.furnace == furnace, _time <= until_us))
-    for piece in read_summaries(connection, furnace, Span(from_microseconds(before or 0), until)):
-        before = int(piece.summaries["time"][-1])
-    return before
+    return [verdict for block in blocks for verdict in block.verdicts(rows_in(unpack_summaries([block]), span))]
 
 
 def count(connection: Connection, furnace: str, span: Span) -> int:
@@ -187,6 +218,6 @@ def _fetch_blocks(
     rows = connection.execute(query, key).all()
     if not rows:
         return []
-    lists = connection.execute(select(signal_lists).where(signal_lists.c.id.in_({row[0] for row in rows})))
+    lists = connection.execute(_SIGNAL_LISTS, {"ids": list({row[0] for row in rows})})
     signals = {list_id: tuple(names) for list_id, names in lists}
     return [VerdictBlock(signals[list_id], *others) for list_id, *others in rows]

@@ -1,15 +1,15 @@
 """Summing up verdicts by step: their worst figures, the time in each state, and their contributions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import timedelta
-from itertools import groupby
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from tuyere.durations import to_microseconds
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_blocks
@@ -88,20 +88,26 @@ def merge(pieces: Sequence[VerdictFigures], step: timedelta) -> VerdictFigures:
 def read_seconds(connection: Connection, furnace: str, span: Span, step: timedelta) -> dict[int, Sums]:
     """Return the seconds in each state, by the end of each step. A verdict counts for the whole of its own step."""
     parts = []
-    for summaries, covered_us in _read_covered(connection, furnace, span):
-        by_state = np.full((len(summaries), len(_TIME_STATES)), np.nan)
-        by_state[np.arange(len(summaries)), _time_states(summaries)] = covered_us / SECOND_US
-        parts += _sum_rows(summaries["time"], _TIME_STATES, by_state, step)
+    for piece in verdict_blocks.read_summaries(connection, furnace, span):
+        parts += _sum_rows(piece.summaries["time"], _TIME_STATES, _seconds_by_state(connection, furnace, piece), step)
     return _add_by_step(parts)
+
+
+def read_overhang(connection: Connection, furnace: str, time: datetime) -> dict[str, float]:
+    """Return how far the step of the first verdict after a time reaches back before that time, by state."""
+    following = verdict_blocks.first_after(connection, furnace, time)
+    if not following:
+        return {}
+    after_s = (following.summaries["time"] - to_microseconds(time)) / SECOND_US
+    return rows_to_dicts(_TIME_STATES, np.maximum(0, _seconds_by_state(connection, furnace, following) - after_s))[0]
 
 
 def read_contributions(connection: Connection, furnace: str, span: Span, step: timedelta) -> dict[int, Sums]:
     """Return each signal's contributions, by the end of each step."""
     parts = []
-    for signals, group in groupby(verdict_blocks.read_blocks(connection, furnace, span), lambda block: block.signals):
-        blocks = list(group)
+    for signals, blocks in verdict_blocks.by_signals(verdict_blocks.read_blocks(connection, furnace, span)):
         summaries = verdict_blocks.unpack_summaries(blocks)
-        contributions = np.concatenate([block.unpack_values()[0] for block in blocks])
+        contributions = verdict_blocks.unpack_values(blocks)[0]
         inside = verdict_blocks.rows_in(summaries, span)
         parts += _sum_rows(summaries["time"][inside], signals, contributions[inside], step)
     return _add_by_step(parts)
@@ -132,16 +138,16 @@ def _time_states(summaries: Summaries) -> NDArray[np.intp]:
     return np.where(is_divided, divided, summaries["precedence"])
 
 
-def _read_covered(connection: Connection, furnace: str, span: Span) -> Iterator[tuple[Summaries, NDArray[np.float64]]]:
-    """Yield verdicts, with the microseconds that each one covers."""
-    before = verdict_blocks.last_time_us(connection, furnace, span.start) or 0
-    for summaries, _, model_ids in verdict_blocks.read_summaries(connection, furnace, span):
-        models = model_ids.tolist()
-        steps_s = {model: registry.monitor_step_s(connection, furnace, model) for model in set(models)}
-        steps_us = SECOND_US * np.array([steps_s[model] for model in models], float)
-        # A new model's first step can reach back into the old model's last step.
-        yield summaries, np.minimum(steps_us, np.diff(summaries["time"], prepend=before))
-        before = summaries["time"][-1]
+def _seconds_by_state(connection: Connection, furnace: str, verdicts: VerdictSummaries) -> NDArray[np.float64]:
+    """Return a row for each verdict, with the seconds that it covers in its state's column and NaN in the others."""
+    models = verdicts.model_ids.tolist()
+    steps_s = {model: registry.monitor_step_s(connection, furnace, model) for model in set(models)}
+    # A new model's first step can reach back into the old model's last step.
+    gaps_s = (verdicts.summaries["time"] - verdicts.times_before) / SECOND_US
+    covered_s = np.minimum([steps_s[model] for model in models], gaps_s)
+    by_state = np.full((len(models), len(_TIME_STATES)), np.nan)
+    by_state[np.arange(len(models)), _time_states(verdicts.summaries)] = covered_s
+    return by_state
 
 
 def _split(times: NDArray[np.int64], step: timedelta) -> tuple[NDArray[np.int64], NDArray[np.intp]]:

@@ -1,17 +1,16 @@
 """Reading verdicts over spans of any length. The `parts` of a span come from `verdict_rollups.plan`."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from math import isnan
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy import Connection
 
-from tuyere.durations import from_microseconds, step_end
-from tuyere.messages.verdicts import Verdict
+from tuyere.durations import from_microseconds
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_rollups
 from tuyere.storage.history.buckets import concatenate
@@ -38,6 +37,17 @@ class VerdictPoint(BaseModel):
     )
 
 
+class Peaks(NamedTuple):
+    """One verdict for each step, oldest first. `times` are the steps' ends, and `judged_at` the verdicts' own times."""
+
+    times: list[datetime]
+    statistics: list[float]
+    judged_at: list[datetime]
+    contributions: dict[str, list[float | None]]
+    actual: dict[str, list[float | None]]
+    expected: dict[str, list[float | None]]
+
+
 _POINTS = TypeAdapter(list[VerdictPoint])
 
 
@@ -47,21 +57,41 @@ def read_points(connection: Connection, furnace: str, parts: Sequence[SpanPart],
     known = figures["caution_known"]
     columns = {name: figures[name].tolist() for name in ("exceeded", "alarm", "steps", "judged")}
     columns |= {name: _with_none(figures[name]) for name in ("statistic", "limit", "caution_level")}
-    columns["time"] = map(from_microseconds, figures["time"].tolist())
+    columns["time"] = _to_times(figures["time"])
     columns["state"] = [PRECEDENCE[place] for place in figures["precedence"].tolist()]
     columns["caution_share"] = _with_none(figures["caution_steps"] / np.where(known, known, np.nan))
     rows = zip(*columns.values(), strict=True)
     return _POINTS.validate_python([dict(zip(columns, row, strict=True)) for row in rows])
 
 
-def peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> dict[datetime, Verdict]:
-    """Return each step's earliest verdict with the highest statistic, by the step's end and oldest first."""
+def read_peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> Peaks:
+    """Return each step's earliest verdict with the highest statistic. Steps that have no statistic are left out."""
     figures = _read_figures(connection, furnace, parts, step)
-    by_block = defaultdict(list)
-    for time, block_time in figures[figures["judged"] > 0][["peak_at", "peak_block"]].tolist():
-        by_block[block_time].append(time)
-    blocks = verdict_blocks.find_blocks(connection, [furnace], list(by_block))
-    return {step_end(peak.time, step): peak for block in blocks for peak in block.verdicts(by_block[block.last_us])}
+    figures = figures.compress(figures["judged"] > 0)
+    blocks = verdict_blocks.find_blocks(connection, [furnace], list(set(figures["peak_block"].tolist())))
+    signals = list(dict.fromkeys(chain.from_iterable(dict.fromkeys(block.signals for block in blocks))))
+    columns = {signal: column for column, signal in enumerate(signals)}
+    values = np.full((3, len(figures), len(signals)), np.nan)
+    for own_signals, run in verdict_blocks.by_signals(blocks):
+        own = slice(*figures["peak_at"].searchsorted([run[0].first_us, run[-1].last_us + 1]))
+        own_columns = [columns[signal] for signal in own_signals]
+        values[:, own, own_columns] = verdict_blocks.values_at(run, figures["peak_at"][own])
+    contributions, actual, expected = (
+        {
+            signal: _with_none(column)
+            for signal, column in zip(signals, table.T, strict=True)
+            if not np.isnan(column).all()
+        }
+        for table in values
+    )
+    return Peaks(
+        _to_times(figures["time"]),
+        figures["statistic"].tolist(),
+        _to_times(figures["peak_at"]),
+        contributions,
+        actual,
+        expected,
+    )
 
 
 def sum_contributions(connection: Connection, furnace: str, parts: Sequence[SpanPart]) -> Sums:
@@ -79,24 +109,12 @@ def seconds_in_state(connection: Connection, furnace: str, parts: Sequence[SpanP
     A verdict whose step lies across an end of the span counts for the part inside.
     """
     whole = list(verdict_rollups.read(connection, furnace, parts, _rollup.seconds).scalars())
-    whole += [_read_seconds(connection, furnace, span) for span in _not_rolled_up(parts)]
-    early = {state: -seconds for state, seconds in _overhang(connection, furnace, parts[0].span.start).items()}
-    late = _overhang(connection, furnace, parts[-1].span.end)
+    for span in _not_rolled_up(parts):
+        whole += [sums.amounts for sums in verdict_figures.read_seconds(connection, furnace, span, ALL_TIME).values()]
+    before = verdict_figures.read_overhang(connection, furnace, parts[0].span.start)
+    early = {state: -seconds for state, seconds in before.items()}
+    late = verdict_figures.read_overhang(connection, furnace, parts[-1].span.end)
     return {state: seconds for state, seconds in sum_by_key([*whole, early, late]).items() if seconds}
-
-
-def _overhang(connection: Connection, furnace: str, time: datetime) -> dict[str, float]:
-    """Return how far the step of the first verdict after a time reaches back before that time, by state."""
-    following = verdict_blocks.first_after(connection, furnace, time)
-    if not following:
-        return {}
-    span = Span(time, following.time)
-    return {state: max(0, whole - span.seconds) for state, whole in _read_seconds(connection, furnace, span).items()}
-
-
-def _read_seconds(connection: Connection, furnace: str, span: Span) -> dict[str, float]:
-    by_step = verdict_figures.read_seconds(connection, furnace, span, ALL_TIME)
-    return sum_by_key(sums.amounts for sums in by_step.values())
 
 
 def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> VerdictFigures:
@@ -112,5 +130,11 @@ def _not_rolled_up(parts: Sequence[SpanPart]) -> list[Span]:
     return [part.span for part in parts if not part.size]
 
 
+def _to_times(times_us: NDArray[np.int64]) -> list[datetime]:
+    return list(map(from_microseconds, times_us.tolist()))
+
+
 def _with_none(numbers: NDArray[np.float64]) -> list[float | None]:
-    return [None if isnan(number) else number for number in numbers.tolist()]
+    objects = numbers.astype(object)
+    objects[np.isnan(numbers)] = None
+    return list(objects)

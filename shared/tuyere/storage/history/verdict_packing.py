@@ -38,6 +38,7 @@ Labels = Sequence[Any]
 
 # Contributions, actual values and expected values: for each of the three, a row for a step and a column for a signal.
 Values = NDArray[np.float64]
+Rows = Sequence[int]
 
 # The monitor rounds its values, so each is an integer over a power of ten, which takes far fewer bytes than a float.
 _DIGITS = 6
@@ -102,15 +103,23 @@ def pack_values(values: Values) -> bytes:
     return _zstandard.compress(decimals.tobytes() + unsigned.view(np.uint8)[:, :width].T.tobytes())
 
 
-def unpack_values(packed: bytes, steps: int, signals: int, rows: slice | NDArray[np.intp] = slice(None)) -> Values:
-    """Unpack some rows of a block that has this many steps and signals."""
-    unpacked = np.frombuffer(_zstandard.decompress(packed), np.uint8)
-    planes = unpacked.reshape(-1 if signals else 1, 3, signals, steps)[..., rows]
-    decimals = planes[0]
-    octets = np.zeros((*decimals.shape, 8), np.uint8)
-    for place, plane in enumerate(planes[1:]):
-        octets[..., place] = plane
-    unsigned = octets.view("<u8")[..., 0]
+def unpack_values(blocks: Sequence[tuple[bytes, int]], signals: int, rows: Sequence[Rows] | None = None) -> Values:
+    """Unpack blocks that have this many signals, each given with its steps, into one array. `rows` picks from each."""
+    parts = []
+    for number, (packed, steps) in enumerate(blocks):
+        unpacked = np.frombuffer(_zstandard.decompress(packed), np.uint8)
+        planes = unpacked.reshape(-1 if signals else 1, 3, signals, steps)
+        parts.append(planes[..., rows[number]] if rows else planes)
+    decimals = np.concatenate([part[0] for part in parts], axis=-1)
+    octets = np.zeros((max(map(len, parts)) - 1, *decimals.shape), np.uint8)
+    first = 0
+    for part in parts:
+        octets[: len(part) - 1, ..., first : first + part.shape[-1]] = part[1:]
+        first += part.shape[-1]
+    unsigned = np.zeros(decimals.shape, np.uint64)
+    for octet in octets[::-1]:
+        unsigned <<= 8
+        unsigned |= octet
     integers = ((unsigned >> 1) ^ -(unsigned & 1)).view(np.int64)
     values: Values = np.where(decimals == _NOT_ROUNDED, integers.view(np.float64), integers / _SCALES[decimals])
     return values.transpose(0, 2, 1)

@@ -65,12 +65,12 @@ def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | N
         return None
     final = step_start(last, HOUR)
     after = reach or from_microseconds(0)
-    first = verdict_blocks.first_after(connection, furnace, after)
-    if not first or first.time > final:
+    following = verdict_blocks.first_after(connection, furnace, after)
+    if not following or (first := from_microseconds(int(following.summaries["time"][0]))) > final:
         return None
     later = select(block.time).filter_by(furnace=furnace).where(block.time > after).order_by(block.time)
     enough = connection.scalar(later.offset(most_blocks).limit(1)) or final
-    return Span(reach or step_end(first.time, HOUR) - HOUR, min(final, step_end(enough, HOUR)))
+    return Span(reach or step_end(first, HOUR) - HOUR, min(final, step_end(enough, HOUR)))
 
 
 def roll_up(database: Engine, furnace: str, span: Span) -> None:

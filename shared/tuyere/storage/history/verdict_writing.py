@@ -15,7 +15,7 @@ from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.verdicts import Verdicts
 from tuyere.storage.database import upsert
 from tuyere.storage.history import verdict_packing as packing
-from tuyere.storage.history.verdict_blocks import VerdictBlock, read_blocks, unpack_summaries
+from tuyere.storage.history.verdict_blocks import VerdictBlock, read_blocks, unpack_summaries, unpack_values
 from tuyere.storage.history.verdict_packing import PRECEDENCE, SUMMARY, VerdictColumns
 from tuyere.storage.schema.results import signal_lists, verdict_blocks
 from tuyere.storage.spans import Span
@@ -126,7 +126,7 @@ def _join(blocks: list[VerdictBlock]) -> VerdictBlock:
     columns = VerdictColumns(
         unpack_summaries(blocks),
         list(chain.from_iterable(packing.unpack_labels(block.labels) for block in blocks)),
-        np.concatenate([block.unpack_values() for block in blocks], axis=1),
+        unpack_values(blocks),
     )
     return VerdictBlock.of(blocks[0].furnace, blocks[0].model_id, blocks[0].signals, columns)
 
