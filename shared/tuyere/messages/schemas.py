@@ -98,16 +98,12 @@ class Record(_Observed):
 
     def copy_to(self, time: datetime, values: dict[str, float]) -> Self:
         """Return a copy that is taken and known at `time`. It checks nothing, and is far quicker than `model_copy`."""
-        fields = self.__dict__ | {"time": time, "available_at": time, "values": values}
         copy = object.__new__(type(self))
-        copy.__setstate__(
-            {
-                "__dict__": fields,
-                "__pydantic_fields_set__": self.__pydantic_fields_set__,
-                "__pydantic_extra__": None,
-                "__pydantic_private__": None,
-            }
-        )
+        assign = object.__setattr__
+        assign(copy, "__dict__", self.__dict__ | {"time": time, "available_at": time, "values": values})
+        assign(copy, "__pydantic_fields_set__", self.__pydantic_fields_set__)
+        assign(copy, "__pydantic_extra__", None)
+        assign(copy, "__pydantic_private__", None)
         return copy
 
     @model_validator(mode="after")

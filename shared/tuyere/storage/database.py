@@ -3,11 +3,14 @@
 import sqlite3
 from collections.abc import Container, Mapping, Sequence
 from contextlib import closing
+from functools import lru_cache
 from importlib import resources
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, inspect
+from sqlalchemy import Column, ColumnDefault, Connection, Dialect, Engine, Insert, MetaData, String, Table, inspect
 from sqlalchemy.dialects import mysql, sqlite
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from tuyere.errors import InputError
 from tuyere.runtime.console import print_note
@@ -100,13 +103,37 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     """Insert rows. If a primary key exists already, update that row's columns, except those in `keep`."""
     if not rows:
         return
-    replaced = [name for name in rows[0] if not table.c[name].primary_key and name not in keep]
-    replaced = replaced or table.primary_key.columns.keys()  # the statement must set something
-    if connection.dialect.name == "mysql":
-        mysql_insert = mysql.insert(table)
-        changes = {name: mysql_insert.inserted[name] for name in replaced}
-        connection.execute(mysql_insert.on_duplicate_key_update(changes), rows)
+    names = tuple(rows[0])
+    replaced = tuple(name for name in names if not table.c[name].primary_key and name not in keep)
+    statement = _compile_upsert(connection.dialect, table, names, replaced)
+    # SQLAlchemy would convert row by row, which takes longer than the database does.
+    order = statement.positiontup or list(statement.params)
+    values = zip(*(_column_values(connection.dialect, table.c[name], rows) for name in order), strict=True)
+    if statement.positional:
+        connection.exec_driver_sql(statement.string, list(values))
     else:
-        sqlite_insert = sqlite.insert(table)
-        changes = {name: sqlite_insert.excluded[name] for name in replaced}
-        connection.execute(sqlite_insert.on_conflict_do_update(table.primary_key, set_=changes), rows)
+        connection.exec_driver_sql(statement.string, [dict(zip(order, row, strict=True)) for row in values])
+
+
+@lru_cache(256)
+def _compile_upsert(dialect: Dialect, table: Table, names: tuple[str, ...], replaced: tuple[str, ...]) -> SQLCompiler:
+    replaced = replaced or tuple(table.primary_key.columns.keys())  # the statement must set something
+    statement: Insert
+    if dialect.name == "mysql":
+        statement = mysql.insert(table)
+        statement = statement.on_duplicate_key_update({name: statement.inserted[name] for name in replaced})
+    else:
+        statement = sqlite.insert(table)
+        changes = {name: statement.excluded[name] for name in replaced}
+        statement = statement.on_conflict_do_update(table.primary_key, set_=changes)
+    return statement.compile(dialect=dialect, column_keys=list(names), for_executemany=True)
+
+
+def _column_values(dialect: Dialect, column: Column[Any], rows: Sequence[Mapping[str, Any]]) -> list[Any]:
+    """Return a column's values, or else its default for each row, as the driver takes them."""
+    if column.name in rows[0] or not isinstance(default := column.default, ColumnDefault):
+        values = list(map(itemgetter(column.name), rows))
+    else:
+        values = [default.arg(None) if default.is_callable else default.arg] * len(rows)
+    convert = column.type.dialect_impl(dialect).bind_processor(dialect)
+    return list(map(convert, values)) if convert else values
