@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
 from tuyere.messages.results import Forecast, HourStatus, Result
@@ -34,18 +35,26 @@ class StatusTable:
     @property
     def columns(self) -> list[str]:
         # The index is the first target, and its columns have no prefix.
-        prefixes = [f"{spec.target}_" for spec in self.model.settings.forecasts[1:]]
+        prefixes = [f"{target}_" for target in self._targets[1:]]
         bands = [f"{prefix}forecast{suffix}" for prefix in prefixes for suffix in ("", "_low", "_high")]
-        factors = [f"factor_{factor.name}" for factor in self.model.settings.index.factors]
+        factors = [f"factor_{name}" for name in self._factors]
         index = ["index", "grade", "forecast", "forecast_low", "forecast_high"]
         inputs = ["state", "completeness", "oldest_min", "missing"]
         means = [f"{prefix}trailing_mean" for prefix in ("", *prefixes)]
         return ["time", *index, *factors, "chance_poor", *bands, *inputs, *means]
 
+    @cached_property
+    def _targets(self) -> list[str]:
+        return [spec.target for spec in self.model.settings.forecasts]
+
+    @cached_property
+    def _factors(self) -> list[str]:
+        return [factor.name for factor in self.model.settings.index.factors]
+
     def row(self, hour: HourStatus) -> list[object]:
-        forecasts = [self.forecasts.get((hour.time, spec.target)) for spec in self.model.settings.forecasts]
+        forecasts = [self.forecasts.get((hour.time, target)) for target in self._targets]
         bands = [cell for forecast in forecasts[1:] for cell in _band(forecast)]
-        factors = [hour.factors.get(factor.name) for factor in self.model.settings.index.factors]
+        factors = map(hour.factors.get, self._factors)
         index = [hour.index, hour.grade, *_band(forecasts[0])]
         oldest_min = round(max(hour.ages_s.values(), default=0) / 60) if hour.values else None
         inputs = [hour.state, hour.completeness, oldest_min, ";".join(hour.missing)]

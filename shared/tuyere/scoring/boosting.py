@@ -52,9 +52,10 @@ class BoostedTrees:
         """Return the weighted median of the trees' outputs for each row, exactly as scikit-learn gives it."""
         cells = inputs.astype(np.float32).ravel()  # the precision its thresholds were chosen in
         row = np.arange(len(inputs))[:, None]
+        starts = row * inputs.shape[1]
         node = np.broadcast_to(self.roots, (len(inputs), len(self.roots)))
         while ((left := self.left.take(node)) > node).any():
-            goes_left = cells.take(row * inputs.shape[1] + self.feature.take(node)) <= self.threshold.take(node)
+            goes_left = cells.take(starts + self.feature.take(node)) <= self.threshold.take(node)
             node = np.where(goes_left, left, self.right.take(node))
         outputs = self.value.take(node)
         order = outputs.argsort(axis=1)

@@ -54,10 +54,13 @@ class Laboratory:
         self._replaced_from = np.full(len(samples), _NOT_REPLACED)
         replaced = np.flatnonzero((np.diff(self._times) == 0) & (np.diff(id_ranks[order]) == 0))
         self._replaced_from[replaced] = self._known_from[replaced + 1]
+        # By tag, the places of the samples that have it, and its values in them.
         self._places: dict[str, list[int]] = defaultdict(list)
+        self._values: dict[str, list[float]] = defaultdict(list)
         for place, sample in enumerate(self._samples):
-            for tag in sample.values:
+            for tag, value in sample.values.items():
                 self._places[tag].append(place)
+                self._values[tag].append(value)
 
     def to_save(self, now: int) -> LabSamples:
         """Return the last version of each sample that can still bear on an hour."""
@@ -95,7 +98,7 @@ class Laboratory:
             latest = self._latest(places, oldest, ends, as_of)
             rows = np.flatnonzero(latest >= 0)
             column = LabColumn(np.full(len(ends), np.nan), np.full(len(ends), NEVER), np.full(len(ends), np.nan))
-            column.value[rows] = [self._samples[place].values[tag] for place in places[latest[rows]].tolist()]
+            column.value[rows] = np.array(self._values[tag])[latest[rows]]
             column.sampled_at[rows] = self._times[places[latest[rows]]]
             if tag in (TEMPERATURE, SILICON):
                 column.level[rows] = self._levels(
