@@ -71,8 +71,8 @@ def main() -> None:
     y = index.to_numpy()
 
     plain, baseline = timed(lambda: plain_mic(x, y))
-    value, pair = timed(lambda: mic(x, y))
     lag, table = timed(lambda: lag_table(inputs, index, range(LAGS)).recommended)
+    value, pair = timed(lambda: mic(x, y))  # after the table, whose time includes compiling
     pairs = INPUTS * (LAGS + SHIFTS + 1)
     print_header(f"Job, {HOURS:,} hours", "Seconds", "Plain loops, seconds", "Ratio")
     print_row("One pair", f"{pair:.2f}", f"{baseline:.1f}", f"{baseline / pair:.0f}")
