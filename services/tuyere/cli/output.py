@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
+from io import StringIO
 from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -50,6 +51,7 @@ class CsvWriter:
     """Writes times in a zone as ISO 8601, booleans as 0 or 1, None as an empty cell, and text never as a formula."""
 
     def __init__(self, stream: TextIO, time_zone: str, header: Iterable[str]) -> None:
+        self._stream = stream
         self._writer = csv.writer(stream, lineterminator="\n")
         self._zone = ZoneInfo(time_zone)
         self.write(*header)
@@ -59,17 +61,27 @@ class CsvWriter:
 
     def write_columns(self, columns: Iterable["NDArray[Any]"]) -> None:
         """Write many rows, given as an array for each column. NaN is an empty cell, and a datetime64 is in UTC."""
-        self._writer.writerows(zip(*map(self._column, columns), strict=True))
+        self._stream.writelines(f"{line}\n" for line in map(",".join, zip(*map(self._texts, columns), strict=True)))
 
-    def _column(self, values: "NDArray[Any]") -> Iterable[object]:
+    def _texts(self, values: "NDArray[Any]") -> Iterable[str]:
+        """Return a column's cells as they are written. Most values repeat, so each is formatted once."""
+        import numpy as np  # most commands write no arrays
+
         if values.dtype.kind == "M":
             return self._times(values)
-        if values.dtype.kind == "f":
-            return [None if isnan(value) else value for value in values.tolist()]
-        return map(cache(self._cell), values.tolist())
+        if values.dtype.kind != "f":
+            return map(cache(self._text), values.tolist())
+        distinct, places = np.unique(values.view(np.int64), return_inverse=True)  # by their bits, so -0.0 is not 0.0
+        texts = ["" if isnan(number) else repr(number) for number in distinct.view(float).tolist()]
+        return map(texts.__getitem__, places.tolist())
+
+    def _text(self, value: object) -> str:
+        line = StringIO()
+        csv.writer(line, lineterminator="\n").writerow([self._cell(value), ""])
+        return line.getvalue().removesuffix(",\n")
 
     def _times(self, times: "NDArray[Any]") -> Iterable[str]:
-        import numpy as np  # most commands write no arrays
+        import numpy as np
         import pandas as pd
 
         aware = pd.DatetimeIndex(times, tz="UTC")

@@ -90,14 +90,9 @@ class Memory(BaseModel):
 
     def ffill(self, key: str, rows: Array) -> Array:
         """Replace each NaN by the latest known value."""
-        unknown = np.isnan(rows)
-        # Only a value that is lost within the batch needs more than the saved one.
-        if len(rows) > 1 and np.count_nonzero(unknown[1:] > unknown[:-1]):
-            places = np.where(unknown, -1, np.arange(rows.size).reshape(rows.shape))
-            latest = np.maximum.accumulate(places)
-            rows = np.where(latest < 0, np.nan, rows.take(latest))
-            unknown = np.isnan(rows)
-        return self._save_last(key, np.where(unknown, self.carried.get(key, np.nan), rows))
+        if len(rows) > 1:
+            rows = _filled_within(rows)
+        return self._save_last(key, np.where(np.isnan(rows), self.carried.get(key, np.nan), rows))
 
     def run_length(self, key: str, condition: Array, start: float = 0) -> Array:
         """For how many steps in a row the condition has been true.
@@ -107,9 +102,11 @@ class Memory(BaseModel):
         """
         numbers = _row_numbers(len(condition), condition.ndim)
         false_at = np.where(condition, -self.carried.get(key, float(start)), numbers)
-        # Only a run that begins within the batch does not go back to the saved one.
-        if len(condition) > 1 and np.count_nonzero(condition[1:] > condition[:-1]):
-            np.maximum.accumulate(false_at, out=false_at)
+        if len(condition) > 1:
+            # Only a run that begins within the batch does not go back to the saved one.
+            columns = _columns_that_turn_true(condition)
+            table = false_at.reshape(len(condition), -1)
+            table[:, columns] = np.maximum.accumulate(table[:, columns])
         return self._save_last(key, numbers - false_at)
 
     def within(self, key: str, happened: Array, steps: float | Array) -> Array:
@@ -154,6 +151,21 @@ class Memory(BaseModel):
     def _save_last(self, key: str, rows: Array) -> Array:
         self.carried[key] = rows[-1:].copy()
         return rows
+
+
+def _filled_within(rows: Array) -> Array:
+    """Replace each NaN by the latest known value among these rows, if there is one."""
+    table = np.array(rows, float).reshape(len(rows), -1)
+    columns = _columns_that_turn_true(np.isnan(table))
+    values = table[:, columns]
+    latest = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(rows))[:, None]))
+    table[:, columns] = np.take_along_axis(values, latest, axis=0)
+    return table.reshape(rows.shape)
+
+
+def _columns_that_turn_true(marks: Array) -> Array:
+    table = marks.reshape(len(marks), -1)
+    return np.flatnonzero(np.logical_or.reduce(table[1:] > table[:-1]))
 
 
 def _sliding_windows(rows: Array, steps: int) -> Array:

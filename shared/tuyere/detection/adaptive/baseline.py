@@ -90,20 +90,28 @@ class _BaselineTracker:
         saved = context.memory.carried.get(BASELINE_KEY)
         self.state = np.outer([1, 0, np.nan, 0, 0], or_zero(features.array("usual"))) if saved is None else saved.copy()
         self._rows = tuple(self.state)
+        self._is_counting = bool(np.count_nonzero(self.state[-2:]))
         self.baselines = self.state[: len(Baselines._fields)]
 
     def update(self, level: Array, weight: Array, recent: Array, steady: Array) -> None:
         """Take in one step's levels. `recent` is their average over the last minutes."""
-        baseline, steps_seen, former, steps_away, since_settled = self._rows
+        baseline, steps_seen, _, steps_away, _ = self._rows
         deviation = level - baseline
         weight = weight / np.maximum(deviation * deviation * self.sharpness, 1.0)
         steps_seen *= self.decay
         steps_seen += weight
         baseline += deviation * weight / (steps_seen + self.prior_steps)
-        steps_away += self.stride
-        steps_away *= abs(recent - baseline) > self.far
-        if np.count_nonzero(steps_away) or np.count_nonzero(since_settled):
-            settled = (steps_away >= self.settle_steps) & steady
+        is_away = abs(recent - baseline) > self.far
+        if self._is_counting or np.count_nonzero(is_away):
+            steps_away[:] = np.where(is_away, steps_away + self.stride, 0)
+            self._settle(recent, steady)
+            self._is_counting = bool(np.count_nonzero(self.state[-2:]))
+
+    def _settle(self, recent: Array, steady: Array) -> None:
+        """Move the baselines that have settled at a new level, or have gone back to their former one."""
+        baseline, _, former, steps_away, since_settled = self._rows
+        settled = (steps_away >= self.settle_steps) & steady
+        if np.count_nonzero(settled) or np.count_nonzero(since_settled):
             back = abs(recent - former) < self.reach
             np.copyto(former, baseline, where=settled & np.isnan(former))
             np.copyto(baseline, np.where(back, former, recent), where=settled | back)

@@ -41,18 +41,19 @@ class ResistanceRise:
     def may_be_hang(self, swings: float, *, is_cut: bool, rods_move: bool) -> bool:
         """Record one update at `swings` over the baseline, and return whether the baseline must stay where it is."""
         limits = self.parameters.normals
-        settling_s = limits.settling.total_seconds()
         self.unknown_s = self.unknown_s + self.update_s if isnan(swings) else 0
         if swings > limits.away_swings:
             # Time with the wind cut does not show that the furnace can run at this resistance.
-            self.high_s = min(self.high_s + self.update_s, settling_s if is_cut else np.inf)
+            self.high_s = min(self.high_s + self.update_s, limits.settling.total_seconds() if is_cut else np.inf)
         elif not isnan(swings):
             self.high_s = 0
             self.at_baseline_s += 0 if is_cut else self.update_s
-        elif self.unknown_s > settling_s and not self.high_s:
+        elif self.unknown_s > limits.settling.total_seconds() and not self.high_s:
             self.at_baseline_s = 0
+        if self.high_s <= 0:
+            return False
         is_suspect = self._saw_baseline and not rods_move and self.high_s < limits.longest_hang.total_seconds()
-        return self.high_s > 0 and (is_cut or is_suspect)
+        return is_cut or is_suspect
 
     @property
     def _saw_baseline(self) -> bool:
