@@ -1,6 +1,6 @@
 """Print the file reader's time and peak memory on generated CSVs of two sizes, beside `pandas.read_csv`.
 
-python benchmarks/files.py [--megabytes 1024] [--backfill] [SHAPE...]
+python benchmarks files [--megabytes 1024] [--backfill] [SHAPE...]
 """
 
 import argparse

@@ -83,7 +83,8 @@ def merge_runs(sheets: Sequence[SheetRuns], width: int) -> Iterator[tuple[Ints, 
 
 
 def _sort_by_time(cells: Floats) -> Floats:
-    return cells[np.argsort(cells[:, 0], kind="stable")] if (np.diff(cells[:, 0]) < 0).any() else cells
+    times = cells[:, 0]
+    return cells.take(np.argsort(times, kind="stable"), axis=0) if (times[1:] < times[:-1]).any() else cells
 
 
 def _windows(runs: list[SortedRun]) -> Iterator[tuple[float, float]]:
@@ -112,7 +113,7 @@ def _read_slices(sheets: Sequence[SheetRuns], start: float, end: float) -> Itera
         if sheet.runs[0].is_long:
             names = cells[:, 1].astype(np.int64)
             wide_times, rows = _pivot(times, names)
-            yield _SheetSlice(wide_times, times, rows, sheet.columns[names, None], cells[:, 2:])
+            yield _SheetSlice(wide_times, times, rows, sheet.columns[names][:, None], cells[:, 2:])
         else:
             columns = np.broadcast_to(sheet.columns, (len(times), len(sheet.columns)))
             yield _SheetSlice(times, times, np.arange(len(times)), columns, cells[:, 1:])
@@ -130,6 +131,8 @@ def _pivot(times: Ints, tags: Ints) -> tuple[Ints, Ints]:
     instants = is_new.cumsum() - 1
     starts = np.flatnonzero(is_new)
     cells = instants * (tags.max() + 1) + tags
+    if (cells[1:] > cells[:-1]).all():  # as in most exports, so no tag has a second value
+        return times[starts], instants
     order = np.argsort(cells, kind="stable")
     positions = np.arange(len(times))
     repeats = np.empty_like(positions)  # how many earlier values have the same time and tag
