@@ -16,7 +16,7 @@ TESTS = HERE.with_name("tests")  # it has the code that starts the servers
 def find_benchmark(name: str) -> Path | None:
     """Return the script or the folder of this name, if it can be run."""
     for path, script in (HERE / f"{name}.py", HERE / f"{name}.py"), (HERE / name, HERE / name / "__main__.py"):
-        if name.isidentifier() and script.exists():
+        if name.isidentifier() and script.exists() and '"__main__"' in script.read_text(encoding="utf-8"):
             return path
     return None
 

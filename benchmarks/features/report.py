@@ -78,6 +78,6 @@ def main(description: str) -> None:
         for name, timing in time_jobs(options, SIZES[size]):
             timings[name].append(timing)
     if not timings:
-        parser.error("no job has all the words of --only; docs/benchmarks.md lists the jobs")
+        parser.error("no job has all the words of --only; docs/benchmarks.md#every-feature lists the jobs")
     print("The files are real.\n" if options.data else "The files are simulated.\n")
     print_table(timings, sizes)
