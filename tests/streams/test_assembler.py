@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import pairwise
 
 import pytest
@@ -76,6 +77,34 @@ def test_readings_that_wait_through_a_change_of_model_lose_the_tags_it_lacks():
     assembler = WindowAssembler()
     assembler.advance([reading(1, x=1, y=2)], old)
     assert [window.means for window in assembler.advance(ticks("a", at(10)), new)] == [{"x": 1}]
+
+
+@pytest.mark.parametrize(
+    ("old_s", "new_s", "expected"),
+    [(60, 10, {60: 30.5, 70: 65.5, 80: 75.5}), (40, 30, {60: 30.5}), (20, 60, {20: 10.5, 60: 40.5})],
+)
+@pytest.mark.parametrize("size", [1, 99])
+def test_a_window_that_is_open_at_a_change_of_step_keeps_all_its_readings(old_s, new_s, expected, size):
+    assembler = WindowAssembler()
+    windows = []
+    for step_s, sent in (old_s, range(1, 26)), (new_s, range(26, 81)):
+        for first in range(0, len(sent), size):
+            batch = [reading(second, x=second) for second in sent[first : first + size]]
+            windows += assembler.advance(
+                [*batch, *ticks("a", batch[-1].time)], WindowSpec(step_s * SECOND, tags=("x",))
+            )
+    assert {(window.end - START) // SECOND: window.means["x"] for window in windows} == expected
+
+
+def test_tags_that_are_each_sent_alone_need_no_table_of_messages_by_tags():
+    spec = WindowSpec(10 * SECOND, tags=tuple(f"t{number}" for number in range(2000)))
+    messages = [reading(10, **{tag: number}) for number, tag in enumerate(spec.tags)]
+    tracemalloc.start()
+    windows = assemble_windows([[*messages, *ticks("a", at(10))]], spec)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert windows.means.tolist() == [list(range(2000))]
+    assert peak < 8 * 2000 * 2000 / 4
 
 
 def test_an_analysis_counts_from_when_it_was_known():

@@ -149,9 +149,10 @@ def test_slices_and_single_windows_keep_their_records():
     assert (list(found[1:3]), list(found[4:5]), found[-2]) == (each[1:3], each[4:5], each[-2])
 
 
-def test_a_step_that_the_first_release_saved_half_done_is_finished():
+@pytest.mark.parametrize("watermark_s", [1800, 1801, 1805, 1809])
+def test_a_step_that_the_first_release_saved_half_done_is_finished(watermark_s):
     saved = {
-        "promised": dict.fromkeys(["readings", "records"], (START + 1800 * SECOND).isoformat()),
+        "promised": dict.fromkeys(["readings", "records"], (START + watermark_s * SECOND).isoformat()),
         "open_end": (START + HOUR).isoformat(),
         "sums": {"b": 5, "a": 1800},
         "repeats": {"a": [180, 8, 12]},
@@ -159,7 +160,8 @@ def test_a_step_that_the_first_release_saved_half_done_is_finished():
     }
     rows = {second: {"a": 20, "b": 7} for second in range(1810, 3611, 10)}
     first, second = windows(rows, 3600, load_state(WindowAssembler, json.dumps(saved))).values()
-    assert (first.means, first.extremes, first.minutes) == ({"a": 15, "b": 6}, {"a": (8, 20), "b": (5, 7)}, 60)
+    assert first.means == pytest.approx({"a": 15, "b": 6}, rel=0 if watermark_s == 1800 else 0.002)
+    assert (first.extremes, first.minutes) == ({"a": (8, 20), "b": (5, 7)}, 60)
     assert second.means == {"a": 20, "b": 7}
 
 

@@ -50,7 +50,8 @@ class Aggregator:
 
     def __post_init__(self) -> None:
         self._records = queue_records([])
-        self._times = np.zeros(0, np.int64)  # of all that is being added; after a long silence, one opens a window
+        # The times of the rows and records that are being added. After a long silence, the next one opens a window.
+        self._times = np.zeros(0, np.int64)
         if self.window.end:
             self.window.end = self.spec.end_of(self.window.end)  # a new model may bring a new step
 
@@ -66,7 +67,8 @@ class Aggregator:
         if len(self._times):
             self._open(int(self._times[0]))
         if rows is not None:
-            index = RowIndex(rows, self.spec)
+            assert self.window.end
+            index = RowIndex(rows, self.spec, to_microseconds(self.window.end))
             start = 0
             while start < len(index):
                 self._close(int(index.times[start]) - 1)
@@ -97,15 +99,15 @@ class Aggregator:
         values, unusable = index.row(start)
         run = window.run
         stop = start + 1
-        may_continue = run and run.has_tags_of(values, unusable) and not averager.is_holding
-        if not (run and may_continue and run.extend(index.seconds, start, stop)):
+        is_alike = run and run.has_tags_of(values, unusable) and not averager.is_holding
+        if not (run and is_alike and run.extend(index.seconds, start, stop)):
             self._end_run()
             run = RegularRun(time, time, values, unusable)
             window.run = run
         if averager.is_holding:
             self._count_held_minutes(time)
         else:
-            # The averager closes a window that it has a part of, and that ends the run.
+            # If an earlier run ended in this window, the averager will close it, so this run must stop there too.
             limit = min(index.next_break(start), index.next_window(start) if averager.has_runs else len(index))
             stop += run.extend(index.seconds, stop, limit)
         run.values, run.unusable = (values, unusable) if stop == start + 1 else index.row(stop - 1)
@@ -212,8 +214,8 @@ class Aggregator:
         self.closed.append(windows)
 
         has_values = ~(is_blank & np.isnan(windows.invalid)).all(axis=1)
-        last_heard = max([-1 - window.silent_windows, *np.flatnonzero(has_values)[-1:].tolist(), *windows.records])
-        window.silent_windows = len(windows) - 1 - last_heard
+        heard = [*np.flatnonzero(has_values)[-1:].tolist(), *windows.records]
+        window.silent_windows = len(windows) - 1 - max(heard) if heard else window.silent_windows + len(windows)
         window.sums = None
         for per_window in window.stand_ins, window.invalid, window.minutes:
             per_window.clear()

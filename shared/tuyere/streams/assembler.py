@@ -19,14 +19,17 @@ from tuyere.streams.ordering import merge_rows
 from tuyere.streams.record_filter import RecordFilter
 from tuyere.streams.windows import Windows, WindowSpec
 
-# Rows are aggregated when the watermark passes a window's end or a multiple of this. Ten cost little more than one.
+# Rows are aggregated when the watermark passes a window's end or a multiple of this.
+# Aggregating ten rows costs little more than aggregating one.
 _AGGREGATION_INTERVAL_US = 10_000_000
 # Rows get a column for every tag when they are merged, so only this many cells are merged at a time.
 _MAX_MERGED_CELLS = 1_000_000
 _KNOWN_AT = attrgetter("known_at")
+_TIME = itemgetter(0)
 
 # Called with late readings, and the watermark that they missed.
 OnLate = Callable[[Block, datetime], None]
+_AddLate = Callable[[int, dict[str, float]], None]
 
 
 class WindowAssembler(BaseModel):
@@ -67,7 +70,7 @@ class WindowAssembler(BaseModel):
         aggregator = Aggregator(self.open_window, spec)
         for message in stack(messages):
             if isinstance(message, Tick):
-                self._add_tick(message, aggregator, on_late)
+                self._add_tick(message, spec, on_late)
             elif message.backfill:
                 continue
             elif isinstance(message, Block):
@@ -78,11 +81,11 @@ class WindowAssembler(BaseModel):
         self._aggregate(aggregator)
         return Windows.join(spec.tags, aggregator.closed)
 
-    def _add_tick(self, tick: Tick, aggregator: Aggregator, on_late: OnLate | None) -> None:
+    def _add_tick(self, tick: Tick, spec: WindowSpec, on_late: OnLate | None) -> None:
         if tick.topic is Topic.READINGS:
             self.shifts = tick.shifts if tick.live else self.shifts
-            self._buffer_arrived(aggregator, on_late)
-        self._raise_watermark(tick.topic, aggregator.spec.end_of(tick.time) if tick.final else tick.time)
+            self._buffer_arrived(on_late)
+        self._raise_watermark(tick.topic, spec.end_of(tick.time) if tick.final else tick.time)
 
     def _raise_watermark(self, topic: Topic, time: datetime) -> None:
         self.watermarks[topic] = max(time, self.watermarks.get(topic, time))
@@ -99,15 +102,15 @@ class WindowAssembler(BaseModel):
             self.arrived.append(block.take(slice(start, None)) if start else block)
 
     def _limit_buffer(self, aggregator: Aggregator, on_late: OnLate | None) -> None:
-        self._buffer_arrived(aggregator, on_late)
-        self._update_reached(aggregator)
+        self._buffer_arrived(on_late)
+        self._aggregate(aggregator)
         watermark = to_microseconds(self.watermarks.get(Topic.READINGS, EARLIEST))
         _, ahead = buffering.split_at(self.waiting, watermark)
         if (forced := buffering.forced_watermark(ahead, self.reached, watermark)) > watermark:
             for topic in Topic:  # the log gives no reading before the records that were ahead of it
                 self._raise_watermark(topic, from_microseconds(forced))
 
-    def _buffer_arrived(self, aggregator: Aggregator, on_late: OnLate | None) -> None:
+    def _buffer_arrived(self, on_late: OnLate | None) -> None:
         """Shift the readings that came since the last tick, and separate the late ones."""
         arrived = self.arrived
         self.arrived = []
@@ -116,15 +119,10 @@ class WindowAssembler(BaseModel):
         if watermark := self.watermarks.get(Topic.READINGS):
             late, arrived = buffering.split_at(arrived, to_microseconds(watermark))
             if late:
-                self._update_reached(aggregator)
                 self._take_late(late, watermark, on_late)
-        self.waiting += [replace(block, valid_until=None) if block.valid_until else block for block in arrived]
-
-    def _update_reached(self, aggregator: Aggregator) -> None:
-        """Make `reached` cover the waiting rows too. It is seldom needed, so otherwise rows count as they leave."""
-        self._aggregate(aggregator)
-        for block in stack(self.waiting):
+        for block in arrived:
             buffering.raise_reached(self.reached, block)
+            self.waiting.append(replace(block, valid_until=None) if block.valid_until else block)
 
     def _take_late(self, late: list[Block], watermark: datetime, on_late: OnLate | None) -> None:
         """Keep the late values that are still valid, and those that are newer than their tag's last."""
@@ -152,31 +150,42 @@ class WindowAssembler(BaseModel):
         if len(self.watermarks) < len(Topic):
             return
         watermark = min(self.watermarks.values())
-        now = to_microseconds(watermark)
         self.waiting_records.sort(key=_KNOWN_AT)
-        late = [(time, values, aggregator.correct) for time, values in self.waiting_corrections if time <= now]
-        late += [(time, values, aggregator.stand_in) for time, values in self.waiting_stand_ins if time <= now]
-        for time, values, add in sorted(late, key=itemgetter(0)):
-            self._aggregate_until(aggregator, time - 1)
-            add(time, values)
-        self.waiting_corrections = [each for each in self.waiting_corrections if each[0] > now]
-        self.waiting_stand_ins = [each for each in self.waiting_stand_ins if each[0] > now]
-
-        spec = aggregator.spec
-        last_end = to_microseconds(spec.end_of(watermark + timedelta.resolution)) - spec.step_us
-        due = bisect_right(self.waiting_records, watermark, key=_KNOWN_AT)
-        last_known = to_microseconds(self.waiting_records[due - 1].known_at) if due else 0
-        self._aggregate_until(aggregator, max(last_end, last_known, now - now % _AGGREGATION_INTERVAL_US))
-
-    def _aggregate_until(self, aggregator: Aggregator, until: int) -> None:
-        tags = aggregator.spec.tags
+        late = self._pop_late(aggregator, to_microseconds(watermark))
+        until = max([self._due_until(watermark, aggregator.spec), *(time - 1 for time, _, _ in late)])
         due, self.waiting = buffering.split_at(self.waiting, until)
+        if late:
+            due = list(stack(due))  # each late value splits them again
+        for time, values, add in late:
+            before, due = buffering.split_at(due, time - 1)
+            self._add_due(aggregator, before, time - 1)
+            add(time, values)
+        self._add_due(aggregator, due, until)
+
+    def _due_until(self, watermark: datetime, spec: WindowSpec) -> int:
+        """Return the last time behind the watermark that is a window's end, a record's time or a round interval."""
+        now = to_microseconds(watermark)
+        last_end = to_microseconds(spec.end_of(watermark + timedelta.resolution)) - spec.step_us
+        known = bisect_right(self.waiting_records, watermark, key=_KNOWN_AT)
+        last_known = to_microseconds(self.waiting_records[known - 1].known_at) if known else 0
+        return max(last_end, last_known, now - now % _AGGREGATION_INTERVAL_US)
+
+    def _add_due(self, aggregator: Aggregator, due: list[Block], until: int) -> None:
+        """Give the aggregator some rows, and the records that were known by `until`. No row may be later than that."""
+        tags = aggregator.spec.tags
         for end in [*buffering.cut_times(due, _MAX_MERGED_CELLS // max(len(tags), 1) + 1), until]:
             blocks, due = buffering.split_at(due, end)
-            rows = merge_rows(blocks, tags) if blocks else None
-            if rows is not None:
-                buffering.raise_reached(self.reached, rows)
-            aggregator.add(rows, self._pop_records(end), end)
+            aggregator.add(merge_rows(blocks, tags) if blocks else None, self._pop_records(end), end)
+
+    def _pop_late(self, aggregator: Aggregator, until: int) -> list[tuple[int, dict[str, float], _AddLate]]:
+        """Return the late values that are due, in order of time, each with the aggregator's method for them."""
+        late: list[tuple[int, dict[str, float], _AddLate]] = []
+        queues = (self.waiting_corrections, aggregator.correct), (self.waiting_stand_ins, aggregator.stand_in)
+        for queue, add in queues:
+            count = bisect_right(queue, until, key=_TIME)
+            late += [(time, values, add) for time, values in queue[:count]]
+            del queue[:count]
+        return sorted(late, key=_TIME)
 
     def _pop_records(self, until: int) -> list[Record]:
         count = bisect_right(self.waiting_records, from_microseconds(until), key=_KNOWN_AT)

@@ -81,7 +81,7 @@ def _as_run(sums: dict[str, float], repeats: dict[str, list[float]], last: float
     totals = np.array(list(sums.values()), float)
     gap = max(last - earliest, 1) / count
     means = dict(zip(sums, (totals / counts).tolist(), strict=True))
-    run = {"first": last - gap * (count - 1), "last": last, "values": means, "unusable": {}, "gap": gap}
+    run = {"first": last - gap * (count - 1), "last": last, "values": means, "unusable": {}, "gap": gap, "rows": count}
     totals *= count / counts
     figures = {"totals": [totals], "lows": [lows], "highs": [highs]}
     return {"run": run, "sums": {"tags": list(sums), "counts": [count], **figures}}

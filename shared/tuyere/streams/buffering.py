@@ -31,7 +31,10 @@ def size_of(block: Block) -> int:
 
 
 def check_points(block: Block, unchecked: int) -> tuple[list[int], int]:
-    """Return the numbers of rows after which the soft limit is reached anew, and the size that is then unchecked."""
+    """Return after how many rows each check of the buffer is due, and the size that is unchecked after the last.
+
+    A check is due whenever the soft limit's size has come in. `unchecked` has come in before this block.
+    """
     total = unchecked + size_of(block)
     if total < SOFT_LIMIT_VALUES:
         return [], total
@@ -120,8 +123,8 @@ def raise_reached(reached: dict[str, int], block: Block) -> None:
 
 
 def cut_times(blocks: Sequence[Block], rows: int) -> list[int]:
-    """Return the times that cut the blocks' rows into parts of about this many."""
+    """Return the times that cut the blocks into parts with this many distinct times."""
     if sum(map(len, blocks)) <= rows:
         return []
-    times: list[int] = np.sort(np.concatenate([block.times for block in blocks]))[rows::rows].tolist()
+    times: list[int] = np.unique(np.concatenate([block.times for block in blocks]))[rows::rows].tolist()
     return times

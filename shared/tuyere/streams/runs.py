@@ -1,9 +1,8 @@
 """Runs: evenly spaced rows of the same tags. Their plain mean is already weighted by time, so they are only summed."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -88,24 +87,24 @@ class RunSums:
 class RowIndex:
     """Finds where the runs and windows begin, in rows that have rising times and a column for each tag of `spec`.
 
-    Rows without any value are left out.
+    Rows without any value are left out. All rows up to `open_end` are in one window, since a window that was opened
+    for another model may be longer than a step.
     """
 
-    def __init__(self, rows: Block, spec: WindowSpec) -> None:
+    def __init__(self, rows: Block, spec: WindowSpec, open_end: int) -> None:
         is_sent = ~np.isnan(rows.values)
         has_any = np.asarray(is_sent.any(axis=1))
         if not has_any.all():
             rows = rows.take(has_any)
             is_sent = is_sent[has_any]
-        self.tags = spec.tags
+        self._tags = spec.tag_array
         self.values = rows.values
         self.times = rows.times
         self.seconds: list[float] = (rows.times / 1e6).tolist()
         self.is_valid = spec.is_valid(rows.values)
         self._is_unusable = is_sent & ~self.is_valid
 
-        offset = spec.utc_offset // spec.step.resolution
-        window_steps = np.diff((rows.times + (offset - 1)) // spec.step_us)
+        window_steps = np.diff((np.maximum(rows.times - open_end, 0) - 1) // spec.step_us)
         kinds = is_sent.view(np.int8) + self.is_valid + 2 * (rows.values == WITHDRAWN).view(np.int8)
         is_break = (kinds[1:] != kinds[:-1]).any(axis=1) | (window_steps > 1)
         self._window_starts: list[int] = [*(np.flatnonzero(window_steps) + 1).tolist(), len(rows)]
@@ -129,7 +128,9 @@ class RowIndex:
 
     def row(self, row: int) -> tuple[dict[str, float], dict[str, float | None]]:
         """Return a row's valid and unusable values, as `RegularRun` holds them."""
-        cells = list(zip(self.tags, self.values[row].tolist(), strict=True))
-        unusable = compress(cells, self._is_unusable[row].tolist())
-        valid = dict(compress(cells, self.is_valid[row].tolist()))
-        return valid, {tag: None if value == WITHDRAWN else value for tag, value in unusable}
+        unusable = {tag: None if value == WITHDRAWN else value for tag, value in self._cells(row, self._is_unusable)}
+        return dict(self._cells(row, self.is_valid)), unusable
+
+    def _cells(self, row: int, is_wanted: NDArray[np.bool_]) -> Iterator[tuple[str, float]]:
+        [columns] = is_wanted[row].nonzero()
+        return zip(self._tags[columns].tolist(), self.values[row][columns].tolist(), strict=True)

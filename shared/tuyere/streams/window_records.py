@@ -27,7 +27,7 @@ def queue_records(records: Iterable[Record]) -> RecordQueue:
 
 @dataclass(slots=True)
 class RecordCollector:
-    """The records of the open window, each tag's newest sample time, and the log's last word on the blast."""
+    """The records of the open window, each tag's newest sample time, and the log's newest blast event."""
 
     records: list[Record] = field(default_factory=list)
     sampled: dict[str, datetime] = field(default_factory=dict)

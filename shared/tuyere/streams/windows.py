@@ -45,6 +45,10 @@ class WindowSpec:
     def columns(self) -> dict[str, int]:
         return {tag: column for column, tag in enumerate(self.tags)}
 
+    @cached_property
+    def tag_array(self) -> NDArray[np.object_]:
+        return np.array(self.tags, object)
+
     def is_valid(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Mark the values that are in range, in rows that have a column for each tag."""
         lows, highs = self._limits
