@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of
+from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, rows_of, stored_verdicts
 from tuyere.bootstrap import kinds
 from tuyere.detection.model import open_monitor
 from tuyere.ingest.consumers import IngestConsumer
@@ -16,7 +16,7 @@ from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.storage import checkpoints
 from tuyere.storage.schema.consumers import set_aside
 from tuyere.storage.schema.furnaces import feeds
-from tuyere.storage.schema.results import alarms, verdicts
+from tuyere.storage.schema.results import alarms
 from tuyere.streams.log import publish
 from tuyere.streams.state import dump_state, load_state
 
@@ -72,9 +72,9 @@ def test_results_and_states_are_those_of_one_step_whatever_comes_and_whenever_it
         if chance.random() < 0.05:
             runner = kinds.build_runner("monitor", stores.log, stores.database)
     read_all(runner)
-    stored = rows_of(stores.database, verdicts)
+    stored = stored_verdicts(stores.database)
     assert runner.save()
-    assert (rows_of(stores.database, verdicts), rows_of(stores.database, set_aside)) == (stored, [])
+    assert (stored_verdicts(stores.database), rows_of(stores.database, set_aside)) == (stored, [])
 
     for furnace, messages in sent.items():
         state, results = MonitorStep({furnace: open_monitor(pca_file)}).step(MonitorState(), messages)
@@ -99,20 +99,20 @@ def test_a_verdict_waits_for_its_ticks_and_then_costs_no_step_and_no_other_state
         for furnace in names:
             register_furnace(stores.database, furnace, pca_file)
             publish(stores.log, list(live_messages(reading, furnace, 6)))
-        eventually(lambda: runner.run_once(0.1) and len(rows_of(stores.database, verdicts)) == 4)
+        eventually(lambda: runner.run_once(0.1) and len(stored_verdicts(stores.database)) == 4)
         end = FIRST + 2 * MINUTE
         stepped = []
         step = MonitorStep.step
         monkeypatch.setattr(MonitorStep, "step", lambda *given: stepped.append(given[2][0].furnace) or step(*given))
         publish(stores.log, [reading(furnace, end) for furnace in names])
         eventually(lambda: runner.run_once(0.1) and len(stepped) == 2)
-        assert len(rows_of(stores.database, verdicts)) == 4
+        assert len(stored_verdicts(stores.database)) == 4
 
         written = []
         save_states = checkpoints.save_states
         monkeypatch.setattr(checkpoints, "save_states", lambda *given: written.extend(given[2]) or save_states(*given))
         publish(stores.log, [reading(names[0], end + INTERVAL), *ticks(names[0], end, live=True)])
-        eventually(lambda: runner.run_once(0.1) and len(rows_of(stores.database, verdicts)) == 5)
+        eventually(lambda: runner.run_once(0.1) and len(stored_verdicts(stores.database)) == 5)
         assert (sorted(stepped), written) == (sorted(names), names[:1])
 
 
