@@ -5,20 +5,25 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from math import inf
+from typing import Any
 
 import structlog
 from sqlalchemy import Connection, Engine
 
 from tuyere.messages.blocks import Block, stack
 from tuyere.messages.results import Loss, Reject, Result
-from tuyere.storage import checkpoints, stamps
+from tuyere.storage import checkpoints, set_aside, stamps
 from tuyere.storage.history import archive
 from tuyere.storage.results import store
 from tuyere.storage.series import SeriesStore
 from tuyere.streams import metrics
+from tuyere.streams.furnace_work import FurnaceWork
+from tuyere.streams.partition import PartitionWork, Save
 
 # Stamping the series store costs as much as writing readings, so it is not done with each write.
 STAMP_INTERVAL_S = 10
+
+_OVERFLOW = "the furnace has been set aside for so long that its oldest kept messages had to make room"
 
 
 class ResultWriter:
@@ -29,6 +34,28 @@ class ResultWriter:
         self._needs_stamp = True
         self._stamped_at = -inf
         metrics.LOST.labels(consumer)  # so that the first loss shows as a rise
+
+    def commit(self, saves: Sequence[Save[Any]]) -> bool:
+        """Save in one transaction. Return False, with nothing written, if another runner has moved a checkpoint."""
+        furnaces = [each for save in saves for each in save.furnaces]
+        states = {each.furnace: each.packed() for each in furnaces if each.packed() != each.saved}
+        results = [result for save in saves for result in save.work.other_results]
+        results += [result for each in furnaces for result in each.results]
+        with self._database.connect() as connection:
+            if not all(self._move_checkpoint(connection, save) for save in saves):
+                return False
+            for save in saves:
+                results += self._store_kept_messages(connection, save.work)
+            self.write(connection, states, results)
+            connection.commit()
+        self.report(results)
+        return True
+
+    def try_alone(self, save: Save[Any], furnace: FurnaceWork[Any]) -> None:
+        """Write one furnace's work without committing it, to see whether that raises an error."""
+        with self._database.connect() as connection:
+            if self._move_checkpoint(connection, save):
+                self.write(connection, {furnace.furnace: furnace.packed()}, furnace.results)
 
     def write(self, connection: Connection, states: Mapping[str, bytes], results: Sequence[Result]) -> None:
         """Write within the caller's transaction, which must have locked the checkpoints.
@@ -60,3 +87,13 @@ class ResultWriter:
             self._needs_stamp = False
             self._stamped_at = time.monotonic()
             self.report(losses)
+
+    def _move_checkpoint(self, connection: Connection, save: Save[Any]) -> bool:
+        return checkpoints.advance(connection, self._consumer, save.work.number, save.work.checkpoint, save.checkpoint)
+
+    def _store_kept_messages(self, connection: Connection, work: PartitionWork[Any]) -> list[Loss]:
+        losses = []
+        for furnace, messages in work.kept_messages.items():
+            for topic, count in set_aside.keep_messages(connection, work.set_aside[furnace], messages).items():
+                losses.append(Loss(self._consumer, topic, work.number, count, [furnace], _OVERFLOW))
+        return losses

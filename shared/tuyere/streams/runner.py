@@ -37,7 +37,6 @@ SHORT_POLL_WAIT_S = 0.1
 EARLY_STEPS_S = 0.1
 
 _LOG_LOST = "the log no longer had messages that were not read"
-_OVERFLOW = "the furnace has been set aside for so long that its oldest kept messages had to make room"
 
 
 class Runner(Generic[StateT]):
@@ -252,19 +251,9 @@ class Runner(Generic[StateT]):
         due.sort(key=lambda save: save.work.number)
         if not due:
             return True
-        furnaces = [each for save in due for each in save.furnaces]
-        states = {each.furnace: each.packed() for each in furnaces if each.packed() != each.saved}
-        results = [result for save in due for result in save.work.other_results]
-        results += [result for each in furnaces for result in each.results]
         try:
-            with self._database.connect() as connection:
-                # The checkpoints move first, so that a runner that has been overtaken writes nothing.
-                if not all(self._move_checkpoint(connection, save) for save in due):
-                    return False
-                for save in due:
-                    results += self._store_kept_messages(connection, save.work)
-                self._writer.write(connection, states, results)
-                connection.commit()
+            if not self._writer.commit(due):
+                return False
         except (OutageError, InputError):  # from a store, these mean that it cannot be used at all
             raise
         except Exception:
@@ -278,26 +267,14 @@ class Runner(Generic[StateT]):
                 self._failed.pop(furnace, None)
             save.work.mark_saved(save)
         self.reader.acknowledge({save.work.number: save.work.progress.position for save in due})
-        self._writer.report(results)
         return True
 
-    def _move_checkpoint(self, connection: Connection, save: Save[StateT]) -> bool:
-        return checkpoints.advance(connection, self.name, save.work.number, save.work.checkpoint, save.checkpoint)
-
-    def _store_kept_messages(self, connection: Connection, work: PartitionWork[StateT]) -> list[Loss]:
-        losses = []
-        for furnace, messages in work.kept_messages.items():
-            for topic, count in set_aside.keep_messages(connection, work.set_aside[furnace], messages).items():
-                losses.append(Loss(self.name, topic, work.number, count, [furnace], _OVERFLOW))
-        return losses
-
     def _fail_unsavable(self, due: Iterable[Save[StateT]]) -> None:
-        """Try to save each furnace alone, without committing, to find those that fail."""
+        """Find the furnaces that cannot be saved."""
         for save in due:
             for each in save.furnaces:
-                with self._isolate_errors(each.furnace), self._database.connect() as connection:
-                    if self._move_checkpoint(connection, save):
-                        self._writer.write(connection, {each.furnace: each.packed()}, each.results)
+                with self._isolate_errors(each.furnace):
+                    self._writer.try_alone(save, each)
 
     def _recover_one(self) -> bool:
         """Retry one furnace that is set aside, so that the others never wait long. Return False if none is due."""
