@@ -74,7 +74,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
 
     def history(span: Span) -> list[str]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
-        return [url("report", span), *(url("index", span, target=target, points=400) for target in targets)]
+        return [url("report", span, lines=0), *(url("index", span, target=target, points=400) for target in targets)]
 
     length = span.end - span.start
     earlier = Span(span.start - length, span.start)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tuyere.api.history import report
 from tuyere.messages.results import HourStatus, SeenTags
 from tuyere.messages.schemas import Record
 from tuyere.plant.states import State
@@ -68,7 +67,7 @@ def test_time_without_a_verdict_is_not_normal_and_the_future_is_not_counted(site
     assert not any(get("/report", site.span(5, 500))["seconds_in_state"].values())
 
 
-def test_a_report_sums_charges_and_gathers_each_samples_valid_values(site, get, monkeypatch):
+def test_a_report_sums_charges_and_gathers_each_samples_valid_values(site, get):
     site.register()
     site.store(site.feed(tags=["blast_volume", "idle"]), SeenTags("bf1", "records", ["flux", "hot_metal_si", "slag"]))
     site.store_readings("blast_volume", {-50: 4000, -40: 5000})
@@ -92,8 +91,7 @@ def test_a_report_sums_charges_and_gathers_each_samples_valid_values(site, get, 
     assert (response["more"], response["seconds_in_state"]["no_model"]) == (False, 100)
     assert [tag["kind"] for tag in get("/tags")] == ["reading", "charge", "lab", "reading", "lab"]
 
-    monkeypatch.setattr(report, "MAX_LINES", 1)
-    response = get("/report", site.span(-100, 0))
+    response = get("/report", site.span(-100, 0, lines=1))
     assert ([cast["time"] for cast in response["casts"]], response["more"]) == ([site.iso(-30)], True)
 
 

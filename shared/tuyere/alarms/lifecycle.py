@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from pydantic.dataclasses import dataclass
@@ -96,6 +97,7 @@ class Transition(NamedTuple):
     notify: bool = True
 
 
+@cache
 def priority_of(condition: ConditionName) -> Priority:
     """
     >>> [priority_of(condition).value for condition in ("hanging", "water_leak", "cold_hearth", "unrecognised")]

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from typing import Any, Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from tuyere.messages.results import Arrivals, FeedStatus
 from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant
@@ -60,14 +60,18 @@ class FurnaceEntry:
         return Plant.model_validate({"tags": self.tags}).model_copy(update={"time_zone": self.time_zone})
 
 
+# Built once, because every request looks up its furnace.
+_ALL = select(*(furnaces.c[column.name] for column in fields(FurnaceEntry))).order_by(furnaces.c.id)
+_ONE = _ALL.filter_by(id=bindparam("id"))
+
+
 def register(connection: Connection, entry: FurnaceEntry) -> None:
     upsert(connection, furnaces, [asdict(entry)])
 
 
 def registered(connection: Connection, only: str | None = None) -> dict[str, FurnaceEntry]:
     """Return every furnace, or `only` one, by id and in order."""
-    query = select(*(furnaces.c[column.name] for column in fields(FurnaceEntry))).order_by(furnaces.c.id)
-    rows = connection.execute(query if only is None else query.filter_by(id=only))
+    rows = connection.execute(_ALL) if only is None else connection.execute(_ONE, {"id": only})
     return {row.id: FurnaceEntry(**{**row._asdict(), "source": DataOrigin(row.source)}) for row in rows}
 
 

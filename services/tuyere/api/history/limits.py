@@ -1,14 +1,15 @@
 """Limits on the size and cost of a response for a span. Each check raises RefusedError above its limit."""
 
 import math
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import lru_cache
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Select, Table, select
 
 from tuyere.api.problems import RefusedError
 from tuyere.durations import DAY, SECOND
 from tuyere.storage.history import verdict_blocks, verdict_rollups
-from tuyere.storage.spans import Span, SpanPart, in_span
+from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters
 
 # These four count only the rows that are not yet rolled up.
 MAX_VERDICTS = 4_000_000
@@ -41,9 +42,13 @@ def plan_verdicts(connection: Connection, furnace: str, span: Span, step: timede
 
 def require_at_most(connection: Connection, table: Table, furnace: str, span: Span, limit: int, **key: str) -> None:
     """This reads only the table's index, and stops at the limit."""
-    query = select(table.c.time).filter_by(**key).where(in_span(table, furnace, span))
-    if connection.scalar(query.offset(limit).limit(1)):
+    if connection.scalar(_row_after(table, limit, **key), span_parameters(furnace, span)):
         raise _too_many(limit, table.name)
+
+
+@lru_cache
+def _row_after(table: Table, limit: int, **key: str) -> Select[datetime]:
+    return select(table.c.time).filter_by(**key).where(in_given_span(table)).offset(limit).limit(1)
 
 
 def _too_many(limit: int, things: str) -> RefusedError:

@@ -22,10 +22,10 @@ MAX_LINES = 200
 
 
 def build_report(
-    connection: Connection, series: SeriesStore, entry: FurnaceEntry, span: Span, now: datetime
+    connection: Connection, series: SeriesStore, entry: FurnaceEntry, span: Span, now: datetime, lines: int
 ) -> schemas.PeriodReport:
-    sampled = casts.list_casts(connection, entry.id, span, MAX_LINES + 1, entry.plant)
-    log = samples.read_log(connection, entry.id, span, MAX_LINES + 1)
+    sampled = casts.list_casts(connection, entry.id, span, lines + 1, entry.plant)
+    log = samples.read_log(connection, entry.id, span, lines + 1)
     past = Span(span.start, min(span.end, now))
     seconds = _seconds_by_state(connection, entry.id, past)
     # CALM is normal time with a caution level. In the rest of the normal time, no level was measured.
@@ -37,9 +37,9 @@ def build_report(
         caution_unknown_s=caution_unknown_s,
         cautions=cautions.count(connection, entry.id, past) if past.seconds > 0 else 0,
         tags=_tag_figures(TagCatalogue(connection, entry), series, span, now),
-        casts=sampled[:MAX_LINES][::-1],
-        log=log[:MAX_LINES][::-1],
-        more=max(len(sampled), len(log)) > MAX_LINES,
+        casts=sampled[:lines][::-1],
+        log=log[:lines][::-1],
+        more=max(len(sampled), len(log)) > lines,
     )
 
 

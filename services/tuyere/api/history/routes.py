@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from tuyere.api.alarms.schemas import CautionResponse
 from tuyere.api.history import limits, schemas
-from tuyere.api.history.report import build_report
+from tuyere.api.history.report import MAX_LINES, build_report
 from tuyere.api.history.tags import TagCatalogue, read_trend
 from tuyere.api.hourly import HourResponse, Target
 from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
@@ -145,10 +145,15 @@ def get_trend(
 
 
 @router.get("/report")
-def get_report(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.PeriodReport:
+def get_report(
+    context: Context,
+    entry: PathFurnace,
+    span: SpanOrLastDay,
+    lines: Annotated[int, Query(ge=0, le=MAX_LINES, description="The most casts, and lines of the log")] = MAX_LINES,
+) -> schemas.PeriodReport:
     """Sum up a shift or any other period: the time in each state, every tag's figures, the casts and the log."""
     with context.database.connect() as connection:
-        return build_report(connection, context.series, entry, span, context.now())
+        return build_report(connection, context.series, entry, span, context.now(), lines)
 
 
 def _verdict_step(connection: Connection, furnace: str, span: Span, points: int) -> timedelta:

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from tuyere.errors import NotFoundError, RequestError
 from tuyere.plant.roles import Scope
@@ -29,6 +29,7 @@ class Token(BaseModel):
 
 
 _ALL = select(*(tokens.c[name] for name in Token.model_fields))
+_FIND = _ALL.where(tokens.c.digest == bindparam("digest"), tokens.c.revoked_at.is_(None))
 
 
 def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) -> tuple[Token, str]:
@@ -47,7 +48,7 @@ def add(connection: Connection, at: datetime, by: str, name: str, scope: Scope) 
 
 def find(connection: Connection, secret: str) -> Token | None:
     """Return the token with this secret, unless it is revoked."""
-    row = connection.execute(_ALL.where(tokens.c.digest == hash_secret(secret), tokens.c.revoked_at.is_(None))).first()
+    row = connection.execute(_FIND, {"digest": hash_secret(secret)}).first()
     return Token(**row._asdict()) if row else None
 
 

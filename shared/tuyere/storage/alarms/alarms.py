@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence, Set
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Row, and_, func, select
@@ -25,6 +26,7 @@ SELECT_ALARMS = select(
     *(column for column in alarms.c if column is not alarms.c.strongest),
     *(column for column in handling.c if not column.primary_key),
 ).join_from(alarms, handling, _SAME_ALARM)
+_HANDLING_FIELDS = itemgetter(*Handling._fields)
 
 
 def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow | None:
@@ -63,7 +65,7 @@ def list_records(connection: Connection, furnace: str | None, span: Span, limit:
 
 
 def handling_of(row: AlarmRow) -> Handling:
-    return Handling._make(getattr(row, name) for name in Handling._fields)
+    return Handling._make(_HANDLING_FIELDS(row._mapping))
 
 
 def find_handlings(connection: Connection, times: Set[datetime]) -> dict[tuple[str, datetime], Handling]:

@@ -18,7 +18,7 @@ from tuyere.plant.states import CautionCause
 from tuyere.storage.history import verdict_packing as packing
 from tuyere.storage.history.verdict_packing import PRECEDENCE, Labels, Rows, Summaries, Values, VerdictColumns
 from tuyere.storage.schema.results import signal_lists, verdict_blocks
-from tuyere.storage.spans import Span, in_span, microseconds
+from tuyere.storage.spans import Span, microseconds
 
 # Long spans are read in pieces of this many blocks, to bound the memory.
 _BLOCKS_AT_ONCE = 500
@@ -121,6 +121,7 @@ _SUMMARIES_AROUND_SPAN = (
     .where(_OF_FURNACE, _time >= func.coalesce(_BLOCK_BEFORE, _START), _UP_TO_END)
     .order_by(_column.time)
 )
+_COUNT = select(func.sum(_column.steps)).where(_OF_FURNACE, _time > _START, _time <= _END)
 _SIGNAL_LISTS = select(signal_lists).where(signal_lists.c.id.in_(bindparam("ids")))
 
 
@@ -205,7 +206,7 @@ def read_verdicts(connection: Connection, furnace: str, span: Span) -> list[Verd
 
 def count(connection: Connection, furnace: str, span: Span) -> int:
     """Count the verdicts of the blocks that end in a span."""
-    return int(connection.scalar(select(func.sum(_column.steps)).where(in_span(verdict_blocks, furnace, span))) or 0)
+    return int(connection.scalar(_COUNT, _span_key(furnace, span)) or 0)
 
 
 def _span_key(furnace: str, span: Span) -> dict[str, object]:

@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Column, Connection, Engine, Result, exc, false, func, insert, or_, select
+from sqlalchemy import Column, Connection, Engine, Result, bindparam, exc, false, func, insert, or_, select
 
 from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, step_start
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_writing
@@ -24,6 +24,10 @@ from tuyere.storage.spans import Span, SpanPart, in_span, split_span
 SIZES = DAY, 6 * HOUR, HOUR
 
 _column = verdict_rollups.c
+_block = result_tables.verdict_blocks.c
+# Built once, because maintenance asks them of every furnace each minute.
+_ROLLED_UNTIL = select(func.max(_column.time)).filter_by(furnace=bindparam("furnace"), size_s=HOUR // SECOND)
+_LAST_VERDICT = select(func.max(_block.time)).filter_by(furnace=bindparam("furnace"))
 
 
 class VerdictRollup(NamedTuple):
@@ -58,9 +62,8 @@ def read(
 
 def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | None:
     """Return the next whole hours to roll up, which hold about `most_blocks` blocks."""
-    block = result_tables.verdict_blocks.c
     reach = _rolled_until(connection, furnace)
-    last = connection.scalar(select(func.max(block.time)).filter_by(furnace=furnace))
+    last = connection.scalar(_LAST_VERDICT, {"furnace": furnace})
     if not last or (reach and last < reach + HOUR):
         return None
     final = step_start(last, HOUR)
@@ -68,7 +71,7 @@ def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | N
     following = verdict_blocks.first_after(connection, furnace, after)
     if not following or (first := from_microseconds(int(following.summaries["time"][0]))) > final:
         return None
-    later = select(block.time).filter_by(furnace=furnace).where(block.time > after).order_by(block.time)
+    later = select(_block.time).filter_by(furnace=furnace).where(_block.time > after).order_by(_block.time)
     enough = connection.scalar(later.offset(most_blocks).limit(1)) or final
     return Span(reach or step_end(first, HOUR) - HOUR, min(final, step_end(enough, HOUR)))
 
@@ -137,5 +140,4 @@ def unpack_figures(packed: Iterable[bytes]) -> VerdictFigures:
 
 
 def _rolled_until(connection: Connection, furnace: str) -> datetime | None:
-    query = select(func.max(_column.time)).filter_by(furnace=furnace, size_s=HOUR // SECOND)
-    return connection.execute(query).scalar_one_or_none()
+    return connection.execute(_ROLLED_UNTIL, {"furnace": furnace}).scalar_one_or_none()

@@ -4,11 +4,13 @@ from collections import defaultdict
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.models import activations, models
+
+_ID = select(models.c.id).filter_by(id=bindparam("id"))
 
 
 def save(connection: Connection, model: ModelFile) -> None:
@@ -20,7 +22,7 @@ def save(connection: Connection, model: ModelFile) -> None:
 
 
 def exists(connection: Connection, model_id: str) -> bool:
-    return connection.scalar(select(models.c.id).where(models.c.id == model_id)) is not None
+    return connection.scalar(_ID, {"id": model_id}) is not None
 
 
 def active(connection: Connection, furnace: str) -> dict[str, Manifest]:

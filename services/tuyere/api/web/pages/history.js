@@ -39,7 +39,8 @@ async function load(view, fetchHistory) {
   async function fetchPeriod(span) {
     const fetchTarget = (target) =>
       fetchHistory("index", { ...span, end: span.end + ahead }, { target, points: POINTS });
-    const [report, ...responses] = await Promise.all([fetchHistory("report", span), ...targets.map(fetchTarget)]);
+    const figures = fetchHistory("report", span, { lines: 0 });
+    const [report, ...responses] = await Promise.all([figures, ...targets.map(fetchTarget)]);
     return { span, report, ...Object.fromEntries(targets.map((target, i) => [target, responses[i]])) };
   }
   const { start, end } = view.span;
