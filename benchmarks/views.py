@@ -238,7 +238,7 @@ def _quantiles(found: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--servers", action="store_true")
-    parser.add_argument("--samples", type=int, default=30, help="of each view and span")
+    parser.add_argument("--samples", type=int, default=24, help="of each view and span")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, open_stores(Path(name), servers=options.servers) as stores:
         for stage, seconds in year.fill(stores).items():

@@ -155,9 +155,10 @@ def _read_around(connection: Connection, furnace: str, span: Span) -> Iterator[V
         before = times[-1]
 
 
-def unpack_values(blocks: Sequence[VerdictBlock], rows: Sequence[Rows] | None = None) -> Values:
+def unpack_values(blocks: Sequence[VerdictBlock], rows: Sequence[Rows] | None = None, tables: int = 3) -> Values:
     """The blocks must have the same signals."""
-    return packing.unpack_values([(block.values, block.steps) for block in blocks], len(blocks[0].signals), rows)
+    packed = [(block.values, block.steps) for block in blocks]
+    return packing.unpack_values(packed, len(blocks[0].signals), rows, tables)
 
 
 def unpack_summaries(blocks: Sequence[VerdictBlock]) -> Summaries:

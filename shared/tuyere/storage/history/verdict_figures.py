@@ -107,7 +107,7 @@ def read_contributions(connection: Connection, furnace: str, span: Span, step: t
     parts = []
     for signals, blocks in verdict_blocks.by_signals(verdict_blocks.read_blocks(connection, furnace, span)):
         summaries = verdict_blocks.unpack_summaries(blocks)
-        contributions = verdict_blocks.unpack_values(blocks)[0]
+        [contributions] = verdict_blocks.unpack_values(blocks, tables=1)
         inside = verdict_blocks.rows_in(summaries, span)
         parts += _sum_rows(summaries["time"][inside], signals, contributions[inside], step)
     return _add_by_step(parts)

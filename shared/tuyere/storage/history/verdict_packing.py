@@ -103,12 +103,17 @@ def pack_values(values: Values) -> bytes:
     return _zstandard.compress(decimals.tobytes() + unsigned.view(np.uint8)[:, :width].T.tobytes())
 
 
-def unpack_values(blocks: Sequence[tuple[bytes, int]], signals: int, rows: Sequence[Rows] | None = None) -> Values:
-    """Unpack blocks that have this many signals, each given with its steps, into one array. `rows` picks from each."""
+def unpack_values(
+    blocks: Sequence[tuple[bytes, int]], signals: int, rows: Sequence[Rows] | None = None, tables: int = 3
+) -> Values:
+    """Unpack blocks that have this many signals, each given with its steps, into one array.
+
+    `rows` picks steps from each block. With one of the three `tables`, only the contributions are unpacked.
+    """
     parts = []
     for number, (packed, steps) in enumerate(blocks):
         unpacked = np.frombuffer(_zstandard.decompress(packed), np.uint8)
-        planes = unpacked.reshape(-1 if signals else 1, 3, signals, steps)
+        planes = unpacked.reshape(-1 if signals else 1, 3, signals, steps)[:, :tables]
         parts.append(planes[..., rows[number]] if rows else planes)
     decimals = np.concatenate([part[0] for part in parts], axis=-1)
     octets = np.zeros((max(map(len, parts)) - 1, *decimals.shape), np.uint8)
