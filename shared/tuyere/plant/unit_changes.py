@@ -102,6 +102,16 @@ def is_reference_tag(tag: str) -> bool:
     return tag in BLAST_TAGS or _is_volatile(tag)
 
 
+def suspect_share(tag: str) -> float:
+    """Without a jump, a change of unit is found only under this share of the usual level, or over its inverse.
+
+    It is 0 for a tag that may stay at any level.
+    """
+    if tag not in _PRESSURES and not _has_impossible_values(tag):
+        return 0
+    return 1 / NEAR_FACTOR if tag.startswith("soft_water") else (1 + 3 * TOLERANCE) / CLEAR_FACTOR
+
+
 def explain_impossible_value(tag: str, value: float, usual: float) -> UnitChange | None:
     """Find the unit that explains a value which a furnace in blast cannot give.
 
@@ -109,7 +119,7 @@ def explain_impossible_value(tag: str, value: float, usual: float) -> UnitChange
     (100, None)
     """
     known = known_tag(tag)
-    if known and not known.setting and tag not in SHUT_OFF_TAGS and not _is_near(value, usual):
+    if known and _has_impossible_values(tag) and not _is_near(value, usual):
         for unit in _possible_conversions(tag):
             is_far = _factor(unit) >= IMPOSSIBLE_FACTOR or (unit.offset and tag.startswith("soft_water"))
             factor = CLEAR_FACTOR if known.kind is Kind.LAB else NEAR_FACTOR
@@ -283,6 +293,11 @@ def _possible_conversions(tag: str) -> tuple[Conversion, ...]:
     # Operators change the oxygen by as much as lies between Nm³/h and scfm.
     units = [unit for unit in units if unit.offset or _factor(unit) >= 2 * NEAR_FACTOR]
     return (*units, *scales, *([_ABSOLUTE] if tag in _PRESSURES else []))
+
+
+def _has_impossible_values(tag: str) -> bool:
+    known = known_tag(tag)
+    return known is not None and not known.setting and tag not in SHUT_OFF_TAGS
 
 
 def _level_before(reading: TagStep) -> float:

@@ -51,7 +51,7 @@ class SensorChecker:
         deadbands = np.where(on_change, steps.deadbands, infer_deadbands(self.context, steps, self.sensors.is_blast))
 
         # A tag in another unit must not make its neighbours suspect, or look like a stoppage.
-        wrong_unit = find_unit_changes(self.context, steps, self.profile["usual"], self.profile["jump"])
+        wrong_unit = find_unit_changes(self.context, self.sensors, steps)
         despiked, spike = self._despike(np.where(wrong_unit, np.nan, values), deadbands)
         contradicted = find_implausible(self.context, self.sensors.table(despiked))
         corroborated = self._corroborated(despiked)

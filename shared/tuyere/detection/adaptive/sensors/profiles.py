@@ -14,6 +14,7 @@ from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST_TAGS
 from tuyere.plant.tag_types import Kind, Tag, numbered
 from tuyere.plant.tags import known_tag
+from tuyere.plant.unit_changes import suspect_share
 
 NEVER_FROZEN = 10**9
 _RELATED_TAGS = (
@@ -112,6 +113,10 @@ class SensorSet(BaseModel):
     def is_never_zero(self) -> Array:
         """Where a tag is never near zero, and operators cannot turn it off."""
         return self.is_far_out(0) & ~(self.arrays["setting"] | self.is_blast)
+
+    @cached_property
+    def suspect_shares(self) -> Array:
+        return np.array([suspect_share(tag) for tag in self.inputs.tags])
 
     @cached_property
     def related_columns(self) -> list[Array]:

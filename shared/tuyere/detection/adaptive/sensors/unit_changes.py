@@ -5,18 +5,21 @@ from itertools import compress
 import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.sensors.profiles import SensorSet
 from tuyere.detection.arithmetic import any_in_row, side_by_side
 from tuyere.detection.inputs import StepBatch
 from tuyere.models.modelfile import Array
-from tuyere.plant.unit_changes import NEAR_FACTOR, TOLERANCE, TagStep, UnitChange, is_reference_tag, update_unit_changes
+from tuyere.plant.unit_changes import TOLERANCE, TagStep, UnitChange, is_reference_tag, update_unit_changes
 
 # A prefix of memory keys. A tag follows it.
 UNIT_CHANGE_KEY = "unit of "
 
 
-def find_unit_changes(context: DetectorContext, steps: StepBatch, usual: Array, noise: Array) -> Array:
-    """Where each tag is in another unit. `noise` is the most that each tag usually moves in a step."""
+def find_unit_changes(context: DetectorContext, sensors: SensorSet, steps: StepBatch) -> Array:
+    """Where each tag is in another unit."""
     memory = context.memory
+    usual = sensors.arrays["usual"]
+    noise = sensors.arrays["jump"]
     values = steps.means
     # A unit is often changed during a gap in the data.
     before = memory.lagged("before a change of unit", memory.ffill("last read", values))
@@ -25,7 +28,8 @@ def find_unit_changes(context: DetectorContext, steps: StepBatch, usual: Array, 
     moved = np.fmax(highs - before, before - lows) > np.maximum(noise, 2 * TOLERANCE * np.abs(before))
     # The full test runs step by step and is slow, so it is given only the unusual values.
     unusual = moved | (np.isnan(before) & ~np.isnan(values))
-    unusual |= (np.abs(values) > NEAR_FACTOR * np.abs(usual)) | (NEAR_FACTOR * np.abs(values) < np.abs(usual))
+    shares = sensors.suspect_shares
+    unusual |= (shares * np.abs(values) > np.abs(usual)) | (np.abs(values) < shares * np.abs(usual))
 
     went_blank = np.isnan(values) & memory.within("read lately", ~np.isnan(values), 2)
     columns = context.inputs.columns
