@@ -7,7 +7,17 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, inspect
 
-from support import HOUR, START, batched, register_furnace, rewind, rows_of, store_old_verdicts, stored_verdicts
+from support import (
+    HOUR,
+    START,
+    batched,
+    go_back_to,
+    register_furnace,
+    rewind,
+    rows_of,
+    store_old_verdicts,
+    stored_verdicts,
+)
 from tuyere import settings
 from tuyere.bootstrap.data_folder import open_folder, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
@@ -165,6 +175,16 @@ def test_a_folder_has_one_writer_and_any_readers(tmp_path):
     with write_to_folder(tmp_path), open_folder(tmp_path):  # noqa: SIM117
         with pytest.raises(InputError, match="another tuyere is writing"), write_to_folder(tmp_path):
             pass
+
+
+def test_a_folder_is_not_upgraded_while_an_older_version_writes_to_it(tmp_path):
+    with write_to_folder(tmp_path) as stores:
+        go_back_to(stores.database, "0006")
+        with pytest.raises(InputError, match="an older tuyere is writing"), open_folder(tmp_path):
+            pass
+        assert inspect(stores.database).has_table("rollups")
+    with open_folder(tmp_path) as stores:
+        assert not inspect(stores.database).has_table("rollups")
 
 
 def test_each_furnace_has_its_latest_model_of_each_kind(database, gru_file, pca_file, status_file):

@@ -14,7 +14,7 @@ from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.blocks import Block
 from tuyere.messages.results import SeenTags
 from tuyere.simulation import Simulator
-from tuyere.storage.history import archive, minutes
+from tuyere.storage.history import archive, minutes, summary_settings
 from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, step_ends
 from tuyere.storage.history.rollups import prepare_change, read_rollups
 from tuyere.storage.maintenance import Maintenance
@@ -60,6 +60,30 @@ def test_spans_may_be_stored_in_any_lengths_and_order(database, in_order):
         assert_stored(database, by_tag, span)
     if in_order:
         assert len(rows_of(database, rollups)) == 2 * 3
+
+
+def test_a_slow_worker_does_not_replace_an_expired_minute_with_one_late_reading(database, series, monkeypatch):
+    def write(seconds, now):
+        times = to_microseconds(START) + np.array(seconds) * 1_000_000
+        with database.begin() as connection:
+            archive.write(connection, series, [Block("a", ("x",), times, np.ones((len(times), 1)))], now)
+
+    def overtake(*arguments):
+        monkeypatch.undo()
+        other = Maintenance(database, series, 1)
+        while other.roll_up(now) or other.expire(now):
+            pass
+        write([15], now)
+        return summary_settings.load(*arguments)
+
+    now = START + 5 * DAY
+    write([10, 20, 30], START + HOUR)
+    with database.begin() as connection:
+        summary_settings.adopt(connection, "a", START)
+    monkeypatch.setattr(summary_settings, "load", overtake)
+    Maintenance(database, series, 1).roll_up(now)
+    with database.connect() as connection:
+        assert read_rollups(connection, "a", ["x"], WHOLE)["x"]["readings"].tolist() == [3]
 
 
 def hourly_rows(tag, tag_minutes):

@@ -120,3 +120,17 @@ def test_a_file_with_a_row_for_each_point_is_migrated_after_any_number_of_crashe
     assert len(crashed) == 10
     assert stored(series, "a") == points
     assert size_on_disk(engine, path) < before / 4
+
+
+def test_a_file_that_there_is_no_room_to_shrink_still_opens(engine, capsys):
+    @event.listens_for(engine, "do_execute")
+    def fill_the_disk(_cursor, statement, *_):
+        if statement == "VACUUM":
+            error = sqlite3.OperationalError("database or disk is full")
+            error.sqlite_errorcode = sqlite3.SQLITE_FULL
+            raise error
+
+    series = SqliteSeries(engine)
+    series.write([Block("a", ("x",), np.array([1]), np.array([[2.0]]))])
+    assert stored(series, "a") == [("x", 1, 2.0)]
+    assert "disk is full" in capsys.readouterr().err

@@ -19,7 +19,7 @@ from tuyere.storage import checkpoints, furnaces, stamps
 from tuyere.storage.adapters.sqlite import open_sqlite
 from tuyere.storage.adapters.sqlite_backup import copy_together
 from tuyere.storage.adapters.sqlite_series import SqliteSeries
-from tuyere.storage.database import is_set_up, migrate
+from tuyere.storage.database import is_set_up, migrate, needs_upgrade
 from tuyere.storage.results import store
 from tuyere.storage.series import SeriesStore
 from tuyere.streams.connections import StoreOpeners
@@ -28,6 +28,7 @@ from tuyere.streams.sqlite_log import SqliteLog
 DATABASE = "tuyere.db"
 LOG = "log.db"
 SERIES = "series.db"
+_WRITE_LOCK = "write.lock"
 
 
 class FolderInUseError(InputError):
@@ -65,6 +66,8 @@ def open_folder(folder: Path) -> Iterator[Stores]:
         with FileLock(folder / "open.lock"):
             if not ((folder / DATABASE).exists() and is_set_up(database)):
                 _refuse_lost_database(folder)
+            if needs_upgrade(database):
+                _refuse_older_writer(folder)
             migrate(database)
             stores = Stores(SqliteLog(log), SqliteSeries(series), database)
             _reconcile_stores(folder, stores)
@@ -76,7 +79,7 @@ def write_to_folder(folder: Path) -> Iterator[Stores]:
     """Open the stores as the one process that runs their consumers. Raises FolderInUseError if another does."""
     with open_folder(folder) as stores, ExitStack() as held:
         try:
-            held.enter_context(FileLock(folder / "write.lock", timeout=0))
+            held.enter_context(FileLock(folder / _WRITE_LOCK, timeout=0))
         except Timeout:
             raise FolderInUseError(
                 f"another tuyere is writing to {folder}; stop it or choose another --data-dir"
@@ -113,6 +116,15 @@ def _refuse_lost_database(folder: Path) -> None:
             f"{folder} has {' and '.join(remains)}, but its {DATABASE}, with the results, models and accounts, is "
             "missing or empty; put it back or restore a backup, or use an empty folder to start anew"
         )
+
+
+def _refuse_older_writer(folder: Path) -> None:
+    """It would go on writing to tables that have already been copied, and those readings would be lost."""
+    try:
+        with FileLock(folder / _WRITE_LOCK, timeout=0):
+            pass
+    except Timeout:
+        raise InputError(f"an older tuyere is writing to {folder}; stop it, so that this one can upgrade it") from None
 
 
 def _reconcile_stores(folder: Path, stores: Stores) -> None:

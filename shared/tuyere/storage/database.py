@@ -58,6 +58,12 @@ def is_set_up(database: Engine) -> bool:
         return _revision(connection) is not None
 
 
+def needs_upgrade(database: Engine) -> bool:
+    """Whether an older Tuyere has made its tables."""
+    with database.connect() as connection:
+        return _revision(connection) is not None and not _is_current(connection)
+
+
 def require_current(database: Engine) -> None:
     """Raise InputError unless the database is up to date. Services may be many, so they leave migrating to `init`."""
     with database.connect() as connection:

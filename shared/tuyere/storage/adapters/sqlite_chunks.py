@@ -24,9 +24,11 @@ _OVERLAPPING = (
     "series CROSS JOIN chunks ON series = series.id AND last > :start AND first <= :end AND last <="
     " coalesce((SELECT min(last) FROM chunks WHERE series = series.id AND last >= :end), :end)"
 )
-_FROM_PREVIOUS = (
-    "SELECT id, first, last, size FROM chunks WHERE series = :series AND first <= :last AND last >="
-    " coalesce((SELECT max(last) FROM chunks WHERE series = :series AND last < :first), :first) ORDER BY last"
+# One series' chunks that overlap [:first, :last], and the one before them, which may have room for more.
+_NEARBY = (
+    "SELECT id, first, last, size FROM chunks WHERE series = :series AND first <= :last AND last BETWEEN"
+    " coalesce((SELECT max(last) FROM chunks WHERE series = :series AND last < :first), :first) AND"
+    " coalesce((SELECT min(last) FROM chunks WHERE series = :series AND last >= :last), :last) ORDER BY last"
 )
 
 
@@ -34,7 +36,8 @@ def write(connection: Connection, series: int, points: Points) -> None:
     """Store points, which are in order of time. Only the chunks that they fall in or extend are written again."""
     times = points.times
     bounds = {"series": series, "first": int(times[0]), "last": int(times[-1])}
-    chunks = connection.exec_driver_sql(_FROM_PREVIOUS, bounds).all()
+    chunks = connection.exec_driver_sql(_NEARBY, bounds).all()
+    # Each chunk takes the points from its start to the next one's. Any before the first make a chunk of their own.
     cuts = [0, *times.searchsorted([chunk.first for chunk in chunks]).tolist(), len(times)]
     for chunk, (start, stop) in zip([None, *chunks], pairwise(cuts), strict=True):
         if start == stop:
@@ -82,7 +85,7 @@ def _remove(connection: Connection, chunk: int) -> Points:
 
 
 def _insert(connection: Connection, series: int, points: Points) -> None:
-    # Equal parts, so that late points which overfill a chunk do not each leave a tiny one.
+    # The parts are equal, so that late points which overfill a chunk do not each leave a tiny one.
     count = -(-len(points.times) // _MAX_SIZE)
     rows = [
         (series, int(times[0]), int(times[-1]), len(times), compress([times, values]))

@@ -1,7 +1,7 @@
 """The embedded series store.
 
 A small write is one row in the table `buffer`, however many tags it has. Once a furnace's buffer is full, its points
-move into compressed chunks. Buffered points are newer than any in the chunks.
+move into compressed chunks. A buffered point was written later, so it replaces a chunk's point of the same time.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Engine
 
 from tuyere.durations import to_microseconds
+from tuyere.errors import OutageError
 from tuyere.messages.blocks import WITHDRAWN, Block
+from tuyere.runtime.console import print_note
 from tuyere.storage.adapters import sqlite_chunks as chunks
 from tuyere.storage.adapters.sqlite_series_migration import migrate_points
 from tuyere.storage.series import Points, SeriesStore
@@ -88,10 +90,13 @@ def _enable_auto_vacuum(engine: Engine) -> None:
     with engine.connect() as connection:
         if connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():
             return
-    with engine.connect() as connection:
-        connection.exec_driver_sql("COMMIT")
-        for statement in "PRAGMA auto_vacuum = FULL", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)":
-            connection.exec_driver_sql(statement).close()
+    try:
+        with engine.connect() as connection:
+            connection.exec_driver_sql("COMMIT")
+            for statement in "PRAGMA auto_vacuum = FULL", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)":
+                connection.exec_driver_sql(statement).close()
+    except OutageError as error:
+        print_note(f"warning: the series store keeps its size for now, and will reuse the space: {error}")
 
 
 def _read_ids(connection: Connection, furnace: str) -> dict[str, int]:

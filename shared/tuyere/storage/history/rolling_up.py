@@ -3,14 +3,13 @@
 import random
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Engine, Row, select, update
 
 from tuyere.durations import MINUTE
 from tuyere.messages.schemas import Topic
 from tuyere.storage import furnaces
-from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import minutes, rollups, staleness, summary_settings
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.staleness import AWAITS_ROLLUP, OLDEST_CONSIDERED
@@ -35,6 +34,13 @@ _AWAITING_ROLLUP = _HOURS.join(stale_hours, AWAITS_ROLLUP)
 _HourRow = Row[*tuple[Any, ...]]
 
 
+class _Rollup(NamedTuple):
+    change: rollups.RollupChange
+    version: int  # of the summaries that it was merged with
+    raw_from: datetime | None  # where it ends, if that is inside an hour
+    values_read: int
+
+
 class RollupMaker:
     """Any number may work at once. `settled` is the time up to which no more readings are waited for."""
 
@@ -54,9 +60,10 @@ class RollupMaker:
             first = next(hour for hour in oldest if hour.furnace == furnace)
             # The first batch, and the first after a failure, is one hour.
             hours = _take_batch(connection, first, self._minutes_at_once.pop(furnace, 0), settled)
-        values = self._roll_up(hours, hours[-1].time, settled)
-        if values:
-            fitting = sum(hour.heard.bit_count() for hour in hours) * _VALUES_AT_ONCE // values
+            rollup = self._summarise(connection, hours, hours[-1].time)
+        self._store(hours, rollup, settled)
+        if rollup and rollup.values_read:
+            fitting = sum(hour.heard.bit_count() for hour in hours) * _VALUES_AT_ONCE // rollup.values_read
             self._minutes_at_once[furnace] = min(fitting, _MAX_MINUTES_AT_ONCE)
         return True
 
@@ -74,43 +81,48 @@ class RollupMaker:
         query = _AWAITING_ROLLUP.where(_mark.furnace == furnace, _mark.time == end, _mark.raw_from < settled)
         with self._database.connect() as connection:
             hours = connection.execute(query.where(_mark.time > settled)).all()
-        if hours:
-            self._roll_up(hours, settled, settled)
+            if not hours:
+                return
+            rollup = self._summarise(connection, hours, settled)
+        self._store(hours, rollup, settled)
 
-    def _roll_up(self, hours: Sequence[_HourRow], until: datetime, settled: datetime) -> int:
-        """Roll up hours that follow each other, and return how many values were read."""
+    def _summarise(self, connection: Connection, hours: Sequence[_HourRow], until: datetime) -> _Rollup | None:
+        """Roll up hours that follow each other. Returns None if the furnace's settings have changed.
+
+        The hours must have been read in the same transaction, or the version could hide another worker's change.
+        """
         furnace = hours[0].furnace
+        entry = summary_settings.load(connection, furnace)
+        version = summary_settings.current_version(connection, entry)
+        if version is None:
+            return None
         span = Span(hours[0].raw_from, until)
-        with self._database.connect() as connection:
-            entry = summary_settings.load(connection, furnace)
-            version = summary_settings.current_version(connection, entry)
-            if version is not None:
-                change, values = self._summarise(connection, entry, span, has_expired=hours[0].expired)
+        sent = furnaces.tags_by_topic(connection, furnace).get(Topic.READINGS, [])
+        raw = ArchiveReader(connection, self._series, furnace, ValidityRules(entry.plant, sent)).raw(None, span)
+        fresh = minutes.summarise(raw)
+        change = rollups.prepare_change(connection, furnace, sent, fresh, span, has_expired=hours[0].expired)
+        raw_from = until if until < hours[-1].time else None
+        return _Rollup(change, version, raw_from, sum(len(readings.times) for readings in raw.values()))
+
+    def _store(self, hours: Sequence[_HourRow], rollup: _Rollup | None, settled: datetime) -> None:
+        """Store a rollup, unless another worker has changed the furnace's summaries since it was made."""
+        furnace = hours[0].furnace
         with self._database.begin() as connection:
-            if version is None:
+            if rollup is None:
                 summary_settings.adopt(connection, furnace, settled)
-                return 0
-            if summary_settings.advance_version(connection, furnace, version):
+            elif summary_settings.advance_version(connection, furnace, rollup.version):
                 # An hour that was written to meanwhile keeps its mark, so it is rolled up again.
-                raw_from = until if until < hours[-1].time else None
                 for unchanged in staleness.unchanged_marks(furnace, Topic.READINGS, hours):
                     marks = update(stale_hours).where(unchanged, _mark.raw_from.is_not(None))
-                    connection.execute(marks.values(raw_from=raw_from))
-                change.store(connection)
-        return values
-
-    def _summarise(
-        self, connection: Connection, entry: FurnaceEntry, span: Span, *, has_expired: bool
-    ) -> tuple[rollups.RollupChange, int]:
-        sent = furnaces.tags_by_topic(connection, entry.id).get(Topic.READINGS, [])
-        raw = ArchiveReader(connection, self._series, entry.id, ValidityRules(entry.plant, sent)).raw(None, span)
-        fresh = minutes.summarise(raw)
-        change = rollups.prepare_change(connection, entry.id, sent, fresh, span, has_expired=has_expired)
-        return change, sum(len(readings.times) for readings in raw.values())
+                    connection.execute(marks.values(raw_from=rollup.raw_from))
+                rollup.change.store(connection)
 
 
 def _take_batch(connection: Connection, first: _HourRow, most_minutes: int, settled: datetime) -> list[_HourRow]:
-    """Return the first hour and the like ones that follow it, until they have `most_minutes` with readings."""
+    """Return the first hour and the due ones that follow it, with at most `most_minutes` that have readings.
+
+    Either all of them have expired, or none has.
+    """
     later = _HOURS.outerjoin(stale_hours, AWAITS_ROLLUP).where(_hour.furnace == first.furnace)
     later = later.where(_hour.time > first.time, _hour.time <= settled).order_by(_hour.time).limit(most_minutes)
     hours = [first]
