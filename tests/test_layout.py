@@ -50,6 +50,10 @@ def test_a_command_loads_no_heavy_library_that_it_does_not_use(files, tmp_path, 
     assert loaded & HEAVY <= needed
 
 
+def test_managing_a_data_folder_needs_no_pandas():
+    assert not loaded_by("import tuyere.bootstrap.backends") & {"pandas", "pyarrow"}
+
+
 def test_reading_in_a_notebook_loads_no_heavy_library():
     assert not loaded_by("from tuyere.notebook import read") & HEAVY
 

@@ -1,14 +1,16 @@
 """Detecting whether a furnace is blowing or off blast, and whether its data link is dead."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict
 
 from tuyere.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BLAST_TAGS = ("blast_volume", "blast_pressure", "top_pressure", "cold_blast_pressure")
 # The tags that show whether the furnace is blowing, best first. Many plants blank the flow meter during a stoppage.
@@ -36,7 +38,7 @@ class BlastGauge(BaseModel):
     usual: dict[str, float] = {}
 
     @classmethod
-    def learn(cls, history: pd.DataFrame, usual_blast_volume: float | None = None) -> Self:
+    def learn(cls, history: "pd.DataFrame", usual_blast_volume: float | None = None) -> Self:
         """Take each gauge tag's median while blowing, even from a history that is mostly stoppage.
 
         Raises InputError if it is all stoppage, since every level would then be learned from a stopped furnace.
