@@ -1,8 +1,9 @@
 """Running calculations (lags, averages, latches) that continue from one batch of steps to the next."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -126,8 +127,6 @@ class Memory(BaseModel):
 
     def ewma(self, key: str, rows: Array, span: float, start: Array | float = 0) -> Array:
         """The exponentially weighted moving average over about `span` steps. The rows must have no NaN."""
-        from scipy.linalg.lapack import dtbtrs  # slow to load, and not needed without a monitor
-
         # average[t] - (1 - weight) * average[t - 1] = weight * row[t] is a triangular system with two diagonals.
         # LAPACK solves it without the set-up that would be most of the work for a live batch of one step.
         weight = 1 / max(span, 1)
@@ -136,7 +135,7 @@ class Memory(BaseModel):
         joined[1:] = weight * rows
         diagonals = np.empty((2, len(joined)), order="F")
         diagonals.fill(weight - 1)
-        average, _ = dtbtrs(diagonals, joined, uplo="L", diag="U", overwrite_b=True)
+        average, _ = _banded_solver()(diagonals, joined, uplo="L", diag="U", overwrite_b=True)
         return self._save_last(key, average[1:])
 
     def ewma_of_known(
@@ -151,6 +150,13 @@ class Memory(BaseModel):
     def _save_last(self, key: str, rows: Array) -> Array:
         self.carried[key] = rows[-1:].copy()
         return rows
+
+
+@cache
+def _banded_solver() -> Callable[..., Any]:
+    from scipy.linalg.lapack import dtbtrs  # slow to load, and not needed without a monitor
+
+    return dtbtrs
 
 
 def _filled_within(rows: Array) -> Array:
