@@ -57,9 +57,9 @@ def _score(x: Array, y: Array, cells: int, clumps: int) -> float:
             continue
         row = _rows_of(y_rank, row_edges)
         edges = _equal_parts(_clump_edges(row, x_edges), clumps * columns)
-        cheapest = np.zeros((len(edges), columns))
-        _fill_cheapest(cheapest, _count_before(row, edges, rows), edges, n_log_n)
-        gains = cheapest[-1, 0] - cheapest[-1, 1:]
+        cheapest = np.zeros((columns, len(edges)))
+        _fill_cheapest(cheapest, _count_before(row, edges, rows).T.copy(), edges, n_log_n)
+        gains = cheapest[0, -1] - cheapest[1:, -1]
         best = max(best, (gains / np.log(counts[2 : columns + 1])).max() / len(x))
     return float(best)
 
@@ -121,20 +121,25 @@ def _count_before(row: Array, edges: Array, rows: int) -> Array:
 
 @njit(nogil=True, fastmath=True)
 def _fill_cheapest(cheapest: Array, before: Array, edges: Array, n_log_n: Array) -> None:
-    """At [t, k], put the least cost of up to k + 1 columns that end at edge t. Most of the time goes here.
+    """At [k, t], put the least cost of up to k + 1 columns that end at edge t. Most of the time goes here.
 
     A column's cost is its count times its row entropy. Costs add up, so the cheapest k + 1 follow from the cheapest k.
+    `before` has the counts by row and edge.
     """
-    count, columns = cheapest.shape
+    columns, count = cheapest.shape
+    costs = np.empty(count)
     for end in range(1, count):
         # With two columns, only the last edge ends a second one.
-        for start in range(end if columns > 2 or end == count - 1 else 1):
-            cost = n_log_n[edges[end] - edges[start]]
-            for row in range(before.shape[1]):
-                cost -= n_log_n[before[end, row] - before[start, row]]
-            if start == 0:
-                for k in range(columns):
-                    cheapest[end, k] = cost
-            else:
-                for k in range(columns - 1):
-                    cheapest[end, k + 1] = min(cheapest[end, k + 1], cheapest[start, k] + cost)
+        starts = end if columns > 2 or end == count - 1 else 1
+        for start in range(starts):
+            costs[start] = n_log_n[edges[end] - edges[start]]
+        for row in range(len(before)):
+            last = before[row, end]
+            for start in range(starts):
+                costs[start] -= n_log_n[np.uint32(last - before[row, start])]  # an unsigned index is quicker
+        cheapest[0, end] = costs[0]
+        for k in range(columns - 1):
+            least = costs[0]
+            for start in range(starts):
+                least = min(least, cheapest[k, start] + costs[start])
+            cheapest[k + 1, end] = least
