@@ -1,6 +1,6 @@
 """Growing many small regression trees on one table.
 
-They are the trees that scikit-learn grows from the same seed, in a seventh of the time: the table is ranked once, and a
+They are the trees that scikit-learn grows from the same seed, in a sixth of the time: the table is ranked once, and a
 node sorts only integers. Where two cuts are equally good, scikit-learn's choice rests on rounding, and may differ.
 """
 
