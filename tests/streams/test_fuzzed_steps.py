@@ -16,9 +16,10 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.codec import decode_json, encode
-from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, expand_verdicts
+from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, Verdicts, expand_verdicts
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
+from tuyere.monitor import service as monitor_service
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.model import StatusModel
@@ -151,6 +152,17 @@ def test_the_monitor(seed, day, monitors, folder_stores):
     assert all(
         first.ended_at and first.raised_at <= first.ended_at <= next.raised_at for first, next in pairwise(alarms)
     )
+
+
+def test_many_windows_are_scored_in_pieces_with_the_same_verdicts(day, monitors, monkeypatch):
+    def score():
+        return run(MonitorStep, monitors[:1], [[*day[:200], *ticks("a", START + DAY)]], 0, restarts=False)
+
+    whole = score()
+    monkeypatch.setattr(monitor_service, "MAX_CELLS_SCORED", 400)
+    pieces = score()
+    assert len(of_type(Verdicts, pieces)) > len(of_type(Verdicts, whole))
+    assert of_type(Verdict, expand_verdicts(pieces)) == of_type(Verdict, expand_verdicts(whole))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

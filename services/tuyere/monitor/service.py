@@ -21,6 +21,8 @@ from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.windows import Windows
 
 MAX_RETIRED_MODELS = 3
+# One tick after an outage closes thousands of windows, and scoring takes about 200 bytes for each tag in each.
+MAX_CELLS_SCORED = 500_000
 
 
 class MonitorState(BaseModel):
@@ -88,11 +90,12 @@ class MonitorStep:
         results: list[Result] = []
         scored = 0  # how many of the old model's windows are scored
         done = 0  # how many of the shadow's are
-        has_values = np.count_nonzero(~np.isnan(shadow_windows.means), axis=1).tolist()
-        dues = shadow_windows.ends.searchsorted(windows.ends, "right").tolist()  # how many end by each old window
-        for row, (due_before, due) in enumerate(pairwise([0, *dues])):
+        value_counts = np.count_nonzero(~np.isnan(shadow_windows.means), axis=1).tolist()
+        # For each of the old model's windows, how many of the shadow's have ended by its end.
+        due_counts = shadow_windows.ends.searchsorted(windows.ends, "right").tolist()
+        for row, (due_before, due) in enumerate(pairwise([0, *due_counts])):
             # A model that gets no data cannot take over, so a silence is scored in one piece.
-            if not (shadow.steps_judged or any(has_values[due_before:due])):
+            if not (shadow.steps_judged or any(value_counts[due_before:due])):
                 continue
             shown = self._score(engine, state.backlog, old, windows[scored : row + 1])
             results += shown
@@ -132,10 +135,11 @@ class MonitorStep:
         targets = self._targets(engine.furnace)
         start = 0
         while start < len(windows):
-            stop = len(windows)
+            stop = start + MAX_CELLS_SCORED // len(windows.tags) + 1
             if backlog.late:
                 first_arrival, _ = backlog.late[0]
-                stop = max(start, int(windows.ends.searchsorted(to_microseconds(first_arrival), "right"))) + 1
+                reviewed_after = int(windows.ends.searchsorted(to_microseconds(first_arrival), "right"))
+                stop = min(stop, max(start, reviewed_after) + 1)
             part = windows[start:stop]
             live_results = list(engine.advance(model, part, targets))
             backlog.record_live(part, live_results)
