@@ -64,7 +64,7 @@ class GapTracker(BaseModel):
         is_held = ~np.isnan(windows.held)
         if self.unseen or self.steady or is_unseen.any() or is_held.any():
             held = rows_to_dicts(windows.tags, np.where(is_held, windows.means, np.nan))
-            # Between the first and the last of steps that are alike, nothing happens.
+            # Of steps that lack the same tags and hold none, only the first and the last can change a gap.
             changes = (is_unseen[1:] != is_unseen[:-1]).any(axis=1) | (is_held[1:] | is_held[:-1]).any(axis=1)
             for row in np.flatnonzero(np.r_[True, changes] | np.r_[changes, True]).tolist():
                 self._update_unseen(list(compress(windows.tags, is_unseen[row].tolist())), windows, row)

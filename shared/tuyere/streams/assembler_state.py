@@ -75,7 +75,10 @@ def upgrade_first_release(saved: Any) -> Any:
 
 
 def _as_run(sums: dict[str, float], repeats: dict[str, list[float]], last: float, earliest: float) -> dict[str, Any]:
-    """Describe the open window's sums as one run. Its rows' times were not saved, so they are taken to be even."""
+    """Describe the open window's sums as one run. Its rows' times were not saved, so they are taken to be even.
+
+    A run has as many values of each tag, so the total of a tag that had fewer is scaled up.
+    """
     counts, lows, highs = np.array([repeats.get(tag, (1, total, total)) for tag, total in sums.items()]).T
     count = int(counts.max())
     totals = np.array(list(sums.values()), float)

@@ -32,14 +32,14 @@ class InfluxSeries(SeriesStore):
 
     def write(self, blocks: Sequence[Block]) -> None:
         lines = []
-        count = 0
+        size = 0
         for line in chain.from_iterable(map(_format_lines, blocks)):
             lines.append(line)
-            count += len(line)
-            if count >= _BYTES_PER_WRITE:
+            size += len(line)
+            if size >= _BYTES_PER_WRITE:
                 self._server.write(b"".join(lines))
                 lines = []
-                count = 0
+                size = 0
         if lines:
             self._server.write(b"".join(lines))
 
@@ -80,21 +80,21 @@ def _format_lines(block: Block) -> Iterator[bytes]:
     # JSON has the shortest digits that read back exactly, and msgspec finds them ten times as fast as `repr`.
     numbers = msgspec.json.encode(np.maximum(block.values[has_value], _WITHDRAWN).tolist())[1:-1].split(b",")
     measurement = (_MEASUREMENT + block.furnace).encode()
-    blanks = _field_blanks(block.tags)
-    whole_row = b",".join(blanks)
+    templates = list(map(_field_template, block.tags))
+    whole_row = b",".join(templates)
     start = 0
     for time, count, row in zip(block.times.tolist(), has_value.sum(axis=1).tolist(), has_value, strict=True):
         if count:
-            fields = whole_row if count == len(blanks) else b",".join(compress(blanks, row.tolist()))
+            fields = whole_row if count == len(templates) else b",".join(compress(templates, row.tolist()))
             yield b"%b %b %d\n" % (measurement, fields % tuple(numbers[start : start + count]), time)
             start += count
 
 
-@lru_cache(maxsize=2048)
-def _field_blanks(tags: tuple[str, ...]) -> list[bytes]:
-    """Return each tag's field in the line protocol, with a blank for its value.
+@lru_cache(maxsize=262_144)
+def _field_template(tag: str) -> bytes:
+    """Return a tag's field in the line protocol, with a blank for its value.
 
-    >>> _field_blanks(("top co", "a"))
-    [b'top\\\\ co=%b', b'a=%b']
+    >>> _field_template("top co")
+    b'top\\\\ co=%b'
     """
-    return [f"{_field_name(tag).translate(_FIELD_ESCAPES)}=%b".encode() for tag in tags]
+    return f"{_field_name(tag).translate(_FIELD_ESCAPES)}=%b".encode()

@@ -78,7 +78,7 @@ def tags(connection: Connection, furnace: str, origin: Origin) -> set[str]:
 def make_rows(
     connection: Connection, furnace: str, origin: Origin, days: Span, hours: Mapping[str, Buckets]
 ) -> list[dict[str, Any]]:
-    """Return the rows that put each tag's `hours` in place of some whole days. They hold until the next change."""
+    """Return rows with each tag's `hours` in place of some whole days. They are right until the next change."""
     none = np.empty(0, buckets.LAYOUT)
     known = tags(connection, furnace, origin)
     rows = []

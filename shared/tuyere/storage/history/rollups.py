@@ -1,4 +1,5 @@
-"""Stored rollups of readings. A row has one tag's minutes, compressed, since the row before and within one day.
+"""Stored rollups of readings. A row has some of one tag's minutes, compressed. It lies within one day, and overlaps
+no other row.
 
 A live feed adds a row each hour. These are merged as the day goes on, and at its end one row is left.
 """
@@ -26,7 +27,7 @@ from tuyere.storage.schema.history import rollups
 from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
 
 # The rows of each of these steps are merged when its last hour is rolled up.
-_MERGED = DAY, 4 * HOUR
+_MERGED_STEPS = DAY, 4 * HOUR
 _EVER = Span(EARLIEST - MINUTE, LATEST + MINUTE)
 # A row's columns are the time from each minute's last reading to the row's end, and then these.
 _OF_EVERY_MINUTE = "last", "readings", "withdrawn", "invalid", "unchecked"
@@ -48,7 +49,7 @@ class _RollupRow(NamedTuple):
 
 @dataclass
 class RollupChange:
-    """Rows to write, and by their end, the tags of the rows that they absorb."""
+    """Rows to write, and the older rows that they absorb. `absorbed` has the tags of those, by the rows' end."""
 
     furnace: str
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -82,8 +83,8 @@ def prepare_change(
     has_expired: bool,
 ) -> RollupChange:
     """Merge the fresh minutes of a span into the stored ones. The result is right only until those next change."""
-    size = next((size for size in _MERGED if step_end(span.start + MINUTE, size) <= span.end), HOUR)
-    stored = _read_rows(connection, furnace, {*sent, *fresh}, Span(step_start(span.start, size), span.end))
+    finished = next((step for step in _MERGED_STEPS if step_end(span.start + MINUTE, step) <= span.end), HOUR)
+    stored = _read_rows(connection, furnace, {*sent, *fresh}, Span(step_start(span.start, finished), span.end))
     change = RollupChange(furnace)
     for tag in sorted(fresh.keys() | {tag for tag, rows in stored.items() if len(rows) > 1}):
         merged = fresh.get(tag, np.empty(0, minutes.LAYOUT))
@@ -93,14 +94,14 @@ def prepare_change(
         for end_us in {row.end_us for row in stored.get(tag, [])}.difference(row.end_us for row in rows):
             change.absorbed[end_us].append(tag)
         change.rows += [
-            {"furnace": furnace, "tag": tag, "time": from_microseconds(end_us), "size": count, "minutes": compressed}
-            for end_us, count, compressed in rows
+            {"furnace": furnace, "tag": tag, "time": from_microseconds(end_us), "size": size, "minutes": compressed}
+            for end_us, size, compressed in rows
         ]
     return change
 
 
 def _read_rows(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, list[_RollupRow]]:
-    """Read the rows that may have minutes in the span."""
+    """Read the rows that may have minutes in the span: those that end in it, and the first that reaches its end."""
     parameters = span_parameters(furnace, Span(span.start, step_end(span.end, DAY)), tags=list(tags))
     end_us = to_microseconds(span.end)
     found: dict[str, list[_RollupRow]] = {}
@@ -154,5 +155,6 @@ def _unpack(rows: Sequence[_RollupRow], span: Span) -> tuple[Minutes, Mask]:
 
 
 def _needs_figures(readings: NDArray[np.int64], withdrawn: NDArray[np.int64], invalid: NDArray[np.int64]) -> Mask:
+    """Mark the minutes that have anything but one valid reading."""
     mask: Mask = (readings != 1) | (withdrawn + invalid > 0)
     return mask
