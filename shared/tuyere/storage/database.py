@@ -1,20 +1,32 @@
 """Bringing a database up to date, and the one statement that differs between SQL dialects."""
 
 import sqlite3
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import resources
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Column, ColumnDefault, Connection, Dialect, Engine, Insert, MetaData, String, Table, inspect
+from sqlalchemy import (
+    Column,
+    ColumnDefault,
+    Connection,
+    Dialect,
+    Engine,
+    Enum,
+    Insert,
+    MetaData,
+    String,
+    Table,
+    inspect,
+)
 from sqlalchemy.dialects import mysql, sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from tuyere.errors import InputError
 from tuyere.runtime.console import print_note
-from tuyere.storage.schema.columns import metadata
+from tuyere.storage.schema.columns import Instant, metadata
 
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 _FEW_PAGES = 256
@@ -107,14 +119,19 @@ def _is_current(connection: Connection) -> bool:
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], keep: Container[str] = ()) -> None:
     """Insert rows. If a primary key exists already, update that row's columns, except those in `keep`."""
-    if not rows:
-        return
-    names = tuple(rows[0])
-    replaced = tuple(name for name in names if not table.c[name].primary_key and name not in keep)
-    statement = _compile_upsert(connection.dialect, table, names, replaced)
+    if rows:
+        upsert_columns(connection, table, {name: list(map(itemgetter(name), rows)) for name in rows[0]}, keep)
+
+
+def upsert_columns(
+    connection: Connection, table: Table, columns: Mapping[str, list[Any]], keep: Container[str] = ()
+) -> None:
+    """Do what `upsert` does, with at least one row's values by column name."""
+    replaced = tuple(name for name in columns if not table.c[name].primary_key and name not in keep)
+    statement = _compile_upsert(connection.dialect, table, tuple(columns), replaced)
     # SQLAlchemy would convert row by row, which takes longer than the database does.
     order = statement.positiontup or list(statement.params)
-    values = zip(*(_column_values(connection.dialect, table.c[name], rows) for name in order), strict=True)
+    values = zip(*(_column_values(connection.dialect, table.c[name], columns) for name in order), strict=True)
     if statement.positional:
         connection.exec_driver_sql(statement.string, list(values))
     else:
@@ -135,11 +152,12 @@ def _compile_upsert(dialect: Dialect, table: Table, names: tuple[str, ...], repl
     return statement.compile(dialect=dialect, column_keys=list(names), for_executemany=True)
 
 
-def _column_values(dialect: Dialect, column: Column[Any], rows: Sequence[Mapping[str, Any]]) -> list[Any]:
+def _column_values(dialect: Dialect, column: Column[Any], columns: Mapping[str, list[Any]]) -> Iterable[Any]:
     """Return a column's values, or else its default for each row, as the driver takes them."""
-    if column.name in rows[0] or not isinstance(default := column.default, ColumnDefault):
-        values = list(map(itemgetter(column.name), rows))
+    if column.name in columns or not isinstance(default := column.default, ColumnDefault):
+        values = columns[column.name]
     else:
-        values = [default.arg(None) if default.is_callable else default.arg] * len(rows)
-    convert = column.type.dialect_impl(dialect).bind_processor(dialect)
-    return list(map(convert, values)) if convert else values
+        values = [default.arg(None) if default.is_callable else default.arg] * len(next(iter(columns.values())))
+    if not (convert := column.type.dialect_impl(dialect).bind_processor(dialect)):
+        return values
+    return map(cache(convert) if isinstance(column.type, Instant | Enum) else convert, values)  # these mostly repeat

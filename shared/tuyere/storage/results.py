@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, Table, insert
@@ -12,12 +14,12 @@ from tuyere.messages import results as kinds
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
 from tuyere.storage.alarms.results_to_journal import update_journals
-from tuyere.storage.database import upsert
+from tuyere.storage.database import upsert_columns
 from tuyere.storage.history import index_rollups, staleness, verdict_writing
 from tuyere.storage.schema import furnaces as furnace_tables
+from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.consumers import losses, rejects
-from tuyere.storage.schema.history import records
 
 # What an operator has seen is never rewritten, so a second result under the same key is an error.
 _WRITTEN_ONCE: dict[type, Table] = {
@@ -36,7 +38,7 @@ _REPLACED: dict[type, Table] = {
     kinds.SeenTags: furnace_tables.seen_tags,
     kinds.HourStatus: result_tables.hours,
     kinds.SensorNotice: result_tables.sensor_notices,
-    Record: records,
+    Record: history_tables.records,
 }
 # The database fills in the other columns.
 _COLUMN_NAMES = {
@@ -48,27 +50,30 @@ _COLUMN_NAMES[kinds.Alarm].remove("strongest")
 
 def store(connection: Connection, results: Sequence[Result], now: datetime | None = None) -> None:
     """Write results, other than readings, within the caller's transaction."""
-    rows: dict[tuple[type, bool], list[dict[str, Any]]] = defaultdict(list)
+    by_type: dict[type, list[Any]] = defaultdict(list)
     for result in results:
-        if isinstance(result, kinds.Verdicts):
-            continue
-        is_backfill = isinstance(result, Record) and result.backfill
-        rows[type(result), is_backfill].append(_to_row(result))
-    for (kind, is_backfill), batch in rows.items():
+        by_type[type(result)].append(result)
+    verdicts = by_type.pop(kinds.Verdicts, [])
+    records = by_type.pop(Record, [])
+    for kind, batch in by_type.items():
         if kind in _WRITTEN_ONCE:
-            connection.execute(insert(_WRITTEN_ONCE[kind]), batch)
+            rows = [{name: getattr(result, name) for name in _COLUMN_NAMES[kind]} for result in batch]
+            connection.execute(insert(_WRITTEN_ONCE[kind]), rows)
         else:
-            # A backfill can only guess when a record became known.
-            upsert(connection, _REPLACED[kind], batch, keep=["available_at"] if is_backfill else [])
-    verdict_writing.add(connection, [result for result in results if isinstance(result, kinds.Verdicts)])
-    index_rollups.refresh(connection, results)
+            upsert_columns(connection, _REPLACED[kind], _columns(batch))
+    for is_backfill, group in groupby(records, attrgetter("backfill")):
+        # A backfill can only guess when a record became known.
+        upsert_columns(connection, _REPLACED[Record], _columns(list(group)), ["available_at"] if is_backfill else [])
+    verdict_writing.add(connection, verdicts)
+    index_rollups.refresh(connection, [*by_type[kinds.HourStatus], *by_type[kinds.Forecast]])
     now = now or datetime.now(UTC)
-    staleness.mark_records(connection, [result for result in results if isinstance(result, Record)], now)
-    update_journals(connection, results, now)
+    staleness.mark_records(connection, records, now)
+    update_journals(connection, [*verdicts, *by_type[kinds.Alarm], *by_type[kinds.Caution]], now)
 
 
-def _to_row(result: Result) -> dict[str, Any]:
-    row = {name: getattr(result, name) for name in _COLUMN_NAMES[type(result)]}
-    if isinstance(result, kinds.Alarm):
-        row["strongest"] = strongest_of(result.contributions)
-    return row
+def _columns(results: Sequence[Any]) -> dict[str, list[Any]]:
+    """Return the columns of some results of one type."""
+    columns = {name: list(map(attrgetter(name), results)) for name in _COLUMN_NAMES[type(results[0])]}
+    if isinstance(results[0], kinds.Alarm):
+        columns["strongest"] = list(map(strongest_of, columns["contributions"]))
+    return columns
