@@ -3,7 +3,7 @@
 .venv/bin/python benchmarks/disk.py                              # embedded
 PYTHONPATH=tests .venv/bin/python benchmarks/disk.py --servers   # MySQL; needs `make servers`
 
-Sizes are of whole pages, with the indexes.
+Sizes are of whole pages, with the indexes. MySQL grows a table by whole megabytes, so its small figures are rough.
 """
 
 import argparse
