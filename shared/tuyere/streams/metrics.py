@@ -10,7 +10,7 @@ LAG = Gauge("tuyere_lag_messages", "Messages not yet read", ["consumer", "partit
 MESSAGES = Counter("tuyere_messages", "Messages read", ["consumer"])
 LATENCY = Histogram(
     "tuyere_latency_seconds",
-    "From arrival in the log to being dealt with, for the oldest message of each batch",
+    "From arrival in the log to being read, for the oldest message of each batch",
     ["consumer"],
     buckets=(0.25, 0.5, 1, 2, 5, 15, 60, 600),
 )
