@@ -66,7 +66,7 @@ class FurnaceWork(Generic[StateT]):
         self._held: list[Message] = []
         self._early: EarlyStep | None = None
         self._stepped_early_for = EARLIEST
-        self._watermarks = dict.fromkeys(Topic, EARLIEST)
+        self._watermarks: dict[Topic, datetime] = {}  # from the ticks that have come since the state was loaded
         self._newest_reading = EARLIEST
         self._is_live = False
         self._has_shifts = False
@@ -81,7 +81,8 @@ class FurnaceWork(Generic[StateT]):
         """Each window gets one attempt, so that a furnace whose readings come out of order costs at most double."""
         if self._early or self._has_shifts or not (self._held and (time := self._next_result_at())):
             return False
-        return self._stepped_early_for < time <= self._newest_reading
+        # A reading gets its shift from the next tick on its topic, so that tick must be one that the results wait for.
+        return max(self._stepped_early_for, self._watermarks[Topic.READINGS]) < time <= self._newest_reading
 
     def hold(self, messages: list[Message], progress_before: Progress) -> None:
         self.unsaved_from = self.unsaved_from or progress_before
@@ -153,7 +154,10 @@ class FurnaceWork(Generic[StateT]):
             self._early = None
 
     def _next_result_at(self) -> datetime | None:
-        return self._windowed.next_result_at(self.furnace, self._state) if self._windowed and self._is_live else None
+        """Until each topic has had a tick, the state may have a watermark that is not known here."""
+        if not (self._windowed and self._is_live and len(self._watermarks) == len(Topic)):
+            return None
+        return self._windowed.next_result_at(self.furnace, self._state)
 
     def _is_ticked(self, time: datetime) -> bool:
         return min(self._watermarks.values()) >= time
@@ -161,7 +165,7 @@ class FurnaceWork(Generic[StateT]):
     def _follow_times(self, messages: Iterable[Message]) -> None:
         for message in messages:
             if isinstance(message, Tick):
-                self._watermarks[message.topic] = max(self._watermarks[message.topic], message.time)
+                self._watermarks[message.topic] = max(self._watermarks.get(message.topic, EARLIEST), message.time)
                 if message.topic is Topic.READINGS or not message.live:
                     self._is_live = message.live
                     self._has_shifts = bool(message.shifts)

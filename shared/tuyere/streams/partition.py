@@ -1,7 +1,7 @@
 """The work that a runner has done on one partition since its checkpoint."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from operator import attrgetter
 from typing import Generic, NamedTuple
@@ -73,10 +73,10 @@ class PartitionWork(Generic[StateT]):
     def is_saved(self, furnace: str, entry: ReceivedEntry) -> bool:
         return entry.offset <= self._skip_to.get(furnace, {}).get(entry.topic, -1)
 
-    def forget_offsets(self) -> None:
+    def forget_offsets(self, topic: str) -> None:
         """Call this when a topic has been replaced, since the new one uses the same offsets for other entries."""
-        self._skip_to = {}
-        self.progress = self.progress._replace(offsets={})
+        self._skip_to = {furnace: _without(offsets, topic) for furnace, offsets in self._skip_to.items()}
+        self.progress = self.progress._replace(offsets=_without(self.progress.offsets, topic))
         self.request_save()
 
     def advance(self, batch: Batch) -> None:
@@ -158,11 +158,15 @@ class PartitionWork(Generic[StateT]):
         starts = {each.furnace: each.unsaved_from for each in self.furnaces.values()}
         starts |= {each.furnace: each.stepped_to if each.held_size else None for each in saving}
         oldest = min(filter(None, starts.values()), key=attrgetter("batches"), default=None)
-        if not (oldest or self._skip_to):
-            return Checkpoint(self.progress.position, {})
+        if not oldest:
+            return Checkpoint(self.progress.position, self._skip_to)
         offsets = dict(self.checkpoint.offsets)
         for furnace, progress in saved_to.items():
             before = offsets.get(furnace, {})
             now = {topic: max(offset, before.get(topic, offset)) for topic, offset in progress.offsets.items()}
             offsets[furnace] = {**before, **now}
-        return Checkpoint((oldest or self.progress).position, offsets)
+        return Checkpoint(oldest.position, offsets)
+
+
+def _without(offsets: Mapping[str, int], topic: str) -> dict[str, int]:
+    return {other: offset for other, offset in offsets.items() if other != topic}

@@ -201,7 +201,7 @@ class Runner(Generic[StateT]):
             if (furnaces or count) and not is_new_kind:
                 work.other_results.append(Loss(self.name, topic, batch.partition, count, furnaces, _LOG_LOST))
             if count is None:
-                work.forget_offsets()
+                work.forget_offsets(topic)
 
     def _is_saved(self, batch: Batch, entry: ReceivedEntry) -> bool:
         messages = self._validator.classify(batch._replace(entries=[entry])).messages
