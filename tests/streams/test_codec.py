@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,8 @@ from hypothesis import strategies as st
 
 from support import HOUR, START
 from tuyere.errors import InputError
-from tuyere.messages.blocks import unstack
+from tuyere.messages import repeated_tags
+from tuyere.messages.blocks import stack, unstack
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, decode_json, encode
 from tuyere.messages.repeated_tags import MISSES_PER_PARSER, ProducerParsers
 from tuyere.messages.schemas import Readings, Record, ticks
@@ -116,10 +118,65 @@ def test_what_a_producer_sent_before_changes_nothing(tags, values, time, change)
         assert outcome(decode_row, payload) == outcome(decode_json, payload)
 
 
+NUMBERS = ["-0", "1e30", "1.000000000000001e30", "9007199254740993", "1" + "0" * 30, "5e-324", "1e999", "01", "1."]
+NUMBERS += ["1" + "0" * 4301 + "e-4300", "NaN", "null", "true", '"1"', '"x"', "[]"]
+TIMES = ['"2024-03-01t08:00:00,5z"', '"2024-03-01"', '"1709280000.5"', "1709280000123", "true", "null", '"\\ud800"']
+FIELDS = {
+    "type": ['"Readings"', '"\\u0072eadings"', "null"],
+    "furnace": ['"\\u0062F1"', '"bf1\\n"', "1"],
+    "time": TIMES,
+    "valid_until": TIMES,
+    "version": ["1.0", "true", '"1"', "2"],
+    "backfill": ["true", "1", "1.0", '"yes"', "2"],
+    "withdrawn": ["[]", '["a"]', "null"],
+    "values": ["{}", "null"],
+    "extra": ["null"],
+}
+
+
+def to_object(pairs):
+    return "{" + ",".join(f'"{key}":{value}' for key, value in pairs) + "}"
+
+
+@pytest.mark.parametrize("tags", [["a", "b", "温度"], ["c", "\\u0061", "values"], ["d", 'e\\"', "null"]], ids=range(3))
+def test_odd_spellings_and_repeated_keys_mean_the_same_to_a_learned_parser(tags):
+    random = Random(0)
+    fields = [("type", '"readings"'), ("furnace", '"BF1"'), ("time", '"2024-03-01T08:00Z"')]
+    usual = to_object([*fields, ("values", to_object((tag, 1) for tag in tags))]).encode()
+    for _ in range(300):
+        for _ in range(MISSES_PER_PARSER):
+            decode(usual)
+        named = [tags[0], *random.sample(tags[1:], 2), *random.sample(tags, random.randrange(2))]
+        values = [(tag, random.choice(NUMBERS) if random.random() < 0.3 else random.random()) for tag in named]
+        pairs = [*random.sample(fields, random.choice([2, 3, 3, 3])), ("values", to_object(values))]
+        for name in random.sample(list(FIELDS), random.randrange(2)):
+            pairs.insert(random.randint(0, len(pairs)), (name, random.choice(FIELDS[name])))
+        payload = to_object(pairs).encode()
+        assert outcome(decode_row, payload) == outcome(decode_by_schema, payload)
+
+
+def decode_by_schema(payload):
+    message, problem = decode_json(payload)
+    return next(unstack(stack([message]))), problem
+
+
+def test_the_last_of_a_records_repeated_tags_counts():
+    payload = json.dumps(GOOD | {"type": "lab"}).replace('"a": 1', '"a": null, "a": 1').encode()
+    assert decode_row(payload)[0].values == {"a": 1}
+
+
+def test_tags_that_never_repeat_get_no_parser(monkeypatch):
+    built = []
+    monkeypatch.setattr(repeated_tags, "FixedTagsParser", built.append)
+    for number in range(3 * MISSES_PER_PARSER):
+        decode(json.dumps(GOOD | {"values": {"always": 1, f"changed {number}": 1}}).encode())
+    assert built == []
+
+
 def test_each_producer_of_a_furnace_gets_a_parser_and_another_when_its_tags_change():
     parsers = ProducerParsers()
     for producers in [{"a": 1, "b": None}, {"c": 2}], [{"a": 1, "温度": 3}, {"c": 2}]:
         payloads = [json.dumps(GOOD | {"values": values}, ensure_ascii=False).encode() for values in producers]
         for payload in payloads * MISSES_PER_PARSER:
-            parsers.parse(payload) or parsers.learn(payload)
+            parsers.parse(payload) or parsers.learn(payload, decode(payload).message)
         assert list(unstack(map(parsers.parse, payloads))) == [decode_json(payload)[0] for payload in payloads]

@@ -37,6 +37,10 @@ def encode(message: Message | RecordBlock) -> bytes:
     return _MESSAGE.dump_json(message)
 
 
+def is_binary(payload: bytes) -> bool:
+    return payload.startswith((block_codec.PREFIX, record_codec.PREFIX))
+
+
 def decode(payload: bytes) -> Decoded:
     """Parse a message. Raises InputError with the reason if none of it can be used.
 
@@ -54,23 +58,33 @@ def decode(payload: bytes) -> Decoded:
     message, problem = decode_json(payload)
     if not isinstance(message, Readings):
         return Decoded(message, problem)
+    block = Block.from_readings(message)
     if not problem:
-        _PARSERS.learn(payload)
-    return Decoded(Block.from_readings(message), problem)
+        _PARSERS.learn(payload, block)
+    return Decoded(block, problem)
 
 
 def decode_json(payload: bytes) -> tuple[JsonMessage, str | None]:
     """Parse a message by its schema. Return it, and the problem with any values that were left out."""
-    if b'"readings"' in payload and (b"null" in payload or b"NaN" in payload):
-        # A dead sensor is null in every message, and finding that out through a validation error is slow.
-        with suppress(ValueError, KeyError, TypeError, AttributeError):
-            document = from_json(payload)
-            empty = [tag for tag, value in document["values"].items() if value is None or value != value]
-            return _MESSAGE.validate_python(_withdraw(document, empty)), None
+    # A dead sensor is null in every message, and finding that out through a validation error is slow.
+    if b'"readings"' in payload and (message := _decode_with_nulls(payload)):
+        return message, None
     try:
         return _MESSAGE.validate_json(payload), None
     except ValidationError as error:
+        if message := _decode_with_nulls(payload):
+            return message, None
         return _decode_good_values(payload, error)
+
+
+def _decode_with_nulls(payload: bytes) -> JsonMessage | None:
+    """Parse a message whose values may be null or NaN. Return None if it has none, or if anything else is wrong."""
+    if b"null" in payload or b"NaN" in payload:
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            document = from_json(payload)
+            empty = [tag for tag, value in document["values"].items() if value is None or value != value]
+            return _MESSAGE.validate_python(_withdraw(document, empty))
+    return None
 
 
 def _decode_good_values(payload: bytes, error: ValidationError) -> tuple[JsonMessage, str | None]:

@@ -1,67 +1,68 @@
-"""Parses the readings of a producer that sends the same tags again and again, as most do, with no dict between.
+"""Parses the values of a producer that sends the same tags again and again, as most do, with no dict between.
 
-`Readings` defines the message. Whatever is not plainly valid is left to it: it converts more, and says what is wrong.
+`Readings` defines the message, and checks all its other fields. Values that are not plain numbers or nulls are left
+to it too: it converts more, and says what is wrong.
 """
 
 import re
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 import numpy as np
-from pydantic import Field, TypeAdapter
-from pydantic_core import from_json
+from msgspec.structs import astuple
+from pydantic import TypeAdapter
 
 from tuyere.durations import to_microseconds
 from tuyere.messages.blocks import WITHDRAWN, Block
-from tuyere.messages.schemas import MAX_MAGNITUDE, Time
-from tuyere.plant.ids import MAX_TAGS, TagName, furnace_id
+from tuyere.messages.schemas import EARLIEST, MAX_MAGNITUDE, Readings, Time, Values
 
 # Building a parser takes about as long as parsing this many messages without one.
 MISSES_PER_PARSER = 32
-# Beyond either of these, everything is learned anew. A tag takes about 400 bytes.
+# Beyond this many tags or producers, all parsers are built anew. A tag takes about 400 bytes.
 _MAX_TAGS = 300_000
 _MAX_PRODUCERS = 100_000
 
 _FURNACE = re.compile(rb'"furnace"\s*:\s*"([^"]{1,32})')
 _FIRST_TAG = re.compile(rb'"values"\s*:\s*\{\s*"([^"]{1,128})')
+_MANY_DIGITS = re.compile(rb"\d{43}")
 _TIME: TypeAdapter[Time] = TypeAdapter(Time)
-_TAGS: TypeAdapter[tuple[str, ...]] = TypeAdapter(Annotated[tuple[TagName, ...], Field(max_length=MAX_TAGS)])
+_VALUES: TypeAdapter[Values] = TypeAdapter(Values)
+_OTHER_FIELDS = [name for name in Readings.model_fields if name not in {"time", "values"}]
+
 _Value = Annotated[float, msgspec.Meta(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
-
-
-class _PlainReadings(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    type: Literal["readings"]
-    furnace: str
-    time: Annotated[str, msgspec.Meta(max_length=64)]
-    values: msgspec.Struct
-    version: Literal[1] = 1
-    backfill: bool = False
+_Scalar = Annotated[str, msgspec.Meta(max_length=64)] | int | float | bool | None  # short, since it is a cache's key
 
 
 class FixedTagsParser:
     """Parses readings that have exactly these tags. Raises ValueError for a name that is bad or needs escaping."""
 
     def __init__(self, tags: tuple[str, ...]) -> None:
-        self._tags = _TAGS.validate_python(tags)
+        self._tags = tuple(_VALUES.validate_python(dict.fromkeys(tags, 0)))
         names = {f"tag_{number}": tag for number, tag in enumerate(tags)}
         fields = [(name, _Value | None) for name in names]
         values = msgspec.defstruct("Values", fields, rename=names, forbid_unknown_fields=True, gc=False)
-        message = msgspec.defstruct("Readings", [("values", values)], bases=(_PlainReadings,))
-        self._decoder: msgspec.json.Decoder[_PlainReadings] = msgspec.json.Decoder(message)
+        others = [(name, _Scalar, msgspec.UNSET) for name in _OTHER_FIELDS]
+        message = msgspec.defstruct(
+            "Readings", [("time", _Scalar), ("values", values), *others], forbid_unknown_fields=True, gc=False
+        )
+        self._decoder: msgspec.json.Decoder[msgspec.Struct] = msgspec.json.Decoder(message)
 
     def parse(self, payload: bytes) -> Block | None:
         """Return a block of one row, or None if the payload is anything but plainly valid readings of these tags."""
+        # Only msgspec takes a number of over 4,300 digits. Every hundredth byte is enough to notice one.
+        if _MANY_DIGITS.search(payload[::100]):
+            return None
         try:
-            message = self._decoder.decode(payload)
-            furnace = furnace_id(message.furnace)
-            times = np.array([_microseconds(message.time)])
+            time, values, *others = astuple(self._decoder.decode(payload))
+            times = np.array([_microseconds(time)])
+            readings = _empty_readings(*others)
         except (msgspec.DecodeError, ValueError):
             return None
-        values = np.fromiter(msgspec.structs.astuple(message.values), float, len(self._tags))  # a null becomes NaN
-        return Block(furnace, self._tags, times, np.fmax(values, WITHDRAWN)[np.newaxis], message.backfill)
+        row = np.fmax(np.fromiter(astuple(values), float, len(self._tags)), WITHDRAWN)  # a null is NaN, then WITHDRAWN
+        return Block(readings.furnace, self._tags, times, row[np.newaxis], readings.backfill, readings.valid_until)
 
 
 class ProducerParsers:
@@ -70,31 +71,32 @@ class ProducerParsers:
     def __init__(self) -> None:
         self._by_producer: dict[bytes, FixedTagsParser] = {}
         self._by_tags: dict[tuple[str, ...], FixedTagsParser] = {}
-        self._misses: Counter[bytes] = Counter()
         self._tag_count = 0
+        self._misses: Counter[int] = Counter()  # by the hash of a furnace and a set of tags
 
     def parse(self, payload: bytes) -> Block | None:
         parser = self._by_producer.get(_guess_producer(payload))
         return parser.parse(payload) if parser else None
 
-    def learn(self, payload: bytes) -> None:
-        """Learn from wholly valid readings that `parse` did not take."""
-        if self._tag_count > _MAX_TAGS or len(self._misses) > _MAX_PRODUCERS:
-            self._by_producer.clear()
-            self._by_tags.clear()
+    def learn(self, payload: bytes, block: Block) -> None:
+        """Count valid readings that `parse` did not take. Only tags that keep coming together get a parser."""
+        if len(self._misses) > _MAX_PRODUCERS:
             self._misses.clear()
-            self._tag_count = 0
-        producer = _guess_producer(payload)
-        self._misses[producer] += 1
-        if producer and self._misses[producer] % MISSES_PER_PARSER == 0:
+        key = hash((block.furnace, frozenset(block.tags)))
+        self._misses[key] += 1
+        if self._misses[key] % MISSES_PER_PARSER == 0 and (producer := _guess_producer(payload)):
             with suppress(ValueError):
-                self._by_producer[producer] = self._parser_for(tuple(from_json(payload)["values"]))
+                self._by_producer[producer] = self._parser_for(block.tags)
 
     def _parser_for(self, tags: tuple[str, ...]) -> FixedTagsParser:
+        if self._tag_count > _MAX_TAGS or len(self._by_producer) > _MAX_PRODUCERS:
+            self._by_producer.clear()
+            self._by_tags.clear()
+            self._tag_count = 0
         if not (parser := self._by_tags.get(tags)):
             parser = FixedTagsParser(tags)
             self._by_tags[tags] = parser
-            self._tag_count += len(tags) + 10
+            self._tag_count += len(tags) + 10  # the parser itself takes about as much as ten tags
         return parser
 
 
@@ -105,6 +107,15 @@ def _guess_producer(payload: bytes) -> bytes:
     return furnace[1] + b" " + first_tag[1] if furnace and first_tag else b""
 
 
-@lru_cache(4096)
-def _microseconds(time: str) -> int:
+@lru_cache(4096, typed=True)
+def _microseconds(time: _Scalar) -> int:
     return to_microseconds(_TIME.validate_python(time))
+
+
+@lru_cache(4096, typed=True)
+def _empty_readings(*others: _Scalar | msgspec.UnsetType) -> Readings:
+    """Check the `_OTHER_FIELDS` of a message, which seldom change. Raises ValueError if any is wrong."""
+    fields = {name: value for name, value in zip(_OTHER_FIELDS, others, strict=True) if value is not msgspec.UNSET}
+    if "type" not in fields:
+        raise ValueError("a message must say its type")
+    return Readings.model_validate(fields | {"time": EARLIEST, "values": {}})
