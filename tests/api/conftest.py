@@ -124,7 +124,9 @@ class Site:
                 arriving.append((self.at(arrival), readings))
         late = Readings(furnace="bf1", time=self.at(-7200), values=dict.fromkeys(TAGS, 1))
         arriving += [(self.at(self.clock), each) for each in (*ticks("bf1", self.at(-3600)), late)]
-        return WatermarkGenerator(timedelta(seconds=5)).observe(arriving, 0)[0]
+        generator = WatermarkGenerator(timedelta(seconds=5))
+        generator.observe(arriving, 0)
+        return generator.take_snapshots(["bf1"])[0]
 
     def set_aside(self, consumer):
         entry = set_aside.SetAside(consumer, "bf1", self.at(self.clock), "KeyError: 'x'")

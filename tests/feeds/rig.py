@@ -128,7 +128,8 @@ def run_live(model, arriving, until=None, interval=SECOND * 5):
         while times and times[-1] <= now:
             arrival = times.pop()
             batch += [(arrival, readings) for readings in arriving[arrival]]
-        for arrivals in generator.observe(batch, now.timestamp()):
+        generator.observe(batch, now.timestamp())
+        for arrivals in generator.take_snapshots({message.furnace for _, message in batch}):
             observed.timing = arrivals.timing
         ticked = list(generator.due_ticks(now.timestamp()))
         if messages := [message for _, message in batch if isinstance(message, Readings)] + ticked:

@@ -1,5 +1,6 @@
 """Blocks on the log, and in ingest's steps."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from random import Random
@@ -12,14 +13,17 @@ from tuyere.durations import to_microseconds
 from tuyere.errors import InputError
 from tuyere.ingest.archiver import Archiver, ArchiverState
 from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
-from tuyere.messages.blocks import WITHDRAWN, Block, unstack
+from tuyere.ingest.resubmission import readable_payload, resubmit
+from tuyere.ingest.sources.publisher import Publisher
+from tuyere.messages.blocks import WITHDRAWN, Block, stack, unstack
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode
 from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
-from tuyere.messages.schemas import Record
+from tuyere.messages.schemas import Readings, Record, Topic
 from tuyere.plant import tag_limit
+from tuyere.storage.results import store
 from tuyere.streams.log import BATCH_BYTES, Batch, ReceivedEntry, publish, to_entries
-from tuyere.streams.validator import MessageValidator, require_usable
+from tuyere.streams.validator import MessageValidator
 from tuyere.streams.watermarks import WatermarkGenerator
 
 
@@ -36,7 +40,9 @@ SMALL = random_block(0, 3, 2, empty=0)
 CELL = Record(type="lab", furnace="a", time=START, available_at=START, values={"si": 0.4})
 
 
-@pytest.mark.parametrize(("rows", "tags", "empty"), [(1, 0, 0), (1, 5, 0.3), (3000, 100, 0.3), (40, 2500, 0.9)])
+@pytest.mark.parametrize(
+    ("rows", "tags", "empty"), [(1, 0, 0), (1, 5, 0.3), (3000, 100, 0.3), (40, 2500, 0.9), (3, 2200, 0)]
+)
 def test_a_block_of_any_size_comes_back_exactly(rows, tags, empty):
     block = replace(random_block(1, rows, tags, empty), backfill=True, valid_until=START + DAY)
     entries = to_entries([block])
@@ -51,6 +57,8 @@ def test_a_block_of_any_size_comes_back_exactly(rows, tags, empty):
         (encode(SMALL)[:30], "header is wrong"),
         (encode(SMALL).replace(b'"version":1', b'"version":2,"more":1'), "only block version 1"),
         (encode(SMALL.take(slice(0))), "rows: .*1"),
+        (encode(SMALL).replace(b'"rows":3', b'"rows":' + b"9" * 4299), "rows: .*1000000"),
+        (encode(replace(SMALL, tags=(0,) * 1000)), "wrong in 1,000 places"),
         (encode(replace(SMALL, furnace="no spaces")), "not a furnace id"),
         (encode(replace(SMALL, tags=("x", "x"))), "a tag twice"),
         (encode(replace(SMALL, tags=("x", ""))), "tags.1: .*at least 1"),
@@ -92,11 +100,47 @@ def test_any_records_come_off_the_log_as_they_went_on(stores, share):
     assert len(entries) < len(sent) / 2
 
 
-def test_one_row_from_the_future_makes_a_block_unusable():
+@pytest.mark.parametrize("seed", range(3))
+def test_a_damaged_block_is_usable_or_has_a_reason(seed):
+    random = Random(seed)
+    for _ in range(500):
+        payload = bytearray(encode(random.choice([SMALL, RecordBlock([CELL, CELL])])))
+        payload[random.randrange(len(payload))] = random.choice([random.randrange(256), 127, 255])
+        with suppress(InputError):
+            message = decode(bytes(payload[: random.choice([None, random.randrange(len(payload))])])).message
+            assert list(unstack(decode(encode(message)).message for message in unstack([message])))
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("topic", Topic)
+def test_rows_from_the_future_cost_no_others_and_can_be_shown_and_corrected(stores, topic, tmp_path):
+    def classify(entries):
+        received = [ReceivedEntry(entry.topic, entry.payload, 0, now) for entry in entries]
+        return MessageValidator(["a"], stores.log).classify(Batch(0, received, "", 0, {}))
+
+    def at(time):
+        readings = Readings(furnace="a", time=time, values={"x": 1}, withdrawn=["y"])
+        return readings if topic is Topic.READINGS else CELL.copy_to(time, {"si": 1})
+
+    register_furnace(stores.database, "a")
     now = datetime.now(UTC)
-    block = replace(SMALL, times=np.array([to_microseconds(time) for time in (now, now + DAY, now)]))
-    with pytest.raises(InputError, match="check the producer's clock"):
-        require_usable(block, ["a"], now)
+    sent = [at(START), at(now + DAY), at(START + SECOND), at(now + 2 * DAY)]
+    [entry] = to_entries(stack(sent))
+    validated = classify([entry])
+    assert list(unstack(message for _, message in validated.messages)) == sent[::2]
+    [reject] = validated.rejects
+    assert "check the producer's clock" in reject.reason
+    assert readable_payload(reject).splitlines() == list(map(encode, sent[1::2]))
+
+    with stores.database.begin() as connection:
+        store(connection, [reject])
+    publisher = Publisher(stores.log, stores.database)
+    fixed = tmp_path / "fixed.json"
+    corrected = [encode(at(START + days * DAY)) + b"\n" for days in (1, 2)]
+    for content, count in (b"", 0), (readable_payload(reject), 0), (b"".join(corrected), 1):
+        fixed.write_bytes(content)
+        assert resubmit(publisher, [1], fixed)[0] == count
+    assert [entry.payload for entry in stores.log.read({0: ""}, 0)[0].entries] == corrected
 
 
 def test_a_read_of_large_blocks_is_bounded(stores):
@@ -134,6 +178,7 @@ def test_ingest_makes_the_same_of_a_block_as_of_its_rows(seed, monkeypatch):
         rejects = [each.reason for each in results if isinstance(each, Reject)]
         received, feeds = run_steps(RecordWriter(lambda *_: set()), RecordWriterState(), batches)
         watermarks = WatermarkGenerator(5 * SECOND)
-        [arrivals] = watermarks.observe([(START + 10 * DAY, message) for [message] in batches], 0)
+        watermarks.observe([(START + 10 * DAY, message) for [message] in batches], 0)
+        [arrivals] = watermarks.take_snapshots(["a"])
         found.append((archived.model_dump_json(), stored, rejects, received, feeds[-1], arrivals.timing))
     assert found[0] == found[1]

@@ -1,17 +1,25 @@
 """The watermark generator. Times are in seconds from START."""
 
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import DAY, HOUR, SECOND, START
+from support import DAY, HOUR, SECOND, START, register_furnace
+from tuyere.ingest import consumers
 from tuyere.messages.codec import encode
 from tuyere.messages.schemas import Readings, Topic, ticks
-from tuyere.streams.log import Batch, ReceivedEntry
+from tuyere.storage import furnaces
+from tuyere.streams.log import Batch, ReceivedEntry, publish
 from tuyere.streams.validator import MessageValidator
 from tuyere.streams.watermarks import WatermarkGenerator
+
+
+def observe(generator, messages, now_s):
+    generator.observe(messages, now_s)
+    return generator.take_snapshots(["a"])
 
 
 def run(arrivals, seconds, generator=None):
@@ -21,7 +29,7 @@ def run(arrivals, seconds, generator=None):
     saved = []
     for now in seconds if isinstance(seconds, range) else range(seconds):
         readings = [Readings(furnace="a", time=START + at * SECOND, values={"x": 1}) for at in arrivals.get(now, [])]
-        saved += generator.observe([(START + now * SECOND, reading) for reading in readings], now)
+        saved += observe(generator, [(START + now * SECOND, reading) for reading in readings], now)
         sent = list(generator.due_ticks(now))
         generator.observe([(START + now * SECOND, tick) for tick in sent], now)
         assert [tick.topic for tick in sent] in ([], list(Topic))
@@ -47,7 +55,7 @@ def test_a_producer_with_a_fast_clock_does_not_make_the_others_late():
     for now in range(100):
         stamps = {"fast": now + 300, "true": now - 2}
         readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
-        snapshots += generator.observe([(START + now * SECOND, reading) for reading in readings], now)
+        snapshots += observe(generator, [(START + now * SECOND, reading) for reading in readings], now)
         sent = list(generator.due_ticks(now))
         generator.observe([(START + now * SECOND, tick) for tick in sent], now)
     assert (sent[0].time, sent[0].shifts, snapshots[-1].timing.unscored) == (START + 92 * SECOND, {"fast": -300}, {})
@@ -76,7 +84,8 @@ def test_the_watermark_waits_a_day_for_a_live_feed_and_for_ever_for_history():
 
 def test_a_new_copy_sends_the_ticks_that_were_still_due_and_knows_what_is_late():
     last = START + 4 * SECOND
-    [saved] = WatermarkGenerator(5 * SECOND).observe([(last, Readings(furnace="a", time=last, values={"x": 1}))], 0)
+    reading = Readings(furnace="a", time=last, values={"x": 1})
+    [saved] = observe(WatermarkGenerator(5 * SECOND), [(last, reading)], 0)
     generator = WatermarkGenerator(5 * SECOND)
     generator.resume(saved, START, 4)
     assert run({5: [0]}, range(4, 10), generator) == ([None] * 5 + [4], 1)
@@ -127,7 +136,7 @@ def test_whatever_arrives_the_watermark_never_goes_back_and_what_is_learned_can_
         now_s = now_s + abs(pause_s)
         sent += generator.due_ticks(now_s)
         reading = Readings(furnace="a", time=arrival - age_s * SECOND, values=dict.fromkeys(tags, 1))
-        for saved in generator.observe([(arrival, reading)], now_s):
+        for saved in observe(generator, [(arrival, reading)], now_s):
             WatermarkGenerator(5 * SECOND).resume(saved, None, 0)
     assert [tick.time for tick in sent] == sorted(tick.time for tick in sent)
 
@@ -148,19 +157,41 @@ def test_junk_tags_cost_bounded_memory_and_the_blast_is_still_followed():
     arrival = START + 45 * SECOND
     junk = [{f"junk {row} {n}": 1 for n in range(1000)} for row in range(9)]
     readings = [Readings(furnace="a", time=START, values=values) for values in (*junk, {"blast_volume": 1})]
-    [saved] = generator.observe([(arrival, each) for each in readings], 0)
+    [saved] = observe(generator, [(arrival, each) for each in readings], 0)
     [feed] = saved.timing.feeds
     assert (feed.tags[0], feed.tag_count, feed.delay_s) == ("blast_volume", 5001, 45)
 
 
-def test_what_is_learned_is_saved_now_and_then_and_once_the_readings_stop():
+@pytest.mark.embedded
+def test_a_copy_that_takes_over_just_as_a_feed_stops_ticks_up_to_its_last_reading(stores, monkeypatch):
+    now_s = 0
+    monkeypatch.setattr(consumers, "time", SimpleNamespace(monotonic=lambda: now_s))
+    register_furnace(stores.database, "a")
+    start = datetime.now(UTC).replace(microsecond=0) - 3 * SECOND
+    killed = consumers.IngestConsumer(stores.log, stores.database, WatermarkGenerator(5 * SECOND))
+    for second in range(3):
+        publish(stores.log, [Readings(furnace="a", time=start + second * SECOND, values={"x": 1})])
+        killed.runner.catch_up()
+    ingest = consumers.IngestConsumer(stores.log, stores.database, WatermarkGenerator(5 * SECOND))
+    for _ in range(10):
+        now_s += 10
+        ingest.runner.catch_up()
+        ingest.send_ticks()
+    with stores.database.connect() as connection:
+        assert furnaces.feed(connection, "a").clock == start + 2 * SECOND
+
+
+@pytest.mark.parametrize(("other_ahead_s", "set_back_s"), [(0.4, 0), (0, 3600)])
+def test_the_allowed_lateness_is_whole_if_brokers_disagree_or_a_clock_was_set_back(other_ahead_s, set_back_s):
     generator = WatermarkGenerator(5 * SECOND)
-    saved = []
-    for now in range(40):
-        readings = [Readings(furnace="a", time=START + now * SECOND, values={"x": 1})] if now <= 22 else []
-        for messages in readings, generator.due_ticks(now):
-            saved += generator.observe([(START + now * SECOND, message) for message in messages], now)
-    assert [(each.timing.feeds[0].heard_at - START) // SECOND for each in saved] == [0, 5, 10, 15, 20, 22]
+    for now in range(100):
+        for furnace, ahead_s in ("b", other_ahead_s), ("a", 0):
+            arrival = START + (now + ahead_s - set_back_s * (now > 9)) * SECOND
+            generator.observe([(arrival, Readings(furnace=furnace, time=arrival, values={"x": 1}))], now)
+        list(generator.due_ticks(now))
+    list(generator.due_ticks(103.1))
+    assert not list(generator.due_ticks(103.99))
+    assert {tick.furnace for tick in generator.due_ticks(104.01)} == {"a", "b"}
 
 
 @pytest.mark.parametrize(("read_after_s", "sent_after_s"), [(0, 5), (0.3, 5), (2, 6.5)])

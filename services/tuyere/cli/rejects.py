@@ -35,11 +35,11 @@ def list_rejects(
 def show(
     number: Annotated[int, typer.Argument(metavar="ID", min=1, max=_MAX_ID)], data_dir: options.OptionalDataDir = None
 ) -> None:
-    """Print one, exactly as it came."""
-    from tuyere.ingest.resubmission import require_reject
+    """Print one, exactly as it came. A block of many rows is printed as a message a line."""
+    from tuyere.ingest.resubmission import readable_payload, require_reject
 
     with options.connect(data_dir) as connection:
-        sys.stdout.buffer.write(require_reject(connection, number).payload)
+        sys.stdout.buffer.write(readable_payload(require_reject(connection, number)))
 
 
 @app.command()

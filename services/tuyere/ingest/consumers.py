@@ -41,7 +41,14 @@ class IngestConsumer:
         self._unsent_ticks: list[Tick] = []
         self._assignment: Set[int] = frozenset()
         step = RecordWriter(partial(wanted_tags.load, database))
-        self.runner = Runner(step, log, self._furnaces, receive=self._receive, poll_wait_s=SHORT_POLL_WAIT_S)
+        self.runner = Runner(
+            step,
+            log,
+            self._furnaces,
+            receive=self._receive,
+            before_save=watermarks.take_snapshots if watermarks else lambda _: (),
+            poll_wait_s=SHORT_POLL_WAIT_S,
+        )
 
     def send_ticks(self) -> None:
         """Publish the ticks that are due for its furnaces. After an OutageError, the next call sends them."""
@@ -59,10 +66,10 @@ class IngestConsumer:
         if batch.misrouted:
             self._log.append(batch.misrouted)
             metrics.REROUTED.inc(len(batch.misrouted))
-        if not self._watermarks:
-            return batch.rejects
-        self._follow_assignment(self._watermarks)
-        return [*batch.rejects, *self._watermarks.observe(batch.messages, time.monotonic())]
+        if self._watermarks:
+            self._follow_assignment(self._watermarks)
+            self._watermarks.observe(batch.messages, time.monotonic())
+        return batch.rejects
 
     def _follow_assignment(self, watermarks: WatermarkGenerator) -> None:
         """Load what the last owner of each new furnace learned of its feeds. It may have stopped with ticks unsent."""

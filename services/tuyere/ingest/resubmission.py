@@ -1,14 +1,18 @@
 """Sending rejected messages to the log again."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from tuyere.errors import InputError, listing
 from tuyere.ingest.sources.publisher import Publisher
-from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
+from tuyere.messages.blocks import unstack
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode, is_binary
+from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.access import audit
@@ -25,6 +29,16 @@ def require_reject(connection: Connection, number: int) -> Reject:
     if reject is None:
         raise InputError(f"there is no reject {number}; see `tuyere rejects list`")
     return reject
+
+
+def readable_payload(reject: Reject) -> bytes:
+    """Return a message as it came, and a sound binary block as a JSON message a line."""
+    if is_binary(reject.payload):
+        with suppress(InputError):
+            block = decode(reject.payload).message
+            messages = block.records if isinstance(block, RecordBlock) else unstack([block])
+            return b"".join(encode(message) + b"\n" for message in messages)
+    return reject.payload
 
 
 def resubmit(publisher: Publisher, numbers: Iterable[int] | None, fixed: Path | None) -> tuple[int, list[str]]:
@@ -45,10 +59,10 @@ def resubmit(publisher: Publisher, numbers: Iterable[int] | None, fixed: Path | 
             try:
                 with publisher.database.connect() as connection:
                     reject = require_reject(connection, number)
-                entries[number] = _validate(reject, fixed, known)
+                entries[number] = _to_entries(reject, fixed, known)
             except InputError as error:
                 refusals.append(f"{number}: {error}")
-        publisher.log.append(list(entries.values()))
+        publisher.log.append([entry for some in entries.values() for entry in some])
         with publisher.database.begin() as connection:
             rejects.remove(connection, entries)
             if entries:
@@ -58,17 +72,31 @@ def resubmit(publisher: Publisher, numbers: Iterable[int] | None, fixed: Path | 
     return len(oldest_first) - len(refusals), refusals
 
 
-def _validate(reject: Reject, fixed: Path | None, known: Mapping[str, FurnaceEntry]) -> LogEntry:
-    """Return the entry to publish. Raises InputError if it would be rejected again."""
+def _to_entries(reject: Reject, fixed: Path | None, known: Mapping[str, FurnaceEntry]) -> list[LogEntry]:
+    """Return the entries to publish. Raises InputError if any would be rejected again."""
     if fixed:
-        with fixed.open("rb") as stream:
-            payload = stream.read(MAX_MESSAGE_BYTES + 1)
-        arrived_at = datetime.now(UTC)
-    elif reject.arrived_at:
-        payload = reject.payload
-        arrived_at = reject.arrived_at  # a reading from a wrong clock is still wrong once its time has come
-    else:
+        payloads = _read_lines(fixed) if is_binary(reject.payload) else [_read_message(fixed)]
+        return [_validate(payload, datetime.now(UTC), known) for payload in payloads]
+    if not reject.arrived_at:
         raise InputError(reject.reason)
+    # A reading from a wrong clock is still wrong once its time has come.
+    return [_validate(reject.payload, reject.arrived_at, known)]
+
+
+def _read_message(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(MAX_MESSAGE_BYTES + 1)
+
+
+def _read_lines(path: Path) -> list[bytes]:
+    with path.open("rb") as stream:
+        lines = [line for line in iter(partial(stream.readline, MAX_MESSAGE_BYTES + 1), b"") if line.strip()]
+    if not lines:
+        raise InputError(f"{path} is empty")
+    return lines
+
+
+def _validate(payload: bytes, arrived_at: datetime, known: Mapping[str, FurnaceEntry]) -> LogEntry:
     message, problem = decode(payload)
     require_usable(message, known, arrived_at)
     if problem:

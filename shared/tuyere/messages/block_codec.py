@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from tuyere.errors import InputError
 from tuyere.messages.binary import VERSION, BinaryHeader, require_valid_times, split_payload
 from tuyere.messages.blocks import WITHDRAWN, Block
-from tuyere.messages.schemas import MAX_MAGNITUDE, Time
+from tuyere.messages.schemas import MAX_MAGNITUDE, Readings, Time
 from tuyere.plant.ids import MAX_TAGS, FurnaceId, TagName
 
 PREFIX = b"tuyere block\n"
@@ -35,12 +35,17 @@ def encode_block(block: Block) -> bytes:
     return _header(block) + np.asarray(block.times, _TIME).tobytes() + np.asarray(block.values, _VALUE).tobytes()
 
 
-def split_block(block: Block, max_bytes: int) -> Iterator[Block]:
-    """Yield the rows in blocks that encode to at most `max_bytes`. A row is never split, even if it is too large."""
+def split_block(block: Block, max_bytes: int) -> Iterator[Block | Readings]:
+    """Yield the rows in blocks that encode to at most `max_bytes`.
+
+    A row that fits in no block is yielded as `Readings`, whose limit on tags does not count the withdrawn ones.
+    """
     block = block.select(np.asarray(~np.isnan(block.values).all(axis=0)))
     size = len(_header(block)) + len(block) * _row_bytes(block.tags)
-    if len(block) == 1 or (size <= max_bytes and len(block.tags) <= MAX_TAGS):
+    if size <= max_bytes and len(block.tags) <= MAX_TAGS:
         yield block
+    elif len(block) == 1:
+        yield from block.to_readings()
     else:
         half = len(block) // 2
         yield from split_block(block.take(slice(half)), max_bytes)

@@ -1,8 +1,9 @@
 """The furnaces that a service has set aside after an error, and the messages that are kept for them."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
@@ -65,10 +66,10 @@ def keep_messages(connection: Connection, entry: SetAside, messages: Sequence[Me
     consumer, furnace, *_ = entry
     first = entry._replace(messages=0, size=0, request=None)
     upsert(connection, set_aside, [first._asdict()], keep=SetAside._fields)
-    kept: list[JsonMessage] = list(unstack(messages))
-    rows = [_pack_row(kept[start : start + _MESSAGES_IN_ROW]) for start in range(0, len(kept), _MESSAGES_IN_ROW)]
+    rows = list(_pack_rows(messages))
     connection.execute(insert(kept_messages).values(consumer=consumer, furnace=furnace), rows)
-    _add_to_counts(connection, consumer, furnace, len(kept), sum(row["size"] for row in rows))
+    count = sum(row["readings"] + row["records"] for row in rows)
+    _add_to_counts(connection, consumer, furnace, count, sum(row["size"] for row in rows))
 
     size = connection.execute(select(set_aside.c.size).filter_by(consumer=consumer, furnace=furnace)).scalar_one()
     if size <= MAX_KEPT_BYTES:
@@ -118,11 +119,14 @@ def release(connection: Connection, consumer: str, furnace: str) -> bool:
     return connection.execute(done).rowcount == 1
 
 
-def _pack_row(messages: Sequence[JsonMessage]) -> dict[str, Any]:
-    payload = zlib.compress(_MESSAGES.dump_json(list(messages)), level=1)
-    readings = sum(message.topic is Topic.READINGS for message in messages)
-    size = len(payload) + _ROW_BYTES
-    return {"readings": readings, "records": len(messages) - readings, "size": size, "payload": payload}
+def _pack_rows(messages: Sequence[Message]) -> Iterator[dict[str, Any]]:
+    """Blocks are taken apart a little at a time, because their rows take far more memory as messages."""
+    remaining: Iterator[JsonMessage] = unstack(messages)
+    while some := list(islice(remaining, _MESSAGES_IN_ROW)):
+        payload = zlib.compress(_MESSAGES.dump_json(some), level=1)
+        readings = sum(message.topic is Topic.READINGS for message in some)
+        size = len(payload) + _ROW_BYTES
+        yield {"readings": readings, "records": len(some) - readings, "size": size, "payload": payload}
 
 
 def _row_sizes(

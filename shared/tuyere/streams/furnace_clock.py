@@ -19,8 +19,8 @@ _FEEDS_PER_SECOND = 40
 _MAX_UPDATE_INTERVAL_S = 5
 # With no new reading and no tick due, a furnace's watermark is worked out this often.
 _IDLE_CHECK_S = 0.5
-# While a furnace's feeds stay as they are, what has been learned of them is saved this often.
-_SNAPSHOT_INTERVAL_S = 5
+# The log's clock may lose this much on this machine's, in seconds a second.
+_MAX_CLOCK_DRIFT = 0.01
 
 
 class ArrivedBlock(NamedTuple):
@@ -39,6 +39,27 @@ class ArrivedRow(NamedTuple):
 
 
 @dataclass
+class ReadDelay:
+    """Estimates how long a furnace's newest reading was in the log before it was read.
+
+    The log's clock need not agree with this machine's, nor one broker's with another's. So the furnace's reading that
+    was lately read most promptly counts as having had no delay, and the estimate errs on the low side.
+    """
+
+    seconds: float = 0
+    clock_offset_s: float = inf
+    updated_at_s: float = 0
+
+    def update(self, arrived_at: float, now_s: float, longest_s: float) -> None:
+        offset_s = now_s - arrived_at
+        drift_s = _MAX_CLOCK_DRIFT * abs(now_s - self.updated_at_s)
+        # The limit also makes it forget an offset from before the log's clock was set back.
+        self.seconds = min(max(0, offset_s - self.clock_offset_s - drift_s), longest_s)
+        self.clock_offset_s = offset_s - self.seconds
+        self.updated_at_s = now_s
+
+
+@dataclass
 class FurnaceClock:
     """One furnace's watermark. `pending` has (time to send, watermark) pairs that wait out the allowed lateness."""
 
@@ -47,11 +68,9 @@ class FurnaceClock:
     shifts: dict[str, float] = field(default_factory=dict)
     unscored: dict[datetime, UnscoredCounts] = field(default_factory=dict)
     seen_at_s: float = 0
-    read_delay_s: float = 0
+    read_delay: ReadDelay = field(default_factory=ReadDelay)
     updated_at_s: float = 0
     checked_at_s: float = -inf
-    snapshot_at_s: float = -inf
-    snapshot_to: float = 0  # the newest time in the last snapshot
     is_saved: bool = True
     is_up_to_date: bool = True
     needs_tick: bool = False
@@ -78,9 +97,8 @@ class FurnaceClock:
         self.watermark_read = max(self.watermark_read, time.timestamp())
         self.watermark_sent = max(self.watermark_sent, self.watermark_read)
 
-    def record_arrival(self, now_s: float, read_delay_s: float = 0) -> None:
+    def record_arrival(self, now_s: float) -> None:
         self.seen_at_s = now_s
-        self.read_delay_s = read_delay_s
         self.is_saved = False
         self.is_up_to_date = False
         self.needs_tick = True
@@ -92,22 +110,14 @@ class FurnaceClock:
 
     def update_policies(self, now_s: float) -> None:
         self.feeds.forget_old()
-        policies = self.feeds.policies()
-        shifts = {tag: each.shift_s for each in policies if each.shift_s for tag in each.feed.tags}
-        if len(policies) != len(self.policies) or shifts != self.shifts:
-            self.snapshot_at_s = -inf
-        self.policies = policies
-        self.shifts = shifts
+        self.policies = self.feeds.policies()
+        self.shifts = {tag: each.shift_s for each in self.policies if each.shift_s for tag in each.feed.tags}
         self.updated_at_s = now_s
         self.is_up_to_date = True
 
-    def needs_snapshot(self, now_s: float) -> bool:
-        """A snapshot is also due in a backlog, and once the readings have stopped and their last tick has come back."""
-        if self.is_saved or not self.is_up_to_date:
-            return False
-        newest_time = self.feeds.newest_time
-        is_old = max(now_s - self.snapshot_at_s, newest_time - self.snapshot_to) >= _SNAPSHOT_INTERVAL_S
-        return is_old or self.watermark_read >= newest_time
+    @property
+    def needs_snapshot(self) -> bool:
+        return self.is_up_to_date and not self.is_saved
 
     def needs_check(self, now_s: float) -> bool:
         is_tick_due = bool(self.pending) and self.pending[0][0] <= now_s
@@ -125,7 +135,6 @@ class FurnaceClock:
                 self._add_unscored(tags, arrived_at, is_new=row.is_new)
 
     def _add_unscored(self, tags: set[str], arrived_at: datetime, *, is_new: bool) -> None:
-        self.snapshot_at_s = -inf
         hour = step_start(arrived_at, HOUR)
         if hour not in self.unscored:
             self.unscored = {old: count for old, count in self.unscored.items() if hour - old < DAY}

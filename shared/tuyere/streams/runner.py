@@ -46,7 +46,7 @@ class Runner(Generic[StateT]):
     sets that furnace aside: its messages are kept in the database, not stepped, until `Recovery` brings it back.
 
     `series` is needed if the service returns readings. `receive` is called with each validated batch before that is
-    saved, and may add results.
+    saved, and `before_save` with the furnaces of a partition that is being saved. Both may add results.
     """
 
     def __init__(
@@ -57,6 +57,7 @@ class Runner(Generic[StateT]):
         *,
         series: SeriesStore | None = None,
         receive: Callable[[ValidatedBatch], Iterable[Result]] = lambda _: (),
+        before_save: Callable[[Iterable[str]], Iterable[Result]] = lambda _: (),
         find_restart_point: FindRestartPoint = lambda *_: None,
         poll_wait_s: float = POLL_WAIT_S,
     ) -> None:
@@ -68,6 +69,7 @@ class Runner(Generic[StateT]):
         self._log = log
         self._models = models
         self._receive = receive
+        self._before_save = before_save
         self._database = models.database
         self._validator = MessageValidator(models, log)
         self._writer = ResultWriter(self.name, self._database, series)
@@ -251,6 +253,8 @@ class Runner(Generic[StateT]):
         due.sort(key=lambda save: save.work.number)
         if not due:
             return True
+        for save in due:
+            save.work.other_results += self._before_save([*save.work.furnaces, *save.work.kept_messages])
         try:
             if not self._writer.commit(due):
                 return False

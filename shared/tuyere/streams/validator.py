@@ -1,17 +1,18 @@
 """Validates log entries. Every service does it alike, but only ingest stores rejects and forwards misrouted ones."""
 
-from collections.abc import Container
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import repeat
 
+from tuyere.durations import to_microseconds
 from tuyere.errors import InputError
-from tuyere.messages.blocks import Message, newest_time
-from tuyere.messages.codec import MAX_MESSAGE_BYTES
+from tuyere.messages.blocks import Block, Message, newest_time
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
 from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Record, Tick
-from tuyere.streams.log import Batch, LogEntry, MessageLog
+from tuyere.streams.log import Batch, LogEntry, MessageLog, ReceivedEntry
 
 # An analysis that is younger than this and has no `available_at` became available when it arrived.
 _MAX_FRESH_AGE = timedelta(days=1)
@@ -34,25 +35,31 @@ class MessageValidator:
     def classify(self, batch: Batch) -> ValidatedBatch:
         validated = ValidatedBatch()
         for entry in batch.entries:
-            try:
-                message, problem = entry.decode()
-                require_usable(message, self.furnaces, entry.arrived_at)
-            except InputError as error:
-                problem = str(error)
-            else:
-                if message.topic != entry.topic or self.log.partition_of(message.furnace) != batch.partition:
-                    validated.misrouted.append(LogEntry(message.topic, message.furnace, entry.payload))
-                    continue
-                if isinstance(message, RecordBlock):
-                    validated.messages += zip(repeat(entry.arrived_at), message.records)
-                elif self._is_trusted(message, entry.arrived_at):
-                    validated.messages.append((entry.arrived_at, _with_available_at(message, entry.arrived_at)))
-            if problem:
-                # Compression can bring a payload of any size past the broker.
-                kept = entry.payload[: MAX_MESSAGE_BYTES + 1]
-                origin = f"partition {batch.partition}, offset {entry.offset}"
-                validated.rejects.append(Reject(entry.topic, problem, kept, origin, entry.arrived_at))
+            self._classify_entry(entry, batch.partition, validated)
         return validated
+
+    def _classify_entry(self, entry: ReceivedEntry, partition: int, validated: ValidatedBatch) -> None:
+        message = None
+        try:
+            message, problem = entry.decode()
+            require_usable(message, self.furnaces, entry.arrived_at)
+        except InputError as error:
+            # A row that is dated in the future must not cost the other rows of its block.
+            parts = _split_at(message, entry.arrived_at + MAX_CLOCK_SKEW)
+            for part in parts:
+                self._classify_entry(replace(entry, payload=encode(part)), partition, validated)
+            if not parts:
+                validated.rejects.append(_to_reject(entry, partition, str(error)))
+            return
+        if message.topic != entry.topic or self.log.partition_of(message.furnace) != partition:
+            validated.misrouted.append(LogEntry(message.topic, message.furnace, entry.payload))
+            return
+        if isinstance(message, RecordBlock):
+            validated.messages += zip(repeat(entry.arrived_at), message.records)
+        elif self._is_trusted(message, entry.arrived_at):
+            validated.messages.append((entry.arrived_at, _with_available_at(message, entry.arrived_at)))
+        if problem:
+            validated.rejects.append(_to_reject(entry, partition, problem))
 
     def _is_trusted(self, message: Message, arrived_at: datetime) -> bool:
         """A producer knows nothing about the others, so its ticks count only for history."""
@@ -73,6 +80,25 @@ def require_usable(message: Message | RecordBlock, furnaces: Container[str], arr
             f"it is dated {time:%Y-%m-%d %H:%M:%S} UTC but arrived at {arrived_at:%Y-%m-%d %H:%M:%S}; "
             "check the producer's clock and time zone"
         )
+
+
+def _split_at(message: Message | RecordBlock | None, time: datetime) -> Sequence[Block | RecordBlock]:
+    """Return a block's rows up to `time` and those after it, or nothing unless it has both."""
+    if isinstance(message, Block):
+        is_after = message.times > to_microseconds(time)
+        if is_after.any() and not is_after.all():
+            return message.take(~is_after), message.take(is_after)
+    if isinstance(message, RecordBlock):
+        until = [record for record in message.records if record.time <= time]
+        after = [record for record in message.records if record.time > time]
+        if until and after:
+            return RecordBlock(until), RecordBlock(after)
+    return ()
+
+
+def _to_reject(entry: ReceivedEntry, partition: int, reason: str) -> Reject:
+    kept = entry.payload[: MAX_MESSAGE_BYTES + 1]  # compression can bring a payload of any size past the broker
+    return Reject(entry.topic, reason, kept, f"partition {partition}, offset {entry.offset}", entry.arrived_at)
 
 
 def _with_available_at(message: Message, arrived_at: datetime) -> Message:

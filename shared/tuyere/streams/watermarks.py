@@ -3,9 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from math import inf
 
 from tuyere.messages.blocks import Block, Message
 from tuyere.messages.results import Arrivals
@@ -20,27 +18,6 @@ _IDLE_TICK_S = 5
 _SILENT_TICK_S = 60
 # The time that a reading took from the log to here counts towards the allowed lateness, up to this share of it.
 _MAX_READ_DELAY_SHARE = 0.1
-# The log's clock may lose this much on this machine's, in seconds a second.
-_MAX_CLOCK_DRIFT = 0.01
-
-
-@dataclass
-class _ReadDelay:
-    """Estimates how long ago messages arrived in the log, whose clock need not agree with this machine's.
-
-    The message that was read most promptly counts as having had no delay, so the estimate errs on the low side.
-    """
-
-    offset_s: float = inf
-    updated_at_s: float = 0
-
-    def update(self, arrived_at: float, now_s: float) -> None:
-        drift_s = _MAX_CLOCK_DRIFT * abs(now_s - self.updated_at_s)
-        self.offset_s = min(self.offset_s + drift_s, now_s - arrived_at)
-        self.updated_at_s = now_s
-
-    def of(self, arrived_at: float, now_s: float) -> float:
-        return max(0, now_s - arrived_at - self.offset_s)
 
 
 class WatermarkGenerator:
@@ -53,10 +30,9 @@ class WatermarkGenerator:
     def __init__(self, lateness: timedelta) -> None:
         self._lateness_s = lateness.total_seconds()
         self._clocks: dict[str, FurnaceClock] = defaultdict(FurnaceClock)
-        self._read_delay = _ReadDelay()
 
-    def observe(self, messages: Iterable[tuple[datetime, Message]], now_s: float) -> list[Arrivals]:
-        """Learn from messages of the log, each with its arrival time. Return what should be saved."""
+    def observe(self, messages: Iterable[tuple[datetime, Message]], now_s: float) -> None:
+        """Learn from messages of the log, each with its arrival time."""
         arrived: dict[str, list[ArrivedBlock]] = defaultdict(list)
         for arrived_at, message in messages:
             clock = self._clocks[message.furnace]
@@ -68,17 +44,22 @@ class WatermarkGenerator:
             elif message.topic is Topic.READINGS:
                 clock.read_watermark(message.time)
 
-        if newest := [blocks[-1].arrived_at for blocks in arrived.values() if blocks]:
-            self._read_delay.update(max(newest).timestamp(), now_s)
         for furnace, blocks in arrived.items():
             self._learn(self._clocks[furnace], blocks, now_s)
-        return [self._snapshot(furnace, now_s) for furnace in arrived if self._clocks[furnace].needs_snapshot(now_s)]
+
+    def take_snapshots(self, furnaces: Iterable[str]) -> list[Arrivals]:
+        """Return what has been learned of these furnaces since their last snapshots.
+
+        It must be saved with the checkpoint. Otherwise, after a restart, some readings would seem not to have come.
+        """
+        clocks = {furnace: self._clocks[furnace] for furnace in furnaces if furnace in self._clocks}
+        return [self._snapshot(furnace) for furnace, clock in clocks.items() if clock.needs_snapshot]
 
     def _learn(self, clock: FurnaceClock, blocks: list[ArrivedBlock], now_s: float) -> None:
         rows = clock.observe(blocks) if blocks else []
         if rows:
-            read_delay_s = self._read_delay.of(clock.feeds.heard_at, now_s)
-            clock.record_arrival(now_s, min(read_delay_s, _MAX_READ_DELAY_SHARE * self._lateness_s))
+            clock.read_delay.update(clock.feeds.heard_at, now_s, _MAX_READ_DELAY_SHARE * self._lateness_s)
+            clock.record_arrival(now_s)
         if clock.needs_update(now_s):
             clock.update_policies(now_s)
         for row in rows:  # last, since it needs the updated shifts
@@ -119,7 +100,7 @@ class WatermarkGenerator:
         watermark = feeds.watermark(clock.policies, now)
         latest = clock.pending[-1][1] if clock.pending else clock.watermark_sent
         if clock.needs_tick or watermark >= latest + _IDLE_TICK_S or watermark >= feeds.newest_time > latest:
-            clock.pending.append((now_s + self._lateness_s - clock.read_delay_s, watermark))
+            clock.pending.append((now_s + self._lateness_s - clock.read_delay.seconds, watermark))
             clock.needs_tick = False
 
         due = None
@@ -132,10 +113,8 @@ class WatermarkGenerator:
         has_given_up = was_live and given_up_to >= max(watermark, clock.watermark_sent) + _SILENT_TICK_S
         return given_up_to if has_given_up else due
 
-    def _snapshot(self, furnace: str, now_s: float) -> Arrivals:
+    def _snapshot(self, furnace: str) -> Arrivals:
         clock = self._clocks[furnace]
-        clock.snapshot_at_s = now_s
-        clock.snapshot_to = clock.feeds.newest_time
         clock.is_saved = True
         timing = summarize_timing(clock.feeds, clock.policies, self._lateness_s, clock.unscored)
         return Arrivals(furnace, timing, zlib.compress(clock.feeds.model_dump_json().encode(), level=1))
