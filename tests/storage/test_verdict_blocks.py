@@ -127,6 +127,31 @@ def test_a_worker_that_was_overtaken_changes_nothing(database):
         ]
 
 
+def test_a_reader_is_not_disturbed_when_blocks_are_joined_between_its_statements(database, mode, request):
+    if mode == "plant":  # some hosted servers have this default
+        mysql = request.getfixturevalue("mysql")
+        mysql.sql("SET GLOBAL transaction_isolation = 'READ-COMMITTED'")
+        request.addfinalizer(lambda: mysql.sql("SET GLOBAL transaction_isolation = DEFAULT"))
+        database.dispose()
+    with database.begin() as connection:
+        store(connection, list(in_batches(random_verdicts(130), [1])))
+    span = Span(START, START + 2 * HOUR)
+
+    def read_peaks(connection):
+        return verdict_history.read_peaks(connection, "a", verdict_rollups.plan(connection, "a", span, HOUR), HOUR)
+
+    with database.connect() as connection:
+        expected = read_peaks(connection)
+
+        @event.listens_for(connection, "before_cursor_execute")
+        def join_before_the_values_are_read(_connection, _cursor, statement, *_):
+            if "signal_values" in statement:
+                roll_up(database)
+
+        assert read_peaks(connection) == expected
+    assert len(rows_of(database, verdict_blocks)) < 20
+
+
 @pytest.mark.parametrize("minutes", [[1], [30], [100], [100, 101], [101, 101], [102, 101]])
 def test_a_verdict_cannot_be_rewritten(database, minutes):
     verdicts = list(random_verdicts(100))

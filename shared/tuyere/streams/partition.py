@@ -137,7 +137,7 @@ class PartitionWork(Generic[StateT]):
         return self._is_save_requested or size >= self._max_values or len(self.other_results) >= MAX_OTHER_RESULTS
 
     def _is_overdue(self, furnace: FurnaceWork[StateT]) -> bool:
-        """An early step gets time to finish."""
+        """Saving would undo an early step, so a furnace that waits for its ticks gets longer."""
         limit_s = 2 * IDLE_SAVE_S if furnace.is_early else IDLE_SAVE_S
         return furnace.unsaved_from is not None and self.stepped_at - furnace.unsaved_from.at >= limit_s
 

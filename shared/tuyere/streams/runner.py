@@ -158,7 +158,8 @@ class Runner(Generic[StateT]):
             return False
         interval_s = self._step_interval_s()
         due = [work for batch in batches if (work := self._partitions[batch.partition]).is_step_due(interval_s)]
-        # What has been collected takes long to step. Ticks and heartbeats must go on, so those partitions take turns.
+        # Collected messages take long to step, and ticks and heartbeats must go on. So of the partitions that have
+        # collected some, only the one that has waited longest is stepped now.
         waiting = sorted((work for work in due if work.is_backlog or interval_s), key=attrgetter("stepped_at"))[1:]
         if not self._save([save for work in due if work not in waiting and (save := work.step_due())]):
             return False

@@ -36,7 +36,8 @@ def open_mysql(server: settings.MySql, *, with_database: bool = True, timeout_s:
     options |= {"ssl": server.tls_context()} if server.tls else {}
     # A connection beyond the pool's size would be closed after each use, and opening one costs more than a request.
     pool: dict[str, Any] = {"pool_size": _CONNECTIONS, "max_overflow": 0, "pool_pre_ping": True}
-    engine = create_engine(url, connect_args=options, hide_parameters=True, **pool)
+    # A reader's statements must all see the same rows, and some hosted servers have a weaker default.
+    engine = create_engine(url, connect_args=options, hide_parameters=True, isolation_level="REPEATABLE READ", **pool)
     where = f"MySQL at {server.host}:{server.port}"
 
     @event.listens_for(engine, "handle_error")

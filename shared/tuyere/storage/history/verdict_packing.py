@@ -108,7 +108,7 @@ def unpack_values(
 ) -> Values:
     """Unpack blocks that have this many signals, each given with its steps, into one array.
 
-    `rows` picks steps from each block. With one of the three `tables`, only the contributions are unpacked.
+    `rows` picks steps from each block. With `tables=1` only the first table, the contributions, is unpacked.
     """
     parts = []
     for number, (packed, steps) in enumerate(blocks):

@@ -23,7 +23,7 @@ from tuyere.storage.spans import Span
 # A longer block compresses better, but all of it is read for any one verdict.
 _MAX_STEPS = 64
 _MIN_STEPS = 8
-_SIGNAL_STEPS = 4096
+_STEPS_TIMES_SIGNALS = 4096
 _PRECEDENCE_OF = {state: place for place, state in enumerate(PRECEDENCE)}
 
 
@@ -132,7 +132,7 @@ def _join(blocks: list[VerdictBlock]) -> VerdictBlock:
 
 
 def _steps_in_block(signals: int) -> int:
-    return min(max(_SIGNAL_STEPS // max(signals, 1), _MIN_STEPS), _MAX_STEPS)
+    return min(max(_STEPS_TIMES_SIGNALS // max(signals, 1), _MIN_STEPS), _MAX_STEPS)
 
 
 @lru_cache(maxsize=1024)
