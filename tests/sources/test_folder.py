@@ -34,6 +34,15 @@ def watched(rig, folder):
     return make
 
 
+@pytest.mark.embedded
+def test_a_files_rows_go_on_the_log_together(folder, watched):
+    source = watched()
+    (folder / "shift.csv").write_text("".join([HEAD, *LINES]))
+    source.wait(120)
+    assert source.readings("blast_pressure") == PRESSURES
+    assert source.stores.log.last_position() == 2  # a block of records, and one of readings
+
+
 def test_a_file_that_is_still_being_written_is_imported_once_and_whole(folder, watched):
     source = watched()
     with (folder / "shift.csv").open("w") as file:

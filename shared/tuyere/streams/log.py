@@ -16,7 +16,7 @@ from tuyere.messages.schemas import Record, Tick, Topic
 # A read ends once it has reached either of these.
 BATCH_MESSAGES = 2000
 BATCH_BYTES = 16_000_000
-_RECORD_EXPANSION = 40
+_RECORD_EXPANSION = 40  # a record takes about this many times its binary size in memory
 
 
 class LogEntry(NamedTuple):
@@ -104,7 +104,7 @@ def to_entries(messages: Iterable[Message]) -> list[LogEntry]:
 
 
 def decoded_size(payload: bytes) -> int:
-    """Return about how many bytes an entry takes in memory. Records take far more than their binary form."""
+    """Return about how many bytes an entry takes in memory."""
     return len(payload) * (_RECORD_EXPANSION if payload.startswith(record_codec.PREFIX) else 1)
 
 

@@ -227,7 +227,7 @@ def history_batches(
 
 
 def _rows_in_batch(piece: pd.DataFrame, plant: Plant) -> int:
-    """Return how many rows make a batch. In a block, ten values cost about as much as one does elsewhere."""
+    """Return how many rows make a batch. A value in a block counts as a tenth of a value, and a record as ten."""
     records = [name for name in piece.columns if plant.tag(name).kind is not Kind.READING]
     values_in_row = len(piece.columns) / 10 + 10 * piece[records].count().sum() / max(1, len(piece))
     return int(BATCH_VALUES / max(1, values_in_row)) + 1

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Engine
 
-from tuyere.messages.blocks import Block, newest_time
+from tuyere.messages.blocks import Block, newest_time, stack
 from tuyere.messages.schemas import Observation, Readings, Record
 from tuyere.storage.history import archive
 from tuyere.streams.log import Appender, publish
@@ -22,7 +22,8 @@ class Publisher:
 
     def send(self, messages: Sequence[Observation | Block]) -> None:
         """Send records first, so that none is behind the watermark that the readings move. May raise OutageError."""
-        publish(self.log, sorted(messages, key=lambda message: not isinstance(message, Record)))
+        records_first = sorted(messages, key=lambda message: not isinstance(message, Record))
+        publish(self.log, list(stack(records_first)))
 
     def send_and_wait(self, messages: Sequence[Observation | Block], timeout_s: float) -> bool:
         """Send, and wait for the archive to take the readings, so that live data never queues behind much history.
