@@ -90,7 +90,7 @@ class _BaselineTracker:
         saved = context.memory.carried.get(BASELINE_KEY)
         self.state = np.outer([1, 0, np.nan, 0, 0], or_zero(features.array("usual"))) if saved is None else saved.copy()
         self._rows = tuple(self.state)
-        self._is_counting = bool(np.count_nonzero(self.state[-2:]))
+        self._counts = self.state[len(Baselines._fields) :]
         self.baselines = self.state[: len(Baselines._fields)]
 
     def update(self, level: Array, weight: Array, recent: Array, steady: Array) -> None:
@@ -101,22 +101,20 @@ class _BaselineTracker:
         steps_seen *= self.decay
         steps_seen += weight
         baseline += deviation * weight / (steps_seen + self.prior_steps)
-        is_away = abs(recent - baseline) > self.far
-        if self._is_counting or np.count_nonzero(is_away):
-            steps_away[:] = np.where(is_away, steps_away + self.stride, 0)
+        steps_away += self.stride
+        steps_away *= abs(recent - baseline) > self.far
+        if np.count_nonzero(self._counts):
             self._settle(recent, steady)
-            self._is_counting = bool(np.count_nonzero(self.state[-2:]))
 
     def _settle(self, recent: Array, steady: Array) -> None:
         """Move the baselines that have settled at a new level, or have gone back to their former one."""
         baseline, _, former, steps_away, since_settled = self._rows
         settled = (steps_away >= self.settle_steps) & steady
-        if np.count_nonzero(settled) or np.count_nonzero(since_settled):
-            back = abs(recent - former) < self.reach
-            np.copyto(former, baseline, where=settled & np.isnan(former))
-            np.copyto(baseline, np.where(back, former, recent), where=settled | back)
-            former[back | (since_settled > self.return_steps)] = np.nan
-            since_settled[:] = np.where(np.isnan(former), 0, since_settled + self.stride)
+        back = abs(recent - former) < self.reach
+        np.copyto(former, baseline, where=settled & np.isnan(former))
+        np.copyto(baseline, np.where(back, former, recent), where=settled | back)
+        former[back | (since_settled > self.return_steps)] = np.nan
+        since_settled[:] = np.where(np.isnan(former), 0, since_settled + self.stride)
 
 
 def _average(context: DetectorContext, levels: Array, steps: float) -> Array:
