@@ -3,14 +3,17 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from support import DAY, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
 from tuyere.detection.adaptive.context import DetectorContext
+from tuyere.detection.adaptive.predictor import feature_groups
 from tuyere.detection.adaptive.sensors.checks import SensorChecker
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.inputs import StepBatch, native_step
 from tuyere.detection.memory import Memory
+from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import Record
@@ -371,3 +374,33 @@ def test_every_feature_is_shown_in_its_own_unit_and_a_soaring_heat_load_alarms()
         assert actual[feature] == pytest.approx(rows[feature][:FAULT].dropna().iloc[-3:].median(), rel=0.3), feature
     [alarm] = results.alarms
     assert max(alarm.contributions, key=alarm.contributions.get) == "heat_load"
+
+
+@pytest.mark.parametrize(("condition", "within"), [("hanging", 10 * MINUTE), ("channeling", 8 * MINUTE)])
+def test_hundreds_of_a_plants_own_tags_neither_split_the_furnaces_features_nor_hide_a_fault(condition, within):
+    rows = with_own_tags(simulate(0, Episode(condition, FAULT), start=FAULT - 3 * HOUR, until=FAULT + HOUR // 2))
+    model = open_monitor(wide_model_file())
+    first, *others = feature_groups(model.arrays["linear"])
+    assert others
+    assert all(name.startswith("armour_") for name in model.features.names[first.stop :])
+    [alarm] = run_monitor(wide_model_file(), rows).alarms
+    assert alarm.diagnosis.condition == condition
+    assert FAULT < alarm.raised_at <= FAULT + within
+
+
+def with_own_tags(rows):
+    """Add 300 simulated tags, which come first in the order of names."""
+    values = np.random.default_rng(len(rows)).normal(80, 1, (len(rows), 300))
+    return pd.concat([pd.DataFrame(values, rows.index).add_prefix("armour_"), rows], axis=1)
+
+
+@cache
+def wide_model_file():
+    past = with_own_tags(simulate(0, start=START - 2 * DAY, until=START))
+    return fit_monitor(past, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
+
+
+def test_the_inputs_of_models_that_have_scored_can_be_compared():
+    one, other = (open_monitor(model_file(0)).inputs for _ in range(2))
+    assert one.holds.tolist() == other.holds.tolist()
+    assert one == other

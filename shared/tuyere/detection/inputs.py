@@ -89,9 +89,9 @@ class InputSpec(BaseModel):
     def columns(self) -> dict[str, int]:
         return {tag: column for column, tag in enumerate(self.tags)}
 
-    @cached_property
+    @property
     def holds(self) -> Array:
-        """`hold_steps` as an array."""
+        """`hold_steps` as an array. It is not cached, since two specs that hold arrays could not be compared."""
         return np.array(self.hold_steps, float)
 
     def steps_in(self, duration: timedelta, fewest: int = 1) -> int:

@@ -6,6 +6,7 @@ from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import FeatureSpec, default_spec, furnace_specs
 from tuyere.detection.adaptive.features import FeatureSet, FittedFeature
 from tuyere.detection.adaptive.furnace_features import FurnaceFeatureCalculator, measured_features
+from tuyere.detection.adaptive.predictor import MAX_GROUP_SIZE
 from tuyere.detection.adaptive.sensors.profiles import SensorSet
 from tuyere.detection.adaptive.tag_table import TagTable
 from tuyere.detection.fit_options import FitOptions
@@ -34,6 +35,9 @@ def choose_features(options: FitOptions, inputs: InputSpec, readings: TagTable, 
     if any(specs[tag.name].watched for tag in built_in):
         others = [tag for tag in tags if tag.setting or not known_tag(tag.name)]
         features = [_from_spec(tag, specs[tag.name], inputs, is_built_in=True) for tag in built_in]
+        if len(features) + len(others) > MAX_GROUP_SIZE:
+            # The built-in features are predicted from the settings, so these must be in the same group.
+            others.sort(key=lambda tag: not tag.setting)
         features += [_from_spec(tag, default_spec(parameters), inputs, is_built_in=False) for tag in others]
     else:
         features = [_generic_feature(tag) for tag in tags if tag.name not in HEARTH_TAGS]
