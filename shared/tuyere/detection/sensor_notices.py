@@ -59,8 +59,9 @@ class NoticeTracker:
         """Return a timestamp for each step and tag. Until this model sees a good reading, it is the inherited one."""
         memory = self.memory
         kept = memory.pop_by_tag(LAST_GOOD_PREFIX, inputs.columns)
-        if (inherited := memory.carried.get(_INHERITED_KEY)) is None:
-            inherited = memory.carried[_INHERITED_KEY] = np.array([kept.get(tag, np.nan) for tag in inputs.tags])
+        if _INHERITED_KEY not in memory.carried:
+            memory.carried[_INHERITED_KEY] = np.array([kept.get(tag, np.nan) for tag in inputs.tags])
+        inherited = memory.carried[_INHERITED_KEY]
         ends = windows.ends[:, None] / 1e6
         # A long silence has no steps, so the time is noted where a count begins and not worked out later.
         begins = steps_since_good != memory.lagged("unsound before", steps_since_good) + 1

@@ -77,9 +77,9 @@ def to_records(block: Block, tags: Sequence[Tag]) -> list[Record]:
     firsts: dict[tuple[int, int], Record] = {}
     records = []
     for time, number, column, value in _cells(block):
-        if (first := firsts.get((column, number))) is None:
-            first = firsts[column, number] = make_record(block.furnace, time, str(number), tags[column], value, time)
-        records.append(first.copy_to(time, {block.tags[column]: value}))
+        if (column, number) not in firsts:
+            firsts[column, number] = make_record(block.furnace, time, str(number), tags[column], value, time)
+        records.append(firsts[column, number].copy_to(time, {block.tags[column]: value}))
     return records
 
 

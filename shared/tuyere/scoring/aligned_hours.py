@@ -109,9 +109,8 @@ class AlignedHours:
         hours = []
         for row, measured, lost in zip(rows, self._pick(self.measured, rows), self._pick(self.lost, rows), strict=True):
             analyses = {tag: column.at(row) for tag, column in self.analyses.items() if not isnan(column.value[row])}
-            blowing_since = (
-                None if self.blowing_since[row] == NEVER else from_microseconds(self.blowing_since.item(row))
-            )
+            since = self.blowing_since.item(row)
+            blowing_since = None if since == NEVER else from_microseconds(since)
             hours.append(AlignedHour(self.times[row], measured, analyses, blowing_since, self.obstacles[row], lost))
         return hours
 

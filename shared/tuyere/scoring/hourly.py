@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import compress
 from math import isnan, nan
 from statistics import fmean, median
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -38,6 +39,14 @@ _COVERAGE_FOR_SUMS = 0.9
 _GAS = frozenset({"top_co", "top_co2", "gas_utilisation"})
 
 RecordsByRow = Mapping[int, Sequence[Record]]
+
+
+class RefusedValue(NamedTuple):
+    """An analysis of a tag that came in another unit, and the row of the batch in which it became known."""
+
+    row: int
+    tag: str
+    time: datetime
 
 
 class AlignmentState(InstrumentState):
@@ -85,7 +94,7 @@ class Alignment(BaseModel):
         values = to_columns(windows.tags, readings)
         charged = self._add_charges(state, windows, values)
         measured = self._with_derived(state, ends, values, off_blast)
-        laboratory, refused = self.add_analyses(state, windows.records, ends.item(-1))
+        laboratory, refused = self.add_analyses(state, windows.records, ends)
         analyses = laboratory.at(ends, blowing_since, np.arange(len(ends)))
 
         whole = _is_whole(state, windows, charged) & ~self.gauge.in_doubt(lowest)
@@ -97,29 +106,37 @@ class Alignment(BaseModel):
         return replace(hours, lost=_update_lost(state, hours)), laboratory
 
     def add_analyses(
-        self, state: AlignmentState, records: RecordsByRow, now: int
-    ) -> tuple[Laboratory, list[tuple[int, str, datetime]]]:
-        """Add any analyses among the records. Adding one twice changes nothing.
+        self, state: AlignmentState, records: RecordsByRow, ends: Array
+    ) -> tuple[Laboratory, list[RefusedValue]]:
+        """Add any analyses among the records of the hours with these `ends`. Adding one twice changes nothing.
 
-        Also return the row, tag and time of the values in another unit. Earlier ones count as of the first row.
+        Also return the values in another unit. Earlier ones count as of the first row.
         """
         samples = {row: [record for record in found if record.type == "lab"] for row, found in records.items()}
+        times = state.analysed_in_another_unit
+        refused = [RefusedValue(0, tag, time) for tag, time in times.items()]
+        refused += self._drop_unusable_values(samples)
+        for _, tag, time in refused:
+            times[tag] = max(time, times.get(tag, time))
+        laboratory = Laboratory(state.laboratory, samples, ends.item(0))
+        state.laboratory = laboratory.to_save(ends.item(-1))
+        return laboratory, refused
+
+    def _drop_unusable_values(self, samples: Mapping[int, list[Record]]) -> list[RefusedValue]:
+        """Take the values that are out of range or in another unit out of the samples, and return the latter."""
         values = {item for found in samples.values() for sample in found for item in sample.values.items()}
         rescaled = {item for item in values if explain_impossible_value(*item, self.usual.get(item[0], nan))}
         unusable = rescaled | {item for item in values if not self._is_in_range(*item)}
-        times = state.analysed_in_another_unit
-        refused = [(0, tag, time) for tag, time in times.items()]
-        for row, found in samples.items() if unusable else ():
+        if not unusable:
+            return []
+        refused = []
+        for row, found in samples.items():
             for place, sample in enumerate(found):
                 if not unusable.isdisjoint(sample.values.items()):
-                    refused += [(row, tag, sample.time) for tag, _ in rescaled & sample.values.items()]
+                    refused += [RefusedValue(row, tag, sample.time) for tag, _ in rescaled & sample.values.items()]
                     valid = dict(item for item in sample.values.items() if item not in unusable)
                     found[place] = sample.model_copy(update={"values": valid})
-        for _, tag, time in refused:
-            times[tag] = max(time, times.get(tag, time))
-        laboratory = Laboratory(state.laboratory, samples)
-        state.laboratory = laboratory.to_save(now)
-        return laboratory, refused
+        return refused
 
     def _valid_readings(self, windows: Windows, rescaled: Mapping[int, Collection[str]]) -> tuple[Array, Array]:
         """Return the means that are in range, and the lowest values, both without the tags in another unit."""
@@ -243,7 +260,7 @@ def _is_whole(state: AlignmentState, windows: Windows, charged: Array) -> Array:
     return np.where(is_summed, charged & (coverage >= _COVERAGE_FOR_SUMS), ~(coverage < _COVERAGE_FOR_MEANS))
 
 
-def _lacks_analysis(laboratory: Laboratory, refused: Sequence[tuple[int, str, datetime]], ends: Array) -> Array:
+def _lacks_analysis(laboratory: Laboratory, refused: Sequence[RefusedValue], ends: Array) -> Array:
     """Whether a parameter is still analysed, but only in another unit. One mistyped value does not count."""
     is_recent: dict[str, Array] = defaultdict(lambda: np.zeros(len(ends), bool))
     for row, tag, time in refused:

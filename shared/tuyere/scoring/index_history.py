@@ -67,7 +67,7 @@ class IndexHistory(BaseModel):
             yield from self._close(model, model_by_id, *model.settings.alignment.align(state, windows))
         if self.entries and any(record.type == "lab" for record in new_records):
             ends = self._ends()
-            laboratory, _ = model.settings.alignment.add_analyses(state, {0: new_records}, ends.item(-1))
+            laboratory, _ = model.settings.alignment.add_analyses(state, {0: new_records}, ends[-1:])
             as_of = laboratory.revised_hours(ends, ends[-1:] + HOUR_US)
             revised = [self.entries[place] for place in np.flatnonzero(as_of >= 0)]
             yield from self._revise(model_by_id, laboratory, revised, as_of[as_of >= 0])

@@ -1,8 +1,12 @@
 """Recent lab analyses, and which of them apply to an hour."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import compress
+from operator import attrgetter
 
 import numpy as np
 from pydantic import BaseModel
@@ -23,9 +27,11 @@ REVISABLE = timedelta(hours=72)
 _REVISABLE_US = REVISABLE // timedelta.resolution
 AGE_LIMIT_US = LAB_AGE_LIMIT // timedelta.resolution
 # How long a sample affects hours: it counts in the level of later samples, and the last of those then stays in force.
-_INFLUENCE_US = 2 * AGE_LIMIT_US
+_INFLUENCE = 2 * LAB_AGE_LIMIT
+_INFLUENCE_US = _INFLUENCE // timedelta.resolution
 _NOT_REPLACED = np.iinfo(np.int64).max
 _HEARTH = HearthParameters()
+_TIME = attrgetter("time")
 
 
 class LabSamples(BaseModel):
@@ -37,12 +43,22 @@ class LabSamples(BaseModel):
 class Laboratory:
     """The saved samples, and those that became known in each row of a batch of hours.
 
-    A sample replaces any earlier version of itself. A query `as_of` a row sees only what was known then.
+    A sample replaces any earlier version of itself. A query `as_of` a row sees only what was known then. Queries are
+    for hours that end from `first_end` on, or that a new sample bears on.
     """
 
-    def __init__(self, saved: LabSamples, new: Mapping[int, Sequence[Record]]) -> None:
-        rows = np.repeat([-1, *new], [len(saved.samples), *map(len, new.values())])
-        samples = [*saved.samples, *(sample for samples in new.values() for sample in samples)]
+    def __init__(self, saved: LabSamples, new: Mapping[int, Sequence[Record]], first_end: int) -> None:
+        added = [sample for samples in new.values() for sample in samples]
+        earliest = min([from_microseconds(first_end), *map(_TIME, added)])
+        # Most saved samples are too old for any query, and a live step would spend half its time on indexing them.
+        too_old = bisect_left(saved.samples, earliest - _INFLUENCE, key=_TIME)
+        self._older = saved.samples[:too_old]
+        samples = [*saved.samples[too_old:], *added]
+        rows = np.repeat([-1, *new], [len(samples) - len(added), *map(len, new.values())])
+        self._order_versions(samples, rows)
+
+    def _order_versions(self, samples: list[Record], rows: Array) -> None:
+        """Sort the samples, which became known in `rows`, and note the row in which each was replaced."""
         times = np.array([to_microseconds(sample.time) for sample in samples], np.int64)
         ids = [sample.id for sample in samples]
         ranks = {name: rank for rank, name in enumerate(sorted(set(ids)))}
@@ -54,18 +70,21 @@ class Laboratory:
         self._replaced_from = np.full(len(samples), _NOT_REPLACED)
         replaced = np.flatnonzero((np.diff(self._times) == 0) & (np.diff(id_ranks[order]) == 0))
         self._replaced_from[replaced] = self._known_from[replaced + 1]
-        # By tag, the places of the samples that have it, and its values in them.
-        self._places: dict[str, list[int]] = defaultdict(list)
-        self._values: dict[str, list[float]] = defaultdict(list)
+
+    @cached_property
+    def _places(self) -> dict[str, Array]:
+        """By tag, the places of the samples that have it."""
+        places = defaultdict(list)
         for place, sample in enumerate(self._samples):
-            for tag, value in sample.values.items():
-                self._places[tag].append(place)
-                self._values[tag].append(value)
+            for tag in sample.values:
+                places[tag].append(place)
+        return {tag: np.array(places[tag]) for tag in sorted(places)}
 
     def to_save(self, now: int) -> LabSamples:
         """Return the last version of each sample that can still bear on an hour."""
-        kept = (self._times >= now - _REVISABLE_US - _INFLUENCE_US) & (self._replaced_from == _NOT_REPLACED)
-        return LabSamples.model_construct(samples=[self._samples[place] for place in np.flatnonzero(kept).tolist()])
+        samples = [*self._older, *compress(self._samples, (self._replaced_from == _NOT_REPLACED).tolist())]
+        too_old = bisect_left(samples, from_microseconds(now) - REVISABLE - _INFLUENCE, key=_TIME)
+        return LabSamples.model_construct(samples=samples[too_old:])
 
     def revised_hours(self, ends: Array, nows: Array) -> Array:
         """Return, for each hour, the last row with a new sample that bears on it once it has closed, or -1.
@@ -77,9 +96,8 @@ class Laboratory:
         rows = self._known_from[new]
         firsts = ends.searchsorted(np.maximum(self._times[new], nows[rows] - _REVISABLE_US))
         stops = ends.searchsorted(np.minimum(self._times[new] + _INFLUENCE_US + 1, nows[rows]))
-        for row, first, stop in sorted(
-            set(map(tuple, np.column_stack([rows, firsts, stops])[firsts < stops].tolist()))
-        ):
+        spans = np.column_stack([rows, firsts, stops])[firsts < stops]
+        for row, first, stop in sorted(set(map(tuple, spans.tolist()))):
             as_of[first:stop] = row
         return as_of
 
@@ -93,23 +111,21 @@ class Laboratory:
         """Return each tag's latest analysis sampled by each end. Metal from before a stoppage does not count."""
         columns = {}
         oldest = np.maximum(ends - AGE_LIMIT_US, blowing_since)
-        for tag in self._places:
-            places = np.array(self._places[tag])
+        for tag, places in self._places.items():
             latest = self._latest(places, oldest, ends, as_of)
             rows = np.flatnonzero(latest >= 0)
             column = LabColumn(np.full(len(ends), np.nan), np.full(len(ends), NEVER), np.full(len(ends), np.nan))
-            column.value[rows] = np.array(self._values[tag])[latest[rows]]
-            column.sampled_at[rows] = self._times[places[latest[rows]]]
+            chosen = places[latest[rows]]
+            column.value[rows] = [self._samples[place].values[tag] for place in chosen.tolist()]
+            column.sampled_at[rows] = self._times[chosen]
             if tag in (TEMPERATURE, SILICON):
-                column.level[rows] = self._levels(
-                    tag, places, column.sampled_at[rows], blowing_since[rows], as_of[rows]
-                )
+                column.level[rows] = self._levels(tag, self._times[chosen], blowing_since[rows], as_of[rows])
             columns[tag] = column
         return columns
 
     def has(self, tag: str, ends: Array, as_of: Array) -> Array:
         """Whether the tag has a recent analysis at each end, even one from before a stoppage."""
-        return self._latest(np.array(self._places.get(tag, []), int), ends - AGE_LIMIT_US, ends, as_of) >= 0
+        return self._latest(self._places.get(tag, np.empty(0, int)), ends - AGE_LIMIT_US, ends, as_of) >= 0
 
     def _latest(self, places: Array, oldest: Array, ends: Array, as_of: Array) -> Array:
         """Return which of `places` is the last known one in each span, or -1."""
@@ -117,12 +133,16 @@ class Laboratory:
         firsts = times.searchsorted(oldest)
         latest = times.searchsorted(ends, side="right") - 1
         rows = np.flatnonzero(latest >= firsts)
-        while len(rows := rows[~self._is_known(places[latest[rows]], as_of[rows])]):
+        while len(rows):
+            # Go back by one in each row whose sample was not yet known, or already replaced.
+            rows = rows[~self._is_known(places[latest[rows]], as_of[rows])]
             latest[rows] -= 1
             rows = rows[latest[rows] >= firsts[rows]]
         return np.where(latest >= firsts, latest, -1)
 
-    def _levels(self, tag: str, places: Array, newest: Array, blowing_since: Array, as_of: Array) -> list[float]:
+    def _levels(self, tag: str, newest: Array, blowing_since: Array, as_of: Array) -> list[float]:
+        """Return the level of the casts up to each of the `newest` times."""
+        places = self._places[tag]
         samples = [self._samples[place] for place in places.tolist()]
         casts = [CastSample(sample.time, sample.id, sample.values[tag]) for sample in samples]
         versions = list(

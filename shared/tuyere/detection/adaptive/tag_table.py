@@ -20,10 +20,10 @@ class TagLayout:
 
     def select(self, tags: tuple[str, ...]) -> tuple[Array, Array]:
         """The columns of some tags, and the places among them of the tags that the plant lacks."""
-        if not (selection := self._selections.get(tags)):
+        if tags not in self._selections:
             columns = np.array([self.columns.get(tag, -1) for tag in tags], int)
-            selection = self._selections[tags] = columns, np.flatnonzero(columns < 0)
-        return selection
+            self._selections[tags] = columns, np.flatnonzero(columns < 0)
+        return self._selections[tags]
 
 
 class TagTable:
