@@ -72,9 +72,10 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
     def trends(*tags: str, span: Span = span, points: int = 1000) -> list[str]:
         return [url("trend", span, tag=tag, points=points) for tag in tags]
 
-    def history(span: Span) -> list[str]:
+    def history(span: Span, forecasts: str = "true") -> list[str]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
-        return [url("report", span, lines=0), *(url("index", span, target=target, points=400) for target in targets)]
+        charts = (url("index", span, target=target, points=400, forecasts=forecasts) for target in targets)
+        return [url("report", span, lines=0), *charts]
 
     length = span.end - span.start
     earlier = Span(span.start - length, span.start)
@@ -97,7 +98,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
     }
     return (fixed if length == SPANS["12 h"] else {}) | {
         "History": [url("takeovers"), *history(span)],
-        "History, two periods": [url("takeovers"), *history(span), *history(earlier)],
+        "History, two periods": [url("takeovers"), *history(span), *history(earlier, "false")],
         "Parameters": [url("alarms", limit=300), *trends(*DEFAULT_TRENDS[:5])],
         "Parameters, lab and charge": [url("alarms", limit=300), *trends("hot_metal_si", "coke_charged")],
         "Faults": [

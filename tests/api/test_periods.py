@@ -37,6 +37,14 @@ def test_the_index_comes_with_the_forecast_that_was_due_and_those_to_come(site, 
     assert (response["grades"], response["mean"]) == ({"GOOD": 1, "NORMAL": 0, "POOR": 1, "WARNING": 0}, -5)
 
 
+def test_the_index_can_come_without_forecasts_but_with_their_track_record(site, get):
+    site.register()
+    site.store(site.hour(0, -40), site.forecast(-2 * HOUR_S, -30, latest=0, outcome=-40), site.forecast(0, 5))
+    response = get("/index", site.span(-2 * HOUR_S, 3 * HOUR_S, forecasts=False))
+    assert columns(response, "time", "value", "forecast") == [(site.iso(0), -40, None)]
+    assert response["track_record"]["rmse"] == 10
+
+
 def test_merged_hours_keep_their_extremes(site, get):
     site.register()
     idle = [HourStatus("bf1", site.at(n * HOUR_S), "s", State.OFF_BLAST) for n in (3, 4)]

@@ -30,8 +30,16 @@ def decompress(rows: Iterable[bytes]) -> list[NDArray[Any]]:
     >>> decompress([compress([np.array([1, 2]), np.array([0.5])]), compress([np.array([3]), np.array([])])])
     [array([1, 2, 3]), array([0.5])]
     """
-    parts = (map(_decompress_column, msgspec.msgpack.decode(row)) for row in rows)
-    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+    return join_columns(map(decompress_row, rows))
+
+
+def decompress_row(row: bytes) -> list[NDArray[Any]]:
+    """Return the columns of one result of `compress`. They are shared, and must not be changed."""
+    return list(map(_decompress_column, msgspec.msgpack.decode(row)))
+
+
+def join_columns(rows: Iterable[Iterable[NDArray[Any]]]) -> list[NDArray[Any]]:
+    return [np.concatenate(column) for column in zip(*rows, strict=True)]
 
 
 @lru_cache(maxsize=_COLUMNS_CACHED)

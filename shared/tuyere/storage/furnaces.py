@@ -63,6 +63,8 @@ class FurnaceEntry:
 # Built once, because every request looks up its furnace.
 _ALL = select(*(furnaces.c[column.name] for column in fields(FurnaceEntry))).order_by(furnaces.c.id)
 _ONE = _ALL.filter_by(id=bindparam("id"))
+_FEED = select(feeds).filter_by(furnace=bindparam("furnace"))
+_SEEN_TAGS = select(seen_tags.c.topic, seen_tags.c.tags).filter_by(furnace=bindparam("furnace"))
 
 
 def register(connection: Connection, entry: FurnaceEntry) -> None:
@@ -85,7 +87,7 @@ def lock(connection: Connection, furnace: str) -> None:
 
 
 def feed(connection: Connection, furnace: str) -> FeedStatus | None:
-    row = connection.execute(select(feeds).where(feeds.c.furnace == furnace)).first()
+    row = connection.execute(_FEED, {"furnace": furnace}).first()
     return FeedStatus(**row._asdict()) if row else None
 
 
@@ -97,5 +99,4 @@ def find_arrivals(connection: Connection, furnace: str) -> Arrivals | None:
 
 def tags_by_topic(connection: Connection, furnace: str) -> dict[str, list[str]]:
     """Return the tags that the furnace has ever sent."""
-    query = select(seen_tags.c.topic, seen_tags.c.tags).where(seen_tags.c.furnace == furnace)
-    return dict(connection.execute(query).all())
+    return dict(connection.execute(_SEEN_TAGS, {"furnace": furnace}).all())

@@ -82,12 +82,19 @@ def get_accumulated_contributions(
 
 @router.get("/index")
 def get_index(
-    context: Context, entry: PathFurnace, span: SpanOrLastDay, target: Target = "index", points: MaxPoints = 1000
+    context: Context,
+    entry: PathFurnace,
+    span: SpanOrLastDay,
+    target: Target = "index",
+    points: MaxPoints = 1000,
+    forecasts: Annotated[
+        bool, Query(description="False leaves them out of the points, but keeps their track record")
+    ] = True,
 ) -> schemas.IndexSeries:
     """Get a target's values, with the forecasts that were due then, as issued. The span may reach into the future."""
     step = limits.choose_step(span, points, HOUR)
     with context.database.connect() as connection:
-        history = index_history.target_history(connection, entry.id, target, span, step)
+        history = index_history.target_history(connection, entry.id, target, span, step, with_forecasts=forecasts)
     return schemas.IndexSeries(
         **span._asdict(),
         step_s=step.total_seconds(),

@@ -12,10 +12,11 @@ from sqlalchemy import Connection, bindparam, select
 
 from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, to_microseconds
 from tuyere.messages.schemas import Topic
-from tuyere.storage.compression import compress, decompress
+from tuyere.storage.compression import compress, decompress_row, join_columns
 from tuyere.storage.database import upsert
 from tuyere.storage.history import buckets, staleness
 from tuyere.storage.history.buckets import Buckets, ByTag, Figures
+from tuyere.storage.history.tag_groups import number_rows, split_rows
 from tuyere.storage.schema.history import aggregates
 from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters, split_span
 
@@ -112,7 +113,11 @@ def _read_rows(
     """Read the rows that overlap a span, whole."""
     whole_rows = Span(span.start, step_end(span.end, _ROW_LENGTHS[size]))
     parameters = span_parameters(furnace, whole_rows, origin=origin.value, size_s=size // SECOND, tags=list(tags))
-    by_tag = defaultdict(list)
+    sizes: dict[str, int] = defaultdict(int)
+    rows = []
     for tag, compressed in connection.execute(_ROWS, parameters).all():
-        by_tag[tag].append(compressed)
-    return {tag: buckets.from_columns(decompress(rows)) for tag, rows in by_tag.items()}
+        rows.append(decompress_row(compressed))
+        sizes[tag] += len(rows[-1][0])
+    if not rows:
+        return {}
+    return split_rows(buckets.from_columns(join_columns(rows)), number_rows(sizes, sizes), list(sizes))

@@ -20,7 +20,7 @@ from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, step_ends
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span, microseconds
+from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
 
 _HOURS_A_QUERY = 500
 
@@ -28,6 +28,7 @@ _HOURS_A_QUERY = 500
 _Hour = tuple[str, int]
 
 _column = archive_hours.c
+_EXPIRED = select(_column.time).where(in_given_span(archive_hours), _column.expired).limit(1)
 
 
 def write(connection: Connection, series: SeriesStore, blocks: Sequence[Block], now: datetime) -> None:
@@ -44,9 +45,8 @@ def written_at(connection: Connection, furnace: str, time: datetime) -> datetime
 
 def finest_step(connection: Connection, furnace: str, span: Span) -> timedelta:
     """Return the shortest step that the span can be read in. Where raw readings have expired, that is a minute."""
-    query = select(_column.time).where(_column.furnace == furnace, _column.expired)
-    query = query.where(_column.time > span.start, _column.time < span.end + HOUR).limit(1)
-    return MINUTE if connection.scalar(query) else SECOND
+    hours = Span(span.start, step_end(span.end, HOUR))
+    return MINUTE if connection.scalar(_EXPIRED, span_parameters(furnace, hours)) else SECOND
 
 
 def _minutes_by_hour(blocks: Sequence[Block]) -> dict[_Hour, int]:

@@ -10,18 +10,22 @@ from sqlalchemy import Connection, bindparam, select
 from tuyere.plant.config import Plant
 from tuyere.storage.history.samples import valid_analysis
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import Span, in_given_span, span_parameters
 
 # A cast's temperature and its analysis come separately, so each tag's latest is looked for among this many records.
 _RECORDS_READ = 60
 _MAX_SAMPLE_AGE = timedelta(days=1)
-# Built once, because the overview asks it of every furnace.
+# Built once, because that takes longer than running them.
 _LAST = (
     select(records.c.time, records.c["values"])
     .filter_by(furnace=bindparam("furnace"), type="lab")
     .order_by(records.c.time.desc(), records.c.id.desc())
     .limit(_RECORDS_READ)
 )
+_IN_SPAN = select(records.c.time, records.c["values"]).filter_by(type="lab").where(in_given_span(records))
+_IN_SPAN = _IN_SPAN.order_by(records.c.time.desc(), records.c.id)
+_LAST_TIMES = select(records.c.time).filter_by(type="lab").where(in_given_span(records)).distinct()
+_LAST_TIMES = _LAST_TIMES.order_by(records.c.time.desc()).limit(bindparam("most"))
 
 
 @dataclass(frozen=True)
@@ -45,17 +49,14 @@ def last_cast(connection: Connection, furnace: str, plant: Plant) -> dict[str, t
 
 def list_casts(connection: Connection, furnace: str, span: Span, most: int, plant: Plant) -> list[Cast]:
     """Return the span's last samples that have a valid value, newest first."""
-    times = select(records.c.time).filter_by(type="lab").where(in_span(records, furnace, span)).distinct()
-    query = select(records.c.time, records.c["values"]).filter_by(type="lab")
-    query = query.order_by(records.c.time.desc(), records.c.id)
     found: list[Cast] = []
     end = span.end
     while len(found) < most:
-        page = connection.scalars(times.where(records.c.time <= end).order_by(records.c.time.desc()).limit(most)).all()
+        page = connection.scalars(_LAST_TIMES, span_parameters(furnace, Span(span.start, end), most=most)).all()
         if not page:
             break
         before = page[-1] - timedelta.resolution
-        rows = connection.execute(query.where(in_span(records, furnace, Span(before, end))))
+        rows = connection.execute(_IN_SPAN, span_parameters(furnace, Span(before, end)))
         found += _group_into_casts((time, valid_analysis(values, plant)) for time, values in rows)
         end = before
     return found[:most]

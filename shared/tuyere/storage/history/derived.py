@@ -32,7 +32,9 @@ def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRule
     inputs = {tag: readings[tag].compress(readings[tag]["weight"] > 0) for tag in _sent_inputs(name, readings)}
     if not any(map(len, inputs.values())):
         return np.empty(0, buckets.LAYOUT)
-    times = np.unique(np.concatenate([steps["time"] for steps in inputs.values()]))
+    # Each input is in order already, which makes a stable sort far quicker than `np.unique`.
+    times = np.sort(np.concatenate([steps["time"] for steps in inputs.values()]), kind="stable")
+    times = times[buckets.run_starts(times)]
     known = constants.model_dump(exclude_none=True)
     input_weights = np.full((len(inputs), len(times)), np.nan)
     has_invalid = np.zeros(len(times), bool)

@@ -14,10 +14,20 @@ from tuyere.messages.results import Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
 from tuyere.storage.history import index_rollups
+from tuyere.storage.history.index_rollups import RollupColumns
 from tuyere.storage.schema.results import forecast_rollups, forecasts, hour_rollups, hours
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import ALL_TIME, Span, in_span
 
 _forecast = forecasts.c
+_GRADES = {grade: f"graded_{grade.lower()}" for grade in Grade}
+_ACTUAL = RollupColumns(
+    hour_rollups, ("state_rank", *_GRADES.values(), "valued", "total", "low", "high", "first_valued", "first_total")
+)
+_DUE = RollupColumns(forecast_rollups, ("due", "total", "low", "high"))
+_SCORES = RollupColumns(
+    forecast_rollups,
+    ("scored", "squared", "squared_if_no_change", "squared_if_trailing_mean", "with_trailing_mean", "held"),
+)
 
 
 @dataclass(frozen=True)
@@ -43,29 +53,32 @@ def forecasts_in(connection: Connection, furnace: str, target: str, span: Span, 
     return [Forecast(**row._asdict()) for row in connection.execute(query.limit(most))]
 
 
-def target_history(connection: Connection, furnace: str, target: str, span: Span, step: timedelta) -> TargetHistory:
-    actual = index_rollups.read(connection, hour_rollups, furnace, target, span, step)
-    due = index_rollups.read(connection, forecast_rollups, furnace, target, span, step)
+def target_history(
+    connection: Connection, furnace: str, target: str, span: Span, step: timedelta, *, with_forecasts: bool = True
+) -> TargetHistory:
+    actual = index_rollups.read(connection, _ACTUAL, furnace, target, span, step)
+    due = index_rollups.read(connection, _DUE, furnace, target, span, step) if with_forecasts else []
+    scores = index_rollups.read(connection, _SCORES, furnace, target, span, ALL_TIME)
     points = {point["time"]: point for point in map(_actual_point, actual)}
     for point in map(_forecast_point, due):
         points.setdefault(point["time"], {}).update(point)
     totals = _totals(actual)
     return TargetHistory(
         points=[points[time] for time in sorted(points)],
-        grades={grade: totals[f"graded_{grade.lower()}"] for grade in Grade},
+        grades={grade: totals[name] for grade, name in _GRADES.items()},
         valued=totals["valued"],
         mean=_mean(totals["total"], totals["valued"]),
-        track_record=_track_record(due),
+        track_record=_track_record(scores),
     )
 
 
 def track_record(connection: Connection, furnace: str, target: str, span: Span, model_id: str) -> TrackRecord | None:
     """Score one model's forecasts that were due in the span."""
-    return _track_record(index_rollups.read_for_model(connection, furnace, target, span, model_id))
+    return _track_record(index_rollups.read_for_model(connection, _SCORES, furnace, target, span, model_id))
 
 
 def _actual_point(step: Sequence[Any]) -> dict[str, Any]:
-    _, time, state_rank, *_, valued, total, low, high, first_valued, first_total = step
+    time, state_rank, *_, valued, total, low, high, first_valued, first_total = step
     return {
         "time": time,
         "state": index_rollups.PRECEDENCE[state_rank],
@@ -77,7 +90,7 @@ def _actual_point(step: Sequence[Any]) -> dict[str, Any]:
 
 
 def _forecast_point(step: Sequence[Any]) -> dict[str, Any]:
-    _, time, due, total, low, high, *_ = step
+    time, due, total, low, high = step
     return {"time": time, "forecast": total / due, "forecast_low": low, "forecast_high": high}
 
 
@@ -96,9 +109,9 @@ def _track_record(steps: Sequence[Row[Any]]) -> TrackRecord | None:
 
 
 def _totals(steps: Sequence[Row[Any]]) -> Counter[str]:
-    """Sum each column after the furnace and the time."""
+    """Sum each column after the time."""
     columns = zip(steps[0]._fields, *steps, strict=True) if steps else ()
-    return Counter({name: sum(filter(None, figures)) for name, *figures in islice(columns, 2, None)})
+    return Counter({name: sum(filter(None, figures)) for name, *figures in islice(columns, 1, None)})
 
 
 def _mean(total: float, count: int) -> float | None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
@@ -55,6 +55,13 @@ _forecast = forecasts.c
 Bound = ColumnElement[int]
 
 
+class RollupColumns(NamedTuple):
+    """Some columns of a table of rollups. MySQL's driver is slow to read a value, so a query asks for no others."""
+
+    table: Table
+    names: tuple[str, ...]
+
+
 def refresh(connection: Connection, results: Iterable[Result]) -> None:
     """Make again the rollups that these results, which have been written, bear on."""
     times = defaultdict(list)
@@ -84,20 +91,21 @@ def roll_up(connection: Connection, furnaces: Sequence[str], span: Span) -> None
 
 
 def read(
-    connection: Connection, table: Table, furnace: str, target: str, span: Span, step: timedelta
+    connection: Connection, figures: RollupColumns, furnace: str, target: str, span: Span, step: timedelta
 ) -> Sequence[Row[Any]]:
-    """Return a row for each step that has any results, with the columns of a table of rollups but for `target`."""
+    """Return a row for each step that has any results, with its time and then the figures."""
     first = step_end(span.start, ROLLUP_STEP)
     last = step_start(span.end, ROLLUP_STEP)
     has_rollups = first < last and not step % ROLLUP_STEP and target in TARGETS
-    query = _from_rollups(table, target) if has_rollups else _from_results(table, target)
     parameters = _parameters([furnace], step, start=span.start, first=first, last=last, end=span.end)
-    return connection.execute(query, parameters).all()
+    return connection.execute(_select_figures(figures, target, has_rollups=has_rollups), parameters).all()
 
 
-def read_for_model(connection: Connection, furnace: str, target: str, span: Span, model_id: str) -> Sequence[Row[Any]]:
-    """Return the sums of one model's forecasts that were due in a span, as one row of `forecast_rollups` or none."""
-    query = _from_results(forecast_rollups, target).where(_forecast.model_id == model_id)
+def read_for_model(
+    connection: Connection, figures: RollupColumns, furnace: str, target: str, span: Span, model_id: str
+) -> Sequence[Row[Any]]:
+    """Return the figures of one model's forecasts that were due in a span, as one row or none."""
+    query = _select_figures(figures, target, has_rollups=False).where(_forecast.model_id == model_id)
     return connection.execute(query, _parameters([furnace], ALL_TIME, start=span.start, end=span.end)).all()
 
 
@@ -114,17 +122,28 @@ def _from_results(table: Table, target: str, start: str = "start", end: str = "e
 
 
 @cache
-def _from_rollups(table: Table, target: str) -> Select[Any]:
+def _select_figures(figures: RollupColumns, target: str, *, has_rollups: bool) -> Select[Any]:
+    query = _from_rollups(figures, target) if has_rollups else _from_results(figures.table, target)
+    return _narrow(query, ["time", *figures.names])
+
+
+def _narrow(query: Select[Any], names: Iterable[str]) -> Select[Any]:
+    return query.with_only_columns(*(query.selected_columns[name] for name in names))
+
+
+def _from_rollups(figures: RollupColumns, target: str) -> Select[Any]:
     """Select the sums from the rollups between `first` and `last`, and from the results on each side of those."""
-    head = _from_results(table, target, "start", "first")
-    furnace, time, *figures = names = head.selected_columns.keys()
+    table = figures.table
+    names = ["furnace", "time", *figures.names]
+    head = _narrow(_from_results(table, target, "start", "first"), names)
+    tail = _narrow(_from_results(table, target, "last", "end"), names)
     middle = select(*(table.c[name] for name in names)).where(table.c.furnace.in_(_FURNACES), table.c.target == target)
     middle = middle.where(_within(table.c.time, bindparam("first"), bindparam("last")))
-    column = union_all(head, middle, _from_results(table, target, "last", "end")).subquery().c
-    merged = {name: _MERGED_BY.get(name, func.sum)(column[name]) for name in figures}
+    column = union_all(head, middle, tail).subquery().c
+    merged = {name: _MERGED_BY.get(name, func.sum)(column[name]) for name in figures.names}
     # MySQL gives a sum of integers as a decimal.
-    merged |= {name: cast(merged[name], Integer) for name in figures if isinstance(table.c[name].type, Integer)}
-    return _by_step(column[furnace], column[time], merged)
+    merged |= {name: cast(merged[name], Integer) for name in merged if isinstance(table.c[name].type, Integer)}
+    return _by_step(column.furnace, column.time, merged)
 
 
 def _sum_hours(target: str, start: Bound, end: Bound) -> Select[Any]:

@@ -158,10 +158,13 @@ def merge_fresh(stored: Minutes, fresh: Minutes, *, has_expired: bool) -> Minute
     Once raw readings have expired, a fresh minute has only those written since. It cannot replace one that had more,
     unless it withdraws a reading: that cannot be taken out of a mean, so the whole minute goes.
     """
-    both = concatenate([fresh, stored])
-    wins = np.append((fresh["withdrawn"] > 0) | (not has_expired), np.zeros(len(stored), bool))
+    if not len(fresh):
+        return stored
+    first, last = stored["time"].searchsorted([fresh["time"][0], fresh["time"][-1] + 1])
+    both = concatenate([fresh, stored[first:last]])
+    wins = np.append((fresh["withdrawn"] > 0) | (not has_expired), np.zeros(last - first, bool))
     ranked = both.take(np.lexsort([-count_readings(both), ~wins, both["time"]]))
-    return ranked.take(run_starts(ranked["time"]))
+    return concatenate([stored[:first], ranked.take(run_starts(ranked["time"])), stored[last:]])
 
 
 def count_readings(minutes: Minutes) -> NDArray[np.int64]:

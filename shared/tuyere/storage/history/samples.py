@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 from pydantic_core import to_json
-from sqlalchemy import Connection, Select, Text, select, type_coerce
+from sqlalchemy import Connection, Select, Text, bindparam, select, type_coerce
 
 from tuyere.durations import to_microseconds
 from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, SAME_CHARGE_WINDOW, ChargeRow, distinct_charges
@@ -18,7 +18,7 @@ from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span, in_given_span, in_span, microseconds, span_parameters
+from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
 
 _CHARGES_READ = 200
 
@@ -27,6 +27,8 @@ _VALUES_TEXT = type_coerce(_column["values"], Text)
 _ANALYSES = select(microseconds(_column.time), _VALUES_TEXT).where(_column.type == "lab", in_given_span(records))
 _CHARGES = select(_column.time, _column.id, _column.text, _column["values"])
 _CHARGES = _CHARGES.where(_column.type == "charge", in_given_span(records))
+_LOG = select(_column.time, _column.event, _column.text).where(_column.type == "log", in_given_span(records))
+_LOG = _LOG.order_by(_column.time.desc(), _column.id.desc()).limit(bindparam("most"))
 
 _Query = Select[*tuple[Any, ...]]
 _Sample = tuple[int, str, float]  # its time in microseconds, its tag and its value
@@ -93,6 +95,4 @@ def recent_charge_tags(connection: Connection, furnace: str) -> set[str]:
 
 def read_log(connection: Connection, furnace: str, span: Span, most: int) -> list[LogLine]:
     """Return the last lines of the production log in the span, newest first."""
-    query = select(_column.time, _column.event, _column.text).filter_by(type="log")
-    query = query.where(in_span(records, furnace, span)).order_by(_column.time.desc(), _column.id.desc())
-    return [LogLine(*row) for row in connection.execute(query.limit(most))]
+    return [LogLine(*row) for row in connection.execute(_LOG, span_parameters(furnace, span, most=most))]

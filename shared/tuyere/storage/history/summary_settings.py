@@ -8,7 +8,7 @@ from datetime import datetime
 from hashlib import blake2b
 
 import numpy as np
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
 from tuyere.durations import DAY, HOUR, from_microseconds
 from tuyere.messages.schemas import Topic
@@ -26,6 +26,9 @@ _HOURS_AT_ONCE = 24
 
 _settings = summary_settings.c
 _hour = archive_hours.c
+_VERSION = select(_settings.version).filter_by(
+    **{name: bindparam(name) for name in ("furnace", "ranges", "constants", "formulas")}
+)
 
 
 def _describe_formulas() -> str:
@@ -50,8 +53,7 @@ def load(connection: Connection, furnace: str) -> FurnaceEntry:
 
 def current_version(connection: Connection, entry: FurnaceEntry) -> int | None:
     """Return the version of the furnace's summaries, or None if they were not made with these settings."""
-    query = select(_settings.version).filter_by(furnace=entry.id, **_checksums(entry))
-    return connection.execute(query).scalar_one_or_none()
+    return connection.execute(_VERSION, {"furnace": entry.id, **_checksums(entry)}).scalar_one_or_none()
 
 
 def advance_version(connection: Connection, furnace: str, version: int) -> bool:

@@ -8,18 +8,19 @@ Short blocks are joined in the same transaction and never again, so a rollup can
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Column, Connection, Engine, Result, bindparam, exc, false, func, insert, or_, select
+from sqlalchemy import Column, Connection, Engine, Result, Select, bindparam, exc, false, func, insert, or_, select
 
 from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, step_start
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_writing
 from tuyere.storage.history.verdict_figures import FIGURES, VerdictFigures, sum_by_key
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.history import verdict_rollups
-from tuyere.storage.spans import Span, SpanPart, in_span, split_span
+from tuyere.storage.spans import Span, SpanPart, split_span
 
 SIZES = DAY, 6 * HOUR, HOUR
 
@@ -54,10 +55,23 @@ def read(
     connection: Connection, furnace: str, parts: Sequence[SpanPart], *columns: Column[Any]
 ) -> Result[*tuple[Any, ...]]:
     """Read columns of the rollups that make up the parts, oldest first. A part that has no size has none."""
+    wanted = [(size // SECOND, *span) for span, size in parts if size]
+    parameters: dict[str, object] = {"furnace": furnace}
+    for number, (size_s, start, end) in enumerate(wanted):
+        parameters |= {f"size_{number}": size_s, f"start_{number}": start, f"end_{number}": end}
+    return connection.execute(_select_parts(len(wanted), *columns), parameters)
+
+
+@cache
+def _select_parts(count: int, *columns: Column[Any]) -> Select[*tuple[Any, ...]]:
     wanted = [
-        (_column.size_s == size // SECOND) & in_span(verdict_rollups, furnace, span) for span, size in parts if size
+        (_column.furnace == bindparam("furnace"))
+        & (_column.size_s == bindparam(f"size_{number}"))
+        & (_column.time > bindparam(f"start_{number}"))
+        & (_column.time <= bindparam(f"end_{number}"))
+        for number in range(count)
     ]
-    return connection.execute(select(*columns).where(or_(false(), *wanted)).order_by(_column.time))
+    return select(*columns).where(or_(false(), *wanted)).order_by(_column.time)
 
 
 def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | None:

@@ -11,6 +11,8 @@ from tuyere.storage.database import upsert
 from tuyere.storage.schema.models import activations, models
 
 _ID = select(models.c.id).filter_by(id=bindparam("id"))
+_ACTIVATIONS = select(activations.c.furnace, activations.c.kind, activations.c.model_id).order_by(activations.c.id)
+_OF_FURNACE = _ACTIVATIONS.filter_by(furnace=bindparam("furnace"))
 
 
 def save(connection: Connection, model: ModelFile) -> None:
@@ -31,9 +33,9 @@ def active(connection: Connection, furnace: str) -> dict[str, Manifest]:
 
 
 def active_by_furnace(connection: Connection, only: str | None = None) -> dict[str, dict[str, Manifest]]:
-    query = select(activations.c.furnace, activations.c.kind, activations.c.model_id).order_by(activations.c.id)
+    rows = connection.execute(_ACTIVATIONS) if only is None else connection.execute(_OF_FURNACE, {"furnace": only})
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    for furnace, kind, model_id in connection.execute(query if only is None else query.filter_by(furnace=only)):
+    for furnace, kind, model_id in rows:
         found[furnace][kind] = model_id
     return {
         furnace: {kind: manifest_of(connection, ids[kind]) for kind in sorted(ids)} for furnace, ids in found.items()

@@ -37,8 +37,9 @@ async function load(view, fetchHistory) {
   const showsFuture = !earlier && view.span.live && !["stale", "no_model"].includes(statusState(view));
   const ahead = showsFuture ? forecastHorizon(view, "index") : 0;
   async function fetchPeriod(span) {
+    const forecasts = span === view.span; // those of the second period are neither drawn nor saved
     const fetchTarget = (target) =>
-      fetchHistory("index", { ...span, end: span.end + ahead }, { target, points: POINTS });
+      fetchHistory("index", { ...span, end: span.end + ahead }, { target, points: POINTS, forecasts });
     const figures = fetchHistory("report", span, { lines: 0 });
     const [report, ...responses] = await Promise.all([figures, ...targets.map(fetchTarget)]);
     return { span, report, ...Object.fromEntries(targets.map((target, i) => [target, responses[i]])) };
