@@ -188,10 +188,11 @@ class Site:
         self.store(self.feed(), self.hour(-3600), self.hour(0), *map(self.verdict, range(-3590, 1, 10)))
         self.store_readings("blast_volume", dict.fromkeys(range(-60, 1), 4321))
 
-    def add_adaptive_furnace(self, **validation):
+    def add_adaptive_furnace(self, *earlier, **validation):
+        """Its last verdict is at the present, after any `earlier` results."""
         self.register()
         self.activate("monitor", "adaptive", **validation)
-        self.store(self.feed(), self.measured_verdict(0, 1, 149.0))
+        self.store(self.feed(), *earlier, self.measured_verdict(0, 1, 149.0))
 
 
 @pytest.fixture

@@ -12,10 +12,12 @@ from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.interface import CautionSignal
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.parameters import CautionParameters
+from tuyere.durations import to_microseconds
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import CautionCause
 from tuyere.simulation import Episode, Simulator
+from tuyere.streams.windows import Windows
 
 TROUBLE = START + 6 * HOUR
 
@@ -168,11 +170,11 @@ def test_the_gru_learns_a_routine_that_the_linear_forecast_cannot():
 
 def track(cautions, levels, first=0):
     """`levels` has a row a minute, and a column each for RESTLESS and DRIFTING."""
-    times = [START + (first + row) * MINUTE for row in range(len(levels))]
+    ends = [to_microseconds(START + (first + row) * MINUTE) for row in range(len(levels))]
     columns = np.array(levels, dtype=float).T
     causes = CautionCause.RESTLESS, CautionCause.DRIFTING
     signals = [CautionSignal(cause, level, lambda row: []) for cause, level in zip(causes, columns, strict=True)]
-    return cautions.update("a", "model", times, signals, CautionParameters())
+    return cautions.update("a", "model", Windows.blank((), np.array(ends)), signals, CautionParameters())
 
 
 def test_a_level_that_hovers_at_the_limit_gives_one_caution():
@@ -198,7 +200,7 @@ def test_cautions_do_not_depend_on_batches_or_restarts(runs, data):
     cautions = CautionTracker()
     first = track(cautions, levels[:cut])
     second = track(CautionTracker.model_validate_json(cautions.model_dump_json()), levels[cut:], cut)
-    assert first.standing + second.standing == whole.standing
-    assert first.causes + second.causes == whole.causes
+    assert [*first.standing, *second.standing] == list(whole.standing)
+    assert [*first.causes, *second.causes] == list(whole.causes)
     assert list({caution.raised_at: caution for caution in first.changed + second.changed}.values()) == whole.changed
     assert all(standing for standing, level in zip(whole.standing, whole.levels, strict=True) if (level or 0) >= 1)

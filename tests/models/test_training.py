@@ -178,7 +178,7 @@ def test_an_hourly_model_is_compared_on_the_minute_means_of_a_fast_feed(furnace,
     furnace.run(DAY)
     furnace.step = 20 * SECOND
     furnace.run(6 * HOUR)
-    monkeypatch.setattr(history, "to_readings", None)
+    monkeypatch.setattr(history, "point_blocks", None)
     furnace.post(f"/versions/{model}/compare")
     assert furnace.run_jobs()["problem"] is None
     tried = furnace.get(f"/versions/{model}")["comparison"]["status"]["candidate"]["index"]

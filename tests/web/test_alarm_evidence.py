@@ -121,7 +121,6 @@ def test_several_alarms_are_each_seen_heard_and_handled(site, page, advance_to):
 
 
 def test_time_not_judged_within_an_alarm_is_hatched_at_every_zoom(site, page):
-    site.add_adaptive_furnace()
     judged = [site.measured_verdict(time, 40, 236.0) for time in range(-3590, -1800, 10)]
     # With one verdict in three judged, every step of a long span has the state of an alarm.
     partly_judged = [
@@ -129,7 +128,8 @@ def test_time_not_judged_within_an_alarm_is_hatched_at_every_zoom(site, page):
         for time in range(-1800, -900, 10)
     ]
     unjudged = [site.verdict(time, state="stale", alarm=True) for time in range(-900, 0, 10)]
-    site.store(*judged, *partly_judged, *unjudged, hanging_alarm(site, -3590, ended=0))
+    site.add_adaptive_furnace(*judged, *partly_judged, *unjudged)
+    site.store(hanging_alarm(site, -3590, ended=0))
     for span in 3600, 28_800:
         open_page(page, f"/faults?start={site.iso(-span)}&end={site.iso(0)}")
         for chart in page.locator(".statistic .plot"), page.locator(".expected .plot"):

@@ -10,15 +10,15 @@ EVIDENCE = "pressure drop 182 kPa, 32 above usual; rod travel in 10 min 0.10 ft,
 
 
 def test_a_hang_is_shown_in_d2_in_its_signals_and_in_their_sums(site, page):
-    site.add_adaptive_furnace(
-        training_steps=8640, held_out_over_limit=0.0712, gru_gain=-0.02, upset_share=0.3, fit_to_use=0
-    )
-    site.store(
+    earlier = [
         site.verdict(-3000, state="off_blast"),
         site.measured_verdict(-720, 20, 160.0),
         site.measured_verdict(-600, 90, 199.0),
-        site.diagnosed_alarm(-720, -590),
+    ]
+    site.add_adaptive_furnace(
+        *earlier, training_steps=8640, held_out_over_limit=0.0712, gru_gain=-0.02, upset_share=0.3, fit_to_use=0
     )
+    site.store(site.diagnosed_alarm(-720, -590))
     open_page(page, "/faults?span=3600")
     statistic = page.locator(".statistic .plot")
     expected = page.locator(".expected .readout")
