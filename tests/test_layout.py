@@ -41,7 +41,7 @@ STORES = {"sqlalchemy", "rich"}  # structlog imports rich
         ("monitor score {files}/adaptive.model {files}/normal.csv --out {out}", {"scipy"}),
         ("status score {files}/status.model {files}/day.csv --out {out}", set()),
         ("backfill {files}/normal.csv --data-dir {out}", STORES),
-        ("replay {files}/day.csv --status-model {files}/status.model --data-dir {out}", STORES),
+        ("replay {files}/day.csv --status-model {files}/status.model --data-dir {out}", {"sqlalchemy"}),
     ],
 )
 def test_a_command_loads_no_heavy_library_that_it_does_not_use(files, tmp_path, command, needed):

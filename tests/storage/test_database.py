@@ -242,3 +242,12 @@ def test_models_and_notices_from_before_versions_were_kept_are_carried_over(data
         assert promotion.rollback_target(connection, "a", "monitor") == model
         assert furnaces.registered(connection)["a"].furnace.refit_days == 182
     assert [row["model_id"] for row in rows_of(database, sensor_notices)] == [model]
+
+
+@pytest.mark.parametrize("count", [99, 100, 250])
+def test_of_many_rows_with_one_key_the_last_is_stored(stores, count):
+    sent = [Record(type="lab", furnace="a", time=START + n % 70 * HOUR, values={"si": n}) for n in range(count)]
+    with stores.database.begin() as connection:
+        store(connection, sent)
+    stored = {row["time"]: row["values"] for row in rows_of(stores.database, history_tables.records)}
+    assert stored == {record.time: record.values for record in sent}

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from support import DAY, SECOND, START, register_furnace
@@ -18,9 +19,11 @@ from tuyere.ingest.sources.publisher import Publisher
 from tuyere.messages.blocks import WITHDRAWN, Block, stack, unstack
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode
 from tuyere.messages.record_codec import RecordBlock
+from tuyere.messages.recording import to_packed_batches
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings, Record, Topic
 from tuyere.plant import tag_limit
+from tuyere.plant.config import Plant
 from tuyere.storage.results import store
 from tuyere.streams.log import BATCH_BYTES, Batch, ReceivedEntry, publish, to_entries
 from tuyere.streams.validator import MessageValidator
@@ -68,12 +71,12 @@ def test_a_block_of_any_size_comes_back_exactly(rows, tags, empty):
         (encode(replace(SMALL, times=SMALL.times * 1000)), "times must be from 1970"),
         (encode(replace(SMALL, tags=("x", "y"), values=np.full((3, 2), [1, np.inf]))), "'y' has a value beyond"),
         (encode(replace(SMALL, values=np.full((3, 2), -1e31))), "has a value beyond"),
-        (encode(RecordBlock([CELL]))[:-2] + b"\1\0", "no template"),
-        (encode(RecordBlock([CELL] * 501)), "rows: .*500"),
-        (encode(RecordBlock([CELL.model_copy(update={"id": "x" * 65})])), "templates.0.id: .*at most 64"),
-        (encode(RecordBlock([CELL, CELL.model_copy(update={"furnace": "b", "id": "b"})])), "of one furnace"),
-        (encode(RecordBlock([CELL, CELL.copy_to(START, {"si": np.nan})])), "value is not within"),
-        (encode(RecordBlock([CELL, CELL.copy_to(START - 60 * 365 * DAY, {"si": 1})])), "times must be from 1970"),
+        (encode(RecordBlock.of([CELL]))[:-2] + b"\1\0", "no template"),
+        (encode(RecordBlock.of([CELL] * 501)), "rows: .*500"),
+        (encode(RecordBlock.of([CELL.model_copy(update={"id": "x" * 65})])), "templates.0.id: .*at most 64"),
+        (encode(RecordBlock.of([CELL, CELL.model_copy(update={"furnace": "b", "id": "b"})])), "of one furnace"),
+        (encode(RecordBlock.of([CELL, CELL.copy_to(START, {"si": np.nan})])), "value is not within"),
+        (encode(RecordBlock.of([CELL, CELL.copy_to(START - 60 * 365 * DAY, {"si": 1})])), "times must be from 1970"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
@@ -100,11 +103,30 @@ def test_any_records_come_off_the_log_as_they_went_on(stores, share):
     assert len(entries) < len(sent) / 2
 
 
+@pytest.mark.embedded
+def test_each_cell_of_a_table_comes_off_the_log_as_a_record(stores):
+    random = np.random.default_rng(0)
+    seconds = sorted([*random.integers(300, size=400).tolist(), *[100] * 600])  # more templates than a message holds
+    values = np.where(random.random((len(seconds), 2)) < 0.3, np.nan, random.random((len(seconds), 2)))
+    rows = pd.DataFrame(values, [START + each * SECOND for each in seconds], ["hot_metal_si", "hot_metal_s"])
+    expected = [
+        Record(type="lab", furnace="a", time=time, available_at=time, id=f"{number} {tag}", values={tag: value})
+        for tag in rows
+        for time, cells in rows[tag].dropna().groupby(level=0)
+        for number, value in enumerate(cells)
+    ]
+    [batch] = to_packed_batches(rows, Plant(), "a")
+    entries = [ReceivedEntry(entry.topic, entry.payload, 0, START + DAY) for entry in to_entries(batch)]
+    validated = MessageValidator(["a"], stores.log).classify(Batch(0, entries, "", 0, {}))
+    records = [message for _, message in validated.messages if isinstance(message, Record)]
+    assert sorted(map(encode, records)) == sorted(map(encode, expected))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_damaged_block_is_usable_or_has_a_reason(seed):
     random = Random(seed)
     for _ in range(500):
-        payload = bytearray(encode(random.choice([SMALL, RecordBlock([CELL, CELL])])))
+        payload = bytearray(encode(random.choice([SMALL, RecordBlock.of([CELL, CELL])])))
         payload[random.randrange(len(payload))] = random.choice([random.randrange(256), 127, 255])
         with suppress(InputError):
             message = decode(bytes(payload[: random.choice([None, random.randrange(len(payload))])])).message

@@ -29,7 +29,7 @@ from tuyere.api.security.headers import DOCS_PATH, HeadersMiddleware, headers_fo
 from tuyere.api.server import ApiWorker, OnReady
 from tuyere.models.kind import Kinds
 from tuyere.runtime import write_failures
-from tuyere.runtime.supervisor import Workers
+from tuyere.runtime.worker import Workers
 from tuyere.storage.furnaces import registered
 from tuyere.storage.series import SeriesStore
 from tuyere.streams.connections import ReconnectingLog, StoreOpeners

@@ -16,7 +16,7 @@ from tuyere import settings
 from tuyere.api.metrics import FreshnessCollector
 from tuyere.errors import InputError, OutageError
 from tuyere.runtime import write_failures
-from tuyere.runtime.supervisor import Worker
+from tuyere.runtime.worker import Worker
 
 # Tuyere has no TLS, so only this machine may connect unless the operator chooses otherwise.
 HOST = "127.0.0.1"

@@ -96,7 +96,7 @@ def main() -> None:
 def _tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # every matrix is small, so threads only wait for each other
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to look for them, it would open every installed package
-    gc.set_threshold(300_000)  # imports and long files make very many objects, and hardly any cycles
+    gc.set_threshold(500_000)  # imports and long files make very many objects, and hardly any cycles
     # Once glibc has freed a block this large, it reuses the memory of smaller arrays. Otherwise it asks the kernel for
     # each of them anew, which is a quarter of the time of reading a file. See M_MMAP_THRESHOLD in mallopt(3).
     bytes(31 * 2**20)

@@ -17,7 +17,8 @@ from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.plant.config import Plant
-from tuyere.runtime.supervisor import Worker, Workers, join_threads
+from tuyere.runtime.supervisor import join_threads
+from tuyere.runtime.worker import Worker, Workers
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.registration import add_furnaces
 from tuyere.streams.connections import ReconnectingConsumer, ReconnectingLog, StoreOpeners

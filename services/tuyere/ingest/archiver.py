@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 
 from tuyere.durations import DAY
 from tuyere.ingest.tag_registry import TagRegistry, WantedTags
-from tuyere.messages.blocks import Block, Message, RowRun, stack
+from tuyere.messages.blocks import Block, Message, RowRun, stack_readings
 from tuyere.messages.results import Result
-from tuyere.messages.schemas import EARLIEST, Readings
+from tuyere.messages.schemas import EARLIEST
 from tuyere.streams.state import TagSet
 
 _DAY_US = DAY // timedelta.resolution
@@ -89,7 +89,7 @@ class Archiver:
     wanted: WantedTags
 
     def step(self, state: ArchiverState, messages: Sequence[Message]) -> tuple[ArchiverState, list[Result]]:
-        blocks = list[Block](stack(message for message in messages if isinstance(message, Readings | Block)))
+        blocks = stack_readings(messages)
         results = state.apply_limit(blocks, self.wanted)
         for index, result in enumerate(results):
             if isinstance(result, Block):

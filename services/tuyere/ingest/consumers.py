@@ -6,13 +6,13 @@ from collections.abc import Iterable, Set
 from functools import partial
 from typing import Any
 
-import structlog
 from sqlalchemy import Engine
 
 from tuyere.ingest.archiver import Archiver
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Tick
+from tuyere.runtime.logs import get_logger
 from tuyere.storage import furnaces, wanted_tags
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
@@ -85,5 +85,5 @@ class IngestConsumer:
                     try:
                         watermarks.resume(learned, feed.clock if feed else None, time.monotonic())
                     except (ValueError, zlib.error):  # one furnace's damaged row must not stop the others
-                        structlog.get_logger().exception("its feeds will be learned again", furnace=furnace)
+                        get_logger().exception("its feeds will be learned again", furnace=furnace)
         self._assignment = assignment

@@ -1,6 +1,6 @@
 """The step that stores every record, and tracks how far each furnace's data has come."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field
 
 from tuyere.durations import from_microseconds
 from tuyere.ingest.tag_registry import TagRegistry, WantedTags
-from tuyere.messages.blocks import Block, Message, stack
+from tuyere.messages.blocks import Block, Message, stack_readings
 from tuyere.messages.results import FeedStatus, Result
-from tuyere.messages.schemas import Readings, Record, Tick
+from tuyere.messages.schemas import Record, Tick
 
 _TIMES_KEPT = 16
 
@@ -32,9 +32,8 @@ class RecordWriter:
     wanted: WantedTags
 
     def step(self, state: RecordWriterState, messages: Sequence[Message]) -> tuple[RecordWriterState, list[Result]]:
-        tick_times = [message.time for message in messages if isinstance(message, Tick)]
-        blocks: Iterable[Block] = stack(message for message in messages if isinstance(message, Readings | Block))
-        live = [time for block in blocks for time in _first_and_latest_times(block)]
+        tick_times = [message.time for message in messages if type(message) is Tick]
+        live = [time for block in stack_readings(messages) for time in _first_and_latest_times(block)]
         state.clock = max(filter(None, [state.clock, *tick_times]), default=None)
         state.first_reading_at = min(filter(None, [state.first_reading_at, *live]), default=None)
         latest = sorted({*state.latest_reading_times, *live})[-_TIMES_KEPT:]

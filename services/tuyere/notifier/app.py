@@ -12,7 +12,7 @@ from tuyere import settings
 from tuyere.notifier.journal_to_outbox import clean_outbox, dispatch
 from tuyere.notifier.outbox_to_webhook import WebhookSender
 from tuyere.plant.config import Plant
-from tuyere.runtime.supervisor import Worker, Workers
+from tuyere.runtime.worker import Worker, Workers
 from tuyere.streams.connections import StoreOpeners
 
 _IDLE_S = 0.5

@@ -9,7 +9,7 @@ from math import inf
 from sqlalchemy import Engine
 
 from tuyere.models.kind import Kinds
-from tuyere.runtime.supervisor import Worker, Workers
+from tuyere.runtime.worker import Worker, Workers
 from tuyere.storage import heartbeats
 from tuyere.storage.heartbeats import Heartbeat
 from tuyere.storage.models import jobs

@@ -142,6 +142,11 @@ def newest_time(message: Message) -> datetime:
     return from_microseconds(int(message.times.max()) if len(message) > 1 else message.times.item())
 
 
+def stack_readings(messages: Iterable[Message]) -> list[Block]:
+    """Return only the readings, joined into blocks."""
+    return list(stack(message for message in messages if type(message) is Block or type(message) is Readings))
+
+
 def stack(messages: Iterable[Readings | Block | _Other]) -> Iterator[Block | _Other]:
     """Yield the messages in their order, with the readings that follow each other joined into blocks."""
     group: list[Block] = []

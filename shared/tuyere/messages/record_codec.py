@@ -4,11 +4,14 @@ Such records differ from a few `templates` only in their time and their one valu
 with the templates comes a `_ROW` for each record.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from pydantic_core import to_json
 
@@ -23,22 +26,59 @@ MAX_RECORDS = 500
 _ROW = np.dtype([("time", "<i8"), ("value", "<f8"), ("template", "<u2")])
 
 
-class RecordBlock(NamedTuple):
-    """Records of one furnace, each of which `is_table_cell`. It is one entry of the log, and steps get its records."""
+@dataclass(frozen=True, eq=False)
+class RecordBlock:
+    """Records of one furnace, each of which `is_table_cell`. They travel the log in this form, and steps get `records`.
 
-    records: Sequence[Record]
+    Each record is a copy of the template that `numbers` names, with its own time, in microseconds, and value.
+    """
 
-    @property
-    def topic(self) -> Topic:
-        return Topic.RECORDS
+    topic: ClassVar[Topic] = Topic.RECORDS
+
+    templates: Sequence[Record]
+    numbers: NDArray[np.int64]
+    times: NDArray[np.int64]
+    values: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> Self:
+        number_of: dict[tuple[str, str, bool, str], int] = {}
+        templates: list[Record] = []
+        rows = []
+        for record in records:
+            [(tag, value)] = record.values.items()
+            number = number_of.setdefault((record.type, record.id, record.backfill, tag), len(number_of))
+            if number == len(templates):
+                templates.append(record)
+            rows.append((number, to_microseconds(record.time), value))
+        return cls(templates, *map(np.array, zip(*rows, strict=True)))
 
     @property
     def furnace(self) -> str:
-        return self.records[0].furnace
+        return self.templates[0].furnace
 
     @property
     def known_at(self) -> datetime:
-        return max(record.time for record in self.records)
+        return from_microseconds(int(self.times.max()))
+
+    @cached_property
+    def records(self) -> list[Record]:
+        times = {time: from_microseconds(time) for time in set(self.times.tolist())}
+        tags = [next(iter(each.values)) for each in self.templates]
+        copiers = [each.copy_to for each in self.templates]
+        rows = zip(self.numbers.tolist(), self.times.tolist(), self.values.tolist(), strict=True)
+        return [copiers[number](times[time], {tags[number]: value}) for number, time, value in rows]
+
+    def take(self, rows: slice | NDArray[np.bool_]) -> Self:
+        """Return some of the records, with only the templates that they use."""
+        used, numbers = np.unique(self.numbers[rows], return_inverse=True)
+        templates = [self.templates[number] for number in used.tolist()]
+        return type(self)(templates, numbers, self.times[rows], self.values[rows])
+
+    def split(self) -> Iterator[Self]:
+        """Yield parts that each fit in a message."""
+        for start in range(0, len(self.times), MAX_RECORDS):
+            yield self.take(slice(start, start + MAX_RECORDS))
 
 
 class _RecordsHeader(BinaryHeader):
@@ -55,18 +95,9 @@ def is_table_cell(record: Record) -> bool:
 
 
 def encode_records(block: RecordBlock) -> bytes:
-    numbers: dict[tuple[str, str, bool, str], int] = {}
-    templates: list[Record] = []
-    times = {time: to_microseconds(time) for time in {record.time for record in block.records}}
-    rows = []
-    for record in block.records:
-        [(tag, value)] = record.values.items()
-        number = numbers.setdefault((record.type, record.id, record.backfill, tag), len(numbers))
-        if number == len(templates):
-            templates.append(record)
-        rows.append((times[record.time], value, number))
-    header = to_json({"version": VERSION, "rows": len(rows), "templates": templates})
-    return PREFIX + header + b"\n" + np.array(rows, _ROW).tobytes()
+    header = to_json({"version": VERSION, "rows": len(block.times), "templates": block.templates})
+    rows = np.rec.fromarrays([block.times, block.values, block.numbers], _ROW)
+    return PREFIX + header + b"\n" + rows.tobytes()
 
 
 def decode_records(payload: bytes) -> RecordBlock:
@@ -81,8 +112,4 @@ def decode_records(payload: bytes) -> RecordBlock:
         raise InputError("a record has no template")
     if not all(is_table_cell(each) and each.furnace == templates[0].furnace for each in templates):
         raise InputError("the templates must be of one furnace, each with one value that is available at its time")
-    times = {time: from_microseconds(time) for time in set(rows["time"].tolist())}
-    tags = [next(iter(each.values)) for each in templates]
-    return RecordBlock(
-        [templates[number].copy_to(times[time], {tags[number]: value}) for time, value, number in rows.tolist()]
-    )
+    return RecordBlock(templates, rows["template"].astype(np.int64), rows["time"], rows["value"])

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, pairwise
-from typing import Literal
+from typing import Literal, TypeVar
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from tuyere.durations import from_microseconds
 from tuyere.messages.blocks import Block, Message
+from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.schemas import MAX_ID_LENGTH, Record, ticks
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Kind, Tag
@@ -21,6 +24,8 @@ _BATCH_CELLS = 300_000
 
 _RECORD_TYPES: dict[Kind, Literal["lab", "charge"]] = {Kind.LAB: "lab", Kind.CHARGE: "charge"}
 
+_Other = TypeVar("_Other")
+
 
 def to_message_batches(
     history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str, *, join_analyses: bool = False
@@ -30,12 +35,20 @@ def to_message_batches(
     The last batch's ticks are `final`, which closes the step that the table ends in. With `join_analyses`, the
     values of one sample make one record. That is quicker to score, but what is stored needs a record for each value.
     """
+    for batch in to_packed_batches(history, plant, furnace, join_analyses=join_analyses):
+        yield list(_unpack(batch))
+
+
+def to_packed_batches(
+    history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str, *, join_analyses: bool = False
+) -> Iterator[list[Message | RecordBlock]]:
+    """Do what `to_message_batches` does, but leave the records of one value in blocks, as the log takes them."""
     pieces = [history] if isinstance(history, pd.DataFrame) else history
     for rows, next_rows in pairwise(chain(chain.from_iterable(map(split_rows, pieces)), [None])):
         if rows is not None:
             last = rows.index[-1].to_pydatetime()
             yield [
-                *observations(rows, plant, furnace, join_analyses=join_analyses),
+                *_packed_observations(rows, plant, furnace, join_analyses=join_analyses),
                 *ticks(furnace, last, final=next_rows is None),
             ]
 
@@ -50,16 +63,28 @@ def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
         start = stop
 
 
-def observations(
-    rows: pd.DataFrame, plant: Plant, furnace: str, *, join_analyses: bool = False
-) -> Iterator[Block | Record]:
+def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Block | Record]:
     """Yield the records in some rows, and then a block of the readings. A record is known from its row's time."""
+    return _unpack(_packed_observations(rows, plant, furnace, join_analyses=False))
+
+
+def _unpack(messages: Iterable[RecordBlock | _Other]) -> Iterator[Record | _Other]:
+    for message in messages:
+        if isinstance(message, RecordBlock):
+            yield from message.records
+        else:
+            yield message
+
+
+def _packed_observations(
+    rows: pd.DataFrame, plant: Plant, furnace: str, *, join_analyses: bool
+) -> Iterator[Block | Record | RecordBlock]:
     readings = [name for name in rows.columns if plant.tag(name).kind is Kind.READING]
     joined = [name for name in rows.columns if join_analyses and plant.tag(name).kind is Kind.LAB]
     for block in to_blocks(rows[joined], furnace):
         yield from _to_samples(block)
     for block in to_blocks(rows.drop(columns=[*readings, *joined]), furnace):
-        yield from to_records(block, [plant.tag(name) for name in block.tags])
+        yield to_record_block(block, [plant.tag(name) for name in block.tags])
     yield from to_blocks(rows[readings], furnace)
 
 
@@ -72,36 +97,37 @@ def to_blocks(rows: pd.DataFrame, furnace: str) -> Iterator[Block]:
         yield Block(furnace, tuple(rows.columns), times[is_filled], values[is_filled])
 
 
-def to_records(block: Block, tags: Sequence[Tag]) -> list[Record]:
+def to_record_block(block: Block, tags: Sequence[Tag]) -> RecordBlock:
     """Make a record of each value in a block of analyses or charges."""
-    firsts: dict[tuple[int, int], Record] = {}
-    records = []
-    for time, number, column, value in _cells(block):
-        if (column, number) not in firsts:
-            firsts[column, number] = make_record(block.furnace, time, str(number), tags[column], value, time)
-        records.append(firsts[column, number].copy_to(time, {block.tags[column]: value}))
-    return records
+    times, numbers, columns, values = _cells(block)
+    _, firsts, template_numbers = np.unique(numbers * len(tags) + columns, return_index=True, return_inverse=True)
+    templates = []
+    for cell in firsts.tolist():
+        time = from_microseconds(times.item(cell))
+        tag = tags[columns[cell]]
+        templates.append(make_record(block.furnace, time, str(numbers[cell]), tag, values.item(cell), time))
+    return RecordBlock(templates, template_numbers, times, values)
 
 
 def _to_samples(block: Block) -> Iterator[Record]:
-    samples: dict[tuple[datetime, int], dict[str, float]] = defaultdict(dict)
-    for time, number, column, value in _cells(block):
-        samples[time, number][block.tags[column]] = value
+    samples: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+    for time_us, number, column, value in zip(*(each.tolist() for each in _cells(block)), strict=True):
+        samples[time_us, number][block.tags[column]] = value
     firsts: dict[int, Record] = {}
-    for (time, number), values in samples.items():
+    for (time_us, number), values in samples.items():
+        time = from_microseconds(time_us)
         if number not in firsts:
             firsts[number] = Record(type="lab", furnace=block.furnace, time=time, available_at=time, id=str(number))
         yield firsts[number].copy_to(time, values)
 
 
-def _cells(block: Block) -> Iterator[tuple[datetime, int, int, float]]:
-    """Yield the time, number, column and value of each cell. A column's values at one time are numbered from 0."""
+def _cells(block: Block) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+    """Return the time, number, column and value of each cell. A column's values at one time are numbered from 0."""
     known = ~np.isnan(block.values)
     before = known.cumsum(axis=0) - known
     numbers = before - before[block.times.searchsorted(block.times)]
     rows, columns = known.nonzero()
-    times = pd.to_datetime(block.times, unit="us", utc=True).to_pydatetime()[rows].tolist()
-    return zip(times, numbers[known].tolist(), columns.tolist(), block.values[known].tolist(), strict=True)
+    return block.times[rows], numbers[known], columns, block.values[known]
 
 
 def make_record(

@@ -27,6 +27,12 @@ LONGEST_OUTAGE = timedelta(hours=24)
 # A source in which nothing has changed for this long is taken to have stopped.
 MAX_SILENCE = timedelta(minutes=10)
 
+# These fill a model's slots, in half the time that `object.__setattr__` takes to find them.
+_SET_FIELDS = vars(BaseModel)["__dict__"].__set__
+_SET_FIELDS_SET = vars(BaseModel)["__pydantic_fields_set__"].__set__
+_SET_EXTRA = vars(BaseModel)["__pydantic_extra__"].__set__
+_SET_PRIVATE = vars(BaseModel)["__pydantic_private__"].__set__
+
 
 def _utc(time: datetime) -> datetime:
     # Comparing times of different zones is slow, so the year decides where it can.
@@ -98,12 +104,15 @@ class Record(_Observed):
 
     def copy_to(self, time: datetime, values: dict[str, float]) -> Self:
         """Return a copy that is taken and known at `time`. It checks nothing, and is far quicker than `model_copy`."""
+        fields = self.__dict__.copy()
+        fields["time"] = time
+        fields["available_at"] = time
+        fields["values"] = values
         copy = object.__new__(type(self))
-        assign = object.__setattr__
-        assign(copy, "__dict__", self.__dict__ | {"time": time, "available_at": time, "values": values})
-        assign(copy, "__pydantic_fields_set__", self.__pydantic_fields_set__)
-        assign(copy, "__pydantic_extra__", None)
-        assign(copy, "__pydantic_private__", None)
+        _SET_FIELDS(copy, fields)
+        _SET_FIELDS_SET(copy, self.__pydantic_fields_set__)
+        _SET_EXTRA(copy, None)
+        _SET_PRIVATE(copy, None)
         return copy
 
     @model_validator(mode="after")

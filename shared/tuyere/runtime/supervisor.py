@@ -6,8 +6,7 @@ import signal
 import sys
 import threading
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NoReturn
@@ -21,6 +20,7 @@ from tuyere.runtime import write_failures
 from tuyere.runtime.health import health_server
 from tuyere.runtime.logs import log_as_json
 from tuyere.runtime.retries import backoff_delay
+from tuyere.runtime.worker import Worker, Workers
 
 # A worker whose `run_once` has not returned for this long is unready, then unhealthy, and then ends the process.
 UNREADY_S = 30
@@ -31,30 +31,6 @@ SHUTDOWN_TIMEOUT_S = 10
 BUG_PAUSE_S = 60
 
 OUTAGE = Gauge("tuyere_outage", "Whether a worker is waiting for a server, or for its partitions", ["loop"])
-
-
-class Worker(ABC):
-    """One task of a service. The supervisor calls `run_once` again and again, with no pause between."""
-
-    # False if scoring does not need this worker. A bug in it then only pauses it, and does not end the process.
-    is_essential = True
-
-    @abstractmethod
-    def run_once(self) -> bool:
-        """Do a little work, or wait briefly if there is none. Return whether the worker is ready.
-
-        After an OutageError it is called again, following a pause.
-        """
-
-    def save(self) -> None:  # noqa: B027
-        """Save unfinished work. It is called at shutdown, unless this worker has failed."""
-
-    def close(self) -> None:  # noqa: B027
-        """Release what the worker holds. It is always called last."""
-
-
-# By name, a function that starts each worker. It may connect to stores, and is called again after an OutageError.
-Workers = Mapping[str, Callable[[], Worker]]
 
 
 class WorkerThread(threading.Thread):

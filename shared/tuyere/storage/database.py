@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache, lru_cache
 from importlib import resources
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -30,6 +31,7 @@ from tuyere.storage.schema.columns import Instant, metadata
 
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 _FEW_PAGES = 256
+_ROWS_A_STATEMENT = 100
 
 
 def migrate(database: Engine) -> None:
@@ -124,7 +126,7 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
 
 
 def upsert_columns(
-    connection: Connection, table: Table, columns: Mapping[str, list[Any]], keep: Container[str] = ()
+    connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], keep: Container[str] = ()
 ) -> None:
     """Do what `upsert` does, with at least one row's values by column name."""
     replaced = tuple(name for name in columns if not table.c[name].primary_key and name not in keep)
@@ -132,10 +134,24 @@ def upsert_columns(
     # SQLAlchemy would convert row by row, which takes longer than the database does.
     order = statement.positiontup or list(statement.params)
     values = zip(*(_column_values(connection.dialect, table.c[name], columns) for name in order), strict=True)
-    if statement.positional:
+    if connection.dialect.name == "sqlite":
+        _insert_in_groups(connection, statement.string, list(values))
+    elif statement.positional:
         connection.exec_driver_sql(statement.string, list(values))
     else:
         connection.exec_driver_sql(statement.string, [dict(zip(order, row, strict=True)) for row in values])
+
+
+def _insert_in_groups(connection: Connection, statement: str, rows: list[tuple[Any, ...]]) -> None:
+    """SQLite is a third quicker with many rows in each statement. MySQL's driver joins them by itself."""
+    grouped = len(rows) - len(rows) % _ROWS_A_STATEMENT
+    if grouped:
+        marks = f"({', '.join('?' * len(rows[0]))})"
+        groups = (rows[start : start + _ROWS_A_STATEMENT] for start in range(0, grouped, _ROWS_A_STATEMENT))
+        longer = statement.replace(marks, ", ".join([marks] * _ROWS_A_STATEMENT))
+        connection.exec_driver_sql(longer, [tuple(chain.from_iterable(group)) for group in groups])
+    if rest := rows[grouped:]:
+        connection.exec_driver_sql(statement, rest)
 
 
 @lru_cache(256)
@@ -152,7 +168,7 @@ def _compile_upsert(dialect: Dialect, table: Table, names: tuple[str, ...], repl
     return statement.compile(dialect=dialect, column_keys=list(names), for_executemany=True)
 
 
-def _column_values(dialect: Dialect, column: Column[Any], columns: Mapping[str, list[Any]]) -> Iterable[Any]:
+def _column_values(dialect: Dialect, column: Column[Any], columns: Mapping[str, Sequence[Any]]) -> Iterable[Any]:
     """Return a column's values, or else its default for each row, as the driver takes them."""
     if column.name in columns or not isinstance(default := column.default, ColumnDefault):
         values = columns[column.name]

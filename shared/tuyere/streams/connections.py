@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Engine
 
 from tuyere.errors import OutageError
-from tuyere.runtime.supervisor import Worker
+from tuyere.runtime.worker import Worker
 from tuyere.storage.series import SeriesStore
 from tuyere.streams.log import LogEntry, MessageLog
 from tuyere.streams.runner import Runner

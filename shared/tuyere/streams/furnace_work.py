@@ -1,6 +1,6 @@
 """The work that a runner has done for one furnace since its state was saved."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Generic, NamedTuple
 
@@ -164,17 +164,19 @@ class FurnaceWork(Generic[StateT]):
 
     def _follow_times(self, messages: Iterable[Message]) -> None:
         for message in messages:
+            if isinstance(message, Record):
+                continue
             if isinstance(message, Tick):
                 self._watermarks[message.topic] = max(self._watermarks.get(message.topic, EARLIEST), message.time)
                 if message.topic is Topic.READINGS or not message.live:
                     self._is_live = message.live
                     self._has_shifts = bool(message.shifts)
-            elif not isinstance(message, Record):
+            else:
                 self._newest_reading = max(self._newest_reading, _time_range(message)[1])
 
 
-def size_in_values(messages: Iterable[Message]) -> int:
-    return sum(_MESSAGE_OVERHEAD + (each.values.size if isinstance(each, Block) else 0) for each in messages)
+def size_in_values(messages: Sequence[Message]) -> int:
+    return _MESSAGE_OVERHEAD * len(messages) + sum(each.values.size for each in messages if type(each) is Block)
 
 
 def _time_range(readings: Readings | Block) -> tuple[datetime, datetime]:

@@ -98,7 +98,7 @@ def to_entry(message: Message | RecordBlock) -> LogEntry:
     return LogEntry(message.topic, message.furnace, encode(message))
 
 
-def to_entries(messages: Iterable[Message]) -> list[LogEntry]:
+def to_entries(messages: Iterable[Message | RecordBlock]) -> list[LogEntry]:
     """Encode messages in their order. A large block is split, and the records from a table are joined."""
     return list(map(to_entry, _regroup(messages)))
 
@@ -108,24 +108,26 @@ def decoded_size(payload: bytes) -> int:
     return len(payload) * (_RECORD_EXPANSION if payload.startswith(record_codec.PREFIX) else 1)
 
 
-def publish(log: Appender, messages: Sequence[Message]) -> None:
+def publish(log: Appender, messages: Sequence[Message | RecordBlock]) -> None:
     """Append in runs, so that no reading overtakes a record and no tick overtakes the messages that it covers."""
     for _, run in groupby(messages, lambda message: None if isinstance(message, Tick) else message.topic):
         log.append(to_entries(run))
 
 
-def _regroup(messages: Iterable[Message]) -> Iterator[Message | RecordBlock]:
+def _regroup(messages: Iterable[Message | RecordBlock]) -> Iterator[Message | RecordBlock]:
     cells: list[Record] = []
     for message in messages:
         is_cell = isinstance(message, Record) and is_table_cell(message)
         if cells and not (is_cell and len(cells) < MAX_RECORDS and message.furnace == cells[0].furnace):
-            yield RecordBlock(cells)
+            yield RecordBlock.of(cells)
             cells = []
         if isinstance(message, Record) and is_cell:
             cells.append(message)
         elif isinstance(message, Block):
             yield from split_block(message, MAX_MESSAGE_BYTES)
+        elif isinstance(message, RecordBlock):
+            yield from message.split()
         else:
             yield message
     if cells:
-        yield RecordBlock(cells)
+        yield RecordBlock.of(cells)

@@ -7,12 +7,12 @@ from math import inf
 from traceback import format_exception
 from typing import Any, Generic, NamedTuple
 
-import structlog
 from sqlalchemy import Connection
 
 from tuyere.errors import OutageError, one_line
 from tuyere.messages.results import Loss, Result
 from tuyere.messages.schemas import Topic, ticks
+from tuyere.runtime.logs import get_logger
 from tuyere.storage import checkpoints, set_aside
 from tuyere.storage.checkpoints import Checkpoint
 from tuyere.storage.models.active import ActiveModelCache
@@ -54,7 +54,10 @@ class Recovery(Generic[StateT]):
         self._writer = writer
         self._find_restart_point = find_restart_point
         self._retry_at: dict[str, float] = {}
-        self._log = structlog.get_logger().bind(consumer=service.name)
+
+    @property
+    def _log(self) -> Any:
+        return get_logger(consumer=self._name)
 
     def record_failure(self, furnace: str, error: Exception) -> SetAside:
         """Log an error, and return the entry that sets its furnace aside."""

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from math import inf
 from typing import Any
 
-import structlog
 from sqlalchemy import Connection, Engine
 
 from tuyere.messages.blocks import Block, stack
 from tuyere.messages.results import Loss, Reject, Result
+from tuyere.runtime.logs import get_logger
 from tuyere.storage import checkpoints, set_aside, stamps
 from tuyere.storage.history import archive
 from tuyere.storage.results import store
@@ -63,8 +63,8 @@ class ResultWriter:
         Readings go to the series store before the commit: writing them twice is harmless, and losing them is not.
         """
         checkpoints.save_states(connection, self._consumer, states)
-        store(connection, [result for result in results if not isinstance(result, Block)])
-        readings = [result for result in results if isinstance(result, Block)]
+        store(connection, [result for result in results if type(result) is not Block])
+        readings = [result for result in results if type(result) is Block]
         if self._series and readings:
             archive.write(connection, self._series, list(stack(readings)), datetime.now(UTC))
             self._needs_stamp = True
@@ -72,12 +72,12 @@ class ResultWriter:
     def report(self, results: Iterable[Result]) -> None:
         """Count and log what has been committed."""
         for result in results:
-            if isinstance(result, Reject):
+            if type(result) is Reject:
                 metrics.REJECTS.inc()
-            elif isinstance(result, Loss):
+            elif type(result) is Loss:
                 metrics.LOST.labels(self._consumer).inc()
                 details = asdict(result)
-                structlog.get_logger().error(details.pop("reason"), **details)
+                get_logger().error(details.pop("reason"), **details)
 
     def stamp_series(self, *, force: bool = False) -> None:
         """Check that the series store still has what was written to it, and note that more has been."""

@@ -84,15 +84,10 @@ def require_usable(message: Message | RecordBlock, furnaces: Container[str], arr
 
 def _split_at(message: Message | RecordBlock | None, time: datetime) -> Sequence[Block | RecordBlock]:
     """Return a block's rows up to `time` and those after it, or nothing unless it has both."""
-    if isinstance(message, Block):
+    if isinstance(message, Block | RecordBlock):
         is_after = message.times > to_microseconds(time)
         if is_after.any() and not is_after.all():
             return message.take(~is_after), message.take(is_after)
-    if isinstance(message, RecordBlock):
-        until = [record for record in message.records if record.time <= time]
-        after = [record for record in message.records if record.time > time]
-        if until and after:
-            return RecordBlock(until), RecordBlock(after)
     return ()
 
 

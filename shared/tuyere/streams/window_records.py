@@ -1,12 +1,10 @@
 """Puts each record into the window in which it became known."""
 
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
-from operator import itemgetter
 
 from tuyere.durations import to_microseconds
 from tuyere.messages.schemas import Record
@@ -20,9 +18,10 @@ RecordQueue = deque[tuple[int, list[Record]]]
 
 def queue_records(records: Iterable[Record]) -> RecordQueue:
     """Of two versions of a record that became known together, the later one counts."""
-    by_key = {(record.known_at, record.type, record.time, record.id): record for record in records}
-    groups = groupby(sorted(by_key), itemgetter(0))
-    return deque((to_microseconds(time), [by_key[key] for key in keys]) for time, keys in groups)
+    known: dict[datetime, dict[tuple[str, datetime, str], Record]] = defaultdict(dict)
+    for record in records:
+        known[record.known_at][record.type, record.time, record.id] = record
+    return deque((to_microseconds(time), [own[key] for key in sorted(own)]) for time, own in sorted(known.items()))
 
 
 @dataclass(slots=True)
@@ -62,9 +61,10 @@ class RecordCollector:
         if record.event and (self.blast_event is None or record.time >= self.blast_event.time):
             self.blast_event = record
         if record.type == "lab":
+            time = record.time
             for tag in record.values:
-                if tag in tags:
-                    self.sampled[tag] = max(record.time, self.sampled.get(tag, record.time))
+                if tag in tags and time >= self.sampled.get(tag, time):
+                    self.sampled[tag] = time
         elif record.type == "charge":
             for index, held in enumerate(self.records):
                 if held.time == record.time and (held.id, held.type) == (record.id, record.type):

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import pandas as pd
-import structlog
 
 from tuyere import tables
 from tuyere.errors import InputError, Interface, OutageError, messages_for
@@ -33,6 +32,7 @@ from tuyere.messages.schemas import Observation
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
 from tuyere.plant.tag_types import Kind
+from tuyere.runtime.logs import get_logger
 from tuyere.tables.formats.opening import SUFFIXES
 
 FILES_AT_ONCE = 50
@@ -197,7 +197,7 @@ class FolderSource(Source):
         except Exception:  # anyone can drop a file, and none may stop the alarms
             self._pending[path].refused = True
             notes.append(f"not imported: {path} met a fault in Tuyere; see the log, and save it another way")
-            structlog.get_logger().exception("a file could not be read", path=str(path))
+            get_logger().exception("a file could not be read", path=str(path))
 
     def _open(self, paths: Sequence[Path]) -> tables.DiskTable:
         settings = self._settings

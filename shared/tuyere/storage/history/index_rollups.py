@@ -33,7 +33,7 @@ from sqlalchemy import (
 from tuyere.durations import DAY, HOUR, step_end, step_start, to_microseconds
 from tuyere.messages.results import INDEX, Forecast, HourStatus, Result
 from tuyere.plant.states import Grade, State
-from tuyere.storage.database import upsert
+from tuyere.storage.database import upsert_columns
 from tuyere.storage.schema.columns import Instant
 from tuyere.storage.schema.results import forecast_rollups, forecasts, hour_rollups, hours
 from tuyere.storage.spans import ALL_TIME, Span, microseconds
@@ -82,12 +82,10 @@ def roll_up(connection: Connection, furnaces: Sequence[str], span: Span) -> None
     """Make the rollups of a span of whole `ROLLUP_STEP`s."""
     parameters = _parameters(furnaces, ROLLUP_STEP, start=span.start, end=span.end)
     for table in hour_rollups, forecast_rollups:
-        rows = [
-            row._asdict() | {"target": target}
-            for target in TARGETS
-            for row in connection.execute(_from_results(table, target), parameters)
-        ]
-        upsert(connection, table, rows)
+        for target in TARGETS:
+            if rows := connection.execute(_from_results(table, target), parameters).all():
+                columns = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+                upsert_columns(connection, table, columns | {"target": [target] * len(rows)})
 
 
 def read(
