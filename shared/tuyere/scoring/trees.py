@@ -17,6 +17,8 @@ MIN_LEAF = 20
 INPUT_SHARE = 0.5  # tried at each node
 LEAF = -1  # in place of a child
 _NO_SPLIT = -2
+_FEW_ROWS = 12
+_EPSILON = np.finfo(float).eps
 _SAME_WITHIN = np.float32(1e-7)
 _AS_GOOD = 1 - 1e-9
 _MAX_INT32 = 2**31 - 1
@@ -60,11 +62,18 @@ class RankedTable:
         np.put_along_axis(self.keys, order, ranks << bits | order, axis=1)
 
     def constant_inputs(self, rows: Array) -> list[int]:
-        likely = np.flatnonzero((self.keys[:, rows[0]] ^ self.keys[:, rows[-1]]) <= self.low_bits)
+        """Return the inputs that have one value in these rows. A few of the rows rule out nearly all the others."""
+        [likely] = self._is_constant(self.keys.T[rows[:: len(rows) // _FEW_ROWS + 1]]).nonzero()
         if not len(likely):
             return []
-        keys = self.keys[likely].take(rows, axis=1)
-        return list(likely[(keys ^ keys[:, :1]).max(axis=1) <= self.low_bits].tolist())
+        return list(likely[self._is_constant(self.keys_of(likely, rows).T)].tolist())
+
+    def keys_of(self, inputs: Array, rows: Array) -> Array:
+        # No index here is out of range. The mode "clip" only skips a slower check.
+        return np.asarray(self.keys.take(inputs[:, None] * len(self.outcomes) + rows, mode="clip"))
+
+    def _is_constant(self, keys: Array) -> Array:
+        return np.asarray(np.bitwise_or.reduce(keys ^ keys[0]) <= self.low_bits)
 
 
 class _Split(NamedTuple):
@@ -80,31 +89,33 @@ class TreeGrower:
         self.outputs = np.empty(len(counts))
         self._table = table
         self._counts = counts
+        self._is_drawn = counts > 0
         self._sampler = _InputSampler(len(table.values), seed)
         self._amounts = np.empty(len(counts), np.int64)
         self._grow(np.arange(len(counts)), 0, 0)
 
     def _grow(self, reached: Array, depth: int, constant: int) -> int:
         """Add the node that these examples reach and all under it, and return its number. `constant` is for `draw`."""
-        rows = reached[self._counts[reached] > 0]
+        rows = reached.compress(self._is_drawn[reached])
         counts = self._counts[rows]
         outcomes = self._table.outcomes[rows]
-        size = counts.sum()
+        size = int(counts.sum())
         mean = counts @ outcomes / size
         node = self.tree.add_leaf(mean)
         split = None
-        if depth < MAX_DEPTH and size >= 2 * MIN_LEAF and counts @ (outcomes - mean) ** 2 / size > np.finfo(float).eps:
+        deviations = outcomes - mean
+        if depth < MAX_DEPTH and size >= 2 * MIN_LEAF and counts @ deviations**2 / size > _EPSILON:
             inputs, constant = self._sampler.draw(constant, self._table.constant_inputs(rows))
-            self._amounts[rows] = self._pack(counts * (outcomes - mean), counts)
+            self._amounts[rows] = self._pack(counts * deviations, counts)
             split = self._best_split(rows, inputs, size) if inputs else None
         if not split:
             self.outputs[reached] = mean
             return node
-        goes_left = self._table.values[split.feature, reached] <= np.float64(split.threshold)
+        goes_left = self._table.values[split.feature][reached] <= np.float64(split.threshold)
         self.tree.feature[node] = split.feature
         self.tree.threshold[node] = split.threshold
-        self.tree.children_left[node] = self._grow(reached[goes_left], depth + 1, constant)
-        self.tree.children_right[node] = self._grow(reached[~goes_left], depth + 1, constant)
+        self.tree.children_left[node] = self._grow(reached.compress(goes_left), depth + 1, constant)
+        self.tree.children_right[node] = self._grow(reached.compress(~goes_left), depth + 1, constant)
         return node
 
     def _pack(self, deviations: Array, counts: Array) -> Array:
@@ -115,15 +126,14 @@ class TreeGrower:
     def _best_split(self, rows: Array, inputs: list[int], size: int) -> _Split | None:
         """Find the cut that most lowers the squared error. Of equal cuts, that of the input drawn first is taken."""
         table = self._table
-        # No index here is out of range. The mode "clip" only skips a slower check.
-        keys = table.keys[inputs].take(rows, axis=1, mode="clip")
+        keys = table.keys_of(np.array(inputs), rows)
         keys.sort(axis=1)
         gains = self._gains(keys, size)
         best = gains.max(axis=1)
         # Equal values cannot be parted. That seldom changes which input is best, so only the leaders are checked.
         checked = set()
         while (row := (best >= best.max() * _AS_GOOD).argmax()) not in checked:
-            gains[row] *= (keys[row, 1:] ^ keys[row, :-1]) > table.low_bits
+            gains[row, :-1] *= (keys[row, 1:] ^ keys[row, :-1]) > table.low_bits
             best[row] = gains[row].max()
             checked.add(row)
         if not best[row]:
@@ -135,15 +145,20 @@ class TreeGrower:
     def _gains(self, keys: Array, size: int) -> Array:
         """Return what a cut after each of the sorted keys gains, on some scale. It is 0 if a side is too small."""
         low_bits = self._table.low_bits
-        sizes = np.arange(MIN_LEAF, size - MIN_LEAF + 1)
-        weights = np.zeros(size)
-        weights[MIN_LEAF : size - MIN_LEAF + 1] = 1 / (sizes * (size - sizes))
-        left = self._amounts.take(keys[:, :-1] & low_bits, mode="clip")
+        left = self._amounts.take(keys & low_bits, mode="clip")
         left.cumsum(axis=1, out=left)
         gains = np.square(left, dtype=float)
         left &= low_bits
-        gains *= weights.take(left, mode="clip")
+        gains *= _cut_weights(size).take(left, mode="clip")
         return np.asarray(gains)
+
+
+def _cut_weights(size: int) -> Array:
+    """Return the weight of a cut's squared sum, by how many of the `size` examples are on its left."""
+    sizes = np.arange(MIN_LEAF, size - MIN_LEAF + 1, dtype=float)
+    weights = np.zeros(size + 1)
+    weights[MIN_LEAF:-MIN_LEAF] = 1 / (sizes * sizes[::-1])
+    return weights
 
 
 class _InputSampler:
