@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from tuyere.detection.arithmetic import mean_known
 from tuyere.detection.memory import Memory
 
 NAN = np.nan
@@ -65,3 +66,10 @@ def test_the_median_of_a_long_batch_and_of_single_steps_both_agree_with_pandas(s
     memory = Memory()
     np.testing.assert_array_equal(Memory().rolling_median("", rows, steps), expected)
     np.testing.assert_array_equal([memory.rolling_median("", row[None], steps)[0] for row in rows], expected)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_mean_of_many_tags_is_exactly_the_same_in_a_batch_as_alone(order):
+    table = np.array(np.random.default_rng(0).normal(size=(50, 12)), order=order)
+    alone = [mean_known(row[None].copy()).item() for row in table]
+    assert mean_known(table).tolist() == alone

@@ -61,7 +61,8 @@ class CsvWriter:
 
     def write_columns(self, columns: Iterable["NDArray[Any]"]) -> None:
         """Write many rows, given as an array for each column. NaN is an empty cell, and a datetime64 is in UTC."""
-        self._stream.writelines(f"{line}\n" for line in map(",".join, zip(*map(self._texts, columns), strict=True)))
+        lines = map(",".join, zip(*map(self._texts, columns), strict=True))
+        self._stream.write("\n".join([*lines, ""]))
 
     def _texts(self, values: "NDArray[Any]") -> Iterable[str]:
         """Return a column's cells as they are written. Most values repeat, so each is formatted once."""

@@ -26,6 +26,7 @@ def first_known(*choices: Array | float) -> Array:
 
 def mean_known(values: Array) -> Array:
     """The mean of the known values along the last axis."""
+    values = np.ascontiguousarray(values)  # NumPy then adds in the same order for one step as for many
     unknown = np.isnan(values)
     if not np.count_nonzero(unknown):
         return np.asarray(np.add.reduce(values, axis=-1) / values.shape[-1])
@@ -65,6 +66,11 @@ def any_in_row(marks: Array) -> Array:
 
 def all_in_row(marks: Array) -> Array:
     return np.asarray(np.logical_and.reduce(marks, axis=1))
+
+
+def take_columns(table: Array, columns: Array) -> Array:
+    """A new table with these columns, each contiguous in memory."""
+    return table.T.take(columns, axis=0).T
 
 
 def side_by_side(*columns: Array) -> Array:

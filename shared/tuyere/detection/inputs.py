@@ -113,7 +113,9 @@ class InputSpec(BaseModel):
             for tag, value in self._new_analyses(windows, row).items():
                 if tag in columns:
                     means[row, columns[tag]] = value
-        return StepBatch(means, lows, highs, windows.held.copy(), windows.logged_off_blast)
+        # A table has far more steps than tags, and NumPy is quickest along the axis that is contiguous.
+        means, lows, highs, deadbands = (np.array(table, order="F") for table in (means, lows, highs, windows.held))
+        return StepBatch(means, lows, highs, deadbands, windows.logged_off_blast)
 
     def batch_of_history(self, history: pd.DataFrame, plant: Plant) -> tuple[pd.DatetimeIndex, StepBatch]:
         """Cut a whole history into steps, as the live monitor would. Also returns the end of each step."""

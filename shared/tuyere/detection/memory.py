@@ -61,8 +61,9 @@ class Memory(BaseModel):
     def with_history(self, key: str, rows: Array, steps: int) -> Array:
         """The rows, preceded by the `steps` rows before them."""
         earlier = self.carried.get(key)
-        shape = steps, *rows.shape[1:]
-        joined = np.concatenate((np.full(shape, np.nan) if earlier is None else earlier.reshape(shape), rows))
+        joined = np.empty((steps + len(rows), *rows.shape[1:]), order="F")
+        joined[:steps] = np.nan if earlier is None else earlier.reshape(steps, *rows.shape[1:])
+        joined[steps:] = rows
         self.carried[key] = joined[len(rows) :].copy()
         return joined
 
@@ -108,6 +109,7 @@ class Memory(BaseModel):
             columns = _columns_that_turn_true(condition)
             table = false_at.reshape(len(condition), -1)
             table[:, columns] = np.maximum.accumulate(table[:, columns])
+            false_at = table.reshape(condition.shape)
         return self._save_last(key, numbers - false_at)
 
     def within(self, key: str, happened: Array, steps: float | Array) -> Array:
@@ -132,7 +134,7 @@ class Memory(BaseModel):
         weight = 1 / max(span, 1)
         joined = np.empty((len(rows) + 1, *rows.shape[1:]), order="F")
         joined[:1] = self.carried.get(key, start)
-        joined[1:] = weight * rows
+        np.multiply(rows, weight, out=joined[1:])
         diagonals = np.empty((2, len(joined)), order="F")
         diagonals.fill(weight - 1)
         average, _ = _banded_solver()(diagonals, joined, uplo="L", diag="U", overwrite_b=True)
@@ -161,11 +163,13 @@ def _banded_solver() -> Callable[..., Any]:
 
 def _filled_within(rows: Array) -> Array:
     """Replace each NaN by the latest known value among these rows, if there is one."""
-    table = np.array(rows, float).reshape(len(rows), -1)
+    table = np.array(rows, float, order="F").reshape(len(rows), -1)
     columns = _columns_that_turn_true(np.isnan(table))
-    values = table[:, columns]
-    latest = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(rows))[:, None]))
-    table[:, columns] = np.take_along_axis(values, latest, axis=0)
+    values = table.T[columns]
+    is_kept = ~np.isnan(values)
+    is_kept[:, 0] = True  # so that no column is filled from the one before
+    latest = np.maximum.accumulate(np.arange(values.size) * is_kept.ravel())
+    table.T[columns] = values.take(latest).reshape(values.shape)
     return table.reshape(rows.shape)
 
 
@@ -176,7 +180,7 @@ def _columns_that_turn_true(marks: Array) -> Array:
 
 def _sliding_windows(rows: Array, steps: int) -> Array:
     """What NumPy's `sliding_window_view` gives for the first axis, without its slow checks."""
-    rows = np.ascontiguousarray(rows)
+    rows = np.asfortranarray(rows)
     shape = len(rows) - steps + 1, *rows.shape[1:], steps
     return np.ndarray(shape, rows.dtype, rows, strides=(*rows.strides, rows.strides[0]))
 

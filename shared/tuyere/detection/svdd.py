@@ -9,6 +9,9 @@ import numpy as np
 
 from tuyere.models.modelfile import Array
 
+# The kernel of this many points stays in the processor's cache.
+_POINTS_AT_ONCE = 256
+
 
 @dataclass(frozen=True)
 class Svdd:
@@ -38,7 +41,11 @@ class Svdd:
 
     def distance_squared(self, points: Array) -> Array:
         """D², each point's squared distance from the centre."""
-        return np.asarray(1 - 2 * (self._kernel(points) @ self.weights) + self._centre_norm)
+        nearness = np.empty(len(points))
+        for start in range(0, len(points), _POINTS_AT_ONCE):
+            part = slice(start, start + _POINTS_AT_ONCE)
+            nearness[part] = self._kernel(points[part]) @ self.weights
+        return 1 - 2 * nearness + self._centre_norm
 
     @cached_property
     def _centre_norm(self) -> float:

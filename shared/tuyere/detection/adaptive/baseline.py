@@ -60,7 +60,7 @@ def track_baselines(
         history[done + 1] = tracker.baselines
     memory.carried[BASELINE_KEY] = tracker.state
     rise.save(memory)
-    return Baselines(*history[is_update.cumsum() - is_update].swapaxes(0, 1))
+    return Baselines(*history.transpose(1, 2, 0).take(is_update.cumsum() - is_update, axis=2).swapaxes(1, 2))
 
 
 class _BaselineTracker:

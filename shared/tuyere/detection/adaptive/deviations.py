@@ -10,7 +10,7 @@ from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import IGNORED_DIRECTION
 from tuyere.detection.adaptive.features import FeatureLevels, FeatureSet
 from tuyere.detection.adaptive.wind import WindState, limit_widening
-from tuyere.detection.arithmetic import clip, side_by_side
+from tuyere.detection.arithmetic import clip, side_by_side, take_columns
 from tuyere.detection.memory import Memory
 from tuyere.durations import DAY, HOUR
 from tuyere.models.modelfile import Array
@@ -65,7 +65,7 @@ def _wind_widening(context: DetectorContext, features: FeatureSet, wind: WindSta
     distinct = sorted(set(spans.tolist()))
     averages = [context.memory.ewma_of_known(f"wind over {span}", wind.before, span)[0] for span in distinct]
     widening = limit_widening(side_by_side(*averages, wind.before), parameters)
-    return np.asarray(np.maximum(widening, widening[:, -1:]).take(np.array(distinct).searchsorted(spans), axis=1))
+    return take_columns(np.maximum(widening, widening[:, -1:]), np.array(distinct).searchsorted(spans))
 
 
 def _from_baseline(memory: Memory, features: FeatureSet, levels: Array, baselines: Baselines) -> Array:

@@ -11,7 +11,7 @@ from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
 from tuyere.detection.adaptive.furnace_features import FurnaceFeatureCalculator, measured_features
 from tuyere.detection.adaptive.tag_table import TagTable
-from tuyere.detection.arithmetic import log_ratio, median_known, or_zero
+from tuyere.detection.arithmetic import log_ratio, median_known, or_zero, take_columns
 from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
 
@@ -94,7 +94,7 @@ class RecentValues:
     def __init__(self, memory: Memory, features: FeatureSet, values: Array) -> None:
         self._features = features
         self._groups = {
-            steps: memory.recent(f"measured over {steps}", values.take(columns, axis=1), steps)
+            steps: memory.recent(f"measured over {steps}", take_columns(values, columns), steps)
             for steps, columns in features.smoothing_groups.items()
         }
 
@@ -106,8 +106,8 @@ class RecentValues:
 
 def calculate_levels(context: DetectorContext, features: FeatureSet, readings: TagTable) -> FeatureLevels:
     raw = readings.stack(features.names)
-    reference = np.zeros(raw.shape)
-    trained = np.full(raw.shape, np.nan)
+    reference = np.zeros(raw.shape, order="F")
+    trained = np.full(raw.shape, np.nan, order="F")
     measured = measured_features(readings) if features.furnace_columns else {}
     built_in = FurnaceFeatureCalculator(context, readings).calculate(measured) if measured else {}
     for name, column in features.furnace_columns.items():
@@ -127,7 +127,7 @@ def _difference(features: FeatureSet, values: Array, reference: Array) -> Array:
     """The values less the reference, or the logarithm of their ratio for a feature that is taken as one."""
     difference: Array = values - reference
     [ratios] = features.array("ratio").nonzero()
-    difference[:, ratios] = log_ratio(values.take(ratios, axis=1), reference.take(ratios, axis=1))
+    difference[:, ratios] = log_ratio(take_columns(values, ratios), take_columns(reference, ratios))
     return difference
 
 
@@ -136,7 +136,7 @@ def _smooth(context: DetectorContext, features: FeatureSet, levels: Array) -> Ar
     memory = context.memory
     smoothed = np.empty_like(levels)
     for steps, columns in features.smoothing_groups.items():
-        own = levels.take(columns, axis=1)
+        own = take_columns(levels, columns)
         known = ~np.isnan(own)
         span = context.parameters.signs.known_windows * steps
         usable = known & (span * memory.ewma(f"known over {steps}", known, span) > steps / 2)
@@ -164,4 +164,4 @@ def deadband_margins(features: FeatureSet, deadbands: TagTable) -> Array:
     That matters only for the water loss, which is a small difference of large readings.
     """
     of_flows = or_zero(deadbands["soft_water_flow"]) + or_zero(deadbands["soft_water_return_flow"])
-    return np.where(features.named("soft_water_loss"), of_flows[:, None], 0.0)
+    return np.where(features.named("soft_water_loss")[:, None], of_flows, 0.0).T

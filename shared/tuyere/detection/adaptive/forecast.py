@@ -61,7 +61,7 @@ class FeatureForecaster:
         return [1 + self.horizon_steps / 2 * factor for factor in factors.tolist()]
 
     def select_targets(self, table: Array) -> Array:
-        selected = np.full((len(table), len(TARGETS)), np.nan)
+        selected = np.full((len(table), len(TARGETS)), np.nan, order="F")
         for target, column in self.target_columns.items():
             selected[:, target] = table[:, column]
         return selected

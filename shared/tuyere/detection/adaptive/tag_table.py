@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from tuyere.detection.arithmetic import take_columns
 from tuyere.models.modelfile import Array
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tag_types import numbered
@@ -62,7 +63,7 @@ class TagTable:
     def stack(self, tags: Sequence[str]) -> Array:
         """A new array with a column for each of these tags."""
         columns, lacking = self._layout.select(tuple(tags))
-        stacked = self._values.take(columns, axis=1)
+        stacked = take_columns(self._values, columns)
         if len(lacking):
             stacked[:, lacking] = np.nan
         return stacked

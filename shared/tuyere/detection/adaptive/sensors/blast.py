@@ -50,7 +50,7 @@ def drop_outdated(memory: Memory, values: Array, fresh: Array, jumps: Array) -> 
     A value may fill a gap only while the blast is steady. In a cut, the last pressure beside the present wind would
     look like a hang.
     """
-    checked = values.copy()
+    checked = values.copy("F")
     for column, is_fresh in enumerate(fresh.T):
         when_read = memory.ffill(f"blast when {column} was read", np.where(is_fresh[:, None], values, np.nan))
         if np.count_nonzero(is_fresh) < len(is_fresh):

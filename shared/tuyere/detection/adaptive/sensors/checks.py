@@ -11,7 +11,7 @@ from tuyere.detection.adaptive.sensors.forward_fill import infer_deadbands
 from tuyere.detection.adaptive.sensors.plausibility import find_implausible
 from tuyere.detection.adaptive.sensors.profiles import NEVER_FROZEN, SensorSet
 from tuyere.detection.adaptive.sensors.unit_changes import find_unit_changes
-from tuyere.detection.arithmetic import all_in_row
+from tuyere.detection.arithmetic import all_in_row, take_columns
 from tuyere.detection.inputs import StepBatch
 from tuyere.detection.interface import FAULT_CODES
 from tuyere.detection.memory import NEARLY_ZERO
@@ -129,7 +129,7 @@ class SensorChecker:
 
     def _fault_codes(self, failed: dict[SensorFault, Array], missing: Array, running: Array) -> Array:
         """The code of the first check that each tag fails. It stays until the tag has recovered."""
-        faults = np.zeros(missing.shape, np.int8)
+        faults = np.zeros_like(missing, np.int8)
         for fault, has_failed in reversed(failed.items()):
             faults[has_failed] = FAULT_CODES.index(fault)
         faults[~running] = 0
@@ -162,5 +162,5 @@ class SensorChecker:
     def _drop_outdated(self, values: Array, fresh: Array) -> Array:
         [blast] = self.sensors.is_blast.nonzero()
         jumps = self.limits.blast_jump * np.abs(self.profile["usual"][blast])
-        values[:, blast] = drop_outdated(self.memory, values.take(blast, axis=1), fresh.take(blast, axis=1), jumps)
+        values[:, blast] = drop_outdated(self.memory, take_columns(values, blast), take_columns(fresh, blast), jumps)
         return values
