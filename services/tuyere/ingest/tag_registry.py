@@ -37,7 +37,7 @@ class TagRegistry(BaseModel):
 
     def _admit_all(self, message: Block | Record) -> bool:
         """Add the message's tags if there is room for all of them, and return whether there was."""
-        if self.tags.issuperset(message.tags if isinstance(message, Block) else message.values):
+        if self.tags.issuperset(message.values if isinstance(message, Record) else message.tags):
             return True
         new = tags_with_values(message) - self.tags
         if new and len(self.tags) + len(new) > tag_limit.MAX_TAGS_KEPT:

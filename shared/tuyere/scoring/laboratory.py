@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 from operator import attrgetter
 
@@ -59,7 +59,7 @@ class Laboratory:
 
     def _order_versions(self, samples: list[Record], rows: Array) -> None:
         """Sort the samples, which became known in `rows`, and note the row in which each was replaced."""
-        times = np.array([to_microseconds(sample.time) for sample in samples], np.int64)
+        times = np.fromiter(map(cache(to_microseconds), map(_TIME, samples)), np.int64)  # an analysis has many values
         ids = [sample.id for sample in samples]
         ranks = {name: rank for rank, name in enumerate(sorted(set(ids)))}
         id_ranks = np.array([ranks[name] for name in ids], np.int64)

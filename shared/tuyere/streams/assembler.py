@@ -68,15 +68,15 @@ class WindowAssembler(BaseModel):
     def advance(self, messages: Iterable[Message], spec: WindowSpec, on_late: OnLate | None = None) -> Windows:
         """Add messages, and return the windows that they close."""
         aggregator = Aggregator(self.open_window, spec)
+        admit = self.record_filter.admit
         for message in stack(messages):
-            if isinstance(message, Tick):
+            if isinstance(message, Record):
+                if not message.backfill and (record := admit(message, self.watermarks.get(Topic.RECORDS), spec)):
+                    self.waiting_records.append(record)
+            elif isinstance(message, Tick):
                 self._add_tick(message, spec, on_late)
-            elif message.backfill:
-                continue
-            elif isinstance(message, Block):
+            elif not message.backfill:
                 self._add_block(buffering.select_tags(message, spec.tags), aggregator, on_late)
-            elif record := self.record_filter.admit(message, self.watermarks.get(Topic.RECORDS), spec):
-                self.waiting_records.append(record)
         self.record_filter.shrink()
         self._aggregate(aggregator)
         return Windows.join(spec.tags, aggregator.closed)

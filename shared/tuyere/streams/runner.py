@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import groupby
 from math import inf
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Generic
 
 from sqlalchemy import Connection
@@ -186,8 +187,8 @@ class Runner(Generic[StateT]):
             work.request_save()
 
         by_furnace: dict[str, list[Message]] = defaultdict(list)
-        for _, message in validated.messages:
-            by_furnace[message.furnace].append(message)
+        for furnace, run in groupby(map(itemgetter(1), validated.messages), attrgetter("furnace")):
+            by_furnace[furnace] += run
         for furnace in by_furnace.keys() & self._failed.keys():
             work.set_aside[furnace] = self._failed[furnace]
             work.request_save()
