@@ -13,6 +13,7 @@ from support import SECOND, START, eventually, read_to_end, register_furnace, ro
 from tuyere.bootstrap import servers
 from tuyere.errors import OutageError
 from tuyere.ingest import consumers
+from tuyere.messages.blocks import stack
 from tuyere.messages.schemas import Readings, Topic
 from tuyere.storage import rejects
 from tuyere.storage.paging import Paging
@@ -132,7 +133,8 @@ def test_a_token_is_sent_in_place_of_a_password(set_env, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         set_env({"TUYERE_INFLUX_URL": f"http://127.0.0.1:{listener.getsockname()[1]}/influx/"})
         set_env({"TUYERE_INFLUX_USER": "tuyere", "TUYERE_INFLUX_TOKEN_FILE": tmp_path / "token"})
-        writing = pool.submit(servers.open_series().write, readings(1))
+        writing = pool.submit(servers.open_series().write, list(stack(readings(1))))
+        listener.settimeout(30)
         with listener.accept()[0] as connection:
             request = connection.recv(10_000)
         assert isinstance(writing.exception(), OutageError)
