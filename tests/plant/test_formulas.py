@@ -12,10 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import ROOT
+from support import ROOT, START
 from tuyere.errors import InputError
+from tuyere.messages.blocks import Block
+from tuyere.messages.schemas import Readings
 from tuyere.plant import formulas
-from tuyere.plant.blast import BlastGauge, is_dead_link
+from tuyere.plant.blast import BlastGauge
 from tuyere.plant.formulas import FORMULAS, Constants, derive
 from tuyere.plant.tags import TAGS, known_tag
 from tuyere.plant.units import conversion
@@ -136,6 +138,10 @@ def test_the_usual_level_ignores_stoppages_and_the_flow_meter_comes_first():
     assert gauge.off_blast({"blast_volume": 999, "blast_pressure": 100})
     assert not gauge.off_blast({"blast_volume": 0, "blast_pressure": 400})
     assert not gauge.off_blast({"blast_volume": 1001, "blast_pressure": 0})
+
+
+def is_dead_link(values):
+    return Block.from_readings(Readings(furnace="a", time=START, values=values)).dead_link_rows().item()
 
 
 def test_only_a_whole_row_of_zeros_is_a_dead_link():

@@ -83,7 +83,7 @@ class Backlog(BaseModel):
                 return
             if readings.values:
                 self.late.append((clock, readings))
-                self.late_values += len(readings.values) + ROW_OVERHEAD
+                self.late_values += _size_of(readings)
 
     def record_live(self, windows: Windows, results: Sequence[MonitorResult]) -> None:
         """Remember which tags the live monitor lacked in some windows, and which alarms it raised."""
@@ -101,7 +101,7 @@ class Backlog(BaseModel):
         """Score the late readings that came before `now`, and return the alarms that operators have not had."""
         readings = self.gaps.select_missed(each for clock, each in self.late if clock < now)
         self.late = [(clock, each) for clock, each in self.late if clock >= now]
-        self.late_values = sum(len(each.values) + ROW_OVERHEAD for _, each in self.late)
+        self.late_values = sum(_size_of(each) for _, each in self.late)
         if not readings:
             return []
         if not (self.review and self.review.can_continue(live.model_id, readings[0].time)):
@@ -135,3 +135,7 @@ class Backlog(BaseModel):
             return False
         self.late_alarms[alarm.raised_at] = span
         return True
+
+
+def _size_of(readings: Readings) -> int:
+    return len(readings.values) + ROW_OVERHEAD

@@ -85,9 +85,9 @@ class InputSpec(BaseModel):
     def window_spec(self) -> WindowSpec:
         return WindowSpec(self.step, tags=tuple(self.tags), ranges=self.ranges)
 
-    @cached_property
+    @property
     def columns(self) -> dict[str, int]:
-        return {tag: column for column, tag in enumerate(self.tags)}
+        return self.window_spec.columns
 
     @property
     def holds(self) -> Array:

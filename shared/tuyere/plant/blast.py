@@ -99,8 +99,3 @@ class BlastGauge(BaseModel):
 def is_shut_off(tag: str, value: float) -> bool:
     """Whether a value is one that a stoppage or a closed valve may leave unchanged for days."""
     return value <= _NO_BLAST[tag] if tag in _NO_BLAST else value == 0
-
-
-def is_dead_link(row: Mapping[str, float]) -> bool:
-    """Whether a row is what a failed link leaves: every tag at zero."""
-    return not any(row.values()) and len(row.keys() - SHUT_OFF_TAGS) >= DEAD_LINK_ZEROS

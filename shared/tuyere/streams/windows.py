@@ -158,15 +158,15 @@ class Windows(Sequence[Window]):
             row = range(len(self))[rows]
             return next(iter(self[row : row + 1]))
         chosen = range(len(self))[rows]
-        places = {row: chosen.index(row) for row in min(chosen, self.records, key=len) if row in chosen}
+        with_records = [(place, row) for place, row in enumerate(chosen) if row in self.records]
         return Windows(
             self.tags,
             self.ends[rows],
             self.figures[:, rows],
             self.minutes[rows],
             self.logged_off_blast[rows],
-            {place: self.records[row] for row, place in places.items() if row in self.records},
-            {place: self.sampled[row] for row, place in places.items() if row in self.sampled},
+            {place: self.records[row] for place, row in with_records},
+            {place: self.sampled[row] for place, row in with_records},
         )
 
     def __iter__(self) -> Iterator[Window]:
