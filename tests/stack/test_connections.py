@@ -1,12 +1,13 @@
 """Setting up the servers, connecting to them, and what the adapters do when a server changes."""
 
+import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource
 
 from support import SECOND, START, eventually, read_to_end, register_furnace, rows_of, series_buckets
@@ -14,8 +15,9 @@ from tuyere.bootstrap import servers
 from tuyere.errors import OutageError
 from tuyere.ingest import consumers
 from tuyere.messages.blocks import stack
+from tuyere.messages.codec import encode
 from tuyere.messages.schemas import Readings, Topic
-from tuyere.storage import rejects
+from tuyere.storage import checkpoints, rejects
 from tuyere.storage.paging import Paging
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.streams.log import LogEntry, publish
@@ -162,6 +164,44 @@ def test_offsets_lost_to_retention_are_counted_once_and_the_work_goes_on(topics,
     deleted.result()
     assert archive() == archive() == [1, 2, 6]
     assert losses() == [("archiver", "readings", 3, ["bf1"])]
+
+
+def change_checkpoint(change):
+    """Rewrite the archiver's position in bf1's readings."""
+    partition = servers.open_log().partition_of("bf1")
+    with servers.open_database().begin() as connection:
+        old = checkpoints.load(connection, "archiver")[partition]
+        position = json.loads(old.position)
+        position[Topic.READINGS] = change(*position[Topic.READINGS])
+        assert checkpoints.advance(connection, "archiver", partition, old, old._replace(position=json.dumps(position)))
+
+
+def test_entries_at_the_offsets_of_a_lost_tail_are_read_and_the_loss_is_recorded(topics):
+    log = servers.open_log()
+    publish(log, readings(1, 2))
+    archive()
+    # As if two more had been read, which the broker then lost.
+    change_checkpoint(lambda topic_id, offset, *rest: [topic_id, offset + 2, *rest])
+    publish(log, readings(5, 6, 7))
+    assert archive() == archive() == [1, 2, 5, 6, 7]
+    assert losses() == [("archiver", "readings", None, ["bf1"])]
+
+
+def test_neither_a_late_commit_nor_a_released_position_is_a_loss(topics, kafka):
+    log = servers.open_log()
+    producer = Producer(kafka.client() | {"transactional.id": topics[0]})
+    producer.init_transactions()
+    producer.begin_transaction()
+    producer.produce(topics[0], encode(*readings(1)), "bf1", log.partition_of("bf1"))
+    producer.flush()
+    time.sleep(0.01)
+    producer.commit_transaction()
+    assert archive() == archive() == [1]
+    publish(log, readings(2))
+    archive()
+    change_checkpoint(lambda topic_id, offset, _: [topic_id, offset])
+    publish(log, readings(3))
+    assert (archive(), losses()) == ([1, 2, 3], [])
 
 
 def test_topics_that_were_created_again_are_read_from_their_start(tuyere, topics, admin):

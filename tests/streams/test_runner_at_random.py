@@ -4,13 +4,13 @@ import json
 import random
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from itertools import count
 
 import pytest
 from pydantic import BaseModel, Field
 from sqlalchemy import event
 
-from support import MINUTE, SECOND, START, register_furnace, rows_of
+from support import DAY, MINUTE, SECOND, START, register_furnace, rows_of
 from tuyere.errors import OutageError
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
@@ -35,16 +35,17 @@ class TwoTopicLog:
     partitions = frozenset([0])
 
     def __init__(self):
-        self.payloads = {topic: [] for topic in Topic}
+        self.entries = {topic: [] for topic in Topic}
+        self.clock = (START + 9 * DAY + seconds * SECOND for seconds in count())
         self.ids = dict.fromkeys(Topic, 0)
         self.read_size = 1000
 
     def append(self, entries):
-        for entry in entries:
-            self.payloads[entry.topic].append(entry.payload)
+        for topic, _, payload in entries:
+            self.entries[topic].append(ReceivedEntry(topic, payload, len(self.entries[topic]), next(self.clock)))
 
     def replace(self, topic):
-        self.payloads[topic] = []
+        self.entries[topic] = []
         self.ids[topic] += 1
 
     def partition_of(self, _):
@@ -66,10 +67,10 @@ class TwoTopicLog:
             if topic_id != self.ids[topic]:
                 lost[topic] = None
                 first = 0
-            payloads = self.payloads[topic][first : first + self.read_size - len(entries)]
-            entries += [ReceivedEntry(topic, each, at, datetime.now(UTC)) for at, each in enumerate(payloads, first)]
-            after[topic] = self.ids[topic], first + len(payloads)
-        lag = sum(len(self.payloads[topic]) - offset for topic, (_, offset) in after.items())
+            more = self.entries[topic][first : first + self.read_size - len(entries)]
+            entries += more
+            after[topic] = self.ids[topic], first + len(more)
+        lag = sum(len(self.entries[topic]) - offset for topic, (_, offset) in after.items())
         return [Batch(0, entries, json.dumps(after), lag, lost)]
 
 
@@ -121,13 +122,14 @@ class Plant:
         for message in messages:
             self.sent[message.furnace].append(message)
 
-    def check(self, runner):
+    def check(self, runner, lost=()):
         """The windows must be there without a save. The last ticks then show how many readings were stepped."""
         self.log.read_size = 1000
         for _ in range(2):
             while not runner.run_once(0):
                 pass
             assert rows_of(self.database, set_aside) == []
+            assert [row["topic"] for row in rows_of(self.database, losses) if row["topic"] != "window"] == [*lost]
             stored = [row for row in rows_of(self.database, losses) if row["topic"] == "window"]
             for furnace, messages in self.sent.items():
                 expected = [result.reason for result in run_offline(self.service, filter(None, [messages]))]
@@ -226,7 +228,29 @@ def test_when_one_topic_is_replaced_the_other_is_not_stepped_twice(plant):
     plant.send(*live_ticks("a", 6), *live_ticks("b", 6))
     plant.log.read_size = 1
     plant.start_runner().run_once(0)
-    plant.check(plant.start_runner())
+    plant.check(plant.start_runner(), lost=[Topic.RECORDS])
+
+
+@pytest.mark.parametrize("read_size", [1, 1000])
+@pytest.mark.parametrize("starts_before_refill", [False, True])
+def test_entries_at_the_offsets_of_a_lost_tail_are_stepped_and_the_loss_is_recorded(
+    plant, read_size, starts_before_refill
+):
+    runner = plant.start_runner()
+    plant.send(reading("a", 1), reading("b", 1), *live_ticks("a", 1), *live_ticks("b", 1))
+    runner.catch_up()
+    for messages in [reading("b", 2)], [reading("a", 2), reading("a", 3), *live_ticks("a", 3)]:
+        plant.send(*messages)
+        runner.run_once(0)
+    del plant.log.entries[Topic.READINGS][-2:]
+    plant.log.read_size = read_size
+    runner = plant.start_runner()
+    if starts_before_refill:
+        runner.catch_up()
+    plant.send(reading("a", 4), reading("a", 5), reading("a", 6), *live_ticks("a", 6), *live_ticks("b", 6))
+    for _ in range(4):
+        runner.run_once(0)
+    plant.check(plant.start_runner(), lost=[Topic.READINGS])
 
 
 def test_a_restart_between_the_two_ticks_holds_no_window_back(plant):

@@ -15,6 +15,16 @@ _INSERT_IF_NEW = insert(checkpoints).prefix_with("OR IGNORE", dialect="sqlite").
 _UPDATE_IF_UNCHANGED = update(checkpoints).where(*(each == bindparam(f"old_{each.name}") for each in checkpoints.c))
 
 
+class LastEntry(NamedTuple):
+    """The last entry that was read from a topic, and the latest arrival up to there, in microseconds.
+
+    A log that has lost its tail gives the same offsets to new entries. They are known by their later arrival.
+    """
+
+    offset: int
+    arrived_at: int
+
+
 class Checkpoint(NamedTuple):
     """Where a consumer goes on in a partition. An empty `position` lies before every entry.
 
@@ -22,21 +32,25 @@ class Checkpoint(NamedTuple):
     """
 
     position: str
-    offsets: Mapping[str, Mapping[str, int]]
+    offsets: Mapping[str, Mapping[str, LastEntry]]
 
 
 def load(connection: Connection, consumer: str) -> Mapping[int, Checkpoint]:
     """Return the consumer's checkpoint in each partition. It is empty for a partition that has none."""
     rows = connection.execute(select(checkpoints).filter_by(consumer=consumer))
-    found = {row.partition: Checkpoint(row.position, row.offsets) for row in rows}
+    found = {row.partition: Checkpoint(row.position, _parse_offsets(row.offsets)) for row in rows}
     return defaultdict(lambda: Checkpoint("", {}), found)
+
+
+def _parse_offsets(stored: Mapping[str, Mapping[str, list[int]]]) -> dict[str, dict[str, LastEntry]]:
+    return {furnace: {topic: LastEntry(*last) for topic, last in own.items()} for furnace, own in stored.items()}
 
 
 def furthest_offset(connection: Connection) -> int:
     """Return the last entry that any consumer has saved, in a log whose positions are offsets."""
     found = [0]
     for position, offsets in connection.execute(select(checkpoints.c.position, checkpoints.c.offsets)):
-        found += [int(position or 0), *(offset for own in offsets.values() for offset in own.values())]
+        found += [int(position or 0), *(offset for own in offsets.values() for offset, _ in own.values())]
     return max(found)
 
 

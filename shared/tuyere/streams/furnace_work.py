@@ -17,12 +17,12 @@ _MESSAGE_OVERHEAD = 100
 
 
 class Progress(NamedTuple):
-    """How far a partition had been read at one moment. `offsets` has the last entry's for each topic."""
+    """How far a partition had been read at one moment. `offsets` has the last entry of each topic."""
 
     batches: int
     at: float  # by the monotonic clock
     position: str
-    offsets: Mapping[str, int]
+    offsets: Mapping[str, checkpoints.LastEntry]
 
 
 class EarlyStep(NamedTuple):

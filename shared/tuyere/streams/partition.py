@@ -6,9 +6,11 @@ from contextlib import AbstractContextManager
 from operator import attrgetter
 from typing import Generic, NamedTuple
 
+from tuyere.durations import to_microseconds
 from tuyere.messages.blocks import Message
 from tuyere.messages.results import Result
-from tuyere.storage.checkpoints import Checkpoint
+from tuyere.messages.schemas import Topic
+from tuyere.storage.checkpoints import Checkpoint, LastEntry
 from tuyere.storage.set_aside import SetAside
 from tuyere.streams.furnace_work import FurnaceWork, Progress, size_in_values
 from tuyere.streams.log import Batch, ReceivedEntry
@@ -22,6 +24,8 @@ MAX_UNSAVED_S = 30
 MAX_HELD_VALUES = 400_000
 MAX_HELD_VALUES_FOR_WINDOWS = 2_000_000  # a model is quick only with many windows of each furnace at once
 MAX_OTHER_RESULTS = 1000
+
+_NO_ENTRY = LastEntry(-1, 0)
 
 # Given a furnace, a block in which an error counts as that furnace's failure.
 IsolateErrors = Callable[[str], AbstractContextManager[None]]
@@ -62,30 +66,41 @@ class PartitionWork(Generic[StateT]):
         self._is_save_requested = False
         # What is read again after a restart is already in the states of some furnaces, up to these offsets.
         self._skip_to = checkpoint.offsets
+        self._reread_to = _furthest(checkpoint.offsets)
         self._max_values = max_values
         self._kept_size = 0
         self._isolate_errors = isolate_errors
 
-    @property
-    def is_rereading(self) -> bool:
-        return bool(self._skip_to)
+    def is_offset_repeated(self, entry: ReceivedEntry) -> bool:
+        """Whether an entry with this offset was read before the restart."""
+        return entry.offset <= self._reread_to.get(entry.topic, _NO_ENTRY).offset
 
     def is_saved(self, furnace: str, entry: ReceivedEntry) -> bool:
-        return entry.offset <= self._skip_to.get(furnace, {}).get(entry.topic, -1)
+        last = self._skip_to.get(furnace, {}).get(entry.topic, _NO_ENTRY)
+        return entry.offset <= last.offset and to_microseconds(entry.arrived_at) <= last.arrived_at
+
+    def refilled_topics(self, batch: Batch) -> set[Topic]:
+        """Return the topics that have lost entries which were read before the restart, and have new ones instead."""
+        repeated = filter(self.is_offset_repeated, batch.entries)
+        arrivals = ((entry.topic, to_microseconds(entry.arrived_at)) for entry in repeated)
+        return {topic for topic, arrived_at in arrivals if arrived_at > self._reread_to[topic].arrived_at}
 
     def forget_offsets(self, topic: str) -> None:
-        """Call this when a topic has been replaced, since the new one uses the same offsets for other entries."""
-        self._skip_to = {furnace: _without(offsets, topic) for furnace, offsets in self._skip_to.items()}
+        """Call this when a topic has been replaced or has lost its tail, since its offsets are then used again."""
+        self._stop_skipping(topic)
         self.progress = self.progress._replace(offsets=_without(self.progress.offsets, topic))
         self.request_save()
 
     def advance(self, batch: Batch) -> None:
         offsets = dict(self.progress.offsets)
-        offsets.update((entry.topic, entry.offset) for entry in batch.entries)
+        for topic in Topic:
+            if entries := [entry for entry in batch.entries if entry.topic is topic]:
+                latest = to_microseconds(max(entry.arrived_at for entry in entries))
+                offsets[topic] = LastEntry(entries[-1].offset, max(latest, offsets.get(topic, _NO_ENTRY).arrived_at))
+                if topic in self._reread_to and not self.is_offset_repeated(entries[-1]):
+                    self._stop_skipping(topic)
         self.progress = Progress(self.progress.batches + 1, time.monotonic(), batch.position, offsets)
         self.is_backlog = batch.lag > BACKLOG_MESSAGES
-        if not batch.lag:
-            self._skip_to = {}
 
     def keep(self, furnace: str, messages: list[Message]) -> None:
         self.kept_messages.setdefault(furnace, []).extend(messages)
@@ -132,6 +147,10 @@ class PartitionWork(Generic[StateT]):
         self._saved_at = time.monotonic()
         self._is_save_requested = False
 
+    def _stop_skipping(self, topic: str) -> None:
+        self._skip_to = {furnace: rest for furnace, own in self._skip_to.items() if (rest := _without(own, topic))}
+        self._reread_to = _furthest(self._skip_to)
+
     def _must_save_all(self) -> bool:
         size = self._kept_size + sum(each.held_size for each in self.furnaces.values())
         return self._is_save_requested or size >= self._max_values or len(self.other_results) >= MAX_OTHER_RESULTS
@@ -163,10 +182,15 @@ class PartitionWork(Generic[StateT]):
         offsets = dict(self.checkpoint.offsets)
         for furnace, progress in saved_to.items():
             before = offsets.get(furnace, {})
-            now = {topic: max(offset, before.get(topic, offset)) for topic, offset in progress.offsets.items()}
+            now = {topic: max(last, before.get(topic, last)) for topic, last in progress.offsets.items()}
             offsets[furnace] = {**before, **now}
         return Checkpoint(oldest.position, offsets)
 
 
-def _without(offsets: Mapping[str, int], topic: str) -> dict[str, int]:
-    return {other: offset for other, offset in offsets.items() if other != topic}
+def _furthest(offsets: Mapping[str, Mapping[str, LastEntry]]) -> dict[str, LastEntry]:
+    """Return, by topic, the last entry that any furnace is past."""
+    return dict(sorted(pair for own in offsets.values() for pair in own.items()))
+
+
+def _without(offsets: Mapping[str, LastEntry], topic: str) -> dict[str, LastEntry]:
+    return {other: last for other, last in offsets.items() if other != topic}

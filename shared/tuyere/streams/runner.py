@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 from tuyere.errors import InputError, OutageError
 from tuyere.messages.blocks import Message
 from tuyere.messages.results import Loss, Result
+from tuyere.messages.schemas import Topic
 from tuyere.storage import checkpoints, heartbeats, set_aside
 from tuyere.storage.heartbeats import Heartbeat
 from tuyere.storage.models.active import ActiveModelCache
@@ -178,10 +179,10 @@ class Runner(Generic[StateT]):
     def _hand_out(self, batch: Batch) -> None:
         """Validate the entries, and hand each furnace its messages."""
         work = self._partitions[batch.partition]
-        self._record_losses(work, batch)
-        if work.is_rereading:
-            batch = batch._replace(entries=[entry for entry in batch.entries if not self._is_saved(batch, entry)])
-        validated = self._validator.classify(batch)
+        self._record_losses(work, batch.lost)
+        unsaved = [entry for entry in batch.entries if not self._is_saved(batch, entry)]
+        self._record_losses(work, dict.fromkeys(work.refilled_topics(batch)))
+        validated = self._validator.classify(batch._replace(entries=unsaved))
         work.other_results += self._receive(validated)
         if validated.misrouted:  # if a restart forwarded them again much later, they could undo a correction
             work.request_save()
@@ -197,19 +198,22 @@ class Runner(Generic[StateT]):
         self._hold(work, by_furnace)
         work.advance(batch)
 
-    def _record_losses(self, work: PartitionWork[StateT], batch: Batch) -> None:
+    def _record_losses(self, work: PartitionWork[StateT], lost: Mapping[Topic, int | None]) -> None:
         # A model kind that was just installed would not have scored what the log dropped before its first read.
         is_new_kind = not work.progress.position and self._models.is_kind_unused
-        for topic, count in batch.lost.items():
-            furnaces = self._furnaces_in(batch.partition)
+        for topic, count in lost.items():
+            furnaces = self._furnaces_in(work.number)
             if (furnaces or count) and not is_new_kind:
-                work.other_results.append(Loss(self.name, topic, batch.partition, count, furnaces, _LOG_LOST))
+                work.other_results.append(Loss(self.name, topic, work.number, count, furnaces, _LOG_LOST))
             if count is None:
                 work.forget_offsets(topic)
 
     def _is_saved(self, batch: Batch, entry: ReceivedEntry) -> bool:
+        work = self._partitions[batch.partition]
+        if not work.is_offset_repeated(entry):
+            return False
         messages = self._validator.classify(batch._replace(entries=[entry])).messages
-        return any(self._partitions[batch.partition].is_saved(message.furnace, entry) for _, message in messages)
+        return any(work.is_saved(message.furnace, entry) for _, message in messages)
 
     def _hold(self, work: PartitionWork[StateT], by_furnace: Mapping[str, list[Message]]) -> None:
         saved = {}

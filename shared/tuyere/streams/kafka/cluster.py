@@ -1,7 +1,7 @@
 """Connects to a Kafka cluster, and looks up Tuyere's two topics."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -70,12 +70,13 @@ class Cluster:
             raise InputError(f"{' and '.join(self.topics.values())} differ in their partitions; run `tuyere init`")
         return TopicLayout(counts.pop(), {topic: str(described.topic_id) for topic, described in found.items()})
 
-    def offsets(self, streams: Iterable[Stream], which: OffsetSpec) -> dict[Stream, int]:
-        partitions = {(number, topic): TopicPartition(self.topics[topic], number) for number, topic in streams}
+    def offsets(self, wanted: Mapping[Stream, OffsetSpec]) -> dict[Stream, int]:
+        partitions = {(number, topic): TopicPartition(self.topics[topic], number) for number, topic in wanted}
         if not partitions:
             return {}
         with self.translate_errors():
-            requests = self.admin.list_offsets(dict.fromkeys(partitions.values(), which), request_timeout=TIMEOUT_S)
+            specs = {partitions[stream]: spec for stream, spec in wanted.items()}
+            requests = self.admin.list_offsets(specs, request_timeout=TIMEOUT_S)
             return {stream: requests[partition].result().offset for stream, partition in partitions.items()}
 
     @contextmanager

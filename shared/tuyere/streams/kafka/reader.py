@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from confluent_kafka.admin import OffsetSpec
@@ -36,6 +37,14 @@ _CONSUMER_CONFIG = {
 _BULK_FETCH = {"fetch.min.bytes": 500_000, "fetch.wait.max.ms": 100}
 
 
+class StreamPosition(NamedTuple):
+    """The next offset to read, and the latest arrival before it. Version 0.1.0 did not save the arrival."""
+
+    topic_id: str
+    offset: int
+    arrived_at_ms: int = 0  # 0 if unknown
+
+
 class KafkaReader:
     """A LogReader. The consumer group only assigns partitions; the caller's checkpoints say where to read.
 
@@ -54,6 +63,7 @@ class KafkaReader:
         self._positions: dict[int, str] | None = None
         self._ids: dict[Topic, str] = {}
         self._next: dict[Stream, int] = {}
+        self._arrived_at_ms: dict[Stream, int] = {}
         self._ends: dict[Stream, int] = {}
         self._ends_seen_at = 0.0
         self._held_back: list[Message] = []
@@ -85,7 +95,7 @@ class KafkaReader:
         offsets = [
             TopicPartition(self._cluster.topics[topic], number, offset)
             for number, position in positions.items()
-            for topic, (_, offset) in json.loads(position).items()
+            for topic, (_, offset, *_) in json.loads(position).items()
         ]
         with suppress(KafkaException):
             self._member.commit(offsets=offsets, asynchronous=True)
@@ -99,25 +109,36 @@ class KafkaReader:
         layout = self._cluster.layout()
         if layout.partitions != self._partition_count:
             raise InputError(f"the topics now have {layout.partitions} partitions; start this service again")
-        streams = [(number, topic) for number in positions for topic in Topic]
         self._ids = layout.ids
         self._held_back = []
-        self._next = self._cluster.offsets(streams, OffsetSpec.earliest())
+        wanted = {(number, topic): self._parse(at, topic) for number, at in positions.items() for topic in Topic}
+        lost = self._move_to(wanted)
+        for topic, consumer in self._consumers.items():
+            name = self._cluster.topics[topic]
+            consumer.assign([TopicPartition(name, number, self._next[number, topic]) for number in positions])
+        self._positions = positions
+        return lost
+
+    def _move_to(self, wanted: Mapping[Stream, StreamPosition]) -> dict[Stream, int | None]:
+        self._next = self._cluster.offsets(dict.fromkeys(wanted, OffsetSpec.earliest()))
+        self._arrived_at_ms = dict.fromkeys(wanted, 0)
         self._refresh_end_offsets()
+        times = {stream: at.arrived_at_ms for stream, at in wanted.items() if at.arrived_at_ms}
+        first_new = self._cluster.offsets({stream: OffsetSpec.for_timestamp(at + 1) for stream, at in times.items()})
         lost: dict[Stream, int | None] = {}
-        for stream in streams:
-            number, topic = stream
-            topic_id, offset = json.loads(positions[number])[topic] if positions[number] else (self._ids[topic], 0)
-            if topic_id != self._ids[topic] or offset > self._ends[stream]:
+        for stream, (topic_id, offset, arrived_at_ms) in wanted.items():
+            is_replaced = topic_id != self._ids[stream[1]]
+            # A broker that has lost its tail gives the same offsets to new entries. -1 means that none is new.
+            if not is_replaced and 0 <= first_new.get(stream, -1) < offset:
+                lost[stream] = None
+                self._next[stream] = first_new[stream]
+            elif is_replaced or offset > self._ends[stream]:
                 lost[stream] = None
             elif offset < self._next[stream]:
                 lost[stream] = self._next[stream] - offset
             else:
                 self._next[stream] = offset
-        for topic, consumer in self._consumers.items():
-            name = self._cluster.topics[topic]
-            consumer.assign([TopicPartition(name, number, self._next[number, topic]) for number in positions])
-        self._positions = positions
+                self._arrived_at_ms[stream] = arrived_at_ms
         return lost
 
     def _fetch(self, wait_s: float) -> dict[int, list[ReceivedEntry]]:
@@ -148,22 +169,33 @@ class KafkaReader:
             elif error and error.code() != KafkaError._PARTITION_EOF:
                 raise KafkaException(error)
             elif self._positions is not None and offset >= self._next[number, topic]:
-                self._next[number, topic] = offset if error else offset + 1
+                stream = number, topic
                 if not error:
-                    arrived_at = datetime.fromtimestamp(message.timestamp()[1] / 1000, UTC)
+                    _, arrived_at_ms = message.timestamp()
+                    arrived_at = datetime.fromtimestamp(arrived_at_ms / 1000, UTC)
                     entries[number].append(ReceivedEntry(topic, message.value() or b"", offset, arrived_at))
+                    self._arrived_at_ms[stream] = max(self._arrived_at_ms[stream], arrived_at_ms)
+                elif offset > self._next[stream]:  # a transaction's marker has a time that is not shown
+                    self._arrived_at_ms[stream] = 0
+                self._next[stream] = offset if error else offset + 1
 
     def _has_unread_records(self, number: int) -> bool:
         return self._next[number, Topic.RECORDS] < self._ends[number, Topic.RECORDS]
 
     def _refresh_end_offsets(self) -> None:
-        self._ends = self._cluster.offsets(self._next, OffsetSpec.latest())
+        self._ends = self._cluster.offsets(dict.fromkeys(self._next, OffsetSpec.latest()))
         self._ends_seen_at = time.monotonic()
         if not self._ends:
             self._cluster.layout()  # a reader with no partitions must notice an outage too
 
     def _position(self, number: int) -> str:
-        return json.dumps({topic: [self._ids[topic], self._next[number, topic]] for topic in Topic})
+        return json.dumps({topic: self._stream_position((number, topic)) for topic in Topic})
+
+    def _stream_position(self, stream: Stream) -> StreamPosition:
+        return StreamPosition(self._ids[stream[1]], self._next[stream], self._arrived_at_ms[stream])
+
+    def _parse(self, position: str, topic: Topic) -> StreamPosition:
+        return StreamPosition(*json.loads(position)[topic]) if position else StreamPosition(self._ids[topic], 0)
 
     def _on_assign(self, member: Consumer, assignment: list[TopicPartition]) -> None:
         member.assign([])
