@@ -1,6 +1,8 @@
 """The watermark generator. Times are in seconds from START."""
 
 from datetime import UTC, datetime
+from itertools import accumulate
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +13,9 @@ from support import DAY, HOUR, SECOND, START, register_furnace
 from tuyere.ingest import consumers
 from tuyere.messages.codec import encode
 from tuyere.messages.schemas import Readings, Topic, ticks
+from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
+from tuyere.storage.models import promotion
 from tuyere.streams.log import Batch, ReceivedEntry, publish
 from tuyere.streams.validator import MessageValidator
 from tuyere.streams.watermarks import WatermarkGenerator
@@ -22,9 +26,15 @@ def observe(generator, messages, now_s):
     return generator.take_snapshots(["a"])
 
 
+def with_step(step):
+    generator = WatermarkGenerator(5 * SECOND)
+    generator.add_step("a", step)
+    return generator
+
+
 def run(arrivals, seconds, generator=None):
     """Given what arrives in each second, return the watermark after each, and how many values came too late."""
-    generator = generator or WatermarkGenerator(5 * SECOND)
+    generator = generator or with_step(SECOND)
     watermarks = [None]
     saved = []
     for now in seconds if isinstance(seconds, range) else range(seconds):
@@ -42,6 +52,55 @@ def test_the_watermark_follows_the_readings_by_the_allowed_lateness():
     watermarks, late = run({now: [now] for now in range(20)} | {12: [12, 8, 5]}, 30)
     assert (watermarks[4], watermarks[5], watermarks[19], watermarks[29]) == (None, 0, 14, 19)
     assert late == 1
+
+
+@pytest.mark.parametrize(("step_s", "interval_s"), [(30, 10), (15, 5), (4, 2), (7, 1)])
+def test_a_fast_feed_gets_only_the_ticks_that_may_close_a_window_and_a_last_one(step_s, interval_s):
+    watermarks, _ = run({now: [now] for now in range(44)}, 60, with_step(step_s * SECOND))
+    assert set(watermarks) == {None, *range(0, 44, interval_s), 43}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_leaving_out_ticks_closes_no_window_later(seed):
+    random = Random(seed)
+    step_s = random.choice([4, 10, 15, 30])
+    longest_delay_s = random.choice([0, 3, 20])
+    arrivals = {}
+    for second in accumulate(random.choices([1, 2, 3, 40], [100, 10, 10, 1], k=150)):
+        arrivals.setdefault(second + random.randint(0, longest_delay_s), []).append(second)
+    few, _ = run(arrivals, 500, with_step(step_s * SECOND))
+    every, _ = run(arrivals, 500)
+    assert len(set(few)) < len(set(every))
+    assert [(at or 0) // step_s for at in few] == [(at or 0) // step_s for at in every]
+
+
+def test_every_tick_is_sent_while_there_are_shifts_and_so_is_the_one_that_ends_them():
+    generator = WatermarkGenerator(5 * SECOND)
+    shifted = []
+    sent = {}
+    for now in range(300):
+        stamps = {"fast": now + 8 * (now < 50), "true": now}
+        readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
+        [saved] = observe(generator, [(START + now * SECOND, reading) for reading in readings], now)
+        shifted += [now] * (now > 5 and any(feed.clock_ahead_s for feed in saved.timing.feeds))
+        if due := list(generator.due_ticks(now)):
+            sent[now] = due[0].shifts
+    assert [sent[now] for now in shifted] == [{"fast": -8}] * len(shifted)
+    assert sent[shifted[-1] + 1] == {}
+    assert len([now for now in sent if now >= 200]) == 10
+
+
+def test_reception_learns_the_step_of_a_model_that_is_activated_while_it_runs(stores, status_file):
+    register_furnace(stores.database, "a")
+    generator = WatermarkGenerator(5 * SECOND)
+    ingest = consumers.IngestConsumer(stores.log, stores.database, generator)
+    for step_s in 15, 3600:
+        model = ModelFile.seal(status_file.manifest.model_copy(update={"step_s": step_s}), status_file.arrays)
+        with stores.database.begin() as connection:
+            promotion.install(connection, "a", model, START)
+        ingest.runner.catch_up()
+        ingest.send_ticks()
+    assert set(run({now: [now] for now in range(20)}, 20, generator)[0]) == {None, 0, 5, 10}
 
 
 def test_a_slow_feed_does_not_wait_for_its_next_reading():

@@ -7,13 +7,16 @@ from functools import partial
 from typing import Any
 
 from sqlalchemy import Engine
+from zstandard import ZstdError
 
+from tuyere.durations import SECOND
 from tuyere.ingest.archiver import Archiver
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Tick
 from tuyere.runtime.logs import get_logger
 from tuyere.storage import furnaces, wanted_tags
+from tuyere.storage.models import registry
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.storage.series import SeriesStore
 from tuyere.streams import metrics
@@ -40,6 +43,8 @@ class IngestConsumer:
         self._watermarks = watermarks
         self._unsent_ticks: list[Tick] = []
         self._assignment: Set[int] = frozenset()
+        self._activations: set[int] = set()
+        self._furnaces_version = 0
         step = RecordWriter(partial(wanted_tags.load, database))
         self.runner = Runner(
             step,
@@ -54,6 +59,7 @@ class IngestConsumer:
         """Publish the ticks that are due for its furnaces. After an OutageError, the next call sends them."""
         if self._watermarks:
             self._follow_assignment(self._watermarks)
+            self._follow_models(self._watermarks)
             self._unsent_ticks += self._watermarks.due_ticks(time.monotonic())
             publish(self._log, self._unsent_ticks)
             self._unsent_ticks = []
@@ -71,6 +77,16 @@ class IngestConsumer:
             self._watermarks.observe(batch.messages, time.monotonic())
         return batch.rejects
 
+    def _follow_models(self, watermarks: WatermarkGenerator) -> None:
+        """Learn the steps of the models. Earlier ones count too, since one runs until its successor takes over."""
+        if self._furnaces.version != self._furnaces_version:
+            with self._furnaces.database.connect() as connection:
+                steps_s = registry.activated_steps_s(connection, self._activations)
+            for furnace, step_s in steps_s.values():
+                watermarks.add_step(furnace, step_s * SECOND)
+            self._activations.update(steps_s)
+            self._furnaces_version = self._furnaces.version
+
     def _follow_assignment(self, watermarks: WatermarkGenerator) -> None:
         """Load what the last owner of each new furnace learned of its feeds. It may have stopped with ticks unsent."""
         assignment = self.runner.reader.partitions
@@ -84,6 +100,6 @@ class IngestConsumer:
                     feed = furnaces.feed(connection, furnace)
                     try:
                         watermarks.resume(learned, feed.clock if feed else None, time.monotonic())
-                    except (ValueError, zlib.error):  # one furnace's damaged row must not stop the others
+                    except (ValueError, zlib.error, ZstdError):  # one damaged row must not stop the other furnaces
                         get_logger().exception("its feeds will be learned again", furnace=furnace)
         self._assignment = assignment

@@ -5,11 +5,10 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer
 
 from tuyere.messages.schemas import LONGEST_DELAY, MAX_CLOCK_SKEW
 from tuyere.plant.freshness import longest_silence_s
-from tuyere.streams.state import TagSet
 
 LONGEST_DELAY_S = LONGEST_DELAY.total_seconds()
 DELIVERIES_KEPT = 12
@@ -49,7 +48,7 @@ class FeedTiming:
     A slow clock looks the same as a delay, and counts as one.
     """
 
-    tags: TagSet
+    tags: Annotated[frozenset[str], PlainSerializer(sorted, list[str])]
     deliveries: list[Delivery] = field(default_factory=list)
     delivery_began_at: float = 0
     upload_lead_s: float = 0  # how long the delivery may now pause
@@ -153,7 +152,7 @@ class FeedTiming:
         if len(ages_s) == 2 and not self.is_regular:
             return max(0, min(ages_s) + self.ahead_s)
         longest_s = LONGEST_DELAY_S - self.ahead_s
-        if max(ages_s, default=0) > longest_s >= min(ages_s[-2:], default=0):  # the older readings were a backlog
+        if ages_s and max(ages_s) > longest_s >= min(ages_s[-2:]):  # the older readings were a backlog
             ages_s = [age_s for age_s in ages_s if age_s <= longest_s]
         return max(0, _second_largest(ages_s) + self.ahead_s)
 

@@ -1,6 +1,6 @@
 """Groups a furnace's tags into feeds, and decides which feeds the watermark waits for. Times are Unix seconds."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from math import ceil, inf
@@ -89,9 +89,9 @@ class FeedTracker(BaseModel):
     @property
     def newest_time(self) -> float:
         """The true time of the newest reading."""
-        return max((feed.reached for feed in self.feeds), default=0)
+        return max([feed.reached for feed in self.feeds] or [0])
 
-    def tags_sent(self, with_value: Set[str], withdrawn: Sequence[str]) -> Set[str]:
+    def tags_sent(self, with_value: frozenset[str], withdrawn: Sequence[str]) -> frozenset[str]:
         """Return the tags that a message reports on. A null among another feed's tags is only a placeholder."""
         if not withdrawn:
             return with_value
@@ -99,7 +99,7 @@ class FeedTracker(BaseModel):
         known = [tag for tag in withdrawn if tag in by_tag]
         return with_value | {tag for tag in known if not (with_value and by_tag[tag].tags.isdisjoint(with_value))}
 
-    def observe(self, tags: Set[str], time: float, arrived_at: float) -> bool:
+    def observe(self, tags: frozenset[str], time: float, arrived_at: float) -> bool:
         """Record the arrival of a reading of some tags. Return whether it is new for any of them."""
         if not self.feeds or self._ends_silence(arrived_at):
             wait_s = CATCH_UP_S if self.feeds else min(arrived_at - time, CATCH_UP_S)
@@ -121,13 +121,13 @@ class FeedTracker(BaseModel):
             self._remove(feed)
 
     def policies(self) -> list[FeedPolicy]:
-        alive = [feed for feed in self.feeds if self._is_alive(feed)]
-        lag_s = _reference_lag_s([feed for feed in alive if feed.lag_s <= LONGEST_DELAY_S])
-        alive_ids = set(map(id, alive))
+        policies = [FeedPolicy(feed, _feed_importance(feed), feed.lag_s, self._is_alive(feed)) for feed in self.feeds]
+        alive = [each for each in policies if each.is_awaited]
+        lag_s = _reference_lag_s([each for each in alive if each.lag_s <= LONGEST_DELAY_S])
         newest_time = self.newest_time
-        policies = [_choose_policy(feed, lag_s, newest_time, is_alive=id(feed) in alive_ids) for feed in self.feeds]
+        policies = [_limit_wait(each, lag_s, newest_time) for each in policies]
         # Among tags that are sent on change, one that keeps changing for a while looks regular.
-        uneven = sum(feed.gaps >= MOST_GAPS for feed in alive)
+        uneven = len([each for each in alive if each.feed.gaps >= MOST_GAPS])
         if uneven < max(FEWEST_UNEVEN, UNEVEN_SHARE * len(alive)):
             return policies
         return [each._replace(may_be_steady=len(each.feed.tags) == 1) for each in policies]
@@ -136,13 +136,9 @@ class FeedTracker(BaseModel):
         """Return the time up to which every awaited feed has sent all that it will."""
         if now < self.held_until or self._awaits_first_blast(now):
             return 0
-        return min([now, self._horizon(policies), *(self._feed_watermark(each, now) for each in policies)])
-
-    def _horizon(self, policies: Sequence[FeedPolicy]) -> float:
-        """Return how far the watermark may move while nothing arrives. An on-change tag may change at any time."""
-        awaited = [each for each in policies if each.is_awaited]
-        leading = [each for each in awaited if each.importance is Importance.ESSENTIAL] or awaited
-        return max(self.newest_time, min((each.feed.horizon for each in leading), default=0))
+        watermark = min([now, *[self._feed_watermark(each, now) for each in policies]])
+        newest_time = self.newest_time
+        return watermark if watermark <= newest_time else min(watermark, max(newest_time, _horizon(policies)))
 
     def _awaits_first_blast(self, now: float) -> bool:
         """At the very start, a furnace's blast may come later than its other tags."""
@@ -167,11 +163,13 @@ class FeedTracker(BaseModel):
         if now - self.resumed_at >= GRACE_PERIOD_S:
             return False
         is_sending = self.resumed_at <= feed.heard_at and now - feed.heard_at < CATCH_UP_S
-        is_behind = feed.heard_at - feed.reached > min(feed.delay_s, LONGEST_DELAY_S) + CATCH_UP_S
-        return is_sending and is_behind
+        age_s = feed.heard_at - feed.reached
+        return is_sending and age_s > CATCH_UP_S and age_s > min(feed.delay_s, LONGEST_DELAY_S) + CATCH_UP_S
 
     def _is_alive(self, feed: FeedTiming) -> bool:
         """A feed's silence counts only while other feeds were arriving."""
+        if feed.heard_at + GRACE_PERIOD_S >= max(self.heard_at, self.silent_since):
+            return True
         grace_period_s = GRACE_PERIOD_S if feed.is_regular else LONGEST_STEADY_S
         last_pause_s = min(feed.deliveries[-1].pause_s, LONGEST_DELAY_S)  # it may have begun to send batches
         expected_at = feed.heard_at + max(feed.rhythm_s, last_pause_s)
@@ -190,10 +188,11 @@ class FeedTracker(BaseModel):
     def _by_tag(self) -> dict[str, FeedTiming]:
         return {tag: feed for feed in self.feeds for tag in feed.tags}
 
-    def _split_feeds(self, tags: Set[str]) -> list[FeedTiming]:
+    def _split_feeds(self, tags: frozenset[str]) -> list[FeedTiming]:
         """Return feeds that hold exactly these tags. A feed that also has other tags is split."""
         by_tag = self._by_tag
-        if (usual := by_tag.get(next(iter(tags), ""))) and usual.tags == tags:
+        if (usual := by_tag.get(next(iter(tags), ""))) and (usual.tags is tags or usual.tags == tags):
+            usual.tags = tags  # the next message is likely to come with the very same set
             return [usual]
         feeds = []
         remaining = set(tags)
@@ -212,10 +211,10 @@ class FeedTracker(BaseModel):
         if len(by_tag) >= MAX_TAGS_FOLLOWED:
             unknown = set(filter(known_tag, unknown))
         if unknown:
-            feeds.append(self._add(FeedTiming(tags=set()), unknown))
+            feeds.append(self._add(FeedTiming(frozenset()), frozenset(unknown)))
         return feeds
 
-    def _add(self, feed: FeedTiming, tags: set[str]) -> FeedTiming:
+    def _add(self, feed: FeedTiming, tags: frozenset[str]) -> FeedTiming:
         feed.tags = tags
         self._by_tag.update(dict.fromkeys(tags, feed))
         self.feeds.append(feed)
@@ -247,24 +246,30 @@ def _feed_importance(feed: FeedTiming) -> Importance:
     return max(map(tag_importance, feed.tags))
 
 
-def _reference_lag_s(feeds: list[FeedTiming]) -> float:
+def _horizon(policies: Sequence[FeedPolicy]) -> float:
+    """Return how far the watermark may move while nothing arrives. An on-change tag may change at any time."""
+    awaited = [each for each in policies if each.is_awaited]
+    leading = [each for each in awaited if each.importance is Importance.ESSENTIAL] or awaited
+    return min([each.feed.horizon for each in leading] or [0])
+
+
+def _reference_lag_s(policies: list[FeedPolicy]) -> float:
     """Return the lag of the blast's slowest feed or, if there is none, of the slowest feed of all.
 
     A delay far beyond that of the blast's other tags is more likely a slow clock, and is not waited for.
     """
-    if essential := [feed for feed in feeds if _feed_importance(feed) is Importance.ESSENTIAL]:
-        quickest_s = min(feed.delay_s for feed in essential)
-        feeds = [feed for feed in essential if feed.delay_s <= quickest_s + GRACE_PERIOD_S]
-    return max((feed.lag_s for feed in feeds), default=0)
+    essential = [each for each in policies if each.importance is Importance.ESSENTIAL]
+    if len(essential) > 1:
+        quickest_s = min(each.feed.delay_s for each in essential)
+        essential = [each for each in essential if each.feed.delay_s <= quickest_s + GRACE_PERIOD_S]
+    return max([each.lag_s for each in essential or policies] or [0])
 
 
-def _choose_policy(feed: FeedTiming, reference_lag_s: float, newest_time: float, *, is_alive: bool) -> FeedPolicy:
-    importance = _feed_importance(feed)
-    lag_s = feed.lag_s
-    if lag_s > LONGEST_DELAY_S:
-        is_needed = importance is Importance.ESSENTIAL and feed.reached >= newest_time - LONGEST_DELAY_S
-        return FeedPolicy(feed, importance, LONGEST_DELAY_S, is_alive and is_needed)
-    if lag_s <= reference_lag_s + (MINOR_LAG_S if importance is Importance.MINOR else GRACE_PERIOD_S):
-        return FeedPolicy(feed, importance, lag_s, is_alive)
-    deferred_s = MINOR_LAG_S * ceil((lag_s - reference_lag_s) / MINOR_LAG_S)
-    return FeedPolicy(feed, importance, lag_s, is_alive, deferred_s)
+def _limit_wait(policy: FeedPolicy, reference_lag_s: float, newest_time: float) -> FeedPolicy:
+    """Change the policy of a feed that is too slow to wait for."""
+    if policy.lag_s > LONGEST_DELAY_S:
+        is_needed = policy.importance is Importance.ESSENTIAL and policy.feed.reached >= newest_time - LONGEST_DELAY_S
+        return policy._replace(lag_s=LONGEST_DELAY_S, is_awaited=policy.is_awaited and is_needed)
+    if policy.lag_s <= reference_lag_s + (MINOR_LAG_S if policy.importance is Importance.MINOR else GRACE_PERIOD_S):
+        return policy
+    return policy._replace(deferred_s=MINOR_LAG_S * ceil((policy.lag_s - reference_lag_s) / MINOR_LAG_S))

@@ -1,14 +1,14 @@
 """What the watermark generator keeps for one furnace."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import inf
 from typing import NamedTuple
 
 from tuyere.durations import DAY, HOUR, step_start
-from tuyere.messages.blocks import Block, stack
+from tuyere.messages.blocks import Block
 from tuyere.messages.results import UnscoredCounts
 from tuyere.streams import metrics
 from tuyere.streams.feed_summary import main_tags
@@ -17,8 +17,6 @@ from tuyere.streams.feeds import FeedPolicy, FeedTracker
 # Where each tag comes by itself, a furnace has hundreds of feeds. Their policies are then updated less often.
 _FEEDS_PER_SECOND = 40
 _MAX_UPDATE_INTERVAL_S = 5
-# With no new reading and no tick due, a furnace's watermark is worked out this often.
-_IDLE_CHECK_S = 0.5
 # The log's clock may lose this much on this machine's, in seconds a second.
 _MAX_CLOCK_DRIFT = 0.01
 
@@ -70,26 +68,32 @@ class FurnaceClock:
     seen_at_s: float = 0
     read_delay: ReadDelay = field(default_factory=ReadDelay)
     updated_at_s: float = 0
-    checked_at_s: float = -inf
+    next_check_at_s: float = -inf
     is_saved: bool = True
     is_up_to_date: bool = True
     needs_tick: bool = False
     pending: deque[tuple[float, float]] = field(default_factory=deque)
     watermark_sent: float = 0
+    has_sent_shifts: bool = True  # as the process before this one may have
     watermark_read: float = 0  # the last that came back from the log; readings behind it are late
+    # Most messages have the same tags as the one before, and a set of them takes long to make.
+    _last_tags: Sequence[str] = ()
+    _last_tag_set: frozenset[str] = frozenset()
 
     def observe(self, arrived: Sequence[ArrivedBlock]) -> list[ArrivedRow]:
         """Let the feeds learn from each row of some blocks, and return the rows."""
         feeds = self.feeds
-        sources = (each for each in arrived for _ in range(len(each.block)))
-        blocks: Iterable[Block] = stack(each.block for each in arrived)
         rows = []
-        for block in blocks:
+        for source in arrived:
+            block = source.block
+            arrived_at = source.arrived_at.timestamp()
             for run in block.runs():
-                with_value = set(run.tags)
-                for time, source in zip((block.times[run.rows] / 1e6).tolist(), sources, strict=False):
-                    tags = feeds.tags_sent(with_value, run.withdrawn)
-                    is_new = feeds.observe(tags, time, source.arrived_at.timestamp())
+                if run.tags != self._last_tags:
+                    self._last_tags = run.tags
+                    self._last_tag_set = frozenset(run.tags)
+                for time_us in block.times[run.rows].tolist():
+                    time = time_us / 1e6
+                    is_new = feeds.observe(feeds.tags_sent(self._last_tag_set, run.withdrawn), time, arrived_at)
                     rows.append(ArrivedRow(run.tags, time, is_new, source))
         return rows
 
@@ -119,9 +123,20 @@ class FurnaceClock:
     def needs_snapshot(self) -> bool:
         return self.is_up_to_date and not self.is_saved
 
+    def skip_ticks(self, now_s: float, interval_us: int) -> None:
+        """Drop the due ticks that pass no multiple of the interval, and so close no window.
+
+        The last is kept, so that the watermark reaches the end of a feed that stops. So are all that bear on shifts.
+        """
+        pending = self.pending
+        while len(pending) > 1 and pending[0][0] <= now_s and not (self.shifts or self.has_sent_shifts):
+            if round(pending[0][1] * 1e6) // interval_us > round(self.watermark_sent * 1e6) // interval_us:
+                return
+            pending.popleft()
+
     def needs_check(self, now_s: float) -> bool:
         is_tick_due = bool(self.pending) and self.pending[0][0] <= now_s
-        return is_tick_due or self.needs_tick or now_s - self.checked_at_s >= _IDLE_CHECK_S
+        return is_tick_due or self.needs_tick or now_s >= self.next_check_at_s
 
     def log_time(self, now_s: float) -> float:
         """Return the present by the log's clock, which need not agree with this machine's."""

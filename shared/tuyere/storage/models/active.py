@@ -49,6 +49,11 @@ class ActiveModelCache(Generic[ModelT]):
         """Whether it was given a kind, and no furnace has an active model of that kind."""
         return bool(self._kind) and not self._active
 
+    @property
+    def version(self) -> int:
+        """A number that rises when `refresh` finds a new furnace or activation."""
+        return sum(self._counts)
+
     def active_id(self, furnace: str) -> str | None:
         return self._active.get(furnace)
 

@@ -1,10 +1,11 @@
 """Immutable model files, and which is active for each furnace."""
 
 from collections import defaultdict
+from collections.abc import Container
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.storage.database import upsert
@@ -46,6 +47,14 @@ def active_ids(connection: Connection, kind: str) -> dict[str, str]:
     """Return the id of each furnace's active model of a kind."""
     query = select(activations.c.furnace, activations.c.model_id).where(activations.c.kind == kind)
     return {row.furnace: row.model_id for row in connection.execute(query.order_by(activations.c.id))}
+
+
+def activated_steps_s(connection: Connection, known: Container[int]) -> dict[int, tuple[str, float]]:
+    """Return the furnace and the model's step for each activation, by its id, other than the `known` ones."""
+    new = [number for number in connection.scalars(select(activations.c.id)) if number not in known]
+    step_s = func.json_extract(models.c.manifest, "$.step_s")  # a whole manifest takes long to read
+    query = select(activations.c.id, activations.c.furnace, step_s).join(models).where(activations.c.id.in_(new))
+    return {number: (furnace, float(step)) for number, furnace, step in connection.execute(query)}
 
 
 def monitor_step_s(connection: Connection, furnace: str, model_id: str) -> float:
