@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
+from msgspec import Struct
 from pydantic import AwareDatetime, BaseModel
 
 from tuyere.ingest.archiver import ArchiverState
@@ -63,7 +64,7 @@ def examples(kind):
     hints = get_type_hints(kind)
     if issubclass(kind, BaseModel):
         return [kind.model_construct(**{name: examples(hints[name])[0] for name in kind.model_fields})]
-    if is_dataclass(kind) or issubclass(kind, tuple):
+    if is_dataclass(kind) or issubclass(kind, tuple | Struct):
         return [kind(**{name: examples(hint)[0] for name, hint in hints.items()})]
     return [kind(1)]
 

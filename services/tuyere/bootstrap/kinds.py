@@ -67,10 +67,15 @@ def build_runner(name: str, log: MessageLog, database: Engine) -> Runner[Any]:
     kind = require_kind(installed_kinds(), name)
     models = ActiveModelCache(database, name, kind.open)
 
-    @ttl_cache(maxsize=None, ttl=_SETTINGS_MAX_AGE_S)
-    def find_furnace(furnace: str) -> furnaces.FurnaceEntry | None:
+    @ttl_cache(ttl=_SETTINGS_MAX_AGE_S)
+    def load_furnaces() -> dict[str, furnaces.FurnaceEntry]:
         with database.connect() as connection:
-            return furnaces.find(connection, furnace)
+            return furnaces.registered(connection)
+
+    def find_furnace(furnace: str) -> furnaces.FurnaceEntry | None:
+        if furnace not in load_furnaces():
+            load_furnaces.cache_clear()
+        return load_furnaces().get(furnace)
 
     def find_restart_point(connection: Connection, furnace: str) -> RestartPoint | None:
         last = kind.last_result(connection, furnace)

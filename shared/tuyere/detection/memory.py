@@ -1,9 +1,8 @@
 """Running calculations (lags, averages, latches) that continue from one batch of steps to the next."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 
 from tuyere.detection.arithmetic import median_known
 from tuyere.models.modelfile import Array
-from tuyere.streams.state import FloatArray
+from tuyere.streams.state import FloatArrays
 
 # Sorting each window is quicker than pandas' rolling median if the windows are short, or if they are few.
 _MAX_STEPS_TO_SORT = 32
@@ -25,13 +24,14 @@ class Memory(BaseModel):
     """The saved state of a model's running calculations.
 
     Each method takes an array with one row per step, and saves what the next batch needs under `key`. Keys are part of
-    the saved state: renaming one restarts its calculation after an upgrade. NaN means no value.
+    the saved state: renaming one restarts its calculation after an upgrade. NaN means no value. What a method
+    returns may also be what it saves, and must not be changed.
 
     No method looks ahead, or depends on how the steps are split into batches. So the same is true of any calculation
     that is built from these methods and row-by-row arithmetic.
     """
 
-    carried: dict[str, FloatArray] = {}
+    carried: FloatArrays = {}
 
     def subset(self, prefixes: tuple[str, ...]) -> "Memory":
         """A copy with only the keys that start with one of the prefixes."""
@@ -60,18 +60,17 @@ class Memory(BaseModel):
 
     def with_history(self, key: str, rows: Array, steps: int) -> Array:
         """The rows, preceded by the `steps` rows before them."""
-        earlier = self.carried.get(key)
-        joined = np.empty((steps + len(rows), *rows.shape[1:]), order="F")
-        joined[:steps] = np.nan if earlier is None else earlier.reshape(steps, *rows.shape[1:])
-        joined[steps:] = rows
-        self.carried[key] = joined[len(rows) :].copy()
+        shape = steps, *rows.shape[1:]
+        earlier = self.carried[key].reshape(shape) if key in self.carried else np.full(shape, np.nan)
+        joined = np.asfortranarray(np.concatenate([earlier, rows]))
+        self.carried[key] = joined[len(rows) :].copy("F")
         return joined
 
     def lagged(self, key: str, rows: Array, steps: int = 1) -> Array:
         return self.with_history(key, rows, steps)[: len(rows)]
 
     def recent(self, key: str, rows: Array, steps: int) -> Array:
-        """The last `steps` values at each step, along a new last axis. The result must not be changed."""
+        """The last `steps` values at each step, along a new last axis."""
         if steps == 1:
             return rows[..., None]
         return _sliding_windows(self.with_history(key, rows, steps - 1), steps)
@@ -119,8 +118,7 @@ class Memory(BaseModel):
     def steps_since(self, key: str, happened: Array) -> Array:
         """How many steps ago something last happened, or NaN if it never has."""
         steps = self.run_length(key, ~happened, _NEVER)
-        steps[steps >= _NEVER] = np.nan
-        return steps
+        return np.where(steps < _NEVER, steps, np.nan)
 
     def latched(self, key: str, on: Array, off: Array) -> Array:
         """True from each `on` until the next `off`."""
@@ -129,16 +127,10 @@ class Memory(BaseModel):
 
     def ewma(self, key: str, rows: Array, span: float, start: Array | float = 0) -> Array:
         """The exponentially weighted moving average over about `span` steps. The rows must have no NaN."""
-        # average[t] - (1 - weight) * average[t - 1] = weight * row[t] is a triangular system with two diagonals.
-        # LAPACK solves it without the set-up that would be most of the work for a live batch of one step.
         weight = 1 / max(span, 1)
-        joined = np.empty((len(rows) + 1, *rows.shape[1:]), order="F")
-        joined[:1] = self.carried.get(key, start)
-        np.multiply(rows, weight, out=joined[1:])
-        diagonals = np.empty((2, len(joined)), order="F")
-        diagonals.fill(weight - 1)
-        average, _ = _banded_solver()(diagonals, joined, uplo="L", diag="U", overwrite_b=True)
-        return self._save_last(key, average[1:])
+        averages = np.multiply(rows, weight, order="F")
+        averages[:1] += (1 - weight) * self.carried.get(key, start)
+        return self._save_last(key, _decayed_sums(averages, 1 - weight) if len(rows) > 1 else averages)
 
     def ewma_of_known(
         self, key: str, values: Array, span: float, start: Array | float = 0, start_filled: Array | float = 0
@@ -150,15 +142,16 @@ class Memory(BaseModel):
         return total / np.where(filled > 1e-100, filled, np.nan), filled
 
     def _save_last(self, key: str, rows: Array) -> Array:
-        self.carried[key] = rows[-1:].copy()
+        self.carried[key] = rows if len(rows) == 1 else rows[-1:].copy()
         return rows
 
 
-@cache
-def _banded_solver() -> Callable[..., Any]:
+def _decayed_sums(rows: Array, decay: float) -> Array:
+    """Solve sums[t] - decay * sums[t - 1] = rows[t], which is a triangular system with two diagonals."""
     from scipy.linalg.lapack import dtbtrs  # slow to load, and not needed without a monitor
 
-    return dtbtrs
+    sums, _ = dtbtrs(np.full((2, len(rows)), -decay, order="F"), rows, uplo="L", diag="U", overwrite_b=True)
+    return np.asarray(sums)
 
 
 def _filled_within(rows: Array) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
+import msgspec
 from pydantic import Field
 
 from tuyere.durations import HOUR
@@ -17,6 +18,7 @@ from tuyere.streams.rhythm import (
     find_on_change_tags,
 )
 from tuyere.streams.runs import JITTER, RegularRun, RunSums
+from tuyere.streams.state import packed
 
 # A deadband as a share of the value: the one assumed until a change shows it, and the largest.
 ASSUMED_DEADBAND = 0.02
@@ -28,8 +30,7 @@ SHORTEST_ROD_HOLD_S = (2 * HOUR).total_seconds()
 BLAST_GROUPS = (BLAST_TAGS, (*BLAST_TAGS, "pressure_drop", "permeability"))
 
 
-@dataclass(slots=True)
-class TagAccumulator:
+class TagAccumulator(msgspec.Struct, forbid_unknown_fields=True):
     """One tag's last reading, and its sums for the open window. The time from `since` on is not yet in `total`."""
 
     time: float
@@ -38,10 +39,10 @@ class TagAccumulator:
     is_valid: bool = False
     is_held: bool = False
     deadband: float | None = None
-    rhythm: TagRhythm = field(default_factory=TagRhythm)
+    rhythm: TagRhythm = msgspec.field(default_factory=TagRhythm)
     count: int = 0
-    total: float = 0
-    weight: float = 0
+    total: float = 0.0
+    weight: float = 0.0
     extremes: tuple[float, float] | None = None
 
     def add_weight(self, seconds: float) -> None:
@@ -85,7 +86,7 @@ class WindowAverages:
 class Averager:
     """Averages runs of rows, which must be added in order of time."""
 
-    tracks: dict[str, TagAccumulator] = field(default_factory=dict)
+    tracks: Annotated[dict[str, TagAccumulator], packed(dict[str, TagAccumulator])] = field(default_factory=dict)
     feed: FeedRhythm = field(default_factory=FeedRhythm)
     blast: list[GroupRhythm] = field(default_factory=lambda: [GroupRhythm() for _ in BLAST_GROUPS])
     last_row_at: Annotated[float | None, Field(validation_alias="heard")] = None
@@ -151,8 +152,8 @@ class Averager:
                 averages.held[tag] = track.deadband or ASSUMED_DEADBAND * abs(track.value or 0)
             track.since = boundary
             track.count = 0
-            track.total = 0
-            track.weight = 0
+            track.total = 0.0
+            track.weight = 0.0
             track.extremes = None
         self.has_runs = False
         self.is_holding = bool(holds)

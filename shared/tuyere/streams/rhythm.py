@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
+from msgspec import Struct
 from pydantic import Field
 
 from tuyere.durations import DAY, HOUR, MINUTE
@@ -41,14 +42,13 @@ QUIET_SCANS = 10
 _SCAN_GROWTH = 1.01
 
 
-@dataclass(slots=True)
-class TagRhythm:
+class TagRhythm(Struct, forbid_unknown_fields=True):
     """The gaps between one tag's values. `gap` is the latest, but at most triples at a time. `span` is their sum."""
 
-    gap: float = 0
-    gaps: float = 0
-    span: float = 0
-    pauses: float = 0
+    gap: float = 0.0
+    gaps: float = 0.0
+    span: float = 0.0
+    pauses: float = 0.0
     streak: int = 0
 
     def add(self, gap: float, count: int = 1, *, skipped: bool = False) -> None:
@@ -62,7 +62,7 @@ class TagRhythm:
         self.gaps += count
         self.span += gap * count
         if self.streak >= REGULAR_STREAK:
-            self.pauses = 0
+            self.pauses = 0.0
         limit = REGULAR_STREAK if self.streak >= REGULAR_STREAK else GAPS_REMEMBERED
         if self.gaps > limit:
             kept = limit / 2 / self.gaps

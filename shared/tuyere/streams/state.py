@@ -1,12 +1,22 @@
-"""A service's saved state: JSON, then a zero byte, then the bytes of the arrays that the JSON refers to."""
+"""A service's saved state: JSON, then a zero byte, then the bytes that the JSON refers to."""
 
 from functools import partial
+from itertools import accumulate
 from math import prod
 from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+from pydantic import (
+    BaseModel,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    ValidationInfo,
+)
 
 StateT = TypeVar("StateT", bound=BaseModel)
 
@@ -29,6 +39,40 @@ def _load_array(dtype: str, saved: Any, info: ValidationInfo[bytes]) -> NDArray[
     return np.frombuffer(info.context, dtype, prod(saved["shape"]), saved["at"]).reshape(saved["shape"]).copy()
 
 
+def _dump_arrays(arrays: dict[str, NDArray[np.float64]], info: SerializationInfo[bytearray | None]) -> Any:
+    joined = np.concatenate([[], *arrays.values()], axis=None)
+    return list(arrays), [array.shape for array in arrays.values()], _dump_array("<f8", joined, info)
+
+
+def _load_arrays(saved: Any, info: ValidationInfo[bytes]) -> dict[str, NDArray[np.float64]]:
+    """Version 0.1.0 saved each array under its name."""
+    if isinstance(saved, dict):
+        return {name: _load_array("<f8", array, info) for name, array in saved.items()}
+    names, shapes, joined = saved
+    parts = np.split(_load_array("<f8", joined, info), list(accumulate(map(prod, shapes))))
+    return {name: part.reshape(shape) for name, shape, part in zip(names, shapes, parts, strict=False)}
+
+
+def _dump_packed(value: Any, info: SerializationInfo[bytearray | None]) -> Any:
+    if (buffer := info.context) is None:
+        return msgspec.to_builtins(value)
+    start = len(buffer)
+    buffer += msgspec.msgpack.encode(value)
+    return start, len(buffer)
+
+
+def _load_packed(kind: Any, saved: Any, info: ValidationInfo[bytes]) -> Any:
+    if isinstance(saved, dict):
+        return msgspec.convert(saved, kind)
+    return msgspec.msgpack.decode(info.context[slice(*saved)], type=kind)
+
+
+def packed(kind: Any) -> GetPydanticSchema:
+    """Annotate a dict of many `msgspec.Struct`s with this. It is saved as MessagePack, at a tenth of the cost."""
+    schema = Annotated[Any, PlainValidator(partial(_load_packed, kind)), PlainSerializer(_dump_packed)]
+    return GetPydanticSchema(lambda _, schema_of: schema_of(schema))
+
+
 def _loaded_as(dtype: str) -> PlainValidator:
     return PlainValidator(partial(_load_array, dtype))
 
@@ -41,6 +85,8 @@ def _dumped_as(dtype: str) -> PlainSerializer:
 FloatArray = Annotated[NDArray[np.float64], _loaded_as("<f8"), _dumped_as("<f8")]
 IntArray = Annotated[NDArray[np.int64], _loaded_as("<i8"), _dumped_as("<i8")]
 BoolArray = Annotated[NDArray[np.bool_], _loaded_as("?"), _dumped_as("?")]
+# Many small arrays, which are quicker to save end to end.
+FloatArrays = Annotated[dict[str, NDArray[np.float64]], PlainValidator(_load_arrays), PlainSerializer(_dump_arrays)]
 # The type of a field that a released version saved and that is no longer used. It is read, and not saved again.
 Obsolete = Annotated[Any, Field(exclude=True)]
 # A set of tags that is saved in sorted order, so that equal states give equal JSON.
