@@ -46,6 +46,7 @@ CLIENTS = 50
 POLL_S = 2
 FURNACES = 100
 BASELINE = "/healthz"
+OVERVIEW = "/api/v1/overview?brief=true"
 # The pages' first choice of trends. Four of them are derived.
 DEFAULT_TRENDS = [
     "blast_volume",
@@ -85,6 +86,9 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("takeovers"),
             url("index", Span(now - 12 * HOUR, now + 3 * HOUR)),
             url("verdicts", Span(now - 2 * HOUR, now), points=500),
+            url("verdicts", points=300),
+            url("alarms"),
+            url("cautions"),
             *trends(*DEFAULT_TRENDS, span=Span(now - HOUR, now), points=200),
         ],
         "Models": [url(route) for route in ("models", "versions", "activations", "jobs")],
@@ -106,6 +110,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("contributions", points=400),
             url("contributions/accumulated"),
             url("takeovers"),
+            url("cautions", limit=300),
             url("alarms", limit=300),
         ],
         "Alarms": [url("alarms", under="", limit=25), url("alarm-load", under="")],
@@ -162,11 +167,11 @@ def time_overview(client: Client, stores: Stores, rounds: int = 4) -> Timings:
         found = []
         for turn in range(rounds):
             time.sleep(max(0, began + POLL_S * (turn + number / CLIENTS) - time.monotonic()))
-            found.append(client.request_ms("/api/v1/overview"))
+            found.append(client.request_ms(OVERVIEW))
         return found
 
     year.add_furnaces(stores.database, FURNACES)
-    client.request_ms("/api/v1/overview")
+    client.request_ms(OVERVIEW)
     began = time.monotonic()
     with ThreadPoolExecutor(CLIENTS) as clients:
         found = [ms for own in clients.map(poll, range(CLIENTS)) for ms in own]

@@ -103,7 +103,7 @@ class LiveRun:
 
     def _overview_s(self) -> float:
         """The first request reads every model's manifest, and its answer is used again for a second."""
-        address = f"{self.api}/api/v1/overview"
+        address = f"{self.api}/api/v1/overview?brief=true"
         probes.answer_s(address)
         time.sleep(1)
         return probes.answer_s(address)

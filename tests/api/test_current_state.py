@@ -1,6 +1,9 @@
 """The current state of a furnace, and the overview."""
 
+from dataclasses import replace
+
 import pytest
+from sqlalchemy import event
 
 from tuyere.messages.schemas import Record
 from tuyere.storage import heartbeats
@@ -189,10 +192,49 @@ def test_the_overview_is_shared_for_a_second_and_says_when_it_was_made(site, cli
     assert responses == [(site.iso(n), "stale" if n == 13 else "normal") for n in (0, 0, 1, 13, 5)]
 
 
+def test_the_brief_overview_lacks_only_the_details(site, client):
+    site.add_adaptive_furnace()
+    site.activate("status")
+    site.store(site.hour(-3600), site.hour(0, 20), site.forecast(0), site.forecast(0, 0.4, "hot_metal_si"))
+    site.store(site.alarm(-10), site.notice("top_co", -20))
+    full, brief = (client.get("/api/v1/overview", params={"brief": flag}).json() for flag in (False, True))
+    monitor = full["furnaces"][0]["monitor"]
+    status = full["furnaces"][0]["status"]
+    details = [monitor["signals"], monitor["model"]["tags"], status["model"]["tags"], status["factors"]]
+    details += [monitor["last_verdict"]["actual"], monitor["last_verdict"]["expected"], status["targets"]]
+    for detail in [*details, status["last_hour"]["factors"], status["last_hour"]["parameters"]]:
+        assert detail
+        detail.clear()
+    status["last_hour"]["change"] = None
+    del status["forecasts"][0]
+    assert brief == full
+
+
+def test_the_overview_takes_the_same_queries_for_any_number_of_furnaces(site, client):
+    queries = []
+    counts = []
+    event.listen(site.database, "before_cursor_execute", lambda *_: queries.append(1))
+    for number in range(4):
+        furnace = f"bf{number}"
+        site.register(furnace)
+        own = [site.verdict(-number), site.hour(-3600 * number), site.alarm(-10), site.notice("top_co", -20)]
+        cast = Record(type="lab", furnace=furnace, time=site.at(-number), values={"hot_metal_si": 1 + number})
+        site.store(cast, *(replace(result, furnace=furnace) for result in own))
+        site.clock += 2
+        queries.clear()
+        furnaces = client.get("/api/v1/overview").json()["furnaces"]
+        counts.append(len(queries))
+    assert len(set(counts)) == 1
+    assert [each["last_cast"]["hot_metal_si"]["value"] for each in furnaces] == [1, 2, 3, 4]
+    assert [each["monitor"]["last_verdict"]["time"] for each in furnaces] == [site.iso(-n) for n in range(4)]
+    assert [each["status"]["last_hour"]["time"] for each in furnaces] == [site.iso(-3600 * n) for n in range(4)]
+
+
 def test_the_last_cast_has_each_tags_latest_measured_value(site, get):
     site.register()
     taken = [(-200_000, "hot_metal_v", 0.02), (-900, "hot_metal_si", 0.3), (-600, "hot_metal_temperature", 1502)]
     taken += [(-300, "hot_metal_si", 0.42), (-60, "hot_metal_temperature", 0)]
+    taken += [(-1000 - back, "hot_metal_si", 0.5) for back in range(50)]
     site.store(*(Record(type="lab", furnace="bf1", time=site.at(at), values={tag: v}) for at, tag, v in taken))
     assert get()["last_cast"] == {
         "hot_metal_si": {"value": 0.42, "sampled_at": site.iso(-300)},

@@ -12,7 +12,7 @@ from tuyere.storage.schema import alarms as alarm_tables
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema.alarms import DeliveryStatus
 
-OVERVIEW = "**/api/v1/overview"
+OVERVIEW = "**/api/v1/overview?*"
 
 
 def expect_normal(page):

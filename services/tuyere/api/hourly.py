@@ -12,6 +12,8 @@ from tuyere.plant.states import ForecastMethod, Grade, State
 
 Target = Literal["index", "hot_metal_si", "hot_metal_temperature"]
 
+_HOUR_FIELDS = [field.name for field in fields(HourStatus)]
+
 
 class HourlyChange(ResponseModel):
     """In index points. The factors sum to `index`, and so do the parameters."""
@@ -42,8 +44,8 @@ class HourResponse(ResponseModel):
     @classmethod
     def of(cls, hour: HourStatus, before: HourStatus | None) -> Self:
         factors, parameters = hour.change_since(before) if before else ({}, {})
-        change = HourlyChange(index=round(sum(factors.values()), 4), factors=factors, parameters=parameters)
-        values = {field.name: getattr(hour, field.name) for field in fields(hour)}  # asdict makes a slow deep copy
+        change = {"index": round(sum(factors.values()), 4), "factors": factors, "parameters": parameters}
+        values = {name: getattr(hour, name) for name in _HOUR_FIELDS}  # asdict makes a slow deep copy
         return cls(**values, change=change if factors else None)
 
 

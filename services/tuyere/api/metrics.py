@@ -33,7 +33,8 @@ class FreshnessCollector(Collector):
         with suppress(*STORE_FAILURES), self._context.database.connect() as connection:
             for source in source_health(connection, self._context.now()):
                 up.add_metric([source.name], source.state is SourceState.READING)
-            furnaces = PlantSnapshot(connection, self._context.kinds, self._context.now()).describe_all()
+            snapshot = PlantSnapshot(connection, self._context.kinds, self._context.now(), brief=True)
+            furnaces = snapshot.describe_all()
         for furnace in furnaces:
             if furnace.data.age_s is not None:
                 age.add_metric([furnace.id], furnace.data.age_s)

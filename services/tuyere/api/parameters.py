@@ -38,14 +38,18 @@ class AppContext:
     kinds: Kinds
     now: Callable[[], datetime]
     write_failure: Callable[[], str | None]
-    overview_cache: ResponseCache = field(default_factory=ResponseCache)
+    # By whether the overview is brief.
+    overview_caches: dict[bool, ResponseCache] = field(
+        default_factory=lambda: {False: ResponseCache(), True: ResponseCache()}
+    )
 
     @contextmanager
     def begin_change(self) -> Iterator[Connection]:
         """Begin a transaction whose changes show in the very next overview."""
         with self.database.begin() as connection:
             yield connection
-        self.overview_cache.invalidate()
+        for cache in self.overview_caches.values():
+            cache.invalidate()
 
 
 async def _get_context(request: Request) -> AppContext:
@@ -81,7 +85,7 @@ def _span_or_last_day(
 ) -> Span:
     if not end:
         with context.database.connect() as connection:
-            end = latest_results(connection, entry.id)[entry.id].data_end or context.now()
+            end = latest_results(connection, entry.id, brief=True)[entry.id].data_end or context.now()
     return _make_span(start or max(EARLIEST, end - DAY), end)
 
 

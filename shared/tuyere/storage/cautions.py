@@ -15,12 +15,6 @@ def get(connection: Connection, furnace: str, raised_at: datetime) -> Caution:
     return Caution(**connection.execute(query).one()._asdict())
 
 
-def find_active(connection: Connection, furnace: str) -> Caution | None:
-    query = select(cautions).filter_by(furnace=furnace, ended_at=None)
-    row = connection.execute(query.order_by(cautions.c.raised_at.desc()).limit(1)).first()
-    return Caution(**row._asdict()) if row else None
-
-
 def list_cautions(connection: Connection, furnace: str, span: Span, paging: Paging) -> tuple[list[Caution], str | None]:
     """Return a page of the cautions that were active at any time in the span."""
     query = select(cautions).where(active_during(cautions, furnace, span))

@@ -2,8 +2,10 @@
 
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, Self
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, bindparam, select
 
 from tuyere.messages.results import Arrivals, FeedStatus
@@ -56,8 +58,13 @@ class FurnaceEntry:
 
     @property
     def plant(self) -> Plant:
-        # The time zone is slow to validate, and was validated when the furnace was registered.
-        return Plant.model_validate({"tags": self.tags}).model_copy(update={"time_zone": self.time_zone})
+        return _plant(to_json(self.tags), self.time_zone)
+
+
+@lru_cache(maxsize=1024)
+def _plant(tags: bytes, time_zone: str) -> Plant:
+    """Hundreds of tags take milliseconds to validate. The time zone was validated when the furnace was registered."""
+    return Plant.model_validate({"tags": from_json(tags)}).model_copy(update={"time_zone": time_zone})
 
 
 # Built once, because every request looks up its furnace.
@@ -74,7 +81,7 @@ def register(connection: Connection, entry: FurnaceEntry) -> None:
 def registered(connection: Connection, only: str | None = None) -> dict[str, FurnaceEntry]:
     """Return every furnace, or `only` one, by id and in order."""
     rows = connection.execute(_ALL) if only is None else connection.execute(_ONE, {"id": only})
-    return {row.id: FurnaceEntry(**{**row._asdict(), "source": DataOrigin(row.source)}) for row in rows}
+    return {id: FurnaceEntry(id, name, zone, DataOrigin(source), *others) for id, name, zone, source, *others in rows}
 
 
 def find(connection: Connection, furnace: str) -> FurnaceEntry | None:

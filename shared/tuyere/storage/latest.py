@@ -1,44 +1,99 @@
-"""The last results of many furnaces, in few queries."""
+"""The last results of any number of furnaces, in a fixed number of queries."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Column, Connection, ScalarSelect, Table, UnaryExpression, asc, desc, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    UnaryExpression,
+    and_,
+    asc,
+    bindparam,
+    desc,
+    select,
+)
 
-from tuyere.durations import HOUR, to_microseconds
-from tuyere.messages.results import ArrivalTiming, FeedStatus, Forecast, HourStatus, Verdict
+from tuyere.messages.results import (
+    INDEX,
+    ArrivalTiming,
+    Caution,
+    FeedStatus,
+    Forecast,
+    HourStatus,
+    SensorNotice,
+    Verdict,
+)
 from tuyere.plant.states import State
-from tuyere.storage.history.verdict_blocks import find_blocks
+from tuyere.storage.alarms.alarms import SELECT_ALARMS, AlarmRow
+from tuyere.storage.history import casts
+from tuyere.storage.history.buckets import HOUR_US
+from tuyere.storage.history.verdict_blocks import BLOCK_COLUMNS, BLOCK_COLUMNS_WITHOUT_SIGNALS, to_blocks
+from tuyere.storage.schema.columns import Json
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces
 from tuyere.storage.schema.results import alarms, cautions, forecasts, hours, sensor_notices, verdict_blocks
+from tuyere.storage.spans import microseconds
+
+_Query = Select[*tuple[Any, ...]]
+_Row = Row[*tuple[Any, ...]]
 
 
-def _end(column: Column[datetime], order: Callable[[Column[Any]], UnaryExpression[Any]]) -> ScalarSelect[datetime]:
+def _end(column: Column[datetime], order: Callable[[Column[Any]], UnaryExpression[Any]]) -> ColumnElement[datetime]:
     """Select from a furnace's first or last row. Unless it is ordered by the whole key, MySQL reads all of them."""
-    query = select(column).where(column.table.c.furnace == furnaces.c.id)
+    query = select(column).where(column.table.c.furnace == furnaces.c.id).correlate(furnaces)
     return query.order_by(*map(order, column.table.primary_key)).limit(1).scalar_subquery()
 
 
-_ENDS = select(
-    furnaces.c.id,
-    _end(verdict_blocks.c.time, desc),
-    _end(hours.c.time, desc),
-    _end(verdict_blocks.c.first_time, asc),
-    _end(hours.c.time, asc),
+def _joined(query: _Query, table: Table, *conditions: ColumnElement[bool]) -> _Query:
+    """Select each furnace's rows of a table. The join is outer, so that the database does not scan that table."""
+    return query.select_from(furnaces.outerjoin(table, and_(table.c.furnace == furnaces.c.id, *conditions)))
+
+
+def _open(query: _Query, table: Table) -> _Query:
+    is_open = table.c.furnace.in_(bindparam("furnaces")) & table.c.ended_at.is_(None)
+    return query.where(is_open).order_by(table.c.raised_at.desc(), *table.primary_key)
+
+
+_LAST_HOUR = _end(hours.c.time, desc)
+_IS_LAST_BLOCK = verdict_blocks.c.time == _end(verdict_blocks.c.time, desc)
+_STARTS = select(furnaces.c.id, _end(verdict_blocks.c.first_time, asc), _end(hours.c.time, asc), casts.LAST_ANALYSES)
+_BLOCKS = _joined(select(*BLOCK_COLUMNS), verdict_blocks, _IS_LAST_BLOCK)
+_BRIEF_BLOCKS = _joined(select(*BLOCK_COLUMNS_WITHOUT_SIGNALS), verdict_blocks, _IS_LAST_BLOCK)
+_HOURS = _joined(select(hours), hours, hours.c.time == _LAST_HOUR)
+_BRIEF_HOURS = _HOURS.with_only_columns(*(column for column in hours.c if not isinstance(column.type, Json)))
+_HOURS_BEFORE = _joined(select(hours), hours, microseconds(hours.c.time) == microseconds(_LAST_HOUR) - HOUR_US)
+_FORECASTS = _joined(select(forecasts), forecasts, forecasts.c.issued_at == _LAST_HOUR)
+_BRIEF_FORECASTS = _joined(
+    select(forecasts), forecasts, forecasts.c.issued_at == _LAST_HOUR, forecasts.c.target == INDEX
 )
+_FEEDS = _joined(select(feeds), feeds)
+_TIMINGS = _joined(select(arrivals.c.furnace, arrivals.c.timing), arrivals)
+_OPEN_ALARMS = _open(SELECT_ALARMS, alarms)
+_OPEN_CAUTIONS = _open(select(cautions), cautions)
+_OPEN_NOTICES = _open(select(sensor_notices), sensor_notices)
 
 
 @dataclass
 class LatestResults:
-    """A furnace's last results. `forecasts` were issued from `hour`. `results_from` is the time of its first result."""
+    """A furnace's last results. `forecasts` were issued from `hour`. `results_from` is the time of its first result.
+
+    What is open has the newest first. `analyses` is for `casts.last_cast`.
+    """
 
     results_from: datetime | None = None
-    has_open_alarm: bool = False
-    has_open_caution: bool = False
-    has_open_notices: bool = False
+    analyses: str | None = None
+    open_alarms: list[AlarmRow] = field(default_factory=list)
+    open_cautions: list[Caution] = field(default_factory=list)
+    open_notices: list[SensorNotice] = field(default_factory=list)
     feed: FeedStatus | None = None
     timing: ArrivalTiming = field(default_factory=ArrivalTiming)
     verdict: Verdict | None = None
@@ -53,56 +108,50 @@ class LatestResults:
         return max(filter(None, [self.feed.last_reading_at if self.feed else None, *ends]), default=None)
 
 
-def latest_results(connection: Connection, only: str | None = None) -> dict[str, LatestResults]:
-    """Return the last results of every furnace, or `only` of one, by furnace."""
+def latest_results(connection: Connection, only: str | None = None, *, brief: bool = False) -> dict[str, LatestResults]:
+    """Return the last results of every furnace, or `only` of one, by furnace.
+
+    Brief results have no values of signals, no parts of the index, no `hour_before`, and only the index's forecast.
+    """
+
+    def read(query: _Query) -> list[_Row]:
+        rows = connection.execute(_for_one(query), {"only": only}) if only else connection.execute(query)
+        return [row for row in rows.all() if row[0]]
+
     found: dict[str, LatestResults] = defaultdict(LatestResults)
-    last_verdicts = {}
-    last_hours = {}
-    for furnace, verdict, hour, *firsts in connection.execute(_ENDS.filter_by(id=only) if only else _ENDS):
-        found[furnace] = LatestResults(min(filter(None, firsts), default=None))
-        last_verdicts[furnace] = verdict
-        last_hours[furnace] = hour
-    for furnace in _with_open(connection, alarms, found):
-        found[furnace].has_open_alarm = True
-    for furnace in _with_open(connection, cautions, found):
-        found[furnace].has_open_caution = True
-    for furnace in _with_open(connection, sensor_notices, found):
-        found[furnace].has_open_notices = True
-    for feed in connection.execute(select(feeds).where(feeds.c.furnace.in_(found))):
-        found[feed.furnace].feed = FeedStatus(**feed._asdict())
-    timings = select(arrivals.c.furnace, arrivals.c.timing).where(arrivals.c.furnace.in_(found))
-    for furnace, timing in connection.execute(timings):
+    for furnace, *starts, analyses in read(_STARTS):
+        found[furnace] = LatestResults(min(filter(None, starts), default=None), analyses)
+    for row in read(_FEEDS):
+        found[row[0]].feed = FeedStatus(*row)
+    for furnace, timing in read(_TIMINGS):
         found[furnace].timing = timing
-    for time, ids in _by_time(last_verdicts).items():
-        for block in find_blocks(connection, ids, [to_microseconds(time)]):
-            found[block.furnace].verdict = next(block.verdicts(slice(-1, None)))
-    for row in _rows_at(connection, hours.c.time, last_hours):
-        found[row["furnace"]].hour = HourStatus(**row)
-    hours_before = {furnace: time - HOUR for furnace, time in last_hours.items() if time}
-    for row in _rows_at(connection, hours.c.time, hours_before):
-        found[row["furnace"]].hour_before = HourStatus(**row)
-    for row in sorted(_rows_at(connection, forecasts.c.issued_at, last_hours), key=lambda row: row["target"]):
-        found[row["furnace"]].forecasts.append(Forecast(**row))
+    for block in to_blocks(connection, read(_BRIEF_BLOCKS if brief else _BLOCKS)):
+        found[block.furnace].verdict = next(block.verdicts(slice(-1, None)))
+    for values in _to_dicts(read(_BRIEF_HOURS if brief else _HOURS)):
+        found[values["furnace"]].hour = HourStatus(**values)
+    for values in _to_dicts([] if brief else read(_HOURS_BEFORE)):
+        found[values["furnace"]].hour_before = HourStatus(**values)
+    for values in sorted(_to_dicts(read(_BRIEF_FORECASTS if brief else _FORECASTS)), key=itemgetter("target")):
+        found[values["furnace"]].forecasts.append(Forecast(**values))
+    _add_open(connection, found)
     return found
 
 
-def _with_open(connection: Connection, table: Table, ids: Iterable[str]) -> Sequence[str]:
-    return connection.scalars(select(table.c.furnace).where(table.c.furnace.in_(ids), table.c.ended_at.is_(None))).all()
+def _add_open(connection: Connection, found: dict[str, LatestResults]) -> None:
+    key = {"furnaces": list(found)}
+    for row in connection.execute(_OPEN_ALARMS, key):
+        found[row.furnace].open_alarms.append(row)
+    for values in _to_dicts(connection.execute(_OPEN_CAUTIONS, key).all()):
+        found[values["furnace"]].open_cautions.append(Caution(**values))
+    for values in _to_dicts(connection.execute(_OPEN_NOTICES, key).all()):
+        found[values["furnace"]].open_notices.append(SensorNotice(**values))
 
 
-def _rows_at(
-    connection: Connection, column: Column[datetime], times: Mapping[str, datetime | None]
-) -> Iterator[dict[str, Any]]:
-    """Yield each furnace's rows at its own time."""
-    for time, ids in _by_time(times).items():
-        query = select(column.table).where(column.table.c.furnace.in_(ids), column == time)
-        yield from (row._asdict() for row in connection.execute(query))
+@cache
+def _for_one(query: _Query) -> _Query:
+    return query.where(furnaces.c.id == bindparam("only"))
 
 
-def _by_time(times: Mapping[str, datetime | None]) -> dict[datetime, list[str]]:
-    """Group furnaces by their time. Live furnaces' steps end together, so one query serves most."""
-    by_time = defaultdict(list)
-    for furnace, time in times.items():
-        if time:
-            by_time[time].append(furnace)
-    return by_time
+def _to_dicts(rows: Sequence[_Row]) -> list[dict[str, Any]]:
+    names = rows[0]._fields if rows else ()
+    return [dict(zip(names, row, strict=True)) for row in rows]

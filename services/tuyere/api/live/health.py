@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import datetime
 from enum import StrEnum
 from typing import Self
@@ -19,6 +19,7 @@ from tuyere.storage import sources
 from tuyere.storage.heartbeats import Heartbeat, is_alive
 
 INGEST_CONSUMERS = "reception", "archiver"
+_FEED_FIELDS = [field.name for field in fields(results.FeedSummary)]
 
 
 class FeedState(StrEnum):
@@ -98,7 +99,7 @@ def feed_health(timing: results.ArrivalTiming, now: datetime) -> Iterator[FeedHe
             state = FeedState.STEADY if any_arriving and not feed.is_regular else FeedState.STOPPED
         else:
             state = FeedState.TOO_LATE if feed.delay_s > LONGEST_DELAY.total_seconds() else FeedState.ARRIVING
-        yield FeedHealth(**asdict(feed), state=state)
+        yield FeedHealth(**{name: getattr(feed, name) for name in _FEED_FIELDS}, state=state)  # asdict is slow
 
 
 def source_health(connection: Connection, now: datetime) -> Iterator[SourceHealth]:

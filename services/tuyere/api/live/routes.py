@@ -1,10 +1,11 @@
 """The routes for the current state. Their docstrings are the OpenAPI descriptions."""
 
 import gzip
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from tuyere.api.live.schemas import FurnaceResponse, Overview
+from tuyere.api.live.schemas import BRIEF, FurnaceResponse, Overview
 from tuyere.api.live.snapshot import PlantSnapshot
 from tuyere.api.parameters import Context, PathFurnace
 from tuyere.api.problems import Problem
@@ -13,16 +14,18 @@ router = APIRouter(tags=["now"])
 
 
 @router.get("/overview", response_model=Overview)
-def get_overview(context: Context, request: Request) -> Response:
+def get_overview(
+    context: Context, request: Request, brief: Annotated[bool, Query(description=BRIEF)] = False
+) -> Response:
     """Get all the current state that a screen shows, in one response that is cheap to poll."""
 
     def build() -> bytes:
         with context.database.connect() as connection:
-            overview = PlantSnapshot(connection, context.kinds, context.now()).overview()
+            overview = PlantSnapshot(connection, context.kinds, context.now(), brief=brief).overview()
         return gzip.compress(overview.model_dump_json().encode(), 1)
 
-    # It is 7 kB for each furnace, and every screen polls it, so it is compressed once for all of them.
-    compressed = context.overview_cache.get(context.now, build)
+    # It is several kB for each furnace, and every screen polls it, so it is compressed once for all of them.
+    compressed = context.overview_caches[brief].get(context.now, build)
     if "gzip" in request.headers.get("Accept-Encoding", "").replace(" ", "").split(","):
         return Response(compressed, headers={"Content-Encoding": "gzip"}, media_type="application/json")
     return Response(gzip.decompress(compressed), media_type="application/json")

@@ -16,6 +16,10 @@ from tuyere.storage.furnaces import DataOrigin
 from tuyere.storage.models.outputs import LastOutputs
 
 MAX_OVERVIEW_ALARMS = 200
+BRIEF = (
+    "Leave empty the models' tags, signals, factors and targets, the verdicts' values and the hours' parts, "
+    "and give only the index's forecast"
+)
 
 
 class ModelSummary(ResponseModel):

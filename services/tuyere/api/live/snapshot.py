@@ -1,7 +1,9 @@
 """Builds the current state of the furnaces from their last results."""
 
 from datetime import datetime
+from threading import Lock
 
+from cachetools import LRUCache, cached
 from sqlalchemy import Connection
 
 from tuyere.api.alarms.schemas import AlarmResponse
@@ -11,7 +13,7 @@ from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.messages.results import HourStatus, Verdict
 from tuyere.models.kind import Kinds
 from tuyere.models.modelfile import Manifest
-from tuyere.storage import cautions, heartbeats, set_aside
+from tuyere.storage import heartbeats, set_aside
 from tuyere.storage.alarms import alarms, shelving
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry, registered
 from tuyere.storage.history.casts import last_cast
@@ -20,12 +22,18 @@ from tuyere.storage.models import outputs, registry, versions
 
 
 class PlantSnapshot:
-    """Reads the database at one moment, for every furnace or `only` for one."""
+    """Reads the database at one moment, for every furnace or `only` for one.
 
-    def __init__(self, connection: Connection, kinds: Kinds, now: datetime, only: str | None = None) -> None:
+    A brief snapshot leaves empty what only a furnace's own pages show. See `schemas.BRIEF`.
+    """
+
+    def __init__(
+        self, connection: Connection, kinds: Kinds, now: datetime, only: str | None = None, *, brief: bool = False
+    ) -> None:
         self._connection = connection
         self._kinds = kinds
         self._now = now
+        self._is_brief = brief
         # A kind that was uninstalled leaves its rows behind. It must not show as a service that is down for ever.
         consumers = {*health.INGEST_CONSUMERS, *kinds}
         self._consumers = consumers
@@ -33,7 +41,7 @@ class PlantSnapshot:
             key: beat for key, beat in heartbeats.latest(connection).items() if beat.consumer in consumers
         }
         self._shelves = shelving.in_force(connection, now)
-        self._latest = latest_results(connection, only)
+        self._latest = latest_results(connection, only, brief=brief)
         self._active_models = registry.active_by_furnace(connection, only)
         self._candidates = versions.pending_candidates(connection, only)
         self._set_aside = [each for each in set_aside.all_entries(connection).values() if each.consumer in consumers]
@@ -60,7 +68,7 @@ class PlantSnapshot:
         beats = {name: beat.at for name in self._consumers if (beat := self._heartbeats.get((name, entry.id)))}
         aside = [each for each in self._set_aside if each.furnace == entry.id]
         check = FreshnessCheck(last.feed, last.timing, beats, self._now, [each.consumer for each in aside])
-        cast = last_cast(self._connection, entry.id, entry.plant)
+        cast = last_cast(last.analyses, entry.plant) if last.analyses else {}
         return schemas.FurnaceResponse(
             id=entry.id,
             name=entry.name,
@@ -94,7 +102,7 @@ class PlantSnapshot:
         model = self._scoring_model(furnace, "monitor", last.verdict)
         state = check.monitor_state(model, last.verdict)
         current = last.verdict if state.is_current else None
-        rows = alarms.open_alarms(self._connection, furnace) if last.has_open_alarm else []
+        rows = last.open_alarms
         active = sorted((AlarmResponse.of(row, self._shelves) for row in rows), key=AlarmResponse.urgency, reverse=True)
         return schemas.MonitorResponse(
             **state._asdict(),
@@ -105,25 +113,26 @@ class PlantSnapshot:
             last_verdict=last.verdict,
             open_alarm=active[0] if active else None,
             open_alarms=active,
-            open_caution=cautions.find_active(self._connection, furnace) if last.has_open_caution else None,
-            open_notices=alarms.open_notices(self._connection, furnace) if last.has_open_notices else [],
-            signals=_watched_signals(model) if model else [],
-            model=model,
+            open_caution=last.open_cautions[0] if last.open_cautions else None,
+            open_notices=last.open_notices,
+            signals=_watched_signals(model) if model and not self._is_brief else [],
+            model=model and _summarize(model, brief=self._is_brief),
             candidate=self._candidates.get((furnace, "monitor")),
         )
 
     def _status(self, furnace: str, last: LatestResults, check: FreshnessCheck) -> schemas.StatusResponse:
         model = self._scoring_model(furnace, "status", last.hour)
         state = check.status_state(model, last.hour)
+        settings = model.settings if model and not self._is_brief else {}
         return schemas.StatusResponse(
             **state._asdict(),
             heard_at=check.heartbeats.get("status"),
             last_hour=last.hour and HourResponse.of(last.hour, last.hour_before),
             forecasts=last.forecasts if state.is_current else [],
-            model=model,
+            model=model and _summarize(model, brief=self._is_brief),
             candidate=self._candidates.get((furnace, "status")),
-            factors=model.settings.get("index", {}).get("factors", []) if model else [],
-            targets=model.settings.get("forecasts", []) if model else [],
+            factors=settings.get("index", {}).get("factors", []),
+            targets=settings.get("forecasts", []),
         )
 
     def _outputs(self, furnace: str, kind: str, check: FreshnessCheck) -> schemas.OutputsResponse:
@@ -139,6 +148,12 @@ class PlantSnapshot:
         if active and last and last.model_id != active.id and registry.exists(self._connection, last.model_id):
             return registry.manifest_of(self._connection, last.model_id)
         return active
+
+
+@cached(LRUCache(maxsize=4000), key=lambda model, brief: (model.id, brief), lock=Lock())
+def _summarize(model: Manifest, *, brief: bool) -> schemas.ModelSummary:
+    summary = schemas.ModelSummary.model_validate(model)
+    return summary.model_copy(update={"tags": []}) if brief else summary
 
 
 def _watched_signals(monitor: Manifest) -> list[str]:

@@ -5,6 +5,7 @@ import { toSeconds } from "./format.js";
 import { loadKinds } from "./models/kinds.js";
 import { withOutages } from "./outages.js";
 import { createPoller } from "./poll.js";
+import { readRoute } from "./router.js";
 import { expireSession, refreshSession, session } from "./session.js";
 
 const POLL_S = 2;
@@ -21,6 +22,15 @@ let onUpdate = () => {};
 
 const poller = createPoller(fetchOverview, () => POLL_S);
 
+/** A large plant is slow to describe in full, so only the furnace in the URL is. It is marked `isComplete`. */
+async function getOverview(options) {
+  const plant = await get("/overview", { brief: true }, options);
+  const shown = plant.furnaces.findIndex(({ id }) => id === readRoute().furnace);
+  if (shown < 0) return plant;
+  const furnace = await get(`/furnaces/${plant.furnaces[shown].id}`, {}, options);
+  return { ...plant, furnaces: plant.furnaces.with(shown, { ...furnace, isComplete: true }) };
+}
+
 async function fetchOverview(signal) {
   // A response's age counts from its request, because the computer may have slept in between.
   const startedAt = Date.now();
@@ -32,7 +42,7 @@ async function fetchOverview(signal) {
     }
     if (session()) {
       if (!overview || isCheckDue) await loadKinds(signal, TIMEOUT_S);
-      overview = withOutages(await get("/overview", {}, { signal, timeoutS: TIMEOUT_S }));
+      overview = withOutages(await getOverview({ signal, timeoutS: TIMEOUT_S }));
       requestedAt = startedAt;
     }
     failures = [];

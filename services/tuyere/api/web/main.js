@@ -34,7 +34,7 @@ function getContext() {
 }
 
 /** The page to show. Sign-in replaces any page without a redirect, so the URL is still there afterwards. */
-function choosePage({ route, overview, furnace }) {
+function choosePage({ route, overview, furnace, disconnected }) {
   const page = findPage(session() === null ? "sign-in" : route.name);
   if (!overview && page?.name !== "sign-in") return { name: "connecting", title: t("Connecting…"), mount: () => {} };
   if (!page) return errorPage("no-page", t("No such page"), t("There is no page at this address."));
@@ -45,6 +45,8 @@ function choosePage({ route, overview, furnace }) {
     const role = displayName(page.role);
     return errorPage("no-role", page.title(route), t("This page needs the role {role}. Ask an admin.", { role }));
   }
+  const isWaiting = furnace && !furnace.isComplete && !disconnected;
+  if (isWaiting) return { name: "connecting", title: page.title(route), mount: () => {} };
   return { name: page.name, title: page.title(route), mount: modules[PAGES.indexOf(page)].default };
 }
 
@@ -105,6 +107,8 @@ function onUrlChange() {
   for (const name of PREFERENCES) setPreference(name, query.get(name));
   redraw();
   if (path === scrolledPath) return;
+  const { furnace } = getContext();
+  if (furnace && !furnace.isComplete) refreshNow();
   scrolledPath = path;
   scrollTo(0, 0);
   if (!byId("main").contains(document.activeElement)) byId("main").focus({ preventScroll: true });

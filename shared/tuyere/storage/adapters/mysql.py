@@ -24,6 +24,8 @@ _TEMPORARY = {
 # If a client's machine dies in a transaction, its locks last until the server closes the idle connection.
 _IDLE_S = 120
 _CONNECTIONS = 15
+# By default, GROUP_CONCAT cuts its text short at 1 kB.
+_SESSION_VARIABLES = f"wait_timeout = {_IDLE_S}, innodb_lock_wait_timeout = 30, group_concat_max_len = {2**30}"
 
 
 def open_mysql(server: settings.MySql, *, with_database: bool = True, timeout_s: int = 60) -> Engine:
@@ -32,7 +34,7 @@ def open_mysql(server: settings.MySql, *, with_database: bool = True, timeout_s:
     url = URL.create("mysql+pymysql", server.user, None, server.host, server.port, database)
     options: dict[str, Any] = {"connect_timeout": 5, "read_timeout": timeout_s, "write_timeout": timeout_s}
     options |= {"charset": "utf8mb4", "password": server.secret.encode()}  # the driver would take text as Latin-1
-    options["init_command"] = f"SET wait_timeout = {_IDLE_S}, innodb_lock_wait_timeout = 30"
+    options["init_command"] = f"SET {_SESSION_VARIABLES}"
     options |= {"ssl": server.tls_context()} if server.tls else {}
     # A connection beyond the pool's size would be closed after each use, and opening one costs more than a request.
     pool: dict[str, Any] = {"pool_size": _CONNECTIONS, "max_overflow": 0, "pool_pre_ping": True}

@@ -33,12 +33,6 @@ def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow 
     return connection.execute(SELECT_ALARMS.where(alarms.c.furnace == furnace, alarms.c.raised_at == raised_at)).first()
 
 
-def open_alarms(connection: Connection, furnace: str) -> Sequence[AlarmRow]:
-    """Return the active alarms, newest first."""
-    query = SELECT_ALARMS.where(alarms.c.furnace == furnace, alarms.c.ended_at.is_(None))
-    return connection.execute(query.order_by(alarms.c.raised_at.desc())).all()
-
-
 def needing_attention(connection: Connection, limit: int) -> Sequence[AlarmRow]:
     """Return the active alarms, then the ended ones that need acknowledgement. Each group has the newest first."""
     query = SELECT_ALARMS.where(handling.c.settled.is_(False)).order_by(handling.c.ended, alarms.c.raised_at.desc())
@@ -91,10 +85,3 @@ def list_notices(
     query = select(sensor_notices).where(active_during(sensor_notices, furnace, span))
     rows, cursor = fetch_page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)
     return [SensorNotice(**row._asdict()) for row in rows], cursor
-
-
-def open_notices(connection: Connection, furnace: str) -> list[SensorNotice]:
-    """Return the active sensor notices, newest first."""
-    query = select(sensor_notices).filter_by(furnace=furnace, ended_at=None)
-    rows = connection.execute(query.order_by(sensor_notices.c.raised_at.desc(), sensor_notices.c.tag))
-    return [SensorNotice(**row._asdict()) for row in rows]

@@ -4,28 +4,41 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from operator import itemgetter
 
-from sqlalchemy import Connection, bindparam, select
+import msgspec
+from sqlalchemy import Connection, Text, bindparam, func, select, type_coerce
 
+from tuyere.durations import from_microseconds
 from tuyere.plant.config import Plant
+from tuyere.storage.history.buckets import DAY_US
 from tuyere.storage.history.samples import valid_analysis
+from tuyere.storage.schema.furnaces import furnaces
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span, in_given_span, span_parameters
+from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
 
 # A cast's temperature and its analysis come separately, so each tag's latest is looked for among this many records.
 _RECORDS_READ = 60
-_MAX_SAMPLE_AGE = timedelta(days=1)
+_MAX_SAMPLE_AGE_US = DAY_US
 # Built once, because that takes longer than running them.
-_LAST = (
-    select(records.c.time, records.c["values"])
-    .filter_by(furnace=bindparam("furnace"), type="lab")
-    .order_by(records.c.time.desc(), records.c.id.desc())
-    .limit(_RECORDS_READ)
-)
 _IN_SPAN = select(records.c.time, records.c["values"]).filter_by(type="lab").where(in_given_span(records))
 _IN_SPAN = _IN_SPAN.order_by(records.c.time.desc(), records.c.id)
 _LAST_TIMES = select(records.c.time).filter_by(type="lab").where(in_given_span(records)).distinct()
 _LAST_TIMES = _LAST_TIMES.order_by(records.c.time.desc()).limit(bindparam("most"))
+
+_last = (
+    select(microseconds(records.c.time), records.c.id, type_coerce(records.c["values"], Text))
+    .where(records.c.furnace == furnaces.c.id, records.c.type == "lab")
+    .order_by(records.c.time.desc(), records.c.id.desc())
+    .limit(_RECORDS_READ)
+    .correlate(furnaces)
+    .subquery()
+)
+_time, _id, _values = _last.c
+_JSON = "[" + type_coerce(_time, Text) + "," + func.json_quote(_id, type_=Text) + "," + _values + "]"
+# For each of `furnaces`, its last lab records as one text, since MySQL's driver is slow to read many rows.
+LAST_ANALYSES = select(func.group_concat(_JSON)).scalar_subquery()
+_ANALYSES = msgspec.json.Decoder(list[tuple[int, str, dict[str, float]]])
 
 
 @dataclass(frozen=True)
@@ -36,15 +49,16 @@ class Cast:
     values: dict[str, float]
 
 
-def last_cast(connection: Connection, furnace: str, plant: Plant) -> dict[str, tuple[float, datetime]]:
-    """Return each tag's latest valid value, and when it was sampled."""
-    rows = connection.execute(_LAST, {"furnace": furnace}).all()
-    return {
-        name: (value, time)
-        for time, values in reversed(rows)
-        if rows[0].time - time < _MAX_SAMPLE_AGE
-        for name, value in valid_analysis(values, plant).items()
-    }
+def last_cast(analyses: str, plant: Plant) -> dict[str, tuple[float, datetime]]:
+    """Return each tag's latest valid value among a furnace's `LAST_ANALYSES`, and when it was sampled."""
+    rows = sorted(_ANALYSES.decode(f"[{analyses}]"), key=itemgetter(0, 1), reverse=True)
+    found: dict[str, tuple[float, datetime]] = {}
+    for time, _, values in rows:
+        if rows[0][0] - time < _MAX_SAMPLE_AGE_US and not values.keys() <= found.keys():
+            sampled_at = from_microseconds(time)
+            for name, value in valid_analysis(values, plant).items():
+                found.setdefault(name, (value, sampled_at))
+    return found
 
 
 def list_casts(connection: Connection, furnace: str, span: Span, most: int, plant: Plant) -> list[Cast]:

@@ -1,6 +1,6 @@
 """Reading the stored verdicts. A block holds some that follow each other, and is known by the time of its last."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 from math import isnan
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import BigInteger, Connection, Select, bindparam, func, select
+from sqlalchemy import BigInteger, Connection, bindparam, func, literal, select
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.sparse import LazyRowDict
@@ -53,8 +53,8 @@ class VerdictBlock(NamedTuple):
     def verdicts(self, rows: slice = slice(None)) -> Iterator[Verdict]:
         summaries = packing.unpack_summaries([self.summaries], self.last_us)[rows].tolist()
         labels = packing.unpack_labels(self.labels)[rows]
-        values = unpack_values([self])[:, rows].transpose(1, 0, 2)
-        return map(self._to_verdict, summaries, labels, values)
+        values = unpack_values([self]) if self.signals else np.empty((3, self.steps, 0))
+        return map(self._to_verdict, summaries, labels, values[:, rows].transpose(1, 0, 2))
 
     def _to_verdict(self, summary: tuple[Any, ...], labels: Labels, values: Values) -> Verdict:
         time, statistic, limit, caution_level, precedence, alarm, exceeded, caution = summary
@@ -103,8 +103,7 @@ _BLOCK_BEFORE = select(func.max(_time)).where(_OF_FURNACE, _time <= _START).corr
 # The block that holds the end of a span may go on after it.
 _BLOCK_AT_END = select(func.min(_time)).where(_OF_FURNACE, _time >= _END).correlate(None).scalar_subquery()
 _UP_TO_END = _time <= func.coalesce(_BLOCK_AT_END, _END)
-_SELECT_BLOCKS = select(
-    _column.signals_id,
+_HEAD_COLUMNS = (
     _column.furnace,
     _time,
     microseconds(_column.first_time),
@@ -112,10 +111,12 @@ _SELECT_BLOCKS = select(
     _column.model_id,
     _column.summaries,
     _column.labels,
-    _column.signal_values,
-).order_by(_column.time)
+)
+BLOCK_COLUMNS = *_HEAD_COLUMNS, _column.signal_values, _column.signals_id
+BLOCK_COLUMNS_WITHOUT_SIGNALS = *_HEAD_COLUMNS, literal(b""), literal("")
+_SELECT_BLOCKS = select(*BLOCK_COLUMNS).order_by(_column.time)
 _BLOCKS_OF_SPAN = _SELECT_BLOCKS.where(_OF_FURNACE, _time > _START, _UP_TO_END)
-_BLOCKS_ENDING_AT = _SELECT_BLOCKS.where(_column.furnace.in_(bindparam("furnaces")), _time.in_(bindparam("times")))
+_BLOCKS_ENDING_AT = _SELECT_BLOCKS.where(_OF_FURNACE, _time.in_(bindparam("times")))
 _SUMMARIES_AROUND_SPAN = (
     select(_time, _column.steps, _column.model_id, _column.summaries)
     .where(_OF_FURNACE, _time >= func.coalesce(_BLOCK_BEFORE, _START), _UP_TO_END)
@@ -191,12 +192,13 @@ def rows_in(summaries: Summaries, span: Span) -> slice:
 
 def read_blocks(connection: Connection, furnace: str, span: Span) -> list[VerdictBlock]:
     """Return the blocks that may hold verdicts of a span, oldest first."""
-    return _fetch_blocks(connection, _BLOCKS_OF_SPAN, _span_key(furnace, span))
+    return to_blocks(connection, connection.execute(_BLOCKS_OF_SPAN, _span_key(furnace, span)).all())
 
 
-def find_blocks(connection: Connection, furnaces: list[str], last_times_us: list[int]) -> list[VerdictBlock]:
-    """Return the furnaces' blocks that end at any of some times, oldest first."""
-    return _fetch_blocks(connection, _BLOCKS_ENDING_AT, {"furnaces": furnaces, "times": last_times_us})
+def find_blocks(connection: Connection, furnace: str, last_times_us: list[int]) -> list[VerdictBlock]:
+    """Return the blocks that end at any of some times, oldest first."""
+    rows = connection.execute(_BLOCKS_ENDING_AT, {"furnace": furnace, "times": last_times_us}).all()
+    return to_blocks(connection, rows)
 
 
 def read_verdicts(connection: Connection, furnace: str, span: Span) -> list[Verdict]:
@@ -214,12 +216,9 @@ def _span_key(furnace: str, span: Span) -> dict[str, object]:
     return {"furnace": furnace, "start": to_microseconds(span.start), "end": to_microseconds(span.end)}
 
 
-def _fetch_blocks(
-    connection: Connection, query: Select[*tuple[Any, ...]], key: Mapping[str, object]
-) -> list[VerdictBlock]:
-    rows = connection.execute(query, key).all()
-    if not rows:
-        return []
-    lists = connection.execute(_SIGNAL_LISTS, {"ids": list({row[0] for row in rows})})
-    signals = {list_id: tuple(names) for list_id, names in lists}
-    return [VerdictBlock(signals[list_id], *others) for list_id, *others in rows]
+def to_blocks(connection: Connection, rows: Sequence[Sequence[Any]]) -> list[VerdictBlock]:
+    """Make blocks from rows of `BLOCK_COLUMNS`."""
+    ids = list({row[-1] for row in rows if row[-1]})
+    lists = connection.execute(_SIGNAL_LISTS, {"ids": ids}).all() if ids else []
+    signals = {"": ()} | {list_id: tuple(names) for list_id, names in lists}
+    return [VerdictBlock(signals[list_id], *others) for *others, list_id in rows]

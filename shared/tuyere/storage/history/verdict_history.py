@@ -68,7 +68,7 @@ def read_peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], 
     """Return each step's earliest verdict with the highest statistic. Steps that have no statistic are left out."""
     figures = _read_figures(connection, furnace, parts, step)
     figures = figures.compress(figures["judged"] > 0)
-    blocks = verdict_blocks.find_blocks(connection, [furnace], list(set(figures["peak_block"].tolist())))
+    blocks = verdict_blocks.find_blocks(connection, furnace, list(set(figures["peak_block"].tolist())))
     signals = list(dict.fromkeys(chain.from_iterable(dict.fromkeys(block.signals for block in blocks))))
     columns = {signal: column for column, signal in enumerate(signals)}
     values = np.full((3, len(figures), len(signals)), np.nan)
