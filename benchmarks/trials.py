@@ -17,7 +17,7 @@ from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.errors import InputError
 from tuyere.evaluation import Event, EventFate, evaluate
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Result, Verdict, expand_verdicts
+from tuyere.messages.results import Result, Verdicts
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.conditions import Condition
@@ -57,7 +57,7 @@ def results(model: ModelFile, rows: pd.DataFrame) -> Iterator[Result]:
 
 def verdicts_at(model: ModelFile, rows: pd.DataFrame, times: pd.Index | None = None) -> pd.DataFrame:
     """Return the latest verdict at each time, by default the rows'. A step with no statistic is under the limit."""
-    verdicts = [result for result in expand_verdicts(results(model, rows)) if isinstance(result, Verdict)]
+    verdicts = [verdict for batch in results(model, rows) if isinstance(batch, Verdicts) for verdict in batch]
     shown = pd.DataFrame(
         [[getattr(verdict, name) for name in VERDICT_FIELDS] for verdict in verdicts],
         pd.DatetimeIndex([verdict.time for verdict in verdicts]),

@@ -28,7 +28,7 @@ from tuyere.durations import from_microseconds, step_end, to_microseconds
 from tuyere.hearth.band import NO_TARGETS
 from tuyere.messages.blocks import unstack
 from tuyere.messages.recording import observations, to_message_batches
-from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict, Verdicts, expand_verdicts
+from tuyere.messages.results import Alarm, Caution, SensorNotice, Verdict, Verdicts
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
@@ -211,6 +211,12 @@ class MonitorResults:
 def observed_rows(rows, plant, furnace):
     """Return a table as a producer sends it, with a message for each row."""
     return list(unstack(observations(rows, plant, furnace)))
+
+
+def expand_verdicts(results):
+    """Yield the results, with each step's verdict by itself."""
+    for result in results:
+        yield from result if isinstance(result, Verdicts) else [result]
 
 
 def run_monitor(file, rows, plant=None, first=(), targets=NO_TARGETS):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from support import DAY, HANG, HOUR, MINUTE, SECOND, START, alter_tag, run_monitor
+from support import DAY, HANG, HOUR, MINUTE, SECOND, START, alter_tag, expand_verdicts, run_monitor
 from tuyere.detection.adaptive import predictor
 from tuyere.detection.adaptive.fitting.network import ResidualGru
 from tuyere.detection.adaptive.gru import run_gru
@@ -18,7 +18,7 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Verdict, expand_verdicts
+from tuyere.messages.results import Verdict
 from tuyere.monitor.app import MonitorKind
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Furnace, Plant

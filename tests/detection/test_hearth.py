@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from detection.synthetic_casts import CHILL, USUAL, fitted_model, rows_with_casts
-from support import DAY, HOUR, MINUTE, SECOND, START, run_monitor
+from support import DAY, HOUR, MINUTE, SECOND, START, expand_verdicts, run_monitor
 from tuyere.detection.alarm_engine import AlarmEngine
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.hearth.band import SILICON, TEMPERATURE, HearthTargets
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Alarm, Caution, Verdict, expand_verdicts
+from tuyere.messages.results import Alarm, Caution, Verdict
 from tuyere.messages.schemas import Record
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Plant

@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from support import DAY, HOUR, MINUTE, START, ramp, run_monitor
+from support import DAY, HOUR, MINUTE, START, expand_verdicts, ramp, run_monitor
 from tuyere.detection.adaptive.cold_start import COLD_START_KEY
 from tuyere.detection.cautions import CautionTracker
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import to_message_batches
-from tuyere.messages.results import Verdict, expand_verdicts
+from tuyere.messages.results import Verdict
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import CautionCause, State

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from support import HANG, HOUR, MINUTE, START
+from support import HANG, HOUR, MINUTE, START, expand_verdicts
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError
 from tuyere.messages import recording as recordings
-from tuyere.messages.results import Alarm, Verdict, expand_verdicts
+from tuyere.messages.results import Alarm, Verdict
 from tuyere.messages.schemas import Record
 from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant

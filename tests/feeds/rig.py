@@ -7,10 +7,10 @@ from functools import cache
 from math import ceil
 from random import Random
 
-from support import HANG, MINUTE, SECOND
+from support import HANG, MINUTE, SECOND, expand_verdicts
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.ingest.record_writer import RecordWriter, RecordWriterState
-from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict, expand_verdicts
+from tuyere.messages.results import Alarm, ArrivalTiming, SensorNotice, Verdict
 from tuyere.messages.schemas import Readings
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.monitor.service import MonitorState, MonitorStep

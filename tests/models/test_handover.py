@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import DAY, HANG, HOUR, MINUTE, START, WATCHED_TAGS, alter_tag
+from support import DAY, HANG, HOUR, MINUTE, START, WATCHED_TAGS, alter_tag, expand_verdicts
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.messages.recording import observations
-from tuyere.messages.results import Alarm, Forecast, HourStatus, SensorNotice, Takeover, Verdict, expand_verdicts
+from tuyere.messages.results import Alarm, Forecast, HourStatus, SensorNotice, Takeover, Verdict
 from tuyere.messages.schemas import Record, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorStep

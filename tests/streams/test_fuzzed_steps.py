@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from support import DAY, HOUR, MINUTE, START, observed_rows
+from support import DAY, HOUR, MINUTE, START, expand_verdicts, observed_rows
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.codec import decode_json, encode
-from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, Verdicts, expand_verdicts
+from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, Verdicts
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor import service as monitor_service

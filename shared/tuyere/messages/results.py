@@ -1,6 +1,6 @@
 """The results that the services' steps return, and that the runner stores."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -298,12 +298,6 @@ class Loss:
 MonitorResult = Verdicts | Alarm | Caution | SensorNotice | Residuals
 IngestResult = Block | Record | FeedStatus | Arrivals | SeenTags | Reject
 Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | Loss
-
-
-def expand_verdicts(results: Iterable[Result]) -> Iterator[Result | Verdict]:
-    """Yield the results, with each step's verdict by itself. This is slow."""
-    for result in results:
-        yield from result if isinstance(result, Verdicts) else [result]
 
 
 def round_significant(value: float, digits: int = 7) -> float:

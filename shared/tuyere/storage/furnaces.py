@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from pydantic_core import from_json, to_json
@@ -52,11 +52,11 @@ class FurnaceEntry:
         settings = section.model_dump(exclude={"columns"}, exclude_defaults=True)
         return cls(furnace, name, plant.time_zone, source, tags, shifts=" ".join(plant.shifts), settings=settings)
 
-    @property
+    @cached_property
     def furnace(self) -> Furnace:
         return Furnace.model_validate(self.settings or {})
 
-    @property
+    @cached_property
     def plant(self) -> Plant:
         return _plant(to_json(self.tags), self.time_zone)
 
