@@ -29,7 +29,8 @@ _LAST_TIMES = _LAST_TIMES.order_by(records.c.time.desc()).limit(bindparam("most"
 _last = (
     select(microseconds(records.c.time), records.c.id, type_coerce(records.c["values"], Text))
     .where(records.c.furnace == furnaces.c.id, records.c.type == "lab")
-    .order_by(records.c.time.desc(), records.c.id.desc())
+    .order_by(records.c.furnace.desc(), records.c.type.desc(), records.c.time.desc(), records.c.id.desc())
+    .with_hint(records, "FORCE INDEX (ix_records_type)", "mysql")  # or it may sort all of the furnace's records
     .limit(_RECORDS_READ)
     .correlate(furnaces)
     .subquery()
