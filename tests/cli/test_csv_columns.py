@@ -25,3 +25,13 @@ def test_columns_are_written_as_their_rows_are(zone, count):
     for time, number, text, flag in zip(aware, numbers.tolist(), texts, flags.tolist(), strict=True):
         writer.write(time, None if np.isnan(number) else number, text, flag)
     assert by_column.getvalue() == by_row.getvalue()
+
+
+def test_a_column_of_numbers_of_any_size_is_written_as_python_writes_them():
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=5000) * 10.0 ** random.integers(-9, 20, 5000)
+    numbers = np.concatenate([numbers, numbers.round(2), 10.0 ** np.arange(-30, 30), [-0.0, np.inf, -np.inf]])
+    for column in numbers, numbers[:0]:
+        written = StringIO()
+        CsvWriter(written, "UTC", "a").write_columns([column])
+        assert written.getvalue().split("\n") == ["a", *map(repr, column.tolist()), ""]

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from io import StringIO
-from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 from zoneinfo import ZoneInfo
@@ -65,16 +64,12 @@ class CsvWriter:
         self._stream.write("\n".join([*lines, ""]))
 
     def _texts(self, values: "NDArray[Any]") -> Iterable[str]:
-        """Return a column's cells as they are written. Most values repeat, so each is formatted once."""
-        import numpy as np  # most commands write no arrays
-
+        """Return a column's cells as they are written. Most words repeat, so each is formatted once."""
         if values.dtype.kind == "M":
             return self._times(values)
-        if values.dtype.kind != "f":
-            return map(cache(self._text), values.tolist())
-        distinct, places = np.unique(values.view(np.int64), return_inverse=True)  # by their bits, so -0.0 is not 0.0
-        texts = ["" if isnan(number) else repr(number) for number in distinct.view(float).tolist()]
-        return map(texts.__getitem__, places.tolist())
+        if values.dtype.kind == "f":
+            return _numbers(values)
+        return map(cache(self._text), values.tolist())
 
     def _text(self, value: object) -> str:
         line = StringIO()
@@ -82,7 +77,7 @@ class CsvWriter:
         return line.getvalue().removesuffix(",\n")
 
     def _times(self, times: "NDArray[Any]") -> Iterable[str]:
-        import numpy as np
+        import numpy as np  # most commands write no arrays
         import pandas as pd
 
         aware = pd.DatetimeIndex(times, tz="UTC")
@@ -98,6 +93,18 @@ class CsvWriter:
         if isinstance(value, datetime):
             return value.astimezone(self._zone).isoformat()
         return int(value) if isinstance(value, bool) else value
+
+
+def _numbers(values: "NDArray[Any]") -> list[str]:
+    """Return the `repr` of each number, or nothing for NaN. JSON is much quicker, and differs only at the extremes."""
+    from pydantic_core import to_json
+
+    texts = to_json(values.tolist())[1:-1].decode().replace("NaN", "").split(",")
+    sizes = abs(values)
+    [extremes] = (((sizes > 0) & (sizes < 1e-4)) | (sizes >= 1e15)).nonzero()
+    for row in extremes.tolist():
+        texts[row] = repr(values.item(row))
+    return texts[: len(values)]
 
 
 @contextmanager

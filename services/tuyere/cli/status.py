@@ -115,9 +115,8 @@ def score(
     inputs = [model, *files, reader.config]
     zone = history.plant.time_zone
     with ExitStack() as outputs:
-        table = outputs.enter_context(csv_file(out, inputs, zone, issued.columns))
-        for hour in issued.hours:
-            table.write(*issued.row(hour))
+        columns = issued.columns()
+        outputs.enter_context(csv_file(out, inputs, zone, columns)).write_columns(columns.values())
         if breakdown:
             table = outputs.enter_context(csv_file(breakdown, [*inputs, out], zone, BREAKDOWN_COLUMNS))
             for row in breakdown_rows(issued.hours, fitted.manifest.units):

@@ -13,7 +13,6 @@ from tuyere.notebook.estimator import Estimator, tags_with_values, whole_number
 from tuyere.notebook.reading import FilePath, PlantReader, parse_choice, warn
 from tuyere.reports.status_table import StatusTable
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, MAX_HORIZON_H, StatusMethod
-from tuyere.scoring.fitting import fit_status
 from tuyere.scoring.model import StatusModel
 from tuyere.status.service import StatusStep
 from tuyere.streams.service import run_offline
@@ -42,7 +41,9 @@ class StatusIndex(Estimator):
             warn(*model.require(tags_with_values(history)))
         batches = to_message_batches(history, reader.plant, reader.furnace_id, join_analyses=True)
         issued = StatusTable.of(model, run_offline(StatusStep({reader.furnace_id: model}), batches))
-        return self._to_frame(map(issued.row, issued.hours), dict.fromkeys(issued.columns, "float") | _NOT_FLOATS)
+        cells = pd.DataFrame(issued.columns())
+        dtypes = dict.fromkeys(cells.columns, "float") | _NOT_FLOATS
+        return self._set_dtypes(cells.assign(time=cells["time"].dt.tz_localize("UTC")), dtypes)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return for each row of `X` the index and factors of the last full hour, or NaN if that was not graded."""
@@ -53,6 +54,8 @@ class StatusIndex(Estimator):
         return self._align_to_rows(self.score_table(X), X)["forecast"]
 
     def _fit_model(self, history: pd.DataFrame, reader: PlantReader, seed: int) -> FittedModel:
+        from tuyere.scoring.fitting import fit_status  # scoring does without its libraries
+
         method = parse_choice(StatusMethod, self.method, "method")
         horizon = whole_number(self.horizon, "horizon", 1, MAX_HORIZON_H)
         stoppages = Allowances().stoppages(reader.read_events(self.events) if self.events else [])

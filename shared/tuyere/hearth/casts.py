@@ -89,12 +89,22 @@ class CastHistory(BaseModel):
         return medians
 
 
-def level_of(samples: Iterable[CastSample], parameters: HearthParameters) -> float:
-    """Return the level of one or more samples of one tag in order of time, counted as `CastHistory` counts them."""
+def thin_out(samples: Iterable[CastSample]) -> list[CastSample]:
+    """Return those of one tag's samples, which are in order of time, that `CastHistory` would keep."""
     kept: list[CastSample] = []
     for sample in samples:
         if _may_follow(kept, len(kept), sample):
             kept.append(sample)
+    return kept
+
+
+def find_crowded(samples: list[CastSample]) -> list[bool]:
+    """Mark the samples that are too near those before them. `thin_out` keeps the whole of a span that has none."""
+    return [not _may_follow(samples, count, sample) for count, sample in enumerate(samples)]
+
+
+def level_of(kept: list[CastSample], parameters: HearthParameters) -> float:
+    """Return the level of one or more samples that have been thinned out."""
     return _level(_without_repeats(kept, parameters), parameters)
 
 

@@ -138,7 +138,8 @@ class OutputValue:
     model_id: str
 
 
-@dataclass(frozen=True, slots=True)
+# A file gives thousands of hours and forecasts, and a frozen class takes four times as long to make.
+@dataclass(slots=True)
 class HourStatus:
     """The current status of the hour ending at `time`.
 
@@ -174,7 +175,7 @@ def _differences(now: dict[str, float], before: dict[str, float]) -> dict[str, f
     return {name: round(now.get(name, 0) - before.get(name, 0), 4) for name in now | before}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Forecast:
     """`target` (INDEX or a tag) at `due_at`, as issued. Only `outcome` is ever added: its value as first issued then.
 

@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache, cached_property
-from itertools import compress
+from itertools import chain, compress
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.hearth.band import SILICON, TEMPERATURE
-from tuyere.hearth.casts import CastSample, level_of
+from tuyere.hearth.casts import CastSample, find_crowded, level_of, thin_out
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
@@ -31,7 +32,16 @@ _INFLUENCE = 2 * LAB_AGE_LIMIT
 _INFLUENCE_US = _INFLUENCE // timedelta.resolution
 _NOT_REPLACED = np.iinfo(np.int64).max
 _HEARTH = HearthParameters()
+_ID = attrgetter("id")
 _TIME = attrgetter("time")
+_VALUES = attrgetter("values")
+
+
+class _Series(NamedTuple):
+    """The places of the samples that have one tag, and its values."""
+
+    places: Array
+    values: Array
 
 
 class LabSamples(BaseModel):
@@ -48,7 +58,7 @@ class Laboratory:
     """
 
     def __init__(self, saved: LabSamples, new: Mapping[int, Sequence[Record]], first_end: int) -> None:
-        added = [sample for samples in new.values() for sample in samples]
+        added = list(chain.from_iterable(new.values()))
         earliest = min([from_microseconds(first_end), *map(_TIME, added)])
         # Most saved samples are too old for any query, and a live step would spend half its time on indexing them.
         too_old = bisect_left(saved.samples, earliest - _INFLUENCE, key=_TIME)
@@ -60,9 +70,9 @@ class Laboratory:
     def _order_versions(self, samples: list[Record], rows: Array) -> None:
         """Sort the samples, which became known in `rows`, and note the row in which each was replaced."""
         times = np.fromiter(map(cache(to_microseconds), map(_TIME, samples)), np.int64)  # an analysis has many values
-        ids = [sample.id for sample in samples]
+        ids = list(map(_ID, samples))
         ranks = {name: rank for rank, name in enumerate(sorted(set(ids)))}
-        id_ranks = np.array([ranks[name] for name in ids], np.int64)
+        id_ranks = np.fromiter(map(ranks.__getitem__, ids), np.int64)
         order = np.lexsort((rows, id_ranks, times))
         self._samples = [samples[place] for place in order.tolist()]
         self._times = times[order]
@@ -72,13 +82,15 @@ class Laboratory:
         self._replaced_from[replaced] = self._known_from[replaced + 1]
 
     @cached_property
-    def _places(self) -> dict[str, Array]:
-        """By tag, the places of the samples that have it."""
-        places = defaultdict(list)
-        for place, sample in enumerate(self._samples):
-            for tag in sample.values:
-                places[tag].append(place)
-        return {tag: np.array(places[tag]) for tag in sorted(places)}
+    def _series(self) -> dict[str, _Series]:
+        series: dict[str, dict[int, float]] = defaultdict(dict)
+        for place, values in enumerate(map(_VALUES, self._samples)):
+            for tag in values:
+                series[tag][place] = values[tag]
+        return {
+            tag: _Series(np.fromiter(own, np.int64), np.fromiter(own.values(), float))
+            for tag, own in sorted(series.items())
+        }
 
     def to_save(self, now: int) -> LabSamples:
         """Return the last version of each sample that can still bear on an hour."""
@@ -111,12 +123,12 @@ class Laboratory:
         """Return each tag's latest analysis sampled by each end. Metal from before a stoppage does not count."""
         columns = {}
         oldest = np.maximum(ends - AGE_LIMIT_US, blowing_since)
-        for tag, places in self._places.items():
+        for tag, (places, values) in self._series.items():
             latest = self._latest(places, oldest, ends, as_of)
             rows = np.flatnonzero(latest >= 0)
             column = LabColumn(np.full(len(ends), np.nan), np.full(len(ends), NEVER), np.full(len(ends), np.nan))
             chosen = places[latest[rows]]
-            column.value[rows] = [self._samples[place].values[tag] for place in chosen.tolist()]
+            column.value[rows] = values[latest[rows]]
             column.sampled_at[rows] = self._times[chosen]
             if tag in (TEMPERATURE, SILICON):
                 column.level[rows] = self._levels(tag, self._times[chosen], blowing_since[rows], as_of[rows])
@@ -125,7 +137,8 @@ class Laboratory:
 
     def has(self, tag: str, ends: Array, as_of: Array) -> Array:
         """Whether the tag has a recent analysis at each end, even one from before a stoppage."""
-        return self._latest(self._places.get(tag, np.empty(0, int)), ends - AGE_LIMIT_US, ends, as_of) >= 0
+        places = self._series[tag].places if tag in self._series else np.empty(0, int)
+        return self._latest(places, ends - AGE_LIMIT_US, ends, as_of) >= 0
 
     def _latest(self, places: Array, oldest: Array, ends: Array, as_of: Array) -> Array:
         """Return which of `places` is the last known one in each span, or -1."""
@@ -142,18 +155,21 @@ class Laboratory:
 
     def _levels(self, tag: str, newest: Array, blowing_since: Array, as_of: Array) -> list[float]:
         """Return the level of the casts up to each of the `newest` times."""
-        places = self._places[tag]
+        places, values = self._series[tag]
         samples = [self._samples[place] for place in places.tolist()]
-        casts = [CastSample(sample.time, sample.id, sample.values[tag]) for sample in samples]
-        versions = list(
-            zip(casts, self._known_from[places].tolist(), self._replaced_from[places].tolist(), strict=True)
-        )
+        casts = list(map(CastSample._make, zip(map(_TIME, samples), map(_ID, samples), values.tolist(), strict=True)))
         firsts = self._times[places].searchsorted(np.maximum(newest - AGE_LIMIT_US, blowing_since))
         stops = self._times[places].searchsorted(newest, side="right")
-        return [
-            level_of([cast for cast, known, replaced in versions[first:stop] if known <= row < replaced], _HEARTH)
-            for first, stop, row in zip(firsts.tolist(), stops.tolist(), as_of.tolist(), strict=True)
-        ]
+        spans = [casts[first:stop] for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True)]
+
+        # Few spans have a cast that may not count, and it is slow to look through them all.
+        is_doubtful = (self._replaced_from[places] != _NOT_REPLACED) | find_crowded(casts)
+        doubtful = np.append(0, is_doubtful.cumsum())
+        last_known = np.maximum.accumulate(self._known_from[places])
+        for row in np.flatnonzero((doubtful[stops] > doubtful[firsts]) | (last_known[stops - 1] > as_of)).tolist():
+            is_known = self._is_known(places[firsts[row] : stops[row]], as_of[row])
+            spans[row] = thin_out(compress(spans[row], is_known.tolist()))
+        return [level_of(span, _HEARTH) for span in spans]
 
     def _is_known(self, places: Array, as_of: Array | int) -> Array:
         return np.asarray((self._known_from[places] <= as_of) & (as_of < self._replaced_from[places]))

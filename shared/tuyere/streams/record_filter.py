@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -34,12 +33,13 @@ class RecordFilter:
     def admit(self, record: Record, watermark: datetime | None, spec: WindowSpec) -> Record | None:
         """Return the record, known from just after the watermark if it is late. None if it is a repeat or too late."""
         if watermark is None or record.known_at > watermark:
-            return None if _is_repeat(record, self._remember(record)) else record
+            previous = self._remember(record)
+            return None if previous and _is_repeat(record, previous) else record
         # A record that is older than those remembered could be a repeat.
         if record.time <= max(self.forgotten.get(record.type, EARLIEST), watermark - RECORD_GRACE_PERIOD):
             return None
         previous = self._remember(record)
-        if _is_repeat(record, previous):
+        if previous and _is_repeat(record, previous):
             return None
         # Charges are summed, so a correction can count only in the window that holds the original.
         grace_period = CHARGE_GRACE_PERIOD if previous is None else timedelta(0)
@@ -59,7 +59,7 @@ class RecordFilter:
         """Return the earlier version of the record, if there is one."""
         kind = record.type
         recent = self.recent.setdefault(kind, {})
-        key = _time_key(record.time) + record.id
+        key = f"{record.time.timestamp()} {record.id}"
         previous = recent.pop(key, None)
         recent[key] = record
         if len(recent) > RECORDS_REMEMBERED[kind]:
@@ -69,13 +69,8 @@ class RecordFilter:
         return previous
 
 
-@lru_cache(maxsize=1)  # the values of one analysis follow each other
-def _time_key(time: datetime) -> str:
-    return f"{time.timestamp()} "
-
-
-def _is_repeat(record: Record, previous: Fingerprint | Record | None) -> bool:
-    return previous is not None and _fingerprint(previous) == _fingerprint(record)
+def _is_repeat(record: Record, previous: Fingerprint | Record) -> bool:
+    return _fingerprint(previous) == _fingerprint(record)
 
 
 def _fingerprint(record: Fingerprint | Record) -> Fingerprint:
