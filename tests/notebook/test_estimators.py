@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from sklearn.base import clone, is_outlier_detector
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from support import HANG, HOUR, MINUTE, ROOT, SECOND, START
 from tuyere.errors import InputError
@@ -107,6 +109,15 @@ def test_they_keep_scikit_learns_conventions(kind, files, normal_days, tmp_path)
     for call, argument in (fresh.predict, normal_days), (fresh.save, tmp_path / "model"):
         with pytest.raises(NotFittedError):
             call(argument)
+
+
+def test_the_monitor_works_as_the_last_step_of_a_pipeline(normal_days):
+    rows = normal_days[-600:]
+    pipeline = make_pipeline(FunctionTransformer(), FaultMonitor()).set_params(faultmonitor__method="pca")
+    assert "FaultMonitor(method='pca')" in repr(pipeline)
+    assert clone(pipeline).fit(rows).predict(rows).equals(FaultMonitor(method="pca").fit_predict(rows))
+    with pytest.raises(ValueError, match="did you mean 'seed'"):
+        pipeline.set_params(faultmonitor__sed=1)
 
 
 @pytest.mark.parametrize(

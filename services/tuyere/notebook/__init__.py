@@ -15,7 +15,7 @@ _ESTIMATOR_MODULES = {"FaultMonitor": "fault_monitor", "StatusIndex": "status_in
 
 
 def __getattr__(name: str) -> object:
-    """Import an estimator when it is first used, since scikit-learn takes over a second to load."""
+    """Import an estimator when it is first used, so that reading loads no model's code."""
     if name not in _ESTIMATOR_MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_ESTIMATOR_MODULES[name]}"), name)

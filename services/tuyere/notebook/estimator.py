@@ -1,30 +1,31 @@
 """The base of both estimators: the shared parameters, the model file, and results as DataFrames."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from tuyere.errors import Interface, messages_for
+from tuyere.errors import InputError, Interface, messages_for, suggestion
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.notebook.reading import Codes, FilePath, Headings, PlantReader
 from tuyere.plant.read_options import ReadOptions
 from tuyere.tables.as_written import row_times
 
 
-# scikit-learn supplies the repr, and expects estimators to compare by identity.
+# scikit-learn expects estimators to compare by identity.
 @dataclass(kw_only=True, repr=False, eq=False)
-class Estimator(BaseEstimator):  # type: ignore[misc]
-    """A fitted estimator has `model_`, that file's `tags_` and `validation_` figures, and the fit's `notes_`."""
+class Estimator:
+    """A fitted estimator has `model_`, that file's `tags_` and `validation_` figures, and the fit's `notes_`.
 
+    It has scikit-learn's interface without its base class, which takes over a second to import.
+    """
+
+    _estimator_type: ClassVar[str | None] = None
     _kind: ClassVar[str]
     seed: int = 0
     config: FilePath | None = None
@@ -35,6 +36,25 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     tag_column: Headings = None
     value_column: Headings = None
     good_quality: Codes = None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name, value in parameters.items():
+            if name not in self.get_params():
+                raise InputError(f"there is no parameter {name!r}; {suggestion(name, self.get_params())}")
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in sorted(changed))})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(self._estimator_type, TargetTags(required=False))
 
     def fit(self, X: pd.DataFrame, y: None = None) -> Self:
         seed = whole_number(self.seed, "seed", 0, 2**32 - 1)
@@ -70,7 +90,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _model(self) -> ModelFile:
-        check_is_fitted(self)
+        if not hasattr(self, "model_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"this {type(self).__name__} has no model yet; call `fit`, or use `load`")
         return self.model_
 
     def _reader(self) -> PlantReader:
@@ -100,7 +123,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 def whole_number(given: object, parameter: str, low: int, high: int) -> int:
-    return int(check_scalar(given, parameter, (int, np.integer), min_val=low, max_val=high))
+    if not isinstance(given, int | np.integer):
+        raise TypeError(f"{parameter} must be a whole number, not {type(given).__name__}")
+    if not low <= given <= high:
+        raise InputError(f"{parameter} == {given}, but must be from {low} to {high}")
+    return int(given)
 
 
 def tags_with_values(history: pd.DataFrame) -> list[str]:

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import OutlierMixin
 
-from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import DEFAULT_EPOCHS, DEFAULT_METHOD, MonitorMethod
 from tuyere.detection.model import open_monitor
 from tuyere.errors import InputError, Interface, messages_for
@@ -49,12 +47,13 @@ _CAUTION_DTYPES = {"raised_at": "time", "ended_at": "time", "causes": "str", "pe
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
+class FaultMonitor(Estimator):
     """Learns a furnace's normal operation, and detects departures from it. See `tuyere monitor fit` for parameters.
 
     Each call is independent, and knows nothing from before its `X`. Unusable data raises InputError.
     """
 
+    _estimator_type = "outlier_detector"
     _kind = "monitor"
     method: str = DEFAULT_METHOD.value
     step: str | timedelta | None = None
@@ -81,6 +80,9 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
         steps = self._align_to_rows(self.score_table(X), X)
         return steps["state"].eq(State.NORMAL).astype(int).mask(steps["alarm"].fillna(False), -1).rename(None)
 
+    def fit_predict(self, X: pd.DataFrame, y: None = None) -> pd.Series:
+        return self.fit(X).predict(X)
+
     def decision_function(self, X: pd.DataFrame) -> pd.Series:
         """Return the limit minus the statistic for each row of `X`: negative beyond the limit, and NaN if unknown."""
         steps = self._align_to_rows(self.score_table(X), X)
@@ -91,6 +93,8 @@ class FaultMonitor(OutlierMixin, Estimator):  # type: ignore[misc]
         return {"step": timedelta(seconds=file.manifest.step_s)}
 
     def _fit_model(self, history: pd.DataFrame, reader: PlantReader, seed: int) -> FittedModel:
+        from tuyere.detection.fitting import fit_monitor  # scoring does without its libraries
+
         method = parse_choice(MonitorMethod, self.method, "method")
         epochs = whole_number(self.epochs, "epochs", 1, 1000)
         step = None if self.step is None else _parse_step(self.step)
