@@ -50,12 +50,20 @@ def test_a_command_loads_no_heavy_library_that_it_does_not_use(files, tmp_path, 
     assert loaded & HEAVY <= needed
 
 
-def test_managing_a_data_folder_needs_no_pandas():
-    assert not loaded_by("import tuyere.bootstrap.backends") & {"pandas", "pyarrow"}
+def test_managing_a_data_folder_and_its_models_needs_no_pandas():
+    assert not loaded_by("import tuyere.bootstrap.backends, tuyere.cli.model_admin") & {"pandas", "pyarrow", "rich"}
 
 
 def test_reading_in_a_notebook_loads_no_heavy_library():
     assert not loaded_by("from tuyere.notebook import read") & HEAVY
+
+
+@pytest.mark.parametrize(
+    ("estimator", "model", "needed"), [("FaultMonitor", "adaptive", {"scipy"}), ("StatusIndex", "status", set())]
+)
+def test_scoring_in_a_notebook_loads_no_more_than_the_command(files, estimator, model, needed):
+    scoring = f"{estimator}.load('{files}/{model}.model').predict(read('{files}/day.csv'))"
+    assert loaded_by(f"from tuyere.notebook import {estimator}, read; {scoring}") & HEAVY <= needed
 
 
 def test_scoring_and_serving_need_no_training_library():

@@ -25,6 +25,7 @@ HALFWAY = JobUpdate(stage="training", progress=0.5).model_dump_json()
 @pytest.fixture(autouse=True)
 def quick_turns(monkeypatch):
     monkeypatch.setattr(job_runner, "POLL_S", 0.05)
+    monkeypatch.setattr(job_runner, "LEASE_RENEWAL_S", 0.05)
 
 
 def shell(script):

@@ -1,6 +1,5 @@
 """The process of one training job. `job_command` starts it, and it writes a JobUpdate on each line of stdout."""
 
-import gc
 import os
 import sys
 import threading
@@ -8,15 +7,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TextIO
 
-import structlog
-
-from tuyere import settings
-from tuyere.bootstrap import servers
-from tuyere.bootstrap.data_folder import open_folder
-from tuyere.runtime.logs import log_as_json
-from tuyere.runtime.retries import retry_on_outage
-from tuyere.storage.models import jobs
-from tuyere.trainer.outcome import JobUpdate
+from tuyere.runtime.logs import get_logger, log_as_json
+from tuyere.runtime.process import tune_process
 
 
 def job_command(folder: Path | None) -> list[str]:
@@ -25,6 +17,14 @@ def job_command(folder: Path | None) -> list[str]:
 
 
 def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
+    # These are imported here so that the process is tuned first.
+    from tuyere import settings
+    from tuyere.bootstrap import servers
+    from tuyere.bootstrap.data_folder import open_folder
+    from tuyere.runtime.retries import retry_on_outage
+    from tuyere.storage.models import jobs
+    from tuyere.trainer.outcome import JobUpdate
+
     def send(update: JobUpdate) -> None:
         print(update.model_dump_json(), file=pipe, flush=True)
 
@@ -33,7 +33,8 @@ def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
         stores = opened.enter_context(open_folder(Path(folder))).openers if folder else servers.OPENERS
         database = retry_on_outage(stores.open_database)
         series = stores.open_series()
-        _lower_priority()  # only now, because opening a folder takes locks that the live services need
+        # Only now, because opening a folder takes locks that the live services need.
+        _lower_priority(settings.Process.load().trainer_nice)
         from tuyere.bootstrap.kinds import installed_kinds
         from tuyere.trainer.job import run_job
 
@@ -50,21 +51,21 @@ def _exit_with_trainer() -> None:
     os._exit(1)
 
 
-def _lower_priority() -> None:
+def _lower_priority(nice: int) -> None:
     """Leave the processor to other processes, and be the first to be killed if memory runs out."""
-    os.nice(settings.Process.load().trainer_nice)
+    os.nice(nice)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 if __name__ == "__main__":
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    gc.set_threshold(100_000)
+    tune_process()
     log_as_json("trainer")
     pipe = sys.stdout
     sys.stdout = sys.stderr  # what a library prints must not be read as an update
     try:
         main(pipe, *sys.argv[1:])
     except Exception:
-        structlog.get_logger().exception("a job was stopped by a fault in Tuyere")
+        get_logger().exception("a job was stopped by a fault in Tuyere")
         sys.exit(1)

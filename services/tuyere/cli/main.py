@@ -1,10 +1,7 @@
 """The command tree. Commands import what they need when they run, so that help is quick."""
 
-import atexit
 import copy
-import gc
 import io
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -28,6 +25,7 @@ from tuyere.cli import (
     users,
 )
 from tuyere.errors import InputError, OutageError
+from tuyere.runtime.process import tune_process
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(embedded.demo)
@@ -78,7 +76,7 @@ def main() -> None:
     """Run a command. Any error but a bug is printed as one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tables are UTF-8 whatever the terminal's locale
-    _tune_process()
+    tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl+C does
     try:
         sys.exit(_app_for(sys.argv[1:])(standalone_mode=False))
@@ -91,16 +89,6 @@ def main() -> None:
         _fail(f"{error.filename} does not exist; check the path")
     except OSError as error:
         _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}; check the path, permissions and disk")
-
-
-def _tune_process() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # every matrix is small, so threads only wait for each other
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to look for them, it would open every installed package
-    gc.set_threshold(500_000)  # imports and long files make very many objects, and hardly any cycles
-    # Once glibc has freed a block this large, it reuses the memory of smaller arrays. Otherwise it asks the kernel for
-    # each of them anew, which is a quarter of the time of reading a file. See M_MMAP_THRESHOLD in mallopt(3).
-    bytes(31 * 2**20)
-    atexit.register(gc.freeze)  # collecting the libraries' objects at exit takes a tenth of a second
 
 
 def _app_for(arguments: Sequence[str]) -> typer.Typer:

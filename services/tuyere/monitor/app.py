@@ -1,14 +1,15 @@
-"""The fault monitor as a model kind. `service.py` has the step that turns readings into verdicts and alarms."""
+"""The fault monitor as a model kind. `service.py` has the step that turns readings into verdicts and alarms.
+
+Many commands need the kind but run no monitor, so the methods import what they use.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import Connection, Table, select
 
-from tuyere.detection.interface import MonitorModel
 from tuyere.detection.method import MonitorMethod
-from tuyere.detection.model import open_monitor
 from tuyere.durations import SECOND
 from tuyere.hearth.band import NO_TARGETS, HearthTargets
 from tuyere.messages.results import Alarm, Caution, Result, SensorNotice
@@ -16,7 +17,6 @@ from tuyere.models.kind import Backtest, ModelKind, ModelSource, TrainingData
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.monitor import comparison, performance
-from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
@@ -27,10 +27,14 @@ from tuyere.storage.schema.results import alarms, cautions, sensor_notices, verd
 from tuyere.streams.runner import SHORT_POLL_WAIT_S
 from tuyere.streams.windows import WindowSpec
 
+if TYPE_CHECKING:
+    from tuyere.detection.interface import MonitorModel
+    from tuyere.monitor.service import MonitorStep
+
 ResultT = TypeVar("ResultT", Alarm, Caution, SensorNotice)
 
 
-class MonitorKind(ModelKind[MonitorModel]):
+class MonitorKind(ModelKind["MonitorModel"]):
     name = "monitor"
     title = "Fault monitor model"
     methods = tuple(map(str, MonitorMethod))
@@ -43,23 +47,27 @@ class MonitorKind(ModelKind[MonitorModel]):
         return [tag for tag in tags if plant.tag(tag).kind is not Kind.CHARGE]
 
     def fit(self, data: TrainingData) -> FittedModel:
-        from tuyere.detection.fitting import fit_monitor  # only training needs its libraries
+        from tuyere.detection.fitting import fit_monitor
 
         method = MonitorMethod(data.method)
         return fit_monitor(
             data.table, data.plant, data.furnace, method=method, step=data.step, seed=data.seed, progress=data.progress
         )
 
-    def open(self, file: ModelFile) -> MonitorModel:
+    def open(self, file: ModelFile) -> "MonitorModel":
+        from tuyere.detection.model import open_monitor
+
         return open_monitor(file)
 
-    def window_spec(self, model: MonitorModel) -> WindowSpec:
+    def window_spec(self, model: "MonitorModel") -> WindowSpec:
         return model.inputs.window_spec
 
-    def check_tags(self, model: MonitorModel, present: Collection[str]) -> list[str]:
+    def check_tags(self, model: "MonitorModel", present: Collection[str]) -> list[str]:
         return model.require(present)
 
-    def service(self, source: ModelSource[MonitorModel]) -> MonitorStep:
+    def service(self, source: ModelSource["MonitorModel"]) -> "MonitorStep":
+        from tuyere.monitor.service import MonitorStep
+
         def hearth_targets(furnace: str) -> HearthTargets:
             """Look the targets up for each batch, so that a changed config needs no restart."""
             entry = source.find_furnace(furnace)

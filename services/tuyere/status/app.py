@@ -1,8 +1,11 @@
-"""The status index as a model kind. `service.py` has the step that turns readings into hours and forecasts."""
+"""The status index as a model kind. `service.py` has the step that turns readings into hours and forecasts.
+
+Many commands need the kind but run no status model, so the methods import what they use.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
@@ -13,17 +16,19 @@ from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.models.policy import Policy
 from tuyere.plant.config import Plant
 from tuyere.scoring.choices import StatusMethod
-from tuyere.scoring.model import StatusModel
-from tuyere.status import comparison, performance
-from tuyere.status.service import StatusStep
+from tuyere.status import performance
 from tuyere.storage.models import outputs
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.models.outputs import LastResult
 from tuyere.storage.schema.results import hours
 from tuyere.streams.windows import WindowSpec
 
+if TYPE_CHECKING:
+    from tuyere.scoring.model import StatusModel
+    from tuyere.status.service import StatusStep
 
-class StatusKind(ModelKind[StatusModel]):
+
+class StatusKind(ModelKind["StatusModel"]):
     name = "status"
     title = "Status model"
     methods = tuple(map(str, StatusMethod))
@@ -38,7 +43,7 @@ class StatusKind(ModelKind[StatusModel]):
     )
 
     def select_tags(self, tags: Sequence[str], plant: Plant) -> list[str]:
-        from tuyere.scoring.fitting import is_status_input  # only training needs its libraries
+        from tuyere.scoring.fitting import is_status_input
 
         # If none is of use, the fit gets them all and says what it lacks.
         return [tag for tag in tags if is_status_input(tag, plant)] or list(tags)
@@ -57,16 +62,20 @@ class StatusKind(ModelKind[StatusModel]):
         )
         return FittedModel(result.file, result.notes)
 
-    def open(self, file: ModelFile) -> StatusModel:
+    def open(self, file: ModelFile) -> "StatusModel":
+        from tuyere.scoring.model import StatusModel
+
         return StatusModel.from_file(file)
 
-    def window_spec(self, model: StatusModel) -> WindowSpec:
+    def window_spec(self, model: "StatusModel") -> WindowSpec:
         return model.settings.alignment.window_spec
 
-    def check_tags(self, model: StatusModel, present: Collection[str]) -> list[str]:
+    def check_tags(self, model: "StatusModel", present: Collection[str]) -> list[str]:
         return model.require(present)
 
-    def service(self, source: ModelSource[StatusModel]) -> StatusStep:
+    def service(self, source: ModelSource["StatusModel"]) -> "StatusStep":
+        from tuyere.status.service import StatusStep
+
         return StatusStep(source.active, source.load)
 
     def learned_time(self, manifest: Manifest) -> timedelta:
@@ -76,9 +85,13 @@ class StatusKind(ModelKind[StatusModel]):
         return {"factors": manifest.settings["index"]["factors"], "targets": manifest.settings["forecasts"]}
 
     def compare(self, backtest: Backtest) -> Comparison:
+        from tuyere.status import comparison
+
         return backtest.report(status=comparison.compare_indices(backtest))
 
     def comparison_lines(self, report: Comparison) -> Iterator[str]:
+        from tuyere.status import comparison
+
         if report.status:
             yield from comparison.describe(report.status)
 

@@ -66,7 +66,9 @@ class StoredHistory:
 
     def records(self, span: Span) -> list[Record]:
         query = select(records).where(in_span(records, self.entry.id, span)).order_by(records.c.time, records.c.id)
-        return self.query(lambda connection: [Record(**row._asdict()) for row in connection.execute(query)])
+        rows = self.query(lambda connection: connection.execute(query).all())
+        names = records.c.keys()  # a row's `_asdict` is slower than the query
+        return [Record.model_validate(dict(zip(names, row, strict=True))) for row in rows]
 
     def stoppages(self, span: Span) -> Iterator[Span]:
         """Yield the stoppages in the production log, including one that began before the span."""

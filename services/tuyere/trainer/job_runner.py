@@ -9,16 +9,17 @@ from datetime import UTC, datetime
 from subprocess import PIPE, Popen
 from typing import Self
 
-import structlog
 from pydantic import ValidationError
 from sqlalchemy import Engine
 
 from tuyere.models.kind import Kinds
+from tuyere.runtime.logs import get_logger
 from tuyere.storage.models import jobs
 from tuyere.storage.models.jobs import Job
 from tuyere.trainer.outcome import JobOutcome, JobUpdate, store_outcome
 
-POLL_S = 1
+POLL_S = 0.25
+LEASE_RENEWAL_S = 1
 
 
 class _JobProcess:
@@ -51,6 +52,8 @@ class _JobProcess:
         for line in self._process.stdout or ():
             with suppress(ValidationError):  # the process died in the middle of a line
                 self.update = JobUpdate.model_validate_json(line)
+            if self.update.outcome:
+                return  # without waiting for the process to unload its libraries
 
 
 @dataclass
@@ -82,13 +85,13 @@ class JobRunner:
         return self._process is not None
 
     def run_once(self) -> None:
-        """Start a job or check on the running one. Blocks for about a second. An OutageError loses nothing."""
+        """Start a job or check on the running one. Blocks for up to a second. An OutageError loses nothing."""
         process = self._process
         if not process:
             self._process = self._start_next()
             time.sleep(0 if self._process else POLL_S)
             return
-        outcome = process.wait(POLL_S)
+        outcome = process.wait(LEASE_RENEWAL_S)
         now = datetime.now(UTC)
         with self.database.begin() as connection:
             if outcome:
@@ -99,7 +102,7 @@ class JobRunner:
         self._process = None
         if not self.only:
             problem = outcome.problem if outcome else "it was cancelled or taken over"
-            log = structlog.get_logger()
+            log = get_logger()
             log.info("a job has ended", job=process.job.id, furnace=process.job.furnace, problem=problem)
 
     def _start_next(self) -> _JobProcess | None:

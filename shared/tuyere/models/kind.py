@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import isfinite
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-import pandas as pd
 from sqlalchemy import Connection
 
 from tuyere.durations import HOUR, MINUTE, SECOND
@@ -28,6 +27,9 @@ from tuyere.storage.spans import Span
 from tuyere.streams.service import Service
 from tuyere.streams.windows import WindowSpec
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 ModelT = TypeVar("ModelT")
 
 
@@ -46,7 +48,7 @@ class Output:
 class TrainingData:
     """A furnace's history without its stoppages, confirmed faults and excluded spans, and how to fit to it."""
 
-    table: pd.DataFrame  # a column for each tag, indexed by time. Analyses and charges have rows of their own.
+    table: "pd.DataFrame"  # a column for each tag, indexed by time. Analyses and charges have rows of their own.
     plant: Plant
     furnace: Furnace
     stoppages: list[Span]
@@ -139,7 +141,7 @@ class ModelKind(ABC, Generic[ModelT]):
         candidate, *active = ({label: value for label, value in each.items() if isfinite(value)} for each in summaries)
         return backtest.report(figures=FigureComparison(candidate=candidate, active=active[0] if active else None))
 
-    def summarize(self, values: pd.DataFrame) -> dict[str, float]:
+    def summarize(self, values: "pd.DataFrame") -> dict[str, float]:
         """Return labelled figures for one run of a back-test. `values` has a column for each output."""
         figures = {"Steps scored": float(len(values))}
         for output in self.outputs:
@@ -175,11 +177,13 @@ class ModelKind(ABC, Generic[ModelT]):
         """Return results that end whatever is still open, such as alarms. Called when a saved state is discarded."""
         return []
 
-    def _output_table(self, results: Iterable[Result], span: Span) -> pd.DataFrame:
+    def _output_table(self, results: Iterable[Result], span: Span) -> "pd.DataFrame":
         by_output: dict[str, dict[datetime, float]] = {output.name: {} for output in self.outputs}
         for result in results:
             if isinstance(result, OutputValue) and span.contains(result.time):
                 by_output[result.name][result.time] = result.value
+        import pandas as pd  # the commands that manage models do without it
+
         return pd.DataFrame(by_output, dtype=float)
 
 

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from numpy.lib.stride_tricks import as_strided
 from pydantic import BaseModel
 
@@ -88,6 +87,8 @@ class Regression:
 
     @classmethod
     def fit(cls, features: Array, outcomes: Array, method: ForecastMethod, seed: int) -> Self:
+        import pandas as pd  # the live service does without it
+
         table = pd.DataFrame(features)
         centre = table.mean().fillna(0).to_numpy()
         scale = table.std().fillna(1).clip(lower=1e-12).to_numpy()

@@ -35,11 +35,11 @@ _WHEN = r"(date|day|time(_?stamp)?|date[_/]?time|datum|zeit|uhrzeit|时间|日�
 _OF = r"((event|fault|date|time)_?)?"
 _AT = rf"(_?({_WHEN}|at|on))?(_?(utc|local))?"
 _HEADINGS = {
-    "start": re.compile(rf"{_OF}(start(ed)?|beg[ia]n(ning)?|from|onset|开始){_AT}"),
-    "end": re.compile(rf"{_OF}(end(ed)?|to|until|stop|finish(ed)?|结束){_AT}"),
-    "time": re.compile(rf"{_OF}({_WHEN}|when){_AT}"),
-    "condition": re.compile(r"((event|fault)_?)?(condition|type|kind|category|class|name|label)|event|fault|事件|类型"),
-    "description": re.compile(r"((event|fault)_?)?(description|comment|remark|note|detail|text)s?|描述|备注"),
+    "start": rf"{_OF}(start(ed)?|beg[ia]n(ning)?|from|onset|开始){_AT}",
+    "end": rf"{_OF}(end(ed)?|to|until|stop|finish(ed)?|结束){_AT}",
+    "time": rf"{_OF}({_WHEN}|when){_AT}",
+    "condition": r"((event|fault)_?)?(condition|type|kind|category|class|name|label)|event|fault|事件|类型",
+    "description": r"((event|fault)_?)?(description|comment|remark|note|detail|text)s?|描述|备注",
 }
 
 
@@ -125,7 +125,7 @@ def _find_header(head: list[list[str]]) -> tuple[int, list[str]]:
 
 def _role(heading: str) -> str | None:
     key = spelling_key(split_unit(heading.strip())[0])
-    return next((role for role, pattern in _HEADINGS.items() if pattern.fullmatch(key)), None)
+    return next((role for role, pattern in _HEADINGS.items() if re.fullmatch(pattern, key)), None)
 
 
 def _read_rows(grid: Grid, first_line: int, headings: list[str], notes: list[str]) -> list[_LogRow]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from tuyere.errors import InputError, option
-from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
 from tuyere.plant.section import ColumnMapping
@@ -21,14 +20,17 @@ from tuyere.tables.reporting import Progress, no_progress
 from tuyere.tables.scanning.sheet import Sheet
 from tuyere.tables.sorting.disk_table import DiskTable, LoadedTable
 
+if TYPE_CHECKING:  # reading one file as it is written needs no config
+    from tuyere.plant.config import Furnace, Plant
+
 # These have their usual values only while the furnace is on blast.
 _BLAST_TAGS = ("blast_volume", "blast_pressure", "cold_blast_pressure")
 
 
 def open_history(
     files: Sequence[FileOrFrame],
-    plant: Plant,
-    furnace: Furnace,
+    plant: "Plant",
+    furnace: "Furnace",
     *,
     time_zone: str | None = None,
     options: ReadOptions = DEFAULT_OPTIONS,
@@ -59,7 +61,7 @@ def open_history(
     return DiskTable(files, zone, options, _HeadingMapper(plant, furnace, expected, names, watched=False), progress)
 
 
-def read_history(files: Sequence[FileOrFrame], plant: Plant, furnace: Furnace, **options: Any) -> LoadedTable:
+def read_history(files: Sequence[FileOrFrame], plant: "Plant", furnace: "Furnace", **options: Any) -> LoadedTable:
     """Like `open_history`, with the same options, but load the result into memory."""
     with open_history(files, plant, furnace, **options) as table:
         return table.load()
@@ -72,7 +74,7 @@ class _HeadingMapper:
     """
 
     def __init__(
-        self, plant: Plant, furnace: Furnace, expected: Collection[str], series: dict[str, str], *, watched: bool
+        self, plant: "Plant", furnace: "Furnace", expected: Collection[str], series: dict[str, str], *, watched: bool
     ) -> None:
         self.unnamed: list[UnnamedTable] = []
         self._plant = plant

@@ -101,7 +101,9 @@ def _find_header_and_body(rows: list[list[str]]) -> tuple[int | None, int]:
     def rank(n: int) -> tuple[bool, int, float, int]:
         return names_time(n), len(set(rows[n]) - {""}), -_unit_share(rows[n]), n
 
-    header = rows.index(rows[max(candidates, key=rank)]) if candidates else None
+    if len(candidates) > 1:  # it is slow to look for units
+        candidates = [max(candidates, key=rank)]
+    header = rows.index(rows[candidates[0]]) if candidates else None
     below = 0 if header is None else header + 1
     return header, next(n for n in range(below, len(rows)) if is_data[n])
 

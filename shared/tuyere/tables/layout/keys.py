@@ -14,7 +14,6 @@ from tuyere.tables.cells.times import DAY_US, MINUTE_US
 from tuyere.tables.grid import Floats, Ints, Mask
 from tuyere.tables.layout.sample import RowSample
 from tuyere.tables.layout.timing import LabelTiming, measure_timing, restarts_for_each_label
-from tuyere.tagmapping.name_matching import match_headings
 
 # A key multiplies the number of different rows by this much. With two series at the same times it would be 2.
 _FIRST_KEY_GAIN = 1.4
@@ -281,6 +280,8 @@ class KeyFinder:
 
     def _is_analyses(self) -> bool:
         """Whether the columns that can be recognised are all of analyses or charges."""
+        from tuyere.tagmapping.name_matching import match_headings  # few tables need it
+
         # A single letter says little: V is as likely to be a value as vanadium.
         names = [self._names[col] for col in self.measures([]) if len(headings.letters(self._names[col])) > 1]
         matches = match_headings(names).values()

@@ -84,9 +84,13 @@ def train_gru(
         steps = random.choice(starts, parameters.batch_windows) + np.arange(window)[:, None]
         return loss(steps, *augment(random, parameters.batch_windows)) if augment else loss(steps)
 
+    def held_out_loss() -> Tensor:
+        with torch.no_grad():
+            return loss(held_out)
+
     with seeded(options.seed):
         network = ResidualGru(inputs.shape[1], parameters.gru_units, targets.shape[1])
-        weights = _optimise(network, batch_loss, lambda: loss(held_out), batches, options)
+        weights = _optimise(network, batch_loss, held_out_loss, batches, options)
     weights["dense.weight"] = weights["dense.weight"] * target_scale[:, None]
     weights["dense.bias"] = weights["dense.bias"] * target_scale
     return weights | {"gru.scale": input_scale}
