@@ -4,11 +4,13 @@ import json
 from datetime import timedelta
 from uuid import uuid4
 
+import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from support import DAY, MINUTE, SECOND, START, Bucket, series_buckets
-from tuyere.messages.blocks import stack
+from tuyere.durations import to_microseconds
+from tuyere.messages.blocks import Block, stack
 from tuyere.messages.codec import decode
 from tuyere.messages.schemas import EARLIEST, Readings
 
@@ -124,3 +126,12 @@ def test_deleting_takes_one_span_of_every_furnace_and_leaves_room_for_more(serie
     assert means(series) == means(series, furnace="b") == [1, 4]
     write(series, [reading(3, 30)])
     assert means(series) == [1, 30, 4]
+
+
+def test_in_a_large_write_of_many_furnaces_the_last_value_for_a_time_counts(series):
+    tags = tuple(f"tag {number}" for number in range(50))
+    times = to_microseconds(START) + np.arange(1, 121) * 1_000_000
+    rounds = [(furnace, value) for value in (1.0, 2.0, 3.0, 4.0) for furnace in "abcde"]
+    series.write([Block(furnace, tags, times, np.full((120, 50), value + ord(furnace))) for furnace, value in rounds])
+    for furnace in "abcde":
+        assert means(series, "tag 49", furnace=furnace) == [4 + ord(furnace)] * 120

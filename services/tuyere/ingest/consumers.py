@@ -25,10 +25,14 @@ from tuyere.streams.runner import SHORT_POLL_WAIT_S, Runner
 from tuyere.streams.validator import ValidatedBatch
 from tuyere.streams.watermarks import WatermarkGenerator
 
+# No verdict waits for the archiver, and InfluxDB takes much less time for a value if it gets several of each tag.
+_ARCHIVER_POLL_WAIT_S = 0.5
+
 
 def archiver(log: MessageLog, database: Engine, series: SeriesStore) -> Runner[Any]:
     """Build the runner that copies readings into the series store."""
-    return Runner(Archiver(partial(wanted_tags.load, database)), log, ActiveModelCache(database), series=series)
+    step = Archiver(partial(wanted_tags.load, database))
+    return Runner(step, log, ActiveModelCache(database), series=series, poll_wait_s=_ARCHIVER_POLL_WAIT_S)
 
 
 class IngestConsumer:

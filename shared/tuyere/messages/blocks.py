@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress, pairwise
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,8 +71,8 @@ class Block:
     def runs(self) -> Iterator[RowRun]:
         """Yield all rows in runs. Work that depends only on a row's tags is then done once for each run."""
         has_value = np.isfinite(self.values)
-        if has_value.all():
-            yield RowRun(slice(0, len(self)), self.tags, ())
+        if np.count_nonzero(has_value) == has_value.size:  # much quicker than `all` for a row or two
+            yield RowRun(slice(0, len(self.times)), self.tags, ())
             return
         is_withdrawn = self.values == WITHDRAWN
         changes = []
@@ -154,17 +154,17 @@ def stack(messages: Iterable[Readings | Block | _Other]) -> Iterator[Block | _Ot
     rows = 0
     cells = 0
     for message in messages:
-        block = Block.from_readings(message) if isinstance(message, Readings) else message
+        block = Block.from_readings(message) if type(message) is Readings else message
         if not isinstance(block, Block):
             if group:
                 yield concatenate(group)
                 group = []
-            yield block
+            yield cast(_Other, block)
             continue
         if group and _is_alike(group[-1], block):
-            if block.tags != group[-1].tags:
+            if block.tags is not group[-1].tags and block.tags != group[-1].tags:
                 tags = (tags or set(group[-1].tags)).union(block.tags)
-            rows += len(block)
+            rows += len(block.times)
             cells += block.values.size
             if rows * len(tags) <= max(_MAX_CELLS_PER_VALUE * cells, _SMALL_BLOCK_CELLS):
                 group.append(block)
@@ -185,7 +185,7 @@ def concatenate(blocks: Sequence[Block]) -> Block:
     if len(blocks) == 1:
         return first
     times = np.concatenate([block.times for block in blocks])
-    if all(block.tags == first.tags for block in blocks):
+    if all(block.tags is first.tags or block.tags == first.tags for block in blocks):
         return replace(first, times=times, values=np.concatenate([block.values for block in blocks]))
     columns: dict[str, int] = {}
     layouts = dict.fromkeys(block.tags for block in blocks)

@@ -5,6 +5,7 @@ to it too: it converts more, and says what is wrong.
 """
 
 import re
+import struct
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
@@ -13,6 +14,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 from msgspec.structs import astuple
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from tuyere.durations import to_microseconds
@@ -49,6 +51,7 @@ class FixedTagsParser:
             "Readings", [("time", _Scalar), ("values", values), *others], forbid_unknown_fields=True, gc=False
         )
         self._decoder: msgspec.json.Decoder[msgspec.Struct] = msgspec.json.Decoder(message)
+        self._row_format = struct.Struct(f"{len(tags)}d")
 
     def parse(self, payload: bytes) -> Block | None:
         """Return a block of one row, or None if the payload is anything but plainly valid readings of these tags."""
@@ -61,8 +64,14 @@ class FixedTagsParser:
             readings = _empty_readings(*others)
         except (msgspec.DecodeError, ValueError):
             return None
-        row = np.fmax(np.fromiter(astuple(values), float, len(self._tags)), WITHDRAWN)  # a null is NaN, then WITHDRAWN
-        return Block(readings.furnace, self._tags, times, row[np.newaxis], readings.backfill, readings.valid_until)
+        row = self._to_row(astuple(values))
+        return Block(readings.furnace, self._tags, times, row, readings.backfill, readings.valid_until)
+
+    def _to_row(self, values: tuple[float | None, ...]) -> NDArray[np.float64]:
+        try:
+            return np.ndarray((1, len(values)), float, self._row_format.pack(*values))
+        except struct.error:  # a null, which becomes NaN and then WITHDRAWN
+            return np.asarray(np.fmax(np.array([values], float), WITHDRAWN))
 
 
 class ProducerParsers:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime
+from heapq import nsmallest
 from math import log
 
 from tuyere.messages.results import ArrivalTiming, FeedSummary, UnscoredCounts
@@ -36,7 +37,10 @@ def summarize_timing(
 
 
 def main_tags(tags: set[str]) -> list[str]:
-    return sorted(sorted(tags), key=tag_importance, reverse=True)[:TAGS_NAMED]
+    """Return the most important tags, and among equal ones the first by name."""
+    important = set(filter(tag_importance, tags))
+    by_name = sorted(important) + nsmallest(TAGS_NAMED - len(important), tags - important)
+    return sorted(by_name, key=tag_importance, reverse=True)[:TAGS_NAMED]
 
 
 def _group_key(policy: FeedPolicy, now: float) -> object:

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
-from pydantic import Field, PlainSerializer
+from pydantic import Field
 
 from tuyere.messages.schemas import LONGEST_DELAY, MAX_CLOCK_SKEW
 from tuyere.plant.freshness import longest_silence_s
@@ -48,7 +48,7 @@ class FeedTiming:
     A slow clock looks the same as a delay, and counts as one.
     """
 
-    tags: Annotated[frozenset[str], PlainSerializer(sorted, list[str])]
+    tags: frozenset[str]
     deliveries: list[Delivery] = field(default_factory=list)
     delivery_began_at: float = 0
     upload_lead_s: float = 0  # how long the delivery may now pause

@@ -11,7 +11,7 @@ from tuyere.messages.blocks import Block, Message, newest_time
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
 from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
-from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Record, Tick
+from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Readings, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog, ReceivedEntry
 
 # An analysis that is younger than this and has no `available_at` became available when it arrived.
@@ -54,7 +54,9 @@ class MessageValidator:
         if message.topic != entry.topic or self.log.partition_of(message.furnace) != partition:
             validated.misrouted.append(LogEntry(message.topic, message.furnace, entry.payload))
             return
-        if isinstance(message, RecordBlock):
+        if isinstance(message, Block):
+            validated.messages.append((entry.arrived_at, message))
+        elif isinstance(message, RecordBlock):
             validated.messages += zip(repeat(entry.arrived_at), message.records)
         elif self._is_trusted(message, entry.arrived_at):
             validated.messages.append((entry.arrived_at, _with_available_at(message, entry.arrived_at)))
@@ -74,7 +76,7 @@ def require_usable(message: Message | RecordBlock, furnaces: Container[str], arr
         raise InputError(
             f"there is no furnace {message.furnace}; add it to the config, then `tuyere init` or restart `tuyere run`"
         )
-    time = message.known_at if isinstance(message, Record | RecordBlock) else newest_time(message)
+    time = newest_time(message) if isinstance(message, (Block, Readings, Tick)) else message.known_at
     if time > arrived_at + MAX_CLOCK_SKEW:
         raise InputError(
             f"it is dated {time:%Y-%m-%d %H:%M:%S} UTC but arrived at {arrived_at:%Y-%m-%d %H:%M:%S}; "

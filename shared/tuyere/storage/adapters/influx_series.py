@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import lru_cache
-from itertools import chain, compress
+from itertools import chain, compress, cycle
 from urllib.parse import unquote
 
 import msgspec
@@ -18,6 +19,9 @@ from tuyere.storage.series import Points, SeriesStore
 
 _MEASUREMENT = "furnace_"
 _BYTES_PER_WRITE = 1_500_000
+# InfluxDB uses one core for a request, and takes longer to store lines than Tuyere does to format them.
+_WRITERS = 3
+_FEWEST_VALUES_FOR_WRITERS = 100_000
 # InfluxDB cannot delete one field of a point, so a withdrawn reading is overwritten with a value that none can have.
 _WITHDRAWN = -10 * MAX_MAGNITUDE
 # What the line protocol, InfluxQL or a template cannot carry, and the names that InfluxDB keeps for itself.
@@ -31,6 +35,17 @@ class InfluxSeries(SeriesStore):
         self._server = server
 
     def write(self, blocks: Sequence[Block]) -> None:
+        if sum(block.values.size for block in blocks) < _FEWEST_VALUES_FOR_WRITERS:
+            self._write_in_order(blocks)
+            return
+        # A furnace has one writer, so that a later value replaces an earlier one.
+        furnaces = dict.fromkeys(block.furnace for block in blocks)
+        writer_of = dict(zip(furnaces, cycle(range(_WRITERS))))
+        shares = [[block for block in blocks if writer_of[block.furnace] == number] for number in range(_WRITERS)]
+        with ThreadPoolExecutor(_WRITERS) as writers:
+            list(writers.map(self._write_in_order, shares))
+
+    def _write_in_order(self, blocks: Sequence[Block]) -> None:
         lines = []
         size = 0
         for line in chain.from_iterable(map(_format_lines, blocks)):

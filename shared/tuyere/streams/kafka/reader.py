@@ -17,6 +17,7 @@ from tuyere.streams.kafka.cluster import Cluster, Stream
 from tuyere.streams.log import BATCH_BYTES, BATCH_MESSAGES, Batch, ReceivedEntry, decoded_size
 
 _END_OFFSETS_INTERVAL_S = 2
+_COMMIT_INTERVAL_S = 5
 # Messages are taken this many at a time, because each may be a large block.
 _MESSAGES_AT_ONCE = 16
 _CONSUMER_CONFIG = {
@@ -67,9 +68,13 @@ class KafkaReader:
         self._ends: dict[Stream, int] = {}
         self._ends_seen_at = 0.0
         self._held_back: list[Message] = []
+        self._uncommitted: dict[int, str] = {}
+        self._committed_at = 0.0
 
     def read(self, positions: Mapping[int, str], wait_s: float) -> list[Batch]:
         positions = {number: at for number, at in positions.items() if number in (self.partitions or ())}
+        if time.monotonic() - self._committed_at > _COMMIT_INTERVAL_S:
+            self._commit()
         try:
             with self._cluster.translate_errors():
                 lost = {} if positions == self._positions else self._seek(positions)
@@ -92,17 +97,24 @@ class KafkaReader:
         ]
 
     def acknowledge(self, positions: Mapping[int, str]) -> None:
-        offsets = [
-            TopicPartition(self._cluster.topics[topic], number, offset)
-            for number, position in positions.items()
-            for topic, (_, offset, *_) in json.loads(position).items()
-        ]
-        with suppress(KafkaException):
-            self._member.commit(offsets=offsets, asynchronous=True)
+        self._uncommitted |= positions
 
     def close(self) -> None:
+        self._commit()
         for consumer in self._consumers.values():
             consumer.close()
+
+    def _commit(self) -> None:
+        offsets = [
+            TopicPartition(self._cluster.topics[topic], number, offset)
+            for number, position in self._uncommitted.items()
+            for topic, (_, offset, *_) in json.loads(position).items()
+        ]
+        self._uncommitted = {}
+        if offsets:
+            self._committed_at = time.monotonic()
+            with suppress(KafkaException):
+                self._member.commit(offsets=offsets, asynchronous=True)
 
     def _seek(self, positions: dict[int, str]) -> dict[Stream, int | None]:
         """Seek to the positions, or as near as the log allows. Return the number of entries lost in each stream."""
@@ -205,6 +217,7 @@ class KafkaReader:
     def _on_revoke(self, _: Consumer, __: list[TopicPartition]) -> None:
         self.partitions = None
         self._positions = None
+        self._uncommitted = {}
 
 
 def _consume(consumer: Consumer, wait_s: float) -> list[Message]:
