@@ -80,7 +80,8 @@ def backfill(path: Path) -> tuple[float, float, int]:
     from tuyere.messages.schemas import EARLIEST, LATEST
     from tuyere.storage import furnaces
     from tuyere.storage.history import aggregates
-    from tuyere.storage.spans import Span, SpanPart
+    from tuyere.storage.history.aggregates import Origin
+    from tuyere.storage.spans import Span
 
     gc.set_threshold(100_000)  # as the command does
     folder = path.with_name("data")
@@ -90,9 +91,9 @@ def backfill(path: Path) -> tuple[float, float, int]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     with open_folder(folder) as stores, stores.database.connect() as connection:
         [furnace] = furnaces.registered(connection)
-        tags = aggregates.tags(connection, furnace, aggregates.Origin.READING)
-        ever = SpanPart(Span(EARLIEST, LATEST), DAY)
-        days = aggregates.read(connection, furnace, aggregates.Origin.READING, tags, ever).values()
+        tags = aggregates.tags(connection, furnace, Origin.READING)
+        ever = Span(EARLIEST, LATEST)
+        days = aggregates.read(connection, furnace, {Origin.READING: tags}, ever, DAY)[Origin.READING].values()
         return seconds, peak, sum(int(own["readings"].sum() + own["invalid"].sum()) for own in days)
 
 

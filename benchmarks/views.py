@@ -66,12 +66,11 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
     """Return the URLs that each page requests when it opens on a span."""
 
     def url(route: str, span: Span = span, under: str = f"/furnaces/{year.FURNACE}", **more: object) -> str:
-        return (
-            f"/api/v1{under}/{route}?{urlencode({'start': span.start.isoformat(), 'end': span.end.isoformat()} | more)}"
-        )
+        query = {"start": span.start.isoformat(), "end": span.end.isoformat()} | more
+        return f"/api/v1{under}/{route}?{urlencode(query, doseq=True)}"
 
-    def trends(*tags: str, span: Span = span, points: int = 1000) -> list[str]:
-        return [url("trend", span, tag=tag, points=points) for tag in tags]
+    def trends(*tags: str, span: Span = span, points: int = 1000) -> str:
+        return url("trends", span, tag=tags, points=points)
 
     def history(span: Span, forecasts: str = "true") -> list[str]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
@@ -89,7 +88,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("verdicts", points=300),
             url("alarms"),
             url("cautions"),
-            *trends(*DEFAULT_TRENDS, span=Span(now - HOUR, now), points=200),
+            trends(*DEFAULT_TRENDS, span=Span(now - HOUR, now), points=200),
         ],
         "Models": [url(route) for route in ("models", "versions", "activations", "jobs")],
         "Shift report": [
@@ -103,8 +102,8 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
     return (fixed if length == SPANS["12 h"] else {}) | {
         "History": [url("takeovers"), *history(span)],
         "History, two periods": [url("takeovers"), *history(span), *history(earlier, "false")],
-        "Parameters": [url("alarms", limit=300), *trends(*DEFAULT_TRENDS[:5])],
-        "Parameters, lab and charge": [url("alarms", limit=300), *trends("hot_metal_si", "coke_charged")],
+        "Parameters": [url("alarms", limit=300), trends(*DEFAULT_TRENDS[:5])],
+        "Parameters, lab and charge": [url("alarms", limit=300), trends("hot_metal_si", "coke_charged")],
         "Faults": [
             url("verdicts", points=800),
             url("contributions", points=400),

@@ -58,6 +58,8 @@ def test_bad_spans_are_refused_and_extreme_ones_answered(site, client, get, rout
         ("bf1/nothing", 404, "nothing at this address"),
         ("bf1/trend?tag=blast_volum", 404, "did you mean 'blast_volume'?"),
         ("bf1/trend?tag=%ff%00", 404, "has no tag"),
+        ("bf1/trends?tag=blast_volume&tag=blast_volum", 404, "did you mean 'blast_volume'?"),
+        (f"bf1/trends?{'tag=blast_volume&' * 17}", 422, "at most 16"),
         ("bf1/trend", 422, "tag: "),
         (f"bf1/trend?tag={'x' * 129}", 422, "at most 128"),
         ("bf1/forecasts?target=silicon", 422, "hot_metal_si"),

@@ -69,6 +69,7 @@ WHO_MAY = {
     f"GET {FURNACE}/report": READERS,
     f"GET {FURNACE}/tags": READERS,
     f"GET {FURNACE}/trend": READERS,
+    f"GET {FURNACE}/trends": READERS,
     f"GET {ALARM}": READERS,
     f"GET {ALARM}/similar": READERS,
     f"POST {ALARM}/acknowledge": OPERATORS,

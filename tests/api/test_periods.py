@@ -158,3 +158,17 @@ def test_derived_enrichment_takes_the_furnaces_oxygen_purity(site, get):
     site.store_readings("blast_volume", {60: 3900})
     site.store_readings("oxygen_flow", {60: 6000})
     assert columns(get("/trend", site.span(0, 180, tag="oxygen_enrichment")), "mean") == [(pytest.approx(1.75),)]
+
+
+@pytest.mark.parametrize(("start", "points"), [(0, 2000), (0, 20), (-1234, 2000), (-1234, 3)])
+def test_several_trends_are_the_same_as_each_alone(site, get, start, points):
+    site.register()
+    levels = {"blast_volume": 4000, "blast_pressure": 350, "top_pressure": 200}
+    site.store(site.feed(tags=list(levels)), SeenTags("bf1", "records", ["hot_metal_si"]))
+    site.store(Record(type="lab", furnace="bf1", time=site.at(500), values={"hot_metal_si": 0.4}))
+    for every_s, (tag, level) in zip((7, 60, 300), levels.items(), strict=True):
+        site.store_readings(tag, {second: level + second % 11 for second in range(-3001, 4000, every_s)})
+    tags = ["permeability", "top_pressure", "hot_metal_si", "blast_volume", "pressure_drop"]
+    alone = [get("/trend", site.span(start, 3599, tag=tag, points=points)) for tag in tags]
+    assert all(trend["points"] for trend in alone)
+    assert get("/trends", site.span(start, 3599, tag=tags, points=points)) == alone

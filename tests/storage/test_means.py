@@ -78,7 +78,8 @@ class Furnace:
         """Of the whole span, put together from steps."""
         origin = origin or (Origin.READING if tag in self.sent else Origin.DERIVED)
         with self.database.connect() as connection:
-            found = Trends(connection, self.series, "a", self.sent).read(origin, [tag], span, step)
+            trends = Trends(connection, self.series, settings.load(connection, "a"), self.sent)
+            found = trends.read({origin: [tag]}, span, step)[origin]
         return buckets.to_figures(buckets.merge(found[tag], ALL_TIME))[0] if found else None
 
 

@@ -33,7 +33,7 @@ from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.states import State
 from tuyere.storage import maintenance
 from tuyere.storage.database import migrate
-from tuyere.storage.history import aggregates, archive, buckets, verdict_history, verdict_rollups
+from tuyere.storage.history import aggregates, archive, buckets, summary_settings, verdict_history, verdict_rollups
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.history.verdict_packing import PRECEDENCE
@@ -235,9 +235,9 @@ class RandomFeed:
                 if value is not None and span.start < time <= span.end:
                     groups[step_end(time, step)].append(value)
             with self.database.connect() as connection:
-                trends = Trends(connection, self.series, "a", SENT)
-                found = figures(trends.read(origin, [tag], span, step))
-                detail = figures(trends.in_detail(origin, [tag], span, step))
+                trends = Trends(connection, self.series, summary_settings.load(connection, "a"), SENT)
+                found = figures(trends.read({origin: [tag]}, span, step)[origin])
+                detail = figures(trends.in_detail({origin: [tag]}, span, step)[origin])
             assert [one.time for one in found] == [one.time for one in detail]
             assert np.array([one[1:] for one in found]) == pytest.approx(
                 np.array([one[1:] for one in detail]), rel=1e-12, nan_ok=True
@@ -290,7 +290,7 @@ def test_a_day_written_to_while_it_is_aggregated_is_done_again(feed, monkeypatch
 def test_a_slow_worker_cannot_store_older_aggregates_over_newer_ones(feed, monkeypatch):
     def read_and_be_overtaken(*asked):
         found = read(*asked)
-        if feed.writes == 1 and asked[1] is Origin.READING:
+        if feed.writes == 1 and Origin.READING in asked[1]:
             feed.write(feed.some_times(200))
             run_maintenance(feed.database, feed.series)
         return found

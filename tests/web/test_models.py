@@ -58,7 +58,7 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
     press(page, "Untick them")
     press(page, "Add a span")
     press(page, "Remove")
-    with page.expect_response(re.compile("/trend.*tag=top_pressure")):
+    with page.expect_response(re.compile("/trends.*tag=top_pressure")):
         page.get_by_label("Chart of").select_option("top_pressure")
     expect(page.locator(".readout")).to_contain_text("Top pressure")
     drag(page, page.locator(".plot"), 1 / 8, 2 / 8)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, cast
 
+from anyio import to_thread
 from fastapi import Depends, Path, Query, Request
 from sqlalchemy import Connection, Engine
 
@@ -77,19 +78,22 @@ def _make_span(start: datetime, end: datetime) -> Span:
     return Span(start, end)
 
 
-def _span_or_last_day(
+def _data_end(context: AppContext, furnace: str) -> datetime:
+    with context.database.connect() as connection:
+        return latest_results(connection, furnace, brief=True)[furnace].data_end or context.now()
+
+
+async def _span_or_last_day(
     context: Context,
     entry: PathFurnace,
     start: Annotated[Time | None, Query(description="Excluded. By default a day before the end")] = None,
     end: Annotated[Time | None, Query(description="Included. By default the end of the data")] = None,
 ) -> Span:
-    if not end:
-        with context.database.connect() as connection:
-            end = latest_results(connection, entry.id, brief=True)[entry.id].data_end or context.now()
+    end = end or await to_thread.run_sync(_data_end, context, entry.id)
     return _make_span(start or max(EARLIEST, end - DAY), end)
 
 
-def _span_or_all_time(start: Time | None = None, end: Time | None = None) -> Span:
+async def _span_or_all_time(start: Time | None = None, end: Time | None = None) -> Span:
     return _make_span(start or EARLIEST, end or LATEST)
 
 

@@ -16,6 +16,7 @@ MAX_VERDICTS = 4_000_000
 MAX_SUMMED = 100_000  # verdicts, with their signals
 MAX_READINGS = 10_000_000  # checked and weighted here
 MAX_RECORDS = 1_000_000
+MAX_TRENDS = 16
 MAX_HOURS = 20_000
 MAX_FORECASTS = 20_000
 

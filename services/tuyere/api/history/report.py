@@ -11,7 +11,7 @@ from tuyere.plant.tag_types import Kind
 from tuyere.storage import cautions
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import buckets, casts, samples, verdict_history
-from tuyere.storage.history.aggregates import Origin
+from tuyere.storage.history.buckets import Buckets
 from tuyere.storage.history.verdict_figures import CALM, CAUTION
 from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.models import registry
@@ -54,26 +54,27 @@ def _seconds_by_state(connection: Connection, furnace: str, past: Span) -> dict[
 
 
 def _tag_figures(catalogue: TagCatalogue, series: SeriesStore, span: Span, now: datetime) -> list[schemas.TagFigures]:
-    trends = catalogue.trends(series)
-    figures: dict[str, schemas.TagFigures] = {}
-    for origin in Origin:
-        wanted = [name for name in catalogue.stored if name not in figures and origin in catalogue.origins(name)]
-        for name, found in trends.read(origin, wanted, span, ALL_TIME).items():
-            [total] = buckets.to_figures(found)
-            fields: dict[str, object] = {"tag": name, "invalid": total.invalid}
-            if total.invalid:
-                fields |= {"invalid_low": total.invalid_low, "invalid_high": total.invalid_high}
-            if total.weight:
-                fields |= {"mean": total.mean, "low": total.low, "high": total.high}
-            if total.weight and catalogue.kind(name) is Kind.CHARGE:
-                fields["total"] = round(total.mean * total.readings, 6)
-            if catalogue.kind(name) is Kind.READING:
-                fields["coverage"] = schemas.coverage(total.weight, span, now)
-            else:
-                fields["samples"] = total.readings
-            figures[name] = schemas.TagFigures.model_validate(fields)
-    return [figures.get(name) or _empty_figures(name, catalogue.kind(name)) for name in catalogue.stored]
+    found = catalogue.read(series, catalogue.stored, span, ALL_TIME)
+    return [_figures(name, catalogue.kind(name), found.get(name), span, now) for name in catalogue.stored]
 
 
-def _empty_figures(name: str, kind: Kind) -> schemas.TagFigures:
-    return schemas.TagFigures(tag=name, coverage=0) if kind is Kind.READING else schemas.TagFigures(tag=name, samples=0)
+def _figures(name: str, kind: Kind, found: Buckets | None, span: Span, now: datetime) -> schemas.TagFigures:
+    if found is None:
+        return (
+            schemas.TagFigures(tag=name, coverage=0)
+            if kind is Kind.READING
+            else schemas.TagFigures(tag=name, samples=0)
+        )
+    [total] = buckets.to_figures(found)
+    fields: dict[str, object] = {"tag": name, "invalid": total.invalid}
+    if total.invalid:
+        fields |= {"invalid_low": total.invalid_low, "invalid_high": total.invalid_high}
+    if total.weight:
+        fields |= {"mean": total.mean, "low": total.low, "high": total.high}
+    if total.weight and kind is Kind.CHARGE:
+        fields["total"] = round(total.mean * total.readings, 6)
+    if kind is Kind.READING:
+        fields["coverage"] = schemas.coverage(total.weight, span, now)
+    else:
+        fields["samples"] = total.readings
+    return schemas.TagFigures.model_validate(fields)

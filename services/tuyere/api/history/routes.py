@@ -4,12 +4,13 @@ from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from pydantic import Field
 from sqlalchemy import Connection
 
 from tuyere.api.alarms.schemas import CautionResponse
 from tuyere.api.history import limits, schemas
 from tuyere.api.history.report import MAX_LINES, build_report
-from tuyere.api.history.tags import TagCatalogue, read_trend
+from tuyere.api.history.tags import TagCatalogue, read_trends
 from tuyere.api.hourly import HourResponse, Target
 from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
 from tuyere.api.problems import Problem, RefusedError
@@ -32,6 +33,8 @@ router = APIRouter(
         422: {"model": Problem, "description": "A bad parameter, or a span that holds too much"},
     },
 )
+
+_TagName = Annotated[str, Field(min_length=1, max_length=MAX_TAG_LENGTH)]
 
 
 @router.get("/verdicts")
@@ -142,13 +145,25 @@ def list_tags(context: Context, entry: PathFurnace) -> list[schemas.TagResponse]
 def get_trend(
     context: Context,
     entry: PathFurnace,
-    tag: Annotated[str, Query(min_length=1, max_length=MAX_TAG_LENGTH, description="Its exact name")],
+    tag: Annotated[_TagName, Query(description="Its exact name")],
     span: SpanOrLastDay,
     points: MaxPoints = 1000,
 ) -> schemas.TrendResponse:
     """Get a tag's mean, lowest and highest valid value in each step, and the values left out as impossible."""
+    return get_trends(context, entry, [tag], span, points)[0]
+
+
+@router.get("/trends")
+def get_trends(
+    context: Context,
+    entry: PathFurnace,
+    tag: Annotated[list[_TagName], Query(max_length=limits.MAX_TRENDS, description="Give it once for each tag")],
+    span: SpanOrLastDay,
+    points: MaxPoints = 1000,
+) -> list[schemas.TrendResponse]:
+    """Get what `/trend` gives for each of several tags. This is much quicker than a request for each."""
     with context.database.connect() as connection:
-        return read_trend(connection, context, entry, tag, span, points)
+        return read_trends(connection, context, entry, tag, span, points)
 
 
 @router.get("/report")

@@ -1,9 +1,10 @@
 """The responses for a span of time. Times are UTC, and null means unknown."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
+from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.schemas import ResponseModel
@@ -73,12 +74,13 @@ class ForecastsResponse(_SpanResponse):
     track_record: TrackRecord | None = Field(description="Null until one of them has an outcome")
 
 
-class TrendPoint(ResponseModel):
+# A series has thousands of points, and a dict is much quicker to make than a model.
+class TrendPoint(TypedDict):
     time: datetime
-    mean: float = Field(description="The mean of the valid values. Readings are weighted by the time until the next")
-    low: float = Field(description="The lowest value. For a derived tag, the lowest from one-minute means")
+    mean: Annotated[float, Field(description="Of the valid values. Readings are weighted by the time until the next")]
+    low: Annotated[float, Field(description="The lowest value. For a derived tag, the lowest from one-minute means")]
     high: float
-    covered_s: float | None = Field(description="The time that its readings cover. Null for lab and charge samples")
+    covered_s: Annotated[float | None, Field(description="The time that its readings cover. Null for samples")]
 
 
 class InvalidPoint(ResponseModel):
@@ -98,16 +100,16 @@ class TrendResponse(_SeriesResponse):
     invalid: list[InvalidPoint] = Field(description="The values that were left out as impossible, by step")
 
 
-class IndexPoint(ResponseModel):
+class IndexPoint(TypedDict):
     time: datetime
-    state: State | None = Field(None, description="graded if any hour was. Null if there are only forecasts")
-    value: float | None = Field(None, description="The mean of its hours as last revised")
-    low: float | None = None
-    high: float | None = None
-    first_value: float | None = Field(None, description="The mean of its hours as first issued")
-    forecast: float | None = Field(None, description="The mean of the forecasts due in it, as issued")
-    forecast_low: float | None = Field(None, description="The lowest that their bands reach")
-    forecast_high: float | None = None
+    state: Annotated[State | None, Field(description="graded if any hour was. Null if there are only forecasts")]
+    value: Annotated[float | None, Field(description="The mean of its hours as last revised")]
+    low: float | None
+    high: float | None
+    first_value: Annotated[float | None, Field(description="The mean of its hours as first issued")]
+    forecast: Annotated[float | None, Field(description="The mean of the forecasts due in it, as issued")]
+    forecast_low: Annotated[float | None, Field(description="The lowest that their bands reach")]
+    forecast_high: float | None
 
 
 class IndexSeries(_SeriesResponse):

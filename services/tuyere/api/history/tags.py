@@ -1,5 +1,8 @@
 """A furnace's tags, and their trends."""
 
+from collections import ChainMap
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -7,7 +10,6 @@ from sqlalchemy import Connection
 
 from tuyere.api.history import limits, schemas
 from tuyere.api.parameters import AppContext
-from tuyere.durations import from_microseconds
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.schemas import Topic
 from tuyere.plant.freshness import longest_silence_s
@@ -17,6 +19,7 @@ from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import aggregates, archive, buckets, derived, samples
 from tuyere.storage.history.aggregates import Origin
+from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.models import registry
 from tuyere.storage.schema.history import records
@@ -64,7 +67,7 @@ class TagCatalogue:
             return Kind.READING
         return Kind.CHARGE if name in self._charge_tags else Kind.LAB
 
-    def origins(self, name: str) -> list[Origin]:
+    def _origins(self, name: str) -> list[Origin]:
         """Return where to look, in order. The name is not enough: a producer may send an analysis as a reading."""
         if name in self._derived:
             return [Origin.DERIVED]
@@ -73,14 +76,19 @@ class TagCatalogue:
             found.append(Origin.CHARGE if self.kind(name) is Kind.CHARGE else Origin.LAB)
         return found
 
-    def trends(self, series: SeriesStore) -> Trends:
-        def check_limits(origin: Origin, span: Span, tags: int) -> None:
-            if origin is Origin.READING:
-                limits.require_few_readings(span, tags, self.interval_s)
-            else:
-                limits.require_at_most(self._connection, records, self._entry.id, span, limits.MAX_RECORDS)
+    def read(self, series: SeriesStore, names: Sequence[str], span: Span, step: timedelta) -> ByTag:
+        """Read each tag from the first of its origins that has values in the span. One that has none is left out."""
+        origins = {name: self._origins(name) for name in names}
+        wanted = {origin: [name for name in names if origin in origins[name]] for origin in Origin}
+        trends = Trends(self._connection, series, self._entry, self._reading_tags, self._check_limits)
+        by_origin = trends.read(wanted, span, step)
+        return dict(ChainMap(*by_origin.values()))
 
-        return Trends(self._connection, series, self._entry.id, self._reading_tags, check_limits)
+    def _check_limits(self, topic: Topic, span: Span, tags: int) -> None:
+        if topic is Topic.READINGS:
+            limits.require_few_readings(span, tags, self.interval_s)
+        else:
+            limits.require_at_most(self._connection, records, self._entry.id, span, limits.MAX_RECORDS)
 
     @cached_property
     def _model_units(self) -> dict[str, str | None]:
@@ -97,31 +105,37 @@ class TagCatalogue:
         return aggregated | samples.recent_charge_tags(self._connection, self._entry.id)
 
 
-def read_trend(
-    connection: Connection, context: AppContext, entry: FurnaceEntry, name: str, span: Span, points: int
-) -> schemas.TrendResponse:
+def read_trends(
+    connection: Connection, context: AppContext, entry: FurnaceEntry, names: Sequence[str], span: Span, points: int
+) -> list[schemas.TrendResponse]:
     catalogue = TagCatalogue(connection, entry)
-    if name not in (names := catalogue.names()):
-        raise NotFoundError(
-            f"{entry.id} has no tag {name!r}; {suggestion(name, names) if names else 'it has no data yet'}"
-        )
+    known = catalogue.names()
+    for name in names:
+        if name not in known:
+            cure = suggestion(name, known) if known else "it has no data yet"
+            raise NotFoundError(f"{entry.id} has no tag {name!r}; {cure}")
     step = limits.choose_step(span, points, archive.finest_step(connection, entry.id, span))
-    trends = catalogue.trends(context.series)
-    by_origin = (trends.read(origin, [name], span, step) for origin in catalogue.origins(name))
-    steps = next((found[name] for found in by_origin if found), np.empty(0, buckets.LAYOUT))
+    found = catalogue.read(context.series, names, span, step)
+    none = np.empty(0, buckets.LAYOUT)
+    return [_to_trend(catalogue, name, found.get(name, none), span, step, context.now()) for name in names]
+
+
+def _to_trend(
+    catalogue: TagCatalogue, name: str, steps: Buckets, span: Span, step: timedelta, now: datetime
+) -> schemas.TrendResponse:
     valid = steps.compress(steps["weight"] > 0)
     is_reading = catalogue.kind(name) is Kind.READING
-    columns = [valid[figure].tolist() for figure in ("time", "mean", "low", "high")]
+    columns = [valid[figure].tolist() for figure in ("mean", "low", "high")]
     covered = valid["weight"].round(6).tolist() if is_reading else [None] * len(valid)
     return schemas.TrendResponse(
         **span._asdict(),
         step_s=step.total_seconds(),
         tag=catalogue.describe(name),
         max_gap_s=step.total_seconds() + longest_silence_s(catalogue.interval_s) if is_reading else None,
-        coverage=schemas.coverage(float(valid["weight"].sum()), span, context.now()) if is_reading else None,
+        coverage=schemas.coverage(float(valid["weight"].sum()), span, now) if is_reading else None,
         points=[
-            {"time": from_microseconds(time), "mean": mean, "low": low, "high": high, "covered_s": covered_s}
-            for time, mean, low, high, covered_s in zip(*columns, covered, strict=True)
+            {"time": time, "mean": mean, "low": low, "high": high, "covered_s": covered_s}
+            for time, mean, low, high, covered_s in zip(buckets.to_times(valid["time"]), *columns, covered, strict=True)
         ],
         invalid=[
             {"time": each.time, "readings": each.invalid, "low": each.invalid_low, "high": each.invalid_high}

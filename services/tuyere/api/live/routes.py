@@ -13,7 +13,7 @@ from tuyere.api.problems import Problem
 router = APIRouter(tags=["now"])
 
 
-@router.get("/overview", response_model=Overview)
+@router.get("/overview", response_model=Overview, responses={422: {"model": Problem}})
 def get_overview(
     context: Context, request: Request, brief: Annotated[bool, Query(description=BRIEF)] = False
 ) -> Response:

@@ -31,9 +31,10 @@ async function request(path, options, { signal, timeoutS = 60 }) {
   throw response.status >= 500 ? new OutageError(body.detail) : new RefusedError(body.detail, response.status);
 }
 
-/** GET JSON, leaving out null parameters. `options` are `{ signal, timeoutS }`. */
+/** GET JSON, leaving out null parameters and repeating arrays. `options` are `{ signal, timeoutS }`. */
 export function get(path, query = {}, options = {}) {
-  const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value != null)));
+  const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  const search = String(new URLSearchParams(pairs.filter(([, value]) => value != null)));
   return request(search ? `${path}?${search}` : path, {}, options);
 }
 

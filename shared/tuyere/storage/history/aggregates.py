@@ -1,16 +1,17 @@
 """Each tag's figures by the hour and by the day, for spans of weeks to years. `staleness` says when they hold."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from datetime import timedelta
 from enum import StrEnum
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
-from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, to_microseconds
+from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, step_start, to_microseconds
 from tuyere.messages.schemas import Topic
 from tuyere.storage.compression import compress, decompress_row, join_columns
 from tuyere.storage.database import upsert
@@ -24,8 +25,12 @@ from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters,
 _ROW_LENGTHS = {DAY: 512 * DAY, HOUR: 16 * DAY}
 
 _column = aggregates.c
-_ROWS = select(_column.tag, _column.figures).filter_by(origin=bindparam("origin"), size_s=bindparam("size_s"))
-_ROWS = _ROWS.where(_column.tag.in_(bindparam("tags")), in_given_span(aggregates)).order_by(_column.tag, _column.time)
+_ROWS = (
+    select(_column.origin, _column.tag, _column.figures)
+    .filter_by(size_s=bindparam("size_s"))
+    .where(_column.origin.in_(bindparam("origins")), _column.tag.in_(bindparam("tags")), in_given_span(aggregates))
+    .order_by(_column.origin, _column.tag, _column.time)
+)
 
 
 class Origin(StrEnum):
@@ -39,6 +44,9 @@ class Origin(StrEnum):
     @property
     def topic(self) -> Topic:
         return Topic.RECORDS if self in (Origin.LAB, Origin.CHARGE) else Topic.READINGS
+
+
+TagsByOrigin = Mapping[Origin, Collection[str]]
 
 
 def plan(connection: Connection, furnace: str, topic: Topic, span: Span, step: timedelta) -> list[SpanPart]:
@@ -63,12 +71,20 @@ def _join_detail(parts: list[SpanPart]) -> list[SpanPart]:
     return joined
 
 
-def read(connection: Connection, furnace: str, origin: Origin, tags: Collection[str], part: SpanPart) -> ByTag:
-    """Read each tag's hours or days, whichever the part's size is."""
-    assert part.size
-    start, end = map(to_microseconds, part.span)
-    stored = _read_rows(connection, furnace, origin, tags, part.span, part.size)
-    return {tag: steps[slice(*steps["time"].searchsorted([start, end], "right"))] for tag, steps in stored.items()}
+def read(
+    connection: Connection, furnace: str, wanted: TagsByOrigin, span: Span, size: timedelta
+) -> dict[Origin, ByTag]:
+    """Read each tag's hours or days, whichever the size is, that end in a span."""
+    parameters = span_parameters(furnace, Span(span.start, step_end(span.end, _ROW_LENGTHS[size])))
+    parameters |= {
+        "origins": list(map(str, wanted)),
+        "size_s": size // SECOND,
+        "tags": list({*chain(*wanted.values())}),
+    }
+    stored: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
+    for origin, tag, compressed in connection.execute(_ROWS, parameters).all():
+        stored[origin].append((tag, compressed))
+    return {origin: _unpack(stored[origin], set(own), span) for origin, own in wanted.items()}
 
 
 def tags(connection: Connection, furnace: str, origin: Origin) -> set[str]:
@@ -84,7 +100,8 @@ def make_rows(
     known = tags(connection, furnace, origin)
     rows = []
     for size, length in _ROW_LENGTHS.items():
-        stored = _read_rows(connection, furnace, origin, known, days, size)
+        whole_rows = Span(step_start(days.start, length), step_end(days.end, length))
+        stored = read(connection, furnace, {origin: known}, whole_rows, size)[origin]
         key = {"furnace": furnace, "origin": origin.value, "size_s": size // SECOND}
         for tag in sorted(stored.keys() | hours.keys()):
             old = stored.get(tag, none)
@@ -107,17 +124,16 @@ def _pack(steps: Buckets, changed: NDArray[np.int64], length_us: int) -> Iterato
         yield {"time": from_microseconds(end), "figures": compress(steps[name][first:last] for name in Figures._fields)}
 
 
-def _read_rows(
-    connection: Connection, furnace: str, origin: Origin, tags: Collection[str], span: Span, size: timedelta
-) -> ByTag:
-    """Read the rows that overlap a span, whole."""
-    whole_rows = Span(span.start, step_end(span.end, _ROW_LENGTHS[size]))
-    parameters = span_parameters(furnace, whole_rows, origin=origin.value, size_s=size // SECOND, tags=list(tags))
+def _unpack(rows: Iterable[tuple[str, bytes]], wanted: Container[str], span: Span) -> ByTag:
+    bounds = list(map(to_microseconds, span))
     sizes: dict[str, int] = defaultdict(int)
-    rows = []
-    for tag, compressed in connection.execute(_ROWS, parameters).all():
-        rows.append(decompress_row(compressed))
-        sizes[tag] += len(rows[-1][0])
-    if not rows:
+    parts = []
+    for tag, compressed in rows:
+        if tag in wanted:
+            columns = decompress_row(compressed)
+            start, stop = columns[0].searchsorted(bounds, "right").tolist()
+            parts.append([column[start:stop] for column in columns])
+            sizes[tag] += stop - start
+    if not parts:
         return {}
-    return split_rows(buckets.from_columns(join_columns(rows)), number_rows(sizes, sizes), list(sizes))
+    return split_rows(buckets.from_columns(join_columns(parts)), number_rows(sizes, sizes), list(sizes))

@@ -79,10 +79,12 @@ def _make_rows(
     connection: Connection, series: SeriesStore, furnace: str, topic: Topic, seen: dict[str, list[str]], days: Span
 ) -> list[dict[str, Any]]:
     sent = seen.get(Topic.READINGS, [])
-    trends = Trends(connection, series, furnace, sent)
-    rows = []
-    for origin in Origin:
-        if origin.topic is topic:
-            tags = list(derived.derivable(sent)) if origin is Origin.DERIVED else seen.get(topic, [])
-            rows += aggregates.make_rows(connection, furnace, origin, days, trends.in_detail(origin, tags, days, HOUR))
-    return rows
+    own = seen.get(topic, [])
+    wanted = {origin: own for origin in Origin if origin.topic is topic}
+    if topic is Topic.READINGS:
+        wanted[Origin.DERIVED] = list(derived.derivable(sent))
+    trends = Trends(connection, series, summary_settings.load(connection, furnace), sent)
+    by_origin = trends.in_detail(wanted, days, HOUR).items()
+    return [
+        row for origin, hours in by_origin for row in aggregates.make_rows(connection, furnace, origin, days, hours)
+    ]

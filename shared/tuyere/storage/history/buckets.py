@@ -43,6 +43,11 @@ Buckets = NDArray[np.void]
 ByTag = dict[str, Buckets]
 
 
+def to_times(times_us: NDArray[np.int64]) -> list[datetime]:
+    """Do what `from_microseconds` does, several times as fast."""
+    return list(map(from_microseconds(0).__add__, times_us.astype("m8[us]").tolist()))
+
+
 def to_figures(buckets: Buckets) -> list[Figures]:
     return [Figures(from_microseconds(time), *figures) for time, *figures in buckets.tolist()]
 

@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
 from math import sqrt
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+import numpy as np
+from sqlalchemy import Connection, select
 
 from tuyere.messages.results import Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
 from tuyere.storage.history import index_rollups
+from tuyere.storage.history.buckets import to_times
 from tuyere.storage.history.index_rollups import RollupColumns
 from tuyere.storage.schema.results import forecast_rollups, forecasts, hour_rollups, hours
 from tuyere.storage.spans import ALL_TIME, Span, in_span
@@ -28,6 +29,10 @@ _SCORES = RollupColumns(
     forecast_rollups,
     ("scored", "squared", "squared_if_no_change", "squared_if_trailing_mean", "with_trailing_mean", "held"),
 )
+_NO_HOURS = dict.fromkeys(["state", "value", "low", "high", "first_value"])
+_NO_FORECASTS = dict.fromkeys(["forecast", "forecast_low", "forecast_high"])
+
+_Steps = Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,9 @@ def target_history(
     actual = index_rollups.read(connection, _ACTUAL, furnace, target, span, step)
     due = index_rollups.read(connection, _DUE, furnace, target, span, step) if with_forecasts else []
     scores = index_rollups.read(connection, _SCORES, furnace, target, span, ALL_TIME)
-    points = {point["time"]: point for point in map(_actual_point, actual)}
-    for point in map(_forecast_point, due):
-        points.setdefault(point["time"], {}).update(point)
-    totals = _totals(actual)
+    totals = _totals(_ACTUAL, actual)
     return TargetHistory(
-        points=[points[time] for time in sorted(points)],
+        points=_points(actual, due),
         grades={grade: totals[name] for grade, name in _GRADES.items()},
         valued=totals["valued"],
         mean=_mean(totals["total"], totals["valued"]),
@@ -77,25 +79,30 @@ def track_record(connection: Connection, furnace: str, target: str, span: Span, 
     return _track_record(index_rollups.read_for_model(connection, _SCORES, furnace, target, span, model_id))
 
 
-def _actual_point(step: Sequence[Any]) -> dict[str, Any]:
-    time, state_rank, *_, valued, total, low, high, first_valued, first_total = step
-    return {
-        "time": time,
-        "state": index_rollups.PRECEDENCE[state_rank],
-        "value": _mean(total, valued),
-        "low": low,
-        "high": high,
-        "first_value": _mean(first_total, first_valued),
+def _points(actual: _Steps, due: _Steps) -> list[dict[str, Any]]:
+    of_hours = {
+        end: {
+            "state": index_rollups.PRECEDENCE[state_rank],
+            "value": _mean(total, valued),
+            "low": low,
+            "high": high,
+            "first_value": _mean(first_total, first_valued),
+        }
+        for end, state_rank, *_, valued, total, low, high, first_valued, first_total in actual
     }
+    of_forecasts = {
+        end: {"forecast": total / count, "forecast_low": low, "forecast_high": high}
+        for end, count, total, low, high in due
+    }
+    ends = sorted(of_hours.keys() | of_forecasts.keys())
+    return [
+        {"time": time, **of_hours.get(end, _NO_HOURS), **of_forecasts.get(end, _NO_FORECASTS)}
+        for end, time in zip(ends, to_times(np.array(ends, np.int64)), strict=True)
+    ]
 
 
-def _forecast_point(step: Sequence[Any]) -> dict[str, Any]:
-    time, due, total, low, high = step
-    return {"time": time, "forecast": total / due, "forecast_low": low, "forecast_high": high}
-
-
-def _track_record(steps: Sequence[Row[Any]]) -> TrackRecord | None:
-    totals = _totals(steps)
+def _track_record(steps: _Steps) -> TrackRecord | None:
+    totals = _totals(_SCORES, steps)
     if not (count := totals["scored"]):
         return None
     all_have_means = totals["with_trailing_mean"] == count
@@ -108,10 +115,10 @@ def _track_record(steps: Sequence[Row[Any]]) -> TrackRecord | None:
     )
 
 
-def _totals(steps: Sequence[Row[Any]]) -> Counter[str]:
+def _totals(figures: RollupColumns, steps: _Steps) -> Counter[str]:
     """Sum each column after the time."""
-    columns = zip(steps[0]._fields, *steps, strict=True) if steps else ()
-    return Counter({name: sum(filter(None, figures)) for name, *figures in islice(columns, 1, None)})
+    columns = zip(figures.names, list(zip(*steps, strict=True))[1:], strict=False)
+    return Counter({name: sum(filter(None, column)) for name, column in columns})
 
 
 def _mean(total: float, count: int) -> float | None:

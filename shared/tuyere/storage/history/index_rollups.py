@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -33,6 +34,7 @@ from sqlalchemy import (
 from tuyere.durations import DAY, HOUR, step_end, step_start, to_microseconds
 from tuyere.messages.results import INDEX, Forecast, HourStatus, Result
 from tuyere.plant.states import Grade, State
+from tuyere.storage.bulk import fetch_plain
 from tuyere.storage.database import upsert_columns
 from tuyere.storage.schema.columns import Instant
 from tuyere.storage.schema.results import forecast_rollups, forecasts, hour_rollups, hours
@@ -56,7 +58,7 @@ Bound = ColumnElement[int]
 
 
 class RollupColumns(NamedTuple):
-    """Some columns of a table of rollups. MySQL's driver is slow to read a value, so a query asks for no others."""
+    """Some columns of a table of rollups. A query asks for no others, since each one takes time."""
 
     table: Table
     names: tuple[str, ...]
@@ -90,13 +92,16 @@ def roll_up(connection: Connection, furnaces: Sequence[str], span: Span) -> None
 
 def read(
     connection: Connection, figures: RollupColumns, furnace: str, target: str, span: Span, step: timedelta
-) -> Sequence[Row[Any]]:
-    """Return a row for each step that has any results, with its time and then the figures."""
+) -> list[Sequence[Any]]:
+    """Return a row for each step that has any results, in order, with its end in microseconds and then the figures."""
     first = step_end(span.start, ROLLUP_STEP)
     last = step_start(span.end, ROLLUP_STEP)
     has_rollups = first < last and not step % ROLLUP_STEP and target in TARGETS
     parameters = _parameters([furnace], step, start=span.start, first=first, last=last, end=span.end)
-    return connection.execute(_select_figures(figures, target, has_rollups=has_rollups), parameters).all()
+    return sorted(
+        fetch_plain(connection, _select_figures(figures, target, has_rollups=has_rollups), parameters),
+        key=itemgetter(0),
+    )
 
 
 def read_for_model(
@@ -122,7 +127,8 @@ def _from_results(table: Table, target: str, start: str = "start", end: str = "e
 @cache
 def _select_figures(figures: RollupColumns, target: str, *, has_rollups: bool) -> Select[Any]:
     query = _from_rollups(figures, target) if has_rollups else _from_results(figures.table, target)
-    return _narrow(query, ["time", *figures.names])
+    column = query.selected_columns
+    return query.with_only_columns(microseconds(column.time), *(column[name] for name in figures.names))
 
 
 def _narrow(query: Select[Any], names: Iterable[str]) -> Select[Any]:

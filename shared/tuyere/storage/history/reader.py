@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row, select
 
 from tuyere.durations import HOUR, MINUTE, step_end, step_start, to_microseconds
 from tuyere.storage.history import buckets, minutes, weights
-from tuyere.storage.history.buckets import MINUTE_US, Buckets, ByTag
+from tuyere.storage.history.buckets import MINUTE_US, ByTag
 from tuyere.storage.history.minutes import FlaggedReadings, Minutes
 from tuyere.storage.history.rollups import read_rollups
 from tuyere.storage.history.staleness import AWAITS_ROLLUP
@@ -48,12 +48,11 @@ class ArchiveReader:
 
     def read(self, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
         """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
-        # Rollups are stored by the day, so a piece should be of several days rather than of very many tags.
-        batches = (list(tags)[first : first + _TAGS_AT_ONCE] for first in range(0, len(tags), _TAGS_AT_ONCE))
-        return buckets.merge_pieces((piece for batch in batches for piece in self.pieces(batch, span, step)), step)
+        pieces = (piece for batch in in_batches(tags) for piece in self.pieces(batch, span, step))
+        return buckets.merge_pieces((buckets.merge_pieces(piece, step) for piece in pieces), step)
 
-    def pieces(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[ByTag]:
-        """Read as `read` does, but yield a part of the span at a time."""
+    def pieces(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[list[ByTag]]:
+        """Yield a part of the span at a time, as buckets that can be merged into such steps."""
         near = Span(span.start - weights.LOOK_BACK - HOUR, span.end + weights.LOOK_AHEAD + HOUR - timedelta.resolution)
         hours = _HourStates(self.connection.execute(_HOURS, span_parameters(self.furnace, near)).all())
         for run, is_pending, is_expired in hours.runs:
@@ -80,6 +79,11 @@ class ArchiveReader:
         return minutes.check_readings(found, link_checks, self.rules)
 
 
+def in_batches(tags: Collection[str]) -> list[list[str]]:
+    """Rollups are stored by the day, so a piece should be of several days rather than of very many tags."""
+    return [list(tags)[first : first + _TAGS_AT_ONCE] for first in range(0, len(tags), _TAGS_AT_ONCE)]
+
+
 @dataclass
 class _HourStates:
     """What the archive knows of the hours around a span."""
@@ -91,11 +95,11 @@ class _HourStates:
         """The stretches of like hours, each with whether it awaits its rollup and whether it has expired."""
         found = []
         for (is_pending, is_expired, rolled_until), run in groupby(self.rows, _state):
-            ends = [hour[0] for hour in run]
-            start = ends[0] - HOUR
+            hours = list(run)
+            start = hours[0].time - HOUR
             if rolled_until:
                 found.append((Span(start, rolled_until), False, is_expired))
-            found.append((Span(rolled_until or start, ends[-1]), is_pending, is_expired))
+            found.append((Span(rolled_until or start, _last_minute(hours[-1])), is_pending, is_expired))
         return found
 
     @cached_property
@@ -119,7 +123,7 @@ class _PieceReader:
     # By tag, the readings of the minutes that a step or an end of the span cuts through.
     _split: dict[str, list[FlaggedReadings]] = field(default_factory=lambda: defaultdict(list))
 
-    def read(self, tags: Collection[str]) -> ByTag:
+    def read(self, tags: Collection[str]) -> list[ByTag]:
         start = step_start(self.span.start, MINUTE)
         end = step_end(self.span.end, MINUTE)
         near = Span(start - _MINUTES_BEFORE * MINUTE, end + _MINUTES_AFTER * MINUTE)
@@ -143,14 +147,13 @@ class _PieceReader:
         for tag in later.keys() & parts.keys():
             parts[tag].append(later[tag][:_MINUTES_AFTER])
         sizes = {tag: sum(map(len, own)) for tag, own in parts.items()}
-        by_tag: ByTag = {}
+        weighted = []
         for group in group_tags(sizes):
             joined = buckets.concatenate([part for tag in group for part in parts[tag]])
-            weighted = self._to_buckets(group, joined, number_rows(sizes, group))
-            by_tag |= split_rows(*buckets.merge_group(*weighted, self.step), group)
-        return by_tag
+            weighted += self._to_buckets(group, joined, number_rows(sizes, group))
+        return weighted
 
-    def _to_buckets(self, group: list[str], joined: Minutes, numbers: TagNumbers) -> tuple[Buckets, TagNumbers]:
+    def _to_buckets(self, group: list[str], joined: Minutes, numbers: TagNumbers) -> list[ByTag]:
         """Make the span's buckets: for whole minutes, for held values, and for each reading of a split minute."""
         # The lambda puts off building `was_sending`, which only held values need.
         last_us, held, held_from = weights.weigh(joined, numbers, lambda times: self.hours.was_sending(times))
@@ -165,10 +168,12 @@ class _PieceReader:
             parts.append(weights.reading_buckets(readings, minute, joined, last_us))
             sources.append(minute)
             is_shown.append(~np.isnan(readings.values))
-        found = buckets.concatenate(parts)
         start, end = map(to_microseconds, self.span)
-        is_wanted = np.concatenate(is_shown) & (start < found["time"]) & (found["time"] <= end)
-        return found.compress(is_wanted), numbers[np.concatenate(sources)[is_wanted]]
+        found = []
+        for part, source, shown in zip(parts, sources, is_shown, strict=True):
+            is_wanted = shown & (start < part["time"]) & (part["time"] <= end)
+            found.append(split_rows(part.compress(is_wanted), numbers[source[is_wanted]], group))
+        return found
 
     def _read_valid_minutes(self, tags: Collection[str], span: Span) -> dict[str, Minutes]:
         if not tags:
@@ -219,6 +224,13 @@ def _state(hour: Row[Any, Any, Any, Any]) -> tuple[bool, bool, datetime | None]:
     time, is_expired, _, raw_from = hour
     is_partial = raw_from and raw_from > time - HOUR
     return raw_from is not None, is_expired, raw_from if is_partial else None
+
+
+def _last_minute(hour: Row[Any, Any, Any, Any]) -> datetime:
+    """Return the end of an hour's last minute that has readings. The rest of the hour need not be searched."""
+    time, _, heard, _ = hour
+    last: datetime = time - ((heard & -heard).bit_length() - 1) * MINUTE
+    return last
 
 
 def _minute_keys(numbers: TagNumbers, times: weights.Times) -> NDArray[np.int64]:

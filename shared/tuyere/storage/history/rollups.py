@@ -16,7 +16,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from tuyere.durations import DAY, HOUR, MINUTE, from_microseconds, step_end, step_start, to_microseconds
 from tuyere.messages.schemas import EARLIEST, LATEST
-from tuyere.storage.compression import compress, decompress
+from tuyere.storage.compression import compress, decompress_row, join_columns
 from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
 from tuyere.storage.history.buckets import DAY_US, HOUR_US, MINUTE_US, run_starts, step_ends
@@ -39,6 +39,8 @@ _NO_FIGURES = {"valid_us": 0, "mean": 0, "invalid_low": np.nan, "invalid_high": 
 _column = rollups.c
 _ROWS = select(_column.tag, microseconds(_column.time), _column.size, _column.minutes)
 _ROWS = _ROWS.where(_column.tag.in_(bindparam("tags")), in_given_span(rollups)).order_by(_column.tag, _column.time)
+
+_Columns = list[NDArray[Any]]
 
 
 class _RollupRow(NamedTuple):
@@ -63,13 +65,13 @@ class RollupChange:
 
 
 def read_rollups(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, Minutes]:
-    """Read the minutes that end in the span. A tag that has none is left out."""
-    stored = _read_rows(connection, furnace, tags, span)
-    sizes = {tag: sum(row.size for row in rows) for tag, rows in stored.items()}
+    """Read a span of whole minutes. A tag that has none is left out."""
+    stored = {tag: _decompress(rows, span) for tag, rows in _read_rows(connection, furnace, tags, span).items()}
+    sizes = {tag: sum(len(columns[0]) for columns in rows) for tag, rows in stored.items()}
     found: dict[str, Minutes] = {}
     for group in group_tags(sizes):
-        joined, is_inside = _unpack([row for tag in group for row in stored[tag]], span)
-        found |= split_rows(joined, number_rows(sizes, group)[is_inside], group)
+        joined = _unpack([columns for tag in group for columns in stored.pop(tag)])
+        found |= split_rows(joined, number_rows(sizes, group), group)
     return found
 
 
@@ -89,7 +91,7 @@ def prepare_change(
     for tag in sorted(fresh.keys() | {tag for tag, rows in stored.items() if len(rows) > 1}):
         merged = fresh.get(tag, np.empty(0, minutes.LAYOUT))
         if tag in stored:
-            merged = minutes.merge_fresh(_unpack(stored[tag], _EVER)[0], merged, has_expired=has_expired)
+            merged = minutes.merge_fresh(_unpack(_decompress(stored[tag], _EVER)), merged, has_expired=has_expired)
         rows = list(_pack(merged))
         for end_us in {row.end_us for row in stored.get(tag, [])}.difference(row.end_us for row in rows):
             change.absorbed[end_us].append(tag)
@@ -128,30 +130,42 @@ def _pack(tag_minutes: Minutes) -> Iterator[_RollupRow]:
         yield _RollupRow(end_us, stop - start, compress(columns))
 
 
-def _unpack(rows: Sequence[_RollupRow], span: Span) -> tuple[Minutes, Mask]:
-    """Return those of the rows' minutes that end in a span, and which they are."""
-    ends, sizes, compressed = zip(*rows, strict=True)
-    before_end_us, *columns = decompress(compressed)
-    every = dict(zip(_OF_EVERY_MINUTE, columns, strict=False))
-    every["last_at"] = np.repeat(ends, sizes) - before_end_us
-    every["time"] = step_ends(every["last_at"], MINUTE_US)
-    is_inside = (to_microseconds(span.start) < every["time"]) & (every["time"] <= to_microseconds(span.end))
+def _decompress(rows: Sequence[_RollupRow], span: Span) -> list[_Columns]:
+    """Return each row's columns, cut to a span of whole minutes. The first has the time of each last reading."""
+    bounds = list(map(to_microseconds, span))
+    found = []
+    for end_us, size, compressed in rows:
+        before_end_us, *columns = decompress_row(compressed)
+        every = [end_us - before_end_us, *columns[: len(_OF_EVERY_MINUTE)]]
+        others = columns[len(_OF_EVERY_MINUTE) :]
+        start, stop = every[0].searchsorted(bounds, "right").tolist()
+        if stop - start < size:
+            first, last = _needs_figures(*every[2:5]).nonzero()[0].searchsorted([start, stop]).tolist()
+            every = [column[start:stop] for column in every]
+            others = [column[first:last] for column in others]
+        found.append(every + others)
+    return found
 
-    found = np.empty(np.count_nonzero(is_inside), minutes.LAYOUT)
-    inside = {name: column[is_inside] for name, column in every.items()}
-    of_one_reading = {"first_at": inside["last_at"], "low": inside["last"], "high": inside["last"]}
-    for name, value in (inside | of_one_reading | _NO_FIGURES).items():
+
+def _unpack(rows: Sequence[_Columns]) -> Minutes:
+    last_at, *columns = join_columns(rows)
+    every = dict(zip(_OF_EVERY_MINUTE, columns, strict=False))
+    times = {"time": step_ends(last_at, MINUTE_US), "first_at": last_at, "last_at": last_at}
+    found = np.empty(len(last_at), minutes.LAYOUT)
+    for name, value in (times | every).items():
         found[name] = value
 
-    is_other = _needs_figures(every["readings"], every["withdrawn"], every["invalid"])
-    is_wanted = is_inside[is_other]
-    spread_us, not_valid_us, *figures = (column[is_wanted] for column in columns[len(_OF_EVERY_MINUTE) :])
-    index = slice(None) if len(spread_us) == len(found) else is_other[is_inside].nonzero()[0]
+    spread_us, not_valid_us, *figures = columns[len(_OF_EVERY_MINUTE) :]
+    index: slice | NDArray[np.intp] = slice(None)
+    if len(spread_us) < len(found):
+        index = _needs_figures(every["readings"], every["withdrawn"], every["invalid"]).nonzero()[0]
+        for name, default in ({"low": every["last"], "high": every["last"]} | _NO_FIGURES).items():
+            found[name] = default
     found["first_at"][index] -= spread_us
     found["valid_us"][index] = spread_us - not_valid_us
     for name, column in zip(_OF_OTHER_MINUTES, figures, strict=True):
         found[name][index] = column
-    return found, is_inside
+    return found
 
 
 def _needs_figures(readings: NDArray[np.int64], withdrawn: NDArray[np.int64], invalid: NDArray[np.int64]) -> Mask:

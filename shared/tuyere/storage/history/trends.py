@@ -7,14 +7,18 @@ from functools import cached_property
 from sqlalchemy import Connection
 
 from tuyere.durations import MINUTE, step_start, to_microseconds
+from tuyere.messages.schemas import Topic
 from tuyere.plant.tag_types import Kind
+from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import aggregates, buckets, derived, samples, summary_settings
-from tuyere.storage.history.aggregates import Origin
+from tuyere.storage.history.aggregates import Origin, TagsByOrigin
 from tuyere.storage.history.buckets import ByTag
-from tuyere.storage.history.reader import ArchiveReader
+from tuyere.storage.history.reader import ArchiveReader, in_batches
 from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, SpanPart
+
+_Piece = tuple[Origin, ByTag]
 
 
 class Trends:
@@ -27,62 +31,88 @@ class Trends:
         self,
         connection: Connection,
         series: SeriesStore,
-        furnace: str,
+        entry: FurnaceEntry,
         sent: Collection[str],
-        allow: Callable[[Origin, Span, int], None] = lambda *_: None,
+        allow: Callable[[Topic, Span, int], None] = lambda *_: None,
     ) -> None:
         self._connection = connection
         self._series = series
-        self._furnace = furnace
+        self._entry = entry
         self._allow = allow
         self._derivable = derived.derivable(sent)
-        self._entry = summary_settings.load(connection, furnace)
-        self._rules = ValidityRules(self._entry.plant, sent)
+        self._rules = ValidityRules(entry.plant, sent)
 
-    def read(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
+    def read(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> dict[Origin, ByTag]:
         """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
-        parts = aggregates.plan(self._connection, self._furnace, origin.topic, span, step) if tags else []
-        if any(part.size for part in parts) and not self._has_current_aggregates:
-            parts = [SpanPart(span, None)]
-        pieces = []
-        for part in parts:
-            if part.size:
-                pieces.append(aggregates.read(self._connection, self._furnace, origin, tags, part))
-            else:
-                pieces.append(self.in_detail(origin, tags, part.span, step))
-        return buckets.merge_pieces(pieces, step)
+        pieces: list[_Piece] = []
+        for topic in Topic:
+            own = {origin: tags for origin, tags in wanted.items() if tags and origin.topic is topic}
+            for part, size in self._plan(topic, span, step) if own else []:
+                if size:
+                    pieces += aggregates.read(self._connection, self._entry.id, own, part, size).items()
+                else:
+                    pieces += self._detail(own, part, step)
+        return _merge(wanted, pieces, step)
 
-    def in_detail(self, origin: Origin, tags: Collection[str], span: Span, step: timedelta) -> ByTag:
+    def in_detail(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> dict[Origin, ByTag]:
         """Read as `read` does, without using aggregates."""
-        if origin is Origin.DERIVED:
-            return buckets.merge_pieces(self._derived(tags, span, step), step)
-        if origin is Origin.READING:
-            return self._reader(len(tags)).read(tags, span, step)
-        self._allow(origin, span, len(tags))
-        found = samples.read(self._connection, self._furnace, Kind(origin), tags, span, self._rules)
-        return buckets.merge_pieces([found], step)
+        return _merge(wanted, list(self._detail(wanted, span, step)), step)
+
+    def _plan(self, topic: Topic, span: Span, step: timedelta) -> list[SpanPart]:
+        parts = aggregates.plan(self._connection, self._entry.id, topic, span, step)
+        if any(part.size for part in parts) and not self._has_current_aggregates:
+            return [SpanPart(span, None)]
+        return parts
 
     @cached_property
     def _has_current_aggregates(self) -> bool:
         return summary_settings.current_version(self._connection, self._entry) is not None
 
-    def _derived(self, tags: Collection[str], span: Span, step: timedelta) -> Iterator[ByTag]:
-        used = {name for tag in tags for name in self._derivable[tag]}
+    def _detail(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> Iterator[_Piece]:
+        batches = in_batches(wanted.get(Origin.READING, [])) or [[]]
+        yield from self._readings(batches[0], wanted.get(Origin.DERIVED, []), span, step)
+        for batch in batches[1:]:
+            yield from self._readings(batch, [], span, step)
+        if recorded := {origin: tags for origin, tags in wanted.items() if origin.topic is Topic.RECORDS}:
+            self._allow(Topic.RECORDS, span, sum(map(len, recorded.values())))
+        for origin, tags in recorded.items():
+            found = samples.read(self._connection, self._entry.id, Kind(origin), tags, span, self._rules)
+            yield origin, buckets.merge_pieces([found], step)
+
+    def _readings(
+        self, sent: Collection[str], computed: Collection[str], span: Span, step: timedelta
+    ) -> Iterator[_Piece]:
+        """Read sent tags and the inputs of derived ones in one pass, since they are mostly the same."""
+        inputs = {name for tag in computed for name in self._derivable[tag]}
+        if not (tags := {*sent, *inputs}):
+            return
         # So that a value does not depend on where a span begins, inputs are carried into it and from piece to piece.
         is_whole = step >= MINUTE and span.start == step_start(span.start, MINUTE)
-        longer = Span(span.start - derived.LONGEST_CARRY, span.end) if is_whole else span
+        longer = Span(span.start - derived.LONGEST_CARRY, span.end) if inputs and is_whole else span
         constants = self._entry.furnace.constants
-        done = to_microseconds(span.start)
+        start = to_microseconds(span.start)
+        done = start
         latest: ByTag = {}
-        for piece in self._reader(len(used)).pieces(used, longer, min(step, MINUTE)):
-            readings = buckets.merge_pieces([latest, piece], min(step, MINUTE)) if latest else piece
-            found = {tag: derived.derive(tag, readings, constants, self._rules, step) for tag in tags}
-            yield buckets.merge_pieces([{tag: own.compress(own["time"] > done) for tag, own in found.items()}], step)
+        for piece in self._reader(len(tags)).pieces(sorted(tags), longer, step):
+            yield Origin.READING, buckets.merge_pieces((_after(start, part, sent) for part in piece), step)
+            own_inputs = ({tag: part[tag] for tag in part if tag in inputs} for part in piece)
+            readings = buckets.merge_pieces([latest, *own_inputs], min(step, MINUTE))
+            found = {tag: derived.derive(tag, readings, constants, self._rules, step) for tag in computed}
+            yield Origin.DERIVED, buckets.merge_pieces([_after(done, found, computed)], step)
             latest = {tag: steps.compress(steps["weight"] > 0)[-1:] for tag, steps in readings.items()}
             done = max([done, *(int(steps["time"][-1]) for steps in readings.values())])
 
     def _reader(self, tag_count: int) -> ArchiveReader:
         def allow(span: Span) -> None:
-            self._allow(Origin.READING, span, tag_count)
+            self._allow(Topic.READINGS, span, tag_count)
 
-        return ArchiveReader(self._connection, self._series, self._furnace, self._rules, allow)
+        return ArchiveReader(self._connection, self._series, self._entry.id, self._rules, allow)
+
+
+def _after(time: int, by_tag: ByTag, tags: Collection[str]) -> ByTag:
+    """Return some tags' buckets that are later than a time. They must be in order."""
+    return {tag: steps[steps["time"].searchsorted(time, "right") :] for tag, steps in by_tag.items() if tag in tags}
+
+
+def _merge(wanted: TagsByOrigin, pieces: list[_Piece], step: timedelta) -> dict[Origin, ByTag]:
+    return {origin: buckets.merge_pieces((found for own, found in pieces if own is origin), step) for origin in wanted}

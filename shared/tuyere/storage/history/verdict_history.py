@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy import Connection
 
-from tuyere.durations import from_microseconds
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_rollups
-from tuyere.storage.history.buckets import concatenate
+from tuyere.storage.history.buckets import concatenate, to_times
 from tuyere.storage.history.verdict_figures import Sums, VerdictFigures, sum_by_key
 from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.schema import history as history_tables
@@ -57,7 +56,7 @@ def read_points(connection: Connection, furnace: str, parts: Sequence[SpanPart],
     known = figures["caution_known"]
     columns = {name: figures[name].tolist() for name in ("exceeded", "alarm", "steps", "judged")}
     columns |= {name: _with_none(figures[name]) for name in ("statistic", "limit", "caution_level")}
-    columns["time"] = _to_times(figures["time"])
+    columns["time"] = to_times(figures["time"])
     columns["state"] = [PRECEDENCE[place] for place in figures["precedence"].tolist()]
     columns["caution_share"] = _with_none(figures["caution_steps"] / np.where(known, known, np.nan))
     rows = zip(*columns.values(), strict=True)
@@ -85,9 +84,9 @@ def read_peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], 
         for table in values
     )
     return Peaks(
-        _to_times(figures["time"]),
+        to_times(figures["time"]),
         figures["statistic"].tolist(),
-        _to_times(figures["peak_at"]),
+        to_times(figures["peak_at"]),
         contributions,
         actual,
         expected,
@@ -128,10 +127,6 @@ def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart
 
 def _not_rolled_up(parts: Sequence[SpanPart]) -> list[Span]:
     return [part.span for part in parts if not part.size]
-
-
-def _to_times(times_us: NDArray[np.int64]) -> list[datetime]:
-    return list(map(from_microseconds, times_us.tolist()))
 
 
 def _with_none(numbers: NDArray[np.float64]) -> list[float | None]:

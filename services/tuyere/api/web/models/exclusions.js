@@ -8,7 +8,7 @@ import { legend } from "../charts/legend.js";
 import { createTrendChart } from "../charts/trend.js";
 import { button, div, element, inline, paragraph, persistent, render } from "../dom.js";
 import { HOUR, MINUTE } from "../format.js";
-import { fetchTrend, selectedTags, storedTags } from "../pages/parameters/selection.js";
+import { fetchTrends, selectedTags, storedTags } from "../pages/parameters/selection.js";
 import { t } from "../text.js";
 import { historyFetcher } from "../timespan/page.js";
 import { fromApiSpan, toApiSpan } from "../timespan/url.js";
@@ -88,8 +88,9 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
     const view = { ...getContext(), span };
     const trendKey = JSON.stringify([span, tag]);
     const alarmSearchSpan = toApiSpan({ start: whole.start - FAULT_RECOVERY_S, end: whole.end + SLOW_FAULT_LEAD_S });
-    const [trend, { items, more }] = await Promise.all([
-      trendKey === loaded?.trendKey ? loaded.trend : fetchTrend(historyFetcher(furnace, signal), view, tag, POINTS),
+    const fetchHistory = historyFetcher(furnace, signal);
+    const [[trend], { items, more }] = await Promise.all([
+      trendKey === loaded?.trendKey ? [loaded.trend] : fetchTrends(fetchHistory, view, [tag], POINTS),
       getAll(`/furnaces/${furnace.id}/alarms`, alarmSearchSpan, { signal, maxItems: MAX_ALARMS }),
     ]);
     signal.throwIfAborted();

@@ -21,7 +21,7 @@ import { kpiCsvRows } from "./kpi/csv.js";
 import { indexChangesPanel } from "./kpi/index-changes.js";
 import { lastReading, readingCard } from "./kpi/readings.js";
 import { forecastTile, indexTile } from "./kpi/tiles.js";
-import { fetchTrend, selectedTags } from "./parameters/selection.js";
+import { fetchTrends, selectedTags } from "./parameters/selection.js";
 
 const TAG_COUNTS = { usual: 8, most: 8 };
 
@@ -113,14 +113,14 @@ async function fetchData(context, fetchHistory) {
   const spans = chartSpans(context.furnace);
   const tags = selectedTags(context, TAG_COUNTS);
   const monitored = isMonitored(context.furnace);
-  const [hours, verdicts, levels, alarms, cautions, takeovers, ...trends] = await Promise.all([
+  const [hours, verdicts, levels, alarms, cautions, takeovers, trends] = await Promise.all([
     hasIndex(context.furnace) && fetchHistory("index", spans.index),
     monitored && fetchHistory("verdicts", spans.verdicts, { points: 500 }),
     monitored && fetchHistory("verdicts", spans.cautions, { points: 300 }),
     monitored && fetchHistory("alarms", spans.cautions),
     monitored && fetchHistory("cautions", spans.cautions),
     fetchHistory("takeovers", { ...spans.index, start: Math.min(spans.index.start, spans.cautions.start) }),
-    ...tags.map((tag) => fetchTrend(fetchHistory, { ...context, span: spans.readings }, tag, 200)),
+    fetchTrends(fetchHistory, { ...context, span: spans.readings }, tags, 200),
   ]);
   return { context, spans, tags, hours, verdicts, levels, alarms, cautions, takeovers, trends };
 }

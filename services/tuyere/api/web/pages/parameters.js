@@ -11,7 +11,7 @@ import { t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
 import { loadingMessage, panel } from "../widgets.js";
 import { createTagPicker } from "./parameters/picker.js";
-import { fetchTrend, selectedTags, tagsQuery } from "./parameters/selection.js";
+import { fetchTrends, selectedTags, tagsQuery } from "./parameters/selection.js";
 
 const TAG_COUNTS = { usual: 5, most: 16 };
 const COLOURS = [1, 2, 3, 4, 5, 6].map((n) => `series-${n}`);
@@ -46,9 +46,9 @@ export default function mount(root, host) {
 
 async function load(view, fetchHistory) {
   const names = selectedTags(view, TAG_COUNTS);
-  const [{ items: alarms = [], next }, ...trends] = await Promise.all([
+  const [{ items: alarms = [], next }, trends] = await Promise.all([
     fetchHistory("alarms", view.span, { limit: MAX_ALARMS }),
-    ...names.map((tag) => fetchTrend(fetchHistory, view, tag, POINTS)),
+    fetchTrends(fetchHistory, view, names, POINTS),
   ]);
   return { names, trends, alarms, more: Boolean(next) };
 }

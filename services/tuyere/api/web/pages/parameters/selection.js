@@ -31,6 +31,10 @@ export function selectedTags({ route: { query }, tags }, { usual, most }) {
 /** The query for some tags. An empty `tag` means "none", because no `tag` at all means the default tags. */
 export const tagsQuery = (names) => ({ tag: names.length ? names : [""] });
 
-/** Fetch a tag's trend. An old URL may name a tag that no longer exists. */
-export const fetchTrend = (fetchHistory, { tags, span }, tag, points) =>
-  tags.has(tag) ? fetchHistory("trend", span, { tag, points }) : { refused: t("this furnace has no such tag") };
+/** Fetch the trend of each tag. An old URL may name a tag that no longer exists. */
+export async function fetchTrends(fetchHistory, { tags, span }, names, points) {
+  const known = names.filter((name) => tags.has(name));
+  const response = known.length > 0 && (await fetchHistory("trends", span, { tag: known, points }));
+  const trendOf = (name) => (response.refused ? response : response[known.indexOf(name)]);
+  return names.map((name) => (tags.has(name) ? trendOf(name) : { refused: t("this furnace has no such tag") }));
+}
