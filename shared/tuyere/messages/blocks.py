@@ -139,7 +139,7 @@ def tags_with_values(message: Readings | Block | Record) -> set[str]:
 def newest_time(message: Message) -> datetime:
     if not isinstance(message, Block):
         return message.time
-    return from_microseconds(int(message.times.max()) if len(message) > 1 else message.times.item())
+    return from_microseconds(message.times.item() if message.times.size == 1 else int(message.times.max()))
 
 
 def stack_readings(messages: Iterable[Message]) -> list[Block]:

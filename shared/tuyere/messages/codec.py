@@ -53,7 +53,7 @@ def decode(payload: bytes) -> Decoded:
         return Decoded(block_codec.decode_block(payload))
     if payload.startswith(record_codec.PREFIX):
         return Decoded(record_codec.decode_records(payload))
-    if block := _PARSERS.parse(payload):
+    if (block := _PARSERS.parse(payload)) is not None:
         return Decoded(block)
     message, problem = decode_json(payload)
     if not isinstance(message, Readings):

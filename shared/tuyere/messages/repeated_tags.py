@@ -93,7 +93,9 @@ class ProducerParsers:
             self._misses.clear()
         key = hash((block.furnace, frozenset(block.tags)))
         self._misses[key] += 1
-        if self._misses[key] % MISSES_PER_PARSER == 0 and (producer := _guess_producer(payload)):
+        producer = _guess_producer(payload)
+        can_share = producer not in self._by_producer and block.tags in self._by_tags
+        if producer and (can_share or self._misses[key] % MISSES_PER_PARSER == 0):
             with suppress(ValueError):
                 self._by_producer[producer] = self._parser_for(block.tags)
 

@@ -161,6 +161,8 @@ def merge_fresh(stored: Minutes, fresh: Minutes, *, has_expired: bool) -> Minute
     if not len(fresh):
         return stored
     first, last = stored["time"].searchsorted([fresh["time"][0], fresh["time"][-1] + 1])
+    if first == last:
+        return concatenate([stored[:first], fresh, stored[last:]])
     both = concatenate([fresh, stored[first:last]])
     wins = np.append((fresh["withdrawn"] > 0) | (not has_expired), np.zeros(last - first, bool))
     ranked = both.take(np.lexsort([-count_readings(both), ~wins, both["time"]]))
