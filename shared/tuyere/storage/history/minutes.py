@@ -158,8 +158,8 @@ def merge_fresh(stored: Minutes, fresh: Minutes, *, has_expired: bool) -> Minute
     Once raw readings have expired, a fresh minute has only those written since. It cannot replace one that had more,
     unless it withdraws a reading: that cannot be taken out of a mean, so the whole minute goes.
     """
-    if not len(fresh):
-        return stored
+    if not (len(stored) and len(fresh)):
+        return stored if len(stored) else fresh
     first, last = stored["time"].searchsorted([fresh["time"][0], fresh["time"][-1] + 1])
     if first == last:
         return concatenate([stored[:first], fresh, stored[last:]])

@@ -5,7 +5,7 @@ A live feed adds a row each hour. These are merged as the day goes on, and at it
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.storage.compression import compress, decompress_row, join_columns
 from tuyere.storage.database import upsert
 from tuyere.storage.history import minutes
-from tuyere.storage.history.buckets import DAY_US, HOUR_US, MINUTE_US, run_starts, step_ends
+from tuyere.storage.history.buckets import DAY_US, HOUR_US, MINUTE_US, concatenate, run_starts, step_ends
 from tuyere.storage.history.minutes import Minutes
 from tuyere.storage.history.tag_groups import group_tags, number_rows, split_rows
 from tuyere.storage.history.validity import Mask
@@ -28,6 +28,7 @@ from tuyere.storage.spans import Span, in_given_span, microseconds, span_paramet
 
 # The rows of each of these steps are merged when its last hour is rolled up.
 _MERGED_STEPS = DAY, 4 * HOUR
+_NO_MINUTES = np.empty(0, minutes.LAYOUT)
 _EVER = Span(EARLIEST - MINUTE, LATEST + MINUTE)
 # A row's columns are the time from each minute's last reading to the row's end, and then these.
 _OF_EVERY_MINUTE = "last", "readings", "withdrawn", "invalid", "unchecked"
@@ -57,6 +58,13 @@ class RollupChange:
     rows: list[dict[str, Any]] = field(default_factory=list)
     absorbed: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
 
+    def replace(self, tag: str, old: Sequence[_RollupRow], new: Sequence[_RollupRow]) -> None:
+        for end_us in {row.end_us for row in old}.difference(row.end_us for row in new):
+            self.absorbed[end_us].append(tag)
+        key: dict[str, Any] = {"furnace": self.furnace, "tag": tag}
+        for end_us, size, compressed in new:
+            self.rows.append(key | {"time": from_microseconds(end_us), "size": size, "minutes": compressed})
+
     def store(self, connection: Connection) -> None:
         for end_us, tags in self.absorbed.items():
             rows = delete(rollups).filter_by(furnace=self.furnace, time=from_microseconds(end_us))
@@ -66,13 +74,7 @@ class RollupChange:
 
 def read_rollups(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> dict[str, Minutes]:
     """Read a span of whole minutes. A tag that has none is left out."""
-    stored = {tag: _decompress(rows, span) for tag, rows in _read_rows(connection, furnace, tags, span).items()}
-    sizes = {tag: sum(len(columns[0]) for columns in rows) for tag, rows in stored.items()}
-    found: dict[str, Minutes] = {}
-    for group in group_tags(sizes):
-        joined = _unpack([columns for tag in group for columns in stored.pop(tag)])
-        found |= split_rows(joined, number_rows(sizes, group), group)
-    return found
+    return _to_minutes(_read_rows(connection, furnace, tags, span), span)
 
 
 def prepare_change(
@@ -88,17 +90,14 @@ def prepare_change(
     finished = next((step for step in _MERGED_STEPS if step_end(span.start + MINUTE, step) <= span.end), HOUR)
     stored = _read_rows(connection, furnace, {*sent, *fresh}, Span(step_start(span.start, finished), span.end))
     change = RollupChange(furnace)
-    for tag in sorted(fresh.keys() | {tag for tag, rows in stored.items() if len(rows) > 1}):
-        merged = fresh.get(tag, np.empty(0, minutes.LAYOUT))
-        if tag in stored:
-            merged = minutes.merge_fresh(_unpack(_decompress(stored[tag], _EVER)), merged, has_expired=has_expired)
-        rows = list(_pack(merged))
-        for end_us in {row.end_us for row in stored.get(tag, [])}.difference(row.end_us for row in rows):
-            change.absorbed[end_us].append(tag)
-        change.rows += [
-            {"furnace": furnace, "tag": tag, "time": from_microseconds(end_us), "size": size, "minutes": compressed}
-            for end_us, size, compressed in rows
-        ]
+    changed = sorted(fresh.keys() | {tag for tag, rows in stored.items() if len(rows) > 1})
+    sizes = {tag: len(fresh.get(tag, ())) + sum(row.size for row in stored.get(tag, [])) for tag in changed}
+    for group in group_tags(sizes):
+        merged = _to_minutes({tag: stored[tag] for tag in group if tag in stored}, _EVER)
+        for tag in fresh.keys() & group:
+            merged[tag] = minutes.merge_fresh(merged.get(tag, _NO_MINUTES), fresh[tag], has_expired=has_expired)
+        for tag, rows in _pack(merged).items():
+            change.replace(tag, stored.get(tag, []), rows)
     return change
 
 
@@ -114,20 +113,35 @@ def _read_rows(connection: Connection, furnace: str, tags: Collection[str], span
     return found
 
 
-def _pack(tag_minutes: Minutes) -> Iterator[_RollupRow]:
-    """Yield a row for each day."""
-    bounds = np.append(run_starts(step_ends(tag_minutes["time"], DAY_US)), len(tag_minutes))
-    ends = step_ends(tag_minutes["time"][bounds[1:] - 1], HOUR_US)
-    before_end_us = ends.repeat(np.diff(bounds)) - tag_minutes["last_at"]
-    every = [before_end_us, *(tag_minutes[name] for name in _OF_EVERY_MINUTE)]
-    others = _needs_figures(tag_minutes["readings"], tag_minutes["withdrawn"], tag_minutes["invalid"]).nonzero()[0]
-    spread_us = tag_minutes["last_at"] - tag_minutes["first_at"]
-    figures = [spread_us, spread_us - tag_minutes["valid_us"], *(tag_minutes[name] for name in _OF_OTHER_MINUTES)]
+def _pack(by_tag: Mapping[str, Minutes]) -> dict[str, list[_RollupRow]]:
+    """Return a row for each tag and day."""
+    tags = sorted(by_tag)
+    joined = concatenate([by_tag[tag] for tag in tags])
+    numbers = number_rows({tag: len(own) for tag, own in by_tag.items()}, tags)
+    bounds = np.append(run_starts(numbers, step_ends(joined["time"], DAY_US)), len(joined))
+    ends = step_ends(joined["time"][bounds[1:] - 1], HOUR_US)
+    every = [ends.repeat(np.diff(bounds)) - joined["last_at"], *(joined[name] for name in _OF_EVERY_MINUTE)]
+    others = _needs_figures(joined["readings"], joined["withdrawn"], joined["invalid"]).nonzero()[0]
+    spread_us = joined["last_at"] - joined["first_at"]
+    figures = [spread_us, spread_us - joined["valid_us"], *(joined[name] for name in _OF_OTHER_MINUTES)]
     figures = [column[others] for column in figures]
+
+    rows = defaultdict(list)
     days = zip(ends.tolist(), pairwise(bounds.tolist()), pairwise(others.searchsorted(bounds).tolist()), strict=True)
     for end_us, (start, stop), (first, last) in days:
         columns = [column[start:stop] for column in every] + [column[first:last] for column in figures]
-        yield _RollupRow(end_us, stop - start, compress(columns))
+        rows[tags[numbers[start]]].append(_RollupRow(end_us, stop - start, compress(columns)))
+    return rows
+
+
+def _to_minutes(stored: Mapping[str, Sequence[_RollupRow]], span: Span) -> dict[str, Minutes]:
+    by_tag = {tag: _decompress(rows, span) for tag, rows in stored.items()}
+    sizes = {tag: sum(len(columns[0]) for columns in rows) for tag, rows in by_tag.items()}
+    found: dict[str, Minutes] = {}
+    for group in group_tags(sizes):
+        joined = _unpack([columns for tag in group for columns in by_tag.pop(tag)])
+        found |= split_rows(joined, number_rows(sizes, group), group)
+    return found
 
 
 def _decompress(rows: Sequence[_RollupRow], span: Span) -> list[_Columns]:
