@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from confluent_kafka import Producer, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource
 
 from support import SECOND, START, eventually, read_to_end, register_furnace, rows_of, series_buckets
@@ -223,3 +223,21 @@ def test_readers_of_one_name_share_the_partitions_and_take_over_from_each_other(
             eventually(lambda: first.read({}, 0.1) + second.read({}, 0.1) or (first.partitions and second.partitions))
             assert sorted([*first.partitions, *second.partitions]) == [0, 1, 2]
         assert sum(map(len, read_to_end(first, at_least=8)[0].values())) == 8
+
+
+def test_the_last_acknowledged_offsets_reach_the_dashboards_while_a_reader_idles(topics, admin):
+    log = servers.open_log()
+    [group] = {topic.rpartition(".")[0] + ".shown" for topic in topics}
+
+    def committed():
+        reader.read(positions, 0.1)
+        found = admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result()
+        return sum(each.offset for each in found.topic_partitions)
+
+    positions = {}
+    with closing(log.reader("shown")) as reader:
+        for total in 1, 2:
+            publish(log, readings(total))
+            _, positions = read_to_end(reader, positions, at_least=1)
+            reader.acknowledge(positions)
+            eventually(lambda total=total: committed() == total)

@@ -127,6 +127,6 @@ def test_with_many_furnaces_messages_are_collected_for_a_moment_and_then_all_sto
     publish(stores.log, [Readings(furnace=furnace, time=START, values={"x": 1}) for furnace in names])
     runner.run_once(0)
     assert rows_of(stores.database, feeds) == []
-    now_s = 1
+    now_s = 2
     runner.run_once(0)
     assert [row["last_reading_at"] for row in rows_of(stores.database, feeds)] == [START] * 200

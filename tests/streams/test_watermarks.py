@@ -1,5 +1,7 @@
 """The watermark generator. Times are in seconds from START."""
 
+import zlib
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import accumulate
 from random import Random
@@ -15,6 +17,7 @@ from tuyere.messages.codec import encode
 from tuyere.messages.schemas import Readings, Topic, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
+from tuyere.storage.checkpoints import unpack
 from tuyere.storage.models import promotion
 from tuyere.streams.log import Batch, ReceivedEntry, publish
 from tuyere.streams.validator import MessageValidator
@@ -262,3 +265,11 @@ def test_a_short_wait_in_the_log_counts_towards_the_allowed_lateness(read_after_
         assert not list(generator.due_ticks(1000 + now))
     assert {tick.time for tick in generator.due_ticks(1001 + sent_after_s - 0.01)} == {START}
     assert {tick.time for tick in generator.due_ticks(1001 + sent_after_s + 0.03)} == {reading.time}
+
+
+def test_a_snapshot_that_was_compressed_with_zlib_can_be_resumed():
+    reading = Readings(furnace="a", time=START, values={"x": 1})
+    [saved] = observe(WatermarkGenerator(5 * SECOND), [(START, reading)], 0)
+    generator = WatermarkGenerator(5 * SECOND)
+    generator.resume(replace(saved, learned=zlib.compress(unpack(saved.learned))), None, 0)
+    assert run({}, 7, generator)[0][-1] == 0

@@ -79,6 +79,11 @@ class FeedTiming:
         return self._usual_age_s([each.oldest_age_s for each in self._usual_deliveries()])
 
     @property
+    def has_rhythm(self) -> bool:
+        """One delivery shows none."""
+        return len(self.deliveries) > 1
+
+    @property
     def rhythm_s(self) -> float:
         """The usual time between deliveries. At first, only the span of a delivery shows it."""
         if len(self.deliveries) == 1:

@@ -180,8 +180,9 @@ class FeedTracker(BaseModel):
         silence_s = arrived_at - self.heard_at
         if silence_s <= longest_silence_s(None):
             return False
-        alive = with_rhythm([feed for feed in self.feeds if self._is_alive(feed)])
-        rhythm_s = min((feed.rhythm_s for feed in alive), default=0)
+        alive = [feed for feed in self.feeds if self._is_alive(feed)]
+        rhythmic = [feed for feed in alive if feed.has_rhythm] or alive
+        rhythm_s = min((feed.rhythm_s for feed in rhythmic), default=0)
         return silence_s > longest_silence_s(rhythm_s)
 
     @cached_property
@@ -233,11 +234,6 @@ class FeedTracker(BaseModel):
                 self._remove(feed)
                 first.tags |= feed.tags
                 self._by_tag.update(dict.fromkeys(feed.tags, first))
-
-
-def with_rhythm(feeds: list[FeedTiming]) -> list[FeedTiming]:
-    """Return the feeds that have delivered more than once, or all if none has. One value shows no rhythm."""
-    return [feed for feed in feeds if len(feed.deliveries) > 1] or feeds
 
 
 def _feed_importance(feed: FeedTiming) -> Importance:

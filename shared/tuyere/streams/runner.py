@@ -38,6 +38,8 @@ SHORT_POLL_WAIT_S = 0.1
 # How long it may step early before it reads the log again.
 EARLY_STEPS_S = 0.1
 
+# While messages are collected, a poll counts as at least this. Ten must be well short of the silence that stops a feed.
+_SHORTEST_COUNTED_POLL_S = 0.4
 _LOG_LOST = "the log no longer had messages that were not read"
 
 
@@ -174,7 +176,7 @@ class Runner(Generic[StateT]):
         A step costs little more for several messages than for one. A windowed service waits for its windows instead.
         """
         furnaces = 0 if self._is_windowed else sum(len(work.furnaces) for work in self._partitions.values())
-        return min(2 * (furnaces // 100), 10) * max(self.poll_wait_s, POLL_WAIT_S)
+        return min(2 * (furnaces // 100), 10) * max(self.poll_wait_s, _SHORTEST_COUNTED_POLL_S)
 
     def _hand_out(self, batch: Batch) -> None:
         """Validate the entries, and hand each furnace its messages."""
