@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import compress
 
 import pytest
 from sqlalchemy import select
@@ -155,7 +156,7 @@ def test_the_quick_check_rules_out_most_alarms_and_none_that_is_similar():
 
     matcher = AlarmMatcher(some_alarm()._replace(condition=Condition.SLIP))
     others = [some_alarm() for _ in range(3000)]
-    kept = [other for other in others if matcher.may_match(other.contributions)]
+    kept = list(compress(others, matcher.may_match([other.contributions for other in others])))
     assert len(kept) < len(others) / 2
     assert matcher.best_matches(kept, 3000) == matcher.best_matches(others, 3000) != []
 

@@ -1,10 +1,13 @@
 """How similar two alarms are: by their leading signals, the directions of those, and their conditions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from heapq import nlargest
+from itertools import chain, repeat
 from math import hypot
 from typing import NamedTuple
+
+import numpy as np
 
 from tuyere.messages.results import Diagnosis
 from tuyere.plant.conditions import UNRECOGNISED, ConditionName
@@ -81,15 +84,18 @@ class AlarmMatcher:
             (similarity, other) for similarity, other in nlargest(limit, matches, rank) if similarity >= MIN_SIMILARITY
         ]
 
-    def may_match(self, contributions: Signals) -> bool:
-        """Return False if no condition or directions could make an alarm with these strongest signals similar.
+    def may_match(self, strongest: Sequence[Signals]) -> list[bool]:
+        """For each alarm's strongest signals, return False if no condition or directions could make it similar.
 
         This is much quicker than a comparison, and rules out most alarms.
         """
-        if not contributions:
-            return True
-        shared = sum(self._pattern[name] * max(contributions[name], 0) for name in self._pattern.keys() & contributions)
-        return shared > 0 and shared >= _MIN_COSINE * hypot(*(size for size in contributions.values() if size > 0))
+        counts = np.fromiter(map(len, strongest), np.intp)
+        owners = np.arange(len(counts)).repeat(counts)
+        sizes = np.fromiter(chain.from_iterable(signals.values() for signals in strongest), float).clip(0)
+        weights = np.fromiter(map(self._pattern.get, chain.from_iterable(strongest), repeat(0.0)), float)
+        shared = np.bincount(owners, sizes * weights, len(counts))
+        lengths = np.sqrt(np.bincount(owners, sizes**2, len(counts)))
+        return list((counts == 0) | ((shared > 0) & (shared >= _MIN_COSINE * lengths)))
 
     def shared_signals(self, other: AlarmTraits) -> list[str]:
         """Return the signals that lead in both alarms, and not in opposite directions, strongest first."""

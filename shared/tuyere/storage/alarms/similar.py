@@ -2,67 +2,109 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import compress
+from typing import Any
 
-from sqlalchemy import Connection, case, func
+import msgspec
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Select, Text, bindparam, case, select, type_coerce
 
 from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, evidence_directions, verdict_directions
+from tuyere.durations import from_microseconds
 from tuyere.messages.results import Diagnosis
+from tuyere.messages.schemas import EARLIEST
 from tuyere.storage.alarms.alarms import SELECT_ALARMS, AlarmRow
-from tuyere.storage.furnaces import DataOrigin, registered
+from tuyere.storage.bulk import fetch_plain
+from tuyere.storage.furnaces import DataOrigin
 from tuyere.storage.history import verdict_blocks
 from tuyere.storage.schema.alarms import handling
+from tuyere.storage.schema.furnaces import furnaces
 from tuyere.storage.schema.results import alarms
-from tuyere.storage.spans import Span
+from tuyere.storage.spans import Span, microseconds
 
 # This many of the same furnace, and as many of the others, so that a noisy neighbour cannot crowd out its own past.
 MAX_SEARCHED = 5000
 # Directions are slow to read, so they are read only for the alarms that are most similar without them.
 SHORTLIST_SIZE = 100
 
+_IS_SIMULATED = select(furnaces.c.id, furnaces.c.source == DataOrigin.SIMULATED.value)
+_STRONGEST = type_coerce(alarms.c.strongest, Text)
+_EARLIER = (
+    SELECT_ALARMS.with_only_columns(
+        handling.c.furnace,
+        microseconds(handling.c.raised_at),
+        handling.c.condition,
+        handling.c.real_condition,
+        case((_STRONGEST == "{}", type_coerce(alarms.c.diagnosis, Text))),
+        _STRONGEST,
+    )
+    .where(alarms.c.furnace.in_(bindparam("furnaces")))
+    .where(alarms.c.raised_at >= bindparam("oldest"), alarms.c.raised_at < bindparam("before"))
+)
+_OLDEST_SEARCHED = (
+    select(handling.c.raised_at)
+    .where(handling.c.furnace.in_(bindparam("furnaces")), handling.c.raised_at < bindparam("before"))
+    .order_by(handling.c.raised_at.desc())
+    .offset(bindparam("newer"))
+    .limit(1)
+)
+_DIAGNOSES = select(alarms.c.furnace, alarms.c.raised_at, alarms.c.diagnosis)
+_SIGNALS = msgspec.json.Decoder(list[dict[str, float]])
+_DIAGNOSIS = TypeAdapter[Diagnosis | None](Diagnosis | None)
+
 
 def find_similar(connection: Connection, alarm: AlarmRow, limit: int) -> list[tuple[AlarmRow, float, list[str]]]:
     """Return alarms with their similarity and shared signals, best first. Simulated and real ones never match."""
-    matcher = AlarmMatcher(_read_traits(connection, alarm))
-    shortlist = matcher.best_matches(_earlier_alarms(connection, alarm, matcher), SHORTLIST_SIZE)
-    keys = {(other.furnace, other.raised_at) for _, other in shortlist}
-    query = SELECT_ALARMS.where(handling.c.raised_at.in_({raised_at for _, raised_at in keys}))
-    rows = {key: row for row in connection.execute(query) if (key := (row.furnace, row.raised_at)) in keys}
-    return [
-        (rows[other.furnace, other.raised_at], similarity, matcher.shared_signals(other))
-        for similarity, other in matcher.best_matches([_read_traits(connection, row) for row in rows.values()], limit)
+    traits = AlarmTraits(alarm.furnace, alarm.raised_at, alarm.condition, alarm.real_condition, alarm.contributions, {})
+    matcher = AlarmMatcher(_with_directions(connection, traits, alarm.diagnosis))
+    shortlist = [
+        other for _, other in matcher.best_matches(_earlier_alarms(connection, alarm, matcher), SHORTLIST_SIZE)
     ]
+    rows = _read(connection, _DIAGNOSES, shortlist)
+    directed = [_with_directions(connection, other, row.diagnosis) for other, row in zip(shortlist, rows, strict=True)]
+    best = matcher.best_matches(directed, limit)
+    rows = _read(connection, SELECT_ALARMS, [other for _, other in best])
+    return [
+        (row, similarity, matcher.shared_signals(other)) for row, (similarity, other) in zip(rows, best, strict=True)
+    ]
+
+
+def _read(connection: Connection, query: Select[*tuple[Any, ...]], wanted: list[AlarmTraits]) -> list[AlarmRow]:
+    """Return the row of each of some alarms."""
+    query = query.where(alarms.c.furnace.in_({each.furnace for each in wanted}))
+    query = query.where(alarms.c.raised_at.in_({each.raised_at for each in wanted}))
+    rows = {(row.furnace, row.raised_at): row for row in connection.execute(query)}
+    return [rows[each.furnace, each.raised_at] for each in wanted]
 
 
 def _earlier_alarms(connection: Connection, alarm: AlarmRow, matcher: AlarmMatcher) -> Iterator[AlarmTraits]:
     """Yield the traits of those that may match. Directions are included only for one that has no contributions."""
-    is_simulated = {entry.id: entry.source is DataOrigin.SIMULATED for entry in registered(connection).values()}
-    others = [id for id in is_simulated if id != alarm.furnace and is_simulated[id] == is_simulated[alarm.furnace]]
-    diagnosis = case((func.length(alarms.c.strongest) == len("{}"), alarms.c.diagnosis))
-    columns = handling.c.furnace, handling.c.raised_at, handling.c.condition, handling.c.real_condition
-    query = SELECT_ALARMS.with_only_columns(*columns, alarms.c.strongest, diagnosis)
-    query = query.where(handling.c.raised_at < alarm.raised_at).order_by(handling.c.raised_at.desc())
-    for furnaces in filter(None, ([alarm.furnace], others)):
-        for row in connection.execute(query.where(handling.c.furnace.in_(furnaces)).limit(MAX_SEARCHED)).all():
-            furnace, raised_at, condition, real_condition, strongest, evidence = row
-            if matcher.may_match(strongest):
-                yield AlarmTraits(furnace, raised_at, condition, real_condition, strongest, _directions(evidence))
+    for ids in filter(None, ([alarm.furnace], _comparable_furnaces(connection, alarm.furnace))):
+        key = {"furnaces": ids, "before": alarm.raised_at}
+        oldest = connection.scalar(_OLDEST_SEARCHED, key | {"newer": MAX_SEARCHED - 1}) or EARLIEST
+        rows = fetch_plain(connection, _EARLIER, key | {"oldest": oldest})
+        signals = _SIGNALS.decode(f"[{','.join(row[-1] for row in rows)}]")
+        for row, strongest in compress(zip(rows, signals, strict=True), matcher.may_match(signals)):
+            furnace, raised_at, condition, real_condition, evidence, _ = row
+            directions = _directions(evidence and _DIAGNOSIS.validate_json(evidence))
+            yield AlarmTraits(furnace, from_microseconds(raised_at), condition, real_condition, strongest, directions)
+
+
+def _comparable_furnaces(connection: Connection, furnace: str) -> list[str]:
+    is_simulated = dict(connection.execute(_IS_SIMULATED).all())
+    return [other for other in is_simulated if other != furnace and is_simulated[other] == is_simulated[furnace]]
 
 
 def _directions(diagnosis: Diagnosis | None) -> dict[str, bool]:
     return evidence_directions(diagnosis) if diagnosis else {}
 
 
-def _to_traits(row: AlarmRow) -> AlarmTraits:
-    directions = _directions(row.diagnosis)
-    return AlarmTraits(row.furnace, row.raised_at, row.condition, row.real_condition, row.contributions, directions)
-
-
-def _read_traits(connection: Connection, row: AlarmRow) -> AlarmTraits:
+def _with_directions(connection: Connection, alarm: AlarmTraits, diagnosis: Diagnosis | None) -> AlarmTraits:
     """The published methods give no evidence, so their directions come from the verdict that raised the alarm."""
-    if not row.diagnosis:
-        instant = Span(row.raised_at - timedelta.resolution, row.raised_at)
-        for verdict in verdict_blocks.read_verdicts(connection, row.furnace, instant):
+    if not diagnosis:
+        instant = Span(alarm.raised_at - timedelta.resolution, alarm.raised_at)
+        for verdict in verdict_blocks.read_verdicts(connection, alarm.furnace, instant):
             if verdict.actual:
                 directions = verdict_directions(verdict.contributions, verdict.actual, verdict.expected)
-                return _to_traits(row)._replace(directions=directions)
-    return _to_traits(row)
+                return alarm._replace(directions=directions)
+    return alarm._replace(directions=_directions(diagnosis))
