@@ -74,8 +74,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
 
     def history(span: Span, forecasts: str = "true") -> list[str]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
-        charts = (url("index", span, target=target, points=400, forecasts=forecasts) for target in targets)
-        return [url("report", span, lines=0), *charts]
+        return [url("report", span, lines=0), url("targets", span, target=targets, points=400, forecasts=forecasts)]
 
     length = span.end - span.start
     earlier = Span(span.start - length, span.start)

@@ -70,6 +70,7 @@ WHO_MAY = {
     f"GET {FURNACE}/tags": READERS,
     f"GET {FURNACE}/trend": READERS,
     f"GET {FURNACE}/trends": READERS,
+    f"GET {FURNACE}/targets": READERS,
     f"GET {ALARM}": READERS,
     f"GET {ALARM}/similar": READERS,
     f"POST {ALARM}/acknowledge": OPERATORS,

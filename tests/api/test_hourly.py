@@ -63,3 +63,12 @@ def test_a_track_record_has_the_trailing_mean_only_over_the_same_hours(site, get
     for path in "/forecasts", "/index":
         records = [get(path, site.span(-hours * 3600, 0))["track_record"] for hours in (5, 11)]
         assert [(record["count"], record["trailing_mean_rmse"]) for record in records] == [(2, 3), (3, None)]
+
+
+def test_several_targets_are_the_same_as_each_alone(site, get):
+    site.add_normal_furnace()
+    site.store(site.forecast(0, 0.4, "hot_metal_si", 0.1, latest=0.5))
+    targets = ["hot_metal_si", "index"]
+    alone = [get("/index", site.span(-7200, 7200, target=target)) for target in targets]
+    assert alone[0]["points"] != alone[1]["points"]
+    assert get("/targets", site.span(-7200, 7200, target=targets)) == alone

@@ -16,7 +16,7 @@ from pcodec import ChunkConfig, standalone
 # On furnace data, this level is within 2% of the default's size, and twice as quick.
 _CONFIG = ChunkConfig(compression_level=4)
 # Tags that are read together have the same times and counts, which are then compressed or decompressed only once.
-_COLUMNS_CACHED = 32
+_COLUMNS_CACHED = 128
 
 
 def compress(columns: Iterable[NDArray[Any]]) -> bytes:

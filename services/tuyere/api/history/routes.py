@@ -1,7 +1,7 @@
 """The routes for a furnace's history. Their docstrings are the OpenAPI descriptions."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query
 from pydantic import Field
@@ -35,6 +35,7 @@ router = APIRouter(
 )
 
 _TagName = Annotated[str, Field(min_length=1, max_length=MAX_TAG_LENGTH)]
+_WithForecasts = Annotated[bool, Query(description="False leaves them out of the points, but keeps their track record")]
 
 
 @router.get("/verdicts")
@@ -90,23 +91,40 @@ def get_index(
     span: SpanOrLastDay,
     target: Target = "index",
     points: MaxPoints = 1000,
-    forecasts: Annotated[
-        bool, Query(description="False leaves them out of the points, but keeps their track record")
-    ] = True,
+    forecasts: _WithForecasts = True,
 ) -> schemas.IndexSeries:
     """Get a target's values, with the forecasts that were due then, as issued. The span may reach into the future."""
+    return get_targets(context, entry, span, [target], points, forecasts)[0]
+
+
+@router.get("/targets")
+def get_targets(
+    context: Context,
+    entry: PathFurnace,
+    span: SpanOrLastDay,
+    target: Annotated[list[Target], Query(max_length=len(get_args(Target)), description="Give it once for each")],
+    points: MaxPoints = 1000,
+    forecasts: _WithForecasts = True,
+) -> list[schemas.IndexSeries]:
+    """Get what `/index` gives for each of several targets."""
     step = limits.choose_step(span, points, HOUR)
     with context.database.connect() as connection:
-        history = index_history.target_history(connection, entry.id, target, span, step, with_forecasts=forecasts)
-    return schemas.IndexSeries(
-        **span._asdict(),
-        step_s=step.total_seconds(),
-        points=history.points,
-        track_record=history.track_record,
-        grades=history.grades,
-        mean=history.mean,
-        coverage=schemas.coverage(history.valued * HOUR.total_seconds(), span, step_start(context.now(), HOUR)),
-    )
+        histories = [
+            index_history.target_history(connection, entry.id, each, span, step, with_forecasts=forecasts)
+            for each in target
+        ]
+    return [
+        schemas.IndexSeries(
+            **span._asdict(),
+            step_s=step.total_seconds(),
+            points=history.points,
+            track_record=history.track_record,
+            grades=history.grades,
+            mean=history.mean,
+            coverage=schemas.coverage(history.valued * HOUR.total_seconds(), span, step_start(context.now(), HOUR)),
+        )
+        for history in histories
+    ]
 
 
 @router.get("/hours")

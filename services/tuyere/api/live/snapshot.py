@@ -145,8 +145,8 @@ class PlantSnapshot:
     def _scoring_model(self, furnace: str, kind: str, last: Verdict | HourStatus | None) -> Manifest | None:
         """Return the active model or, until that has taken over, the one before it."""
         active = self._active_models.get(furnace, {}).get(kind)
-        if active and last and last.model_id != active.id and registry.exists(self._connection, last.model_id):
-            return registry.manifest_of(self._connection, last.model_id)
+        if active and last and last.model_id != active.id:
+            return registry.find_manifest(self._connection, last.model_id) or active
         return active
 
 

@@ -29,8 +29,9 @@ _SCORES = RollupColumns(
     forecast_rollups,
     ("scored", "squared", "squared_if_no_change", "squared_if_trailing_mean", "with_trailing_mean", "held"),
 )
-_NO_HOURS = dict.fromkeys(["state", "value", "low", "high", "first_value"])
-_NO_FORECASTS = dict.fromkeys(["forecast", "forecast_low", "forecast_high"])
+_NO_POINT: dict[str, Any] = dict.fromkeys(
+    ["state", "value", "low", "high", "first_value", "forecast", "forecast_low", "forecast_high"]
+)
 
 _Steps = Sequence[Sequence[Any]]
 
@@ -80,25 +81,20 @@ def track_record(connection: Connection, furnace: str, target: str, span: Span, 
 
 
 def _points(actual: _Steps, due: _Steps) -> list[dict[str, Any]]:
-    of_hours = {
-        end: {
-            "state": index_rollups.PRECEDENCE[state_rank],
-            "value": _mean(total, valued),
-            "low": low,
-            "high": high,
-            "first_value": _mean(first_total, first_valued),
-        }
-        for end, state_rank, *_, valued, total, low, high, first_valued, first_total in actual
+    ends = sorted({step[0] for step in [*actual, *due]})
+    points = {
+        end: dict(_NO_POINT, time=time) for end, time in zip(ends, to_times(np.array(ends, np.int64)), strict=True)
     }
-    of_forecasts = {
-        end: {"forecast": total / count, "forecast_low": low, "forecast_high": high}
-        for end, count, total, low, high in due
-    }
-    ends = sorted(of_hours.keys() | of_forecasts.keys())
-    return [
-        {"time": time, **of_hours.get(end, _NO_HOURS), **of_forecasts.get(end, _NO_FORECASTS)}
-        for end, time in zip(ends, to_times(np.array(ends, np.int64)), strict=True)
-    ]
+    for end, state_rank, *_, valued, total, low, high, first_valued, first_total in actual:
+        point = points[end]
+        point["state"] = index_rollups.PRECEDENCE[state_rank]
+        point["value"] = _mean(total, valued)
+        point["low"] = low
+        point["high"] = high
+        point["first_value"] = _mean(first_total, first_valued)
+    for end, count, total, low, high in due:
+        points[end].update(forecast=total / count, forecast_low=low, forecast_high=high)
+    return list(points.values())
 
 
 def _track_record(steps: _Steps) -> TrackRecord | None:

@@ -97,11 +97,9 @@ def read(
     first = step_end(span.start, ROLLUP_STEP)
     last = step_start(span.end, ROLLUP_STEP)
     has_rollups = first < last and not step % ROLLUP_STEP and target in TARGETS
+    query = _select_figures(figures, target, has_rollups=has_rollups, is_one_step=step == ALL_TIME)
     parameters = _parameters([furnace], step, start=span.start, first=first, last=last, end=span.end)
-    return sorted(
-        fetch_plain(connection, _select_figures(figures, target, has_rollups=has_rollups), parameters),
-        key=itemgetter(0),
-    )
+    return sorted((row for row in fetch_plain(connection, query, parameters) if row[0] is not None), key=itemgetter(0))
 
 
 def read_for_model(
@@ -125,8 +123,12 @@ def _from_results(table: Table, target: str, start: str = "start", end: str = "e
 
 
 @cache
-def _select_figures(figures: RollupColumns, target: str, *, has_rollups: bool) -> Select[Any]:
+def _select_figures(
+    figures: RollupColumns, target: str, *, has_rollups: bool, is_one_step: bool = False
+) -> Select[Any]:
     query = _from_rollups(figures, target) if has_rollups else _from_results(figures.table, target)
+    if is_one_step:
+        query = query.group_by(None)  # which spares the database a sort, but gives a row of nulls if there is none
     column = query.selected_columns
     return query.with_only_columns(microseconds(column.time), *(column[name] for name in figures.names))
 

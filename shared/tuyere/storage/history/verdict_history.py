@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter
-from sqlalchemy import Connection
+from pydantic_core import from_json
+from sqlalchemy import Connection, Text, func
 
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_rollups
@@ -19,6 +20,7 @@ from tuyere.storage.schema import history as history_tables
 from tuyere.storage.spans import ALL_TIME, Span, SpanPart
 
 _rollup = history_tables.verdict_rollups.c
+_ALL_SECONDS = func.group_concat(_rollup.seconds, type_=Text)  # one text is quicker to read than hundreds of rows
 
 
 class VerdictPoint(BaseModel):
@@ -107,7 +109,7 @@ def seconds_in_state(connection: Connection, furnace: str, parts: Sequence[SpanP
 
     A verdict whose step lies across an end of the span counts for the part inside.
     """
-    whole = list(verdict_rollups.read(connection, furnace, parts, _rollup.seconds).scalars())
+    whole = from_json(f"[{verdict_rollups.read(connection, furnace, parts, _ALL_SECONDS).scalar() or ''}]")
     for span in _not_rolled_up(parts):
         whole += [sums.amounts for sums in verdict_figures.read_seconds(connection, furnace, span, ALL_TIME).values()]
     before = verdict_figures.read_overhang(connection, furnace, parts[0].span.start)

@@ -13,7 +13,20 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Column, Connection, Engine, Result, Select, bindparam, exc, false, func, insert, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Result,
+    Select,
+    bindparam,
+    exc,
+    false,
+    func,
+    insert,
+    or_,
+    select,
+)
 
 from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, step_start
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_writing
@@ -52,7 +65,7 @@ def plan(connection: Connection, furnace: str, span: Span, step: timedelta) -> l
 
 
 def read(
-    connection: Connection, furnace: str, parts: Sequence[SpanPart], *columns: Column[Any]
+    connection: Connection, furnace: str, parts: Sequence[SpanPart], *columns: ColumnElement[Any]
 ) -> Result[*tuple[Any, ...]]:
     """Read columns of the rollups that make up the parts, oldest first. A part that has no size has none."""
     wanted = [(size // SECOND, *span) for span, size in parts if size]
@@ -63,7 +76,7 @@ def read(
 
 
 @cache
-def _select_parts(count: int, *columns: Column[Any]) -> Select[*tuple[Any, ...]]:
+def _select_parts(count: int, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
     wanted = [
         (_column.furnace == bindparam("furnace"))
         & (_column.size_s == bindparam(f"size_{number}"))

@@ -14,6 +14,7 @@ from tuyere.storage.schema.models import activations, models
 _ID = select(models.c.id).filter_by(id=bindparam("id"))
 _ACTIVATIONS = select(activations.c.furnace, activations.c.kind, activations.c.model_id).order_by(activations.c.id)
 _OF_FURNACE = _ACTIVATIONS.filter_by(furnace=bindparam("furnace"))
+_MANIFESTS: LRUCache[str, Manifest] = LRUCache(maxsize=2000)
 
 
 def save(connection: Connection, model: ModelFile) -> None:
@@ -59,9 +60,7 @@ def activated_steps_s(connection: Connection, known: Container[int]) -> dict[int
 
 def monitor_step_s(connection: Connection, furnace: str, model_id: str) -> float:
     """Return a monitor model's step. For a model that is not stored, return the active one's."""
-    if exists(connection, model_id):
-        return manifest_of(connection, model_id).step_s
-    monitor = active(connection, furnace).get("monitor")
+    monitor = find_manifest(connection, model_id) or active(connection, furnace).get("monitor")
     return monitor.step_s if monitor else 0
 
 
@@ -70,7 +69,12 @@ def load(connection: Connection, model_id: str) -> ModelFile:
     return ModelFile.from_bytes(content, f"the stored model {model_id}")
 
 
-@cached(LRUCache(maxsize=2000), key=lambda _, model_id: model_id, lock=Lock())
+def find_manifest(connection: Connection, model_id: str) -> Manifest | None:
+    """Return a model's manifest if it is stored. One that is cached costs no query."""
+    return manifest_of(connection, model_id) if model_id in _MANIFESTS or exists(connection, model_id) else None
+
+
+@cached(_MANIFESTS, key=lambda _, model_id: model_id, lock=Lock())
 def manifest_of(connection: Connection, model_id: str) -> Manifest:
     """Return a stored model's manifest. It can be cached, because an id is a hash of the model."""
     return Manifest.model_validate(connection.scalar(select(models.c.manifest).where(models.c.id == model_id)))

@@ -38,11 +38,13 @@ async function load(view, fetchHistory) {
   const ahead = showsFuture ? forecastHorizon(view, "index") : 0;
   async function fetchPeriod(span) {
     const forecasts = span === view.span; // those of the second period are neither drawn nor saved
-    const fetchTarget = (target) =>
-      fetchHistory("index", { ...span, end: span.end + ahead }, { target, points: POINTS, forecasts });
-    const figures = fetchHistory("report", span, { lines: 0 });
-    const [report, ...responses] = await Promise.all([figures, ...targets.map(fetchTarget)]);
-    return { span, report, ...Object.fromEntries(targets.map((target, i) => [target, responses[i]])) };
+    const query = { target: targets, points: POINTS, forecasts };
+    const [report, response] = await Promise.all([
+      fetchHistory("report", span, { lines: 0 }),
+      targets.length > 0 && fetchHistory("targets", { ...span, end: span.end + ahead }, query),
+    ]);
+    const byTarget = targets.map((target, i) => [target, response.refused ? response : response[i]]);
+    return { span, report, ...Object.fromEntries(byTarget) };
   }
   const { start, end } = view.span;
   const spans = earlier ? [view.span, { start: start - earlier, end: end - earlier }] : [view.span];
