@@ -63,6 +63,17 @@ def test_a_fast_feed_gets_only_the_ticks_that_may_close_a_window_and_a_last_one(
     assert set(watermarks) == {None, *range(0, 44, interval_s), 43}
 
 
+def test_a_damaged_manifest_does_not_stop_the_ticks(stores, status_file):
+    register_furnace(stores.database, "a", status_file)
+    with stores.database.begin() as connection:
+        connection.exec_driver_sql("UPDATE models SET manifest = '{damaged'")
+    generator = WatermarkGenerator(5 * SECOND)
+    ingest = consumers.IngestConsumer(stores.log, stores.database, generator)
+    ingest.runner.catch_up()
+    ingest.send_ticks()
+    assert set(run({now: [now] for now in range(20)}, 20, generator)[0]) == {None, 0, 10}
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_leaving_out_ticks_closes_no_window_later(seed):
     random = Random(seed)

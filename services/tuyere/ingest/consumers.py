@@ -82,7 +82,7 @@ class IngestConsumer:
         return batch.rejects
 
     def _follow_models(self, watermarks: WatermarkGenerator) -> None:
-        """Learn the steps of the models. Earlier ones count too, since one runs until its successor takes over."""
+        """Learn the steps of the models. The one before counts too, since it runs until its successor takes over."""
         if self._furnaces.version != self._furnaces_version:
             with self._furnaces.database.connect() as connection:
                 steps_s = registry.activated_steps_s(connection, self._activations)

@@ -1,11 +1,11 @@
 """Immutable model files, and which is active for each furnace."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Container
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, case, func, select
 
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.storage.database import upsert
@@ -15,6 +15,9 @@ _ID = select(models.c.id).filter_by(id=bindparam("id"))
 _ACTIVATIONS = select(activations.c.furnace, activations.c.kind, activations.c.model_id).order_by(activations.c.id)
 _OF_FURNACE = _ACTIVATIONS.filter_by(furnace=bindparam("furnace"))
 _MANIFESTS: LRUCache[str, Manifest] = LRUCache(maxsize=2000)
+# A whole manifest takes long to read.
+_STEP_S = case((func.json_valid(models.c.manifest) == 1, func.json_extract(models.c.manifest, "$.step_s")))
+_STEPS = select(activations.c.id, activations.c.furnace, _STEP_S).join(models)
 
 
 def save(connection: Connection, model: ModelFile) -> None:
@@ -51,11 +54,16 @@ def active_ids(connection: Connection, kind: str) -> dict[str, str]:
 
 
 def activated_steps_s(connection: Connection, known: Container[int]) -> dict[int, tuple[str, float]]:
-    """Return the furnace and the model's step for each activation, by its id, other than the `known` ones."""
-    new = [number for number in connection.scalars(select(activations.c.id)) if number not in known]
-    step_s = func.json_extract(models.c.manifest, "$.step_s")  # a whole manifest takes long to read
-    query = select(activations.c.id, activations.c.furnace, step_s).join(models).where(activations.c.id.in_(new))
-    return {number: (furnace, float(step)) for number, furnace, step in connection.execute(query)}
+    """Return the furnace and the model's step for the last two activations of each furnace and kind.
+
+    They are by the activation's id. The `known` ones are left out, and so are those with a damaged manifest.
+    """
+    last: dict[tuple[str, str], deque[int]] = defaultdict(lambda: deque(maxlen=2))
+    for furnace, kind, _, number in connection.execute(_ACTIVATIONS.add_columns(activations.c.id)):
+        last[furnace, kind].append(number)
+    new = [number for numbers in last.values() for number in numbers if number not in known]
+    rows = connection.execute(_STEPS.where(activations.c.id.in_(new)))
+    return {number: (furnace, float(step_s)) for number, furnace, step_s in rows if step_s}
 
 
 def monitor_step_s(connection: Connection, furnace: str, model_id: str) -> float:
