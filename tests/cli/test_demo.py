@@ -18,6 +18,8 @@ def test_the_demo_goes_live_survives_a_kill_and_shows_its_hang(tmp_path):
         assert (furnace["source"], furnace["status"]["state"]) == ("simulated", "graded")
     with running_server("demo", cwd=tmp_path) as (_, address):
         eventually(lambda: "hanging" in str(monitor(address)["open_alarm"]), 300)
+        [feed] = fetch(f"{address}/api/v1/furnaces/demo")["data"]["feeds"]
+        assert feed["state"] == "arriving"
 
     with open_folder(tmp_path / "tuyere-demo") as stores:
         times = [verdict["time"] for verdict in stored_verdicts(stores.database)]

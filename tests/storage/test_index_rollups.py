@@ -13,7 +13,7 @@ from tuyere.messages.results import Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import ForecastMethod, Grade, State
 from tuyere.storage.database import migrate
-from tuyere.storage.history.index_history import target_history
+from tuyere.storage.history.index_history import count_grades, target_history
 from tuyere.storage.results import store
 from tuyere.storage.schema.results import forecast_rollups, hour_rollups
 from tuyere.storage.spans import Span
@@ -60,9 +60,10 @@ def test_any_span_and_step_give_the_figures_of_the_last_results(database, stored
         target = random.choice(["index", SILICON])
         with database.connect() as connection:
             found = target_history(connection, "a", target, span, step)
+            grades = count_grades(connection, "a", span)
         graded = [hour for hour in hours if span.contains(hour.time)]
         due = [each for each in forecasts if each.target == target and span.contains(each.due_at)]
-        assert found.grades == {grade: sum(hour.grade is grade for hour in graded) for grade in Grade}
+        assert grades == {grade: sum(hour.grade is grade for hour in graded) for grade in Grade}
         assert found.track_record == TrackRecord.of(due)
         times = {step_end(hour.time, step) for hour in graded} | {step_end(each.due_at, step) for each in due}
         assert times <= {point["time"] for point in found.points}

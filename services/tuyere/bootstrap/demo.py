@@ -29,6 +29,7 @@ from tuyere.storage import furnaces
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import promotion
 from tuyere.streams.log import publish
+from tuyere.streams.watermarks import WatermarkGenerator
 
 FURNACE = FurnaceEntry("demo", "Demo furnace", "UTC", DataOrigin.SIMULATED, settings=Simulator.constants.model_dump())
 SEED = 1
@@ -49,6 +50,8 @@ def run_demo(port: int, folder: Path, on_ready: OnReady) -> None:
         pipeline.catch_up()
         clock = _start(stores.database, pipeline.feed, f"{folder} has a real furnace called demo; use another folder")
         simulator = Simulator(SEED, _plan_episodes(clock))
+        # The demo sends its own ticks. From here on its data is live, so the generator learns its feed for the screens.
+        pipeline = Pipeline(stores, WatermarkGenerator(timedelta(0)))
         with api_and_trainer(listener, stores, folder, on_ready) as wait:
             while True:
                 clock = _run_to_now(pipeline.feed, simulator, clock)

@@ -109,6 +109,7 @@ def get_targets(
     """Get what `/index` gives for each of several targets."""
     step = limits.choose_step(span, points, HOUR)
     with context.database.connect() as connection:
+        grades = index_history.count_grades(connection, entry.id, span)
         histories = [
             index_history.target_history(connection, entry.id, each, span, step, with_forecasts=forecasts)
             for each in target
@@ -119,7 +120,7 @@ def get_targets(
             step_s=step.total_seconds(),
             points=history.points,
             track_record=history.track_record,
-            grades=history.grades,
+            grades=grades,
             mean=history.mean,
             coverage=schemas.coverage(history.valued * HOUR.total_seconds(), span, step_start(context.now(), HOUR)),
         )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
-from tuyere.messages.results import Forecast, HourStatus
+from tuyere.messages.results import INDEX, Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
 from tuyere.storage.history import index_rollups
@@ -20,10 +20,8 @@ from tuyere.storage.schema.results import forecast_rollups, forecasts, hour_roll
 from tuyere.storage.spans import ALL_TIME, Span, in_span
 
 _forecast = forecasts.c
-_GRADES = {grade: f"graded_{grade.lower()}" for grade in Grade}
-_ACTUAL = RollupColumns(
-    hour_rollups, ("state_rank", *_GRADES.values(), "valued", "total", "low", "high", "first_valued", "first_total")
-)
+_GRADES = RollupColumns(hour_rollups, tuple(f"graded_{grade.lower()}" for grade in Grade))
+_ACTUAL = RollupColumns(hour_rollups, ("state_rank", "valued", "total", "low", "high", "first_valued", "first_total"))
 _DUE = RollupColumns(forecast_rollups, ("due", "total", "low", "high"))
 _SCORES = RollupColumns(
     forecast_rollups,
@@ -41,7 +39,6 @@ class TargetHistory:
     """A target's `points`, one for each step, and its figures over the span. `valued` hours have a value."""
 
     points: list[dict[str, Any]]
-    grades: dict[Grade, int]
     valued: int
     mean: float | None
     track_record: TrackRecord | None
@@ -68,11 +65,15 @@ def target_history(
     totals = _totals(_ACTUAL, actual)
     return TargetHistory(
         points=_points(actual, due),
-        grades={grade: totals[name] for grade, name in _GRADES.items()},
         valued=totals["valued"],
         mean=_mean(totals["total"], totals["valued"]),
         track_record=_track_record(scores),
     )
+
+
+def count_grades(connection: Connection, furnace: str, span: Span) -> dict[Grade, int]:
+    totals = _totals(_GRADES, index_rollups.read(connection, _GRADES, furnace, INDEX, span, ALL_TIME))
+    return {grade: totals[name] for grade, name in zip(Grade, _GRADES.names, strict=True)}
 
 
 def track_record(connection: Connection, furnace: str, target: str, span: Span, model_id: str) -> TrackRecord | None:
@@ -85,7 +86,7 @@ def _points(actual: _Steps, due: _Steps) -> list[dict[str, Any]]:
     points = {
         end: dict(_NO_POINT, time=time) for end, time in zip(ends, to_times(np.array(ends, np.int64)), strict=True)
     }
-    for end, state_rank, *_, valued, total, low, high, first_valued, first_total in actual:
+    for end, state_rank, valued, total, low, high, first_valued, first_total in actual:
         point = points[end]
         point["state"] = index_rollups.PRECEDENCE[state_rank]
         point["value"] = _mean(total, valued)

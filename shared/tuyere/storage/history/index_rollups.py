@@ -138,9 +138,9 @@ def _narrow(query: Select[Any], names: Iterable[str]) -> Select[Any]:
 
 
 def _from_rollups(figures: RollupColumns, target: str) -> Select[Any]:
-    """Select the sums from the rollups between `first` and `last`, and from the results on each side of those."""
+    """Select one furnace's sums from the rollups between `first` and `last`, and from the results around those."""
     table = figures.table
-    names = ["furnace", "time", *figures.names]
+    names = ["time", *figures.names]
     head = _narrow(_from_results(table, target, "start", "first"), names)
     tail = _narrow(_from_results(table, target, "last", "end"), names)
     middle = select(*(table.c[name] for name in names)).where(table.c.furnace.in_(_FURNACES), table.c.target == target)
@@ -149,7 +149,7 @@ def _from_rollups(figures: RollupColumns, target: str) -> Select[Any]:
     merged = {name: _MERGED_BY.get(name, func.sum)(column[name]) for name in figures.names}
     # MySQL gives a sum of integers as a decimal.
     merged |= {name: cast(merged[name], Integer) for name in merged if isinstance(table.c[name].type, Integer)}
-    return _by_step(column.furnace, column.time, merged)
+    return _by_step(column.time, merged)
 
 
 def _sum_hours(target: str, start: Bound, end: Bound) -> Select[Any]:
@@ -165,7 +165,7 @@ def _sum_hours(target: str, start: Bound, end: Bound) -> Select[Any]:
         "first_valued": func.count(column.first_value),
         "first_total": func.sum(column.first_value),
     }
-    return _by_step(column.furnace, column.time, figures)
+    return _by_step(column.time, figures, column.furnace)
 
 
 def _hourly_values(target: str, start: Bound, end: Bound) -> Subquery:
@@ -198,7 +198,7 @@ def _sum_forecasts(target: str, start: Bound, end: Bound) -> Select[Any]:
         "with_trailing_mean": func.count(from_mean),
         "held": func.count(case((_forecast.outcome.between(_forecast.low, _forecast.high), moved))),
     }
-    return _by_step(_forecast.furnace, _forecast.due_at, figures).where(
+    return _by_step(_forecast.due_at, figures, _forecast.furnace).where(
         _forecast.furnace.in_(_FURNACES),
         _within(_forecast.issued_at, start - _LONGEST_HORIZON_US, end),
         _forecast.target == target,
@@ -206,11 +206,13 @@ def _sum_forecasts(target: str, start: Bound, end: Bound) -> Select[Any]:
     )
 
 
-def _by_step(furnace: ColumnElement[str], time: ColumnElement[datetime], figures: dict[str, Any]) -> Select[Any]:
+def _by_step(time: ColumnElement[datetime], figures: dict[str, Any], *keys: ColumnElement[str]) -> Select[Any]:
     before = microseconds(time) - 1
     end = before - before % _STEP + _STEP
     labelled = (figure.label(name) for name, figure in figures.items())
-    return select(furnace, type_coerce(func.min(end), Instant).label("time"), *labelled).group_by(furnace, end)
+    columns: list[Any] = [*keys, type_coerce(func.min(end), Instant).label("time"), *labelled]
+    query: Select[Any] = select(*columns)
+    return query.group_by(*keys, end)
 
 
 def _within(time: ColumnElement[datetime], start: Bound, end: Bound) -> ColumnElement[bool]:
