@@ -43,4 +43,4 @@ class TrackRecord:
 
 
 def _rmse(outcomes: Iterable[float], forecasts: Iterable[float]) -> float:
-    return sqrt(fmean((outcome - forecast) ** 2 for outcome, forecast in zip(outcomes, forecasts, strict=True)))
+    return sqrt(fmean([(outcome - forecast) ** 2 for outcome, forecast in zip(outcomes, forecasts, strict=True)]))
