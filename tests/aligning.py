@@ -5,6 +5,7 @@ import pandas as pd
 
 from support import HOUR, START
 from tuyere.durations import to_microseconds
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.scoring.hourly import AlignmentState
 from tuyere.streams.windows import Windows
 
@@ -15,7 +16,7 @@ def hourly_windows(means, records=()):
     windows = Windows.blank(tuple(table.columns), np.array([to_microseconds(START + n * HOUR) for n in table.index]))
     windows.means[:] = table
     windows.minutes[:] = 60
-    windows.records.update(enumerate(records))
+    windows.records.update(enumerate(map(RecordBlock.of, records)))
     windows.sampled.update({row: {} for row in windows.records})
     return windows
 

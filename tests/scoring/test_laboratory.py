@@ -8,10 +8,12 @@ from tuyere.durations import to_microseconds
 from tuyere.hearth.band import TEMPERATURE
 from tuyere.hearth.casts import CastSample, level_of, thin_out
 from tuyere.hearth.parameters import HearthParameters
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.plant.tags import LAB_AGE_LIMIT
 from tuyere.scoring.columns import NEVER
 from tuyere.scoring.laboratory import Laboratory, LabSamples
+from tuyere.streams.window_records import records_of_type
 
 HOURS = 200
 
@@ -36,5 +38,6 @@ def test_each_hour_has_the_level_of_the_casts_that_were_known_by_then(seed):
         expected.append(level_of(thin_out(recent), HearthParameters()))
 
     ends = np.array([to_microseconds(START + row * HOUR) for row in new])
-    columns = Laboratory(LabSamples(), new, ends.item(0)).at(ends, np.full(HOURS, NEVER), np.arange(HOURS))
+    samples, rows = records_of_type({row: RecordBlock.of(own) for row, own in new.items()}, "lab")
+    columns = Laboratory(LabSamples(), samples, rows, ends.item(0)).at(ends, np.full(HOURS, NEVER), np.arange(HOURS))
     assert columns[TEMPERATURE].level.tolist() == expected

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from aligning import align, hourly_windows
 from support import DAY, HOUR, MINUTE, START
 from tuyere.messages import recording as recordings
+from tuyere.messages.blocks import unstack
 from tuyere.messages.results import Forecast, HourStatus
 from tuyere.messages.schemas import Record
 from tuyere.plant.blast import BlastGauge
@@ -405,14 +406,13 @@ def test_results_depend_on_neither_the_future_nor_the_batching(status_file, even
     assert stored(eventful_day) == (hours, issued)
 
 
-def test_analyses_give_the_same_results_as_one_record_or_as_one_each(status_file, eventful_day):
+def test_analyses_give_the_same_results_in_blocks_or_one_by_one(status_file, eventful_day):
     again = eventful_day[["hot_metal_si", "hot_metal_s"]].dropna().iloc[::3] * 1.2
     rows = pd.concat([eventful_day, again]).sort_index(kind="stable")
     step = StatusStep({"a": StatusModel.from_file(status_file)})
-    joined, apart = (
-        list(run_offline(step, recordings.to_message_batches(rows, Plant(), "a", join_analyses=join)))
-        for join in (True, False)
-    )
+    batches = list(recordings.to_message_batches(rows, Plant(), "a"))
+    joined = list(run_offline(step, batches))
+    apart = list(run_offline(step, (list(unstack(batch)) for batch in batches)))
     assert joined == apart
     assert len(again) > 1
 

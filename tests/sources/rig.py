@@ -13,7 +13,6 @@ from tuyere.ingest.sources.poller import Poller
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.messages.blocks import unstack
 from tuyere.messages.codec import decode
-from tuyere.messages.record_codec import RecordBlock
 from tuyere.plant.config import Plant
 from tuyere.storage import sources
 from tuyere.storage.registration import add_furnaces
@@ -82,7 +81,7 @@ class Rig(Publisher):
         self.stores.log.append(entries)
         for entry in entries:
             message = decode(entry.payload).message
-            self.sent.extend(message.records if isinstance(message, RecordBlock) else unstack([message]))
+            self.sent.extend(unstack([message]))
 
     def send_and_wait(self, messages, timeout_s):
         self.send(messages)

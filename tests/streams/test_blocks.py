@@ -18,8 +18,8 @@ from tuyere.ingest.resubmission import readable_payload, resubmit
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.messages.blocks import WITHDRAWN, Block, stack, unstack
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode
-from tuyere.messages.record_codec import RecordBlock
-from tuyere.messages.recording import to_packed_batches
+from tuyere.messages.record_blocks import RecordBlock
+from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import Readings, Record, Topic
 from tuyere.plant import tag_limit
@@ -99,7 +99,7 @@ def test_any_records_come_off_the_log_as_they_went_on(stores, share):
         sent.append(record.model_copy(update=change))
     entries = [ReceivedEntry(entry.topic, entry.payload, 0, START + 9 * DAY) for entry in to_entries(sent)]
     validated = MessageValidator(["a", "b"], stores.log).classify(Batch(0, entries, "", 0, {}))
-    assert [message for _, message in validated.messages] == sent
+    assert list(unstack(message for _, message in validated.messages)) == sent
     assert len(entries) < len(sent) / 2
 
 
@@ -115,10 +115,10 @@ def test_each_cell_of_a_table_comes_off_the_log_as_a_record(stores):
         for time, cells in rows[tag].dropna().groupby(level=0)
         for number, value in enumerate(cells)
     ]
-    [batch] = to_packed_batches(rows, Plant(), "a")
+    [batch] = to_message_batches(rows, Plant(), "a")
     entries = [ReceivedEntry(entry.topic, entry.payload, 0, START + DAY) for entry in to_entries(batch)]
     validated = MessageValidator(["a"], stores.log).classify(Batch(0, entries, "", 0, {}))
-    records = [message for _, message in validated.messages if isinstance(message, Record)]
+    records = [each for each in unstack(message for _, message in validated.messages) if isinstance(each, Record)]
     assert sorted(map(encode, records)) == sorted(map(encode, expected))
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import event
 
 from support import DAY, MINUTE, SECOND, START, register_furnace, rows_of
 from tuyere.errors import OutageError
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Loss
 from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
 from tuyere.storage.models.active import ActiveModelCache
@@ -93,7 +94,7 @@ class WindowLister:
         windows = state.timeline.advance(messages, SPEC)
         if furnace == self.failing:
             raise RuntimeError("a passing fault")
-        state.readings += sum(not isinstance(each, Tick | Record) for each in messages)
+        state.readings += sum(not isinstance(each, Tick | Record | RecordBlock) for each in messages)
         texts = [repr((each.end.minute, each.means, len(each.records))) for each in windows]
         if any(isinstance(each, Tick) and each.final and each.topic is Topic.READINGS for each in messages):
             texts.append(f"{state.readings} readings")

@@ -21,7 +21,7 @@ from tuyere.api.security import access
 from tuyere.errors import InputError
 from tuyere.messages.blocks import Block, Message, newest_time, stack, tags_with_values
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
-from tuyere.messages.record_codec import RecordBlock
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, Record, Tick, Topic
 from tuyere.plant.tag_limit import too_many_tags_message

@@ -56,7 +56,7 @@ def run_replay(history: FileHistory, models: Sequence[ModelFile], folder: Path) 
         pipeline.catch_up()  # a new model may bring back a furnace that was set aside
         _require_not_set_aside(stores.database, history.furnace_id, folder)
         with progress_bar("Replaying") as progress:
-            for batch in history.packed_batches(progress, after=clock):
+            for batch in history.batches(progress, after=clock):
                 pipeline.feed(batch)
             pipeline.run_maintenance()
     earlier = history.rows_until(clock) if clock else 0
@@ -76,7 +76,7 @@ def publish_history(history: FileHistory, log: Appender, database: Engine, *, ch
     if check_zone:
         require_zone(entry, history.plant)
     with progress_bar("Publishing") as progress:
-        for batch in history.packed_batches(progress):
+        for batch in history.batches(progress):
             retry_on_outage(partial(publish, log, batch))
     print_note(f"published {history.table.rows:,} rows as furnace {entry.id}")
     if feed and feed.clock and (late := history.rows_until(feed.clock)):

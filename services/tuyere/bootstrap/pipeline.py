@@ -10,7 +10,6 @@ from tuyere.bootstrap import kinds
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.ingest.consumers import IngestConsumer, archiver
 from tuyere.messages.blocks import Message
-from tuyere.messages.record_codec import RecordBlock
 from tuyere.runtime.retries import retry_on_outage
 from tuyere.runtime.worker import Worker
 from tuyere.storage.maintenance import SETTLE_TIME, Maintenance
@@ -32,7 +31,7 @@ class Pipeline(Worker):
             self._reception.runner,
         ]
 
-    def feed(self, messages: Sequence[Message | RecordBlock]) -> None:
+    def feed(self, messages: Sequence[Message]) -> None:
         """Publish all the messages or none, and return once every consumer has processed them."""
         retry_on_outage(lambda: self._log.append(to_entries(messages)))
         self.catch_up()

@@ -109,7 +109,7 @@ def score(
     history = reader.load_history(files, expected=fitted.manifest.tags)
     print_note(*fitted.require(history.table.present))
     with progress_bar("Scoring") as progress:
-        batches = history.batches(progress, join_analyses=True)
+        batches = history.batches(progress)
         issued = StatusTable.of(fitted, run_offline(StatusStep({history.furnace_id: fitted}), batches))
 
     inputs = [model, *files, reader.config]

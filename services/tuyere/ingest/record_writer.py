@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from tuyere.durations import from_microseconds
 from tuyere.ingest.tag_registry import TagRegistry, WantedTags
 from tuyere.messages.blocks import Block, Message, stack_readings
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import FeedStatus, Result
 from tuyere.messages.schemas import Record, Tick
 
@@ -46,7 +47,7 @@ class RecordWriter:
             last_reading_at=max(latest, default=None),
             interval_s=median(gaps) if gaps else None,
         )
-        records = [message for message in messages if isinstance(message, Record)]
+        records = [message for message in messages if isinstance(message, (RecordBlock, Record))]
         return state, [*state.vocabulary.apply_limit(records, self.wanted), feed]
 
 

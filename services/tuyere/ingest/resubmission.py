@@ -12,7 +12,6 @@ from tuyere.errors import InputError, listing
 from tuyere.ingest.sources.publisher import Publisher
 from tuyere.messages.blocks import unstack
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, encode, is_binary
-from tuyere.messages.record_codec import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.storage import furnaces, rejects
 from tuyere.storage.access import audit
@@ -36,7 +35,7 @@ def readable_payload(reject: Reject) -> bytes:
     if is_binary(reject.payload):
         with suppress(InputError):
             block = decode(reject.payload).message
-            messages = block.records if isinstance(block, RecordBlock) else unstack([block])
+            messages = unstack([block])
             return b"".join(encode(message) + b"\n" for message in messages)
     return reject.payload
 

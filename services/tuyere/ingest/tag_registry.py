@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence, Set
 
 from pydantic import BaseModel
 
-from tuyere.messages.blocks import Block, tags_with_values
+from tuyere.messages.blocks import Block, tags_with_values, unstack
 from tuyere.messages.codec import encode
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Reject, Result, SeenTags
 from tuyere.messages.schemas import Observation, Readings, Record
 from tuyere.plant import tag_limit
@@ -19,7 +20,7 @@ WantedTags = Callable[[str, str], Set[str]]
 class TagRegistry(BaseModel):
     tags: TagSet = set()
 
-    def apply_limit(self, messages: Sequence[Block | Record], wanted: WantedTags) -> list[Result]:
+    def apply_limit(self, messages: Sequence[Block | Record | RecordBlock], wanted: WantedTags) -> list[Result]:
         """Return what to store: the messages without any tags beyond the limit, and the tag list if it has grown."""
         results: list[Result] = []
         count_before = len(self.tags)
@@ -29,15 +30,15 @@ class TagRegistry(BaseModel):
                 results.append(message)
                 continue
             wanted_tags = wanted(message.furnace, message.topic) if wanted_tags is None else wanted_tags
-            for row in message.to_readings() if isinstance(message, Block) else [message]:
+            for row in unstack([message]):
                 results += self._admit_some(row, wanted_tags)
         if len(self.tags) > count_before:
             results.append(SeenTags(messages[0].furnace, messages[0].topic, sorted(self.tags)))
         return results
 
-    def _admit_all(self, message: Block | Record) -> bool:
+    def _admit_all(self, message: Block | Record | RecordBlock) -> bool:
         """Add the message's tags if there is room for all of them, and return whether there was."""
-        if self.tags.issuperset(message.values if isinstance(message, Record) else message.tags):
+        if isinstance(message, Block) and self.tags.issuperset(message.tags):
             return True
         new = tags_with_values(message) - self.tags
         if new and len(self.tags) + len(new) > tag_limit.MAX_TAGS_KEPT:

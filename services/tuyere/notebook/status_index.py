@@ -39,7 +39,7 @@ class StatusIndex(Estimator):
             reader = self._reader()
             history = reader.read_frame(X, model.manifest.tags)
             warn(*model.require(tags_with_values(history)))
-        batches = to_message_batches(history, reader.plant, reader.furnace_id, join_analyses=True)
+        batches = to_message_batches(history, reader.plant, reader.furnace_id)
         issued = StatusTable.of(model, run_offline(StatusStep({reader.furnace_id: model}), batches))
         cells = pd.DataFrame(issued.columns())
         dtypes = dict.fromkeys(cells.columns, "float") | _NOT_FLOATS

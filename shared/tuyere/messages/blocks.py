@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Readings, Record, Tick, Topic
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.blast import DEAD_LINK_ZEROS, SHUT_OFF_TAGS
@@ -107,14 +108,16 @@ class Block:
             )
 
 
-Message = Readings | Block | Record | Tick
+Message = Readings | Block | Record | RecordBlock | Tick
 
 
-def unstack(messages: Iterable[Block | _Other]) -> Iterator[Readings | _Other]:
+def unstack(messages: Iterable[Block | RecordBlock | _Other]) -> Iterator[Readings | Record | _Other]:
     """Yield the messages in their order, with each row of a block as a message of its own."""
     for message in messages:
         if isinstance(message, Block):
             yield from message.to_readings()
+        elif isinstance(message, RecordBlock):
+            yield from message
         else:
             yield message
 
@@ -129,14 +132,16 @@ def count_values(message: Readings | Block | Record) -> int:
     return int(np.isfinite(message.values).sum()) if isinstance(message, Block) else len(message.values)
 
 
-def tags_with_values(message: Readings | Block | Record) -> set[str]:
+def tags_with_values(message: Readings | Block | Record | RecordBlock) -> set[str]:
+    if isinstance(message, RecordBlock):
+        return set(message.by_tag())
     if isinstance(message, Block):
         has_value = np.asarray(np.isfinite(message.values).any(axis=0))
         return set(compress(message.tags, has_value.tolist()))
     return set(message.values)
 
 
-def newest_time(message: Message) -> datetime:
+def newest_time(message: Readings | Block | Record | Tick) -> datetime:
     if not isinstance(message, Block):
         return message.time
     return from_microseconds(message.times.item() if message.times.size == 1 else int(message.times.max()))

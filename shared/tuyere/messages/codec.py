@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from tuyere.errors import InputError, first_problem, listing
 from tuyere.messages import block_codec, record_codec
 from tuyere.messages.blocks import Block, Message
-from tuyere.messages.record_codec import RecordBlock
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.repeated_tags import ProducerParsers
 from tuyere.messages.schemas import VERSION, JsonMessage, Readings, Record, Tick
 from tuyere.plant.ids import MAX_TAG_LENGTH, MAX_TAGS
@@ -29,7 +29,7 @@ class Decoded(NamedTuple):
     problem: str | None = None
 
 
-def encode(message: Message | RecordBlock) -> bytes:
+def encode(message: Message) -> bytes:
     if isinstance(message, Block):
         return block_codec.encode_block(message)
     if isinstance(message, RecordBlock):

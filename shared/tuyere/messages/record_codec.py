@@ -4,81 +4,21 @@ Such records differ from a few `templates` only in their time and their one valu
 with the templates comes a `_ROW` for each record.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property
-from typing import ClassVar, Self
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 from pydantic_core import to_json
 
-from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.errors import InputError
 from tuyere.messages.binary import VERSION, BinaryHeader, require_valid_times, split_payload
-from tuyere.messages.schemas import MAX_MAGNITUDE, Record, Topic
+from tuyere.messages.record_blocks import RecordBlock, is_table_cell
+from tuyere.messages.schemas import MAX_MAGNITUDE, Record
 
 PREFIX = b"tuyere records\n"
 # Even with a template for each, and the longest names, this many fit in a message.
 MAX_RECORDS = 500
 _ROW = np.dtype([("time", "<i8"), ("value", "<f8"), ("template", "<u2")])
-
-
-@dataclass(frozen=True, eq=False)
-class RecordBlock:
-    """Records of one furnace, each of which `is_table_cell`. They travel the log in this form, and steps get `records`.
-
-    Each record is a copy of the template that `numbers` names, with its own time, in microseconds, and value.
-    """
-
-    topic: ClassVar[Topic] = Topic.RECORDS
-
-    templates: Sequence[Record]
-    numbers: NDArray[np.int64]
-    times: NDArray[np.int64]
-    values: NDArray[np.float64]
-
-    @classmethod
-    def of(cls, records: Sequence[Record]) -> Self:
-        number_of: dict[tuple[str, str, bool, str], int] = {}
-        templates: list[Record] = []
-        rows = []
-        for record in records:
-            [(tag, value)] = record.values.items()
-            number = number_of.setdefault((record.type, record.id, record.backfill, tag), len(number_of))
-            if number == len(templates):
-                templates.append(record)
-            rows.append((number, to_microseconds(record.time), value))
-        return cls(templates, *map(np.array, zip(*rows, strict=True)))
-
-    @property
-    def furnace(self) -> str:
-        return self.templates[0].furnace
-
-    @property
-    def known_at(self) -> datetime:
-        return from_microseconds(int(self.times.max()))
-
-    @cached_property
-    def records(self) -> list[Record]:
-        times = {time: from_microseconds(time) for time in set(self.times.tolist())}
-        tags = [next(iter(each.values)) for each in self.templates]
-        copiers = [each.copy_to for each in self.templates]
-        rows = zip(self.numbers.tolist(), self.times.tolist(), self.values.tolist(), strict=True)
-        return [copiers[number](times[time], {tags[number]: value}) for number, time, value in rows]
-
-    def take(self, rows: slice | NDArray[np.bool_]) -> Self:
-        """Return some of the records, with only the templates that they use."""
-        used, numbers = np.unique(self.numbers[rows], return_inverse=True)
-        templates = [self.templates[number] for number in used.tolist()]
-        return type(self)(templates, numbers, self.times[rows], self.values[rows])
-
-    def split(self) -> Iterator[Self]:
-        """Yield parts that each fit in a message."""
-        for start in range(0, len(self.times), MAX_RECORDS):
-            yield self.take(slice(start, start + MAX_RECORDS))
 
 
 class _RecordsHeader(BinaryHeader):
@@ -90,8 +30,10 @@ class _RecordsHeader(BinaryHeader):
         return _ROW.itemsize
 
 
-def is_table_cell(record: Record) -> bool:
-    return len(record.values) == 1 and record.available_at == record.time and not record.text and not record.event
+def split_records(block: RecordBlock) -> Iterator[RecordBlock]:
+    """Yield parts that each fit in a message."""
+    for start in range(0, len(block), MAX_RECORDS):
+        yield block.take(slice(start, start + MAX_RECORDS))
 
 
 def encode_records(block: RecordBlock) -> bytes:

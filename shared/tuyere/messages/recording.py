@@ -1,10 +1,9 @@
 """Converts a table of history into the messages that a live plant would have sent."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, pairwise
-from typing import Literal, TypeVar
+from typing import Literal
 from zlib import crc32
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from tuyere.durations import from_microseconds
 from tuyere.messages.blocks import Block, Message
-from tuyere.messages.record_codec import RecordBlock
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import MAX_ID_LENGTH, Record, ticks
 from tuyere.plant.config import Plant
 from tuyere.plant.tag_types import Kind, Tag
@@ -24,33 +23,19 @@ _BATCH_CELLS = 300_000
 
 _RECORD_TYPES: dict[Kind, Literal["lab", "charge"]] = {Kind.LAB: "lab", Kind.CHARGE: "charge"}
 
-_Other = TypeVar("_Other")
-
 
 def to_message_batches(
-    history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str, *, join_analyses: bool = False
+    history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str
 ) -> Iterator[list[Message]]:
     """Convert a table sorted by time, whole or in pieces, into batches that end with ticks.
 
-    The last batch's ticks are `final`, which closes the step that the table ends in. With `join_analyses`, the
-    values of one sample make one record. That is quicker to score, but what is stored needs a record for each value.
+    The last batch's ticks are `final`, which closes the step that the table ends in.
     """
-    for batch in to_packed_batches(history, plant, furnace, join_analyses=join_analyses):
-        yield list(_unpack(batch))
-
-
-def to_packed_batches(
-    history: pd.DataFrame | Iterable[pd.DataFrame], plant: Plant, furnace: str, *, join_analyses: bool = False
-) -> Iterator[list[Message | RecordBlock]]:
-    """Do what `to_message_batches` does, but leave the records of one value in blocks, as the log takes them."""
     pieces = [history] if isinstance(history, pd.DataFrame) else history
     for rows, next_rows in pairwise(chain(chain.from_iterable(map(split_rows, pieces)), [None])):
         if rows is not None:
             last = rows.index[-1].to_pydatetime()
-            yield [
-                *_packed_observations(rows, plant, furnace, join_analyses=join_analyses),
-                *ticks(furnace, last, final=next_rows is None),
-            ]
+            yield [*_to_blocks_by_kind(rows, plant, furnace), *ticks(furnace, last, final=next_rows is None)]
 
 
 def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
@@ -65,25 +50,13 @@ def split_rows(rows: pd.DataFrame, size: int = 0) -> Iterator[pd.DataFrame]:
 
 def observations(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Block | Record]:
     """Yield the records in some rows, and then a block of the readings. A record is known from its row's time."""
-    return _unpack(_packed_observations(rows, plant, furnace, join_analyses=False))
+    for block in _to_blocks_by_kind(rows, plant, furnace):
+        yield from block if isinstance(block, RecordBlock) else [block]
 
 
-def _unpack(messages: Iterable[RecordBlock | _Other]) -> Iterator[Record | _Other]:
-    for message in messages:
-        if isinstance(message, RecordBlock):
-            yield from message.records
-        else:
-            yield message
-
-
-def _packed_observations(
-    rows: pd.DataFrame, plant: Plant, furnace: str, *, join_analyses: bool
-) -> Iterator[Block | Record | RecordBlock]:
+def _to_blocks_by_kind(rows: pd.DataFrame, plant: Plant, furnace: str) -> Iterator[Block | RecordBlock]:
     readings = [name for name in rows.columns if plant.tag(name).kind is Kind.READING]
-    joined = [name for name in rows.columns if join_analyses and plant.tag(name).kind is Kind.LAB]
-    for block in to_blocks(rows[joined], furnace):
-        yield from _to_samples(block)
-    for block in to_blocks(rows.drop(columns=[*readings, *joined]), furnace):
+    for block in to_blocks(rows.drop(columns=readings), furnace):
         yield to_record_block(block, [plant.tag(name) for name in block.tags])
     yield from to_blocks(rows[readings], furnace)
 
@@ -107,18 +80,6 @@ def to_record_block(block: Block, tags: Sequence[Tag]) -> RecordBlock:
         tag = tags[columns[cell]]
         templates.append(make_record(block.furnace, time, str(numbers[cell]), tag, values.item(cell), time))
     return RecordBlock(templates, template_numbers, times, values)
-
-
-def _to_samples(block: Block) -> Iterator[Record]:
-    samples: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
-    for time_us, number, column, value in zip(*(each.tolist() for each in _cells(block)), strict=True):
-        samples[time_us, number][block.tags[column]] = value
-    firsts: dict[int, Record] = {}
-    for (time_us, number), values in samples.items():
-        time = from_microseconds(time_us)
-        if number not in firsts:
-            firsts[number] = Record(type="lab", furnace=block.furnace, time=time, available_at=time, id=str(number))
-        yield firsts[number].copy_to(time, values)
 
 
 def _cells(block: Block) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from tuyere.messages.blocks import Block
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.messages.verdicts import Verdict as Verdict
 from tuyere.messages.verdicts import Verdicts as Verdicts
@@ -297,7 +298,7 @@ class Loss:
 
 
 MonitorResult = Verdicts | Alarm | Caution | SensorNotice | Residuals
-IngestResult = Block | Record | FeedStatus | Arrivals | SeenTags | Reject
+IngestResult = Block | Record | RecordBlock | FeedStatus | Arrivals | SeenTags | Reject
 Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | Loss
 
 

@@ -196,7 +196,7 @@ def _align_hours(
     alignment: Alignment,
     stoppages: Sequence[tuple[datetime, datetime]],
 ) -> _TrainingHours:
-    batches = to_message_batches(history, plant, DEFAULT_FURNACE, join_analyses=True)
+    batches = to_message_batches(history, plant, DEFAULT_FURNACE)
     windows = assemble_windows(batches, alignment.window_spec)
     logged = np.zeros(len(windows), bool)
     for start, end in stoppages:

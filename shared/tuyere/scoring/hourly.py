@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tuyere.durations import DAY, HOUR, from_microseconds, to_microseconds
 from tuyere.messages.charges import SAME_CHARGE_WINDOW, distinct_charges
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST_TAGS, BlastGauge
@@ -27,6 +28,7 @@ from tuyere.scoring.aligned_hours import AlignedHours
 from tuyere.scoring.columns import HOUR_US, NEVER, Columns, last_true_rows, or_else, to_columns, to_table
 from tuyere.scoring.instruments import InstrumentState, find_dead, find_rescaled
 from tuyere.scoring.laboratory import AGE_LIMIT_US, Laboratory, LabSamples
+from tuyere.streams.window_records import records_of_type
 from tuyere.streams.windows import Windows, WindowSpec
 
 _DAY_US = 24 * HOUR_US
@@ -37,8 +39,6 @@ _LOST_VALUE_KEPT_US = 3 * _DAY_US
 _COVERAGE_FOR_MEANS = 0.5
 _COVERAGE_FOR_SUMS = 0.9
 _GAS = frozenset({"top_co", "top_co2", "gas_utilisation"})
-
-RecordsByRow = Mapping[int, Sequence[Record]]
 
 
 class RefusedValue(NamedTuple):
@@ -106,37 +106,40 @@ class Alignment(BaseModel):
         return replace(hours, lost=_update_lost(state, hours)), laboratory
 
     def add_analyses(
-        self, state: AlignmentState, records: RecordsByRow, ends: Array
+        self, state: AlignmentState, records: Mapping[int, RecordBlock], ends: Array
     ) -> tuple[Laboratory, list[RefusedValue]]:
         """Add any analyses among the records of the hours with these `ends`. Adding one twice changes nothing.
 
         Also return the values in another unit. Earlier ones count as of the first row.
         """
-        samples = {row: [record for record in found if record.type == "lab"] for row, found in records.items()}
+        samples, rows = records_of_type(records, "lab")
+        samples, newly_refused = self._without_unusable_values(samples, rows)
         times = state.analysed_in_another_unit
         refused = [RefusedValue(0, tag, time) for tag, time in times.items()]
-        refused += self._drop_unusable_values(samples)
+        refused += newly_refused
         for _, tag, time in refused:
             times[tag] = max(time, times.get(tag, time))
-        laboratory = Laboratory(state.laboratory, samples, ends.item(0))
+        laboratory = Laboratory(state.laboratory, samples, rows, ends.item(0))
         state.laboratory = laboratory.to_save(ends.item(-1))
         return laboratory, refused
 
-    def _drop_unusable_values(self, samples: Mapping[int, list[Record]]) -> list[RefusedValue]:
-        """Take the values that are out of range or in another unit out of the samples, and return the latter."""
-        values = {item for found in samples.values() for sample in found for item in sample.values.items()}
-        rescaled = {item for item in values if explain_impossible_value(*item, self.usual.get(item[0], nan))}
-        unusable = rescaled | {item for item in values if not self._is_in_range(*item)}
-        if not unusable:
-            return []
+    def _without_unusable_values(self, samples: RecordBlock, rows: Array) -> tuple[RecordBlock, list[RefusedValue]]:
+        """Take the values that are out of range or in another unit out of the samples. Also return the latter."""
+        unusable: dict[int, set[str]] = defaultdict(set)
         refused = []
-        for row, found in samples.items():
-            for place, sample in enumerate(found):
-                if not unusable.isdisjoint(sample.values.items()):
-                    refused += [RefusedValue(row, tag, sample.time) for tag, _ in rescaled & sample.values.items()]
-                    valid = dict(item for item in sample.values.items() if item not in unusable)
-                    found[place] = sample.model_copy(update={"values": valid})
-        return refused
+        for tag, (places, values) in samples.by_tag().items():
+            usual = self.usual.get(tag, nan)
+            distinct, which = np.unique(values, return_inverse=True)
+            is_rescaled = np.array([bool(explain_impossible_value(tag, each, usual)) for each in distinct.tolist()])
+            for place in places[is_rescaled[which] | np.isnan(self._in_range([tag], values))].tolist():
+                unusable[place].add(tag)
+            for place in places[is_rescaled[which]].tolist():
+                refused.append(RefusedValue(rows.item(place), tag, from_microseconds(samples.times.item(place))))
+        changed = np.array(list(unusable), np.int64)
+        cleaned = RecordBlock.of(map(_without_tags, samples.take(changed), unusable.values()))
+        order = np.arange(len(samples))
+        order[changed] = len(samples) + np.arange(len(changed))
+        return RecordBlock.join([samples, cleaned]).take(order), refused
 
     def _valid_readings(self, windows: Windows, rescaled: Mapping[int, Collection[str]]) -> tuple[Array, Array]:
         """Return the means that are in range, and the lowest values, both without the tags in another unit."""
@@ -162,8 +165,13 @@ class Alignment(BaseModel):
         """Add each hour's tonnes to `values`, and return whether each hour had a charge."""
         charged = np.zeros(len(windows), bool)
         tonnes: dict[str, Array] = defaultdict(lambda: np.full(len(windows), nan))
+        block, rows = records_of_type(windows.records, "charge")
+        by_row = defaultdict(list)
+        for row, charge in zip(rows.tolist(), block, strict=True):
+            if self._has_valid(charge):
+                by_row[row].append(charge)
         for row in range(len(windows)):
-            charges = [each for each in windows.records.get(row, ()) if each.type == "charge" and self._has_valid(each)]
+            charges = by_row.get(row, [])
             if charges or state.last_charges:
                 charged[row] = bool(charges)
                 for tag, total in self._sum_new_charges(state, charges, windows.end(row)).items():
@@ -225,6 +233,11 @@ class Alignment(BaseModel):
 
     def _has_valid(self, record: Record) -> bool:
         return any(self._is_in_range(tag, value) for tag, value in record.values.items())
+
+
+def _without_tags(sample: Record, tags: Collection[str]) -> Record:
+    values = {tag: value for tag, value in sample.values.items() if tag not in tags}
+    return sample.model_copy(update={"values": values})
 
 
 def _has_any(table: Array) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere.durations import HOUR, to_microseconds
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import INDEX, Forecast, HourStatus, Takeover, round_significant
 from tuyere.messages.rounding import round_decimals, round_significant_array
 from tuyere.messages.schemas import Record
@@ -67,7 +68,7 @@ class IndexHistory(BaseModel):
             yield from self._close(model, model_by_id, *model.settings.alignment.align(state, windows))
         if self.entries and any(record.type == "lab" for record in new_records):
             ends = self._ends()
-            laboratory, _ = model.settings.alignment.add_analyses(state, {0: new_records}, ends[-1:])
+            laboratory, _ = model.settings.alignment.add_analyses(state, {0: RecordBlock.of(new_records)}, ends[-1:])
             as_of = laboratory.revised_hours(ends, ends[-1:] + HOUR_US)
             revised = [self.entries[place] for place in np.flatnonzero(as_of >= 0)]
             yield from self._revise(model_by_id, laboratory, revised, as_of[as_of >= 0])

@@ -1,21 +1,19 @@
 """Recent lab analyses, and which of them apply to an hour."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cache, cached_property
-from itertools import chain, compress
+from functools import cached_property
+from itertools import compress
 from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.durations import from_microseconds
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.hearth.casts import CastSample, find_crowded, level_of, thin_out
 from tuyere.hearth.parameters import HearthParameters
+from tuyere.messages.record_blocks import RecordBlock, TagValues
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.tags import LAB_AGE_LIMIT
@@ -32,16 +30,7 @@ _INFLUENCE = 2 * LAB_AGE_LIMIT
 _INFLUENCE_US = _INFLUENCE // timedelta.resolution
 _NOT_REPLACED = np.iinfo(np.int64).max
 _HEARTH = HearthParameters()
-_ID = attrgetter("id")
 _TIME = attrgetter("time")
-_VALUES = attrgetter("values")
-
-
-class _Series(NamedTuple):
-    """The places of the samples that have one tag, and its values."""
-
-    places: Array
-    values: Array
 
 
 class LabSamples(BaseModel):
@@ -51,52 +40,45 @@ class LabSamples(BaseModel):
 
 
 class Laboratory:
-    """The saved samples, and those that became known in each row of a batch of hours.
+    """The saved samples, and `new` ones that became known in some `rows` of a batch of hours.
 
     A sample replaces any earlier version of itself. A query `as_of` a row sees only what was known then. Queries are
     for hours that end from `first_end` on, or that a new sample bears on.
     """
 
-    def __init__(self, saved: LabSamples, new: Mapping[int, Sequence[Record]], first_end: int) -> None:
-        added = list(chain.from_iterable(new.values()))
-        earliest = min([from_microseconds(first_end), *map(_TIME, added)])
+    def __init__(self, saved: LabSamples, new: RecordBlock, rows: Array, first_end: int) -> None:
+        earliest = from_microseconds(int(new.times.min(initial=first_end)))
         # Most saved samples are too old for any query, and a live step would spend half its time on indexing them.
         too_old = bisect_left(saved.samples, earliest - _INFLUENCE, key=_TIME)
         self._older = saved.samples[:too_old]
-        samples = [*saved.samples[too_old:], *added]
-        rows = np.repeat([-1, *new], [len(samples) - len(added), *map(len, new.values())])
-        self._order_versions(samples, rows)
+        recent = RecordBlock.of(saved.samples[too_old:])
+        self._order_versions(RecordBlock.join([recent, new]), np.append(np.full(len(recent), -1), rows))
 
-    def _order_versions(self, samples: list[Record], rows: Array) -> None:
+    def _order_versions(self, samples: RecordBlock, rows: Array) -> None:
         """Sort the samples, which became known in `rows`, and note the row in which each was replaced."""
-        times = np.fromiter(map(cache(to_microseconds), map(_TIME, samples)), np.int64)  # an analysis has many values
-        ids = list(map(_ID, samples))
-        ranks = {name: rank for rank, name in enumerate(sorted(set(ids)))}
-        id_ranks = np.fromiter(map(ranks.__getitem__, ids), np.int64)
-        order = np.lexsort((rows, id_ranks, times))
-        self._samples = [samples[place] for place in order.tolist()]
-        self._times = times[order]
+        ids = samples.ranks("id")
+        order = np.lexsort((rows, ids, samples.times))
+        self._samples = samples.take(order)
+        self._times = self._samples.times
         self._known_from = rows[order]
         self._replaced_from = np.full(len(samples), _NOT_REPLACED)
-        replaced = np.flatnonzero((np.diff(self._times) == 0) & (np.diff(id_ranks[order]) == 0))
+        replaced = np.flatnonzero((np.diff(self._times) == 0) & (np.diff(ids[order]) == 0))
         self._replaced_from[replaced] = self._known_from[replaced + 1]
 
     @cached_property
-    def _series(self) -> dict[str, _Series]:
-        series: dict[str, dict[int, float]] = defaultdict(dict)
-        for place, values in enumerate(map(_VALUES, self._samples)):
-            for tag in values:
-                series[tag][place] = values[tag]
-        return {
-            tag: _Series(np.fromiter(own, np.int64), np.fromiter(own.values(), float))
-            for tag, own in sorted(series.items())
-        }
+    def _series(self) -> dict[str, TagValues]:
+        return self._samples.by_tag()
+
+    @cached_property
+    def _reported_at(self) -> Array:
+        return self._samples.known_times()
 
     def to_save(self, now: int) -> LabSamples:
         """Return the last version of each sample that can still bear on an hour."""
-        samples = [*self._older, *compress(self._samples, (self._replaced_from == _NOT_REPLACED).tolist())]
-        too_old = bisect_left(samples, from_microseconds(now) - REVISABLE - _INFLUENCE, key=_TIME)
-        return LabSamples.model_construct(samples=samples[too_old:])
+        oldest = now - _REVISABLE_US - _INFLUENCE_US
+        too_old = bisect_left(self._older, from_microseconds(oldest), key=_TIME)
+        recent = self._samples.take((self._replaced_from == _NOT_REPLACED) & (self._times >= oldest))
+        return LabSamples.model_construct(samples=[*self._older[too_old:], *recent])
 
     def revised_hours(self, ends: Array, nows: Array) -> Array:
         """Return, for each hour, the last row with a new sample that bears on it once it has closed, or -1.
@@ -116,8 +98,7 @@ class Laboratory:
     def last_reported_at(self, end: int, as_of: int) -> datetime:
         """When the lab last reported, corrected or withdrew a sample that could describe the hour ending at `end`."""
         places = np.arange(*self._times.searchsorted([end - _INFLUENCE_US, end + 1]))
-        known = places[self._is_known(places, as_of)].tolist()
-        return max([from_microseconds(end), *(self._samples[place].known_at for place in known)])
+        return from_microseconds(int(self._reported_at[places[self._is_known(places, as_of)]].max(initial=end)))
 
     def at(self, ends: Array, blowing_since: Array, as_of: Array) -> dict[str, LabColumn]:
         """Return each tag's latest analysis sampled by each end. Metal from before a stoppage does not count."""
@@ -137,7 +118,7 @@ class Laboratory:
 
     def has(self, tag: str, ends: Array, as_of: Array) -> Array:
         """Whether the tag has a recent analysis at each end, even one from before a stoppage."""
-        places = self._series[tag].places if tag in self._series else np.empty(0, int)
+        places = self._series[tag].rows if tag in self._series else np.empty(0, int)
         return self._latest(places, ends - AGE_LIMIT_US, ends, as_of) >= 0
 
     def _latest(self, places: Array, oldest: Array, ends: Array, as_of: Array) -> Array:
@@ -156,8 +137,9 @@ class Laboratory:
     def _levels(self, tag: str, newest: Array, blowing_since: Array, as_of: Array) -> list[float]:
         """Return the level of the casts up to each of the `newest` times."""
         places, values = self._series[tag]
-        samples = [self._samples[place] for place in places.tolist()]
-        casts = list(map(CastSample._make, zip(map(_TIME, samples), map(_ID, samples), values.tolist(), strict=True)))
+        samples = self._samples.take(places)
+        ids = samples.by_row(attrgetter("id"), object).tolist()
+        casts = list(map(CastSample._make, zip(samples.datetimes(), ids, values.tolist(), strict=True)))
         firsts = self._times[places].searchsorted(np.maximum(newest - AGE_LIMIT_US, blowing_since))
         stops = self._times[places].searchsorted(newest, side="right")
         spans = [casts[first:stop] for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True)]

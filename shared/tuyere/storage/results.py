@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import pairwise
+from math import isnan
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Connection, Table, insert
 
 from tuyere.alarms.similarity import strongest_of
 from tuyere.messages import results as kinds
+from tuyere.messages.record_blocks import RecordBlock, stack_records
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Record
 from tuyere.storage.alarms.results_to_journal import update_journals
@@ -51,24 +54,42 @@ _COLUMN_NAMES[kinds.Alarm].remove("strongest")
 def store(connection: Connection, results: Sequence[Result], now: datetime | None = None) -> None:
     """Write results, other than readings, within the caller's transaction."""
     by_type: dict[type, list[Any]] = defaultdict(list)
-    for result in results:
+    for result in stack_records(results):
         by_type[type(result)].append(result)
     verdicts = by_type.pop(kinds.Verdicts, [])
-    records = by_type.pop(Record, [])
+    records = by_type.pop(RecordBlock, [])
     for kind, batch in by_type.items():
         if kind in _WRITTEN_ONCE:
             rows = [{name: getattr(result, name) for name in _COLUMN_NAMES[kind]} for result in batch]
             connection.execute(insert(_WRITTEN_ONCE[kind]), rows)
         else:
             upsert_columns(connection, _REPLACED[kind], _columns(batch))
-    for is_backfill, group in groupby(records, attrgetter("backfill")):
-        # A backfill can only guess when a record became known.
-        upsert_columns(connection, _REPLACED[Record], _columns(list(group)), ["available_at"] if is_backfill else [])
     verdict_writing.add(connection, verdicts)
     index_rollups.refresh(connection, [*by_type[kinds.HourStatus], *by_type[kinds.Forecast]])
     now = now or datetime.now(UTC)
-    staleness.mark_records(connection, records, now)
+    if records:
+        _store_records(connection, RecordBlock.join(records), now)
     update_journals(connection, [*verdicts, *by_type[kinds.Alarm], *by_type[kinds.Caution]], now)
+
+
+def _store_records(connection: Connection, records: RecordBlock, now: datetime) -> None:
+    is_backfill = records.by_row(attrgetter("backfill"))
+    changes = (np.flatnonzero(np.diff(is_backfill)) + 1).tolist()
+    for start, stop in pairwise([0, *changes, len(records)]):
+        # A backfill can only guess when a record became known.
+        kept = ["available_at"] if is_backfill[start] else []
+        upsert_columns(connection, _REPLACED[Record], _record_columns(records.take(slice(start, stop))), kept)
+    staleness.mark_records(connection, records, now)
+
+
+def _record_columns(records: RecordBlock) -> dict[str, list[Any]]:
+    columns = {name: records.by_row(attrgetter(name), object).tolist() for name in _COLUMN_NAMES[Record]}
+    times = records.datetimes()
+    for row, value in enumerate(records.values.tolist()):
+        if not isnan(value):
+            columns["available_at"][row] = times[row]
+            columns["values"][row] = dict.fromkeys(columns["values"][row], value)
+    return columns | {"time": times}
 
 
 def _columns(results: Sequence[Any]) -> dict[str, list[Any]]:

@@ -1,5 +1,6 @@
 """Aggregates a furnace's readings and records, which come in order of time, into windows."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.blocks import WITHDRAWN, Block
-from tuyere.messages.schemas import Record
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.streams.averaging import Averager
 from tuyere.streams.buffering import matching_columns
 from tuyere.streams.runs import RegularRun, RowIndex, RunSums
-from tuyere.streams.window_records import RecordCollector, queue_records
+from tuyere.streams.window_records import RecordCollector
 from tuyere.streams.windows import HELD, HIGHS, INVALID, LOWS, MEANS, Windows, WindowSpec
 
 # A silence yields this many empty windows and then no more, so a gap of months costs nothing.
@@ -46,22 +47,26 @@ class Aggregator:
 
     window: OpenWindow
     spec: WindowSpec
-    closed: list[Windows] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._records = queue_records([])
+        self._closed: list[Windows] = []
+        self._records: list[RecordBlock] = []
+        # When the records became known that are in no closed window. Those of the open one come before any end.
+        self._record_times = deque([0] if self.window.collector.records else [])
         # The times of the rows and records that are being added. After a long silence, the next one opens a window.
         self._times = np.zeros(0, np.int64)
         if self.window.end:
             self.window.end = self.spec.end_of(self.window.end)  # a new model may bring a new step
 
-    def add(self, rows: Block | None, records: list[Record], until: int) -> None:
+    def add(self, rows: Block | None, records: RecordBlock | None, until: int) -> None:
         """Add all that became known by `until`, and close the windows that end by then.
 
         The rows must have rising times, and a column for each tag of the spec.
         """
-        self._records = queue_records(records)
-        self._times = np.array([time for time, _ in self._records], np.int64)
+        self._times = np.unique(records.known_times()) if records else np.zeros(0, np.int64)
+        if records:
+            self._records.append(records)
+            self._record_times += self._times.tolist()
         if rows is not None:
             self._times = np.sort(np.concatenate([self._times, rows.times]))
         if len(self._times):
@@ -74,7 +79,12 @@ class Aggregator:
                 self._close(int(index.times[start]) - 1)
                 start = self._add_run(index, start)
         self._close(until)
-        self.window.collector.collect(self._records, until, self.spec.columns)
+
+    def finish(self) -> Windows:
+        """Return the windows that have closed, with their records. Call this once, when all has been added."""
+        windows = Windows.join(self.spec.tags, self._closed)
+        self.window.collector.fill(windows, self._records, self.spec.columns)
+        return windows
 
     def stand_in(self, time: int, values: Mapping[str, float]) -> None:
         """Add late values that are still valid. They count only for tags that get no other in the window."""
@@ -129,7 +139,7 @@ class Aggregator:
                 windows.invalid[:] = np.where(is_invalid & ~np.isnan(last_rows), last_rows, windows.invalid)
             if run.values:
                 windows.minutes[:] = _count_minutes(index.times[start:stop], starts, window.minutes)
-            self._finish(windows)
+            self._move_on(windows)
             sums = sums[-1:]
         window.sums = sums
         window.invalid.update(invalid)
@@ -154,10 +164,10 @@ class Aggregator:
         window = self.window
         while window.end and (late_by := until - to_microseconds(window.end)) >= 0:
             if window.averager.is_holding or window.averager.has_runs:
-                self._finish(self._weighted_window())
+                self._move_on(self._weighted_window())
             else:
                 count = min(late_by // self.spec.step_us + 1, max(MAX_SILENT_WINDOWS - window.silent_windows, 1))
-                self._finish(self._plain_windows(count, window.sums))
+                self._move_on(self._plain_windows(count, window.sums))
 
     def _plain_windows(self, count: int, sums: RunSums | None) -> Windows:
         """Return the open window and those after it. All their rows are of one run, and are in `sums`."""
@@ -205,16 +215,15 @@ class Aggregator:
             if tag in columns:
                 row[columns[tag]] = value
 
-    def _finish(self, windows: Windows) -> None:
-        """Add the records to closed windows, and open the next one."""
+    def _move_on(self, windows: Windows) -> None:
+        """Keep some closed windows, and open the next one."""
         window = self.window
         is_blank = np.isnan(windows.means)
         windows.invalid[~is_blank] = nan
-        window.collector.fill(windows, self._records, self.spec.columns)
-        self.closed.append(windows)
+        self._closed.append(windows)
 
         has_values = ~(is_blank & np.isnan(windows.invalid)).all(axis=1)
-        heard = [*np.flatnonzero(has_values)[-1:].tolist(), *windows.records]
+        heard = [*np.flatnonzero(has_values)[-1:].tolist(), *self._last_row_with_records(windows)]
         window.silent_windows = len(windows) - 1 - max(heard) if heard else window.silent_windows + len(windows)
         window.sums = None
         for per_window in window.stand_ins, window.invalid, window.minutes:
@@ -224,6 +233,14 @@ class Aggregator:
             window.end = None
             if len(later := self._times[np.searchsorted(self._times, windows.ends[-1], "right") :]):
                 self._open(int(later[0]))
+
+    def _last_row_with_records(self, windows: Windows) -> list[int]:
+        """Return it in a list, which is empty if these windows have no records."""
+        known = []
+        end = windows.ends.item(-1)
+        while self._record_times and self._record_times[0] <= end:
+            known = [self._record_times.popleft()]
+        return [int(windows.ends.searchsorted(time)) for time in known]
 
 
 def _minute(seconds: float) -> float:

@@ -4,19 +4,21 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any
 
 from pydantic import BaseModel, Field, model_validator
 
 from tuyere.durations import from_microseconds, to_microseconds
 from tuyere.messages.blocks import Block, Message, stack
-from tuyere.messages.schemas import EARLIEST, Record, Tick, Topic
+from tuyere.messages.record_blocks import RecordBlock, stack_records
+from tuyere.messages.schemas import EARLIEST, Tick, Topic
 from tuyere.streams import buffering
 from tuyere.streams.aggregator import Aggregator, OpenWindow
-from tuyere.streams.assembler_state import SavedBlocks, upgrade_first_release
+from tuyere.streams.assembler_state import SavedBlocks, SavedRecords, upgrade_first_release
 from tuyere.streams.ordering import merge_rows
 from tuyere.streams.record_filter import RecordFilter
+from tuyere.streams.window_records import order_records
 from tuyere.streams.windows import Windows, WindowSpec
 
 # Rows are aggregated when the watermark passes a window's end or a multiple of this.
@@ -24,7 +26,6 @@ from tuyere.streams.windows import Windows, WindowSpec
 _AGGREGATION_INTERVAL_US = 10_000_000
 # Rows get a column for every tag when they are merged, so only this many cells are merged at a time.
 _MAX_MERGED_CELLS = 1_000_000
-_KNOWN_AT = attrgetter("known_at")
 _TIME = itemgetter(0)
 
 # Called with late readings, and the watermark that they missed.
@@ -49,7 +50,7 @@ class WindowAssembler(BaseModel):
     # Late values, each dated just after the watermark that it missed.
     waiting_stand_ins: list[tuple[int, dict[str, float]]] = []
     waiting_corrections: list[tuple[int, dict[str, float]]] = []
-    waiting_records: list[Record] = []
+    waiting_records: SavedRecords = []  # each block is in order
     reached: dict[str, int] = {}  # by tag, the time of its last reading. Times that are numbers are in microseconds.
     unchecked_values: int = 0  # taken in since the size of `waiting` was last checked
     record_filter: RecordFilter = Field(default_factory=RecordFilter)
@@ -68,18 +69,16 @@ class WindowAssembler(BaseModel):
     def advance(self, messages: Iterable[Message], spec: WindowSpec, on_late: OnLate | None = None) -> Windows:
         """Add messages, and return the windows that they close."""
         aggregator = Aggregator(self.open_window, spec)
-        admit = self.record_filter.admit
-        for message in stack(messages):
-            if isinstance(message, Record):
-                if not message.backfill and (record := admit(message, self.watermarks.get(Topic.RECORDS), spec)):
-                    self.waiting_records.append(record)
+        for message in stack_records(stack(messages)):
+            if isinstance(message, RecordBlock):
+                if admitted := self.record_filter.admit(message, self.watermarks.get(Topic.RECORDS), spec):
+                    self.waiting_records.append(order_records([admitted]))
             elif isinstance(message, Tick):
                 self._add_tick(message, spec, on_late)
             elif not message.backfill:
                 self._add_block(buffering.select_tags(message, spec.tags), aggregator, on_late)
-        self.record_filter.shrink()
         self._aggregate(aggregator)
-        return Windows.join(spec.tags, aggregator.closed)
+        return aggregator.finish()
 
     def _add_tick(self, tick: Tick, spec: WindowSpec, on_late: OnLate | None) -> None:
         if tick.topic is Topic.READINGS:
@@ -150,7 +149,8 @@ class WindowAssembler(BaseModel):
         if len(self.watermarks) < len(Topic):
             return
         watermark = min(self.watermarks.values())
-        self.waiting_records.sort(key=_KNOWN_AT)
+        if len(self.waiting_records) > 1:
+            self.waiting_records = [order_records(self.waiting_records)]
         late = self._pop_late(aggregator, to_microseconds(watermark))
         until = max([self._due_until(watermark, aggregator.spec), *(time - 1 for time, _, _ in late)])
         due, self.waiting = buffering.split_at(self.waiting, until)
@@ -166,8 +166,8 @@ class WindowAssembler(BaseModel):
         """Return the last time behind the watermark that is a window's end, a record's time or a round interval."""
         now = to_microseconds(watermark)
         last_end = to_microseconds(spec.end_of(watermark + timedelta.resolution)) - spec.step_us
-        known = bisect_right(self.waiting_records, watermark, key=_KNOWN_AT)
-        last_known = to_microseconds(self.waiting_records[known - 1].known_at) if known else 0
+        known = (block.known_times() for block in self.waiting_records)
+        last_known = max((int(times.max(initial=0, where=times <= now)) for times in known), default=0)
         return max(last_end, last_known, now - now % _AGGREGATION_INTERVAL_US)
 
     def _add_due(self, aggregator: Aggregator, due: list[Block], until: int) -> None:
@@ -187,11 +187,14 @@ class WindowAssembler(BaseModel):
             del queue[:count]
         return sorted(late, key=_TIME)
 
-    def _pop_records(self, until: int) -> list[Record]:
-        count = bisect_right(self.waiting_records, from_microseconds(until), key=_KNOWN_AT)
-        records = self.waiting_records[:count]
-        del self.waiting_records[:count]
-        return records
+    def _pop_records(self, until: int) -> RecordBlock | None:
+        if not self.waiting_records:
+            return None
+        [block] = self.waiting_records
+        if not (count := int(block.known_times().searchsorted(until, "right"))):
+            return None
+        self.waiting_records = [block.take(slice(count, None))] if count < len(block) else []
+        return block.view(0, count)
 
 
 def assemble_windows(batches: Iterable[Iterable[Message]], spec: WindowSpec) -> Windows:

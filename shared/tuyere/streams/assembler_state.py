@@ -8,8 +8,10 @@ from pydantic import AfterValidator, BaseModel, GetPydanticSchema, PlainSerializ
 
 from tuyere.durations import to_microseconds
 from tuyere.messages.blocks import Block, stack
-from tuyere.messages.schemas import Readings
+from tuyere.messages.record_blocks import RecordBlock
+from tuyere.messages.schemas import Readings, Record
 from tuyere.streams.state import FloatArray, IntArray
+from tuyere.streams.window_records import order_records
 
 _FIRST_RELEASE_FIELDS = {
     "told_by_type": ("record_filter", "recent"),
@@ -42,6 +44,12 @@ SavedBlocks = Annotated[
     GetPydanticSchema(lambda _, schema_of: schema_of(list[_SavedBlock])),
     AfterValidator(_load),
     PlainSerializer(_save, list[_SavedBlock]),
+]
+SavedRecords = Annotated[
+    list[RecordBlock],
+    GetPydanticSchema(lambda _, schema_of: schema_of(list[Record])),
+    AfterValidator(lambda records: [order_records([RecordBlock.of(records)])] if records else []),
+    PlainSerializer(lambda blocks: list(order_records(blocks)) if blocks else [], list[Record]),
 ]
 
 

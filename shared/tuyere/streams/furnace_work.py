@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple
 
 from tuyere.durations import from_microseconds
 from tuyere.messages.blocks import Block, Message
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import EARLIEST, Readings, Record, Tick, Topic, ticks
 from tuyere.storage import checkpoints
@@ -14,6 +15,7 @@ from tuyere.streams.state import StateT, dump_state, load_state
 
 # A message takes about as much memory as this many values do.
 _MESSAGE_OVERHEAD = 100
+_RECORD_ROW_SIZE = 20
 
 
 class Progress(NamedTuple):
@@ -39,7 +41,7 @@ class EarlyStep(NamedTuple):
         """Whether it makes a difference if the ticks come before this later message or after it."""
         if isinstance(message, Tick):
             return bool(message.shifts) or not message.live
-        if isinstance(message, Record):
+        if isinstance(message, (RecordBlock, Record)):
             return message.known_at <= self.time
         return _time_range(message)[0] <= self.newest_reading
 
@@ -164,7 +166,7 @@ class FurnaceWork(Generic[StateT]):
 
     def _follow_times(self, messages: Iterable[Message]) -> None:
         for message in messages:
-            if isinstance(message, Record):
+            if isinstance(message, (RecordBlock, Record)):
                 continue
             if isinstance(message, Tick):
                 self._watermarks[message.topic] = max(self._watermarks.get(message.topic, EARLIEST), message.time)
@@ -176,7 +178,9 @@ class FurnaceWork(Generic[StateT]):
 
 
 def size_in_values(messages: Sequence[Message]) -> int:
-    return _MESSAGE_OVERHEAD * len(messages) + sum(each.values.size for each in messages if type(each) is Block)
+    rows = sum(len(each) for each in messages if type(each) is RecordBlock)
+    cells = sum(each.values.size for each in messages if type(each) is Block)
+    return _MESSAGE_OVERHEAD * len(messages) + _RECORD_ROW_SIZE * rows + cells
 
 
 def _time_range(readings: Readings | Block) -> tuple[datetime, datetime]:

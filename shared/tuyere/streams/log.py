@@ -10,13 +10,14 @@ from tuyere.messages import record_codec
 from tuyere.messages.block_codec import split_block
 from tuyere.messages.blocks import Block, Message
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, Decoded, decode, encode
-from tuyere.messages.record_codec import MAX_RECORDS, RecordBlock, is_table_cell
+from tuyere.messages.record_blocks import RecordBlock, is_table_cell
+from tuyere.messages.record_codec import MAX_RECORDS, split_records
 from tuyere.messages.schemas import Record, Tick, Topic
 
 # A read ends once it has reached either of these.
 BATCH_MESSAGES = 2000
 BATCH_BYTES = 16_000_000
-_RECORD_EXPANSION = 40  # a record takes about this many times its binary size in memory
+_RECORD_EXPANSION = 10  # a step takes about this many times a record's binary size in memory
 
 
 class LogEntry(NamedTuple):
@@ -94,11 +95,11 @@ class MessageLog(Appender, Protocol):
     def reader(self, name: str) -> LogReader: ...
 
 
-def to_entry(message: Message | RecordBlock) -> LogEntry:
+def to_entry(message: Message) -> LogEntry:
     return LogEntry(message.topic, message.furnace, encode(message))
 
 
-def to_entries(messages: Iterable[Message | RecordBlock]) -> list[LogEntry]:
+def to_entries(messages: Iterable[Message]) -> list[LogEntry]:
     """Encode messages in their order. A large block is split, and the records from a table are joined."""
     return list(map(to_entry, _regroup(messages)))
 
@@ -108,13 +109,13 @@ def decoded_size(payload: bytes) -> int:
     return len(payload) * (_RECORD_EXPANSION if payload.startswith(record_codec.PREFIX) else 1)
 
 
-def publish(log: Appender, messages: Sequence[Message | RecordBlock]) -> None:
+def publish(log: Appender, messages: Sequence[Message]) -> None:
     """Append in runs, so that no reading overtakes a record and no tick overtakes the messages that it covers."""
     for _, run in groupby(messages, lambda message: None if isinstance(message, Tick) else message.topic):
         log.append(to_entries(run))
 
 
-def _regroup(messages: Iterable[Message | RecordBlock]) -> Iterator[Message | RecordBlock]:
+def _regroup(messages: Iterable[Message]) -> Iterator[Message]:
     cells: list[Record] = []
     for message in messages:
         is_cell = isinstance(message, Record) and is_table_cell(message)
@@ -126,7 +127,7 @@ def _regroup(messages: Iterable[Message | RecordBlock]) -> Iterator[Message | Re
         elif isinstance(message, Block):
             yield from split_block(message, MAX_MESSAGE_BYTES)
         elif isinstance(message, RecordBlock):
-            yield from message.split()
+            yield from split_records(message)
         else:
             yield message
     if cells:

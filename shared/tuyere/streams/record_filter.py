@@ -5,6 +5,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from zlib import crc32
 
+import numpy as np
+
+from tuyere.durations import from_microseconds
+from tuyere.messages.record_blocks import RecordBlock, find_versions
 from tuyere.messages.schemas import EARLIEST, Record
 from tuyere.streams.windows import WindowSpec
 
@@ -22,24 +26,40 @@ class Fingerprint(NamedTuple):
 
 @dataclass(slots=True)
 class RecordFilter:
-    """By type of record: the recent ones, and the newest time that has dropped out of those.
+    """By type of record: the recent ones, and the newest time that has dropped out of those."""
 
-    Most records of a large batch drop out before it ends, so they are kept whole until `shrink` is called.
-    """
-
-    recent: dict[str, dict[str, Fingerprint | Record]] = field(default_factory=dict)
+    recent: dict[str, dict[str, Fingerprint]] = field(default_factory=dict)
     forgotten: dict[str, datetime] = field(default_factory=dict)
 
-    def admit(self, record: Record, watermark: datetime | None, spec: WindowSpec) -> Record | None:
+    def admit(self, block: RecordBlock, watermark: datetime | None, spec: WindowSpec) -> RecordBlock:
+        """Return the records that count. Only the versions of one record are sure to keep their order."""
+        block = block.take(~block.by_row(lambda record: record.backfill))
+        # Most records of a file would be remembered only to drop out again before the block ends.
+        is_passed = np.zeros(len(block), bool)
+        for kind, count in RECORDS_REMEMBERED.items():
+            rows = np.flatnonzero(block.has_type(kind))
+            if len(rows) > count and self._are_new(block.take(rows), kind, watermark):
+                is_passed[rows[:-count]] = True
+                self._forget(kind, from_microseconds(int(block.times[rows[:-count]].max())))
+        admitted = (self._admit_one(record, watermark, spec) for record in block.take(~is_passed))
+        return RecordBlock.join([block.take(is_passed), RecordBlock.of(filter(None, admitted))])
+
+    def _are_new(self, block: RecordBlock, kind: str, watermark: datetime | None) -> bool:
+        """Whether it is certain that none of some records of one type is late or a repeat."""
+        newest = max([watermark or EARLIEST, *(each.time for each in self.recent.get(kind, {}).values())])
+        distinct, _ = find_versions(block.times, block.ranks("id"))
+        return from_microseconds(int(block.times.min())) > newest and len(distinct) == len(block)
+
+    def _admit_one(self, record: Record, watermark: datetime | None, spec: WindowSpec) -> Record | None:
         """Return the record, known from just after the watermark if it is late. None if it is a repeat or too late."""
+        fingerprint = _fingerprint(record)
         if watermark is None or record.known_at > watermark:
-            previous = self._remember(record)
-            return None if previous and _is_repeat(record, previous) else record
+            return None if self._remember(record, fingerprint) == fingerprint else record
         # A record that is older than those remembered could be a repeat.
         if record.time <= max(self.forgotten.get(record.type, EARLIEST), watermark - RECORD_GRACE_PERIOD):
             return None
-        previous = self._remember(record)
-        if previous and _is_repeat(record, previous):
+        previous = self._remember(record, fingerprint)
+        if previous == fingerprint:
             return None
         # Charges are summed, so a correction can count only in the window that holds the original.
         grace_period = CHARGE_GRACE_PERIOD if previous is None else timedelta(0)
@@ -47,33 +67,20 @@ class RecordFilter:
             return None
         return record.model_copy(update={"available_at": watermark + timedelta.resolution})
 
-    def shrink(self) -> None:
-        """Keep only the fingerprints of the records that were admitted last."""
-        for recent in self.recent.values():
-            for key, kept in reversed(recent.items()):
-                if isinstance(kept, Fingerprint):
-                    break
-                recent[key] = _fingerprint(kept)
-
-    def _remember(self, record: Record) -> Fingerprint | Record | None:
-        """Return the earlier version of the record, if there is one."""
-        kind = record.type
-        recent = self.recent.setdefault(kind, {})
+    def _remember(self, record: Record, fingerprint: Fingerprint) -> Fingerprint | None:
+        """Return the fingerprint of the earlier version of the record, if there is one."""
+        recent = self.recent.setdefault(record.type, {})
         key = f"{record.time.timestamp()} {record.id}"
         previous = recent.pop(key, None)
-        recent[key] = record
-        if len(recent) > RECORDS_REMEMBERED[kind]:
-            oldest = recent.pop(next(iter(recent))).time
-            if oldest > self.forgotten.get(kind, EARLIEST):
-                self.forgotten[kind] = oldest
+        recent[key] = fingerprint
+        if len(recent) > RECORDS_REMEMBERED[record.type]:
+            self._forget(record.type, recent.pop(next(iter(recent))).time)
         return previous
 
+    def _forget(self, kind: str, time: datetime) -> None:
+        if time > self.forgotten.get(kind, EARLIEST):
+            self.forgotten[kind] = time
 
-def _is_repeat(record: Record, previous: Fingerprint | Record) -> bool:
-    return _fingerprint(previous) == _fingerprint(record)
 
-
-def _fingerprint(record: Fingerprint | Record) -> Fingerprint:
-    if isinstance(record, Fingerprint):
-        return record
+def _fingerprint(record: Record) -> Fingerprint:
     return Fingerprint(record.time, crc32(repr((sorted(record.values.items()), record.event, record.text)).encode()))

@@ -3,13 +3,12 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import repeat
 
 from tuyere.durations import to_microseconds
 from tuyere.errors import InputError
 from tuyere.messages.blocks import Block, Message, newest_time
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
-from tuyere.messages.record_codec import RecordBlock
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Readings, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog, ReceivedEntry
@@ -54,10 +53,8 @@ class MessageValidator:
         if message.topic != entry.topic or self.log.partition_of(message.furnace) != partition:
             validated.misrouted.append(LogEntry(message.topic, message.furnace, entry.payload))
             return
-        if isinstance(message, Block):
+        if isinstance(message, (Block, RecordBlock)):
             validated.messages.append((entry.arrived_at, message))
-        elif isinstance(message, RecordBlock):
-            validated.messages += zip(repeat(entry.arrived_at), message.records)
         elif self._is_trusted(message, entry.arrived_at):
             validated.messages.append((entry.arrived_at, _with_available_at(message, entry.arrived_at)))
         if problem:
@@ -70,7 +67,7 @@ class MessageValidator:
         return self.log.has_one_producer or arrived_at - message.time >= (timedelta(0) if message.live else HISTORY_AGE)
 
 
-def require_usable(message: Message | RecordBlock, furnaces: Container[str], arrived_at: datetime) -> None:
+def require_usable(message: Message, furnaces: Container[str], arrived_at: datetime) -> None:
     """Raise InputError if a well-formed message has an unknown furnace or is dated in the future."""
     if message.furnace not in furnaces:
         raise InputError(
@@ -84,7 +81,7 @@ def require_usable(message: Message | RecordBlock, furnaces: Container[str], arr
         )
 
 
-def _split_at(message: Message | RecordBlock | None, time: datetime) -> Sequence[Block | RecordBlock]:
+def _split_at(message: Message | None, time: datetime) -> Sequence[Block | RecordBlock]:
     """Return a block's rows up to `time` and those after it, or nothing unless it has both."""
     if isinstance(message, Block | RecordBlock):
         is_after = message.times > to_microseconds(time)

@@ -1,27 +1,38 @@
-"""Puts each record into the window in which it became known."""
+"""Puts each record into the window in which it became known. Times that are numbers are in microseconds."""
 
-from bisect import bisect_left
-from collections import defaultdict, deque
-from collections.abc import Container, Iterable
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
+from itertools import pairwise
 
-from tuyere.durations import to_microseconds
+import numpy as np
+from numpy.typing import NDArray
+
+from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.messages.record_blocks import RecordBlock, find_versions
 from tuyere.messages.schemas import Record
 from tuyere.streams.windows import Windows
 
 MAX_RECORDS_IN_WINDOW = 5000
+_NEVER = -1
 
-# The records that became known at each time, which is in microseconds, in order.
-RecordQueue = deque[tuple[int, list[Record]]]
+_Rows = NDArray[np.int64]
 
 
-def queue_records(records: Iterable[Record]) -> RecordQueue:
-    """Of two versions of a record that became known together, the later one counts."""
-    known: dict[datetime, dict[tuple[str, datetime, str], Record]] = defaultdict(dict)
-    for record in records:
-        known[record.known_at][record.type, record.time, record.id] = record
-    return deque((to_microseconds(time), [own[key] for key in sorted(own)]) for time, own in sorted(known.items()))
+def order_records(blocks: Sequence[RecordBlock]) -> RecordBlock:
+    """Sort records by when they became known. Of two versions that became known together, the later one counts."""
+    block = RecordBlock.join(blocks)
+    _, lasts = find_versions(block.known_times(), block.ranks("type"), block.times, block.ranks("id"))
+    return block.take(lasts)
+
+
+def records_of_type(by_window: Mapping[int, RecordBlock], kind: str) -> tuple[RecordBlock, _Rows]:
+    """Return some windows' records of one type, and the row of each one's window."""
+    block = RecordBlock.join(list(by_window.values()))
+    rows = np.repeat(np.array(list(by_window), np.int64), np.array(list(map(len, by_window.values())), np.int64))
+    is_chosen = block.has_type(kind)
+    return block.take(is_chosen), rows[is_chosen]
 
 
 @dataclass(slots=True)
@@ -32,43 +43,63 @@ class RecordCollector:
     sampled: dict[str, datetime] = field(default_factory=dict)
     blast_event: Record | None = None
 
-    def collect(self, queue: RecordQueue, until: int, tags: Container[str]) -> None:
-        """Move the records that were known by `until` from the queue to the open window."""
-        while queue and queue[0][0] <= until:
-            for record in queue.popleft()[1]:
-                self._add(record, tags)
+    def fill(self, windows: Windows, due: Sequence[RecordBlock], tags: Container[str]) -> None:
+        """Give some windows that have just closed their records, and keep the rest for the one that is open now.
 
-    def fill(self, windows: Windows, queue: RecordQueue, tags: Container[str]) -> None:
-        """Give windows their records. The first of them is the open one."""
-        ends = windows.ends.tolist()
-        is_off = self._is_off_blast
-        windows.logged_off_blast[:] = is_off
-        while self.records or (queue and queue[0][0] <= ends[-1]):
-            row = 0 if self.records else bisect_left(ends, queue[0][0])
-            self.collect(queue, ends[row], tags)
-            windows.records[row] = self.records
-            windows.sampled[row] = self.sampled.copy()
-            self.records = []
-            if is_off != self._is_off_blast:
-                is_off = not is_off
-                windows.logged_off_blast[row:] = is_off
+        The `due` records must be in the order in which they became known.
+        """
+        windows.logged_off_blast[:] = self._is_off_blast
+        if not (due or (self.records and windows)):
+            return
+        new = RecordBlock.join(due)
+        new_rows = windows.ends.searchsorted(new.known_times())
+        self._follow_blast_events(windows, new, new_rows)
+        rows = np.append(np.zeros(len(self.records), np.int64), new_rows)
+        by_window = _split_by_window(RecordBlock.join([RecordBlock.of(self.records), new]), rows)
+        sampled = self._update_sampled(new, new_rows, list(by_window), tags)
+        self.records = list(by_window.pop(len(windows), ()))
+        windows.records.update(by_window)
+        windows.sampled.update(zip(by_window, sampled, strict=False))
 
     @property
     def _is_off_blast(self) -> bool:
         return self.blast_event is not None and self.blast_event.event == "off_blast"
 
-    def _add(self, record: Record, tags: Container[str]) -> None:
-        if record.event and (self.blast_event is None or record.time >= self.blast_event.time):
-            self.blast_event = record
-        if record.type == "lab":
-            time = record.time
-            for tag in record.values:
-                if tag in tags and time >= self.sampled.get(tag, time):
-                    self.sampled[tag] = time
-        elif record.type == "charge":
-            for index, held in enumerate(self.records):
-                if held.time == record.time and (held.id, held.type) == (record.id, record.type):
-                    self.records[index] = record
-                    return
-        if len(self.records) < MAX_RECORDS_IN_WINDOW:
-            self.records.append(record)
+    def _follow_blast_events(self, windows: Windows, new: RecordBlock, rows: _Rows) -> None:
+        is_event = new.by_row(lambda record: record.event is not None)
+        for row, record in zip(rows[is_event].tolist(), new.take(is_event), strict=True):
+            if self.blast_event is None or record.time >= self.blast_event.time:
+                self.blast_event = record
+                windows.logged_off_blast[row:] = self._is_off_blast
+
+    def _update_sampled(
+        self, new: RecordBlock, rows: _Rows, wanted_rows: list[int], tags: Container[str]
+    ) -> list[dict[str, datetime]]:
+        """Return each tag's newest sample time by the end of each wanted row. They include all the records' `rows`."""
+        is_lab = new.has_type("lab")
+        places = {tag: own.rows[is_lab[own.rows]] for tag, own in new.by_tag().items() if tag in tags}
+        names = sorted({*self.sampled, *places})
+        newest = np.full((len(names), len(wanted_rows)), _NEVER)
+        newest[:, 0] = [to_microseconds(self.sampled[tag]) if tag in self.sampled else _NEVER for tag in names]
+        columns = np.searchsorted(wanted_rows, rows)
+        for tag, own in places.items():
+            np.maximum.at(newest[names.index(tag)], columns[own], new.times[own])
+        to_time = cache(from_microseconds)
+        sampled = [
+            {tag: to_time(time) for tag, time in zip(names, times, strict=True) if time != _NEVER}
+            for times in np.maximum.accumulate(newest, axis=1).T.tolist()
+        ]
+        self.sampled = sampled[-1]
+        return sampled
+
+
+def _split_by_window(block: RecordBlock, rows: _Rows) -> dict[int, RecordBlock]:
+    """Charges are summed, so a later version of one takes the place of an earlier one in its window."""
+    unless_charge = np.where(block.has_type("charge"), -1, np.arange(len(block)))
+    firsts, lasts = find_versions(rows, unless_charge, block.times, block.ranks("id"))
+    kept = lasts[firsts.argsort()]
+    kept = kept[np.arange(len(kept)) - rows[kept].searchsorted(rows[kept]) < MAX_RECORDS_IN_WINDOW]
+    block = block.take(kept)
+    filled, starts = np.unique(rows[kept], return_index=True)
+    spans = pairwise([*starts.tolist(), len(kept)])
+    return {row: block.view(*span) for row, span in zip(filled.tolist(), spans, strict=True)}

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.durations import from_microseconds
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import EARLIEST, MAX_MAGNITUDE, Record
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.tag_types import Tag
@@ -93,7 +94,7 @@ class Windows(Sequence[Window]):
     figures: NDArray[np.float64]  # by layer, row and tag
     minutes: NDArray[np.int64]
     logged_off_blast: NDArray[np.bool_]
-    records: dict[int, list[Record]] = field(default_factory=dict)
+    records: dict[int, RecordBlock] = field(default_factory=dict)
     sampled: dict[int, Mapping[str, datetime]] = field(default_factory=dict)
 
     @classmethod
@@ -175,6 +176,6 @@ class Windows(Sequence[Window]):
         for row, (means, lows, highs, invalid, held) in enumerate(figures):
             end, minutes, off_blast = next(others)
             extremes = {tag: (low, highs[tag]) for tag, low in lows.items()}
-            records = self.records.get(row, [])
+            records = list(self.records.get(row, ()))
             sampled = self.sampled.get(row, {})
             yield Window(from_microseconds(end), means, extremes, minutes, records, off_blast, sampled, invalid, held)

@@ -8,8 +8,7 @@ from itertools import takewhile
 import pandas as pd
 
 from tuyere.messages.blocks import Message
-from tuyere.messages.record_codec import RecordBlock
-from tuyere.messages.recording import to_message_batches, to_packed_batches
+from tuyere.messages.recording import to_message_batches
 from tuyere.plant.config import Furnace, Plant
 from tuyere.tables import DiskTable
 
@@ -28,16 +27,10 @@ class FileHistory:
         counts = (int((piece.index <= time).sum()) for piece in self.table.pieces())
         return sum(takewhile(bool, counts))
 
-    def batches(self, progress: Callable[[float], None], *, join_analyses: bool = False) -> Iterator[list[Message]]:
-        """Yield the history as messages. `progress` gets the share of rows done."""
-        return to_message_batches(self._pieces(progress), self.plant, self.furnace_id, join_analyses=join_analyses)
-
-    def packed_batches(
-        self, progress: Callable[[float], None], after: datetime | None = None
-    ) -> Iterator[list[Message | RecordBlock]]:
-        """Yield the history, or its part after a time, as the log takes it."""
+    def batches(self, progress: Callable[[float], None], after: datetime | None = None) -> Iterator[list[Message]]:
+        """Yield the history, or its part after a time, as messages. `progress` gets the share of rows done."""
         pieces = (piece if after is None else piece[piece.index > after] for piece in self._pieces(progress))
-        return to_packed_batches(pieces, self.plant, self.furnace_id)
+        return to_message_batches(pieces, self.plant, self.furnace_id)
 
     def _pieces(self, progress: Callable[[float], None]) -> Iterator[pd.DataFrame]:
         done = 0

@@ -12,10 +12,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
-from tuyere.durations import DAY, HOUR, step_end, step_start
+from tuyere.durations import DAY, from_microseconds, step_end, step_start
 from tuyere.messages.charges import SAME_CHARGE_WINDOW
-from tuyere.messages.schemas import Record, Topic
+from tuyere.messages.record_blocks import RecordBlock
+from tuyere.messages.schemas import Topic
 from tuyere.storage.database import upsert
+from tuyere.storage.history.buckets import HOUR_US, step_ends
 from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.spans import Span, in_given_span, span_parameters
@@ -47,10 +49,12 @@ def mark_readings(connection: Connection, raw_from: Mapping[tuple[str, datetime]
     upsert(connection, stale_hours, rows)
 
 
-def mark_records(connection: Connection, records: Iterable[Record], now: datetime) -> None:
-    times = {(record.furnace, record.time) for record in records if record.type != "log"}
-    hours = {(furnace, step_end(time, HOUR)) for furnace, time in times}
-    upsert(connection, stale_hours, [_row(furnace, Topic.RECORDS, hour, now) for furnace, hour in sorted(hours)])
+def mark_records(connection: Connection, records: RecordBlock, now: datetime) -> None:
+    records = records.take(~records.has_type("log"))
+    furnaces = records.by_row(lambda record: record.furnace, object).tolist()
+    hours = sorted(set(zip(furnaces, step_ends(records.times, HOUR_US).tolist(), strict=True)))
+    rows = [_row(furnace, Topic.RECORDS, from_microseconds(hour), now) for furnace, hour in hours]
+    upsert(connection, stale_hours, rows)
 
 
 def mark_aggregates(
