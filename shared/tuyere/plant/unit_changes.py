@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from datetime import timedelta
 from functools import lru_cache
 from math import isnan, nan
+from statistics import fmean
 from typing import NamedTuple
 
 from tuyere.plant.blast import BLAST_TAGS, SHUT_OFF_TAGS, SURGE_KPA
-from tuyere.plant.formulas import ATMOSPHERE_KPA
+from tuyere.plant.formulas import ATMOSPHERE_KPA, gas_utilisation
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import known_tag
 from tuyere.plant.typical_ranges import likely_units
@@ -26,6 +27,8 @@ SHORT_STEP = timedelta(minutes=1)
 LONGEST_STEP_FOR_ALL_UPTAKES = timedelta(minutes=10)
 LONGEST_STEP_FOR_ONE_UPTAKE = timedelta(minutes=5)
 MIN_UPTAKES = 3
+# A channel lowers the gas utilisation by several points. A fall of less than this is none.
+STEADY_GAS_POINTS = 1
 RECOVERY_TIME = timedelta(hours=1)
 MIN_RECOVERY_STEPS = 3
 # No furnace in blast moves a reading by this factor, so such a value needs no jump to be refused.
@@ -45,12 +48,14 @@ VOLATILE_FAMILIES = ("top_temperature", "stockline")
 _POWERS_OF_TEN = tuple(Conversion(10.0**power) for power in (-3, -2, -1, 1, 2, 3))
 _ABSOLUTE = Conversion(1, -ATMOSPHERE_KPA)
 _PRESSURES = BLAST_TAGS[1:]
+_GAS_TAGS = ("top_co", "top_co2", "gas_utilisation")
 
 
 class TagStep(NamedTuple):
     """A tag in one step: its mean and extremes, its last value, its level in training, and its usual largest move.
 
-    What is not known is NaN. It `went_blank` if it had a value until a step or two ago.
+    What is not known is NaN. It `went_blank` if it had a value until a step or two ago. `earlier` is the value ahead
+    of `before`.
     """
 
     value: float
@@ -60,6 +65,7 @@ class TagStep(NamedTuple):
     usual: float
     noise: float = 0
     went_blank: bool = False
+    earlier: float = nan
 
 
 class UnitChange(NamedTuple):
@@ -87,6 +93,7 @@ def update_unit_changes(changes: dict[str, UnitChange], step: Mapping[str, TagSt
     changes |= _not_explained_by_furnace(_find_jumps(candidates, length), candidates)
     wind = _wind_share(step, changes)
     if wind >= 1 - STEADY_SHARE:
+        changes |= {tag: each for tag, each in _jumps_over_two_steps(candidates).items() if tag not in changes}
         changes |= _changes_of_all_pressures({tag: candidates[tag] for tag in candidates if tag not in changes})
     for tag, reading in candidates.items():
         if tag in changes or not wind >= (LOW_WIND if tag in _PRESSURES else FULL_WIND):  # the wind may be NaN
@@ -99,7 +106,7 @@ def update_unit_changes(changes: dict[str, UnitChange], step: Mapping[str, TagSt
 
 def is_reference_tag(tag: str) -> bool:
     """Whether the tag helps to tell a change of unit in another from trouble in the furnace."""
-    return tag in BLAST_TAGS or _is_volatile(tag)
+    return tag in BLAST_TAGS or tag in _GAS_TAGS or _is_volatile(tag)
 
 
 def suspect_share(tag: str) -> float:
@@ -130,15 +137,24 @@ def explain_impossible_value(tag: str, value: float, usual: float) -> UnitChange
 
 def _find_jumps(step: Mapping[str, TagStep], length: timedelta) -> dict[str, UnitChange]:
     is_short_step = length <= SHORT_STEP
-    jumps = {}
     if is_short_step:
-        jumps = _jumps_of_all_uptakes(step)
-    elif length <= LONGEST_STEP_FOR_ALL_UPTAKES:
-        jumps = _uptake_jumps_in_longer_step(step, length)
+        jumps = _jumps_of_all(_members("top_temperature", step), MIN_UPTAKES)
+    else:
+        jumps = _uptake_jumps_in_longer_step(step, length) | _rod_jumps_in_longer_step(step)
     for tag, reading in step.items():
         if change := _find_jump(tag, reading, is_short_step=is_short_step):
             jumps[tag] = change
     return jumps
+
+
+def _jumps_over_two_steps(step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
+    """Find the jumps that were missed because the last step's mean was a mixture of two units.
+
+    Larger factors are left to the other checks, since an instrument that fades away passes through them.
+    """
+    both = {tag: each._replace(before=each.earlier) for tag, each in step.items() if not isnan(each.earlier)}
+    jumps = _find_jumps(both, timedelta.max)
+    return _not_explained_by_furnace({tag: each for tag, each in jumps.items() if not _is_clear(each)}, both)
 
 
 def _find_jump(tag: str, reading: TagStep, *, is_short_step: bool, share: float = TOLERANCE) -> UnitChange | None:
@@ -161,29 +177,59 @@ def _find_jump(tag: str, reading: TagStep, *, is_short_step: bool, share: float 
     return None
 
 
-def _jumps_of_all_uptakes(step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
-    """Find a jump in every uptake at once. A rougher fit will do, since a charge may cool the top just then."""
-    live = {
-        tag: reading for tag, reading in step.items() if tag.startswith("top_temperature") and not isnan(reading.value)
-    }
+def _jumps_of_all(members: Mapping[str, TagStep], fewest: int = 1) -> dict[str, UnitChange]:
+    """Find a jump in every uptake, or every rod, at once. A rougher fit will do, since a charge moves them too."""
     found = {}
-    for tag, reading in live.items():
+    for tag, reading in members.items():
         if not (change := _find_jump(tag, reading, is_short_step=True, share=2 * TOLERANCE)):
             return {}
         found[tag] = change
-    return found if len(found) >= MIN_UPTAKES else {}
+    return found if len(found) >= fewest else {}
 
 
 def _uptake_jumps_in_longer_step(step: Mapping[str, TagStep], length: timedelta) -> dict[str, UnitChange]:
-    """Find the uptakes that jumped, unless a low stockline, or a top that warms up again after cooling, explains it."""
-    if any(rod.high > NEAR_FACTOR * rod.usual for tag, rod in step.items() if tag.startswith("stockline")):
+    """Find the uptakes that jumped, unless a channel, a low stockline or a top that warms up again may explain it."""
+    rods = _members("stockline", step)
+    if any(rod.high > NEAR_FACTOR * rod.usual for rod in rods.values()):
         return {}
-    jumps = _jumps_of_all_uptakes(step)
-    if not jumps and length <= LONGEST_STEP_FOR_ONE_UPTAKE:
-        for tag in step:
-            if tag.startswith("top_temperature") and (change := _find_jump(tag, step[tag], is_short_step=True)):
+    uptakes = _members("top_temperature", step)
+    # A channel that opens late in the step has hardly moved the mean of the gas, or of the top.
+    is_no_channel = _gas_utilisation_fall(step) < STEADY_GAS_POINTS and any(map(_has_risen_for_long, uptakes.values()))
+    jumps = {}
+    if is_no_channel and rods:
+        jumps = _jumps_of_all(uptakes)
+    elif length <= LONGEST_STEP_FOR_ALL_UPTAKES:
+        jumps = _jumps_of_all(uptakes, MIN_UPTAKES)
+    if not jumps and (length <= LONGEST_STEP_FOR_ONE_UPTAKE or (is_no_channel and len(uptakes) > 1)):
+        share = 2 * TOLERANCE if is_no_channel else TOLERANCE
+        for tag, reading in uptakes.items():
+            if change := _find_jump(tag, reading, is_short_step=True, share=share):
                 jumps[tag] = change
+        if len(jumps) > 1 and length > LONGEST_STEP_FOR_ONE_UPTAKE:
+            return {}
     return {tag: change for tag, change in jumps.items() if _is_more_usual_converted(step[tag], change)}
+
+
+def _rod_jumps_in_longer_step(step: Mapping[str, TagStep]) -> dict[str, UnitChange]:
+    """Find a jump in every rod. A stock that was really so low would heat the top."""
+    uptakes = _members("top_temperature", step).values()
+    if uptakes and fmean(each.value for each in uptakes) <= (1 + STEADY_SHARE) * fmean(map(_level_before, uptakes)):
+        return _jumps_of_all(_members("stockline", step))
+    return {}
+
+
+def _gas_utilisation_fall(step: Mapping[str, TagStep]) -> float:
+    """Return by how many points it fell in this step, or NaN if the gas is not known."""
+    co, co2, logged = (step.get(tag, TagStep(nan, nan, nan, nan, nan)) for tag in _GAS_TAGS)
+    if all(gas.value > 0 and gas.before > 0 for gas in (co, co2)):
+        return float(gas_utilisation(co.before, co2.before) - gas_utilisation(co.value, co2.value))
+    return logged.before - logged.value
+
+
+def _has_risen_for_long(reading: TagStep) -> bool:
+    """Whether a tag was far above its last level for at least a third of the step."""
+    level = _level_before(reading)
+    return reading.high > NEAR_FACTOR * level and reading.value - level >= (reading.high - level) / 3
 
 
 def _is_more_usual_converted(reading: TagStep, change: UnitChange) -> bool:
@@ -213,11 +259,13 @@ def _not_explained_by_furnace(jumps: dict[str, UnitChange], step: Mapping[str, T
     top = step.get("top_pressure")
     may_be_slip = top is not None and "top_pressure" not in found and top.high - top.before > SURGE_KPA
     for family in VOLATILE_FAMILIES:
-        members = [tag for tag, reading in step.items() if tag.startswith(family) and not isnan(reading.value)]
-        changed = [tag for tag in members if tag in found and _factor(Conversion(*found[tag][:2])) < CLEAR_FACTOR]
+        members = _members(family, step)
+        changed = [tag for tag in members if tag in found and not _is_clear(found[tag])]
         rest = [step[tag] for tag in members if tag not in found]
         # A channel heats some uptakes a lot and the others a little.
         may_be_channel = bool(rest) and (len(changed) > 1 or any(map(_is_unsteady, rest)))
+        if family == "top_temperature" and len(members) < MIN_UPTAKES:
+            may_be_channel |= _gas_utilisation_fall(step) >= STEADY_GAS_POINTS
         if may_be_slip or may_be_channel:
             found = {tag: change for tag, change in found.items() if tag not in changed}
     return found
@@ -258,7 +306,7 @@ def _update_change(change: UnitChange, reading: TagStep, recovery_steps: int) ->
     if isnan(reading.value):
         return change
     converted = reading.value * change.scale + change.offset
-    if _factor(Conversion(*change[:2])) >= CLEAR_FACTOR:
+    if _is_clear(change):
         is_back = _is_near(reading.low, change.level, 2 * NEAR_FACTOR) and _is_near(
             reading.high, change.level, 2 * NEAR_FACTOR
         )
@@ -304,12 +352,20 @@ def _level_before(reading: TagStep) -> float:
     return reading.usual if isnan(reading.before) else reading.before
 
 
+def _members(family: str, step: Mapping[str, TagStep]) -> dict[str, TagStep]:
+    return {tag: reading for tag, reading in step.items() if tag.startswith(family) and not isnan(reading.value)}
+
+
 def _is_volatile(tag: str) -> bool:
     return tag.startswith(VOLATILE_FAMILIES)
 
 
 def _unit_of(tag: str) -> str | None:
     return known.unit if (known := known_tag(tag)) else None
+
+
+def _is_clear(change: UnitChange) -> bool:
+    return _factor(Conversion(change.scale, change.offset)) >= CLEAR_FACTOR
 
 
 def _factor(unit: Conversion) -> float:

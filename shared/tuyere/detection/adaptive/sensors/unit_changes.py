@@ -9,7 +9,7 @@ from tuyere.detection.adaptive.sensors.profiles import SensorSet
 from tuyere.detection.arithmetic import any_in_row, side_by_side
 from tuyere.detection.inputs import StepBatch
 from tuyere.models.modelfile import Array
-from tuyere.plant.unit_changes import TOLERANCE, TagStep, UnitChange, is_reference_tag, update_unit_changes
+from tuyere.plant.unit_changes import SHORT_STEP, TOLERANCE, TagStep, UnitChange, is_reference_tag, update_unit_changes
 
 # A prefix of memory keys. A tag follows it.
 UNIT_CHANGE_KEY = "unit of "
@@ -26,6 +26,10 @@ def find_unit_changes(context: DetectorContext, sensors: SensorSet, steps: StepB
     lows = np.fmin(steps.lows, values)
     highs = np.fmax(steps.highs, values)
     moved = np.fmax(highs - before, before - lows) > np.maximum(noise, 2 * TOLERANCE * np.abs(before))
+    earlier = np.full_like(before, np.nan)
+    if context.inputs.step > SHORT_STEP:
+        earlier = memory.lagged("earlier than a change of unit", before)
+        moved |= np.abs(values - earlier) > np.maximum(noise, 2 * TOLERANCE * np.abs(earlier))
     # The full test runs step by step and is slow, so it is given only the unusual values.
     unusual = moved | (np.isnan(before) & ~np.isnan(values))
     shares = sensors.suspect_shares
@@ -42,7 +46,8 @@ def find_unit_changes(context: DetectorContext, sensors: SensorSet, steps: StepB
     for row, any_unusual in enumerate(any_in_row(unusual).tolist()):
         if any_unusual or changes:
             tags = sorted({*references, *changes, *compress(columns, unusual[row].tolist())})
-            table = side_by_side(values[row], lows[row], highs[row], before[row], usual, noise, went_blank[row])
+            now = values[row], lows[row], highs[row]
+            table = side_by_side(*now, before[row], usual, noise, went_blank[row], earlier[row])
             readings = map(TagStep._make, table[[columns[tag] for tag in tags]].tolist())
             update_unit_changes(changes, dict(zip(tags, readings, strict=True)), context.inputs.step)
             changed[row, [columns[tag] for tag in changes]] = True
