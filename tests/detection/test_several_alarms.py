@@ -1,6 +1,7 @@
 """One alarm for each condition, and none for its side effects. The furnace is simulated."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import Alarm
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.notifier.journal_to_outbox import dispatch
+from tuyere.plant.conditions import WHAT_TO_CHECK, Condition, urgency
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import State
 from tuyere.simulation import Episode, Simulator
@@ -97,6 +99,42 @@ def test_a_hang_and_a_channel_at_the_same_time_each_get_an_alarm(adaptive_file, 
     run = run_monitor(adaptive_file, simulate(HANG, channel, hours=1))
     assert sorted(run.conditions) == ["channeling", "hanging"]
     assert run.alarms[1].raised_at <= max(HANG.start, channel.start) + 15 * MINUTE
+
+
+@cache
+def model_without(pattern):
+    past = Simulator(3).readings(START - 3 * DAY, START, MINUTE)
+    past = past.drop(columns=past.filter(regex=pattern).columns)
+    return fit_monitor(past, Plant(), Furnace(), method=MonitorMethod.LINEAR).file
+
+
+@pytest.mark.parametrize(
+    ("lacking", "hang", "channel"),
+    [
+        ("stockline", 0.7, 1),
+        ("stockline|top_temperature_[234]", 0.8, 1),
+        ("top_temperature_[234]", 0.6, 1),
+        ("top_temperature_[234]", 1, 2),
+    ],
+)
+def test_a_hang_that_a_channel_nearly_hides_is_named_with_few_instruments(lacking, hang, channel):
+    file = model_without(lacking)
+    channeling = Episode("channeling", FAULT, duration=HOUR, severity=channel)
+    run = run_monitor(file, simulate(Episode("hanging", FAULT, severity=hang), channeling, hours=1))
+    assert "hanging" in run.conditions
+    assert set(run.verdicts.condition[FAULT + 10 * MINUTE : FAULT + 40 * MINUTE]) <= {"hanging", "channeling"}
+    assert run_monitor(file, simulate(channeling, hours=2)).conditions == ["channeling"]
+
+
+@pytest.mark.parametrize(
+    ("lacking", "hang", "channel"), [("stockline", 1, 2), ("stockline|top_temperature_[234]", 0.6, 1)]
+)
+def test_a_hang_that_a_channel_hides_wholly_is_as_urgent_and_the_advice_names_it(lacking, hang, channel):
+    both = Episode("hanging", FAULT, severity=hang), Episode("channeling", FAULT, duration=HOUR, severity=channel)
+    run = run_monitor(model_without(lacking), simulate(*both, hours=1))
+    for condition in set(run.verdicts.condition[FAULT + 5 * MINUTE : FAULT + 40 * MINUTE]):
+        assert urgency(condition) == urgency(Condition.HANGING)
+        assert "hang" in condition + WHAT_TO_CHECK[condition].replace("change", "")
 
 
 def test_a_hang_that_a_channel_masks_for_hours_gets_one_alarm(adaptive_file):

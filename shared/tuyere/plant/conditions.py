@@ -31,7 +31,7 @@ WHAT_TO_CHECK: dict[ConditionName, str] = {
     "Expect a slip when the burden comes down.",
     Condition.SLIP: "Check the stock level, the bleeders and the tuyeres. Expect the hearth to cool in the next hours.",
     Condition.CHANNELING: "Check which uptake and which staves are hottest, the top sprays, and the last charges' "
-    "distribution and fines.",
+    "distribution and fines. A channel can hide a hang, so check that the burden is coming down.",
     Condition.COLD_HEARTH: "Check the tuyeres' brightness, the coke and coal rates, coke moisture, and the cooling "
     f"circuits for a leak. {_ON_PURPOSE}",
     Condition.HOT_HEARTH: f"Check the coke and coal rates and the blast temperature. Watch for a hang. {_ON_PURPOSE}",

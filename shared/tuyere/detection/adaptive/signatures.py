@@ -14,20 +14,18 @@ class Signature(NamedTuple):
 
     leading: dict[str, int]  # one of these must deviate clearly
     supporting: dict[str, int]
-    against: dict[str, int]  # one of these that deviates noticeably rules the condition out, unless the top is uneven
     min_clues: int = 1  # this many of the leading and supporting ones must deviate noticeably
 
 
 SIGNATURES = {
-    Condition.HANGING: Signature(dict.fromkeys(PRESSURE_FEATURES, +1), {"rod_travel": -1, "blast_volume": -1}, {}),
+    Condition.HANGING: Signature(dict.fromkeys(PRESSURE_FEATURES, +1), {"rod_travel": -1, "blast_volume": -1}),
     Condition.CHANNELING: Signature(
         {"top_temperature": +1, "top_temperature_spread": +1, "gas_utilisation": -1},
         dict.fromkeys(PRESSURE_FEATURES, -1),
-        against={"pressure_drop": +1, "rod_travel": -1},  # a hung burden also heats the top and wastes gas
         min_clues=2,
     ),
-    Condition.LOW_STOCKLINE: Signature({"stockline": +1}, {"top_temperature": +1}, {}),
-    Condition.WATER_LEAK: Signature({"soft_water_loss": +1, "top_h2": +1}, {}, {}),
+    Condition.LOW_STOCKLINE: Signature({"stockline": +1}, {"top_temperature": +1}),
+    Condition.WATER_LEAK: Signature({"soft_water_loss": +1, "top_h2": +1}, {}),
 }
 
 
@@ -50,21 +48,33 @@ def match_conditions(
         # More coal would look the same as a leak.
         leading = [sizes[name] for name in clues if name in signature.leading and (coal_known or name != "top_h2")]
         is_shown = max(leading, default=0) >= parameters.clear_swings and len(clues) >= signature.min_clues
-        if is_shown and (is_top_uneven or not _is_ruled_out(signature, scaled, parameters)):
+        if is_shown:
             matches[condition] = clues
             strengths[condition] = sum(leading)
 
     if Condition.LOW_STOCKLINE in matches and not is_top_uneven:
         matches.pop(Condition.CHANNELING, None)
-    if Condition.CHANNELING in matches and scaled.get("rod_travel", 0) <= -parameters.clear_swings:
-        # A channel lowers the pressure drop, and so can hide a hang. Stalled rods still show it.
-        matches.setdefault(Condition.HANGING, ["rod_travel"])
+    if Condition.CHANNELING in matches:
+        hang_clues = _signs_of_hidden_hang(scaled, parameters)
+        is_ruled_out = not is_top_uneven and _may_be_hang_alone(scaled, parameters)
+        top_clues = matches.pop(Condition.CHANNELING) if is_ruled_out else []
+        if hang_clues:
+            matches.setdefault(Condition.HANGING, hang_clues + top_clues)
     ranked = sorted(matches, key=lambda condition: (urgency(condition), strengths.get(condition, 0)), reverse=True)
     return {condition: matches[condition] for condition in ranked}
 
 
-def _is_ruled_out(signature: Signature, scaled: Mapping[str, float], parameters: DiagnosisParameters) -> bool:
-    against = {name: direction * scaled.get(name, 0) for name, direction in signature.against.items()}
-    # With its pressures set aside, a hang would look like a channel.
-    pressure_unknown = any(isnan(against[name]) for name in against.keys() & PRESSURE_FEATURES)
-    return pressure_unknown or any(size >= parameters.noticeable_swings for size in against.values())
+def _may_be_hang_alone(scaled: Mapping[str, float], parameters: DiagnosisParameters) -> bool:
+    """Whether a hang may be what heats the top and wastes gas. With the pressures set aside, it always may."""
+    rise = scaled.get("pressure_drop", 0)
+    noticeable = parameters.noticeable_swings
+    return isnan(rise) or rise >= noticeable or scaled.get("rod_travel", 0) <= -noticeable
+
+
+def _signs_of_hidden_hang(scaled: Mapping[str, float], parameters: DiagnosisParameters) -> list[str]:
+    """What shows a hang while the top looks like a channel. A channel lowers the pressure, so a small rise will do.
+
+    A rise that a routine dip hides is given as just noticeable, and does not count.
+    """
+    risen = [name for name in PRESSURE_FEATURES if scaled.get(name, 0) > parameters.noticeable_swings]
+    return [*risen, "rod_travel"] if scaled.get("rod_travel", 0) <= -parameters.clear_swings else risen

@@ -147,8 +147,8 @@ export default {
     "检查探尺是否动作，炉缸渣铁是否未出净、炉温是否过高。炉料下落时谨防崩料。",
   "Check the stock level, the bleeders and the tuyeres. Expect the hearth to cool in the next hours.":
     "检查料线、炉顶放散阀和风口。未来数小时谨防炉温下行。",
-  "Check which uptake and which staves are hottest, the top sprays, and the last charges' distribution and fines.":
-    "查看哪个上升管、哪些冷却壁温度最高，检查炉顶打水，以及最近几批料的布料和粉末情况。",
+  "Check which uptake and which staves are hottest, the top sprays, and the last charges' distribution and fines. A channel can hide a hang, so check that the burden is coming down.":
+    "查看哪个上升管、哪些冷却壁温度最高，检查炉顶打水，以及最近几批料的布料和粉末情况。管道行程可能掩盖悬料，请确认炉料在下降。",
   "Check the tuyeres' brightness, the coke and coal rates, coke moisture, and the cooling circuits for a leak. If the furnace is now run at this level on purpose, ask the engineer to set its target band in plant.toml (hot_metal_temperature_band, or hot_metal_si_band).":
     "检查风口亮度、焦比和煤比、焦炭水分，以及冷却系统是否漏水。若是有意在此炉温下运行，请工程师在 plant.toml 中设定目标区间（hot_metal_temperature_band 或 hot_metal_si_band）。",
   "Check the coke and coal rates and the blast temperature. Watch for a hang. If the furnace is now run at this level on purpose, ask the engineer to set its target band in plant.toml (hot_metal_temperature_band, or hot_metal_si_band).":
