@@ -91,6 +91,15 @@ def test_the_check_notices_a_wrong_time_zone(tuyere, plant, zone, expected):
     tuyere("sources", "check", *configure(f'{SQL}time_zone = "Asia/Shanghai"\ntags = {{ co = "top_co" }}'))
 
 
+@pytest.mark.parametrize(("setting", "remarks"), [("", 2), ("mirror = true", 0)])
+def test_the_check_says_whose_charges_are_added_up(tuyere, plant, setting, remarks):
+    plant.create("t (at DATETIME, coke DOUBLE)")
+    plant.insert("t", (datetime.now(UTC), 22))
+    source = f'{SQL}tags = {{ coke = "coke_charged" }}\n'
+    checked = tuyere("sources", "check", *configure(f"{source}[sources.other]\n{source}{setting}"))
+    assert checked.out.count("Its charges are added to those of") == remarks
+
+
 def test_the_check_goes_on_past_a_source_that_fails(tuyere):
     Path("drop").mkdir()
     Path("drop/a.csv").write_text("time,Top pressure,Skin\n2024-03-01 00:00,2.2,70\n")

@@ -15,7 +15,7 @@ from tuyere.errors import OutageError
 from tuyere.ingest.sources.source import SourceSample
 from tuyere.ingest.sources.sql import table
 from tuyere.ingest.sources.tagmap import TagMap
-from tuyere.messages.charges import distinct_charges
+from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, distinct_charges
 from tuyere.messages.recording import observations
 from tuyere.messages.schemas import Readings
 from tuyere.plant.config import Plant
@@ -361,16 +361,16 @@ def test_two_tables_charges_are_both_kept_and_an_export_of_one_is_not_counted_ag
     assert source.records("coke_charged") == [(0, 10), (0, 12)]
 
 
-@pytest.mark.parametrize(("is_same_server", "total"), [(True, 44), (False, 22)])
-def test_equal_charges_are_two_hoppers_on_one_server_and_one_on_two(is_same_server, total):
-    second_url = "sqlite:///a.db" if is_same_server else "sqlite:///b.db"
+@pytest.mark.parametrize("route", [FROM_SOURCE, FROM_HISTORY])
+@pytest.mark.parametrize("second_url", ["sqlite:///a.db", "sqlite:///b.db"])
+@pytest.mark.parametrize(("settings", "total"), [({}, 44), ({"mirror": True}, 22)])
+def test_equal_charges_of_two_sources_are_two_hoppers_unless_one_is_a_mirror(settings, total, second_url, route):
     usual = {"kind": "sql", "table": "t", "time": "t", "tags": {"coke": "coke_charged"}}
     plant = Plant.model_validate(
-        {"sources": {"a": usual | {"url": "sqlite:///a.db"}, "b": usual | {"url": second_url}}}
+        {"sources": {"a": usual | {"url": "sqlite:///a.db"}, "b": usual | settings | {"url": second_url}}}
     )
-    records = [
-        record for name in "ab" for record in TagMap(plant, name).records([SourceSample(at(0), "coke", 22, "0")])
-    ]
+    samples = [SourceSample(at(0), "coke", 22, "0")]
+    records = [*TagMap(plant, "a").records(samples), *TagMap(plant, "b").records(samples, route)]
     assert sum(charge.weight for charge in distinct_charges(records)) == total
 
 

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import MINUTE, SECOND, START
-from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, distinct_charges
+from tuyere.messages.charges import FROM_HISTORY, FROM_SOURCE, MIRROR, distinct_charges
 from tuyere.messages.schemas import Record
 
 ROUTES = {
     "file": lambda n: {"id": f"{n} coke_charged"},
-    "table": lambda n: {"id": f"{n + 7} coke_charged", "text": FROM_SOURCE + "scales"},
+    "table": lambda n: {"id": f"{n + 7} coke_charged", "text": FROM_SOURCE + MIRROR},
     "server": lambda n: {"id": f"plc {n} coke_charged", "text": FROM_SOURCE + "plc"},
     "history": lambda n: {"id": f"{n} coke_charged", "text": FROM_HISTORY + "plc"},
     "rest": lambda n: {"id": f"hopper-{n}"},
@@ -55,6 +55,14 @@ def test_two_hoppers_on_one_server_are_two_charges_even_beside_a_file_of_both():
     other = charge("table", 22).model_copy(update={"id": "b 0 coke_charged"})
     assert total(charge("table", 22), other) == 44
     assert total(charge("table", 22), other, charge("file", 22), charge("file", 22, hopper=1)) == 44
+
+
+@given(st.permutations(range(4)))
+def test_two_sources_are_two_hoppers_even_beside_a_file_of_both(order):
+    routes = "server", "server", "file", "file"
+    records = [charge(route, 22, place * SECOND, place) for route, place in zip(routes, order, strict=True)]
+    records[0] = records[0].model_copy(update={"text": FROM_SOURCE + "other"})
+    assert total(*records) == 44
 
 
 def test_two_tables_charges_that_were_stored_without_a_source_are_two_hoppers():

@@ -1,8 +1,8 @@
 """Counts a charge once, however many routes it came by.
 
-The routes are files, each server that Tuyere polls, an OPC UA server's history, and producers. One route never repeats
-itself, so two charges that it gives at one time are two hoppers. The same weight at the same time by two routes is
-one charge.
+The routes are files, each source, an OPC UA source's history, and producers. One route never repeats itself, so two
+charges that it gives at one time are two hoppers. So are those of two sources, unless one is a mirror. Otherwise the
+same weight at the same time by two routes is one charge.
 """
 
 from collections import defaultdict
@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from tuyere.messages.schemas import Record
 
-# A source writes one of these in a charge's text, followed by the name of its server's first source.
+# A source writes one of these in a charge's text, followed by its name, or by MIRROR.
 FROM_SOURCE = "from source "
 FROM_HISTORY = "from the history of "
+MIRROR = "(mirror)"
 # An export may cut times to the minute, and a server's clock is corrected in whole minutes.
 SAME_CHARGE_WINDOW = timedelta(seconds=90)
 _DECIMALS_EXPORTED = (1, 2, 3)
@@ -38,10 +39,18 @@ class Charge(NamedTuple):
     weight: float
 
 
+class _Route(NamedTuple):
+    name: str
+    source: str = ""  # empty if it may bring the charges of any source
+
+    def may_repeat(self, other: "_Route") -> bool:
+        return self != other and (self.source == other.source or not (self.source and other.source))
+
+
 @dataclass
 class _CountedCharge:
     charge: Charge
-    routes: set[str]
+    routes: set[_Route]
 
 
 def distinct_charges(records: Iterable[Record | ChargeRow]) -> list[Charge]:
@@ -55,7 +64,7 @@ def distinct_charges(records: Iterable[Record | ChargeRow]) -> list[Charge]:
         for tag, weight in record.values.items():
             route = _route(record, tag)
             recent[tag] = [one for one in recent[tag] if record.time - one.charge.time <= SAME_CHARGE_WINDOW]
-            others = [one for one in recent[tag] if route not in one.routes]
+            others = [one for one in recent[tag] if all(map(route.may_repeat, one.routes))]
             copies = [one for one in others if _is_same_weight(one.charge.weight, weight)]
             if copies:
                 nearest = max(copies, key=lambda one: one.charge.time)
@@ -66,15 +75,16 @@ def distinct_charges(records: Iterable[Record | ChargeRow]) -> list[Charge]:
     return counted
 
 
-def _route(record: Record | ChargeRow, tag: str) -> str:
+def _route(record: Record | ChargeRow, tag: str) -> _Route:
     if record.text.startswith((FROM_SOURCE, FROM_HISTORY)):
-        return record.text
+        source = record.text.rpartition(" ")[2]
+        return _Route(record.text, "" if source == MIRROR else source)
     row = record.id.removesuffix(f" {tag}")
     if row == record.id:
-        return "producer"
+        return _Route("producer")
     # A file numbers the charges of one time from 0. A longer number is a table's key, stored without a source's name.
     key = row.rpartition(" ")[2]
-    return "source" if key.isdigit() and len(key) > 1 else "file"
+    return _Route("source" if key.isdigit() and len(key) > 1 else "file")
 
 
 def _is_same_weight(one: float, other: float) -> bool:

@@ -46,8 +46,12 @@ class _CommonSettings(Section):
     every_s: float = Field(10, ge=0.1, le=_DAY_S, description="The pause between polls")
 
 
-class _DatabaseSettings(_CommonSettings):
+class _ServerSettings(_CommonSettings):
     url: Url
+    mirror: bool = Field(False, description="Its charges are copies of those that other sources give")
+
+
+class _DatabaseSettings(_ServerSettings):
     overlap_s: float | None = Field(None, ge=0, le=90 * _DAY_S, description="How far back rows are read again")
     delay_s: float = Field(3, ge=0, le=600, description="How long a change takes to show, where values are held")
     silence_s: float | None = Field(None, gt=0, le=3650 * _DAY_S, description="How long all tags may be steady")
@@ -99,11 +103,10 @@ class SqlSettings(_DatabaseSettings):
         return self
 
 
-class OpcUaSettings(_CommonSettings):
+class OpcUaSettings(_ServerSettings):
     """A subscription. The names in `tags` are node ids."""
 
     kind: Literal["opcua"]
-    url: Url
     every_s: float = Field(1, ge=0.1, le=60)
     step_s: int = Field(1, ge=1, le=3600)
     timeout_s: float = Field(5, ge=1, le=60, description="The longest wait for an answer, and silence that is no gap")

@@ -60,7 +60,7 @@ def check_probe(plant: Plant, name: str, probe: SourceProbe, now: datetime) -> C
         report.tags.append(TagCheck(key, tag, last, converted))
         problems = _value_problems(tag, column.unit, samples[key], probe.units.get(key))
         report.problems += [f"{key}: {problem}" for problem in problems]
-    report.remarks += probe.notes
+    report.remarks += [*probe.notes, *_shared_charge_remarks(plant, name)]
     report.problems += probe.refusals
     if probe.skew_s is not None:
         skew = f"Its clock is {abs(probe.skew_s):,.1f} s {'ahead of' if probe.skew_s > 0 else 'behind'} this machine's"
@@ -117,3 +117,19 @@ def _timing_problems(plant: Plant, name: str, samples: Sequence[SourceSample], n
             f"Its rows come every {format_age(spacing)}, but the newest is {format_age(age)} old; "
             "check time_zone, and that the table is being written"
         )
+
+
+def _shared_charge_remarks(plant: Plant, name: str) -> list[str]:
+    """Say which other sources' charges are added to this one's, since the data cannot show that they are copies."""
+    charges = {
+        source: {column.tag for column in settings.tags.values() if plant.tag(column.tag).kind is Kind.CHARGE}
+        for source, settings in plant.sources.items()
+        if plant.furnace_of(source) == plant.furnace_of(name)
+        if not (isinstance(settings, FolderSettings) or settings.mirror)
+    }
+    own = charges.pop(name, set())
+    return [
+        f"Its charges are added to those of {other}. If they are the same hoppers, give one source mirror = true."
+        for other, tags in charges.items()
+        if own & tags
+    ]

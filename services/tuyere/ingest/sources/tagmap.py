@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple, Self
 
 from tuyere.ingest.sources.source import SourceSample
-from tuyere.messages.charges import FROM_SOURCE
+from tuyere.messages.charges import FROM_SOURCE, MIRROR
 from tuyere.messages.recording import make_record
 from tuyere.messages.schemas import MAX_MAGNITUDE, Readings, Record
 from tuyere.plant.config import Plant
@@ -40,8 +40,7 @@ class TagMap(dict[str, MappedTag]):
         earlier = takewhile(lambda name: name != source, polled)
         self._id_prefixes = {column.tag: f"{source} " for name in earlier for column in polled[name].tags.values()}
         self._also_polled = {column.tag for name in polled.keys() - {source} for column in polled[name].tags.values()}
-        # The sources of one server are one route for charges, which is named after the first of them.
-        self._route = next((name for name in polled if source in polled and polled[name].url == polled[source].url), "")
+        self._route = MIRROR if source in polled and polled[source].mirror else source
 
     def find_name(self, cell: object) -> str | None:
         """Return the mapped name that a table's cell holds, in any letter case and with any padding."""
