@@ -18,6 +18,16 @@ ATMOSPHERE_KPA = 101.325
 FLOW_EXPONENT = 1.7
 STEP = timedelta(minutes=5)
 SMOOTHING = timedelta(hours=1)
+CHINESE = {
+    "Burden resistance": "料柱阻力",
+    "The pressure drop that the wind should give, and how far the measured one is above it.": (
+        "当前风量应有的压差以及实测压差的超出量。"
+    ),
+    "Expected pressure drop": "预期压差",
+    "Excess pressure drop": "超出的压差",
+    "Excess over the last hour": "最近一小时的超出量",
+    "Error (kPa, RMS)": "均方根误差 (kPa)",
+}
 
 
 class ResistanceKind(SimpleKind):
@@ -31,6 +41,7 @@ class ResistanceKind(SimpleKind):
         Output("excess_drop", "Excess pressure drop", "kPa"),
         Output("deviation", "Excess over the last hour", "σ", limit=3, shows_drift=True),
     )
+    translations: Mapping[str, Mapping[str, str]] = {"zh": CHINESE}
 
     def learn(self, steps: pd.DataFrame) -> dict[str, np.ndarray]:
         blast = steps["blast_pressure"] + ATMOSPHERE_KPA

@@ -83,6 +83,16 @@ def test_it_is_trained_compared_activated_and_drawn_and_outlives_its_package(fur
     expect(page.locator(".version-summary .tools > *")).to_have_text(["Export"])
 
 
+def test_its_own_translations_are_shown_on_chinese_screens(furnace, page):
+    furnace.train("resistance")
+    open_page(page, "/outputs/resistance?lang=zh")
+    expect(page.locator(".last-result")).to_contain_text("预期压差")
+    expect(page.locator(".last-result")).not_to_contain_text("pressure drop")
+    open_page(page, "/models?lang=zh")
+    page.locator("tr a", has_text=re.compile(r"\b2\b")).first.click()
+    expect(page.locator(".halves").first).to_contain_text(re.compile(r"预期压差.平均值 \(kPa\).*均方根误差"))
+
+
 def test_its_page_says_whenever_nothing_is_being_scored(site, page, advance_to):
     site.add_normal_furnace()
     result = page.locator(".last-result")

@@ -1,7 +1,7 @@
 """The model kinds: Tuyere's own, and those of installed packages. Each runs as a consumer of the log."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from importlib.metadata import entry_points
@@ -40,6 +40,7 @@ class _KindAttributes(BaseModel):
     name: str
     title: str = Field(min_length=1)
     description: str
+    translations: Mapping[str, Mapping[str, str]]
     policy: Policy
     methods: Sequence[Annotated[str, Field(pattern=KIND_NAME_PATTERN)]] = Field(min_length=1)
     outputs: Sequence[Output]

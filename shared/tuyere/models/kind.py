@@ -90,6 +90,7 @@ class ModelKind(ABC, Generic[ModelT]):
     name: str  # also the name of its consumer of the log
     title: str
     description = ""
+    translations: Mapping[str, Mapping[str, str]] = {}  # its texts on the screens, by language and then by the English
     policy = Policy()
     methods: Sequence[str] = ("default",)  # the first is the default
     outputs: Sequence[Output] = ()

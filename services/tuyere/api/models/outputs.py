@@ -25,6 +25,7 @@ class KindResponse(ResponseModel):
     name: str
     title: str
     description: str
+    translations: dict[str, dict[str, str]] = Field(description="Its texts, by language and then by the English")
     methods: list[str] = Field(description="The default first")
     required_tags: list[str]
     has_fixed_step: bool = Field(description="Otherwise a training request may give a step")

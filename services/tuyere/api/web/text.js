@@ -8,6 +8,12 @@ import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
 const CHINESE = new Map(Object.entries({ ...names, ...charts, ...models, ...general }));
+let kindNames = new Map();
+
+/** Keep the pairs of English and Chinese that the installed model kinds bring. */
+export function setKindTranslations(pairs) {
+  kindNames = new Map(pairs);
+}
 
 /** Translate, and fill in the `{blanks}`. Pass a literal in double quotes, so that a test can find missing Chinese. */
 export function t(english, values = {}) {
@@ -15,11 +21,11 @@ export function t(english, values = {}) {
   return text.replace(/\{(\w+)\}/g, (blank, name) => values[name] ?? blank);
 }
 
-/** Translate English from the API, such as a tag's label. Text that is not Tuyere's own stays as it is. */
+/** Translate English from the API, such as a tag's label. Text that has no translation stays as it is. */
 export function translateApiText(english) {
   if (language() !== "zh") return english;
   const [, family, member] = english.match(/^(Top temperature|Stockline) (\d+)$/) ?? [];
-  return family ? `${NAMES.get(family)} ${member}` : (NAMES.get(english) ?? english);
+  return family ? `${NAMES.get(family)} ${member}` : (NAMES.get(english) ?? kindNames.get(english) ?? english);
 }
 
 /** The label for one of the API's enum values: a condition, state, sensor fault, priority or factor. */

@@ -1,12 +1,13 @@
 // The model kinds that are installed on the server. They are loaded before the first overview.
 
 import { get } from "../api.js";
-import { translateApiText } from "../text.js";
+import { setKindTranslations, translateApiText } from "../text.js";
 
 let kinds = [];
 
 export async function loadKinds(signal, timeoutS) {
   kinds = await get("/kinds", {}, { signal, timeoutS });
+  setKindTranslations(kinds.flatMap(({ translations }) => Object.entries(translations.zh ?? {})));
 }
 
 export const installedKinds = () => kinds;

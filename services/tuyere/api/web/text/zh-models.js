@@ -315,4 +315,6 @@ export default {
   "Last result at {time}, {age}.": "最后结果：{time}，{age}。",
   "There is no result yet.": "尚无结果。",
   "Output": "输出",
+  "{output}, mean": "{output}，平均值",
+  "{output}, standard deviation": "{output}，标准差",
 };

@@ -29,8 +29,16 @@ export const viewOf = (kind) => ({ ...GENERIC, ...VIEWS.get(kind) });
 
 export const methodName = (kind, method) => viewOf(kind).methodNames()[method] ?? method;
 
+/** A kind's default figures are named after its outputs, by `ModelKind.summarize`. */
+function figureLabel(english) {
+  const [, output, statistic, unit = ""] = english.match(/^(.+), (mean|standard deviation)( \(.+\))?$/) ?? [];
+  if (!output) return translateApiText(english);
+  const values = { output: translateApiText(output) };
+  return (statistic === "mean" ? t("{output}, mean", values) : t("{output}, standard deviation", values)) + unit;
+}
+
 function figureTable(_, sides) {
   const labels = new Set(sides.flatMap(({ run }) => Object.keys(run)));
-  const figure = (label) => [translateApiText(label), (run) => orUnknown(run[label], formatNumber)];
+  const figure = (label) => [figureLabel(label), (run) => orUnknown(run[label], formatNumber)];
   return div("halves", sideBySide([...labels].map(figure), sides));
 }
