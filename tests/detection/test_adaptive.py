@@ -232,6 +232,19 @@ def test_the_same_seed_gives_the_same_file():
     assert fit(generic_rows(1), seed=4).file.to_bytes() == fit(generic_rows(1), seed=4).file.to_bytes()
 
 
+@pytest.fixture
+def read_only_results(monkeypatch):
+    """What a `Memory` returns for a single step is also what it saves, so changing it must be an error."""
+    save_last = Memory._save_last
+
+    def save_read_only(memory, key, rows):
+        rows.setflags(write=False)
+        return save_last(memory, key, rows)
+
+    monkeypatch.setattr(Memory, "_save_last", save_read_only)
+
+
+@pytest.mark.usefixtures("read_only_results")
 @settings(max_examples=5)
 @given(cuts=st.sets(st.integers(1, 600), min_size=3, max_size=8))
 def test_verdicts_depend_on_neither_the_future_nor_batches_nor_restarts(

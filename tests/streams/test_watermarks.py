@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import DAY, HOUR, SECOND, START, register_furnace
+from tuyere.api.live.health import is_silent
 from tuyere.ingest import consumers
 from tuyere.messages.codec import encode
 from tuyere.messages.schemas import Readings, Topic, ticks
@@ -102,6 +103,47 @@ def test_every_tick_is_sent_while_there_are_shifts_and_so_is_the_one_that_ends_t
     assert [sent[now] for now in shifted] == [{"fast": -8}] * len(shifted)
     assert sent[shifted[-1] + 1] == {}
     assert len([now for now in sent if now >= 200]) == 10
+
+
+def test_a_new_shift_is_not_applied_to_all_that_came_while_the_watermark_stood_still():
+    generator = WatermarkGenerator(5 * SECOND)
+    sent = {}
+    for now in range(220):
+        stamps = {"top_co": now + 300 * (now >= 200)} | ({"blast_volume": now} if now < 103 else {})
+        readings = [Readings(furnace="a", time=START + at * SECOND, values={tag: 1}) for tag, at in stamps.items()]
+        generator.observe([(START + now * SECOND, reading) for reading in readings], now)
+        if due := list(generator.due_ticks(now)):
+            sent[now] = due[0].shifts
+    assert sent[219] == {"top_co": -300}
+    assert max(now for now, shifts in sent.items() if not shifts) >= 190
+
+
+def send_tag_by_tag(generator, numbers, now):
+    time = START + int(now) * SECOND
+    readings = [Readings(furnace="a", time=time, values={f"tag {number}": 1}) for number in numbers]
+    generator.observe([(START + now * SECOND, reading) for reading in readings], now)
+    generator.observe([(START + now * SECOND, tick) for tick in generator.due_ticks(now)], now)
+
+
+@pytest.mark.parametrize("polls_per_save", [1, 8, 16])
+def test_hundreds_of_feeds_that_keep_arriving_never_look_silent_however_seldom_reception_saves(polls_per_save):
+    generator = WatermarkGenerator(5 * SECOND)
+    saved = []
+    for poll in range(240):
+        send_tag_by_tag(generator, range(poll % 4, 200, 4), poll / 4)
+        if poll % polls_per_save == 0:
+            saved += generator.take_snapshots(["a"])
+        assert not any(is_silent(feed, START + poll / 4 * SECOND) for feed in saved[-1].timing.feeds)
+
+
+def test_all_of_a_burst_of_many_feeds_is_saved_by_the_time_of_its_tick():
+    generator = WatermarkGenerator(5 * SECOND)
+    for start in 0, 60, 120:
+        send_tag_by_tag(generator, range(100), start)
+        send_tag_by_tag(generator, range(100, 200), start + 0.5)
+        send_tag_by_tag(generator, [], start + 6)
+        [saved] = generator.take_snapshots(["a"])
+        assert max(feed.heard_at for feed in saved.timing.feeds) == START + (start + 0.5) * SECOND
 
 
 def test_reception_learns_the_step_of_a_model_that_is_activated_while_it_runs(stores, status_file):

@@ -15,8 +15,11 @@ from tuyere.streams.feed_summary import main_tags
 from tuyere.streams.feeds import FeedPolicy, FeedTracker
 
 # Where each tag comes by itself, a furnace has hundreds of feeds. Their policies are then updated less often.
+# What is learned is saved only after an update, so the interval must be well short of the silence that stops a feed.
 _FEEDS_PER_SECOND = 40
-_MAX_UPDATE_INTERVAL_S = 5
+_MAX_UPDATE_INTERVAL_S = 3
+# A reading gets its shift from the next tick, so ticks are not skipped for longer than this.
+_LONGEST_SKIP_S = 15
 # The log's clock may lose this much on this machine's, in seconds a second.
 _MAX_CLOCK_DRIFT = 0.01
 
@@ -74,7 +77,7 @@ class FurnaceClock:
     needs_tick: bool = False
     pending: deque[tuple[float, float]] = field(default_factory=deque)
     watermark_sent: float = 0
-    has_sent_shifts: bool = True  # as the process before this one may have
+    may_skip_until_s: float = -inf  # the first tick must end any shifts that the process before this one sent
     watermark_read: float = 0  # the last that came back from the log; readings behind it are late
     # Most messages have the same tags as the one before, and a set of them takes long to make.
     _last_tags: Sequence[str] = ()
@@ -103,7 +106,6 @@ class FurnaceClock:
 
     def record_arrival(self, now_s: float) -> None:
         self.seen_at_s = now_s
-        self.is_saved = False
         self.is_up_to_date = False
         self.needs_tick = True
 
@@ -118,10 +120,11 @@ class FurnaceClock:
         self.shifts = {tag: each.shift_s for each in self.policies if each.shift_s for tag in each.feed.tags}
         self.updated_at_s = now_s
         self.is_up_to_date = True
+        self.is_saved = False
 
-    @property
-    def needs_snapshot(self) -> bool:
-        return self.is_up_to_date and not self.is_saved
+    def record_tick(self, watermark: float, now_s: float) -> None:
+        self.watermark_sent = max(self.watermark_sent, watermark)
+        self.may_skip_until_s = -inf if self.shifts else now_s + _LONGEST_SKIP_S
 
     def skip_ticks(self, now_s: float, interval_us: int) -> None:
         """Drop the due ticks that pass no multiple of the interval, and so close no window.
@@ -129,7 +132,7 @@ class FurnaceClock:
         The last is kept, so that the watermark reaches the end of a feed that stops. So are all that bear on shifts.
         """
         pending = self.pending
-        while len(pending) > 1 and pending[0][0] <= now_s and not (self.shifts or self.has_sent_shifts):
+        while len(pending) > 1 and pending[0][0] <= now_s < self.may_skip_until_s and not self.shifts:
             if round(pending[0][1] * 1e6) // interval_us > round(self.watermark_sent * 1e6) // interval_us:
                 return
             pending.popleft()

@@ -62,10 +62,10 @@ class WatermarkGenerator:
         It must be saved with the checkpoint. Otherwise, after a restart, some readings would seem not to have come.
         """
         clocks = {furnace: self._clocks[furnace] for furnace in furnaces if furnace in self._clocks}
-        return [self._snapshot(furnace) for furnace, clock in clocks.items() if clock.needs_snapshot]
+        return [self._snapshot(furnace) for furnace, clock in clocks.items() if not clock.is_saved]
 
     def _learn(self, clock: FurnaceClock, blocks: list[ArrivedBlock], now_s: float) -> None:
-        rows = clock.observe(blocks) if blocks else []
+        rows = clock.observe(blocks)
         if rows:
             clock.read_delay.update(clock.feeds.heard_at, now_s, _MAX_READ_DELAY_SHARE * self._lateness_s)
             clock.record_arrival(now_s)
@@ -95,8 +95,7 @@ class WatermarkGenerator:
             clock.skip_ticks(now_s, self._intervals_us[furnace])
             watermark = self._watermark_due(clock, now_s) if clock.needs_check(now_s) else None
             if watermark is not None and (watermark or clock.watermark_sent):
-                clock.watermark_sent = max(clock.watermark_sent, watermark)
-                clock.has_sent_shifts = bool(clock.shifts)
+                clock.record_tick(watermark, now_s)
                 time = datetime.fromtimestamp(clock.watermark_sent, UTC)
                 yield Tick(furnace=furnace, time=time, topic=Topic.READINGS, live=True, shifts=clock.shifts)
                 yield Tick(furnace=furnace, time=time, topic=Topic.RECORDS, live=True)
@@ -104,6 +103,8 @@ class WatermarkGenerator:
     def _watermark_due(self, clock: FurnaceClock, now_s: float) -> float | None:
         """A tick is due after every reading even if the watermark has not moved, since it carries the shifts."""
         clock.next_check_at_s = now_s + _IDLE_CHECK_S
+        if clock.needs_update(now_s):  # it was put off when the last readings came
+            clock.update_policies(now_s)
         if not clock.policies:
             return None
         feeds = clock.feeds
