@@ -160,5 +160,5 @@ def test_repeats_are_not_taken_for_late_readings_after_a_restart():
         feeds = FeedTracker.model_validate_json(feeds.model_dump_json())
         for time in range(max(550, arrival - 600), arrival + 1, 10):
             if time != 1000:
-                feeds.observe({"blast_volume"}, 1e9 + time, 1e9 + arrival)
+                feeds.observe(frozenset({"blast_volume"}), 1e9 + time, 1e9 + arrival)
     assert awaited_lags(feeds) == [50]

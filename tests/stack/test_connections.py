@@ -187,6 +187,20 @@ def test_entries_at_the_offsets_of_a_lost_tail_are_read_and_the_loss_is_recorded
     assert losses() == [("archiver", "readings", None, ["bf1"])]
 
 
+def test_after_a_lost_tail_older_entries_do_not_undo_a_correction_that_was_archived(topics):
+    log = servers.open_log()
+    publish(log, readings(1, 2))
+    archive()
+    # As if a correction had been read, which the broker then lost.
+    correction = Readings(furnace="bf1", time=START + 2 * SECOND, values={"x": 9})
+    servers.open_series().write(list(stack([correction])))
+    change_checkpoint(lambda topic_id, offset, *rest: [topic_id, offset + 1, *rest])
+    assert archive() == [1, 9]
+    publish(log, readings(3))
+    assert archive() == [1, 9, 3]
+    assert losses() == [("archiver", "readings", None, ["bf1"])]
+
+
 def test_neither_a_late_commit_nor_a_released_position_is_a_loss(topics, kafka):
     log = servers.open_log()
     producer = Producer(kafka.client() | {"transactional.id": topics[0]})

@@ -135,23 +135,28 @@ class KafkaReader:
         self._next = self._cluster.offsets(dict.fromkeys(wanted, OffsetSpec.earliest()))
         self._arrived_at_ms = dict.fromkeys(wanted, 0)
         self._refresh_end_offsets()
-        times = {stream: at.arrived_at_ms for stream, at in wanted.items() if at.arrived_at_ms}
-        first_new = self._cluster.offsets({stream: OffsetSpec.for_timestamp(at + 1) for stream, at in times.items()})
+        same_topic = {stream: at for stream, at in wanted.items() if at.topic_id == self._ids[stream[1]]}
+        first_new = self._first_offsets_after({stream: at.arrived_at_ms for stream, at in same_topic.items()})
         lost: dict[Stream, int | None] = {}
-        for stream, (topic_id, offset, arrived_at_ms) in wanted.items():
-            is_replaced = topic_id != self._ids[stream[1]]
-            # A broker that has lost its tail gives the same offsets to new entries. -1 means that none is new.
-            if not is_replaced and 0 <= first_new.get(stream, -1) < offset:
-                lost[stream] = None
-                self._next[stream] = first_new[stream]
-            elif is_replaced or offset > self._ends[stream]:
+        for stream, (_, wanted_offset, arrived_at_ms) in wanted.items():
+            # A broker that has lost its tail gives the same offsets to new entries.
+            offset = min(wanted_offset, first_new.get(stream, wanted_offset))
+            if stream not in same_topic or offset > self._ends[stream]:
                 lost[stream] = None
             elif offset < self._next[stream]:
                 lost[stream] = self._next[stream] - offset
             else:
                 self._next[stream] = offset
                 self._arrived_at_ms[stream] = arrived_at_ms
+                if offset < wanted_offset:
+                    lost[stream] = None
         return lost
+
+    def _first_offsets_after(self, times_ms: Mapping[Stream, int]) -> dict[Stream, int]:
+        """Return where the entries that arrived after each time begin, or will. An unknown time is left out."""
+        specs = {stream: OffsetSpec.for_timestamp(time_ms + 1) for stream, time_ms in times_ms.items() if time_ms}
+        found = self._cluster.offsets(specs)
+        return {stream: offset if offset >= 0 else self._ends[stream] for stream, offset in found.items()}
 
     def _fetch(self, wait_s: float) -> dict[int, list[ReceivedEntry]]:
         entries: dict[int, list[ReceivedEntry]] = defaultdict(list)
