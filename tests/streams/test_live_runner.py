@@ -10,6 +10,7 @@ from support import HOUR, MINUTE, SECOND, START, eventually, register_furnace, r
 from tuyere.bootstrap import kinds
 from tuyere.detection.model import open_monitor
 from tuyere.ingest.consumers import IngestConsumer
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Alarm, Verdicts
 from tuyere.messages.schemas import Readings, Record, Tick, Topic, ticks
 from tuyere.monitor.service import MonitorState, MonitorStep
@@ -17,6 +18,7 @@ from tuyere.storage import checkpoints
 from tuyere.storage.schema.consumers import set_aside
 from tuyere.storage.schema.furnaces import feeds
 from tuyere.storage.schema.results import alarms
+from tuyere.streams.furnace_work import FurnaceWork, Progress
 from tuyere.streams.log import publish
 from tuyere.streams.state import dump_state, load_state
 
@@ -88,6 +90,31 @@ def test_results_and_states_are_those_of_one_step_whatever_comes_and_whenever_it
         with stores.database.connect() as connection:
             saved = checkpoints.unpack(checkpoints.states(connection, "monitor", [furnace])[furnace])
         assert dump_state(load_state(MonitorState, saved).timeline) == dump_state(state.timeline)
+
+
+def test_a_block_of_records_undoes_an_early_step_if_any_of_them_is_for_its_window(reading, pca_file):
+    service = MonitorStep({"a": open_monitor(pca_file)})
+    end = FIRST + 2 * MINUTE
+    times = [end - SECOND, end + SECOND]
+    records = [Record(type="lab", furnace="a", time=at, available_at=at, values={"hot_metal_si": 0.4}) for at in times]
+    batches = [
+        list(live_messages(reading, "a", 6)),
+        [reading("a", end)],
+        [RecordBlock.of(records), *ticks("a", end, live=True)],
+    ]
+    progress = Progress(0, 0, "", {})
+    work = FurnaceWork(service, "a", None, progress)
+    for batch in batches:
+        if work.can_step_early:
+            work.step_early(progress)
+        was_early = work.is_early
+        work.hold(batch, progress)
+        work.step_if_due(progress)
+    work.step(progress)
+    state, _ = service.step(MonitorState(), [message for batch in batches for message in batch])
+    saved = load_state(MonitorState, checkpoints.unpack(work.packed()))
+    assert was_early
+    assert dump_state(saved.timeline) == dump_state(state.timeline)
 
 
 def test_a_verdict_waits_for_its_ticks_and_then_costs_no_step_and_no_other_state(

@@ -141,8 +141,8 @@ def tags_with_values(message: Readings | Block | Record | RecordBlock) -> set[st
     return set(message.values)
 
 
-def newest_time(message: Readings | Block | Record | Tick) -> datetime:
-    if not isinstance(message, Block):
+def newest_time(message: Message) -> datetime:
+    if not isinstance(message, (Block, RecordBlock)):
         return message.time
     return from_microseconds(message.times.item() if message.times.size == 1 else int(message.times.max()))
 

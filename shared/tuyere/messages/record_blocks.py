@@ -84,10 +84,6 @@ class RecordBlock:
     def furnace(self) -> str:
         return self.templates[0].furnace
 
-    @property
-    def known_at(self) -> datetime:
-        return from_microseconds(int(self.known_times().max()))
-
     def view(self, start: int, stop: int) -> Self:
         """Return some rows. This is quicker than `take`, but holds on to the memory of all."""
         return type(self)(self.templates, self.numbers[start:stop], self.times[start:stop], self.values[start:stop])

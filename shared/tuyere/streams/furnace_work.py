@@ -41,8 +41,10 @@ class EarlyStep(NamedTuple):
         """Whether it makes a difference if the ticks come before this later message or after it."""
         if isinstance(message, Tick):
             return bool(message.shifts) or not message.live
-        if isinstance(message, (RecordBlock, Record)):
+        if isinstance(message, Record):
             return message.known_at <= self.time
+        if isinstance(message, RecordBlock):
+            return from_microseconds(int(message.known_times().min())) <= self.time
         return _time_range(message)[0] <= self.newest_reading
 
 

@@ -10,7 +10,7 @@ from tuyere.messages.blocks import Block, Message, newest_time
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Reject
-from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Readings, Record, Tick
+from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog, ReceivedEntry
 
 # An analysis that is younger than this and has no `available_at` became available when it arrived.
@@ -73,7 +73,7 @@ def require_usable(message: Message, furnaces: Container[str], arrived_at: datet
         raise InputError(
             f"there is no furnace {message.furnace}; add it to the config, then `tuyere init` or restart `tuyere run`"
         )
-    time = newest_time(message) if isinstance(message, (Block, Readings, Tick)) else message.known_at
+    time = message.known_at if isinstance(message, Record) else newest_time(message)
     if time > arrived_at + MAX_CLOCK_SKEW:
         raise InputError(
             f"it is dated {time:%Y-%m-%d %H:%M:%S} UTC but arrived at {arrived_at:%Y-%m-%d %H:%M:%S}; "
