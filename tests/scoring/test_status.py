@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aligning import align, hourly_windows
-from support import DAY, HOUR, MINUTE, START
+from support import DAY, HOUR, MINUTE, SECOND, START
 from tuyere.messages import recording as recordings
 from tuyere.messages.blocks import unstack
 from tuyere.messages.results import Forecast, HourStatus
@@ -415,6 +415,16 @@ def test_analyses_give_the_same_results_in_blocks_or_one_by_one(status_file, eve
     apart = list(run_offline(step, (list(unstack(batch)) for batch in batches)))
     assert joined == apart
     assert len(again) > 1
+
+
+def test_an_export_that_repeats_its_analyses_every_second_is_scored_on_the_last_of_them(status_file, eventful_day):
+    analyses = eventful_day.filter(like="hot_metal").ffill().dropna()
+    end = analyses.index[0].ceil("h") + HOUR
+    repeated = analyses.groupby(level=0).last().resample(SECOND).ffill()[end - HOUR + SECOND : end]
+    rows = pd.concat([eventful_day.drop(columns=analyses.columns)[:end], repeated]).sort_index(kind="stable")
+    hour = hours_table(status_file, rows).loc[end]
+    assert repeated.size > 10_000
+    assert hour.ages_s["hot_metal_si"] == 0
 
 
 def test_columns_that_the_index_does_not_use_make_no_difference():

@@ -55,13 +55,25 @@ def assemble(batches):
 @pytest.mark.parametrize("seed", range(10))
 def test_windows_and_state_do_not_depend_on_how_records_are_packed(seed, monkeypatch):
     monkeypatch.setattr(record_filter, "RECORDS_REMEMBERED", {"lab": 6, "charge": 3, "log": 2})
-    monkeypatch.setattr(window_records, "MAX_RECORDS_IN_WINDOW", 8)
+    monkeypatch.setattr(window_records, "MAX_RECORDS_IN_WINDOW", 6)
+    monkeypatch.setattr(window_records, "LAB_CELLS_PER_RECORD", 2)
     monkeypatch.setattr(aggregator, "MAX_SILENT_WINDOWS", 5)
     rounds = list(random_rounds(Random(seed)))
     packed = [message for records, rest in rounds for message in (RecordBlock.of(records), *rest)]
     windows, state = assemble([packed])
     assert (windows, state) == assemble([message] for message in unstack(packed))
     assert sum(len(window.records) for window in windows) > 20
+
+
+@pytest.mark.parametrize(("kind", "count"), [("lab", 60), ("charge", 3)])
+def test_a_window_takes_only_so_many_records(kind, count, monkeypatch):
+    monkeypatch.setattr(window_records, "MAX_RECORDS_IN_WINDOW", 3)
+    end = START + SPEC.step
+    records = [
+        Record(furnace="f", type=kind, time=end, available_at=end, id=f"{n:02}", values={"a": 1}) for n in range(70)
+    ]
+    [window] = WindowAssembler().advance([*records, *ticks("f", end)], SPEC)
+    assert window.records == records[:count]
 
 
 def test_a_block_gives_back_its_records_and_each_tags_values():

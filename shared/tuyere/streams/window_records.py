@@ -15,6 +15,8 @@ from tuyere.messages.schemas import Record
 from tuyere.streams.windows import Windows
 
 MAX_RECORDS_IN_WINDOW = 5000
+# A table's analysis is a record for each value, and many exports repeat it in every row. So this many count as one.
+LAB_CELLS_PER_RECORD = 20
 _NEVER = -1
 
 _Rows = NDArray[np.int64]
@@ -23,6 +25,8 @@ _Rows = NDArray[np.int64]
 def order_records(blocks: Sequence[RecordBlock]) -> RecordBlock:
     """Sort records by when they became known. Of two versions that became known together, the later one counts."""
     block = RecordBlock.join(blocks)
+    if len(block) == 1:  # as most live records come
+        return block
     _, lasts = find_versions(block.known_times(), block.ranks("type"), block.times, block.ranks("id"))
     return block.take(lasts)
 
@@ -98,8 +102,16 @@ def _split_by_window(block: RecordBlock, rows: _Rows) -> dict[int, RecordBlock]:
     unless_charge = np.where(block.has_type("charge"), -1, np.arange(len(block)))
     firsts, lasts = find_versions(rows, unless_charge, block.times, block.ranks("id"))
     kept = lasts[firsts.argsort()]
-    kept = kept[np.arange(len(kept)) - rows[kept].searchsorted(rows[kept]) < MAX_RECORDS_IN_WINDOW]
+    if len(kept) > MAX_RECORDS_IN_WINDOW:
+        kept = kept[_has_room(block.take(kept), rows[kept])]
     block = block.take(kept)
     filled, starts = np.unique(rows[kept], return_index=True)
     spans = pairwise([*starts.tolist(), len(kept)])
     return {row: block.view(*span) for row, span in zip(filled.tolist(), spans, strict=True)}
+
+
+def _has_room(block: RecordBlock, rows: _Rows) -> NDArray[np.bool_]:
+    """Mark the records that came before their window was full."""
+    sizes = np.where(block.has_type("lab") & ~np.isnan(block.values), 1, LAB_CELLS_PER_RECORD)
+    before = sizes.cumsum() - sizes
+    return np.asarray(before - before[rows.searchsorted(rows)] < MAX_RECORDS_IN_WINDOW * LAB_CELLS_PER_RECORD)
