@@ -111,6 +111,19 @@ def test_they_keep_scikit_learns_conventions(kind, files, normal_days, tmp_path)
             call(argument)
 
 
+def test_an_estimator_can_be_shown_whatever_its_parameters_are():
+    assert repr(FaultMonitor(tag_column=np.array(["a", "b"]))).startswith("FaultMonitor(tag_column=array(['a', 'b']")
+
+
+def test_a_subclass_is_cloned_with_its_own_parameters():
+    class Smoothed(FaultMonitor):
+        def __init__(self, span=5):
+            super().__init__(method="pca")
+            self.span = span
+
+    assert repr(clone(Smoothed().set_params(span=9))) == "Smoothed(span=9)"
+
+
 def test_the_monitor_works_as_the_last_step_of_a_pipeline(normal_days):
     rows = normal_days[-600:]
     pipeline = make_pipeline(FunctionTransformer(), FaultMonitor()).set_params(faultmonitor__method="pca")

@@ -1,7 +1,8 @@
 """The base of both estimators: the shared parameters, the model file, and results as DataFrames."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from inspect import signature
 from pathlib import Path
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
@@ -38,7 +39,7 @@ class Estimator:
     good_quality: Codes = None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **parameters: Any) -> Self:
         for name, value in parameters.items():
@@ -48,8 +49,10 @@ class Estimator:
         return self
 
     def __repr__(self) -> str:
-        changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
-        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in sorted(changed))})"
+        defaults = self._defaults()
+        texts = {name: repr(value) for name, value in sorted(self.get_params().items())}
+        changed = [f"{name}={text}" for name, text in texts.items() if text != repr(defaults[name])]
+        return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags
@@ -73,6 +76,12 @@ class Estimator:
         file = ModelFile.read(Path(path), cls._kind)
         saved: dict[str, Any] = {"method": file.manifest.method, "seed": file.manifest.seed}
         return cls(**saved | cls._saved_parameters(file) | parameters)._set_model(file)
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """The parameters are those of the constructor, which a user's subclass may replace."""
+        parameters = signature(cls).parameters.values()
+        return {each.name: each.default for each in parameters if each.kind is not each.VAR_KEYWORD}
 
     @staticmethod
     def _saved_parameters(file: ModelFile) -> dict[str, Any]:
