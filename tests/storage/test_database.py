@@ -23,6 +23,7 @@ from tuyere.bootstrap.data_folder import open_folder, write_to_folder
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.servers import open_database
 from tuyere.errors import InputError
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Alarm, Diagnosis, SensorNotice, Verdict
 from tuyere.messages.schemas import Record
 from tuyere.plant.conditions import Condition
@@ -144,6 +145,28 @@ def test_numbers_times_and_names_come_back_exactly(database):
         (row["id"], row["time"], [*row["values"].items()]) for row in rows_of(database, history_tables.records)
     ] == [(record.id, time, [*values.items()]) for record in records]
     assert stored_verdicts(database)[0]["statistic"] == 0.1 + 0.2
+
+
+def test_a_block_of_records_is_stored_in_order_and_a_backfill_keeps_when_each_became_known(database):
+    def analysis(furnace, hour, values, delay=0, **others):
+        time = START + hour * HOUR
+        return Record(type="lab", furnace=furnace, time=time, available_at=time + delay * HOUR, values=values, **others)
+
+    first = [analysis("a", 0, {"si": 1}), analysis("a", 1, {"si": 2}, delay=3), analysis("a", 2, {"si": 3})]
+    later = [analysis("a", 0, {}, delay=5), analysis("a", 1, {"si": 4}, backfill=True), analysis("a", 3, {"si": 5})]
+    with database.begin() as connection:
+        store(connection, [RecordBlock.of(first), analysis("b", 0, {"si": 6}), RecordBlock.of(later)])
+    stored = [
+        (row["furnace"], (row["time"] - START) / HOUR, (row["available_at"] - START) / HOUR, row["values"])
+        for row in rows_of(database, history_tables.records)
+    ]
+    assert sorted(stored) == [
+        ("a", 0, 5, {}),
+        ("a", 1, 4, {"si": 4}),
+        ("a", 2, 2, {"si": 3}),
+        ("a", 3, 3, {"si": 5}),
+        ("b", 0, 0, {"si": 6}),
+    ]
 
 
 def test_a_locked_data_folder_pauses_the_work_until_it_is_free(folder_stores, monkeypatch):

@@ -34,8 +34,7 @@ def readable_payload(reject: Reject) -> bytes:
     """Return a message as it came, and a sound binary block as a JSON message a line."""
     if is_binary(reject.payload):
         with suppress(InputError):
-            block = decode(reject.payload).message
-            messages = unstack([block])
+            messages = unstack([decode(reject.payload).message])
             return b"".join(encode(message) + b"\n" for message in messages)
     return reject.payload
 

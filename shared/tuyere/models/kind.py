@@ -179,12 +179,12 @@ class ModelKind(ABC, Generic[ModelT]):
         return []
 
     def _output_table(self, results: Iterable[Result], span: Span) -> "pd.DataFrame":
+        import pandas as pd  # the commands that manage models do without it
+
         by_output: dict[str, dict[datetime, float]] = {output.name: {} for output in self.outputs}
         for result in results:
             if isinstance(result, OutputValue) and span.contains(result.time):
                 by_output[result.name][result.time] = result.value
-        import pandas as pd  # the commands that manage models do without it
-
         return pd.DataFrame(by_output, dtype=float)
 
 

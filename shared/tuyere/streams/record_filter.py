@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tuyere.durations import from_microseconds
 from tuyere.messages.record_blocks import RecordBlock, find_versions
@@ -33,16 +34,23 @@ class RecordFilter:
 
     def admit(self, block: RecordBlock, watermark: datetime | None, spec: WindowSpec) -> RecordBlock:
         """Return the records that count. Only the versions of one record are sure to keep their order."""
-        block = block.take(~block.by_row(lambda record: record.backfill))
-        # Most records of a file would be remembered only to drop out again before the block ends.
-        is_passed = np.zeros(len(block), bool)
+        passed = []
         for kind, count in RECORDS_REMEMBERED.items():
-            rows = np.flatnonzero(block.has_type(kind))
-            if len(rows) > count and self._are_new(block.take(rows), kind, watermark):
-                is_passed[rows[:-count]] = True
-                self._forget(kind, from_microseconds(int(block.times[rows[:-count]].max())))
-        admitted = (self._admit_one(record, watermark, spec) for record in block.take(~is_passed))
-        return RecordBlock.join([block.take(is_passed), RecordBlock.of(filter(None, admitted))])
+            if len(block) > count and (is_passed := self._pass_over(block, kind, watermark)).any():
+                passed.append(block.take(is_passed))
+                block = block.take(~is_passed)
+        admitted = (self._admit_one(record, watermark, spec) for record in block if not record.backfill)
+        return RecordBlock.join([*passed, RecordBlock.of(filter(None, admitted))])
+
+    def _pass_over(self, block: RecordBlock, kind: str, watermark: datetime | None) -> NDArray[np.bool_]:
+        """Mark and forget the new records of a type that would be remembered only to drop out before the block ends."""
+        is_passed = np.zeros(len(block), bool)
+        rows = np.flatnonzero(block.by_row(lambda record: record.type == kind and not record.backfill))
+        dropping = rows[: -RECORDS_REMEMBERED[kind]]
+        if len(dropping) and self._are_new(block.take(rows), kind, watermark):
+            is_passed[dropping] = True
+            self._forget(kind, from_microseconds(int(block.times[dropping].max())))
+        return is_passed
 
     def _are_new(self, block: RecordBlock, kind: str, watermark: datetime | None) -> bool:
         """Whether it is certain that none of some records of one type is late or a repeat."""
