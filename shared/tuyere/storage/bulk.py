@@ -7,13 +7,16 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Select, func, select
 
+from tuyere.runtime.turns import take_turn
+
 
 def fetch_plain(
     connection: Connection, query: Select[*tuple[Any, ...]], parameters: Mapping[str, Any]
 ) -> Sequence[Sequence[Any]]:
     """Return the rows in any order. The columns must be numbers or text, with no type that converts them."""
     if connection.dialect.name != "mysql":
-        return connection.execute(query, parameters).all()
+        with take_turn():  # SQLite releases the GIL for each row
+            return connection.execute(query, parameters).all()
     rows: list[list[Any]] = msgspec.json.decode(connection.scalar(_as_json(query), parameters) or "[]")
     return rows
 

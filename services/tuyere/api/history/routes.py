@@ -19,6 +19,7 @@ from tuyere.durations import HOUR, SECOND, step_start
 from tuyere.messages.results import round_significant
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.ids import MAX_TAG_LENGTH
+from tuyere.runtime.turns import take_turn
 from tuyere.storage import cautions
 from tuyere.storage.history import index_history, verdict_history
 from tuyere.storage.models import registry
@@ -193,7 +194,7 @@ def get_report(
     lines: Annotated[int, Query(ge=0, le=MAX_LINES, description="The most casts, and lines of the log")] = MAX_LINES,
 ) -> schemas.PeriodReport:
     """Sum up a shift or any other period: the time in each state, every tag's figures, the casts and the log."""
-    with context.database.connect() as connection:
+    with take_turn(), context.database.connect() as connection:
         return build_report(connection, context.series, entry, span, context.now(), lines)
 
 
