@@ -21,8 +21,9 @@ from support import (
 )
 from tuyere.bootstrap import kinds
 from tuyere.durations import to_microseconds
+from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Verdicts
-from tuyere.messages.schemas import Readings, ticks
+from tuyere.messages.schemas import Readings, Record, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor.service import MonitorState, MonitorStep
 from tuyere.plant.config import Plant
@@ -298,3 +299,12 @@ def test_a_replay_fails_loudly_and_goes_on_after_a_fix(tuyere, files, monkeypatc
         assert "monitor has set a aside after an error (ZeroDivisionError" in tuyere(*replay, succeed=False).err
     tuyere(*replay)
     assert tuyere("set-aside", "list", "--data-dir", "tuyere-data").out == "furnace,service,since,messages,reason\n"
+
+
+def test_a_block_of_records_is_kept_whole_and_each_is_counted(database):
+    times = [START + number * MINUTE for number in range(600)]
+    records = [Record(type="lab", furnace="a", time=at, available_at=at, values={"si": at.minute}) for at in times]
+    with database.begin() as connection:
+        set_aside.keep_messages(connection, set_aside.SetAside("monitor", "a", START, "why"), [RecordBlock.of(records)])
+        assert set_aside.find(connection, "monitor", "a").messages == 600
+        assert set_aside.oldest_messages(connection, "monitor", "a", 600).messages() == records

@@ -1,13 +1,13 @@
 """Recent lab analyses, and which of them apply to an hour."""
 
-from bisect import bisect_left
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import compress
 from operator import attrgetter
+from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, Field, GetPydanticSchema, PlainSerializer
 
 from tuyere.durations import from_microseconds
 from tuyere.hearth.band import SILICON, TEMPERATURE
@@ -26,17 +26,22 @@ REVISABLE = timedelta(hours=72)
 _REVISABLE_US = REVISABLE // timedelta.resolution
 AGE_LIMIT_US = LAB_AGE_LIMIT // timedelta.resolution
 # How long a sample affects hours: it counts in the level of later samples, and the last of those then stays in force.
-_INFLUENCE = 2 * LAB_AGE_LIMIT
-_INFLUENCE_US = _INFLUENCE // timedelta.resolution
+_INFLUENCE_US = 2 * AGE_LIMIT_US
 _NOT_REPLACED = np.iinfo(np.int64).max
 _HEARTH = HearthParameters()
-_TIME = attrgetter("time")
+
+_SavedAsRecords = Annotated[
+    RecordBlock,
+    GetPydanticSchema(lambda _, schema_of: schema_of(list[Record])),
+    AfterValidator(RecordBlock.of),
+    PlainSerializer(lambda block: [*block], list[Record]),
+]
 
 
 class LabSamples(BaseModel):
     """`samples` is in order of sampling, and holds only valid values."""
 
-    samples: list[Record] = []
+    samples: _SavedAsRecords = Field(default_factory=lambda: RecordBlock.of([]))
 
 
 class Laboratory:
@@ -47,11 +52,10 @@ class Laboratory:
     """
 
     def __init__(self, saved: LabSamples, new: RecordBlock, rows: Array, first_end: int) -> None:
-        earliest = from_microseconds(int(new.times.min(initial=first_end)))
         # Most saved samples are too old for any query, and a live step would spend half its time on indexing them.
-        too_old = bisect_left(saved.samples, earliest - _INFLUENCE, key=_TIME)
-        self._older = saved.samples[:too_old]
-        recent = RecordBlock.of(saved.samples[too_old:])
+        too_old = int(saved.samples.times.searchsorted(new.times.min(initial=first_end) - _INFLUENCE_US))
+        self._older = saved.samples.view(0, too_old)
+        recent = saved.samples.take(slice(too_old, None))
         self._order_versions(RecordBlock.join([recent, new]), np.append(np.full(len(recent), -1), rows))
 
     def _order_versions(self, samples: RecordBlock, rows: Array) -> None:
@@ -75,10 +79,8 @@ class Laboratory:
 
     def to_save(self, now: int) -> LabSamples:
         """Return the last version of each sample that can still bear on an hour."""
-        oldest = now - _REVISABLE_US - _INFLUENCE_US
-        too_old = bisect_left(self._older, from_microseconds(oldest), key=_TIME)
-        recent = self._samples.take((self._replaced_from == _NOT_REPLACED) & (self._times >= oldest))
-        return LabSamples.model_construct(samples=[*self._older[too_old:], *recent])
+        samples = RecordBlock.join([self._older, self._samples.take(self._replaced_from == _NOT_REPLACED)])
+        return LabSamples.model_construct(samples=samples.take(samples.times >= now - _REVISABLE_US - _INFLUENCE_US))
 
     def revised_hours(self, ends: Array, nows: Array) -> Array:
         """Return, for each hour, the last row with a new sample that bears on it once it has closed, or -1.
