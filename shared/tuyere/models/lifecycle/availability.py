@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from tuyere.durations import DAY, HOUR
@@ -12,8 +13,10 @@ from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.models.modelfile import Manifest
 from tuyere.models.policy import MAX_HELD_BACK_SHARE, Policy
 from tuyere.storage import furnaces
+from tuyere.storage.bulk import fetch_plain
+from tuyere.storage.history.buckets import to_times
 from tuyere.storage.schema.history import archive_hours, stale_hours
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import Span, in_span, microseconds
 
 _HOUR_END = archive_hours.c.time
 _ALWAYS = Span(EARLIEST, LATEST)
@@ -37,8 +40,8 @@ class DataAvailability:
 
     def hour_ends(self, span: Span, limit: int | None = None) -> Sequence[datetime]:
         """Return the ends of the span's last hours that have readings, oldest first."""
-        query = select(_HOUR_END).where(self._overlaps(span)).order_by(_HOUR_END.desc()).limit(limit)
-        return self.connection.scalars(query).all()[::-1]
+        query = select(microseconds(_HOUR_END)).where(self._overlaps(span)).order_by(_HOUR_END.desc()).limit(limit)
+        return to_times(np.sort(np.array([end for (end,) in fetch_plain(self.connection, query, {})], np.int64)))
 
     def raw_from(self, span: Span) -> datetime:
         """Return the time from which every reading in the span is still kept, and not only each minute's rollup."""
