@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from confluent_kafka import Producer
-from pydantic_core import to_json
+from msgspec.json import encode
 
 from tuyere.durations import DAY, HOUR, SECOND
 from tuyere.models.modelfile import ModelFile
@@ -21,6 +21,8 @@ STEP = 10 * SECOND
 KINDS = "monitor", "status"
 # Each furnace runs this far ahead of the one before it, so that no two send the same values.
 OFFSET_S = 7
+# Waking for each message would cost the producer more than sending it.
+SHORTEST_SLEEP_S = 0.02
 
 
 def readings(start: datetime, end: datetime, step: timedelta = SECOND) -> pd.DataFrame:
@@ -77,11 +79,11 @@ def produce(client: dict[str, object], topic: str, furnaces: int, start: datetim
     producer = Producer(client | {"partitioner": "murmur2_random", "enable.idempotence": True, "linger.ms": 25})
     for number, second, values in messages(furnaces, start, end):
         if (early_s := due_at(second, number, furnaces) - time.time()) > 0:
-            time.sleep(early_s)
+            time.sleep(max(early_s, SHORTEST_SLEEP_S))
         while len(producer) > 10_000:
             producer.poll(0.1)
         furnace = furnace_id(number)
-        payload = to_json({"type": "readings", "furnace": furnace, "time": second, "values": values})
+        payload = encode({"type": "readings", "furnace": furnace, "time": second, "values": values})
         producer.produce(topic, payload, furnace)
         producer.poll(0)
     if producer.flush(60):

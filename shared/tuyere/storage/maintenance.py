@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Engine, func, select, update
 
 from tuyere.durations import DAY, MINUTE, step_end, step_start
-from tuyere.storage import furnaces, rejects
+from tuyere.storage import rejects
 from tuyere.storage.history import summary_settings, verdict_rollups
 from tuyere.storage.history.aggregation import aggregate_some
 from tuyere.storage.history.rolling_up import RollupMaker
@@ -27,7 +27,7 @@ _AWAITING_ROLLUP = select(stale_hours, _hour.expired).join(archive_hours, AWAITS
 
 @dataclass
 class _OnceAMinute:
-    """Limits a search for work that takes a few queries for each furnace."""
+    """Limits a search for work that goes through every furnace."""
 
     last: datetime | None = None
 
@@ -48,6 +48,7 @@ class Maintenance:
         self._rollups = RollupMaker(database, series)
         self._settings_search = _OnceAMinute()
         self._verdict_search = _OnceAMinute()
+        self._verdict_hours: dict[str, datetime] = {}  # at the last search
         self._furnaces_to_visit: list[str] = []
         self._open_hour_search = _OnceAMinute()
         self._open_hours: list[tuple[str, datetime]] = []
@@ -108,7 +109,9 @@ class Maintenance:
     def _roll_up_verdicts(self, now: datetime) -> bool:
         with self._database.connect() as connection:
             if not self._furnaces_to_visit and self._verdict_search.is_due(now):
-                self._furnaces_to_visit = list(furnaces.registered(connection))
+                hours = verdict_rollups.open_hours(connection)
+                self._furnaces_to_visit = [furnace for furnace, _ in hours.items() - self._verdict_hours.items()]
+                self._verdict_hours = hours
                 random.shuffle(self._furnaces_to_visit)
             while self._furnaces_to_visit:
                 furnace = self._furnaces_to_visit[-1]
@@ -123,9 +126,7 @@ class Maintenance:
     def _apply_new_settings(self, now: datetime) -> bool:
         """Mark as stale the summaries that were made with other tag ranges, constants or formulas."""
         with self._database.connect() as connection:
-            entries = furnaces.registered(connection) if self._settings_search.is_due(now) else {}
-            versions = {key: summary_settings.current_version(connection, entry) for key, entry in entries.items()}
-            changed = [furnace for furnace, version in versions.items() if version is None]
+            changed = summary_settings.find_changed(connection) if self._settings_search.is_due(now) else []
             redo = summary_settings.next_redo(connection)
         if not (changed or redo):
             return False

@@ -233,12 +233,13 @@ class Runner(Generic[StateT]):
         """Use a little of the time until the next ticks. Return whether there is more to do."""
         deadline = time.monotonic() + EARLY_STEPS_S
         live = [work for work in self._partitions.values() if self._is_windowed and not work.is_backlog]
-        ready = [(each, work) for work in live for each in work.furnaces.values() if each.can_step_early]
-        for each, work in sorted(ready, key=lambda pair: pair[0].stepped_to.at):
-            if time.monotonic() > deadline:
-                return True
-            with self._isolate_errors(each.furnace):
-                each.step_early(work.progress)
+        waiting = [(each, work) for work in live for each in work.furnaces.values() if not each.is_early]
+        for each, work in sorted(waiting, key=lambda pair: pair[0].stepped_to.at):
+            if each.can_step_early:
+                if time.monotonic() > deadline:
+                    return True
+                with self._isolate_errors(each.furnace):
+                    each.step_early(work.progress)
         return False
 
     @contextmanager

@@ -56,6 +56,13 @@ def current_version(connection: Connection, entry: FurnaceEntry) -> int | None:
     return connection.execute(_VERSION, {"furnace": entry.id, **_checksums(entry)}).scalar_one_or_none()
 
 
+def find_changed(connection: Connection) -> list[str]:
+    """Return the furnaces whose summaries were not made with their present settings."""
+    stored = {row["furnace"]: row.items() for row in connection.execute(select(summary_settings)).mappings()}
+    entries = furnaces.registered(connection).values()
+    return [entry.id for entry in entries if not _checksums(entry).items() <= set(stored.get(entry.id, ()))]
+
+
 def advance_version(connection: Connection, furnace: str, version: int) -> bool:
     """Count a change to the summaries. Returns False if another worker has changed them since `version` was read."""
     unchanged = update(summary_settings).filter_by(furnace=furnace, version=version)

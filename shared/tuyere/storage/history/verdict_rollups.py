@@ -32,6 +32,7 @@ from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, ste
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_writing
 from tuyere.storage.history.verdict_figures import FIGURES, VerdictFigures, sum_by_key
 from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.furnaces import furnaces
 from tuyere.storage.schema.history import verdict_rollups
 from tuyere.storage.spans import Span, SpanPart, split_span
 
@@ -39,7 +40,6 @@ SIZES = DAY, 6 * HOUR, HOUR
 
 _column = verdict_rollups.c
 _block = result_tables.verdict_blocks.c
-# Built once, because maintenance asks them of every furnace each minute.
 _ROLLED_UNTIL = select(func.max(_column.time)).filter_by(furnace=bindparam("furnace"), size_s=HOUR // SECOND)
 _LAST_VERDICT = select(func.max(_block.time)).filter_by(furnace=bindparam("furnace"))
 
@@ -85,6 +85,13 @@ def _select_parts(count: int, *columns: ColumnElement[Any]) -> Select[*tuple[Any
         for number in range(count)
     ]
     return select(*columns).where(or_(false(), *wanted)).order_by(_column.time)
+
+
+def open_hours(connection: Connection) -> dict[str, datetime]:
+    """Return the start of the hour in which each furnace's verdicts end. No more is due until that changes."""
+    last = select(func.max(_block.time)).where(_block.furnace == furnaces.c.id).scalar_subquery()
+    rows = connection.execute(select(furnaces.c.id, last))
+    return {furnace: step_start(time, HOUR) for furnace, time in rows if time}
 
 
 def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | None:
