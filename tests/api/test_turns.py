@@ -22,3 +22,10 @@ def test_a_read_waits_for_the_one_before(monkeypatch):
 def test_a_slow_read_does_not_hold_up_another():
     with ThreadPoolExecutor(1) as other, turns.take_turn():
         assert other.submit(read).result(30) == "done"
+
+
+def test_a_slow_read_is_waited_for_only_once(monkeypatch):
+    monkeypatch.setattr(turns, "MAX_WAIT_S", 0.05)
+    with ThreadPoolExecutor(1) as other, turns.take_turn():
+        reads = [other.submit(read) for _ in range(200)]
+        assert not wait(reads, timeout=5).not_done
