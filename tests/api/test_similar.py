@@ -121,6 +121,14 @@ def test_the_noise_of_many_signals_makes_nothing_alike(past):
     assert past.times() == [-2]
 
 
+@pytest.mark.parametrize("size", [float("inf"), float("nan")])
+def test_an_alarm_whose_contribution_overflowed_does_not_spoil_later_searches(past, size):
+    past.add(-2, HEARTH | {"top_h2": size}, Condition.COLD_HEARTH)
+    past.add(-1)
+    past.add(0)
+    assert past.times() == [-1]
+
+
 def test_emergency_stops_are_alike_by_their_evidence(site, past):
     stop = Diagnosis("unrecognised", [Clue("blast_volume", 0, 4000, ""), Clue("blast_pressure", 0, 350, "")])
     site.store(*(replace(site.alarm(raised), contributions={}, diagnosis=stop) for raised in (-3, 0)))

@@ -93,9 +93,10 @@ class AlarmMatcher:
         owners = np.arange(len(counts)).repeat(counts)
         sizes = np.fromiter(chain.from_iterable(signals.values() for signals in strongest), float).clip(0)
         weights = np.fromiter(map(self._pattern.get, chain.from_iterable(strongest), repeat(0.0)), float)
-        shared = np.bincount(owners, sizes * weights, len(counts))
+        with np.errstate(invalid="ignore"):  # an alarm with an infinite contribution has no pattern
+            shared = np.bincount(owners, sizes * weights, len(counts))
         lengths = np.sqrt(np.bincount(owners, sizes**2, len(counts)))
-        return list((counts == 0) | ((shared > 0) & (shared >= _MIN_COSINE * lengths)))
+        return list((counts == 0) | (shared > _MIN_COSINE * lengths))
 
     def shared_signals(self, other: AlarmTraits) -> list[str]:
         """Return the signals that lead in both alarms, and not in opposite directions, strongest first."""

@@ -5,8 +5,8 @@ from datetime import timedelta
 from itertools import compress
 from typing import Any
 
-import msgspec
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 from sqlalchemy import Connection, Select, Text, bindparam, case, select, type_coerce
 
 from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, evidence_directions, verdict_directions
@@ -49,7 +49,6 @@ _OLDEST_SEARCHED = (
     .limit(1)
 )
 _DIAGNOSES = select(alarms.c.furnace, alarms.c.raised_at, alarms.c.diagnosis)
-_SIGNALS = msgspec.json.Decoder(list[dict[str, float]])
 _DIAGNOSIS = TypeAdapter[Diagnosis | None](Diagnosis | None)
 
 
@@ -83,7 +82,7 @@ def _earlier_alarms(connection: Connection, alarm: AlarmRow, matcher: AlarmMatch
         key = {"furnaces": ids, "before": alarm.raised_at}
         oldest = connection.scalar(_OLDEST_SEARCHED, key | {"newer": MAX_SEARCHED - 1}) or EARLIEST
         rows = fetch_plain(connection, _EARLIER, key | {"oldest": oldest})
-        signals = _SIGNALS.decode(f"[{','.join(row[-1] for row in rows)}]")
+        signals = from_json(f"[{','.join(row[-1] for row in rows)}]")
         for row, strongest in compress(zip(rows, signals, strict=True), matcher.may_match(signals)):
             furnace, raised_at, condition, real_condition, evidence, _ = row
             directions = _directions(evidence and _DIAGNOSIS.validate_json(evidence))
