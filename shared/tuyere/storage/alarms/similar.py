@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import from_json
-from sqlalchemy import Connection, Select, Text, bindparam, case, select, type_coerce
+from sqlalchemy import Connection, Select, Text, bindparam, case, cast, func, select, type_coerce
 
-from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, evidence_directions, verdict_directions
+from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, Signals, evidence_directions, verdict_directions
 from tuyere.durations import from_microseconds
 from tuyere.messages.results import Diagnosis
 from tuyere.messages.schemas import EARLIEST
@@ -29,18 +29,21 @@ SHORTLIST_SIZE = 100
 
 _IS_SIMULATED = select(furnaces.c.id, furnaces.c.source == DataOrigin.SIMULATED.value)
 _STRONGEST = type_coerce(alarms.c.strongest, Text)
-_EARLIER = (
-    SELECT_ALARMS.with_only_columns(
-        handling.c.furnace,
-        microseconds(handling.c.raised_at),
-        handling.c.condition,
-        handling.c.real_condition,
-        case((_STRONGEST == "{}", type_coerce(alarms.c.diagnosis, Text))),
-        _STRONGEST,
-    )
-    .where(alarms.c.furnace.in_(bindparam("furnaces")))
-    .where(alarms.c.raised_at >= bindparam("oldest"), alarms.c.raised_at < bindparam("before"))
+_RAISED_AT = microseconds(alarms.c.raised_at)
+_OF_FURNACES = alarms.c.furnace.in_(bindparam("furnaces"))
+# One text for each furnace is much quicker to read than thousands of rows.
+_SIGNALS = (
+    select(alarms.c.furnace, func.group_concat("[" + cast(_RAISED_AT, Text) + "," + _STRONGEST + "]", type_=Text))
+    .where(_OF_FURNACES, alarms.c.raised_at >= bindparam("oldest"), alarms.c.raised_at < bindparam("before"))
+    .group_by(alarms.c.furnace)
 )
+_CONDITIONS = SELECT_ALARMS.with_only_columns(
+    handling.c.furnace,
+    microseconds(handling.c.raised_at),
+    handling.c.condition,
+    handling.c.real_condition,
+    case((_STRONGEST == "{}", type_coerce(alarms.c.diagnosis, Text))),
+).where(_OF_FURNACES, _RAISED_AT.in_(bindparam("times")))
 _OLDEST_SEARCHED = (
     select(handling.c.raised_at)
     .where(handling.c.furnace.in_(bindparam("furnaces")), handling.c.raised_at < bindparam("before"))
@@ -79,14 +82,25 @@ def _read(connection: Connection, query: Select[*tuple[Any, ...]], wanted: list[
 def _earlier_alarms(connection: Connection, alarm: AlarmRow, matcher: AlarmMatcher) -> Iterator[AlarmTraits]:
     """Yield the traits of those that may match. Directions are included only for one that has no contributions."""
     for ids in filter(None, ([alarm.furnace], _comparable_furnaces(connection, alarm.furnace))):
-        key = {"furnaces": ids, "before": alarm.raised_at}
-        oldest = connection.scalar(_OLDEST_SEARCHED, key | {"newer": MAX_SEARCHED - 1}) or EARLIEST
-        rows = fetch_plain(connection, _EARLIER, key | {"oldest": oldest})
-        signals = from_json(f"[{','.join(row[-1] for row in rows)}]")
-        for row, strongest in compress(zip(rows, signals, strict=True), matcher.may_match(signals)):
-            furnace, raised_at, condition, real_condition, evidence, _ = row
-            directions = _directions(evidence and _DIAGNOSIS.validate_json(evidence))
-            yield AlarmTraits(furnace, from_microseconds(raised_at), condition, real_condition, strongest, directions)
+        signals = _possible_matches(connection, {"furnaces": ids, "before": alarm.raised_at}, matcher)
+        key = {"furnaces": ids, "times": list({time for _, time in signals})}
+        for furnace, time, condition, real_condition, evidence in fetch_plain(connection, _CONDITIONS, key):
+            if (strongest := signals.get((furnace, time))) is not None:
+                directions = _directions(evidence and _DIAGNOSIS.validate_json(evidence))
+                yield AlarmTraits(furnace, from_microseconds(time), condition, real_condition, strongest, directions)
+
+
+def _possible_matches(
+    connection: Connection, key: dict[str, Any], matcher: AlarmMatcher
+) -> dict[tuple[str, int], Signals]:
+    """Return the strongest signals of the alarms that these do not rule out, by furnace and time."""
+    oldest = connection.scalar(_OLDEST_SEARCHED, key | {"newer": MAX_SEARCHED - 1}) or EARLIEST
+    found: dict[tuple[str, int], Signals] = {}
+    for furnace, text in connection.execute(_SIGNALS, key | {"oldest": oldest}):
+        rows = from_json(f"[{text}]")
+        may_match = matcher.may_match([strongest for _, strongest in rows])
+        found |= {(furnace, time): strongest for time, strongest in compress(rows, may_match)}
+    return found
 
 
 def _comparable_furnaces(connection: Connection, furnace: str) -> list[str]:
