@@ -20,14 +20,13 @@ MIN_BAND_COVERAGE = 0.8
 def read_deviations(period: ServicePeriod) -> Iterator[SignalSample]:
     """Yield each hour's parameters, in standard deviations from their level in training."""
     trained = period.manifest.settings["index"]["parameters"]
+    centres = {tag: each["centre"] for tag, each in trained.items()}
+    deviations = {tag: each["deviation"] for tag, each in trained.items()}
     query = select(hours.c.time, hours.c["values"]).filter_by(model_id=period.manifest.id)
     query = query.where(in_span(hours, period.furnace, period.span)).order_by(hours.c.time)
-    for time, values in period.connection.execute(query):
+    for time, values in period.connection.execute(query).all():
         if values:
-            scaled = {
-                tag: (value - trained[tag]["centre"]) / trained[tag]["deviation"] for tag, value in values.items()
-            }
-            yield SignalSample(time, scaled)
+            yield SignalSample(time, {tag: (value - centres[tag]) / deviations[tag] for tag, value in values.items()})
 
 
 def assess_forecasts(period: ServicePeriod) -> Performance:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from itertools import takewhile
+from itertools import groupby, takewhile
+from operator import attrgetter
 from statistics import median
 
 from pydantic import BaseModel, Field
@@ -26,19 +27,26 @@ class Drift(BaseModel):
 
 
 def find_drifts(samples: Iterable[SignalSample], lasting_days: int) -> list[Drift]:
-    """Sum up hourly samples, given in order of time. Lasting drifts come first, and then the largest."""
-    by_signal: dict[str, dict[datetime, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for time, deviations in samples:
-        day = step_end(time, DAY)
-        for signal, deviation in deviations.items():
-            by_signal[signal][day].append(deviation)
-    drifts = []
-    for signal, days in by_signal.items():
-        levels = {day: round(median(values), 2) for day, values in days.items() if len(values) >= MIN_SAMPLES_A_DAY}
-        if levels:
-            since = _drifting_since(levels, lasting_days)
-            drifts.append(Drift(signal=signal, days=list(levels), levels=list(levels.values()), since=since))
+    """Sum up hourly samples by the day. Lasting drifts come first, and then the largest."""
+    by_signal: dict[str, dict[datetime, float]] = defaultdict(dict)
+    in_order = sorted(samples, key=attrgetter("time"))
+    for day, own in groupby(in_order, lambda sample: step_end(sample.time, DAY)):
+        for signal, level in _levels(own).items():
+            by_signal[signal][day] = level
+    drifts = [
+        Drift(signal=signal, days=list(days), levels=list(days.values()), since=_drifting_since(days, lasting_days))
+        for signal, days in by_signal.items()
+    ]
     return sorted(drifts, key=lambda drift: (drift.since is None, -abs(drift.levels[-1]), drift.signal))
+
+
+def _levels(samples: Iterable[SignalSample]) -> dict[str, float]:
+    """Return the median of each signal that has enough of one day's samples."""
+    by_signal = defaultdict(list)
+    for _, deviations in samples:
+        for signal, deviation in deviations.items():
+            by_signal[signal].append(deviation)
+    return {signal: round(median(own), 2) for signal, own in by_signal.items() if len(own) >= MIN_SAMPLES_A_DAY}
 
 
 def _drifting_since(levels: Mapping[datetime, float], lasting_days: int) -> datetime | None:

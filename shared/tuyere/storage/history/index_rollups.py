@@ -105,8 +105,9 @@ def read(
 def read_for_model(
     connection: Connection, figures: RollupColumns, furnace: str, target: str, span: Span, model_id: str
 ) -> Sequence[Row[Any]]:
-    """Return the figures of one model's forecasts that were due in a span, as one row or none."""
-    query = _select_figures(figures, target, has_rollups=False).where(_forecast.model_id == model_id)
+    """Return the figures of one model's forecasts that were due in a span, as one row."""
+    query = _select_figures(figures, target, has_rollups=False, is_one_step=True)
+    query = query.where(_forecast.model_id == model_id)
     return connection.execute(query, _parameters([furnace], ALL_TIME, start=span.start, end=span.end)).all()
 
 
