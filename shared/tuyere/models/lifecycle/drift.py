@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from itertools import groupby, takewhile
-from operator import attrgetter
+from operator import itemgetter
 from statistics import median
 
 from pydantic import BaseModel, Field
@@ -29,8 +29,8 @@ class Drift(BaseModel):
 def find_drifts(samples: Iterable[SignalSample], lasting_days: int) -> list[Drift]:
     """Sum up hourly samples by the day. Lasting drifts come first, and then the largest."""
     by_signal: dict[str, dict[datetime, float]] = defaultdict(dict)
-    in_order = sorted(samples, key=attrgetter("time"))
-    for day, own in groupby(in_order, lambda sample: step_end(sample.time, DAY)):
+    in_order = sorted(samples, key=itemgetter(0))
+    for day, own in groupby(in_order, lambda sample: step_end(sample[0], DAY)):
         for signal, level in _levels(own).items():
             by_signal[signal][day] = level
     drifts = [
