@@ -93,11 +93,13 @@ class _HourStates:
     @cached_property
     def runs(self) -> list[tuple[Span, bool, bool]]:
         """The stretches of like hours, each with whether it awaits its rollup and whether it has expired."""
-        found = []
+        found: list[tuple[Span, bool, bool]] = []
         for (is_pending, is_expired, rolled_until), run in groupby(self.rows, _state):
             hours = list(run)
             start = hours[0].time - HOUR
             if rolled_until:
+                follows_rolled_hours = found and found[-1][1:] == (False, is_expired)
+                start = found.pop()[0].start if follows_rolled_hours else start
                 found.append((Span(start, rolled_until), False, is_expired))
             found.append((Span(rolled_until or start, _last_minute(hours[-1])), is_pending, is_expired))
         return found
