@@ -169,6 +169,7 @@ def test_several_trends_are_the_same_as_each_alone(site, get, start, points):
     for every_s, (tag, level) in zip((7, 60, 300), levels.items(), strict=True):
         site.store_readings(tag, {second: level + second % 11 for second in range(-3001, 4000, every_s)})
     tags = ["permeability", "top_pressure", "hot_metal_si", "blast_volume", "pressure_drop"]
+    tags += tags[:3]  # a tag may be named twice
     alone = [get("/trend", site.span(start, 3599, tag=tag, points=points)) for tag in tags]
     assert all(trend["points"] for trend in alone)
     assert get("/trends", site.span(start, 3599, tag=tags, points=points)) == alone
