@@ -1,33 +1,26 @@
-"""Reading many rows of plain values as one JSON text.
-
-MySQL's driver would take them one value at a time, and SQLite's would pass the GIL to other threads for each row.
-"""
+"""Reading many rows of plain values, which MySQL's driver would take one value at a time."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Float, Select, func, select
+from sqlalchemy import Connection, Select, func, select
+
+from tuyere.runtime.turns import take_turn
 
 
 def fetch_plain(
     connection: Connection, query: Select[*tuple[Any, ...]], parameters: Mapping[str, Any]
 ) -> Sequence[Sequence[Any]]:
-    """Return the rows in any order. The columns must be finite numbers or text, with no type that converts them."""
-    text = connection.scalar(_as_json(query, connection.dialect.name), parameters)
-    rows: list[list[Any]] = msgspec.json.decode(text or "[]")
+    """Return the rows in any order. The columns must be numbers or text, with no type that converts them."""
+    if connection.dialect.name != "mysql":
+        with take_turn():  # SQLite releases the GIL for each row
+            return connection.execute(query, parameters).all()
+    rows: list[list[Any]] = msgspec.json.decode(connection.scalar(_as_json(query), parameters) or "[]")
     return rows
 
 
 @lru_cache(256)
-def _as_json(query: Select[*tuple[Any, ...]], dialect: str) -> Select[str]:
-    columns = query.subquery().c
-    if dialect == "mysql":
-        return select(func.json_arrayagg(func.json_array(*columns)))
-    return select(func.json_group_array(func.json_array(*map(_with_every_digit, columns))))
-
-
-def _with_every_digit(column: ColumnElement[Any]) -> ColumnElement[Any]:
-    """SQLite's JSON rounds a number to 15 digits, but its `quote` does not."""
-    return func.json(func.nullif(func.quote(column), "NULL")) if isinstance(column.type, Float) else column
+def _as_json(query: Select[*tuple[Any, ...]]) -> Select[str]:
+    return select(func.json_arrayagg(func.json_array(*query.subquery().c)))
