@@ -1,4 +1,4 @@
-"""Reading many rows as one text."""
+"""Reading many rows of plain values."""
 
 import random
 
@@ -20,4 +20,5 @@ def test_plain_rows_are_the_same_to_the_last_digit(database):
     with database.begin() as connection:
         assert fetch_plain(connection, query, {}) == []
         connection.execute(insert(forecast_rollups), rows)
-        assert sorted(fetch_plain(connection, query, {})) == sorted(map(list, connection.execute(query)))
+        found = fetch_plain(connection, query, {})
+        assert sorted(map(tuple, found)) == sorted(map(tuple, connection.execute(query)))
