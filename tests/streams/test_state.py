@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel, ValidationError
 
 from tuyere.monitor.service import MonitorState
-from tuyere.streams.state import BoolArray, FloatArray, IntArray, dump_state, load_state
+from tuyere.streams.state import BoolArray, FloatArray, FloatArrays, IntArray, dump_state, load_state
 
 ENGINE = {"furnace": "bf1", "model_id": "0" * 16}
 
@@ -17,6 +17,7 @@ ENGINE = {"furnace": "bf1", "model_id": "0" * 16}
     [
         {"unknown": 1},
         {"timeline": {"unknown": 1}},
+        {"timeline": {"open_window": {"averager": {"tracks": {"a": {"time": 0, "since": 0, "unknown": 1}}}}}},
         {"watch": ENGINE | {"memory": {"unknown": 1}}},
         {"watch": ENGINE | {"episode": {"unknown": 1}}},
     ],
@@ -41,7 +42,8 @@ def test_fields_that_only_the_first_release_saved_are_read_and_not_saved_again()
 
 
 class Arrays(BaseModel):
-    floats: dict[str, FloatArray]
+    floats: FloatArrays
+    table: FloatArray
     times: IntArray
     marks: BoolArray
 
@@ -49,16 +51,16 @@ class Arrays(BaseModel):
 def test_arrays_come_back_exactly_and_can_be_changed():
     table = np.random.default_rng(0).normal(size=(3, 4))
     floats = {"\0": np.array([np.nan, np.inf, -np.inf, -0.0]), "turned": table.T, "part": table[:, ::2]}
-    floats["empty"] = table[:0]
-    state = Arrays(floats=floats, times=np.array([2**62 + 1]), marks=table[0, :3] > 0)
+    floats |= {"empty": table[:0], "single": np.array(1.5)}
+    state = Arrays(floats=floats, table=table.T, times=np.array([2**62 + 1]), marks=table[0, :3] > 0)
     again = load_state(Arrays, dump_state(state))
-    pairs = [(again.times, state.times), (again.marks, state.marks)]
+    pairs = [(again.table, state.table), (again.times, state.times), (again.marks, state.marks)]
     for found, expected in [*pairs, *((again.floats[key], floats[key]) for key in floats)]:
         assert (found.shape, found.dtype, found.tobytes()) == (expected.shape, expected.dtype, expected.tobytes())
         assert found.flags.writeable
 
 
 def test_a_state_that_is_cut_short_is_an_error():
-    state = Arrays(floats={}, times=np.arange(3), marks=np.ones(2, bool))
+    state = Arrays(floats={}, table=np.ones(1), times=np.arange(3), marks=np.ones(2, bool))
     with pytest.raises(ValidationError, match="marks"):
         load_state(Arrays, dump_state(state)[:-1])

@@ -49,8 +49,8 @@ def _load_arrays(saved: Any, info: ValidationInfo[bytes]) -> dict[str, NDArray[n
     if isinstance(saved, dict):
         return {name: _load_array("<f8", array, info) for name, array in saved.items()}
     names, shapes, joined = saved
-    parts = np.split(_load_array("<f8", joined, info), list(accumulate(map(prod, shapes))))
-    return {name: part.reshape(shape) for name, shape, part in zip(names, shapes, parts, strict=False)}
+    *parts, _ = np.split(_load_array("<f8", joined, info), list(accumulate(map(prod, shapes))))
+    return {name: part.reshape(shape) for name, shape, part in zip(names, shapes, parts, strict=True)}
 
 
 def _dump_packed(value: Any, info: SerializationInfo[bytearray | None]) -> Any:
