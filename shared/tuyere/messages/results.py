@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from tuyere.messages.blocks import Block
 from tuyere.messages.record_blocks import RecordBlock
@@ -137,6 +138,17 @@ class OutputValue:
     name: str
     value: float
     model_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class OutputDetail:
+    """Whatever else a model kind reports for the step that ends at `time`: a dataclass or dict, stored as JSON."""
+
+    furnace: str
+    kind: str
+    time: datetime
+    model_id: str
+    detail: Any
 
 
 # A file gives thousands of hours and forecasts, and a frozen class takes four times as long to make.
@@ -299,7 +311,7 @@ class Loss:
 
 MonitorResult = Verdicts | Alarm | Caution | SensorNotice | Residuals
 IngestResult = Block | Record | RecordBlock | FeedStatus | Arrivals | SeenTags | Reject
-Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | Loss
+Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | OutputDetail | Loss
 
 
 def round_significant(value: float, digits: int = 7) -> float:

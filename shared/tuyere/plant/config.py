@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, Va
 from tuyere.errors import InputError, first_problem, listing, option, suggestion
 from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import DEFAULT_FURNACE, FurnaceId, TagName, furnace_id
-from tuyere.plant.section import Columns, Section
+from tuyere.plant.levers import AdviceSettings
+from tuyere.plant.section import Columns, Section, require_pair
 from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
 from tuyere.plant.tag_types import Better, Kind, Tag
 from tuyere.plant.tags import TAGS, known_tag, spelling_key
@@ -29,12 +30,6 @@ def _parse_clock_time(text: str) -> str:
     return text.zfill(5)
 
 
-def _require_pair(band: Any) -> Any:
-    if not (isinstance(band, list | tuple) and len(band) == 2):
-        raise InputError("a band is two numbers; write it as [low, high]")
-    return band
-
-
 def _check_band(band: tuple[float, float], field: ValidationInfo) -> tuple[float, float]:
     tag = TAGS[str(field.field_name).removesuffix("_band")]
     if not tag.low <= band[0] < band[1] <= tag.high:
@@ -49,7 +44,7 @@ def _refuse_duplicate_ids(furnaces: Any) -> Any:
 
 
 _ClockTime = Annotated[str, AfterValidator(_parse_clock_time)]
-_Band = Annotated[tuple[float, float], BeforeValidator(_require_pair), AfterValidator(_check_band)]
+_Band = Annotated[tuple[float, float], BeforeValidator(require_pair), AfterValidator(_check_band)]
 
 
 class TagSettings(Section):
@@ -73,6 +68,7 @@ class Furnace(Section, Constants):
     refit_days: int = Field(182, ge=0, le=36_500, description="The age at which a model gets a successor; 0 is never")
     hot_metal_temperature_band: _Band | None = Field(None, description="°C; the hearth is cold or hot outside it")
     hot_metal_si_band: _Band | None = Field(None, description="%; the same for silicon")
+    advice: AdviceSettings = Field(default_factory=AdviceSettings)
     columns: Columns = {}
 
     @property

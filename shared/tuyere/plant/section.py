@@ -27,6 +27,12 @@ class ColumnMapping(Section):
     unit: str | None = None
 
 
+def require_pair(pair: Any) -> Any:
+    if not (isinstance(pair, list | tuple) and len(pair) == 2):
+        raise InputError("this takes two numbers; write it as [low, high]")
+    return pair
+
+
 def _expand_bare_tag(column: Any) -> Any:
     return {"tag": column} if isinstance(column, str) else column
 
