@@ -6,10 +6,11 @@ from tuyere.plant.blast import OFF_BLAST_SHARE
 from tuyere.plant.formulas import ATMOSPHERE_KPA, WATER_MJ_M3_K, enriched_blast, utilisation_coefficient
 from tuyere.simulation import operation as usual
 from tuyere.simulation.charging import DUMPS_PER_CHARGE, LAYER_M, Charging
-from tuyere.simulation.operation import Drifts, heat_and_daily_iron, set_points
+from tuyere.simulation.heat import heat_and_daily_iron
+from tuyere.simulation.operation import Operation
 from tuyere.simulation.routine import hearth_level, purge, stove_cycle
 from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats
-from tuyere.simulation.upsets import Effect, Upsets
+from tuyere.simulation.upsets import Effect
 
 _PRESSURE_DROP_KPA = 168.0
 _STOCKLINE_M = 1.3
@@ -20,14 +21,16 @@ _CHANNEL_SHARES = (1.0, 0.45, 0.1, 0.3)
 class FurnaceProcess:
     """The furnace at the ascending times `t`, which must not be empty."""
 
-    def __init__(self, drifts: Drifts, upsets: Upsets, charging: Charging, t: Floats) -> None:
+    def __init__(self, operation: Operation, charging: Charging, t: Floats) -> None:
+        drifts = operation.drifts
+        upsets = operation.upsets
         self._t = t
         self._noise = drifts.noise
         self._charging = charging
         self._effect = {effect: upsets.at(effect, t) for effect in Effect}
-        self._plan = set_points(drifts, t)
+        self._plan = operation.set_points(t)
         self._wind = upsets.wind(t)
-        self._heat, self._iron_last_day = heat_and_daily_iron(drifts, upsets, t)
+        self._heat, self._iron_last_day = heat_and_daily_iron(operation, t)
         self._filling, self._stove_heat = stove_cycle(self._noise, t)
         self._fines = drifts.fines(t)
         self._reducibility = drifts.reducibility(t)

@@ -1,15 +1,19 @@
-"""What changes over hours: the raw materials, the operators' set points, and the hearth's heat."""
+"""What changes over hours: the raw materials and the operators' set points."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from tuyere.plant.formulas import AIR_OXYGEN, Constants
+from tuyere.plant.levers import Lever
+from tuyere.simulation.actions import Offsets
 from tuyere.simulation.noise import Noise
+from tuyere.simulation.response import Response
 from tuyere.simulation.routine import Schedule
 from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats, time_grid
-from tuyere.simulation.upsets import Effect, Upsets
+from tuyere.simulation.upsets import Curve, Upsets
 
 VOLUME_M3 = 3200.0
 TUYERES = 32
@@ -26,8 +30,8 @@ IRON = 320.0
 COKE_RATE = 350.0
 SCRAP = 10.0
 
-_STEP = 10 * MINUTE
-_AGES = np.arange(0, DAY, _STEP)
+# Working out the set points for this long costs little more than for an hour.
+_PLANNED_AT_ONCE = 10 * DAY
 
 
 @dataclass(frozen=True)
@@ -76,15 +80,16 @@ class SetPoints:
         return (IRON - SCRAP) * relative_oxygen + self.scrap
 
 
-def set_points(drifts: Drifts, t: Floats) -> SetPoints:
-    """Return the set points. Every few hours the operators move each one towards a target, in round steps."""
+@lru_cache(16)
+def _usual_moves(drifts: Drifts, first: float, last: float) -> dict[str, Curve]:
+    """Return each set point's curve. Every few hours the operators move each one towards a target, in round steps."""
     noise = drifts.noise
 
-    def stepped(name: str, period: float, increment: float, target: Callable[[Floats], Floats]) -> Floats:
-        numbers, starts = Schedule(name, period, 0.8).around(noise, t)
+    def stepped(name: str, period: float, increment: float, target: Callable[[Floats], Floats]) -> Curve:
+        numbers, starts = Schedule(name, period, 0.8).around(noise, np.array([first, last]))
         levels = increment * np.round(target(starts) / increment + noise.normal(f"{name} whim", numbers))
         times = np.column_stack([starts, starts + 2 * MINUTE]).ravel()
-        return np.interp(t, times[1:], np.repeat(levels, 2)[:-1])
+        return Curve(times[1:], np.repeat(levels, 2)[:-1])
 
     def coal_for_coke(at: Floats) -> Floats:
         return noise.drift("coal for coke", at, 2.5 * DAY)
@@ -97,40 +102,34 @@ def set_points(drifts: Drifts, t: Floats) -> SetPoints:
     def blast_temperature(at: Floats) -> Floats:
         return BLAST_TEMPERATURE + 14 * noise.drift("stove gas", at, 1.5 * DAY)
 
-    return SetPoints(
-        wind=stepped("wind", 3.7 * HOUR, 25, lambda at: WIND + 90 * drifts.demand(at) - 45 * drifts.fines(at)),
-        oxygen=stepped("oxygen", 5.3 * HOUR, 500, lambda at: OXYGEN + 1100 * drifts.demand(at)),
-        blast_temperature=stepped("blast temperature", 4.7 * HOUR, 10, blast_temperature),
-        top_pressure=stepped("top pressure", 9.1 * HOUR, 2, lambda at: TOP_PRESSURE + 3 * drifts.demand(at)),
-        coal=stepped("coal", 2.9 * HOUR, 1, coal),
-        coke_rate=stepped("coke rate", 7.9 * HOUR, 2, lambda at: COKE_RATE - 6 * coal_for_coke(at)),
-        scrap=stepped("scrap", 11.3 * HOUR, 1, lambda at: SCRAP + 1.5 * noise.drift("scrap", at, 2 * DAY)),
-    )
+    return {
+        "wind": stepped("wind", 3.7 * HOUR, 25, lambda at: WIND + 90 * drifts.demand(at) - 45 * drifts.fines(at)),
+        "oxygen": stepped("oxygen", 5.3 * HOUR, 500, lambda at: OXYGEN + 1100 * drifts.demand(at)),
+        "blast_temperature": stepped("blast temperature", 4.7 * HOUR, 10, blast_temperature),
+        "top_pressure": stepped("top pressure", 9.1 * HOUR, 2, lambda at: TOP_PRESSURE + 3 * drifts.demand(at)),
+        "coal": stepped("coal", 2.9 * HOUR, 1, coal),
+        "coke_rate": stepped("coke rate", 7.9 * HOUR, 2, lambda at: COKE_RATE - 6 * coal_for_coke(at)),
+        "scrap": stepped("scrap", 11.3 * HOUR, 1, lambda at: SCRAP + 1.5 * noise.drift("scrap", at, 2 * DAY)),
+    }
 
 
-def heat_and_daily_iron(drifts: Drifts, upsets: Upsets, t: Floats) -> tuple[Floats, Floats]:
-    """Return the hearth's thermal state, and the tonnes of iron made in the last 24 hours.
+@dataclass(frozen=True)
+class Operation:
+    """All that decides the set points and the hearth's heat."""
 
-    The thermal state has about zero mean and unit variance in normal running.
-    """
-    past = time_grid(t[0] - DAY - _STEP, t[-1], _STEP)
-    planned = set_points(drifts, past)
-    wind = upsets.wind(past)
+    drifts: Drifts
+    upsets: Upsets
+    offsets: Offsets
+    response: Response
 
-    def weighted(history: Floats, weights: Floats) -> Floats:
-        # One step late, so that interpolation never reaches into the future.
-        return np.interp(t, past[len(weights) - 1 :] + _STEP, np.convolve(history, weights, "valid"))
-
-    def lagged(cause: Floats, mean_lag: float) -> Floats:
-        response = _AGES**2 * np.exp(-3 * _AGES / mean_lag)
-        return weighted(cause, response / response.sum())
-
-    # Each cause is converted to its equivalent in kg of coke per tonne of iron.
-    blast = 0.2 * (planned.blast_temperature - BLAST_TEMPERATURE)
-    losses = 12 * upsets.at(Effect.LEAK, past) + 25 * upsets.at(Effect.CHANNEL, past) + 14 * (1 - wind)
-    coal = 900 * (planned.coal / planned.iron - COAL / IRON)
-    shaft = 3 * drifts.reducibility(past) - 1.2 * drifts.wall_flow(past)
-    coke = planned.coke_rate - COKE_RATE + 3.5 * drifts.coke_quality(past)
-    fuel = lagged(blast - losses, 2.5 * HOUR) + lagged(coal + shaft, 4 * HOUR) + lagged(coke, 6 * HOUR)
-    heat = fuel / 6 + upsets.at(Effect.HEAT, t)
-    return heat, weighted(planned.iron * wind, np.full(len(_AGES), _STEP / HOUR))
+    def set_points(self, t: Floats) -> SetPoints:
+        first, *_, last = time_grid(t[0], t[-1], _PLANNED_AT_ONCE)
+        curves = _usual_moves(self.drifts, first, last)
+        planned = SetPoints(**{name: np.interp(t, *curve) for name, curve in curves.items()})
+        return replace(
+            planned,
+            wind=self.offsets.apply(Lever.WIND, planned.wind, t),
+            blast_temperature=self.offsets.apply(Lever.BLAST_TEMPERATURE, planned.blast_temperature, t),
+            coal=self.offsets.apply(Lever.COAL, planned.coal, t),
+            coke_rate=self.offsets.apply(Lever.COKE, planned.coke_rate, t),
+        )

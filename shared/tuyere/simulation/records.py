@@ -12,32 +12,36 @@ import numpy as np
 from tuyere.messages.schemas import Record
 from tuyere.plant.blast import OFF_BLAST_SHARE
 from tuyere.simulation.charging import CHARGE_INTERVAL, Charging
-from tuyere.simulation.operation import CONSTANTS, Drifts, heat_and_daily_iron, set_points
+from tuyere.simulation.heat import heat_and_daily_iron
+from tuyere.simulation.operation import CONSTANTS, Operation
+from tuyere.simulation.response import DEGREES_PER_HEAT
 from tuyere.simulation.routine import CASTS
 from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats, Integers, to_datetime
-from tuyere.simulation.upsets import Effect, Upsets
+from tuyere.simulation.upsets import Effect
 
 # Minutes into a cast. The runner takes heat from the first metal, which therefore reads cool.
 _SAMPLE_MINUTES = np.array([15.0, 50.0, 85.0])
 _RUNNER_LOSS_K = np.array([9.0, 2.0, 0.0])
 _LAB_DELAY = (20 * MINUTE, 55 * MINUTE)
+_HEARTH_TEMPERATURE = 1505
+# What a sample reads on average, when the hearth has its usual heat.
+USUAL_METAL_TEMPERATURE = _HEARTH_TEMPERATURE - float(_RUNNER_LOSS_K.mean())
 
 
 @dataclass(frozen=True)
 class RecordGenerator:
     furnace: str
-    drifts: Drifts
-    upsets: Upsets
+    operation: Operation
     charging: Charging
 
     def lab(self, first: float, last: float) -> Iterator[Record]:
         """Yield for each sample a temperature, known at once, and an analysis that comes back later."""
-        noise = self.drifts.noise
+        noise = self.operation.drifts.noise
         earliest = first - _LAB_DELAY[1]
         casts, opened = CASTS.around(noise, np.array([earliest, last]))
         t = np.add.outer(opened, _SAMPLE_MINUTES * MINUTE).ravel()
         samples = len(_SAMPLE_MINUTES) * casts[0] + np.arange(len(t))
-        taken = (max(earliest, 0) <= t) & (t <= last) & (self.upsets.wind(t) >= OFF_BLAST_SHARE)
+        taken = (max(earliest, 0) <= t) & (t <= last) & (self.operation.upsets.wind(t) >= OFF_BLAST_SHARE)
         if not taken.any():
             return
         t = t[taken]
@@ -58,7 +62,7 @@ class RecordGenerator:
         numbers, t = self.charging.completed(first, last)
         if not len(t):
             return
-        planned = set_points(self.drifts, t)
+        planned = self.operation.set_points(t)
         hours = CHARGE_INTERVAL / HOUR
         targets = {
             "iron_charged": hours * planned.iron * CONSTANTS.iron_content / CONSTANTS.iron_yield,
@@ -66,7 +70,7 @@ class RecordGenerator:
             "scrap_charged": hours * planned.scrap,
         }
         weights = {
-            tag: (target * (1 + 0.005 * self.drifts.noise.normal(tag, numbers))).round(2)
+            tag: (target * (1 + 0.005 * self.operation.drifts.noise.normal(tag, numbers))).round(2)
             for tag, target in targets.items()
         }
         for row in np.flatnonzero(t <= last):
@@ -75,10 +79,10 @@ class RecordGenerator:
 
     def log(self, first: float, last: float) -> Iterator[Record]:
         """Yield casts, the operators' notes, and each time the furnace goes off blast or comes back on."""
-        casts, opened = CASTS.around(self.drifts.noise, np.array([first, last]))
-        blowing = self.upsets.wind(opened) >= OFF_BLAST_SHARE
+        casts, opened = CASTS.around(self.operation.drifts.noise, np.array([first, last]))
+        blowing = self.operation.upsets.wind(opened) >= OFF_BLAST_SHARE
         tapped = [(t, f"Cast {cast} opened") for cast, t in zip(casts[blowing], opened[blowing], strict=True)]
-        for t, text in tapped + self.upsets.notes:
+        for t, text in tapped + self.operation.upsets.notes:
             if first <= t <= last:
                 yield self._record("log", t, text, text=text)
         for t, off in self._blast_changes():
@@ -91,27 +95,27 @@ class RecordGenerator:
 
     def _blast_changes(self) -> Iterator[tuple[float, bool]]:
         """Yield the first whole second of each period off blast (True) and on blast (False)."""
-        times = self.upsets.corners(Effect.WIND_CUT)
-        margin = 1 - self.upsets.at(Effect.WIND_CUT, times) - OFF_BLAST_SHARE
+        times = self.operation.upsets.corners(Effect.WIND_CUT)
+        margin = 1 - self.operation.upsets.at(Effect.WIND_CUT, times) - OFF_BLAST_SHARE
         for at in np.flatnonzero(np.diff(margin < 0)):
             share = margin[at] / (margin[at] - margin[at + 1])
             yield np.ceil(times[at] + share * (times[at + 1] - times[at])), bool(margin[at + 1] < 0)
 
     def _hot_metal(self, samples: Integers, t: Floats) -> tuple[Floats, dict[str, Floats]]:
         """Return each sample's temperature and analysis. A hot hearth reduces more oxides and removes sulphur."""
-        noise = self.drifts.noise
+        noise = self.operation.drifts.noise
         casts, order = np.divmod(samples, len(_SAMPLE_MINUTES))
         # Each cast drains its own part of the hearth. Even an extreme upset leaves the metal liquid.
-        heat = np.clip(
-            heat_and_daily_iron(self.drifts, self.upsets, t)[0] + 0.35 * noise.normal("taphole", casts), -14, 10
-        )
+        heat = np.clip(heat_and_daily_iron(self.operation, t)[0] + 0.35 * noise.normal("taphole", casts), -14, 10)
         ore = noise.drift("titanium ore", t, 3 * DAY, 12 * HOUR)
         slag = noise.drift("slag basicity", t, DAY, 6 * HOUR)
 
         def analysed(name: str, usual: float, shift: Floats, scatter: float, decimals: int) -> Floats:
             return np.round(usual * np.exp(shift + scatter * noise.normal(name, samples)), decimals)
 
-        temperature = 1505 + 11 * heat - _RUNNER_LOSS_K[order] + 5 * noise.normal("dip", samples)
+        temperature = (
+            _HEARTH_TEMPERATURE + DEGREES_PER_HEAT * heat - _RUNNER_LOSS_K[order] + 5 * noise.normal("dip", samples)
+        )
         return temperature.round(), {
             "hot_metal_si": analysed("silicon", 0.44, 0.19 * heat - 0.04 * slag, 0.07, 2),
             "hot_metal_s": analysed("sulphur", 0.027, -0.16 * heat - 0.1 * slag, 0.08, 3),
