@@ -12,6 +12,7 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 
+from hearth_hours import store_hours
 from support import batched
 from tuyere.api.app import create_app
 from tuyere.bootstrap.kinds import installed_kinds
@@ -35,7 +36,7 @@ from tuyere.plant.states import ForecastMethod, Grade, SensorFault, State
 from tuyere.storage import furnaces, results, set_aside
 from tuyere.storage.access import accounts, sessions, tokens
 from tuyere.storage.history import archive
-from tuyere.storage.models import promotion
+from tuyere.storage.models import promotion, registry
 from tuyere.streams.watermarks import WatermarkGenerator
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
@@ -187,6 +188,13 @@ class Site:
         self.store(self.forecast(0, chance_poor=0.62))
         self.store(self.feed(), self.hour(-3600), self.hour(0), *map(self.verdict, range(-3590, 1, 10)))
         self.store_readings("blast_volume", dict.fromkeys(range(-60, 1), 4321))
+
+    def add_hearth(self, *hours):
+        """Store hours of the hearth, under a model that is made active if it is not yet."""
+        self.activate("hearth")
+        with self.database.connect() as connection:
+            model = registry.active(connection, "bf1")["hearth"]
+        store_hours(self.database, "bf1", model.id, hours)
 
     def add_adaptive_furnace(self, *earlier, **validation):
         """Its last verdict is at the present, after any `earlier` results."""

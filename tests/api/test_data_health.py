@@ -22,13 +22,19 @@ def test_rejects_and_losses_are_listed_newest_first(site, client):
 def test_the_metrics_use_the_clock_of_the_api(site):
     def scrape():
         families = FreshnessCollector(site.app.state.context).collect()
-        return [sample.value for family in families for sample in family.samples]
+        samples = [sample for family in families for sample in family.samples]
+        return {" ".join([each.name, *each.labels.values()]): each.value for each in samples if each.value}
 
     site.add_normal_furnace()
-    assert scrape() == [0, False, False, *[False] * 5]
+    assert scrape() == {}
     site.clock = 100
     site.set_aside("monitor")
-    assert scrape() == [100, True, True, False, False, True, False, False]
+    assert scrape() == {
+        "tuyere_data_age_seconds bf1": 100,
+        "tuyere_stale bf1 monitor": 1,
+        "tuyere_stale bf1 status": 1,
+        "tuyere_set_aside bf1 monitor": 1,
+    }
 
 
 def test_a_trend_of_expired_readings_comes_by_the_minute(site, get):

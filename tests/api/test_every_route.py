@@ -11,6 +11,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
+from hearth_hours import hearth_hour
 from tuyere.api.messages import MessageReceiver
 from tuyere.api.security.access import RequireRole, require_producer
 from tuyere.storage.models import registry
@@ -78,7 +79,12 @@ WHO_MAY = {
     f"PUT {ALARM}/verdict": OPERATORS,
     f"PUT {FURNACE}/shelves/{{condition}}": OPERATORS,
     f"DELETE {FURNACE}/shelves/{{condition}}": OPERATORS,
+    f"GET {FURNACE}/hearth": READERS,
+    f"GET {FURNACE}/hearth/hours": READERS,
+    f"GET {FURNACE}/hearth/advice": READERS,
+    f"PUT {FURNACE}/hearth/advice/{{advice}}/decision": OPERATORS,
     "GET /api/v1/kinds": READERS,
+    f"GET {FURNACE}/outputs/{{kind}}/details": READERS,
     f"GET {FURNACE}/outputs/{{kind}}": READERS,
     f"GET {FURNACE}/models": READERS,
     f"GET {FURNACE}/versions": READERS,
@@ -111,12 +117,14 @@ def known_values(site, folder_stores):
     """Fills the site, and returns parameter values that refer to things in it."""
     site.add_normal_furnace()
     site.store(site.diagnosed_alarm(-600), site.alarm(-1800, -1500), site.notice("top_co", -900))
+    site.add_hearth(hearth_hour(site.at(0), advice={"coal": 1.3}))
     site.app.state.inbox = MessageReceiver(folder_stores.log)
     site.sign_in_link("viewer")
     alarm = int(site.at(-600).timestamp())
     with site.database.connect() as connection:
         model = registry.active(connection, "bf1")["monitor"].id
     named = {"furnace": "bf1", "condition": "hanging", "name": "viewer", "tag": "blast_volume"}
+    named["advice"] = int(site.at(0).timestamp())
     return named | {"alarm": alarm, "id": 99, "model": model, "job": 1, "kind": "monitor"}
 
 
@@ -184,9 +192,8 @@ def send_generated_requests(client, operation, generation, known_values):
     def send(case, use_known_values):
         if use_known_values:  # left to chance, nearly every request would end at an unknown furnace
             for values in filter(None, [case.path_parameters, case.query]):
-                values |= {
-                    name: known_values[name] for name in values.keys() & {"furnace", "alarm", "name", "tag", "model"}
-                }
+                known = values.keys() & {"furnace", "alarm", "advice", "name", "tag", "model"}
+                values |= {name: known_values[name] for name in known}
         request = case.as_transport_kwargs(base_url="http://localhost")
         response = client.request(case.method, request["url"], params=request["params"], json=request.get("json"))
         case.validate_response(response, checks=[not_a_server_error, response_schema_conformance])

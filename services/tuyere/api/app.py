@@ -16,6 +16,7 @@ from tuyere import settings
 from tuyere.api import data_health, messages, page_constants
 from tuyere.api.alarms import routes as alarm_routes
 from tuyere.api.executor import BoundedExecutor
+from tuyere.api.hearth import routes as hearth_routes
 from tuyere.api.history import routes as history_routes
 from tuyere.api.live import routes as live_routes
 from tuyere.api.models import outputs
@@ -41,6 +42,7 @@ _ROUTE_MODULES = (
     admin_routes,
     live_routes,
     alarm_routes,
+    hearth_routes,
     model_routes,
     outputs,
     history_routes,

@@ -29,6 +29,8 @@ class FreshnessCollector(Collector):
         aside = GaugeMetricFamily("tuyere_set_aside", "Whether it is set aside", labels=["furnace", "consumer"])
         caution = GaugeMetricFamily("tuyere_caution", "Whether a caution is active", labels=["furnace"])
         level = GaugeMetricFamily("tuyere_caution_level", "0 is calm, and a caution begins at 1", labels=["furnace"])
+        heat = GaugeMetricFamily("tuyere_hearth_heat_celsius", "The hearth's present level", labels=["furnace"])
+        cold = GaugeMetricFamily("tuyere_hearth_chance_cold", "From 0 to 1, for 4 h on", labels=["furnace"])
         furnaces = []
         with suppress(*STORE_FAILURES), self._context.database.connect() as connection:
             for source in source_health(connection, self._context.now()):
@@ -36,13 +38,17 @@ class FreshnessCollector(Collector):
             snapshot = PlantSnapshot(connection, self._context.kinds, self._context.now(), brief=True)
             furnaces = snapshot.describe_all()
         for furnace in furnaces:
-            if furnace.data.age_s is not None:
-                age.add_metric([furnace.id], furnace.data.age_s)
-            caution.add_metric([furnace.id], furnace.monitor.caution)
-            if furnace.monitor.caution_level is not None:
-                level.add_metric([furnace.id], furnace.monitor.caution_level)
-            for part, state in ("monitor", furnace.monitor.state), ("status", furnace.status.state):
-                stale.add_metric([furnace.id, part], state is State.STALE)
+            for gauge, value in (
+                (age, furnace.data.age_s),
+                (caution, furnace.monitor.caution),
+                (level, furnace.monitor.caution_level),
+                (heat, furnace.hearth.heat),
+                (cold, furnace.hearth.chance_cold),
+            ):
+                if value is not None:
+                    gauge.add_metric([furnace.id], value)
+            for part in "monitor", "status", "hearth":
+                stale.add_metric([furnace.id, part], getattr(furnace, part).state == State.STALE)
             for consumer in (*INGEST_CONSUMERS, *self._context.kinds):
                 aside.add_metric([furnace.id, consumer], any(each.consumer == consumer for each in furnace.set_aside))
-        yield from (age, stale, up, aside, caution, level)
+        yield from (age, stale, up, aside, caution, level, heat, cold)

@@ -5,14 +5,19 @@ from typing import get_args
 
 from fastapi import APIRouter, Response
 
+from tuyere.advice import hours as hearth
 from tuyere.alarms.lifecycle import MAX_SHELF_TIME
 from tuyere.alarms.load import FLOOD_COUNT, LONG_STANDING_TIME
 from tuyere.alarms.webhook_routing import OUTBOX_RETENTION
-from tuyere.api.alarms.routes import MAX_TEXT_LENGTH
+from tuyere.api.hearth.movement import MOVED_MINUTES
+from tuyere.api.hearth.record import DONE_AFTER_H
+from tuyere.api.hearth.withholding import WithheldReason
+from tuyere.api.history.limits import MAX_HEARTH_HOURS
 from tuyere.api.hourly import Target
 from tuyere.api.live.freshness import MISSED_STEPS, RESULT_ALLOWANCE_S
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
 from tuyere.api.parameters import MAX_PAGE_SIZE
+from tuyere.api.schemas import MAX_TEXT_LENGTH
 from tuyere.api.security import passwords
 from tuyere.detection.adaptive.feature_specs import PRESSURE_FEATURES
 from tuyere.detection.method import MonitorMethod
@@ -21,7 +26,9 @@ from tuyere.models.lifecycle.drift import DRIFT_LIMIT
 from tuyere.models.performance import MAX_ERROR_RATIO
 from tuyere.plant.alarm_terms import Priority
 from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition
+from tuyere.plant.config import Plant
 from tuyere.plant.freshness import MIN_SILENCE_S, MISSED_DELIVERIES
+from tuyere.plant.levers import LEVER_TAGS, Lever
 from tuyere.plant.roles import Role
 from tuyere.plant.states import BAND_PERCENT, CAUTION_LIMIT, GOOD_ABOVE, POOR_BELOW, SCORED_STATES, WARNING_BELOW, Grade
 from tuyere.storage.models import labels
@@ -32,24 +39,35 @@ from tuyere.storage.schema.access import MAX_NAME_LENGTH
 
 # These are served without signing in, so none may be secret or depend on the plant. Times are in seconds.
 CONSTANTS = {
+    "ADVICE_LIMITS": list(hearth.Limit),
+    "ADVICE_REASONS": list(hearth.AdviceReason),
     "BAND_PERCENT": BAND_PERCENT,
     "CAUTION_LIMIT": CAUTION_LIMIT,
     "CONDITIONS": [*Condition, UNRECOGNISED],
+    "COURSE_H": hearth.COURSE_H,
     "DELIVERY_RETENTION_S": OUTBOX_RETENTION.total_seconds(),
+    "DONE_AFTER_H": DONE_AFTER_H,
     "DRIFT_LIMIT": DRIFT_LIMIT,
     "EARLIEST_TIME": EARLIEST.timestamp(),
     "FAULT_LEAD_S": labels.LEAD.total_seconds(),
     "FAULT_RECOVERY_S": labels.RECOVERY.total_seconds(),
     "FLOOD_COUNT": FLOOD_COUNT,
+    "FORECAST_H": hearth.FORECAST_H,
     "FORECAST_TARGETS": get_args(Target),
     "GRADES": list(Grade),
     "GRADE_LIMITS": {Grade.GOOD: GOOD_ABOVE, Grade.POOR: POOR_BELOW, Grade.WARNING: WARNING_BELOW},
     "HEARTH_CONDITIONS": list(HEARTH_CONDITIONS),
+    "HEARTH_KIND": hearth.KIND,
+    "HEARTH_STATES": list(hearth.HearthState),
     "JOB_LEASE_S": LEASE.total_seconds(),
     "LATEST_TIME": LATEST.timestamp(),
+    "LEVERS": list(Lever),
+    "LEVER_TAGS": LEVER_TAGS,
+    "LEVER_UNITS": {lever: Plant().tag(tag).unit for lever, tag in LEVER_TAGS.items()},
     "LONG_STANDING_S": LONG_STANDING_TIME.total_seconds(),
     "MAX_ERROR_RATIO": MAX_ERROR_RATIO,
     "MAX_EXCLUDED_SPANS": MAX_EXCLUDED,
+    "MAX_HEARTH_HOURS": MAX_HEARTH_HOURS,
     "MAX_NAME_LENGTH": MAX_NAME_LENGTH,
     "MAX_NOTE_LENGTH": MAX_NOTE,
     "MAX_PAGE_SIZE": MAX_PAGE_SIZE,
@@ -60,6 +78,7 @@ CONSTANTS = {
     "MIN_SILENCE_S": MIN_SILENCE_S,
     "MISSED_DELIVERIES": MISSED_DELIVERIES,
     "MISSED_STEPS": MISSED_STEPS,
+    "MOVED_MINUTES": MOVED_MINUTES,
     "PRIORITIES": list(Priority),
     "PUBLISHED_METHODS": [method for method in MonitorMethod if method.is_published],
     "RESULT_ALLOWANCE_S": RESULT_ALLOWANCE_S,
@@ -69,6 +88,7 @@ CONSTANTS = {
     "SLOW_FAULT_LEAD_S": labels.SLOW_LEAD.total_seconds(),
     "TRAINER": TRAINER,
     "WIND_DEPENDENT_SIGNALS": PRESSURE_FEATURES,
+    "WITHHELD_REASONS": list(WithheldReason),
 }
 
 router = APIRouter()

@@ -5,6 +5,8 @@ from typing import Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MAX_TEXT_LENGTH = 2000  # of what an operator writes
+
 ItemT = TypeVar("ItemT")
 
 

@@ -45,6 +45,7 @@ class _KindAttributes(BaseModel):
     methods: Sequence[Annotated[str, Field(pattern=KIND_NAME_PATTERN)]] = Field(min_length=1)
     outputs: Sequence[Output]
     required_tags: Sequence[str]
+    one_of_tags: Sequence[str]
     training_step: timedelta
     has_fixed_step: bool
 

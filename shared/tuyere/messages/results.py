@@ -142,13 +142,17 @@ class OutputValue:
 
 @dataclass(frozen=True, slots=True)
 class OutputDetail:
-    """Whatever else a model kind reports for the step that ends at `time`: a dataclass or dict, stored as JSON."""
+    """Whatever else a model kind reports for the step that ends at `time`: a dataclass or dict, stored as JSON.
+
+    The notable ones, such as those that ask an operator to act, can be listed without reading the others.
+    """
 
     furnace: str
     kind: str
     time: datetime
     model_id: str
     detail: Any
+    is_notable: bool = False
 
 
 # A file gives thousands of hours and forecasts, and a frozen class takes four times as long to make.

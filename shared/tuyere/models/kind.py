@@ -22,7 +22,7 @@ from tuyere.storage.models import outputs
 from tuyere.storage.models.assessments import Comparison, FigureComparison
 from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.models.outputs import LastResult
-from tuyere.storage.schema.results import model_outputs
+from tuyere.storage.schema.results import model_outputs, output_details
 from tuyere.storage.spans import Span
 from tuyere.streams.service import Service
 from tuyere.streams.windows import WindowSpec
@@ -84,7 +84,8 @@ class ModelKind(ABC, Generic[ModelT]):
     """How to fit, open, step, compare and assess one kind of model.
 
     The trainer, the registry, the command line and the API know a kind only through this class. The defaults suit a
-    kind whose step gives `OutputValue` results. `SimpleKind` also has defaults for the abstract methods.
+    kind whose step gives `OutputValue` and `OutputDetail` results. `SimpleKind` also has defaults for the abstract
+    methods.
     """
 
     name: str  # also the name of its consumer of the log
@@ -95,6 +96,7 @@ class ModelKind(ABC, Generic[ModelT]):
     methods: Sequence[str] = ("default",)  # the first is the default
     outputs: Sequence[Output] = ()
     required_tags: Sequence[str] = ()  # a furnace that has not sent these gets no model
+    one_of_tags: Sequence[str] = ()  # nor does one that has sent none of these, if there are any
     training_step = MINUTE  # readings are averaged over this before the fit
     has_fixed_step = True  # otherwise an engineer may choose the step
     poll_wait_s = 1.0  # how long its service may collect messages before it steps
@@ -119,13 +121,20 @@ class ModelKind(ABC, Generic[ModelT]):
     def service(self, source: ModelSource[ModelT]) -> Service[Any]:
         """Return the pure step that scores messages. The live service and the back-test both run it."""
 
+    def missing_tags(self, sent: Collection[str]) -> list[str]:
+        """Name what a furnace must still send before it can have a model."""
+        missing = [tag for tag in self.required_tags if tag not in sent]
+        if self.one_of_tags and not any(tag in sent for tag in self.one_of_tags):
+            missing.append(" or ".join(self.one_of_tags))
+        return missing
+
     def select_tags(self, tags: Sequence[str], plant: Plant) -> list[str]:
         """Return those of the offered tags that a fit can use."""
         return list(self.required_tags or tags)
 
     def check_tags(self, model: ModelT, present: Collection[str]) -> list[str]:
         """Return notes on what files with these tags lack. Raise InputError if they must not be replayed."""
-        missing = [tag for tag in self.required_tags if tag not in present]
+        missing = self.missing_tags(present)
         return [f"the data has no {listing(missing)}, so the {self.name} model gives no results"] if missing else []
 
     def learned_time(self, manifest: Manifest) -> timedelta:
@@ -172,7 +181,10 @@ class ModelKind(ABC, Generic[ModelT]):
         return Performance()
 
     def last_result(self, connection: Connection, furnace: str) -> LastResult | None:
-        return outputs.last_result(connection, model_outputs, furnace=furnace, kind=self.name)
+        """Find the last step that was scored. After a saved state is discarded, scoring goes on from there."""
+        tables = model_outputs, output_details
+        found = (outputs.last_result(connection, table, furnace=furnace, kind=self.name) for table in tables)
+        return max(filter(None, found), default=None)
 
     def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
         """Return results that end whatever is still open, such as alarms. Called when a saved state is discarded."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -38,24 +38,43 @@ from tuyere.storage.alarms.alarms import SELECT_ALARMS, AlarmRow
 from tuyere.storage.history import casts
 from tuyere.storage.history.buckets import HOUR_US
 from tuyere.storage.history.verdict_blocks import BLOCK_COLUMNS, BLOCK_COLUMNS_WITHOUT_SIGNALS, to_blocks
+from tuyere.storage.models.details import DETAIL_COLUMNS, StoredDetail
+from tuyere.storage.models.outputs import LastOutputs
 from tuyere.storage.schema.columns import Json
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces
-from tuyere.storage.schema.results import alarms, cautions, forecasts, hours, sensor_notices, verdict_blocks
+from tuyere.storage.schema.results import (
+    alarms,
+    cautions,
+    forecasts,
+    hours,
+    model_outputs,
+    output_details,
+    sensor_notices,
+    verdict_blocks,
+)
 from tuyere.storage.spans import microseconds
 
 _Query = Select[*tuple[Any, ...]]
 _Row = Row[*tuple[Any, ...]]
 
 
-def _end(column: Column[datetime], order: Callable[[Column[Any]], UnaryExpression[Any]]) -> ColumnElement[datetime]:
+def _end(
+    column: Column[datetime], order: Callable[[Column[Any]], UnaryExpression[Any]], *conditions: ColumnElement[bool]
+) -> ColumnElement[datetime]:
     """Select from a furnace's first or last row. Unless it is ordered by the whole key, MySQL reads all of them."""
-    query = select(column).where(column.table.c.furnace == furnaces.c.id).correlate(furnaces)
+    query = select(column).where(column.table.c.furnace == furnaces.c.id, *conditions).correlate(furnaces)
     return query.order_by(*map(order, column.table.primary_key)).limit(1).scalar_subquery()
 
 
 def _joined(query: _Query, table: Table, *conditions: ColumnElement[bool]) -> _Query:
     """Select each furnace's rows of a table. The join is outer, so that the database does not scan that table."""
     return query.select_from(furnaces.outerjoin(table, and_(table.c.furnace == furnaces.c.id, *conditions)))
+
+
+def _last_step(query: _Query, table: Table) -> _Query:
+    """Select each furnace's rows for the last step of one kind."""
+    is_kind = table.c.kind == bindparam("kind")
+    return _joined(query, table, is_kind, table.c.time == _end(table.c.time, desc, is_kind))
 
 
 def _open(query: _Query, table: Table) -> _Query:
@@ -65,7 +84,8 @@ def _open(query: _Query, table: Table) -> _Query:
 
 _LAST_HOUR = _end(hours.c.time, desc)
 _IS_LAST_BLOCK = verdict_blocks.c.time == _end(verdict_blocks.c.time, desc)
-_STARTS = select(furnaces.c.id, _end(verdict_blocks.c.first_time, asc), _end(hours.c.time, asc), casts.LAST_ANALYSES)
+_FIRST_TIMES = [_end(column, asc) for column in (verdict_blocks.c.first_time, hours.c.time, output_details.c.time)]
+_STARTS = select(furnaces.c.id, *_FIRST_TIMES, casts.LAST_ANALYSES)
 _BLOCKS = _joined(select(*BLOCK_COLUMNS), verdict_blocks, _IS_LAST_BLOCK)
 _BRIEF_BLOCKS = _joined(select(*BLOCK_COLUMNS_WITHOUT_SIGNALS), verdict_blocks, _IS_LAST_BLOCK)
 _HOURS = _joined(select(hours), hours, hours.c.time == _LAST_HOUR)
@@ -75,6 +95,8 @@ _FORECASTS = _joined(select(forecasts), forecasts, forecasts.c.issued_at == _LAS
 _BRIEF_FORECASTS = _joined(
     select(forecasts), forecasts, forecasts.c.issued_at == _LAST_HOUR, forecasts.c.target == INDEX
 )
+_OUTPUTS = _last_step(select(model_outputs), model_outputs)
+_DETAILS = _last_step(select(*DETAIL_COLUMNS), output_details)
 _FEEDS = _joined(select(feeds), feeds)
 _TIMINGS = _joined(select(arrivals.c.furnace, arrivals.c.timing), arrivals)
 _OPEN_ALARMS = _open(SELECT_ALARMS, alarms)
@@ -105,7 +127,9 @@ class LatestResults:
     def data_end(self) -> datetime | None:
         """The time of the last data. Stale results do not count, since the services write them after the data ends."""
         ends = [result.time for result in (self.verdict, self.hour) if result and result.state != State.STALE]
-        return max(filter(None, [self.feed.last_reading_at if self.feed else None, *ends]), default=None)
+        # Without readings, as in a replay of casts, the clock stops at the last record.
+        fed_to = (self.feed.last_reading_at or self.feed.clock) if self.feed else None
+        return max(filter(None, [fed_to, *ends]), default=None)
 
 
 def latest_results(connection: Connection, only: str | None = None, *, brief: bool = False) -> dict[str, LatestResults]:
@@ -113,11 +137,7 @@ def latest_results(connection: Connection, only: str | None = None, *, brief: bo
 
     Brief results have no values of signals, no parts of the index, no `hour_before`, and only the index's forecast.
     """
-
-    def read(query: _Query) -> list[_Row]:
-        rows = connection.execute(_for_one(query), {"only": only}) if only else connection.execute(query)
-        return [row for row in rows.all() if row[0]]
-
+    read = partial(_read, connection, only)
     found: dict[str, LatestResults] = defaultdict(LatestResults)
     for furnace, *starts, analyses in read(_STARTS):
         found[furnace] = LatestResults(min(filter(None, starts), default=None), analyses)
@@ -135,6 +155,24 @@ def latest_results(connection: Connection, only: str | None = None, *, brief: bo
         found[values["furnace"]].forecasts.append(Forecast(**values))
     _add_open(connection, found)
     return found
+
+
+def latest_outputs(connection: Connection, kind: str, only: str | None = None) -> dict[str, LastOutputs]:
+    """Return one kind's last outputs for every furnace that has any, or `only` for one."""
+    found: dict[str, LastOutputs] = {}
+    for furnace, _, time, name, value, model_id in _read(connection, only, _OUTPUTS, kind=kind):
+        found.setdefault(furnace, LastOutputs(time, model_id, {})).values[name] = value
+    return found
+
+
+def latest_details(connection: Connection, kind: str, only: str | None = None) -> dict[str, StoredDetail]:
+    """Return one kind's last detail for every furnace that has any, or `only` for one."""
+    return {row[0]: StoredDetail.of(row) for row in _read(connection, only, _DETAILS, kind=kind)}
+
+
+def _read(connection: Connection, only: str | None, query: _Query, **parameters: str) -> list[_Row]:
+    rows = connection.execute(_for_one(query) if only else query, {"only": only, **parameters})
+    return [row for row in rows.all() if row[0]]
 
 
 def _add_open(connection: Connection, found: dict[str, LatestResults]) -> None:

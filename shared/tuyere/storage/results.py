@@ -19,6 +19,7 @@ from tuyere.messages.schemas import Record
 from tuyere.storage.alarms.results_to_journal import update_journals
 from tuyere.storage.database import upsert_columns
 from tuyere.storage.history import index_rollups, staleness, verdict_writing
+from tuyere.storage.models import details
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema import history as history_tables
 from tuyere.storage.schema import results as result_tables
@@ -58,6 +59,7 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
         by_type[type(result)].append(result)
     verdicts = by_type.pop(kinds.Verdicts, [])
     records = by_type.pop(RecordBlock, [])
+    details.add(connection, by_type.pop(kinds.OutputDetail, []))
     for kind, batch in by_type.items():
         if kind in _WRITTEN_ONCE:
             rows = [{name: getattr(result, name) for name in _COLUMN_NAMES[kind]} for result in batch]

@@ -13,7 +13,7 @@ from tuyere.api.alarms import schemas
 from tuyere.api.alarms.schemas import AlarmDetails, AlarmResponse
 from tuyere.api.parameters import Context, PagingQuery, PathFurnace, SpanOrAllTime, find_furnace
 from tuyere.api.problems import Problem, RefusedError
-from tuyere.api.schemas import Page, RequestModel
+from tuyere.api.schemas import MAX_TEXT_LENGTH, Page, RequestModel
 from tuyere.api.security.access import Operator
 from tuyere.durations import DAY, MINUTE
 from tuyere.errors import NotFoundError
@@ -24,7 +24,6 @@ from tuyere.storage.alarms import alarm_journal, alarms, shelving
 from tuyere.storage.alarms.similar import find_similar
 from tuyere.storage.spans import Span
 
-MAX_TEXT_LENGTH = 2000
 MAX_JOURNAL_ENTRIES = 1000
 MAX_ALARMS_COUNTED = 100_000
 DEFAULT_LOAD_SPAN = 7 * DAY

@@ -19,6 +19,7 @@ MAX_RECORDS = 1_000_000
 MAX_TRENDS = 16
 MAX_HOURS = 20_000
 MAX_FORECASTS = 20_000
+MAX_HEARTH_HOURS = 2000
 
 # Round steps keep a chart's points in place while its span slides or grows, and are made of whole rollups.
 _ROUND_STEPS_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
@@ -44,7 +45,7 @@ def plan_verdicts(connection: Connection, furnace: str, span: Span, step: timede
 def require_at_most(connection: Connection, table: Table, furnace: str, span: Span, limit: int, **key: str) -> None:
     """This reads only the table's index, and stops at the limit."""
     if connection.scalar(_row_after(table, limit, **key), span_parameters(furnace, span)):
-        raise _too_many(limit, table.name)
+        raise _too_many(limit, table.name.replace("_", " "))
 
 
 @lru_cache

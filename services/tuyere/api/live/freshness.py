@@ -58,7 +58,7 @@ class FreshnessCheck:
     def monitor_state(self, model: Manifest | None, last: Verdict | None) -> CurrentState:
         if model is None:
             return CurrentState(State.NO_MODEL)
-        current = self._check("monitor", last, *self._verdict_ages_s(model))
+        current = _state(last, self._staleness("monitor", last.time if last else None, *self._verdict_ages_s(model)))
         silent = [feed for feed in self.timing.feeds if is_silent(feed, self.now)]
         is_awaiting = any(feed.holds_clock for feed in silent) and len(silent) < len(self.timing.feeds)
         if is_awaiting and current.stale_because in (None, Staleness.OLD_RESULT):
@@ -75,10 +75,14 @@ class FreshnessCheck:
     def status_state(self, model: Manifest | None, last: HourStatus | None) -> CurrentState:
         if model is None:
             return CurrentState(State.NO_MODEL)
+        return _state(last, self.hour_staleness("status", last.time if last else None))
+
+    def hour_staleness(self, kind: str, result_at: datetime | None) -> Staleness | None:
+        """Return why the last result of an hourly kind is not current, if it is not."""
         # A slow feed's hour may close only with its next reading.
         closing_s = max(self.timing.wait_s, self._interval_s)
         ahead_s = HOUR.total_seconds() + HOUR_ALLOWANCE_S
-        return self._check("status", last, ahead_s + closing_s, ahead_s)
+        return self._staleness(kind, result_at, ahead_s + closing_s, ahead_s)
 
     def outputs_staleness(self, model: Manifest, result_at: datetime | None) -> Staleness | None:
         """Return why the last outputs of the model's kind are not current, if they are not."""
@@ -93,11 +97,6 @@ class FreshnessCheck:
     def _verdict_ages_s(self, model: Manifest) -> tuple[float, float]:
         """Return how far behind the clock a fresh verdict may be, and how far ahead."""
         return MISSED_STEPS * model.step_s + RESULT_ALLOWANCE_S + self.timing.wait_s, model.step_s + RESULT_ALLOWANCE_S
-
-    def _check(self, service: str, last: Verdict | HourStatus | None, behind_s: float, ahead_s: float) -> CurrentState:
-        if cause := self._staleness(service, last.time if last else None, behind_s, ahead_s):
-            return CurrentState(State.STALE, cause)
-        return CurrentState(last.state if last else State.WARMING_UP)
 
     def _staleness(self, service: str, result_at: datetime | None, behind_s: float, ahead_s: float) -> Staleness | None:
         if service in self.set_aside_by or "reception" in self.set_aside_by:
@@ -115,3 +114,9 @@ class FreshnessCheck:
         if age_s > behind_s:
             return Staleness.OLD_RESULT
         return Staleness.FUTURE_RESULT if -age_s > ahead_s else None
+
+
+def _state(last: Verdict | HourStatus | None, cause: Staleness | None) -> CurrentState:
+    if cause:
+        return CurrentState(State.STALE, cause)
+    return CurrentState(last.state if last else State.WARMING_UP)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from tuyere.alarms.lifecycle import Shelf
 from tuyere.api.alarms.schemas import AlarmResponse, CautionResponse, SensorNoticeResponse
+from tuyere.api.hearth.summary import HearthSummary
 from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.live.freshness import Staleness
 from tuyere.api.live.health import FeedHealth, ServiceHealth, SourceHealth, UnscoredResponse
@@ -146,6 +147,7 @@ class FurnaceResponse(ResponseModel):
     set_aside: list[SetAsideResponse]
     monitor: MonitorResponse
     status: StatusResponse
+    hearth: HearthSummary
     outputs: dict[str, OutputsResponse] = Field(description="By name, each installed kind that has outputs")
     candidates: dict[str, str] = Field(description="By kind, the id of a model that waits for an engineer's decision")
 

@@ -6,19 +6,22 @@ from threading import Lock
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection
 
+from tuyere.advice.hours import KIND as HEARTH
 from tuyere.api.alarms.schemas import AlarmResponse
+from tuyere.api.hearth.summary import HearthSnapshot, HearthSummary
 from tuyere.api.hourly import HourResponse
 from tuyere.api.live import health, schemas
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.messages.results import HourStatus, Verdict
 from tuyere.models.kind import Kinds
 from tuyere.models.modelfile import Manifest
+from tuyere.plant.states import State
 from tuyere.storage import heartbeats, set_aside
 from tuyere.storage.alarms import alarms, shelving
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry, registered
 from tuyere.storage.history.casts import last_cast
-from tuyere.storage.latest import LatestResults, latest_results
-from tuyere.storage.models import outputs, registry, versions
+from tuyere.storage.latest import LatestResults, latest_outputs, latest_results
+from tuyere.storage.models import registry, versions
 
 
 class PlantSnapshot:
@@ -42,6 +45,8 @@ class PlantSnapshot:
         }
         self._shelves = shelving.in_force(connection, now)
         self._latest = latest_results(connection, only, brief=brief)
+        self._last_outputs = {name: latest_outputs(connection, name, only) for name in kinds if kinds[name].outputs}
+        self.hearths = HearthSnapshot(connection, now, only)
         self._active_models = registry.active_by_furnace(connection, only)
         self._candidates = versions.pending_candidates(connection, only)
         self._set_aside = [each for each in set_aside.all_entries(connection).values() if each.consumer in consumers]
@@ -69,6 +74,7 @@ class PlantSnapshot:
         aside = [each for each in self._set_aside if each.furnace == entry.id]
         check = FreshnessCheck(last.feed, last.timing, beats, self._now, [each.consumer for each in aside])
         cast = last_cast(last.analyses, entry.plant) if last.analyses else {}
+        monitor = self._monitor(entry.id, last, check)
         return schemas.FurnaceResponse(
             id=entry.id,
             name=entry.name,
@@ -79,9 +85,10 @@ class PlantSnapshot:
             data=self._data_extent(last, check.last_reading_at),
             last_cast={tag: {"value": value, "sampled_at": time} for tag, (value, time) in cast.items()},
             set_aside=aside,
-            monitor=self._monitor(entry.id, last, check),
+            monitor=monitor,
             status=self._status(entry.id, last, check),
-            outputs={name: self._outputs(entry.id, name, check) for name, kind in self._kinds.items() if kind.outputs},
+            hearth=self._hearth(entry.id, check, monitor.state),
+            outputs={name: self._outputs(entry.id, name, check) for name in self._last_outputs},
             candidates={name: model for name in self._kinds if (model := self._candidates.get((entry.id, name)))},
         )
 
@@ -135,12 +142,18 @@ class PlantSnapshot:
             targets=settings.get("forecasts", []),
         )
 
+    def _hearth(self, furnace: str, check: FreshnessCheck, monitor_state: State) -> HearthSummary:
+        if HEARTH not in self._active_models.get(furnace, {}):
+            return HearthSummary(state=State.NO_MODEL)
+        return self.hearths.summarize(furnace, check, monitor_state)
+
     def _outputs(self, furnace: str, kind: str, check: FreshnessCheck) -> schemas.OutputsResponse:
         model = self._active_models.get(furnace, {}).get(kind)
-        last = outputs.last_outputs(self._connection, furnace, kind)
+        last = self._last_outputs[kind].get(furnace)
         cause = check.outputs_staleness(model, last.time if last else None) if model else None
         is_current = bool(model and last and not cause)
-        return schemas.OutputsResponse(is_current=is_current, stale_because=cause, last=last, model=model)
+        summary = model and _summarize(model, brief=self._is_brief)
+        return schemas.OutputsResponse(is_current=is_current, stale_because=cause, last=last, model=summary)
 
     def _scoring_model(self, furnace: str, kind: str, last: Verdict | HourStatus | None) -> Manifest | None:
         """Return the active model or, until that has taken over, the one before it."""

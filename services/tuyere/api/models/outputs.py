@@ -1,18 +1,20 @@
 """The routes to the installed model kinds and what they report. Their docstrings are the OpenAPI descriptions."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Query
 from pydantic import Field
+from pydantic_core import from_json
 
 from tuyere.api.history.limits import choose_step, require_at_most
-from tuyere.api.parameters import Context, MaxPoints, PathFurnace, SpanOrLastDay
+from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
 from tuyere.api.problems import Problem
-from tuyere.api.schemas import ResponseModel
+from tuyere.api.schemas import Page, ResponseModel
 from tuyere.durations import SECOND
 from tuyere.models.kind import Output, require_kind
-from tuyere.storage.models import outputs, registry
+from tuyere.storage.latest import latest_outputs
+from tuyere.storage.models import details, outputs, registry
 from tuyere.storage.models.outputs import LastOutputs, OutputStep
 from tuyere.storage.schema.results import model_outputs
 
@@ -28,6 +30,7 @@ class KindResponse(ResponseModel):
     translations: dict[str, dict[str, str]] = Field(description="Its texts, by language and then by the English")
     methods: list[str] = Field(description="The default first")
     required_tags: list[str]
+    one_of_tags: list[str] = Field(description="If there are any, a furnace needs at least one of them too")
     has_fixed_step: bool = Field(description="Otherwise a training request may give a step")
     outputs: list[Output] = Field(description="Empty for a kind that has routes and pages of its own")
 
@@ -38,6 +41,12 @@ class OutputHistory(ResponseModel):
     step_s: float
     last: LastOutputs | None = Field(description="The newest step that was scored, in the span or not")
     series: dict[str, list[OutputStep]] = Field(description="By output, oldest first. Steps with no value are left out")
+
+
+class DetailResponse(ResponseModel):
+    time: datetime
+    model_id: str
+    detail: Any
 
 
 @router.get("/kinds")
@@ -54,7 +63,7 @@ def get_outputs(
     require_kind(context.kinds, kind)
     with context.database.connect() as connection:
         require_at_most(connection, model_outputs, entry.id, span, MAX_VALUES_READ, kind=kind)
-        last = outputs.last_outputs(connection, entry.id, kind)
+        last = latest_outputs(connection, kind, entry.id).get(entry.id)
         model_step_s = registry.manifest_of(connection, last.model_id).step_s if last else 1
         step = choose_step(span, points, model_step_s * SECOND)
         return OutputHistory(
@@ -64,3 +73,22 @@ def get_outputs(
             last=last,
             series=outputs.read(connection, entry.id, kind, span, step),
         )
+
+
+@router.get(
+    "/furnaces/{furnace}/outputs/{kind}/details", responses={status: {"model": Problem} for status in (404, 422)}
+)
+def list_output_details(
+    context: Context,
+    entry: PathFurnace,
+    kind: Annotated[str, Path()],
+    span: SpanOrAllTime,
+    paging: PagingQuery,
+    notable: Annotated[bool, Query(description="List only those that the kind marked as notable")] = False,
+) -> Page[DetailResponse]:
+    """What a furnace's models of one kind have reported besides numbers. By default the span is all time."""
+    require_kind(context.kinds, kind)
+    with context.database.connect() as connection:
+        stored, cursor = details.list_details(connection, entry.id, kind, span, paging, only_notable=notable)
+    items = [DetailResponse(time=time, model_id=model_id, detail=from_json(text)) for time, model_id, text in stored]
+    return Page(items=items, next=cursor)

@@ -24,6 +24,7 @@ _SIGN_IN = f"POST {API_PREFIX}/sign-in"
 _SIGN_OUT = f"POST {API_PREFIX}/sign-out"
 _MESSAGES = f"POST {API_PREFIX}/messages"
 _IMPORT = re.compile(f"POST {API_PREFIX}/furnaces/[^/]+/imports")
+_WHAT_IF = re.compile(f"POST {API_PREFIX}/furnaces/[^/]+/hearth/what-if")  # it changes nothing
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
@@ -98,7 +99,8 @@ def _require_same_origin(request: Request) -> None:
 
 
 def _require_right_to_change(request: Request, caller: Caller, route: str) -> None:
-    if caller.kind is CallerKind.DISPLAY and not (caller.session and route == _SIGN_OUT):
+    is_open_to_displays = _WHAT_IF.fullmatch(route) or (caller.session and route == _SIGN_OUT)
+    if caller.kind is CallerKind.DISPLAY and not is_open_to_displays:
         raise RefusedError("a read token can only read; sign in with an account", 403)
     if caller.session and not compare_digest(request.headers.get(CSRF_HEADER, "").encode(), caller.csrf.encode()):
         raise RefusedError(f"{CSRF_HEADER} is missing or wrong; reload the page, or send the session's `csrf`", 403)

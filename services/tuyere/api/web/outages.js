@@ -35,7 +35,8 @@ export const sourceDownText = ({ name, answered_at }, now) =>
 
 /** The stopped `services` and `sources` that this furnace needs, and the services that have set it aside. */
 function findOutages(furnace, { services, sources, now }) {
-  // A kind that only reports outputs raises no alarm, so its failure shows on its own page and on Data health.
+  // A kind with outputs, such as the hearth's, raises no alarm. Its failure shows with its own results, in the alarm
+  // strip and on Data health.
   const isNeeded = (service) => !Object.hasOwn(furnace.outputs, service);
   const setAside = furnace.set_aside.filter(({ consumer }) => isNeeded(consumer));
   if (furnace.source === "replay") return { services: [], sources: [], setAside };

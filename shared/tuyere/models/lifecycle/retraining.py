@@ -42,7 +42,7 @@ def plan_training(
     end = data.last_reading_at()
     if not (end and is_automatic(entry)) or data.count_hours() < policy.min_first_data // HOUR:
         return None
-    if data.is_loading(now) or not set(kind.required_tags) <= set(data.tags()):
+    if data.is_loading(now) or kind.missing_tags(data.tags()):
         return None
     active = registry.active(connection, entry.id).get(kind.name)
     if not _may_try_again(connection, entry.id, kind, end, is_first=not active):

@@ -84,7 +84,7 @@ def _choose_tags(data: DataAvailability, kind: ModelKind[Any], request: Training
     for tag in request.tags or ():
         if tag not in sent:
             raise RequestError(f"{data.furnace} has never sent {tag!r}; {suggestion(tag, sent)}")
-    if missing := [tag for tag in kind.required_tags if tag not in sent]:
+    if missing := kind.missing_tags(sent):
         raise ConflictError(
             f"a {kind.name} model needs {listing(missing)}, which {data.furnace} has never sent; "
             f"map the furnace's own names in plant.toml, or correct the kind's tags: {suggestion(missing[0], sent)}"

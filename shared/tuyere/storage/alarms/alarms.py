@@ -1,15 +1,16 @@
 """Queries of alarms with their handling, and of sensor notices."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Collection, Sequence, Set
 from datetime import datetime
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, and_, func, select
+from sqlalchemy import Connection, Row, and_, bindparam, func, select
 
 from tuyere.alarms.lifecycle import Handling, Transition
 from tuyere.alarms.load import AlarmRecord
 from tuyere.messages.results import SensorNotice
+from tuyere.messages.schemas import LATEST
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.storage.alarms import alarm_journal
 from tuyere.storage.database import upsert
@@ -27,6 +28,21 @@ SELECT_ALARMS = select(
     *(column for column in handling.c if not column.primary_key),
 ).join_from(alarms, handling, _SAME_ALARM)
 _HANDLING_FIELDS = itemgetter(*Handling._fields)
+_PERIODS = SELECT_ALARMS.with_only_columns(
+    alarms.c.furnace, handling.c.condition, alarms.c.raised_at, alarms.c.ended_at
+).where(alarms.c.furnace.in_(bindparam("furnaces")), handling.c.condition.in_(bindparam("conditions")))
+# In two parts, so that each uses the index.
+_PERIODS_SINCE = _PERIODS.where(alarms.c.ended_at.is_(None)).union_all(
+    _PERIODS.where(alarms.c.ended_at > bindparam("since"))
+)
+
+
+class AlarmPeriod(NamedTuple):
+    """When an alarm was active. The span of one that still is ends at LATEST."""
+
+    furnace: str
+    condition: str
+    span: Span
 
 
 def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow | None:
@@ -56,6 +72,16 @@ def list_records(connection: Connection, furnace: str | None, span: Span, limit:
         handling.c.suppressed.is_(False), active_during(alarms, furnace, span), handling.c.raised_at > span.start
     )
     return [AlarmRecord(*row) for row in connection.execute(query.order_by(alarms.c.raised_at).limit(limit))]
+
+
+def list_periods(
+    connection: Connection, furnaces: Collection[str], conditions: Collection[str], since: datetime
+) -> list[AlarmPeriod]:
+    """Return some furnaces' alarms of some conditions, if they were active at any time after `since`."""
+    rows = connection.execute(
+        _PERIODS_SINCE, {"furnaces": list(furnaces), "conditions": list(conditions), "since": since}
+    )
+    return [AlarmPeriod(furnace, condition, Span(start, end or LATEST)) for furnace, condition, start, end in rows]
 
 
 def handling_of(row: AlarmRow) -> Handling:

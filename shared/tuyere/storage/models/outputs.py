@@ -43,14 +43,6 @@ def last_result(connection: Connection, table: Table, **key: str) -> LastResult 
     return LastResult._make(row) if row else None
 
 
-def last_outputs(connection: Connection, furnace: str, kind: str) -> LastOutputs | None:
-    last = last_result(connection, model_outputs, furnace=furnace, kind=kind)
-    if not last:
-        return None
-    query = select(model_outputs.c.name, model_outputs.c.value).filter_by(furnace=furnace, kind=kind, time=last.time)
-    return LastOutputs(last.time, last.model_id, dict(connection.execute(query).all()))
-
-
 def read(
     connection: Connection, furnace: str, kind: str, span: Span, step: timedelta, model_id: str | None = None
 ) -> dict[str, list[OutputStep]]:

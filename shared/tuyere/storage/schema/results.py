@@ -1,6 +1,6 @@
 """Tables of what the scoring services find. A replay of the same data gives the same results."""
 
-from sqlalchemy import Column, Double, Index, Integer, String, Table
+from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, String, Table
 
 from tuyere.messages.results import CautionReason, Diagnosis
 from tuyere.plant.states import ForecastMethod, Grade, SensorFault, State
@@ -86,6 +86,19 @@ model_outputs = table(
     key_column("name"),
     Column("value", Double, nullable=False),
     Column("model_id", String(64), nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# `detail` is packed by `models.details`.
+output_details = table(
+    "output_details",
+    key_column("furnace"),
+    key_column("kind", 16),
+    Column("time", Instant, primary_key=True),
+    Column("model_id", String(64), nullable=False),
+    Column("is_notable", Boolean, nullable=False),
+    Column("detail", LargeBinary, nullable=False),
+    Index("ix_output_details_notable", "furnace", "kind", "is_notable", "time"),
     sqlite_with_rowid=False,
 )
 

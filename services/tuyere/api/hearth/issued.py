@@ -1,0 +1,36 @@
+"""The hearth's hours, read back as they were issued."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection
+
+from tuyere.advice.hours import KIND, HearthHour
+from tuyere.storage.models import details
+from tuyere.storage.models.details import StoredDetail
+
+
+@dataclass(slots=True)
+class IssuedHour(HearthHour):
+    """The hearth at the end of an hour, as it was reported then. Its levels are metal temperatures in °C."""
+
+    model_id: str = ""
+
+    @property
+    def advice_id(self) -> int | None:
+        return int(self.time.timestamp()) if self.advice else None
+
+
+_HOUR = TypeAdapter(IssuedHour)
+
+
+def to_hour(stored: StoredDetail) -> IssuedHour:
+    hour = _HOUR.validate_json(stored.json)
+    hour.model_id = stored.model_id
+    return hour
+
+
+def find_hours(connection: Connection, furnace: str, times: Collection[datetime]) -> dict[datetime, IssuedHour]:
+    return {stored.time: to_hour(stored) for stored in details.find_all(connection, furnace, KIND, times)}
