@@ -18,6 +18,7 @@ from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.errors import InputError
 from tuyere.ingest.backfill import Backfill, BackfillPeriod, send_and_wait
+from tuyere.models.kind import require_kind
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Plant
 from tuyere.runtime.console import print_note, progress_bar
@@ -44,8 +45,11 @@ def run_replay(history: FileHistory, models: Sequence[ModelFile], folder: Path) 
     Results are never rewritten, so whatever would spoil them is refused before anything is stored.
     """
     history.table.require_past(datetime.now(UTC))
+    models = sorted(models, key=_kind_order)
     for model in models:
         kind = installed_kinds()[model.manifest.kind]
+        if sum(other.manifest.kind == kind.name for other in models) > 1:
+            raise InputError(f"more than one {kind.name} model was given; give one of each kind")
         smoke_test(kind, model)
         kind.check_tags(kind.open(model), history.table.present)
     with write_to_folder(folder) as stores:
@@ -100,6 +104,12 @@ def open_backfill(folder: Path | None, plant: Plant, period: BackfillPeriod) -> 
             yield Backfill(plant, period, backend.database, partial(send_and_wait, backend), may_add_furnaces=False)
 
 
+def _kind_order(model: ModelFile) -> int:
+    """A replay that is run again is the same one, in whatever order its models are given."""
+    kinds = installed_kinds()
+    return list(kinds).index(require_kind(kinds, model.manifest.kind).name)
+
+
 def _register(
     connection: Connection, history: FileHistory, models: Sequence[ModelFile], folder: Path
 ) -> datetime | None:
@@ -127,7 +137,7 @@ def _register(
         if name in active:
             print_note(*kind.check_tags(kind.open(registry.load(connection, active[name].id)), history.table.present))
     if not active:
-        print_note("no --monitor-model or --status-model was given, so there will be trends only")
+        print_note("no --model was given, so there will be trends only")
     return clock
 
 

@@ -33,7 +33,7 @@ def ingest(config: options.Config = None) -> None:
     run_ingest(options.configured_plant(config))
 
 
-def service(kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as monitor or status.")]) -> None:
+def service(kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as monitor, status or hearth.")]) -> None:
     """Run the plant's scoring service for any installed model kind."""
     from tuyere.bootstrap.deployment import run_scoring
 

@@ -43,8 +43,11 @@ def run(config: options.Config = None, port: options.Port = PORT, data_dir: opti
 def replay(
     reader: FileReader,
     files: options.Files,
-    monitor_model: Annotated[Path | None, typer.Option(metavar="MODEL", help="From `monitor fit`.")] = None,
-    status_model: Annotated[Path | None, typer.Option(metavar="MODEL", help="From `status fit`.")] = None,
+    model: Annotated[
+        list[Path] | None, typer.Option("--model", metavar="MODEL", help="A model of any kind. Repeatable.")
+    ] = None,
+    monitor_model: Annotated[Path | None, typer.Option(metavar="MODEL", help="As --model, for a monitor.")] = None,
+    status_model: Annotated[Path | None, typer.Option(metavar="MODEL", help="As --model, for a status model.")] = None,
     data_dir: options.DataDir = DATA_DIR,
 ) -> None:
     """Send history through the services, for `serve` to show."""
@@ -53,7 +56,8 @@ def replay(
 
     models = [ModelFile.read(monitor_model, "monitor")] if monitor_model else []
     models += [ModelFile.read(status_model, "status")] if status_model else []
-    expected = [*tags_in_folder(data_dir), *(tag for model in models for tag in model.manifest.tags)]
+    models += map(ModelFile.read, model or [])
+    expected = [*tags_in_folder(data_dir), *(tag for each in models for tag in each.manifest.tags)]
     run_replay(reader.load_history(files, expected), models, data_dir)
 
 

@@ -15,7 +15,7 @@ from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="Train models on stored history, compare them, and put them in service.")
 
-KindName = Annotated[str, typer.Argument(metavar="KIND", help="monitor, status, or another that is installed.")]
+KindName = Annotated[str, typer.Argument(metavar="KIND", help="monitor, status, hearth, or another that is installed.")]
 ModelId = Annotated[str, typer.Argument(metavar="ID", help="As `models list` gives it.")]
 Furnace = Annotated[str | None, typer.Option(metavar="ID", help="Needed if there are several.")]
 Note = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")]

@@ -55,7 +55,7 @@ class TrainingRequest(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    kind: str = Field(max_length=16, description="`monitor`, `status`, or another that is installed")
+    kind: str = Field(max_length=16, description="`monitor`, `status`, `hearth`, or another that is installed")
     start: Time | None = None
     end: Time | None = Field(None, description="By default early enough to leave a later period for the comparison")
     tags: list[TagName] | None = Field(None, min_length=1, max_length=MAX_TAGS, description="By default, all")
