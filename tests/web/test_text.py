@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import ChainMap
 from itertools import product
 
 from support import ONLY_DERIVED
@@ -28,7 +29,8 @@ def test_every_text_has_its_chinese_with_the_same_blanks():
     code = "\n".join(path.read_text(encoding="utf-8") for path in MODULES)
     assert re.findall(r'(?<![\w.])(?<!function )t\((?!\s*").*', code) == []
     used = set(map(json.loads, re.findall(rf"\bt\(\s*({STRING})", code)))
-    literals = read_translations("zh-models.js") | read_translations("zh-charts.js") | read_translations("zh.js")
+    tables = [read_translations(path.name) for path in (WEB / "text").glob("zh*.js") if path.name != "zh-names.js"]
+    literals = dict(ChainMap(*tables))
     chinese = read_translations("zh-names.js") | literals
     assert used - set(chinese) == set()
     assert set(literals) - used == set()

@@ -78,7 +78,7 @@ def _make_span(start: datetime, end: datetime) -> Span:
     return Span(start, end)
 
 
-def _data_end(context: AppContext, furnace: str) -> datetime:
+def data_end(context: AppContext, furnace: str) -> datetime:
     with context.database.connect() as connection:
         return latest_results(connection, furnace, brief=True)[furnace].data_end or context.now()
 
@@ -89,7 +89,7 @@ async def _span_or_last_day(
     start: Annotated[Time | None, Query(description="Excluded. By default a day before the end")] = None,
     end: Annotated[Time | None, Query(description="Included. By default the end of the data")] = None,
 ) -> Span:
-    end = end or await to_thread.run_sync(_data_end, context, entry.id)
+    end = end or await to_thread.run_sync(data_end, context, entry.id)
     return _make_span(start or max(EARLIEST, end - DAY), end)
 
 

@@ -9,10 +9,11 @@ from sqlalchemy import Connection
 
 from tuyere.api.alarms.schemas import CautionResponse
 from tuyere.api.history import limits, schemas
+from tuyere.api.history.latest import LatestReader
 from tuyere.api.history.report import MAX_LINES, build_report
 from tuyere.api.history.tags import TagCatalogue, read_trends
 from tuyere.api.hourly import HourResponse, Target
-from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
+from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay, data_end
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import Page
 from tuyere.durations import HOUR, SECOND, step_start
@@ -184,6 +185,14 @@ def get_trends(
     """Get what `/trend` gives for each of several tags. This is much quicker than a request for each."""
     with context.database.connect() as connection:
         return read_trends(connection, context, entry, tag, span, points)
+
+
+@router.get("/latest")
+def get_latest(context: Context, entry: PathFurnace) -> schemas.LatestResponse:
+    """Get the latest reading of every tag that Tuyere knows by name, and the furnace's usual ranges."""
+    end = data_end(context, entry.id)
+    with context.database.connect() as connection:
+        return LatestReader(connection, context, entry, end).read()
 
 
 @router.get("/report")

@@ -100,6 +100,21 @@ class TrendResponse(_SeriesResponse):
     invalid: list[InvalidPoint] = Field(description="The values that were left out as impossible, by step")
 
 
+class LatestReading(ResponseModel):
+    tag: str
+    point: TrendPoint = Field(description="Its last step that has a valid value. It may be hours old")
+    max_gap_s: float | None = Field(description="As in a trend")
+    inputs: list[str] = Field(description="The tags that it is calculated from, unless the plant sends it")
+
+
+class LatestResponse(ResponseModel):
+    readings: list[LatestReading] = Field(description="Up to the end of the data. The casts are in `last_cast`")
+    usual: dict[str, tuple[float, float]] = Field(
+        description="By tag, its range in the last 7 days, without alarms and stoppages. It needs 12 such hours"
+    )
+    off_blast: bool = Field(description="By these readings alone, so it needs no model")
+
+
 class IndexPoint(TypedDict):
     time: datetime
     state: Annotated[State | None, Field(description="graded if any hour was. Null if there are only forecasts")]

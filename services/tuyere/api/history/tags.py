@@ -36,7 +36,8 @@ class TagCatalogue:
         by_topic = furnaces.tags_by_topic(connection, entry.id)
         self._reading_tags = set(by_topic.get(Topic.READINGS, []))
         self._record_tags = set(by_topic.get(Topic.RECORDS, []))
-        self._derived = derived.derivable(self._reading_tags).keys() - self._record_tags
+        self._inputs = derived.derivable(self._reading_tags)
+        self._derived = self._inputs.keys() - self._record_tags
         self.stored = [*sorted(self._reading_tags | self._record_tags), *sorted(self._derived)]
 
     def names(self) -> list[str]:
@@ -59,6 +60,10 @@ class TagCatalogue:
             stored=name in self.stored,
             derived=name in self._derived,
         )
+
+    def inputs(self, name: str) -> list[str]:
+        """Return the sent tags from which a derived one is calculated, and none for any other."""
+        return self._inputs[name] if name in self._derived else []
 
     def kind(self, name: str) -> Kind:
         if (known := known_tag(name)) and known.kind is not Kind.READING:
@@ -117,10 +122,10 @@ def read_trends(
     step = limits.choose_step(span, points, archive.finest_step(connection, entry.id, span))
     found = catalogue.read(context.series, names, span, step)
     none = np.empty(0, buckets.LAYOUT)
-    return [_to_trend(catalogue, name, found.get(name, none), span, step, context.now()) for name in names]
+    return [to_trend(catalogue, name, found.get(name, none), span, step, context.now()) for name in names]
 
 
-def _to_trend(
+def to_trend(
     catalogue: TagCatalogue, name: str, steps: Buckets, span: Span, step: timedelta, now: datetime
 ) -> schemas.TrendResponse:
     valid = steps.compress(steps["weight"] > 0)

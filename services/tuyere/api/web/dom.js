@@ -25,6 +25,13 @@ export function element(tag, { dataset, style, ...properties } = {}, ...children
   return node;
 }
 
+export function svgElement(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...flatten(children));
+  return node;
+}
+
 /** Mark an element that you keep a reference to, such as a chart or a form. `render` then inserts it unchanged. */
 export function persistent(node) {
   persistentNodes.add(node);

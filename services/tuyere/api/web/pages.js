@@ -5,8 +5,10 @@
 //   parent   the tab to mark, for a page that has no tab of its own
 //   kinds    gives it a tab for each of these model kinds, as `:kind`
 //   role     the lowest role that may open it
+//   shown    says from the context whether this furnace has the tab
 
 import { kindTitle, kindsWithOutputs } from "./models/kinds.js";
+import { hasPicture } from "./picture/places.js";
 import { t } from "./text.js";
 
 export const PAGES = [
@@ -18,6 +20,7 @@ export const PAGES = [
   { name: "account", path: "/account", title: () => t("Account") },
   { name: "sign-in", path: "/sign-in", title: () => t("Sign in") },
   { name: "kpi", path: "/furnace/:furnace", title: () => t("KPI"), menu: "furnace" },
+  { name: "picture", path: "/furnace/:furnace/picture", title: () => t("Picture"), menu: "furnace", shown: hasPicture },
   { name: "history", path: "/furnace/:furnace/history", title: () => t("History"), menu: "furnace" },
   { name: "parameters", path: "/furnace/:furnace/parameters", title: () => t("Parameters"), menu: "furnace" },
   { name: "faults", path: "/furnace/:furnace/faults", title: () => t("Faults"), menu: "furnace" },

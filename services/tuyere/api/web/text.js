@@ -4,10 +4,11 @@ import { language } from "./preferences.js";
 import charts from "./text/zh-charts.js";
 import models from "./text/zh-models.js";
 import names from "./text/zh-names.js";
+import picture from "./text/zh-picture.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const CHINESE = new Map(Object.entries({ ...names, ...charts, ...models, ...general }));
+const CHINESE = new Map(Object.entries({ ...names, ...charts, ...models, ...picture, ...general }));
 let kindNames = new Map();
 
 /** Keep the pairs of English and Chinese that the installed model kinds bring. */

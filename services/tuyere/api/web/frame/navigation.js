@@ -77,10 +77,11 @@ function tabLinks(tab, isCurrent, { route, furnace }) {
   return tab.kinds().map((kind) => navLink(tabUrl(tab, furnace.id, kind), tab.title({ kind }), kind === route.kind));
 }
 
-export function renderHeading({ route, furnace, overview }, page) {
+export function renderHeading({ route, furnace, overview, tags }, page) {
   if (!furnace) return render(byId("heading"), page.title && element("h1", {}, page.title));
   const current = findPage(findPage(route.name).parent ?? route.name);
-  const links = pagesIn("furnace").map((tab) => tabLinks(tab, tab === current, { route, furnace }));
+  const tabs = pagesIn("furnace").filter((tab) => tab === current || (tab.shown?.({ furnace, tags }) ?? true));
+  const links = tabs.map((tab) => tabLinks(tab, tab === current, { route, furnace }));
 
   function onchange({ target }) {
     navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, target.value, route.kind));

@@ -1,7 +1,7 @@
 // A small chart of the last hours' index and its forecast, to be read from across a room.
 
 import { GRADE_LIMITS } from "/constants.js";
-import { div, element } from "../dom.js";
+import { div, element, svgElement } from "../dom.js";
 import { HOUR, formatDateMinute, formatNumber, toSeconds } from "../format.js";
 import { t } from "../text.js";
 import { gradeName } from "../widgets.js";
@@ -12,13 +12,6 @@ const TICK_INTERVAL = 3 * HOUR;
 // In index points.
 const MIN_EXTENT = 75;
 const MARGIN = 8;
-
-function svgElement(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.filter(Boolean));
-  return node;
-}
 
 const path = (className, d) => svgElement("path", { class: className, d });
 

@@ -11,6 +11,7 @@ import { downloadCsv } from "../csv.js";
 import { button, div, element, link, paragraph, render } from "../dom.js";
 import { HOUR, formatAge, formatDuration, formatMinute, toSeconds } from "../format.js";
 import { hasIndex, isMonitored } from "../furnace-state.js";
+import { lastReading } from "../last-reading.js";
 import { furnaceUrl } from "../router.js";
 import { t } from "../text.js";
 import { historyFetcher } from "../timespan/page.js";
@@ -19,7 +20,7 @@ import { panel } from "../widgets.js";
 import { castPanel, hasCasts } from "./kpi/cast.js";
 import { kpiCsvRows } from "./kpi/csv.js";
 import { indexChangesPanel } from "./kpi/index-changes.js";
-import { lastReading, readingCard } from "./kpi/readings.js";
+import { readingCard } from "./kpi/readings.js";
 import { forecastTile, indexTile } from "./kpi/tiles.js";
 import { fetchTrends, selectedTags } from "./parameters/selection.js";
 

@@ -1,0 +1,105 @@
+// Where on the furnace each tag is measured. A tag's numbered members, such as `stockline_2`, follow it.
+
+import { t } from "../text.js";
+
+// From the top of the furnace down. `side` is the side of the drawing on which the place's values stand.
+export const PLACES = [
+  {
+    name: "top-gas",
+    side: "left",
+    title: () => t("Top gas"),
+    tags: ["top_pressure", "gas_utilisation", "top_co", "top_co2", "top_h2"],
+  },
+  { name: "uptakes", side: "right", title: () => t("Uptakes"), tags: ["top_temperature"] },
+  {
+    name: "burden",
+    side: "right",
+    title: () => t("Burden"),
+    tags: ["stockline", "coke_rate", "coke_consumption", "scrap_addition"],
+  },
+  {
+    name: "stack",
+    side: "left",
+    title: () => t("Stack"),
+    tags: [
+      "pressure_drop",
+      "upper_pressure_drop",
+      "lower_pressure_drop",
+      "permeability",
+      "resistance_index",
+      "solution_loss_carbon",
+    ],
+  },
+  {
+    name: "cooling",
+    side: "right",
+    title: () => t("Wall cooling"),
+    tags: [
+      "heat_load",
+      "soft_water_flow",
+      "soft_water_return_flow",
+      "soft_water_inlet_temperature",
+      "soft_water_outlet_temperature",
+    ],
+  },
+  {
+    name: "blast",
+    side: "left",
+    title: () => t("Blast"),
+    tags: [
+      "blast_volume",
+      "blast_pressure",
+      "blast_temperature",
+      "oxygen_flow",
+      "oxygen_enrichment",
+      "blast_moisture",
+      "cold_blast_pressure",
+      "cold_blast_temperature",
+      "blast_per_ton",
+    ],
+  },
+  {
+    name: "tuyeres",
+    side: "right",
+    title: () => t("Tuyeres"),
+    tags: [
+      "coal_injection",
+      "coal_set_point",
+      "coal_rate",
+      "flame_temperature",
+      "bosh_gas_volume",
+      "bosh_gas_index",
+      "blast_velocity",
+      "blast_kinetic_energy",
+    ],
+  },
+  {
+    name: "metal",
+    side: "left",
+    title: () => t("Hot metal"),
+    tags: ["hot_metal_temperature", "hot_metal_si", "hot_metal_s", "hot_metal_p", "hot_metal_mn", "hot_metal_ti", "hot_metal_v"],
+  },
+  {
+    name: "hearth",
+    side: "right",
+    title: () => t("Heat and output"),
+    tags: ["heat_index", "production", "theoretical_iron", "oxygen_balance_iron", "fuel_rate", "slag_rate", "utilisation_coefficient"],
+  },
+];
+
+/** The number of a family's member, such as 2 for `stockline_2`, and NaN for any other name. */
+export const memberNumber = (name, family) => Number(name.match(`^${family}_(\\d{1,2})$`)?.[1]);
+
+/** The members of a family among some names, in order. */
+export const membersOf = (family, names) =>
+  names.filter((name) => memberNumber(name, family) >= 0).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+
+/** The places at which the furnace measures something, each with only the tags that it has. */
+export function placesOf({ tags }) {
+  const stored = [...tags.keys()].filter((name) => tags.get(name).stored);
+  const present = (tag) => [...(stored.includes(tag) ? [tag] : []), ...membersOf(tag, stored)];
+  return PLACES.map((place) => ({ ...place, tags: place.tags.flatMap(present) })).filter(({ tags }) => tags.length);
+}
+
+/** A plant with only generic variables has no picture. The tab is shown until the tags are known. */
+export const hasPicture = (context) => !context.tags.size || placesOf(context).length > 0;
