@@ -80,8 +80,8 @@ def test_a_formula_has_known_inputs_and_gives_the_same_on_arrays_as_on_numbers(f
     inputs = formula.inputs(["top_temperature_1", "top_temperature_2"])
     assert all(known_tag(tag) and tag not in later for tag in inputs)
     rng = np.random.default_rng(0)
-    rows = pd.DataFrame(rng.uniform(10, 90, (5, len(inputs))), columns=inputs)
-    constants = LARGE.model_dump() | {"volume_m3": 5000}
+    rows = pd.DataFrame({tag: np.mean(known_tag(tag).usual) * rng.uniform(0.98, 1.02, 5) for tag in inputs})
+    constants = LARGE.model_dump() | {"volume_m3": 5000, "hearth_diameter_m": 14}
     at_once = formula.compute({tag: rows[tag].to_numpy() for tag in inputs} | constants)
     assert list(at_once) == pytest.approx([formula.compute(row | constants) for row in rows.to_dict("records")])
 

@@ -5,7 +5,6 @@ import re
 from collections import ChainMap
 from itertools import product
 
-from support import ONLY_DERIVED
 from tuyere.alarms.lifecycle import AlarmState
 from tuyere.api.app import WEB
 from tuyere.bootstrap.kinds import installed_kinds
@@ -42,7 +41,7 @@ def test_the_labels_from_the_api_have_their_chinese():
     words = [*WHAT_TO_CHECK, *State, *SensorFault, *Priority, *AlarmEvent, *Role, *DeliveryStatus]
     words += set(AlarmState) - {AlarmState.RETURNED}  # the page has its own label for it
     labels = {word.replace("_", " ").capitalize() for word in words}
-    labels |= {tag.label for name, tag in (TAGS | INDICATORS).items() if name not in ONLY_DERIVED}
+    labels |= {tag.label for tag in (TAGS | INDICATORS).values()}
     labels |= set(WHAT_TO_CHECK.values())
     labels |= {kind.title for kind in installed_kinds().values()}
     assert labels - set(read_translations("zh-names.js")) == set()

@@ -16,7 +16,7 @@ from tuyere.plant.section import Columns, Section, require_pair
 from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
 from tuyere.plant.tag_types import Better, Kind, Tag
 from tuyere.plant.tags import TAGS, known_tag, spelling_key
-from tuyere.plant.units import conversion
+from tuyere.plant.units import conversion, is_same_unit
 from tuyere.plant.webhooks import Webhook
 from tuyere.plant.zones import ZoneName
 
@@ -130,7 +130,7 @@ class Plant(Section):
             known = known_tag(spelling_key(name))
             if known and known.name != name:
                 raise InputError(f"tags.{name}: write it as {known.name}")
-            if known and settings.unit not in (None, known.unit):
+            if known and settings.unit is not None and not is_same_unit(settings.unit, known.unit):
                 raise InputError(f"tags.{name} is always in {known.unit}; give a file's unit with its column")
             if not known and settings.unit is None:
                 raise InputError(f"tags.{name} is a new tag and needs a unit; or {suggestion(name, TAGS)}")

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-# A plant has as many uptakes and stock rods as it likes. Each is named by its family and a number.
-NUMBERED_TAG = re.compile(r"(top_temperature|stockline)_(\d{1,2})")
+# A plant has any number of uptakes, stock rods, cooling zones and tapholes. Each is named by its family and a number.
+FAMILIES = ("top_temperature", "stockline", "heat_load", "hot_metal_temperature")
+NUMBERED_TAG = re.compile(rf"({'|'.join(FAMILIES)})_(\d{{1,2}})")
 
 
 class Kind(StrEnum):

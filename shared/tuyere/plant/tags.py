@@ -11,6 +11,8 @@ from tuyere.plant.tag_types import NUMBERED_TAG, Better, Kind, Tag
 # Several casts: an analysis older than this no longer describes the hearth.
 LAB_AGE_LIMIT = timedelta(hours=8)
 
+_USUAL_ZONE_LOAD = 500, 150_000
+
 _lab_tag = partial(Tag, kind=Kind.LAB)
 
 # The order is that of the simulator's columns, and is part of a stored checksum.
@@ -58,6 +60,12 @@ TAGS = {
         _lab_tag("hot_metal_s", "Hot metal sulphur", "%", 0.0001, 0.5, Better.LOWER, usual=(0.004, 0.2)),
         _lab_tag("hot_metal_ti", "Hot metal titanium", "%", 0.0001, 2, Better.LOWER, usual=(0.006, 0.6)),
         _lab_tag("hot_metal_v", "Hot metal vanadium", "%", 0.0001, 2, Better.HIGHER, usual=(0.005, 0.5)),
+        _lab_tag("hot_metal_p", "Hot metal phosphorus", "%", 0.0001, 3, usual=(0.02, 0.6)),
+        _lab_tag("hot_metal_mn", "Hot metal manganese", "%", 0.0001, 5, usual=(0.02, 2)),
+        Tag("blast_moisture", "Blast moisture", "g/Nm³", 0, 100, setting=True, usual=(1, 70)),
+        Tag("coal_set_point", "Coal set point", "t/h", 0, 200, setting=True, usual=(1.5, 140)),
+        Tag("production", "Production", "t/h", 0, 1500, usual=(20, 650)),
+        Tag("slag_rate", "Slag rate", "kg/t", 50, 1500, usual=(140, 700)),
         *(formula.tag for formula in FORMULAS.values()),  # adds those that have no place above
     )
 }
@@ -75,14 +83,16 @@ INDICATORS = {
 
 @lru_cache(10_000)
 def known_tag(name: str) -> Tag | None:
-    """Return the known tag of exactly this name, which may be a numbered uptake or stock rod.
+    """Return the known tag of exactly this name, which may be a numbered uptake, stock rod, zone or taphole.
 
     >>> known_tag("stockline_3").label
     'Stockline 3'
     """
     if member := NUMBERED_TAG.fullmatch(name):
         family = TAGS[member[1]]
-        return replace(family, name=name, label=f"{family.label} {member[2]}")
+        usual = _USUAL_ZONE_LOAD if family.name == "heat_load" else family.usual
+        # Only the family's own tag is graded, or it would count several times.
+        return replace(family, name=name, label=f"{family.label} {member[2]}", better=Better.NEITHER, usual=usual)
     return TAGS.get(name) or INDICATORS.get(name)
 
 

@@ -72,6 +72,9 @@ _OTHER_UNITS: dict[str, dict[str, float | Conversion]] = {
         "10 MJ/h": 10,
         "MMBtu/h": 1055.056,
     },
+    "g/Nm³": {"kg/Nm³": 1e3, "g/kg": 1.293, "gr/scf": 0.06479891 / _SCF},
+    "m/min": {"Nm³/(min·m²)": 1, "Nm³/(m²·min)": 1},
+    "MJ/t": {"GJ/t": 1e3, "kJ/kg": 1, "Mcal/t": 4.1868},
     "kJ/s": {"kW": 1, "J/s": 1e-3, "kgf·m/s": 0.00980665},
 }
 
@@ -133,6 +136,14 @@ def conversion_between(logged: str, wanted: str) -> Conversion | None:
     return None
 
 
+def is_same_unit(unit: str, other: str) -> bool:
+    """
+    >>> is_same_unit("g/m3", "g/Nm³"), is_same_unit("t/d", "t/h")
+    (True, False)
+    """
+    return conversion_between(unit, other) == Conversion()
+
+
 def can_convert(unit: str, tag: str) -> bool:
     with suppress(InputError):
         conversion(unit, TAGS[tag].unit)
@@ -143,7 +154,7 @@ def can_convert(unit: str, tag: str) -> bool:
 @lru_cache(1000)
 def is_unit(text: str) -> bool:
     """Whether any known tag can be logged in this unit."""
-    return any(can_convert(text, tag) for tag in {tag.unit: name for name, tag in TAGS.items()}.values())
+    return any(can_convert(text, tag) for tag in {tag.unit: name for name, tag in TAGS.items() if tag.unit}.values())
 
 
 @lru_cache(1000)

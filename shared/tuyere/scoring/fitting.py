@@ -15,13 +15,13 @@ from tuyere.errors import InputError, listing, option
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import INDEX
 from tuyere.models.modelfile import Manifest, ModelFile
-from tuyere.plant.blast import BlastGauge
+from tuyere.plant.blast import BLAST_TAGS, BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.states import BAND_PERCENT, ForecastMethod
 from tuyere.plant.tag_types import Better, Kind, numbered
-from tuyere.plant.tags import TAGS, known_tag
+from tuyere.plant.tags import TAGS
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Rotation, StatusMethod
 from tuyere.scoring.cleaning import CleanedTable, clean_table
 from tuyere.scoring.columns import to_table
@@ -45,9 +45,6 @@ REAL_TIME_INPUTS = (
     *("soft_water_flow", "top_co", "top_co2", "top_pressure", "top_temperature"),
 )
 THERMAL_STATE = ("hot_metal_si", "hot_metal_temperature")
-# No parameter, input or formula uses these.
-UNUSED = {"cold_blast_temperature", "soft_water_return_flow", "stockline", "top_h2"}
-UNUSED -= {tag for formula in FORMULAS.values() for tag in formula.inputs()}
 MIN_PARAMETERS = 2
 # With fewer hours than this, the fit advises a refit.
 AMPLE_HOURS = 1200
@@ -150,8 +147,10 @@ def fit_status(
 
 def is_status_input(name: str, plant: Plant) -> bool:
     """Whether the index reads this column. Any other would only count towards whether an hour is whole or frozen."""
-    unused = known_tag(name) is None or name in UNUSED or numbered("stockline", [name])
-    return _is_parameter(name, plant) or not unused
+    if _is_parameter(name, plant) or name in (*REAL_TIME_INPUTS, *BLAST_TAGS, *THERMAL_STATE):
+        return True
+    users = (tag for tag, formula in FORMULAS.items() if name in formula.parameters or numbered(tag, [name]))
+    return any(is_status_input(tag, plant) for tag in users)
 
 
 def _is_parameter(name: str, plant: Plant) -> bool:
@@ -172,7 +171,7 @@ def _select_columns(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> tu
     columns = [tag for tag in history.columns if is_status_input(tag, plant)]
     if columns and not any(plant.tag(tag).kind is Kind.READING for tag in columns):
         raise InputError("the data holds only analyses or charges; add the furnace's process readings")
-    tags = sorted(derivable_tags(columns, furnace.constants))
+    tags = sorted(tag for tag in derivable_tags(columns, furnace.constants) if is_status_input(tag, plant))
     parameters = [tag for tag in tags if _is_parameter(tag, plant)]
     _require_parameters(parameters, f"the columns are {listing(history.columns)}")
     return history[columns].dropna(how="all"), tags

@@ -19,9 +19,9 @@ from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST_TAGS, BlastGauge
-from tuyere.plant.formulas import Constants, derive, derive_columns, utilisation_coefficient
+from tuyere.plant.formulas import Constants, derive_columns, utilisation_coefficient
 from tuyere.plant.states import State
-from tuyere.plant.tag_types import Better
+from tuyere.plant.tag_types import Better, numbered
 from tuyere.plant.tags import TAGS
 from tuyere.plant.unit_changes import explain_impossible_value
 from tuyere.scoring.aligned_hours import AlignedHours
@@ -193,7 +193,9 @@ class Alignment(BaseModel):
         return tonnes
 
     def _with_derived(self, state: AlignmentState, ends: Array, values: Columns, off_blast: Array) -> Columns:
-        derived = derive_columns(values, self.constants, off_blast)
+        # A zone that has no value in any of these hours is still one of the furnace's.
+        zones = {zone: np.full(len(ends), nan) for zone in numbered("heat_load", self.ranges)}
+        derived = derive_columns({**zones, **values}, self.constants, off_blast)
         iron = or_else(derived.get("theoretical_iron", nan), np.where(off_blast, 0, nan))
         output = self._daily_output(state, ends, iron)
         derived["utilisation_coefficient"] = or_else(derived.get("utilisation_coefficient", nan), output)
@@ -315,5 +317,5 @@ def _is_parameter(tag: str) -> bool:
 
 def derivable_tags(columns: Collection[str], constants: Constants) -> set[str]:
     """Return the hourly tags that these columns give, directly or by formula."""
-    tags = set(derive({name: float(n) for n, name in enumerate(columns, 1)}, constants))
+    tags = set(derive_columns(dict.fromkeys(columns, np.ones(1)), constants, np.zeros(1, bool)))
     return tags | ({"utilisation_coefficient"} if constants.volume_m3 and "theoretical_iron" in tags else set())

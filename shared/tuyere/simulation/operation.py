@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from tuyere.plant.formulas import AIR_OXYGEN, Constants
+from tuyere.plant.balances import AIR_OXYGEN
+from tuyere.plant.formulas import Constants
 from tuyere.plant.levers import Lever
 from tuyere.simulation.actions import Offsets
 from tuyere.simulation.noise import Noise

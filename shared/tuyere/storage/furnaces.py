@@ -9,7 +9,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, bindparam, select
 
 from tuyere.messages.results import Arrivals, FeedStatus
-from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant
+from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant, TagSettings
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces, seen_tags
 
@@ -63,8 +63,9 @@ class FurnaceEntry:
 
 @lru_cache(maxsize=1024)
 def _plant(tags: bytes, time_zone: str) -> Plant:
-    """Hundreds of tags take milliseconds to validate. The time zone was validated when the furnace was registered."""
-    return Plant.model_validate({"tags": from_json(tags)}).model_copy(update={"time_zone": time_zone})
+    """The config was checked when the furnace was registered. A tag of its own may since have become a known one."""
+    settings = {name: TagSettings.model_validate(described) for name, described in from_json(tags).items()}
+    return Plant().model_copy(update={"tags": settings, "time_zone": time_zone})
 
 
 # Built once, because every request looks up its furnace.

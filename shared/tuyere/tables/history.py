@@ -11,7 +11,7 @@ from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
 from tuyere.plant.section import ColumnMapping
 from tuyere.plant.tags import known_tag, spelling_key
 from tuyere.plant.typical_ranges import usual_level
-from tuyere.plant.units import Conversion, conversion, conversion_between
+from tuyere.plant.units import Conversion, conversion, is_same_unit
 from tuyere.plant.zones import find_zone
 from tuyere.tables.cells.headings import is_value_heading, split_unit, without_value_word
 from tuyere.tables.file_names import UnnamedTable, name_series_by_file, without_date
@@ -125,7 +125,8 @@ class _HeadingMapper:
         name, _ = split_unit(heading)
         for key in map(spelling_key, (heading, name, without_value_word(name))):
             if known_tag(key) or key in self._plant_tags:
-                return self._plant_tags.get(key, key)
+                # A model may be older than the tag, and know the column by its heading.
+                return self._plant_tags.get(key) or self._generic.get(spelling_key(heading), key)
         return None
 
     def _find_conversion(self, sheet: Sheet, heading: str, tag: str, lookup_name: str) -> Conversion:
@@ -137,7 +138,7 @@ class _HeadingMapper:
         name, heading_unit = (heading, "") if spelling_key(heading) in self._plant_tags else split_unit(heading)
         stated = [unit for unit in (heading_unit, sheet.units.get(heading)) if unit]
         if configured and name == tag:  # this may be Tuyere's own output
-            if stated and all(conversion_between(unit, tag_unit) == Conversion() for unit in stated):
+            if stated and all(is_same_unit(unit, tag_unit) for unit in stated):
                 configured = None
             elif not stated and self._is_already_converted(sheet, heading, configured):
                 sheet.notes.append(f"took {tag} to be in {tag_unit} already, as its values do not fit {configured}")

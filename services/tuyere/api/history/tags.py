@@ -36,7 +36,7 @@ class TagCatalogue:
         by_topic = furnaces.tags_by_topic(connection, entry.id)
         self._reading_tags = set(by_topic.get(Topic.READINGS, []))
         self._record_tags = set(by_topic.get(Topic.RECORDS, []))
-        self._inputs = derived.derivable(self._reading_tags)
+        self._inputs = derived.derivable(self._reading_tags, entry.furnace.constants)
         self._derived = self._inputs.keys() - self._record_tags
         self.stored = [*sorted(self._reading_tags | self._record_tags), *sorted(self._derived)]
 

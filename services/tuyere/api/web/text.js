@@ -25,7 +25,7 @@ export function t(english, values = {}) {
 /** Translate English from the API, such as a tag's label. Text that has no translation stays as it is. */
 export function translateApiText(english) {
   if (language() !== "zh") return english;
-  const [, family, member] = english.match(/^(Top temperature|Stockline) (\d+)$/) ?? [];
+  const [, family, member] = english.match(/^(Top temperature|Stockline|Heat load|Hot metal temperature) (\d+)$/) ?? [];
   return family ? `${NAMES.get(family)} ${member}` : (NAMES.get(english) ?? kindNames.get(english) ?? english);
 }
 

@@ -81,9 +81,10 @@ def _make_rows(
     sent = seen.get(Topic.READINGS, [])
     own = seen.get(topic, [])
     wanted = {origin: own for origin in Origin if origin.topic is topic}
+    entry = summary_settings.load(connection, furnace)
     if topic is Topic.READINGS:
-        wanted[Origin.DERIVED] = list(derived.derivable(sent))
-    trends = Trends(connection, series, summary_settings.load(connection, furnace), sent)
+        wanted[Origin.DERIVED] = list(derived.derivable(sent, entry.furnace.constants))
+    trends = Trends(connection, series, entry, sent)
     by_origin = trends.in_detail(wanted, days, HOUR).items()
     return [
         row for origin, hours in by_origin for row in aggregates.make_rows(connection, furnace, origin, days, hours)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.durations import HOUR, MINUTE
-from tuyere.plant.formulas import FORMULAS, Constants
+from tuyere.plant.formulas import FORMULAS, Constants, formula_for
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import SECOND_US, Buckets, ByTag
 from tuyere.storage.history.validity import ValidityRules
@@ -17,19 +17,22 @@ from tuyere.storage.history.validity import ValidityRules
 LONGEST_CARRY = HOUR
 
 
-def derivable(sent: Collection[str]) -> dict[str, list[str]]:
+def derivable(sent: Collection[str], constants: Constants) -> dict[str, list[str]]:
     """Return the tags that are not sent but can be computed, each with the sent tags that it uses.
 
-    >>> derivable(["blast_volume", "blast_pressure", "top_pressure"])["permeability"]
+    >>> derivable(["blast_volume", "blast_pressure", "top_pressure"], Constants())["permeability"]
     ['blast_volume', 'blast_pressure', 'top_pressure']
     """
-    inputs = {name: _sent_inputs(name, sent) for name in FORMULAS if name not in sent}
+    inputs = {name: _sent_inputs(name, sent, constants) for name in FORMULAS if name not in sent}
     return {name: tags for name, tags in inputs.items() if tags}
 
 
 def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRules, step: timedelta) -> Buckets:
-    """Compute a value from the means of each step that has valid inputs. Values out of range are left out."""
-    inputs = {tag: readings[tag].compress(readings[tag]["weight"] > 0) for tag in _sent_inputs(name, readings)}
+    """Compute a value from the means of each step that has valid inputs. Values out of range are left out.
+
+    `readings` has each tag that `derivable` gives for it, even one with no steps.
+    """
+    inputs = {tag: steps.compress(steps["weight"] > 0) for tag, steps in readings.items()}
     if not any(map(len, inputs.values())):
         return np.empty(0, buckets.LAYOUT)
     # Each input is in order already, which makes a stable sort far quicker than `np.unique`.
@@ -42,7 +45,7 @@ def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRule
         known[tag], input_weights[row] = _carry_forward(steps, times)
         has_invalid[times.searchsorted(steps["time"])] |= steps["invalid"] > 0
     with np.errstate(all="ignore"):
-        values = np.broadcast_to(_compute(name, known), times.shape)
+        values = np.broadcast_to(_compute(name, known, constants), times.shape)
 
     # An input that is read at odd seconds has some of a minute's weight in the minute before. That is not a gap.
     least: NDArray[np.float64] = np.fmin.reduce(input_weights)
@@ -66,24 +69,27 @@ def _carry_forward(steps: Buckets, times: NDArray[np.int64]) -> tuple[NDArray[np
     return np.where(holds, steps["mean"][index], np.nan), np.where(holds, left_s, np.nan)
 
 
-def _sent_inputs(name: str, sent: Collection[str]) -> list[str]:
+def _sent_inputs(name: str, sent: Collection[str], constants: Constants) -> list[str]:
     """Return the sent tags that a formula uses, directly or through other formulas. Empty if an input is missing."""
     if name not in FORMULAS or not FORMULAS[name].trended:
         return []
+    formula = formula_for(name, sent, constants)
+    if any(getattr(constants, parameter, 0) is None for parameter in formula.parameters):
+        return []
     inputs = []
-    for tag in FORMULAS[name].inputs(sent):
-        sources = ([tag] if tag in sent else []) + _sent_inputs(tag, sent)
-        if not sources:
+    for tag in formula.inputs(sent):
+        sources = ([tag] if tag in sent else []) + _sent_inputs(tag, sent, constants)
+        if not sources and constants.assumed(tag) is None:
             return []
         inputs += sources
     return inputs
 
 
-def _compute(name: str, known: Mapping[str, Any]) -> Any:
+def _compute(name: str, known: Mapping[str, Any], constants: Constants) -> Any:
     """Return the plant's own value of a tag wherever it has one, and elsewhere the value of its formula."""
     values = known.get(name, np.float64("nan"))
     if name not in FORMULAS:
         return values
-    formula = FORMULAS[name]
-    arguments = {tag: _compute(tag, known) for tag in formula.parameters or formula.inputs(known)}
-    return np.where(np.isnan(values), formula.compute(arguments), values)
+    formula = formula_for(name, known, constants)
+    arguments = {tag: _compute(tag, known, constants) for tag in formula.parameters or formula.inputs(known)}
+    return np.where(np.isnan(values), formula.compute({**known, **arguments}), values)

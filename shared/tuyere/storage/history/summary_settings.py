@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, func, select, update
 
 from tuyere.durations import DAY, HOUR, from_microseconds
 from tuyere.messages.schemas import Topic
-from tuyere.plant.formulas import FORMULAS
+from tuyere.plant.formulas import FORMULAS, Constants
 from tuyere.plant.tags import TAGS
 from tuyere.storage import furnaces
 from tuyere.storage.database import upsert
@@ -36,10 +36,17 @@ def _describe_formulas() -> str:
     descriptions = []
     for name, formula in FORMULAS.items():
         if formula.trended:
-            arguments = np.arange(len(formula.parameters) or 2) ** 2 + 1.5
+            arguments = list(map(_usual_value, formula.parameters)) or [1.5, 2.5]
             with np.errstate(all="ignore"):
                 descriptions.append(f"{name}{formula.parameters}={formula.function(*arguments):.9g}")
     return " ".join(descriptions)
+
+
+def _usual_value(name: str) -> object:
+    """Return a tag's or a constant's value on some furnace. Formulas give nothing for impossible ones."""
+    if name in Constants.model_fields:
+        return Constants.model_fields[name].default or 1.5
+    return np.mean(TAGS[name].usual or 1.5)
 
 
 _BUILT_IN_RANGES = repr([(tag.name, tag.low, tag.high) for tag in TAGS.values()])

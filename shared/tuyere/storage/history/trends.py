@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
 from functools import cached_property
 
+import numpy as np
 from sqlalchemy import Connection
 
 from tuyere.durations import MINUTE, step_start, to_microseconds
@@ -12,7 +13,7 @@ from tuyere.plant.tag_types import Kind
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import aggregates, buckets, derived, samples, summary_settings
 from tuyere.storage.history.aggregates import Origin, TagsByOrigin
-from tuyere.storage.history.buckets import ByTag
+from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.reader import ArchiveReader, in_batches
 from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.series import SeriesStore
@@ -39,7 +40,8 @@ class Trends:
         self._series = series
         self._entry = entry
         self._allow = allow
-        self._derivable = derived.derivable(sent)
+        self._constants = entry.furnace.constants
+        self._derivable = derived.derivable(sent, self._constants)
         self._rules = ValidityRules(entry.plant, sent)
 
     def read(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> dict[Origin, ByTag]:
@@ -89,7 +91,6 @@ class Trends:
         # So that a value does not depend on where a span begins, inputs are carried into it and from piece to piece.
         is_whole = step >= MINUTE and span.start == step_start(span.start, MINUTE)
         longer = Span(span.start - derived.LONGEST_CARRY, span.end) if inputs and is_whole else span
-        constants = self._entry.furnace.constants
         start = to_microseconds(span.start)
         done = start
         latest: ByTag = {}
@@ -97,10 +98,14 @@ class Trends:
             yield Origin.READING, buckets.merge_pieces((_after(start, part, sent) for part in piece), step)
             own_inputs = ({tag: part[tag] for tag in part if tag in inputs} for part in piece)
             readings = buckets.merge_pieces([latest, *own_inputs], min(step, MINUTE))
-            found = {tag: derived.derive(tag, readings, constants, self._rules, step) for tag in computed}
+            found = {tag: self._derive(tag, readings, step) for tag in computed}
             yield Origin.DERIVED, buckets.merge_pieces([_after(done, found, computed)], step)
             latest = {tag: steps.compress(steps["weight"] > 0)[-1:] for tag, steps in readings.items()}
             done = max([done, *(int(steps["time"][-1]) for steps in readings.values())])
+
+    def _derive(self, tag: str, readings: ByTag, step: timedelta) -> Buckets:
+        inputs = {name: readings.get(name, np.empty(0, buckets.LAYOUT)) for name in self._derivable[tag]}
+        return derived.derive(tag, inputs, self._constants, self._rules, step)
 
     def _reader(self, tag_count: int) -> ArchiveReader:
         def allow(span: Span) -> None:

@@ -16,7 +16,7 @@ from tuyere.detection.parameters import TrainingParameters
 from tuyere.errors import InputError, listing
 from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.models.modelfile import Array
-from tuyere.plant.tag_types import Kind, Tag
+from tuyere.plant.tag_types import Kind, Tag, numbered
 from tuyere.plant.tags import known_tag
 
 
@@ -33,7 +33,9 @@ def choose_features(options: FitOptions, inputs: InputSpec, readings: TagTable, 
     built_in = [options.plant.tag(name) for name in specs if missing[name] <= parameters.training.most_missing]
     tags = [options.plant.tag(name) for name in inputs.tags]
     if any(specs[tag.name].watched for tag in built_in):
-        others = [tag for tag in tags if tag.setting or not known_tag(tag.name)]
+        # Each zone is watched by itself, because the sum hides a rise in one.
+        zones = numbered("heat_load", inputs.tags)
+        others = [tag for tag in tags if tag.setting or not known_tag(tag.name) or tag.name in zones]
         features = [_from_spec(tag, specs[tag.name], inputs, is_built_in=True) for tag in built_in]
         if len(features) + len(others) > MAX_GROUP_SIZE:
             # The built-in features are predicted from the settings, so these must be in the same group.

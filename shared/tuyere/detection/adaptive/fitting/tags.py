@@ -11,7 +11,7 @@ from tuyere.detection.fit_options import REASON_CONSTANT, FitOptions, require_st
 from tuyere.detection.inputs import InputSpec, StepBatch, native_step
 from tuyere.detection.memory import Memory
 from tuyere.errors import InputError, listing
-from tuyere.plant.tag_types import Kind
+from tuyere.plant.tag_types import Kind, numbered
 from tuyere.plant.tags import INDICATORS
 
 # The round steps, in seconds, that faster data can be averaged up to.
@@ -31,7 +31,9 @@ _CALCULATED_FROM = {
 _NEVER_USED = {
     *("blast_velocity", "blast_kinetic_energy", "oxygen_enrichment", *INDICATORS),
     *("coke_consumption", "coal_rate", "coke_rate", "theoretical_iron", "scrap_addition"),
-    *("utilisation_coefficient", "blast_per_ton", "hot_metal_ti", "hot_metal_v"),
+    *("utilisation_coefficient", "blast_per_ton", "hot_metal_ti", "hot_metal_v", "hot_metal_p", "hot_metal_mn"),
+    *("flame_temperature", "bosh_gas_volume", "bosh_gas_index", "resistance_index", "fuel_rate", "slag_rate"),
+    *("oxygen_balance_iron", "solution_loss_carbon", "heat_index", "production", "coal_set_point"),
 }
 
 
@@ -39,7 +41,8 @@ def choose_tags(history: pd.DataFrame, options: FitOptions) -> tuple[SensorSet, 
     """The sensors, the history as steps with their ends, and notes. Raises InputError if nothing can be monitored."""
     plant = options.plant
     step = _choose_step(history, options)
-    tags = [plant.tag(name) for name in history.columns if name not in _NEVER_USED]
+    unused = _NEVER_USED.union(numbered("hot_metal_temperature", history.columns))
+    tags = [plant.tag(name) for name in history.columns if name not in unused]
     tags = [tag for tag in tags if tag.kind is not Kind.CHARGE]
     names = [tag.name for tag in tags]
     is_reading = [tag.kind is Kind.READING for tag in tags]

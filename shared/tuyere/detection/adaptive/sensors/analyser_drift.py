@@ -20,7 +20,8 @@ from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.durations import HOUR, MINUTE
 from tuyere.models.modelfile import Array
-from tuyere.plant.formulas import AIR_OXYGEN, gas_utilisation
+from tuyere.plant.balances import AIR_OXYGEN
+from tuyere.plant.formulas import gas_utilisation
 from tuyere.plant.states import SensorFault
 
 

@@ -1,0 +1,71 @@
+"""The furnace's balances of nitrogen, carbon, oxygen and heat, from which `formulas` makes tags.
+
+Flows are for a minute. Carbon is counted as the Nm³ of CO or CO₂ that it makes.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+AIR_OXYGEN = 0.21
+OXYGEN_KG_NM3 = 1.429
+NM3_KMOL = 22.4
+CARBON_KG_NM3 = 12 / NM3_KMOL
+STEAM_G_NM3 = 18_000 / NM3_KMOL
+
+# Below this temperature coke hardly reacts, so only the heat above it is of use to the hearth.
+RESERVE_ZONE_C = 900
+# Heats of reaction at that temperature, from the JANAF tables, in MJ for each Nm³ of carbon.
+_COMBUSTION_MJ = 113.0 / NM3_KMOL  # C + ½ O₂ → CO gives this
+_WATER_GAS_MJ = 135.9 / NM3_KMOL  # C + H₂O → CO + H₂ takes this
+_SOLUTION_LOSS_MJ = 169.0 / NM3_KMOL  # C + CO₂ → 2 CO takes this
+_BLAST_MJ_NM3_K = 1.54e-3  # air from 900 to 1,200 °C
+
+# What a furnace in blast can give. Outside these, the analyser is dead, purging or drawing air.
+_CARBON_OUT_TO_BURNT = 1.1, 1.75
+_CO2_SHARE_OF_OXIDES = 0.25, 0.65
+
+
+class GasBalance(NamedTuple):
+    """What the blast brings and the top gas takes away, in Nm³/min. Each is a number or an array.
+
+    The top gas's figures are NaN where its analysis is in doubt.
+    """
+
+    blast_oxygen: Any
+    top_oxygen: Any
+    top_carbon: Any
+
+    @classmethod
+    def of(cls, wind: Any, oxygen_flow: Any, purity: float, co: Any, co2: Any, h2: Any) -> Self:
+        """Find the top gas's volume from the blast's nitrogen, which passes through unchanged."""
+        blast_oxygen = AIR_OXYGEN * wind + purity * oxygen_flow / 60
+        nitrogen = wind + oxygen_flow / 60 - blast_oxygen
+        one_percent = nitrogen / (100 - co - co2 - h2)
+        carbon_ratio = one_percent * (co + co2) / (2 * blast_oxygen)
+        is_sound = _is_within(carbon_ratio, *_CARBON_OUT_TO_BURNT) & _is_within(co2 / (co + co2), *_CO2_SHARE_OF_OXIDES)
+        one_percent = np.where(is_sound, one_percent, np.nan)
+        return cls(blast_oxygen, one_percent * (co / 2 + co2), one_percent * (co + co2))
+
+    @property
+    def ore_oxygen_kg(self) -> Any:
+        """The oxygen taken from the ore. What hydrogen takes about equals what moisture and coal bring."""
+        return OXYGEN_KG_NM3 * (self.top_oxygen - self.blast_oxygen)
+
+    def solution_loss(self, steam: Any) -> Any:
+        """Return the carbon in the top gas that neither the blast's oxygen nor its steam has burnt."""
+        return self.top_carbon - 2 * self.blast_oxygen - steam
+
+    def reaction_heat_mj(self, steam: Any) -> Any:
+        """Return the heat of combustion, less what the steam and the solution loss take."""
+        taken = _WATER_GAS_MJ * steam + _SOLUTION_LOSS_MJ * self.solution_loss(steam)
+        return _COMBUSTION_MJ * 2 * self.blast_oxygen - taken
+
+
+def blast_heat_mj(blast: Any, temperature: Any) -> Any:
+    """Return the heat that some Nm³ of blast have above the reserve zone's temperature."""
+    return _BLAST_MJ_NM3_K * blast * (temperature - RESERVE_ZONE_C)
+
+
+def _is_within(value: Any, low: float, high: float) -> Any:
+    return (low <= value) & (value <= high)
