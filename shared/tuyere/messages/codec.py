@@ -13,6 +13,7 @@ from tuyere.messages.blocks import Block, Message
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.repeated_tags import ProducerParsers
 from tuyere.messages.schemas import VERSION, JsonMessage, Readings, Record, Tick
+from tuyere.messages.tapholes import complete_analysis, complete_readings
 from tuyere.plant.ids import MAX_TAG_LENGTH, MAX_TAGS
 
 MAX_MESSAGE_BYTES = 1_000_000
@@ -46,6 +47,7 @@ def decode(payload: bytes) -> Decoded:
 
     A bad value is left out, and the rest is used. Null, NaN and infinity mean "no value", and are not a problem.
     Readings become a block of one row, in which the tags that have no good value are withdrawn.
+    A producer's temperatures by taphole also give the cast's temperature.
     """
     if len(payload) > MAX_MESSAGE_BYTES:
         raise InputError(f"{len(payload):,} bytes is over the limit of {MAX_MESSAGE_BYTES:,}; split the message")
@@ -54,14 +56,21 @@ def decode(payload: bytes) -> Decoded:
     if payload.startswith(record_codec.PREFIX):
         return Decoded(record_codec.decode_records(payload))
     if (block := _PARSERS.parse(payload)) is not None:
-        return Decoded(block)
+        return Decoded(complete_readings(block))
     message, problem = decode_json(payload)
+    if isinstance(message, Record) and not _is_part_of_row(message):
+        return Decoded(complete_analysis(message), problem)
     if not isinstance(message, Readings):
         return Decoded(message, problem)
     block = Block.from_readings(message)
     if not problem:
         _PARSERS.learn(payload, block)
-    return Decoded(block, problem)
+    return Decoded(complete_readings(block), problem)
+
+
+def _is_part_of_row(record: Record) -> bool:
+    """Whether a file or a source made it of one cell. They see the whole row, so they have completed it already."""
+    return len(record.values) == 1 and record.id.endswith(f" {next(iter(record.values))}")
 
 
 def decode_json(payload: bytes) -> tuple[JsonMessage, str | None]:

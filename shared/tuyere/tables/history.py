@@ -10,6 +10,7 @@ from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
 from tuyere.plant.section import ColumnMapping
 from tuyere.plant.tags import known_tag, spelling_key
+from tuyere.plant.tapholes import CAST_TEMPERATURE, taphole_tags
 from tuyere.plant.typical_ranges import usual_level
 from tuyere.plant.units import Conversion, conversion, is_same_unit
 from tuyere.plant.zones import find_zone
@@ -97,6 +98,8 @@ class _HeadingMapper:
         for heading in sheet.text_columns:
             if dead_tag := self._find_tag(heading) or self._generic.get(spelling_key(heading)):
                 conversions.setdefault(dead_tag, Conversion())
+        if taphole_tags(conversions):
+            conversions.setdefault(CAST_TEMPERATURE, Conversion())
         return conversions
 
     def is_tag(self, name: str) -> bool:

@@ -11,9 +11,11 @@ from tuyere.ingest.sources.source import SourceSample
 from tuyere.messages.charges import FROM_SOURCE, MIRROR
 from tuyere.messages.recording import make_record
 from tuyere.messages.schemas import MAX_MAGNITUDE, Readings, Record
+from tuyere.messages.tapholes import complete_analysis
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
 from tuyere.plant.tag_types import Kind, Tag
+from tuyere.plant.tapholes import CAST_TEMPERATURE
 from tuyere.plant.units import Conversion, conversion
 
 
@@ -40,6 +42,10 @@ class TagMap(dict[str, MappedTag]):
         earlier = takewhile(lambda name: name != source, polled)
         self._id_prefixes = {column.tag: f"{source} " for name in earlier for column in polled[name].tags.values()}
         self._also_polled = {column.tag for name in polled.keys() - {source} for column in polled[name].tags.values()}
+        # A source that gives the plant's own figure has the tapholes' casts too, so theirs would count twice.
+        self._has_cast_temperature = any(
+            column.tag == CAST_TEMPERATURE for settings in polled.values() for column in settings.tags.values()
+        )
         self._route = MIRROR if source in polled and polled[source].mirror else source
 
     def find_name(self, cell: object) -> str | None:
@@ -94,4 +100,6 @@ class TagMap(dict[str, MappedTag]):
                 tag = self[sample.name].tag
                 row = self._id_prefixes.get(tag.name, "") + sample.row
                 record = make_record(self.furnace, sample.time, row, tag, self.value(sample))
+                if not self._has_cast_temperature:
+                    record = complete_analysis(record)
                 yield record.model_copy(update={"text": route + self._route}) if tag.kind is Kind.CHARGE else record

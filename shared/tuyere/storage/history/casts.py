@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Text, bindparam, func, select, type_coerce
 
 from tuyere.durations import from_microseconds
 from tuyere.plant.config import Plant
+from tuyere.plant.tapholes import CAST_TEMPERATURE, taphole_tags
 from tuyere.storage.history.buckets import DAY_US
 from tuyere.storage.history.samples import valid_analysis
 from tuyere.storage.schema.furnaces import furnaces
@@ -81,8 +82,16 @@ def _group_into_casts(analyses: Iterable[tuple[datetime, dict[str, float]]]) -> 
     """Join the records of each sample. A tag that comes twice at one time belongs to another sample."""
     by_time: dict[datetime, list[Cast]] = defaultdict(list)
     for time, values in analyses:
-        if incomplete := next((cast for cast in by_time[time] if cast.values.keys().isdisjoint(values)), None):
+        if incomplete := next((cast for cast in by_time[time] if _is_same_sample(cast.values, values)), None):
             incomplete.values.update(values)
         elif values:
             by_time[time].append(Cast(time, values))
     return [cast for casts in by_time.values() for cast in casts]
+
+
+def _is_same_sample(values: dict[str, float], others: dict[str, float]) -> bool:
+    shared = values.keys() & others.keys()
+    # A plant may send one temperature twice: as its own figure, and by taphole.
+    if shared == {CAST_TEMPERATURE} and bool(taphole_tags(values)) != bool(taphole_tags(others)):
+        return values[CAST_TEMPERATURE] == others[CAST_TEMPERATURE]
+    return not shared

@@ -5,7 +5,15 @@ import { HOUR, formatIndex, toSeconds, withMinus } from "../format.js";
 import { displayName, t } from "../text.js";
 
 // The decimals that a lab reports.
-const DECIMALS = { hot_metal_temperature: 0, hot_metal_si: 2, hot_metal_s: 3, hot_metal_ti: 3, hot_metal_v: 3 };
+const DECIMALS = {
+  hot_metal_temperature: 0,
+  hot_metal_si: 2,
+  hot_metal_s: 3,
+  hot_metal_p: 3,
+  hot_metal_mn: 2,
+  hot_metal_ti: 3,
+  hot_metal_v: 3,
+};
 const UNITS = { hot_metal_si: "%", hot_metal_temperature: "°C" };
 
 /** `{ name, unit, text }`. `text(value, extra)` formats a value, with `extra` decimals for a mean or an error. */

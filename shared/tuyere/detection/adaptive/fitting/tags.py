@@ -11,8 +11,9 @@ from tuyere.detection.fit_options import REASON_CONSTANT, FitOptions, require_st
 from tuyere.detection.inputs import InputSpec, StepBatch, native_step
 from tuyere.detection.memory import Memory
 from tuyere.errors import InputError, listing
-from tuyere.plant.tag_types import Kind, numbered
+from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import INDICATORS
+from tuyere.plant.tapholes import taphole_tags
 
 # The round steps, in seconds, that faster data can be averaged up to.
 STEPS_S = (30, 20, 15, 10, 5, 2)
@@ -41,7 +42,7 @@ def choose_tags(history: pd.DataFrame, options: FitOptions) -> tuple[SensorSet, 
     """The sensors, the history as steps with their ends, and notes. Raises InputError if nothing can be monitored."""
     plant = options.plant
     step = _choose_step(history, options)
-    unused = _NEVER_USED.union(numbered("hot_metal_temperature", history.columns))
+    unused = _NEVER_USED.union(taphole_tags(history.columns))
     tags = [plant.tag(name) for name in history.columns if name not in unused]
     tags = [tag for tag in tags if tag.kind is not Kind.CHARGE]
     names = [tag.name for tag in tags]

@@ -10,8 +10,16 @@ import { panel, table } from "../../widgets.js";
 import { OLD_ANALYSIS_S, dueTime } from "./tiles.js";
 
 const CAST_TARGETS = FORECAST_TARGETS.filter((target) => target !== "index");
-const MAX_OTHERS = 4;
-const SYMBOLS = { hot_metal_s: "[S]", hot_metal_ti: "[Ti]", hot_metal_v: "[V]" };
+const MAX_OTHERS = 5;
+const SYMBOLS = {
+  hot_metal_s: "[S]",
+  hot_metal_p: "[P]",
+  hot_metal_mn: "[Mn]",
+  hot_metal_ti: "[Ti]",
+  hot_metal_v: "[V]",
+};
+// The cast's temperature is taken from these, so they would only repeat it.
+const TAPHOLE = /^hot_metal_temperature_\d+$/;
 
 export const hasCasts = ({ last_cast, status }) =>
   Object.keys(last_cast).length > 0 || status.targets.some(({ target }) => CAST_TARGETS.includes(target));
@@ -26,7 +34,7 @@ export function castPanel(context) {
   });
   const items = CAST_TARGETS.map(describe).filter(({ sample, forecast }) => sample || forecast);
   const forecastItems = items.filter(({ forecast }) => forecast);
-  const otherTags = Object.keys(furnace.last_cast).filter((tag) => !CAST_TARGETS.includes(tag));
+  const otherTags = Object.keys(furnace.last_cast).filter((tag) => !CAST_TARGETS.includes(tag) && !TAPHOLE.test(tag));
   const others = otherTags.slice(0, MAX_OTHERS).map(describe);
   const columns = [
     { header: inline("visually-hidden", t("Name")), cell: ({ name, unit }) => [name, " ", inline("note", unit)] },
