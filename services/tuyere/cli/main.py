@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from tuyere.cli import (
+    calculate,
     deployment,
     embedded,
     factors,
@@ -37,6 +38,7 @@ app.add_typer(monitor.app, name="monitor")
 app.add_typer(status.app, name="status")
 app.add_typer(models.app, name="models")
 app.command()(reader.read)
+app.command()(calculate.calculate)
 app.command(cls=factors.FactorsCommand)(factors.factors)
 app.command()(simulate.simulate)
 app.add_typer(sources.app, name="sources")

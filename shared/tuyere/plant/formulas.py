@@ -70,6 +70,9 @@ class Constants(BaseModel):
         return value
 
 
+ASSUMABLE_TAGS = [name.removeprefix("assumed_") for name in Constants.model_fields if name.startswith("assumed_")]
+
+
 @dataclass(frozen=True)
 class Formula:
     """A derived tag, and how to compute it. `parameters` are the names of the tags and constants that it takes."""
@@ -174,6 +177,20 @@ def derive_columns(
             value = np.where(np.isfinite(value) & ~(off_blast & definition.needs_blast), value, np.nan)
             known[name] = np.where(np.isnan(known[name]), value, known[name]) if name in known else value
     return {name: value for name, value in known.items() if name not in settings}
+
+
+def derivable_tags(columns: Collection[str], constants: Constants) -> set[str]:
+    """Return the hourly tags that these columns give, directly or by formula."""
+    tags = set(derive_columns(dict.fromkeys(columns, np.ones(1)), constants, np.zeros(1, bool)))
+    return tags | ({"utilisation_coefficient"} if constants.volume_m3 and "theoretical_iron" in tags else set())
+
+
+def formulas_using(tag: str) -> list[str]:
+    """
+    >>> formulas_using("iron_charged"), formulas_using("heat_load_2")
+    (['theoretical_iron'], ['heat_load'])
+    """
+    return [name for name, definition in FORMULAS.items() if tag in definition.parameters or numbered(name, [tag])]
 
 
 def utilisation_coefficient(iron_t_per_day: Values, volume_m3: float) -> Values:

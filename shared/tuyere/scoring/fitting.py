@@ -17,10 +17,10 @@ from tuyere.messages.results import INDEX
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.blast import BLAST_TAGS, BlastGauge
 from tuyere.plant.config import Furnace, Plant
-from tuyere.plant.formulas import FORMULAS
+from tuyere.plant.formulas import derivable_tags, formulas_using
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.states import BAND_PERCENT, ForecastMethod
-from tuyere.plant.tag_types import Better, Kind, numbered
+from tuyere.plant.tag_types import Better, Kind
 from tuyere.plant.tags import TAGS
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Rotation, StatusMethod
 from tuyere.scoring.cleaning import CleanedTable, clean_table
@@ -28,7 +28,7 @@ from tuyere.scoring.columns import to_table
 from tuyere.scoring.directed import directed_index
 from tuyere.scoring.factors import FactorAnalysis, analyse_factors, screen_columns
 from tuyere.scoring.forecaster import ForecastSpec
-from tuyere.scoring.hourly import Alignment, AlignmentState, derivable_tags
+from tuyere.scoring.hourly import Alignment, AlignmentState
 from tuyere.scoring.index import IndexFormula
 from tuyere.scoring.model import StatusSettings
 from tuyere.scoring.validation import MIN_TRAINING_HOURS, ValidationResult, train_forecaster
@@ -149,8 +149,7 @@ def is_status_input(name: str, plant: Plant) -> bool:
     """Whether the index reads this column. Any other would only count towards whether an hour is whole or frozen."""
     if _is_parameter(name, plant) or name in (*REAL_TIME_INPUTS, *BLAST_TAGS, *THERMAL_STATE):
         return True
-    users = (tag for tag, formula in FORMULAS.items() if name in formula.parameters or numbered(tag, [name]))
-    return any(is_status_input(tag, plant) for tag in users)
+    return any(is_status_input(tag, plant) for tag in formulas_using(name))
 
 
 def _is_parameter(name: str, plant: Plant) -> bool:

@@ -19,7 +19,7 @@ from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST_TAGS, BlastGauge
-from tuyere.plant.formulas import Constants, derive_columns, utilisation_coefficient
+from tuyere.plant.formulas import Constants, derivable_tags, derive_columns, utilisation_coefficient
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Better, numbered
 from tuyere.plant.tags import TAGS
@@ -313,9 +313,3 @@ def _loses_parameter(sent: frozenset[str], rescaled: frozenset[str], constants: 
 
 def _is_parameter(tag: str) -> bool:
     return tag in TAGS and TAGS[tag].better is not Better.NEITHER
-
-
-def derivable_tags(columns: Collection[str], constants: Constants) -> set[str]:
-    """Return the hourly tags that these columns give, directly or by formula."""
-    tags = set(derive_columns(dict.fromkeys(columns, np.ones(1)), constants, np.zeros(1, bool)))
-    return tags | ({"utilisation_coefficient"} if constants.volume_m3 and "theoretical_iron" in tags else set())

@@ -11,7 +11,8 @@ from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Manifest, ModelFile, arrays_under
 from tuyere.scoring.choices import StatusMethod
 from tuyere.scoring.forecaster import ForecastSpec, HourlyForecaster
-from tuyere.scoring.hourly import Alignment, derivable_tags
+from tuyere.plant.formulas import derivable_tags
+from tuyere.scoring.hourly import Alignment
 from tuyere.scoring.index import IndexFormula
 
 

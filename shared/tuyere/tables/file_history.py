@@ -29,10 +29,10 @@ class FileHistory:
 
     def batches(self, progress: Callable[[float], None], after: datetime | None = None) -> Iterator[list[Message]]:
         """Yield the history, or its part after a time, as messages. `progress` gets the share of rows done."""
-        pieces = (piece if after is None else piece[piece.index > after] for piece in self._pieces(progress))
+        pieces = (piece if after is None else piece[piece.index > after] for piece in self.pieces(progress))
         return to_message_batches(pieces, self.plant, self.furnace_id)
 
-    def _pieces(self, progress: Callable[[float], None]) -> Iterator[pd.DataFrame]:
+    def pieces(self, progress: Callable[[float], None]) -> Iterator[pd.DataFrame]:
         done = 0
         for piece in self.table.pieces():
             yield piece
