@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from support import ONLY_DERIVED
 from tuyere.cli.sources import draft
 from tuyere.errors import InputError
 from tuyere.plant.config import load_plant
@@ -124,7 +123,7 @@ def test_the_vocabulary_is_consistent():
     terms = " ".join(TERMS.values()).split()
     assert len(terms) == len(set(terms))
     assert set(PAPER_CODES.values()) <= set(PHRASES) <= set(TAGS)
-    assert set(TAGS) - set(PHRASES) <= ONLY_DERIVED
+    assert set(TAGS) <= set(PHRASES)
     used = {word.rstrip("?") for phrases in PHRASES.values() for phrase in phrases for word in phrase.split()}
     assert used == set(" ".join(TERMS).split())
 

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from math import isclose
 from typing import NamedTuple
 
 from tuyere.errors import listing
-from tuyere.plant.tags import TAGS, spelling_key
+from tuyere.plant.tag_types import FAMILIES, Tag
+from tuyere.plant.tags import TAGS, known_tag, spelling_key
 from tuyere.plant.typical_ranges import (
     describe_unusual_values,
     fitting_units,
@@ -18,9 +20,16 @@ from tuyere.plant.typical_ranges import (
     usual_level,
 )
 from tuyere.plant.units import can_convert, conversion
-from tuyere.tagmapping.name_matching import NUMBERED_TAGS, HeadingMatch, match_headings
+from tuyere.tagmapping.name_matching import HeadingMatch, match_headings
 
 _IMPERIAL = {"scfm", "kscfm", "gpm", "psi", "°F", "ft", "in", "ft/s", "lb", "lb/NT"}
+# What is usual for each Nm³/min of wind, in the tag's unit.
+_FOR_EACH_WIND = {
+    "coal_injection": (0.001, 0.02),
+    "coal_set_point": (0.001, 0.02),
+    "production": (0.03, 0.1),
+    "bosh_gas_volume": (1.15, 1.9),
+}
 
 
 class Guess(NamedTuple):
@@ -48,6 +57,8 @@ def draft_map(samples: Mapping[str, Sequence[float]], units: Mapping[str, str], 
     _reject_other_furnaces(lines, furnace)
     _rule_out_imperial(lines)
     _choose_top_pressure_unit(lines)
+    _choose_units_by_wind(lines)
+    _doubt_coal_set_point(lines)
     _number_places(lines)
     _reject_conflicts(lines)
     return lines
@@ -70,8 +81,8 @@ def _draft_line(heading: str, match: HeadingMatch, unit_below: str, values: Sequ
     line.guesses = [
         Guess(tag, fitting, level)
         for tag in tags
-        for fitting in ([unit] if unit else fitting_units(TAGS[tag], values))
-        if (level := usual_level(TAGS[tag], fitting, values)) is not None
+        for fitting in ([unit] if unit else fitting_units(_tag_at(tag, match.place), values))
+        if (level := usual_level(_tag_at(tag, match.place), fitting, values)) is not None
     ]
     if not match.tags or not (match.sure or line.guesses):
         line.problem = "not recognised"
@@ -89,6 +100,11 @@ def _draft_line(heading: str, match: HeadingMatch, unit_below: str, values: Sequ
     elif not unit and line.guesses[0].tag == "permeability":
         line.problem = "plants scale it in ways that size cannot tell; left out, it is worked out"
     return line
+
+
+def _tag_at(name: str, place: str) -> Tag:
+    """One zone has less heat load than the whole furnace."""
+    return (known_tag(f"{name}_1") if place else None) or TAGS[name]
 
 
 def _is_same_unit(unit: str, other: str, tag: str) -> bool:
@@ -121,8 +137,8 @@ def _rule_out_imperial(lines: list[DraftLine]) -> None:
 
 def _choose_top_pressure_unit(lines: list[DraftLine]) -> None:
     """Choose the top pressure's unit by the pressure drop that it implies, which varies less between furnaces."""
-    blast = [guess.level for line in _mapped_lines(lines) for guess in line.guesses if guess.tag == "blast_pressure"]
-    if len(blast) == 1 and blast[0]:
+    blast = _levels(lines, "blast_pressure")
+    if len(blast) == 1:
         for line in _mapped_lines(lines):
             line.guesses = [
                 guess
@@ -132,9 +148,36 @@ def _choose_top_pressure_unit(lines: list[DraftLine]) -> None:
             ] or line.guesses
 
 
+def _levels(lines: list[DraftLine], tag: str) -> list[float]:
+    """Return every level that a tag may have, by the lines that are still mapped."""
+    return [guess.level for line in _mapped_lines(lines) for guess in line.guesses if guess.tag == tag and guess.level]
+
+
+def _choose_units_by_wind(lines: list[DraftLine]) -> None:
+    """Drop the guesses that do not fit the furnace's size, which its wind shows."""
+    winds = _levels(lines, "blast_volume")
+    for line in _mapped_lines(lines) if winds else ():
+        line.guesses = [
+            guess
+            for guess in line.guesses
+            if not (usual := _FOR_EACH_WIND.get(guess.tag))
+            or any(usual[0] <= (guess.level or 0) / wind <= usual[1] for wind in winds)
+        ] or line.guesses
+
+
+def _doubt_coal_set_point(lines: list[DraftLine]) -> None:
+    """Without a unit it may be in kg/t, unless it is near a coal injection that is certain."""
+    actual = [] if _levels(lines, "coal_rate") else _levels(lines, "coal_injection")
+    for line in _mapped_lines(lines):
+        guess = line.guesses[0]
+        is_near = any(isclose(guess.level or 0, level, rel_tol=0.2) for level in actual)
+        if guess.tag == "coal_set_point" and not line.stated_unit and not is_near:
+            line.problem = "it may be in kg/t"
+
+
 def _number_places(lines: list[DraftLine]) -> None:
-    """Number uptakes and stock rods. Those named by a letter or a direction take the free numbers, in order."""
-    for family in NUMBERED_TAGS:
+    """Number the members of each family. Those named by a letter or a direction take the free numbers, in order."""
+    for family in FAMILIES:
         members = [line for line in lines if line.match.place and [g.tag for g in line.guesses[:1]] == [family]]
         places = list(dict.fromkeys(line.match.place for line in members))
         free = (str(number) for number in count(1) if str(number) not in places)

@@ -5,11 +5,10 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from tuyere.plant.tag_types import FAMILIES
 from tuyere.plant.tags import TAGS, known_tag, spelling_key
 from tuyere.plant.units import is_unit
-from tuyere.tagmapping.synonyms import PAPER_CODES, PHRASES, PLACES, TERMS
-
-NUMBERED_TAGS = ("top_temperature", "stockline")
+from tuyere.tagmapping.synonyms import LETTERS, PAPER_CODES, PHRASES, PLACES, TERMS
 
 _MEANINGS = {term: tuple(meaning.split()) for meaning, terms in TERMS.items() for term in terms.split()}
 _MEANINGS |= {place: (f"#{place}",) for place in PLACES.split()}
@@ -27,7 +26,7 @@ class HeadingMatch:
     tags: tuple[str, ...]  # the tags that it may mean
     sure: bool  # it is certainly one of them
     unit: str = ""
-    place: str = ""  # which uptake or stock rod
+    place: str = ""  # which uptake, stock rod, cooling zone or taphole
     furnace: int | None = None
     code: str | None = None  # the tag that it means, if it is one of the status paper's codes
 
@@ -38,7 +37,12 @@ def match_headings(headings: Collection[str]) -> dict[str, HeadingMatch]:
     >>> [(match.tags, match.unit) for match in found.values()]
     [(('blast_pressure',), ''), (('top_pressure',), 'MPa')]
     """
-    matches = {heading: _match_name(*_split_name_and_unit(heading, headings)) for heading in headings}
+    names = {heading: _split_name_and_unit(heading, headings) for heading in headings}
+    matches = {heading: _match_name(name, unit) for heading, (name, unit) in names.items()}
+    # Alone, P is a pressure unless it stands beside the metal's silicon.
+    if any(match.sure and match.tags == ("hot_metal_si",) for match in matches.values()):
+        lone = {heading: unit for heading, (name, unit) in names.items() if name.strip(" []()").casefold() == "p"}
+        matches |= {heading: HeadingMatch(("hot_metal_p",), True, unit) for heading, unit in lone.items()}
     uses_codes = len({match.code for match in matches.values()} - {None}) >= _MIN_PAPER_CODES
     for heading, match in matches.items():
         if match.code and (uses_codes or not match.sure):
@@ -69,15 +73,22 @@ def _match_name(name: str, unit: str) -> HeadingMatch:
     named = _FURNACE.search(plain)
     furnace = int(named[1] or named[2]) if named else None
     words = _WORD.findall(_INSTRUMENT.sub(" ", _FURNACE.sub(" ", plain).replace("blast furnace", " ")))
-    parts = [part for word in words for part in _word_meanings(word)]
+    parts = [part for word in _spell_out(words) for part in _word_meanings(word)]
     place = "".join(part[1:] for part in parts if part[0] == "#")
     meanings = {part for part in parts if part[0] != "#"}
     fits = {tag: _count_left_over(meanings, phrases) for tag, phrases in PHRASES.items()}
-    exact = tuple(tag for tag, fit in fits.items() if fit == 0 and (not place or tag in NUMBERED_TAGS))
+    exact = tuple(tag for tag, fit in fits.items() if fit == 0 and (not place or tag in FAMILIES))
     least = min((fit for fit in fits.values() if fit is not None), default=0)
     near = tuple(tag for tag, fit in fits.items() if fit == least)
     code = PAPER_CODES.get(" ".join(word for word in words if _word_meanings(word)))
     return HeadingMatch(exact or near, bool(exact), unit, place, furnace, code)
+
+
+def _spell_out(words: list[str]) -> list[str]:
+    """Replace a letter by the word that it stands for beside the others."""
+    meanings = {meaning for word in words for meaning in _word_meanings(word)}
+    letters = {letter: word for (letter, beside), word in LETTERS.items() if beside in meanings}
+    return [letters.get(word, word) for word in words]
 
 
 def _word_meanings(word: str) -> tuple[str, ...]:

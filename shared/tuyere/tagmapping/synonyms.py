@@ -4,7 +4,7 @@
 TERMS = {
     "": "the of in at pv val value meas measured act actual avg average mean ave total main furnace fce bf hourly "
     "content percent pct analysis conc concentration ist istwert wert mittel mittelwert gesamt gehalt anteil hochofen "
-    "高炉 实际 平均 均值 值 总 全 含量 成分 分析 小时 每小时",
+    "高炉 实际 平均 均值 值 总 全 含量 成分 分析 小时 每小时 上小时 号",
     "blast": "blast blst wind 风 鼓风 送风 入炉风",
     "hot": "hot heiss 热",
     "cold": "cold kalt 冷",
@@ -19,6 +19,7 @@ TERMS = {
     "uptake": "uptake uptakes offtake upt steigrohr 上升管",
     "gas": "gas bfg 煤气",
     "top gas": "tg",
+    "top pressure": "ftp",
     "pressure": "pressure press pres prs pr p druck 压 压力",
     "temperature": "temperature temp tmp t temperatur 温 温度",
     "flow": "flow flowrate flw volume vol q menge durchfluss volumenstrom 量 流量",
@@ -47,9 +48,11 @@ TERMS = {
     "soft water": "sw",
     "inlet": "inlet supply vorlauf eintritt 进 供 入口 进口",
     "outlet": "outlet out return rucklauf ruecklauf austritt 出 回 出口",
-    "heat": "heat thermal warme waerme",
+    "heat": "heat thermal warme waerme 炉热",
     "load": "load last belastung",
     "heat load": "热负荷",
+    "zone": "zone quadrant quad sector sektor 区 象限",
+    "radar": "radar 雷达",
     "stockline": "stockline stockrod sounding teufe sonde 料线 探尺",
     "stock": "stock burden moller 料",
     "level": "level line rod depth lvl 深度",
@@ -62,7 +65,8 @@ TERMS = {
     "addition": "addition added zugabe 加入",
     "charged": "charged charge batch 批 批重",
     "theoretical": "theoretical theor theo theoretische 理论",
-    "production": "production output produktion erzeugung 产量",
+    "production": "production prod produktion erzeugung 产量",
+    "output": "output",
     "iron": "iron fe eisen 铁",
     "metal": "metal",
     "hot metal": "hm roheisen re 铁水 生铁",
@@ -73,6 +77,23 @@ TERMS = {
     "s": "s sulphur sulfur schwefel 硫",
     "ti": "ti titanium titan 钛",
     "v": "v vanadium 钒",
+    "phosphorus": "phosphorus phos phosphor 磷",
+    "mn": "mn manganese mangan 锰",
+    "taphole": "taphole tap tapping hole th abstich stichloch 铁口 出铁口 出铁",
+    "moisture": "moisture moist humidity humid feuchte feuchtigkeit 湿度 湿分 含湿量",
+    "set": "set point setpoint sp soll 设定 给定",
+    "flame": "flame flammen 燃烧 火焰",
+    "adiabatic": "adiabatic raceway adiabate adiabatische 绝热 回旋区",
+    "flame temperature": "raft tft",
+    "theoretical flame": "理燃",
+    "bosh": "bosh rast 炉腹",
+    "bosh gas flow": "bgv",
+    "resistance": "resistance widerstand widerstands 阻力",
+    "fuel": "fuel reductant brennstoff reduktionsmittel 燃料",
+    "slag": "slag schlacke schlacken 渣 炉渣",
+    "solution": "solution 溶损 熔损",
+    "carbon": "carbon 碳",
+    "balance": "balance bilanz 平衡",
 }
 
 # The meanings that make up a tag's name, in any order. `?` marks one that may be left out.
@@ -100,28 +121,56 @@ PHRASES = {
     "soft_water_return_flow": ["soft water outlet flow rate?"],
     "soft_water_inlet_temperature": ["soft water inlet temperature"],
     "soft_water_outlet_temperature": ["soft water outlet temperature"],
-    "heat_load": ["heat load"],
-    "stockline": ["stockline level?", "stock level"],
-    "coal_injection": ["coal injection flow? rate?", "coal flow rate?", "coal consumption"],
+    "heat_load": ["heat load zone?"],
+    "stockline": ["stockline level? radar?", "stock level radar?", "radar level"],
+    "coal_injection": ["coal injection flow? rate?", "coal flow rate?", "coal consumption?"],
+    "coal_set_point": ["coal set injection? flow?", "coal set injection flow? rate"],
     "coke_consumption": ["coke consumption flow?"],
-    "coal_rate": ["coal rate injection?", "coal ratio injection? consumption?", "coal injection", "coal consumption"],
+    "coal_rate": ["coal rate injection?", "coal ratio injection? consumption?", "coal injection", "coal consumption?"],
     "coke_rate": ["coke rate", "coke ratio consumption?", "coke consumption"],
-    "theoretical_iron": ["theoretical iron production? flow? rate?", "theoretical production hot? metal? rate?"],
+    "fuel_rate": ["fuel rate", "fuel ratio consumption?"],
+    "slag_rate": ["slag rate", "slag ratio iron?", "slag flow per ton iron?"],
+    "theoretical_iron": [
+        "theoretical iron production? output? flow? rate?",
+        "theoretical production hot? metal? rate?",
+        "theoretical output hot? metal? rate?",
+    ],
+    "production": ["production hot? metal? iron? rate?", "output metal hot? rate?", "output iron rate?"],
     "scrap_addition": ["scrap addition flow? rate?"],
     "utilisation_coefficient": ["utilisation coefficient", "productivity"],
     "blast_per_ton": ["blast per ton iron? consumption? flow?", "blast ratio consumption? flow?"],
     "iron_charged": ["iron charged"],
     "coke_charged": ["coke charged"],
     "scrap_charged": ["scrap charged"],
-    "hot_metal_temperature": ["metal temperature hot?", "iron temperature"],
+    "hot_metal_temperature": ["metal temperature hot? taphole?", "iron temperature taphole?", "taphole temperature"],
     "hot_metal_si": ["si hot? metal? iron?"],
     "hot_metal_s": ["s hot? metal? iron?"],
     "hot_metal_ti": ["ti hot? metal? iron?"],
     "hot_metal_v": ["v hot? metal? iron?"],
+    "hot_metal_p": ["phosphorus hot? metal? iron?"],
+    "hot_metal_mn": ["mn hot? metal? iron?"],
+    "blast_moisture": ["blast moisture hot? cold?"],
+    "flame_temperature": ["flame temperature theoretical? adiabatic? tuyere?"],
+    "bosh_gas_volume": ["bosh gas flow? rate?"],
+    "bosh_gas_index": ["bosh gas index flow?"],
+    "resistance_index": ["resistance index permeability? gas?", "resistance coefficient permeability? gas?"],
+    "oxygen_balance_iron": ["oxygen balance iron production? flow? rate?", "oxygen balance production rate?"],
+    "solution_loss_carbon": ["solution drop? carbon? flow? rate?"],
+    "heat_index": ["heat index"],
 }
 
-# Which uptake or stock rod.
+# Which uptake, stock rod, cooling zone or taphole.
 PLACES = "a b c d e f n e w ne nw se north south east west left right nord sud ost links rechts 东 南 西 北 左 右"
+
+# What a letter stands for beside a word of some meaning.
+LETTERS = {
+    ("p", "metal"): "phosphorus",
+    ("p", "iron"): "phosphorus",
+    ("b", "moisture"): "blast",
+    ("q", "load"): "quadrant",
+    ("c", "solution"): "carbon",
+    ("k", "resistance"): "index",
+}
 
 # The status paper's abbreviations. Alone, CA may be calcium and PI a pressure indicator.
 PAPER_CODES = {
