@@ -11,13 +11,14 @@ from sqlalchemy import Connection
 from tuyere.api.history import limits, schemas
 from tuyere.api.parameters import AppContext
 from tuyere.errors import NotFoundError, suggestion
+from tuyere.messages.results import FeedStatus
 from tuyere.messages.schemas import Topic
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import aggregates, archive, buckets, derived, samples
+from tuyere.storage.history import aggregates, archive, buckets, charge_rates, derived, samples
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.trends import Trends
@@ -36,8 +37,10 @@ class TagCatalogue:
         by_topic = furnaces.tags_by_topic(connection, entry.id)
         self._reading_tags = set(by_topic.get(Topic.READINGS, []))
         self._record_tags = set(by_topic.get(Topic.RECORDS, []))
-        self._inputs = derived.derivable(self._reading_tags, entry.furnace.constants)
-        self._derived = self._inputs.keys() - self._record_tags
+        constants = entry.furnace.constants
+        self._inputs = derived.derivable(self._reading_tags, constants)
+        self._rates = charge_rates.derivable(self._reading_tags, self._record_tags, constants)
+        self._derived = self._inputs.keys() - self._record_tags | self._rates
         self.stored = [*sorted(self._reading_tags | self._record_tags), *sorted(self._derived)]
 
     def names(self) -> list[str]:
@@ -45,9 +48,12 @@ class TagCatalogue:
         return list(dict.fromkeys([*self.stored, *self._model_units]))
 
     @cached_property
+    def _feed(self) -> FeedStatus | None:
+        return furnaces.feed(self._connection, self._entry.id)
+
+    @property
     def interval_s(self) -> float | None:
-        feed = furnaces.feed(self._connection, self._entry.id)
-        return feed.interval_s if feed else None
+        return self._feed.interval_s if self._feed else None
 
     def describe(self, name: str) -> schemas.TagResponse:
         known = known_tag(name)
@@ -63,7 +69,7 @@ class TagCatalogue:
 
     def inputs(self, name: str) -> list[str]:
         """Return the sent tags from which a derived one is calculated, and none for any other."""
-        return self._inputs[name] if name in self._derived else []
+        return self._inputs.get(name, []) if name in self._derived else []
 
     def kind(self, name: str) -> Kind:
         if (known := known_tag(name)) and known.kind is not Kind.READING:
@@ -75,7 +81,7 @@ class TagCatalogue:
     def _origins(self, name: str) -> list[Origin]:
         """Return where to look, in order. The name is not enough: a producer may send an analysis as a reading."""
         if name in self._derived:
-            return [Origin.DERIVED]
+            return [] if name in self._rates else [Origin.DERIVED]
         found = [Origin.READING] if name in self._reading_tags else []
         if name in self._record_tags or self.kind(name) is not Kind.READING:
             found.append(Origin.CHARGE if self.kind(name) is Kind.CHARGE else Origin.LAB)
@@ -86,8 +92,11 @@ class TagCatalogue:
         origins = {name: self._origins(name) for name in names}
         wanted = {origin: [name for name in names if origin in origins[name]] for origin in Origin}
         trends = Trends(self._connection, series, self._entry, self._reading_tags, self._check_limits)
-        by_origin = trends.read(wanted, span, step)
-        return dict(ChainMap(*by_origin.values()))
+        found = dict(ChainMap(*trends.read(wanted, span, step).values()))
+        if (rates := self._rates.intersection(names)) and self._feed and self._feed.last_reading_at:
+            past = Span(span.start, min(span.end, self._feed.last_reading_at))
+            found |= charge_rates.read(trends, self._entry, rates, past, step)
+        return found
 
     def _check_limits(self, topic: Topic, span: Span, tags: int) -> None:
         if topic is Topic.READINGS:
