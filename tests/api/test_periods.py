@@ -173,3 +173,56 @@ def test_several_trends_are_the_same_as_each_alone(site, get, start, points):
     alone = [get("/trend", site.span(start, 3599, tag=tag, points=points)) for tag in tags]
     assert all(trend["points"] for trend in alone)
     assert get("/trends", site.span(start, 3599, tag=tags, points=points)) == alone
+
+
+def test_the_ironmakers_figures_are_trended_with_the_furnaces_constants(site, get):
+    blast = {"blast_volume": [5000, 30, 5000], "blast_temperature": [1200] * 3, "coal_injection": [45, 0, 0]}
+    site.register()
+    site.store(site.feed(tags=list(blast)))
+    for name, values in blast.items():
+        site.store_readings(name, dict(zip([60, 120, 180], values, strict=True)))
+    assert not any(tag["derived"] for tag in get("/tags"))
+
+    site.register(settings={"assumed_blast_moisture": 10, "assumed_oxygen_flow": 0})
+    derived = {tag["name"] for tag in get("/tags") if tag["derived"]}
+    assert derived == {"flame_temperature", "bosh_gas_volume", "oxygen_enrichment"}
+    flames = columns(get("/trend", site.span(0, 180, tag="flame_temperature")), "time", "mean")
+    assert flames == [(site.iso(60), pytest.approx(2032.97)), (site.iso(180), pytest.approx(2505.47))]
+
+
+def test_the_heat_load_has_no_trend_while_a_zone_is_missing(site, get):
+    site.register()
+    site.store(site.feed(tags=["heat_load_1", "heat_load_2", "heat_load_3"]))
+    for zone in "heat_load_1", "heat_load_2":
+        site.store_readings(zone, dict.fromkeys(range(60, 4 * HOUR_S, 60), 1000))
+    site.store_readings("heat_load_3", dict.fromkeys(range(60, 1800, 60), 500))
+    assert set(columns(get("/trend", site.span(0, 4 * HOUR_S, tag="heat_load")), "mean")) == {(2500,)}
+    assert get("/trend", site.span(2 * HOUR_S, 4 * HOUR_S, tag="heat_load"))["points"] == []
+
+
+def test_the_fuel_rate_is_trended_from_the_charges_of_whole_hours(site, get):
+    site.register(settings={"iron_yield": 1})
+    seconds = range(-2 * HOUR_S - 1800, -1700, 60)
+    site.store(site.feed(last=seconds[-1], tags=["coal_injection"], interval_s=60))
+    site.store_readings("coal_injection", dict.fromkeys(seconds, 45))
+    charge = {"iron_charged": 47.25, "coke_charged": 17.5}
+    site.store(SeenTags("bf1", "records", list(charge)))
+    site.store(*(record(site, "charge", second, values=charge) for second in seconds[5::10]))
+    response = get("/trend", site.span(-3 * HOUR_S, 0, tag="fuel_rate"))
+    assert columns(response, "time", "mean") == [(site.iso(-HOUR_S), pytest.approx(350 + 150))]
+
+
+def test_a_cast_that_is_sent_by_taphole_too_is_listed_once(site, get):
+    site.register()
+    own = {"hot_metal_temperature": 1490}
+    by_taphole = own | {"hot_metal_temperature_2": 1490}
+    site.store(record(site, "lab", -60, "a", values=own), record(site, "lab", -60, "b", values=by_taphole))
+    assert [cast["values"] for cast in get("/report", site.span(-100, 0))["casts"]] == [by_taphole]
+
+
+def test_a_furnace_opens_whose_own_tag_has_since_become_a_known_one(site, get):
+    site.register(tags={"production": {"label": "Made", "unit": "t/d"}})
+    site.store(site.feed(tags=["production"]))
+    site.store_readings("production", {60: 900})
+    response = get("/trend", site.span(0, 60, tag="production"))
+    assert (response["tag"]["unit"], columns(response, "mean")) == ("t/d", [(900,)])

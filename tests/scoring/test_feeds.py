@@ -113,3 +113,17 @@ def test_hours_do_not_depend_on_batches_or_on_which_are_checked_for_a_change_of_
     assert aligned_hours(rows, 1 + seed % 4) == whole
     monkeypatch.setattr(instruments, "_find_suspects", lambda tags, steps, is_near: np.ones(len(steps), bool))
     assert aligned_hours(rows) == whole
+
+
+def test_a_heat_load_by_zone_is_never_a_part_of_the_sum():
+    def by_zone(rows):
+        zones = {f"heat_load_{number}": rows.heat_load / 3 for number in (1, 2, 3)}
+        return rows[["blast_volume", "pressure_drop"]].assign(**zones)
+
+    past = by_zone(history(Simulator(0), START - 6 * DAY, START, HOUR))
+    alignment = StatusModel.from_file(fit_status(past, Plant(), Furnace()).file).settings.alignment
+    rows = by_zone(simulated_day())
+    rows.loc[START + 3 * HOUR :, "heat_load_3"] = np.nan
+    hours = align(alignment, assemble_windows(to_message_batches(rows, Plant(), "a"), alignment.window_spec), 1)
+    assert hours[1].measured["heat_load"] == pytest.approx(aligned_hours(simulated_day())[1].measured["heat_load"])
+    assert not any("heat_load" in hour.measured for hour in hours[6:])

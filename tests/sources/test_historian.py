@@ -159,3 +159,11 @@ def test_the_readings_do_not_depend_on_when_it_is_polled_or_restarted(historian,
         earlier = [value for time, name, value in changes if name == "BF1.WIND" and time <= at(second)]
         if earlier and earlier[-1]:
             assert archived[second] == earlier[-1], second
+
+
+@pytest.mark.parametrize(("own", "expected"), [({}, 1490), ({"BF1.HMT": "hot_metal_temperature"}, 1505)])
+def test_a_cast_by_taphole_counts_unless_the_plant_gives_its_own_figure(historian, polled, own, expected):
+    historian.log((at(-5), "BF1.TH1", 1490), (at(-5), "BF1.TH2", 0), (at(-5), "BF1.HMT", 1505))
+    source = polled({"BF1.TH1": "hot_metal_temperature_1", "BF1.TH2": "hot_metal_temperature_2"} | own)
+    source.poll(at(0))
+    assert source.records("hot_metal_temperature") == [(-5, expected)]

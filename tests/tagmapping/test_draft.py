@@ -57,6 +57,22 @@ def run(*arguments):
         ("Heißwindtemperatur", 1180, "blast_temperature °C"),
         ("Gichtgasdruck (bar ü)", 1.9, "top_pressure bar ü"),
         ("Roheisentemperatur", 1490, "hot_metal_temperature °C"),
+        ("Raceway adiabatic flame temp", 2200, "flame_temperature °C"),
+        ("理燃温度", 2200, "flame_temperature °C"),
+        ("Blast humidity (g/m3)", 14, "blast_moisture g/m3"),
+        ("炉腹煤气量指数", 62, "bosh_gas_index m/min"),
+        ("Bosh gas volume, Nm3/min", 7000, "bosh_gas_volume Nm3/min"),
+        ("透气性阻力系数", 2.6, "resistance_index "),
+        ("燃料比", 515, "fuel_rate kg/t"),
+        ("Slag volume (kg/thm)", 300, "slag_rate kg/thm"),
+        ("Hot metal production", 9000, "production t/d"),
+        ("PCI set point (t/h)", 45, "coal_set_point t/h"),
+        ("Solution loss carbon", 95, "solution_loss_carbon kg/t"),
+        ("Heat load zone 3 (MW)", 4, "heat_load_3 MW"),
+        ("2号铁口铁水温度", 1500, "hot_metal_temperature_2 °C"),
+        ("Tap hole 1 HM temp", 1500, "hot_metal_temperature_1 °C"),
+        ("HM_P", 0.09, "hot_metal_p %"),
+        ("铁水[Mn]", 0.3, "hot_metal_mn %"),
     ],
 )
 def test_usual_names_are_mapped(heading, value, expected):
@@ -82,6 +98,13 @@ def test_usual_names_are_mapped(heading, value, expected):
         ("Permeability", 20, "size cannot tell"),
         ("Oxygen enrichment pressure", 1.5, "not recognised"),
         ("Oxygen flow", 0, "only zeros"),
+        ("P", 0.2, "not recognised"),
+        ("Coke moisture", 4, "not recognised"),
+        ("Atmospheric humidity", 20, "not recognised"),
+        ("Output", 45, "not recognised"),
+        ("Taphole 1 temperature", 300, "not a usual hot metal temperature"),
+        ("Heat load Q2", 9, "several fit"),
+        ("PCI SP", 130, "may be in kg/t"),
     ],
 )
 def test_what_is_unsure_is_a_comment(heading, value, remark):
@@ -93,6 +116,18 @@ def test_other_columns_settle_a_unit():
     metric = mapped({"HB temp": 1150, "Top temp": 200, "HB press": 380, "Top press": 230})
     assert (metric["Top temp"], metric["Top press"]) == ("top_temperature °C", "top_pressure kPa")
     assert "Top temp" not in mapped({"HB temp": 1150, "HB press": 50, "Top temp": 200})
+
+
+def test_the_furnaces_size_settles_the_units_of_wind_and_coal():
+    found = mapped({"Wind flow": 30, "Bosh gas": 7200, "Coal flow": 47, "Coal SP": 48})
+    assert [entry.partition(" ")[2] for entry in found.values()] == ["1e4 m³/h", "Nm³/min", "t/h", "t/h"]
+    wind = {"Wind flow (Nm3/min)": 5000}
+    assert mapped(wind | {"Coal": 170, "Coal SP": 55})["Coal SP"] == "coal_set_point t/h"
+    assert "Coal SP" not in mapped(wind | {"Coal (kg/t)": 92, "Coal SP": 90})
+
+
+def test_p_is_phosphorus_beside_silicon():
+    assert mapped({"Si": 0.4, "[P]": 0.1})["[P]"] == "hot_metal_p %"
 
 
 def test_the_papers_codes_count_when_there_are_several():

@@ -22,7 +22,7 @@ _SOLUTION_LOSS_MJ = 169.0 / NM3_KMOL  # C + CO₂ → 2 CO takes this
 _BLAST_MJ_NM3_K = 1.54e-3  # air from 900 to 1,200 °C
 
 # What a furnace in blast can give. Outside these, the analyser is dead, purging or drawing air.
-_CARBON_OUT_TO_BURNT = 1.1, 1.75
+_CARBON_OUT_TO_BURNT = 1.15, 1.75
 _CO2_SHARE_OF_OXIDES = 0.25, 0.65
 
 

@@ -28,7 +28,7 @@ def cast_temperature(own: Any, tapholes: NDArray[np.float64]) -> NDArray[np.floa
     is_open = (tag.low <= tapholes) & (tapholes <= tag.high)
     count = is_open.sum(axis=-1)
     mean = np.where(is_open, tapholes, 0).sum(axis=-1) / np.maximum(count, 1)
-    return np.where((count > 0) & ~np.greater(own, 0), mean, own)
+    return np.asarray(np.where((count > 0) & ~np.greater(own, 0), mean, own))
 
 
 def fill_cast_temperature(tags: list[str], times: NDArray[np.int64], values: NDArray[np.float64]) -> None:

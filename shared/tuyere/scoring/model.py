@@ -9,9 +9,9 @@ from pydantic import BaseModel, model_validator
 from tuyere.errors import listing
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Manifest, ModelFile, arrays_under
+from tuyere.plant.formulas import derivable_tags
 from tuyere.scoring.choices import StatusMethod
 from tuyere.scoring.forecaster import ForecastSpec, HourlyForecaster
-from tuyere.plant.formulas import derivable_tags
 from tuyere.scoring.hourly import Alignment
 from tuyere.scoring.index import IndexFormula
 

@@ -25,8 +25,8 @@ from tuyere.tagmapping.name_matching import HeadingMatch, match_headings
 _IMPERIAL = {"scfm", "kscfm", "gpm", "psi", "°F", "ft", "in", "ft/s", "lb", "lb/NT"}
 # What is usual for each Nm³/min of wind, in the tag's unit.
 _FOR_EACH_WIND = {
-    "coal_injection": (0.001, 0.02),
-    "coal_set_point": (0.001, 0.02),
+    "coal_injection": (0.002, 0.02),
+    "coal_set_point": (0.002, 0.02),
     "production": (0.03, 0.1),
     "bosh_gas_volume": (1.15, 1.9),
 }
@@ -155,24 +155,34 @@ def _levels(lines: list[DraftLine], tag: str) -> list[float]:
 
 def _choose_units_by_wind(lines: list[DraftLine]) -> None:
     """Drop the guesses that do not fit the furnace's size, which its wind shows."""
+    mapped = _mapped_lines(lines)
+    certain = [line.guesses[0] for line in mapped if len(line.guesses) == 1]
+    for line in mapped:
+        if line.guesses[0].tag == "blast_volume":
+            fitting = [wind for wind in line.guesses if all(_fits_wind(guess, wind.level) for guess in certain)]
+            line.guesses = fitting or line.guesses
     winds = _levels(lines, "blast_volume")
-    for line in _mapped_lines(lines) if winds else ():
-        line.guesses = [
-            guess
-            for guess in line.guesses
-            if not (usual := _FOR_EACH_WIND.get(guess.tag))
-            or any(usual[0] <= (guess.level or 0) / wind <= usual[1] for wind in winds)
-        ] or line.guesses
+    for line in mapped:
+        fitting = [guess for guess in line.guesses if any(_fits_wind(guess, wind) for wind in winds)]
+        line.guesses = fitting or line.guesses
+
+
+def _fits_wind(guess: Guess, wind: float | None) -> bool:
+    if guess.tag not in _FOR_EACH_WIND or not (guess.level and wind):
+        return True
+    low, high = _FOR_EACH_WIND[guess.tag]
+    return low <= guess.level / wind <= high
 
 
 def _doubt_coal_set_point(lines: list[DraftLine]) -> None:
-    """Without a unit it may be in kg/t, unless it is near a coal injection that is certain."""
-    actual = [] if _levels(lines, "coal_rate") else _levels(lines, "coal_injection")
+    """Without a unit it may be in kg/t, unless it is near the coal in t/h, or far from the coal in kg/t."""
+    certain = {line.guesses[0].tag: line.guesses[0].level for line in _mapped_lines(lines) if len(line.guesses) == 1}
     for line in _mapped_lines(lines):
-        guess = line.guesses[0]
-        is_near = any(isclose(guess.level or 0, level, rel_tol=0.2) for level in actual)
-        if guess.tag == "coal_set_point" and not line.stated_unit and not is_near:
-            line.problem = "it may be in kg/t"
+        if line.guesses[0].tag == "coal_set_point" and not line.stated_unit:
+            level = line.guesses[0].level or 0
+            is_near = {tag: isclose(level, other, rel_tol=0.3) for tag, other in certain.items() if other}
+            if is_near.get("coal_rate", not is_near.get("coal_injection")):
+                line.problem = "it may be in kg/t"
 
 
 def _number_places(lines: list[DraftLine]) -> None:
@@ -220,7 +230,7 @@ def _format_line(line: DraftLine) -> str:
 
 def _format_level(guess: Guess) -> str:
     tag = TAGS.get(guess.tag) or TAGS[guess.tag.rpartition("_")[0]]
-    return f"about {format_rounded(guess.level or 0)} {tag.unit}"
+    return f"about {format_rounded(guess.level or 0)} {tag.unit}".strip()
 
 
 def _toml_string(text: str) -> str:

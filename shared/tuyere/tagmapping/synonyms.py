@@ -129,7 +129,7 @@ PHRASES = {
     "coal_rate": ["coal rate injection?", "coal ratio injection? consumption?", "coal injection", "coal consumption?"],
     "coke_rate": ["coke rate", "coke ratio consumption?", "coke consumption"],
     "fuel_rate": ["fuel rate", "fuel ratio consumption?"],
-    "slag_rate": ["slag rate", "slag ratio iron?", "slag flow per ton iron?"],
+    "slag_rate": ["slag rate", "slag ratio iron?", "slag flow per? ton? iron?"],
     "theoretical_iron": [
         "theoretical iron production? output? flow? rate?",
         "theoretical production hot? metal? rate?",
@@ -168,7 +168,6 @@ LETTERS = {
     ("p", "iron"): "phosphorus",
     ("b", "moisture"): "blast",
     ("q", "load"): "quadrant",
-    ("c", "solution"): "carbon",
     ("k", "resistance"): "index",
 }
 

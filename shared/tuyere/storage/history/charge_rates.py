@@ -43,14 +43,16 @@ def read(trends: Trends, entry: FurnaceEntry, names: Collection[str], span: Span
         return {}
     found = trends.read({Origin.CHARGE: _CHARGES, Origin.READING: _READINGS}, hours, HOUR)
     times = reduce(np.union1d, (steps["time"] for steps in found[Origin.CHARGE].values()), np.empty(0, np.int64))
-    measured = {tag: _at(times, steps, steps["mean"] * steps["readings"]) for tag, steps in found[Origin.CHARGE].items()}
+    measured = {
+        tag: _at(times, steps, steps["mean"] * steps["readings"]) for tag, steps in found[Origin.CHARGE].items()
+    }
     for tag, steps in found[Origin.READING].items():
         measured[tag] = _at(times, steps, np.where(steps["weight"] >= _LEAST_COVERED_S, steps["mean"], np.nan))
     derived = derive_columns(measured, entry.furnace.constants, np.zeros(len(times), bool))
     rates = {}
     for name in derived.keys() & names:
-        tag = entry.plant.tag(name)
-        is_valid = (tag.low <= derived[name]) & (derived[name] <= tag.high)
+        rate = entry.plant.tag(name)
+        is_valid = (rate.low <= derived[name]) & (derived[name] <= rate.high)
         rates[name] = buckets.from_values(times[is_valid], derived[name][is_valid], HOUR.total_seconds())
     return buckets.merge_pieces([rates], step)
 

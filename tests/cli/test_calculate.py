@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from support import HOUR, MINUTE, SECOND, START
+from tuyere.tables.sorting import merging
+
+BLAST = {"blast_volume": 5000, "oxygen_flow": 18_000, "blast_temperature": 1200, "coal_injection": 45}
+FLAME = 2331.29
+
+
+def minutes(count, **values):
+    return pd.DataFrame(values, pd.date_range(START, periods=count, freq="min", name="time"), dtype=float)
+
+
+@pytest.fixture
+def calculate(tuyere):
+    def run(*tables, config=""):
+        paths = [f"in-{number}.csv" for number in range(len(tables))]
+        for table, path in zip(tables, paths, strict=True):
+            table.to_csv(path, index_label="time")
+        Path("plant.toml").write_text(config, encoding="utf-8")
+        run.notes = tuyere("calculate", *paths, "--out", "out.csv", *["--config", "plant.toml"] * bool(config)).err
+        return pd.read_csv("out.csv", index_col="time", parse_dates=True)
+
+    return run
+
+
+def test_it_needs_no_config_and_leaves_a_gap_for_a_bad_input_or_a_stop(calculate):
+    rows = minutes(4, **BLAST, blast_moisture=[10, -9999, 10, 10]).assign(blast_volume=[5000, 5000, 30, 5000])
+    found = calculate(rows)
+    assert list(found) == ["oxygen_enrichment", "flame_temperature", "bosh_gas_volume"]
+    assert found.flame_temperature.fillna(0).tolist() == [FLAME, 0, 0, FLAME]
+
+
+def test_it_says_what_a_missing_tag_costs_and_takes_its_value_from_the_config(calculate):
+    assert "flame_temperature" not in calculate(minutes(3, **BLAST))
+    assert "left out bosh_gas_volume, flame_temperature: the files have no blast_moisture" in calculate.notes
+    found = calculate(minutes(3, **BLAST), config="[furnaces.a]\nassumed_blast_moisture = 10")
+    assert (set(found.flame_temperature), "left out" in calculate.notes) == ({FLAME}, False)
+
+
+def test_the_plants_own_figures_come_first_and_are_not_mixed_with_the_formula(calculate):
+    rows = minutes(3, **BLAST, blast_moisture=10, flame_temperature=[2200, None, 2210], steam=4, other=1)
+    found = calculate(rows, config='[tags.steam]\nunit = "t/h"')
+    assert found.flame_temperature.fillna(0).tolist() == [2200, 0, 2210]
+    assert (set(found.steam), "other" in found) == ({4}, False)
+
+
+def test_a_slower_tag_is_carried_forward_only_and_not_for_long(calculate):
+    moisture = minutes(3, blast_moisture=10).shift(freq=90 * SECOND)
+    found = calculate(minutes(9, **BLAST), moisture).flame_temperature.dropna()
+    assert (found.index[0], found.index[-1]) == (START + 90 * SECOND, START + 5 * MINUTE)
+
+
+def test_a_dead_zone_gives_no_heat_load(calculate):
+    zones = {"heat_load_1": 1000, "heat_load_2": 2000}
+    assert set(calculate(minutes(3, **zones, heat_load_3=500)).heat_load) == {3500}
+    assert calculate(minutes(3, **zones, heat_load_3=None)).heat_load.isna().all()
+    assert "no row has a valid heat_load" in calculate.notes
+
+
+def charged_hours():
+    rows = minutes(271, **BLAST, blast_moisture=10)
+    rows["blast_volume"] += np.random.default_rng(0).normal(0, 20, len(rows)).round()
+    rows.loc[rows.index[5::10], ["iron_charged", "coke_charged"]] = 47.25, 17.5
+    return rows[20:]
+
+
+def test_figures_for_each_tonne_are_of_whole_hours(calculate):
+    found = calculate(charged_hours(), config="[furnaces.a]\niron_yield = 1").fuel_rate.dropna()
+    assert found.to_dict() == {START + hours * HOUR: 350 + 150 for hours in (2, 3, 4)}
+
+
+def test_no_row_depends_on_later_ones_or_on_the_size_of_the_pieces(calculate, monkeypatch):
+    rows = charged_hours()
+    rows = rows.mask(np.random.default_rng(1).random(rows.shape) < 0.3)
+    whole = calculate(rows)
+    monkeypatch.setattr(merging, "PIECE_CELLS", 100)
+    pd.testing.assert_frame_equal(calculate(rows[:190]), whole[: rows.index[189]])
+
+
+def test_files_that_allow_nothing_are_refused(tuyere):
+    minutes(3, pump=1).to_csv("in.csv")
+    assert "nothing can be calculated from pump" in tuyere("calculate", "in.csv", "--out", "o", succeed=False).err
+    assert not Path("o").exists()
