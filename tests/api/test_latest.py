@@ -65,8 +65,19 @@ def hours_of(values):
     return buckets.from_values(times, np.array(values, float), 3600)
 
 
-def test_a_week_off_blast_gives_no_range():
-    assert usual_levels({"blast_volume": hours_of([0] * 168), "top_h2": hours_of([1] * 168)}, [], None).ranges == {}
+def test_a_week_off_blast_gives_no_range_but_a_dead_wind_meter_is_no_stoppage():
+    hours = {"blast_volume": hours_of([0] * 168), "top_h2": hours_of([1] * 168)}
+    stopped = usual_levels(hours, [], None)
+    assert stopped.ranges == {}
+    assert stopped.gauge.off_blast({"blast_volume": 0})
+    assert usual_levels(hours | {"blast_pressure": hours_of([400] * 168)}, [], None).ranges["top_h2"] == (1, 1)
+
+
+def test_a_range_holds_the_swing_of_every_hour_but_not_a_rarer_dip():
+    hours = hours_of([24] * 48)
+    hours["low"] = [9, 23, 23, 23] * 12
+    hours["high"] = 25
+    assert usual_levels({"top_co": hours}, [], None).ranges == {"top_co": (23, 25)}
 
 
 @settings(max_examples=30, derandomize=True, deadline=None)

@@ -96,7 +96,7 @@ def test_values_stand_in_their_usual_ranges_until_the_blast_the_data_or_the_serv
 
 
 def test_alarms_cautions_and_faulty_sensors_are_marked_where_they_point(site, page, advance_to):
-    add_monitored_furnace(site)
+    add_monitored_furnace(site, top_temperature_2=260)
     hang = replace(site.diagnosed_alarm(1), contributions={"pressure_drop": 70, "TI-101": 25, "top_pressure": 5})
     swings = [Clue("top_temperature_spread", 30, 9, "°C"), Clue("pressure_drop", 9, 3, "kPa")]
     caution = Caution("bf1", site.at(1), "m", 2, [CautionReason(CautionCause.RESTLESS, 2, swings)])
@@ -109,17 +109,16 @@ def test_alarms_cautions_and_faulty_sensors_are_marked_where_they_point(site, pa
     open_page(page, "/picture")
     expect(page.locator(".place header:has(.mark)")).to_have_text(
         [
+            "Stock rods▲ Hangingrod travel in 10 min",
             "Stack▲ Hanging! Restless",
             "Hot metal◆ Cold hearth",
             "Uptakes! Restlesstop temperature spread",
-            "Burden▲ Hangingrod travel in 10 min",
         ]
     )
     assert tones(page) == {
         "pressure_drop": "alarm",
         "stockline_1": "alarm",
         "hot_metal_temperature": "amber",
-        "top_temperature_1": "caution",
         "top_temperature_2": "caution",
     }
     expect(tile(page, "pressure_drop")).to_have_accessible_name(re.compile("ALARM: Hanging$"))
@@ -166,6 +165,7 @@ def test_a_small_plant_has_only_its_own_values_and_a_generic_one_has_no_picture(
     add_furnace(site, {"blast_volume": 5000, "top_temperature_1": 150, "TI-101": 7}, blast_volume=30)
     open_page(page, "/picture?lang=zh")
     expect(page.locator(".place h2")).to_have_text(["送风", "上升管"])
+    expect(page.locator(".value")).to_have_count(2)
     expect(page.locator(".stamp")).to_have_text("– 休风")  # there is no monitor to say so
     tile(page, "blast_volume").press("Enter")
     expect(page).to_have_url("/#/furnace/bf1/parameters?tag=blast_volume")

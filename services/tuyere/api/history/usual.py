@@ -1,5 +1,6 @@
 """The range in which each of a furnace's tags usually is, from its own last week."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.durations import DAY, HOUR, to_microseconds
-from tuyere.errors import InputError
 from tuyere.messages.results import round_significant
-from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
+from tuyere.plant.blast import GAUGE_TAGS, BlastGauge, is_shut_off
+from tuyere.plant.tags import TAGS
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.spans import Span
 
@@ -26,21 +27,32 @@ class UsualLevels(NamedTuple):
 
 def usual_levels(hours: ByTag, alarms: Sequence[Span], usual_blast_volume: float | None) -> UsualLevels:
     """Find the ranges in the hours that had no alarm and no stoppage. A tag with too few of those gets none."""
-    import pandas as pd
-
     valid = {tag: steps.compress(steps["weight"] > 0) for tag, steps in hours.items()}
-    lows = pd.DataFrame({tag: pd.Series(valid[tag]["low"], valid[tag]["time"]) for tag in GAUGE_TAGS if tag in valid})
-    try:
-        gauge = BlastGauge.learn(lows, usual_blast_volume)
-    except InputError:  # it was off blast throughout
-        return UsualLevels(BlastGauge(), {})
-    is_stopped = np.broadcast_to(gauge.off_blast({tag: lows[tag] for tag in gauge.usual if tag in lows}), len(lows))
-    stopped = lows.index.to_numpy()[is_stopped]
+    gauge_hours = {tag: valid[tag] for tag in GAUGE_TAGS if len(valid.get(tag, ()))}
+    levels = {tag: _blowing_level(tag, steps) for tag, steps in gauge_hours.items()}
+    gauge = BlastGauge(usual=levels | ({"blast_volume": usual_blast_volume} if usual_blast_volume else {}))
+    stopped = _stopped_hours(gauge_hours, gauge)
     calm = {
         tag: steps.compress(~np.isin(steps["time"], stopped) & ~_overlaps(steps["time"], alarms))
         for tag, steps in valid.items()
     }
     return UsualLevels(gauge, {tag: _range(steps) for tag, steps in calm.items() if len(steps) >= MIN_HOURS})
+
+
+def _blowing_level(tag: str, hours: Buckets) -> float:
+    """Return a gauge tag's level in its best hours. After a week off blast, it is that of the smallest furnace."""
+    level = float(np.quantile(hours["mean"], 1 - _TAIL))
+    typical = TAGS[tag].usual
+    return typical[0] if typical and is_shut_off(tag, level) else level
+
+
+def _stopped_hours(gauge_hours: ByTag, gauge: BlastGauge) -> list[int]:
+    """Return the ends of the hours in which the blast was off at any time."""
+    lows: dict[int, dict[str, float]] = defaultdict(dict)
+    for tag, steps in gauge_hours.items():
+        for end, low in steps[["time", "low"]].tolist():
+            lows[end][tag] = low
+    return [end for end, values in lows.items() if gauge.off_blast(values)]
 
 
 def _overlaps(hour_ends: NDArray[np.int64], spans: Sequence[Span]) -> NDArray[np.bool_]:

@@ -6,16 +6,18 @@ import { formatDateTime, toSeconds } from "../format.js";
 import { drawing } from "../picture/drawing.js";
 import { drawLeaders } from "../picture/leaders.js";
 import { marksOf, tagsShowing } from "../picture/marks.js";
+import { sideColumn, singleColumn } from "../picture/panels.js";
 import { placesOf } from "../picture/places.js";
-import { placePanel, sideColumn, tileLegend } from "../picture/tiles.js";
+import { tileLegend } from "../picture/tiles.js";
 import { describeValues, isOffBlast } from "../picture/values.js";
 import { formatList, t } from "../text.js";
 import { disconnectedPanel, loadingMessage } from "../widgets.js";
 
 // In pixels. On a narrower page, all the values stand on one side of the drawing.
 const MIN_WIDTH_FOR_SIDES = 980;
-// With no more values than this, they are written larger.
+// Few values are written larger, and many smaller, so that they fill a wall display and fit on it.
 const FEW_VALUES = 24;
+const MANY_VALUES = 48;
 
 export default function mount(root, { getContext }) {
   const leaders = persistent(svgElement("svg", { class: "leaders", "aria-hidden": "true" }));
@@ -60,13 +62,13 @@ function picture(latest, leaders, context) {
     stamp && element("p", { className: "stamp", dataset: { tone: stamp.tone } }, `${stamp.sign} ${stamp.headline}`),
   );
   const side = (name) => sideColumn(name, places, values, context);
-  const column = () => div("places", places.map((place) => placePanel(place, values, context)));
+  const parts = leaders
+    ? [side("left"), figure, side("right"), leaders]
+    : [figure, singleColumn(places, values, context)];
   const elsewhere = marks.flatMap(({ signals }) => signals).filter((signal) => !isShownBy(tags)(signal));
-  const className = ["picture", leaders && "with-sides", tags.length <= FEW_VALUES && "few"].filter(Boolean).join(" ");
-  return [
-    div(className, leaders ? [side("left"), figure, side("right"), leaders] : [figure, column()]),
-    footer([...new Set(elsewhere)], latest, context),
-  ];
+  const size = (tags.length <= FEW_VALUES && "few") || (tags.length >= MANY_VALUES && "many");
+  const className = ["picture", leaders && "with-sides", size].filter(Boolean).join(" ");
+  return [div(className, parts), footer([...new Set(elsewhere)], latest, context)];
 }
 
 /** What is written across the furnace when its readings do not show it running now. */

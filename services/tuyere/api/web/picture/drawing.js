@@ -9,7 +9,7 @@ import { t } from "../text.js";
 import { memberNumber, membersOf } from "./places.js";
 import * as section from "./section.js";
 import { HALF_WIDTH, HEIGHT, THROAT, circle, group, path, pipe, text } from "./section.js";
-import { arrowOf } from "./tiles.js";
+import { arrowOf } from "./values.js";
 
 // Any more do not fit in the drawing, and have only their tiles.
 const MAX_UPTAKES = 8;
@@ -18,24 +18,11 @@ const UNITS_PER_METRE = 20;
 const MAX_DEPTH_M = 3.3;
 const PLAIN_DEPTH_M = 1.5;
 
-// Where each place's line ends.
-const POINTS = {
-  "top-gas": [-212, 58],
-  uptakes: [56, 26],
-  burden: [95, 232],
-  stack: [-96, 380],
-  cooling: [129, 424],
-  blast: [-186, 572],
-  tuyeres: [152, 644],
-  metal: [-170, 756],
-  hearth: [124, 722],
-};
-
 // The values that are written in the furnace: the first of each list that the plant has.
 const mainValues = () => [
   { y: 388, names: { pressure_drop: t("Pressure drop"), permeability: t("Permeability") } },
   { y: 556, names: { blast_volume: t("Blast volume"), blast_pressure: t("Blast pressure") } },
-  { y: 640, width: 108, names: { flame_temperature: t("Flame"), blast_temperature: t("Blast") } },
+  { y: 640, width: 108, names: { flame_temperature: t("Flame"), blast_temperature: t("Hot blast") } },
   { y: 732, names: { hot_metal_temperature: t("Hot metal"), hot_metal_si: "[Si]" } },
 ];
 
@@ -85,8 +72,8 @@ function uptakes(values, tone, topGasTone, context) {
   const size = { width: Math.min(gap - 3, 60), small: gap < 50 };
   return group(
     "",
-    pipe(tone, `${risers.join("")}M${xs[0] - 20} 26H${xs.at(-1)}V40`),
-    pipe(topGasTone, `M${xs[0] - 19} 26H-188L-224 74V120`),
+    pipe(tone, `${risers.join("")}M${xs[0] - 9} 26H${xs.at(-1)}V40`),
+    pipe(topGasTone, `M${xs[0] - 8} 26H-188L-224 74V120`),
     values.map((value, i) => plate(value, { ...size, x: xs[i], y: 84, caption: captionOf(value, context) }, context)),
   );
 }
@@ -95,7 +82,7 @@ const captionOf = ({ number, tag }, { unit }) => (number >= 0 ? String(number) :
 
 const depthY = (depth) => THROAT.top + 6 + UNITS_PER_METRE * clamp(depth, 0, MAX_DEPTH_M);
 
-const isMeasured = ({ state }) => state === "current" || state === "off-blast";
+const isMeasured = ({ state }) => ["current", "off-blast", "replayed"].includes(state);
 
 /** A rod that is raised for a charge is above the burden, so the surface is at least as deep as is usual. */
 function surfaceY(rods) {
@@ -119,16 +106,19 @@ function mainValue({ y, width = 150, names }, values, context) {
   return tag && plate(values.get(tag), { x: 0, y, width, caption: names[tag], unit: context.unit(tag) }, context);
 }
 
-/** A value on a plate, which links to its trend. One that is not current is never written here. */
+/** A value on a plate, which links to its trend. One that is old or faulty is not written here. */
 function plate(value, { x, y, width, small, caption, unit }, { furnace }) {
-  const { tag, state, mark } = value;
+  const { tag, state, mayPause, mark } = value;
   const height = small ? 38 : 48;
-  const content = isMeasured(value) ? value.format(value.value) : { faulty: "◇" }[state] ?? "?";
+  const isUnknown = ["old", "missing"].includes(state) && !mayPause;
+  const sign = state === "faulty" ? "◇" : isUnknown ? "?" : "–";
+  const className = ["plate", state, isUnknown && "unknown", small && "small", toneClass(mark)];
+  const content = isMeasured(value) ? value.format(value.value) : sign;
   const href = furnaceUrl(furnace.id, "parameters", { tag });
   const top = y - height / 2;
   return svgElement(
     "a",
-    { href, tabindex: -1, class: `plate ${state} ${small ? "small" : ""} ${toneClass(mark)}`, "data-key": tag },
+    { href, tabindex: -1, class: className.filter(Boolean).join(" "), "data-key": tag },
     svgElement("rect", { x: x - width / 2, y: top, width, height, rx: 4 }),
     text("caption", x, top + 15, [mark && mark.sign, caption, arrowOf(value)].filter(Boolean).join(" ")),
     svgElement(
@@ -141,8 +131,7 @@ function plate(value, { x, y, width, small, caption, unit }, { furnace }) {
 }
 
 /** A place's point is a dot, or the sign of the most urgent mark there. */
-function point({ name, marks: [mark] }) {
-  const [x, y] = POINTS[name];
+function point({ name, point: [x, y], marks: [mark] }) {
   return svgElement(
     "g",
     { class: `point ${toneClass(mark)}`, "data-key": name },

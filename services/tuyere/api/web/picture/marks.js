@@ -1,6 +1,6 @@
 // Finds the signals to which the active alarms and the caution point.
 //
-// A mark is `{ tone, sign, name, description, signals }`. Its tone and sign are those of the banner.
+// A mark is `{ tone, sign, name, description, clues, signals }`. Its tone and sign are those of the banner.
 
 import { cluesOf } from "../alarms/clues.js";
 import { PRIORITY_STYLES, conditionName, isFoundByStatistic } from "../alarms/labels.js";
@@ -33,13 +33,14 @@ function alarmMark(alarm) {
   const description = alarm.diagnosis ? t("ALARM: {condition}", { condition: name }) : name;
   const leading = isFoundByStatistic(alarm) ? leadingSignals(alarm.contributions) : [];
   const signals = [...new Set([...evidenceSignals(cluesOf(alarm)), ...leading])];
-  return { tone: alarm.shelf ? "shelved" : tone, sign, name, description, signals };
+  return { tone: alarm.shelf ? "shelved" : tone, sign, name, description, clues: cluesOf(alarm), signals };
 }
 
 function cautionMark(reason) {
   const name = causeName(reason);
   const description = t("CAUTION: {cause}", { cause: name });
-  return { tone: "caution", sign: CAUTION_SIGN, name, description, signals: evidenceSignals(reason.evidence) };
+  const clues = reason.evidence;
+  return { tone: "caution", sign: CAUTION_SIGN, name, description, clues, signals: evidenceSignals(clues) };
 }
 
 /** The hearth's evidence lists every analysis. After the first, which leads, only those outside their band count. */
@@ -65,4 +66,11 @@ export function tagsShowing(signal, tags) {
   });
 }
 
-export const pointsTo = ({ signals }, tag, tags) => signals.some((signal) => tagsShowing(signal, tags).includes(tag));
+/** The tags to mark. If only some members of a family are unusual, only those are marked, which shows the side. */
+export function markedTags({ signals }, tags, isUnusual) {
+  return signals.flatMap((signal) => {
+    const shown = tagsShowing(signal, tags);
+    const members = shown.filter((tag) => tag !== signal);
+    return members.some(isUnusual) ? shown.filter((tag) => tag === signal || isUnusual(tag)) : shown;
+  });
+}

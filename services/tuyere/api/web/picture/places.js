@@ -2,24 +2,33 @@
 
 import { t } from "../text.js";
 
-// From the top of the furnace down. `side` is the side of the drawing on which the place's values stand.
-export const PLACES = [
+// From the top of the furnace down. A place's values stand on one `side` of the drawing, with a line to its `point`.
+const PLACES = [
   {
     name: "top-gas",
     side: "left",
+    point: [-212, 58],
     title: () => t("Top gas"),
     tags: ["top_pressure", "gas_utilisation", "top_co", "top_co2", "top_h2"],
   },
-  { name: "uptakes", side: "right", title: () => t("Uptakes"), tags: ["top_temperature"] },
   {
-    name: "burden",
+    name: "uptakes",
     side: "right",
-    title: () => t("Burden"),
-    tags: ["stockline", "coke_rate", "coke_consumption", "scrap_addition"],
+    point: [56, 26],
+    title: () => t("Uptakes"),
+    tags: ["top_temperature"],
+  },
+  {
+    name: "rods",
+    side: "left",
+    point: [-95, 232],
+    title: () => t("Stock rods"),
+    tags: ["stockline"],
   },
   {
     name: "stack",
     side: "left",
+    point: [-96, 380],
     title: () => t("Stack"),
     tags: [
       "pressure_drop",
@@ -33,6 +42,7 @@ export const PLACES = [
   {
     name: "cooling",
     side: "right",
+    point: [129, 424],
     title: () => t("Wall cooling"),
     tags: [
       "heat_load",
@@ -45,6 +55,7 @@ export const PLACES = [
   {
     name: "blast",
     side: "left",
+    point: [-186, 572],
     title: () => t("Blast"),
     tags: [
       "blast_volume",
@@ -61,6 +72,7 @@ export const PLACES = [
   {
     name: "tuyeres",
     side: "right",
+    point: [152, 644],
     title: () => t("Tuyeres"),
     tags: [
       "coal_injection",
@@ -76,14 +88,35 @@ export const PLACES = [
   {
     name: "metal",
     side: "left",
+    point: [-180, 756],
     title: () => t("Hot metal"),
-    tags: ["hot_metal_temperature", "hot_metal_si", "hot_metal_s", "hot_metal_p", "hot_metal_mn", "hot_metal_ti", "hot_metal_v"],
+    tags: [
+      "hot_metal_temperature",
+      "hot_metal_si",
+      "hot_metal_s",
+      "hot_metal_p",
+      "hot_metal_mn",
+      "hot_metal_ti",
+      "hot_metal_v",
+    ],
   },
   {
     name: "hearth",
     side: "right",
-    title: () => t("Heat and output"),
-    tags: ["heat_index", "production", "theoretical_iron", "oxygen_balance_iron", "fuel_rate", "slag_rate", "utilisation_coefficient"],
+    point: [124, 722],
+    title: () => t("Heat, fuel and output"),
+    tags: [
+      "heat_index",
+      "production",
+      "theoretical_iron",
+      "oxygen_balance_iron",
+      "fuel_rate",
+      "coke_rate",
+      "coke_consumption",
+      "scrap_addition",
+      "slag_rate",
+      "utilisation_coefficient",
+    ],
   },
 ];
 
@@ -97,7 +130,14 @@ export const membersOf = (family, names) =>
 /** The places at which the furnace measures something, each with only the tags that it has. */
 export function placesOf({ tags }) {
   const stored = [...tags.keys()].filter((name) => tags.get(name).stored);
-  const present = (tag) => [...(stored.includes(tag) ? [tag] : []), ...membersOf(tag, stored)];
+
+  function present(tag) {
+    const members = membersOf(tag, stored);
+    // The mean of a lone uptake would only repeat it.
+    const isShown = stored.includes(tag) && !(members.length === 1 && tags.get(tag).derived);
+    return isShown ? [tag, ...members] : members;
+  }
+
   return PLACES.map((place) => ({ ...place, tags: place.tags.flatMap(present) })).filter(({ tags }) => tags.length);
 }
 

@@ -43,7 +43,7 @@ export function vessel() {
   return [
     path("lining", outline([...outside, [134, 662], [134, 790]])),
     path("inside", outline(PROFILE)),
-    path("ground", "M-190 790H190"),
+    path("ground", "M-205 791H205"),
     svgElement("clipPath", { id: "inside-furnace" }, path("", outline(PROFILE))),
   ];
 }
@@ -112,5 +112,5 @@ export function zoneNames() {
     [t("bosh"), 138, 610],
     [t("hearth"), 142, 775],
   ];
-  return [...names.map(([name, x, y]) => text("zone", x, y, name)), text("zone", -205, 777, t("taphole"))];
+  return [...names.map(([name, x, y]) => text("zone", x, y, name)), text("zone", -205, 784, t("taphole"))];
 }

@@ -1,47 +1,58 @@
-// What the picture knows of each tag: `{ tag, state, value, text, time, usual, position, mark }`.
+// What the picture knows of each tag: `{ tag, state, value, time, usual, format, mayPause, mark }`.
 //
-// The state is "current", "off-blast", "old", "missing" or "faulty". Only a current value is compared with its range.
+// The state is "current", "off-blast", "old", "replayed", "missing" or "faulty". Only a current value can be unusual.
 
 import { decimalsFor, formatFixed, toSeconds } from "../format.js";
 import { lastReading } from "../last-reading.js";
 import { clamp } from "../math.js";
 import { OLD_ANALYSIS_S } from "../pages/kpi/tiles.js";
-import { pointsTo } from "./marks.js";
+import { markedTags } from "./marks.js";
+import { memberNumber } from "./places.js";
 
-// A set point may not have moved all week. Its range then counts as this share of its size.
-const MIN_WIDTH = 0.02;
-// A value that is only this share of the range's width outside it is not pointed out, so that no arrow flickers.
+// A value that is only this share of the range's width outside it is not pointed out, so that few arrows flicker.
 const DEADBAND = 0.1;
 
-/** `latest` is the API's response, with the `context` in which it was fetched. */
+/** A Map by tag. `latest` is the API's response, with the `context` in which it was fetched. */
 export function describeValues(tags, latest, marks, context) {
-  const readings = new Map(latest.readings.map((reading) => [reading.tag, reading]));
   const faulty = faultyTags(context);
-
-  function describe(tag) {
-    const reading = readings.get(tag);
-    const last = reading ? lastOfFeed(reading, latest, context) : lastOfCasts(tag, context);
-    const isFaulty = [tag, ...(reading?.inputs ?? [])].some((each) => faulty.includes(each));
-    const state = stateOf(last, isFaulty, isOffBlast(latest, context));
-    const usual = latest.usual[tag];
-    const format = formatter(usual ?? [last.value ?? 0]);
-    const position = usual && last.value !== undefined ? positionIn(usual, last.value) : null;
-    // The monitor does not use a sensor that it has set aside, so no alarm can rest on it.
-    const mark = !faulty.includes(tag) && marks.find((each) => pointsTo(each, tag, tags));
-    return { ...last, tag, state, usual, format, position, mark };
+  const values = new Map(tags.map((tag) => [tag, describeValue(tag, latest, faulty, context)]));
+  // The monitor does not use a sensor that it has set aside, so no alarm can rest on it.
+  const used = tags.filter((tag) => !faulty.includes(tag));
+  for (const mark of marks) {
+    for (const tag of markedTags(mark, used, (each) => departure(values.get(each)))) values.get(tag).mark ??= mark;
   }
-
-  return new Map(tags.map((tag) => [tag, describe(tag)]));
+  return values;
 }
 
 /** The monitor also reads the production log, but a furnace may have no monitor. */
 export const isOffBlast = (latest, { furnace }) => furnace.monitor.state === "off_blast" || latest.off_blast;
 
+/** 0 at the low end of the usual range, and 1 at its high end. */
+export const positionOf = ({ value, usual: [low, high] }) => (value - low) / (high - low);
+
 /** +1 if a current value is above its usual range, -1 if it is below, and otherwise 0. */
-export function departure({ state, position }) {
-  if (state !== "current" || position === null) return 0;
-  return (position > 1 + DEADBAND) - (position < -DEADBAND);
+export function departure(value) {
+  if (value.state !== "current" || !value.usual) return 0;
+  return (positionOf(value) > 1 + DEADBAND) - (positionOf(value) < -DEADBAND);
 }
+
+export const arrowOf = (value) => ({ 1: "↑", [-1]: "↓" })[departure(value)] ?? "";
+
+function describeValue(tag, latest, faulty, context) {
+  const reading = latest.readings.find((each) => each.tag === tag);
+  const last = reading ? lastOfFeed(reading, latest, context) : lastOfCasts(tag, context);
+  const isFaulty = [tag, ...(reading?.inputs ?? [])].some((each) => faulty.includes(each));
+  const state = isFaulty ? "faulty" : stateOf(last, latest, context);
+  const usual = latest.usual[tag];
+  const decimals = decimalsOf(usual ?? [last.value ?? 0]);
+  const format = (value) => formatFixed(value, decimals);
+  const range = usual && widened(usual, 10 ** -decimals);
+  return { ...last, tag, state, usual: range, format, mayPause: mayPause(tag, context) };
+}
+
+/** Whether a gap in a tag is no sign of trouble. A taphole is shut for days, and many values need the blast. */
+const mayPause = (tag, { furnace, disconnected }) =>
+  !disconnected && (memberNumber(tag, "hot_metal_temperature") >= 0 || furnace.monitor.state === "off_blast");
 
 const lastOfFeed = ({ tag, point, max_gap_s }, latest, context) =>
   lastReading(tag, { points: [point], max_gap_s }, latest.context, context);
@@ -58,23 +69,21 @@ function faultyTags({ disconnected, furnace: { monitor } }) {
   return [...(monitor.last_verdict?.bad_tags ?? []), ...monitor.open_notices.map(({ tag }) => tag)];
 }
 
-function stateOf({ value, isCurrent }, isFaulty, offBlast) {
-  if (isFaulty) return "faulty";
+function stateOf({ value, isCurrent }, latest, context) {
   if (value === undefined) return "missing";
-  if (!isCurrent) return "old";
-  return offBlast ? "off-blast" : "current";
-}
-
-/** 0 at the low end of the range, and 1 at its high end. */
-function positionIn([low, high], value) {
-  const middle = (low + high) / 2;
-  const width = Math.max(high - low, MIN_WIDTH * Math.abs(middle), Number.EPSILON);
-  return 0.5 + (value - middle) / width;
+  if (isCurrent) return isOffBlast(latest, context) ? "off-blast" : "current";
+  // A replay is meant to be old, and its last values are all that it can show.
+  return context.furnace.source === "replay" && !context.disconnected ? "replayed" : "old";
 }
 
 /** The decimals come from the range, so that a value on the wall keeps its width as it changes. */
-function formatter(values) {
-  const size = Math.max(...values.map(Math.abs)) || 1;
-  const decimals = clamp(decimalsFor(size, size < 1 ? 2 : 3), 0, 4);
-  return (value) => formatFixed(value, decimals);
+function decimalsOf(range) {
+  const size = Math.max(...range.map(Math.abs)) || 1;
+  return clamp(decimalsFor(size, size < 1 ? 2 : 3), 0, 4);
+}
+
+/** A set point may not have moved all week, so a range reaches at least one last digit to each side of its middle. */
+function widened([low, high], digit) {
+  const middle = (low + high) / 2;
+  return [Math.min(low, middle - digit), Math.max(high, middle + digit)];
 }

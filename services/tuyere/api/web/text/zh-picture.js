@@ -4,12 +4,13 @@ export default {
   "Picture": "炉体图",
   "There is no picture, because none of these tags is a known furnace tag.": "这些测点都不是已知的高炉测点，因此没有炉体图。",
   "Also abnormal, but not in the picture: {signals}": "另有异常未在图中显示：{signals}",
+  "allowing for the wind": "已按风量折算",
   "Readings up to {time}": "数据截至 {time}",
 
   // The parts of the furnace
   "Top gas": "炉顶煤气",
   "Uptakes": "上升管",
-  "Burden": "炉料",
+  "Stock rods": "探尺",
   "throat": "炉喉",
   "Stack": "炉身",
   "stack": "炉身",
@@ -17,10 +18,11 @@ export default {
   "bosh": "炉腹",
   "Wall cooling": "炉体冷却",
   "Blast": "送风",
+  "Hot blast": "热风",
   "Tuyeres": "风口",
   "Flame": "理论燃烧温度",
   "hearth": "炉缸",
-  "Heat and output": "炉热与产量",
+  "Heat, fuel and output": "炉热、燃料与产量",
   "Hot metal": "铁水",
   "taphole": "铁口",
 
