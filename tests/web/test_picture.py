@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from support import ONLY_DERIVED
 from tuyere.messages.blocks import stack
 from tuyere.messages.results import Caution, CautionReason, Clue, Diagnosis, SeenTags
 from tuyere.messages.schemas import Readings
@@ -141,12 +142,16 @@ def test_every_known_tag_has_a_place_at_every_width(site, page):
     site.register()
     readings = {name: sum(tag.usual) / 2 for name, tag in TAGS.items() if tag.kind is Kind.READING}
     readings |= {f"top_temperature_{n}": 150 for n in range(1, 9)} | {f"stockline_{n}": 1.5 for n in range(1, 4)}
+    readings |= {"heat_load_1": 20_000, "hot_metal_temperature_2": 1500}
     analyses = [name for name, tag in TAGS.items() if tag.kind is Kind.LAB]
     add_furnace(site, readings)
     site.store(SeenTags("bf1", "records", analyses))
     open_page(page, "/picture")
     shown = page.locator(".place li").evaluate_all("tiles => tiles.map((tile) => tile.dataset.key)")
-    assert sorted(shown) == sorted([*readings, *analyses])
+    # A new formula need not be given a place.
+    assert {*readings, *analyses} - ONLY_DERIVED <= set(shown) <= {*readings, *analyses}
+    expect(page.locator(".plate[data-key=flame_temperature] .number")).to_have_text("2,200 °C")
+    expect(tile(page, "hot_metal_temperature_2")).to_contain_text("1,500")
     expect(page.locator(".plate[data-key^=top_temperature]")).to_have_count(8)
     expect(page.locator(".rod")).to_have_count(3)
     expect(page.locator(".leader")).to_have_count(page.locator(".place").count())

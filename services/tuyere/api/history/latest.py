@@ -40,7 +40,7 @@ class LatestReader:
 
     def read(self) -> schemas.LatestResponse:
         usual = self._usual_levels()
-        trends = self._last_steps([tag for tag in self._tags if self._catalogue.kind(tag) is Kind.READING])
+        trends = self._last_steps([tag for tag in self._tags if self._catalogue.has_readings(tag)])
         readings = [
             schemas.LatestReading(
                 tag=tag,

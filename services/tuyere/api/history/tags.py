@@ -71,6 +71,10 @@ class TagCatalogue:
         """Return the sent tags from which a derived one is calculated, and none for any other."""
         return self._inputs.get(name, []) if name in self._derived else []
 
+    def has_readings(self, name: str) -> bool:
+        """Whether it is sent as readings or derived. A probe that reads all the time sends an analysis in that way."""
+        return name in self._reading_tags or name in self._derived
+
     def kind(self, name: str) -> Kind:
         if (known := known_tag(name)) and known.kind is not Kind.READING:
             return known.kind

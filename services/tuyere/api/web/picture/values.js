@@ -40,7 +40,8 @@ export const arrowOf = (value) => ({ 1: "↑", [-1]: "↓" })[departure(value)] 
 
 function describeValue(tag, latest, faulty, context) {
   const reading = latest.readings.find((each) => each.tag === tag);
-  const last = reading ? lastOfFeed(reading, latest, context) : lastOfCasts(tag, context);
+  const isLab = context.tags.get(tag).kind === "lab";
+  const last = isLab ? lastSample(tag, reading, context) : lastOfFeed(reading, latest, context);
   const isFaulty = [tag, ...(reading?.inputs ?? [])].some((each) => faulty.includes(each));
   const state = isFaulty ? "faulty" : stateOf(last, latest, context);
   const usual = latest.usual[tag];
@@ -54,11 +55,14 @@ function describeValue(tag, latest, faulty, context) {
 const mayPause = (tag, { furnace, disconnected }) =>
   !disconnected && (memberNumber(tag, "hot_metal_temperature") >= 0 || furnace.monitor.state === "off_blast");
 
-const lastOfFeed = ({ tag, point, max_gap_s }, latest, context) =>
-  lastReading(tag, { points: [point], max_gap_s }, latest.context, context);
+function lastOfFeed(reading, latest, context) {
+  if (!reading) return {};
+  return lastReading(reading.tag, { points: [reading.point], max_gap_s: reading.max_gap_s }, latest.context, context);
+}
 
-function lastOfCasts(tag, { furnace, disconnected, now }) {
-  const sample = furnace.last_cast[tag];
+/** The hot metal's last value. It comes from the lab, unless a probe sends it as readings. */
+function lastSample(tag, reading, { furnace, disconnected, now }) {
+  const sample = reading ? { value: reading.point.mean, sampled_at: reading.point.time } : furnace.last_cast[tag];
   if (!sample) return {};
   const time = toSeconds(sample.sampled_at);
   return { value: sample.value, time, isSample: true, isCurrent: !disconnected && now - time <= OLD_ANALYSIS_S };
