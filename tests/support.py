@@ -102,7 +102,7 @@ def store_old_verdicts(database, verdicts):
         connection.execute(table.insert(), rows)
 
 
-# Derived tags that plants do not send themselves. They need no synonyms, translation or scale of their own.
+# Derived tags that plants do not send themselves. They need no scale of their own.
 ONLY_DERIVED = FORMULAS.keys() - set(COLUMNS)
 
 Bucket = namedtuple("Bucket", "time mean low high readings")

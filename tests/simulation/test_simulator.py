@@ -92,7 +92,7 @@ def test_there_is_a_float_column_for_every_reading_tag():
     numbered = {*(f"top_temperature_{n}" for n in (1, 2, 3, 4)), "stockline_1", "stockline_2"}
 
     readings = {name for name, tag in TAGS.items() if tag.kind is Kind.READING}
-    not_simulated = {"blast_moisture", "coal_set_point", "production", "slag_rate"} - set(rows)
+    not_simulated = {"blast_moisture", "coal_set_point", "production", "slag_rate"}
     assert set(rows) == readings - ONLY_DERIVED - not_simulated | numbered
     assert rows.shape[1] == 39
     assert (rows.dtypes == np.float64).all()

@@ -12,6 +12,7 @@ from tuyere.messages.codec import decode, encode
 from tuyere.messages.recording import observations
 from tuyere.plant.config import Furnace, Plant
 from tuyere.tables import read_history
+from tuyere.tables.sorting import merging
 
 OWN = "hot_metal_temperature"
 FIRST = "hot_metal_temperature_1"
@@ -52,6 +53,14 @@ def test_from_a_file(values, expected):
 
 def test_the_plants_own_figure_comes_first_from_another_file_too():
     assert read({FIRST: 1490}, {OWN: 1505})[OWN].dropna().tolist() == [1505]
+
+
+@pytest.mark.parametrize("piece_cells", [2, 1000])
+def test_a_probe_that_reads_all_the_time_counts_only_once_the_plants_own_figures_stop(monkeypatch, piece_cells):
+    monkeypatch.setattr(merging, "PIECE_CELLS", piece_cells)
+    own = pd.DataFrame({OWN: [1505, 1507]}, [START, START + HOUR])
+    probe = pd.DataFrame({FIRST: range(1480, 1489)}, pd.date_range(START, periods=9, freq="30min"))
+    assert read_history([probe, own], Plant(), Furnace()).values[OWN].dropna().tolist() == [1505, 1507, 1487, 1488]
 
 
 def test_the_monitor_and_the_index_give_the_same_results_by_taphole(tuyere, files):

@@ -1,7 +1,8 @@
+import pandas as pd
 import pytest
 
 from tuyere.errors import InputError
-from tuyere.plant.config import Plant
+from tuyere.plant.config import Furnace, Plant
 from tuyere.tables import read_history
 
 A = "2024-03-13 10:00"
@@ -92,3 +93,9 @@ def test_a_repeated_row_counts_once_but_another_sample_of_that_time_stays(read):
     wide = f"time,a,b\n{A},1,2\n{A},3,2\n"
     assert read(wide, wide).to_numpy().tolist() == [[1, 2], [3, 2]]
     assert read(f"time,tag,value\n{A},a,1\n{A},b,2\n{A},a,1\n").to_numpy().tolist() == [[1, 2]]
+
+
+def test_a_model_keeps_its_spelling_of_a_column_that_has_since_become_a_known_tag():
+    rows = pd.DataFrame({"Blast Moisture": [12, 13]}, pd.date_range("2024-03-01", periods=2, freq="h"))
+    assert list(read_history([rows], Plant(), Furnace()).values) == ["blast_moisture"]
+    assert list(read_history([rows], Plant(), Furnace(), expected=["Blast Moisture"]).values) == ["Blast Moisture"]

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tuyere.durations import HOUR
 from tuyere.plant.tag_types import numbered
 from tuyere.plant.tags import TAGS
 
 CAST_TEMPERATURE = "hot_metal_temperature"
+# For this long after the plant's own figure, a taphole's reading is likely to be of the same cast.
+_CAST_LENGTH_US = 2 * HOUR / HOUR.resolution
 
 
 def taphole_tags(tags: Iterable[str]) -> list[str]:
@@ -31,12 +34,22 @@ def cast_temperature(own: Any, tapholes: NDArray[np.float64]) -> NDArray[np.floa
     return np.asarray(np.where((count > 0) & ~np.greater(own, 0), mean, own))
 
 
-def fill_cast_temperature(tags: list[str], times: NDArray[np.int64], values: NDArray[np.float64]) -> None:
-    """In a table sorted by time, blank the shut tapholes and fill in the cast's temperature from the others."""
-    if columns := list(map(tags.index, taphole_tags(tags))):
-        tapholes = values[:, columns]
-        values[:, columns] = np.where(tapholes > 0, tapholes, np.nan)
-        own = values[:, tags.index(CAST_TEMPERATURE)]
-        # The plant's own figure for the same time may be in another file, and so in another row.
-        rows = ~np.isin(times, times[own > 0])
+class CastFiller:
+    """Fills in the cast's temperature in the pieces of a table that has these tags, and is sorted by time."""
+
+    def __init__(self, tags: list[str]) -> None:
+        self._tags = tags
+        self._tapholes = list(map(tags.index, taphole_tags(tags)))
+        self._last_own = -np.inf
+
+    def fill(self, times: NDArray[np.int64], values: NDArray[np.float64]) -> None:
+        """Change the next piece in place, and blank its shut tapholes. Times are in microseconds."""
+        if not self._tapholes:
+            return
+        tapholes = values[:, self._tapholes]
+        values[:, self._tapholes] = np.where(tapholes > 0, tapholes, np.nan)
+        own = values[:, self._tags.index(CAST_TEMPERATURE)]
+        own_times = np.append(self._last_own, times[own > 0])
+        self._last_own = own_times[-1]
+        rows = times - own_times[own_times.searchsorted(times, "right") - 1] > _CAST_LENGTH_US
         own[rows] = cast_temperature(own[rows], tapholes[rows])

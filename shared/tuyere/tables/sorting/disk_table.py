@@ -12,7 +12,7 @@ from tuyere.durations import from_microseconds
 from tuyere.errors import InputError, listing, option
 from tuyere.messages.schemas import MAX_CLOCK_SKEW, MAX_MAGNITUDE
 from tuyere.plant.read_options import ReadOptions
-from tuyere.plant.tapholes import fill_cast_temperature
+from tuyere.plant.tapholes import CastFiller
 from tuyere.plant.units import Conversion
 from tuyere.tables.formats.opening import FileOrFrame, checked_size, display_path
 from tuyere.tables.grid import Floats, Ints, Mask, check_tag_count
@@ -156,9 +156,9 @@ class DiskTable:
 
     def _merge(self) -> Iterator[tuple[Ints, Floats, int]]:
         """Yield each piece's times and values, and how many repeated rows were dropped from it."""
+        casts = CastFiller(self.tags if self._map_tags else [])
         for times, values in merge_runs(self._sheets, len(self.tags)):
-            if self._map_tags:
-                fill_cast_temperature(self.tags, times, values)
+            casts.fill(times, values)
             filled = ~np.isnan(values).all(axis=1)
             if not filled.all():
                 times = times[filled]
