@@ -63,7 +63,7 @@ def test_the_response_is_what_the_advice_assumes_scaled_and_shifted(lever, gain,
     delay_h = max(np.mean(ASSUMED.lever(lever).acts_after_h) + later_h, 0.5)
 
     assert in_full == pytest.approx(gain * ASSUMED.degrees_per_kg * coke, rel=0.03)
-    assert half_done_h == pytest.approx(delay_h, rel=0.1, abs=0.35)  # the heat is worked out every 10 minutes
+    assert half_done_h == pytest.approx(delay_h, rel=0.03, abs=0.2)  # the heat is worked out every 10 minutes
 
 
 def test_a_gain_scales_the_levers_and_not_the_disturbances():

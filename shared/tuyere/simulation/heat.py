@@ -5,11 +5,11 @@ import numpy as np
 from tuyere.plant.levers import Lever
 from tuyere.simulation import operation as usual
 from tuyere.simulation.operation import Operation, SetPoints
-from tuyere.simulation.response import COKE_PER_HEAT
-from tuyere.simulation.times import DAY, HOUR, MINUTE, Floats, time_grid
+from tuyere.simulation.response import COKE_PER_HEAT, HEAT_STEP
+from tuyere.simulation.times import DAY, HOUR, Floats, time_grid
 from tuyere.simulation.upsets import Effect
 
-_STEP = 10 * MINUTE
+_STEP = HEAT_STEP.total_seconds()
 _AGES = np.arange(0, DAY, _STEP)
 
 
@@ -31,7 +31,7 @@ def heat_and_daily_iron(operation: Operation, t: Floats) -> tuple[Floats, Floats
 
     causes = _disturbances(operation, past)
     for lever, change in _lever_changes(planned).items():
-        causes.append((operation.response.worths[lever] * change, operation.response.delays[lever].total_seconds()))
+        causes.append((operation.response.worths[lever] * change, operation.response.mean_lag(lever).total_seconds()))
     fuel = sum(lagged(cause, mean_lag) for cause, mean_lag in causes)
     heat = fuel / COKE_PER_HEAT + operation.upsets.at(Effect.HEAT, t)
     return heat, weighted(planned.iron * operation.upsets.wind(past), np.full(len(_AGES), _STEP / HOUR))

@@ -7,7 +7,7 @@ from math import isfinite
 from statistics import fmean
 from typing import Self
 
-from tuyere.durations import HOUR
+from tuyere.durations import HOUR, MINUTE
 from tuyere.errors import InputError
 from tuyere.plant.levers import AdviceSettings, Lever
 from tuyere.simulation.actions import LEVERS
@@ -18,11 +18,14 @@ DEGREES_PER_HEAT = 11.0  # °C of metal temperature
 
 MIN_DELAY = HOUR / 2
 MAX_DELAY = 12 * HOUR  # the simulator looks back for a day
+HEAT_STEP = 10 * MINUTE  # the heat is worked out this often, and one step late
+# A cause acts as a gamma distribution of shape 3, whose median is this share of its mean.
+_MEDIAN_SHARE = 0.891
 
 
 @dataclass(frozen=True)
 class Response:
-    """For each lever, the kg/t of coke that a unit of it is worth, and its mean delay.
+    """For each lever, the kg/t of coke that a unit of it is worth, and the delay until half of that has acted.
 
     The unit is 1 °C of blast, or 1 kg/t of coal or coke. The wind's is the kg/t by which it changes the coal rate.
     Raises InputError for values that cannot be simulated.
@@ -46,13 +49,17 @@ class Response:
         worths[Lever.WIND] *= settings.coal.worth
         return cls(worths, {lever: fmean(settings.lever(lever).acts_after_h) * HOUR for lever in LEVERS})
 
+    def mean_lag(self, lever: Lever) -> timedelta:
+        return (self.delays[lever] - HEAT_STEP) / _MEDIAN_SHARE
+
     def changed(self, gain: float = 1, later_by: timedelta = timedelta(0)) -> Self:
         """Return it with every worth times `gain`, and every delay `later_by` longer, but at least MIN_DELAY."""
         worths = {lever: gain * worth for lever, worth in self.worths.items()}
         return type(self)(worths, {lever: max(delay + later_by, MIN_DELAY) for lever, delay in self.delays.items()})
 
 
+_USUAL_MEAN_LAGS_H = {Lever.COAL: 4, Lever.BLAST_TEMPERATURE: 2.5, Lever.WIND: 4, Lever.COKE: 6}
 USUAL_RESPONSE = Response(
     worths={Lever.COAL: 0.9, Lever.BLAST_TEMPERATURE: 0.2, Lever.WIND: 0.9, Lever.COKE: 1},
-    delays={Lever.COAL: 4 * HOUR, Lever.BLAST_TEMPERATURE: 2.5 * HOUR, Lever.WIND: 4 * HOUR, Lever.COKE: 6 * HOUR},
+    delays={lever: _MEDIAN_SHARE * hours * HOUR + HEAT_STEP for lever, hours in _USUAL_MEAN_LAGS_H.items()},
 )
