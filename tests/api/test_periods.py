@@ -190,6 +190,18 @@ def test_the_ironmakers_figures_are_trended_with_the_furnaces_constants(site, ge
     assert flames == [(site.iso(60), pytest.approx(2032.97)), (site.iso(180), pytest.approx(2505.47))]
 
 
+def test_a_frozen_analyser_gives_no_balance_wherever_the_span_begins(site, get):
+    readings = {"blast_volume": 5000, "oxygen_flow": 18_000, "top_co": 24, "top_co2": 22.5, "top_h2": 3}
+    site.register()
+    site.store(site.feed(tags=list(readings)))
+    for name, value in readings.items():
+        site.store_readings(name, {60 * minute: value + (minute > 60) for minute in range(1, 63)})
+    for first in 0, 40, 50:
+        response = get("/trend", site.span(60 * first, 60 * 62, tag="oxygen_balance_iron", points=70 - first))
+        expected = [site.iso(60 * minute) for minute in (*range(first + 1, 46), 61, 62)]
+        assert [point["time"] for point in response["points"]] == expected
+
+
 def test_the_heat_load_has_no_trend_while_a_zone_is_missing(site, get):
     site.register()
     site.store(site.feed(tags=["heat_load_1", "heat_load_2", "heat_load_3"]))

@@ -62,6 +62,12 @@ def test_a_dead_zone_gives_no_heat_load(calculate):
     assert "no row has a valid heat_load" in calculate.notes
 
 
+def test_a_frozen_analyser_gives_no_balance_until_it_moves_again(calculate, monkeypatch):
+    monkeypatch.setattr(merging, "PIECE_CELLS", 100)
+    found = calculate(minutes(70, **BLAST, top_co=[24] * 60 + [24.1] * 10, top_co2=22.5, top_h2=3))
+    assert np.flatnonzero(found.oxygen_balance_iron.isna()).tolist() == list(range(45, 60))
+
+
 def charged_hours():
     rows = minutes(271, **BLAST, blast_moisture=10)
     rows["blast_volume"] += np.random.default_rng(0).normal(0, 20, len(rows)).round()

@@ -6,6 +6,7 @@ Flows are for a minute. Carbon is counted as the Nm³ of CO or CO₂ that it mak
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 AIR_OXYGEN = 0.21
 OXYGEN_KG_NM3 = 1.429
@@ -24,6 +25,10 @@ _BLAST_MJ_NM3_K = 1.54e-3  # air from 900 to 1,200 °C
 # What a furnace in blast can give. Outside these, the analyser is dead, purging or drawing air.
 _CARBON_OUT_TO_BURNT = 1.15, 1.75
 _CO2_SHARE_OF_OXIDES = 0.25, 0.65
+# Every charge moves the top gas, so an analysis that stays exactly the same for this long comes from a dead analyser.
+FROZEN_AFTER_US = 45 * 60_000_000
+# The tags that rest on the analysis being true in itself, and not only in the ratio of its gases.
+BALANCE_TAGS = frozenset({"oxygen_balance_iron", "solution_loss_carbon", "heat_index"})
 
 
 class GasBalance(NamedTuple):
@@ -65,6 +70,16 @@ class GasBalance(NamedTuple):
 def blast_heat_mj(blast: Any, temperature: Any) -> Any:
     """Return the heat that some Nm³ of blast have above the reserve zone's temperature."""
     return _BLAST_MJ_NM3_K * blast * (temperature - RESERVE_ZONE_C)
+
+
+def unchanged_since(times: NDArray[Any], co: NDArray[np.float64], co2: NDArray[np.float64]) -> NDArray[Any]:
+    """Return, for each of some times in order, when the analysis last changed. NaN counts as a change.
+
+    >>> unchanged_since(np.arange(4), np.array([24, 24, 24, 24.1]), np.array([21, 22, 22, 22])).tolist()
+    [0, 1, 1, 3]
+    """
+    has_changed = (np.diff(co, prepend=np.nan) != 0) | (np.diff(co2, prepend=np.nan) != 0)
+    return np.asarray(np.maximum.accumulate(np.where(has_changed, times, times[:1])))
 
 
 def _is_within(value: Any, low: float, high: float) -> Any:

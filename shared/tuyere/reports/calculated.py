@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tuyere.durations import HOUR
 from tuyere.errors import InputError, listing, option
+from tuyere.plant.balances import BALANCE_TAGS, FROZEN_AFTER_US, unchanged_since
 from tuyere.plant.blast import BLAST_TAGS, OFF_BLAST_SHARE, BlastGauge
 from tuyere.plant.formulas import ASSUMABLE_TAGS, FORMULAS, LEAST_WIND, derivable_tags, derive_columns, formulas_using
 from tuyere.plant.states import State
@@ -67,8 +68,9 @@ class CalculatedTable:
         """Yield the rows in order, with a column for each of `tags`."""
         hours = self._hours() if self._by_hour else None
         holds = {tag: _Hold() for tag in self._readings}
+        analyser = _AnalyserWatch()
         for piece in self._history.pieces(progress):
-            rows = self._rows(piece, holds)
+            rows = self._rows(piece, holds, analyser)
             if hours is not None:
                 is_due = hours.index <= piece.index[-1]
                 rows = rows.join(hours[is_due], how="outer")
@@ -84,13 +86,16 @@ class CalculatedTable:
     def _derivable(self, tags: Collection[str]) -> set[str]:
         return derivable_tags(tags, self._constants) & {*FORMULAS, _DAILY_OUTPUT}
 
-    def _rows(self, piece: pd.DataFrame, holds: dict[str, "_Hold"]) -> pd.DataFrame:
+    def _rows(self, piece: pd.DataFrame, holds: dict[str, "_Hold"], analyser: "_AnalyserWatch") -> pd.DataFrame:
         rows = piece[list(dict.fromkeys([*self._readings, *self._copied]))].dropna(how="all")
         if not rows.index.is_unique:
             rows = rows.groupby(level=0).last()
         times = rows.index.to_numpy("datetime64[us]").view(np.int64).astype(float)
         measured = {tag: self._valid(tag, hold.fill(times, rows[tag].to_numpy())) for tag, hold in holds.items()}
         derived = derive_columns(measured, self._constants, self._gauge.off_blast(measured) | np.zeros(len(rows), bool))
+        if balances := BALANCE_TAGS.intersection(self._by_row):
+            is_frozen = analyser.is_frozen(times, measured["top_co"], measured["top_co2"])
+            derived |= {tag: np.where(is_frozen, nan, derived[tag]) for tag in balances}
         columns = {tag: self._valid(tag, derived[tag]).round(_DECIMALS) for tag in self._by_row}
         columns |= {tag: self._valid(tag, rows[tag].to_numpy()) for tag in self._copied}
         return pd.DataFrame(columns, rows.index)
@@ -125,6 +130,19 @@ class CalculatedTable:
                 figures = to_table(hours.measured, self._by_hour, len(hours)).round(_DECIMALS)
                 parts.append(pd.DataFrame(figures, ends, self._by_hour)[is_whole].dropna(how="all"))
         return pd.concat(parts)
+
+
+class _AnalyserWatch:
+    """Finds the rows in which the gas analysis is frozen, from piece to piece."""
+
+    def __init__(self) -> None:
+        self._last = 0.0, nan, nan  # since when the last CO and CO₂ have stood, and those
+
+    def is_frozen(self, times: Floats, co: Floats, co2: Floats) -> NDArray[np.bool_]:
+        times, co, co2 = map(np.append, self._last, (times, co, co2))
+        since = unchanged_since(times, co, co2)
+        self._last = since[-1], co[-1], co2[-1]
+        return np.asarray(times - since >= FROZEN_AFTER_US)[1:]
 
 
 class _Hold:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere.durations import HOUR, MINUTE
+from tuyere.plant.balances import BALANCE_TAGS, FROZEN_AFTER_US, unchanged_since
 from tuyere.plant.formulas import FORMULAS, Constants, formula_for
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import SECOND_US, Buckets, ByTag
@@ -55,6 +56,8 @@ def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRule
         weights[:-1] = np.minimum(weights[:-1], np.diff(times) / SECOND_US)
     low, high = rules.range(name)
     is_valid = (low <= values) & (values <= high)
+    if name in BALANCE_TAGS:
+        is_valid &= times - unchanged_since(times, known["top_co"], known["top_co2"]) < FROZEN_AFTER_US
     return buckets.from_values(times[is_valid], values[is_valid], weights[is_valid])
 
 

@@ -100,7 +100,7 @@ class Trends:
             readings = buckets.merge_pieces([latest, *own_inputs], min(step, MINUTE))
             found = {tag: self._derive(tag, readings, step) for tag in computed}
             yield Origin.DERIVED, buckets.merge_pieces([_after(done, found, computed)], step)
-            latest = {tag: steps.compress(steps["weight"] > 0)[-1:] for tag, steps in readings.items()}
+            latest = {tag: _last_hour(steps.compress(steps["weight"] > 0)) for tag, steps in readings.items()}
             done = max([done, *(int(steps["time"][-1]) for steps in readings.values())])
 
     def _derive(self, tag: str, readings: ByTag, step: timedelta) -> Buckets:
@@ -112,6 +112,11 @@ class Trends:
             self._allow(Topic.READINGS, span, tag_count)
 
         return ArchiveReader(self._connection, self._series, self._entry.id, self._rules, allow)
+
+
+def _last_hour(steps: Buckets) -> Buckets:
+    """Return what the next piece needs of an input: its last value, and enough to see that it is frozen."""
+    return steps.compress(steps["time"] >= steps["time"].max(initial=0) - buckets.HOUR_US)
 
 
 def _after(time: int, by_tag: ByTag, tags: Collection[str]) -> ByTag:
