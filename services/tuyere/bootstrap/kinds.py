@@ -11,6 +11,7 @@ from cachetools.func import ttl_cache
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sqlalchemy import Connection, Engine
 
+from tuyere.adviser.app import HearthKind
 from tuyere.durations import DAY, MINUTE
 from tuyere.errors import first_problem, one_line
 from tuyere.models.kind import Kinds, ModelKind, ModelSource, Output, require_kind
@@ -53,7 +54,7 @@ class _KindAttributes(BaseModel):
 @cache
 def installed_kinds() -> Kinds:
     """Return every kind by name. One that cannot be loaded is reported and left out, so that it stops no other."""
-    kinds: dict[str, ModelKind[Any]] = {kind.name: kind for kind in (MonitorKind(), StatusKind())}
+    kinds: dict[str, ModelKind[Any]] = {kind.name: kind for kind in (MonitorKind(), StatusKind(), HearthKind())}
     for entry_point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):
         try:
             kind = entry_point.load()()

@@ -14,6 +14,7 @@ from tuyere.cli import (
     deployment,
     embedded,
     factors,
+    hearth,
     models,
     monitor,
     reader,
@@ -36,6 +37,7 @@ app.command()(embedded.serve)
 app.command()(embedded.backup)
 app.add_typer(monitor.app, name="monitor")
 app.add_typer(status.app, name="status")
+app.add_typer(hearth.app, name="hearth")
 app.add_typer(models.app, name="models")
 app.command()(reader.read)
 app.command()(calculate.calculate)

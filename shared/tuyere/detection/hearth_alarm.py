@@ -1,10 +1,9 @@
 """The alarm and the cautions for a cold or a hot hearth. They are judged from the casts, and not from D²."""
 
-from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from math import isnan, nan
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +12,17 @@ from pydantic import BaseModel, Field
 from tuyere.detection.arithmetic import all_in_row
 from tuyere.detection.calm_steps import rows_to_visit
 from tuyere.detection.interface import CautionSignal, MonitorModel
-from tuyere.durations import DAY, HOUR, to_microseconds
+from tuyere.durations import to_microseconds
+from tuyere.hearth.analyses import cast_analyses
 from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, HearthTargets, Heat
-from tuyere.hearth.casts import MAX_SAMPLES_PER_HOUR, CastHistory, CastSample
+from tuyere.hearth.casts import CastHistory
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.results import Clue, Diagnosis
-from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.conditions import HEARTH_CONDITIONS, Condition
 from tuyere.plant.states import SCORED_STATES, CautionCause, State
 from tuyere.plant.tags import TAGS
-from tuyere.streams.windows import Windows, WindowSpec
-
-_READINGS_AS_SAMPLES = WindowSpec(HOUR / MAX_SAMPLES_PER_HOUR)
-# The time, id and values of an analysis.
-_Analysis = tuple[datetime, str, Mapping[str, float]]
+from tuyere.streams.windows import Windows
 
 
 class HearthAlarm(NamedTuple):
@@ -73,11 +68,6 @@ class HearthRules:
         """False for the published methods, which only continue and end an alarm that they took over."""
         return self.model.usual_casts is not None
 
-    def is_valid(self, tag: str, value: float) -> bool:
-        """Whether an analysis is in its range and not 0, which a lab writes for "not measured"."""
-        low, high = self.model.inputs.ranges.get(tag, (TAGS[tag].low, TAGS[tag].high))
-        return value > 0 and low <= value <= high
-
 
 class HearthTracker(BaseModel):
     """Judges the hearth whenever a cast becomes known. It belongs to the furnace, and passes from model to model.
@@ -109,7 +99,8 @@ class HearthTracker(BaseModel):
         for row in rows_to_visit(has_analyses, lambda: self.alarm):
             end = windows.end(row)
             means = dict(zip(columns, readings[row].tolist(), strict=True))
-            if self._add_casts(list(_cast_analyses(end, windows.records.get(row, ()), means)), rules):
+            if analyses := list(cast_analyses(end, windows.records.get(row, ()), means)):
+                self.casts.add_analyses(analyses, rules.model.inputs.ranges)
                 self._judge(end, rules)
             is_lost = self.alarm is not None and self._end_if_unseen(states[row], rules)
             steps[row] = HearthStep(self.alarm, State.INCOMPLETE if is_lost else State.NORMAL)
@@ -123,15 +114,6 @@ class HearthTracker(BaseModel):
             return _Judgement(nan, 0, self.evidence)
         valid_until = to_microseconds(self.judged_at + rules.parameters.oldest_level)
         return _Judgement(0 if self.alarm else self.heat, valid_until, self.evidence)
-
-    def _add_casts(self, analyses: list[_Analysis], rules: HearthRules) -> bool:
-        """Add a window's analyses of the casts, and return whether it had any."""
-        for time, id, values in analyses:
-            self.casts.withdraw(time, id)
-            for tag in HEARTH_TAGS:
-                if tag in values and rules.is_valid(tag, values[tag]):
-                    self.casts.add(tag, CastSample(time, id, values[tag]))
-        return bool(analyses)
 
     def _judge(self, now: datetime, rules: HearthRules) -> None:
         manifest = rules.model.manifest
@@ -175,17 +157,6 @@ def check_hearth_targets(model: MonitorModel, targets: HearthTargets) -> list[st
         f"{lead} was usually {usual[lead]:.4g} in training, far from the middle of its band of {band.low:.4g} to "
         f"{band.high:.4g}, so the hearth's alarm may seldom end; check the band or target in the config"
     ]
-
-
-def _cast_analyses(end: datetime, records: Iterable[Record], means: Mapping[str, float]) -> Iterator[_Analysis]:
-    """Yield a window's analyses of the last day. One without values withdraws an earlier one."""
-    for record in records:
-        is_of_casts = not record.values or not record.values.keys().isdisjoint(HEARTH_TAGS)
-        if record.type == "lab" and is_of_casts and end - record.time <= DAY:
-            yield record.time, record.id, record.values
-    for tag, mean in means.items():
-        if not isnan(mean):
-            yield _READINGS_AS_SAMPLES.end_of(end), tag, {tag: mean}
 
 
 def _evidence(heat: Heat) -> list[Clue]:

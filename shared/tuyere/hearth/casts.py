@@ -13,12 +13,16 @@ from pydantic import BaseModel
 from tuyere.durations import DAY, HOUR
 from tuyere.hearth.band import HEARTH_TAGS, Band, HearthTargets, Heat, heat_of
 from tuyere.hearth.parameters import HearthParameters
+from tuyere.plant.tags import TAGS
 
 # An instrument that reads all the time must not fill the saved state.
 MAX_SAMPLES_PER_HOUR = 12
 _SAME_SAMPLE_WITHIN = 2 * HOUR / MAX_SAMPLES_PER_HOUR
 
 _TIME = attrgetter("time")
+
+# The time, id and values of an analysis.
+Analysis = tuple[datetime, str, Mapping[str, float]]
 
 
 class CastSample(NamedTuple):
@@ -39,6 +43,16 @@ class CastHistory(BaseModel):
         for tag in HEARTH_TAGS:
             if tag in usual and len(self.days.get(tag, ())) < parameters.fewest_samples:
                 self.days[tag] = [usual[tag]] * weight
+
+    def add_analyses(self, analyses: Iterable[Analysis], ranges: Mapping[str, tuple[float, float]]) -> None:
+        """Add the values that are in range, and not 0, which a lab writes for "not measured"."""
+        for time, id, values in analyses:
+            self.withdraw(time, id)
+            for tag, value in values.items():
+                if tag in HEARTH_TAGS:
+                    low, high = ranges.get(tag) or (TAGS[tag].low, TAGS[tag].high)
+                    if value > 0 and low <= value <= high:
+                        self.add(tag, CastSample(time, id, value))
 
     def withdraw(self, time: datetime, id: str) -> None:
         """Forget a record that is about to be corrected."""

@@ -63,7 +63,7 @@ _DEFAULTS = {
     Lever.BLAST_TEMPERATURE: LeverSettings(allowed=True, worth=0.12, acts_after_h=(1, 2)),  # kg/t for each °C
     # Only a plant that injects steam can set it.
     Lever.MOISTURE: LeverSettings(allowed=False, worth=0.7, acts_after_h=(1, 2)),  # kg/t for each g/Nm³ less
-    Lever.WIND: LeverSettings(allowed=True, worth=1, acts_after_h=(1, 3)),  # times that of the coal per tonne
+    Lever.WIND: LeverSettings(allowed=True, worth=0.85, acts_after_h=(1, 3)),  # for each kg/t of coal that it adds
     Lever.COKE: LeverSettings(allowed=True, worth=1, acts_after_h=(6, 8)),
 }
 

@@ -15,7 +15,7 @@ from tuyere.errors import InputError, listing, option
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import INDEX
 from tuyere.models.modelfile import Manifest, ModelFile
-from tuyere.plant.blast import BLAST_TAGS, BlastGauge
+from tuyere.plant.blast import BLAST_TAGS
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import derivable_tags, formulas_using
 from tuyere.plant.ids import DEFAULT_FURNACE
@@ -34,7 +34,6 @@ from tuyere.scoring.model import StatusSettings
 from tuyere.scoring.validation import MIN_TRAINING_HOURS, ValidationResult, train_forecaster
 from tuyere.scoring.weighting import published_index
 from tuyere.streams.assembler import assemble_windows
-from tuyere.streams.windows import valid_ranges
 
 # The paper's Table 1 is these two and every tag that has a better direction, except the pressure drop's parts.
 UNDIRECTED_PARAMETERS = ("coke_consumption", "scrap_addition")
@@ -113,7 +112,8 @@ def fit_status(
     Raises InputError if there are too few parameters or hours.
     """
     history, tags = _select_columns(history, plant, furnace)
-    alignment = _fit_alignment(history, tags, plant, furnace)
+    inputs = [plant.tag(name) for name in sorted({*TAGS, *tags}) if is_status_input(name, plant)]
+    alignment = Alignment.learn(history, inputs, plant, furnace)
     training = _align_hours(history, tags, plant, alignment, stoppages)
     progress(_PROGRESS_AFTER_ALIGNING)
 
@@ -174,17 +174,6 @@ def _select_columns(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> tu
     parameters = [tag for tag in tags if _is_parameter(tag, plant)]
     _require_parameters(parameters, f"the columns are {listing(history.columns)}")
     return history[columns].dropna(how="all"), tags
-
-
-def _fit_alignment(history: pd.DataFrame, tags: list[str], plant: Plant, furnace: Furnace) -> Alignment:
-    inputs = {name: plant.tag(name) for name in sorted({*TAGS, *tags}) if is_status_input(name, plant)}
-    return Alignment(
-        ranges=valid_ranges(inputs.values()),
-        constants=furnace.constants,
-        gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
-        usual=history.mask(history == 0).median().dropna().to_dict(),
-        utc_offset_s=history.index[-1].tz_convert(plant.time_zone).utcoffset().total_seconds(),
-    )
 
 
 def _align_hours(

@@ -1,14 +1,14 @@
 """Bringing readings, analyses and charges to one value an hour."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from itertools import compress
 from math import isnan, nan
 from statistics import fmean, median
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,9 +19,10 @@ from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST_TAGS, BlastGauge
+from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import Constants, derivable_tags, derive_columns, utilisation_coefficient
 from tuyere.plant.states import State
-from tuyere.plant.tag_types import Better, numbered
+from tuyere.plant.tag_types import Better, Tag, numbered
 from tuyere.plant.tags import TAGS
 from tuyere.plant.unit_changes import explain_impossible_value
 from tuyere.scoring.aligned_hours import AlignedHours
@@ -29,7 +30,10 @@ from tuyere.scoring.columns import HOUR_US, NEVER, Columns, last_true_rows, or_e
 from tuyere.scoring.instruments import InstrumentState, find_dead, find_rescaled
 from tuyere.scoring.laboratory import AGE_LIMIT_US, Laboratory, LabSamples
 from tuyere.streams.window_records import records_of_type
-from tuyere.streams.windows import Windows, WindowSpec
+from tuyere.streams.windows import Windows, WindowSpec, valid_ranges
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _DAY_US = 24 * HOUR_US
 _MIN_HOURS_FOR_DAILY_OUTPUT = 20
@@ -47,6 +51,16 @@ class RefusedValue(NamedTuple):
     row: int
     tag: str
     time: datetime
+
+
+class MeasuredHours(NamedTuple):
+    """The hours' readings and charges, with what follows from them. Each array has a row an hour."""
+
+    values: Columns
+    is_stale: Array
+    is_off_blast: Array
+    is_whole: Array
+    blowing_since: Array
 
 
 class AlignmentState(InstrumentState):
@@ -73,12 +87,33 @@ class Alignment(BaseModel):
     usual: dict[str, float] = {}  # to notice a tag that comes in another unit
     utc_offset_s: int  # so that hours are the plant's own where its zone is not whole hours from UTC
 
+    @classmethod
+    def learn(cls, history: "pd.DataFrame", tags: Iterable[Tag], plant: Plant, furnace: Furnace) -> Self:
+        return cls(
+            ranges=valid_ranges(tags),
+            constants=furnace.constants,
+            gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
+            usual=history.mask(history == 0).median().dropna().to_dict(),
+            utc_offset_s=history.index[-1].tz_convert(plant.time_zone).utcoffset().total_seconds(),
+        )
+
     @cached_property
     def window_spec(self) -> WindowSpec:
         return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), tuple(self.ranges), self.ranges)
 
     def align(self, state: AlignmentState, windows: Windows) -> tuple[AlignedHours, Laboratory]:
         """Return the next windows' hours and the samples behind them, and update the state. There must be a window."""
+        ends = windows.ends
+        measured = self.measure(state, windows)
+        laboratory, refused = self.add_analyses(state, windows.records, ends)
+        analyses = laboratory.at(ends, measured.blowing_since, np.arange(len(ends)))
+        whole = measured.is_whole & ~_lacks_analysis(laboratory, refused, ends)
+        obstacles = _choose_obstacles(measured.is_stale, measured.is_off_blast, whole)
+        hours = AlignedHours(ends, measured.values, analyses, measured.blowing_since, obstacles, {})
+        return replace(hours, lost=_update_lost(state, hours)), laboratory
+
+    def measure(self, state: AlignmentState, windows: Windows) -> MeasuredHours:
+        """As `align`, without the analyses. Dead instruments and tags in another unit are left out."""
         ends = windows.ends
         rescaled = find_rescaled(state, windows, self.usual)
         readings, lows = self._valid_readings(windows, rescaled)
@@ -94,16 +129,11 @@ class Alignment(BaseModel):
         values = to_columns(windows.tags, readings)
         charged = self._add_charges(state, windows, values)
         measured = self._with_derived(state, ends, values, off_blast)
-        laboratory, refused = self.add_analyses(state, windows.records, ends)
-        analyses = laboratory.at(ends, blowing_since, np.arange(len(ends)))
 
         whole = _is_whole(state, windows, charged) & ~self.gauge.in_doubt(lowest)
-        whole &= ~_lacks_analysis(laboratory, refused, ends)
         for row, tags in rescaled.items():
             whole[row] &= not self._spoils_index(tags, windows, row)
-        obstacles = _choose_obstacles(~_has_any(readings), off_blast, whole)
-        hours = AlignedHours(ends, measured, analyses, blowing_since, obstacles, {})
-        return replace(hours, lost=_update_lost(state, hours)), laboratory
+        return MeasuredHours(measured, ~_has_any(readings), off_blast, whole, blowing_since)
 
     def add_analyses(
         self, state: AlignmentState, records: Mapping[int, RecordBlock], ends: Array

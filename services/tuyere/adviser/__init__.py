@@ -1,0 +1,1 @@
+"""The hearth model as a service."""

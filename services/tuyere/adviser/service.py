@@ -1,0 +1,64 @@
+"""The hearth model's step: messages in, and a report for each hour out."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from tuyere.advice.evidence import HearthMemory
+from tuyere.advice.hours import KIND, HearthHour
+from tuyere.advice.model import HearthModel
+from tuyere.advice.scoring import HearthScorer
+from tuyere.hearth.band import HearthTargets
+from tuyere.messages.blocks import Message
+from tuyere.messages.results import OutputDetail, OutputValue, Result, Takeover
+from tuyere.plant.config import Furnace, Plant
+from tuyere.plant.levers import Lever
+from tuyere.streams.assembler import WindowAssembler
+
+
+class AdviserState(BaseModel):
+    """The hearth model's saved state for one furnace."""
+
+    assembler: WindowAssembler = Field(default_factory=WindowAssembler)
+    memory: HearthMemory = Field(default_factory=HearthMemory)
+    model_id: str | None = None
+    scored_to: datetime | None = None
+
+
+class HearthStep:
+    """Reports on every hour of each furnace that has a model. `config` gives a furnace's settings by its id."""
+
+    name = KIND
+    state_type = AdviserState
+
+    def __init__(self, models: Mapping[str, HearthModel], config: Callable[[str], tuple[Plant, Furnace]]) -> None:
+        self._models = models
+        self._config = config
+
+    def step(self, state: AdviserState, messages: Sequence[Message]) -> tuple[AdviserState, list[Result]]:
+        furnace = messages[0].furnace
+        model = self._models.get(furnace)
+        if not model or not (windows := state.assembler.advance(messages, model.settings.alignment.window_spec)):
+            return state, []
+        model_id = model.manifest.id
+        results: list[Result] = []
+        if state.model_id and state.scored_to and state.model_id != model_id:
+            results.append(Takeover(furnace, state.scored_to, KIND, model_id, state.model_id))
+        plant, settings = self._config(furnace)
+        scorer = HearthScorer(model, HearthTargets.of(plant, settings), settings.advice)
+        for hour in scorer.score(state.memory, windows):
+            results += [OutputValue(furnace, KIND, hour.time, *output, model_id) for output in _outputs(hour)]
+            results.append(OutputDetail(furnace, KIND, hour.time, model_id, hour))
+        state.model_id = model_id
+        state.scored_to = windows.end(-1)
+        return state, results
+
+
+def _outputs(hour: HearthHour) -> Iterator[tuple[str, float]]:
+    if hour.heat is not None:
+        yield "heat", hour.heat
+    if hour.course:
+        yield "forecast", hour.course.forecast
+        yield "chance_cold", hour.course.chance_cold
+    yield "coal_change", hour.advice.get(Lever.COAL, 0.0)

@@ -1,0 +1,131 @@
+"""Fitting a hearth model: how this furnace's level goes on, how surely, and within what limits it is run."""
+
+from collections.abc import Sequence
+from math import isnan
+
+import numpy as np
+import pandas as pd
+
+from tuyere.advice.course import TRENDS
+from tuyere.advice.course_fitting import CourseExamples
+from tuyere.advice.evidence import HearthMemory, gather_evidence
+from tuyere.advice.flame import flame_of
+from tuyere.advice.heat_balance import oxygen_blown
+from tuyere.advice.hours import FORECAST_H, KIND
+from tuyere.advice.model import METHOD, HearthSettings, require_casts
+from tuyere.advice.parameters import AdviceParameters
+from tuyere.durations import HOUR, from_microseconds
+from tuyere.errors import listing
+from tuyere.hearth.band import HEARTH_TAGS, HearthTargets
+from tuyere.messages.recording import to_message_batches
+from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
+from tuyere.plant.blast import BLAST_TAGS
+from tuyere.plant.config import Furnace, Plant
+from tuyere.plant.ids import DEFAULT_FURNACE
+from tuyere.plant.levers import LEVER_TAGS, Lever
+from tuyere.plant.tag_types import numbered
+from tuyere.scoring.columns import to_table
+from tuyere.scoring.hourly import Alignment, AlignmentState
+from tuyere.streams.assembler import assemble_windows
+from tuyere.streams.windows import Windows
+
+_IRON_TAGS = ("production", "theoretical_iron")
+_READINGS = (*LEVER_TAGS.values(), *TRENDS, "oxygen_flow", "blast_pressure", "flame_temperature")
+_SOURCES = (*BLAST_TAGS, "top_co", "top_co2", "coke_consumption", "coke_charged", "iron_charged")
+# Where a plant does not say how much iron it makes, these usual figures for each tonne do.
+_OXYGEN_NM3 = 285
+_COAL_KG = 150
+# A lever is advised within what the furnace has run at, and at least within these shares of its usual value. The
+# stoves and the blower may already give all that they can.
+_LEAST_RANGES = {
+    Lever.COAL: (0.7, 1.25),
+    Lever.BLAST_TEMPERATURE: (0.9, 1),
+    Lever.MOISTURE: (1, 2),
+    Lever.WIND: (0.9, 1),
+    Lever.COKE: (0.9, 1.15),
+}
+_USUAL_FLAME = (2050, 2400)
+_PRESSURE_DROP_MARGIN = 1.1
+_RARE = 0.02
+
+
+def select_inputs(tags: Sequence[str]) -> list[str]:
+    """Return the tags that a hearth model reads, or that those are derived from."""
+    wanted = {*HEARTH_TAGS, *_READINGS, *_IRON_TAGS, *_SOURCES, *numbered("top_temperature", tags)}
+    return [tag for tag in tags if tag in wanted]
+
+
+def fit_hearth(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> FittedModel:
+    """Fit a hearth model to a table of tags. Raises InputError if it has too few casts."""
+    require_casts(list(history.dropna(axis=1, how="all").columns))
+    history = history[select_inputs(list(history.columns))].dropna(how="all").dropna(axis=1, how="all")
+    names = sorted({*history.columns, *HEARTH_TAGS, *_READINGS, *_IRON_TAGS, *_SOURCES})
+    alignment = Alignment.learn(history, map(plant.tag, names), plant, furnace)
+    windows = assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.window_spec)
+    settings = _learn_settings(history, alignment, windows)
+    evidence = gather_evidence(HearthMemory(), windows, settings, HearthTargets.of(plant, furnace), furnace.advice)
+    examples = CourseExamples.of(evidence)
+    figures = examples.validate(settings.parameters)
+    tags = sorted({*settings.usual_casts, *settings.usual_readings})
+    manifest = Manifest(
+        kind=KIND,
+        method=METHOD,
+        tags=tags,
+        units={tag: plant.tag(tag).unit for tag in tags},
+        step_s=HOUR.total_seconds(),
+        trained_from=from_microseconds(windows.ends.item(0)),
+        trained_to=from_microseconds(windows.ends.item(-1)),
+        validation=figures,
+        seed=0,
+        settings=settings.model_dump(mode="json"),
+    )
+    file = ModelFile.seal(manifest, examples.fit(settings.parameters))
+    return FittedModel(file, _notes(figures, settings, furnace))
+
+
+def _learn_settings(history: pd.DataFrame, alignment: Alignment, windows: Windows) -> HearthSettings:
+    measured = alignment.measure(AlignmentState(), windows)
+    tags = [*_READINGS, *_IRON_TAGS]
+    table = to_table(measured.values, tags, len(windows))[measured.is_whole & ~measured.is_off_blast]
+    hours = pd.DataFrame(table, columns=tags)
+    hours = hours.loc[:, (hours > 0).sum() > len(hours.dropna(how="all")) / 2]
+    usual = {tag: float(hours[tag].median()) for tag in _READINGS if tag in hours}
+    irons = [*(hours[tag].median() for tag in _IRON_TAGS if tag in hours), oxygen_blown(usual) / _OXYGEN_NM3]
+    irons += [1000 * usual.get("coal_injection", 1) / _COAL_KG]
+    flame = pd.Series(flame_of({tag: hours[tag] for tag in usual}), hours.index, float)
+    casts = history.filter(list(HEARTH_TAGS))
+    valid = {tag: casts[tag][casts[tag].between(*alignment.ranges[tag]) & (casts[tag] > 0)] for tag in casts}
+    drop = usual.get("pressure_drop")
+    return HearthSettings(
+        alignment=alignment,
+        usual_casts={tag: values.median() for tag, values in valid.items() if len(values)},
+        training_days=(history.index[-1] - history.index[0]).days,
+        usual_readings=usual,
+        iron=next(iron for iron in irons if not isnan(iron)),
+        ranges={
+            lever: _widened(hours[tag], *(share * usual[tag] for share in _LEAST_RANGES[lever]))
+            for lever, tag in LEVER_TAGS.items()
+            if tag in usual
+        },
+        flame_range=_widened(flame, *_USUAL_FLAME),
+        max_pressure_drop=drop and _widened(hours["pressure_drop"], drop, _PRESSURE_DROP_MARGIN * drop)[1],
+        parameters=AdviceParameters(),
+    )
+
+
+def _widened(values: "pd.Series[float]", low: float, high: float) -> tuple[float, float]:
+    """Widen a range to hold all but the rarest values."""
+    lowest, highest = values.quantile([_RARE, 1 - _RARE])
+    return round(float(np.fmin(low, lowest)), 1), round(float(np.fmax(high, highest)), 1)
+
+
+def _notes(figures: dict[str, float], settings: HearthSettings, furnace: Furnace) -> list[str]:
+    ratio = figures["rmse"] / max(figures["no_change_rmse"], 1e-9)
+    levers = [lever for lever in settings.ranges if furnace.advice.lever(lever).allowed]
+    return [
+        f"the level {FORECAST_H} h ahead, on later hours: the model's error is {figures['rmse']:.1f} °C, "
+        f'{ratio:.2f} times that of "no change"; the 90% band held {figures["band_coverage"]:.0%}',
+        f"it advises on {listing(levers)}, by rules of thumb that no plant has tried"
+        if levers
+        else f"it gives no advice; for that, add one of {listing(LEVER_TAGS.values())}",
+    ]

@@ -1,0 +1,69 @@
+"""A fitted hearth model, opened from a model file."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import BaseModel
+
+from tuyere.advice.course import SIGNS
+from tuyere.advice.hours import COURSE_H
+from tuyere.advice.parameters import AdviceParameters
+from tuyere.errors import InputError, listing, option
+from tuyere.hearth.band import SILICON, TEMPERATURE
+from tuyere.models.modelfile import Array, Manifest, ModelFile
+from tuyere.plant.levers import LEVER_TAGS, Lever
+from tuyere.scoring.hourly import Alignment, derivable_tags
+
+METHOD = "default"
+
+
+class HearthSettings(BaseModel):
+    """The hearth model's part of the manifest. A furnace's own settings take the place of the learned limits."""
+
+    alignment: Alignment
+    usual_casts: dict[str, float]
+    training_days: int
+    usual_readings: dict[str, float]  # of the tags that the model reads, on blast
+    iron: float  # t/h
+    ranges: dict[Lever, tuple[float, float]]
+    flame_range: tuple[float, float]
+    max_pressure_drop: float | None
+    parameters: AdviceParameters
+
+
+@dataclass(frozen=True)
+class HearthModel:
+    """`weights` is by hour ahead and sign. The band runs from `below` under the course to `above` over it."""
+
+    manifest: Manifest
+    settings: HearthSettings
+    weights: Array
+    below: Array
+    above: Array
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        settings = file.settings(HearthSettings, [METHOD])
+        shapes = {"weights": (COURSE_H, len(SIGNS)), "below": (COURSE_H,), "above": (COURSE_H,)}
+        if {name: array.shape for name, array in file.arrays.items()} != shapes:
+            raise InputError("the hearth model has other arrays than this version uses; upgrade Tuyere or refit it")
+        return cls(file.manifest, settings, **file.arrays)
+
+    def require(self, columns: Collection[str]) -> list[str]:
+        """Return notes on what these columns lack. Raises InputError if they have no casts."""
+        require_casts(columns)
+        available = derivable_tags(columns, self.settings.alignment.constants)
+        absent = [tag for tag in self.manifest.tags if tag not in available]
+        notes = [f"the data has no {listing(absent)}; the hearth model goes on without"] if absent else []
+        if new := [tag for tag in LEVER_TAGS.values() if tag in available and tag not in self.manifest.tags]:
+            notes.append(f"the hearth model was fitted without {listing(new)}; fit it again to get advice on them")
+        return notes
+
+
+def require_casts(columns: Collection[str]) -> None:
+    if TEMPERATURE not in columns and SILICON not in columns:
+        raise InputError(
+            f"the hearth model needs {TEMPERATURE} or {SILICON}, but the data only has {listing(sorted(columns))}; "
+            f"add the casts' files, or map their columns with {option('config')}"
+        )

@@ -1,0 +1,48 @@
+"""The hearth model's tuned numbers. They are stored with each model. What a plant may set is in `plant.levers`."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from tuyere.advice.hours import COURSE_H
+from tuyere.durations import HOUR
+from tuyere.hearth.parameters import HearthParameters
+from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share
+
+
+class AdviceParameters(ParameterSection):
+    hearth: HearthParameters = HearthParameters()
+    """How the level is found, as for the hearth's alarm."""
+    oldest_cast: Duration = 6 * HOUR
+    """If the casts have given no new value for this long, the hearth's state is not known."""
+
+    newest_casts_h: Positive = 1
+    """The newest samples show where the level is heading. Their weight fades over this long."""
+    large_effect: Positive = 15
+    """Beyond this many °C, a lever's changes count for less in the course. Such swings mostly answer an upset."""
+    least_share: Share = 0.15
+    """At least this share of a lever's effect counts in the course, whatever the training data says."""
+    ridge: Positive = 0.02
+    """How far the course's weights are drawn towards those of the heat balance, or else towards 0."""
+
+    low_wind: Share = 0.85
+    """The wind is cut if it is under this share of its recent level."""
+    hanging_from: Factor = 1.25
+    """The burden hangs if it resists the gas this many times as much as lately."""
+    settling_h: Count = 3
+    """After a stoppage, a wind cut or a hang, there is no advice for this many hours."""
+    chilled_at: Factor = 2.5
+    """At this heat on the cold side, coal is no cure."""
+    likely_cold: Share = 0.25
+    """With this chance of going cold, the hearth is cooling."""
+
+    aim_h: Annotated[int, Field(ge=1, le=COURSE_H)] = 6
+    """Advice aims at the target this many hours on, when a change of coal has had time to act."""
+    deadband: Positive = 0.35
+    """No change is advised while the course is off target by less than this share of its band's half-width."""
+    hot_deadband_factor: Factor = 1.25
+    """A hot hearth does less harm than a cold one, so its deadband is wider."""
+    correction: Positive = 0.7
+    """The share of the expected deviation that one piece of advice corrects."""
+    max_step_kg: Positive = 6
+    """Unless it is set, the step of coal, wind and coke is at most this much fuel, in kg/t."""

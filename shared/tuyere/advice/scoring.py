@@ -1,0 +1,148 @@
+"""Turns the evidence of some hours into their reports: the state, the course and the advice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import inf, isnan, nan
+
+import numpy as np
+
+from tuyere.advice.chance import chance_under
+from tuyere.advice.course import SIGNS, weigh
+from tuyere.advice.evidence import HearthMemory, HourEvidence, gather_evidence
+from tuyere.advice.flame import flame_of
+from tuyere.advice.hours import FORECAST_H, AdviceReason, Course, HearthHour, HearthState, LeverState
+from tuyere.advice.model import HearthModel
+from tuyere.advice.rules import AdviceRules
+from tuyere.detection.memory import Memory
+from tuyere.durations import from_microseconds
+from tuyere.hearth.band import HearthTargets
+from tuyere.models.modelfile import Array
+from tuyere.plant.levers import AdviceSettings, Lever
+from tuyere.scoring.columns import to_table
+from tuyere.streams.windows import Windows
+
+
+@dataclass(frozen=True)
+class HearthScorer:
+    """A model, with what the config says of its furnace."""
+
+    model: HearthModel
+    targets: HearthTargets
+    advice: AdviceSettings
+
+    def score(self, memory: HearthMemory, windows: Windows) -> list[HearthHour]:
+        """Report on the next windows, of which there must be one, and update the memory."""
+        evidence = gather_evidence(memory, windows, self.model.settings, self.targets, self.advice)
+        deviations = weigh(evidence.signs, self.model.weights)
+        hours = [
+            HearthHour(from_microseconds(end), HearthState.STALE, obstacle or AdviceReason.ON_COURSE)
+            for end, obstacle in zip(windows.ends.tolist(), evidence.obstacles, strict=True)
+        ]
+        self._add_levels(hours, evidence, deviations)
+        self._add_states(hours, evidence, memory.recent)
+        self._add_operation(hours, evidence)
+        self._add_advice(hours, evidence, deviations)
+        return hours
+
+    def _add_levels(self, hours: list[HearthHour], evidence: HourEvidence, deviations: Array) -> None:
+        edges, targets = np.array([each.band[:2] if each else (nan, nan) for each in evidence.levels]).T
+        expected = targets[:, None] + deviations
+        low = expected - self.model.below
+        chances = chance_under(edges, expected[:, FORECAST_H - 1], low[:, FORECAST_H - 1]).round(5)
+        lines = (line.round(2).tolist() for line in (expected, low, expected + self.model.above))
+        for hour, level, course in zip(hours, evidence.levels, map(Course, *lines, chances.tolist()), strict=True):
+            is_off_blast = hour.reason is AdviceReason.OFF_BLAST
+            if level:
+                hour.heat = round(level.temperature, 2)
+                hour.band = round(level.band.low, 2), round(level.band.target, 2), round(level.band.high, 2)
+                hour.lead = level.lead
+                hour.cast_at = level.cast_at
+                hour.course = None if is_off_blast else course
+            elif not is_off_blast:
+                hour.reason = AdviceReason.STALE_CASTS
+
+    def _add_states(self, hours: list[HearthHour], evidence: HourEvidence, memory: Memory) -> None:
+        parameters = self.model.settings.parameters
+        calm = parameters.hearth.calm_within
+        heat = np.array([level.heat if level else nan for level in evidence.levels])
+        ahead = np.array([_position_ahead(hour) for hour in hours])
+        chance = np.array([hour.course.chance_cold if hour.course else nan for hour in hours])
+        conditions = {
+            HearthState.OFF_BLAST: [hour.reason is AdviceReason.OFF_BLAST for hour in hours],
+            HearthState.STALE: np.isnan(heat),
+            HearthState.COLD: memory.latched("cold", heat <= -1, heat > -calm),
+            HearthState.HOT: memory.latched("hot", heat >= 1, heat < calm),
+            HearthState.COOLING: (np.fmin(heat, ahead) <= -calm) | (chance >= parameters.likely_cold),
+            HearthState.WARMING: np.fmax(heat, ahead) >= calm,
+            HearthState.STEADY: np.ones(len(hours), bool),
+        }
+        states = list(conditions)
+        for hour, first in zip(hours, np.argmax(list(conditions.values()), axis=0).tolist(), strict=True):
+            hour.state = states[first]
+
+    def _add_operation(self, hours: list[HearthHour], evidence: HourEvidence) -> None:
+        learned = self.model.settings
+        for lever, (values, degrees, effects) in evidence.levers.items():
+            own = self.advice.lever(lever)
+            allowed = own.range or learned.ranges[lever]
+            pending = np.divide(effects[:, -1], degrees, out=np.zeros(len(hours)), where=degrees != 0)
+            table = np.column_stack([values.round(2), pending.round(2), degrees.round(5)])
+            for hour, (value, on_its_way, per_unit) in zip(hours, table.tolist(), strict=True):
+                if not isnan(value + per_unit):
+                    hour.levers[lever] = LeverState(value, on_its_way, per_unit, own.acts_after_h, allowed)
+        readings = {**evidence.readings, "flame_temperature": flame_of(evidence.readings)}
+        table = to_table(readings, ("oxygen_flow", "flame_temperature"), len(hours))
+        flame_range = self.advice.flame_temperature or learned.flame_range
+        for hour, (oxygen, flame) in zip(hours, table.round(1).tolist(), strict=True):
+            hour.oxygen_flow = None if isnan(oxygen) else oxygen
+            if not isnan(flame):
+                hour.flame_temperature = flame
+                hour.flame_range = flame_range
+
+    def _add_advice(self, hours: list[HearthHour], evidence: HourEvidence, deviations: Array) -> None:
+        learned = self.model.settings
+        parameters = learned.parameters
+        rules = AdviceRules(self.advice, parameters, self.advice.max_pressure_drop or learned.max_pressure_drop or inf)
+        [drops] = to_table(evidence.readings, ["pressure_drop"], len(hours)).T.tolist()
+        needs = self._needs(evidence, deviations)
+        for hour, level, drop, (unaided, need) in zip(hours, evidence.levels, drops, needs, strict=True):
+            if not level or hour.reason is not AdviceReason.ON_COURSE:
+                continue
+            if level.heat <= -parameters.chilled_at:
+                hour.reason = AdviceReason.CHILLED
+                rules.advise(hour, max(need, 0), drop)
+            elif not rules.usable_levers(hour):
+                hour.reason = AdviceReason.NO_LEVERS
+            elif need:
+                hour.reason = AdviceReason.HEADING_COLD if need > 0 else AdviceReason.HEADING_HOT
+                rules.advise(hour, need, drop)
+            elif unaided:
+                hour.reason = AdviceReason.ON_ITS_WAY
+
+    def _needs(self, evidence: HourEvidence, deviations: Array) -> Iterator[tuple[float, float]]:
+        """Yield the °C that each hour's advice would add if nothing were on its way, and those that it should add.
+
+        The course counts only the share of a change that this furnace's past bears out. The rest may still come, so it
+        can reduce the advice. It never causes any, or the advice would answer every swing of the coal feed.
+        """
+        parameters = self.model.settings.parameters
+        ahead = parameters.aim_h - 1
+        of_levers = slice(len(SIGNS) - len(Lever), None)
+        counted = evidence.signs[:, ahead, of_levers] @ self.model.weights[ahead, of_levers]
+        uncounted = sum(hours.effects[:, -1] for hours in evidence.levers.values()) - counted
+        shortfall = -deviations[:, ahead]
+        left = shortfall - np.clip(uncounted, np.minimum(shortfall, 0), np.maximum(shortfall, 0))
+        deadband = parameters.deadband * (self.model.below[ahead] + self.model.above[ahead]) / 2
+
+        def beyond_deadband(degrees: Array) -> list[float]:
+            is_beyond = (degrees > deadband) | (degrees < -parameters.hot_deadband_factor * deadband)
+            return list(np.where(is_beyond, parameters.correction * degrees, 0).round(3).tolist())
+
+        return zip(beyond_deadband(shortfall + counted), beyond_deadband(left), strict=True)
+
+
+def _position_ahead(hour: HearthHour) -> float:
+    if not (hour.course and hour.band):
+        return nan
+    _, target, high = hour.band
+    return (hour.course.forecast - target) / (high - target)
