@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tuyere.advice.hours import FORECAST_H, KIND
 from tuyere.durations import DAY, MINUTE
+from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.kind import ModelKind, ModelSource, Output, TrainingData
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.models.policy import Policy
@@ -23,6 +24,7 @@ class HearthKind(ModelKind["HearthModel"]):
     name = KIND
     title = "Hearth model"
     description = "The hearth's heat, its course over the next hours, and advice on fuel."
+    one_of_tags = TEMPERATURE, SILICON
     training_step = 5 * MINUTE
     policy = Policy(
         min_first_data=14 * DAY,

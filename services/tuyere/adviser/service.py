@@ -49,7 +49,7 @@ class HearthStep:
         scorer = HearthScorer(model, HearthTargets.of(plant, settings), settings.advice)
         for hour in scorer.score(state.memory, windows):
             results += [OutputValue(furnace, KIND, hour.time, *output, model_id) for output in _outputs(hour)]
-            results.append(OutputDetail(furnace, KIND, hour.time, model_id, hour))
+            results.append(OutputDetail(furnace, KIND, hour.time, model_id, hour, is_notable=bool(hour.advice)))
         state.model_id = model_id
         state.scored_to = windows.end(-1)
         return state, results

@@ -92,7 +92,7 @@ def _learn_settings(history: pd.DataFrame, alignment: Alignment, windows: Window
     usual = {tag: float(hours[tag].median()) for tag in _READINGS if tag in hours}
     irons = [*(hours[tag].median() for tag in _IRON_TAGS if tag in hours), oxygen_blown(usual) / _OXYGEN_NM3]
     irons += [1000 * usual.get("coal_injection", 1) / _COAL_KG]
-    flame = pd.Series(flame_of({tag: hours[tag] for tag in usual}), hours.index, float)
+    flame = pd.Series(flame_of({tag: hours[tag] for tag in usual}, alignment.constants), hours.index, float)
     casts = history.filter(list(HEARTH_TAGS))
     valid = {tag: casts[tag][casts[tag].between(*alignment.ranges[tag]) & (casts[tag] > 0)] for tag in casts}
     drop = usual.get("pressure_drop")

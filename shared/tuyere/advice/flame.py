@@ -4,36 +4,26 @@ from collections.abc import Mapping
 from math import nan
 from typing import Any
 
-from tuyere.advice.hours import HearthHour
-from tuyere.plant.formulas import flame_temperature
+from tuyere.plant.formulas import Constants, flame_temperature
 from tuyere.plant.levers import LEVER_TAGS, Lever
 
-# The g/Nm³ in temperate air. It shifts the flame and its learned limits alike, so it changes no advice.
-USUAL_MOISTURE = 10
+# These stand in for what a plant does not send. They shift the flame and its learned limits alike.
+_STAND_INS = {"oxygen_flow": 0.0, "blast_moisture": 10.0, "coal_injection": 0.0}
+_INPUTS = ("blast_volume", "blast_temperature", *_STAND_INS)
 
 
-def flame_of(values: Mapping[str, Any]) -> Any:
-    """Return the tag if there is one, and otherwise compute it from whatever the plant has."""
-    return values["flame_temperature"] if "flame_temperature" in values else _by_formula(values)
+def flame_of(readings: Mapping[str, Any], constants: Constants) -> Any:
+    """Return the tag if there is one, and otherwise compute it. It is NaN without the wind or the blast temperature."""
+    return readings["flame_temperature"] if "flame_temperature" in readings else _by_formula(readings, constants)
 
 
-def _by_formula(values: Mapping[str, Any]) -> Any:
-    """It is NaN without the wind or the blast temperature."""
-    return flame_temperature(
-        blast_volume=values.get("blast_volume", nan),
-        oxygen_flow=values.get("oxygen_flow", 0),
-        blast_temperature=values.get("blast_temperature", nan),
-        blast_moisture=values.get("blast_moisture", USUAL_MOISTURE),
-        coal_injection=values.get("coal_injection", 0),
-    )
+def flame_per_unit(readings: Mapping[str, Any], lever: Lever, constants: Constants) -> Any:
+    """Return how far one more unit of a lever moves the flame. That does not depend on the blast temperature."""
+    now = {**readings, "blast_temperature": 0.0}
+    tag = LEVER_TAGS[lever]
+    return _by_formula(now | {tag: now[tag] + 1}, constants) - _by_formula(now, constants)
 
 
-def flame_after(hour: HearthHour, changes: Mapping[Lever, float]) -> float | None:
-    """Return the hour's flame temperature, which may be the plant's own figure, moved as the formula says."""
-    if hour.flame_temperature is None or Lever.WIND not in hour.levers:
-        return None
-    # The formula is linear in the blast temperature, so any will do for a plant that does not send it.
-    now = {"blast_temperature": 0.0, "oxygen_flow": hour.oxygen_flow or 0}
-    now |= {LEVER_TAGS[lever]: state.value for lever, state in hour.levers.items()}
-    after = now | {LEVER_TAGS[lever]: now[LEVER_TAGS[lever]] + amount for lever, amount in changes.items()}
-    return float(hour.flame_temperature + _by_formula(after) - _by_formula(now))
+def _by_formula(readings: Mapping[str, Any], constants: Constants) -> Any:
+    inputs = {tag: readings.get(tag, _STAND_INS.get(tag, nan)) for tag in _INPUTS}
+    return flame_temperature(**inputs, flame_coefficients=constants.flame_coefficients)

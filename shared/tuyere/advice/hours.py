@@ -1,5 +1,6 @@
 """What the hearth model reports for each hour. Its levels are metal temperatures in °C."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -78,6 +79,7 @@ class LeverState:
     degrees_per_unit: float  # once it has acted in full
     acts_after_h: tuple[float, float]
     range: tuple[float, float]  # within which it is advised
+    flame_per_unit: float = 0  # the °C by which it moves the flame at once
 
 
 @dataclass(slots=True)
@@ -95,6 +97,12 @@ class HearthHour:
     advice: dict[Lever, float] = field(default_factory=dict)  # the changes to make now
     limits: dict[Lever, Limit] = field(default_factory=dict)  # of the levers that would otherwise move further
     levers: dict[Lever, LeverState] = field(default_factory=dict)  # those that the plant sends
-    oxygen_flow: float | None = None
     flame_temperature: float | None = None
     flame_range: tuple[float, float] | None = None
+
+    def flame_after(self, changes: Mapping[Lever, float]) -> float | None:
+        """Return the flame temperature once some levers have been changed."""
+        if self.flame_temperature is None:
+            return None
+        moves = (amount * self.levers[lever].flame_per_unit for lever, amount in changes.items())
+        return round(self.flame_temperature + sum(moves), 1)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import copysign, inf
 
-from tuyere.advice.flame import flame_after
 from tuyere.advice.hours import AdviceReason, HearthHour, HearthState, Limit
 from tuyere.advice.parameters import AdviceParameters
 from tuyere.plant.levers import AdviceSettings, Lever
@@ -71,7 +70,7 @@ class AdviceRules:
                 yield 0, Limit.RANGE
             if pressure_drop > self.max_pressure_drop:
                 yield 0, Limit.PRESSURE_DROP
-        yield self._flame_room(hour, lever, copysign(self._step(hour, lever), wanted)), Limit.FLAME_TEMPERATURE
+        yield _flame_room(hour, lever, wanted), Limit.FLAME_TEMPERATURE
 
     def _step(self, hour: HearthHour, lever: Lever) -> float:
         if step := self.settings.lever(lever).max_step or _MAX_STEPS.get(lever):
@@ -80,13 +79,13 @@ class AdviceRules:
         step = self.parameters.max_step_kg * self.settings.degrees_per_kg / abs(state.degrees_per_unit)
         return min(step, _MAX_WIND_STEP * state.value) if lever is Lever.WIND else step
 
-    def _flame_room(self, hour: HearthHour, lever: Lever, step: float) -> float:
-        """The changes that are already advised count only where they use room up, since they may not be made."""
-        now = hour.flame_temperature
-        alone = flame_after(hour, {lever: step})
-        advised = flame_after(hour, hour.advice)
-        if now is None or alone is None or advised is None or hour.flame_range is None or abs(alone - now) < 1e-6:
-            return inf
-        low, high = hour.flame_range
-        spare = high - max(now, advised) if alone > now else min(now, advised) - low
-        return spare * abs(step / (alone - now))
+
+def _flame_room(hour: HearthHour, lever: Lever, wanted: float) -> float:
+    """The changes that are already advised count only where they use room up, since they may not be made."""
+    per_unit = hour.levers[lever].flame_per_unit
+    flames = hour.flame_temperature, hour.flame_after(hour.advice)
+    if flames[0] is None or flames[1] is None or not hour.flame_range or not per_unit:
+        return inf
+    low, high = hour.flame_range
+    spare = high - max(flames[0], flames[1]) if wanted * per_unit > 0 else min(flames[0], flames[1]) - low
+    return spare / abs(per_unit)

@@ -9,7 +9,7 @@ import numpy as np
 from tuyere.advice.chance import chance_under
 from tuyere.advice.course import SIGNS, weigh
 from tuyere.advice.evidence import HearthMemory, HourEvidence, gather_evidence
-from tuyere.advice.flame import flame_of
+from tuyere.advice.flame import flame_of, flame_per_unit
 from tuyere.advice.hours import FORECAST_H, AdviceReason, Course, HearthHour, HearthState, LeverState
 from tuyere.advice.model import HearthModel
 from tuyere.advice.rules import AdviceRules
@@ -40,7 +40,8 @@ class HearthScorer:
         ]
         self._add_levels(hours, evidence, deviations)
         self._add_states(hours, evidence, memory.recent)
-        self._add_operation(hours, evidence)
+        self._add_levers(hours, evidence)
+        self._add_flames(hours, evidence)
         self._add_advice(hours, evidence, deviations)
         return hours
 
@@ -80,24 +81,25 @@ class HearthScorer:
         for hour, first in zip(hours, np.argmax(list(conditions.values()), axis=0).tolist(), strict=True):
             hour.state = states[first]
 
-    def _add_operation(self, hours: list[HearthHour], evidence: HourEvidence) -> None:
+    def _add_levers(self, hours: list[HearthHour], evidence: HourEvidence) -> None:
         learned = self.model.settings
         for lever, (values, degrees, effects) in evidence.levers.items():
-            own = self.advice.lever(lever)
-            allowed = own.range or learned.ranges[lever]
+            delay = self.advice.lever(lever).acts_after_h
+            allowed = self.advice.lever(lever).range or learned.ranges[lever]
             pending = np.divide(effects[:, -1], degrees, out=np.zeros(len(hours)), where=degrees != 0)
-            table = np.column_stack([values.round(2), pending.round(2), degrees.round(5)])
-            for hour, (value, on_its_way, per_unit) in zip(hours, table.tolist(), strict=True):
+            flame = np.nan_to_num(flame_per_unit(evidence.readings, lever, learned.alignment.constants) + 0 * values)
+            table = np.column_stack([values.round(2), pending.round(2), degrees.round(5), flame.round(4)])
+            for hour, (value, on_its_way, per_unit, on_flame) in zip(hours, table.tolist(), strict=True):
                 if not isnan(value + per_unit):
-                    hour.levers[lever] = LeverState(value, on_its_way, per_unit, own.acts_after_h, allowed)
-        readings = {**evidence.readings, "flame_temperature": flame_of(evidence.readings)}
-        table = to_table(readings, ("oxygen_flow", "flame_temperature"), len(hours))
-        flame_range = self.advice.flame_temperature or learned.flame_range
-        for hour, (oxygen, flame) in zip(hours, table.round(1).tolist(), strict=True):
-            hour.oxygen_flow = None if isnan(oxygen) else oxygen
+                    hour.levers[lever] = LeverState(value, on_its_way, per_unit, delay, allowed, on_flame)
+
+    def _add_flames(self, hours: list[HearthHour], evidence: HourEvidence) -> None:
+        learned = self.model.settings
+        flames = np.broadcast_to(flame_of(evidence.readings, learned.alignment.constants), len(hours))
+        for hour, flame in zip(hours, flames.round(1).tolist(), strict=True):
             if not isnan(flame):
                 hour.flame_temperature = flame
-                hour.flame_range = flame_range
+                hour.flame_range = self.advice.flame_temperature or learned.flame_range
 
     def _add_advice(self, hours: list[HearthHour], evidence: HourEvidence, deviations: Array) -> None:
         learned = self.model.settings

@@ -7,7 +7,6 @@ from math import isfinite
 import numpy as np
 
 from tuyere.advice.chance import chance_under
-from tuyere.advice.flame import flame_after
 from tuyere.advice.hours import COURSE_H, FORECAST_H, Course, HearthHour, Limit
 from tuyere.advice.response import step_response
 from tuyere.errors import RequestError, listing, suggestion
@@ -40,10 +39,10 @@ def try_changes(hour: HearthHour, changes: Mapping[str, float]) -> Trial:
         shift += amount * state.degrees_per_unit * step_response(ahead, state.acts_after_h)
     expected, low, high = np.add(shift, [hour.course.expected, hour.course.low, hour.course.high]).round(2).tolist()
     chance = chance_under(hour.band[0], expected[FORECAST_H - 1], low[FORECAST_H - 1]).round(5).item()
-    flame = flame_after(hour, amounts)
+    flame = hour.flame_after(amounts)
     limits = {lever: limit for lever in amounts if (limit := _passed_limit(hour, amounts, lever, flame))}
     course = Course(expected, low, high, chance if shift.any() else hour.course.chance_cold)
-    return Trial(course, flame and round(flame, 1), limits)
+    return Trial(course, flame, limits)
 
 
 def _checked_lever(hour: HearthHour, name: str, amount: float) -> Lever:
@@ -73,11 +72,9 @@ def _passed_limit(hour: HearthHour, amounts: Mapping[Lever, float], lever: Lever
     state = hour.levers[lever]
     if _leads_outside(state.value + amounts[lever], amounts[lever], state.range):
         return Limit.RANGE
-    alone = flame_after(hour, {lever: amounts[lever]})
-    if not (flame and alone and hour.flame_temperature and hour.flame_range):
-        return None
-    is_passed = _leads_outside(flame, round(alone - hour.flame_temperature, 6), hour.flame_range)
-    return Limit.FLAME_TEMPERATURE if is_passed else None
+    if flame and hour.flame_range and _leads_outside(flame, amounts[lever] * state.flame_per_unit, hour.flame_range):
+        return Limit.FLAME_TEMPERATURE
+    return None
 
 
 def _leads_outside(value: float, change: float, limits: tuple[float, float]) -> bool:
