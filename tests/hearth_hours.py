@@ -20,11 +20,10 @@ def hearth_hour(time, heat=1490.0, coal=40.0, **fields):
         "cast_at": time - timedelta(minutes=20),
         "course": Course(expected, [x - 12 for x in expected], [x + 12 for x in expected], 0.4 if is_cooling else 0.02),
         "levers": {
-            Lever.COAL: LeverState(coal, 0.0, 7.5, (3, 4), (30.0, 48.0)),
-            Lever.BLAST_TEMPERATURE: LeverState(1180.0, 0.0, 0.26, (1, 2), (1100.0, 1220.0)),
-            Lever.WIND: LeverState(5000.0, 0.0, -0.06, (1, 3), (4500.0, 5200.0)),
+            Lever.COAL: LeverState(coal, 0.0, 7.5, (3, 4), (30.0, 48.0), -10.5),
+            Lever.BLAST_TEMPERATURE: LeverState(1180.0, 0.0, 0.26, (1, 2), (1100.0, 1220.0), 0.839),
+            Lever.WIND: LeverState(5000.0, 0.0, -0.06, (1, 3), (4500.0, 5200.0), 0.044),
         },
-        "oxygen_flow": 12_000.0,
         "flame_temperature": 2250.0,
         "flame_range": (2150.0, 2350.0),
     }

@@ -93,8 +93,8 @@ def _learn_settings(history: pd.DataFrame, alignment: Alignment, windows: Window
     irons = [*(hours[tag].median() for tag in _IRON_TAGS if tag in hours), oxygen_blown(usual) / _OXYGEN_NM3]
     irons += [1000 * usual.get("coal_injection", 1) / _COAL_KG]
     flame = pd.Series(flame_of({tag: hours[tag] for tag in usual}, alignment.constants), hours.index, float)
-    casts = history.filter(list(HEARTH_TAGS))
-    valid = {tag: casts[tag][casts[tag].between(*alignment.ranges[tag]) & (casts[tag] > 0)] for tag in casts}
+    casts = {tag: history[tag] for tag in HEARTH_TAGS if tag in history}
+    valid = {tag: own[own.between(*alignment.ranges[tag]) & (own > 0)] for tag, own in casts.items()}
     drop = usual.get("pressure_drop")
     return HearthSettings(
         alignment=alignment,

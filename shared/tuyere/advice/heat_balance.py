@@ -10,7 +10,7 @@ import numpy as np
 from tuyere.advice.response import MEMORY_H, still_to_come
 from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
-from tuyere.plant.formulas import AIR_OXYGEN
+from tuyere.plant.balances import AIR_OXYGEN
 from tuyere.plant.levers import LEVER_TAGS, AdviceSettings, Lever
 from tuyere.scoring.columns import Columns, or_else
 

@@ -12,8 +12,9 @@ from tuyere.advice.parameters import AdviceParameters
 from tuyere.errors import InputError, listing, option
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Array, Manifest, ModelFile
+from tuyere.plant.formulas import derivable_tags
 from tuyere.plant.levers import LEVER_TAGS, Lever
-from tuyere.scoring.hourly import Alignment, derivable_tags
+from tuyere.scoring.hourly import Alignment
 
 METHOD = "default"
 
