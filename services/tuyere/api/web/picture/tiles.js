@@ -1,7 +1,7 @@
 // A value as a tile, which shows it within its usual range and links to its trend.
 
 import { div, element, inline, strong } from "../dom.js";
-import { formatAge, formatRange } from "../format.js";
+import { MINUTE, formatAge, formatRange } from "../format.js";
 import { clamp } from "../math.js";
 import { furnaceUrl } from "../router.js";
 import { t } from "../text.js";
@@ -12,6 +12,8 @@ import { arrowOf, departure, positionOf } from "./values.js";
 const RANGE_SHARE = 0.5;
 // A number with more characters is written smaller.
 const SHORT_NUMBER = 5;
+// An hourly value is current for a long time, so it is shown with its age.
+const NOTICEABLE_AGE_S = 5 * MINUTE;
 
 const spoken = (text) => text && inline("visually-hidden", ` ${text}`);
 
@@ -37,7 +39,8 @@ function figure(value, { now }) {
   if (!isCurrent) return inline("figure", t("was {value}", { value: text }));
   if (state === "faulty") return inline("figure", element("s", {}, text));
   const number = strong([text, icon(arrowOf(value))], text.length > SHORT_NUMBER ? "long" : "");
-  return inline("figure", number, isSample && inline("age", " ", formatAge(time, now)));
+  const hasAge = isSample || now - time > NOTICEABLE_AGE_S;
+  return inline("figure", number, hasAge && inline("age", " ", formatAge(time, now)));
 }
 
 /** Why a value has no gauge. */
