@@ -82,6 +82,7 @@ WHO_MAY = {
     f"DELETE {FURNACE}/shelves/{{condition}}": OPERATORS,
     f"GET {FURNACE}/hearth": READERS,
     f"GET {FURNACE}/hearth/hours": READERS,
+    f"POST {FURNACE}/hearth/what-if": READERS,
     f"GET {FURNACE}/hearth/advice": READERS,
     f"PUT {FURNACE}/hearth/advice/{{advice}}/decision": OPERATORS,
     "GET /api/v1/kinds": READERS,

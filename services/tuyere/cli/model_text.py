@@ -77,7 +77,7 @@ def _no_model_lines(data: DataAvailability, kind: ModelKind[Any], entry: Furnace
     needed_h = kind.policy.min_first_data // HOUR
     now = datetime.now(UTC)
     yield f"{kind.name}: no model; {data.count_hours():,} h of data are stored, and {needed_h} are needed"
-    if missing := set(kind.required_tags).difference(data.tags()):
+    if missing := kind.missing_tags(data.tags()):
         yield f"  it needs {listing(sorted(missing))}, which the furnace has not sent"
     elif not is_automatic(entry):
         yield "  a replayed furnace gets none by itself"

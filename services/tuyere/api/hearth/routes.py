@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path
 from sqlalchemy import Connection
 
-from tuyere.advice.hours import KIND
+from tuyere.advice.hours import KIND, HearthState
+from tuyere.advice.what_if import try_changes
 from tuyere.api.hearth import schemas
 from tuyere.api.hearth.issued import IssuedHour, find_hours, to_hour
 from tuyere.api.hearth.movement import moved_levers
@@ -18,7 +19,7 @@ from tuyere.api.live.snapshot import PlantSnapshot
 from tuyere.api.parameters import AppContext, Context, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
 from tuyere.api.problems import Problem
 from tuyere.api.schemas import Page
-from tuyere.api.security.access import Operator
+from tuyere.api.security.access import Operator, Viewer
 from tuyere.errors import ConflictError, NotFoundError, OutageError
 from tuyere.messages.schemas import LATEST
 from tuyere.plant.levers import Lever
@@ -79,6 +80,20 @@ def get_hearth_hours(context: Context, entry: PathFurnace, span: SpanOrLastDay) 
     return schemas.HearthHistory(start=span.start, end=span.end, hours=list(map(to_hour, stored)))
 
 
+@router.post("/what-if")
+def try_what_if(context: Context, _: Viewer, entry: PathFurnace, body: schemas.WhatIfRequest) -> schemas.WhatIfResponse:
+    """Work out the course and the flame temperature after some changes. It stores and changes nothing."""
+    with context.database.connect() as connection:
+        time = body.time or _present_time(_summary(connection, context, entry))
+        hour = find_hours(connection, entry.id, [time]).get(time)
+    if not hour:
+        raise NotFoundError(f"{entry.id} has no hearth hour that ends at {time.isoformat()}; give an hour's `time`")
+    trial = try_changes(hour, body.changes)
+    return schemas.WhatIfResponse(
+        time=hour.time, course=trial.course, flame_temperature=trial.flame_temperature, limits=trial.limits
+    )
+
+
 @router.get("/advice")
 def list_advice(context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery) -> Page[AdviceResponse]:
     """List the hours that advised a change, with what was decided, done and seen. By default the span is all time."""
@@ -119,6 +134,12 @@ def _moved(
         return moved_levers(TagCatalogue(connection, entry), context.series, hour, context.now())
     except OutageError:
         return None
+
+
+def _present_time(summary: HearthSummary) -> datetime:
+    if summary.time is None or summary.stale_because or summary.state == HearthState.OFF_BLAST:
+        raise ConflictError(f"the hearth has no present course ({summary.state}); give an earlier hour's `time`")
+    return summary.time
 
 
 def _require_same(earlier: Decision, decision: Decision) -> None:
