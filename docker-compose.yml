@@ -159,7 +159,14 @@ services:
       <<: [*listening, *kafka, *mysql]
     secrets: [kafka_password, mysql_password]
 
-  # For a model kind from another package, copy `status` with `command: [service, KIND]`.
+  hearth:
+    <<: *service
+    command: [service, hearth]
+    environment:
+      <<: [*listening, *kafka, *mysql]
+    secrets: [kafka_password, mysql_password]
+
+  # For a model kind from another package, copy `hearth` with `command: [service, KIND]`.
 
   trainer:
     <<: *service

@@ -11,6 +11,7 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from support import DAY, HANG, MINUTE, ROOT, START, WATCHED_TAGS
+from tuyere.advice.fitting import fit_hearth
 from tuyere.api.security import passwords
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.cli.main import main
@@ -79,12 +80,28 @@ def status_file(build_once, normal_month):
 
 
 @pytest.fixture(scope="session")
-def files(tmp_path_factory, normal_days, normal_month, eventful_day, gru_file, pca_file, adaptive_file, status_file):
+def hearth_file(build_once, normal_month):
+    return build_once("hearth", lambda: fit_hearth(normal_month, Plant(), Furnace()).file)
+
+
+@pytest.fixture(scope="session")
+def files(
+    tmp_path_factory,
+    normal_days,
+    normal_month,
+    eventful_day,
+    gru_file,
+    pca_file,
+    adaptive_file,
+    status_file,
+    hearth_file,
+):
     """A folder with the tables and models above. Tests only read it."""
     folder = tmp_path_factory.mktemp("files")
     for name, table in ("normal", normal_days[-600:]), ("month", normal_month), ("day", eventful_day):
         table.to_csv(folder / f"{name}.csv")
-    for name, model in ("gru", gru_file), ("pca", pca_file), ("adaptive", adaptive_file), ("status", status_file):
+    models = {"gru": gru_file, "pca": pca_file, "adaptive": adaptive_file, "status": status_file, "hearth": hearth_file}
+    for name, model in models.items():
         (folder / f"{name}.model").write_bytes(model.to_bytes())
     return folder
 

@@ -9,6 +9,7 @@ tests:
       - {series: 'up{job="tuyere", service="monitor", instance="a"}', values: 1x40}
       - {series: 'up{job="tuyere", service="monitor", instance="b"}', values: 0x40}
       - {series: 'up{job="tuyere", service="status"}', values: 1x40}
+      - {series: 'up{job="tuyere", service="hearth"}', values: 1x40}
       - {series: 'up{job="tuyere", service="api"}', values: 1x40}
       - {series: 'up{job="tuyere", service="trainer"}', values: 1x40}
       - {series: 'tuyere_outage{loop="monitor"}', values: 0x40}
@@ -51,6 +52,7 @@ tests:
         eval_time: 40m
         exp_samples:
           - {labels: '{alertname="TuyereServiceDown", service="status"}', value: 1}
+          - {labels: '{alertname="TuyereServiceDown", service="hearth"}', value: 1}
           - {labels: '{alertname="TuyereServiceDown", service="api"}', value: 1}
           - {labels: '{alertname="TuyereTrainerDown"}', value: 1}
           - {labels: '{alertname="TuyereOutage", loop="archiver"}', value: 1}

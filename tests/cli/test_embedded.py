@@ -38,11 +38,12 @@ from tuyere.storage.history.verdict_rollups import unpack_figures
 from tuyere.storage.schema.consumers import checkpoints, losses, rejects
 from tuyere.storage.schema.furnaces import feeds, seen_tags
 from tuyere.storage.schema.history import aggregates, records, rollups, verdict_rollups
-from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices
+from tuyere.storage.schema.results import alarms, forecasts, hours, model_outputs, output_details, sensor_notices
 
 
 def model_options(files, monitor):
-    return "--monitor-model", files / f"{monitor}.model", "--status-model", files / "status.model"
+    named = "--monitor-model", files / f"{monitor}.model", "--status-model", files / "status.model"
+    return *named, "--model", files / "hearth.model"
 
 
 def stored(folder, table):
@@ -57,6 +58,8 @@ def contents(folder):
         sensor_notices,
         hours,
         forecasts,
+        model_outputs,
+        output_details,
         records,
         feeds,
         seen_tags,
@@ -89,6 +92,25 @@ def test_replay_stores_exactly_what_score_prints(tuyere, files, monitor):
     with open_folder(Path("tuyere-data")) as stores:
         assert_stored_as_printed(stores.database, "verdicts.csv", "hours.csv")
     assert all({"off_blast", "stale"} < set(pd.read_csv(name).state) for name in ("verdicts.csv", "hours.csv"))
+
+
+def test_a_replay_of_casts_alone_serves_the_hours_that_score_prints(tuyere, normal_month):
+    normal_month[["hot_metal_temperature"]].dropna().to_csv("casts.csv")
+    tuyere("hearth", "fit", "casts.csv", "--out", "hearth.model")
+    tuyere("hearth", "score", "hearth.model", "casts.csv", "--out", "hours.csv")
+    twice = tuyere("replay", "casts.csv", *["--model", "hearth.model"] * 2, succeed=False)
+    assert "give one of each kind" in twice.err
+    tuyere("replay", "casts.csv", "--model", "hearth.model")
+
+    printed = pd.read_csv("hours.csv")
+    with running_server("serve") as (_, address):
+        furnace = fetch(f"{address}/api/v1/furnaces/bf1")
+        assert fetch(f"{address}/api/v1/furnaces/bf1/hearth/hours")["hours"]
+        served = fetch(f"{address}/api/v1/furnaces/bf1/hearth/hours?start=2024-01-01T00:00Z&end=2025-01-01T00:00Z")
+    assert furnace["hearth"]["state"] == "stale"
+    assert furnace["data"]["start"] == served["hours"][0]["time"]
+    assert [hour["state"] for hour in served["hours"]] == printed.state.tolist()
+    assert [hour["course"]["expected"][3] for hour in served["hours"] if hour["course"]] == [*printed.forecast.dropna()]
 
 
 def test_replays_add_up_and_never_overwrite(tuyere, files, eventful_day):
@@ -135,6 +157,7 @@ def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files
         kills += 1
     tuyere(*replay)
     assert kills >= 2
+    assert len(stored("tuyere-data", output_details)) > 100
     assert contents("tuyere-data") == contents("undisturbed")
 
 

@@ -23,7 +23,7 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.plant.config import Furnace, Plant
 from tuyere.simulation import Simulator
 
-SERVICES = ["ingest", "monitor", "status", "api", "trainer"]
+SERVICES = ["ingest", "monitor", "status", "hearth", "api", "trainer"]
 TAGS = ["blast_pressure", "blast_volume", "top_co", "top_pressure"]
 
 

@@ -37,7 +37,7 @@ def test_a_campaign(mode, stores, tmp_path):
         furnace.run(LIVE - START, backfill=True)
         assert (furnace.get("/models")["loading"], furnace.plan()) == (True, [])
         furnace.roll_up()
-        assert furnace.plan() == [("monitor", "first"), ("status", "first")]
+        assert furnace.plan() == [("monitor", "first"), ("status", "first"), ("hearth", "first")]
         work()
         first, index = (furnace.get("/models")[kind]["active"] for kind in ("monitor", "status"))
         assert (first["number"], first["created_by"], index["number"]) == (1, "(trainer)", 1)

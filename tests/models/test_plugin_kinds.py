@@ -34,7 +34,7 @@ def outputs_of(furnace, **query):
 
 def test_it_is_trained_by_itself_run_from_the_log_compared_and_served(stores, example_kind):
     with Campaign(stores, [Episode("hanging", HANG)], step=5 * MINUTE) as furnace:
-        assert [kind["name"] for kind in furnace.client.get("/api/v1/kinds").json()][2:] == ["resistance"]
+        assert [kind["name"] for kind in furnace.client.get("/api/v1/kinds").json()][3:] == ["resistance"]
         furnace.run(8 * DAY, backfill=True)
         furnace.roll_up()
         assert furnace.plan() == [("monitor", "first"), ("resistance", "first")]
@@ -97,7 +97,7 @@ def test_its_error_stops_no_other_kind_and_its_models_outlive_its_package(folder
     monkeypatch.undo()
     installed_kinds.cache_clear()
     with Campaign(folder_stores) as furnace:
-        assert list(furnace.get("/models")["kinds"]) == ["monitor", "status"]
+        assert list(furnace.get("/models")["kinds"]) == ["monitor", "status", "hearth"]
         overview = furnace.client.get("/api/v1/overview").json()
         assert "resistance" not in [service["name"] for service in overview["services"]]
         assert overview["furnaces"][0]["set_aside"] == []
@@ -159,7 +159,8 @@ def test_a_failed_comparison_keeps_the_candidate_and_a_failed_assessment_hides_n
         furnace.post(f"/versions/{job['model_id']}/activate")
 
         problems = {name: each["problem"] for name, each in furnace.get("/models")["kinds"].items()}
-        assert problems == {"monitor": None, "status": None, "resistance": "ZeroDivisionError: division by zero"}
+        assert problems.pop("resistance") == "ZeroDivisionError: division by zero"
+        assert problems == {"monitor": None, "status": None, "hearth": None}
         with furnace.database.connect() as connection:
             first, *_, last = health_lines(connection, installed_kinds(), furnace.entry)
         assert (first.startswith("monitor: no model"), "ZeroDivisionError" in last) == (True, True)
@@ -188,7 +189,7 @@ def test_a_kind_that_cannot_be_used_is_left_out_with_the_reason(add_entry_point,
     (tmp_path / "faulty.py").write_text(imports + source)
     sys.modules.pop("faulty", None)
     add_entry_point("faulty:Kind")
-    assert list(installed_kinds()) == ["monitor", "status"]
+    assert list(installed_kinds()) == ["monitor", "status", "hearth"]
     assert said in capsys.readouterr().err
 
 

@@ -43,8 +43,8 @@ from tuyere.streams.log import LogEntry, publish, to_entry
 SEED = 11
 HANG_S = 40  # long enough for the clients to give the broker up
 REPLAYED = "a", "b", "c"
-SERVICES = "ingest", "monitor", "status", "api"
-COMPARED = "alarms", "sensor_notices", "hours", "forecasts", "records", "heard"
+SERVICES = "ingest", "monitor", "status", "hearth", "api"
+COMPARED = "alarms", "sensor_notices", "hours", "forecasts", "model_outputs", "output_details", "records", "heard"
 MALFORMED = b"", b"\xff\xfe", b'{"type": "readings"', b'{"version": 2, "type": "readings"}', b"[" * 5000
 
 
@@ -124,6 +124,7 @@ def test_nothing_is_lost_and_nothing_is_repeated(
     eventful_day,
     adaptive_file,
     status_file,
+    hearth_file,
     one_second_model,
 ):
     rng = random.Random(SEED)
@@ -143,7 +144,7 @@ def test_nothing_is_lost_and_nothing_is_repeated(
         for each in database, folder_stores.database:
             register_furnace(each, "live", one_second_model)
             for furnace in REPLAYED:
-                register_furnace(each, furnace, adaptive_file, status_file)
+                register_furnace(each, furnace, adaptive_file, status_file, hearth_file)
         running = {name: deployment.start(name) for name in SERVICES}
         sent = []
         with live_producer(kafka, f"{plant_env['TUYERE_KAFKA_PREFIX']}.readings") as live:
@@ -182,6 +183,7 @@ def test_nothing_is_lost_and_nothing_is_repeated(
             assert found[name] == expected[name], name
         assert all(service.running for service in running.values())
         assert {alarm["furnace"] for alarm in found["alarms"]} >= set(REPLAYED)
+        assert {value["furnace"] for value in found["model_outputs"] if value["name"] == "forecast"} == set(REPLAYED)
         assert sum(verdict["furnace"] == "live" for verdict in found["verdicts"]) == len(live)
 
         api = f"{running['api'].wait_ready().url}/api/v1"

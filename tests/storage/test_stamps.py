@@ -107,7 +107,7 @@ def test_an_older_database_counts_the_messages_that_it_has_missed(folder):
     found, losses = feed(folder, 5)
     assert found[-1] == 5
     assert {(loss["consumer"], loss["messages"]) for loss in losses} == {
-        (consumer, 2) for consumer in ("archiver", "monitor", "status", "reception")
+        (consumer, 2) for consumer in ("archiver", "monitor", "status", "hearth", "reception")
     }
 
 

@@ -1,0 +1,59 @@
+"""The hearth model on the platform, which knows it only as a kind."""
+
+import pytest
+
+from models.rig import TAGS, Campaign
+from support import DAY, HOUR, START, register_furnace
+from tuyere.bootstrap.kinds import installed_kinds
+
+LEVERS = ["coal_injection", "blast_temperature"]
+
+
+def test_it_is_trained_by_itself_run_from_the_log_compared_and_served(stores):
+    days = installed_kinds()["hearth"].policy.min_first_data
+    with Campaign(stores, step=HOUR / 2, tags=[*TAGS, *LEVERS]) as furnace:
+        furnace.run(days + DAY, backfill=True)
+        furnace.roll_up()
+        assert furnace.plan() == [("monitor", "first"), ("hearth", "first")]
+        furnace.post(f"/jobs/{furnace.get('/jobs')['items'][1]['id']}/cancel")
+        first = furnace.run_jobs()["model_id"]
+        furnace.run(2 * DAY)
+
+        hours = furnace.get("/hearth/hours")["hours"]
+        assert [hour["model_id"] for hour in hours] == [first] * 24
+        assert [step["mean"] for step in furnace.get("/outputs/hearth")["series"]["heat"]] == [
+            hour["heat"] for hour in hours
+        ]
+        trial = furnace.post("/hearth/what-if", {"changes": {"coal": 1}, "time": hours[-1]["time"]})
+        assert trial["course"]["expected"][-1] > hours[-1]["course"]["expected"][-1]
+
+        second = furnace.train("hearth", start=(START + DAY).isoformat(), end=(START + days + DAY).isoformat())
+        assert second["comparison"]["active_id"] == first
+        furnace.post(f"/versions/{second['id']}/activate")
+        furnace.run(HOUR)
+        assert [(each["kind"], each["number"]) for each in furnace.get("/takeovers")] == [("hearth", 2)]
+        assert furnace.get("/hearth")["last_hour"]["model_id"] == second["id"]
+        assert furnace.get("/hearth")["last_hour"]["course"]
+        assert furnace.get("/models")["kinds"]["hearth"]["problem"] is None
+
+
+def test_a_furnace_without_casts_gets_no_job_and_is_told_why(folder_stores, monkeypatch):
+    with Campaign(folder_stores, step=HOUR) as furnace:
+        monkeypatch.setattr(type(furnace.simulator), "records", lambda *_: [])
+        furnace.run(installed_kinds()["hearth"].policy.min_first_data + DAY, backfill=True)
+        furnace.roll_up()
+        assert furnace.plan() == [("monitor", "first")]
+        refusal = furnace.post("/jobs", {"kind": "hearth"}, 409)["detail"]
+        assert "needs hot_metal_temperature or hot_metal_si" in refusal
+        assert [furnace.get()["hearth"][name] for name in ("state", "stale_because")] == ["no_model", None]
+
+
+@pytest.mark.embedded
+def test_every_hour_that_advises_a_change_is_in_the_record(stores, hearth_file):
+    register_furnace(stores.database, "bf1", hearth_file)
+    entry = {"settings": {"hot_metal_temperature_band": [1530, 1570]}}
+    with Campaign(stores, tags=[*TAGS, *LEVERS], entry=entry) as furnace:
+        furnace.run(DAY)
+        advised = [hour for hour in furnace.get("/hearth/hours")["hours"] if hour["advice"]]
+        assert advised
+        assert [each["hour"] for each in furnace.get("/hearth/advice")["items"]] == advised[::-1]
