@@ -59,7 +59,8 @@ def test_reading_in_a_notebook_loads_no_heavy_library():
 
 
 @pytest.mark.parametrize(
-    ("estimator", "model", "needed"), [("FaultMonitor", "adaptive", {"scipy"}), ("StatusIndex", "status", set())]
+    ("estimator", "model", "needed"),
+    [("FaultMonitor", "adaptive", {"scipy"}), ("StatusIndex", "status", set()), ("HearthAdviser", "hearth", set())],
 )
 def test_scoring_in_a_notebook_loads_no_more_than_the_command(files, estimator, model, needed):
     scoring = f"{estimator}.load('{files}/{model}.model').predict(read('{files}/day.csv'))"

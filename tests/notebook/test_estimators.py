@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from support import HANG, HOUR, MINUTE, ROOT, SECOND, START
 from tuyere.errors import InputError
-from tuyere.notebook import DataWarning, FaultMonitor, StatusIndex, read
+from tuyere.notebook import DataWarning, FaultMonitor, HearthAdviser, StatusIndex, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::tuyere.notebook.DataWarning")
 
@@ -25,7 +25,9 @@ def as_printed(cell):
     return "" if pd.isna(cell) else str(+cell if isinstance(cell, bool) else cell)
 
 
-@pytest.mark.parametrize(("kind", "name"), [(FaultMonitor, "adaptive"), (StatusIndex, "status")])
+@pytest.mark.parametrize(
+    ("kind", "name"), [(FaultMonitor, "adaptive"), (StatusIndex, "status"), (HearthAdviser, "hearth")]
+)
 def test_the_table_is_the_commands_cell_for_cell(tuyere, files, kind, name):
     model = files / f"{name}.model"
     zone = "Asia/Shanghai"

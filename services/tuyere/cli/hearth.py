@@ -31,18 +31,15 @@ def score(reader: FileReader, model: options.ModelPath, files: options.Files, ou
     """Write each hour's state, level, forecast, chance of going cold and advice."""
     from tuyere.advice.hours import KIND
     from tuyere.advice.model import HearthModel
-    from tuyere.adviser.service import HearthStep
-    from tuyere.messages.results import OutputDetail
+    from tuyere.adviser.offline import score_hours
     from tuyere.models.modelfile import ModelFile
     from tuyere.reports.hearth_table import hearth_columns
-    from tuyere.streams.service import run_offline
 
     fitted = HearthModel.from_file(ModelFile.read(model, KIND))
     history = reader.load_history(files, expected=fitted.manifest.tags)
     print_note(*fitted.require(history.table.present))
-    step = HearthStep({history.furnace_id: fitted}, lambda _: (history.plant, history.furnace))
     with progress_bar("Scoring") as progress:
-        hours = [each.detail for each in run_offline(step, history.batches(progress)) if type(each) is OutputDetail]
+        hours = score_hours(fitted, history.plant, history.furnace_id, history.furnace, history.batches(progress))
     columns = hearth_columns(hours)
     with csv_file(out, [model, *files, reader.config], history.plant.time_zone, columns) as table:
         table.write_columns(columns.values())

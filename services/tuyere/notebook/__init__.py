@@ -7,11 +7,12 @@ from tuyere.notebook.reading import DataWarning, read
 
 if TYPE_CHECKING:
     from tuyere.notebook.fault_monitor import FaultMonitor
+    from tuyere.notebook.hearth_adviser import HearthAdviser
     from tuyere.notebook.status_index import StatusIndex
 
-__all__ = ["DataWarning", "FaultMonitor", "StatusIndex", "read"]
+__all__ = ["DataWarning", "FaultMonitor", "HearthAdviser", "StatusIndex", "read"]
 
-_ESTIMATOR_MODULES = {"FaultMonitor": "fault_monitor", "StatusIndex": "status_index"}
+_ESTIMATOR_MODULES = {"FaultMonitor": "fault_monitor", "HearthAdviser": "hearth_adviser", "StatusIndex": "status_index"}
 
 
 def __getattr__(name: str) -> object:

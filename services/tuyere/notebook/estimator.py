@@ -1,4 +1,4 @@
-"""The base of both estimators: the shared parameters, the model file, and results as DataFrames."""
+"""The base of the estimators: the shared parameters, the model file, and results as DataFrames."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ class Estimator:
     def load(cls, path: FilePath, **parameters: Any) -> Self:
         """Open a model file. It holds no config, so give `config`, `furnace` and `time_zone` as the data needs."""
         file = ModelFile.read(Path(path), cls._kind)
-        saved: dict[str, Any] = {"method": file.manifest.method, "seed": file.manifest.seed}
+        saved: dict[str, Any] = {"seed": file.manifest.seed}
         return cls(**saved | cls._saved_parameters(file) | parameters)._set_model(file)
 
     @classmethod
@@ -86,7 +86,7 @@ class Estimator:
     @staticmethod
     def _saved_parameters(file: ModelFile) -> dict[str, Any]:
         """Return the subclass's own parameters, as far as the model file shows them."""
-        raise NotImplementedError
+        return {}
 
     def _fit_model(self, history: pd.DataFrame, reader: PlantReader, seed: int) -> FittedModel:
         raise NotImplementedError
@@ -112,6 +112,12 @@ class Estimator:
     def _to_frame(self, rows: Iterable[Sequence[object]], dtypes: Mapping[str, str]) -> pd.DataFrame:
         """Build a frame indexed by its first column. With `dtypes`, even an empty column gets the right dtype."""
         return self._set_dtypes(pd.DataFrame(list(rows), columns=list(dtypes), dtype=object), dtypes)
+
+    def _columns_to_frame(self, columns: Mapping[str, Any], not_floats: Mapping[str, str]) -> pd.DataFrame:
+        """Build a frame from the columns of a `score` command, whose times are in UTC."""
+        cells = pd.DataFrame(columns)
+        dtypes = dict.fromkeys(cells.columns, "float") | dict(not_floats)
+        return self._set_dtypes(cells.assign(time=cells["time"].dt.tz_localize("UTC")), dtypes)
 
     def _set_dtypes(self, cells: pd.DataFrame, dtypes: Mapping[str, str]) -> pd.DataFrame:
         """Give each column its dtype, and make the first one the index."""

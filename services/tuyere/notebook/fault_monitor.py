@@ -90,7 +90,7 @@ class FaultMonitor(Estimator):
 
     @staticmethod
     def _saved_parameters(file: ModelFile) -> dict[str, Any]:
-        return {"step": timedelta(seconds=file.manifest.step_s)}
+        return {"method": file.manifest.method, "step": timedelta(seconds=file.manifest.step_s)}
 
     def _fit_model(self, history: pd.DataFrame, reader: PlantReader, seed: int) -> FittedModel:
         from tuyere.detection.fitting import fit_monitor  # scoring does without its libraries

@@ -41,9 +41,7 @@ class StatusIndex(Estimator):
             warn(*model.require(tags_with_values(history)))
         batches = to_message_batches(history, reader.plant, reader.furnace_id)
         issued = StatusTable.of(model, run_offline(StatusStep({reader.furnace_id: model}), batches))
-        cells = pd.DataFrame(issued.columns())
-        dtypes = dict.fromkeys(cells.columns, "float") | _NOT_FLOATS
-        return self._set_dtypes(cells.assign(time=cells["time"].dt.tz_localize("UTC")), dtypes)
+        return self._columns_to_frame(issued.columns(), _NOT_FLOATS)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """Return for each row of `X` the index and factors of the last full hour, or NaN if that was not graded."""
@@ -66,4 +64,4 @@ class StatusIndex(Estimator):
 
     @staticmethod
     def _saved_parameters(file: ModelFile) -> dict[str, Any]:
-        return {"horizon": StatusModel.from_file(file).settings.forecasts[0].horizon_h}
+        return {"method": file.manifest.method, "horizon": StatusModel.from_file(file).settings.forecasts[0].horizon_h}
