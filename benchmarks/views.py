@@ -5,6 +5,7 @@ PYTHONPATH=tests .venv/bin/python benchmarks/views.py --servers   # MySQL and In
 """
 
 import argparse
+import json
 import os
 import random
 import socket
@@ -29,6 +30,9 @@ import year
 from common import print_header, print_row
 
 from tuyere import settings
+from tuyere.advice.hours import KIND
+from tuyere.api.hearth.issued import to_hour
+from tuyere.api.history.limits import MAX_HEARTH_HOURS
 from tuyere.bootstrap.data_folder import Stores, open_folder
 from tuyere.bootstrap.servers import open_database, open_series
 from tuyere.durations import DAY, HOUR, SECOND
@@ -38,6 +42,7 @@ from tuyere.storage.access import tokens
 from tuyere.storage.adapters.influx_server import InfluxServer
 from tuyere.storage.adapters.mysql import set_up_database
 from tuyere.storage.alarms.similar import MAX_SEARCHED
+from tuyere.storage.models import details
 from tuyere.storage.spans import Span
 
 SPANS = {"12 h": 12 * HOUR, "1 week": 7 * DAY, "1 month": 30 * DAY, "1 year": 365 * DAY}
@@ -111,6 +116,14 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("cautions", limit=300),
             url("alarms", limit=300),
         ],
+        "Hearth": [
+            url("hearth"),
+            url("hearth/hours") if length < MAX_HEARTH_HOURS * HOUR else url("outputs/hearth", points=1000),
+            url("hearth/advice", limit=300),
+            url("alarms"),
+            url("takeovers"),
+            trends("hot_metal_temperature", "hot_metal_si", "coal_injection", "blast_temperature", "blast_volume"),
+        ],
         "Alarms": [url("alarms", under="", limit=25), url("alarm-load", under="")],
     }
 
@@ -122,13 +135,15 @@ class Client:
         self._port = port
         self._local = threading.local()
         self._headers = {"Authorization": f"Bearer {token}", "Accept-Encoding": "gzip"}
+        self._headers["Content-Type"] = "application/json"
 
-    def request_ms(self, address: str) -> float:
+    def request_ms(self, address: str, posted: object = None) -> float:
         """Return the milliseconds from the request to the last byte."""
         if time.monotonic() - getattr(self._local, "used_at", -np.inf) > 2 * POLL_S:  # the server closes idle ones
             self._local.connection = HTTPConnection("127.0.0.1", self._port)
         began = time.monotonic()
-        self._local.connection.request("GET", address, headers=self._headers)
+        method, content = ("POST", json.dumps(posted).encode()) if posted else ("GET", None)
+        self._local.connection.request(method, address, content, self._headers)
         answer = self._local.connection.getresponse()
         body = answer.read()
         self._local.used_at = time.monotonic()
@@ -158,6 +173,15 @@ def time_views(client: Client, data: Span, samples: int) -> Timings:
 def time_similar(client: Client, stores: Stores, until: datetime) -> Timings:
     found = [client.request_ms(f"/api/v1{path}/similar") for path in year.add_wide_alarms(stores.database, until)]
     return {f"Similar alarms, among {2 * MAX_SEARCHED:,} of 200 signals": {"1 year": found}}
+
+
+def time_what_if(client: Client, stores: Stores, until: datetime) -> Timings:
+    with stores.database.connect() as connection:
+        hours = map(to_hour, details.read(connection, year.FURNACE, KIND, Span(until - 2 * DAY, until)))
+    changes = {"coal": 1.5, "blast_temperature": 10, "wind": -50}
+    bodies = [{"changes": changes, "time": hour.time.isoformat()} for hour in hours if hour.course and hour.levers]
+    found = [client.request_ms(f"/api/v1/furnaces/{year.FURNACE}/hearth/what-if", body) for body in bodies]
+    return {"What-if": {"12 h": found}}
 
 
 def time_overview(client: Client, stores: Stores, rounds: int = 4) -> Timings:
@@ -250,6 +274,7 @@ def main() -> None:
         with start_server(stores, Path(name), servers=options.servers) as client:
             data = data_span(stores)
             timings = time_views(client, data, options.samples)
+            timings |= time_what_if(client, stores, data.end)
             baseline_ms = np.median([client.request_ms(BASELINE) for _ in range(100)])
             timings |= time_overview(client, stores) | time_similar(client, stores, data.end)
         print_timings(timings, baseline_ms)

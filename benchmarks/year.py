@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 import numpy as np
 from sqlalchemy import Connection, Engine, Table, delete, insert, literal, select, update
 
+from tuyere.advice.fitting import fit_hearth
 from tuyere.bootstrap.data_folder import Stores
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
@@ -38,7 +39,15 @@ from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.columns import Instant
 from tuyere.storage.schema.furnaces import feeds
 from tuyere.storage.schema.history import archive_hours, rollups, stale_hours, verdict_rollups
-from tuyere.storage.schema.results import alarms, forecasts, hours, sensor_notices, verdict_blocks
+from tuyere.storage.schema.results import (
+    alarms,
+    forecasts,
+    hours,
+    model_outputs,
+    output_details,
+    sensor_notices,
+    verdict_blocks,
+)
 from tuyere.storage.spans import Span, microseconds
 
 FURNACE = "bf1"
@@ -50,7 +59,7 @@ DENSE = 4 * HOUR
 # These are not sent, so that their trends are derived.
 UNSENT = ["gas_utilisation", "pressure_drop", "permeability", "top_temperature", "oxygen_enrichment"]
 
-_RESULTS = [verdict_blocks, hours, forecasts, history_tables.records]
+_RESULTS = [verdict_blocks, hours, forecasts, model_outputs, output_details, history_tables.records]
 _ALARMS = [alarms, handling, sensor_notices]
 
 
@@ -119,12 +128,14 @@ def add_wide_alarms(database: Engine, until: datetime) -> list[str]:
 def _install_models(database: Engine, until: datetime) -> None:
     simulator = Simulator(1)
     furnace = Furnace(**simulator.constants.model_dump())
-    status = fit_status(history(simulator, until - 30 * DAY, until, 20 * MINUTE), Plant(), furnace)
+    month = history(simulator, until - 30 * DAY, until, 20 * MINUTE)
+    status = fit_status(month, Plant(), furnace)
+    hearth = fit_hearth(month, Plant(), furnace)
     past = simulator.readings(until - 3 * DAY, until, STEP).drop(columns=UNSENT, errors="ignore")
     monitor = fit_monitor(past, Plant(), furnace, step=STEP, method=MonitorMethod.LINEAR)
     with database.begin() as connection:
         furnaces.register(connection, furnaces.FurnaceEntry(FURNACE, FURNACE, "UTC", furnaces.DataOrigin.SIMULATED))
-        for model in monitor.file, status.file:
+        for model in monitor.file, status.file, hearth.file:
             promotion.install(connection, FURNACE, model, until)
 
 

@@ -35,6 +35,9 @@ def command_jobs(work: Workspace, size: int) -> Iterator[TimedJob]:
     def train_status() -> float:
         return work.command("models", "train", "status", "--data-dir", work.replayed_hours.path)
 
+    def train_hearth() -> float:
+        return work.command("models", "train", "hearth", "--data-dir", work.replayed_hearth.path)
+
     jobs = {
         "read a short file": (short, partial(work.command, "read", *short)),
         "read an export": (export, partial(on_export, "read")),
@@ -52,12 +55,18 @@ def command_jobs(work: Workspace, size: int) -> Iterator[TimedJob]:
         "status fit with report and lags": (hourly, status_report),
         "status score": (hourly, status_score),
         "status score with breakdown": (hourly, lambda: status_score("--breakdown", work.new_path())),
+        "hearth fit": (hourly, lambda: work.hearth_model.seconds),
+        "hearth score": (hourly, lambda: write("hearth", "score", work.hearth_model.path, *hourly, "--out")),
+        "calculate readings": (readings, partial(write, "calculate", *readings, "--out")),
+        "calculate hours": (hourly, partial(write, "calculate", *hourly, "--out")),
         "backfill readings": (readings, partial(write, "backfill", *readings, "--data-dir")),
         "backfill hours": (hourly, partial(write, "backfill", *hourly, "--data-dir")),
         "replay readings": (readings, lambda: work.replayed_readings.seconds),
         "replay hours": (hourly, lambda: work.replayed_hours.seconds),
+        "replay hours for the hearth": (hourly, lambda: work.replayed_hearth.seconds),
         "backup": (readings, lambda: write("backup", "--data-dir", work.replayed_readings.path)),
         "training job for status": (hourly, train_status),
+        "training job for hearth": (hourly, train_hearth),
     }
     return (TimedJob(f"{feature}, command", *job) for feature, job in jobs.items())
 
@@ -80,5 +89,7 @@ def notebook_jobs(work: Workspace) -> Iterator[TimedJob]:
         "monitor score": (readings, lambda: score("FaultMonitor", work.monitor_model.path, readings)),
         "status fit": (hourly, partial(fit, "StatusIndex", hourly)),
         "status score": (hourly, lambda: score("StatusIndex", work.status_model.path, hourly)),
+        "hearth fit": (hourly, partial(fit, "HearthAdviser", hourly)),
+        "hearth score": (hourly, lambda: score("HearthAdviser", work.hearth_model.path, hourly)),
     }
     return (TimedJob(f"{feature}, notebook", *job) for feature, job in jobs.items())

@@ -88,7 +88,7 @@ def on_servers() -> Iterator[Platform]:
         started.enter_context(patch.dict(os.environ, {name: str(value) for name, value in variables.items()}))
         deployment = started.enter_context(Deployment(variables))
         deployment.run("init", "init", *(f"--furnace={name}" for name in FURNACES))
-        api, *others = map(deployment.start, ("api", "ingest", "monitor", "status", "trainer"))
+        api, *others = map(deployment.start, ("api", "ingest", "monitor", "status", "hearth", "trainer"))
         for service in api, *others:
             service.wait_ready()
         yield Platform(api.url, [], kafka.client())

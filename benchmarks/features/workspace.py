@@ -71,12 +71,20 @@ class Workspace:
         return self.write("status", "fit", *self.inputs.hourly, "--out")
 
     @cached_property
+    def hearth_model(self) -> TimedOutput:
+        return self.write("hearth", "fit", *self.inputs.hourly, "--out")
+
+    @cached_property
     def replayed_readings(self) -> TimedOutput:
         return self.write("replay", *self.inputs.readings, "--monitor-model", self.monitor_model.path, "--data-dir")
 
     @cached_property
     def replayed_hours(self) -> TimedOutput:
         return self.write("replay", *self.inputs.hourly, "--status-model", self.status_model.path, "--data-dir")
+
+    @cached_property
+    def replayed_hearth(self) -> TimedOutput:
+        return self.write("replay", *self.inputs.hourly, "--model", self.hearth_model.path, "--data-dir")
 
 
 class TimedJob(NamedTuple):

@@ -49,7 +49,7 @@ def main() -> None:
         if backlog_count:
             backlog.measure(plant, backlog_count, options.backlog_minutes, with_quix=not options.no_quix)
         for count in live_counts:
-            plant.launch("ingest", "monitor", "status", "api")
+            plant.launch("ingest", *workload.KINDS, "api")
             plant.wait_ready()
             if not LiveRun(plant, count).measure(options.minutes):
                 break

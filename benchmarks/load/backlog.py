@@ -43,7 +43,7 @@ def measure(plant: Plant, furnaces: int, minutes: int, *, with_quix: bool) -> No
 
 def _drain(plant: Plant, messages: int, is_archived: Callable[[], bool]) -> float:
     """Start the services, and return the seconds from when the first is ready until all have dealt with the backlog."""
-    plant.launch("ingest", "monitor", "status")
+    plant.launch("ingest", *workload.KINDS)
     eventually(lambda: any(service.ready() for service in plant.services.values()))
     began = time.monotonic()
     plant.wait_ready()

@@ -16,7 +16,7 @@ from tuyere import settings
 from tuyere.bootstrap.servers import open_database
 from tuyere.storage.adapters.influx_server import InfluxServer
 
-CONSUMERS = "reception", "archiver", "monitor", "status"
+CONSUMERS = "reception", "archiver", *workload.KINDS
 TOPIC = "tuyere.readings"
 
 

@@ -18,7 +18,7 @@ from tuyere.simulation.history import history
 
 TAGS = 200
 STEP = 10 * SECOND
-KINDS = "monitor", "status"
+KINDS = "monitor", "status", "hearth"
 # Each furnace runs this far ahead of the one before it, so that no two send the same values.
 OFFSET_S = 7
 # Waking for each message would cost the producer more than sending it.
@@ -34,16 +34,18 @@ def readings(start: datetime, end: datetime, step: timedelta = SECOND) -> pd.Dat
 
 
 def fit_models(folder: Path) -> None:
-    """Fit the default monitor on all the tags, at a third of its default step, and the default status model."""
+    """Fit the default monitor on all the tags, at a third of its default step, and the default hourly models."""
     if all((folder / f"{kind}.model").exists() for kind in KINDS):
         return
+    from tuyere.advice.fitting import fit_hearth
     from tuyere.detection.fitting import fit_monitor
     from tuyere.scoring.fitting import fit_status
 
     until = datetime.now(UTC).replace(second=0, microsecond=0) - 3 * HOUR
     monitor = fit_monitor(readings(until - 2 * DAY, until, STEP), Plant(), Furnace(), step=STEP, epochs=2)
-    status = fit_status(history(Simulator(1), until - 30 * DAY, until, 1200 * SECOND), Plant(), Furnace())
-    for kind, fitted in zip(KINDS, (monitor, status), strict=True):
+    month = history(Simulator(1), until - 30 * DAY, until, 1200 * SECOND)
+    hourly = [fit(month, Plant(), Furnace()) for fit in (fit_status, fit_hearth)]
+    for kind, fitted in zip(KINDS, (monitor, *hourly), strict=True):
         (folder / f"{kind}.model").write_bytes(fitted.file.to_bytes())
 
 
