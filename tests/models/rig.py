@@ -96,9 +96,10 @@ class Campaign(ExitStack):
         while maintenance.roll_up(datetime.now(UTC) + DAY):
             pass
 
-    def plan(self):
+    def plan(self, without=None):
         """The jobs that the trainer now orders by itself, as their kinds and reasons."""
-        RetrainScheduler(self.database, installed_kinds()).check_furnace(self.entry, datetime.now(UTC))
+        planned = {name: kind for name, kind in installed_kinds().items() if name != without}
+        RetrainScheduler(self.database, planned).check_furnace(self.entry, datetime.now(UTC))
         return [(job["kind"], job["reason"]) for job in self.get("/jobs")["items"][::-1] if job["state"] == "queued"]
 
     def run_jobs(self):

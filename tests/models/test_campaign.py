@@ -84,9 +84,8 @@ def test_a_campaign(mode, stores, tmp_path):
         furnace.run(DAY)
 
         assert len(furnace.get("/alarms")["items"]) == alarms
-        made = [
-            (each["number"], each["by"], each["is_rollback"]) for each in furnace.get("/activations")["items"][::-2]
-        ]
+        activations = [each for each in furnace.get("/activations")["items"][::-1] if each["kind"] == "monitor"]
+        made = [(each["number"], each["by"], each["is_rollback"]) for each in activations]
         assert made == [(1, "(trainer)", False), (2, "engineer", False), (1, "engineer", True)]
         takeovers = furnace.get("/takeovers")
         for rows, kind, step, old, new, state in (

@@ -33,6 +33,11 @@ def configure(furnace, **entry):
         furnaces.register(connection, furnace.entry)
 
 
+def plan(furnace):
+    """Leave out the hearth, whose first model would come in the middle of these tests."""
+    return furnace.plan(without="hearth")
+
+
 def go_on(furnace, length):
     furnace.run(length)
     furnace.roll_up()
@@ -42,11 +47,11 @@ def test_a_first_model_waits_for_enough_data_and_one_that_fails_is_tried_ever_mo
     with Campaign(folder_stores, step=HOUR) as furnace:
         furnace.change = lambda rows: rows * 0 + 100
         go_on(furnace, 7 * DAY - HOUR)
-        assert (furnace.get("/models")["stored_h"], furnace.plan()) == (167, [])
+        assert (furnace.get("/models")["stored_h"], plan(furnace)) == (167, [])
         tried = []
         for day in range(8):
             go_on(furnace, DAY if day else HOUR)
-            if furnace.plan() == furnace.plan() == [("monitor", "first")]:
+            if plan(furnace) == plan(furnace) == [("monitor", "first")]:
                 tried.append((day, furnace.run_jobs()["state"]))
         assert tried == [(day, "failed") for day in (0, 1, 3, 7)]
 
@@ -56,7 +61,7 @@ def test_a_first_model_that_is_not_fit_to_use_stays_a_candidate(folder_stores):
         upset = np.where(np.arange(7 * 72) >= 6 * 72, np.random.default_rng(0).uniform(0.9, 1.1, 7 * 72), 1)
         furnace.change = lambda rows: rows.assign(top_co=rows.top_co * upset, top_co2=rows.top_co2 / upset**1.5)
         go_on(furnace, 7 * DAY)
-        furnace.plan()
+        plan(furnace)
         furnace.run_jobs()
         service = furnace.get("/models")["monitor"]
         assert (service["active"], service["candidate"]["validation"]["fit_to_use"]) == (None, 0)
@@ -65,18 +70,18 @@ def test_a_first_model_that_is_not_fit_to_use_stays_a_candidate(folder_stores):
 def test_an_old_model_gets_one_successor_like_itself_and_stays_active(furnace):
     first = furnace.get("/models")["monitor"]
     assert at(first["health"]["refit_at"]) == START + (8 + 182) * DAY
-    assert (concerns(furnace), furnace.plan()) == ([], [])
+    assert (concerns(furnace), plan(furnace)) == ([], [])
     chosen = furnace.train(end=(START + 8 * DAY).isoformat(), tags=["blast_pressure", "blast_volume", "top_pressure"])
     furnace.post(f"/versions/{chosen['id']}/activate")
 
     configure(furnace, settings={"refit_days": 12})
     go_on(furnace, 8 * DAY - HOUR)
-    assert furnace.plan() == []
+    assert plan(furnace) == []
     go_on(furnace, HOUR)
     configure(furnace, source=DataOrigin.REPLAY)
-    assert (concerns(furnace), furnace.plan()) == (["age"], [])
+    assert (concerns(furnace), plan(furnace)) == (["age"], [])
     configure(furnace, source=DataOrigin.PLANT)
-    assert furnace.plan() == [("monitor", "age")]
+    assert plan(furnace) == [("monitor", "age")]
     furnace.run_jobs()
     service = furnace.get("/models")["monitor"]
     assert (service["active"]["id"], service["candidate"]["tags"], service["candidate"]["method"]) == (
@@ -87,10 +92,10 @@ def test_an_old_model_gets_one_successor_like_itself_and_stays_active(furnace):
 
     furnace.post(f"/versions/{service['candidate']['id']}/dismiss")
     go_on(furnace, DAY)
-    assert furnace.plan() == []
+    assert plan(furnace) == []
     furnace.clock += 29 * DAY
     go_on(furnace, HOUR)
-    assert furnace.plan() == [("monitor", "age")]
+    assert plan(furnace) == [("monitor", "age")]
     configure(furnace, settings={"refit_days": 0})
     assert concerns(furnace) == []
 
@@ -112,7 +117,7 @@ def test_false_alarms_count_only_once_they_are_judged(furnace):
     furnace.give_verdict(last, real=False)
     record = furnace.get("/models")["monitor"]["health"]["alarms"]
     assert (record["false"], record["unjudged"], record["false_a_day"]) == (7, 2, pytest.approx(7 / 8, abs=0.03))
-    assert furnace.plan() == [("monitor", "false_alarms")]
+    assert plan(furnace) == [("monitor", "false_alarms")]
 
 
 def test_a_long_alarm_is_the_models_concern_unless_it_is_confirmed(furnace):
@@ -126,7 +131,7 @@ def test_a_long_alarm_is_the_models_concern_unless_it_is_confirmed(furnace):
 def test_a_long_alarm_of_the_hearth_is_no_grounds_for_a_new_model(furnace):
     go_on(furnace, 4 * DAY)
     add_alarms(furnace, 1, 2 * DAY, Diagnosis(Condition.COLD_HEARTH, []))
-    assert (concerns(furnace), furnace.plan()) == ([], [])
+    assert (concerns(furnace), plan(furnace)) == ([], [])
 
 
 def test_a_confirmed_fault_is_no_drift_however_long_it_lasts(furnace):
@@ -138,7 +143,7 @@ def test_a_confirmed_fault_is_no_drift_however_long_it_lasts(furnace):
         store(connection, [Alarm("bf1", began + MINUTE, "other", 1, {})])
     [standing] = [alarm for alarm in furnace.get("/alarms")["items"] if not alarm["ended_at"]]
     furnace.give_verdict(standing, real=True)
-    assert (concerns(furnace), furnace.plan()) == ([], [])
+    assert (concerns(furnace), plan(furnace)) == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -177,7 +182,7 @@ def test_a_first_index_is_followed_by_one_of_two_months_and_so_is_a_drifted_one(
 
         def status_job():
             """What it is trained for and on how many days."""
-            furnace.plan()
+            plan(furnace)
             furnace.run_jobs()
             job = next(job for job in furnace.get("/jobs")["items"] if job["kind"] == "status")
             furnace.post(f"/versions/{job['model_id']}/activate")
@@ -199,7 +204,7 @@ def test_a_furnace_that_is_off_blast_gets_no_model_of_its_stoppage(folder_stores
 
         def first_job(days):
             go_on(furnace, days * DAY)
-            assert furnace.plan() == [("monitor", "first")]
+            assert plan(furnace) == [("monitor", "first")]
             return furnace.run_jobs()["problem"]
 
         assert "off blast" in first_job(7)
@@ -224,10 +229,10 @@ def test_an_inherited_alarm_and_many_unjudged_ones_count_against_a_model(furnace
 def test_a_candidate_that_a_verdict_has_barred_is_soon_replaced(furnace):
     configure(furnace, settings={"refit_days": 1})
     go_on(furnace, 4 * DAY)
-    assert furnace.plan() == [("monitor", "age")]
+    assert plan(furnace) == [("monitor", "age")]
     furnace.run_jobs()
     furnace.give_verdict(furnace.get("/alarms")["items"][-1], real=True)
-    assert furnace.plan() == []
+    assert plan(furnace) == []
     go_on(furnace, HOUR)
-    assert furnace.plan() == [("monitor", "age")]
+    assert plan(furnace) == [("monitor", "age")]
     assert furnace.get(f"/versions/{furnace.run_jobs()['model_id']}")["learned_faults"] == []
