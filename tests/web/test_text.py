@@ -44,6 +44,7 @@ def test_the_labels_from_the_api_have_their_chinese():
     labels |= {tag.label for tag in (TAGS | INDICATORS).values()}
     labels |= set(WHAT_TO_CHECK.values())
     labels |= {kind.title for kind in installed_kinds().values()}
+    labels |= {output.label for kind in installed_kinds().values() for output in kind.outputs}
     assert labels - set(read_translations("zh-names.js")) == set()
 
 

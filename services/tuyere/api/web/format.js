@@ -114,6 +114,12 @@ export const formatIndex = (value) => withMinus(value.toFixed(1));
 
 export const formatPercent = (share) => `${formatNumber(Math.round(1000 * share) / 10)}%`;
 
+/** No forecast is certain, so a chance is never rounded to 0% or 100%. */
+export function formatChance(share) {
+  if (share < 0.01) return "<1%";
+  return share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
 export const formatRange = (low, high, format) => t("{low} to {high}", { low: format(low), high: format(high) });
 
 export const withUnit = (text, unit) => `${text} ${unit}`.trim();

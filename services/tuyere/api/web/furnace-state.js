@@ -185,6 +185,29 @@ export function outagesText({ furnace: { outages }, now }) {
   );
 }
 
+/** Why the last result of a model kind is stale, for one of the API's causes. */
+export function kindStaleText(kind, cause, context) {
+  switch (cause) {
+    case "no_readings":
+    case "old_readings":
+      return joinSentences(lastReadingText(context), outagesText(context));
+    case "set_aside": {
+      const entry = context.furnace.set_aside.find(({ consumer }) => [kind, "reception"].includes(consumer));
+      return serviceFailedText(entry, context.now);
+    }
+    case "service_down": {
+      const service = context.overview.services.find(({ name }) => name === kind);
+      return service ? serviceDownText(service, context.now) : t("Its service is not running.");
+    }
+    case "future_result":
+      return t("Results are dated in the future. Check the clocks and the time zone.");
+    default:
+      return t(
+        "Readings arrive, but have no result. The furnace may be off blast, a tag may be missing, or the service may be behind.",
+      );
+  }
+}
+
 export function lastReadingText({ furnace, now }) {
   const time = toSeconds(furnace.data.last_reading_at);
   if (!time) return t("No reading has arrived.");

@@ -57,10 +57,10 @@ function errorPage(name, title, text) {
 /** When this key changes, the page loads again at once and does not wait for its timer. */
 function reloadKey({ route, overview, furnace, disconnected }) {
   const alarms = overview?.alarms.map(({ id, state, condition }) => [id, state, condition]);
-  const { monitor, status } = furnace ?? {};
+  const { monitor, status, hearth } = furnace ?? {};
   const lastOutputs = furnace?.outputs[route.kind]?.last;
   const states = [monitor?.state, monitor?.caution, status?.state, status?.last_hour?.time, lastOutputs?.time];
-  return JSON.stringify([String(route.query), !disconnected, alarms, states]);
+  return JSON.stringify([String(route.query), !disconnected, alarms, states, hearth]);
 }
 
 /** Hide a part that fails to draw. It would otherwise keep its last content, which may be NORMAL. */

@@ -20,6 +20,7 @@ export const PAGES = [
   { name: "account", path: "/account", title: () => t("Account") },
   { name: "sign-in", path: "/sign-in", title: () => t("Sign in") },
   { name: "kpi", path: "/furnace/:furnace", title: () => t("KPI"), menu: "furnace" },
+  { name: "hearth", path: "/furnace/:furnace/hearth", title: () => t("Hearth"), menu: "furnace" },
   { name: "picture", path: "/furnace/:furnace/picture", title: () => t("Picture"), menu: "furnace", shown: hasPicture },
   { name: "history", path: "/furnace/:furnace/history", title: () => t("History"), menu: "furnace" },
   { name: "parameters", path: "/furnace/:furnace/parameters", title: () => t("Parameters"), menu: "furnace" },

@@ -50,6 +50,19 @@ export function paint(plot, callback, shown) {
       ctx.fillStyle = cachedColour(colour);
       ctx.fillRect(bbox.left, y(value), bbox.width, px);
     },
+    dot(time, value, colour) {
+      if (time < scales.x.min || time > scales.x.max) return;
+      ctx.fillStyle = cachedColour(colour);
+      ctx.beginPath();
+      ctx.arc(x(time), y(value), 2.5 * px, 0, 2 * Math.PI);
+      ctx.fill();
+    },
+    /** Write a symbol along the bottom, centred on a time. */
+    bottomMark(symbol, time, colour) {
+      if (time < scales.x.min || time > scales.x.max) return;
+      ctx.fillStyle = cachedColour(colour);
+      ctx.fillText(symbol, x(time) - ctx.measureText(symbol).width / 2, bbox.top + bbox.height - 8 * px);
+    },
     /** Write text between two times if it fits: at the top, or `lift` pixels above `value`. */
     label(text, colour, from, to, { value, lift = 0 } = {}) {
       const left = x(from) + 5 * px;

@@ -5,7 +5,7 @@ import { element, paragraph } from "../dom.js";
 import { formatDuration, formatNumber, formatPercent, withSpaces } from "../format.js";
 import { formatList, joinSentences, t } from "../text.js";
 import { isUnfit, periodText } from "./labels.js";
-import { methodName } from "./views/index.js";
+import { methodName, viewOf } from "./views/index.js";
 
 // The figures that have a sentence of their own. Any other is listed by its name.
 const SENTENCES = {
@@ -45,10 +45,11 @@ export function methodText(kind, { method, tags, step_s, trained_from, trained_t
 
 export function trainingFacts(kind, model, { zone }) {
   const { validation } = model;
-  const sentences = Object.entries(SENTENCES).map(([name, say]) => name in validation && say(validation[name], model));
+  const known = { ...SENTENCES, ...viewOf(kind).validationSentences };
+  const sentences = Object.entries(known).map(([name, say]) => name in validation && say(validation[name], model));
   // A name with a dot belongs to one forecast.
   const figures = Object.keys(validation)
-    .filter((name) => !(name in SENTENCES) && !name.includes("."))
+    .filter((name) => !(name in known) && !name.includes("."))
     .map((name) => `${withSpaces(name)} ${formatNumber(validation[name], 3)}`);
   return [
     paragraph(methodText(kind, model, zone)),

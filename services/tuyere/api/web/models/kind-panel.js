@@ -43,12 +43,14 @@ function activeSummary(overview, { furnace, zone }) {
   );
 }
 
-/** Names the tags that the kind needs and the furnace lacks. Empty if there are none. */
+/** Names the tags that the kind needs and the furnace lacks. Falsy if there are none. */
 export function missingTagsText(kind, models) {
-  const required = findKind(kind)?.required_tags ?? [];
-  const missing = required.filter((tag) => !models.tags.includes(tag));
-  const tags = formatList(missing, Infinity);
-  return tags && t("It needs tags that this furnace has not sent: {tags}. Map them in plant.toml.", { tags });
+  const { required_tags = [], one_of_tags = [] } = findKind(kind) ?? {};
+  const isMissing = (tag) => !models.tags.includes(tag);
+  const tags = formatList(required_tags.filter(isMissing), Infinity);
+  if (tags) return t("It needs tags that this furnace has not sent: {tags}. Map them in plant.toml.", { tags });
+  const choice = one_of_tags.every(isMissing) && formatList(one_of_tags, Infinity);
+  return choice && t("It needs one of these tags, and this furnace has sent none: {choice}.", { choice });
 }
 
 function nextStepText({ automatic, trainer_running, loading, stored_h }, { needed_h }, latest) {

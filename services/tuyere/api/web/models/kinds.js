@@ -1,5 +1,6 @@
 // The model kinds that are installed on the server. They are loaded before the first overview.
 
+import { HEARTH_KIND } from "/constants.js";
 import { get } from "../api.js";
 import { setKindTranslations, translateApiText } from "../text.js";
 
@@ -17,4 +18,6 @@ export const findKind = (name) => kinds.find((kind) => kind.name === name);
 
 export const kindTitle = (name) => translateApiText(findKind(name)?.title ?? name);
 
-export const kindsWithOutputs = () => kinds.filter(({ outputs }) => outputs.length > 0).map(({ name }) => name);
+/** The kinds that get a tab of their outputs. The hearth has a page of its own. */
+export const kindsWithOutputs = () =>
+  kinds.filter(({ name, outputs }) => outputs.length > 0 && name !== HEARTH_KIND).map(({ name }) => name);

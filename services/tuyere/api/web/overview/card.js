@@ -6,6 +6,7 @@ import { bandName, baselineForecasts, currentForecast, lastCastTime } from "../c
 import { div, element, inline, link, paragraph, strong } from "../dom.js";
 import { HOUR, formatAge, formatIndex, formatMinute, formatRange, toSeconds } from "../format.js";
 import { currentGradeChip, describeState, noValueText, predatesAlarmText, statusState } from "../furnace-state.js";
+import { hearthLine } from "../hearth/line.js";
 import { modelsUrl, unfitChip } from "../models/labels.js";
 import { alarmUrl, furnaceUrl } from "../router.js";
 import { hasRole } from "../session.js";
@@ -28,6 +29,7 @@ export function furnaceCard(context, hours) {
     element("header", {}, name, unfitChip(furnace.monitor.model), sourceBadge(furnace)),
     stateBox(state, context),
     state.others.map(otherRow),
+    hearthLine(context),
     element("dl", { className: "gauges" }, indexGauge(context), forecastGauge(forecast, context), castGauge(context)),
     hours && indexSparkline(hours, forecast, context),
     footer(context),

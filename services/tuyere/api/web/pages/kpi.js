@@ -11,6 +11,7 @@ import { downloadCsv } from "../csv.js";
 import { button, div, element, link, paragraph, render } from "../dom.js";
 import { HOUR, formatAge, formatDuration, formatMinute, toSeconds } from "../format.js";
 import { hasIndex, isMonitored } from "../furnace-state.js";
+import { hearthLine } from "../hearth/line.js";
 import { lastReading } from "../last-reading.js";
 import { furnaceUrl } from "../router.js";
 import { t } from "../text.js";
@@ -69,7 +70,7 @@ export default function mount(root) {
 
   function update(context) {
     drawIndex(context);
-    render(root, layout(data, charts, context));
+    render(root, hearthLine(context), layout(data, charts, context));
   }
 
   return { load, update, refreshS: 10, leave: () => groups.forEach((group) => group.destroy()) };

@@ -5,11 +5,10 @@ import { createTrendChart } from "../charts/trend.js";
 import { csvTime } from "../csv.js";
 import { div, inline, link, paragraph, persistent, render, strong } from "../dom.js";
 import { DAY, HOUR, MINUTE, YEAR, formatAge, formatNumber, formatTime, toSeconds, withUnit } from "../format.js";
-import { lastReadingText, outagesText } from "../furnace-state.js";
+import { kindStaleText } from "../furnace-state.js";
 import { findKind, kindTitle } from "../models/kinds.js";
 import { modelsUrl, orUnknown, warning } from "../models/labels.js";
-import { serviceDownText, serviceFailedText } from "../outages.js";
-import { joinSentences, t, translateApiText } from "../text.js";
+import { t, translateApiText } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
 import { factList, loadingMessage, panel } from "../widgets.js";
 
@@ -61,25 +60,7 @@ function notCurrentText(kind, state, context) {
   if (context.disconnected || !state) return t("The page is not updating.");
   if (state.is_current) return null;
   if (!state.model) return t("No model of this kind is active, so nothing is scored.");
-  switch (state.stale_because) {
-    case "no_readings":
-    case "old_readings":
-      return joinSentences(lastReadingText(context), outagesText(context));
-    case "set_aside": {
-      const entry = context.furnace.set_aside.find(({ consumer }) => consumer === kind.name);
-      return serviceFailedText(entry, context.now);
-    }
-    case "service_down": {
-      const service = context.overview.services.find(({ name }) => name === kind.name);
-      return service ? serviceDownText(service, context.now) : t("Its service is not running.");
-    }
-    case "future_result":
-      return t("Results are dated in the future. Check the clocks and the time zone.");
-    default:
-      return t(
-        "Readings arrive, but have no result. The furnace may be off blast, a tag may be missing, or the service may be behind.",
-      );
-  }
+  return kindStaleText(kind.name, state.stale_because, context);
 }
 
 function lastResultPanel(kind, context) {

@@ -66,7 +66,8 @@ const noFurnacesPanel = () =>
       ),
       "tuyere monitor fit FILE --out monitor.model",
       "tuyere status fit FILE --out status.model",
-      "tuyere replay FILE --monitor-model monitor.model --status-model status.model --data-dir FOLDER",
+      "tuyere hearth fit FILE --out hearth.model",
+      "tuyere replay FILE --model monitor.model --model status.model --model hearth.model --data-dir FOLDER",
     ),
   );
 

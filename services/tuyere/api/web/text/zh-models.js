@@ -239,6 +239,8 @@ export default {
     "已存数据 {stored}，首个模型需要 {needed}，还差 {lacking}。",
   "Data stored: {stored}. A first model needs {needed}.": "已存数据 {stored}。首个模型需要 {needed}。",
   "Data stored": "已存数据",
+  "It needs one of these tags, and this furnace has sent none: {choice}.": "它需要以下测点之一，但该高炉均未发送：{choice}。",
+  "default": "默认",
   "Train…": "训练…",
 
   // Typed spans

@@ -4,6 +4,12 @@ export default {
   // Model kinds
   "Fault monitor model": "异常监测模型",
   "Status model": "炉况评价模型",
+  "Hearth model": "炉温模型",
+  "The hearth's heat, its course over the next hours, and advice on fuel.": "炉温、其未来数小时的走势，以及燃料调剂建议。",
+  "Level 4 h on": "4 小时后的炉温水平",
+  "Chance of going cold": "炉凉概率",
+  "Advised change of coal": "建议的喷煤量调剂",
+  "Level": "炉温水平",
   "Steps scored": "已计算的步数",
 
   // Tags
@@ -132,6 +138,8 @@ export default {
   "Abandoned": "已放弃",
 
   // The audit trail
+  "Advice accepted": "采纳建议",
+  "Advice declined": "不采纳建议",
   "Alarm acknowledged": "确认报警",
   "Alarm commented": "备注报警",
   "Alarm judged": "判定报警",

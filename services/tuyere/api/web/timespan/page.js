@@ -31,7 +31,7 @@ export const historyFetcher = (furnace, signal) => (path, span, query) =>
  * Create a page. `options` are `{ defaultLength, minLength, presets }`, in seconds. A view is a context with its
  * `span`. `build(chartGroup)` returns:
  *
- *   load(view, fetchHistory)   async; returns the page's data
+ *   load(view, fetchHistory)   async; returns the page's data. A third argument is the load's abort signal.
  *   draw(data, view)           draws the charts, once after each load
  *   layout(data, view)         the content under the toolbar, at every update; `data` is null before the first load
  *   csvRows(data, view)        the rows to export
@@ -54,7 +54,7 @@ export function createSpanPage(root, { getContext }, options, build) {
   return {
     async load(context, signal) {
       const view = toView(context);
-      const data = await page.load(view, historyFetcher(context.furnace, signal));
+      const data = await page.load(view, historyFetcher(context.furnace, signal), signal);
       signal.throwIfAborted();
       loaded = { data, view };
       page.draw(data, view);

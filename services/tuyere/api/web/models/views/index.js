@@ -4,13 +4,16 @@ import { div } from "../../dom.js";
 import { formatNumber } from "../../format.js";
 import { t, translateApiText } from "../../text.js";
 import { orUnknown } from "../labels.js";
+import hearth from "./hearth.js";
 import monitor from "./monitor.js";
 import { sideBySide } from "./side-by-side.js";
 import status from "./status.js";
 
 // This suits any kind. A kind's own view replaces parts of it.
 const GENERIC = {
-  methodNames: () => ({}),
+  methodNames: () => ({ default: t("default") }),
+  /** By the name of a validation figure, a function of its value and the model that puts it in a sentence. */
+  validationSentences: {},
   noModelText: () => t("Without one, nothing is scored."),
   activationNote: () => null,
   driftScaleText: () => t("Each day's median, in standard deviations from its level in training."),
@@ -23,7 +26,7 @@ const GENERIC = {
   createComparison: () => ({ show: figureTable }),
 };
 
-const VIEWS = new Map(Object.entries({ monitor, status }));
+const VIEWS = new Map(Object.entries({ hearth, monitor, status }));
 
 export const viewOf = (kind) => ({ ...GENERIC, ...VIEWS.get(kind) });
 

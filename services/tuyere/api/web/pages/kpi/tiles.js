@@ -8,7 +8,16 @@ import {
   validationScores,
 } from "../../charts/targets.js";
 import { element, paragraph, strong } from "../../dom.js";
-import { HOUR, formatAge, formatDuration, formatIndex, formatMinute, formatRange, toSeconds } from "../../format.js";
+import {
+  HOUR,
+  formatAge,
+  formatChance,
+  formatDuration,
+  formatIndex,
+  formatMinute,
+  formatRange,
+  toSeconds,
+} from "../../format.js";
 import { currentGradeChip, noValueText, predatesAlarmText, statusState } from "../../furnace-state.js";
 import { largestFirst } from "../../math.js";
 import { formatList, t } from "../../text.js";
@@ -102,10 +111,4 @@ function accuracyCaveat({ method }, { rmse, no_change_rmse, trailing_mean_rmse }
   if (method === "trailing_mean") return t("Assumes the recent mean: no model did better");
   if (rmse > no_change_rmse) return t("In validation it did worse than “no change”");
   return rmse > trailing_mean_rmse && t("In validation it did worse than the recent mean");
-}
-
-/** No forecast is certain, so a chance is never rounded to 0% or 100%. */
-function formatChance(share) {
-  if (share < 0.01) return "<1%";
-  return share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
 }

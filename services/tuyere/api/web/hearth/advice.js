@@ -1,0 +1,73 @@
+// Puts the hearth's advice into words. "No change" is a claim that all is well, so only two reasons give it.
+
+import { formatList, joinSentences, lowerFirst, t } from "../text.js";
+import { changesText, hasChanges, inLeverOrder, leverName } from "./levers.js";
+import { describeHearth } from "./state.js";
+
+export const reasonText = (reason) =>
+  ({
+    heading_cold: t("The hearth is heading under its target."),
+    heading_hot: t("The hearth is heading over its target."),
+    chilled: t("The hearth is chilled. More coal is no cure: it takes less wind, and more coke."),
+    on_course: t("The hearth is on course to stay near its target."),
+    on_its_way: t("The changes that were already made should be enough. Wait for them to act."),
+    at_limits: t("A change is needed, but no lever has room. Decide by the plant's own procedures."),
+    stale_casts: t("The last casts are too old, or too few."),
+    stale_readings: t("The readings of the blast and the fuel are missing or too old."),
+    doubtful_data: t("The data is in doubt. Have the instruments and the last analyses checked."),
+    no_levers: t("The plant sends no lever that Tuyere is allowed to advise."),
+    off_blast: t("The blast is off."),
+    low_wind: t("The wind is cut, or has only just come back."),
+    hanging: t("The furnace may be hanging. Deal with that first."),
+  })[reason];
+
+/** Why the API holds back a current hour's advice. An alarm does so for the rest of the hour, even once it has ended. */
+export const withheldText = (cause) =>
+  ({
+    stale: t("The fault monitor is not current, so a hang could go unseen."),
+    off_blast: reasonText("off_blast"),
+    hanging: t("There has been an alarm for hanging in this hour. Deal with that first."),
+    slip: t("There has been an alarm for a slip in this hour. Deal with that first."),
+    channeling: t("There has been an alarm for channeling in this hour. Deal with that first."),
+    water_leak: t("There has been an alarm for a water leak in this hour. More coal is no cure for that."),
+  })[cause];
+
+/** A sentence for each limit that kept levers from moving further. */
+export const limitSentences = (limits) =>
+  [...Map.groupBy(inLeverOrder(limits), ([, limit]) => limit)].map(([limit, held]) => {
+    const names = held.map(([lever]) => lowerFirst(leverName(lever)));
+    const values = { levers: formatList(names, Infinity) };
+    return {
+      step: t("The step size holds back the {levers}.", values),
+      range: t("The allowed range holds back the {levers}.", values),
+      flame_temperature: t("The flame temperature holds back the {levers}.", values),
+      pressure_drop: t("The pressure drop holds back the {levers}.", values),
+    }[limit];
+  });
+
+const noAdvice = (why) => ({ verdict: "none", headline: t("No advice"), why });
+
+/** `{ verdict, headline, why }` for an hour, or for the present. The verdict is "act", "wait" or "none". */
+export function describeAdvice({ advice, reason }) {
+  const why = reasonText(reason);
+  if (hasChanges(advice)) return { verdict: "act", headline: changesText(advice), why };
+  if (reason === "chilled") return { verdict: "act", headline: t("Less wind, and more coke"), why };
+  if (reason === "at_limits") return { verdict: "act", headline: t("No lever has room"), why };
+  if (["on_course", "on_its_way"].includes(reason)) return { verdict: "wait", headline: t("No change"), why };
+  return noAdvice(why);
+}
+
+export function describePresentAdvice(context) {
+  const { hearth } = context.furnace;
+  const { isKnown, why } = describeHearth(context);
+  if (!isKnown) return noAdvice(why);
+  return hearth.withheld_because ? noAdvice(withheldText(hearth.withheld_because)) : describeAdvice(hearth);
+}
+
+export const decisionName = (accepted) => (accepted ? t("Accepted") : t("Declined"));
+
+export const trialNote = () =>
+  joinSentences(
+    t("No plant has tried this advice, and its trials are simulated."),
+    t("Tuyere only advises: it changes nothing, and the plant's own procedures come first."),
+  );

@@ -1,0 +1,123 @@
+// The panel that answers "what should we do now?", where an operator accepts or declines the advice.
+
+import { send } from "../../api.js";
+import { button, div, element, inline, paragraph, strong } from "../../dom.js";
+import { formatMinute, toSeconds } from "../../format.js";
+import { createForm, runAction, textArea } from "../../forms.js";
+import { predatesAlarmText } from "../../furnace-state.js";
+import { decisionName, describePresentAdvice, limitSentences, trialNote } from "../../hearth/advice.js";
+import {
+  changeText,
+  changesText,
+  delayText,
+  hasChanges,
+  inLeverOrder,
+  isNoticeable,
+  matters,
+  signedAmount,
+} from "../../hearth/levers.js";
+import { hasRole, session } from "../../session.js";
+import { joinClauses, joinSentences, lowerFirst, t } from "../../text.js";
+import { chip, field, panel } from "../../widgets.js";
+
+// By furnace and user, the advice that is being declined and the reason so far. A change of theme or language mounts
+// the page again, so this is kept outside it.
+const drafts = new Map();
+
+export const decisionLines = ({ accepted, by, at, reason }, furnace) => [
+  paragraph([chip(decisionName(accepted)), " ", inline("", `${by}, ${formatMinute(toSeconds(at), furnace)}`)]),
+  paragraph(reason, "prose"),
+];
+
+/** `onChange` is called after a refusal too, because someone else may have decided first. */
+export function createAdvicePanel({ furnace }, onChange, redraw) {
+  const key = `${furnace.id} ${session().name}`;
+  const decide = (id, decision) =>
+    send("PUT", `/furnaces/${furnace.id}/hearth/advice/${id}/decision`, decision).finally(onChange);
+  let form = drafts.has(key) && declineForm(drafts.get(key));
+
+  function declineForm(draft) {
+    const reason = Object.assign(textArea("reason"), { rows: 2, value: draft.reason });
+    reason.oninput = () => (draft.reason = reason.value);
+    const onSubmit = () => decide(draft.id, { accepted: false, reason: reason.value }).then(closeForm);
+    // The form names its advice, because the next hour's may come while the reason is being typed.
+    const subject = { advice: changesText(draft.advice), time: formatMinute(toSeconds(draft.time), furnace) };
+    return createForm(
+      { submitLabel: t("Decline"), onSubmit, extraButtons: button(t("Cancel"), closeForm) },
+      field(t("Why do you decline “{advice}” of {time}?", subject), reason),
+    );
+  }
+
+  function openForm({ advice_id, advice, time }) {
+    drafts.set(key, { id: advice_id, advice, time, reason: "" });
+    form = declineForm(drafts.get(key));
+    redraw();
+    form.elements.reason.focus();
+  }
+
+  function closeForm() {
+    drafts.delete(key);
+    form = null;
+    redraw();
+  }
+
+  function decisionPart(details) {
+    if (details.decision) return div("decision", decisionLines(details.decision, furnace));
+    if (!hasRole("operator")) return paragraph(t("No operator has decided yet."), "note");
+    const accept = () => runAction(() => decide(details.advice_id, { accepted: true }));
+    const buttons = [
+      button(t("Accept"), accept, { className: "primary" }),
+      button(t("Decline…"), () => openForm(details)),
+    ];
+    return !form && div("row", buttons, inline("note", t("Accepting only records your decision.")));
+  }
+
+  /** `details` is the response of /hearth, or null until that is of the present hour. */
+  function show(details, context) {
+    const { advice, time } = context.furnace.hearth;
+    const { verdict, headline, why } = describePresentAdvice(context);
+    const isGiven = verdict !== "none";
+    const hasAmounts = isGiven && hasChanges(advice);
+    const hour = isGiven && details?.last_hour;
+    const note = isGiven && t("Issued at {time}", { time: formatMinute(toSeconds(time), context.furnace) });
+    return panel(
+      { title: t("Advice"), note, className: `hearth-advice ${verdict}` },
+      element(
+        "div",
+        { className: "headlines", ariaLive: "polite" },
+        hasAmounts ? changeLines(advice, hour?.levers) : paragraph(strong(headline)),
+      ),
+      paragraph(joinSentences(why, ...(hour ? [...limitSentences(hour.limits), pendingText(hour)] : []))),
+      hour && paragraph(movedText(details), "caveat"),
+      isGiven && paragraph(predatesAlarmText({ issued_at: time }, context.furnace), "caveat"),
+      hasAmounts && details && decisionPart(details),
+      form,
+      paragraph(trialNote(), "note untried"),
+    );
+  }
+
+  return { show };
+}
+
+/** Such as "Coal +1.3 t/h; acts in 3 to 4 h; +0.8 is already on its way". */
+const changeLines = (advice, levers) =>
+  inLeverOrder(advice).map(([lever, amount]) => {
+    const state = levers?.[lever];
+    const isPending = state && isNoticeable(lever, state.pending);
+    const pending = isPending && t("{amount} is already on its way", { amount: signedAmount(lever, state.pending) });
+    const clauses = [state && delayText(state), pending].filter(Boolean);
+    return paragraph([strong(changeText(lever, amount)), joinClauses(["", ...clauses])]);
+  });
+
+/** The recent changes of the levers that have no line of their own. */
+function pendingText({ levers, advice }) {
+  const pending = Object.entries(levers).filter(
+    ([lever, state]) => !(lever in advice) && matters(state.pending, state),
+  );
+  const changes = changesText(Object.fromEntries(pending.map(([lever, state]) => [lever, state.pending])));
+  return changes && t("Already on its way: {changes}.", { changes: lowerFirst(changes) });
+}
+
+const movedText = ({ moved }) =>
+  hasChanges(moved ?? {}) &&
+  t("Changed since then, and not yet counted: {changes}.", { changes: lowerFirst(changesText(moved)) });
