@@ -94,6 +94,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("cautions"),
             trends(*DEFAULT_TRENDS, span=Span(now - HOUR, now), points=200),
         ],
+        "Picture": [url("latest")],
         "Models": [url(route) for route in ("models", "versions", "activations", "jobs")],
         "Shift report": [
             url("takeovers"),
