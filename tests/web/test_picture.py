@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from hearth_hours import hearth_hour
 from support import ONLY_DERIVED
 from tuyere.messages.blocks import stack
 from tuyere.messages.results import Caution, CautionReason, Clue, Diagnosis, SeenTags
@@ -54,7 +55,7 @@ def tile(page, tag):
 
 
 def tones(page):
-    return page.locator(".value[data-tone]").evaluate_all(
+    return page.locator(".reading-tile[data-tone]").evaluate_all(
         "tiles => Object.fromEntries(tiles.map((tile) => [tile.parentNode.dataset.key, tile.dataset.tone]))"
     )
 
@@ -68,6 +69,7 @@ def test_values_stand_in_their_usual_ranges_until_the_blast_the_data_or_the_serv
     site, server, page, poll, advance_to
 ):
     add_monitored_furnace(site, top_temperature_2=260, top_pressure=150)
+    site.add_hearth(hearth_hour(site.at(0)))
     open_page(page, "/picture")
     expect(tile(page, "blast_volume")).to_have_accessible_name("Blast volume Nm³/min 5,000 usually 4,750 to 5,250")
     expect(region(page, "Uptakes").get_by_role("link").last).to_have_accessible_name(
@@ -78,7 +80,8 @@ def test_values_stand_in_their_usual_ranges_until_the_blast_the_data_or_the_serv
     expect(tile(page, "soft_water_flow")).to_contain_text(MARKUP)
     expect(page.locator(".plate[data-key=pressure_drop] .number")).to_have_text("250 kPa")
     expect(page.locator(".raceway")).to_have_count(2)
-    expect(page.locator(".picture :is([data-tone], .marked)")).to_have_count(0)
+    expect(page.locator(".picture :is(.reading-tile[data-tone], .marked)")).to_have_count(0)
+    expect(page.locator(".to-hearth")).to_have_accessible_name("Hearth STEADY")
 
     store_rows(site, {time: USUAL | {"blast_volume": 0, "blast_pressure": 5} for time in (15, 20)})
     advance_to(20, site.feed(20, tags=list(USUAL)), site.verdict(20, state="off_blast"))
@@ -94,6 +97,7 @@ def test_values_stand_in_their_usual_ranges_until_the_blast_the_data_or_the_serv
     poll()
     expect_nothing_current(page, "? NO CONNECTION")
     expect(tile(page, "hot_metal_temperature")).to_contain_text("was 1,488")
+    expect(page.locator(".to-hearth")).to_have_accessible_name("Hearth NO CONNECTION")
 
 
 def test_alarms_cautions_and_faulty_sensors_are_marked_where_they_point(site, page, advance_to):
@@ -160,7 +164,7 @@ def test_every_known_tag_has_a_place_at_every_width(site, page):
         page.set_viewport_size({"width": width, "height": 900})
         expect(page.locator(".leader")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == width
-        assert page.locator(".value").evaluate_all("tiles => tiles.every((t) => t.scrollWidth <= t.clientWidth)")
+        assert page.locator(".reading-tile").evaluate_all("tiles => tiles.every((t) => t.scrollWidth <= t.clientWidth)")
 
 
 def test_a_small_plant_has_only_its_own_values_and_a_generic_one_has_no_picture(site, page):
@@ -170,7 +174,7 @@ def test_a_small_plant_has_only_its_own_values_and_a_generic_one_has_no_picture(
     add_furnace(site, {"blast_volume": 5000, "top_temperature_1": 150, "TI-101": 7}, blast_volume=30)
     open_page(page, "/picture?lang=zh")
     expect(page.locator(".place h2")).to_have_text(["送风", "上升管"])
-    expect(page.locator(".value")).to_have_count(2)
+    expect(page.locator(".reading-tile")).to_have_count(2)
     expect(page.locator(".stamp")).to_have_text("– 休风")  # there is no monitor to say so
     tile(page, "blast_volume").press("Enter")
     expect(page).to_have_url("/#/furnace/bf1/parameters?tag=blast_volume")

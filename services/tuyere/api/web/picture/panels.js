@@ -1,6 +1,8 @@
 // The panels beside the drawing. Each has one place's values, and names the alarms and cautions that point there.
 
-import { div, element, inline } from "../dom.js";
+import { div, element, inline, link } from "../dom.js";
+import { describeHearth, hasHearthModel, stateBadge } from "../hearth/state.js";
+import { furnaceUrl } from "../router.js";
 import { formatList, lowerFirst, t } from "../text.js";
 import { icon } from "../widgets.js";
 import { tagsShowing } from "./marks.js";
@@ -28,13 +30,22 @@ export function sideColumn(side, places, values, context) {
 }
 
 function placePanel({ name, title, tags, marks }, values, context, style = {}) {
+  const note = markNote(marks, tags, context);
+  const hearth = name === "metal" && hearthLink(context);
   const tiles = tags.map((tag) => tile(values.get(tag), context));
   return element(
     "section",
     { className: "place", ariaLabel: title(), dataset: { key: name }, style },
-    element("header", {}, element("h2", {}, title()), marks.map(markLabel), markNote(marks, tags, context)),
+    element("header", {}, element("h2", {}, title()), marks.map(markLabel), note, hearth),
     element("ul", {}, tiles),
   );
+}
+
+/** The hearth model's state, which leads to its advice. */
+function hearthLink(context) {
+  if (!hasHearthModel(context.furnace)) return null;
+  const content = [t("Hearth"), " ", stateBadge(describeHearth(context))];
+  return link(furnaceUrl(context.furnace.id, "hearth"), content, "to-hearth");
 }
 
 const markLabel = ({ tone, sign, name }) =>

@@ -22,7 +22,7 @@ export function tile(value, context) {
   const href = furnaceUrl(context.furnace.id, "parameters", { tag });
   const link = element(
     "a",
-    { href, className: "value", dataset: { state, ...(mark && { tone: mark.tone }) } },
+    { href, className: "reading-tile", dataset: { state, ...(mark && { tone: mark.tone }) } },
     inline("label", mark && icon(`${mark.sign} `), context.label(tag), " ", inline("unit", context.unit(tag)), " "),
     figure(value, context),
     " ",
