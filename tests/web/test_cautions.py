@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from hearth_hours import hearth_hour, store_hours
 from tuyere.messages.results import Caution, CautionReason, Clue
+from tuyere.plant.levers import Lever
 from tuyere.plant.states import CautionCause
 from web.helpers import MARKUP, count_tones, export_csv, open_page
 
@@ -158,8 +160,11 @@ def test_forty_furnaces_in_caution_fit_a_wall(site, page):
         site.register(id, id)
         site.activate("monitor", furnace=id)
         site.activate("status", furnace=id)
+        site.activate("hearth", furnace=id)
         site.store(*(replace(row, furnace=id) for row in rows))
+        store_hours(site.database, id, "h", [hearth_hour(site.at(0), advice={Lever.COAL: 2.2, Lever.WIND: -170})])
     page.goto("/#/")
     expect(page.locator(".card .headline")).to_have_text(["CAUTION: RESTLESS"] * 40)
     expect(page.locator("#strip")).to_contain_text("Caution on 40 furnaces")
+    expect(page.locator(".hearth-line", has_text="COOLING")).to_have_count(39)
     assert page.evaluate("document.documentElement.scrollHeight") == 1080

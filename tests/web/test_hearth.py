@@ -4,12 +4,14 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import insert
 
 from hearth_hours import hearth_hour, store_hours
 from tuyere.advice.hours import AdviceReason, HearthState, Limit
 from tuyere.api.hearth.withholding import WithheldReason
 from tuyere.plant.levers import Lever
 from tuyere.storage import heartbeats
+from tuyere.storage.schema.furnaces import sources
 from web.helpers import MARKUP, export_csv, follow, open_page, press, region
 
 HOUR_S = 3600
@@ -48,6 +50,8 @@ def issue(site, advance_to):
 
 
 def test_an_operator_goes_from_the_overview_to_the_advice_and_accepts_it(site, cooling, page):
+    site.store(site.feed(tags=["coal_injection"]))
+    site.store_readings("coal_injection", dict.fromkeys(range(-300, 1, 60), 40.9))
     page.goto("/")
     expect(page.locator(".card .hearth-line")).to_contain_text(re.compile(r"COOLING.*1490.°C.*40%.*Coal \+1.3.t/h"))
     page.locator(".hearth-line").click()
@@ -57,7 +61,9 @@ def test_an_operator_goes_from_the_overview_to_the_advice_and_accepts_it(site, c
     expect(heat).to_contain_text("sampled at 19:40, 20 min ago")
     advice = region(page, "Advice")
     expect(advice.locator(".headlines")).to_have_text("Coal +1.3 t/h; acts in 3 to 4 h; +0.8 is already on its way")
-    expect(advice).to_contain_text("The flame temperature holds back the coal")
+    expect(advice).to_contain_text("Held back by the flame temperature: coal")
+    expect(advice).to_contain_text("not yet counted: coal +0.9 t/h")
+    expect(page.locator(".hearth-levers .value")).to_have_text("40.9 t/h")
     expect(advice).to_contain_text("No plant has tried this advice, and its trials are simulated")
 
     press(advice, "Accept")
@@ -140,7 +146,10 @@ def test_nothing_old_withheld_or_disconnected_reads_as_all_is_well(site, page, i
     expect(page.locator(".hearth-charts .legend")).not_to_contain_text("With no change")
     page.unroute("**/api/v1/overview?*")
 
-    advance_to(900)
+    advance_to(10, site.diagnosed_alarm(5, condition="cold_hearth"))
+    expect_no_advice("NOT CURRENT", "alarm was raised after")
+
+    advance_to(900, site.diagnosed_alarm(5, 20, condition="cold_hearth"))
     expect_no_advice("NOT CURRENT", "The last reading was at")
     expect(region(page, "Hearth heat")).to_contain_text("The level was 1490 °C at 20:00, 15 min ago")
     expect(region(page, "What if")).to_contain_text("no current course")
@@ -154,6 +163,11 @@ def test_nothing_old_withheld_or_disconnected_reads_as_all_is_well(site, page, i
     expect_no_advice("COOLING", "an alarm for a water leak")
     expect(page.get_by_role("button", name=re.compile("Accept|Try the advice"))).to_have_count(0)
     expect(region(page, "Record of advice")).to_contain_text("Withheld: water leak")
+
+    with site.database.begin() as connection:
+        connection.execute(insert(sources).values(name="lab", furnace="bf1", kind="sql", every_s=1))
+    advance_to(2 * HOUR_S + 15, site.feed(2 * HOUR_S + 15))
+    expect_no_advice("NOT CURRENT", "Source lab has never been read")
 
     with site.database.begin() as connection:
         heartbeats.record(connection, [heartbeats.Heartbeat("hearth", 0, site.at(0), 0, ["bf1"])])

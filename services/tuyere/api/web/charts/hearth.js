@@ -117,7 +117,7 @@ function range(low, high, { response }) {
 }
 
 function readout(cursor, { rows, response, view }) {
-  const latest = rows.findLast((row) => row.at(-1).hour);
+  const latest = rows.findLast((row) => row.at(-1).hour && !row.at(-1).ahead?.count);
   const row = cursor === null ? latest : nearestRow(rows, cursor, response.step_s);
   if (!row) return null;
   const { hour, ahead } = row.at(-1);

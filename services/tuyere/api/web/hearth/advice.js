@@ -38,10 +38,10 @@ export const limitSentences = (limits) =>
     const names = held.map(([lever]) => lowerFirst(leverName(lever)));
     const values = { levers: formatList(names, Infinity) };
     return {
-      step: t("The step size holds back the {levers}.", values),
-      range: t("The allowed range holds back the {levers}.", values),
-      flame_temperature: t("The flame temperature holds back the {levers}.", values),
-      pressure_drop: t("The pressure drop holds back the {levers}.", values),
+      step: t("Held back by the step size: {levers}.", values),
+      range: t("Held back by the allowed range: {levers}.", values),
+      flame_temperature: t("Held back by the flame temperature: {levers}.", values),
+      pressure_drop: t("Held back by the pressure drop: {levers}.", values),
     }[limit];
   });
 
@@ -69,5 +69,5 @@ export const decisionName = (accepted) => (accepted ? t("Accepted") : t("Decline
 export const trialNote = () =>
   joinSentences(
     t("No plant has tried this advice, and its trials are simulated."),
-    t("Tuyere only advises: it changes nothing, and the plant's own procedures come first."),
+    t("Tuyere only advises, and the plant's own procedures come first."),
   );

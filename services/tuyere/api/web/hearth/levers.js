@@ -32,9 +32,9 @@ export const changeText = (lever, amount) =>
   `${leverName(lever)} ${signedAmount(lever, amount)}\u00a0${LEVER_UNITS[lever]}`;
 
 /** Such as "Coal +1.3 t/h, wind −100 Nm³/min". */
-export function changesText(changes) {
+export function changesText(changes, maxItems = Infinity) {
   const [first, ...others] = inLeverOrder(changes).map(([lever, amount]) => changeText(lever, amount));
-  return formatList([first ?? "", ...others.map(lowerFirst)], Infinity);
+  return formatList([first ?? "", ...others.map(lowerFirst)], maxItems);
 }
 
 export const hasChanges = (changes) => Object.keys(changes).length > 0;

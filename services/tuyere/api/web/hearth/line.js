@@ -8,14 +8,16 @@ import { furnaceUrl } from "../router.js";
 import { joinWithDots, t } from "../text.js";
 import { chip } from "../widgets.js";
 import { decisionName, describePresentAdvice } from "./advice.js";
+import { changesText } from "./levers.js";
 import { describeHearth, hasHearthModel, stateBadge, temperatureText } from "./state.js";
 
-export function hearthLine(context) {
+/** Advice on more than `maxLevers` ends with "and 2 more", so that no amount is cut off. */
+export function hearthLine(context, maxLevers = Infinity) {
   const { furnace } = context;
   if (!hasHearthModel(furnace)) return null;
   const state = describeHearth(context);
   const { verdict, headline, why } = describePresentAdvice(context);
-  const { accepted, time } = furnace.hearth;
+  const { accepted, advice, time } = furnace.hearth;
   const predatesAlarm = verdict !== "none" && predatesAlarmText({ issued_at: time }, furnace);
   return element(
     "a",
@@ -26,7 +28,7 @@ export function hearthLine(context) {
     inline(
       "what-to-do",
       verdict === "act" && inline("label", t("Advice")),
-      strong(headline),
+      strong((verdict === "act" && changesText(advice, maxLevers)) || headline),
       verdict === "act" && accepted !== null && chip(decisionName(accepted)),
       inline("reason", joinWithDots(predatesAlarm, verdict === "none" && why)),
     ),

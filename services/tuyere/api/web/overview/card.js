@@ -29,7 +29,7 @@ export function furnaceCard(context, hours) {
     element("header", {}, name, unfitChip(furnace.monitor.model), sourceBadge(furnace)),
     stateBox(state, context),
     state.others.map(otherRow),
-    hearthLine(context),
+    hearthLine(context, 1),
     element("dl", { className: "gauges" }, indexGauge(context), forecastGauge(forecast, context), castGauge(context)),
     hours && indexSparkline(hours, forecast, context),
     footer(context),

@@ -1,7 +1,7 @@
 // The hearth's heat: its state and advice now, its past and its course, what-ifs, and the record of advice.
 
 import { COURSE_H, HEARTH_KIND, LEVER_TAGS, LEVER_UNITS, MAX_HEARTH_HOURS } from "/constants.js";
-import { get, getAll } from "../api.js";
+import { get } from "../api.js";
 import { csvTime } from "../csv.js";
 import { div, paragraph, render } from "../dom.js";
 import { DAY, HOUR, nameAndUnit, toSeconds } from "../format.js";
@@ -11,18 +11,17 @@ import { describeHearth, hasHearthModel } from "../hearth/state.js";
 import { modelsLink } from "../models/labels.js";
 import { t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
-import { toApiSpan } from "../timespan/url.js";
 import { panel } from "../widgets.js";
 import { createAdvicePanel } from "./hearth/advice.js";
 import { CAST_TAG, createCharts, tagsBeneath } from "./hearth/charts.js";
-import { createRecord } from "./hearth/record.js";
+import { createRecord, fetchAdvice } from "./hearth/record.js";
 import { statePanel } from "./hearth/state.js";
 import { createWhatIf } from "./hearth/what-if.js";
 import { fetchTrends } from "./parameters/selection.js";
 
 const SPANS = { defaultLength: DAY, minLength: 4 * HOUR, presets: [12 * HOUR, DAY, 3 * DAY, 7 * DAY, 30 * DAY] };
 const POINTS = 400;
-const MAX_ADVICE = 1000;
+const MAX_ADVICE = 200;
 
 export default function mount(root, host) {
   const page = createSpanPage(root, host, SPANS, (group) => build(group, host, () => update(host.getContext())));
@@ -67,16 +66,15 @@ function build(group, host, redraw) {
 }
 
 async function load(view, fetchHistory, signal) {
-  const path = `/furnaces/${view.furnace.id}/hearth`;
   // A past course is drawn beside what then happened.
   const span = { ...view.span, end: view.span.end + COURSE_H * HOUR };
   const tags = tagsBeneath(view);
   // Hourly means are what the model sees, and they leave out the swing of the stoves.
   const hourlyPoints = Math.min(POINTS, Math.ceil((span.end - span.start) / HOUR) + 2);
   const [present, history, advice, alarms, takeovers, [casts], trends] = await Promise.all([
-    get(path, {}, { signal }),
+    get(`/furnaces/${view.furnace.id}/hearth`, {}, { signal }),
     fetchHours(fetchHistory, span),
-    getAll(`${path}/advice`, toApiSpan(view.span), { signal, maxItems: MAX_ADVICE }),
+    fetchAdvice(view, { signal, maxItems: MAX_ADVICE }),
     fetchHistory("alarms", span),
     fetchHistory("takeovers", span),
     fetchTrends(fetchHistory, { ...view, span }, [CAST_TAG], POINTS),

@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { div, element, link, paragraph, render } from "../dom.js";
 import { toSeconds } from "../format.js";
+import { hasHearthModel } from "../hearth/state.js";
 import { modelsUrl } from "../models/labels.js";
 import { furnaceCard } from "../overview/card.js";
 import { LOOK_BACK } from "../overview/sparkline.js";
@@ -34,7 +35,7 @@ export default function mount(root, { reload }) {
     lastHoursKey = key;
     if (!furnaces.length) return render(root, noFurnacesPanel());
     const card = (furnace) => furnaceCard({ ...context, furnace, ...tagsOf(furnace.id) }, hours.get(furnace.id));
-    const hasModel = furnaces.some(({ monitor, status }) => monitor.model || status.model);
+    const hasModel = furnaces.some((each) => each.monitor.model || each.status.model || hasHearthModel(each));
     render(root, div(`cards ${sizeClass(furnaces.length)}`, furnaces.map(card)), !hasModel && noModelsPanel(furnaces));
   }
 

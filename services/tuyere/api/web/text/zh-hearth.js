@@ -15,6 +15,7 @@ export default {
   "The first result comes at the end of the hour.": "本小时结束时给出第一个结果。",
   "Too few casts have been analysed lately to tell the hearth's heat.": "近期铁水测温和化验太少，无法判断炉温。",
   "At {time}": "{time} 时",
+  "The hearth's alarm was raised after the last hour's result.": "上一小时的结果之后出现了炉温报警。",
   "In {hours} h": "{hours} 小时后",
   "Chance of cold": "炉凉概率",
   "At {time}, {age}": "{time}，{age}",
@@ -23,6 +24,7 @@ export default {
   "Chance of cold in {hours} h": "{hours} 小时后炉凉概率",
   "Cold under {level}": "低于 {level} 为凉",
   "Hot over {level}": "高于 {level} 为热",
+  "It reads {state} until the casts are well inside the band.": "铁水明显回到目标区间内之前，仍显示“{state}”。",
   "● is the level, and ○ its forecast.": "● 为炉温水平，○ 为其预测。",
   "Its newest cast was sampled at {time}, {age}.": "所用的最新铁水取样于 {time}（{age}）。",
   "It comes from silicon, converted to a temperature.": "该水平由硅含量折算为温度。",
@@ -66,13 +68,13 @@ export default {
   "There has been an alarm for channeling in this hour. Deal with that first.": "本小时内有管道行程报警，请先处理。",
   "There has been an alarm for a water leak in this hour. More coal is no cure for that.":
     "本小时内有冷却设备漏水报警。加煤无法解决漏水。",
-  "The step size holds back the {levers}.": "{levers}受单次调剂幅度限制。",
-  "The allowed range holds back the {levers}.": "{levers}受允许范围限制。",
-  "The flame temperature holds back the {levers}.": "{levers}受理论燃烧温度限制。",
-  "The pressure drop holds back the {levers}.": "{levers}受压差限制。",
+  "Held back by the step size: {levers}.": "{levers}受单次调剂幅度限制。",
+  "Held back by the allowed range: {levers}.": "{levers}受允许范围限制。",
+  "Held back by the flame temperature: {levers}.": "{levers}受理论燃烧温度限制。",
+  "Held back by the pressure drop: {levers}.": "{levers}受压差限制。",
   "No plant has tried this advice, and its trials are simulated.": "此建议尚未在任何工厂试用，其试验均为仿真。",
-  "Tuyere only advises: it changes nothing, and the plant's own procedures come first.":
-    "Tuyere 只提供建议，不改变任何设定；请以本厂操作规程为准。",
+  "Tuyere only advises, and the plant's own procedures come first.":
+    "Tuyere 只提供建议，请以本厂操作规程为准。",
 
   // Decisions
   "Accept": "采纳",
@@ -102,7 +104,7 @@ export default {
   "{lever} is at {value}, and cannot go under 0.": "{lever}为 {value}，不能减到 0 以下。",
   "This change is too large: {why}": "变动过大：{why}",
   "The course does not allow for it.": "炉温走势未考虑这一情况。",
-  "At {value}": "现为 {value}",
+  "At {value}": "基准 {value}",
   "This takes the flame temperature past its limit.": "这将使理论燃烧温度超限。",
   "This takes the {lever} outside its range, {range}.": "这将使{lever}超出其范围（{range}）。",
   "Level in {hours} h": "{hours} 小时后炉温水平",

@@ -10,6 +10,10 @@ export default {
   "Chance of going cold": "炉凉概率",
   "Advised change of coal": "建议的喷煤量调剂",
   "Level": "炉温水平",
+  "Hours forecast": "已预测的小时数",
+  "Error of the level 4 h on (°C, RMS)": "4 小时后炉温水平的均方根误差 (°C)",
+  "Error of “no change” (°C, RMS)": "“保持不变”的均方根误差 (°C)",
+  "Hours with advice on coal (%)": "建议调剂喷煤量的小时占比 (%)",
   "Steps scored": "已计算的步数",
 
   // Tags

@@ -1,6 +1,7 @@
 // The record of advice: each piece as issued, beside the decision, what was done and what happened.
 
 import { DONE_AFTER_H, FORECAST_H } from "/constants.js";
+import { getAll } from "../../api.js";
 import { csvTime } from "../../csv.js";
 import { button, element, inline, paragraph, strong } from "../../dom.js";
 import { HOUR, formatMinute, toSeconds } from "../../format.js";
@@ -9,11 +10,15 @@ import { changeText, changesText, inLeverOrder, matters } from "../../hearth/lev
 import { stateName, temperatureText } from "../../hearth/state.js";
 import { csvButton } from "../../lists.js";
 import { displayName, joinSentences, joinWithDots, lowerFirst, t } from "../../text.js";
+import { toApiSpan } from "../../timespan/url.js";
 import { chip, panel, table } from "../../widgets.js";
 import { decisionLines } from "./advice.js";
 
 // A lever that moved by this share of its advice counts as moved.
 const HEEDED_SHARE = 0.5;
+
+export const fetchAdvice = ({ furnace, span }, options) =>
+  getAll(`/furnaces/${furnace.id}/hearth/advice`, toApiSpan(span), options);
 
 const isHeeded = ({ decision, done, hour }) =>
   Boolean(decision) || Object.entries(hour.advice).some(([lever, amount]) => done?.[lever] / amount >= HEEDED_SHARE);
@@ -59,7 +64,7 @@ export function createRecord(redraw) {
     const rows = splitIntoRuns(items).flatMap((run) => runRows(run, furnace));
     const latest = more && t("The latest {count} in this period", { count: items.length });
     const note = items.length > 0 && joinWithDots(latest, t("A forecast is of the level with no change."));
-    const tools = items.length > 0 && csvButton(`${furnace.id}-advice`, columns, async () => ({ items, more }));
+    const tools = items.length > 0 && csvButton(`${furnace.id}-advice`, columns, () => fetchAdvice(context));
     return panel(
       { title: t("Record of advice"), note, tools, className: "hearth-record" },
       table(columns.map(withLabel), rows, {

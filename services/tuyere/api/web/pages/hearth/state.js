@@ -4,7 +4,7 @@ import { FORECAST_H } from "/constants.js";
 import { div, element, inline, paragraph } from "../../dom.js";
 import { formatAge, formatChance, formatMinute, formatRange, toSeconds } from "../../format.js";
 import { predatesAlarmText } from "../../furnace-state.js";
-import { degrees, describeHearth, stateBadge, temperatureText } from "../../hearth/state.js";
+import { degrees, describeHearth, stateBadge, stateName, temperatureText } from "../../hearth/state.js";
 import { clamp } from "../../math.js";
 import { joinSentences, t } from "../../text.js";
 import { definition, panel } from "../../widgets.js";
@@ -26,6 +26,7 @@ export function statePanel(details, context) {
     { ...header, note: t("At {time}, {age}", when) },
     div("row", stateBadge(state), figures(furnace.hearth)),
     bandGauge(furnace.hearth),
+    paragraph(insideBandText(furnace.hearth)),
     hour && paragraph(sourceText(hour, context), "note"),
     paragraph(predatesAlarmText({ issued_at: time }, furnace), "caveat"),
   );
@@ -70,6 +71,12 @@ function bandGauge({ heat, forecast, band: [low, target, high] }) {
     forecast !== null && at(forecast, "pointer ahead"),
     at(heat, "pointer"),
   );
+}
+
+/** COLD and HOT end as the alarm does, so they may stand while the level is just inside the band. */
+function insideBandText({ state, heat, band: [low, , high] }) {
+  const isInside = ["cold", "hot"].includes(state) && heat >= low && heat <= high;
+  return isInside && t("It reads {state} until the casts are well inside the band.", { state: stateName(state) });
 }
 
 function sourceText({ cast_at, lead }, { furnace, now }) {
