@@ -22,9 +22,11 @@ from tuyere.scoring.columns import Columns, or_else
 TRENDS = {"gas_utilisation": 1.0, "pressure_drop": 5.0, "top_temperature": 20.0}
 _TREND_DEGREES = 10
 _MAX_TREND = 3
-_CAST_SIGNS = ("newest casts", "level", "level over 6 h", "level over 24 h", "silicon", "silicon's rise")
-SIGNS = (*_CAST_SIGNS, *TRENDS, *Lever)
-_REMEMBERED_H = 48
+# Silicon rises by about a quarter for each 10 °C.
+_DEGREES_PER_LOG = 45
+_CAST_SIGNS = ("newest casts", "level", "level over a day", "silicon", "silicon's rise", "sulphur's fall")
+SIGNS = (*_CAST_SIGNS, *TRENDS, "changes that have shown", *Lever)
+_REMEMBERED_H = 72
 
 
 def find_signs(
@@ -35,20 +37,29 @@ def find_signs(
     parameters: AdviceParameters,
 ) -> Array:
     """Return the SIGNS in °C, by hour, hour ahead and sign. One that is not known is 0."""
-    rows = [(*each[:4], each.band.target) if each else (nan,) * 5 for each in levels]
-    temperature, newest, silicon, newest_silicon, target = np.array(rows).T
+    rows = [
+        (each.band.target, each.temperature, each.newest, *each.witnesses) if each else (nan,) * 7 for each in levels
+    ]
+    target, temperature, newest, *witnesses = np.array(rows).T
+    silicon, newest_silicon, sulphur, newest_sulphur = _DEGREES_PER_LOG * np.log(witnesses)
+
+    def mean(name: str, values: Array, fading_h: float) -> Array:
+        return _mean(memory.recent(name, values, _REMEMBERED_H), fading_h)
+
     level = temperature - target
-    past_levels = memory.recent("levels", level, _REMEMBERED_H)
-    past_silicon = memory.recent("silicon", silicon, _REMEMBERED_H)
-    casts = newest - target, level, _mean(past_levels, 6), _mean(past_levels, 24)
-    columns = [*casts, newest_silicon, newest_silicon - _mean(past_silicon, 6)]
+    columns = [newest - target, level, mean("levels", level, 24), newest_silicon]
+    columns += [newest_silicon - mean("silicon", silicon, 6), mean("sulphur", sulphur, 6) - newest_sulphur]
     for tag, unit in TRENDS.items():
         past = memory.recent(f"past {tag}", or_else(readings.get(tag, nan), level * nan), _REMEMBERED_H)
         columns.append(_TREND_DEGREES * np.clip((_mean(past, 2) - _mean(past, 12)) / unit, -_MAX_TREND, _MAX_TREND))
+    # The level drifts back towards its target, but not as far as it was moved on purpose.
+    shown = sum((hours.shown for hours in levers.values()), np.zeros(len(levels)))
+    lately = np.nan_to_num(memory.recent("shown", shown, _REMEMBERED_H)) @ _fading(_REMEMBERED_H, 24)
+    large = parameters.large_effect
+    columns.append(large * np.arcsinh(lately / large))
 
     signs = np.zeros((len(levels), COURSE_H, len(SIGNS)))
     signs[:, :, : len(columns)] = np.nan_to_num(np.transpose(columns))[:, None]
-    large = parameters.large_effect
     for lever, hours in levers.items():
         signs[:, :, SIGNS.index(lever)] = large * np.arcsinh(hours.effects[:, :COURSE_H] / large)
     return signs
@@ -61,6 +72,10 @@ def weigh(signs: Array, weights: Array) -> Array:
 
 def _mean(past: Array, fading_h: float) -> Array:
     """Average the known values of each row's last hours, with weights that fade with age."""
-    weights = np.exp(np.arange(-past.shape[1], 0) / fading_h)
+    weights = _fading(past.shape[1], fading_h)
     with np.errstate(invalid="ignore"):
         return np.asarray((np.nan_to_num(past) @ weights) / (~np.isnan(past) @ weights))
+
+
+def _fading(hours: int, fading_h: float) -> Array:
+    return np.exp(np.arange(-hours, 0) / fading_h)

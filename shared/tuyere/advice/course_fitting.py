@@ -22,6 +22,7 @@ _HELD_OUT_SHARE = 0.25
 _TYPICAL_SIGN = 10
 _LEAST_ERROR = 1
 _IS_LEVER = np.isin(SIGNS, list(Lever))
+_IS_COAL = np.isin(SIGNS, [Lever.COAL])
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ class CourseExamples:
         return type(self)(self.signs[rows], self.levels[rows], self.outcomes[rows])
 
     def fit(self, parameters: AdviceParameters) -> dict[str, Array]:
-        """Return the arrays of a `HearthModel`. The data may only move a lever's weight down from 1, and not to 0."""
+        """Return the arrays of a `HearthModel`. A lever's weight stays within bounds, so its sign is always right."""
         ridge = _TYPICAL_SIGN * np.sqrt(parameters.ridge * len(self.levels))
-        bounds = np.where(_IS_LEVER, parameters.least_share, 0), np.where(_IS_LEVER, 1, np.inf)
+        bounds = parameters.least_coal_share * _IS_COAL, np.where(_IS_LEVER, parameters.most_share, np.inf)
         weights = np.zeros((COURSE_H, len(SIGNS)))
         for ahead in range(COURSE_H):
             signs = np.vstack([self.signs[:, ahead], ridge * np.eye(len(SIGNS))])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tuyere.advice.response import MEMORY_H, still_to_come
+from tuyere.advice.response import MEMORY_H, newly_shown, still_to_come
 from tuyere.detection.memory import Memory
 from tuyere.models.modelfile import Array
 from tuyere.plant.balances import AIR_OXYGEN
@@ -16,11 +16,12 @@ from tuyere.scoring.columns import Columns, or_else
 
 
 class LeverHours(NamedTuple):
-    """One lever, with a row an hour. `effects` is in °C, and has the columns of `still_to_come`."""
+    """One lever, with a row an hour. In °C, `effects` is `still_to_come` and `shown` is `newly_shown`."""
 
     values: Array
     degrees_per_unit: Array
     effects: Array
+    shown: Array
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,11 @@ class HeatBalance:
                 own = self.settings.lever(lever)
                 degrees = own.worth * self.settings.degrees_per_kg
                 per_unit, change = fuel[lever]
-                changes = np.nan_to_num(memory.recent(f"changes of {lever}", change, MEMORY_H))
-                effects = degrees * changes @ still_to_come(own.acts_after_h)
-                levers[lever] = LeverHours(readings[tag], degrees * per_unit, effects)
+                changes = degrees * np.nan_to_num(memory.recent(f"changes of {lever}", change, MEMORY_H))
+                effects = changes @ still_to_come(own.acts_after_h)
+                levers[lever] = LeverHours(
+                    readings[tag], degrees * per_unit, effects, changes @ newly_shown(own.acts_after_h)
+                )
         return levers
 
     def _fuel(self, memory: Memory, held: Columns, count: int) -> dict[Lever, tuple[Array, Array]]:

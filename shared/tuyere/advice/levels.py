@@ -2,30 +2,33 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cached_property
 from math import exp, nan
 from typing import NamedTuple
 
 from tuyere.advice.parameters import AdviceParameters
 from tuyere.durations import HOUR, from_microseconds
-from tuyere.hearth.analyses import cast_analyses
-from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, Band, HearthTargets, Heat
+from tuyere.hearth.analyses import cast_analyses, is_of_casts
+from tuyere.hearth.band import HEARTH_TAGS, SILICON, SULPHUR, TEMPERATURE, Band, HearthTargets, Heat, heat_of
 from tuyere.hearth.casts import CastHistory, CastSample
 from tuyere.streams.window_records import records_of_type
 from tuyere.streams.windows import Windows, WindowSpec
 
 # Where a plant measures no metal temperature and sets no target, its silicon's target stands for this one.
 NOMINAL_TEMPERATURE = 1500
-_NEWEST_SAMPLES = 6
+_NEWEST_SAMPLES = 5
 
 
 class Level(NamedTuple):
-    """`heat` is the alarm's. `newest` is the mean of the last few samples. Silicon is in °C from its target."""
+    """`heat` is the alarm's. `newest` is as `temperature`, but from the last few samples.
+
+    `witnesses` has the same two for silicon and then sulphur, each as its share of its target, or NaN.
+    """
 
     temperature: float
     newest: float
-    silicon: float
-    newest_silicon: float
+    witnesses: tuple[float, ...]
     heat: float
     band: Band
     lead: str
@@ -45,17 +48,21 @@ class LevelFinder:
         """Add the windows' analyses to `casts`, and return the level after each."""
         block, rows = records_of_type(windows.records, "lab")
         records = defaultdict(list)
-        for row, record in zip(rows.tolist(), block, strict=True):
+        is_wanted = block.by_row(is_of_casts)
+        for row, record in zip(rows[is_wanted].tolist(), block.take(is_wanted), strict=True):
             records[row].append(record)
         tags = [tag for tag in HEARTH_TAGS if tag in spec.columns]
         readings = windows.means[:, [spec.columns[tag] for tag in tags]].tolist()
-        casts.seed_from_training(self.usual, self.days, self.parameters.hearth)
+        parameters = self.parameters.hearth
+        casts.seed_from_training(self.usual, self.days, parameters)
+        bands = casts.bands(self.targets, parameters)
         levels = []
         for row, end in enumerate(map(from_microseconds, windows.ends.tolist())):
             means = dict(zip(tags, readings[row], strict=True))
             casts.add_analyses(cast_analyses(end, records.get(row, ()), means), spec.ranges)
-            casts.close_days(end, self.targets, self.parameters.hearth)
-            heat = casts.heat(end, self.targets, self.parameters.hearth)
+            if casts.close_days(end, self.targets, parameters):
+                bands = casts.bands(self.targets, parameters)
+            heat = heat_of(casts.levels(end, parameters), bands, parameters)
             levels.append(heat and self._level(casts, heat, end))
         return levels
 
@@ -63,38 +70,44 @@ class LevelFinder:
         cast_at = _last_change(casts.samples[heat.lead])
         if now - cast_at > self.parameters.oldest_cast:
             return None
-        band = heat.bands.get(TEMPERATURE) or self.targets.band(
-            TEMPERATURE, NOMINAL_TEMPERATURE, self.parameters.hearth
-        )
-        assert band
+        band = heat.bands.get(TEMPERATURE) or self._nominal_band
         degrees = (band.high - band.low) / 2
-        newest = self._newest(casts, heat, heat.lead)
-        has_witness = heat.lead != SILICON and SILICON in heat.by_tag
-        return Level(
-            temperature=band.target + degrees * heat.by_tag[heat.lead],
-            heat=heat.value,
-            newest=band.target + degrees * newest,
-            silicon=degrees * heat.by_tag[SILICON] if has_witness else nan,
-            newest_silicon=degrees * self._newest(casts, heat, SILICON) if has_witness else nan,
-            band=band,
-            lead=heat.lead,
-            cast_at=cast_at,
-        )
+        temperature = band.target + degrees * heat.by_tag[heat.lead]
+        newest = band.target + degrees * heat.bands[heat.lead].position(self._newest(casts, heat, heat.lead))
+        witnesses = (*self._witness(casts, heat, SILICON), *self._witness(casts, heat, SULPHUR))
+        return Level(temperature, newest, witnesses, heat.value, band, heat.lead, cast_at)
+
+    @cached_property
+    def _nominal_band(self) -> Band:
+        band = self.targets.band(TEMPERATURE, NOMINAL_TEMPERATURE, self.parameters.hearth)
+        assert band
+        return band
+
+    def _witness(self, casts: CastHistory, heat: Heat, tag: str) -> tuple[float, float]:
+        if tag == heat.lead or tag not in heat.by_tag:
+            return nan, nan
+        target = heat.bands[tag].target
+        return heat.levels[tag] / target, self._newest(casts, heat, tag) / target
 
     def _newest(self, casts: CastHistory, heat: Heat, tag: str) -> float:
-        """Return where the newest samples are in their band. None counts as over half a band from the level."""
+        """Average the newest samples. One may be mistyped, so none counts as over half a band from the level."""
         samples = casts.samples[tag][-_NEWEST_SAMPLES:]
         last = samples[-1].time
-        fading = self.parameters.newest_casts_h * HOUR
-        level = heat.by_tag[tag]
-        position = heat.bands[tag].position
+        fading = self._fading
+        low, target, high = heat.bands[tag]
+        least = heat.levels[tag] + low - target
+        most = heat.levels[tag] + high - target
         total = 0.0
         weights = 0.0
         for time, _, value in samples:
             weight = exp((time - last) / fading)
-            total += weight * max(level - 1, min(position(value), level + 1))
+            total += weight * (least if value < least else most if value > most else value)
             weights += weight
         return total / weights
+
+    @cached_property
+    def _fading(self) -> timedelta:
+        return self.parameters.newest_casts_h * HOUR
 
 
 def _last_change(samples: list[CastSample]) -> datetime:

@@ -51,6 +51,13 @@ class HearthModel:
             raise InputError("the hearth model has other arrays than this version uses; upgrade Tuyere or refit it")
         return cls(file.manifest, settings, **file.arrays)
 
+    def strength(self, lever: Lever) -> float:
+        """Return how many times stronger than its settings say the lever was in training. It is never weaker.
+
+        A weaker effect may only mean that operators used the lever against a disturbance, which hid its effect.
+        """
+        return max(1, self.weights.item(self.settings.parameters.aim_h - 1, SIGNS.index(lever)))
+
     def require(self, columns: Collection[str]) -> list[str]:
         """Return notes on what these columns lack. Raises InputError if they have no casts."""
         require_casts(columns)

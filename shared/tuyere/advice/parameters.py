@@ -20,8 +20,10 @@ class AdviceParameters(ParameterSection):
     """The newest samples show where the level is heading. Their weight fades over this long."""
     large_effect: Positive = 15
     """Beyond this many °C, a lever's changes count for less in the course. Such swings mostly answer an upset."""
-    least_share: Share = 0.15
-    """At least this share of a lever's effect counts in the course, whatever the training data says."""
+    least_coal_share: Share = 0.15
+    """At least this share of the coal's effect counts in the course, whatever the training data says."""
+    most_share: Factor = 2
+    """No lever counts for more than this many times its effect."""
     ridge: Positive = 0.02
     """How far the course's weights are drawn towards those of the heat balance, or else towards 0."""
 
@@ -33,16 +35,22 @@ class AdviceParameters(ParameterSection):
     """After a stoppage, a wind cut or a hang, there is no advice for this many hours."""
     chilled_at: Factor = 2.5
     """At this heat on the cold side, coal is no cure."""
-    likely_cold: Share = 0.25
+    likely_cold: Share = 0.05
     """With this chance of going cold, the hearth is cooling."""
+    heading_from: Share = 0.5
+    """It is also cooling, or warming, if the forecast is this far towards the band's edge, or a caution would begin."""
+    steady_within: Share = 0.75
+    """It is steady again once each of those is under this share of its limit."""
 
-    aim_h: Annotated[int, Field(ge=1, le=COURSE_H)] = 6
+    aim_h: Annotated[int, Field(ge=1, le=COURSE_H)] = 5
     """Advice aims at the target this many hours on, when a change of coal has had time to act."""
-    deadband: Positive = 0.35
+    deadband: Positive = 0.4
     """No change is advised while the course is off target by less than this share of its band's half-width."""
+    widest_deadband: Share = 0.18
+    """On a furnace with a wide band, the deadband is at most this share of the way to the target band's edge."""
     hot_deadband_factor: Factor = 1.25
     """A hot hearth does less harm than a cold one, so its deadband is wider."""
-    correction: Positive = 0.7
-    """The share of the expected deviation that one piece of advice corrects."""
+    blast_share: Share = 2 / 3
+    """The share of a correction that the blast's moisture and temperature take, as far as they have room."""
     max_step_kg: Positive = 6
     """Unless it is set, the step of coal, wind and coke is at most this much fuel, in kg/t."""

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from tuyere.advice.hours import COURSE_H
 
 # A change that is older than this has acted in full.
-MEMORY_H = 36
+MEMORY_H = 48
+_AGES_H = np.arange(MEMORY_H, 0, -1.0)
 # The level is a median over the last four hours, which this many points stand for.
 _LEVEL_AGES_H = np.arange(0.25, 4, 0.5)
 
@@ -33,6 +34,11 @@ def still_to_come(acts_after_h: tuple[float, float]) -> NDArray[np.float64]:
 
     There is a column for each hour of the course, and a last one for all time.
     """
-    ages = np.arange(MEMORY_H, 0, -1.0)[:, None]
     ahead = np.array([*range(1, COURSE_H + 1), np.inf])
-    return step_response(ages + ahead, acts_after_h) - step_response(ages, acts_after_h)
+    return step_response(_AGES_H[:, None] + ahead, acts_after_h) - step_response(_AGES_H[:, None], acts_after_h)
+
+
+@lru_cache(100)
+def newly_shown(acts_after_h: tuple[float, float]) -> NDArray[np.float64]:
+    """Return the share of each of the last hours' changes, oldest first, that showed in the last hour."""
+    return step_response(_AGES_H, acts_after_h) - step_response(_AGES_H - 1, acts_after_h)

@@ -8,8 +8,9 @@ from tuyere.advice.hours import AdviceReason, HearthHour, HearthState, Limit
 from tuyere.advice.parameters import AdviceParameters
 from tuyere.plant.levers import AdviceSettings, Lever
 
-# Advice is in multiples of these. A smaller change is lost in the noise of the plant's controls.
+# Advice is in multiples of these, and worth a degree at least. A smaller change is lost in the noise.
 RESOLUTION = {Lever.COAL: 0.1, Lever.BLAST_TEMPERATURE: 5, Lever.MOISTURE: 0.5, Lever.WIND: 10, Lever.COKE: 1}
+_LEAST_DEGREES = 1
 # Larger steps of these upset the raceway, whatever they are worth in fuel.
 _MAX_STEPS = {Lever.BLAST_TEMPERATURE: 20, Lever.MOISTURE: 3}
 _MAX_WIND_STEP = 0.03
@@ -24,38 +25,54 @@ class AdviceRules:
     max_pressure_drop: float
 
     def advise(self, hour: HearthHour, need: float, pressure_drop: float) -> None:
-        """Fill in the hour's advice for `need` °C more heat. What one lever cannot give, the next does."""
-        for lever in self._levers(hour, need):
-            state = hour.levers[lever]
-            wanted = need / state.degrees_per_unit
-            room, limit = min(self._room(hour, lever, wanted, pressure_drop))
-            resolution = RESOLUTION[lever]
-            steps = min(round(abs(wanted) / resolution), int(max(room, 0) / resolution + 1e-9))
-            if steps:
-                hour.advice[lever] = round(copysign(steps * resolution, wanted), 1)
-            if room < abs(wanted):
-                hour.limits[lever] = limit
-            # One full step is enough for an hour, unless the hearth is cold already.
-            if room >= abs(wanted) or (limit is Limit.STEP and not (need > 0 and hour.state is HearthState.COLD)):
-                break
-            need -= hour.advice.get(lever, 0) * state.degrees_per_unit
+        """Fill in the hour's advice for `need` °C more heat, or less, and the limits that hold it back.
+
+        The blast acts first, so it takes a share. Coal gives the rest. Wind and coke are for what those cannot give.
+        """
+        usable = self.usable_levers(hour)
+        is_cold = need > 0 and hour.state is HearthState.COLD
+
+        def move(lever: Lever, degrees: float) -> float:
+            return self._move(hour, lever, copysign(degrees, need), pressure_drop) if lever in usable else 0
+
+        left = abs(need)
+        from_coal = 0.0
+        if Lever.COAL in usable and hour.reason is not AdviceReason.CHILLED:
+            room, _ = min(self._room(hour, Lever.COAL, need, pressure_drop))
+            from_coal = max(room, 0) * hour.levers[Lever.COAL].degrees_per_unit
+        kept_for_coal = min((1 - self.parameters.blast_share) * left, from_coal)
+        for lever in Lever.MOISTURE, Lever.BLAST_TEMPERATURE:
+            left -= move(lever, left - kept_for_coal)
+        if hour.reason is not AdviceReason.CHILLED:
+            left -= move(Lever.COAL, left)
+        # Less wind costs iron, and coke acts late. So a full step of coal is enough, unless the hearth is cold already.
+        if is_cold:
+            left -= move(Lever.WIND, left)
+        if is_cold or hour.limits.get(Lever.COAL) is not Limit.STEP:
+            move(Lever.COKE, left)
+        hour.advice = {lever: hour.advice[lever] for lever in Lever if lever in hour.advice}
         if hour.reason is not AdviceReason.CHILLED and not hour.advice:
-            hour.reason = AdviceReason.AT_LIMITS if hour.limits else AdviceReason.ON_COURSE
+            is_blocked = hour.limits or usable == [Lever.WIND]
+            hour.reason = AdviceReason.AT_LIMITS if is_blocked else AdviceReason.ON_COURSE
 
     def usable_levers(self, hour: HearthHour) -> list[Lever]:
-        return [
-            lever
-            for lever, state in hour.levers.items()
-            if state.degrees_per_unit and self.settings.lever(lever).allowed
-        ]
+        effective = (lever for lever, state in hour.levers.items() if state.degrees_per_unit)
+        return [lever for lever in effective if self.settings.lever(lever).allowed]
 
-    def _levers(self, hour: HearthHour, need: float) -> list[Lever]:
-        """Less wind costs iron, so it is kept for a cold hearth."""
-        usable = self.usable_levers(hour)
-        if hour.reason is AdviceReason.CHILLED:
-            return [lever for lever in usable if lever is not Lever.COAL]
-        may_cut_wind = need > 0 and hour.state is HearthState.COLD
-        return [lever for lever in usable if lever is not Lever.WIND or may_cut_wind]
+    def _move(self, hour: HearthHour, lever: Lever, degrees: float, pressure_drop: float) -> float:
+        """Advise as much of a lever as its limits allow, and return the size of its effect before rounding."""
+        if abs(degrees) < _LEAST_DEGREES:
+            return 0
+        per_unit = hour.levers[lever].degrees_per_unit
+        wanted = degrees / per_unit
+        room, limit = min(self._room(hour, lever, wanted, pressure_drop))
+        room = max(room, 0)
+        resolution = RESOLUTION[lever]
+        if steps := min(round(abs(wanted) / resolution), int(room / resolution + 1e-9)):
+            hour.advice[lever] = round(copysign(steps * resolution, wanted), 1)
+        if room < abs(wanted):
+            hour.limits[lever] = limit
+        return min(abs(degrees), room * abs(per_unit))
 
     def _room(
         self, hour: HearthHour, lever: Lever, wanted: float, pressure_drop: float

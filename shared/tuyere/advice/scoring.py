@@ -1,23 +1,23 @@
 """Turns the evidence of some hours into their reports: the state, the course and the advice."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf, isnan, nan
 
 import numpy as np
 
 from tuyere.advice.chance import chance_under
-from tuyere.advice.course import SIGNS, weigh
+from tuyere.advice.course import weigh
 from tuyere.advice.evidence import HearthMemory, HourEvidence, gather_evidence
 from tuyere.advice.flame import flame_of, flame_per_unit
 from tuyere.advice.hours import FORECAST_H, AdviceReason, Course, HearthHour, HearthState, LeverState
 from tuyere.advice.model import HearthModel
+from tuyere.advice.needs import find_needs
 from tuyere.advice.rules import AdviceRules
 from tuyere.detection.memory import Memory
 from tuyere.durations import from_microseconds
 from tuyere.hearth.band import HearthTargets
 from tuyere.models.modelfile import Array
-from tuyere.plant.levers import AdviceSettings, Lever
+from tuyere.plant.levers import AdviceSettings
 from tuyere.scoring.columns import to_table
 from tuyere.streams.windows import Windows
 
@@ -68,13 +68,18 @@ class HearthScorer:
         heat = np.array([level.heat if level else nan for level in evidence.levels])
         ahead = np.array([_position_ahead(hour) for hour in hours])
         chance = np.array([hour.course.chance_cold if hour.course else nan for hour in hours])
+        # Each is 1 where its state begins.
+        cooling = np.fmax.reduce(
+            [-heat / parameters.hearth.caution_at, -ahead / parameters.heading_from, chance / parameters.likely_cold]
+        )
+        warming = np.fmax(heat / parameters.hearth.caution_at, ahead / parameters.heading_from)
         conditions = {
             HearthState.OFF_BLAST: [hour.reason is AdviceReason.OFF_BLAST for hour in hours],
             HearthState.STALE: np.isnan(heat),
             HearthState.COLD: memory.latched("cold", heat <= -1, heat > -calm),
             HearthState.HOT: memory.latched("hot", heat >= 1, heat < calm),
-            HearthState.COOLING: (np.fmin(heat, ahead) <= -calm) | (chance >= parameters.likely_cold),
-            HearthState.WARMING: np.fmax(heat, ahead) >= calm,
+            HearthState.COOLING: memory.latched("cooling", cooling >= 1, cooling < parameters.steady_within),
+            HearthState.WARMING: memory.latched("warming", warming >= 1, warming < parameters.steady_within),
             HearthState.STEADY: np.ones(len(hours), bool),
         }
         states = list(conditions)
@@ -83,10 +88,11 @@ class HearthScorer:
 
     def _add_levers(self, hours: list[HearthHour], evidence: HourEvidence) -> None:
         learned = self.model.settings
-        for lever, (values, degrees, effects) in evidence.levers.items():
+        for lever, (values, degrees, effects, _) in evidence.levers.items():
             delay = self.advice.lever(lever).acts_after_h
             allowed = self.advice.lever(lever).range or learned.ranges[lever]
             pending = np.divide(effects[:, -1], degrees, out=np.zeros(len(hours)), where=degrees != 0)
+            degrees = degrees * self.model.strength(lever)
             flame = np.nan_to_num(flame_per_unit(evidence.readings, lever, learned.alignment.constants) + 0 * values)
             table = np.column_stack([values.round(2), pending.round(2), degrees.round(5), flame.round(4)])
             for hour, (value, on_its_way, per_unit, on_flame) in zip(hours, table.tolist(), strict=True):
@@ -106,8 +112,8 @@ class HearthScorer:
         parameters = learned.parameters
         rules = AdviceRules(self.advice, parameters, self.advice.max_pressure_drop or learned.max_pressure_drop or inf)
         [drops] = to_table(evidence.readings, ["pressure_drop"], len(hours)).T.tolist()
-        needs = self._needs(evidence, deviations)
-        for hour, level, drop, (unaided, need) in zip(hours, evidence.levels, drops, needs, strict=True):
+        needs = find_needs(self.model, evidence, deviations)
+        for hour, level, drop, unaided, need in zip(hours, evidence.levels, drops, *needs, strict=True):
             if not level or hour.reason is not AdviceReason.ON_COURSE:
                 continue
             if level.heat <= -parameters.chilled_at:
@@ -120,27 +126,6 @@ class HearthScorer:
                 rules.advise(hour, need, drop)
             elif unaided:
                 hour.reason = AdviceReason.ON_ITS_WAY
-
-    def _needs(self, evidence: HourEvidence, deviations: Array) -> Iterator[tuple[float, float]]:
-        """Yield the °C that each hour's advice would add if nothing were on its way, and those that it should add.
-
-        The course counts only the share of a change that this furnace's past bears out. The rest may still come, so it
-        can reduce the advice. It never causes any, or the advice would answer every swing of the coal feed.
-        """
-        parameters = self.model.settings.parameters
-        ahead = parameters.aim_h - 1
-        of_levers = slice(len(SIGNS) - len(Lever), None)
-        counted = evidence.signs[:, ahead, of_levers] @ self.model.weights[ahead, of_levers]
-        uncounted = sum(hours.effects[:, -1] for hours in evidence.levers.values()) - counted
-        shortfall = -deviations[:, ahead]
-        left = shortfall - np.clip(uncounted, np.minimum(shortfall, 0), np.maximum(shortfall, 0))
-        deadband = parameters.deadband * (self.model.below[ahead] + self.model.above[ahead]) / 2
-
-        def beyond_deadband(degrees: Array) -> list[float]:
-            is_beyond = (degrees > deadband) | (degrees < -parameters.hot_deadband_factor * deadband)
-            return list(np.where(is_beyond, parameters.correction * degrees, 0).round(3).tolist())
-
-        return zip(beyond_deadband(shortfall + counted), beyond_deadband(left), strict=True)
 
 
 def _position_ahead(hour: HearthHour) -> float:

@@ -12,11 +12,15 @@ from tuyere.messages.schemas import Record
 _READING_AS_SAMPLE = HOUR / MAX_SAMPLES_PER_HOUR
 
 
+def is_of_casts(record: Record) -> bool:
+    """Whether it is an analysis of the hearth's heat, or one without values, which withdraws an earlier one."""
+    return record.type == "lab" and not (record.values and record.values.keys().isdisjoint(HEARTH_TAGS))
+
+
 def cast_analyses(end: datetime, records: Iterable[Record], means: Mapping[str, float]) -> Iterator[Analysis]:
-    """Yield a step's analyses of the last day. One without values withdraws an earlier one."""
+    """Yield a step's analyses of the last day."""
     for record in records:
-        is_of_casts = not record.values or not record.values.keys().isdisjoint(HEARTH_TAGS)
-        if record.type == "lab" and is_of_casts and end - record.time <= DAY:
+        if is_of_casts(record) and end - record.time <= DAY:
             yield record.time, record.id, record.values
     for tag, mean in means.items():
         if not isnan(mean):

@@ -3,8 +3,7 @@
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
-from itertools import pairwise
-from operator import attrgetter
+from operator import eq, itemgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -19,7 +18,8 @@ from tuyere.plant.tags import TAGS
 MAX_SAMPLES_PER_HOUR = 12
 _SAME_SAMPLE_WITHIN = 2 * HOUR / MAX_SAMPLES_PER_HOUR
 
-_TIME = attrgetter("time")
+_TIME = itemgetter(0)
+_VALUE = itemgetter(2)
 
 # The time, id and values of an analysis.
 Analysis = tuple[datetime, str, Mapping[str, float]]
@@ -57,6 +57,8 @@ class CastHistory(BaseModel):
     def withdraw(self, time: datetime, id: str) -> None:
         """Forget a record that is about to be corrected."""
         for samples in self.samples.values():
+            if not samples or samples[-1].time < time:  # as for nearly every record
+                continue
             place = bisect_left(samples, (time, id))
             while place < len(samples) and samples[place][:2] == (time, id):
                 del samples[place]
@@ -81,14 +83,20 @@ class CastHistory(BaseModel):
         long_run = {tag: median(days) for tag, days in self.days.items() if len(days) >= parameters.fewest_samples}
         return {tag: band for tag in HEARTH_TAGS if (band := targets.band(tag, long_run.get(tag), parameters))}
 
-    def close_days(self, now: datetime, targets: HearthTargets, parameters: HearthParameters) -> None:
-        """Sum up the days before yesterday. A cold or hot one is left out, so the long run does not follow a fault."""
+    def close_days(self, now: datetime, targets: HearthTargets, parameters: HearthParameters) -> bool:
+        """Sum up the days before yesterday, and return whether there were any.
+
+        A cold or hot one is left out, so the long run does not follow a fault.
+        """
+        has_closed = False
         while (day := self._first_day()) and day < (now - DAY).date():
+            has_closed = True
             medians = self._pop_day(day)
             heat = heat_of(medians, self.bands(targets, parameters), parameters)
             if heat is None or abs(heat.value) < parameters.caution_at:
                 for tag, value in medians.items():
                     self.days[tag] = [*self.days.get(tag, ()), value][-parameters.long_run_days :]
+        return has_closed
 
     def _first_day(self) -> date | None:
         return min((samples[0].time.date() for samples in self.samples.values() if samples), default=None)
@@ -142,7 +150,8 @@ def _without_repeats(samples: list[CastSample], parameters: HearthParameters) ->
 
     A coarse instrument also repeats itself, but less often, and each of its readings counts.
     """
-    repeats = len([after for before, after in pairwise(samples) if before.value == after.value])
+    values = list(map(_VALUE, samples))
+    repeats = sum(map(eq, values, values[1:]))
     if repeats <= parameters.chance_repeats * len(samples):
         return samples
     distinct = samples[:1]
@@ -156,4 +165,4 @@ def _level(samples: list[CastSample], parameters: HearthParameters) -> float:
     """Return the median of the hours up to the newest sample. Where casts are far apart, it reaches further back."""
     since = samples[-1].time - parameters.level_window
     count = max(len(samples) - bisect_right(samples, since, key=_TIME), parameters.fewest_samples)
-    return median([sample.value for sample in samples[-count:]])
+    return median(map(_VALUE, samples[-count:]))

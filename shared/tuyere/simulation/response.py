@@ -46,7 +46,6 @@ class Response:
         """Return the response that moves the metal's temperature as far as the advice assumes, and as late."""
         scale = settings.degrees_per_kg * COKE_PER_HEAT / DEGREES_PER_HEAT
         worths = {lever: scale * settings.lever(lever).worth for lever in LEVERS}
-        worths[Lever.WIND] *= settings.coal.worth
         return cls(worths, {lever: fmean(settings.lever(lever).acts_after_h) * HOUR for lever in LEVERS})
 
     def mean_lag(self, lever: Lever) -> timedelta:
