@@ -29,13 +29,16 @@ def find_obstacles(
     is_cut, is_hanging = _find_upsets(memory, windows, readings, parameters)
     is_known = ~np.isnan(to_table(readings, _NEEDED, count))
     has_gone_missing = ~is_known & memory.within("since known", is_known, _MISSED_FOR_H)
+    # A long gap may hide a stoppage.
+    is_long_gap = memory.run_length("gap", hours.is_stale) > parameters.settling_h
+    is_doubtful = ~hours.is_whole | has_gone_missing.any(axis=1) | memory.within("since gap", is_long_gap, 1)
     conditions = {
         AdviceReason.OFF_BLAST: hours.is_off_blast,
         AdviceReason.NO_LEVERS: np.full(count, readings.keys().isdisjoint(LEVER_TAGS.values())),
         AdviceReason.STALE_READINGS: hours.is_stale,
         AdviceReason.HANGING: is_hanging,
         AdviceReason.LOW_WIND: memory.within("since upset", is_cut | hours.is_off_blast, parameters.settling_h),
-        AdviceReason.DOUBTFUL_DATA: ~hours.is_whole | has_gone_missing.any(axis=1),
+        AdviceReason.DOUBTFUL_DATA: is_doubtful,
         None: np.ones(count, bool),
     }
     reasons = list(conditions)

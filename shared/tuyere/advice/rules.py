@@ -14,8 +14,8 @@ _LEAST_DEGREES = 1
 # Larger steps of these upset the raceway, whatever they are worth in fuel.
 _MAX_STEPS = {Lever.BLAST_TEMPERATURE: 20, Lever.MOISTURE: 3}
 _MAX_WIND_STEP = 0.03
-# Where the coal is under this share of its lowest advised rate, the injection is down.
-_SHUT_OFF_SHARE = 0.25
+# Where the coal is under this share of its lowest advised rate, the injection is down, wholly or in part.
+_SHUT_OFF_SHARE = 0.75
 
 
 @dataclass(frozen=True)

@@ -165,4 +165,4 @@ def _level(samples: list[CastSample], parameters: HearthParameters) -> float:
     """Return the median of the hours up to the newest sample. Where casts are far apart, it reaches further back."""
     since = samples[-1].time - parameters.level_window
     count = max(len(samples) - bisect_right(samples, since, key=_TIME), parameters.fewest_samples)
-    return median(map(_VALUE, samples[-count:]))
+    return median([sample.value for sample in samples[-count:]])
