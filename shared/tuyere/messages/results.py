@@ -144,7 +144,7 @@ class OutputValue:
 class OutputDetail:
     """Whatever else a model kind reports for the step that ends at `time`: a dataclass or dict, stored as JSON.
 
-    The notable ones, such as those that ask an operator to act, can be listed without reading the others.
+    The notable ones, such as those that ask an operator to act, can be listed without unpacking the others.
     """
 
     furnace: str

@@ -18,7 +18,6 @@ def upgrade() -> None:
         sa.Column("is_notable", sa.Boolean, nullable=False),
         sa.Column("detail", sa.LargeBinary, nullable=False),
         clustered=True,
-        notable=["furnace", "kind", "is_notable", "time"],
     )
     table(
         "advice_decisions",

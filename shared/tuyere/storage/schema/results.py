@@ -98,7 +98,6 @@ output_details = table(
     Column("model_id", String(64), nullable=False),
     Column("is_notable", Boolean, nullable=False),
     Column("detail", LargeBinary, nullable=False),
-    Index("ix_output_details_notable", "furnace", "kind", "is_notable", "time"),
     sqlite_with_rowid=False,
 )
 
