@@ -1,5 +1,6 @@
 """The hearth model on the platform, which knows it only as a kind."""
 
+import numpy as np
 import pytest
 
 from models.rig import TAGS, Campaign
@@ -28,7 +29,17 @@ def test_it_is_trained_by_itself_run_from_the_log_compared_and_served(stores):
         assert trial["course"]["expected"][-1] > hours[-1]["course"]["expected"][-1]
 
         second = furnace.train("hearth", start=(START + DAY).isoformat(), end=(START + days + DAY).isoformat())
-        assert second["comparison"]["active_id"] == first
+        health = furnace.get("/models")["kinds"]["hearth"]["health"]
+        record = health["forecasts"]["heat"]
+        hours = furnace.get("/hearth/hours", start=START.isoformat())["hours"]
+        errors = [a["course"]["expected"][3] - b["heat"] for a, b in zip(hours, hours[4:], strict=False) if a["course"]]
+        assert (health["judged_h"], record["count"]) == (48, len(errors))
+        assert record["rmse"] == pytest.approx(np.sqrt(np.mean(np.square(errors))))
+        # A back-test warms up on earlier hours, which the live model did not have.
+        compared = second["comparison"]["figures"]["active"]
+        assert compared["Hours forecast"] == 44
+        assert compared["Error of the level 4 h on (°C, RMS)"] == pytest.approx(record["rmse"], rel=0.3)
+        assert compared["Error of “no change” (°C, RMS)"] == pytest.approx(record["no_change_rmse"], rel=0.3)
         furnace.post(f"/versions/{second['id']}/activate")
         furnace.run(HOUR)
         assert [(each["kind"], each["number"]) for each in furnace.get("/takeovers")] == [("hearth", 2)]

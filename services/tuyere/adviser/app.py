@@ -7,15 +7,19 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from tuyere.advice.hours import FORECAST_H, KIND
+from tuyere.adviser import performance
 from tuyere.durations import DAY, MINUTE
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.kind import ModelKind, ModelSource, Output, TrainingData
 from tuyere.models.modelfile import FittedModel, ModelFile
+from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.models.policy import Policy
 from tuyere.plant.config import Furnace, Plant
 from tuyere.streams.windows import WindowSpec
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tuyere.advice.model import HearthModel
     from tuyere.adviser.service import HearthStep
 
@@ -71,3 +75,9 @@ class HearthKind(ModelKind["HearthModel"]):
             return (entry.plant, entry.furnace) if entry else (Plant(), Furnace())
 
         return HearthStep(source.active, config)
+
+    def summarize(self, values: "pd.DataFrame") -> dict[str, float]:
+        return performance.summarize_run(values)
+
+    def assess(self, period: ServicePeriod, samples: Sequence[SignalSample]) -> Performance:
+        return performance.assess_forecasts(period)

@@ -1,12 +1,20 @@
 """The accuracy of past forecasts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 from statistics import fmean
-from typing import Self
+from typing import NamedTuple, Self
 
 from tuyere.messages.results import Forecast
+
+
+class ScoredForecast(NamedTuple):
+    outcome: float
+    value: float
+    latest: float
+    is_in_band: bool
+    trailing_mean: float | None = None
 
 
 @dataclass(frozen=True)
@@ -26,13 +34,19 @@ class TrackRecord:
     def of(cls, forecasts: Iterable[Forecast]) -> Self | None:
         """Score forecasts of one target. Return None if none of them can be scored."""
         scored = [
-            (each.outcome, each.value, each.latest, each.trailing_mean, each.low <= each.outcome <= each.high)
+            ScoredForecast(
+                each.outcome, each.value, each.latest, each.low <= each.outcome <= each.high, each.trailing_mean
+            )
             for each in forecasts
             if each.outcome is not None and each.latest is not None
         ]
+        return cls.of_scored(scored)
+
+    @classmethod
+    def of_scored(cls, scored: Sequence[ScoredForecast]) -> Self | None:
         if not scored:
             return None
-        outcomes, values, latest, means, in_band = zip(*scored, strict=True)
+        outcomes, values, latest, in_band, means = zip(*scored, strict=True)
         return cls(
             count=len(scored),
             rmse=_rmse(outcomes, values),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sqlalchemy import Connection
 
-from tuyere.durations import HOUR, MINUTE, SECOND
+from tuyere.durations import MINUTE, SECOND
 from tuyere.errors import RequestError, listing, suggestion
 from tuyere.messages.results import OutputValue, Result
 from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
@@ -168,13 +168,11 @@ class ModelKind(ABC, Generic[ModelT]):
 
     def signal_samples(self, period: ServicePeriod) -> Iterable[SignalSample]:
         """Return a sample for each hour that the model scored, with how far each signal was from its training level."""
-        drifting = {output.name for output in self.outputs if output.shows_drift}
-        series = outputs.read(period.connection, period.furnace, self.name, period.span, HOUR, period.manifest.id)
-        by_hour: dict[datetime, dict[str, float]] = {}
-        for name, hours in series.items():
-            for hour in hours:
-                by_hour.setdefault(hour.time, {}).update({name: hour.mean} if name in drifting else {})
-        return map(SignalSample._make, sorted(by_hour.items()))
+        drifting = [output.name for output in self.outputs if output.shows_drift]
+        hours = outputs.hourly_means(
+            period.connection, period.furnace, self.name, period.span, period.manifest.id, drifting
+        )
+        return map(SignalSample._make, hours)
 
     def assess(self, period: ServicePeriod, samples: Sequence[SignalSample]) -> Performance:
         """Say how the active model has done, apart from its age and its drift."""
