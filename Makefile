@@ -21,7 +21,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo install test servers test-servers test-install lint constraints
 
-demo: install  ## Run the platform on a simulated furnace. ARGS="--port 9000" passes options on.
+demo: install  ## Run the platform on two simulated furnaces. ARGS="--port 9000" passes options on.
 	@$(BIN)/tuyere demo $(ARGS)
 
 install: .venv/installed  ## Put the tuyere command in .venv/bin.

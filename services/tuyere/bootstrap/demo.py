@@ -1,24 +1,26 @@
-"""The demo: a simulated furnace, live, with models trained on its simulated past."""
+"""The demo: two simulated furnaces, live, with models trained on a simulated past."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Engine
 
+from tuyere.advice.hours import KIND as HEARTH
 from tuyere.api.server import OnReady, reserve_port
 from tuyere.bootstrap.data_folder import write_to_folder
+from tuyere.bootstrap.demo_feed import MONITOR_STEP, DemoFeed, Send
 from tuyere.bootstrap.embedded import api_and_trainer
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.servers import open_database, open_log
-from tuyere.durations import DAY, HOUR, SECOND
+from tuyere.durations import DAY, HOUR, SECOND, step_start
 from tuyere.errors import InputError
-from tuyere.messages.blocks import Message, as_backfill
-from tuyere.messages.recording import observations
-from tuyere.messages.schemas import ticks
+from tuyere.messages.blocks import Message
+from tuyere.models.modelfile import ModelFile
 from tuyere.plant.conditions import Condition
 from tuyere.plant.config import Plant
 from tuyere.runtime.console import print_note, progress_bar
@@ -27,20 +29,30 @@ from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
-from tuyere.storage.models import promotion
+from tuyere.storage.models import promotion, registry
 from tuyere.streams.log import publish
 from tuyere.streams.watermarks import WatermarkGenerator
 
-FURNACE = FurnaceEntry("demo", "Demo furnace", "UTC", DataOrigin.SIMULATED, settings=Simulator.constants.model_dump())
-SEED = 1
-MONITOR_STEP = 10 * SECOND
-# At the first start, this much history is scored, and before it this much more is only archived, to train on.
-REPLAYED = 12 * HOUR
-BACKFILLED = 30 * HOUR
+
+class DemoFurnace(NamedTuple):
+    id: str
+    name: str
+    seed: int
+    replayed: timedelta  # the history that is scored at the first start
+
+    @property
+    def entry(self) -> FurnaceEntry:
+        return FurnaceEntry(self.id, self.name, "UTC", DataOrigin.SIMULATED, settings=Simulator.constants.model_dump())
+
+
+# A hang withholds the hearth's advice for hours, so one furnace cannot show both. They share their first models.
+HANGING = DemoFurnace("demo", "Demo furnace", seed=1, replayed=12 * HOUR)
+COOLING = DemoFurnace("demo2", "Cooling furnace", seed=2, replayed=28 * HOUR)
+# This much history is stored at the first start. What is not scored is only archived, to train on.
+STORED = 42 * HOUR
 # Enough to warm the monitor up and close an hour. A longer stop shows as a gap.
 MAX_CATCH_UP = 2 * HOUR
-
-Send = Callable[[Sequence[Message]], None]
+_SERVICE_PATIENCE_S = 10
 
 
 def run_demo(port: int, folder: Path, on_ready: OnReady) -> None:
@@ -48,19 +60,21 @@ def run_demo(port: int, folder: Path, on_ready: OnReady) -> None:
     with reserve_port(port) as listener, write_to_folder(folder) as stores:
         pipeline = Pipeline(stores)
         pipeline.catch_up()
-        clock = _start(stores.database, pipeline.feed, f"{folder} has a real furnace called demo; use another folder")
-        simulator = Simulator(SEED, _plan_episodes(clock))
+        _set_up(stores.database, str(folder))
+        feeds = _start_feeds(stores.database, pipeline.feed, patience_s=0)
         # The demo sends its own ticks. From here on its data is live, so the generator learns its feed for the screens.
         pipeline = Pipeline(stores, WatermarkGenerator(timedelta(0)))
+        for feed in feeds:
+            feed.send = pipeline.feed
         with api_and_trainer(listener, stores, folder, on_ready) as wait:
             while True:
-                clock = _run_to_now(pipeline.feed, simulator, clock)
+                _run_to_now(feeds)
                 pipeline.run_maintenance()
                 wait(_to_next_second())
 
 
 def feed_servers() -> None:
-    """Publish the same furnace's data to the plant deployment, until interrupted."""
+    """Publish the same furnaces' data to the plant deployment, until interrupted."""
     log = retry_on_outage(open_log)
     database = retry_on_outage(open_database)
 
@@ -68,30 +82,98 @@ def feed_servers() -> None:
         retry_on_outage(lambda: publish(log, messages), inf)
 
     with suppress(KeyboardInterrupt):
-        clock = _start(database, send, "this plant has a real furnace called demo")
-        simulator = Simulator(SEED, _plan_episodes(clock))
+        _set_up(database, "this plant")
+        feeds = _start_feeds(database, send, _SERVICE_PATIENCE_S)
         while True:
-            clock = _run_to_now(send, simulator, clock)
+            _run_to_now(feeds)
             time.sleep(_to_next_second())
 
 
-def _start(database: Engine, send: Send, error_if_taken: str) -> datetime:
-    """Set the furnace up if it is new, and publish its data up to now. Returns the time reached."""
+def _set_up(database: Engine, place: str) -> None:
+    """Store each furnace that is new together with its models, and give an older one the kinds that it lacks."""
     with database.connect() as connection:
-        entry = furnaces.find(connection, FURNACE.id)
-        feed = furnaces.feed(connection, FURNACE.id)
-    if entry and entry.source is not DataOrigin.SIMULATED:
-        raise InputError(error_if_taken)
-    if not entry:
-        _train_and_register(database, _now() - REPLAYED)
-    if feed and feed.clock:
-        clock = _run_to_now(send, Simulator(SEED), feed.clock)
-    else:
-        with progress_bar("Replaying the last 12 hours", always=True) as progress:
-            _backfill(send, _now() - REPLAYED)
-            clock = _run_to_now(send, Simulator(SEED), _now() - REPLAYED, REPLAYED, progress)
-    print_note("The furnace is simulated. It is about to hang, and the alarm will follow in a minute or two.")
-    return clock
+        registered = furnaces.registered(connection)
+        active = registry.active_by_furnace(connection)
+        models = {kind: registry.load(connection, each.id) for kind, each in active.get(HANGING.id, {}).items()}
+    for furnace in HANGING, COOLING:
+        if furnace.id in registered and registered[furnace.id].source is not DataOrigin.SIMULATED:
+            raise InputError(f"{place} has a real furnace called {furnace.id}; use another data folder")
+    if HEARTH not in models:
+        models = _train(_now() - COOLING.replayed) | models
+    with database.begin() as connection:
+        for furnace in HANGING, COOLING:
+            if furnace.id not in registered:
+                furnaces.register(connection, furnace.entry)
+            for kind, model in models.items():
+                if kind not in active.get(furnace.id, {}):
+                    promotion.install(connection, furnace.id, model, _now())
+
+
+def _train(until: datetime) -> dict[str, ModelFile]:
+    from tuyere.advice.fitting import fit_hearth
+    from tuyere.detection.fitting import fit_monitor
+    from tuyere.scoring.fitting import fit_status
+
+    simulator = Simulator(HANGING.seed)
+    furnace = HANGING.entry.furnace
+    with progress_bar("Training on simulated history", always=True) as progress:
+        months = history(simulator, until - 60 * DAY, until, 300 * SECOND)
+        status = fit_status(months, Plant(), furnace)
+        hearth = fit_hearth(months, Plant(), furnace)
+        progress(0.2)
+        week = history(simulator, until - 7 * DAY, until, MONITOR_STEP)
+        monitor = fit_monitor(week, Plant(), furnace, step=MONITOR_STEP, progress=lambda p: progress(0.2 + 0.8 * p))
+    return {file.manifest.kind: file for file in (monitor.file, status.file, hearth.file)}
+
+
+def _start_feeds(database: Engine, send: Send, patience_s: float) -> list[DemoFeed]:
+    """Publish both furnaces' data up to now, and return their feeds."""
+
+    def start(furnace: DemoFurnace, episodes: Sequence[Episode]) -> DemoFeed:
+        with database.connect() as connection:
+            status = furnaces.feed(connection, furnace.id)
+        clock = status.clock if status else None
+        feed = DemoFeed(furnace.id, furnace.seed, clock or _now() - furnace.replayed, database, send, patience_s)
+        feed.add_episodes(episodes)
+        if not clock:
+            with progress_bar(f"Replaying {furnace.replayed // HOUR} hours of {furnace.id}", always=True) as progress:
+                feed.backfill(STORED - furnace.replayed)
+                feed.run_to(feed.clock + furnace.replayed, furnace.replayed, progress)
+        return feed
+
+    with database.connect() as connection:
+        first_start = promotion.first_activation_time(connection, COOLING.id) or _now()
+    hanging = start(HANGING, [])
+    cooling = start(COOLING, plan_cooling(first_start))
+    _run_to_now([cooling, hanging])
+    hanging.add_episodes(_plan_upsets(hanging.clock))
+    print_note(
+        "The two furnaces are simulated.",
+        f"The {HANGING.name} is about to hang, and the alarm will follow in a minute or two.",
+        f"Open the Hearth page of the {COOLING.name} for advice, which a simulated operator follows.",
+    )
+    return [hanging, cooling]
+
+
+def plan_cooling(first_start: datetime) -> list[Episode]:
+    """A loss of heat that the advice has made good before the first start, and another that is then under way."""
+    last_hour = step_start(first_start, HOUR)
+    return [
+        Episode(Condition.COLD_HEARTH, last_hour - 21 * HOUR, duration=21 * HOUR, onset=3 * HOUR, severity=0.6),
+        Episode(Condition.COLD_HEARTH, last_hour - 5 * HOUR, duration=9 * HOUR, onset=7 * HOUR, severity=1.15),
+    ]
+
+
+def _plan_upsets(first: datetime) -> list[Episode]:
+    """A quick hang, and then a fault every two hours for a day."""
+    later = [Condition.CHANNELING, Condition.SLIP, Condition.HANGING] * 4
+    quick = Episode(Condition.HANGING, first, duration=600 * SECOND, onset=30 * SECOND)
+    return [quick, *(Episode(kind, first + 2 * n * HOUR) for n, kind in enumerate(later, 1))]
+
+
+def _run_to_now(feeds: Sequence[DemoFeed]) -> None:
+    for feed in feeds:
+        feed.run_to(_now(), MAX_CATCH_UP)
 
 
 def _to_next_second() -> float:
@@ -100,58 +182,3 @@ def _to_next_second() -> float:
 
 def _now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
-
-
-def _plan_episodes(first: datetime) -> list[Episode]:
-    """A quick hang, and then a fault every two hours for a day."""
-    later = [Condition.CHANNELING, Condition.SLIP, Condition.HANGING] * 4
-    quick = Episode(Condition.HANGING, first, duration=600 * SECOND, onset=30 * SECOND)
-    return [quick, *(Episode(kind, first + 2 * n * HOUR) for n, kind in enumerate(later, 1))]
-
-
-def _train_and_register(database: Engine, until: datetime) -> None:
-    """Fit both models on the furnace's past, and store them and the furnace together."""
-    from tuyere.detection.fitting import fit_monitor
-    from tuyere.scoring.fitting import fit_status
-
-    simulator = Simulator(SEED)
-    with progress_bar("Training on simulated history", always=True) as progress:
-        status = fit_status(history(simulator, until - 60 * DAY, until, 300 * SECOND), Plant(), FURNACE.furnace)
-        progress(0.2)
-        past = history(simulator, until - 7 * DAY, until, MONITOR_STEP)
-        monitor = fit_monitor(
-            past, Plant(), FURNACE.furnace, step=MONITOR_STEP, progress=lambda p: progress(0.2 + 0.8 * p)
-        )
-    with database.begin() as connection:
-        furnaces.register(connection, FURNACE)
-        for model in monitor.file, status.file:
-            promotion.install(connection, FURNACE.id, model, _now())
-
-
-def _backfill(send: Send, until: datetime) -> None:
-    simulator = Simulator(SEED)
-    start = until - BACKFILLED
-    readings = observations(simulator.readings(start, until, 3 * MONITOR_STEP), Plant(), FURNACE.id)
-    records = simulator.records(FURNACE.id, start, until)
-    send([*map(as_backfill, records), *map(as_backfill, readings)])
-
-
-def _run_to_now(
-    send: Send,
-    simulator: Simulator,
-    clock: datetime,
-    longest: timedelta = MAX_CATCH_UP,
-    progress: Callable[[float], None] = lambda _: None,
-) -> datetime:
-    """Publish what happened since `clock`, and return the new clock. The past is sampled more coarsely."""
-    now = _now()
-    start = max(clock, now - longest)
-    clock = start
-    while clock < now:
-        end = min(clock + HOUR, now)
-        rows = simulator.readings(clock, end, SECOND if now - clock <= 60 * SECOND else MONITOR_STEP)
-        records = simulator.records(FURNACE.id, clock, end)
-        send([*records, *observations(rows, Plant(), FURNACE.id), *ticks(FURNACE.id, end)])
-        clock = end
-        progress((clock - start) / (now - start))
-    return clock

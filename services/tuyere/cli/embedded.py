@@ -19,9 +19,9 @@ DEMO_DIR = Path("tuyere-demo")
 def demo(
     port: options.Port = PORT,
     data_dir: options.DataDir = DEMO_DIR,
-    servers: Annotated[bool, typer.Option("--servers", help="Only feed the furnace to the plant deployment.")] = False,
+    servers: Annotated[bool, typer.Option("--servers", help="Only feed the furnaces to the plant deployment.")] = False,
 ) -> None:
-    """Run the whole platform on a simulated furnace."""
+    """Run the whole platform on two simulated furnaces."""
     from tuyere.bootstrap.demo import feed_servers, run_demo
     from tuyere.cli.banner import print_demo_banner
 

@@ -62,6 +62,12 @@ def rollback_target(connection: Connection, furnace: str, kind: str) -> str | No
     return stack[-2] if len(stack) > 1 else None
 
 
+def first_activation_time(connection: Connection, furnace: str) -> datetime | None:
+    query = select(activations.c.activated_at).filter_by(furnace=furnace).order_by(activations.c.id)
+    time: datetime | None = connection.scalar(query.limit(1))
+    return time
+
+
 def last_activation_time(connection: Connection, furnace: str, kind: str) -> datetime | None:
     query = select(activations.c.activated_at).filter_by(furnace=furnace, kind=kind).order_by(activations.c.id.desc())
     time: datetime | None = connection.scalar(query.limit(1))
