@@ -132,13 +132,16 @@ def test_no_change_is_not_claimed_off_blast_or_while_the_monitor_is_stale(site, 
 def test_a_lever_that_has_moved_since_the_hour_is_shown_but_not_noise_or_a_stove_change(
     site, cooling, get, monkeypatch
 ):
-    go_on_to(site, 1200)
-    site.store(site.feed(last=1200, tags=["coal_injection", "blast_volume", "blast_temperature"]))
-    times = range(10, 1201, 10)
-    site.store_readings("coal_injection", {t: 40 if t < 700 else 41 for t in times})
+    def moved_at(seconds):
+        go_on_to(site, seconds)
+        site.feed(tags=["coal_injection", "blast_volume", "blast_temperature"])
+        return get("/hearth")["moved"]
+
+    times = range(-H + 10, 1201, 10)
+    site.store_readings("coal_injection", {t: 40 if t < 60 else 41 for t in times})
     site.store_readings("blast_volume", {t: 4000 if t > 1000 else 5000 for t in times})
-    site.store_readings("blast_temperature", dict.fromkeys(times, 1184))
-    assert get("/hearth")["moved"] == {"coal": 1}
+    site.store_readings("blast_temperature", {t: 1180 + (20 if t % H < H / 2 else -20) for t in times})
+    assert [moved_at(seconds) for seconds in (240, 300, 1200)] == [{}, {"coal": 1}, {"coal": 1}]
 
     def fail(*_):
         raise OutageError("InfluxDB is down")

@@ -50,15 +50,16 @@ def issue(site, advance_to):
 
 
 def test_an_operator_goes_from_the_overview_to_the_advice_and_accepts_it(site, cooling, page):
-    site.store(site.feed(tags=["coal_injection"]))
-    site.store_readings("coal_injection", dict.fromkeys(range(-300, 1, 60), 40.9))
+    site.clock = 300
+    site.store(site.feed(300, tags=["coal_injection"]))
+    site.store_readings("coal_injection", dict.fromkeys(range(60, 301, 60), 40.9))
     page.goto("/")
     expect(page.locator(".card .hearth-line")).to_contain_text(re.compile(r"COOLING.*1490.°C.*40%.*Coal \+1.3.t/h"))
     page.locator(".hearth-line").click()
     expect(page.locator("#heading nav a", has_text="Hearth")).to_have_count(1)
     heat = region(page, "Hearth heat")
     expect(heat.locator("dd")).to_have_text(["1490 °C", "1478 °C", "40%"])
-    expect(heat).to_contain_text("sampled at 19:40, 20 min ago")
+    expect(heat).to_contain_text("sampled at 19:40, 25 min ago")
     advice = region(page, "Advice")
     expect(advice.locator(".headlines")).to_have_text("Coal +1.3 t/h; acts in 3 to 4 h; +0.8 is already on its way")
     expect(advice).to_contain_text("Held back by the flame temperature: coal")
@@ -67,9 +68,9 @@ def test_an_operator_goes_from_the_overview_to_the_advice_and_accepts_it(site, c
     expect(advice).to_contain_text("No plant has tried this advice, and its trials are simulated")
 
     press(advice, "Accept")
-    expect(advice.locator(".decision")).to_have_text("Accepted operator, 20:00")
+    expect(advice.locator(".decision")).to_have_text("Accepted operator, 20:05")
     expect(advice.get_by_role("button")).to_have_count(0)
-    expect(region(page, "Record of advice").locator("tbody .decided")).to_have_text("Accepted operator, 20:00")
+    expect(region(page, "Record of advice").locator("tbody .decided")).to_have_text("Accepted operator, 20:05")
     follow(page, "KPI")
     expect(page.locator(".hearth-line")).to_contain_text(re.compile(r"COOLING.*1478.*Coal \+1.3.t/hAccepted"))
 
@@ -225,3 +226,9 @@ def test_every_reason_has_words_and_only_two_mean_no_change(visitor):
     assert all([*(each["why"] for each in described), *others])
     calm = [reason for reason, each in zip(AdviceReason, described, strict=True) if each["headline"] == "No change"]
     assert calm == [AdviceReason.ON_COURSE, AdviceReason.ON_ITS_WAY]
+
+
+def test_the_models_page_says_how_well_the_level_was_forecast(site, page):
+    add_furnace(site, *(hour_at(site, -back, heat=1490 + 5 * back) for back in range(6)))
+    open_page(page, "/models")
+    expect(region(page, "Hearth model")).to_contain_text("its level 4 h ahead was 20 °C")

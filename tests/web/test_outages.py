@@ -38,7 +38,7 @@ def test_data_services_and_sources_that_stop(site, page, advance_to):
     def report_normal_at(seconds, **more):
         report_at(seconds, site.feed(seconds), site.verdict(seconds), **more)
 
-    services = "monitor", "status", "archiver"
+    services = "monitor", "status", "hearth", "archiver"
     site.add_normal_furnace()
     page.goto("/")
     expect_normal(page)
@@ -52,6 +52,9 @@ def test_data_services_and_sources_that_stop(site, page, advance_to):
     expect_unknown(page, "PARTLY MONITORED", "Status service is down")
     report_normal_at(520, stopped=["archiver"])
     expect_unknown(page, "PARTLY MONITORED", "Archiver is down")
+    report_normal_at(525, stopped=["hearth"])
+    expect(page.locator("#strip")).to_contain_text("Hearth model is down")
+    expect_normal(page)  # it raises no alarms
     report_normal_at(530)
     expect_normal(page)
 
