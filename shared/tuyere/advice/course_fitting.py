@@ -54,12 +54,14 @@ class CourseExamples:
     def fit(self, parameters: AdviceParameters) -> dict[str, Array]:
         """Return the arrays of a `HearthModel`. A lever's weight stays within bounds, so its sign is always right."""
         ridge = _TYPICAL_SIGN * np.sqrt(parameters.ridge * len(self.levels))
-        bounds = parameters.least_coal_share * _IS_COAL, np.where(_IS_LEVER, parameters.most_share, np.inf)
+        most = np.where(_IS_LEVER, parameters.most_share, np.inf)
         weights = np.zeros((COURSE_H, len(SIGNS)))
         for ahead in range(COURSE_H):
             signs = np.vstack([self.signs[:, ahead], ridge * np.eye(len(SIGNS))])
             outcomes = np.append(self.outcomes[:, ahead], ridge * _IS_LEVER)
-            weights[ahead] = lsq_linear(signs, outcomes, bounds, method="bvls").x.round(6)
+            late = np.interp(ahead + 1, [FORECAST_H, parameters.aim_h], [0, 1])
+            least = np.fmax(parameters.least_coal_share * _IS_COAL, late * parameters.least_late_share * _IS_LEVER)
+            weights[ahead] = lsq_linear(signs, outcomes, (least, most), method="bvls").x.round(6)
         lowest, highest = np.quantile(self._errors(weights), [0.05, 0.95], axis=0).round(3)
         return {"weights": weights, "below": np.fmax(-lowest, _LEAST_ERROR), "above": np.fmax(highest, _LEAST_ERROR)}
 

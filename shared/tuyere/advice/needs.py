@@ -25,8 +25,8 @@ class Needs(NamedTuple):
 def find_needs(model: HearthModel, evidence: HourEvidence, course: Array) -> Needs:
     """Find the needs from the course, which is in °C from the target.
 
-    The course counts only the share of a change that this furnace's past bears out. The rest may still come, so it can
-    reduce the need. It never causes one, or the advice would answer every swing of the coal feed.
+    The course may count only a share of a lever's change. The rest may still come, so it can reduce the need. It never
+    causes one, or the advice would answer every swing of the coal feed.
     """
     ahead = model.settings.parameters.aim_h - 1
     shortfall = -course[:, ahead]

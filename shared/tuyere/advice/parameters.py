@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tuyere.advice.hours import COURSE_H
+from tuyere.advice.hours import COURSE_H, FORECAST_H
 from tuyere.durations import HOUR
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.parameter_types import Count, Duration, Factor, ParameterSection, Positive, Share
@@ -16,15 +16,20 @@ class AdviceParameters(ParameterSection):
     oldest_cast: Duration = 6 * HOUR
     """If the casts have given no new value for this long, the hearth's state is not known."""
 
-    newest_casts_h: Positive = 1
+    newest_casts_h: Positive = 0.75
     """The newest samples show where the level is heading. Their weight fades over this long."""
-    large_effect: Positive = 15
+    large_effect: Positive = 30
     """Beyond this many °C, a lever's changes count for less in the course. Such swings mostly answer an upset."""
     least_coal_share: Share = 0.15
     """At least this share of the coal's effect counts in the course, whatever the training data says."""
+    least_late_share: Share = 0.5
+    """From `aim_h` on, at least this share of every lever's effect counts.
+
+    In training, operators had undone many changes by then, and the course is for none being made.
+    """
     most_share: Factor = 2
     """No lever counts for more than this many times its effect."""
-    ridge: Positive = 0.02
+    ridge: Positive = 0.005
     """How far the course's weights are drawn towards those of the heat balance, or else towards 0."""
 
     low_wind: Share = 0.85
@@ -42,7 +47,7 @@ class AdviceParameters(ParameterSection):
     steady_within: Share = 0.75
     """It is steady again once each of those is under this share of its limit."""
 
-    aim_h: Annotated[int, Field(ge=1, le=COURSE_H)] = 5
+    aim_h: Annotated[int, Field(gt=FORECAST_H, le=COURSE_H)] = 6
     """Advice aims at the target this many hours on, when a change of coal has had time to act."""
     deadband: Positive = 0.4
     """No change is advised while the course is off target by less than this share of its band's half-width."""
