@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 
+from hearth_hours import hearth_hour, store_hours
 from models.rig import TAGS, Campaign
 from support import DAY, HOUR, START, register_furnace
 from tuyere.bootstrap.kinds import installed_kinds
+from tuyere.models.performance import ServicePeriod
+from tuyere.plant.levers import Lever
+from tuyere.storage.spans import Span
 
 LEVERS = ["coal_injection", "blast_temperature"]
 
@@ -68,3 +72,17 @@ def test_every_hour_that_advises_a_change_is_in_the_record(stores, hearth_file):
         advised = [hour for hour in furnace.get("/hearth/hours")["hours"] if hour["advice"]]
         assert advised
         assert [each["hour"] for each in furnace.get("/hearth/advice")["items"]] == advised[::-1]
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize(("coal", "days", "reasons"), [(50, 15, []), (80, 5, []), (80, 15, ["drift"])], ids=str)
+def test_a_lever_that_stays_outside_its_learned_range_calls_for_a_refit(stores, hearth_file, coal, days, reasons):
+    manifest = hearth_file.manifest
+    register_furnace(stores.database, "bf1", hearth_file)
+    hours = [hearth_hour(START + n * HOUR, coal=coal) for n in range(1, 24 * days)]
+    for hour in hours:
+        hour.levers = {Lever.COAL: hour.levers[Lever.COAL]}
+    store_hours(stores.database, "bf1", manifest.id, hours)
+    with stores.database.connect() as connection:
+        period = ServicePeriod(connection, "bf1", manifest, Span(START, hours[-1].time), [])
+        assert [each.reason for each in installed_kinds()["hearth"].assess(period, []).concerns] == reasons

@@ -36,7 +36,6 @@ class HearthKind(ModelKind["HearthModel"]):
         training_period=120 * DAY,
         held_back=14 * DAY,
         max_comparison=60 * DAY,
-        lasting_days=28,
     )
     outputs = (
         Output("heat", "Level", "°C"),

@@ -3,7 +3,9 @@
 A forecast is for the case that nothing more is changed, so its error includes whatever operators then did.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from statistics import median
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
@@ -11,13 +13,17 @@ from pydantic import TypeAdapter
 from tuyere.advice.hours import FORECAST_H, KIND, HearthHour
 from tuyere.durations import HOUR
 from tuyere.messages.track_record import ScoredForecast, TrackRecord
-from tuyere.models.performance import Performance, ServicePeriod
+from tuyere.models.performance import Concern, Performance, ServicePeriod
+from tuyere.plant.levers import LEVER_TAGS, Lever
 from tuyere.storage.models import details
+from tuyere.storage.models.requests import Reason
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _LEAD = FORECAST_H * HOUR
+_LASTING_H = 14 * 24
+_OUTSIDE_BY = 0.02
 
 
 def summarize_run(values: "pd.DataFrame") -> dict[str, float]:
@@ -34,15 +40,27 @@ def summarize_run(values: "pd.DataFrame") -> dict[str, float]:
 
 
 def assess_forecasts(period: ServicePeriod) -> Performance:
-    """It raises no concern, because following the advice would count against the model that gave it."""
-    record = TrackRecord.of_scored(list(_scored_forecasts(period)))
-    return Performance(forecasts={"heat": record} if record else {})
-
-
-def _scored_forecasts(period: ServicePeriod) -> Iterator[ScoredForecast]:
+    """Errors raise no concern, because following the advice would count against the model that gave it."""
     parse = TypeAdapter(HearthHour).validate_json
     stored = details.read(period.connection, period.furnace, KIND, period.span)
     hours = {each.time: parse(each.json) for each in stored if each.model_id == period.manifest.id}
+    record = TrackRecord.of_scored(list(_scored_forecasts(hours)))
+    recent = list(hours.values())[-_LASTING_H:]
+    tags = list(_outgrown_levers(recent, period.manifest.settings["ranges"]))
+    concerns = [Concern(reason=Reason.DRIFT, since=recent[0].time, signals=tags)] if tags else []
+    return Performance(concerns=concerns, forecasts={"heat": record} if record else {})
+
+
+def _outgrown_levers(hours: list[HearthHour], ranges: Mapping[str, tuple[float, float]]) -> Iterator[str]:
+    """Yield the tags of the levers that are now run outside their learned ranges, which would hold the advice back."""
+    for lever, (low, high) in ranges.items():
+        values = [hour.levers[Lever(lever)].value for hour in hours if lever in hour.levers]
+        is_lasting = len(hours) == _LASTING_H and len(values) > _LASTING_H / 2
+        if is_lasting and not (1 - _OUTSIDE_BY) * low <= median(values) <= (1 + _OUTSIDE_BY) * high:
+            yield LEVER_TAGS[Lever(lever)]
+
+
+def _scored_forecasts(hours: Mapping[datetime, HearthHour]) -> Iterator[ScoredForecast]:
     for time, hour in hours.items():
         later = hours.get(time + _LEAD)
         if hour.course and hour.heat is not None and later and later.heat is not None:

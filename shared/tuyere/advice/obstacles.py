@@ -61,5 +61,8 @@ def _find_upsets(
     highest_pressure = to_columns(windows.tags, windows.highs).get("blast_pressure", nan)
     wind_share = share_of_recent("wind", wind)
     lowest_share = share_of_recent("lowest wind", np.minimum(wind, lowest_wind))
-    resistance = share_of_recent("drop", drop + np.nan_to_num(highest_pressure - pressure)) / or_else(wind_share, 1)
-    return np.fmin(wind_share, lowest_share) < parameters.low_wind, resistance > parameters.hanging_from
+    drop_share = share_of_recent("drop", drop + np.nan_to_num(highest_pressure - pressure))
+    is_cut = np.fmin(wind_share, lowest_share) < parameters.low_wind
+    # In an hour with a cut, the highest pressure may be from before it.
+    resistance = drop_share / np.where(is_cut, 1, or_else(wind_share, 1))
+    return is_cut, resistance > parameters.hanging_from

@@ -34,7 +34,7 @@ class AdviceParameters(ParameterSection):
 
     low_wind: Share = 0.85
     """The wind is cut if it is under this share of its recent level."""
-    hanging_from: Factor = 1.25
+    hanging_from: Factor = 1.12
     """The burden hangs if it resists the gas this many times as much as lately."""
     settling_h: Count = 3
     """After a stoppage, a wind cut or a hang, there is no advice for this many hours."""
@@ -43,7 +43,9 @@ class AdviceParameters(ParameterSection):
     likely_cold: Share = 0.05
     """With this chance of going cold, the hearth is cooling."""
     heading_from: Share = 0.5
-    """It is also cooling, or warming, if the forecast is this far towards the band's edge, or a caution would begin."""
+    """It is also cooling, or warming, if the forecast is this far towards the band's edge."""
+    near_from: Share = 0.7
+    """Or if the level itself is this far."""
     steady_within: Share = 0.75
     """It is steady again once each of those is under this share of its limit."""
 

@@ -70,9 +70,9 @@ class HearthScorer:
         chance = np.array([hour.course.chance_cold if hour.course else nan for hour in hours])
         # Each is 1 where its state begins.
         cooling = np.fmax.reduce(
-            [-heat / parameters.hearth.caution_at, -ahead / parameters.heading_from, chance / parameters.likely_cold]
+            [-heat / parameters.near_from, -ahead / parameters.heading_from, chance / parameters.likely_cold]
         )
-        warming = np.fmax(heat / parameters.hearth.caution_at, ahead / parameters.heading_from)
+        warming = np.fmax(heat / parameters.near_from, ahead / parameters.heading_from)
         conditions = {
             HearthState.OFF_BLAST: [hour.reason is AdviceReason.OFF_BLAST for hour in hours],
             HearthState.STALE: np.isnan(heat),
