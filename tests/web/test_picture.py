@@ -172,9 +172,12 @@ def test_a_small_plant_has_only_its_own_values_and_a_generic_one_has_no_picture(
     site.register("rig", "Pump rig")
     site.store(SeenTags("rig", "readings", ["TI-101"]))
     add_furnace(site, {"blast_volume": 5000, "top_temperature_1": 150, "TI-101": 7}, blast_volume=30)
+    site.store(SeenTags("bf1", "readings", ["blast_volume", "top_temperature_1", "TI-101", "oxygen_flow"]))
     open_page(page, "/picture?lang=zh")
     expect(page.locator(".place h2")).to_have_text(["送风", "上升管"])
-    expect(page.locator(".reading-tile")).to_have_count(2)
+    # The oxygen has no value, and so its enrichment has never had one.
+    expect(page.locator(".reading-tile")).to_contain_text(["风量", "? 近期无数据", "顶温 1"])
+    expect(page.locator(".reading-tile")).to_have_count(3)
     expect(page.locator(".stamp")).to_have_text("– 休风")  # there is no monitor to say so
     tile(page, "blast_volume").press("Enter")
     expect(page).to_have_url("/#/furnace/bf1/parameters?tag=blast_volume")

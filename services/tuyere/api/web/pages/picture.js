@@ -49,7 +49,10 @@ const noPictureText = ({ tags }) =>
 function picture(latest, leaders, context) {
   const marks = marksOf(context);
   const isShownBy = (tags) => (signal) => tagsShowing(signal, tags).length > 0;
-  const places = placesOf(context).map((place) => ({
+  // A balance needs a good gas analyser, so some furnaces never get one. That is no fault to show for ever.
+  const hasValues = ({ name, derived }) =>
+    !derived || name in latest.usual || latest.readings.some(({ tag }) => tag === name);
+  const places = placesOf(context, hasValues).map((place) => ({
     ...place,
     marks: marks.filter(({ signals }) => signals.some(isShownBy(place.tags))),
   }));

@@ -127,9 +127,9 @@ export const memberNumber = (name, family) => Number(name.match(`^${family}_(\\d
 export const membersOf = (family, names) =>
   names.filter((name) => memberNumber(name, family) >= 0).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 
-/** The places at which the furnace measures something, each with only the tags that it has. */
-export function placesOf({ tags }) {
-  const stored = [...tags.keys()].filter((name) => tags.get(name).stored);
+/** The places at which the furnace measures something, each with only the tags that it has and that `isWanted`. */
+export function placesOf({ tags }, isWanted = () => true) {
+  const stored = [...tags.values()].filter((tag) => tag.stored && isWanted(tag)).map(({ name }) => name);
 
   function present(tag) {
     const members = membersOf(tag, stored);
