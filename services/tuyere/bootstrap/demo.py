@@ -159,8 +159,8 @@ def plan_cooling(first_start: datetime) -> list[Episode]:
     """A loss of heat that the advice has made good before the first start, and another that is then under way."""
     last_hour = step_start(first_start, HOUR)
     return [
-        Episode(Condition.COLD_HEARTH, last_hour - 21 * HOUR, duration=21 * HOUR, onset=3 * HOUR, severity=0.6),
-        Episode(Condition.COLD_HEARTH, last_hour - 5 * HOUR, duration=9 * HOUR, onset=7 * HOUR, severity=1.15),
+        Episode(Condition.COLD_HEARTH, last_hour - 22 * HOUR, duration=22 * HOUR, onset=2 * HOUR, severity=0.65),
+        Episode(Condition.COLD_HEARTH, last_hour - 6 * HOUR, duration=9 * HOUR, onset=7 * HOUR, severity=1.15),
     ]
 
 
