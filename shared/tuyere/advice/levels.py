@@ -1,18 +1,18 @@
 """The level of the casts at the end of each hour, as the hearth's alarm has it, but as a metal temperature."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from math import exp, nan
 from typing import NamedTuple
 
+import numpy as np
+
 from tuyere.advice.parameters import AdviceParameters
 from tuyere.durations import HOUR, from_microseconds
-from tuyere.hearth.analyses import cast_analyses, is_of_casts
+from tuyere.hearth.analyses import analyses_by_row, cast_analyses
 from tuyere.hearth.band import HEARTH_TAGS, SILICON, SULPHUR, TEMPERATURE, Band, HearthTargets, Heat, heat_of
 from tuyere.hearth.casts import CastHistory, CastSample
-from tuyere.streams.window_records import records_of_type
 from tuyere.streams.windows import Windows, WindowSpec
 
 # Where a plant measures no metal temperature and sets no target, its silicon's target stands for this one.
@@ -46,21 +46,20 @@ class LevelFinder:
 
     def levels(self, casts: CastHistory, windows: Windows, spec: WindowSpec) -> list[Level | None]:
         """Add the windows' analyses to `casts`, and return the level after each."""
-        block, rows = records_of_type(windows.records, "lab")
-        records = defaultdict(list)
-        is_wanted = block.by_row(is_of_casts)
-        for row, record in zip(rows[is_wanted].tolist(), block.take(is_wanted), strict=True):
-            records[row].append(record)
+        recorded = analyses_by_row(windows.records)
         tags = [tag for tag in HEARTH_TAGS if tag in spec.columns]
-        readings = windows.means[:, [spec.columns[tag] for tag in tags]].tolist()
+        readings = windows.means[:, [spec.columns[tag] for tag in tags]]
+        with_readings = set(np.nonzero(~np.isnan(readings))[0].tolist())
         parameters = self.parameters.hearth
         casts.seed_from_training(self.usual, self.days, parameters)
-        bands = casts.bands(self.targets, parameters)
+        today = None
         levels = []
         for row, end in enumerate(map(from_microseconds, windows.ends.tolist())):
-            means = dict(zip(tags, readings[row], strict=True))
-            casts.add_analyses(cast_analyses(end, records.get(row, ()), means), spec.ranges)
-            if casts.close_days(end, self.targets, parameters):
+            means = dict(zip(tags, readings[row].tolist(), strict=True)) if row in with_readings else {}
+            casts.add_analyses(cast_analyses(end, recorded.get(row, ()), means), spec.ranges)
+            if end.date() != today:
+                today = end.date()
+                casts.close_days(end, self.targets, parameters)
                 bands = casts.bands(self.targets, parameters)
             heat = heat_of(casts.levels(end, parameters), bands, parameters)
             levels.append(heat and self._level(casts, heat, end))

@@ -13,7 +13,7 @@ from tuyere.detection.arithmetic import all_in_row
 from tuyere.detection.calm_steps import rows_to_visit
 from tuyere.detection.interface import CautionSignal, MonitorModel
 from tuyere.durations import to_microseconds
-from tuyere.hearth.analyses import cast_analyses
+from tuyere.hearth.analyses import analyses_by_row, cast_analyses
 from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, HearthTargets, Heat
 from tuyere.hearth.casts import CastHistory
 from tuyere.hearth.parameters import HearthParameters
@@ -94,12 +94,13 @@ class HearthTracker(BaseModel):
         readings = windows.means.take(list(columns.values()), axis=1)
         has_analyses = ~all_in_row(np.isnan(readings))
         has_analyses[list(windows.records)] = True
+        recorded = analyses_by_row(windows.records)
         steps = {}
         judgements = [self._judgement(rules)]
         for row in rows_to_visit(has_analyses, lambda: self.alarm):
             end = windows.end(row)
             means = dict(zip(columns, readings[row].tolist(), strict=True))
-            if analyses := list(cast_analyses(end, windows.records.get(row, ()), means)):
+            if analyses := cast_analyses(end, recorded.get(row, ()), means):
                 self.casts.add_analyses(analyses, rules.model.inputs.ranges)
                 self._judge(end, rules)
             is_lost = self.alarm is not None and self._end_if_unseen(states[row], rules)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from math import isnan, nan
-from statistics import fmean
 from typing import NamedTuple, Self
 
 from tuyere.hearth.parameters import HearthParameters
@@ -83,10 +82,10 @@ def heat_of(levels: Mapping[str, float], bands: Mapping[str, Band], parameters: 
         for tag, direction in HEARTH_TAGS.items()
         if tag in levels and tag in bands
     }
-    lead = next((tag for tag in (TEMPERATURE, SILICON) if tag in by_tag), None)
-    if lead is None:
+    lead = TEMPERATURE if TEMPERATURE in by_tag else SILICON
+    if lead not in by_tag:
         return None
     others = [max(-1, min(heat, 1)) for tag, heat in by_tag.items() if tag != lead]
-    support = fmean(others) if others else 0
+    support = sum(others) / len(others) if others else 0
     agrees = support * by_tag[lead] > 0
     return Heat(by_tag[lead] + (parameters.witness_weight * support if agrees else 0), lead, by_tag, levels, bands)

@@ -1,9 +1,9 @@
 """The analyses of recent casts, and their levels: now, and over the long run."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_right, insort
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
-from operator import eq, itemgetter
+from operator import countOf, eq, itemgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -57,14 +57,19 @@ class CastHistory(BaseModel):
     def withdraw(self, time: datetime, id: str) -> None:
         """Forget a record that is about to be corrected."""
         for samples in self.samples.values():
-            if not samples or samples[-1].time < time:  # as for nearly every record
-                continue
-            place = bisect_left(samples, (time, id))
-            while place < len(samples) and samples[place][:2] == (time, id):
-                del samples[place]
+            place = len(samples) - 1
+            while place >= 0 and samples[place].time >= time:  # most records are newer than all samples
+                if samples[place].id == id and samples[place].time == time:
+                    del samples[place]
+                place -= 1
 
     def add(self, tag: str, sample: CastSample) -> None:
-        _insert(self.samples.setdefault(tag, []), sample)
+        samples = self.samples.setdefault(tag, [])
+        if samples and samples[-1].time >= sample.time:
+            if _may_follow(samples, bisect_right(samples, sample.time, key=_TIME), sample):
+                insort(samples, sample)
+        elif _may_follow(samples, len(samples), sample):
+            samples.append(sample)
 
     def heat(self, now: datetime, targets: HearthTargets, parameters: HearthParameters) -> Heat | None:
         """Return the heat now, or None if too few casts are known or there is no band to compare them with."""
@@ -83,20 +88,14 @@ class CastHistory(BaseModel):
         long_run = {tag: median(days) for tag, days in self.days.items() if len(days) >= parameters.fewest_samples}
         return {tag: band for tag in HEARTH_TAGS if (band := targets.band(tag, long_run.get(tag), parameters))}
 
-    def close_days(self, now: datetime, targets: HearthTargets, parameters: HearthParameters) -> bool:
-        """Sum up the days before yesterday, and return whether there were any.
-
-        A cold or hot one is left out, so the long run does not follow a fault.
-        """
-        has_closed = False
+    def close_days(self, now: datetime, targets: HearthTargets, parameters: HearthParameters) -> None:
+        """Sum up the days before yesterday. A cold or hot one is left out, so the long run does not follow a fault."""
         while (day := self._first_day()) and day < (now - DAY).date():
-            has_closed = True
             medians = self._pop_day(day)
             heat = heat_of(medians, self.bands(targets, parameters), parameters)
             if heat is None or abs(heat.value) < parameters.caution_at:
                 for tag, value in medians.items():
                     self.days[tag] = [*self.days.get(tag, ()), value][-parameters.long_run_days :]
-        return has_closed
 
     def _first_day(self) -> date | None:
         return min((samples[0].time.date() for samples in self.samples.values() if samples), default=None)
@@ -130,11 +129,6 @@ def level_of(kept: list[CastSample], parameters: HearthParameters) -> float:
     return _level(_without_repeats(kept, parameters), parameters)
 
 
-def _insert(samples: list[CastSample], sample: CastSample) -> None:
-    if _may_follow(samples, bisect_right(samples, sample.time, key=_TIME), sample):
-        insort(samples, sample)
-
-
 def _may_follow(samples: list[CastSample], count: int, sample: CastSample) -> bool:
     """Whether a sample is kept after the first `count`. Copies must leave room for the next true sample."""
     if not count:
@@ -151,7 +145,7 @@ def _without_repeats(samples: list[CastSample], parameters: HearthParameters) ->
     A coarse instrument also repeats itself, but less often, and each of its readings counts.
     """
     values = list(map(_VALUE, samples))
-    repeats = sum(map(eq, values, values[1:]))
+    repeats = countOf(map(eq, values, values[1:]), True)
     if repeats <= parameters.chance_repeats * len(samples):
         return samples
     distinct = samples[:1]

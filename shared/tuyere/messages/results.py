@@ -128,7 +128,8 @@ class Takeover:
     previous_id: str
 
 
-@dataclass(frozen=True, slots=True)
+# A file gives thousands of each of the next four, and a frozen class takes four times as long to make.
+@dataclass(slots=True)
 class OutputValue:
     """The value of one of a model kind's outputs, for the step that ends at `time`."""
 
@@ -140,7 +141,7 @@ class OutputValue:
     model_id: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class OutputDetail:
     """Whatever else a model kind reports for the step that ends at `time`: a dataclass or dict, stored as JSON.
 
@@ -155,7 +156,6 @@ class OutputDetail:
     is_notable: bool = False
 
 
-# A file gives thousands of hours and forecasts, and a frozen class takes four times as long to make.
 @dataclass(slots=True)
 class HourStatus:
     """The current status of the hour ending at `time`.
