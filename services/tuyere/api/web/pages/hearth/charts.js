@@ -37,10 +37,12 @@ export function createCharts(group) {
     const end = Math.max(context.span.end, base ? toSeconds(base.time) + COURSE_H * HOUR : 0);
     const view = { ...context, span: { ...context.span, end }, alarms: data.alarms, takeovers: data.takeovers };
     draw(data, base, trial, view);
+    const tools = legend([t("Mean"), "line"], [t("Lowest to highest"), "band"]);
     return div(
       "stack",
       panel({ ...header, tools: chartLegend(data, base, trial) }, alarmLanes(view), level.root),
-      data.tags.length > 0 && panel({ title: t("Levers and silicon"), className: "hearth-levers" }, beneath.root),
+      data.tags.length > 0 &&
+        panel({ title: t("Levers and silicon"), tools, className: "hearth-levers" }, beneath.root),
     );
   }
 
