@@ -95,6 +95,10 @@ class Site:
         factors = [{"name": "permeability", "weight": 1.0, "leading": ["blast_volume"]}]
         parameters = {tag: {"centre": 0, "deviation": 1} for tag in [*TAGS, "hot_metal_si"]}
         signals = {"signals": SIGNALS} if method in ("adaptive", "linear") else {}
+        settings = {
+            "status": {"index": {"factors": factors, "parameters": parameters}, "forecasts": forecasts},
+            "hearth": {"ranges": {}},
+        }
         manifest = Manifest(
             kind=kind,
             method=method if kind == "monitor" else "directed",
@@ -105,9 +109,7 @@ class Site:
             trained_to=self.at(-100_000),
             validation=validation,
             seed=0,
-            settings={"index": {"factors": factors, "parameters": parameters}, "forecasts": forecasts}
-            if kind == "status"
-            else signals,
+            settings=settings.get(kind, signals),
         )
         with self.database.begin() as connection:
             promotion.install(connection, furnace, ModelFile.seal(manifest, {"a": np.zeros(1)}), NOON)

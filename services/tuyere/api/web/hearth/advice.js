@@ -6,8 +6,8 @@ import { describeHearth } from "./state.js";
 
 export const reasonText = (reason) =>
   ({
-    heading_cold: t("The hearth is heading under its target."),
-    heading_hot: t("The hearth is heading over its target."),
+    heading_cold: t("With no change, the hearth is expected to run under its target."),
+    heading_hot: t("With no change, the hearth is expected to run over its target."),
     chilled: t("The hearth is chilled. More coal is no cure: it takes less wind, and more coke."),
     on_course: t("The hearth is on course to stay near its target."),
     on_its_way: t("The changes that were already made should be enough. Wait for them to act."),

@@ -47,8 +47,8 @@ export default {
   "No change": "无需调剂",
   "No lever has room": "各手段均无余地",
   "Less wind, and more coke": "减风、加焦",
-  "The hearth is heading under its target.": "炉温将低于目标值。",
-  "The hearth is heading over its target.": "炉温将高于目标值。",
+  "With no change, the hearth is expected to run under its target.": "若不调剂，预计炉温将低于目标值。",
+  "With no change, the hearth is expected to run over its target.": "若不调剂，预计炉温将高于目标值。",
   "The hearth is chilled. More coal is no cure: it takes less wind, and more coke.":
     "炉况大凉。加煤无法解决，须减风、加焦。",
   "The hearth is on course to stay near its target.": "预计炉温将保持在目标值附近。",
