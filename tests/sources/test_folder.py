@@ -10,6 +10,7 @@ from sources.rig import at
 from support import DAY, START
 from tuyere import tables
 from tuyere.messages.blocks import unstack
+from tuyere.messages.tapholes import is_by_taphole
 
 HEAD = "time,blast_pressure,coke_charged\n"
 LINES = [f"2024-03-01 00:00:0{n},{380 + n},{20 + n}\n" for n in range(6)]
@@ -191,3 +192,13 @@ def test_a_backfill_of_the_folder_goes_past_a_file_that_is_no_table(folder, watc
     batches = [batch for _, batch in watched().source.history(START - DAY, START + DAY)]
     assert sum(len(list(unstack(batch.messages))) for batch in batches) == 12
     assert "readme.txt" in batches[0].notes[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "marked"), [("hot_metal_temperature_1", True), ("hot_metal_temperature,hot_metal_temperature_1", False)]
+)
+def test_a_cast_that_a_file_has_only_by_taphole_is_marked_so(folder, watched, columns, marked):
+    source = watched()
+    (folder / "casts.csv").write_text(f"time,{columns}\n2024-03-01 00:00:00{',1490' * len(columns.split(','))}\n")
+    casts = [message for message in source.wait(120) if "hot_metal_temperature" in message.values]
+    assert list(map(is_by_taphole, casts)) == [marked]

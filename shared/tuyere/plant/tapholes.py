@@ -11,27 +11,31 @@ from tuyere.plant.tag_types import numbered
 from tuyere.plant.tags import TAGS
 
 CAST_TEMPERATURE = "hot_metal_temperature"
-# For this long after the plant's own figure, a taphole's reading is likely to be of the same cast.
-_CAST_LENGTH_US = 2 * HOUR / HOUR.resolution
+# The plant's own figure comes first for this long. A taphole may be read before it, so this reaches into the next cast.
+OWN_FIGURE_HOLDS_US = 4 * HOUR // HOUR.resolution
 
 
 def taphole_tags(tags: Iterable[str]) -> list[str]:
     return numbered(CAST_TEMPERATURE, tags)
 
 
+def is_possible(temperatures: Any) -> Any:
+    tag = TAGS[CAST_TEMPERATURE]
+    return (tag.low <= temperatures) & (temperatures <= tag.high)
+
+
 def cast_temperature(own: Any, tapholes: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the plant's own figure, and where that is NaN or 0, the mean of the open tapholes.
+    """Return the plant's own figure, and where that is missing or impossible, the mean of the open tapholes.
 
     `tapholes` has a column for each. A shut one reads 0, which like any impossible value is no reading.
 
     >>> cast_temperature([1510, np.nan, 0, np.nan], np.array([[1490, 0], [1490, 1500], [0, 1480], [0, 0]]))
     array([1510., 1495., 1480.,   nan])
     """
-    tag = TAGS[CAST_TEMPERATURE]
-    is_open = (tag.low <= tapholes) & (tapholes <= tag.high)
+    is_open = is_possible(tapholes)
     count = is_open.sum(axis=-1)
     mean = np.where(is_open, tapholes, 0).sum(axis=-1) / np.maximum(count, 1)
-    return np.asarray(np.where((count > 0) & ~np.greater(own, 0), mean, own))
+    return np.asarray(np.where((count > 0) & ~is_possible(np.asarray(own)), mean, own))
 
 
 class CastFiller:
@@ -42,6 +46,11 @@ class CastFiller:
         self._tapholes = list(map(tags.index, taphole_tags(tags)))
         self._last_own = -np.inf
 
+    @property
+    def has_only_tapholes(self) -> bool:
+        """Whether the pieces so far have tapholes, and no figure of the plant's own."""
+        return bool(self._tapholes) and self._last_own == -np.inf
+
     def fill(self, times: NDArray[np.int64], values: NDArray[np.float64]) -> None:
         """Change the next piece in place, and blank its shut tapholes. Times are in microseconds."""
         if not self._tapholes:
@@ -49,7 +58,7 @@ class CastFiller:
         tapholes = values[:, self._tapholes]
         values[:, self._tapholes] = np.where(tapholes > 0, tapholes, np.nan)
         own = values[:, self._tags.index(CAST_TEMPERATURE)]
-        own_times = np.append(self._last_own, times[own > 0])
+        own_times = np.append(self._last_own, times[is_possible(own)])
         self._last_own = own_times[-1]
-        rows = times - own_times[own_times.searchsorted(times, "right") - 1] > _CAST_LENGTH_US
+        rows = times - own_times[own_times.searchsorted(times, "right") - 1] > OWN_FIGURE_HOLDS_US
         own[rows] = cast_temperature(own[rows], tapholes[rows])

@@ -16,6 +16,7 @@ from tuyere.messages.schemas import EARLIEST, Tick, Topic
 from tuyere.streams import buffering
 from tuyere.streams.aggregator import Aggregator, OpenWindow
 from tuyere.streams.assembler_state import SavedBlocks, SavedRecords, upgrade_first_release
+from tuyere.streams.cast_filter import CastFilter
 from tuyere.streams.ordering import merge_rows
 from tuyere.streams.record_filter import RecordFilter
 from tuyere.streams.window_records import order_records
@@ -54,6 +55,7 @@ class WindowAssembler(BaseModel):
     reached: dict[str, int] = {}  # by tag, the time of its last reading. Times that are numbers are in microseconds.
     unchecked_values: int = 0  # taken in since the size of `waiting` was last checked
     record_filter: RecordFilter = Field(default_factory=RecordFilter)
+    cast_filter: CastFilter = Field(default_factory=CastFilter)
     open_window: OpenWindow = Field(default_factory=OpenWindow)
 
     @model_validator(mode="before")
@@ -76,6 +78,7 @@ class WindowAssembler(BaseModel):
             elif isinstance(message, Tick):
                 self._add_tick(message, spec, on_late)
             elif not message.backfill:
+                self.cast_filter.notice_probes(message)
                 self._add_block(buffering.select_tags(message, spec.tags), aggregator, on_late)
         self._aggregate(aggregator)
         return aggregator.finish()
@@ -175,7 +178,8 @@ class WindowAssembler(BaseModel):
         tags = aggregator.spec.tags
         for end in [*buffering.cut_times(due, _MAX_MERGED_CELLS // max(len(tags), 1) + 1), until]:
             blocks, due = buffering.split_at(due, end)
-            aggregator.add(merge_rows(blocks, tags) if blocks else None, self._pop_records(end), end)
+            rows = merge_rows(blocks, tags) if blocks else None
+            aggregator.add(*self.cast_filter.apply(rows, self._pop_records(end)), end)
 
     def _pop_late(self, aggregator: Aggregator, until: int) -> list[tuple[int, dict[str, float], _AddLate]]:
         """Return the late values that are due, in order of time, each with the aggregator's method for them."""

@@ -28,7 +28,8 @@ from tuyere.ingest.sources.source import (
 from tuyere.ingest.sources.validity import ValidityTracker
 from tuyere.messages.blocks import unstack
 from tuyere.messages.recording import observations, split_rows
-from tuyere.messages.schemas import Observation
+from tuyere.messages.schemas import Observation, Record
+from tuyere.messages.tapholes import mark_by_taphole
 from tuyere.plant.config import Plant
 from tuyere.plant.sources import FolderSettings
 from tuyere.plant.tag_types import Kind
@@ -209,9 +210,11 @@ class FolderSource(Source):
 
 def _messages_in_order(table: tables.DiskTable, plant: Plant, furnace: str) -> Iterator[Observation]:
     """Yield a table's messages by time. It holds few at once, so that many files can be merged."""
+    by_taphole = table.has_casts_by_taphole  # another file may have the plant's own figure for the same casts
     for piece in table.pieces():
         for rows in split_rows(piece, _VALUES_AT_ONCE // len(piece.columns) + 1):
-            yield from sorted(unstack(observations(rows, plant, furnace)), key=BY_TIME)
+            for message in sorted(unstack(observations(rows, plant, furnace)), key=BY_TIME):
+                yield mark_by_taphole(message) if by_taphole and isinstance(message, Record) else message
 
 
 def history_batches(

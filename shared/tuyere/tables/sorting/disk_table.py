@@ -57,6 +57,7 @@ class DiskTable:
         self.runs: dict[str, list[SortedRun]] = {}  # by each sheet's `where`
         self.tags: list[str] = []
         self.rows = 0
+        self.has_casts_by_taphole = False  # all its cast temperatures were filled in from the tapholes
         self.start: datetime | None = None
         self.end: datetime | None = None
         try:
@@ -170,6 +171,7 @@ class DiskTable:
                 values = np.delete(values, repeated, axis=0)
             if len(times):
                 yield times, values, len(repeated)
+        self.has_casts_by_taphole = casts.has_only_tapholes
 
 
 def check_memory(rows: int, columns: int) -> None:
