@@ -192,6 +192,7 @@ def test_the_ironmakers_figures_are_trended_with_the_furnaces_constants(site, ge
 
 def test_a_frozen_analyser_gives_no_balance_wherever_the_span_begins(site, get):
     readings = {"blast_volume": 5000, "oxygen_flow": 18_000, "top_co": 24, "top_co2": 22.5, "top_h2": 3}
+    readings["coal_injection"] = 45
     site.register()
     site.store(site.feed(tags=list(readings)))
     for name, value in readings.items():

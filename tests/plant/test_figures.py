@@ -35,12 +35,15 @@ def test_a_worked_example():
     assert derived["fuel_rate"] == 510
 
 
-@given(iron=st.floats(260, 290), solution_loss=st.floats(80, 110), h2=st.floats(0, 400))
+@given(iron=st.floats(260, 290), solution_loss=st.floats(80, 110), h2=st.floats(100, 400))
 def test_the_balances_find_what_made_the_gas(iron, solution_loss, h2):
     # In kmol/min, but for the hydrogen in Nm³/min.
     blast_oxygen = (0.21 * 5000 + 300) / 22.4
-    carbon = 2 * blast_oxygen + 10 * 5300 / 18_000 + solution_loss * iron / 60 / 12
-    co2 = 2 * (blast_oxygen + 415 * iron / 60 / 32) - carbon
+    steam = 10 * 5300 / 18_000
+    coal_oxygen = 0.05 * 750 / 32
+    water = steam + 0.04 * 750 / 2 - h2 / 22.4
+    carbon = 2 * (blast_oxygen + coal_oxygen) + steam + solution_loss * iron / 60 / 12
+    co2 = 2 * (blast_oxygen + coal_oxygen + 415 * iron / 60 / 32) + steam - water - carbon
     total = (0.79 * 5000 + h2) / 22.4 + carbon
     derived = figures(top_co=100 * (carbon - co2) / total, top_co2=100 * co2 / total, top_h2=100 * h2 / 22.4 / total)
     assert derived["oxygen_balance_iron"] == pytest.approx(iron, rel=0.001)
@@ -66,6 +69,11 @@ def test_the_heat_index_is_about_what_metal_and_slag_need_and_follows_the_rules_
 )
 def test_an_analyser_in_doubt_gives_no_balance(co, co2, h2):
     assert figures().keys() - figures(top_co=co, top_co2=co2, top_h2=h2).keys() - {"gas_utilisation"} == FROM_GAS
+
+
+def test_more_hydrogen_than_coal_and_steam_can_give_makes_no_balance():
+    assert figures(coal_injection=0, top_h2=2).keys() >= FROM_GAS
+    assert figures(coal_injection=0, top_h2=7).keys().isdisjoint(FROM_GAS)  # as with natural gas
 
 
 def test_the_plants_own_iron_does_not_make_a_purging_analyser_count():

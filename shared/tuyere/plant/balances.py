@@ -25,46 +25,73 @@ _BLAST_MJ_NM3_K = 1.54e-3  # air from 900 to 1,200 °C
 # What a furnace in blast can give. Outside these, the analyser is dead, purging or drawing air.
 _CARBON_OUT_TO_BURNT = 1.15, 1.75
 _CO2_SHARE_OF_OXIDES = 0.25, 0.65
+# Hydrogen beyond the coal's comes from the blast's steam, which at 70 g/Nm³ is this share of the wind.
+_MOST_STEAM = 0.087
 # Every charge moves the top gas, so an analysis that stays exactly the same for this long comes from a dead analyser.
 FROZEN_AFTER_US = 45 * 60_000_000
 # The tags that rest on the analysis being true in itself, and not only in the ratio of its gases.
 BALANCE_TAGS = frozenset({"oxygen_balance_iron", "solution_loss_carbon", "heat_index"})
 
 
+class Injected(NamedTuple):
+    """What enters at the tuyeres, but for carbon and steam, in Nm³/min. Each is a number or an array."""
+
+    nitrogen: Any
+    blast_oxygen: Any
+    coal_oxygen: Any
+    coal_hydrogen: Any
+
+    @classmethod
+    def of(cls, wind: Any, oxygen_flow: Any, purity: float, coal: Any, hydrogen: float, oxygen: float) -> Self:
+        """`coal` is in t/h. `hydrogen` and `oxygen` are its shares of those, by weight."""
+        blast_oxygen = AIR_OXYGEN * wind + purity * oxygen_flow / 60
+        coal_oxygen = oxygen * 1000 * coal / 60 / OXYGEN_KG_NM3
+        return cls(wind + oxygen_flow / 60 - blast_oxygen, blast_oxygen, coal_oxygen, hydrogen_from(coal, hydrogen))
+
+
 class GasBalance(NamedTuple):
-    """What the blast brings and the top gas takes away, in Nm³/min. Each is a number or an array.
+    """What the tuyeres bring and the dry top gas takes away, in Nm³/min. Each is a number or an array.
 
     The top gas's figures are NaN where its analysis is in doubt.
     """
 
-    blast_oxygen: Any
+    injected: Injected
     top_oxygen: Any
     top_carbon: Any
+    top_hydrogen: Any
 
     @classmethod
-    def of(cls, wind: Any, oxygen_flow: Any, purity: float, co: Any, co2: Any, h2: Any) -> Self:
+    def of(cls, injected: Injected, co: Any, co2: Any, h2: Any) -> Self:
         """Find the top gas's volume from the blast's nitrogen, which passes through unchanged."""
-        blast_oxygen = AIR_OXYGEN * wind + purity * oxygen_flow / 60
-        nitrogen = wind + oxygen_flow / 60 - blast_oxygen
-        one_percent = nitrogen / (100 - co - co2 - h2)
-        carbon_ratio = one_percent * (co + co2) / (2 * blast_oxygen)
+        one_percent = injected.nitrogen / (100 - co - co2 - h2)
+        carbon_ratio = one_percent * (co + co2) / (2 * injected.blast_oxygen)
         is_sound = _is_within(carbon_ratio, *_CARBON_OUT_TO_BURNT) & _is_within(co2 / (co + co2), *_CO2_SHARE_OF_OXIDES)
+        is_sound &= one_percent * h2 <= injected.coal_hydrogen + _MOST_STEAM * injected.nitrogen / (1 - AIR_OXYGEN)
         one_percent = np.where(is_sound, one_percent, np.nan)
-        return cls(blast_oxygen, one_percent * (co / 2 + co2), one_percent * (co + co2))
+        return cls(injected, one_percent * (co / 2 + co2), one_percent * (co + co2), one_percent * h2)
 
     @property
     def ore_oxygen_kg(self) -> Any:
-        """The oxygen taken from the ore. What hydrogen takes about equals what moisture and coal bring."""
-        return OXYGEN_KG_NM3 * (self.top_oxygen - self.blast_oxygen)
+        """The oxygen taken from the ore. Hydrogen that does not reach the analyser has left as water.
+
+        The blast's steam cancels out: its hydrogen can take away just the oxygen that it brought.
+        """
+        in_water = (self.injected.coal_hydrogen - self.top_hydrogen) / 2
+        return OXYGEN_KG_NM3 * (self.top_oxygen + in_water - self.injected.blast_oxygen - self.injected.coal_oxygen)
 
     def solution_loss(self, steam: Any) -> Any:
-        """Return the carbon in the top gas that neither the blast's oxygen nor its steam has burnt."""
-        return self.top_carbon - 2 * self.blast_oxygen - steam
+        """Return the carbon in the top gas that no oxygen or steam from the tuyeres has burnt."""
+        return self.top_carbon - 2 * (self.injected.blast_oxygen + self.injected.coal_oxygen) - steam
 
     def reaction_heat_mj(self, steam: Any) -> Any:
         """Return the heat of combustion, less what the steam and the solution loss take."""
         taken = _WATER_GAS_MJ * steam + _SOLUTION_LOSS_MJ * self.solution_loss(steam)
-        return _COMBUSTION_MJ * 2 * self.blast_oxygen - taken
+        return _COMBUSTION_MJ * 2 * self.injected.blast_oxygen - taken
+
+
+def hydrogen_from(coal: Any, share: float) -> Any:
+    """Return the Nm³/min of hydrogen from some t/h of coal."""
+    return NM3_KMOL / 2 * share * 1000 * coal / 60
 
 
 def blast_heat_mj(blast: Any, temperature: Any) -> Any:

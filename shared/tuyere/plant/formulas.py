@@ -17,11 +17,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from tuyere.plant.balances import (
     AIR_OXYGEN,
     CARBON_KG_NM3,
-    NM3_KMOL,
     OXYGEN_KG_NM3,
     STEAM_G_NM3,
     GasBalance,
+    Injected,
     blast_heat_mj,
+    hydrogen_from,
 )
 from tuyere.plant.tag_types import Better, Tag, numbered
 
@@ -56,6 +57,7 @@ class Constants(BaseModel):
     heat_load_zones: int | None = Field(None, ge=1, le=99, description="By default, the highest number that is sent")
     flame_coefficients: FlameCoefficients = USUAL_FLAME_COEFFICIENTS
     coal_hydrogen: float = Field(0.04, ge=0, le=0.25, description="Share of hydrogen in the coal, by weight")
+    coal_oxygen: float = Field(0.05, ge=0, le=0.25, description="Share of oxygen in the coal, by weight")
     coal_heat_mj_kg: float = Field(2.3, ge=0, le=10, description="To bring coal to 900 °C and break it down")
     ore_oxygen_kg_t: float = Field(415, ge=100, le=500, description="Taken from the ore for each tonne of metal")
     lower_heat_load_share: float = Field(0.7, ge=0, le=1, description="The share that is lost above 900 °C")
@@ -316,7 +318,7 @@ def bosh_gas_volume(
 ) -> Values:
     """Sum the gas that leaves the raceways. Oxygen and steam each make twice their volume."""
     from_wind = (1 + AIR_OXYGEN) * _while_blowing(blast_volume)
-    hydrogen = NM3_KMOL / 2 * coal_hydrogen * 1000 * coal_injection / 60
+    hydrogen: Values = hydrogen_from(coal_injection, coal_hydrogen)
     return from_wind + 2 * oxygen_flow / 60 + 2 * _steam(blast_volume, oxygen_flow, blast_moisture) + hydrogen
 
 
@@ -338,13 +340,18 @@ def resistance_index(blast_pressure: Values, top_pressure: Values, bosh_gas_volu
 def oxygen_balance_iron(
     blast_volume: Values,
     oxygen_flow: Values,
+    coal_injection: Values,
     top_co: Values,
     top_co2: Values,
     top_h2: Values,
     oxygen_purity: float,
+    coal_hydrogen: float,
+    coal_oxygen: float,
     ore_oxygen_kg_t: float,
 ) -> Any:
-    gas = GasBalance.of(_while_blowing(blast_volume), oxygen_flow, oxygen_purity, top_co, top_co2, top_h2)
+    wind = _while_blowing(blast_volume)
+    injected = Injected.of(wind, oxygen_flow, oxygen_purity, coal_injection, coal_hydrogen, coal_oxygen)
+    gas = GasBalance.of(injected, top_co, top_co2, top_h2)
     return 60 * gas.ore_oxygen_kg / ore_oxygen_kg_t
 
 
@@ -353,13 +360,18 @@ def solution_loss_carbon(
     blast_volume: Values,
     oxygen_flow: Values,
     blast_moisture: Values,
+    coal_injection: Values,
     top_co: Values,
     top_co2: Values,
     top_h2: Values,
     oxygen_balance_iron: Values,
     oxygen_purity: float,
+    coal_hydrogen: float,
+    coal_oxygen: float,
 ) -> Any:
-    gas = GasBalance.of(_while_blowing(blast_volume), oxygen_flow, oxygen_purity, top_co, top_co2, top_h2)
+    wind = _while_blowing(blast_volume)
+    injected = Injected.of(wind, oxygen_flow, oxygen_purity, coal_injection, coal_hydrogen, coal_oxygen)
+    gas = GasBalance.of(injected, top_co, top_co2, top_h2)
     steam = _steam(blast_volume, oxygen_flow, blast_moisture)
     return 60 * CARBON_KG_NM3 * gas.solution_loss(steam) / oxygen_balance_iron
 
@@ -377,11 +389,15 @@ def heat_index(
     heat_load: Values,
     oxygen_balance_iron: Values,
     oxygen_purity: float,
+    coal_hydrogen: float,
+    coal_oxygen: float,
     coal_heat_mj_kg: float,
     lower_heat_load_share: float,
 ) -> Any:
     """Compute the heat above 900 °C that is left to melt and heat each tonne of metal, with its slag."""
-    gas = GasBalance.of(_while_blowing(blast_volume), oxygen_flow, oxygen_purity, top_co, top_co2, top_h2)
+    wind = _while_blowing(blast_volume)
+    injected = Injected.of(wind, oxygen_flow, oxygen_purity, coal_injection, coal_hydrogen, coal_oxygen)
+    gas = GasBalance.of(injected, top_co, top_co2, top_h2)
     from_blast = blast_heat_mj(enriched_blast(blast_volume, oxygen_flow), blast_temperature)
     from_reactions = gas.reaction_heat_mj(_steam(blast_volume, oxygen_flow, blast_moisture))
     lost_in_hour = coal_heat_mj_kg * 1000 * coal_injection + lower_heat_load_share * heat_load
