@@ -198,3 +198,8 @@ def test_a_sources_map_takes_units_from_the_units_row(tmp_path):
     assert "mapped 1 of 2 columns" in result.stderr
     with pytest.raises(InputError, match="--source: a name"):
         run(export, "--source", "a]b")
+
+
+def test_it_says_what_to_do_where_coal_has_only_a_set_point():
+    assert "need coal_injection" in drafted({"Coal set point (t/h)": 40})
+    assert "need coal_injection" not in drafted({"Coal set point (t/h)": 40, "Coal injection (t/h)": 39})

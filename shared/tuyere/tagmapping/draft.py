@@ -48,6 +48,7 @@ class DraftLine:
     median: float | None
     guesses: list[Guess] = field(default_factory=list)
     problem: str = ""
+    hint: str = ""
 
 
 def draft_map(samples: Mapping[str, Sequence[float]], units: Mapping[str, str], furnace: str) -> list[DraftLine]:
@@ -61,6 +62,7 @@ def draft_map(samples: Mapping[str, Sequence[float]], units: Mapping[str, str], 
     _doubt_coal_set_point(lines)
     _number_places(lines)
     _reject_conflicts(lines)
+    _offer_set_point_as_coal(lines)
     return lines
 
 
@@ -214,13 +216,21 @@ def _reject_conflicts(lines: list[DraftLine]) -> None:
             line.problem = "another heading is spelt almost the same; rename one"
 
 
+def _offer_set_point_as_coal(lines: list[DraftLine]) -> None:
+    """It is not mapped so unasked, because a set point does not show that the injection has tripped."""
+    if not _levels(lines, "coal_injection"):
+        for line in _mapped_lines(lines):
+            if line.guesses[0].tag == "coal_set_point":
+                line.hint = "; advice on coal and the bosh gas need coal_injection: with no meter, map this to it"
+
+
 def _format_line(line: DraftLine) -> str:
     key = _toml_string(line.heading)
     guess = line.guesses[0] if line.guesses else None
     # The unit is always given, because then the reader ignores brackets that hold no unit.
     entry = f'{key} = {{ tag = "{guess.tag}", unit = {_toml_string(guess.unit)} }}' if guess else f'{key} = "?"'
     if guess and not line.problem:
-        return f"{entry}  # {_format_level(guess)}{'' if line.stated_unit else '; unit judged by size'}"
+        return f"{entry}  # {_format_level(guess)}{'' if line.stated_unit else '; unit judged by size'}{line.hint}"
     size = "only zeros" if line.median is None else f"about {format_rounded(line.median)} {line.stated_unit}".strip()
     remark = line.problem if line.problem.startswith("about") else f"{size}: {line.problem}"
     if len(line.guesses) > 1:
