@@ -60,6 +60,7 @@ def fit_hearth(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> FittedM
     require_casts(list(history.dropna(axis=1, how="all").columns))
     history = history[select_inputs(list(history.columns))].dropna(how="all").dropna(axis=1, how="all")
     names = sorted({*history.columns, *HEARTH_TAGS, *_READINGS, *_IRON_TAGS, *_SOURCES})
+    names = [name for name in names if not plant.redefines(name)]
     alignment = Alignment.learn(history, map(plant.tag, names), plant, furnace)
     windows = assemble_windows(to_message_batches(history, plant, DEFAULT_FURNACE), alignment.window_spec)
     settings = _learn_settings(history, alignment, windows)

@@ -15,7 +15,7 @@ from tuyere.plant.levers import AdviceSettings
 from tuyere.plant.section import Columns, Section, require_pair
 from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
 from tuyere.plant.tag_types import Better, Kind, Tag
-from tuyere.plant.tags import TAGS, known_tag, spelling_key
+from tuyere.plant.tags import TAGS, is_reserved, known_tag, spelling_key
 from tuyere.plant.units import conversion, is_same_unit
 from tuyere.plant.webhooks import Webhook
 from tuyere.plant.zones import ZoneName
@@ -96,8 +96,20 @@ class Plant(Section):
 
     def tag(self, name: str) -> Tag:
         """Describe a tag, with the plant's own settings for it. A generic variable has only its name."""
-        tag = known_tag(name) or Tag(name, label=name)
-        return replace(tag, **self.tags[name].model_dump(exclude_none=True)) if name in self.tags else tag
+        if name not in self.tags:
+            return known_tag(name) or Tag(name, label=name)
+        known = None if self.redefines(name) else known_tag(name)
+        return replace(known or Tag(name, label=name), **self.tags[name].model_dump(exclude_none=True))
+
+    def redefines(self, name: str) -> bool:
+        """Whether the plant has a tag of its own, in another unit or spelling, under a name that later became known.
+
+        Such a tag stays a generic variable, and no formula or rule may take it for the known one.
+        """
+        unit = self.tags[name].unit if name in self.tags else None
+        if unit is None or not (known := known_tag(spelling_key(name))) or is_reserved(known.name):
+            return False
+        return known.name != name or not is_same_unit(unit, known.unit)
 
     def furnace(self, chosen: str | None = None) -> tuple[str, Furnace]:
         """Return the id and settings of the chosen furnace, or of the only one."""
@@ -127,7 +139,7 @@ class Plant(Section):
     def _check_tags(self) -> None:
         for name, settings in self.tags.items():
             tag = self.tag(name)
-            known = known_tag(spelling_key(name))
+            known = None if self.redefines(name) else known_tag(spelling_key(name))
             if known and known.name != name:
                 raise InputError(f"tags.{name}: write it as {known.name}")
             if known and settings.unit is not None and not is_same_unit(settings.unit, known.unit):

@@ -15,7 +15,7 @@ _USUAL_ZONE_LOAD = 500, 150_000
 
 _lab_tag = partial(Tag, kind=Kind.LAB)
 
-# The order is that of the simulator's columns, and is part of a stored checksum.
+# The order is that of the simulator's columns, and is part of a stored checksum. New tags go at the end.
 TAGS = {
     tag.name: tag
     for tag in (
@@ -80,6 +80,9 @@ INDICATORS = {
     )
 }
 
+_FIRST_TAGS = {*list(TAGS)[: list(TAGS).index("hot_metal_v") + 1], *INDICATORS}
+_FIRST_FAMILIES = "top_temperature", "stockline"
+
 
 @lru_cache(10_000)
 def known_tag(name: str) -> Tag | None:
@@ -94,6 +97,16 @@ def known_tag(name: str) -> Tag | None:
         # Only the family's own tag is graded, or it would count several times.
         return replace(family, name=name, label=f"{family.label} {member[2]}", better=Better.NEITHER, usual=usual)
     return TAGS.get(name) or INDICATORS.get(name)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether every release has known this tag. A plant may have given any other name a meaning of its own.
+
+    >>> list(map(is_reserved, ["stockline_2", "heat_load", "heat_load_2", "production"]))
+    [True, True, False, False]
+    """
+    member = NUMBERED_TAG.fullmatch(name)
+    return member[1] in _FIRST_FAMILIES if member else name in _FIRST_TAGS
 
 
 def spelling_key(name: str) -> str:

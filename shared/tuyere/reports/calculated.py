@@ -41,6 +41,7 @@ class CalculatedTable:
         self._gauge = BlastGauge(usual=_SMALLEST_FURNACE | ({"blast_volume": usual_wind} if usual_wind else {}))
         # An empty column of a derived tag is left to its formula. That of a zone shows that a sum would be partial.
         columns = [tag for tag in history.table.tags if tag in history.table.present or tag not in FORMULAS]
+        columns = [tag for tag in columns if not history.plant.redefines(tag)]
         self._inputs = [tag for tag in columns if formulas_using(tag) or tag in BLAST_TAGS]
         self._readings = [tag for tag in self._inputs if history.plant.tag(tag).kind is Kind.READING]
         self._copied = [tag for tag in history.table.present if self._is_copied(tag)]
@@ -81,7 +82,9 @@ class CalculatedTable:
         """The plant's own figure is never filled in by a formula, whose scale may differ."""
         if tag == CAST_TEMPERATURE:
             return bool(taphole_tags(self._history.table.tags))
-        return tag in FORMULAS or tag == _DAILY_OUTPUT or (tag in self._history.plant.tags and not known_tag(tag))
+        plant = self._history.plant
+        is_defined = tag in plant.tags and (not known_tag(tag) or plant.redefines(tag))
+        return tag in FORMULAS or tag == _DAILY_OUTPUT or is_defined
 
     def _derivable(self, tags: Collection[str]) -> set[str]:
         return derivable_tags(tags, self._constants) & {*FORMULAS, _DAILY_OUTPUT}

@@ -149,7 +149,8 @@ def is_status_input(name: str, plant: Plant) -> bool:
     """Whether the index reads this column. Any other would only count towards whether an hour is whole or frozen."""
     if _is_parameter(name, plant) or name in (*REAL_TIME_INPUTS, *BLAST_TAGS, *THERMAL_STATE):
         return True
-    return any(is_status_input(tag, plant) for tag in formulas_using(name))
+    users = [] if plant.redefines(name) else formulas_using(name)
+    return any(is_status_input(tag, plant) for tag in users if not plant.redefines(tag))
 
 
 def _is_parameter(name: str, plant: Plant) -> bool:

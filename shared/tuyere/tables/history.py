@@ -9,10 +9,10 @@ from tuyere.errors import InputError, option
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
 from tuyere.plant.section import ColumnMapping
-from tuyere.plant.tags import known_tag, spelling_key
+from tuyere.plant.tags import is_reserved, known_tag, spelling_key
 from tuyere.plant.tapholes import CAST_TEMPERATURE, taphole_tags
 from tuyere.plant.typical_ranges import usual_level
-from tuyere.plant.units import Conversion, conversion, is_same_unit
+from tuyere.plant.units import Conversion, conversion, conversion_between, is_same_unit
 from tuyere.plant.zones import find_zone
 from tuyere.tables.cells.headings import is_value_heading, split_unit, without_value_word
 from tuyere.tables.file_names import UnnamedTable, name_series_by_file, without_date
@@ -125,9 +125,9 @@ class _HeadingMapper:
     def _find_tag(self, heading: str) -> str | None:
         if mapping := self._find_mapping(heading):
             return mapping.tag
-        name, _ = split_unit(heading)
+        name, unit = split_unit(heading)
         for key in map(spelling_key, (heading, name, without_value_word(name))):
-            if known_tag(key) or key in self._plant_tags:
+            if key in self._plant_tags or _is_known(key, unit):
                 # A model may be older than the tag, and know the column by its heading.
                 return self._plant_tags.get(key) or self._generic.get(spelling_key(heading), key)
         return None
@@ -176,3 +176,11 @@ class _HeadingMapper:
         others = [self._plant.tag(name) for name in _BLAST_TAGS if name in sheet.names and name != heading]
         levels = (usual_level(other, other.unit, sheet.first_values(other.name)) for other in others)
         return not self._watched and any(level is not None for level in levels)
+
+
+def _is_known(name: str, unit: str) -> bool:
+    """Whether it names a known tag. A heading such as `Production (t)` was a generic variable, and stays one."""
+    known = known_tag(name)
+    if known and known.unit and unit and not is_reserved(name):
+        return conversion_between(unit, known.unit) is not None
+    return known is not None

@@ -38,7 +38,7 @@ class TagCatalogue:
         self._reading_tags = set(by_topic.get(Topic.READINGS, []))
         self._record_tags = set(by_topic.get(Topic.RECORDS, []))
         constants = entry.furnace.constants
-        self._inputs = derived.derivable(self._reading_tags, constants)
+        self._inputs = derived.derivable(self._reading_tags, entry.plant, constants)
         self._rates = charge_rates.derivable(self._reading_tags, self._record_tags, constants)
         self._derived = self._inputs.keys() - self._record_tags | self._rates
         self.stored = [*sorted(self._reading_tags | self._record_tags), *sorted(self._derived)]
@@ -76,7 +76,7 @@ class TagCatalogue:
         return name in self._reading_tags or name in self._derived
 
     def kind(self, name: str) -> Kind:
-        if (known := known_tag(name)) and known.kind is not Kind.READING:
+        if (known := known_tag(name)) and known.kind is not Kind.READING and not self._entry.plant.redefines(name):
             return known.kind
         if name in self._reading_tags or name not in self._record_tags:
             return Kind.READING

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tuyere.durations import HOUR, MINUTE
 from tuyere.plant.balances import BALANCE_TAGS, FROZEN_AFTER_US, unchanged_since
+from tuyere.plant.config import Plant
 from tuyere.plant.formulas import FORMULAS, Constants, formula_for
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import SECOND_US, Buckets, ByTag
@@ -18,14 +19,14 @@ from tuyere.storage.history.validity import ValidityRules
 LONGEST_CARRY = HOUR
 
 
-def derivable(sent: Collection[str], constants: Constants) -> dict[str, list[str]]:
+def derivable(sent: Collection[str], plant: Plant, constants: Constants) -> dict[str, list[str]]:
     """Return the tags that are not sent but can be computed, each with the sent tags that it uses.
 
-    >>> derivable(["blast_volume", "blast_pressure", "top_pressure"], Constants())["permeability"]
+    >>> derivable(["blast_volume", "blast_pressure", "top_pressure"], Plant(), Constants())["permeability"]
     ['blast_volume', 'blast_pressure', 'top_pressure']
     """
     inputs = {name: _sent_inputs(name, sent, constants) for name in FORMULAS if name not in sent}
-    return {name: tags for name, tags in inputs.items() if tags}
+    return {name: tags for name, tags in inputs.items() if tags and not any(map(plant.redefines, [name, *tags]))}
 
 
 def derive(name: str, readings: ByTag, constants: Constants, rules: ValidityRules, step: timedelta) -> Buckets:

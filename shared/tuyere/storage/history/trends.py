@@ -41,7 +41,7 @@ class Trends:
         self._entry = entry
         self._allow = allow
         self._constants = entry.furnace.constants
-        self._derivable = derived.derivable(sent, self._constants)
+        self._derivable = derived.derivable(sent, entry.plant, self._constants)
         self._rules = ValidityRules(entry.plant, sent)
 
     def read(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> dict[Origin, ByTag]:

@@ -35,7 +35,8 @@ def choose_features(options: FitOptions, inputs: InputSpec, readings: TagTable, 
     if any(specs[tag.name].watched for tag in built_in):
         # Each zone is watched by itself, because the sum hides a rise in one.
         zones = numbered("heat_load", inputs.tags)
-        others = [tag for tag in tags if tag.setting or not known_tag(tag.name) or tag.name in zones]
+        generic = [name for name in inputs.tags if not known_tag(name) or options.plant.redefines(name)]
+        others = [tag for tag in tags if tag.setting or tag.name in generic or tag.name in zones]
         features = [_from_spec(tag, specs[tag.name], inputs, is_built_in=True) for tag in built_in]
         if len(features) + len(others) > MAX_GROUP_SIZE:
             # The built-in features are predicted from the settings, so these must be in the same group.
