@@ -13,6 +13,7 @@ from tuyere.messages.blocks import stack
 from tuyere.messages.charges import FROM_SOURCE
 from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Readings, Record
+from tuyere.messages.tapholes import complete_analysis
 from tuyere.plant.formulas import FORMULAS
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
@@ -317,6 +318,16 @@ def test_a_charge_counts_once_and_an_impossible_one_not_at_all(furnace):
     for _ in furnace.stages():
         found = furnace.figures("coke_charged", Span(START, START + 2 * DAY), origin=Origin.CHARGE)
         assert (found.mean, found.readings, found.invalid) == (89 / 4, 4, 1)
+
+
+@pytest.mark.embedded
+def test_training_gets_a_cast_once_that_came_by_taphole_too(furnace):
+    own = Record(type="lab", furnace="a", time=START + MINUTE, values={"hot_metal_temperature": 1505})
+    probe = complete_analysis(own.copy_to(START + 2 * MINUTE, {"hot_metal_temperature_1": 1490}))
+    history = StoredHistory(furnace.database, furnace.series, FurnaceEntry("a", "a", "UTC", DataOrigin.PLANT))
+    for recorded, expected in ([own, probe], [1505]), ([probe], [1490]):
+        table = history.table({"hot_metal_temperature"}, recorded, SHIFT, MINUTE, lambda share: None)
+        assert table["hot_metal_temperature"].tolist() == expected
 
 
 @pytest.mark.embedded

@@ -27,6 +27,7 @@ from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.schema.history import records
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, in_span
+from tuyere.streams.cast_filter import filter_casts
 from tuyere.trainer.rows import point_blocks, step_means
 
 # The live services use the same stores, so no query may take long.
@@ -104,7 +105,7 @@ class StoredHistory:
         parts = [self._means(tags, piece, step) for piece in self._pieces(span, step, progress)]
         times = []
         rows = []
-        for time, known_at, values in _distinct_records(recorded):
+        for time, known_at, values in _distinct_records(filter_casts(recorded)):
             if row := {tag: value for tag, value in values.items() if tag in tags}:
                 times.append(time if known_at - time > LAB_AGE_LIMIT else known_at)
                 rows.append(row)

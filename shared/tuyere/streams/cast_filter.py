@@ -1,7 +1,9 @@
 """Keeps a cast from counting twice when the plant's own temperature and its taphole's come in separate messages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import nan
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +51,14 @@ class CastFilter:
             ages = rows.times - last_own[known.searchsorted(rows.times, "right")]
             rows = _withdraw_casts(rows, (rows.times >= self.probes_since) & (ages <= OWN_FIGURE_HOLDS_US))
         return rows, records
+
+
+def filter_casts(records: Sequence[Record]) -> Sequence[Record]:
+    """Filter stored records as they were filtered live. They are in order of time and id, and stay so."""
+    if not any(map(is_by_taphole, records)):
+        return records
+    _, kept = CastFilter().apply(None, RecordBlock.of(sorted(records, key=attrgetter("known_at"))))
+    return sorted(kept or (), key=attrgetter("time", "id"))
 
 
 def _temperatures(records: RecordBlock) -> NDArray[np.float64]:
