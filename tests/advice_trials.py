@@ -62,7 +62,7 @@ class Rule:
 
 
 # The best that `python benchmarks closed_loop --tune` finds.
-TUNED_RULE = Rule(0.125, is_incremental=False)
+TUNED_RULE = Rule(0.15, is_incremental=False)
 MAX_COAL_STEP = AdviceParameters().max_step_kg / AdviceSettings().coal.worth * IRON / 1000  # as the advice has it
 
 
