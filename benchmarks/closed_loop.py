@@ -28,11 +28,10 @@ from advice_trials import (
     run_alone,
     run_rule,
 )
-from tuyere.advice.hours import AdviceReason
+from tuyere.advice.hours import NO_CHANGE
 from tuyere.plant.levers import Lever
 from tuyere.simulation import Action, Episode
 
-NO_CHANGE = AdviceReason.ON_COURSE, AdviceReason.ON_ITS_WAY
 TABLES = "normal", "episodes", "swings"
 RULES = [
     *(Rule(gain, is_incremental=False) for gain in (0.05, 0.075, 0.1, 0.125, 0.15, 0.2)),

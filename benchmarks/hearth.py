@@ -11,7 +11,7 @@ from trials import read, start_times
 from trouble import cold_spells, degrees_under_usual
 
 from tuyere.advice.fitting import fit_hearth
-from tuyere.advice.hours import FORECAST_H, AdviceReason, HearthState
+from tuyere.advice.hours import FORECAST_H, NO_CHANGE, AdviceReason, HearthState
 from tuyere.advice.model import HearthModel
 from tuyere.adviser.offline import score_hours
 from tuyere.durations import DAY, HOUR
@@ -67,7 +67,7 @@ def forecast_figures(hours: pd.DataFrame) -> Figures:
     went_cold = within.target - within.outcome >= MARGIN
     is_cold = known.target - known.outcome >= MARGIN
     advised = hours.reason.isin([AdviceReason.HEADING_COLD, AdviceReason.HEADING_HOT, AdviceReason.CHILLED])
-    no_change_share = hours.reason.isin([AdviceReason.ON_COURSE, AdviceReason.ON_ITS_WAY]).mean()
+    no_change_share = hours.reason.isin(NO_CHANGE).mean()
     return {
         'Error 4 h on: °C, ÷ "no change", ÷ 24 h mean': f"{error:.1f}, {error / no_change:.2f}, {error / day_mean:.2f}",
         "In the 90% band": f"{known.outcome.between(known.forecast_low, known.forecast_high).mean():.0%}",

@@ -1,5 +1,7 @@
 """The hearth model's reports on a simulated furnace, whose data the tests alter."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,7 @@ from tuyere.errors import InputError, RequestError
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.recording import split_rows, to_message_batches
 from tuyere.messages.results import OutputDetail
+from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.levers import Lever
 from tuyere.simulation import Episode, Simulator
@@ -132,6 +135,47 @@ def test_advice_keeps_within_steps_ranges_and_the_flame(model, calm, seed):
         )
 
 
+def test_heat_is_not_taken_from_a_cold_hearth_however_much_is_on_its_way(model, calm):
+    hour = score(model, changed(chilled(calm, 42), 3, coal_injection=25, coke_rate=60, blast_temperature=60))[-1]
+    assert hour.course.expected[-1] > hour.band[1] + 15
+    assert (hour.state, hour.reason, hour.advice) == (HearthState.COLD, AdviceReason.ON_ITS_WAY, {})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_report_contradicts_its_own_level_or_course(model, calm, seed):
+    random = np.random.default_rng(seed)
+    rows = calm.copy()
+    for tag, size in {TEMPERATURE: 85, "coal_injection": 20, "coke_rate": 40}.items():
+        rows[tag] += size * np.sin((rows.index - START) / HOUR / random.uniform(1, 4) + random.uniform(0, 6))
+    for hour in score(model, rows)[6:]:
+        low, _, high = hour.band
+        assert hour.heat > low or heat_added(hour) >= 0
+        assert hour.heat < high or heat_added(hour) <= 0
+        if hour.reason is AdviceReason.ON_COURSE:
+            assert hour.state not in (HearthState.COLD, HearthState.HOT)
+        if hour.reason is AdviceReason.ON_ITS_WAY and low < hour.heat < high:
+            assert low <= hour.course.expected[-1]
+        if hour.state is HearthState.STEADY:
+            assert low <= min(hour.course.expected) <= max(hour.course.expected) <= high
+
+
+def test_a_level_far_from_its_target_is_not_said_to_be_on_course(model, calm):
+    quick_to_recover = replace(model, weights=model.weights / 20)
+    reasons = [score(quick_to_recover, chilled(calm, degrees))[-1].reason for degrees in (-45, 10, 45)]
+    assert reasons == [AdviceReason.RECOVERING, AdviceReason.ON_COURSE, AdviceReason.RECOVERING]
+
+
+def test_a_hearth_is_not_steady_when_the_coal_has_tripped(model, calm):
+    hour = score(model, scaled(1, coal_injection=0.01)(calm))[-1]
+    assert (hour.state, hour.reason) == (HearthState.COOLING, AdviceReason.COAL_OFF)
+
+
+def test_a_narrow_band_does_not_make_a_cold_hearth_a_chilled_one(model, calm):
+    hour = score(model, chilled(calm, 35), hot_metal_temperature_band=(1490, 1510))[-1]
+    assert (hour.state, hour.reason) == (HearthState.COLD, AdviceReason.HEADING_COLD)
+    assert hour.advice[Lever.COAL] > 0
+
+
 def test_a_chilled_hearth_gets_less_wind_and_coke_but_no_coal(model, calm):
     hour = score(model, chilled(calm, 110))[-1]
     assert hour.reason is AdviceReason.CHILLED
@@ -168,6 +212,9 @@ def only_casts_lately(rows):
         (only_casts_lately, AdviceReason.STALE_READINGS),
         (without(["coal_injection"], 2), AdviceReason.DOUBTFUL_DATA),
         (scaled(2, coal_injection=1000), AdviceReason.DOUBTFUL_DATA),
+        (scaled(2, coal_injection=3.1), AdviceReason.DOUBTFUL_DATA),  # in kg/t
+        (scaled(1, coal_injection=0.2), AdviceReason.COAL_OFF),
+        (lambda rows: rows[NOW - 3 * HOUR :], AdviceReason.STARTING),
         (scaled(1, blast_volume=0.7), AdviceReason.LOW_WIND),
         (scaled(2, blast_volume=0, blast_pressure=0, cold_blast_pressure=0), AdviceReason.OFF_BLAST),
     ],
@@ -178,6 +225,44 @@ def test_it_gives_no_advice_on_data_that_it_cannot_trust_and_says_why(model, cal
     if reason in (AdviceReason.STALE_CASTS, AdviceReason.OFF_BLAST):
         assert hour.state in (HearthState.STALE, HearthState.OFF_BLAST)
         assert hour.course is None
+
+
+def test_the_flame_still_limits_the_coal_when_the_oxygen_meter_is_dead(model, calm):
+    rows = without(["oxygen_flow", "oxygen_enrichment"], 30)(chilled(calm))
+    hour = score(model, rows, advice={"flame_temperature": [2400, 2500]})[-1]
+    assert hour.limits[Lever.COAL] is Limit.FLAME_TEMPERATURE
+    assert Lever.COAL not in hour.advice
+
+
+def test_a_lever_that_comes_back_after_a_day_brings_no_change_with_it(model, calm):
+    rows = changed(chilled(calm), 6, coal_injection=8)
+    rows.loc[NOW - 36 * HOUR : NOW - 6 * HOUR, ["coal_injection", "coal_rate"]] = np.nan
+    hours = score(model, rows)
+    assert [hour.reason for hour in hours[-6:]] == [AdviceReason.STARTING] * 4 + [AdviceReason.HEADING_COLD] * 2
+    assert hours[-1].levers[Lever.COAL].pending == pytest.approx(0, abs=0.1)
+
+
+def test_a_slow_start_after_a_long_stop_gets_no_advice(model, calm):
+    blast = ["blast_volume", "blast_pressure", "cold_blast_pressure"]
+    stopped = calm.shift(freq=-2 * DAY)[:-1]
+    stopped[blast] *= 0
+    hours = score(model, pd.concat([stopped, calm.assign(blast_volume=0.75 * calm.blast_volume)[: START + 12 * HOUR]]))
+    assert {hour.reason for hour in hours[-8:]} == {AdviceReason.LOW_WIND}
+
+
+def test_a_new_model_sees_no_change_of_the_levers_where_there_was_none(model, calm):
+    usual = {tag: value for tag, value in model.settings.usual_readings.items() if tag != "oxygen_flow"}
+    settings = model.settings.model_copy(update={"iron": 0.9 * model.settings.iron, "usual_readings": usual})
+    models = {"bf1": replace(model, settings=settings)}
+    step = HearthStep(models, lambda _: (Plant(), Furnace()))
+    state = AdviserState()
+    for batch in to_message_batches(split_rows(calm, 30), Plant(), "bf1"):
+        state, results = step.step(state, batch)
+        if state.scored_to and state.scored_to > START + DAY:
+            models["bf1"] = model
+        for hour in (result.detail for result in results if isinstance(result, OutputDetail)):
+            assert all(abs(lever.pending * lever.degrees_per_unit) < 1.5 for lever in hour.levers.values())
+    assert models["bf1"] is model
 
 
 @pytest.mark.parametrize("minutes", [15, 25, 50])
@@ -214,6 +299,31 @@ def test_it_works_from_one_tag_of_the_casts_alone(normal_month, tag):
     assert (hours[20].state, hours[-1].state) == (HearthState.STEADY, HearthState.COLD)
     assert hours[-1].course.forecast < hours[20].course.forecast - 15
     assert (hours[-1].reason, hours[-1].lead) == (AdviceReason.NO_LEVERS, tag)
+
+
+@pytest.mark.parametrize("tag", ["coal_set_point", "coal_rate"])
+def test_the_coal_may_come_as_a_set_point_or_in_kg_a_tonne(normal_month, calm, tag):
+    def sent(rows):
+        coal = {"coal_set_point": rows.coal_injection, "coal_rate": 1000 * rows.coal_injection / rows.theoretical_iron}
+        return rows.drop(columns=["coal_injection", "coal_rate"]).assign(**{tag: coal[tag]})
+
+    file = fit_hearth(sent(normal_month[: START - 20 * DAY]), Plant(), Furnace()).file
+    hour = score(HearthModel.from_file(file), sent(changed(chilled(calm, 45), 2, coal_injection=1)))[-1]
+    assert {tag, "coal_injection"}.intersection(file.manifest.tags) == {tag}
+    assert hour.levers[Lever.COAL].pending == pytest.approx(1, abs=0.15)
+    assert hour.advice[Lever.COAL] > 0
+
+
+def test_a_coke_rate_from_single_dumps_does_not_jump_with_each_hours_count(normal_month):
+    rows = normal_month[: START - 20 * DAY].filter(regex="hot_metal|^blast_(volume|temperature)").dropna(how="all")
+    minutes = np.random.default_rng(0).normal(9, 0.5, 1590).cumsum().round(1)
+    times = rows.index[0] + pd.to_timedelta(minutes, "min")
+    dumps = [pd.DataFrame({"coke_charged": 17.0}, times), pd.DataFrame({"iron_charged": 48.0}, times + 4 * MINUTE)]
+    rows = pd.concat([rows, *dumps]).groupby(level=0).first()
+    hours = score(HearthModel.from_file(fit_hearth(rows, Plant(), Furnace()).file), rows)[24:]
+    pending = [hour.levers[Lever.COKE].pending for hour in hours if Lever.COKE in hour.levers]
+    assert len(pending) > 200
+    assert np.quantile(np.abs(pending), 0.9) < 2
 
 
 def test_readings_make_the_course_better(normal_month, hearth_file):
@@ -279,6 +389,50 @@ def test_a_fit_says_what_its_data_lacks(normal_month):
         fit_hearth(normal_month[["blast_volume", "hot_metal_s"]], Plant(), Furnace())
     with pytest.raises(InputError, match=r"too little data: 6\d hours"):
         fit_hearth(normal_month[: START - 27 * DAY], Plant(), Furnace())
+
+
+def test_a_fit_warns_of_a_band_that_the_furnace_is_not_run_in(normal_month):
+    casts = normal_month[[TEMPERATURE]].dropna()[: START - 20 * DAY]
+    for band, is_warned in ((1540, 1580), True), ((1480, 1520), False):
+        notes = fit_hearth(casts, Plant(), Furnace(hot_metal_temperature_band=band)).notes
+        assert ("mostly under the target band" in notes[-1]) is is_warned
+
+
+@pytest.mark.parametrize(
+    ("settings", "arrays"),
+    [
+        ({"iron": 0}, {}),
+        ({"ranges": {}}, {}),
+        ({"coal_source": []}, {}),
+        ({}, {"weights": -1}),
+        ({}, {"above": np.nan}),
+        ({}, {"below": 0}),
+    ],
+)
+def test_an_altered_model_is_refused(hearth_file, settings, arrays):
+    manifest = hearth_file.manifest.model_copy(update={"settings": hearth_file.manifest.settings | settings})
+    altered = {name: array * arrays.get(name, 1) for name, array in hearth_file.arrays.items()}
+    with pytest.raises(InputError, match="refit it"):
+        HearthModel.from_file(ModelFile.seal(manifest, altered))
+
+
+@pytest.mark.parametrize(
+    ("advice", "message"),
+    [
+        ({"flame_temperature": [3900, 4250]}, "flame_temperature is in °C"),
+        ({"wind": {"range": [280_000, 340_000]}}, "the range of wind is in Nm³/min"),
+        ({"blast_temperature": {"max_step": 3}}, "max_step of blast_temperature must be at least 5 °C"),
+        ({"coal": False}, "allowed = false"),
+    ],
+)
+def test_settings_that_could_never_give_advice_are_refused(advice, message):
+    with pytest.raises(ValueError, match=message):
+        Furnace(advice=advice)
+
+
+def test_settings_survive_being_stored():
+    furnace = Furnace(advice={"coal": {"range": [35, 60]}, "moisture": {"allowed": True}, "max_pressure_drop": 190})
+    assert Furnace.model_validate_json(furnace.model_dump_json(exclude_defaults=True)) == furnace
 
 
 def test_the_commands_fit_and_write_a_row_an_hour(tuyere, files, model, eventful_day):

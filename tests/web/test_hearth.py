@@ -225,7 +225,7 @@ def test_every_reason_has_words_and_only_two_mean_no_change(visitor):
     )
     assert all([*(each["why"] for each in described), *others])
     calm = [reason for reason, each in zip(AdviceReason, described, strict=True) if each["headline"] == "No change"]
-    assert calm == [AdviceReason.ON_COURSE, AdviceReason.ON_ITS_WAY]
+    assert calm == [AdviceReason.ON_COURSE, AdviceReason.ON_ITS_WAY, AdviceReason.RECOVERING]
 
 
 def test_the_models_page_says_how_well_the_level_was_forecast(site, page):

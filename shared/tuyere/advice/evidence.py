@@ -11,12 +11,13 @@ from tuyere.advice.hours import AdviceReason
 from tuyere.advice.levels import Level, LevelFinder
 from tuyere.advice.model import HearthSettings
 from tuyere.advice.obstacles import find_obstacles
+from tuyere.advice.readings import usable_readings
 from tuyere.detection.memory import Memory
 from tuyere.hearth.band import HearthTargets
 from tuyere.hearth.casts import CastHistory
 from tuyere.models.modelfile import Array
 from tuyere.plant.levers import AdviceSettings, Lever
-from tuyere.scoring.columns import Columns, to_table
+from tuyere.scoring.columns import Columns
 from tuyere.scoring.hourly import AlignmentState
 from tuyere.streams.windows import Windows
 
@@ -38,6 +39,20 @@ class HourEvidence(NamedTuple):
     obstacles: list[AdviceReason | None]
     signs: Array
 
+    @property
+    def heats(self) -> Array:
+        """The alarm's heat, which is -1 at the band's cold edge."""
+        return np.array([level.heat if level else np.nan for level in self.levels])
+
+    @property
+    def targets(self) -> Array:
+        return np.array([level.band.target if level else np.nan for level in self.levels])
+
+    @property
+    def margins(self) -> Array:
+        """The °C from the target to either edge of its band."""
+        return np.array([level.band.target - level.band.low if level else np.nan for level in self.levels])
+
 
 def gather_evidence(
     memory: HearthMemory, windows: Windows, model: HearthSettings, targets: HearthTargets, advice: AdviceSettings
@@ -46,10 +61,9 @@ def gather_evidence(
     finder = LevelFinder(model.usual_casts, model.training_days, targets, parameters)
     levels = finder.levels(memory.casts, windows, model.alignment.window_spec)
     measured = model.alignment.measure(memory.alignment, windows)
-    table = to_table(measured.values, list(model.usual_readings), len(windows))
-    table[measured.is_off_blast] = np.nan
-    readings = dict(zip(model.usual_readings, table.T, strict=True))
-    levers = HeatBalance(model.usual_readings, model.iron, advice).levers(memory.recent, readings, len(windows))
-    obstacles = find_obstacles(memory.recent, windows, measured, readings, parameters)
+    readings = usable_readings(memory.recent, measured, model)
+    balance = HeatBalance(model.usual_readings, model.iron, advice)
+    levers = balance.levers(memory.recent, readings, measured.is_off_blast)
+    obstacles = find_obstacles(memory.recent, windows, measured, readings, model)
     signs = find_signs(memory.recent, levels, readings, levers, parameters)
     return HourEvidence(levels, readings, levers, obstacles, signs)

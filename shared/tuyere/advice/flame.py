@@ -6,6 +6,7 @@ from typing import Any
 
 from tuyere.plant.formulas import Constants, flame_temperature
 from tuyere.plant.levers import LEVER_TAGS, Lever
+from tuyere.scoring.columns import Columns, or_else
 
 # These stand in for what a plant does not send. They shift the flame and its learned limits alike.
 _STAND_INS = {"oxygen_flow": 0.0, "blast_moisture": 10.0, "coal_injection": 0.0}
@@ -13,8 +14,13 @@ _INPUTS = ("blast_volume", "blast_temperature", *_STAND_INS)
 
 
 def flame_of(readings: Mapping[str, Any], constants: Constants) -> Any:
-    """Return the tag if there is one, and otherwise compute it. It is NaN without the wind or the blast temperature."""
-    return readings["flame_temperature"] if "flame_temperature" in readings else _by_formula(readings, constants)
+    """Return the tag where it is known, and otherwise compute it. That takes the wind and the blast temperature."""
+    return or_else(readings.get("flame_temperature", nan), _by_formula(readings, constants))
+
+
+def with_usual_inputs(readings: Columns, usual: Mapping[str, float]) -> Columns:
+    """Fill in the flame's lesser inputs, so that a dead meter does not lift the flame's limits."""
+    return {tag: or_else(values, usual[tag]) if tag in _STAND_INS else values for tag, values in readings.items()}
 
 
 def flame_per_unit(readings: Mapping[str, Any], lever: Lever, constants: Constants) -> Any:

@@ -33,6 +33,7 @@ class AdviceReason(StrEnum):
 
     ON_COURSE = "on_course"
     ON_ITS_WAY = "on_its_way"  # the changes that were already made are enough
+    RECOVERING = "recovering"  # the level is far from its target, but the course comes back
     AT_LIMITS = "at_limits"  # a change is needed, but no lever has room
 
     STALE_CASTS = "stale_casts"
@@ -42,6 +43,11 @@ class AdviceReason(StrEnum):
     OFF_BLAST = "off_blast"
     LOW_WIND = "low_wind"  # the wind is cut, or has only just come back
     HANGING = "hanging"
+    COAL_OFF = "coal_off"  # the injection is down, or has only just come back
+    STARTING = "starting"  # a lever's readings have only just begun, so its last changes are not known
+
+
+NO_CHANGE = AdviceReason.ON_COURSE, AdviceReason.ON_ITS_WAY, AdviceReason.RECOVERING
 
 
 class Limit(StrEnum):

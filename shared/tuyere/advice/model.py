@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
-from pydantic import BaseModel
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
 
 from tuyere.advice.course import SIGNS
 from tuyere.advice.hours import COURSE_H
@@ -12,6 +13,7 @@ from tuyere.advice.parameters import AdviceParameters
 from tuyere.errors import InputError, listing, option
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Array, Manifest, ModelFile
+from tuyere.parameter_types import Positive
 from tuyere.plant.formulas import derivable_tags
 from tuyere.plant.levers import LEVER_TAGS, Lever
 from tuyere.scoring.hourly import Alignment
@@ -23,14 +25,22 @@ class HearthSettings(BaseModel):
     """The hearth model's part of the manifest. A furnace's own settings take the place of the learned limits."""
 
     alignment: Alignment
-    usual_casts: dict[str, float]
+    usual_casts: dict[str, Positive]
     training_days: int
-    usual_readings: dict[str, float]  # of the tags that the model reads, on blast
-    iron: float  # t/h
+    usual_readings: dict[str, Positive]  # of the tags that the model reads, on blast
+    iron: Positive  # t/h
+    coal_source: list[str] = Field(min_length=1, max_length=2)  # the tags that give the coal's flow
+    is_coke_rough: bool  # whether the coke rate jumps from hour to hour
     ranges: dict[Lever, tuple[float, float]]
     flame_range: tuple[float, float]
-    max_pressure_drop: float | None
+    max_pressure_drop: Positive | None
     parameters: AdviceParameters
+
+    @model_validator(mode="after")
+    def _check_levers(self) -> Self:
+        if self.ranges.keys() != {lever for lever, tag in LEVER_TAGS.items() if tag in self.usual_readings}:
+            raise ValueError("the levers with a range are not those with a usual reading")
+        return self
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,11 @@ class HearthModel:
         shapes = {"weights": (COURSE_H, len(SIGNS)), "below": (COURSE_H,), "above": (COURSE_H,)}
         if {name: array.shape for name, array in file.arrays.items()} != shapes:
             raise InputError("the hearth model has other arrays than this version uses; upgrade Tuyere or refit it")
-        return cls(file.manifest, settings, **file.arrays)
+        model = cls(file.manifest, settings, **file.arrays)
+        is_finite = all(np.isfinite(array).all() for array in file.arrays.values())
+        if not is_finite or model.weights.min() < 0 or min(model.below.min(), model.above.min()) <= 0:
+            raise InputError("the hearth model has impossible weights or an impossible band; refit it")
+        return model
 
     def strength(self, lever: Lever) -> float:
         """Return how many times stronger than its settings say the lever was in training. It is never weaker.
@@ -64,7 +78,7 @@ class HearthModel:
         available = derivable_tags(columns, self.settings.alignment.constants)
         absent = [tag for tag in self.manifest.tags if tag not in available]
         notes = [f"the data has no {listing(absent)}; the hearth model goes on without"] if absent else []
-        if new := [tag for tag in LEVER_TAGS.values() if tag in available and tag not in self.manifest.tags]:
+        if new := [tag for tag in LEVER_TAGS.values() if tag in available and tag not in self.settings.usual_readings]:
             notes.append(f"the hearth model was fitted without {listing(new)}; fit it again to get advice on them")
         return notes
 

@@ -1,6 +1,5 @@
 """How much more heat, or less, each hour's advice should bring."""
 
-from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -15,39 +14,42 @@ _OF_LEVERS = slice(len(SIGNS) - len(Lever), None)
 _NEWEST = SIGNS.index("newest casts")
 
 
-class Needs(NamedTuple):
+class Need(NamedTuple):
     """In °C, and 0 within the deadband. `unaided` is what would be needed if no change were on its way."""
 
-    unaided: list[float]
-    needed: list[float]
+    degrees: float
+    unaided: float
 
 
-def find_needs(model: HearthModel, evidence: HourEvidence, course: Array) -> Needs:
-    """Find the needs from the course, which is in °C from the target.
-
-    The course may count only a share of a lever's change. The rest may still come, so it can reduce the need. It never
-    causes one, or the advice would answer every swing of the coal feed.
-    """
-    ahead = model.settings.parameters.aim_h - 1
+def find_needs(model: HearthModel, evidence: HourEvidence, course: Array) -> list[Need]:
+    """Find each hour's need from the course, which is in °C from the target."""
+    parameters = model.settings.parameters
+    ahead = parameters.aim_h - 1
+    margins = evidence.margins
     shortfall = -course[:, ahead]
     counted = evidence.signs[:, ahead, _OF_LEVERS] @ model.weights[ahead, _OF_LEVERS]
-    pending = sum(model.strength(lever) * hours.effects[:, -1] for lever, hours in evidence.levers.items())
-    unaided = shortfall + counted
-    # In training, operators' changes helped the level back to its target. The course expects that much already.
-    direction = np.sign(shortfall)
-    recovery = np.maximum(direction * (-evidence.signs[:, ahead, _NEWEST] - unaided), 0)
-    uncounted = np.clip(direction * (pending - counted) - recovery, 0, np.abs(shortfall))
-    deadband = _deadband(model, evidence, ahead)
-    hot_deadband = model.settings.parameters.hot_deadband_factor * deadband
+    # "What was done is enough" would be untrue beside a course that ends outside the band.
+    ends_outside = -np.sign(shortfall) * course[:, -1] > margins
+    needed = shortfall - np.where(ends_outside, 0, _still_to_count(model, evidence, shortfall, counted))
+    # Heat is not taken from a hearth under its band, or added to one over it, on the word of a forecast.
+    needed[np.sign(needed) * evidence.heats >= 1] = 0
 
-    def beyond_deadband(degrees: Array) -> list[float]:
-        return list(np.where((degrees > deadband) | (degrees < -hot_deadband), degrees, 0).round(3).tolist())
-
-    return Needs(beyond_deadband(unaided), beyond_deadband(shortfall - direction * uncounted))
-
-
-def _deadband(model: HearthModel, evidence: HourEvidence, ahead: int) -> Array:
-    parameters = model.settings.parameters
-    margins = np.array([level.band.target - level.band.low if level else nan for level in evidence.levels])
     uncertainty = (model.below[ahead] + model.above[ahead]) / 2
-    return np.asarray(np.minimum(parameters.deadband * uncertainty, parameters.widest_deadband * margins))
+    deadband = np.minimum(parameters.deadband * uncertainty, parameters.widest_deadband * margins)
+    degrees = np.array([needed, shortfall + counted])
+    is_beyond = (degrees > deadband) | (degrees < -parameters.hot_deadband_factor * deadband)
+    return list(map(Need, *np.where(is_beyond, degrees, 0).round(3).tolist()))
+
+
+def _still_to_count(model: HearthModel, evidence: HourEvidence, shortfall: Array, counted: Array) -> Array:
+    """Return the part of the shortfall that recent changes will make up, beyond what the course has `counted` of them.
+
+    It can reduce the need. It never causes one, or the advice would answer every swing of the coal feed.
+    """
+    ahead = model.settings.parameters.aim_h - 1
+    direction = np.sign(shortfall)
+    pending = sum(model.strength(lever) * hours.effects[:, -1] for lever, hours in evidence.levers.items())
+    # In training, operators' changes helped the level back to its target. The course expects that much already.
+    without_changes = -shortfall - counted
+    recovery = np.maximum(direction * (without_changes - evidence.signs[:, ahead, _NEWEST]), 0)
+    return np.asarray(direction * np.clip(direction * (pending - counted) - recovery, 0, np.abs(shortfall)))

@@ -34,12 +34,14 @@ class AdviceParameters(ParameterSection):
 
     low_wind: Share = 0.85
     """The wind is cut if it is under this share of its recent level."""
+    low_coal: Share = 0.5
+    """The injection is down if the coal is under this share of its recent level."""
     hanging_from: Factor = 1.12
     """The burden hangs if it resists the gas this many times as much as lately."""
     settling_h: Count = 3
-    """After a stoppage, a wind cut or a hang, there is no advice for this many hours."""
-    chilled_at: Factor = 2.5
-    """At this heat on the cold side, coal is no cure."""
+    """After a stoppage, a cut of the wind or the coal, or a start, there is no advice for this many hours."""
+    chilled_by: Positive = 90
+    """When a cold hearth is this many °C under its target, coal is no cure."""
     likely_cold: Share = 0.05
     """With this chance of going cold, the hearth is cooling."""
     heading_from: Share = 0.5

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from math import copysign, inf
 
 from tuyere.advice.hours import AdviceReason, HearthHour, HearthState, Limit
+from tuyere.advice.levels import Level
+from tuyere.advice.needs import Need
 from tuyere.advice.parameters import AdviceParameters
-from tuyere.plant.levers import AdviceSettings, Lever
+from tuyere.plant.levers import RESOLUTION, AdviceSettings, Lever
 
-# Advice is in multiples of these, and worth a degree at least. A smaller change is lost in the noise.
-RESOLUTION = {Lever.COAL: 0.1, Lever.BLAST_TEMPERATURE: 5, Lever.MOISTURE: 0.5, Lever.WIND: 10, Lever.COKE: 1}
+# A change that is worth less is lost in the noise.
 _LEAST_DEGREES = 1
 # Larger steps of these upset the raceway, whatever they are worth in fuel.
 _MAX_STEPS = {Lever.BLAST_TEMPERATURE: 20, Lever.MOISTURE: 3}
@@ -24,40 +25,61 @@ class AdviceRules:
     parameters: AdviceParameters
     max_pressure_drop: float
 
-    def advise(self, hour: HearthHour, need: float, pressure_drop: float) -> None:
-        """Fill in the hour's advice for `need` °C more heat, or less, and the limits that hold it back.
+    def advise(self, hour: HearthHour, level: Level, need: Need, pressure_drop: float) -> None:
+        """Fill in the hour's advice, its reason, and the limits that hold it back."""
+        usable = self._usable_levers(hour)
+        if hour.state is HearthState.COLD and level.band.target - level.temperature >= self.parameters.chilled_by:
+            self._share_out(hour, usable - {Lever.COAL}, need.degrees, pressure_drop)
+            hour.reason = AdviceReason.CHILLED
+        elif not usable:
+            hour.reason = AdviceReason.NO_LEVERS
+        elif need.degrees:
+            self._share_out(hour, usable, need.degrees, pressure_drop)
+            if hour.advice:
+                hour.reason = AdviceReason.HEADING_COLD if need.degrees > 0 else AdviceReason.HEADING_HOT
+            elif hour.limits or usable == {Lever.WIND}:
+                hour.reason = AdviceReason.AT_LIMITS
+            else:
+                hour.reason = self._why_no_change(level, need)
+        else:
+            hour.reason = self._why_no_change(level, need)
+
+    def _why_no_change(self, level: Level, need: Need) -> AdviceReason:
+        is_far = abs(level.heat) >= self.parameters.hearth.calm_within
+        # Changes can only be said to be enough for a level that they are bringing back.
+        if need.unaided and not need.degrees and not (is_far and need.unaided * level.heat > 0):
+            return AdviceReason.ON_ITS_WAY
+        return AdviceReason.RECOVERING if is_far else AdviceReason.ON_COURSE
+
+    def _usable_levers(self, hour: HearthHour) -> set[Lever]:
+        effective = (lever for lever, state in hour.levers.items() if state.degrees_per_unit)
+        return {lever for lever in effective if self.settings.lever(lever).allowed}
+
+    def _share_out(self, hour: HearthHour, usable: set[Lever], degrees: float, pressure_drop: float) -> None:
+        """Advise so many °C more heat, or less.
 
         The blast acts first, so it takes a share. Coal gives the rest. Wind and coke are for what those cannot give.
         """
-        usable = self.usable_levers(hour)
-        is_cold = need > 0 and hour.state is HearthState.COLD
 
-        def move(lever: Lever, degrees: float) -> float:
-            return self._move(hour, lever, copysign(degrees, need), pressure_drop) if lever in usable else 0
+        def move(lever: Lever, size: float) -> float:
+            return self._move(hour, lever, copysign(size, degrees), pressure_drop) if lever in usable else 0
 
-        left = abs(need)
-        from_coal = 0.0
-        if Lever.COAL in usable and hour.reason is not AdviceReason.CHILLED:
-            room, _ = min(self._room(hour, Lever.COAL, need, pressure_drop))
-            from_coal = max(room, 0) * hour.levers[Lever.COAL].degrees_per_unit
-        kept_for_coal = min((1 - self.parameters.blast_share) * left, from_coal)
+        left = abs(degrees)
+        kept_for_coal = 0.0
+        if Lever.COAL in usable:
+            room, _ = self._room(hour, Lever.COAL, degrees, pressure_drop)
+            from_coal = room * hour.levers[Lever.COAL].degrees_per_unit
+            kept_for_coal = min((1 - self.parameters.blast_share) * left, from_coal)
         for lever in Lever.MOISTURE, Lever.BLAST_TEMPERATURE:
             left -= move(lever, left - kept_for_coal)
-        if hour.reason is not AdviceReason.CHILLED:
-            left -= move(Lever.COAL, left)
+        left -= move(Lever.COAL, left)
         # Less wind costs iron, and coke acts late. So a full step of coal is enough, unless the hearth is cold already.
+        is_cold = hour.state is HearthState.COLD
         if is_cold:
             left -= move(Lever.WIND, left)
         if is_cold or hour.limits.get(Lever.COAL) is not Limit.STEP:
             move(Lever.COKE, left)
         hour.advice = {lever: hour.advice[lever] for lever in Lever if lever in hour.advice}
-        if hour.reason is not AdviceReason.CHILLED and not hour.advice:
-            is_blocked = hour.limits or usable == [Lever.WIND]
-            hour.reason = AdviceReason.AT_LIMITS if is_blocked else AdviceReason.ON_COURSE
-
-    def usable_levers(self, hour: HearthHour) -> list[Lever]:
-        effective = (lever for lever, state in hour.levers.items() if state.degrees_per_unit)
-        return [lever for lever in effective if self.settings.lever(lever).allowed]
 
     def _move(self, hour: HearthHour, lever: Lever, degrees: float, pressure_drop: float) -> float:
         """Advise as much of a lever as its limits allow, and return the size of its effect before rounding."""
@@ -65,8 +87,7 @@ class AdviceRules:
             return 0
         per_unit = hour.levers[lever].degrees_per_unit
         wanted = degrees / per_unit
-        room, limit = min(self._room(hour, lever, wanted, pressure_drop))
-        room = max(room, 0)
+        room, limit = self._room(hour, lever, wanted, pressure_drop)
         resolution = RESOLUTION[lever]
         if steps := min(round(abs(wanted) / resolution), int(room / resolution + 1e-9)):
             hour.advice[lever] = round(copysign(steps * resolution, wanted), 1)
@@ -74,10 +95,14 @@ class AdviceRules:
             hour.limits[lever] = limit
         return min(abs(degrees), room * abs(per_unit))
 
-    def _room(
+    def _room(self, hour: HearthHour, lever: Lever, wanted: float, pressure_drop: float) -> tuple[float, Limit]:
+        """Return how far a lever may move in the wanted direction, and the limit that stops it there."""
+        room, limit = min(self._rooms(hour, lever, wanted, pressure_drop))
+        return max(room, 0), limit
+
+    def _rooms(
         self, hour: HearthHour, lever: Lever, wanted: float, pressure_drop: float
     ) -> Iterator[tuple[float, Limit]]:
-        """Yield how far each limit lets a lever move in the wanted direction."""
         state = hour.levers[lever]
         low, high = state.range
         yield self._step(hour, lever), Limit.STEP

@@ -11,6 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tuyere.errors import InputError
 from tuyere.plant.section import Section, require_pair
+from tuyere.plant.tag_types import Tag
+from tuyere.plant.tags import TAGS
 
 MAX_DELAY_H = 12
 
@@ -33,12 +35,21 @@ LEVER_TAGS = {
     Lever.WIND: "blast_volume",
     Lever.COKE: "coke_rate",
 }
+# Advice is in multiples of these.
+RESOLUTION = {Lever.COAL: 0.1, Lever.BLAST_TEMPERATURE: 5, Lever.MOISTURE: 0.5, Lever.WIND: 10, Lever.COKE: 1}
 
 
 def _require_order(pair: tuple[float, float]) -> tuple[float, float]:
     if not 0 <= pair[0] < pair[1]:
         raise InputError("give the low end and then the high, neither under 0")
     return pair
+
+
+def _require_possible(name: str, limits: tuple[float, float] | None, tag: Tag) -> None:
+    """Refuse limits that leave out every value that a furnace may have, as those in another unit do."""
+    low, high = tag.usual or (tag.low, tag.high)
+    if limits and (limits[1] < low or limits[0] > high):
+        raise InputError(f"{name} is in {tag.unit}, and furnaces run between {low:g} and {high:g}; check its unit")
 
 
 _Range = Annotated[tuple[float, float], BeforeValidator(require_pair), AfterValidator(_require_order)]
@@ -82,10 +93,27 @@ class AdviceSettings(Section):
         settings: LeverSettings = getattr(self, lever)
         return settings
 
+    @model_validator(mode="after")
+    def _check_amounts(self) -> Self:
+        _require_possible("flame_temperature", self.flame_temperature, TAGS["flame_temperature"])
+        for lever, name in LEVER_TAGS.items():
+            own = self.lever(lever)
+            tag = TAGS[name]
+            _require_possible(f"the range of {lever}", own.range, tag)
+            if own.max_step and own.max_step < RESOLUTION[lever]:
+                raise InputError(
+                    f"the max_step of {lever} must be at least {RESOLUTION[lever]} {tag.unit}, the least that is "
+                    "advised; for none, set allowed = false"
+                )
+        return self
+
     @model_validator(mode="before")
     @classmethod
     def _fill_in_levers(cls, section: Any) -> Any:
         if not isinstance(section, dict):
             return section
+        for lever in Lever:
+            if not isinstance(section.get(lever, {}), dict | LeverSettings):
+                raise InputError(f"{lever} takes a table, such as {lever} = {{ allowed = false }}")
         given = [lever for lever in Lever if isinstance(section.get(lever), dict)]
         return section | {str(lever): _DEFAULTS[lever].model_dump() | section[lever] for lever in given}

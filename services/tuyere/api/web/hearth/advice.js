@@ -1,4 +1,4 @@
-// Puts the hearth's advice into words. "No change" is a claim that all is well, so only two reasons give it.
+// Puts the hearth's advice into words. "No change" is a claim that all is well, so only three reasons give it.
 
 import { formatList, joinSentences, lowerFirst, t } from "../text.js";
 import { changesText, hasChanges, inLeverOrder, leverName } from "./levers.js";
@@ -11,6 +11,7 @@ export const reasonText = (reason) =>
     chilled: t("The hearth is chilled. More coal is no cure: it takes less wind, and more coke."),
     on_course: t("The hearth is on course to stay near its target."),
     on_its_way: t("The changes that were already made should be enough. Wait for them to act."),
+    recovering: t("The hearth is far from its target, but is expected to come back. Watch the next casts."),
     at_limits: t("A change is needed, but no lever has room. Decide by the plant's own procedures."),
     stale_casts: t("The last casts are too old, or too few."),
     stale_readings: t("The readings of the blast and the fuel are missing or too old."),
@@ -19,6 +20,8 @@ export const reasonText = (reason) =>
     off_blast: t("The blast is off."),
     low_wind: t("The wind is cut, or has only just come back."),
     hanging: t("The furnace may be hanging. Deal with that first."),
+    coal_off: t("The coal injection is down, or has only just come back. Make up the fuel by the plant's own procedures."),
+    starting: t("The readings have only just begun, so recent changes of the fuel are not known."),
   })[reason];
 
 /** Why the API holds back a current hour's advice. An alarm does so for the rest of the hour, even once it has ended. */
@@ -45,6 +48,8 @@ export const limitSentences = (limits) =>
     }[limit];
   });
 
+const NO_CHANGE = ["on_course", "on_its_way", "recovering"];
+
 const noAdvice = (why) => ({ verdict: "none", headline: t("No advice"), why });
 
 /** `{ verdict, headline, why }` for an hour, or for the present. The verdict is "act", "wait" or "none". */
@@ -53,7 +58,7 @@ export function describeAdvice({ advice, reason }) {
   if (hasChanges(advice)) return { verdict: "act", headline: changesText(advice), why };
   if (reason === "chilled") return { verdict: "act", headline: t("Less wind, and more coke"), why };
   if (reason === "at_limits") return { verdict: "act", headline: t("No lever has room"), why };
-  if (["on_course", "on_its_way"].includes(reason)) return { verdict: "wait", headline: t("No change"), why };
+  if (NO_CHANGE.includes(reason)) return { verdict: "wait", headline: t("No change"), why };
   return noAdvice(why);
 }
 

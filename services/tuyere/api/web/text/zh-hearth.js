@@ -60,6 +60,11 @@ export default {
   "The data is in doubt. Have the instruments and the last analyses checked.": "数据可疑。请检查仪表和最近的化验结果。",
   "The plant sends no lever that Tuyere is allowed to advise.": "工厂数据中没有允许 Tuyere 建议的调剂手段。",
   "The blast is off.": "高炉已休风。",
+  "The hearth is far from its target, but is expected to come back. Watch the next casts.":
+    "炉温偏离目标较多，但预计会自行回归，请关注后续铁次。",
+  "The coal injection is down, or has only just come back. Make up the fuel by the plant's own procedures.":
+    "已停煤或大幅减煤，或喷煤刚刚恢复。请按本厂规程补足燃料。",
+  "The readings have only just begun, so recent changes of the fuel are not known.": "读数刚刚开始，尚不清楚近期的燃料调剂。",
   "The wind is cut, or has only just come back.": "正在减风，或风量刚刚恢复。",
   "The furnace may be hanging. Deal with that first.": "可能发生悬料，请先处理悬料。",
   "The fault monitor is not current, so a hang could go unseen.": "异常监测已中断，可能漏判悬料。",
