@@ -39,6 +39,16 @@ def test_each_known_tag_has_its_last_valid_value(site, get):
     assert readings["top_pressure"]["inputs"] == []
 
 
+def test_a_figure_that_the_plant_sends_rests_on_the_gas_analyser_but_on_no_other_sensor(site, get):
+    values = {"top_co": 23, "top_co2": 22, "gas_utilisation": 49, "top_pressure": 220, "pressure_drop": 180}
+    site.register()
+    site.store(site.feed(tags=list(values)))
+    for tag, value in values.items():
+        site.store_readings(tag, {0: value})
+    readings = by_tag(get("/latest"))
+    assert [readings[tag]["inputs"] for tag in ("gas_utilisation", "pressure_drop")] == [["top_co", "top_co2"], []]
+
+
 def test_the_usual_range_leaves_out_stoppages_and_alarms(site, get):
     site.register()
     site.store(site.feed(interval_s=1800, tags=["blast_volume", "top_temperature_1", "top_h2"]))

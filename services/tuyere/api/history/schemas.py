@@ -104,7 +104,7 @@ class LatestReading(ResponseModel):
     tag: str
     point: TrendPoint = Field(description="Its last step that has a valid value. It may be hours old")
     max_gap_s: float | None = Field(description="As in a trend")
-    inputs: list[str] = Field(description="The tags that it is calculated from, unless the plant sends it")
+    inputs: list[str] = Field(description="The tags that it is calculated from. If the plant sends it, only the gases")
 
 
 class LatestResponse(ResponseModel):

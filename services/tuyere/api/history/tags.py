@@ -13,6 +13,7 @@ from tuyere.api.parameters import AppContext
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.results import FeedStatus
 from tuyere.messages.schemas import Topic
+from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import known_tag
@@ -26,6 +27,8 @@ from tuyere.storage.models import registry
 from tuyere.storage.schema.history import records
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
+
+_ANALYSER_TAGS = "top_co", "top_co2", "top_h2"
 
 
 class TagCatalogue:
@@ -68,8 +71,14 @@ class TagCatalogue:
         )
 
     def inputs(self, name: str) -> list[str]:
-        """Return the sent tags from which a derived one is calculated, and none for any other."""
-        return self._inputs.get(name, []) if name in self._derived else []
+        """Return the sent tags on which a tag rests.
+
+        A figure that the plant sends may have its own instrument, but none can do without the gas analyser.
+        """
+        if name in self._derived:
+            return self._inputs.get(name, [])
+        parameters = FORMULAS[name].parameters if name in FORMULAS else ()
+        return [tag for tag in parameters if tag in _ANALYSER_TAGS and tag in self._reading_tags]
 
     def has_readings(self, name: str) -> bool:
         """Whether it is sent as readings or derived. A probe that reads all the time sends an analysis in that way."""
