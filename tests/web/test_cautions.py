@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from hearth_hours import hearth_hour, store_hours
@@ -147,7 +148,8 @@ def test_the_chart_ends_at_the_level_of_the_gauge_and_leaves_out_time_not_judged
     expect(page.locator(".levels .plot")).to_have_accessible_name("Caution level: highest 0.7, last 0.3")
 
 
-def test_forty_furnaces_in_caution_fit_a_wall(site, page):
+@pytest.mark.parametrize("count", [12, 40])
+def test_many_furnaces_in_caution_fit_a_wall(site, page, count):
     add_restless_furnace(site)
     rows = [
         site.feed(600),
@@ -156,7 +158,7 @@ def test_forty_furnaces_in_caution_fit_a_wall(site, page):
         site.hour(0),
         site.forecast(0),
     ]
-    for id in (f"bf{number}" for number in range(2, 41)):
+    for id in (f"bf{number}" for number in range(2, count + 1)):
         site.register(id, id)
         site.activate("monitor", furnace=id)
         site.activate("status", furnace=id)
@@ -164,7 +166,7 @@ def test_forty_furnaces_in_caution_fit_a_wall(site, page):
         site.store(*(replace(row, furnace=id) for row in rows))
         store_hours(site.database, id, "h", [hearth_hour(site.at(0), advice={Lever.COAL: 2.2, Lever.WIND: -170})])
     page.goto("/#/")
-    expect(page.locator(".card .headline")).to_have_text(["CAUTION: RESTLESS"] * 40)
-    expect(page.locator("#strip")).to_contain_text("Caution on 40 furnaces")
-    expect(page.locator(".hearth-line", has_text="COOLING")).to_have_count(39)
+    expect(page.locator(".card .headline")).to_have_text(["CAUTION: RESTLESS"] * count)
+    expect(page.locator("#strip")).to_contain_text(f"Caution on {count} furnaces")
+    expect(page.locator(".hearth-line", has_text="COOLING")).to_have_count(count - 1)
     assert page.evaluate("document.documentElement.scrollHeight") == 1080
