@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from sqlalchemy import event
 
@@ -11,6 +12,7 @@ from tuyere.api.hearth import routes
 from tuyere.api.metrics import FreshnessCollector
 from tuyere.errors import OutageError
 from tuyere.storage.access import audit
+from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.paging import Paging
 
 HEARTH = "/api/v1/furnaces/bf1/hearth"
@@ -129,6 +131,52 @@ def test_no_change_is_not_claimed_off_blast_or_while_the_monitor_is_stale(site, 
     assert [get()["hearth"][name] for name in ("state", "heat", "withheld_because")] == ["off_blast", None, "off_blast"]
 
 
+@embedded
+@pytest.mark.parametrize("state", ["incomplete", "warming_up"])
+def test_a_monitor_that_cannot_judge_withholds_the_advice(site, cooling, get, state):
+    site.clock = 10
+    site.store(site.feed(last=10), site.verdict(10, state=state))
+    assert [get()["hearth"][name] for name in ("advice", "withheld_because")] == [{}, "stale"]
+
+
+def test_advice_does_not_come_back_after_a_stoppage_and_the_record_has_each_interruption(site, cooling, get, client):
+    def run_hour(hour, state, seconds):
+        times = range(hour * H + 10, hour * H + H + 1, 10)
+        site.store(*(site.verdict(t, state=state if 600 < t % H <= 600 + seconds else None) for t in times))
+        site.clock = times[-1]
+        site.store(site.feed(last=site.clock))
+        withheld = get()["hearth"]["withheld_because"]
+        accepting = decide(client, site, hour * H, True)
+        site.add_hearth(hearth_hour(site.at(site.clock), advice=COAL))
+        return withheld, accepting.status_code
+
+    def record():
+        return [each["withheld_because"] for each in reversed(get("/hearth/advice")["items"])]
+
+    assert run_hour(0, "off_blast", 240) == ("off_blast", 409)
+    assert run_hour(1, "stale", 900) == (None, 200)
+    assert run_hour(2, "stale", 30) == (None, 200)
+    assert record() == ["off_blast", "stale", None, None]
+    while Maintenance(site.database, site.series, 0).roll_up(site.at(site.clock)):
+        pass
+    assert record() == ["off_blast", "stale", None, None]
+
+
+@embedded
+def test_a_wandering_lever_shows_only_a_move_that_stands_out_even_one_made_late_in_the_hour(site, get):
+    times = np.arange(-25 * H + 60, H + 1, 60)
+    wandering = 0.5 * np.sin(times / 500)
+    coal = 40 + wandering + 2 * (times > -1200)
+    site.register()
+    site.store_readings("coal_injection", dict(zip(times.tolist(), coal.tolist(), strict=True)))
+    temperature = 1180 + 40 * wandering
+    site.store_readings("blast_temperature", dict(zip(times.tolist(), temperature.tolist(), strict=True)))
+    site.add_hearth(hearth_hour(site.at(0), coal=coal[(times > -H) & (times <= 0)].mean(), advice=COAL))
+    for site.clock in range(0, H, 600):
+        site.store(site.feed(site.clock, interval_s=60, tags=["coal_injection", "blast_temperature"]))
+        assert get("/hearth")["moved"] == {"coal": pytest.approx(2 * 2 / 3, abs=0.6)}
+
+
 def test_a_lever_that_has_moved_since_the_hour_is_shown_but_not_noise_or_a_stove_change(
     site, cooling, get, monkeypatch
 ):
@@ -137,11 +185,11 @@ def test_a_lever_that_has_moved_since_the_hour_is_shown_but_not_noise_or_a_stove
         site.feed(tags=["coal_injection", "blast_volume", "blast_temperature"])
         return get("/hearth")["moved"]
 
-    times = range(-H + 10, 1201, 10)
+    times = range(-4 * H + 10, 1201, 10)
     site.store_readings("coal_injection", {t: 40 if t < 60 else 41 for t in times})
     site.store_readings("blast_volume", {t: 4000 if t > 1000 else 5000 for t in times})
     site.store_readings("blast_temperature", {t: 1180 + (20 if t % H < H / 2 else -20) for t in times})
-    assert [moved_at(seconds) for seconds in (240, 300, 1200)] == [{}, {"coal": 1}, {"coal": 1}]
+    assert [moved_at(seconds) for seconds in (240, 420, 1200)] == [{}, {"coal": 1}, {"coal": 1}]
 
     def fail(*_):
         raise OutageError("InfluxDB is down")
@@ -212,6 +260,14 @@ def test_the_record_has_each_piece_as_issued_with_what_was_done_and_what_happene
     assert get("/hearth/advice", site.span(-6 * H, -H))["items"] == [unread]
 
 
+@embedded
+def test_a_wall_may_try_changes_but_neither_it_nor_a_viewer_may_decide(site, cooling, client_as, get):
+    wall = client_as(None, headers={"Authorization": f"Bearer {site.token('read')}"})
+    assert wall.post(f"{HEARTH}/what-if", json={"changes": COAL}).status_code == 200
+    assert [decide(each, site, 0, True).status_code for each in (wall, client_as("viewer"))] == [403, 403]
+    assert get("/hearth")["decision"] is None
+
+
 def test_a_decision_is_kept_and_audited_once_however_often_it_is_sent(site, cooling, client_as, get):
     operator = client_as("operator")
     with ThreadPoolExecutor(4) as pool:
@@ -228,6 +284,18 @@ def test_a_decision_is_kept_and_audited_once_however_often_it_is_sent(site, cool
     go_on_to(site, H)
     assert get()["hearth"]["accepted"] is None
     assert decide(operator, site, 0, True).status_code == 200
+
+
+@embedded
+def test_the_next_hour_says_if_advice_was_accepted_too_late_to_be_counted_in_full(site, cooling, client, get):
+    found = []
+    for issued, after, accepted in (0, 300, True), (H, 2400, True), (2 * H, 2400, False):
+        go_on_to(site, issued + after)
+        assert decide(client, site, issued, accepted, reason="So be it").status_code == 200
+        site.add_hearth(hearth_hour(site.at(issued + H), advice=COAL))
+        go_on_to(site, issued + H)
+        found.append(get("/hearth")["accepted_late_at"])
+    assert found == [None, site.iso(H + 2400), None]
 
 
 @embedded

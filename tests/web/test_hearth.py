@@ -10,9 +10,10 @@ from hearth_hours import hearth_hour, store_hours
 from tuyere.advice.hours import AdviceReason, HearthState, Limit
 from tuyere.api.hearth.withholding import WithheldReason
 from tuyere.plant.levers import Lever
-from tuyere.storage import heartbeats
+from tuyere.storage import decisions, heartbeats
+from tuyere.storage.decisions import Decision
 from tuyere.storage.schema.furnaces import sources
-from web.helpers import MARKUP, export_csv, follow, open_page, press, region
+from web.helpers import MARKUP, download, export_csv, follow, open_page, parse_csv, press, region
 
 HOUR_S = 3600
 MORE_COAL = {Lever.COAL: 1.3}
@@ -50,6 +51,8 @@ def issue(site, advance_to):
 
 
 def test_an_operator_goes_from_the_overview_to_the_advice_and_accepts_it(site, cooling, page):
+    with site.database.begin() as connection:
+        decisions.add(connection, "bf1", site.at(-HOUR_S), Decision(True, "", "li", site.at(-1200)))
     site.clock = 300
     site.store(site.feed(300, tags=["coal_injection"]))
     site.store_readings("coal_injection", dict.fromkeys(range(60, 301, 60), 40.9))
@@ -64,6 +67,7 @@ def test_an_operator_goes_from_the_overview_to_the_advice_and_accepts_it(site, c
     expect(advice.locator(".headlines")).to_have_text("Coal +1.3 t/h; acts in 3 to 4 h; +0.8 is already on its way")
     expect(advice).to_contain_text("Held back by the flame temperature: coal")
     expect(advice).to_contain_text("not yet counted: coal +0.9 t/h")
+    expect(advice).to_contain_text("The advice before this was accepted at 19:40")
     expect(page.locator(".hearth-levers .value")).to_have_text("40.9 t/h")
     expect(advice).to_contain_text("No plant has tried this advice, and its trials are simulated")
 
@@ -94,6 +98,21 @@ def test_a_reason_outlives_a_new_hour_a_new_theme_and_an_error(cooling, page, is
     expect(page.get_by_role("button", name="Accept")).to_be_visible()
 
 
+def test_a_decision_that_comes_too_late_is_refused_in_the_page_s_language(site, cooling, page_as):
+    page = page_as("admin")
+    page.expected_errors = ["409"]
+    open_page(page, "/hearth?lang=zh")
+    press(page, "不采纳…")
+    page.keyboard.type("磨煤机停了")
+    with site.database.begin() as connection:
+        decisions.add(connection, "bf1", site.at(0), Decision(False, "=1+1", "li", site.at(0)))
+    press(page, "不采纳")
+    expect(page.locator("form .problem")).to_have_text("您的决定未被记录。已有人对此建议做出决定。")
+    expect(page.locator("form textarea")).to_have_value("磨煤机停了")
+    expect(page.locator(".hearth-advice .decision")).to_contain_text("未采纳 li")
+    assert "'=1+1" in parse_csv(download(page, page.locator(".hearth-record header button").click)[1])[1]
+
+
 def test_a_viewer_cannot_decide_but_can_try_changes(cooling, page_as, issue):
     page = page_as("viewer")
     page.expected_errors = ["422"]
@@ -118,7 +137,7 @@ def test_a_viewer_cannot_decide_but_can_try_changes(cooling, page_as, issue):
     wind.get_by_role("spinbutton").press_sequentially("+300")
     expect(wind).to_contain_text("outside its range, 4,500 Nm³/min to 5,200 Nm³/min")
     wind.get_by_role("spinbutton").fill("900000")
-    expect(wind.get_by_role("alert")).to_contain_text("wind")
+    expect(wind.get_by_role("alert")).to_contain_text("too large")
     expect(tried).to_have_text(["–"] * 4)
     wind.get_by_role("spinbutton").fill("")
     what_if.get_by_label("Coal").fill("-41")
@@ -158,21 +177,26 @@ def test_nothing_old_withheld_or_disconnected_reads_as_all_is_well(site, page, i
     issue(1, state=HearthState.STALE, reason=AdviceReason.STALE_CASTS, heat=None, course=None)
     expect_no_advice("TOO FEW CASTS", "Too few casts")
 
-    issue(2, advice=MORE_COAL)
+    issue(2, state=HearthState.COOLING, reason=AdviceReason.ON_ITS_WAY)
+    advance_to(2 * HOUR_S + 2, site.diagnosed_alarm(2 * HOUR_S + 1, condition="cold_hearth"))
+    expect_no_advice("COOLING", "alarm was raised after")
+    site.store(site.diagnosed_alarm(2 * HOUR_S + 1, 2 * HOUR_S + 2, condition="cold_hearth"))
+
+    issue(3, advice=MORE_COAL)
     expect(page.locator(".headlines")).to_contain_text("Coal")
-    advance_to(2 * HOUR_S + 10, site.diagnosed_alarm(2 * HOUR_S + 5, condition="water_leak"))
+    advance_to(3 * HOUR_S + 10, site.diagnosed_alarm(3 * HOUR_S + 5, condition="water_leak"))
     expect_no_advice("COOLING", "an alarm for a water leak")
     expect(page.get_by_role("button", name=re.compile("Accept|Try the advice"))).to_have_count(0)
     expect(region(page, "Record of advice")).to_contain_text("Withheld: water leak")
 
     with site.database.begin() as connection:
         connection.execute(insert(sources).values(name="lab", furnace="bf1", kind="sql", every_s=1))
-    advance_to(2 * HOUR_S + 15, site.feed(2 * HOUR_S + 15))
+    advance_to(3 * HOUR_S + 15, site.feed(3 * HOUR_S + 15))
     expect_no_advice("NOT CURRENT", "Source lab has never been read")
 
     with site.database.begin() as connection:
         heartbeats.record(connection, [heartbeats.Heartbeat("hearth", 0, site.at(0), 0, ["bf1"])])
-    advance_to(2 * HOUR_S + 20, site.feed(2 * HOUR_S + 20))
+    advance_to(3 * HOUR_S + 20, site.feed(3 * HOUR_S + 20))
     follow(page, "Furnaces")
     expect(page.locator(".hearth-line")).to_contain_text(re.compile("NOT CURRENTNo advice.* is down"))
 

@@ -8,12 +8,13 @@ from sqlalchemy import Connection
 
 from tuyere.advice.hours import FORECAST_H, HearthHour
 from tuyere.api.hearth.issued import IssuedHour, find_hours
-from tuyere.api.hearth.withholding import WithheldReason, WithholdingAlarms
+from tuyere.api.hearth.withholding import WithheldReason, WithholdingAlarms, interruption
 from tuyere.api.schemas import ResponseModel
 from tuyere.durations import HOUR
 from tuyere.plant.levers import Lever
 from tuyere.storage import decisions
 from tuyere.storage.decisions import Decision
+from tuyere.storage.history.verdict_history import seconds_by_hour
 from tuyere.storage.spans import Span
 
 # The first hour's mean holds only a part of a change that was made in it.
@@ -23,7 +24,7 @@ DONE_AFTER_H = 2
 class AdviceResponse(ResponseModel):
     id: int
     hour: IssuedHour
-    withheld_because: WithheldReason | None = Field(description="An alarm in some of the hour for which it stood")
+    withheld_because: WithheldReason | None = Field(description="In some of the hour for which it stood")
     decision: Decision | None
     done: dict[Lever, float] | None = Field(description=f"How far each lever's hourly mean moved in {DONE_AFTER_H} h")
     forecast: float | None = Field(description=f"The level {FORECAST_H} h on, had nothing been changed")
@@ -38,6 +39,10 @@ def describe_advice(connection: Connection, furnace: str, hours: Sequence[Issued
     later = find_hours(connection, furnace, {time + h * HOUR for time in times for h in (DONE_AFTER_H, FORECAST_H)})
     decided = decisions.find_all(connection, {(furnace, time) for time in times})
     alarms = WithholdingAlarms(connection, [furnace], min(times))
+    seconds = seconds_by_hour(connection, furnace, [time + HOUR for time in times])
+
+    def withheld_after(time: datetime) -> WithheldReason | None:
+        return alarms.reason(furnace, Span(time, time + HOUR)) or interruption(seconds[time + HOUR])
 
     def heat_at(time: datetime) -> float | None:
         return later[time].heat if time in later else None
@@ -46,7 +51,7 @@ def describe_advice(connection: Connection, furnace: str, hours: Sequence[Issued
         AdviceResponse(
             id=hour.advice_id,
             hour=hour,
-            withheld_because=alarms.reason(furnace, Span(hour.time, hour.time + HOUR)),
+            withheld_because=withheld_after(hour.time),
             decision=decided.get((furnace, hour.time)),
             done=_changes(hour, later.get(hour.time + DONE_AFTER_H * HOUR)),
             forecast=hour.course.forecast if hour.course else None,

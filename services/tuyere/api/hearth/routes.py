@@ -10,7 +10,7 @@ from tuyere.advice.hours import KIND, HearthState
 from tuyere.advice.what_if import try_changes
 from tuyere.api.hearth import schemas
 from tuyere.api.hearth.issued import IssuedHour, find_hours, to_hour
-from tuyere.api.hearth.movement import moved_levers
+from tuyere.api.hearth.movement import accepted_late_at, moved_levers
 from tuyere.api.hearth.record import AdviceResponse, describe_advice
 from tuyere.api.hearth.summary import HearthSummary
 from tuyere.api.history.limits import MAX_HEARTH_HOURS, require_at_most
@@ -67,6 +67,7 @@ def get_hearth(context: Context, entry: PathFurnace) -> schemas.HearthResponse:
             advice_id=hour.advice_id if hour else None,
             decision=snapshot.hearths.decision(entry.id),
             moved=_moved(connection, context, entry, hour) if hour and is_current else {},
+            accepted_late_at=accepted_late_at(connection, entry.id, hour) if hour else None,
             model=registry.active(connection, entry.id).get(KIND),
         )
 

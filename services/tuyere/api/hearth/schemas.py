@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool, StringConstraints, model_validator
 
 from tuyere.advice.hours import Course, Limit
 from tuyere.api.hearth.issued import IssuedHour
-from tuyere.api.hearth.movement import MOVED_MINUTES
+from tuyere.api.hearth.movement import LATE_MINUTES, MOVED_MINUTES
 from tuyere.api.hearth.summary import HearthSummary
 from tuyere.api.live.schemas import ModelSummary
 from tuyere.api.schemas import MAX_TEXT_LENGTH, RequestModel, ResponseModel
@@ -28,6 +28,10 @@ class HearthResponse(HearthSummary):
     moved: dict[Lever, float] | None = Field(
         description=f"Levers whose last {MOVED_MINUTES} min differ clearly from the hour's mean, and by how much. "
         "Null if the readings cannot be read"
+    )
+    accepted_late_at: datetime | None = Field(
+        description=f"When the hour before's advice was accepted, if {LATE_MINUTES} min or more after it was issued. "
+        "The last hour counts only a part of a change that was made then"
     )
     model: ModelSummary | None = Field(description="The active one")
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from tuyere.advice.hours import FORECAST_H, KIND, AdviceReason, HearthState
 from tuyere.api.hearth.issued import IssuedHour, to_hour
-from tuyere.api.hearth.withholding import WithheldReason, WithholdingAlarms
+from tuyere.api.hearth.withholding import BLIND_STATES, WithheldReason, WithholdingAlarms, has_stopped_since
 from tuyere.api.live.freshness import FreshnessCheck, Staleness
 from tuyere.api.schemas import ResponseModel
 from tuyere.durations import DAY
@@ -41,6 +41,8 @@ class HearthSnapshot:
     """Reads the last hour of every furnace, or `only` of one, in a fixed number of queries."""
 
     def __init__(self, connection: Connection, now: datetime, only: str | None = None) -> None:
+        self._connection = connection
+        self._now = now
         self._hours = {furnace: to_hour(last) for furnace, last in latest_details(connection, KIND, only).items()}
         advised = {(furnace, hour.time) for furnace, hour in self._hours.items() if hour.advice}
         self._decisions = decisions.find_all(connection, advised)
@@ -67,9 +69,14 @@ class HearthSnapshot:
             return HearthSummary(state=HearthState.OFF_BLAST, time=time, withheld_because=WithheldReason.OFF_BLAST)
         if not hour:
             return HearthSummary(state=State.WARMING_UP)
-        # A monitor that is stale would not show a hang.
-        otherwise = WithheldReason.STALE if monitor_state is State.STALE else None
-        return self._summarize_hour(furnace, hour, self._alarms.reason(furnace, Span(hour.time, LATEST)) or otherwise)
+        return self._summarize_hour(furnace, hour, self._withheld(furnace, hour.time, monitor_state))
+
+    def _withheld(self, furnace: str, issued_at: datetime, monitor_state: State) -> WithheldReason | None:
+        if alarm := self._alarms.reason(furnace, Span(issued_at, LATEST)):
+            return alarm
+        if has_stopped_since(self._connection, furnace, issued_at, self._now):
+            return WithheldReason.OFF_BLAST
+        return WithheldReason.STALE if monitor_state in BLIND_STATES else None
 
     def _summarize_hour(self, furnace: str, hour: IssuedHour, withheld: WithheldReason | None) -> HearthSummary:
         decision = self.decision(furnace)

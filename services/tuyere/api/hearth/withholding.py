@@ -1,18 +1,29 @@
 """When the hearth's advice is withheld. Its step speaks once an hour, and cannot see the monitor's alarms."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from enum import StrEnum
+from threading import Lock
 
+from cachetools import LRUCache, cached
 from sqlalchemy import Connection
 
+from tuyere.durations import HOUR, MINUTE, step_start
 from tuyere.plant.conditions import Condition
+from tuyere.plant.states import State
 from tuyere.storage.alarms import alarms
+from tuyere.storage.history.verdict_history import seconds_by_hour
 from tuyere.storage.spans import Span
 
 # More fuel is no cure for these, and the course that was issued before them no longer holds.
 _CONDITIONS = Condition.HANGING, Condition.SLIP, Condition.CHANNELING, Condition.WATER_LEAK
+# In these states, the monitor would not show a hang.
+BLIND_STATES = State.STALE, State.INCOMPLETE, State.WARMING_UP
+# After a shorter gap, the shift still had nearly all of the hour to act.
+_NOTABLE_GAP_S = 300
+# The monitor's present state shows a stoppage for longer than this, so none is missed in between.
+_STOPPAGE_CHECKED_EVERY = 2 * MINUTE
 
 
 class WithheldReason(StrEnum):
@@ -36,3 +47,23 @@ class WithholdingAlarms:
         """Name the alarm that was active last in a span, if any was."""
         active = [alarm for alarm in self._alarms[furnace] if alarm.span.intersect(span).seconds > 0]
         return WithheldReason(max(active, key=lambda alarm: alarm.span.end).condition) if active else None
+
+
+def interruption(seconds: Mapping[str, float]) -> WithheldReason | None:
+    """Name what withheld the advice in an hour, from the monitor's seconds in each state."""
+    if seconds.get(State.OFF_BLAST):
+        return WithheldReason.OFF_BLAST
+    return WithheldReason.STALE if sum(seconds.get(state, 0) for state in BLIND_STATES) >= _NOTABLE_GAP_S else None
+
+
+def _stoppage_key(connection: Connection, furnace: str, issued_at: datetime, now: datetime) -> object:
+    return connection.engine, furnace, issued_at, step_start(now, _STOPPAGE_CHECKED_EVERY)
+
+
+@cached(LRUCache(maxsize=1000), key=_stoppage_key, lock=Lock())
+def has_stopped_since(connection: Connection, furnace: str, issued_at: datetime, now: datetime) -> bool:
+    """Whether the blast has been off since an hour ended. That hour's advice is for a furnace that kept running."""
+    # An hour still stands for some minutes after the next has ended.
+    ends = [end for end in (issued_at + HOUR, issued_at + 2 * HOUR) if end - HOUR < now]
+    hours = seconds_by_hour(connection, furnace, ends).values()
+    return any(interruption(seconds) is WithheldReason.OFF_BLAST for seconds in hours)

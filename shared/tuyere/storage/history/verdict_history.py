@@ -1,6 +1,6 @@
 """Reading verdicts over spans of any length. The `parts` of a span come from `verdict_rollups.plan`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import from_json
-from sqlalchemy import Connection, Text, func
+from sqlalchemy import Connection, Text, func, select
 
+from tuyere.durations import HOUR, SECOND
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_rollups
 from tuyere.storage.history.buckets import concatenate, to_times
@@ -116,6 +117,18 @@ def seconds_in_state(connection: Connection, furnace: str, parts: Sequence[SpanP
     early = {state: -seconds for state, seconds in before.items()}
     late = verdict_figures.read_overhang(connection, furnace, parts[-1].span.end)
     return {state: seconds for state, seconds in sum_by_key([*whole, early, late]).items() if seconds}
+
+
+def seconds_by_hour(
+    connection: Connection, furnace: str, ends: Collection[datetime]
+) -> dict[datetime, Mapping[str, float]]:
+    """Return the seconds in each state for some hours, which may lie far apart."""
+    query = select(_rollup.time, _rollup.seconds).filter_by(furnace=furnace, size_s=HOUR // SECOND)
+    found = {row.time: row.seconds for row in connection.execute(query.where(_rollup.time.in_(ends)))}
+    for end in set(ends) - found.keys():
+        raw = verdict_figures.read_seconds(connection, furnace, Span(end - HOUR, end), HOUR)
+        found[end] = Sums.of(list(raw.values())).amounts
+    return found
 
 
 def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> VerdictFigures:

@@ -2,7 +2,7 @@
 
 import { formatList, joinSentences, lowerFirst, t } from "../text.js";
 import { changesText, hasChanges, inLeverOrder, leverName } from "./levers.js";
-import { describeHearth } from "./state.js";
+import { describeHearth, hasNewHearthAlarm, newHearthAlarmText } from "./state.js";
 
 export const reasonText = (reason) =>
   ({
@@ -27,8 +27,8 @@ export const reasonText = (reason) =>
 /** Why the API holds back a current hour's advice. An alarm does so for the rest of the hour, even once it has ended. */
 export const withheldText = (cause) =>
   ({
-    stale: t("The fault monitor is not current, so a hang could go unseen."),
-    off_blast: reasonText("off_blast"),
+    stale: t("The fault monitor cannot judge the furnace now, so a hang could go unseen."),
+    off_blast: t("The blast has been off in this hour."),
     hanging: t("There has been an alarm for hanging in this hour. Deal with that first."),
     slip: t("There has been an alarm for a slip in this hour. Deal with that first."),
     channeling: t("There has been an alarm for channeling in this hour. Deal with that first."),
@@ -66,7 +66,9 @@ export function describePresentAdvice(context) {
   const { hearth } = context.furnace;
   const { isKnown, why } = describeHearth(context);
   if (!isKnown) return noAdvice(why);
-  return hearth.withheld_because ? noAdvice(withheldText(hearth.withheld_because)) : describeAdvice(hearth);
+  if (hearth.withheld_because) return noAdvice(withheldText(hearth.withheld_because));
+  const advice = describeAdvice(hearth);
+  return advice.verdict === "wait" && hasNewHearthAlarm(context.furnace) ? noAdvice(newHearthAlarmText()) : advice;
 }
 
 export const decisionName = (accepted) => (accepted ? t("Accepted") : t("Declined"));

@@ -37,7 +37,11 @@ export default {
   "acts in {low} to {high} h": "{low} ~ {high} 小时后见效",
   "{amount} is already on its way": "已有 {amount} 尚未见效",
   "Already on its way: {changes}.": "已调剂但尚未见效：{changes}。",
-  "Changed since then, and not yet counted: {changes}.": "此后已有变动，尚未计入：{changes}。",
+  "Changed lately, and not yet counted: {changes}.": "最近已有变动，尚未计入：{changes}。",
+  "The advice before this was accepted at {time}. A change made that late is only partly counted.":
+    "上一条建议于 {time} 采纳。此时才做的调剂只计入了一部分。",
+  "The levers cannot be read now. Check whether they have already been moved.":
+    "当前无法读取调剂手段的数据。请核实是否已做调剂。",
 
   // The advice
   "Advice": "调剂建议",
@@ -67,7 +71,8 @@ export default {
   "The readings have only just begun, so recent changes of the fuel are not known.": "读数刚刚开始，尚不清楚近期的燃料调剂。",
   "The wind is cut, or has only just come back.": "正在减风，或风量刚刚恢复。",
   "The furnace may be hanging. Deal with that first.": "可能发生悬料，请先处理悬料。",
-  "The fault monitor is not current, so a hang could go unseen.": "异常监测已中断，可能漏判悬料。",
+  "The fault monitor cannot judge the furnace now, so a hang could go unseen.": "异常监测当前无法判断炉况，可能漏判悬料。",
+  "The blast has been off in this hour.": "本小时内有过休风。",
   "There has been an alarm for hanging in this hour. Deal with that first.": "本小时内有悬料报警，请先处理。",
   "There has been an alarm for a slip in this hour. Deal with that first.": "本小时内有崩料报警，请先处理。",
   "There has been an alarm for channeling in this hour. Deal with that first.": "本小时内有管道行程报警，请先处理。",
@@ -88,6 +93,9 @@ export default {
   "Accepted": "已采纳",
   "Declined": "未采纳",
   "Why do you decline “{advice}” of {time}?": "不采纳 {time} 的建议“{advice}”的原因",
+  "Your decision was not recorded.": "您的决定未被记录。",
+  "This advice no longer stands, or someone has already decided on it.": "此建议已失效，或已有人做出决定。",
+  "Someone has already decided on this advice.": "已有人对此建议做出决定。",
   "No operator has decided yet.": "操作员尚未决定。",
   "Accepting only records your decision.": "采纳仅记录您的决定。",
 
@@ -107,7 +115,7 @@ export default {
   "This is a past hour, as it was known then.": "这是过去的时刻，按当时已知的数据试算。",
   "Type a number, such as 1.5 or -20.": "请输入数字，例如 1.5 或 -20。",
   "{lever} is at {value}, and cannot go under 0.": "{lever}为 {value}，不能减到 0 以下。",
-  "This change is too large: {why}": "变动过大：{why}",
+  "This change is too large to work out. Try a smaller one.": "变动过大，无法试算。请减小幅度。",
   "The course does not allow for it.": "炉温走势未考虑这一情况。",
   "At {value}": "基准 {value}",
   "This takes the flame temperature past its limit.": "这将使理论燃烧温度超限。",

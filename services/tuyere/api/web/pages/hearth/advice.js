@@ -1,6 +1,6 @@
 // The panel that answers "what should we do now?", where an operator accepts or declines the advice.
 
-import { send } from "../../api.js";
+import { RefusedError, send } from "../../api.js";
 import { button, div, element, inline, paragraph, strong } from "../../dom.js";
 import { formatMinute, toSeconds } from "../../format.js";
 import { createForm, runAction, textArea } from "../../forms.js";
@@ -29,11 +29,22 @@ export const decisionLines = ({ accepted, by, at, reason }, furnace) => [
   paragraph(reason, "prose"),
 ];
 
+/** The API explains a conflict in English. The page then loads again, and so shows which of these it was. */
+function inOwnWords(error, { accepted }) {
+  if (error.status !== 409) return error;
+  const why = accepted
+    ? t("This advice no longer stands, or someone has already decided on it.")
+    : t("Someone has already decided on this advice.");
+  return new RefusedError(joinSentences(t("Your decision was not recorded."), why), error.status);
+}
+
 /** `onChange` is called after a refusal too, because someone else may have decided first. */
 export function createAdvicePanel({ furnace }, onChange, redraw) {
   const key = `${furnace.id} ${session().name}`;
   const decide = (id, decision) =>
-    send("PUT", `/furnaces/${furnace.id}/hearth/advice/${id}/decision`, decision).finally(onChange);
+    send("PUT", `/furnaces/${furnace.id}/hearth/advice/${id}/decision`, decision)
+      .catch((error) => Promise.reject(inOwnWords(error, decision)))
+      .finally(onChange);
   let form = drafts.has(key) && declineForm(drafts.get(key));
 
   function declineForm(draft) {
@@ -69,7 +80,9 @@ export function createAdvicePanel({ furnace }, onChange, redraw) {
       button(t("Accept"), accept, { className: "primary" }),
       button(t("Decline…"), () => openForm(details)),
     ];
-    return !form && div("row", buttons, inline("note", t("Accepting only records your decision.")));
+    const note = inline("note", t("Accepting only records your decision."));
+    // With the key, a button that has the focus does not pass to the next hour's advice.
+    return !form && element("div", { className: "row", dataset: { key: details.advice_id } }, buttons, note);
   }
 
   /** `details` is the response of /hearth, or null until that is of the present hour. */
@@ -89,6 +102,7 @@ export function createAdvicePanel({ furnace }, onChange, redraw) {
       ),
       paragraph(joinSentences(why, ...(hour ? [...limitSentences(hour.limits), pendingText(hour)] : []))),
       hour && paragraph(movedText(details), "caveat"),
+      hour && hasAmounts && paragraph(acceptedLateText(details, context.furnace), "caveat"),
       isGiven && paragraph(predatesAlarmText({ issued_at: time }, context.furnace), "caveat"),
       hasAmounts && details && decisionPart(details),
       form,
@@ -118,6 +132,14 @@ function pendingText({ levers, advice }) {
   return changes && t("Already on its way: {changes}.", { changes: lowerFirst(changes) });
 }
 
-const movedText = ({ moved }) =>
-  hasChanges(moved ?? {}) &&
-  t("Changed since then, and not yet counted: {changes}.", { changes: lowerFirst(changesText(moved)) });
+const acceptedLateText = ({ accepted_late_at }, furnace) =>
+  accepted_late_at &&
+  t("The advice before this was accepted at {time}. A change made that late is only partly counted.", {
+    time: formatMinute(toSeconds(accepted_late_at), furnace),
+  });
+
+function movedText({ moved }) {
+  if (!moved) return t("The levers cannot be read now. Check whether they have already been moved.");
+  const changes = lowerFirst(changesText(moved));
+  return changes && t("Changed lately, and not yet counted: {changes}.", { changes });
+}

@@ -105,7 +105,7 @@ async function fetchAnswer(furnace, hour, inputs) {
   }
 }
 
-/** The API's message is in English, and names the lever. The usual mistake has a text in the page's language. */
+/** The API's message is in English. It names the lever whose change is too large. */
 function describeRefusal({ message }, changes, { levers }) {
   const negative = Object.keys(changes).find((lever) => levers[lever].value + changes[lever] < 0);
   if (negative) {
@@ -113,7 +113,7 @@ function describeRefusal({ message }, changes, { levers }) {
     return { lever: negative, problem: t("{lever} is at {value}, and cannot go under 0.", values) };
   }
   const lever = Object.keys(changes).find((name) => message.includes(name));
-  return { lever, problem: lever ? t("This change is too large: {why}", { why: message }) : message };
+  return { lever, problem: lever ? t("This change is too large to work out. Try a smaller one.") : message };
 }
 
 const problemLine = (text, id = "") => text && element("p", { className: "problem", role: "alert", id }, text);
