@@ -11,6 +11,8 @@ from tuyere.advice.hours import AdviceReason, HearthState
 from tuyere.api.hearth import routes
 from tuyere.api.metrics import FreshnessCollector
 from tuyere.errors import OutageError
+from tuyere.messages.results import Caution, CautionReason
+from tuyere.plant.states import CautionCause
 from tuyere.storage.access import audit
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.paging import Paging
@@ -137,6 +139,20 @@ def test_a_monitor_that_cannot_judge_withholds_the_advice(site, cooling, get, st
     site.clock = 10
     site.store(site.feed(last=10), site.verdict(10, state=state))
     assert [get()["hearth"][name] for name in ("advice", "withheld_because")] == [{}, "stale"]
+
+
+@embedded
+def test_the_state_is_not_steady_under_the_monitor_s_caution_or_alarm_for_the_hearth(site, get):
+    site.add_normal_furnace()
+    site.add_hearth(hearth_hour(site.at(0)))
+    states = []
+    for site.clock, cause in (10, CautionCause.RESTLESS), (20, CautionCause.COOLING):
+        caution = Caution("bf1", site.at(10), "m", 2, [CautionReason(cause, 2, [])])
+        site.store(site.feed(site.clock), caution, site.verdict(site.clock, caution=True, caution_level=2))
+        states.append(get()["hearth"]["state"])
+    site.store(site.diagnosed_alarm(20, condition="cold_hearth"))
+    assert [*states, get()["hearth"]["state"]] == ["steady", "cooling", "cold"]
+    assert get("/hearth")["last_hour"]["state"] == "steady"
 
 
 def test_advice_does_not_come_back_after_a_stoppage_and_the_record_has_each_interruption(site, cooling, get, client):

@@ -167,7 +167,7 @@ def test_nothing_old_withheld_or_disconnected_reads_as_all_is_well(site, page, i
     page.unroute("**/api/v1/overview?*")
 
     advance_to(10, site.diagnosed_alarm(5, condition="cold_hearth"))
-    expect_no_advice("NOT CURRENT", "alarm was raised after")
+    expect_no_advice("COLD", "alarm was raised after")
 
     advance_to(900, site.diagnosed_alarm(5, 20, condition="cold_hearth"))
     expect_no_advice("NOT CURRENT", "The last reading was at")
@@ -177,26 +177,21 @@ def test_nothing_old_withheld_or_disconnected_reads_as_all_is_well(site, page, i
     issue(1, state=HearthState.STALE, reason=AdviceReason.STALE_CASTS, heat=None, course=None)
     expect_no_advice("TOO FEW CASTS", "Too few casts")
 
-    issue(2, state=HearthState.COOLING, reason=AdviceReason.ON_ITS_WAY)
-    advance_to(2 * HOUR_S + 2, site.diagnosed_alarm(2 * HOUR_S + 1, condition="cold_hearth"))
-    expect_no_advice("COOLING", "alarm was raised after")
-    site.store(site.diagnosed_alarm(2 * HOUR_S + 1, 2 * HOUR_S + 2, condition="cold_hearth"))
-
-    issue(3, advice=MORE_COAL)
+    issue(2, advice=MORE_COAL)
     expect(page.locator(".headlines")).to_contain_text("Coal")
-    advance_to(3 * HOUR_S + 10, site.diagnosed_alarm(3 * HOUR_S + 5, condition="water_leak"))
+    advance_to(2 * HOUR_S + 10, site.diagnosed_alarm(2 * HOUR_S + 5, condition="water_leak"))
     expect_no_advice("COOLING", "an alarm for a water leak")
     expect(page.get_by_role("button", name=re.compile("Accept|Try the advice"))).to_have_count(0)
     expect(region(page, "Record of advice")).to_contain_text("Withheld: water leak")
 
     with site.database.begin() as connection:
         connection.execute(insert(sources).values(name="lab", furnace="bf1", kind="sql", every_s=1))
-    advance_to(3 * HOUR_S + 15, site.feed(3 * HOUR_S + 15))
+    advance_to(2 * HOUR_S + 15, site.feed(2 * HOUR_S + 15))
     expect_no_advice("NOT CURRENT", "Source lab has never been read")
 
     with site.database.begin() as connection:
         heartbeats.record(connection, [heartbeats.Heartbeat("hearth", 0, site.at(0), 0, ["bf1"])])
-    advance_to(3 * HOUR_S + 20, site.feed(3 * HOUR_S + 20))
+    advance_to(2 * HOUR_S + 20, site.feed(2 * HOUR_S + 20))
     follow(page, "Furnaces")
     expect(page.locator(".hearth-line")).to_contain_text(re.compile("NOT CURRENTNo advice.* is down"))
 

@@ -1,5 +1,6 @@
 """The present state of the hearth, and the advice that stands now."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal
 
@@ -8,6 +9,7 @@ from sqlalchemy import Connection
 
 from tuyere.advice.hours import FORECAST_H, KIND, AdviceReason, HearthState
 from tuyere.api.hearth.issued import IssuedHour, to_hour
+from tuyere.api.hearth.present_state import present_state
 from tuyere.api.hearth.withholding import BLIND_STATES, WithheldReason, WithholdingAlarms, has_stopped_since
 from tuyere.api.live.freshness import FreshnessCheck, Staleness
 from tuyere.api.schemas import ResponseModel
@@ -58,8 +60,10 @@ class HearthSnapshot:
         hour = self.last_hour(furnace)
         return self._decisions.get((furnace, hour.time)) if hour else None
 
-    def summarize(self, furnace: str, check: FreshnessCheck, monitor_state: State) -> HearthSummary:
-        """Sum up a furnace that has a hearth model."""
+    def summarize(
+        self, furnace: str, check: FreshnessCheck, monitor_state: State, findings: Collection[str]
+    ) -> HearthSummary:
+        """Sum up a furnace that has a hearth model. `findings` name the monitor's standing alarms and caution."""
         hour = self.last_hour(furnace)
         time = hour.time if hour else None
         if cause := check.hour_staleness(KIND, time):
@@ -69,7 +73,8 @@ class HearthSnapshot:
             return HearthSummary(state=HearthState.OFF_BLAST, time=time, withheld_because=WithheldReason.OFF_BLAST)
         if not hour:
             return HearthSummary(state=State.WARMING_UP)
-        return self._summarize_hour(furnace, hour, self._withheld(furnace, hour.time, monitor_state))
+        state = present_state(hour.state, findings)
+        return self._summarize_hour(furnace, hour, state, self._withheld(furnace, hour.time, monitor_state))
 
     def _withheld(self, furnace: str, issued_at: datetime, monitor_state: State) -> WithheldReason | None:
         if alarm := self._alarms.reason(furnace, Span(issued_at, LATEST)):
@@ -78,10 +83,12 @@ class HearthSnapshot:
             return WithheldReason.OFF_BLAST
         return WithheldReason.STALE if monitor_state in BLIND_STATES else None
 
-    def _summarize_hour(self, furnace: str, hour: IssuedHour, withheld: WithheldReason | None) -> HearthSummary:
+    def _summarize_hour(
+        self, furnace: str, hour: IssuedHour, state: HearthState, withheld: WithheldReason | None
+    ) -> HearthSummary:
         decision = self.decision(furnace)
         return HearthSummary(
-            state=hour.state,
+            state=state,
             time=hour.time,
             heat=hour.heat,
             band=hour.band,

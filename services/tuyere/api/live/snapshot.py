@@ -87,7 +87,7 @@ class PlantSnapshot:
             set_aside=aside,
             monitor=monitor,
             status=self._status(entry.id, last, check),
-            hearth=self._hearth(entry.id, check, monitor.state),
+            hearth=self._hearth(entry.id, check, monitor),
             outputs={name: self._outputs(entry.id, name, check) for name in self._last_outputs},
             candidates={name: model for name in self._kinds if (model := self._candidates.get((entry.id, name)))},
         )
@@ -142,10 +142,14 @@ class PlantSnapshot:
             targets=settings.get("forecasts", []),
         )
 
-    def _hearth(self, furnace: str, check: FreshnessCheck, monitor_state: State) -> HearthSummary:
+    def _hearth(self, furnace: str, check: FreshnessCheck, monitor: schemas.MonitorResponse) -> HearthSummary:
         if HEARTH not in self._active_models.get(furnace, {}):
             return HearthSummary(state=State.NO_MODEL)
-        return self.hearths.summarize(furnace, check, monitor_state)
+        findings: list[str] = [alarm.condition for alarm in monitor.open_alarms]
+        if monitor.caution and monitor.open_caution:
+            # Only the first reason is sure to hold now.
+            findings += [reason.cause for reason in monitor.open_caution.reasons[:1]]
+        return self.hearths.summarize(furnace, check, monitor.state, findings)
 
     def _outputs(self, furnace: str, kind: str, check: FreshnessCheck) -> schemas.OutputsResponse:
         model = self._active_models.get(furnace, {}).get(kind)

@@ -1,8 +1,10 @@
 // Puts the hearth's advice into words. "No change" is a claim that all is well, so only three reasons give it.
 
+import { isHearthAlarm } from "../alarms/labels.js";
+import { toSeconds } from "../format.js";
 import { formatList, joinSentences, lowerFirst, t } from "../text.js";
 import { changesText, hasChanges, inLeverOrder, leverName } from "./levers.js";
-import { describeHearth, hasNewHearthAlarm, newHearthAlarmText } from "./state.js";
+import { describeHearth } from "./state.js";
 
 export const reasonText = (reason) =>
   ({
@@ -62,13 +64,18 @@ export function describeAdvice({ advice, reason }) {
   return noAdvice(why);
 }
 
+/** The alarm follows each cast, while the advice is worked out once an hour. */
+const hasNewHearthAlarm = ({ monitor, hearth }) =>
+  monitor.open_alarms.some((alarm) => isHearthAlarm(alarm) && toSeconds(alarm.raised_at) > toSeconds(hearth.time));
+
 export function describePresentAdvice(context) {
   const { hearth } = context.furnace;
   const { isKnown, why } = describeHearth(context);
   if (!isKnown) return noAdvice(why);
   if (hearth.withheld_because) return noAdvice(withheldText(hearth.withheld_because));
   const advice = describeAdvice(hearth);
-  return advice.verdict === "wait" && hasNewHearthAlarm(context.furnace) ? noAdvice(newHearthAlarmText()) : advice;
+  const isOvertaken = advice.verdict === "wait" && hasNewHearthAlarm(context.furnace);
+  return isOvertaken ? noAdvice(t("The hearth's alarm was raised after the last hour's result.")) : advice;
 }
 
 export const decisionName = (accepted) => (accepted ? t("Accepted") : t("Declined"));

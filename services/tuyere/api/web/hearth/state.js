@@ -1,8 +1,7 @@
 // Describes the hearth's present state for every screen. Only a current hour may read as STEADY.
 
-import { HEARTH_CONDITIONS, HEARTH_KIND } from "/constants.js";
+import { HEARTH_KIND } from "/constants.js";
 import { element } from "../dom.js";
-import { toSeconds } from "../format.js";
 import { kindStaleText, outagesText } from "../furnace-state.js";
 import { t } from "../text.js";
 import { icon } from "../widgets.js";
@@ -34,15 +33,6 @@ export const stateName = (state) =>
 const unknown = (headline, why) => ({ tone: "unknown", sign: "?", headline, why });
 const quiet = (headline, why) => ({ tone: "quiet", sign: "–", headline, why });
 
-/** The alarm follows each cast, while the state is worked out once an hour. */
-export const hasNewHearthAlarm = ({ monitor, hearth }) =>
-  monitor.open_alarms.some(
-    ({ condition, raised_at }) =>
-      HEARTH_CONDITIONS.includes(condition) && toSeconds(raised_at) > toSeconds(hearth.time),
-  );
-
-export const newHearthAlarmText = () => t("The hearth's alarm was raised after the last hour's result.");
-
 /** `{ tone, sign, headline }`. It has `isKnown` if the hearth's figures describe the present, and otherwise `why`. */
 export function describeHearth(context) {
   const { disconnected, furnace } = context;
@@ -55,7 +45,6 @@ export function describeHearth(context) {
   if (state === "no_model") return quiet(t("NO MODEL"), t("No hearth model is active."));
   // The source may be that of the casts, and the level outlives them by hours.
   if (furnace.outages.sources.length) return unknown(t("NOT CURRENT"), outagesText(context));
-  if (state === "steady" && hasNewHearthAlarm(furnace)) return unknown(t("NOT CURRENT"), newHearthAlarmText());
   switch (state) {
     case "warming_up":
       return quiet(t("NO RESULT YET"), t("The first result comes at the end of the hour."));
