@@ -79,6 +79,13 @@ def test_colder_casts_give_a_colder_course_a_greater_chance_and_more_fuel(model,
     assert [Lever.WIND in hour.advice for hour in hours[:-1]] == [False] * 5
 
 
+@pytest.mark.parametrize(("degrees", "widenings"), [(0, (1, 1)), (60, (3, 1)), (-60, (1, 3))])
+def test_the_band_widens_on_the_side_that_the_level_has_just_passed(model, calm, degrees, widenings):
+    course = score(model, changed(calm, 4, hot_metal_temperature=-degrees))[-1].course
+    assert np.subtract(course.expected, course.low) == pytest.approx(widenings[0] * model.below, abs=0.02)
+    assert np.subtract(course.high, course.expected) == pytest.approx(widenings[1] * model.above, abs=0.02)
+
+
 def test_coal_on_its_way_warms_the_course_and_is_taken_off_the_advice(model, calm):
     before = score(model, chilled(calm, 15))[-1]
     some, plenty = (score(model, changed(chilled(calm, 15), 2, coal_injection=coal))[-1] for coal in (0.6, 2))

@@ -1,7 +1,7 @@
 """Turns the evidence of some hours into their reports: the state, the course and the advice."""
 
 from dataclasses import dataclass
-from math import inf, isnan
+from math import inf, isnan, nan
 
 import numpy as np
 
@@ -15,12 +15,15 @@ from tuyere.advice.model import HearthModel
 from tuyere.advice.needs import find_needs
 from tuyere.advice.rules import AdviceRules
 from tuyere.advice.states import find_states
+from tuyere.detection.memory import Memory
 from tuyere.durations import from_microseconds
 from tuyere.hearth.band import HearthTargets
 from tuyere.models.modelfile import Array
 from tuyere.plant.levers import AdviceSettings
 from tuyere.scoring.columns import Columns, to_table
 from tuyere.streams.windows import Windows
+
+_MOST_WIDENING = 3
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class HearthScorer:
         learned = self.model.settings
         evidence = gather_evidence(memory, windows, learned, self.targets, self.advice)
         deviations = weigh(evidence.signs, self.model.weights)
-        courses = self._courses(evidence, deviations)
+        courses = self._courses(memory.recent, evidence, deviations)
         chances = np.array([course.chance_cold for course in courses])
         states = find_states(memory.recent, evidence, deviations, chances, learned.parameters)
         hours = list(map(_start_report, windows.ends.tolist(), states, evidence.obstacles, evidence.levels, courses))
@@ -46,12 +49,14 @@ class HearthScorer:
         self._add_advice(hours, evidence, deviations)
         return hours
 
-    def _courses(self, evidence: HourEvidence, deviations: Array) -> list[Course]:
+    def _courses(self, memory: Memory, evidence: HourEvidence, deviations: Array) -> list[Course]:
         """An hour without a level gets a course of NaN."""
         targets = evidence.targets
         expected = targets[:, None] + deviations
-        low = expected - self.model.below
-        high = expected + self.model.above
+        temperatures = np.array([level.temperature if level else nan for level in evidence.levels])
+        miss = temperatures - memory.lagged("forecasts", expected[:, FORECAST_H - 1], FORECAST_H)
+        low = expected - _widened(self.model.below, -miss)
+        high = expected + _widened(self.model.above, miss)
         chances = chance_under(targets - evidence.margins, expected[:, FORECAST_H - 1], low[:, FORECAST_H - 1])
         return list(map(Course, *np.round([expected, low, high], 2).tolist(), chances.round(5).tolist()))
 
@@ -89,6 +94,12 @@ class HearthScorer:
         ):
             if level and not obstacle:
                 rules.advise(hour, level, need, drop)
+
+
+def _widened(side: Array, miss: Array) -> Array:
+    """Widen one side of the band as far as the level has just passed it. It was learned mostly from calm hours."""
+    factors = np.clip(np.nan_to_num(miss) / side[FORECAST_H - 1], 1, _MOST_WIDENING)
+    return np.outer(factors, side)
 
 
 def _start_report(
