@@ -13,7 +13,7 @@ from tuyere.bootstrap.data_folder import open_folder
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.messages.recording import to_message_batches
-from tuyere.notebook import FaultMonitor, StatusIndex
+from tuyere.notebook import FaultMonitor, HearthAdviser, StatusIndex
 from tuyere.plant.config import Plant
 from tuyere.plant.roles import Scope
 from tuyere.storage.access import tokens
@@ -22,6 +22,7 @@ FIXTURES = Path(__file__).parent
 NOW = START + 20 * DAY
 _SPAN = {"start": (START + 8 * DAY).isoformat(), "end": (START + 12 * DAY).isoformat()}
 _RESULTS = "verdicts", "hours", "forecasts", "alarms", "takeovers", "trend?tag=top_co", "trend?tag=hot_metal_si"
+_RESULTS += "hearth/hours", "hearth/advice"
 
 
 def later_rows(kept):
@@ -30,8 +31,8 @@ def later_rows(kept):
 
 def scores(kept):
     """Of its model files."""
-    models = {"monitor": FaultMonitor, "status": StatusIndex}
-    tables = {kind: model.load(kept / f"{kind}.model").score_table(later_rows(kept)) for kind, model in models.items()}
+    models = {"monitor": FaultMonitor, "status": StatusIndex, "hearth": HearthAdviser}
+    tables = {file.stem: models[file.stem].load(file).score_table(later_rows(kept)) for file in kept.glob("*.model")}
     return {kind: json.loads(table.reset_index().to_json(date_format="iso")) for kind, table in tables.items()}
 
 

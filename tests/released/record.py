@@ -11,20 +11,21 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from models.rig import ANALYSED, Campaign
+from models.rig import ANALYSED, TAGS, Campaign
 from released.reading import FIXTURES, answers, go_on, scores
 from support import DAY, HOUR, START
 from tuyere.bootstrap.data_folder import open_folder
 from tuyere.simulation import Episode
 from tuyere.simulation.history import history
 
+_TAGS = [*TAGS, "coal_injection"]
 END = START + 11 * DAY
 EPISODES = [Episode("hanging", END - 30 * HOUR), Episode("hanging", END + 6 * HOUR)]
 
 
 def fill(furnace, kept):
     furnace.run(8 * DAY, backfill=True)
-    for kind in "monitor", "status":
+    for kind in "monitor", "status", "hearth":
         model = furnace.train(kind)["id"]
         furnace.post(f"/versions/{model}/activate", {"note": "首次 model"})
         (kept / f"{kind}.model").write_bytes(furnace.request("GET", f"/versions/{model}/file").content)
@@ -32,6 +33,8 @@ def fill(furnace, kept):
     [alarm] = furnace.get("/alarms")["items"]
     furnace.give_verdict(alarm, real=True)
     furnace.post(f"/alarms/{alarm['id']}/comments", {"text": "Cut the wind; it came down by itself."})
+    advice = furnace.get("/hearth/advice")["items"][0]
+    furnace.request("PUT", f"/hearth/advice/{advice['id']}/decision", json={"accepted": False, "reason": "已加焦"})
     furnace.post(f"/versions/{furnace.train(method='linear', end=(START + 9 * DAY).isoformat())['id']}/activate")
     furnace.run(DAY)
     furnace.roll_up()
@@ -40,7 +43,7 @@ def fill(furnace, kept):
 def main():
     with TemporaryDirectory() as scratch:
         kept = Path(scratch)
-        with open_folder(kept / "data") as stores, Campaign(stores, EPISODES, step=HOUR / 3) as furnace:
+        with open_folder(kept / "data") as stores, Campaign(stores, EPISODES, step=HOUR / 3, tags=_TAGS) as furnace:
             fill(furnace, kept)
             stores.log.prune([runner.positions[0] for runner in furnace.runners])
         for file in (kept / "data").iterdir():

@@ -15,9 +15,12 @@ import numpy as np
 from msgspec import Struct
 from pydantic import AwareDatetime, BaseModel
 
+from tuyere.adviser.service import AdviserState
 from tuyere.ingest.archiver import ArchiverState
 from tuyere.ingest.record_writer import RecordWriterState
 from tuyere.messages.blocks import Block
+from tuyere.messages.record_blocks import RecordBlock
+from tuyere.messages.schemas import Record
 from tuyere.models.simple import SimpleState
 from tuyere.monitor.service import MonitorState
 from tuyere.status.service import StatusState
@@ -25,6 +28,7 @@ from tuyere.status.service import StatusState
 STATE_TYPES = {
     "monitor": MonitorState,
     "status": StatusState,
+    "hearth": AdviserState,
     "reception": RecordWriterState,
     "archiver": ArchiverState,
     "simple": SimpleState,
@@ -59,6 +63,8 @@ def examples(kind):
         return [value for part in parts if part is not type(None) for value in examples(part)]
     if kind in _PLAIN:
         return [_PLAIN[kind]]
+    if kind is RecordBlock:
+        return [RecordBlock.of(examples(Record))]
     if issubclass(kind, Enum):
         return [next(iter(kind))]
     hints = get_type_hints(kind)

@@ -59,8 +59,8 @@ def expected(kept, part):
 def test_the_model_files_score_as_they_did_and_are_written_back_unchanged(kept):
     assert_scored_alike(found := scores(kept), expected(kept, "scores"))
     assert "hanging" in found["monitor"]["condition"].values()
-    for kind in "monitor", "status":
-        assert ModelFile.read(kept / f"{kind}.model").to_bytes() == (kept / f"{kind}.model").read_bytes()
+    for file in kept.glob("*.model"):
+        assert ModelFile.read(file).to_bytes() == file.read_bytes()
 
 
 @pytest.mark.parametrize("kept", ["0.1.0"], indirect=True)
@@ -75,7 +75,7 @@ def test_the_database_opens_whole_and_the_services_go_on_from_where_they_were(ke
     assert list(differences(before := answers(kept), expected(kept, "answers"))) == []
     assert_scored_alike(after := go_on(kept), expected(kept, "later"))
     assert [len(found["alarms"]["items"]) for found in (before, after)] == [1, 2]
-    assert (len(before["versions"]["items"]), len(before["takeovers"])) == (3, 1)
+    assert (len(before["versions"]["items"]), len(before["takeovers"])) == (len(list(kept.glob("*.model"))) + 1, 1)
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
