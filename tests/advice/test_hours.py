@@ -452,3 +452,9 @@ def test_the_commands_fit_and_write_a_row_an_hour(tuyere, files, model, eventful
     assert list(table.coal_change) == [hour.advice.get(Lever.COAL, 0) for hour in hours]
     refusal = tuyere("hearth", "score", "hearth.model", files / "normal.csv", "--out", "x.csv", succeed=False)
     assert "needs hot_metal_temperature or hot_metal_si" in refusal.err
+
+
+def test_the_first_cast_after_a_gap_is_not_outvoted_by_those_before_it(model, calm):
+    rows = without([TEMPERATURE, "hot_metal_si"], 11)(calm)
+    rows.loc[NOW, TEMPERATURE] = 1420
+    assert score(model, rows.sort_index())[-1].state is HearthState.STALE

@@ -59,7 +59,7 @@ class CourseExamples:
         for ahead in range(COURSE_H):
             signs = np.vstack([self.signs[:, ahead], ridge * np.eye(len(SIGNS))])
             outcomes = np.append(self.outcomes[:, ahead], ridge * _IS_LEVER)
-            late = np.interp(ahead + 1, [FORECAST_H, parameters.aim_h], [0, 1])
+            late = ahead + 1 >= parameters.aim_h
             least = np.fmax(parameters.least_coal_share * _IS_COAL, late * parameters.least_late_share * _IS_LEVER)
             weights[ahead] = lsq_linear(signs, outcomes, (least, most), method="bvls").x.round(6)
         lowest, highest = np.quantile(self._errors(weights), [0.05, 0.95], axis=0).round(3)

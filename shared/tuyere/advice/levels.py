@@ -66,8 +66,12 @@ class LevelFinder:
         return levels
 
     def _level(self, casts: CastHistory, heat: Heat, now: datetime) -> Level | None:
-        cast_at = _last_change(casts.samples[heat.lead])
-        if now - cast_at > self.parameters.oldest_cast:
+        samples = casts.samples[heat.lead]
+        cast_at = _last_change(samples)
+        if (
+            now - cast_at > self.parameters.oldest_cast
+            or now - samples[-2:][0].time > self.parameters.oldest_second_cast
+        ):
             return None
         band = heat.bands.get(TEMPERATURE) or self._nominal_band
         degrees = (band.high - band.low) / 2

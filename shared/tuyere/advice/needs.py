@@ -35,7 +35,7 @@ def find_needs(model: HearthModel, evidence: HourEvidence, course: Array) -> lis
     needed[np.sign(needed) * evidence.heats >= 1] = 0
 
     uncertainty = (model.below[ahead] + model.above[ahead]) / 2
-    deadband = np.minimum(parameters.deadband * uncertainty, parameters.widest_deadband * margins)
+    deadband = min(parameters.deadband * uncertainty, parameters.widest_deadband)
     degrees = np.array([needed, shortfall + counted])
     is_beyond = (degrees > deadband) | (degrees < -parameters.hot_deadband_factor * deadband)
     return list(map(Need, *np.where(is_beyond, degrees, 0).round(3).tolist()))

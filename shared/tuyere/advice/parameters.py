@@ -15,6 +15,8 @@ class AdviceParameters(ParameterSection):
     """How the level is found, as for the hearth's alarm."""
     oldest_cast: Duration = 6 * HOUR
     """If the casts have given no new value for this long, the hearth's state is not known."""
+    oldest_second_cast: Duration = 10 * HOUR
+    """Nor is it if the sample before the newest is this old. Old samples would outvote a first one after a gap."""
 
     newest_casts_h: Positive = 0.75
     """The newest samples show where the level is heading. Their weight fades over this long."""
@@ -51,12 +53,12 @@ class AdviceParameters(ParameterSection):
     steady_within: Share = 0.75
     """It is steady again once each of those is under this share of its limit."""
 
-    aim_h: Annotated[int, Field(gt=FORECAST_H, le=COURSE_H)] = 6
+    aim_h: Annotated[int, Field(gt=FORECAST_H, le=COURSE_H)] = 5
     """Advice aims at the target this many hours on, when a change of coal has had time to act."""
     deadband: Positive = 0.4
     """No change is advised while the course is off target by less than this share of its band's half-width."""
-    widest_deadband: Share = 0.18
-    """On a furnace with a wide band, the deadband is at most this share of the way to the target band's edge."""
+    widest_deadband: Positive = 7
+    """However uncertain the course is, the deadband is at most this many °C."""
     hot_deadband_factor: Factor = 1.25
     """A hot hearth does less harm than a cold one, so its deadband is wider."""
     blast_share: Share = 2 / 3
