@@ -93,20 +93,25 @@ class LevelFinder:
         return heat.levels[tag] / target, self._newest(casts, heat, tag) / target
 
     def _newest(self, casts: CastHistory, heat: Heat, tag: str) -> float:
-        """Average the newest samples. One may be mistyped, so none counts as over half a band from the level."""
+        """Average the newest samples.
+
+        None counts as over half a band from the level. One that is a whole band away is left out as mistyped.
+        """
         samples = casts.samples[tag][-_NEWEST_SAMPLES:]
         last = samples[-1].time
         fading = self._fading
         low, target, high = heat.bands[tag]
-        least = heat.levels[tag] + low - target
-        most = heat.levels[tag] + high - target
+        level = heat.levels[tag]
+        least = level + low - target
+        most = level + high - target
         total = 0.0
         weights = 0.0
         for time, _, value in samples:
-            weight = exp((time - last) / fading)
-            total += weight * (least if value < least else most if value > most else value)
-            weights += weight
-        return total / weights
+            if abs(value - level) <= high - low:
+                weight = exp((time - last) / fading)
+                total += weight * (least if value < least else most if value > most else value)
+                weights += weight
+        return total / weights if weights else level
 
     @cached_property
     def _fading(self) -> timedelta:
