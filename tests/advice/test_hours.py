@@ -156,7 +156,7 @@ def test_no_report_contradicts_its_own_level_or_course(model, calm, seed):
         rows[tag] += size * np.sin((rows.index - START) / HOUR / random.uniform(1, 4) + random.uniform(0, 6))
     for hour in score(model, rows)[6:]:
         low, _, high = hour.band
-        assert hour.heat > low or heat_added(hour) >= 0
+        assert hour.heat > low + 18 or heat_added(hour) >= 0
         assert hour.heat < high or heat_added(hour) <= 0
         if hour.reason is AdviceReason.ON_COURSE:
             assert hour.state not in (HearthState.COLD, HearthState.HOT)

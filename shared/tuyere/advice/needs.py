@@ -31,8 +31,9 @@ def find_needs(model: HearthModel, evidence: HourEvidence, course: Array) -> lis
     # "What was done is enough" would be untrue beside a course that ends outside the band.
     ends_outside = -np.sign(shortfall) * course[:, -1] > margins
     needed = shortfall - np.where(ends_outside, 0, _still_to_count(model, evidence, shortfall, counted))
-    # Heat is not taken from a hearth under its band, or added to one over it, on the word of a forecast.
-    needed[np.sign(needed) * evidence.heats >= 1] = 0
+    # Heat is not taken from a cool hearth, or added to a hot one, on the word of a forecast.
+    is_cool = evidence.heats <= -parameters.steady_within * parameters.near_from
+    needed[np.where(needed < 0, is_cool, evidence.heats >= 1)] = 0
 
     uncertainty = (model.below[ahead] + model.above[ahead]) / 2
     deadband = min(parameters.deadband * uncertainty, parameters.widest_deadband)
