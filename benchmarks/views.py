@@ -32,7 +32,6 @@ from common import print_header, print_row
 from tuyere import settings
 from tuyere.advice.hours import KIND
 from tuyere.api.hearth.issued import to_hour
-from tuyere.api.history.limits import MAX_HEARTH_HOURS
 from tuyere.bootstrap.data_folder import Stores, open_folder
 from tuyere.bootstrap.servers import open_database, open_series
 from tuyere.durations import DAY, HOUR, SECOND
@@ -42,6 +41,7 @@ from tuyere.storage.access import tokens
 from tuyere.storage.adapters.influx_server import InfluxServer
 from tuyere.storage.adapters.mysql import set_up_database
 from tuyere.storage.alarms.similar import MAX_SEARCHED
+from tuyere.storage.history.query_limits import MAX_HEARTH_HOURS
 from tuyere.storage.models import details
 from tuyere.storage.spans import Span
 

@@ -17,7 +17,7 @@ class InputError(ValueError):
 
 
 class RequestError(InputError):
-    """A request to change stored data is refused. The API returns the message to its caller."""
+    """A request to read or change stored data is refused. The API returns the message to its caller."""
 
 
 class NotFoundError(RequestError):

@@ -6,8 +6,8 @@ import sys
 import pytest
 from sqlalchemy import event
 
-from tuyere.api.history import limits
 from tuyere.errors import OutageError
+from tuyere.storage.history import query_limits
 
 SPAN_ROUTES = [
     "verdicts",
@@ -89,9 +89,9 @@ def test_other_mistakes_are_named(site, client, path, status, why):
 )
 def test_a_span_that_holds_too_much_is_refused(site, client, monkeypatch, limit, held, route):
     site.add_normal_furnace()
-    monkeypatch.setattr(limits, limit, held)
+    monkeypatch.setattr(query_limits, limit, held)
     assert client.get(f"/api/v1/furnaces/bf1/{route}").status_code == 200
-    monkeypatch.setattr(limits, limit, held - 1)
+    monkeypatch.setattr(query_limits, limit, held - 1)
     assert "choose a shorter" in error_detail(client.get(f"/api/v1/furnaces/bf1/{route}"), 422)
 
 

@@ -12,7 +12,6 @@ from tuyere.alarms.webhook_routing import OUTBOX_RETENTION
 from tuyere.api.hearth.movement import MOVED_MINUTES
 from tuyere.api.hearth.record import DONE_AFTER_H
 from tuyere.api.hearth.withholding import WithheldReason
-from tuyere.api.history.limits import MAX_HEARTH_HOURS
 from tuyere.api.hourly import Target
 from tuyere.api.live.freshness import MISSED_STEPS, RESULT_ALLOWANCE_S
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
@@ -31,6 +30,7 @@ from tuyere.plant.freshness import MIN_SILENCE_S, MISSED_DELIVERIES
 from tuyere.plant.levers import LEVER_TAGS, Lever
 from tuyere.plant.roles import Role
 from tuyere.plant.states import BAND_PERCENT, CAUTION_LIMIT, GOOD_ABOVE, POOR_BELOW, SCORED_STATES, WARNING_BELOW, Grade
+from tuyere.storage.history.query_limits import MAX_HEARTH_HOURS
 from tuyere.storage.models import labels
 from tuyere.storage.models.jobs import LEASE, TRAINER
 from tuyere.storage.models.promotion import MAX_NOTE

@@ -1,14 +1,17 @@
 """The furnaces a database knows, and how far their data has come."""
 
 from dataclasses import asdict, dataclass, field, fields
+from datetime import time
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, bindparam, select
 
 from tuyere.messages.results import Arrivals, FeedStatus
+from tuyere.plant.calendar import Calendar
 from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant, TagSettings
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces, seen_tags
@@ -55,6 +58,10 @@ class FurnaceEntry:
     @cached_property
     def furnace(self) -> Furnace:
         return Furnace.model_validate(self.settings or {})
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(ZoneInfo(self.time_zone), tuple(map(time.fromisoformat, self.shifts.split())))
 
     @cached_property
     def plant(self) -> Plant:

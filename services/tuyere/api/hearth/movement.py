@@ -7,13 +7,13 @@ import numpy as np
 from sqlalchemy import Connection
 
 from tuyere.advice.hours import HearthHour
-from tuyere.api.history.tags import TagCatalogue
 from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.messages.results import round_significant
 from tuyere.plant.levers import LEVER_TAGS, Lever
 from tuyere.storage import decisions
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import Buckets
+from tuyere.storage.history.catalogue import TagCatalogue
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 

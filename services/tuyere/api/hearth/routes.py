@@ -13,8 +13,6 @@ from tuyere.api.hearth.issued import IssuedHour, find_hours, to_hour
 from tuyere.api.hearth.movement import accepted_late_at, moved_levers
 from tuyere.api.hearth.record import AdviceResponse, describe_advice
 from tuyere.api.hearth.summary import HearthSummary
-from tuyere.api.history.limits import MAX_HEARTH_HOURS, require_at_most
-from tuyere.api.history.tags import TagCatalogue
 from tuyere.api.live.snapshot import PlantSnapshot
 from tuyere.api.parameters import AppContext, Context, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
 from tuyere.api.problems import Problem
@@ -27,6 +25,8 @@ from tuyere.storage import decisions, furnaces
 from tuyere.storage.access import audit
 from tuyere.storage.decisions import Decision
 from tuyere.storage.furnaces import FurnaceEntry
+from tuyere.storage.history.catalogue import TagCatalogue
+from tuyere.storage.history.query_limits import MAX_HEARTH_HOURS, require_at_most
 from tuyere.storage.models import details, registry
 from tuyere.storage.schema.results import output_details
 

@@ -8,7 +8,7 @@ from cachetools import TTLCache, cached
 from sqlalchemy import Connection
 
 from tuyere.api.history import schemas
-from tuyere.api.history.tags import TagCatalogue, to_trend
+from tuyere.api.history.trends import to_trend
 from tuyere.api.history.usual import USUAL_PERIOD, UsualLevels, usual_levels
 from tuyere.api.parameters import AppContext
 from tuyere.durations import HOUR, MINUTE, SECOND, step_end, step_start
@@ -17,6 +17,7 @@ from tuyere.plant.tags import LAB_AGE_LIMIT, known_tag
 from tuyere.storage.alarms import alarms
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import archive
+from tuyere.storage.history.catalogue import TagCatalogue
 from tuyere.storage.paging import Paging
 from tuyere.storage.spans import Span
 

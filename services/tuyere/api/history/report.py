@@ -4,14 +4,14 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from tuyere.api.history import limits, schemas
-from tuyere.api.history.tags import TagCatalogue
+from tuyere.api.history import schemas
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
 from tuyere.storage import cautions
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import buckets, casts, samples, verdict_history
+from tuyere.storage.history import buckets, casts, query_limits, samples, verdict_history
 from tuyere.storage.history.buckets import Buckets
+from tuyere.storage.history.catalogue import TagCatalogue
 from tuyere.storage.history.verdict_figures import CALM, CAUTION
 from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.models import registry
@@ -46,7 +46,7 @@ def build_report(
 def _seconds_by_state(connection: Connection, furnace: str, past: Span) -> dict[str, float]:
     seconds = dict.fromkeys([*PRECEDENCE, State.NO_MODEL, CAUTION, CALM], 0.0)
     if past.seconds > 0:
-        parts = limits.plan_verdicts(connection, furnace, past, ALL_TIME, limits.MAX_SUMMED)
+        parts = query_limits.plan_verdicts(connection, furnace, past, ALL_TIME, query_limits.MAX_SUMMED)
         seconds |= verdict_history.seconds_in_state(connection, furnace, parts)
         without_verdict = State.STALE if "monitor" in registry.active(connection, furnace) else State.NO_MODEL
         seconds[without_verdict] += max(0, round(past.seconds - sum(seconds.values()), 6))

@@ -8,10 +8,10 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from tuyere.api.alarms.schemas import CautionResponse
-from tuyere.api.history import limits, schemas
+from tuyere.api.history import schemas
 from tuyere.api.history.latest import LatestReader
 from tuyere.api.history.report import MAX_LINES, build_report
-from tuyere.api.history.tags import TagCatalogue, read_trends
+from tuyere.api.history.trends import read_trends
 from tuyere.api.hourly import HourResponse, Target
 from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay, data_end
 from tuyere.api.problems import Problem, RefusedError
@@ -22,7 +22,8 @@ from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.runtime.turns import take_turn
 from tuyere.storage import cautions
-from tuyere.storage.history import index_history, verdict_history
+from tuyere.storage.history import index_history, query_limits, verdict_history
+from tuyere.storage.history.catalogue import TagCatalogue, TagDescription
 from tuyere.storage.models import registry
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.spans import ALL_TIME, Span
@@ -47,7 +48,7 @@ def get_verdicts(
     """Get D², its limit and the caution level, merged into steps that keep peaks, alarms, cautions and gaps."""
     with context.database.connect() as connection:
         step = _verdict_step(connection, entry.id, span, points)
-        parts = limits.plan_verdicts(connection, entry.id, span, step, limits.MAX_VERDICTS)
+        parts = query_limits.plan_verdicts(connection, entry.id, span, step, query_limits.MAX_VERDICTS)
         merged = verdict_history.read_points(connection, entry.id, parts, step)
     return schemas.VerdictSeries(**span._asdict(), step_s=step.total_seconds(), points=merged)
 
@@ -68,7 +69,7 @@ def get_contributions(
     """Get each signal's contribution, and its actual and expected value, step by step."""
     with context.database.connect() as connection:
         step = _verdict_step(connection, entry.id, span, points)
-        parts = limits.plan_verdicts(connection, entry.id, span, step, limits.MAX_VERDICTS)
+        parts = query_limits.plan_verdicts(connection, entry.id, span, step, query_limits.MAX_VERDICTS)
         peaks = verdict_history.read_peaks(connection, entry.id, parts, step)
     return schemas.ContributionSeries(**span._asdict(), step_s=step.total_seconds(), **peaks._asdict())
 
@@ -79,7 +80,7 @@ def get_accumulated_contributions(
 ) -> schemas.ContributionSums:
     """Get each signal's contributions, summed over every step of the span."""
     with context.database.connect() as connection:
-        parts = limits.plan_verdicts(connection, entry.id, span, ALL_TIME, limits.MAX_SUMMED)
+        parts = query_limits.plan_verdicts(connection, entry.id, span, ALL_TIME, query_limits.MAX_SUMMED)
         total = verdict_history.sum_contributions(connection, entry.id, parts)
     ranked = sorted(total.amounts.items(), key=lambda item: -item[1])
     sums = {signal: round_significant(value) for signal, value in ranked}
@@ -109,7 +110,7 @@ def get_targets(
     forecasts: _WithForecasts = True,
 ) -> list[schemas.IndexSeries]:
     """Get what `/index` gives for each of several targets."""
-    step = limits.choose_step(span, points, HOUR)
+    step = query_limits.choose_step(span, points, HOUR)
     with context.database.connect() as connection:
         grades = index_history.count_grades(connection, entry.id, span)
         histories = [
@@ -134,7 +135,7 @@ def get_targets(
 def get_hours(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> schemas.HoursResponse:
     """List the hours as last revised, oldest first: the index and grade, their parts, and what changed."""
     with context.database.connect() as connection:
-        limits.require_at_most(connection, result_tables.hours, entry.id, span, limits.MAX_HOURS)
+        query_limits.require_at_most(connection, result_tables.hours, entry.id, span, query_limits.MAX_HOURS)
         # The first hour's change needs the hour before the span.
         stored = index_history.hours_in(connection, entry.id, Span(span.start - HOUR, span.end))
     by_time = {hour.time: hour for hour in stored}
@@ -148,14 +149,14 @@ def get_forecasts(
 ) -> schemas.ForecastsResponse:
     """List the forecasts of one target that were issued in the span, with their track record."""
     with context.database.connect() as connection:
-        issued = index_history.forecasts_in(connection, entry.id, target, span, limits.MAX_FORECASTS + 1)
-    if len(issued) > limits.MAX_FORECASTS:
-        raise RefusedError(f"this span holds over {limits.MAX_FORECASTS:,} forecasts; choose a shorter one")
+        issued = index_history.forecasts_in(connection, entry.id, target, span, query_limits.MAX_FORECASTS + 1)
+    if len(issued) > query_limits.MAX_FORECASTS:
+        raise RefusedError(f"this span holds over {query_limits.MAX_FORECASTS:,} forecasts; choose a shorter one")
     return schemas.ForecastsResponse(**span._asdict(), forecasts=issued, track_record=TrackRecord.of(issued))
 
 
 @router.get("/tags")
-def list_tags(context: Context, entry: PathFurnace) -> list[schemas.TagResponse]:
+def list_tags(context: Context, entry: PathFurnace) -> list[TagDescription]:
     """List the tags that were sent, those derived from them, and then the active models' other tags and signals."""
     with context.database.connect() as connection:
         catalogue = TagCatalogue(connection, entry)
@@ -178,7 +179,7 @@ def get_trend(
 def get_trends(
     context: Context,
     entry: PathFurnace,
-    tag: Annotated[list[_TagName], Query(max_length=limits.MAX_TRENDS, description="Give it once for each tag")],
+    tag: Annotated[list[_TagName], Query(max_length=query_limits.MAX_TRENDS, description="Give it once for each tag")],
     span: SpanOrLastDay,
     points: MaxPoints = 1000,
 ) -> list[schemas.TrendResponse]:
@@ -209,4 +210,4 @@ def get_report(
 
 def _verdict_step(connection: Connection, furnace: str, span: Span, points: int) -> timedelta:
     monitor = registry.active(connection, furnace).get("monitor")
-    return limits.choose_step(span, points, (monitor.step_s if monitor else 1) * SECOND)
+    return query_limits.choose_step(span, points, (monitor.step_s if monitor else 1) * SECOND)

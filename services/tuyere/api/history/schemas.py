@@ -10,22 +10,13 @@ from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.schemas import ResponseModel
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
-from tuyere.plant.tag_types import Kind
 from tuyere.storage.history.casts import Cast
+from tuyere.storage.history.catalogue import TagDescription
 from tuyere.storage.history.samples import LogLine
 from tuyere.storage.history.verdict_history import VerdictPoint
 from tuyere.storage.spans import Span
 
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
-
-
-class TagResponse(ResponseModel):
-    name: str
-    label: str
-    unit: str | None
-    kind: Kind
-    stored: bool = Field(description="It has a trend. False if only a model knows it")
-    derived: bool = Field(description="The plant does not send it, so its trend is calculated from other readings")
 
 
 def coverage(covered_s: float, span: Span, now: datetime) -> float:
@@ -91,7 +82,7 @@ class InvalidPoint(ResponseModel):
 
 
 class TrendResponse(_SeriesResponse):
-    tag: TagResponse
+    tag: TagDescription
     max_gap_s: float | None = Field(
         description="A longer time between two points, less the first's covered_s, is a gap. Null for samples"
     )

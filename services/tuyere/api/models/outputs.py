@@ -7,12 +7,12 @@ from fastapi import APIRouter, Path, Query
 from pydantic import Field
 from pydantic_core import from_json
 
-from tuyere.api.history.limits import choose_step, require_at_most
 from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
 from tuyere.api.problems import Problem
 from tuyere.api.schemas import Page, ResponseModel
 from tuyere.durations import SECOND
 from tuyere.models.kind import Output, require_kind
+from tuyere.storage.history.query_limits import choose_step, require_at_most
 from tuyere.storage.latest import latest_outputs
 from tuyere.storage.models import details, outputs, registry
 from tuyere.storage.models.outputs import LastOutputs, OutputStep

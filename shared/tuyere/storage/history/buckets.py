@@ -109,6 +109,13 @@ def merge_group(buckets: Buckets, numbers: TagNumbers, step: timedelta) -> tuple
     return longer, numbers[first]
 
 
+def merge_between(buckets: Buckets, edges: NDArray[np.int64]) -> Buckets:
+    """Merge buckets into the periods between some times, such as shifts. A period that has none is left out."""
+    inside = buckets.compress((edges[0] < buckets["time"]) & (buckets["time"] <= edges[-1]))
+    inside["time"] = edges[edges.searchsorted(inside["time"])]
+    return merge(inside, timedelta.resolution)
+
+
 def step_ends(times: NDArray[np.int64], step_us: int) -> NDArray[np.int64]:
     """Return the end of the step that holds each time."""
     return (times + (step_us - 1)) // step_us * step_us  # NumPy divides much faster than it takes a remainder

@@ -1,27 +1,26 @@
-"""A furnace's tags, and their trends."""
+"""The tags that a furnace has, and reading any of them by name."""
 
 from collections import ChainMap
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
 import numpy as np
 from sqlalchemy import Connection
 
-from tuyere.api.history import limits, schemas
-from tuyere.api.parameters import AppContext
+from tuyere.durations import to_microseconds
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.results import FeedStatus
 from tuyere.messages.schemas import Topic
 from tuyere.plant.formulas import FORMULAS
-from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import aggregates, archive, buckets, charge_rates, derived, samples
+from tuyere.storage.history import aggregates, buckets, charge_rates, derived, query_limits, samples
 from tuyere.storage.history.aggregates import Origin
-from tuyere.storage.history.buckets import Buckets, ByTag
+from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.models import registry
 from tuyere.storage.schema.history import records
@@ -29,6 +28,18 @@ from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
 _ANALYSER_TAGS = "top_co", "top_co2", "top_h2"
+
+
+@dataclass(frozen=True)
+class TagDescription:
+    """A tag is `stored` unless only a model knows it, and `derived` if its trend is calculated from other tags."""
+
+    name: str
+    label: str
+    unit: str | None
+    kind: Kind
+    stored: bool
+    derived: bool
 
 
 class TagCatalogue:
@@ -50,6 +61,14 @@ class TagCatalogue:
         """Return the tags that have a trend, then the active models' other tags and signals."""
         return list(dict.fromkeys([*self.stored, *self._model_units]))
 
+    def require(self, names: Sequence[str]) -> None:
+        """Raise NotFoundError for the first name that is not a tag of this furnace."""
+        known = self.names()
+        for name in names:
+            if name not in known:
+                cure = suggestion(name, known) if known else "it has no data yet"
+                raise NotFoundError(f"{self._entry.id} has no tag {name!r}; {cure}")
+
     @cached_property
     def _feed(self) -> FeedStatus | None:
         return furnaces.feed(self._connection, self._entry.id)
@@ -58,10 +77,10 @@ class TagCatalogue:
     def interval_s(self) -> float | None:
         return self._feed.interval_s if self._feed else None
 
-    def describe(self, name: str) -> schemas.TagResponse:
+    def describe(self, name: str) -> TagDescription:
         known = known_tag(name)
         configured = self._entry.tags.get(name, {})
-        return schemas.TagResponse(
+        return TagDescription(
             name=name,
             label=configured.get("label") or (known.label if known else name),
             unit=configured.get("unit") or self._model_units.get(name) or (known.unit if known else None),
@@ -111,11 +130,18 @@ class TagCatalogue:
             found |= charge_rates.read(trends, self._entry, rates, past, step)
         return found
 
+    def read_between(self, series: SeriesStore, names: Sequence[str], edges: Sequence[datetime]) -> ByTag:
+        """Read a bucket for each period between these times, which are in order. Its time is the period's end."""
+        edges_us = np.array(list(map(to_microseconds, edges)))
+        step = int(np.gcd.reduce(edges_us, initial=buckets.DAY_US)) * timedelta.resolution
+        found = self.read(series, names, Span(edges[0], edges[-1]), step)
+        return {name: buckets.merge_between(steps, edges_us) for name, steps in found.items()}
+
     def _check_limits(self, topic: Topic, span: Span, tags: int) -> None:
         if topic is Topic.READINGS:
-            limits.require_few_readings(span, tags, self.interval_s)
+            query_limits.require_few_readings(span, tags, self.interval_s)
         else:
-            limits.require_at_most(self._connection, records, self._entry.id, span, limits.MAX_RECORDS)
+            query_limits.require_at_most(self._connection, records, self._entry.id, span, query_limits.MAX_RECORDS)
 
     @cached_property
     def _model_units(self) -> dict[str, str | None]:
@@ -130,42 +156,3 @@ class TagCatalogue:
     def _charge_tags(self) -> set[str]:
         aggregated = aggregates.tags(self._connection, self._entry.id, Origin.CHARGE)
         return aggregated | samples.recent_charge_tags(self._connection, self._entry.id)
-
-
-def read_trends(
-    connection: Connection, context: AppContext, entry: FurnaceEntry, names: Sequence[str], span: Span, points: int
-) -> list[schemas.TrendResponse]:
-    catalogue = TagCatalogue(connection, entry)
-    known = catalogue.names()
-    for name in names:
-        if name not in known:
-            cure = suggestion(name, known) if known else "it has no data yet"
-            raise NotFoundError(f"{entry.id} has no tag {name!r}; {cure}")
-    step = limits.choose_step(span, points, archive.finest_step(connection, entry.id, span))
-    found = catalogue.read(context.series, names, span, step)
-    none = np.empty(0, buckets.LAYOUT)
-    return [to_trend(catalogue, name, found.get(name, none), span, step, context.now()) for name in names]
-
-
-def to_trend(
-    catalogue: TagCatalogue, name: str, steps: Buckets, span: Span, step: timedelta, now: datetime
-) -> schemas.TrendResponse:
-    valid = steps.compress(steps["weight"] > 0)
-    is_reading = catalogue.kind(name) is Kind.READING
-    columns = [valid[figure].tolist() for figure in ("mean", "low", "high")]
-    covered = valid["weight"].round(6).tolist() if is_reading else [None] * len(valid)
-    return schemas.TrendResponse(
-        **span._asdict(),
-        step_s=step.total_seconds(),
-        tag=catalogue.describe(name),
-        max_gap_s=step.total_seconds() + longest_silence_s(catalogue.interval_s) if is_reading else None,
-        coverage=schemas.coverage(float(valid["weight"].sum()), span, now) if is_reading else None,
-        points=[
-            {"time": time, "mean": mean, "low": low, "high": high, "covered_s": covered_s}
-            for time, mean, low, high, covered_s in zip(buckets.to_times(valid["time"]), *columns, covered, strict=True)
-        ],
-        invalid=[
-            {"time": each.time, "readings": each.invalid, "low": each.invalid_low, "high": each.invalid_high}
-            for each in buckets.to_figures(steps.compress(steps["invalid"] > 0))
-        ],
-    )

@@ -1,4 +1,4 @@
-"""Limits on the size and cost of a response for a span. Each check raises RefusedError above its limit."""
+"""Limits on the size and cost of reading a span. Each check raises RequestError above its limit."""
 
 import math
 from datetime import datetime, timedelta
@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from sqlalchemy import Connection, Select, Table, select
 
-from tuyere.api.problems import RefusedError
 from tuyere.durations import DAY, SECOND
+from tuyere.errors import RequestError
 from tuyere.storage.history import verdict_blocks, verdict_rollups
 from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters
 
@@ -53,12 +53,12 @@ def _row_after(table: Table, limit: int, **key: str) -> Select[datetime]:
     return select(table.c.time).filter_by(**key).where(in_given_span(table)).offset(limit).limit(1)
 
 
-def _too_many(limit: int, things: str) -> RefusedError:
-    return RefusedError(f"this span holds over {limit:,} {things} to be read one by one; choose a shorter one")
+def _too_many(limit: int, things: str) -> RequestError:
+    return RequestError(f"this span holds over {limit:,} {things} to be read one by one; choose a shorter one")
 
 
 def require_few_readings(span: Span, tags: int, interval_s: float | None) -> None:
     """The series store cannot count cheaply, so this estimates from the usual interval."""
     if interval_s and tags * span.seconds / interval_s > MAX_READINGS:
         days = MAX_READINGS * interval_s / tags / DAY.total_seconds()
-        raise RefusedError(f"over {days:,.1f} days of this span are not rolled up yet; choose a shorter one")
+        raise RequestError(f"over {days:,.1f} days of this span are not rolled up yet; choose a shorter one")
