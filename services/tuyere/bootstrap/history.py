@@ -129,6 +129,8 @@ def _register(
             )
 
     entry = FurnaceEntry.of(history.plant, furnace, DataOrigin.REPLAY, before)
+    if before and not (history.plant.furnaces or history.plant.tags):  # there is no config
+        entry = replace(entry, name=before.name, tags=before.tags, settings=before.settings)
     furnaces.register(connection, replace(entry, recording=fingerprint))
     for model in models:
         promotion.install(connection, furnace, model, datetime.now(UTC))

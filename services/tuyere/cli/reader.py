@@ -66,6 +66,7 @@ class FileReader:
         if self.time_zone:
             plant = plant.model_copy(update={"time_zone": find_zone(self.time_zone)})
         key, furnace = plant.furnace(self.furnace)
+        plant = plant.for_furnace(key)
         with progress_bar("Reading") as bar:
             table = tables.open_history(files, plant, furnace, options=self.options, expected=expected, progress=bar)
         print_note(*table.notes)

@@ -83,16 +83,17 @@ class Backfill:
         self, paths: Sequence[Path], furnace_name: str | None, zone: str | None, options: ReadOptions
     ) -> None:
         furnace, settings = self.plant.furnace(furnace_name)
+        plant = self.plant.for_furnace(furnace)
         with self.database.connect() as connection:
             entry = furnaces.find(connection, furnace)
             expected = tags_in_service(connection)
         if not self.may_add_furnaces:  # fail before the slow reading
             self._ensure_furnace(furnace)
         if entry and not zone:
-            require_zone(entry, self.plant)
+            require_zone(entry, plant)
         with progress_bar("Reading") as progress:
             table = tables.open_history(
-                paths, self.plant, settings, time_zone=zone, options=options, expected=expected, progress=progress
+                paths, plant, settings, time_zone=zone, options=options, expected=expected, progress=progress
             )
         with table:
             if not self.period.until:
@@ -100,7 +101,7 @@ class Backfill:
             self._ensure_furnace(furnace)
             versions = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
             extent = Span(table.start or EARLIEST, table.end or LATEST)
-            read = partial(history_batches, table, self.plant, furnace)
+            read = partial(history_batches, table, plant, furnace)
             self._load("files", furnace, (versions, settings, options), read, extent)
 
     def _ensure_furnace(self, furnace: str) -> None:

@@ -68,8 +68,9 @@ class PlantReader:
             plant = plant.model_copy(update={"time_zone": find_zone(str(time_zone))})
         if options["date_order"]:
             options["date_order"] = parse_choice(DateOrder, options["date_order"], "date_order")
+        key, section = plant.furnace(furnace)
         try:
-            return cls(plant, *plant.furnace(furnace), ReadOptions(**options))
+            return cls(plant.for_furnace(key), key, section, ReadOptions(**options))
         except ValidationError as error:
             raise InputError(first_problem(error)) from None
 

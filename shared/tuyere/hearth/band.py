@@ -30,14 +30,14 @@ class Band(NamedTuple):
 
 
 class HearthTargets(NamedTuple):
-    """What `plant.toml` says, by tag: the furnace's own bands, and the targets of the whole plant."""
+    """What `plant.toml` says, by tag: the furnace's own bands, and the tags' targets."""
 
     bands: Mapping[str, tuple[float, float]] = {}
     levels: Mapping[str, float] = {}
 
     @classmethod
     def of(cls, plant: Plant, furnace: Furnace) -> Self:
-        levels = {tag: target for tag in HEARTH_TAGS if (target := plant.tag(tag).target) is not None}
+        levels = {tag: target for tag in HEARTH_TAGS if (target := plant.tag(tag).best_value) is not None}
         return cls(furnace.hearth_bands, levels)
 
     def target(self, tag: str, long_run: float) -> float:

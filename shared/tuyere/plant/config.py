@@ -60,6 +60,9 @@ class TagSettings(Section):
     setting: bool | None = None
     swing: float | None = Field(None, gt=0)
 
+    def overridden_by(self, other: Self) -> Self:
+        return self.model_copy(update={key: value for key, value in other if value is not None})
+
 
 class Furnace(Section, Constants):
     name: str | None = Field(None, max_length=100)
@@ -70,6 +73,7 @@ class Furnace(Section, Constants):
     hot_metal_si_band: _Band | None = Field(None, description="%; the same for silicon")
     advice: AdviceSettings = Field(default_factory=AdviceSettings)
     columns: Columns = {}
+    tags: dict[TagName, TagSettings] = Field({}, description="What differs from the plant's [tags], key by key")
 
     @property
     def hearth_bands(self) -> dict[str, tuple[float, float]]:
@@ -125,38 +129,55 @@ class Plant(Section):
     def furnace_of(self, source: str) -> str:
         return self.furnace(self.sources[source].furnace)[0]
 
+    def for_furnace(self, key: str) -> Self:
+        """Return the plant as one furnace sees it: with its own settings of tags, and with only its sources."""
+        if key not in self.furnaces:
+            return self
+        furnace = self.furnaces[key]
+        own = {name: self.tags.get(name, TagSettings()).overridden_by(each) for name, each in furnace.tags.items()}
+        sources = {name: source for name, source in self.sources.items() if source.furnace in (None, key)}
+        return self.model_copy(update={"tags": self.tags | own, "furnaces": {key: furnace}, "sources": sources})
+
+    def for_source(self, source: str) -> Self:
+        return self.for_furnace(self.furnace_of(source))
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self._check_tags()
+        for name in self.tags:
+            self._check_tag(f"tags.{name}", name)
         for key, furnace in self.furnaces.items():
-            self._check_map(f"furnaces.{key}.columns", furnace.columns)
+            own = self.for_furnace(key)
+            for name in furnace.tags:
+                own._check_tag(f"furnaces.{key}.tags.{name}", name)
+            own._check_map(f"furnaces.{key}.columns", furnace.columns)
         self._check_sources()
         for name, webhook in self.webhooks.items():
             for chosen in webhook.furnaces:
                 self._require_furnace(chosen, f"webhooks.{name}: {chosen}")
         return self
 
-    def _check_tags(self) -> None:
-        for name, settings in self.tags.items():
-            tag = self.tag(name)
-            known = None if self.redefines(name) else known_tag(spelling_key(name))
-            if known and known.name != name:
-                raise InputError(f"tags.{name}: write it as {known.name}")
-            if known and settings.unit is not None and not is_same_unit(settings.unit, known.unit):
-                raise InputError(f"tags.{name} is always in {known.unit}; give a file's unit with its column")
-            if not known and settings.unit is None:
-                raise InputError(f"tags.{name} is a new tag and needs a unit; or {suggestion(name, TAGS)}")
-            if tag.target is not None and (tag.better is not Better.TARGET or not tag.low < tag.target < tag.high):
-                raise InputError(f'tags.{name}: a target needs better = "target", and must be a valid value')
-            if tag.low >= tag.high:
-                raise InputError(f"tags.{name}: low ({tag.low:g}) must be under high ({tag.high:g})")
+    def _check_tag(self, where: str, name: str) -> None:
+        unit = self.tags[name].unit
+        tag = self.tag(name)
+        known = None if self.redefines(name) else known_tag(spelling_key(name))
+        if known and known.name != name:
+            raise InputError(f"{where}: write it as {known.name}")
+        if known and unit is not None and not is_same_unit(unit, known.unit):
+            raise InputError(f"{where} is always in {known.unit}; give a file's unit with its column")
+        if not known and unit is None:
+            others = [other for other in (*TAGS, *self.tags) if other != name]
+            raise InputError(f"{where} is a new tag and needs a unit; or {suggestion(name, others)}")
+        if tag.low >= tag.high:
+            raise InputError(f"{where}: low ({tag.low:g}) must be under high ({tag.high:g})")
+        if tag.target is not None and not tag.low <= tag.target <= tag.high:
+            raise InputError(f"{where}: the target is not a valid value; give one from {tag.low:g} to {tag.high:g}")
 
     def _check_sources(self) -> None:
         for name, source in self.sources.items():
             if not source.furnace and len(self.furnaces) > 1:
                 raise InputError(f"sources.{name} needs a furnace, one of {listing(self.furnaces)}")
             self._require_furnace(source.furnace, f"sources.{name}.furnace")
-            self._check_map(f"sources.{name}.tags", source.tags)
+            self.for_source(name)._check_map(f"sources.{name}.tags", source.tags)
             if isinstance(source, FolderSettings):
                 continue  # different files may have different headings for one tag
             first_names: dict[str, str] = {}

@@ -53,6 +53,11 @@ class Tag:
     target: float | None = None
     usual: tuple[float, float] | None = None
 
+    @property
+    def best_value(self) -> float | None:
+        """The target, if nearer to it is better. Models take no other target, which is only for reports."""
+        return self.target if self.better is Better.TARGET else None
+
 
 def numbered(family: str, names: Iterable[str]) -> list[str]:
     """Return the names that are numbered members of a family.

@@ -84,7 +84,7 @@ def directed_index(
     """
     published = published_index(rows, analysis, plant)
     tags = [plant.tag(name) for name in rows.columns]
-    targets = HearthTargets(bands, {tag.name: tag.target for tag in tags if tag.target is not None})
+    targets = HearthTargets(bands, {tag.name: tag.best_value for tag in tags if tag.best_value is not None})
     parameters = {tag.name: _fit_parameter(tag, rows[tag.name], targets) for tag in tags}
     chills = {
         name: _fit_chill(plant.tag(name), levels[name], targets)
@@ -167,7 +167,8 @@ def _sides(tag: Tag) -> list[Side]:
 
 def _is_minor(side: Side, unit_points: pd.Series, plant: Plant) -> bool:
     """Whether this is a trace element, or a side of a target that the furnace was rarely on."""
-    is_trace = side.tag.name in _TRACE_ELEMENTS and side.tag.name not in plant.tags
+    settings = plant.tags.get(side.tag.name)
+    is_trace = side.tag.name in _TRACE_ELEMENTS and not (settings and settings.better)
     return is_trace or (unit_points.dropna() != 0).mean() < RARE_SHARE
 
 

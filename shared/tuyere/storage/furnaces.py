@@ -44,15 +44,15 @@ class FurnaceEntry:
 
     @classmethod
     def of(cls, plant: Plant, furnace: str, source: DataOrigin, before: Self | None) -> Self:
-        """Build an entry from the config. What the config does not say is kept from the entry `before`."""
-        section = plant.furnaces.get(furnace) or (before.furnace if before else Furnace())
-        name = section.name or (before.name if before else furnace)
+        """Build an entry from the config. Of the entry `before`, only a name that no config gave it is kept."""
+        plant = plant.for_furnace(furnace)
+        section = plant.furnaces.get(furnace, Furnace())
+        name = section.name or (before.name if before and not before.furnace.name else furnace)
         tags = {
             tag: {"label": plant.tag(tag).label, "unit": plant.tag(tag).unit} | described.model_dump(exclude_none=True)
             for tag, described in plant.tags.items()
         }
-        tags = (before.tags if before else {}) | tags
-        settings = section.model_dump(exclude={"columns"}, exclude_defaults=True)
+        settings = section.model_dump(exclude={"columns", "tags"}, exclude_defaults=True)
         return cls(furnace, name, plant.time_zone, source, tags, shifts=" ".join(plant.shifts), settings=settings)
 
     @cached_property
@@ -65,6 +65,7 @@ class FurnaceEntry:
 
     @cached_property
     def plant(self) -> Plant:
+        """The plant's tags, with this furnace's own settings for them."""
         return _plant(to_json(self.tags), self.time_zone)
 
 

@@ -42,6 +42,7 @@ class CheckReport:
 
 
 def check_probe(plant: Plant, name: str, probe: SourceProbe, now: datetime) -> CheckReport:
+    plant = plant.for_source(name)
     settings = plant.sources[name]
     report = CheckReport(unmapped=list(probe.unmapped))
     samples: dict[str, list[SourceSample]] = defaultdict(list)
@@ -124,7 +125,6 @@ def _shared_charge_remarks(plant: Plant, name: str) -> list[str]:
     charges = {
         source: {column.tag for column in settings.tags.values() if plant.tag(column.tag).kind is Kind.CHARGE}
         for source, settings in plant.sources.items()
-        if plant.furnace_of(source) == plant.furnace_of(name)
         if not (isinstance(settings, FolderSettings) or settings.mirror)
     }
     own = charges.pop(name, set())

@@ -73,9 +73,9 @@ class FolderSource(Source):
     """
 
     def __init__(self, plant: Plant, settings: FolderSettings) -> None:
-        self._plant = plant
         self._settings = settings
         self._furnace_id, furnace = plant.furnace(settings.furnace)
+        self._plant = plant.for_furnace(self._furnace_id)
         self._furnace = furnace.model_copy(update={"columns": furnace.columns | settings.tags})
         self._settle = timedelta(seconds=settings.settle_s)
         self._pending: dict[Path, _PendingFile] = {}

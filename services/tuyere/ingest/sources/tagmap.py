@@ -29,15 +29,12 @@ class TagMap(dict[str, MappedTag]):
 
     def __init__(self, plant: Plant, source: str) -> None:
         self.furnace = plant.furnace_of(source)
+        plant = plant.for_furnace(self.furnace)
         for name, column in plant.sources[source].tags.items():
             tag = plant.tag(column.tag)
             self[name] = MappedTag(tag, conversion(column.unit or tag.unit, tag.unit))
         self._names = {name.casefold(): name for name in self}
-        polled = {
-            name: settings
-            for name, settings in plant.sources.items()
-            if plant.furnace_of(name) == self.furnace and not isinstance(settings, FolderSettings)
-        }
+        polled = {name: each for name, each in plant.sources.items() if not isinstance(each, FolderSettings)}
         # Two hoppers' tables may each have a charge of coke at one time, and neither is a correction of the other.
         earlier = takewhile(lambda name: name != source, polled)
         self._id_prefixes = {column.tag: f"{source} " for name in earlier for column in polled[name].tags.values()}
