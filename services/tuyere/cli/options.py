@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from tuyere.durations import read_duration
 from tuyere.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,18 +34,11 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1
 
 MAX_ROWS = 10**6  # in a list that a command prints
 
-_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
-
 
 def parse_duration(text: str) -> timedelta:
-    """Parse a whole number of seconds, minutes, hours or days.
-
-    >>> parse_duration("20min")
-    datetime.timedelta(seconds=1200)
-    """
-    if not (match := re.fullmatch(r"(\d{1,5}) ?(s|m|min|h|d)", text.strip().lower())):
+    if (duration := read_duration(text)) is None:
         raise typer.BadParameter(f"{text!r} is not a duration such as 10s, 20min, 36h or 2d")
-    return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
+    return duration
 
 
 def parse_time(text: str, time_zone: str, now: datetime) -> datetime:

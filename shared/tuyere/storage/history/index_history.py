@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
+from tuyere.durations import HOUR
 from tuyere.messages.results import INDEX, Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
 from tuyere.storage.history import index_rollups
-from tuyere.storage.history.buckets import to_times
+from tuyere.storage.history.buckets import Buckets, from_values, to_times
 from tuyere.storage.history.index_rollups import RollupColumns
 from tuyere.storage.schema.results import forecast_rollups, forecasts, hour_rollups, hours
-from tuyere.storage.spans import ALL_TIME, Span, in_span
+from tuyere.storage.spans import ALL_TIME, Span, in_span, microseconds
 
 _forecast = forecasts.c
 _GRADES = RollupColumns(hour_rollups, tuple(f"graded_{grade.lower()}" for grade in Grade))
@@ -47,6 +48,13 @@ class TargetHistory:
 def hours_in(connection: Connection, furnace: str, span: Span) -> list[HourStatus]:
     query = select(hours).where(in_span(hours, furnace, span)).order_by(hours.c.time)
     return [HourStatus(**row._asdict()) for row in connection.execute(query)]
+
+
+def index_buckets(connection: Connection, furnace: str, span: Span) -> Buckets:
+    """Return a bucket for each hour that has an index, as last revised."""
+    query = select(microseconds(hours.c.time), hours.c["index"]).where(in_span(hours, furnace, span))
+    rows = connection.execute(query.where(hours.c["index"].is_not(None)).order_by(hours.c.time)).all()
+    return from_values([time for time, _ in rows], [index for _, index in rows], HOUR.total_seconds())
 
 
 def forecasts_in(connection: Connection, furnace: str, target: str, span: Span, most: int) -> list[Forecast]:

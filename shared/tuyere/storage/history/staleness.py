@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 
-from tuyere.durations import DAY, from_microseconds, step_end, step_start
+from tuyere.durations import DAY, HOUR, from_microseconds, step_end, step_start
 from tuyere.messages.charges import SAME_CHARGE_WINDOW
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Topic
@@ -20,7 +20,7 @@ from tuyere.storage.database import upsert
 from tuyere.storage.history.buckets import HOUR_US, step_ends
 from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
 from tuyere.storage.schema.history import archive_hours, stale_hours
-from tuyere.storage.spans import Span, in_given_span, span_parameters
+from tuyere.storage.spans import Span, in_given_span, in_span, span_parameters
 
 # Work is picked at random among this many of the oldest marks, so that two workers seldom pick the same furnace.
 OLDEST_CONSIDERED = 20
@@ -94,6 +94,13 @@ def stale_spans(connection: Connection, furnace: str, topic: Topic, span: Span) 
             start = spans.pop().start
         spans.append(Span(start, end))
     return spans
+
+
+def hours_to_roll_up(connection: Connection, furnace: str, span: Span) -> int:
+    """Count the hours of a span whose readings can only be read raw."""
+    hours = in_span(stale_hours, furnace, Span(span.start, step_end(span.end, HOUR)))
+    query = select(func.count()).where(hours, stale_hours.c.raw_from.is_not(None))
+    return connection.execute(query).scalar_one()
 
 
 def _row(furnace: str, topic: Topic, hour: datetime, now: datetime) -> dict[str, object]:
