@@ -89,7 +89,7 @@ def test_a_reason_outlives_a_new_hour_a_new_theme_and_an_error(cooling, page, is
     page.get_by_label("Theme").select_option("dark")
     page.route("**/decision", lambda route: route.abort(), times=1)
     press(page, "Decline")
-    expect(page.locator("form .problem")).to_have_text("The server is not responding.")
+    expect(page.locator("form .problem")).to_contain_text("The server is not responding.")
     expect(page.get_by_label(re.compile(r"Coal \+1.3.*of 20:00"))).to_have_value(MARKUP)
 
     press(page, "Decline")

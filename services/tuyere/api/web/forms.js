@@ -1,57 +1,131 @@
 // Forms and dialogs that change something. Typed text stays until the server has accepted it.
 
 import { MAX_TEXT_LENGTH, MIN_PASSWORD_LENGTH } from "/constants.js";
-import { errorMessage, isRequestError } from "./api.js";
-import { button, div, element, paragraph, persistent, setText } from "./dom.js";
-import { t } from "./text.js";
+import { RefusedError, errorMessage, isRequestError } from "./api.js";
+import { button, div, element, inline, paragraph, persistent, setText } from "./dom.js";
+import { namedFields, openDraft } from "./drafts.js";
+import { session } from "./session.js";
+import { joinSentences, t } from "./text.js";
 import { field } from "./widgets.js";
 
-/** `onSubmit(values)` gets the named fields. If its request fails, the form shows `describeError(error)`. */
-export function createForm({ submitLabel, onSubmit, describeError = errorMessage, extraButtons }, ...fields) {
+// By the id of a draft, the function that empties the last form to show it. A page may be mounted again during a save.
+const discarders = new Map();
+
+/** Only a refusal is certain. A request that got no answer may have arrived. */
+const describeFailedSave = (error) =>
+  joinSentences(errorMessage(error), !(error instanceof RefusedError) && t("It may or may not have been saved."));
+
+/**
+ * A form. `onSubmit(values)` gets the named fields. If its request fails, the form shows `describeError(error)`.
+ * With `onCancel`, it has a Cancel button. Nothing in it can be changed or cancelled while it saves.
+ *
+ * `draftKey` names what is being typed, such as the comment on one alarm, and keeps it as a draft. The draft has the
+ * named fields. A form that has more gives `draftContent`, which is `{ read(), write(content) }`.
+ */
+export function createForm(options, ...fields) {
+  const { submitLabel, onSubmit, onCancel, describeError = describeFailedSave, draftKey, draftContent } = options;
   const problem = element("p", { className: "problem", role: "alert" });
-  const buttons = div("row", element("button", { className: "primary" }, submitLabel), extraButtons);
+  const progress = element("span", { className: "note", ariaLive: "polite" });
+  const cancelButton = onCancel && button(t("Cancel"), cancel);
+  const buttons = div("row", element("button", { className: "primary" }, submitLabel), cancelButton, progress);
   const form = element("form", { className: "stack", method: "post", onsubmit: submit }, fields, problem, buttons);
+  const discard = draftKey ? keepDraft(form, draftKey, draftContent ?? namedFields(form)) : () => form.reset();
+  for (const type of ["beforeinput", "click"]) form.addEventListener(type, ignoreWhileSaving, { capture: true });
+
+  function ignoreWhileSaving(event) {
+    if (form.ariaBusy !== "true") return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  function setSaving(isSaving) {
+    form.ariaBusy = String(isSaving);
+    // The buttons are not disabled, because they would lose the focus.
+    for (const each of buttons.querySelectorAll("button")) each.ariaDisabled = String(isSaving);
+    setText(progress, isSaving && onCancel ? t("Already sent, so it cannot be cancelled. Waiting for the server…") : "");
+  }
+
+  function cancel() {
+    discard();
+    onCancel();
+  }
 
   async function submit(event) {
     event.preventDefault();
-    // The button is not disabled, because it would lose the focus.
     if (form.ariaBusy === "true") return;
-    form.ariaBusy = "true";
+    const user = session()?.name;
+    setSaving(true);
     setText(problem, "");
     try {
       await onSubmit(Object.fromEntries(new FormData(form)));
-      form.reset();
+      discard();
     } catch (error) {
       if (!isRequestError(error)) throw error;
       setText(problem, describeError(error));
+      const hasLeftForm = !form.isConnected && user && user === session()?.name;
+      if (hasLeftForm) showMessage(t("The action failed"), paragraph(submitLabel), paragraph(describeError(error)));
     } finally {
-      form.ariaBusy = "false";
+      setSaving(false);
     }
   }
 
   return persistent(form);
 }
 
+/** Restore a form's draft, and keep it up to date. Returns the function that discards it. */
+function keepDraft(form, key, { read, write }) {
+  const draft = openDraft(key);
+  const discardButton = button(t("Discard"), discard, { className: "minor" });
+  const notice = div("row", inline("note", t("You typed this earlier, and it is not saved yet.")), discardButton);
+  let initial;
+
+  function save() {
+    const content = read();
+    if (JSON.stringify(content) === JSON.stringify(initial)) draft.clear();
+    else draft.set(content);
+  }
+
+  function discard() {
+    write(initial);
+    draft.clear();
+    notice.remove();
+  }
+
+  // By then the caller has finished building the form.
+  queueMicrotask(() => {
+    initial = read();
+    if (draft.get()) {
+      write(draft.get());
+      form.prepend(notice);
+    }
+    for (const type of ["input", "change", "click"]) form.addEventListener(type, save);
+  });
+  discarders.set(draft.id, discard);
+  return () => discarders.get(draft.id)();
+}
+
 function openDialog(title, content) {
   const onclose = ({ target }) => target.remove();
-  const dialog = element("dialog", { ariaLabel: title, onclose }, element("h2", {}, title), content);
+  // Escape would close the dialog as if it had cancelled the save.
+  const onkeydown = ({ key }) => !(key === "Escape" && content.ariaBusy === "true");
+  const dialog = element("dialog", { ariaLabel: title, onclose, onkeydown }, element("h2", {}, title), content);
   document.body.appendChild(dialog).showModal();
 }
 
-const closeButton = (text) => button(text, ({ target }) => target.closest("dialog").close());
-
-/** Open a form in a dialog, which closes once `onSubmit` has succeeded. */
-export function openFormDialog({ title, submitLabel, onSubmit }, ...fields) {
+/** Open a form in a dialog, which closes once `onSubmit` has succeeded. The other options are those of `createForm`. */
+export function openFormDialog({ title, onSubmit, ...options }, ...fields) {
+  const close = () => form.closest("dialog").close();
   async function submitAndClose(values) {
     await onSubmit(values);
-    form.closest("dialog").close();
+    close();
   }
-  const form = createForm({ submitLabel, onSubmit: submitAndClose, extraButtons: closeButton(t("Cancel")) }, fields);
+  const form = createForm({ ...options, onSubmit: submitAndClose, onCancel: close }, fields);
   openDialog(title, form);
 }
 
 export function showMessage(title, ...children) {
-  openDialog(title, div("stack", children, div("row", closeButton(t("Close")))));
+  const closeButton = button(t("Close"), ({ target }) => target.closest("dialog").close());
+  openDialog(title, div("stack", children, div("row", closeButton)));
 }
 
 /** Run an action that needs no form. If its request fails, show why. */

@@ -5,10 +5,10 @@ const CHOICES = { lang: ["en", "zh"], theme: ["system", "light", "dark"], sound:
 const chosen = {};
 export const systemDarkMode = matchMedia("(prefers-color-scheme: dark)");
 
-// A locked-down browser may refuse storage. A choice then lasts only until the page is closed.
-function withStorage(use) {
+/** A locked-down browser may refuse storage. What was to be stored then lasts only until the page is closed. */
+export function withStorage(name, use) {
   try {
-    return use(localStorage);
+    return use(window[name]);
   } catch {
     return null;
   }
@@ -17,12 +17,12 @@ function withStorage(use) {
 export function setPreference(name, value) {
   if (!CHOICES[name].includes(value)) return;
   chosen[name] = value;
-  withStorage((storage) => storage.setItem(`tuyere.${name}`, value));
+  withStorage("localStorage", (storage) => storage.setItem(`tuyere.${name}`, value));
 }
 
 export function getPreference(name) {
   if (!chosen[name]) {
-    const saved = withStorage((storage) => storage.getItem(`tuyere.${name}`));
+    const saved = withStorage("localStorage", (storage) => storage.getItem(`tuyere.${name}`));
     const fallback = name === "lang" && navigator.language.startsWith("zh") ? "zh" : CHOICES[name][0];
     chosen[name] = CHOICES[name].includes(saved) ? saved : fallback;
   }

@@ -2,6 +2,7 @@
 
 import { language } from "./preferences.js";
 import charts from "./text/zh-charts.js";
+import forms from "./text/zh-forms.js";
 import hearth from "./text/zh-hearth.js";
 import models from "./text/zh-models.js";
 import names from "./text/zh-names.js";
@@ -9,7 +10,7 @@ import picture from "./text/zh-picture.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const CHINESE = new Map(Object.entries({ ...names, ...charts, ...hearth, ...models, ...picture, ...general }));
+const CHINESE = new Map(Object.entries({ ...names, ...charts, ...forms, ...hearth, ...models, ...picture, ...general }));
 let kindNames = new Map();
 
 /** Keep the pairs of English and Chinese that the installed model kinds bring. */

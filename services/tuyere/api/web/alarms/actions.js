@@ -31,11 +31,12 @@ function openShelveDialog(alarm, furnace, onChange) {
   const names = { condition: conditionName(alarm.condition), furnace: furnace.name };
   const onSubmit = ({ reason, minutes }) =>
     send("PUT", shelfPath(alarm), { reason, minutes: Number(minutes) }).then(onChange);
+  const draftKey = shelfPath(alarm);
   const effect = t(
     "While shelved, alarms of this condition on this furnace are still shown, but need no acknowledgement and send no notification.",
   );
   openFormDialog(
-    { title: t("Shelve {condition} on {furnace}", names), submitLabel: t("Shelve"), onSubmit },
+    { title: t("Shelve {condition} on {furnace}", names), submitLabel: t("Shelve"), onSubmit, draftKey },
     paragraph(effect, "note"),
     field(t("Reason"), textArea("reason")),
     field(t("Ends after"), select({ name: "minutes" }, options, 60)),
@@ -53,7 +54,7 @@ function openVerdictDialog(alarm, onChange) {
   const onSubmit = ({ condition }) =>
     send("PUT", `${alarmPath(alarm)}/verdict`, condition ? { real: true, condition } : { real: false }).then(onChange);
   openFormDialog(
-    { title: t("Verdict"), submitLabel: t("Save"), onSubmit },
+    { title: t("Verdict"), submitLabel: t("Save"), onSubmit, draftKey: `${alarmPath(alarm)}/verdict` },
     field(t("What was it?"), select({ name: "condition" }, options, selected)),
   );
 }
@@ -69,6 +70,7 @@ export const alarmButtons = (alarm, furnace, onChange) =>
 
 export function commentForm(alarm, onChange) {
   if (!hasRole("operator")) return null;
-  const onSubmit = (comment) => send("POST", `${alarmPath(alarm)}/comments`, comment).then(onChange);
-  return createForm({ submitLabel: t("Add comment"), onSubmit }, field(t("Comment"), textArea("text")));
+  const path = `${alarmPath(alarm)}/comments`;
+  const onSubmit = (comment) => send("POST", path, comment).then(onChange);
+  return createForm({ submitLabel: t("Add comment"), onSubmit, draftKey: path }, field(t("Comment"), textArea("text")));
 }

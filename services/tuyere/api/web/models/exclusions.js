@@ -119,7 +119,7 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
   function chartSection() {
     const { view, trend, withoutVerdict, more } = loaded;
     const lanes = alarmLanes({ ...view, alarms: withoutVerdict.filter((alarm) => overlap(spanOf(alarm), view.span)) });
-    // Opening an alarm in this tab would lose the form.
+    // The form stays in view while an alarm is looked at.
     for (const mark of lanes.flatMap((lane) => [...lane.children])) mark.target = "_blank";
     chart.draw(trend, view);
     return [
@@ -160,5 +160,5 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
   }
 
   leaveOut(initialSpans.map(fromApiSpan));
-  return { root, load, spans: list.spans, leave: group.destroy };
+  return { root, load, list, leave: group.destroy };
 }

@@ -28,14 +28,21 @@ export function createSpanList(zone, onChange, afterRemoval) {
 
   /** Add a span, widened to whole minutes. Returns its first input. */
   function add({ start, end }) {
-    const field = (ariaLabel, time) => timeInput({ ariaLabel, value: formatInputTime(time, zone), oninput: check });
-    const from = field(t("Left out from"), start);
-    const to = field(t("Left out to"), MINUTE * Math.ceil(end / MINUTE));
+    return addRow([start, MINUTE * Math.ceil(end / MINUTE)].map((time) => formatInputTime(time, zone)));
+  }
+
+  function addRow([fromText, toText]) {
+    const from = timeInput({ ariaLabel: t("Left out from"), value: fromText, oninput: check });
+    const to = timeInput({ ariaLabel: t("Left out to"), value: toText, oninput: check });
     const row = element("li", { className: "row" }, from, "–", to, button(t("Remove"), remove, { className: "minor" }));
 
     function check() {
-      to.setCustomValidity(read(row) ? "" : t("The end must be after the start."));
+      validate();
       onChange();
+    }
+
+    function validate() {
+      to.setCustomValidity(read(row) ? "" : t("The end must be after the start."));
     }
 
     function remove() {
@@ -44,9 +51,22 @@ export function createSpanList(zone, onChange, afterRemoval) {
       afterRemoval();
     }
 
+    validate();
     root.append(row);
+    // A span that is dragged on the chart changes the form too.
+    root.dispatchEvent(new Event("change", { bubbles: true }));
     return from;
   }
 
-  return { root, add, count: () => root.childElementCount, spans: () => [...root.children].map(read).filter(Boolean) };
+  /** The spans as they are typed, whether valid or not. */
+  const typed = () => [...root.children].map((row) => [...row.querySelectorAll("input")].map(({ value }) => value));
+
+  function setTyped(rows) {
+    root.replaceChildren();
+    rows.forEach(addRow);
+    onChange();
+  }
+
+  const spans = () => [...root.children].map(read).filter(Boolean);
+  return { root, add, count: () => root.childElementCount, spans, typed, setTyped };
 }

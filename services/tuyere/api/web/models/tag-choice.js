@@ -9,11 +9,7 @@ export function createTagChoice(names, chosen, { label, unit }) {
   const items = names
     .toSorted((a, b) => collator.compare(label(a), label(b)))
     .map((name) => {
-      const checkbox = element("input", {
-        type: "checkbox",
-        checked: chosen?.includes(name) ?? true,
-        onchange: updateCounter,
-      });
+      const checkbox = element("input", { type: "checkbox", onchange: updateCounter });
       const row = element("label", { title: name }, checkbox, inline("name", label(name)));
       return { name, checkbox, row, text: toSearchText([name, label(name), unit(name)].join(" ")) };
     });
@@ -38,9 +34,14 @@ export function createTagChoice(names, chosen, { label, unit }) {
     updateCounter();
   };
 
-  updateCounter();
+  function setValue(tags) {
+    for (const { name, checkbox } of items) checkbox.checked = tags?.includes(name) ?? true;
+    updateCounter();
+  }
+
+  setValue(chosen);
   const list = items.map(({ row }) => row);
   const buttons = [button(t("Tick those listed"), tickListed(true)), button(t("Untick them"), tickListed(false))];
   const root = div("stack", div("row", search, buttons, counter), div("tag-choice", list, noMatch));
-  return { root: persistent(root), value: () => (ticked().length === items.length ? null : ticked()) };
+  return { root: persistent(root), value: () => (ticked().length === items.length ? null : ticked()), setValue };
 }

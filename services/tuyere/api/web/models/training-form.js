@@ -1,7 +1,7 @@
 // The form that requests a training. It is built once, so that no later response disturbs what is typed.
 
 import { RefusedError, send } from "../api.js";
-import { button, div, element, link, paragraph, render, setText } from "../dom.js";
+import { button, div, element, paragraph, render, setText } from "../dom.js";
 import { DAY, HOUR, formatDuration, formatInputTime, toSeconds } from "../format.js";
 import { createForm } from "../forms.js";
 import { navigate } from "../router.js";
@@ -87,15 +87,36 @@ export function createTrainingForm(host, models, request) {
       kind: kind.value,
       ...toApiSpan(period()),
       tags: chosenTags,
-      excluded: exclusions.spans().map(toApiSpan),
+      excluded: exclusions.list.spans().map(toApiSpan),
       method: method.value,
       step_s: (!step.disabled && step.valueAsNumber) || null,
     });
     navigate(modelsUrl(furnace));
   }
 
+  const draftContent = {
+    read: () => ({
+      kind: kind.value,
+      period: isDefaultPeriod ? null : [from.value, to.value],
+      method: method.value,
+      step: step.value,
+      tags: tags.value(),
+      excluded: exclusions.list.typed(),
+    }),
+    write(draft) {
+      if (draft.kind in models.kinds) kind.value = draft.kind;
+      adaptToKind(draft.method);
+      step.value = draft.step;
+      tags.setValue(draft.tags);
+      exclusions.list.setTyped(draft.excluded);
+      if (!draft.period) return useDefaultPeriod();
+      [from.value, to.value] = draft.period;
+      changePeriod();
+    },
+  };
+  const draftKey = `training ${furnace.id} ${JSON.stringify(request)}`;
   const root = createForm(
-    { submitLabel: t("Start training"), onSubmit, extraButtons: link(modelsUrl(furnace), t("Cancel"), "button") },
+    { submitLabel: t("Start training"), onSubmit, onCancel: () => navigate(modelsUrl(furnace)), draftKey, draftContent },
     panel(
       { title: t("Train a model"), note: t("It becomes a candidate. Nothing changes until it is activated.") },
       div(

@@ -2,6 +2,7 @@
 
 import { send } from "../api.js";
 import { button, div, paragraph, render } from "../dom.js";
+import { clearDrafts } from "../drafts.js";
 import { input, newPasswordFields, openFormDialog, runAction, showMessage } from "../forms.js";
 import { navigate } from "../router.js";
 import { session, signOut } from "../session.js";
@@ -13,6 +14,7 @@ export default function mount(root, { refreshNow }) {
 
   async function signOutAndLeave() {
     await signOut();
+    clearDrafts();
     navigate("#/");
     refreshNow();
   }

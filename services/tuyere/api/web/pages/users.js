@@ -56,9 +56,10 @@ function accountButtons({ name, role, disabled }, onChange) {
 }
 
 function accountsPanel(users, context, onChange) {
+  const create = (user) => send("POST", "/users", user).then(onChange);
   const add = () =>
     openFormDialog(
-      { title: t("Add user"), submitLabel: t("Add"), onSubmit: (user) => send("POST", "/users", user).then(onChange) },
+      { title: t("Add user"), submitLabel: t("Add"), onSubmit: create, draftKey: "/users" },
       field(t("User name"), input("name", { maxLength: MAX_NAME_LENGTH, autocomplete: "off" })),
       roleField("operator"),
       newPasswordFields(),
@@ -90,7 +91,7 @@ function tokensPanel(tokens, context, onChange) {
   const create = (values) => send("POST", "/tokens", values).then(showSecret).then(onChange);
   const add = () =>
     openFormDialog(
-      { title: t("Add token"), submitLabel: t("Add"), onSubmit: create },
+      { title: t("Add token"), submitLabel: t("Add"), onSubmit: create, draftKey: "/tokens" },
       field(t("Purpose"), input("name", { maxLength: MAX_NAME_LENGTH, autocomplete: "off" })),
       field(t("Scope"), select({ name: "scope" }, Object.entries(scopes))),
     );

@@ -2,6 +2,7 @@
 
 import { RefusedError, send } from "../../api.js";
 import { button, div, element, inline, paragraph, strong } from "../../dom.js";
+import { openDraft } from "../../drafts.js";
 import { formatMinute, toSeconds } from "../../format.js";
 import { createForm, runAction, textArea } from "../../forms.js";
 import { predatesAlarmText } from "../../furnace-state.js";
@@ -16,13 +17,9 @@ import {
   matters,
   signedAmount,
 } from "../../hearth/levers.js";
-import { hasRole, session } from "../../session.js";
+import { hasRole } from "../../session.js";
 import { joinClauses, joinSentences, lowerFirst, t } from "../../text.js";
 import { chip, field, panel } from "../../widgets.js";
-
-// By furnace and user, the advice that is being declined and the reason so far. A change of theme or language mounts
-// the page again, so this is kept outside it.
-const drafts = new Map();
 
 export const decisionLines = ({ accepted, by, at, reason }, furnace) => [
   paragraph([chip(decisionName(accepted)), " ", inline("", `${by}, ${formatMinute(toSeconds(at), furnace)}`)]),
@@ -40,35 +37,32 @@ function inOwnWords(error, { accepted }) {
 
 /** `onChange` is called after a refusal too, because someone else may have decided first. */
 export function createAdvicePanel({ furnace }, onChange, redraw) {
-  const key = `${furnace.id} ${session().name}`;
+  const declined = openDraft(`declined advice ${furnace.id}`);
   const decide = (id, decision) =>
     send("PUT", `/furnaces/${furnace.id}/hearth/advice/${id}/decision`, decision)
       .catch((error) => Promise.reject(inOwnWords(error, decision)))
       .finally(onChange);
-  let form = drafts.has(key) && declineForm(drafts.get(key));
+  let form = declined.get() && declineForm(declined.get());
 
-  function declineForm(draft) {
-    const reason = Object.assign(textArea("reason"), { rows: 2, value: draft.reason });
-    reason.oninput = () => (draft.reason = reason.value);
-    const onSubmit = () => decide(draft.id, { accepted: false, reason: reason.value }).then(closeForm);
+  function declineForm({ id, advice, time }) {
+    const onSubmit = ({ reason }) => decide(id, { accepted: false, reason }).then(closeForm);
     // The form names its advice, because the next hour's may come while the reason is being typed.
-    const subject = { advice: changesText(draft.advice), time: formatMinute(toSeconds(draft.time), furnace) };
+    const subject = { advice: changesText(advice), time: formatMinute(toSeconds(time), furnace) };
     return createForm(
-      { submitLabel: t("Decline"), onSubmit, extraButtons: button(t("Cancel"), closeForm) },
-      field(t("Why do you decline “{advice}” of {time}?", subject), reason),
+      { submitLabel: t("Decline"), onSubmit, onCancel: closeForm, draftKey: `reason to decline ${furnace.id} ${id}` },
+      field(t("Why do you decline “{advice}” of {time}?", subject), Object.assign(textArea("reason"), { rows: 2 })),
     );
   }
 
   function openForm({ advice_id, advice, time }) {
-    drafts.set(key, { id: advice_id, advice, time, reason: "" });
-    form = declineForm(drafts.get(key));
+    declined.set({ id: advice_id, advice, time });
+    form = declineForm(declined.get());
     redraw();
     form.elements.reason.focus();
   }
 
   function closeForm() {
-    drafts.delete(key);
-    form = null;
+    declined.clear();
     redraw();
   }
 
@@ -82,7 +76,7 @@ export function createAdvicePanel({ furnace }, onChange, redraw) {
     ];
     const note = inline("note", t("Accepting only records your decision."));
     // With the key, a button that has the focus does not pass to the next hour's advice.
-    return !form && element("div", { className: "row", dataset: { key: details.advice_id } }, buttons, note);
+    return !declined.get() && element("div", { className: "row", dataset: { key: details.advice_id } }, buttons, note);
   }
 
   /** `details` is the response of /hearth, or null until that is of the present hour. */
@@ -105,7 +99,7 @@ export function createAdvicePanel({ furnace }, onChange, redraw) {
       hour && hasAmounts && paragraph(acceptedLateText(details, context.furnace), "caveat"),
       isGiven && paragraph(predatesAlarmText({ issued_at: time }, context.furnace), "caveat"),
       hasAmounts && details && decisionPart(details),
-      form,
+      declined.get() && form,
       paragraph(trialNote(), "note untried"),
     );
   }

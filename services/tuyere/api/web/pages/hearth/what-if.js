@@ -3,6 +3,7 @@
 import { COURSE_H, FORECAST_H, LEVERS, LEVER_UNITS } from "/constants.js";
 import { RefusedError, errorMessage, isRequestError, send } from "../../api.js";
 import { button, div, element, inline, paragraph, persistent, strong } from "../../dom.js";
+import { openDraft } from "../../drafts.js";
 import { formatChance, formatMinute, formatRange, toSeconds } from "../../format.js";
 import { describePresentAdvice, withheldText } from "../../hearth/advice.js";
 import { delayText, hasChanges, inLeverOrder, leverName, leverValue } from "../../hearth/levers.js";
@@ -15,10 +16,8 @@ import { panel } from "../../widgets.js";
 const ARROW_STEPS = { coal: 0.1, blast_temperature: 5, wind: 50 };
 const TYPING_PAUSE_MS = 200;
 
-// By furnace, what is typed for each lever. It outlives the page, which a change of theme or language mounts again.
-const typedByFurnace = new Map();
-
 export function createWhatIf({ furnace }, redraw) {
+  const draft = openDraft(`what-if ${furnace.id}`);
   const inputs = Object.fromEntries(LEVERS.map((lever) => [lever, leverInput(lever)]));
   let hour = null;
   let answer = {}; // `trial`, or else `problem` and the `lever` that it concerns
@@ -26,13 +25,13 @@ export function createWhatIf({ furnace }, redraw) {
   let timer;
 
   function leverInput(lever) {
-    const value = typedByFurnace.get(furnace.id)?.[lever] ?? "";
+    const value = draft.get()?.[lever] ?? "";
     const properties = { type: "number", id: `try-${lever}`, step: ARROW_STEPS[lever] ?? 1, placeholder: "0" };
     return persistent(element("input", { ...properties, value, oninput: onInput }));
   }
 
   function onInput() {
-    typedByFurnace.set(furnace.id, Object.fromEntries(LEVERS.map((lever) => [lever, inputs[lever].value])));
+    draft.set(Object.fromEntries(LEVERS.map((lever) => [lever, inputs[lever].value])));
     askSoon();
     redraw();
   }
