@@ -206,6 +206,12 @@ def test_pages_give_each_alarm_once_while_new_ones_come(site, operator):
         assert "cursor" in operator.call("GET", f"/alarms?cursor={cursor}", status=422)["detail"]
 
 
+def test_alarms_an_hour_leaves_out_the_hours_still_to_come(site, operator, client):
+    operator.advance(1800, *(site.diagnosed_alarm(n, n + 5, "slip") for n in (20, 400, 800)))
+    assert client.get("/api/v1/alarm-load", params=site.span(0, 86400)).json()["per_hour"] == 6
+    assert client.get("/api/v1/alarm-load", params=site.span(3600, 86400)).json()["per_hour"] == 0
+
+
 def test_the_load_figures(site, operator):
     operator.advance(
         700,

@@ -34,7 +34,7 @@ class AlarmLoad(BaseModel):
     start: datetime
     end: datetime
     alarms: int
-    per_hour: float = Field(description="An operator can handle about 6, from all systems together")
+    per_hour: float = Field(description="Up to now. An operator can handle about 6, from all systems together")
     most_in_10_min: int
     floods: int = Field(description=f"Runs of more than {FLOOD_COUNT} alarms in 10 minutes")
     chattering: int = Field(description="Alarms that were their furnace's third of one condition within a minute")
@@ -56,11 +56,12 @@ def measure_load(alarms: Sequence[AlarmRecord], start: datetime, end: datetime, 
     repeats = [count for times in times_by_condition.values() for count in _trailing_counts(times, minutes=1)]
     waits_s = [(alarm.acknowledged_at - alarm.raised_at).total_seconds() for alarm in alarms if alarm.acknowledged_at]
     conditions = Counter(alarm.condition for alarm in alarms)
+    hours = (min(end, now) - start) / HOUR
     return AlarmLoad(
         start=start,
         end=end,
         alarms=len(alarms),
-        per_hour=len(alarms) / ((end - start) / HOUR),
+        per_hour=len(alarms) / hours if hours > 0 else 0,
         most_in_10_min=max(counts, default=0),
         floods=sum(before <= FLOOD_COUNT < count for before, count in zip([0, *counts], counts, strict=False)),
         chattering=sum(count >= CHATTER_COUNT for count in repeats),
