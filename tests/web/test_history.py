@@ -50,6 +50,14 @@ def test_forecasts_are_shown_with_outcomes_and_two_periods_are_compared(site, pa
     expect(page).to_have_url(re.compile(r"\?earlier=3600$"))
     expect(readout).to_contain_text("19:00 2.5")
 
+    menu = page.get_by_label("Compare with")
+    for choice in "The period before", "Nothing":
+        menu.select_option(choice)
+        wait_until_loaded(page)
+        expect(menu.locator("option:checked")).to_have_text(choice)
+    page.go_back()
+    expect(menu.locator("option:checked")).to_have_text("The period before")
+
 
 def test_a_replay_opens_at_its_end_and_any_period_can_be_asked_for(site, page_as):
     site.add_normal_furnace()

@@ -68,6 +68,19 @@ def test_both_themes_have_the_contrast_of_wcag_aa():
                 assert (lighter + 0.05) / (darker + 0.05) >= minimum, pair
 
 
+def test_a_length_of_time_hides_little(visitor):
+    visitor.goto("/")
+    minutes = [119, 180, 239, 71 * 60 + 59, 400 * 1440 + 600, 1090 * 1440]
+    texts = visitor.evaluate(
+        """async (all) => {
+          const { formatDuration } = await import("/web/format.js");
+          return all.map((minutes) => formatDuration(60 * minutes));
+        }""",
+        minutes,
+    )
+    assert texts == ["119 min", "3 h", "3 h 59 min", "2 days 23 h", "400 days", "2.9 years"]
+
+
 def test_plant_time_and_shifts_where_the_clocks_change(visitor):
     visitor.goto("/")
     parsed, shifts = visitor.evaluate(

@@ -76,6 +76,7 @@ function patch(from, to) {
     if (to.data !== from.data) to.data = from.data;
     return;
   }
+  const oldDefault = defaultValue(to);
   // The user decides whether a <details> is open.
   for (const name of to.getAttributeNames()) if (!from.hasAttribute(name) && name !== "open") to.removeAttribute(name);
   for (const { name, value } of from.attributes) {
@@ -88,6 +89,14 @@ function patch(from, to) {
   for (const name of [...(handlerNames.get(to) ?? []), ...names]) to[name] = from[name];
   handlerNames.set(to, names);
   render(to, ...from.childNodes);
+  // A control that has been used ignores its default, and would go on showing the old choice.
+  const newDefault = defaultValue(to);
+  if (newDefault !== oldDefault && newDefault !== undefined && to.value !== newDefault) to.value = newDefault;
+}
+
+function defaultValue(node) {
+  if (node instanceof HTMLSelectElement) return node.querySelector("option[selected]")?.value;
+  return node instanceof HTMLInputElement && node.type === "date" ? node.defaultValue : undefined;
 }
 
 /** Set text only if it has changed, so that a screen reader does not repeat it at every poll. */

@@ -60,13 +60,22 @@ export function formatTime(time, furnace) {
 
 export const formatMinute = (time, furnace) => formatTime(time, furnace).slice(0, -3);
 
+/** Such as `3 h 59 min`. It is rounded down, so a smaller unit follows wherever that could hide much. */
 export function formatDuration(length) {
-  const countOf = (unit) => ({ count: Math.floor(Math.max(0, length) / unit) });
+  const count = (unit, part = length) => Math.floor(Math.max(0, part) / unit);
   const meanYear = 365.25 * DAY;
-  if (length >= 2 * meanYear) return t("{count} years", countOf(meanYear));
-  if (length >= 2 * DAY) return t("{count} days", countOf(DAY));
-  if (length >= 2 * HOUR) return t("{count} h", countOf(HOUR));
-  return length >= 2 * MINUTE ? t("{count} min", countOf(MINUTE)) : t("{count} s", countOf(1));
+  if (length >= 2 * meanYear) return t("{count} years", { count: count(meanYear / 10) / 10 });
+  if (length >= 2 * DAY) {
+    const days = t("{count} days", { count: count(DAY) });
+    const hours = count(HOUR, length % DAY);
+    return hours && length < 10 * DAY ? `${days} ${t("{count} h", { count: hours })}` : days;
+  }
+  if (length >= 2 * HOUR) {
+    const hours = t("{count} h", { count: count(HOUR) });
+    const minutes = count(MINUTE, length % HOUR);
+    return minutes ? `${hours} ${t("{count} min", { count: minutes })}` : hours;
+  }
+  return length >= 2 * MINUTE ? t("{count} min", { count: count(MINUTE) }) : t("{count} s", { count: count(1) });
 }
 
 /** A round length that the user can choose, such as `15 min`, `24 h` or `7 d`. */

@@ -7,6 +7,7 @@ import { setQuery } from "../../router.js";
 import { t } from "../../text.js";
 import { openTimesDialog } from "../../timespan/dialog.js";
 import { parseSeconds } from "../../timespan/url.js";
+import { select } from "../../widgets.js";
 
 /** The seconds by which the second period is earlier. Negative if it is later, and null if there is none. */
 export const comparisonOffset = ({ route }) => parseSeconds(route.query.get("earlier"));
@@ -34,12 +35,7 @@ export function compareMenu(view) {
     });
   }
 
-  // An option's key says whether it is selected, because a menu that has been used ignores `defaultSelected`.
-  function option([value, text]) {
-    const isSelected = value === earlier;
-    const dataset = { key: `${text} ${isSelected}` };
-    return element("option", { value: value ?? "", defaultSelected: isSelected, dataset }, text);
-  }
-  const menu = element("select", { onchange }, [...choices, ["ask", t("Choose…")]].map(option));
+  const options = [...choices, ["ask", t("Choose…")]].map(([value, text]) => [value ?? "", text]);
+  const menu = select({ onchange }, options, earlier ?? "");
   return element("label", { className: "row" }, t("Compare with"), menu);
 }
