@@ -9,11 +9,13 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from support import HOUR, register_furnace, rows_of
+from support import DAY, HOUR, START, register_furnace, rows_of
 from tuyere.api.models.routes import MAX_UPLOAD_BYTES
 from tuyere.models.modelfile import ModelFile
 from tuyere.storage import furnaces
 from tuyere.storage.models import promotion
+from tuyere.storage.models.requests import Reason
+from tuyere.storage.models.versions import add as add_version
 from tuyere.storage.schema.models import models, versions
 
 
@@ -41,8 +43,62 @@ def test_a_file_comes_in_as_a_candidate_and_goes_out_unchanged(furnace, adaptive
     assert furnace.request("GET", f"/versions/{version['id']}/file").content == content
 
     send(furnace, content)
-    furnace.run_jobs()
+    assert furnace.run_jobs()["problem"] == "the furnace already has this model, as version 2"
     assert [each["number"] for each in furnace.get("/versions")["items"]] == [2, 1]
+
+
+def test_a_model_that_does_not_suit_the_furnace_says_so_before_and_after_its_activation(furnace, adaptive_file):
+    assert furnace.get("/models")["monitor"]["mismatch"] is None
+    send(furnace, adaptive_file.to_bytes())
+    version = furnace.get(f"/versions/{furnace.run_jobs()['model_id']}")
+    lacking = set(version["tags"]) - {tag["name"] for tag in furnace.get("/tags") if tag["stored"]}
+    assert set(version["mismatch"]["missing_tags"]) == lacking != set()
+    assert version["mismatch"]["usual_step_s"] == 600
+    furnace.post(f"/versions/{version['id']}/activate")
+    assert furnace.get("/models")["monitor"]["mismatch"] == version["mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("change", "found"),
+    [
+        ({"step_s": 60_000}, {"usual_step_s": 600}),
+        ({"step_s": 1200}, None),
+        ({"units": {"top_pressure": "bar"}}, {"other_units": ["top_pressure"]}),
+    ],
+)
+def test_a_step_or_a_unit_far_from_the_furnaces_is_a_mismatch(furnace, change, found):
+    own = ModelFile.from_bytes(furnace.request("GET", f"/versions/{active(furnace)}/file").content, "it")
+    with furnace.database.begin() as connection:
+        promotion.install(connection, "bf1", ModelFile.from_bytes(resealed(own, change), "it"), datetime.now(UTC))
+    nothing = {"missing_tags": [], "other_units": [], "usual_step_s": None}
+    assert furnace.get("/models")["monitor"]["mismatch"] == (found and nothing | found)
+
+
+def test_only_the_part_of_a_span_that_is_in_the_period_counts_as_left_out(furnace):
+    def span(first, last):
+        return {"start": f"{START + first * DAY:%FT%TZ}", "end": f"{START + last * DAY:%FT%TZ}"}
+
+    version = furnace.train(**span(1, 9), excluded=[span(0, 2), span(10, 11)])
+    assert version["left_out"] == [span(1, 2)]
+
+
+def test_a_candidate_waits_until_it_is_decided_on_or_superseded(furnace):
+    own = ModelFile.from_bytes(furnace.request("GET", f"/versions/{active(furnace)}/file").content, "it")
+
+    def add(seed, reason):
+        model = ModelFile.from_bytes(resealed(own, {"seed": seed}), "it")
+        with furnace.database.begin() as connection:
+            return add_version(connection, "bf1", model, datetime.now(UTC), "engineer", reason).model_id
+
+    def waiting_after(path, body=None):
+        furnace.post(path, body)
+        return furnace.get()["monitor"]["candidate"]
+
+    asked, automatic, imported = add(1, Reason.ASKED), add(2, Reason.DRIFT), add(3, Reason.IMPORTED)
+    assert waiting_after(f"/versions/{imported}/activate") == automatic
+    assert waiting_after("/rollback", {"kind": "monitor"}) == automatic
+    assert waiting_after(f"/versions/{add(4, Reason.AGE)}/activate") == asked
+    assert waiting_after(f"/versions/{asked}/dismiss") is None
 
 
 def resealed(file, manifest=(), **arrays):
@@ -107,7 +163,7 @@ def test_rollbacks_walk_back_through_the_activations_and_each_is_on_record(furna
     ]
     assert (made[2]["by"], made[2]["note"]) == ("engineer", f"<b>{third}</b>")
     audited = furnace.client.get("/api/v1/audit", params={"action": "model_rolled_back"}).json()["items"]
-    assert [entry["detail"] for entry in audited] == [f"monitor {first}", f"monitor {second}"]
+    assert [entry["detail"] for entry in audited] == ["monitor version 1", "monitor version 2"]
 
 
 def test_a_decision_made_on_an_outdated_screen_is_refused(furnace):

@@ -129,6 +129,7 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
         press(dialog, "Import")
         expect(dialog.get_by_role("alert") if refusal else monitor.locator(".job")).to_contain_text(refusal or "Import")
     assert furnace.run_jobs()["state"] == "done"
+    expect(monitor).to_contain_text("the furnace already has this model, as version 2")
 
     furnace.post("/jobs", {"kind": "status"})
     page_as("viewer")

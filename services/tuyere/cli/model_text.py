@@ -13,7 +13,9 @@ from tuyere.models.kind import Kinds, ModelKind
 from tuyere.models.lifecycle.activation import learned_faults
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.health import ModelHealth, assess_health
+from tuyere.models.lifecycle.mismatch import find_mismatch
 from tuyere.models.lifecycle.retraining import is_automatic
+from tuyere.models.modelfile import Manifest
 from tuyere.models.performance import forecast_lines
 from tuyere.reports.formatting import format_count, format_name, format_number, format_percent
 from tuyere.storage import heartbeats
@@ -39,6 +41,9 @@ def version_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry, mod
     yield f"validation: {', '.join(f'{name} {format_number(value)}' for name, value in model.validation.items())}"
     if version.quality:
         yield from _quality_lines(version.quality)
+    if version.order and (outside := len(version.order.excluded) - len(version.order.left_out)):
+        yield f"outside its period, so of no effect: {format_count(outside, 'excluded span')}"
+    yield from mismatch_lines(connection, kinds, entry, model)
     for fault in learned_faults(connection, kind, version):
         yield f"it was trained over a fault that has since been confirmed, at {_local(fault.start, entry)}"
     if kind and (report := versions.last_comparison(connection, entry.id, model_id)):
@@ -52,6 +57,11 @@ def version_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry, mod
             yield f"{action} {_local(activation.activated_at, entry)} by {activation.by}{note}"
 
 
+def mismatch_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry, model: Manifest) -> Iterator[str]:
+    if mismatch := find_mismatch(connection, entry, kinds.get(model.kind), model):
+        yield from (f"warning for {entry.id}: {warning}" for warning in mismatch.warnings(model))
+
+
 def health_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry) -> Iterator[str]:
     data = DataAvailability(connection, entry.id)
     active = registry.active(connection, entry.id)
@@ -59,6 +69,7 @@ def health_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry) -> I
     for name, kind in kinds.items():
         if model := active.get(name):
             yield f"{name}: model {versions.find(connection, entry.id, model.id).number}, {model.id}"
+            yield from (f"  {line}" for line in mismatch_lines(connection, kinds, entry, model))
             if end := data.last_reading_at():
                 try:
                     health = assess_health(connection, entry, kind, model, end)

@@ -127,11 +127,12 @@ def activate(
     from tuyere.bootstrap.backends import open_backend
     from tuyere.bootstrap.kinds import installed_kinds
     from tuyere.cli.model_admin import BY, is_model_id
+    from tuyere.cli.model_text import mismatch_lines
     from tuyere.models.kind import require_kind
     from tuyere.models.lifecycle.activation import activate_checked
     from tuyere.models.modelfile import ModelFile
     from tuyere.storage import furnaces
-    from tuyere.storage.models import versions
+    from tuyere.storage.models import registry, versions
     from tuyere.storage.registration import require_furnace
     from tuyere.trainer.backtest import smoke_test
 
@@ -139,6 +140,7 @@ def activate(
     file = None if is_model_id(model) else ModelFile.read(Path(model))
     if file:
         smoke_test(require_kind(kinds, file.manifest.kind), file)
+    warnings: list[str] = []
     with open_backend(data_dir) as backend:
         with backend.database.connect() as connection:
             names: Sequence[str | None] = furnace or [None]
@@ -153,7 +155,9 @@ def activate(
                 else:
                     version = versions.find(connection, key, model)
                 activate_checked(connection, kinds, version, now, BY, note)
-    print_note(f"{version.model_id} is the {version.kind} model of {listing(chosen)}")
+                manifest = registry.manifest_of(connection, version.model_id)
+                warnings += mismatch_lines(connection, kinds, require_furnace(connection, key), manifest)
+    print_note(f"{version.model_id} is the {version.kind} model of {listing(chosen)}", *warnings)
 
 
 @app.command()

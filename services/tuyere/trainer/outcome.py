@@ -15,7 +15,7 @@ from tuyere.storage.models import jobs, registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.jobs import Job
 from tuyere.storage.models.requests import Reason
-from tuyere.storage.schema.models import JobState, Stage
+from tuyere.storage.schema.models import JobState, Stage, Task
 
 
 class JobOutcome(BaseModel):
@@ -44,7 +44,10 @@ def store_outcome(connection: Connection, kinds: Kinds, job: Job, outcome: JobOu
         jobs.finish(connection, job, now, JobState.FAILED, outcome.problem)
         return
     model = ModelFile.from_bytes(outcome.file, "the new model")
-    if not jobs.finish(connection, job, now, JobState.DONE, outcome.problem, model.manifest.id):
+    problem = outcome.problem
+    if job.task is not Task.COMPARE and (number := versions.number_of(connection, job.furnace, model.manifest.id)):
+        problem = f"the furnace already has this model, as version {number}"
+    if not jobs.finish(connection, job, now, JobState.DONE, problem, model.manifest.id):
         return
     version = versions.add(connection, job.furnace, model, now, job.asked_by, job.reason, job.order, outcome.quality)
     if outcome.comparison:

@@ -11,6 +11,7 @@ from tuyere.errors import OutageError, one_line
 from tuyere.models.kind import Kinds, ModelKind
 from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.health import assess_health
+from tuyere.models.lifecycle.mismatch import find_mismatch
 from tuyere.models.lifecycle.retraining import is_automatic
 from tuyere.models.modelfile import Manifest
 from tuyere.storage import heartbeats
@@ -57,6 +58,7 @@ def _kind_overview(
         problem = one_line(error)
     return KindOverview(
         active=version(active.id if active else None),
+        mismatch=find_mismatch(connection, entry, kind, active) if active else None,
         judging=last.model_id if last else None,
         candidate=version(candidate_id),
         fallback=version(promotion.rollback_target(connection, entry.id, kind.name)),

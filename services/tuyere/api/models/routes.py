@@ -99,7 +99,7 @@ def get_version(context: Context, entry: PathFurnace, model: ModelId) -> schemas
     """One model, with its data-quality report and its latest comparison."""
     with context.database.connect() as connection:
         version = versions.find(connection, entry.id, model)
-        return schemas.VersionDetails.with_details(connection, context.kinds, version)
+        return schemas.VersionDetails.with_details(connection, context.kinds, entry, version)
 
 
 @router.get("/versions/{model}/file", response_class=Response, responses={200: {"content": {_FILE: {}}}})

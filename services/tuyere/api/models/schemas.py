@@ -11,6 +11,8 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.models.kind import Kinds
 from tuyere.models.lifecycle.activation import learned_faults
 from tuyere.models.lifecycle.health import ModelHealth
+from tuyere.models.lifecycle.mismatch import Mismatch, find_mismatch
+from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.requests import Period, Reason, TrainingRequest
@@ -42,19 +44,24 @@ class VersionDetails(VersionResponse):
     learned_faults: list[Period] = Field(
         description="Confirmed faults that it was trained over. They block the activation of a candidate trained here"
     )
+    left_out: list[Period] = Field(description="The parts of its request's excluded spans that are in its period")
+    mismatch: Mismatch | None = Field(description="Null if it suits the furnace's data")
     comparison: Comparison | None = Field(description="Its latest back-test")
     factors: list[FactorResponse] = Field([], description="Of a status model")
     targets: list[ForecastTargetResponse] = Field([], description="Of a status model")
 
     @classmethod
-    def with_details(cls, connection: Connection, kinds: Kinds, version: versions.Version) -> Self:
+    def with_details(cls, connection: Connection, kinds: Kinds, entry: FurnaceEntry, version: versions.Version) -> Self:
         kind = kinds.get(version.kind)  # its package may have been uninstalled
+        manifest = registry.manifest_of(connection, version.model_id)
         return cls.of(
             connection,
             version,
             comparison=versions.last_comparison(connection, version.furnace, version.model_id),
             learned_faults=learned_faults(connection, kind, version),
-            **(kind.details(registry.manifest_of(connection, version.model_id)) if kind else {}),
+            left_out=version.order.left_out if version.order else [],
+            mismatch=find_mismatch(connection, entry, kind, manifest),
+            **(kind.details(manifest) if kind else {}),
         )
 
 
@@ -62,6 +69,7 @@ class KindOverview(ResponseModel):
     """A furnace's models of one kind."""
 
     active: VersionResponse | None
+    mismatch: Mismatch | None = Field(description="Of the active model. Null if it suits the furnace's data")
     judging: str | None = Field(description="The model of the last result. It is the previous one until a takeover")
     candidate: VersionResponse | None = Field(description="The newest that awaits a decision")
     fallback: VersionResponse | None = Field(description="What a rollback would return to")
@@ -104,7 +112,7 @@ class JobResponse(ResponseModel):
     stage: Stage
     progress: float = Field(description="Of the whole job, from 0 to 1")
     heard_at: datetime = Field(description="When it last reported progress, or ended")
-    problem: str | None = Field(description="Why it failed; or if it is done, why it is not compared or not in service")
+    problem: str | None = Field(description="Why it failed; or if done, why it is not new, compared or in service")
 
 
 class ActivationResponse(ResponseModel):

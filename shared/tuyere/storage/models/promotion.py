@@ -77,7 +77,7 @@ def last_activation_time(connection: Connection, furnace: str, kind: str) -> dat
 def dismiss(connection: Connection, version: Version, now: datetime, by: str, note: str = "") -> None:
     """Mark a candidate as decided against. It is kept, and can still be activated."""
     if version.standing in (Standing.ACTIVE, Standing.RETIRED):
-        raise ConflictError(f"model {version.model_id} is {version.standing}; only a candidate can be dismissed")
+        raise ConflictError(f"{version.name} is {version.standing}; only a candidate can be dismissed")
     if version.standing is Standing.CANDIDATE:
         own = update(model_tables.versions).filter_by(furnace=version.furnace, model_id=version.model_id)
         connection.execute(own.values(dismissed_at=now, dismissed_by=by))
@@ -113,4 +113,5 @@ def _add_activation(
 
 
 def _audit(connection: Connection, version: Version, now: datetime, by: str, action: str, note: str) -> None:
-    audit.record(connection, now, by, action, version.furnace, f"{version.kind} {version.model_id} {note}".strip())
+    detail = f"{version.name}: {note}" if note else version.name
+    audit.record(connection, now, by, action, version.furnace, detail)

@@ -69,3 +69,9 @@ class TrainingRequest(BaseModel):
     @property
     def period(self) -> Span:
         return Span(self.start or EARLIEST, self.end or LATEST)
+
+    @property
+    def left_out(self) -> list[Period]:
+        """The parts of the excluded spans that are in the period. The rest are kept for the model's successors."""
+        inside = (each.span.intersect(self.period) for each in self.excluded)
+        return [Period.of(span) for span in inside if span.seconds > 0]

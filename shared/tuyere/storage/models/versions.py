@@ -37,17 +37,27 @@ class Version(NamedTuple):
     dismissed_by: str | None
     standing: Standing
 
+    @property
+    def name(self) -> str:
+        return f"{self.kind} version {self.number}"
+
 
 _column = versions.c
 _activated = activations.c
 _SAME_KIND = _activated.furnace == _column.furnace, _activated.kind == _column.kind
 _ACTIVE_ID = select(_activated.model_id).where(*_SAME_KIND).order_by(_activated.id.desc()).limit(1).scalar_subquery()
+_WAS_ACTIVATED = select(_activated.id).where(*_SAME_KIND, _activated.model_id == _column.model_id).exists()
+_later = versions.alias().c
+# Nobody needs to decide on a candidate that Tuyere trained by itself, once a later one from here has been activated.
+_IS_SUPERSEDED = _column.reason.not_in([Reason.ASKED, Reason.IMPORTED]) & (
+    select(_activated.id)
+    .where(*_SAME_KIND, _later.furnace == _activated.furnace, _later.model_id == _activated.model_id)
+    .where(_later.number > _column.number, _later.reason != Reason.IMPORTED)
+    .exists()
+)
 _STANDING = case(
     (_column.model_id == _ACTIVE_ID, Standing.ACTIVE.value),
-    (
-        select(_activated.id).where(*_SAME_KIND, _activated.model_id == _column.model_id).exists(),
-        Standing.RETIRED.value,
-    ),
+    (_WAS_ACTIVATED, Standing.RETIRED.value),
     (_column.dismissed_at.is_not(None), Standing.DISMISSED.value),
     else_=Standing.CANDIDATE.value,
 )
@@ -67,12 +77,17 @@ def add(
     """Make a model a candidate, unless the furnace has it already. The furnace must be locked."""
     key = {"furnace": furnace, "model_id": model.manifest.id}
     kind = model.manifest.kind
-    if not connection.scalar(select(_column.number).filter_by(**key)):
+    if not number_of(connection, **key):
         registry.save(connection, model)
         last = connection.scalar(select(func.max(_column.number)).filter_by(furnace=furnace, kind=kind)) or 0
         origin = {"created_at": now, "created_by": by, "reason": reason, "order": order, "quality": quality}
         connection.execute(insert(versions).values(**key, **origin, kind=kind, number=last + 1))
     return find(connection, furnace, model.manifest.id)
+
+
+def number_of(connection: Connection, furnace: str, model_id: str) -> int | None:
+    number: int | None = connection.scalar(select(_column.number).filter_by(furnace=furnace, model_id=model_id))
+    return number
 
 
 def find(connection: Connection, furnace: str, model_id: str) -> Version:
@@ -90,9 +105,9 @@ def list_versions(
 
 
 def pending_candidates(connection: Connection, only: str | None = None) -> dict[tuple[str, str], str]:
-    """Return the id of the newest candidate since the last activation, by furnace and kind."""
-    decided = select(_activated.id).where(*_SAME_KIND, _activated.activated_at >= _column.created_at).exists()
-    query = select(_column.furnace, _column.kind, _column.model_id).where(_column.dismissed_at.is_(None), ~decided)
+    """Return the id of the newest candidate that awaits a decision, by furnace and kind."""
+    is_waiting = _column.dismissed_at.is_(None), ~_WAS_ACTIVATED, ~_IS_SUPERSEDED
+    query = select(_column.furnace, _column.kind, _column.model_id).where(*is_waiting)
     rows = connection.execute((query.filter_by(furnace=only) if only else query).order_by(_column.number))
     return {(furnace, kind): model_id for furnace, kind, model_id in rows}
 

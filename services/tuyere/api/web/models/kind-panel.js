@@ -1,7 +1,7 @@
 // The panel of one kind on the Models page: its active model, its candidate and its open jobs.
 
 import { div, element, link, paragraph } from "../dom.js";
-import { HOUR, formatDuration } from "../format.js";
+import { DAY, HOUR, formatDuration, toSeconds } from "../format.js";
 import { formatList, t } from "../text.js";
 import { panel } from "../widgets.js";
 import { rollbackButton, trainLink } from "./actions.js";
@@ -9,6 +9,7 @@ import { methodText } from "./facts.js";
 import { isOpen, problemText, progressRow } from "./jobs.js";
 import { findKind, kindTitle } from "./kinds.js";
 import { originText, standingChip, unfitChip, versionName, versionUrl, warning } from "./labels.js";
+import { mismatchTexts } from "./mismatch.js";
 import { viewOf } from "./views/index.js";
 
 const formatHours = (count) => (count < 48 ? t("{count} h", { count }) : formatDuration(count * HOUR));
@@ -30,7 +31,8 @@ function candidateBox(candidate, { furnace, zone }) {
   );
 }
 
-function activeSummary(overview, { furnace, zone }) {
+function activeSummary(overview, context) {
+  const { furnace, zone } = context;
   const { active } = overview;
   const name = link(versionUrl(furnace, active.id), versionName(active), "version");
 
@@ -38,6 +40,7 @@ function activeSummary(overview, { furnace, zone }) {
     "model-summary",
     div("row", name, standingChip(active, isTakingOver(overview)), unfitChip(active)),
     paragraph(methodText(active.kind, active, zone), "note"),
+    mismatchTexts(overview.mismatch, active, context).map((text) => warning(text)),
     isTakingOver(overview) && paragraph(takingOverText()),
     !overview.judging && paragraph(t("It has given no result yet.")),
   );
@@ -88,6 +91,13 @@ function noModelSummary(kind, models, jobs) {
   );
 }
 
+/** A job that is done has a model, whose own page keeps the problem after a day. */
+function jobWarning(job, { furnace, now }) {
+  if (job.state !== "done") return warning(problemText(job));
+  const open = link(versionUrl(furnace, job.model_id), t("Open the model"), "button");
+  return now - toSeconds(job.heard_at) < DAY && warning(problemText(job), open);
+}
+
 /** `jobs` are the latest of this kind, newest first. */
 export function kindPanel(kind, { models, jobs, health }, context, onChange) {
   const overview = models.kinds[kind];
@@ -101,7 +111,7 @@ export function kindPanel(kind, { models, jobs, health }, context, onChange) {
     { title: kindTitle(kind), tools, className: "model-kind" },
     overview.candidate && candidateBox(overview.candidate, context),
     openJobs.map((job) => progressRow(job, context, onChange)),
-    latest?.state === "failed" && warning(problemText(latest)),
+    latest && jobWarning(latest, context),
     overview.active
       ? [activeSummary(overview, context), health.show(overview, context)]
       : noModelSummary(kind, models, jobs),

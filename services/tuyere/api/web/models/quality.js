@@ -1,7 +1,7 @@
 // The report on a version's training data.
 
 import { element, inline, link, paragraph, strong } from "../dom.js";
-import { HOUR, formatDuration, formatNumber, formatPercent } from "../format.js";
+import { HOUR, formatDuration, formatNumber, formatPercent, toSeconds } from "../format.js";
 import { numberColumn } from "../lists.js";
 import { pageUrl } from "../router.js";
 import { formatList, t } from "../text.js";
@@ -65,10 +65,12 @@ function tagTable({ tags }, used, { label, unit }) {
   return table(columns, suspectFirst);
 }
 
-export function qualityPanel({ quality, order, tags }, context) {
+export function qualityPanel({ quality, order, left_out: leftOut, tags }, context) {
   const inPanel = (...content) => panel({ title: t("Training data"), className: "quality" }, content);
   if (!quality)
     return inPanel(paragraph(t("It was trained elsewhere, so nothing is known here of its data."), "empty"));
+  const isOutside = ({ start, end }) =>
+    toSeconds(end) <= toSeconds(order.start) || toSeconds(start) >= toSeconds(order.end);
   const notes = quality.notes.map((note) => element("li", {}, note));
   return inPanel(
     factList(
@@ -77,7 +79,8 @@ export function qualityPanel({ quality, order, tags }, context) {
       [t("Confirmed faults left out"), String(quality.faults.length)],
       [t("Alarms without a verdict"), String(quality.unjudged_alarms)],
     ),
-    periodList(t("Spans left out"), order?.excluded ?? [], context.zone),
+    periodList(t("Spans left out"), leftOut, context.zone),
+    periodList(t("Spans outside its period, which had no effect"), order.excluded.filter(isOutside), context.zone),
     periodList(t("Confirmed faults left out"), quality.faults, context.zone),
     notes.length > 0 && [element("h3", {}, t("Notes from the training")), element("ul", { className: "notes" }, notes)],
     tagTable(quality, tags, context),

@@ -17,6 +17,7 @@ import {
   timeText,
   warning,
 } from "../models/labels.js";
+import { mismatchTexts } from "../models/mismatch.js";
 import { learnedFaultsText, noVerdictText, noVerdictWarning, qualityPanel } from "../models/quality.js";
 import { formatList, joinSentences, t } from "../text.js";
 import { panel } from "../widgets.js";
@@ -75,17 +76,24 @@ function severeProblems({ version, models }, context) {
     "MODEL NOT FIT TO USE. It failed its own checks, so neither its alarms nor their absence can be relied on. Train again on a longer or calmer period.",
   );
   const learned = learnedFaultsText(version, context);
-  return [!models.kinds[version.kind] && uninstalled, isUnfit(version) && unfit, learned].filter(Boolean);
+  const problems = [!models.kinds[version.kind] && uninstalled, isUnfit(version) && unfit, learned];
+  return [...problems, ...mismatchTexts(version.mismatch, version, context)].filter(Boolean);
 }
 
 const backLink = (furnace) => link(modelsUrl(furnace), `‹ ${t("All models")}`);
 
-function summary(subject, isBusy, { furnace, zone }, onChange) {
+function summary(subject, isBusy, context, onChange) {
+  const { furnace, zone } = context;
   const { version, active, models } = subject;
   const { dismissed_at, dismissed_by, standing } = version;
   const overview = models.kinds[version.kind]; // undefined if the kind is no longer installed
   const isPending = standing === "active" && overview && isTakingOver(overview);
-  const warnings = [learnedFaultsText(version, { zone }), noVerdictText(version), ...comparisonWarnings(subject)];
+  const warnings = [
+    ...mismatchTexts(version.mismatch, version, context),
+    learnedFaultsText(version, context),
+    noVerdictText(version),
+    ...comparisonWarnings(subject),
+  ];
   const dismissal =
     standing === "dismissed" &&
     t("Dismissed at {time} by {name}.", { time: timeText(dismissed_at, zone), name: authorName(dismissed_by) });

@@ -1,6 +1,13 @@
 // The Chinese for the pages about models, by its English.
 
 export default {
+  "Open the model": "打开模型",
+  "It uses tags that this furnace lacks, so it may miss trouble or give no results: {tags}.":
+    "它使用了本高炉没有的测点，可能漏报异常或没有结果：{tags}。",
+  "It takes tags in another unit, so its results will be wrong: {tags}.": "它的以下测点使用了不同的单位，结果将是错误的：{tags}。",
+  "Its step is {step} s, and {usual} s suits this furnace’s readings. It may miss trouble or find it late.":
+    "它的步长为 {step} 秒，而本高炉的读数适合 {usual} 秒。它可能漏报或迟报异常。",
+  "Spans outside its period, which had no effect": "在训练时段之外、未起作用的时段",
   // On charts, and in the frame
   "Model version {number} took over at {time}.": "模型版本 {number} 于 {time} 接替。",
   "Model v{number}": "模型 v{number}",
