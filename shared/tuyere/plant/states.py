@@ -23,6 +23,13 @@ class State(StrEnum):
 SCORED_STATES = State.NORMAL, State.ALARM
 
 
+class Afterwards(StrEnum):
+    """The mark of a result that was found by scoring the stored past. A model flatters the time that it learned."""
+
+    IN_TRAINING = "in_training"
+    OUT_OF_TRAINING = "out_of_training"
+
+
 class CautionCause(StrEnum):
     """Why a furnace needs attention, short of an alarm."""
 

@@ -1,12 +1,16 @@
 """Spans of time, which are `(start, end]`, their steps, and both of those in SQL."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import BigInteger, ColumnElement, Table, and_, bindparam, or_, type_coerce
 
-from tuyere.durations import DAY, step_end, step_start
+from tuyere.durations import DAY, from_microseconds, step_end, step_start
+from tuyere.messages.schemas import EARLIEST, LATEST
 
 # Steps are counted from 1970, so the first of these holds every time there can be.
 ALL_TIME = 100_000 * DAY
@@ -31,15 +35,49 @@ class Span(NamedTuple):
         return any(self.intersect(other) == self for other in others)
 
 
+ALWAYS = Span(EARLIEST, LATEST)
+
+
+def merge_spans(spans: Iterable[Span]) -> list[Span]:
+    """Return the time that any of the spans covers, as spans that are in order and do not touch."""
+    merged: list[Span] = []
+    for span in sorted(span for span in spans if span.start < span.end):
+        if merged and span.start <= merged[-1].end:
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def subtract_spans(spans: Iterable[Span], others: Iterable[Span]) -> list[Span]:
+    """Return the time of the spans that none of the others covers, in order."""
+    holes = deque(merge_spans(others))
+    left = []
+    for start, end in merge_spans(spans):
+        reached = start
+        while holes and holes[0].start < end:
+            left.append(Span(reached, holes[0].start))
+            reached = max(reached, holes[0].end)
+            if reached >= end:
+                break
+            holes.popleft()
+        left.append(Span(reached, end))
+    return [span for span in left if span.start < span.end]
+
+
+def join_runs(starts_us: NDArray[np.int64], ends_us: NDArray[np.int64]) -> list[Span]:
+    """Do what `merge_spans` does, for many spans in microseconds. Their ends must be in order."""
+    if not len(ends_us):
+        return []
+    firsts = np.flatnonzero(np.append(True, starts_us[1:] > ends_us[:-1]))
+    starts = np.minimum.reduceat(starts_us, firsts).tolist()
+    ends = np.maximum.reduceat(ends_us, firsts).tolist()
+    return merge_spans(map(Span, map(from_microseconds, starts), map(from_microseconds, ends)))
+
+
 def covered_s(spans: Iterable[Span]) -> float:
     """Return the seconds that any of the spans covers. Where they overlap, the time counts once."""
-    total = 0.0
-    covered_until = None
-    for start, end in sorted(spans):
-        new = Span(max(start, covered_until or start), end)
-        total += max(0, new.seconds)
-        covered_until = max(new)
-    return total
+    return sum((span.seconds for span in merge_spans(spans)), 0.0)
 
 
 class SpanPart(NamedTuple):

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from tuyere.api.history import schemas
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
-from tuyere.storage import cautions
+from tuyere.storage import cautions, past_spans
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import buckets, casts, query_limits, samples, verdict_history
 from tuyere.storage.history.buckets import Buckets
@@ -19,6 +19,7 @@ from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import ALL_TIME, Span
 
 MAX_LINES = 200
+NOT_SCORED = "not_scored"
 
 
 def build_report(
@@ -36,6 +37,7 @@ def build_report(
         seconds_in_state=seconds,
         caution_unknown_s=caution_unknown_s,
         cautions=cautions.count(connection, entry.id, past) if past.seconds > 0 else 0,
+        found_afterwards=past_spans.read(connection, entry.id, span),
         tags=_tag_figures(TagCatalogue(connection, entry), series, span, now),
         casts=sampled[:lines][::-1],
         log=log[:lines][::-1],
@@ -44,12 +46,16 @@ def build_report(
 
 
 def _seconds_by_state(connection: Connection, furnace: str, past: Span) -> dict[str, float]:
-    seconds = dict.fromkeys([*PRECEDENCE, State.NO_MODEL, CAUTION, CALM], 0.0)
+    seconds = dict.fromkeys([*PRECEDENCE, NOT_SCORED, State.NO_MODEL, CAUTION, CALM], 0.0)
     if past.seconds > 0:
         parts = query_limits.plan_verdicts(connection, furnace, past, ALL_TIME, query_limits.MAX_SUMMED)
         seconds |= verdict_history.seconds_in_state(connection, furnace, parts)
-        without_verdict = State.STALE if "monitor" in registry.active(connection, furnace) else State.NO_MODEL
-        seconds[without_verdict] += max(0, round(past.seconds - sum(seconds.values()), 6))
+        without_verdict = max(0, round(past.seconds - sum(seconds.values()), 6))
+        if "monitor" not in registry.active(connection, furnace):
+            seconds[State.NO_MODEL] = without_verdict
+        elif without_verdict:
+            seconds[NOT_SCORED] = min(without_verdict, verdict_history.seconds_not_scored(connection, furnace, past))
+            seconds[State.STALE] += round(without_verdict - seconds[NOT_SCORED], 6)
     return seconds
 
 

@@ -14,6 +14,7 @@ from tuyere.storage.history.casts import Cast
 from tuyere.storage.history.catalogue import TagDescription
 from tuyere.storage.history.samples import LogLine
 from tuyere.storage.history.verdict_history import VerdictPoint
+from tuyere.storage.past_spans import PastSpan
 from tuyere.storage.spans import Span
 
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
@@ -28,6 +29,10 @@ def coverage(covered_s: float, span: Span, now: datetime) -> float:
 class _SpanResponse(ResponseModel):
     start: datetime = Field(description="Excluded")
     end: datetime = Field(description="Included")
+
+
+class _ResultsResponse(_SpanResponse):
+    found_afterwards: list[PastSpan] = Field(description="The parts whose results come from scoring the stored past")
 
 
 class _SeriesResponse(_SpanResponse):
@@ -141,10 +146,10 @@ class TagFigures(ResponseModel):
     invalid_high: float | None = None
 
 
-class PeriodReport(_SpanResponse):
-    seconds_in_state: dict[State | Literal["caution"], float] = Field(
+class PeriodReport(_ResultsResponse):
+    seconds_in_state: dict[State | Literal["caution", "not_scored"], float] = Field(
         description="They sum to the span up to now. Time under a caution and no alarm is caution, and not normal. "
-        "Time without a verdict is stale, or no_model if none is active"
+        "Time without a verdict is not_scored if it has readings and stale if not, or no_model if none is active"
     )
     caution_unknown_s: float = Field(description="The part of the normal time in which no caution level was measured")
     cautions: int = Field(description="How many were active at any time in the span")

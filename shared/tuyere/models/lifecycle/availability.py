@@ -9,17 +9,16 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from tuyere.durations import DAY, HOUR
-from tuyere.messages.schemas import EARLIEST, LATEST
+from tuyere.messages.schemas import EARLIEST
 from tuyere.models.modelfile import Manifest
 from tuyere.models.policy import MAX_HELD_BACK_SHARE, Policy
 from tuyere.storage import furnaces
 from tuyere.storage.bulk import fetch_plain
 from tuyere.storage.history.buckets import to_times
 from tuyere.storage.schema.history import archive_hours, stale_hours
-from tuyere.storage.spans import Span, in_span, microseconds
+from tuyere.storage.spans import ALWAYS, Span, in_span, microseconds
 
 _HOUR_END = archive_hours.c.time
-_ALWAYS = Span(EARLIEST, LATEST)
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class DataAvailability:
         by_topic = furnaces.tags_by_topic(self.connection, self.furnace)
         return sorted({tag for tags in by_topic.values() for tag in tags})
 
-    def count_hours(self, span: Span = _ALWAYS) -> int:
+    def count_hours(self, span: Span = ALWAYS) -> int:
         return self.connection.scalar(select(func.count()).where(self._overlaps(span))) or 0
 
     def hour_ends(self, span: Span, limit: int | None = None) -> Sequence[datetime]:

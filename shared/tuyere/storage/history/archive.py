@@ -14,13 +14,15 @@ from sqlalchemy import Connection, select
 from tuyere.durations import HOUR, MINUTE, SECOND, from_microseconds, step_end
 from tuyere.messages.blocks import Block
 from tuyere.plant.tags import known_tag
+from tuyere.storage import furnaces
+from tuyere.storage.bulk import fetch_plain
 from tuyere.storage.database import upsert
 from tuyere.storage.history import staleness
 from tuyere.storage.history.buckets import HOUR_US, MINUTE_US, step_ends
 from tuyere.storage.history.minutes import DEAD_LINK_ZERO
 from tuyere.storage.schema.history import archive_hours, stale_hours
 from tuyere.storage.series import SeriesStore
-from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
+from tuyere.storage.spans import Span, in_given_span, merge_spans, microseconds, span_parameters
 
 _HOURS_A_QUERY = 500
 
@@ -29,6 +31,7 @@ _Hour = tuple[str, int]
 
 _column = archive_hours.c
 _EXPIRED = select(_column.time).where(in_given_span(archive_hours), _column.expired).limit(1)
+_HEARD = select(microseconds(_column.time), _column.heard).where(in_given_span(archive_hours), _column.heard > 0)
 
 
 def write(connection: Connection, series: SeriesStore, blocks: Sequence[Block], now: datetime) -> None:
@@ -47,6 +50,28 @@ def finest_step(connection: Connection, furnace: str, span: Span) -> timedelta:
     """Return the shortest step that the span can be read in. Where raw readings have expired, that is a minute."""
     hours = Span(span.start, step_end(span.end, HOUR))
     return MINUTE if connection.scalar(_EXPIRED, span_parameters(furnace, hours)) else SECOND
+
+
+def recorded_spans(connection: Connection, furnace: str, span: Span) -> list[Span]:
+    """Return the parts of a span that have readings. A gap counts only if it holds a whole hour of the clock."""
+    feed = furnaces.feed(connection, furnace)
+    # A reading stands for the time since the one before.
+    interval = max(MINUTE, SECOND * (feed.interval_s or 0) if feed else MINUTE)
+    near = Span(span.start, span.end + interval + HOUR)
+    firsts: list[int] = []
+    lasts: list[int] = []
+    last_end = None
+    for end, heard in sorted(map(tuple, fetch_plain(connection, _HEARD, span_parameters(furnace, near)))):
+        if end - HOUR_US != last_end:
+            firsts.append(end - (heard.bit_length() - 1) * MINUTE_US)
+            lasts.append(0)
+        lasts[-1] = end - ((heard & -heard).bit_length() - 1) * MINUTE_US
+        last_end = end
+    runs = (
+        Span(from_microseconds(first) - interval, from_microseconds(last))
+        for first, last in zip(firsts, lasts, strict=True)
+    )
+    return merge_spans(run.intersect(span) for run in runs)
 
 
 def _minutes_by_hour(blocks: Sequence[Block]) -> dict[_Hour, int]:
@@ -82,8 +107,8 @@ def _read_hours(connection: Connection, hours: Sequence[_Hour]) -> dict[_Hour, t
     query = query.outerjoin(stale_hours, staleness.AWAITS_ROLLUP)
     known: dict[_Hour, tuple[int, datetime | None]] = {}
     for start in range(0, len(hours), _HOURS_A_QUERY):
-        furnaces, ends = map(set, zip(*hours[start : start + _HOURS_A_QUERY], strict=True))
-        rows = connection.execute(query.where(_column.furnace.in_(furnaces), time.in_(ends)))
+        names, ends = map(set, zip(*hours[start : start + _HOURS_A_QUERY], strict=True))
+        rows = connection.execute(query.where(_column.furnace.in_(names), time.in_(ends)))
         known |= {(furnace, end): (heard, raw_from) for furnace, end, heard, raw_from in rows}
     return known
 

@@ -15,10 +15,13 @@ from tuyere.messages.sparse import LazyRowDict
 from tuyere.messages.verdicts import Verdict
 from tuyere.plant.conditions import UNRECOGNISED, Condition
 from tuyere.plant.states import CautionCause
+from tuyere.storage.bulk import fetch_plain
 from tuyere.storage.history import verdict_packing as packing
+from tuyere.storage.history.buckets import SECOND_US
 from tuyere.storage.history.verdict_packing import PRECEDENCE, Labels, Rows, Summaries, Values, VerdictColumns
+from tuyere.storage.models import registry
 from tuyere.storage.schema.results import signal_lists, verdict_blocks
-from tuyere.storage.spans import Span, microseconds
+from tuyere.storage.spans import Span, join_runs, merge_spans, microseconds
 
 # Long spans are read in pieces of this many blocks, to bound the memory.
 _BLOCKS_AT_ONCE = 500
@@ -122,6 +125,9 @@ _SUMMARIES_AROUND_SPAN = (
     .where(_OF_FURNACE, _time >= func.coalesce(_BLOCK_BEFORE, _START), _UP_TO_END)
     .order_by(_column.time)
 )
+_EXTENTS = select(_time, microseconds(_column.first_time), _column.steps, _column.model_id).where(
+    _OF_FURNACE, _time > _START, _UP_TO_END
+)
 _COUNT = select(func.sum(_column.steps)).where(_OF_FURNACE, _time > _START, _time <= _END)
 _SIGNAL_LISTS = select(signal_lists).where(signal_lists.c.id.in_(bindparam("ids")))
 
@@ -210,6 +216,25 @@ def read_verdicts(connection: Connection, furnace: str, span: Span) -> list[Verd
 def count(connection: Connection, furnace: str, span: Span) -> int:
     """Count the verdicts of the blocks that end in a span."""
     return int(connection.scalar(_COUNT, _span_key(furnace, span)) or 0)
+
+
+def scored_spans(connection: Connection, furnace: str, span: Span) -> list[Span]:
+    """Return the parts of a span that have verdicts, of any state. A verdict covers the whole of its step."""
+    rows = sorted(map(tuple, fetch_plain(connection, _EXTENTS, _span_key(furnace, span))))
+    if not rows:
+        return []
+    *numbers, model_ids = zip(*rows, strict=True)
+    lasts, firsts, counts = np.array(numbers, np.int64)
+    by_model = {
+        model: round(SECOND_US * registry.monitor_step_s(connection, furnace, model)) for model in set(model_ids)
+    }
+    steps = np.array([by_model[model] for model in model_ids])
+    has_gap = lasts - firsts > (counts - 1) * steps
+    spans = join_runs((firsts - steps)[~has_gap], lasts[~has_gap])
+    for block in find_blocks(connection, furnace, lasts[has_gap].tolist()) if has_gap.any() else ():
+        times = unpack_summaries([block])["time"]
+        spans += join_runs(times - by_model[block.model_id], times)
+    return merge_spans(each.intersect(span) for each in spans)
 
 
 def _span_key(furnace: str, span: Span) -> dict[str, object]:

@@ -13,12 +13,12 @@ from sqlalchemy import Connection, Text, func, select
 
 from tuyere.durations import HOUR, SECOND
 from tuyere.plant.states import State
-from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_rollups
+from tuyere.storage.history import archive, verdict_blocks, verdict_figures, verdict_rollups
 from tuyere.storage.history.buckets import concatenate, to_times
 from tuyere.storage.history.verdict_figures import Sums, VerdictFigures, sum_by_key
 from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.schema import history as history_tables
-from tuyere.storage.spans import ALL_TIME, Span, SpanPart
+from tuyere.storage.spans import ALL_TIME, Span, SpanPart, covered_s, subtract_spans
 
 _rollup = history_tables.verdict_rollups.c
 _ALL_SECONDS = func.group_concat(_rollup.seconds, type_=Text)  # one text is quicker to read than hundreds of rows
@@ -117,6 +117,12 @@ def seconds_in_state(connection: Connection, furnace: str, parts: Sequence[SpanP
     early = {state: -seconds for state, seconds in before.items()}
     late = verdict_figures.read_overhang(connection, furnace, parts[-1].span.end)
     return {state: seconds for state, seconds in sum_by_key([*whole, early, late]).items() if seconds}
+
+
+def seconds_not_scored(connection: Connection, furnace: str, span: Span) -> float:
+    """Return the seconds of a span that have readings but no verdict."""
+    recorded = archive.recorded_spans(connection, furnace, span)
+    return covered_s(subtract_spans(recorded, verdict_blocks.scored_spans(connection, furnace, span)))
 
 
 def seconds_by_hour(

@@ -30,8 +30,8 @@ export function reportSections(report, context) {
 }
 
 function states({ seconds_in_state, fetchedAt, shift }) {
-  // During a shift, the seconds since the last verdict count as stale, although nothing is wrong.
-  const threshold = (state) => (state === "stale" && fetchedAt < shift.end ? MINUTE : 0);
+  // During a shift, the seconds since the last verdict count as not scored or stale, although nothing is wrong.
+  const threshold = (state) => (["stale", "not_scored"].includes(state) && fetchedAt < shift.end ? MINUTE : 0);
   const items = Object.entries(seconds_in_state).filter(([state, length]) => length > threshold(state));
   const total = sum(items.map(([, length]) => length));
   const columns = [

@@ -103,6 +103,7 @@ export default {
   "Incomplete": "数据不全",
   "Warming up": "数据积累中",
   "Stale": "数据中断",
+  "Not scored": "未评判",
   "Off blast": "休风",
   "No model": "无模型",
 

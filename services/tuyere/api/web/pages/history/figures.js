@@ -46,7 +46,7 @@ function monitorFigures({ periods }, { furnace }) {
     hoursIn(t("Hours in caution"), "caution"),
     hoursIn(t("Hours off blast"), "off_blast"),
     // Without this row, a period with no monitoring would look free of alarms.
-    hoursIn(t("Hours not monitored"), "stale", "incomplete", "warming_up", "no_model"),
+    hoursIn(t("Hours not monitored"), "stale", "not_scored", "incomplete", "warming_up", "no_model"),
   ];
   // Without this row, a period with no caution level would look calm.
   const noLevel = hoursFigure(t("Hours without a caution level"), periods, (report) => report.caution_unknown_s);
