@@ -19,6 +19,7 @@ from tuyere.api.executor import BoundedExecutor
 from tuyere.api.hearth import routes as hearth_routes
 from tuyere.api.history import routes as history_routes
 from tuyere.api.live import routes as live_routes
+from tuyere.api.logbook import routes as logbook_routes
 from tuyere.api.models import outputs
 from tuyere.api.models import routes as model_routes
 from tuyere.api.parameters import AppContext, Context
@@ -43,6 +44,7 @@ _ROUTE_MODULES = (
     live_routes,
     alarm_routes,
     hearth_routes,
+    logbook_routes,
     model_routes,
     outputs,
     history_routes,

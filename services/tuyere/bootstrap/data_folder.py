@@ -77,14 +77,21 @@ def open_folder(folder: Path) -> Iterator[Stores]:
 @contextmanager
 def write_to_folder(folder: Path) -> Iterator[Stores]:
     """Open the stores as the one process that runs their consumers. Raises FolderInUseError if another does."""
-    with open_folder(folder) as stores, ExitStack() as held:
+    with open_folder(folder) as stores, write_lock(folder):
+        yield stores
+
+
+@contextmanager
+def write_lock(folder: Path) -> Iterator[None]:
+    """Be the one process that runs a folder's consumers. Raises FolderInUseError if another is."""
+    with ExitStack() as held:
         try:
             held.enter_context(FileLock(folder / _WRITE_LOCK, timeout=0))
         except Timeout:
             raise FolderInUseError(
                 f"another tuyere is writing to {folder}; stop it or choose another --data-dir"
             ) from None
-        yield stores
+        yield
 
 
 def back_up(folder: Path, target: Path) -> None:

@@ -19,6 +19,7 @@ from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.bootstrap.servers import open_database, open_log
 from tuyere.durations import DAY, HOUR, SECOND, step_start
 from tuyere.errors import InputError
+from tuyere.ingest.logbook_relay import relay_entries
 from tuyere.messages.blocks import Message
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.conditions import Condition
@@ -68,6 +69,7 @@ def run_demo(port: int, folder: Path, on_ready: OnReady) -> None:
             feed.send = pipeline.feed
         with api_and_trainer(listener, stores, folder, on_ready) as wait:
             while True:
+                retry_on_outage(lambda: relay_entries(stores.database, stores.log))
                 _run_to_now(feeds)
                 pipeline.run_maintenance()
                 wait(_to_next_second())

@@ -9,17 +9,27 @@ from pathlib import Path
 from tuyere import settings
 from tuyere.api import app as api
 from tuyere.api.server import OnReady, reserve_port, run_server
-from tuyere.bootstrap.data_folder import Stores, open_folder, require_folder, write_to_folder
+from tuyere.bootstrap.data_folder import (
+    FolderInUseError,
+    Stores,
+    open_folder,
+    require_folder,
+    write_lock,
+    write_to_folder,
+)
 from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.durations import SECOND
 from tuyere.errors import OutageError
 from tuyere.ingest import app as ingest
+from tuyere.ingest.logbook_relay import relay_entries
 from tuyere.notifier import app as notifier
 from tuyere.plant.config import Plant
 from tuyere.runtime import write_failures
+from tuyere.runtime.logs import get_logger
 from tuyere.runtime.supervisor import in_background, run_workers
+from tuyere.storage.logbook import outbox
 from tuyere.storage.maintenance import Maintenance
 from tuyere.storage.registration import add_furnaces
 from tuyere.streams.watermarks import WatermarkGenerator
@@ -46,7 +56,7 @@ def run_live(plant: Plant | None, port: int, folder: Path, on_ready: OnReady) ->
 
 
 def serve_folder(port: int, folder: Path, on_ready: OnReady) -> None:
-    """Serve the results in a folder until Ctrl+C. It takes in no new data."""
+    """Serve the results in a folder until Ctrl+C. It takes in no new data, except what is typed in the logbook."""
     with (
         reserve_port(port) as listener,
         open_folder(require_folder(folder)) as stores,
@@ -55,10 +65,24 @@ def serve_folder(port: int, folder: Path, on_ready: OnReady) -> None:
         # Long spans are quick to read only once rolled up. An older version or a broken replay may not have done that.
         maintenance = Maintenance(stores.database, stores.series, raw_days=0)
         while True:
+            has_rolled_up = False
             with suppress(OutageError):
-                while maintenance.roll_up(datetime.now(UTC)):
-                    wait(0.1)
-            wait(1)
+                _take_in_entries(stores, folder)
+                has_rolled_up = maintenance.roll_up(datetime.now(UTC))
+            wait(0.1 if has_rolled_up else 1)
+
+
+def _take_in_entries(stores: Stores, folder: Path) -> None:
+    """Run the consumers on any typed entries. The folder is locked only meanwhile, so `run` or `replay` can begin."""
+    with stores.database.connect() as connection:
+        is_waiting = bool(outbox.oldest_ids(connection, 1))
+    if is_waiting or stores.log.has_records():  # the log has some if a process was killed before it had read them
+        with suppress(FolderInUseError), write_lock(folder):
+            relay_entries(stores.database, stores.log)
+            try:
+                Pipeline(stores).catch_up()
+            except Exception:  # a furnace has been set aside, which must not close the pages
+                get_logger().exception("a typed entry has not reached every model")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The ingest service's workers: reception, the archiver, the sources' pollers, and maintenance."""
+"""The ingest service's workers: reception, the archiver, the sources' pollers, the logbook's relay, and maintenance."""
 
 import time
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from prometheus_client import Gauge
 from tuyere import settings
 from tuyere.durations import SECOND
 from tuyere.ingest.consumers import IngestConsumer, archiver
+from tuyere.ingest.logbook_relay import LogbookRelay
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
 from tuyere.ingest.sources.publisher import Publisher
@@ -33,7 +34,7 @@ PENDING_ROLLUPS = Gauge("tuyere_rollups_pending", "Furnace hours that await thei
 
 
 def workers(stores: StoreOpeners, process: settings.Process, plant: Plant | None) -> Workers:
-    """All four workers. Of several copies of the service, the one with a furnace's partition polls its sources."""
+    """All the workers. Of several copies of the service, the one with a furnace's partition polls its sources."""
     reception = ReceptionWorker(stores, process)
 
     def build_archiver() -> Runner[Any]:
@@ -49,7 +50,7 @@ def workers(stores: StoreOpeners, process: settings.Process, plant: Plant | None
 def workers_without_consumers(
     stores: StoreOpeners, process: settings.Process, plant: Plant | None, is_assigned: Callable[[str], bool]
 ) -> Workers:
-    """The two workers that do not read the log. In embedded mode, one pipeline runs all the consumers."""
+    """The workers that do not read the log. In embedded mode, one pipeline runs all the consumers."""
 
     def start_sources() -> Worker:
         database = stores.open_database()
@@ -57,7 +58,11 @@ def workers_without_consumers(
             add_furnaces(database, plant, [])
         return SourcesWorker(plant or Plant(), Publisher(ReconnectingLog(stores.open_log), database), is_assigned)
 
-    return {"sources": start_sources, "upkeep": partial(MaintenanceWorker, stores, process.raw_days)}
+    return {
+        "sources": start_sources,
+        "logbook": lambda: LogbookRelay(stores.open_database(), ReconnectingLog(stores.open_log)),
+        "upkeep": partial(MaintenanceWorker, stores, process.raw_days),
+    }
 
 
 class ReceptionWorker(ReconnectingConsumer):

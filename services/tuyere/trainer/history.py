@@ -24,6 +24,7 @@ from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history.reader import ArchiveReader
 from tuyere.storage.history.validity import ValidityRules
+from tuyere.storage.logbook import stoppages
 from tuyere.storage.schema.history import records
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, in_span
@@ -71,21 +72,8 @@ class StoredHistory:
         names = records.c.keys()  # a row's `_asdict` is slower than the query
         return [Record.model_validate(dict(zip(names, row, strict=True))) for row in rows]
 
-    def stoppages(self, span: Span) -> Iterator[Span]:
-        """Yield the stoppages in the production log, including one that began before the span."""
-        time = records.c.time
-        events = select(time, records.c.event).filter_by(furnace=self.entry.id, type="log")
-        events = events.where(records.c.event.is_not(None))
-        before = events.where(time <= span.start).order_by(time.desc()).limit(1)
-        during = events.where(in_span(records, self.entry.id, span)).order_by(time)
-        found = self.query(lambda connection: [*connection.execute(before), *connection.execute(during)])
-        began = None
-        for at, event in (*found, (span.end, "on_blast")):
-            if event == "off_blast":
-                began = began or at
-            elif began:
-                yield Span(began, at)
-                began = None
+    def stoppages(self, span: Span) -> list[Span]:
+        return self.query(lambda connection: stoppages.during(connection, self.entry.id, span))
 
     def plant(self, recorded: Sequence[Record]) -> Plant:
         """Return the furnace's config, with each tag that only ever came in analyses or charges marked as such."""

@@ -38,7 +38,7 @@ def train(
 
     alarms = history.query(lambda connection: labels.alarms_around(connection, furnace, period))
     excluded = [each.span for each in request.excluded] + [alarm.with_margins for alarm in alarms if alarm.is_real]
-    stoppages = list(history.stoppages(period))
+    stoppages = history.stoppages(period)
     table = _drop_spans(table, [*excluded, *stoppages], step)
     if table.empty:
         raise InputError("the chosen tags have no values outside the spans that are left out; choose another period")

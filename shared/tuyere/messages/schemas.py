@@ -19,6 +19,8 @@ MAX_TEXT_LENGTH = 2000
 # How far ahead of its arrival a message may be dated, and how far behind it must be to count as history.
 MAX_CLOCK_SKEW = timedelta(minutes=6)
 HISTORY_AGE = timedelta(hours=1)
+# An analysis that is younger than this and has no `available_at` became available when it arrived.
+MAX_FRESH_AGE = timedelta(days=1)
 # Readings that usually come later than this are not current, and a furnace's other readings do not wait for them.
 # It leaves room for batches 10 minutes apart that are also 2 minutes late, from a clock that is 5 minutes slow.
 LONGEST_DELAY = timedelta(minutes=18)
@@ -101,6 +103,11 @@ class Record(_Observed):
     @property
     def known_at(self) -> datetime:
         return self.available_at or self.time
+
+    @property
+    def is_withdrawal(self) -> bool:
+        """Whether it is empty, and so only takes back the record that it replaces."""
+        return not (self.values or self.event or self.text)
 
     def copy_to(self, time: datetime, values: dict[str, float]) -> Self:
         """Return a copy that is taken and known at `time`. It checks nothing, and is far quicker than `model_copy`."""

@@ -64,7 +64,9 @@ class RecordFilter:
         if watermark is None or record.known_at > watermark:
             return None if self._remember(record, fingerprint) == fingerprint else record
         # A record that is older than those remembered could be a repeat.
-        if record.time <= max(self.forgotten.get(record.type, EARLIEST), watermark - RECORD_GRACE_PERIOD):
+        is_too_late = record.time <= max(self.forgotten.get(record.type, EARLIEST), watermark - RECORD_GRACE_PERIOD)
+        # A stoppage stays in force however old it is, so it is never too late to take one back.
+        if is_too_late and not (record.type == "log" and record.is_withdrawal):
             return None
         previous = self._remember(record, fingerprint)
         if previous == fingerprint:

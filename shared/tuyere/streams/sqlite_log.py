@@ -73,6 +73,12 @@ class SqliteLog:
         with self._engine.begin() as connection:
             connection.exec_driver_sql("DELETE FROM entries WHERE position <= ?", (oldest,))
 
+    def has_records(self) -> bool:
+        """Whether any entry of the topic `records` has yet to be pruned."""
+        with self._engine.connect() as connection:
+            query = "SELECT 1 FROM entries WHERE topic = ? LIMIT 1"
+            return connection.exec_driver_sql(query, (Topic.RECORDS,)).first() is not None
+
     def owner(self) -> int:
         """Return the id of the database that this log belongs to, or 0."""
         with self._engine.connect() as connection:

@@ -10,11 +10,8 @@ from tuyere.messages.blocks import Block, Message, newest_time
 from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Reject
-from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, Record, Tick
+from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, MAX_FRESH_AGE, Record, Tick
 from tuyere.streams.log import Batch, LogEntry, MessageLog, ReceivedEntry
-
-# An analysis that is younger than this and has no `available_at` became available when it arrived.
-_MAX_FRESH_AGE = timedelta(days=1)
 
 
 @dataclass
@@ -98,5 +95,5 @@ def _to_reject(entry: ReceivedEntry, partition: int, reason: str) -> Reject:
 def _with_available_at(message: Message, arrived_at: datetime) -> Message:
     if not isinstance(message, Record) or message.type == "charge" or message.available_at or message.backfill:
         return message
-    is_fresh = message.time < arrived_at < message.time + _MAX_FRESH_AGE
+    is_fresh = message.time < arrived_at < message.time + MAX_FRESH_AGE
     return message.model_copy(update={"available_at": arrived_at}) if is_fresh else message

@@ -1,10 +1,12 @@
 """Puts each record into the window in which it became known. Times that are numbers are in microseconds."""
 
+from bisect import insort
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from tuyere.streams.windows import Windows
 MAX_RECORDS_IN_WINDOW = 5000
 # A table's analysis is a record for each value, and many exports repeat it in every row. So this many count as one.
 LAB_CELLS_PER_RECORD = 20
+_EARLIER_BLAST_EVENTS_KEPT = 4
 _NEVER = -1
 
 _Rows = NDArray[np.int64]
@@ -46,6 +49,7 @@ class RecordCollector:
     records: list[Record] = field(default_factory=list)
     sampled: dict[str, datetime] = field(default_factory=dict)
     blast_event: Record | None = None
+    earlier_blast_events: list[Record] = field(default_factory=list)  # in order; one counts again if the newest goes
 
     def fill(self, windows: Windows, due: Sequence[RecordBlock], tags: Container[str]) -> None:
         """Give some windows that have just closed their records, and keep the rest for the one that is open now.
@@ -70,11 +74,21 @@ class RecordCollector:
         return self.blast_event is not None and self.blast_event.event == "off_blast"
 
     def _follow_blast_events(self, windows: Windows, new: RecordBlock, rows: _Rows) -> None:
-        is_event = new.by_row(lambda record: record.event is not None)
-        for row, record in zip(rows[is_event].tolist(), new.take(is_event), strict=True):
-            if self.blast_event is None or record.time >= self.blast_event.time:
-                self.blast_event = record
+        may_matter = new.by_row(lambda record: record.event is not None or record.type == "log")
+        for row, record in zip(rows[may_matter].tolist(), new.take(may_matter), strict=True):
+            was_off_blast = self._is_off_blast
+            self._add_log_line(record)
+            if self._is_off_blast != was_off_blast:
                 windows.logged_off_blast[row:] = self._is_off_blast
+
+    def _add_log_line(self, line: Record) -> None:
+        """A line replaces its earlier version, so one without an event takes that version's event back."""
+        known = filter(None, [*self.earlier_blast_events, self.blast_event])
+        events = [each for each in known if (each.time, each.id) != (line.time, line.id)]
+        if line.event:
+            insort(events, line, key=attrgetter("time"))
+        self.blast_event = events.pop() if events else None
+        self.earlier_blast_events = events[-_EARLIER_BLAST_EVENTS_KEPT:]
 
     def _update_sampled(
         self, new: RecordBlock, rows: _Rows, wanted_rows: list[int], tags: Container[str]

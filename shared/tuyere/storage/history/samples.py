@@ -17,6 +17,7 @@ from tuyere.plant.tag_types import Kind
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.validity import ValidityRules
+from tuyere.storage.logbook.entries import IS_PLANT_LINE
 from tuyere.storage.schema.history import records
 from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
 
@@ -27,7 +28,7 @@ _VALUES_TEXT = type_coerce(_column["values"], Text)
 _ANALYSES = select(microseconds(_column.time), _VALUES_TEXT).where(_column.type == "lab", in_given_span(records))
 _CHARGES = select(_column.time, _column.id, _column.text, _column["values"])
 _CHARGES = _CHARGES.where(_column.type == "charge", in_given_span(records))
-_LOG = select(_column.time, _column.event, _column.text).where(_column.type == "log", in_given_span(records))
+_LOG = select(_column.time, _column.event, _column.text).where(IS_PLANT_LINE, in_given_span(records))
 _LOG = _LOG.order_by(_column.time.desc(), _column.id.desc()).limit(bindparam("most"))
 
 _Query = Select[*tuple[Any, ...]]

@@ -1,0 +1,47 @@
+"""When a furnace was stopped, by its production log and by the logbook."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from tuyere.logbook.entries import EntryKind
+from tuyere.storage.logbook import entries
+from tuyere.storage.schema.history import records
+from tuyere.storage.spans import Span, in_span
+
+
+def during(connection: Connection, furnace: str, span: Span) -> list[Span]:
+    """Return the stoppages that touch a span, in order. Those that overlap are joined, so no time counts twice.
+
+    The first may begin before the span, and the last may end after it. One that still goes on ends with the span.
+    """
+    typed = [entry.content for entry in entries.during(connection, furnace, span, [EntryKind.STOPPAGE])]
+    ended = [Span(each.start, each.end) for each in typed if each.end and each.start < span.end]
+    # As in live scoring, the plant's next `on_blast` also ends a stoppage whose end nobody has typed.
+    open_since = [each.start for each in typed if each.is_open]
+    found = [*ended, *_in_production_log(connection, furnace, span, open_since)]
+    joined: list[Span] = []
+    for start, end in sorted(found):
+        if joined and start <= joined[-1].end:
+            joined[-1] = Span(joined[-1].start, max(end, joined[-1].end))
+        else:
+            joined.append(Span(start, end))
+    return joined
+
+
+def _in_production_log(connection: Connection, furnace: str, span: Span, open_since: list[datetime]) -> Iterator[Span]:
+    time = records.c.time
+    events = select(time, records.c.event).filter_by(furnace=furnace)
+    events = events.where(entries.IS_PLANT_LINE, records.c.event.is_not(None))
+    before = connection.execute(events.where(time <= span.start).order_by(time.desc()).limit(1))
+    within = connection.execute(events.where(in_span(records, furnace, span)))
+    found = [*map(tuple, before), *map(tuple, within), *((start, "off_blast") for start in open_since)]
+    began = None
+    for at, event in (*sorted(found), (span.end, "on_blast")):
+        if event == "off_blast":
+            began = began or at
+        elif began:
+            if at > max(began, span.start):
+                yield Span(began, at)
+            began = None
