@@ -5,11 +5,14 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import update
 
-from support import MINUTE, SECOND, START, rows_of
+from support import MINUTE, SECOND, START, rewind, rows_of
 from tuyere.alarms.load import AlarmRecord, measure_load
 from tuyere.storage.alarms.alarms import find
+from tuyere.storage.database import migrate
 from tuyere.storage.schema import results as result_tables
+from tuyere.storage.schema.alarms import handling
 
 
 class Operator:
@@ -101,8 +104,50 @@ def test_no_acknowledgement_outlasts_a_shelf(site, operator):
     assert operator.advance(611) == [("hanging", "unacknowledged")]
 
     operator.shelve("hanging")
-    assert operator.alarm(10, "POST", "/acknowledge")["acknowledged_at"] is None
+    assert operator.alarm(10, "POST", "/acknowledge")["acknowledged_at"] == site.iso(10)
     assert operator.advance(1212) == [("hanging", "unacknowledged")]
+
+
+def test_who_acknowledged_is_kept_through_a_shelf_a_rename_and_an_upgrade(site, operator):
+    def acknowledgements():
+        return [(alarm["acknowledged_by"], alarm["acknowledged_at"]) for alarm in map(operator.alarm, (10, 20))]
+
+    operator.advance(30, site.diagnosed_alarm(10, condition="slip"), site.diagnosed_alarm(20, condition="unrecognised"))
+    operator.alarm(10, "POST", "/acknowledge")
+    operator.alarm(20, "POST", "/acknowledge")
+    operator.shelve("slip")
+    waiting = operator.advance(50, site.diagnosed_alarm(10, 40, "slip"), site.diagnosed_alarm(20))
+    assert waiting == [("hanging", "unacknowledged")]
+    assert acknowledgements() == [("operator", site.iso(30))] * 2
+
+    with site.database.begin() as connection:
+        connection.execute(update(handling).values(acknowledged_at=None, acknowledged_by=None, acknowledge_again=False))
+    rewind(site.database, "0018")
+    migrate(site.database)
+    assert acknowledgements() == [("operator", site.iso(30))] * 2
+    assert operator.advance(50) == waiting
+
+
+def test_an_action_that_is_sent_again_with_its_key_is_taken_once(site, operator, client):
+    def act():
+        operator.alarm(10, "POST", "/acknowledge")
+        operator.alarm(10, "POST", "/comments", {"text": "Rod 2"})
+        operator.alarm(10, "PUT", "/verdict", {"real": True})
+        return operator.shelve("hanging")
+
+    operator.advance(10, site.diagnosed_alarm(10))
+    operator.client.headers["Idempotency-Key"] = "first"
+    shelf = act()
+    audit = client.get("/api/v1/audit").json()
+    operator.advance(20)
+    assert act() == shelf
+    assert operator.events(10) == ["raised", "acknowledged", "commented", "judged", "shelved"]
+    assert client.get("/api/v1/audit").json() == audit
+
+    operator.alarm(10, "POST", "/comments", {"text": "Another text"})
+    operator.client.headers["Idempotency-Key"] = "second"
+    operator.alarm(10, "POST", "/comments", {"text": "Rod 2"})
+    assert operator.events(10).count("commented") == 3
 
 
 def test_an_alarm_that_ended_before_its_shelf_can_be_acknowledged(site, operator):

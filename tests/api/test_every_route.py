@@ -75,6 +75,7 @@ WHO_MAY = {
     f"GET {FURNACE}/targets": READERS,
     f"GET {ALARM}": READERS,
     f"GET {ALARM}/similar": READERS,
+    f"GET {FURNACE}/limits": READERS,
     f"POST {ALARM}/acknowledge": OPERATORS,
     f"POST {ALARM}/comments": OPERATORS,
     f"PUT {ALARM}/verdict": OPERATORS,

@@ -85,7 +85,7 @@ def test_under_a_shelved_alarm_another_condition_is_stored_and_notified(database
         for alarm, episode in zip(others, episodes[1:], strict=True):
             assert episode.start < alarm.raised_at <= episode.start + 20 * MINUTE
             assert not alarm.settled
-            assert alarm_journal.list_entries(connection, "a", alarm.raised_at)[0].happening == "raised"
+            assert alarm_journal.list_entries(connection, alarms.key_of(alarm))[0].happening == "raised"
 
 
 @pytest.mark.parametrize("condition", ["hanging", "slip", "channeling", "low_stockline"])

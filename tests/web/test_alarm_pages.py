@@ -34,6 +34,27 @@ def test_markup_is_shown_as_text(site, alarm_url, page):
         expect(page.locator("img, marquee")).to_have_count(0)
 
 
+def test_a_comment_whose_answer_was_lost_is_not_doubled(alarm_url, page):
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    def comment():
+        page.get_by_label("Comment").fill("Rod 2 is stuck")
+        page.get_by_role("button", name="Add comment").click()
+
+    page.expected_errors.append("ERR_FAILED")
+    page.route("**/comments", lose_the_answer, times=1)
+    page.goto(alarm_url)
+    comment()
+    expect(page.get_by_role("alert").filter(has_text="not responding")).to_be_visible()
+    page.reload()
+    for count in 1, 2:  # the second time, the operator means to say it again
+        comment()
+        expect(page.get_by_label("Comment")).to_be_empty()
+        expect(page.get_by_role("cell", name="Rod 2 is stuck")).to_have_count(count)
+
+
 def test_the_keyboard_is_enough_and_updates_keep_focus_and_text(site, alarm_url, page, advance_to):
     def tab_to(control):
         for _ in range(40):

@@ -92,13 +92,14 @@ class MonitorKind(ModelKind["MonitorModel"]):
         return outputs.last_result(connection, verdict_blocks, furnace=furnace)
 
     def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
-        def find_open(table: Table, result_type: type[ResultT]) -> list[ResultT]:
+        def find_open(table: Table, result_type: type[ResultT], **others: str) -> list[ResultT]:
             columns = [table.c[field.name] for field in fields(result_type) if field.name in table.c]
-            rows = connection.execute(select(*columns).filter_by(furnace=furnace, ended_at=None))
+            rows = connection.execute(select(*columns).filter_by(furnace=furnace, ended_at=None, **others))
             return [result_type(**row._asdict()) for row in rows]
 
+        own_alarms = find_open(alarms, Alarm, limit_name="")
         return [
-            *(replace(alarm, ended_at=last.time, ended_by=State.STALE) for alarm in find_open(alarms, Alarm)),
+            *(replace(alarm, ended_at=last.time, ended_by=State.STALE) for alarm in own_alarms),
             *(replace(caution, ended_at=last.time) for caution in find_open(cautions, Caution)),
             *(replace(notice, ended_at=last.time) for notice in find_open(sensor_notices, SensorNotice)),
         ]

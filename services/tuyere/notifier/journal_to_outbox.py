@@ -35,11 +35,13 @@ def _dispatch_alarms(database: Engine, webhooks: Mapping[str, Webhook], now: dat
     with database.connect() as connection:
         entries = alarm_journal.list_undispatched(connection, _BATCH_SIZE)
     for entry_id, entry in entries.items():
-        recipients = find_recipients(webhooks, entry.furnace, entry.happening, priority_of(entry.condition))
         with database.begin() as connection:
-            if alarm_journal.claim(connection, entry_id) and recipients:
-                alarm = alarms.find(connection, entry.furnace, entry.raised_at)
-                if is_worth_sending(entry.happening, entry.at, now, is_active=bool(alarm and not alarm.ended_at)):
+            if alarm_journal.claim(connection, entry_id) and webhooks:
+                alarm = alarms.find(connection, entry.key)
+                priority = priority_of(entry.condition, alarm.limit if alarm else None)
+                recipients = find_recipients(webhooks, entry.furnace, entry.happening, priority)
+                is_active = bool(alarm and not alarm.ended_at)
+                if recipients and is_worth_sending(entry.happening, entry.at, now, is_active=is_active):
                     outbox.add(connection, recipients, *alarm_payload(connection, entry, alarm), now)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from urllib.parse import quote
 
 from pydantic_core import to_json
 from sqlalchemy import Connection
@@ -19,18 +20,22 @@ _CAUTION_TYPES = {CautionEvent.RAISED: "caution.raised", CautionEvent.ENDED: "ca
 
 def alarm_payload(connection: Connection, entry: JournalEntry, alarm: AlarmRow | None) -> tuple[str, str]:
     furnace = furnaces.registered(connection, entry.furnace)[entry.furnace]
-    alarm_id = int(entry.raised_at.timestamp())
+    alarm_id = entry.key.id
+    limit = alarm.limit if alarm else None
     data = {
         "alarm": alarm_id,
         "condition": entry.condition,
-        "priority": priority_of(entry.condition),
+        "priority": priority_of(entry.condition, limit),
         "raised_at": entry.raised_at,
         "found_late": is_found_late(entry.raised_at, alarm.found_at if alarm else None),
         "ended_at": alarm and alarm.ended_at,
         "evidence": alarm.diagnosis.evidence if alarm and alarm.diagnosis else [],
+        "ended_by": alarm and alarm.ended_by,
+        "limit": limit,
+        "value": alarm.peak if alarm and limit else None,
         "by": entry.by,
         "text": entry.text,
-        "page": f"/#/furnace/{entry.furnace}/alarms/{alarm_id}",
+        "page": f"/#/furnace/{entry.furnace}/alarms/{quote(str(alarm_id))}",
     }
     return _encode(f"alarm.{entry.happening}", entry.at, furnace, data)
 

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from enum import StrEnum
-from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pydantic.dataclasses import dataclass
 
 from tuyere.durations import DAY
-from tuyere.messages.results import Alarm, Caution
+from tuyere.messages.results import Alarm, Caution, LimitAlarm
 from tuyere.plant.alarm_terms import AlarmEvent, Priority
 from tuyere.plant.conditions import UNRECOGNISED, ConditionName, urgency
+from tuyere.plant.limits import Limit, LimitCondition, limit_condition
 
 # A shelf must not last longer than the shift that knows its reason.
 MAX_SHELF_TIME = timedelta(hours=12)
@@ -19,6 +19,28 @@ MAX_SHELF_TIME = timedelta(hours=12)
 MAX_ALARM_AGE = DAY
 # This is longer than an alarm takes to appear on a feed that is only delayed.
 FOUND_LATE_AFTER = timedelta(minutes=3)
+
+_PRIORITY_BY_URGENCY = Priority.LOW, Priority.MEDIUM, Priority.MEDIUM, Priority.HIGH
+
+AlarmCondition = ConditionName | LimitCondition
+
+
+class AlarmKey(NamedTuple):
+    """What identifies an alarm. The monitor's have no `limit_name`."""
+
+    furnace: str
+    raised_at: datetime
+    limit_name: str = ""
+
+    @classmethod
+    def of(cls, alarm: Alarm | LimitAlarm) -> Self:
+        return cls(alarm.furnace, alarm.raised_at, alarm.limit.name if isinstance(alarm, LimitAlarm) else "")
+
+    @property
+    def id(self) -> int | str:
+        """Its id within its furnace, for the API. Several limits may be crossed at the same time."""
+        seconds = int(self.raised_at.timestamp())
+        return f"{seconds}-{self.limit_name}" if self.limit_name else seconds
 
 
 class AlarmState(StrEnum):
@@ -35,14 +57,14 @@ class Shelf:
     """Until it ends, this furnace's alarms of this condition need no acknowledgement and call no webhook."""
 
     furnace: str
-    condition: ConditionName
+    condition: AlarmCondition
     since: datetime
     until: datetime
     by: str
     reason: str
 
 
-Shelves = Mapping[tuple[str, ConditionName], Shelf]  # by furnace and condition
+Shelves = Mapping[tuple[str, AlarmCondition], Shelf]  # by furnace and condition
 
 
 class JournalEntry(NamedTuple):
@@ -50,11 +72,16 @@ class JournalEntry(NamedTuple):
 
     furnace: str
     raised_at: datetime
+    limit_name: str
     at: datetime
     happening: AlarmEvent  # the event; the database and the API have this name for it
-    condition: ConditionName
+    condition: AlarmCondition
     by: str | None
     text: str
+
+    @property
+    def key(self) -> AlarmKey:
+        return AlarmKey(self.furnace, self.raised_at, self.limit_name)
 
 
 class Handling(NamedTuple):
@@ -62,16 +89,26 @@ class Handling(NamedTuple):
 
     furnace: str
     raised_at: datetime
-    condition: ConditionName
+    limit_name: str
+    condition: AlarmCondition
     ended: bool = False
     suppressed: bool = False
     settled: bool = False  # it needs no more attention
     found_at: datetime | None = None  # when it was first shown to operators
-    acknowledged_at: datetime | None = None
+    acknowledged_at: datetime | None = None  # the last time
     acknowledged_by: str | None = None
+    acknowledge_again: bool = False  # it has been shelved or has risen in priority since then
     is_real: bool | None = None
-    real_condition: ConditionName | None = None
+    real_condition: AlarmCondition | None = None
     judged_by: str | None = None
+
+    @property
+    def key(self) -> AlarmKey:
+        return AlarmKey(self.furnace, self.raised_at, self.limit_name)
+
+    @property
+    def is_acknowledged(self) -> bool:
+        return self.acknowledged_at is not None and not self.acknowledge_again
 
     def find_shelf(self, shelves: Shelves) -> Shelf | None:
         return None if self.ended or self.suppressed else shelves.get((self.furnace, self.condition))
@@ -83,10 +120,10 @@ class Handling(NamedTuple):
             return AlarmState.CLOSED if self.settled else AlarmState.RETURNED
         if self.find_shelf(shelves):
             return AlarmState.SHELVED
-        return AlarmState.ACKNOWLEDGED if self.acknowledged_at else AlarmState.UNACKNOWLEDGED
+        return AlarmState.ACKNOWLEDGED if self.is_acknowledged else AlarmState.UNACKNOWLEDGED
 
     def make_entry(self, event: AlarmEvent, at: datetime, by: str | None = None, text: str = "") -> JournalEntry:
-        return JournalEntry(self.furnace, self.raised_at, at, event, self.condition, by, text)
+        return JournalEntry(*self.key, at, event, self.condition, by, text)
 
 
 class Transition(NamedTuple):
@@ -97,37 +134,40 @@ class Transition(NamedTuple):
     notify: bool = True
 
 
-@cache
-def priority_of(condition: ConditionName) -> Priority:
-    """
+def priority_of(condition: AlarmCondition, limit: Limit | None = None) -> Priority:
+    """Return the priority of an alarm: that of its limit if it has one, or else that of its condition.
+
     >>> [priority_of(condition).value for condition in ("hanging", "water_leak", "cold_hearth", "unrecognised")]
     ['high', 'medium', 'medium', 'low']
     """
-    by_urgency = {0: Priority.LOW, 1: Priority.MEDIUM, 2: Priority.MEDIUM, 3: Priority.HIGH}
-    return by_urgency[urgency(condition)]
+    return limit.priority if limit else _PRIORITY_BY_URGENCY[urgency(condition)]
 
 
 def is_found_late(raised_at: datetime, found_at: datetime | None) -> bool:
     return found_at is not None and found_at - raised_at > FOUND_LATE_AFTER
 
 
-def is_history(result: Alarm | Caution, scored_until: datetime | None, now: datetime, *, is_replay: bool) -> bool:
-    """Return whether it is too old to act on. `scored_until` is the time of its furnace's last verdict."""
+def is_history(
+    result: Alarm | LimitAlarm | Caution, scored_until: datetime | None, now: datetime, *, is_replay: bool
+) -> bool:
+    """Return whether it is too old to act on. `scored_until` is the time of the last verdict or check."""
     last_seen = result.ended_at or scored_until or result.raised_at
     return is_replay or now - last_seen > MAX_ALARM_AGE
 
 
-def has_changed(handling: Handling, alarm: Alarm, *, in_history: bool) -> bool:
-    """Return whether the monitor's result changes the handling. The monitor repeats an alarm while it is active."""
+def has_changed(handling: Handling, alarm: Alarm | LimitAlarm, *, in_history: bool) -> bool:
+    """Return whether a result changes the handling. A step repeats an alarm while it is active."""
     has_reached_present = handling.suppressed and not in_history
     return has_reached_present or handling.condition != _condition_of(alarm) or handling.ended != bool(alarm.ended_at)
 
 
-def on_result(old: Handling | None, alarm: Alarm, shelves: Shelves, now: datetime, *, in_history: bool) -> Transition:
-    """The monitor has raised, renamed or ended an alarm. Call this only for a new alarm, or one that `has_changed`."""
+def on_result(
+    old: Handling | None, alarm: Alarm | LimitAlarm, shelves: Shelves, now: datetime, *, in_history: bool
+) -> Transition:
+    """A step has raised, renamed or ended an alarm. Call this only for a new alarm, or one that `has_changed`."""
     condition = _condition_of(alarm)
     shelf = shelves.get((alarm.furnace, condition))
-    new = old._replace(condition=condition) if old else Handling(alarm.furnace, alarm.raised_at, condition)
+    new = old._replace(condition=condition) if old else Handling(*AlarmKey.of(alarm), condition)
     entries = []
     if old is None or old.suppressed:
         new = new._replace(ended=bool(alarm.ended_at), suppressed=in_history, settled=in_history)
@@ -141,25 +181,25 @@ def on_result(old: Handling | None, alarm: Alarm, shelves: Shelves, now: datetim
     elif old.condition != condition:
         # Ask for a new acknowledgement if the priority has risen, or if the new condition is shelved for now.
         if shelf or priority_of(condition).rank > priority_of(old.condition).rank:
-            new = new._replace(acknowledged_at=None, acknowledged_by=None)
+            new = new._replace(acknowledge_again=True)
         entries.append(new.make_entry(AlarmEvent.RENAMED, now))
     if alarm.ended_at:
-        new = new._replace(ended=True, settled=bool(shelf or new.acknowledged_at))
+        new = new._replace(ended=True, settled=bool(shelf or new.is_acknowledged))
         entries.append(new.make_entry(AlarmEvent.ENDED, alarm.ended_at))
     return Transition(new, entries, notify=not shelf)
 
 
-def on_acknowledge(old: Handling, seen: ConditionName, shelves: Shelves, by: str, now: datetime) -> Transition | None:
+def on_acknowledge(old: Handling, seen: AlarmCondition, shelves: Shelves, by: str, now: datetime) -> Transition | None:
     """Return None if the alarm needs no acknowledgement, or if its condition is no longer the one that was `seen`."""
-    if old.settled or old.acknowledged_at or old.find_shelf(shelves) or old.condition != seen:
+    if old.settled or old.is_acknowledged or old.find_shelf(shelves) or old.condition != seen:
         return None
-    new = old._replace(acknowledged_at=now, acknowledged_by=by, settled=old.ended)
+    new = old._replace(acknowledged_at=now, acknowledged_by=by, acknowledge_again=False, settled=old.ended)
     return Transition(new, [new.make_entry(AlarmEvent.ACKNOWLEDGED, now, by)])
 
 
 def on_shelve(old: Handling, shelf: Shelf) -> Transition:
     """An alarm that is still active when its shelf ends must be acknowledged again."""
-    new = old._replace(acknowledged_at=None, acknowledged_by=None)
+    new = old._replace(acknowledge_again=True)
     return Transition(new, [new.make_entry(AlarmEvent.SHELVED, shelf.since, shelf.by, shelf.reason)])
 
 
@@ -167,12 +207,14 @@ def on_comment(old: Handling, text: str, by: str, now: datetime) -> Transition:
     return Transition(old, [old.make_entry(AlarmEvent.COMMENTED, now, by, text)], notify=not old.suppressed)
 
 
-def on_operator_verdict(old: Handling, real_condition: ConditionName | None, by: str, now: datetime) -> Transition:
+def on_operator_verdict(old: Handling, real_condition: AlarmCondition | None, by: str, now: datetime) -> Transition:
     """An operator says what the alarm really was. `real_condition` is None for a false alarm."""
     new = old._replace(is_real=real_condition is not None, real_condition=real_condition, judged_by=by)
     entry = new.make_entry(AlarmEvent.JUDGED, now, by, real_condition or "false")
     return Transition(new, [entry], notify=not new.suppressed)
 
 
-def _condition_of(alarm: Alarm) -> ConditionName:
+def _condition_of(alarm: Alarm | LimitAlarm) -> AlarmCondition:
+    if isinstance(alarm, LimitAlarm):
+        return limit_condition(alarm.limit.name)
     return alarm.diagnosis.condition if alarm.diagnosis else UNRECOGNISED

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from tuyere.alarms.lifecycle import priority_of
+from tuyere.alarms.lifecycle import AlarmCondition, priority_of
 from tuyere.durations import DAY, HOUR, MINUTE
 from tuyere.plant.alarm_terms import Priority
-from tuyere.plant.conditions import ConditionName
+from tuyere.plant.limits import Limit
 
 FLOOD_COUNT = 10
 CHATTER_COUNT = 3
@@ -23,9 +23,10 @@ class AlarmRecord(NamedTuple):
     raised_at: datetime
     ended_at: datetime | None
     furnace: str
-    condition: ConditionName
+    condition: AlarmCondition
     is_real: bool | None
     acknowledged_at: datetime | None  # the first time
+    limit: Limit | None = None
 
 
 class AlarmLoad(BaseModel):
@@ -44,7 +45,7 @@ class AlarmLoad(BaseModel):
     real: int
     false: int
     by_priority: dict[Priority, int]
-    by_condition: dict[ConditionName, int] = Field(description="Most common first")
+    by_condition: dict[AlarmCondition, int] = Field(description="Most common first")
 
 
 def measure_load(alarms: Sequence[AlarmRecord], start: datetime, end: datetime, now: datetime) -> AlarmLoad:
@@ -57,6 +58,7 @@ def measure_load(alarms: Sequence[AlarmRecord], start: datetime, end: datetime, 
     waits_s = [(alarm.acknowledged_at - alarm.raised_at).total_seconds() for alarm in alarms if alarm.acknowledged_at]
     conditions = Counter(alarm.condition for alarm in alarms)
     hours = (min(end, now) - start) / HOUR
+    priorities = Counter(priority_of(alarm.condition, alarm.limit) for alarm in alarms)
     return AlarmLoad(
         start=start,
         end=end,
@@ -70,7 +72,7 @@ def measure_load(alarms: Sequence[AlarmRecord], start: datetime, end: datetime, 
         median_acknowledgement_s=median(waits_s) if waits_s else None,
         real=sum(alarm.is_real is True for alarm in alarms),
         false=sum(alarm.is_real is False for alarm in alarms),
-        by_priority=dict.fromkeys(reversed(Priority), 0) | Counter(map(priority_of, conditions.elements())),
+        by_priority=dict.fromkeys(reversed(Priority), 0) | priorities,
         by_condition=dict(conditions.most_common()),
     )
 

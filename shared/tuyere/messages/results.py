@@ -11,10 +11,11 @@ from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.messages.verdicts import Verdict as Verdict
 from tuyere.messages.verdicts import Verdicts as Verdicts
+from tuyere.plant.alarm_terms import LimitEnding
 from tuyere.plant.conditions import ConditionName
+from tuyere.plant.limits import INDEX as INDEX
+from tuyere.plant.limits import Limit
 from tuyere.plant.states import CautionCause, ForecastMethod, Grade, SensorFault, State
-
-INDEX = "index"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +63,33 @@ class Alarm:
     ended_at: datetime | None = None
     ended_by: State | None = None
     diagnosis: Diagnosis | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LimitAlarm:
+    """The current state of one limit's alarm. `peak` is the value that was furthest beyond the limit.
+
+    `ended_by` is NORMAL only if a valid value came back within the limit.
+    """
+
+    furnace: str
+    raised_at: datetime
+    limit: Limit
+    peak: float
+    ended_at: datetime | None = None
+    ended_by: State | LimitEnding | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LimitCheck:
+    """The state of a limit at `time`, up to which it has been checked, and its last valid value."""
+
+    furnace: str
+    name: str
+    time: datetime
+    state: State
+    value: float | None
+    value_at: datetime | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -315,7 +343,9 @@ class Loss:
 
 MonitorResult = Verdicts | Alarm | Caution | SensorNotice | Residuals
 IngestResult = Block | Record | RecordBlock | FeedStatus | Arrivals | SeenTags | Reject
-Result = MonitorResult | IngestResult | HourStatus | Forecast | Takeover | OutputValue | OutputDetail | Loss
+LimitResult = LimitAlarm | LimitCheck
+ModelResult = MonitorResult | HourStatus | Forecast | Takeover | OutputValue | OutputDetail
+Result = ModelResult | IngestResult | LimitResult | Loss
 
 
 def round_significant(value: float, digits: int = 7) -> float:

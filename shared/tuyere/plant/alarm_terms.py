@@ -14,7 +14,7 @@ class Priority(StrEnum):
 
 
 class AlarmEvent(StrEnum):
-    """An event in an alarm's journal. The first three come from the monitor."""
+    """An event in an alarm's journal. The first three come from the monitor or a limit."""
 
     RAISED = "raised"
     RENAMED = "renamed"
@@ -24,6 +24,13 @@ class AlarmEvent(StrEnum):
     UNSHELVED = "unshelved"
     COMMENTED = "commented"
     JUDGED = "judged"
+
+
+class LimitEnding(StrEnum):
+    """Why an alarm ended although its value had not come back."""
+
+    CHANGED = "limit_changed"
+    REMOVED = "limit_removed"
 
 
 class CautionEvent(StrEnum):

@@ -42,7 +42,7 @@ WHAT_TO_CHECK: dict[ConditionName, str] = {
 }
 
 
-def urgency(condition: ConditionName) -> int:
+def urgency(condition: str) -> int:
     """Rank how soon someone must act: from 3, within minutes, down to 0 for an unrecognised condition."""
     if condition in (Condition.HANGING, Condition.SLIP, Condition.CHANNELING):
         return 3

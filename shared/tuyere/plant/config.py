@@ -12,10 +12,11 @@ from tuyere.errors import InputError, first_problem, listing, option, suggestion
 from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import DEFAULT_FURNACE, FurnaceId, TagName, furnace_id
 from tuyere.plant.levers import AdviceSettings
+from tuyere.plant.limits import INDEX, MAX_LIMITS, LimitName, LimitSettings, check_limit
 from tuyere.plant.section import Columns, Section, require_pair
 from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
 from tuyere.plant.tag_types import Better, Kind, Tag
-from tuyere.plant.tags import TAGS, is_reserved, known_tag, spelling_key
+from tuyere.plant.tags import INDICATORS, TAGS, is_reserved, known_tag, spelling_key
 from tuyere.plant.units import conversion, is_same_unit
 from tuyere.plant.webhooks import Webhook
 from tuyere.plant.zones import ZoneName
@@ -74,6 +75,7 @@ class Furnace(Section, Constants):
     advice: AdviceSettings = Field(default_factory=AdviceSettings)
     columns: Columns = {}
     tags: dict[TagName, TagSettings] = Field({}, description="What differs from the plant's [tags], key by key")
+    limits: dict[LimitName, LimitSettings] = Field({}, description="Likewise for its [limits]")
 
     @property
     def hearth_bands(self) -> dict[str, tuple[float, float]]:
@@ -95,6 +97,7 @@ class Plant(Section):
     )
     furnaces: Annotated[dict[FurnaceId, Furnace], BeforeValidator(_refuse_duplicate_ids)] = {}
     tags: dict[TagName, TagSettings] = {}
+    limits: dict[LimitName, LimitSettings] = {}
     sources: dict[SourceName, SourceSettings] = {}
     webhooks: dict[SourceName, Webhook] = {}
 
@@ -141,6 +144,12 @@ class Plant(Section):
     def for_source(self, source: str) -> Self:
         return self.for_furnace(self.furnace_of(source))
 
+    def limits_of(self, key: str) -> dict[str, LimitSettings]:
+        """Return a furnace's limits by name: the plant's with its changes, and its own."""
+        changes = self.furnaces[key].limits if key in self.furnaces else {}
+        own = {name: self.limits.get(name, LimitSettings()).overridden_by(each) for name, each in changes.items()}
+        return {name: each for name, each in (self.limits | own).items() if each.enabled is not False}
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         for name in self.tags:
@@ -150,6 +159,8 @@ class Plant(Section):
             for name in furnace.tags:
                 own._check_tag(f"furnaces.{key}.tags.{name}", name)
             own._check_map(f"furnaces.{key}.columns", furnace.columns)
+        for key in self.furnaces or [DEFAULT_FURNACE]:
+            self.for_furnace(key)._check_limits(key)
         self._check_sources()
         for name, webhook in self.webhooks.items():
             for chosen in webhook.furnaces:
@@ -171,6 +182,31 @@ class Plant(Section):
             raise InputError(f"{where}: low ({tag.low:g}) must be under high ({tag.high:g})")
         if tag.target is not None and not tag.low <= tag.target <= tag.high:
             raise InputError(f"{where}: the target is not a valid value; give one from {tag.low:g} to {tag.high:g}")
+
+    def _check_limits(self, key: str) -> None:
+        own = self.furnaces[key].limits if key in self.furnaces else {}
+        for name in own.keys() - self.limits.keys():
+            if own[name].tag is None:
+                cure = f"give its tag, or {suggestion(name, self.limits)}" if self.limits else "give its tag"
+                raise InputError(f"furnaces.{key}.limits.{name} is not under [limits]; {cure}")
+        if len(limits := self.limits_of(key)) > MAX_LIMITS:
+            raise InputError(f"{key} has over {MAX_LIMITS} limits, more than operators can follow; remove some")
+        for name, settings in limits.items():
+            try:
+                tag = self._limited_tag(settings.tag)
+                check_limit(settings.resolve(name, tag), tag)
+            except InputError as error:
+                where = f"furnaces.{key}.limits.{name}" if name in own else f"limits.{name}"
+                raise InputError(f"{where}: {error}") from error
+
+    def _limited_tag(self, name: str | None) -> Tag:
+        if name is None:
+            raise InputError('it has no tag; give one, or tag = "index"')
+        if name in INDICATORS:
+            raise InputError(f"only the monitor has {name}; make a calculated tag for it under [tags]")
+        if not (name == INDEX or name in self.tags or known_tag(name)):
+            raise InputError(f"{name!r} is not a known tag or under [tags]; {suggestion(name, [*TAGS, *self.tags])}")
+        return self.tag(name)
 
     def _check_sources(self) -> None:
         for name, source in self.sources.items():

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, bindparam, select
 from tuyere.messages.results import Arrivals, FeedStatus
 from tuyere.plant.calendar import Calendar
 from tuyere.plant.config import USUAL_SHIFTS, Furnace, Plant, TagSettings
+from tuyere.plant.limits import Limit, LimitSettings
 from tuyere.storage.database import upsert
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces, seen_tags
 
@@ -46,7 +47,7 @@ class FurnaceEntry:
     def of(cls, plant: Plant, furnace: str, source: DataOrigin, before: Self | None) -> Self:
         """Build an entry from the config. Of the entry `before`, only a name that no config gave it is kept."""
         plant = plant.for_furnace(furnace)
-        section = plant.furnaces.get(furnace, Furnace())
+        section = plant.furnaces.get(furnace, Furnace()).model_copy(update={"limits": plant.limits_of(furnace)})
         name = section.name or (before.name if before and not before.furnace.name else furnace)
         tags = {
             tag: {"label": plant.tag(tag).label, "unit": plant.tag(tag).unit} | described.model_dump(exclude_none=True)
@@ -58,6 +59,11 @@ class FurnaceEntry:
     @cached_property
     def furnace(self) -> Furnace:
         return Furnace.model_validate(self.settings or {})
+
+    @cached_property
+    def limits(self) -> tuple[Limit, ...]:
+        settings = (self.settings or {}).get("limits")
+        return _limits(to_json(settings), to_json(self.tags)) if settings else ()
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -74,6 +80,12 @@ def _plant(tags: bytes, time_zone: str) -> Plant:
     """The config was checked when the furnace was registered. A tag of its own may since have become a known one."""
     settings = {name: TagSettings.model_validate(described) for name, described in from_json(tags).items()}
     return Plant().model_copy(update={"tags": settings, "time_zone": time_zone})
+
+
+@lru_cache(maxsize=1024)
+def _limits(settings: bytes, tags: bytes) -> tuple[Limit, ...]:
+    limits = {name: LimitSettings.model_validate(each) for name, each in from_json(settings).items()}
+    return tuple(each.resolve(name, _plant(tags, "UTC").tag(each.tag or "")) for name, each in limits.items())
 
 
 # Built once, because every request looks up its furnace.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import fields
 from datetime import UTC, datetime
 from itertools import pairwise
 from math import isnan
@@ -35,10 +36,12 @@ _WRITTEN_ONCE: dict[type, Table] = {
 }
 _REPLACED: dict[type, Table] = {
     kinds.Alarm: result_tables.alarms,
+    kinds.LimitAlarm: result_tables.alarms,
     kinds.Arrivals: furnace_tables.arrivals,
     kinds.Caution: result_tables.cautions,
     kinds.FeedStatus: furnace_tables.feeds,
     kinds.Forecast: result_tables.forecasts,
+    kinds.LimitCheck: result_tables.limit_checks,
     kinds.SeenTags: furnace_tables.seen_tags,
     kinds.HourStatus: result_tables.hours,
     kinds.SensorNotice: result_tables.sensor_notices,
@@ -49,7 +52,9 @@ _COLUMN_NAMES = {
     kind: [column.name for column in table.c if column is not table.autoincrement_column and not column.default]
     for kind, table in (_WRITTEN_ONCE | _REPLACED).items()
 }
-_COLUMN_NAMES[kinds.Alarm].remove("strongest")
+_COLUMN_NAMES[kinds.Alarm] = [field.name for field in fields(kinds.Alarm)]
+_COLUMN_NAMES[kinds.LimitAlarm] = [field.name for field in fields(kinds.LimitAlarm)]
+_NO_MODEL = {"model_id": "", "contributions": {}}
 
 
 def store(connection: Connection, results: Sequence[Result], now: datetime | None = None) -> None:
@@ -71,7 +76,8 @@ def store(connection: Connection, results: Sequence[Result], now: datetime | Non
     now = now or datetime.now(UTC)
     if records:
         _store_records(connection, RecordBlock.join(records), now)
-    update_journals(connection, [*verdicts, *by_type[kinds.Alarm], *by_type[kinds.Caution]], now)
+    journalled = kinds.Alarm, kinds.Caution, kinds.LimitAlarm, kinds.LimitCheck
+    update_journals(connection, [*verdicts, *(result for kind in journalled for result in by_type[kind])], now)
 
 
 def _store_records(connection: Connection, records: RecordBlock, now: datetime) -> None:
@@ -99,4 +105,7 @@ def _columns(results: Sequence[Any]) -> dict[str, list[Any]]:
     columns = {name: list(map(attrgetter(name), results)) for name in _COLUMN_NAMES[type(results[0])]}
     if isinstance(results[0], kinds.Alarm):
         columns["strongest"] = list(map(strongest_of, columns["contributions"]))
+    if isinstance(results[0], kinds.LimitAlarm):
+        columns["limit_name"] = [alarm.limit.name for alarm in results]
+        columns |= {name: [value] * len(results) for name, value in _NO_MODEL.items()}
     return columns

@@ -8,19 +8,23 @@ from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection
 
 from tuyere.alarms import lifecycle
+from tuyere.alarms.lifecycle import AlarmCondition, AlarmKey
 from tuyere.alarms.load import AlarmLoad, measure_load
 from tuyere.api.alarms import schemas
 from tuyere.api.alarms.schemas import AlarmDetails, AlarmResponse
+from tuyere.api.idempotency import IdempotencyKey
 from tuyere.api.parameters import Context, PagingQuery, PathFurnace, SpanOrAllTime, find_furnace
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import MAX_TEXT_LENGTH, Page, RequestModel
 from tuyere.api.security.access import Operator
 from tuyere.durations import DAY, MINUTE
-from tuyere.errors import NotFoundError
+from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.schemas import EARLIEST, LATEST
-from tuyere.plant.conditions import ConditionName
+from tuyere.plant.conditions import WHAT_TO_CHECK
+from tuyere.plant.limits import limit_condition
 from tuyere.storage.access import audit
 from tuyere.storage.alarms import alarm_journal, alarms, shelving
+from tuyere.storage.alarms.alarms import AlarmSource, key_of
 from tuyere.storage.alarms.similar import find_similar
 from tuyere.storage.spans import Span
 
@@ -34,7 +38,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 
 class AcknowledgeRequest(RequestModel):
-    condition: ConditionName | None = Field(None, description="As on the screen. If it has changed, the status is 409")
+    condition: AlarmCondition | None = Field(None, description="As on the screen. If it has changed, the status is 409")
 
 
 class CommentRequest(RequestModel):
@@ -43,7 +47,7 @@ class CommentRequest(RequestModel):
 
 class VerdictRequest(RequestModel):
     real: bool
-    condition: ConditionName | None = Field(None, description="What it really was. By default, the monitor's name")
+    condition: AlarmCondition | None = Field(None, description="What it really was. By default, the monitor's name")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -60,10 +64,11 @@ class ShelveRequest(RequestModel):
 def _find_alarm(
     context: Context,
     entry: PathFurnace,
-    alarm: Annotated[int, Path(ge=0, lt=int(LATEST.timestamp()), description="Its id")],
+    alarm: Annotated[str, Path(pattern=r"^[0-9]{1,10}(-[^\x00]{1,100})?$", description="Its id")],
 ) -> alarms.AlarmRow:
+    seconds, _, limit_name = alarm.partition("-")
     with context.database.connect() as connection:
-        if row := alarms.find(connection, entry.id, datetime.fromtimestamp(alarm, UTC)):
+        if row := alarms.find(connection, AlarmKey(entry.id, datetime.fromtimestamp(int(seconds), UTC), limit_name)):
             return row
     raise NotFoundError(f"{entry.id} has no alarm {alarm}; take its id from the list of alarms")
 
@@ -76,25 +81,28 @@ def _furnace_filter(
 
 PathAlarm = Annotated[alarms.AlarmRow, Depends(_find_alarm)]
 FurnaceFilter = Annotated[str | None, Depends(_furnace_filter)]
+SourceFilter = Annotated[AlarmSource | None, Query(description="Only the monitor's alarms, or only those of limits")]
 _ALARM = "/furnaces/{furnace}/alarms/{alarm}"
 _SHELF = "/furnaces/{furnace}/shelves/{condition}"
 
 
 @router.get("/alarms")
 def list_alarms(
-    context: Context, furnace: FurnaceFilter, span: SpanOrAllTime, paging: PagingQuery
+    context: Context, furnace: FurnaceFilter, span: SpanOrAllTime, paging: PagingQuery, source: SourceFilter = None
 ) -> Page[AlarmResponse]:
     """List the alarms that were active at any time in the span, which by default is all time."""
     with context.database.connect() as connection:
-        rows, cursor = alarms.list_alarms(connection, furnace, span, paging)
+        rows, cursor = alarms.list_alarms(connection, furnace, span, paging, source)
         shelves = shelving.in_force(connection, context.now())
     return Page(items=[AlarmResponse.of(row, shelves) for row in rows], next=cursor)
 
 
 @router.get("/furnaces/{furnace}/alarms")
-def get_alarms(context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery) -> Page[AlarmResponse]:
+def get_alarms(
+    context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery, source: SourceFilter = None
+) -> Page[AlarmResponse]:
     """List one furnace's alarms that were active at any time in the span, which by default is all time."""
-    return list_alarms(context, entry.id, span, paging)
+    return list_alarms(context, entry.id, span, paging, source)
 
 
 @router.get("/alarm-load")
@@ -115,8 +123,8 @@ def get_alarm_load(context: Context, furnace: FurnaceFilter, span: SpanOrAllTime
 def get_alarm(context: Context, row: PathAlarm) -> AlarmDetails:
     """Get one alarm, with its journal."""
     with context.database.connect() as connection:
-        row = alarms.find(connection, row.furnace, row.raised_at) or row  # the routes below call this after a change
-        journal = alarm_journal.list_entries(connection, row.furnace, row.raised_at)
+        row = alarms.find(connection, key_of(row)) or row  # the routes below call this after a change
+        journal = alarm_journal.list_entries(connection, key_of(row))
         return AlarmDetails.of(row, shelving.in_force(connection, context.now()), journal=journal)
 
 
@@ -124,7 +132,10 @@ def get_alarm(context: Context, row: PathAlarm) -> AlarmDetails:
 def get_similar_alarms(
     context: Context, row: PathAlarm, limit: Annotated[int, Query(ge=1, le=20)] = 5
 ) -> list[schemas.SimilarAlarmResponse]:
-    """List similar earlier alarms of any of the plant's furnaces, the most similar first. There may be none."""
+    """List similar earlier alarms of any of the plant's furnaces, the most similar first. There may be none.
+
+    For a limit's alarm, these are the earlier ones of the same limit and furnace, the newest first.
+    """
     with context.database.connect() as connection:
         shelves = shelving.in_force(connection, context.now())
         return [
@@ -132,7 +143,7 @@ def get_similar_alarms(
                 alarm=AlarmResponse.of(other, shelves),
                 similarity=similarity,
                 shared=shared_signals,
-                comments=alarm_journal.last_comments(connection, other.furnace, other.raised_at, schemas.MAX_COMMENTS),
+                comments=alarm_journal.last_comments(connection, key_of(other), schemas.MAX_COMMENTS),
             )
             for other, similarity, shared_signals in find_similar(connection, row, limit)
         ]
@@ -146,7 +157,7 @@ def acknowledge(
     seen = (body and body.condition) or row.condition
     with context.begin_change() as connection:
         # Lock first, so as to wait for a shelving that is under way, and then see its shelf.
-        handling = alarms.lock_handling(connection, row.furnace, row.raised_at)
+        handling = alarms.lock_handling(connection, key_of(row))
         shelves = shelving.in_force(connection, context.now())
         if transition := lifecycle.on_acknowledge(handling, seen, shelves, caller.name, context.now()):
             _save_and_audit(connection, transition, caller.name)
@@ -157,34 +168,52 @@ def acknowledge(
 
 
 @router.post(f"{_ALARM}/comments", status_code=201)
-def add_comment(context: Context, caller: Operator, row: PathAlarm, body: CommentRequest) -> AlarmDetails:
+def add_comment(
+    context: Context, caller: Operator, row: PathAlarm, body: CommentRequest, key: IdempotencyKey
+) -> AlarmDetails:
     """Add a comment to an alarm's journal. It cannot be changed or removed."""
     with context.begin_change() as connection:
-        handling = _lock_for_new_entry(connection, row)
-        _save_and_audit(connection, lifecycle.on_comment(handling, body.text, caller.name, context.now()), caller.name)
+        if not key.is_repeat(connection):
+            handling = _lock_for_new_entry(connection, row)
+            transition = lifecycle.on_comment(handling, body.text, caller.name, context.now())
+            _save_and_audit(connection, transition, caller.name)
     return get_alarm(context, row)
 
 
 @router.put(f"{_ALARM}/verdict")
-def give_verdict(context: Context, caller: Operator, row: PathAlarm, body: VerdictRequest) -> AlarmDetails:
+def give_verdict(
+    context: Context, caller: Operator, row: PathAlarm, body: VerdictRequest, key: IdempotencyKey
+) -> AlarmDetails:
     """Say whether an alarm was real, and what it was. A later verdict replaces an earlier one."""
     condition = (body.condition or row.condition) if body.real else None
+    if condition not in (None, row.condition) and (row.limit or condition not in WHAT_TO_CHECK):
+        raise RefusedError(f"this alarm cannot be called {condition}; leave the condition out")
     with context.begin_change() as connection:
-        handling = _lock_for_new_entry(connection, row)
-        _save_and_audit(
-            connection, lifecycle.on_operator_verdict(handling, condition, caller.name, context.now()), caller.name
-        )
+        if not key.is_repeat(connection):
+            handling = _lock_for_new_entry(connection, row)
+            transition = lifecycle.on_operator_verdict(handling, condition, caller.name, context.now())
+            _save_and_audit(connection, transition, caller.name)
     return get_alarm(context, row)
 
 
 @router.put(_SHELF)
 def shelve(
-    context: Context, caller: Operator, entry: PathFurnace, condition: ConditionName, body: ShelveRequest
+    context: Context,
+    caller: Operator,
+    entry: PathFurnace,
+    condition: AlarmCondition,
+    body: ShelveRequest,
+    key: IdempotencyKey,
 ) -> lifecycle.Shelf:
-    """Shelve a furnace's alarms of one condition: the active one, and any that are raised before the shelf ends."""
+    """Shelve a furnace's alarms of one condition or limit: the active one, and any raised before the shelf ends."""
+    known = [*WHAT_TO_CHECK, *(limit_condition(limit.name) for limit in entry.limits)]
+    if condition not in known:
+        raise NotFoundError(f"{entry.id} has no {condition}; {suggestion(condition, known)}")
     now = context.now()
     shelf = lifecycle.Shelf(entry.id, condition, now, now + body.minutes * MINUTE, caller.name, body.reason)
     with context.begin_change() as connection:
+        if key.is_repeat(connection) and (first := shelving.in_force(connection, now).get((entry.id, condition))):
+            return first
         shelving.shelve(connection, shelf)
         detail = f"{body.minutes} min: {body.reason}"
         audit.record(connection, now, caller.name, "alarms_shelved", f"{entry.id} {condition}", detail)
@@ -192,7 +221,7 @@ def shelve(
 
 
 @router.delete(_SHELF, status_code=204)
-def unshelve(context: Context, caller: Operator, entry: PathFurnace, condition: ConditionName) -> None:
+def unshelve(context: Context, caller: Operator, entry: PathFurnace, condition: AlarmCondition) -> None:
     """End a shelf now, if there is one."""
     with context.database.connect() as connection:
         shelf = shelving.in_force(connection, context.now()).get((entry.id, condition))
@@ -212,8 +241,8 @@ def get_sensor_notices(
 
 
 def _lock_for_new_entry(connection: Connection, row: alarms.AlarmRow) -> lifecycle.Handling:
-    handling = alarms.lock_handling(connection, row.furnace, row.raised_at)
-    if len(alarm_journal.list_entries(connection, row.furnace, row.raised_at)) >= MAX_JOURNAL_ENTRIES:
+    handling = alarms.lock_handling(connection, key_of(row))
+    if len(alarm_journal.list_entries(connection, key_of(row))) >= MAX_JOURNAL_ENTRIES:
         raise RefusedError(f"its journal is full, with {MAX_JOURNAL_ENTRIES:,} entries; use the shift's own log", 409)
     return handling
 
@@ -221,6 +250,6 @@ def _lock_for_new_entry(connection: Connection, row: alarms.AlarmRow) -> lifecyc
 def _save_and_audit(connection: Connection, transition: lifecycle.Transition, who: str) -> None:
     alarms.save(connection, transition)
     for entry in transition.entries:
-        subject = f"{entry.furnace} {int(entry.raised_at.timestamp())}"
+        subject = f"{entry.furnace} {entry.key.id}"
         action = f"alarm_{entry.happening}"  # alarm_acknowledged, alarm_commented or alarm_judged
         audit.record(connection, entry.at, who, action, subject, entry.text)

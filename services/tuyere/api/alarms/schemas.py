@@ -5,11 +5,12 @@ from typing import Self
 
 from pydantic import Field, computed_field
 
-from tuyere.alarms.lifecycle import AlarmState, Shelf, Shelves, is_found_late, priority_of
+from tuyere.alarms.lifecycle import AlarmCondition, AlarmState, Shelf, Shelves, is_found_late, priority_of
 from tuyere.api.schemas import ResponseModel
 from tuyere.messages.results import CautionReason, Clue
-from tuyere.plant.alarm_terms import AlarmEvent, Priority
+from tuyere.plant.alarm_terms import AlarmEvent, LimitEnding, Priority
 from tuyere.plant.conditions import WHAT_TO_CHECK, ConditionName
+from tuyere.plant.limits import Limit
 from tuyere.plant.states import SensorFault, State
 from tuyere.storage.alarms.alarms import AlarmRow, handling_of
 
@@ -27,42 +28,46 @@ class DiagnosisResponse(ResponseModel):
 
 class OperatorVerdict(ResponseModel):
     real: bool
-    condition: ConditionName | None = Field(description="What it really was. Null for a false alarm")
+    condition: AlarmCondition | None = Field(description="What it really was. Null for a false alarm")
     by: str
 
 
 class AlarmResponse(ResponseModel):
     furnace: str
-    id: int = Field(description="When it was raised, in Unix seconds. Unique within its furnace")
+    id: int | str = Field(
+        description="Unique within its furnace. Its time in Unix seconds; for a limit, `SECONDS-NAME`"
+    )
     state: AlarmState = Field(
         description="`returned` has ended but is unacknowledged; `suppressed` was found in history"
     )
     priority: Priority
-    condition: ConditionName
+    condition: AlarmCondition = Field(description="The monitor's diagnosis, or `limit:NAME`")
+    limit: Limit | None = Field(description="Null for the monitor's alarms")
     raised_at: datetime
     found_at: datetime | None = Field(description="When operators were first shown it. Null if found in history")
     found_late: bool = Field(description="It was found in a backlog, minutes or more after it was raised")
     ended_at: datetime | None
-    ended_by: State | None = Field(
-        description="normal; alarm if another alarm replaced it; or the state in which the monitor could not follow it"
+    ended_by: State | LimitEnding | None = Field(
+        description="normal; alarm if another alarm replaced it; the state in which it could not be followed; "
+        "or what became of its limit"
     )
-    acknowledged_at: datetime | None
+    acknowledged_at: datetime | None = Field(description="The last time. `state` says if it must be acknowledged again")
     acknowledged_by: str | None
     shelf: Shelf | None = Field(description="Null unless it is shelved")
     verdict: OperatorVerdict | None
-    model_id: str
-    peak: float = Field(description="The highest D²")
+    model_id: str = Field(description="Empty for a limit")
+    peak: float = Field(description="The highest D², or the value that was furthest beyond the limit")
     contributions: dict[str, float] = Field(description="By signal, summed over its steps above the limit")
-    diagnosis: DiagnosisResponse | None = Field(description="Null for the published methods")
+    diagnosis: DiagnosisResponse | None = Field(description="Null for a limit, and for the published methods")
 
     @classmethod
     def of(cls, row: AlarmRow, shelves: Shelves, **more: object) -> Self:
         handling = handling_of(row)
         return cls(
             **row._asdict() | more,
-            id=int(row.raised_at.timestamp()),
+            id=handling.key.id,
             state=handling.state(shelves),
-            priority=priority_of(row.condition),
+            priority=priority_of(row.condition, row.limit),
             found_late=is_found_late(row.raised_at, row.found_at),
             shelf=handling.find_shelf(shelves),
             verdict=row.judged_by and OperatorVerdict(real=row.is_real, condition=row.real_condition, by=row.judged_by),
@@ -76,7 +81,7 @@ class AlarmResponse(ResponseModel):
 class JournalEntryResponse(ResponseModel):
     at: datetime
     happening: AlarmEvent
-    condition: ConditionName = Field(description="The alarm's condition at that time")
+    condition: AlarmCondition = Field(description="The alarm's condition at that time")
     by: str | None = Field(description="Null if Tuyere itself caused it")
     text: str = Field(description="A comment, a shelf's reason, or a verdict: its condition, or `false`")
 

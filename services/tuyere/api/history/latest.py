@@ -15,6 +15,7 @@ from tuyere.durations import HOUR, MINUTE, SECOND, step_end, step_start
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import LAB_AGE_LIMIT, known_tag
 from tuyere.storage.alarms import alarms
+from tuyere.storage.alarms.alarms import AlarmSource
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import archive
 from tuyere.storage.history.catalogue import TagCatalogue
@@ -81,6 +82,6 @@ class LatestReader:
         end = step_start(self._end, HOUR)
         span = Span(end - USUAL_PERIOD, end)
         hours = self._catalogue.read(self._context.series, self._tags, span, HOUR)
-        rows, _ = alarms.list_alarms(self._connection, self._entry.id, span, Paging(_MAX_ALARMS, None))
+        rows, _ = alarms.list_alarms(self._connection, self._entry.id, span, Paging(_MAX_ALARMS), AlarmSource.MONITOR)
         in_alarm = [Span(row.raised_at, row.ended_at or end) for row in rows]
         return usual_levels(hours, in_alarm, self._entry.furnace.usual_blast_volume)

@@ -11,6 +11,7 @@ from tuyere.durations import HOUR
 from tuyere.messages.results import ArrivalTiming, FeedStatus, HourStatus, Verdict
 from tuyere.models.modelfile import Manifest
 from tuyere.plant.freshness import longest_silence_s
+from tuyere.plant.limits import STEP_S, Limit
 from tuyere.plant.states import State
 from tuyere.storage.heartbeats import is_alive
 
@@ -83,6 +84,14 @@ class FreshnessCheck:
         closing_s = max(self.timing.wait_s, self._interval_s)
         ahead_s = HOUR.total_seconds() + HOUR_ALLOWANCE_S
         return self._staleness(kind, result_at, ahead_s + closing_s, ahead_s)
+
+    def limit_staleness(self, limit: Limit, checked_at: datetime) -> Staleness | None:
+        """Return why the last check of a limit is not current, if it is not."""
+        if limit.is_hourly:
+            return self.hour_staleness("status", checked_at)
+        ahead_s = STEP_S + RESULT_ALLOWANCE_S
+        behind_s = ahead_s + MISSED_STEPS * STEP_S + self.timing.wait_s + self._interval_s
+        return self._staleness("reception", checked_at, behind_s, ahead_s)
 
     def outputs_staleness(self, model: Manifest, result_at: datetime | None) -> Staleness | None:
         """Return why the last outputs of the model's kind are not current, if they are not."""

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from tuyere.api.live.limits import LimitResponse
 from tuyere.api.live.schemas import BRIEF, FurnaceResponse, Overview
 from tuyere.api.live.snapshot import PlantSnapshot
 from tuyere.api.parameters import Context, PathFurnace
@@ -43,3 +44,10 @@ def get_furnace(context: Context, entry: PathFurnace) -> FurnaceResponse:
     """Get the current state of one furnace."""
     with context.database.connect() as connection:
         return PlantSnapshot(connection, context.kinds, context.now(), entry.id).describe(entry)
+
+
+@router.get("/furnaces/{furnace}/limits", responses={404: {"model": Problem}, 422: {"model": Problem}})
+def get_limits(context: Context, entry: PathFurnace) -> list[LimitResponse]:
+    """List a furnace's limits, each with its current state. They are set in `plant.toml`."""
+    with context.database.connect() as connection:
+        return PlantSnapshot(connection, context.kinds, context.now(), entry.id, brief=True).limits(entry)

@@ -10,6 +10,7 @@ from tuyere.api.hearth.summary import HearthSummary
 from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.live.freshness import Staleness
 from tuyere.api.live.health import FeedHealth, ServiceHealth, SourceHealth, UnscoredResponse
+from tuyere.api.live.limits import LimitsSummary
 from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import CautionCause, ForecastMethod, State
@@ -81,7 +82,7 @@ class MonitorResponse(_ServiceResponse):
     caution_level: float | None = Field(description="0 is calm, and a caution begins at 1. Null while stale")
     last_verdict: VerdictResponse | None
     open_alarm: AlarmResponse | None = Field(description="The first of `open_alarms`")
-    open_alarms: list[AlarmResponse] = Field(description="Every active alarm, the most urgent first")
+    open_alarms: list[AlarmResponse] = Field(description="The monitor's own active alarms, the most urgent first")
     open_caution: CautionResponse | None
     open_notices: list[SensorNoticeResponse] = Field(description="Newest first")
     signals: list[str] = Field(description="What the model watches")
@@ -145,6 +146,10 @@ class FurnaceResponse(ResponseModel):
         description="By tag, the latest analysis of the hot metal. It may be of any age"
     )
     set_aside: list[SetAsideResponse]
+    open_alarms: list[AlarmResponse] = Field(
+        description="Every active alarm, of the monitor or of a limit, the most urgent first"
+    )
+    limits: LimitsSummary
     monitor: MonitorResponse
     status: StatusResponse
     hearth: HearthSummary

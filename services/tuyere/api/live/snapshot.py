@@ -12,12 +12,13 @@ from tuyere.api.hearth.summary import HearthSnapshot, HearthSummary
 from tuyere.api.hourly import HourResponse
 from tuyere.api.live import health, schemas
 from tuyere.api.live.freshness import FreshnessCheck
+from tuyere.api.live.limits import LimitResponse, LimitsSummary
 from tuyere.messages.results import HourStatus, Verdict
 from tuyere.models.kind import Kinds
 from tuyere.models.modelfile import Manifest
 from tuyere.plant.states import State
 from tuyere.storage import heartbeats, set_aside
-from tuyere.storage.alarms import alarms, shelving
+from tuyere.storage.alarms import alarms, limit_checks, shelving
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry, registered
 from tuyere.storage.history.casts import last_cast
 from tuyere.storage.latest import LatestResults, latest_outputs, latest_results
@@ -45,6 +46,7 @@ class PlantSnapshot:
         }
         self._shelves = shelving.in_force(connection, now)
         self._latest = latest_results(connection, only, brief=brief)
+        self._limit_checks = limit_checks.last_checks(connection, only)
         self._last_outputs = {name: latest_outputs(connection, name, only) for name in kinds if kinds[name].outputs}
         self.hearths = HearthSnapshot(connection, now, only)
         self._active_models = registry.active_by_furnace(connection, only)
@@ -70,11 +72,14 @@ class PlantSnapshot:
 
     def describe(self, entry: FurnaceEntry) -> schemas.FurnaceResponse:
         last = self._latest[entry.id]
-        beats = {name: beat.at for name in self._consumers if (beat := self._heartbeats.get((name, entry.id)))}
-        aside = [each for each in self._set_aside if each.furnace == entry.id]
-        check = FreshnessCheck(last.feed, last.timing, beats, self._now, [each.consumer for each in aside])
+        check = self._freshness(entry.id)
         cast = last_cast(last.analyses, entry.plant) if last.analyses else {}
         monitor = self._monitor(entry.id, last, check)
+        of_limits = [
+            AlarmResponse.of(row, self._shelves) for row in last.open_alarms if row.limit and not row.suppressed
+        ]
+        active = [*(monitor.open_alarms if monitor.alarm else []), *of_limits]
+        unchecked = [each.limit.name for each in self._limits(entry, check) if each.is_unchecked]
         return schemas.FurnaceResponse(
             id=entry.id,
             name=entry.name,
@@ -84,13 +89,29 @@ class PlantSnapshot:
             now=self._now,
             data=self._data_extent(last, check.last_reading_at),
             last_cast={tag: {"value": value, "sampled_at": time} for tag, (value, time) in cast.items()},
-            set_aside=aside,
+            set_aside=[each for each in self._set_aside if each.furnace == entry.id],
+            open_alarms=sorted(active, key=AlarmResponse.urgency, reverse=True),
+            limits=LimitsSummary(count=len(entry.limits), unchecked=unchecked),
             monitor=monitor,
             status=self._status(entry.id, last, check),
             hearth=self._hearth(entry.id, check, monitor),
             outputs={name: self._outputs(entry.id, name, check) for name in self._last_outputs},
             candidates={name: model for name in self._kinds if (model := self._candidates.get((entry.id, name)))},
         )
+
+    def limits(self, entry: FurnaceEntry) -> list[LimitResponse]:
+        return self._limits(entry, self._freshness(entry.id))
+
+    def _limits(self, entry: FurnaceEntry, check: FreshnessCheck) -> list[LimitResponse]:
+        last = self._limit_checks.get(entry.id, {})
+        has_model = "status" in self._active_models.get(entry.id, {})
+        return [LimitResponse.of(each, last.get(each.name), check, has_status_model=has_model) for each in entry.limits]
+
+    def _freshness(self, furnace: str) -> FreshnessCheck:
+        last = self._latest[furnace]
+        beats = {name: beat.at for name in self._consumers if (beat := self._heartbeats.get((name, furnace)))}
+        set_aside_by = [each.consumer for each in self._set_aside if each.furnace == furnace]
+        return FreshnessCheck(last.feed, last.timing, beats, self._now, set_aside_by)
 
     def _data_extent(self, last: LatestResults, last_reading_at: datetime | None) -> schemas.DataExtent:
         starts = last.feed.first_reading_at if last.feed else None, last.results_from
@@ -109,7 +130,7 @@ class PlantSnapshot:
         model = self._scoring_model(furnace, "monitor", last.verdict)
         state = check.monitor_state(model, last.verdict)
         current = last.verdict if state.is_current else None
-        rows = last.open_alarms
+        rows = [row for row in last.open_alarms if not row.limit]
         active = sorted((AlarmResponse.of(row, self._shelves) for row in rows), key=AlarmResponse.urgency, reverse=True)
         return schemas.MonitorResponse(
             **state._asdict(),

@@ -55,8 +55,8 @@ function headersFor(type) {
   return { ...(type && { "Content-Type": type }), ...(csrfToken && { "X-CSRF-Token": csrfToken }) };
 }
 
-export function send(method, path, body) {
-  const headers = headersFor(body && "application/json");
+export function send(method, path, body, moreHeaders = {}) {
+  const headers = { ...headersFor(body && "application/json"), ...moreHeaders };
   return request(path, { method, headers, body: body && JSON.stringify(body) }, { timeoutS: 15 });
 }
 

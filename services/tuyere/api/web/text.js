@@ -4,13 +4,14 @@ import { language } from "./preferences.js";
 import charts from "./text/zh-charts.js";
 import forms from "./text/zh-forms.js";
 import hearth from "./text/zh-hearth.js";
+import limits from "./text/zh-limits.js";
 import models from "./text/zh-models.js";
 import names from "./text/zh-names.js";
 import picture from "./text/zh-picture.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const CHINESE = new Map(Object.entries({ ...names, ...charts, ...forms, ...hearth, ...models, ...picture, ...general }));
+const CHINESE = new Map([names, charts, forms, hearth, limits, models, picture, general].flatMap(Object.entries));
 let kindNames = new Map();
 
 /** Keep the pairs of English and Chinese that the installed model kinds bring. */

@@ -1,11 +1,10 @@
 """The journal of each alarm's events. Entries are never edited or deleted."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from sqlalchemy import Connection, insert, select, update
 
-from tuyere.alarms.lifecycle import JournalEntry, Transition
+from tuyere.alarms.lifecycle import AlarmKey, JournalEntry, Transition
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.storage.schema.alarms import journal
 
@@ -18,14 +17,14 @@ def add(connection: Connection, transitions: Iterable[Transition]) -> None:
         connection.execute(insert(journal), rows)
 
 
-def list_entries(connection: Connection, furnace: str, raised_at: datetime) -> list[JournalEntry]:
-    query = select(*_COLUMNS).filter_by(furnace=furnace, raised_at=raised_at).order_by(journal.c.id)
+def list_entries(connection: Connection, key: AlarmKey) -> list[JournalEntry]:
+    query = select(*_COLUMNS).filter_by(**key._asdict()).order_by(journal.c.id)
     return [JournalEntry(*row) for row in connection.execute(query)]
 
 
-def last_comments(connection: Connection, furnace: str, raised_at: datetime, limit: int) -> list[JournalEntry]:
+def last_comments(connection: Connection, key: AlarmKey, limit: int) -> list[JournalEntry]:
     """Return an alarm's last comments, oldest first."""
-    query = select(*_COLUMNS).filter_by(furnace=furnace, raised_at=raised_at, happening=AlarmEvent.COMMENTED)
+    query = select(*_COLUMNS).filter_by(**key._asdict(), happening=AlarmEvent.COMMENTED)
     return [JournalEntry(*row) for row in connection.execute(query.order_by(journal.c.id.desc()).limit(limit))][::-1]
 
 

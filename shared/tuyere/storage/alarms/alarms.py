@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Sequence, Set
 from datetime import datetime
+from enum import StrEnum
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, and_, bindparam, func, select
 
-from tuyere.alarms.lifecycle import Handling, Transition
+from tuyere.alarms.lifecycle import AlarmKey, Handling, Transition
 from tuyere.alarms.load import AlarmRecord
-from tuyere.messages.results import SensorNotice
+from tuyere.messages.results import LimitAlarm, SensorNotice
 from tuyere.messages.schemas import LATEST
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.storage.alarms import alarm_journal
@@ -22,11 +23,13 @@ from tuyere.storage.spans import Span, active_during
 # The columns of `alarms` and of `handling`.
 AlarmRow = Row[*tuple[Any, ...]]
 
-_SAME_ALARM = and_(handling.c.furnace == alarms.c.furnace, handling.c.raised_at == alarms.c.raised_at)
+_SAME_ALARM = and_(*(handling.c[name] == alarms.c[name] for name in AlarmKey._fields))
 SELECT_ALARMS = select(
     *(column for column in alarms.c if column is not alarms.c.strongest),
     *(column for column in handling.c if not column.primary_key),
 ).join_from(alarms, handling, _SAME_ALARM)
+# Only these say anything about a model.
+SELECT_MONITOR_ALARMS = SELECT_ALARMS.where(alarms.c.limit_name == "")
 _HANDLING_FIELDS = itemgetter(*Handling._fields)
 _PERIODS = SELECT_ALARMS.with_only_columns(
     alarms.c.furnace, handling.c.condition, alarms.c.raised_at, alarms.c.ended_at
@@ -37,6 +40,18 @@ _PERIODS_SINCE = _PERIODS.where(alarms.c.ended_at.is_(None)).union_all(
 )
 
 
+class AlarmSource(StrEnum):
+    MONITOR = "monitor"
+    LIMIT = "limit"
+
+
+_BY_SOURCE = {
+    None: SELECT_ALARMS,
+    AlarmSource.MONITOR: SELECT_MONITOR_ALARMS,
+    AlarmSource.LIMIT: SELECT_ALARMS.where(alarms.c.limit_name != ""),
+}
+
+
 class AlarmPeriod(NamedTuple):
     """When an alarm was active. The span of one that still is ends at LATEST."""
 
@@ -45,8 +60,22 @@ class AlarmPeriod(NamedTuple):
     span: Span
 
 
-def find(connection: Connection, furnace: str, raised_at: datetime) -> AlarmRow | None:
-    return connection.execute(SELECT_ALARMS.where(alarms.c.furnace == furnace, alarms.c.raised_at == raised_at)).first()
+def find(connection: Connection, key: AlarmKey) -> AlarmRow | None:
+    is_wanted = (alarms.c[name] == value for name, value in key._asdict().items())
+    return connection.execute(SELECT_ALARMS.where(*is_wanted)).first()
+
+
+def earlier_of_limit(connection: Connection, key: AlarmKey, count: int) -> Sequence[AlarmRow]:
+    """Return the alarms that the same limit raised before this one, newest first."""
+    query = SELECT_ALARMS.where(
+        alarms.c.furnace == key.furnace, alarms.c.limit_name == key.limit_name, alarms.c.raised_at < key.raised_at
+    )
+    return connection.execute(query.order_by(alarms.c.raised_at.desc()).limit(count)).all()
+
+
+def open_limit_alarms(connection: Connection, furnace: str) -> list[LimitAlarm]:
+    query = _BY_SOURCE[AlarmSource.LIMIT].where(alarms.c.furnace == furnace, alarms.c.ended_at.is_(None))
+    return [LimitAlarm(furnace, row.raised_at, row.limit, row.peak) for row in connection.execute(query)]
 
 
 def needing_attention(connection: Connection, limit: int) -> Sequence[AlarmRow]:
@@ -56,19 +85,19 @@ def needing_attention(connection: Connection, limit: int) -> Sequence[AlarmRow]:
 
 
 def list_alarms(
-    connection: Connection, furnace: str | None, span: Span, paging: Paging
+    connection: Connection, furnace: str | None, span: Span, paging: Paging, source: AlarmSource | None = None
 ) -> tuple[Sequence[AlarmRow], str | None]:
-    query = SELECT_ALARMS.where(active_during(alarms, furnace, span))
-    return fetch_page(connection, query, [alarms.c.raised_at, alarms.c.furnace], paging)
+    query = _BY_SOURCE[source].where(active_during(alarms, furnace, span))
+    return fetch_page(connection, query, [alarms.c.raised_at, alarms.c.furnace, alarms.c.limit_name], paging)
 
 
 def list_records(connection: Connection, furnace: str | None, span: Span, limit: int) -> list[AlarmRecord]:
     """Return the alarms that were raised in the span and not suppressed, oldest first."""
     acknowledged_at = select(func.min(journal.c.at)).filter_by(
-        furnace=alarms.c.furnace, raised_at=alarms.c.raised_at, happening=AlarmEvent.ACKNOWLEDGED
+        **{name: alarms.c[name] for name in AlarmKey._fields}, happening=AlarmEvent.ACKNOWLEDGED
     )
     columns = alarms.c.raised_at, alarms.c.ended_at, alarms.c.furnace, handling.c.condition, handling.c.is_real
-    query = SELECT_ALARMS.with_only_columns(*columns, acknowledged_at.scalar_subquery()).where(
+    query = SELECT_ALARMS.with_only_columns(*columns, acknowledged_at.scalar_subquery(), alarms.c.limit).where(
         handling.c.suppressed.is_(False), active_during(alarms, furnace, span), handling.c.raised_at > span.start
     )
     return [AlarmRecord(*row) for row in connection.execute(query.order_by(alarms.c.raised_at).limit(limit))]
@@ -84,19 +113,23 @@ def list_periods(
     return [AlarmPeriod(furnace, condition, Span(start, end or LATEST)) for furnace, condition, start, end in rows]
 
 
+def key_of(row: AlarmRow) -> AlarmKey:
+    return AlarmKey(row.furnace, row.raised_at, row.limit_name)
+
+
 def handling_of(row: AlarmRow) -> Handling:
     return Handling._make(_HANDLING_FIELDS(row._mapping))
 
 
-def find_handlings(connection: Connection, times: Set[datetime]) -> dict[tuple[str, datetime], Handling]:
-    """Return the handling of the alarms that were raised at any of some times, by furnace and time."""
+def find_handlings(connection: Connection, times: Set[datetime]) -> dict[AlarmKey, Handling]:
+    """Return the handling of the alarms that were raised at any of some times."""
     rows = connection.execute(select(handling).where(handling.c.raised_at.in_(times)))
-    return {(row.furnace, row.raised_at): handling_of(row) for row in rows}
+    return {key_of(row): handling_of(row) for row in rows}
 
 
-def lock_handling(connection: Connection, furnace: str, raised_at: datetime) -> Handling:
+def lock_handling(connection: Connection, key: AlarmKey) -> Handling:
     """Read an alarm's handling in order to `save` it. Blocks until any other change to it has been committed."""
-    query = select(handling).filter_by(furnace=furnace, raised_at=raised_at)
+    query = select(handling).filter_by(**key._asdict())
     return handling_of(connection.execute(query.with_for_update()).one())
 
 

@@ -13,7 +13,7 @@ from tuyere.alarms.similarity import AlarmMatcher, AlarmTraits, Signals, evidenc
 from tuyere.durations import from_microseconds
 from tuyere.messages.results import Diagnosis
 from tuyere.messages.schemas import EARLIEST
-from tuyere.storage.alarms.alarms import SELECT_ALARMS, AlarmRow
+from tuyere.storage.alarms.alarms import SELECT_MONITOR_ALARMS, AlarmRow, earlier_of_limit, key_of
 from tuyere.storage.bulk import fetch_plain
 from tuyere.storage.furnaces import DataOrigin
 from tuyere.storage.history import verdict_blocks
@@ -35,9 +35,10 @@ _OF_FURNACES = alarms.c.furnace.in_(bindparam("furnaces"))
 _SIGNALS = (
     select(alarms.c.furnace, func.group_concat("[" + cast(_RAISED_AT, Text) + "," + _STRONGEST + "]", type_=Text))
     .where(_OF_FURNACES, alarms.c.raised_at >= bindparam("oldest"), alarms.c.raised_at < bindparam("before"))
+    .where(alarms.c.limit_name == "")
     .group_by(alarms.c.furnace)
 )
-_CONDITIONS = SELECT_ALARMS.with_only_columns(
+_CONDITIONS = SELECT_MONITOR_ALARMS.with_only_columns(
     handling.c.furnace,
     microseconds(handling.c.raised_at),
     handling.c.condition,
@@ -47,16 +48,19 @@ _CONDITIONS = SELECT_ALARMS.with_only_columns(
 _OLDEST_SEARCHED = (
     select(handling.c.raised_at)
     .where(handling.c.furnace.in_(bindparam("furnaces")), handling.c.raised_at < bindparam("before"))
+    .where(handling.c.limit_name == "")
     .order_by(handling.c.raised_at.desc())
     .offset(bindparam("newer"))
     .limit(1)
 )
-_DIAGNOSES = select(alarms.c.furnace, alarms.c.raised_at, alarms.c.diagnosis)
+_DIAGNOSES = select(alarms.c.furnace, alarms.c.raised_at, alarms.c.diagnosis).filter_by(limit_name="")
 _DIAGNOSIS = TypeAdapter[Diagnosis | None](Diagnosis | None)
 
 
 def find_similar(connection: Connection, alarm: AlarmRow, limit: int) -> list[tuple[AlarmRow, float, list[str]]]:
     """Return alarms with their similarity and shared signals, best first. Simulated and real ones never match."""
+    if alarm.limit:
+        return [(other, 1, []) for other in earlier_of_limit(connection, key_of(alarm), limit)]
     traits = AlarmTraits(alarm.furnace, alarm.raised_at, alarm.condition, alarm.real_condition, alarm.contributions, {})
     matcher = AlarmMatcher(_with_directions(connection, traits, alarm.diagnosis))
     shortlist = [
@@ -65,7 +69,7 @@ def find_similar(connection: Connection, alarm: AlarmRow, limit: int) -> list[tu
     rows = _read(connection, _DIAGNOSES, shortlist)
     directed = [_with_directions(connection, other, row.diagnosis) for other, row in zip(shortlist, rows, strict=True)]
     best = matcher.best_matches(directed, limit)
-    rows = _read(connection, SELECT_ALARMS, [other for _, other in best])
+    rows = _read(connection, SELECT_MONITOR_ALARMS, [other for _, other in best])
     return [
         (row, similarity, matcher.shared_signals(other)) for row, (similarity, other) in zip(rows, best, strict=True)
     ]

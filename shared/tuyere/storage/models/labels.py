@@ -8,7 +8,7 @@ from sqlalchemy import Connection, or_
 from tuyere.durations import HOUR
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
-from tuyere.storage.alarms.alarms import SELECT_ALARMS
+from tuyere.storage.alarms.alarms import SELECT_MONITOR_ALARMS
 from tuyere.storage.schema.alarms import handling
 from tuyere.storage.schema.results import alarms
 from tuyere.storage.spans import Span
@@ -45,7 +45,7 @@ def alarms_around(connection: Connection, furnace: str, span: Span) -> list[Alar
     """Find the alarms that may touch the span with their lead or recovery, oldest first."""
     column = alarms.c
     verdict = handling.c.is_real, handling.c.real_condition, handling.c.condition
-    query = SELECT_ALARMS.with_only_columns(column.raised_at, column.ended_at, column.model_id, *verdict)
+    query = SELECT_MONITOR_ALARMS.with_only_columns(column.raised_at, column.ended_at, column.model_id, *verdict)
     not_over = or_(column.ended_at.is_(None), column.ended_at > span.start - RECOVERY)
     query = query.where(column.furnace == furnace, column.raised_at < span.end + SLOW_LEAD, not_over)
     return list(map(AlarmLabel._make, connection.execute(query.order_by(column.raised_at))))

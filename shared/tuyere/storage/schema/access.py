@@ -52,6 +52,9 @@ attempts = table(
 
 familiar = table("familiar_addresses", key_column("user", 64), key_column("address", 64))
 
+# A digest for each change that was sent with an `Idempotency-Key`.
+idempotency_keys = table("idempotency_keys", key_column("digest", 64), sqlite_with_rowid=False)
+
 audit = table(
     "audit",
     Column("id", SERIAL, primary_key=True),

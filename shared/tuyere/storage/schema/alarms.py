@@ -5,6 +5,7 @@ from enum import StrEnum
 from sqlalchemy import Boolean, Column, Index, Integer, String, Text
 
 from tuyere.plant.alarm_terms import AlarmEvent, CautionEvent
+from tuyere.plant.limits import MAX_NAME_LENGTH
 from tuyere.storage.schema.columns import SERIAL, Instant, enum_type, key_column, table
 
 # `condition` is the one last announced. An alarm is `settled` once it needs nobody's attention any more.
@@ -13,15 +14,17 @@ handling = table(
     "alarm_handling",
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
-    Column("condition", String(32), nullable=False),
+    Column("limit_name", String(MAX_NAME_LENGTH), primary_key=True, default=""),
+    Column("condition", String(64), nullable=False),
     Column("ended", Boolean, nullable=False),
     Column("suppressed", Boolean, nullable=False),
     Column("settled", Boolean, nullable=False, index=True),
     Column("found_at", Instant),
     Column("acknowledged_at", Instant),
     Column("acknowledged_by", String(128)),
+    Column("acknowledge_again", Boolean, nullable=False),
     Column("is_real", Boolean),
-    Column("real_condition", String(32)),
+    Column("real_condition", String(64)),
     Column("judged_by", String(128)),
     Index("ix_alarm_handling_raised_at", "raised_at", "furnace"),
 )
@@ -32,9 +35,10 @@ journal = table(
     Column("id", SERIAL, primary_key=True),
     Column("furnace", String(32), nullable=False),
     Column("raised_at", Instant, nullable=False),
+    Column("limit_name", String(MAX_NAME_LENGTH), nullable=False, default=""),
     Column("at", Instant, nullable=False),
     Column("happening", enum_type(AlarmEvent), nullable=False),
-    Column("condition", String(32), nullable=False),
+    Column("condition", String(64), nullable=False),
     Column("by", String(128)),
     Column("text", Text, nullable=False),
     Column("posted", Boolean, nullable=False, index=True),
@@ -46,7 +50,7 @@ shelves = table(
     "shelves",
     Column("id", SERIAL, primary_key=True),
     Column("furnace", String(32), nullable=False),
-    Column("condition", String(32), nullable=False),
+    Column("condition", String(64), nullable=False),
     Column("since", Instant, nullable=False),
     Column("until", Instant, nullable=False),
     Column("by", String(128), nullable=False),

@@ -3,6 +3,7 @@
 from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, String, Table
 
 from tuyere.messages.results import CautionReason, Diagnosis
+from tuyere.plant.limits import MAX_NAME_LENGTH, Limit
 from tuyere.plant.states import ForecastMethod, Grade, SensorFault, State
 from tuyere.storage.schema.columns import LONG_BYTES, Document, Instant, Json, enum_type, key_column, table
 
@@ -24,18 +25,31 @@ verdict_blocks = table(
 # The names of a block's signals. `id` is their hash.
 signal_lists = table("signal_lists", key_column("id", 16), Column("signals", Json, nullable=False))
 
+# The monitor's alarms have an empty `limit_name`. A limit's have no model or contributions.
 alarms = table(
     "alarms",
     key_column("furnace"),
     Column("raised_at", Instant, primary_key=True),
+    Column("limit_name", String(MAX_NAME_LENGTH), primary_key=True, default=""),
     Column("model_id", String(64), nullable=False),
     Column("peak", Double, nullable=False),
     Column("contributions", Json, nullable=False),
     Column("diagnosis", Document(Diagnosis)),
     Column("ended_at", Instant),
-    Column("ended_by", enum_type(State)),
+    Column("ended_by", String(16)),
+    Column("limit", Document(Limit)),
     Column("strongest", Json),  # of the contributions, so that a search need not read hundreds of them
     Index("ix_alarms_standing", "furnace", "ended_at"),
+)
+
+limit_checks = table(
+    "limit_checks",
+    key_column("furnace"),
+    key_column("name", MAX_NAME_LENGTH),
+    Column("time", Instant, nullable=False),
+    Column("state", enum_type(State), nullable=False),
+    Column("value", Double),
+    Column("value_at", Instant),
 )
 
 cautions = table(

@@ -5,6 +5,7 @@ import { send } from "../api.js";
 import { button, paragraph } from "../dom.js";
 import { HOUR, MINUTE, formatPreset } from "../format.js";
 import { createForm, openFormDialog, runAction, textArea } from "../forms.js";
+import { sendOnce } from "../idempotency.js";
 import { hasRole } from "../session.js";
 import { t } from "../text.js";
 import { field, select } from "../widgets.js";
@@ -30,7 +31,7 @@ function openShelveDialog(alarm, furnace, onChange) {
   const options = lengths.map((length) => [length / MINUTE, formatPreset(length)]);
   const names = { condition: conditionName(alarm.condition), furnace: furnace.name };
   const onSubmit = ({ reason, minutes }) =>
-    send("PUT", shelfPath(alarm), { reason, minutes: Number(minutes) }).then(onChange);
+    sendOnce("PUT", shelfPath(alarm), { reason, minutes: Number(minutes) }).then(onChange);
   const draftKey = shelfPath(alarm);
   const effect = t(
     "While shelved, alarms of this condition on this furnace are still shown, but need no acknowledgement and send no notification.",
@@ -51,10 +52,11 @@ export function unshelveButton(shelf, onChange) {
 function openVerdictDialog(alarm, onChange) {
   const options = [...CONDITIONS, ""].map((condition) => [condition, verdictName(condition)]);
   const selected = alarm.verdict ? (alarm.verdict.condition ?? "") : alarm.condition;
+  const path = `${alarmPath(alarm)}/verdict`;
   const onSubmit = ({ condition }) =>
-    send("PUT", `${alarmPath(alarm)}/verdict`, condition ? { real: true, condition } : { real: false }).then(onChange);
+    sendOnce("PUT", path, condition ? { real: true, condition } : { real: false }).then(onChange);
   openFormDialog(
-    { title: t("Verdict"), submitLabel: t("Save"), onSubmit, draftKey: `${alarmPath(alarm)}/verdict` },
+    { title: t("Verdict"), submitLabel: t("Save"), onSubmit, draftKey: path },
     field(t("What was it?"), select({ name: "condition" }, options, selected)),
   );
 }
@@ -71,6 +73,6 @@ export const alarmButtons = (alarm, furnace, onChange) =>
 export function commentForm(alarm, onChange) {
   if (!hasRole("operator")) return null;
   const path = `${alarmPath(alarm)}/comments`;
-  const onSubmit = (comment) => send("POST", path, comment).then(onChange);
+  const onSubmit = (comment) => sendOnce("POST", path, comment).then(onChange);
   return createForm({ submitLabel: t("Add comment"), onSubmit, draftKey: path }, field(t("Comment"), textArea("text")));
 }

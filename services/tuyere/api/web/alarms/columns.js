@@ -28,6 +28,11 @@ export function alarmDurationText(alarm, context) {
   return isOngoing ? t("{length} so far", { length: formatDuration(context.now - raised) }) : t("End unknown");
 }
 
+/** Who acknowledged it. Where the state does not say "acknowledged", the name alone would mislead. */
+function acknowledgedText({ state, acknowledged_by: name }) {
+  return name && (["acknowledged", "closed"].includes(state) ? name : t("acknowledged earlier by {name}", { name }));
+}
+
 export function alarmColumns(context) {
   const aside = (text) => text && inline("note", ` · ${text}`);
   return {
@@ -48,7 +53,7 @@ export function alarmColumns(context) {
     lasted: { header: t("Lasted"), cell: (alarm) => alarmDurationText(alarm, context), className: "lasted" },
     state: {
       header: t("State"),
-      cell: (alarm) => div("", stateMark(alarm), aside(alarm.acknowledged_by), aside(foundLateText(alarm))),
+      cell: (alarm) => div("", stateMark(alarm), aside(acknowledgedText(alarm)), aside(foundLateText(alarm))),
       csv: stateName,
     },
     acknowledged: { header: t("Acknowledged by"), csv: ({ acknowledged_by }) => acknowledged_by },
