@@ -17,6 +17,7 @@ from tuyere.plant.section import Columns, Section, require_pair
 from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
 from tuyere.plant.tag_types import Better, Kind, Tag
 from tuyere.plant.tags import INDICATORS, TAGS, is_reserved, known_tag, spelling_key
+from tuyere.plant.targets import Targets
 from tuyere.plant.units import conversion, is_same_unit
 from tuyere.plant.webhooks import Webhook
 from tuyere.plant.zones import ZoneName
@@ -73,6 +74,7 @@ class Furnace(Section, Constants):
     hot_metal_temperature_band: _Band | None = Field(None, description="°C; the hearth is cold or hot outside it")
     hot_metal_si_band: _Band | None = Field(None, description="%; the same for silicon")
     advice: AdviceSettings = Field(default_factory=AdviceSettings)
+    targets: Targets = Field(default_factory=Targets, description="What differs from the plant's [targets]")
     columns: Columns = {}
     tags: dict[TagName, TagSettings] = Field({}, description="What differs from the plant's [tags], key by key")
     limits: dict[LimitName, LimitSettings] = Field({}, description="Likewise for its [limits]")
@@ -98,6 +100,7 @@ class Plant(Section):
     furnaces: Annotated[dict[FurnaceId, Furnace], BeforeValidator(_refuse_duplicate_ids)] = {}
     tags: dict[TagName, TagSettings] = {}
     limits: dict[LimitName, LimitSettings] = {}
+    targets: Targets = Field(default_factory=Targets)
     sources: dict[SourceName, SourceSettings] = {}
     webhooks: dict[SourceName, Webhook] = {}
 
@@ -150,6 +153,9 @@ class Plant(Section):
         own = {name: self.limits.get(name, LimitSettings()).overridden_by(each) for name, each in changes.items()}
         return {name: each for name, each in (self.limits | own).items() if each.enabled is not False}
 
+    def targets_of(self, key: str) -> Targets:
+        return self.targets.overridden_by(self.furnaces[key].targets) if key in self.furnaces else self.targets
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         for name in self.tags:
@@ -161,6 +167,7 @@ class Plant(Section):
             own._check_map(f"furnaces.{key}.columns", furnace.columns)
         for key in self.furnaces or [DEFAULT_FURNACE]:
             self.for_furnace(key)._check_limits(key)
+            self.for_furnace(key)._check_targets(key)
         self._check_sources()
         for name, webhook in self.webhooks.items():
             for chosen in webhook.furnaces:
@@ -182,6 +189,21 @@ class Plant(Section):
             raise InputError(f"{where}: low ({tag.low:g}) must be under high ({tag.high:g})")
         if tag.target is not None and not tag.low <= tag.target <= tag.high:
             raise InputError(f"{where}: the target is not a valid value; give one from {tag.low:g} to {tag.high:g}")
+
+    def _check_targets(self, key: str) -> None:
+        targets = self.targets_of(key)
+        if targets.in_specification and not targets.specification:
+            raise InputError(f"{key} has a target for in_specification, and no specification; add one under [targets]")
+        for name in targets.specification | targets.tolerance:
+            if not known_tag(name) and name not in self.tags:
+                cure = suggestion(name, [*TAGS, *self.tags])
+                raise InputError(f"the targets of {key}: {name!r} is not a known tag or under [tags]; {cure}")
+        for name, (low, high) in targets.specification.items():
+            tag = self.tag(name)
+            if tag.kind is not Kind.LAB:
+                raise InputError(f'the specification of {key}: {name} is not an analysis; use a tag with kind = "lab"')
+            if high < tag.low or low > tag.high:
+                raise InputError(f"the specification of {key}: no valid {name} is within it; give it in {tag.unit}")
 
     def _check_limits(self, key: str) -> None:
         own = self.furnaces[key].limits if key in self.furnaces else {}

@@ -47,7 +47,8 @@ class FurnaceEntry:
     def of(cls, plant: Plant, furnace: str, source: DataOrigin, before: Self | None) -> Self:
         """Build an entry from the config. Of the entry `before`, only a name that no config gave it is kept."""
         plant = plant.for_furnace(furnace)
-        section = plant.furnaces.get(furnace, Furnace()).model_copy(update={"limits": plant.limits_of(furnace)})
+        merged = {"limits": plant.limits_of(furnace), "targets": plant.targets_of(furnace)}
+        section = plant.furnaces.get(furnace, Furnace()).model_copy(update=merged)
         name = section.name or (before.name if before and not before.furnace.name else furnace)
         tags = {
             tag: {"label": plant.tag(tag).label, "unit": plant.tag(tag).unit} | described.model_dump(exclude_none=True)
