@@ -251,6 +251,17 @@ def test_pages_give_each_alarm_once_while_new_ones_come(site, operator):
         assert "cursor" in operator.call("GET", f"/alarms?cursor={cursor}", status=422)["detail"]
 
 
+def test_a_comment_is_listed_for_when_it_was_made_and_for_its_alarm(site, operator, get):
+    operator.advance(100, site.diagnosed_alarm(20, 60))
+    operator.alarm(20, "POST", "/acknowledge")
+    site.clock = 30_000
+    operator.alarm(20, "POST", "/comments", {"text": "It was wet coke"})
+    spans = (0, 10_000), (10_000, 20_000), (20_000, 40_000)
+    listed = [get("/remarks", site.span(*span))["items"] for span in spans]
+    assert [[remark["text"] for remark in own] for own in listed] == [["It was wet coke"], [], ["It was wet coke"]]
+    assert listed[2][0]["alarm"] == site.at(20).timestamp()
+
+
 def test_alarms_an_hour_leaves_out_the_hours_still_to_come(site, operator, client):
     operator.advance(1800, *(site.diagnosed_alarm(n, n + 5, "slip") for n in (20, 400, 800)))
     assert client.get("/api/v1/alarm-load", params=site.span(0, 86400)).json()["per_hour"] == 6

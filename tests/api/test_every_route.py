@@ -68,6 +68,7 @@ WHO_MAY = {
     f"GET {FURNACE}/forecasts": READERS,
     f"GET {FURNACE}/index": READERS,
     f"GET {FURNACE}/latest": READERS,
+    f"GET {FURNACE}/remarks": READERS,
     f"GET {FURNACE}/report": READERS,
     f"GET {FURNACE}/tags": READERS,
     f"GET {FURNACE}/trend": READERS,

@@ -72,7 +72,7 @@ def find_furnace(context: Context, furnace: Annotated[str, Path(description="Its
 PathFurnace = Annotated[FurnaceEntry, Depends(find_furnace)]
 
 
-def _make_span(start: datetime, end: datetime) -> Span:
+def make_span(start: datetime, end: datetime) -> Span:
     if end <= start:
         raise RefusedError(f"end ({end.isoformat()}) is not after start ({start.isoformat()}); give a later end")
     return Span(start, end)
@@ -90,11 +90,11 @@ async def _span_or_last_day(
     end: Annotated[Time | None, Query(description="Included. By default the end of the data")] = None,
 ) -> Span:
     end = end or await to_thread.run_sync(data_end, context, entry.id)
-    return _make_span(start or max(EARLIEST, end - DAY), end)
+    return make_span(start or max(EARLIEST, end - DAY), end)
 
 
 async def _span_or_all_time(start: Time | None = None, end: Time | None = None) -> Span:
-    return _make_span(start or EARLIEST, end or LATEST)
+    return make_span(start or EARLIEST, end or LATEST)
 
 
 SpanOrLastDay = Annotated[Span, Depends(_span_or_last_day)]

@@ -105,6 +105,16 @@ def get_alarms(
     return list_alarms(context, entry.id, span, paging, source)
 
 
+@router.get("/furnaces/{furnace}/remarks")
+def list_remarks(
+    context: Context, entry: PathFurnace, span: SpanOrAllTime, paging: PagingQuery
+) -> Page[schemas.RemarkResponse]:
+    """List the comments, shelves and verdicts made in the span, and those about any alarm that was active in it."""
+    with context.database.connect() as connection:
+        found, cursor = alarm_journal.list_remarks(connection, entry.id, span, paging)
+    return Page(items=[schemas.RemarkResponse(**each._asdict(), alarm=each.key.id) for each in found], next=cursor)
+
+
 @router.get("/alarm-load")
 def get_alarm_load(context: Context, furnace: FurnaceFilter, span: SpanOrAllTime) -> AlarmLoad:
     """Count the alarms and how they were handled. By default the span ends now and is a week long."""

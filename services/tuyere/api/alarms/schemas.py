@@ -86,6 +86,12 @@ class JournalEntryResponse(ResponseModel):
     text: str = Field(description="A comment, a shelf's reason, or a verdict: its condition, or `false`")
 
 
+class RemarkResponse(JournalEntryResponse):
+    furnace: str
+    alarm: int | str = Field(description="The alarm's id")
+    raised_at: datetime
+
+
 class AlarmDetails(AlarmResponse):
     journal: list[JournalEntryResponse] = Field(description="Oldest first")
 

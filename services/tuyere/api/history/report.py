@@ -18,7 +18,7 @@ from tuyere.storage.models import registry
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import ALL_TIME, Span
 
-MAX_LINES = 200
+MAX_LINES = 10_000
 NOT_SCORED = "not_scored"
 
 

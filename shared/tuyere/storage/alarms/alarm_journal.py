@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, and_, insert, or_, select, update
 
 from tuyere.alarms.lifecycle import AlarmKey, JournalEntry, Transition
 from tuyere.plant.alarm_terms import AlarmEvent
+from tuyere.storage.paging import Paging, fetch_page
 from tuyere.storage.schema.alarms import journal
+from tuyere.storage.schema.results import alarms
+from tuyere.storage.spans import Span, active_during
 
 _COLUMNS = [journal.c[name] for name in JournalEntry._fields]
+_SAME_ALARM = and_(*(journal.c[name] == alarms.c[name] for name in AlarmKey._fields))
+_REMARKS = AlarmEvent.COMMENTED, AlarmEvent.SHELVED, AlarmEvent.UNSHELVED, AlarmEvent.JUDGED
 
 
 def add(connection: Connection, transitions: Iterable[Transition]) -> None:
@@ -20,6 +25,18 @@ def add(connection: Connection, transitions: Iterable[Transition]) -> None:
 def list_entries(connection: Connection, key: AlarmKey) -> list[JournalEntry]:
     query = select(*_COLUMNS).filter_by(**key._asdict()).order_by(journal.c.id)
     return [JournalEntry(*row) for row in connection.execute(query)]
+
+
+def list_remarks(
+    connection: Connection, furnace: str, span: Span, paging: Paging
+) -> tuple[list[JournalEntry], str | None]:
+    """Return a page of the comments, shelves and verdicts that were made in a span, or are about its alarms."""
+    is_within = and_(journal.c.at > span.start, journal.c.at <= span.end)
+    query = select(journal.c.id, *_COLUMNS).join_from(journal, alarms, _SAME_ALARM)
+    query = query.where(journal.c.furnace == furnace, journal.c.happening.in_(_REMARKS))
+    query = query.where(or_(is_within, active_during(alarms, furnace, span)))
+    rows, cursor = fetch_page(connection, query, [journal.c.id], paging)
+    return [JournalEntry(*row[1:]) for row in rows], cursor
 
 
 def last_comments(connection: Connection, key: AlarmKey, limit: int) -> list[JournalEntry]:

@@ -103,6 +103,12 @@ def list_records(connection: Connection, furnace: str | None, span: Span, limit:
     return [AlarmRecord(*row) for row in connection.execute(query.order_by(alarms.c.raised_at).limit(limit))]
 
 
+def raised_times(connection: Connection, furnace: str, span: Span) -> Sequence[datetime]:
+    raised_at = alarms.c.raised_at
+    query = select(raised_at).filter_by(furnace=furnace).where(raised_at > span.start, raised_at <= span.end)
+    return connection.scalars(query).all()
+
+
 def list_periods(
     connection: Connection, furnaces: Collection[str], conditions: Collection[str], since: datetime
 ) -> list[AlarmPeriod]:
