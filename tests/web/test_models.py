@@ -64,6 +64,11 @@ def test_from_training_to_a_rollback_and_an_import(furnace, page_as, poll, tmp_p
     drag(page, page.locator(".plot"), 1 / 8, 2 / 8)
     press(page, "Leave them out")
     expect(page.locator(".exclusions .warning")).to_have_count(0)
+    page.get_by_label("Theme").select_option("dark")
+    follow(page, "Alarms")
+    page.go_back()
+    page.reload()
+    expect(page.get_by_label("To", exact=True)).to_have_value(f"{START + 8 * DAY:%Y-%m-%dT%H:%M}")
     press(page, "Start training")
 
     expect(monitor.locator(".job")).to_contain_text("Queued")

@@ -18,10 +18,10 @@ const MEGABYTE = 2 ** 20;
 export const versionPath = (furnace, id) => `/furnaces/${furnace.id}/versions/${id}`;
 
 /** Ask an engineer to confirm a decision about a version, with an optional note. */
-function confirmDecision(options, furnace, { kind }, ...content) {
+function confirmDecision(options, furnace, { kind, id }, ...content) {
   const subject = paragraph(joinWithDots(furnace.name, kindTitle(kind)), "caveat");
   const note = element("textarea", { name: "note", rows: 2, maxLength: MAX_NOTE_LENGTH });
-  openFormDialog(options, subject, content, field(t("Note (optional)"), note));
+  openFormDialog({ ...options, draftKey: versionPath(furnace, id) }, subject, content, field(t("Note (optional)"), note));
 }
 
 const activationEffects = (version, active, warnings = []) => [
