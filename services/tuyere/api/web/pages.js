@@ -3,6 +3,7 @@
 //   path     its URL after the `#`. A part such as `:furnace` becomes `route.furnace`. The first match wins.
 //   menu     lists it in the "top" bar or in the "furnace" tabs
 //   parent   the tab to mark, for a page that has no tab of its own
+//   period   says that it shows a period, which is kept on the way to another such tab
 //   kinds    gives it a tab for each of these model kinds, as `:kind`
 //   role     the lowest role that may open it
 //   shown    says from the context whether this furnace has the tab
@@ -20,16 +21,23 @@ export const PAGES = [
   { name: "account", path: "/account", title: () => t("Account") },
   { name: "sign-in", path: "/sign-in", title: () => t("Sign in") },
   { name: "kpi", path: "/furnace/:furnace", title: () => t("KPI"), menu: "furnace" },
-  { name: "hearth", path: "/furnace/:furnace/hearth", title: () => t("Hearth"), menu: "furnace" },
+  { name: "hearth", path: "/furnace/:furnace/hearth", title: () => t("Hearth"), menu: "furnace", period: true },
   { name: "picture", path: "/furnace/:furnace/picture", title: () => t("Picture"), menu: "furnace", shown: hasPicture },
-  { name: "history", path: "/furnace/:furnace/history", title: () => t("History"), menu: "furnace" },
-  { name: "parameters", path: "/furnace/:furnace/parameters", title: () => t("Parameters"), menu: "furnace" },
-  { name: "faults", path: "/furnace/:furnace/faults", title: () => t("Faults"), menu: "furnace" },
+  { name: "history", path: "/furnace/:furnace/history", title: () => t("History"), menu: "furnace", period: true },
+  {
+    name: "parameters",
+    path: "/furnace/:furnace/parameters",
+    title: () => t("Parameters"),
+    menu: "furnace",
+    period: true,
+  },
+  { name: "faults", path: "/furnace/:furnace/faults", title: () => t("Faults"), menu: "furnace", period: true },
   {
     name: "outputs",
     path: "/furnace/:furnace/outputs/:kind",
     title: ({ kind }) => kindTitle(kind),
     menu: "furnace",
+    period: true,
     kinds: kindsWithOutputs,
   },
   { name: "report", path: "/furnace/:furnace/report", title: () => t("Shift report"), menu: "furnace" },

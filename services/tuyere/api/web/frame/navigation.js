@@ -8,6 +8,7 @@ import { getPreference, language, setPreference } from "../preferences.js";
 import { furnaceUrl, navigate, pageUrl, setQuery } from "../router.js";
 import { hasRole, session } from "../session.js";
 import { displayName, t } from "../text.js";
+import { spanQuery } from "../timespan/url.js";
 import { select, sourceBadge } from "../widgets.js";
 
 const navLink = (href, text, isCurrent) => element("a", { href, ariaCurrent: isCurrent ? "page" : null }, text);
@@ -68,13 +69,18 @@ function clock({ overview, disconnected, now, zone }) {
   return element("p", { id: "clock" }, overview && [inline("note", day), strong(time), inline("note", zone)]);
 }
 
-const tabUrl = ({ path }, id, kind) => `#${path.replace(":furnace", id).replace(":kind", kind)}`;
+/** Between the tabs that show a period, it stays the same. */
+function tabUrl(tab, route, id, kind) {
+  const query = tab.period && findPage(route.name).period ? spanQuery(route.query) : {};
+  return pageUrl(tab.path.replace(":furnace", id).replace(":kind", kind), query);
+}
 
 function tabLinks(tab, isCurrent, { route, furnace }) {
   // The page of one alarm needs an id, so its tab leads to the list.
   if (tab.name === "alarm") return navLink(pageUrl("/alarms", { furnace: furnace.id }), t("Furnace alarms"), isCurrent);
-  if (!tab.kinds) return navLink(tabUrl(tab, furnace.id), tab.title(), isCurrent);
-  return tab.kinds().map((kind) => navLink(tabUrl(tab, furnace.id, kind), tab.title({ kind }), kind === route.kind));
+  const urlOf = (kind) => tabUrl(tab, route, furnace.id, kind);
+  if (!tab.kinds) return navLink(urlOf(), tab.title(), isCurrent);
+  return tab.kinds().map((kind) => navLink(urlOf(kind), tab.title({ kind }), kind === route.kind));
 }
 
 export function renderHeading({ route, furnace, overview, tags }, page) {
@@ -84,7 +90,7 @@ export function renderHeading({ route, furnace, overview, tags }, page) {
   const links = tabs.map((tab) => tabLinks(tab, tab === current, { route, furnace }));
 
   function onchange({ target }) {
-    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, target.value, route.kind));
+    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, route, target.value, route.kind));
     byId("heading").querySelector("select").focus();
   }
 

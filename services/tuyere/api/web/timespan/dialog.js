@@ -2,17 +2,20 @@
 
 import { RefusedError } from "../api.js";
 import { paragraph } from "../dom.js";
-import { MAX_DATE, MIN_DATE, formatInputTime, parseTime } from "../format.js";
+import { MAX_DATE, MIN_DATE, formatDateTime, parseTime } from "../format.js";
 import { input, openFormDialog } from "../forms.js";
 import { t } from "../text.js";
 import { field } from "../widgets.js";
 
 /** `fields` are `[label, time]` pairs. `onSubmit(...times)` returns an error message, or nothing to accept them. */
 export function openTimesDialog(title, zone, fields, onSubmit) {
-  const properties = { type: "datetime-local", min: `${MIN_DATE}T00:00`, max: `${MAX_DATE}T00:00` };
-  const inputs = fields.map(([, time]) => input("", { ...properties, value: formatInputTime(time, zone) }));
+  const properties = { type: "datetime-local", step: 1, min: `${MIN_DATE}T00:00`, max: `${MAX_DATE}T00:00` };
+  const inputs = fields.map(([, time]) => input("", { ...properties, value: formatDateTime(time, zone) }));
+  const shown = inputs.map(({ value }) => value);
+  // A time that is left as it was is not parsed, because a clock time comes twice when the clocks go back.
+  const timeOf = ({ value }, i) => (value === shown[i] ? fields[i][1] : parseTime(value, zone));
   function submit() {
-    const problem = onSubmit(...inputs.map(({ value }) => parseTime(value, zone)));
+    const problem = onSubmit(...inputs.map(timeOf));
     if (problem) throw new RefusedError(problem, 422);
   }
   openFormDialog(
