@@ -46,7 +46,7 @@ def test_the_index_can_come_without_forecasts_but_with_their_track_record(site, 
 
 
 def test_merged_hours_keep_their_extremes(site, get):
-    site.register()
+    site.register(zone="UTC")
     idle = [HourStatus("bf1", site.at(n * HOUR_S), "s", State.OFF_BLAST) for n in (3, 4)]
     site.store(site.hour(HOUR_S, 10), site.hour(2 * HOUR_S, -120), *idle)
     response = get("/index", site.span(0, 6 * HOUR_S, points=3))

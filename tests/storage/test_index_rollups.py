@@ -1,4 +1,4 @@
-"""The status index over long spans, which is read from sums of six hours."""
+"""The status index over long spans, which is read from packed days."""
 
 from dataclasses import replace
 from random import Random
@@ -15,7 +15,7 @@ from tuyere.plant.states import ForecastMethod, Grade, State
 from tuyere.storage.database import migrate
 from tuyere.storage.history.index_history import count_grades, target_history
 from tuyere.storage.results import store
-from tuyere.storage.schema.results import forecast_rollups, hour_rollups
+from tuyere.storage.schema.history import index_days
 from tuyere.storage.spans import Span
 
 SILICON = "hot_metal_si"
@@ -76,14 +76,13 @@ def test_any_span_and_step_give_the_figures_of_the_last_results(database, stored
             assert point.get("forecast") == (fmean(own) if own else None)
 
 
-def test_the_upgrade_sums_earlier_results_as_storing_them_does(database, stored):
-    expected = [rows_of(database, table) for table in (hour_rollups, forecast_rollups)]
+def test_the_upgrade_packs_earlier_results_as_storing_them_does(database, stored):
+    expected = rows_of(database, index_days)
     with database.begin() as connection:
-        connection.execute(delete(hour_rollups))
-        connection.execute(delete(forecast_rollups).filter_by(furnace="b"))
+        connection.execute(delete(index_days).filter_by(furnace="b"))
     rewind(database, "0016")
     with database.begin() as connection:
         connection.exec_driver_sql("DROP TABLE verdicts")
     migrate(database)
-    assert [rows_of(database, table) for table in (hour_rollups, forecast_rollups)] == expected
-    assert all(expected)
+    assert rows_of(database, index_days) == expected
+    assert len(expected) == 2 * 3 * 4 + 2 * 2

@@ -1,6 +1,5 @@
 """The routes for a furnace's history. Their docstrings are the OpenAPI descriptions."""
 
-from datetime import timedelta
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query
@@ -22,6 +21,7 @@ from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.runtime.turns import take_turn
 from tuyere.storage import cautions
+from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import index_history, query_limits, verdict_history
 from tuyere.storage.history.catalogue import TagCatalogue, TagDescription
 from tuyere.storage.models import registry
@@ -47,10 +47,10 @@ def get_verdicts(
 ) -> schemas.VerdictSeries:
     """Get D², its limit and the caution level, merged into steps that keep peaks, alarms, cautions and gaps."""
     with context.database.connect() as connection:
-        step = _verdict_step(connection, entry.id, span, points)
+        length, step = _verdict_steps(connection, entry, span, points)
         parts = query_limits.plan_verdicts(connection, entry.id, span, step, query_limits.MAX_VERDICTS)
         merged = verdict_history.read_points(connection, entry.id, parts, step)
-    return schemas.VerdictSeries(**span._asdict(), step_s=step.total_seconds(), points=merged)
+    return schemas.VerdictSeries(**span._asdict(), step_s=length.total_seconds(), points=merged)
 
 
 @router.get("/cautions")
@@ -68,10 +68,10 @@ def get_contributions(
 ) -> schemas.ContributionSeries:
     """Get each signal's contribution, and its actual and expected value, step by step."""
     with context.database.connect() as connection:
-        step = _verdict_step(connection, entry.id, span, points)
+        length, step = _verdict_steps(connection, entry, span, points)
         parts = query_limits.plan_verdicts(connection, entry.id, span, step, query_limits.MAX_VERDICTS)
         peaks = verdict_history.read_peaks(connection, entry.id, parts, step)
-    return schemas.ContributionSeries(**span._asdict(), step_s=step.total_seconds(), **peaks._asdict())
+    return schemas.ContributionSeries(**span._asdict(), step_s=length.total_seconds(), **peaks._asdict())
 
 
 @router.get("/contributions/accumulated")
@@ -110,7 +110,7 @@ def get_targets(
     forecasts: _WithForecasts = True,
 ) -> list[schemas.IndexSeries]:
     """Get what `/index` gives for each of several targets."""
-    step = query_limits.choose_step(span, points, HOUR)
+    length, step = query_limits.choose_steps(entry.calendar.zone, span, points, HOUR)
     with context.database.connect() as connection:
         grades = index_history.count_grades(connection, entry.id, span)
         histories = [
@@ -120,7 +120,7 @@ def get_targets(
     return [
         schemas.IndexSeries(
             **span._asdict(),
-            step_s=step.total_seconds(),
+            step_s=length.total_seconds(),
             points=history.points,
             track_record=history.track_record,
             grades=grades,
@@ -208,6 +208,6 @@ def get_report(
         return build_report(connection, context.series, entry, span, context.now(), lines)
 
 
-def _verdict_step(connection: Connection, furnace: str, span: Span, points: int) -> timedelta:
-    monitor = registry.active(connection, furnace).get("monitor")
-    return query_limits.choose_step(span, points, (monitor.step_s if monitor else 1) * SECOND)
+def _verdict_steps(connection: Connection, entry: FurnaceEntry, span: Span, points: int) -> query_limits.ChartSteps:
+    monitor = registry.active(connection, entry.id).get("monitor")
+    return query_limits.choose_steps(entry.calendar.zone, span, points, (monitor.step_s if monitor else 1) * SECOND)

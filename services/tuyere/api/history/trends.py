@@ -22,10 +22,11 @@ def read_trends(
 ) -> list[schemas.TrendResponse]:
     catalogue = TagCatalogue(connection, entry)
     catalogue.require(names)
-    step = query_limits.choose_step(span, points, archive.finest_step(connection, entry.id, span))
+    finest = archive.finest_step(connection, entry.id, span)
+    length, step = query_limits.choose_steps(entry.calendar.zone, span, points, finest)
     found = catalogue.read(context.series, names, span, step)
     none = np.empty(0, buckets.LAYOUT)
-    return [to_trend(catalogue, name, found.get(name, none), span, step, context.now()) for name in names]
+    return [to_trend(catalogue, name, found.get(name, none), span, length, context.now()) for name in names]
 
 
 def to_trend(

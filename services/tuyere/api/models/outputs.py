@@ -12,7 +12,7 @@ from tuyere.api.problems import Problem
 from tuyere.api.schemas import Page, ResponseModel
 from tuyere.durations import SECOND
 from tuyere.models.kind import Output, require_kind
-from tuyere.storage.history.query_limits import choose_step, require_at_most
+from tuyere.storage.history.query_limits import choose_steps, require_at_most
 from tuyere.storage.latest import latest_outputs
 from tuyere.storage.models import details, outputs, registry
 from tuyere.storage.models.outputs import LastOutputs, OutputStep
@@ -65,11 +65,11 @@ def get_outputs(
         require_at_most(connection, model_outputs, entry.id, span, MAX_VALUES_READ, kind=kind)
         last = latest_outputs(connection, kind, entry.id).get(entry.id)
         model_step_s = registry.manifest_of(connection, last.model_id).step_s if last else 1
-        step = choose_step(span, points, model_step_s * SECOND)
+        length, step = choose_steps(entry.calendar.zone, span, points, model_step_s * SECOND)
         return OutputHistory(
             start=span.start,
             end=span.end,
-            step_s=step.total_seconds(),
+            step_s=length.total_seconds(),
             last=last,
             series=outputs.read(connection, entry.id, kind, span, step),
         )

@@ -1,9 +1,14 @@
-"""Each tag's figures by the hour and by the day, for spans of weeks to years. `staleness` says when they hold."""
+"""Each tag's figures by days, quarter days and hours, for spans of weeks to years. `staleness` says when they hold.
+
+Days are those of UTC, and serve for totals. Quarter days follow the plant's clock, and hours both clocks. Those two are
+also split where a shift begins, and at midnight UTC, so that any day can be made again by itself.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -13,16 +18,19 @@ from sqlalchemy import Connection, bindparam, select
 
 from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, step_start, to_microseconds
 from tuyere.messages.schemas import Topic
+from tuyere.plant.calendar import Calendar, Period
 from tuyere.storage.compression import compress, decompress_row, join_columns
 from tuyere.storage.database import upsert
+from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import buckets, staleness
 from tuyere.storage.history.buckets import Buckets, ByTag, Figures
+from tuyere.storage.history.steps import Edges, Step, clock_edges, to_edges
 from tuyere.storage.history.tag_groups import number_rows, split_rows
 from tuyere.storage.schema.history import aggregates
 from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters, split_span
 
 # By the size of a step, longest first, the time that one row covers. Each new day rewrites a row of each size.
-_ROW_LENGTHS = {DAY: 512 * DAY, HOUR: 16 * DAY}
+_ROW_LENGTHS = {DAY: 512 * DAY, 6 * HOUR: 64 * DAY, HOUR: 16 * DAY}
 
 _column = aggregates.c
 _ROWS = (
@@ -49,17 +57,51 @@ class Origin(StrEnum):
 TagsByOrigin = Mapping[Origin, Collection[str]]
 
 
-def plan(connection: Connection, furnace: str, topic: Topic, span: Span, step: timedelta) -> list[SpanPart]:
+def stored_edges(calendar: Calendar, span: Span, size: timedelta) -> Edges:
+    """Return the edges of the stored steps of one size, in the rows that cover a span."""
+    length = _ROW_LENGTHS[size]
+    first = step_start(span.start, length)
+    count = (step_end(span.end, length) - first) // length
+    rows = [_row_ends(calendar, first + number * length, size) for number in range(count)]
+    return np.concatenate([to_edges([first]), *rows])
+
+
+@lru_cache(maxsize=1024)
+def _row_ends(calendar: Calendar, start: datetime, size: timedelta) -> Edges:
+    row = Span(start, start + _ROW_LENGTHS[size])
+    first, last = map(to_microseconds, row)
+    edges = [np.arange(first, last + 1, buckets.HOUR_US if size == HOUR else buckets.DAY_US)]
+    if size < DAY:
+        edges += [clock_edges(calendar.zone, row, size), to_edges(calendar.edges(Period.SHIFT, *row))]
+    ends = np.unique(np.concatenate(edges))
+    return ends[(first < ends) & (ends <= last)]
+
+
+def plan(connection: Connection, entry: FurnaceEntry, topic: Topic, span: Span, step: Step) -> list[SpanPart]:
     """Split a span into parts that aggregates can give in these steps, and parts that must be read in detail."""
-    sizes = [size for size in _ROW_LENGTHS if not step % size]
-    if not sizes:
+    longest = next((size for size in _ROW_LENGTHS if _can_merge(entry.calendar, size, step)), None)
+    if not longest:
         return [SpanPart(span, None)]
+    sizes = [HOUR] if longest == HOUR else [DAY, HOUR]
     parts: list[SpanPart] = []
     start = span.start
-    for stale in staleness.stale_spans(connection, furnace, topic, span):
+    for stale in staleness.stale_spans(connection, entry.id, topic, span):
         parts += [*split_span(Span(start, stale.start), sizes), SpanPart(stale, None)]
         start = stale.end
-    return _join_detail([*parts, *split_span(Span(start, span.end), sizes)])
+    parts += split_span(Span(start, span.end), sizes)
+    return _join_detail([SpanPart(part, longest if size == DAY else size) for part, size in parts])
+
+
+def _can_merge(calendar: Calendar, size: timedelta, step: Step) -> bool:
+    """Whether the stored steps of a size can be merged into the wanted ones."""
+    if isinstance(step, timedelta):
+        return size in (DAY, HOUR) and not step % size
+    inner = step[1:-1]
+    if not len(inner):
+        return True
+    span = Span(from_microseconds(int(inner[0]) - 1), from_microseconds(int(inner[-1])))
+    stored = stored_edges(calendar, span, size)
+    return bool((stored[stored.searchsorted(inner)] == inner).all())
 
 
 def _join_detail(parts: list[SpanPart]) -> list[SpanPart]:
@@ -74,7 +116,7 @@ def _join_detail(parts: list[SpanPart]) -> list[SpanPart]:
 def read(
     connection: Connection, furnace: str, wanted: TagsByOrigin, span: Span, size: timedelta
 ) -> dict[Origin, ByTag]:
-    """Read each tag's hours or days, whichever the size is, that end in a span."""
+    """Read each tag's stored steps of one size that end in a span."""
     parameters = span_parameters(furnace, Span(span.start, step_end(span.end, _ROW_LENGTHS[size])))
     parameters |= {
         "origins": list(map(str, wanted)),
@@ -93,19 +135,20 @@ def tags(connection: Connection, furnace: str, origin: Origin) -> set[str]:
 
 
 def make_rows(
-    connection: Connection, furnace: str, origin: Origin, days: Span, hours: Mapping[str, Buckets]
+    connection: Connection, entry: FurnaceEntry, origin: Origin, days: Span, hours: Mapping[str, Buckets]
 ) -> list[dict[str, Any]]:
     """Return rows with each tag's `hours` in place of some whole days. They are right until the next change."""
     none = np.empty(0, buckets.LAYOUT)
-    known = tags(connection, furnace, origin)
+    known = tags(connection, entry.id, origin)
     rows = []
     for size, length in _ROW_LENGTHS.items():
         whole_rows = Span(step_start(days.start, length), step_end(days.end, length))
-        stored = read(connection, furnace, {origin: known}, whole_rows, size)[origin]
-        key = {"furnace": furnace, "origin": origin.value, "size_s": size // SECOND}
+        stored = read(connection, entry.id, {origin: known}, whole_rows, size)[origin]
+        key = {"furnace": entry.id, "origin": origin.value, "size_s": size // SECOND}
+        edges = stored_edges(entry.calendar, days, size)
         for tag in sorted(stored.keys() | hours.keys()):
             old = stored.get(tag, none)
-            fresh = buckets.merge(hours[tag], size) if tag in hours else none
+            fresh = buckets.merge(hours[tag], edges) if tag in hours else none
             first, last = old["time"].searchsorted(list(map(to_microseconds, days)), "right")
             steps = buckets.concatenate([old[:first], fresh, old[last:]])
             changed = np.append(old["time"][first:last], fresh["time"])

@@ -85,7 +85,5 @@ def _make_rows(
     if topic is Topic.READINGS:
         wanted[Origin.DERIVED] = list(derived.derivable(sent, entry.plant, entry.furnace.constants))
     trends = Trends(connection, series, entry, sent)
-    by_origin = trends.in_detail(wanted, days, HOUR).items()
-    return [
-        row for origin, hours in by_origin for row in aggregates.make_rows(connection, furnace, origin, days, hours)
-    ]
+    by_origin = trends.in_detail(wanted, days, aggregates.stored_edges(entry.calendar, days, HOUR)).items()
+    return [row for origin, hours in by_origin for row in aggregates.make_rows(connection, entry, origin, days, hours)]

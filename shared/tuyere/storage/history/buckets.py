@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, from_microseconds
+from tuyere.storage.history.steps import Step
 from tuyere.storage.history.tag_groups import TagNumbers, group_tags, number_rows, split_rows
 
 SECOND_US = SECOND // SECOND.resolution
@@ -48,6 +49,13 @@ def to_times(times_us: NDArray[np.int64]) -> list[datetime]:
     return list(map(from_microseconds(0).__add__, times_us.astype("m8[us]").tolist()))
 
 
+def with_none(numbers: NDArray[np.float64]) -> list[float | None]:
+    """Return a list that has None for NaN."""
+    objects = numbers.astype(object)
+    objects[np.isnan(numbers)] = None
+    return list(objects)
+
+
 def to_figures(buckets: Buckets) -> list[Figures]:
     return [Figures(from_microseconds(time), *figures) for time, *figures in buckets.tolist()]
 
@@ -81,14 +89,14 @@ def concatenate(pieces: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
     return np.frombuffer(bytearray().join([np.ascontiguousarray(piece).data for piece in pieces]), pieces[0].dtype)
 
 
-def merge(buckets: Buckets, step: timedelta) -> Buckets:
+def merge(buckets: Buckets, step: Step) -> Buckets:
     """Merge buckets into longer steps, oldest first."""
     return merge_group(buckets, np.zeros(len(buckets), np.int64), step)[0]
 
 
-def merge_group(buckets: Buckets, numbers: TagNumbers, step: timedelta) -> tuple[Buckets, TagNumbers]:
+def merge_group(buckets: Buckets, numbers: TagNumbers, step: Step) -> tuple[Buckets, TagNumbers]:
     """Merge the buckets of several tags into longer steps, in order of tag and then of time."""
-    ends = step_ends(buckets["time"], step // timedelta.resolution)
+    ends = ends_of(buckets["time"], step)
     if np.where(numbers[1:] == numbers[:-1], ends[1:] < ends[:-1], numbers[1:] < numbers[:-1]).any():
         order = np.lexsort([ends, numbers])
         buckets = buckets.take(order)
@@ -112,8 +120,14 @@ def merge_group(buckets: Buckets, numbers: TagNumbers, step: timedelta) -> tuple
 def merge_between(buckets: Buckets, edges: NDArray[np.int64]) -> Buckets:
     """Merge buckets into the periods between some times, such as shifts. A period that has none is left out."""
     inside = buckets.compress((edges[0] < buckets["time"]) & (buckets["time"] <= edges[-1]))
-    inside["time"] = edges[edges.searchsorted(inside["time"])]
-    return merge(inside, timedelta.resolution)
+    return merge(inside, edges)
+
+
+def ends_of(times: NDArray[np.int64], step: Step) -> NDArray[np.int64]:
+    """Return the end of the step that holds each time. A time after the last edge is put in the last step."""
+    if isinstance(step, timedelta):
+        return step_ends(times, step // timedelta.resolution)
+    return step[step[:-1].searchsorted(times)]
 
 
 def step_ends(times: NDArray[np.int64], step_us: int) -> NDArray[np.int64]:
@@ -134,7 +148,7 @@ def run_starts(*keys: NDArray[np.int64]) -> NDArray[np.intp]:
     return is_first.nonzero()[0]
 
 
-def merge_pieces(pieces: Iterable[Mapping[str, Buckets]], step: timedelta) -> ByTag:
+def merge_pieces(pieces: Iterable[Mapping[str, Buckets]], step: Step) -> ByTag:
     """Merge each tag's pieces into one array of steps. A tag that has no buckets is left out."""
     by_tag = defaultdict(list)
     for piece in pieces:

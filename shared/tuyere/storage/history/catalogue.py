@@ -3,13 +3,11 @@
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 
-import numpy as np
 from sqlalchemy import Connection
 
-from tuyere.durations import to_microseconds
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.results import FeedStatus
 from tuyere.messages.schemas import Topic
@@ -18,9 +16,10 @@ from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import aggregates, buckets, charge_rates, derived, query_limits, samples
+from tuyere.storage.history import aggregates, charge_rates, derived, query_limits, samples
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.buckets import ByTag
+from tuyere.storage.history.steps import Step, to_edges
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.models import registry
 from tuyere.storage.schema.history import records
@@ -119,7 +118,7 @@ class TagCatalogue:
             found.append(Origin.CHARGE if self.kind(name) is Kind.CHARGE else Origin.LAB)
         return found
 
-    def read(self, series: SeriesStore, names: Sequence[str], span: Span, step: timedelta) -> ByTag:
+    def read(self, series: SeriesStore, names: Sequence[str], span: Span, step: Step) -> ByTag:
         """Read each tag from the first of its origins that has values in the span. One that has none is left out."""
         origins = {name: self._origins(name) for name in names}
         wanted = {origin: [name for name in names if origin in origins[name]] for origin in Origin}
@@ -131,11 +130,11 @@ class TagCatalogue:
         return found
 
     def read_between(self, series: SeriesStore, names: Sequence[str], edges: Sequence[datetime]) -> ByTag:
-        """Read a bucket for each period between these times, which are in order. Its time is the period's end."""
-        edges_us = np.array(list(map(to_microseconds, edges)))
-        step = int(np.gcd.reduce(edges_us, initial=buckets.DAY_US)) * timedelta.resolution
-        found = self.read(series, names, Span(edges[0], edges[-1]), step)
-        return {name: buckets.merge_between(steps, edges_us) for name, steps in found.items()}
+        """Read a bucket for each period between these times, which are in order. Its time is the period's end.
+
+        Shifts, days and anything else that begins on the plant's full hours come from aggregates, and so are quick.
+        """
+        return self.read(series, names, Span(edges[0], edges[-1]), to_edges(edges))
 
     def _check_limits(self, topic: Topic, span: Span, tags: int) -> None:
         if topic is Topic.READINGS:

@@ -1,7 +1,6 @@
 """Trends of fuel for each tonne, for a plant that sends its charges and not these rates. They go by whole hours."""
 
 from collections.abc import Collection
-from datetime import timedelta
 from functools import reduce
 
 import numpy as np
@@ -13,6 +12,7 @@ from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import buckets
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.buckets import Buckets, ByTag
+from tuyere.storage.history.steps import Step
 from tuyere.storage.history.trends import Trends
 from tuyere.storage.spans import Span
 
@@ -36,7 +36,7 @@ def derivable(readings: Collection[str], recorded: Collection[str], constants: C
     return (with_charges & _RATES).difference(derivable_tags(sent, constants), recorded)
 
 
-def read(trends: Trends, entry: FurnaceEntry, names: Collection[str], span: Span, step: timedelta) -> ByTag:
+def read(trends: Trends, entry: FurnaceEntry, names: Collection[str], span: Span, step: Step) -> ByTag:
     """Read some of the rates, for the hours that end within the span. It must not reach past the furnace's data."""
     hours = Span(step_start(span.start, HOUR), step_start(span.end, HOUR))
     if hours.seconds <= 0:

@@ -1,13 +1,10 @@
 """The past values of the status index, or of a tag that is forecast, and the forecasts that were due."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
-from math import sqrt
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from tuyere.durations import HOUR
@@ -15,24 +12,18 @@ from tuyere.messages.results import INDEX, Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
 from tuyere.storage.history import index_rollups
-from tuyere.storage.history.buckets import Buckets, from_values, to_times
-from tuyere.storage.history.index_rollups import RollupColumns
-from tuyere.storage.schema.results import forecast_rollups, forecasts, hour_rollups, hours
-from tuyere.storage.spans import ALL_TIME, Span, in_span, microseconds
+from tuyere.storage.history.buckets import Buckets, ends_of, from_values, run_starts, to_times, with_none
+from tuyere.storage.history.index_rollups import GRADES, PRECEDENCE, Rows
+from tuyere.storage.history.steps import Step
+from tuyere.storage.schema.results import forecasts, hours
+from tuyere.storage.spans import Span, in_span
 
 _forecast = forecasts.c
-_GRADES = RollupColumns(hour_rollups, tuple(f"graded_{grade.lower()}" for grade in Grade))
-_ACTUAL = RollupColumns(hour_rollups, ("state_rank", "valued", "total", "low", "high", "first_valued", "first_total"))
-_DUE = RollupColumns(forecast_rollups, ("due", "total", "low", "high"))
-_SCORES = RollupColumns(
-    forecast_rollups,
-    ("scored", "squared", "squared_if_no_change", "squared_if_trailing_mean", "with_trailing_mean", "held"),
-)
 _NO_POINT: dict[str, Any] = dict.fromkeys(
     ["state", "value", "low", "high", "first_value", "forecast", "forecast_low", "forecast_high"]
 )
 
-_Steps = Sequence[Sequence[Any]]
+_FiguresByEnd = dict[int, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -52,9 +43,9 @@ def hours_in(connection: Connection, furnace: str, span: Span) -> list[HourStatu
 
 def index_buckets(connection: Connection, furnace: str, span: Span) -> Buckets:
     """Return a bucket for each hour that has an index, as last revised."""
-    query = select(microseconds(hours.c.time), hours.c["index"]).where(in_span(hours, furnace, span))
-    rows = connection.execute(query.where(hours.c["index"].is_not(None)).order_by(hours.c.time)).all()
-    return from_values([time for time, _ in rows], [index for _, index in rows], HOUR.total_seconds())
+    rows = index_rollups.read(connection, furnace, INDEX, span).hours
+    rows = rows.compress(~np.isnan(rows["value"]))
+    return from_values(rows["time"], rows["value"], HOUR.total_seconds())
 
 
 def forecasts_in(connection: Connection, furnace: str, target: str, span: Span, most: int) -> list[Forecast]:
@@ -65,66 +56,85 @@ def forecasts_in(connection: Connection, furnace: str, target: str, span: Span, 
 
 
 def target_history(
-    connection: Connection, furnace: str, target: str, span: Span, step: timedelta, *, with_forecasts: bool = True
+    connection: Connection, furnace: str, target: str, span: Span, step: Step, *, with_forecasts: bool = True
 ) -> TargetHistory:
-    actual = index_rollups.read(connection, _ACTUAL, furnace, target, span, step)
-    due = index_rollups.read(connection, _DUE, furnace, target, span, step) if with_forecasts else []
-    scores = index_rollups.read(connection, _SCORES, furnace, target, span, ALL_TIME)
-    totals = _totals(_ACTUAL, actual)
+    """An hour belongs to the step in which it ends."""
+    actual, due = index_rollups.read(connection, furnace, target, span)
+    values = actual["value"][~np.isnan(actual["value"])]
     return TargetHistory(
-        points=_points(actual, due),
-        valued=totals["valued"],
-        mean=_mean(totals["total"], totals["valued"]),
-        track_record=_track_record(scores),
+        points=_points(_actual_by_step(actual, step), _due_by_step(due, step) if with_forecasts else {}),
+        valued=len(values),
+        mean=float(values.mean()) if len(values) else None,
+        track_record=_track_record(due),
     )
 
 
 def count_grades(connection: Connection, furnace: str, span: Span) -> dict[Grade, int]:
-    totals = _totals(_GRADES, index_rollups.read(connection, _GRADES, furnace, INDEX, span, ALL_TIME))
-    return {grade: totals[name] for grade, name in zip(Grade, _GRADES.names, strict=True)}
+    places = index_rollups.read(connection, furnace, INDEX, span).hours["grade"]
+    return {grade: int(np.count_nonzero(places == place)) for place, grade in enumerate(GRADES)}
 
 
 def track_record(connection: Connection, furnace: str, target: str, span: Span, model_id: str) -> TrackRecord | None:
     """Score one model's forecasts that were due in the span."""
-    return _track_record(index_rollups.read_for_model(connection, _SCORES, furnace, target, span, model_id))
+    return _track_record(index_rollups.read_for_model(connection, furnace, target, span, model_id))
 
 
-def _points(actual: _Steps, due: _Steps) -> list[dict[str, Any]]:
-    ends = sorted({step[0] for step in [*actual, *due]})
-    points = {
-        end: dict(_NO_POINT, time=time) for end, time in zip(ends, to_times(np.array(ends, np.int64)), strict=True)
-    }
-    for end, state_rank, valued, total, low, high, first_valued, first_total in actual:
-        point = points[end]
-        point["state"] = index_rollups.PRECEDENCE[state_rank]
-        point["value"] = _mean(total, valued)
-        point["low"] = low
-        point["high"] = high
-        point["first_value"] = _mean(first_total, first_valued)
-    for end, count, total, low, high in due:
-        points[end].update(forecast=total / count, forecast_low=low, forecast_high=high)
-    return list(points.values())
+def _points(actual: _FiguresByEnd, due: _FiguresByEnd) -> list[dict[str, Any]]:
+    ends = sorted(actual | due)
+    return [
+        {**_NO_POINT, "time": time, **actual.get(end, {}), **due.get(end, {})}
+        for end, time in zip(ends, to_times(np.array(ends, np.int64)), strict=True)
+    ]
 
 
-def _track_record(steps: _Steps) -> TrackRecord | None:
-    totals = _totals(_SCORES, steps)
-    if not (count := totals["scored"]):
-        return None
-    all_have_means = totals["with_trailing_mean"] == count
-    return TrackRecord(
-        count=count,
-        rmse=sqrt(totals["squared"] / count),
-        no_change_rmse=sqrt(totals["squared_if_no_change"] / count),
-        band_coverage=totals["held"] / count,
-        trailing_mean_rmse=sqrt(totals["squared_if_trailing_mean"] / count) if all_have_means else None,
+def _actual_by_step(rows: Rows, step: Step) -> _FiguresByEnd:
+    ends = ends_of(rows["time"], step)
+    first = run_starts(ends)
+    return _by_end(
+        ends[first],
+        state=[PRECEDENCE[int(place)] for place in np.maximum.reduceat(rows["state"], first).tolist()],
+        value=with_none(_means(rows["value"], first)),
+        low=with_none(np.fmin.reduceat(rows["value"], first)),
+        high=with_none(np.fmax.reduceat(rows["value"], first)),
+        first_value=with_none(_means(rows["first_value"], first)),
     )
 
 
-def _totals(figures: RollupColumns, steps: _Steps) -> Counter[str]:
-    """Sum each column after the time."""
-    columns = zip(figures.names, list(zip(*steps, strict=True))[1:], strict=False)
-    return Counter({name: sum(filter(None, column)) for name, column in columns})
+def _due_by_step(rows: Rows, step: Step) -> _FiguresByEnd:
+    ends = ends_of(rows["time"], step)
+    first = run_starts(ends)
+    return _by_end(
+        ends[first],
+        forecast=_means(rows["value"], first).tolist(),
+        forecast_low=np.minimum.reduceat(rows["low"], first).tolist(),
+        forecast_high=np.maximum.reduceat(rows["high"], first).tolist(),
+    )
 
 
-def _mean(total: float, count: int) -> float | None:
-    return total / count if count else None
+def _by_end(ends: NDArray[np.int64], **columns: list[Any]) -> _FiguresByEnd:
+    rows = zip(ends.tolist(), *columns.values(), strict=True)
+    return {end: dict(zip(columns, figures, strict=True)) for end, *figures in rows}
+
+
+def _means(values: NDArray[np.float64], first: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Return the mean of the known values in each run."""
+    is_known = ~np.isnan(values)
+    counts = np.add.reduceat(is_known, first, dtype=int)
+    return np.add.reduceat(np.where(is_known, values, 0), first) / np.where(counts, counts, np.nan)
+
+
+def _track_record(due: Rows) -> TrackRecord | None:
+    scored = due.compress(~np.isnan(due["outcome"] - due["latest"]))
+    if not len(scored):
+        return None
+    outcomes = scored["outcome"]
+    rmse, no_change_rmse, trailing_mean_rmse = (
+        float(np.sqrt(np.mean((outcomes - scored[name]) ** 2))) for name in ("value", "latest", "trailing_mean")
+    )
+    return TrackRecord(
+        count=len(scored),
+        rmse=rmse,
+        no_change_rmse=no_change_rmse,
+        band_coverage=float(np.mean((scored["low"] <= outcomes) & (outcomes <= scored["high"]))),
+        trailing_mean_rmse=None if np.isnan(trailing_mean_rmse) else trailing_mean_rmse,
+    )

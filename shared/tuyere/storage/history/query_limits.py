@@ -3,12 +3,15 @@
 import math
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Select, Table, select
 
 from tuyere.durations import DAY, SECOND
 from tuyere.errors import RequestError
 from tuyere.storage.history import verdict_blocks, verdict_rollups
+from tuyere.storage.history.steps import Step, grain, on_clock
 from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters
 
 # These four count only the rows that are not yet rolled up.
@@ -25,17 +28,26 @@ MAX_HEARTH_HOURS = 2000
 _ROUND_STEPS_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 
 
-def choose_step(span: Span, points: int, finest: timedelta) -> timedelta:
-    """Return `finest` if that gives at most `points`, and otherwise the shortest round step that does."""
-    needed = (span.end - span.start) / (points - 1)
-    if needed <= finest:
-        return finest
-    return next((s * SECOND for s in _ROUND_STEPS_S if s * SECOND >= needed), math.ceil(needed / DAY) * DAY)
+class ChartSteps(NamedTuple):
+    """`length` is that of the usual step. Where the clocks change, one is longer or shorter."""
+
+    length: timedelta
+    step: Step
 
 
-def plan_verdicts(connection: Connection, furnace: str, span: Span, step: timedelta, limit: int) -> list[SpanPart]:
+def choose_steps(zone: ZoneInfo, span: Span, points: int, finest: timedelta) -> ChartSteps:
+    """Return `finest` if that gives at most `points`, and otherwise the shortest round step of the zone's clock."""
+    if (span.end - span.start) / (points - 1) <= finest:
+        return ChartSteps(finest, finest)
+    on_the_clock = span.end.astimezone(zone) - span.start.astimezone(zone)
+    needed = max(span.end - span.start, on_the_clock) / (points - 1)
+    length = next((s * SECOND for s in _ROUND_STEPS_S if s * SECOND >= needed), math.ceil(needed / DAY) * DAY)
+    return ChartSteps(length, on_clock(zone, span, length))
+
+
+def plan_verdicts(connection: Connection, furnace: str, span: Span, step: Step, limit: int) -> list[SpanPart]:
     """Split a span into the parts to read from rollups and the parts to read raw, with at most `limit` raw verdicts."""
-    parts = verdict_rollups.plan(connection, furnace, span, step)
+    parts = verdict_rollups.plan(connection, furnace, span, grain(step))
     # Any raw part but the last is shorter than a rollup.
     if not parts[-1].size and verdict_blocks.count(connection, furnace, parts[-1].span) > limit:
         raise _too_many(limit, "verdicts")

@@ -1,4 +1,4 @@
-"""The tag ranges, constants and formulas that a furnace's summaries were made with, and what to do when they change.
+"""The tag ranges, constants, calendar and formulas that a furnace's summaries were made with, and their changes.
 
 After a change, aggregates are ignored until `adopt` has marked them all as stale. Rollups stay in use, because their
 minutes are checked against the present ranges as they are read.
@@ -117,7 +117,7 @@ def _checksums(entry: FurnaceEntry) -> dict[str, str]:
     ranges = [(name, tag.low, tag.high) for name, tag in plant.tags.items() if (tag.low, tag.high) != (None, None)]
     texts = {
         "ranges": _BUILT_IN_RANGES + repr(sorted(ranges)),
-        "constants": entry.furnace.constants.model_dump_json(),
+        "constants": " ".join([entry.furnace.constants.model_dump_json(), entry.time_zone, entry.shifts]),
         "formulas": _FORMULAS,
     }
     return {column: blake2b(text.encode(), digest_size=16).hexdigest() for column, text in texts.items()}

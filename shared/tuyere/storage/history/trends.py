@@ -15,6 +15,7 @@ from tuyere.storage.history import aggregates, buckets, derived, samples, summar
 from tuyere.storage.history.aggregates import Origin, TagsByOrigin
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.reader import ArchiveReader, in_batches
+from tuyere.storage.history.steps import Step, grain
 from tuyere.storage.history.validity import ValidityRules
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span, SpanPart
@@ -44,8 +45,8 @@ class Trends:
         self._derivable = derived.derivable(sent, entry.plant, self._constants)
         self._rules = ValidityRules(entry.plant, sent)
 
-    def read(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> dict[Origin, ByTag]:
-        """Read tags in steps counted from 1970, oldest first. A tag that has no values is left out."""
+    def read(self, wanted: TagsByOrigin, span: Span, step: Step) -> dict[Origin, ByTag]:
+        """Read tags in steps, oldest first. A tag that has no values is left out."""
         pieces: list[_Piece] = []
         for topic in Topic:
             own = {origin: tags for origin, tags in wanted.items() if tags and origin.topic is topic}
@@ -56,12 +57,12 @@ class Trends:
                     pieces += self._detail(own, part, step)
         return _merge(wanted, pieces, step)
 
-    def in_detail(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> dict[Origin, ByTag]:
+    def in_detail(self, wanted: TagsByOrigin, span: Span, step: Step) -> dict[Origin, ByTag]:
         """Read as `read` does, without using aggregates."""
         return _merge(wanted, list(self._detail(wanted, span, step)), step)
 
-    def _plan(self, topic: Topic, span: Span, step: timedelta) -> list[SpanPart]:
-        parts = aggregates.plan(self._connection, self._entry.id, topic, span, step)
+    def _plan(self, topic: Topic, span: Span, step: Step) -> list[SpanPart]:
+        parts = aggregates.plan(self._connection, self._entry, topic, span, step)
         if any(part.size for part in parts) and not self._has_current_aggregates:
             return [SpanPart(span, None)]
         return parts
@@ -70,7 +71,11 @@ class Trends:
     def _has_current_aggregates(self) -> bool:
         return summary_settings.current_version(self._connection, self._entry) is not None
 
-    def _detail(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> Iterator[_Piece]:
+    def _detail(self, wanted: TagsByOrigin, span: Span, step: Step) -> Iterator[_Piece]:
+        for origin, found in self._even_steps(wanted, span, grain(step)):
+            yield origin, found if isinstance(step, timedelta) else buckets.merge_pieces([found], step)
+
+    def _even_steps(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> Iterator[_Piece]:
         batches = in_batches(wanted.get(Origin.READING, [])) or [[]]
         yield from self._readings(batches[0], wanted.get(Origin.DERIVED, []), span, step)
         for batch in batches[1:]:
@@ -124,5 +129,5 @@ def _after(time: int, by_tag: ByTag, tags: Collection[str]) -> ByTag:
     return {tag: steps[steps["time"].searchsorted(time, "right") :] for tag, steps in by_tag.items() if tag in tags}
 
 
-def _merge(wanted: TagsByOrigin, pieces: list[_Piece], step: timedelta) -> dict[Origin, ByTag]:
+def _merge(wanted: TagsByOrigin, pieces: list[_Piece], step: Step) -> dict[Origin, ByTag]:
     return {origin: buckets.merge_pieces((found for own, found in pieces if own is origin), step) for origin in wanted}

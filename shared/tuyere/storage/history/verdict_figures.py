@@ -13,7 +13,8 @@ from tuyere.durations import to_microseconds
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.states import State
 from tuyere.storage.history import verdict_blocks
-from tuyere.storage.history.buckets import SECOND_US, concatenate, run_starts, step_ends
+from tuyere.storage.history.buckets import SECOND_US, concatenate, ends_of, run_starts
+from tuyere.storage.history.steps import Step
 from tuyere.storage.history.verdict_blocks import VerdictSummaries
 from tuyere.storage.history.verdict_packing import PRECEDENCE, Summaries
 from tuyere.storage.models import registry
@@ -59,12 +60,12 @@ def sum_by_key(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
     return {name: round(total, _DECIMALS) for name, total in totals.items()}
 
 
-def read_figures(connection: Connection, furnace: str, span: Span, step: timedelta) -> VerdictFigures:
+def read_figures(connection: Connection, furnace: str, span: Span, step: Step) -> VerdictFigures:
     pieces = verdict_blocks.read_summaries(connection, furnace, span)
     return merge([merge([_to_figures(piece)], step) for piece in pieces], step)
 
 
-def merge(pieces: Sequence[VerdictFigures], step: timedelta) -> VerdictFigures:
+def merge(pieces: Sequence[VerdictFigures], step: Step) -> VerdictFigures:
     """Merge figures that are in order of time into longer steps."""
     if not any(map(len, pieces)):
         return np.empty(0, FIGURES)
@@ -150,9 +151,9 @@ def _seconds_by_state(connection: Connection, furnace: str, verdicts: VerdictSum
     return by_state
 
 
-def _split(times: NDArray[np.int64], step: timedelta) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+def _split(times: NDArray[np.int64], step: Step) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
     """Return the end of each step that holds some of the times, and the index of its first time."""
-    ends = step_ends(times, step // timedelta.resolution)
+    ends = ends_of(times, step)
     first = run_starts(ends)
     return ends[first], first
 

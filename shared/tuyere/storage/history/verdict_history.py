@@ -1,12 +1,11 @@
 """Reading verdicts over spans of any length. The `parts` of a span come from `verdict_rollups.plan`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import from_json
 from sqlalchemy import Connection, Text, func, select
@@ -14,7 +13,8 @@ from sqlalchemy import Connection, Text, func, select
 from tuyere.durations import HOUR, SECOND
 from tuyere.plant.states import State
 from tuyere.storage.history import archive, verdict_blocks, verdict_figures, verdict_rollups
-from tuyere.storage.history.buckets import concatenate, to_times
+from tuyere.storage.history.buckets import concatenate, to_times, with_none
+from tuyere.storage.history.steps import Step
 from tuyere.storage.history.verdict_figures import Sums, VerdictFigures, sum_by_key
 from tuyere.storage.history.verdict_packing import PRECEDENCE
 from tuyere.storage.schema import history as history_tables
@@ -53,20 +53,20 @@ class Peaks(NamedTuple):
 _POINTS = TypeAdapter(list[VerdictPoint])
 
 
-def read_points(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> list[VerdictPoint]:
+def read_points(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: Step) -> list[VerdictPoint]:
     """Merge verdicts into steps, oldest first, with the highest statistic of each. Empty steps are left out."""
     figures = _read_figures(connection, furnace, parts, step)
     known = figures["caution_known"]
     columns = {name: figures[name].tolist() for name in ("exceeded", "alarm", "steps", "judged")}
-    columns |= {name: _with_none(figures[name]) for name in ("statistic", "limit", "caution_level")}
+    columns |= {name: with_none(figures[name]) for name in ("statistic", "limit", "caution_level")}
     columns["time"] = to_times(figures["time"])
     columns["state"] = [PRECEDENCE[place] for place in figures["precedence"].tolist()]
-    columns["caution_share"] = _with_none(figures["caution_steps"] / np.where(known, known, np.nan))
+    columns["caution_share"] = with_none(figures["caution_steps"] / np.where(known, known, np.nan))
     rows = zip(*columns.values(), strict=True)
     return _POINTS.validate_python([dict(zip(columns, row, strict=True)) for row in rows])
 
 
-def read_peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> Peaks:
+def read_peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: Step) -> Peaks:
     """Return each step's earliest verdict with the highest statistic. Steps that have no statistic are left out."""
     figures = _read_figures(connection, furnace, parts, step)
     figures = figures.compress(figures["judged"] > 0)
@@ -80,7 +80,7 @@ def read_peaks(connection: Connection, furnace: str, parts: Sequence[SpanPart], 
         values[:, own, own_columns] = verdict_blocks.values_at(run, figures["peak_at"][own])
     contributions, actual, expected = (
         {
-            signal: _with_none(column)
+            signal: with_none(column)
             for signal, column in zip(signals, table.T, strict=True)
             if not np.isnan(column).all()
         }
@@ -137,7 +137,7 @@ def seconds_by_hour(
     return found
 
 
-def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: timedelta) -> VerdictFigures:
+def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: Step) -> VerdictFigures:
     packed = verdict_rollups.read(connection, furnace, parts, _rollup.figures).scalars()
     pieces = [verdict_rollups.unpack_figures(packed)]
     pieces += [verdict_figures.read_figures(connection, furnace, span, step) for span in _not_rolled_up(parts)]
@@ -148,9 +148,3 @@ def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart
 
 def _not_rolled_up(parts: Sequence[SpanPart]) -> list[Span]:
     return [part.span for part in parts if not part.size]
-
-
-def _with_none(numbers: NDArray[np.float64]) -> list[float | None]:
-    objects = numbers.astype(object)
-    objects[np.isnan(numbers)] = None
-    return list(objects)

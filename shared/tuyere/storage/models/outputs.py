@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Label, Table, case, func, select
 
-from tuyere.durations import HOUR, from_microseconds
+from tuyere.durations import HOUR, from_microseconds, step_start, to_microseconds
+from tuyere.storage.history.steps import Step, even_runs
 from tuyere.storage.schema.results import model_outputs
 from tuyere.storage.spans import Span, in_span, microseconds
 
@@ -44,15 +45,16 @@ def last_result(connection: Connection, table: Table, **key: str) -> LastResult 
     return LastResult._make(row) if row else None
 
 
-def read(connection: Connection, furnace: str, kind: str, span: Span, step: timedelta) -> dict[str, list[OutputStep]]:
-    """Sum up each of a kind's outputs in steps counted from 1970, oldest first."""
+def read(connection: Connection, furnace: str, kind: str, span: Span, step: Step) -> dict[str, list[OutputStep]]:
+    """Sum up each of a kind's outputs in steps, oldest first."""
     column = model_outputs.c
-    number = _step_number(step)
-    query = select(number, column.name, func.avg(column.value), func.min(column.value), func.max(column.value))
-    query = query.where(in_span(model_outputs, furnace, span), column.kind == kind)
     series = defaultdict(list)
-    for index, name, *figures in connection.execute(query.group_by(number, column.name).order_by(number)):
-        series[name].append(OutputStep(_step_end(index, step), *figures))
+    for run, length in even_runs(span, step):
+        end = _step_end(run.start, length)
+        query = select(end, column.name, func.avg(column.value), func.min(column.value), func.max(column.value))
+        query = query.where(in_span(model_outputs, furnace, run.intersect(span)), column.kind == kind)
+        for time, name, *figures in connection.execute(query.group_by(end, column.name).order_by(end)):
+            series[name].append(OutputStep(from_microseconds(time), *figures))
     return dict(series)
 
 
@@ -61,16 +63,16 @@ def hourly_means(
 ) -> Iterator[tuple[datetime, dict[str, float]]]:
     """Yield each hour in which a model gave any output, oldest first, with the means of the named ones."""
     column = model_outputs.c
-    number = _step_number(HOUR)
-    query = select(number, *(func.avg(case((column.name == name, column.value))) for name in names))
+    end = _step_end(step_start(span.start, HOUR), HOUR)
+    query = select(end, *(func.avg(case((column.name == name, column.value))) for name in names))
     query = query.where(in_span(model_outputs, furnace, span), column.kind == kind, column.model_id == model_id)
-    for index, *means in connection.execute(query.group_by(number).order_by(number)).all():
-        yield _step_end(index, HOUR), {name: mean for name, mean in zip(names, means, strict=True) if mean is not None}
+    for time, *means in connection.execute(query.group_by(end).order_by(end)).all():
+        known = {name: mean for name, mean in zip(names, means, strict=True) if mean is not None}
+        yield from_microseconds(time), known
 
 
-def _step_number(step: timedelta) -> Label[int]:
-    return ((microseconds(model_outputs.c.time) - 1) // (step // timedelta.resolution)).label("number")
-
-
-def _step_end(number: int, step: timedelta) -> datetime:
-    return from_microseconds((int(number) + 1) * (step // timedelta.resolution))
+def _step_end(first: datetime, length: timedelta) -> Label[int]:
+    """Select the end of an output's step, for steps that are counted from a time before it."""
+    before = microseconds(model_outputs.c.time) - 1
+    length_us = length // timedelta.resolution
+    return (before - (before - to_microseconds(first)) % length_us + length_us).label("step_end")

@@ -40,7 +40,7 @@ records = table(
     Index("ix_records_type", "furnace", "type", "time", "id"),
 )
 
-# A tag's hours or days up to `time`, with a compressed column for each field of `Figures`.
+# A tag's hours, quarter days or days up to `time`, with a compressed column for each field of `Figures`.
 aggregates = table(
     "aggregates",
     key_column("furnace"),
@@ -85,6 +85,16 @@ verdict_rollups = table(
     Column("seconds", Json, nullable=False),
     Column("contributing", Integer, nullable=False),
     Column("contributions", Json, nullable=False),
+)
+
+# A target's hours, and its forecasts that are due, in the day of UTC that ends at `time`. See `history.index_rollups`.
+index_days = table(
+    "index_days",
+    key_column("furnace"),
+    key_column("target", 128),
+    Column("time", Instant, primary_key=True),
+    Column("hours", LargeBinary, nullable=False),
+    Column("forecasts", LargeBinary, nullable=False),
 )
 
 store_stamps = table("store_marks", key_column("name"), Column("value", BigInteger, nullable=False))

@@ -1,6 +1,6 @@
 """Tables of what the scoring services find. A replay of the same data gives the same results."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, String, Table
+from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, String
 
 from tuyere.messages.results import CautionReason, Diagnosis
 from tuyere.plant.limits import MAX_NAME_LENGTH, Limit
@@ -148,33 +148,4 @@ forecasts = table(
     Column("chance_poor", Double),
     Column("outcome", Double),
     Column("trailing_mean", Double),
-)
-
-
-def _index_rollups(name: str, counts: list[str], sums: list[str]) -> Table:
-    """Sums for one target over the six hours that end at `time`. A sum or extreme of no values is null."""
-    return table(
-        name,
-        key_column("furnace"),
-        key_column("target", 128),
-        Column("time", Instant, primary_key=True),
-        *(Column(column, Integer, nullable=False) for column in counts),
-        *(Column(column, Double) for column in ["total", "low", "high", *sums]),
-        sqlite_with_rowid=False,
-    )
-
-
-# `valued` hours have a value as last revised, and `first_valued` ones had one as first issued.
-hour_rollups = _index_rollups(
-    "hour_rollups",
-    ["state_rank", *(f"graded_{grade.lower()}" for grade in Grade), "valued", "first_valued"],
-    ["first_total"],
-)
-
-# Of the forecasts that are `due`, the `scored` ones have an outcome and a "no change" forecast. For those, the
-# `squared` columns sum squared errors, and `held` counts the outcomes inside the band.
-forecast_rollups = _index_rollups(
-    "forecast_rollups",
-    ["due", "scored", "with_trailing_mean", "held"],
-    ["squared", "squared_if_no_change", "squared_if_trailing_mean"],
 )

@@ -1,7 +1,7 @@
 // The chart of an hourly value and its forecasts. Each forecast is drawn as issued, at the time that it was made for.
 
 import { GRADE_LIMITS } from "/constants.js";
-import { HOUR, formatDuration, formatMinute, formatRange, toSeconds } from "../format.js";
+import { HOUR, formatDuration, formatMinute, formatRange, toSeconds, wallClock } from "../format.js";
 import { displayName, t } from "../text.js";
 import { gradeName } from "../widgets.js";
 import { hatchIntervals, mergeSteps } from "./intervals.js";
@@ -61,7 +61,7 @@ export function createForecastChart(parent, group, target) {
 function prepare(target, response, view) {
   const { points = [], step_s } = response;
   const { name, text: format } = describeTarget(target, view);
-  const rows = clampToSpan(toRows(response, format), view.span);
+  const rows = clampToSpan(toRows(response, format, view.zone), view.span);
   const ungraded = points.filter(({ state }) => state && state !== "graded");
   const isEmpty = rows.every((row) => row.slice(1, -1).every((value) => value == null));
   const empty = isEmpty && t("No values in this period");
@@ -69,9 +69,9 @@ function prepare(target, response, view) {
 }
 
 /** A row has the time, a value for each series, and last its `{ own, other }` points. */
-function toRows(response, format) {
+function toRows(response, format, zone) {
   const merged = isMerged(response);
-  const rows = alignPeriods(response).map(([time, pair]) => {
+  const rows = alignPeriods(response, zone).map(([time, pair]) => {
     const { own = {}, other } = pair;
     // Merged hours get a band of their own range, because the band of many forecasts would be too wide to be useful.
     const bands = merged ? [null, null, own.low, own.high] : [own.forecast_low, own.forecast_high, null, null];
@@ -114,11 +114,16 @@ function summary(name, points, format) {
 }
 
 /** `[time, { own, other }]` in order of time. The other period's points move to the nearest step of this one. */
-export function alignPeriods({ points = [], other, earlier, step_s }) {
-  const byTime = new Map(points.map((own) => [toSeconds(own.time), { own }]));
-  for (const point of other?.points ?? []) {
-    const time = toSeconds(point.time) + step_s * Math.round(earlier / step_s);
-    byTime.set(time, { ...byTime.get(time), other: point });
+export function alignPeriods({ points = [], other, earlier, step_s }, zone) {
+  if (!other) return points.map((own) => [toSeconds(own.time), { own }]);
+  // Long steps follow the plant's clock, which may have changed between the periods.
+  const stepNumber = (time) => Math.floor((step_s > HOUR ? wallClock(time, zone) : time) / step_s);
+  const stepsLater = Math.round(earlier / step_s);
+  const byStep = new Map(points.map((own) => [stepNumber(toSeconds(own.time)), [toSeconds(own.time), { own }]]));
+  for (const point of other.points ?? []) {
+    const number = stepNumber(toSeconds(point.time)) + stepsLater;
+    const [time, pair] = byStep.get(number) ?? [toSeconds(point.time) + step_s * stepsLater];
+    byStep.set(number, [time, { ...pair, other: point }]);
   }
-  return [...byTime].sort(([a], [b]) => a - b);
+  return [...byStep.values()].sort(([a], [b]) => a - b);
 }

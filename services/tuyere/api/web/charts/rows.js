@@ -1,13 +1,17 @@
 // Helpers for a chart's rows. A row is `[time, ...one value for each series]`.
 
+import { HOUR } from "../format.js";
+
 /**
  * Insert an empty row wherever two rows are more than `maxGap` apart, so that no line crosses a gap.
  * `covered` gives, for each row, the extra time after it that does not count as a gap.
  */
 export function withGaps(rows, maxGap, covered = []) {
+  // Where the clocks go back, a long step is an hour longer.
+  const longest = maxGap >= 2 * HOUR ? maxGap + HOUR : maxGap;
   return rows.flatMap((row, i) => {
     const before = rows[i - 1]?.[0];
-    return row[0] - before > maxGap + (covered[i - 1] ?? 0) + 1e-3 ? [[(row[0] + before) / 2], row] : [row];
+    return row[0] - before > longest + (covered[i - 1] ?? 0) + 1e-3 ? [[(row[0] + before) / 2], row] : [row];
   });
 }
 

@@ -146,7 +146,7 @@ function historyCsvRows(data, view) {
   if (periods.length > 1) header.push(t("Compared time"), t("Compared"));
   const points = targets.flatMap((target) => {
     const { name, unit } = describeTarget(target, view);
-    return alignPeriods(bothPeriods(data, target)).map(([time, { own = {}, other }]) => {
+    return alignPeriods(bothPeriods(data, target), zone).map(([time, { own = {}, other }]) => {
       const values = Object.keys(fields).map((field) => own[field]);
       const compared = periods.length > 1 ? [csvTime(other?.time, zone), other?.value] : [];
       return [csvTime(time, zone), name, unit, own.state && displayName(own.state), ...values, ...compared];
