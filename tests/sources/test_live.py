@@ -109,6 +109,10 @@ def check_everything_arrives(api, folder, tuyere, token):
     eventually(lambda: {source["name"]: source["state"] for source in fetch(f"{api}/api/v1/sources")} == states)
     assert fetch(f"{api}/api/v1/rejects")["items"] == []
 
+    with (folder / "plant.toml").open("a") as config:
+        config.write('[tags.top_co]\nlabel = "Edited while running"\n')
+    eventually(lambda: "Edited while running" in [tag["label"] for tag in fetch(f"{furnace}/tags")])
+
     since = (datetime.now(UTC) - 20 * HOUR).replace(microsecond=0, tzinfo=None)
     until = since + HOUR / 4
     tuyere("backfill", "--source", "plant", "--since", since.isoformat(), "--until", until.isoformat())

@@ -4,12 +4,13 @@ Each function imports only its own service, so that a process loads and reports 
 """
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tuyere import settings
 from tuyere.bootstrap import servers
 from tuyere.bootstrap.job import job_command
-from tuyere.plant.config import Plant
+from tuyere.plant.config import Plant, load_plant
 from tuyere.runtime.supervisor import run_workers
 from tuyere.streams.connections import ReconnectingConsumer
 from tuyere.streams.runner import Runner
@@ -20,13 +21,19 @@ if TYPE_CHECKING:
 _API_DATABASE_TIMEOUT_S = 15
 
 
-def run_ingest(plant: Plant | None) -> None:
+def run_ingest(config: Path | None) -> None:
     """The notifier runs in this process too, because it needs the config."""
     from tuyere.ingest import app as ingest
+    from tuyere.ingest import config_watcher
     from tuyere.notifier import app as notifier
 
+    plant = load_plant(config) if config else None
     process = settings.Process.load()
-    workers = {**ingest.workers(servers.OPENERS, process, plant), **notifier.workers(servers.OPENERS, plant or Plant())}
+    workers = {
+        **ingest.workers(servers.OPENERS, process, plant),
+        **config_watcher.workers(servers.OPENERS, config, plant),
+        **notifier.workers(servers.OPENERS, plant or Plant()),
+    }
     run_workers("ingest", process, workers)
 
 

@@ -30,7 +30,7 @@ def ingest(config: options.Config = None) -> None:
     """Run the plant's ingest service: sources, archive, rejects, ticks, rollups and webhooks."""
     from tuyere.bootstrap.deployment import run_ingest
 
-    run_ingest(options.configured_plant(config))
+    run_ingest(options.config_path(config))
 
 
 def service(kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as monitor, status or hearth.")]) -> None:
@@ -58,12 +58,11 @@ def api() -> None:
 @reads_files()
 def publish(reader: FileReader, files: options.Files) -> None:
     """Send history to the plant's Kafka."""
-    from tuyere import settings
     from tuyere.bootstrap.history import publish_history
     from tuyere.bootstrap.servers import open_database, open_log
     from tuyere.storage.registration import tags_in_service
 
-    reader.config = reader.config or settings.Process.load().config
+    reader.config = options.config_path(reader.config)
     database = open_database()
     log = open_log()
     with database.connect() as connection:

@@ -36,7 +36,7 @@ def run(config: options.Config = None, port: options.Port = PORT, data_dir: opti
     from tuyere.bootstrap.embedded import run_live
     from tuyere.cli.banner import print_banner
 
-    run_live(options.configured_plant(config), port, data_dir, partial(print_banner, data_dir))
+    run_live(options.config_path(config), port, data_dir, partial(print_banner, data_dir))
 
 
 @reads_files()

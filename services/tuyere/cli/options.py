@@ -60,13 +60,17 @@ def parse_step(text: str) -> timedelta:
     return step
 
 
-def configured_plant(config: Path | None) -> "Plant | None":
-    """Load the file that --config names, or else TUYERE_CONFIG. Returns None if neither is set."""
+def config_path(config: Path | None) -> Path | None:
+    """Return the file that --config names, or else TUYERE_CONFIG."""
     from tuyere import settings
+
+    return config or settings.Process.load().config
+
+
+def configured_plant(config: Path | None) -> "Plant | None":
     from tuyere.plant.config import load_plant
 
-    config = config or settings.Process.load().config
-    return load_plant(config) if config else None
+    return load_plant(path) if (path := config_path(config)) else None
 
 
 @contextmanager

@@ -150,6 +150,8 @@ export default {
   "Alarm judged": "判定报警",
   "Alarms shelved": "搁置报警",
   "Alarms unshelved": "取消搁置",
+  "Config changed": "配置已更新",
+  "Config refused": "配置被拒绝",
   "Job asked": "提交任务",
   "Job cancelled": "取消任务",
   "Link made": "生成登录链接",
