@@ -39,6 +39,8 @@ class Tag:
 
     `usual` is the range on furnaces of 300 to 6,000 m³ in blast. It is general ironmaking practice, drawn wide:
     it catches a wrong unit, not a badly run furnace.
+
+    A calculated tag has the plant's `formula`. `watch` says whether the fault monitor takes it, if the plant chose.
     """
 
     name: str
@@ -52,6 +54,8 @@ class Tag:
     swing: float | None = None
     target: float | None = None
     usual: tuple[float, float] | None = None
+    formula: str = ""
+    watch: bool | None = None
 
     @property
     def best_value(self) -> float | None:
