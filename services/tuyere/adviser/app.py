@@ -48,7 +48,7 @@ class HearthKind(ModelKind["HearthModel"]):
         from tuyere.advice.fitting import select_inputs
 
         # If none is of use, the fit gets them all and says what it lacks.
-        return select_inputs(tags) or list(tags)
+        return select_inputs(tags, plant) or list(tags)
 
     def fit(self, data: TrainingData) -> FittedModel:
         from tuyere.advice.fitting import fit_hearth

@@ -20,6 +20,7 @@ from tuyere.hearth.band import HEARTH_TAGS, HearthTargets
 from tuyere.messages.recording import to_message_batches
 from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
 from tuyere.plant.blast import BLAST_TAGS
+from tuyere.plant.calculated_tags import formulas_of, tags_using
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.levers import LEVER_TAGS, Lever
@@ -55,16 +56,17 @@ _JUMP = 0.03
 _OFTEN = 0.2
 
 
-def select_inputs(tags: Sequence[str]) -> list[str]:
+def select_inputs(tags: Sequence[str], plant: Plant) -> list[str]:
     """Return the tags that a hearth model reads, or that those are derived from."""
     wanted = {*HEARTH_TAGS, *_READINGS, *_IRON_TAGS, *_SOURCES, *numbered("top_temperature", tags)}
-    return [tag for tag in tags if tag in wanted]
+    calculated = wanted.intersection(formulas_of(plant))
+    return [tag for tag in tags if tag in wanted or (calculated and calculated & tags_using(plant, tag))]
 
 
 def fit_hearth(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> FittedModel:
     """Fit a hearth model to a table of tags. Raises InputError if it has too few casts."""
     require_casts(list(history.dropna(axis=1, how="all").columns))
-    history = history[select_inputs(list(history.columns))].dropna(how="all").dropna(axis=1, how="all")
+    history = history[select_inputs(list(history.columns), plant)].dropna(how="all").dropna(axis=1, how="all")
     names = sorted({*history.columns, *HEARTH_TAGS, *_READINGS, *_IRON_TAGS, *_SOURCES})
     names = [name for name in names if not plant.redefines(name)]
     alignment = Alignment.learn(history, map(plant.tag, names), plant, furnace)
@@ -85,6 +87,7 @@ def fit_hearth(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> FittedM
         validation=figures,
         seed=0,
         settings=settings.model_dump(mode="json"),
+        formulas=alignment.formulas,
     )
     file = ModelFile.seal(manifest, examples.fit(settings.parameters))
     return FittedModel(file, _notes(figures, settings, furnace) + _band_notes(evidence))

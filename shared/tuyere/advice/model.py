@@ -14,7 +14,6 @@ from tuyere.errors import InputError, listing, option
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Array, Manifest, ModelFile
 from tuyere.parameter_types import Positive
-from tuyere.plant.formulas import derivable_tags
 from tuyere.plant.levers import LEVER_TAGS, Lever
 from tuyere.scoring.hourly import Alignment
 
@@ -75,7 +74,7 @@ class HearthModel:
     def require(self, columns: Collection[str]) -> list[str]:
         """Return notes on what these columns lack. Raises InputError if they have no casts."""
         require_casts(columns)
-        available = derivable_tags(columns, self.settings.alignment.constants)
+        available = self.settings.alignment.derivable_tags(columns)
         absent = [tag for tag in self.manifest.tags if tag not in available]
         notes = [f"the data has no {listing(absent)}; the hearth model goes on without"] if absent else []
         if new := [tag for tag in LEVER_TAGS.values() if tag in available and tag not in self.settings.usual_readings]:

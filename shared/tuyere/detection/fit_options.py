@@ -37,7 +37,12 @@ class FitOptions:
         return replace(self, progress=lambda done: self.progress(start + share * done))
 
     def manifest(
-        self, inputs: InputSpec, times: pd.DatetimeIndex, figures: Mapping[str, float], settings: BaseModel
+        self,
+        inputs: InputSpec,
+        times: pd.DatetimeIndex,
+        figures: Mapping[str, float],
+        settings: BaseModel,
+        formulas: Mapping[str, str] = {},
     ) -> Manifest:
         return Manifest(
             kind="monitor",
@@ -50,6 +55,7 @@ class FitOptions:
             validation={"training_steps": len(times), **figures},
             seed=self.seed,
             settings=settings.model_dump(mode="json"),
+            formulas=dict(formulas),
         )
 
 
@@ -60,14 +66,15 @@ def require_steps(count: int, step: timedelta) -> None:
         raise InputError(f"too little data: {count} usable steps of {step.total_seconds():g} s; give a longer history")
 
 
+def reason_unusable(column: pd.Series, max_missing_share: float) -> str | None:
+    if (missing := column.isna().mean()) > max_missing_share:
+        return f"it has no good value in {missing:.0%} of steps"
+    return REASON_CONSTANT if np.ptp(column.dropna()) == 0 else None
+
+
 def unusable_columns(values: pd.DataFrame, max_missing_share: float) -> dict[str, str]:
     """The columns that cannot be learned from, each with the reason. Raises InputError if that is all of them."""
-    reasons = {}
-    for name, column in values.items():
-        if (missing := column.isna().mean()) > max_missing_share:
-            reasons[str(name)] = f"it has no good value in {missing:.0%} of steps"
-        elif np.ptp(column.dropna()) == 0:
-            reasons[str(name)] = REASON_CONSTANT
+    reasons = {str(name): why for name, column in values.items() if (why := reason_unusable(column, max_missing_share))}
     if len(reasons) == len(values.columns):
         why = listing((f"{name}: {reason}" for name, reason in reasons.items()), 4)
         raise InputError(f"no column can be monitored ({why}); give history in which the readings vary")

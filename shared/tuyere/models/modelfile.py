@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
+from operator import not_
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -46,6 +47,7 @@ class Manifest(BaseModel):
     validation: dict[str, float]
     seed: int
     settings: dict[str, Any]
+    formulas: dict[str, str] = Field({}, exclude_if=not_)  # of the calculated tags that it takes
     sha256: str = ""
 
     @property

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tuyere.errors import InputError, suggestion
 from tuyere.plant.expressions import parse, require_window
-from tuyere.plant.formulas import FORMULAS, Constants
+from tuyere.plant.formulas import FORMULAS, Constants, formulas_using
 from tuyere.plant.tag_types import Kind, numbered
 from tuyere.plant.tags import INDICATORS, TAGS, known_tag, spelling_key
 
@@ -23,12 +23,27 @@ _OTHER_FIGURES = "production", "slag_rate", "utilisation_coefficient", "upper_pr
 
 def formulas_of(plant: "Plant") -> dict[str, str]:
     """Return the text of each calculated tag's formula. `plant` is one furnace's view, here and below."""
-    return {name: text for name in plant.tags if (text := plant.tag(name).formula)}
+    return {name: settings.formula for name, settings in plant.tags.items() if settings.formula}
 
 
 def formula_inputs(plant: "Plant", name: str) -> list[str]:
     """Return the tags that a calculated tag's formula names. Its other names are constants."""
     return [tag for tag in parse(plant.tag(name).formula).names if tag in plant.tags or tag not in _CONSTANTS]
+
+
+def tags_using(plant: "Plant", name: str) -> set[str]:
+    """Return the derived and calculated tags that may rest on a tag, directly or through others."""
+    named = {tag: parse(text).names for tag, text in formulas_of(plant).items()}
+    found: set[str] = set()
+    pending = [name]
+    while pending:
+        tag = pending.pop()
+        built_in = [] if plant.redefines(tag) else formulas_using(tag)
+        users = {user for user in built_in if user not in named and not plant.redefines(user)}
+        users.update(user for user, names in named.items() if tag in names)
+        pending += users - found
+        found |= users
+    return found
 
 
 def check_formulas(plant: "Plant", section: str) -> None:

@@ -1,7 +1,7 @@
 """Computing a furnace's derived and calculated tags from the tags that it sends. Arrays go in, and arrays come out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from functools import cached_property
 from itertools import chain
@@ -10,13 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from tuyere.plant.balances import BALANCE_TAGS, FROZEN_AFTER_US, unchanged_since
 from tuyere.plant.calculated_tags import formula_inputs, formula_order, formulas_of
 from tuyere.plant.config import Plant
 from tuyere.plant.expressions import parse
-from tuyere.plant.formulas import Constants, formula_for
+from tuyere.plant.formulas import Constants, derivable_tags, formula_for
 from tuyere.plant.trailing import Floats
 
 # A result beyond this is invalid in any unit. A finite range can be written in a model's manifest.
@@ -28,6 +28,7 @@ class Calculator(BaseModel):
 
     It is plain data, so a model keeps the one that it was trained with. `direct_inputs` has each tag that it computes,
     in order, with the tags that its formula takes. `formulas` has the text of those that are the plant's own.
+    `lacking` has the plant's other formulas, each with the tags and constants for want of which it is not computed.
 
     >>> plant = Plant.model_validate({"tags": {"total": {"formula": "q1 + q2"}}})
     >>> calculator = Calculator.of(plant, Constants(), sent=["q1", "q2", "q3"]).select(["total"])
@@ -44,7 +45,8 @@ class Calculator(BaseModel):
     direct_inputs: dict[str, list[str]] = {}
     formulas: dict[str, str] = {}
     ranges: dict[str, tuple[float, float]] = {}
-    constants: Constants = Constants.model_construct()
+    constants: Constants
+    lacking: dict[str, list[str]] = Field({}, exclude=True)
 
     @classmethod
     def of(cls, plant: Plant, constants: Constants, sent: Iterable[str]) -> Self:
@@ -56,6 +58,7 @@ class Calculator(BaseModel):
         # A calculated zone that lacks an input is still one of the furnace's, so that no sum is partial.
         named = sorted(sent.union(formulas) - own)
         found = {}
+        lacking = {}
         for name in formula_order(formulas):
             if name in formulas:
                 inputs = formula_inputs(plant, name)
@@ -66,9 +69,13 @@ class Calculator(BaseModel):
                 needed = set(formula.parameters).intersection(Constants.model_fields)
                 if own.intersection([name, *inputs]):
                     continue
-            if inputs and available.issuperset(inputs) and None not in [getattr(constants, key) for key in needed]:
+            absent = [tag for tag in inputs if tag not in available]
+            absent += [key for key in sorted(needed) if getattr(constants, key) is None]
+            if inputs and not absent:
                 found[name] = inputs
                 available.add(name)
+            elif name in formulas:
+                lacking[name] = absent
         used = {*found}.union(*found.values())
         tags = map(plant.tag, sorted(used))
         return cls(
@@ -77,6 +84,7 @@ class Calculator(BaseModel):
             formulas={name: text for name, text in formulas.items() if name in found},
             ranges={tag.name: (max(tag.low, -_LARGEST), min(tag.high, _LARGEST)) for tag in tags},
             constants=constants,
+            lacking=lacking,
         )
 
     def __contains__(self, name: object) -> bool:
@@ -100,6 +108,14 @@ class Calculator(BaseModel):
     def inputs(self, name: str) -> list[str]:
         """Return the sent tags on which a tag rests, directly or through other formulas."""
         return self._sent_inputs.get(name, [])
+
+    def derivable_tags(self, columns: Collection[str]) -> set[str]:
+        """Return the hourly tags that some columns give: directly, by its formulas, or by any built-in one."""
+        tags = set(columns).difference(self.formulas)
+        for name in filter(self.formulas.__contains__, self.direct_inputs):
+            if derivable_tags(tags, self.constants, self.formulas).issuperset(self.direct_inputs[name]):
+                tags.add(name)
+        return derivable_tags(tags, self.constants, self.formulas)
 
     @cached_property
     def look_back(self) -> timedelta:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
 
 from tuyere.errors import InputError, first_problem, listing, option, suggestion
+from tuyere.plant.calculated_tags import check_formulas
 from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import DEFAULT_FURNACE, FurnaceId, TagName, furnace_id
 from tuyere.plant.levers import AdviceSettings
@@ -61,6 +62,10 @@ class TagSettings(Section):
     target: float | None = None
     setting: bool | None = None
     swing: float | None = Field(None, gt=0)
+    formula: str | None = Field(
+        None, description="Makes it a calculated tag; a furnace takes it away with an empty one"
+    )
+    watch: bool | None = None
 
     def overridden_by(self, other: Self) -> Self:
         return self.model_copy(update={key: value for key, value in other if value is not None})
@@ -160,10 +165,13 @@ class Plant(Section):
     def _check(self) -> Self:
         for name in self.tags:
             self._check_tag(f"tags.{name}", name)
+        check_formulas(self, "tags")
         for key, furnace in self.furnaces.items():
             own = self.for_furnace(key)
             for name in furnace.tags:
                 own._check_tag(f"furnaces.{key}.tags.{name}", name)
+            if furnace.tags:
+                check_formulas(own, f"furnaces.{key}.tags")
             own._check_map(f"furnaces.{key}.columns", furnace.columns)
         for key in self.furnaces or [DEFAULT_FURNACE]:
             self.for_furnace(key)._check_limits(key)
@@ -182,9 +190,11 @@ class Plant(Section):
             raise InputError(f"{where}: write it as {known.name}")
         if known and unit is not None and not is_same_unit(unit, known.unit):
             raise InputError(f"{where} is always in {known.unit}; give a file's unit with its column")
-        if not known and unit is None:
+        if not known and unit is None and self.tags[name].formula is None:
             others = [other for other in (*TAGS, *self.tags) if other != name]
             raise InputError(f"{where} is a new tag and needs a unit; or {suggestion(name, others)}")
+        if tag.watch is not None and self.tags[name].formula is None:
+            raise InputError(f"{where}: watch is only for a calculated tag; remove it, or give a formula")
         if tag.low >= tag.high:
             raise InputError(f"{where}: low ({tag.low:g}) must be under high ({tag.high:g})")
         if tag.target is not None and not tag.low <= tag.target <= tag.high:
@@ -253,6 +263,8 @@ class Plant(Section):
             if not known_tag(column.tag) and column.tag not in self.tags:
                 cure = suggestion(column.tag, [*TAGS, *self.tags])
                 raise InputError(f"{section}.{heading}: {column.tag!r} is not a known tag or under [tags]; {cure}")
+            if self.tag(column.tag).formula:
+                raise InputError(f"{section}.{heading}: {column.tag} is calculated; remove its formula, or this line")
             try:
                 conversion(column.unit or self.tag(column.tag).unit, self.tag(column.tag).unit)
             except InputError as error:

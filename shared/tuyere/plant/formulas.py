@@ -5,7 +5,7 @@ To add one, write a function under `@formula` at the end of this file. Nothing e
 
 import inspect
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
@@ -164,14 +164,20 @@ def derive(measured: Mapping[str, float], constants: Constants, *, off_blast: bo
 
 
 def derive_columns(
-    measured: Mapping[str, NDArray[np.float64]], constants: Constants, off_blast: NDArray[np.bool_]
+    measured: Mapping[str, NDArray[np.float64]],
+    constants: Constants,
+    off_blast: NDArray[np.bool_],
+    replaced: Container[str] = (),
 ) -> dict[str, NDArray[np.float64]]:
-    """As `derive`, for arrays with NaN for none. A column is returned for each formula that has all its inputs."""
+    """As `derive`, for arrays with NaN for none. A column is returned for each formula that has all its inputs.
+
+    The tags in `replaced` have formulas of the plant's own, so they are taken only from `measured`.
+    """
     settings = constants.model_dump(exclude_none=True)
     known = {**measured, **settings}
     for name in FORMULAS:
         definition = formula_for(name, measured, constants)
-        if not definition.inputs(measured):
+        if name in replaced or not definition.inputs(measured):
             continue
         # KeyError means that an input is missing. A divisor of zero gives a value that is not finite.
         with suppress(KeyError, ArithmeticError), np.errstate(all="ignore"):
@@ -181,9 +187,9 @@ def derive_columns(
     return {name: value for name, value in known.items() if name not in settings}
 
 
-def derivable_tags(columns: Collection[str], constants: Constants) -> set[str]:
+def derivable_tags(columns: Collection[str], constants: Constants, replaced: Container[str] = ()) -> set[str]:
     """Return the hourly tags that these columns give, directly or by formula."""
-    tags = set(derive_columns(dict.fromkeys(columns, np.ones(1)), constants, np.zeros(1, bool)))
+    tags = set(derive_columns(dict.fromkeys(columns, np.ones(1)), constants, np.zeros(1, bool), replaced))
     return tags | ({"utilisation_coefficient"} if constants.volume_m3 and "theoretical_iron" in tags else set())
 
 

@@ -1,7 +1,7 @@
 """Fitting a status model: align, clean, find factors, weigh them, and learn to forecast."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
@@ -16,8 +16,9 @@ from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import INDEX
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.blast import BLAST_TAGS
+from tuyere.plant.calculated_tags import tags_using
+from tuyere.plant.calculator import Calculator
 from tuyere.plant.config import Furnace, Plant
-from tuyere.plant.formulas import derivable_tags, formulas_using
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.states import BAND_PERCENT, ForecastMethod
 from tuyere.plant.tag_types import Better, Kind
@@ -138,19 +139,23 @@ def fit_status(
         validation=_validation_figures(len(training.values), fitted.analysis, validations),
         seed=seed,
         settings=settings.model_dump(mode="json"),
+        formulas=alignment.formulas,
     )
     arrays = {f"{each.spec.target}.{name}": array for each in forecasters for name, array in each.arrays.items()}
-    notes = [*training.notes, *fitted.notes, *map(_describe_validation, validations.values())]
+    notes = [
+        *training.notes,
+        *_calculated_notes(history.columns, fitted.formula, plant, furnace),
+        *fitted.notes,
+        *map(_describe_validation, validations.values()),
+    ]
     file = ModelFile.seal(manifest, arrays)
     return FitResult(file, notes, hours, fitted.cleaned, fitted.factored, fitted.analysis, fitted.formula, validations)
 
 
 def is_status_input(name: str, plant: Plant) -> bool:
     """Whether the index reads this column. Any other would only count towards whether an hour is whole or frozen."""
-    if _is_parameter(name, plant) or name in (*REAL_TIME_INPUTS, *BLAST_TAGS, *THERMAL_STATE):
-        return True
-    users = [] if plant.redefines(name) else formulas_using(name)
-    return any(is_status_input(tag, plant) for tag in users if not plant.redefines(tag))
+    read = *REAL_TIME_INPUTS, *BLAST_TAGS, *THERMAL_STATE
+    return any(tag in read or _is_parameter(tag, plant) for tag in (name, *tags_using(plant, name)))
 
 
 def _is_parameter(name: str, plant: Plant) -> bool:
@@ -171,7 +176,8 @@ def _select_columns(history: pd.DataFrame, plant: Plant, furnace: Furnace) -> tu
     columns = [tag for tag in history.columns if is_status_input(tag, plant)]
     if columns and not any(plant.tag(tag).kind is Kind.READING for tag in columns):
         raise InputError("the data holds only analyses or charges; add the furnace's process readings")
-    tags = sorted(tag for tag in derivable_tags(columns, furnace.constants) if is_status_input(tag, plant))
+    calculator = Calculator.of(plant, furnace.constants, columns)
+    tags = sorted(tag for tag in calculator.derivable_tags(columns) if is_status_input(tag, plant))
     parameters = [tag for tag in tags if _is_parameter(tag, plant)]
     _require_parameters(parameters, f"the columns are {listing(history.columns)}")
     return history[columns].dropna(how="all"), tags
@@ -209,7 +215,8 @@ def _align_hours(
         pd.DataFrame(to_table(columns, tags, len(hours))[hours.usable], times, tags)
         for columns in (hours.values, hours.levels, hours.lost)
     )
-    return _TrainingHours(values, levels, lost, derivable_tags(held, alignment.constants), notes)
+    # A calculated tag may well repeat itself, and its inputs have been checked already.
+    return _TrainingHours(values, levels, lost, alignment.derivable_tags(held).union(alignment.formulas), notes)
 
 
 def _clean(
@@ -245,6 +252,18 @@ def _fit_directed_index(training: _TrainingHours, plant: Plant, furnace: Furnace
     candidates = [tag for tag in training.values.columns if tag in REAL_TIME_INPUTS or tag in rows]
     inputs = {tag for tag in candidates if training.values[tag].isna().mean() <= MAX_MISSING_SHARE}
     return _FittedIndex(index, cleaned, factored, analysis, inputs, notes)
+
+
+def _calculated_notes(columns: Iterable[str], index: IndexFormula, plant: Plant, furnace: Furnace) -> Iterator[str]:
+    """Say which calculated tags with a better direction lack an input, and which repeat other parameters."""
+    calculator = Calculator.of(plant, furnace.constants, columns)
+    for name, absent in calculator.lacking.items():
+        if _is_parameter(name, plant):
+            yield f"left out {name}: there is no {listing(absent)}"
+    for name in calculator.formulas:
+        repeated = [tag for tag in calculator.direct_inputs[name] if tag in index.parameters]
+        if name in index.parameters and repeated:
+            yield f'{listing(repeated)} would count again in {name}; give one or the other better = "neither"'
 
 
 def _fit_forecasters(

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from itertools import compress
 from math import isnan, nan
+from operator import not_
 from statistics import fmean, median
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -19,16 +20,18 @@ from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Record
 from tuyere.models.modelfile import Array
 from tuyere.plant.blast import BLAST_TAGS, BlastGauge
+from tuyere.plant.calculator import Calculator
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.formulas import Constants, derivable_tags, derive_columns, utilisation_coefficient
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Better, Tag, numbered
 from tuyere.plant.tags import TAGS
 from tuyere.plant.unit_changes import explain_impossible_value
-from tuyere.scoring.aligned_hours import AlignedHours
+from tuyere.scoring.aligned_hours import AlignedHours, LabColumn
 from tuyere.scoring.columns import HOUR_US, NEVER, Columns, last_true_rows, or_else, to_columns, to_table
 from tuyere.scoring.instruments import InstrumentState, find_dead, find_rescaled
 from tuyere.scoring.laboratory import AGE_LIMIT_US, Laboratory, LabSamples
+from tuyere.streams.look_back import LookBack
 from tuyere.streams.window_records import records_of_type
 from tuyere.streams.windows import Windows, WindowSpec, valid_ranges
 
@@ -74,6 +77,7 @@ class AlignmentState(InstrumentState):
     last_charges: list[Record] = Field(default_factory=list)
     last_off_blast: datetime | None = None
     last_values: dict[str, tuple[datetime, float]] = Field(default_factory=dict)
+    look_backs: dict[str, LookBack] = Field(default_factory=dict)  # for calculated tags
 
 
 class Alignment(BaseModel):
@@ -86,11 +90,16 @@ class Alignment(BaseModel):
     gauge: BlastGauge
     usual: dict[str, float] = {}  # to notice a tag that comes in another unit
     utc_offset_s: int  # so that hours are the plant's own where its zone is not whole hours from UTC
+    calculator: Calculator | None = Field(None, exclude_if=not_)  # of the tags in `ranges` that the plant calculates
 
     @classmethod
     def learn(cls, history: "pd.DataFrame", tags: Iterable[Tag], plant: Plant, furnace: Furnace) -> Self:
+        ranges = valid_ranges(tags)
+        calculator = Calculator.of(plant, furnace.constants, ranges.keys() & set(history.columns))
+        calculated = calculator.formulas.keys() & ranges
         return cls(
-            ranges=valid_ranges(tags),
+            ranges=ranges,
+            calculator=calculator.select(calculated) if calculated else None,
             constants=furnace.constants,
             gauge=BlastGauge.learn(history, furnace.usual_blast_volume),
             usual=history.mask(history == 0).median().dropna().to_dict(),
@@ -101,6 +110,14 @@ class Alignment(BaseModel):
     def window_spec(self) -> WindowSpec:
         return WindowSpec(HOUR, timedelta(seconds=self.utc_offset_s), tuple(self.ranges), self.ranges)
 
+    @property
+    def formulas(self) -> dict[str, str]:
+        return self.calculator.formulas if self.calculator else {}
+
+    def derivable_tags(self, columns: Collection[str]) -> set[str]:
+        """Return the hourly tags that these columns give, directly or by formula."""
+        return self.calculator.derivable_tags(columns) if self.calculator else derivable_tags(columns, self.constants)
+
     def align(self, state: AlignmentState, windows: Windows) -> tuple[AlignedHours, Laboratory]:
         """Return the next windows' hours and the samples behind them, and update the state. There must be a window."""
         ends = windows.ends
@@ -110,7 +127,19 @@ class Alignment(BaseModel):
         whole = measured.is_whole & ~_lacks_analysis(laboratory, refused, ends)
         obstacles = _choose_obstacles(measured.is_stale, measured.is_off_blast, whole)
         hours = AlignedHours(ends, measured.values, analyses, measured.blowing_since, obstacles, {})
+        if self.calculator:  # again, now with the analyses
+            calculated = self._calculate(state, "with analyses", ends, hours.values, measured.is_off_blast)
+            hours = replace(hours, measured={**hours.measured, **calculated})
         return replace(hours, lost=_update_lost(state, hours)), laboratory
+
+    def revise(self, hours: AlignedHours, analyses: dict[str, LabColumn]) -> AlignedHours:
+        """Return closed hours with later analyses, and what is calculated from those. Trailing means stay as issued."""
+        hours = replace(hours, analyses=analyses)
+        if not (calculator := self.calculator):
+            return hours
+        calculator = calculator.select(name for name in self.formulas if not calculator.select([name]).look_back)
+        calculated = calculator.calculate(hours.ends, hours.values, HOUR.total_seconds(), ~hours.usable)
+        return replace(hours, measured={**hours.measured, **{name: calculated[name] for name in calculator.formulas}})
 
     def measure(self, state: AlignmentState, windows: Windows) -> MeasuredHours:
         """As `align`, without the analyses. Dead instruments and tags in another unit are left out."""
@@ -128,6 +157,7 @@ class Alignment(BaseModel):
 
         values = to_columns(windows.tags, readings)
         charged = self._add_charges(state, windows, values)
+        values |= self._calculate(state, "measured", ends, values, off_blast)
         measured = self._with_derived(state, ends, values, off_blast)
 
         whole = _is_whole(state, windows, charged) & ~self.gauge.in_doubt(lowest)
@@ -222,13 +252,23 @@ class Alignment(BaseModel):
                 tonnes[tag] = tonnes.get(tag, 0.0) + weight
         return tonnes
 
+    def _calculate(
+        self, state: AlignmentState, key: str, ends: Array, values: Columns, off_blast: Array
+    ) -> dict[str, Array]:
+        if not self.calculator:
+            return {}
+        look_back = state.look_backs.setdefault(key, LookBack())
+        calculated = look_back.calculate(self.calculator, ends, values, HOUR.total_seconds(), off_blast)
+        return {name: calculated[name] for name in self.formulas}
+
     def _with_derived(self, state: AlignmentState, ends: Array, values: Columns, off_blast: Array) -> Columns:
         # A zone that has no value in any of these hours is still one of the furnace's.
         zones = {zone: np.full(len(ends), nan) for zone in numbered("heat_load", self.ranges)}
-        derived = derive_columns({**zones, **values}, self.constants, off_blast)
+        derived = derive_columns({**zones, **values}, self.constants, off_blast, self.formulas)
         iron = or_else(derived.get("theoretical_iron", nan), np.where(off_blast, 0, nan))
         output = self._daily_output(state, ends, iron)
-        derived["utilisation_coefficient"] = or_else(derived.get("utilisation_coefficient", nan), output)
+        if "utilisation_coefficient" not in self.formulas:
+            derived["utilisation_coefficient"] = or_else(derived.get("utilisation_coefficient", nan), output)
         tags = list(derived)
         valid = self._in_range(tags, to_table(derived, tags, len(ends)))
         return to_columns(tags, or_else(to_table(values, tags, len(ends)), valid))

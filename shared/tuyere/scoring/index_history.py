@@ -108,9 +108,10 @@ class IndexHistory(BaseModel):
             own = list(run)
             rows, as_of = np.split(as_of, [len(own)])
             hours = AlignedHours.of([entry.hour for entry in own])
-            hours = replace(hours, analyses=laboratory.at(hours.ends, hours.blowing_since, rows))
+            model = load_model(model_id)
+            hours = model.settings.alignment.revise(hours, laboratory.at(hours.ends, hours.blowing_since, rows))
             first_index = np.array([entry.index for entry in own], float)
-            statuses = GradedHours(load_model(model_id), hours).statuses(self.furnace, first_index)
+            statuses = GradedHours(model, hours).statuses(self.furnace, first_index)
             for status, end, row in zip(statuses, hours.ends.tolist(), rows.tolist(), strict=True):
                 has_changed = status.index != status.first_index
                 yield replace(status, revised_at=laboratory.last_reported_at(end, row)) if has_changed else status

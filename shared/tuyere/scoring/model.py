@@ -9,7 +9,6 @@ from pydantic import BaseModel, model_validator
 from tuyere.errors import listing
 from tuyere.hearth.band import SILICON, TEMPERATURE
 from tuyere.models.modelfile import Manifest, ModelFile, arrays_under
-from tuyere.plant.formulas import derivable_tags
 from tuyere.scoring.choices import StatusMethod
 from tuyere.scoring.forecaster import ForecastSpec, HourlyForecaster
 from tuyere.scoring.hourly import Alignment
@@ -50,7 +49,7 @@ class StatusModel:
 
     def require(self, columns: Collection[str]) -> list[str]:
         """Return notes on what these columns lack. Raises InputError if they are too few for an index."""
-        available = derivable_tags(columns, self.settings.alignment.constants)
+        available = self.settings.alignment.derivable_tags(columns)
         index = self.settings.index
         if self.manifest.method == StatusMethod.PAPER or index.completeness(available) < index.least_complete:
             self.manifest.require(available)

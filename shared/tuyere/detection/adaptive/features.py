@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from operator import not_
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class FittedFeature(BaseModel):
     leeway: tuple[float, float] = (1, 1)  # a fall and a rise are divided by these
     usual: float = 0  # its level in training
     swing: float = 1  # the unit in which its deviations are counted
+    overlaps: list[str] = Field([], exclude_if=not_)  # for a calculated tag, the watched features that share an input
 
 
 class FeatureSet(list[FittedFeature]):
@@ -58,6 +60,23 @@ class FeatureSet(list[FittedFeature]):
         if names not in self._arrays:
             self._arrays[names] = np.array([feature.name in names for feature in self])
         return self._arrays[names]
+
+    def count_once(self, points: Array) -> Array:
+        """Leave a calculated tag only the evidence beyond that of the features which share its inputs.
+
+        `points` has a column for each watched feature, and is changed in place. Together those features then weigh as
+        much as the tag alone or the others alone, whichever is more.
+        """
+        for column, others in self._overlaps.items():
+            beyond = points[:, column] ** 2 - sum(points[:, other] ** 2 for other in others)
+            points[:, column] = np.sqrt(np.maximum(beyond, 0))
+        return points
+
+    @cached_property
+    def _overlaps(self) -> dict[int, list[int]]:
+        watched = [feature for feature in self if feature.watched]
+        columns = {feature.name: column for column, feature in enumerate(watched)}
+        return {columns[each.name]: [columns[name] for name in each.overlaps] for each in watched if each.overlaps}
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -185,7 +185,8 @@ class AdaptiveModel:
         return np.asarray(restarting[:, None] & ~self.features.array("is_built_in") & self.settings.is_furnace)
 
     def _statistic(self, evidence: Array) -> Array:
-        return self.svdd.distance_squared(soft_threshold(evidence[:, self._watched], self.parameters.prediction))
+        points = soft_threshold(evidence[:, self._watched], self.parameters.prediction)
+        return self.svdd.distance_squared(self.features.count_once(points))
 
     def _statistic_of(self, evidence: Array, names: Collection[str]) -> float:
         is_named = [name in names for name in self.features.names]

@@ -48,10 +48,12 @@ def observe(
 ) -> Observation:
     checked = SensorChecker(context, sensors).check(steps)
     off_blast = checked.off_blast
-    readings = sensors.table(checked.values)
+    blowing_values = np.where(off_blast[:, None], np.nan, checked.values)
+    calculated = sensors.calculate(context.memory, blowing_values)
+    readings = sensors.table_with(checked.values, calculated)
     wind = track_wind(context, readings, off_blast)
 
-    on_blast = sensors.table(np.where(off_blast[:, None], np.nan, checked.values))
+    on_blast = sensors.table_with(blowing_values, calculated)
     levels = calculate_levels(context, features, on_blast)
     margins = deadband_margins(features, sensors.table(checked.deadbands))
     deviations = calculate_deviations(context, features, levels, wind, margins)
@@ -59,7 +61,7 @@ def observe(
 
     measured = levels.measured
     if np.count_nonzero(np.abs(checked.as_read - checked.values) > 0):
-        as_read = sensors.table(np.where(off_blast[:, None], np.nan, checked.as_read))
+        as_read = sensors.table_with(np.where(off_blast[:, None], np.nan, checked.as_read), calculated)
         measured = measured_values(features, as_read, levels)
     highs = sensors.table(np.where(np.isnan(checked.values), np.nan, steps.highs))
     return Observation(

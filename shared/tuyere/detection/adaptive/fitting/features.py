@@ -1,10 +1,13 @@
 """Choosing the features that a history can give, and learning the usual level and the swing of each."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.feature_specs import FeatureSpec, default_spec, furnace_specs
 from tuyere.detection.adaptive.features import FeatureSet, FittedFeature
+from tuyere.detection.adaptive.fitting.calculated_tags import is_watched_as_it_is
 from tuyere.detection.adaptive.furnace_features import FurnaceFeatureCalculator, measured_features
 from tuyere.detection.adaptive.predictor import MAX_GROUP_SIZE
 from tuyere.detection.adaptive.sensors.profiles import SensorSet
@@ -16,37 +19,69 @@ from tuyere.detection.parameters import TrainingParameters
 from tuyere.errors import InputError, listing
 from tuyere.hearth.band import HEARTH_TAGS
 from tuyere.models.modelfile import Array
-from tuyere.plant.tag_types import Kind, Tag, numbered
-from tuyere.plant.tags import known_tag
+from tuyere.plant.config import Plant
+from tuyere.plant.formulas import FORMULAS
+from tuyere.plant.tag_types import Kind, Tag
 
 
-def choose_features(options: FitOptions, inputs: InputSpec, readings: TagTable, running: Array) -> FeatureSet:
+def choose_features(options: FitOptions, sensors: SensorSet, readings: TagTable, running: Array) -> FeatureSet:
     """For a furnace, its built-in features, its settings and its own tags. Otherwise, every tag but the casts.
 
     Raises InputError if nothing is left to watch.
     """
     parameters = options.parameters
+    inputs = sensors.inputs
     specs = furnace_specs(parameters)
     calculator = FurnaceFeatureCalculator(DetectorContext(Memory(), inputs, parameters), readings)
     calculated = calculator.calculate(measured_features(readings))
     missing = {name: np.isnan(values.actual[running]).mean() for name, values in calculated.items()}
     built_in = [options.plant.tag(name) for name in specs if missing[name] <= parameters.training.most_missing]
     tags = [options.plant.tag(name) for name in inputs.tags]
+    by_formula = _calculated_tags(sensors, options.plant)
     if any(specs[tag.name].watched for tag in built_in):
-        # Each zone is watched by itself, because the sum hides a rise in one.
-        zones = numbered("heat_load", inputs.tags)
-        generic = [name for name in inputs.tags if not known_tag(name) or options.plant.redefines(name)]
-        others = [tag for tag in tags if tag.setting or tag.name in generic or tag.name in zones]
+        others = [tag for tag in tags if tag.setting or is_watched_as_it_is(tag.name, options.plant)]
+        own = [tag for tag in by_formula if tag.watch or is_watched_as_it_is(tag.name, options.plant)]
+        others += [tag for tag in own if tag.name not in specs]
         features = [_from_spec(tag, specs[tag.name], inputs, is_built_in=True) for tag in built_in]
         if len(features) + len(others) > MAX_GROUP_SIZE:
             # The built-in features are predicted from the settings, so these must be in the same group.
             others.sort(key=lambda tag: not tag.setting)
         features += [_from_spec(tag, default_spec(parameters), inputs, is_built_in=False) for tag in others]
     else:
+        tags += [tag for tag in by_formula if tag.watch]
         features = [_generic_feature(tag) for tag in tags if tag.name not in HEARTH_TAGS]
     if not any(feature.watched and not feature.sampled for feature in features):
         raise InputError(f"{listing(inputs.tags)} are all set by operators; add columns that respond to them")
+    _note_overlaps([feature for feature in features if feature.watched], sensors)
     return FeatureSet(features)
+
+
+def _calculated_tags(sensors: SensorSet, plant: Plant) -> list[Tag]:
+    """One that rests only on analyses is an analysis too."""
+    if not sensors.calculated:
+        return []
+    tags = []
+    for name in sensors.calculated.usual:
+        is_sampled = all(sensors.profiles[tag].sampled for tag in sensors.calculated.calculator.inputs(name))
+        tags.append(replace(plant.tag(name), kind=Kind.LAB if is_sampled else Kind.READING))
+    return tags
+
+
+def _note_overlaps(watched: list[FittedFeature], sensors: SensorSet) -> None:
+    """Give each calculated feature the measured features, and the earlier calculated ones, that share an input."""
+    if not sensors.calculated:
+        return
+    earlier = {}
+    for feature in watched:
+        if feature.name not in sensors.formulas:
+            tag = "top_temperature" if feature.name == "top_temperature_spread" else feature.name
+            is_derived = feature.is_built_in and tag in FORMULAS
+            earlier[feature.name] = {tag, *(FORMULAS[tag].inputs(sensors.inputs.tags) if is_derived else ())}
+    for feature in watched:
+        if feature.name in sensors.formulas:
+            own = set(sensors.calculated.calculator.inputs(feature.name))
+            feature.overlaps = [name for name, tags in earlier.items() if tags & own]
+            earlier[feature.name] = own
 
 
 def fit_furnace_feature(feature: FittedFeature, levels: Array, sensors: SensorSet, options: FitOptions) -> None:

@@ -77,7 +77,7 @@ def fit_adaptive(history: pd.DataFrame, options: FitOptions) -> FittedModel:
         release=boundary.release,
         parameters=parameters,
     )
-    manifest = options.manifest(data.sensors.inputs, data.times[usable], figures, settings)
+    manifest = options.manifest(data.sensors.inputs, data.times[usable], figures, settings, data.sensors.formulas)
     arrays = predictor.weights | scaler.arrays | boundary.svdd.arrays
     return FittedModel(ModelFile.seal(manifest, arrays), [*data.notes, note])
 
@@ -146,7 +146,7 @@ def _calibrate(
         watched_lags = np.tile(watched, LAGS)
         linear = select_features(fit.weights["linear"], np.flatnonzero(watched))
         scaler = WhiteningScaler.fit(residuals[rows], fit.lags[rows][:, watched_lags], linear, parameters)
-    points = soft_threshold(scaler.evidence(Memory(), residuals, scaled), parameters)
+    points = data.features.count_once(soft_threshold(scaler.evidence(Memory(), residuals, scaled), parameters))
     return scaler, points, _fit_boundary(points[rows], parameters, options.seed)
 
 

@@ -5,12 +5,14 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
+from tuyere.detection.adaptive.fitting.calculated_tags import choose_calculated_tags, inputs_to_keep
 from tuyere.detection.adaptive.sensors.plausibility import CARBON_OXIDES, GAS_ANALYSIS
 from tuyere.detection.adaptive.sensors.profiles import SensorProfile, SensorSet
 from tuyere.detection.fit_options import REASON_CONSTANT, FitOptions, require_steps, unusable_columns
 from tuyere.detection.inputs import InputSpec, StepBatch, native_step
 from tuyere.detection.memory import Memory
 from tuyere.errors import InputError, listing
+from tuyere.plant.calculated_tags import formulas_of
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import INDICATORS
 from tuyere.plant.tapholes import taphole_tags
@@ -42,7 +44,8 @@ def choose_tags(history: pd.DataFrame, options: FitOptions) -> tuple[SensorSet, 
     """The sensors, the history as steps with their ends, and notes. Raises InputError if nothing can be monitored."""
     plant = options.plant
     step = _choose_step(history, options)
-    unused = _NEVER_USED.union(taphole_tags(history.columns))
+    needed = inputs_to_keep(history.columns, options)
+    unused = (_NEVER_USED.union(taphole_tags(history.columns)) - needed).union(formulas_of(plant))
     tags = [plant.tag(name) for name in history.columns if name not in unused]
     tags = [tag for tag in tags if tag.kind is not Kind.CHARGE]
     names = [tag.name for tag in tags]
@@ -61,15 +64,18 @@ def choose_tags(history: pd.DataFrame, options: FitOptions) -> tuple[SensorSet, 
     reasons = _reasons_to_leave_out(pd.DataFrame(values[blowing], columns=names), history, options)
     good = set(names) - reasons.keys()
     all_columns = inputs.columns
-    inputs = inputs.select(good - {name for name, sources in _CALCULATED_FROM.items() if sources <= good})
+    redundant = {name for name, sources in _CALCULATED_FROM.items() if sources <= good}
+    inputs = inputs.select(good - (redundant - needed))
     if not inputs.tags:
         raise InputError("only the gas analysis could be monitored, and its analyser is dead; add other columns")
 
     columns = [all_columns[name] for name in inputs.tags]
     valid = valid[blowing]
     profiles = [SensorProfile.fit(tags[column], valid[:, column], inputs, options.parameters) for column in columns]
-    notes = [f"left out {name}: {why}" for name, why in reasons.items()]
-    return SensorSet(inputs=inputs, tag_profiles=profiles), times, steps.select(columns), notes
+    on_blast = np.where(blowing[:, None], values[:, columns], np.nan)
+    calculated, not_taken = choose_calculated_tags(inputs, on_blast, _NEVER_USED | redundant, options)
+    notes = [f"left out {name}: {why}" for name, why in (reasons | not_taken).items()]
+    return SensorSet(inputs=inputs, tag_profiles=profiles, calculated=calculated), times, steps.select(columns), notes
 
 
 def _choose_step(history: pd.DataFrame, options: FitOptions) -> timedelta:

@@ -10,6 +10,7 @@ from tuyere.detection.adaptive.context import DetectorContext
 from tuyere.detection.adaptive.deviations import Deviations, calculate_deviations
 from tuyere.detection.adaptive.feature_specs import PRESSURE_TAGS
 from tuyere.detection.adaptive.features import FeatureSet, calculate_levels, deadband_margins
+from tuyere.detection.adaptive.fitting.calculated_tags import HOW_TO_WATCH
 from tuyere.detection.adaptive.fitting.features import choose_features, fit_furnace_feature, fit_generic_feature
 from tuyere.detection.adaptive.fitting.tags import choose_tags
 from tuyere.detection.adaptive.sensors.checks import CheckedReadings, SensorChecker
@@ -58,6 +59,9 @@ def build_training_set(history: pd.DataFrame, options: FitOptions) -> TrainingSe
     notes += _sensor_fault_notes(sensors.inputs.tags, checked.faults)
     if not checked.is_furnace:
         notes.append("found no furnace tags, so every column is a generic variable; a furnace needs its columns named")
+        calculated = sensors.calculated.usual if sensors.calculated else ()
+        if unwatched := [name for name in calculated if name not in checked.features.names]:
+            notes.append(f"left out {listing(unwatched)}: the inputs' relations are watched already; {HOW_TO_WATCH}")
         low = np.full_like(low, -_UNBOUNDED)
         high = np.full_like(high, _UNBOUNDED)
     return TrainingSet(
@@ -92,8 +96,9 @@ class _CheckedHistory:
         self.running = ~(checked.stale | checked.off_blast | self.wind.held_down)
         require_steps(int(self.running.sum()), sensors.inputs.step)
 
-        readings = sensors.table(np.where(checked.off_blast[:, None], np.nan, checked.values))
-        self.features = choose_features(options, sensors.inputs, readings, self.running)
+        values = np.where(checked.off_blast[:, None], np.nan, checked.values)
+        readings = sensors.table_with(values, sensors.calculate(Memory(), values))
+        self.features = choose_features(options, sensors, readings, self.running)
         self.is_furnace = bool(self.features.furnace_columns)
         self.levels = calculate_levels(self.context, self.features, readings)
         self.margins = deadband_margins(self.features, sensors.table(checked.deadbands))

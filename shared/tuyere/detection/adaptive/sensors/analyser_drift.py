@@ -33,7 +33,7 @@ def exclude_analyser_drift(
     checked: CheckedReadings,
     deviations: Deviations,
 ) -> tuple[CheckedReadings, Deviations]:
-    """Set aside the gas that has drifted, and the gas utilisation with it."""
+    """Set aside the gas that has drifted, with the gas utilisation and the tags that are calculated from it."""
     column = features.furnace_columns.get("gas_utilisation")
     if column is None or not all(tag in readings for tag in CARBON_OXIDES):
         return checked, deviations
@@ -55,7 +55,8 @@ def exclude_analyser_drift(
     since_good = np.where(faulty, since_true[:, None], checked.steps_since_good)
     faults = np.where(faulty, FAULT_CODES.index(SensorFault.IMPLAUSIBLE), checked.faults)
     raw = deviations.raw.copy()
-    raw[drifting, column] = np.nan
+    calculated = [place for place, feature in enumerate(features) if "gas_utilisation" in feature.overlaps]
+    raw[np.ix_(drifting, np.array([column, *calculated]))] = np.nan
     return checked._replace(faults=faults, steps_since_good=since_good), replace(deviations, raw=raw)
 
 

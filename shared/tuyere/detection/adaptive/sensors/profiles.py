@@ -1,13 +1,16 @@
 """How each sensor behaves when it works."""
 
 from functools import cached_property
+from operator import not_
 from typing import Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from tuyere.detection.adaptive.calculated_tags import CalculatedTags
 from tuyere.detection.adaptive.tag_table import TagLayout, TagTable
 from tuyere.detection.inputs import MISSED_SAMPLES_BRIDGED, InputSpec
+from tuyere.detection.memory import Memory
 from tuyere.detection.parameters import Parameters
 from tuyere.messages.schemas import MAX_MAGNITUDE
 from tuyere.models.modelfile import Array
@@ -80,6 +83,7 @@ class SensorSet(BaseModel):
 
     inputs: InputSpec = Field(alias="intake")
     tag_profiles: list[SensorProfile] = Field(alias="habits")
+    calculated: CalculatedTags | None = Field(None, exclude_if=not_)
 
     @model_validator(mode="after")
     def _copy_ranges(self) -> Self:
@@ -89,6 +93,21 @@ class SensorSet(BaseModel):
 
     def table(self, values: Array) -> TagTable:
         return TagTable(self._layout, values)
+
+    @property
+    def formulas(self) -> dict[str, str]:
+        return self.calculated.calculator.formulas if self.calculated else {}
+
+    def calculate(self, memory: Memory, values: Array) -> list[Array]:
+        """The columns of the calculated tags in the next steps, for `table_with`."""
+        if not self.calculated:
+            return []
+        columns = self.calculated.calculate(memory, self.inputs, values)
+        return [columns[name] for name in self.calculated.usual]
+
+    def table_with(self, values: Array, calculated: list[Array]) -> TagTable:
+        """A table of the input tags and the calculated ones."""
+        return TagTable(self._whole_layout, np.column_stack([values, *calculated]) if calculated else values)
 
     def is_far_out(self, values: Array | float) -> Array:
         """Where a tag is further from its usual level than the whole width of its ordinary range."""
@@ -132,3 +151,7 @@ class SensorSet(BaseModel):
     @cached_property
     def _layout(self) -> TagLayout:
         return TagLayout({tag: profile.usual for tag, profile in self.profiles.items()})
+
+    @cached_property
+    def _whole_layout(self) -> TagLayout:
+        return TagLayout({**self._layout.usual, **self.calculated.usual}) if self.calculated else self._layout
