@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -24,6 +24,7 @@ from tuyere.api.models import outputs
 from tuyere.api.models import routes as model_routes
 from tuyere.api.parameters import AppContext, Context
 from tuyere.api.problems import Problem, RefusedError, add_error_handlers
+from tuyere.api.repeats import refuse_repeats
 from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import admin_routes, cookie, session_routes
 from tuyere.api.security.authentication import API_PREFIX, CSRF_HEADER, AuthMiddleware
@@ -131,6 +132,7 @@ def create_app(
         redoc_url=None,
         static_url="/swagger",
         responses={status: {"model": Problem, "description": why} for status, why in _FAILURES.items()},
+        dependencies=[Depends(refuse_repeats)],
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = AppContext(database, series, kinds, now, write_failure)

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from tuyere.cli import options
+from tuyere.cli.command import Command
 from tuyere.cli.reader import FileReader, reads_files
 from tuyere.errors import listing
 from tuyere.runtime.console import print_note
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tuyere.scoring.factors import FactorAnalysis
 
 
-class FactorsCommand(TyperCommand):
+class FactorsCommand(Command):
     """Allows `--screen` with no value, because typer has no option whose value may be left out."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -26,6 +26,7 @@ from tuyere.cli import (
     tokens,
     users,
 )
+from tuyere.cli.command import check_arguments_of
 from tuyere.errors import InputError, OutageError
 from tuyere.runtime.process import tune_process
 
@@ -59,6 +60,7 @@ app.add_typer(set_aside.app, name="set-aside")
 app.command()(deployment.schema)
 app.add_typer(users.app, name="users")
 app.add_typer(tokens.app, name="tokens")
+check_arguments_of(app)
 
 
 @app.callback(invoke_without_command=True)
