@@ -67,6 +67,8 @@ WHO_MAY = {
     f"GET {FURNACE}/hours": READERS,
     f"GET {FURNACE}/forecasts": READERS,
     f"GET {FURNACE}/index": READERS,
+    f"GET {FURNACE}/export": READERS,
+    f"GET {FURNACE}/export/size": READERS,
     f"GET {FURNACE}/latest": READERS,
     f"GET {FURNACE}/remarks": READERS,
     f"GET {FURNACE}/report": READERS,

@@ -16,6 +16,8 @@ from tuyere import settings
 from tuyere.api import data_health, messages, page_constants
 from tuyere.api.alarms import routes as alarm_routes
 from tuyere.api.executor import BoundedExecutor
+from tuyere.api.export import routes as export_routes
+from tuyere.api.export.response import export_executor
 from tuyere.api.hearth import routes as hearth_routes
 from tuyere.api.history import routes as history_routes
 from tuyere.api.live import routes as live_routes
@@ -49,6 +51,7 @@ _ROUTE_MODULES = (
     model_routes,
     outputs,
     history_routes,
+    export_routes,
     data_health,
     messages,
 )
@@ -138,6 +141,7 @@ def create_app(
     app.state.context = AppContext(database, series, kinds, now, write_failure)
     app.state.inbox = inbox
     app.state.hashing = BoundedExecutor(threads=2, max_waiting=60, cure="try again shortly")
+    app.state.exporting = export_executor()
     for module in _ROUTE_MODULES:
         app.include_router(module.router, prefix=API_PREFIX)
     app.include_router(root_router)

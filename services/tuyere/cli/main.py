@@ -13,6 +13,7 @@ from tuyere.cli import (
     calculate,
     deployment,
     embedded,
+    export,
     factors,
     hearth,
     models,
@@ -42,6 +43,7 @@ app.add_typer(hearth.app, name="hearth")
 app.add_typer(models.app, name="models")
 app.command()(reader.read)
 app.command()(calculate.calculate)
+app.command()(export.export)
 app.command(cls=factors.FactorsCommand)(factors.factors)
 app.command()(simulate.simulate)
 app.add_typer(sources.app, name="sources")

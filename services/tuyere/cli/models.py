@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter, atomic_write
+from tuyere.cli.output import atomic_write
 from tuyere.errors import InputError, first_problem, listing
+from tuyere.exports.csv_writer import CsvWriter
 from tuyere.runtime.console import print_note
 
 app = typer.Typer(help="Train models on stored history, compare them, and put them in service.")

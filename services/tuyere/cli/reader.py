@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tuyere.cli import options
-from tuyere.cli.output import CsvWriter
 from tuyere.errors import InputError, first_problem, listing
+from tuyere.exports.csv_writer import CsvWriter
 from tuyere.plant.date_order import DateOrder
 from tuyere.runtime.console import print_note, progress_bar
 

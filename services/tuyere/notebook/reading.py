@@ -30,7 +30,7 @@ Codes = str | int | Sequence[str | int] | None
 ChoiceT = TypeVar("ChoiceT", bound=StrEnum)
 
 # In a frame's `attrs`: the columns that a config has been applied to, so that their units are not converted twice.
-_CONVERTED = "tuyere_converted"
+CONVERTED = "tuyere_converted"
 
 
 class DataWarning(UserWarning):
@@ -84,7 +84,7 @@ class PlantReader:
         """Read a user's frame. `expected` gives the spelling of a model's tags."""
         if not isinstance(frame, pd.DataFrame):
             raise TypeError(f"X must be a pandas DataFrame with times and named columns, not {type(frame).__name__}")
-        done = set(map(spelling_key, frame.attrs.get(_CONVERTED, ())))
+        done = set(map(spelling_key, frame.attrs.get(CONVERTED, ())))
         columns = {name: column for name, column in self.furnace.columns.items() if spelling_key(name) not in done}
         return self._read([frame], self.furnace.model_copy(update={"columns": columns}), expected)
 
@@ -132,5 +132,5 @@ def read(
         )
         frame = reader.read_files([files] if isinstance(files, str | PathLike) else files)
     if reader.furnace.columns:
-        frame.attrs[_CONVERTED] = list(frame.columns)
+        frame.attrs[CONVERTED] = list(frame.columns)
     return frame

@@ -8,6 +8,7 @@ from tuyere.errors import RequestError
 from tuyere.plant.calendar import Calendar, Period
 
 Step = timedelta | Period
+DEFAULT_STEP = "1min"
 
 
 def parse_step(text: str) -> Step:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, Engine
 
-from tuyere.errors import InputError, listing, suggestion
+from tuyere.errors import InputError, listing, option, suggestion
 from tuyere.plant.config import Plant
 from tuyere.plant.ids import DEFAULT_FURNACE, furnace_id
 from tuyere.storage import furnaces, sources
@@ -37,7 +37,7 @@ def require_furnace(connection: Connection, name: str | None) -> FurnaceEntry:
     """Return the furnace of that name, or without a name the only one. Raises InputError otherwise."""
     known = furnaces.registered(connection)
     if name is None and len(known) > 1:
-        raise InputError(f"there are several furnaces; choose with --furnace: {listing(known)}")
+        raise InputError(f"there are several furnaces; choose with {option('furnace')}: {listing(known)}")
     key = next(iter(known), DEFAULT_FURNACE) if name is None else furnace_id(name)
     if key not in known:
         raise InputError(f"there is no furnace {key}; add it with `tuyere init --furnace`, or {suggestion(key, known)}")

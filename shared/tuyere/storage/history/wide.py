@@ -1,5 +1,6 @@
 """A wide table of a furnace's history: a row for each step, and a column for each tag."""
 
+import math
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import pairwise
@@ -12,6 +13,8 @@ from sqlalchemy import Connection, Engine
 from tuyere.durations import DAY, HOUR, MINUTE, from_microseconds, to_microseconds
 from tuyere.errors import RequestError
 from tuyere.messages.results import INDEX
+from tuyere.messages.rounding import round_significant_array
+from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.calendar import Period
 from tuyere.plant.states import Grade
 from tuyere.plant.steps import Step, step_edges
@@ -32,6 +35,8 @@ MAX_RAW_READINGS = 500_000_000
 _ROWS_AT_ONCE = 20_000
 _BUCKETS_AT_ONCE = 250_000
 _RAW_READINGS_AT_ONCE = 500_000
+# More than any instrument gives, and few enough to hide the rounding errors of a mean.
+_DIGITS = 12
 
 _STATUS_COLUMNS = {
     INDEX: TagDescription(INDEX, "Status index", None, Kind.READING, stored=True, derived=True),
@@ -74,6 +79,8 @@ class WideTable:
         self.step = step
         if span.seconds <= 0:
             raise RequestError("the end is not after the start; give a later end")
+        if span.start < EARLIEST or span.end > LATEST:
+            raise RequestError(f"a time is outside the years {EARLIEST.year} to {LATEST.year - 1}; correct it")
         self._edges = step_edges(entry.calendar, step, *span)
         with database.connect() as connection:
             catalogue = TagCatalogue(connection, entry)
@@ -90,6 +97,10 @@ class WideTable:
 
     def __len__(self) -> int:
         return len(self._edges) - 1
+
+    @property
+    def piece_count(self) -> int:
+        return math.ceil(len(self) / self._piece_rows)
 
     def read(self) -> pd.DataFrame:
         """Return the whole table, as `pieces` gives it."""
@@ -120,10 +131,10 @@ class WideTable:
     def _choose_piece_rows(self, connection: Connection, catalogue: TagCatalogue) -> int:
         """Also refuses now what would be too much to read raw, so that no later piece does."""
         tags = max(1, len({*self._tags, *(tag for name in self._tags for tag in catalogue.inputs(name))}))
-        lengths_us = np.diff(self._edges[: _ROWS_AT_ONCE + 1])
-        row_length = int(lengths_us.max()) * timedelta.resolution
-        buckets_a_row = lengths_us.max() // np.gcd.reduce(self._edges[:_ROWS_AT_ONCE], initial=buckets.DAY_US)
-        rows = min(_ROWS_AT_ONCE, _BUCKETS_AT_ONCE // (tags * int(buckets_a_row)))
+        edges = np.array(self._edges[: _ROWS_AT_ONCE + 1])
+        row_length = int(np.diff(edges).max()) * timedelta.resolution
+        bucket_length = int(np.gcd.reduce(edges, initial=buckets.DAY_US)) * timedelta.resolution
+        rows = min(_ROWS_AT_ONCE, _BUCKETS_AT_ONCE // (tags * (row_length // bucket_length)))
 
         raw = self.span.end - self.span.start
         if not self._splits_minutes:
@@ -178,5 +189,6 @@ def _stamped(steps: Buckets, time_us: int) -> Buckets:
 def _cells(kind: Kind, steps: Buckets | None, times: _Edges) -> NDArray[np.float64]:
     cells = np.full(len(times), np.nan)
     if steps is not None:
-        cells[times.searchsorted(steps["time"])] = steps["mean"] * (steps["readings"] if kind is Kind.CHARGE else 1)
+        values = steps["mean"] * (steps["readings"] if kind is Kind.CHARGE else 1)
+        cells[times.searchsorted(steps["time"])] = round_significant_array(values, _DIGITS)
     return cells

@@ -11,6 +11,7 @@ import numpy as np
 from tuyere.errors import option
 from tuyere.plant.quality_codes import OPC_GOOD
 from tuyere.plant.read_options import NO_TAG_COLUMN, ReadOptions
+from tuyere.plant.states import Grade
 from tuyere.tables.cells import headings
 from tuyere.tables.cells.headings import QualityKind, is_known_tag, parse_quality_heading
 from tuyere.tables.cells.quality_words import ANY, MAX_CODES, given_codes, is_accepted, is_code, says_bad, says_good
@@ -49,7 +50,8 @@ class StructureFinder:
         self._title = len(names) - 1
         self._given_keys = self._cols_named(options.tag_column)
         self._given_values = self._cols_named(options.value_column)
-        self._free = [col for col in self._cols if col not in self._given_keys + self._given_values]
+        grades = [col for col in self._cols if names[col] == "grade" and _holds_grades(sample[col])]
+        self._free = [col for col in self._cols if col not in self._given_keys + self._given_values + grades]
         self._is_forced_wide = NO_TAG_COLUMN in map(str.casefold, options.tag_column) and not self._given_keys
         # The user has said that these are not about quality.
         self._exempt = [col for col in self._free if ANY in self._given_codes(col, unnamed=False)]
@@ -238,6 +240,11 @@ class StructureFinder:
         for col in rest:
             assigned[col] = [value for value in values if value < col][-1:] if alternate else values
         return assigned
+
+
+def _holds_grades(column: SampledColumn) -> bool:
+    """Whether it has the status index's grades, as Tuyere writes them. They are about the furnace, not the data."""
+    return set(column.labels) <= set(Grade)
 
 
 def _is_unexplained(heading: str) -> bool:

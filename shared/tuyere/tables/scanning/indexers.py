@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pyarrow as pa
@@ -95,6 +97,9 @@ class PositionIndexer:
 
 def _heading_zone(layout: TableLayout) -> tzinfo | None:
     heading = "".join(layout.headings[col] + layout.units[col] for col in layout.time_cols).replace(" ", "")
+    if named := re.search(r"\((\w+/[\w/+-]+)\)|,([\w/+-]+)\)", heading):  # (Europe/Berlin), or after a remark
+        with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+            return ZoneInfo(named[1] or named[2])
     if not (stated := re.search(r"(?:utc|gmt)(?:([+-])(1[0-4]|0?\d)(?::?([0-5]\d))?)?", heading, re.I)):
         return None
     offset = timedelta(hours=int(stated[2] or 0), minutes=int(stated[3] or 0))

@@ -1,0 +1,1 @@
+"""Exporting tags as a file."""

@@ -1,0 +1,1 @@
+"""Writing tables for other programs: CSV, Excel and Parquet."""
