@@ -72,7 +72,7 @@ def url(site):
 
 
 def sheet_rows(content):
-    return load_workbook(io.BytesIO(content), load_merged_cells=False).get_sheet_by_index(0).to_python()
+    return load_workbook(io.BytesIO(content)).get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def test_each_format_has_the_values_and_says_its_step_and_units(filled, client, download, expected):

@@ -11,7 +11,7 @@ from sqlalchemy import Engine
 from tuyere.bootstrap.backends import open_for_reading
 from tuyere.durations import DAY
 from tuyere.messages.schemas import EARLIEST
-from tuyere.plant.steps import Step
+from tuyere.plant.steps import RowStep
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history.wide import WideTable
 from tuyere.storage.latest import latest_results
@@ -26,7 +26,9 @@ class StoredTags:
     series: SeriesStore
     entry: FurnaceEntry
 
-    def table(self, names: Sequence[str] | None, start: datetime | None, end: datetime | None, step: Step) -> WideTable:
+    def table(
+        self, names: Sequence[str] | None, start: datetime | None, end: datetime | None, step: RowStep
+    ) -> WideTable:
         """As in the API, the period ends by default where the data does, and is a day long."""
         end = end or self._data_end() or datetime.now(UTC)
         span = Span(start or max(EARLIEST + DAY, end) - DAY, end)

@@ -12,7 +12,7 @@ import pandas as pd
 from tuyere.errors import InputError, Interface, listing, messages_for, option, suggestion
 from tuyere.notebook.client import ApiClient
 from tuyere.notebook.reading import CONVERTED, FilePath
-from tuyere.plant.steps import DEFAULT_STEP, Step, format_step, parse_step
+from tuyere.plant.steps import DEFAULT_STEP, RowStep, format_step, parse_step
 
 Time = str | date | None
 
@@ -48,7 +48,7 @@ def export(
 
 
 def _from_folder(
-    folder: Path, furnace: str | None, names: list[str] | None, start: Time, end: Time, step: Step
+    folder: Path, furnace: str | None, names: list[str] | None, start: Time, end: Time, step: RowStep
 ) -> pd.DataFrame:
     from tuyere.bootstrap.stored_tags import open_stored_tags  # reading files needs no database's code
     from tuyere.exports.to_parquet import describe
@@ -62,7 +62,7 @@ def _from_folder(
 
 
 def _from_server(
-    client: ApiClient, furnace: str | None, names: list[str] | None, start: Time, end: Time, step: Step
+    client: ApiClient, furnace: str | None, names: list[str] | None, start: Time, end: Time, step: RowStep
 ) -> pd.DataFrame:
     zones = {each["id"]: each["time_zone"] for each in client.get_json("/overview", {"brief": "true"})["furnaces"]}
     if furnace is None and len(zones) != 1:

@@ -7,11 +7,11 @@ from tuyere.durations import DAY, HOUR, MINUTE, SECOND, read_duration, step_end,
 from tuyere.errors import RequestError
 from tuyere.plant.calendar import Calendar, Period
 
-Step = timedelta | Period
+RowStep = timedelta | Period
 DEFAULT_STEP = "1min"
 
 
-def parse_step(text: str) -> Step:
+def parse_step(text: str) -> RowStep:
     """Raises RequestError for text that is not a step. A day is always the plant's.
 
     >>> [format_step(parse_step(text)) for text in ("90s", "120 s", "60min", "1d", "Shift")]
@@ -26,7 +26,7 @@ def parse_step(text: str) -> Step:
     return Period.DAY if length == DAY else length
 
 
-def format_step(step: Step) -> str:
+def format_step(step: RowStep) -> str:
     """Write a step as `parse_step` reads it."""
     if isinstance(step, Period):
         return step.value
@@ -34,7 +34,7 @@ def format_step(step: Step) -> str:
     return f"{step // unit}{name}"
 
 
-def step_edges(calendar: Calendar, step: Step, start: datetime, end: datetime) -> Sequence[int]:
+def step_edges(calendar: Calendar, step: RowStep, start: datetime, end: datetime) -> Sequence[int]:
     """Return where the steps that overlap a span begin, and then where the last one ends, in microseconds.
 
     Fixed steps are round on the plant's clock at `start`. They keep their length when the clocks change.

@@ -3,26 +3,25 @@
 import math
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Engine
 
-from tuyere.durations import DAY, HOUR, MINUTE, from_microseconds, to_microseconds
+from tuyere.durations import HOUR, MINUTE, from_microseconds, to_microseconds
 from tuyere.errors import RequestError
 from tuyere.messages.results import INDEX
 from tuyere.messages.rounding import round_significant_array
 from tuyere.messages.schemas import EARLIEST, LATEST
-from tuyere.plant.calendar import Period
 from tuyere.plant.states import Grade
-from tuyere.plant.steps import Step, step_edges
+from tuyere.plant.steps import RowStep, step_edges
 from tuyere.plant.tag_types import Kind
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import archive, buckets, index_history, query_limits, staleness
-from tuyere.storage.history.buckets import Buckets, ByTag
+from tuyere.storage.history.buckets import Buckets
 from tuyere.storage.history.catalogue import TagCatalogue, TagDescription
+from tuyere.storage.history.steps import Edges
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
@@ -42,8 +41,6 @@ _STATUS_COLUMNS = {
     INDEX: TagDescription(INDEX, "Status index", None, Kind.READING, stored=True, derived=True),
     GRADE: TagDescription(GRADE, "Grade", None, Kind.READING, stored=True, derived=True),
 }
-
-_Edges = NDArray[np.int64]
 
 
 class WideTable:
@@ -70,7 +67,7 @@ class WideTable:
         entry: FurnaceEntry,
         names: Sequence[str] | None,
         span: Span,
-        step: Step,
+        step: RowStep,
     ) -> None:
         self._database = database
         self._series = series
@@ -149,11 +146,11 @@ class WideTable:
             rows = min(rows, int(_RAW_READINGS_AT_ONCE / readings_a_second / row_length.total_seconds()))
         return max(1, rows)
 
-    def _read_piece(self, edges: _Edges) -> pd.DataFrame:
+    def _read_piece(self, edges: Edges) -> pd.DataFrame:
+        span = Span(from_microseconds(int(edges[0])), from_microseconds(int(edges[-1])))
         with self._database.connect() as connection:
-            found = self._read_tags(TagCatalogue(connection, self.entry), edges) if self._tags else {}
+            found = TagCatalogue(connection, self.entry).read(self._series, self._tags, span, edges)
             if self._status:
-                span = Span(from_microseconds(int(edges[0])), from_microseconds(int(edges[-1])))
                 index = buckets.merge_between(index_history.index_buckets(connection, self.entry.id, span), edges)
                 found |= dict.fromkeys(self._status, index)
         times = pd.DatetimeIndex(edges[1:].astype("M8[us]"), tz="UTC", name="time").tz_convert(self.entry.time_zone)
@@ -163,30 +160,8 @@ class WideTable:
             piece[GRADE] = piece[GRADE].map(lambda index: Grade.of(index).value, "ignore").astype("str")
         return piece
 
-    def _read_tags(self, catalogue: TagCatalogue, edges: _Edges) -> ByTag:
-        """A row that is cut to the span is read by itself, since its odd end would slow the reading of the others."""
-        times = buckets.to_times(edges)
-        first = int(int(edges[0]) not in self._edges)
-        last = len(edges) - 1 - int(int(edges[-1]) not in self._edges)
-        parts = []
-        for start, end in pairwise(sorted({0, first, last, len(edges) - 1})):
-            if first <= start and end <= last:
-                parts.append(catalogue.read_between(self._series, self._tags, times[start : end + 1]))
-            else:
-                step = DAY if isinstance(self.step, Period) else self.step
-                steps = catalogue.read(self._series, self._tags, Span(times[start], times[end]), step)
-                parts.append({name: _stamped(own, edges[end]) for name, own in steps.items()})
-        return buckets.merge_pieces(parts, timedelta.resolution) if len(parts) > 1 else parts[0]
 
-
-def _stamped(steps: Buckets, time_us: int) -> Buckets:
-    """Merge some steps into one that ends at a time."""
-    steps = steps.copy()
-    steps["time"] = time_us
-    return buckets.merge(steps, timedelta.resolution)
-
-
-def _cells(kind: Kind, steps: Buckets | None, times: _Edges) -> NDArray[np.float64]:
+def _cells(kind: Kind, steps: Buckets | None, times: Edges) -> NDArray[np.float64]:
     cells = np.full(len(times), np.nan)
     if steps is not None:
         values = steps["mean"] * (steps["readings"] if kind is Kind.CHARGE else 1)
