@@ -72,6 +72,9 @@ WHO_MAY = {
     f"GET {FURNACE}/latest": READERS,
     f"GET {FURNACE}/remarks": READERS,
     f"GET {FURNACE}/report": READERS,
+    f"GET {FURNACE}/reports/{{period}}": READERS,
+    f"GET {FURNACE}/rankings/{{period}}": READERS,
+    f"GET {FURNACE}/comparison": READERS,
     f"GET {FURNACE}/tags": READERS,
     f"GET {FURNACE}/trend": READERS,
     f"GET {FURNACE}/trends": READERS,
@@ -138,6 +141,7 @@ def known_values(site, folder_stores):
         model = registry.active(connection, "bf1")["monitor"].id
     named = {"furnace": "bf1", "condition": "hanging", "name": "viewer", "tag": "blast_volume"}
     named["advice"] = int(site.at(0).timestamp())
+    named["period"] = "day"
     return named | {"alarm": alarm, "id": 99, "model": model, "job": 1, "kind": "monitor"}
 
 

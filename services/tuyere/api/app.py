@@ -27,6 +27,7 @@ from tuyere.api.models import routes as model_routes
 from tuyere.api.parameters import AppContext, Context
 from tuyere.api.problems import Problem, RefusedError, add_error_handlers
 from tuyere.api.repeats import refuse_repeats
+from tuyere.api.reports import routes as report_routes
 from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import admin_routes, cookie, session_routes
 from tuyere.api.security.authentication import API_PREFIX, CSRF_HEADER, AuthMiddleware
@@ -51,6 +52,7 @@ _ROUTE_MODULES = (
     model_routes,
     outputs,
     history_routes,
+    report_routes,
     export_routes,
     data_health,
     messages,

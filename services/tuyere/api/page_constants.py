@@ -23,6 +23,8 @@ from tuyere.detection.method import MonitorMethod
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.models.lifecycle.drift import DRIFT_LIMIT
 from tuyere.models.performance import MAX_ERROR_RATIO
+from tuyere.periods.figures import BETTER
+from tuyere.periods.sums import MIN_COVERAGE
 from tuyere.plant.alarm_terms import Priority
 from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition
 from tuyere.plant.config import Plant
@@ -74,6 +76,7 @@ CONSTANTS = {
     "MAX_SHELF_S": MAX_SHELF_TIME.total_seconds(),
     "MAX_TEXT_LENGTH": MAX_TEXT_LENGTH,
     "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES,
+    "MIN_COVERAGE": MIN_COVERAGE,
     "MIN_PASSWORD_LENGTH": passwords.MIN_LENGTH,
     "MIN_SILENCE_S": MIN_SILENCE_S,
     "MISSED_DELIVERIES": MISSED_DELIVERIES,
@@ -81,6 +84,7 @@ CONSTANTS = {
     "MOVED_MINUTES": MOVED_MINUTES,
     "PRIORITIES": list(Priority),
     "PUBLISHED_METHODS": [method for method in MonitorMethod if method.is_published],
+    "RANKED_FIGURES": list(BETTER),
     "RESULT_ALLOWANCE_S": RESULT_ALLOWANCE_S,
     "ROLES": list(Role),
     "SCORED_STATES": SCORED_STATES,

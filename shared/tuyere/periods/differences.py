@@ -1,0 +1,110 @@
+"""What differed between two periods, ranked against how much each tag usually moves."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from tuyere.durations import DAY, HOUR, step_end
+from tuyere.messages.results import round_significant
+from tuyere.periods.casts import covered_by_samples
+from tuyere.periods.downtime import keep_on_blast
+from tuyere.periods.iron import IronSource
+from tuyere.periods.shift_hours import Amounts, step_edges
+from tuyere.periods.sums import Figure
+from tuyere.plant.formulas import FORMULAS
+from tuyere.plant.tag_types import Kind
+from tuyere.storage.furnaces import FurnaceEntry
+from tuyere.storage.history.buckets import Buckets, ByTag
+from tuyere.storage.history.catalogue import TagCatalogue
+from tuyere.storage.series import SeriesStore
+from tuyere.storage.spans import Span
+
+# A tag's usual spread is that of its hours, in this long up to the end of each period.
+USUAL_PERIOD = 28 * DAY
+_FEWEST_HOURS = 12
+# Nine tenths of a normal distribution are this many deviations wide.
+_TAILS = 0.05, 0.95
+_DEVIATIONS_WITHIN_TAILS = 3.29
+# No spread is under this share of the level, or the least move of a tag that is held flat would rank first.
+_LEAST_SHARE = 0.002
+# A longer period is read by the day.
+_LONGEST_BY_HOUR = 93 * DAY
+
+
+class Difference(NamedTuple):
+    """A tag's mean on blast in each period. `spreads` is their difference, counted in its usual `spread`."""
+
+    tag: str
+    shown: Figure
+    compared: Figure
+    spread: float | None
+    spreads: float | None
+
+
+@dataclass(frozen=True)
+class DifferenceReader:
+    connection: Connection
+    catalogue: TagCatalogue
+    series: SeriesStore
+    entry: FurnaceEntry
+    now: datetime
+
+    def rank(self, shown: Span, compared: Span) -> list[Difference]:
+        """List the tags that both periods have, largest difference first. Those with poor coverage come last."""
+        own = self._means(shown)
+        other = self._means(compared)
+        ends = [step_end(min(span.end, self.now), HOUR) for span in (shown, compared)]
+        usual = [self._read(Span(end - USUAL_PERIOD, end), HOUR)[0] for end in ends]
+        found = []
+        for tag in sorted(own.keys() & other.keys()):
+            spread = _spread([hours[tag]["mean"] for hours in usual if tag in hours])
+            spreads = spread and round(((own[tag].value or 0) - (other[tag].value or 0)) / spread, 2)
+            found.append(Difference(tag, own[tag], other[tag], spread, spreads))
+        return sorted(found, key=_rank, reverse=True)
+
+    def _read(self, span: Span, step: timedelta) -> tuple[ByTag, Amounts]:
+        edges = step_edges(span, step)
+        found = self.catalogue.read(self.series, self.catalogue.stored, span, edges)
+        return keep_on_blast(self.connection, self.catalogue, self.series, self.entry, found, edges)
+
+    def _means(self, span: Span) -> dict[str, Figure]:
+        past = Span(span.start, min(span.end, self.now))
+        if past.seconds <= 0:
+            return {}
+        found, seconds = self._read(past, HOUR if past.end - past.start <= _LONGEST_BY_HOUR else DAY)
+        on_blast_s = seconds.sum(keepdims=True)
+        iron = next((found[tag] for tag in IronSource if len(found.get(tag, ()))), None)
+        means = {}
+        for tag, steps in found.items():
+            if len(steps) and self.catalogue.kind(tag) is not Kind.CHARGE:
+                weight = steps["weight"].sum(keepdims=True)
+                covered_s = weight if self.catalogue.has_readings(tag) else covered_by_samples(weight, on_blast_s)
+                mean = np.average(steps["mean"], weights=steps["weight"] * _iron_weights(tag, steps, iron))
+                means[tag] = Figure(round(float(mean), 6), round(min(1, (covered_s / on_blast_s).item()), 4))
+        return means
+
+
+def _iron_weights(tag: str, steps: Buckets, iron: Buckets | None) -> Amounts | float:
+    """A figure for each tonne counts by the iron that was made meanwhile."""
+    if iron is None or tag not in FORMULAS or not FORMULAS[tag].tag.unit.endswith("/t"):
+        return 1
+    made = np.interp(steps["time"], iron["time"], iron["mean"] * iron["weight"])
+    return made if made.any() else 1
+
+
+def _spread(periods: list[Amounts]) -> float | None:
+    """Return the deviation of the hours from their own period's level. A few wild hours do not widen it."""
+    periods = [hours for hours in periods if len(hours)]
+    if sum(map(len, periods)) < _FEWEST_HOURS:
+        return None
+    levels = [float(np.median(hours)) for hours in periods]
+    deviations = np.concatenate([hours - level for hours, level in zip(periods, levels, strict=True)])
+    width = np.ptp(np.quantile(deviations, _TAILS)) / _DEVIATIONS_WITHIN_TAILS
+    return round_significant(max(float(width), _LEAST_SHARE * max(map(abs, levels)))) or None
+
+
+def _rank(difference: Difference) -> tuple[bool, float]:
+    return difference.shown.is_reliable and difference.compared.is_reliable, abs(difference.spreads or 0)

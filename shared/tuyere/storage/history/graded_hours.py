@@ -1,0 +1,49 @@
+"""The index of many hours at once, and the sums of their parts."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Text, select, type_coerce
+
+from tuyere.storage.bulk import fetch_plain
+from tuyere.storage.history.verdict_figures import sum_by_key
+from tuyere.storage.schema.results import hours
+from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
+
+_GRADED = select(hours.c.model_id, hours.c["index"]).where(in_given_span(hours), hours.c["index"].is_not(None))
+_INDEXES = _GRADED.add_columns(microseconds(hours.c.time).label("time"))
+_PARTS = _GRADED.add_columns(type_coerce(hours.c.parameters, Text).label("parameters"))
+_POINTS = msgspec.json.Decoder(dict[str, float])
+
+
+class Indexes(NamedTuple):
+    """Hours in any order, by their ends in microseconds. `models` is how many models graded them."""
+
+    times: NDArray[np.int64]
+    indexes: NDArray[np.float64]
+    models: int
+
+
+class IndexSums(NamedTuple):
+    hours: int
+    total: float
+    parameters: dict[str, float]
+
+
+def read_indexes(connection: Connection, furnace: str, span: Span) -> Indexes:
+    rows = fetch_plain(connection, _INDEXES, span_parameters(furnace, span))
+    models, indexes, times = zip(*rows, strict=True) if rows else ((), (), ())
+    return Indexes(np.array(times, np.int64), np.array(indexes, float), len(set(models)))
+
+
+def sum_parts(connection: Connection, furnace: str, span: Span) -> dict[str, IndexSums]:
+    """Sum the index and each parameter's points over the hours that end in a span, by the model that graded them."""
+    indexes = defaultdict(list)
+    points = defaultdict(list)
+    for model, index, parameters in fetch_plain(connection, _PARTS, span_parameters(furnace, span)):
+        indexes[model].append(index)
+        points[model].append(_POINTS.decode(parameters))
+    return {model: IndexSums(len(own), sum(own), sum_by_key(points[model])) for model, own in indexes.items()}
