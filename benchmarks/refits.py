@@ -65,7 +65,7 @@ def run_queued_jobs(stores: Stores, *, approve: bool) -> None:
         job = jobs.next_job(connection, datetime.now(UTC))
         job = job and jobs.claim(connection, job, datetime.now(UTC))
     if job:
-        ended = run_job(stores.database, stores.series, installed_kinds(), job, lambda *_: None)
+        ended = run_job(stores.database, stores.series, installed_kinds(), job, lambda *_: None, lambda _: None)
         with stores.database.begin() as connection:
             now = datetime.now(UTC)
             outcome.store_outcome(connection, installed_kinds(), job, ended, now)

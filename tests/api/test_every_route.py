@@ -106,6 +106,7 @@ WHO_MAY = {
     f"GET {FURNACE}/versions": READERS,
     f"GET {FURNACE}/activations": READERS,
     f"GET {FURNACE}/takeovers": READERS,
+    f"GET {FURNACE}/past": READERS,
     f"GET {FURNACE}/jobs": READERS,
     f"GET {FURNACE}/jobs/{{job}}": READERS,
     f"GET {VERSION}": READERS,
@@ -115,6 +116,7 @@ WHO_MAY = {
     f"POST {VERSION}/dismiss": ENGINEERS,
     f"POST {FURNACE}/rollback": ENGINEERS,
     f"POST {FURNACE}/imports": ENGINEERS,
+    f"POST {FURNACE}/past": ENGINEERS,
     f"POST {FURNACE}/jobs": ENGINEERS,
     f"POST {FURNACE}/jobs/{{job}}/cancel": ENGINEERS,
 }

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import partial
 
 from fastapi.testclient import TestClient
 
@@ -22,6 +23,7 @@ from tuyere.storage.models import jobs
 from tuyere.streams.log import publish
 from tuyere.trainer.job import run_job
 from tuyere.trainer.outcome import store_outcome
+from tuyere.trainer.past_parts import store_part
 from tuyere.trainer.scheduler import RetrainScheduler
 
 TAGS = ["blast_pressure", "blast_volume", "top_co", "top_co2", "top_pressure", "top_temperature_1"]
@@ -35,7 +37,8 @@ def run_jobs(database, series):
             if not (job := jobs.next_job(connection, now := datetime.now(UTC))):
                 return
             job = jobs.claim(connection, job, now)
-        ended = run_job(database, series, installed_kinds(), job, lambda *_: None)
+        deliver = partial(store_part, database, installed_kinds().get(job.kind), job, now=now)
+        ended = run_job(database, series, installed_kinds(), job, lambda *_: None, deliver)
         with database.begin() as connection:
             store_outcome(connection, installed_kinds(), job, ended, datetime.now(UTC))
 

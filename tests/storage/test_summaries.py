@@ -31,7 +31,6 @@ from tuyere.messages.results import SeenTags, Verdict
 from tuyere.messages.schemas import Readings, Record
 from tuyere.models.modelfile import Manifest, ModelFile
 from tuyere.plant.states import State
-from tuyere.storage import maintenance
 from tuyere.storage.database import migrate
 from tuyere.storage.history import aggregates, archive, buckets, summary_settings, verdict_history, verdict_rollups
 from tuyere.storage.history.aggregates import Origin
@@ -164,7 +163,7 @@ def check_verdicts(connection, rows, steps_s, span, step):
 
 
 def test_verdicts_read_the_same_however_far_they_are_rolled_up(database, monkeypatch):
-    monkeypatch.setattr(maintenance, "_VERDICT_BLOCKS_AT_ONCE", 30)
+    monkeypatch.setattr(verdict_rollups, "BLOCKS_AT_ONCE", 30)
     rng = random.Random(0)
     models = [monitor(step_s) for step_s in (70, 10, 420)]
     rows = list(random_verdicts(rng, [model.manifest for model in models]))

@@ -6,13 +6,14 @@ from typing import Literal, Self
 
 from pydantic import Field, computed_field
 
-from tuyere.api.schemas import ResponseModel
-from tuyere.messages.results import INDEX, HourStatus
-from tuyere.plant.states import ForecastMethod, Grade, State
+from tuyere.api.schemas import AfterwardsMark, ResponseModel
+from tuyere.messages.results import INDEX, Forecast, HourStatus
+from tuyere.plant.states import Afterwards, ForecastMethod, Grade, State
 
 Target = Literal["index", "hot_metal_si", "hot_metal_temperature"]
 
 _HOUR_FIELDS = [field.name for field in fields(HourStatus)]
+_FORECAST_FIELDS = [field.name for field in fields(Forecast)]
 
 
 class HourlyChange(ResponseModel):
@@ -40,13 +41,14 @@ class HourResponse(ResponseModel):
     ages_s: dict[str, float] = Field(description="How old each analysis was at `time`")
     missing: list[str] = Field(description="Parameters that had no value")
     change: HourlyChange | None = Field(description="Since the hour before; null unless one model graded both")
+    afterwards: AfterwardsMark
 
     @classmethod
-    def of(cls, hour: HourStatus, before: HourStatus | None) -> Self:
+    def of(cls, hour: HourStatus, before: HourStatus | None, afterwards: Afterwards | None = None) -> Self:
         factors, parameters = hour.change_since(before) if before else ({}, {})
         change = {"index": round(sum(factors.values()), 4), "factors": factors, "parameters": parameters}
         values = {name: getattr(hour, name) for name in _HOUR_FIELDS}  # asdict makes a slow deep copy
-        return cls(**values, change=change if factors else None)
+        return cls(**values, change=change if factors else None, afterwards=afterwards)
 
 
 class ForecastResponse(ResponseModel):
@@ -64,6 +66,11 @@ class ForecastResponse(ResponseModel):
     trailing_mean: float | None = Field(description="The mean of the hours before its issue, another plain forecast")
     chance_poor: float | None = Field(description="For the index, the chance of POOR or worse, from 0 to 1")
     outcome: float | None = Field(description="The value at `due_at`, as first issued")
+    afterwards: AfterwardsMark = None
+
+    @classmethod
+    def of(cls, forecast: Forecast, afterwards: Afterwards | None) -> Self:
+        return cls(**{name: getattr(forecast, name) for name in _FORECAST_FIELDS}, afterwards=afterwards)
 
     @computed_field(description="For the index")
     def grade(self) -> Grade | None:

@@ -1,9 +1,12 @@
 """The base classes of the API's responses and request bodies, and the response of every long list."""
 
 from collections.abc import Sequence
-from typing import Generic, Self, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from tuyere.plant.states import Afterwards
+from tuyere.storage.past_spans import PastSpan
 
 MAX_TEXT_LENGTH = 2000  # of what an operator writes
 
@@ -25,3 +28,11 @@ class Page(ResponseModel, Generic[ItemT]):
     @classmethod
     def of(cls, rows: Sequence[object], cursor: str | None) -> Self:
         return cls(items=rows, next=cursor)
+
+
+AfterwardsMark = Annotated[
+    Afterwards | None, Field(description="Null if it was shown live. Otherwise it comes from scoring the stored past")
+]
+FoundAfterwards = Annotated[
+    list[PastSpan], Field(description="The parts of the span whose results come from scoring the stored past")
+]

@@ -23,6 +23,7 @@ def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
     from tuyere.bootstrap.data_folder import open_folder
     from tuyere.runtime.retries import retry_on_outage
     from tuyere.storage.models import jobs
+    from tuyere.storage.schema.models import Stage
     from tuyere.trainer.outcome import JobUpdate
 
     def send(update: JobUpdate) -> None:
@@ -41,7 +42,12 @@ def main(pipe: TextIO, folder: str, furnace: str, number: str) -> None:
         with database.connect() as connection:
             job = jobs.find(connection, furnace, int(number))
         outcome = run_job(
-            database, series, installed_kinds(), job, lambda stage, share: send(JobUpdate(stage=stage, progress=share))
+            database,
+            series,
+            installed_kinds(),
+            job,
+            report=lambda stage, share: send(JobUpdate(stage=stage, progress=share)),
+            deliver=lambda part: send(JobUpdate(stage=Stage.SCORING, progress=part.progress, part=part.pack())),
         )
         send(JobUpdate(outcome=outcome))
 

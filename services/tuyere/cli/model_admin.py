@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ from sqlalchemy import Connection, Engine
 from tuyere.bootstrap.backends import open_backend
 from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
-from tuyere.cli.model_text import version_lines
+from tuyere.cli.model_text import past_line, version_lines
 from tuyere.errors import InputError
 from tuyere.models.kind import Kinds
 from tuyere.runtime.console import print_note, progress_bar
@@ -67,16 +67,10 @@ class ModelAdmin:
     def wait_for_job(self, job: Job, *, detach: bool) -> None:
         """Wait for a job and print its result. If no trainer is running, run the job here. Ctrl+C cancels it."""
         if detach:
-            print_note(f"job {job.id} is queued" + ("" if self._has_trainer() else "; it waits until a trainer runs"))
+            self._note_queued(job)
             return
         try:
-            with (
-                JobRunner(self.database, self.kinds, job_command(self.folder), job.id) as runner,
-                progress_bar(f"Job {job.id}") as bar,
-            ):
-                while job.is_open:
-                    job = retry_on_outage(partial(self._poll, runner, job))
-                    bar(job.progress)
+            job = self._wait(job)
         except KeyboardInterrupt:
             self.cancel(job.id)
             raise
@@ -85,6 +79,33 @@ class ModelAdmin:
         with self.database.connect() as connection:
             print_note(*version_lines(connection, self.kinds, self.entry, job.model_id), *filter(None, [job.problem]))
         print(job.model_id)
+
+    def wait_for_scoring(self, queued: Sequence[Job], *, detach: bool) -> None:
+        """Do the same for jobs that score the past. Ctrl+C leaves them queued. One that fails stops no other."""
+        problems = []
+        for job in queued:
+            if detach:
+                self._note_queued(job)
+            elif (ended := self._wait(job)).state is JobState.DONE:
+                with self.database.connect() as connection:
+                    print_note(f"{job.kind}: {past_line(connection, self.entry, job.kind) or 'no past to score'}")
+            else:
+                problems.append(f"{job.kind}: {ended.problem or f'job {job.id} was cancelled'}")
+        if problems:
+            raise InputError("; ".join(problems))
+
+    def _note_queued(self, job: Job) -> None:
+        print_note(f"job {job.id} is queued" + ("" if self._has_trainer() else "; it waits until a trainer runs"))
+
+    def _wait(self, job: Job) -> Job:
+        with (
+            JobRunner(self.database, self.kinds, job_command(self.folder), job.id) as runner,
+            progress_bar(f"Job {job.id}") as bar,
+        ):
+            while job.is_open:
+                job = retry_on_outage(partial(self._poll, runner, job))
+                bar(job.progress)
+        return job
 
     def _poll(self, runner: JobRunner, job: Job) -> Job:
         if runner.is_busy or not self._has_trainer():

@@ -18,7 +18,7 @@ from tuyere.models.lifecycle.retraining import is_automatic
 from tuyere.models.modelfile import Manifest
 from tuyere.models.performance import forecast_lines
 from tuyere.reports.formatting import format_count, format_name, format_number, format_percent
-from tuyere.storage import heartbeats
+from tuyere.storage import heartbeats, past_spans
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.assessments import DataQuality
@@ -80,8 +80,18 @@ def health_lines(connection: Connection, kinds: Kinds, entry: FurnaceEntry) -> I
                     yield f"  its health is unknown, because of a fault in this kind's code: {one_line(error)}"
         else:
             yield from _no_model_lines(data, kind, entry)
+        if scored := past_line(connection, entry, name):
+            yield f"  {scored}"
         if candidate := candidates.get((entry.id, name)):
             yield f"  candidate {candidate} awaits a decision"
+
+
+def past_line(connection: Connection, entry: FurnaceEntry, kind: str) -> str | None:
+    """Say how much of the stored past a kind has scored, if any."""
+    if not (scored := past_spans.summarize(connection, entry.id, kind)):
+        return None
+    period = f"from {_local(scored.start, entry)} to {_local(scored.end, entry)}"
+    return f"{scored.hours:,.0f} h {period} were scored afterwards, {scored.in_training_h:,.0f} h of them in training"
 
 
 def _no_model_lines(data: DataAvailability, kind: ModelKind[Any], entry: FurnaceEntry) -> Iterator[str]:

@@ -84,6 +84,23 @@ def compare(
         admin.wait_for_job(job, detach=detach)
 
 
+@app.command("score-past")
+def score_past(
+    kind: Annotated[str | None, typer.Argument(metavar="[KIND]", help="By default, each that has a model.")] = None,
+    detach: Detach = False,
+    furnace: Furnace = None,
+    data_dir: options.OptionalDataDir = None,
+) -> None:
+    """Score the stored history that has no results yet. It calls nobody, and resumes if run again."""
+    from tuyere.cli.model_admin import BY, ModelAdmin
+    from tuyere.models.lifecycle.past import submit_scoring
+
+    with ModelAdmin.open(data_dir, furnace) as admin:
+        with admin.lock_furnace() as connection:
+            queued = submit_scoring(connection, admin.kinds, admin.entry.id, kind, datetime.now(UTC), BY)
+        admin.wait_for_scoring(queued, detach=detach)
+
+
 @app.command("import")
 def import_model(
     model: options.ModelPath, detach: Detach = False, furnace: Furnace = None, data_dir: options.OptionalDataDir = None
@@ -243,7 +260,7 @@ def cancel(
     furnace: Furnace = None,
     data_dir: options.OptionalDataDir = None,
 ) -> None:
-    """Stop a job. Nothing of it is kept."""
+    """Stop a job. Only what it has scored of the past is kept."""
     from tuyere.cli.model_admin import ModelAdmin
 
     with ModelAdmin.open(data_dir, furnace) as admin:

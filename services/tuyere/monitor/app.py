@@ -5,6 +5,7 @@ Many commands need the kind but run no monitor, so the methods import what they 
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
+from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import Connection, Table, select
@@ -20,10 +21,12 @@ from tuyere.monitor import comparison, performance
 from tuyere.plant.config import Plant
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
+from tuyere.storage.history.verdict_blocks import scored_spans as spans_with_verdicts
 from tuyere.storage.models import outputs
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.models.outputs import LastResult
 from tuyere.storage.schema.results import alarms, cautions, sensor_notices, verdict_blocks
+from tuyere.storage.spans import Span
 from tuyere.streams.runner import SHORT_POLL_WAIT_S
 from tuyere.streams.windows import WindowSpec
 
@@ -90,6 +93,9 @@ class MonitorKind(ModelKind["MonitorModel"]):
 
     def last_result(self, connection: Connection, furnace: str) -> LastResult | None:
         return outputs.last_result(connection, verdict_blocks, furnace=furnace)
+
+    def scored_spans(self, connection: Connection, furnace: str, span: Span, step: timedelta) -> list[Span]:
+        return spans_with_verdicts(connection, furnace, span)
 
     def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
         def find_open(table: Table, result_type: type[ResultT], **others: str) -> list[ResultT]:

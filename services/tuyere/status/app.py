@@ -17,10 +17,11 @@ from tuyere.models.policy import Policy
 from tuyere.plant.config import Plant
 from tuyere.scoring.choices import StatusMethod
 from tuyere.status import performance
-from tuyere.storage.models import outputs
+from tuyere.storage.models import coverage, outputs
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.models.outputs import LastResult
 from tuyere.storage.schema.results import hours
+from tuyere.storage.spans import Span
 from tuyere.streams.windows import WindowSpec
 
 if TYPE_CHECKING:
@@ -103,3 +104,6 @@ class StatusKind(ModelKind["StatusModel"]):
 
     def last_result(self, connection: Connection, furnace: str) -> LastResult | None:
         return outputs.last_result(connection, hours, furnace=furnace)
+
+    def scored_spans(self, connection: Connection, furnace: str, span: Span, step: timedelta) -> list[Span]:
+        return coverage.scored_spans(connection, hours, furnace, span, step)

@@ -1,8 +1,9 @@
-"""Doing one job: training, importing or comparing a model. It only reads; `outcome.py` stores the result."""
+"""Doing one job: training, importing or comparing a model, or scoring the past. It only reads."""
 
 import inspect
 import traceback
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from sqlalchemy import Engine
 from tuyere.durations import HOUR
 from tuyere.errors import InputError, OutageError, one_line
 from tuyere.models.kind import Kinds, ModelKind
+from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.storage import furnaces
 from tuyere.storage.models import registry
 from tuyere.storage.models.jobs import Job
@@ -21,21 +23,42 @@ from tuyere.storage.series import SeriesStore
 from tuyere.trainer.backtest import compare_with_active, smoke_test
 from tuyere.trainer.history import Progress, StoredHistory
 from tuyere.trainer.outcome import JobOutcome
+from tuyere.trainer.past import score_past
+from tuyere.trainer.past_parts import PastPart
 from tuyere.trainer.training import train
 
 ReportProgress = Callable[[Stage, float], None]
 
 
-def run_job(database: Engine, series: SeriesStore, kinds: Kinds, job: Job, report: ReportProgress) -> JobOutcome:
-    """Do a job and return how it ended."""
+def run_job(
+    database: Engine,
+    series: SeriesStore,
+    kinds: Kinds,
+    job: Job,
+    report: ReportProgress,
+    deliver: Callable[[PastPart], object],
+) -> JobOutcome:
+    """Do a job and return how it ended. Scoring the past gives its results to `deliver` as it goes."""
     if job.kind not in kinds:
         return JobOutcome(problem=f"the trainer cannot load the model kind {job.kind!r}; install its package there too")
     try:
         with database.connect() as connection:
             history = StoredHistory(database, series, furnaces.registered(connection, job.furnace)[job.furnace])
+        if job.task is Task.SCORE:
+            return _score(history, kinds[job.kind], job, deliver)
         return _run(history, kinds[job.kind], job, report)
     except Exception as error:
         return JobOutcome(problem=_explain(error, kinds[job.kind]))
+
+
+def _score(history: StoredHistory, kind: ModelKind[Any], job: Job, deliver: Callable[[PastPart], object]) -> JobOutcome:
+    now = datetime.now(UTC)
+    # If another backfill has begun since the trainer queued this job, it will queue a new one after that.
+    is_loading = history.query(lambda connection: DataAvailability(connection, job.furnace).is_loading(now))
+    if job.reason is Reason.ASKED or not is_loading:
+        for part in score_past(history, kind, job.model_id or "", now):
+            deliver(part)
+    return JobOutcome()
 
 
 def _run(history: StoredHistory, kind: ModelKind[Any], job: Job, report: ReportProgress) -> JobOutcome:

@@ -19,7 +19,7 @@ from tuyere.storage.schema.models import JobState, Stage, Task
 
 
 class JobOutcome(BaseModel):
-    """Without a `file`, the job has failed. With one, `problem` says why it was not compared, or not activated."""
+    """With a `file`, `problem` says why it was not compared, or not activated. Otherwise it is why the job failed."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -30,10 +30,13 @@ class JobOutcome(BaseModel):
 
 
 class JobUpdate(BaseModel):
-    """One line that a job's process writes. The last has the outcome."""
+    """One line that a job's process writes. The last has the outcome. `part` is a packed `PastPart`."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     stage: Stage = Stage.STARTING
     progress: float = 0
+    part: bytes | None = None
     outcome: JobOutcome | None = None
 
 
@@ -41,7 +44,8 @@ def store_outcome(connection: Connection, kinds: Kinds, job: Job, outcome: JobOu
     """Store all of it, or nothing if the job has been cancelled or taken over. A sound first model is activated."""
     furnaces.lock(connection, job.furnace)
     if outcome.file is None:
-        jobs.finish(connection, job, now, JobState.FAILED, outcome.problem)
+        state = JobState.FAILED if outcome.problem else JobState.DONE
+        jobs.finish(connection, job, now, state, outcome.problem, job.model_id)
         return
     model = ModelFile.from_bytes(outcome.file, "the new model")
     problem = outcome.problem

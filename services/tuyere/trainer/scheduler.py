@@ -1,6 +1,7 @@
-"""Checking each furnace in turn, and queueing the trainings that it is due."""
+"""Checking each furnace in turn, and queueing the trainings that it is due and the scoring of its past."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -15,6 +16,7 @@ from tuyere.models.lifecycle.submission import submit_training
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, versions
+from tuyere.trainer.past_scheduler import PastScheduler
 
 MIN_ROUND_S = 30
 # In a data folder the monitor shares this process, so the checks may take only this share of the time.
@@ -31,6 +33,9 @@ class RetrainScheduler:
     _pause_s: float = field(default=0, init=False)
     _due_at: float = field(default=0, init=False)
 
+    def __post_init__(self) -> None:
+        self._past = PastScheduler(self.database, self.kinds)
+
     def run_once(self, now: datetime) -> None:
         """Check the next furnace, if it is time to."""
         began = time.monotonic()
@@ -42,14 +47,22 @@ class RetrainScheduler:
                 WAITING.set(len(versions.pending_candidates(connection)))
             self._pause_s = MIN_ROUND_S / max(len(self._unchecked), 1)
         if self._unchecked:
-            self.check_furnace(self._unchecked.pop(), now)
+            entry = self._unchecked.pop()
+            self.check_furnace(entry, now)
+            self.check_past(entry, now)
         self._due_at = began + max(self._pause_s, (time.monotonic() - began) / MAX_BUSY_SHARE)
 
     def check_furnace(self, entry: FurnaceEntry, now: datetime) -> None:
-        """Queue what is due. An error other than an outage is only logged: it must stop no other kind or service."""
+        self._for_each_kind(entry, lambda name: self._check_kind(entry, name, now))
+
+    def check_past(self, entry: FurnaceEntry, now: datetime) -> None:
+        self._for_each_kind(entry, lambda name: self._past.check(entry.id, name, now))
+
+    def _for_each_kind(self, entry: FurnaceEntry, check: Callable[[str], None]) -> None:
+        """An error other than an outage is only logged: it must stop no other kind or service."""
         for name in self.kinds:
             try:
-                self._check_kind(entry, name, now)
+                check(name)
             except OutageError:
                 raise
             except Exception:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 from math import isfinite
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -18,12 +19,12 @@ from tuyere.models.policy import Policy
 from tuyere.plant.config import Furnace, Plant
 from tuyere.reports.formatting import format_number
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.models import outputs
+from tuyere.storage.models import coverage, outputs
 from tuyere.storage.models.assessments import Comparison, FigureComparison
 from tuyere.storage.models.labels import AlarmLabel
 from tuyere.storage.models.outputs import LastResult
 from tuyere.storage.schema.results import model_outputs, output_details
-from tuyere.storage.spans import Span
+from tuyere.storage.spans import Span, merge_spans
 from tuyere.streams.service import Service
 from tuyere.streams.windows import WindowSpec
 
@@ -119,7 +120,7 @@ class ModelKind(ABC, Generic[ModelT]):
 
     @abstractmethod
     def service(self, source: ModelSource[ModelT]) -> Service[Any]:
-        """Return the pure step that scores messages. The live service and the back-test both run it."""
+        """Return the pure step that scores messages. The live service, back-tests and the stored past all run it."""
 
     def missing_tags(self, sent: Collection[str]) -> list[str]:
         """Name what a furnace must still send before it can have a model."""
@@ -183,6 +184,12 @@ class ModelKind(ABC, Generic[ModelT]):
         tables = model_outputs, output_details
         found = (outputs.last_result(connection, table, furnace=furnace, kind=self.name) for table in tables)
         return max(filter(None, found), default=None)
+
+    def scored_spans(self, connection: Connection, furnace: str, span: Span, step: timedelta) -> list[Span]:
+        """Return the parts of a span that have results. The rest of the stored past is scored afterwards."""
+        tables = model_outputs, output_details
+        found = (coverage.scored_spans(connection, table, furnace, span, step, kind=self.name) for table in tables)
+        return merge_spans(chain.from_iterable(found))
 
     def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
         """Return results that end whatever is still open, such as alarms. Called when a saved state is discarded."""

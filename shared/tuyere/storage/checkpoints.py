@@ -63,6 +63,11 @@ def advance(connection: Connection, consumer: str, partition: int, old: Checkpoi
     return connection.execute(_UPDATE_IF_UNCHANGED, expected | new._asdict()).rowcount == 1
 
 
+def lock(connection: Connection, consumer: str) -> None:
+    """Make the consumer's commits wait for this transaction. Call it before the transaction reads anything."""
+    connection.execute(select(checkpoints.c.partition).filter_by(consumer=consumer).with_for_update())
+
+
 def states(connection: Connection, consumer: str, furnaces: Iterable[str]) -> dict[str, bytes]:
     """Return the compressed states, by furnace. Unpack each alone, so that a damaged one affects no other."""
     query = select(step_states).where(step_states.c.consumer == consumer, step_states.c.furnace.in_(furnaces))

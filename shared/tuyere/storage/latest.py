@@ -1,4 +1,7 @@
-"""The last results of any number of furnaces, in a fixed number of queries."""
+"""The last results of any number of furnaces, in a fixed number of queries.
+
+A result that was found afterwards says nothing of the present, so it is never given as the last.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -23,6 +26,7 @@ from sqlalchemy import (
     select,
 )
 
+from tuyere.messages.result_steps import MONITOR, STATUS
 from tuyere.messages.results import (
     INDEX,
     ArrivalTiming,
@@ -40,6 +44,7 @@ from tuyere.storage.history.buckets import HOUR_US
 from tuyere.storage.history.verdict_blocks import BLOCK_COLUMNS, BLOCK_COLUMNS_WITHOUT_SIGNALS, to_blocks
 from tuyere.storage.models.details import DETAIL_COLUMNS, StoredDetail
 from tuyere.storage.models.outputs import LastOutputs
+from tuyere.storage.past_spans import select_mark
 from tuyere.storage.schema.columns import Json
 from tuyere.storage.schema.furnaces import arrivals, feeds, furnaces
 from tuyere.storage.schema.results import (
@@ -71,10 +76,16 @@ def _joined(query: _Query, table: Table, *conditions: ColumnElement[bool]) -> _Q
     return query.select_from(furnaces.outerjoin(table, and_(table.c.furnace == furnaces.c.id, *conditions)))
 
 
+def _is_live(kind: str | Column[str], time: Column[datetime]) -> ColumnElement[bool]:
+    return select_mark(kind, time).is_(None)
+
+
 def _last_step(query: _Query, table: Table) -> _Query:
     """Select each furnace's rows for the last step of one kind."""
     is_kind = table.c.kind == bindparam("kind")
-    return _joined(query, table, is_kind, table.c.time == _end(table.c.time, desc, is_kind))
+    return _joined(
+        query, table, is_kind, table.c.time == _end(table.c.time, desc, is_kind), _is_live(table.c.kind, table.c.time)
+    )
 
 
 def _open(query: _Query, table: Table) -> _Query:
@@ -83,18 +94,17 @@ def _open(query: _Query, table: Table) -> _Query:
 
 
 _LAST_HOUR = _end(hours.c.time, desc)
-_IS_LAST_BLOCK = verdict_blocks.c.time == _end(verdict_blocks.c.time, desc)
+_IS_LAST_BLOCK = (verdict_blocks.c.time == _end(verdict_blocks.c.time, desc)) & _is_live(MONITOR, verdict_blocks.c.time)
 _FIRST_TIMES = [_end(column, asc) for column in (verdict_blocks.c.first_time, hours.c.time, output_details.c.time)]
 _STARTS = select(furnaces.c.id, *_FIRST_TIMES, casts.LAST_ANALYSES)
 _BLOCKS = _joined(select(*BLOCK_COLUMNS), verdict_blocks, _IS_LAST_BLOCK)
 _BRIEF_BLOCKS = _joined(select(*BLOCK_COLUMNS_WITHOUT_SIGNALS), verdict_blocks, _IS_LAST_BLOCK)
-_HOURS = _joined(select(hours), hours, hours.c.time == _LAST_HOUR)
+_HOURS = _joined(select(hours), hours, hours.c.time == _LAST_HOUR, _is_live(STATUS, hours.c.time))
 _BRIEF_HOURS = _HOURS.with_only_columns(*(column for column in hours.c if not isinstance(column.type, Json)))
 _HOURS_BEFORE = _joined(select(hours), hours, microseconds(hours.c.time) == microseconds(_LAST_HOUR) - HOUR_US)
-_FORECASTS = _joined(select(forecasts), forecasts, forecasts.c.issued_at == _LAST_HOUR)
-_BRIEF_FORECASTS = _joined(
-    select(forecasts), forecasts, forecasts.c.issued_at == _LAST_HOUR, forecasts.c.target == INDEX
-)
+_IS_LAST_FORECAST = (forecasts.c.issued_at == _LAST_HOUR) & _is_live(STATUS, forecasts.c.issued_at)
+_FORECASTS = _joined(select(forecasts), forecasts, _IS_LAST_FORECAST)
+_BRIEF_FORECASTS = _joined(select(forecasts), forecasts, _IS_LAST_FORECAST, forecasts.c.target == INDEX)
 _OUTPUTS = _last_step(select(model_outputs), model_outputs)
 _DETAILS = _last_step(select(*DETAIL_COLUMNS), output_details)
 _FEEDS = _joined(select(feeds), feeds)

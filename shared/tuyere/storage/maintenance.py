@@ -18,7 +18,6 @@ from tuyere.storage.spans import step_key
 
 # An hour is left until it has been over, and not written to, for this long. A later reading marks it again.
 SETTLE_TIME = 2 * MINUTE
-_VERDICT_BLOCKS_AT_ONCE = 200
 
 _hour = archive_hours.c
 _mark = stale_hours.c
@@ -115,7 +114,7 @@ class Maintenance:
                 random.shuffle(self._furnaces_to_visit)
             while self._furnaces_to_visit:
                 furnace = self._furnaces_to_visit[-1]
-                if span := verdict_rollups.next_due(connection, furnace, _VERDICT_BLOCKS_AT_ONCE):
+                if span := verdict_rollups.next_due(connection, furnace, verdict_rollups.BLOCKS_AT_ONCE):
                     break
                 self._furnaces_to_visit.pop()
             else:

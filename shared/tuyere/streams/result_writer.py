@@ -14,7 +14,7 @@ from tuyere.messages.results import Loss, Reject, Result
 from tuyere.runtime.logs import get_logger
 from tuyere.storage import checkpoints, set_aside, stamps
 from tuyere.storage.history import archive
-from tuyere.storage.results import store
+from tuyere.storage.past_results import store_live
 from tuyere.storage.series import SeriesStore
 from tuyere.streams import metrics
 from tuyere.streams.furnace_work import FurnaceWork
@@ -63,7 +63,7 @@ class ResultWriter:
         Readings go to the series store before the commit: writing them twice is harmless, and losing them is not.
         """
         checkpoints.save_states(connection, self._consumer, states)
-        store(connection, [result for result in results if type(result) is not Block])
+        store_live(connection, [result for result in results if type(result) is not Block])
         readings = [result for result in results if type(result) is Block]
         if self._series and readings:
             archive.write(connection, self._series, list(stack(readings)), datetime.now(UTC))

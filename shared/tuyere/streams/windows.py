@@ -38,6 +38,10 @@ class WindowSpec:
         """Return the end of the window that holds `time`. A window that ends at `t` covers `(t - step, t]`."""
         return time + (EARLIEST - self.utc_offset - time) % self.step
 
+    def start_of(self, time: datetime) -> datetime:
+        """Return the end of the last window that has ended by `time`."""
+        return time - (time - EARLIEST + self.utc_offset) % self.step
+
     @cached_property
     def step_us(self) -> int:
         return self.step // timedelta.resolution

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, computed_field
 
 from tuyere.alarms.lifecycle import AlarmCondition, AlarmState, Shelf, Shelves, is_found_late, priority_of
-from tuyere.api.schemas import ResponseModel
+from tuyere.api.schemas import AfterwardsMark, ResponseModel
 from tuyere.messages.results import CautionReason, Clue
 from tuyere.plant.alarm_terms import AlarmEvent, LimitEnding, Priority
 from tuyere.plant.conditions import WHAT_TO_CHECK, ConditionName
@@ -45,6 +45,7 @@ class AlarmResponse(ResponseModel):
     limit: Limit | None = Field(description="Null for the monitor's alarms")
     raised_at: datetime
     found_at: datetime | None = Field(description="When operators were first shown it. Null if found in history")
+    afterwards: AfterwardsMark
     found_late: bool = Field(description="It was found in a backlog, minutes or more after it was raised")
     ended_at: datetime | None
     ended_by: State | LimitEnding | None = Field(
@@ -111,6 +112,7 @@ class CautionResponse(ResponseModel):
     ended_at: datetime | None
     model_id: str
     peak: float = Field(description="Its highest level. A caution begins at 1")
+    afterwards: AfterwardsMark = None
     reasons: list[CautionReason] = Field(description="Every cause that has reached 1; those that still hold come first")
 
     @computed_field(description="When it was raised, in Unix seconds")
@@ -125,5 +127,6 @@ class SensorNoticeResponse(ResponseModel):
     fault: SensorFault
     model_id: str
     raised_at: datetime
+    afterwards: AfterwardsMark = None
     since: datetime | None = Field(None, description="Its last good reading, or else when the fault was first seen")
     ended_at: datetime | None

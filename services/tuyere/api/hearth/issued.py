@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from tuyere.advice.hours import KIND, HearthHour
+from tuyere.api.schemas import AfterwardsMark
 from tuyere.storage.models import details
 from tuyere.storage.models.details import StoredDetail
 
@@ -17,10 +18,12 @@ class IssuedHour(HearthHour):
     """The hearth at the end of an hour, as it was reported then. Its levels are metal temperatures in °C."""
 
     model_id: str = ""
+    afterwards: AfterwardsMark = None
 
     @property
     def advice_id(self) -> int | None:
-        return int(self.time.timestamp()) if self.advice else None
+        """Advice that was found afterwards was given to nobody, so there is nothing to decide on."""
+        return int(self.time.timestamp()) if self.advice and not self.afterwards else None
 
 
 _HOUR = TypeAdapter(IssuedHour)
@@ -29,6 +32,7 @@ _HOUR = TypeAdapter(IssuedHour)
 def to_hour(stored: StoredDetail) -> IssuedHour:
     hour = _HOUR.validate_json(stored.json)
     hour.model_id = stored.model_id
+    hour.afterwards = stored.afterwards
     return hour
 
 

@@ -21,7 +21,7 @@ from tuyere.api.security.access import Operator, Viewer
 from tuyere.errors import ConflictError, NotFoundError, OutageError
 from tuyere.messages.schemas import LATEST
 from tuyere.plant.levers import Lever
-from tuyere.storage import decisions, furnaces
+from tuyere.storage import decisions, furnaces, past_spans
 from tuyere.storage.access import audit
 from tuyere.storage.decisions import Decision
 from tuyere.storage.furnaces import FurnaceEntry
@@ -45,7 +45,7 @@ def _find_advice(
     time = datetime.fromtimestamp(advice, UTC)
     with context.database.connect() as connection:
         hour = find_hours(connection, entry.id, [time]).get(time)
-    if not (hour and hour.advice):
+    if not (hour and hour.advice_id):
         raise NotFoundError(f"{entry.id} has no advice {advice}; take its id from the list of advice")
     return hour
 
@@ -78,7 +78,10 @@ def get_hearth_hours(context: Context, entry: PathFurnace, span: SpanOrLastDay) 
     with context.database.connect() as connection:
         require_at_most(connection, output_details, entry.id, span, MAX_HEARTH_HOURS, kind=KIND)
         stored = details.read(connection, entry.id, KIND, span)
-    return schemas.HearthHistory(start=span.start, end=span.end, hours=list(map(to_hour, stored)))
+        past = past_spans.read(connection, entry.id, span, KIND)
+    return schemas.HearthHistory(
+        start=span.start, end=span.end, hours=list(map(to_hour, stored)), found_afterwards=past
+    )
 
 
 @router.post("/what-if")

@@ -10,7 +10,7 @@ from tuyere.api.hearth.issued import IssuedHour
 from tuyere.api.hearth.movement import LATE_MINUTES, MOVED_MINUTES
 from tuyere.api.hearth.summary import HearthSummary
 from tuyere.api.live.schemas import ModelSummary
-from tuyere.api.schemas import MAX_TEXT_LENGTH, RequestModel, ResponseModel
+from tuyere.api.schemas import MAX_TEXT_LENGTH, FoundAfterwards, RequestModel, ResponseModel
 from tuyere.messages.schemas import Time
 from tuyere.plant.levers import Lever
 from tuyere.storage.decisions import Decision
@@ -40,6 +40,7 @@ class HearthHistory(ResponseModel):
     start: datetime
     end: datetime
     hours: list[IssuedHour] = Field(description="Oldest first")
+    found_afterwards: FoundAfterwards
 
 
 class WhatIfRequest(RequestModel):

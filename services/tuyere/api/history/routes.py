@@ -11,16 +11,19 @@ from tuyere.api.history import schemas
 from tuyere.api.history.latest import LatestReader
 from tuyere.api.history.report import MAX_LINES, build_report
 from tuyere.api.history.trends import read_trends
-from tuyere.api.hourly import HourResponse, Target
+from tuyere.api.hourly import ForecastResponse, HourResponse, Target
 from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay, data_end
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.api.schemas import Page
 from tuyere.durations import HOUR, SECOND, step_start
+from tuyere.messages.result_steps import MONITOR, STATUS
 from tuyere.messages.results import round_significant
+from tuyere.messages.schemas import LATEST
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.ids import MAX_TAG_LENGTH
+from tuyere.plant.states import Afterwards
 from tuyere.runtime.turns import take_turn
-from tuyere.storage import cautions
+from tuyere.storage import cautions, past_spans
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import index_history, query_limits, verdict_history
 from tuyere.storage.history.catalogue import TagCatalogue, TagDescription
@@ -50,7 +53,8 @@ def get_verdicts(
         length, step = _verdict_steps(connection, entry, span, points)
         parts = query_limits.plan_verdicts(connection, entry.id, span, step, query_limits.MAX_VERDICTS)
         merged = verdict_history.read_points(connection, entry.id, parts, step)
-    return schemas.VerdictSeries(**span._asdict(), step_s=length.total_seconds(), points=merged)
+        past = past_spans.read(connection, entry.id, span, MONITOR)
+    return schemas.VerdictSeries(**span._asdict(), step_s=length.total_seconds(), points=merged, found_afterwards=past)
 
 
 @router.get("/cautions")
@@ -71,7 +75,10 @@ def get_contributions(
         length, step = _verdict_steps(connection, entry, span, points)
         parts = query_limits.plan_verdicts(connection, entry.id, span, step, query_limits.MAX_VERDICTS)
         peaks = verdict_history.read_peaks(connection, entry.id, parts, step)
-    return schemas.ContributionSeries(**span._asdict(), step_s=length.total_seconds(), **peaks._asdict())
+        past = past_spans.read(connection, entry.id, span, MONITOR)
+    return schemas.ContributionSeries(
+        **span._asdict(), step_s=length.total_seconds(), **peaks._asdict(), found_afterwards=past
+    )
 
 
 @router.get("/contributions/accumulated")
@@ -82,9 +89,10 @@ def get_accumulated_contributions(
     with context.database.connect() as connection:
         parts = query_limits.plan_verdicts(connection, entry.id, span, ALL_TIME, query_limits.MAX_SUMMED)
         total = verdict_history.sum_contributions(connection, entry.id, parts)
+        past = past_spans.read(connection, entry.id, span, MONITOR)
     ranked = sorted(total.amounts.items(), key=lambda item: -item[1])
     sums = {signal: round_significant(value) for signal, value in ranked}
-    return schemas.ContributionSums(**span._asdict(), steps=total.steps, contributions=sums)
+    return schemas.ContributionSums(**span._asdict(), steps=total.steps, contributions=sums, found_afterwards=past)
 
 
 @router.get("/index")
@@ -112,6 +120,7 @@ def get_targets(
     """Get what `/index` gives for each of several targets."""
     length, step = query_limits.choose_steps(entry.calendar.zone, span, points, HOUR)
     with context.database.connect() as connection:
+        past = past_spans.read(connection, entry.id, span, STATUS)
         grades = index_history.count_grades(connection, entry.id, span)
         histories = [
             index_history.target_history(connection, entry.id, each, span, step, with_forecasts=forecasts)
@@ -124,6 +133,7 @@ def get_targets(
             points=history.points,
             track_record=history.track_record,
             grades=grades,
+            found_afterwards=past,
             mean=history.mean,
             coverage=schemas.coverage(history.valued * HOUR.total_seconds(), span, step_start(context.now(), HOUR)),
         )
@@ -138,8 +148,13 @@ def get_hours(context: Context, entry: PathFurnace, span: SpanOrLastDay) -> sche
         query_limits.require_at_most(connection, result_tables.hours, entry.id, span, query_limits.MAX_HOURS)
         # The first hour's change needs the hour before the span.
         stored = index_history.hours_in(connection, entry.id, Span(span.start - HOUR, span.end))
+        past = past_spans.read(connection, entry.id, span, STATUS)
     by_time = {hour.time: hour for hour in stored}
-    hours = [HourResponse.of(hour, by_time.get(hour.time - HOUR)) for hour in stored if hour.time > span.start]
+    hours = [
+        HourResponse.of(hour, by_time.get(hour.time - HOUR), past_spans.mark_at(past, hour.time))
+        for hour in stored
+        if hour.time > span.start
+    ]
     return schemas.HoursResponse(**span._asdict(), hours=hours)
 
 
@@ -150,9 +165,12 @@ def get_forecasts(
     """List the forecasts of one target that were issued in the span, with their track record."""
     with context.database.connect() as connection:
         issued = index_history.forecasts_in(connection, entry.id, target, span, query_limits.MAX_FORECASTS + 1)
+        past = past_spans.read(connection, entry.id, Span(span.start, LATEST), STATUS)
     if len(issued) > query_limits.MAX_FORECASTS:
         raise RefusedError(f"this span holds over {query_limits.MAX_FORECASTS:,} forecasts; choose a shorter one")
-    return schemas.ForecastsResponse(**span._asdict(), forecasts=issued, track_record=TrackRecord.of(issued))
+    marked = [ForecastResponse.of(each, past_spans.mark_at(past, each.issued_at)) for each in issued]
+    unseen = [each for each in issued if past_spans.mark_at(past, each.due_at) is not Afterwards.IN_TRAINING]
+    return schemas.ForecastsResponse(**span._asdict(), forecasts=marked, track_record=TrackRecord.of(unseen))
 
 
 @router.get("/tags")

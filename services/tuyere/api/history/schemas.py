@@ -7,14 +7,13 @@ from pydantic import Field
 from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from tuyere.api.hourly import ForecastResponse, HourResponse
-from tuyere.api.schemas import ResponseModel
+from tuyere.api.schemas import FoundAfterwards, ResponseModel
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade, State
 from tuyere.storage.history.casts import Cast
 from tuyere.storage.history.catalogue import TagDescription
 from tuyere.storage.history.samples import LogLine
 from tuyere.storage.history.verdict_history import VerdictPoint
-from tuyere.storage.past_spans import PastSpan
 from tuyere.storage.spans import Span
 
 _COVERAGE = "The share of the span, up to now, that valid readings cover. Null for lab and charge samples"
@@ -32,18 +31,18 @@ class _SpanResponse(ResponseModel):
 
 
 class _ResultsResponse(_SpanResponse):
-    found_afterwards: list[PastSpan] = Field(description="The parts whose results come from scoring the stored past")
+    found_afterwards: FoundAfterwards
 
 
 class _SeriesResponse(_SpanResponse):
     step_s: float = Field(description="Each point covers the step ending at its time; empty steps have none")
 
 
-class VerdictSeries(_SeriesResponse):
+class VerdictSeries(_SeriesResponse, _ResultsResponse):
     points: list[VerdictPoint]
 
 
-class ContributionSeries(_SeriesResponse):
+class ContributionSeries(_SeriesResponse, _ResultsResponse):
     """The verdict with the highest D² in each step. Each signal has one value for each time."""
 
     times: list[datetime]
@@ -56,7 +55,7 @@ class ContributionSeries(_SeriesResponse):
     expected: dict[str, list[float | None]] = Field(description="What the model predicted")
 
 
-class ContributionSums(_SpanResponse):
+class ContributionSums(_ResultsResponse):
     steps: int = Field(description="Verdicts that had contributions")
     contributions: dict[str, float] = Field(description="By signal, summed over every step; largest first")
 
@@ -67,7 +66,7 @@ class HoursResponse(_SpanResponse):
 
 class ForecastsResponse(_SpanResponse):
     forecasts: list[ForecastResponse] = Field(description="Issued in the span, oldest first")
-    track_record: TrackRecord | None = Field(description="Null until one of them has an outcome")
+    track_record: TrackRecord | None = Field(description="Null until one that is not in training has an outcome")
 
 
 # A series has thousands of points, and a dict is much quicker to make than a model.
@@ -123,9 +122,9 @@ class IndexPoint(TypedDict):
     forecast_high: float | None
 
 
-class IndexSeries(_SeriesResponse):
+class IndexSeries(_SeriesResponse, _ResultsResponse):
     points: list[IndexPoint]
-    track_record: TrackRecord | None = Field(description="For the forecasts due in the span; null until one is scored")
+    track_record: TrackRecord | None = Field(description="For the forecasts due in the span, but not in training")
     grades: dict[Grade, int] = Field(description="Hours by the index's grade, whatever the target")
     mean: float | None = Field(description="The target's mean over the hours that have a value")
     coverage: float = Field(description="The share of the span, up to now, that those hours cover")

@@ -9,9 +9,10 @@ from pydantic_core import from_json
 
 from tuyere.api.parameters import Context, MaxPoints, PagingQuery, PathFurnace, SpanOrAllTime, SpanOrLastDay
 from tuyere.api.problems import Problem
-from tuyere.api.schemas import Page, ResponseModel
+from tuyere.api.schemas import AfterwardsMark, FoundAfterwards, Page, ResponseModel
 from tuyere.durations import SECOND
 from tuyere.models.kind import Output, require_kind
+from tuyere.storage import past_spans
 from tuyere.storage.history.query_limits import choose_steps, require_at_most
 from tuyere.storage.latest import latest_outputs
 from tuyere.storage.models import details, outputs, registry
@@ -39,14 +40,16 @@ class OutputHistory(ResponseModel):
     start: datetime
     end: datetime
     step_s: float
-    last: LastOutputs | None = Field(description="The newest step that was scored, in the span or not")
+    last: LastOutputs | None = Field(description="The newest step that was scored live, in the span or not")
     series: dict[str, list[OutputStep]] = Field(description="By output, oldest first. Steps with no value are left out")
+    found_afterwards: FoundAfterwards
 
 
 class DetailResponse(ResponseModel):
     time: datetime
     model_id: str
     detail: Any
+    afterwards: AfterwardsMark
 
 
 @router.get("/kinds")
@@ -64,14 +67,17 @@ def get_outputs(
     with context.database.connect() as connection:
         require_at_most(connection, model_outputs, entry.id, span, MAX_VALUES_READ, kind=kind)
         last = latest_outputs(connection, kind, entry.id).get(entry.id)
-        model_step_s = registry.manifest_of(connection, last.model_id).step_s if last else 1
-        length, step = choose_steps(entry.calendar.zone, span, points, model_step_s * SECOND)
+        model = (
+            registry.manifest_of(connection, last.model_id) if last else registry.active(connection, entry.id).get(kind)
+        )
+        length, step = choose_steps(entry.calendar.zone, span, points, (model.step_s if model else 1) * SECOND)
         return OutputHistory(
             start=span.start,
             end=span.end,
             step_s=length.total_seconds(),
             last=last,
             series=outputs.read(connection, entry.id, kind, span, step),
+            found_afterwards=past_spans.read(connection, entry.id, span, kind),
         )
 
 
@@ -90,5 +96,5 @@ def list_output_details(
     require_kind(context.kinds, kind)
     with context.database.connect() as connection:
         stored, cursor = details.list_details(connection, entry.id, kind, span, paging, only_notable=notable)
-    items = [DetailResponse(time=time, model_id=model_id, detail=from_json(text)) for time, model_id, text in stored]
+    items = [DetailResponse(**each._asdict(), detail=from_json(each.json)) for each in stored]
     return Page(items=items, next=cursor)

@@ -14,7 +14,7 @@ from tuyere.models.lifecycle.health import assess_health
 from tuyere.models.lifecycle.mismatch import find_mismatch
 from tuyere.models.lifecycle.retraining import is_automatic
 from tuyere.models.modelfile import Manifest
-from tuyere.storage import heartbeats
+from tuyere.storage import heartbeats, past_spans
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.requests import Period
@@ -59,12 +59,15 @@ def _kind_overview(
     return KindOverview(
         active=version(active.id if active else None),
         mismatch=find_mismatch(connection, entry, kind, active) if active else None,
-        judging=last.model_id if last else None,
+        judging=last.model_id
+        if last and not past_spans.find_mark(connection, entry.id, kind.name, last.time)
+        else None,
         candidate=version(candidate_id),
         fallback=version(promotion.rollback_target(connection, entry.id, kind.name)),
         needed_h=kind.policy.min_first_data // HOUR,
         period=Period.of(period) if period else None,
         methods=list(kind.methods),
         health=health,
+        past=past_spans.summarize(connection, entry.id, kind.name),
         problem=problem,
     )

@@ -20,10 +20,12 @@ from tuyere.errors import InputError
 from tuyere.models.kind import require_kind
 from tuyere.models.lifecycle import submission
 from tuyere.models.lifecycle.activation import activate_checked
+from tuyere.models.lifecycle.past import submit_scoring
 from tuyere.models.modelfile import ModelFile
-from tuyere.storage import furnaces
+from tuyere.storage import furnaces, past_spans
 from tuyere.storage.models import jobs, promotion, registry, versions
 from tuyere.storage.models.requests import TrainingRequest
+from tuyere.storage.past_spans import PastSpan
 
 MAX_UPLOAD_BYTES = 24 * 2**20
 MAX_TAKEOVERS = 1000
@@ -176,6 +178,27 @@ def train_model(context: Context, caller: Engineer, entry: PathFurnace, body: Tr
     with _lock_furnace(context, entry.id) as connection:
         job = submission.submit_training(connection, context.kinds, entry.id, body, context.now(), caller.name)
     return schemas.JobResponse.model_validate(job)
+
+
+@router.get("/past")
+def list_past_spans(
+    context: Context, entry: PathFurnace, span: SpanOrAllTime, kind: str | None = None
+) -> list[PastSpan]:
+    """The parts of the span whose results were found afterwards, by kind and then oldest first."""
+    if kind is not None:
+        require_kind(context.kinds, kind)
+    with context.database.connect() as connection:
+        return past_spans.read(connection, entry.id, span, kind)
+
+
+@router.post("/past", status_code=202)
+def score_past(
+    context: Context, caller: Engineer, entry: PathFurnace, kind: str | None = None
+) -> list[schemas.JobResponse]:
+    """Score the stored history that has no results, for one kind or for all. The trainer also does this by itself."""
+    with _lock_furnace(context, entry.id) as connection:
+        queued = submit_scoring(connection, context.kinds, entry.id, kind, context.now(), caller.name)
+    return list(map(schemas.JobResponse.model_validate, queued))
 
 
 @router.get("/jobs")

@@ -17,6 +17,7 @@ from tuyere.storage.models import registry, versions
 from tuyere.storage.models.assessments import Comparison, DataQuality
 from tuyere.storage.models.requests import Period, Reason, TrainingRequest
 from tuyere.storage.models.versions import Standing
+from tuyere.storage.past_spans import PastSummary
 from tuyere.storage.schema.models import JobState, Stage, Task
 
 
@@ -70,13 +71,16 @@ class KindOverview(ResponseModel):
 
     active: VersionResponse | None
     mismatch: Mismatch | None = Field(description="Of the active model. Null if it suits the furnace's data")
-    judging: str | None = Field(description="The model of the last result. It is the previous one until a takeover")
+    judging: str | None = Field(
+        description="The model of the last live result. It is the previous one until a takeover"
+    )
     candidate: VersionResponse | None = Field(description="The newest that awaits a decision")
     fallback: VersionResponse | None = Field(description="What a rollback would return to")
     needed_h: int = Field(description="How many hours of data a first model needs")
     period: Period | None = Field(description="What it would be trained on by default")
     methods: list[str] = Field(description="The default first")
     health: ModelHealth | None
+    past: PastSummary | None = Field(description="How much of the stored past was scored afterwards")
     problem: str | None = Field(description="An error in the kind's own code, which leaves its health unknown")
 
 

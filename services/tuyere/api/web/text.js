@@ -7,11 +7,12 @@ import hearth from "./text/zh-hearth.js";
 import limits from "./text/zh-limits.js";
 import models from "./text/zh-models.js";
 import names from "./text/zh-names.js";
+import past from "./text/zh-past.js";
 import picture from "./text/zh-picture.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const CHINESE = new Map([names, charts, forms, hearth, limits, models, picture, general].flatMap(Object.entries));
+const CHINESE = new Map([names, charts, forms, hearth, limits, models, past, picture, general].flatMap(Object.entries));
 let kindNames = new Map();
 
 /** Keep the pairs of English and Chinese that the installed model kinds bring. */

@@ -15,6 +15,7 @@ from tuyere.models.lifecycle.availability import DataAvailability
 from tuyere.models.lifecycle.drift import Drift, find_drifts
 from tuyere.models.modelfile import Manifest
 from tuyere.models.performance import AlarmStatistics, Concern, ServicePeriod
+from tuyere.storage import past_spans
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import labels, versions
 from tuyere.storage.models.requests import Reason
@@ -37,7 +38,8 @@ def assess_health(
     connection: Connection, entry: FurnaceEntry, kind: ModelKind[Any], manifest: Manifest, end: datetime
 ) -> ModelHealth:
     span = Span(end - kind.policy.max_comparison, end)
-    period = ServicePeriod(connection, entry.id, manifest, span, labels.alarms_around(connection, entry.id, span))
+    unseen = _after_training(connection, entry.id, manifest, span)
+    period = ServicePeriod(connection, entry.id, manifest, unseen, labels.alarms_around(connection, entry.id, unseen))
     faults = [alarm.with_margins for alarm in period.alarms if alarm.is_real]
     samples = [each for each in kind.signal_samples(period) if not any(fault.contains(each.time) for fault in faults)]
     drift = find_drifts(samples, kind.policy.lasting_days)
@@ -59,6 +61,12 @@ def assess_health(
         forecasts=performance.forecasts,
         concerns=concerns,
     )
+
+
+def _after_training(connection: Connection, furnace: str, manifest: Manifest, span: Span) -> Span:
+    """Results that a model gave afterwards for its own training period would flatter it."""
+    own = [each for each in past_spans.read(connection, furnace, span, manifest.kind) if each.model_id == manifest.id]
+    return Span(max((each.end for each in past_spans.in_training(own)), default=span.start), span.end)
 
 
 def _drift_concerns(drift: list[Drift]) -> Iterator[Concern]:

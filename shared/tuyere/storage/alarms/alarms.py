@@ -10,12 +10,14 @@ from sqlalchemy import Connection, Row, and_, bindparam, func, select
 
 from tuyere.alarms.lifecycle import AlarmKey, Handling, Transition
 from tuyere.alarms.load import AlarmRecord
-from tuyere.messages.results import LimitAlarm, SensorNotice
+from tuyere.messages.result_steps import MONITOR
+from tuyere.messages.results import LimitAlarm
 from tuyere.messages.schemas import LATEST
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.storage.alarms import alarm_journal
 from tuyere.storage.database import upsert
 from tuyere.storage.paging import Paging, fetch_page
+from tuyere.storage.past_spans import select_mark
 from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.results import alarms, sensor_notices
 from tuyere.storage.spans import Span, active_during
@@ -24,9 +26,11 @@ from tuyere.storage.spans import Span, active_during
 AlarmRow = Row[*tuple[Any, ...]]
 
 _SAME_ALARM = and_(*(handling.c[name] == alarms.c[name] for name in AlarmKey._fields))
+_AFTERWARDS = select_mark(MONITOR, alarms.c.raised_at, handling.c.suppressed, alarms.c.limit_name == "")
 SELECT_ALARMS = select(
     *(column for column in alarms.c if column is not alarms.c.strongest),
     *(column for column in handling.c if not column.primary_key),
+    _AFTERWARDS,
 ).join_from(alarms, handling, _SAME_ALARM)
 # Only these say anything about a model.
 SELECT_MONITOR_ALARMS = SELECT_ALARMS.where(alarms.c.limit_name == "")
@@ -146,7 +150,7 @@ def save(connection: Connection, *transitions: Transition) -> None:
 
 def list_notices(
     connection: Connection, furnace: str, span: Span, paging: Paging
-) -> tuple[list[SensorNotice], str | None]:
-    query = select(sensor_notices).where(active_during(sensor_notices, furnace, span))
-    rows, cursor = fetch_page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)
-    return [SensorNotice(**row._asdict()) for row in rows], cursor
+) -> tuple[Sequence[Row[*tuple[Any, ...]]], str | None]:
+    query = select(sensor_notices, select_mark(MONITOR, sensor_notices.c.raised_at))
+    query = query.where(active_during(sensor_notices, furnace, span))
+    return fetch_page(connection, query, [sensor_notices.c.raised_at, sensor_notices.c.tag], paging)

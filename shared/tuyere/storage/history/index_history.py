@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
-from tuyere.durations import HOUR
+from tuyere.durations import HOUR, to_microseconds
+from tuyere.messages.result_steps import STATUS
 from tuyere.messages.results import INDEX, Forecast, HourStatus
 from tuyere.messages.track_record import TrackRecord
 from tuyere.plant.states import Grade
+from tuyere.storage import past_spans
 from tuyere.storage.history import index_rollups
 from tuyere.storage.history.buckets import Buckets, ends_of, from_values, run_starts, to_times, with_none
 from tuyere.storage.history.index_rollups import GRADES, PRECEDENCE, Rows
@@ -65,7 +67,7 @@ def target_history(
         points=_points(_actual_by_step(actual, step), _due_by_step(due, step) if with_forecasts else {}),
         valued=len(values),
         mean=float(values.mean()) if len(values) else None,
-        track_record=_track_record(due),
+        track_record=_track_record(due[_is_unseen(connection, furnace, span, due["time"])]),
     )
 
 
@@ -77,6 +79,14 @@ def count_grades(connection: Connection, furnace: str, span: Span) -> dict[Grade
 def track_record(connection: Connection, furnace: str, target: str, span: Span, model_id: str) -> TrackRecord | None:
     """Score one model's forecasts that were due in the span."""
     return _track_record(index_rollups.read_for_model(connection, furnace, target, span, model_id))
+
+
+def _is_unseen(connection: Connection, furnace: str, span: Span, times: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Mark the times that no model scored after it had learned them. The others would flatter its forecasts."""
+    is_unseen = np.ones(len(times), bool)
+    for learned in past_spans.in_training(past_spans.read(connection, furnace, span, STATUS)):
+        is_unseen[slice(*times.searchsorted(list(map(to_microseconds, learned)), "right"))] = False
+    return is_unseen
 
 
 def _points(actual: _FiguresByEnd, due: _FiguresByEnd) -> list[dict[str, Any]]:

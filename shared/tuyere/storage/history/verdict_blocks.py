@@ -237,6 +237,11 @@ def scored_spans(connection: Connection, furnace: str, span: Span) -> list[Span]
     return merge_spans(each.intersect(span) for each in spans)
 
 
+def last_times(connection: Connection, furnace: str, span: Span) -> list[int]:
+    """Identify the blocks that may hold verdicts of a span."""
+    return sorted(connection.scalars(_EXTENTS, _span_key(furnace, span)))
+
+
 def _span_key(furnace: str, span: Span) -> dict[str, object]:
     return {"furnace": furnace, "start": to_microseconds(span.start), "end": to_microseconds(span.end)}
 

@@ -1,12 +1,12 @@
 """Verdicts summed up by hours, quarter days and days.
 
-A furnace's verdicts are written once and in order of time, so a step is final as soon as a verdict lies at or beyond
+A furnace's live verdicts are written in order of time, so a step is rolled up as soon as a verdict lies at or beyond
 its end. Rollups of every size are stored together, oldest first, and the last hour says how far all of them reach.
 Short blocks are joined in the same transaction and never again, so a rollup can name the block that holds its peak.
+Verdicts that are inserted before that reach have their rollups made again, in the transaction that stores them.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import groupby, pairwise
@@ -20,15 +20,16 @@ from sqlalchemy import (
     Result,
     Select,
     bindparam,
-    exc,
     false,
     func,
-    insert,
     or_,
     select,
 )
 
 from tuyere.durations import DAY, HOUR, SECOND, from_microseconds, step_end, step_start
+from tuyere.messages.schemas import EARLIEST
+from tuyere.storage.database import upsert
+from tuyere.storage.furnaces import lock as lock_furnace
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_writing
 from tuyere.storage.history.verdict_figures import FIGURES, VerdictFigures, sum_by_key
 from tuyere.storage.schema import results as result_tables
@@ -37,6 +38,7 @@ from tuyere.storage.schema.history import verdict_rollups
 from tuyere.storage.spans import Span, SpanPart, split_span
 
 SIZES = DAY, 6 * HOUR, HOUR
+BLOCKS_AT_ONCE = 200
 
 _column = verdict_rollups.c
 _block = result_tables.verdict_blocks.c
@@ -94,16 +96,16 @@ def open_hours(connection: Connection) -> dict[str, datetime]:
     return {furnace: step_start(time, HOUR) for furnace, time in rows if time}
 
 
-def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | None:
+def next_due(connection: Connection, furnace: str, most_blocks: int = BLOCKS_AT_ONCE) -> Span | None:
     """Return the next whole hours to roll up, which hold about `most_blocks` blocks."""
     reach = _rolled_until(connection, furnace)
     last = connection.scalar(_LAST_VERDICT, {"furnace": furnace})
     if not last or (reach and last < reach + HOUR):
         return None
     final = step_start(last, HOUR)
-    after = reach or from_microseconds(0)
-    following = verdict_blocks.first_after(connection, furnace, after)
-    if not following or (first := from_microseconds(int(following.summaries["time"][0]))) > final:
+    after = reach or EARLIEST
+    first = _first_verdict_after(connection, furnace, after)
+    if not first or first > final:
         return None
     later = select(_block.time).filter_by(furnace=furnace).where(_block.time > after).order_by(_block.time)
     enough = connection.scalar(later.offset(most_blocks).limit(1)) or final
@@ -111,33 +113,68 @@ def next_due(connection: Connection, furnace: str, most_blocks: int) -> Span | N
 
 
 def roll_up(database: Engine, furnace: str, span: Span) -> None:
-    """Join the short blocks of a span from `next_due`, and store the rollups that it completes."""
+    """Join the short blocks of a span from `next_due`, and store the rollups that it completes.
+
+    It does nothing if another worker has been quicker, or if verdicts have been inserted meanwhile.
+    """
     with database.connect() as connection:
+        if not _is_next(connection, furnace, span):
+            return
+        blocks = verdict_blocks.last_times(connection, furnace, span)
         joined = verdict_writing.join_short_blocks(connection, furnace, span)
-        by_size = _make(connection, furnace, span, joined)
-    rows = [
-        {"furnace": furnace, "size_s": size // SECOND, **rollup._asdict()}
-        for size, rollups in by_size.items()
-        for rollup in rollups
-    ]
-    # Another worker that has done this span began with the same hour, so only one of the two can insert its rows.
-    with suppress(exc.IntegrityError), database.begin() as connection:
-        connection.execute(insert(verdict_rollups), rows)
-        verdict_writing.replace_blocks(connection, furnace, joined)
+        hours = _make_hours(connection, furnace, span, joined)
+    with database.begin() as connection:
+        lock_furnace(connection, furnace)
+        if _is_next(connection, furnace, span) and verdict_blocks.last_times(connection, furnace, span) == blocks:
+            _store(connection, furnace, span, hours, reach=hours[-1].time)
+            verdict_writing.replace_blocks(connection, furnace, joined)
 
 
-def _make(
-    connection: Connection, furnace: str, span: Span, joined: Sequence[verdict_writing.Joined]
-) -> dict[timedelta, list[VerdictRollup]]:
-    by_size = {HOUR: _make_hours(connection, furnace, span, joined)}
-    reach = by_size[HOUR][-1].time
+def catch_up(database: Engine, furnace: str) -> None:
+    """Roll up all of a furnace's hours that are due."""
+    while True:
+        with database.connect() as connection:
+            span = next_due(connection, furnace)
+        if not span:
+            return
+        roll_up(database, furnace, span)
+
+
+def remake(connection: Connection, furnace: str, changed: Span) -> None:
+    """Make again the rollups of a span in which verdicts were inserted. The furnace must be locked."""
+    reach = _rolled_until(connection, furnace)
+    if reach and changed.start < reach:
+        span = Span(step_start(changed.start, HOUR), min(step_end(changed.end, HOUR), reach))
+        _store(connection, furnace, span, _make_hours(connection, furnace, span, []), reach)
+
+
+def _is_next(connection: Connection, furnace: str, span: Span) -> bool:
+    """Return whether all the verdicts before a span are rolled up, and none in it."""
+    if reach := _rolled_until(connection, furnace):
+        return reach == span.start
+    first = _first_verdict_after(connection, furnace, EARLIEST)
+    return bool(first and first > span.start)
+
+
+def _first_verdict_after(connection: Connection, furnace: str, time: datetime) -> datetime | None:
+    following = verdict_blocks.first_after(connection, furnace, time)
+    return from_microseconds(int(following.summaries["time"][0])) if following else None
+
+
+def _store(connection: Connection, furnace: str, span: Span, hours: list[VerdictRollup], reach: datetime) -> None:
+    """Store the hours of a span, and the longer steps around them that have ended by `reach`."""
+    _upsert(connection, furnace, HOUR, hours)
     for size, shorter in reversed(list(pairwise(SIZES))):
-        whole = Span(step_start(span.start, size), step_start(reach, size))
-        earlier = SpanPart(Span(whole.start, min(span.start, whole.end)), shorter)
-        stored = read(connection, furnace, [earlier], *(_column[name] for name in VerdictRollup._fields))
-        fresh = (rollup for rollup in by_size[shorter] if rollup.time <= whole.end)
-        by_size[size] = _merge([*map(VerdictRollup._make, stored), *fresh], size)
-    return by_size
+        whole = Span(step_start(span.start, size), min(step_end(span.end, size), step_start(reach, size)))
+        stored = read(
+            connection, furnace, [SpanPart(whole, shorter)], *(_column[name] for name in VerdictRollup._fields)
+        )
+        _upsert(connection, furnace, size, _merge(list(map(VerdictRollup._make, stored)), size))
+
+
+def _upsert(connection: Connection, furnace: str, size: timedelta, rollups: list[VerdictRollup]) -> None:
+    key = {"furnace": furnace, "size_s": size // SECOND}
+    upsert(connection, verdict_rollups, [key | rollup._asdict() for rollup in rollups])
 
 
 def _make_hours(

@@ -28,7 +28,7 @@ _PRECEDENCE_OF = {state: place for place, state in enumerate(PRECEDENCE)}
 
 
 class RewriteError(Exception):
-    """A verdict is not later than the furnace's last one."""
+    """A verdict is for a time that has one already, or is out of order."""
 
 
 class Joined(NamedTuple):
@@ -46,6 +46,30 @@ def add(connection: Connection, batches: Sequence[Verdicts]) -> None:
         blocks = [block for batch in batches for block in _to_blocks(batch)]
         _add_signal_lists(connection, {block.signals for block in blocks})
         _insert(connection, blocks)
+
+
+def add_between(connection: Connection, batches: Sequence[Verdicts]) -> int:
+    """Store one furnace's batches, which follow each other, where it has no verdicts. Raises RewriteError.
+
+    Blocks must not overlap, so one that reaches across them is split. Returns the time of the first verdict that is new
+    or in a new block.
+    """
+    furnace = batches[0].furnace
+    times = np.concatenate([batch.times for batch in batches])
+    first = int(times[0])
+    last = int(times[-1])
+    near = read_blocks(connection, furnace, Span(from_microseconds(first - 1), from_microseconds(last)))
+    around = [block for block in near if block.first_us <= last]
+    known = unpack_summaries(around)["time"] if around else times[:0]
+    if (np.diff(times) <= 0).any() or ((known >= first) & (known <= last)).any():
+        raise _rewrite_error(furnace, first)
+    blocks = [block for batch in batches for block in _to_blocks(batch)]
+    _add_signal_lists(connection, {block.signals for block in blocks})
+    for block in around:
+        connection.execute(delete(verdict_blocks).filter_by(furnace=furnace, time=from_microseconds(block.last_us)))
+        blocks += _split(block, int(known.searchsorted(first)))
+    _insert(connection, blocks)
+    return min(block.first_us for block in blocks)
 
 
 def join_short_blocks(connection: Connection, furnace: str, span: Span) -> list[Joined]:
@@ -122,13 +146,22 @@ def _to_columns(batch: Verdicts) -> VerdictColumns:
     return VerdictColumns(summaries, list(labels), np.array([batch.contributions, batch.actual, batch.expected], float))
 
 
-def _join(blocks: list[VerdictBlock]) -> VerdictBlock:
-    columns = VerdictColumns(
+def _unpack(blocks: list[VerdictBlock]) -> VerdictColumns:
+    return VerdictColumns(
         unpack_summaries(blocks),
         list(chain.from_iterable(packing.unpack_labels(block.labels) for block in blocks)),
         unpack_values(blocks),
     )
-    return VerdictBlock.of(blocks[0].furnace, blocks[0].model_id, blocks[0].signals, columns)
+
+
+def _join(blocks: list[VerdictBlock]) -> VerdictBlock:
+    return VerdictBlock.of(blocks[0].furnace, blocks[0].model_id, blocks[0].signals, _unpack(blocks))
+
+
+def _split(block: VerdictBlock, row: int) -> list[VerdictBlock]:
+    columns = _unpack([block])
+    halves = slice(row), slice(row, None)
+    return [VerdictBlock.of(block.furnace, block.model_id, block.signals, columns.take(half)) for half in halves]
 
 
 def _steps_in_block(signals: int) -> int:

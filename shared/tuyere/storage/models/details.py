@@ -9,26 +9,35 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, Row, Select, insert, select
 
 from tuyere.messages.results import OutputDetail
+from tuyere.plant.states import Afterwards
 from tuyere.storage.paging import Paging, fetch_page
+from tuyere.storage.past_spans import select_mark
 from tuyere.storage.schema.results import output_details
 from tuyere.storage.spans import Span, in_span
 
 MAX_DETAIL_BYTES = 16_000
 
 _column = output_details.c
-DETAIL_COLUMNS = _column.furnace, _column.time, _column.model_id, _column.detail
+DETAIL_COLUMNS = (
+    _column.furnace,
+    _column.time,
+    _column.model_id,
+    _column.detail,
+    select_mark(_column.kind, _column.time),
+)
 
 
 class StoredDetail(NamedTuple):
     time: datetime
     model_id: str
     json: bytes
+    afterwards: Afterwards | None
 
     @classmethod
     def of(cls, row: Row[*tuple[Any, ...]]) -> Self:
         """Unpack a row of DETAIL_COLUMNS."""
-        _, time, model_id, packed = row
-        return cls(time, model_id, zlib.decompress(packed))
+        _, time, model_id, packed, afterwards = row
+        return cls(time, model_id, zlib.decompress(packed), afterwards)
 
 
 def add(connection: Connection, details: Sequence[OutputDetail]) -> None:

@@ -93,8 +93,20 @@ def trainings_since(connection: Connection, furnace: str, kind: str, since: date
     return list(map(Job._make, connection.execute(query.where(_IS_OPEN | (_column.asked_at > since)))))
 
 
+def last_scoring(connection: Connection, furnace: str, kind: str) -> Job | None:
+    query = select(jobs).filter_by(furnace=furnace, kind=kind, task=Task.SCORE).order_by(_column.id.desc())
+    row = connection.execute(query.limit(1)).first()
+    return Job._make(row) if row else None
+
+
+def is_training_queued(connection: Connection) -> bool:
+    """Return whether a job waits that goes before the scoring of the past."""
+    query = select(_column.id).where(_column.state == JobState.QUEUED, _column.task != Task.SCORE)
+    return connection.scalar(query.limit(1)) is not None
+
+
 def cancel(connection: Connection, job: Job, now: datetime, by: str) -> None:
-    """Cancel a job. Its trainer stops within seconds and stores nothing. Raises ConflictError if it has ended."""
+    """Cancel a job. Its trainer stops within seconds and stores no more. Raises ConflictError if it has ended."""
     ending = update(jobs).filter_by(id=job.id).where(_IS_OPEN).values(state=JobState.CANCELLED, heard_at=now)
     if connection.execute(ending).rowcount:
         audit.record(connection, now, by, "job_cancelled", job.furnace, f"job {job.id}")
@@ -104,10 +116,11 @@ def cancel(connection: Connection, job: Job, now: datetime, by: str) -> None:
 
 
 def next_job(connection: Connection, now: datetime, only: int | None = None) -> Job | None:
-    """Return the next job to claim. Jobs that a person has asked for come first."""
+    """Return the next job to claim. Those that a person has asked for come first, but scoring the past comes last."""
     abandoned = (_column.state == JobState.RUNNING) & (_column.heard_at < now - LEASE)
     query = select(jobs).where((_column.state == JobState.QUEUED) | abandoned, *([_column.id == only] if only else []))
-    row = connection.execute(query.order_by(_column.asked_by == TRAINER, _column.id).limit(1)).first()
+    order = _column.task == Task.SCORE, _column.asked_by == TRAINER, _column.id
+    row = connection.execute(query.order_by(*order).limit(1)).first()
     return Job._make(row) if row else None
 
 

@@ -13,11 +13,12 @@ MAX_EXCLUDED = 200
 
 
 class Reason(StrEnum):
-    """Why a model was made. Those from `age` on are also the concerns that a model in service can raise."""
+    """Why a model or a job was made. Those from `age` on are also the concerns that a model in service can raise."""
 
     ASKED = "asked"
     IMPORTED = "imported"
     FIRST = "first"
+    UNSCORED = "unscored"  # a job found stored history without results
     AGE = "age"
     MORE_DATA = "more_data"
     DRIFT = "drift"

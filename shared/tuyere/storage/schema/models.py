@@ -13,6 +13,7 @@ class Task(StrEnum):
     TRAIN = "train"
     IMPORT = "import"
     COMPARE = "compare"
+    SCORE = "score"  # the stored past
 
 
 class JobState(StrEnum):
@@ -28,6 +29,7 @@ class Stage(StrEnum):
     READING = "reading"
     TRAINING = "training"
     COMPARING = "comparing"
+    SCORING = "scoring"
 
 
 models = table(

@@ -1,6 +1,7 @@
 // The names, signs and order of alarms, which every screen shares.
 
 import { HEARTH_CONDITIONS, PRIORITIES } from "/constants.js";
+import { afterwardsText } from "../afterwards.js";
 import { inline } from "../dom.js";
 import { toSeconds } from "../format.js";
 import { displayName, t } from "../text.js";
@@ -39,7 +40,8 @@ export const worstFirst = (alarms) =>
       toSeconds(b.raised_at) - toSeconds(a.raised_at),
   );
 
-export const stateName = ({ state }) => (state === "returned" ? t("Ended, unacknowledged") : displayName(state));
+export const stateName = (alarm) =>
+  afterwardsText(alarm) ?? (alarm.state === "returned" ? t("Ended, unacknowledged") : displayName(alarm.state));
 
 /** Whether a current verdict confirms a furnace's alarm. An alarm also stays open while there is no data. */
 export const hasFreshAlarm = ({ monitor }) => Boolean(monitor?.alarm) && !monitor.stale_because;

@@ -1,5 +1,6 @@
 // The columns of every table of cautions.
 
+import { afterwardsColumn, afterwardsText } from "../afterwards.js";
 import { paragraph } from "../dom.js";
 import { formatDuration, toSeconds } from "../format.js";
 import { numberColumn } from "../lists.js";
@@ -19,12 +20,15 @@ export function cautionColumns(context) {
   return {
     why: {
       header: t("Cause"),
-      cell: ({ reasons }) =>
-        reasons.map((reason) => [paragraph(causeName(reason)), paragraph(evidence(reason), "note")]),
+      cell: (caution) => [
+        caution.reasons.map((reason) => [paragraph(causeName(reason)), paragraph(evidence(reason), "note")]),
+        paragraph(afterwardsText(caution), "note"),
+      ],
       csv: ({ reasons }) => causeNames(reasons),
     },
     evidence: { header: t("At its worst"), csv: allEvidence },
     lasted: { header: t("Lasted"), cell: (caution) => durationText(caution, context), className: "number" },
     peak: numberColumn(t("Highest level"), ({ peak }) => peak, levelText),
+    afterwards: afterwardsColumn(),
   };
 }

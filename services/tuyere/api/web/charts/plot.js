@@ -2,6 +2,7 @@
 //
 // Make a chart with `createXChart(parent, group, ...)`, and draw it with `draw(response, view)`. The response is the
 // API's, or `{ refused: message }`. A view is a context with a `span`, and optionally `alarms` and `takeovers`.
+// The spans in a response's `found_afterwards` are marked.
 
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { div, element, persistent, render, setText } from "../dom.js";
@@ -10,6 +11,7 @@ import { joinSentences } from "../text.js";
 import { emptyText } from "../widgets.js";
 import { bindKeys, bindPointer } from "./gestures.js";
 import { chartFont, cssColour, paint } from "./painter.js";
+import { pastSpanMarks, pastSpanText, pastSpansIn } from "./past-spans.js";
 import { hasValues } from "./rows.js";
 import { fittedRange } from "./series.js";
 import { takeoverMarks, takeoverText, takeoversIn } from "./takeovers.js";
@@ -118,8 +120,12 @@ export function createPlot(parent, group, options) {
       plot.setData(plot.series.map((_, column) => rows.map((row) => row[column] ?? null)));
       setText(message, emptyText(response, empty || ""));
       const takeovers = takeoversIn(view.takeovers, options.kind, view.span);
-      render(marks, takeoverMarks(takeovers, view.span));
-      const changes = takeovers.map((takeover) => takeoverText(takeover, view.furnace));
+      const past = pastSpansIn(response, view.span);
+      render(marks, pastSpanMarks(past, view.span), takeoverMarks(takeovers, view.span));
+      const changes = [
+        ...past.map((span) => pastSpanText(span, view.furnace)),
+        ...takeovers.map((takeover) => takeoverText(takeover, view.furnace)),
+      ];
       area.ariaLabel = [message.textContent || summary, joinSentences(...changes)].filter(Boolean).join(". ");
       chart.showCursor();
     },

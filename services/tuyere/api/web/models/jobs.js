@@ -1,4 +1,4 @@
-// Shows and follows a furnace's jobs: trainings, imports and comparisons.
+// Shows and follows a furnace's jobs: trainings, imports, comparisons and the scoring of the past.
 
 import { JOB_LEASE_S } from "/constants.js";
 import { get } from "../api.js";
@@ -16,7 +16,10 @@ const DETAILS_REFRESH_S = 15;
 
 export const isOpen = ({ state }) => state === "queued" || state === "running";
 
-export const taskName = ({ task }) => ({ train: t("Training"), import: t("Import"), compare: t("Comparison") })[task];
+export const isScoring = ({ task }) => task === "score";
+
+export const taskName = ({ task }) =>
+  ({ train: t("Training"), import: t("Import"), compare: t("Comparison"), score: t("Scoring the past") })[task];
 
 export function jobState({ state, stage }) {
   const stages = {
@@ -24,6 +27,7 @@ export function jobState({ state, stage }) {
     reading: t("Reading history"),
     training: t("Learning"),
     comparing: t("Comparing"),
+    scoring: t("Scoring"),
   };
   const states = { queued: t("Queued"), done: t("Done"), failed: t("Failed"), cancelled: t("Cancelled") };
   return states[state] ?? stages[stage];

@@ -6,10 +6,11 @@ import { formatList, t } from "../text.js";
 import { panel } from "../widgets.js";
 import { rollbackButton, trainLink } from "./actions.js";
 import { methodText } from "./facts.js";
-import { isOpen, problemText, progressRow } from "./jobs.js";
+import { isOpen, isScoring, problemText, progressRow } from "./jobs.js";
 import { findKind, kindTitle } from "./kinds.js";
 import { originText, standingChip, unfitChip, versionName, versionUrl, warning } from "./labels.js";
 import { mismatchTexts } from "./mismatch.js";
+import { pastSection } from "./past.js";
 import { viewOf } from "./views/index.js";
 
 const formatHours = (count) => (count < 48 ? t("{count} h", { count }) : formatDuration(count * HOUR));
@@ -42,7 +43,7 @@ function activeSummary(overview, context) {
     paragraph(methodText(active.kind, active, zone), "note"),
     mismatchTexts(overview.mismatch, active, context).map((text) => warning(text)),
     isTakingOver(overview) && paragraph(takingOverText()),
-    !overview.judging && paragraph(t("It has given no result yet.")),
+    !overview.judging && paragraph(t("It has given no live result yet.")),
   );
 }
 
@@ -105,7 +106,9 @@ export function kindPanel(kind, { models, jobs, health }, context, onChange) {
     overview.period && trainLink(context.furnace, t("Train…"), { kind }),
     rollbackButton(context.furnace, overview, onChange),
   ];
-  const latest = jobs.find(({ state }) => state !== "cancelled");
+  // A scoring that ended well must not hide the problem of the training before it.
+  const latest = jobs.find((job) => job.state !== "cancelled" && (job.problem || !isScoring(job)));
+  const past = pastSection(kind, overview, jobs, context, onChange);
   const openJobs = jobs.filter(isOpen).toReversed();
   return panel(
     { title: kindTitle(kind), tools, className: "model-kind" },
@@ -113,7 +116,7 @@ export function kindPanel(kind, { models, jobs, health }, context, onChange) {
     openJobs.map((job) => progressRow(job, context, onChange)),
     latest && jobWarning(latest, context),
     overview.active
-      ? [activeSummary(overview, context), health.show(overview, context)]
+      ? [activeSummary(overview, context), health.show(overview, context), past]
       : noModelSummary(kind, models, jobs),
   );
 }

@@ -1,5 +1,6 @@
 // One alarm: its diagnosis and evidence, what to check, and what has been done about it.
 
+import { afterwardsExplanation } from "../afterwards.js";
 import { alarmButtons, alarmPath, commentForm } from "../alarms/actions.js";
 import { createAlarmCharts } from "../alarms/charts.js";
 import { alarmSentence } from "../alarms/clues.js";
@@ -70,7 +71,9 @@ function summaryPanel(alarm, context, onChange) {
   const found = alarm.found_late && { time: formatDateTime(toSeconds(alarm.found_at), zone) };
   const notes = [
     found && t("Found late, at {time}, because its readings arrived late.", found),
-    alarm.state === "suppressed" && t("This alarm was found in old data, too late to act on, so nobody was notified."),
+    alarm.afterwards
+      ? afterwardsExplanation(alarm)
+      : alarm.state === "suppressed" && t("This alarm was found in old data, too late to act on, so nobody was notified."),
   ];
   return element(
     "section",

@@ -1,6 +1,7 @@
 // The hearth's heat: its state and advice now, its past and its course, what-ifs, and the record of advice.
 
 import { COURSE_H, HEARTH_KIND, LEVER_TAGS, LEVER_UNITS, MAX_HEARTH_HOURS } from "/constants.js";
+import { afterwardsText } from "../afterwards.js";
 import { get } from "../api.js";
 import { csvTime } from "../csv.js";
 import { div, paragraph, render } from "../dom.js";
@@ -90,8 +91,8 @@ async function fetchHours(fetchHistory, { start, end }) {
   if (span.end - span.start < MAX_HEARTH_HOURS * HOUR) {
     return { hours: [], step_s: HOUR, ...(await fetchHistory("hearth/hours", span)) };
   }
-  const { series, step_s, refused } = await fetchHistory(`outputs/${HEARTH_KIND}`, span, { points: POINTS });
-  return { hours: (series?.heat ?? []).map(({ time, mean }) => ({ time, heat: mean })), step_s, refused };
+  const { series, ...others } = await fetchHistory(`outputs/${HEARTH_KIND}`, span, { points: POINTS });
+  return { hours: (series?.heat ?? []).map(({ time, mean }) => ({ time, heat: mean })), ...others };
 }
 
 /** The hour whose course is drawn and tried: the present one, or the last of a past period. Null if it has none. */
@@ -123,9 +124,10 @@ function csvRows({ hours }, { zone, span }) {
   const levels = [t("Heat level"), t("Band, low"), t("Target"), t("Band, high")].map((name) => nameAndUnit(name, "°C"));
   const headers = [t("Time"), t("State"), ...levels, t("Chance of cold"), t("Reason"), ...levers.map(adviceHeader)];
   const shown = hours.filter(({ time }) => toSeconds(time) > span.start && toSeconds(time) <= span.end);
-  const rows = shown.map(({ time, state, heat, band, course, reason, advice }) => [
+  const rows = shown.map(({ time, state, heat, band, course, reason, advice, afterwards }) => [
     ...[csvTime(time, zone), state, heat, ...(band ?? [null, null, null]), course?.chance_cold, reason],
     ...levers.map((lever) => advice?.[lever]),
+    afterwardsText({ afterwards }),
   ]);
-  return [headers, ...rows];
+  return [[...headers, t("Found afterwards")], ...rows];
 }

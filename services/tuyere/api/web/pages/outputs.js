@@ -1,5 +1,6 @@
 // The page of any model kind that has outputs: its last result, and a chart for each output.
 
+import { afterwardsText, pastSpanAt } from "../afterwards.js";
 import { legend } from "../charts/legend.js";
 import { createTrendChart } from "../charts/trend.js";
 import { csvTime } from "../csv.js";
@@ -42,11 +43,11 @@ export default function mount(root, host) {
 
 /** Draw an output as the trend of a tag is drawn. A step without a value is a gap. */
 function drawOutput(chart, { name, label, unit, limit }, { history, takeovers }, view) {
-  const { series, step_s, refused } = history;
+  const { series, step_s, found_afterwards, refused } = history;
   const points = series?.[name]?.map((step) => ({ ...step, covered_s: step_s }));
   const reference = limit !== null && { name: t("Limit"), value: limit, band: [limit, limit] };
   const outputView = { ...view, takeovers, reference, label: () => translateApiText(label), unit: () => unit };
-  chart.draw({ points, step_s, max_gap_s: step_s, refused }, outputView);
+  chart.draw({ points, step_s, max_gap_s: step_s, found_afterwards, refused }, outputView);
 }
 
 function chartsPanel(content) {
@@ -79,7 +80,7 @@ function lastResultPanel(kind, context) {
     paragraph(
       last
         ? t("Last result at {time}, {age}.", { time: formatTime(time, furnace), age: formatAge(time, now) })
-        : t("There is no result yet."),
+        : t("There is no live result yet."),
     ),
   );
 }
@@ -90,11 +91,15 @@ function outputFact({ label, unit, limit }, value) {
   return [translateApiText(label), [text, limitText]];
 }
 
-function outputCsvRows({ outputs }, { series, step_s }, { zone }) {
+function outputCsvRows({ outputs }, history, { zone }) {
+  const { series, step_s } = history;
+  const mark = (time) => afterwardsText(pastSpanAt(history, toSeconds(time)));
   const headers = [t("Time"), t("Output"), t("Name"), t("Unit"), t("Mean"), t("Lowest"), t("Highest"), t("Step (s)")];
   const rows = outputs.flatMap(({ name, label, unit }) => {
     const steps = series?.[name] ?? [];
-    return steps.map(({ time, mean, low, high }) => [csvTime(time, zone), name, label, unit, mean, low, high, step_s]);
+    return steps.map(({ time, mean, low, high }) => {
+      return [csvTime(time, zone), name, label, unit, mean, low, high, step_s, mark(time)];
+    });
   });
-  return [headers, ...rows];
+  return [[...headers, t("Found afterwards")], ...rows];
 }

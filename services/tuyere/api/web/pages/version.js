@@ -5,7 +5,7 @@ import { div, element, link, paragraph, render } from "../dom.js";
 import { activateButton, compareButton, dismissButton, exportLink, trainLink, versionPath } from "../models/actions.js";
 import { comparisonWarnings, createComparison } from "../models/comparison.js";
 import { factorsAndForecasts, trainingFacts } from "../models/facts.js";
-import { followJobs, isOpen, problemText, progressRow, trainerWarning } from "../models/jobs.js";
+import { followJobs, isOpen, isScoring, problemText, progressRow, trainerWarning } from "../models/jobs.js";
 import { isTakingOver, takingOverText } from "../models/kind-panel.js";
 import {
   authorName,
@@ -48,7 +48,7 @@ export default function mount(root, host) {
   function update(context) {
     if (!subject) return;
     const { version, models } = subject;
-    const ownJobs = jobs().filter(({ model_id, state }) => model_id === version.id && state !== "cancelled");
+    const ownJobs = jobs().filter((job) => job.model_id === version.id && job.state !== "cancelled" && !isScoring(job));
     const open = ownJobs.filter(isOpen);
     const jobStatus = [
       open.length > 0 && trainerWarning(models),

@@ -228,7 +228,6 @@ export default {
   "Of those, marked false": "其中判定为误报",
   "Of those, without a verdict": "其中尚未判定",
   "Taking over": "正在接替",
-  "It has given no result yet.": "它尚未给出结果。",
   "A replay gets no model automatically. An engineer can train or import one.":
     "该高炉是回放数据，不会自动生成模型。工程师可以训练或导入。",
   "The first model is trained automatically, but only while a trainer is running.":
@@ -322,7 +321,6 @@ export default {
   "Readings arrive, but have no result. The furnace may be off blast, a tag may be missing, or the service may be behind.":
     "数据仍在到达，但没有结果。可能是高炉休风、缺少测点，或服务滞后。",
   "Last result at {time}, {age}.": "最后结果：{time}，{age}。",
-  "There is no result yet.": "尚无结果。",
   "Output": "输出",
   "{output}, mean": "{output}，平均值",
   "{output}, standard deviation": "{output}，标准差",

@@ -1,5 +1,6 @@
 // The panels beside the charts: the span's summed contributions, its alarms and its cautions.
 
+import { afterwardsText } from "../../afterwards.js";
 import { alarmEvidence } from "../../alarms/clues.js";
 import { PRIORITY_STYLES, endingText, hasFreshAlarm } from "../../alarms/labels.js";
 import { cautionColumns } from "../../cautions/columns.js";
@@ -37,7 +38,11 @@ export function alarmsPanel({ items = [], next }, { furnace, disconnected, label
       return [formatDuration(end - start), alarm.ended_by !== "normal" && paragraph(endingText(alarm), "note")];
     return hasFreshAlarm(furnace) && !disconnected ? chip(`${sign} ${t("Ongoing")}`, tone) : t("End unknown");
   }
-  const nameCell = (alarm) => [link(alarmUrl(alarm), alarmName(alarm)), paragraph(alarmEvidence(alarm, label), "note")];
+  const nameCell = (alarm) => [
+    link(alarmUrl(alarm), alarmName(alarm)),
+    paragraph(alarmEvidence(alarm, label), "note"),
+    paragraph(afterwardsText(alarm), "note"),
+  ];
   const columns = [
     { header: t("Alarm"), cell: nameCell },
     raisedColumn(t("Raised"), furnace),

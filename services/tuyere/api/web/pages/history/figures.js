@@ -4,6 +4,7 @@
 // API's object with its `coverage` or `samples`.
 
 import { GRADES } from "/constants.js";
+import { isInTraining } from "../../afterwards.js";
 import { swatch } from "../../charts/legend.js";
 import { baselineErrorsText, describeTarget } from "../../charts/targets.js";
 import { formatCoverage } from "../../coverage.js";
@@ -119,11 +120,23 @@ export function figuresPanel({ title, note, figures, className, refused }, perio
   );
 }
 
+const leftOutText = () => t("Forecasts from the model's training period are left out of these figures.");
+
+/** Files that a model was trained on can be replayed through it. Their results then count as live ones. */
+function replayCaveat({ span }, { furnace }) {
+  const overlapsTraining = furnace.source === "replay" && span.start < toSeconds(furnace.status.model?.trained_to);
+  return overlapsTraining && t("The model was trained on some of these hours, so these results may be too good.");
+}
+
 /** For each period, a sentence on the accuracy of the forecasts that were due in it. */
 export function trackRecord(target, periods, view) {
   const { text, unit } = describeTarget(target, view);
   return periods.map((period, i) => {
     const record = period[target].track_record;
+    const leavesOut = period[target].found_afterwards?.some(isInTraining);
+    const none = leavesOut
+      ? t("No forecast outside the model's training period was due.")
+      : t("No forecast was due in this period.");
     const accuracy = record
       ? t("{count} due: typical error {error} {unit}, against {guesses}; {share} within the band.", {
           count: record.count === 1 ? t("1 forecast") : t("{count} forecasts", { count: formatNumber(record.count) }),
@@ -132,10 +145,8 @@ export function trackRecord(target, periods, view) {
           guesses: baselineErrorsText(record, (error) => text(error, 1)),
           share: formatPercent(record.band_coverage),
         })
-      : t("No forecast was due in this period.");
-    const overlapsTraining = record && period.span.start < toSeconds(view.furnace.status.model?.trained_to);
-    const caveat =
-      overlapsTraining && t("The model was trained on some of these hours, so these results may be too good.");
+      : none;
+    const caveat = record && (leavesOut ? leftOutText() : replayCaveat(period, view));
     const heading = periods.length > 1 && [periodSwatch(i), element("b", {}, formatSpan(period.span, view.zone)), " "];
     return paragraph([heading, joinSentences(accuracy, caveat)], "record note");
   });
