@@ -40,7 +40,7 @@ def test_a_heading_in_a_unit_of_another_quantity_stays_generic():
 
 def test_no_trend_or_index_takes_it_for_the_known_tag():
     sent = [*BLAST, *UNITS]
-    lost = derivable(sent, Plant(), Constants()).keys() - derivable(sent, PLANT, Constants()).keys()
+    lost = set(derivable(sent, Plant(), Constants())[1]) - set(derivable(sent, PLANT, Constants())[1])
     assert lost == {"flame_temperature", "bosh_gas_volume", "heat_load"}
     assert [is_status_input("heat_load_1", plant) for plant in (Plant(), PLANT)] == [True, False]
 

@@ -117,6 +117,10 @@ class Calculator(BaseModel):
                 tags.add(name)
         return derivable_tags(tags, self.constants, self.formulas)
 
+    @property
+    def has_trailing_mean(self) -> bool:
+        return any(parse(text).look_back for text in self.formulas.values())
+
     @cached_property
     def look_back(self) -> timedelta:
         """How far before a row `calculate` looks. It also needs the last row before that time."""

@@ -83,7 +83,7 @@ def _make_rows(
     wanted = {origin: own for origin in Origin if origin.topic is topic}
     entry = summary_settings.load(connection, furnace)
     if topic is Topic.READINGS:
-        wanted[Origin.DERIVED] = list(derived.derivable(sent, entry.plant, entry.furnace.constants))
+        _, wanted[Origin.DERIVED] = derived.derivable(sent, entry.plant, entry.furnace.constants)
     trends = Trends(connection, series, entry, sent)
     by_origin = trends.in_detail(wanted, days, aggregates.stored_edges(entry.calendar, days, HOUR)).items()
     return [row for origin, hours in by_origin for row in aggregates.make_rows(connection, entry, origin, days, hours)]

@@ -1,7 +1,7 @@
 """The tags that a furnace has, and reading any of them by name."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -11,12 +11,14 @@ from sqlalchemy import Connection
 from tuyere.errors import NotFoundError, suggestion
 from tuyere.messages.results import FeedStatus
 from tuyere.messages.schemas import Topic
+from tuyere.plant.calculated_tags import formulas_of
+from tuyere.plant.calculator import Calculator
 from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.tag_types import Kind
 from tuyere.plant.tags import known_tag
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import FurnaceEntry
-from tuyere.storage.history import aggregates, charge_rates, derived, query_limits, samples
+from tuyere.storage.history import aggregates, buckets, derived, from_records, query_limits, samples
 from tuyere.storage.history.aggregates import Origin
 from tuyere.storage.history.buckets import ByTag
 from tuyere.storage.history.steps import Step, to_edges
@@ -31,7 +33,10 @@ _ANALYSER_TAGS = "top_co", "top_co2", "top_h2"
 
 @dataclass(frozen=True)
 class TagDescription:
-    """A tag is `stored` unless only a model knows it, and `derived` if its trend is calculated from other tags."""
+    """A tag is `stored` unless only a model knows it, and `derived` if its trend is calculated from other tags.
+
+    A calculated tag has the plant's `formula`. It has no values while the furnace `lacks` some tags or constants.
+    """
 
     name: str
     label: str
@@ -39,6 +44,8 @@ class TagDescription:
     kind: Kind
     stored: bool
     derived: bool
+    formula: str | None = None
+    lacks: tuple[str, ...] = ()
 
 
 class TagCatalogue:
@@ -50,11 +57,19 @@ class TagCatalogue:
         by_topic = furnaces.tags_by_topic(connection, entry.id)
         self._reading_tags = set(by_topic.get(Topic.READINGS, []))
         self._record_tags = set(by_topic.get(Topic.RECORDS, []))
-        constants = entry.furnace.constants
-        self._inputs = derived.derivable(self._reading_tags, entry.plant, constants)
-        self._rates = charge_rates.derivable(self._reading_tags, self._record_tags, constants)
-        self._derived = self._inputs.keys() - self._record_tags | self._rates
-        self.stored = [*sorted(self._reading_tags | self._record_tags), *sorted(self._derived)]
+        sent = self._reading_tags | self._record_tags
+        self._formulas = formulas_of(entry.plant) if sent else {}
+        self._calculator = Calculator.of(entry.plant, entry.furnace.constants, sent)
+        self._minute_calculator, names = derived.derivable(self._reading_tags, entry.plant, entry.furnace.constants)
+        self._by_minute = set(filter(self._needs_no_records, names))
+        computed = {*from_records.RATES - sent, *self._formulas} - self._by_minute
+        self._from_records = {name: self._calculator.select([name]) for name in computed if name in self._calculator}
+        self._derived = {*self._by_minute, *self._from_records, *self._formulas}
+        self.stored = [*sorted(sent - self._derived), *sorted(self._derived)]
+
+    def _needs_no_records(self, name: str) -> bool:
+        tags = self._minute_calculator.inputs(name) if name in self._formulas else [name]
+        return self._record_tags.isdisjoint(tags)
 
     def names(self) -> list[str]:
         """Return the tags that have a trend, then the active models' other tags and signals."""
@@ -86,6 +101,8 @@ class TagCatalogue:
             kind=self.kind(name),
             stored=name in self.stored,
             derived=name in self._derived,
+            formula=self._formulas.get(name),
+            lacks=tuple(self._calculator.lacking.get(name, ())),
         )
 
     def inputs(self, name: str) -> list[str]:
@@ -94,25 +111,33 @@ class TagCatalogue:
         A figure that the plant sends may have its own instrument, but none can do without the gas analyser.
         """
         if name in self._derived:
-            return self._inputs.get(name, [])
+            return (self._minute_calculator if name in self._by_minute else self._calculator).inputs(name)
         parameters = FORMULAS[name].parameters if name in FORMULAS else ()
         return [tag for tag in parameters if tag in _ANALYSER_TAGS and tag in self._reading_tags]
 
     def has_readings(self, name: str) -> bool:
         """Whether it is sent as readings or derived. A probe that reads all the time sends an analysis in that way."""
-        return name in self._reading_tags or name in self._derived
+        return self.kind(name) is Kind.READING if name in self._derived else name in self._reading_tags
 
     def kind(self, name: str) -> Kind:
+        if name in self._derived:
+            return Kind.LAB if self._is_by_sample(name) else Kind.READING
         if (known := known_tag(name)) and known.kind is not Kind.READING and not self._entry.plant.redefines(name):
             return known.kind
         if name in self._reading_tags or name not in self._record_tags:
             return Kind.READING
         return Kind.CHARGE if name in self._charge_tags else Kind.LAB
 
+    def _is_by_sample(self, name: str) -> bool:
+        calculator = self._from_records.get(name)
+        if not calculator or calculator.look_back:
+            return False
+        return all(self._origins(tag) == [Origin.LAB] for tag in calculator.sent)
+
     def _origins(self, name: str) -> list[Origin]:
         """Return where to look, in order. The name is not enough: a producer may send an analysis as a reading."""
         if name in self._derived:
-            return [] if name in self._rates else [Origin.DERIVED]
+            return [Origin.DERIVED] if name in self._by_minute else []
         found = [Origin.READING] if name in self._reading_tags else []
         if name in self._record_tags or self.kind(name) is not Kind.READING:
             found.append(Origin.CHARGE if self.kind(name) is Kind.CHARGE else Origin.LAB)
@@ -124,10 +149,17 @@ class TagCatalogue:
         wanted = {origin: [name for name in names if origin in origins[name]] for origin in Origin}
         trends = Trends(self._connection, series, self._entry, self._reading_tags, self._check_limits)
         found = dict(ChainMap(*trends.read(wanted, span, step).values()))
-        if (rates := self._rates.intersection(names)) and self._feed and self._feed.last_reading_at:
+        return found | buckets.merge_pieces(self._read_from_records(trends, names, span), step)
+
+    def _read_from_records(self, trends: Trends, names: Sequence[str], span: Span) -> Iterator[ByTag]:
+        calculators = {name: self._from_records[name] for name in names if name in self._from_records}
+        if sampled := {name: calculators[name] for name in calculators if self._is_by_sample(name)}:
+            yield from_records.by_sample(trends, sampled, span)
+        hourly = {name: calculators[name] for name in calculators.keys() - sampled}
+        if hourly and self._feed and self._feed.last_reading_at:
+            origins = {tag: self._origins(tag) for calculator in hourly.values() for tag in calculator.sent}
             past = Span(span.start, min(span.end, self._feed.last_reading_at))
-            found |= charge_rates.read(trends, self._entry, rates, past, step)
-        return found
+            yield from_records.by_hour(trends, hourly, origins, past, self._entry.calendar.zone)
 
     def read_between(self, series: SeriesStore, names: Sequence[str], edges: Sequence[datetime]) -> ByTag:
         """Read a bucket for each period between these times, which are in order. Its time is the period's end.

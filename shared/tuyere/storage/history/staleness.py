@@ -16,6 +16,7 @@ from tuyere.durations import DAY, HOUR, from_microseconds, step_end, step_start
 from tuyere.messages.charges import SAME_CHARGE_WINDOW
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.schemas import Topic
+from tuyere.plant.expressions import LONGEST_WINDOW
 from tuyere.storage.database import upsert
 from tuyere.storage.history.buckets import HOUR_US, step_ends
 from tuyere.storage.history.weights import LOOK_AHEAD, LOOK_BACK
@@ -24,9 +25,12 @@ from tuyere.storage.spans import Span, in_given_span, in_span, span_parameters
 
 # Work is picked at random among this many of the oldest marks, so that two workers seldom pick the same furnace.
 OLDEST_CONSIDERED = 20
-# How long before and after itself a write can change a figure. A reading changes the weights of its neighbours, and
-# a charge decides whether a later one is a copy.
-_REACH = {Topic.READINGS: (LOOK_AHEAD, LOOK_BACK), Topic.RECORDS: (timedelta(0), SAME_CHARGE_WINDOW)}
+# How long before and after itself a write can change a figure. A reading changes the weights of its neighbours and
+# the trailing means after those, and a charge decides whether a later one is a copy.
+_REACH = {
+    Topic.READINGS: (LOOK_AHEAD, LOOK_BACK + LONGEST_WINDOW),
+    Topic.RECORDS: (timedelta(0), SAME_CHARGE_WINDOW),
+}
 
 # Joins an hour of the archive to its mark, if the hour is waiting to be rolled up.
 AWAITS_ROLLUP = (

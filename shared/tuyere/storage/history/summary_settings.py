@@ -114,10 +114,12 @@ def redo_some(connection: Connection, furnace: str, until: datetime, settled: da
 
 def _checksums(entry: FurnaceEntry) -> dict[str, str]:
     plant = entry.plant
-    ranges = [(name, tag.low, tag.high) for name, tag in plant.tags.items() if (tag.low, tag.high) != (None, None)]
+    sent = {name: tag for name, tag in plant.tags.items() if not tag.formula}
+    ranges = [(name, tag.low, tag.high) for name, tag in sent.items() if (tag.low, tag.high) != (None, None)]
+    calculated = [(name, tag.formula, tag.low, tag.high) for name, tag in plant.tags.items() if tag.formula]
     texts = {
         "ranges": _BUILT_IN_RANGES + repr(sorted(ranges)),
         "constants": " ".join([entry.furnace.constants.model_dump_json(), entry.time_zone, entry.shifts]),
-        "formulas": _FORMULAS,
+        "formulas": _FORMULAS + "".join(map(repr, sorted(calculated))),
     }
     return {column: blake2b(text.encode(), digest_size=16).hexdigest() for column, text in texts.items()}

@@ -1,14 +1,14 @@
 """Reading any tag over any span: from aggregates where they are up to date, and otherwise in detail."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import timedelta
 from functools import cached_property
 
-import numpy as np
 from sqlalchemy import Connection
 
 from tuyere.durations import MINUTE, step_start, to_microseconds
 from tuyere.messages.schemas import Topic
+from tuyere.plant.calculator import Calculator
 from tuyere.plant.tag_types import Kind
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import aggregates, buckets, derived, samples, summary_settings
@@ -41,8 +41,7 @@ class Trends:
         self._series = series
         self._entry = entry
         self._allow = allow
-        self._constants = entry.furnace.constants
-        self._derivable = derived.derivable(sent, entry.plant, self._constants)
+        self._sent = sent
         self._rules = ValidityRules(entry.plant, sent)
 
     def read(self, wanted: TagsByOrigin, span: Span, step: Step) -> dict[Origin, ByTag]:
@@ -77,9 +76,14 @@ class Trends:
 
     def _even_steps(self, wanted: TagsByOrigin, span: Span, step: timedelta) -> Iterator[_Piece]:
         batches = in_batches(wanted.get(Origin.READING, [])) or [[]]
-        yield from self._readings(batches[0], wanted.get(Origin.DERIVED, []), span, step)
+        computed = {name: self._calculator.select([name]) for name in wanted.get(Origin.DERIVED, [])}
+        averaged = {name: each for name, each in computed.items() if each.has_trailing_mean}
+        yield from self._readings(batches[0], {name: computed[name] for name in computed.keys() - averaged}, span, step)
+        # Trailing means go by whole minutes, or the shortest trend could need a day of raw readings.
+        minutes = Span(step_start(span.start, MINUTE), step_start(span.end, MINUTE))
+        yield from self._readings([], averaged, minutes, MINUTE if step % MINUTE else step)
         for batch in batches[1:]:
-            yield from self._readings(batch, [], span, step)
+            yield from self._readings(batch, {}, span, step)
         if recorded := {origin: tags for origin, tags in wanted.items() if origin.topic is Topic.RECORDS}:
             self._allow(Topic.RECORDS, span, sum(map(len, recorded.values())))
         for origin, tags in recorded.items():
@@ -87,15 +91,16 @@ class Trends:
             yield origin, buckets.merge_pieces([found], step)
 
     def _readings(
-        self, sent: Collection[str], computed: Collection[str], span: Span, step: timedelta
+        self, sent: Collection[str], computed: Mapping[str, Calculator], span: Span, step: timedelta
     ) -> Iterator[_Piece]:
         """Read sent tags and the inputs of derived ones in one pass, since they are mostly the same."""
-        inputs = {name for tag in computed for name in self._derivable[tag]}
+        inputs = {name for calculator in computed.values() for name in calculator.sent}
         if not (tags := {*sent, *inputs}):
             return
         # So that a value does not depend on where a span begins, inputs are carried into it and from piece to piece.
         is_whole = step >= MINUTE and span.start == step_start(span.start, MINUTE)
-        longer = Span(span.start - derived.LONGEST_CARRY, span.end) if inputs and is_whole else span
+        look_back = derived.LONGEST_CARRY + max((each.look_back for each in computed.values()), default=timedelta(0))
+        longer = Span(step_start(span.start - look_back, MINUTE), span.end) if inputs and is_whole else span
         start = to_microseconds(span.start)
         done = start
         latest: ByTag = {}
@@ -103,14 +108,15 @@ class Trends:
             yield Origin.READING, buckets.merge_pieces((_after(start, part, sent) for part in piece), step)
             own_inputs = ({tag: part[tag] for tag in part if tag in inputs} for part in piece)
             readings = buckets.merge_pieces([latest, *own_inputs], min(step, MINUTE))
-            found = {tag: self._derive(tag, readings, step) for tag in computed}
+            found = {tag: derived.derive(tag, readings, calculator, step) for tag, calculator in computed.items()}
             yield Origin.DERIVED, buckets.merge_pieces([_after(done, found, computed)], step)
-            latest = {tag: _last_hour(steps.compress(steps["weight"] > 0)) for tag, steps in readings.items()}
+            latest = {tag: _last(look_back, steps.compress(steps["weight"] > 0)) for tag, steps in readings.items()}
             done = max([done, *(int(steps["time"][-1]) for steps in readings.values())])
 
-    def _derive(self, tag: str, readings: ByTag, step: timedelta) -> Buckets:
-        inputs = {name: readings.get(name, np.empty(0, buckets.LAYOUT)) for name in self._derivable[tag]}
-        return derived.derive(tag, inputs, self._constants, self._rules, step)
+    @cached_property
+    def _calculator(self) -> Calculator:
+        calculator, _ = derived.derivable(self._sent, self._entry.plant, self._entry.furnace.constants)
+        return calculator
 
     def _reader(self, tag_count: int) -> ArchiveReader:
         def allow(span: Span) -> None:
@@ -119,9 +125,9 @@ class Trends:
         return ArchiveReader(self._connection, self._series, self._entry.id, self._rules, allow)
 
 
-def _last_hour(steps: Buckets) -> Buckets:
-    """Return what the next piece needs of an input: its last value, and enough to see that it is frozen."""
-    return steps.compress(steps["time"] >= steps["time"].max(initial=0) - buckets.HOUR_US)
+def _last(length: timedelta, steps: Buckets) -> Buckets:
+    """Return what the next piece needs of an input."""
+    return steps.compress(steps["time"] >= steps["time"].max(initial=0) - length // timedelta.resolution)
 
 
 def _after(time: int, by_tag: ByTag, tags: Collection[str]) -> ByTag:
