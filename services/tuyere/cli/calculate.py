@@ -9,7 +9,7 @@ from tuyere.runtime.console import print_note, progress_bar
 
 @reads_files()
 def calculate(reader: FileReader, files: options.Files, out: options.CsvOut) -> None:
-    """Write flame temperature, fuel rate and the other derived tags."""
+    """Write flame temperature, fuel rate, the other derived tags, and the config's calculated ones."""
     from tuyere.reports.calculated import CalculatedTable
 
     history = reader.load_history(files)

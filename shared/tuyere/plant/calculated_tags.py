@@ -62,16 +62,23 @@ def check_formulas(plant: "Plant", section: str) -> None:
         raise InputError(f"{section}.{error}") from None
 
 
+def undeclared_inputs(plant: "Plant") -> dict[str, str]:
+    """Return the tags that formulas name and that are neither known nor under [tags], each with a tag that names it."""
+    named = {tag: name for name in formulas_of(plant) for tag in formula_inputs(plant, name)}
+    return {
+        tag: name for tag, name in named.items() if tag not in plant.tags and (not known_tag(tag) or tag in INDICATORS)
+    }
+
+
 def require_known_inputs(plant: "Plant", sent: Collection[str]) -> None:
-    """Raise InputError if a formula names a tag that is not known, under [tags], or among those that are `sent`."""
-    for name in formulas_of(plant):
-        for tag in formula_inputs(plant, name):
-            if tag not in sent and tag not in plant.tags and (not known_tag(tag) or tag in INDICATORS):
-                choices = [other for other in (*sent, *plant.tags, *TAGS, *sorted(_CONSTANTS)) if other != name]
-                raise InputError(
-                    f"tags.{name}.formula: {tag[:40]!r} is not a known tag, and the data has none; "
-                    f"list it under [tags] if it will be sent, or {suggestion(tag, choices)}"
-                )
+    """Raise InputError if a formula names an undeclared tag that is not among those `sent`. The config cannot tell."""
+    for tag, name in undeclared_inputs(plant).items():
+        if tag not in sent:
+            choices = [other for other in (*sent, *plant.tags, *TAGS, *sorted(_CONSTANTS)) if other != name]
+            raise InputError(
+                f"tags.{name}.formula: {tag[:40]!r} is not a known tag, and the data has none; "
+                f"list it under [tags] if it will be sent, or {suggestion(tag, choices)}"
+            )
 
 
 def _check_formula(plant: "Plant", name: str) -> None:

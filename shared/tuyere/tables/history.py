@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from tuyere.errors import InputError, option
+from tuyere.plant.calculated_tags import undeclared_inputs
 from tuyere.plant.ids import MAX_TAG_LENGTH
 from tuyere.plant.read_options import DEFAULT_OPTIONS, ReadOptions
 from tuyere.plant.section import ColumnMapping
@@ -85,7 +86,7 @@ class _HeadingMapper:
         self._expected = set(map(spelling_key, expected))
         self._mappings = {spelling_key(heading): column for heading, column in furnace.columns.items()}
         self._plant_tags = {spelling_key(tag): tag for tag in plant.tags}
-        self._generic = {spelling_key(tag): tag for tag in expected}
+        self._generic = {spelling_key(tag): tag for tag in (*undeclared_inputs(plant), *expected)}
 
     def __call__(self, sheet: Sheet) -> dict[str, Conversion]:
         conversions: dict[str, Conversion] = {}
