@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from support import HOUR, MINUTE, SECOND, START
+from tuyere import notebook
 from tuyere.tables.sorting import merging
 
 BLAST = {"blast_volume": 5000, "oxygen_flow": 18_000, "blast_temperature": 1200, "coal_injection": 45}
@@ -92,3 +93,45 @@ def test_files_that_allow_nothing_are_refused(tuyere):
     minutes(3, pump=1).to_csv("in.csv")
     assert "nothing can be calculated from pump" in tuyere("calculate", "in.csv", "--out", "o", succeed=False).err
     assert not Path("o").exists()
+
+
+FORMULAS = """
+[tags.total]
+formula = "q1 + q2"
+[tags.smooth]
+formula = "trailing_mean(total, '10min')"
+[tags.cold]
+formula = "hot_metal_si < 0.3 and total > 0"
+[tags.for_each_tonne]
+formula = "total / theoretical_iron"
+[tags.absent]
+formula = "top_h2 / 2"
+[furnaces.a]
+iron_yield = 1
+"""
+
+
+def test_the_configs_own_formulas_are_written_and_given_to_notebooks(calculate, monkeypatch):
+    rows = charged_hours().assign(Q1=0.1, q2=lambda rows: 0.2 + np.arange(len(rows)))
+    rows.loc[rows.index[30], ["q2", "hot_metal_si"]] = 30.2, 0.25
+    rows.loc[rows.index[100:110], "Q1"] = None
+    found = calculate(rows, config=FORMULAS)
+    assert "left out absent: the files and the config have no top_h2" in calculate.notes
+    assert found.total.iloc[:2].tolist() == [0.3, 1.3]
+    assert np.flatnonzero(found.total.isna()).tolist() == list(range(102, 110))
+    assert found.smooth.iloc[50] == found.total.iloc[45] + 0.5
+    assert found.cold.iloc[[29, 30, 99, 105]].fillna(-1).tolist() == [-1, 1, 1, -1]
+    assert found.for_each_tonne[START + 4 * HOUR] == pytest.approx(190.8 / 300, rel=0.01)
+    monkeypatch.setattr(merging, "PIECE_CELLS", 100)
+    with pytest.warns(notebook.DataWarning, match="left out absent"):
+        in_notebook = notebook.calculate(rows, config="plant.toml")
+    np.testing.assert_array_equal(in_notebook, found)
+    assert list(in_notebook) == list(found)
+
+
+def test_an_unknown_tag_in_a_formula_is_refused(calculate, tuyere):
+    calculate(minutes(3, q1=1, q2=2), config='[tags.total]\nformula = "q1 + q2"')
+    Path("plant.toml").write_text('[tags.total]\nformula = "q1 + q22"')
+    for command in ["calculate", "--out", "o"], ["backfill", "--data-dir", "d"]:
+        said = tuyere(*command, "in-0.csv", "--config", "plant.toml", succeed=False).err
+        assert "tags.total.formula: 'q22' is not a known tag" in said

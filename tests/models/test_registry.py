@@ -64,13 +64,14 @@ def test_a_model_that_does_not_suit_the_furnace_says_so_before_and_after_its_act
         ({"step_s": 60_000}, {"usual_step_s": 600}),
         ({"step_s": 1200}, None),
         ({"units": {"top_pressure": "bar"}}, {"other_units": ["top_pressure"]}),
+        ({"formulas": {"total": "top_co + top_co2"}}, {"other_formulas": ["total"]}),
     ],
 )
 def test_a_step_or_a_unit_far_from_the_furnaces_is_a_mismatch(furnace, change, found):
     own = ModelFile.from_bytes(furnace.request("GET", f"/versions/{active(furnace)}/file").content, "it")
     with furnace.database.begin() as connection:
         promotion.install(connection, "bf1", ModelFile.from_bytes(resealed(own, change), "it"), datetime.now(UTC))
-    nothing = {"missing_tags": [], "other_units": [], "usual_step_s": None}
+    nothing = {"missing_tags": [], "other_units": [], "other_formulas": [], "usual_step_s": None}
     assert furnace.get("/models")["monitor"]["mismatch"] == (found and nothing | found)
 
 

@@ -58,6 +58,7 @@ class FileReader:
     def load_history(self, files: Sequence[Path], expected: Collection[str] = ()) -> "FileHistory":
         """Read the files, and print what was skipped. `expected` gives the spelling of a model's tags."""
         from tuyere import tables
+        from tuyere.plant.calculated_tags import require_known_inputs
         from tuyere.plant.config import load_plant
         from tuyere.plant.zones import find_zone
         from tuyere.tables.file_history import FileHistory
@@ -72,6 +73,7 @@ class FileReader:
         print_note(*table.notes)
         if not table.rows:
             raise InputError(f"too little data: no good value in {listing(map(str, files))}; check the export")
+        require_known_inputs(plant, [*table.tags, *expected])
         return FileHistory(table, plant, key, furnace)
 
     def load_events(self, path: Path, plant: "Plant") -> "Sequence[Event]":

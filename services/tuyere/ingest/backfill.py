@@ -1,6 +1,6 @@
 """Loading history into the archive without scoring it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -98,19 +98,20 @@ class Backfill:
         with table:
             if not self.period.until:
                 table.require_past(datetime.now(UTC))
-            self._ensure_furnace(furnace)
+            self._ensure_furnace(furnace, table.tags)
             versions = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
             extent = Span(table.start or EARLIEST, table.end or LATEST)
             read = partial(history_batches, table, plant, furnace)
             self._load("files", furnace, (versions, settings, options), read, extent)
 
-    def _ensure_furnace(self, furnace: str) -> None:
+    def _ensure_furnace(self, furnace: str, arriving: Collection[str] = ()) -> None:
         """Add the furnace if it is missing and that is allowed. Raises InputError if it is not allowed."""
         with self.database.connect() as connection:
             if not self.may_add_furnaces or furnace in furnaces.registered(connection):
                 require_furnace(connection, furnace)
                 return
-        add_furnaces(self.database, self.plant.model_copy(update={"time_zone": self.period.time_zone}), [furnace])
+        plant = self.plant.model_copy(update={"time_zone": self.period.time_zone})
+        add_furnaces(self.database, plant, [furnace], arriving)
 
     def _load(self, name: str, furnace: str, identity: object, read: ReadHistory, extent: Span) -> None:
         """Send what `read` gives, which lies within `extent`. A load resumes only if `identity` has the same repr."""

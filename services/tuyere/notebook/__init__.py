@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tuyere.notebook.calculating import calculate
 from tuyere.notebook.exporting import export
 from tuyere.notebook.reading import DataWarning, read
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from tuyere.notebook.hearth_adviser import HearthAdviser
     from tuyere.notebook.status_index import StatusIndex
 
-__all__ = ["DataWarning", "FaultMonitor", "HearthAdviser", "StatusIndex", "export", "read"]
+__all__ = ["DataWarning", "FaultMonitor", "HearthAdviser", "StatusIndex", "calculate", "export", "read"]
 
 _ESTIMATOR_MODULES = {"FaultMonitor": "fault_monitor", "HearthAdviser": "hearth_adviser", "StatusIndex": "status_index"}
 

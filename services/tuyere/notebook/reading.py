@@ -18,6 +18,7 @@ from tuyere import tables
 from tuyere.errors import InputError, Interface, first_problem, messages_for, suggestion
 from tuyere.evaluation import Event
 from tuyere.notebook.converted import remember, same_name_conversions, undo_second_conversion
+from tuyere.plant.calculated_tags import require_known_inputs
 from tuyere.plant.config import Furnace, Plant, load_plant
 from tuyere.plant.date_order import DateOrder
 from tuyere.plant.read_options import ReadOptions
@@ -100,6 +101,7 @@ class PlantReader:
         if table.values.empty:
             raise InputError("too little data: no row has both a time and a good value; check the data")
         frame = table.values
+        require_known_inputs(self.plant, [*frame.columns, *tags])
         for tag, change in same_name_conversions(self.plant, furnace).items():
             if tag in frame:
                 frame[tag] = undo_second_conversion(frame[tag], change, is_one_table=len(files) == 1)

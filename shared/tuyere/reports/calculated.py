@@ -1,4 +1,4 @@
-"""The table of `tuyere calculate`: every derived or calculated tag that a furnace's files allow. No row depends on a later one."""
+"""The table of `tuyere calculate`: the derived and calculated tags of some files. No row depends on a later one."""
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta

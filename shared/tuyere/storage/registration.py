@@ -1,11 +1,12 @@
 """Adding furnaces, and checking that data is sent to the right one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection, Engine
 
 from tuyere.errors import InputError, listing, option, suggestion
+from tuyere.plant.calculated_tags import require_known_inputs, undeclared_inputs
 from tuyere.plant.config import Plant
 from tuyere.plant.ids import DEFAULT_FURNACE, furnace_id
 from tuyere.storage import furnaces, sources
@@ -13,16 +14,23 @@ from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import registry
 
 
-def add_furnaces(database: Engine, plant: Plant | None, named: Sequence[str]) -> list[str]:
+def add_furnaces(
+    database: Engine, plant: Plant | None, named: Sequence[str], arriving: Collection[str] = ()
+) -> list[str]:
     """Register the config's furnaces and sources, and the named furnaces. Return the ids of all furnaces.
 
     If the plant would have no furnace, add the default one. Without a config, an existing furnace is not changed.
+    Raises InputError if a formula names a tag that is not in the config, was never sent, and is not `arriving`.
     """
     with database.begin() as connection:
         known = furnaces.registered(connection)
         existing = [key for key, entry in known.items() if entry.source is DataOrigin.PLANT]
         configured = (plant.furnaces or map(plant.furnace_of, plant.sources)) if plant else ()
         wanted = [*configured, *named] or existing or [DEFAULT_FURNACE]
+        if plant and (views := list(filter(undeclared_inputs, map(plant.for_furnace, wanted)))):
+            sent = {tag for key in known for tags in furnaces.tags_by_topic(connection, key).values() for tag in tags}
+            for view in views:
+                require_known_inputs(view, sent.union(arriving))
         for key in wanted:
             if plant or key not in known:
                 entry = FurnaceEntry.of(plant or Plant(), key, DataOrigin.PLANT, known.get(key))

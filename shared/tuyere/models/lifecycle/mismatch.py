@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from tuyere.errors import listing
 from tuyere.models.kind import ModelKind
 from tuyere.models.modelfile import Manifest
+from tuyere.plant.calculated_tags import formulas_of
 from tuyere.plant.formulas import derivable_tags
 from tuyere.plant.units import is_same_unit
 from tuyere.storage.furnaces import FurnaceEntry
@@ -24,6 +25,7 @@ class Mismatch(BaseModel):
 
     missing_tags: list[str] = Field(description="The model uses these, and the furnace has never sent them")
     other_units: list[str] = Field(description="The furnace has these tags in another unit")
+    other_formulas: list[str] = Field(description="The config's formula for these is not the one that the model keeps")
     usual_step_s: float | None = Field(description="The step that suits the readings, if the model's is far from it")
 
     def warnings(self, manifest: Manifest) -> Iterator[str]:
@@ -31,6 +33,8 @@ class Mismatch(BaseModel):
             yield f"the furnace lacks {listing(self.missing_tags)}, so the model may miss trouble or give no results"
         if self.other_units:
             yield f"the model takes {listing(self.other_units)} in another unit, so its results will be wrong"
+        if self.other_formulas:
+            yield f"the model does not follow the config's formula for {listing(self.other_formulas)}; train a new one"
         if self.usual_step_s:
             steps = f"its step is {manifest.step_s:g} s, and {self.usual_step_s:g} s suits this furnace's readings"
             yield f"{steps}, so it may miss trouble or find it late"
@@ -43,14 +47,24 @@ def find_mismatch(
     catalogue = TagCatalogue(connection, entry)
     if not catalogue.stored:
         return None
-    available = {*catalogue.stored, *derivable_tags(catalogue.stored, entry.furnace.constants)}
+    available = {*catalogue.stored, *derivable_tags(catalogue.stored, entry.furnace.constants), *manifest.formulas}
+    formulas = formulas_of(entry.plant)
     units = {tag: (unit, entry.plant.tag(tag).unit) for tag, unit in manifest.units.items() if tag in available}
     found = Mismatch(
         missing_tags=[tag for tag in manifest.tags if tag not in available],
         other_units=[tag for tag, pair in units.items() if all(pair) and not is_same_unit(*pair)],
+        other_formulas=[
+            tag
+            for tag in sorted({*manifest.tags, *manifest.formulas})
+            if _differ(formulas.get(tag, ""), manifest.formulas.get(tag, ""))
+        ],
         usual_step_s=_better_step(kind, manifest.step_s, catalogue.interval_s),
     )
-    return found if found.missing_tags or found.other_units or found.usual_step_s else None
+    return found if any(found.model_dump().values()) else None
+
+
+def _differ(formula: str, other: str) -> bool:
+    return "".join(formula.split()) != "".join(other.split())
 
 
 def _better_step(kind: ModelKind[Any] | None, step_s: float, interval_s: float | None) -> float | None:

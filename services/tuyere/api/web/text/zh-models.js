@@ -5,6 +5,8 @@ export default {
   "It uses tags that this furnace lacks, so it may miss trouble or give no results: {tags}.":
     "它使用了本高炉没有的测点，可能漏报异常或没有结果：{tags}。",
   "It takes tags in another unit, so its results will be wrong: {tags}.": "它的以下测点使用了不同的单位，结果将是错误的：{tags}。",
+  "It does not follow the config’s formula for {tags}. Train a new model to take that up.":
+    "它没有采用配置中以下测点的公式：{tags}。训练新模型后才会采用。",
   "Its step is {step} s, and {usual} s suits this furnace’s readings. It may miss trouble or find it late.":
     "它的步长为 {step} 秒，而本高炉的读数适合 {usual} 秒。它可能漏报或迟报异常。",
   "Spans outside its period, which had no effect": "在训练时段之外、未起作用的时段",
