@@ -75,9 +75,9 @@ def test_it_finds_what_only_the_calculated_tag_shows_with_no_config_at_hand():
 
 def test_a_move_does_not_count_again_in_each_tag_that_is_calculated_from_it():
     rows = moved(q1=75, q2=75)
-    plain, summed = (run_monitor(each.file, rows).verdicts[MOVE:] for each in (fitted(), fitted(*TAGS)))
+    plain, summed = (run_monitor(each.file, rows).verdicts[MOVE:] for each in (fitted(), fitted("total", "average")))
     assert plain.statistic.max() > 3 * plain.statistic.iloc[0]
-    assert summed.statistic.max() == pytest.approx(plain.statistic.max(), rel=0.15)
+    assert summed.statistic.max() == pytest.approx(plain.statistic.max(), rel=0.05)
 
 
 @pytest.mark.parametrize("value", [np.nan, 0, 100])
