@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from features.inputs import READINGS_SPAN
+from features.inputs import READINGS_SPAN, START
 from features.workspace import TimedJob, Workspace
 from tuyere.durations import DAY
+from tuyere.exports.formats import Format
 
 _NOTEBOOK = "import sys, tuyere.notebook as notebook; _, model, *files = sys.argv; data = notebook.read(files); "
 
@@ -38,6 +39,10 @@ def command_jobs(work: Workspace, size: int) -> Iterator[TimedJob]:
     def train_hearth() -> float:
         return work.command("models", "train", "hearth", "--data-dir", work.replayed_hearth.path)
 
+    def export_tags(format: Format) -> float:
+        stored = "--data-dir", work.backfilled_wide.path
+        return write("export", *stored, "--start", START.isoformat(), "--format", format, "--out")
+
     jobs = {
         "read a short file": (short, partial(work.command, "read", *short)),
         "read an export": (export, partial(on_export, "read")),
@@ -67,6 +72,7 @@ def command_jobs(work: Workspace, size: int) -> Iterator[TimedJob]:
         "backup": (readings, lambda: write("backup", "--data-dir", work.replayed_readings.path)),
         "training job for status": (hourly, train_status),
         "training job for hearth": (hourly, train_hearth),
+        **{f"export tags as {format}": (work.inputs.wide, partial(export_tags, format)) for format in Format},
     }
     return (TimedJob(f"{feature}, command", *job) for feature, job in jobs.items())
 
@@ -82,9 +88,14 @@ def notebook_jobs(work: Workspace) -> Iterator[TimedJob]:
     def score(estimator: str, model: object, files: list[object]) -> float:
         return work.python(f"{_NOTEBOOK}notebook.{estimator}.load(model).score_table(data)", model, *files)
 
+    def export_tags() -> float:
+        code = "import sys; from tuyere.notebook import export; export(sys.argv[1], start=sys.argv[2])"
+        return work.python(code, work.backfilled_wide.path, START.isoformat())
+
     read = "import sys; from tuyere.notebook import read; read(sys.argv[1], date_order='day-first')"
     jobs = {
         "read an export": (export, partial(work.python, read, *export)),
+        "export tags": (work.inputs.wide, export_tags),
         "monitor fit": (readings, partial(fit, "FaultMonitor", readings)),
         "monitor score": (readings, lambda: score("FaultMonitor", work.monitor_model.path, readings)),
         "status fit": (hourly, partial(fit, "StatusIndex", hourly)),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from urllib.parse import urlencode
 
 from confluent_kafka import Producer
@@ -13,6 +13,7 @@ from features import inputs
 from features.platforms import Platform, wait_for
 from features.workspace import TimedJob, Workspace, timed
 from tuyere.durations import MINUTE
+from tuyere.exports.formats import Format
 from tuyere.messages.schemas import Topic
 
 MESSAGES_A_REQUEST = 2000
@@ -44,7 +45,10 @@ class OnlineJobs:
     def _jobs(self, where: str, more: dict[str, Callable[[], float]]) -> Iterator[TimedJob]:
         jobs = {"send messages, REST": lambda: self._posting_s, "views, REST": self._views, **more}
         jobs["training job for monitor, REST"] = self._train
-        return (TimedJob(f"{name}, {where}", self._work.inputs.readings, job) for name, job in jobs.items())
+        yield from (TimedJob(f"{name}, {where}", self._work.inputs.readings, job) for name, job in jobs.items())
+        for format in Format:
+            name = f"export tags as {format}, REST, {where}"
+            yield TimedJob(name, self._work.inputs.wide, partial(self._export, format))
 
     @cached_property
     def _platform(self) -> Platform:
@@ -85,6 +89,18 @@ class OnlineJobs:
         path = self._posted_furnace()
         span = urlencode({"start": inputs.START.isoformat(), "end": self._end.isoformat()})
         return timed(lambda: [self._platform.get(f"{path}/{view}&{span}") for view in VIEWS])
+
+    @cached_property
+    def _export_path(self) -> str:
+        """Store the wide file, and return the path that exports all of it."""
+        self._platform.command("backfill", *self._work.inputs.wide, "--furnace", "exported")
+        end = inputs.load(self._work.inputs.wide[0]).index[-1].isoformat()
+        last_step = f"/api/v1/furnaces/exported/trend?tag=other_1&{urlencode({'end': end})}"
+        wait_for(lambda: self._platform.get(last_step)["coverage"] > 0.9, "the readings to export")
+        return f"/api/v1/furnaces/exported/export?{urlencode({'start': inputs.START.isoformat(), 'end': end})}"
+
+    def _export(self, format: Format) -> float:
+        return timed(partial(self._platform.download, f"{self._export_path}&format={format}"))
 
     def _train(self) -> float:
         path = f"{self._posted_furnace()}/jobs"

@@ -15,7 +15,7 @@ import urllib3
 
 from features.workspace import TUYERE, run
 
-FURNACES = "posted", "produced", "published", "backfilled"
+FURNACES = "posted", "produced", "published", "backfilled", "exported"
 PATIENCE_S = 600
 
 
@@ -39,6 +39,9 @@ class Platform:
 
     def get(self, path: str) -> Any:
         return self._request("GET", path, headers=self._engineer).json()
+
+    def download(self, path: str) -> bytes:
+        return self._request("GET", path, headers=self._engineer).data
 
     def post(self, path: str, body: object) -> Any:
         return self._request("POST", path, json=body, headers=self._engineer).json()

@@ -86,6 +86,10 @@ class Workspace:
     def replayed_hearth(self) -> TimedOutput:
         return self.write("replay", *self.inputs.hourly, "--model", self.hearth_model.path, "--data-dir")
 
+    @cached_property
+    def backfilled_wide(self) -> TimedOutput:
+        return self.write("backfill", *self.inputs.wide, "--data-dir")
+
 
 class TimedJob(NamedTuple):
     name: str  # the feature, and then the interface
