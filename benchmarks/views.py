@@ -125,7 +125,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("takeovers"),
             trends("hot_metal_temperature", "hot_metal_si", "coal_injection", "blast_temperature", "blast_volume"),
         ],
-        "Alarms": [url("alarms", under="", limit=25), url("alarm-load", under="")],
+        "Alarms": [url("alarms", under="", limit=25), url("alarm-load", under=""), url("limits")],
     }
 
 

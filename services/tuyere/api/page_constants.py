@@ -30,6 +30,7 @@ from tuyere.plant.conditions import HEARTH_CONDITIONS, UNRECOGNISED, Condition
 from tuyere.plant.config import Plant
 from tuyere.plant.freshness import MIN_SILENCE_S, MISSED_DELIVERIES
 from tuyere.plant.levers import LEVER_TAGS, Lever
+from tuyere.plant.limits import CONDITION_PREFIX
 from tuyere.plant.roles import Role
 from tuyere.plant.states import BAND_PERCENT, CAUTION_LIMIT, GOOD_ABOVE, POOR_BELOW, SCORED_STATES, WARNING_BELOW, Grade
 from tuyere.storage.history.query_limits import MAX_HEARTH_HOURS
@@ -66,6 +67,7 @@ CONSTANTS = {
     "LEVERS": list(Lever),
     "LEVER_TAGS": LEVER_TAGS,
     "LEVER_UNITS": {lever: Plant().tag(tag).unit for lever, tag in LEVER_TAGS.items()},
+    "LIMIT_PREFIX": CONDITION_PREFIX,
     "LONG_STANDING_S": LONG_STANDING_TIME.total_seconds(),
     "MAX_ERROR_RATIO": MAX_ERROR_RATIO,
     "MAX_EXCLUDED_SPANS": MAX_EXCLUDED,

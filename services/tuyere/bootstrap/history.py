@@ -53,10 +53,10 @@ def run_replay(history: FileHistory, models: Sequence[ModelFile], folder: Path) 
         smoke_test(kind, model)
         kind.check_tags(kind.open(model), history.table.present)
     with write_to_folder(folder) as stores:
-        pipeline = Pipeline(stores)
-        pipeline.catch_up()
+        Pipeline(stores).catch_up()
         with stores.database.begin() as connection:
             clock = _register(connection, history, models, folder)
+        pipeline = Pipeline(stores)  # a new one, which has not cached the furnace's earlier settings
         pipeline.catch_up()  # a new model may bring back a furnace that was set aside
         _require_not_set_aside(stores.database, history.furnace_id, folder)
         with progress_bar("Replaying") as progress:

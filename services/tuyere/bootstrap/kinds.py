@@ -7,7 +7,6 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Annotated, Any
 
-from cachetools.func import ttl_cache
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sqlalchemy import Connection, Engine
 
@@ -20,7 +19,7 @@ from tuyere.models.policy import Policy
 from tuyere.monitor.app import MonitorKind
 from tuyere.runtime.console import print_note
 from tuyere.status.app import StatusKind
-from tuyere.storage import furnaces
+from tuyere.storage.furnace_cache import FurnaceCache
 from tuyere.storage.models.active import ActiveModelCache
 from tuyere.streams.log import MessageLog
 from tuyere.streams.recovery import RestartPoint
@@ -29,8 +28,6 @@ from tuyere.streams.runner import Runner
 ENTRY_POINT_GROUP = "tuyere.model_kinds"
 # A kind's name is also that of its consumer and its service.
 _RESERVED_NAMES = ("reception", "archiver", "ingest", "trainer", "api")
-# Reading a furnace's settings for each window would add a tenth to its cost.
-_SETTINGS_MAX_AGE_S = 60
 
 
 class _KindAttributes(BaseModel):
@@ -70,21 +67,11 @@ def build_runner(name: str, log: MessageLog, database: Engine) -> Runner[Any]:
     kind = require_kind(installed_kinds(), name)
     models = ActiveModelCache(database, name, kind.open)
 
-    @ttl_cache(ttl=_SETTINGS_MAX_AGE_S)
-    def load_furnaces() -> dict[str, furnaces.FurnaceEntry]:
-        with database.connect() as connection:
-            return furnaces.registered(connection)
-
-    def find_furnace(furnace: str) -> furnaces.FurnaceEntry | None:
-        if furnace not in load_furnaces():
-            load_furnaces.cache_clear()
-        return load_furnaces().get(furnace)
-
     def find_restart_point(connection: Connection, furnace: str) -> RestartPoint | None:
         last = kind.last_result(connection, furnace)
         return RestartPoint(last.time, kind.end_open_results(connection, furnace, last)) if last else None
 
-    service = kind.service(ModelSource(models.models, models.load, find_furnace))
+    service = kind.service(ModelSource(models.models, models.load, FurnaceCache(database).find, is_in_service=True))
     return Runner(service, log, models, find_restart_point=find_restart_point, poll_wait_s=kind.poll_wait_s)
 
 

@@ -11,6 +11,7 @@ from zstandard import ZstdError
 
 from tuyere.durations import SECOND
 from tuyere.ingest.archiver import Archiver
+from tuyere.ingest.limits.lookup import TagLimitsCache, find_restart_point
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.results import Result
 from tuyere.messages.schemas import Tick
@@ -36,7 +37,7 @@ def archiver(log: MessageLog, database: Engine, series: SeriesStore) -> Runner[A
 
 
 class IngestConsumer:
-    """The consumer named "reception". It stores records and rejects, and moves messages to their right partition.
+    """The consumer named "reception". It stores records and rejects, checks limits, and forwards misrouted messages.
 
     If it is given `watermarks`, it also writes the ticks.
     """
@@ -49,13 +50,14 @@ class IngestConsumer:
         self._assignment: Set[int] = frozenset()
         self._activations: set[int] = set()
         self._furnaces_version = 0
-        step = RecordWriter(partial(wanted_tags.load, database))
+        step = RecordWriter(partial(wanted_tags.load, database), TagLimitsCache(database).find)
         self.runner = Runner(
             step,
             log,
             self._furnaces,
             receive=self._receive,
             before_save=watermarks.take_snapshots if watermarks else lambda _: (),
+            find_restart_point=find_restart_point,
             poll_wait_s=SHORT_POLL_WAIT_S,
         )
 

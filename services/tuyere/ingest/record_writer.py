@@ -1,6 +1,6 @@
-"""The step that stores every record, and tracks how far each furnace's data has come."""
+"""The step that stores every record, tracks how far each furnace's data has come, and checks the limits on its tags."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from tuyere.durations import from_microseconds
+from tuyere.ingest.limits.step import LimitsState, TagLimits, check_limits
 from tuyere.ingest.tag_registry import TagRegistry, WantedTags
 from tuyere.messages.blocks import Block, Message, stack_readings
 from tuyere.messages.record_blocks import RecordBlock
@@ -24,6 +25,7 @@ class RecordWriterState(BaseModel):
     first_reading_at: datetime | None = None
     latest_reading_times: list[datetime] = []
     vocabulary: TagRegistry = Field(default_factory=TagRegistry)
+    limits: LimitsState | None = None
 
 
 @dataclass
@@ -31,6 +33,7 @@ class RecordWriter:
     name = "reception"
     state_type = RecordWriterState
     wanted: WantedTags
+    find_limits: Callable[[str], TagLimits | None] = lambda _: None
 
     def step(self, state: RecordWriterState, messages: Sequence[Message]) -> tuple[RecordWriterState, list[Result]]:
         tick_times = [message.time for message in messages if type(message) is Tick]
@@ -48,7 +51,8 @@ class RecordWriter:
             interval_s=median(gaps) if gaps else None,
         )
         records = [message for message in messages if isinstance(message, (RecordBlock, Record))]
-        return state, [*state.vocabulary.apply_limit(records, self.wanted), feed]
+        state.limits, of_limits = check_limits(state.limits, self.find_limits(feed.furnace), messages)
+        return state, [*state.vocabulary.apply_limit(records, self.wanted), *of_limits, feed]
 
 
 def _first_and_latest_times(block: Block) -> list[datetime]:

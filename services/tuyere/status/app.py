@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection
 
 from tuyere.durations import DAY, HOUR, MINUTE
+from tuyere.messages.results import Result
 from tuyere.models.kind import Backtest, ModelKind, ModelSource, TrainingData
 from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
 from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.models.policy import Policy
 from tuyere.plant.config import Plant
+from tuyere.plant.limits import Limit
 from tuyere.scoring.choices import StatusMethod
 from tuyere.status import performance
+from tuyere.storage.alarms import limit_checks
 from tuyere.storage.models import coverage, outputs
 from tuyere.storage.models.assessments import Comparison
 from tuyere.storage.models.outputs import LastResult
@@ -77,7 +80,11 @@ class StatusKind(ModelKind["StatusModel"]):
     def service(self, source: ModelSource["StatusModel"]) -> "StatusStep":
         from tuyere.status.service import StatusStep
 
-        return StatusStep(source.active, source.load)
+        def hourly_limits(furnace: str) -> list[Limit]:
+            entry = source.find_furnace(furnace) if source.is_in_service else None
+            return [limit for limit in entry.limits if limit.is_hourly] if entry else []
+
+        return StatusStep(source.active, source.load, hourly_limits)
 
     def learned_time(self, manifest: Manifest) -> timedelta:
         return manifest.validation["training_hours"] * HOUR
@@ -101,6 +108,9 @@ class StatusKind(ModelKind["StatusModel"]):
 
     def assess(self, period: ServicePeriod, samples: Sequence[SignalSample]) -> Performance:
         return performance.assess_forecasts(period)
+
+    def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
+        return list(limit_checks.abandon_alarms(connection, furnace, hourly=True))
 
     def last_result(self, connection: Connection, furnace: str) -> LastResult | None:
         return outputs.last_result(connection, hours, furnace=furnace)

@@ -1,14 +1,17 @@
 """The status index's step: messages in, and graded hours and forecasts out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from tuyere.durations import MINUTE
 from tuyere.messages.blocks import Message
 from tuyere.messages.results import Result
+from tuyere.plant.limits import Limit
 from tuyere.scoring.hourly import AlignmentState
 from tuyere.scoring.index_history import IndexHistory, LoadStatusModel
 from tuyere.scoring.model import StatusModel
+from tuyere.status.limits import HourlyLimits
 from tuyere.streams.assembler import WindowAssembler
 
 
@@ -20,18 +23,26 @@ class StatusState(BaseModel):
         default_factory=AlignmentState, validation_alias=AliasChoices("alignment", "carried")
     )
     history: IndexHistory | None = Field(default=None, validation_alias=AliasChoices("history", "ledger"))
+    limits: HourlyLimits | None = None
 
 
 class StatusStep:
     """Issues and revises every hour, and issues and scores its forecasts, for each furnace that has a model.
 
     `models` has each furnace's active model. If that can change, `load_model` must give any earlier one by its id.
+    `limits` gives a furnace's limits on the index and forecasts.
     """
 
     name = "status"
     state_type = StatusState
 
-    def __init__(self, models: Mapping[str, StatusModel], load_model: LoadStatusModel | None = None) -> None:
+    def __init__(
+        self,
+        models: Mapping[str, StatusModel],
+        load_model: LoadStatusModel | None = None,
+        limits: Callable[[str], Sequence[Limit]] = lambda _: (),
+    ) -> None:
+        self._limits = limits
         self._models = models
         self._load_model = load_model or dict[str, StatusModel]().__getitem__
 
@@ -44,4 +55,14 @@ class StatusStep:
         state.history = state.history or IndexHistory(furnace=furnace, model_id=model.manifest.id)
         # An analysis revises its hour as soon as it is known, without waiting for the open hour to close.
         new_records = state.timeline.open_window.collector.records[0 if windows else known_count :]
-        return state, list(state.history.advance(model, self._load_model, state.alignment, windows, new_records))
+        issued = list(state.history.advance(model, self._load_model, state.alignment, windows, new_records))
+        return state, [*issued, *self._check_limits(state, furnace, issued)]
+
+    def _check_limits(self, state: StatusState, furnace: str, issued: Sequence[Result]) -> Sequence[Result]:
+        limits = self._limits(furnace)
+        if not (limits or state.limits):
+            return []
+        checker = state.limits or HourlyLimits()
+        state.limits = checker if limits else None
+        # The state is saved with each result, and once a minute it is saved anyway.
+        return checker.advance(furnace, limits, issued, state.timeline.complete_until(MINUTE))

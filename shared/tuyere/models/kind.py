@@ -66,6 +66,7 @@ class ModelSource(Generic[ModelT]):
     active: Mapping[str, ModelT]  # by furnace. It changes when a model is activated.
     load: Callable[[str], ModelT]  # any model of the kind, by id
     find_furnace: Callable[[str], FurnaceEntry | None]
+    is_in_service: bool = False  # it reads the log, and is not run for a back-test or on the stored past
 
 
 @dataclass(frozen=True)

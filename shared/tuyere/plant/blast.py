@@ -19,7 +19,7 @@ OFF_BLAST_SHARE = 0.2
 # A slip raises the top pressure by at least this much.
 SURGE_KPA = 5
 # Not even a pilot furnace blows with so little.
-_NO_BLAST = {"blast_volume": 10, "blast_pressure": 20, "cold_blast_pressure": 20}
+NO_BLAST = {"blast_volume": 10, "blast_pressure": 20, "cold_blast_pressure": 20}
 NEVER_BLOWING = "the furnace is off blast or the link is down throughout; give normal running, or check the units"
 # A furnace that holds this share of its usual pressure is blowing, whatever its flow meter says.
 _BLOWING_PRESSURE_SHARE = 0.6
@@ -44,7 +44,7 @@ class BlastGauge(BaseModel):
         Raises InputError if it is all stoppage, since every level would then be learned from a stopped furnace.
         """
         rows = history[[tag for tag in GAUGE_TAGS if tag in history]].dropna(how="all")
-        blowing = rows[(rows > [_NO_BLAST[tag] for tag in rows.columns]).any(axis=1)]
+        blowing = rows[(rows > [NO_BLAST[tag] for tag in rows.columns]).any(axis=1)]
         if blowing.empty and not rows.empty:
             raise InputError(NEVER_BLOWING)
         usual = {}
@@ -98,4 +98,4 @@ class BlastGauge(BaseModel):
 
 def is_shut_off(tag: str, value: float) -> bool:
     """Whether a value is one that a stoppage or a closed valve may leave unchanged for days."""
-    return value <= _NO_BLAST[tag] if tag in _NO_BLAST else value == 0
+    return value <= NO_BLAST[tag] if tag in NO_BLAST else value == 0

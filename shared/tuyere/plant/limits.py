@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 
 from tuyere.errors import InputError, listing
 from tuyere.plant.alarm_terms import Priority
+from tuyere.plant.formulas import FORMULAS
 from tuyere.plant.ids import TagName
 from tuyere.plant.section import Section
 from tuyere.plant.tag_types import Kind, Tag
@@ -28,7 +29,7 @@ USUAL_CLEAR_DELAY_S = 60
 USUAL_DEADBAND_SHARE = 0.01
 
 _NAME = rf"\w([\w -]{{0,{MAX_NAME_LENGTH - 2}}}\w)?"
-_CONDITION_PREFIX = "limit:"
+CONDITION_PREFIX = "limit:"
 # These fall with the wind, so a low value means nothing while it is cut.
 _FOLLOW_THE_WIND = frozenset(
     {
@@ -50,11 +51,11 @@ def _check_name(name: str) -> str:
 
 LimitName = Annotated[str, AfterValidator(_check_name)]
 # What the alarms of one limit have in place of the monitor's condition: `limit:NAME`.
-LimitCondition = Annotated[str, Field(pattern=rf"^{_CONDITION_PREFIX}.{{1,{MAX_NAME_LENGTH}}}$")]
+LimitCondition = Annotated[str, Field(pattern=rf"^{CONDITION_PREFIX}.{{1,{MAX_NAME_LENGTH}}}$")]
 
 
 def limit_condition(name: str) -> str:
-    return f"{_CONDITION_PREFIX}{name}"
+    return f"{CONDITION_PREFIX}{name}"
 
 
 class Side(StrEnum):
@@ -140,7 +141,7 @@ class LimitSettings(Section):
             delay_s=USUAL_DELAY_S * is_noisy if self.delay_s is None else self.delay_s,
             clear_delay_s=USUAL_CLEAR_DELAY_S * is_noisy if self.clear_delay_s is None else self.clear_delay_s,
             deadband=round(USUAL_DEADBAND_SHARE * abs(value), 12) if self.deadband is None else self.deadband,
-            when=self.when or _usual_when(tag, side),
+            when=self.when or (When.ON_BLAST if self.forecast else _usual_when(tag, side)),
             action=self.action or "",
         )
 
@@ -160,6 +161,8 @@ def check_limit(limit: Limit, tag: Tag) -> None:
 
 def _usual_when(tag: Tag, side: Side) -> When:
     """Nearly everything is low in a stoppage. But the cooling must go on, and a cast is a cast."""
+    if tag.name == INDEX or (side is Side.ABOVE and tag.name in FORMULAS and FORMULAS[tag.name].needs_blast):
+        return When.ON_BLAST  # it has no value off blast, so its alarm could not end
     if side is Side.ABOVE or tag.kind is Kind.LAB or tag.name in ("soft_water_flow", "soft_water_return_flow"):
         return When.ALWAYS
     return When.FULL_WIND if tag.name in _FOLLOW_THE_WIND else When.ON_BLAST

@@ -47,6 +47,7 @@ class Aggregator:
 
     window: OpenWindow
     spec: WindowSpec
+    skip_empty: bool = False  # with short windows and a slow feed, the empty ones would take most of the memory
 
     def __post_init__(self) -> None:
         self._closed: list[Windows] = []
@@ -220,11 +221,14 @@ class Aggregator:
         window = self.window
         is_blank = np.isnan(windows.means)
         windows.invalid[~is_blank] = nan
-        self._closed.append(windows)
+        is_heard = np.asarray(~(is_blank & np.isnan(windows.invalid)).all(axis=1))
+        is_heard[self._rows_with_records(windows)] = True
+        heard = np.flatnonzero(is_heard)
+        self._closed.append(_take(windows, heard) if self.skip_empty else windows)
 
-        has_values = ~(is_blank & np.isnan(windows.invalid)).all(axis=1)
-        heard = [*np.flatnonzero(has_values)[-1:].tolist(), *self._last_row_with_records(windows)]
-        window.silent_windows = len(windows) - 1 - max(heard) if heard else window.silent_windows + len(windows)
+        window.silent_windows = (
+            len(windows) - 1 - heard.item(-1) if len(heard) else window.silent_windows + len(windows)
+        )
         window.sums = None
         for per_window in window.stand_ins, window.invalid, window.minutes:
             per_window.clear()
@@ -234,13 +238,18 @@ class Aggregator:
             if len(later := self._times[np.searchsorted(self._times, windows.ends[-1], "right") :]):
                 self._open(int(later[0]))
 
-    def _last_row_with_records(self, windows: Windows) -> list[int]:
-        """Return it in a list, which is empty if these windows have no records."""
+    def _rows_with_records(self, windows: Windows) -> NDArray[np.intp]:
         known = []
         end = windows.ends.item(-1)
         while self._record_times and self._record_times[0] <= end:
-            known = [self._record_times.popleft()]
-        return [int(windows.ends.searchsorted(time)) for time in known]
+            known.append(self._record_times.popleft())
+        return windows.ends.searchsorted(np.array(known, np.int64))
+
+
+def _take(windows: Windows, rows: NDArray[np.intp]) -> Windows:
+    """Return a copy of some windows, which do not have their records yet."""
+    arrays = windows.ends[rows], windows.figures[:, rows], windows.minutes[rows], windows.logged_off_blast[rows]
+    return Windows(windows.tags, *arrays)
 
 
 def _minute(seconds: float) -> float:

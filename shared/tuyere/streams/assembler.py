@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, model_validator
 
-from tuyere.durations import from_microseconds, to_microseconds
+from tuyere.durations import from_microseconds, step_start, to_microseconds
 from tuyere.messages.blocks import Block, Message, stack
 from tuyere.messages.record_blocks import RecordBlock, stack_records
 from tuyere.messages.schemas import EARLIEST, Tick, Topic
@@ -68,9 +68,16 @@ class WindowAssembler(BaseModel):
         """The end of the next window to close. None before the first reading, and after a very long silence."""
         return self.open_window.end
 
-    def advance(self, messages: Iterable[Message], spec: WindowSpec, on_late: OnLate | None = None) -> Windows:
-        """Add messages, and return the windows that they close."""
-        aggregator = Aggregator(self.open_window, spec)
+    def complete_until(self, step: timedelta) -> int:
+        """Return the last multiple of a step that both watermarks have passed, in microseconds. At first it is 0."""
+        watermark = min(self.watermarks.get(topic, EARLIEST) for topic in Topic)
+        return to_microseconds(step_start(watermark, step))
+
+    def advance(
+        self, messages: Iterable[Message], spec: WindowSpec, on_late: OnLate | None = None, *, skip_empty: bool = False
+    ) -> Windows:
+        """Add messages, and return the windows that they close. An empty one has no values and no records."""
+        aggregator = Aggregator(self.open_window, spec, skip_empty)
         for message in stack_records(stack(messages)):
             if isinstance(message, RecordBlock):
                 if admitted := self.record_filter.admit(message, self.watermarks.get(Topic.RECORDS), spec):

@@ -56,6 +56,13 @@ class FreshnessCheck:
         stamp = self.feed.last_reading_at if self.feed else None
         return stamp and stamp - timedelta(seconds=self.timing.ahead_s)
 
+    @property
+    def reading_staleness(self) -> Staleness | None:
+        if self.last_reading_at is None:
+            return Staleness.NO_READINGS
+        longest_age_s = max(longest_silence_s(self._interval_s), self.timing.longest_age_s)
+        return Staleness.OLD_READINGS if (self.now - self.last_reading_at).total_seconds() > longest_age_s else None
+
     def monitor_state(self, model: Manifest | None, last: Verdict | None) -> CurrentState:
         if model is None:
             return CurrentState(State.NO_MODEL)
@@ -110,11 +117,8 @@ class FreshnessCheck:
     def _staleness(self, service: str, result_at: datetime | None, behind_s: float, ahead_s: float) -> Staleness | None:
         if service in self.set_aside_by or "reception" in self.set_aside_by:
             return Staleness.SET_ASIDE
-        if self.last_reading_at is None:
-            return Staleness.NO_READINGS
-        longest_age_s = max(longest_silence_s(self._interval_s), self.timing.longest_age_s)
-        if (self.now - self.last_reading_at).total_seconds() > longest_age_s:
-            return Staleness.OLD_READINGS
+        if cause := self.reading_staleness:
+            return cause
         if not is_alive(self.heartbeats.get(service, self.now), self.now):
             return Staleness.SERVICE_DOWN
         if result_at is None:

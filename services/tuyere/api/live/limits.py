@@ -1,5 +1,6 @@
 """The present state of a furnace's limits."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
@@ -10,9 +11,6 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.messages.results import LimitCheck
 from tuyere.plant.limits import Limit
 from tuyere.plant.states import State
-
-# In the other states, nobody can tell whether the value is beyond its limit.
-_KNOWN_STATES = State.NORMAL, State.ALARM, State.OFF_BLAST, State.WARMING_UP
 
 
 class LimitResponse(ResponseModel):
@@ -34,13 +32,16 @@ class LimitResponse(ResponseModel):
             state = State.STALE
         return cls(limit=limit, state=state, value=last and last.value, value_at=last and last.value_at)
 
-    @property
-    def is_unchecked(self) -> bool:
-        return self.state not in _KNOWN_STATES
-
 
 class LimitsSummary(ResponseModel):
     """`/furnaces/ID/limits` has the details."""
 
     count: int
+    in_alarm: list[str] = Field(description="The names of those whose alarm a current value confirms")
     unchecked: list[str] = Field(description="The names of those that have no current value")
+
+    @classmethod
+    def of(cls, limits: Sequence[LimitResponse]) -> Self:
+        in_alarm = [each.limit.name for each in limits if each.state is State.ALARM]
+        unchecked = [each.limit.name for each in limits if each.state in (State.STALE, State.NO_MODEL)]
+        return cls(count=len(limits), in_alarm=in_alarm, unchecked=unchecked)

@@ -113,6 +113,7 @@ class DataExtent(ResponseModel):
     end: datetime | None
     last_reading_at: datetime | None
     age_s: float | None = Field(description="The age of the last reading")
+    is_stopped: bool = Field(description="No reading has arrived, or none for longer than is usual")
     interval_s: float | None = Field(description="The usual spacing of readings")
     lag_s: float = Field(description="How far results may run behind, because feeds are late or come in batches")
     feeds: list[FeedHealth] = Field(description="The feed of the blast comes first")

@@ -79,7 +79,6 @@ class PlantSnapshot:
             AlarmResponse.of(row, self._shelves) for row in last.open_alarms if row.limit and not row.suppressed
         ]
         active = [*(monitor.open_alarms if monitor.alarm else []), *of_limits]
-        unchecked = [each.limit.name for each in self._limits(entry, check) if each.is_unchecked]
         return schemas.FurnaceResponse(
             id=entry.id,
             name=entry.name,
@@ -87,11 +86,11 @@ class PlantSnapshot:
             time_zone=entry.time_zone,
             shifts=entry.shifts.split(),
             now=self._now,
-            data=self._data_extent(last, check.last_reading_at),
+            data=self._data_extent(last, check),
             last_cast={tag: {"value": value, "sampled_at": time} for tag, (value, time) in cast.items()},
             set_aside=[each for each in self._set_aside if each.furnace == entry.id],
             open_alarms=sorted(active, key=AlarmResponse.urgency, reverse=True),
-            limits=LimitsSummary(count=len(entry.limits), unchecked=unchecked),
+            limits=LimitsSummary.of(self._limits(entry, check)),
             monitor=monitor,
             status=self._status(entry.id, last, check),
             hearth=self._hearth(entry.id, check, monitor),
@@ -113,13 +112,15 @@ class PlantSnapshot:
         set_aside_by = [each.consumer for each in self._set_aside if each.furnace == furnace]
         return FreshnessCheck(last.feed, last.timing, beats, self._now, set_aside_by)
 
-    def _data_extent(self, last: LatestResults, last_reading_at: datetime | None) -> schemas.DataExtent:
+    def _data_extent(self, last: LatestResults, check: FreshnessCheck) -> schemas.DataExtent:
+        last_reading_at = check.last_reading_at
         starts = last.feed.first_reading_at if last.feed else None, last.results_from
         return schemas.DataExtent(
             start=min(filter(None, starts), default=None),
             end=last.data_end,
             last_reading_at=last_reading_at,
             age_s=(self._now - last_reading_at).total_seconds() if last_reading_at else None,
+            is_stopped=check.reading_staleness is not None,
             interval_s=last.feed.interval_s if last.feed else None,
             lag_s=last.timing.lag_s,
             feeds=list(health.feed_health(last.timing, self._now)),

@@ -4,7 +4,7 @@
 
 import { SCORED_STATES } from "/constants.js";
 import { alarmSentence } from "./alarms/clues.js";
-import { PRIORITY_STYLES, conditionName } from "./alarms/labels.js";
+import { PRIORITY_STYLES, conditionName, isConfirmed, isNamed } from "./alarms/labels.js";
 import { CAUTION_SIGN, causeName, causeNames, reasonSentences, repeatsAlarm, verdictState } from "./cautions/labels.js";
 import { MINUTE, formatAge, formatDuration, formatTime, toSeconds } from "./format.js";
 import { serviceDownText, serviceFailedText, sourceDownText } from "./outages.js";
@@ -22,13 +22,21 @@ export function describeState(context) {
     const unknown = t("The state of the furnace is unknown.");
     return { ...describe("unknown", t("NO CONNECTION"), unknown, lastResultText(context)), others: [] };
   }
-  const { alarm, open_alarms, caution, open_caution } = context.furnace.monitor;
-  const main = alarm ? describeFirstAlarm(context) : describeWithoutAlarm(context);
-  const others = alarm ? open_alarms.slice(1).map((each) => describeAlarm(each, context)) : [];
+  const { furnace } = context;
+  const { alarm, open_alarms, caution, open_caution } = furnace.monitor;
+  const main = isInAlarm(furnace) ? describeFirstAlarm(context) : describeWithoutAlarm(context);
+  const others = furnace.open_alarms.slice(1).map((each) => describeAlarm(each, context));
   const isRepeat = main.tone === "caution" || (alarm && open_caution && repeatsAlarm(open_caution, open_alarms));
   if (caution && !isRepeat) others.push(describeCaution(context));
   return { ...main, others };
 }
+
+/** Whether the monitor or a limit has an active alarm. */
+export const isInAlarm = ({ monitor, open_alarms }) => monitor.alarm || open_alarms.length > 0;
+
+/** The names of the limits that have no current value. If all data has stopped, the furnace's state says it already. */
+export const uncheckedLimits = ({ furnace, disconnected }) =>
+  disconnected || furnace.source === "replay" || furnace.data.is_stopped ? [] : furnace.limits.unchecked;
 
 /** The furnace that an item names. An unknown one gets its id as a name, and the plant's zone. */
 export const furnaceOf = (item, { overview, zone }) =>
@@ -53,23 +61,26 @@ export const predatesAlarmText = ({ issued_at }, { monitor }) =>
   t("Made before this alarm");
 
 /** A grade's chip. GOOD and NORMAL are hidden during an alarm or a caution, which they would seem to cancel. */
-export const currentGradeChip = (grade, { monitor }) =>
-  !((monitor.alarm || monitor.caution) && ["GOOD", "NORMAL"].includes(grade)) && gradeChip(grade);
+export const currentGradeChip = (grade, furnace) =>
+  !((isInAlarm(furnace) || furnace.monitor.caution) && ["GOOD", "NORMAL"].includes(grade)) && gradeChip(grade);
 
 const alarmHeadline = (condition) =>
   condition ? t("ALARM: {condition}", { condition: conditionName(condition).toUpperCase() }) : t("ALARM");
 
 function describeAlarm(alarm, context) {
   const { tone, sign } = PRIORITY_STYLES[alarm.priority];
-  const headline = joinWithDots(alarmHeadline(alarm.diagnosis && alarm.condition), alarm.shelf && t("SHELVED"));
+  const headline = joinWithDots(alarmHeadline(isNamed(alarm) && alarm.condition), alarm.shelf && t("SHELVED"));
   const late = alarm.found_late && t("It was found late.");
-  const text = joinSentences(sinceText(alarm, context), late, alarmSentence(alarm, context.label));
+  const isUnknown = alarm.limit && !isConfirmed(alarm, context.furnace);
+  const unknown = isUnknown && t("It has no current value, so its end is unknown.");
+  const text = joinSentences(sinceText(alarm, context), late, alarmSentence(alarm, context.label), unknown);
   return { ...describe(alarm.shelf ? "shelved" : tone, headline, text), sign, alarm };
 }
 
 /** Describe the most urgent alarm, which the API lists first. */
 function describeFirstAlarm(context) {
-  const { state, open_alarms, last_verdict: verdict } = context.furnace.monitor;
+  const { open_alarms } = context.furnace;
+  const { state, last_verdict: verdict } = context.furnace.monitor;
   const alarm = open_alarms.length
     ? describeAlarm(open_alarms[0], context)
     : { ...PRIORITY_STYLES.high, headline: alarmHeadline(verdict.condition), lines: [] };
@@ -93,7 +104,7 @@ function describeCaution(context) {
 
 /** Describe the monitor's state, ignoring any alarm that is still open. */
 export function describeWithoutAlarm(context) {
-  const { monitor, status } = context.furnace;
+  const { monitor, status, limits, data } = context.furnace;
   const outages = outagesText(context);
   switch (monitor.state) {
     case "normal":
@@ -107,8 +118,10 @@ export function describeWithoutAlarm(context) {
     case "incomplete":
       return describe("unknown", t("INCOMPLETE DATA"), incompleteText(context), outages);
     case "no_model": {
-      const text = t("No fault monitor model is active, so no alarm can be raised.");
-      if (["no_readings", "old_readings"].includes(status.stale_because)) return describeNoData(context, text);
+      const text = limits.count
+        ? t("No fault monitor model is active, so only the limits are checked.")
+        : t("No fault monitor model is active, so no alarm can be raised.");
+      if (data.is_stopped && (status.model || limits.count)) return describeNoData(context, !limits.count && text);
       return describe(outages ? "unknown" : "quiet", t("NO FAULT MONITOR"), text, outages || lastReadingText(context));
     }
     default:

@@ -4,7 +4,7 @@ import { PAGES } from "./pages.js";
 
 const ROUTES = PAGES.map(({ name, path }) => ({
   name,
-  pattern: new RegExp(`^${path.replace(/:(\w+)/g, "(?<$1>[\\w.-]+)")}/?$`),
+  pattern: new RegExp(`^${path.replace(/:(\w+)/g, "(?<$1>[\\w.%-]+)")}/?$`),
 }));
 
 /** The current route, with the named parts of its path. `name` is undefined if no page matches. */
@@ -28,7 +28,7 @@ export function pageUrl(path, change = {}, base = "") {
 }
 
 export const furnaceUrl = (id, page = "", query = {}) => pageUrl(`/furnace/${id}${page && "/"}${page}`, query);
-export const alarmUrl = ({ furnace, id }) => furnaceUrl(furnace, `alarms/${id}`);
+export const alarmUrl = ({ furnace, id }) => furnaceUrl(furnace, `alarms/${encodeURIComponent(id)}`);
 
 export function navigate(hash, { replace = false } = {}) {
   if (hash === location.hash) return;

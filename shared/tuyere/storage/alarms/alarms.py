@@ -11,7 +11,6 @@ from sqlalchemy import Connection, Row, and_, bindparam, func, select
 from tuyere.alarms.lifecycle import AlarmKey, Handling, Transition
 from tuyere.alarms.load import AlarmRecord
 from tuyere.messages.result_steps import MONITOR
-from tuyere.messages.results import LimitAlarm
 from tuyere.messages.schemas import LATEST
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.storage.alarms import alarm_journal
@@ -75,11 +74,6 @@ def earlier_of_limit(connection: Connection, key: AlarmKey, count: int) -> Seque
         alarms.c.furnace == key.furnace, alarms.c.limit_name == key.limit_name, alarms.c.raised_at < key.raised_at
     )
     return connection.execute(query.order_by(alarms.c.raised_at.desc()).limit(count)).all()
-
-
-def open_limit_alarms(connection: Connection, furnace: str) -> list[LimitAlarm]:
-    query = _BY_SOURCE[AlarmSource.LIMIT].where(alarms.c.furnace == furnace, alarms.c.ended_at.is_(None))
-    return [LimitAlarm(furnace, row.raised_at, row.limit, row.peak) for row in connection.execute(query)]
 
 
 def needing_attention(connection: Connection, limit: int) -> Sequence[AlarmRow]:

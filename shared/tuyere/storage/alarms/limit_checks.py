@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from sqlalchemy import Connection, select
 
-from tuyere.messages.results import LimitCheck
-from tuyere.storage.schema.results import limit_checks
+from tuyere.messages.results import LimitAlarm, LimitCheck
+from tuyere.plant.states import State
+from tuyere.storage.schema.results import alarms, limit_checks
 
 
 def last_checks(connection: Connection, only: str | None = None) -> dict[str, dict[str, LimitCheck]]:
@@ -15,3 +16,14 @@ def last_checks(connection: Connection, only: str | None = None) -> dict[str, di
     for row in connection.execute(query):
         found[row.furnace][row.name] = LimitCheck(*row)
     return found
+
+
+def abandon_alarms(connection: Connection, furnace: str, *, hourly: bool) -> list[LimitAlarm]:
+    """Return results that end the open alarms at their last checks. Call this when a saved state is discarded."""
+    checks = last_checks(connection, furnace)[furnace]
+    query = select(alarms).filter_by(furnace=furnace, ended_at=None).where(alarms.c.limit_name != "")
+    return [
+        LimitAlarm(furnace, row.raised_at, row.limit, row.peak, checks[row.limit_name].time, State.STALE)
+        for row in connection.execute(query)
+        if row.limit.is_hourly == hourly
+    ]

@@ -50,7 +50,8 @@ export function unshelveButton(shelf, onChange) {
 }
 
 function openVerdictDialog(alarm, onChange) {
-  const options = [...CONDITIONS, ""].map((condition) => [condition, verdictName(condition)]);
+  const conditions = alarm.limit ? [alarm.condition] : CONDITIONS;
+  const options = [...conditions, ""].map((condition) => [condition, verdictName(condition)]);
   const selected = alarm.verdict ? (alarm.verdict.condition ?? "") : alarm.condition;
   const path = `${alarmPath(alarm)}/verdict`;
   const onSubmit = ({ condition }) =>

@@ -4,6 +4,7 @@ import { formatComparison, withUnit } from "../format.js";
 import { largestFirst } from "../math.js";
 import { formatList, joinClauses, lowerFirst, t } from "../text.js";
 import { isHearthAlarm } from "./labels.js";
+import { breachText } from "./limits.js";
 
 const MAX_QUOTED = 2;
 const MAX_NAMED = 3;
@@ -53,6 +54,7 @@ export const quoteClues = (clues, label, describe) =>
 
 /** The evidence for a table's cell. The published methods give no values, so only their leading signals are named. */
 export function alarmEvidence(alarm, label) {
+  if (alarm.limit) return breachText(alarm, label);
   const quoted = quoteClues(cluesOf(alarm), label, isHearthAlarm(alarm) ? offTargetText : deviationText);
   const leading = largestFirst(alarm.contributions).slice(0, MAX_NAMED);
   return quoted || formatList(leading.map(([tag]) => label(tag)));
@@ -62,7 +64,7 @@ export function alarmEvidence(alarm, label) {
 export function alarmSentence(alarm, label) {
   const evidence = alarmEvidence(alarm, label);
   if (!evidence) return null;
-  return cluesOf(alarm).length
+  return alarm.limit || cluesOf(alarm).length
     ? t("At its worst: {evidence}.", { evidence })
     : t("Main signals: {tags}.", { tags: evidence });
 }

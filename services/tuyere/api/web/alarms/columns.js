@@ -12,7 +12,7 @@ import {
   conditionName,
   endingText,
   foundLateText,
-  hasFreshAlarm,
+  isConfirmed,
   isFoundByStatistic,
   priorityChip,
   stateMark,
@@ -24,7 +24,7 @@ import {
 export function alarmDurationText(alarm, context) {
   const raised = toSeconds(alarm.raised_at);
   if (alarm.ended_at) return `${formatDuration(toSeconds(alarm.ended_at) - raised)} · ${endingText(alarm)}`;
-  const isOngoing = !context.disconnected && hasFreshAlarm(furnaceOf(alarm, context));
+  const isOngoing = !context.disconnected && isConfirmed(alarm, furnaceOf(alarm, context));
   return isOngoing ? t("{length} so far", { length: formatDuration(context.now - raised) }) : t("End unknown");
 }
 

@@ -1,9 +1,9 @@
 // The names, signs and order of alarms, which every screen shares.
 
-import { HEARTH_CONDITIONS, PRIORITIES } from "/constants.js";
+import { HEARTH_CONDITIONS, LIMIT_PREFIX, PRIORITIES } from "/constants.js";
 import { afterwardsText } from "../afterwards.js";
 import { inline } from "../dom.js";
-import { toSeconds } from "../format.js";
+import { toSeconds, withSpaces } from "../format.js";
 import { displayName, t } from "../text.js";
 import { chip } from "../widgets.js";
 
@@ -18,13 +18,21 @@ const STATES_BY_URGENCY = ["unacknowledged", "acknowledged", "returned", "shelve
 /** A higher priority has a higher rank. */
 export const priorityRank = ({ priority }) => PRIORITIES.indexOf(priority);
 
-export const conditionName = (condition) =>
-  condition === "unrecognised" ? t("Unrecognised condition") : displayName(condition);
+/** A limit's name is the plant's own text, so it is not translated. */
+export const limitName = (name) => withSpaces(name).replace(/^[a-z]/, (initial) => initial.toUpperCase());
+
+export function conditionName(condition) {
+  if (condition.startsWith(LIMIT_PREFIX)) return limitName(condition.slice(LIMIT_PREFIX.length));
+  return condition === "unrecognised" ? t("Unrecognised condition") : displayName(condition);
+}
+
+/** The published methods give their alarms no name. */
+export const isNamed = ({ diagnosis, limit }) => Boolean(diagnosis || limit);
 
 export const isHearthAlarm = ({ condition }) => HEARTH_CONDITIONS.includes(condition);
 
-/** Slips and hearth alarms are found by their own rules, so D² and its contributions do not explain them. */
-export const isFoundByStatistic = (alarm) => !isHearthAlarm(alarm) && alarm.condition !== "slip";
+/** Limits' alarms, slips and hearth alarms are found by their own rules, so D² and its contributions do not explain them. */
+export const isFoundByStatistic = (alarm) => !alarm.limit && !isHearthAlarm(alarm) && alarm.condition !== "slip";
 
 export const awaitsAcknowledgement = ({ state }) => state === "unacknowledged" || state === "returned";
 
@@ -43,8 +51,11 @@ export const worstFirst = (alarms) =>
 export const stateName = (alarm) =>
   afterwardsText(alarm) ?? (alarm.state === "returned" ? t("Ended, unacknowledged") : displayName(alarm.state));
 
-/** Whether a current verdict confirms a furnace's alarm. An alarm also stays open while there is no data. */
-export const hasFreshAlarm = ({ monitor }) => Boolean(monitor?.alarm) && !monitor.stale_because;
+/** Whether a current verdict or value confirms an open alarm of this furnace. It also stays open without data. */
+export function isConfirmed({ limit }, { monitor, limits }) {
+  if (!monitor) return false;
+  return limit ? limits.in_alarm.includes(limit.name) : monitor.alarm && !monitor.stale_because;
+}
 
 export const foundLateText = ({ found_late }) => found_late && t("Found late");
 
@@ -61,6 +72,8 @@ export const stateMark = (alarm) => inline(awaitsAcknowledgement(alarm) ? "await
 export function endingText({ ended_by }) {
   if (ended_by === "normal") return t("cleared");
   if (ended_by === "alarm") return t("replaced by another alarm");
+  if (ended_by === "limit_changed") return t("its limit was changed");
+  if (ended_by === "limit_removed") return t("its limit was removed");
   return t("monitoring stopped: {state}", { state: displayName(ended_by ?? "stale").toLowerCase() });
 }
 

@@ -41,11 +41,12 @@ export function createSimilarAlarms() {
     cached = { key, at: now, matches: await get(`${alarmPath(alarm)}/similar`, {}, { signal }) };
   }
 
-  function layout(context) {
+  function layout(alarm, context) {
     const items = cached?.matches.map((match) => similarItem(match, context)) ?? [];
     const empty = cached ? paragraph(t("No earlier alarm is similar to this one."), "empty") : loadingMessage();
+    const order = alarm.limit ? t("Newest first") : t("Most similar first");
     return panel(
-      { title: t("Has this happened before?"), note: items.length > 1 && t("Most similar first") },
+      { title: t("Has this happened before?"), note: items.length > 1 && order },
       items.length > 0 ? element("ol", { className: "similar-alarms" }, items) : empty,
     );
   }

@@ -1,6 +1,6 @@
 // Draws alarms along a time axis: as shading inside the charts, and as links in lanes above them.
 
-import { PRIORITY_STYLES, conditionName, priorityRank } from "../alarms/labels.js";
+import { PRIORITY_STYLES, conditionName, isNamed, priorityRank } from "../alarms/labels.js";
 import { div, element } from "../dom.js";
 import { formatTime, toIso, toSeconds } from "../format.js";
 import { clamp } from "../math.js";
@@ -10,13 +10,13 @@ import { t } from "../text.js";
 // Even a short alarm's mark takes this share of the lane's width.
 const MIN_MARK_SHARE = 0.02;
 
-/** An alarm's or a caution's `{ start, end }`. An open one ends at the monitor's last verdict. */
-export const alarmSpan = ({ raised_at, ended_at }, { monitor }) => ({
+/** An alarm's or a caution's `{ start, end }`. An open one ends at the last verdict or, for a limit, the last data. */
+export const alarmSpan = ({ raised_at, ended_at, limit }, { monitor, data }) => ({
   start: toSeconds(raised_at),
-  end: toSeconds(ended_at ?? monitor.last_verdict?.time ?? raised_at),
+  end: toSeconds(ended_at ?? (limit ? data.end : monitor.last_verdict?.time) ?? raised_at),
 });
 
-export const alarmName = ({ diagnosis, condition }) => (diagnosis ? conditionName(condition) : t("Alarm"));
+export const alarmName = (alarm) => (isNamed(alarm) ? conditionName(alarm.condition) : t("Alarm"));
 
 /** Placeholder alarms, of high priority, for the steps in alarm that a truncated list of alarms leaves out. */
 export function unlistedAlarms({ points = [], step_s }, { alarms = [], furnace }) {
@@ -28,13 +28,14 @@ export function unlistedAlarms({ points = [], step_s }, { alarms = [], furnace }
 }
 
 /** The highest priority comes last, so that a long alarm of low priority does not paint over it. */
-function inPaintOrder({ alarms = [], furnace }) {
-  const sorted = alarms.toSorted((a, b) => priorityRank(a) - priorityRank(b));
+function inPaintOrder({ alarms = [], furnace }, tag) {
+  const sorted = alarms.filter(({ limit }) => !limit || limit.tag === tag).toSorted((a, b) => priorityRank(a) - priorityRank(b));
   return sorted.map((alarm) => ({ ...alarmSpan(alarm, furnace), ...PRIORITY_STYLES[alarm.priority] }));
 }
 
-export function shadeAlarms(painter, view) {
-  for (const { start, end, tone } of inPaintOrder(view)) painter.block(start, end, `${tone}-wash`);
+/** A limit's alarm is shaded only in the chart of its own `tag`. */
+export function shadeAlarms(painter, view, tag) {
+  for (const { start, end, tone } of inPaintOrder(view, tag)) painter.block(start, end, `${tone}-wash`);
 }
 
 export function underlineAlarms(painter, view) {

@@ -35,7 +35,7 @@ export function createTrendChart(parent, group, tag, { colour = "ink", remove, b
     readout: bare ? null : (cursor, shown) => [header(shown), readout(tag, cursor, shown)],
     series: [bandEdge(), bandEdge(), lineSeries(colour)],
     bands: [bandBetween(1, 2, colour)],
-    under: under ?? paintBackground,
+    under: under ?? ((painter, { view }) => paintBackground(painter, view, tag)),
     over(painter, { rows, invalid, response }) {
       paintLoneBands(painter, rows, 1, colour);
       // Invalid values would ruin the scale, so their steps are only marked along the bottom.
@@ -61,8 +61,8 @@ function range(low, high, { view }) {
   return fittedRange(Math.min(low, value, ...band), Math.max(high, value, ...band));
 }
 
-function paintBackground(painter, { view }) {
-  shadeAlarms(painter, view);
+function paintBackground(painter, view, tag) {
+  shadeAlarms(painter, view, tag);
   if (!view.reference) return;
   const [low, high] = view.reference.band;
   if (low < high) painter.block(view.span.start, view.span.end, "series-1", { low, high, opacity: 0.2 });

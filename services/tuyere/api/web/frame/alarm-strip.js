@@ -8,8 +8,8 @@ import {
   awaitsAcknowledgement,
   conditionName,
   foundLateText,
-  hasFreshAlarm,
   isActive,
+  isConfirmed,
   stateName,
   worstFirst,
 } from "../alarms/labels.js";
@@ -17,7 +17,7 @@ import { OutageError, errorMessage } from "../api.js";
 import { CAUTION_SIGN } from "../cautions/labels.js";
 import { byId, element, inline, render, setText, strong } from "../dom.js";
 import { formatAge, formatDuration, toSeconds } from "../format.js";
-import { describeWithoutAlarm, furnaceOf } from "../furnace-state.js";
+import { describeWithoutAlarm, furnaceOf, isInAlarm } from "../furnace-state.js";
 import { serviceDownText, sourceDownText } from "../outages.js";
 import { alarmUrl, furnaceUrl } from "../router.js";
 import { session, sessionExpiredAt } from "../session.js";
@@ -82,7 +82,7 @@ function worstAlarmSegment(context, dataProblem) {
   const furnace = furnaceOf(alarm, context);
   const headline = `${conditionName(alarm.condition)} · ${furnace.name}`;
   const raised = t("raised {age}", { age: formatAge(toSeconds(alarm.raised_at), context.now) });
-  const endUnknown = !alarm.ended_at && !hasFreshAlarm(furnace) && t("End unknown");
+  const endUnknown = !alarm.ended_at && !isConfirmed(alarm, furnace) && t("End unknown");
   return {
     key: "worst",
     tone: isActive(alarm) ? tone : "normal",
@@ -104,7 +104,7 @@ function otherAlarmsText(others, worst) {
 
 /** A caution is never urgent, and is not counted with the alarms. */
 function cautionSegment({ furnaces }) {
-  const inCaution = furnaces.filter(({ monitor }) => monitor.caution && !monitor.alarm);
+  const inCaution = furnaces.filter((furnace) => furnace.monitor.caution && !isInAlarm(furnace));
   const count = inCaution.length;
   if (!count) return null;
   const segment = { key: "cautions", sign: CAUTION_SIGN };

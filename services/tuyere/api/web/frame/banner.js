@@ -1,11 +1,12 @@
 // The banner on a furnace's pages: its state, its other alarms and cautions, and warnings about its model and sensors.
 
-import { stateMark } from "../alarms/labels.js";
+import { limitName, stateMark } from "../alarms/labels.js";
 import { cautionGauge } from "../cautions/gauge.js";
 import { byId, div, element, link, paragraph, render } from "../dom.js";
 import { formatMinute, toSeconds } from "../format.js";
+import { uncheckedLimits } from "../furnace-state.js";
 import { isUnfit, modelsLink, modelsUrl, unfitChip } from "../models/labels.js";
-import { alarmUrl } from "../router.js";
+import { alarmUrl, pageUrl } from "../router.js";
 import { withSince } from "../tags.js";
 import { displayName, formatList, t } from "../text.js";
 import { chip, icon } from "../widgets.js";
@@ -15,7 +16,7 @@ export function renderBanner(context, state) {
   const others = state?.others.map((other) => otherRow(other, context));
   banner.hidden = !state;
   render(byId("others"), others);
-  render(byId("advice"), state && [unfitModelWarning(context), sensorWarning(context)]);
+  render(byId("advice"), state && [unfitModelWarning(context), sensorWarning(context), limitsWarning(context)]);
   if (!state) return render(banner);
   const { furnace, route } = context;
   banner.dataset.tone = state.tone;
@@ -30,7 +31,7 @@ export function renderBanner(context, state) {
 
 function bannerContent({ sign, headline, lines, alarm }, { route }) {
   const paragraphs = lines.map((text) => paragraph(text));
-  const open = alarm && String(alarm.id) !== route.alarm && link(alarmUrl(alarm), t("Open alarm"), "button");
+  const open = alarm && encodeURIComponent(alarm.id) !== route.alarm && link(alarmUrl(alarm), t("Open alarm"), "button");
   return [
     icon(sign, "sign"),
     element("h2", { ariaLive: "polite" }, headline),
@@ -59,4 +60,10 @@ function sensorWarning({ furnace, label }) {
     return t("{tag} ({fault} since {time})", { tag: label(tag), fault: displayName(fault).toLowerCase(), time });
   });
   return faults.length > 0 && div("advice", chip(`◇ ${t("SENSORS TO CHECK")}`), paragraph(formatList(faults, 4)));
+}
+
+function limitsWarning(context) {
+  const names = formatList(uncheckedLimits(context).map(limitName), 4);
+  const list = link(pageUrl("/alarms", { furnace: context.furnace.id }), t("Limits"));
+  return names && div("advice", chip(`◇ ${t("LIMITS WITH NO VALUE")}`), paragraph(names), list);
 }

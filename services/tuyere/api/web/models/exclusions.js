@@ -91,7 +91,7 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
     const fetchHistory = historyFetcher(furnace, signal);
     const [[trend], { items, more }] = await Promise.all([
       trendKey === loaded?.trendKey ? [loaded.trend] : fetchTrends(fetchHistory, view, [tag], POINTS),
-      getAll(`/furnaces/${furnace.id}/alarms`, alarmSearchSpan, { signal, maxItems: MAX_ALARMS }),
+      getAll(`/furnaces/${furnace.id}/alarms`, { ...alarmSearchSpan, source: "monitor" }, { signal, maxItems: MAX_ALARMS }),
     ]);
     signal.throwIfAborted();
     if (tag !== loaded?.tag) {

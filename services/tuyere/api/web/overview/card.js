@@ -5,7 +5,14 @@ import { cautionGauge } from "../cautions/gauge.js";
 import { bandName, baselineForecasts, currentForecast, lastCastTime } from "../charts/targets.js";
 import { div, element, inline, link, paragraph, strong } from "../dom.js";
 import { HOUR, formatAge, formatIndex, formatMinute, formatRange, toSeconds } from "../format.js";
-import { currentGradeChip, describeState, noValueText, predatesAlarmText, statusState } from "../furnace-state.js";
+import {
+  currentGradeChip,
+  describeState,
+  noValueText,
+  predatesAlarmText,
+  statusState,
+  uncheckedLimits,
+} from "../furnace-state.js";
 import { hearthLine } from "../hearth/line.js";
 import { modelsUrl, unfitChip } from "../models/labels.js";
 import { alarmUrl, furnaceUrl } from "../router.js";
@@ -109,7 +116,9 @@ function castGauge({ furnace, unit, now }) {
   return gauge("cast", t("Last cast"), paragraph(values, "reading"), paragraph(formatAge(oldest, now), "aside"));
 }
 
-function footer({ furnace, now }) {
+function footer(context) {
+  const { furnace, now } = context;
+  const unchecked = uncheckedLimits(context).length;
   const lastReading = toSeconds(furnace.data.last_reading_at);
   const lastCast = lastCastTime(furnace);
   const count = furnace.monitor.open_notices.length;
@@ -119,6 +128,7 @@ function footer({ furnace, now }) {
     paragraph(lastReading ? t("Data {age}", { age: formatAge(lastReading, now) }) : t("No data yet")),
     lastCast > 0 && paragraph(t("Cast {age}", { age: formatAge(lastCast, now) }), "cast-age"),
     count > 0 && paragraph(`◇ ${t("Sensors to check: {count}", { count })}`, "sensors"),
+    unchecked > 0 && paragraph(`◇ ${t("Limits with no value: {count}", { count: unchecked })}`, "sensors"),
     hasRole("engineer") && Object.keys(furnace.candidates).length > 0 && paragraph(t("A model waits for a decision")),
   );
 }

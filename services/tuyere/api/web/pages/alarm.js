@@ -7,6 +7,7 @@ import { alarmSentence } from "../alarms/clues.js";
 import { alarmDurationText, journalColumns } from "../alarms/columns.js";
 import { contributionsPanel, evidencePanel, whatToCheckPanel } from "../alarms/evidence.js";
 import { conditionName, isFoundByStatistic, priorityChip, stateMark, verdictName } from "../alarms/labels.js";
+import { limitPanel, whatToDoPanel } from "../alarms/limit-panels.js";
 import { createSimilarAlarms } from "../alarms/similar.js";
 import { get } from "../api.js";
 import { div, element, link, paragraph, render } from "../dom.js";
@@ -23,6 +24,7 @@ export default function mount(root, { getContext, reload, refreshNow }) {
   const similar = createSimilarAlarms();
   const comment = commentForm(key, onChange);
   let alarm;
+  let limits = [];
 
   function onChange() {
     reload();
@@ -31,10 +33,9 @@ export default function mount(root, { getContext, reload, refreshNow }) {
 
   function update(context) {
     if (!alarm) return;
-    const whatToCheck = alarm.diagnosis && whatToCheckPanel(alarm.diagnosis);
     const contributions = isFoundByStatistic(alarm) && contributionsPanel(alarm, context);
-    const left = div("stack", whatToCheck, evidencePanel(alarm, context), journalPanel(alarm, context, comment));
-    const right = div("stack", charts.layout(alarm, context), similar.layout(context), contributions);
+    const left = div("stack", findingPanels(alarm, limits, context), journalPanel(alarm, context, comment));
+    const right = div("stack", charts.layout(alarm, context), similar.layout(alarm, context), contributions);
     render(root, summaryPanel(alarm, context, onChange), div("halves", left, right));
   }
 
@@ -48,10 +49,20 @@ export default function mount(root, { getContext, reload, refreshNow }) {
     }
     // The charts may be slow, and the buttons must not wait for them.
     update(getContext());
-    await Promise.all([charts.load(alarm, context, signal), similar.load(alarm, context, signal)]);
+    [limits] = await Promise.all([
+      alarm.limit ? get(`/furnaces/${key.furnace}/limits`, {}, { signal }) : [],
+      charts.load(alarm, context, signal),
+      similar.load(alarm, context, signal),
+    ]);
   }
 
   return { update, load, leave: charts.leave };
+}
+
+function findingPanels(alarm, limits, context) {
+  if (!alarm.limit) return [alarm.diagnosis && whatToCheckPanel(alarm.diagnosis), evidencePanel(alarm, context)];
+  const current = limits.find(({ limit }) => limit.name === alarm.limit.name);
+  return [whatToDoPanel(alarm.limit), limitPanel(alarm, current, context)];
 }
 
 function journalPanel({ journal }, context, form) {

@@ -4,12 +4,13 @@ import { acknowledgeButton, unshelveButton } from "../alarms/actions.js";
 import { alarmLoadPanel } from "../alarms/alarm-load.js";
 import { alarmColumns, alarmKey } from "../alarms/columns.js";
 import { conditionName, worstFirst } from "../alarms/labels.js";
+import { limitsPanel } from "../alarms/limit-panels.js";
 import { get, getAll } from "../api.js";
-import { element, persistent, render } from "../dom.js";
+import { element, paragraph, persistent, render } from "../dom.js";
 import { DAY, MAX_DATE, MIN_DATE, parseTime, toIso, toIsoDate, toSeconds } from "../format.js";
 import { furnaceOf } from "../furnace-state.js";
 import { actionColumn, csvButton, furnaceColumn, pager, proseColumn, textColumn, timeColumn } from "../lists.js";
-import { loadTags } from "../tags.js";
+import { loadTags, tagsOf } from "../tags.js";
 import { t } from "../text.js";
 import { disconnectedPanel, field, panel, select, table } from "../widgets.js";
 
@@ -19,6 +20,7 @@ export default function mount(root, { getContext, setQuery, refreshNow }) {
   const filters = createFilters(getContext(), setQuery);
   let alarmPage;
   let alarmLoad;
+  let limits;
 
   function update(context) {
     filters.update(context.route.query);
@@ -29,22 +31,37 @@ export default function mount(root, { getContext, setQuery, refreshNow }) {
       filters.root,
       alarmLoad && alarmLoadPanel(alarmLoad, context),
       alarmPage && historyPanel(alarmPage, context, setQuery),
+      limitsOrHint(limits, context),
     );
   }
 
   async function load(context, signal) {
     const { overview, route, now } = context;
     const query = filterQuery(context);
-    [alarmPage, alarmLoad] = await Promise.all([
+    const chosen = chosenFurnace(context);
+    [alarmPage, alarmLoad, limits] = await Promise.all([
       get("/alarms", { ...query, limit: PAGE_SIZE, cursor: route.query.get("cursor") }, { signal }),
       toSeconds(query.start) >= now ? null : get("/alarm-load", query, { signal }),
+      chosen && get(`/furnaces/${chosen.id}/limits`, {}, { signal }).then((items) => ({ furnace: chosen, items })),
     ]);
     // The evidence needs the tags' labels. Load one at a time, so that the overview's request does not have to wait.
     const listed = new Set([...overview.alarms, ...alarmPage.items].map(({ furnace }) => furnace));
-    for (const { id } of overview.furnaces) if (listed.has(id)) await loadTags(id, signal);
+    for (const { id } of overview.furnaces) if (listed.has(id) || id === chosen?.id) await loadTags(id, signal);
   }
 
   return { update, load, refreshS: 10 };
+}
+
+/** The furnace in the filter, or the only one. */
+function chosenFurnace({ overview: { furnaces }, route }) {
+  return furnaces.length === 1 ? furnaces[0] : furnaces.find(({ id }) => id === route.query.get("furnace"));
+}
+
+function limitsOrHint(limits, context) {
+  const { furnace, items } = limits ?? {};
+  if (furnace) return items.length > 0 && limitsPanel(items, { ...context, furnace, ...tagsOf(furnace.id) });
+  const hasLimits = context.overview.furnaces.some((each) => each.limits.count > 0);
+  return hasLimits && paragraph(t("Choose a furnace to see its limits."), "note");
 }
 
 /** The API's query for the URL's filters. `from` and `to` are days in the plant's zone, both included. */

@@ -80,7 +80,7 @@ async function load({ span }, fetchHistory) {
     fetchHistory("contributions/accumulated", span),
     fetchHistory("takeovers", span),
     fetchHistory("cautions", span, { limit: MAX_LISTED }),
-    fetchHistory("alarms", span, { limit: MAX_LISTED }),
+    fetchHistory("alarms", span, { limit: MAX_LISTED, source: "monitor" }),
   ]);
   return { verdicts, samples, sums, takeovers, cautions, alarms };
 }

@@ -76,7 +76,7 @@ async function load(view, fetchHistory, signal) {
     get(`/furnaces/${view.furnace.id}/hearth`, {}, { signal }),
     fetchHours(fetchHistory, span),
     fetchAdvice(view, { signal, maxItems: MAX_ADVICE }),
-    fetchHistory("alarms", span),
+    fetchHistory("alarms", span, { source: "monitor" }),
     fetchHistory("takeovers", span),
     fetchTrends(fetchHistory, { ...view, span }, [CAST_TAG], POINTS),
     fetchTrends(fetchHistory, { ...view, span }, tags, hourlyPoints),

@@ -119,7 +119,7 @@ async function fetchData(context, fetchHistory) {
     hasIndex(context.furnace) && fetchHistory("index", spans.index),
     monitored && fetchHistory("verdicts", spans.verdicts, { points: 500 }),
     monitored && fetchHistory("verdicts", spans.cautions, { points: 300 }),
-    monitored && fetchHistory("alarms", spans.cautions),
+    monitored && fetchHistory("alarms", spans.cautions, { source: "monitor" }),
     monitored && fetchHistory("cautions", spans.cautions),
     fetchHistory("takeovers", { ...spans.index, start: Math.min(spans.index.start, spans.cautions.start) }),
     fetchTrends(fetchHistory, { ...context, span: spans.readings }, tags, 200),

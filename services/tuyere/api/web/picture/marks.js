@@ -3,7 +3,8 @@
 // A mark is `{ tone, sign, name, description, clues, signals }`. Its tone and sign are those of the banner.
 
 import { cluesOf } from "../alarms/clues.js";
-import { PRIORITY_STYLES, conditionName, isFoundByStatistic } from "../alarms/labels.js";
+import { PRIORITY_STYLES, conditionName, isFoundByStatistic, isNamed } from "../alarms/labels.js";
+import { isHourly } from "../alarms/limits.js";
 import { CAUTION_SIGN, causeName } from "../cautions/labels.js";
 import { largestFirst, sum } from "../math.js";
 import { t } from "../text.js";
@@ -19,9 +20,9 @@ const SOURCES = {
 };
 
 /** The marks, the most urgent first. Without a connection, nothing is known to be active. */
-export function marksOf({ disconnected, furnace: { monitor } }) {
+export function marksOf({ disconnected, furnace: { monitor, open_alarms } }) {
   if (disconnected) return [];
-  const alarms = monitor.alarm ? monitor.open_alarms.map(alarmMark) : [];
+  const alarms = open_alarms.filter(({ limit }) => !limit || !isHourly(limit)).map(alarmMark);
   // Only the first reason is sure to be true now.
   const reason = monitor.caution && monitor.open_caution?.reasons[0];
   return reason ? [...alarms, cautionMark(reason)] : alarms;
@@ -29,10 +30,10 @@ export function marksOf({ disconnected, furnace: { monitor } }) {
 
 function alarmMark(alarm) {
   const { tone, sign } = PRIORITY_STYLES[alarm.priority];
-  const name = alarm.diagnosis ? conditionName(alarm.condition) : t("ALARM");
-  const description = alarm.diagnosis ? t("ALARM: {condition}", { condition: name }) : name;
+  const name = isNamed(alarm) ? conditionName(alarm.condition) : t("ALARM");
+  const description = isNamed(alarm) ? t("ALARM: {condition}", { condition: name }) : name;
   const leading = isFoundByStatistic(alarm) ? leadingSignals(alarm.contributions) : [];
-  const signals = [...new Set([...evidenceSignals(cluesOf(alarm)), ...leading])];
+  const signals = alarm.limit ? [alarm.limit.tag] : [...new Set([...evidenceSignals(cluesOf(alarm)), ...leading])];
   return { tone: alarm.shelf ? "shelved" : tone, sign, name, description, clues: cluesOf(alarm), signals };
 }
 

@@ -2,7 +2,7 @@
 
 import { afterwardsText } from "../../afterwards.js";
 import { alarmEvidence } from "../../alarms/clues.js";
-import { PRIORITY_STYLES, endingText, hasFreshAlarm } from "../../alarms/labels.js";
+import { PRIORITY_STYLES, endingText, isConfirmed } from "../../alarms/labels.js";
 import { cautionColumns } from "../../cautions/columns.js";
 import { alarmName, alarmSpan } from "../../charts/alarms.js";
 import { barList } from "../../charts/bars.js";
@@ -36,7 +36,7 @@ export function alarmsPanel({ items = [], next }, { furnace, disconnected, label
     const { sign, tone } = PRIORITY_STYLES[alarm.priority];
     if (alarm.ended_at)
       return [formatDuration(end - start), alarm.ended_by !== "normal" && paragraph(endingText(alarm), "note")];
-    return hasFreshAlarm(furnace) && !disconnected ? chip(`${sign} ${t("Ongoing")}`, tone) : t("End unknown");
+    return isConfirmed(alarm, furnace) && !disconnected ? chip(`${sign} ${t("Ongoing")}`, tone) : t("End unknown");
   }
   const nameCell = (alarm) => [
     link(alarmUrl(alarm), alarmName(alarm)),
