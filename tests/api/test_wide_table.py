@@ -118,3 +118,17 @@ def test_what_cannot_be_read_is_refused_before_any_value_is(site):
             table_of(site, names, 0, end, "1s")
     with pytest.raises(RequestError, match="raw readings"):
         table_of(site, many, 0, 2_000_000, "30s")
+
+
+@pytest.mark.parametrize("step", ["10s", "1min", "7min"])
+def test_a_calculated_tag_has_no_gap_where_one_piece_follows_another(site, monkeypatch, step):
+    formulas = {"total": "quick + slow", "smooth": "trailing_mean(quick, '5min')"}
+    site.register(tags={name: {"formula": formula} for name, formula in formulas.items()})
+    site.store(site.feed(last=HOUR_S, interval_s=10, tags=["quick", "slow"]))
+    site.store_readings("quick", {t: t / 10 for t in range(10, HOUR_S, 10)})
+    site.store_readings("slow", {t: 1000 * t for t in range(5, HOUR_S, 300)})
+    whole = table_of(site, list(formulas), 1800, 3000, step).read()
+    monkeypatch.setattr(wide, "_ROWS_AT_ONCE", max(1, len(whole) // 5 - 1))
+    pd.testing.assert_frame_equal(table_of(site, list(formulas), 1800, 3000, step).read(), whole)
+    assert whole["total"].notna().all()
+    assert whole["smooth"].notna().any()

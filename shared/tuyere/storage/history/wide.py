@@ -19,7 +19,7 @@ from tuyere.plant.steps import RowStep, step_edges
 from tuyere.plant.tag_types import Kind
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history import archive, buckets, index_history, query_limits, staleness
-from tuyere.storage.history.buckets import Buckets
+from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.catalogue import TagCatalogue, TagDescription
 from tuyere.storage.history.steps import Edges
 from tuyere.storage.series import SeriesStore
@@ -34,6 +34,8 @@ MAX_RAW_READINGS = 500_000_000
 _ROWS_AT_ONCE = 20_000
 _BUCKETS_AT_ONCE = 250_000
 _RAW_READINGS_AT_ONCE = 500_000
+# In steps of seconds, a piece is read from this much earlier, so that a formula has its slower inputs at once.
+_LEAD_IN = 15 * MINUTE
 # More than any instrument gives, and few enough to hide the rounding errors of a mean.
 _DIGITS = 12
 
@@ -147,18 +149,29 @@ class WideTable:
         return max(1, rows)
 
     def _read_piece(self, edges: Edges) -> pd.DataFrame:
-        span = Span(from_microseconds(int(edges[0])), from_microseconds(int(edges[-1])))
         with self._database.connect() as connection:
-            found = TagCatalogue(connection, self.entry).read(self._series, self._tags, span, edges)
+            found = self._read_tags(TagCatalogue(connection, self.entry), edges)
             if self._status:
-                index = buckets.merge_between(index_history.index_buckets(connection, self.entry.id, span), edges)
-                found |= dict.fromkeys(self._status, index)
+                hours = index_history.index_buckets(connection, self.entry.id, _span(edges))
+                found |= dict.fromkeys(self._status, buckets.merge_between(hours, edges))
         times = pd.DatetimeIndex(edges[1:].astype("M8[us]"), tz="UTC", name="time").tz_convert(self.entry.time_zone)
         cells = {column.name: _cells(column.kind, found.get(column.name), edges[1:]) for column in self.columns}
         piece = pd.DataFrame(cells, times)
         if GRADE in self._status:
             piece[GRADE] = piece[GRADE].map(lambda index: Grade.of(index).value, "ignore").astype("str")
         return piece
+
+    def _read_tags(self, catalogue: TagCatalogue, edges: Edges) -> ByTag:
+        is_calculated = any(column.derived and column.name in self._tags for column in self.columns)
+        if not (is_calculated and self._splits_minutes and int(edges[0]) in self._edges):
+            return catalogue.read(self._series, self._tags, _span(edges), edges)
+        longer = np.insert(edges, 0, edges[0] - _LEAD_IN // timedelta.resolution)
+        found = catalogue.read(self._series, self._tags, _span(longer), longer)
+        return {name: steps[steps["time"] > edges[0]] for name, steps in found.items()}
+
+
+def _span(edges: Edges) -> Span:
+    return Span(from_microseconds(int(edges[0])), from_microseconds(int(edges[-1])))
 
 
 def _cells(kind: Kind, steps: Buckets | None, times: Edges) -> NDArray[np.float64]:
