@@ -129,6 +129,12 @@ def test_the_configs_own_formulas_are_written_and_given_to_notebooks(calculate, 
     assert list(in_notebook) == list(found)
 
 
+def test_an_analysis_adds_a_row_only_to_the_tags_that_take_it(calculate):
+    sample = minutes(1, hot_metal_si=0.5).shift(freq=90 * SECOND)
+    found = calculate(minutes(3, top_co=24, top_co2=24), sample, config='[tags.x]\nformula = "2 * hot_metal_si"')
+    assert (found.x.dropna().to_dict(), found.gas_utilisation.count()) == ({START + 90 * SECOND: 1}, 3)
+
+
 def test_an_unknown_tag_in_a_formula_is_refused(calculate, tuyere):
     calculate(minutes(3, q1=1, q2=2), config='[tags.total]\nformula = "q1 + q2"')
     Path("plant.toml").write_text('[tags.total]\nformula = "q1 + q22"')

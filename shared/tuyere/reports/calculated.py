@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
-from math import inf, nan
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from tuyere.durations import HOUR
 from tuyere.errors import InputError, listing, option
@@ -16,20 +13,16 @@ from tuyere.plant.calculator import Calculator
 from tuyere.plant.formulas import ASSUMABLE_TAGS, FORMULAS, LEAST_WIND, derivable_tags, formulas_using
 from tuyere.plant.states import State
 from tuyere.plant.tag_types import Kind
-from tuyere.plant.tags import LAB_AGE_LIMIT, TAGS, known_tag
+from tuyere.plant.tags import TAGS, known_tag
 from tuyere.plant.tapholes import CAST_TEMPERATURE, taphole_tags
-from tuyere.streams.look_back import LookBack
+from tuyere.reports.calculated_rows import RowCalculator, rows_with, valid_values
 from tuyere.tables.file_history import FileHistory
 
 _DAILY_OUTPUT = "utilisation_coefficient"
 _DECIMALS = 4
 _DIGITS = 10  # of a plant's own formula, whose scale is not known
-_INTERVALS_COMPARED = 4
-_MISSED_SAMPLES_BRIDGED = 2
 # A furnace's own levels are known only at the end of its files, so the smallest furnace's stand in.
 _SMALLEST_FURNACE = {"blast_volume": LEAST_WIND / OFF_BLAST_SHARE, "blast_pressure": 100, "cold_blast_pressure": 100}
-
-Floats = NDArray[np.float64]
 
 
 class CalculatedTable:
@@ -81,11 +74,11 @@ class CalculatedTable:
     def pieces(self, progress: Callable[[float], None]) -> Iterator[pd.DataFrame]:
         """Yield the rows in order, with a column for each of `tags`."""
         hours = self._hours() if self._by_hour else None
-        holds = {tag: _Hold(self._history.plant.tag(tag).kind) for tag in self._held}
-        intervals = _Intervals()
-        look_back = LookBack()
+        calculators = list(self._row_calculators())
         for piece in self._history.pieces(progress):
-            rows = self._rows(piece, holds, intervals, look_back)
+            rows = self._copies(piece)
+            for names, calculator in calculators:
+                rows = rows.join(self._rounded(calculator.calculate(piece)[names]), how="outer")
             if hours is not None:
                 is_due = hours.index <= piece.index[-1]
                 rows = rows.join(hours[is_due], how="outer")
@@ -105,28 +98,31 @@ class CalculatedTable:
     def _derivable(self, tags: Collection[str]) -> set[str]:
         return derivable_tags(tags, self._constants) & {*FORMULAS, _DAILY_OUTPUT}
 
-    def _rows(
-        self, piece: pd.DataFrame, holds: dict[str, "_Hold"], intervals: "_Intervals", look_back: LookBack
-    ) -> pd.DataFrame:
-        rows = piece[list(dict.fromkeys([*self._held, *self._copied]))].dropna(how="all")
-        if not rows.index.is_unique:
-            rows = rows.groupby(level=0).last()
-        times = rows.index.to_numpy("datetime64[us]").view(np.int64)
-        measured = {tag: self._valid(tag, hold.fill(times, rows[tag].to_numpy())) for tag, hold in holds.items()}
-        off_blast = self._gauge.off_blast(measured)
-        derived = look_back.calculate(self._row_calculator, times, measured, intervals.seconds(times), off_blast)
-        columns = {tag: self._rounded(tag, derived[tag]) for tag in self._by_row}
-        columns |= {tag: self._valid(tag, rows[tag].to_numpy()) for tag in self._copied}
-        return pd.DataFrame(columns, rows.index)
+    def _row_calculators(self) -> Iterator[tuple[list[str], RowCalculator]]:
+        """Tags that take an analysis go apart, so that no other tag is repeated in the row of each sample."""
+        plant = self._history.plant
+        whole = self._row_calculator
+        analyses = {tag for tag in self._held if plant.tag(tag).kind is Kind.LAB}
+        of_readings = [name for name in self._by_row if analyses.isdisjoint(whole.inputs(name))]
+        readings = [tag for tag in self._held if tag not in analyses]
+        yield of_readings, RowCalculator(whole.select(of_readings), map(plant.tag, readings), self._gauge)
+        if others := [name for name in self._by_row if name not in of_readings]:
+            calculator = whole.select(others)
+            gauges = [] if analyses.issuperset(calculator.sent) else [tag for tag in readings if tag in BLAST_TAGS]
+            yield others, RowCalculator(calculator, map(plant.tag, [*calculator.sent, *gauges]), self._gauge)
 
-    def _valid(self, name: str, values: Floats) -> Floats:
-        tag = self._history.plant.tag(name)
-        return np.where((tag.low <= values) & (values <= tag.high), values, nan)
-
-    def _rounded(self, name: str, values: Floats) -> Floats:
-        return (
-            round_significant_array(values, _DIGITS) if name in self._calculator.formulas else values.round(_DECIMALS)
+    def _copies(self, piece: pd.DataFrame) -> pd.DataFrame:
+        rows = rows_with(piece, self._copied)
+        plant = self._history.plant
+        return pd.DataFrame(
+            {tag: valid_values(plant.tag(tag), rows[tag].to_numpy()) for tag in self._copied}, rows.index
         )
+
+    def _rounded(self, table: pd.DataFrame) -> pd.DataFrame:
+        rounded = table.round(_DECIMALS)
+        for name in self._calculator.formulas.keys() & set(table.columns):
+            rounded[name] = round_significant_array(table[name].to_numpy(), _DIGITS)
+        return rounded
 
     def _hours(self) -> pd.DataFrame:
         """Return the figures of the whole hours, as the status index would have them."""
@@ -154,50 +150,5 @@ class CalculatedTable:
                 ends = pd.to_datetime(hours.ends, unit="us", utc=True)
                 is_whole = (ends - HOUR >= start) & [obstacle is not State.INCOMPLETE for obstacle in hours.obstacles]
                 figures = to_table(hours.measured, self._by_hour, len(hours))
-                columns = {
-                    tag: self._rounded(tag, column) for tag, column in zip(self._by_hour, figures.T, strict=True)
-                }
-                parts.append(pd.DataFrame(columns, ends)[is_whole].dropna(how="all"))
+                parts.append(self._rounded(pd.DataFrame(figures, ends, self._by_hour))[is_whole].dropna(how="all"))
         return pd.concat(parts)
-
-
-class _Intervals:
-    """Says how long each row stands for: the time since the row before, but not a gap in the files."""
-
-    def __init__(self) -> None:
-        self._times = np.full(_INTERVALS_COMPARED + 1, nan)
-
-    def seconds(self, times: NDArray[np.int64]) -> Floats:
-        """Take the next rows' times, in microseconds."""
-        joined = np.append(self._times, times)
-        self._times = joined[-len(self._times) :]
-        gaps = np.diff(joined) * timedelta.resolution.total_seconds()
-        earlier = [gaps[first : first - _INTERVALS_COMPARED] for first in range(_INTERVALS_COMPARED)]
-        return np.asarray(np.fmin(gaps[_INTERVALS_COMPARED:], np.fmax.reduce(earlier)))
-
-
-class _Hold:
-    """Carries a tag's last value into the rows of other tags: over two missed samples, and for under an hour.
-
-    An analysis holds until it is too old to describe the hearth.
-    """
-
-    def __init__(self, kind: Kind) -> None:
-        self._kind = kind
-        self._times = np.array([-inf, -inf])  # of the last two samples
-        self._values = np.array([nan, nan])
-
-    def fill(self, times: NDArray[np.int64], values: Floats) -> Floats:
-        """Take the next rows, with their times in microseconds."""
-        is_read = ~np.isnan(values) & ((values != 0) | (self._kind is not Kind.LAB))  # a lab's 0 is not measured
-        read_at = np.append(self._times, times[is_read])
-        read = np.append(self._values, values[is_read])
-        self._times = read_at[-2:]
-        self._values = read[-2:]
-        last = is_read.cumsum() + 1
-        age = times - read_at[last]
-        if self._kind is Kind.LAB:
-            return np.where(age <= LAB_AGE_LIMIT / timedelta.resolution, read[last], nan)
-        with np.errstate(invalid="ignore"):
-            is_recent = age <= _MISSED_SAMPLES_BRIDGED * (read_at[last] - read_at[last - 1])
-        return np.where(is_recent & (age < HOUR / HOUR.resolution), read[last], nan)
