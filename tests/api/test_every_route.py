@@ -79,6 +79,14 @@ WHO_MAY = {
     f"GET {FURNACE}/trend": READERS,
     f"GET {FURNACE}/trends": READERS,
     f"GET {FURNACE}/targets": READERS,
+    f"GET {FURNACE}/analysis/levels": READERS,
+    f"GET {FURNACE}/analysis/scatter": READERS,
+    f"GET {FURNACE}/analysis/lags": READERS,
+    f"GET {FURNACE}/analysis/periods": READERS,
+    f"GET {FURNACE}/views": READERS,
+    f"POST {FURNACE}/views": USERS,
+    f"PATCH {FURNACE}/views/{{view}}": USERS,
+    f"DELETE {FURNACE}/views/{{view}}": USERS,
     f"GET {ALARM}": READERS,
     f"GET {ALARM}/similar": READERS,
     f"GET {FURNACE}/limits": READERS,
@@ -142,6 +150,7 @@ def known_values(site, folder_stores):
     with site.database.connect() as connection:
         model = registry.active(connection, "bf1")["monitor"].id
     named = {"furnace": "bf1", "condition": "hanging", "name": "viewer", "tag": "blast_volume"}
+    named["view"] = 1
     named["advice"] = int(site.at(0).timestamp())
     named["period"] = "day"
     return named | {"alarm": alarm, "id": 99, "model": model, "job": 1, "kind": "monitor"}

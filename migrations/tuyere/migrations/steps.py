@@ -15,13 +15,17 @@ LONG_TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
 LONG_BYTES = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
 
 
-def table(name: str, *parts: sa.schema.SchemaItem, clustered: bool = False, **indexes: list[str]) -> None:
+def table(
+    name: str, *parts: sa.schema.SchemaItem, clustered: bool = False, fresh_ids: bool = False, **indexes: list[str]
+) -> None:
     """Create a table, with a collation that tells apart names which differ in case, accents or trailing spaces.
 
-    A `clustered` table keeps its rows in the order of its key in SQLite too.
+    A `clustered` table keeps its rows in the order of its key in SQLite too. With `fresh_ids`, SQLite too never
+    gives a deleted row's id to another.
     """
     options: dict[str, Any] = {"mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_0900_bin"}
-    op.create_table(name, *parts, if_not_exists=True, sqlite_with_rowid=not clustered, **options)
+    options |= {"sqlite_with_rowid": not clustered, "sqlite_autoincrement": fresh_ids}
+    op.create_table(name, *parts, if_not_exists=True, **options)
     add_indexes(name, **indexes)
 
 

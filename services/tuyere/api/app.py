@@ -15,6 +15,8 @@ from sqlalchemy import Engine
 from tuyere import settings
 from tuyere.api import data_health, messages, page_constants
 from tuyere.api.alarms import routes as alarm_routes
+from tuyere.api.analysis import routes as analysis_routes
+from tuyere.api.analysis import view_routes
 from tuyere.api.executor import BoundedExecutor
 from tuyere.api.export import routes as export_routes
 from tuyere.api.export.response import export_executor
@@ -52,6 +54,8 @@ _ROUTE_MODULES = (
     model_routes,
     outputs,
     history_routes,
+    analysis_routes,
+    view_routes,
     report_routes,
     export_routes,
     data_health,

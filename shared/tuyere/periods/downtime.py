@@ -35,7 +35,7 @@ class Downtime(NamedTuple):
 
 def find_downtime(connection: Connection, hours: ShiftHours) -> Downtime:
     found = hours.read(GAUGE_TAGS)
-    gauge = _gauge(hours.catalogue, hours.series, hours.entry, hours.span, found)
+    gauge = learn_gauge(hours.catalogue, hours.series, hours.entry, hours.span, found)
     ends = hours.edges[1:]
     covered_s = np.minimum(_covered_s(found, ends), hours.seconds)
     is_all_off = _is_off(gauge, found, ends, "high")
@@ -59,7 +59,7 @@ def keep_on_blast(
     `steps` have the gauge tags among them, and each ends at one of the `edges`.
     """
     span = Span(from_microseconds(int(edges[0])), from_microseconds(int(edges[-1])))
-    gauge = _gauge(catalogue, series, entry, span, steps)
+    gauge = learn_gauge(catalogue, series, entry, span, steps)
     is_stopped = _is_off(gauge, steps, edges[1:], "low") | (_logged_s(connection, entry, span, edges) > 0)
     kept = {
         tag: own.compress((own["weight"] > 0) & ~is_stopped[edges[1:].searchsorted(own["time"])])
@@ -68,7 +68,9 @@ def keep_on_blast(
     return kept, np.where(is_stopped, 0, np.diff(edges) / SECOND_US)
 
 
-def _gauge(catalogue: TagCatalogue, series: SeriesStore, entry: FurnaceEntry, span: Span, own: ByTag) -> BlastGauge:
+def learn_gauge(
+    catalogue: TagCatalogue, series: SeriesStore, entry: FurnaceEntry, span: Span, own: ByTag
+) -> BlastGauge:
     end = step_start(span.start, DAY)
     tags = [tag for tag in GAUGE_TAGS if tag in catalogue.stored]
     earlier = catalogue.read(series, tags, Span(end - _LOOK_BACK, end), DAY)

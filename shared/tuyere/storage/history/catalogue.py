@@ -119,6 +119,10 @@ class TagCatalogue:
         """Whether it is sent as readings or derived. A probe that reads all the time sends an analysis in that way."""
         return self.kind(name) is Kind.READING if name in self._derived else name in self._reading_tags
 
+    def is_hourly(self, name: str) -> bool:
+        """Whether it is a charge or is calculated by the hour, and so has no value for a shorter step."""
+        return not self._is_by_sample(name) if name in self._from_records else self.kind(name) is Kind.CHARGE
+
     def kind(self, name: str) -> Kind:
         if name in self._derived:
             return Kind.LAB if self._is_by_sample(name) else Kind.READING

@@ -3,6 +3,30 @@
 Importing this package registers all the tables in `columns.metadata`.
 """
 
-from tuyere.storage.schema import access, advice, alarms, consumers, furnaces, history, logbook, models, past, results
+from tuyere.storage.schema import (
+    access,
+    advice,
+    alarms,
+    consumers,
+    furnaces,
+    history,
+    logbook,
+    models,
+    past,
+    results,
+    views,
+)
 
-__all__ = ["access", "advice", "alarms", "consumers", "furnaces", "history", "logbook", "models", "past", "results"]
+__all__ = [
+    "access",
+    "advice",
+    "alarms",
+    "consumers",
+    "furnaces",
+    "history",
+    "logbook",
+    "models",
+    "past",
+    "results",
+    "views",
+]

@@ -1,0 +1,1 @@
+"""The Analysis page's statistics, and its saved views."""

@@ -1,0 +1,142 @@
+"""Reads what an analysis needs, and applies its conditions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection
+
+from tuyere.analysis import stoppages
+from tuyere.analysis.selection import Condition, Mask, Selection, Values
+from tuyere.api.analysis import schemas
+from tuyere.api.analysis.grid import Grid
+from tuyere.api.analysis.question import STEPS, Question
+from tuyere.api.parameters import AppContext
+from tuyere.api.problems import RefusedError
+from tuyere.durations import HOUR, SECOND
+from tuyere.messages.results import INDEX
+from tuyere.periods.downtime import learn_gauge
+from tuyere.plant.blast import GAUGE_TAGS
+from tuyere.plant.calendar import Period
+from tuyere.plant.states import Afterwards, Grade
+from tuyere.plant.tag_types import Kind
+from tuyere.storage import past_spans
+from tuyere.storage.furnaces import FurnaceEntry
+from tuyere.storage.history.catalogue import TagCatalogue
+from tuyere.storage.history.graded_hours import Indexes, read_indexes
+from tuyere.storage.history.wide import WideTable
+from tuyere.storage.logbook import stoppages as logbook_stoppages
+from tuyere.storage.series import SeriesStore
+
+# Unless a step is asked for, it is the longest that gives so many.
+_ENOUGH_STEPS = 100
+# A feed's measured interval may be a little over its true one.
+_INTERVAL_SLACK = 1.2
+
+
+@dataclass(frozen=True)
+class Dataset:
+    grid: Grid
+    selection: Selection
+    basis: schemas.Basis
+
+
+def read_dataset(context: AppContext, question: Question, tags: Sequence[str]) -> Dataset:
+    """Read some tags, and those that the conditions need. Raises RequestError for an unknown tag or above a limit."""
+    entry = question.entry
+    names = list(dict.fromkeys([*tags, *(each.tag for each in question.ranges)]))
+    with context.database.connect() as connection:
+        step = _choose_step(TagCatalogue(connection, entry), question)
+    grid = Grid.inside(question.span, step, entry.calendar)
+    table = WideTable(context.database, context.series, entry, names, grid.span, step).read()
+    columns = {name: _to_numbers(table[name]) for name in names}
+    has_value = np.any([~np.isnan(values) for values in columns.values()], axis=0)
+
+    with context.database.connect() as connection:
+        blast, has_blast_readings = _on_blast(connection, context.series, entry, grid)
+        counted = has_value if question.keep_stoppages else has_value & blast.meets
+        indexes = read_indexes(connection, entry.id, grid.span) if question.uses_index else None
+        selection = Selection(columns, step / HOUR, counted, list(_conditions(question, grid, columns, indexes)))
+        grading = _grading(connection, entry.id, grid, selection, indexes.models) if indexes else None
+
+    basis = schemas.Basis(
+        **grid.span._asdict(),
+        step_s=step.total_seconds(),
+        hours=_count_hours(selection, has_value, blast.fails & (not question.keep_stoppages)),
+        days=len(np.unique(grid.periods(Period.DAY)[1][selection.selected])),
+        has_blast_readings=has_blast_readings,
+        straddles_shifts=grid.straddles_shifts,
+        grading=grading,
+    )
+    return Dataset(grid, selection, basis)
+
+
+def _choose_step(catalogue: TagCatalogue, question: Question) -> timedelta:
+    """All the question's tags count, so that each of its analyses has the same step."""
+    names = question.named_tags
+    if question.uses_index or any(map(catalogue.is_hourly, names)):
+        return HOUR
+    length = question.span.end - question.span.start
+    fitting = [step for step in STEPS.values() if length >= _ENOUGH_STEPS * step]
+    has_analyses = Kind.LAB in map(catalogue.kind, names)
+    wanted = question.step or (HOUR if has_analyses else max(fitting, default=min(STEPS.values())))
+    shortest = max(wanted, (catalogue.interval_s or 0) / _INTERVAL_SLACK * SECOND)
+    return min((step for step in STEPS.values() if step >= shortest), default=HOUR)
+
+
+def _to_numbers(column: "pd.Series[float]") -> Values:
+    if not pd.api.types.is_float_dtype(column):
+        raise RefusedError(f"{column.name} is not a number; use the tag {INDEX}, or a condition on the grade")
+    return np.asarray(column, np.float64)
+
+
+def _conditions(
+    question: Question, grid: Grid, columns: dict[str, Values], indexes: Indexes | None
+) -> Iterator[Condition]:
+    if question.grades and indexes:
+        index = grid.spread(indexes.times, indexes.indexes)
+        is_graded = ~np.isnan(index)
+        wanted = set(question.grades)
+        is_wanted = np.array([Grade.of(value) in wanted for value in index.tolist()])
+        yield Condition(is_graded & is_wanted, is_graded & ~is_wanted)
+    if question.shifts:
+        is_wanted = np.isin(question.entry.shifts.split(), question.shifts)[grid.shifts_of_day()]
+        yield Condition(is_wanted, ~is_wanted)
+    for tag, low, high in question.ranges:
+        yield Condition.in_range(tag, columns[tag], low, high)
+
+
+def _on_blast(connection: Connection, series: SeriesStore, entry: FurnaceEntry, grid: Grid) -> tuple[Condition, bool]:
+    """Also returns whether any reading shows the blast. A stoppage just outside the grid may have a ramp inside it."""
+    catalogue = TagCatalogue(connection, entry)
+    margin = stoppages.LONGEST_RAMP // grid.step
+    wider = grid.widened(margin)
+    tags = [tag for tag in GAUGE_TAGS if tag in catalogue.stored]
+    steps = catalogue.read(series, tags, wider.span, wider.edges)
+    gauge = learn_gauge(catalogue, series, entry, wider.span, steps)
+    lows = {tag: wider.spread(steps[tag]["time"], steps[tag]["low"]) for tag in gauge.usual if tag in steps}
+    logged = wider.touching(logbook_stoppages.during(connection, entry.id, wider.span))
+    found = stoppages.on_blast(gauge, lows, logged, grid.step)
+    return Condition(found.meets[margin:-margin], found.fails[margin:-margin]), bool(lows)
+
+
+def _count_hours(selection: Selection, has_value: Mask, stopped: Mask) -> schemas.Hours:
+    return schemas.Hours(
+        selected=selection.hours(selection.selected),
+        rest=selection.hours(selection.rest),
+        stopped=selection.hours(stopped),
+        unchecked=selection.hours(has_value & ~(stopped | selection.selected | selection.rest)),
+        no_values=selection.hours(~(has_value | stopped)),
+    )
+
+
+def _grading(connection: Connection, furnace: str, grid: Grid, selection: Selection, models: int) -> schemas.Grading:
+    past = past_spans.read(connection, furnace, grid.span, "status")
+    trained = [each.span for each in past if each.afterwards is Afterwards.IN_TRAINING]
+    return schemas.Grading(
+        afterwards_h=selection.hours(selection.selected & grid.touching([each.span for each in past])),
+        in_training_h=selection.hours(selection.selected & grid.touching(trained)),
+        models=models,
+    )

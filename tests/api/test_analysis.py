@@ -1,0 +1,141 @@
+"""The analyses, against pandas on the same hours."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from analysed_history import COAL_LAG_H, HOURS, store_history
+from tuyere.messages.results import SeenTags
+from tuyere.messages.schemas import Record
+from tuyere.plant.states import Afterwards
+from tuyere.storage import past_spans
+
+HOUR_S = 3600
+TAGS = ["hot_metal_si", "blast_volume", "coal_injection", "top_pressure"]
+
+
+@pytest.fixture
+def analyse(site, get):
+    def analyse(kind, hours=HOURS, **query):
+        return get(f"/analysis/{kind}", site.span(-hours * HOUR_S, 0, **{"tag": TAGS} | query))
+
+    return analyse
+
+
+def test_what_the_furnace_ran_at_when_it_was_good(site, analyse):
+    hours = store_history(site)
+    with site.database.begin() as connection:
+        for start, end, mark in (-HOURS, -400, Afterwards.IN_TRAINING), (-400, -300, Afterwards.OUT_OF_TRAINING):
+            span = site.at(start * HOUR_S), site.at(end * HOUR_S)
+            past_spans.add(connection, "bf1", past_spans.PastSpan("status", *span, "s", mark))
+    site.store(replace(site.hour(0, hours["index"].iloc[-1]), model_id="another"))
+    found = analyse("levels", grade="GOOD", step="1min")
+
+    good = hours[hours["index"] > 50]
+    rest = hours[hours["index"] <= 50]
+    basis = found["basis"]
+    assert basis["step_s"] == HOUR_S
+    assert basis["hours"] == {"selected": len(good), "rest": len(rest), "stopped": 12, "unchecked": 10, "no_values": 0}
+    assert basis["grading"] == {"afterwards_h": 30, "in_training_h": 14, "models": 2}
+    for levels in found["tags"]:
+        for side, frame in {"selected": good, "rest": rest}.items():
+            values = frame[levels["tag"]]
+            expected = [values.count(), *values.quantile([0.5, 0.1, 0.9]), *values.agg(["mean", "std", "min", "max"])]
+            assert list(levels[side].values()) == pytest.approx(expected)
+            assert sum(levels["histogram"][side]) == values.count()
+    assert [levels["tag"] for levels in found["tags"] if levels["beyond_chance"]] == ["blast_volume"]
+    assert [levels["tag"] for levels in found["tags"] if levels["in_index"]] == TAGS[:2]
+
+
+def test_lags_and_scatter_use_each_sample_once_and_stoppages_make_no_correlation(site, analyse):
+    hours = store_history(site)
+    peaks = {each["tag"]: each["peak"] for each in analyse("lags")["tags"]}
+    assert [tag for tag, peak in peaks.items() if peak] == ["coal_injection"]
+    assert (peaks["coal_injection"]["lag"], peaks["coal_injection"]["leader"]) == (COAL_LAG_H, "x")
+
+    # The shift is that of the sample. Half of the coal's hours are in the shift before.
+    conditions = {"shift": "14:00", "range": "coal_injection:38:"}
+    blowing = hours.where(hours["on_blast"])
+    pairs = pd.DataFrame({"x": blowing["coal_injection"].shift(COAL_LAG_H), "y": blowing["hot_metal_si"]}).dropna()
+    chosen = pairs.between_time("15:00", "22:00").query("x >= 38")
+    scatter = analyse("scatter", x="coal_injection", lag=COAL_LAG_H, **conditions)
+    assert list(map(pd.Timestamp, scatter["selected"]["times"])) == list(chosen.index)
+    assert (scatter["selected"]["x"], scatter["selected"]["y"]) == (
+        pytest.approx(list(chosen.x)),
+        pytest.approx(list(chosen.y)),
+    )
+    assert len(scatter["rest"]["x"]) == len(pairs) - len(chosen)
+    assert scatter["pearson"] == pytest.approx(chosen.x.corr(chosen.y))
+    assert scatter["correlation"]["value"] == pytest.approx(chosen.x.corr(chosen.y, method="spearman"))
+    lags = analyse("lags", tag=["hot_metal_si", "coal_injection"], keep_drift=True, **conditions)
+    assert lags["tags"][0]["peak"]["value"] == scatter["correlation"]["value"]
+
+    unrelated = {"y": "top_pressure", "x": "coal_injection"}
+    assert abs(analyse("scatter", **unrelated)["pearson"]) < 0.1
+    assert analyse("scatter", **unrelated, keep_stoppages=True)["pearson"] > 0.9
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", "Asia/Kolkata"])
+def test_figures_by_the_plants_days_and_shifts(site, analyse, zone):
+    hours = store_history(site, zone)
+    coal = hours.loc[hours["on_blast"], "coal_injection"]
+    coal = coal[coal.index.ceil("h") <= site.at(0)]  # in India, the last reading is in a step that is not over
+    since_six = coal.index - pd.Timedelta("6h 1s")
+    query = {"tag": "coal_injection", "hours": HOURS + 1}
+    for by, keys in {"day": since_six.floor("D"), "shift_of_day": since_six.hour // 8}.items():
+        found = analyse("periods", by=by, **query)
+        expected = coal.groupby(keys).agg(["count", "mean", "median", "std", "min", "max"])
+        assert list(found["tags"]["coal_injection"].values()) == [
+            pytest.approx(list(expected[name])) for name in expected
+        ]
+    assert [period["shift"] for period in found["periods"]] == ["06:00", "14:00", "22:00"]
+    [first, *_] = analyse("periods", by="week", **query)["periods"]
+    assert f"{pd.Timestamp(first['start']).tz_convert(zone):%a %H:%M}" == "Mon 06:00"
+
+
+def test_the_step_suits_the_period_and_the_tags_and_a_short_or_reported_stop_is_left_out(site, client, analyse):
+    site.register()
+    site.store(
+        site.feed(interval_s=60, tags=["blast_volume"]), SeenTags("bf1", "records", ["hot_metal_si", "coke_charged"])
+    )
+    site.store_readings("blast_volume", {t: 30 if -7500 < t <= -7200 else 5000 for t in range(-24 * HOUR_S, 1, 60)})
+    site.store(Record(type="lab", furnace="bf1", time=site.at(-100), values={"hot_metal_si": 0.4}))
+    stoppage = {"kind": "stoppage", "start": site.iso(-5 * HOUR_S), "end": site.iso(-4.5 * HOUR_S), "text": "Tuyere 3"}
+    assert client.post("/api/v1/furnaces/bf1/logbook", json=stoppage).status_code == 201
+
+    def step_and_stopped_minutes(*tags, **query):
+        basis = analyse("levels", tag=["blast_volume", *tags], **query)["basis"]
+        assert sum(basis["hours"].values()) == pytest.approx(query["hours"])
+        return basis["step_s"], round(60 * basis["hours"]["stopped"])
+
+    assert step_and_stopped_minutes(hours=8) == (60, 35)
+    assert step_and_stopped_minutes(hours=24) == (600, 40)
+    assert step_and_stopped_minutes("hot_metal_si", hours=8) == (HOUR_S, 120)
+    assert step_and_stopped_minutes("coke_charged", hours=8, step="1min") == (HOUR_S, 120)
+    [silicon] = analyse("levels", hours=8, tag="hot_metal_si", step="10min")["tags"]
+    assert silicon["selected"]["hours"] == pytest.approx(1 / 6)
+
+
+@pytest.mark.embedded
+def test_a_period_without_data_is_answered_and_a_bad_question_is_told_its_cure(site, client, analyse):
+    site.add_normal_furnace()
+    for kind in "levels", "scatter", "lags", "periods":
+        query = site.span(-99 * HOUR_S, -90 * HOUR_S, tag=["blast_volume", "index"], grade="GOOD")
+        response = client.get(f"/api/v1/furnaces/bf1/analysis/{kind}", params=query)
+        assert response.json()["basis"]["hours"]["no_values"] == 9
+    for kind, query, status, text in [
+        ("levels", {"tag": "blast_volum"}, 404, "did you mean 'blast_volume'?"),
+        ("levels", {"range": "top_c0::5"}, 404, "has no tag 'top_c0'"),
+        ("levels", {"tag": "grade"}, 422, "grade is not a number"),
+        ("levels", {"tag": list(map(str, range(13)))}, 422, "at most 12"),
+        ("levels", {"shift": "08:00"}, 422, "use one of 06:00, 14:00, 22:00"),
+        *(("levels", {"range": f"blast_volume{ends}"}, 422, "write TAG:LOW:HIGH") for ends in ("", ":5:4", ":nan:")),
+        ("levels", {"start": "2010-01-01T00:00:00Z"}, 422, "the limit is 50,000; choose a shorter period"),
+        ("levels", {"start": site.iso(-1800), "grade": "GOOD"}, 422, "no whole step of 1h"),
+        ("lags", {}, 422, "choose at least two"),
+        ("lags", {"y": "index"}, 422, "not one of the tags"),
+        ("scatter", {"tag": ["blast_volume", "index"], "x": "blast_volume"}, 422, "not one of the other tags"),
+    ]:
+        response = client.get(f"/api/v1/furnaces/bf1/analysis/{kind}", params={"tag": "blast_volume"} | query)
+        assert (response.status_code, text in response.json()["detail"]) == (status, True), response.text
