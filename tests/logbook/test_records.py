@@ -17,7 +17,9 @@ from tuyere.streams.windows import WindowSpec
 SPEC = WindowSpec(MINUTE, tags=("x",))
 AGES = st.sampled_from([2 * MINUTE, 3 * HOUR, DAY - MINUTE, 2 * DAY, 4 * DAY - MINUTE, 400 * DAY])
 STOPPAGES = st.builds(
-    lambda age, is_open: Content(EntryKind.STOPPAGE, START - age, None if is_open else START - MINUTE), AGES, st.booleans()
+    lambda age, is_open: Content(EntryKind.STOPPAGE, START - age, None if is_open else START - MINUTE),
+    AGES,
+    st.booleans(),
 )
 
 

@@ -1,4 +1,4 @@
-"""Comparing two monitors by how their back-tests match the operators' verdicts."""
+"""Comparing two monitors by how their back-tests match the operators' verdicts, and the faults in the logbook."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,11 +25,17 @@ MAX_ALARMS_LISTED = 200
 
 def compare_monitors(backtest: Backtest) -> MonitorComparison:
     faults = [alarm for alarm in backtest.alarms if alarm.is_real and alarm.span.intersect(backtest.span).seconds > 0]
+    faults = [fault for fault in faults if not _has_alarm_too(fault, faults)]
     faults.sort(key=lambda fault: (fault.with_margins.start, fault.span.end))  # as `evaluate` orders them
     candidate, *active = (_summarize(results, backtest.span, faults, backtest.alarms) for results in backtest.runs)
     return MonitorComparison(
         faults=[
-            ConfirmedFault(start=fault.raised_at, end=fault.ended_at, condition=fault.condition or UNRECOGNISED)
+            ConfirmedFault(
+                start=fault.raised_at,
+                end=fault.ended_at,
+                condition=fault.condition or UNRECOGNISED,
+                entry_id=fault.entry_id,
+            )
             for fault in faults
         ],
         candidate=candidate,
@@ -53,6 +59,12 @@ def describe(comparison: MonitorComparison) -> Iterator[str]:
         if run.warnings_s:
             warnings = (format_duration(None if seconds is None else seconds * SECOND) for seconds in run.warnings_s)
             yield f"  under a caution or an alarm before each fault's alarm for: {', '.join(warnings)}"
+
+
+def _has_alarm_too(fault: AlarmLabel, faults: Sequence[AlarmLabel]) -> bool:
+    """Whether a fault in the logbook is also a confirmed alarm, as when that came late. It must count once."""
+    alarms = (each for each in faults if not each.entry_id and each.condition == fault.condition)
+    return bool(fault.entry_id) and any(alarm.span.intersect(fault.span).seconds > 0 for alarm in alarms)
 
 
 def _summarize(

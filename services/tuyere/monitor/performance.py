@@ -1,4 +1,4 @@
-"""How the active monitor has done, going by its alarms and the operators' verdicts on them."""
+"""How the active monitor has done, going by its alarms, the operators' verdicts on them, and the faults it missed."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -37,9 +37,12 @@ def assess_alarms(period: ServicePeriod, scored_at: list[datetime], recent_days:
 
 
 def _own_alarms(period: ServicePeriod, scored_at: list[datetime]) -> Iterator[AlarmLabel]:
-    """Yield the alarms that this model raised, and those that it inherited, from the time when it took them over."""
+    """Yield the alarms that this model raised or missed, and those that it inherited, from when it took them over."""
     for alarm in period.alarms:
-        if alarm.model_id == period.manifest.id:
+        if alarm.entry_id:
+            if scored_at and alarm.span.end > scored_at[0]:
+                yield alarm
+        elif alarm.model_id == period.manifest.id:
             yield alarm
         elif taken_over_at := next(filter(alarm.span.contains, scored_at), None):
             yield alarm._replace(raised_at=taken_over_at)
@@ -47,7 +50,7 @@ def _own_alarms(period: ServicePeriod, scored_at: list[datetime]) -> Iterator[Al
 
 def _count_alarms(alarms: list[AlarmLabel], span: Span, scored: timedelta) -> AlarmStatistics:
     alarms = [alarm for alarm in alarms if alarm.span.intersect(span).seconds > 0]
-    verdicts = [alarm.is_real for alarm in alarms]
+    verdicts = [alarm.is_real for alarm in alarms if not alarm.entry_id]
     real = verdicts.count(True)
     false = verdicts.count(False)
     unjudged = verdicts.count(None)
@@ -56,6 +59,7 @@ def _count_alarms(alarms: list[AlarmLabel], span: Span, scored: timedelta) -> Al
         real=real,
         false=false,
         unjudged=unjudged,
+        missed=len(alarms) - len(verdicts),
         false_a_day=false / (scored / DAY) if scored >= DAY and (real or false or not unjudged) else None,
         alarm_share=min(1, unconfirmed_s / scored.total_seconds()) if scored >= DAY else None,
     )

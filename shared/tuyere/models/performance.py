@@ -52,6 +52,7 @@ class AlarmStatistics(BaseModel):
     real: int
     false: int
     unjudged: int
+    missed: int = Field(description="Missed faults in the logbook, since its first result in this period")
     false_a_day: float | None = Field(description="Per day of scored time. Null if no alarm has a verdict yet")
     alarm_share: float | None = Field(description="The share of scored time in alarms that nobody has confirmed")
 

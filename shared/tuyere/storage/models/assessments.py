@@ -47,11 +47,12 @@ class BacktestAlarm(BaseModel):
 
 
 class ConfirmedFault(BaseModel):
-    """An alarm that an operator has confirmed."""
+    """An alarm that an operator has confirmed, or a missed fault in the logbook."""
 
     start: datetime
     end: datetime | None
     condition: ConditionName
+    entry_id: str | None = Field(None, description="Its id in the logbook, if the control room had no alarm")
 
 
 class MonitorBacktest(BaseModel):
@@ -59,7 +60,7 @@ class MonitorBacktest(BaseModel):
     caught: int = Field(description="Faults for which it raised an alarm")
     already_in_alarm: int = Field(description="Faults during which an earlier alarm stood")
     missed: int
-    delays_s: list[float | None] = Field(description="For each fault, from the control room's alarm to its own")
+    delays_s: list[float | None] = Field(description="For each fault, from its `start` to the model's alarm")
     false_alarms: int
     unjudged_alarms: int
     alarm_share: float | None = Field(description="The share of the scored time outside faults")
@@ -67,7 +68,7 @@ class MonitorBacktest(BaseModel):
     cautions: int | None = Field(None, description="Null if no caution level was measured")
     caution_share: float | None = Field(None, description="The same for cautions with no alarm")
     warnings_s: list[float | None] | None = Field(
-        None, description="For each fault, how long its cautions or alarms had stood at the control room's alarm"
+        None, description="For each fault, how long its cautions or alarms had stood at the fault's `start`"
     )
 
 

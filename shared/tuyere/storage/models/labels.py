@@ -1,14 +1,19 @@
-"""The operators' verdicts on alarms, as labels of time."""
+"""Labels of time: the operators' verdicts on alarms, and the faults that they entered because no alarm came."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import starmap
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection, or_
 
 from tuyere.durations import HOUR
+from tuyere.logbook.entries import EntryKind
 from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import UNRECOGNISED, Condition, ConditionName
 from tuyere.storage.alarms.alarms import SELECT_MONITOR_ALARMS
+from tuyere.storage.logbook import entries
 from tuyere.storage.schema.alarms import handling
 from tuyere.storage.schema.results import alarms
 from tuyere.storage.spans import Span
@@ -21,7 +26,7 @@ SLOW_CONDITIONS = Condition.COLD_HEARTH, Condition.HOT_HEARTH, Condition.WATER_L
 
 
 class AlarmLabel(NamedTuple):
-    """An alarm that the control room had, with the operators' verdict on it."""
+    """An alarm that the control room had, with the operators' verdict on it, or one that it should have had."""
 
     raised_at: datetime
     ended_at: datetime | None
@@ -29,6 +34,7 @@ class AlarmLabel(NamedTuple):
     is_real: bool | None  # None until somebody gives a verdict
     condition: ConditionName | None  # what the operators found
     diagnosed: ConditionName = UNRECOGNISED  # what the monitor called it
+    entry_id: str | None = None  # set for a missed fault in the logbook, which is real and has no model
 
     @property
     def span(self) -> Span:
@@ -42,10 +48,22 @@ class AlarmLabel(NamedTuple):
 
 
 def alarms_around(connection: Connection, furnace: str, span: Span) -> list[AlarmLabel]:
-    """Find the alarms that may touch the span with their lead or recovery, oldest first."""
+    """Find the alarms and the missed faults that may touch the span with their lead or recovery, oldest first."""
+    near = Span(span.start - RECOVERY, span.end + SLOW_LEAD)
+    found = [*_raised(connection, furnace, near), *_missed(connection, furnace, near)]
+    return sorted(found, key=attrgetter("raised_at"))
+
+
+def _missed(connection: Connection, furnace: str, span: Span) -> Iterator[AlarmLabel]:
+    for entry in entries.during(connection, furnace, span, [EntryKind.MISSED_FAULT]):
+        fault = entry.content
+        yield AlarmLabel(fault.start, fault.end, "", is_real=True, condition=fault.condition, entry_id=entry.id)
+
+
+def _raised(connection: Connection, furnace: str, span: Span) -> Iterator[AlarmLabel]:
     column = alarms.c
     verdict = handling.c.is_real, handling.c.real_condition, handling.c.condition
     query = SELECT_MONITOR_ALARMS.with_only_columns(column.raised_at, column.ended_at, column.model_id, *verdict)
-    not_over = or_(column.ended_at.is_(None), column.ended_at > span.start - RECOVERY)
-    query = query.where(column.furnace == furnace, column.raised_at < span.end + SLOW_LEAD, not_over)
-    return list(map(AlarmLabel._make, connection.execute(query.order_by(column.raised_at))))
+    not_over = or_(column.ended_at.is_(None), column.ended_at > span.start)
+    query = query.where(column.furnace == furnace, column.raised_at < span.end, not_over)
+    return starmap(AlarmLabel, connection.execute(query))
