@@ -83,6 +83,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
 
     length = span.end - span.start
     earlier = Span(span.start - length, span.start)
+    marks = url("logbook-marks", points=32)
     # These have spans of their own, and are listed under the nearest.
     fixed = {
         "KPI": [
@@ -105,11 +106,12 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
         ],
     }
     return (fixed if length == SPANS["12 h"] else {}) | {
-        "History": [url("takeovers"), *history(span)],
-        "History, two periods": [url("takeovers"), *history(span), *history(earlier, "false")],
-        "Parameters": [url("alarms", limit=300), trends(*DEFAULT_TRENDS[:5])],
-        "Parameters, lab and charge": [url("alarms", limit=300), trends("hot_metal_si", "coke_charged")],
+        "History": [marks, url("takeovers"), *history(span)],
+        "History, two periods": [marks, url("takeovers"), *history(span), *history(earlier, "false")],
+        "Parameters": [marks, url("alarms", limit=300), trends(*DEFAULT_TRENDS[:5])],
+        "Parameters, lab and charge": [marks, url("alarms", limit=300), trends("hot_metal_si", "coke_charged")],
         "Faults": [
+            marks,
             url("verdicts", points=800),
             url("contributions", points=400),
             url("contributions/accumulated"),
@@ -118,6 +120,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("alarms", limit=300),
         ],
         "Hearth": [
+            marks,
             url("hearth"),
             url("hearth/hours") if length < MAX_HEARTH_HOURS * HOUR else url("outputs/hearth", points=1000),
             url("hearth/advice", limit=1000),
@@ -125,6 +128,8 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
             url("takeovers"),
             trends("hot_metal_temperature", "hot_metal_si", "coal_injection", "blast_temperature", "blast_volume"),
         ],
+        "Logbook": [url("logbook", limit=50), url("logbook", kind="stoppage", limit=1), url("lab-tags")],
+        "Logbook, a search": [url("logbook", limit=50, text="never written")],
         "Alarms": [url("alarms", under="", limit=25), url("alarm-load", under=""), url("limits")],
     }
 

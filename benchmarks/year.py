@@ -17,9 +17,10 @@ from tuyere.bootstrap.pipeline import Pipeline
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, step_start
+from tuyere.logbook.entries import Content, EntryKind
 from tuyere.messages.recording import observations
 from tuyere.messages.results import Alarm, Clue, Diagnosis
-from tuyere.messages.schemas import Topic, ticks
+from tuyere.messages.schemas import Record, Topic, ticks
 from tuyere.messages.sparse import rows_to_dicts
 from tuyere.plant.alarm_terms import AlarmEvent
 from tuyere.plant.conditions import Condition
@@ -39,6 +40,7 @@ from tuyere.storage.schema.alarms import handling, journal
 from tuyere.storage.schema.columns import Instant
 from tuyere.storage.schema.furnaces import feeds
 from tuyere.storage.schema.history import archive_hours, rollups, stale_hours, verdict_rollups
+from tuyere.storage.schema.logbook import logbook_entries
 from tuyere.storage.schema.results import (
     alarms,
     forecasts,
@@ -72,6 +74,7 @@ def fill(stores: Stores) -> dict[str, float]:
         "The services score a week": lambda: _feed(stores, Span(week.start, now)),
         "Maintenance rolls that up": lambda: Pipeline(stores).run_maintenance(),
         "It is copied": lambda: _copy_week_into_past(stores.database, week),
+        "The logbook is filled": lambda: fill_logbook(stores.database, week.start),
         "Maintenance rolls up the copies": lambda: Pipeline(stores).run_maintenance(),
     }
     seconds = {}
@@ -80,6 +83,29 @@ def fill(stores: Stores) -> dict[str, float]:
         stage()
         seconds[name] = time.monotonic() - began
     return seconds
+
+
+def fill_logbook(database: Engine, until: datetime) -> None:
+    """Two years of a plant that types every cast, a note each shift and a stoppage each week, beside an hourly log.
+
+    The analyses' records are not passed on, because the copied weeks have their own.
+    """
+    entries = []
+    lines = []
+    for hours_back in range(1, 2 * 365 * 24):
+        start = until - hours_back * HOUR
+        lines.append(Record(type="log", furnace=FURNACE, time=start, id="hourly", text="Taphole 2 is closed"))
+        contents = {
+            2: Content(EntryKind.ANALYSIS, start, values={"hot_metal_si": 0.42, "hot_metal_s": 0.028}),
+            8: Content(EntryKind.NOTE, start, text="The coke is wet, and tuyere 14 is dull. " * 3),
+            168: Content(EntryKind.STOPPAGE, start, start + HOUR, text="Tuyere change"),
+        }
+        entries += [content for every_h, content in contents.items() if hours_back % every_h == 0]
+    made = {"furnace": FURNACE, "version": 1, "entered_by": "operator", "entered_at": until, "by": "operator"}
+    made |= {"at": until, "reason": "", "is_withdrawn": False, "is_latest": True}
+    with database.begin() as connection:
+        store(connection, lines)
+        upsert(connection, logbook_entries, [made | vars(each) | {"id": str(n)} for n, each in enumerate(entries)])
 
 
 def add_furnaces(database: Engine, count: int) -> None:

@@ -117,6 +117,7 @@ def _health_lines(health: ModelHealth, entry: FurnaceEntry) -> Iterator[str]:
     if alarms := health.alarms:
         rate = "" if alarms.false_a_day is None else f" ({alarms.false_a_day:.2f} a day)"
         yield f"alarms: {alarms.real} real, {alarms.false} false{rate}, {alarms.unjudged} unjudged"
+        yield f"missed faults in the logbook: {alarms.missed}"
     yield from forecast_lines(health.forecasts)
     for concern in health.concerns:
         signals = f" of {listing(concern.signals)}" if concern.signals else ""

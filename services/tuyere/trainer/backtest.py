@@ -61,7 +61,7 @@ def compare_with_active(
         )
         return _run_step(kind, model, history.entry, batches)
 
-    alarms = history.query(lambda connection: labels.alarms_around(connection, furnace, span))
+    alarms = history.query(lambda connection: labels.find_around(connection, furnace, span))
     return kind.compare(Backtest([run(number) for number in range(len(files))], span, active_id, alarms))
 
 

@@ -36,7 +36,7 @@ def train(
     _check_size(history, period, step, tags)
     table = history.table(set(tags), records, period, step, reading)
 
-    alarms = history.query(lambda connection: labels.alarms_around(connection, furnace, period))
+    alarms = history.query(lambda connection: labels.find_around(connection, furnace, period))
     excluded = [each.span for each in request.excluded] + [alarm.with_margins for alarm in alarms if alarm.is_real]
     stoppages = history.stoppages(period)
     table = _drop_spans(table, [*excluded, *stoppages], step)

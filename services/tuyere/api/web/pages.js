@@ -40,6 +40,8 @@ export const PAGES = [
     period: true,
     kinds: kindsWithOutputs,
   },
+  { name: "logbook", path: "/furnace/:furnace/logbook", title: () => t("Logbook"), menu: "furnace", period: true },
+  { name: "entry", path: "/furnace/:furnace/logbook/:entry", title: () => t("Entry"), parent: "logbook" },
   { name: "report", path: "/furnace/:furnace/report", title: () => t("Shift report"), menu: "furnace" },
   { name: "alarm", path: "/furnace/:furnace/alarms/:alarm", title: () => t("Alarm"), menu: "furnace" },
   { name: "models", path: "/furnace/:furnace/models", title: () => t("Models"), menu: "furnace" },

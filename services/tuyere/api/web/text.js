@@ -5,6 +5,7 @@ import charts from "./text/zh-charts.js";
 import forms from "./text/zh-forms.js";
 import hearth from "./text/zh-hearth.js";
 import limits from "./text/zh-limits.js";
+import logbook from "./text/zh-logbook.js";
 import models from "./text/zh-models.js";
 import names from "./text/zh-names.js";
 import past from "./text/zh-past.js";
@@ -12,7 +13,8 @@ import picture from "./text/zh-picture.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const CHINESE = new Map([names, charts, forms, hearth, limits, models, past, picture, general].flatMap(Object.entries));
+const TABLES = [names, charts, forms, hearth, limits, logbook, models, past, picture, general];
+const CHINESE = new Map(TABLES.flatMap(Object.entries));
 let kindNames = new Map();
 
 /** Keep the pairs of English and Chinese that the installed model kinds bring. */

@@ -36,6 +36,6 @@ def learned_faults(connection: Connection, kind: ModelKind[Any] | None, version:
     left_out = []
     if version.order and version.quality:
         left_out = [period.span for period in (*version.order.excluded, *version.quality.faults)]
-    alarms = labels.alarms_around(connection, version.furnace, trained)
+    alarms = labels.find_around(connection, version.furnace, trained)
     faults = [alarm.span.intersect(trained) for alarm in alarms if alarm.is_real]
     return [Period.of(fault) for fault in faults if fault.seconds > 0 and not fault.is_inside_any(left_out)]

@@ -39,7 +39,7 @@ def assess_health(
 ) -> ModelHealth:
     span = Span(end - kind.policy.max_comparison, end)
     unseen = _after_training(connection, entry.id, manifest, span)
-    period = ServicePeriod(connection, entry.id, manifest, unseen, labels.alarms_around(connection, entry.id, unseen))
+    period = ServicePeriod(connection, entry.id, manifest, unseen, labels.find_around(connection, entry.id, unseen))
     faults = [alarm.with_margins for alarm in period.alarms if alarm.is_real]
     samples = [each for each in kind.signal_samples(period) if not any(fault.contains(each.time) for fault in faults)]
     drift = find_drifts(samples, kind.policy.lasting_days)

@@ -47,7 +47,7 @@ class AlarmLabel(NamedTuple):
         return Span(max(EARLIEST, self.raised_at - lead), self.span.end + RECOVERY)
 
 
-def alarms_around(connection: Connection, furnace: str, span: Span) -> list[AlarmLabel]:
+def find_around(connection: Connection, furnace: str, span: Span) -> list[AlarmLabel]:
     """Find the alarms and the missed faults that may touch the span with their lead or recovery, oldest first."""
     near = Span(span.start - RECOVERY, span.end + SLOW_LEAD)
     found = [*_raised(connection, furnace, near), *_missed(connection, furnace, near)]

@@ -3,6 +3,7 @@
 import { FORECAST_TARGETS } from "/constants.js";
 import { alignPeriods, createForecastChart, isMerged, isRevised } from "../charts/forecast.js";
 import { legend } from "../charts/legend.js";
+import { logbookLanes } from "../charts/logbook.js";
 import { indexScaleChanged } from "../charts/takeovers.js";
 import { bandName, describeTarget, forecastHorizon } from "../charts/targets.js";
 import { coverageText } from "../coverage.js";
@@ -55,6 +56,8 @@ async function load(view, fetchHistory) {
   return { targets, earlier, ahead, periods, takeovers, scaleChanged: indexScaleChanged(takeovers, spans) };
 }
 
+const withFuture = (view, { ahead }) => ({ ...view, span: { ...view.span, end: view.span.end + ahead } });
+
 const bothPeriods = ({ periods: [own, other], earlier }, target) => ({
   ...own[target],
   other: other?.[target],
@@ -91,6 +94,7 @@ function targetPanel(target, chart, data, view) {
   );
   return panel(
     { title: name, note: unit, tools, className: `hourly ${target}` },
+    target === data.targets[0] && logbookLanes(withFuture(view, data)),
     chart.root,
     target === "index" && paragraph(scaleWarning(data), "caveat"),
     hours > 0 && trackRecord(target, data.periods, view),
@@ -102,10 +106,9 @@ export default function mount(root, host) {
     const charts = {};
 
     function draw(data, view) {
-      const span = { ...view.span, end: view.span.end + data.ahead };
       for (const target of data.targets) {
         charts[target] ??= createForecastChart(div(""), group, target);
-        charts[target].draw(chartData(data, target), { ...view, span, takeovers: data.takeovers });
+        charts[target].draw(chartData(data, target), { ...withFuture(view, data), takeovers: data.takeovers });
       }
     }
 

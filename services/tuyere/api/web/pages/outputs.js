@@ -2,6 +2,7 @@
 
 import { afterwardsText, pastSpanAt } from "../afterwards.js";
 import { legend } from "../charts/legend.js";
+import { logbookLanes } from "../charts/logbook.js";
 import { createTrendChart } from "../charts/trend.js";
 import { csvTime } from "../csv.js";
 import { div, inline, link, paragraph, persistent, render, strong } from "../dom.js";
@@ -35,7 +36,7 @@ export default function mount(root, host) {
       load,
       draw: (data, view) => kind.outputs.forEach((output, i) => drawOutput(charts[i], output, data, view)),
       heading: (view) => lastResultPanel(kind, view),
-      layout: (data) => chartsPanel(data ? chartRoot : loadingMessage()),
+      layout: (data, view) => chartsPanel(data ? [logbookLanes(view), chartRoot] : loadingMessage()),
       csvRows: ({ history }, view) => outputCsvRows(kind, history, view),
     };
   });

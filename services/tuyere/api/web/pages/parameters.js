@@ -3,6 +3,7 @@
 import { alarmLanes } from "../charts/alarms.js";
 import { createChartStack } from "../charts/group.js";
 import { legend } from "../charts/legend.js";
+import { logbookLanes } from "../charts/logbook.js";
 import { createTrendChart } from "../charts/trend.js";
 import { csvTime } from "../csv.js";
 import { div, paragraph } from "../dom.js";
@@ -76,6 +77,7 @@ function trendsPanel(stack, data, view) {
     { title: t("Trends"), note, tools, className: "trends" },
     !data && loadingMessage(),
     data?.names.length === 0 ? paragraph(empty, "empty") : hasAlarms && alarmLanes({ ...view, alarms: data.alarms }),
+    data?.names.length > 0 && logbookLanes(view),
     stack.root,
   );
   node.tabIndex = -1;

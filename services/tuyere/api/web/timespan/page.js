@@ -2,6 +2,7 @@
 
 import { RefusedError, get } from "../api.js";
 import { createChartGroup } from "../charts/group.js";
+import { fetchMarks } from "../charts/logbook.js";
 import { downloadCsv } from "../csv.js";
 import { button, render } from "../dom.js";
 import { formatDateMinute } from "../format.js";
@@ -29,7 +30,7 @@ export const historyFetcher = (furnace, signal) => (path, span, query) =>
 
 /**
  * Create a page. `options` are `{ defaultLength, minLength, presets }`, in seconds. A view is a context with its
- * `span`. `build(chartGroup)` returns:
+ * `span` and, once loaded, the logbook's `marks`. `build(chartGroup)` returns:
  *
  *   load(view, fetchHistory)   async; returns the page's data. A third argument is the load's abort signal.
  *   draw(data, view)           draws the charts, once after each load
@@ -54,10 +55,11 @@ export function createSpanPage(root, { getContext }, options, build) {
   return {
     async load(context, signal) {
       const view = toView(context);
-      const data = await page.load(view, historyFetcher(context.furnace, signal), signal);
+      const fetchHistory = historyFetcher(context.furnace, signal);
+      const [data, marks] = await Promise.all([page.load(view, fetchHistory, signal), fetchMarks(view, fetchHistory)]);
       signal.throwIfAborted();
-      loaded = { data, view };
-      page.draw(data, view);
+      loaded = { data, view: { ...view, marks } };
+      page.draw(data, loaded.view);
     },
     update(context) {
       const view = toView(context);
@@ -65,7 +67,8 @@ export function createSpanPage(root, { getContext }, options, build) {
       root.classList.toggle("waiting", isWaiting);
       const tools = [page.tools?.(view), button(t("Export CSV"), save, { disabled: isWaiting })];
       // The text beside the charts must describe the span that they show, which may still be the previous one.
-      const content = page.layout(loaded?.data ?? null, { ...view, span: loaded?.view.span ?? view.span });
+      const { span, marks } = loaded?.view ?? view;
+      const content = page.layout(loaded?.data ?? null, { ...view, span, marks });
       render(root, page.heading?.(view), spanToolbar(view, { ...options, zoom, tools }), content);
     },
     get refreshS() {

@@ -5,7 +5,8 @@ import { legend } from "../../charts/legend.js";
 import { createTimeline } from "../../charts/timeline.js";
 import { div, element, link, paragraph, persistent, strong } from "../../dom.js";
 import { formatDuration, formatNumber, formatPercent, toSeconds } from "../../format.js";
-import { alarmUrl, pageUrl } from "../../router.js";
+import { entryUrl, kindName } from "../../logbook/labels.js";
+import { alarmUrl, furnaceUrl, pageUrl } from "../../router.js";
 import { joinWithDots, t } from "../../text.js";
 import { factList, table } from "../../widgets.js";
 import { dayText, orUnknown, timeText } from "../labels.js";
@@ -57,9 +58,10 @@ function delayText(delay) {
 }
 
 function faultTable(faults, sides, { furnace, zone }) {
-  function faultLink([, { start, condition }]) {
-    const url = alarmUrl({ furnace: furnace.id, id: Math.floor(toSeconds(start)) });
-    return link(url, joinWithDots(timeText(start, zone), conditionName(condition)));
+  function faultLink([, { start, condition, entry_id }]) {
+    const alarm = { furnace: furnace.id, id: Math.floor(toSeconds(start)) };
+    const text = joinWithDots(timeText(start, zone), conditionName(condition), entry_id && kindName("missed_fault"));
+    return link(entry_id ? entryUrl(furnace, entry_id) : alarmUrl(alarm), text);
   }
   const delayColumn = ({ name, run }) => ({
     header: name,
@@ -70,6 +72,8 @@ function faultTable(faults, sides, { furnace, zone }) {
     "faults",
     table([{ header: t("Confirmed fault"), cell: faultLink }, ...sides.map(delayColumn)], [...faults.entries()]),
     paragraph(t("Each model's alarm is compared with the time of the alarm in the control room."), "note"),
+    faults.some(({ entry_id }) => entry_id) &&
+      paragraph(t("For a missed fault, it is compared with the start that is in the logbook."), "note"),
     sides.some(({ run }) => run.warnings_s?.some(Boolean)) &&
       paragraph(t("A warning is a caution or an alarm that was active without a break until then."), "note"),
   );
@@ -138,10 +142,12 @@ function falseAlarmRate({ real, false: falseCount, unjudged, false_a_day }) {
 
 function alarmFacts({ alarms, start }, { furnace, zone }) {
   const alarmsUrl = pageUrl("/alarms", { furnace: furnace.id, from: dayText(start, zone) });
+  const missedUrl = furnaceUrl(furnace.id, "logbook", { kind: "missed_fault" });
   return factList(
     [t("False alarms a day"), falseAlarmRate(alarms)],
     [t("Real / false"), `${alarms.real} / ${alarms.false}`],
     [t("Alarms without a verdict"), alarms.unjudged ? link(alarmsUrl, String(alarms.unjudged)) : "0"],
+    [t("Missed faults"), alarms.missed ? link(missedUrl, String(alarms.missed)) : "0"],
     [t("Time in unconfirmed alarms"), orUnknown(alarms.alarm_share, formatPercent)],
   );
 }

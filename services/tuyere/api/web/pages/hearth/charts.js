@@ -5,6 +5,7 @@ import { alarmLanes } from "../../charts/alarms.js";
 import { createChartStack } from "../../charts/group.js";
 import { ADVICE_MARKS, createHearthChart } from "../../charts/hearth.js";
 import { legend } from "../../charts/legend.js";
+import { logbookLanes } from "../../charts/logbook.js";
 import { bandName } from "../../charts/targets.js";
 import { createTrendChart } from "../../charts/trend.js";
 import { div, paragraph } from "../../dom.js";
@@ -40,7 +41,7 @@ export function createCharts(group) {
     const tools = legend([t("Mean"), "line"], [t("Lowest to highest"), "band"]);
     return div(
       "stack",
-      panel({ ...header, tools: chartLegend(data, base, trial) }, alarmLanes(view), level.root),
+      panel({ ...header, tools: chartLegend(data, base, trial) }, alarmLanes(view), logbookLanes(view), level.root),
       data.tags.length > 0 &&
         panel({ title: t("Levers and silicon"), tools, className: "hearth-levers" }, beneath.root),
     );
