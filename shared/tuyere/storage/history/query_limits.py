@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Select, Table, select
 from tuyere.durations import DAY, SECOND
 from tuyere.errors import RequestError
 from tuyere.storage.history import verdict_blocks, verdict_rollups
-from tuyere.storage.history.steps import Step, grain, on_clock
+from tuyere.storage.history.steps import Step, on_clock
 from tuyere.storage.spans import Span, SpanPart, in_given_span, span_parameters
 
 # These four count only the rows that are not yet rolled up.
@@ -47,7 +47,7 @@ def choose_steps(zone: ZoneInfo, span: Span, points: int, finest: timedelta) -> 
 
 def plan_verdicts(connection: Connection, furnace: str, span: Span, step: Step, limit: int) -> list[SpanPart]:
     """Split a span into the parts to read from rollups and the parts to read raw, with at most `limit` raw verdicts."""
-    parts = verdict_rollups.plan(connection, furnace, span, grain(step))
+    parts = verdict_rollups.plan(connection, furnace, span, step)
     # Any raw part but the last is shorter than a rollup.
     if not parts[-1].size and verdict_blocks.count(connection, furnace, parts[-1].span) > limit:
         raise _too_many(limit, "verdicts")

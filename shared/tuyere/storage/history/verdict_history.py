@@ -139,10 +139,10 @@ def seconds_by_hour(
 
 def _read_figures(connection: Connection, furnace: str, parts: Sequence[SpanPart], step: Step) -> VerdictFigures:
     packed = verdict_rollups.read(connection, furnace, parts, _rollup.figures).scalars()
-    pieces = [verdict_rollups.unpack_figures(packed)]
+    pieces = [verdict_figures.merge([verdict_rollups.unpack_figures(packed)], step)]
     pieces += [verdict_figures.read_figures(connection, furnace, span, step) for span in _not_rolled_up(parts)]
     figures = concatenate(pieces)
-    # A raw piece is dated by the end of its step, so it is the peaks that show the order.
+    # Each piece is dated by the end of its step, so it is the peaks that show the order.
     return verdict_figures.merge([figures.take(figures["peak_at"].argsort())], step)
 
 

@@ -1,4 +1,6 @@
-"""Verdicts summed up by hours, quarter days and days.
+"""Verdicts summed up by hours and days.
+
+Both keep their figures by quarter hours, which can be merged into the hours and days of any plant's clock.
 
 A furnace's live verdicts are written in order of time, so a step is rolled up as soon as a verdict lies at or beyond
 its end. Rollups of every size are stored together, oldest first, and the last hour says how far all of them reach.
@@ -9,7 +11,7 @@ Verdicts that are inserted before that reach have their rollups made again, in t
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,13 +33,15 @@ from tuyere.messages.schemas import EARLIEST
 from tuyere.storage.database import upsert
 from tuyere.storage.furnaces import lock as lock_furnace
 from tuyere.storage.history import verdict_blocks, verdict_figures, verdict_writing
+from tuyere.storage.history.buckets import HOUR_US, step_ends
+from tuyere.storage.history.steps import QUARTER_HOUR, Step, grain
 from tuyere.storage.history.verdict_figures import FIGURES, VerdictFigures, sum_by_key
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.furnaces import furnaces
 from tuyere.storage.schema.history import verdict_rollups
 from tuyere.storage.spans import Span, SpanPart, split_span
 
-SIZES = DAY, 6 * HOUR, HOUR
+SIZES = DAY, HOUR
 BLOCKS_AT_ONCE = 200
 
 _column = verdict_rollups.c
@@ -47,7 +51,7 @@ _LAST_VERDICT = select(func.max(_block.time)).filter_by(furnace=bindparam("furna
 
 
 class VerdictRollup(NamedTuple):
-    """The verdicts in the step that ends at `time`. `figures` has the bytes of one row of FIGURES."""
+    """The verdicts in the step that ends at `time`. `figures` has a row of FIGURES for each quarter hour."""
 
     time: datetime
     figures: bytes
@@ -56,9 +60,9 @@ class VerdictRollup(NamedTuple):
     contributions: Mapping[str, float]
 
 
-def plan(connection: Connection, furnace: str, span: Span, step: timedelta) -> list[SpanPart]:
+def plan(connection: Connection, furnace: str, span: Span, step: Step) -> list[SpanPart]:
     """Split a span into parts that rollups can give in these steps, and parts that need the verdicts themselves."""
-    sizes = [size for size in SIZES if not step % size]
+    sizes = () if grain(step) % QUARTER_HOUR else SIZES
     reach = _rolled_until(connection, furnace) if sizes else None
     reach = min(max(span.start, reach or span.start), span.end)
     parts = list(split_span(Span(span.start, reach), sizes))
@@ -162,14 +166,11 @@ def _first_verdict_after(connection: Connection, furnace: str, time: datetime) -
 
 
 def _store(connection: Connection, furnace: str, span: Span, hours: list[VerdictRollup], reach: datetime) -> None:
-    """Store the hours of a span, and the longer steps around them that have ended by `reach`."""
+    """Store the hours of a span, and the days around them that have ended by `reach`."""
     _upsert(connection, furnace, HOUR, hours)
-    for size, shorter in reversed(list(pairwise(SIZES))):
-        whole = Span(step_start(span.start, size), min(step_end(span.end, size), step_start(reach, size)))
-        stored = read(
-            connection, furnace, [SpanPart(whole, shorter)], *(_column[name] for name in VerdictRollup._fields)
-        )
-        _upsert(connection, furnace, size, _merge(list(map(VerdictRollup._make, stored)), size))
+    days = Span(step_start(span.start, DAY), min(step_end(span.end, DAY), step_start(reach, DAY)))
+    stored = read(connection, furnace, [SpanPart(days, HOUR)], *(_column[name] for name in VerdictRollup._fields))
+    _upsert(connection, furnace, DAY, _make_days(map(VerdictRollup._make, stored)))
 
 
 def _upsert(connection: Connection, furnace: str, size: timedelta, rollups: list[VerdictRollup]) -> None:
@@ -180,29 +181,29 @@ def _upsert(connection: Connection, furnace: str, size: timedelta, rollups: list
 def _make_hours(
     connection: Connection, furnace: str, span: Span, joined: Sequence[verdict_writing.Joined]
 ) -> list[VerdictRollup]:
-    figures = verdict_figures.read_figures(connection, furnace, span, HOUR)
+    figures = verdict_figures.read_figures(connection, furnace, span, QUARTER_HOUR)
     moved = {part.last_us: each.block.last_us for each in joined for part in each.parts}
     figures["peak_block"] = [moved.get(block, block) for block in figures["peak_block"].tolist()]
     seconds = verdict_figures.read_seconds(connection, furnace, span, HOUR)
     contributions = verdict_figures.read_contributions(connection, furnace, span, HOUR)
+    ends, firsts = np.unique(step_ends(figures["time"], HOUR_US), return_index=True)
     return [
-        VerdictRollup(from_microseconds(end), row.tobytes(), seconds[end].amounts, *contributions[end])
-        for end, row in zip(figures["time"].tolist(), figures, strict=True)
+        VerdictRollup(from_microseconds(end), quarters.tobytes(), seconds[end].amounts, *contributions[end])
+        for end, quarters in zip(ends.tolist(), np.split(figures, firsts)[1:], strict=True)
     ]
 
 
-def _merge(rollups: Sequence[VerdictRollup], size: timedelta) -> list[VerdictRollup]:
-    figures = verdict_figures.merge([unpack_figures(rollup.figures for rollup in rollups)], size)
-    groups = [(end, list(group)) for end, group in groupby(rollups, lambda rollup: step_end(rollup.time, size))]
+def _make_days(hours: Iterable[VerdictRollup]) -> list[VerdictRollup]:
+    groups = [(end, list(group)) for end, group in groupby(hours, lambda hour: step_end(hour.time, DAY))]
     return [
         VerdictRollup(
             time=end,
-            figures=row.tobytes(),
+            figures=b"".join(part.figures for part in parts),
             seconds=sum_by_key(part.seconds for part in parts),
             contributing=sum(part.contributing for part in parts),
             contributions=sum_by_key(part.contributions for part in parts),
         )
-        for row, (end, parts) in zip(figures, groups, strict=True)
+        for end, parts in groups
     ]
 
 
