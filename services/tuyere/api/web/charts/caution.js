@@ -28,7 +28,7 @@ export const createCautionChart = (parent, group) =>
     readout,
     series: [lineSeries("ink")],
     range: (_, high) => [0, Math.max(MIN_SCALE_TOP, 1.3 * (high ?? 0))],
-    yAxis: { grid: { show: false }, space: 18, incrs: [0.5, 1, 2, 5, 10, 20, 50, 100, 1e3, 1e6] },
+    yAxis: { grid: { show: false }, incrs: [0.5, 1, 2, 5, 10, 20, 50, 100, 1e3, 1e6] },
     under(painter, { cautionIntervals, response, view }) {
       for (const { from, to } of cautionIntervals) painter.block(from, to, "band");
       hatchIntervals(painter, unjudgedIntervals(response, view));

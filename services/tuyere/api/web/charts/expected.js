@@ -31,7 +31,6 @@ export const createExpectedChart = (parent, group, signal) =>
     prepare: (response, view) => prepare(signal, response, view),
     readout: (cursor, shown) => readout(signal, cursor, shown),
     series: [lineSeries("series-1", { dash: [5, 3] }), lineSeries("ink")],
-    yAxis: { space: 16 },
     under(painter, { view }) {
       shadeAlarms(painter, view);
       hatchIntervals(painter, view.unjudged);

@@ -14,8 +14,10 @@ export function legend(...entries) {
 }
 
 /** `style` is an optional mark and colour. */
-export const readoutRow = (name, value, ...style) =>
-  paragraph([inline("name", style.length > 0 && swatch(...style), name), " ", inline("amount", value)], "readout-row");
+export function readoutRow(name, value, ...style) {
+  const label = element("span", { className: "name", title: name }, style.length > 0 && swatch(...style), name);
+  return paragraph([label, " ", inline("amount", value)], "readout-row");
+}
 
 /** Without a cursor, the readout says that its values are the last ones, so that nobody reads them as current. */
 export const readoutTime = (time, cursor) => paragraph(cursor === null ? t("Last, at {time}", { time }) : time, "note");

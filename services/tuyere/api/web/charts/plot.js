@@ -21,8 +21,12 @@ import { timeTicks } from "./ticks.js";
 const AXIS_PX = 60;
 const MARGIN_PX = 42;
 const TICK_SPACING_PX = 105;
+const VALUE_SPACING_PX = 24;
 
 const printMedia = matchMedia("print");
+
+/** Round steps are up to 2.5 times as long as the one before, so a fifth of the height leaves at least two numbers. */
+const valueSpacing = (plot, axis, low, high, height) => Math.min(VALUE_SPACING_PX, height / 5);
 
 /** uPlot's options. `shown()` returns what the chart shows, which has no `view` before the first draw. */
 function plotOptions({ series, bands, range = fittedRange, isLog, yAxis, under, over, axes = true }, shown) {
@@ -54,7 +58,7 @@ function plotOptions({ series, bands, range = fittedRange, isLog, yAxis, under, 
     },
     axes: [
       { ...axis, size: 22, space: 1, splits: splitTime, values: () => ticks.map(({ text }) => text) },
-      { ...axis, size: AXIS_PX, space: 24, values: valueLabels, ...yAxis },
+      { ...axis, size: AXIS_PX, space: valueSpacing, values: valueLabels, ...yAxis },
     ],
     series: [{}, ...series],
     bands,

@@ -3,6 +3,9 @@
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { cssColour } from "./painter.js";
 
+// In a narrower range, all the numbers of an axis would read the same.
+const MIN_RELATIVE_RANGE = 1e-4;
+
 /** A line. A value with no neighbour gets a dot, since it would otherwise be invisible. */
 export function lineSeries(colour, options = {}) {
   const lonePoints = ({ data }, i) =>
@@ -24,7 +27,11 @@ export const bandBetween = (low, high, colour) => ({
   fill: () => (colour ? `${cssColour(colour)}40` : cssColour("band")),
 });
 
-export const fittedRange = (low, high) => (low === null ? [0, 1] : uPlot.rangeNum(low, high, 0.1, true));
+export function fittedRange(low, high) {
+  if (low === null) return [0, 1];
+  const margin = Math.max(0, MIN_RELATIVE_RANGE * Math.abs(high) - (high - low)) / 2;
+  return low === high ? uPlot.rangeNum(low, high, 0.1, true) : uPlot.rangeNum(low - margin, high + margin, 0.1, true);
+}
 
 /** The options of a chart that has no series, and paints lanes itself. Its `prepare` gives their `laneCount`. */
 export const LANE_OPTIONS = {

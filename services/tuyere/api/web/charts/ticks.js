@@ -14,9 +14,19 @@ const STEPS = [
 // Weeks are counted from a Monday.
 const FIRST_MONDAY = 4 * DAY;
 
-/** Up to about `maxTicks` ticks, as `{ time, text }`. */
-export function timeTicks({ start, end }, zone, maxTicks) {
-  const step = STEPS.find((step) => step >= (end - start) / maxTicks) ?? STEPS.at(-1);
+/** At least two ticks and up to about `maxTicks`, as `{ time, text }`. */
+export function timeTicks(span, zone, maxTicks) {
+  const step = STEPS.find((step) => step >= (span.end - span.start) / maxTicks) ?? STEPS.at(-1);
+  for (const each of STEPS.filter((shorter) => shorter <= step).reverse()) {
+    const ticks = ticksAt(span, zone, each);
+    // A shorter step may give too many, of which every second or third is kept.
+    const every = each === step ? 1 : Math.ceil((ticks.length - 1) / maxTicks);
+    if (ticks.length >= 2) return ticks.filter((_, i) => i % every === 0);
+  }
+  return [];
+}
+
+function ticksAt({ start, end }, zone, step) {
   const wallTimes = roundWallTimes(wallClock(start, zone) - HOUR, wallClock(end, zone) + HOUR, step);
   const offsets = new Set([start, end].map((time) => wallClock(time, zone) - Math.floor(time)));
   // A clock time that comes twice gets two ticks, and one that is skipped gets none.

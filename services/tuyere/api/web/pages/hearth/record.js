@@ -3,7 +3,7 @@
 import { DONE_AFTER_H, FORECAST_H } from "/constants.js";
 import { getAll } from "../../api.js";
 import { csvTime } from "../../csv.js";
-import { button, element, inline, paragraph, strong } from "../../dom.js";
+import { button, inline, paragraph, strong } from "../../dom.js";
 import { HOUR, formatMinute, toSeconds } from "../../format.js";
 import { decisionName, limitSentences } from "../../hearth/advice.js";
 import { changeText, changesText, inLeverOrder, matters } from "../../hearth/levers.js";
@@ -67,7 +67,7 @@ export function createRecord(redraw) {
     const tools = items.length > 0 && csvButton(`${furnace.id}-advice`, columns, () => fetchAdvice(context));
     return panel(
       { title: t("Record of advice"), note, tools, className: "hearth-record" },
-      table(columns.map(withLabel), rows, {
+      table(columns, rows, {
         empty: t("No advice to change a lever was issued in this period."),
         key: ({ id }) => id,
       }),
@@ -76,12 +76,6 @@ export function createRecord(redraw) {
 
   return { show };
 }
-
-/** On a phone each row becomes a block, in which a cell shows its own header. */
-const withLabel = (column) =>
-  column.cell
-    ? { ...column, cell: (item) => [element("span", { dataset: { label: column.header } }), column.cell(item)] }
-    : column;
 
 function recordColumns(context) {
   const { furnace, zone } = context;
