@@ -129,3 +129,19 @@ def test_the_time_axis_follows_the_plants_clock_through_its_changes(page):
     assert ticks("2024-03-29T23:00Z", 48, 2) == ["0 2024-03-30", "24 2024-03-31", "47 2024-04-01"]
     assert ticks("2024-05-01T00:00Z", 2, 2, "Asia/Kolkata") == ["0.5 06:00", "1.5 07:00"]
     assert ticks("2023-12-31T23:00Z", 8760, 3) == ["0 2024-01", "4367 2024-07"]
+
+
+def test_every_role_sees_a_calculated_tag_with_its_formula(site, page_as):
+    site.add_normal_furnace()
+    formula = f"2 * blast_volume if {MARKUP!r} < 9 else 0"
+    site.register(tags={"twice": {"formula": formula}, "wet": {"formula": "blast_moisture * volume_m3"}})
+    site.store(site.feed(tags=["blast_volume", MARKUP]))
+    site.store_readings(MARKUP, dict.fromkeys(range(-60, 1), 7))
+    for role in "viewer", "operator", "engineer", "admin":
+        page = page_as(role)
+        open_page(page, "/parameters?tag=wet")
+        page.reload()
+        page.get_by_role("checkbox", name="twice").click()
+        expect(page.locator(".readout .value")).to_have_text(["–", "8,642"])
+        lacking = "wet = blast_moisture * volume_m3 No value: this furnace has no blast_moisture, volume_m3."
+        expect(page.locator(".formula")).to_have_text([lacking, f"twice = {formula}"])

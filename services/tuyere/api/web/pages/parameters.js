@@ -11,6 +11,7 @@ import { DAY, HOUR, MINUTE, YEAR } from "../format.js";
 import { t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
 import { loadingMessage, panel } from "../widgets.js";
+import { formulaLines } from "./parameters/formulas.js";
 import { createTagPicker } from "./parameters/picker.js";
 import { fetchTrends, selectedTags, tagsQuery } from "./parameters/selection.js";
 
@@ -79,6 +80,7 @@ function trendsPanel(stack, data, view) {
     data?.names.length === 0 ? paragraph(empty, "empty") : hasAlarms && alarmLanes({ ...view, alarms: data.alarms }),
     data?.names.length > 0 && logbookLanes(view),
     stack.root,
+    data && formulaLines(data.trends, view),
   );
   node.tabIndex = -1;
   return node;
