@@ -1,12 +1,12 @@
 // The building blocks of pages. Their styles are in base.css.
 
 import { div, element, inline, paragraph } from "./dom.js";
-import { sum } from "./math.js";
 import { t } from "./text.js";
 
 // The least width of a table's column.
 const TEXT_PX = 110;
 const NUMBER_PX = 70;
+const MAX_TABLET_PX = 1250;
 
 /** A titled panel. `note` is shown beside the title, and `tools` at the right. */
 export function panel({ title, note, tools, className = "" }, ...children) {
@@ -29,7 +29,7 @@ export const emptyText = ({ refused }, text) => (refused ? t("Not shown: {why}",
 /**
  * A table, or the text `empty` if there are no items. `key(item)` identifies a row between updates.
  * A column is `{ header, cell(item), csv(item), className }`. `csv` defaults to `cell`. A column with no `cell` is
- * only exported, and one with `csv: null` is only shown. On a screen that is too narrow, each row becomes a block.
+ * only exported, and one with `csv: null` is only shown.
  */
 export function table(columns, items, { empty, key } = {}) {
   if (!items.length) return paragraph(empty, "empty");
@@ -40,11 +40,16 @@ export function table(columns, items, { empty, key } = {}) {
   const cells = (item) => shown.map((column) => cellOf(item, column));
   const rows = items.map((item) => element("tr", { dataset: key && { key: key(item) } }, cells(item)));
   const head = element("thead", {}, element("tr", {}, headers));
-  return div(`scroller ${fitsScreen(shown) ? "" : "blocks"}`, element("table", {}, head, element("tbody", {}, rows)));
+  return div(`scroller ${narrowLayout(shown)}`, element("table", {}, head, element("tbody", {}, rows)));
 }
 
-const fitsScreen = (columns) =>
-  sum(columns.map(({ className = "" }) => (className.includes("number") ? NUMBER_PX : TEXT_PX))) <= innerWidth;
+/** Where the columns do not fit, a table of numbers scrolls sideways, and the rows of any other become blocks. */
+function narrowLayout(columns) {
+  const numbers = columns.filter(({ className }) => className?.includes("number")).length;
+  const texts = columns.length - numbers;
+  if (numbers * NUMBER_PX + texts * TEXT_PX <= innerWidth) return "";
+  return texts > 1 && innerWidth <= MAX_TABLET_PX ? "blocks" : "sideways";
+}
 
 /** The same table as rows for `downloadCsv`. */
 export function csvRows(columns, items) {
