@@ -64,6 +64,8 @@ DEFAULT_TRENDS = [
     "blast_temperature",
 ]
 
+RANKED_BY = "index", "fuel_rate", "in_specification", "alarms_per_day"
+
 Timings = dict[str, dict[str, list[float]]]  # milliseconds, by view and span
 
 
@@ -81,9 +83,15 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
         return [url("report", span, lines=0), url("targets", span, target=targets, points=400, forecasts=forecasts)]
 
+    def report(period: str) -> list[str]:
+        lists = [url(route, limit=1000) for route in ("alarms", "remarks", "cautions", "sensor-notices", "logbook")]
+        totals = [url("report"), url("hours")] if period in ("shift", "day") else [url("report", lines=0)]
+        return [url(f"reports/{period}", at=span.start.isoformat()), *totals, *lists]
+
     length = span.end - span.start
     earlier = Span(span.start - length, span.start)
     marks = url("logbook-marks", points=32)
+    comparison = url("comparison", compared_start=earlier.start.isoformat(), compared_end=earlier.end.isoformat())
     # These have spans of their own, and are listed under the nearest.
     fixed = {
         "KPI": [
@@ -97,17 +105,17 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
         ],
         "Picture": [url("latest")],
         "Models": [url(route) for route in ("models", "versions", "activations", "jobs")],
-        "Shift report": [
-            url("takeovers"),
-            url("report"),
-            url("hours"),
-            url("alarms", limit=100),
-            url("sensor-notices", limit=100),
-        ],
+        "Shift report": report("shift"),
     }
-    return (fixed if length == SPANS["12 h"] else {}) | {
+    reports = {SPANS["12 h"]: "day", SPANS["1 week"]: "week", SPANS["1 month"]: "month"}
+    fixed = fixed if length == SPANS["12 h"] else {}
+    if length in reports:
+        fixed["Daily, weekly or monthly report"] = [*report(reports[length]), comparison]
+    return fixed | {
         "History": [marks, url("takeovers"), *history(span)],
         "History, two periods": [marks, url("takeovers"), *history(span), *history(earlier, "false")],
+        "What differed": [comparison],
+        **{f"Best and worst shifts, by {by}": [url("rankings/shift", by=by)] for by in RANKED_BY},
         "Parameters": [marks, url("alarms", limit=300), trends(*DEFAULT_TRENDS[:5])],
         "Parameters, lab and charge": [marks, url("alarms", limit=300), trends("hot_metal_si", "coke_charged")],
         "Faults": [

@@ -252,3 +252,4 @@ def test_bad_requests_are_refused_and_extreme_ones_answered(site, client, get):
         assert not any(values(row["whole"] for row in get("/reports/month", {"at": at})["rows"]))
     assert get("/rankings/week")["ranked"] == 0
     assert compare(site, get, (0, 1e-6), (5, 6))["differences"] == []
+    assert compare(site, get, (-470_000, 1_500_000), (5, 6))["differences"] == []

@@ -47,6 +47,12 @@ def test_the_weather_and_a_spike_are_no_change(minutes):
     assert find(np.where(hours == 30, 0, 40.0), minutes) == []
 
 
+def test_a_tag_that_only_wanders_has_under_one_a_week():
+    generator = np.random.default_rng(0)
+    weeks = (np.convolve(generator.normal(size=176), np.hanning(9), "valid") + 38 for _ in range(20))
+    assert sum(len(find(hours, 60)) for hours in weeks) < 20
+
+
 def test_a_ramp_is_one_change_and_a_clean_set_point_shows_every_move():
     assert find(np.array([40.0] * 20 + [38, 36, 34] + [32] * 20), 60) == [(20, -8)]
     moves = np.repeat([40, 40.5, 41, 40, 42, 41.5], 3)

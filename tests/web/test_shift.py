@@ -94,12 +94,12 @@ def test_a_shift(site, furnace, visitor):
     page.get_by_role("dialog").get_by_role("button", name="Shelve").click()
     expect(page.locator("#banner h2")).to_have_text("ALARM: HANGING · SHELVED")
 
-    page.get_by_role("link", name="Shift report").click()
+    page.get_by_role("link", name="Reports").click()
     sheet = page.locator(".sheet")
     expect(sheet).to_contain_text(re.compile("Wind cut by a tenth.*Real: Hanging.*Checking the furnace.*Blast volume"))
     page.evaluate("() => { window.print = () => (window.printed = true); }")
     page.get_by_role("button", name="Print").click()
-    assert page.evaluate("window.printed")
+    page.wait_for_function("() => window.printed")
     assert re.search(rb"/MediaBox \[0 0 59[45][.\d]* 84[12]", page.pdf(prefer_css_page_size=True))  # A4, in points
     assert any("Wind cut by a tenth" in row for row in export_csv(page))
 

@@ -81,22 +81,14 @@ def test_a_length_of_time_hides_little(visitor):
     assert texts == ["119 min", "3 h", "3 h 59 min", "2 days 23 h", "400 days", "2.9 years"]
 
 
-def test_plant_time_and_shifts_where_the_clocks_change(visitor):
+def test_plant_time_where_the_clocks_change(visitor):
     visitor.goto("/")
-    parsed, shifts = visitor.evaluate(
+    parsed = visitor.evaluate(
         """async () => {
-          const [{ toIso, parseTime }, { shiftAt }] = await Promise.all(
-            ["/web/format.js", "/web/report/shifts.js"].map((path) => import(path)));
-          const furnace = { shifts: ["06:00", "14:00", "22:00"], time_zone: "Europe/Berlin" };
-          const parse = (text) => parseTime(text, furnace.time_zone);
-          const hours = ({ start, end }) => (end - start) / 3600;
-          return [
-            ["2024-07-01", "2024-10-27 02:30", "2024-03-31T02:30:00", "2024-02-30", "soon"]
-              .map(parse).map((time) => time && toIso(time)),
-            ["2024-03-31 01:00", "2024-10-26 22:00", "2024-10-27 06:00"]
-              .map((text) => hours(shiftAt(parse(text), furnace))),
-          ];
+          const { toIso, parseTime } = await import("/web/format.js");
+          return ["2024-07-01", "2024-10-27 02:30", "2024-03-31T02:30:00", "2024-02-30", "soon"]
+            .map((text) => parseTime(text, "Europe/Berlin"))
+            .map((time) => time && toIso(time));
         }"""
     )
     assert parsed == ["2024-06-30T22:00:00Z", "2024-10-27T00:30:00Z", "2024-03-31T01:30:00Z", None, None]
-    assert shifts == [7, 9, 8]

@@ -1,5 +1,6 @@
 """What differed between two periods, ranked against how much each tag usually moves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -15,21 +16,23 @@ from tuyere.periods.iron import IronSource
 from tuyere.periods.shift_hours import Amounts, step_edges
 from tuyere.periods.sums import Figure
 from tuyere.plant.formulas import FORMULAS
-from tuyere.plant.tag_types import Kind
+from tuyere.plant.tag_types import NUMBERED_TAG, Kind
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history.buckets import Buckets, ByTag
 from tuyere.storage.history.catalogue import TagCatalogue
 from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
-# A tag's usual spread is that of its hours, in this long up to the end of each period.
+# A tag's usual spread is that of its hours, in this long up to the end of either period.
 USUAL_PERIOD = 28 * DAY
-_FEWEST_HOURS = 12
+_FEWEST_HOURS = 24
 # Nine tenths of a normal distribution are this many deviations wide.
 _TAILS = 0.05, 0.95
 _DEVIATIONS_WITHIN_TAILS = 3.29
 # No spread is under this share of the level, or the least move of a tag that is held flat would rank first.
 _LEAST_SHARE = 0.002
+# A numbered tag has moved apart from its family if they differ by one spread, and by this share of the family's move.
+_APART_SHARE = 0.5
 # A longer period is read by the day.
 _LONGEST_BY_HOUR = 93 * DAY
 
@@ -58,12 +61,12 @@ class DifferenceReader:
         other = self._means(compared)
         ends = [step_end(min(span.end, self.now), HOUR) for span in (shown, compared)]
         usual = [self._read(Span(end - USUAL_PERIOD, end), HOUR)[0] for end in ends]
-        found = []
+        found = {}
         for tag in sorted(own.keys() & other.keys()):
             spread = _spread([hours[tag]["mean"] for hours in usual if tag in hours])
             spreads = spread and round(((own[tag].value or 0) - (other[tag].value or 0)) / spread, 2)
-            found.append(Difference(tag, own[tag], other[tag], spread, spreads))
-        return sorted(found, key=_rank, reverse=True)
+            found[tag] = Difference(tag, own[tag], other[tag], spread, spreads)
+        return sorted(found.values(), key=lambda each: _rank(each, found), reverse=True)
 
     def _read(self, span: Span, step: timedelta) -> tuple[ByTag, Amounts]:
         edges = step_edges(span, step)
@@ -96,15 +99,19 @@ def _iron_weights(tag: str, steps: Buckets, iron: Buckets | None) -> Amounts | f
 
 
 def _spread(periods: list[Amounts]) -> float | None:
-    """Return the deviation of the hours from their own period's level. A few wild hours do not widen it."""
-    periods = [hours for hours in periods if len(hours)]
-    if sum(map(len, periods)) < _FEWEST_HOURS:
+    """Return the deviation of the hours in the calmer period, since trouble would otherwise pass for usual."""
+    periods = [hours for hours in periods if len(hours) >= _FEWEST_HOURS]
+    if not periods:
         return None
-    levels = [float(np.median(hours)) for hours in periods]
-    deviations = np.concatenate([hours - level for hours, level in zip(periods, levels, strict=True)])
-    width = np.ptp(np.quantile(deviations, _TAILS)) / _DEVIATIONS_WITHIN_TAILS
-    return round_significant(max(float(width), _LEAST_SHARE * max(map(abs, levels)))) or None
+    spread = min(float(np.ptp(np.quantile(hours, _TAILS))) for hours in periods) / _DEVIATIONS_WITHIN_TAILS
+    level = max(abs(float(np.median(hours))) for hours in periods)
+    return round_significant(max(spread, _LEAST_SHARE * level)) or None
 
 
-def _rank(difference: Difference) -> tuple[bool, float]:
-    return difference.shown.is_reliable and difference.compared.is_reliable, abs(difference.spreads or 0)
+def _rank(difference: Difference, found: Mapping[str, Difference]) -> tuple[bool, bool, float]:
+    """One uptake or zone is news only if it has moved apart from the others."""
+    spreads = difference.spreads or 0
+    member = NUMBERED_TAG.fullmatch(difference.tag)
+    family = found[member[1]].spreads if member and member[1] in found else None
+    is_news = family is None or abs(spreads - family) > max(1, _APART_SHARE * abs(family))
+    return difference.shown.is_reliable and difference.compared.is_reliable, is_news, abs(spreads)

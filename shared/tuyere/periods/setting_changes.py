@@ -36,6 +36,11 @@ _STEADY_SHARE = 0.6
 _LONGEST_MOVE = 6 * HOUR
 # The deviation of normal noise, for each unit of the median difference between two of its values.
 _DEVIATIONS_PER_DIFFERENCE = 1.05
+# For a tag that only wanders, this many times a low quantile of its moves is 3.4 of their deviations. A set
+# point's real steps hardly raise that quantile, as long as it is taken over a few hours at most.
+_WANDER_FACTOR = 18
+_WANDER_QUANTILE = 0.15
+_LONGEST_WANDER = 3 * HOUR
 
 
 class SettingChange(NamedTuple):
@@ -85,7 +90,8 @@ def changes_in(tag: str, steps: Buckets) -> Iterator[SettingChange]:
     for new, earlier_window in zip(steady[earlier >= 0].tolist(), steady[earlier[earlier >= 0]].tolist(), strict=True):
         old = max(earlier_window, settled_at)
         move = levels[new] - levels[old]
-        if abs(move) > least and new - old - width <= longest_move:
+        is_step = abs(move) > least and new - old - width <= longest_move
+        if is_step and abs(move) > _wander(values, min(new - old, per_hour * (_LONGEST_WANDER // HOUR))):
             is_at_old = (values[old : new + width // 2] - levels[old]) * np.sign(move) <= min(least, abs(move) / 2)
             time = from_microseconds(int(steps["time"][old + np.flatnonzero(is_at_old)[-1] + 1]))
             yield SettingChange(time, tag, round_significant(levels[old]), round_significant(levels[new]))
@@ -96,3 +102,8 @@ def _least_change(values: Amounts, per_hour: int) -> float:
     """A stove's cycle shows from step to step, and a slow wander from hour to hour. Neither is a change."""
     difference = max(np.median(np.abs(values[lag:] - values[:-lag])) for lag in (1, per_hour))
     return float(max(_NOISE_FACTOR * _DEVIATIONS_PER_DIFFERENCE * difference, _LEAST_SHARE * np.abs(values).max()))
+
+
+def _wander(values: Amounts, steps: int) -> float:
+    """Return how far a tag may move by itself in so many steps."""
+    return _WANDER_FACTOR * float(np.quantile(np.abs(values[steps:] - values[:-steps]), _WANDER_QUANTILE))

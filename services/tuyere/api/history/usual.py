@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from tuyere.durations import DAY, HOUR, to_microseconds
 from tuyere.messages.results import round_significant
-from tuyere.plant.blast import GAUGE_TAGS, BlastGauge, is_shut_off
-from tuyere.plant.tags import TAGS
+from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
 from tuyere.storage.history.buckets import Buckets, ByTag
+from tuyere.storage.history.usual_blast import usual_gauge
 from tuyere.storage.spans import Span
 
 USUAL_PERIOD = 7 * DAY
@@ -29,21 +29,13 @@ def usual_levels(hours: ByTag, alarms: Sequence[Span], usual_blast_volume: float
     """Find the ranges in the hours that had no alarm and no stoppage. A tag with too few of those gets none."""
     valid = {tag: steps.compress(steps["weight"] > 0) for tag, steps in hours.items()}
     gauge_hours = {tag: valid[tag] for tag in GAUGE_TAGS if len(valid.get(tag, ()))}
-    levels = {tag: _blowing_level(tag, steps) for tag, steps in gauge_hours.items()}
-    gauge = BlastGauge(usual=levels | ({"blast_volume": usual_blast_volume} if usual_blast_volume else {}))
+    gauge = usual_gauge(gauge_hours, usual_blast_volume)
     stopped = _stopped_hours(gauge_hours, gauge)
     calm = {
         tag: steps.compress(~np.isin(steps["time"], stopped) & ~_overlaps(steps["time"], alarms))
         for tag, steps in valid.items()
     }
     return UsualLevels(gauge, {tag: _range(steps) for tag, steps in calm.items() if len(steps) >= MIN_HOURS})
-
-
-def _blowing_level(tag: str, hours: Buckets) -> float:
-    """Return a gauge tag's level in its best hours. After a week off blast, it is that of the smallest furnace."""
-    level = float(np.quantile(hours["mean"], 1 - _TAIL))
-    typical = TAGS[tag].usual
-    return typical[0] if typical and is_shut_off(tag, level) else level
 
 
 def _stopped_hours(gauge_hours: ByTag, gauge: BlastGauge) -> list[int]:

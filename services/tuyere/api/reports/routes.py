@@ -21,7 +21,6 @@ from tuyere.runtime.turns import take_turn
 from tuyere.storage import furnaces
 from tuyere.storage.furnaces import DataOrigin
 from tuyere.storage.history.catalogue import TagCatalogue
-from tuyere.storage.spans import Span
 
 MAX_YEARS = 10
 _YEAR = 365.25 * DAY
@@ -65,7 +64,9 @@ def get_ranking(
             feed = furnaces.feed(connection, entry.id)
             first = feed.first_reading_at if feed and feed.first_reading_at else EARLIEST
             start = max(end - _YEAR, min(first, end - DAY))
-        span = _require_short(make_span(start, end))
+        span = make_span(start, end)
+        if end - start > MAX_YEARS * _YEAR:
+            raise RefusedError(f"this span is over {MAX_YEARS} years long; choose a shorter one")
         return rank_periods(connection, context.series, entry, span, context.now(), period=period, by=by)
 
 
@@ -75,8 +76,6 @@ def get_comparison(
 ) -> schemas.ComparisonResponse:
     """Rank what differed between a span and another, and say what each parameter cost the status index."""
     compared = make_span(compared_start, compared_end)
-    for each in span, compared:
-        _require_short(each)
     with take_turn(), context.database.connect() as connection:
         reader = DifferenceReader(connection, TagCatalogue(connection, entry), context.series, entry, context.now())
         cost = index_cost(connection, entry.id, span, compared)
@@ -87,9 +86,3 @@ def get_comparison(
             index=cost if isinstance(cost, IndexCost) else None,
             no_index_because=None if isinstance(cost, IndexCost) else cost,
         )
-
-
-def _require_short(span: Span) -> Span:
-    if span.end - span.start > MAX_YEARS * _YEAR:
-        raise RefusedError(f"this span is over {MAX_YEARS} years long; choose a shorter one")
-    return span

@@ -92,13 +92,15 @@ class DifferenceResponse(ResponseModel):
     tag: str
     shown: FigureResponse
     compared: FigureResponse
-    spread: float | None = Field(description="The deviation of its hours in the four weeks up to each period's end")
+    spread: float | None = Field(description="Its hours' deviation over four weeks, up to the calmer period's end")
     spreads: float | None = Field(description="The shown mean less the compared one, divided by that")
 
 
 class ComparisonResponse(ResponseModel):
     shown: SpanResponse
     compared: SpanResponse
-    differences: list[DifferenceResponse] = Field(description="Largest first, then those with poor coverage")
+    differences: list[DifferenceResponse] = Field(
+        description="Largest first, then numbered tags that only follow their family, then those with poor coverage"
+    )
     index: IndexCost | None
     no_index_because: NoCost | None

@@ -11,6 +11,7 @@ import { describeState } from "./furnace-state.js";
 import { liveState, refreshNow, startPolling } from "./live-state.js";
 import { createPageHost } from "./page-host.js";
 import { PAGES, findPage } from "./pages.js";
+import "./print.js";
 import { PREFERENCES, language, setPreference, systemDarkMode, theme } from "./preferences.js";
 import { readRoute } from "./router.js";
 import { hasRole, session } from "./session.js";

@@ -42,7 +42,7 @@ export const PAGES = [
   },
   { name: "logbook", path: "/furnace/:furnace/logbook", title: () => t("Logbook"), menu: "furnace", period: true },
   { name: "entry", path: "/furnace/:furnace/logbook/:entry", title: () => t("Entry"), parent: "logbook" },
-  { name: "report", path: "/furnace/:furnace/report", title: () => t("Shift report"), menu: "furnace" },
+  { name: "report", path: "/furnace/:furnace/report", title: () => t("Reports"), menu: "furnace" },
   { name: "alarm", path: "/furnace/:furnace/alarms/:alarm", title: () => t("Alarm"), menu: "furnace" },
   { name: "models", path: "/furnace/:furnace/models", title: () => t("Models"), menu: "furnace" },
   {

@@ -10,11 +10,12 @@ import models from "./text/zh-models.js";
 import names from "./text/zh-names.js";
 import past from "./text/zh-past.js";
 import picture from "./text/zh-picture.js";
+import reports from "./text/zh-reports.js";
 import tags from "./text/zh-tags.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const TABLES = [names, charts, forms, hearth, limits, logbook, models, past, picture, tags, general];
+const TABLES = [names, charts, forms, hearth, limits, logbook, models, past, picture, reports, tags, general];
 const CHINESE = new Map(TABLES.flatMap(Object.entries));
 let kindNames = new Map();
 

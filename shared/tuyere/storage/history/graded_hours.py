@@ -1,6 +1,7 @@
 """The index of many hours at once, and the sums of their parts."""
 
 from collections import defaultdict
+from itertools import repeat
 from typing import NamedTuple
 
 import msgspec
@@ -9,14 +10,13 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Text, select, type_coerce
 
 from tuyere.storage.bulk import fetch_plain
-from tuyere.storage.history.verdict_figures import sum_by_key
 from tuyere.storage.schema.results import hours
 from tuyere.storage.spans import Span, in_given_span, microseconds, span_parameters
 
 _GRADED = select(hours.c.model_id, hours.c["index"]).where(in_given_span(hours), hours.c["index"].is_not(None))
 _INDEXES = _GRADED.add_columns(microseconds(hours.c.time).label("time"))
 _PARTS = _GRADED.add_columns(type_coerce(hours.c.parameters, Text).label("parameters"))
-_POINTS = msgspec.json.Decoder(dict[str, float])
+_POINTS = msgspec.json.Decoder(list[dict[str, float]])
 
 
 class Indexes(NamedTuple):
@@ -45,5 +45,12 @@ def sum_parts(connection: Connection, furnace: str, span: Span) -> dict[str, Ind
     points = defaultdict(list)
     for model, index, parameters in fetch_plain(connection, _PARTS, span_parameters(furnace, span)):
         indexes[model].append(index)
-        points[model].append(_POINTS.decode(parameters))
-    return {model: IndexSums(len(own), sum(own), sum_by_key(points[model])) for model, own in indexes.items()}
+        points[model].append(parameters)
+    return {model: IndexSums(len(own), sum(own), _sum_points(points[model])) for model, own in indexes.items()}
+
+
+def _sum_points(texts: list[str]) -> dict[str, float]:
+    """A year has some 200,000 of these numbers, so no line of Python runs for each."""
+    by_hour = _POINTS.decode(f"[{','.join(texts)}]")
+    tags: set[str] = set().union(*by_hour)
+    return {tag: sum(map(dict.get, by_hour, repeat(tag), repeat(0.0))) for tag in tags}

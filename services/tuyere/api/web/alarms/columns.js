@@ -49,7 +49,7 @@ export function alarmColumns(context) {
     },
     furnace: furnaceColumn(context),
     raised: timeColumn(t("Raised"), "raised_at", context),
-    ended: { ...timeColumn(t("Ended"), "ended_at", context), cell: null },
+    ended: timeColumn(t("Ended"), "ended_at", context),
     lasted: { header: t("Lasted"), cell: (alarm) => alarmDurationText(alarm, context), className: "lasted" },
     state: {
       header: t("State"),

@@ -93,6 +93,7 @@ function summaryPanel(alarm, context, onChange) {
     factList(
       [t("State"), stateMark(alarm)],
       [t("Raised"), formatDateTime(toSeconds(alarm.raised_at), zone)],
+      [t("Ended"), alarm.ended_at && formatDateTime(toSeconds(alarm.ended_at), zone)],
       [t("Lasted"), alarmDurationText(alarm, context)],
       [t("Verdict"), verdict && verdictName(verdict.condition)],
     ),

@@ -99,6 +99,7 @@ function attentionPanel(context, onChange) {
   const title = t("Needing attention");
   if (context.disconnected) return disconnectedPanel(title);
   const { verdict: _, ...shown } = alarmColumns(context);
+  shown.ended = { ...shown.ended, cell: null }; // few of these have ended, and the button needs the room
   const columns = [...Object.values(shown), actionColumn((alarm) => acknowledgeButton(alarm, onChange))];
   const alarms = worstFirst(context.overview.alarms);
   const tools = alarms.length > 0 && csvButton("open-alarms", columns, alarms);

@@ -12,16 +12,19 @@ import { div, paragraph } from "../dom.js";
 import { DAY, HOUR, YEAR } from "../format.js";
 import { hasIndex, statusState } from "../furnace-state.js";
 import { modelsLink } from "../models/labels.js";
+import { costSection, differencesSection, fetchComparison } from "../report/comparison.js";
+import { sectionContent, sectionCsvRows } from "../report/sheet.js";
 import { displayName, t } from "../text.js";
 import { createSpanPage } from "../timespan/page.js";
 import { formatSpan } from "../timespan/toolbar.js";
 import { loadingMessage, panel } from "../widgets.js";
 import { statusModelPanel } from "./faults/models.js";
-import { compareMenu, comparisonOffset } from "./history/compare.js";
+import { compareMenu, comparedSpan, comparisonOffset } from "./history/compare.js";
 import { figureSections, figuresPanel, trackRecord } from "./history/figures.js";
 
 const PRESETS = [12 * HOUR, DAY, 7 * DAY, 30 * DAY, YEAR];
 const POINTS = 400;
+const MAX_DIFFERENCES = 15;
 
 function availableTargets(furnace) {
   if (!hasIndex(furnace)) return [];
@@ -47,13 +50,33 @@ async function load(view, fetchHistory) {
     const byTarget = targets.map((target, i) => [target, response.refused ? response : response[i]]);
     return { span, report, ...Object.fromEntries(byTarget) };
   }
-  const { start, end } = view.span;
-  const spans = earlier ? [view.span, { start: start - earlier, end: end - earlier }] : [view.span];
-  const [takeovers, ...periods] = await Promise.all([
-    fetchHistory("takeovers", { start: Math.min(start, start - earlier), end: Math.max(end, end - earlier) }),
+  const compared = comparedSpan(view);
+  const spans = compared ? [view.span, compared] : [view.span];
+  const both = { start: Math.min(...spans.map(({ start }) => start)), end: Math.max(...spans.map(({ end }) => end)) };
+  const [takeovers, comparison, ...periods] = await Promise.all([
+    fetchHistory("takeovers", both),
+    compared && fetchComparison(fetchHistory, view.span, compared),
     ...spans.map(fetchPeriod),
   ]);
-  return { targets, earlier, ahead, periods, takeovers, scaleChanged: indexScaleChanged(takeovers, spans) };
+  const scaleChanged = indexScaleChanged(takeovers, spans);
+  return { targets, earlier, ahead, periods, comparison, takeovers, scaleChanged };
+}
+
+function comparisonSections({ comparison, targets }, view) {
+  if (!comparison) return [];
+  const options = { names: [t("Shown"), t("Compared")], span: view.span, maxRows: MAX_DIFFERENCES };
+  return [differencesSection(comparison, options, view), targets.length > 0 && costSection(comparison, view)].filter(
+    Boolean,
+  );
+}
+
+function comparisonPanels(data, view) {
+  const [shown, compared] = data.periods.map(({ span }) => formatSpan(span, view.zone));
+  const note = t("{shown}, against {compared}", { shown, compared });
+  const panels = comparisonSections(data, view).map(({ title, className, ...section }, i) =>
+    panel({ title, note: i === 0 && note, className }, sectionContent(section)),
+  );
+  return panels.length > 0 && div("two-periods", panels);
 }
 
 const withFuture = (view, { ahead }) => ({ ...view, span: { ...view.span, end: view.span.end + ahead } });
@@ -121,11 +144,12 @@ export default function mount(root, host) {
           "This furnace has no status index yet. The Models page says when the first model will be ready.",
         );
         const noModel = panel({ title: t("No status model") }, paragraph(advice, "empty"), modelsLink(view.furnace));
-        return [noModel, div("halves", figures)];
+        return [noModel, comparisonPanels(data, view), div("halves", figures)];
       }
       const panels = targets.map((target) => targetPanel(target, charts[target], data, view));
       const className = periods.length > 1 ? "with-sidebar compared" : "with-sidebar";
-      return div(className, div("stack", panels, statusModelPanel(view)), div("stack side", figures));
+      const columns = div(className, div("stack", panels, statusModelPanel(view)), div("stack side", figures));
+      return [comparisonPanels(data, view), columns];
     }
 
     return { load, draw, layout, csvRows: historyCsvRows, tools: compareMenu };
@@ -166,5 +190,6 @@ function historyCsvRows(data, view) {
     ...figures.map(({ name, values }) => [name, ...values]),
     ...means.map(({ name, bases }) => [`${t("Coverage")}: ${name}`, ...bases.map(coverageText)]),
     ...(data.scaleChanged ? [[scaleWarning(data)]] : []),
+    ...comparisonSections(data, view).flatMap(sectionCsvRows),
   ];
 }

@@ -352,13 +352,11 @@ export default {
   "No webhook has been called.": "没有推送记录。",
 
   // The shift report
-  "Day": "日期",
+  "Day": "日",
   "Previous shift": "上一班",
   "Next shift": "下一班",
   "Latest": "最新",
   "Print": "打印",
-  "The shift is not over.": "本班尚未结束。",
-  "The shift has not begun.": "本班尚未开始。",
   "Some lists are too long, so only their newest rows are shown.": "部分列表过长，仅显示最新的记录。",
   "Time in each state": "各状态时长",
   "Hours": "时长（小时）",
@@ -367,7 +365,6 @@ export default {
   "No hour was graded.": "没有已评级的小时。",
   "Comments, shelves and verdicts": "备注、搁置与判定",
   "Casts": "出铁",
-  "Operating log": "操作日志",
   "Mean": "平均",
   "Lowest": "最低",
   "Highest": "最高",

@@ -7,10 +7,15 @@ import { input, openFormDialog } from "../forms.js";
 import { t } from "../text.js";
 import { field } from "../widgets.js";
 
-/** `fields` are `[label, time]` pairs. `onSubmit(...times)` returns an error message, or nothing to accept them. */
+/**
+ * `fields` are `[label, time]` pairs. One whose time is null may be left empty.
+ * `onSubmit(...times)` returns an error message, or nothing to accept them.
+ */
 export function openTimesDialog(title, zone, fields, onSubmit) {
   const properties = { type: "datetime-local", step: 1, min: `${MIN_DATE}T00:00`, max: `${MAX_DATE}T00:00` };
-  const inputs = fields.map(([, time]) => input("", { ...properties, value: formatDateTime(time, zone) }));
+  const inputs = fields.map(([, time]) =>
+    input("", { ...properties, required: time !== null, value: time === null ? "" : formatDateTime(time, zone) }),
+  );
   const shown = inputs.map(({ value }) => value);
   // A time that is left as it was is not parsed, because a clock time comes twice when the clocks go back.
   const timeOf = ({ value }, i) => (value === shown[i] ? fields[i][1] : parseTime(value, zone));

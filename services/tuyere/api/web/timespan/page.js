@@ -6,6 +6,7 @@ import { fetchMarks } from "../charts/logbook.js";
 import { downloadCsv } from "../csv.js";
 import { button, render } from "../dom.js";
 import { formatDateMinute } from "../format.js";
+import { runAction } from "../forms.js";
 import { clamp } from "../math.js";
 import { setQuery } from "../router.js";
 import { t } from "../text.js";
@@ -46,10 +47,14 @@ export function createSpanPage(root, { getContext }, options, build) {
   const page = build(group);
   let loaded = null;
 
-  function save() {
-    const { furnace, route, span, zone } = loaded.view;
+  /** A file is kept, so it gets what the server has now and not what the last poll had. */
+  async function save() {
+    const view = toView(getContext());
+    const { furnace, route, span, zone } = view;
+    const { signal } = new AbortController();
+    const data = await page.load(view, historyFetcher(furnace, signal), signal);
     const start = formatDateMinute(span.start, zone).replace(" ", "-").replace(":", "");
-    downloadCsv(`${furnace.id}-${route.name}-${start}.csv`, page.csvRows(loaded.data, loaded.view));
+    downloadCsv(`${furnace.id}-${route.name}-${start}.csv`, page.csvRows(data, view));
   }
 
   return {
@@ -65,7 +70,7 @@ export function createSpanPage(root, { getContext }, options, build) {
       const view = toView(context);
       const isWaiting = String(loaded?.view.route.query) !== String(context.route.query);
       root.classList.toggle("waiting", isWaiting);
-      const tools = [page.tools?.(view), button(t("Export CSV"), save, { disabled: isWaiting })];
+      const tools = [page.tools?.(view), button(t("Export CSV"), () => runAction(save), { disabled: isWaiting })];
       // The text beside the charts must describe the span that they show, which may still be the previous one.
       const { span, marks } = loaded?.view ?? view;
       const content = page.layout(loaded?.data ?? null, { ...view, span, marks });
