@@ -126,6 +126,19 @@ def test_a_correction_meets_anothers_and_every_version_stays(site, page_as):
     expect(page.locator("tbody tr").first).to_contain_text("engineerEntry withdrawnbf1 analysis 2024-05-01 19:29")
 
 
+def test_a_stoppage_with_no_end_is_named_on_every_page_while_it_keeps_the_furnace_unmonitored(site, page, advance_to):
+    enter(site, "s", "stoppage", -600)
+    open_page(page)
+    expect(page.locator("#advice")).to_be_empty()
+    advance_to(10, site.feed(10), site.verdict(10, state="off_blast"))
+    expect(page.locator("#advice")).to_contain_text("The stoppage from 19:50 has no end yet. If the blast is on again")
+    follow(page.locator("#advice"), "Logbook")
+    press(page, "Add the end…")
+    save(page)
+    follow(page, "KPI")
+    expect(page.locator("#advice")).to_be_empty()
+
+
 def test_a_viewer_opens_entries_from_each_chart_and_can_change_nothing(site, page_as):
     site.add_hearth(hearth_hour(site.at(0)))
     enter(site, "s", "stoppage", -3000, -2400, text="Tuyere change")
@@ -135,7 +148,7 @@ def test_a_viewer_opens_entries_from_each_chart_and_can_change_nothing(site, pag
         enter(site, f"a{second}", "analysis", second, values={"hot_metal_si": 0.4})
     page = page_as("viewer")
     marks = page.locator(".lane.logbook a")
-    for path, mark in ("history", 0), ("parameters", 1), ("hearth", 2):
+    for path, mark in ("history", 0), ("parameters", 1), ("faults", 2), ("hearth", 0):
         open_page(page, f"/{path}")
         expect(marks).to_contain_text(["Stoppage · Tuyere change", "Missed fault · Slip", MARKUP, "Lab analysis × 2"])
         marks.nth(mark).press("Enter")

@@ -11,6 +11,7 @@ from tuyere.api.hourly import ForecastResponse, HourResponse
 from tuyere.api.live.freshness import Staleness
 from tuyere.api.live.health import FeedHealth, ServiceHealth, SourceHealth, UnscoredResponse
 from tuyere.api.live.limits import LimitsSummary
+from tuyere.api.logbook.schemas import EntryResponse
 from tuyere.api.schemas import ResponseModel
 from tuyere.plant.conditions import ConditionName
 from tuyere.plant.states import CautionCause, ForecastMethod, State
@@ -154,6 +155,9 @@ class FurnaceResponse(ResponseModel):
     monitor: MonitorResponse
     status: StatusResponse
     hearth: HearthSummary
+    open_stoppage: EntryResponse | None = Field(
+        description="While the monitor shows `off_blast`, any stoppage in the logbook that has no end yet"
+    )
     outputs: dict[str, OutputsResponse] = Field(description="By name, each installed kind that has outputs")
     candidates: dict[str, str] = Field(description="By kind, the id of a model that waits for an engineer's decision")
 

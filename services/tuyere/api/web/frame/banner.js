@@ -5,10 +5,11 @@ import { cautionGauge } from "../cautions/gauge.js";
 import { byId, div, element, link, paragraph, render } from "../dom.js";
 import { formatMinute, toSeconds } from "../format.js";
 import { uncheckedLimits } from "../furnace-state.js";
+import { kindName, openStoppageText } from "../logbook/labels.js";
 import { isUnfit, modelsLink, modelsUrl, unfitChip } from "../models/labels.js";
-import { alarmUrl, pageUrl } from "../router.js";
+import { alarmUrl, furnaceUrl, pageUrl } from "../router.js";
 import { withSince } from "../tags.js";
-import { displayName, formatList, t } from "../text.js";
+import { displayName, formatList, joinSentences, t } from "../text.js";
 import { chip, icon } from "../widgets.js";
 
 export function renderBanner(context, state) {
@@ -16,7 +17,8 @@ export function renderBanner(context, state) {
   const others = state?.others.map((other) => otherRow(other, context));
   banner.hidden = !state;
   render(byId("others"), others);
-  render(byId("advice"), state && [unfitModelWarning(context), sensorWarning(context), limitsWarning(context)]);
+  const warnings = [openStoppageWarning, unfitModelWarning, sensorWarning, limitsWarning];
+  render(byId("advice"), state && warnings.map((warning) => warning(context)));
   if (!state) return render(banner);
   const { furnace, route } = context;
   banner.dataset.tone = state.tone;
@@ -43,6 +45,15 @@ function bannerContent({ sign, headline, lines, alarm }, { route }) {
 function otherRow(state, context) {
   const dataset = { key: state.alarm?.id ?? "caution", tone: state.tone };
   return element("section", { className: "banner", ariaLabel: state.headline, dataset }, bannerContent(state, context));
+}
+
+/** The Logbook page has a warning of its own, with the button that ends the stoppage. */
+function openStoppageWarning({ furnace, route }) {
+  const stoppage = furnace.open_stoppage;
+  if (!stoppage || route.name === "logbook") return null;
+  const text = joinSentences(openStoppageText(stoppage, furnace), t("If the blast is on again, add the end."));
+  const logbook = link(furnaceUrl(furnace.id, "logbook"), t("Logbook"));
+  return div("advice", chip(kindName("stoppage")), paragraph(text), logbook);
 }
 
 function unfitModelWarning({ furnace }) {

@@ -1,7 +1,7 @@
 // The names, signs and addresses of the logbook's entries, which every screen shares.
 
 import { conditionName } from "../alarms/labels.js";
-import { formatDuration, formatNumber, toSeconds, withUnit } from "../format.js";
+import { formatDuration, formatMinute, formatNumber, toSeconds, withUnit } from "../format.js";
 import { furnaceUrl } from "../router.js";
 import { joinWithDots, t } from "../text.js";
 
@@ -21,6 +21,9 @@ export const entryPath = (furnace, id) => `${logbookPath(furnace)}/${id}`;
 export const entryUrl = (furnace, id) => furnaceUrl(furnace.id, `logbook/${id}`);
 
 export const isOpen = ({ kind, end }) => kind === "stoppage" && !end;
+
+export const openStoppageText = ({ start }, furnace) =>
+  t("The stoppage from {time} has no end yet.", { time: formatMinute(toSeconds(start), furnace) });
 
 /** What an entry or a line of the plant's log says, apart from its time and its text. */
 export function entrySummary(entry, { label, unit }) {

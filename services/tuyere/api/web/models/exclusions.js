@@ -5,6 +5,7 @@ import { getAll } from "../api.js";
 import { alarmLanes, alarmSpan } from "../charts/alarms.js";
 import { createChartGroup } from "../charts/group.js";
 import { legend } from "../charts/legend.js";
+import { fetchMarks, markSpan } from "../charts/logbook.js";
 import { createTrendChart } from "../charts/trend.js";
 import { button, div, element, inline, paragraph, persistent, render } from "../dom.js";
 import { HOUR, MINUTE } from "../format.js";
@@ -47,7 +48,13 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
 
   const inView = () => (period() && zoomed && covers(period(), zoomed) ? zoomed : period());
   const spanOf = (alarm) => alarmSpan(alarm, getContext().furnace);
-  const faults = () => loaded.confirmed.map((alarm) => withMargins(spanOf(alarm), alarm.verdict.condition));
+  const entrySpan = (mark) => markSpan(mark, getContext());
+  const marksOf = (kind) => loaded.marks.filter((mark) => mark.kind === kind);
+  const stoppages = () => marksOf("stoppage").map(entrySpan);
+  const faults = () => [
+    ...loaded.confirmed.map((alarm) => withMargins(spanOf(alarm), alarm.verdict.condition)),
+    ...marksOf("missed_fault").map((mark) => withMargins(entrySpan(mark), mark.condition)),
+  ];
 
   function zoom(from, to) {
     if (!period()) return;
@@ -74,6 +81,7 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
 
   function paintLeftOut(painter) {
     for (const { start, end } of faults()) painter.block(start, end, "alarm", { opacity: 0.25 });
+    for (const { start, end } of stoppages()) painter.block(start, end, "edge", { opacity: 0.3 });
     for (const { start, end } of list.spans()) {
       painter.block(start, end, "edge", { opacity: 0.15 });
       painter.hatch(start, end);
@@ -87,11 +95,13 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
     if (!span || !tag) return show();
     const view = { ...getContext(), span };
     const trendKey = JSON.stringify([span, tag]);
-    const alarmSearchSpan = toApiSpan({ start: whole.start - FAULT_RECOVERY_S, end: whole.end + SLOW_FAULT_LEAD_S });
+    const searched = { start: whole.start - FAULT_RECOVERY_S, end: whole.end + SLOW_FAULT_LEAD_S };
+    const alarmQuery = { ...toApiSpan(searched), source: "monitor" };
     const fetchHistory = historyFetcher(furnace, signal);
-    const [[trend], { items, more }] = await Promise.all([
+    const [[trend], { items, more }, marks] = await Promise.all([
       trendKey === loaded?.trendKey ? [loaded.trend] : fetchTrends(fetchHistory, view, [tag], POINTS),
-      getAll(`/furnaces/${furnace.id}/alarms`, { ...alarmSearchSpan, source: "monitor" }, { signal, maxItems: MAX_ALARMS }),
+      getAll(`/furnaces/${furnace.id}/alarms`, alarmQuery, { signal, maxItems: MAX_ALARMS }),
+      fetchMarks({ span: searched }, fetchHistory),
     ]);
     signal.throwIfAborted();
     if (tag !== loaded?.tag) {
@@ -100,12 +110,12 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
     }
     const confirmed = items.filter(({ verdict }) => verdict?.real);
     const withoutVerdict = items.filter(({ verdict }) => !verdict);
-    loaded = { trendKey, tag, trend, view, whole, confirmed, withoutVerdict, more };
+    loaded = { trendKey, tag, trend, view, whole, confirmed, withoutVerdict, more, marks };
     show();
   }
 
   function noVerdictWarning(withoutVerdict) {
-    const leftOut = [...list.spans(), ...faults()];
+    const leftOut = [...list.spans(), ...faults(), ...stoppages()];
     const spans = withoutVerdict.map(spanOf).filter((span) => overlap(span, loaded.whole));
     const learned = spans.filter((span) => !leftOut.some((out) => covers(out, span)));
     const text = t(
@@ -127,6 +137,7 @@ export function createExclusions({ getContext, reload }, period, initialSpans) {
       legend(
         [t("Left out by you"), "hatched"],
         [t("Confirmed fault, always left out"), "band", "alarm"],
+        stoppages().length > 0 && [t("Stoppage, always left out"), "band", "edge"],
         [t("Alarm without a verdict (opens in a new tab)"), "alarm"],
       ),
       more && paragraph(t("The latest {count} alarms", { count: MAX_ALARMS }), "caveat"),

@@ -8,6 +8,7 @@ import { createChartStack } from "../charts/group.js";
 import { MAX_HEATMAP_ROWS, createHeatmap, heatmapLegend, leadingSignals, peakSample } from "../charts/heatmap.js";
 import { unjudgedIntervals } from "../charts/intervals.js";
 import { legend } from "../charts/legend.js";
+import { logbookLanes } from "../charts/logbook.js";
 import { createStatisticChart } from "../charts/statistic.js";
 import { timedRows } from "../csv.js";
 import { button, div, paragraph } from "../dom.js";
@@ -95,7 +96,7 @@ function statisticPanel(chart, view) {
   const title = t("Distance from normal operation");
   const note = t("Highest D² against its limit, on a log scale. Drag to zoom.");
   const tools = legend([t("Alarm"), "alarm"], [t("Not monitored"), "hatched"]);
-  return panel({ title, note, tools, className: "statistic" }, alarmLanes(view), chart.root);
+  return panel({ title, note, tools, className: "statistic" }, alarmLanes(view), logbookLanes(view), chart.root);
 }
 
 function heatmapPanel(chart, samples, view) {

@@ -7,7 +7,7 @@ import { csvButton, pager } from "../lists.js";
 import { entryColumns, entryKey } from "../logbook/columns.js";
 import { endButton, newEntryButtons } from "../logbook/forms.js";
 import { fetchLabTags, withLabTags } from "../logbook/lab-tags.js";
-import { KIND_SIGNS, entryUrl, isOpen, kindName, logbookPath } from "../logbook/labels.js";
+import { KIND_SIGNS, entryUrl, isOpen, kindName, logbookPath, openStoppageText } from "../logbook/labels.js";
 import { warning } from "../models/labels.js";
 import { t } from "../text.js";
 import { openTimesDialog } from "../timespan/dialog.js";
@@ -61,7 +61,7 @@ export default function mount(root, { getContext, setQuery, reload, refreshNow }
     filters.update(context.route.query);
     render(
       root,
-      data.open && openStoppageWarning(data.open, context, onSaved),
+      data.open && warning(openStoppageText(data.open, context.furnace), endButton(data.open, context, onSaved)),
       buttons && panel({ title: t("New entry") }, div("row", buttons, savedMessage(saved, context))),
       div("row filters", filters.root, periodControls(context, setQuery)),
       listPanel(data.page, context, setQuery),
@@ -76,11 +76,6 @@ function savedMessage(entry, { furnace }) {
   const values = entry && { kind: kindName(entry.kind), time: formatMinute(toSeconds(entry.start), furnace) };
   const message = entry && link(entryUrl(furnace, entry.id), t("Saved: {kind}, {time}", values));
   return element("p", { role: "status" }, message);
-}
-
-function openStoppageWarning(entry, context, onSaved) {
-  const time = formatMinute(toSeconds(entry.start), context.furnace);
-  return warning(t("The stoppage from {time} has no end yet.", { time }), endButton(entry, context, onSaved));
 }
 
 function createFilters(setQuery) {
