@@ -151,6 +151,7 @@ def test_a_viewer_opens_entries_from_each_chart_and_can_change_nothing(site, pag
     for path, mark in ("history", 0), ("parameters", 1), ("faults", 2), ("hearth", 0):
         open_page(page, f"/{path}")
         expect(marks).to_contain_text(["Stoppage · Tuyere change", "Missed fault · Slip", MARKUP, "Lab analysis × 2"])
+        expect(page.locator(".chart:has(.entry-mark)").first.locator(".entry-mark")).to_have_count(3)
         marks.nth(mark).press("Enter")
         expect(region(page, "Entry").get_by_role("heading")).to_have_text(["Stoppage", "Missed fault", "Note"][mark])
         expect(region(page, "Entry").get_by_role("button")).to_have_count(0)

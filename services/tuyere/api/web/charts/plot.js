@@ -1,8 +1,8 @@
 // The base of every chart: a time axis in the plant's zone, the group's cursor and zoom, and a text alternative.
 //
 // Make a chart with `createXChart(parent, group, ...)`, and draw it with `draw(response, view)`. The response is the
-// API's, or `{ refused: message }`. A view is a context with a `span`, and optionally `alarms` and `takeovers`.
-// The spans in a response's `found_afterwards` are marked.
+// API's, or `{ refused: message }`. A view is a context with a `span`, and optionally `alarms`, `takeovers`
+// and the logbook's `marks`. The spans in a response's `found_afterwards` are marked.
 
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 import { div, element, persistent, render, setText } from "../dom.js";
@@ -10,6 +10,7 @@ import { formatNumber } from "../format.js";
 import { joinSentences } from "../text.js";
 import { emptyText } from "../widgets.js";
 import { bindKeys, bindPointer } from "./gestures.js";
+import { chartMarks } from "./logbook.js";
 import { chartFont, cssColour, paint } from "./painter.js";
 import { pastSpanMarks, pastSpanText, pastSpansIn } from "./past-spans.js";
 import { hasValues } from "./rows.js";
@@ -125,7 +126,7 @@ export function createPlot(parent, group, options) {
       setText(message, emptyText(response, empty || ""));
       const takeovers = takeoversIn(view.takeovers, options.kind, view.span);
       const past = pastSpansIn(response, view.span);
-      render(marks, pastSpanMarks(past, view.span), takeoverMarks(takeovers, view.span));
+      render(marks, chartMarks(view), pastSpanMarks(past, view.span), takeoverMarks(takeovers, view.span));
       const changes = [
         ...past.map((span) => pastSpanText(span, view.furnace)),
         ...takeovers.map((takeover) => takeoverText(takeover, view.furnace)),

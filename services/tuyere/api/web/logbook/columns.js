@@ -16,6 +16,13 @@ export function standingText({ withdrawn, version }) {
   return version > 1 ? t("Corrected") : "";
 }
 
+export const contentColumn = (context) => ({
+  header: t("Entry"),
+  className: "wide",
+  cell: (entry) => contentCell(entry, context),
+  csv: (entry) => entrySummary(entry, context),
+});
+
 export function contentCell(entry, context) {
   const className = entry.withdrawn ? "prose withdrawn" : "prose";
   return [entrySummary(entry, context), entry.text].map((text) => paragraph(text, className));
@@ -35,7 +42,7 @@ export function entryColumns(context, valueTags = []) {
     timeColumn(t("Time"), "start", context),
     { header: t("End"), csv: ({ end }) => csvTime(end, zone) },
     { header: t("Kind"), cell: kindCell, csv: ({ kind }) => kindName(kind) },
-    { header: t("Entry"), cell: (entry) => contentCell(entry, context), csv: (entry) => entrySummary(entry, context) },
+    contentColumn(context),
     { header: t("Text"), csv: ({ text }) => text },
     ...valueTags.map((tag) => ({ header: nameAndUnit(label(tag), unit(tag)), csv: ({ values }) => values?.[tag] })),
     { header: t("By"), cell: byCell, csv: ({ entered_by }) => entered_by },

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { div, element, link, paragraph, render } from "../dom.js";
 import { HOUR, formatDateMinute, toSeconds } from "../format.js";
 import { proseColumn, textColumn, timeColumn } from "../lists.js";
-import { contentCell, standingText } from "../logbook/columns.js";
+import { contentCell, contentColumn, standingText } from "../logbook/columns.js";
 import { entryButtons } from "../logbook/forms.js";
 import { fetchLabTags, withLabTags } from "../logbook/lab-tags.js";
 import { entryPath, kindName } from "../logbook/labels.js";
@@ -74,7 +74,7 @@ function versionsPanel({ versions }, context) {
     textColumn(t("By"), "by"),
     { header: t("Action"), cell: (version) => standingText(version) || t("Entered") },
     timeColumn(t("Time"), "start", context),
-    { header: t("Entry"), cell: (version) => contentCell(version, context) },
+    contentColumn(context),
     proseColumn(t("Reason"), "reason"),
   ];
   const newestFirst = table(columns, versions.toReversed(), { key: ({ version }) => version });
