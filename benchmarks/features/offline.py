@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from features.inputs import READINGS_SPAN, START
 from features.workspace import TimedJob, Workspace
@@ -43,6 +44,11 @@ def command_jobs(work: Workspace, size: int) -> Iterator[TimedJob]:
         stored = "--data-dir", work.backfilled_wide.path
         return write("export", *stored, "--start", START.isoformat(), "--format", format, "--out")
 
+    def score_past(files: list[Path], model: Path) -> float:
+        stored = "--data-dir", work.write("backfill", *files, "--data-dir").path
+        work.command("models", "activate", model, *stored)
+        return work.command("models", "score-past", *stored)
+
     jobs = {
         "read a short file": (short, partial(work.command, "read", *short)),
         "read an export": (export, partial(on_export, "read")),
@@ -66,6 +72,8 @@ def command_jobs(work: Workspace, size: int) -> Iterator[TimedJob]:
         "calculate hours": (hourly, partial(write, "calculate", *hourly, "--out")),
         "backfill readings": (readings, partial(write, "backfill", *readings, "--data-dir")),
         "backfill hours": (hourly, partial(write, "backfill", *hourly, "--data-dir")),
+        "score past readings": (readings, lambda: score_past(readings, work.monitor_model.path)),
+        "score past hours": (hourly, lambda: score_past(hourly, work.status_model.path)),
         "replay readings": (readings, lambda: work.replayed_readings.seconds),
         "replay hours": (hourly, lambda: work.replayed_hours.seconds),
         "replay hours for the hearth": (hourly, lambda: work.replayed_hearth.seconds),

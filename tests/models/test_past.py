@@ -57,7 +57,7 @@ def install(furnace, *files):
 
 def plan(furnace, now=None):
     """Return the kinds whose past the trainer queues by itself."""
-    RetrainScheduler(furnace.database, installed_kinds()).check_past(furnace.entry, now or datetime.now(UTC))
+    RetrainScheduler(furnace.database, installed_kinds()).check_past("bf1", now or datetime.now(UTC))
     return [job["kind"] for job in furnace.get("/jobs")["items"][::-1] if job["state"] == "queued"]
 
 

@@ -81,7 +81,7 @@ def backfill(
     until: TimeOption = None,
     data_dir: options.OptionalDataDir = None,
 ) -> None:
-    """Load history from sources or files into the archive. It raises no alarms, and resumes if run again."""
+    """Load history from sources or files into the archive. It calls nobody, and resumes if run again."""
     from tuyere.bootstrap.history import open_backfill
     from tuyere.plant.read_options import DEFAULT_OPTIONS
     from tuyere.plant.zones import find_zone

@@ -1,4 +1,4 @@
-"""Loading history into the archive without scoring it."""
+"""Loading history into the archive. The live services do not score it."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing

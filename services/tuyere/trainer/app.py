@@ -13,6 +13,8 @@ from tuyere.runtime.worker import Worker, Workers
 from tuyere.storage import heartbeats
 from tuyere.storage.heartbeats import Heartbeat
 from tuyere.storage.models import jobs
+from tuyere.storage.models.jobs import Job
+from tuyere.storage.models.requests import Reason
 from tuyere.streams.connections import StoreOpeners
 from tuyere.trainer.job_runner import JobRunner
 from tuyere.trainer.scheduler import RetrainScheduler
@@ -32,7 +34,9 @@ class TrainerWorker(Worker):
         self._database = database
         self._scheduler = RetrainScheduler(database, kinds)
         self._resources = ExitStack()
-        self._job_runner = self._resources.enter_context(JobRunner(database, kinds, job_command))
+        self._job_runner = self._resources.enter_context(
+            JobRunner(database, kinds, job_command, on_end=self._follow_up)
+        )
         self._heartbeat_at = -inf
 
     def run_once(self) -> bool:
@@ -43,6 +47,11 @@ class TrainerWorker(Worker):
         self._scheduler.run_once(datetime.now(UTC))
         self._job_runner.run_once()
         return True
+
+    def _follow_up(self, job: Job) -> None:
+        """A first model scores the past at once, and does not wait for its furnace's next check."""
+        if job.reason is Reason.FIRST:
+            self._scheduler.check_past(job.furnace, datetime.now(UTC))
 
     def close(self) -> None:
         self._resources.close()

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -80,6 +80,7 @@ class JobRunner:
     kinds: Kinds
     command: Sequence[str]
     only: int | None = None
+    on_end: Callable[[Job], None] = lambda _: None
     _process: _JobProcess | None = field(default=None, init=False)
 
     def __enter__(self) -> Self:
@@ -116,6 +117,7 @@ class JobRunner:
             problem = outcome.problem if outcome else "it was cancelled or taken over"
             log = get_logger()
             log.info("a job has ended", job=process.job.id, furnace=process.job.furnace, problem=problem)
+        self.on_end(process.job)
 
     def _store_part(self, process: _JobProcess, packed: bytes) -> None:
         """Store a part of the past. That work can go on later, so it then makes way for any other job."""

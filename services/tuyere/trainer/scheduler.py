@@ -49,16 +49,16 @@ class RetrainScheduler:
         if self._unchecked:
             entry = self._unchecked.pop()
             self.check_furnace(entry, now)
-            self.check_past(entry, now)
+            self.check_past(entry.id, now)
         self._due_at = began + max(self._pause_s, (time.monotonic() - began) / MAX_BUSY_SHARE)
 
     def check_furnace(self, entry: FurnaceEntry, now: datetime) -> None:
-        self._for_each_kind(entry, lambda name: self._check_kind(entry, name, now))
+        self._for_each_kind(entry.id, lambda name: self._check_kind(entry, name, now))
 
-    def check_past(self, entry: FurnaceEntry, now: datetime) -> None:
-        self._for_each_kind(entry, lambda name: self._past.check(entry.id, name, now))
+    def check_past(self, furnace: str, now: datetime) -> None:
+        self._for_each_kind(furnace, lambda name: self._past.check(furnace, name, now))
 
-    def _for_each_kind(self, entry: FurnaceEntry, check: Callable[[str], None]) -> None:
+    def _for_each_kind(self, furnace: str, check: Callable[[str], None]) -> None:
         """An error other than an outage is only logged: it must stop no other kind or service."""
         for name in self.kinds:
             try:
@@ -66,7 +66,7 @@ class RetrainScheduler:
             except OutageError:
                 raise
             except Exception:
-                structlog.get_logger().exception("a furnace's models could not be planned", furnace=entry.id, kind=name)
+                structlog.get_logger().exception("a furnace's models could not be planned", furnace=furnace, kind=name)
 
     def _check_kind(self, entry: FurnaceEntry, name: str, now: datetime) -> None:
         with self.database.connect() as connection:

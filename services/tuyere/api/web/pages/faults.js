@@ -1,5 +1,6 @@
 // The fault monitor's results over a time span: the caution level, D², and the signals that explain it.
 
+import { afterwardsText } from "../afterwards.js";
 import { levelHint, verdictState } from "../cautions/labels.js";
 import { alarmLanes } from "../charts/alarms.js";
 import { createCautionChart, hasLevels } from "../charts/caution.js";
@@ -119,7 +120,8 @@ function signalsPanel(stack, samples, view) {
 }
 
 /** One table with a row for each value, so that a spreadsheet can filter or pivot it. */
-function faultsCsvRows({ verdicts: { points = [] }, samples, sums }, { zone, span, label, unit }) {
+function faultsCsvRows({ verdicts, samples, sums }, { zone, span, label, unit }) {
+  const { points = [], found_afterwards = [] } = verdicts;
   const header = [t("Time"), t("Chart"), t("Name"), t("Value"), t("Limit R²"), t("State")];
   const rows = [];
   for (const point of points) {
@@ -138,6 +140,9 @@ function faultsCsvRows({ verdicts: { points = [] }, samples, sums }, { zone, spa
   }
   for (const [signal, total] of largestFirst(sums.contributions ?? {})) {
     rows.push([span.end, t("Accumulated contributions"), label(signal), total]);
+  }
+  for (const past of found_afterwards) {
+    rows.push([past.start, afterwardsText(past), t("From")], [past.end, afterwardsText(past), t("To")]);
   }
   return timedRows([...header, t("Actual"), t("Expected"), t("Unit")], rows, zone);
 }
