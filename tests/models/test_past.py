@@ -11,6 +11,7 @@ from support import DAY, HOUR, MINUTE, START, eventually, rows_of, stored_verdic
 from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.durations import step_start
+from tuyere.messages.results import Alarm
 from tuyere.simulation import Episode
 from tuyere.storage import past_spans
 from tuyere.storage.models import jobs, promotion
@@ -209,6 +210,15 @@ def test_the_newest_past_is_no_present_state_and_no_advice(furnace, adaptive_fil
         assert [hour["afterwards"] for hour in furnace.get(path)["hours"]] == ["out_of_training"] * 12
     assert not furnace.get("/hearth/advice")["items"]
     furnace.request("PUT", f"/hearth/advice/{end.timestamp():.0f}/decision", 404, json={"accepted": True})
+
+
+def test_alarms_that_are_active_where_the_past_begins_stay_apart():
+    active = [Alarm("bf1", START - hours * HOUR, "m", 1.0, {}) for hours in (5, 1)]
+    times = [alarm.raised_at for alarm in active]
+    reached = past.Checkpoint(model_id="m", time=day(1), kept_from=START, raised_before=times)
+    cleared_at_once = Alarm("bf1", START - DAY, "m", 1.0, {}, ended_at=START + HOUR)
+    kept = past._keep([cleared_at_once, *active], reached, HOUR)
+    assert [((each.raised_at - START).seconds, each.ended_at) for each in kept] == [(1, day(1)), (2, day(1))]
 
 
 def test_time_that_the_live_service_has_yet_to_score_is_left_to_it(furnace):

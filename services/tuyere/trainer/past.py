@@ -1,5 +1,6 @@
 """Scoring the stored past with a kind's own step, one part at a time. It only reads; `past_parts.py` stores them."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -52,6 +53,7 @@ class Checkpoint(BaseModel):
     model_id: str
     time: datetime
     kept_from: datetime
+    raised_before: list[datetime] = []  # of the alarms that were active then, in order
     state: bytes = b"{}"
     alarms: list[Alarm] = []
     cautions: list[Caution] = []
@@ -82,7 +84,7 @@ def score_past(history: StoredHistory, kind: ModelKind[Any], model_id: str, now:
             yield PastPart(
                 spans=scorer.mark(part),
                 step=scorer.spec.step,
-                results=list(_keep(results, Span(checkpoint.kept_from, part.end), scorer.spec.step)),
+                results=list(_keep(results, checkpoint, scorer.spec.step)),
                 checkpoint=checkpoints.pack(checkpoint.model_dump_json().encode()),
                 progress=done_s / total_s,
             )
@@ -122,7 +124,8 @@ class _Scorer:
             checkpoint = Checkpoint(model_id=self._manifest.id, time=earliest, kept_from=start)
         while checkpoint.time < start:
             checkpoint, _ = self.advance(checkpoint, min(self.next_part_end(checkpoint.time), start))
-        return checkpoint.model_copy(update={"kept_from": start})
+        raised_before = sorted(alarm.raised_at for alarm in checkpoint.alarms)
+        return checkpoint.model_copy(update={"kept_from": start, "raised_before": raised_before})
 
     def next_part_end(self, time: datetime) -> datetime:
         """Parts end at round times, so that they are the same wherever the work was interrupted."""
@@ -174,26 +177,29 @@ def _last_of_each(episodes: Iterable[Episode]) -> list[Episode]:
     return list({(type(each), each.raised_at, getattr(each, "tag", None)): each for each in episodes}.values())
 
 
-def _keep(results: Sequence[Result], span: Span, step: timedelta) -> Iterator[Result]:
-    """Yield the results for a span, in a form that asks nothing of anybody."""
+def _keep(results: Sequence[Result], reached: Checkpoint, step: timedelta) -> Iterator[Result]:
+    """Yield the results that are kept up to a checkpoint, in a form that asks nothing of anybody."""
+    span = Span(reached.kept_from, reached.time)
     for result in results:
         if isinstance(result, Verdicts):
             yield result.take(slice(*result.times.searchsorted(list(map(to_microseconds, span)), "right")))
         elif isinstance(result, Episode):
-            yield from _close(result, span.start + step, span.end)
+            yield from _close(result, reached, step)
         elif (of := step_of(result)) and span.contains(of.time):
             yield replace(result, is_notable=False) if isinstance(result, OutputDetail) else result
 
 
-def _close(episode: Episode, first: datetime, last: datetime) -> Iterator[Episode]:
-    """Cut an episode to the steps from `first` to `last`. An open one would count as active, so it ends at `last`."""
-    if episode.raised_at < first:
-        if episode.ended_at and episode.ended_at <= first:
+def _close(episode: Episode, reached: Checkpoint, step: timedelta) -> Iterator[Episode]:
+    """Cut an episode to the time that is kept. An open one would count as active, so it ends with that time."""
+    if episode.raised_at <= reached.kept_from:
+        if episode.ended_at and episode.ended_at <= reached.kept_from + step:
             return
-        episode = replace(episode, raised_at=first)
+        # An alarm is known by the second at which it was raised, so no two may get the same one.
+        place = bisect_left(reached.raised_before, episode.raised_at) if isinstance(episode, Alarm) else 0
+        episode = replace(episode, raised_at=reached.kept_from + (place + 1) * SECOND)
     if episode.ended_at:
         yield episode
     elif isinstance(episode, Alarm):
-        yield replace(episode, ended_at=last, ended_by=State.STALE)
+        yield replace(episode, ended_at=reached.time, ended_by=State.STALE)
     else:
-        yield replace(episode, ended_at=last)
+        yield replace(episode, ended_at=reached.time)

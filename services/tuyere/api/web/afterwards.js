@@ -5,7 +5,8 @@ import { sum } from "./math.js";
 import { joinSentences, t } from "./text.js";
 
 export const isInTraining = ({ afterwards }) => afterwards === "in_training";
-const totalLength = (spans) => formatDuration(sum(spans.map(({ start, end }) => toSeconds(end) - toSeconds(start))));
+export const totalSeconds = (spans) => sum(spans.map(({ start, end }) => toSeconds(end) - toSeconds(start)));
+const totalLength = (spans) => formatDuration(totalSeconds(spans));
 
 /** The mark of a result or of a span. Null for what was shown live. */
 export function afterwardsText(item) {
@@ -23,10 +24,11 @@ export const afterwardsColumn = () => ({ header: t("Found afterwards"), csv: aft
 /** What an alarm's mark means, in full. */
 export const afterwardsExplanation = (alarm) =>
   joinSentences(
-    t("This alarm was found afterwards, in stored history, so nobody was called. A verdict on it still trains the models."),
+    t("This alarm was found afterwards, in stored history, so nobody was called."),
     isInTraining(alarm)
       ? t("It lies in its model's training period.")
       : t("It lies outside its model's training period."),
+    t("A verdict on it counts like any other."),
   );
 
 /** A sentence each on how much of a period's monitoring and grading was done afterwards. */

@@ -1,11 +1,12 @@
 // The earlier alarms that are most like this one, with their verdicts and comments.
 
+import { afterwardsText } from "../afterwards.js";
 import { get } from "../api.js";
 import { div, element, inline, link, paragraph } from "../dom.js";
 import { formatDateMinute, toSeconds } from "../format.js";
 import { furnaceOf } from "../furnace-state.js";
 import { alarmUrl } from "../router.js";
-import { formatList, t } from "../text.js";
+import { formatList, joinWithDots, t } from "../text.js";
 import { chip, loadingMessage, panel } from "../widgets.js";
 import { alarmPath } from "./actions.js";
 import { alarmDurationText, alarmKey } from "./columns.js";
@@ -24,7 +25,7 @@ function similarItem({ alarm, shared, comments }, context) {
     div(
       "row",
       link(alarmUrl(alarm), `${when} · ${conditionName(alarm.condition)}`, "caveat"),
-      inline("", `${name} · ${alarmDurationText(alarm, context)}`),
+      inline("", joinWithDots(name, alarmDurationText(alarm, context), afterwardsText(alarm))),
       alarm.verdict ? chip(verdictName(alarm.verdict.condition)) : chip(t("No verdict"), "quiet"),
     ),
     signals && paragraph(t("Similar signals: {signals}", { signals }), "note"),

@@ -31,7 +31,7 @@ export function pastSpanMarks(spans, { start, end }) {
   const percent = (length) => `${(100 * length) / (end - start)}%`;
   return spans.map((span) => {
     const style = { left: percent(span.start - start), width: percent(span.end - span.start) };
-    const text = afterwardsText(span);
-    return element("div", { className: `afterwards ${span.afterwards}`, style }, inline("", text));
+    const labels = [inline("long", afterwardsText(span)), inline("short", t("Found afterwards"))];
+    return element("div", { className: `afterwards ${span.afterwards}`, style }, labels);
   });
 }

@@ -57,14 +57,17 @@ export function createHealth(kind) {
     ];
   }
 
-  function show({ health, problem }, context) {
+  function show({ health, problem, past }, context) {
     const heading = element("h3", {}, t("Health"));
     if (problem) return [heading, warning(t("Unknown: the code of this kind failed. {problem}", { problem }))];
     if (!health) return [heading, paragraph(t("Unknown: this furnace has no readings."), "note")];
     const { start, end, judged_h, age_days, refit_at, concerns } = health;
     const covered = { length: formatDuration(judged_h * HOUR), period: periodText(start, end, context.zone) };
     const isKnown = judged_h >= MIN_SCORED_HOURS;
-    const noConcerns = isKnown ? t("No concern has been found so far.") : t("Unknown: it has scored less than a day.");
+    const unknown = past
+      ? t("Unknown: it has scored less than a day since its training period.")
+      : t("Unknown: it has scored less than a day.");
+    const noConcerns = isKnown ? t("No concern has been found so far.") : unknown;
     const outputs = findKind(kind)?.outputs ?? [];
     const canDrift = outputs.length === 0 || outputs.some(({ shows_drift }) => shows_drift);
     return [

@@ -4,8 +4,14 @@ export default {
   "Found afterwards": "事后补算",
   "Found afterwards, in training": "事后补算，训练期内",
   "Found afterwards, out of training": "事后补算，训练期外",
-  "This alarm was found afterwards, in stored history, so nobody was called. A verdict on it still trains the models.":
-    "此报警是事后从历史数据中补算出来的，未通知任何人。对它的判定仍会用于训练模型。",
+  "This alarm was found afterwards, in stored history, so nobody was called.":
+    "此报警是事后从历史数据中补算出来的，未通知任何人。",
+  "A verdict on it counts like any other.": "对它的判定与其他判定同样有效。",
+  "Hours graded afterwards": "事后评级小时数",
+  "Hours graded afterwards, in training": "事后评级小时数（训练期内）",
+  "Hours monitored afterwards": "事后监测小时数",
+  "Hours monitored afterwards, in training": "事后监测小时数（训练期内）",
+  "Unknown: it has scored less than a day since its training period.": "未知：训练期之后的结果不足一天。",
   "It lies in its model's training period.": "它在该模型的训练期内。",
   "It lies outside its model's training period.": "它在该模型的训练期外。",
   "For {length}, the states, cautions and alarms were found afterwards.": "其中 {length}的状态、注意和报警为事后补算。",

@@ -1,6 +1,7 @@
 // The panel in which anyone tries changes of the levers, and sees their effect beside that of no change.
 
 import { COURSE_H, FORECAST_H, LEVERS, LEVER_UNITS } from "/constants.js";
+import { afterwardsText } from "../../afterwards.js";
 import { RefusedError, errorMessage, isRequestError, send } from "../../api.js";
 import { button, div, element, inline, paragraph, persistent, strong } from "../../dom.js";
 import { openDraft } from "../../drafts.js";
@@ -78,7 +79,7 @@ export function createWhatIf({ furnace }, redraw) {
     ];
     return panel(
       { ...header, note: t("From {time}", { time }), tools },
-      !isPresent && paragraph(t("This is a past hour, as it was known then."), "caveat"),
+      !isPresent && paragraph(afterwardsText(hour) ?? t("This is a past hour, as it was known then."), "caveat"),
       isPresent && withheldWarning(hearth.withheld_because),
       inLeverOrder(hour.levers).map(([lever, state]) => leverRow(lever, state, inputs[lever], answer)),
       !answer.lever && problemLine(answer.problem),

@@ -4,7 +4,7 @@
 // API's object with its `coverage` or `samples`.
 
 import { GRADES } from "/constants.js";
-import { isInTraining } from "../../afterwards.js";
+import { isInTraining, totalSeconds } from "../../afterwards.js";
 import { swatch } from "../../charts/legend.js";
 import { baselineErrorsText, describeTarget } from "../../charts/targets.js";
 import { formatCoverage } from "../../coverage.js";
@@ -54,6 +54,20 @@ function monitorFigures({ periods }, { furnace }) {
   return [...(furnace.monitor.model ? byState : []), ...(noLevel.values.some((hours) => hours > 0) ? [noLevel] : [])];
 }
 
+/** How many of the hours were scored afterwards. A row that has none in any period is left out. */
+function afterwardsFigures({ periods }) {
+  const figure = (name, kind, isCounted = () => true) =>
+    hoursFigure(name, periods, ({ found_afterwards }) =>
+      totalSeconds(found_afterwards.filter((span) => span.kind === kind && isCounted(span))),
+    );
+  return [
+    figure(t("Hours graded afterwards"), "status"),
+    figure(t("Hours graded afterwards, in training"), "status", isInTraining),
+    figure(t("Hours monitored afterwards"), "monitor"),
+    figure(t("Hours monitored afterwards, in training"), "monitor", isInTraining),
+  ].filter(({ values }) => values.some((hours) => hours > 0));
+}
+
 function parameterFigures({ targets, periods }, { tags, label, unit }) {
   const byTag = periods.map(({ report }) => new Map(report.tags?.map((figures) => [figures.tag, figures])));
   const names = [...byTag[0].keys()].filter((tag) => !targets.includes(tag) && tags.get(tag)?.kind !== "charge");
@@ -71,7 +85,7 @@ export const figureSections = (data, view) => [
   {
     title: t("Period summary"),
     note: t("Means and totals"),
-    figures: [...indexFigures(data, view), ...monitorFigures(data, view)],
+    figures: [...indexFigures(data, view), ...monitorFigures(data, view), ...afterwardsFigures(data)],
     className: "summary",
   },
   {
