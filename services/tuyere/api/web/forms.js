@@ -106,9 +106,11 @@ function keepDraft(form, key, { read, write }) {
 
 function openDialog(title, content) {
   const onclose = ({ target }) => target.remove();
-  // Escape would close the dialog as if it had cancelled the save.
-  const onkeydown = ({ key }) => !(key === "Escape" && content.ariaBusy === "true");
-  const dialog = element("dialog", { ariaLabel: title, onclose, onkeydown }, element("h2", {}, title), content);
+  // Escape, or Back on a phone, would close the dialog as if it had cancelled the save.
+  const oncancel = () => content.ariaBusy !== "true";
+  const onkeydown = ({ key }) => key !== "Escape" || oncancel();
+  const properties = { ariaLabel: title, onclose, oncancel, onkeydown };
+  const dialog = element("dialog", properties, element("h2", {}, title), content);
   document.body.appendChild(dialog).showModal();
 }
 
