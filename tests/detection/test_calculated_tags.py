@@ -102,3 +102,12 @@ def test_a_planned_stop_raises_no_alarm_and_batching_changes_nothing():
     assert verdicts(7) == whole
     assert "slow" in whole[-1].actual
     assert not any(verdict.alarm for verdict in whole)
+
+
+def test_among_generic_variables_only_a_tag_with_watch_is_taken():
+    plant = Plant.model_validate({"tags": {name: TAGS[name] for name in ("total", "slow")}})
+    rows = readings(START - DAY, START)[["q1", "q2", "q3"]]
+    file, notes = fit_monitor(rows, plant, Furnace(), method=MonitorMethod.LINEAR)
+    assert list(file.manifest.formulas) == ["slow"]
+    assert any(note.startswith("left out total: ") for note in notes)
+    assert "slow" in run_monitor(file, rows[-60:]).verdicts.actual.iloc[-1]

@@ -1,6 +1,8 @@
 """The calculated tags that a monitor takes. They are computed after the sensor checks, so a bad input gives none."""
 
+from collections.abc import Container
 from math import ceil
+from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -16,6 +18,10 @@ class CalculatedTags(BaseModel):
 
     calculator: Calculator
     usual: dict[str, float] = {}
+
+    def select(self, names: Container[str]) -> Self | None:
+        usual = {name: level for name, level in self.usual.items() if name in names}
+        return type(self)(calculator=self.calculator.select(usual), usual=usual) if usual else None
 
     def calculate(self, memory: Memory, inputs: InputSpec, values: Array) -> dict[str, Array]:
         """Compute them for the next steps. `values` has a column for each input tag, and NaN off blast."""

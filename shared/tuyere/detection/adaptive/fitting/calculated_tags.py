@@ -62,7 +62,7 @@ def choose_calculated_tags(
             reasons[tag.name] = reason
         else:
             usual[tag.name] = float(np.nanmedian(columns[tag.name]))
-    return CalculatedTags(calculator=calculator.select(usual), usual=usual) if usual else None, reasons
+    return CalculatedTags(calculator=calculator, usual=usual).select(usual), reasons
 
 
 def _risk_of_false_alarms(name: str, plant: Plant) -> str | None:

@@ -59,9 +59,11 @@ def build_training_set(history: pd.DataFrame, options: FitOptions) -> TrainingSe
     notes += _sensor_fault_notes(sensors.inputs.tags, checked.faults)
     if not checked.is_furnace:
         notes.append("found no furnace tags, so every column is a generic variable; a furnace needs its columns named")
-        calculated = sensors.calculated.usual if sensors.calculated else ()
-        if unwatched := [name for name in calculated if name not in checked.features.names]:
+        names = checked.features.names
+        if sensors.calculated and (unwatched := [name for name in sensors.calculated.usual if name not in names]):
             notes.append(f"left out {listing(unwatched)}: the inputs' relations are watched already; {HOW_TO_WATCH}")
+            watched = sensors.calculated.select(names)
+            sensors = SensorSet(inputs=sensors.inputs, tag_profiles=sensors.tag_profiles, calculated=watched)
         low = np.full_like(low, -_UNBOUNDED)
         high = np.full_like(high, _UNBOUNDED)
     return TrainingSet(
