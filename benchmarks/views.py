@@ -118,6 +118,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
         **{f"Best and worst shifts, by {by}": [url("rankings/shift", by=by)] for by in RANKED_BY},
         "Parameters": [marks, url("alarms", limit=300), trends(*DEFAULT_TRENDS[:5])],
         "Parameters, lab and charge": [marks, url("alarms", limit=300), trends("hot_metal_si", "coke_charged")],
+        "Parameters, calculated": [marks, url("alarms", limit=300), trends(*year.CALCULATED)],
         "Faults": [
             marks,
             url("verdicts", points=800),

@@ -60,6 +60,13 @@ STEP = 10 * SECOND
 DENSE = 4 * HOUR
 # These are not sent, so that their trends are derived.
 UNSENT = ["gas_utilisation", "pressure_drop", "permeability", "top_temperature", "oxygen_enrichment"]
+# One of readings, one with a trailing mean, one of analyses, and one of both.
+CALCULATED = {
+    "stove_loss": {"formula": "cold_blast_pressure - blast_pressure"},
+    "mean_gas_utilisation": {"formula": "trailing_mean(gas_utilisation, '8h')"},
+    "silicon_and_titanium": {"formula": "hot_metal_si + hot_metal_ti"},
+    "silicon_for_coal": {"formula": "hot_metal_si / coal_injection"},
+}
 SPECIFICATION = {"hot_metal_si": (0.2, 0.7), "hot_metal_temperature": (1470, 1550)}
 
 _RESULTS = [verdict_blocks, hours, forecasts, model_outputs, output_details, history_tables.records]
@@ -161,7 +168,7 @@ def _install_models(database: Engine, until: datetime) -> None:
     past = simulator.readings(until - 3 * DAY, until, STEP).drop(columns=UNSENT, errors="ignore")
     monitor = fit_monitor(past, Plant(), furnace, step=STEP, method=MonitorMethod.LINEAR)
     with database.begin() as connection:
-        entry = furnaces.FurnaceEntry(FURNACE, FURNACE, "UTC", furnaces.DataOrigin.SIMULATED)
+        entry = furnaces.FurnaceEntry(FURNACE, FURNACE, "UTC", furnaces.DataOrigin.SIMULATED, CALCULATED)
         furnaces.register(connection, replace(entry, settings={"targets": {"specification": SPECIFICATION}}))
         for model in monitor.file, status.file, hearth.file:
             promotion.install(connection, FURNACE, model, until)
