@@ -9,6 +9,11 @@ from tuyere.advice import hours as hearth
 from tuyere.alarms.lifecycle import MAX_SHELF_TIME
 from tuyere.alarms.load import FLOOD_COUNT, LONG_STANDING_TIME
 from tuyere.alarms.webhook_routing import OUTBOX_RETENTION
+from tuyere.analysis.correlation import CHANCE
+from tuyere.analysis.lags import MAX_LAG
+from tuyere.analysis.levels import USUAL_SHARE
+from tuyere.api.analysis import question
+from tuyere.api.analysis.view_routes import SHARING_ROLE
 from tuyere.api.hearth.movement import MOVED_MINUTES
 from tuyere.api.hearth.record import DONE_AFTER_H
 from tuyere.api.hearth.withholding import WithheldReason
@@ -39,13 +44,16 @@ from tuyere.storage.models.jobs import LEASE, TRAINER
 from tuyere.storage.models.promotion import MAX_NOTE
 from tuyere.storage.models.requests import MAX_EXCLUDED
 from tuyere.storage.schema.access import MAX_NAME_LENGTH
+from tuyere.storage.schema.views import MAX_VIEW_NAME_LENGTH
 
 # These are served without signing in, so none may be secret or depend on the plant. Times are in seconds.
 CONSTANTS = {
     "ADVICE_LIMITS": list(hearth.Limit),
     "ADVICE_REASONS": list(hearth.AdviceReason),
+    "ANALYSIS_STEPS_S": {name: step.total_seconds() for name, step in question.STEPS.items()},
     "BAND_PERCENT": BAND_PERCENT,
     "CAUTION_LIMIT": CAUTION_LIMIT,
+    "CHANCE": CHANCE,
     "CONDITIONS": [*Condition, UNRECOGNISED],
     "COURSE_H": hearth.COURSE_H,
     "DELIVERY_RETENTION_S": OUTBOX_RETENTION.total_seconds(),
@@ -69,9 +77,12 @@ CONSTANTS = {
     "LEVER_UNITS": {lever: Plant().tag(tag).unit for lever, tag in LEVER_TAGS.items()},
     "LIMIT_PREFIX": CONDITION_PREFIX,
     "LONG_STANDING_S": LONG_STANDING_TIME.total_seconds(),
+    "MAX_ANALYSED_TAGS": question.MAX_TAGS,
+    "MAX_ANALYSIS_RANGES": question.MAX_RANGES,
     "MAX_ERROR_RATIO": MAX_ERROR_RATIO,
     "MAX_EXCLUDED_SPANS": MAX_EXCLUDED,
     "MAX_HEARTH_HOURS": MAX_HEARTH_HOURS,
+    "MAX_LAG": MAX_LAG,
     "MAX_NAME_LENGTH": MAX_NAME_LENGTH,
     "MAX_NOTE_LENGTH": MAX_NOTE,
     "MAX_PAGE_SIZE": MAX_PAGE_SIZE,
@@ -79,6 +90,7 @@ CONSTANTS = {
     "MAX_TEXT_LENGTH": MAX_TEXT_LENGTH,
     "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES,
     "MIN_COVERAGE": MIN_COVERAGE,
+    "MAX_VIEW_NAME_LENGTH": MAX_VIEW_NAME_LENGTH,
     "MIN_PASSWORD_LENGTH": passwords.MIN_LENGTH,
     "MIN_SILENCE_S": MIN_SILENCE_S,
     "MISSED_DELIVERIES": MISSED_DELIVERIES,
@@ -90,9 +102,11 @@ CONSTANTS = {
     "RESULT_ALLOWANCE_S": RESULT_ALLOWANCE_S,
     "ROLES": list(Role),
     "SCORED_STATES": SCORED_STATES,
+    "SHARING_ROLE": SHARING_ROLE,
     "SLOW_CONDITIONS": labels.SLOW_CONDITIONS,
     "SLOW_FAULT_LEAD_S": labels.SLOW_LEAD.total_seconds(),
     "TRAINER": TRAINER,
+    "USUAL_SHARE": USUAL_SHARE,
     "WIND_DEPENDENT_SIGNALS": PRESSURE_FEATURES,
     "WITHHELD_REASONS": list(WithheldReason),
 }

@@ -18,6 +18,7 @@ from tuyere.analysis.selection import Mask, Values, earlier
 MIN_PAIRS = 10
 # How often two unrelated tags may pass the limit, at any of the lags tried. It is small because a page tries a dozen.
 CHANCE = 0.01
+_FFT_BLOCK = 2048  # an FFT is quick if its length has only small factors
 
 _Codes = NDArray[np.intp]
 
@@ -146,7 +147,7 @@ def _autocorrelation(codes: _Codes) -> Values:
 
 def _lagged_products(values: Values) -> Values:
     """Return the sum of the products of the values that are 0, 1, 2 and more steps apart."""
-    size = 1 << (2 * len(values)).bit_length()
+    size = math.ceil(2 * len(values) / _FFT_BLOCK) * _FFT_BLOCK
     spectrum = np.fft.rfft(values, size)
     return np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[: len(values)]
 

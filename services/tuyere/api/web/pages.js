@@ -31,6 +31,7 @@ export const PAGES = [
     menu: "furnace",
     period: true,
   },
+  { name: "analysis", path: "/furnace/:furnace/analysis", title: () => t("Analysis"), menu: "furnace", period: true },
   { name: "faults", path: "/furnace/:furnace/faults", title: () => t("Faults"), menu: "furnace", period: true },
   {
     name: "outputs",

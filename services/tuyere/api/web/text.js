@@ -1,6 +1,7 @@
 // Translation. The English is written where it is used, and is the key of the Chinese tables in text/.
 
 import { language } from "./preferences.js";
+import analysis from "./text/zh-analysis.js";
 import charts from "./text/zh-charts.js";
 import forms from "./text/zh-forms.js";
 import hearth from "./text/zh-hearth.js";
@@ -15,7 +16,7 @@ import tags from "./text/zh-tags.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const TABLES = [names, charts, forms, hearth, limits, logbook, models, past, picture, reports, tags, general];
+const TABLES = [names, analysis, charts, forms, hearth, limits, logbook, models, past, picture, reports, tags, general];
 const CHINESE = new Map(TABLES.flatMap(Object.entries));
 let kindNames = new Map();
 

@@ -68,7 +68,7 @@ function plotOptions({ series, bands, range = fittedRange, isLog, yAxis, under, 
 }
 
 /** Keep a plot as large as its area. Returns a function that stops this. */
-function fitToArea(plot, area) {
+export function fitToArea(plot, area) {
   const resize = () => area.clientWidth && plot.setSize({ width: area.clientWidth, height: area.clientHeight });
   const observer = new ResizeObserver(resize);
   observer.observe(area);
