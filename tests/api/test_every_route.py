@@ -14,6 +14,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 from hearth_hours import hearth_hour
 from tuyere.api.messages import MessageReceiver
 from tuyere.api.security.access import RequireRole, require_producer
+from tuyere.storage.history import wide
 from tuyere.storage.models import registry
 
 pytestmark = [pytest.mark.embedded, pytest.mark.usefixtures("cheap_hashes")]
@@ -230,7 +231,8 @@ def send_generated_requests(client, operation, generation, known_values):
 
 
 @pytest.mark.parametrize("generation", list(GenerationMode))
-def test_generated_requests_find_no_server_error(site, known_values, caller, generation):
+def test_generated_requests_find_no_server_error(site, known_values, caller, generation, monkeypatch):
+    monkeypatch.setattr(wide, "MAX_ROWS", 100_000)  # a span of decades would take minutes to export
     for found in schemathesis.openapi.from_dict(site.app.openapi()).get_all_operations():
         operation = found.ok()
         if generation.is_positive or operation.body or list(operation.iter_parameters()):

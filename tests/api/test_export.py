@@ -90,7 +90,7 @@ def test_each_format_has_the_values_and_says_its_step_and_units(filled, client, 
     ]
 
     labels, header, first, second, *_, last = sheet_rows(download(filled, format="xlsx"))
-    assert labels[:3] == ["bf1: No. 1", "Blast volume", "炉喉 十字测温"]
+    assert labels[:3] == ["bf1: No. 1 (simulated)", "Blast volume", "炉喉 十字测温"]
     assert header == ["time (end of each 1h, UTC+08:00)", *headings]
     assert first == [datetime.fromisoformat("2024-05-01 21:00"), 4000.1, -1.5, 0.45, 30.3, 60, "GOOD"]
     assert (second[3:5], last[1:]) == (["", ""], [""] * 6)

@@ -33,7 +33,7 @@ def test_a_hang_is_shown_in_d2_in_its_signals_and_in_their_sums(site, page):
         re.compile(r"adaptive.*8,640 steps.*30% of the time.*7\.1% was over the limit.*2% larger.*NOT fit to use")
     )
     peak = ["2024-05-01T19:50:00+08:00", "Contributions by sample", "Pressure drop", "90", "", "", "199", "150", "kPa"]
-    assert peak in export_csv(page)
+    assert [*peak, "10"] in export_csv(page)
 
     statistic.press("Home")
     expect(page.locator(".statistic .readout")).to_have_text("19:10:00Off blast")

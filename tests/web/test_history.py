@@ -40,7 +40,7 @@ def test_forecasts_are_shown_with_outcomes_and_two_periods_are_compared(site, pa
     expect(readout).to_contain_text("2024-04-30 20:00 −60.0")
     rows = export_csv(page)
     assert rows[2][:5] == ["2024-05-01T20:00:00+08:00", "Status index", "points", "Graded", "12.5"]
-    assert rows[2][8:] == ["10", "-10", "30", "2024-04-30T20:00:00+08:00", "-60"]
+    assert rows[2][8:] == ["10", "-10", "30", "2024-04-30T20:00:00+08:00", "-60", "3600"]
     assert ["Status index", "7.5", "-60"] in rows
     assert ["Coverage: Status index", "16%", "8%"] in rows
 

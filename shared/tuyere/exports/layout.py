@@ -6,6 +6,7 @@ import pandas as pd
 
 from tuyere.plant.calendar import Period
 from tuyere.plant.steps import format_step
+from tuyere.storage.furnaces import DataOrigin
 from tuyere.storage.history.wide import WideTable
 
 
@@ -32,4 +33,6 @@ def label_row(table: WideTable, labels: Sequence[str], time_columns: int) -> lis
     """Return the row that goes above the headings: the furnace, and then each tag's label."""
     entry = table.entry
     furnace = entry.id if entry.name == entry.id else f"{entry.id}: {entry.name}"
+    if entry.source is DataOrigin.SIMULATED:
+        furnace += " (simulated)"
     return [furnace, *[""] * (time_columns - 1), *labels]

@@ -18,6 +18,7 @@ def describe(table: WideTable, labels: Sequence[str] | None = None) -> dict[str,
     names = [column.name for column in table.columns]
     return {
         "furnace": table.entry.id,
+        "source": table.entry.source.value,
         "start": table.span.start.astimezone(table.entry.calendar.zone).isoformat(),
         "end": table.span.end.astimezone(table.entry.calendar.zone).isoformat(),
         "step": format_step(table.step),

@@ -14,6 +14,8 @@ export class RefusedError extends Error {
 /** The API could not read its stores (5xx). */
 export class OutageError extends Error {}
 
+const PREFIX = "/api/v1";
+
 let csrfToken = null;
 
 export const setCsrfToken = (token) => (csrfToken = token);
@@ -22,7 +24,7 @@ export const withTimeout = (signal, timeoutS) =>
   AbortSignal.any([AbortSignal.timeout(1000 * timeoutS), signal].filter(Boolean));
 
 async function request(path, options, { signal, timeoutS = 60 }) {
-  const response = await fetch(`/api/v1${path}`, { ...options, signal: withTimeout(signal, timeoutS) });
+  const response = await fetch(PREFIX + path, { ...options, signal: withTimeout(signal, timeoutS) });
   const hasJson = response.headers.get("Content-Type")?.includes("json") && response.status !== 204;
   const body = hasJson ? await response.json() : null;
   if (response.ok && (body !== null || options.method)) return body;
@@ -31,12 +33,18 @@ async function request(path, options, { signal, timeoutS = 60 }) {
   throw response.status >= 500 ? new OutageError(body.detail) : new RefusedError(body.detail, response.status);
 }
 
-/** GET JSON, leaving out null parameters and repeating arrays. `options` are `{ signal, timeoutS }`. */
-export function get(path, query = {}, options = {}) {
+/** Add a query to a path, leaving out null parameters and repeating arrays. */
+function withQuery(path, query) {
   const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
   const search = String(new URLSearchParams(pairs.filter(([, value]) => value != null)));
-  return request(search ? `${path}?${search}` : path, {}, options);
+  return search ? `${path}?${search}` : path;
 }
+
+/** The address of a file, for a link. */
+export const apiUrl = (path, query) => PREFIX + withQuery(path, query);
+
+/** GET JSON. `options` are `{ signal, timeoutS }`. */
+export const get = (path, query = {}, options = {}) => request(withQuery(path, query), {}, options);
 
 /** GET up to `maxItems` of a paged list. Returns `{ items, more }`. */
 export async function getAll(path, query = {}, { signal, maxItems = 10_000 } = {}) {

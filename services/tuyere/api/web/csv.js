@@ -33,6 +33,9 @@ export function csvTime(value, zone) {
   return toIso(wall).replace("Z", offset);
 }
 
+/** The time of a chart's point, which is the end of its step. The last step stops where the span does. */
+export const stepEnd = (time, { end }) => Math.min(typeof time === "number" ? time : toSeconds(time), end);
+
 /** A header and its rows. Each row starts with a time, and may stop early. */
 export function timedRows(header, rows, zone) {
   return [header, ...rows.map((row) => header.map((_, i) => (i ? row[i] : csvTime(row[0], zone))))];

@@ -3,6 +3,7 @@
 import { language } from "./preferences.js";
 import analysis from "./text/zh-analysis.js";
 import charts from "./text/zh-charts.js";
+import exporting from "./text/zh-export.js";
 import forms from "./text/zh-forms.js";
 import hearth from "./text/zh-hearth.js";
 import limits from "./text/zh-limits.js";
@@ -16,7 +17,22 @@ import tags from "./text/zh-tags.js";
 import general from "./text/zh.js";
 
 const NAMES = new Map(Object.entries(names));
-const TABLES = [names, analysis, charts, forms, hearth, limits, logbook, models, past, picture, reports, tags, general];
+const TABLES = [
+  names,
+  analysis,
+  charts,
+  exporting,
+  forms,
+  hearth,
+  limits,
+  logbook,
+  models,
+  past,
+  picture,
+  reports,
+  tags,
+  general,
+];
 const CHINESE = new Map(TABLES.flatMap(Object.entries));
 let kindNames = new Map();
 

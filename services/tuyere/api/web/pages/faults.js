@@ -11,7 +11,7 @@ import { unjudgedIntervals } from "../charts/intervals.js";
 import { legend } from "../charts/legend.js";
 import { logbookLanes } from "../charts/logbook.js";
 import { createStatisticChart } from "../charts/statistic.js";
-import { timedRows } from "../csv.js";
+import { stepEnd, timedRows } from "../csv.js";
 import { button, div, paragraph } from "../dom.js";
 import { DAY, HOUR, MINUTE, formatTime, toSeconds } from "../format.js";
 import { isMonitored } from "../furnace-state.js";
@@ -121,28 +121,33 @@ function signalsPanel(stack, samples, view) {
 
 /** One table with a row for each value, so that a spreadsheet can filter or pivot it. */
 function faultsCsvRows({ verdicts, samples, sums }, { zone, span, label, unit }) {
-  const { points = [], found_afterwards = [] } = verdicts;
+  const { points = [], found_afterwards = [], step_s } = verdicts;
   const header = [t("Time"), t("Chart"), t("Name"), t("Value"), t("Limit R²"), t("State")];
+  header.push(t("Actual"), t("Expected"), t("Unit"));
   const rows = [];
+  const add = (time, step, ...cells) =>
+    rows.push([stepEnd(time, span), ...header.slice(1).map((_, i) => cells[i]), step]);
   for (const point of points) {
     const state = displayName(verdictState(point));
-    rows.push([point.time, t("Distance from normal operation"), "D²", point.statistic, point.limit, state]);
+    add(point.time, step_s, t("Distance from normal operation"), "D²", point.statistic, point.limit, state);
   }
   for (const point of points.filter(({ caution_level }) => caution_level != null)) {
     const state = displayName(verdictState(point));
-    rows.push([point.time, t("Caution level"), t("Caution level"), point.caution_level, null, state]);
+    add(point.time, step_s, t("Caution level"), t("Caution level"), point.caution_level, null, state);
   }
   for (const [signal, values] of Object.entries(samples.contributions ?? {})) {
     for (const [i, value] of values.entries()) {
       const reading = [samples.actual[signal]?.[i], samples.expected[signal]?.[i], unit(signal)];
-      rows.push([samples.judged_at[i], t("Contributions by sample"), label(signal), value, null, null, ...reading]);
+      const cells = [t("Contributions by sample"), label(signal), value, null, null, ...reading];
+      add(samples.judged_at[i], samples.step_s, ...cells);
     }
   }
   for (const [signal, total] of largestFirst(sums.contributions ?? {})) {
-    rows.push([span.end, t("Accumulated contributions"), label(signal), total]);
+    add(span.end, span.length, t("Accumulated contributions"), label(signal), total);
   }
   for (const past of found_afterwards) {
-    rows.push([past.start, afterwardsText(past), t("From")], [past.end, afterwardsText(past), t("To")]);
+    add(past.start, null, afterwardsText(past), t("From"));
+    add(past.end, null, afterwardsText(past), t("To"));
   }
-  return timedRows([...header, t("Actual"), t("Expected"), t("Unit")], rows, zone);
+  return timedRows([...header, t("Step (s)")], rows, zone);
 }

@@ -127,7 +127,8 @@ function csvRows({ hours }, { zone, span }) {
   const rows = shown.map(({ time, state, heat, band, course, reason, advice, afterwards }) => [
     ...[csvTime(time, zone), state, heat, ...(band ?? [null, null, null]), course?.chance_cold, reason],
     ...levers.map((lever) => advice?.[lever]),
+    HOUR,
     afterwardsText({ afterwards }),
   ]);
-  return [[...headers, t("Found afterwards")], ...rows];
+  return [[...headers, t("Step (s)"), t("Found afterwards")], ...rows];
 }

@@ -7,7 +7,7 @@ import { logbookLanes } from "../charts/logbook.js";
 import { indexScaleChanged } from "../charts/takeovers.js";
 import { bandName, describeTarget, forecastHorizon } from "../charts/targets.js";
 import { coverageText } from "../coverage.js";
-import { csvTime } from "../csv.js";
+import { csvTime, stepEnd } from "../csv.js";
 import { div, paragraph } from "../dom.js";
 import { DAY, HOUR, YEAR } from "../format.js";
 import { hasIndex, statusState } from "../furnace-state.js";
@@ -156,7 +156,7 @@ export default function mount(root, host) {
   });
 }
 
-/** The charts' points, an empty row, and then the figures. */
+/** The charts' points within the period, an empty row, and then the figures. */
 function historyCsvRows(data, view) {
   const { targets, periods } = data;
   const { zone } = view;
@@ -171,12 +171,18 @@ function historyCsvRows(data, view) {
   };
   const header = [t("Time"), t("Name"), t("Unit"), t("State"), ...Object.values(fields)];
   if (periods.length > 1) header.push(t("Compared time"), t("Compared"));
+  header.push(t("Step (s)"));
+  const stamp = (time, { span }) => csvTime(stepEnd(time, span), zone);
   const points = targets.flatMap((target) => {
     const { name, unit } = describeTarget(target, view);
-    return alignPeriods(bothPeriods(data, target), zone).map(([time, { own = {}, other }]) => {
+    const both = bothPeriods(data, target);
+    const isAhead = ([time, { own }]) => data.ahead > 0 && time > view.span.end && !own.state;
+    const steps = alignPeriods(both, zone).filter((step) => !isAhead(step));
+    return steps.map(([time, { own = {}, other }]) => {
       const values = Object.keys(fields).map((field) => own[field]);
-      const compared = periods.length > 1 ? [csvTime(other?.time, zone), other?.value] : [];
-      return [csvTime(time, zone), name, unit, own.state && displayName(own.state), ...values, ...compared];
+      const compared = periods.length > 1 ? [other && stamp(other.time, periods[1]), other?.value] : [];
+      const state = own.state && displayName(own.state);
+      return [stamp(time, periods[0]), name, unit, state, ...values, ...compared, both.step_s];
     });
   });
   const figures = figureSections(data, view).flatMap((section) => section.figures);

@@ -4,7 +4,7 @@ import { afterwardsText, pastSpanAt } from "../afterwards.js";
 import { legend } from "../charts/legend.js";
 import { logbookLanes } from "../charts/logbook.js";
 import { createTrendChart } from "../charts/trend.js";
-import { csvTime } from "../csv.js";
+import { csvTime, stepEnd } from "../csv.js";
 import { div, inline, link, paragraph, persistent, render, strong } from "../dom.js";
 import { DAY, HOUR, MINUTE, YEAR, formatAge, formatNumber, formatTime, toSeconds, withUnit } from "../format.js";
 import { kindStaleText } from "../furnace-state.js";
@@ -92,14 +92,14 @@ function outputFact({ label, unit, limit }, value) {
   return [translateApiText(label), [text, limitText]];
 }
 
-function outputCsvRows({ outputs }, history, { zone }) {
+function outputCsvRows({ outputs }, history, { zone, span }) {
   const { series, step_s } = history;
   const mark = (time) => afterwardsText(pastSpanAt(history, toSeconds(time)));
   const headers = [t("Time"), t("Output"), t("Name"), t("Unit"), t("Mean"), t("Lowest"), t("Highest"), t("Step (s)")];
   const rows = outputs.flatMap(({ name, label, unit }) => {
     const steps = series?.[name] ?? [];
     return steps.map(({ time, mean, low, high }) => {
-      return [csvTime(time, zone), name, label, unit, mean, low, high, step_s, mark(time)];
+      return [csvTime(stepEnd(time, span), zone), name, label, unit, mean, low, high, step_s, mark(time)];
     });
   });
   return [[...headers, t("Found afterwards")], ...rows];

@@ -144,7 +144,7 @@ export default {
   "Drag to zoom. On a chart, ← → read values and + − zoom.": "拖动可放大。选中图表后，← → 读数，+ − 缩放。",
   "Select a tag to see its trend.": "勾选测点即可查看趋势。",
   "Tags": "测点",
-  "{count} shown": "已选 {count} 个",
+  "{count} selected": "已选 {count} 个",
   "Clear": "清空",
   "Search the tags": "搜索测点",
   "No tag matches": "没有匹配的测点",

@@ -1,4 +1,4 @@
-// A dialog that asks for times in the plant's zone.
+// Fields, and a dialog, that ask for times in the plant's zone.
 
 import { RefusedError } from "../api.js";
 import { paragraph } from "../dom.js";
@@ -7,25 +7,28 @@ import { input, openFormDialog } from "../forms.js";
 import { t } from "../text.js";
 import { field } from "../widgets.js";
 
-/**
- * `fields` are `[label, time]` pairs. One whose time is null may be left empty.
- * `onSubmit(...times)` returns an error message, or nothing to accept them.
- */
-export function openTimesDialog(title, zone, fields, onSubmit) {
+/** `pairs` are `[label, time]`. One whose time is null may be left empty. `read()` returns the typed times. */
+export function createTimeFields(zone, pairs) {
   const properties = { type: "datetime-local", step: 1, min: `${MIN_DATE}T00:00`, max: `${MAX_DATE}T00:00` };
-  const inputs = fields.map(([, time]) =>
+  const inputs = pairs.map(([, time]) =>
     input("", { ...properties, required: time !== null, value: time === null ? "" : formatDateTime(time, zone) }),
   );
   const shown = inputs.map(({ value }) => value);
   // A time that is left as it was is not parsed, because a clock time comes twice when the clocks go back.
-  const timeOf = ({ value }, i) => (value === shown[i] ? fields[i][1] : parseTime(value, zone));
+  const timeOf = ({ value }, i) => (value === shown[i] ? pairs[i][1] : parseTime(value, zone));
+  return { fields: pairs.map(([label], i) => field(label, inputs[i])), read: () => inputs.map(timeOf) };
+}
+
+/** `pairs` are as for `createTimeFields`. `onSubmit(...times)` returns an error message, or nothing to accept them. */
+export function openTimesDialog(title, zone, pairs, onSubmit) {
+  const { fields, read } = createTimeFields(zone, pairs);
   function submit() {
-    const problem = onSubmit(...inputs.map(timeOf));
+    const problem = onSubmit(...read());
     if (problem) throw new RefusedError(problem, 422);
   }
   openFormDialog(
     { title, submitLabel: t("Show"), onSubmit: submit },
-    fields.map(([label], i) => field(label, inputs[i])),
+    fields,
     paragraph(t("Plant time ({zone})", { zone }), "note"),
   );
 }

@@ -8,8 +8,11 @@ import { storedTags } from "./selection.js";
 // With more tags than this, searching is quicker than scrolling.
 const MAX_LISTED = 150;
 
-/** Returns a function that draws the panel for a view and its selected tags. `onChange(names)` gets each change. */
-export function createTagPicker(onChange, maxCount) {
+/**
+ * Returns a function that draws the panel for a view and its selected tags. `onChange(names)` gets each change.
+ * Without a `maxCount`, all the tags that match the search can be selected at once.
+ */
+export function createTagPicker(onChange, maxCount = Infinity) {
   const list = persistent(element("ul", { className: "tags" }));
   const placeholder = t("Search the tags");
   const search = persistent(
@@ -24,9 +27,13 @@ export function createTagPicker(onChange, maxCount) {
     else if (selected.length < maxCount) onChange([...selected, tag]);
   }
 
-  function onkeydown({ key, isComposing }) {
+  const selectMatches = () => onChange([...new Set([...selected, ...matches.map(({ name }) => name)])]);
+
+  function onkeydown(event) {
     // A Chinese input method also uses Enter, to end a word.
-    if (key !== "Enter" || isComposing || !search.value.trim()) return;
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault(); // in a form, it would submit
+    if (!search.value.trim()) return;
     const next = matches.find(({ name }) => !selected.includes(name));
     if (next) toggle(next.name);
     search.select();
@@ -58,9 +65,10 @@ export function createTagPicker(onChange, maxCount) {
     view = newView;
     selected = names;
     if (changed) renderList();
-    const tools = button(t("Clear"), () => onChange([]));
+    const selectAll = maxCount === Infinity && button(t("Select all"), selectMatches);
+    const tools = [selectAll, button(t("Clear"), () => onChange([]))];
     return panel(
-      { title: t("Tags"), note: t("{count} shown", { count: selected.length }), tools, className: "picker" },
+      { title: t("Tags"), note: t("{count} selected", { count: selected.length }), tools, className: "picker" },
       search,
       selected.length >= maxCount &&
         paragraph(t("You can show up to {count} tags. Remove one to add another.", { count: maxCount }), "note"),

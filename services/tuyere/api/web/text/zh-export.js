@@ -1,0 +1,13 @@
+// Chinese for the export of a table.
+
+export default {
+  "Export a table": "导出数据表",
+  "Export a table…": "导出数据表…",
+  "Download": "下载",
+  "File format": "文件格式",
+  "Select all": "全选",
+  "Select at least one tag.": "请至少选择一个测点。",
+  "Rows: {rows}. Tags: {columns}.": "共 {rows} 行，{columns} 个测点。",
+  "A row's time is the end of its step, in plant time ({zone}).": "每行的时间为该步长的结束时间，按工厂时间（{zone}）。",
+  "Readings and analyses are means, and charges are sums.": "读数和化验值取平均值，装料量取合计。",
+};
