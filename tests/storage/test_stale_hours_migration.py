@@ -47,7 +47,7 @@ def test_pending_hours_and_undigested_days_become_stale_hours_after_any_number_o
             raise RuntimeError("crashed")
 
     event.listen(old_database, "after_cursor_execute", crash_after_each_new_change)
-    for _ in range(30):
+    for _ in range(200):
         with suppress(RuntimeError):
             migrate(old_database)
             break
