@@ -14,9 +14,10 @@ from support import DAY, HOUR, MINUTE, START, expand_verdicts, observed_rows
 from tuyere.detection.fitting import fit_monitor
 from tuyere.detection.method import MonitorMethod
 from tuyere.detection.model import open_monitor
+from tuyere.ingest.limits.step import TagLimits
 from tuyere.ingest.record_writer import RecordWriter
 from tuyere.messages.codec import decode_json, encode
-from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, Verdict, Verdicts
+from tuyere.messages.results import Alarm, FeedStatus, Forecast, HourStatus, LimitAlarm, Verdict, Verdicts
 from tuyere.messages.schemas import EARLIEST, Record, ticks
 from tuyere.models.modelfile import ModelFile
 from tuyere.monitor import service as monitor_service
@@ -24,6 +25,7 @@ from tuyere.monitor.service import MonitorStep
 from tuyere.plant.config import Furnace, Plant
 from tuyere.scoring.model import StatusModel
 from tuyere.status.service import StatusStep
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.results import store
 from tuyere.streams import aggregator
 from tuyere.streams.state import dump_state, load_state
@@ -186,3 +188,19 @@ def test_the_record_writer(seed, day, folder_stores):
     assert of_type(Record, results) == [message for batch in sent for message in of_type(Record, batch)]
     newest = max(message.time for batch in sent for message in batch if message.type == "readings")
     assert of_type(FeedStatus, results)[-1].last_reading_at == newest
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_limits(seed, day, folder_stores):
+    limits = {
+        "top": {"tag": "top_temperature", "above": 170, "delay_s": 0},
+        "drop": {"tag": "pressure_drop", "below": 300, "delay_s": 75, "when": "on_blast"},
+        "silicon": {"tag": "hot_metal_si", "above": 0.4},
+    }
+    entry = FurnaceEntry.of(Plant.model_validate({"limits": limits}), "a", DataOrigin.PLANT, None)
+    service = RecordWriter(lambda *_: set(), lambda _: TagLimits(entry.limits, entry.plant, entry.furnace))
+    results = run_and_check(lambda *_: service, [], list(random_batches(seed, day, HOUR)), seed, folder_stores.database)
+    alarms = sorted({(each.limit.name, each.raised_at): each for each in of_type(LimitAlarm, results)}.items())
+    assert alarms
+    for (_, first), (_, second) in pairwise(alarms):
+        assert first.limit != second.limit or first.raised_at <= first.ended_at <= second.raised_at
