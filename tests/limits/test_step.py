@@ -110,6 +110,15 @@ def test_a_dead_sensor_or_link_neither_ends_an_alarm_nor_raises_one(lost):
     assert furnace.alarms == [(40, 3830, "normal")]
 
 
+def test_a_sensor_that_dies_soon_after_an_outage_is_noticed():
+    furnace = Furnace(x=HOT_TOP)
+    furnace.send(100, top_temperature_1=200)
+    furnace.time += 600
+    furnace.send(50, top_temperature_1=200)
+    furnace.send(60)
+    assert furnace.check.state == "stale"
+
+
 def test_a_value_that_is_sent_only_on_change_holds_until_the_next():
     furnace = Furnace(x=HOT_TOP | {"delay_s": 600, "clear_delay_s": 300})
     for value in 320, 200:

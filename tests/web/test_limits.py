@@ -34,7 +34,7 @@ def test_an_operator_follows_a_limit_alarm_from_the_overview_to_its_end(site, li
     page.goto("/")
     expect(page.locator("#strip")).to_contain_text("Drop high 压差 · No. 1")
     expect(page.locator(".card .other")).to_contain_text("ALARM: WIND LOW")
-    page.locator(".card .state").filter(has_text="ALARM: DROP HIGH 压差 · NO FAULT MONITOR").click()
+    page.locator(".card .state").filter(has_text="ALARM: DROP HIGH 压差").click()
 
     summary = region(page, "Alarm")
     expect(summary).to_contain_text("At its worst: pressure drop 196 kPa, 16 above its limit of 180.")

@@ -73,10 +73,11 @@ class When(StrEnum):
 
 @dataclass(frozen=True)
 class Limit:
-    """One furnace's limit, with every default filled in. `action` tells operators what to do."""
+    """One furnace's limit, with all defaults filled in. `label` and `unit` are its tag's. `action` says what to do."""
 
     name: str
     tag: str
+    label: str
     forecast: bool
     side: Side
     value: float
@@ -133,6 +134,7 @@ class LimitSettings(Section):
         return Limit(
             name=name,
             tag=tag.name,
+            label=tag.label,
             forecast=bool(self.forecast),
             side=side,
             value=value,

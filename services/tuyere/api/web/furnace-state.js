@@ -79,7 +79,7 @@ function describeAlarm(alarm, context) {
 
 /** Describe the most urgent alarm, which the API lists first. */
 function describeFirstAlarm(context) {
-  const { open_alarms } = context.furnace;
+  const { open_alarms, data } = context.furnace;
   const { state, last_verdict: verdict } = context.furnace.monitor;
   const alarm = open_alarms.length
     ? describeAlarm(open_alarms[0], context)
@@ -88,7 +88,9 @@ function describeFirstAlarm(context) {
   const unjudged = SCORED_STATES.includes(state) ? null : describeWithoutAlarm(context);
   const caveats = unjudged?.lines[0] ?? joinSentences(badTagsText(context), outagesText(context));
   const lines = [...alarm.lines, caveats].filter(Boolean);
-  return { ...alarm, headline: joinWithDots(alarm.headline, unjudged?.headline), lines };
+  // After a limit's alarm, NO FAULT MONITOR could be read as "no fault".
+  const addition = (state !== "no_model" || data.is_stopped) && unjudged?.headline;
+  return { ...alarm, headline: joinWithDots(alarm.headline, addition), lines };
 }
 
 function describeCaution(context) {

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from tuyere.durations import HOUR, to_microseconds
 from tuyere.messages.schemas import Record
-from tuyere.plant.limits import STEP_S
 from tuyere.plant.tags import LAB_AGE_LIMIT
 from tuyere.streams.rhythm import SAMPLES_COVERED, TagRhythm
 from tuyere.streams.state import packed
@@ -48,12 +47,14 @@ class HeldValue(msgspec.Struct, forbid_unknown_fields=True):
     rhythm: TagRhythm = msgspec.field(default_factory=TagRhythm)
     analyses: list[Analysis] = []
 
-    def add_reading(self, time: int, value: float) -> None:
-        """A tag that has come evenly is dead after a few gaps. Any other may be sent only when it changes."""
+    def add_reading(self, time: int, value: float, *, skipped: bool) -> None:
+        """A tag that has come evenly is dead after a few gaps. Any other may be sent only when it changes.
+
+        `skipped` means that other tags were sent since its last value. An outage of them all says nothing of this one.
+        """
         rhythm = self.rhythm
         if self.measured_at:
-            gap_s = (time - self.measured_at) / _SECOND_US
-            rhythm.add(gap_s, skipped=gap_s > 2 * STEP_S)
+            rhythm.add((time - self.measured_at) / _SECOND_US, skipped=skipped)
         hold_s = SAMPLES_COVERED * rhythm.gap if rhythm.is_regular else rhythm.max_hold_s
         self.set(value, time, time + int(hold_s * _SECOND_US))
 
@@ -83,6 +84,7 @@ class HeldValues:
     """A charge tag's value is its total in the last whole hour. `charged` has those of the hour that ends at `hour`."""
 
     tags: Annotated[dict[str, HeldValue], packed(dict[str, HeldValue])] = field(default_factory=dict)
+    last_window: int = 0
     hour: int | None = None
     is_hour_whole: bool = False
     charged: dict[str, float] = field(default_factory=dict)
@@ -106,13 +108,14 @@ class HeldValues:
         for row, (time, means, are_invalid) in enumerate(rows):
             for held, mean, is_invalid in zip(self.tags.values(), means, are_invalid, strict=True):
                 if not isnan(mean):
-                    held.add_reading(time, mean)
+                    held.add_reading(time, mean, skipped=held.measured_at < self.last_window)
                 elif is_invalid:
                     held.value = nan
             self._end_hour(time - 1)
             for record in windows.records.get(row, ()):
                 self._add_record(time, record, spec)
             self._end_hour(time)
+            self.last_window = time
             yield
 
     def _add_record(self, time: int, record: Record, spec: WindowSpec) -> None:

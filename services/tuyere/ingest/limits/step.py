@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from itertools import pairwise
 from math import isnan
 from typing import NamedTuple
 
@@ -80,7 +81,6 @@ class LimitsState(BaseModel):
     held: HeldValues = Field(default_factory=HeldValues)
     gauge: WindGauge = Field(default_factory=WindGauge)
     look_back: LookBack = Field(default_factory=LookBack)
-    last_window: int | None = None
     window_gap_s: float = 0
     time: int = 0
 
@@ -122,12 +122,13 @@ def _split_at_new_tags(messages: Sequence[Message], sent: set[str], config: TagL
 
 
 def _check(state: LimitsState, config: TagLimits, inputs: Inputs, windows: Windows) -> None:
+    times = windows.ends.tolist()
+    seconds = _seconds(state, times)
     held = state.held.advance(windows, inputs.spec)
     columns = {tag: column.values for tag, column in held.items()}
     winds = state.gauge.advance(windows.ends, columns, windows.logged_off_blast, config.furnace.usual_blast_volume)
     is_off = np.array([wind is Wind.OFF for wind in winds])
-    times = windows.ends.tolist()
-    columns |= state.look_back.calculate(inputs.calculator, windows.ends, columns, _seconds(state, times), is_off)
+    columns |= state.look_back.calculate(inputs.calculator, windows.ends, columns, seconds, is_off)
     for tracker in state.trackers.values():
         tag = tracker.limit.tag
         sources = [held[name] for name in inputs.calculator.inputs(tag) or [tag] if name in held]
@@ -140,10 +141,9 @@ def _seconds(state: LimitsState, times: list[int]) -> list[float]:
     """Return how long each window stands for in a trailing mean. The first after an outage must not fill it."""
     rhythm = TagRhythm(gap=state.window_gap_s)
     seconds = []
-    for time in times:
-        if state.last_window is not None:
-            rhythm.add((time - state.last_window) / _STEP_US * STEP_S)
-        state.last_window = time
+    for before, time in pairwise([state.held.last_window, *times]):
+        if before:
+            rhythm.add((time - before) / _STEP_US * STEP_S)
         seconds.append(rhythm.gap or STEP_S)
     state.window_gap_s = rhythm.gap
     return seconds

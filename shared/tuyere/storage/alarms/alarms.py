@@ -77,9 +77,12 @@ def earlier_of_limit(connection: Connection, key: AlarmKey, count: int) -> Seque
 
 
 def needing_attention(connection: Connection, limit: int) -> Sequence[AlarmRow]:
-    """Return the active alarms, then the ended ones that need acknowledgement. Each group has the newest first."""
-    query = SELECT_ALARMS.where(handling.c.settled.is_(False)).order_by(handling.c.ended, alarms.c.raised_at.desc())
-    return connection.execute(query.limit(limit)).all()
+    """Return the active alarms, then the ended ones that need acknowledgement. Each group has the newest first.
+
+    The monitor's come before those of limits, so that a flood of those cannot crowd out a hang.
+    """
+    order = handling.c.ended, alarms.c.limit_name != "", alarms.c.raised_at.desc()
+    return connection.execute(SELECT_ALARMS.where(handling.c.settled.is_(False)).order_by(*order).limit(limit)).all()
 
 
 def list_alarms(

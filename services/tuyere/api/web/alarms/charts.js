@@ -94,7 +94,7 @@ export function createAlarmCharts() {
       : fetchHistory("trend", view.span, { tag: limit.tag, points: 400 }));
     const reference = { name: t("Limit"), value: limit.value, band: [] };
     const [chart] = trends.arrange([limit.tag]);
-    chart.draw(response, { ...view, label: () => limitedName(limit, view.label), unit: () => limit.unit, reference });
+    chart.draw(response, { ...view, label: () => limitedName(limit), unit: () => limit.unit, reference });
   }
 
   /** Chart the leading signals against the model's predictions, and D². */

@@ -54,7 +54,7 @@ export const quoteClues = (clues, label, describe) =>
 
 /** The evidence for a table's cell. The published methods give no values, so only their leading signals are named. */
 export function alarmEvidence(alarm, label) {
-  if (alarm.limit) return breachText(alarm, label);
+  if (alarm.limit) return breachText(alarm);
   const quoted = quoteClues(cluesOf(alarm), label, isHearthAlarm(alarm) ? offTargetText : deviationText);
   const leading = largestFirst(alarm.contributions).slice(0, MAX_NAMED);
   return quoted || formatList(leading.map(([tag]) => label(tag)));

@@ -38,7 +38,7 @@ export function limitPanel({ limit, peak, ended_at }, current, context) {
   return panel(
     { title: t("Limit") },
     factList(
-      [limitedName(limit, context.label), thresholdText(limit)],
+      [limitedName(limit), thresholdText(limit)],
       [t("At its worst"), valueText(peak, limit)],
       [t("Last valid value"), !ended_at && current && lastValueText(current, context)],
       [t("Delay"), delayText(limit.delay_s)],
@@ -52,7 +52,7 @@ export function limitPanel({ limit, peak, ended_at }, current, context) {
 export function limitsPanel(limits, context) {
   const columns = [
     { header: t("Limit"), cell: ({ limit }) => limitName(limit.name) },
-    { header: t("Signal"), cell: ({ limit }) => limitedName(limit, context.label) },
+    { header: t("Signal"), cell: ({ limit }) => limitedName(limit) },
     { header: t("Alarm when"), cell: ({ limit }) => thresholdText(limit), className: "nowrap" },
     { header: t("State"), cell: (each) => stateChip(each, context), csv: null },
     { header: t("Last valid value"), cell: (each) => lastValueText(each, context), csv: null },

@@ -1,14 +1,14 @@
 // The words for a limit and for its alarm. A limit is the API's `{ name, tag, forecast, side, value, unit, … }`.
 
 import { formatComparison, formatDuration, formatNumber, withUnit } from "../format.js";
-import { lowerFirst, t } from "../text.js";
+import { lowerFirst, t, translateApiText } from "../text.js";
 
 /** Whether the status model gives its values. */
 export const isHourly = ({ tag, forecast }) => forecast || tag === "index";
 
 /** The name of what it limits. */
-export function limitedName({ tag, forecast }, label) {
-  const name = tag === "index" ? t("Status index") : label(tag);
+export function limitedName({ tag, label, forecast }) {
+  const name = tag === "index" ? t("Status index") : translateApiText(label);
   return forecast ? t("Forecast of {name}", { name: lowerFirst(name) }) : name;
 }
 
@@ -19,9 +19,9 @@ export function thresholdText({ side, value, unit }) {
 }
 
 /** Such as "top temperature 372 °C, 22 above its limit of 350". */
-export function breachText({ limit, peak }, label) {
+export function breachText({ limit, peak }) {
   const [actual, value, difference] = formatComparison(peak, limit.value);
-  const name = lowerFirst(limitedName(limit, label));
+  const name = lowerFirst(limitedName(limit));
   const values = { name, actual: withUnit(actual, limit.unit), by: difference.replace(/^[+−]/, ""), value };
   return limit.side === "above"
     ? t("{name} {actual}, {by} above its limit of {value}", values)

@@ -21,13 +21,14 @@ export function renderBanner(context, state) {
   render(byId("advice"), state && warnings.map((warning) => warning(context)));
   if (!state) return render(banner);
   const { furnace, route } = context;
+  const needsModel = furnace.monitor.state === "no_model" && !state.alarm;
   banner.dataset.tone = state.tone;
   banner.ariaLabel = t("State of the furnace");
   render(
     banner,
     bannerContent(state, context),
     ["normal", "caution"].includes(state.tone) && cautionGauge(context),
-    furnace.monitor.state === "no_model" && route.name !== "models" && div("tools", modelsLink(furnace)),
+    needsModel && route.name !== "models" && div("tools", modelsLink(furnace)),
   );
 }
 

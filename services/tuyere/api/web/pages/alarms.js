@@ -10,7 +10,7 @@ import { element, paragraph, persistent, render } from "../dom.js";
 import { DAY, MAX_DATE, MIN_DATE, parseTime, toIso, toIsoDate, toSeconds } from "../format.js";
 import { furnaceOf } from "../furnace-state.js";
 import { actionColumn, csvButton, furnaceColumn, pager, proseColumn, textColumn, timeColumn } from "../lists.js";
-import { loadTags, tagsOf } from "../tags.js";
+import { loadTags } from "../tags.js";
 import { t } from "../text.js";
 import { disconnectedPanel, field, panel, select, table } from "../widgets.js";
 
@@ -46,7 +46,7 @@ export default function mount(root, { getContext, setQuery, refreshNow }) {
     ]);
     // The evidence needs the tags' labels. Load one at a time, so that the overview's request does not have to wait.
     const listed = new Set([...overview.alarms, ...alarmPage.items].map(({ furnace }) => furnace));
-    for (const { id } of overview.furnaces) if (listed.has(id) || id === chosen?.id) await loadTags(id, signal);
+    for (const { id } of overview.furnaces) if (listed.has(id)) await loadTags(id, signal);
   }
 
   return { update, load, refreshS: 10 };
@@ -59,7 +59,7 @@ function chosenFurnace({ overview: { furnaces }, route }) {
 
 function limitsOrHint(limits, context) {
   const { furnace, items } = limits ?? {};
-  if (furnace) return items.length > 0 && limitsPanel(items, { ...context, furnace, ...tagsOf(furnace.id) });
+  if (furnace) return items.length > 0 && limitsPanel(items, { ...context, furnace });
   const hasLimits = context.overview.furnaces.some((each) => each.limits.count > 0);
   return hasLimits && paragraph(t("Choose a furnace to see its limits."), "note");
 }
