@@ -25,6 +25,7 @@ def test_a_running_furnace(site, client, get):
         "end": "2024-05-01T12:00:00Z",
         "last_reading_at": "2024-05-01T12:00:00Z",
         "age_s": 4,
+        "is_stopped": False,
         "interval_s": 1,
         "lag_s": 0,
         "feeds": [],

@@ -1,11 +1,14 @@
 """Limit alarms in the browser, on a furnace that has no model."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tuyere.messages.results import LimitAlarm, LimitCheck
 from tuyere.plant.alarm_terms import LimitEnding
 from tuyere.plant.config import Plant
+from tuyere.plant.limits import LimitSettings
 from tuyere.plant.states import State
 from tuyere.storage import furnaces
 from web.helpers import MARKUP, export_csv, follow, press, region
@@ -62,6 +65,15 @@ def test_an_operator_follows_a_limit_alarm_from_the_overview_to_its_end(site, li
     expect(region(page, "Alarm history")).to_contain_text("its limit was removed")
     page.goto("/#/furnace/bf1/report")
     expect(page.locator(".sheet")).to_contain_text("blast volume 3,500 Nm³/min, 500 below its limit of 4,000")
+
+
+def test_the_chart_of_a_forecasts_alarm_has_each_forecast_when_it_was_made(site, page):
+    site.add_normal_furnace()
+    limit = LimitSettings(tag="index", forecast=True, below=-50).resolve("heading_down", Plant().tag("index"))
+    site.store(site.forecast(-3600, -20), LimitAlarm("bf1", site.at(0), limit, -61))
+    page.goto("/#/alarms")
+    follow(region(page, "Needing attention"), "Heading down")
+    expect(region(page, "Around the alarm")).to_contain_text(re.compile("Forecast of status index.61.*20:00:00"))
 
 
 @pytest.mark.parametrize("role", ["viewer", "engineer", "admin"])
