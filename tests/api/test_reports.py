@@ -76,6 +76,19 @@ def test_the_plants_own_rate_is_weighted_by_iron_or_else_by_time(works, report, 
     assert (day["iron_source"], day["fuel_rate"]["whole"]["value"]) == (source, rate)
 
 
+def test_the_plants_own_formula_for_a_rate_comes_first(works, report):
+    works.configure("""
+        [tags.nut_coke]
+        unit = "t/h"
+        [tags.fuel_rate]
+        formula = "1000 * (coke_consumption + nut_coke + coal_injection) / production"
+    """)
+    works.send(
+        production=[300] * 12 + [200] * 12, coke_consumption=[90] * 24, coal_injection=[40] * 24, nut_coke=[5] * 24
+    )
+    assert report("day", 5)["fuel_rate"]["whole"]["value"] == pytest.approx(1000 * 135 / 250)
+
+
 def test_a_gap_is_not_downtime_until_the_logbook_says_so(site, works, report, client):
     works.configure("[targets]\ndowntime = 5\nalarms_per_day = 1")
     works.send(production=[300] * 8 + [None] * 6 + [300] * 10, blast_volume=[5000] * 8 + [None] * 6 + [5000] * 10)

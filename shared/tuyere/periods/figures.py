@@ -137,7 +137,7 @@ class FigureReader:
             case FigureName.ALARMS:
                 return self._alarms
             case FigureName.ALARMS_PER_DAY:
-                has_value = self._alarms.covered_s.any() or self._alarms.amount.any()
+                has_value = (self._alarms.covered_s > 0) | (self._alarms.amount > 0)
                 return replace(self._alarms, per=self._passed_s / DAY.total_seconds() * has_value)
             case FigureName.INDEX:
                 return self._index[0]

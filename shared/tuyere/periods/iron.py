@@ -80,7 +80,8 @@ class IronAndFuel:
     def _fuel(self, name: str, iron: Flow) -> Flow:
         """The plant's own rate comes first, since it may count fuel that Tuyere does not see."""
         catalogue = self._hours.catalogue
-        if name in catalogue.stored and not catalogue.describe(name).derived and catalogue.has_readings(name):
+        rate = catalogue.describe(name)
+        if rate.stored and (rate.formula or not rate.derived) and catalogue.has_readings(name):
             own = self._hours.read([name])[name]
             covered_s = np.minimum(self._with_stoppages(own["weight"]), iron.covered_s)
             covered_s = np.where((own["weight"] > 0) | (iron.tonnes == 0), covered_s, 0)

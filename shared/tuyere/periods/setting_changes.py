@@ -22,8 +22,8 @@ from tuyere.storage.spans import Span
 # Spans up to this long are read in short steps, and longer ones by the hour.
 _LONGEST_IN_DETAIL = 2 * DAY
 _SHORT_STEP = 10 * MINUTE
-# A tag's noise is also learned from this long before the span.
-_LOOK_BACK = 2 * DAY
+# A tag's noise is also learned from this long before the span, or a troubled day would hide its own changes.
+_LOOK_BACK = 7 * DAY
 # A level is steady if it lasts an hour, and at least this many values.
 _FEWEST_VALUES = 2
 _VALUES_PER_STRAY = 5
@@ -41,6 +41,8 @@ _DEVIATIONS_PER_DIFFERENCE = 1.05
 _WANDER_FACTOR = 18
 _WANDER_QUANTILE = 0.15
 _LONGEST_WANDER = 3 * HOUR
+# A move is crisp if both levels stay within this share of it. Wandering seldom is, so it is allowed for less.
+_CRISP_SHARE = 0.15
 
 
 class SettingChange(NamedTuple):
@@ -83,15 +85,18 @@ def changes_in(tag: str, steps: Buckets) -> Iterator[SettingChange]:
     levels = np.median(windows, axis=1)
     # A window of many values may have a stray one at either end.
     strays = width // _VALUES_PER_STRAY
-    steady = np.flatnonzero(windows[:, -1 - strays] - windows[:, strays] <= _STEADY_SHARE * least)
+    ranges = windows[:, -1 - strays] - windows[:, strays]
+    steady = np.flatnonzero(ranges <= _STEADY_SHARE * least)
     # For each steady window, the last one that was over when it began.
     earlier = steady.searchsorted(steady - width, "right") - 1
     settled_at = 0
     for new, earlier_window in zip(steady[earlier >= 0].tolist(), steady[earlier[earlier >= 0]].tolist(), strict=True):
         old = max(earlier_window, settled_at)
         move = levels[new] - levels[old]
-        is_step = abs(move) > least and new - old - width <= longest_move
-        if is_step and abs(move) > _wander(values, min(new - old, per_hour * (_LONGEST_WANDER // HOUR))):
+        if abs(move) <= least or new - old - width > longest_move:
+            continue
+        is_crisp = max(ranges[old], ranges[new]) <= _CRISP_SHARE * abs(move)
+        if abs(move) > _wander(values, min(new - old, width if is_crisp else per_hour * (_LONGEST_WANDER // HOUR))):
             is_at_old = (values[old : new + width // 2] - levels[old]) * np.sign(move) <= min(least, abs(move) / 2)
             time = from_microseconds(int(steps["time"][old + np.flatnonzero(is_at_old)[-1] + 1]))
             yield SettingChange(time, tag, round_significant(levels[old]), round_significant(levels[new]))

@@ -16,7 +16,7 @@ import { loadingMessage } from "../widgets.js";
 
 export default function mount(root, { getContext, setQuery }) {
   const article = persistent(element("article", { className: "panel sheet" }));
-  // `{ query, report }` or `{ query, ranking }`, as last loaded.
+  // The `query` and `period` that were last loaded, with their `report` or `ranking`.
   let loaded = {};
   let drawn = [];
 
@@ -35,7 +35,10 @@ export default function mount(root, { getContext, setQuery }) {
       ? { ranking: await fetchRanking(context, signal) }
       : { report: await fetchReport(furnace, { ...chosen, at }, signal) };
     signal?.throwIfAborted();
-    if (String(getContext().route.query) === String(route.query)) loaded = { query: String(route.query), ...found };
+    if (String(getContext().route.query) !== String(route.query)) return;
+    // A link far down the sheet may have led here.
+    if (chosen.period !== loaded.period || Boolean(found.report) !== Boolean(loaded.report)) scrollTo(0, 0);
+    loaded = { query: String(route.query), period: chosen.period, ...found };
   }
 
   /** Once such a report is no longer the latest, its address must say which it is. */

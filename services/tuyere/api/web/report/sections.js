@@ -46,7 +46,7 @@ export function reportSheet(report, context) {
     csv: (item) => csvTime(item[field], zone),
   });
   const summary = [againstTargets, dayByDay, settingChanges, logbook, comparison];
-  const details = [states, hours, alarms, remarks, cautions, casts, sensors, parameters];
+  const details = [hours, states, alarms, remarks, cautions, casts, sensors, parameters];
   const view = { ...context, now: fetchedAt, clock, clockColumn };
   const asOf = { time: formatDateMinute(fetchedAt, zone), name: session().name };
   return {
@@ -111,7 +111,7 @@ function hours(report, { clockColumn }) {
     { header: t("Grade"), cell: gradeOrState(gradeChip), csv: gradeOrState(gradeName) },
     afterwardsColumn(),
   ];
-  const section = { title: t("Status index"), narrow: true, columns, empty: t("No hour was graded.") };
+  const section = { title: t("Status index"), className: "hours", narrow: true, columns, empty: t("No hour was graded.") };
   return isShort(report.period) && { ...section, items: report.hours };
 }
 

@@ -18,6 +18,8 @@ const DAILY_FIGURES = [
   "index",
 ];
 
+const NO_GAP = 0.99;
+
 /** Without a specification no cast can be judged, which is not the same as having no data. */
 const shownRows = ({ rows, specification }) =>
   rows.filter(({ figure }) => figure !== "in_specification" || Object.keys(specification).length > 0);
@@ -38,7 +40,7 @@ export function againstTargets(report, context) {
     { header: t("Figure"), cell: (row) => describeFigure(row).name, className: "figure-name" },
     {
       header: t("Target"),
-      className: "number",
+      className: "number target",
       cell: (row) => targetText(row.target, formatOf(row)),
       csv: ({ target }) => target?.value,
     },
@@ -46,9 +48,11 @@ export function againstTargets(report, context) {
     report.shifts.map((clock, i) => figureColumns(shiftName(clock), ({ shifts }) => shifts[i], formatOf)),
     figureColumns(comparedName(report, context.zone), ({ compared }) => compared, formatOf, "before"),
   ].flat(2);
+  const hasGap = report.rows.find(({ figure }) => figure === "downtime").whole.coverage < NO_GAP;
   const note = joinSentences(
     figureKey(),
     !report.rows.some(({ target }) => target) && t("No targets are set in plant.toml."),
+    hasGap && t("A gap in the readings counts as downtime only once a stoppage is entered in the logbook."),
     ironSourceText(report.iron_source),
     specificationText(report, context),
   );

@@ -42,6 +42,8 @@ export default {
   "Too little data": "数据不足",
   "✓ meets its target and ✗ misses it. In brackets: data coverage. ? is under {share}, too little to judge.":
     "✓ 为达标，✗ 为未达标。括号内为数据覆盖率。? 表示覆盖率低于 {share}，不作判断。",
+  "A gap in the readings counts as downtime only once a stoppage is entered in the logbook.":
+    "数据缺口只有在操作日志中登记休风后，才计入休风时间。",
   "No targets are set in plant.toml.": "plant.toml 中未设定目标值。",
   "No specification of the casts is set in plant.toml.": "plant.toml 中未设定铁水合格标准。",
   "Specification: {limits}.": "合格标准：{limits}。",
