@@ -95,7 +95,7 @@ def test_figures_by_the_plants_days_and_shifts(site, analyse, zone):
 
 
 def test_the_step_suits_the_period_and_the_tags_and_a_short_or_reported_stop_is_left_out(site, client, analyse):
-    site.register()
+    site.register(tags={"mixed": {"formula": "blast_volume * hot_metal_si"}, "twice": {"formula": "2 * hot_metal_si"}})
     site.store(
         site.feed(interval_s=60, tags=["blast_volume"]), SeenTags("bf1", "records", ["hot_metal_si", "coke_charged"])
     )
@@ -113,8 +113,9 @@ def test_the_step_suits_the_period_and_the_tags_and_a_short_or_reported_stop_is_
     assert step_and_stopped_minutes(hours=24) == (600, 40)
     assert step_and_stopped_minutes("hot_metal_si", hours=8) == (HOUR_S, 120)
     assert step_and_stopped_minutes("coke_charged", hours=8, step="1min") == (HOUR_S, 120)
-    [silicon] = analyse("levels", hours=8, tag="hot_metal_si", step="10min")["tags"]
-    assert silicon["selected"]["hours"] == pytest.approx(1 / 6)
+    assert step_and_stopped_minutes("mixed", hours=8, step="1min") == (HOUR_S, 120)
+    sampled = analyse("levels", hours=8, tag=["hot_metal_si", "twice"], step="10min")["tags"]
+    assert [(each["selected"]["hours"], each["selected"]["mean"]) for each in sampled] == [(1 / 6, 0.4), (1 / 6, 0.8)]
 
 
 @pytest.mark.embedded
