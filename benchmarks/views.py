@@ -65,6 +65,7 @@ DEFAULT_TRENDS = [
 ]
 
 RANKED_BY = "index", "fuel_rate", "in_specification", "alarms_per_day"
+ANALYSED = ["hot_metal_si", *DEFAULT_TRENDS, "coal_injection", "coke_charged", "index"]  # as many as the page takes
 
 Timings = dict[str, dict[str, list[float]]]  # milliseconds, by view and span
 
@@ -78,6 +79,9 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
 
     def trends(*tags: str, span: Span = span, points: int = 1000) -> str:
         return url("trends", span, tag=tags, points=points)
+
+    def analysis(kind: str) -> str:
+        return url(f"analysis/{kind}", tag=ANALYSED, grade=["GOOD", "NORMAL"], by="shift")
 
     def history(span: Span, forecasts: str = "true") -> list[str]:
         targets = "index", "hot_metal_si", "hot_metal_temperature"
@@ -119,6 +123,7 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
         "Parameters": [marks, url("alarms", limit=300), trends(*DEFAULT_TRENDS[:5])],
         "Parameters, lab and charge": [marks, url("alarms", limit=300), trends("hot_metal_si", "coke_charged")],
         "Parameters, calculated": [marks, url("alarms", limit=300), trends(*year.CALCULATED)],
+        **{f"Analysis, {kind}": [analysis(kind), url("views")] for kind in ("levels", "scatter", "lags", "periods")},
         "Faults": [
             marks,
             url("verdicts", points=800),
