@@ -27,14 +27,14 @@ from tuyere.storage.spans import Span
 USUAL_PERIOD = 28 * DAY
 _FEWEST_HOURS = 24
 # Nine tenths of a normal distribution are this many deviations wide.
-_TAILS = 0.05, 0.95
+_TAIL = 0.05
 _DEVIATIONS_WITHIN_TAILS = 3.29
 # No spread is under this share of the level, or the least move of a tag that is held flat would rank first.
 _LEAST_SHARE = 0.002
 # A numbered tag has moved apart from its family if they differ by one spread, and by this share of the family's move.
 _APART_SHARE = 0.5
 # A longer period is read by the day.
-_LONGEST_BY_HOUR = 93 * DAY
+_LONGEST_BY_HOUR = 45 * DAY
 
 
 class Difference(NamedTuple):
@@ -100,12 +100,18 @@ def _iron_weights(tag: str, steps: Buckets, iron: Buckets | None) -> Amounts | f
 
 def _spread(periods: list[Amounts]) -> float | None:
     """Return the deviation of the hours in the calmer period, since trouble would otherwise pass for usual."""
-    periods = [hours for hours in periods if len(hours) >= _FEWEST_HOURS]
-    if not periods:
+    middles = [_without_tails(hours) for hours in periods if len(hours) >= _FEWEST_HOURS]
+    if not middles:
         return None
-    spread = min(float(np.ptp(np.quantile(hours, _TAILS))) for hours in periods) / _DEVIATIONS_WITHIN_TAILS
-    level = max(abs(float(np.median(hours))) for hours in periods)
+    spread = min(float(hours[-1] - hours[0]) for hours in middles) / _DEVIATIONS_WITHIN_TAILS
+    level = max(abs(float(hours[len(hours) // 2])) for hours in middles)
     return round_significant(max(spread, _LEAST_SHARE * level)) or None
+
+
+def _without_tails(values: Amounts) -> Amounts:
+    """Return the values in order, without the lowest and highest. This is far quicker than `np.quantile`."""
+    tail = int(_TAIL * len(values))
+    return np.sort(values)[tail : len(values) - tail]
 
 
 def _rank(difference: Difference, found: Mapping[str, Difference]) -> tuple[bool, bool, float]:
