@@ -96,7 +96,7 @@ def test_limit_alarms_are_handled_like_the_monitors_and_kept_apart_from_them(wor
     assert call("/alarm-load")["by_priority"] == {"high": 2, "medium": 1, "low": 0}
 
     with works.database.connect() as connection:
-        [label] = labels.alarms_around(connection, "bf1", Span(works.at(0), works.at(20)))
+        [label] = labels.find_around(connection, "bf1", Span(works.at(0), works.at(20)))
         [ended] = MonitorKind().end_open_results(connection, "bf1", LastResult(works.at(10), "m"))
         abandoned = lookup.find_restart_point(connection, "bf1").endings
     assert (label.is_real, AlarmKey.of(ended).id) == (None, own["id"])
