@@ -136,8 +136,8 @@ def requests_by_view(span: Span, now: datetime) -> dict[str, list[str]]:
         "Hearth": [
             marks,
             url("hearth"),
-            url("hearth/hours") if length < MAX_HEARTH_HOURS * HOUR else url("outputs/hearth", points=1000),
-            url("hearth/advice", limit=1000),
+            url("hearth/hours") if length < MAX_HEARTH_HOURS * HOUR else url("outputs/hearth", points=400),
+            url("hearth/advice", limit=200),
             url("alarms"),
             url("takeovers"),
             trends("hot_metal_temperature", "hot_metal_si", "coal_injection", "blast_temperature", "blast_volume"),

@@ -95,7 +95,7 @@ function noModelSummary(kind, models, jobs) {
 /** A job that is done has a model, whose own page keeps the problem after a day. */
 function jobWarning(job, { furnace, now }) {
   if (job.state !== "done") return warning(problemText(job));
-  const open = link(versionUrl(furnace, job.model_id), t("Open the model"), "button");
+  const open = link(versionUrl(furnace, job.model_id), t("Open the model"));
   return now - toSeconds(job.heard_at) < DAY && warning(problemText(job), open);
 }
 
