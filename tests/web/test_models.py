@@ -1,6 +1,7 @@
 """The engineer's pages, on a furnace whose services and trainer the tests run step by step."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -152,6 +153,7 @@ def test_a_change_of_status_model_is_marked_with_a_note_on_its_scale(site, page)
     with site.database.connect() as connection:
         model = registry.active(connection, "bf1")["status"]
     site.store(Takeover("bf1", site.at(-7200), "status", model.id, "earlier"))
+    site.store(replace(site.hour(-10800), model_id="earlier"))
     open_page(page)
     expect(page.locator(".index-trend .takeover")).to_have_text("Model v1")
     expect(page.locator(".statistic .takeover")).to_have_count(0)
