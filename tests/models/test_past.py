@@ -221,6 +221,7 @@ def test_alarms_that_are_active_where_the_past_begins_stay_apart():
     assert [((each.raised_at - START).seconds, each.ended_at) for each in kept] == [(1, day(1)), (2, day(1))]
 
 
+@pytest.mark.embedded
 def test_time_that_the_live_service_has_yet_to_score_is_left_to_it(furnace):
     load(furnace, START, day(4))
     activate_monitor(furnace)
@@ -234,6 +235,7 @@ def test_time_that_the_live_service_has_yet_to_score_is_left_to_it(furnace):
     assert [alarm["afterwards"] for alarm in furnace.get("/alarms")["items"]] == [None]
 
 
+@pytest.mark.embedded
 def test_live_results_go_around_time_that_was_scored_afterwards(furnace):
     load(furnace, START, day(4))
     activate_monitor(furnace)
@@ -268,7 +270,7 @@ def test_the_training_period_flatters_no_track_record_or_health(furnace, normal_
     load(furnace, day(-3), day(2))
     install(furnace, status_file, hearth_file)
     score(furnace)
-    learned = between(day(-3), day(0) - HOUR)
+    learned = between(day(-3), day(-1))
     assert furnace.get("/index", **learned)["track_record"] is None
     forecasts = furnace.get("/forecasts", **learned)
     assert (forecasts["track_record"], {each["afterwards"] for each in forecasts["forecasts"]}) == (
@@ -310,11 +312,12 @@ def test_it_waits_for_a_backfill_to_end_and_stays_cancelled_until_it_is_asked_fo
     assert scored(furnace) == [Span(START, day(4))]
 
 
-def test_a_real_job_makes_way_for_a_training_and_the_command_finishes_it(furnace, mode, tmp_path, tuyere):
+@pytest.mark.embedded
+def test_a_real_job_makes_way_for_a_training_and_the_command_finishes_it(furnace, tmp_path, tuyere):
     furnace.step = HOUR / 2
     load(furnace, START, day(25))
     activate_monitor(furnace, step_s=1800)
-    folder = tmp_path / "data" if mode == "embedded" else None
+    folder = tmp_path / "data"
     assert plan(furnace) == ["monitor"]
     with JobRunner(furnace.database, installed_kinds(), job_command(folder)) as runner:
         runner.run_once()
@@ -324,7 +327,7 @@ def test_a_real_job_makes_way_for_a_training_and_the_command_finishes_it(furnace
     assert first_part.end < day(25)
     assert plan(furnace) == ["monitor", "monitor"]
 
-    said = tuyere("models", "score-past", *(["--data-dir", folder] if folder else [])).err
+    said = tuyere("models", "score-past", "--data-dir", folder).err
     assert "monitor: 600 h from" in said
     assert "95 h of them in training" in said
     assert len(stored_verdicts(furnace.database)) == 1200

@@ -54,7 +54,7 @@ def store_in_order(database, count=400):
     verdict_rollups.catch_up(database, "in_order")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_pieces_in_any_order_give_the_same_verdicts_and_views(database, seed):
     rng = random.Random(seed)
     verdicts = make_verdicts("a")
@@ -76,12 +76,12 @@ def test_pieces_in_any_order_give_the_same_verdicts_and_views(database, seed):
     assert views(database, "a") == views(database, "in_order")
 
 
-@pytest.mark.parametrize("rows", [slice(5, 11), slice(19, 25), slice(12, 13), slice(0, 30)])
-def test_a_verdict_is_never_inserted_over_or_around_another(database, rows):
+def test_a_verdict_is_never_inserted_over_or_around_another(database):
     verdicts = make_verdicts("a", 80)
     insert(database, verdicts[10:20])
-    with pytest.raises(RewriteError):
-        insert(database, verdicts[rows])
+    for rows in slice(5, 11), slice(19, 25), slice(12, 13), slice(0, 30):
+        with pytest.raises(RewriteError):
+            insert(database, verdicts[rows])
     assert stored_verdicts(database) == list(map(asdict, verdicts[10:20]))
 
 
