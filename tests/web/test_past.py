@@ -51,6 +51,7 @@ def test_an_engineer_scores_the_past_and_an_operator_judges_its_alarm(furnace, p
     expect(page.get_by_role("button", name="Score the past")).to_have_count(0)
     open_page(page, SHIFT)
     expect(states).to_contain_text("Alarm")
+    expect(page.locator(".sheet")).to_contain_text("For 8 h, the states, cautions and alarms were found afterwards.")
     expect(region(page, "Alarms")).to_contain_text("Found afterwards, out of training")
     open_page(page, f"/history?{PERIOD}")
     expect(page.locator(".hourly.index .afterwards .long")).to_have_text("Found afterwards, out of training")
