@@ -4,7 +4,7 @@
 //
 //   mount                  Called once the overview is known, and the furnace too if the URL names one. Called again
 //                          when the path, language or theme changes, but not when only the query does.
-//   update(context)        Called every second, and after each overview, load, resize or new query. Draw with `render`.
+//   update(context)        Called every second, and after each overview, load and change of query. Draw with `render`.
 //                          While `context.disconnected` is set, show nothing as current.
 //   load(context, signal)  Async. Called after mounting, every `refreshS` seconds (default 5; Infinity for never), on
 //                          `reload()`, and when the query, a state, an alarm or the last hour changes. Pass `signal` to
@@ -52,7 +52,6 @@ export function createPageHost(getContext) {
 
   const intervalS = () => (byId("load-error").hidden ? (shown.page.refreshS ?? DEFAULT_REFRESH_S) : DEFAULT_REFRESH_S);
   const { runNow: reload, stop } = createPoller(load, intervalS, IDLE_FACTOR);
-  addEventListener("resize", () => shown.page?.update?.(getContext()));
 
   return (mount, mountKey, reloadKey) => {
     if (mountKey !== shown.mountKey) {

@@ -7,6 +7,8 @@ import { t } from "./text.js";
 const TEXT_PX = 110;
 const NUMBER_PX = 70;
 const MAX_TABLET_PX = 1250;
+// Fewer columns of numbers fit on any screen.
+const MANY_NUMBERS = 3;
 
 /** A titled panel. `note` is shown beside the title, and `tools` at the right. */
 export function panel({ title, note, tools, className = "" }, ...children) {
@@ -40,16 +42,22 @@ export function table(columns, items, { empty, key } = {}) {
   const cells = (item) => shown.map((column) => cellOf(item, column));
   const rows = items.map((item) => element("tr", { dataset: key && { key: key(item) } }, cells(item)));
   const head = element("thead", {}, element("tr", {}, headers));
-  return div(`scroller ${narrowLayout(shown)}`, element("table", {}, head, element("tbody", {}, rows)));
+  const numbers = shown.filter(({ className }) => className?.includes("number")).length;
+  const dataset = { numbers, texts: shown.length - numbers };
+  const content = element("table", {}, head, element("tbody", {}, rows));
+  return fitToScreen(element("div", { className: "scroller", dataset }, content));
 }
 
-/** Where the columns do not fit, a table of numbers scrolls sideways, and the rows of any other become blocks. */
-function narrowLayout(columns) {
-  const numbers = columns.filter(({ className }) => className?.includes("number")).length;
-  const texts = columns.length - numbers;
-  if (numbers * NUMBER_PX + texts * TEXT_PX <= innerWidth) return "";
-  return texts > 1 && innerWidth <= MAX_TABLET_PX ? "blocks" : "sideways";
+/** A table of numbers may scroll sideways. The rows of any other become blocks if its columns do not fit. */
+function fitToScreen(scroller) {
+  const { numbers, texts } = scroller.dataset;
+  const isTooWide = numbers * NUMBER_PX + texts * TEXT_PX > innerWidth;
+  scroller.classList.toggle("blocks", texts > 1 && isTooWide && innerWidth <= MAX_TABLET_PX);
+  scroller.classList.toggle("sideways", texts <= 1 && numbers >= MANY_NUMBERS);
+  return scroller;
 }
+
+addEventListener("resize", () => document.querySelectorAll(".scroller[data-texts]").forEach(fitToScreen));
 
 /** The same table as rows for `downloadCsv`. */
 export function csvRows(columns, items) {

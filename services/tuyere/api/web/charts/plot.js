@@ -27,7 +27,7 @@ const VALUE_SPACING_PX = 24;
 const printMedia = matchMedia("print");
 
 /** Round steps are up to 2.5 times as long as the one before, so a fifth of the height leaves at least two numbers. */
-const valueSpacing = (plot, axis, low, high, height) => Math.min(VALUE_SPACING_PX, height / 5);
+export const valueSpacing = (plot, axis, low, high, height) => Math.min(VALUE_SPACING_PX, height / 5);
 
 /** uPlot's options. `shown()` returns what the chart shows, which has no `view` before the first draw. */
 function plotOptions({ series, bands, range = fittedRange, isLog, yAxis, under, over, axes = true }, shown) {

@@ -5,7 +5,7 @@ import { div, element, persistent, setText } from "../dom.js";
 import { formatNumber } from "../format.js";
 import { clamp } from "../math.js";
 import { chartFont, cssColour } from "./painter.js";
-import { fitToArea } from "./plot.js";
+import { fitToArea, valueSpacing } from "./plot.js";
 
 const SHIFT_KEY_STEPS = 20;
 
@@ -30,11 +30,14 @@ function plotOptions({ series = [], bands, paint, formatY = (value) => formatNum
   return {
     width: 400,
     height: 100,
-    padding: [8, 20, 0, 0],
+    padding: [8, 32, 0, 0],
     legend: { show: false },
     cursor: { show: false },
     scales: { x: { time: false, range: () => shown().xRange }, y: { range: () => shown().yRange } },
-    axes: [axis((value) => formatNumber(value, 6), { size: 22, space: 56 }), axis(formatY, { size: 56, space: 26 })],
+    axes: [
+      axis((value) => formatNumber(value, 6), { size: 22, space: 56 }),
+      axis(formatY, { size: 56, space: valueSpacing }),
+    ],
     series: [{}, ...allSeries],
     bands,
     hooks: { draw: [draw] },

@@ -93,7 +93,7 @@ function openRangeDialog(range, view) {
   }
 
   openFormDialog(
-    { title: t("A tag's range"), submitLabel: t("Show"), onSubmit },
+    { title: t("A tag's range"), submitLabel: t("Show"), onSubmit, draftKey: `range ${view.furnace.id} ${range}` },
     field(t("Tag"), select({ name: "tag" }, options, tag)),
     field(t("Lowest"), number("low", low)),
     field(t("Highest"), number("high", high), t("Both ends are included. Either may be empty.")),

@@ -28,7 +28,7 @@ export function createSavedViews({ getContext, reload }) {
     const onSubmit = async ({ name, shared }) =>
       show((await send("POST", path, { name, shared: Boolean(shared), query: queryToSave(view) })).id);
     openFormDialog(
-      { title: t("Save this view"), submitLabel: t("Save"), onSubmit },
+      { title: t("Save this view"), submitLabel: t("Save"), onSubmit, draftKey: path },
       nameAndSharing({ name: "", shared: false }),
       paragraph(periodNote(view), "note"),
     );
@@ -41,7 +41,7 @@ export function createSavedViews({ getContext, reload }) {
       show(saved.id);
     }
     openFormDialog(
-      { title: t("Change the saved view"), submitLabel: t("Save"), onSubmit },
+      { title: t("Change the saved view"), submitLabel: t("Save"), onSubmit, draftKey: `${path}/${saved.id}` },
       nameAndSharing(saved),
       isChanged(saved, view) && checkbox("replace", t("Replace it with what is shown now"), true),
     );
