@@ -46,7 +46,8 @@ export function activateButton(furnace, version, active, warnings, onChange) {
   const options = { title: t("Activate version {number}", version), submitLabel: t("Activate"), onSubmit };
   const confirm = () => confirmDecision(options, furnace, version, activationEffects(version, active, warnings));
   const disabled = version.learned_faults.length > 0 && version.order !== null && version.standing !== "retired";
-  const className = version.standing === "candidate" && !disabled && !isUnfit(version) ? "primary" : "";
+  const isSound = !disabled && !isUnfit(version) && !version.mismatch;
+  const className = version.standing === "candidate" && isSound ? "primary" : "";
   return version.standing !== "active" && engineerButton(t("Activate…"), confirm, { className, disabled });
 }
 
