@@ -149,6 +149,16 @@ def test_a_stop_that_the_log_announces_is_no_emergency():
     assert run_monitor(model_file(0), with_blast_off(simulate(0), FAULT, FAULT + DAY), first=log).alarms == []
 
 
+def test_a_stoppage_that_is_never_ended_hides_no_fault_after_an_hour_on_blast():
+    began = FAULT - 6 * HOUR
+    log = [Record(type="log", furnace="a", time=began, event="off_blast")]
+    results = run_monitor(model_file(0), simulate(0, Episode("hanging", FAULT)), first=log)
+    assert set(results.verdicts.state[began : began + 59 * MINUTE]) == {State.OFF_BLAST}
+    assert State.OFF_BLAST not in set(results.verdicts.state[began + HOUR :])
+    assert results.conditions == ["hanging"]
+    assert run_monitor(model_file(0), with_blast_off(simulate(0), FAULT, FAULT + DAY), first=log).alarms
+
+
 def test_a_hangs_alarm_stands_while_the_wind_is_off():
     rows = with_blast_off(simulate(0, Episode("hanging", FAULT)), FAULT + 20 * MINUTE, FAULT + 90 * MINUTE)
     results = run_monitor(model_file(0), rows)

@@ -175,6 +175,16 @@ def test_a_stoppage_in_the_log_counts_unless_the_furnace_is_at_full_wind():
     assert (furnace.alarms, furnace.check.state) == ([], "off_blast")
 
 
+@pytest.mark.parametrize(("tag", "usual"), [("blast_volume", 5000), ("blast_pressure", 400)])
+def test_a_stoppage_that_is_never_ended_silences_no_limit_after_an_hour_on_blast(tag, usual):
+    furnace = Furnace(x={"tag": tag, "below": 0.5 * usual})
+    furnace.send(60, **{tag: usual})
+    furnace.record(60, "log", event="off_blast")
+    furnace.send(3720, 60, **{tag: 0.8 * usual})
+    furnace.send(3 * 3600, 60, **{tag: 0.4 * usual})
+    assert len(furnace.alarms) == 1
+
+
 def test_the_newest_analysis_counts_from_when_it_is_known_until_it_is_withdrawn():
     furnace = Furnace(x={"tag": "hot_metal_si", "below": 0.2})
     furnace.send(600)

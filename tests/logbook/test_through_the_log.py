@@ -129,6 +129,16 @@ def test_an_entry_counts_as_the_plants_own_record_and_a_change_takes_it_back(sto
     assert [each["state"] for each in typed].count("off_blast") == 60
 
 
+def test_every_model_goes_on_after_a_stoppage_that_was_typed_by_mistake(site, client, run_for):
+    run_for(4)
+    client.post("/typed/logbook", json={"kind": "stoppage", "start": site.iso(site.clock)}).raise_for_status()
+    run_for(3)
+    typed, plain = (client.get(f"/{furnace}").json() for furnace in ("typed", "plain"))
+    assert (typed["open_stoppage"]["end"], plain["open_stoppage"]) == (None, None)
+    for part in "monitor", "status", "hearth":
+        assert typed[part]["state"] == plain[part]["state"] not in ("off_blast", "stale")
+
+
 def test_a_crash_between_sql_and_the_log_loses_and_doubles_nothing(stores, site, client):
     register_furnace(stores.database, "bf1")
     analysis = {"kind": "analysis", "start": site.iso(-600), "values": {"hot_metal_si": 4.2}}

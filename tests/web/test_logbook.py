@@ -126,11 +126,10 @@ def test_a_correction_meets_anothers_and_every_version_stays(site, page_as):
     expect(page.locator("tbody tr").first).to_contain_text("engineerEntry withdrawnbf1 analysis 2024-05-01 19:29")
 
 
-def test_a_stoppage_with_no_end_is_named_on_every_page_while_it_keeps_the_furnace_unmonitored(site, page, advance_to):
+def test_a_stoppage_with_no_end_is_named_on_every_page_though_the_monitor_has_overruled_it(site, page, advance_to):
     enter(site, "s", "stoppage", -600)
     open_page(page)
-    expect(page.locator("#advice")).to_be_empty()
-    advance_to(10, site.feed(10), site.verdict(10, state="off_blast"))
+    advance_to(10, site.feed(10), site.verdict(10))
     expect(page.locator("#advice")).to_contain_text("The stoppage from 19:50 has no end yet. If the blast is on again")
     follow(page.locator("#advice"), "Logbook")
     press(page, "Add the end…")

@@ -15,7 +15,7 @@ from tuyere.detection.memory import Memory
 from tuyere.errors import InputError, option
 from tuyere.messages.recording import to_message_batches
 from tuyere.models.modelfile import Array
-from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
+from tuyere.plant.blast import GAUGE_TAGS, LOG_OVERRULED_AFTER, BlastGauge
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
 from tuyere.plant.tag_types import Kind
@@ -139,10 +139,17 @@ class InputSpec(BaseModel):
         overdue = memory.run_length("silent", silent) > np.where(on_change, 0.0, self.holds)
         return np.where(overdue, nan, memory.ffill("in force", means)), overdue
 
-    def off_blast(self, memory: Memory, values: Array, steps: StepBatch) -> Array:
+    def logged_stoppage(self, memory: Memory, values: Array, steps: StepBatch) -> Array:
+        """The steps in which the log has a stoppage that the readings have not overruled."""
+        logged = steps.logged_off_blast
+        is_doubted = logged & self.gauge.is_blowing(self._gauge_tags(values)) if logged.any() else logged
+        is_wrong = memory.run_length("blowing in stoppage", is_doubted) > self.steps_in(LOG_OVERRULED_AFTER)
+        return np.asarray(logged & ~memory.latched("log overruled", is_wrong, ~logged))
+
+    def off_blast(self, memory: Memory, values: Array, logged: Array) -> Array:
         """The steps in which the furnace is stopped. A stoppage lasts until a tag shows more than an idling blower."""
         by_tag = self._gauge_tags(values)
-        off = steps.logged_off_blast | self.gauge.off_blast(by_tag)
+        off = logged | self.gauge.off_blast(by_tag)
         idling = self.gauge.may_be_idling(by_tag)
         has_reading = ~np.logical_and.reduce([np.isnan(column) for column in by_tag.values()])
         return np.asarray(off | (idling & memory.latched(STOPPED_KEY, off, has_reading & ~idling)))

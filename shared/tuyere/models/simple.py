@@ -52,7 +52,8 @@ class SimpleSettings(BaseModel):
                         analyses[tag] = record.time, value
         values = {tag: value for tag, (time, value) in analyses.items() if window.end - time <= LAB_AGE_LIMIT}
         values |= window.means
-        if window.logged_off_blast or self.gauge.off_blast(window.means) or not values.keys() >= set(self.tags):
+        is_logged = window.logged_off_blast and not self.gauge.is_blowing(window.means)
+        if is_logged or self.gauge.off_blast(window.means) or not values.keys() >= set(self.tags):
             return None
         return {tag: values[tag] for tag in self.tags}
 

@@ -1,6 +1,7 @@
 """Detecting whether a furnace is blowing or off blast, and whether its data link is dead."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -16,13 +17,15 @@ BLAST_TAGS = ("blast_volume", "blast_pressure", "top_pressure", "cold_blast_pres
 # The tags that show whether the furnace is blowing, best first. Many plants blank the flow meter during a stoppage.
 GAUGE_TAGS = ("blast_volume", "blast_pressure", "cold_blast_pressure")
 OFF_BLAST_SHARE = 0.2
+# A stoppage may be logged before the wind falls. After this long on blast, it is a mistake or lacks its end.
+LOG_OVERRULED_AFTER = timedelta(hours=1)
 # A slip raises the top pressure by at least this much.
 SURGE_KPA = 5
 # Not even a pilot furnace blows with so little.
 NO_BLAST = {"blast_volume": 10, "blast_pressure": 20, "cold_blast_pressure": 20}
 NEVER_BLOWING = "the furnace is off blast or the link is down throughout; give normal running, or check the units"
-# A furnace that holds this share of its usual pressure is blowing, whatever its flow meter says.
-_BLOWING_PRESSURE_SHARE = 0.6
+# A furnace that holds this share of its usual wind or pressure is blowing, whatever its log or its flow meter says.
+_BLOWING_SHARE = 0.6
 # A blower that idles against a closed valve can hold up to about this share of the usual cold blast pressure.
 _IDLING_SHARE = 0.5
 # Fewer zeros than this can be a true reading, and tags that operators shut off do not count.
@@ -63,7 +66,17 @@ class BlastGauge(BaseModel):
         [True, True, False]
         """
         best, next_best = self._best_two(values)
-        return (best < OFF_BLAST_SHARE) & ~(next_best >= _BLOWING_PRESSURE_SHARE)
+        return (best < OFF_BLAST_SHARE) & ~(next_best >= _BLOWING_SHARE)
+
+    def is_blowing(self, values: Mapping[str, ArrayLike]) -> NDArray[np.bool_]:
+        """Whether the blast is plainly on. A flow meter that sticks in a stoppage does not show that.
+
+        >>> gauge = BlastGauge(usual={"blast_volume": 5000, "blast_pressure": 400})
+        >>> gauge.is_blowing({"blast_volume": [4000, 2000, 5000, np.nan], "blast_pressure": [300, 300, 12, 390]})
+        array([ True, False, False,  True])
+        """
+        best, next_best = self._best_two(values)
+        return (best >= _BLOWING_SHARE) & ~(next_best < _IDLING_SHARE)
 
     def in_doubt(self, values: Mapping[str, ArrayLike]) -> NDArray[np.bool_]:
         """Whether only one tag is left, at under half its usual level: a stop, a hard cut, or a failed sensor.

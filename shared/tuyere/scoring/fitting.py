@@ -20,7 +20,7 @@ from tuyere.plant.calculated_tags import tags_using
 from tuyere.plant.calculator import Calculator
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.ids import DEFAULT_FURNACE
-from tuyere.plant.states import BAND_PERCENT, ForecastMethod
+from tuyere.plant.states import BAND_PERCENT, ForecastMethod, State
 from tuyere.plant.tag_types import Better, Kind
 from tuyere.plant.tags import TAGS
 from tuyere.scoring.choices import DEFAULT_HORIZON_H, DEFAULT_METHOD, Rotation, StatusMethod
@@ -196,6 +196,9 @@ def _align_hours(
     for start, end in stoppages:
         logged |= (to_microseconds(start) < windows.ends) & (windows.ends < to_microseconds(end + HOUR))
     hours, _ = alignment.align(AlignmentState(), replace(windows, logged_off_blast=logged))
+    # Live, the readings can overrule the log. Training can do without any hour that is in doubt.
+    obstacles = [each or (State.OFF_BLAST if off else None) for each, off in zip(hours.obstacles, logged, strict=True)]
+    hours = replace(hours, obstacles=obstacles)
     count = int(hours.usable.sum())
     if count < MIN_TRAINING_HOURS:
         raise InputError(

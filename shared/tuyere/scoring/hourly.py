@@ -212,7 +212,7 @@ class Alignment(BaseModel):
         return self._in_range(windows.tags, means), lows
 
     def _is_off_blast(self, state: AlignmentState, windows: Windows, lowest: Columns, has_readings: Array) -> Array:
-        off_blast = windows.logged_off_blast | self.gauge.off_blast(lowest)
+        off_blast = (windows.logged_off_blast & ~self.gauge.is_blowing(lowest)) | self.gauge.off_blast(lowest)
         for row in np.flatnonzero(~off_blast & self.gauge.may_be_idling(lowest)).tolist():
             if row:
                 is_next = windows.ends[row] - windows.ends[row - 1] == HOUR_US

@@ -155,9 +155,7 @@ class FurnaceResponse(ResponseModel):
     monitor: MonitorResponse
     status: StatusResponse
     hearth: HearthSummary
-    open_stoppage: EntryResponse | None = Field(
-        description="While the monitor shows `off_blast`, any stoppage in the logbook that has no end yet"
-    )
+    open_stoppage: EntryResponse | None = Field(description="Any stoppage in the logbook that has no end yet")
     outputs: dict[str, OutputsResponse] = Field(description="By name, each installed kind that has outputs")
     candidates: dict[str, str] = Field(description="By kind, the id of a model that waits for an engineer's decision")
 

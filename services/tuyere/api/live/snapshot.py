@@ -14,9 +14,7 @@ from tuyere.api.live import health, schemas
 from tuyere.api.live.freshness import FreshnessCheck
 from tuyere.api.live.limits import LimitResponse, LimitsSummary
 from tuyere.api.logbook.schemas import EntryResponse
-from tuyere.logbook.entries import EntryKind
 from tuyere.messages.results import HourStatus, Verdict
-from tuyere.messages.schemas import LATEST
 from tuyere.models.kind import Kinds
 from tuyere.models.modelfile import Manifest
 from tuyere.plant.states import State
@@ -27,7 +25,6 @@ from tuyere.storage.history.casts import last_cast
 from tuyere.storage.latest import LatestResults, latest_outputs, latest_results
 from tuyere.storage.logbook import entries
 from tuyere.storage.models import registry, versions
-from tuyere.storage.spans import Span
 
 
 class PlantSnapshot:
@@ -52,6 +49,7 @@ class PlantSnapshot:
         self._shelves = shelving.in_force(connection, now)
         self._latest = latest_results(connection, only, brief=brief)
         self._limit_checks = limit_checks.last_checks(connection, only)
+        self._open_stoppages = entries.open_stoppages(connection, list(self._latest))
         self._last_outputs = {name: latest_outputs(connection, name, only) for name in kinds if kinds[name].outputs}
         self.hearths = HearthSnapshot(connection, now, only)
         self._active_models = registry.active_by_furnace(connection, only)
@@ -80,6 +78,7 @@ class PlantSnapshot:
         check = self._freshness(entry.id)
         cast = last_cast(last.analyses, entry.plant) if last.analyses else {}
         monitor = self._monitor(entry.id, last, check)
+        stoppage = self._open_stoppages.get(entry.id)
         of_limits = [
             AlarmResponse.of(row, self._shelves) for row in last.open_alarms if row.limit and not row.suppressed
         ]
@@ -99,7 +98,7 @@ class PlantSnapshot:
             monitor=monitor,
             status=self._status(entry.id, last, check),
             hearth=self._hearth(entry.id, check, monitor),
-            open_stoppage=self._open_stoppage(entry.id) if monitor.state is State.OFF_BLAST else None,
+            open_stoppage=EntryResponse.of(stoppage) if stoppage else None,
             outputs={name: self._outputs(entry.id, name, check) for name in self._last_outputs},
             candidates={name: model for name in self._kinds if (model := self._candidates.get((entry.id, name)))},
         )
@@ -111,11 +110,6 @@ class PlantSnapshot:
         last = self._limit_checks.get(entry.id, {})
         has_model = "status" in self._active_models.get(entry.id, {})
         return [LimitResponse.of(each, last.get(each.name), check, has_status_model=has_model) for each in entry.limits]
-
-    def _open_stoppage(self, furnace: str) -> EntryResponse | None:
-        """A forgotten one keeps a blowing furnace unmonitored, so the screens must say that it is there."""
-        found = entries.during(self._connection, furnace, Span(self._now, LATEST), [EntryKind.STOPPAGE])
-        return next((EntryResponse.of(each) for each in found if each.content.is_open), None)
 
     def _freshness(self, furnace: str) -> FreshnessCheck:
         last = self._latest[furnace]

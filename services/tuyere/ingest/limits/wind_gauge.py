@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 
 from tuyere.alarms.limit_tracker import Wind
 from tuyere.durations import HOUR
-from tuyere.plant.blast import GAUGE_TAGS, NO_BLAST, BlastGauge
+from tuyere.plant.blast import GAUGE_TAGS, LOG_OVERRULED_AFTER, NO_BLAST, BlastGauge
 
 FULL_WIND_SHARE = 0.9
 HOURS_KEPT = 7 * 24
 _HOUR_US = HOUR // timedelta.resolution
+_OVERRULED_AFTER_US = LOG_OVERRULED_AFTER // timedelta.resolution
 
 Columns = Mapping[str, NDArray[np.float64]]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(slots=True)
@@ -27,9 +29,11 @@ class WindGauge:
 
     samples: dict[str, list[float]] = field(default_factory=dict)
     sampled_hour: int = 0
+    blowing_since: int | None = None  # in a stoppage of the log
+    is_log_overruled: bool = False
 
     def advance(
-        self, times: NDArray[np.int64], columns: Columns, logged_off: NDArray[np.bool_], usual_wind: float | None
+        self, times: NDArray[np.int64], columns: Columns, logged_off: Mask, usual_wind: float | None
     ) -> list[Wind]:
         """Return the wind in each row. `usual_wind` is the config's figure, if it has one."""
         gauges = {tag: columns[tag] for tag in GAUGE_TAGS if tag in columns}
@@ -39,6 +43,7 @@ class WindGauge:
             has_value |= ~np.isnan(values)
             is_blowing |= values > NO_BLAST[tag]
         is_off = has_value & ~is_blowing
+        is_plainly_on = np.zeros(len(times), bool)
         shares = np.full(len(times), nan)
 
         blowing_rows = np.flatnonzero(is_blowing)
@@ -51,12 +56,26 @@ class WindGauge:
             gauge = self._gauge(usual_wind)
             part = {tag: values[start:stop] for tag, values in gauges.items()}
             is_off[start:stop] |= gauge.off_blast(part)
+            is_plainly_on[start:stop] = gauge.is_blowing(part)
             shares[start:stop] = part.get("blast_volume", nan) / gauge.usual.get("blast_volume", nan)
 
-        # A log in which somebody forgot the end of a stoppage must not silence a furnace at full wind.
-        is_off |= logged_off & ~(shares >= FULL_WIND_SHARE)
+        is_off |= self._logged_stoppage(times, logged_off, is_plainly_on) & ~(shares >= FULL_WIND_SHARE)
         rows = zip(is_off.tolist(), (shares < FULL_WIND_SHARE).tolist(), strict=True)
         return [Wind.OFF if off else Wind.CUT if cut else Wind.FULL for off, cut in rows]
+
+    def _logged_stoppage(self, times: NDArray[np.int64], logged: Mask, is_blowing: Mask) -> Mask:
+        """Mark the rows in which the log has a stoppage that the readings have not overruled."""
+        counts = logged.copy()
+        for row, (time, is_logged) in enumerate(zip(times.tolist(), logged.tolist(), strict=True)):
+            if is_logged and is_blowing[row]:
+                self.blowing_since = self.blowing_since or time
+                self.is_log_overruled |= time - self.blowing_since >= _OVERRULED_AFTER_US
+            else:
+                self.blowing_since = None
+                self.is_log_overruled &= is_logged
+            if self.is_log_overruled:
+                counts[row] = False
+        return counts
 
     def _gauge(self, usual_wind: float | None) -> BlastGauge:
         usual = {tag: median(samples) for tag, samples in self.samples.items()}

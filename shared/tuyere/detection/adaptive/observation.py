@@ -75,7 +75,7 @@ def observe(
         degradation=feed_degradation(context, sensors, steps, checked.values),
         dips=find_dips(context, features, deviations.scaled),
         slip=detect_slip(context, highs, slip_m, off_blast),
-        emergency_stop=detect_emergency_stop(context, readings, wind, off_blast & ~steps.logged_off_blast),
+        emergency_stop=detect_emergency_stop(context, readings, wind, off_blast & ~checked.logged),
     )
 
 

@@ -79,7 +79,7 @@ def _select_data(history: pd.DataFrame, options: FitOptions) -> tuple[InputSpec,
     inputs = InputSpec.fit(history, plant, options.furnace, step)
     times, steps = inputs.batch_of_history(history, plant)
     values, _ = inputs.fill_gaps(Memory(), steps.means, steps.deadbands)
-    off_blast = inputs.off_blast(Memory(), values, steps)
+    off_blast = inputs.off_blast(Memory(), values, steps.logged_off_blast)
     blowing = pd.DataFrame(values, times, inputs.tags)[~off_blast].dropna(how="all")
     require_steps(len(blowing), step)
 

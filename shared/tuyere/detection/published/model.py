@@ -76,7 +76,7 @@ class PublishedModel:
         settings = self.settings
         values, _ = self.inputs.fill_gaps(memory, steps.means, steps.deadbands)
         missing = np.isnan(values)
-        off_blast = self.inputs.off_blast(memory, values, steps)
+        off_blast = self.inputs.off_blast(memory, values, self.inputs.logged_stoppage(memory, values, steps))
         stale = all_in_row(missing)
         incomplete = any_in_row(missing)
         scored = memory.run_length("unbroken", ~(incomplete | off_blast)) > settings.window

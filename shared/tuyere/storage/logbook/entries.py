@@ -53,6 +53,12 @@ def during(
     return list(map(_to_entry, connection.execute(query.order_by(_column.start, _column.id))))
 
 
+def open_stoppages(connection: Connection, furnaces: Collection[str]) -> dict[str, Entry]:
+    """Return the stoppage that has no end yet, for each of the furnaces that has one."""
+    query = select(logbook_entries).where(_column.furnace.in_(furnaces), _IS_OPEN, _column.is_latest)
+    return {row.furnace: _to_entry(row) for row in connection.execute(query.where(~_column.is_withdrawn))}
+
+
 def list_page(
     connection: Connection,
     furnace: str,

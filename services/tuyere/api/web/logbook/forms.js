@@ -34,7 +34,10 @@ const wording = (kind) =>
       start: t("Blast off at"),
       end: t("Blast on at"),
       text: t("Cause"),
-      effect: t("Leave the end empty if it still goes on. Until you add the end, the furnace is not monitored."),
+      effect: joinSentences(
+        t("Leave the end empty if it still goes on."),
+        t("The furnace is then not monitored until you add the end, or it has been on blast for an hour."),
+      ),
     },
     note: { start: t("Time"), text: t("What happened") },
     missed_fault: {

@@ -25,7 +25,7 @@ export default {
   "It will no longer count anywhere. Its versions stay in the logbook.": "撤回后不再参与任何计算，各版本仍保留在操作日志中。",
   "Kind": "类型",
   "Lab analysis": "化验结果",
-  "Leave the end empty if it still goes on. Until you add the end, the furnace is not monitored.": "若仍在休风，复风时间请留空。填写复风时间之前，本高炉不受监测。",
+  "Leave the end empty if it still goes on.": "若仍在休风，复风时间请留空。",
   "Logbook": "操作日志",
   "Missed fault": "漏报故障",
   "Missed faults": "漏报故障",
@@ -45,6 +45,8 @@ export default {
   "Text": "文字",
   "Text contains": "文字包含",
   "The logbook has no entry “{entry}”.": "操作日志中没有记录“{entry}”。",
+  "The furnace is then not monitored until you add the end, or it has been on blast for an hour.":
+    "此后本高炉不受监测，直到填写复风时间，或连续送风满一小时。",
   "The stoppage from {time} has no end yet.": "{time} 开始的休风尚未填写结束时间。",
   "Trends at that time": "当时的趋势",
   "Use this for a fault that raised no alarm. No model will learn this time as normal.": "用于未触发报警的故障。模型不会把这段时间当作正常炉况学习。",

@@ -58,7 +58,9 @@ def choose_tags(history: pd.DataFrame, options: FitOptions) -> tuple[SensorSet, 
     in_range = (steps.means >= [tag.low for tag in tags]) & (steps.means <= [tag.high for tag in tags])
     valid = np.where(in_range, steps.means, np.nan)
     values, _ = inputs.fill_gaps(Memory(), valid, steps.deadbands)
-    blowing = ~(inputs.off_blast(Memory(), values, steps) | np.isnan(values[:, is_reading]).all(axis=1))
+    blowing = ~(
+        inputs.off_blast(Memory(), values, steps.logged_off_blast) | np.isnan(values[:, is_reading]).all(axis=1)
+    )
     require_steps(int(blowing.sum()), step)
 
     reasons = _reasons_to_leave_out(pd.DataFrame(values[blowing], columns=names), history, options)

@@ -21,7 +21,7 @@ from tuyere.plant.states import SensorFault
 
 
 class CheckedReadings(NamedTuple):
-    """A batch after the sensor checks. `stale` and `off_blast` have one column, and the others one per tag."""
+    """A batch after the checks. `stale`, `off_blast` and `logged` have one column, and the others one per tag."""
 
     values: Array  # NaN where a tag cannot be used
     as_read: Array  # the same, but with any jump that is not yet confirmed
@@ -29,6 +29,7 @@ class CheckedReadings(NamedTuple):
     steps_since_good: Array
     stale: Array
     off_blast: Array
+    logged: Array  # whether the log accounts for the stoppage
     deadbands: Array
 
 
@@ -65,7 +66,9 @@ class SensorChecker:
             SensorFault.SPIKING: self._spiking(spike) & ~corroborated,
         }
 
-        off_blast = inputs.off_blast(self.memory, np.where(out_of_range | contradicted, np.nan, despiked), steps)
+        plausible = np.where(out_of_range | contradicted, np.nan, despiked)
+        logged = inputs.logged_stoppage(self.memory, plausible, steps)
+        off_blast = inputs.off_blast(self.memory, plausible, logged)
         stale = all_in_row(np.isnan(values) | self.profile["sampled"]) | (feed_frozen & ~off_blast)
         faults = self._fault_codes(failed, missing, running=~(stale | off_blast))
         # A reading is fresh unless it fills a gap, or is kept while a jump waits to be confirmed.
@@ -75,7 +78,7 @@ class SensorChecker:
         good = is_as_read & (faults == 0) & ~reduce(np.logical_or, failed.values())
         steps_since_good = self._steps_since_good(faults, good, means, spike, on_change)
         as_read = np.where(np.isnan(usable), np.nan, values)
-        return CheckedReadings(usable, as_read, faults, steps_since_good, stale, off_blast, deadbands)
+        return CheckedReadings(usable, as_read, faults, steps_since_good, stale, off_blast, logged, deadbands)
 
     def _out_of_range(self, values: Array) -> Array:
         return np.asarray((values < self.profile["low"]) | (values > self.profile["high"]))
