@@ -8,6 +8,7 @@ import pytest
 
 from support import START, observed_rows
 from tuyere.durations import SECOND
+from tuyere.ingest.limits.held_values import HeldValues
 from tuyere.ingest.limits.step import LimitsState, TagLimits, check_limits
 from tuyere.messages.results import Forecast, HourStatus, LimitAlarm, LimitCheck
 from tuyere.messages.schemas import Readings, Record, ticks
@@ -39,6 +40,8 @@ def last_results(results):
 class Furnace:
     """Runs the step, and saves and loads its state after each batch."""
 
+    may_fail = False
+
     def __init__(self, tags=None, **limits):
         self.state = None
         self.results = []
@@ -51,6 +54,7 @@ class Furnace:
 
     def step(self, messages):
         state, results = check_limits(self.state, self.config, messages)
+        assert self.may_fail or not (state and state.last_error)
         self.state = state and load_state(LimitsState, dump_state(state))
         self.results += results
 
@@ -117,6 +121,45 @@ def test_a_sensor_that_dies_soon_after_an_outage_is_noticed():
     furnace.send(50, top_temperature_1=200)
     furnace.send(60)
     assert furnace.check.state == "stale"
+
+
+@pytest.mark.parametrize("tag", ["top_temperature_1", "top_temperature"])
+def test_a_frozen_sensor_does_not_show_that_all_is_well(tag):
+    furnace = Furnace(x=HOT_TOP | {"tag": tag})
+    for value in range(200, 220):
+        furnace.send(10, top_temperature_1=value)
+    states = []
+    for seconds, value in (1700, 219), (200, 219), (10, 220), (4 * 3600, 400):
+        furnace.send(seconds, top_temperature_1=value)
+        states.append((furnace.check.state, furnace.check.value_at))
+    assert states == [("normal", at(1900)), ("stale", at(200)), ("normal", at(2110)), ("alarm", at(2120))]
+
+
+def test_a_sensor_that_stops_or_freezes_before_its_habits_are_known_is_noticed_but_a_switch_may_be_steady():
+    limits = {tag: {"tag": tag, "above": 300} for tag in ("top_temperature_1", "top_temperature_2", "trip")}
+    furnace = Furnace({"trip": {"unit": ""}}, **limits)
+    furnace.send(30, top_temperature_1=200)
+    furnace.send(7300, top_temperature_2=200, trip=1)
+    assert [check.state for check in last_results(furnace.results)[1].values()] == ["stale", "stale", "normal"]
+
+
+def test_a_delay_of_less_than_a_step_does_not_wait_for_the_next():
+    furnace = Furnace(x=HOT_TOP | {"delay_s": 5})
+    furnace.send(10, every=1, top_temperature_1=320)
+    assert furnace.alarms == [(10, None, None)]
+
+
+def test_an_error_keeps_the_alarms_and_shows_the_limits_as_unchecked_until_it_is_over(monkeypatch):
+    furnace = Furnace(x=HOT_TOP, fine=HOT_TOP | {"above": 400})
+    furnace.send(60, top_temperature_1=320)
+    furnace.may_fail = True
+    with monkeypatch.context() as patch:
+        patch.setattr(HeldValues, "advance", lambda *_: 1 / 0)
+        furnace.send(60, top_temperature_1=200)
+    assert furnace.alarms == [(40, None, None)]
+    assert {check.state for check in last_results(furnace.results)[1].values()} == {"stale"}
+    furnace.send(60, top_temperature_1=200)
+    assert (furnace.alarms, furnace.check.state) == ([(40, 150, "normal")], "normal")
 
 
 def test_a_value_that_is_sent_only_on_change_holds_until_the_next():

@@ -33,7 +33,7 @@ class HourlyLimits(BaseModel):
             for hour in new_hours:
                 end = to_microseconds(hour.time)
                 figure = forecasts.get((limit.tag, hour.time)) if limit.forecast else hour.first_index
-                value = None if figure is None else Value(figure, end, end + _HOUR_US)
+                value = None if figure is None else Value(figure, end, end + _HOUR_US, end + _HOUR_US)
                 tracker.add(end, value, Wind.OFF if hour.state is State.OFF_BLAST else Wind.FULL)
             tracker.run_to(time)
             results += tracker.take_results()

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from math import ceil
 from typing import NamedTuple
 
 from tuyere.durations import from_microseconds
 from tuyere.messages.results import LimitAlarm, LimitCheck, LimitResult, round_significant
 from tuyere.plant.alarm_terms import LimitEnding
-from tuyere.plant.limits import Limit, When
+from tuyere.plant.limits import STEP_S, Limit, When
 from tuyere.plant.states import State
 
 _SECOND_US = 1_000_000
@@ -26,11 +25,16 @@ RECOVERY_S = {Wind.OFF: 2 * 3600, Wind.CUT: 30 * 60}
 
 
 class Value(NamedTuple):
-    """A valid value, when it was measured, and until when it stands if no other comes."""
+    """A valid value, when it was measured, and until when it stands if no other comes.
+
+    After `trusted_until` its sensor seems frozen. It may still raise an alarm, since a sensor at the end of its scale
+    looks the same. But it no longer shows that all is well.
+    """
 
     value: float
     measured_at: int
     holds_until: int
+    trusted_until: int
 
 
 @dataclass(slots=True)
@@ -60,10 +64,15 @@ class LimitTracker:
                 self.end(State.OFF_BLAST)
         if value:
             self._compare(value)
-        elif self.last:
-            self.last = self.last._replace(holds_until=min(self.last.holds_until, time - 1))
-            self.within_since = None
+        else:
+            self.lose_value()
         self._run_delays(time)
+
+    def lose_value(self) -> None:
+        """From now on the last value does not hold."""
+        if self.last:
+            self.last = self.last._replace(holds_until=min(self.last.holds_until, self.time - 1))
+            self.within_since = None
 
     def run_to(self, time: int) -> None:
         """Go on to a time up to which no other value has come."""
@@ -119,11 +128,12 @@ class LimitTracker:
         has_value = self.last is not None and self.time <= self.last.holds_until
         if self.alarm:
             return State.ALARM if has_value else State.STALE
-        if self._is_waiting or (self.wind is Wind.OFF and not has_value):
+        is_trusted = has_value and self.last is not None and self.time <= self.last.trusted_until
+        if self._is_waiting or (self.wind is Wind.OFF and not is_trusted):
             return State.OFF_BLAST
-        if self.time < self.recovers_until:
-            return State.WARMING_UP
-        return State.NORMAL if has_value else State.STALE
+        if not is_trusted:
+            return State.STALE
+        return State.WARMING_UP if self.time < self.recovers_until else State.NORMAL
 
     def _compare(self, value: Value) -> None:
         self.last = value
@@ -163,7 +173,8 @@ class LimitTracker:
                 self.alarm = LimitAlarm(self.furnace, from_microseconds(due), self.limit, self.peak)
 
     def _due(self, since: int, delay_s: float) -> int:
-        return max(since + ceil(delay_s) * _SECOND_US, self.time)
+        """No value can come within a step, so waiting for a part of one would only make the alarm later."""
+        return max(since + int(delay_s // STEP_S) * STEP_S * _SECOND_US, self.time)
 
 
 def follow_config(trackers: dict[str, LimitTracker], furnace: str, limits: Sequence[Limit]) -> list[LimitAlarm]:

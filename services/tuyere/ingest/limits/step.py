@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 
 from tuyere.alarms.limit_tracker import LimitTracker, Value, Wind, follow_config
 from tuyere.durations import SECOND
+from tuyere.errors import one_line
 from tuyere.ingest.limits.held_values import HeldColumn, HeldValues
 from tuyere.ingest.limits.wind_gauge import WindGauge
 from tuyere.messages.blocks import Block, Message, tags_with_values
@@ -25,6 +26,7 @@ from tuyere.plant.calculator import Calculator
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.limits import STEP_S, Limit
 from tuyere.plant.tags import known_tag
+from tuyere.runtime.logs import get_logger
 from tuyere.streams.assembler import WindowAssembler
 from tuyere.streams.look_back import LookBack
 from tuyere.streams.rhythm import TagRhythm
@@ -83,6 +85,7 @@ class LimitsState(BaseModel):
     look_back: LookBack = Field(default_factory=LookBack)
     window_gap_s: float = 0
     time: int = 0
+    last_error: str = ""
 
 
 def check_limits(
@@ -94,11 +97,10 @@ def check_limits(
         return None, list(follow_config(state.trackers, furnace, [])) if state else []
     state = state or LimitsState()
     results: list[LimitResult] = list(follow_config(state.trackers, furnace, config.limits))
-    for run in _split_at_new_tags(messages, state.sent, config):
-        inputs = config.inputs(state.sent)
-        windows = state.timeline.advance(run, inputs.spec, skip_empty=True)
-        for start in range(0, len(windows), _MAX_WINDOWS_CHECKED):
-            _check(state, config, inputs, windows[start : start + _MAX_WINDOWS_CHECKED])
+    try:
+        _advance(state, config, messages)
+    except Exception as error:  # it would set the furnace aside in reception, on which all its results depend
+        state = _after_error(state, furnace, error)
     time = state.timeline.complete_until(_STEP)
     if time > state.time:
         state.time = time
@@ -106,6 +108,25 @@ def check_limits(
             tracker.run_to(time)
             results += tracker.take_results()
     return state, results
+
+
+def _advance(state: LimitsState, config: TagLimits, messages: Sequence[Message]) -> None:
+    for run in _split_at_new_tags(messages, state.sent, config):
+        inputs = config.inputs(state.sent)
+        windows = state.timeline.advance(run, inputs.spec, skip_empty=True)
+        for start in range(0, len(windows), _MAX_WINDOWS_CHECKED):
+            _check(state, config, inputs, windows[start : start + _MAX_WINDOWS_CHECKED])
+
+
+def _after_error(state: LimitsState, furnace: str, error: Exception) -> LimitsState:
+    """Drop the values, which may be half changed. Alarms stay, and no limit has a value until new ones come."""
+    cause = one_line(error)
+    if cause != state.last_error:
+        get_logger().exception("its limits could not be checked, and start again", furnace=furnace)
+    for tracker in state.trackers.values():
+        tracker.lose_value()
+    timeline = WindowAssembler(watermarks=state.timeline.watermarks, shifts=state.timeline.shifts)
+    return LimitsState(trackers=state.trackers, timeline=timeline, gauge=state.gauge, time=state.time, last_error=cause)
 
 
 def _split_at_new_tags(messages: Sequence[Message], sent: set[str], config: TagLimits) -> Iterator[Sequence[Message]]:
@@ -153,6 +174,7 @@ def _values(values: NDArray[np.float64], sources: Sequence[HeldColumn]) -> list[
     """A calculated value is as new as its newest input, and holds for as long as all of them do."""
     is_missing = np.isnan([source.values for source in sources])
     measured_at = np.where(is_missing, 0, [source.measured_at for source in sources]).max(axis=0)
-    holds_until = np.where(is_missing, np.iinfo(np.int64).max, [source.holds_until for source in sources]).min(axis=0)
-    rows = map(Value, values.tolist(), measured_at.tolist(), holds_until.tolist())
+    ends = [[source.holds_until for source in sources], [source.trusted_until for source in sources]]
+    holds_until, trusted_until = np.where(is_missing, np.iinfo(np.int64).max, ends).min(axis=1).tolist()
+    rows = map(Value, values.tolist(), measured_at.tolist(), holds_until, trusted_until)
     return [None if isnan(row.value) else row for row in rows]
