@@ -176,12 +176,14 @@ def test_set_point_changes_leave_out_a_stoppage_and_the_flow_that_follows_its_se
     works.configure()
     noise = np.random.default_rng(2).normal(size=24)
     coal = np.array([40.0] * 6 + [42] * 6 + [0] * 3 + [42] * 9)
-    works.send(blast_volume=np.where(coal, 5000, 20), coal_set_point=coal, coal_injection=coal + 0.1 * noise)
+    wind = np.where(coal, [5000] * 21 + [4600] * 3, 20)
+    works.send(blast_volume=wind, coal_set_point=coal, coal_injection=coal + 0.1 * noise)
     works.send(blast_temperature=np.array([1200] * 18 + [1150] * 6) + 3 * noise, top_pressure=[200] * 12 + [230] * 12)
     changes = report("week", 5)["setting_changes"]
     assert [(each["time"], each["tag"], round(each["after"] - each["before"], -1)) for each in changes] == [
         (site.iso(7 * HOUR), "coal_set_point", 0),
         (site.iso(19 * HOUR), "blast_temperature", -50),
+        (site.iso(22 * HOUR), "blast_volume", -400),
     ]
     assert (changes[0]["before"], changes[0]["after"]) == (40, 42)
 

@@ -58,7 +58,9 @@ def find_changes(
     connection: Connection, catalogue: TagCatalogue, series: SeriesStore, entry: FurnaceEntry, span: Span
 ) -> list[SettingChange]:
     """Return the changes in a span, oldest first. What is shut off for a stoppage and put back is no change."""
-    tags = [tag for tag in catalogue.stored if entry.plant.tag(tag).setting and catalogue.has_readings(tag)]
+    # The wind is no `setting`, because the monitor must watch it. But operators set it, and its changes matter most.
+    tags = [tag for tag in catalogue.stored if tag == "blast_volume" or entry.plant.tag(tag).setting]
+    tags = list(filter(catalogue.has_readings, tags))
     step = _SHORT_STEP if span.end - span.start <= _LONGEST_IN_DETAIL else HOUR
     longer = Span(step_start(span.start - _LOOK_BACK, step), step_end(span.end + _LONGEST_MOVE + HOUR, step))
     found = catalogue.read(series, [tag for tag in catalogue.stored if tag in (*tags, *GAUGE_TAGS)], longer, step)

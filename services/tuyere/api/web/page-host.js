@@ -1,6 +1,6 @@
 // Runs the page in view. A page is a module in pages/, whose default export is
 //
-//   mount(root, { getContext, setQuery, reload, refreshNow }) => { update, load, leave, refreshS }     all optional
+//   mount(root, { getContext, setQuery, reload, refreshNow }) => { update, load, leave, span, refreshS }   all optional
 //
 //   mount                  Called once the overview is known, and the furnace too if the URL names one. Called again
 //                          when the path, language or theme changes, but not when only the query does.
@@ -10,6 +10,7 @@
 //                          `reload()`, and when the query, a state, an alarm or the last hour changes. Pass `signal` to
 //                          `get`, so that a newer load aborts it. If it throws, the host says why and dims the page.
 //   leave()                Releases charts and listeners.
+//   span()                 The period that it shows, if the URL does not give it. The other tabs then open on it.
 //   refreshNow()           Fetches the overview at once, as is needed after a change.
 //
 // A context is { route: { name, path, query, furnace, ... }, overview, furnace, disconnected, now, zone, tags,
@@ -26,10 +27,12 @@ import { t } from "./text.js";
 const DEFAULT_REFRESH_S = 5;
 const IDLE_FACTOR = 4;
 
+let shown = {};
+
+export const shownSpan = () => shown.page?.span?.();
+
 /** Returns `showPage`, which mounts the page again when `mountKey` changes, and loads it when `reloadKey` does. */
 export function createPageHost(getContext) {
-  let shown = {};
-
   async function load(signal) {
     const { page, root } = shown;
     const { furnace, disconnected } = getContext();

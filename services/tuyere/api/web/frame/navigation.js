@@ -1,14 +1,15 @@
 // The top bar, with the main menu, clock and preferences, and the heading, with a furnace's name and tabs.
 
 import { button, byId, div, element, inline, link, render, strong } from "../dom.js";
-import { formatDateTime } from "../format.js";
+import { formatDateTime, toIso } from "../format.js";
 import { modelsUrl } from "../models/labels.js";
+import { shownSpan } from "../page-host.js";
 import { PAGES, findPage } from "../pages.js";
 import { getPreference, language, setPreference } from "../preferences.js";
 import { furnaceUrl, navigate, pageUrl, setQuery } from "../router.js";
 import { hasRole, session } from "../session.js";
 import { displayName, t } from "../text.js";
-import { spanQuery } from "../timespan/url.js";
+import { fixedEnd, spanQuery, toApiSpan } from "../timespan/url.js";
 import { select, sourceBadge } from "../widgets.js";
 
 const navLink = (href, text, isCurrent) => element("a", { href, ariaCurrent: isCurrent ? "page" : null }, text);
@@ -70,27 +71,36 @@ function clock({ overview, disconnected, now, zone }) {
 }
 
 /** Between the tabs that show a period, it stays the same. */
-function tabUrl(tab, route, id, kind) {
-  const query = tab.period && findPage(route.name).period ? spanQuery(route.query) : {};
-  return pageUrl(tab.path.replace(":furnace", id).replace(":kind", kind), query);
+function tabQuery(tab, { route, zone }) {
+  const current = findPage(route.name);
+  const end = current.period && fixedEnd(route.query, zone);
+  if (tab.name === "report") return end ? { at: toIso(end - 1) } : {};
+  if (!tab.period) return {};
+  if (current.period) return spanQuery(route.query);
+  return shownSpan() ? toApiSpan(shownSpan()) : {};
 }
 
-function tabLinks(tab, isCurrent, { route, furnace }) {
+const tabUrl = (tab, context, id, kind) =>
+  pageUrl(tab.path.replace(":furnace", id).replace(":kind", kind), tabQuery(tab, context));
+
+function tabLinks(tab, isCurrent, context) {
+  const { route, furnace } = context;
   // The page of one alarm needs an id, so its tab leads to the list.
   if (tab.name === "alarm") return navLink(pageUrl("/alarms", { furnace: furnace.id }), t("Furnace alarms"), isCurrent);
-  const urlOf = (kind) => tabUrl(tab, route, furnace.id, kind);
+  const urlOf = (kind) => tabUrl(tab, context, furnace.id, kind);
   if (!tab.kinds) return navLink(urlOf(), tab.title(), isCurrent);
   return tab.kinds().map((kind) => navLink(urlOf(kind), tab.title({ kind }), kind === route.kind));
 }
 
-export function renderHeading({ route, furnace, overview, tags }, page) {
+export function renderHeading(context, page) {
+  const { route, furnace, overview, tags } = context;
   if (!furnace) return render(byId("heading"), page.title && element("h1", {}, page.title));
   const current = findPage(findPage(route.name).parent ?? route.name);
   const tabs = pagesIn("furnace").filter((tab) => tab === current || (tab.shown?.({ furnace, tags }) ?? true));
-  const links = tabs.map((tab) => tabLinks(tab, tab === current, { route, furnace }));
+  const links = tabs.map((tab) => tabLinks(tab, tab === current, context));
 
   function onchange({ target }) {
-    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, route, target.value, route.kind));
+    navigate(current.name === "alarm" ? furnaceUrl(target.value) : tabUrl(current, context, target.value, route.kind));
     byId("heading").querySelector("select").focus();
   }
 

@@ -80,5 +80,8 @@ export default function mount(root, { getContext, setQuery }) {
     keepAddress(context);
   }
 
-  return { update, load, refreshS: 60 };
+  /** The latest report may not be over, and the other tabs then follow the data as usual. */
+  const span = () => chosenPeriod(getContext().route).at !== null && loaded.report?.span;
+
+  return { update, load, span, refreshS: 60 };
 }

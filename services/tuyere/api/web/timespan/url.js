@@ -28,6 +28,8 @@ function parseQuery(query, zone) {
 /** The part of a query that gives the span, to take it to another page. */
 export const spanQuery = (query) => Object.fromEntries(["start", "end", "span"].map((name) => [name, query.get(name)]));
 
+export const fixedEnd = (query, zone) => parseQuery(query, zone).end;
+
 /** Where a span that follows the data ends: now if the data is `live`, and otherwise at the end of the data. */
 export function latestEnd({ data, now }, length) {
   const present = Math.ceil(toSeconds(now));
