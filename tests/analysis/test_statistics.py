@@ -14,7 +14,7 @@ from tuyere.analysis.lags import MAX_LAG, correlate_by_lag
 from tuyere.analysis.levels import Histogram, Level, differs_beyond_chance
 from tuyere.analysis.scatter import Scatter
 from tuyere.analysis.selection import Condition, Selection, earlier
-from tuyere.analysis.stoppages import on_blast
+from tuyere.analysis.stoppages import clear_of_stoppages
 from tuyere.plant.blast import BlastGauge
 
 HOURS = 600
@@ -119,7 +119,7 @@ def test_any_values_give_finite_figures_and_a_small_histogram_that_holds_them_al
     if any(counts):
         assert [sum(histogram.selected), sum(histogram.rest)] == counts
         assert len(histogram.selected) <= 45
-    if level := Level.of(selected, 0.5):
+    if level := Level.of(selection_of(y=selected).observations("y")[0], 0.5):
         assert level.lowest <= level.usual_low <= level.median <= level.usual_high <= level.highest
         assert level.hours == counts[0] / 2
     [found] = correlate(selected, selected[::-1])
@@ -149,5 +149,5 @@ def test_a_histogram_is_not_finer_than_its_values_nor_squeezed_by_a_wild_one():
 def test_a_stoppage_takes_in_the_low_wind_around_it(wind, expected):
     flow = np.array([np.nan if each == "-" else float(each) for each in wind.split()])
     gauge = BlastGauge(usual={"blast_volume": 9})
-    found = on_blast(gauge, {"blast_volume": flow}, np.zeros(len(flow), bool), timedelta(hours=1))
+    found = clear_of_stoppages(gauge, {"blast_volume": flow}, flow == 0, timedelta(hours=1))
     assert "".join(np.where(found.meets, ".", np.where(found.fails, "#", "?"))) == expected

@@ -10,6 +10,7 @@ from tuyere.messages.results import SeenTags
 from tuyere.messages.schemas import Record
 from tuyere.plant.states import Afterwards
 from tuyere.storage import past_spans
+from tuyere.storage.models import registry
 
 HOUR_S = 3600
 TAGS = ["hot_metal_si", "blast_volume", "coal_injection", "top_pressure"]
@@ -29,15 +30,17 @@ def test_what_the_furnace_ran_at_when_it_was_good(site, analyse):
         for start, end, mark in (-HOURS, -400, Afterwards.IN_TRAINING), (-400, -300, Afterwards.OUT_OF_TRAINING):
             span = site.at(start * HOUR_S), site.at(end * HOUR_S)
             past_spans.add(connection, "bf1", past_spans.PastSpan("status", *span, "s", mark))
-    site.store(replace(site.hour(0, hours["index"].iloc[-1]), model_id="another"))
+        model_id = registry.active_ids(connection, "status")["bf1"]
+    # As in a replay. The model was trained on the hours that end from 55 to 27 hours ago, and four of them are GOOD.
+    site.store(*(replace(site.hour(-n * HOUR_S, hours["index"].iloc[-1 - n]), model_id=model_id) for n in range(48)))
     found = analyse("levels", grade="GOOD", step="1min")
 
     good = hours[hours["index"] > 50]
     rest = hours[hours["index"] <= 50]
     basis = found["basis"]
     assert basis["step_s"] == HOUR_S
-    assert basis["hours"] == {"selected": len(good), "rest": len(rest), "stopped": 12, "unchecked": 10, "no_values": 0}
-    assert basis["grading"] == {"afterwards_h": 30, "in_training_h": 14, "models": 2}
+    assert basis["hours"] == {"selected": len(good), "rest": len(rest), "stopped": 9, "unchecked": 13, "no_values": 0}
+    assert basis["grading"] == {"afterwards_h": 30, "in_training_h": 4, "models": 2}
     for levels in found["tags"]:
         for side, frame in {"selected": good, "rest": rest}.items():
             values = frame[levels["tag"]]
@@ -79,7 +82,7 @@ def test_lags_and_scatter_use_each_sample_once_and_stoppages_make_no_correlation
 @pytest.mark.parametrize("zone", ["Asia/Shanghai", "Asia/Kolkata"])
 def test_figures_by_the_plants_days_and_shifts(site, analyse, zone):
     hours = store_history(site, zone)
-    coal = hours.loc[hours["on_blast"], "coal_injection"]
+    coal = hours.loc[hours["blast_volume"] > 1000, "coal_injection"]
     coal = coal[coal.index.ceil("h") <= site.at(0)]  # in India, the last reading is in a step that is not over
     since_six = coal.index - pd.Timedelta("6h 1s")
     query = {"tag": "coal_injection", "hours": HOURS + 1}
@@ -92,6 +95,44 @@ def test_figures_by_the_plants_days_and_shifts(site, analyse, zone):
     assert [period["shift"] for period in found["periods"]] == ["06:00", "14:00", "22:00"]
     [first, *_] = analyse("periods", by="week", **query)["periods"]
     assert f"{pd.Timestamp(first['start']).tz_convert(zone):%a %H:%M}" == "Mon 06:00"
+
+
+@pytest.mark.parametrize(("day", "night_h"), [("2024-03-30", 7), ("2023-10-28", 9)])
+def test_each_shift_has_the_figures_of_its_report_also_when_the_clocks_change(site, get, day, night_h):
+    start = pd.Timestamp(f"{day} 06:00", tz="Europe/Berlin")
+    first = int((start - site.at(0)).total_seconds())
+    last = first + (16 + night_h) * HOUR_S
+    site.register(zone="Europe/Berlin", tags={"blast_volume": {"target": 5000}, "hot_metal_si": {"target": 0.4}})
+    site.store(site.feed(first=first, interval_s=HOUR_S, tags=["blast_volume"]))
+    site.store(SeenTags("bf1", "records", ["hot_metal_si"]))
+    wind = [5000, 5100, 3000, 10, 10, 2500, 4000, 4900, *range(5000, 5008 + night_h)]
+    site.store_readings("blast_volume", dict(zip(range(first + HOUR_S, last + 1, HOUR_S), wind, strict=True)))
+    # Two samples are in one hour, and one is in the stoppage.
+    silicon = {0.2: 0.3, 0.9: 0.6, 3.5: 0.9, 7: 0.5, 9: 0.4, 10: 0.5, 16 + night_h: 0.7}
+    for hour, value in silicon.items():
+        time = site.at(first + hour * HOUR_S)
+        site.store(Record(type="lab", furnace="bf1", time=time, values={"hot_metal_si": value}))
+
+    query = site.span(first, last, tag=["blast_volume", "hot_metal_si"])
+    for by in "shift", "shift_of_day":
+        found = get("/analysis/periods", query | {"by": by})
+        assert [period["hours"] for period in found["periods"]] == [6, 8, night_h]
+        means = {tag: own["mean"] for tag, own in found["tags"].items()}
+        assert means["blast_volume"] == pytest.approx([24_500 / 6, 5003.5, 5007.5 + night_h / 2])
+        assert means["hot_metal_si"] == pytest.approx([0.575, 0.45, 0.7])
+        assert found["tags"]["hot_metal_si"]["deviation"] == [pytest.approx(0.25), None, None]
+    night = get("/analysis/levels", query | {"shift": "22:00"})
+    assert (night["basis"]["hours"]["selected"], night["basis"]["days"]) == (night_h, 1)
+    assert [each["rest"]["lowest"] for each in night["tags"]] == [2500, 0.3]
+    assert get("/analysis/scatter", query)["basis"]["hours"]["stopped"] == 5
+
+    rows = get("/reports/day", {"at": site.iso(first + HOUR_S)})["rows"]
+    reported = {row["figure"] or row["tag"]["name"]: [each["value"] for each in row["shifts"]] for row in rows}
+    morning = site.span(first, first + 8 * HOUR_S, compared_start=site.iso(first), compared_end=site.iso(last))
+    compared = {each["tag"]: each["shown"]["value"] for each in get("/comparison", morning)["differences"]}
+    for tag, own in means.items():
+        assert [*reported[tag], compared[tag]] == pytest.approx([*own, own[0]])
+    assert reported["silicon_deviation"] == [0.25, None, None]
 
 
 def test_the_step_suits_the_period_and_the_tags_and_a_short_or_reported_stop_is_left_out(site, client, analyse):

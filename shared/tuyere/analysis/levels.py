@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tuyere.analysis.correlation import correlate
-from tuyere.analysis.selection import Selection, Values, known
+from tuyere.analysis.selection import Observations, Selection, Values, known
 
 USUAL_SHARE = 0.8  # of the values lie in the usual range
 _MOST_BINS = 40
@@ -20,7 +20,7 @@ _FINEST_BIN = 1e-30
 
 @dataclass(frozen=True)
 class Level:
-    """Figures of the steps that have a value, which make up `hours`. The deviation of a single value is None."""
+    """Figures of some values, whose steps make up `hours`. The deviation of a single value is None."""
 
     hours: float
     median: float
@@ -32,15 +32,16 @@ class Level:
     highest: float
 
     @classmethod
-    def of(cls, values: Values, step_h: float) -> Self | None:
-        """Returns None if every value is NaN."""
-        values = known(values)
+    def of(cls, found: Observations, step_h: float) -> Self | None:
+        """Returns None if there is no value."""
+        values = found.values
         if not len(values):
             return None
         tail = (1 - USUAL_SHARE) / 2
         lowest, low, median, high, highest = np.quantile(values, [0, tail, 0.5, 1 - tail, 1]).tolist()
         deviation = float(values.std(ddof=1)) if len(values) > 1 else None
-        return cls(len(values) * step_h, median, low, high, float(values.mean()), deviation, lowest, highest)
+        hours = len(np.unique(found.steps)) * step_h
+        return cls(hours, median, low, high, float(values.mean()), deviation, lowest, highest)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple, Self
 
@@ -28,14 +28,29 @@ class Condition(NamedTuple):
         return cls((low <= values) & (values <= high), (values < low) | (values > high), tag)
 
 
+class Observations(NamedTuple):
+    """Values, and the position of the step of each. A step may have several."""
+
+    steps: NDArray[np.intp]
+    values: Values
+
+    def among(self, steps: Mask) -> Self:
+        is_kept = steps[self.steps]
+        return type(self)(self.steps[is_kept], self.values[is_kept])
+
+
 @dataclass(frozen=True)
 class Selection:
-    """Tags' values, of which only the `counted` steps are used, whatever the conditions."""
+    """Tags' values, of which only the `counted` steps are used, whatever the conditions.
+
+    An analysis may also have its single `samples`. Those count in any step.
+    """
 
     columns: Mapping[str, Values]
     step_h: float
     counted: Mask
     conditions: Sequence[Condition] = ()
+    samples: Mapping[str, Observations] = field(default_factory=dict)
 
     @cached_property
     def selected(self) -> Mask:
@@ -53,6 +68,17 @@ class Selection:
     def values(self, tag: str, among: Mask | None = None) -> Values:
         """Return a tag's values in all the counted steps, or `among` some of them. The other steps have NaN."""
         return np.where(self.counted if among is None else self.counted & among, self.columns[tag], np.nan)
+
+    def observations(self, tag: str) -> tuple[Observations, Observations]:
+        """Return a tag's samples, or else its steps' values: those that are selected, and those of the rest."""
+        if tag in self.samples:
+            found = self.samples[tag]
+            steps = replace(self, counted=np.ones_like(self.counted))
+        else:
+            positions = np.flatnonzero(~np.isnan(self.columns[tag]))
+            found = Observations(positions, self.columns[tag][positions])
+            steps = self
+        return found.among(steps.selected), found.among(steps.rest)
 
     def for_pairs(self, x: str, y: str) -> tuple[Self, Self]:
         """Return the selection from which a pair takes its x, and the one from which it takes its y.

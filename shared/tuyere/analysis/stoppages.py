@@ -1,4 +1,4 @@
-"""Finding the steps that belong to a stoppage. In those, all tags fall and rise together, whatever ties them."""
+"""Finding the low wind around a stoppage. In it, all tags fall and rise together, so no correlation may use it."""
 
 from collections.abc import Mapping
 from datetime import timedelta
@@ -16,20 +16,20 @@ LONGEST_RAMP = 12 * HOUR
 _LONG_GAP = 2 * HOUR
 
 
-def on_blast(gauge: BlastGauge, lows: Mapping[str, Values], logged: Mask, step: timedelta) -> Condition:
-    """Judge each step by the lowest values of the gauge's tags in it. `logged` are the steps of reported stoppages.
+def clear_of_stoppages(gauge: BlastGauge, lows: Mapping[str, Values], has_stoppage: Mask, step: timedelta) -> Condition:
+    """Fail the steps that have a stoppage, and those of low wind beside one. `lows` are each step's lowest values.
 
     A step with no such value cannot be checked, unless no step has one.
     """
     if not lows:
-        return Condition(~logged, logged)
-    share = np.full(len(logged), np.nan)
+        return Condition(~has_stoppage, has_stoppage)
+    share = np.full(len(has_stoppage), np.nan)
     for tag in GAUGE_TAGS:
         if tag in lows:
             share = np.where(np.isnan(share), lows[tag] / gauge.usual[tag], share)
     is_blank = np.isnan(share)
     gap = _steps_since(~is_blank) + _steps_until(~is_blank) - 1
-    stopped = logged | gauge.off_blast(lows)
+    stopped = has_stoppage.copy()
     interrupted = stopped | (np.isfinite(gap) & (gap >= _LONG_GAP / step))
     is_full = (share >= FULL_WIND_SHARE) & ~stopped
     for distance in _steps_since, _steps_until:

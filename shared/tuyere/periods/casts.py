@@ -10,6 +10,8 @@ from tuyere.periods.sums import ShiftSums
 from tuyere.plant.tags import LAB_AGE_LIMIT
 from tuyere.storage.history import buckets
 from tuyere.storage.history.buckets import Buckets, ByTag
+from tuyere.storage.history.catalogue import TagCatalogue
+from tuyere.storage.series import SeriesStore
 from tuyere.storage.spans import Span
 
 SILICON = "hot_metal_si"
@@ -54,10 +56,15 @@ def in_specification(
 
 
 def _read_samples(hours: ShiftHours, tags: Sequence[str]) -> ByTag:
-    stored = [tag for tag in tags if tag in hours.catalogue.stored]
-    step = MINUTE if any(map(hours.catalogue.has_readings, stored)) else SECOND
     span = Span(hours.span.start - SAME_CAST, hours.span.end + SAME_CAST)
-    found = hours.catalogue.read(hours.series, stored, span, step)
+    return read_samples(hours.catalogue, hours.series, tags, span)
+
+
+def read_samples(catalogue: TagCatalogue, series: SeriesStore, tags: Sequence[str], span: Span) -> ByTag:
+    """Read a bucket for each time at which a tag was sampled. For a probe that reads all the time, that is a minute."""
+    stored = [tag for tag in tags if tag in catalogue.stored]
+    step = MINUTE if any(map(catalogue.has_readings, stored)) else SECOND
+    found = catalogue.read(series, stored, span, step)
     none = np.empty(0, buckets.LAYOUT)
     return {tag: found[tag].compress(found[tag]["readings"] > 0) if tag in found else none for tag in tags}
 

@@ -79,6 +79,8 @@ class DifferenceReader:
             return {}
         found, seconds = self._read(past, HOUR if past.end - past.start <= _LONGEST_BY_HOUR else DAY)
         on_blast_s = seconds.sum(keepdims=True)
+        if not on_blast_s.any():
+            return {}
         iron = next((found[tag] for tag in IronSource if len(found.get(tag, ()))), None)
         means = {}
         for tag, steps in found.items():

@@ -27,10 +27,14 @@ _READ_TOGETHER_US = 2 * DAY_US
 
 
 class Downtime(NamedTuple):
-    """The seconds of each hour in which the furnace was stopped, and those for which that is known either way."""
+    """The seconds of each hour in which the furnace was stopped, and those for which that is known either way.
+
+    `has_stoppage` is what `flag_stoppages` gives.
+    """
 
     stopped_s: Amounts
     known_s: Amounts
+    has_stoppage: NDArray[np.bool_]
 
 
 def find_downtime(connection: Connection, hours: ShiftHours) -> Downtime:
@@ -43,7 +47,19 @@ def find_downtime(connection: Connection, hours: ShiftHours) -> Downtime:
     measured_s = np.where(is_all_off, covered_s, 0) + _seconds_off(hours, gauge, np.flatnonzero(is_partly_off))
     logged_s = _logged_s(connection, hours.entry, Span(hours.span.start, min(hours.span.end, hours.now)), hours.edges)
     stopped_s = np.minimum(np.maximum(measured_s, logged_s), hours.seconds)
-    return Downtime(stopped_s, np.minimum(covered_s + logged_s, hours.seconds))
+    has_stoppage = flag_stoppages(connection, hours.entry, gauge, found, hours.edges)
+    return Downtime(stopped_s, np.minimum(covered_s + logged_s, hours.seconds), has_stoppage)
+
+
+def flag_stoppages(
+    connection: Connection, entry: FurnaceEntry, gauge: BlastGauge, steps: ByTag, edges: Times
+) -> NDArray[np.bool_]:
+    """Flag the steps that have any time off blast, or in a stoppage that was reported.
+
+    Every figure "on blast", in a report or an analysis, leaves out the readings of these steps. It keeps the samples,
+    because their iron was made on blast.
+    """
+    return _is_off(gauge, steps, edges[1:], "low") | (_logged_s(connection, entry, _span(edges), edges) > 0)
 
 
 def keep_on_blast(
@@ -54,17 +70,16 @@ def keep_on_blast(
     steps: ByTag,
     edges: Times,
 ) -> tuple[ByTag, Amounts]:
-    """Drop the steps that have no value or any stoppage. Also return the seconds of each step, with 0 for those.
+    """Drop the steps that have no value, and the readings of stoppages. Also return each step's seconds on blast.
 
     `steps` have the gauge tags among them, and each ends at one of the `edges`.
     """
-    span = Span(from_microseconds(int(edges[0])), from_microseconds(int(edges[-1])))
-    gauge = learn_gauge(catalogue, series, entry, span, steps)
-    is_stopped = _is_off(gauge, steps, edges[1:], "low") | (_logged_s(connection, entry, span, edges) > 0)
-    kept = {
-        tag: own.compress((own["weight"] > 0) & ~is_stopped[edges[1:].searchsorted(own["time"])])
-        for tag, own in steps.items()
-    }
+    gauge = learn_gauge(catalogue, series, entry, _span(edges), steps)
+    is_stopped = flag_stoppages(connection, entry, gauge, steps, edges)
+    kept = {}
+    for tag, own in steps.items():
+        is_left_out = is_stopped[edges[1:].searchsorted(own["time"])] & catalogue.has_readings(tag)
+        kept[tag] = own.compress((own["weight"] > 0) & ~is_left_out)
     return kept, np.where(is_stopped, 0, np.diff(edges) / SECOND_US)
 
 
@@ -78,6 +93,10 @@ def learn_gauge(
     gauges = [usual_gauge(steps, entry.furnace.usual_blast_volume) for steps in (earlier, own)]
     levels = {tag: max(gauge.usual.get(tag, 0) for gauge in gauges) for tag in tags}
     return BlastGauge(usual={tag: level for tag, level in levels.items() if level > 0})
+
+
+def _span(edges: Times) -> Span:
+    return Span(from_microseconds(int(edges[0])), from_microseconds(int(edges[-1])))
 
 
 def _column(steps: Buckets, times: Times, field: str) -> Amounts:

@@ -145,7 +145,7 @@ class FigureReader:
     def tag_means(self, tags: list[str]) -> dict[str, ShiftSums]:
         """Sum some tags. Samples all count, and readings only in hours without a stoppage."""
         hours = self._hours
-        is_on_blast = self._downtime.stopped_s == 0
+        is_on_blast = ~self._downtime.has_stoppage
         found = {}
         for tag, steps in hours.read(tags).items():
             is_sampled = not hours.catalogue.has_readings(tag)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tuyere.periods.shift_hours import Amounts
+from tuyere.plant.tags import MIN_SAMPLES_FOR_DEVIATION
 
 # A figure that rests on less of its period neither meets nor misses a target, and is not ranked.
 MIN_COVERAGE = 0.9
-MIN_SAMPLES_FOR_DEVIATION = 3
 
 
 class Figure(NamedTuple):

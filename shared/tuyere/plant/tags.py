@@ -10,6 +10,7 @@ from tuyere.plant.tag_types import NUMBERED_TAG, Better, Kind, Tag
 
 # Several casts: an analysis older than this no longer describes the hearth.
 LAB_AGE_LIMIT = timedelta(hours=8)
+MIN_SAMPLES_FOR_DEVIATION = 3
 
 _USUAL_ZONE_LOAD = 500, 150_000
 

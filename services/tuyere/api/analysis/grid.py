@@ -54,8 +54,12 @@ class Grid:
     def spread(self, times: NDArray[np.int64], values: Values) -> Values:
         """Put each value in the step that holds its time. The other steps get NaN."""
         column = np.full(len(self), np.nan)
-        column[self.edges[1:].searchsorted(times)] = values
+        column[self.holding(times)] = values
         return column
+
+    def holding(self, times: NDArray[np.int64]) -> Numbers:
+        """Return the position of the step that holds each time."""
+        return self.edges[1:].searchsorted(times)
 
     def touching(self, spans: list[Span]) -> Mask:
         """Flag the steps that have any time in any of the spans."""

@@ -9,25 +9,26 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from tuyere.analysis import stoppages
-from tuyere.analysis.selection import Condition, Mask, Selection, Values
+from tuyere.analysis.selection import Condition, Mask, Observations, Selection, Values
 from tuyere.api.analysis import schemas
 from tuyere.api.analysis.grid import Grid
 from tuyere.api.analysis.question import STEPS, Question
 from tuyere.api.parameters import AppContext
 from tuyere.api.problems import RefusedError
-from tuyere.durations import HOUR, SECOND
+from tuyere.durations import HOUR, SECOND, step_end, to_microseconds
 from tuyere.messages.results import INDEX
-from tuyere.periods.downtime import learn_gauge
+from tuyere.periods.casts import read_samples
+from tuyere.periods.downtime import flag_stoppages, learn_gauge
 from tuyere.plant.blast import GAUGE_TAGS
 from tuyere.plant.calendar import Period
-from tuyere.plant.states import Afterwards, Grade
+from tuyere.plant.states import Grade
 from tuyere.plant.tag_types import Kind
 from tuyere.storage import past_spans
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.history.catalogue import TagCatalogue
 from tuyere.storage.history.graded_hours import Indexes, read_indexes
 from tuyere.storage.history.wide import WideTable
-from tuyere.storage.logbook import stoppages as logbook_stoppages
+from tuyere.storage.models import registry
 from tuyere.storage.series import SeriesStore
 
 # Unless a step is asked for, it is the longest that gives so many.
@@ -43,8 +44,11 @@ class Dataset:
     basis: schemas.Basis
 
 
-def read_dataset(context: AppContext, question: Question, tags: Sequence[str]) -> Dataset:
-    """Read some tags, and those that the conditions need. Raises RequestError for an unknown tag or above a limit."""
+def read_dataset(context: AppContext, question: Question, tags: Sequence[str], *, for_pairs: bool = False) -> Dataset:
+    """Read some tags, and those that the conditions need. Raises RequestError for an unknown tag or above a limit.
+
+    Pairs are made of steps that are well clear of stoppages. All other figures follow the rules of the reports.
+    """
     entry = question.entry
     names = list(dict.fromkeys([*tags, *(each.tag for each in question.ranges)]))
     with context.database.connect() as connection:
@@ -55,11 +59,13 @@ def read_dataset(context: AppContext, question: Question, tags: Sequence[str]) -
     has_value = np.any([~np.isnan(values) for values in columns.values()], axis=0)
 
     with context.database.connect() as connection:
-        blast, has_blast_readings = _on_blast(connection, context.series, entry, grid)
+        blast, has_blast_readings = _on_blast(connection, context.series, entry, grid, for_pairs=for_pairs)
+        samples = {} if for_pairs else _read_samples(TagCatalogue(connection, entry), context.series, tags, grid)
         counted = has_value if question.keep_stoppages else has_value & blast.meets
         indexes = read_indexes(connection, entry.id, grid.span) if question.uses_index else None
-        selection = Selection(columns, step / HOUR, counted, list(_conditions(question, grid, columns, indexes)))
-        grading = _grading(connection, entry.id, grid, selection, indexes.models) if indexes else None
+        conditions = list(_conditions(question, grid, columns, indexes))
+        selection = Selection(columns, step / HOUR, counted, conditions, samples)
+        grading = _grading(connection, entry.id, grid, selection, indexes) if indexes else None
 
     basis = schemas.Basis(
         **grid.span._asdict(),
@@ -92,6 +98,15 @@ def _to_numbers(column: "pd.Series[float]") -> Values:
     return np.asarray(column, np.float64)
 
 
+def _read_samples(
+    catalogue: TagCatalogue, series: SeriesStore, tags: Sequence[str], grid: Grid
+) -> dict[str, Observations]:
+    sampled = [tag for tag in tags if catalogue.kind(tag) is Kind.LAB and not catalogue.has_readings(tag)]
+    found = read_samples(catalogue, series, sampled, grid.span) if sampled else {}
+    single = {tag: own.repeat(own["readings"].astype(np.intp)) for tag, own in found.items()}
+    return {tag: Observations(grid.holding(own["time"]), own["mean"]) for tag, own in single.items()}
+
+
 def _conditions(
     question: Question, grid: Grid, columns: dict[str, Values], indexes: Indexes | None
 ) -> Iterator[Condition]:
@@ -108,7 +123,9 @@ def _conditions(
         yield Condition.in_range(tag, columns[tag], low, high)
 
 
-def _on_blast(connection: Connection, series: SeriesStore, entry: FurnaceEntry, grid: Grid) -> tuple[Condition, bool]:
+def _on_blast(
+    connection: Connection, series: SeriesStore, entry: FurnaceEntry, grid: Grid, *, for_pairs: bool
+) -> tuple[Condition, bool]:
     """Also returns whether any reading shows the blast. A stoppage just outside the grid may have a ramp inside it."""
     catalogue = TagCatalogue(connection, entry)
     margin = stoppages.LONGEST_RAMP // grid.step
@@ -117,8 +134,8 @@ def _on_blast(connection: Connection, series: SeriesStore, entry: FurnaceEntry, 
     steps = catalogue.read(series, tags, wider.span, wider.edges)
     gauge = learn_gauge(catalogue, series, entry, wider.span, steps)
     lows = {tag: wider.spread(steps[tag]["time"], steps[tag]["low"]) for tag in gauge.usual if tag in steps}
-    logged = wider.touching(logbook_stoppages.during(connection, entry.id, wider.span))
-    found = stoppages.on_blast(gauge, lows, logged, grid.step)
+    stopped = flag_stoppages(connection, entry, gauge, steps, wider.edges)
+    found = stoppages.clear_of_stoppages(gauge, lows, stopped, grid.step) if for_pairs else Condition(~stopped, stopped)
     return Condition(found.meets[margin:-margin], found.fails[margin:-margin]), bool(lows)
 
 
@@ -132,11 +149,24 @@ def _count_hours(selection: Selection, has_value: Mask, stopped: Mask) -> schema
     )
 
 
-def _grading(connection: Connection, furnace: str, grid: Grid, selection: Selection, models: int) -> schemas.Grading:
+def _grading(
+    connection: Connection, furnace: str, grid: Grid, selection: Selection, indexes: Indexes
+) -> schemas.Grading:
     past = past_spans.read(connection, furnace, grid.span, "status")
-    trained = [each.span for each in past if each.afterwards is Afterwards.IN_TRAINING]
+    in_training = grid.spread(indexes.times, _in_training(connection, indexes)) > 0
     return schemas.Grading(
         afterwards_h=selection.hours(selection.selected & grid.touching([each.span for each in past])),
-        in_training_h=selection.hours(selection.selected & grid.touching(trained)),
-        models=models,
+        in_training_h=selection.hours(selection.selected & in_training),
+        models=indexes.models,
     )
+
+
+def _in_training(connection: Connection, indexes: Indexes) -> Values:
+    """Return 1 for each hour that its own model was trained on. A replay grades such hours as if they were live."""
+    flags = np.zeros(len(indexes.times))
+    model_ids = np.array(indexes.model_ids, object)
+    for model_id in set(indexes.model_ids):
+        if model := registry.find_manifest(connection, model_id):
+            first, last = (to_microseconds(step_end(time, HOUR)) for time in (model.trained_from, model.trained_to))
+            flags[(model_ids == model_id) & (first <= indexes.times) & (indexes.times <= last)] = 1
+    return flags

@@ -57,7 +57,7 @@ def get_scatter(
     if x is not None and x not in others:
         raise RefusedError(f"x: {x[:40]!r} is not one of the other tags; give it as a `tag` too, and not as `y`")
     x = x or others[0]
-    dataset = read_dataset(context, question, [x, y])
+    dataset = read_dataset(context, question, [x, y], for_pairs=True)
     scatter = Scatter.of(dataset.selection, x, y, lag)
 
     def points(pairs: Pairs) -> schemas.Points:
@@ -87,7 +87,7 @@ def get_lags(
     The pairs are those of `/scatter`. Slow drift is taken out of both tags first.
     """
     y, xs = _split_tags(question, y)
-    dataset = read_dataset(context, question, question.tags)
+    dataset = read_dataset(context, question, question.tags, for_pairs=True)
     found = correlate_by_lag(dataset.selection, xs, y, keep_drift=keep_drift)
     return schemas.LagsResponse(
         basis=dataset.basis,
@@ -120,15 +120,14 @@ def get_periods(
 
 
 def _tag_levels(selection: Selection, tag: str, *, in_index: bool) -> schemas.TagLevels:
-    selected = selection.values(tag, selection.selected)
-    rest = selection.values(tag, selection.rest)
+    selected, rest = selection.observations(tag)
     return schemas.TagLevels(
         tag=tag,
         selected=Level.of(selected, selection.step_h),
         rest=Level.of(rest, selection.step_h),
         beyond_chance=differs_beyond_chance(selection, tag),
         in_index=in_index,
-        histogram=Histogram.of(selected, rest),
+        histogram=Histogram.of(selected.values, rest.values),
     )
 
 

@@ -1,4 +1,4 @@
-"""The responses of the analyses. Every figure is of the steps' values: means, or for a charge, sums."""
+"""The responses of the analyses. Figures are of the steps' means or sums, or else of single samples."""
 
 from datetime import datetime
 
@@ -14,8 +14,8 @@ class Hours(ResponseModel):
 
     selected: float = Field(description="Every condition is met")
     rest: float = Field(description="A condition is not met")
-    stopped: float = Field(description="Left out as a stoppage, with the low wind before and after it")
-    unchecked: float = Field(description="Left out, because a condition or the blast cannot be checked")
+    stopped: float = Field(description="Left out as a stoppage. For pairs, with the low wind before and after it")
+    unchecked: float = Field(description="Left out, because a condition, or for pairs the blast, cannot be checked")
     no_values: float = Field(description="None of the tags has a value")
 
 
@@ -23,7 +23,7 @@ class Grading(ResponseModel):
     """How the index of the selected hours came about."""
 
     afterwards_h: float = Field(description="Found afterwards, by scoring the stored past")
-    in_training_h: float = Field(description="Those of them that the model was trained on")
+    in_training_h: float = Field(description="Graded, afterwards or not, by a model that was trained on them")
     models: int = Field(description="How many models graded the span. Each has a scale of its own")
 
 
@@ -112,5 +112,5 @@ class PeriodFigures(ResponseModel):
 
 class PeriodsResponse(ResponseModel):
     basis: Basis
-    periods: list[PeriodResponse] = Field(description="Those that have a selected step, oldest first")
+    periods: list[PeriodResponse] = Field(description="Those that have a selected step or sample, oldest first")
     tags: dict[str, PeriodFigures]

@@ -20,11 +20,15 @@ _POINTS = msgspec.json.Decoder(list[dict[str, float]])
 
 
 class Indexes(NamedTuple):
-    """Hours in any order, by their ends in microseconds. `models` is how many models graded them."""
+    """Hours in any order, by their ends in microseconds. `model_ids` has the model that graded each."""
 
     times: NDArray[np.int64]
     indexes: NDArray[np.float64]
-    models: int
+    model_ids: tuple[str, ...]
+
+    @property
+    def models(self) -> int:
+        return len(set(self.model_ids))
 
 
 class IndexSums(NamedTuple):
@@ -36,7 +40,7 @@ class IndexSums(NamedTuple):
 def read_indexes(connection: Connection, furnace: str, span: Span) -> Indexes:
     rows = fetch_plain(connection, _INDEXES, span_parameters(furnace, span))
     models, indexes, times = zip(*rows, strict=True) if rows else ((), (), ())
-    return Indexes(np.array(times, np.int64), np.array(indexes, float), len(set(models)))
+    return Indexes(np.array(times, np.int64), np.array(indexes, float), models)
 
 
 def sum_parts(connection: Connection, furnace: str, span: Span) -> dict[str, IndexSums]:

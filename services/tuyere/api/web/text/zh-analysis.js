@@ -36,8 +36,11 @@ export default {
   "An analysis counts only in the step in which it was sampled.": "化验值只计入取样所在的步长。",
   "The index is made from tags, so it follows those by design.": "炉况指数由测点计算而来，本身就会随这些测点变化。",
   "Charges are summed.": "装料量取总和。",
-  "Of the selected time, {count} h were graded afterwards, {trained} h of it by a model trained on it.":
-    "选中时间内有 {count} 小时是事后评级的，其中 {trained} 小时在模型的训练数据内。",
+  "Of the selected time, {count} h were graded afterwards.": "所选时间中有 {count} 小时为事后评级。",
+  "{count} h were graded by a model that was trained on them.": "有 {count} 小时由用这些数据训练的模型评级。",
+  "An analysis counts by its single samples, also those of a stoppage, as in the reports.":
+    "化验值与报表一样按单个样品计，包括休风期间的样品。",
+  "{count} h of stoppages": "休风 {count} 小时",
   "This data has no values at the step that you chose, so a longer one is used.":
     "这些数据没有所选步长的值，因此使用了更长的步长。",
   "No hour of this period has an index or a grade. They need a status model.":

@@ -25,12 +25,17 @@ export function basisNotes(basis, view) {
   );
 }
 
+const isOfPairs = ({ show }) => show === "scatter" || show === "lags";
+
 function hoursText({ hours, days }, { choice }) {
   const [selected, rest, stopped, unchecked, empty] = ["selected", "rest", "stopped", "unchecked", "no_values"].map(
     (name) => ({ count: formatHours(hours[name]) }),
   );
   const leftOut = [
-    hours.stopped > 0 && t("{count} h of stoppages, with the low wind around them", stopped),
+    hours.stopped > 0 &&
+      (isOfPairs(choice)
+        ? t("{count} h of stoppages, with the low wind around them", stopped)
+        : t("{count} h of stoppages", stopped)),
     hours.unchecked > 0 && t("{count} h in which the blast or a condition cannot be checked", unchecked),
     hours.no_values > 0 && t("{count} h with no values", empty),
   ].filter(Boolean);
@@ -45,14 +50,16 @@ function methodText({ step_s, grading }, { choice, tags }) {
   const kinds = choice.tags.map((name) => tags.get(name).kind);
   return joinSentences(
     t("Each value is the mean of a step of {step}.", { step: formatPreset(step_s) }),
-    kinds.includes("lab") && t("An analysis counts only in the step in which it was sampled."),
+    kinds.includes("lab") &&
+      (isOfPairs(choice)
+        ? t("An analysis counts only in the step in which it was sampled.")
+        : t("An analysis counts by its single samples, also those of a stoppage, as in the reports.")),
     kinds.includes("charge") && t("Charges are summed."),
     choice.tags.includes(INDEX) && t("The index is made from tags, so it follows those by design."),
     grading?.afterwards_h > 0 &&
-      t("Of the selected time, {count} h were graded afterwards, {trained} h of it by a model trained on it.", {
-        count: formatHours(grading.afterwards_h),
-        trained: formatHours(grading.in_training_h),
-      }),
+      t("Of the selected time, {count} h were graded afterwards.", { count: formatHours(grading.afterwards_h) }),
+    grading?.in_training_h > 0 &&
+      t("{count} h were graded by a model that was trained on them.", { count: formatHours(grading.in_training_h) }),
   );
 }
 
