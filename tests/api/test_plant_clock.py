@@ -57,8 +57,10 @@ def test_every_view_has_the_days_of_the_plant_also_after_its_zone_has_changed(si
     query = {"start": SPAN.start.isoformat(), "end": SPAN.end.isoformat(), "points": 9}
 
     def check(zone):
+        trend = get("/trend", query | {"tag": "blast_volume"})["points"]
+        highs = {min(end, SPAN.end.timestamp()): max(own) for end, own in by_day(values, zone).items()}
+        assert {datetime.fromisoformat(point["time"]).timestamp(): point["high"] for point in trend} == highs, zone
         for points, name, expected, how in (
-            (get("/trend", query | {"tag": "blast_volume"})["points"], "high", values, max),
             (get("/verdicts", query)["points"], "steps", values, len),
             (get("/verdicts", query)["points"], "statistic", values, max),
             (get("/index", query)["points"], "value", hourly, fmean),

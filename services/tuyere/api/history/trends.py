@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from tuyere.api.history import schemas
 from tuyere.api.parameters import AppContext
+from tuyere.durations import to_microseconds
 from tuyere.plant.freshness import longest_silence_s
 from tuyere.plant.tag_types import Kind
 from tuyere.storage.furnaces import FurnaceEntry
@@ -25,6 +26,8 @@ def read_trends(
     finest = archive.finest_step(connection, entry.id, span)
     length, step = query_limits.choose_steps(entry.calendar.zone, span, points, finest)
     found = catalogue.read(context.series, names, span, step)
+    for steps in found.values():
+        steps["time"] = steps["time"].clip(max=to_microseconds(span.end))  # the last step stops where the span does
     none = np.empty(0, buckets.LAYOUT)
     return [to_trend(catalogue, name, found.get(name, none), span, length, context.now()) for name in names]
 

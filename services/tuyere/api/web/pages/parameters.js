@@ -5,7 +5,7 @@ import { createChartStack } from "../charts/group.js";
 import { legend } from "../charts/legend.js";
 import { logbookLanes } from "../charts/logbook.js";
 import { createTrendChart } from "../charts/trend.js";
-import { csvTime, stepEnd } from "../csv.js";
+import { csvTime } from "../csv.js";
 import { button, div, paragraph } from "../dom.js";
 import { DAY, HOUR, MINUTE, YEAR } from "../format.js";
 import { t } from "../text.js";
@@ -90,7 +90,7 @@ function trendsPanel(stack, data, view) {
 }
 
 /** A row for each step that has values, valid or not. */
-function trendCsvRows({ names, trends }, { zone, span, label, unit }) {
+function trendCsvRows({ names, trends }, { zone, label, unit }) {
   const headers = [t("Time"), t("Tag"), t("Name"), t("Unit"), t("Mean"), t("Lowest"), t("Highest"), t("Step (s)")];
   const steps = names.flatMap((tag, i) => {
     const { points = [], invalid = [], step_s } = trends[i];
@@ -100,7 +100,7 @@ function trendCsvRows({ names, trends }, { zone, span, label, unit }) {
       const { mean, low, high, covered_s } = valid.get(time) ?? {};
       const other = leftOut.get(time) ?? {};
       const figures = [mean, low, high, step_s, covered_s, other.readings, other.low, other.high];
-      return [csvTime(stepEnd(time, span), zone), tag, label(tag), unit(tag), ...figures];
+      return [csvTime(time, zone), tag, label(tag), unit(tag), ...figures];
     });
   });
   return [[...headers, t("Covered (s)"), t("Invalid"), t("Lowest invalid"), t("Highest invalid")], ...steps];
