@@ -43,5 +43,6 @@ def _figures(
         "lowest": groups.min(),
         "highest": groups.max(),
     }
-    hours = np.bincount(numbers[np.unique(found.steps)], minlength=numbers.max() + 1)[shown] * step_h
-    return {"hours": hours} | {name: column.reindex(shown).to_numpy(np.float64) for name, column in columns.items()}
+    figures = {name: np.asarray(column.reindex(shown), np.float64) for name, column in columns.items()}
+    steps = np.bincount(numbers[np.unique(found.steps)], minlength=numbers.max() + 1)
+    return {"hours": np.asarray(steps[shown] * step_h, np.float64), **figures}
