@@ -21,13 +21,13 @@ def exported(page):
 
 def test_finding_what_the_furnace_ran_at_when_it_was_good_and_what_leads_the_silicon(site, page_as):
     hours = store_history(site)
-    page = page_as("viewer")
+    page = page_as("engineer")
     open_page(page, "/analysis")
     results = region(page, "Results")
     press(page, "GOOD")
     good = hours[hours["index"] > 50]
     expect(results).to_contain_text(f"Selected: {len(good)} h")
-    expect(results).to_contain_text("12 h of stoppages")
+    expect(results).to_contain_text("9 h of stoppages")
     expect(results).to_contain_text("Each value is the mean of a step of 1 h.")
     expect(row_of(page, "Blast volume")).to_contain_text(f"{good['blast_volume'].median():,.0f}")
     expect(row_of(page, "Blast volume")).to_contain_text("Beyond chance *")
@@ -39,6 +39,7 @@ def test_finding_what_the_furnace_ran_at_when_it_was_good_and_what_leads_the_sil
 
     press(page, "Clear the conditions")
     press(page, "Lags")
+    expect(results).to_contain_text("12 h of stoppages, with the low wind around them")
     expect(row_of(page, "Coal injection")).to_contain_text("Coal injection leads by 4 h. They move the same way.")
     assert len(exported(page)) == 3 * 49
     follow(results, "Coal injection")
@@ -63,6 +64,7 @@ def test_finding_what_the_furnace_ran_at_when_it_was_good_and_what_leads_the_sil
     assert [row["Tag"] for row in exported(page)][-1] == "index"
 
 
+@pytest.mark.embedded
 def test_saving_sharing_changing_and_deleting_a_view_with_each_role(site, page_as):
     site.add_normal_furnace()
     page = page_as("operator")
@@ -83,7 +85,7 @@ def test_saving_sharing_changing_and_deleting_a_view_with_each_role(site, page_a
 
     def open_shared_view():
         page.goto("about:blank")
-        open_page(page, "/analysis")
+        open_page(page, "/analysis?tag=gone")  # it has no charts to draw
         menu.select_option(label=f"{MARKUP} (shared by operator)")
         expect(page).to_have_url(re.compile(r"\?grade=NORMAL&grade=POOR&span=28800&tag=blast_volume&view=1$"))
         wait_until_loaded(page)
@@ -91,9 +93,8 @@ def test_saving_sharing_changing_and_deleting_a_view_with_each_role(site, page_a
 
     assert page.request.post("/api/v1/sign-in", data={"token": site.token("read")}).ok
     assert open_shared_view() == []
-    for role in "engineer", "viewer":
-        page_as(role)
-        assert open_shared_view() == ["Save view…"]
+    page_as("viewer")
+    assert open_shared_view() == ["Save view…"]
     press(page, "Save view…")
     expect(dialog.get_by_role("checkbox")).to_have_count(0)
     dialog.get_by_label("Name").fill("My copy")

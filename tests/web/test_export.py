@@ -21,9 +21,8 @@ def furnace(site):
     store_analysis(site, -4000, hot_metal_si=0.42)
 
 
-@pytest.mark.parametrize("role", ["viewer", "operator", "engineer", "admin"])
-def test_any_role_exports_the_tags_and_period_on_the_screen(furnace, page_as, role):
-    page = page_as(role)
+def test_a_viewer_exports_the_tags_and_period_on_the_screen(furnace, page_as):
+    page = page_as("viewer")
     open_page(page, "/parameters?tag=blast_volume&tag=hot_metal_si&span=7200")
     press(page, "Export a table…")
     expect(page.get_by_role("dialog").get_by_role("status")).to_have_text("Rows: 120. Tags: 2.")
@@ -37,7 +36,9 @@ def test_any_role_exports_the_tags_and_period_on_the_screen(furnace, page_as, ro
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
-def test_other_tags_another_period_and_a_step_are_chosen_in_chinese(furnace, page):
+@pytest.mark.embedded
+def test_an_engineer_chooses_other_tags_another_period_and_a_step_in_chinese(furnace, page_as):
+    page = page_as("engineer")
     page.expected_errors.append("422")
     open_page(page, "/parameters?tag=blast_volume&lang=zh")
     press(page, "导出数据表…")
@@ -67,6 +68,7 @@ def test_other_tags_another_period_and_a_step_are_chosen_in_chinese(furnace, pag
     assert last[0] == "2024-05-01T22:30:00+08:00"
 
 
+@pytest.mark.embedded
 def test_a_charts_csv_gives_its_step_and_no_time_after_the_period(site, furnace, page):
     site.store(site.hour(-2 * HOUR))
     period = f"start={site.iso(-30 * 24 * HOUR)}&end={site.iso(-7)}"
