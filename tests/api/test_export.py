@@ -30,6 +30,7 @@ EXPORT = "/api/v1/furnaces/bf1/export"
 HOUR_S = 3600
 TAGS = ["blast_volume", "炉喉温度", "hot_metal_si", "coke_charged", "index", "grade"]
 FORMULAS = ["=1+1", "+1+cmd|' /C calc'!A0", "@SUM(A1)", " -2+3", "a;=1+1", '"=1', "\uff1d1", "{=A1}", "<b>&\x01"]
+FORMULAS += ["<r>&</r>", "_x0041_"]  # as in a workbook's own XML
 
 
 @pytest.fixture
@@ -111,6 +112,11 @@ def test_an_export_is_read_again_as_it_was_written(filled, download, tmp_path, f
     pd.testing.assert_frame_equal(read.tz_convert("Asia/Shanghai"), written, check_like=True, check_freq=False)
 
 
+def test_no_poor_hour_is_dropped_from_a_file_whose_grade_is_headed_by_its_label(tmp_path):
+    (path := tmp_path / "a.csv").write_text("time,flow,Grade\n2024-05-01T01:00Z,1,GOOD\n2024-05-01T02:00Z,2,Poor\n")
+    assert notebook.read(path)["flow"].tolist() == [1, 2]
+
+
 @pytest.mark.embedded
 @pytest.mark.parametrize("format", list(Format))
 @pytest.mark.parametrize("start", ["2024-10-26T23:00Z", "2024-10-27T01:00Z"])
@@ -157,6 +163,19 @@ def test_users_text_stays_text(site, client, download):
     assert "c" in elements
     assert not elements & {"f", "hyperlink"}
     assert list(pd.read_parquet(io.BytesIO(download(query, format="parquet")))) == names
+
+
+@pytest.mark.embedded
+def test_a_workbook_holds_the_longest_label_and_the_extremes_of_time_and_number(site, download):
+    site.register(tags={"flow": {"label": "x" * 40_000}, "huge": {"formula": "flow ** 100"}})
+    site.store(site.feed(tags=["flow"]))
+    site.store_readings("flow", {60: 1e30, 120: -1e-30})
+    labels, _, *rows = sheet_rows(download(site.span(0, 120, tag=["flow", "huge"]), format="xlsx"))
+    assert labels[1] == "x" * 32_767  # all that a cell holds
+    assert [row[1:] for row in rows] == [[1e30, ""], [-1e-30, 0]]
+    for day in "1970-01-02", "2199-12-30":
+        query = {"start": f"{day}T00:00Z", "end": f"{day}T00:00:01Z", "step": "1s", "format": "xlsx"}
+        assert sheet_rows(download(query))[2][0] == datetime.fromisoformat(f"{day} 08:00:01")
 
 
 def parse(xml):

@@ -77,7 +77,11 @@ def _empty_workbook(table: WideTable, time_headings: list[str], labels: Sequence
         style = workbook.add_format({"bold": True, "text_wrap": True, "valign": "top"})
         for row, texts in enumerate(header):
             for column, text in enumerate(texts):
-                sheet.write_string(row, column, text, style)  # `write` would take "=..." for a formula
+                # `write` would take "=..." for a formula, and `write_string` takes "<r>...</r>" for its own XML.
+                if text.startswith("<r>"):
+                    sheet.write_rich_string(row, column, "<", "r", text[2:], style)
+                else:
+                    sheet.write_string(row, column, text, style)
         sheet.set_column(0, len(time_headings) - 1, _TIME_WIDTH)
         sheet.set_column(len(time_headings), len(header[0]) - 1, _TAG_WIDTH)
         sheet.freeze_panes(_HEADER_ROWS, 1)

@@ -50,7 +50,7 @@ class StructureFinder:
         self._title = len(names) - 1
         self._given_keys = self._cols_named(options.tag_column)
         self._given_values = self._cols_named(options.value_column)
-        grades = [col for col in self._cols if names[col] == "grade" and _holds_grades(sample[col])]
+        grades = [col for col in self._cols if names[col].casefold() == "grade" and _holds_grades(sample[col])]
         self._free = [col for col in self._cols if col not in self._given_keys + self._given_values + grades]
         self._is_forced_wide = NO_TAG_COLUMN in map(str.casefold, options.tag_column) and not self._given_keys
         # The user has said that these are not about quality.
@@ -244,7 +244,7 @@ class StructureFinder:
 
 def _holds_grades(column: SampledColumn) -> bool:
     """Whether it has the status index's grades, as Tuyere writes them. They are about the furnace, not the data."""
-    return set(column.labels) <= set(Grade)
+    return set(map(str.upper, column.labels)) <= set(Grade)
 
 
 def _is_unexplained(heading: str) -> bool:
