@@ -106,6 +106,7 @@ def test_no_acknowledgement_outlasts_a_shelf(site, operator):
     operator.shelve("hanging")
     assert operator.alarm(10, "POST", "/acknowledge")["acknowledged_at"] == site.iso(10)
     assert operator.advance(1212) == [("hanging", "unacknowledged")]
+    assert operator.alarm(10)["acknowledged_at"] is None
 
 
 def test_who_acknowledged_is_kept_through_a_shelf_a_rename_and_an_upgrade(site, operator):
@@ -118,13 +119,13 @@ def test_who_acknowledged_is_kept_through_a_shelf_a_rename_and_an_upgrade(site, 
     operator.shelve("slip")
     waiting = operator.advance(50, site.diagnosed_alarm(10, 40, "slip"), site.diagnosed_alarm(20))
     assert waiting == [("hanging", "unacknowledged")]
-    assert acknowledgements() == [("operator", site.iso(30))] * 2
+    assert acknowledgements() == [("operator", site.iso(30)), ("operator", None)]
 
     with site.database.begin() as connection:
         connection.execute(update(handling).values(acknowledged_at=None, acknowledged_by=None, acknowledge_again=False))
     rewind(site.database, "0018")
     migrate(site.database)
-    assert acknowledgements() == [("operator", site.iso(30))] * 2
+    assert acknowledgements() == [("operator", site.iso(30)), ("operator", None)]
     assert operator.advance(50) == waiting
 
 
@@ -143,6 +144,11 @@ def test_an_action_that_is_sent_again_with_its_key_is_taken_once(site, operator,
     assert act() == shelf
     assert operator.events(10) == ["raised", "acknowledged", "commented", "judged", "shelved"]
     assert client.get("/api/v1/audit").json() == audit
+
+    operator.advance(700)
+    again = {"reason": shelf["reason"], "minutes": 10}
+    assert operator.client.put("/api/v1/furnaces/bf1/shelves/hanging", json=again).status_code == 409
+    assert operator.alarm(10)["state"] == "unacknowledged"
 
     operator.alarm(10, "POST", "/comments", {"text": "Another text"})
     operator.client.headers["Idempotency-Key"] = "second"

@@ -23,7 +23,7 @@ from tuyere.messages.schemas import EARLIEST, LATEST
 from tuyere.plant.conditions import WHAT_TO_CHECK
 from tuyere.plant.limits import limit_condition
 from tuyere.storage.access import audit
-from tuyere.storage.alarms import alarm_journal, alarms, shelving
+from tuyere.storage.alarms import alarm_journal, alarms, limit_checks, shelving
 from tuyere.storage.alarms.alarms import AlarmSource, key_of
 from tuyere.storage.alarms.similar import find_similar
 from tuyere.storage.spans import Span
@@ -216,14 +216,18 @@ def shelve(
     key: IdempotencyKey,
 ) -> lifecycle.Shelf:
     """Shelve a furnace's alarms of one condition or limit: the active one, and any raised before the shelf ends."""
-    known = [*WHAT_TO_CHECK, *(limit_condition(limit.name) for limit in entry.limits)]
+    with context.database.connect() as connection:
+        in_alarm = [alarm.limit for alarm in limit_checks.active_alarms(connection, entry.id)]  # it may be removed
+    known = [*WHAT_TO_CHECK, *(limit_condition(limit.name) for limit in (*entry.limits, *in_alarm))]
     if condition not in known:
         raise NotFoundError(f"{entry.id} has no {condition}; {suggestion(condition, known)}")
     now = context.now()
     shelf = lifecycle.Shelf(entry.id, condition, now, now + body.minutes * MINUTE, caller.name, body.reason)
     with context.begin_change() as connection:
-        if key.is_repeat(connection) and (first := shelving.in_force(connection, now).get((entry.id, condition))):
-            return first
+        if key.is_repeat(connection):
+            if first := shelving.in_force(connection, now).get((entry.id, condition)):
+                return first
+            raise RefusedError("this shelf was made, and has since ended; shelve it again if you need a new one", 409)
         shelving.shelve(connection, shelf)
         detail = f"{body.minutes} min: {body.reason}"
         audit.record(connection, now, caller.name, "alarms_shelved", f"{entry.id} {condition}", detail)

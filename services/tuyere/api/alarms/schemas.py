@@ -52,8 +52,8 @@ class AlarmResponse(ResponseModel):
         description="normal; alarm if another alarm replaced it; the state in which it could not be followed; "
         "or what became of its limit"
     )
-    acknowledged_at: datetime | None = Field(description="The last time. `state` says if it must be acknowledged again")
-    acknowledged_by: str | None
+    acknowledged_at: datetime | None = Field(description="Null while it is unacknowledged or returned")
+    acknowledged_by: str | None = Field(description="Who did so last, even if it must be acknowledged again")
     shelf: Shelf | None = Field(description="Null unless it is shelved")
     verdict: OperatorVerdict | None
     model_id: str = Field(description="Empty for a limit")
@@ -64,10 +64,12 @@ class AlarmResponse(ResponseModel):
     @classmethod
     def of(cls, row: AlarmRow, shelves: Shelves, **more: object) -> Self:
         handling = handling_of(row)
+        state = handling.state(shelves)
+        is_waiting = state in (AlarmState.UNACKNOWLEDGED, AlarmState.RETURNED)
         return cls(
-            **row._asdict() | more,
+            **row._asdict() | {"acknowledged_at": None if is_waiting else row.acknowledged_at} | more,
             id=handling.key.id,
-            state=handling.state(shelves),
+            state=state,
             priority=priority_of(row.condition, row.limit),
             found_late=is_found_late(row.raised_at, row.found_at),
             shelf=handling.find_shelf(shelves),

@@ -1,6 +1,6 @@
 // A change may be made although its answer is lost. If it is sent again with the same key, it is not made twice.
 
-import { send } from "./api.js";
+import { RefusedError, send } from "./api.js";
 import { openDraft } from "./drafts.js";
 
 // `crypto.randomUUID` exists only with HTTPS.
@@ -11,7 +11,11 @@ export async function sendOnce(method, path, body) {
   const unanswered = openDraft(`last request to ${path}`);
   const request = JSON.stringify([method, body]);
   if (unanswered.get()?.request !== request) unanswered.set({ request, key: newKey() });
-  const answer = await send(method, path, body, { "Idempotency-Key": unanswered.get().key });
+  const answer = await send(method, path, body, { "Idempotency-Key": unanswered.get().key }).catch((error) => {
+    // A conflict is about this very request, so the next try is a new one.
+    if (error instanceof RefusedError && error.status === 409) unanswered.clear();
+    throw error;
+  });
   unanswered.clear();
   return answer;
 }

@@ -1,11 +1,13 @@
 """The last check of each limit."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
 from tuyere.messages.results import LimitAlarm, LimitCheck
 from tuyere.plant.states import State
+from tuyere.storage.schema.furnaces import furnaces
 from tuyere.storage.schema.results import alarms, limit_checks
 
 
@@ -18,12 +20,18 @@ def last_checks(connection: Connection, only: str | None = None) -> dict[str, di
     return found
 
 
+def active_alarms(connection: Connection, only: str | None = None) -> list[LimitAlarm]:
+    """Return the limits' alarms that have not ended, of every furnace or `only` of one."""
+    wanted = alarms.c.furnace.in_(select(furnaces.c.id) if only is None else [only])  # the index begins with it
+    query = select(alarms).where(wanted, alarms.c.ended_at.is_(None), alarms.c.limit_name != "")
+    return [LimitAlarm(row.furnace, row.raised_at, row.limit, row.peak) for row in connection.execute(query)]
+
+
 def abandon_alarms(connection: Connection, furnace: str, *, hourly: bool) -> list[LimitAlarm]:
     """Return results that end the open alarms at their last checks. Call this when a saved state is discarded."""
     checks = last_checks(connection, furnace)[furnace]
-    query = select(alarms).filter_by(furnace=furnace, ended_at=None).where(alarms.c.limit_name != "")
     return [
-        LimitAlarm(furnace, row.raised_at, row.limit, row.peak, checks[row.limit_name].time, State.STALE)
-        for row in connection.execute(query)
-        if row.limit.is_hourly == hourly
+        replace(alarm, ended_at=checks[alarm.limit.name].time, ended_by=State.STALE)
+        for alarm in active_alarms(connection, furnace)
+        if alarm.limit.is_hourly == hourly
     ]
