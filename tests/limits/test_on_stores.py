@@ -1,6 +1,8 @@
 """Limit alarms from the log to the API and the webhooks, on both back ends."""
 
 import json
+import random
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -12,14 +14,16 @@ from tuyere.alarms.lifecycle import AlarmKey
 from tuyere.durations import step_start
 from tuyere.ingest.consumers import IngestConsumer
 from tuyere.ingest.limits import lookup
+from tuyere.ingest.limits.config_changes import wake_steps
 from tuyere.messages.schemas import Readings, ticks
 from tuyere.monitor.app import MonitorKind
 from tuyere.notifier.journal_to_outbox import dispatch
 from tuyere.plant.config import Plant
+from tuyere.storage import results
 from tuyere.storage.models import labels
 from tuyere.storage.models.outputs import LastResult
 from tuyere.storage.registration import add_furnaces
-from tuyere.storage.schema.alarms import outbox
+from tuyere.storage.schema.alarms import journal, outbox
 from tuyere.storage.schema.results import alarms
 from tuyere.storage.spans import Span
 from tuyere.streams.log import publish
@@ -48,9 +52,12 @@ class Works(Site):
         for furnace in "bf1", "bf2":
             readings = Readings(furnace=furnace, time=self.at(seconds), values={"top_temperature_1": temperature})
             publish(self.log, [readings, *ticks(furnace, self.at(seconds))])
+        self.catch_up()
+
+    def catch_up(self):
         runner = IngestConsumer(self.log, self.database).runner
-        runner.catch_up()
-        runner.reader.close()
+        with closing(runner.reader):
+            runner.catch_up()
 
 
 @pytest.fixture
@@ -114,12 +121,40 @@ def test_limit_alarms_are_handled_like_the_monitors_and_kept_apart_from_them(wor
     assert (sent[0]["data"]["value"], sent[0]["data"]["limit"]["value"]) == (450, 400)
 
     works.configure({"top_hot": HOT, "index_low": {"tag": "index", "below": -50}})
-    works.send(20, 450)
+    call(f"/furnaces/bf1/shelves/{very_hot['condition']}", "PUT", {"reason": "Removed", "minutes": 10})
+    wake_steps(works.database, works.log)
+    works.catch_up()
     assert call(f"/furnaces/bf1/alarms/{very_hot['id']}")["ended_by"] == "limit_removed"
+    works.send(20, 450)
     assert [each["state"] for each in call("/furnaces/bf1/limits")] == ["alarm", "no_model"]
     works.clock = 300
     silent = call("/furnaces/bf1")
     assert ([alarm["id"] for alarm in silent["open_alarms"]], silent["limits"]["in_alarm"]) == ([hot["id"]], [])
+
+
+def test_no_alarm_is_lost_or_doubled_if_reception_dies_before_a_commit(works, monkeypatch):
+    def die_at_times(*arguments):
+        update_journals(*arguments)
+        if chance.random() < 0.5:
+            raise KeyboardInterrupt
+
+    chance = random.Random(1)
+    update_journals = results.update_journals
+    works.configure({"top_hot": HOT | {"delay_s": 10}})
+    with monkeypatch.context() as patch:
+        patch.setattr(results, "update_journals", die_at_times)
+        deaths = 0
+        for step, temperature in enumerate([350, 350, 200] * 2, 1):
+            try:
+                works.send(10 * step, temperature)
+            except KeyboardInterrupt:
+                deaths += 1
+    works.catch_up()
+    assert deaths > 1
+    events = sorted((row["at"], row["happening"]) for row in rows_of(works.database, journal))
+    assert events == [
+        (works.at(at), event) for at, event in zip((20, 30, 50, 60), ["raised", "ended"] * 2, strict=True)
+    ]
 
 
 @pytest.mark.embedded

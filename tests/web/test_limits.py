@@ -67,6 +67,20 @@ def test_an_operator_follows_a_limit_alarm_from_the_overview_to_its_end(site, li
     expect(page.locator(".sheet")).to_contain_text("blast volume 3,500 Nm³/min, 500 below its limit of 4,000")
 
 
+def test_an_operator_shelves_a_limit_before_a_planned_wind_down(site, page):
+    entry = furnaces.FurnaceEntry.of(Plant.model_validate({"limits": LIMITS}), "bf1", "plant", None)
+    site.register(settings=entry.settings)
+    page.goto("/#/alarms?furnace=bf1")
+    row = region(page, "Limits of No. 1").get_by_role("row", name="Wind low")
+    press(row, "Shelve…")
+    page.get_by_label("Reason").fill("Wind-down for a tuyere change")
+    press(page.get_by_role("dialog"), "Shelve")
+    expect(row).to_contain_text("Unshelve")
+    site.store(LimitAlarm("bf1", site.at(0), entry.limits[1], 3500))
+    page.reload()
+    expect(region(page, "Alarm history")).to_contain_text("Shelved")
+
+
 def test_the_chart_of_a_forecasts_alarm_has_each_forecast_when_it_was_made(site, page):
     site.add_normal_furnace()
     limit = LimitSettings(tag="index", forecast=True, below=-50).resolve("heading_down", Plant().tag("index"))

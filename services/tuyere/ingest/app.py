@@ -13,6 +13,7 @@ from prometheus_client import Gauge
 from tuyere import settings
 from tuyere.durations import SECOND
 from tuyere.ingest.consumers import IngestConsumer, archiver
+from tuyere.ingest.limits.config_changes import LimitChanges
 from tuyere.ingest.logbook_relay import LogbookRelay
 from tuyere.ingest.sources.factory import open_source
 from tuyere.ingest.sources.poller import Poller
@@ -61,6 +62,7 @@ def workers_without_consumers(
     return {
         "sources": start_sources,
         "logbook": lambda: LogbookRelay(stores.open_database(), ReconnectingLog(stores.open_log)),
+        "limits": lambda: LimitChanges(stores.open_database(), ReconnectingLog(stores.open_log)),
         "upkeep": partial(MaintenanceWorker, stores, process.raw_days),
     }
 

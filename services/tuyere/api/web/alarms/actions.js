@@ -44,6 +44,10 @@ function openShelveDialog(alarm, furnace, onChange) {
   );
 }
 
+/** `alarm` needs only its `furnace` and `condition`, so a limit can be shelved before it alarms. */
+export const shelveButton = (alarm, furnace, onChange) =>
+  hasRole("operator") && button(t("Shelve…"), () => openShelveDialog(alarm, furnace, onChange));
+
 export function unshelveButton(shelf, onChange) {
   const unshelve = () => send("DELETE", shelfPath(shelf)).then(onChange);
   return hasRole("operator") && shelf && button(t("Unshelve"), () => runAction(unshelve));
@@ -66,7 +70,7 @@ function openVerdictDialog(alarm, onChange) {
 export const alarmButtons = (alarm, furnace, onChange) =>
   hasRole("operator") && [
     acknowledgeButton(alarm, onChange),
-    isActive(alarm) && button(t("Shelve…"), () => openShelveDialog(alarm, furnace, onChange)),
+    isActive(alarm) && shelveButton(alarm, furnace, onChange),
     unshelveButton(alarm.shelf, onChange),
     button(t("Verdict…"), () => openVerdictDialog(alarm, onChange)),
   ];

@@ -2,9 +2,10 @@
 
 import { paragraph } from "../dom.js";
 import { formatAge, formatNumber, formatTime, toSeconds, withUnit } from "../format.js";
-import { csvButton } from "../lists.js";
+import { actionColumn, csvButton } from "../lists.js";
 import { displayName, t } from "../text.js";
 import { chip, factList, panel, table } from "../widgets.js";
+import { shelveButton, unshelveButton } from "./actions.js";
 import { PRIORITY_STYLES, limitName } from "./labels.js";
 import { delayText, limitedName, thresholdText, whenText } from "./limits.js";
 
@@ -49,7 +50,13 @@ export function limitPanel({ limit, peak, ended_at }, current, context) {
   );
 }
 
-export function limitsPanel(limits, context) {
+function shelfButton({ name }, { furnace, overview }, onChange) {
+  const own = { furnace: furnace.id, condition: `limit:${name}` };
+  const shelf = overview.shelves.find((each) => each.furnace === own.furnace && each.condition === own.condition);
+  return shelf ? unshelveButton(shelf, onChange) : shelveButton(own, furnace, onChange);
+}
+
+export function limitsPanel(limits, context, onChange) {
   const columns = [
     { header: t("Limit"), cell: ({ limit }) => limitName(limit.name) },
     { header: t("Signal"), cell: ({ limit }) => limitedName(limit) },
@@ -62,6 +69,7 @@ export function limitsPanel(limits, context) {
     { header: t("Deadband"), cell: ({ limit }) => valueText(limit.deadband, limit), className: "nowrap" },
     { header: t("Checked"), cell: ({ limit }) => whenText(limit) },
     { header: t("What to do"), csv: ({ limit }) => limit.action },
+    actionColumn(({ limit }) => shelfButton(limit, context, onChange)),
   ];
   const title = t("Limits of {furnace}", { furnace: context.furnace.name });
   return panel(

@@ -31,7 +31,7 @@ export default function mount(root, { getContext, setQuery, refreshNow }) {
       filters.root,
       alarmLoad && alarmLoadPanel(alarmLoad, context),
       alarmPage && historyPanel(alarmPage, context, setQuery),
-      limitsOrHint(limits, context),
+      limitsOrHint(limits, context, refreshNow),
     );
   }
 
@@ -57,9 +57,9 @@ function chosenFurnace({ overview: { furnaces }, route }) {
   return furnaces.length === 1 ? furnaces[0] : furnaces.find(({ id }) => id === route.query.get("furnace"));
 }
 
-function limitsOrHint(limits, context) {
+function limitsOrHint(limits, context, onChange) {
   const { furnace, items } = limits ?? {};
-  if (furnace) return items.length > 0 && limitsPanel(items, { ...context, furnace });
+  if (furnace) return items.length > 0 && limitsPanel(items, { ...context, furnace }, onChange);
   const hasLimits = context.overview.furnaces.some((each) => each.limits.count > 0);
   return hasLimits && paragraph(t("Choose a furnace to see its limits."), "note");
 }
