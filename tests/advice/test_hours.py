@@ -16,12 +16,14 @@ from tuyere.adviser.service import AdviserState, HearthStep
 from tuyere.errors import InputError, RequestError
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.recording import split_rows, to_message_batches
-from tuyere.messages.results import OutputDetail
+from tuyere.messages.results import LimitAlarm, OutputDetail
 from tuyere.models.modelfile import ModelFile
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.levers import Lever
 from tuyere.simulation import Episode, Simulator
 from tuyere.simulation.history import history
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
+from tuyere.streams.service import run_offline
 from tuyere.streams.state import dump_state, load_state
 
 TEMPERATURE = "hot_metal_temperature"
@@ -270,6 +272,25 @@ def test_a_new_model_sees_no_change_of_the_levers_where_there_was_none(model, ca
         for hour in (result.detail for result in results if isinstance(result, OutputDetail)):
             assert all(abs(lever.pending * lever.degrees_per_unit) < 1.5 for lever in hour.levers.values())
     assert models["bf1"] is model
+
+
+def test_limits_follow_the_forecast_and_the_chance_of_cold(model, calm):
+    rows = chilled(calm)
+    courses = {hour.time: hour.course for hour in score(model, rows) if hour.course}
+    middle = float(np.mean([course.forecast for course in courses.values()]))
+    likely = max(course.chance_cold for course in courses.values()) / 2
+    limits = {
+        "forecast": {"tag": "hearth.forecast", "below": middle, "deadband": 0},
+        "chance": {"tag": "hearth.chance_cold", "above": likely, "deadband": 0},
+    }
+    entry = FurnaceEntry.of(Plant.model_validate({"limits": limits}), "bf1", DataOrigin.PLANT, None)
+    step = HearthStep({"bf1": model}, lambda _: (Plant(), Furnace()), lambda _: entry.limits)
+    results = run_offline(step, to_message_batches(split_rows(rows, 7), Plant(), "bf1"))
+    first = {each.limit.name: each.raised_at for each in reversed(list(results)) if isinstance(each, LimitAlarm)}
+    assert first == {
+        "forecast": min(time for time, course in courses.items() if course.forecast < middle),
+        "chance": min(time for time, course in courses.items() if course.chance_cold > likely),
+    }
 
 
 @pytest.mark.parametrize("minutes", [15, 25, 50])

@@ -5,12 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tuyere.messages.results import LimitAlarm, LimitCheck
+from tuyere.messages.results import LimitAlarm, LimitCheck, OutputValue
 from tuyere.plant.alarm_terms import LimitEnding
 from tuyere.plant.config import Plant
 from tuyere.plant.limits import LimitSettings
 from tuyere.plant.states import State
 from tuyere.storage import furnaces
+from tuyere.storage.models import registry
 from web.helpers import MARKUP, export_csv, follow, press, region
 
 LIMITS = {
@@ -88,6 +89,20 @@ def test_the_chart_of_a_forecasts_alarm_has_each_forecast_when_it_was_made(site,
     page.goto("/#/alarms")
     follow(region(page, "Needing attention"), "Heading down")
     expect(region(page, "Around the alarm")).to_contain_text(re.compile("Forecast of status index.61.*20:00:00"))
+
+
+def test_the_chart_of_a_hearth_limits_alarm_has_the_models_figure(site, page):
+    site.add_normal_furnace()
+    settings = LimitSettings(tag="hearth.chance_cold", above=0.5)
+    limit = settings.resolve("going_cold", Plant().limited_tag(settings.tag))
+    site.activate("hearth")
+    with site.database.connect() as connection:
+        model = registry.active(connection, "bf1")["hearth"].id
+    chances = [OutputValue("bf1", "hearth", site.at(-3600 * h), "chance_cold", 0.72 - h / 4, model) for h in range(3)]
+    site.store(*chances, LimitAlarm("bf1", site.at(0), limit, 0.72))
+    page.goto("/#/alarms")
+    follow(region(page, "Needing attention"), "Going cold")
+    expect(region(page, "Around the alarm")).to_contain_text(re.compile("Chance of going cold.*0.72"))
 
 
 @pytest.mark.parametrize("role", ["viewer", "engineer", "admin"])

@@ -4,17 +4,23 @@ Many commands need the kind but run no hearth model, so the methods import what 
 """
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
 
 from tuyere.advice.hours import FORECAST_H, KIND
 from tuyere.adviser import performance
 from tuyere.durations import DAY, MINUTE
 from tuyere.hearth.band import SILICON, TEMPERATURE
+from tuyere.messages.results import Result
 from tuyere.models.kind import ModelKind, ModelSource, Output, TrainingData
 from tuyere.models.modelfile import FittedModel, ModelFile
 from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.models.policy import Policy
 from tuyere.plant.config import Furnace, Plant
+from tuyere.storage.alarms import limit_checks
+from tuyere.storage.models.outputs import LastResult
 from tuyere.streams.windows import WindowSpec
 
 if TYPE_CHECKING:
@@ -73,7 +79,10 @@ class HearthKind(ModelKind["HearthModel"]):
             entry = source.find_furnace(furnace)
             return (entry.plant, entry.furnace) if entry else (Plant(), Furnace())
 
-        return HearthStep(source.active, config)
+        return HearthStep(source.active, config, partial(source.find_limits, self.name))
+
+    def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
+        return list(limit_checks.abandon_alarms(connection, furnace, self.name))
 
     def summarize(self, values: "pd.DataFrame") -> dict[str, float]:
         return performance.summarize_run(values)

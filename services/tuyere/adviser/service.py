@@ -6,14 +6,17 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from tuyere.advice.evidence import HearthMemory
-from tuyere.advice.hours import KIND, HearthHour
+from tuyere.advice.hours import KIND, HearthHour, HearthState
 from tuyere.advice.model import HearthModel
 from tuyere.advice.scoring import HearthScorer
+from tuyere.alarms.hourly_limits import HourFigures, HourlyLimits
+from tuyere.durations import MINUTE
 from tuyere.hearth.band import HearthTargets
 from tuyere.messages.blocks import Message
 from tuyere.messages.results import OutputDetail, OutputValue, Result, Takeover
 from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.levers import Lever
+from tuyere.plant.limits import Limit
 from tuyere.streams.assembler import WindowAssembler
 
 
@@ -24,23 +27,39 @@ class AdviserState(BaseModel):
     memory: HearthMemory = Field(default_factory=HearthMemory)
     model_id: str | None = None
     scored_to: datetime | None = None
+    limits: HourlyLimits = Field(default_factory=HourlyLimits)
 
 
 class HearthStep:
-    """Reports on every hour of each furnace that has a model. `config` gives a furnace's settings by its id."""
+    """Reports on every hour of each furnace that has a model.
+
+    `config` gives a furnace's settings by its id, and `limits` its limits on the model's outputs.
+    """
 
     name = KIND
     state_type = AdviserState
 
-    def __init__(self, models: Mapping[str, HearthModel], config: Callable[[str], tuple[Plant, Furnace]]) -> None:
+    def __init__(
+        self,
+        models: Mapping[str, HearthModel],
+        config: Callable[[str], tuple[Plant, Furnace]],
+        limits: Callable[[str], Sequence[Limit]] = lambda _: (),
+    ) -> None:
+        self._limits = limits
         self._models = models
         self._config = config
 
     def step(self, state: AdviserState, messages: Sequence[Message]) -> tuple[AdviserState, list[Result]]:
         furnace = messages[0].furnace
+        results = self._report(state, furnace, messages)
+        hours = (_figures(result.detail) for result in results if isinstance(result, OutputDetail))
+        time = state.assembler.complete_until(MINUTE)
+        return state, [*results, *state.limits.advance(furnace, self._limits(furnace), hours, time)]
+
+    def _report(self, state: AdviserState, furnace: str, messages: Sequence[Message]) -> list[Result]:
         model = self._models.get(furnace)
         if not model or not (windows := state.assembler.advance(messages, model.settings.alignment.window_spec)):
-            return state, []
+            return []
         model_id = model.manifest.id
         results: list[Result] = []
         if state.model_id and state.scored_to and state.model_id != model_id:
@@ -52,7 +71,12 @@ class HearthStep:
             results.append(OutputDetail(furnace, KIND, hour.time, model_id, hour, is_notable=bool(hour.advice)))
         state.model_id = model_id
         state.scored_to = windows.end(-1)
-        return state, results
+        return results
+
+
+def _figures(hour: HearthHour) -> HourFigures:
+    figures = {(f"{KIND}.{name}", False): value for name, value in _outputs(hour)}
+    return HourFigures(hour.time, hour.state is HearthState.OFF_BLAST, figures)
 
 
 def _outputs(hour: HearthHour) -> Iterator[tuple[str, float]]:

@@ -5,6 +5,7 @@ Many commands need the kind but run no status model, so the methods import what 
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
@@ -16,7 +17,6 @@ from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
 from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.models.policy import Policy
 from tuyere.plant.config import Plant
-from tuyere.plant.limits import Limit
 from tuyere.scoring.choices import StatusMethod
 from tuyere.status import performance
 from tuyere.storage.alarms import limit_checks
@@ -80,11 +80,7 @@ class StatusKind(ModelKind["StatusModel"]):
     def service(self, source: ModelSource["StatusModel"]) -> "StatusStep":
         from tuyere.status.service import StatusStep
 
-        def hourly_limits(furnace: str) -> list[Limit]:
-            entry = source.find_furnace(furnace) if source.is_in_service else None
-            return [limit for limit in entry.limits if limit.is_hourly] if entry else []
-
-        return StatusStep(source.active, source.load, hourly_limits)
+        return StatusStep(source.active, source.load, partial(source.find_limits, self.name))
 
     def learned_time(self, manifest: Manifest) -> timedelta:
         return manifest.validation["training_hours"] * HOUR
@@ -110,7 +106,7 @@ class StatusKind(ModelKind["StatusModel"]):
         return performance.assess_forecasts(period)
 
     def end_open_results(self, connection: Connection, furnace: str, last: LastResult) -> list[Result]:
-        return list(limit_checks.abandon_alarms(connection, furnace, hourly=True))
+        return list(limit_checks.abandon_alarms(connection, furnace, self.name))
 
     def last_result(self, connection: Connection, furnace: str) -> LastResult | None:
         return outputs.last_result(connection, hours, furnace=furnace)

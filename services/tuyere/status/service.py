@@ -1,17 +1,18 @@
 """The status index's step: messages in, and graded hours and forecasts out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from tuyere.alarms.hourly_limits import HourFigures, HourlyLimits
 from tuyere.durations import MINUTE
 from tuyere.messages.blocks import Message
-from tuyere.messages.results import Result
-from tuyere.plant.limits import Limit
+from tuyere.messages.results import Forecast, HourStatus, Result
+from tuyere.plant.limits import INDEX, Limit
+from tuyere.plant.states import State
 from tuyere.scoring.hourly import AlignmentState
 from tuyere.scoring.index_history import IndexHistory, LoadStatusModel
 from tuyere.scoring.model import StatusModel
-from tuyere.status.limits import HourlyLimits
 from tuyere.streams.assembler import WindowAssembler
 
 
@@ -65,4 +66,17 @@ class StatusStep:
         checker = state.limits or HourlyLimits()
         state.limits = checker if limits else None
         # The state is saved with each result, and once a minute it is saved anyway.
-        return checker.advance(furnace, limits, issued, state.timeline.complete_until(MINUTE))
+        return checker.advance(furnace, limits, _figures(issued), state.timeline.complete_until(MINUTE))
+
+
+def _figures(issued: Sequence[Result]) -> Iterator[HourFigures]:
+    """Each hour counts as it was first issued."""
+    hours = {
+        hour.time: (hour.state is State.OFF_BLAST, {(INDEX, False): hour.first_index})
+        for hour in reversed(issued)
+        if isinstance(hour, HourStatus)
+    }
+    for forecast in issued:
+        if isinstance(forecast, Forecast) and forecast.issued_at in hours:
+            hours[forecast.issued_at][1][forecast.target, True] = forecast.value
+    return (HourFigures(time, *hours[time]) for time in sorted(hours))

@@ -17,6 +17,7 @@ from tuyere.models.modelfile import FittedModel, Manifest, ModelFile
 from tuyere.models.performance import Performance, ServicePeriod, SignalSample
 from tuyere.models.policy import Policy
 from tuyere.plant.config import Furnace, Plant
+from tuyere.plant.limits import Limit
 from tuyere.reports.formatting import format_number
 from tuyere.storage.furnaces import FurnaceEntry
 from tuyere.storage.models import coverage, outputs
@@ -67,6 +68,11 @@ class ModelSource(Generic[ModelT]):
     load: Callable[[str], ModelT]  # any model of the kind, by id
     find_furnace: Callable[[str], FurnaceEntry | None]
     is_in_service: bool = False  # it reads the log, and is not run for a back-test or on the stored past
+
+    def find_limits(self, kind: str, furnace: str) -> list[Limit]:
+        """Return a furnace's limits on a kind's figures. Out of service there are none, so that nothing alarms."""
+        entry = self.find_furnace(furnace) if self.is_in_service else None
+        return [limit for limit in entry.limits if limit.kind == kind] if entry else []
 
 
 @dataclass(frozen=True)

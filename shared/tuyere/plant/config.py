@@ -13,7 +13,7 @@ from tuyere.plant.calculated_tags import check_formulas
 from tuyere.plant.formulas import Constants
 from tuyere.plant.ids import DEFAULT_FURNACE, FurnaceId, TagName, furnace_id
 from tuyere.plant.levers import AdviceSettings
-from tuyere.plant.limits import INDEX, MAX_LIMITS, LimitName, LimitSettings, check_limit
+from tuyere.plant.limits import HEARTH_FIGURES, INDEX, MAX_LIMITS, LimitName, LimitSettings, check_limit
 from tuyere.plant.section import Columns, Section, require_pair
 from tuyere.plant.sources import FolderSettings, SourceName, SourceSettings
 from tuyere.plant.tag_types import Better, Kind, Tag
@@ -225,19 +225,23 @@ class Plant(Section):
             raise InputError(f"{key} has over {MAX_LIMITS} limits, more than operators can follow; remove some")
         for name, settings in limits.items():
             try:
-                tag = self._limited_tag(settings.tag)
+                tag = self.limited_tag(settings.tag)
                 check_limit(settings.resolve(name, tag), tag)
             except InputError as error:
                 where = f"furnaces.{key}.limits.{name}" if name in own else f"limits.{name}"
                 raise InputError(f"{where}: {error}") from error
 
-    def _limited_tag(self, name: str | None) -> Tag:
+    def limited_tag(self, name: str | None) -> Tag:
+        """Describe what a limit is on. Raises InputError if it can have none."""
         if name is None:
             raise InputError('it has no tag; give one, or tag = "index"')
+        if name in HEARTH_FIGURES:
+            return HEARTH_FIGURES[name]
         if name in INDICATORS:
             raise InputError(f"only the monitor has {name}; make a calculated tag for it under [tags]")
         if not (name == INDEX or name in self.tags or known_tag(name)):
-            raise InputError(f"{name!r} is not a known tag or under [tags]; {suggestion(name, [*TAGS, *self.tags])}")
+            known = [*TAGS, *self.tags, *HEARTH_FIGURES]
+            raise InputError(f"{name!r} is not a known tag or under [tags]; {suggestion(name, known)}")
         return self.tag(name)
 
     def _check_sources(self) -> None:

@@ -16,6 +16,15 @@ from tuyere.plant.tag_types import Kind, Tag
 
 INDEX: Final = "index"
 FORECAST_TARGETS = INDEX, "hot_metal_si", "hot_metal_temperature"
+# The hearth model's outputs, under its kind's name.
+HEARTH_FIGURES = {
+    tag.name: tag
+    for tag in (
+        Tag("hearth.heat", "Hearth level", "°C", low=1200, high=1700),
+        Tag("hearth.forecast", "Forecast of hearth level", "°C", low=1200, high=1700),
+        Tag("hearth.chance_cold", "Chance of going cold", low=0, high=1),
+    )
+}
 MAX_LIMITS = 200  # of one furnace
 MAX_NAME_LENGTH = 48
 MAX_ACTION_LENGTH = 2000
@@ -90,9 +99,9 @@ class Limit:
     action: str
 
     @property
-    def is_hourly(self) -> bool:
-        """Whether the status model gives its values."""
-        return self.forecast or self.tag == INDEX
+    def kind(self) -> str | None:
+        """The kind of model that gives its values, once an hour. None for a limit on a tag."""
+        return "status" if self.forecast else _kind_of(self.tag)
 
     def excess(self, value: float) -> float:
         """Return how far a value is beyond the limit. It is negative for one that is within it."""
@@ -130,7 +139,7 @@ class LimitSettings(Section):
             side, value = Side.BELOW, self.below
         else:
             raise InputError("a limit has one side; give either above or below, and make a second limit for the other")
-        is_noisy = tag.kind is Kind.READING and not self.forecast and tag.name != INDEX
+        is_noisy = tag.kind is Kind.READING and not (self.forecast or _kind_of(tag.name))
         return Limit(
             name=name,
             tag=tag.name,
@@ -161,9 +170,15 @@ def check_limit(limit: Limit, tag: Tag) -> None:
         )
 
 
+def _kind_of(tag: str) -> str | None:
+    if tag in HEARTH_FIGURES:
+        return "hearth"
+    return "status" if tag == INDEX else None
+
+
 def _usual_when(tag: Tag, side: Side) -> When:
     """Nearly everything is low in a stoppage. But the cooling must go on, and a cast is a cast."""
-    if tag.name == INDEX or (side is Side.ABOVE and tag.name in FORMULAS and FORMULAS[tag.name].needs_blast):
+    if _kind_of(tag.name) or (side is Side.ABOVE and tag.name in FORMULAS and FORMULAS[tag.name].needs_blast):
         return When.ON_BLAST  # it has no value off blast, so its alarm could not end
     if side is Side.ABOVE or tag.kind is Kind.LAB or tag.name in ("soft_water_flow", "soft_water_return_flow"):
         return When.ALWAYS

@@ -86,7 +86,7 @@ def _plant(tags: bytes, time_zone: str) -> Plant:
 @lru_cache(maxsize=1024)
 def _limits(settings: bytes, tags: bytes) -> tuple[Limit, ...]:
     limits = {name: LimitSettings.model_validate(each) for name, each in from_json(settings).items()}
-    return tuple(each.resolve(name, _plant(tags, "UTC").tag(each.tag or "")) for name, each in limits.items())
+    return tuple(each.resolve(name, _plant(tags, "UTC").limited_tag(each.tag)) for name, each in limits.items())
 
 
 # Built once, because every request looks up its furnace.

@@ -94,8 +94,8 @@ class FreshnessCheck:
 
     def limit_staleness(self, limit: Limit, checked_at: datetime) -> Staleness | None:
         """Return why the last check of a limit is not current, if it is not."""
-        if limit.is_hourly:
-            return self.hour_staleness("status", checked_at)
+        if limit.kind:
+            return self.hour_staleness(limit.kind, checked_at)
         ahead_s = STEP_S + RESULT_ALLOWANCE_S
         behind_s = ahead_s + MISSED_STEPS * STEP_S + self.timing.wait_s + self._interval_s
         return self._staleness("reception", checked_at, behind_s, ahead_s)

@@ -1,6 +1,6 @@
 """The present state of a furnace's limits."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 from typing import Self
 
@@ -17,14 +17,14 @@ class LimitResponse(ResponseModel):
     limit: Limit
     state: State = Field(
         description="`off_blast` if it waits for the blast or full wind, and `warming_up` for the furnace to recover "
-        "from that. `stale` if it has no current value, and `no_model` if it needs a status model"
+        "from that. `stale` if it has no current value, and `no_model` if it needs a status or hearth model"
     )
     value: float | None = Field(description="The last valid one. It may be of any age")
     value_at: datetime | None
 
     @classmethod
-    def of(cls, limit: Limit, last: LimitCheck | None, freshness: FreshnessCheck, *, has_status_model: bool) -> Self:
-        if limit.is_hourly and not has_status_model:
+    def of(cls, limit: Limit, last: LimitCheck | None, freshness: FreshnessCheck, active_kinds: Container[str]) -> Self:
+        if limit.kind and limit.kind not in active_kinds:
             state = State.NO_MODEL
         elif last and not freshness.limit_staleness(limit, last.time):
             state = last.state

@@ -108,8 +108,8 @@ class PlantSnapshot:
 
     def _limits(self, entry: FurnaceEntry, check: FreshnessCheck) -> list[LimitResponse]:
         last = self._limit_checks.get(entry.id, {})
-        has_model = "status" in self._active_models.get(entry.id, {})
-        return [LimitResponse.of(each, last.get(each.name), check, has_status_model=has_model) for each in entry.limits]
+        models = self._active_models.get(entry.id, {})
+        return [LimitResponse.of(each, last.get(each.name), check, models) for each in entry.limits]
 
     def _freshness(self, furnace: str) -> FreshnessCheck:
         last = self._latest[furnace]

@@ -1,1 +1,1 @@
-"""Checking the limits on tags, as a part of reception. Those on the index and forecasts are in `status.limits`."""
+"""Checking the limits on tags, as a part of reception. Those on a model's figures are a part of its step."""

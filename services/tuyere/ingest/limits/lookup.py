@@ -19,7 +19,7 @@ class TagLimitsCache:
         if not (entry := self._furnaces.find(furnace)):
             return None
         if furnace not in self._found or self._found[furnace][0] is not entry:
-            limits = [limit for limit in entry.limits if not limit.is_hourly]
+            limits = [limit for limit in entry.limits if not limit.kind]
             self._found[furnace] = entry, TagLimits(limits, entry.plant, entry.furnace) if limits else None
         return self._found[furnace][1]
 
@@ -28,4 +28,4 @@ def find_restart_point(connection: Connection, furnace: str) -> RestartPoint | N
     checks = limit_checks.last_checks(connection, furnace)[furnace].values()
     if not (time := max((check.time for check in checks), default=None)):
         return None
-    return RestartPoint(time, list(limit_checks.abandon_alarms(connection, furnace, hourly=False)))
+    return RestartPoint(time, list(limit_checks.abandon_alarms(connection, furnace, kind=None)))

@@ -27,11 +27,11 @@ def active_alarms(connection: Connection, only: str | None = None) -> list[Limit
     return [LimitAlarm(row.furnace, row.raised_at, row.limit, row.peak) for row in connection.execute(query)]
 
 
-def abandon_alarms(connection: Connection, furnace: str, *, hourly: bool) -> list[LimitAlarm]:
-    """Return results that end the open alarms at their last checks. Call this when a saved state is discarded."""
+def abandon_alarms(connection: Connection, furnace: str, kind: str | None) -> list[LimitAlarm]:
+    """Return results that end the alarms of one `Limit.kind` at their last checks, once its state is discarded."""
     checks = last_checks(connection, furnace)[furnace]
     return [
         replace(alarm, ended_at=checks[alarm.limit.name].time, ended_by=State.STALE)
         for alarm in active_alarms(connection, furnace)
-        if alarm.limit.is_hourly == hourly
+        if alarm.limit.kind == kind
     ]

@@ -1,5 +1,6 @@
 // Charts of the time around an alarm: the signals that showed it, and its limit or D² if that is what found it.
 
+import { HEARTH_KIND } from "/constants.js";
 import { createExpectedChart } from "../charts/expected.js";
 import { createChartGroup, createChartStack } from "../charts/group.js";
 import { unjudgedIntervals } from "../charts/intervals.js";
@@ -16,7 +17,7 @@ import { toApiSpan } from "../timespan/url.js";
 import { panel } from "../widgets.js";
 import { cluesOf } from "./clues.js";
 import { isFoundByStatistic, isHearthAlarm } from "./labels.js";
-import { isHourly, limitedName } from "./limits.js";
+import { hearthOutput, isHourly, limitedName } from "./limits.js";
 
 const MAX_CHARTS = 3;
 
@@ -43,6 +44,7 @@ function detailsLink(alarm, context) {
   const span = toApiSpan(spanAround(alarm, context));
   const to = (page, text, query) => link(furnaceUrl(context.furnace.id, page, { ...span, ...query }), text, "button");
   if (isFoundByStatistic(alarm)) return to("faults", t("All signals"));
+  if (alarm.limit && hearthOutput(alarm.limit)) return to("hearth", t("Hearth"));
   if (alarm.limit && isHourly(alarm.limit)) return to("history", t("History"));
   return to("parameters", t("Parameters"), { tag: clueTags(alarm) });
 }
@@ -57,6 +59,12 @@ async function fetchHourlyTrend({ tag: target, forecast }, { furnace, span }, fe
     return { time: toIso(toSeconds(hour.time) - ahead), mean, low: mean, high: mean, covered_s: step_s };
   });
   return { points: points.filter(({ mean }) => mean !== null), step_s, max_gap_s: step_s };
+}
+
+async function fetchHearthTrend(limit, { span }, fetchHistory) {
+  const { series, step_s } = await fetchHistory(`outputs/${HEARTH_KIND}`, span, { points: 400 });
+  const points = (series[hearthOutput(limit)] ?? []).map((point) => ({ ...point, covered_s: step_s }));
+  return { points, step_s, max_gap_s: Math.max(step_s, HOUR) };
 }
 
 export function createAlarmCharts() {
@@ -89,8 +97,9 @@ export function createAlarmCharts() {
   }
 
   async function loadLimit({ limit }, view, fetchHistory) {
+    const fetchHourly = hearthOutput(limit) ? fetchHearthTrend : fetchHourlyTrend;
     const response = await (isHourly(limit)
-      ? fetchHourlyTrend(limit, view, fetchHistory)
+      ? fetchHourly(limit, view, fetchHistory)
       : fetchHistory("trend", view.span, { tag: limit.tag, points: 400 }));
     const reference = { name: t("Limit"), value: limit.value, band: [] };
     const [chart] = trends.arrange([limit.tag]);

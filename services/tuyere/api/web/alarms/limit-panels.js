@@ -7,7 +7,7 @@ import { displayName, t } from "../text.js";
 import { chip, factList, panel, table } from "../widgets.js";
 import { shelveButton, unshelveButton } from "./actions.js";
 import { PRIORITY_STYLES, limitName } from "./labels.js";
-import { delayText, limitedName, thresholdText, whenText } from "./limits.js";
+import { delayText, hearthOutput, limitedName, thresholdText, whenText } from "./limits.js";
 
 const valueText = (value, { unit }) => withUnit(formatNumber(value, 5), unit);
 
@@ -26,7 +26,7 @@ function stateChip({ state, limit }, { disconnected }) {
     alarm: chip(`${sign} ${t("Alarm")}`, tone),
     off_blast: chip(t("Waits for the wind"), "quiet"),
     warming_up: chip(t("Waits for the furnace to recover"), "quiet"),
-    no_model: chip(t("Needs a status model"), "unknown"),
+    no_model: chip(hearthOutput(limit) ? t("Needs a hearth model") : t("Needs a status model"), "unknown"),
   };
   return (!disconnected && chips[state]) || chip(t("No current value"), "unknown");
 }

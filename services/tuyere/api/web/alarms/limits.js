@@ -3,8 +3,11 @@
 import { formatComparison, formatDuration, formatNumber, withUnit } from "../format.js";
 import { lowerFirst, t, translateApiText } from "../text.js";
 
-/** Whether the status model gives its values. */
-export const isHourly = ({ tag, forecast }) => forecast || tag === "index";
+/** The name of the hearth model's output that it limits, if it is on one. */
+export const hearthOutput = ({ tag }) => tag.match(/^hearth\.(heat|forecast|chance_cold)$/)?.[1];
+
+/** Whether a model gives its values. */
+export const isHourly = (limit) => limit.forecast || limit.tag === "index" || Boolean(hearthOutput(limit));
 
 /** The name of what it limits. */
 export function limitedName({ tag, label, forecast }) {
