@@ -1,6 +1,6 @@
 """The stored past gets its results afterwards, once, and calls nobody."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from itertools import groupby
 
@@ -11,10 +11,12 @@ from support import DAY, HOUR, MINUTE, START, eventually, rows_of, stored_verdic
 from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.durations import step_start
-from tuyere.messages.results import Alarm
+from tuyere.messages.results import Alarm, Caution, SensorNotice
+from tuyere.plant.states import SensorFault
 from tuyere.simulation import Episode
 from tuyere.storage import past_spans
 from tuyere.storage.models import jobs, promotion
+from tuyere.storage.past_results import store_live, store_past
 from tuyere.storage.schema import alarms as alarm_tables
 from tuyere.storage.schema import results as tables
 from tuyere.storage.spans import Span, merge_spans
@@ -247,6 +249,35 @@ def test_live_results_go_around_time_that_was_scored_afterwards(furnace):
     assert [each for each in verdicts if each["time"] <= day(4) or day(6) < each["time"] <= day(7)] == shown
     assert sum(hours_by_state(furnace, START, day(8)).get(state, 0) for state in ("stale", "not_scored")) == 0
     assert not furnace.get()["set_aside"]
+
+
+def test_the_past_changes_no_alarm_caution_or_notice_of_the_live_service(database):
+    """A live service that lags may raise what the past has raised too, and goes on to lengthen."""
+    raised_at = step_start(datetime.now(UTC), HOUR) - 3 * HOUR
+    active = [
+        Alarm("bf1", raised_at, "m", 1.0, {}),
+        Caution("bf1", raised_at, "m", 1.0, []),
+        SensorNotice("bf1", "top_co", raised_at, SensorFault.FROZEN, model_id="m"),
+    ]
+    returned = Alarm("bf1", raised_at - HOUR, "m", 1.0, {}, ended_at=raised_at - MINUTE)
+    own = replace(active[2], tag="top_co2")
+
+    def store_until(end, episodes):
+        with database.begin() as connection:
+            store_past(connection, [replace(each, ended_at=end) for each in episodes])
+
+    def shown():
+        return [rows_of(database, table) for table in (*EPISODES.values(), alarm_tables.handling, alarm_tables.journal)]
+
+    store_until(raised_at + HOUR, active)
+    with database.begin() as connection:
+        store_live(connection, [returned, *active])
+    before = shown()
+    store_until(raised_at + 2 * HOUR, [returned, *active])
+    assert shown() == before
+    assert [row["settled"] for row in rows_of(database, alarm_tables.handling)] == [False, False]
+    store_until(raised_at + 2 * HOUR, [own])
+    assert len(rows_of(database, tables.sensor_notices)) == 2
 
 
 def test_a_job_stores_nothing_where_the_live_service_was_quicker(furnace):

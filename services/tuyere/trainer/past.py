@@ -12,7 +12,7 @@ from zstandard import ZstdError
 
 from tuyere.durations import DAY, HOUR, MINUTE, SECOND, step_end, to_microseconds
 from tuyere.messages.blocks import Message
-from tuyere.messages.result_steps import step_of
+from tuyere.messages.result_steps import Episode, episode_key, step_of
 from tuyere.messages.results import (
     Alarm,
     Caution,
@@ -41,8 +41,6 @@ MAX_VALUES_A_PART = 100_000
 MAX_SPAN_A_PART = 10 * DAY
 # The step runs on for this long after a span, for the analyses that revise its hours and its forecasts' outcomes.
 RUN_OUT = 12 * HOUR
-
-Episode = Alarm | Caution | SensorNotice
 
 
 class Checkpoint(BaseModel):
@@ -174,7 +172,7 @@ class _Scorer:
 
 
 def _last_of_each(episodes: Iterable[Episode]) -> list[Episode]:
-    return list({(type(each), each.raised_at, getattr(each, "tag", None)): each for each in episodes}.values())
+    return list({episode_key(each): each for each in episodes}.values())
 
 
 def _keep(results: Sequence[Result], reached: Checkpoint, step: timedelta) -> Iterator[Result]:

@@ -1,12 +1,25 @@
-"""Which kind of model a result belongs to, and which step it is for."""
+"""Which kind of model a result belongs to, and which step or episode it is for."""
 
 from datetime import datetime
 from typing import NamedTuple
 
-from tuyere.messages.results import Forecast, HourStatus, OutputDetail, OutputValue, Residuals, Result
+from tuyere.messages.results import (
+    Alarm,
+    Caution,
+    Forecast,
+    HourStatus,
+    OutputDetail,
+    OutputValue,
+    Residuals,
+    Result,
+    SensorNotice,
+)
 
 MONITOR = "monitor"
 STATUS = "status"
+
+Episode = Alarm | Caution | SensorNotice
+EpisodeKey = tuple[type, datetime, str | None]
 
 
 class ResultStep(NamedTuple):
@@ -24,3 +37,8 @@ def step_of(result: Result) -> ResultStep | None:
     if isinstance(result, Forecast):
         return ResultStep(result.furnace, STATUS, result.issued_at)
     return ResultStep(result.furnace, MONITOR, result.time) if isinstance(result, Residuals) else None
+
+
+def episode_key(episode: Episode) -> EpisodeKey:
+    """Return what identifies it within its furnace."""
+    return type(episode), episode.raised_at, episode.tag if isinstance(episode, SensorNotice) else None
