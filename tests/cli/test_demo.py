@@ -7,7 +7,7 @@ import pytest
 
 from support import HOUR, MINUTE, SECOND, eventually, fetch, rows_of, running_server, stored_verdicts
 from tuyere.bootstrap.data_folder import open_folder
-from tuyere.bootstrap.demo import COOLING
+from tuyere.bootstrap.demo import COOLING, HANGING
 from tuyere.simulation import Simulator
 from tuyere.storage.schema.models import activations
 from tuyere.storage.schema.results import alarms
@@ -45,7 +45,8 @@ def test_the_demo_goes_live_survives_a_kill_and_shows_its_hang_and_its_advice(tm
 
     with open_folder(tmp_path / "tuyere-demo") as stores:
         times = [verdict["time"] for verdict in stored_verdicts(stores.database, "demo")]
-        assert {later - earlier for earlier, later in pairwise(times)} == {10 * SECOND}
+        live = [time for time in times if time > started - HANGING.replayed]  # the past may be only partly scored
+        assert {later - earlier for earlier, later in pairwise(live)} == {10 * SECOND}
         assert len(rows_of(stores.database, activations)) == 6
         hanging = [alarm for alarm in rows_of(stores.database, alarms) if alarm["furnace"] == "demo"]
         assert hanging[-1]["diagnosis"].condition == "hanging"

@@ -39,7 +39,7 @@ class DemoFurnace(NamedTuple):
     id: str
     name: str
     seed: int
-    replayed: timedelta  # the history that is scored at the first start
+    replayed: timedelta  # the history that is scored as if live at the first start
 
     @property
     def entry(self) -> FurnaceEntry:
@@ -49,7 +49,7 @@ class DemoFurnace(NamedTuple):
 # A hang withholds the hearth's advice for hours, so one furnace cannot show both. They share their first models.
 HANGING = DemoFurnace("demo", "Demo furnace", seed=1, replayed=12 * HOUR)
 COOLING = DemoFurnace("demo2", "Cooling furnace", seed=2, replayed=28 * HOUR)
-# This much history is stored at the first start. What is not scored is only archived, to train on.
+# This much history is stored at the first start. What is not replayed is backfilled, to train on.
 STORED = 42 * HOUR
 # Enough to warm the monitor up and close an hour. A longer stop shows as a gap.
 MAX_CATCH_UP = 2 * HOUR

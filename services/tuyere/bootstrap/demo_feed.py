@@ -52,7 +52,7 @@ class DemoFeed:
         self._simulator = Simulator(self._simulator.seed, self._episodes, self._simulator.actions)
 
     def backfill(self, length: timedelta) -> None:
-        """Send the time before the clock, to be archived and never scored."""
+        """Send the time before the clock, to be archived. The trainer scores it afterwards."""
         start = self.clock - length
         readings = observations(self._simulator.readings(start, self.clock, 3 * MONITOR_STEP), Plant(), self._furnace)
         records = self._simulator.records(self._furnace, start, self.clock)
@@ -95,6 +95,7 @@ class DemoFeed:
         return self.clock - self._advised_until < HOUR
 
     def _read_new_hours(self) -> list[HearthHour]:
+        """Advice that was found afterwards was shown to no operator."""
         with self._database.connect() as connection:
             stored = details.read(connection, self._furnace, KIND, Span(self._advised_until, LATEST))
-        return [_HOUR_TYPE.validate_json(detail.json) for detail in stored]
+        return [_HOUR_TYPE.validate_json(detail.json) for detail in stored if not detail.afterwards]
