@@ -14,6 +14,7 @@ from tuyere.storage.database import migrate
 from tuyere.storage.schema.columns import metadata
 from tuyere.storage.schema.history import archive_hours, stale_hours
 
+CHANGES = "CREATE", "INSERT", "DROP", "ALTER", "TRUNCATE"
 WRITTEN = START + 9 * DAY
 NOTHING_ROLLED_UP = START + HOUR
 PARTLY_ROLLED_UP = START + DAY
@@ -42,7 +43,7 @@ def test_pending_hours_and_undigested_days_become_stale_hours_after_any_number_o
     done = set()
 
     def crash_after_each_new_change(_connection, _cursor, statement, *_):
-        if statement.split()[0] in ("CREATE", "INSERT", "DROP", "ALTER") and statement not in done:
+        if statement.split()[0] in CHANGES and statement not in done:
             done.add(statement)
             raise RuntimeError("crashed")
 

@@ -66,6 +66,11 @@ def drop_large_table(name: str) -> None:
     op.execute(f"PRAGMA secure_delete = {setting}")
 
 
+def empty_large_table(name: str) -> None:
+    """MySQL would delete row by row, and keep them all for a rollback."""
+    op.execute(f"TRUNCATE TABLE {name}" if op.get_bind().dialect.name == "mysql" else f"DELETE FROM {name}")
+
+
 def commit_on_mysql() -> None:
     """Keep what a long copy has done so far. SQLite does the whole upgrade in one transaction."""
     if op.get_bind().dialect.name == "mysql":

@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
-from tuyere.migrations.steps import commit_on_mysql, progress, table
+from tuyere.migrations.steps import commit_on_mysql, empty_large_table, progress, table
 
 revision = "0023"
 down_revision = "0022"
@@ -54,7 +54,7 @@ def upgrade() -> None:
             show(done / len(furnaces))
     op.drop_table("hour_rollups", if_exists=True)
     op.drop_table("forecast_rollups", if_exists=True)
-    op.execute("DELETE FROM verdict_rollups")
+    empty_large_table("verdict_rollups")
 
 
 def pack_target(key: dict[str, str]) -> None:
