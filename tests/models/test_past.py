@@ -3,18 +3,21 @@
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from itertools import groupby
+from types import SimpleNamespace
 
 import pytest
 
 from models.rig import Campaign
 from support import DAY, HOUR, MINUTE, START, eventually, rows_of, stored_verdicts
+from tuyere.bootstrap.demo_feed import DemoFeed
 from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.durations import step_start
 from tuyere.messages.results import Alarm, Caution, SensorNotice
 from tuyere.plant.states import SensorFault
 from tuyere.simulation import Episode
-from tuyere.storage import past_spans
+from tuyere.storage import furnaces, past_spans
+from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import jobs, promotion
 from tuyere.storage.past_results import store_live, store_past
 from tuyere.storage.schema import alarms as alarm_tables
@@ -24,7 +27,7 @@ from tuyere.trainer import past
 from tuyere.trainer.history import StoredHistory
 from tuyere.trainer.job_runner import JobRunner
 from tuyere.trainer.past_parts import store_part
-from tuyere.trainer.scheduler import RetrainScheduler
+from tuyere.trainer.scheduler import MIN_ROUND_S, RetrainScheduler
 
 HANG = START + 5 * DAY - HOUR  # it lasts over midnight, where parts end
 
@@ -212,6 +215,7 @@ def test_the_newest_past_is_no_present_state_and_no_advice(furnace, adaptive_fil
         assert [hour["afterwards"] for hour in furnace.get(path)["hours"]] == ["out_of_training"] * 12
     assert not furnace.get("/hearth/advice")["items"]
     furnace.request("PUT", f"/hearth/advice/{end.timestamp():.0f}/decision", 404, json={"accepted": True})
+    assert not DemoFeed("bf1", 3, end, furnace.database, print, 0)._read_new_hours()
 
 
 def test_alarms_that_are_active_where_the_past_begins_stay_apart():
@@ -341,6 +345,37 @@ def test_it_waits_for_a_backfill_to_end_and_stays_cancelled_until_it_is_asked_fo
     assert [job["task"] for job in furnace.post("/past")] == ["score"]
     furnace.run_jobs()
     assert scored(furnace) == [Span(START, day(4))]
+
+
+@pytest.mark.embedded
+def test_a_backfill_of_today_is_noticed_beside_a_live_feed(furnace):
+    load(furnace, START, day(4))
+    activate_monitor(furnace)
+    score(furnace)
+    load(furnace, day(9) + 8 * HOUR, day(9) + 9 * HOUR, backfill=False)
+    scheduler = RetrainScheduler(furnace.database, installed_kinds())
+    scheduler.check_past("bf1", furnace.clock)
+    assert furnace.get("/jobs")["items"][0]["state"] == "done"
+    load(furnace, day(9), day(9) + 6 * HOUR)
+    scheduler.check_past("bf1", day(9) + 10 * HOUR)
+    assert furnace.get("/jobs")["items"][0]["state"] == "queued"
+
+
+@pytest.mark.embedded
+def test_a_slow_search_of_the_past_delays_no_training(database, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: clock.seconds, seconds=0)
+    checked = []
+    monkeypatch.setattr("tuyere.trainer.scheduler.time", clock)
+    monkeypatch.setattr(RetrainScheduler, "check_furnace", lambda _, entry, now: checked.append(entry.id))
+    monkeypatch.setattr(RetrainScheduler, "check_past", lambda *_: setattr(clock, "seconds", clock.seconds + 5))
+    with database.begin() as connection:
+        for name in "abc":
+            furnaces.register(connection, FurnaceEntry(name, name, "UTC", DataOrigin.PLANT))
+    scheduler = RetrainScheduler(database, {})
+    while clock.seconds < MIN_ROUND_S:
+        scheduler.run_once(START)
+        clock.seconds += 1
+    assert sorted(checked) == ["a", "b", "c"]
 
 
 @pytest.mark.embedded

@@ -118,3 +118,14 @@ def test_spans_subtract_as_sets_of_minutes_do(kept, removed):
 
     left = merge_spans(to_spans((minute, minute + 1) for minute in minutes(kept) - minutes(removed)))
     assert subtract_spans(to_spans(kept), to_spans(removed)) == left
+
+
+@pytest.mark.embedded
+def test_catching_up_with_a_span_leaves_the_rest_to_maintenance(database):
+    with database.begin() as connection:
+        for verdict in make_verdicts("a", 500):
+            store(connection, list(batched([verdict])))
+    for wanted, first_due_day in (Span(START + 3 * DAY, START + 4 * DAY), 0), (Span(START, START + HOUR), 1):
+        verdict_rollups.catch_up(database, "a", wanted)
+        with database.connect() as connection:
+            assert (verdict_rollups.next_due(connection, "a").start - START).days == first_due_day

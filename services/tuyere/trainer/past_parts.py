@@ -31,6 +31,10 @@ class PastPart:
     checkpoint: bytes
     progress: float
 
+    @property
+    def span(self) -> Span:
+        return Span(self.spans[0].start, self.spans[-1].end)
+
     def pack(self) -> bytes:
         """Pickle is safe here: it only crosses the pipe from a trainer's own child process, and is never stored."""
         return pickle.dumps(self)
@@ -54,12 +58,12 @@ def store_part(database: Engine, kind: ModelKind[Any], job: Job, part: PastPart,
             past_spans.add(connection, job.furnace, span)
         past_spans.save_checkpoint(connection, job.furnace, kind.name, part.checkpoint)
         past_results.store_past(connection, part.results)
-    verdict_rollups.catch_up(database, job.furnace)  # no maintenance runs beside a command
+    # No maintenance runs beside a command. But the years that an upgrade leaves to it would hold up the trainer.
+    verdict_rollups.catch_up(database, job.furnace, part.span)
     return True
 
 
 def _has_results(connection: Connection, furnace: str, kind: ModelKind[Any], part: PastPart) -> bool:
     """Return whether the live service, or another job, has scored any of the part's time meanwhile."""
-    span = Span(part.spans[0].start, part.spans[-1].end)
-    scored = kind.scored_spans(connection, furnace, span, part.step)
-    return bool(scored or past_spans.read(connection, furnace, span, kind.name))
+    scored = kind.scored_spans(connection, furnace, part.span, part.step)
+    return bool(scored or past_spans.read(connection, furnace, part.span, kind.name))

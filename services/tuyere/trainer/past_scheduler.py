@@ -23,8 +23,8 @@ PAUSE_AFTER_FAILURE = 6 * HOUR
 class PastScheduler:
     database: Engine
     kinds: Kinds
-    # A search reads all of a furnace's history. This has what was so when the last one found nothing.
-    _searched: dict[tuple[str, str], object] = field(default_factory=dict, init=False)
+    # A search reads all of a furnace's history. This has when the last one found nothing, and what was so then.
+    _searched: dict[tuple[str, str], tuple[datetime, object]] = field(default_factory=dict, init=False)
 
     def check(self, furnace: str, kind: str, now: datetime) -> None:
         with self.database.connect() as connection:
@@ -38,13 +38,13 @@ class PastScheduler:
         active = registry.active(connection, furnace).get(kind.name)
         if not active or not _may_start(connection, furnace, kind.name, active.id, now):
             return False
-        situation = _describe_situation(connection, furnace, kind, now)
-        if self._searched.get((furnace, kind.name)) == situation:
+        searched_at, then = self._searched.get((furnace, kind.name), (now, None))
+        if then and then == _describe_situation(connection, furnace, kind, searched_at, now):
             return False
         spec = kind.window_spec(kind.open(registry.load(connection, active.id)))
         if unscored_spans(connection, furnace, kind, spec, now):
             return True
-        self._searched[furnace, kind.name] = situation
+        self._searched[furnace, kind.name] = now, _describe_situation(connection, furnace, kind, now, now)
         return False
 
 
@@ -60,12 +60,16 @@ def _may_start(connection: Connection, furnace: str, kind: str, model_id: str, n
     return not DataAvailability(connection, furnace).is_loading(now)
 
 
-def _describe_situation(connection: Connection, furnace: str, kind: ModelKind[Any], now: datetime) -> object:
+def _describe_situation(
+    connection: Connection, furnace: str, kind: ModelKind[Any], searched_at: datetime, now: datetime
+) -> object:
     """Return something that changes with a backfill, with the first live result, and otherwise once a day."""
     today = step_start(now, DAY)
     feed = furnaces.feed(connection, furnace)
     is_live = feed and feed.clock and feed.clock > today
-    hours = DataAvailability(connection, furnace).count_hours(Span(EARLIEST, today if is_live else now))
+    # A live feed adds an hour each hour, which is no reason for a search.
+    until = step_start(searched_at, HOUR) if is_live else now
+    hours = DataAvailability(connection, furnace).count_hours(Span(EARLIEST, until))
     last = kind.last_result(connection, furnace)
     has_live_result = bool(last and not past_spans.find_mark(connection, furnace, kind.name, last.time))
     return today, hours, has_live_result

@@ -19,38 +19,56 @@ from tuyere.storage.models import jobs, versions
 from tuyere.trainer.past_scheduler import PastScheduler
 
 MIN_ROUND_S = 30
-# In a data folder the monitor shares this process, so the checks may take only this share of the time.
+# In a data folder the monitor shares this process, so each of the two checks may take only this share of the time.
 MAX_BUSY_SHARE = 0.01
 
 WAITING = Gauge("tuyere_candidates_waiting", "Candidate models that await an engineer's decision")
 
 
 @dataclass
-class RetrainScheduler:
-    database: Engine
-    kinds: Kinds
+class _Rounds:
+    """Checks the furnaces in turn, and pauses for longer after a check that was slow."""
+
+    list_furnaces: Callable[[], list[FurnaceEntry]]
+    check: Callable[[FurnaceEntry, datetime], None]
     _unchecked: list[FurnaceEntry] = field(default_factory=list, init=False)
     _pause_s: float = field(default=0, init=False)
     _due_at: float = field(default=0, init=False)
 
-    def __post_init__(self) -> None:
-        self._past = PastScheduler(self.database, self.kinds)
-
     def run_once(self, now: datetime) -> None:
-        """Check the next furnace, if it is time to."""
         began = time.monotonic()
         if began < self._due_at:
             return
         if not self._unchecked:
-            with self.database.connect() as connection:
-                self._unchecked = list(furnaces.registered(connection).values())
-                WAITING.set(len(versions.pending_candidates(connection)))
+            self._unchecked = self.list_furnaces()
             self._pause_s = MIN_ROUND_S / max(len(self._unchecked), 1)
         if self._unchecked:
-            entry = self._unchecked.pop()
-            self.check_furnace(entry, now)
-            self.check_past(entry.id, now)
+            self.check(self._unchecked.pop(), now)
         self._due_at = began + max(self._pause_s, (time.monotonic() - began) / MAX_BUSY_SHARE)
+
+
+@dataclass
+class RetrainScheduler:
+    database: Engine
+    kinds: Kinds
+
+    def __post_init__(self) -> None:
+        self._past = PastScheduler(self.database, self.kinds)
+        # A search through years of history is slow. In rounds of its own, the pause after it delays no training.
+        self._rounds = (
+            _Rounds(self._start_round, self.check_furnace),
+            _Rounds(self._start_round, lambda entry, now: self.check_past(entry.id, now)),
+        )
+
+    def run_once(self, now: datetime) -> None:
+        """Make the checks whose time has come."""
+        for rounds in self._rounds:
+            rounds.run_once(now)
+
+    def _start_round(self) -> list[FurnaceEntry]:
+        with self.database.connect() as connection:
+            WAITING.set(len(versions.pending_candidates(connection)))
+            return list(furnaces.registered(connection).values())
 
     def check_furnace(self, entry: FurnaceEntry, now: datetime) -> None:
         self._for_each_kind(entry.id, lambda name: self._check_kind(entry, name, now))

@@ -39,7 +39,7 @@ from tuyere.storage.history.verdict_figures import FIGURES, VerdictFigures, sum_
 from tuyere.storage.schema import results as result_tables
 from tuyere.storage.schema.furnaces import furnaces
 from tuyere.storage.schema.history import verdict_rollups
-from tuyere.storage.spans import Span, SpanPart, split_span
+from tuyere.storage.spans import ALWAYS, Span, SpanPart, split_span
 
 SIZES = DAY, HOUR
 BLOCKS_AT_ONCE = 200
@@ -134,12 +134,12 @@ def roll_up(database: Engine, furnace: str, span: Span) -> None:
             verdict_writing.replace_blocks(connection, furnace, joined)
 
 
-def catch_up(database: Engine, furnace: str) -> None:
-    """Roll up all of a furnace's hours that are due."""
+def catch_up(database: Engine, furnace: str, wanted: Span = ALWAYS) -> None:
+    """Roll up a furnace's hours that are due, for as long as the next ones are in a wanted span."""
     while True:
         with database.connect() as connection:
             span = next_due(connection, furnace)
-        if not span:
+        if not span or span.intersect(wanted).seconds <= 0:
             return
         roll_up(database, furnace, span)
 
