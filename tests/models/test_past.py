@@ -7,15 +7,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from models.rig import Campaign
+from models.rig import TAGS, Campaign
 from support import DAY, HOUR, MINUTE, START, eventually, rows_of, stored_verdicts
 from tuyere.bootstrap.demo_feed import DemoFeed
 from tuyere.bootstrap.job import job_command
 from tuyere.bootstrap.kinds import installed_kinds
+from tuyere.detection.fitting import fit_monitor
+from tuyere.detection.method import MonitorMethod
 from tuyere.durations import step_start
 from tuyere.messages.results import Alarm, Caution, SensorNotice
+from tuyere.plant.config import Furnace, Plant
 from tuyere.plant.states import SensorFault
-from tuyere.simulation import Episode
+from tuyere.simulation import Episode, Simulator
 from tuyere.storage import furnaces, past_spans
 from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import jobs, promotion
@@ -42,15 +45,21 @@ def furnace(stores):
         yield campaign
 
 
+@pytest.fixture(scope="module")
+def monitor_file():
+    rows = Simulator(3).readings(START, day(4), 10 * MINUTE)[TAGS]
+    return fit_monitor(rows, Plant(), Furnace(), method=MonitorMethod.LINEAR, step=10 * MINUTE).file
+
+
 def load(furnace, start, end, *, backfill=True):
     furnace.clock = start
     furnace.run(end - start, backfill=backfill)
     furnace.roll_up()
 
 
-def activate_monitor(furnace, start=START, **order):
+def activate_monitor(furnace, start=START):
     period = {"start": start.isoformat(), "end": (start + 4 * DAY).isoformat()}
-    model = furnace.train(method="linear", **period, **order)["id"]
+    model = furnace.train(method="linear", **period)["id"]
     furnace.post(f"/versions/{model}/activate")
     return model
 
@@ -228,30 +237,30 @@ def test_alarms_that_are_active_where_the_past_begins_stay_apart():
 
 
 @pytest.mark.embedded
-def test_time_that_the_live_service_has_yet_to_score_is_left_to_it(furnace):
-    load(furnace, START, day(4))
-    activate_monitor(furnace)
+def test_time_that_the_live_service_has_yet_to_score_is_left_to_it(furnace, monitor_file):
+    load(furnace, day(3), day(4))
+    install(furnace, monitor_file)
     load(furnace, day(4), day(4) + HOUR, backfill=False)
     [monitor] = [runner for runner in furnace.runners if runner.name == "monitor"]
     furnace.runners.remove(monitor)
     load(furnace, day(4) + HOUR, day(6), backfill=False)
     score(furnace)
-    assert scored(furnace) == [Span(START, day(4))]
+    assert scored(furnace) == [Span(day(3), day(4))]
     monitor.catch_up()
     assert [alarm["afterwards"] for alarm in furnace.get("/alarms")["items"]] == [None]
 
 
 @pytest.mark.embedded
-def test_live_results_go_around_time_that_was_scored_afterwards(furnace):
-    load(furnace, START, day(4))
-    activate_monitor(furnace)
-    load(furnace, day(6), day(7))
+def test_live_results_go_around_time_that_was_scored_afterwards(furnace, monitor_file):
+    load(furnace, START, day(1))
+    install(furnace, monitor_file)
+    load(furnace, day(1.5), day(2))
     score(furnace)
     shown = stored_verdicts(furnace.database)
-    load(furnace, day(3), day(8), backfill=False)
+    load(furnace, day(0.5), day(2.5), backfill=False)
     verdicts = stored_verdicts(furnace.database)
-    assert [each for each in verdicts if each["time"] <= day(4) or day(6) < each["time"] <= day(7)] == shown
-    assert sum(hours_by_state(furnace, START, day(8)).get(state, 0) for state in ("stale", "not_scored")) == 0
+    assert [each for each in verdicts if each["time"] <= day(1) or day(1.5) < each["time"] <= day(2)] == shown
+    assert sum(hours_by_state(furnace, START, day(2.5)).get(state, 0) for state in ("stale", "not_scored")) == 0
     assert not furnace.get()["set_aside"]
 
 
@@ -284,9 +293,10 @@ def test_the_past_changes_no_alarm_caution_or_notice_of_the_live_service(databas
     assert len(rows_of(database, tables.sensor_notices)) == 2
 
 
-def test_a_job_stores_nothing_where_the_live_service_was_quicker(furnace):
-    load(furnace, START, day(4))
-    model = activate_monitor(furnace)
+def test_a_job_stores_nothing_where_the_live_service_was_quicker(furnace, monitor_file):
+    load(furnace, START, START + 6 * HOUR)
+    install(furnace, monitor_file)
+    model = monitor_file.manifest.id
     now = datetime.now(UTC)
     monitor = installed_kinds()["monitor"]
     part = next(past.score_past(StoredHistory(furnace.database, furnace.series, furnace.entry), monitor, model, now))
@@ -333,10 +343,10 @@ def test_a_kind_from_a_package_scores_its_past_too(example_kind, furnace):
 
 
 @pytest.mark.embedded
-def test_it_waits_for_a_backfill_to_end_and_stays_cancelled_until_it_is_asked_for(furnace):
+def test_it_waits_for_a_backfill_to_end_and_stays_cancelled_until_it_is_asked_for(furnace, monitor_file):
     assert "train and activate one first" in furnace.post("/past", status=409)["detail"]
-    furnace.run(4 * DAY, backfill=True)
-    activate_monitor(furnace)
+    furnace.run(6 * HOUR, backfill=True)
+    install(furnace, monitor_file)
     assert not plan(furnace)
     furnace.roll_up()
     assert plan(furnace) == plan(furnace) == ["monitor"]
@@ -344,13 +354,13 @@ def test_it_waits_for_a_backfill_to_end_and_stays_cancelled_until_it_is_asked_fo
     assert not plan(furnace, datetime.now(UTC) + 9 * DAY)
     assert [job["task"] for job in furnace.post("/past")] == ["score"]
     furnace.run_jobs()
-    assert scored(furnace) == [Span(START, day(4))]
+    assert scored(furnace) == [Span(START, START + 6 * HOUR)]
 
 
 @pytest.mark.embedded
-def test_a_backfill_of_today_is_noticed_beside_a_live_feed(furnace):
-    load(furnace, START, day(4))
-    activate_monitor(furnace)
+def test_a_backfill_of_today_is_noticed_beside_a_live_feed(furnace, monitor_file):
+    load(furnace, START, START + HOUR)
+    install(furnace, monitor_file)
     score(furnace)
     load(furnace, day(9) + 8 * HOUR, day(9) + 9 * HOUR, backfill=False)
     scheduler = RetrainScheduler(furnace.database, installed_kinds())
@@ -379,10 +389,10 @@ def test_a_slow_search_of_the_past_delays_no_training(database, monkeypatch):
 
 
 @pytest.mark.embedded
-def test_a_real_job_makes_way_for_a_training_and_the_command_finishes_it(furnace, tmp_path, tuyere):
-    furnace.step = HOUR / 2
-    load(furnace, START, day(25))
-    activate_monitor(furnace, step_s=1800)
+def test_a_real_job_makes_way_for_a_training_and_the_command_finishes_it(furnace, monitor_file, tmp_path, tuyere):
+    load(furnace, START, day(1))
+    load(furnace, day(5), day(6))
+    install(furnace, monitor_file)
     folder = tmp_path / "data"
     assert plan(furnace) == ["monitor"]
     with JobRunner(furnace.database, installed_kinds(), job_command(folder)) as runner:
@@ -390,10 +400,10 @@ def test_a_real_job_makes_way_for_a_training_and_the_command_finishes_it(furnace
         furnace.post("/jobs", {"kind": "monitor"})
         eventually(lambda: runner.run_once() or not runner.is_busy)
     [first_part] = scored(furnace)
-    assert first_part.end < day(25)
+    assert first_part.end <= day(1)
     assert plan(furnace) == ["monitor", "monitor"]
 
     said = tuyere("models", "score-past", "--data-dir", folder).err
-    assert "monitor: 600 h from" in said
-    assert "95 h of them in training" in said
-    assert len(stored_verdicts(furnace.database)) == 1200
+    assert "monitor: 48 h from" in said
+    assert "24 h of them in training" in said
+    assert len(stored_verdicts(furnace.database)) == 288
