@@ -22,7 +22,7 @@ from tuyere.storage.spans import Span
 def store_past(connection: Connection, results: Sequence[Result]) -> None:
     """Write one furnace's results for a span that has been added to `past_spans`. They call nobody."""
     verdict_insertion.insert(connection, [result for result in results if isinstance(result, Verdicts)])
-    others = [result for result in results if not isinstance(result, Verdicts | Episode)]
+    others: list[Result] = [result for result in results if not isinstance(result, Verdicts | Episode)]
     episodes = [result for result in results if isinstance(result, Episode)]
     live = _find_live(connection, episodes)
     others += [episode for episode in episodes if episode_key(episode) not in live]
