@@ -112,6 +112,20 @@ def test_late_results_count_when_they_come_and_corrections_replace_them(correcti
     assert (alarm.raised_at, alarm.ended_at) == (CHILL + 3 * HOUR, CHILL + 6 * HOUR)
 
 
+def test_an_alarm_ends_when_the_only_temperatures_behind_it_are_withdrawn():
+    times = [CHILL + n * 20 * MINUTE for n in range(3)]
+    typed = [analysis(time, CHILL + HOUR, hot_metal_temperature=1400 + time.minute) for time in times]
+    withdrawn = [analysis(time, CHILL + 2 * HOUR) for time in times]
+    [alarm] = run_monitor(fitted_model(), rows_with_casts(days=2, tags=(SILICON,)), first=[*typed, *withdrawn]).alarms
+    assert (alarm.raised_at, alarm.ended_at) == (CHILL + HOUR, CHILL + 2 * HOUR)
+
+
+def test_one_mistyped_analysis_raises_nothing():
+    typed = analysis(CHILL, CHILL, hot_metal_temperature=1300, hot_metal_si=0.045)
+    run = run_monitor(fitted_model(), rows_with_casts(days=2, every=2 * HOUR), first=[typed])
+    assert (run.alarms, run.verdicts.caution.any()) == ([], False)
+
+
 def test_the_target_never_follows_a_chill_however_long():
     run = run_monitor(fitted_model(), rows_with_casts((CHILL, 60 * DAY, -45), days=45, every=2 * HOUR))
     [alarm] = run.alarms

@@ -15,7 +15,7 @@ from tuyere.detection.interface import CautionSignal, MonitorModel
 from tuyere.durations import to_microseconds
 from tuyere.hearth.analyses import analyses_by_row, cast_analyses
 from tuyere.hearth.band import HEARTH_TAGS, SILICON, TEMPERATURE, HearthTargets, Heat
-from tuyere.hearth.casts import CastHistory
+from tuyere.hearth.casts import Analysis, CastHistory
 from tuyere.hearth.parameters import HearthParameters
 from tuyere.messages.results import Clue, Diagnosis
 from tuyere.models.modelfile import Array
@@ -100,15 +100,26 @@ class HearthTracker(BaseModel):
         for row in rows_to_visit(has_analyses, lambda: self.alarm):
             end = windows.end(row)
             means = dict(zip(columns, readings[row].tolist(), strict=True))
+            is_lost = False
             if analyses := cast_analyses(end, recorded.get(row, ()), means):
-                self.casts.add_analyses(analyses, rules.model.inputs.ranges)
+                is_lost = self._add_analyses(analyses, end, rules)
                 self._judge(end, rules)
-            is_lost = self.alarm is not None and self._end_if_unseen(states[row], rules)
+            is_lost |= self.alarm is not None and self._end_if_unseen(states[row], rules)
             steps[row] = HearthStep(self.alarm, State.INCOMPLETE if is_lost else State.NORMAL)
             judgements.append(self._judgement(rules))
         latest = np.array(list(steps), int).searchsorted(np.arange(len(windows)), "right")
         signals = _caution_signals(judgements, latest, windows, states, rules.parameters) if rules.may_raise else []
         return steps, signals
+
+    def _add_analyses(self, analyses: list[Analysis], now: datetime, rules: HearthRules) -> bool:
+        """End the alarm if these withdraw the casts on which it rests, and return whether it ended."""
+        lead = self.alarm.lead if self.alarm else None
+        had_level = lead is not None and lead in self.casts.levels(now, rules.parameters)
+        self.casts.add_analyses(analyses, rules.model.inputs.ranges)
+        is_withdrawn = had_level and lead not in self.casts.levels(now, rules.parameters)
+        if is_withdrawn:
+            self.alarm = None
+        return is_withdrawn
 
     def _judgement(self, rules: HearthRules) -> _Judgement:
         if self.judged_at is None:
