@@ -127,6 +127,25 @@ def test_replays_add_up_and_never_overwrite(tuyere, files, eventful_day):
     assert contents("tuyere-data") == contents("whole")
 
 
+def test_only_a_replay_with_a_config_changes_a_furnaces_settings(tuyere):
+    def load(command, hour, *options):
+        Path("rows.csv").write_text(f"time,q1,q2\n2024-03-01 0{hour}:00,1,2\n2024-03-01 0{hour}:01,2,3\n")
+        notes = tuyere(command, "rows.csv", "--data-dir", "data", *options).err
+        with open_folder(Path("data")) as stores, stores.database.connect() as connection:
+            entry = furnaces.find(connection, "bf1")
+        return entry.shifts, list(entry.tags), [limit.tag for limit in entry.limits], "it now has" in notes
+
+    Path("own.toml").write_text('shifts = ["08:00"]\ntags.q.formula = "q1 + q2"\nlimits.x = {tag = "q", above = 9}')
+    Path("two.toml").write_text("[furnaces.bf1]\n[furnaces.bf2]")
+    Path("limits.toml").write_text('limits.x = {tag = "top_co", above = 30}')
+    own = "08:00", ["q"], ["q"], False
+    assert load("replay", 1, "--config", "own.toml") == own
+    assert load("replay", 2) == own
+    assert load("backfill", 3) == own
+    assert load("backfill", 4, "--config", "two.toml", "--furnace", "bf2") == own
+    assert load("replay", 5, "--config", "limits.toml") == ("06:00 14:00 22:00", [], ["top_co"], True)
+
+
 def test_a_replay_killed_again_and_again_loses_and_repeats_nothing(tuyere, files, eventful_day):
     past = history(Simulator(3), START - 4 * DAY, START, MINUTE)
     pd.concat([alter_tag(past, "top_co", START - DAY, START, lambda co: co * 0), eventful_day]).to_csv("long.csv")

@@ -129,8 +129,10 @@ def _register(
             )
 
     entry = FurnaceEntry.of(history.plant, furnace, DataOrigin.REPLAY, before)
-    if before and not (history.plant.furnaces or history.plant.tags):  # there is no config
-        entry = replace(entry, name=before.name, tags=before.tags, settings=before.settings)
+    if before and history.plant.model_fields_set <= {"time_zone"}:  # there is no config
+        entry = replace(before, time_zone=entry.time_zone, source=entry.source)
+    elif before and (entry.tags, entry.settings, entry.shifts) != (before.tags, before.settings or {}, before.shifts):
+        print_note(f"furnace {furnace} had other tags, limits or settings; it now has those of this config")
     furnaces.register(connection, replace(entry, recording=fingerprint))
     for model in models:
         promotion.install(connection, furnace, model, datetime.now(UTC))

@@ -24,7 +24,7 @@ from tuyere.plant.read_options import ReadOptions
 from tuyere.runtime.console import print_note, progress_bar
 from tuyere.runtime.retries import OUTAGE_TIMEOUT_S, retry_on_outage
 from tuyere.storage import furnaces, sources
-from tuyere.storage.registration import add_furnaces, require_furnace, require_zone, tags_in_service
+from tuyere.storage.registration import add_missing_furnaces, require_furnace, require_zone, tags_in_service
 from tuyere.storage.spans import Span
 
 # Given a start and an end, it yields each batch with the time that it reaches.
@@ -111,7 +111,7 @@ class Backfill:
                 require_furnace(connection, furnace)
                 return
         plant = self.plant.model_copy(update={"time_zone": self.period.time_zone})
-        add_furnaces(self.database, plant, [furnace], arriving)
+        add_missing_furnaces(self.database, plant, furnace, arriving)
 
     def _load(self, name: str, furnace: str, identity: object, read: ReadHistory, extent: Span) -> None:
         """Send what `read` gives, which lies within `extent`. A load resumes only if `identity` has the same repr."""

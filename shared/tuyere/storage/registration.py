@@ -1,7 +1,6 @@
 """Adding furnaces, and checking that data is sent to the right one."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from sqlalchemy import Connection, Engine
 
@@ -14,31 +13,41 @@ from tuyere.storage.furnaces import DataOrigin, FurnaceEntry
 from tuyere.storage.models import registry
 
 
-def add_furnaces(
-    database: Engine, plant: Plant | None, named: Sequence[str], arriving: Collection[str] = ()
-) -> list[str]:
+def add_furnaces(database: Engine, plant: Plant | None, named: Sequence[str]) -> list[str]:
     """Register the config's furnaces and sources, and the named furnaces. Return the ids of all furnaces.
 
     If the plant would have no furnace, add the default one. Without a config, an existing furnace is not changed.
-    Raises InputError if a formula names a tag that is not in the config, was never sent, and is not `arriving`.
+    Raises InputError if a formula names a tag that is not in the config and was never sent.
     """
     with database.begin() as connection:
         known = furnaces.registered(connection)
         existing = [key for key, entry in known.items() if entry.source is DataOrigin.PLANT]
         configured = (plant.furnaces or map(plant.furnace_of, plant.sources)) if plant else ()
-        wanted = [*configured, *named] or existing or [DEFAULT_FURNACE]
-        if plant and (views := list(filter(undeclared_inputs, map(plant.for_furnace, wanted)))):
-            sent = {tag for key in known for tags in furnaces.tags_by_topic(connection, key).values() for tag in tags}
-            for view in views:
-                require_known_inputs(view, sent.union(arriving))
-        for key in wanted:
-            if plant or key not in known:
-                entry = FurnaceEntry.of(plant or Plant(), key, DataOrigin.PLANT, known.get(key))
-                is_simulated = key in known and known[key].source is DataOrigin.SIMULATED
-                furnaces.register(connection, replace(entry, source=DataOrigin.SIMULATED) if is_simulated else entry)
+        # A config that lists no furnaces is for all of them.
+        wanted = [*configured, *named, *(() if plant and plant.furnaces else existing)] or [DEFAULT_FURNACE]
+        _register(connection, plant or Plant(), [key for key in wanted if plant or key not in known])
         if plant:
             sources.register(connection, plant)
         return list(furnaces.registered(connection))
+
+
+def add_missing_furnaces(database: Engine, plant: Plant, furnace: str, arriving: Collection[str]) -> None:
+    """Add a furnace that is about to get the tags `arriving`, and the config's others. No existing one is changed."""
+    with database.begin() as connection:
+        missing = {furnace, *plant.furnaces}.difference(furnaces.registered(connection))
+        _register(connection, plant, sorted(missing), arriving)
+
+
+def _register(connection: Connection, plant: Plant, ids: Sequence[str], arriving: Collection[str] = ()) -> None:
+    known = furnaces.registered(connection)
+    if views := list(filter(undeclared_inputs, map(plant.for_furnace, ids))):
+        sent = {tag for key in known for tags in furnaces.tags_by_topic(connection, key).values() for tag in tags}
+        for view in views:
+            require_known_inputs(view, sent.union(arriving))
+    for key in ids:
+        is_simulated = key in known and known[key].source is DataOrigin.SIMULATED
+        source = DataOrigin.SIMULATED if is_simulated else DataOrigin.PLANT
+        furnaces.register(connection, FurnaceEntry.of(plant, key, source, known.get(key)))
 
 
 def require_furnace(connection: Connection, name: str | None) -> FurnaceEntry:
