@@ -1,10 +1,12 @@
 """A plant.toml that is edited while Tuyere runs."""
 
+import tomllib
+
 import pytest
 
-from support import rows_of
-from tuyere.ingest.config_watcher import ConfigWatcher
-from tuyere.plant.config import load_plant
+from support import ROOT, rows_of
+from tuyere.ingest.config_watcher import ConfigWatcher, RunningConfig
+from tuyere.plant.config import Plant, load_plant
 from tuyere.storage import furnaces
 from tuyere.storage.registration import add_furnaces
 from tuyere.storage.schema.access import audit
@@ -27,7 +29,7 @@ def save(database, tmp_path):
     path = tmp_path / "plant.toml"
     path.write_text(CONFIG)
     add_furnaces(database, load_plant(path), [])
-    watcher = ConfigWatcher(database, path, load_plant(path))
+    watcher = ConfigWatcher(database, RunningConfig(path, load_plant(path)))
 
     def save(text, checks=4):
         before = len(rows_of(database, audit))
@@ -56,6 +58,7 @@ def test_a_change_is_taken_up_once_it_is_saved_whole(save):
         ('path = "drop"', 'path = "other"', "sources cannot change"),
         ("t/h", "kg/h", "the unit or kind of steam cannot change"),
         ("[sources.drop]", 'time_zone = "Asia/Tokyo"\n[sources.drop]', "time_zone cannot change"),
+        ("[tags.steam]", "[furnaces.bf2]\n[tags.steam]", "the furnace of sources.drop cannot change"),
         (None, None, "No such file"),
     ],
 )
@@ -65,3 +68,17 @@ def test_a_file_that_cannot_be_used_changes_nothing_until_it_is_put_right(save, 
     assert (high, action) == (20, "config_refused")
     assert cause in detail
     assert save(changed)[0] == 30
+
+
+def test_a_config_that_lists_no_furnaces_is_for_all_of_them(database, save):
+    add_furnaces(database, None, ["bf2"])
+    save(CONFIG.replace("20", "30"))
+    with database.connect() as connection:
+        assert furnaces.find(connection, "bf2").plant.tag("steam").high == 30
+
+
+@pytest.mark.embedded
+def test_the_manuals_calculated_tags_can_be_registered_before_any_data(database):
+    section = (ROOT / "docs/reference/configuration.md").read_text(encoding="utf-8").partition("## Calculated tags")[2]
+    example = section.split("```")[1].removeprefix("toml")
+    assert add_furnaces(database, Plant.model_validate(tomllib.loads(example)), []) == ["bf1", "bf2"]

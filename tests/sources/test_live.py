@@ -1,5 +1,7 @@
 """Every kind of source at once, through the running platform: embedded, and as docker-compose.yml starts it."""
 
+import json
+import re
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -79,6 +81,13 @@ def running_plant(folder, database):
             writer.join()
 
 
+def operator_headers(api, tuyere):
+    tuyere("users", "add", "lab", "--role", "operator", "--no-password")
+    link = re.search(r"link=([\w-]+)", tuyere("users", "link", "lab"))[1]
+    with http_request(f"{api}/api/v1/sign-in", {"link": link}) as answer:
+        return {"Cookie": answer.headers["Set-Cookie"].partition(";")[0], "X-CSRF-Token": json.load(answer)["csrf"]}
+
+
 def check_everything_arrives(api, folder, tuyere, token):
     furnace = f"{api}/api/v1/furnaces/bf1"
 
@@ -110,8 +119,12 @@ def check_everything_arrives(api, folder, tuyere, token):
     assert fetch(f"{api}/api/v1/rejects")["items"] == []
 
     with (folder / "plant.toml").open("a") as config:
-        config.write('[tags.top_co]\nlabel = "Edited while running"\n')
+        config.write('[tags.top_co]\nlabel = "Edited while running"\n[tags.steam]\nunit = "t/h"\n')
     eventually(lambda: "Edited while running" in [tag["label"] for tag in fetch(f"{furnace}/tags")])
+    (folder / "drop/steam.csv").write_text(f"Time,steam [kg/h]\n{datetime.now(UTC) - HOUR:%Y-%m-%d %H:%M},3000\n")
+    analysis = {"kind": "analysis", "start": message["time"], "values": {"hot_metal_s": "0,03"}}
+    http_request(f"{furnace}/logbook", analysis, operator_headers(api, tuyere)).close()
+    assert (eventually(lambda: means("steam")), eventually(lambda: means("hot_metal_s"))) == ({3}, {0.03})
 
     since = (datetime.now(UTC) - 20 * HOUR).replace(microsecond=0, tzinfo=None)
     until = since + HOUR / 4

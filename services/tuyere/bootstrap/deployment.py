@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tuyere import settings
 from tuyere.bootstrap import servers
 from tuyere.bootstrap.job import job_command
-from tuyere.plant.config import Plant, load_plant
+from tuyere.plant.config import load_plant
 from tuyere.runtime.supervisor import run_workers
 from tuyere.streams.connections import ReconnectingConsumer
 from tuyere.streams.runner import Runner
@@ -24,15 +24,15 @@ _API_DATABASE_TIMEOUT_S = 15
 def run_ingest(config: Path | None) -> None:
     """The notifier runs in this process too, because it needs the config."""
     from tuyere.ingest import app as ingest
-    from tuyere.ingest import config_watcher
+    from tuyere.ingest.config_watcher import RunningConfig
     from tuyere.notifier import app as notifier
 
-    plant = load_plant(config) if config else None
+    plant = load_plant(config)
+    running = RunningConfig(config, plant) if config else None
     process = settings.Process.load()
     workers = {
-        **ingest.workers(servers.OPENERS, process, plant),
-        **config_watcher.workers(servers.OPENERS, config, plant),
-        **notifier.workers(servers.OPENERS, plant or Plant()),
+        **ingest.workers(servers.OPENERS, process, running),
+        **notifier.workers(servers.OPENERS, plant),
     }
     run_workers("ingest", process, workers)
 

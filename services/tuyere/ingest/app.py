@@ -1,4 +1,4 @@
-"""The ingest service's workers: reception, the archiver, the sources' pollers, the logbook's relay, and maintenance."""
+"""The ingest service's workers: reception, the archiver, the sources' pollers, and the smaller jobs."""
 
 import time
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from prometheus_client import Gauge
 
 from tuyere import settings
 from tuyere.durations import SECOND
+from tuyere.ingest.config_watcher import ConfigWatcher, RunningConfig
 from tuyere.ingest.consumers import IngestConsumer, archiver
 from tuyere.ingest.limits.config_changes import LimitChanges
 from tuyere.ingest.logbook_relay import LogbookRelay
@@ -34,7 +35,7 @@ _SHUTDOWN_TIMEOUT_S = 5
 PENDING_ROLLUPS = Gauge("tuyere_rollups_pending", "Furnace hours that await their rollup")
 
 
-def workers(stores: StoreOpeners, process: settings.Process, plant: Plant | None) -> Workers:
+def workers(stores: StoreOpeners, process: settings.Process, config: RunningConfig | None) -> Workers:
     """All the workers. Of several copies of the service, the one with a furnace's partition polls its sources."""
     reception = ReceptionWorker(stores, process)
 
@@ -44,23 +45,25 @@ def workers(stores: StoreOpeners, process: settings.Process, plant: Plant | None
     return {
         "reception": lambda: reception,
         "archiver": partial(ReconnectingConsumer, build_archiver),
-        **workers_without_consumers(stores, process, plant, reception.is_assigned),
+        **workers_without_consumers(stores, process, config, reception.is_assigned),
     }
 
 
 def workers_without_consumers(
-    stores: StoreOpeners, process: settings.Process, plant: Plant | None, is_assigned: Callable[[str], bool]
+    stores: StoreOpeners, process: settings.Process, config: RunningConfig | None, is_assigned: Callable[[str], bool]
 ) -> Workers:
     """The workers that do not read the log. In embedded mode, one pipeline runs all the consumers."""
 
     def start_sources() -> Worker:
         database = stores.open_database()
-        if plant:
-            add_furnaces(database, plant, [])
-        return SourcesWorker(plant or Plant(), Publisher(ReconnectingLog(stores.open_log), database), is_assigned)
+        if config:
+            add_furnaces(database, config.plant, [])
+        publisher = Publisher(ReconnectingLog(stores.open_log), database)
+        return SourcesWorker(lambda: config.plant if config else Plant(), publisher, is_assigned)
 
     return {
         "sources": start_sources,
+        **({"config": lambda: ConfigWatcher(stores.open_database(), config)} if config else {}),
         "logbook": lambda: LogbookRelay(stores.open_database(), ReconnectingLog(stores.open_log)),
         "limits": lambda: LimitChanges(stores.open_database(), ReconnectingLog(stores.open_log)),
         "upkeep": partial(MaintenanceWorker, stores, process.raw_days),
@@ -97,15 +100,22 @@ class SourcesWorker(Worker):
     A source that fails or hangs does not stop the process. A poller's thread that has died does.
     """
 
-    def __init__(self, plant: Plant, publisher: Publisher, is_assigned: Callable[[str], bool]) -> None:
+    def __init__(
+        self, current_plant: Callable[[], Plant], publisher: Publisher, is_assigned: Callable[[str], bool]
+    ) -> None:
+        self._current_plant = current_plant
         self._stop = Event()
-        pollers = [Poller(plant, name, open_source(plant, name), publisher, self._stop) for name in plant.sources]
+        plant = current_plant()
+        self._sources = {name: open_source(plant, name) for name in plant.sources}
+        pollers = [Poller(plant, name, source, publisher, self._stop) for name, source in self._sources.items()]
         self._threads = [Thread(target=each.run, args=[is_assigned], name=each.name, daemon=True) for each in pollers]
         for thread in self._threads:
             thread.start()
 
     def run_once(self) -> bool:
         time.sleep(0.2)
+        for source in self._sources.values():
+            source.use_tags_of(self._current_plant())
         for thread in self._threads:
             if not thread.is_alive():
                 raise RuntimeError(f"the poller of {thread.name} has died")

@@ -77,7 +77,7 @@ def require_known_inputs(plant: "Plant", sent: Collection[str]) -> None:
             choices = [other for other in (*sent, *plant.tags, *TAGS, *sorted(_CONSTANTS)) if other != name]
             raise InputError(
                 f"tags.{name}.formula: {tag[:40]!r} is not a known tag, and the data has none; "
-                f"list it under [tags] if it will be sent, or {suggestion(tag, choices)}"
+                f"list it under [tags] with its unit if it will be sent, or {suggestion(tag, choices)}"
             )
 
 
