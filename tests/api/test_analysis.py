@@ -123,7 +123,8 @@ def test_each_shift_has_the_figures_of_its_report_also_when_the_clocks_change(si
         assert found["tags"]["hot_metal_si"]["deviation"] == [pytest.approx(0.25), None, None]
     night = get("/analysis/levels", query | {"shift": "22:00"})
     assert (night["basis"]["hours"]["selected"], night["basis"]["days"]) == (night_h, 1)
-    assert [each["rest"]["lowest"] for each in night["tags"]] == [2500, 0.3]
+    blast, samples = (each["rest"] for each in night["tags"])
+    assert (blast["lowest"], samples["highest"]) == (2500, 0.9)
     assert get("/analysis/scatter", query)["basis"]["hours"]["stopped"] == 5
 
     rows = get("/reports/day", {"at": site.iso(first + HOUR_S)})["rows"]

@@ -34,6 +34,11 @@ class Observations(NamedTuple):
     steps: NDArray[np.intp]
     values: Values
 
+    @classmethod
+    def of(cls, column: Values) -> Self:
+        steps = np.flatnonzero(~np.isnan(column))
+        return cls(steps, column[steps])
+
     def among(self, steps: Mask) -> Self:
         is_kept = steps[self.steps]
         return type(self)(self.steps[is_kept], self.values[is_kept])
@@ -43,7 +48,7 @@ class Observations(NamedTuple):
 class Selection:
     """Tags' values, of which only the `counted` steps are used, whatever the conditions.
 
-    An analysis may also have its single `samples`. Those count in any step.
+    An analysis may also have `samples`, singly or as the mean of each step. Those count in any step.
     """
 
     columns: Mapping[str, Values]
@@ -75,8 +80,7 @@ class Selection:
             found = self.samples[tag]
             steps = replace(self, counted=np.ones_like(self.counted))
         else:
-            positions = np.flatnonzero(~np.isnan(self.columns[tag]))
-            found = Observations(positions, self.columns[tag][positions])
+            found = Observations.of(self.columns[tag])
             steps = self
         return found.among(steps.selected), found.among(steps.rest)
 

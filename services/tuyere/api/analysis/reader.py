@@ -1,7 +1,7 @@
 """Reads what an analysis needs, and applies its conditions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
@@ -52,15 +52,17 @@ def read_dataset(context: AppContext, question: Question, tags: Sequence[str], *
     entry = question.entry
     names = list(dict.fromkeys([*tags, *(each.tag for each in question.ranges)]))
     with context.database.connect() as connection:
-        step = _choose_step(TagCatalogue(connection, entry), question)
+        catalogue = TagCatalogue(connection, entry)
+        step = _choose_step(catalogue, question)
+        sampled = [tag for tag in tags if catalogue.kind(tag) is Kind.LAB and not catalogue.has_readings(tag)]
     grid = Grid.inside(question.span, step, entry.calendar)
     table = WideTable(context.database, context.series, entry, names, grid.span, step).read()
     columns = {name: _to_numbers(table[name]) for name in names}
+    samples = {} if for_pairs else {tag: Observations.of(columns[tag]) for tag in sampled}
     has_value = np.any([~np.isnan(values) for values in columns.values()], axis=0)
 
     with context.database.connect() as connection:
         blast, has_blast_readings = _on_blast(connection, context.series, entry, grid, for_pairs=for_pairs)
-        samples = {} if for_pairs else _read_samples(TagCatalogue(connection, entry), context.series, tags, grid)
         counted = has_value if question.keep_stoppages else has_value & blast.meets
         indexes = read_indexes(connection, entry.id, grid.span) if question.uses_index else None
         conditions = list(_conditions(question, grid, columns, indexes))
@@ -77,6 +79,17 @@ def read_dataset(context: AppContext, question: Question, tags: Sequence[str], *
         grading=grading,
     )
     return Dataset(grid, selection, basis)
+
+
+def with_single_samples(context: AppContext, entry: FurnaceEntry, dataset: Dataset) -> Selection:
+    """Put each sample of an analysis in place of its step's mean, as in a report. They take far longer to read."""
+    grid = dataset.grid
+    with context.database.connect() as connection:
+        catalogue = TagCatalogue(connection, entry)
+        found = read_samples(catalogue, context.series, list(dataset.selection.samples), grid.span)
+    single = {tag: own.repeat(own["readings"].astype(np.intp)) for tag, own in found.items()}
+    samples = {tag: Observations(grid.holding(own["time"]), own["mean"]) for tag, own in single.items()}
+    return replace(dataset.selection, samples=samples)
 
 
 def _choose_step(catalogue: TagCatalogue, question: Question) -> timedelta:
@@ -96,15 +109,6 @@ def _to_numbers(column: "pd.Series[float]") -> Values:
     if not pd.api.types.is_float_dtype(column):
         raise RefusedError(f"{column.name} is not a number; use the tag {INDEX}, or a condition on the grade")
     return np.asarray(column, np.float64)
-
-
-def _read_samples(
-    catalogue: TagCatalogue, series: SeriesStore, tags: Sequence[str], grid: Grid
-) -> dict[str, Observations]:
-    sampled = [tag for tag in tags if catalogue.kind(tag) is Kind.LAB and not catalogue.has_readings(tag)]
-    found = read_samples(catalogue, series, sampled, grid.span) if sampled else {}
-    single = {tag: own.repeat(own["readings"].astype(np.intp)) for tag, own in found.items()}
-    return {tag: Observations(grid.holding(own["time"]), own["mean"]) for tag, own in single.items()}
 
 
 def _conditions(

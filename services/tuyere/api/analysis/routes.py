@@ -13,7 +13,7 @@ from tuyere.analysis.scatter import Pairs, Scatter
 from tuyere.analysis.selection import Selection
 from tuyere.api.analysis import schemas
 from tuyere.api.analysis.question import Question, QuestionQuery
-from tuyere.api.analysis.reader import read_dataset
+from tuyere.api.analysis.reader import read_dataset, with_single_samples
 from tuyere.api.parameters import Context
 from tuyere.api.problems import Problem, RefusedError
 from tuyere.plant.calendar import Period
@@ -113,7 +113,7 @@ def get_periods(
     else:
         numbers = dataset.grid.shifts_of_day()
         names = [{"start": None, "end": None, "shift": shift} for shift in question.entry.shifts.split()]
-    groups = group_figures(dataset.selection, question.tags, numbers)
+    groups = group_figures(with_single_samples(context, question.entry, dataset), question.tags, numbers)
     periods = [names[number] | {"hours": hours} for number, hours in zip(groups.numbers, groups.hours, strict=True)]
     tags = {tag: {name: with_none(values) for name, values in own.items()} for tag, own in groups.figures.items()}
     return schemas.PeriodsResponse(basis=dataset.basis, periods=periods, tags=tags)

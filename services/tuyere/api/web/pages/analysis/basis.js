@@ -51,9 +51,9 @@ function methodText({ step_s, grading }, { choice, tags }) {
   return joinSentences(
     t("Each value is the mean of a step of {step}.", { step: formatPreset(step_s) }),
     kinds.includes("lab") &&
-      (isOfPairs(choice)
-        ? t("An analysis counts only in the step in which it was sampled.")
-        : t("An analysis counts by its single samples, also those of a stoppage, as in the reports.")),
+      (choice.show === "periods"
+        ? t("An analysis counts by its single samples, also those of a stoppage, as in the reports.")
+        : t("An analysis counts only in the step in which it was sampled.")),
     kinds.includes("charge") && t("Charges are summed."),
     choice.tags.includes(INDEX) && t("The index is made from tags, so it follows those by design."),
     grading?.afterwards_h > 0 &&
