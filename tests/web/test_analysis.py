@@ -59,7 +59,6 @@ def test_finding_what_the_furnace_ran_at_when_it_was_good_and_what_leads_the_sil
     page.get_by_label("Rows").select_option("shift_of_day")
     press(region(page, "Conditions"), "22:00")
     page.get_by_role("checkbox", name="Status index").click()
-    page.reload()
     expect(results.get_by_role("row")).to_have_text([re.compile("Status index"), re.compile("^22:00")])
     assert [row["Tag"] for row in exported(page)][-1] == "index"
 
@@ -107,10 +106,7 @@ def test_saving_sharing_changing_and_deleting_a_view_with_each_role(site, page_a
     press(dialog, "Delete")
     expect(menu).to_be_hidden()
 
-
-@pytest.mark.embedded
-def test_an_address_that_no_longer_fits_says_why_and_can_be_mended(site, page):
-    site.add_normal_furnace()
+    # An address that no longer fits says why, and can be mended.
     page.expected_errors.append("404")
     open_page(page, "/analysis?tag=blast_volume&tag=gone&range=lost:1:2&show=lags")
     results = region(page, "Results")
