@@ -10,6 +10,7 @@ from tuyere.api.app import WEB
 from tuyere.bootstrap.kinds import installed_kinds
 from tuyere.plant.alarm_terms import AlarmEvent, Priority
 from tuyere.plant.conditions import WHAT_TO_CHECK
+from tuyere.plant.limits import HEARTH_FIGURES
 from tuyere.plant.roles import Role
 from tuyere.plant.states import SensorFault, State
 from tuyere.plant.tags import INDICATORS, TAGS
@@ -41,7 +42,7 @@ def test_the_labels_from_the_api_have_their_chinese():
     words = [*WHAT_TO_CHECK, *State, *SensorFault, *Priority, *AlarmEvent, *Role, *DeliveryStatus]
     words += set(AlarmState) - {AlarmState.RETURNED}  # the page has its own label for it
     labels = {word.replace("_", " ").capitalize() for word in words}
-    labels |= {tag.label for tag in (TAGS | INDICATORS).values()}
+    labels |= {tag.label for tag in (TAGS | INDICATORS | HEARTH_FIGURES).values()}
     labels |= set(WHAT_TO_CHECK.values())
     labels |= {kind.title for kind in installed_kinds().values()}
     labels |= {output.label for kind in installed_kinds().values() for output in kind.outputs}

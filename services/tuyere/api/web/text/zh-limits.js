@@ -17,8 +17,6 @@ export default {
   "Waits for the furnace to recover": "等待炉况恢复",
   "Needs a status model": "需要炉况模型",
   "Needs a hearth model": "需要炉温模型",
-  "Hearth level": "炉温水平",
-  "Forecast of hearth level": "炉温水平预测值",
   "What to do": "处置措施",
   "The plant's own words": "由本厂规定",
   "Limits": "限值",

@@ -7,6 +7,8 @@ export default {
   "Hearth model": "炉温模型",
   "The hearth's heat, its course over the next hours, and advice on fuel.": "炉温、其未来数小时的走势，以及燃料调剂建议。",
   "Level 4 h on": "4 小时后的炉温水平",
+  "Hearth level": "炉温水平",
+  "Forecast of hearth level": "炉温水平预测值",
   "Chance of going cold": "炉凉概率",
   "Advised change of coal": "建议的喷煤量调剂",
   "Level": "炉温水平",
