@@ -20,7 +20,7 @@ from tuyere.api.schemas import ResponseModel
 from tuyere.api.security import access
 from tuyere.errors import InputError
 from tuyere.messages.blocks import Block, Message, newest_time, stack, tags_with_values
-from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, decode, named_furnace
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, Record, Tick, Topic
@@ -148,7 +148,7 @@ def _decode_all(
             assert not isinstance(message, RecordBlock)  # it is not JSON, and has more than one line
             require_usable(message, known, now)
             if isinstance(message, Tick) and message.live:
-                raise InputError("only Tuyere's own ticks are live")
+                raise InputError("only Tuyere's own ticks are live; leave `live` out")
             messages[index] = message
         except InputError as error:
             problem = str(error)
@@ -200,4 +200,4 @@ def _to_reject(payload: bytes, reason: str, now: datetime) -> Reject:
         fields = from_json(payload[:MAX_MESSAGE_BYTES], allow_partial=True)
         if isinstance(fields, dict) and (fields.get("type") in _RECORD_TYPES or fields.get("topic") == Topic.RECORDS):
             topic = Topic.RECORDS
-    return Reject(topic, reason, payload[: MAX_MESSAGE_BYTES + 1], "REST", now)
+    return Reject(topic, reason, payload[: MAX_MESSAGE_BYTES + 1], "REST", now, named_furnace(payload))

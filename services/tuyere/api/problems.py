@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 from tuyere.api.schemas import ResponseModel
 from tuyere.errors import ConflictError, InputError, NotFoundError, OutageError, RequestError
 from tuyere.storage.access.throttle import ThrottledError
+from tuyere.validation import explain
 
 _TIME_CURE = "write a time with its zone, like 2024-05-01T08:00:00Z (in an address, + is %2B)"
 _SEE_DOCS = "see /api/v1/docs"
@@ -90,10 +91,10 @@ def error_response(error: Exception) -> JSONResponse:
 
 def _describe_first_error(error: RequestValidationError) -> str:
     first = error.errors()[0]
-    field = str(first["loc"][-1])[:64]
+    field = [part for part in first["loc"] if isinstance(part, str)][-1][:64]
     if first["type"].startswith(("datetime", "timezone")):
         return f"{field}: {_TIME_CURE}"
-    reason = first["msg"].removeprefix("Value error, ")
+    reason = explain(first) or first["msg"]
     return f"{field}: {reason}" if ";" in reason else f"{field}: {reason}; {_SEE_DOCS}"
 
 

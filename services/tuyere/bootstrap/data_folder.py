@@ -161,7 +161,8 @@ def _reconcile_stores(folder: Path, stores: Stores) -> None:
         reasons = [loss.reason for loss in stamps.check_series(connection, stores.series, datetime.now(UTC))]
         if known and (stores.log.is_new or is_log_behind):
             cause = "was missing" if stores.log.is_new else f"is older than {DATABASE}"
-            reasons.append(f"{LOG} {cause}, so any messages that were still waiting in it are lost")
+            cure = "if the trends have a gap, fill it with `tuyere backfill`"
+            reasons.append(f"{LOG} {cause}, so any messages that were still waiting in it are lost; {cure}")
             store(connection, [Loss("all", Topic.READINGS, 0, None, known, reasons[-1])])
     stores.log.join(folder_id, read_to)
     print_note(*(f"warning: {folder}: {reason}" for reason in reasons))

@@ -53,7 +53,8 @@ class TagRegistry(BaseModel):
         beyond = message.values.keys() - self.tags
         self.tags.update(tag for tag in beyond if tag in wanted_tags or known_tag(tag))
         if excess := beyond - self.tags:
-            yield Reject(message.topic, tag_limit.too_many_tags_message(message.furnace, excess), encode(message))
+            reason = tag_limit.too_many_tags_message(message.furnace, excess)
+            yield Reject(message.topic, reason, encode(message), furnace=message.furnace)
             kept = {tag: value for tag, value in message.values.items() if tag in self.tags}
             message = message.model_copy(update={"values": kept})
         yield Block.from_readings(message) if isinstance(message, Readings) else message

@@ -75,10 +75,21 @@ class WebhookSender:
         except urllib3.exceptions.NewConnectionError:
             return "it cannot be reached; check its url, and that it is running"
         except urllib3.exceptions.TimeoutError:
-            return f"it did not answer within {TIMEOUT_S} s"
+            return f"it did not answer within {TIMEOUT_S} s; check the network, and the receiver's load"
         except urllib3.exceptions.SSLError as error:
-            return f"TLS failed ({error}); check its certificate and ca_file"
+            return f"TLS failed; check its certificate and ca_file; details: {error}"
         except urllib3.exceptions.HTTPError:
-            return "it hung up without an answer"
+            return "it hung up without an answer; check http or https in its url, and the receiver's log"
         with closing(response):
-            return None if 200 <= response.status < 300 else f"it answered {response.status}"
+            status = response.status
+        return None if 200 <= status < 300 else f"it answered {status}; {_cure(status)}"
+
+
+def _cure(status: int) -> str:
+    if 300 <= status < 400:
+        return "a redirect is not followed, so give the final address as its url"
+    if status in (401, 403):
+        return "check that the receiver has the same secret, and that its clock is right"
+    if status in (404, 405, 410):
+        return "check the path in its url"
+    return "look in the receiver's log for the cause"

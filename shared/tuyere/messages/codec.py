@@ -1,23 +1,27 @@
 """Encodes and decodes the messages on a topic."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json, to_json
+from pydantic_core import ErrorDetails, from_json, to_json
 
-from tuyere.errors import InputError, first_problem, listing
+from tuyere.errors import InputError, listing
 from tuyere.messages import block_codec, record_codec
 from tuyere.messages.blocks import Block, Message
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.repeated_tags import ProducerParsers
 from tuyere.messages.schemas import VERSION, JsonMessage, Readings, Record, Tick
 from tuyere.messages.tapholes import complete_analysis, complete_readings
-from tuyere.plant.ids import MAX_TAG_LENGTH, MAX_TAGS
+from tuyere.plant.ids import FURNACE_ID_PATTERN, MAX_TAG_LENGTH, MAX_TAGS
+from tuyere.validation import explain
 
 MAX_MESSAGE_BYTES = 1_000_000
 _LONGEST_REASON = 500
+_LONGEST_FIELD = 64
+_FURNACE_FIELD = re.compile(rf'"furnace"\s*:\s*"({FURNACE_ID_PATTERN})"'.encode())
 
 _MESSAGE: TypeAdapter[JsonMessage] = TypeAdapter(JsonMessage)
 _PARSERS = ProducerParsers()
@@ -40,6 +44,16 @@ def encode(message: Message) -> bytes:
 
 def is_binary(payload: bytes) -> bool:
     return payload.startswith((block_codec.PREFIX, record_codec.PREFIX))
+
+
+def named_furnace(payload: bytes) -> str | None:
+    """Return the furnace that a message names, even if it cannot be decoded.
+
+    >>> named_furnace(b'{"furnace": "BF2", "ti'), named_furnace(b"<html>")
+    ('bf2', None)
+    """
+    found = _FURNACE_FIELD.search(payload, 0, MAX_MESSAGE_BYTES)
+    return found[1].decode().lower() if found else None
 
 
 def decode(payload: bytes) -> Decoded:
@@ -100,7 +114,7 @@ def _decode_good_values(payload: bytes, error: ValidationError) -> tuple[JsonMes
     """Parse a message without the values that `error` names. Raises InputError if more than values is wrong."""
     if error.error_count() > 2 * MAX_TAGS:
         raise _input_error(error)
-    details = error.errors(include_url=False, include_context=False)
+    details = error.errors(include_url=False)
     if any(detail["loc"][1:] == ("version",) for detail in details):
         raise InputError(f"only message version {VERSION} is understood; upgrade Tuyere")
     bad = {str(each["loc"][2]): each for each in details if len(each["loc"]) > 2 and each["loc"][1] == "values"}
@@ -114,12 +128,11 @@ def _decode_good_values(payload: bytes, error: ValidationError) -> tuple[JsonMes
         message = _MESSAGE.validate_json(to_json(document))
     except ValidationError as remaining:
         raise _input_error(remaining) from remaining
-    problems = [
-        f"{tag[:40]!r} ({detail['msg']})"
-        for tag, detail in bad.items()
-        if detail["input"] is not None and detail["type"] != "finite_number"
-    ]
-    return message, f"left out {listing(problems, 3)}; the rest was used" if problems else None
+    wrong = [tag for tag, detail in bad.items() if detail["input"] is not None and detail["type"] != "finite_number"]
+    if not wrong:
+        return message, None
+    names = listing((repr(tag[:40]) for tag in wrong), 3)
+    return message, f"left out {names}; the rest was used; {_describe(bad[wrong[0]])}"
 
 
 def _withdraw(document: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:
@@ -132,4 +145,14 @@ def _withdraw(document: dict[str, Any], tags: Sequence[str]) -> dict[str, Any]:
 
 
 def _input_error(error: ValidationError) -> InputError:
-    return InputError(first_problem(error)[:_LONGEST_REASON])
+    return InputError(_describe(error.errors(include_url=False)[0]))
+
+
+def _describe(problem: ErrorDetails) -> str:
+    """Give the field, the cause and the cure, and then the validator's own words."""
+    # The location begins with the message's type.
+    field = ".".join(str(part) for part in problem["loc"][1:] if part != "[key]")[:_LONGEST_FIELD]
+    text = explain(problem) or "it cannot be used; correct it in the program that sends it"
+    if problem["type"] != "value_error":
+        text = f"{text}; details: {problem['msg']}"
+    return (f"{field}: {text}" if field else text)[:_LONGEST_REASON]

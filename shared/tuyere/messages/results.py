@@ -323,6 +323,7 @@ class Reject:
     payload: bytes
     origin: str = ""
     arrived_at: datetime | None = None
+    furnace: str | None = None
 
     @property
     def size(self) -> int:

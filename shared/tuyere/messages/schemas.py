@@ -39,7 +39,7 @@ _SET_PRIVATE = vars(BaseModel)["__pydantic_private__"].__set__
 def _utc(time: datetime) -> datetime:
     # Comparing times of different zones is slow, so the year decides where it can.
     if not (EARLIEST.year < time.year < LATEST.year - 1 or EARLIEST <= time < LATEST):
-        raise ValueError(f"times must be from {EARLIEST.year} to {LATEST.year - 1}")
+        raise ValueError(f"times must be from {EARLIEST.year} to {LATEST.year - 1}; check the date")
     return time.astimezone(UTC)
 
 

@@ -17,12 +17,13 @@ _ROW_BYTES = 1000
 
 
 class RejectSummary(BaseModel):
-    id: int
+    id: int = Field(description="What `tuyere rejects show` and `resubmit` take")
     rejected_at: datetime
     topic: str
     origin: str = Field(description="Its partition and offset, its source, or REST")
     size: int = Field(description="In bytes")
     reason: str
+    furnace: str | None = Field(description="The one that it names, if that can be read. It may not be registered")
 
     @property
     def is_note(self) -> bool:

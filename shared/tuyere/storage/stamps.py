@@ -98,4 +98,5 @@ def _fall_back_on_rollups(connection: Connection, complete_until: datetime) -> s
         cause = f"is older than the database, and lacks the raw readings written after {complete_until:%F %T} UTC"
     else:
         cause = "was missing or emptied, and has lost its raw readings"
-    return f"the series store {cause}; what had been rolled up is still shown, by the minute"
+    cure = "to get the rest back, restore a backup or use `tuyere backfill`"
+    return f"the series store {cause}; what had been rolled up is still shown, by the minute; {cure}"

@@ -25,7 +25,8 @@ from tuyere.streams.state import StateT, dump_state, load_state
 
 # An error may go away by itself, such as a lack of memory.
 RETRY_S = 60
-_DROPPED = "the kept messages were dropped on request"
+_DISCARDED = "the saved state was discarded after an error, so what it held is not scored; nothing more needs doing"
+_DROPPED = "the kept messages were dropped on request; nothing more needs doing"
 
 
 class RestartPoint(NamedTuple):
@@ -130,7 +131,7 @@ class Recovery(Generic[StateT]):
     def _record_reset(self, connection: Connection, entry: SetAside, partition: int) -> list[Loss]:
         """Clear the request, drop the kept messages if it asked for that, and return what is lost."""
         furnace = entry.furnace
-        reason = f"the saved state was discarded after this error, so what it held is not scored: {entry.reason}"
+        reason = f"{_DISCARDED}; details: {entry.reason}"
         losses = [Loss(self._name, Topic.READINGS, partition, None, [furnace], reason)]
         if entry.request is RecoveryRequest.DROP:
             for topic, count in set_aside.delete_messages(connection, self._name, furnace).items():

@@ -23,7 +23,10 @@ from tuyere.streams.partition import PartitionWork, Save
 # Stamping the series store costs as much as writing readings, so it is not done with each write.
 STAMP_INTERVAL_S = 10
 
-_OVERFLOW = "the furnace has been set aside for so long that its oldest kept messages had to make room"
+_OVERFLOW = (
+    "the furnace has been set aside for so long that its oldest kept messages had to make room; "
+    "bring it back soon, as `tuyere set-aside` explains"
+)
 
 
 class ResultWriter:

@@ -40,7 +40,10 @@ EARLY_STEPS_S = 0.1
 
 # While messages are collected, a poll counts as at least this. Ten must be well short of the silence that stops a feed.
 _SHORTEST_COUNTED_POLL_S = 0.4
-_LOG_LOST = "the log no longer had messages that were not read"
+_LOG_LOST = (
+    "the log no longer had messages that were not read; load that time again with `tuyere backfill`, "
+    "and check the log's disk and how long it keeps messages"
+)
 
 
 class Runner(Generic[StateT]):

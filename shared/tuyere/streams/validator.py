@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from tuyere.durations import to_microseconds
 from tuyere.errors import InputError
 from tuyere.messages.blocks import Block, Message, newest_time
-from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode
+from tuyere.messages.codec import MAX_MESSAGE_BYTES, encode, named_furnace
 from tuyere.messages.record_blocks import RecordBlock
 from tuyere.messages.results import Reject
 from tuyere.messages.schemas import HISTORY_AGE, MAX_CLOCK_SKEW, MAX_FRESH_AGE, Record, Tick
@@ -73,7 +73,7 @@ def require_usable(message: Message, furnaces: Container[str], arrived_at: datet
     time = message.known_at if isinstance(message, Record) else newest_time(message)
     if time > arrived_at + MAX_CLOCK_SKEW:
         raise InputError(
-            f"it is dated {time:%Y-%m-%d %H:%M:%S} UTC but arrived at {arrived_at:%Y-%m-%d %H:%M:%S}; "
+            f"it is dated {time:%Y-%m-%d %H:%M:%S} UTC but arrived at {arrived_at:%Y-%m-%d %H:%M:%S} UTC; "
             "check the producer's clock and time zone"
         )
 
@@ -89,7 +89,8 @@ def _split_at(message: Message | None, time: datetime) -> Sequence[Block | Recor
 
 def _to_reject(entry: ReceivedEntry, partition: int, reason: str) -> Reject:
     kept = entry.payload[: MAX_MESSAGE_BYTES + 1]  # compression can bring a payload of any size past the broker
-    return Reject(entry.topic, reason, kept, f"partition {partition}, offset {entry.offset}", entry.arrived_at)
+    origin = f"partition {partition}, offset {entry.offset}"
+    return Reject(entry.topic, reason, kept, origin, entry.arrived_at, named_furnace(kept))
 
 
 def _with_available_at(message: Message, arrived_at: datetime) -> Message:

@@ -192,7 +192,9 @@ class FolderSource(Source):
         try:
             yield
         except OSError as error:  # such as a file that Excel holds open, which the next poll tries again
-            notes.append(f"{path} cannot be read: {error.strerror}")
+            notes.append(
+                f"{path} cannot be read: {error.strerror}; close it in other programs, and check its permissions"
+            )
         except InputError as error:
             self._pending[path].refused = not _is_temporary(error)
             notes.append(f"not imported: {error}")

@@ -92,10 +92,12 @@ class Poller:
                 self._handle_batch(batch, self._cursor)
                 if self._stop.is_set():
                     return
-        except (SourceError, InputError, *_OUTAGE_ERRORS) as error:
+        except (SourceError, InputError) as error:
             self._record_failure(_one_line(str(error)))
+        except _OUTAGE_ERRORS as error:
+            self._record_failure(_describe_outage(error))
         except Exception as error:  # what a plant puts in one table must not stop the other sources, or the alarms
-            problem = f"a fault in Tuyere ({type(error).__name__}); the service's log has more"
+            problem = f"a fault in Tuyere ({type(error).__name__}); report it, with the log of `ingest`"
             if problem != self._problem:
                 self._log.error("a fault in Tuyere", trace=traceback.format_tb(error.__traceback__))
             self._record_failure(problem)
@@ -144,7 +146,7 @@ class Poller:
                 self._publisher.send(messages)
                 messages = []
             except OutageError as error:
-                self._record_failure(_one_line(f"Tuyere cannot take its data: {error}"))
+                self._record_failure(_describe_outage(error))
                 self._save()
                 if self._stop.wait(_OUTAGE_PAUSE_S):
                     raise
@@ -166,10 +168,17 @@ class Poller:
             with self._publisher.database.begin() as connection:
                 sources.report(connection, self.name, **status)
                 sources.move_cursor(connection, self._cursor_owner, self._unsaved_updates)
-                store(connection, [Reject(Topic.READINGS, note, b"", f"source {self.name}") for note in self._notes])
+                store(connection, list(map(self._to_reject, self._notes)))
             metrics.REJECTS.inc(len(self._notes))
             self._unsaved_updates = {}
             self._notes = []
+
+    def _to_reject(self, note: str) -> Reject:
+        return Reject(Topic.READINGS, note, b"", f"source {self.name}", furnace=self.furnace)
+
+
+def _describe_outage(error: Exception) -> str:
+    return _one_line(f"Tuyere cannot take its data; check Tuyere's own stores and their disks; details: {error}")
 
 
 def _one_line(text: str) -> str:

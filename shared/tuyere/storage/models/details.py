@@ -76,7 +76,7 @@ def _to_row(result: OutputDetail) -> dict[str, Any]:
 
 
 def _to_json(result: OutputDetail) -> bytes:
-    what = f"the detail that {result.kind} gave for {result.time:%Y-%m-%d %H:%M}"
+    what = f"the detail that {result.kind} gave for {result.time:%Y-%m-%d %H:%M} UTC"
     try:
         text = to_json(result.detail)
         from_json(text, allow_inf_nan=False)

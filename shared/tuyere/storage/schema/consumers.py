@@ -28,6 +28,7 @@ rejects = table(
     Column("size", Integer, nullable=False),
     Column("reason", Text, nullable=False),
     Column("payload", LONG_BYTES, nullable=False),
+    Column("furnace", String(32)),
     Index("ix_rejects_size", "id", "size"),
 )
 

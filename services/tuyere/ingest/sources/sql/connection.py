@@ -11,6 +11,7 @@ from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from tuyere.ingest.sources.source import SourceError
+from tuyere.ingest.sources.sql.problems import explain
 
 
 class Dialect(NamedTuple):
@@ -84,7 +85,7 @@ class SqlConnection:
                 yield connection
         except Exception as error:  # drivers raise much that is not their standard's, such as for a bad encoding
             self.close()
-            raise SourceError(f"the database says: {self._error_text(getattr(error, 'orig', None) or error)}") from None
+            raise SourceError(explain(self._error_text(getattr(error, "orig", None) or error))) from None
 
     def _error_text(self, error: BaseException) -> str:
         """Return a driver's message, unwrapped, and without the password however that was quoted."""

@@ -80,7 +80,10 @@ def _with_utc_times(
             times.append(time)
             kept.append(cells)
         else:
-            notes.add(f"skipped rows whose time is {str(cells['time'])[:40]!r}, which is not a time from 1970 to 2199")
+            notes.add(
+                f"skipped rows whose time is {str(cells['time'])[:40]!r}, which is not a time from 1970 to 2199; "
+                "correct them, or name another time column"
+            )
     one_per_instant = any(map(tags.is_reading, tags))
     instants = codec.to_utc(times, [cells.get("tag") for cells in kept], one_per_instant)
     for time, instant, cells in zip(times, instants, kept, strict=True):
@@ -113,7 +116,10 @@ def _parse_number(cell: Any, name: str, notes: set[str]) -> float | None:
         return None
     number = float(cell) if hasattr(cell, "__float__") else parse_number(str(cell))
     if number is None:
-        notes.add(f"skipped values of {name} that are {str(cell)[:40]!r}, which is not a number")
+        notes.add(
+            f"skipped values of {name} that are {str(cell)[:40]!r}, which is not a number; "
+            "correct them in the table, or convert them in a query"
+        )
     return number if number is not None and math.isfinite(number) else None
 
 

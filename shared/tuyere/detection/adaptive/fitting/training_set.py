@@ -164,4 +164,5 @@ def _sensor_fault_notes(tags: list[str], faults: Array) -> list[str]:
 def _left_out_note(why: str, steps: Array, times: pd.DatetimeIndex, step: timedelta) -> str:
     starts = times[steps & ~np.r_[False, steps[:-1]]]
     hours = steps.sum() * step / HOUR
-    return f"left out {hours:,.1f} h {why}, from {listing((f'{start:%Y-%m-%d %H:%M}' for start in starts), 3)} UTC"
+    listed = listing((f"{start:%Y-%m-%d %H:%M} UTC" for start in starts), 3)
+    return f"left out {hours:,.1f} h {why}, from {listed}"
