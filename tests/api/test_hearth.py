@@ -247,8 +247,8 @@ def test_a_silly_what_if_is_refused_with_its_cause(site, cooling, client):
         ({"changes": {"cole": 1}}, "'cole'"),
         ({"changes": {"coke": 1}}, "coke"),
         ({"changes": {"coal": 1e300}}, "coal"),
-        ({"changes": {"coal": "NaN"}}, "coal: Input should be a valid number"),
-        ({"changes": {"coal": None}}, "coal: Input should be a valid number"),
+        ({"changes": {"coal": "NaN"}}, "coal: it is not a number"),
+        ({"changes": {"coal": None}}, "coal: it is not a number"),
         ({"changes": COAL, "time": site.iso(-2 * H)}, "course"),
     ]:
         response = client.post(f"{HEARTH}/what-if", json=body)

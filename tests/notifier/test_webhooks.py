@@ -124,7 +124,7 @@ def test_a_failure_is_tried_again_under_one_id_and_delays_no_new_message(databas
     notifier.store(replace(notifier.alarm, ended_at=notifier.now))
     assert [(message.fate, message.problem) for message in notifier.run(SECOND)] == [
         ("delivered", None),
-        ("waiting", "it answered 302"),
+        ("waiting", "it answered 302; a redirect is not followed, so give the final address as its url"),
     ]
     assert [message.fate for message in notifier.run(MINUTE)] == ["delivered"] * 2
     ids = [headers["webhook-id"] for headers, _ in receiver.requests]

@@ -276,7 +276,23 @@ def test_a_dropped_connection_is_made_anew_and_a_wrong_password_is_not_shown(pla
     monkeypatch.setenv("TUYERE_SOURCE_PLANT_PASSWORD", user)  # so that the server's refusal quotes it
     source.restart()
     source.poll(at(20), fails=True)
+    assert source.problem.startswith("the database refused the login; check the user")
     assert "Access denied for user '***'" in source.problem
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("SELECT * FROM labs", "the table or view does not exist; correct its name"),
+        ("SELECT sampled, silicon FROM lab", "the table lacks a column; correct its name"),
+        ("SELECT * FORM lab", "the query is not valid SQL; correct"),
+    ],
+)
+def test_a_databases_refusal_gives_the_cause_and_the_cure_before_its_own_words(lab, query, cause):
+    source = lab(table=None, query=query)
+    source.poll(at(0), fails=True)
+    assert source.problem.startswith(cause)
+    assert "; the database says: " in source.problem
 
 
 @pytest.mark.parametrize(
@@ -311,6 +327,7 @@ def test_each_driver_takes_its_options_and_a_server_that_is_down_is_a_plain_fail
         url = f"{scheme}://tuyere@127.0.0.1:{closed.getsockname()[1]}/Runtime"
         source = rig(kind="historian", url=url, tags=WIND, timeout_s=2)
         source.poll(at(0), fails=True)
+    assert source.problem.startswith("the database cannot be reached; check the host and port")
     assert "refused" in source.problem
     assert "hunter2" not in source.problem
 

@@ -122,7 +122,7 @@ def test_rejects_are_listed_with_reasons_and_resubmitted_once_they_can_be_used(t
     def listed():
         return {row["id"]: row["reason"] for row in csv.DictReader(tuyere("rejects", "list").out.splitlines())}
 
-    assert [reason[:23] for reason in listed().values()] == ["Invalid JSON: expected ", "there is no furnace bf2"]
+    assert [reason[:23] for reason in listed().values()] == ["it is not valid JSON; c", "there is no furnace bf2"]
     assert tuyere("rejects", "show", 1).out == early.decode()
     assert "2 still cannot be used" in tuyere("rejects", "resubmit", "--all", succeed=False).err
     tuyere("init", "--furnace", "bf2")

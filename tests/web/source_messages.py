@@ -11,25 +11,38 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
-NOT_ON_A_SCREEN = """
-    cli/* notebook/* bootstrap/[!d]* bootstrap/de* reports/* evaluation/* simulation/* tagmapping/* runtime/*
-    settings.py exports/layout.py ingest/app.py ingest/backfill.py ingest/resubmission.py ingest/sources/check.py
-    */probe.py */offline.py */comparison.py models/performance.py models/lifecycle/mismatch.py
-    api/app.py api/server.py api/metrics.py api/page_constants.py api/security/headers.py
-    storage/adapters/* storage/database.py storage/access/throttle.py streams/kafka/* streams/sqlite_log.py
-    tables/events.py tables/as_written.py tables/formats/frames.py
-""".split()
+NOT_ON_A_SCREEN = [
+    "cli/*", "notebook/*", "bootstrap/[!d]*", "bootstrap/de*", "reports/*", "evaluation/*", "simulation/*",
+    "tagmapping/*", "runtime/*", "settings.py", "exports/layout.py", "ingest/app.py", "ingest/backfill.py",
+    "ingest/resubmission.py", "ingest/sources/check.py", "*/probe.py", "*/offline.py", "*/comparison.py",
+    "models/performance.py", "models/lifecycle/mismatch.py", "api/app.py", "api/server.py", "api/metrics.py",
+    "api/page_constants.py", "api/security/headers.py", "storage/adapters/*", "storage/database.py",
+    "storage/access/throttle.py", "streams/kafka/*", "streams/sqlite_log.py", "tables/events.py",
+    "tables/as_written.py", "tables/formats/frames.py",
+]  # fmt: skip
 # The page has its own words for these, or finds them in zh-names.js.
-LABELS = "plant/tags.py plant/conditions.py plant/formulas.py adviser/app.py monitor/app.py status/app.py".split()
+LABELS = [
+    "plant/tags.py", "plant/conditions.py", "plant/formulas.py", "adviser/app.py", "monitor/app.py",
+    "status/app.py",
+]  # fmt: skip
 # Their strings are keys of saved state or of arrays.
-KEYS = """
-    advice/course.py advice/heat_balance.py advice/needs.py advice/obstacles.py messages/charges.py
-    detection/memory.py detection/sensor_notices.py detection/adaptive/sensors/*
-""".split()
+KEYS = [
+    "advice/course.py", "advice/heat_balance.py", "advice/needs.py", "advice/obstacles.py",
+    "messages/charges.py", "detection/memory.py", "detection/sensor_notices.py", "detection/adaptive/sensors/*",
+]  # fmt: skip
 KEYS += [f"detection/adaptive/{path.name}" for path in ROOT.glob("shared/tuyere/detection/adaptive/*.py")]
 KEYS.remove("detection/adaptive/model.py")
 
-NOT_PROSE = re.compile(r"^(SET|PRAGMA|-c|wwRetrievalMode|csrf|content|name|last|attachment|text/csv)\b ?[A-Z{;s_qd'=]|[\\|<]\W")
+# A message begins in lower case. These are labels, the API's own docs, SQL, patterns, XML and headers.
+NOT_PROSE = re.compile(
+    r"(?!Tuyere|TLS |NOT )[A-Z]\w|[(^][?(\\^]|<|.*(\w\|\w|charset=|filename=| AT TIME |wwVersion)|-c "
+)
+NOT_MESSAGES = {
+    *("sent on change", "in force", "with analyses", "blowing in stoppage", "log overruled"),
+    *("[by taphole]", "time {}", "name {}", "last {}", "content {}"),
+    *("csrf {}", "yyyy-mm-dd hh:mm:ss", "Tuyere {}, version {}", "{}, mean{}", "{}, standard deviation{}"),
+    *(" in that period", "short row", "' or '", ") source_rows"),
+}
 OTHER_CALLS = re.compile(r"(log|logger\(\))\.\w+$|^(Counter|Gauge|Histogram|Query|Header|re\.\w+|print_note)$")
 OTHER_KEYWORDS = {"description", "responses", "examples", "openapi_extra"}
 # The same as in web/messages.js
@@ -50,12 +63,14 @@ def find_clauses():
 
 
 def is_prose(clause):
-    return " " in clause.strip() and re.search(r"(?<![\w.])[A-Za-z][a-z]+\b(?![_.]\w)", clause) is not None
+    has_a_word = re.search(r"(?<![\w.])[A-Za-z][a-z]+\b(?![_.]\w)", clause)
+    return bool(has_a_word) and " " in clause.strip() and clause not in NOT_MESSAGES
 
 
 def _clauses(text):
-    if NOT_PROSE.search(text):
+    if NOT_PROSE.match(text):
         return []
+    text = re.sub(r"{\w+}", "{}", text)
     return CLAUSE_END.split("{}" + text if text.startswith(", ") else text)
 
 

@@ -1,7 +1,9 @@
 // The REST client. Paths are relative to /api/v1.
 
 import { MAX_PAGE_SIZE } from "/constants.js";
+import { messageText } from "./messages.js";
 import { t } from "./text.js";
+import { loadClauses } from "./text/clauses.js";
 
 /** The API refused the request (4xx). After any other error, a retry may succeed. */
 export class RefusedError extends Error {
@@ -25,6 +27,7 @@ export const withTimeout = (signal, timeoutS) =>
 
 async function request(path, options, { signal, timeoutS = 60 }) {
   const response = await fetch(PREFIX + path, { ...options, signal: withTimeout(signal, timeoutS) });
+  await loadClauses(); // any response may hold messages
   const hasJson = response.headers.get("Content-Type")?.includes("json") && response.status !== 204;
   const body = hasJson ? await response.json() : null;
   if (response.ok && (body !== null || options.method)) return body;
@@ -73,7 +76,7 @@ export const upload = (path, file) =>
 
 /** Why a request failed, as text for the user. */
 export function errorMessage(error) {
-  if (error instanceof RefusedError) return error.message;
+  if (error instanceof RefusedError) return messageText(error.message);
   return error instanceof OutageError ? t("The server cannot read its database.") : t("The server is not responding.");
 }
 

@@ -4,6 +4,7 @@ import { MAX_TEXT_LENGTH, MIN_PASSWORD_LENGTH } from "/constants.js";
 import { RefusedError, errorMessage, isRequestError } from "./api.js";
 import { button, div, element, inline, paragraph, persistent, setText } from "./dom.js";
 import { namedFields, openDraft } from "./drafts.js";
+import { messageText } from "./messages.js";
 import { session } from "./session.js";
 import { joinSentences, t } from "./text.js";
 import { field } from "./widgets.js";
@@ -14,6 +15,13 @@ const discarders = new Map();
 /** Only a refusal is certain. A request that got no answer may have arrived. */
 const describeFailedSave = (error) =>
   joinSentences(errorMessage(error), !(error instanceof RefusedError) && t("It may or may not have been saved."));
+
+/** The API begins a refusal with its own name for a field. If the form has that field, use its label instead. */
+function describeFieldError(error, form) {
+  const [, name, rest] = (error instanceof RefusedError && error.message.match(/^(\w+): (.+)/s)) || [];
+  const label = name && form.querySelector(`.field:has([name="${name}"]) > :first-child`);
+  return label ? t("{field}: {problem}", { field: label.textContent, problem: messageText(rest) }) : null;
+}
 
 /**
  * A form. `onSubmit(values)` gets the named fields. If its request fails, the form shows `describeError(error)`.
@@ -61,9 +69,10 @@ export function createForm(options, ...fields) {
       discard();
     } catch (error) {
       if (!isRequestError(error)) throw error;
-      setText(problem, describeError(error));
+      const text = describeFieldError(error, form) ?? describeError(error);
+      setText(problem, text);
       const hasLeftForm = !form.isConnected && user && user === session()?.name;
-      if (hasLeftForm) showMessage(t("The action failed"), paragraph(submitLabel), paragraph(describeError(error)));
+      if (hasLeftForm) showMessage(t("The action failed"), paragraph(submitLabel), paragraph(text));
     } finally {
       setSaving(false);
     }

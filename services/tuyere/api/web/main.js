@@ -9,6 +9,7 @@ import { renderBanner } from "./frame/banner.js";
 import { renderHeading, renderTopBar } from "./frame/navigation.js";
 import { describeState } from "./furnace-state.js";
 import { liveState, refreshNow, startPolling } from "./live-state.js";
+import { setMessageZone } from "./messages.js";
 import { createPageHost } from "./page-host.js";
 import { PAGES, findPage } from "./pages.js";
 import "./print.js";
@@ -96,6 +97,7 @@ function redraw() {
     document.documentElement.lang = language() === "zh" ? "zh-CN" : "en";
     document.documentElement.dataset.theme = theme();
     context = getContext();
+    setMessageZone(context.zone);
     page = choosePage(context);
     renderFrame(context, page);
   });

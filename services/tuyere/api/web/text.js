@@ -12,6 +12,7 @@ import models from "./text/zh-models.js";
 import names from "./text/zh-names.js";
 import past from "./text/zh-past.js";
 import picture from "./text/zh-picture.js";
+import problems from "./text/zh-problems.js";
 import reports from "./text/zh-reports.js";
 import tags from "./text/zh-tags.js";
 import general from "./text/zh.js";
@@ -29,6 +30,7 @@ const TABLES = [
   models,
   past,
   picture,
+  problems,
   reports,
   tags,
   general,

@@ -5,6 +5,7 @@ import { createChartGroup } from "../charts/group.js";
 import { LINE_STYLES, createLinesChart } from "../charts/lines.js";
 import { div, element, paragraph, persistent } from "../dom.js";
 import { DAY, HOUR, formatDateMinute, formatDuration, formatIndex, toSeconds } from "../format.js";
+import { messageText } from "../messages.js";
 import { formatList, joinSentences, t, translateApiText } from "../text.js";
 import { factList } from "../widgets.js";
 import { findKind } from "./kinds.js";
@@ -59,7 +60,10 @@ export function createHealth(kind) {
 
   function show({ health, problem, past }, context) {
     const heading = element("h3", {}, t("Health"));
-    if (problem) return [heading, warning(t("Unknown: the code of this kind failed. {problem}", { problem }))];
+    if (problem) {
+      const values = { problem: messageText(problem) };
+      return [heading, warning(t("Unknown: the code of this kind failed. {problem}", values))];
+    }
     if (!health) return [heading, paragraph(t("Unknown: this furnace has no readings."), "note")];
     const { start, end, judged_h, age_days, refit_at, concerns } = health;
     const covered = { length: formatDuration(judged_h * HOUR), period: periodText(start, end, context.zone) };

@@ -4,6 +4,7 @@ import { JOB_LEASE_S } from "/constants.js";
 import { get } from "../api.js";
 import { div, element, paragraph, strong } from "../dom.js";
 import { formatAge, toSeconds } from "../format.js";
+import { messageText } from "../messages.js";
 import { t } from "../text.js";
 import { cancelButton } from "./actions.js";
 import { authorName, warning } from "./labels.js";
@@ -60,9 +61,8 @@ export function progressRow(job, { furnace, now }, onChange) {
 
 export function problemText({ id, state, problem }) {
   if (!problem) return null;
-  return state === "failed"
-    ? t("Job {id} failed: {problem}", { id, problem })
-    : t("Job {id} is done, but {problem}", { id, problem });
+  const values = { id, problem: messageText(problem) };
+  return state === "failed" ? t("Job {id} failed: {problem}", values) : t("Job {id} is done, but {problem}", values);
 }
 
 /**

@@ -4,6 +4,7 @@ import { PUBLISHED_METHODS, TRAINER } from "/constants.js";
 import { bandName } from "../charts/targets.js";
 import { div, link, paragraph } from "../dom.js";
 import { formatDateMinute, formatDateTime, toSeconds } from "../format.js";
+import { actorText } from "../messages.js";
 import { furnaceUrl } from "../router.js";
 import { joinSentences, t } from "../text.js";
 import { chip, icon } from "../widgets.js";
@@ -16,7 +17,7 @@ export const modelsLink = (furnace) => link(modelsUrl(furnace), t("Open Models")
 
 export const versionName = ({ number }) => t("Version {number}", { number });
 export const fullName = ({ kind, number }) => t("{kind}, version {number}", { kind: kindTitle(kind), number });
-export const authorName = (by) => (by === TRAINER ? "Tuyere" : by);
+export const authorName = (by) => (by === TRAINER ? "Tuyere" : actorText(by));
 
 export const isPublished = (model) => PUBLISHED_METHODS.includes(model?.method);
 

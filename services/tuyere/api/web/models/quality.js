@@ -3,6 +3,7 @@
 import { element, inline, link, paragraph, strong } from "../dom.js";
 import { HOUR, formatDuration, formatNumber, formatPercent, toSeconds } from "../format.js";
 import { numberColumn } from "../lists.js";
+import { messageText } from "../messages.js";
 import { pageUrl } from "../router.js";
 import { formatList, t } from "../text.js";
 import { factList, panel, table } from "../widgets.js";
@@ -71,7 +72,7 @@ export function qualityPanel({ quality, order, left_out: leftOut, tags }, contex
     return inPanel(paragraph(t("It was trained elsewhere, so nothing is known here of its data."), "empty"));
   const isOutside = ({ start, end }) =>
     toSeconds(end) <= toSeconds(order.start) || toSeconds(start) >= toSeconds(order.end);
-  const notes = quality.notes.map((note) => element("li", {}, note));
+  const notes = quality.notes.map((note) => element("li", {}, messageText(note)));
   return inPanel(
     factList(
       [t("Hours in the period"), formatNumber(quality.hours)],

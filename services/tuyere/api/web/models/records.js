@@ -2,6 +2,7 @@
 
 import { div, link } from "../dom.js";
 import { pager, timeColumn } from "../lists.js";
+import { messageText } from "../messages.js";
 import { t } from "../text.js";
 import { panel, table } from "../widgets.js";
 import { jobState, taskName } from "./jobs.js";
@@ -48,7 +49,7 @@ export function recordPanels(pages, context, setQuery) {
       timeColumn(t("Requested"), "asked_at", context),
       byColumn("asked_by"),
       { header: t("State"), cell: jobState },
-      { header: t("Problem"), cell: ({ problem }) => problem, className: "prose remark" },
+      { header: t("Problem"), cell: ({ problem }) => messageText(problem), className: "prose remark" },
     ]),
   ];
 }

@@ -22,10 +22,10 @@ export function createTrainingForm(host, models, request) {
   const { furnace, zone } = context;
   const kinds = Object.keys(models.kinds).map((name) => [name, kindTitle(name)]);
   const kind = select({ onchange: changeKind }, kinds, request.kind);
-  const from = timeInput({ oninput: changePeriod });
-  const to = timeInput({ oninput: changePeriod });
+  const from = timeInput({ name: "start", oninput: changePeriod });
+  const to = timeInput({ name: "end", oninput: changePeriod });
   const method = element("select");
-  const step = element("input", { type: "number", min: 1, max: DAY, value: request.step_s ?? "" });
+  const step = element("input", { name: "step_s", type: "number", min: 1, max: DAY, value: request.step_s ?? "" });
   const stepField = field(t("Step (s)"), step, t("Empty: chosen from the data"));
   const advice = element("p", { className: "note", role: "status" });
   const missingTags = div("");

@@ -2,10 +2,12 @@
 
 import { get, getAll } from "../api.js";
 import { button, link, render } from "../dom.js";
-import { csvButton, pager, proseColumn, timeColumn } from "../lists.js";
+import { csvButton, pager, timeColumn } from "../lists.js";
+import { actorText } from "../messages.js";
 import { pageUrl } from "../router.js";
 import { displayName, joinWithDots, t } from "../text.js";
 import { panel, table } from "../widgets.js";
+import { detailText, subjectText } from "./audit/wording.js";
 
 const PAGE_SIZE = 25;
 
@@ -24,12 +26,12 @@ export default function mount(root, { setQuery }) {
     });
     const columns = [
       timeColumn(t("Time"), "at", context),
-      filterColumn(t("By"), "who", String),
+      filterColumn(t("By"), "who", actorText),
       filterColumn(t("Action"), "action", displayName),
-      proseColumn(t("Subject"), "subject"),
-      proseColumn(t("Detail"), "detail"),
+      { header: t("Subject"), cell: subjectText, className: "prose" },
+      { header: t("Detail"), cell: detailText, className: "prose" },
     ];
-    const title = joinWithDots(filters.who, filters.action && displayName(filters.action));
+    const title = joinWithDots(filters.who && actorText(filters.who), filters.action && displayName(filters.action));
     const tools = [
       title && button(t("Show all"), () => setQuery({ who: null, action: null, cursor: null })),
       csvButton("audit", columns, () => getAll("/audit", filters)),

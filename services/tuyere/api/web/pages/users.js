@@ -5,6 +5,7 @@ import { getAll, send } from "../api.js";
 import { button, element, paragraph, render } from "../dom.js";
 import { input, newPasswordFields, openFormDialog, runAction, showMessage } from "../forms.js";
 import { actionColumn, csvButton, textColumn, timeColumn } from "../lists.js";
+import { actorText } from "../messages.js";
 import { pageUrl } from "../router.js";
 import { displayName, t } from "../text.js";
 import { field, panel, select, table } from "../widgets.js";
@@ -104,7 +105,7 @@ function tokensPanel(tokens, context, onChange) {
     textColumn(t("Name"), "name", "caveat prose"),
     { header: t("Scope"), cell: ({ scope }) => scopes[scope] },
     timeColumn(t("Created"), "created_at", context),
-    textColumn(t("By"), "created_by"),
+    { header: t("By"), cell: ({ created_by }) => actorText(created_by) },
     timeColumn(t("Revoked"), "revoked_at", context),
     actionColumn((token) => !token.revoked_at && button(t("Revoke…"), () => revoke(token))),
   ];

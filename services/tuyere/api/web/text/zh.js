@@ -335,7 +335,6 @@ export default {
   "Since": "开始",
   "Until": "结束",
   "Rejects": "拒收消息",
-  "Messages that could not be used": "无法使用的消息",
   "Topic": "消息主题",
   "Origin": "来源",
   "Bytes": "字节数",

@@ -1,6 +1,6 @@
 // The common part of the pages that show a time span: the toolbar, loading and CSV export.
 
-import { RefusedError, get } from "../api.js";
+import { RefusedError, errorMessage, get } from "../api.js";
 import { createChartGroup } from "../charts/group.js";
 import { fetchMarks } from "../charts/logbook.js";
 import { downloadCsv } from "../csv.js";
@@ -25,7 +25,7 @@ const CHART_WIDTH_PX = 1000;
  */
 export const historyFetcher = (furnace, signal) => (path, span, query) =>
   get(`/furnaces/${furnace.id}/${path}`, { ...toApiSpan(span), ...query }, { signal }).catch((error) => {
-    if (error instanceof RefusedError && [404, 422].includes(error.status)) return { refused: error.message };
+    if (error instanceof RefusedError && [404, 422].includes(error.status)) return { refused: errorMessage(error) };
     throw error;
   });
 

@@ -3,14 +3,15 @@
 
 import { DELIVERY_RETENTION_S } from "/constants.js";
 import { csvTime } from "../../csv.js";
-import { link } from "../../dom.js";
+import { link, paragraph } from "../../dom.js";
 import { DAY, formatAge, toSeconds } from "../../format.js";
-import { describeState } from "../../furnace-state.js";
+import { describeState, furnaceOf } from "../../furnace-state.js";
 import { furnaceColumn, numberColumn, proseColumn, timeColumn } from "../../lists.js";
+import { messageParts, messageText } from "../../messages.js";
 import { serviceName } from "../../outages.js";
 import { furnaceUrl } from "../../router.js";
 import { tagsOf, withSince } from "../../tags.js";
-import { displayName, formatList, t } from "../../text.js";
+import { displayName, formatList, joinClauses, t } from "../../text.js";
 import { chip } from "../../widgets.js";
 
 const ageColumn = (header, time, { now, zone }) => ({
@@ -27,6 +28,32 @@ function stateColumn(describe) {
     return isFailure ? chip(`? ${text}`, "unknown") : text;
   }
   return { header: t("State"), cell, csv: (item) => describe(item)[0] };
+}
+
+/** The cause and the cure, and under them any other system's own words. `messageOf(item)` is the server's message. */
+function problemColumn(header, messageOf, context) {
+  function lines(item) {
+    const { text, detail } = messageParts(messageOf(item) ?? "", furnaceOf(item, context).time_zone);
+    return [text, detail];
+  }
+  function cell(item) {
+    const [text, detail] = lines(item);
+    return [text, detail && paragraph(detail, "note")];
+  }
+  return { header, cell, csv: (item) => joinClauses(lines(item).filter(Boolean)), className: "prose" };
+}
+
+const sourceProblem = ({ state, problem }) =>
+  state === "silent" && !problem
+    ? t("no poll has ended lately; check that `ingest` runs, and whether the source hangs")
+    : problem;
+
+function setAsideProblem({ furnace, consumer, reason }) {
+  const cure = t(
+    "the service failed on this furnace; activate another model, or upgrade Tuyere; if it stays, run `{command}`",
+    { command: `tuyere set-aside reset ${furnace} ${consumer}` },
+  );
+  return `${cure}; details: ${reason}`;
 }
 
 export const furnaces = (context) => ({
@@ -70,7 +97,7 @@ export const sources = (context) => ({
     ),
     ageColumn(t("Last read"), ({ answered_at }) => answered_at, context),
     ageColumn(t("Newest value"), ({ newest_at }) => newest_at, context),
-    proseColumn(t("Problem"), "problem"),
+    problemColumn(t("Problem"), sourceProblem, context),
   ],
   items: context.overview.sources,
   empty: t("No source is configured. Data that is sent to Tuyere does not need one."),
@@ -139,7 +166,7 @@ export const setAside = (context) => ({
     { header: t("Service"), cell: ({ consumer }) => serviceName(consumer) },
     timeColumn(t("Since"), "since", context),
     numberColumn(t("Messages kept"), ({ messages }) => messages),
-    proseColumn(t("Problem"), "reason"),
+    problemColumn(t("Problem"), setAsideProblem, context),
   ],
   items: context.overview.furnaces.flatMap(({ set_aside }) => set_aside),
 });
@@ -163,13 +190,15 @@ export const sensors = (context) => ({
 export const rejects = (context) => ({
   name: "rejects",
   title: t("Rejects"),
-  note: t("Messages that could not be used"),
+  note: t("Messages that could not be used. To send one again, see tuyere rejects --help."),
   columns: [
+    numberColumn(t("Id"), ({ id }) => id, String),
     timeColumn(t("Time"), "rejected_at", context),
-    proseColumn(t("Topic"), "topic"),
-    proseColumn(t("Origin"), "origin"),
+    furnaceColumn(context),
+    { header: t("Topic"), cell: ({ topic }) => topic },
+    { header: t("Origin"), cell: ({ origin }) => messageText(origin) },
     numberColumn(t("Bytes"), ({ size }) => size),
-    proseColumn(t("Reason"), "reason"),
+    problemColumn(t("Reason"), ({ reason }) => reason, context),
   ],
   empty: t("Nothing has been rejected."),
 });
@@ -184,7 +213,7 @@ export const losses = (context) => ({
     { header: t("Topic"), cell: ({ topic, partition }) => `${topic} / ${partition}` },
     numberColumn(t("Messages"), ({ messages }) => messages),
     { header: t("Furnace"), cell: ({ furnaces }) => furnaces.join(", ") },
-    proseColumn(t("Reason"), "reason"),
+    problemColumn(t("Reason"), ({ reason }) => reason, context),
   ],
   empty: t("Nothing has been lost."),
 });
@@ -200,7 +229,7 @@ export const deliveries = (context) => ({
     stateColumn(({ fate, problem }) => [displayName(fate), fate !== "delivered" && problem]),
     numberColumn(t("Attempts"), ({ attempts }) => attempts),
     timeColumn(t("Last or next attempt"), "due_at", context),
-    proseColumn(t("Problem"), "problem"),
+    problemColumn(t("Problem"), ({ problem }) => problem, context),
   ],
   empty: t("No webhook has been called."),
 });

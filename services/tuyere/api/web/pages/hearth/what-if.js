@@ -106,14 +106,15 @@ async function fetchAnswer(furnace, hour, inputs) {
 }
 
 /** The API's message is in English. It names the lever whose change is too large. */
-function describeRefusal({ message }, changes, { levers }) {
+function describeRefusal(error, changes, { levers }) {
   const negative = Object.keys(changes).find((lever) => levers[lever].value + changes[lever] < 0);
   if (negative) {
     const values = { lever: leverName(negative), value: leverValue(negative, levers[negative].value) };
     return { lever: negative, problem: t("{lever} is at {value}, and cannot go under 0.", values) };
   }
-  const lever = Object.keys(changes).find((name) => message.includes(name));
-  return { lever, problem: lever ? t("This change is too large to work out. Try a smaller one.") : message };
+  const lever = Object.keys(changes).find((name) => error.message.includes(name));
+  const problem = lever ? t("This change is too large to work out. Try a smaller one.") : errorMessage(error);
+  return { lever, problem };
 }
 
 const problemLine = (text, id = "") => text && element("p", { className: "problem", role: "alert", id }, text);
