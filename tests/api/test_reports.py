@@ -254,7 +254,7 @@ def test_bad_requests_are_refused_and_extreme_ones_answered(site, client, get):
     site.register()
     all_time = "start=1970-01-02T00:00:00Z&end=2199-01-01T00:00:00Z"
     for path, why in [
-        ("reports/year", "'shift', 'day', 'week' or 'month'"),
+        ("reports/year", "'shift', 'day', 'week', 'month'"),
         ("reports/day?at=yesterday", "write a time with its zone"),
         ("rankings/day?by=iron", "choose from index, iron_per_day"),
         (f"rankings/shift?{all_time}", "over 10 years"),

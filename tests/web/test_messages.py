@@ -4,6 +4,7 @@
 
 import json
 import re
+from itertools import count
 
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
@@ -52,12 +53,17 @@ def test_every_clause_in_the_source_has_its_chinese_and_no_line_is_stale():
 def test_the_chinese_keeps_every_value():
     plural_endings = {"{} columns leave too few degrees of freedom for {} {} factor{}": 1}
     for english, chinese in TEMPLATES.items():
-        count = english.count("{}") - plural_endings.get(english, 0)
-        assert sorted(map(int, re.findall(r"{(\d)(?:![tn])?}", chinese))) == list(range(1, count + 1)), english
+        blanks = english.count("{}") - plural_endings.get(english, 0)
+        assert sorted(map(int, re.findall(r"{(\d)(?:![tn])?}", chinese))) == list(range(1, blanks + 1)), english
 
 
-def test_no_template_takes_the_clause_of_another(visitor):
-    english = [template.replace("{}", "7") for template in TEMPLATES]
+def example(english, chinese):
+    numbers = count(1)
+    return re.sub("{}", lambda _: "admin" if f"{{{next(numbers)}!n}}" in chinese else "7", english)
+
+
+def test_an_example_of_each_template_is_translated(visitor):
+    english = [example(*pair) for pair in TEMPLATES.items()]
     assert [text for text in on_a_chinese_screen(visitor, english) if text in english and is_prose(text)] == []
 
 
@@ -75,6 +81,8 @@ def test_messages_that_are_put_together_and_words_that_are_not_ours(visitor):
         "admin already has a view 'the file is empty'": "admin 已有视图 'the file is empty'",
         "TLS failed; details: the file is empty; try again": "TLS 连接失败；详情：the file is empty; try again",
         "there is nothing at this address; see /api/v1/docs": "该地址没有内容；请检查输入的内容，或刷新页面",
+        "end: write a time with its zone, like 2024-05-01T08:00:00Z (in an address, + is %2B)": "请选择日期和时间",
+        "Slag is 3 times too wet": "Slag is 3 times too wet",
         "fails to converge; slag or coke is wet": "fails to converge; slag or coke is wet",
     }
     assert on_a_chinese_screen(visitor, list(expected)) == list(expected.values())

@@ -42,7 +42,9 @@ const screenWording = () => ({
 });
 
 function clauseText(clause) {
-  const [, reworded] = Object.entries(screenWording()).find(([template]) => toPattern(template).test(clause)) ?? [];
+  const withoutField = clause.replace(/^\w+: /, "");
+  const fits = ([template]) => [clause, withoutField].some((text) => toPattern(template).test(text));
+  const [, reworded] = Object.entries(screenWording()).find(fits) ?? [];
   return reworded ?? translateClause(clause);
 }
 

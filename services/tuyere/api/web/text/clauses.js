@@ -58,7 +58,7 @@ function fillIn({ pattern, chinese, letters, notAValue }, clause) {
     if (OPEN_QUOTE.test(value)) fits = false;
     const translate = { t: findBest, n: translateName }[conversion];
     const part = value !== clause && translate ? translate(value) : { text: value, letters: 0 };
-    if (!part.letters && notAValue?.test(value)) fits = false;
+    if (notAValue && !part.letters && (conversion === "n" || notAValue.test(value))) fits = false;
     letters += part.letters;
     return part.text;
   });
