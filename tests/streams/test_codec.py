@@ -43,7 +43,7 @@ def test_ids_become_lower_case_and_times_utc():
         ({"values": [1]}, "values: .*object"),
         ({"values": {"a": "Bad"}, "furnace": "no spaces"}, "not a furnace id"),
         ({"values": dict.fromkeys(map(str, range(2001)), 1)}, "at most 2000"),
-        ({"value": {}}, "value: Extra"),
+        ({"value": {}}, "value: there is no such field; check its spelling.*; details: Extra"),
         ({"type": "lab", "available_at": "2020-01-01T00:00:00Z"}, "available_at is before time"),
         ({"text": " " * MAX_MESSAGE_BYTES}, "over the limit"),
     ],
