@@ -74,7 +74,7 @@ def test_activating_and_resubmitting_are_audited(run, folder_stores, pca_file, t
     run("models activate pca.model --furnace BF1")
     run("rejects resubmit --all")
     assert [(row["action"], row["subject"], row["detail"]) for row in rows_of(folder_stores.database, audit)] == [
-        ("model_activated", "bf1", f"monitor {pca_file.manifest.id}"),
+        ("model_activated", "bf1", "monitor version 1"),
         ("rejects_resubmitted", "1", ""),
     ]
 
