@@ -245,8 +245,8 @@ def get(client):
 
 
 class Server:
-    def __init__(self, app):
-        listener = socket.create_server(("127.0.0.1", 0))
+    def __init__(self, app, port=0):
+        listener = socket.create_server(("127.0.0.1", port))
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)

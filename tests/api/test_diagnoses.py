@@ -86,7 +86,7 @@ def test_sensor_notices_are_listed_and_the_open_ones_are_in_the_summary(site, ge
     assert listed({}) == ("cba", False)
     assert listed({"limit": 2}) == ("cb", True)
     assert listed(site.span(200, 299)) == ("a", False)
-    active = {"since": None, "ended_at": None, "model_id": "m"}
+    active = {"since": None, "ended_at": None, "model_id": "m", "afterwards": None}
     assert get()["monitor"]["open_notices"] == [
         {"tag": "c", "fault": "spiking", "raised_at": site.iso(300), **active},
         {"tag": "a", "fault": "frozen", "raised_at": site.iso(0), **active},

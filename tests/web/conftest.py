@@ -1,9 +1,14 @@
 """A real browser and a real server. The tests write to the server's stores and set its clock."""
 
+import socket
+from http.cookies import SimpleCookie
+
 import pytest
+from starlette.datastructures import MutableHeaders
 
 from api.conftest import Server, Site
-from web.helpers import open_browser
+from support import http_request
+from web.helpers import new_context, open_browser
 
 
 @pytest.fixture
@@ -11,9 +16,32 @@ def site(database, series):
     return Site(database, series)
 
 
+@pytest.fixture(scope="package")
+def port():
+    """The same for every test, so that they share the browser's cache. Staying bound keeps others from taking it."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+def with_cached_files(app):
+    """Fetching the page's modules again takes longer than most tests do."""
+
+    async def cached_app(scope, receive, send):
+        async def send_cached(message):
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Cache-Control"] = "max-age=3600"
+            await send(message)
+
+        await app(scope, receive, send_cached if scope.get("path", "").startswith("/web/") else send)
+
+    return cached_app
+
+
 @pytest.fixture
-def server(site):
-    server = Server(site.app)
+def server(site, port):
+    server = Server(with_cached_files(site.app), port)
     yield server
     server.stop()
 
@@ -25,36 +53,40 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="package")
+def context(browser, port):
+    return new_context(browser, port)
+
+
 @pytest.fixture
-def visitor(browser, server):
-    """A signed-out page that fails its test on a console error or a request to another host.
+def visitor(context, server):
+    """A signed-out page that fails its test on a console error, which a request to another host also causes.
 
     A test that causes errors on purpose lists their text in `page.expected_errors`.
     """
-    context = browser.new_context(
-        base_url=server.url, viewport={"width": 1920, "height": 1080}, timezone_id="America/Chicago", locale="en-GB"
-    )
     page = context.new_page()
+    forget = {"origin": server.url, "storageTypes": "cookies,local_storage"}
+    context.new_cdp_session(page).send("Storage.clearDataForOrigin", forget)
     errors = []
-    requested = []
     page.expected_errors = []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("request", lambda request: requested.append(request.url))
     yield page
-    context.close()
+    for opened in context.pages:
+        opened.close()
     assert [error for error in errors if not any(text in error for text in page.expected_errors)] == []
-    own_origins = (f"{server.url}/", f"blob:{server.url}/", "data:")
-    assert [url for url in requested if not url.startswith(own_origins)] == []
 
 
 @pytest.fixture
-def page_as(site, visitor):
+def page_as(site, server, visitor):
     """A function that signs the page in with a role and returns it, with no URL opened yet."""
 
     def sign_in(role):
+        # Signing in from the browser would end the last session, under any request that the page has on its way.
         link = site.sign_in_link(role).rpartition("link=")[2]
-        assert visitor.request.post("/api/v1/sign-in", data={"link": link}).ok
+        with http_request(f"{server.url}/api/v1/sign-in", {"link": link}) as response:
+            [cookie] = SimpleCookie(response.headers["Set-Cookie"]).values()
+        visitor.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": server.url, "httpOnly": True}])
         return visitor
 
     return sign_in

@@ -42,6 +42,12 @@ def open_browser():
         browser.close()
 
 
+def new_context(browser, port):
+    screen = {"width": 1920, "height": 1080}
+    url = f"http://127.0.0.1:{port}"
+    return browser.new_context(base_url=url, viewport=screen, timezone_id="America/Chicago", locale="en-GB")
+
+
 def open_page(page, path=""):
     page.goto(f"/#/furnace/bf1{path}")
     wait_until_loaded(page)

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 from sqlalchemy import insert
 
@@ -11,6 +12,7 @@ from tuyere.storage.heartbeats import Heartbeat
 from tuyere.storage.schema import alarms as alarm_tables
 from tuyere.storage.schema import furnaces as furnace_tables
 from tuyere.storage.schema.alarms import DeliveryStatus
+from web.helpers import new_context
 
 OVERVIEW = "**/api/v1/overview?*"
 
@@ -26,6 +28,13 @@ def expect_unknown(page, headline, strip_text):
     expect(page.locator("body")).not_to_contain_text("NORMAL")
     expect(page.locator(".index .reading, .ahead .reading")).to_have_count(0)
     assert headline in page.title()
+
+
+@pytest.fixture
+def context(browser, port):
+    """A context of its own, because a changed clock cannot be put back."""
+    with new_context(browser, port) as context:
+        yield context
 
 
 def test_data_services_and_sources_that_stop(site, page, advance_to):

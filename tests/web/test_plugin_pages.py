@@ -103,7 +103,7 @@ def test_its_page_says_whenever_nothing_is_being_scored(site, page, advance_to):
     site.activate("resistance")  # with a step of an hour
     advance_to(10)
     expect(warning).to_contain_text("NOT CURRENT")
-    expect(result).to_contain_text("There is no result yet")
+    expect(result).to_contain_text("There is no live result yet")
 
     model_id = page.request.get("/api/v1/furnaces/bf1").json()["outputs"]["resistance"]["model"]["id"]
     advance_to(20, site.feed(20), OutputValue("bf1", "resistance", site.at(0), "excess_drop", 12.5, model_id))

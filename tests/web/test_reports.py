@@ -61,8 +61,9 @@ def test_a_morning_meeting_about_the_worst_day(site, three_days, page):
     assert ["Pressure drop", "-60"] in rows
 
     tabs = page.get_by_role("navigation", name="This furnace")
+    day = re.compile("start=2024-05-02T12:00:00Z&end=2024-05-03T12:00:00Z")
+    expect(tabs.get_by_role("link", name="Parameters")).to_have_attribute("href", day)
     follow(tabs, "Parameters")
-    expect(page).to_have_url(re.compile("start=2024-05-02T12:00:00Z&end=2024-05-03T12:00:00Z"))
     expect(tabs.get_by_role("link", name="Reports")).to_have_attribute("href", re.compile("at=2024-05-03T11:59:59Z"))
     page.go_back()
 
