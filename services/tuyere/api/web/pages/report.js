@@ -45,7 +45,10 @@ export default function mount(root, { getContext, setQuery }) {
   function keepAddress(context) {
     const { span } = openReport(context) || {};
     const isOver = span && span.end <= context.now && context.furnace.source !== "replay";
-    if (isOver && chosenPeriod(context.route).at === null) setQuery({ at: toIso(span.start) }, { replace: true });
+    if (!isOver || chosenPeriod(context.route).at !== null) return;
+    setQuery({ at: toIso(span.start) }, { replace: true });
+    // At once, or Latest would lead back to this report until it has been loaded again.
+    loaded = { ...loaded, query: String(getContext().route.query) };
   }
 
   /** Paper and files are kept, so they get what the server has now and not what the last poll had. */
