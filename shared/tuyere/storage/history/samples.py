@@ -1,12 +1,13 @@
 """The values in lab and charge records, and the production log, by when they were sampled or done."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import to_json
 from sqlalchemy import Connection, Select, Text, bindparam, select, type_coerce
 
@@ -32,7 +33,7 @@ _LOG = select(_column.time, _column.event, _column.text).where(IS_PLANT_LINE, in
 _LOG = _LOG.order_by(_column.time.desc(), _column.id.desc()).limit(bindparam("most"))
 
 _Query = Select[*tuple[Any, ...]]
-_Sample = tuple[int, str, float]  # its time in microseconds, its tag and its value
+_Values = tuple[str, NDArray[np.int64], NDArray[np.float64]]  # a tag, its times in microseconds and its values
 
 
 @dataclass(frozen=True)
@@ -53,30 +54,34 @@ def read(
     connection: Connection, furnace: str, kind: Kind, tags: Collection[str], span: Span, rules: ValidityRules
 ) -> ByTag:
     """Read some tags from the records of one kind, with a bucket of the same weight for each analysis or charge."""
-    by_tag: dict[str, list[tuple[int, float]]] = {tag: [] for tag in tags}
-    read_samples = _read_charges if kind is Kind.CHARGE else _read_analyses
-    for time, tag, value in read_samples(connection, furnace, tags, span):
-        if tag in by_tag:
-            by_tag[tag].append((time, value))
+    read_values = _read_charges if kind is Kind.CHARGE else _read_analyses
     found = {}
-    for tag, pairs in by_tag.items():
-        if pairs:
-            times, values = map(np.array, zip(*pairs, strict=True))
+    for tag, times, values in read_values(connection, furnace, tags, span):
+        if len(times):
             low, high = rules.range(tag)
             found[tag] = buckets.from_values(times, values, 1, (low <= values) & (values <= high))
     return found
 
 
-def _read_analyses(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> list[_Sample]:
+def _read_analyses(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> Iterator[_Values]:
     rows = connection.execute(_narrow(_ANALYSES, tags), span_parameters(furnace, span)).all()
-    return [(time, tag, value) for time, text in rows for tag, value in msgspec.json.decode(text).items() if value]
+    times = np.array([row[0] for row in rows], np.int64)
+    analyses = [msgspec.json.decode(row[1]) for row in rows]
+    for tag in tags:
+        values = np.array([analysis.get(tag) or 0 for analysis in analyses], float)
+        yield tag, times[values != 0], values[values != 0]
 
 
-def _read_charges(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> list[_Sample]:
+def _read_charges(connection: Connection, furnace: str, tags: Collection[str], span: Span) -> Iterator[_Values]:
     longer = Span(span.start - SAME_CHARGE_WINDOW, span.end)
     rows = connection.execute(_narrow(_CHARGES, tags), span_parameters(furnace, longer)).all()
     charges = distinct_charges(row for row in map(ChargeRow._make, rows) if not _is_reset(row))
-    return [(to_microseconds(time), tag, weight) for time, tag, weight in charges if time > span.start]
+    by_tag: dict[str, list[tuple[int, float]]] = {tag: [] for tag in tags}
+    for time, tag, weight in charges:
+        if tag in by_tag and time > span.start:
+            by_tag[tag].append((to_microseconds(time), weight))
+    for tag, pairs in by_tag.items():
+        yield tag, np.array([time for time, _ in pairs], np.int64), np.array([weight for _, weight in pairs], float)
 
 
 def _narrow(query: _Query, tags: Collection[str]) -> _Query:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from tuyere.logbook.entries import EntryKind
 from tuyere.storage.logbook import entries
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span, in_span
+from tuyere.storage.spans import Span
 
 
 def during(connection: Connection, furnace: str, span: Span) -> list[Span]:
@@ -32,11 +32,12 @@ def during(connection: Connection, furnace: str, span: Span) -> list[Span]:
 
 def _in_production_log(connection: Connection, furnace: str, span: Span, open_since: list[datetime]) -> Iterator[Span]:
     time = records.c.time
-    events = select(time, records.c.event).filter_by(furnace=furnace)
-    events = events.where(entries.IS_PLANT_LINE, records.c.event.is_not(None))
-    before = connection.execute(events.where(time <= span.start).order_by(time.desc()).limit(1))
-    within = connection.execute(events.where(in_span(records, furnace, span)))
-    found = [*map(tuple, before), *map(tuple, within), *((start, "off_blast") for start in open_since)]
+    found = [(start, "off_blast") for start in open_since]
+    for event in "off_blast", "on_blast":  # one at a time, so that the index gives their order
+        times = select(time).filter_by(furnace=furnace, event=event).where(entries.IS_PLANT_LINE)
+        before = connection.scalars(times.where(time <= span.start).order_by(time.desc()).limit(1)).all()
+        within = connection.scalars(times.where(time > span.start, time <= span.end)).all()
+        found += [(at, event) for at in (*before, *within)]
     began = None
     for at, event in (*sorted(found), (span.end, "on_blast")):
         if event == "off_blast":

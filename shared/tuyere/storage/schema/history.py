@@ -38,6 +38,7 @@ records = table(
     Column("event", String(16)),
     Column("text", Text, nullable=False),
     Index("ix_records_type", "furnace", "type", "time", "id"),
+    Index("ix_records_event", "furnace", "type", "event", "time"),
 )
 
 # A tag's hours, quarter days or days up to `time`, with a compressed column for each field of `Figures`.
