@@ -56,12 +56,11 @@ def _kind_overview(
         raise
     except Exception as error:  # the other kinds must still be shown. The trainer logs the traceback.
         problem = one_line(error)
+    is_live = last and not past_spans.find_mark(connection, entry.id, kind.name, last.time)
     return KindOverview(
         active=version(active.id if active else None),
         mismatch=find_mismatch(connection, entry, kind, active) if active else None,
-        judging=last.model_id
-        if last and not past_spans.find_mark(connection, entry.id, kind.name, last.time)
-        else None,
+        judging=last.model_id if last and is_live else None,
         candidate=version(candidate_id),
         fallback=version(promotion.rollback_target(connection, entry.id, kind.name)),
         needed_h=kind.policy.min_first_data // HOUR,

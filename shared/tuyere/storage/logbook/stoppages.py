@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from tuyere.logbook.entries import EntryKind
 from tuyere.storage.logbook import entries
 from tuyere.storage.schema.history import records
-from tuyere.storage.spans import Span
+from tuyere.storage.spans import Span, merge_spans
 
 
 def during(connection: Connection, furnace: str, span: Span) -> list[Span]:
@@ -20,14 +20,7 @@ def during(connection: Connection, furnace: str, span: Span) -> list[Span]:
     ended = [Span(each.start, each.end) for each in typed if each.end and each.start < span.end]
     # As in live scoring, the plant's next `on_blast` also ends a stoppage whose end nobody has typed.
     open_since = [each.start for each in typed if each.is_open]
-    found = [*ended, *_in_production_log(connection, furnace, span, open_since)]
-    joined: list[Span] = []
-    for start, end in sorted(found):
-        if joined and start <= joined[-1].end:
-            joined[-1] = Span(joined[-1].start, max(end, joined[-1].end))
-        else:
-            joined.append(Span(start, end))
-    return joined
+    return merge_spans([*ended, *_in_production_log(connection, furnace, span, open_since)])
 
 
 def _in_production_log(connection: Connection, furnace: str, span: Span, open_since: list[datetime]) -> Iterator[Span]:
