@@ -260,3 +260,8 @@ def test_an_analysis_holds_until_it_is_too_old_and_a_new_model_starts_with_an_em
     assert takeover == Takeover("bf1", START + 3 * HOUR, "silicon", successor.manifest.id, file.manifest.id)
     assert values[1].value == 1
     assert timedelta(0) <= analysis.time + LAB_AGE_LIMIT - values[-1].time < HOUR
+
+    newer = analysis.model_copy(update={"time": START + 48.5 * HOUR, "id": "a"})
+    other = newer.model_copy(update={"id": "b", "values": {"hot_metal_s": 0.03}})
+    assert run(48, 50, newer, other)[-2].value == 0.5
+    assert run(50, 52, newer.model_copy(update={"values": {}, "available_at": START + 50.5 * HOUR})) == []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from tuyere.errors import InputError, first_problem, listing
 from tuyere.messages.blocks import Message
 from tuyere.messages.recording import to_message_batches
 from tuyere.messages.results import OutputValue, Result, Takeover, round_significant
+from tuyere.messages.schemas import Record
 from tuyere.models.kind import ModelKind, ModelSource, TrainingData
 from tuyere.models.modelfile import Array, FittedModel, Manifest, ModelFile
 from tuyere.plant.blast import GAUGE_TAGS, BlastGauge
@@ -28,7 +30,14 @@ from tuyere.streams.windows import Window, WindowSpec, valid_ranges
 MIN_TRAINING_STEPS = 100
 _NUMBERS_BY_NAME = TypeAdapter(dict[str, float])
 
-Analyses = dict[str, tuple[datetime, float]]  # by tag, the time and value of its newest sample
+
+class Sample(NamedTuple):
+    time: datetime
+    value: float
+    record_id: str = ""
+
+
+Analyses = dict[str, Sample]  # each tag's newest
 
 
 class SimpleSettings(BaseModel):
@@ -47,15 +56,22 @@ class SimpleSettings(BaseModel):
         """Return each tag's mean or newest analysis, or None off blast or if one is missing. Updates `analyses`."""
         for record in window.records:
             if record.type == "lab":
-                for tag, value in self.window_spec.valid(record.values).items():
-                    if tag not in analyses or record.time >= analyses[tag][0]:
-                        analyses[tag] = record.time, value
-        values = {tag: value for tag, (time, value) in analyses.items() if window.end - time <= LAB_AGE_LIMIT}
+                self._add_analysis(record, analyses)
+        values = {tag: each.value for tag, each in analyses.items() if window.end - each.time <= LAB_AGE_LIMIT}
         values |= window.means
         is_logged = window.logged_off_blast and not self.gauge.is_blowing(window.means)
         if is_logged or self.gauge.off_blast(window.means) or not values.keys() >= set(self.tags):
             return None
         return {tag: values[tag] for tag in self.tags}
+
+    def _add_analysis(self, record: Record, analyses: Analyses) -> None:
+        """A record replaces its earlier version, so a value that it no longer has is withdrawn."""
+        for tag, sample in list(analyses.items()):
+            if (sample.time, sample.record_id) == (record.time, record.id):
+                del analyses[tag]
+        for tag, value in self.window_spec.valid(record.values).items():
+            if tag not in analyses or record.time >= analyses[tag].time:
+                analyses[tag] = Sample(record.time, value, record.id)
 
 
 @dataclass(frozen=True)
