@@ -5,6 +5,7 @@ A wide table has a column for each series. A long table has key columns, which s
 
 import re
 from dataclasses import dataclass, field, replace
+from string import punctuation, whitespace
 
 import numpy as np
 
@@ -243,8 +244,10 @@ class StructureFinder:
 
 
 def _holds_grades(column: SampledColumn) -> bool:
-    """Whether it has the status index's grades, as Tuyere writes them. They are about the furnace, not the data."""
-    return set(map(str.upper, column.labels)) <= set(Grade)
+    """Whether it has the status index's grades, perhaps edited. They are about the furnace, not the data."""
+    words = {label.strip(punctuation + whitespace).upper() for label in column.labels}
+    others = words - set(Grade)
+    return not others or (others != words and not any(map(says_bad, others)))
 
 
 def _is_unexplained(heading: str) -> bool:
